@@ -1,0 +1,1 @@
+"""Reads the agents' daily notes and builds the morning report."""

@@ -1,0 +1,1 @@
+"""The correction bus: messages in, rules stored, files written, replies out."""

@@ -1,0 +1,1 @@
+"""What crosses the seam between the relay and a chat platform."""

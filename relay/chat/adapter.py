@@ -1,0 +1,88 @@
+"""The seam that a chat platform implements. Adapters report failures; only the relay retries."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from relay.chat.message import Chat, Message
+from relay.chat.reply import Reply
+from relay.text import Language, Problem, Text
+
+
+class TryAgain(Problem):
+    """A passing fault: the network, a 5xx, a rate limit. `after` is the wait that the platform asked for."""
+
+    def __init__(self, text: Text, after: float | None = None) -> None:
+        super().__init__(text)
+        self.after = after
+
+
+class Misconfigured(Problem):
+    """Nothing works until the owner acts: a bad token, a missing scope, a second program on the token."""
+
+
+class Undeliverable(Problem):
+    """This message will never get through: the bot was removed, the chat is gone, the content was refused."""
+
+
+class ChatMoved(Exception):
+    def __init__(self, new_id: str) -> None:
+        super().__init__(new_id)
+        self.new_id = new_id
+
+
+@dataclass(frozen=True)
+class MenuEntry:
+    name: str
+    summary: str
+    argument: str
+    """What may follow the command, such as `TEXT`; empty when nothing does."""
+
+
+@dataclass(frozen=True)
+class Outgoing:
+    chat: Chat
+    reply: Reply
+    key: str
+    """At most 25 characters, and the same on every attempt: for platforms that can drop a repeated send."""
+    reply_handle: str = ""
+
+
+class Inbox(Protocol):
+    """The relay, as an adapter sees it. Call it on the event loop that `listen` runs on."""
+
+    @property
+    def language(self) -> Language: ...
+
+    @property
+    def menu(self) -> Sequence[MenuEntry]: ...
+
+    async def accept(self, message: Message) -> bool:
+        """Commit the message and say whether a reply will follow. Raises if it is not stored: do not acknowledge."""
+
+    async def connected(self, caveat: Text | None = None) -> None:
+        """Messages are arriving. A caveat names what the bot still cannot hear, and the fix."""
+
+    async def disconnected(self, cause: Text) -> None:
+        """The connection is down while the SDK restores it by itself."""
+
+    async def chat_moved(self, old: Chat, new_id: str) -> None: ...
+
+
+class Adapter(Protocol):
+    @property
+    def platform(self) -> str: ...
+
+    async def check(self) -> str:
+        """Try the credentials and return the bot's name. Raises Misconfigured or TryAgain."""
+
+    async def listen(self, inbox: Inbox) -> None:
+        """Receive until cancelled. Raises Misconfigured or TryAgain, and is then called again after a wait."""
+
+    def fits(self, reply: Reply) -> bool:
+        """Whether the platform takes this as one message, measured as the platform measures it."""
+
+    async def send(self, outgoing: Outgoing) -> None:
+        """Try once, with or without `listen`. Raises TryAgain, Misconfigured, Undeliverable or ChatMoved."""
+
+    async def close(self) -> None: ...

@@ -1,0 +1,55 @@
+"""What a person said, in the one form that every platform is reduced to."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+
+@dataclass(frozen=True)
+class Chat:
+    """A place to talk, written `platform:id` or `platform:id:topic`."""
+
+    platform: str
+    id: str
+    topic: str = ""
+
+    @classmethod
+    def parse(cls, address: str) -> "Chat":
+        return cls(*address.split(":", 2))
+
+    @classmethod
+    def with_user(cls, platform: str, user_id: str) -> "Chat":
+        """The private chat with a user, for when we speak first and do not know its id."""
+        return cls(platform, f"@{user_id}")
+
+    @property
+    def user_id(self) -> str | None:
+        return self.id[1:] if self.id.startswith("@") else None
+
+    def __str__(self) -> str:
+        return ":".join(filter(None, (self.platform, self.id, self.topic)))
+
+
+@dataclass(frozen=True)
+class Message:
+    """Typed text, a native slash command or a button press; the last two arrive as their typed twins."""
+
+    chat: Chat
+    id: str
+    """Unique within the chat, and the same on every redelivery and every edit."""
+    sender_id: str
+    sender_name: str
+    text: str
+    """Plain text without our own mention or `@botname` suffix. Other mentions read `@name`."""
+    sent_at: datetime
+    private: bool
+    """Only the sender and the bot can read this chat."""
+    addressed: bool
+    """Said to the bot: in private, by mention, as a reply to it, or through its menus and buttons."""
+    for_someone_else: bool = False
+    """Not addressed to the bot, and opens with a mention of someone else or replies to another person."""
+    quoted: str = ""
+    """The text of the message this one replies to."""
+    forwarded: bool = False
+    edited_at: datetime | None = None
+    reply_handle: str = ""
+    """Whatever the adapter needs to answer this very message. The relay stores it and hands it back."""

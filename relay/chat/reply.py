@@ -1,0 +1,39 @@
+"""What the relay says. Every string is plain text: adapters escape it, and it pings nobody."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Button:
+    label: str
+    command: str
+    """Pressing is the same as typing this. At most 64 bytes, which is Telegram's limit."""
+
+
+@dataclass(frozen=True)
+class Section:
+    heading: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Reply:
+    """Shown in this order: title, text, sections, buttons. With a title or sections it is a card."""
+
+    text: str = ""
+    title: str = ""
+    sections: tuple[Section, ...] = ()
+    buttons: tuple[Button, ...] = ()
+
+    @property
+    def is_card(self) -> bool:
+        return bool(self.title or self.sections)
+
+    def plain(self) -> str:
+        opening = "\n".join(filter(None, (self.title, self.text)))
+        sections = ("\n".join(filter(None, (section.heading, section.text))) for section in self.sections)
+        return "\n\n".join(filter(None, (opening, *sections)))
+
+
+def utf16_length(text: str) -> int:
+    return len(text.encode("utf-16-le")) // 2

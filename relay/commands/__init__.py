@@ -1,0 +1,1 @@
+"""Commands, written once for every chat and the command line."""

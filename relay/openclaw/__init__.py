@@ -1,0 +1,1 @@
+"""What the relay knows about an OpenClaw installation."""

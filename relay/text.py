@@ -1,0 +1,49 @@
+"""Wording in both languages, and the errors that carry it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+Language = Literal["en", "zh"]
+
+
+@dataclass(frozen=True)
+class Text:
+    """One thing said to a person. Both languages are required, so neither can be forgotten."""
+
+    en: str
+    zh: str
+
+    @classmethod
+    def verbatim(cls, words: str) -> "Text":
+        """Words that are not ours to translate: a rule, a path, a platform's own error."""
+        return cls(words, words)
+
+    @classmethod
+    def lines(cls, texts: Iterable["Text"]) -> "Text":
+        parts = list(texts)
+        return cls("\n".join(part.en for part in parts), "\n".join(part.zh for part in parts))
+
+    def __getitem__(self, language: Language) -> str:
+        return self.zh if language == "zh" else self.en
+
+
+class Problem(Exception):
+    """Something a person can fix. The text names the cause and the fix, and holds no secret."""
+
+    def __init__(self, text: Text) -> None:
+        super().__init__(text.en)
+        self.text = text
+
+
+class UsageProblem(Problem):
+    """The request or the configuration is wrong, so trying again cannot help."""
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def shortened(words: str, limit: int) -> str:
+    line = " ".join(words.split())
+    return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"

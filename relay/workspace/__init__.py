@@ -1,0 +1,1 @@
+"""Agents, and our block in their files."""

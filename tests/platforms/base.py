@@ -1,0 +1,80 @@
+"""What every loopback platform offers, so that one suite can drive all three real SDKs."""
+
+import asyncio
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+
+from aiohttp import web
+
+PATIENCE = 30  # Seconds. Importing lark-oapi alone can take 18 on a cold machine.
+
+
+@dataclass
+class Sent:
+    """A message that the platform accepted from the bot."""
+
+    chat: str  # The chat's id; a send to a user resolves to private_chat(user).
+    text: str  # All that a reader sees, title first, with markup rendered and escapes undone.
+    buttons: dict = field(default_factory=dict)  # Label to what a press sends back.
+    pings: bool = False  # Whether the platform would notify anyone named in it.
+    topic: str = ""
+    raw: object = None
+
+
+class LoopbackPlatform(ABC):
+    name: str
+    owner: str  # Three senders' ids, and one group's.
+    colleague: str
+    stranger: str
+    group: str
+
+    def __init__(self):
+        self.app = web.Application()
+        self.sent = asyncio.Queue()
+        self.listening = asyncio.Event()  # Set while the bot can receive.
+        # One is taken per send: "rate_limit" (asks for 0.2 s), "server_error" (503) or "kicked".
+        self.send_faults = []
+
+    async def __aenter__(self):
+        self._runner = web.AppRunner(self.app, shutdown_timeout=0.1)
+        await self._runner.setup()
+        await web.TCPSite(self._runner, "127.0.0.1", 0).start()
+        self.url = f"http://127.0.0.1:{self._runner.addresses[0][1]}"
+        return self
+
+    async def __aexit__(self, *_):
+        await self._runner.cleanup()
+
+    async def until_listening(self):
+        await asyncio.wait_for(self.listening.wait(), PATIENCE)
+
+    async def next_sent(self):
+        return await asyncio.wait_for(self.sent.get(), PATIENCE)
+
+    async def ask(self, text, **how):
+        await self.say(text, **how)
+        return await self.next_sent()
+
+    @abstractmethod
+    def credentials(self, valid=True):
+        """The adapter's keyword arguments, which are also its config keys. Every host in them is this server."""
+
+    @abstractmethod
+    def private_chat(self, sender):
+        """The id of the bot's private chat with this sender."""
+
+    @abstractmethod
+    async def say(self, text, *, sender=None, in_group=False, mention=False, quoting=None, forwarded=False):
+        """Deliver a message from the owner (or `sender`) and return its id. `quoting` is another bot's text."""
+
+    @abstractmethod
+    async def redeliver(self, message_id):
+        """Deliver that message once more, as the platform does after a lost acknowledgement."""
+
+    @abstractmethod
+    async def press(self, sent, label, *, sender=None):
+        """Press a button on a message that the bot sent."""
+
+    @abstractmethod
+    async def drop_connection(self):
+        """Cut the receiving connection and clear `listening`."""
