@@ -1,0 +1,1 @@
+"""Reads what an agent wrote about its day."""
