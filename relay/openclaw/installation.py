@@ -1,0 +1,99 @@
+"""One OpenClaw installation: where it lives, who is in it, and how to reach its gateway."""
+
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+from relay.openclaw.config import Config, ConfigFile
+from relay.openclaw.roster import Places, Roster, expand_home, read_roster
+from relay.text import Problem
+
+DEFAULT_PORT = 18789
+FIRST_TRACKING_RELEASE = (2026, 8)
+_LOCATION_VARIABLES = ("OPENCLAW_STATE_DIR", "OPENCLAW_CONFIG_PATH", "OPENCLAW_PROFILE", "OPENCLAW_WORKSPACE_DIR")
+
+
+class OpenClaw:
+    """Safe to share between threads, and cheap to ask again and again."""
+
+    def __init__(
+        self, home: Path | None = None, gateway_url: str | None = None, environ: Mapping[str, str] = os.environ
+    ) -> None:
+        user_home = _user_home(environ)
+        usual_home = _usual_home(environ, user_home)
+        self.home = usual_home if home is None else expand_home(str(home), user_home).absolute()
+        if self.home != usual_home:  # Then the environment describes some other installation.
+            environ = {name: value for name, value in environ.items() if name not in _LOCATION_VARIABLES}
+        self.config_path = _path_in(environ, "OPENCLAW_CONFIG_PATH", user_home) or self.home / "openclaw.json"
+        # What OpenClaw's own command line needs in order to act on this installation.
+        self.environ = {**environ, "OPENCLAW_STATE_DIR": str(self.home), "OPENCLAW_CONFIG_PATH": str(self.config_path)}
+        self._gateway_url = gateway_url
+        self._places = Places(user_home, self.home, self.config_path)
+        self._config = ConfigFile(self.config_path, self.home / ".env", environ)
+        self._last_good_config = Config({}, environ)
+
+    def roster(self) -> Roster:
+        config = self._last_good_config = self._config.read()
+        if not config.values and not self.home.is_dir():
+            return Roster((), declared=False)
+        return read_roster(config, self._places)
+
+    def tracks_provenance(self) -> bool:
+        """Whether an outside write could cost an agent its MEMORY.md. True when in doubt."""
+        try:
+            (self.home / "state" / "openclaw.sqlite").stat()
+            version = self._config.read().get("meta", "lastTouchedVersion")
+        except (FileNotFoundError, NotADirectoryError):
+            return False
+        except (OSError, Problem):
+            return True
+        release = re.match(r"v?(\d{4})\.(\d{1,2})\b", str(version))
+        return release is None or (int(release[1]), int(release[2])) >= FIRST_TRACKING_RELEASE
+
+    def gateway_url(self) -> str:
+        if self._gateway_url:
+            return self._gateway_url.rstrip("/")
+        try:
+            config = self._last_good_config = self._config.read()
+        except Problem:  # A running gateway ignores a broken config and stays where it was.
+            config = self._last_good_config
+        scheme = "https" if config.get("gateway", "tls", "enabled") is True else "http"
+        return f"{scheme}://127.0.0.1:{_port(config)}"
+
+
+def _user_home(environ: Mapping[str, str]) -> Path:
+    account_home = Path(environ.get("HOME") or Path.home())
+    return _path_in(environ, "OPENCLAW_HOME", account_home) or account_home
+
+
+def _usual_home(environ: Mapping[str, str], user_home: Path) -> Path:
+    profile = _profile(environ)
+    folder = f".openclaw-{profile}" if profile else ".openclaw"
+    return _path_in(environ, "OPENCLAW_STATE_DIR", user_home) or user_home / folder
+
+
+def _path_in(environ: Mapping[str, str], name: str, user_home: Path) -> Path | None:
+    value = environ.get(name, "").strip()
+    return expand_home(value, user_home).absolute() if value else None
+
+
+def _profile(environ: Mapping[str, str]) -> str:
+    profile = environ.get("OPENCLAW_PROFILE", "").strip()
+    return "" if profile.lower() == "default" else profile
+
+
+def _port(config: Config) -> int:
+    from_environment = config.variables.get("OPENCLAW_GATEWAY_PORT", "").strip().rpartition(":")[2]
+    for written in (from_environment, str(config.get("gateway", "port"))):
+        if re.fullmatch(r"[0-9]{1,5}", written) and 0 < int(written) < 65536:
+            return int(written)
+    profile = _profile(config.variables)
+    return 20000 + _fnv1a(profile.encode()) % 40000 if profile else DEFAULT_PORT
+
+
+def _fnv1a(data: bytes) -> int:
+    digest = 2166136261
+    for byte in data:
+        digest = (digest ^ byte) * 16777619 % 2**32
+    return digest
