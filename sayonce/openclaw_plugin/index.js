@@ -1,0 +1,79 @@
+// The gateway route through which sayonce changes its block in an agent's MEMORY.md.
+import { createHash, timingSafeEqual } from "node:crypto";
+import fs from "node:fs";
+import path from "node:path";
+import { listAgentIds, resolveStateDir } from "openclaw/plugin-sdk/memory-core-host-runtime-core";
+import { replaceMemory } from "./memory.js";
+import { Refusal } from "./refusal.js";
+
+// A 2 MB file takes 2.7 MB in base64.
+const MAX_BODY_BYTES = 3 * 1024 * 1024;
+
+export default {
+  id: "sayonce",
+  name: "sayonce",
+  register(api) {
+    api.registerHttpRoute({
+      path: "/sayonce/memory",
+      auth: "plugin",
+      async handler(request, response) {
+        const [status, answer] = await serve(api, request).then((result) => [200, result], describeFailure);
+        response.writeHead(status, { "Content-Type": "application/json" });
+        response.end(JSON.stringify({ plugin: "sayonce", ...answer }));
+        return true;
+      },
+    });
+  },
+};
+
+async function serve(api, request) {
+  if (!isAuthorized(request)) throw new Refusal("unauthorized", 401);
+  const change = await readChange(request);
+  if (!change) return {};
+  const config = api.runtime.config.current();
+  if (!listAgentIds(config).includes(change.agentId)) throw new Refusal("unknown_agent");
+  const workspaceDir = api.runtime.agent.resolveAgentWorkspaceDir(config, change.agentId);
+  if (realPath(workspaceDir) !== realPath(change.workspace)) throw new Refusal("wrong_workspace");
+  const agent = { agentId: change.agentId, workspaceDir, config };
+  return { trust: await replaceMemory(agent, change.beforeSha256, Buffer.from(change.afterBase64, "base64")) };
+}
+
+function isAuthorized(request) {
+  const file = path.join(resolveStateDir(), "sayonce", "secret");
+  const secret = fs.existsSync(file) ? fs.readFileSync(file, "utf8").trim() : "";
+  // Digests have equal lengths, which timingSafeEqual needs.
+  const digest = (text) => createHash("sha256").update(text).digest();
+  return secret !== "" && timingSafeEqual(digest(request.headers.authorization ?? ""), digest(`Bearer ${secret}`));
+}
+
+/** The change asked for, or nothing when the caller only wants to know that we are here. */
+async function readChange(request) {
+  const chunks = [];
+  let size = 0;
+  for await (const chunk of request) {
+    size += chunk.length;
+    // The excess is read and dropped: hanging up would hide the reason from the caller.
+    if (size <= MAX_BODY_BYTES) chunks.push(chunk);
+  }
+  if (size > MAX_BODY_BYTES) throw new Refusal("too_large", 413);
+  let change;
+  try {
+    ({ change } = JSON.parse(Buffer.concat(chunks).toString()));
+  } catch {
+    throw new Refusal("bad_request", 400);
+  }
+  if (change && ![change.agentId, change.workspace, change.afterBase64].every((field) => typeof field === "string")) {
+    throw new Refusal("bad_request", 400);
+  }
+  return change;
+}
+
+function realPath(folder) {
+  return fs.existsSync(folder) ? fs.realpathSync(folder) : path.resolve(folder);
+}
+
+function describeFailure(error) {
+  if (error instanceof Refusal) return [error.status, { error: error.message }];
+  if (["EACCES", "EPERM", "EROFS"].includes(error.code)) return [422, { error: "not_writable" }];
+  return [500, { error: "failed", detail: error.message }];
+}

@@ -1,0 +1,190 @@
+"""A real OpenClaw gateway with seven agents, in a folder of its own, talking only to a recording model.
+
+with Gateway(program, folder) as gateway:
+    gateway.install_plugin()
+    assert "a rule" in gateway.group_turn("algo")
+"""
+
+import http.client
+import json
+import os
+import signal
+import socket
+import subprocess
+import time
+import uuid
+from contextlib import closing, suppress
+from pathlib import Path
+
+import sayonce
+from relay.openclaw.installation import OpenClaw
+from relay.openclaw.plugin import Plugin
+from relay.openclaw.plugin_install import install_plugin
+from tests.openclaw.model import RecordingModel
+
+AGENTS = ("main", "algo", "data", "ideas", "ops", "patent", "pm")
+PLUGIN_SOURCE = Path(sayonce.__file__).parent / "openclaw_plugin"
+PATIENCE_SECONDS = 240
+
+OFFLINE = {
+    "update": {"checkOnStart": False},
+    "discovery": {"mdns": {"mode": "off"}},
+    "memory": {"search": {"enabled": False}},
+}
+
+
+def isolated_environ(program, user_home):
+    """An environment in which `openclaw` sees nothing of the real user's and stays off the network."""
+    return {
+        "HOME": str(user_home),
+        "PATH": f"{Path(program).parent}{os.pathsep}{os.environ['PATH']}",
+        "OPENCLAW_DISABLE_BONJOUR": "1",
+        "OPENCLAW_NO_AUTO_UPDATE": "1",
+    }
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+class Gateway:
+    def __init__(self, program, folder):
+        self.program = str(program)
+        self.home = Path(folder) / ".openclaw"
+        self.environ = isolated_environ(program, folder)
+        self.openclaw = OpenClaw(environ=self.environ)
+        self.plugin = Plugin(self.openclaw)
+        self.port = free_port()
+        self.model = RecordingModel()
+        self._log = Path(folder) / "gateway.log"
+
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+
+    def start(self):
+        self.model.start()
+        self.home.mkdir(parents=True, exist_ok=True)
+        self.openclaw.config_path.write_text(json.dumps(self._config(), indent=2))
+        with self._log.open("ab") as log:
+            self._process = subprocess.Popen(
+                [self.program, "gateway", "run"],
+                env=self.environ,
+                cwd=self.home.parent,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+            )
+        try:
+            self.wait_until(self._is_ready)
+        except BaseException:
+            self.stop()
+            raise
+
+    def stop(self):
+        # The launcher starts the gateway as a child, so the whole group has to go.
+        with suppress(ProcessLookupError):
+            os.killpg(self._process.pid, signal.SIGKILL)
+        self._process.wait()
+        self.model.stop()
+
+    def install_plugin(self):
+        install_plugin(self.openclaw, PLUGIN_SOURCE)
+        self.wait_until(self.plugin.reachable)
+
+    def workspace(self, agent):
+        return self.home / f"workspace-{agent}"
+
+    def memory(self, agent):
+        return self.workspace(agent) / "MEMORY.md"
+
+    def turn(self, agent, session_key=None, calls=()):
+        """Run one turn, private and in a new session by default, and return the prompt the model got.
+
+        The model makes each (tool, arguments) call of `calls` before it answers.
+        """
+        tag = _tag()
+        self.model.script(tag, calls)
+        key = session_key or f"agent:{agent}:{_tag()}"
+        self.run("agent", "--agent", agent, "--session-key", key, "--message", f"Hello {tag}")
+        return self.model.prompt(tag)
+
+    def group_turn(self, agent):
+        return self.turn(agent, f"agent:{agent}:telegram:group:-{uuid.uuid4().int % 10**9}")
+
+    def subagent_turn(self, agent):
+        return self.turn(agent, f"agent:{agent}:subagent:{_tag()}")
+
+    def cron_turn(self, agent):
+        tag = _tag()
+        job = ("--name", tag, "--agent", agent, "--every", "24h", "--session", "isolated", "--no-deliver")
+        added = json.loads(self.run("cron", "add", *job, "--message", f"Hello {tag}", "--json"))
+        self.run("cron", "run", added["id"], "--wait")
+        return self.model.prompt(tag)
+
+    def agent_writes(self, agent, content):
+        """The agent replaces its MEMORY.md with its own `write` tool."""
+        self.turn(agent, calls=[("write", {"path": "MEMORY.md", "content": content})])
+        assert self.memory(agent).read_bytes() == content.encode()
+
+    def agent_edits(self, agent, old, new):
+        """The agent changes its MEMORY.md with its own `edit` tool."""
+        self.turn(agent, calls=[edit_call(old, new)])
+        assert new.encode() in self.memory(agent).read_bytes()
+
+    def run(self, *arguments):
+        result = subprocess.run(
+            [self.program, *arguments],
+            env=self.environ,
+            cwd=self.home.parent,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            timeout=PATIENCE_SECONDS,
+        )
+        assert result.returncode == 0, result.stdout + result.stderr
+        return result.stdout
+
+    def wait_until(self, condition):
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while not condition():
+            assert self._process.poll() is None and time.monotonic() < deadline, self._log.read_text()[-4000:]
+            time.sleep(0.2)
+
+    def _is_ready(self):
+        with suppress(OSError), closing(http.client.HTTPConnection("127.0.0.1", self.port, timeout=5)) as connection:
+            connection.request("GET", "/readyz")
+            return connection.getresponse().status == 200
+        return False
+
+    def _config(self):
+        model = {"id": "m", "name": "m", "input": ["text"], "contextWindow": 200000, "maxTokens": 1000}
+        provider = {"baseUrl": self.model.url, "apiKey": "local", "api": "openai-completions", "models": [model]}
+        return OFFLINE | {
+            "logging": {"file": str(self.home / "openclaw.log")},
+            "gateway": {
+                "mode": "local",
+                "port": self.port,
+                "bind": "loopback",
+                "auth": {"mode": "token", "token": _tag()},
+            },
+            "agents": {
+                "ownership": "explicit",
+                "defaults": {"skipBootstrap": True, "model": {"primary": "stub/m"}, "heartbeat": {"every": "0m"}},
+                "entries": {agent: {} for agent in AGENTS},
+            },
+            "models": {"mode": "replace", "catalogRefresh": {"enabled": False}, "providers": {"stub": provider}},
+        }
+
+
+def edit_call(old, new):
+    return "edit", {"path": "MEMORY.md", "edits": [{"oldText": old, "newText": new}]}
+
+
+def _tag():
+    return uuid.uuid4().hex

@@ -1,0 +1,67 @@
+"""A model on loopback that records what OpenClaw sends it and calls tools when told to."""
+
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+class RecordingModel:
+    def __init__(self):
+        self._prompts = []
+        self._scripts = {}
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self._server.model = self
+        self.url = f"http://127.0.0.1:{self._server.server_port}/v1"
+
+    def start(self):
+        threading.Thread(target=self._server.serve_forever, daemon=True).start()
+
+    def stop(self):
+        self._server.shutdown()
+        self._server.server_close()
+
+    def script(self, tag, calls):
+        """Answer the run whose message holds `tag` with these (tool, arguments) calls, one a request."""
+        self._scripts[tag] = iter(calls)
+
+    def prompt(self, tag):
+        """All the text of the first request of the run whose message holds `tag`."""
+        found = [text for text, has_tools in self._prompts if tag in text and has_tools]
+        assert found, "the run never reached the model"
+        return found[0]
+
+    def answer(self, request):
+        text = "\n".join(_text(message.get("content")) for message in request["messages"])
+        # Side requests, such as naming the session, come without tools.
+        has_tools = bool(request.get("tools"))
+        self._prompts.append((text, has_tools))
+        for tag, calls in list(self._scripts.items()):
+            if has_tools and tag in text and (call := next(calls, None)):
+                function = {"name": call[0], "arguments": json.dumps(call[1])}
+                tool_call = {"index": 0, "id": f"call{len(self._prompts)}", "type": "function", "function": function}
+                return {"role": "assistant", "tool_calls": [tool_call]}, "tool_calls"
+        return {"role": "assistant", "content": "Done."}, "stop"
+
+
+def _text(content):
+    return "\n".join(part.get("text", "") for part in content) if isinstance(content, list) else content or ""
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self._send("application/json", '{"data": []}')
+
+    def do_POST(self):
+        delta, reason = self.server.model.answer(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+        choices = [{"index": 0, "delta": delta}, {"index": 0, "delta": {}, "finish_reason": reason}]
+        events = [json.dumps({"id": "c", "object": "chat.completion.chunk", "choices": [one]}) for one in choices]
+        self._send("text/event-stream", "".join(f"data: {event}\n\n" for event in [*events, "[DONE]"]))
+
+    def _send(self, content_type, body):
+        self.send_response(200)
+        self.send_header("Content-Type", content_type)
+        self.end_headers()
+        self.wfile.write(body.encode())
+
+    def log_message(self, *_):
+        pass
