@@ -1,0 +1,151 @@
+"""Polling and sending. The loop is our own: the SDK's confirms updates before they are stored."""
+
+import logging
+import re
+from typing import Any
+
+from telegram import Bot, BotCommand, Update, User
+from telegram.constants import BotCommandLimit
+from telegram.error import BadRequest
+from telegram.request import HTTPXRequest
+
+from bots.telegram import outbound
+from bots.telegram.errors import BAD_PROXY, BAD_TOKEN, NOT_STORED, silence_token_logging, translated_errors
+from bots.telegram.inbound import PLATFORM, message_in
+from relay.chat.adapter import Inbox, Misconfigured, Outgoing, TryAgain
+from relay.chat.message import Chat
+from relay.chat.reply import Reply
+from relay.text import Problem, Text, shortened
+
+log = logging.getLogger(__name__)
+
+_POLL_SECONDS = 25
+# Generous, because a send that times out may have gone through, and its retry is then a duplicate.
+_TIMEOUT_SECONDS = 20
+_UPDATE_KINDS = (Update.MESSAGE, Update.EDITED_MESSAGE, Update.CALLBACK_QUERY)
+_PRIVACY_MODE = Text(
+    "Privacy mode is on: in groups the bot hears only replies to it and commands that carry its name, not "
+    "“remember: …”. Make it a group admin, or turn the mode off with /setprivacy in @BotFather and add it to the "
+    "group again.",
+    "隐私模式已开启：机器人在群里只能收到对它的回复和带它名字的命令，收不到“记住：…”。"
+    "请把它设为群管理员，或在 @BotFather 用 /setprivacy 关闭该模式后重新拉它入群。",
+)
+
+
+class TelegramAdapter:
+    platform = PLATFORM
+
+    def __init__(self, *, token: str, api_base: str | None = None, proxy: str | None = None) -> None:
+        self._token = token
+        self._base_url = (api_base or "https://api.telegram.org").rstrip("/") + "/bot"
+        self._proxy = proxy
+        self._open_bot: Bot | None = None
+        self._menu_published = False
+
+    async def check(self) -> str:
+        return (await self._identity()).name
+
+    async def listen(self, inbox: Inbox) -> None:
+        me = await self._identity()
+        await self._publish_menu(inbox)
+        updates = await self._poll(offset=None, wait=0)
+        await inbox.connected(_PRIVACY_MODE if me.can_read_all_group_messages is False else None)
+        try:
+            while True:
+                for update in updates:
+                    await self._receive(update, me, inbox)
+                # The offset confirms this batch and is then dropped: after an idle week, ids restart at random.
+                offset = updates[-1]["update_id"] + 1 if updates else None
+                updates = await self._poll(offset, wait=_POLL_SECONDS)
+        except Problem as problem:
+            await inbox.disconnected(problem.text)
+            raise
+
+    def fits(self, reply: Reply) -> bool:
+        return outbound.fits(reply)
+
+    async def send(self, outgoing: Outgoing) -> None:
+        with translated_errors(self._token, sending=True):
+            try:
+                await self._bot.send_message(**outbound.full_form(outgoing))
+            except BadRequest:
+                if not (outgoing.reply.is_card or outgoing.reply_handle):
+                    raise
+                await self._bot.send_message(**outbound.plain_form(outgoing))
+
+    async def close(self) -> None:
+        bot, self._open_bot = self._open_bot, None
+        if bot:
+            await bot.request.shutdown()
+
+    @property
+    def _bot(self) -> Bot:
+        """Built on first use. `Bot.initialize` is never called: it puts a rejected token in its error."""
+        if self._open_bot is None:
+            if not re.fullmatch(r"[\w:-]+", self._token, re.ASCII):
+                raise Misconfigured(BAD_TOKEN)
+            silence_token_logging()
+            try:
+                request = HTTPXRequest(
+                    proxy=self._proxy,
+                    connect_timeout=_TIMEOUT_SECONDS,
+                    read_timeout=_TIMEOUT_SECONDS,
+                    httpx_kwargs={"trust_env": False},
+                )
+            except Exception:  # Its errors share no base class, and may quote the proxy's password.
+                raise Misconfigured(BAD_PROXY) from None
+            self._open_bot = Bot(self._token, base_url=self._base_url, request=request, get_updates_request=request)
+        return self._open_bot
+
+    async def _identity(self) -> User:
+        with translated_errors(self._token):
+            return await self._bot.get_me()
+
+    async def _publish_menu(self, inbox: Inbox) -> None:
+        if self._menu_published:
+            return
+        commands = []
+        for entry in inbox.menu:
+            description = " · ".join(filter(None, (entry.argument, entry.summary)))
+            commands.append(BotCommand(entry.name, shortened(description, BotCommandLimit.MAX_DESCRIPTION)))
+        try:
+            with translated_errors(self._token):
+                self._menu_published = await self._bot.set_my_commands(commands)
+        except Problem as problem:
+            log.warning("Telegram's command menu was not set; typed commands still work. %s", problem)
+
+    async def _poll(self, offset: int | None, wait: int) -> list[dict[str, Any]]:
+        with translated_errors(self._token):
+            # Raw, because `get_updates` fails a whole batch over one update that it cannot parse.
+            # This spelling is sent as getUpdates, without the SDK's warning to use that method.
+            updates: list[dict[str, Any]] = await self._bot.do_api_request(
+                "get_Updates",
+                {"offset": offset, "timeout": wait, "allowed_updates": _UPDATE_KINDS},
+                read_timeout=wait + _TIMEOUT_SECONDS,
+            )
+        return updates
+
+    async def _receive(self, raw: dict[str, Any], me: User, inbox: Inbox) -> None:
+        try:
+            update = Update.de_json(raw)
+            message = message_in(update, me)
+        except Exception:
+            log.exception("Skipped Telegram update %s, which could not be read", raw["update_id"])
+            return
+        try:
+            if update.message and (new_id := update.message.migrate_to_chat_id):
+                await inbox.chat_moved(Chat(PLATFORM, str(update.message.chat_id)), str(new_id))
+            if message:
+                await inbox.accept(message)
+        except Exception as error:
+            log.exception("Could not store Telegram update %s", update.update_id)
+            raise TryAgain(NOT_STORED) from error
+        if update.callback_query:
+            await self._stop_spinner(update.callback_query.id)
+
+    async def _stop_spinner(self, press_id: str) -> None:
+        try:
+            with translated_errors(self._token):
+                await self._bot.answer_callback_query(press_id)
+        except Problem as problem:
+            log.info("A Telegram button press was stored but could not be answered. %s", problem)

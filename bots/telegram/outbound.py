@@ -1,0 +1,93 @@
+"""A Reply as the arguments of sendMessage."""
+
+import html
+import re
+from typing import Any
+
+from telegram import InlineKeyboardButton, InlineKeyboardMarkup, LinkPreviewOptions, MessageEntity, ReplyParameters
+from telegram.constants import InlineKeyboardButtonLimit, InlineKeyboardMarkupLimit, MessageLimit, ParseMode
+
+from relay.chat.adapter import Outgoing, Undeliverable
+from relay.chat.message import Chat
+from relay.chat.reply import Reply, utf16_length
+from relay.text import Text
+
+_BUTTONS_PER_ROW = 3
+_GENERAL_TOPIC = "1"
+# Telegram finds @names even in plain text and notifies their owners, but not inside code.
+_MENTION = re.compile(r"((?<!\w)@\w+)", re.ASCII)
+
+
+def fits(reply: Reply) -> bool:
+    # Length is counted after markup is parsed, so a card is as long as its plain form, and has no fewer entities.
+    return (
+        utf16_length(_encodable(reply.plain())) <= MessageLimit.MAX_TEXT_LENGTH
+        and _card_html(reply).count("</") <= MessageLimit.MESSAGE_ENTITIES
+        and len(reply.buttons) <= InlineKeyboardMarkupLimit.TOTAL_BUTTON_NUMBER
+        and all(len(button.command.encode()) <= InlineKeyboardButtonLimit.MAX_CALLBACK_DATA for button in reply.buttons)
+    )
+
+
+def plain_form(outgoing: Outgoing) -> dict[str, Any]:
+    """No markup and no reply target: the form with the least for Telegram to reject."""
+    text = _encodable(outgoing.reply.plain()) or "…"  # Buttons cannot be sent without any text.
+    names = [MessageEntity(MessageEntity.CODE, name.start(), len(name[0])) for name in _MENTION.finditer(text)]
+    return {
+        "chat_id": outgoing.chat.user_id or outgoing.chat.id,
+        "message_thread_id": _thread_id(outgoing.chat),
+        "text": text,
+        "entities": MessageEntity.adjust_message_entities_to_utf_16(text, names) or None,
+        "link_preview_options": LinkPreviewOptions(is_disabled=True),
+        "reply_markup": _keyboard(outgoing.reply),
+    }
+
+
+def full_form(outgoing: Outgoing) -> dict[str, Any]:
+    form = plain_form(outgoing)
+    if outgoing.reply.is_card:
+        form |= {"text": _card_html(outgoing.reply), "parse_mode": ParseMode.HTML, "entities": None}
+    chat_id, _, message_id = outgoing.reply_handle.partition(":")
+    # Once a group has become a supergroup, the same message id means another message.
+    if chat_id == form["chat_id"]:
+        form["reply_parameters"] = ReplyParameters(int(message_id), allow_sending_without_reply=True)
+    return form
+
+
+def _thread_id(chat: Chat) -> int | None:
+    if chat.topic in ("", _GENERAL_TOPIC):  # Telegram rejects General's own id.
+        return None
+    if not chat.topic.isdecimal():
+        raise Undeliverable(
+            Text(
+                f"The topic in {chat} must be a number. Send /brief here in the topic instead.",
+                f"{chat} 里的话题必须是数字。也可以直接在该话题里发送 /brief here。",
+            )
+        )
+    return int(chat.topic)
+
+
+def _keyboard(reply: Reply) -> InlineKeyboardMarkup | None:
+    keys = [InlineKeyboardButton(button.label, callback_data=button.command) for button in reply.buttons]
+    rows = [keys[first : first + _BUTTONS_PER_ROW] for first in range(0, len(keys), _BUTTONS_PER_ROW)]
+    return InlineKeyboardMarkup(rows) if rows else None
+
+
+def _card_html(reply: Reply) -> str:
+    parts = [(reply.title, reply.text), *((section.heading, section.text) for section in reply.sections)]
+    blocks = ("\n".join(filter(None, (_html(heading, bold=True), _html(text)))) for heading, text in parts)
+    return "\n\n".join(filter(None, blocks))
+
+
+def _html(text: str, *, bold: bool = False) -> str:
+    pieces = []
+    for index, piece in enumerate(_MENTION.split(html.escape(_encodable(text), quote=False))):
+        if index % 2:
+            pieces.append(f"<code>{piece}</code>")  # Beside the bold, since Telegram does not nest code in it.
+        elif piece:
+            pieces.append(f"<b>{piece}</b>" if bold else piece)
+    return "".join(pieces)
+
+
+def _encodable(text: str) -> str:
+    """An invalid byte in an agent's note arrives here as a lone surrogate."""
+    return text.encode(errors="replace").decode()
