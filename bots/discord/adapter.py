@@ -1,0 +1,98 @@
+"""Discord behind the relay's seam."""
+
+import asyncio
+import logging
+from contextlib import suppress
+
+import discord
+from discord.gateway import DiscordWebSocket
+from yarl import URL
+
+from bots.discord import outbound
+from bots.discord.delivery import deliver
+from bots.discord.errors import as_problems
+from bots.discord.gateway import Gateway
+from bots.discord.inbound import PLATFORM
+from bots.discord.intake import Intake
+from bots.discord.menu import application_commands
+from bots.discord.rest import Rest
+from relay.chat.adapter import Inbox, Outgoing, TryAgain
+from relay.chat.reply import Reply
+from relay.text import Problem, Text
+
+# At debug level these two log whole events and URLs, with the interaction tokens in them.
+logging.getLogger("discord.gateway").setLevel(logging.INFO)
+logging.getLogger("discord.http").setLevel(logging.INFO)
+
+DISCORD_GATEWAY = "wss://gateway.discord.gg/"
+NO_MESSAGE_CONTENT = Text(
+    "In servers the bot hears only its menus, buttons and mentions. To let it read plain messages, "
+    "turn on Message Content Intent in the Developer Portal under Bot, then restart sayonce.",
+    "在服务器里，机器人只能收到菜单命令、按钮和 @ 它的消息。要让它读到普通消息，"
+    "请在开发者后台的 Bot 页面开启 Message Content Intent，然后重启 sayonce。",
+)
+NO_INTERACTIONS = Text(
+    "Slash commands and buttons go to another address. Clear Interactions Endpoint URL in the Developer Portal.",
+    "斜杠命令和按钮被发往了别的地址。请在开发者后台清空 Interactions Endpoint URL。",
+)
+NO_MENU = Text(
+    "The slash commands could not be registered; typed commands still work. Restart sayonce to try again.",
+    "斜杠命令注册失败，直接输入命令仍然可用。重启 sayonce 即可重试。",
+)
+
+
+class DiscordAdapter:
+    platform = PLATFORM
+
+    def __init__(
+        self, *, token: str, api_base: str | None = None, gateway_url: str | None = None, proxy: str | None = None
+    ) -> None:
+        self._rest = Rest(token, api_base, proxy)
+        self._intake = Intake(self._rest)
+        self._gateway_url = gateway_url or (None if api_base else DISCORD_GATEWAY)
+
+    async def check(self) -> str:
+        with as_problems():
+            return str((await self._rest.request("GET", "/users/@me"))["username"])
+
+    async def listen(self, inbox: Inbox) -> None:
+        try:
+            with as_problems():
+                await self._listen(inbox)
+        except asyncio.CancelledError:
+            # After any other ending, commits in progress carry on: nobody would send those messages again.
+            await self._intake.stop()
+            raise
+
+    def fits(self, reply: Reply) -> bool:
+        return outbound.fits(reply)
+
+    async def send(self, outgoing: Outgoing) -> None:
+        with as_problems():
+            await deliver(self._rest, outgoing)
+
+    async def close(self) -> None:
+        await self._intake.stop()
+        await self._rest.close()
+
+    async def _listen(self, inbox: Inbox) -> None:
+        gateway_url = self._gateway_url or (await self._rest.request("GET", "/gateway"))["url"]
+        DiscordWebSocket.DEFAULT_GATEWAY = URL(gateway_url)  # Process-wide, and the only way to choose it.
+        caveats = await self._register_commands(inbox)
+        with suppress(discord.PrivilegedIntentsRequired):
+            await Gateway(self._rest, self._intake, inbox, caveats, message_content=True).listen()
+        await Gateway(self._rest, self._intake, inbox, [*caveats, NO_MESSAGE_CONTENT], message_content=False).listen()
+
+    async def _register_commands(self, inbox: Inbox) -> list[Text]:
+        """Returns what keeps the commands from working, which is no reason to stop hearing messages."""
+        application = await self._rest.request("GET", "/oauth2/applications/@me")
+        caveats = [NO_INTERACTIONS] if application.get("interactions_endpoint_url") else []
+        commands = application_commands(inbox.menu)
+        try:
+            with as_problems():
+                await self._rest.request("PUT", "/applications/{id}/commands", commands, id=application["id"])
+        except Problem as problem:
+            if isinstance(problem, TryAgain) and problem.after is None:
+                raise  # An outage passes. The limit on new commands can last a day.
+            caveats += [NO_MENU, problem.text]
+        return caveats

@@ -1,0 +1,68 @@
+"""Posting one Outgoing, in a plainer form or place where Discord refuses the better one."""
+
+from collections.abc import Container, Iterator
+from contextlib import contextmanager
+
+import discord
+
+from bots.discord.errors import UNKNOWN_CHANNEL
+from bots.discord.outbound import Body, card_body, plain_body
+from bots.discord.rest import Rest
+from relay.chat.adapter import Outgoing, Undeliverable
+from relay.chat.message import Chat
+
+CARD_REFUSED = {50006, 50013, 50035}  # Empty once its embed is stripped; no Embed Links; bad body.
+TARGET_REFUSED = {10008, 50035, 160002}  # Unknown message; bad reference; no Read Message History.
+FOLLOW_UP_REFUSED = {10015, 10062, 40094, 50027}  # Never deferred; unknown; too many follow-ups; expired.
+
+
+def message_handle(message: discord.Message) -> str:
+    return f"message:{message.id}"
+
+
+def interaction_handle(interaction: discord.Interaction) -> str:
+    return f"interaction:{interaction.application_id}:{interaction.token}"
+
+
+async def deliver(rest: Rest, outgoing: Outgoing) -> None:
+    if outgoing.reply.is_card:
+        with _falling_back_on(CARD_REFUSED):
+            return await _post(rest, outgoing, card_body(outgoing.reply))
+    await _post(rest, outgoing, plain_body(outgoing.reply))
+
+
+async def _post(rest: Rest, outgoing: Outgoing, body: Body) -> None:
+    kind, _, target = outgoing.reply_handle.partition(":")
+    if kind == "interaction":
+        application, _, token = target.partition(":")
+        with _falling_back_on(FOLLOW_UP_REFUSED):
+            path = "/webhooks/{webhook_id}/{webhook_token}"
+            await rest.request("POST", path, body, webhook_id=application, webhook_token=token)
+            return
+    path = "/channels/{channel_id}/messages"
+    channel = await _channel_id(rest, outgoing.chat)
+    body = body | {"nonce": outgoing.key, "enforce_nonce": True}
+    if kind == "message":
+        with _falling_back_on(TARGET_REFUSED):
+            reference = {"message_id": target, "fail_if_not_exists": False}
+            await rest.request("POST", path, body | {"message_reference": reference}, channel_id=channel)
+            return
+    await rest.request("POST", path, body, channel_id=channel)
+
+
+async def _channel_id(rest: Rest, chat: Chat) -> str:
+    snowflake = chat.user_id or chat.topic or chat.id  # A thread is a channel of its own.
+    if not snowflake.isdecimal():
+        raise Undeliverable(UNKNOWN_CHANNEL)
+    if chat.user_id:
+        return str((await rest.request("POST", "/users/@me/channels", {"recipient_id": snowflake}))["id"])
+    return snowflake
+
+
+@contextmanager
+def _falling_back_on(codes: Container[int]) -> Iterator[None]:
+    try:
+        yield
+    except discord.HTTPException as error:
+        if error.code not in codes:
+            raise

@@ -1,0 +1,95 @@
+"""One gateway session. discord.py resumes it, or identifies again, for as long as it can."""
+
+import logging
+from collections.abc import Callable
+from typing import Any
+
+import discord
+
+from bots.discord.errors import unreachable
+from bots.discord.inbound import from_interaction, from_message
+from bots.discord.intake import Intake
+from bots.discord.rest import Rest
+from relay.chat.adapter import Inbox, TryAgain
+from relay.text import Text
+
+log = logging.getLogger(__name__)
+
+IDENTIFY_RESERVE = 50  # Of Discord's 1,000 a day, past which it resets the bot's token.
+RECONNECTING = Text("The connection to Discord dropped. Reconnecting.", "与 Discord 的连接已断开，正在重连。")
+OUT_OF_SESSIONS = Text(
+    "The bot has used nearly all of today's Discord logins, and waits so that Discord does not reset its token. "
+    "Look for a restart loop or another program on the same token.",
+    "机器人今天的 Discord 登录次数快用完了，先暂停连接，以免令牌被重置。请检查是否在反复重启，或有其他程序共用此令牌。",
+)
+
+
+async def require_spare_identify(rest: Rest) -> None:
+    """Discord keeps the count, so it holds across restarts."""
+    try:
+        allowance = (await rest.request("GET", "/gateway/bot")).get("session_start_limit")
+    except discord.NotFound:
+        return  # A compatible server need not keep one.
+    if allowance and allowance["remaining"] <= IDENTIFY_RESERVE:
+        raise TryAgain(OUT_OF_SESSIONS, allowance["reset_after"] / 1000)
+
+
+class Gateway(discord.Client):
+    def __init__(self, rest: Rest, intake: Intake, inbox: Inbox, caveats: list[Text], *, message_content: bool) -> None:
+        discord.VoiceClient.warn_nacl = discord.VoiceClient.warn_dave = False  # We have no use for voice.
+        intents = discord.Intents(guilds=True, messages=True, message_content=message_content)
+        super().__init__(intents=intents, proxy=rest.proxy, max_messages=None, guild_ready_timeout=0.1)
+        self._rest = rest
+        self._intake = intake
+        self._inbox = inbox
+        self._caveat = Text.lines(caveats) if caveats else None
+        # An event that discord.py cannot parse would end the session, and it has no public hook for that.
+        parsers = self._connection.parsers
+        parsers.update({event: _skipping_faults(event, parse) for event, parse in parsers.items() if event != "READY"})
+
+    async def listen(self) -> None:
+        await require_spare_identify(self._rest)
+        async with self:
+            try:
+                await self.start(self._rest.token)
+            except AttributeError:
+                if self.ws is not None:
+                    raise
+                # If the very first dial fails, discord.py tries to resume a socket that it never had.
+        raise unreachable("WebSocket")
+
+    async def before_identify_hook(self, shard_id: int | None, *, initial: bool = False) -> None:
+        if not initial:
+            await require_spare_identify(self._rest)
+        await super().before_identify_hook(shard_id, initial=initial)
+
+    async def on_connect(self) -> None:
+        await self._inbox.connected(self._caveat)
+
+    async def on_resumed(self) -> None:
+        await self._inbox.connected(self._caveat)
+
+    async def on_disconnect(self) -> None:
+        await self._inbox.disconnected(RECONNECTING)
+
+    async def on_message(self, event: discord.Message) -> None:
+        if self.user and (message := from_message(event, self.user.id)):
+            self._intake.take(self._inbox, message)
+
+    async def on_raw_message_edit(self, event: discord.RawMessageUpdateEvent) -> None:
+        if event.message.edited_at:  # A link preview or a pin is an update too.
+            await self.on_message(event.message)
+
+    async def on_interaction(self, interaction: discord.Interaction) -> None:
+        if self.user and (message := from_interaction(interaction, self.user.id)):
+            self._intake.take(self._inbox, message, interaction)
+
+
+def _skipping_faults(event: str, parse: Callable[[Any], None]) -> Callable[[Any], None]:
+    def guarded(payload: Any) -> None:
+        try:
+            parse(payload)
+        except Exception as error:
+            log.warning("Skipped a Discord %s event that cannot be parsed: %r", event, error)
+
+    return guarded

@@ -1,0 +1,129 @@
+"""Discord's messages and interactions as Messages."""
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import discord
+
+from bots.discord.delivery import interaction_handle, message_handle
+from relay.chat.message import Chat, Message
+
+PLATFORM = "discord"
+
+_TAG = re.compile(r"<(?P<sigil>@&|@|#)!?(?P<id>\d+)>(?P<gap> ?)|<a?(?P<emoji>:\w+:)\d+>")
+_OPENING_MENTION = re.compile(r"\s*<@[!&]?(?P<id>\d+)>\s*(?P<command>/\w)?")
+
+
+def from_message(message: discord.Message, bot_id: int) -> Message | None:
+    """None for what is not a person's words, or is a command for another bot."""
+    forwarded = bool(message.message_snapshots)
+    words = "\n".join(map(_words, message.message_snapshots)) if forwarded else message.content
+    if message.author.bot or message.webhook_id or message.is_system() or not words:
+        return None
+    own_ids = _own_ids(bot_id, message.guild)
+    # `guild` is also None for a server that is not cached yet, so it cannot tell.
+    private = isinstance(message.channel, discord.DMChannel)
+    target = message.reference.resolved if message.reference and not forwarded else None
+    replied = target if isinstance(target, discord.Message) else None
+    author = replied.author if replied else None
+    replies_to_a_person = author is not None and not author.bot and author.id != message.author.id
+    mentioned = any(int(tag["id"]) in own_ids for tag in _TAG.finditer(message.content) if tag["id"])
+    addressed = private or mentioned or (author is not None and author.id == bot_id)
+    opening = _OPENING_MENTION.match(message.content)
+    other_bots = {user.id for user in message.mentions if user.bot} - own_ids
+    if opening and opening["command"] and int(opening["id"]) in other_bots:
+        return None
+    names = _names([*message.mentions, *(replied.mentions if replied else ())])
+    return Message(
+        chat=_chat(message.channel),
+        id=str(message.id),
+        sender_id=str(message.author.id),
+        sender_name=message.author.display_name,
+        text=_readable(words, names, own_ids, message.guild),
+        sent_at=message.created_at,
+        private=private,
+        addressed=addressed,
+        for_someone_else=not addressed and (bool(opening) or replies_to_a_person),
+        quoted=_readable(_quotation(replied), names, own_ids, message.guild) if replied else "",
+        forwarded=forwarded,
+        edited_at=message.edited_at,
+        reply_handle=message_handle(message),
+    )
+
+
+def from_interaction(interaction: discord.Interaction, bot_id: int) -> Message | None:
+    """A slash command, the message menu or a button, as its typed twin."""
+    if interaction.channel is None or not interaction.user:
+        raise ValueError(f"Interaction {interaction.id} has no channel or no sender")
+    data: Mapping[str, Any] = interaction.data or {}
+    resolved = data.get("resolved", {})
+    users = list(resolved.get("users", {}).values())
+    quoted = ""
+    if interaction.type is discord.InteractionType.component:
+        text = data["custom_id"]
+    elif interaction.type is not discord.InteractionType.application_command:
+        return None
+    elif data.get("type") == discord.AppCommandType.message.value:
+        payload = resolved["messages"][data["target_id"]]
+        target = discord.Message(state=interaction._state, channel=interaction.channel, data=payload)  # type: ignore[arg-type]
+        text, quoted = "/remember", _quotation(target)
+        users += payload.get("mentions", [])
+    else:
+        text = " ".join([f"/{data['name']}", *(str(option["value"]) for option in data.get("options", []))])
+    names = {int(user["id"]): user.get("global_name") or user["username"] for user in users}
+    own_ids = _own_ids(bot_id, interaction.guild)
+    return Message(
+        chat=_chat(interaction.channel),
+        id=str(interaction.id),
+        sender_id=str(interaction.user.id),
+        sender_name=interaction.user.display_name,
+        text=_readable(text, names, own_ids, interaction.guild),
+        sent_at=interaction.created_at,
+        private=isinstance(interaction.channel, discord.DMChannel),
+        addressed=True,
+        quoted=_readable(quoted, names, own_ids, interaction.guild),
+        reply_handle=interaction_handle(interaction),
+    )
+
+
+def _chat(channel: discord.abc.Snowflake) -> Chat:
+    if isinstance(channel, discord.Thread):
+        return Chat(PLATFORM, str(channel.parent_id), str(channel.id))
+    return Chat(PLATFORM, str(channel.id))
+
+
+def _own_ids(bot_id: int, guild: discord.Guild | None) -> set[int]:
+    """Discord gives the bot a role of the same name, and people pick either one when they type @."""
+    roles = guild.roles if guild else ()
+    return {bot_id, *(role.id for role in roles if role.tags and role.tags.bot_id == bot_id)}
+
+
+def _names(users: Iterable[discord.User | discord.Member]) -> dict[int, str]:
+    return {user.id: user.display_name for user in users}
+
+
+def _words(message: discord.Message | discord.MessageSnapshot) -> str:
+    parts: list[str | None] = [message.content]
+    for embed in message.embeds:
+        if embed.type == "rich":  # The other types are link previews.
+            parts += [embed.title, embed.description, *(f"{field.name}\n{field.value}" for field in embed.fields)]
+    return "\n".join(filter(None, parts))
+
+
+def _quotation(message: discord.Message) -> str:
+    return "\n".join(filter(None, (_words(message), *map(_words, message.message_snapshots))))
+
+
+def _readable(text: str, names: Mapping[int, str], own_ids: set[int], guild: discord.Guild | None) -> str:
+    def spell(tag: re.Match[str]) -> str:
+        if tag["emoji"]:
+            return tag["emoji"]
+        snowflake = int(tag["id"])
+        if snowflake in own_ids:
+            return ""
+        known = guild and (guild.get_role(snowflake) or guild.get_channel_or_thread(snowflake))
+        name = known.name if known else names.get(snowflake, snowflake)
+        return f"{tag['sigil'][0]}{name}{tag['gap']}"
+
+    return _TAG.sub(spell, text).strip()

@@ -1,0 +1,111 @@
+"""Getting what arrived into the inbox. Discord never resends, so a failed commit is repeated here."""
+
+import asyncio
+import logging
+from collections.abc import Coroutine
+from typing import Any
+
+import discord
+from tenacity import AsyncRetrying, retry_if_exception_type, stop_after_delay, wait_exponential
+
+from bots.discord.delivery import deliver
+from bots.discord.errors import as_problems
+from bots.discord.rest import Rest
+from relay.chat.adapter import Inbox, Outgoing
+from relay.chat.message import Message
+from relay.chat.reply import Reply
+from relay.text import Problem, Text
+
+log = logging.getLogger(__name__)
+
+ANSWER_WINDOW = 3  # Seconds in which Discord wants a first response to an interaction.
+COMMIT_PATIENCE = 600  # Seconds; an interaction's token outlasts it.
+NOT_STORED = Text(
+    "I could not store that. Run sayonce status on the server to see why, then send it again.",
+    "这条消息没能保存。请在服务器上运行 sayonce status 查看原因，然后重发。",
+)
+
+
+class Intake:
+    def __init__(self, rest: Rest) -> None:
+        self._rest = rest
+        self._turn = asyncio.Lock()  # First come, first served: this keeps messages in order.
+        self._tasks: set[asyncio.Task[Any]] = set()
+
+    def take(self, inbox: Inbox, message: Message, interaction: discord.Interaction | None = None) -> None:
+        # Deferring cannot wait its turn behind a slow commit.
+        deferral = self._start(self._defer(interaction)) if interaction else None
+        self._start(self._store(inbox, message, interaction, deferral))
+
+    async def stop(self) -> None:
+        for task in self._tasks:
+            task.cancel()
+        await asyncio.gather(*self._tasks, return_exceptions=True)
+
+    def _start(self, work: Coroutine[Any, Any, Any]) -> asyncio.Task[Any]:
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+        return task
+
+    async def _store(
+        self,
+        inbox: Inbox,
+        message: Message,
+        interaction: discord.Interaction | None,
+        deferral: asyncio.Task[bool] | None,
+    ) -> None:
+        async def commit() -> bool:
+            async with self._turn:  # Released between attempts, so one bad message holds up no other.
+                if deferral:
+                    await deferral
+                return await inbox.accept(message)
+
+        persistently = AsyncRetrying(
+            retry=retry_if_exception_type(Exception),
+            wait=wait_exponential(multiplier=0.1, max=30),
+            stop=stop_after_delay(COMMIT_PATIENCE),
+            reraise=True,
+        )
+        try:
+            will_reply: bool = await persistently(commit)
+        except Exception as error:
+            # Only the type: a database error quotes its parameters, the interaction's token among them.
+            log.error("Gave up storing Discord message %s: %s", message.id, type(error).__name__)
+            if message.addressed:
+                apology = Outgoing(message.chat, Reply(NOT_STORED[inbox.language]), message.id, message.reply_handle)
+                await _attempt("report a lost message", deliver(self._rest, apology))
+        else:
+            if interaction and deferral and deferral.result() and not will_reply:
+                await self._stop_thinking(interaction)
+
+    async def _defer(self, interaction: discord.Interaction) -> bool:
+        """Whether we put "thinking…" up. A button shows none, and a repeated event was answered the first time."""
+        thinking = interaction.type is discord.InteractionType.application_command
+        kinds = discord.InteractionResponseType
+        kind = kinds.deferred_channel_message if thinking else kinds.deferred_message_update
+        callback = self._rest.request(
+            "POST",
+            "/interactions/{webhook_id}/{webhook_token}/callback",
+            {"type": kind.value},
+            webhook_id=interaction.id,
+            webhook_token=interaction.token,
+        )
+        return await _attempt("defer an interaction", asyncio.wait_for(callback, ANSWER_WINDOW)) and thinking
+
+    async def _stop_thinking(self, interaction: discord.Interaction) -> None:
+        path = "/webhooks/{webhook_id}/{webhook_token}/messages/@original"
+        removal = self._rest.request(
+            "DELETE", path, webhook_id=interaction.application_id, webhook_token=interaction.token
+        )
+        await _attempt("remove a placeholder", removal)
+
+
+async def _attempt(purpose: str, request: Coroutine[Any, Any, object]) -> bool:
+    try:
+        with as_problems():
+            await request
+    except Problem as problem:
+        log.warning("Could not %s: %s", purpose, problem)
+        return False
+    return True
