@@ -1,0 +1,44 @@
+"""Removes what a machine put into a note, keeping every other line where it was."""
+
+import re
+
+_SESSION = re.compile(
+    r"^(?:# Session: *\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d|[-*] \*\*Session Key\b.*\n[-*] \*\*Session ID\b)", re.MULTILINE
+)
+_TURN = re.compile(r"^(?:\*\*)?(?:user|human|用[户戶]|(assistant|助手))(?:\*\*)?[:：]", re.MULTILINE | re.IGNORECASE)
+_SUMMARY = re.compile(r"^## Conversation Summary\s+(?:user|assistant):", re.MULTILINE)
+_HIDDEN = re.compile(
+    r"""(?:^\#\#\ (?:Light|REM|Deep)\ Sleep\s*)?
+        <!--\ *openclaw:dreaming:[\w-]+:start\ *-->.*?(?:<!--\ *openclaw:dreaming:[\w-]+:end\ *-->|\Z)
+      | ^<!--.*?(?:-->|\Z)
+      | <!--[^\n<]{0,300}?-->
+      | -----BEGIN[A-Z\ ]{1,40}-----.*?(?:-----END[A-Z\ ]{1,40}-----|\Z)
+    """,
+    re.MULTILINE | re.DOTALL | re.VERBOSE,
+)
+_FRONT_MATTER = re.compile(r"\A---\n(?:[\w-]+:.*\n(?:[ -] .*\n)*)+---\n")
+
+
+def split_off_chat(note: str) -> tuple[str, int]:
+    """The text before any transcript, and how many there are. A chat can hold any heading, so nothing ends one."""
+    sessions = list(_SESSION.finditer(note))
+    turns = list(_TURN.finditer(note))
+    starts = sessions[:1]
+    if any(turn[1] for turn in turns) and not all(turn[1] for turn in turns):
+        starts.append(turns[0])
+    if turns and (summary := _SUMMARY.search(note)):
+        starts.append(summary)
+    if not starts:
+        return note, 0
+    titles = sum(session[0].startswith("#") for session in sessions)
+    return note[: min(start.start() for start in starts)], max(titles, 1)
+
+
+def without_hidden_text(note: str) -> str:
+    """Front matter, comments, key blocks, and dreaming blocks, which repeat earlier days."""
+    note = _FRONT_MATTER.sub(_blank, note)
+    return _HIDDEN.sub(_blank, note) if "<!--" in note or "-----BEGIN" in note else note
+
+
+def _blank(match: re.Match[str]) -> str:
+    return "\n" * match[0].count("\n")
