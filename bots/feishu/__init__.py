@@ -1,0 +1,1 @@
+"""Feishu and Lark, on lark-oapi's long connection."""

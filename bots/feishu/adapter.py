@@ -1,0 +1,82 @@
+"""Feishu behind the relay's adapter seam."""
+
+import asyncio
+import time
+from collections import deque
+from functools import partial
+
+from bots.feishu import outbound
+from bots.feishu.api import Api, Bot
+from bots.feishu.errors import BAD_CARD, BAD_PARAMETER, BAD_REPLY_TARGET, CONNECTION_LOST, Refusal
+from bots.feishu.inbound import PLATFORM, Reader
+from relay.chat.adapter import Inbox, Misconfigured, Outgoing, TryAgain, Undeliverable
+from relay.chat.reply import Reply
+
+FLAPPING_SECONDS = 60
+
+
+class FeishuAdapter:
+    platform = PLATFORM
+
+    def __init__(self, *, app_id: str, app_secret: str, api_base: str | None = None, proxy: str | None = None) -> None:
+        self._api = Api(app_id, app_secret, api_base, proxy)
+        self._bot: Bot | None = None
+        self._sent: deque[str] = deque(maxlen=1000)  # Tells a reply to the bot without spending quota.
+
+    async def check(self) -> str:
+        return (await self._sign_in()).name
+
+    async def listen(self, inbox: Inbox) -> None:
+        reader = Reader(self._api, self._bot or await self._sign_in(), self._sent)
+        handle = partial(_commit_in_order, reader, inbox, asyncio.Lock())
+        last_drop = -float("inf")
+        while True:
+            async with self._api.connection() as connection:
+                await inbox.connected()
+                await connection.serve(handle)
+            await inbox.disconnected(CONNECTION_LOST)
+            # Events may be lost while nobody is connected, so redial at once; if it keeps dropping, back off.
+            if time.monotonic() - last_drop < FLAPPING_SECONDS:
+                raise TryAgain(CONNECTION_LOST)
+            last_drop = time.monotonic()
+
+    def fits(self, reply: Reply) -> bool:
+        return outbound.fits(reply)
+
+    async def send(self, outgoing: Outgoing) -> None:
+        chat = outgoing.chat
+        forms = outbound.forms(outgoing.reply, chat.topic)
+        targets = list(dict.fromkeys([*filter(None, (outgoing.reply_handle, chat.topic)), ""]))
+        while True:
+            try:
+                self._sent.append(await self._api.send(chat, forms[0] | {"uuid": outgoing.key}, targets[0]))
+                return
+            except Refusal as refusal:
+                if refusal.code in BAD_CARD and len(forms) > 1:
+                    del forms[0]
+                elif refusal.code in {*BAD_REPLY_TARGET, BAD_PARAMETER} and len(targets) > 1:
+                    del targets[0]
+                else:
+                    raise refusal.problem() from None
+
+    async def close(self) -> None:
+        """Nothing stays open outside `listen`."""
+
+    async def _sign_in(self) -> Bot:
+        try:
+            self._bot = await self._api.sign_in()
+        except Refusal as refusal:
+            problem = refusal.problem()
+            raise (Misconfigured(problem.text) if isinstance(problem, Undeliverable) else problem) from None
+        return self._bot
+
+
+async def _commit_in_order(reader: Reader, inbox: Inbox, turn: asyncio.Lock, payload: bytes) -> None:
+    """Look-ups overlap, so their delays do not add up; commits queue, so an /undo cannot overtake its rule."""
+    reading = asyncio.create_task(reader.read(payload))
+    try:
+        async with turn:
+            if message := await reading:
+                await inbox.accept(message)
+    finally:
+        reading.cancel()

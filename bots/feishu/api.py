@@ -1,0 +1,90 @@
+"""The REST calls that we make. Each counts against the tenant's monthly quota."""
+
+import json
+from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import lark_oapi as lark
+from lark_oapi.api.im import v1 as im
+
+from bots.feishu import sdk
+from bots.feishu.errors import BAD_API_BASE, BAD_CREDENTIALS, BOT_OFF, STALE_TOKEN, Refusal
+from relay.chat.adapter import Misconfigured
+from relay.chat.message import Chat
+
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Bot:
+    app_id: str
+    open_id: str
+    name: str
+
+
+class Api:
+    """Methods raise Refusal, TryAgain or Misconfigured."""
+
+    def __init__(self, app_id: str, app_secret: str, api_base: str | None, proxy: str | None) -> None:
+        self._app_id = app_id
+        self._app_secret = app_secret
+        self._domain: str = (api_base or lark.FEISHU_DOMAIN).rstrip("/")
+        self._proxy = proxy
+
+    def connection(self) -> AbstractAsyncContextManager[sdk.Connection]:
+        return sdk.connection(self._app_id, self._app_secret, self._domain, self._proxy)
+
+    async def sign_in(self) -> Bot:
+        sdk.forget_token(self._app_id)  # A cached token would vouch for a wrong secret.
+        request = lark.BaseRequest.builder().http_method(lark.HttpMethod.GET).uri("/open-apis/bot/v3/info")
+        answer = await self._call(self._client.request, request.token_types({lark.AccessTokenType.TENANT}))
+        bot = answer.get("bot") or {}
+        if not bot.get("open_id"):
+            raise Misconfigured(BOT_OFF)
+        return Bot(self._app_id, bot["open_id"], bot.get("app_name", ""))
+
+    async def send(self, chat: Chat, body: Json, reply_to: str) -> str:
+        """Returns the new message's id."""
+        messages = self._client.im.v1.message
+        if reply_to:
+            reply = im.ReplyMessageRequestBody(body | {"reply_in_thread": bool(chat.topic)})
+            request = im.ReplyMessageRequest.builder().message_id(reply_to).request_body(reply)
+            answer = await self._call(messages.reply, request)
+        else:
+            message = im.CreateMessageRequestBody(body | {"receive_id": chat.user_id or chat.id})
+            request = im.CreateMessageRequest.builder().receive_id_type("open_id" if chat.user_id else "chat_id")
+            answer = await self._call(messages.create, request.request_body(message))
+        return str((answer.get("data") or {}).get("message_id", ""))
+
+    async def messages(self, message_id: str) -> list[Json]:
+        """That message, followed by those inside it if it is a combined forward."""
+        # Without this content type, a card reads "please upgrade your client".
+        request = im.GetMessageRequest.builder().message_id(message_id).card_msg_content_type("user_card_content")
+        answer = await self._call(self._client.im.v1.message.get, request)
+        return list(answer["data"]["items"])
+
+    async def is_private(self, chat_id: str) -> bool:
+        answer = await self._call(self._client.im.v1.chat.get, im.GetChatRequest.builder().chat_id(chat_id))
+        return bool(answer["data"]["chat_mode"] == "p2p")
+
+    @cached_property
+    def _client(self) -> Any:
+        if not (self._app_id and self._app_secret):
+            raise Misconfigured(BAD_CREDENTIALS)
+        try:
+            builder = lark.Client.builder().domain(self._domain)
+        except ValueError:
+            raise Misconfigured(BAD_API_BASE) from None
+        return builder.app_id(self._app_id).app_secret(self._app_secret).build()
+
+    async def _call(self, method: Callable[[Any], Any], builder: Any) -> Json:
+        try:
+            response = await sdk.call(lambda: method(builder.build()), self._proxy)
+        except Refusal as refusal:
+            if refusal.code == STALE_TOKEN:
+                sdk.forget_token(self._app_id)
+            raise
+        return dict(json.loads(response.raw.content))

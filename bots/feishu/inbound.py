@@ -1,0 +1,154 @@
+"""Feishu's events, reduced to Messages."""
+
+import asyncio
+import json
+import logging
+import re
+from collections.abc import Awaitable, Container
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import TypeVar
+
+from bots.feishu.api import Api, Bot, Json
+from bots.feishu.content import flatten, name_mentions
+from bots.feishu.errors import Refusal
+from relay.chat.message import Chat, Message
+
+T = TypeVar("T")
+
+PLATFORM = "feishu"
+LOOKUP_SECONDS = 1.5  # Half of the time that Feishu allows for an acknowledgement.
+
+_MAY_BE_A_COMMAND = re.compile(r"[/／]|remember|记住|記住", re.IGNORECASE)
+_COMMAND_FOR_ANOTHER = re.compile(r"@_user_\d+\s*[/／]\w|[/／]\w+@")
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Fetched:
+    text: str
+    sender_id: str
+    """A person's open id, or a bot's app id."""
+    by_a_person: bool
+
+
+class Reader:
+    def __init__(self, api: Api, bot: Bot, sent_by_us: Container[str]) -> None:
+        self._api = api
+        self._bot = bot
+        self._sent_by_us = sent_by_us
+        self._own_suffix = re.compile(rf"^([/／]\w+)@{re.escape(bot.name)}(?!\S)", re.IGNORECASE)
+        self._is_private: dict[str, bool] = {}
+
+    async def read(self, payload: bytes) -> Message | None:
+        """None for whatever is not a person's words, and for an event that cannot be understood."""
+        try:
+            envelope = json.loads(payload)
+            match envelope.get("header"):
+                case {"event_type": "im.message.receive_v1"}:
+                    return await self._message(envelope["event"])
+                case {"event_type": "card.action.trigger", "event_id": event_id}:
+                    return await self._press(envelope["event"], event_id)
+        except Exception:
+            log.exception("Skipped a Feishu event that could not be read")
+        return None
+
+    async def _message(self, event: Json) -> Message | None:
+        sender, message = event["sender"], event["message"]
+        sender_id = (sender.get("sender_id") or {}).get("open_id")
+        if sender["sender_type"] != "user" or not sender_id:
+            return None
+        private = self._is_private[message["chat_id"]] = message["chat_type"] == "p2p"
+        raw = flatten(message["message_type"], message["content"])
+        text, mentions_us = self._without_our_name(raw, message.get("mentions") or [])
+
+        forwarded = message["message_type"] == "merge_forward"
+        if forwarded and private:
+            forward = await _look_up(self._fetch(message["message_id"]))
+            text = forward.text if forward else ""
+        elif not raw:
+            return None
+
+        # A thread is known by its first message, which is also the only way to post in it.
+        topic = (message.get("root_id") or message["message_id"]) if message.get("thread_id") else ""
+        parent_id = message.get("parent_id") or ""
+        # Everything in a thread has that first message as its parent, whoever it speaks to.
+        is_reply = parent_id not in ("", topic)
+        addressed = private or mentions_us or (is_reply and parent_id in self._sent_by_us)
+
+        parent, replies_to_another = None, is_reply
+        if parent_id and not forwarded and (addressed or _MAY_BE_A_COMMAND.match(text)):
+            parent = await _look_up(self._fetch(parent_id))
+            replies_to_another = False
+            if parent and is_reply:
+                addressed = addressed or parent.sender_id == self._bot.app_id
+                replies_to_another = parent.by_a_person and parent.sender_id != sender_id
+        if not addressed and _COMMAND_FOR_ANOTHER.match(raw):
+            return None
+
+        return Message(
+            chat=Chat(PLATFORM, message["chat_id"], topic),
+            id=message["message_id"],
+            sender_id=sender_id,
+            sender_name="",  # Not in the event, and not worth a call from the quota.
+            text=text,
+            sent_at=datetime.fromtimestamp(int(message["create_time"]) / 1000, UTC),
+            private=private,
+            addressed=addressed,
+            for_someone_else=not addressed and (raw.startswith("@_user_") or replies_to_another),
+            quoted=parent.text if parent else "",
+            forwarded=forwarded,
+            reply_handle=message["message_id"],
+        )
+
+    def _without_our_name(self, raw: str, mentions: list[Json]) -> tuple[str, bool]:
+        """The text with mentions named, and whether one of them was of the bot."""
+        ours = {mention["key"]: "" for mention in mentions if mention["id"].get("open_id") == self._bot.open_id}
+        # In "/remember@bot text" the space after our name still separates two words.
+        raw = re.sub(r"(?<=\S)(@_user_\d+) ", lambda found: " " if found[1] in ours else found[0], raw)
+        text, suffixes = self._own_suffix.subn(r"\1", name_mentions(raw, _names(mentions) | ours))
+        return text, bool(ours or suffixes)
+
+    async def _press(self, event: Json, event_id: str) -> Message | None:
+        value, chat_id = event["action"]["value"], event["context"]["open_chat_id"]
+        if not (sender_id := event["operator"].get("open_id")):
+            return None
+        # A press does not say what kind of chat it came from. In doubt it is a group, where nothing private is shown.
+        if chat_id not in self._is_private and (private := await _look_up(self._api.is_private(chat_id))) is not None:
+            self._is_private[chat_id] = private
+        return Message(
+            chat=Chat(PLATFORM, chat_id, value.get("topic", "")),
+            id=event_id,
+            sender_id=sender_id,
+            sender_name="",
+            text=value["command"],
+            sent_at=datetime.now(UTC),
+            private=self._is_private.get(chat_id, False),
+            addressed=True,
+            reply_handle=event["context"].get("open_message_id", ""),
+        )
+
+    async def _fetch(self, message_id: str) -> Fetched:
+        items = await self._api.messages(message_id)
+        texts = (
+            name_mentions(flatten(item["msg_type"], item["body"]["content"]), _names(item.get("mentions") or []))
+            for item in items
+            if not item.get("deleted")
+        )
+        sender = items[0]["sender"]
+        return Fetched("\n".join(filter(None, texts)), sender["id"], sender["sender_type"] == "user")
+
+
+def _names(mentions: list[Json]) -> dict[str, str]:
+    return {mention["key"]: mention["name"] for mention in mentions if mention.get("name")}
+
+
+async def _look_up(request: Awaitable[T]) -> T | None:
+    """A detail that is never worth losing the message for."""
+    try:
+        return await asyncio.wait_for(request, LOOKUP_SECONDS)
+    except Exception as error:
+        cause = error.problem() if isinstance(error, Refusal) else error
+        log.warning("Went on without a look-up in Feishu: %r", cause)
+        return None

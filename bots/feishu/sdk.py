@@ -1,0 +1,165 @@
+"""Every use of lark-oapi's private names, which is why its version is pinned.
+
+Its HTTP calls take no proxy. Its socket client takes none either, cannot be stopped, can die unnoticed and runs
+handlers synchronously, so we keep its discovery, frames and reassembly and drive them from our own event loop.
+"""
+
+import asyncio
+import json
+import logging
+import threading
+from collections.abc import AsyncIterator, Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager, suppress
+from functools import partial
+from types import SimpleNamespace
+from typing import Any, TypeVar
+from urllib.parse import parse_qs, urlsplit
+
+import requests
+from lark_oapi.core.http import transport
+from lark_oapi.core.token import TokenManager
+from lark_oapi.ws import client as ws
+from websockets.asyncio.client import ClientConnection, connect
+from websockets.exceptions import ConnectionClosed, InvalidHandshake
+
+from bots.feishu.errors import CONNECTION_REFUSED, Refusal, unreachable
+from relay.chat.adapter import Misconfigured
+
+T = TypeVar("T")
+Handler = Callable[[bytes], Awaitable[None]]
+
+HTTP_TIMEOUT = 15
+
+log = logging.getLogger(__name__)
+_socket_log = log.getChild("socket")
+_socket_log.setLevel(logging.INFO)  # At DEBUG, websockets prints the address, which holds a ticket.
+
+# Not asyncio's shared pool: calls that hang here must not hold up the relay's commits.
+_threads = ThreadPoolExecutor(16, "feishu")
+_route = threading.local()
+
+
+def _request(method: str, url: str, **options: Any) -> requests.Response:
+    """The SDK's way out to the network. Raises on any failure, which the SDK would report in several ways."""
+    options["timeout"] = HTTP_TIMEOUT
+    try:
+        with requests.Session() as session:
+            session.trust_env = False
+            session.proxies = {"all": _route.proxy} if _route.proxy else {}
+            response = session.request(method, url, **options)
+    except (requests.RequestException, ValueError) as error:
+        raise unreachable(type(error).__name__) from None  # Its text can hold the proxy's password.
+    wait = None
+    with suppress(KeyError, ValueError):
+        wait = float(response.headers["x-ogw-ratelimit-reset"])
+    try:
+        answer = json.loads(response.content)
+        code = int(answer["code"])
+    except (ValueError, KeyError, TypeError):
+        raise unreachable(f"HTTP {response.status_code}", wait) from None
+    if code:
+        signing_in = "Authorization" not in options["headers"]
+        raise Refusal(response.status_code, code, answer.get("msg", ""), wait, signing_in)
+    return response
+
+
+transport.requests = ws.requests = SimpleNamespace(request=_request, post=partial(_request, "POST"))
+
+
+async def call(blocking: Callable[[], T], proxy: str | None) -> T:
+    """Run one of the SDK's blocking calls through the proxy. Raises Refusal or TryAgain."""
+
+    def routed() -> T:
+        _route.proxy = proxy
+        return blocking()
+
+    return await asyncio.get_running_loop().run_in_executor(_threads, routed)
+
+
+def forget_token(app_id: str) -> None:
+    """The SDK keeps a token for the whole process, by app id alone, even once it is rejected."""
+    TokenManager.cache.set(f"self_tenant_token:{app_id}", "", 0)
+
+
+class Connection:
+    def __init__(self, client: Any, socket: ClientConnection, service_id: int) -> None:
+        self._client = client
+        self._socket = socket
+        self._service_id = service_id
+
+    async def serve(self, handle: Handler) -> None:
+        """Acknowledge each event once it is handled. Returns when the socket has closed and all are handled."""
+        async with asyncio.TaskGroup() as tasks:
+            pinging = tasks.create_task(self._ping())
+            with suppress(ConnectionClosed):
+                while True:
+                    tasks.create_task(self._take(await self._socket.recv(decode=False), handle))
+            pinging.cancel()
+
+    async def _ping(self) -> None:
+        while True:
+            await self._write(ws._new_ping_frame(self._service_id))
+            await asyncio.sleep(self._client._ping_interval or 120)
+
+    async def _take(self, data: bytes, handle: Handler) -> None:
+        try:
+            frame = ws.Frame.FromString(data)
+            if frame.method == ws.FrameType.CONTROL.value:
+                await self._client._handle_control_frame(frame)
+                return
+            payload = self._whole_payload(frame)
+        except Exception:
+            log.exception("Skipped a Feishu frame that could not be read")
+            return
+        if payload is None:
+            return
+        try:
+            await handle(payload)
+            frame.payload = b'{"code":200}'
+        except Exception:
+            log.exception("A Feishu event was not stored; asking for it again")
+            frame.payload = b'{"code":500}'
+        await self._write(frame)
+
+    def _whole_payload(self, frame: Any) -> bytes | None:
+        """None while other parts of a split event are still to come."""
+        headers = {header.key: header.value for header in frame.headers}
+        payload: bytes | None = frame.payload
+        if (parts := int(headers["sum"])) > 1:
+            payload = self._client._combine(headers["message_id"], parts, int(headers["seq"]), payload)
+        return payload
+
+    async def _write(self, frame: Any) -> None:
+        with suppress(ConnectionClosed):  # The reading side notices too, and ends the connection.
+            await self._socket.send(frame.SerializeToString())
+
+
+@asynccontextmanager
+async def connection(app_id: str, app_secret: str, domain: str, proxy: str | None) -> AsyncIterator[Connection]:
+    client = ws.Client(app_id, app_secret, domain=domain, log_level=ws.LogLevel.WARNING, auto_reconnect=False)
+    try:
+        socket, service_id = await _dial(client, proxy)
+        async with socket:
+            yield Connection(client, socket, service_id)
+    finally:
+        client._cache._cron.cancel()
+
+
+async def _dial(client: Any, proxy: str | None) -> tuple[ClientConnection, int]:
+    try:
+        url = await call(client._get_conn_url, proxy)
+    except Refusal as refusal:
+        raise refusal.problem() from None
+    try:
+        service_id = int(parse_qs(urlsplit(url).query)["service_id"][0])
+        try:
+            # websockets pings every 20 s and closes a socket that stops answering, so a dead link is noticed.
+            return await connect(url, proxy=proxy, close_timeout=1, logger=_socket_log), service_id
+        except InvalidHandshake as error:
+            ws._parse_ws_conn_exception(error)
+            raise
+    except ws.ClientException:
+        raise Misconfigured(CONNECTION_REFUSED) from None
+    except Exception as error:
+        raise unreachable(type(error).__name__) from None  # Its text can hold the socket's ticket.
