@@ -21,15 +21,16 @@ class OpenClaw:
         self, home: Path | None = None, gateway_url: str | None = None, environ: Mapping[str, str] = os.environ
     ) -> None:
         user_home = _user_home(environ)
-        usual_home = _usual_home(environ, user_home)
+        usual_home, usual_workspace = _usual_folders(environ, user_home)
         self.home = usual_home if home is None else expand_home(str(home), user_home).absolute()
         if self.home != usual_home:  # Then the environment describes some other installation.
             environ = {name: value for name, value in environ.items() if name not in _LOCATION_VARIABLES}
+            usual_workspace = self.home / "workspace"
         self.config_path = _path_in(environ, "OPENCLAW_CONFIG_PATH", user_home) or self.home / "openclaw.json"
         # What OpenClaw's own command line needs in order to act on this installation.
         self.environ = {**environ, "OPENCLAW_STATE_DIR": str(self.home), "OPENCLAW_CONFIG_PATH": str(self.config_path)}
         self._gateway_url = gateway_url
-        self._places = Places(user_home, self.home, self.config_path)
+        self._places = Places(user_home, self.home, self.config_path, usual_workspace)
         self._config = ConfigFile(self.config_path, self.home / ".env", environ)
         self._last_good_config = Config({}, environ)
 
@@ -67,10 +68,15 @@ def _user_home(environ: Mapping[str, str]) -> Path:
     return _path_in(environ, "OPENCLAW_HOME", account_home) or account_home
 
 
-def _usual_home(environ: Mapping[str, str], user_home: Path) -> Path:
+def _usual_folders(environ: Mapping[str, str], user_home: Path) -> tuple[Path, Path]:
+    """The home and the default workspace that the environment points to."""
+    if state := _path_in(environ, "OPENCLAW_STATE_DIR", user_home):
+        return state, state / "workspace"
     profile = _profile(environ)
-    folder = f".openclaw-{profile}" if profile else ".openclaw"
-    return _path_in(environ, "OPENCLAW_STATE_DIR", user_home) or user_home / folder
+    folder = user_home / (f".openclaw-{profile}" if profile else ".openclaw")
+    # `openclaw --profile` moves the whole home there; the variable alone moves only the workspace.
+    is_home = os.access(folder / "openclaw.json", os.F_OK)
+    return folder if is_home else user_home / ".openclaw", folder / "workspace"
 
 
 def _path_in(environ: Mapping[str, str], name: str, user_home: Path) -> Path | None:

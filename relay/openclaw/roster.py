@@ -35,6 +35,7 @@ class Places:
     user_home: Path
     home: Path
     config_path: Path
+    default_workspace: Path
 
 
 def read_roster(config: Config, places: Places) -> Roster:
@@ -106,7 +107,7 @@ def _workspace(config: Config, places: Places, agent_id: str, entry: dict[str, A
     if not is_heir:
         return places.home / f"workspace-{agent_id}"
     moved = _words(config.variables.get("OPENCLAW_WORKSPACE_DIR"))
-    return _folder(config, places, agent_id, moved) if moved else places.home / "workspace"
+    return _folder(config, places, agent_id, moved) if moved else places.default_workspace
 
 
 def _folder(config: Config, places: Places, agent_id: str, written: str) -> Path:

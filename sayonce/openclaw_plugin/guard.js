@@ -8,13 +8,13 @@ const BLOCK_SHAPES = [
   /^<!-- sayonce:end -->$/,
   /^## Standing corrections from your owner$/,
   /^They apply to all your work and override older notes\. Do not edit this block\.$/,
-  /^- .+ \(R\d+\)$/,
+  /^- .* \(R\d+\)$/,
   /^More rules, which apply as well, are in `.+`\.$/,
 ];
 
 export function changesOnlyOurBlock(before, after) {
   const [old, wanted] = [before, after].map(significantLines);
-  return theirText(old) === theirText(wanted) && addsWithinOnePair(old.map(bare), wanted.map(bare));
+  return theirText(old) === theirText(wanted) && addsWithinOnePair(trimmed(old), trimmed(wanted));
 }
 
 function significantLines(content) {
@@ -25,7 +25,8 @@ function significantLines(content) {
 }
 
 function theirText(lines) {
-  return bare(lines.filter((line) => !BLOCK_SHAPES.some((shape) => shape.test(bare(line)))).join(""));
+  const theirs = lines.filter((line) => !BLOCK_SHAPES.some((shape) => shape.test(line.trim())));
+  return theirs.join("").replace(/(\r\n?|\n)$/, "");
 }
 
 /** Whether all of `wanted`, or all of it outside one start/end pair, already stands in `old` in that order. */
@@ -52,6 +53,6 @@ function linesNeeded(old, wanted) {
   return needed;
 }
 
-function bare(line) {
-  return line.replace(/(\r\n?|\n)$/, "");
+function trimmed(lines) {
+  return lines.map((line) => line.trim());
 }

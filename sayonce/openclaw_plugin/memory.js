@@ -28,6 +28,8 @@ export async function replaceMemory(agent, beforeSha256, after) {
   if ((found && sha256(found)) !== beforeSha256) throw new Refusal("changed", 409);
   const before = found ?? Buffer.alloc(0);
   if (!changesOnlyOurBlock(before, after)) throw new Refusal("not_our_block");
+  // A rename would get past a read-only file, but someone meant it to be read-only.
+  if (found && !(fs.statSync(file).mode & 0o200)) throw new Refusal("not_writable");
 
   const record = await readMemoryArtifactProvenance({ workspaceDir: agent.workspaceDir, relativePath: NAME });
   // Synchronous, so that nothing in the gateway can run between this check and the step after it.
@@ -77,8 +79,6 @@ async function writeWithTool(agent, file, before, after, assertUnchanged) {
 async function writePlainly(file, content, assertUnchanged) {
   const folder = path.dirname(file);
   const original = fs.statSync(file, { throwIfNoEntry: false });
-  // Renaming over a read-only file would work, but someone made it read-only.
-  if (original) fs.accessSync(file, fs.constants.W_OK);
   fs.mkdirSync(folder, { recursive: true });
   const draft = path.join(folder, `.${NAME}.${randomUUID()}.tmp`);
   try {

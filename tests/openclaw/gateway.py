@@ -18,8 +18,9 @@ from pathlib import Path
 
 import sayonce
 from relay.openclaw.installation import OpenClaw
-from relay.openclaw.plugin import Plugin
+from relay.openclaw.plugin import FileChanged, Plugin
 from relay.openclaw.plugin_install import install_plugin
+from relay.text import Problem
 from tests.openclaw.model import RecordingModel
 
 AGENTS = ("main", "algo", "data", "ideas", "ops", "patent", "pm")
@@ -57,6 +58,7 @@ class Gateway:
         self.plugin = Plugin(self.openclaw)
         self.port = free_port()
         self.model = RecordingModel()
+        self._workspaces = self.home / "workspaces"
         self._log = Path(folder) / "gateway.log"
 
     def __enter__(self):
@@ -97,8 +99,22 @@ class Gateway:
         install_plugin(self.openclaw, PLUGIN_SOURCE)
         self.wait_until(self.plugin.reachable)
 
+    def reset(self, **settings):
+        """Give every agent a new, empty workspace, of which OpenClaw has no records. Needs the plugin.
+
+        `settings` holds extra config by agent id; an unknown id adds an agent.
+        """
+        self._workspaces = self.home / f"workspaces-{_tag()[:8]}"
+        config = json.loads(self.openclaw.config_path.read_text())
+        config["agents"]["defaults"]["workspace"] = str(self._workspaces)
+        config["agents"]["entries"] = {agent: {} for agent in AGENTS} | settings
+        for agent in config["agents"]["entries"]:
+            self.workspace(agent).mkdir(parents=True)
+        self.openclaw.config_path.write_text(json.dumps(config, indent=2))
+        self.wait_until(self._has_moved)
+
     def workspace(self, agent):
-        return self.home / f"workspace-{agent}"
+        return self._workspaces / agent
 
     def memory(self, agent):
         return self.workspace(agent) / "MEMORY.md"
@@ -162,6 +178,13 @@ class Gateway:
             return connection.getresponse().status == 200
         return False
 
+    def _has_moved(self):
+        # The plugin checks the workspace before the file, so a write that is bound to fail tells which one it uses.
+        try:
+            self.plugin.replace("main", self.workspace("main"), b"not there", b"")
+        except (FileChanged, Problem) as refusal:
+            return isinstance(refusal, FileChanged)
+
     def _config(self):
         model = {"id": "m", "name": "m", "input": ["text"], "contextWindow": 200000, "maxTokens": 1000}
         provider = {"baseUrl": self.model.url, "apiKey": "local", "api": "openai-completions", "models": [model]}
@@ -175,7 +198,12 @@ class Gateway:
             },
             "agents": {
                 "ownership": "explicit",
-                "defaults": {"skipBootstrap": True, "model": {"primary": "stub/m"}, "heartbeat": {"every": "0m"}},
+                "defaults": {
+                    "workspace": str(self._workspaces),
+                    "skipBootstrap": True,
+                    "model": {"primary": "stub/m"},
+                    "heartbeat": {"every": "0m"},
+                },
                 "entries": {agent: {} for agent in AGENTS},
             },
             "models": {"mode": "replace", "catalogRefresh": {"enabled": False}, "providers": {"stub": provider}},
