@@ -1,11 +1,12 @@
-"""Decides an entry's kind from its label, its own words, and what was written around it."""
+"""Decides an entry's kind from its role, its own words, and what was written after it."""
 
 from briefing.notes.cues import Cue, final_state
 from briefing.notes.entry import Entry, Form
 from briefing.notes.labels import Role
 from briefing.notes.model import Kind
 
-KIND_OF_ROLE = {
+PROBLEM_ROLES = (Role.blocker, Role.trouble)
+KIND_OF_ROLE: dict[Role | None, Kind] = {
     Role.blocker: Kind.problem,
     Role.trouble: Kind.problem,
     Role.todo: Kind.todo,
@@ -14,7 +15,7 @@ KIND_OF_ROLE = {
     Role.done: Kind.done,
     Role.fix: Kind.done,
 }
-_KIND_OF_STATE = {
+_KIND_OF_STATE: dict[Cue | None, Kind] = {
     Cue.stuck: Kind.problem,
     Cue.failed: Kind.problem,
     Cue.pending: Kind.todo,
@@ -23,54 +24,66 @@ _KIND_OF_STATE = {
     Cue.done: Kind.done,
 }
 _OPEN = (Cue.stuck, Cue.failed, Cue.pending)
+_FINISHED = frozenset((Cue.done, Cue.succeeded, Cue.fixed, Cue.tick))
+# A longer passage that mentions a failure is telling a story, not raising an alarm.
+_MAX_ALARM_BYTES = 200
 
 
 def kind_of(entry: Entry, role: Role | None, settled: bool) -> Kind:
     """`role` is the entry's own or the one it inherits; `settled`, whether a fix was written after it."""
     if entry.box:
         return Kind.done
-    named = KIND_OF_ROLE.get(role) if role else None
+    named = KIND_OF_ROLE.get(role)
     state = final_state(entry.cues)
     if named is Kind.problem:
-        if _is_solved(entry):
+        if is_solved(entry):
             return Kind.done
-        return Kind.note if settled and role is Role.trouble and state is not Cue.stuck else Kind.problem
-    if named in (Kind.lesson, Kind.decision):
+        return Kind.note if settled and role is Role.trouble and state is not Cue.stuck else named
+    if named is Kind.lesson or named is Kind.decision:
         return named
-    if state is Cue.stuck and not settled and not _is_solved(entry):
+    if state is Cue.stuck and not is_solved(entry):
         return Kind.problem
     if entry.box is False:
         return Kind.todo
     ticked = Cue.tick in entry.cues and state not in _OPEN
     if named is Kind.todo:
         return Kind.done if ticked else named
-    if state is Cue.failed and (settled or Cue.tick in entry.cues or _is_solved(entry)):
+    if state is Cue.failed and not _is_alarm(entry, settled or role is Role.fix):
         return named or Kind.note
-    if named is Kind.done:
-        # Finished work mentions failures in passing, so it takes a mark to overrule the heading.
-        overruled = state in _OPEN and not {Cue.done, Cue.fixed, Cue.tick} & set(entry.cues)
-        return _KIND_OF_STATE[state] if state and overruled else named
-    return _KIND_OF_STATE[state] if state else Kind.done if ticked else Kind.note
+    if named and not (state in _OPEN and _FINISHED.isdisjoint(entry.cues)):
+        return named
+    if state is Cue.stuck:
+        return Kind.done  # its details report the fix
+    if state is Cue.pending and entry.cues[0] in _FINISHED:
+        return Kind.done  # "Sent the quote, awaiting a reply"
+    return _KIND_OF_STATE.get(state, Kind.done if ticked else Kind.note)
 
 
-def _is_solved(entry: Entry) -> bool:
-    cues = entry.cues + [cue for detail in entry.descendants() for cue in detail.cues]
-    state = final_state(cues)
-    if entry.children and (verdict := settled_after([entry, *entry.children], one_story=False)[0]):
+def _is_alarm(entry: Entry, settled: bool) -> bool:
+    explains = entry.label.role is Role.detail or len(entry.text.encode()) > _MAX_ALARM_BYTES
+    return not (settled or explains or Cue.tick in entry.cues or is_solved(entry))
+
+
+def is_solved(entry: Entry) -> bool:
+    details = list(entry.descendants())
+    verdicts = (verdict for detail in reversed(details) if (verdict := _verdict(detail, one_story=False)) is not None)
+    if (verdict := next(verdicts, None)) is not None:
         return verdict
+    cues = entry.cues + [cue for detail in details for cue in detail.cues]
+    state = final_state(cues)
     if state in _OPEN:
-        return False
-    # "Sent the form twice" is no fix, but "failed, and the retry was sent" is.
-    return state is Cue.fixed or Cue.tick in entry.cues or (state is Cue.done and Cue.failed in cues)
+        return state is Cue.failed and Cue.tick in entry.cues
+    # "Sent the form twice" is no fix, but a section about a problem that ends in finished work is.
+    return state is Cue.fixed or Cue.tick in cues or (state is Cue.done and entry.is_heading)
 
 
 def settled_after(entries: list[Entry], one_story: bool) -> list[bool]:
-    """For each entry, whether those after it report a fix. Only within one story does any later fix count."""
+    """For each entry, whether those after it report a fix. Only within one story does any later success count."""
     settled: list[bool] = []
     verdict: bool | None = None
     for entry in reversed(entries):
         settled.append(bool(verdict))
-        if entry.label.role is Role.trouble and entry.form is not Form.row:
+        if entry.label.role is Role.trouble:
             verdict = None  # that fix belonged to this problem
         elif verdict is None:
             verdict = _verdict(entry, one_story)
@@ -78,13 +91,16 @@ def settled_after(entries: list[Entry], one_story: bool) -> list[bool]:
 
 
 def _verdict(entry: Entry, one_story: bool) -> bool | None:
+    """True if the entry reports a fix, False if it says there is none yet."""
     role = entry.label.role
-    if role is Role.fix and (one_story or not entry.is_title or not entry.label.names_topic):
+    if role is Role.fix and (one_story or not entry.is_heading or not entry.has_own_name):
         return final_state(entry.cues) not in (Cue.stuck, Cue.pending)
-    if entry.form is Form.row or (entry.form is Form.heading and not one_story):
+    if entry.form is Form.row or (entry.is_heading and not one_story):
         return None
-    if role is Role.outcome:
-        cues = entry.cues + [cue for detail in entry.children for cue in detail.cues]
-        state = final_state(cues)
-        return state not in _OPEN if state or Cue.tick in cues or Cue.calm in cues else None
-    return True if one_story and final_state(entry.cues) is Cue.fixed else None
+    if role is not Role.outcome and not one_story:
+        return None
+    cues = entry.cues + [cue for detail in entry.children for cue in detail.cues]
+    state = final_state(cues)
+    if role is Role.outcome and (state or Cue.tick in cues or Cue.calm in cues):
+        return state not in _OPEN
+    return True if state is Cue.fixed or (state is Cue.done and role not in KIND_OF_ROLE and entry.children) else None

@@ -21,7 +21,7 @@ _FRONT_MATTER = re.compile(r"\A---\n(?:[\w-]+:.*\n(?:[ -] .*\n)*)+---\n")
 
 def split_off_chat(note: str) -> tuple[str, int]:
     """The text before any transcript, and how many there are. A chat can hold any heading, so nothing ends one."""
-    sessions = list(_SESSION.finditer(note))
+    sessions = list(_SESSION.finditer(note)) if "Session" in note else []
     turns = list(_TURN.finditer(note))
     starts = sessions[:1]
     if any(turn[1] for turn in turns) and not all(turn[1] for turn in turns):

@@ -8,142 +8,146 @@ from markdown_it.token import Token
 
 from briefing.notes.entry import Entry, Form
 from briefing.notes.labels import Role, read_label
+from relay.secrets import holds_credential
 
-# Agents indent loosely and put `---` right under a line, so neither makes code or a heading here.
-_BLOCKS = MarkdownIt("zero").enable(["heading", "list", "fence", "table", "hr"]).disable(["inline", "text_join"])
-_BOLD_LEVEL = 7
+# Agents indent loosely, put `---` right under a line and start a bold heading right under a bullet, all of which
+# CommonMark reads otherwise. So the parser finds the blocks, and bullets nest by plain indentation.
+_BLOCKS = MarkdownIt("zero").enable(["heading", "fence", "table", "hr"]).disable(["inline", "text_join"])
+_BULLET = re.compile(r"(?:[-*+•]|\d{1,3}[.)])(?:\s+|$)")
+_QUOTE_OR_BULLET_BEFORE_FENCE = re.compile(r"\n(?:(?: {0,3}>)+ ?|[ \t]*+(?:[-*+]|\d++[.)]) (?=```[^`\n]*+\n))")
 _BOLD_LINE = re.compile(
     r"[^\w*]{0,4}\*\*[^*]{1,80}(?<![.。!！])\*\*(?: ?[(（][^()（）]{1,40}[)）])?[^\w*]{0,4}|【[^】]{1,30}】"
 )
-_QUOTE_MARKS = re.compile(r"^(?: {0,3}>)+ ?", re.MULTILINE)
-_STRUCTURE = re.compile(r"[\n|]|[-*+.)][ \t]")
-_MAX_STRUCTURE = 60_000
+_BOLD_LEVEL = 7
+_MAX_DEPTH = 10
+_MAX_LABEL = 30
+_WRAP_WIDTH = 60
+_LINE_OR_CELL = re.compile(r"[\n|]")
+_MAX_LINES_AND_CELLS = 60_000
 
 
 def readable_part(note: str) -> str:
-    """Parsing costs by the line, cell and bullet. This is many times what the longest real notes hold."""
-    if len(note) <= _MAX_STRUCTURE:
+    """Reading costs by the line and cell. The limit is many times what the longest real notes hold."""
+    if len(note) <= _MAX_LINES_AND_CELLS:
         return note
-    beyond = next(islice(_STRUCTURE.finditer(note), _MAX_STRUCTURE, None), None)
+    beyond = next(islice(_LINE_OR_CELL.finditer(note), _MAX_LINES_AND_CELLS, None), None)
     return note[: note.rfind("\n", 0, beyond.end()) + 1] if beyond else note
 
 
 def outline(note: str) -> list[Entry]:
-    return _Builder(_QUOTE_MARKS.sub("", note) if ">" in note else note).root.children
-
-
-class _Builder:
-    def __init__(self, note: str) -> None:
-        self.root = Entry("", 0, Form.heading)
-        self._lines = note.split("\n")
-        self._sections = [(0, self.root)]
-        self._bullets: list[Entry | None] = []  # the open list items; None until one has text
-        self._lead_in: Entry | None = None  # a line that introduces the list after it
-        self._header: list[str] = []
-        self._cells: list[str] = []
-        self._row_line = 0
-        previous = Token("", "", 0)
-        for token in _BLOCKS.parse(note):
-            self._take(token, previous)
-            previous = token
-
-    def _take(self, token: Token, previous: Token) -> None:
-        line = token.map[0] + 1 if token.map else 0
+    note = _QUOTE_OR_BULLET_BEFORE_FENCE.sub("\n", f"\n{note}")[1:]
+    lines = note.split("\n")
+    tree = _Tree()
+    tokens = _BLOCKS.parse(note)
+    for index, token in enumerate(tokens):
+        start, end = token.map or (0, 0)
         match token.type:
-            case "inline" if previous.type == "paragraph_open":
-                self._paragraph(token.content, line)
-            case "inline" if previous.type == "heading_open":
-                self._open_section(int(previous.tag[1]), token.content, line)
-            case "inline":
-                self._cells.append(token.content)
-                self._row_line = line
-            case "list_item_open":
-                self._bullets.append(None)
-            case "list_item_close":
-                self._bullets.pop()
-            case "tr_close":
-                self._close_row()
-            case "table_close":
-                self._header = []
-            case "hr" if self._sections[-1][0] == _BOLD_LEVEL:
-                self._sections.pop()
-                self._lead_in = None
-            case "hr" | "fence" if not self._bullets:
-                self._lead_in = None
+            case "heading_open":
+                tree.open_section(len(token.markup), tokens[index + 1].content, start + 1)
+            case "paragraph_open":
+                for offset, source in _unwrapped(lines[start:end]):
+                    tree.add_line(source, start + offset + 1)
+            case "table_open":
+                tree.add_rows(_rows(tokens, index))
+            case "hr":
+                tree.close_bold_section()
+    return tree.root.children
 
-    def _open_section(self, level: int, source: str, line: int) -> None:
+
+class _Tree:
+    def __init__(self) -> None:
+        self.root = Entry("", 0, Form.heading)
+        self._sections = [(0, self.root)]
+        self._bullets: list[tuple[int, Entry]] = []  # the open ones, with their indentation
+        self._lead_in: Entry | None = None  # a line that introduces the list after it
+
+    def open_section(self, level: int, source: str, line: int) -> None:
         while self._sections[-1][0] >= level:
             self._sections.pop()
-        section = Entry(source, line, Form.heading)
+        section = Entry(source, line, Form.title if level == 1 else Form.heading)
         self._sections[-1][1].children.append(section)
         self._sections.append((level, section))
-        self._lead_in = None
+        self._bullets, self._lead_in = [], None
 
-    def _paragraph(self, content: str, first_line: int) -> None:
-        for offset, source in _unwrapped(content):
-            line = first_line + offset
-            # Markdown folds an unindented line into the bullet above it.
-            if not self._bullets or (offset and not self._lines[line - 1].startswith((" ", "\t"))):
-                self._loose_line(source, line)
-                continue
-            entry = Entry(source, line)
-            self._parent().children.append(entry)
-            self._bullets[-1] = self._bullets[-1] or entry
-
-    def _loose_line(self, source: str, line: int) -> None:
-        if _BOLD_LINE.fullmatch(source):
-            self._open_section(_BOLD_LEVEL, source, line)
-            return
-        entry = Entry(source, line)
-        if self._sections[-1][0] == _BOLD_LEVEL and source.startswith("**") and self._sections[-1][1].children:
+    def close_bold_section(self) -> None:
+        if self._sections[-1][0] == _BOLD_LEVEL:
             self._sections.pop()
-        self._sections[-1][1].children.append(entry)
-        introduces = entry.text.endswith((":", "：")) or source.startswith("**") or entry.stamp or _is_label(entry.text)
-        self._lead_in = entry if introduces else None
+        self._bullets, self._lead_in = [], None
 
-    def _close_row(self) -> None:
-        cells, self._cells = self._cells, []
-        if not self._header:
-            self._header = cells
+    def add_rows(self, rows: list[Entry]) -> None:
+        (self._lead_in or self._sections[-1][1]).children += rows
+
+    def add_line(self, source: str, line: int) -> None:
+        text = source.lstrip()
+        indent = len(source[: len(source) - len(text)].expandtabs(4))
+        bullet = _BULLET.match(text)
+        while self._bullets and (self._bullets[-1][0] + 2 > indent or len(self._bullets) > _MAX_DEPTH):
+            self._bullets.pop()
+        if not bullet and not self._bullets:
+            self._add_loose_line(text, line)
             return
-        shown = [(name, cell) for name, cell in zip(self._header, cells, strict=False) if cell.strip("-—– ")]
-        if shown and shown[0][1].isdigit():
-            del shown[0]
-        if len(shown) > 1:
-            rest = " · ".join(_with_column_name(name, cell) for name, cell in shown[1:])
-            self._parent().children.append(Entry(f"{shown[0][1]}: {rest}", self._row_line, Form.row))
-        elif shown:
-            self._parent().children.append(Entry(shown[0][1], self._row_line, Form.row))
+        entry = Entry(text[bullet.end() :] if bullet else text, line)
+        parent = self._bullets[-1][1] if self._bullets else self._lead_in or self._sections[-1][1]
+        parent.children.append(entry)
+        self._bullets.append((indent, entry))
 
-    def _parent(self) -> Entry:
-        return next(filter(None, reversed(self._bullets)), self._lead_in or self._sections[-1][1])
+    def _add_loose_line(self, text: str, line: int) -> None:
+        if _BOLD_LINE.fullmatch(text):
+            self.open_section(_BOLD_LEVEL, text, line)
+            return
+        bold = text.startswith("**")
+        if bold and self._sections[-1][1].children:
+            self.close_bold_section()
+        entry = Entry(text, line)
+        self._sections[-1][1].children.append(entry)
+        introduces = bold or entry.stamp or entry.text.endswith((":", "：")) or _is_label(entry.text)
+        self._lead_in = entry if introduces else None
 
 
 def _is_label(text: str) -> bool:
-    return len(text) < 30 and not read_label(text).names_topic
+    return len(text) < _MAX_LABEL and not read_label(text).names_topic
+
+
+def _rows(tokens: list[Token], table: int) -> list[Entry]:
+    rows: list[tuple[int, list[str]]] = []
+    while (token := tokens[table := table + 1]).type != "table_close":
+        if token.type == "tr_open" and token.map:
+            rows.append((token.map[0] + 1, []))
+        elif token.type == "inline":
+            rows[-1][1].append(token.content)
+    return [Entry(_row_text(rows[0][1], cells), line, Form.row) for line, cells in rows[1:]]
+
+
+def _row_text(header: list[str], cells: list[str]) -> str:
+    named = [(name[:_MAX_LABEL], cell) for name, cell in zip(header, cells, strict=True) if cell.strip("-—– ")]
+    if named and named[0][1].isdigit():
+        del named[0]
+    rest = " · ".join(_with_column_name(name, cell) for name, cell in named[1:])
+    return f"{named[0][1]}: {rest}" if rest else "".join(cell for _, cell in named)
 
 
 def _with_column_name(name: str, cell: str) -> str:
-    if read_label(name[:40]).role is Role.fix:
+    if read_label(name).role is Role.fix or holds_credential(f"{name}: {cell}"):
         return f"{name}: {cell}"
     is_figure = any(map(str.isdigit, cell)) and not any(map(str.isalpha, cell))
     return f"{name} {cell}" if is_figure else cell
 
 
-def _unwrapped(content: str) -> list[tuple[int, str]]:
+def _unwrapped(lines: list[str]) -> list[tuple[int, str]]:
     """A paragraph's statements and their line offsets. Most line breaks part two; some only wrap a sentence."""
     statements: list[tuple[int, list[str]]] = []
-    for offset, raw in enumerate(content.split("\n")):
-        line = raw.strip()
-        if statements and _continues(statements[-1][1][-1], line):
+    for offset, line in enumerate(map(str.rstrip, lines)):
+        if statements and _continues(statements[-1][1][-1], line.lstrip()):
             statements[-1][1].append(line)
         else:
             statements.append((offset, [line]))
-    return [(offset, " ".join(lines)) for offset, lines in statements]
+    return [(offset, " ".join(parts)) for offset, parts in statements]
 
 
 def _continues(above: str, line: str) -> bool:
+    if not line[:1].isalpha():
+        return False
     if above.endswith((",", "，", "、")):
         return True
-    wrapped = len(above) > 60 and above[-1].isascii() and above[-1].isalnum() and line[:1].isalpha()
-    return (wrapped or line[:1].islower()) and ": " not in line[:24] and not above.endswith(("*", ":"))
+    wrapped = len(above) > _WRAP_WIDTH and above[-1].isascii() and above[-1].isalnum()
+    return (wrapped or line[0].islower()) and ": " not in line[:_MAX_LABEL] and not above.endswith(("*", ":"))

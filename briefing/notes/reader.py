@@ -3,8 +3,8 @@
 from datetime import date
 from pathlib import Path
 
-from briefing.notes.extract import Extraction, Finding
 from briefing.notes.files import note_names, noted_days, read_note
+from briefing.notes.findings import Finding, read_findings
 from briefing.notes.model import Day, Standing
 from briefing.notes.noise import split_off_chat, without_hidden_text
 from briefing.notes.outline import outline, readable_part
@@ -29,10 +29,10 @@ def read_day(workspace: Path, day: date) -> Day:
         part = readable_part(note)
         if len(part) < len(note):
             skipped.append(_cut_short(name, part.count("\n") + 1))
-        extraction = Extraction(name, outline(part))
-        findings += extraction.findings
+        found, idle = read_findings(name, outline(part))
+        findings += found
         conversations += chats
-        says_idle |= extraction.says_idle
+        says_idle |= idle
     items = sorted(without_repeats(findings), key=lambda item: -item.weight)
     if items:
         standing = Standing.worked

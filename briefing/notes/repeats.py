@@ -3,63 +3,78 @@
 import re
 from collections import Counter
 from dataclasses import replace
+from functools import lru_cache
 
-from briefing.notes.entry import CLOCK
-from briefing.notes.extract import Finding
+from briefing.notes.cues import Cue
+from briefing.notes.findings import Finding
+from briefing.notes.labels import Role
 from briefing.notes.model import Item, Kind
 
 _LOG_LENGTH = 5
-_LOOKAHEAD = 200
+_LOOKAHEAD = 100
 _OVERLAP = 0.6
-_NOT_A_WORD = re.compile(r"\W+")
+_PUNCTUATION = re.compile(r"[\s.,;:!·。，；：！]+")
+_CLOCK = re.compile(r"[0-9][0-9]?:[0-9:]{2,5}(?: ?[AaPp][Mm])?")
 _DIGITS = re.compile(r"\d+")
-_TERM = re.compile(r"(?=([一-鿿]{2}))|\b([a-z]{3,5})[a-z]*|(\d+)", re.ASCII)
+# Chinese has no spaces, so it is compared by pairs of characters; English, by the first letters of each word.
+_TERM = re.compile(r"(?=([一-鿿]{2}))|\b(?!the\b|and\b|for\b)([a-z]{3,5})|(\d+)", re.ASCII)
 
 
 def without_repeats(findings: list[Finding]) -> list[Item]:
     """`findings` are in the order they were written."""
-    keys = [_NOT_A_WORD.sub("", CLOCK.sub("", finding.item.text)).lower() for finding in findings]
+    distinct = _distinct(findings)
+    items = []
+    for index, finding in enumerate(distinct):
+        item = finding.item
+        if item.kind is Kind.problem and _is_overtaken(finding, distinct[index + 1 : index + _LOOKAHEAD]):
+            item = replace(item, kind=Kind.note, weight=0)
+        items.append(item)
+    return items
+
+
+def _distinct(findings: list[Finding]) -> list[Finding]:
+    keys = [_key(finding.item) for finding in findings]
     shapes = [_DIGITS.sub("", key) for key in keys]
     counts = Counter(shapes)
-    latest: dict[str, Finding] = {}
+    kept: dict[str, Finding] = {}
     for finding, key, shape in zip(findings, keys, shapes, strict=True):
-        is_log_line = counts[shape] >= _LOG_LENGTH and (finding.timed or finding.item.kind is Kind.note)
-        key = shape if is_log_line else key
-        earlier = latest.get(key)
-        if earlier and finding.item.kind is Kind.note and earlier.item.kind is not Kind.note:
-            continue
-        latest.pop(key, None)
-        latest[key] = finding
-    return _without_overtaken(list(latest.values()))
+        # In a periodic job's log only the counters change, and the last line is the current one.
+        is_log = counts[shape] >= _LOG_LENGTH and _is_timed(finding)
+        key = shape if is_log else key
+        earlier = kept.get(key)
+        if not earlier or is_log or finding.item.kind not in (Kind.note, earlier.item.kind):
+            kept.pop(key, None)
+            kept[key] = finding
+    return list(kept.values())
 
 
-def _without_overtaken(findings: list[Finding]) -> list[Item]:
-    """A problem from the morning is no alarm if it was fixed, or raised again, in the afternoon."""
-    if not any(finding.item.kind is Kind.problem for finding in findings):
-        return [finding.item for finding in findings]
-    items = []
-    later: list[tuple[Finding, frozenset[tuple[str, ...]]]] = []
-    for finding in reversed(findings):
-        item = finding.item
-        if item.kind is Kind.problem:
-            terms = _terms(finding.words)
-            same = next((other for other, its in later[-_LOOKAHEAD:] if _about_the_same(terms, its)), None)
-            if same and same.item.kind is Kind.problem:
-                continue
-            if same:
-                item = replace(item, kind=Kind.note, weight=0)
-            else:
-                later.append((finding, terms))
-        elif item.kind is Kind.done:
-            later.append((finding, _terms(item.text)))
-        items.append(item)
-    return items[::-1]
+def _key(item: Item) -> str:
+    timeless = item.text if item.kind is Kind.todo or ":" not in item.text else _CLOCK.sub("", item.text)
+    return _PUNCTUATION.sub("", timeless).lower()
 
 
+def _is_timed(finding: Finding) -> bool:
+    entry, section = finding.statement.entry, finding.statement.scope.section
+    return bool(entry.stamp or _CLOCK.search(entry.text) or (section and section.stamp and len(section.children) < 3))
+
+
+def _is_overtaken(problem: Finding, later: list[Finding]) -> bool:
+    """A problem from the morning is no alarm if it was fixed, or raised again, further down."""
+    terms = _terms(problem.words)
+    needed = max(2, _OVERLAP * len(terms))
+    return any(_can_overtake(other, problem) and len(terms & _terms(other.item.text)) >= needed for other in later)
+
+
+def _can_overtake(other: Finding, problem: Finding) -> bool:
+    scope = other.statement.scope
+    if other.item.kind is Kind.done:
+        fixes = scope.role is Role.fix or Cue.fixed in other.statement.entry.cues
+        elsewhere = scope.section is not problem.statement.scope.section
+        return fixes or (elsewhere and problem.statement.scope.role is not Role.blocker)
+    # Neighbours in one list are different problems, however alike.
+    return other.item.kind is Kind.problem and scope.section is not problem.statement.scope.section
+
+
+@lru_cache(maxsize=2 * _LOOKAHEAD)
 def _terms(text: str) -> frozenset[tuple[str, ...]]:
-    return frozenset(_TERM.findall(CLOCK.sub("", text).lower()))
-
-
-def _about_the_same(terms: frozenset[tuple[str, ...]], others: frozenset[tuple[str, ...]]) -> bool:
-    shared = len(terms & others)
-    return shared >= 2 and shared >= _OVERLAP * len(terms)
+    return frozenset(_TERM.findall(_CLOCK.sub("", text[:200]).lower()))
