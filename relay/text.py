@@ -6,6 +6,8 @@ from typing import Literal
 
 Language = Literal["en", "zh"]
 
+_HALF_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {0x3000: 0x20}
+
 
 @dataclass(frozen=True)
 class Text:
@@ -47,3 +49,20 @@ def counted(number: int, noun: str) -> str:
 def shortened(words: str, limit: int) -> str:
     line = " ".join(words.split())
     return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
+
+
+def half_width(words: str) -> str:
+    """Full-width letters, digits and punctuation as their ASCII twins, every character staying in its place."""
+    return words.translate(_HALF_WIDTH)
+
+
+def listed(names: Iterable[str], most: int = 8) -> Text:
+    every = list(names)
+    shown, more = every[:most], f" +{len(every) - most}" if len(every) > most else ""
+    return Text(", ".join(shown) + more, "、".join(shown) + more)
+
+
+UNEXPECTED = Text(
+    "Something went wrong inside sayonce. Its log has the details.",
+    "sayonce 内部出错了，详情见日志。",
+)

@@ -1,7 +1,7 @@
 """The seam that a chat platform implements. Adapters report failures; only the relay retries."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
 from relay.chat.message import Chat, Message
@@ -45,7 +45,7 @@ class Outgoing:
     reply: Reply
     key: str
     """At most 25 characters, and the same on every attempt: for platforms that can drop a repeated send."""
-    reply_handle: str = ""
+    reply_handle: str = field(default="", repr=False)
 
 
 class Inbox(Protocol):

@@ -1,6 +1,6 @@
 """What a person said, in the one form that every platform is reduced to."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 
 
@@ -46,10 +46,10 @@ class Message:
     addressed: bool
     """Said to the bot: in private, by mention, as a reply to it, or through its menus and buttons."""
     for_someone_else: bool = False
-    """Not addressed to the bot, and opens with a mention of someone else or replies to another person."""
+    """Not addressed to the bot, and opens with a mention of someone else or replies to a person (not a bot)."""
     quoted: str = ""
     """The text of the message this one replies to."""
     forwarded: bool = False
     edited_at: datetime | None = None
-    reply_handle: str = ""
+    reply_handle: str = field(default="", repr=False)
     """Whatever the adapter needs to answer this very message. The relay stores it and hands it back."""

@@ -52,6 +52,15 @@ class OpenClaw:
         release = re.match(r"v?(\d{4})\.(\d{1,2})\b", str(version))
         return release is None or (int(release[1]), int(release[2])) >= FIRST_TRACKING_RELEASE
 
+    def sets_up_workspaces(self) -> bool:
+        """Whether a gateway that has run here will fill a new workspace at its agent's first run."""
+        try:
+            return (
+                self.tracks_provenance() and self._config.read().get("agents", "defaults", "skipBootstrap") is not True
+            )
+        except Problem:
+            return True
+
     def gateway_url(self) -> str:
         if self._gateway_url:
             return self._gateway_url.rstrip("/")

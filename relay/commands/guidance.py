@@ -1,0 +1,48 @@
+"""Help, and the one line for anything said to us that is no command."""
+
+from collections.abc import Sequence
+
+from relay.chat.reply import Reply
+from relay.commands.command import Command, Request
+from relay.text import Text
+
+_OPENING = Text(
+    "Say it once, and every agent knows.",
+    "说一次，每个 Agent 都记住。私聊或 @我 时，中文命令不用斜杠。",
+)
+_CLOSING = Text(
+    "For some agents only: /remember NAME, NAME: TEXT. As a reply, /remember alone takes that message.",
+    "只给部分 Agent：记住：@名字 内容。回复某条消息并说「记住」，就记下那条消息。",
+)
+
+
+def help_command(commands: Sequence[Command]) -> Command:
+    text = Text.lines([_OPENING, *map(_usage, commands), _CLOSING])
+    summary = Text("Show the commands", "查看命令")
+    # Telegram sends /start when someone first opens the bot.
+    return Command("help", ("帮助", "幫助", "start"), None, summary, lambda request: request.relay.reply(text))
+
+
+def _usage(command: Command) -> Text:
+    argument = command.argument or Text("", "")
+    chinese = f"{command.other_names[0]}{'：' if command.takes_text else ' '}{argument.zh}".strip()
+    return Text(
+        f"{f'/{command.name} {argument.en}'.strip()} · {command.summary.en}",
+        f"{chinese} · {command.summary.zh}（/{command.name}）",
+    )
+
+
+def hint(request: Request) -> Reply:
+    if request.message.forwarded:
+        return request.relay.reply(
+            Text(
+                "I never act on a forwarded message. To make it a rule, reply to it with /remember.",
+                "转发的消息我不会照办。想把它记为规则，请回复那条消息并说「记住」。",
+            )
+        )
+    return request.relay.reply(
+        Text(
+            "To make that a rule, send /remember and the rule. /help lists the rest.",
+            "想记为规则，请发「记住：内容」。发「帮助」查看其他命令。",
+        )
+    )

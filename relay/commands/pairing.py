@@ -1,0 +1,60 @@
+"""Lets a stranger become an owner, and turns the others away."""
+
+from relay.commands.command import Answer, Command, Request
+from relay.owners import KNOCKS_PER_HOUR, Owners
+from relay.text import Text
+
+
+def refuse(request: Request) -> Answer:
+    """A stranger is told a few times an hour at most, so that nobody can make us flood a chat."""
+    relay, message = request.relay, request.message
+    if Owners(request.db, relay.options).knock(message, "refusal", relay.now()) > KNOCKS_PER_HOUR:
+        return None
+    return relay.reply(
+        Text(
+            "Only my owner can do that. If that is you, run `sayonce pair` where I am installed and send me "
+            f"/pair CODE. Your id is {message.sender_id}.",
+            "只有主人才能使用我。如果你就是，请在安装我的机器上运行 `sayonce pair`，再发给我：/pair 配对码。"
+            f"你的 id 是 {message.sender_id}。",
+        )
+    )
+
+
+def _pair(request: Request) -> Answer:
+    relay, message = request.relay, request.message
+    owners = Owners(request.db, relay.options)
+    if owners.includes(message):
+        owners.pair(request.argument, message, relay.now())  # Others may have seen the code, so spend it.
+        return relay.reply(Text("You are already paired.", "你已经配对过了。"))
+    tries = owners.knock(message, "pair", relay.now())
+    if tries > KNOCKS_PER_HOUR:
+        locked_out = Text("Too many wrong codes. Try again in an hour.", "配对码错误次数太多，请一小时后再试。")
+        return relay.reply(locked_out) if tries == KNOCKS_PER_HOUR + 1 else None
+    earlier_owners = owners.private_chats()
+    if not owners.pair(request.argument, message, relay.now()):
+        return relay.reply(
+            Text(
+                "That code is wrong, used or expired. `sayonce pair` prints a new one.",
+                "配对码不对、已用过或已过期。运行 `sayonce pair` 可获取新的。",
+            )
+        )
+    who = request.origin.who
+    news = Text(f"{who} has paired and can now make rules.", f"{who} 已配对，现在可以制定规则。")
+    relay.tell(request.db, earlier_owners, f"paired:{message.chat}:{message.id}", news)
+    return relay.reply(
+        Text(
+            "✓ Paired. Give a rule with /remember TEXT, and send /brief here wherever you want the morning briefing.",
+            "✓ 配对成功。发「记住：内容」添加规则；想在哪里收每日简报，就在那里对我说「简报 这里」。",
+        )
+    )
+
+
+PAIR = Command(
+    "pair",
+    ("配对", "配對"),
+    Text("CODE", "配对码"),
+    Text("Become an owner", "成为主人"),
+    _pair,
+    bare=r"[0-9a-z]{5}[ -]?[0-9a-z]{5}",
+    for_strangers=True,
+)

@@ -1,0 +1,125 @@
+"""The stored outbox."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, replace
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Connection, Row, bindparam, func, select
+
+from relay.chat.message import Chat
+from relay.chat.reply import Button, Reply, Section
+from relay.store.database import put
+from relay.store.schema import chat_moves, outbox
+from relay.text import Text
+
+WAITING, SENT, FAILED = "waiting", "sent", "failed"
+
+
+@dataclass(frozen=True)
+class Later:
+    """A reply too slow to write before acknowledging. The named composer writes it just before it is sent."""
+
+    composer: str
+    arguments: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Letter:
+    id: int
+    key: str
+    chat: Chat
+    reply_handle: str
+    body: Reply | Later | None
+    """Dropped once it is sent or given up."""
+    state: str
+    parts_sent: int
+    problem: Text | None
+
+
+_BY_KEY = select(outbox).where(outbox.c.key == bindparam("wanted"))
+_WAITING = select(outbox).where(outbox.c.state == WAITING)
+_WAITING_CHATS = _WAITING.with_only_columns(outbox.c.chat).distinct()
+_FIRST_IN_LINE = _WAITING.where(outbox.c.chat == bindparam("wanted")).order_by(outbox.c.id).limit(1)
+_UPDATE = outbox.update().where(outbox.c.id == bindparam("wanted"))
+_MOVED_TO = select(chat_moves.c.new_id).filter_by(platform=bindparam("platform"), old_id=bindparam("old_id"))
+
+
+class Outbox:
+    def __init__(self, db: Connection) -> None:
+        self._db = db
+
+    def post(self, key: str, chat: Chat, body: Reply | Later, now: datetime, reply_handle: str = "") -> None:
+        """Posting under a key that has been used before does nothing."""
+        if self.find(key) is None:
+            letter = {"key": key, "chat": str(chat), "reply_handle": reply_handle, "body": _stored(body)}
+            self._db.execute(outbox.insert(), {**letter, "state": WAITING, "parts_sent": 0, "posted_at": now})
+
+    def find(self, key: str) -> Letter | None:
+        row = self._db.execute(_BY_KEY, {"wanted": key}).first()
+        return _letter(row) if row else None
+
+    def waiting_chats(self) -> list[str]:
+        return list(self._db.scalars(_WAITING_CHATS))
+
+    def waiting(self) -> int:
+        return self._db.execute(_WAITING.with_only_columns(func.count(outbox.c.id))).scalar_one()
+
+    def troubled(self, since: datetime) -> list[Letter]:
+        """For each chat, the newest letter that was tried, if that try failed."""
+        tried = (outbox.c.posted_at >= since) & ((outbox.c.state != WAITING) | outbox.c.problem.is_not(None))
+        newest = select(func.max(outbox.c.id)).where(tried).group_by(outbox.c.chat)
+        rows = self._db.execute(select(outbox).where(outbox.c.id.in_(newest), outbox.c.state != SENT))
+        return [_letter(row) for row in rows]
+
+    def claim(self, chat: str, holder: str, now: datetime, until: datetime) -> Letter | None:
+        """Only a chat's oldest letter can be leased, which keeps its letters in order."""
+        row = self._db.execute(_FIRST_IN_LINE, {"wanted": chat}).first()
+        if row is None or (row.leased_by not in (None, holder) and row.leased_until > now):
+            return None
+        self._update(row.id, leased_by=holder, leased_until=until)
+        return _letter(row)
+
+    def release(self, holder_prefix: str) -> None:
+        held = (outbox.c.state == WAITING) & outbox.c.leased_by.startswith(holder_prefix, autoescape=True)
+        self._db.execute(outbox.update().where(held).values(leased_by=None))
+
+    def composed(self, letter: Letter, reply: Reply) -> None:
+        self._update(letter.id, body=_stored(reply))
+
+    def progressed(self, letter: Letter, parts_sent: int, until: datetime) -> None:
+        self._update(letter.id, parts_sent=parts_sent, leased_until=until)
+
+    def delayed(self, letter: Letter, cause: Text, until: datetime) -> None:
+        self._update(letter.id, problem=asdict(cause), leased_until=until)
+
+    def finished(self, letter: Letter, failure: Text | None = None) -> None:
+        outcome = {"state": FAILED if failure else SENT, "problem": failure and asdict(failure)}
+        self._update(letter.id, **outcome, body=None, reply_handle="")
+
+    def note_move(self, old: Chat, new_id: str) -> None:
+        put(self._db, chat_moves, [{"platform": old.platform, "old_id": old.id, "new_id": new_id}])
+
+    def current_address(self, chat: Chat) -> Chat:
+        new_id = self._db.execute(_MOVED_TO, {"platform": chat.platform, "old_id": chat.id}).scalar()
+        return replace(chat, id=new_id) if new_id else chat
+
+    def _update(self, letter_id: int, **values: object) -> None:
+        self._db.execute(_UPDATE, {**values, "wanted": letter_id})
+
+
+def _stored(body: Reply | Later) -> dict[str, Any]:
+    return {"later" if isinstance(body, Later) else "reply": asdict(body)}
+
+
+def _body(stored: Mapping[str, Any]) -> Reply | Later:
+    if "later" in stored:
+        return Later(**stored["later"])
+    reply = stored["reply"]
+    sections = tuple(Section(**section) for section in reply["sections"])
+    return Reply(reply["text"], reply["title"], sections, tuple(Button(**button) for button in reply["buttons"]))
+
+
+def _letter(row: Row[Any]) -> Letter:
+    body, problem = row.body and _body(row.body), row.problem and Text(**row.problem)
+    return Letter(row.id, row.key, Chat.parse(row.chat), row.reply_handle, body, row.state, row.parts_sent, problem)

@@ -1,0 +1,68 @@
+"""Who may make rules: those who paired, and those named in the settings."""
+
+import hashlib
+import re
+import secrets
+import unicodedata
+from datetime import datetime, timedelta
+
+from sqlalchemy import Connection, func, select
+
+from relay.chat.message import Chat, Message
+from relay.options import Options
+from relay.store.database import put
+from relay.store.schema import knocks, owners, pairing_codes
+
+TERMINAL = "cli"
+"""The platform of whatever is typed at the command line. Anyone who can run it can also read our database."""
+
+CODE_LIFETIME = timedelta(minutes=15)
+KNOCKS_PER_HOUR = 5
+
+# Ten of these are 49 bits, so many accounts guessing at once get no further than one. None looks like another.
+_CODE_LETTERS = "23456789ABCDEFGHJKMNPQRSTVWXYZ"
+
+
+class Owners:
+    def __init__(self, db: Connection, options: Options) -> None:
+        self._db = db
+        self._options = options
+
+    def includes(self, message: Message) -> bool:
+        sender = (message.chat.platform, message.sender_id)
+        return sender[0] == TERMINAL or sender in self._options.allowed or sender in self._paired()
+
+    def private_chats(self) -> list[Chat]:
+        everyone = sorted(self._options.allowed | self._paired())
+        return [Chat.with_user(*owner) for owner in everyone if owner[0] in self._options.platforms]
+
+    def new_code(self, now: datetime) -> str:
+        code = "".join(secrets.choice(_CODE_LETTERS) for _ in range(10))
+        self._db.execute(pairing_codes.delete().where(pairing_codes.c.expires_at <= now))
+        put(self._db, pairing_codes, [{"digest": _digest(code), "expires_at": now + CODE_LIFETIME}])
+        return f"{code[:5]}-{code[5:]}"
+
+    def pair(self, code: str, message: Message, now: datetime) -> bool:
+        valid = (pairing_codes.c.digest == _digest(code)) & (pairing_codes.c.expires_at > now)
+        if not self._db.execute(pairing_codes.delete().where(valid)).rowcount:
+            return False
+        owner = {"platform": message.chat.platform, "sender_id": message.sender_id, "name": message.sender_name}
+        put(self._db, owners, [{**owner, "paired_at": now}])
+        return True
+
+    def knock(self, message: Message, kind: str, now: datetime) -> int:
+        """Count a stranger's try, and return how many of this kind they have made within the hour."""
+        who = {"sender": f"{message.chat.platform}:{message.sender_id}", "kind": kind}
+        self._db.execute(knocks.delete().where(knocks.c.at <= now - timedelta(hours=1)))
+        earlier: int = self._db.execute(select(func.count(knocks.c.id)).filter_by(**who)).scalar_one()
+        if earlier <= KNOCKS_PER_HOUR:
+            self._db.execute(knocks.insert(), {**who, "at": now})
+        return earlier + 1
+
+    def _paired(self) -> set[tuple[str, str]]:
+        return {(row.platform, row.sender_id) for row in self._db.execute(select(owners))}
+
+
+def _digest(code: str) -> str:
+    letters = re.sub(r"[^A-Z0-9]", "", unicodedata.normalize("NFKC", code).upper())
+    return hashlib.sha256(letters.encode()).hexdigest()

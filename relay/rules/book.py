@@ -1,0 +1,88 @@
+"""The rules as they stand, and the only way to change them."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, replace
+
+from sqlalchemy import Connection, bindparam, func, select
+
+from relay.rules.history import Change, History, Origin, rule_from
+from relay.rules.rule import MAX_ACTIVE_RULES, Rule, fingerprint
+from relay.store.schema import changes, rule_versions, rules
+from relay.text import Problem, Text
+
+_ACTIVE = select(rules).where(rules.c.active)
+_BY_NUMBER = select(rules).where(rules.c.number == bindparam("wanted"))
+_BY_FINGERPRINT = _ACTIVE.where(rules.c.fingerprint == bindparam("wanted"))
+_LAST_NUMBER = select(func.coalesce(func.max(rules.c.number), 0))
+_UPDATE = rules.update().where(rules.c.number == bindparam("wanted"))
+
+
+class RuleBook:
+    def __init__(self, db: Connection) -> None:
+        self._db = db
+        self.history = History(db)
+
+    def active(self) -> list[Rule]:
+        return [rule_from(row) for row in self._db.execute(_ACTIVE.order_by(rules.c.number))]
+
+    def count(self) -> int:
+        return self._db.execute(select(func.count()).select_from(rules).where(rules.c.active)).scalar_one()
+
+    def get(self, number: int) -> Rule | None:
+        row = self._db.execute(_BY_NUMBER, {"wanted": number}).first()
+        return rule_from(row) if row else None
+
+    def given(self, text: str, scope: tuple[str, ...] = (), *, private: bool = False) -> Rule:
+        """What saying this makes: the same rule with a higher count, or a new one that has no number yet."""
+        for row in self._db.execute(_BY_FINGERPRINT, {"wanted": fingerprint(text)}).all():
+            rule = rule_from(row)
+            if (rule.scope, rule.private) == (scope, private):
+                return replace(rule, count=rule.count + 1)
+        return Rule(0, text, scope, private)
+
+    def record(self, kind: str, origin: Origin, changed: Iterable[Rule], *, undoes: int | None = None) -> Change:
+        """Make these the current versions of their rules, as one change that can be undone as one."""
+        noted = changes.insert().returning(changes.c.id)
+        change_id = self._db.execute(noted, {"kind": kind, "undoes": undoes, **asdict(origin)}).scalar_one()
+        saved = tuple(self._save(rule, change_id) for rule in changed)
+        self._refuse_past_limit(saved)
+        return Change(change_id, kind, origin, saved)
+
+    def undo(self, change: Change, origin: Origin) -> Change:
+        if not self.history.still_stands(change.id):
+            raise Problem(Text("That has already been undone.", "这一步已经撤销过了。"))
+        for rule in change.rules:
+            if self.get(rule.number) != rule:
+                raise Problem(
+                    Text(
+                        f"{rule.id} has changed since, so nothing was undone. To remove it: /forget {rule.id}",
+                        f"{rule.id} 之后又改动过，所以没有撤销。如要删除：忘掉 {rule.id}",
+                    )
+                )
+        before = [
+            self.history.version_before(rule.number, change.id) or replace(rule, active=False) for rule in change.rules
+        ]
+        return self.record("undo", origin, before, undoes=change.id)
+
+    def _save(self, rule: Rule, change_id: int) -> Rule:
+        is_new = not rule.number
+        if is_new:
+            rule = replace(rule, number=self._db.execute(_LAST_NUMBER).scalar_one() + 1)
+        # Commas all round let SQL find one agent's rules with LIKE.
+        version = {**vars(rule), "scope": f",{','.join(rule.scope)}," if rule.scope else ""}
+        current = {**version, "fingerprint": fingerprint(rule.text), "last_change": change_id}
+        if is_new:
+            self._db.execute(rules.insert(), current)
+        else:
+            self._db.execute(_UPDATE, {**current, "wanted": rule.number})
+        self._db.execute(rule_versions.insert(), {**version, "change": change_id})
+        return rule
+
+    def _refuse_past_limit(self, saved: Sequence[Rule]) -> None:
+        if any(rule.active and rule.number > MAX_ACTIVE_RULES for rule in saved) and self.count() > MAX_ACTIVE_RULES:
+            raise Problem(
+                Text(
+                    f"Not saved: the limit is {MAX_ACTIVE_RULES:,} active rules. /forget some first.",
+                    f"没有保存：生效的规则最多 {MAX_ACTIVE_RULES:,} 条。请先「忘掉」一些。",
+                )
+            )

@@ -1,0 +1,105 @@
+"""Reads the append-only record of who changed which rules, where and when."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Row, bindparam, exists, func, select
+
+from relay.chat.message import Chat, Message
+from relay.rules.rule import Rule
+from relay.store.schema import changes, rule_versions
+
+
+@dataclass(frozen=True)
+class Origin:
+    chat: str
+    message_id: str
+    sender: str
+    """`platform:id`."""
+    sender_name: str
+    said_at: datetime
+
+    @classmethod
+    def of(cls, message: Message) -> "Origin":
+        sender = f"{message.chat.platform}:{message.sender_id}"
+        return cls(str(message.chat), message.id, sender, message.sender_name, message.sent_at)
+
+    @property
+    def who(self) -> str:
+        return f"{self.sender_name} ({self.sender})" if self.sender_name else self.sender
+
+    @property
+    def platform(self) -> str:
+        return Chat.parse(self.chat).platform
+
+
+@dataclass(frozen=True)
+class Change:
+    id: int
+    kind: str
+    origin: Origin
+    rules: tuple[Rule, ...]
+    """Each rule that it touched, as it left them."""
+
+
+def rule_from(row: Row[Any]) -> Rule:
+    stored = row._mapping
+    scope = tuple(filter(None, row.scope.split(",")))
+    return Rule(row.number, row.text, scope, row.private, stored["count"], row.pinned, row.expires_at, row.active)
+
+
+def _origin_from(row: Row[Any]) -> Origin:
+    return Origin(row.chat, row.message_id, row.sender, row.sender_name, row.said_at)
+
+
+_FIRST_CHANGE = select(changes).where(
+    changes.c.id
+    == select(func.min(rule_versions.c.change)).where(rule_versions.c.number == bindparam("wanted")).scalar_subquery()
+)
+_undoing = changes.alias()
+_STILL_STANDS = ~exists().where(_undoing.c.undoes == changes.c.id) & changes.c.undoes.is_(None)
+_REVISION = select(func.coalesce(func.max(changes.c.id), 0))
+
+
+class History:
+    def __init__(self, db: Connection) -> None:
+        self._db = db
+
+    def revision(self) -> int:
+        """Grows with every change to any rule."""
+        return int(self._db.execute(_REVISION).scalar_one())
+
+    def change(self, change_id: int) -> Change | None:
+        return self._latest(changes.c.id == change_id)
+
+    def still_stands(self, change_id: int) -> bool:
+        return self._latest((changes.c.id == change_id) & _STILL_STANDS) is not None
+
+    def last_for(self, origin: Origin) -> Change | None:
+        """One person has a different id on each platform, so only other ids on this one are surely someone else."""
+        colleagues = changes.c.sender.startswith(f"{origin.platform}:") & (changes.c.sender != origin.sender)
+        return self._latest(_STILL_STANDS & ~colleagues)
+
+    def between(self, start: datetime, end: datetime) -> list[Change]:
+        return self._all((changes.c.said_at >= start) & (changes.c.said_at < end) & _STILL_STANDS)
+
+    def first_origin(self, number: int) -> Origin:
+        return _origin_from(self._db.execute(_FIRST_CHANGE, {"wanted": number}).one())
+
+    def version_before(self, number: int, change_id: int) -> Rule | None:
+        earlier = select(rule_versions).where(rule_versions.c.number == number, rule_versions.c.change < change_id)
+        row = self._db.execute(earlier.order_by(rule_versions.c.change.desc()).limit(1)).first()
+        return rule_from(row) if row else None
+
+    def _all(self, condition: ColumnElement[bool]) -> list[Change]:
+        rows = self._db.execute(select(changes).where(condition).order_by(changes.c.id)).all()
+        return [self._change_from(row) for row in rows]
+
+    def _latest(self, condition: ColumnElement[bool]) -> Change | None:
+        row = self._db.execute(select(changes).where(condition).order_by(changes.c.id.desc()).limit(1)).first()
+        return self._change_from(row) if row else None
+
+    def _change_from(self, row: Row[Any]) -> Change:
+        versions = select(rule_versions).where(rule_versions.c.change == row.id).order_by(rule_versions.c.number)
+        return Change(row.id, row.kind, _origin_from(row), tuple(map(rule_from, self._db.execute(versions))))

@@ -1,0 +1,74 @@
+"""A rule, and what its text may be."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from datetime import datetime
+
+from relay.secrets import holds_credential
+from relay.text import Text, UsageProblem
+
+MAX_RULE_LENGTH = 1_000
+MAX_ACTIVE_RULES = 10_000
+
+RULE_ID = r"[#rR]?\s?([0-9]{1,9})"
+
+# Controls and direction overrides would let a rule read differently to the owner and to the agent.
+_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\u200b\u202a-\u202e\u2066-\u2069\ufeff\ud800-\udfff]")
+_SPACE_THAT_SEPARATES_NOTHING = re.compile(r"(?<![0-9]) | (?![0-9])")
+
+
+@dataclass(frozen=True)
+class Rule:
+    number: int
+    text: str
+    scope: tuple[str, ...] = ()
+    """Agent ids, sorted. Empty means every agent, those added later too."""
+    private: bool = False
+    count: int = 1
+    pinned: bool = False
+    expires_at: datetime | None = None
+    active: bool = True
+
+    @property
+    def id(self) -> str:
+        return f"R{self.number}"
+
+    def applies_to(self, agent_id: str) -> bool:
+        return not self.scope or agent_id in self.scope
+
+
+def checked_wording(said: str) -> str:
+    """The text to store for what was said, or a problem that names why it cannot be a rule."""
+    text = _INVISIBLE.sub("", said).replace("\r\n", "\n").strip()
+    if not text:
+        raise UsageProblem(
+            Text(
+                "The rule is empty. Say it after the command: /remember no emoji in anything we publish",
+                "规则是空的。请把内容写在后面，例如：记住：对外内容不要用表情",
+            )
+        )
+    if len(text) > MAX_RULE_LENGTH:
+        raise UsageProblem(
+            Text(
+                f"Not saved: that is too long at {len(text):,} characters, and the limit for a rule is "
+                f"{MAX_RULE_LENGTH:,}. Shorten it, or give it as several rules.",
+                f"没有保存：这条有 {len(text):,} 个字符，太长了，上限是 {MAX_RULE_LENGTH:,}。请精简或拆成几条。",
+            )
+        )
+    if holds_credential(text):
+        raise UsageProblem(
+            Text(
+                "Not saved: that seems to hold a credential (a key, token or password), and rules go into every "
+                "prompt. Name where it is kept instead, and replace it if others could read this chat.",
+                "没有保存：里面像是有密钥、令牌或密码，而规则会进入每次提示词。请改为说明它存放在哪里；"
+                "如果别人能看到这条消息，请更换它。",
+            )
+        )
+    return text
+
+
+def fingerprint(text: str) -> str:
+    """Equal for two wordings that differ only in case, width, spacing or end punctuation."""
+    folded = " ".join(unicodedata.normalize("NFKC", text).casefold().replace("’", "'").split())
+    return _SPACE_THAT_SEPARATES_NOTHING.sub("", folded).rstrip(".。!?,;、~") or folded

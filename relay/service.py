@@ -1,0 +1,105 @@
+"""The running relay: listeners, the file keeper, the courier and the timers, each on its own."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
+
+from relay.bus import Bus
+from relay.chat.message import Message
+from relay.connections import Adapters, Connection
+from relay.outbox.courier import Courier
+from relay.schedule import Timer
+from relay.text import Problem, Text
+
+# The command line and the agents change things without telling us, so each loop also looks for itself.
+_FILES_EVERY, _OUTBOX_EVERY, _CLOCK_EVERY, _AFTER_FAILURE = 0.6, 1.0, 1.0, 5.0
+
+log = logging.getLogger(__name__)
+
+
+class Service:
+    def __init__(self, bus: Bus, adapters: Adapters) -> None:
+        self._bus = bus
+        self._relay = bus.relay
+        self._adapters = adapters
+        self._courier = Courier(bus, adapters.get)
+        # Platforms allow 3 s for an acknowledgement, so commits never queue behind other work.
+        self._committer = ThreadPoolExecutor(1, "commit")
+        self._rules_changed = asyncio.Event()
+        self._mail = asyncio.Event()
+        self._sending: set[str] = set()
+        self._team_problems: tuple[Text, ...] = ()
+
+    async def run(self) -> None:
+        """Until cancelled."""
+        await self._courier.take_over()
+        try:
+            async with asyncio.TaskGroup() as tasks:
+                for job in self._bus.jobs:
+                    tasks.create_task(_repeat(partial(self._tick, Timer(self._relay, job)), _CLOCK_EVERY))
+                tasks.create_task(_repeat(self._keep_files, _FILES_EVERY, self._rules_changed))
+                tasks.create_task(_repeat(partial(self._send_mail, tasks), _OUTBOX_EVERY, self._mail))
+                for platform in self._relay.options.platforms:
+                    tasks.create_task(Connection(self._bus, platform, self.accept).keep_listening(self._adapters))
+        finally:
+            await self._adapters.close()
+            self._committer.shutdown()
+
+    async def accept(self, message: Message) -> bool:
+        answered = await asyncio.get_running_loop().run_in_executor(self._committer, self._bus.accept, message)
+        if answered:
+            self._rules_changed.set()
+            self._mail.set()
+        return answered
+
+    async def _keep_files(self) -> None:
+        await asyncio.to_thread(self._relay.sync.run)
+        if self._relay.team.problems != self._team_problems:
+            await asyncio.to_thread(self._report_team_problems)
+
+    def _report_team_problems(self) -> None:
+        problems, today = self._relay.team.problems, self._relay.now().date()
+        with self._relay.database.write() as db:
+            for problem in problems:
+                log.warning("%s", problem.en)
+                self._relay.tell_owners(db, f"team:{today}:{problem.en}", problem)
+        self._team_problems = problems
+
+    async def _tick(self, timer: Timer) -> None:
+        if await asyncio.to_thread(timer.tick):
+            self._mail.set()
+
+    async def _send_mail(self, tasks: asyncio.TaskGroup) -> None:
+        """Each chat has its own task, so one that is rate-limited or down holds up no other."""
+        for chat in set(await self._courier.waiting_chats()) - self._sending:
+            self._sending.add(chat)
+            tasks.create_task(self._send_to(chat))
+
+    async def _send_to(self, chat: str) -> None:
+        if await _survived(partial(self._courier.empty, chat)):
+            self._mail.set()  # A letter may have been posted just as this task found none.
+        self._sending.discard(chat)
+
+
+async def _repeat(step: Callable[[], Awaitable[None]], seconds: float, wake: asyncio.Event | None = None) -> None:
+    wake = wake or asyncio.Event()
+    while True:
+        wake.clear()
+        await _survived(step)
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                await wake.wait()
+
+
+async def _survived(step: Callable[[], Awaitable[bool | None]]) -> bool | None:
+    try:
+        return await step()
+    except Problem as problem:
+        log.warning("%s", problem)
+    except Exception:
+        log.exception("A background step failed, and will be tried again")
+    await asyncio.sleep(_AFTER_FAILURE)
+    return None

@@ -1,0 +1,120 @@
+"""What is working and what is stuck, for people and for scripts."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any
+
+from sqlalchemy import Connection, select
+
+from relay.commands.receipts import blamed
+from relay.locks import is_locked
+from relay.outbox.letters import FAILED, Outbox
+from relay.parts import Relay
+from relay.rules.book import RuleBook
+from relay.store.schema import connections
+from relay.text import Text, counted
+from relay.workspace.deliveries import Delivery, State, load_deliveries
+from relay.workspace.plan import READERS
+from relay.workspace.team import all_agents
+
+_FAILURES_SHOWN_FOR = timedelta(days=7)
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One subject of the status: `data` stands under `key` in the JSON, and `lines` say the same in words."""
+
+    key: str
+    data: Any
+    lines: Sequence[Text]
+    well: bool = True
+
+
+def marked(text: Text, *, well: bool) -> Text:
+    mark = "✓" if well else "✗"
+    return Text(f"{mark} {text.en}", f"{mark} {text.zh}")
+
+
+def relay_findings(relay: Relay, db: Connection) -> list[Finding]:
+    serving = is_locked(relay.options.serve_lock)
+    stopped = Text(
+        "The relay is not running. Start it with `sayonce serve`.", "中继没有在运行。请执行 `sayonce serve`。"
+    )
+    rule_count = RuleBook(db).count()
+    return [
+        Finding("serving", serving, [] if serving else [marked(stopped, well=False)], serving),
+        _platforms(relay, db, serving=serving),
+        Finding("rules", rule_count, []),
+        agent_finding(relay, db),
+        _outbox(relay, db),
+    ]
+
+
+def _platforms(relay: Relay, db: Connection, *, serving: bool) -> Finding:
+    rows = db.execute(select(connections).where(connections.c.host == relay.options.host))
+    reported = {row.platform: row for row in rows}
+    data, lines = [], []
+    for platform in relay.options.platforms:
+        row = reported.get(platform)
+        up = bool(serving and row and row.up)
+        remark = Text(**row.remark) if row and row.remark else None
+        data.append({"platform": platform, "connected": up, "remark": remark and remark[relay.options.language]})
+        state = Text("connected", "已连接") if up else Text("not connected", "未连接")
+        why = remark or Text("", "")
+        line = Text(f"{platform}: {state.en}. {why.en}".strip(), f"{platform}：{state.zh}。{why.zh}")
+        lines.append(marked(line, well=up))
+    if not lines:
+        lines.append(
+            Text("No chat platform is set up. `sayonce init` adds one.", "还没有接入聊天平台，可运行 `sayonce init`。")
+        )
+    return Finding("platforms", data, lines, all(platform["connected"] for platform in data))
+
+
+def agent_finding(relay: Relay, db: Connection) -> Finding:
+    book, read_back, language = RuleBook(db), load_deliveries(db), relay.options.language
+    revision, rule_count = book.history.revision(), book.count()
+    data, remarks, current = [], defaultdict[Text, dict[str, None]](dict), 0
+    for agent in all_agents(db):
+        files = {}
+        for file in READERS:
+            delivery = read_back.get((agent.host, agent.id, file), Delivery(State.DELIVERED))
+            outdated = delivery.state is State.DELIVERED and delivery.revision < revision
+            remark = _UNSYNCED if outdated else delivery.remark
+            files[file] = {
+                "state": State.PENDING if outdated else delivery.state,
+                "remark": remark and remark[language],
+            }
+            if remark:
+                remarks[remark][agent.id] = None
+        current += all(file["state"] is State.DELIVERED for file in files.values())
+        data.append({"id": agent.id, "name": agent.name, "workspace": str(agent.workspace), "files": files})
+    summary = Text(
+        f"{counted(rule_count, 'rule')}; {current} of {counted(len(data), 'agent')} up to date.",
+        f"共 {rule_count} 条规则；{current}/{len(data)} 个 Agent 已是最新。",
+    )
+    everyone = 0 < current == len(data)
+    lines = [marked(summary, well=everyone), *(blamed(list(ids), remark) for remark, ids in remarks.items())]
+    lines += [marked(problem, well=False) for problem in relay.team.problems]
+    return Finding("agents", data, lines, everyone and not relay.team.problems)
+
+
+_UNSYNCED = Text("not written yet; `sayonce sync` does it now", "还没有写入；可运行 `sayonce sync`")
+
+
+def _outbox(relay: Relay, db: Connection) -> Finding:
+    outbox = Outbox(db)
+    waiting, troubled = outbox.waiting(), outbox.troubled(relay.now() - _FAILURES_SHOWN_FOR)
+    lines = [Text(f"{counted(waiting, 'message')} waiting to be sent.", f"{waiting} 条消息待发送。")] if waiting else []
+    problems = []
+    for letter in troubled:
+        assert letter.problem is not None
+        verdict = Text("Gave up on", "已放弃发往") if letter.state == FAILED else Text("Still trying", "仍在尝试发往")
+        line = Text(
+            f"{verdict.en} {letter.chat}: {letter.problem.en}", f"{verdict.zh} {letter.chat}：{letter.problem.zh}"
+        )
+        lines.append(marked(line, well=False))
+        cause = letter.problem[relay.options.language]
+        problems.append({"chat": str(letter.chat), "given_up": letter.state == FAILED, "cause": cause})
+    return Finding("outbox", {"waiting": waiting, "problems": problems}, lines, not troubled)

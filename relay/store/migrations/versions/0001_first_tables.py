@@ -1,0 +1,189 @@
+"""The first tables."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0001"
+down_revision = None
+
+
+def upgrade() -> None:
+    op.create_table(
+        "agents",
+        sa.Column("host", sa.Text(), nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("position", sa.Integer(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("aliases", sa.JSON(), nullable=False),
+        sa.Column("workspace", sa.Text(), nullable=False),
+        sa.Column("in_openclaw", sa.Boolean(), nullable=False),
+        sa.PrimaryKeyConstraint("host", "id"),
+    )
+    op.create_table(
+        "changes",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("chat", sa.Text(), nullable=False),
+        sa.Column("message_id", sa.Text(), nullable=False),
+        sa.Column("sender", sa.Text(), nullable=False),
+        sa.Column("sender_name", sa.Text(), nullable=False),
+        sa.Column("said_at", sa.DateTime(), nullable=False),
+        sa.Column("undoes", sa.Integer(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["undoes"],
+            ["changes.id"],
+        ),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("ix_changes_said_at", "changes", ["said_at"])
+    op.create_index("ix_changes_undoes", "changes", ["undoes"])
+    op.create_table(
+        "chat_moves",
+        sa.Column("platform", sa.Text(), nullable=False),
+        sa.Column("old_id", sa.Text(), nullable=False),
+        sa.Column("new_id", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("platform", "old_id"),
+    )
+    op.create_table(
+        "connections",
+        sa.Column("host", sa.Text(), nullable=False),
+        sa.Column("platform", sa.Text(), nullable=False),
+        sa.Column("up", sa.Boolean(), nullable=False),
+        sa.Column("remark", sa.JSON(none_as_null=True), nullable=True),
+        sa.PrimaryKeyConstraint("host", "platform"),
+    )
+    op.create_table(
+        "deliveries",
+        sa.Column("host", sa.Text(), nullable=False),
+        sa.Column("agent", sa.Text(), nullable=False),
+        sa.Column("file", sa.Text(), nullable=False),
+        sa.Column("revision", sa.Integer(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("numbers", sa.JSON(), nullable=False),
+        sa.Column("created", sa.Boolean(), nullable=False),
+        sa.Column("remark", sa.JSON(none_as_null=True), nullable=True),
+        sa.PrimaryKeyConstraint("host", "agent", "file"),
+    )
+    op.create_table(
+        "identities",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("adopted", sa.Boolean(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_table(
+        "job_runs",
+        sa.Column("job", sa.Text(), nullable=False),
+        sa.Column("host", sa.Text(), nullable=False),
+        sa.Column("slot", sa.DateTime(), nullable=False),
+        sa.Column("finished_at", sa.DateTime(), nullable=False),
+        sa.PrimaryKeyConstraint("job", "host", "slot"),
+    )
+    op.create_table(
+        "jobs",
+        sa.Column("job", sa.Text(), nullable=False),
+        sa.Column("host", sa.Text(), nullable=False),
+        sa.Column("known_since", sa.DateTime(), nullable=False),
+        sa.PrimaryKeyConstraint("job", "host"),
+    )
+    op.create_table(
+        "knocks",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("sender", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("at", sa.DateTime(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("ix_knocks_sender", "knocks", ["sender"])
+    op.create_table(
+        "messages",
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("received_at", sa.DateTime(), nullable=False),
+        sa.PrimaryKeyConstraint("key"),
+    )
+    op.create_table(
+        "outbox",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("chat", sa.Text(), nullable=False),
+        sa.Column("reply_handle", sa.Text(), nullable=False),
+        sa.Column("body", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("parts_sent", sa.Integer(), nullable=False),
+        sa.Column("leased_by", sa.Text(), nullable=True),
+        sa.Column("leased_until", sa.DateTime(), nullable=True),
+        sa.Column("problem", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("posted_at", sa.DateTime(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+        sa.UniqueConstraint("key"),
+    )
+    op.create_index("ix_outbox_waiting", "outbox", ["state", "chat", "id"])
+    op.create_table(
+        "owners",
+        sa.Column("platform", sa.Text(), nullable=False),
+        sa.Column("sender_id", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("paired_at", sa.DateTime(), nullable=False),
+        sa.PrimaryKeyConstraint("platform", "sender_id"),
+    )
+    op.create_table(
+        "pairing_codes",
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("expires_at", sa.DateTime(), nullable=False),
+        sa.PrimaryKeyConstraint("digest"),
+    )
+    op.create_table(
+        "rosters",
+        sa.Column("host", sa.Text(), nullable=False),
+        sa.Column("config_path", sa.Text(), nullable=False),
+        sa.Column("agents", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("host", "config_path"),
+    )
+    op.create_table(
+        "subscriptions",
+        sa.Column("chat", sa.Text(), nullable=False),
+        sa.Column("wanted", sa.Boolean(), nullable=False),
+        sa.Column("private", sa.Boolean(), nullable=False),
+        sa.PrimaryKeyConstraint("chat"),
+    )
+    op.create_table(
+        "rules",
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.Column("scope", sa.Text(), nullable=False),
+        sa.Column("private", sa.Boolean(), nullable=False),
+        sa.Column("count", sa.Integer(), nullable=False),
+        sa.Column("pinned", sa.Boolean(), nullable=False),
+        sa.Column("expires_at", sa.DateTime(), nullable=True),
+        sa.Column("active", sa.Boolean(), nullable=False),
+        sa.Column("fingerprint", sa.Text(), nullable=False),
+        sa.Column("last_change", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["last_change"],
+            ["changes.id"],
+        ),
+        sa.PrimaryKeyConstraint("number"),
+    )
+    op.create_index("ix_rules_expires_at", "rules", ["expires_at"])
+    op.create_index("ix_rules_fingerprint", "rules", ["fingerprint"])
+    op.create_table(
+        "rule_versions",
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("change", sa.Integer(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.Column("scope", sa.Text(), nullable=False),
+        sa.Column("private", sa.Boolean(), nullable=False),
+        sa.Column("count", sa.Integer(), nullable=False),
+        sa.Column("pinned", sa.Boolean(), nullable=False),
+        sa.Column("expires_at", sa.DateTime(), nullable=True),
+        sa.Column("active", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["change"],
+            ["changes.id"],
+        ),
+        sa.ForeignKeyConstraint(
+            ["number"],
+            ["rules.number"],
+        ),
+        sa.PrimaryKeyConstraint("number", "change"),
+    )
+    op.create_index("ix_rule_versions_change", "rule_versions", ["change"])

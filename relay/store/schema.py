@@ -1,0 +1,201 @@
+"""The tables as they are today. Every change here needs a step in `migrations/versions`."""
+
+from datetime import UTC, datetime
+
+from sqlalchemy import JSON, Boolean, Column, DateTime, Dialect, ForeignKey, Index, Integer, MetaData, Table
+from sqlalchemy import Text as String
+from sqlalchemy.types import TypeDecorator
+
+REVISION = "0001"
+
+
+class Moment(TypeDecorator[datetime]):
+    """An aware time, stored as UTC because SQLite keeps no zone."""
+
+    impl = DateTime
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.astimezone(UTC).replace(tzinfo=None)
+
+    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.replace(tzinfo=UTC)
+
+
+metadata = MetaData()
+
+# The ids that may stand in our start markers: this database's own, and those of blocks it has adopted.
+identities = Table(
+    "identities",
+    metadata,
+    Column("id", String, primary_key=True),
+    Column("adopted", Boolean, nullable=False),
+)
+
+# Keys only: a message's effects are committed with its key, so its text need not be kept.
+messages = Table(
+    "messages",
+    metadata,
+    Column("key", String, primary_key=True),
+    Column("received_at", Moment, nullable=False),
+)
+
+changes = Table(
+    "changes",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("kind", String, nullable=False),
+    Column("chat", String, nullable=False),
+    Column("message_id", String, nullable=False),
+    Column("sender", String, nullable=False),
+    Column("sender_name", String, nullable=False),
+    Column("said_at", Moment, nullable=False, index=True),
+    Column("undoes", Integer, ForeignKey("changes.id"), index=True),
+)
+
+rules = Table(
+    "rules",
+    metadata,
+    Column("number", Integer, primary_key=True),
+    Column("text", String, nullable=False),
+    Column("scope", String, nullable=False),
+    Column("private", Boolean, nullable=False),
+    Column("count", Integer, nullable=False),
+    Column("pinned", Boolean, nullable=False),
+    Column("expires_at", Moment, index=True),
+    Column("active", Boolean, nullable=False),
+    Column("fingerprint", String, nullable=False, index=True),
+    Column("last_change", Integer, ForeignKey("changes.id"), nullable=False),
+)
+
+rule_versions = Table(
+    "rule_versions",
+    metadata,
+    Column("number", Integer, ForeignKey("rules.number"), primary_key=True),
+    Column("change", Integer, ForeignKey("changes.id"), primary_key=True, index=True),
+    Column("text", String, nullable=False),
+    Column("scope", String, nullable=False),
+    Column("private", Boolean, nullable=False),
+    Column("count", Integer, nullable=False),
+    Column("pinned", Boolean, nullable=False),
+    Column("expires_at", Moment),
+    Column("active", Boolean, nullable=False),
+)
+
+agents = Table(
+    "agents",
+    metadata,
+    Column("host", String, primary_key=True),
+    Column("id", String, primary_key=True),
+    Column("position", Integer, nullable=False),
+    Column("name", String, nullable=False),
+    Column("aliases", JSON, nullable=False),
+    Column("workspace", String, nullable=False),
+    Column("in_openclaw", Boolean, nullable=False),
+)
+
+# The last roster that OpenClaw's config declared, for the day that file is emptied or broken.
+rosters = Table(
+    "rosters",
+    metadata,
+    Column("host", String, primary_key=True),
+    Column("config_path", String, primary_key=True),
+    Column("agents", JSON, nullable=False),
+)
+
+deliveries = Table(
+    "deliveries",
+    metadata,
+    Column("host", String, primary_key=True),
+    Column("agent", String, primary_key=True),
+    Column("file", String, primary_key=True),
+    Column("revision", Integer, nullable=False),
+    Column("state", String, nullable=False),
+    Column("numbers", JSON, nullable=False),
+    Column("created", Boolean, nullable=False),
+    Column("remark", JSON(none_as_null=True)),
+)
+
+owners = Table(
+    "owners",
+    metadata,
+    Column("platform", String, primary_key=True),
+    Column("sender_id", String, primary_key=True),
+    Column("name", String, nullable=False),
+    Column("paired_at", Moment, nullable=False),
+)
+
+pairing_codes = Table(
+    "pairing_codes",
+    metadata,
+    Column("digest", String, primary_key=True),
+    Column("expires_at", Moment, nullable=False),
+)
+
+knocks = Table(
+    "knocks",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("sender", String, nullable=False, index=True),
+    Column("kind", String, nullable=False),
+    Column("at", Moment, nullable=False),
+)
+
+outbox = Table(
+    "outbox",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("key", String, nullable=False, unique=True),
+    Column("chat", String, nullable=False),
+    Column("reply_handle", String, nullable=False),
+    Column("body", JSON(none_as_null=True)),
+    Column("state", String, nullable=False),
+    Column("parts_sent", Integer, nullable=False),
+    Column("leased_by", String),
+    Column("leased_until", Moment),
+    Column("problem", JSON(none_as_null=True)),
+    Column("posted_at", Moment, nullable=False),
+    Index("ix_outbox_waiting", "state", "chat", "id"),
+)
+
+chat_moves = Table(
+    "chat_moves",
+    metadata,
+    Column("platform", String, primary_key=True),
+    Column("old_id", String, primary_key=True),
+    Column("new_id", String, nullable=False),
+)
+
+subscriptions = Table(
+    "subscriptions",
+    metadata,
+    Column("chat", String, primary_key=True),
+    Column("wanted", Boolean, nullable=False),
+    Column("private", Boolean, nullable=False),
+)
+
+jobs = Table(
+    "jobs",
+    metadata,
+    Column("job", String, primary_key=True),
+    Column("host", String, primary_key=True),
+    Column("known_since", Moment, nullable=False),
+)
+
+job_runs = Table(
+    "job_runs",
+    metadata,
+    Column("job", String, primary_key=True),
+    Column("host", String, primary_key=True),
+    Column("slot", Moment, primary_key=True),
+    Column("finished_at", Moment, nullable=False),
+)
+
+connections = Table(
+    "connections",
+    metadata,
+    Column("host", String, primary_key=True),
+    Column("platform", String, primary_key=True),
+    Column("up", Boolean, nullable=False),
+    Column("remark", JSON(none_as_null=True)),
+)

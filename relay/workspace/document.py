@@ -1,0 +1,161 @@
+"""Parts a file into our block and their bytes, and puts the two together again. Nothing of theirs is re-encoded."""
+
+import re
+from codecs import BOM_UTF8
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from relay.workspace.block import END, HEADING, PREAMBLE, RULE_LINE, START_LINE
+
+# OpenClaw cuts the middle out of long files, so a block that has sunk deeper than this goes back to the top.
+_DEEPEST = 4_000
+
+_ENDING = re.compile(rb"\r\n|\n|\r")
+_LAST_ENDING = re.compile(rb"(?:\r\n|\n|\r)\Z")
+_FENCE = re.compile(r"(?:[-*+] +|[0-9]+[.)] +)?(`{3,}(?=[^`]*$)|~{3,})")
+_FRONT_MATTER = re.compile(
+    rb"---[ \t]*\r?\n(?:(?:#[^\n]*\n|[ \t]*\r?\n)*+(?:[^\s:#`~][^\n:]*:[^\n]*\n)(?:[^\n]*\n)*?)??"
+    rb"(?:---|\.\.\.)[ \t]*(?:\r?\n|\Z)"
+)
+_TITLE = re.compile(rb"(?:[ \t]*(?:\r\n|\n|\r))*+ {0,3}#[ \t][^\r\n]*(?:\r\n|\n|\r|\Z)")
+
+
+class _Line(Enum):
+    START = auto()
+    END = auto()
+    HEADING = auto()
+    PREAMBLE = auto()
+    RULE = auto()
+    BLANK = auto()
+    THEIRS = auto()
+
+
+_FIXED = {END: _Line.END, HEADING: _Line.HEADING, PREAMBLE: _Line.PREAMBLE, "": _Line.BLANK}
+_CONTENTS = (_Line.HEADING, _Line.PREAMBLE, _Line.RULE)
+
+
+@dataclass(frozen=True)
+class Document:
+    theirs: bytes
+    """The file without our block. Lines that someone added inside the block are kept here."""
+    position: int
+    """Where in `theirs` the block belongs."""
+    identities: frozenset[str] = frozenset()
+    rule_lines: tuple[str, ...] = ()
+    added_lines: tuple[str, ...] = ()
+
+    @classmethod
+    def parse(cls, content: bytes) -> "Document":
+        body = _body_start(content)
+        scanned = _end_of_last_trace(content, body)
+        lines = _with_end_markers_apart(content[body:scanned].splitlines(keepends=True))
+        words = [line.decode(errors="replace").strip(" \t\r\n") for line in lines]
+        kinds = list(_classify(words))
+        theirs, position, taken = bytearray(content[:body]), None, 0
+        identities, rule_lines, added_lines = set[str](), list[str](), list[str]()
+        for span in _spans(kinds):
+            theirs += b"".join(lines[taken : span.start])
+            position = len(theirs) if position is None else position
+            taken = span.stop
+            if (marker := START_LINE.fullmatch(words[span.start])) and marker["identity"]:
+                identities.add(marker["identity"])
+            rule_lines += [words[index] for index in span if kinds[index] is _Line.RULE]
+            if added := [words[index] for index in span if kinds[index] is _Line.THEIRS]:
+                added_lines += added
+                theirs += b"".join(lines[index] for index in span if kinds[index] in (_Line.THEIRS, _Line.BLANK))
+            elif taken == len(lines) and not _LAST_ENDING.search(lines[-1]):
+                # The file had no final newline, so the one before the block is ours.
+                theirs = bytearray(_LAST_ENDING.sub(b"", theirs))
+        whole = bytes(theirs) + b"".join(lines[taken:]) + content[scanned:]
+        top = _top(whole)
+        position = top if position is None or position > top + _DEEPEST else min(position, len(whole))
+        return cls(whole, position, frozenset(identities), tuple(rule_lines), tuple(added_lines))
+
+    def with_block(self, lines: Sequence[str]) -> bytes:
+        if not lines:
+            return self.theirs
+        above, below = self.theirs[: self.position], self.theirs[self.position :]
+        ending_above = _LAST_ENDING.search(above[-2:])
+        ending = found[0] if (found := ending_above or _ENDING.search(self.theirs)) else b"\n"
+        block = ending.decode().join(lines).encode()
+        if ending_above or above in (b"", BOM_UTF8):
+            return above + block + ending + below
+        return above + ending + block
+
+
+def _body_start(content: bytes) -> int:
+    start = len(BOM_UTF8) if content.startswith(BOM_UTF8) else 0
+    front_matter = _FRONT_MATTER.match(content, start)
+    return front_matter.end() if front_matter else start
+
+
+def _top(content: bytes) -> int:
+    body = _body_start(content)
+    title = _TITLE.match(content, body)
+    return title.end() if title else body
+
+
+def _end_of_last_trace(content: bytes, body: int) -> int:
+    """Most of a file lies below an intact block and need not be looked at line by line."""
+    end = content.rfind(END.encode(), body)
+    if max(content.rfind(b"<!-- sayonce:start", body), content.rfind(PREAMBLE.encode(), body)) > end:
+        return len(content)
+    if end < 0:
+        return body
+    ending = _ENDING.search(content, end)
+    if ending and content[end : ending.start()] == END.encode() and content[end - 1 : end] in (b"\n", b"\r"):
+        return ending.end()
+    return len(content)
+
+
+def _with_end_markers_apart(lines: list[bytes]) -> list[bytes]:
+    """Appending to a file without a final newline glues the new text to our end marker."""
+    end, apart = END.encode(), list[bytes]()
+    for line in lines:
+        glued = line.startswith(end) and line[len(end) :].strip() and apart and apart[-1].rstrip().endswith(b")")
+        apart += [end, line[len(end) :]] if glued else [line]
+    return apart
+
+
+def _classify(words: Sequence[str]) -> Iterator[_Line]:
+    fence = ""
+    for line in words:
+        if fence:
+            fence = "" if line.startswith(fence) and not line.strip(fence[0]) else fence
+            yield _Line.THEIRS
+        elif line in _FIXED:
+            yield _FIXED[line]
+        elif opening := _FENCE.match(line):
+            fence = opening[1]
+            yield _Line.THEIRS
+        elif RULE_LINE.fullmatch(line):
+            yield _Line.RULE
+        else:
+            yield _Line.START if START_LINE.fullmatch(line) else _Line.THEIRS
+
+
+def _spans(kinds: Sequence[_Line]) -> Iterator[range]:
+    """Each block, whole or mangled. Where a marker is lost, only the adjoining lines of our own shapes count."""
+    floor = index = 0
+    while index < len(kinds):
+        if kinds[index] is _Line.END:
+            span = range(_reach(kinds, index, range(index - 1, floor - 1, -1)), index + 1)
+        elif kinds[index] is _Line.START or list(kinds[index : index + 2]) == [_Line.HEADING, _Line.PREAMBLE]:
+            below = range(index + 1, len(kinds))
+            marker = next((later for later in below if kinds[later] in (_Line.START, _Line.END)), index)
+            span = range(index, (marker if kinds[marker] is _Line.END else _reach(kinds, index, below)) + 1)
+        else:
+            index += 1
+            continue
+        yield span
+        floor = index = span.stop
+
+
+def _reach(kinds: Sequence[_Line], last: int, direction: range) -> int:
+    for index in direction:
+        if kinds[index] in _CONTENTS:
+            last = index
+        elif kinds[index] is not _Line.BLANK:
+            break
+    return last

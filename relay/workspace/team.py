@@ -1,0 +1,125 @@
+"""Who the agents are: OpenClaw's roster, plus the folders named in the settings."""
+
+import threading
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from sqlalchemy import Connection, select
+
+from relay.openclaw.installation import OpenClaw
+from relay.openclaw.roster import Roster, RosterAgent
+from relay.options import Options
+from relay.store.database import Database, put
+from relay.store.schema import agents, rosters
+from relay.text import Problem, Text
+
+MAX_AGENTS = 500
+
+NO_AGENTS = Text(
+    "No agents were found. In config.toml, set `home` under [openclaw], or add [agents.NAME] with a `workspace`.",
+    "没有找到任何 Agent。请在 config.toml 的 [openclaw] 下设置 `home`，或添加带 `workspace` 的 [agents.名称]。",
+)
+
+
+@dataclass(frozen=True)
+class Agent:
+    host: str
+    id: str
+    workspace: Path
+    name: str = ""
+    aliases: tuple[str, ...] = ()
+    in_openclaw: bool = False
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(filter(None, (self.id, self.name, *self.aliases)))
+
+
+def all_agents(db: Connection) -> tuple[Agent, ...]:
+    rows = db.execute(_IN_ORDER)
+    return tuple(
+        Agent(row.host, row.id, Path(row.workspace), row.name, tuple(row.aliases), row.in_openclaw) for row in rows
+    )
+
+
+_IN_ORDER = select(agents).order_by(agents.c.host, agents.c.position)
+
+
+class Team:
+    """This host's agents. `refresh` is cheap while nothing has changed."""
+
+    def __init__(self, database: Database, options: Options, openclaw: OpenClaw) -> None:
+        self._database = database
+        self._options = options
+        self._openclaw = openclaw
+        self._refreshing = threading.Lock()
+        self._seen: Roster | Text | None = None
+        self.agents: tuple[Agent, ...] = ()
+        self.problems: tuple[Text, ...] = ()
+
+    def refresh(self) -> tuple[Agent, ...]:
+        with self._refreshing:
+            try:
+                seen: Roster | Text = self._openclaw.roster()
+            except Problem as problem:
+                seen = problem.text
+            if seen != self._seen:
+                with self._database.write() as db:
+                    roster, problems = self._last_good(db, seen)
+                    team = self._with_configured(roster, problems)
+                    self._store(db, team)
+                self._seen, self.agents, self.problems = seen, team, tuple(problems)
+            return self.agents
+
+    def _last_good(self, db: Connection, seen: Roster | Text) -> tuple[Iterable[RosterAgent], list[Text]]:
+        key = {"host": self._options.host, "config_path": str(self._openclaw.config_path)}
+        if isinstance(seen, Roster) and seen.declared:
+            put(db, rosters, [{**key, "agents": [[one.id, one.name, str(one.workspace)] for one in seen.agents]}])
+            return seen.agents, list(seen.problems)
+        stored = db.execute(select(rosters.c.agents).filter_by(**key)).scalar()
+        if not stored:
+            return (seen.agents, list(seen.problems)) if isinstance(seen, Roster) else ((), [seen])
+        path = key["config_path"]
+        emptied = Text(
+            f"{path} is missing or no longer lists any agents. Restore it, or list them under `agents`.",
+            f"{path} 不见了，或不再列出任何 Agent。请恢复它，或在 `agents` 下列出。",
+        )
+        cause = seen if isinstance(seen, Text) else emptied
+        kept = Text(f"{cause.en} The last good roster is in use.", f"{cause.zh}暂时沿用上一份完好的名单。")
+        return [RosterAgent(agent_id, name, Path(workspace)) for agent_id, name, workspace in stored], [kept]
+
+    def _with_configured(self, roster: Iterable[RosterAgent], problems: list[Text]) -> tuple[Agent, ...]:
+        host = self._options.host
+        team = {one.id: Agent(host, one.id, one.workspace, one.name, in_openclaw=True) for one in roster}
+        # With no readable roster, any folder might be one whose MEMORY.md OpenClaw watches.
+        in_doubt = bool(problems) and not team
+        for agent_id, configured in self._options.agents.items():
+            if known := team.get(agent_id):
+                workspace = configured.workspace or known.workspace
+                team[agent_id] = replace(known, workspace=workspace, aliases=configured.aliases)
+            elif configured.workspace:
+                team[agent_id] = Agent(host, agent_id, configured.workspace, "", configured.aliases, in_doubt)
+            elif not in_doubt:
+                problems.append(
+                    Text(
+                        f"[agents.{agent_id}] is not in OpenClaw's roster. Correct the id, or give it a `workspace`.",
+                        f"[agents.{agent_id}] 不在 OpenClaw 的名单里。请改正 id，或为它设置 `workspace`。",
+                    )
+                )
+        if len(team) > MAX_AGENTS:
+            problems.append(
+                Text(
+                    f"The limit is {MAX_AGENTS} agents, so the last {len(team) - MAX_AGENTS} get no rules.",
+                    f"最多支持 {MAX_AGENTS} 个 Agent，最后 {len(team) - MAX_AGENTS} 个收不到规则。",
+                )
+            )
+        if not team and not problems:
+            problems.append(NO_AGENTS)
+        return tuple(team.values())[:MAX_AGENTS]
+
+    def _store(self, db: Connection, team: tuple[Agent, ...]) -> None:
+        if team != tuple(agent for agent in all_agents(db) if agent.host == self._options.host):
+            db.execute(agents.delete().where(agents.c.host == self._options.host))
+            rows = [{**vars(one), "workspace": str(one.workspace), "position": at} for at, one in enumerate(team)]
+            put(db, agents, rows)

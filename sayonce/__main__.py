@@ -1,0 +1,5 @@
+"""Lets `python -m sayonce` stand in for the command."""
+
+from sayonce.cli import main
+
+main()

@@ -1,0 +1,83 @@
+"""`sayonce brief`: prints a briefing, and sends it with or without a running relay."""
+
+import asyncio
+from collections.abc import Mapping
+from contextlib import suppress
+from uuid import uuid4
+
+import typer
+
+from briefing.days import day_meant
+from briefing.desk import NOWHERE
+from briefing.layout import as_markdown, lay_out
+from briefing.report import build_report
+from relay.chat.message import Chat
+from relay.connections import Adapters
+from relay.outbox.courier import Courier
+from relay.outbox.letters import SENT, WAITING, Letter, Outbox
+from relay.status import marked
+from relay.text import Problem, Text
+from sayonce.platforms import adapter_builders
+from sayonce.terminal import Terminal
+from sayonce.wiring import App
+
+_PATIENCE_SECONDS = 20
+_LEFT_WAITING = Text(
+    "It stays in the outbox, and `sayonce serve` keeps trying.", "消息仍在发件箱，`sayonce serve` 会继续重试。"
+)
+
+
+def print_briefing(terminal: Terminal, written_day: str, *, send: bool, as_json: bool) -> None:
+    app = terminal.app
+    day = day_meant(written_day, app.desk.today())
+    report = build_report(app.relay, day)
+    if as_json:
+        terminal.print_json(report.as_json())
+    else:
+        typer.echo(as_markdown(lay_out(report, terminal.language, app.desk.today())))
+    if send:
+        keys = app.desk.post(uuid4().hex, day)
+        if not keys:
+            raise Problem(NOWHERE)
+        letters = asyncio.run(_sent(app, keys))
+        terminal.say(*map(_fate, letters), err=True)
+        if any(letter.state != SENT for letter in letters):
+            raise typer.Exit(1)
+
+
+async def _sent(app: App, keys: Mapping[Chat, str]) -> list[Letter]:
+    adapters = Adapters(adapter_builders(app.settings))
+    courier = Courier(app.bus, adapters.get)
+
+    def letter(chat: Chat) -> Letter:
+        with app.relay.database.read() as db:
+            found = Outbox(db).find(keys[chat])
+        assert found is not None
+        return found
+
+    async def see_off(chat: Chat) -> None:
+        with suppress(Problem):
+            await adapters.get(chat.platform)  # Importing an SDK is slow, and no fault of the platform's.
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_PATIENCE_SECONDS):
+                while letter(chat).state == WAITING:  # A running relay may hold its lease.
+                    await courier.empty(str(chat))
+                    await asyncio.sleep(0.05)
+
+    try:
+        await asyncio.gather(*map(see_off, keys))
+    finally:
+        await courier.let_go()
+        await adapters.close()
+    return [letter(chat) for chat in keys]
+
+
+def _fate(letter: Letter) -> Text:
+    if letter.state == SENT:
+        return marked(Text(f"Sent to {letter.chat}.", f"已发往 {letter.chat}。"), well=True)
+    cause = letter.problem or Text("No answer yet.", "还没有响应。")
+    next_step = _LEFT_WAITING if letter.state == WAITING else Text("", "")
+    return marked(
+        Text(f"{letter.chat}: {cause.en} {next_step.en}".strip(), f"{letter.chat}：{cause.zh}{next_step.zh}"),
+        well=False,
+    )

@@ -1,0 +1,33 @@
+"""Builds the adapter for each platform that has credentials."""
+
+from collections.abc import Callable
+from functools import partial
+from importlib import import_module
+
+from relay.chat.adapter import Adapter, Misconfigured
+from relay.text import Text
+from sayonce.settings import PlatformSettings, Settings
+
+CREDENTIALS = {"feishu": ("app_id", "app_secret"), "telegram": ("token",), "discord": ("token",)}
+
+
+def adapter_builders(settings: Settings) -> dict[str, Callable[[], Adapter]]:
+    return {
+        platform: partial(build_adapter, platform, settings.platform(platform))
+        for platform, keys in CREDENTIALS.items()
+        if any(settings.platform(platform).connection()[key] for key in keys)
+    }
+
+
+def build_adapter(platform: str, settings: PlatformSettings) -> Adapter:
+    connection = settings.connection()
+    for key in CREDENTIALS[platform]:
+        if not connection[key]:
+            raise Misconfigured(
+                Text(
+                    f"`{platform}.{key}` is not set. Add it to config.toml, or run `sayonce init`.",
+                    f"没有设置 `{platform}.{key}`。请写入 config.toml，或运行 `sayonce init`。",
+                )
+            )
+    adapter: Adapter = getattr(import_module(f"bots.{platform}.adapter"), f"{platform.title()}Adapter")(**connection)
+    return adapter

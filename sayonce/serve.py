@@ -1,0 +1,53 @@
+"""`sayonce serve`: runs the relay until it is told to stop."""
+
+import asyncio
+import logging
+import signal
+from contextlib import ExitStack, suppress
+
+from tenacity import Retrying, retry_if_exception_type, stop_after_delay, wait_fixed
+
+from relay.connections import Adapters
+from relay.locks import locked
+from relay.service import Service
+from relay.text import Problem, Text, counted, listed
+from sayonce.platforms import adapter_builders
+from sayonce.wiring import App
+
+log = logging.getLogger(__name__)
+
+
+def serve_until_stopped(app: App) -> None:
+    for package in ("sayonce", "relay", "bots", "briefing"):
+        logging.getLogger(package).setLevel(logging.INFO)
+    with ExitStack() as held:
+        # `sayonce status` holds the lock for an instant to see whether we are running.
+        briefly = Retrying(
+            retry=retry_if_exception_type(BlockingIOError),
+            wait=wait_fixed(0.05),
+            stop=stop_after_delay(0.5),
+            reraise=True,
+        )
+        try:
+            briefly(lambda: held.enter_context(locked(app.relay.options.serve_lock, wait=False)))
+        except BlockingIOError:
+            raise Problem(
+                Text(
+                    f"Another `sayonce serve` is already running on {app.home.path}. Stop that one first.",
+                    f"已经有一个 `sayonce serve` 在使用 {app.home.path}。请先停止它。",
+                )
+            ) from None
+        asyncio.run(_run(app))
+
+
+async def _run(app: App) -> None:
+    agents, platforms = app.relay.team.agents, app.relay.options.platforms
+    running = asyncio.create_task(Service(app.bus, Adapters(adapter_builders(app.settings))).run())
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        asyncio.get_running_loop().add_signal_handler(stop, running.cancel)
+    log.info("Serving %s: %s", counted(len(agents), "agent"), listed(agent.id for agent in agents).en)
+    if not platforms:
+        log.warning("No chat platform is set up, so only the command line can give rules. Run `sayonce init`.")
+    with suppress(asyncio.CancelledError):
+        await running
+    log.info("Stopped.")

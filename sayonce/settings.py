@@ -1,0 +1,168 @@
+"""Every setting, with its default and its check."""
+
+import os
+import re
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Annotated, Any
+from urllib.parse import urlsplit
+from zoneinfo import ZoneInfo, available_timezones
+
+from cronsim import CronSim, CronSimError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, SecretStr
+from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
+
+from relay.text import Language
+
+PLATFORMS = ("feishu", "telegram", "discord")
+
+
+def machine_language() -> Language:
+    locale = os.environ.get("LC_ALL") or os.environ.get("LC_MESSAGES") or os.environ.get("LANG", "")
+    return "zh" if locale.lower().startswith("zh") else "en"
+
+
+def _language(written: object) -> object:
+    return re.split(r"[-_]", written.strip().lower())[0] if isinstance(written, str) else written
+
+
+def _zone(name: str) -> str:
+    try:
+        return ZoneInfo(name).key
+    except (KeyError, ValueError, OSError):
+        for known in available_timezones():
+            if known.lower() == name.lower():
+                return known
+    raise ValueError(f'"{name}" is not a time zone; write one like Asia/Shanghai')
+
+
+def _cron(expression: str) -> str:
+    try:
+        next(CronSim(expression, datetime.now(UTC)))
+    except (CronSimError, StopIteration):
+        raise ValueError(f'"{expression}" is not a cron schedule that ever comes; 06:00 daily is "0 6 * * *"') from None
+    return expression
+
+
+def _chat(address: str) -> str:
+    platform, _, chat = (part.strip() for part in address.replace("：", ":").partition(":"))
+    if platform.lower() not in PLATFORMS or not re.fullmatch(r"[^\s:]+(:[^\s:]+)?", chat):
+        raise ValueError(f"write a chat as PLATFORM:ID, such as telegram:-100123; the platforms are {PLATFORMS}")
+    return f"{platform.lower()}:{chat}"
+
+
+def _url(*schemes: str) -> AfterValidator:
+    def check(written: str) -> str:
+        parts = urlsplit(written)
+        if written and not (parts.scheme in schemes and parts.hostname and parts.port != 0):
+            raise ValueError(f"must be a URL that begins with {' or '.join(f'{one}://' for one in schemes)}")
+        return written
+
+    return AfterValidator(check)
+
+
+def _list(written: object) -> object:
+    """One value, or `1,2` or `[1, 2]` in an environment variable, is a list too."""
+    if isinstance(written, str | int):
+        return list(filter(None, (part.strip(" []\"'") for part in re.split("[,，]", str(written)))))
+    return written
+
+
+def _agent_id(written: str) -> str:
+    if not re.fullmatch(r"[\w.-]{1,64}", written):
+        raise ValueError("an agent's id may hold only letters, digits, dots, dashes and underscores")
+    return written.lower()
+
+
+def _sender_id(written: str) -> str:
+    if written.startswith("@"):
+        raise ValueError("needs the sender's id, not a user name; the bot tells anyone whom it refuses their id")
+    return written
+
+
+Listed = BeforeValidator(_list)
+Secret = Annotated[SecretStr, BeforeValidator(lambda written: str(written).strip())]
+WebAddress = Annotated[str, _url("https", "http")]
+
+
+class Table(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True, str_strip_whitespace=True)
+
+
+class OpenClawSettings(Table):
+    home: Path | None = None
+    gateway_url: WebAddress = ""
+
+
+class AgentSettings(Table):
+    workspace: Path | None = None
+    aliases: Annotated[tuple[str, ...], Listed] = ()
+
+
+class PlatformSettings(Table):
+    api_base: WebAddress = ""
+    proxy: Annotated[str, _url("http")] = Field(default="", repr=False)
+    allow: Annotated[tuple[Annotated[str, AfterValidator(_sender_id)], ...], Listed] = ()
+
+    def connection(self) -> dict[str, Any]:
+        """The adapter's keyword arguments."""
+        values = {key: value.get_secret_value() if isinstance(value, SecretStr) else value for key, value in self}
+        return {key: value or None for key, value in values.items() if key != "allow"}
+
+
+class FeishuSettings(PlatformSettings):
+    app_id: str = ""
+    app_secret: Secret = SecretStr("")
+
+
+class TelegramSettings(PlatformSettings):
+    token: Secret = SecretStr("")
+
+
+class DiscordSettings(PlatformSettings):
+    token: Secret = SecretStr("")
+    gateway_url: Annotated[str, _url("wss", "ws")] = ""
+
+
+class BriefingSettings(Table):
+    schedule: Annotated[str, AfterValidator(_cron)] = "0 6 * * *"
+    to: Annotated[tuple[Annotated[str, AfterValidator(_chat)], ...], Listed] = ()
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="SAYONCE_",
+        env_nested_delimiter="__",
+        env_ignore_empty=True,
+        enable_decoding=False,
+        env_file_encoding="utf-8-sig",
+        dotenv_filtering="match_prefix",
+        extra="forbid",
+        frozen=True,
+    )
+
+    timezone: Annotated[str, AfterValidator(_zone)] | None = None
+    language: Annotated[Language, BeforeValidator(_language)] = Field(default_factory=machine_language)
+    database_url: Secret = SecretStr("")
+    openclaw: OpenClawSettings = OpenClawSettings()
+    agents: dict[Annotated[str, AfterValidator(_agent_id)], AgentSettings] = {}
+    feishu: FeishuSettings = FeishuSettings()
+    telegram: TelegramSettings = TelegramSettings()
+    discord: DiscordSettings = DiscordSettings()
+    briefing: BriefingSettings = BriefingSettings()
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        """config.toml arrives as the arguments, and the environment outranks it."""
+        return env_settings, dotenv_settings, init_settings
+
+    def platform(self, name: str) -> PlatformSettings:
+        settings: PlatformSettings = getattr(self, name)
+        return settings

@@ -1,0 +1,87 @@
+"""Turns settings into a working bus."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from zoneinfo import ZoneInfo
+
+from sqlalchemy import URL
+from sqlalchemy.exc import ArgumentError
+from tzlocal import get_localzone
+
+from briefing.desk import BriefingOptions, Desk
+from relay.bus import Bus
+from relay.chat.message import Chat
+from relay.clock import Clock, system_clock
+from relay.openclaw.installation import OpenClaw
+from relay.options import AgentOptions, Options
+from relay.parts import Relay
+from relay.store.database import Database
+from relay.text import Text, UsageProblem
+from sayonce.home import Home
+from sayonce.platforms import adapter_builders
+from sayonce.settings import PLATFORMS, Settings
+
+
+@dataclass(frozen=True)
+class App:
+    home: Home
+    settings: Settings
+    relay: Relay
+    bus: Bus
+    desk: Desk
+
+
+@contextmanager
+def opened(home: Home, settings: Settings, clock: Clock = system_clock) -> Iterator[App]:
+    openclaw_home = settings.openclaw.home and home.resolve(settings.openclaw.home)
+    openclaw = OpenClaw(openclaw_home, settings.openclaw.gateway_url or None)
+    with closing(Relay(_database(home, settings), _options(home, settings), openclaw, clock)) as relay:
+        briefing = settings.briefing
+        desk = Desk(relay, BriefingOptions(briefing.schedule, tuple(map(Chat.parse, briefing.to))))
+        yield App(home, settings, relay, Bus(relay, [desk.feature]), desk)
+
+
+def _database(home: Home, settings: Settings) -> Database:
+    if url := settings.database_url.get_secret_value():
+        try:
+            return Database(url)
+        except (ArgumentError, ImportError, ValueError):
+            raise UsageProblem(
+                Text(
+                    "`database_url` is not a database that sayonce can open. Write sqlite:////full/path.db, or leave "
+                    "it out.",
+                    "sayonce 无法打开 `database_url` 指定的数据库。请写成 sqlite:////完整路径.db，或删掉这一项。",
+                )
+            ) from None
+    file = home.path / "sayonce.db"
+    if not file.exists():
+        file.touch(0o600)
+    return Database(URL.create("sqlite", database=str(file)))
+
+
+def _options(home: Home, settings: Settings) -> Options:
+    return Options(
+        home=home.path,
+        host=home.host(),
+        language=settings.language,
+        timezone=ZoneInfo(settings.timezone) if settings.timezone else _machine_zone(),
+        agents={
+            agent_id: AgentOptions(agent.workspace and home.resolve(agent.workspace), agent.aliases)
+            for agent_id, agent in settings.agents.items()
+        },
+        platforms=tuple(adapter_builders(settings)),
+        allowed=frozenset((name, sender) for name in PLATFORMS for sender in settings.platform(name).allow),
+    )
+
+
+def _machine_zone() -> ZoneInfo:
+    try:
+        return get_localzone()
+    except (KeyError, ValueError):
+        raise UsageProblem(
+            Text(
+                'This machine\'s time zone has no name. Set one in config.toml: timezone = "Asia/Shanghai"',
+                '无法识别本机时区。请在 config.toml 中设置：timezone = "Asia/Shanghai"',
+            )
+        ) from None

@@ -1,0 +1,166 @@
+"""A user's machine for tests: an OpenClaw team, a sayonce home, a clock, and ways to talk to the relay."""
+
+import asyncio
+import json
+from contextlib import ExitStack, asynccontextmanager, suppress
+from datetime import datetime, timedelta
+from itertools import count
+from zoneinfo import ZoneInfo
+
+from typer.testing import CliRunner
+
+from relay.chat.message import Chat, Message
+from relay.connections import Adapters
+from relay.locks import locked
+from relay.outbox.letters import Outbox
+from relay.service import Service
+from sayonce import cli
+from sayonce.home import Home
+from sayonce.platforms import adapter_builders
+from sayonce.wiring import opened
+from tests.platforms.base import PATIENCE
+
+AGENTS = ("main", "algo", "pm", "kelly", "ross", "ops", "patent")
+FILES = ("AGENTS.md", "MEMORY.md")
+SHANGHAI = ZoneInfo("Asia/Shanghai")
+OWNER, COLLEAGUE, STRANGER = "1", "2", "9"
+GROUP = Chat("telegram", "-100")
+# Never dialled: these tests read the outbox themselves.
+IDLE_BOT = {"token": "1:unused", "api_base": "http://127.0.0.1:1", "allow": [OWNER]}
+
+
+def toml(settings):
+    def value(item):
+        if isinstance(item, dict):
+            return "{" + ", ".join(f"{json.dumps(key)} = {value(one)}" for key, one in item.items()) + "}"
+        return json.dumps(item, ensure_ascii=False, default=str)
+
+    return "".join(f"{key} = {value(item)}\n" for key, item in settings.items())
+
+
+async def eventually(condition):
+    async with asyncio.timeout(PATIENCE):
+        while not condition():
+            await asyncio.sleep(0.02)
+
+
+class Household:
+    def __init__(self, root, cleanup):
+        self.root = root
+        self.home = Home(root / ".sayonce")
+        self.openclaw = root / ".openclaw"
+        self.now = datetime(2026, 4, 7, 10, 0, tzinfo=SHANGHAI)
+        self._running = cleanup.enter_context(ExitStack())
+        self._app = None
+        self._ids = count(1)
+        self.home.path.mkdir()
+        self.openclaw.mkdir()
+        self.set_roster(*AGENTS)
+        for agent in AGENTS:
+            for file in FILES:
+                self.write(agent, file, f"# {file}\n\nWhat {agent} knows.\n")
+        self.configure()
+
+    def configure(self, **settings):
+        """Write config.toml, and start afresh from it as after a restart."""
+        usual = {"timezone": "Asia/Shanghai", "openclaw": {"home": self.openclaw}, "telegram": IDLE_BOT}
+        self.home.config_file.write_text(toml(usual | settings))
+        self.restart()
+
+    def restart(self):
+        self._running.close()
+        self._app = None
+
+    @property
+    def app(self):
+        self._app = self._app or self._running.enter_context(opened(self.home, self.home.settings(), lambda: self.now))
+        return self._app
+
+    def set_roster(self, *agents):
+        entries = {agent: {"identity": {"name": "小智"}} if agent == "algo" else {} for agent in agents}
+        roster = {"agents": {"ownership": "explicit", "entries": entries}}
+        (self.openclaw / "openclaw.json").write_text(json.dumps(roster))
+
+    def path(self, agent, file=""):
+        return self.openclaw / f"workspace-{agent}" / file
+
+    def read(self, agent, file):
+        return self.path(agent, file).read_text() if self.path(agent, file).exists() else ""
+
+    def write(self, agent, file, content):
+        self.path(agent, file).parent.mkdir(parents=True, exist_ok=True)
+        self.path(agent, file).write_bytes(content if isinstance(content, bytes) else content.encode())
+
+    def holders(self, words, file):
+        return [agent for agent in AGENTS if words in self.read(agent, file)]
+
+    def wait(self, **duration):
+        self.now += timedelta(**duration)
+
+    def message(self, text, *, sender=OWNER, group=False, **fields):
+        chat = GROUP if group else Chat("telegram", sender)
+        usual = {"chat": chat, "id": str(next(self._ids)), "private": not group, "addressed": not group}
+        return Message(sender_id=sender, sender_name="owner", text=text, sent_at=self.now, **usual | fields)
+
+    def send(self, message):
+        """The reply in the message's own chat, if there is one."""
+        self.app.bus.accept(message)
+        replies = self.mail(message.chat)
+        return replies[-1] if replies else None
+
+    def reply_to(self, text, **how):
+        return self.send(self.message(text, **how))
+
+    def say(self, text, **how):
+        reply = self.reply_to(text, **how)
+        return reply and reply.plain()
+
+    def press(self, reply, label, **how):
+        (button,) = (button for button in reply.buttons if button.label == label)
+        return self.say(button.command, addressed=True, **how)
+
+    def mail(self, chat=f"telegram:@{OWNER}"):
+        """Take a chat's letters from the outbox."""
+        replies = []
+        while True:
+            with self.app.relay.database.write() as db:
+                letter = Outbox(db).claim(str(chat), "test", self.now, self.now)
+                if letter is None:
+                    return replies
+                Outbox(db).finished(letter)
+            replies.append(self.app.bus.compose(letter.body))
+
+    def settle(self):
+        """Two looks: a file that someone else changed is touched only once it holds still."""
+        self.app.relay.sync.run()
+        self.app.relay.sync.run()
+
+    def run(self, *arguments, **how):
+        return CliRunner().invoke(cli.app, arguments, catch_exceptions=False, **how)
+
+    def status(self):
+        """As the terminal shows it, but by this household's clock."""
+        with self.app.relay.database.read() as db:
+            return "\n".join(line.en for finding in self.app.bus.findings(db) for line in finding.lines)
+
+    def run_json(self, *arguments):
+        return json.loads(self.run(*arguments, "--json").stdout)
+
+    def connect(self, *platforms, **settings):
+        sections = {one.name: {**one.credentials(), "allow": [one.owner]} for one in platforms}
+        self.configure(**{"telegram": {}} | sections | settings)
+
+    @asynccontextmanager
+    async def serving(self, *platforms):
+        with locked(self.app.relay.options.serve_lock):
+            service = asyncio.create_task(Service(self.app.bus, Adapters(adapter_builders(self.app.settings))).run())
+            try:
+                for platform in platforms:
+                    await platform.until_listening()
+                yield
+            finally:
+                service.cancel()
+                with suppress(asyncio.CancelledError):
+                    await service
+                for platform in platforms:
+                    platform.listening.clear()

@@ -1,0 +1,167 @@
+import pytest
+
+from relay.chat.message import Chat
+from relay.rules import book
+from tests.household import AGENTS, COLLEAGUE, IDLE_BOT, OWNER
+
+
+def texts(house):
+    return [rule["text"] for rule in house.run_json("rules")]
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "/remember 别用表情",
+        "  /Remember\n别用表情\n",
+        "/remember：别用表情",
+        "/remember别用表情",
+        "／ｒｅｍｅｍｂｅｒ\u3000别用表情",
+        "remember: 别用表情",
+        "REMEMBER : 别用表情",
+        "记住：别用表情",
+        "记住:别用表情",
+        "請記住：別用表情".replace("別", "别"),
+        "/记住别用表情",
+    ],
+)
+@pytest.mark.parametrize("group", [False, True])
+def test_the_ways_to_give_a_rule(house, said, group):
+    assert house.say(said, group=group) == "✓ R1 is with all 7 agents."
+    assert texts(house) == ["别用表情"]
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "记住了",
+        "规则太多了",
+        "状态 不错",
+        "撤销订单的事怎么样了",
+        "帮助他一下",
+        "remember when it broke",
+        "/rulesets",
+        "help me",
+    ],
+)
+def test_a_sentence_that_begins_like_a_command_is_none(house, said):
+    assert house.say(said, group=True) is None
+    assert "/help" in house.say(said)
+    assert texts(house) == []
+
+
+def test_chinese_names_need_no_slash_when_said_to_the_bot(house):
+    house.configure(language="zh")
+    assert house.say("记住，别用表情") == "✓ R1 已同步给全部 7 个 Agent。"
+    assert house.say("规则", group=True) is None
+    assert "R1 别用表情" in house.say("规则 小智")
+    assert house.say("忘掉ｒ1。") == "✓ R1「别用表情」已从全部 7 个 Agent 删除。"
+    assert house.say("撤销") == "✓ 已撤销：R1「别用表情」已同步给全部 7 个 Agent。"
+    assert "忘掉 R12" in house.say("帮助")
+
+
+def test_a_rule_keeps_who_said_it_where_and_when(house):
+    house.say("/remember be brief", group=True)
+    (rule,) = house.run_json("rules")
+    assert (rule["said_by"], rule["said_in"]) == ("telegram:1", "telegram:-100")
+    assert rule["said_at"] == "2026-04-07T02:00:00+00:00"
+
+
+@pytest.mark.parametrize(
+    ("said", "cause"),
+    [
+        ("/remember", "empty"),
+        ("记住：\u200b ", "empty"),
+        ("/remember " + "长" * 1001, "limit for a rule is 1,000"),
+        ("/remember use the key sk-" + "a1B2" * 8, "credential"),
+        ("/remember 数据库密码是 hunter42", "credential"),
+        ("/remember @kely be brief", 'No agent is called "kely"'),
+        ("/remember kelly, rss: be brief", 'No agent is called "rss"'),
+    ],
+)
+def test_a_bad_rule_is_refused_with_its_cause_and_leaves_no_trace(house, said, cause):
+    assert cause in house.say(said)
+    assert house.say("/remember " + "好" * 1000) == "✓ R1 is with all 7 agents."
+    stored = b"".join(path.read_bytes() for path in house.home.path.glob("sayonce.db*"))
+    assert b"a1B2" not in stored
+    assert b"hunter42" not in stored
+
+
+def test_a_rule_past_the_limit_is_refused_and_rolled_back(house, monkeypatch):
+    monkeypatch.setattr(book, "MAX_ACTIVE_RULES", 2)
+    for said in ("one", "two"):
+        house.say(f"/remember {said}")
+    assert "the limit is 2 active rules" in house.say("/remember three")
+    assert texts(house) == ["one", "two"]
+
+
+def test_half_a_surrogate_pair_and_control_characters_harm_nothing(house):
+    house.say("/remember cut \ud83d\0 off\x1b")
+    assert texts(house) == ["cut ? off"]
+
+
+@pytest.mark.parametrize(
+    ("said", "agents", "text"),
+    [
+        ("kelly, ross: be brief", ["kelly", "ross"], "be brief"),
+        ("Kelly and ROSS：be brief", ["kelly", "ross"], "be brief"),
+        ("@kelly @ross be brief", ["kelly", "ross"], "be brief"),
+        ("@小智以后少说话", ["algo"], "以后少说话"),
+        ("小智和小创：少说话", ["algo", "kelly"], "少说话"),
+        ("Note: be brief", list(AGENTS), "Note: be brief"),
+        ("ask kelly first: she knows", list(AGENTS), "ask kelly first: she knows"),
+        ("@everyone is never used", list(AGENTS), "@everyone is never used"),
+    ],
+)
+def test_a_rule_can_be_for_some_agents(house, said, agents, text):
+    house.configure(agents={"kelly": {"aliases": ["小创"]}})
+    house.say(f"/remember {said}")
+    assert house.holders(f"- {text} (R1)", "AGENTS.md") == agents
+
+
+def test_a_private_rule_reaches_memory_and_no_group(house):
+    assert "private chats only" in house.say("/private I am job hunting")
+    assert house.holders("job hunting", "MEMORY.md") == list(AGENTS)
+    assert house.holders("job hunting", "AGENTS.md") == []
+    assert "job hunting" in house.say("/rules")
+    for said in ("/rules", "/brief today", "/forget R1", "/undo"):
+        assert "job hunting" not in house.say(said, group=True)
+
+
+def test_the_same_rule_again_is_counted_not_added(house):
+    house.say("/remember No emoji.")
+    assert "Given 2 times" in house.say("/remember no  ＥＭＯＪＩ！")
+    assert [rule["count"] for rule in house.run_json("rules")] == [2]
+
+
+def test_undo_walks_back_one_change_at_a_time(house):
+    for said in ("/remember one", "/remember two", "/forget R1, r 2"):
+        house.say(said)
+    assert texts(house) == []
+    for left in (["one", "two"], ["one"], []):
+        house.say("/undo")
+        assert texts(house) == left
+    assert house.say("/undo") == "There is nothing to undo."
+
+
+def test_undo_spares_a_colleagues_change_and_follows_the_owner_across_platforms(house):
+    house.configure(telegram=IDLE_BOT | {"allow": [OWNER, COLLEAGUE]}, discord={"allow": ["77"]})
+    house.say("/remember mine", sender="77", chat=Chat("discord", "5"))
+    house.say("/remember theirs", sender=COLLEAGUE)
+    house.say("/undo")
+    assert texts(house) == ["theirs"]
+
+
+def test_an_old_undo_button_undoes_its_own_change_once(house):
+    receipt = house.reply_to("/remember one")
+    house.say("/remember two")
+    assert 'R1 "one" is removed' in house.press(receipt, "Undo")
+    assert house.press(receipt, "Undo") == "That has already been undone."
+    assert texts(house) == ["two"]
+
+
+@pytest.mark.parametrize(("said", "answer"), [("/forget", "such as R12"), ("/forget R1 R9", "no rule R9")])
+def test_forget_names_what_is_wrong_and_removes_nothing(house, said, answer):
+    house.say("/remember one")
+    assert answer in house.say(said)
+    assert texts(house) == ["one"]

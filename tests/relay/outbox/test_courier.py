@@ -1,0 +1,62 @@
+import asyncio
+from datetime import timedelta
+
+import pytest
+
+from relay.chat.message import Chat
+from relay.chat.reply import Reply
+from relay.outbox import courier
+from relay.outbox.letters import Outbox
+from tests.household import eventually
+from tests.platforms.telegram import LoopbackTelegram
+
+
+@pytest.fixture
+async def telegram(house):
+    async with LoopbackTelegram() as server:
+        house.connect(server)
+        yield server
+
+
+def post(house, chat, text):
+    with house.app.relay.database.write() as db:
+        Outbox(db).post(text[:20], Chat.parse(chat), Reply(text), house.now)
+
+
+def test_a_leased_letter_is_nobody_elses_until_the_lease_ends(house):
+    post(house, "telegram:1", "first")
+    post(house, "telegram:1", "second")
+    end = house.now + timedelta(minutes=5)
+    with house.app.relay.database.write() as db:
+        assert Outbox(db).claim("telegram:1", "a", house.now, end).key == "first"
+        assert Outbox(db).claim("telegram:1", "b", house.now, end) is None
+        assert Outbox(db).claim("telegram:1", "b", end, end).key == "first"
+
+
+async def test_a_letter_half_sent_by_a_dead_process_goes_on_from_the_next_part(house, telegram):
+    address = f"telegram:{telegram.group}"
+    post(house, address, "a" * 4000 + "\n" + "b" * 4000)
+    with house.app.relay.database.write() as db:
+        end = house.now + timedelta(minutes=5)
+        Outbox(db).progressed(Outbox(db).claim(address, f"{house.home.host()}/0/", house.now, end), 1, end)
+    async with house.serving(telegram):
+        assert (await telegram.next_sent()).text == "b" * 4000
+
+
+async def test_retrying_ends_visibly(house, telegram, monkeypatch):
+    monkeypatch.setattr(courier, "GIVE_UP_AFTER", timedelta(seconds=0.3))
+    telegram.send_faults += ["rate_limit"] * 50
+    post(house, f"telegram:{telegram.group}", "hello")
+    post(house, "discord:42", "no such bot")
+    async with house.serving(telegram):
+        await eventually(lambda: house.status().count("Gave up") == 2)
+    assert "No discord bot is set up" in house.status()
+
+
+async def test_a_group_that_changed_its_id_gets_its_briefing_once(house, telegram):
+    telegram.migrated["-5"] = telegram.group
+    house.connect(telegram, briefing={"to": ["telegram:-5"]})
+    assert (await asyncio.to_thread(house.run, "brief", "--send")).exit_code == 0
+    assert (await telegram.next_sent()).chat == telegram.group
+    house.say("/brief here", sender=telegram.owner, chat=Chat("telegram", telegram.group))
+    assert house.run_json("status")["briefing"]["to"] == [f"telegram:{telegram.group}"]
