@@ -1,12 +1,12 @@
 """What a sentence says of its own state: finished, failed, waiting, or nothing worth telling."""
 
 import re
-from enum import Enum, auto
+from enum import IntEnum, auto
 
 from briefing.notes.lexicon import Lexicon, folded
 
 
-class Cue(Enum):
+class Cue(IntEnum):
     calm = auto()
     stuck = auto()
     pending = auto()

@@ -52,7 +52,7 @@ class Entry:
         self.text = marked[opening.end() :]
         if not self.text[-1:].isalnum():
             self.text = _CLOSING_MARKS.sub("", self.text)
-        labelled = _LABELLED.fullmatch(self.text)
+        labelled = _LABELLED.fullmatch(self.text) if ":" in self.text or "：" in self.text else None
         self.name, self.body = (labelled[1], labelled[2]) if labelled else ("", self.text)
 
     @property

@@ -1,14 +1,14 @@
 """What a heading, or the label before a colon, says about the text under it."""
 
 import re
-from enum import Enum, auto
+from enum import IntEnum, auto
 from functools import lru_cache
 from typing import NamedTuple
 
 from briefing.notes.lexicon import Lexicon, folded
 
 
-class Role(Enum):
+class Role(IntEnum):
     """In order of precedence, for a label with words of several."""
 
     blocker = auto()  # open by definition
@@ -149,7 +149,7 @@ def _leading(roles: set[Role]) -> Role:
         return Role.fix
     if Role.recap in roles and Role.todo in roles:
         return Role.todo  # left over from yesterday, so still to do
-    return min(roles, key=lambda role: role.value, default=Role.filler)
+    return min(roles, default=Role.filler)
 
 
 def _ends_in_reference(text: str) -> bool:

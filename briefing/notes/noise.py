@@ -5,7 +5,7 @@ import re
 _SESSION = re.compile(
     r"^(?:# Session: *\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d|[-*] \*\*Session Key\b.*\n[-*] \*\*Session ID\b)", re.MULTILINE
 )
-_TURN = re.compile(r"^(?:\*\*)?(?:user|human|用[户戶]|(assistant|助手))(?:\*\*)?[:：]", re.MULTILINE | re.IGNORECASE)
+_TURN = re.compile(r"\n(?:\*\*)?(?:user|human|用[户戶]|(assistant|助手))(?:\*\*)?[:：]", re.IGNORECASE)
 _SUMMARY = re.compile(r"^## Conversation Summary\s+(?:user|assistant):", re.MULTILINE)
 _HIDDEN = re.compile(
     r"""(?:^\#\#\ (?:Light|REM|Deep)\ Sleep\s*)?
@@ -22,7 +22,7 @@ _FRONT_MATTER = re.compile(r"\A---\n(?:[\w-]+:.*\n(?:[ -] .*\n)*)+---\n")
 def split_off_chat(note: str) -> tuple[str, int]:
     """The text before any transcript, and how many there are. A chat can hold any heading, so nothing ends one."""
     sessions = list(_SESSION.finditer(note)) if "Session" in note else []
-    turns = list(_TURN.finditer(note))
+    turns = list(_TURN.finditer(f"\n{note}"))  # shifted by one, so a match starts where its line does
     starts = sessions[:1]
     if any(turn[1] for turn in turns) and not all(turn[1] for turn in turns):
         starts.append(turns[0])

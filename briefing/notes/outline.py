@@ -145,7 +145,7 @@ def _unwrapped(lines: list[str]) -> list[tuple[int, str]]:
 
 
 def _continues(above: str, line: str) -> bool:
-    if not line[:1].isalpha():
+    if not above or not line[:1].isalpha():
         return False
     if above.endswith((",", "，", "、")):
         return True

@@ -13,7 +13,6 @@ from briefing.notes.model import Item, Kind
 _LOG_LENGTH = 5
 _LOOKAHEAD = 100
 _OVERLAP = 0.6
-_PUNCTUATION = re.compile(r"[\s.,;:!·。，；：！]+")
 _CLOCK = re.compile(r"[0-9][0-9]?:[0-9:]{2,5}(?: ?[AaPp][Mm])?")
 _DIGITS = re.compile(r"\d+")
 # Chinese has no spaces, so it is compared by pairs of characters; English, by the first letters of each word.
@@ -50,7 +49,7 @@ def _distinct(findings: list[Finding]) -> list[Finding]:
 
 def _key(item: Item) -> str:
     timeless = item.text if item.kind is Kind.todo or ":" not in item.text else _CLOCK.sub("", item.text)
-    return _PUNCTUATION.sub("", timeless).lower()
+    return timeless.replace(" ", "").rstrip(".;!。；！").lower()
 
 
 def _is_timed(finding: Finding) -> bool:

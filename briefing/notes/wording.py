@@ -46,7 +46,7 @@ def item_text(entry: Entry, words: str, topic: Entry | None, kind: Kind) -> str:
     is_maxim = kind in (Kind.lesson, Kind.decision) and len(words.encode()) >= _MAXIM_BYTES
     if topic and not is_maxim:
         words = _joined(_short_title(topic), words)
-    return leading_sentences(_SPARE_TICK.sub("", words), _MAX_TEXT)
+    return leading_sentences(_SPARE_TICK.sub("", words) if "✅" in words else words, _MAX_TEXT)
 
 
 def _short_title(topic: Entry) -> str:
