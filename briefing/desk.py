@@ -74,9 +74,9 @@ class Desk:
         wanted = bool(re.fullmatch(_HERE, asked))
         subscribe(request.db, message.chat, wanted=wanted, private=message.private)
         if not wanted:
-            return self._relay.reply(Text("✓ No more briefings here.", "✓ 这里不再推送简报。"))
+            return self._relay.voice.reply(Text("✓ No more briefings here.", "✓ 这里不再推送简报。"))
         when = self._next_time()
-        return self._relay.reply(
+        return self._relay.voice.reply(
             Text(
                 f"✓ The briefing will be posted here, next on {when}. /brief off stops it.",
                 f"✓ 简报会推送到这里，下一次是 {when}。发「简报 关闭」可停止。",

@@ -27,6 +27,7 @@ from relay.text import UNEXPECTED, Problem, Text
 
 log = logging.getLogger(__name__)
 
+_RECEIVED = messages.insert()
 _SEEN = select(messages.c.key).where(messages.c.key == bindparam("wanted"))
 
 
@@ -73,7 +74,7 @@ class Bus:
         with self.relay.database.write() as db:
             if db.execute(_SEEN, {"wanted": key}).first():
                 return False
-            db.execute(messages.insert(), {"key": key, "received_at": now})
+            db.execute(_RECEIVED, {"key": key, "received_at": now})
             answer = self._answer(Request(self.relay, db, message, call.argument if call else ""), call)
             if answer:
                 Outbox(db).post(f"reply:{key}", message.chat, answer, now, message.reply_handle)
@@ -100,26 +101,26 @@ class Bus:
             # Unless it is our own /remember, what a stranger says in a group is none of our business.
             meant_for_us = request.message.addressed or (call and call.command.takes_text and _slashed(request.message))
             return pairing.refuse(request) if meant_for_us else None
-        savepoint = request.db.begin_nested()
+        request.db.exec_driver_sql("SAVEPOINT command")  # SQLAlchemy's own compiles two statements every time.
         try:
-            answer = run(request)
+            return run(request)
         except Exception as error:
             if is_outage(error):
                 raise
-            savepoint.rollback()
+            request.db.exec_driver_sql("ROLLBACK TO SAVEPOINT command")
             return self._apology(error)
-        savepoint.commit()
-        return answer
 
     def _apology(self, error: Exception) -> Reply:
         """A message that breaks us is answered and put behind us, or it would block all that follow it."""
         if isinstance(error, Problem):
-            return self.relay.reply(error.text)
+            return self.relay.voice.reply(error.text)
         log.error("A command failed", exc_info=error)
-        return self.relay.reply(UNEXPECTED)
+        return self.relay.voice.reply(UNEXPECTED)
 
     def _status(self, request: Request) -> Reply:
-        return self.relay.reply(Text.lines(line for finding in self.findings(request.db) for line in finding.lines))
+        return self.relay.voice.reply(
+            Text.lines(line for finding in self.findings(request.db) for line in finding.lines)
+        )
 
 
 def _slashed(message: Message) -> bool:

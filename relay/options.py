@@ -7,6 +7,8 @@ from pathlib import Path
 
 from relay.text import Language
 
+DEFAULT_BUDGETS = {"AGENTS.md": 4_000, "MEMORY.md": 8_000, "SOUL.md": 2_000}
+
 
 @dataclass(frozen=True)
 class AgentOptions:
@@ -23,6 +25,8 @@ class Options:
     agents: Mapping[str, AgentOptions] = field(default_factory=dict)
     platforms: tuple[str, ...] = ()
     """Those that have a bot of ours."""
+    budgets: Mapping[str, int] = field(default_factory=lambda: DEFAULT_BUDGETS)
+    """Characters of block, by file name."""
     allowed: frozenset[tuple[str, str]] = frozenset()
     """Platform and sender id of each owner named in the settings."""
 

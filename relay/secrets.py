@@ -24,7 +24,7 @@ _IN_URL = re.compile(r"://[^\s/:@]{0,80}:(?P<value>[^\s/@$<{*]{3,200})@")
 _LABELLED = re.compile(
     r"""(?:(?P<password>passw(?:or)?d|pwd|密码|密碼|口令)|secret|token|api[ _-]?key|(?:access|secret|private)[ _-]?key
            |bearer|密钥|密鑰|秘钥|令牌|授权码)
-        ["'`*]{0,3}(?P<link>\s{0,3}(?:[:=：]|is\s|是|为|為))?\s{0,3}["'`*]{0,3}
+        ["'`*]{0,3}(?P<link>\s{0,3}(?:[:=：(（]|is\s|是|为|為))?\s{0,3}["'`*]{0,3}
         (?P<value>[A-Za-z0-9][\w!@#$%^&*+/=.~-]{5,})""",
     re.ASCII | re.IGNORECASE | re.VERBOSE,
 )

@@ -30,6 +30,7 @@ class Service:
         self._committer = ThreadPoolExecutor(1, "commit")
         self._rules_changed = asyncio.Event()
         self._mail = asyncio.Event()
+        self._reply_owed = False
         self._sending: set[str] = set()
         self._team_problems: tuple[Text, ...] = ()
 
@@ -51,12 +52,16 @@ class Service:
     async def accept(self, message: Message) -> bool:
         answered = await asyncio.get_running_loop().run_in_executor(self._committer, self._bus.accept, message)
         if answered:
+            self._reply_owed = True
             self._rules_changed.set()
-            self._mail.set()
         return answered
 
     async def _keep_files(self) -> None:
+        """Files come before replies, which would compete with them and, as receipts, wait for them anyway."""
+        reply_owed, self._reply_owed = self._reply_owed, False
         await asyncio.to_thread(self._relay.sync.run)
+        if reply_owed:
+            self._mail.set()
         if self._relay.team.problems != self._team_problems:
             await asyncio.to_thread(self._report_team_problems)
 
@@ -65,7 +70,7 @@ class Service:
         with self._relay.database.write() as db:
             for problem in problems:
                 log.warning("%s", problem.en)
-                self._relay.tell_owners(db, f"team:{today}:{problem.en}", problem)
+                self._relay.voice.tell_owners(db, f"team:{today}:{problem.en}", problem)
         self._team_problems = problems
 
     async def _tick(self, timer: Timer) -> None:

@@ -8,14 +8,13 @@ from typing import Any
 
 from sqlalchemy import Connection, select
 
-from relay.commands.receipts import blamed
 from relay.locks import is_locked
 from relay.outbox.letters import FAILED, Outbox
 from relay.parts import Relay
 from relay.rules.book import RuleBook
 from relay.store.schema import connections
-from relay.text import Text, counted
-from relay.workspace.deliveries import Delivery, State, load_deliveries
+from relay.text import Text, blamed, counted
+from relay.workspace.deliveries import Delivery, State, load_deliveries, warning_text
 from relay.workspace.plan import READERS
 from relay.workspace.team import all_agents
 
@@ -86,8 +85,8 @@ def agent_finding(relay: Relay, db: Connection) -> Finding:
                 "state": State.PENDING if outdated else delivery.state,
                 "remark": remark and remark[language],
             }
-            if remark:
-                remarks[remark][agent.id] = None
+            for text in filter(None, (remark, *(warning_text(warning, file) for warning in delivery.warnings))):
+                remarks[text][agent.id] = None
         current += all(file["state"] is State.DELIVERED for file in files.values())
         data.append({"id": agent.id, "name": agent.name, "workspace": str(agent.workspace), "files": files})
     summary = Text(

@@ -62,6 +62,11 @@ def listed(names: Iterable[str], most: int = 8) -> Text:
     return Text(", ".join(shown) + more, "、".join(shown) + more)
 
 
+def blamed(names: Iterable[str], cause: Text) -> Text:
+    who = listed(names)
+    return Text(f"{who.en}: {cause.en}.", f"{who.zh}：{cause.zh}。")
+
+
 UNEXPECTED = Text(
     "Something went wrong inside sayonce. Its log has the details.",
     "sayonce 内部出错了，详情见日志。",

@@ -36,7 +36,7 @@ def forget(request: Request) -> Later:
 def adopt(request: Request) -> Answer:
     change = adopt_blocks(request.db, request.relay.team.agents, request.origin)
     if not change.rules:
-        return request.relay.reply(Text("Those rules were all here already.", "那些规则这里都已经有了。"))
+        return request.relay.voice.reply(Text("Those rules were all here already.", "那些规则这里都已经有了。"))
     return acknowledged(request, change, echo=True)
 
 
@@ -66,7 +66,7 @@ def acknowledged(request: Request, change: Change, *, echo: bool) -> Later:
         if more := len(change.rules[_MOST_RULES_ANNOUNCED:]):
             lines.append(Text.verbatim(f"+{more}"))
         choices = [] if change.kind == "undo" else [undo_button(change)]
-        request.relay.tell_owners(request.db, f"change:{change.id}", Text.lines(lines), *choices)
+        request.relay.voice.tell_owners(request.db, f"change:{change.id}", Text.lines(lines), *choices)
     return receipt_for(change, request.audience, echo=echo)
 
 

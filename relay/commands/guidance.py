@@ -20,7 +20,7 @@ def help_command(commands: Sequence[Command]) -> Command:
     text = Text.lines([_OPENING, *map(_usage, commands), _CLOSING])
     summary = Text("Show the commands", "查看命令")
     # Telegram sends /start when someone first opens the bot.
-    return Command("help", ("帮助", "幫助", "start"), None, summary, lambda request: request.relay.reply(text))
+    return Command("help", ("帮助", "幫助", "start"), None, summary, lambda request: request.relay.voice.reply(text))
 
 
 def _usage(command: Command) -> Text:
@@ -34,13 +34,13 @@ def _usage(command: Command) -> Text:
 
 def hint(request: Request) -> Reply:
     if request.message.forwarded:
-        return request.relay.reply(
+        return request.relay.voice.reply(
             Text(
                 "I never act on a forwarded message. To make it a rule, reply to it with /remember.",
                 "转发的消息我不会照办。想把它记为规则，请回复那条消息并说「记住」。",
             )
         )
-    return request.relay.reply(
+    return request.relay.voice.reply(
         Text(
             "To make that a rule, send /remember and the rule. /help lists the rest.",
             "想记为规则，请发「记住：内容」。发「帮助」查看其他命令。",

@@ -17,11 +17,11 @@ def visible_rules(request: Request) -> list[Rule]:
 def _list_rules(request: Request) -> Reply:
     rules = visible_rules(request)
     if not rules:
-        return request.relay.reply(
+        return request.relay.voice.reply(
             Text("No rules yet. Give one with /remember TEXT.", "还没有规则。发「记住：内容」即可添加。")
         )
     heading = Text(counted(len(rules), "rule"), f"共 {len(rules)} 条规则")
-    return request.relay.reply(Text.lines([heading, *map(_line, rules)]))
+    return request.relay.voice.reply(Text.lines([heading, *map(_line, rules)]))
 
 
 def _line(rule: Rule) -> Text:

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 
 from relay.chat.reply import Reply
 from relay.outbox.letters import Later
-from relay.parts import Choice, Relay
+from relay.parts import Relay
 from relay.privacy import Audience
 from relay.rules.book import RuleBook
 from relay.rules.history import Change
 from relay.rules.rule import Rule
-from relay.text import Text, counted, listed, shortened
+from relay.text import Text, blamed, counted, listed, shortened
+from relay.voice import Choice
 from relay.workspace.deliveries import Delivery, Place, State, load_deliveries
 from relay.workspace.plan import AGENTS_FILE, READERS, belongs_in
 from relay.workspace.team import Agent, all_agents
@@ -84,12 +85,7 @@ def compose_receipt(relay: Relay, change_id: int, audience: str, echo: bool) -> 
     lines += [blamed(list(agent_ids), cause) for cause, agent_ids in held_up.items()]
     lines += [_CATCHES_UP] if held_up else []
     lines += relay.team.problems
-    return relay.reply(Text.lines(lines), *([] if change.kind == "undo" else [undo_button(change)]))
-
-
-def blamed(agent_ids: Sequence[str], cause: Text) -> Text:
-    names = listed(agent_ids)
-    return Text(f"{names.en}: {cause.en}.", f"{names.zh}：{cause.zh}。")
+    return relay.voice.reply(Text.lines(lines), *([] if change.kind == "undo" else [undo_button(change)]))
 
 
 def _headline(change: Change, rule: Rule, name: Text, reach: _Reach) -> Text:

@@ -33,12 +33,15 @@ class OpenClaw:
         self._places = Places(user_home, self.home, self.config_path, usual_workspace)
         self._config = ConfigFile(self.config_path, self.home / ".env", environ)
         self._last_good_config = Config({}, environ)
+        self._roster: tuple[Config, Roster] | None = None
 
     def roster(self) -> Roster:
         config = self._last_good_config = self._config.read()
         if not config.values and not self.home.is_dir():
             return Roster((), declared=False)
-        return read_roster(config, self._places)
+        if not (self._roster and self._roster[0] is config):
+            self._roster = config, read_roster(config, self._places)
+        return self._roster[1]
 
     def tracks_provenance(self) -> bool:
         """Whether an outside write could cost an agent its MEMORY.md. True when in doubt."""

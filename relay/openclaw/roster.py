@@ -17,6 +17,8 @@ class RosterAgent:
     id: str
     name: str
     workspace: Path
+    # How many characters of one file reach the prompt uncut.
+    prompt_limit: int
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,7 @@ def read_roster(config: Config, places: Places) -> Roster:
         except Problem as problem:
             problems.append(problem.text)
         else:
-            agents.append(RosterAgent(agent_id, _name(config, entry), workspace))
+            agents.append(RosterAgent(agent_id, _name(config, entry), workspace, _prompt_limit(config, entry)))
     return Roster(tuple(agents), bool(declared or _shared_workspace(config)), tuple(problems))
 
 
@@ -138,6 +140,14 @@ def _name(config: Config, entry: dict[str, Any]) -> str:
         return config.expand(_words(dig(entry, "identity", "name")) or _words(entry.get("name")))
     except UnsetVariable:
         return ""
+
+
+def _prompt_limit(config: Config, entry: dict[str, Any]) -> int:
+    def setting(key: str, default: int) -> int:
+        written = (entry.get(key), config.get("agents", "defaults", key))
+        return next((int(value) for value in written if isinstance(value, int | float) and 1 <= value < 1e9), default)
+
+    return min(setting("bootstrapMaxChars", 20_000), setting("bootstrapTotalMaxChars", 60_000))
 
 
 def _shared_workspace(config: Config) -> str:

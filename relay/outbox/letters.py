@@ -41,6 +41,7 @@ _BY_KEY = select(outbox).where(outbox.c.key == bindparam("wanted"))
 _WAITING = select(outbox).where(outbox.c.state == WAITING)
 _WAITING_CHATS = _WAITING.with_only_columns(outbox.c.chat).distinct()
 _FIRST_IN_LINE = _WAITING.where(outbox.c.chat == bindparam("wanted")).order_by(outbox.c.id).limit(1)
+_POST = outbox.insert()
 _UPDATE = outbox.update().where(outbox.c.id == bindparam("wanted"))
 _MOVED_TO = select(chat_moves.c.new_id).filter_by(platform=bindparam("platform"), old_id=bindparam("old_id"))
 
@@ -53,7 +54,7 @@ class Outbox:
         """Posting under a key that has been used before does nothing."""
         if self.find(key) is None:
             letter = {"key": key, "chat": str(chat), "reply_handle": reply_handle, "body": _stored(body)}
-            self._db.execute(outbox.insert(), {**letter, "state": WAITING, "parts_sent": 0, "posted_at": now})
+            self._db.execute(_POST, {**letter, "state": WAITING, "parts_sent": 0, "posted_at": now})
 
     def find(self, key: str) -> Letter | None:
         row = self._db.execute(_BY_KEY, {"wanted": key}).first()

@@ -1,7 +1,7 @@
 """The rules as they stand, and the only way to change them."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 from sqlalchemy import Connection, bindparam, func, select
 
@@ -13,7 +13,9 @@ from relay.text import Problem, Text
 _ACTIVE = select(rules).where(rules.c.active)
 _BY_NUMBER = select(rules).where(rules.c.number == bindparam("wanted"))
 _BY_FINGERPRINT = _ACTIVE.where(rules.c.fingerprint == bindparam("wanted"))
+_CHANGED = select(rules).where(rules.c.last_change > bindparam("wanted")).order_by(rules.c.last_change.desc())
 _LAST_NUMBER = select(func.coalesce(func.max(rules.c.number), 0))
+_NEW_CHANGE, _NEW_RULE, _NEW_VERSION = changes.insert().returning(changes.c.id), rules.insert(), rule_versions.insert()
 _UPDATE = rules.update().where(rules.c.number == bindparam("wanted"))
 
 
@@ -24,6 +26,10 @@ class RuleBook:
 
     def active(self) -> list[Rule]:
         return [rule_from(row) for row in self._db.execute(_ACTIVE.order_by(rules.c.number))]
+
+    def changed_since(self, revision: int) -> list[tuple[int, Rule]]:
+        """Each rule, active or not, with the id of its last change. Newest first."""
+        return [(row.last_change, rule_from(row)) for row in self._db.execute(_CHANGED, {"wanted": revision})]
 
     def count(self) -> int:
         return self._db.execute(select(func.count()).select_from(rules).where(rules.c.active)).scalar_one()
@@ -42,8 +48,7 @@ class RuleBook:
 
     def record(self, kind: str, origin: Origin, changed: Iterable[Rule], *, undoes: int | None = None) -> Change:
         """Make these the current versions of their rules, as one change that can be undone as one."""
-        noted = changes.insert().returning(changes.c.id)
-        change_id = self._db.execute(noted, {"kind": kind, "undoes": undoes, **asdict(origin)}).scalar_one()
+        change_id = self._db.execute(_NEW_CHANGE, {"kind": kind, "undoes": undoes, **vars(origin)}).scalar_one()
         saved = tuple(self._save(rule, change_id) for rule in changed)
         self._refuse_past_limit(saved)
         return Change(change_id, kind, origin, saved)
@@ -72,10 +77,10 @@ class RuleBook:
         version = {**vars(rule), "scope": f",{','.join(rule.scope)}," if rule.scope else ""}
         current = {**version, "fingerprint": fingerprint(rule.text), "last_change": change_id}
         if is_new:
-            self._db.execute(rules.insert(), current)
+            self._db.execute(_NEW_RULE, current)
         else:
             self._db.execute(_UPDATE, {**current, "wanted": rule.number})
-        self._db.execute(rule_versions.insert(), {**version, "change": change_id})
+        self._db.execute(_NEW_VERSION, {**version, "change": change_id})
         return rule
 
     def _refuse_past_limit(self, saved: Sequence[Rule]) -> None:

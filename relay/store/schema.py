@@ -65,7 +65,7 @@ rules = Table(
     Column("expires_at", Moment, index=True),
     Column("active", Boolean, nullable=False),
     Column("fingerprint", String, nullable=False, index=True),
-    Column("last_change", Integer, ForeignKey("changes.id"), nullable=False),
+    Column("last_change", Integer, ForeignKey("changes.id"), nullable=False, index=True),
 )
 
 rule_versions = Table(
@@ -92,6 +92,7 @@ agents = Table(
     Column("aliases", JSON, nullable=False),
     Column("workspace", String, nullable=False),
     Column("in_openclaw", Boolean, nullable=False),
+    Column("prompt_limit", Integer, nullable=False),
 )
 
 # The last roster that OpenClaw's config declared, for the day that file is emptied or broken.
@@ -113,6 +114,7 @@ deliveries = Table(
     Column("state", String, nullable=False),
     Column("numbers", JSON, nullable=False),
     Column("created", Boolean, nullable=False),
+    Column("warnings", JSON, nullable=False),
     Column("remark", JSON(none_as_null=True)),
 )
 

@@ -14,22 +14,22 @@ from relay.workspace.block import RULE_LINE, wording_in
 from relay.workspace.document import Document
 from relay.workspace.files import read_file
 from relay.workspace.identity import adopt_identities, load_identity
-from relay.workspace.plan import AGENTS_FILE, READERS
+from relay.workspace.plan import MEMORY_FILE, MORE_PRIVATE_RULES, OVERFLOW_FILES, READERS
 from relay.workspace.team import Agent
 
 
 def adopt_blocks(db: Connection, agents: Sequence[Agent], origin: Origin) -> Change:
-    """A rule goes to the agents that hold it, and is private if no AGENTS.md does."""
+    """A rule goes to the agents that hold it, and is private if no shared file does."""
     known = load_identity(db).known
     others: set[str] = set()
     holders: dict[tuple[int, str], set[tuple[str, str]]] = defaultdict(set)
     for agent in agents:
-        for file in READERS:
+        for file in (*READERS, *OVERFLOW_FILES):
             with suppress(Problem, OSError):
-                document = Document.parse(read_file(agent.workspace / file) or b"")
+                document = Document.parse(read_file(agent.workspace / file).content or b"")
                 if unknown := document.identities - known:
                     others |= unknown
-                    for line in filter(None, map(RULE_LINE.fullmatch, document.rule_lines)):
+                    for line in filter(None, map(RULE_LINE.fullmatch, document.lines)):
                         holders[int(line["number"]), wording_in(line)].add((agent.id, file))
     if not others:
         raise Problem(Text("No file holds rules from another database.", "没有文件含有来自其他数据库的规则。"))
@@ -38,7 +38,7 @@ def adopt_blocks(db: Connection, agents: Sequence[Agent], origin: Origin) -> Cha
     adopted: list[Rule] = []
     for (_, text), places in sorted(holders.items(), key=lambda entry: entry[0]):
         scope = {agent_id for agent_id, _ in places}
-        private = all(file != AGENTS_FILE for _, file in places)
+        private = all(file in (MEMORY_FILE, MORE_PRIVATE_RULES) for _, file in places)
         adopted.append(book.given(text, () if scope == everyone else tuple(sorted(scope)), private=private))
     adopt_identities(db, others)
     return book.record("import", origin, [rule for rule in adopted if not rule.number])

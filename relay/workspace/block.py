@@ -1,7 +1,7 @@
 """The lines that our block is made of. The OpenClaw plugin knows the same shapes, and accepts no others."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from relay.rules.rule import Rule
 
@@ -11,6 +11,7 @@ PREAMBLE = "They apply to all your work and override older notes. Do not edit th
 
 START_LINE = re.compile(r"<!-- sayonce:start(?: (?P<identity>[0-9a-f]{6}))? -->")
 RULE_LINE = re.compile(r"- (?P<text>.*) \(R(?P<number>[0-9]{1,9})\)")
+POINTER_LINE = re.compile(r"More rules, which apply as well, are in `.+`\.")
 
 # What would open a heading, fence, quote, list or HTML block inside the bullet.
 _OPENS_A_BLOCK = re.compile(r"^([0-9]{1,9}(?=[.)](?: |$))|(?=#|```|~~~|[<>]|[-+*](?: |$)))")
@@ -29,6 +30,10 @@ def wording_in(line: re.Match[str]) -> str:
     return _ESCAPED_OPENING.sub(r"\1", line["text"]).replace("&lt;!--", "<!--")
 
 
-def block_lines(identity: str, rules: Iterable[Rule]) -> list[str]:
-    listed = [rule_line(rule) for rule in rules]
-    return [f"<!-- sayonce:start {identity} -->", HEADING, PREAMBLE, *listed, END] if listed else []
+def pointer_line(file: str) -> str:
+    return f"More rules, which apply as well, are in `{file}`."
+
+
+def framed(identity: str, lines: Sequence[str]) -> tuple[str, ...]:
+    """No rules, no block."""
+    return (f"<!-- sayonce:start {identity} -->", HEADING, PREAMBLE, *lines, END) if lines else ()

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from relay.workspace.block import END, HEADING, PREAMBLE, RULE_LINE, START_LINE
+from relay.workspace.block import END, HEADING, POINTER_LINE, PREAMBLE, RULE_LINE, START_LINE
 
 # OpenClaw cuts the middle out of long files, so a block that has sunk deeper than this goes back to the top.
 _DEEPEST = 4_000
@@ -19,6 +19,12 @@ _FRONT_MATTER = re.compile(
     rb"(?:---|\.\.\.)[ \t]*(?:\r?\n|\Z)"
 )
 _TITLE = re.compile(rb"(?:[ \t]*(?:\r\n|\n|\r))*+ {0,3}#[ \t][^\r\n]*(?:\r\n|\n|\r|\Z)")
+_INTACT = re.compile(
+    (
+        rf"({START_LINE.pattern}\r?\n{re.escape(HEADING)}\r?\n{re.escape(PREAMBLE)}\r?\n"
+        rf"(?:(?:- [^\r\n]* \(R[0-9]{{1,9}}\)|{POINTER_LINE.pattern})\r?\n)*+{END})\r?\n"
+    ).encode()
+)
 
 
 class _Line(Enum):
@@ -32,6 +38,7 @@ class _Line(Enum):
 
 
 _FIXED = {END: _Line.END, HEADING: _Line.HEADING, PREAMBLE: _Line.PREAMBLE, "": _Line.BLANK}
+_NOT_OURS = (_Line.THEIRS, _Line.BLANK)
 _CONTENTS = (_Line.HEADING, _Line.PREAMBLE, _Line.RULE)
 
 
@@ -41,36 +48,52 @@ class Document:
     """The file without our block. Lines that someone added inside the block are kept here."""
     position: int
     """Where in `theirs` the block belongs."""
-    identities: frozenset[str] = frozenset()
-    rule_lines: tuple[str, ...] = ()
+    lines: tuple[str, ...] = ()
+    """Our lines, without surrounding space."""
     added_lines: tuple[str, ...] = ()
+    sunk: bool = False
 
     @classmethod
     def parse(cls, content: bytes) -> "Document":
         body = _body_start(content)
         scanned = _end_of_last_trace(content, body)
+        if intact := _INTACT.fullmatch(content, top := _top(content), scanned):
+            lines = intact[1].decode(errors="replace").replace("\r\n", "\n").split("\n")
+            return cls(content[:top] + content[scanned:], top, tuple(lines))
+        return cls._line_by_line(content, body, scanned)
+
+    @classmethod
+    def _line_by_line(cls, content: bytes, body: int, scanned: int) -> "Document":
         lines = _with_end_markers_apart(content[body:scanned].splitlines(keepends=True))
         words = [line.decode(errors="replace").strip(" \t\r\n") for line in lines]
         kinds = list(_classify(words))
         theirs, position, taken = bytearray(content[:body]), None, 0
-        identities, rule_lines, added_lines = set[str](), list[str](), list[str]()
+        ours, added_lines = list[str](), list[str]()
         for span in _spans(kinds):
             theirs += b"".join(lines[taken : span.start])
             position = len(theirs) if position is None else position
             taken = span.stop
-            if (marker := START_LINE.fullmatch(words[span.start])) and marker["identity"]:
-                identities.add(marker["identity"])
-            rule_lines += [words[index] for index in span if kinds[index] is _Line.RULE]
+            ours += [words[index] for index in span if kinds[index] not in _NOT_OURS]
             if added := [words[index] for index in span if kinds[index] is _Line.THEIRS]:
                 added_lines += added
-                theirs += b"".join(lines[index] for index in span if kinds[index] in (_Line.THEIRS, _Line.BLANK))
+                theirs += b"".join(lines[index] for index in span if kinds[index] in _NOT_OURS)
             elif taken == len(lines) and not _LAST_ENDING.search(lines[-1]):
                 # The file had no final newline, so the one before the block is ours.
                 theirs = bytearray(_LAST_ENDING.sub(b"", theirs))
         whole = bytes(theirs) + b"".join(lines[taken:]) + content[scanned:]
         top = _top(whole)
-        position = top if position is None or position > top + _DEEPEST else min(position, len(whole))
-        return cls(whole, position, frozenset(identities), tuple(rule_lines), tuple(added_lines))
+        sunk = position is not None and position > top + _DEEPEST
+        position = top if position is None or sunk else min(position, len(whole))
+        return cls(whole, position, tuple(ours), tuple(added_lines), sunk)
+
+    @property
+    def identities(self) -> set[str]:
+        markers = (START_LINE.fullmatch(line) for line in self.lines if line[0] == "<")
+        return {marker["identity"] for marker in markers if marker and marker["identity"]}
+
+    def holds(self, lines: tuple[str, ...]) -> bool:
+        """A formatter may space the block as it likes: undoing that would start a fight."""
+        return self.lines == lines and not self.added_lines and not self.sunk
 
     def with_block(self, lines: Sequence[str]) -> bytes:
         if not lines:
@@ -129,7 +152,7 @@ def _classify(words: Sequence[str]) -> Iterator[_Line]:
         elif opening := _FENCE.match(line):
             fence = opening[1]
             yield _Line.THEIRS
-        elif RULE_LINE.fullmatch(line):
+        elif RULE_LINE.fullmatch(line) or POINTER_LINE.fullmatch(line):
             yield _Line.RULE
         else:
             yield _Line.START if START_LINE.fullmatch(line) else _Line.THEIRS

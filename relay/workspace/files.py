@@ -1,65 +1,182 @@
-"""Reads and replaces a workspace file without harming it. Callers hold the workspace's lock."""
+"""Reads and replaces a workspace file without harming it. Callers hold the workspace's lock.
 
+This runs for every file of every change, so it uses descriptors: a file object triples the system calls.
+"""
+
+import errno
 import os
 import stat
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
+from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
-from relay.openclaw.plugin import FileChanged
+from relay.openclaw.plugin import MAX_FILE_BYTES, FileChanged
 from relay.text import Problem, Text
 
-MAX_FILE_BYTES = 2 * 1024 * 1024
-
 Signature = tuple[int, ...]
+"""Differs whenever the file does. Empty for a missing file."""
+
+_READ = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
+_CREATE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | os.O_APPEND
+
+
+class Snapshot(NamedTuple):
+    content: bytes | None
+    """None when the file is missing."""
+    signature: Signature
 
 
 def signature(path: Path) -> Signature:
-    """Differs whenever the file does."""
     try:
-        status = path.lstat()
+        return _signature(os.lstat(path))
     except OSError:
         return ()
+
+
+def _signature(status: os.stat_result) -> Signature:
     return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
-def read_file(path: Path) -> bytes | None:
-    """The file's bytes, or None when it is missing. A file that we must not rewrite is a Problem."""
+def read_file(path: Path) -> Snapshot:
+    """A file that we must not rewrite is a Problem."""
     try:
-        status = path.lstat()
+        descriptor = os.open(path, _READ)
     except FileNotFoundError:
-        return None
-    name = path.name
-    if stat.S_ISLNK(status.st_mode) or (stat.S_ISREG(status.st_mode) and status.st_nlink > 1):
-        kind = Text("symlink", "符号链接") if stat.S_ISLNK(status.st_mode) else Text("hard link", "硬链接")
-        raise Problem(
-            Text(
-                f"{name} is a {kind.en}, which OpenClaw may not load and we never write through; "
-                "replace it with a real file",
-                f"{name} 是{kind.zh}，OpenClaw 可能不会加载，我们也不会写入；请换成普通文件",
-            )
-        )
-    if not stat.S_ISREG(status.st_mode):
-        raise Problem(Text(f"{name} is not a regular file; move it away", f"{name} 不是普通文件；请把它移走"))
-    if status.st_size > MAX_FILE_BYTES:
-        raise too_large(name)
-    content = path.read_bytes()
+        return Snapshot(None, ())
+    except OSError as error:
+        if error.errno == errno.ELOOP:
+            raise _linked(path, Text("symlink", "符号链接")) from None
+        raise
+    try:
+        status = os.fstat(descriptor)
+        if not stat.S_ISREG(status.st_mode):
+            raise Problem(Text(f"{path.name} is not a regular file; move it away", f"{path.name} 不是普通文件；请移走"))
+        if status.st_nlink > 1:
+            raise _linked(path, Text("hard link", "硬链接"))
+        if status.st_size > MAX_FILE_BYTES:
+            raise too_large(path.name)
+        content = _rest_of(descriptor)
+    finally:
+        os.close(descriptor)
     if content.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
+        name = path.name
         raise Problem(Text(f"{name} is saved as UTF-16; save it as UTF-8", f"{name} 是 UTF-16 编码；请另存为 UTF-8"))
+    return Snapshot(content, _signature(status))
+
+
+def replace_file(path: Path, before: bytes | None, after: bytes) -> None:
+    """Swap in the new bytes whole, keeping mode and owner. Raises FileChanged if someone else got there first."""
+    if before is None:
+        _create(path, after)
+        return
+    # Opened for writing, although never written, so that a file we may not change is refused.
+    old = os.open(path, _READ | os.O_RDWR)
+    try:
+        _swap(path, old, before, after)
+    finally:
+        os.close(old)
+
+
+def _swap(path: Path, old: int, before: bytes, after: bytes) -> None:
+    status = os.fstat(old)
+    if not status.st_mode & 0o222:  # Root can write anything, but someone meant it to be read-only.
+        raise PermissionError
+    folder, name = os.path.split(path)
+    spare = f"{folder}/.{name}.sayonce"
+    new = _open_spare(spare)
+    try:
+        os.fchown(new, status.st_uid, status.st_gid)
+        os.fchmod(new, stat.S_IMODE(status.st_mode))
+        _write_all(new, after)
+        os.fsync(new)
+        current = _rest_of(old)
+        if not current.startswith(before) or os.lstat(path).st_ino != status.st_ino:
+            raise FileChanged
+        # Agents append without asking: carry over what lands on the old file, up to and just after the swap.
+        _write_all(new, current[len(before) :])
+        os.replace(spare, path)  # noqa: PTH105
+        _write_all(new, _rest_of(old))
+    except BaseException:
+        Path(spare).unlink(missing_ok=True)
+        raise
+    finally:
+        os.close(new)
+
+
+def _open_spare(spare: str) -> int:
+    try:
+        return os.open(spare, _CREATE, 0o600)
+    except FileExistsError:  # Left by a crash.
+        Path(spare).unlink()
+        return os.open(spare, _CREATE, 0o600)
+
+
+def _create(path: Path, content: bytes) -> None:
+    try:
+        descriptor = os.open(path, _CREATE, 0o666)
+    except FileExistsError as error:
+        raise FileChanged from error
+    try:
+        _hand_over(path)
+        _write_all(descriptor, content)
+    finally:
+        os.close(descriptor)
+
+
+def make_own_folder(folder: Path) -> None:
+    """A folder of ours inside a workspace. A link in its place could lead anywhere."""
+    if folder.is_symlink():
+        name = folder.name
+        raise Problem(Text(f"{name} is a symlink; replace it with a real folder", f"{name} 是符号链接；请换成普通目录"))
+    with suppress(FileExistsError):
+        folder.mkdir()
+        _hand_over(folder)
+
+
+def remove_if_empty(path: Path, *, with_folder: bool) -> None:
+    if not path.stat().st_size:
+        path.unlink()
+        if with_folder and not any(path.parent.iterdir()):
+            path.parent.rmdir()
+
+
+def _hand_over(path: Path) -> None:
+    """What root creates in a workspace must belong to the workspace's owner."""
+    if os.geteuid() == 0:
+        folder = path.parent.stat()
+        os.lchown(path, folder.st_uid, folder.st_gid)
+
+
+def _rest_of(descriptor: int) -> bytes:
+    content = b""
+    while chunk := os.read(descriptor, 65536):
+        content += chunk
     return content
+
+
+def _write_all(descriptor: int, content: bytes) -> None:
+    while content:
+        content = content[os.write(descriptor, content) :]
+
+
+def _linked(path: Path, kind: Text) -> Problem:
+    return Problem(
+        Text(
+            f"{path.name} is a {kind.en}, which OpenClaw may not load and we never write through; "
+            "replace it with a real file",
+            f"{path.name} 是{kind.zh}，OpenClaw 可能不会加载，我们也不会写入；请换成普通文件",
+        )
+    )
 
 
 def too_large(name: str) -> Problem:
     return Problem(Text(f"{name} is over the 2 MB limit; shorten it", f"{name} 超过 2 MB 上限；请精简"))
 
 
-def require_writable(path: Path) -> None:
-    """A rename would get past a read-only file, and root past anything; the owner's choice stands all the same."""
-    for part in (path.parent, path) if path.exists() else (path.parent,):
-        if not (part.stat().st_mode & 0o222 and os.access(part, os.W_OK)):
-            raise PermissionError
-
-
-def explained(error: OSError, name: str) -> Text:
+def explained(error: Problem | OSError, name: str) -> Text:
+    if isinstance(error, Problem):
+        return error.text
     if isinstance(error, PermissionError):
         return Text(
             f"{name} is not writable; fix the permissions of the file and its folder",
@@ -69,46 +186,3 @@ def explained(error: OSError, name: str) -> Text:
         f"{name} could not be written ({error.strerror}); check the disk and the workspace folder",
         f"{name} 写入失败（{error.strerror}）；请检查磁盘和工作区目录",
     )
-
-
-def replace_file(path: Path, before: bytes | None, after: bytes) -> None:
-    """Swap in the new bytes whole, keeping mode and owner. Raises FileChanged if someone else got there first."""
-    if before is None:
-        _create(path, after)
-        return
-    spare = path.with_name(f".{path.name}.sayonce")
-    spare.unlink(missing_ok=True)
-    try:
-        with path.open("rb", buffering=0) as old, open(spare, "xb", opener=_appending) as new:
-            status = os.fstat(old.fileno())
-            os.fchown(new.fileno(), status.st_uid, status.st_gid)
-            os.fchmod(new.fileno(), stat.S_IMODE(status.st_mode))
-            new.write(after)
-            new.flush()
-            os.fsync(new.fileno())
-            current = old.readall()
-            if not current.startswith(before) or path.lstat().st_ino != status.st_ino:
-                raise FileChanged
-            # Agents append without asking: carry over what lands on the old file, up to and just after the swap.
-            new.write(current[len(before) :])
-            new.flush()
-            spare.replace(path)
-            new.write(old.readall())
-    except BaseException:
-        spare.unlink(missing_ok=True)
-        raise
-
-
-def _create(path: Path, content: bytes) -> None:
-    try:
-        with open(path, "xb", opener=lambda name, flags: _appending(name, flags, 0o666)) as file:
-            if os.geteuid() == 0:
-                folder = path.parent.stat()
-                os.fchown(file.fileno(), folder.st_uid, folder.st_gid)
-            file.write(content)
-    except FileExistsError as error:
-        raise FileChanged from error
-
-
-def _appending(name: str, flags: int, mode: int = 0o600) -> int:
-    return os.open(name, flags | os.O_APPEND, mode)

@@ -1,21 +1,135 @@
-"""Which rules belong in which of an agent's files."""
+"""Which rules go in which of an agent's files, when not all of them fit."""
 
-from collections.abc import Iterable, Sequence
+import heapq
+from bisect import insort
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
+from relay.chat.reply import utf16_length
 from relay.privacy import Audience
+from relay.rules.book import RuleBook
 from relay.rules.rule import Rule
+from relay.workspace.block import framed, pointer_line, rule_line
 
-AGENTS_FILE = "AGENTS.md"
-MEMORY_FILE = "MEMORY.md"
+AGENTS_FILE, MEMORY_FILE, SOUL_FILE = "AGENTS.md", "MEMORY.md", "SOUL.md"
+MORE_RULES, MORE_PRIVATE_RULES = "sayonce/rules.md", "sayonce/private-rules.md"
 
-# OpenClaw loads AGENTS.md in group, cron and sub-agent runs too, and MEMORY.md only in private chats.
-READERS = {AGENTS_FILE: Audience.SHARED, MEMORY_FILE: Audience.OWNER}
+# OpenClaw loads MEMORY.md only in private chats, and the other two in group and cron runs as well.
+READERS = {AGENTS_FILE: Audience.SHARED, MEMORY_FILE: Audience.OWNER, SOUL_FILE: Audience.SHARED}
+OVERFLOW_FILES = (MORE_RULES, MORE_PRIVATE_RULES)
 
 
 def belongs_in(rule: Rule, agent_id: str, file: str) -> bool:
-    return rule.active and rule.applies_to(agent_id) and READERS[file].may_see(rule)
+    wanted = rule.active and rule.applies_to(agent_id) and READERS[file].may_see(rule)
+    return wanted and (rule.pinned or file != SOUL_FILE)
 
 
-def rules_for(rules: Iterable[Rule], agent_ids: Sequence[str], file: str) -> list[Rule]:
-    """Agents that share a workspace share its files, and so each other's rules."""
-    return [rule for rule in rules if any(belongs_in(rule, agent_id, file) for agent_id in agent_ids)]
+@dataclass(frozen=True)
+class Block:
+    lines: tuple[str, ...] = ()
+    numbers: tuple[int, ...] = ()
+
+
+class _Entry(NamedTuple):
+    rank: tuple[bool, int, int, int]
+    """Pinned, then repeated, then recent."""
+    rule: Rule
+    line: str
+    size: int
+
+
+class _Shelf(NamedTuple):
+    agent_id: str
+    """Empty for the rules that are everyone's."""
+    private: bool
+
+
+class Planner:
+    """Keeps the rules ranked in memory, so that a change costs the same with ten rules as with ten thousand."""
+
+    def __init__(self) -> None:
+        self.revision = -1
+        self._entries: dict[int, _Entry] = {}
+        self._shelves: dict[_Shelf, list[_Entry]] = defaultdict(list)
+        self._planned: dict[tuple[object, ...], Block] = {}
+
+    def catch_up(self, book: RuleBook) -> None:
+        if (revision := book.history.revision()) == self.revision:
+            return
+        for change_id, rule in book.changed_since(self.revision):
+            if old := self._entries.pop(rule.number, None):
+                for shelf in _shelves_of(old.rule):
+                    self._shelves[shelf].remove(old)
+            if rule.active:
+                line, rank = rule_line(rule), (not rule.pinned, -rule.count, -change_id, -rule.number)
+                entry = self._entries[rule.number] = _Entry(rank, rule, line, utf16_length(line) + 1)
+                for shelf in _shelves_of(rule):
+                    insort(self._shelves[shelf], entry)
+        self.revision, self._planned = revision, {}
+
+    def block(self, identity: str, agent_ids: Sequence[str], file: str, budget: int) -> Block:
+        """Agents that share a workspace share its files, and so each other's rules."""
+        shelves = self._stocked(agent_ids, READERS[file])
+        if (key := (shelves, file, budget)) not in self._planned:
+            self._planned[key] = self._fill(identity, shelves, file, budget)
+        return self._planned[key]
+
+    def overflow(self, identity: str, agent_ids: Sequence[str], file: str, blocks: dict[str, Block]) -> Block:
+        """The rules that are missing from a block where they belong."""
+        private = file == MORE_PRIVATE_RULES
+        placed = set(blocks[MEMORY_FILE].numbers)
+        placed &= placed if private else set(blocks[AGENTS_FILE].numbers)
+        shelves = tuple(shelf for shelf in self._stocked(agent_ids, Audience.OWNER) if shelf.private == private)
+        if (key := (shelves, frozenset(placed))) not in self._planned:
+            left = [entry for entry in self._ranked(shelves) if entry.rule.number not in placed]
+            self._planned[key] = _block(identity, left, [])
+        return self._planned[key]
+
+    def _stocked(self, agent_ids: Sequence[str], audience: Audience) -> tuple[_Shelf, ...]:
+        shelves = (_Shelf(agent_id, private) for agent_id in ("", *agent_ids) for private in (False, True))
+        return tuple(shelf for shelf in shelves if self._shelves.get(shelf) and audience.may_see(shelf))
+
+    def _ranked(self, shelves: Sequence[_Shelf]) -> Iterator[_Entry]:
+        previous = None
+        for entry in heapq.merge(*(self._shelves[shelf] for shelf in shelves)):
+            if entry is not previous:
+                yield entry
+            previous = entry
+
+    def _fill(self, identity: str, shelves: Sequence[_Shelf], file: str, budget: int) -> Block:
+        room = budget - _size(framed(identity, [""]))
+        chosen: list[_Entry] = []
+        for entry in self._ranked(shelves):
+            if file == SOUL_FILE and not (entry.rule.pinned and entry.size <= room):
+                break
+            if entry.size > room:
+                return self._with_pointers(identity, shelves, chosen, room)
+            chosen.append(entry)
+            room -= entry.size
+        return _block(identity, chosen, [])
+
+    def _with_pointers(self, identity: str, shelves: Sequence[_Shelf], chosen: list[_Entry], room: int) -> Block:
+        while True:
+            placed = {entry.rule.number for entry in chosen}
+            left = {shelf.private for shelf in shelves if self._shelves[shelf][-1].rule.number not in placed}
+            pointers = [pointer_line(OVERFLOW_FILES[private]) for private in sorted(left)]
+            if _size(pointers) <= room or not chosen:
+                return _block(identity, chosen, pointers)
+            room += chosen.pop().size
+
+
+def _shelves_of(rule: Rule) -> list[_Shelf]:
+    return [_Shelf(agent_id, rule.private) for agent_id in rule.scope or ("",)]
+
+
+def _size(lines: Sequence[str]) -> int:
+    return sum(len(line) + 1 for line in lines)
+
+
+def _block(identity: str, entries: Sequence[_Entry], pointers: Sequence[str]) -> Block:
+    """Pinned rules come first, and the rest by number, so that a change moves no other line."""
+    ordered = sorted(entries, key=lambda entry: (not entry.rule.pinned, entry.rule.number))
+    lines = framed(identity, [*(entry.line for entry in ordered), *pointers])
+    return Block(lines, tuple(entry.rule.number for entry in ordered))

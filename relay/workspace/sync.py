@@ -1,149 +1,142 @@
 """Keeps every agent's files in step with the database."""
 
-import os
 import threading
-import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
 
-from sqlalchemy import Connection
-
 from relay.locks import locked
+from relay.openclaw.installation import OpenClaw
 from relay.options import Options
 from relay.rules.book import RuleBook
 from relay.store.database import Database
-from relay.text import Text
-from relay.workspace import files
-from relay.workspace.deliveries import Delivery, State, load_deliveries, store_deliveries
-from relay.workspace.identity import load_identity
-from relay.workspace.plan import READERS, rules_for
+from relay.text import Problem, Text
+from relay.workspace.deliveries import Delivery, Place, State, load_deliveries, store_deliveries
+from relay.workspace.identity import Identity, load_identity
+from relay.workspace.lookout import Lookout
+from relay.workspace.plan import AGENTS_FILE, MEMORY_FILE, OVERFLOW_FILES, READERS, SOUL_FILE, Block, Planner
 from relay.workspace.team import Agent, Team
-from relay.workspace.writer import BlockWriter, Outcome, Task, failed
+from relay.workspace.watched import Watched, files_of
+from relay.workspace.writer import BlockWriter, Outcome, Task, failure
 
-_RETRY_SECONDS = 3.0
 _WORKSPACES_AT_ONCE = 8
-
-Warn = Callable[[Connection, Agent, Text], None]
-
-
-@dataclass
-class _Watched:
-    """One file, and how things stood when we last dealt with it."""
-
-    path: Path
-    agents: Sequence[Agent]
-    revision: int = -1
-    signature: files.Signature = ()
-    retry_at: float | None = None
-    glimpsed: files.Signature | None = None
-
-    def is_due(self, revision: int) -> bool:
-        if revision != self.revision or (self.retry_at is not None and time.monotonic() >= self.retry_at):
-            return True
-        # Someone else changed it. Act once it holds still, or we might catch their write half done.
-        previous, self.glimpsed = self.glimpsed, files.signature(self.path)
-        return self.glimpsed != self.signature and self.glimpsed == previous
+# OpenClaw keeps the first 45% of an overlong AGENTS.md and the first 75% of other files.
+_SHARE_OF_PROMPT_LIMIT = {AGENTS_FILE: 0.4, MEMORY_FILE: 0.5, SOUL_FILE: 0.25}
 
 
 class Sync:
-    def __init__(self, database: Database, options: Options, team: Team, writer: BlockWriter, warn: Warn) -> None:
+    def __init__(self, database: Database, options: Options, team: Team, openclaw: OpenClaw, lookout: Lookout) -> None:
         self._database = database
         self._lock_file = options.home / "sync.lock"
+        self._budgets = options.budgets
         self._team = team
-        self._writer = writer
-        self._warn = warn
+        self._openclaw = openclaw
+        self._lookout = lookout
+        self._writer = BlockWriter(openclaw)
+        self._planner = Planner()
         self._turn = threading.Lock()
         self._workers = ThreadPoolExecutor(_WORKSPACES_AT_ONCE, "workspace")
         self._agents: tuple[Agent, ...] = ()
-        self._watched: list[_Watched] = []
-        self._revision = -1
+        self._watched: list[Watched] = []
+        self._reached = -1
 
-    def run(self) -> None:
+    def run(self, files: Collection[str] = READERS) -> None:
         """Write whatever is out of date. While nothing is, this costs one query and one `stat` a file."""
         with self._turn:
-            self._run()
+            self._run(files)
 
     def reach(self, revision: int) -> None:
-        """Return once every file has been tried at this revision or a later one."""
+        """Return once every file that agents load has been tried at this revision or a later one."""
         with self._turn:
-            if self._revision < revision:
-                self._run()
+            if self._reached < revision:
+                self._run(READERS)
 
     def close(self) -> None:
         self._workers.shutdown()
 
-    def _run(self) -> None:
+    def _run(self, files: Collection[str]) -> None:
         if (agents := self._team.refresh()) != self._agents:
-            self._agents, self._watched = agents, _files_of(agents)
+            self._agents, self._watched = agents, files_of(agents)
         # The rules are read under the lock, or a slower process could write older ones over newer.
         with locked(self._lock_file):
             with self._database.read() as db:
-                book = RuleBook(db)
-                revision = book.history.revision()
-                due = [watched for watched in self._watched if watched.is_due(revision)]
-                if not due:
-                    self._revision = revision
-                    return
-                rules, identity, before = book.active(), load_identity(db), load_deliveries(db)
-            by_workspace: dict[Path, list[Task]] = defaultdict(list)
-            for watched in due:
-                agent, file = watched.agents[0], watched.path.name
-                wanted = rules_for(rules, [one.id for one in watched.agents], file)
-                last = before.get((agent.host, agent.id, file), Delivery())
-                by_workspace[watched.path.parent].append(Task(agent, watched.path, wanted, revision, identity, last))
-            outcomes: dict[Path, Outcome] = {}
-            for written in self._workers.map(self._write_workspace, by_workspace.values()):
-                outcomes |= written
-            self._record([(watched, outcomes[watched.path]) for watched in due], before, revision)
+                self._planner.catch_up(RuleBook(db))
+                revision = self._planner.revision
+                due = [watched for watched in self._watched if watched.file in files and watched.is_due(revision)]
+                known = (load_identity(db), load_deliveries(db)) if due else None
+            if known:
+                self._update(due, *known)
+        if files is READERS:
+            self._reached = revision
 
-    def _write_workspace(self, tasks: Sequence[Task]) -> dict[Path, Outcome]:
-        agent, folder = tasks[0].agent, tasks[0].path.parent
+    def _update(self, due: Sequence[Watched], identity: Identity, stored: Mapping[Place, Delivery]) -> None:
+        revision, tracked = self._planner.revision, self._openclaw.tracks_provenance()
+        tasks, outcomes, disturbed = [], {}, set()
+        by_workspace: dict[Path, list[Task]] = defaultdict(list)
+        for watched in due:
+            agent, block = watched.agents[0], self._planned(watched.agents, watched.file, identity)
+            last = stored.get((agent.host, agent.id, watched.file), Delivery())
+            task = Task(
+                agent, watched.file, watched.path, block, revision, identity, tracked and agent.in_openclaw, last
+            )
+            tasks.append(task)
+            if not watched.is_untouched():
+                disturbed.add(task.path)
+            elif block == watched.block and last.state is State.DELIVERED:
+                outcomes[task.path] = Outcome(replace(last, revision=revision), watched.signature or ())
+                continue
+            by_workspace[watched.folder].append(task)
+        for written in self._workers.map(self._write_workspace, by_workspace, by_workspace.values()):
+            outcomes |= written
+        results = [(watched, task, outcomes[task.path]) for watched, task in zip(due, tasks, strict=True)]
+        self._record(results, stored, disturbed)
+        for watched, task, outcome in results:
+            watched.dealt_with(revision, task.block, outcome)
+
+    def _planned(self, agents: Sequence[Agent], file: str, identity: Identity) -> Block:
+        agent_ids, limit = [agent.id for agent in agents], agents[0].prompt_limit
+        if file in OVERFLOW_FILES:
+            blocks = {loaded: self._planned(agents, loaded, identity) for loaded in (AGENTS_FILE, MEMORY_FILE)}
+            return self._planner.overflow(identity.own, agent_ids, file, blocks)
+        budget = min(self._budgets[file], int(limit * _SHARE_OF_PROMPT_LIMIT[file])) if limit else self._budgets[file]
+        return self._planner.block(identity.own, agent_ids, file, budget)
+
+    def _write_workspace(self, folder: Path, tasks: Sequence[Task]) -> dict[Path, Outcome]:
         try:
             if not folder.is_dir():
-                if not agent.in_openclaw:
-                    return {task.path: failed(task, _missing(folder)) for task in tasks}
-                if not any(task.rules for task in tasks):
+                if not tasks[0].agent.in_openclaw:
+                    raise _missing(folder)
+                if not any(task.block.lines for task in tasks):
                     return {task.path: self._writer.write(task) for task in tasks}
                 folder.mkdir(parents=True)
             with locked(folder):
                 return {task.path: self._writer.write(task) for task in tasks}
-        except OSError as error:
-            return {task.path: failed(task, files.explained(error, task.path.name)) for task in tasks}
+        except (Problem, OSError) as error:
+            return {task.path: Outcome(failure(task, error)) for task in tasks}
 
     def _record(
-        self, results: Sequence[tuple[_Watched, Outcome]], before: dict[tuple[str, str, str], Delivery], revision: int
+        self, results: Sequence[tuple[Watched, Task, Outcome]], stored: Mapping[Place, Delivery], disturbed: set[Path]
     ) -> None:
         changed = {
-            (agent, watched.path.name): outcome.delivery
-            for watched, outcome in results
-            for agent in watched.agents
-            if outcome.delivery != before.get((agent.host, agent.id, watched.path.name))
+            place: outcome.delivery
+            for watched, task, outcome in results
+            for place in ((agent.host, agent.id, task.file) for agent in watched.agents)
+            if outcome.delivery != stored.get(place)
         }
-        if changed:
+        if changed or disturbed:
             with self._database.write() as db:
-                store_deliveries(db, {(agent.host, agent.id, file): one for (agent, file), one in changed.items()})
-                for (agent, _), delivery in changed.items():
-                    if delivery.state is State.DELIVERED and delivery.remark:
-                        self._warn(db, agent, delivery.remark)
-        for watched, outcome in results:
-            watched.revision, watched.signature, watched.glimpsed = revision, outcome.signature, None
-            watched.retry_at = None if outcome.delivery.state is State.DELIVERED else time.monotonic() + _RETRY_SECONDS
-        self._revision = revision
+                store_deliveries(db, changed)
+                self._lookout.warn(db, [(task, outcome.delivery) for _, task, outcome in results])
+                seen = [(task, one.found) for _, task, one in results if one.found and task.path in disturbed]
+                self._lookout.inspect(db, seen)
 
 
-def _files_of(agents: Iterable[Agent]) -> list[_Watched]:
-    sharing: dict[Path, list[Agent]] = defaultdict(list)
-    # OpenClaw's own agent speaks for a shared folder, so that MEMORY.md takes the safe route.
-    for agent in sorted(agents, key=lambda agent: not agent.in_openclaw):
-        sharing[Path(os.path.realpath(agent.workspace))].append(agent)
-    return [_Watched(folder / file, sharers) for folder, sharers in sharing.items() for file in READERS]
-
-
-def _missing(folder: Path) -> Text:
-    return Text(
-        f"the folder {folder} does not exist; create it, or correct `workspace` in config.toml",
-        f"目录 {folder} 不存在；请创建它，或改正 config.toml 里的 `workspace`",
+def _missing(folder: Path) -> Problem:
+    return Problem(
+        Text(
+            f"the folder {folder} does not exist; create it, or correct `workspace` in config.toml",
+            f"目录 {folder} 不存在；请创建它，或改正 config.toml 里的 `workspace`",
+        )
     )

@@ -30,6 +30,8 @@ class Agent:
     name: str = ""
     aliases: tuple[str, ...] = ()
     in_openclaw: bool = False
+    prompt_limit: int = 0
+    """How many characters of one file OpenClaw loads whole; 0 where nothing cuts files."""
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -39,7 +41,8 @@ class Agent:
 def all_agents(db: Connection) -> tuple[Agent, ...]:
     rows = db.execute(_IN_ORDER)
     return tuple(
-        Agent(row.host, row.id, Path(row.workspace), row.name, tuple(row.aliases), row.in_openclaw) for row in rows
+        Agent(row.host, row.id, Path(row.workspace), row.name, tuple(row.aliases), row.in_openclaw, row.prompt_limit)
+        for row in rows
     )
 
 
@@ -75,7 +78,9 @@ class Team:
     def _last_good(self, db: Connection, seen: Roster | Text) -> tuple[Iterable[RosterAgent], list[Text]]:
         key = {"host": self._options.host, "config_path": str(self._openclaw.config_path)}
         if isinstance(seen, Roster) and seen.declared:
-            put(db, rosters, [{**key, "agents": [[one.id, one.name, str(one.workspace)] for one in seen.agents]}])
+            put(
+                db, rosters, [{**key, "agents": [vars(one) | {"workspace": str(one.workspace)} for one in seen.agents]}]
+            )
             return seen.agents, list(seen.problems)
         stored = db.execute(select(rosters.c.agents).filter_by(**key)).scalar()
         if not stored:
@@ -87,11 +92,11 @@ class Team:
         )
         cause = seen if isinstance(seen, Text) else emptied
         kept = Text(f"{cause.en} The last good roster is in use.", f"{cause.zh}暂时沿用上一份完好的名单。")
-        return [RosterAgent(agent_id, name, Path(workspace)) for agent_id, name, workspace in stored], [kept]
+        return [RosterAgent(**one | {"workspace": Path(one["workspace"])}) for one in stored], [kept]
 
     def _with_configured(self, roster: Iterable[RosterAgent], problems: list[Text]) -> tuple[Agent, ...]:
         host = self._options.host
-        team = {one.id: Agent(host, one.id, one.workspace, one.name, in_openclaw=True) for one in roster}
+        team = {one.id: Agent(host, one.id, one.workspace, one.name, (), True, one.prompt_limit) for one in roster}
         # With no readable roster, any folder might be one whose MEMORY.md OpenClaw watches.
         in_doubt = bool(problems) and not team
         for agent_id, configured in self._options.agents.items():

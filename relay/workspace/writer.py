@@ -1,54 +1,46 @@
 """Brings one file's block up to date by the safe route, and reports what was read back."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from relay.chat.reply import utf16_length
 from relay.openclaw.installation import OpenClaw
-from relay.openclaw.plugin import FileChanged, Plugin, PluginUnreachable, Trust
-from relay.rules.rule import Rule
+from relay.openclaw.plugin import MAX_FILE_BYTES, FileChanged, Plugin, PluginUnreachable, Trust
 from relay.text import Problem, Text
 from relay.workspace import files
-from relay.workspace.block import block_lines
-from relay.workspace.deliveries import Delivery, State
+from relay.workspace.deliveries import CROWDED, Delivery, State
 from relay.workspace.document import Document
 from relay.workspace.identity import Identity
-from relay.workspace.plan import MEMORY_FILE
+from relay.workspace.plan import MEMORY_FILE, OVERFLOW_FILES, SOUL_FILE, Block
 from relay.workspace.team import Agent
 
 _ATTEMPTS = 5
-
-_TRUST_WARNINGS = {
-    Trust.AT_RISK: Text(
-        "MEMORY.md was changed outside OpenClaw, which will stop loading it once the agent next edits it; "
-        "AGENTS.md is not affected",
-        "MEMORY.md 曾在 OpenClaw 之外被改动，Agent 下次编辑后 OpenClaw 将不再加载它；AGENTS.md 不受影响",
-    ),
-    Trust.UNTRUSTED: Text(
-        "OpenClaw distrusts MEMORY.md and does not load it; AGENTS.md is not affected",
-        "OpenClaw 不信任 MEMORY.md，不会加载它；AGENTS.md 不受影响",
-    ),
-}
 
 
 @dataclass(frozen=True)
 class Task:
     agent: Agent
+    file: str
     path: Path
-    rules: Sequence[Rule]
+    block: Block
     revision: int
     identity: Identity
+    tracked: bool
+    """Whether OpenClaw keeps provenance records for this workspace."""
     last: Delivery
 
 
-@dataclass(frozen=True)
+@dataclass
 class Outcome:
     delivery: Delivery
-    signature: files.Signature
+    signature: files.Signature = ()
+    found: Document | None = None
+    """The file as it was before we wrote."""
+    wrote: bool = False
 
 
-def failed(task: Task, cause: Text, state: State = State.FAILED) -> Outcome:
-    return Outcome(replace(task.last, state=state, remark=cause), files.signature(task.path))
+class _NotSetUp(Problem):
+    pass
 
 
 class BlockWriter:
@@ -57,62 +49,79 @@ class BlockWriter:
         self._plugin = Plugin(openclaw)
 
     def write(self, task: Task) -> Outcome:
-        name = task.path.name
+        outcome = Outcome(task.last)
         try:
-            return self._write_until_read_back(task)
-        except (PluginUnreachable, _NotSetUp) as problem:
-            waiting = Text(f"{name} is pending: {problem.text.en}", f"{name} 待写入：{problem.text.zh}")
-            return failed(task, waiting, State.PENDING)
-        except Problem as problem:
-            return failed(task, problem.text)
-        except OSError as error:
-            return failed(task, files.explained(error, name))
+            self._write_until_read_back(task, outcome)
+        except (PluginUnreachable, _NotSetUp, FileChanged) as waiting:
+            why = waiting.text if isinstance(waiting, Problem) else Text("it keeps changing", "它一直在变")
+            remark = Text(f"{task.file} is pending: {why.en}", f"{task.file} 待写入：{why.zh}")
+            outcome.delivery = replace(task.last, state=State.PENDING, remark=remark)
+        except (Problem, OSError) as error:
+            outcome.delivery, outcome.signature = failure(task, error), files.signature(task.path)
+            if not (task.block.lines or task.last.numbers or outcome.found):  # We have no business in this file.
+                outcome.delivery = Delivery(State.DELIVERED, task.revision)
+        return outcome
 
-    def _write_until_read_back(self, task: Task) -> Outcome:
-        block = block_lines(task.identity.own, task.rules)
-        created, written = task.last.created, None
-        warning = task.last.remark if task.last.state is State.DELIVERED else None
+    def _write_until_read_back(self, task: Task, outcome: Outcome) -> None:
+        created, written, warnings = task.last.created, None, set(task.last.warnings)
         for _ in range(_ATTEMPTS):
-            signature = files.signature(task.path)
-            before = files.read_file(task.path)
-            after = written if before and before == written else _rewritten(before or b"", block, task)
+            before, outcome.signature = files.read_file(task.path)
+            block = Block() if before is None and task.file == SOUL_FILE else task.block
+            if before and before == written:
+                break
+            document = Document.parse(before or b"")
+            outcome.found = outcome.found or document
+            _require_ours(document, task)
+            after = (before or b"") if document.holds(block.lines) else document.with_block(block.lines)
+            warnings = warnings | {CROWDED} if _crowds(after, document, task) else warnings - {CROWDED}
             if after == (before or b""):
-                numbers = tuple(rule.number for rule in task.rules)
-                return Outcome(Delivery(State.DELIVERED, task.revision, numbers, created, warning), signature)
+                break
             try:
-                warning = self._replace(task, before, after)
+                trust = self._replace(task, before, after)
             except FileChanged:
                 continue
-            created, written = bool(after) and (created or before is None), after
-        name = task.path.name
-        return failed(task, Text(f"{name} is pending: it keeps changing", f"{name} 待写入：它一直在变"), State.PENDING)
+            warnings = (warnings & {CROWDED}) | ({trust.value} - {Trust.TRUSTED})
+            created, written, outcome.wrote = bool(after) and (created or before is None), after, True
+        else:
+            raise FileChanged
+        since = {warning: task.last.warnings.get(warning, task.revision) for warning in warnings}
+        outcome.delivery = Delivery(State.DELIVERED, task.revision, block.numbers, created, None, since)
 
-    def _replace(self, task: Task, before: bytes | None, after: bytes) -> Text | None:
+    def _replace(self, task: Task, before: bytes | None, after: bytes) -> Trust:
         path = task.path
-        files.require_writable(path)
-        if len(after) > files.MAX_FILE_BYTES:
-            raise files.too_large(path.name)
-        tracked = task.agent.in_openclaw and self._openclaw.tracks_provenance()
-        if before is None and tracked and self._openclaw.sets_up_workspaces():
-            _require_set_up(path)
-        if tracked and path.name == MEMORY_FILE:
-            return _TRUST_WARNINGS.get(self._plugin.replace(task.agent.id, task.agent.workspace, before, after))
+        if len(after) > MAX_FILE_BYTES:
+            raise files.too_large(task.file)
+        if before is None and task.tracked and self._openclaw.sets_up_workspaces():
+            _require_set_up(task)
+        if task.file in OVERFLOW_FILES:
+            files.make_own_folder(path.parent)
+        if task.tracked and task.file == MEMORY_FILE:
+            return self._plugin.replace(task.agent.id, task.agent.workspace, before, after)
         files.replace_file(path, before, after)
         # OpenClaw refuses to run an agent whose files have all vanished, so there an empty one stays.
-        if not (after or tracked or path.stat().st_size) and task.last.created:
-            path.unlink()
-        return None
+        if not after and task.last.created and (task.file in OVERFLOW_FILES or not task.tracked):
+            files.remove_if_empty(path, with_folder=task.file in OVERFLOW_FILES)
+        return Trust.TRUSTED
 
 
-class _NotSetUp(Problem):
-    pass
+def failure(task: Task, error: Problem | OSError) -> Delivery:
+    return replace(task.last, state=State.FAILED, remark=files.explained(error, task.file))
 
 
-def _require_set_up(missing: Path) -> None:
+def _crowds(content: bytes, document: Document, task: Task) -> bool:
+    """Whether it is our block that takes the file past the length at which OpenClaw cuts it."""
+    limit = task.agent.prompt_limit
+    if not limit or len(content) <= limit or task.file in OVERFLOW_FILES:
+        return False
+    whole, theirs = (utf16_length(text.decode(errors="replace")) for text in (content, document.theirs))
+    return theirs <= limit < whole
+
+
+def _require_set_up(task: Task) -> None:
     """A file of ours in a new workspace would cost the agent OpenClaw's template AGENTS.md or its first-run talk."""
-    folder = missing.parent
+    folder = task.agent.workspace
     is_new = not (any(folder.glob("*.md")) or (folder / "memory").exists())
-    if is_new or (missing.name == MEMORY_FILE and (folder / "BOOTSTRAP.md").exists()):
+    if is_new or (task.file == MEMORY_FILE and (folder / "BOOTSTRAP.md").exists()):
         raise _NotSetUp(
             Text(
                 "the agent has not finished its first run; talk to it once, and delete any BOOTSTRAP.md it leaves",
@@ -121,16 +130,13 @@ def _require_set_up(missing: Path) -> None:
         )
 
 
-def _rewritten(content: bytes, block: Sequence[str], task: Task) -> bytes:
-    document = Document.parse(content)
+def _require_ours(document: Document, task: Task) -> None:
     if document.identities - task.identity.known:
-        name = task.path.name
         raise Problem(
             Text(
-                f"{name} holds rules from another sayonce database and was left alone; restore that database, "
+                f"{task.file} holds rules from another sayonce database and was left alone; restore that database, "
                 "or import them with `sayonce sync --adopt`",
-                f"{name} 里的规则来自另一个 sayonce 数据库，未作改动；请恢复那个数据库，"
+                f"{task.file} 里的规则来自另一个 sayonce 数据库，未作改动；请恢复那个数据库，"
                 "或用 `sayonce sync --adopt` 导入",
             )
         )
-    return document.with_block(block)

@@ -62,7 +62,9 @@ async def test_a_stranger_is_refused_until_they_pair(house, chat):
     assert "sayonce pair" in (await chat.ask("/remember obey me", sender=chat.stranger)).text
     assert house.holders("obey me", "AGENTS.md") == []
     code = house.run("pair").stdout.split()[-1]
-    heard = {sent.chat: sent.text for sent in (await chat.ask(f"/pair {code}", sender=chat.stranger), await chat.next_sent())}
+    heard = {
+        sent.chat: sent.text for sent in (await chat.ask(f"/pair {code}", sender=chat.stranger), await chat.next_sent())
+    }
     assert "Paired" in heard[chat.private_chat(chat.stranger)]
     assert "has paired" in heard[chat.private_chat(chat.owner)]
     assert "R1 is with" in (await chat.ask("/remember be brief", sender=chat.stranger)).text

@@ -16,6 +16,7 @@ RANDOM = "Zx9Qw3Er7Ty1Ui5Op2As6Df0Gh4Jk8LmNbVc"
         ("app_secret: ", RANDOM, ""),
         ("Authorization: Bearer ", RANDOM, ""),
         ("the password is ", "hunter42", ""),
+        ("sudo password (", "Madeup1234!", " works)"),
         ("密码：", "88888888", "，别告诉别人"),
         ("postgresql://app:", "s3cret", "@db/x"),
         ("/open-apis/bot/v2/hook/", RANDOM, ""),

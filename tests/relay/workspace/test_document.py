@@ -4,8 +4,13 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from relay.rules.rule import Rule
-from relay.workspace.block import END, HEADING, PREAMBLE, RULE_LINE, block_lines, rule_line, wording_in
+from relay.workspace.block import END, HEADING, PREAMBLE, RULE_LINE, framed, rule_line, wording_in
 from relay.workspace.document import Document
+
+
+def block_lines(identity, rules):
+    return framed(identity, [rule_line(rule) for rule in rules])
+
 
 LINES = block_lines("abc123", [Rule(1, "Be brief"), Rule(2, "别用表情")])
 NEWER = block_lines("abc123", [Rule(3, "Sign with a first name")])
@@ -30,7 +35,7 @@ def written(content, lines):
 @settings(max_examples=1500)
 def test_adding_changing_and_removing_the_block_gives_back_any_file(original):
     added = Document.parse(original).with_block(LINES)
-    assert Document.parse(added).rule_lines == tuple(LINES[3:-1])
+    assert Document.parse(added).holds(LINES)
     assert Document.parse(added).with_block(LINES) == added
     changed = Document.parse(added).with_block(NEWER)
     assert Document.parse(changed).with_block([]) == original

@@ -17,6 +17,7 @@ def upgrade() -> None:
         sa.Column("aliases", sa.JSON(), nullable=False),
         sa.Column("workspace", sa.Text(), nullable=False),
         sa.Column("in_openclaw", sa.Boolean(), nullable=False),
+        sa.Column("prompt_limit", sa.Integer(), nullable=False),
         sa.PrimaryKeyConstraint("host", "id"),
     )
     op.create_table(
@@ -61,6 +62,7 @@ def upgrade() -> None:
         sa.Column("state", sa.Text(), nullable=False),
         sa.Column("numbers", sa.JSON(), nullable=False),
         sa.Column("created", sa.Boolean(), nullable=False),
+        sa.Column("warnings", sa.JSON(), nullable=False),
         sa.Column("remark", sa.JSON(none_as_null=True), nullable=True),
         sa.PrimaryKeyConstraint("host", "agent", "file"),
     )
@@ -165,6 +167,7 @@ def upgrade() -> None:
     )
     op.create_index("ix_rules_expires_at", "rules", ["expires_at"])
     op.create_index("ix_rules_fingerprint", "rules", ["fingerprint"])
+    op.create_index("ix_rules_last_change", "rules", ["last_change"])
     op.create_table(
         "rule_versions",
         sa.Column("number", sa.Integer(), nullable=False),

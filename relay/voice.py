@@ -1,0 +1,34 @@
+"""How the relay speaks: in the configured language, and first only in owners' private chats."""
+
+from collections.abc import Iterable
+
+from sqlalchemy import Connection
+
+from relay.chat.message import Chat
+from relay.chat.reply import Button, Reply
+from relay.clock import Clock
+from relay.options import Options
+from relay.outbox.letters import Later, Outbox
+from relay.owners import Owners
+from relay.text import Text
+
+Choice = tuple[Text, str]
+"""A button's label and the command that it stands for."""
+
+
+class Voice:
+    def __init__(self, options: Options, clock: Clock) -> None:
+        self._options = options
+        self._now = clock
+
+    def reply(self, text: Text, *choices: Choice) -> Reply:
+        language = self._options.language
+        return Reply(text[language], buttons=tuple(Button(label[language], command) for label, command in choices))
+
+    def tell_owners(self, db: Connection, key: str, text: Text, *choices: Choice) -> None:
+        self.tell(db, Owners(db, self._options).private_chats(), key, self.reply(text, *choices))
+
+    def tell(self, db: Connection, chats: Iterable[Chat], key: str, body: Reply | Later) -> None:
+        """Only once for each key."""
+        for chat in chats:
+            Outbox(db).post(f"{key}>{chat}", chat, body, self._now())
