@@ -1,0 +1,1 @@
+"""Reads how people phrase corrections, in English and Chinese, with no model."""

@@ -1,0 +1,88 @@
+"""English word classes, in folded spelling."""
+
+from relay.phrasing.spelling import any_of
+
+# Verbs that say how work is to be done.
+MANNER_VERB = any_of("""
+    use prefer keep(?!_(?:going|it_up|up|at_it|me_posted|me_updated|an_eye|trying)) stick_(?:to|with) default_to cite
+    spell capitali[sz]e abbreviate indent format refer_to address_(?:me|\\w+_as) sign_(?!up|in|into)\\w+ prefix suffix
+    limit treat assume round lead_with favou?r follow(?!_up) prioriti[sz]e italici[sz]e speak
+    call_me_(?!back|when|if|later|at|on|after|before|in|now|asap|once|tomorrow|tonight)\\w+
+    be_(?:more|less|brief|concise|direct|polite|formal|specific|blunt|terse|consistent|explicit|precise)
+    (?:cut|drop|lose|ditch|skip)_the (?:tone|dial)_(?:it_)?(?:down|back) go_easy_on get_to_the_point
+""")
+# Verbs of jobs that end.
+ERRAND_VERB = any_of("""
+    find look search fetch grab pull_up show tell_me give_me get_me send_me draft book order buy fix help remind
+    summari[sz]e translate explain list calculate research investigate restart reboot cancel resend redo rewrite retry
+    take_a_look generate create prepare print try
+""")
+_OTHER_VERB = any_of("""
+    accept acknowledge add address adjust alert allow announce answer apologi[sz]e append apply approve archive ask
+    assign attach back batch bcc be begin bill block bold branch break bring build bump bundle call cap cc change charge
+    check choose clean clear close come comment commit compare compress confirm contact convert copy count credit cut
+    default delete deliver deploy describe disable disclose discuss display dm do document double.?check download drop
+    edit email enable encrypt end ensure escalate escape exceed exclude expose export file fill filter finish flag
+    force.?push force forward get give go greet group guess hand handle hard.?code hide highlight hold ignore include
+    inform insert install invent invite invoice keep label leave let link lint loop log lock make mark match measure
+    mention merge message mix modify move name note notify number offer omit open output overwrite paste pause pay pick
+    pin ping place plan post prepend present preserve promise proofread provide publish pull push put quote raise read
+    rebase recommend record redact refer refund reject release rely remove rename repeat replace reply report request
+    require reset respond retain return reveal review route run save say schedule send separate set share ship shorten
+    sign skip sort specify split squash start state stay stick store strip submit suggest switch sync tag take talk tell
+    test text thank tick touch track trim trust turn type update upgrade upload validate verify wait wake warn watch
+    work wrap write
+""")
+VERB = f"(?:{MANNER_VERB}|{ERRAND_VERB}|{_OTHER_VERB})"
+
+# After "don't" these mean "I don't", or comfort someone.
+STATE_OR_COMFORT = any_of("""
+    know think care mind worry panic stress fret sweat bother(?!_me|_\\w+ing) hesitate understand remember recall see
+    feel like love want need have believe blame judge cry laugh jinx tempt hate rush miss quote_me mention_it even
+    really get_(?:me|it|why|how|what|too|your_hopes|ahead) ask(?:_me)?(?:$|_why|_how)
+    tell_me_(?:you|it|its|thats|that|we|the)
+    be_(?:so_|too_|such_)?(?:silly|shy|sad|mad|late|sorry|afraid|ridiculous|a_stranger|hard|like|surprised|stupid)
+    wait_(?:up|for_me) work_too take_(?:it|this|that|my_word) beat hold_your give_up look_at_me count_(?:on|your)
+    let_(?:it|that|them|him|her|me_keep|the_\\w+_(?:bite|get)) go_there push_(?:it|your) you we they overthink
+""")
+
+WORK = any_of("""
+    repl(?:y|ie|ying) answer response respond message e?mail(?:ing)? subject newsletter report summar(?:y|ie) digest
+    briefing update draft post(?:ing)? tweet thread article blog caption headline title heading header footer copy
+    paragraph sentence word(?:ing)? phrase line bullet list table chart graph slide deck doc document(?:ation)? note
+    minutes agenda emoji? emoticon hashtag exclamation (?:em.?)?dash(?:e)? comma semicolon punctuation caps case bold
+    italic markdown html pdf csv json yaml docx excel spreadsheet sheet font format(?:ting)? template tone style voice
+    jargon buzzword slang acronym abbreviation spelling typo grammar filler fluff preamble disclaimer intro greeting
+    apolog(?:y|ie|i[sz]e|i[sz]ing) signature sign.?off name source citation cite reference link url image photo logo
+    screenshot attachment file(?:name)? folder director(?:y|ie) path english chinese spanish french german japanese
+    language unit metric celsius date time.?zone timestamp utc iso currency usd eur(?:o)? dollar rmb gbp price pricing
+    quote invoice receipt tax vat discount refund payment expense budget contract order number figure decimal
+    percentage customer client vendor supplier lead user competitor brand product code repo(?:sitory)? branch(?:e)? main
+    master commit(?:ting)? push(?:ing)? merg(?:e|ing) pr review test(?:ing)? lint(?:er)? build deploy(?:ing|ment)?
+    release prod(?:uction)? staging server database db migration schema quer(?:y|ie) sql api endpoint port config
+    script command function variable comment type tab space indent(?:ation)? dependenc(?:y|ie) package librar(?:y|ie)
+    p?npm yarn pip uv git docker python typescript sudo log backup secret key token password credential data error
+    alert notification notify ping(?:ing)? reminder ticket issue task job cron agent model output result channel slack
+    calendar invite publish(?:ing)? delet(?:e|ing) overwrit(?:e|ing) b?cc approval permission confirm(?:ation)?
+    guess(?:ing)? concise brief verbose formal translation version changelog readme estimate proposal inbox content
+""")
+LIFE = any_of("""
+    lunch dinner breakfast coffee tea beer wine drink(?:ing)? eat(?:ing)? food snack pizza cake milk cook(?:ing)? fridge
+    dishes laundry trash bins? umbrella jacket coat sunscreen keys_in door lights gym workout leg_day sleep(?:ing)? bed
+    nap rain(?:s|ing)? weather traffic driv(?:e|ing)_(?:safe|slow|home)\\w* bike park(?:ing)? dog cat kids? mom mum dad
+    wife husband birthday party vacation movie spoilers? doctor dentist meds life dreams? heart gut yourself
+    smil(?:e|ing) cry(?:ing)? laugh(?:ing)? worrying shoes plants hydrated stairs bus uber karaoke hiking
+    come_(?:along|with|over)
+""")
+PERSON = any_of("""
+    he she they someone somebody people everyone mom mum dad boss manager wife husband doctor teacher lawyer coach
+    (?:my|his|her|their)_(?:old_)?(?:friend|mother|father|grand\\w+|sister|brother|son|daughter|boss|manager|wife|husband)
+""")
+# Words that open a clause and change nothing.
+FILLER = any_of("""
+    please just also and but so ok(?:ay)? oh ah hey hi hello well now then yes yeah yep right alright look(?=$) listen
+    seriously honestly actually really basically generally ideally preferably simply anyway btw fyi ps ugh+ argh+ hm+
+    um+ omg ffs jeez god jesus wow dude man bro thanks thx thank_you great good nice cool fine perfect sorry again still
+    team all everyone everybody guys folks agents? bots? important reminder note remember(?=$) first second finally
+    lastly plus otherwise instead however look_here come_on one_more_thing by_the_way for_the_love_of_god
+""")

@@ -1,0 +1,107 @@
+"""Decides whether a message is a standing correction, by weighing the cues of its clauses."""
+
+import re
+from collections.abc import Iterator
+from enum import Enum, auto
+
+from relay.phrasing import chinese, english
+from relay.phrasing.clauses import sentences
+from relay.phrasing.cues import Cue
+from relay.phrasing.likeness import terms
+from relay.phrasing.spelling import HAN, any_of, folded
+
+
+class Verdict(Enum):
+    CORRECTION = auto()
+    UNCLEAR = auto()
+    CHAT = auto()
+
+
+# A clause counts its strongest mood and its strongest sign of lasting, then every other cue.
+_MOOD = {Cue.BAN: 2, Cue.MANNER: 2, Cue.NORM: 1, Cue.ORDER: 0}
+_STATEMENT = -1
+_LASTING = {Cue.FUTURE: 3, Cue.HABIT: 3, Cue.COMPLAINT: 3, Cue.OCCASION: 2, Cue.CONTRAST: 2, Cue.GENERIC: 1}
+_CIRCUMSTANCE = {Cue.WORK: 1, Cue.FAULT: 1, Cue.LIFE: -3, Cue.ONCE: -3, Cue.ERRAND: -2, Cue.POINTING: -1}
+_ENOUGH_OVERHEARD = 3
+_ENOUGH_ADDRESSED = 2
+
+_ONE_OFF = {Cue.ONCE, Cue.ERRAND, Cue.POINTING}
+# These colour the whole message, even from a clause that is no order itself.
+_BACKGROUND = {Cue.WORK, Cue.LIFE, Cue.ONCE, Cue.FAULT}
+_FRAMING = {Cue.FUTURE, Cue.COMPLAINT, Cue.OCCASION, Cue.CONTRAST}
+_HAN = re.compile(f"[{HAN}]")
+_ENGLISH_PHRASE = re.compile("[a-z] [a-z]|^(?:always|never|dont|please)")
+_VAGUE = re.compile(
+    r"\b"
+    + any_of("""
+        (?:this|that|these|those|such|the_same)(?:_(?:kind|sort|type)_of)?_(?:word|phrase|format|tone|style|one|name)s?
+        mistakes? errors? happen(?:ing|s)? repeat(?:ing)? careful better wrong right way stuff things? like time
+        attention say(?:ing)? writ(?:e|ing) send(?:ing)? pull
+    """)
+    + r"\b|"
+    + any_of("""
+        [这那](?:个|种|类|些|样的)(?:词|字|格式|语气|写法|说法|问题|情况|东西|事情?|话) 同样的? 类似的? 低级 错误? 发生
+        出现 小心 仔细 [犯搞弄干做写发说改] 下不为例 长点?记性 [照按]
+    """)
+)
+
+
+def judge(text: str, *, addressed: bool) -> Verdict:
+    """`addressed` is said to our bot, whose only job is rules, so less evidence is needed than for overheard talk."""
+    weight = _weight(text)
+    enough = _ENOUGH_ADDRESSED if addressed else _ENOUGH_OVERHEARD
+    if weight >= enough:
+        return Verdict.CORRECTION
+    return Verdict.UNCLEAR if weight == enough - 1 else Verdict.CHAT
+
+
+def leans_on_context(text: str) -> bool:
+    """Whether a correction names nothing of its own, as in "don't do that again"."""
+    return not terms(_VAGUE.sub(" ", folded(text)))
+
+
+def _weight(text: str) -> int:
+    message = sentences(text)
+    if not message or english.calls_a_person(message[0]) or chinese.calls_a_person(message[0]):
+        return _STATEMENT
+    clauses = [cues for sentence in message for cues in _own_words(sentence)]
+    meant = [cues for cues in clauses if not cues & {Cue.ASIDE, Cue.QUESTION}]
+    shared = {cue for cues in clauses for cue in cues & _BACKGROUND}
+    shared |= {cue for cues in meant for cue in cues & _FRAMING}
+    return max((_clause_weight(cues, shared) for cues in meant), default=_STATEMENT)
+
+
+def _own_words(sentence: list[str]) -> Iterator[set[Cue]]:
+    """The cues of each clause that the speaker says in earnest and in their own voice."""
+    clauses = [_cues(clause) for clause in sentence]
+    if any(Cue.MUSING in cues for cues in clauses):
+        return
+    for cues in clauses:
+        if Cue.QUOTING in cues:
+            return
+        yield cues
+
+
+def _cues(clause: str) -> set[Cue]:
+    words = clause.rstrip("? ")
+    if not _HAN.search(clause):
+        cues = english.cues(clause)
+    elif _ENGLISH_PHRASE.search(clause):
+        cues = chinese.cues(words) | english.cues(_HAN.sub(" ", words).strip())
+    else:
+        cues = chinese.cues(words)
+    if words != clause:
+        cues.add(Cue.QUESTION)
+    return cues - {Cue.QUESTION} if Cue.RHETORICAL in cues else cues
+
+
+def _clause_weight(own: set[Cue], shared: set[Cue]) -> int:
+    cues = own | shared
+    mood = max((_MOOD[cue] for cue in own if cue in _MOOD), default=_STATEMENT)
+    if mood == _STATEMENT:
+        # "It always rains" describes; only an order makes a habit binding.
+        cues -= {Cue.HABIT, Cue.OCCASION}
+    if Cue.FUTURE in cues or (cues & {Cue.HABIT, Cue.COMPLAINT} and Cue.ONCE not in own):
+        cues -= _ONE_OFF
+    lasting = max((_LASTING[cue] for cue in cues if cue in _LASTING), default=0)
+    return mood + lasting + sum(_CIRCUMSTANCE.get(cue, 0) for cue in cues)
