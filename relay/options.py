@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, tzinfo
 from pathlib import Path
 
+from relay.model import Model
 from relay.text import Language
 
 DEFAULT_BUDGETS = {"AGENTS.md": 4_000, "MEMORY.md": 8_000, "SOUL.md": 2_000}
@@ -23,6 +24,9 @@ class Options:
     language: Language = "en"
     timezone: tzinfo = UTC
     agents: Mapping[str, AgentOptions] = field(default_factory=dict)
+    groups: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    model: Model = field(default_factory=Model)
+    learnings: bool = True
     platforms: tuple[str, ...] = ()
     """Those that have a bot of ours."""
     budgets: Mapping[str, int] = field(default_factory=lambda: DEFAULT_BUDGETS)

@@ -1,6 +1,6 @@
 """Wording in both languages, and the errors that carry it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -25,6 +25,13 @@ class Text:
     def lines(cls, texts: Iterable["Text"]) -> "Text":
         parts = list(texts)
         return cls("\n".join(part.en for part in parts), "\n".join(part.zh for part in parts))
+
+    def noting(self, marks: Sequence["Text"]) -> "Text":
+        """With the marks in brackets after it, if there are any."""
+        if not marks:
+            return self
+        en, zh = "; ".join(mark.en for mark in marks), "；".join(mark.zh for mark in marks)
+        return Text(f"{self.en} ({en})", f"{self.zh}（{zh}）")
 
     def __getitem__(self, language: Language) -> str:
         return self.zh if language == "zh" else self.en

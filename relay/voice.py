@@ -25,8 +25,9 @@ class Voice:
         language = self._options.language
         return Reply(text[language], buttons=tuple(Button(label[language], command) for label, command in choices))
 
-    def tell_owners(self, db: Connection, key: str, text: Text, *choices: Choice) -> None:
-        self.tell(db, Owners(db, self._options).private_chats(), key, self.reply(text, *choices))
+    def tell_owners(self, db: Connection, key: str, news: Text | Reply) -> None:
+        body = self.reply(news) if isinstance(news, Text) else news
+        self.tell(db, Owners(db, self._options).private_chats(), key, body)
 
     def tell(self, db: Connection, chats: Iterable[Chat], key: str, body: Reply | Later) -> None:
         """Only once for each key."""

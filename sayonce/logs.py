@@ -19,7 +19,13 @@ class _Redacting(logging.Formatter):
 
 
 def start_logging(settings: Settings) -> None:
-    known = (settings.telegram.token, settings.discord.token, settings.feishu.app_secret)
+    known = (
+        settings.telegram.token,
+        settings.discord.token,
+        settings.feishu.app_secret,
+        settings.model.api_key,
+        settings.model.fallback_api_key,
+    )
     handler = logging.StreamHandler()
     handler.setFormatter(_Redacting([secret.get_secret_value() for secret in known if len(secret) >= 8]))
     logging.basicConfig(level=logging.WARNING, handlers=[handler])

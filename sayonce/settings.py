@@ -4,14 +4,15 @@ import os
 import re
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo, available_timezones
 
 from cronsim import CronSim, CronSimError
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, SecretStr
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, SecretStr, model_validator
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
 
+from relay.options import DEFAULT_BUDGETS
 from relay.text import Language
 
 PLATFORMS = ("feishu", "telegram", "discord")
@@ -82,6 +83,7 @@ def _sender_id(written: str) -> str:
 
 Listed = BeforeValidator(_list)
 Secret = Annotated[SecretStr, BeforeValidator(lambda written: str(written).strip())]
+Budget = Annotated[int, Field(ge=500, le=1_000_000)]
 WebAddress = Annotated[str, _url("https", "http")]
 
 
@@ -129,6 +131,28 @@ class BriefingSettings(Table):
     to: Annotated[tuple[Annotated[str, AfterValidator(_chat)], ...], Listed] = ()
 
 
+class RulesSettings(Table):
+    agents_budget: Budget = DEFAULT_BUDGETS["AGENTS.md"]
+    memory_budget: Budget = DEFAULT_BUDGETS["MEMORY.md"]
+    learnings: bool = True
+
+
+class ModelSettings(Table):
+    base_url: WebAddress = ""
+    name: str = ""
+    api_key: Secret = SecretStr("")
+    timeout: float = Field(default=30, gt=0, le=240)
+    fallback: str = ""
+    fallback_base_url: WebAddress = ""
+    fallback_api_key: Secret = SecretStr("")
+
+    @model_validator(mode="after")
+    def _whole(self) -> Self:
+        if bool(self.base_url) != bool(self.name):
+            raise ValueError("needs both `base_url` and `name`")
+        return self
+
+
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(
         env_prefix="SAYONCE_",
@@ -146,6 +170,9 @@ class Settings(BaseSettings):
     database_url: Secret = SecretStr("")
     openclaw: OpenClawSettings = OpenClawSettings()
     agents: dict[Annotated[str, AfterValidator(_agent_id)], AgentSettings] = {}
+    groups: dict[str, Annotated[tuple[str, ...], Listed, Field(min_length=1)]] = {}
+    rules: RulesSettings = RulesSettings()
+    model: ModelSettings = ModelSettings()
     feishu: FeishuSettings = FeishuSettings()
     telegram: TelegramSettings = TelegramSettings()
     discord: DiscordSettings = DiscordSettings()

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from zoneinfo import ZoneInfo
 
 from sqlalchemy import URL
@@ -13,14 +13,15 @@ from briefing.desk import BriefingOptions, Desk
 from relay.bus import Bus
 from relay.chat.message import Chat
 from relay.clock import Clock, system_clock
+from relay.model import Endpoint, Model
 from relay.openclaw.installation import OpenClaw
-from relay.options import AgentOptions, Options
+from relay.options import DEFAULT_BUDGETS, AgentOptions, Options
 from relay.parts import Relay
 from relay.store.database import Database
 from relay.text import Text, UsageProblem
 from sayonce.home import Home
 from sayonce.platforms import adapter_builders
-from sayonce.settings import PLATFORMS, Settings
+from sayonce.settings import PLATFORMS, ModelSettings, Settings
 
 
 @dataclass(frozen=True)
@@ -70,9 +71,22 @@ def _options(home: Home, settings: Settings) -> Options:
             agent_id: AgentOptions(agent.workspace and home.resolve(agent.workspace), agent.aliases)
             for agent_id, agent in settings.agents.items()
         },
+        groups=settings.groups,
+        model=_model(settings.model),
+        learnings=settings.rules.learnings,
+        budgets=DEFAULT_BUDGETS
+        | {"AGENTS.md": settings.rules.agents_budget, "MEMORY.md": settings.rules.memory_budget},
         platforms=tuple(adapter_builders(settings)),
         allowed=frozenset((name, sender) for name in PLATFORMS for sender in settings.platform(name).allow),
     )
+
+
+def _model(settings: ModelSettings) -> Model:
+    first = Endpoint(settings.base_url, settings.name, settings.api_key.get_secret_value())
+    # The first endpoint's key goes to no other server.
+    elsewhere = Endpoint(settings.fallback_base_url, settings.fallback, settings.fallback_api_key.get_secret_value())
+    second = elsewhere if elsewhere.base_url else replace(first, name=settings.fallback)
+    return Model(tuple(one for one in (first, second) if one.base_url and one.name), settings.timeout)
 
 
 def _machine_zone() -> ZoneInfo:

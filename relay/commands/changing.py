@@ -66,7 +66,9 @@ def acknowledged(request: Request, change: Change, *, echo: bool) -> Later:
         if more := len(change.rules[_MOST_RULES_ANNOUNCED:]):
             lines.append(Text.verbatim(f"+{more}"))
         choices = [] if change.kind == "undo" else [undo_button(change)]
-        request.relay.voice.tell_owners(request.db, f"change:{change.id}", Text.lines(lines), *choices)
+        request.relay.voice.tell_owners(
+            request.db, f"change:{change.id}", request.relay.voice.reply(Text.lines(lines), *choices)
+        )
     return receipt_for(change, request.audience, echo=echo)
 
 

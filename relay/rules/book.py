@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from datetime import datetime
 
 from sqlalchemy import Connection, bindparam, func, select
 
 from relay.rules.history import Change, History, Origin, rule_from
 from relay.rules.rule import MAX_ACTIVE_RULES, Rule, fingerprint
+from relay.rules.similar import index_terms
 from relay.store.schema import changes, rule_versions, rules
 from relay.text import Problem, Text
 
@@ -14,6 +16,7 @@ _ACTIVE = select(rules).where(rules.c.active)
 _BY_NUMBER = select(rules).where(rules.c.number == bindparam("wanted"))
 _BY_FINGERPRINT = _ACTIVE.where(rules.c.fingerprint == bindparam("wanted"))
 _CHANGED = select(rules).where(rules.c.last_change > bindparam("wanted")).order_by(rules.c.last_change.desc())
+_EXPIRED = _ACTIVE.where(rules.c.expires_at <= bindparam("now"))
 _LAST_NUMBER = select(func.coalesce(func.max(rules.c.number), 0))
 _NEW_CHANGE, _NEW_RULE, _NEW_VERSION = changes.insert().returning(changes.c.id), rules.insert(), rule_versions.insert()
 _UPDATE = rules.update().where(rules.c.number == bindparam("wanted"))
@@ -43,7 +46,7 @@ class RuleBook:
         for row in self._db.execute(_BY_FINGERPRINT, {"wanted": fingerprint(text)}).all():
             rule = rule_from(row)
             if (rule.scope, rule.private) == (scope, private):
-                return replace(rule, count=rule.count + 1)
+                return rule.repeated()
         return Rule(0, text, scope, private)
 
     def record(self, kind: str, origin: Origin, changed: Iterable[Rule], *, undoes: int | None = None) -> Change:
@@ -69,6 +72,9 @@ class RuleBook:
         ]
         return self.record("undo", origin, before, undoes=change.id)
 
+    def expired(self, now: datetime) -> list[Rule]:
+        return [rule_from(row) for row in self._db.execute(_EXPIRED, {"now": now})]
+
     def _save(self, rule: Rule, change_id: int) -> Rule:
         is_new = not rule.number
         if is_new:
@@ -81,6 +87,7 @@ class RuleBook:
         else:
             self._db.execute(_UPDATE, {**current, "wanted": rule.number})
         self._db.execute(_NEW_VERSION, {**version, "change": change_id})
+        index_terms(self._db, rule, is_new=is_new)
         return rule
 
     def _refuse_past_limit(self, saved: Sequence[Rule]) -> None:

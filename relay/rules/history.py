@@ -57,6 +57,12 @@ _FIRST_CHANGE = select(changes).where(
     changes.c.id
     == select(func.min(rule_versions.c.change)).where(rule_versions.c.number == bindparam("wanted")).scalar_subquery()
 )
+_STORY = (
+    select(changes, rule_versions)
+    .join_from(rule_versions, changes, rule_versions.c.change == changes.c.id)
+    .where(rule_versions.c.number == bindparam("wanted"))
+    .order_by(changes.c.id)
+)
 _undoing = changes.alias()
 _STILL_STANDS = ~exists().where(_undoing.c.undoes == changes.c.id) & changes.c.undoes.is_(None)
 _REVISION = select(func.coalesce(func.max(changes.c.id), 0))
@@ -79,10 +85,22 @@ class History:
     def last_for(self, origin: Origin) -> Change | None:
         """One person has a different id on each platform, so only other ids on this one are surely someone else."""
         colleagues = changes.c.sender.startswith(f"{origin.platform}:") & (changes.c.sender != origin.sender)
-        return self._latest(_STILL_STANDS & ~colleagues)
+        return self._latest(_STILL_STANDS & ~colleagues & (changes.c.kind != "expire"))
 
     def between(self, start: datetime, end: datetime) -> list[Change]:
         return self._all((changes.c.said_at >= start) & (changes.c.said_at < end) & _STILL_STANDS)
+
+    def of_rule(self, number: int) -> list[Change]:
+        """Each holding this rule alone."""
+        rows = self._db.execute(_STORY, {"wanted": number})
+        return [Change(row.id, row.kind, _origin_from(row), (rule_from(row),)) for row in rows]
+
+    def versions(self, number: int) -> list[Rule]:
+        return [change.rules[0] for change in self.of_rule(number)]
+
+    def made_by(self, origin: Origin) -> list[Change]:
+        """What this very message has changed, its edits included."""
+        return self._all((changes.c.message_id == origin.message_id) & (changes.c.chat == origin.chat))
 
     def first_origin(self, number: int) -> Origin:
         return _origin_from(self._db.execute(_FIRST_CHANGE, {"wanted": number}).one())

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from relay.secrets import holds_credential
@@ -10,6 +10,7 @@ from relay.text import Text, UsageProblem
 
 MAX_RULE_LENGTH = 1_000
 MAX_ACTIVE_RULES = 10_000
+PIN_AT = 3
 
 RULE_ID = r"[#rR]?\s?([0-9]{1,9})"
 
@@ -33,6 +34,10 @@ class Rule:
     @property
     def id(self) -> str:
         return f"R{self.number}"
+
+    def repeated(self, times: int = 1) -> "Rule":
+        count = self.count + times
+        return replace(self, count=count, pinned=self.pinned or count >= PIN_AT)
 
     def applies_to(self, agent_id: str) -> bool:
         return not self.scope or agent_id in self.scope

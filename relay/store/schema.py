@@ -2,7 +2,19 @@
 
 from datetime import UTC, datetime
 
-from sqlalchemy import JSON, Boolean, Column, DateTime, Dialect, ForeignKey, Index, Integer, MetaData, Table
+from sqlalchemy import (
+    JSON,
+    Boolean,
+    Column,
+    DateTime,
+    Dialect,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+)
 from sqlalchemy import Text as String
 from sqlalchemy.types import TypeDecorator
 
@@ -46,7 +58,7 @@ changes = Table(
     Column("id", Integer, primary_key=True),
     Column("kind", String, nullable=False),
     Column("chat", String, nullable=False),
-    Column("message_id", String, nullable=False),
+    Column("message_id", String, nullable=False, index=True),
     Column("sender", String, nullable=False),
     Column("sender_name", String, nullable=False),
     Column("said_at", Moment, nullable=False, index=True),
@@ -80,6 +92,46 @@ rule_versions = Table(
     Column("pinned", Boolean, nullable=False),
     Column("expires_at", Moment),
     Column("active", Boolean, nullable=False),
+)
+
+# A shortlist of rules on the same subject, so that looking for a conflict need not read them all.
+rule_terms = Table(
+    "rule_terms",
+    metadata,
+    Column("term", String, primary_key=True),
+    Column("number", Integer, ForeignKey("rules.number"), primary_key=True, index=True),
+)
+
+proposals = Table(
+    "proposals",
+    metadata,
+    Column("number", Integer, primary_key=True),
+    Column("text", String, nullable=False),
+    Column("source", String, nullable=False),
+    Column("where", String, nullable=False),
+    Column("scope", String, nullable=False),
+    Column("private", Boolean, nullable=False),
+    Column("fingerprint", String, nullable=False, index=True),
+    Column("made_at", Moment, nullable=False),
+    Column("answer", String),
+    Column("became", Integer, ForeignKey("rules.number")),
+)
+
+# Each agent's own text in MEMORY.md as we last saw it.
+memory_copies = Table(
+    "memory_copies",
+    metadata,
+    Column("host", String, primary_key=True),
+    Column("agent", String, primary_key=True),
+    Column("content", LargeBinary, nullable=False),
+)
+
+# Which agents' .learnings have been read before, so that what predates us is offered as one list.
+learnings_read = Table(
+    "learnings_read",
+    metadata,
+    Column("host", String, primary_key=True),
+    Column("agent", String, primary_key=True),
 )
 
 agents = Table(

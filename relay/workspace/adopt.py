@@ -14,7 +14,7 @@ from relay.workspace.block import RULE_LINE, wording_in
 from relay.workspace.document import Document
 from relay.workspace.files import read_file
 from relay.workspace.identity import adopt_identities, load_identity
-from relay.workspace.plan import MEMORY_FILE, MORE_PRIVATE_RULES, OVERFLOW_FILES, READERS
+from relay.workspace.plan import OVERFLOW_FILES, PRIVATE_FILES, READERS
 from relay.workspace.team import Agent
 
 
@@ -38,7 +38,7 @@ def adopt_blocks(db: Connection, agents: Sequence[Agent], origin: Origin) -> Cha
     adopted: list[Rule] = []
     for (_, text), places in sorted(holders.items(), key=lambda entry: entry[0]):
         scope = {agent_id for agent_id, _ in places}
-        private = all(file in (MEMORY_FILE, MORE_PRIVATE_RULES) for _, file in places)
+        private = all(file in PRIVATE_FILES for _, file in places)
         adopted.append(book.given(text, () if scope == everyone else tuple(sorted(scope)), private=private))
     adopt_identities(db, others)
     return book.record("import", origin, [rule for rule in adopted if not rule.number])

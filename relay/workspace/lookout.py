@@ -1,16 +1,36 @@
 """Tells the owner what we noticed in the agents' files while keeping them."""
 
-from collections.abc import Iterable, Sequence
+import hashlib
+import logging
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, select
 
 from relay.clock import Clock
+from relay.offers import offer
 from relay.options import Options
-from relay.text import blamed
+from relay.rules.history import History
+from relay.rules.proposals import Proposal, Proposals, Source
+from relay.rules.rule import checked_wording
+from relay.store.database import put
+from relay.store.schema import memory_copies
+from relay.text import Problem, Text, blamed, listed
 from relay.voice import Voice
+from relay.workspace.block import RULE_LINE, rule_line, wording_in
 from relay.workspace.deliveries import CROWDED, Delivery, warning_text
 from relay.workspace.document import Document
+from relay.workspace.plan import MEMORY_FILE, PRIVATE_FILES
+from relay.workspace.team import Agent
 from relay.workspace.writer import Task
+
+_WORTH_KEEPING_BYTES = 200
+_MOST_ADDED_LINES = 10
+_BULLET = re.compile(r"^(?:[-*+]|[0-9]+[.)])\s+")
+
+log = logging.getLogger(__name__)
 
 
 class Lookout:
@@ -27,4 +47,54 @@ class Lookout:
                 self._voice.tell_owners(db, key, blamed([f"⚠ {task.agent.id}"], warning_text(warning, task.file)))
 
     def inspect(self, db: Connection, changed_by_others: Sequence[tuple[Task, Document]]) -> None:
-        pass
+        for task, document in changed_by_others:
+            if task.file == MEMORY_FILE:
+                self._compare_with_copy(db, task.agent, document.theirs)
+        self._propose(db, [one for one in changed_by_others if one[1].identities <= one[0].identity.known])
+
+    def _compare_with_copy(self, db: Connection, agent: Agent, text: bytes) -> None:
+        place = {"host": agent.host, "agent": agent.id}
+        copy: bytes = db.execute(select(memory_copies.c.content).filter_by(**place)).scalar() or b""
+        if len(copy) >= _WORTH_KEEPING_BYTES and len(text) < len(copy) / 2:
+            today = self._now().astimezone(self._options.timezone).date()
+            kept = self._options.home / "copies" / f"{agent.id}-{today}-{hashlib.sha256(copy).hexdigest()[:6]}.md"
+            kept.parent.mkdir(mode=0o700, exist_ok=True)
+            kept.write_bytes(copy)
+            alert = Text(
+                f"⚠ {agent.id}'s MEMORY.md has shrunk from {len(copy):,} to {len(text):,} bytes. If that was not "
+                f"meant, ask the agent to restore it from the last good copy: {kept}",
+                f"⚠ {agent.id} 的 MEMORY.md 从 {len(copy):,} 字节缩到了 {len(text):,} 字节。如果不是有意的，"
+                f"可以让它从这份完好的副本恢复：{kept}",
+            )
+            log.warning("%s", alert[self._options.language])
+            self._voice.tell_owners(db, f"shrunk:{agent.host}:{agent.id}:{today}", alert)
+        if text != copy:
+            put(db, memory_copies, [{**place, "content": text}])
+
+    def _propose(self, db: Connection, documents: Sequence[tuple[Task, Document]]) -> None:
+        history, proposals = History(db), Proposals(db, self._now())
+        made: list[Proposal] = []
+        for task, document in documents:
+            for line in _lines_not_ours(history, task, document):
+                with suppress(Problem):
+                    where, private = f"{task.agent.id}/{task.file}", task.file in PRIVATE_FILES
+                    found = Proposal(checked_wording(line), Source.BLOCK, where, (task.agent.id,), private)
+                    made += filter(None, [proposals.add(found)])
+        if made:
+            places = listed(dict.fromkeys(proposal.where for proposal in made))
+            opening = Text(
+                f"Someone wrote inside the rules block of {places.en}. Make it a rule?",
+                f"有人在 {places.zh} 的规则区块里加了内容。要记为规则吗？",
+            )
+            # One message an hour at most. Later ones wait in /proposals and the briefing.
+            self._voice.tell_owners(db, f"written-in:{self._now():%F %H}", offer(self._voice, opening, made))
+
+
+def _lines_not_ours(history: History, task: Task, document: Document) -> Iterator[str]:
+    """Added lines stay in the file, just below the block. A rule that was reworded in place survives only here."""
+    added = (line for line in document.added_lines if not line.startswith(("#", "```", "~~~", "<!--", "|", "---")))
+    yield from (_BULLET.sub("", line) for line in islice(added, _MOST_ADDED_LINES))
+    expected = set(task.block.lines)
+    for line in filter(None, (RULE_LINE.fullmatch(line) for line in document.lines if line not in expected)):
+        if line[0] not in map(rule_line, history.versions(int(line["number"]))):
+            yield wording_in(line)

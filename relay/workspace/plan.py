@@ -19,6 +19,7 @@ MORE_RULES, MORE_PRIVATE_RULES = "sayonce/rules.md", "sayonce/private-rules.md"
 # OpenClaw loads MEMORY.md only in private chats, and the other two in group and cron runs as well.
 READERS = {AGENTS_FILE: Audience.SHARED, MEMORY_FILE: Audience.OWNER, SOUL_FILE: Audience.SHARED}
 OVERFLOW_FILES = (MORE_RULES, MORE_PRIVATE_RULES)
+PRIVATE_FILES = (MEMORY_FILE, MORE_PRIVATE_RULES)
 
 
 def belongs_in(rule: Rule, agent_id: str, file: str) -> bool:
@@ -84,7 +85,8 @@ class Planner:
         shelves = tuple(shelf for shelf in self._stocked(agent_ids, Audience.OWNER) if shelf.private == private)
         if (key := (shelves, frozenset(placed))) not in self._planned:
             left = [entry for entry in self._ranked(shelves) if entry.rule.number not in placed]
-            self._planned[key] = _block(identity, left, [])
+            # Without numbers: thousands of them would be loaded with every delivery record.
+            self._planned[key] = Block(_block(identity, left, []).lines)
         return self._planned[key]
 
     def _stocked(self, agent_ids: Sequence[str], audience: Audience) -> tuple[_Shelf, ...]:

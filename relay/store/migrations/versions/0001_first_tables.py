@@ -36,6 +36,7 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("id"),
     )
+    op.create_index("ix_changes_message_id", "changes", ["message_id"])
     op.create_index("ix_changes_said_at", "changes", ["said_at"])
     op.create_index("ix_changes_undoes", "changes", ["undoes"])
     op.create_table(
@@ -96,6 +97,19 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_index("ix_knocks_sender", "knocks", ["sender"])
+    op.create_table(
+        "learnings_read",
+        sa.Column("host", sa.Text(), nullable=False),
+        sa.Column("agent", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("host", "agent"),
+    )
+    op.create_table(
+        "memory_copies",
+        sa.Column("host", sa.Text(), nullable=False),
+        sa.Column("agent", sa.Text(), nullable=False),
+        sa.Column("content", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("host", "agent"),
+    )
     op.create_table(
         "messages",
         sa.Column("key", sa.Text(), nullable=False),
@@ -168,6 +182,36 @@ def upgrade() -> None:
     op.create_index("ix_rules_expires_at", "rules", ["expires_at"])
     op.create_index("ix_rules_fingerprint", "rules", ["fingerprint"])
     op.create_index("ix_rules_last_change", "rules", ["last_change"])
+    op.create_table(
+        "proposals",
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.Column("source", sa.Text(), nullable=False),
+        sa.Column("where", sa.Text(), nullable=False),
+        sa.Column("scope", sa.Text(), nullable=False),
+        sa.Column("private", sa.Boolean(), nullable=False),
+        sa.Column("fingerprint", sa.Text(), nullable=False),
+        sa.Column("made_at", sa.DateTime(), nullable=False),
+        sa.Column("answer", sa.Text(), nullable=True),
+        sa.Column("became", sa.Integer(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["became"],
+            ["rules.number"],
+        ),
+        sa.PrimaryKeyConstraint("number"),
+    )
+    op.create_index("ix_proposals_fingerprint", "proposals", ["fingerprint"])
+    op.create_table(
+        "rule_terms",
+        sa.Column("term", sa.Text(), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["number"],
+            ["rules.number"],
+        ),
+        sa.PrimaryKeyConstraint("term", "number"),
+    )
+    op.create_index("ix_rule_terms_number", "rule_terms", ["number"])
     op.create_table(
         "rule_versions",
         sa.Column("number", sa.Integer(), nullable=False),

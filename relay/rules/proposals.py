@@ -1,0 +1,85 @@
+"""Would-be rules that wait for an owner's yes. Nothing here reaches an agent."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from enum import StrEnum
+from typing import Any
+
+from sqlalchemy import Connection, Row, func, select
+
+from relay.rules.rule import fingerprint
+from relay.store.schema import proposals, rules
+
+LIFETIME = timedelta(days=7)
+
+
+class Source(StrEnum):
+    HEARD = "heard"
+    BLOCK = "block"
+    LEARNINGS = "learnings"
+
+
+@dataclass(frozen=True)
+class Proposal:
+    text: str
+    source: Source
+    where: str
+    """The chat and message it was heard in, or the agent and file it was found in."""
+    scope: tuple[str, ...] = ()
+    private: bool = False
+    number: int = 0
+
+    @property
+    def id(self) -> str:
+        return f"P{self.number}"
+
+
+class Proposals:
+    def __init__(self, db: Connection, now: datetime) -> None:
+        self._db = db
+        self._now = now
+        self._is_waiting = proposals.c.answer.is_(None) & (proposals.c.made_at > now - LIFETIME)
+
+    def add(self, proposal: Proposal) -> Proposal | None:
+        """The numbered proposal, or None if it would repeat one.
+
+        An owner may say a thing again. What is found in files is offered once ever, and not if it has been a rule.
+        """
+        mark = fingerprint(proposal.text)
+        same = select(proposals.c.number).where(proposals.c.fingerprint == mark)
+        if proposal.source is Source.HEARD:
+            repeats = [same.where(self._is_waiting, proposals.c.scope == ",".join(proposal.scope))]
+        else:
+            repeats = [same, select(rules.c.number).where(rules.c.fingerprint == mark)]
+        if any(self._db.execute(query.limit(1)).first() for query in repeats):
+            return None
+        number = self._db.execute(select(func.coalesce(func.max(proposals.c.number), 0) + 1)).scalar_one()
+        row = {**vars(proposal), "number": number, "scope": ",".join(proposal.scope), "fingerprint": mark}
+        self._db.execute(proposals.insert(), {**row, "made_at": self._now})
+        return replace(proposal, number=number)
+
+    def waiting(self) -> list[Proposal]:
+        rows = self._db.execute(select(proposals).where(self._is_waiting).order_by(proposals.c.number))
+        return [_proposal(row) for row in rows]
+
+    def behind(self, number: int) -> Proposal | None:
+        """The proposal that a rule came from, given the rule's number."""
+        row = self._db.execute(select(proposals).where(proposals.c.became == number)).first()
+        return _proposal(row) if row else None
+
+    def reword(self, proposal: Proposal, text: str) -> None:
+        self._set(proposal, text=text, fingerprint=fingerprint(text))
+
+    def saved(self, proposal: Proposal, rule_number: int) -> None:
+        self._set(proposal, answer="yes", became=rule_number)
+
+    def dismissed(self, proposal: Proposal) -> None:
+        self._set(proposal, answer="no")
+
+    def _set(self, proposal: Proposal, **values: object) -> None:
+        self._db.execute(proposals.update().where(proposals.c.number == proposal.number, self._is_waiting), values)
+
+
+def _proposal(row: Row[Any]) -> Proposal:
+    scope = tuple(filter(None, row.scope.split(",")))
+    return Proposal(row.text, Source(row.source), row.where, scope, row.private, row.number)
