@@ -10,6 +10,7 @@ class Cue(Enum):
     BAN = auto()  # don't, 别
     MANNER = auto()  # an order about how, not what: use…, keep…, 用…
     NORM = auto()  # must, 必须
+    DETAIL = auto()  # an order about one part of the work: include…, 加…
     ORDER = auto()
     # Reach
     FUTURE = auto()  # from now on, 以后

@@ -17,6 +17,10 @@ ERRAND_VERB = any_of("""
     summari[sz]e translate explain list calculate research investigate restart reboot cancel resend redo rewrite retry
     take_a_look generate create prepare print try
 """)
+DETAIL_VERB = any_of("""
+    include add put attach mention state bold highlight label number tag b?cc link convert skip omit sort group split
+    flag mark note log store save back_up proofread double.?check (?:start|end|open|begin)(?=_.{0,30}with)
+""")
 _OTHER_VERB = any_of("""
     accept acknowledge add address adjust alert allow announce answer apologi[sz]e append apply approve archive ask
     assign attach back batch bcc be begin bill block bold branch break bring build bump bundle call cap cc change charge
@@ -35,6 +39,14 @@ _OTHER_VERB = any_of("""
 """)
 VERB = f"(?:{MANNER_VERB}|{ERRAND_VERB}|{_OTHER_VERB})"
 
+# After "always" or "never", any word but these starts an order.
+NOT_A_BARE_VERB = any_of(r"""
+    \w+(?:[^e]ed|ing|[^s]s|ly|ful|ous|able|er) been seen heard thought knew known got gotten had was were did done said
+    saw met felt made went gone came told sent took taken found understood meant liked agreed gonna a an the this that
+    so too on in at for with to by from here there up my your our you i we it will would can could have again ever
+    enough good nice great fun happy glad best welcome late busy ready easy hard sure something one some more quite very
+    \w{1,2} right wrong sunny funny tricky love forget mind know
+""")
 # After "don't" these mean "I don't", or comfort someone.
 STATE_OR_COMFORT = any_of("""
     know think care mind worry panic stress fret sweat bother(?!_me|_\\w+ing) hesitate understand remember recall see
@@ -42,8 +54,9 @@ STATE_OR_COMFORT = any_of("""
     really get_(?:me|it|why|how|what|too|your_hopes|ahead) ask(?:_me)?(?:$|_why|_how)
     tell_me_(?:you|it|its|thats|that|we|the)
     be_(?:so_|too_|such_)?(?:silly|shy|sad|mad|late|sorry|afraid|ridiculous|a_stranger|hard|like|surprised|stupid)
-    wait_(?:up|for_me) work_too take_(?:it|this|that|my_word) beat hold_your give_up look_at_me count_(?:on|your)
-    let_(?:it|that|them|him|her|me_keep|the_\\w+_(?:bite|get)) go_there push_(?:it|your) you we they overthink
+    wait_up work_too spend_too take_(?:it|this|that|my_word) beat hold_your give_up look_at_me count_(?:on|your)
+    let_(?:it|that|them|him|her|me_keep|the_\\w+_(?:bite|get)) go_there push_(?:it|your) these those disturb
+    start_without you we they overthink
 """)
 
 WORK = any_of("""
@@ -56,15 +69,18 @@ WORK = any_of("""
     apolog(?:y|ie|i[sz]e|i[sz]ing) signature sign.?off name source citation cite reference link url image photo logo
     screenshot attachment file(?:name)? folder director(?:y|ie) path english chinese spanish french german japanese
     language unit metric celsius date time.?zone timestamp utc iso currency usd eur(?:o)? dollar rmb gbp price pricing
-    quote invoice receipt tax vat discount refund payment expense budget contract order number figure decimal
-    percentage customer client vendor supplier lead user competitor brand product code repo(?:sitory)? branch(?:e)? main
-    master commit(?:ting)? push(?:ing)? merg(?:e|ing) pr review test(?:ing)? lint(?:er)? build deploy(?:ing|ment)?
-    release prod(?:uction)? staging server database db migration schema quer(?:y|ie) sql api endpoint port config
-    script command function variable comment type tab space indent(?:ation)? dependenc(?:y|ie) package librar(?:y|ie)
-    p?npm yarn pip uv git docker python typescript sudo log backup secret key token password credential data error
-    alert notification notify ping(?:ing)? reminder ticket issue task job cron agent model output result channel slack
-    calendar invite publish(?:ing)? delet(?:e|ing) overwrit(?:e|ing) b?cc approval permission confirm(?:ation)?
-    guess(?:ing)? concise brief verbose formal translation version changelog readme estimate proposal inbox content
+    quote invoice receipt tax vat discount refund payment expense budget contract order number figure decimal percentage
+    customer client vendor supplier lead user competitor brand product code repo(?:sitory)? branch(?:e)? main master
+    commit(?:ting)? push(?:ing)? merg(?:e|ing) pr review test(?:ing)? lint(?:er)? build deploy(?:ing|ment)? release
+    prod(?:uction)? staging server database db migration schema quer(?:y|ie) sql api endpoint port config script command
+    function variable comment type tab space indent(?:ation)? dependenc(?:y|ie) package librar(?:y|ie) p?npm yarn pip uv
+    git docker python typescript sudo log backup secret key token password credential data error alert notification
+    notify ping(?:ing)? reminder ticket issue task job cron agent model output result channel slack calendar invite
+    publish(?:ing)? delet(?:e|ing) overwrit(?:e|ing) b?cc approval permission confirm(?:ation)? guess(?:ing)? concise
+    brief verbose formal translation version changelog readme estimate proposal deadline small_talk failure amount cost
+    card subscription address account spend(?:ing)? purchase schedul(?:e|ing) book(?:ing)? recommend(?:ation)?
+    suggest(?:ion)? revenue flight corporate human text total item miles kilomet(?:re|er) source stat(?:istic)? fact
+    inbox content
 """)
 LIFE = any_of("""
     lunch dinner breakfast coffee tea beer wine drink(?:ing)? eat(?:ing)? food snack pizza cake milk cook(?:ing)? fridge
@@ -83,6 +99,6 @@ FILLER = any_of("""
     please just also and but so ok(?:ay)? oh ah hey hi hello well now then yes yeah yep right alright look(?=$) listen
     seriously honestly actually really basically generally ideally preferably simply anyway btw fyi ps ugh+ argh+ hm+
     um+ omg ffs jeez god jesus wow dude man bro thanks thx thank_you great good nice cool fine perfect sorry again still
-    team all everyone everybody guys folks agents? bots? important reminder note remember(?=$) first second finally
-    lastly plus otherwise instead however look_here come_on one_more_thing by_the_way for_the_love_of_god
+    team all everyone everybody guys folks agents? bots? important reminder note(?=$|_that) remember(?=$) first second
+    finally lastly plus otherwise instead however look_here come_on one_more_thing by_the_way for_the_love_of_god
 """)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from enum import Enum, auto
 
 from relay.phrasing import chinese, english
-from relay.phrasing.clauses import sentences
+from relay.phrasing.clauses import QUOTED, sentences
 from relay.phrasing.cues import Cue
 from relay.phrasing.likeness import terms
 from relay.phrasing.spelling import HAN, any_of, folded
@@ -18,7 +18,7 @@ class Verdict(Enum):
 
 
 # A clause counts its strongest mood and its strongest sign of lasting, then every other cue.
-_MOOD = {Cue.BAN: 2, Cue.MANNER: 2, Cue.NORM: 1, Cue.ORDER: 0}
+_MOOD = {Cue.BAN: 2, Cue.MANNER: 2, Cue.NORM: 1, Cue.DETAIL: 1, Cue.ORDER: 0}
 _STATEMENT = -1
 _LASTING = {Cue.FUTURE: 3, Cue.HABIT: 3, Cue.COMPLAINT: 3, Cue.OCCASION: 2, Cue.CONTRAST: 2, Cue.GENERIC: 1}
 _CIRCUMSTANCE = {Cue.WORK: 1, Cue.FAULT: 1, Cue.LIFE: -3, Cue.ONCE: -3, Cue.ERRAND: -2, Cue.POINTING: -1}
@@ -40,8 +40,8 @@ _VAGUE = re.compile(
     """)
     + r"\b|"
     + any_of("""
-        [这那](?:个|种|类|些|样的)(?:词|字|格式|语气|写法|说法|问题|情况|东西|事情?|话) 同样的? 类似的? 低级 错误? 发生
-        出现 小心 仔细 [犯搞弄干做写发说改] 下不为例 长点?记性 [照按]
+        [这那](?:个|种|类|些|样的)(?:词|字|格式|语气|写法|说法|问题|情况|东西|事情?|话) 同样的? 类似的? 低级
+        错误|错(?!别) 发生 出现 小心 仔细 [犯搞弄干做写发说改] 下不为例 长点?记性 [照按]
     """)
 )
 
@@ -57,7 +57,8 @@ def judge(text: str, *, addressed: bool) -> Verdict:
 
 def leans_on_context(text: str) -> bool:
     """Whether a correction names nothing of its own, as in "don't do that again"."""
-    return not terms(_VAGUE.sub(" ", folded(text)))
+    quotes = any(QUOTED in clause for sentence in sentences(text) for clause in sentence)
+    return not quotes and not terms(_VAGUE.sub(" ", folded(text)))
 
 
 def _weight(text: str) -> int:
@@ -101,6 +102,13 @@ def _clause_weight(own: set[Cue], shared: set[Cue]) -> int:
     if mood == _STATEMENT:
         # "It always rains" describes; only an order makes a habit binding.
         cues -= {Cue.HABIT, Cue.OCCASION}
+    if Cue.WORK in own:
+        cues -= {Cue.LIFE}
+    if Cue.OCCASION in cues and Cue.OCCASION not in own:
+        # In "when you change a config, note it", "it" is any config.
+        cues -= {Cue.POINTING}
+    elif Cue.POINTING in own:
+        cues -= {Cue.GENERIC}
     if Cue.FUTURE in cues or (cues & {Cue.HABIT, Cue.COMPLAINT} and Cue.ONCE not in own):
         cues -= _ONE_OFF
     lasting = max((_LASTING[cue] for cue in cues if cue in _LASTING), default=0)

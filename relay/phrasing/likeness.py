@@ -52,15 +52,15 @@ _ENGLISH_STOP = any_of(r"""
 _CHINESE_STOP = any_of(r"""
     以后 之后 之前 一律 永远 统一 默认 每次 所有 任何 全部 内容 必须 务必 一定 应该 需要 记得 记住 注意 尽量 千万 不要
     不许 不准 不能 不用 不得 禁止 严禁 避免 能不能 可以 使用 麻烦 直接 时候 [这那][样么个种些]? 一[点下些] 好吗 行吗
-    [我你]们? [\d一二两三四五六七八九十百]+[个点位] [别不勿再都要请的了吧啊呀吗哦把给在和就也先前里带加多少]
-    (?<![费信引调])用(?!户)
+    [我你]们? [\d一二两三四五六七八九十百]+[个点位] (?<![错区类级识])别
+    [不勿再都要请的了吧啊呀吗哦把给在和就也先前里带加多少] (?<![费信引调])用(?!户)
 """)
 _NOISE = re.compile(
     rf"\b(?:{english.FUTURE}|{english.COMPLAINT}|{_ENGLISH_STOP})\b|{chinese.FUTURE}|{chinese.COMPLAINT}|{_CHINESE_STOP}",
     re.ASCII,
 )
 _WORD = re.compile(rf"([{HAN}]+)|[^\W{HAN}]+")
-_ENDING = re.compile(r"(?<=\w{3})(?:ies|ing|ed|es|(?<!s)s|e|y)$")
+_ENDING = re.compile(r"(?<=\w{3})(?:ies|ing|ed|es|(?<!s)s|e|(?<![aeo])y)$")
 _DOUBLED = re.compile(r"(\w)\1$")
 
 

@@ -4,6 +4,7 @@ import re
 from itertools import pairwise
 
 from relay.phrasing import chinese, english
+from relay.phrasing.clauses import LONGEST_CLAUSE
 from relay.phrasing.spelling import any_of, folded
 
 _NUMERALS = "一二三四五六七八九十"
@@ -32,7 +33,7 @@ def separate_rules(text: str) -> list[str]:
     """One rule for each item of a list. Anything else, and a list whose items need its lead-in, is one rule."""
     # A list inside a list belongs to the item above it, so the kind that starts first is the outer one.
     marks = min(_bullets(text), _numbers(text), key=lambda marks: marks[0].start() if marks else len(text))
-    if len(marks) < 2 or _ANNOUNCING.sub("", folded(text[: marks[0].start()])):
+    if len(marks) < 2 or not _only_announces(text[: marks[0].start()]):
         return [text]
     items = [text[mark.end() : following.start()] for mark, following in pairwise(marks)]
     last, *closing = re.split(r"\n(?=\S)", text[marks[-1].end() :].rstrip(), maxsplit=1)
@@ -41,6 +42,10 @@ def separate_rules(text: str) -> list[str]:
         return [text]
     rules = [item.strip().rstrip(";；,，、").rstrip() for item in (*items, last)]
     return [rule for rule in rules if rule] or [text]
+
+
+def _only_announces(lead_in: str) -> bool:
+    return len(lead_in) <= LONGEST_CLAUSE and not _ANNOUNCING.sub("", folded(lead_in))
 
 
 def _bullets(text: str) -> list[re.Match[str]]:

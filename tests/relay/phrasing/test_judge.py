@@ -1,0 +1,114 @@
+from pathlib import Path
+
+import pytest
+from hypothesis import example, given, seed, settings
+from hypothesis import strategies as st
+
+from benchmarks.capture import labelled, precision_and_recall
+from relay.phrasing.clauses import LONGEST_CLAUSE, sentences
+from relay.phrasing.judge import Verdict, judge, leans_on_context
+from relay.phrasing.likeness import terms
+from relay.phrasing.lists import separate_rules
+from relay.phrasing.spelling import folded
+
+HERE = Path(__file__).parent
+
+
+@pytest.mark.parametrize(("name", "addressed"), [("tuning.tsv", False), ("addressed.tsv", True)])
+def test_the_tuning_sets_stay_recognised(name, addressed):
+    precision, recall = precision_and_recall(labelled(HERE / name), addressed=addressed)
+    assert precision >= 0.96
+    assert recall >= 0.95
+
+
+@pytest.mark.parametrize("addressed", [True, False])
+@pytest.mark.parametrize(
+    ("correction", "chat"),
+    [
+        ("can you stop using emoji?", "can you stop the server?"),
+        ("能不能别再用表情了", "能不能用表情？"),
+        ("Also, never deploy on Fridays", "Tom, never deploy on Fridays"),
+        ("对了，以后报价用美元", "老王，以后报价用美元"),
+        ("From now on cite sources", "From now on I'll cite sources"),
+        ("以後報價用美元", "他說以後報價用美元"),
+        ("Don't send reports as PDF", "Don't send the report yet"),
+        ("ＮＥＶＥＲ ＵＳＥ ＥＭＯＪＩ！", 'The note reads "never use emoji"'),
+        ("That was too long.\nNext time keep it short", "That was too long.\nSee you next time"),
+        ("以后注意几点：\n1、别用表情\n2、先说结论", "今天的安排：\n1、开会\n2、写周报"),
+    ],
+)
+def test_a_correction_is_told_from_chat_that_resembles_it(correction, chat, addressed):
+    assert judge(correction, addressed=addressed) is Verdict.CORRECTION
+    assert judge(chat, addressed=addressed) is not Verdict.CORRECTION
+
+
+@pytest.mark.parametrize("text", ["include a summary at the top", "don't be sarcastic", "图片加水印"])
+def test_a_bare_order_is_unclear_overheard_and_a_correction_when_said_to_the_bot(text):
+    assert judge(text, addressed=False) is Verdict.UNCLEAR
+    assert judge(text, addressed=True) is Verdict.CORRECTION
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "don't do that again",
+        "Stop doing this!",
+        "never make that mistake again",
+        "don't let it happen again",
+        "Please don't use that word anymore",
+        "以后别这样了",
+        "下次注意",
+        "下次注意点",
+        "以後不要再犯這種錯誤",
+        "别再用这个词了",
+        "以后都这么写",
+    ],
+)
+def test_a_correction_that_names_nothing_leans_on_context(text):
+    assert leans_on_context(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "no emoji",
+        "never say sorry",
+        "always report errors",
+        "别再用「赋能」这个词了",
+        "下次注意错别字",
+        "别用「亲」",
+        "要含税",
+    ],
+)
+def test_a_correction_with_a_subject_stands_alone(text):
+    assert not leans_on_context(text)
+
+
+FRAGMENTS = [
+    *"\"'“「`(1.、- \n,?别不再我§ﷺ①²",
+    "please ",
+    "if you ",
+    "from now on ",
+    "以后",
+    "每次",
+    "http://",
+    "1. ",
+    "ing",
+]
+REPEATED = st.lists(st.sampled_from(FRAGMENTS), min_size=1, max_size=6).map(
+    lambda parts: ("".join(parts) * 4000)[:4000]
+)
+
+
+@seed(3)
+@settings(max_examples=60, deadline=None, database=None)
+@given(st.text(max_size=4000) | REPEATED)
+@example("")
+def test_any_text_reaches_the_patterns_in_short_clauses_and_gets_an_answer(text):
+    clauses = [clause for sentence in sentences(text) for clause in sentence]
+    assert all(len(clause) <= LONGEST_CLAUSE for clause in clauses)
+    assert sum(map(len, clauses)) <= len(folded(text))
+    if judge(text, addressed=False) is Verdict.CORRECTION:
+        assert judge(text, addressed=True) is Verdict.CORRECTION
+    assert all(rule in text for rule in separate_rules(text))
+    assert "" not in terms(text)
