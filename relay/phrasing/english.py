@@ -102,11 +102,12 @@ _IN_THE_CLAUSE = {
     Cue.GENERIC: _anywhere(rf"""
         all every each any anything everything only (?:{VERB}|in|for|from|to|on|with|no|your|^)_?(?<![a-z]){WORK}s
         (?:{VERB}|in|for)_(?!{_DETERMINER}_|me_|\d)\w+_{WORK}s
-        (?:dont|not)_\w+_(?!{_DETERMINER}_|me_)(?:\w+_)?\w{{3,}}[^su\W]s ^use_(?!{_DETERMINER}_|which|what|it|mine)\w+
+        (?:dont|not)_\w+_(?!{_DETERMINER}_|me_)(?:\w+_)?\w{{3,}}[^su\W]s (?:more|fewer|less)_than
+        ^use_(?!{_DETERMINER}_|which|what|it|mine)\w+
     """),
     Cue.POINTING: _anywhere(r"""
         (?:this|that|these|those)(?!_(?:repo|project|team|group|channel|chat|you|i|we|the|is|are)\b) him her
-        ^(?:\w+_){1,2}(?:it|them) (?:on|about|with)_it$ the_(?:first|second|third|last|other|latest|same)
+        ^(?!keep)(?:\w+_){1,2}(?:it|them) (?:on|about|with)_it$ the_(?:first|second|third|last|other|latest|same)
         (?:is|its)_(?:at|on)_(?:\d+|\w+day)
     """),
     Cue.ONCE: _anywhere(rf"""
@@ -115,7 +116,7 @@ _IN_THE_CLAUSE = {
         (?:next|last)_(?:weeks?|months?|night|{_DAY}) (?:by|until|till)_(?:noon|{_DAY}|i_\w+) todays tomorrows
         yesterdays in_(?:a|an|\d+)_(?:sec|second|min|minute|hour|bit|moment)s?$ real_quick
         a_(?:sec|second|minute|moment)
-        (?:when|if|whenever|once)_you_(?:can|get|have_(?:a|time)|are_(?:done|free|ready|back|here)|land|arrive|want)
+        (?:when|if|whenever|once)_you_(?:can|get|have_(?:a|time)|are_(?:done|free|ready|back|here)|land|arrive|want|need_a)
         (?:when|once)_.{{1,30}}(?:done|ready|finished|finishes|up|in)$ before_you_(?:leave|go|head|log_off)
         i_am_(?:still_)?{_GERUND} (?:hold|hang)_(?:on|off) ^wait$ already_(?:did|sent|done)
     """),
@@ -145,8 +146,8 @@ _IN_THE_CLAUSE = {
         had_a_rule lesson_learne[dt] life_(?:tip|lesson|advice)
     """),
     Cue.MUSING: _anywhere(r"""
-        lol+ lmao (?:ha){2,}h? jk kidding what_do_you_think wdyt thoughts\? ^(?:right|yes|no|correct)\? i_wonder
-        ^maybe maybe$ should_probably ^what_if or_not\?
+        lol+ lmao (?:ha){2,}h? jk kidding what_do_you_think wdyt thoughts\? ^(?:right|yes|no|correct)\? i_wonder ^maybe
+        next_time_(?:we_(?:should|could|can)|you_are) told_you_.{0,40}would maybe$ should_probably ^what_if or_not\?
     """),
 }
 _AT_THE_VERB = {
@@ -157,15 +158,15 @@ _AT_THE_VERB = {
         (?:\w+_){{0,4}}(?:shouldnt|mustnt|(?:should|must)_(?:not|never))(?!_(?:take|matter|be_(?:a|too|long|hard)|have_\w+e[dn]))
         no_more enough_(?:with|of) (?:no|less|fewer|zero)_(?:\w+_)?(?:{WORK}s?|{_GERUND}|{QUOTED}) leave_out
         i_would_(?:rather|prefer(?:_if|_it_if)?)_you_didnt no_(?:\w+_)?\w+s_(?:before|after|on_\w+days|unless|without)
-        under_no_circumstances i_(?:dont|never)_(?:ever_)?want_(?:to_see|you|any|{WORK}s)
+        under_no_circumstances i_(?:dont|never)_(?:ever_)?want_(?:to_see|to_hear|you|any(?:more)?|{WORK}s)
         i_(?:hate|dont_like|cant_stand)_(?:it_)?when_you you_(?:are_not_(?:allowed|to)|may_not|shouldnt|mustnt)
         i_am_(?:so_)?(?:tired|sick)_of_(?:you|your|seeing) no_need_to_(?:apologi[sz]e_every|ask|confirm|cc|repeat)
     """),
     Cue.MANNER: _opening(rf"""
         (?:always_|only_)?{MANNER_VERB}{_NOT_A_SUBJECT} i_(?:would_|much_)?prefer i_(?:like|want)_(?:my_|all_)?{WORK}s
         (?:reply|respond|answer|write|talk|quote|report|address)_(?:to_\w+_)?(?:only_)?(?:in|with|like|as)
-        (?:ask|check_with|confirm)(?:_with)?(?:_me)?(?:$|_first|_before) {WORK}s_(?:in|as)_\S+$
-        (?!{_DETERMINER}_)(?:\w+_){{1,3}}(?:on|in|for)_(?:all|every)_\w+(?:_please)?$
+        (?:ask|check_with|confirm)(?:_with)?(?:_me)?(?:$|_first|_before) {WORK}s_(?:in|as)_\S+$ {WORK}s_under_\d+
+        (?:show|list)_your (?!{_DETERMINER}_)(?:\w+_){{1,3}}(?:on|in|for)_(?:all|every)_\w+(?:_please)?$
         {WORK}s?_(?:only|first|in_{WORK}(?:_only)?$) {VERB}_(?:\w+_)?{WORK}s_(?:\w+_)?(?:as|in|at|under|with|by|to)
         (?:shorter|plain|simpler)_{WORK}s? only_{VERB} (?!the_|a_)\w+_{WORK}s?_(?:please|only)$
         (?:include|add|put|attach|mention|state|show|give|provide)_.{{1,50}}(?:in|to|with|on|for|of)_(?:\w+_)?{WORK}s
@@ -182,8 +183,8 @@ _AT_THE_VERB = {
         (?:whenever|if|when|(?:every|each)_\w+)_(?:\S+_){{0,8}}?(?<!you_)(?<!i_)(?<!we_){VERB}_(?:to_)?(?:me|the|a|an|it)
     """),
     Cue.NORM: _anywhere(rf"""
-        {_MODAL}(?!_{_GUESS}) ^nothing_(?:gets|goes|ships) ^we_(?:say|call|spell|write)
-        (?:is|are)_(?:not_allowed|banned|forbidden|off.limits|mandatory|required)
+        {_MODAL}(?!_{_GUESS}) ^(?!{_DETERMINER}_)(?:\w+_)?{WORK}s_need ^nothing_(?:gets|goes|ships)
+        ^we_(?:say|call|spell|write) (?:is|are)_(?:not_allowed|banned|forbidden|off.limits|mandatory|required)
         ^i_(?:want|need|expect|would_like)_(?:all|every)
         {WORK}s_(?:always_|never_|only_)?(?:go|goes|get|need|belong|live|stay)
         (?:is|are)_(?:always|never)_(?:in|to_be|sent|written|(?:report|quot|stor|list|includ|us|spell|bill|nam|sav)ed)
@@ -192,7 +193,9 @@ _AT_THE_VERB = {
         (?:never|always)_(?:leaves?|goe?s?_(?:to|out|in|through))
         ^(?:every|each|all)_(?:\w+_){{1,2}}(?:needs?|gets?|goe?s?)
     """),
-    Cue.ERRAND: _opening(rf"{ERRAND_VERB} (?!include|use|keep){VERB}_(?:me_)?(?:a|an|some|another)"),
+    Cue.ERRAND: _opening(
+        rf"{ERRAND_VERB} (?!include|use|keep){VERB}_(?:me_)?(?:a|an|some|another) dont_\w+_(?:it|that|this)$"
+    ),
     Cue.QUESTION: _opening(r"""
         (?:what|why|how|who|where|which)s? when_(?:is|are|do|does|did|will|can|should) any_(?:idea|chance|news|update)s?
         (?:do|dont|have)_(?:you|we|i|they)(?!_ever_|_dare) did does didnt_(?:you|we|i|they|he|she|it|the) doesnt is isnt

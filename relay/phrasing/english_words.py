@@ -50,8 +50,8 @@ NOT_A_BARE_VERB = any_of(r"""
 # After "don't" these mean "I don't", or comfort someone.
 STATE_OR_COMFORT = any_of("""
     know think care mind worry panic stress fret sweat bother(?!_me|_\\w+ing) hesitate understand remember recall see
-    feel like love want need have believe blame judge cry laugh jinx tempt hate rush miss quote_me mention_it even
-    really get_(?:me|it|why|how|what|too|your_hopes|ahead) ask(?:_me)?(?:$|_why|_how)
+    feel like love want(?!_(?:any|you|to_see)) need have believe blame judge cry laugh jinx tempt hate rush miss
+    quote_me mention_it even really get_(?:me|it|why|how|what|too|your_hopes|ahead) ask(?:_me)?(?:$|_why|_how)
     tell_me_(?:you|it|its|thats|that|we|the)
     be_(?:so_|too_|such_)?(?:silly|shy|sad|mad|late|sorry|afraid|ridiculous|a_stranger|hard|like|surprised|stupid)
     wait_up work_too spend_too take_(?:it|this|that|my_word) beat hold_your give_up look_at_me count_(?:on|your)
@@ -77,10 +77,10 @@ WORK = any_of("""
     git docker python typescript sudo log backup secret key token password credential data error alert notification
     notify ping(?:ing)? reminder ticket issue task job cron agent model output result channel slack calendar invite
     publish(?:ing)? delet(?:e|ing) overwrit(?:e|ing) b?cc approval permission confirm(?:ation)? guess(?:ing)? concise
-    brief verbose formal translation version changelog readme estimate proposal deadline small_talk failure amount cost
-    card subscription address account spend(?:ing)? purchase schedul(?:e|ing) book(?:ing)? recommend(?:ation)?
-    suggest(?:ion)? revenue flight corporate human text total item miles kilomet(?:re|er) source stat(?:istic)? fact
-    inbox content
+    brief verbose formal translation version changelog readme estimate proposal plan casual retr(?:y|ie) deadline
+    small_talk failure amount cost card subscription address account spend(?:ing)? purchase schedul(?:e|ing)
+    book(?:ing)? recommend(?:ation)? suggest(?:ion)? revenue flight corporate human text total item miles
+    kilomet(?:re|er) source stat(?:istic)? fact inbox content
 """)
 LIFE = any_of("""
     lunch dinner breakfast coffee tea beer wine drink(?:ing)? eat(?:ing)? food snack pizza cake milk cook(?:ing)? fridge
