@@ -1,0 +1,138 @@
+import re
+
+import pytest
+
+from relay.rules.proposals import Proposals, Source
+
+VALIDITY, RETRY = "Put a validity date on every quote", "Retry the upload with backoff"
+OTHERS = ["Sign letters with a first name", "Round totals to cents", "Book rooms a day ahead", "Crop photos square"]
+
+
+def entry(action, summary="", kind="correction", metadata=""):
+    return (
+        f"\n## [LRN-20260406-001] {kind}\n\n### Summary\n{summary or 'The user corrected me'}\n\n"
+        f"### Suggested Action\n{action}\n\n### Metadata\n{metadata}\n\n---\n"
+    )
+
+
+def waiting(house):
+    with house.app.relay.database.read() as db:
+        return Proposals(db, house.now).waiting()
+
+
+def proposed(house):
+    return [proposal.text for proposal in waiting(house)]
+
+
+def test_a_logged_correction_is_proposed_for_everyone_once(house, kept):
+    kept.look()
+    kept.append("pm", entry(VALIDITY, "Sent a quote that never lapses"))
+    kept.look()
+    (proposal,), (letter,) = waiting(house), house.mail()
+    assert (proposal.text, proposal.scope, proposal.source) == (VALIDITY, (), Source.LEARNINGS)
+    assert proposal.where == "pm/.learnings/LEARNINGS.md"
+    assert letter.plain().startswith(f"pm logged this in .learnings. Save it for every agent?\nP1 {VALIDITY}")
+    assert house.holders(VALIDITY, "AGENTS.md") == []
+    house.restart()
+    kept.append("ops", entry("Always put validity dates on quotes", "Forgot again"))
+    kept.look()
+    assert (proposed(house), house.mail()) == ([VALIDITY], [])
+
+
+def test_what_was_there_before_is_one_list_for_the_team(house, kept):
+    for agent, action in zip(("pm", "ops", "ross", "pm"), OTHERS, strict=True):
+        kept.append(agent, entry(action))
+    kept.look()
+    (letter,) = house.mail()
+    assert letter.plain().startswith("Before sayonce came")
+    assert all(action in letter.plain() for action in OTHERS)
+
+
+def test_the_list_waits_until_the_bot_has_an_owner(house, kept):
+    house.configure(telegram={"token": "1:unused", "api_base": "http://127.0.0.1:1"})
+    kept.append("pm", entry(VALIDITY))
+    kept.look()
+    assert proposed(house) == []
+    house.configure()
+    kept.look()
+    assert VALIDITY in house.mail()[0].plain()
+
+
+@pytest.mark.parametrize(
+    "third",
+    [
+        ("ross", entry("Wait and resend", "Bucket refused us", "insight", "- Pattern-Key: upload.retry")),
+        ("ross", entry("Wait and resend", "The nightly upload timed out", "insight")),
+        ("ops", entry("Wait and resend", "Again", "insight", "- Pattern-Key: upload.retry\n- Recurrence-Count: 2")),
+    ],
+    ids=["key", "wording", "count"],
+)
+def test_a_pattern_is_proposed_at_its_third_sighting(house, kept, third):
+    for agent in ("pm", "ops"):
+        kept.append(agent, entry(RETRY, "Nightly upload timed out", "sync", "- Pattern-Key: upload.retry"), "ERRORS.md")
+    kept.look()
+    assert proposed(house) == []
+    kept.append(*third)
+    kept.look()
+    assert len(proposed(house)) == 1
+
+
+def test_one_agents_count_takes_in_its_earlier_entries(house, kept):
+    kept.append("pm", entry(RETRY, kind="insight") + entry(RETRY, kind="insight", metadata="- Recurrence-Count: 2"))
+    kept.look()
+    assert proposed(house) == []
+
+
+def test_a_pattern_stays_settled_after_its_first_entries_are_gone(house, kept):
+    kept.append("pm", entry(RETRY, metadata="- Pattern-Key: upload.retry"))
+    kept.look()
+    kept.path("pm").unlink()
+    house.restart()
+    kept.append("ops", entry("Wait and resend", metadata="- Pattern-Key: upload.retry"))
+    kept.look()
+    assert proposed(house) == [RETRY]
+
+
+@pytest.mark.parametrize("command", ["/remember", "/private"])
+def test_a_restated_rule_is_not_proposed_even_after_it_is_forgotten(house, kept, command):
+    kept.say(f"{command} no emoji in customer emails")
+    kept.append("pm", entry("Avoid emojis when emailing clients"))
+    kept.look()
+    kept.say("/forget R1")
+    kept.append("pm", entry(VALIDITY))
+    kept.look()
+    assert proposed(house) == [VALIDITY]
+
+
+def test_our_own_entries_are_never_read_back(house, kept):
+    kept.say("/remember be brief")
+    ours = re.sub(r"<!--.*\n", "", kept.read("pm"))
+    renumbered = re.sub(r"LRN-[\w-]+", "LRN-20260408-001", ours)
+    kept.say("/forget R1")
+    kept.append("pm", ours, "ERRORS.md")
+    kept.append("ops", renumbered.replace(" (R1)", "").replace("sayonce.r1", "style.brief"))
+    kept.append("ross", renumbered.partition("### Details")[0])
+    kept.append("kelly", entry("Trim the padding from reports", metadata="- Pattern-Key: sayonce.r1"))
+    kept.look()
+    assert proposed(house) == []
+
+
+def test_templates_wishes_and_abandoned_entries_are_not_proposed(house, kept):
+    for agent in ("pm", "ops", "ross"):
+        kept.append(agent, entry("Specific fix or improvement to make", "One-line description of what was learned"))
+    kept.append("kelly", entry("Add a CSV export", metadata="- Source: user_feedback"), "FEATURE_REQUESTS.md")
+    kept.append("main", entry(VALIDITY, metadata="**Status**: wont_fix"))
+    kept.look()
+    assert proposed(house) == []
+
+
+def test_a_busy_hour_brings_three_messages_and_loses_no_proposal(house, kept):
+    kept.look()
+    for action in OTHERS:
+        kept.append("pm", entry(action))
+        kept.look()
+    assert (len(house.mail()), proposed(house)) == (3, OTHERS)
+    house.wait(hours=1)
+    kept.append("pm", entry(VALIDITY))
+    kept.look()
+    assert len(house.mail()) == 1
