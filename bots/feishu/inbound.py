@@ -13,6 +13,7 @@ from bots.feishu.api import Api, Bot, Json
 from bots.feishu.content import flatten, name_mentions
 from bots.feishu.errors import Refusal
 from relay.chat.message import Chat, Message
+from relay.phrasing.judge import Verdict, judge
 
 T = TypeVar("T")
 
@@ -23,6 +24,11 @@ _MAY_BE_A_COMMAND = re.compile(r"[/／]|remember|记住|記住", re.IGNORECASE)
 _COMMAND_FOR_ANOTHER = re.compile(r"@_user_\d+\s*[/／]\w|[/／]\w+@")
 
 log = logging.getLogger(__name__)
+
+
+def _may_give_a_rule(text: str) -> bool:
+    """Only then is the message replied to worth a call from the quota."""
+    return bool(_MAY_BE_A_COMMAND.match(text)) or judge(text[:1000], addressed=False) is not Verdict.CHAT
 
 
 @dataclass(frozen=True)
@@ -78,7 +84,7 @@ class Reader:
         addressed = private or mentions_us or (is_reply and parent_id in self._sent_by_us)
 
         parent, replies_to_another = None, is_reply
-        if parent_id and not forwarded and (addressed or _MAY_BE_A_COMMAND.match(text)):
+        if parent_id and not forwarded and (addressed or _may_give_a_rule(text)):
             parent = await _look_up(self._fetch(parent_id))
             replies_to_another = False
             if parent and is_reply:
