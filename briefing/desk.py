@@ -6,7 +6,6 @@ from datetime import date, timedelta
 
 from sqlalchemy import Connection
 
-from briefing.days import DAY, day_meant
 from briefing.layout import lay_out
 from briefing.report import build_report
 from briefing.subscriptions import subscribe, subscribed_chats
@@ -14,6 +13,7 @@ from relay.bus import Feature
 from relay.chat.message import Chat
 from relay.chat.reply import Reply
 from relay.commands.command import Answer, Command, Request
+from relay.dates import DAY, day_meant
 from relay.outbox.letters import Later, Outbox
 from relay.parts import Relay
 from relay.schedule import Job, Slot, next_slot
@@ -93,7 +93,10 @@ class Desk:
         names, when = listed(chats), self._next_time()
         line = Text(f"Next briefing: {when}, to {names.en}.", f"下一次简报：{when}，发往 {names.zh}。")
         return Finding(
-            "briefing", {"next": upcoming and upcoming.isoformat(), "to": chats}, [line if chats else NOWHERE]
+            "briefing",
+            {"next": upcoming and upcoming.isoformat(), "to": chats},
+            [line if chats else NOWHERE],
+            private=True,
         )
 
 

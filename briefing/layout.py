@@ -2,10 +2,10 @@
 
 from datetime import date, timedelta
 
-from briefing.days import day_name
 from briefing.notes.model import Kind, Standing
 from briefing.report import AgentDay, Report
 from relay.chat.reply import Reply, Section
+from relay.dates import day_name
 from relay.text import Language, Text, counted, shortened
 
 _ITEMS_PER_AGENT = 4

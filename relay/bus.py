@@ -1,6 +1,7 @@
 """The bus: a message, its effects and its reply are committed together, once."""
 
 import logging
+import zlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -10,17 +11,17 @@ from sqlalchemy import Connection, bindparam, select
 from relay.chat.adapter import MenuEntry
 from relay.chat.message import Message
 from relay.chat.reply import Reply
-from relay.commands import changing, listing, pairing
+from relay.commands import hearing, pairing
 from relay.commands.command import Answer, Command, Request
-from relay.commands.grammar import Call, Grammar
-from relay.commands.guidance import help_command, hint
+from relay.commands.guidance import help_command
+from relay.commands.intent import Intent, Interpreter
 from relay.commands.receipts import compose_receipt
-from relay.commands.scope import Names
+from relay.commands.table import RULE_COMMANDS
 from relay.outbox.letters import Later, Outbox
 from relay.owners import Owners
 from relay.parts import Relay
 from relay.schedule import Job
-from relay.status import Finding, relay_findings
+from relay.status import Finding, relay_findings, told
 from relay.store.database import DatabaseUnavailable, is_outage
 from relay.store.schema import messages
 from relay.text import UNEXPECTED, Problem, Text
@@ -39,6 +40,8 @@ class Feature:
     composers: Mapping[str, Callable[..., Reply]] = field(default_factory=dict)
     jobs: Sequence[Job] = ()
     findings: Sequence[Callable[[Connection], Finding]] = ()
+    chores: Sequence[Callable[[], None]] = ()
+    """Run after receipts, about once a second, so each must be cheap when there is nothing to do."""
 
 
 class Bus:
@@ -46,15 +49,18 @@ class Bus:
         self.relay = relay
         self._features = features
         self.jobs = [job for feature in features for job in feature.jobs]
-        self._composers: dict[str, Callable[..., Reply]] = {"receipt": partial(compose_receipt, relay)}
-        commands = [changing.REMEMBER, changing.PRIVATE, listing.RULES, changing.FORGET, changing.UNDO]
+        self._composers: dict[str, Callable[..., Reply]] = {
+            "receipt": partial(compose_receipt, relay),
+            "proposal": partial(hearing.compose_proposal, relay),
+        }
+        commands = list(RULE_COMMANDS)
         for feature in features:
             commands += feature.commands
             self._composers |= feature.composers
         status = Command("status", ("状态", "狀態"), None, Text("See what is working", "查看运行状态"), self._status)
         commands += [status, pairing.PAIR]
         self.commands = [*commands, help_command(commands)]
-        self._grammar = Grammar(self.commands)
+        self._interpreter = Interpreter(relay, self.commands)
 
     @property
     def menu(self) -> list[MenuEntry]:
@@ -62,23 +68,23 @@ class Bus:
         return [
             MenuEntry(command.name, command.summary[language], command.argument[language] if command.argument else "")
             for command in self.commands
+            if command.in_menu
         ]
 
     def accept(self, message: Message) -> bool:
         """Commit the message and say whether a reply will follow. If this raises, nothing was stored."""
         message = _storable(message)
-        call = self._grammar.parse(message, lambda name: Names(self.relay.team.agents).knows(name))
-        if call is None and not message.addressed:
-            return False
-        key, now = f"{message.chat.platform}:{message.chat.id}:{message.id}", self.relay.now()
-        with self.relay.database.write() as db:
-            if db.execute(_SEEN, {"wanted": key}).first():
-                return False
-            db.execute(_RECEIVED, {"key": key, "received_at": now})
-            answer = self._answer(Request(self.relay, db, message, call.argument if call else ""), call)
-            if answer:
-                Outbox(db).post(f"reply:{key}", message.chat, answer, now, message.reply_handle)
-            return answer is not None
+        intent = self._interpreter.intent_of(message)
+        return intent is not None and self._commit(message, intent, _key(message))
+
+    def reconsider(self, message: Message) -> None:
+        """Ask the model about an owner's unclear words. Slow, and never needed, so it follows the acknowledgement."""
+        message = _storable(message)
+        if heard := self._interpreter.doubt_about(message):
+            with self.relay.database.read() as db:
+                is_owner = Owners(db, self.relay.options).includes(message)
+            if is_owner and hearing.model_hears_a_rule(self.relay.options.model, heard):
+                self._commit(message, Intent(hearing.propose, heard.words, heard.scope), f"{_key(message)}?")
 
     def compose(self, body: Reply | Later) -> Reply:
         if isinstance(body, Reply):
@@ -90,20 +96,43 @@ class Bus:
         except Exception as error:
             return self._apology(error)
 
+    def do_chores(self) -> None:
+        self.relay.sync.write_overflow()
+        for feature in self._features:
+            for chore in feature.chores:
+                chore()
+
     def findings(self, db: Connection) -> list[Finding]:
         return [*relay_findings(self.relay, db), *(find(db) for one in self._features for find in one.findings)]
 
-    def _answer(self, request: Request, call: Call | None) -> Answer:
-        run = call.command.run if call else hint
-        if not (call and call.command.for_strangers) and not Owners(request.db, self.relay.options).includes(
-            request.message
-        ):
-            # Unless it is our own /remember, what a stranger says in a group is none of our business.
-            meant_for_us = request.message.addressed or (call and call.command.takes_text and _slashed(request.message))
-            return pairing.refuse(request) if meant_for_us else None
+    def _commit(self, message: Message, intent: Intent, key: str) -> bool:
+        now = self.relay.now()
+        with self.relay.database.write() as db:
+            if not (intent.for_strangers or Owners(db, self.relay.options).includes(message)):
+                if not intent.plainly_for_us:
+                    return False
+                intent = Intent(pairing.refuse)
+            if not self._is_new(db, key):
+                return False
+            if message.edited_at:  # The original may still be on its way, and is out of date.
+                self._is_new(db, _key(replace(message, edited_at=None)))
+            answer = self._answer(Request(self.relay, db, message, intent.argument, intent.scope), intent)
+            if answer:
+                Outbox(db).post(f"reply:{key}", message.chat, answer, now, message.reply_handle)
+            return answer is not None
+
+    def _is_new(self, db: Connection, key: str) -> bool:
+        if db.execute(_SEEN, {"wanted": key}).first():
+            return False
+        db.execute(_RECEIVED, {"key": key, "received_at": self.relay.now()})
+        return True
+
+    def _answer(self, request: Request, intent: Intent) -> Answer:
+        if request.edits_earlier_change and not intent.revises:
+            return None
         request.db.exec_driver_sql("SAVEPOINT command")  # SQLAlchemy's own compiles two statements every time.
         try:
-            return run(request)
+            return intent.run(request)
         except Exception as error:
             if is_outage(error):
                 raise
@@ -118,13 +147,13 @@ class Bus:
         return self.relay.voice.reply(UNEXPECTED)
 
     def _status(self, request: Request) -> Reply:
-        return self.relay.voice.reply(
-            Text.lines(line for finding in self.findings(request.db) for line in finding.lines)
-        )
+        return request.reply(Text.lines(told(self.findings(request.db), request.audience)))
 
 
-def _slashed(message: Message) -> bool:
-    return message.text.lstrip().startswith(("/", "／"))
+def _key(message: Message) -> str:
+    """An edit's time is only to the second, so its text tells it from the next."""
+    edit = f"@{message.edited_at.timestamp():.0f}-{zlib.crc32(message.text.encode()):x}" if message.edited_at else ""
+    return f"{message.chat.platform}:{message.chat.id}:{message.id}{edit}"
 
 
 def _storable(message: Message) -> Message:

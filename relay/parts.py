@@ -3,6 +3,7 @@
 from relay.clock import Clock, system_clock
 from relay.openclaw.installation import OpenClaw
 from relay.options import Options
+from relay.rules.expiry import end_expired_rules
 from relay.store.database import Database
 from relay.voice import Voice
 from relay.workspace.identity import create_identity
@@ -23,6 +24,7 @@ class Relay:
         with database.write() as db:
             create_identity(db)
         self.team.refresh()
+        end_expired_rules(database, clock())
 
     def close(self) -> None:
         self.sync.close()

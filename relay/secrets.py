@@ -1,8 +1,11 @@
 """Recognises credentials, so that none is stored as a rule or repeated in a chat or a log."""
 
 import re
+from collections.abc import Iterable
 
 MASK = "[redacted]"
+
+_our_own: set[str] = set()
 
 _KNOWN_SHAPES = re.compile(
     r"""
@@ -45,7 +48,14 @@ def _without_value(match: re.Match[str]) -> str:
     return match.string[match.start() : match.start("value")] + MASK + match.string[match.end("value") : match.end()]
 
 
+def never_repeat(secrets: Iterable[str]) -> None:
+    """Our own credentials are known for what they are, whatever their shape."""
+    _our_own.update(secret for secret in secrets if len(secret) >= 12)
+
+
 def masked(text: str) -> str:
+    for secret in tuple(_our_own):
+        text = text.replace(secret, MASK)
     text = _IN_URL.sub(_without_value, _KNOWN_SHAPES.sub(MASK, text))
     return _LABELLED.sub(lambda match: _without_value(match) if _is_secret(match) else match[0], text)
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -11,11 +12,14 @@ from relay.bus import Bus
 from relay.chat.message import Message
 from relay.connections import Adapters, Connection
 from relay.outbox.courier import Courier
+from relay.rules.expiry import end_expired_rules
 from relay.schedule import Timer
 from relay.text import Problem, Text
 
 # The command line and the agents change things without telling us, so each loop also looks for itself.
 _FILES_EVERY, _OUTBOX_EVERY, _CLOCK_EVERY, _AFTER_FAILURE = 0.6, 1.0, 1.0, 5.0
+_CHORES_EVERY, _CHORES_AT_LEAST_EVERY = 1.0, 30.0
+_MOST_DOUBTS = 100
 
 log = logging.getLogger(__name__)
 
@@ -31,6 +35,8 @@ class Service:
         self._rules_changed = asyncio.Event()
         self._mail = asyncio.Event()
         self._reply_owed = False
+        self._last_answer = self._last_chores = time.monotonic()
+        self._doubts: asyncio.Queue[Message] = asyncio.Queue(_MOST_DOUBTS)
         self._sending: set[str] = set()
         self._team_problems: tuple[Text, ...] = ()
 
@@ -43,6 +49,8 @@ class Service:
                     tasks.create_task(_repeat(partial(self._tick, Timer(self._relay, job)), _CLOCK_EVERY))
                 tasks.create_task(_repeat(self._keep_files, _FILES_EVERY, self._rules_changed))
                 tasks.create_task(_repeat(partial(self._send_mail, tasks), _OUTBOX_EVERY, self._mail))
+                tasks.create_task(_repeat(self._do_chores, _CHORES_EVERY))
+                tasks.create_task(_repeat(self._reconsider, 0))
                 for platform in self._relay.options.platforms:
                     tasks.create_task(Connection(self._bus, platform, self.accept).keep_listening(self._adapters))
         finally:
@@ -52,9 +60,23 @@ class Service:
     async def accept(self, message: Message) -> bool:
         answered = await asyncio.get_running_loop().run_in_executor(self._committer, self._bus.accept, message)
         if answered:
-            self._reply_owed = True
+            self._reply_owed, self._last_answer = True, time.monotonic()
             self._rules_changed.set()
+        if self._relay.options.model and not self._doubts.full():
+            self._doubts.put_nowait(message)
         return answered
+
+    async def _reconsider(self) -> None:
+        await asyncio.to_thread(self._bus.reconsider, await self._doubts.get())
+
+    async def _do_chores(self) -> None:
+        if await asyncio.to_thread(end_expired_rules, self._relay.database, self._relay.now()):
+            self._rules_changed.set()
+        # While corrections keep coming, one batch now and then serves them all.
+        now = time.monotonic()
+        if now - self._last_answer > _CHORES_EVERY / 2 or now - self._last_chores > _CHORES_AT_LEAST_EVERY:
+            self._last_chores = now
+            await asyncio.to_thread(self._bus.do_chores)
 
     async def _keep_files(self) -> None:
         """Files come before replies, which would compete with them and, as receipts, wait for them anyway."""

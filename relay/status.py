@@ -11,11 +11,12 @@ from sqlalchemy import Connection, select
 from relay.locks import is_locked
 from relay.outbox.letters import FAILED, Outbox
 from relay.parts import Relay
+from relay.privacy import Audience
 from relay.rules.book import RuleBook
 from relay.store.schema import connections
 from relay.text import Text, blamed, counted
 from relay.workspace.deliveries import Delivery, State, load_deliveries, warning_text
-from relay.workspace.plan import READERS
+from relay.workspace.plan import OVERFLOW_FILES, READERS
 from relay.workspace.team import all_agents
 
 _FAILURES_SHOWN_FOR = timedelta(days=7)
@@ -29,6 +30,12 @@ class Finding:
     data: Any
     lines: Sequence[Text]
     well: bool = True
+    private: bool = False
+    """It names other chats."""
+
+
+def told(findings: Sequence[Finding], audience: Audience) -> list[Text]:
+    return [line for finding in findings if audience.may_see(finding) for line in finding.lines]
 
 
 def marked(text: Text, *, well: bool) -> Text:
@@ -87,6 +94,9 @@ def agent_finding(relay: Relay, db: Connection) -> Finding:
             }
             for text in filter(None, (remark, *(warning_text(warning, file) for warning in delivery.warnings))):
                 remarks[text][agent.id] = None
+        for file in OVERFLOW_FILES:
+            if remark := read_back.get((agent.host, agent.id, file), Delivery()).remark:
+                remarks[remark][agent.id] = None
         current += all(file["state"] is State.DELIVERED for file in files.values())
         data.append({"id": agent.id, "name": agent.name, "workspace": str(agent.workspace), "files": files})
     summary = Text(
@@ -116,4 +126,4 @@ def _outbox(relay: Relay, db: Connection) -> Finding:
         lines.append(marked(line, well=False))
         cause = letter.problem[relay.options.language]
         problems.append({"chat": str(letter.chat), "given_up": letter.state == FAILED, "cause": cause})
-    return Finding("outbox", {"waiting": waiting, "problems": problems}, lines, not troubled)
+    return Finding("outbox", {"waiting": waiting, "problems": problems}, lines, not troubled, private=True)

@@ -7,12 +7,12 @@ from uuid import uuid4
 
 import typer
 
-from briefing.days import day_meant
 from briefing.desk import NOWHERE
 from briefing.layout import as_markdown, lay_out
 from briefing.report import build_report
 from relay.chat.message import Chat
 from relay.connections import Adapters
+from relay.dates import day_meant
 from relay.outbox.courier import Courier
 from relay.outbox.letters import SENT, WAITING, Letter, Outbox
 from relay.status import marked

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -24,6 +25,7 @@ plugin = typer.Typer(help="Manage our OpenClaw plugin.", no_args_is_help=True)
 app.add_typer(plugin, name="plugin")
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Agents = Annotated[list[str] | None, typer.Option(help="Only for this agent or group. Can be repeated.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Install the OpenClaw plugin without asking.")]
 
 
@@ -41,7 +43,7 @@ def _terminal() -> Iterator["Terminal"]:
         home = Home.find()
         settings = home.settings()
         language = settings.language
-        start_logging(settings)
+        start_logging()
         with opened(home, settings) as running:
             yield Terminal(running)
     except Problem as problem:
@@ -91,7 +93,7 @@ def pair() -> None:
 @app.command()
 def remember(
     text: Annotated[list[str], typer.Argument(help="The rule.")],
-    agent: Annotated[list[str] | None, typer.Option(help="Only for this agent. Can be repeated.")] = None,
+    agent: Agents = None,
     private: Annotated[bool, typer.Option("--private", help="Keep it out of AGENTS.md and out of groups.")] = False,
 ) -> None:
     """Give every agent a rule."""
@@ -99,18 +101,56 @@ def remember(
         terminal.remember(" ".join(text), tuple(agent or ()), private=private)
 
 
-@app.command()
-def forget(rule_ids: Annotated[list[str], typer.Argument(metavar="ID...", help="Such as R12.")]) -> None:
-    """Remove a rule."""
-    with _terminal() as terminal:
-        terminal.command("forget", " ".join(rule_ids))
+def _as_in_chat(name: str, usage: str, summary: str) -> None:
+    @app.command(name, help=summary)
+    def command(words: Annotated[list[str] | None, typer.Argument(metavar=usage, show_default=False)] = None) -> None:
+        with _terminal() as terminal:
+            terminal.command(name, " ".join(words or ()))
+
+
+_as_in_chat("forget", "ID...", "Remove rules.")
+_as_in_chat("undo", "", "Take back the last change.")
+_as_in_chat("edit", "ID TEXT", "Reword a rule.")
+_as_in_chat("why", "ID", "Show who gave a rule, when, and who has it.")
+_as_in_chat("pin", "ID [off]", "Put a rule first.")
+_as_in_chat("until", "ID 7d|DATE|off", "Let a rule end by itself.")
+_as_in_chat("scope", "ID NAMES|all", "Choose which agents have a rule.")
+_as_in_chat("replace", "OLD NEW", "Drop the old rule for the new.")
+_as_in_chat("same", "OLD NEW", "Count the new rule as a repeat of the old.")
+_as_in_chat("starters", "[NUMBER]...", "Choose from a few proven rules.")
+_as_in_chat("yes", "ID...", "Make proposals rules.")
+_as_in_chat("no", "ID...", "Ignore proposals.")
 
 
 @app.command()
-def undo() -> None:
-    """Take back the last change."""
+def proposals(as_json: AsJson = False) -> None:
+    """List what waits for your answer."""
     with _terminal() as terminal:
-        terminal.command("undo")
+        terminal.proposals(as_json=as_json)
+
+
+@app.command("import")
+def import_(
+    file: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="Markdown, or JSON from `export`.")],
+    section: Annotated[str, typer.Option(help="Take everything under this heading, and nothing else.")] = "",
+    agent: Agents = None,
+    private: Annotated[bool | None, typer.Option("--private/--shared", help="Default: private from MEMORY.md.")] = None,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Import without asking.")] = False,
+) -> None:
+    """Preview and adopt the rules in a file."""
+    from sayonce.transfers import import_rules
+
+    with _terminal() as terminal:
+        import_rules(terminal, file, section, agent or (), private, yes=yes)
+
+
+@app.command()
+def export(file: Annotated[Path | None, typer.Argument(help="Default: standard output.")] = None) -> None:
+    """Write every rule as JSON that `import` reads back."""
+    from sayonce.transfers import export_rules
+
+    with _terminal() as terminal:
+        export_rules(terminal, file)
 
 
 @app.command()
@@ -125,8 +165,12 @@ def sync(
     adopt: Annotated[bool, typer.Option("--adopt", help="Import rules that another database wrote.")] = False,
 ) -> None:
     """Bring every agent's files up to date now."""
+    from sayonce import transfers
+
     with _terminal() as terminal:
-        terminal.sync(adopt=adopt)
+        if adopt:
+            terminal.answer(transfers.adopt)
+        terminal.sync()
 
 
 @app.command()

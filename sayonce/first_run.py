@@ -68,13 +68,13 @@ def set_up(terminal: Terminal, *, yes: bool) -> None:
 
 
 def offer_plugin(terminal: Terminal, *, yes: bool) -> bool:
-    terminal.say(
-        Text(
-            "\nOpenClaw can stop loading a MEMORY.md that another program has changed. Our plugin runs inside its "
-            "gateway and writes our block the safe way.",
-            "\n如果别的程序改了 MEMORY.md，OpenClaw 可能不再加载它。我们的插件在网关内运行，用安全的方式写入规则。",
-        )
+    why = Text(
+        "\nOpenClaw can stop loading a MEMORY.md that another program has changed. Our plugin runs inside its "
+        "gateway and writes our block the safe way.",
+        "\n如果别的程序改了 MEMORY.md，OpenClaw 可能不再加载它。我们的插件在网关内运行，用安全的方式写入规则。",
     )
+    if not yes:
+        terminal.say(why)
     question = Text("Install the plugin?", "要安装插件吗？")[terminal.language]
     if not (yes or (sys.stdin.isatty() and typer.confirm(question, default=True))):
         terminal.say(

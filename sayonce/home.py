@@ -55,7 +55,7 @@ class Home:
         except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
             raise _unreadable(self.config_file, "TOML", error) from None
         # Pydantic passes over a misspelt table in the environment, and takes a leading underscore as its own option.
-        tables = {name.lower()[8:].partition("__")[0] for name in os.environ if _is_nested_setting(name)}
+        tables = {name.lower()[8:].partition("__")[0] for name in os.environ if _is_meant_as_setting(name)}
         faults = [_unknown_key((key,)) for key in sorted((tables | written.keys()) - Settings.model_fields.keys())]
         try:
             if not faults:
@@ -73,8 +73,15 @@ class Home:
         raise UsageProblem(Text.lines([*faults, where]))
 
 
-def _is_nested_setting(variable: str) -> bool:
-    return variable.upper().startswith("SAYONCE_") and "__" in variable
+def _is_meant_as_setting(variable: str) -> bool:
+    """Other SAYONCE_ variables may be a script's own, unless they look like one of ours misspelt."""
+    name = variable.lower().removeprefix("sayonce_")
+    resembles = (
+        "__" in name
+        or name.partition("_")[0] in Settings.model_fields
+        or get_close_matches(name, Settings.model_fields, 1, 0.8)
+    )
+    return name != variable.lower() and bool(resembles)
 
 
 def _lower_case_keys(table: Mapping[str, Any]) -> dict[str, Any]:
@@ -109,6 +116,12 @@ def _unknown_key(place: tuple[str, ...]) -> Text:
     for part in place[:-1]:
         table = table.model_fields[part].annotation if _is_table(table) else get_args(table)[1]
     key, known = ".".join(place), list(table.model_fields)
+    if (parts := key.partition("_"))[0] in known and parts[2]:
+        variable = f"SAYONCE_{parts[0]}__{parts[2]}".upper()
+        return Text(
+            f"Unknown setting `{key}`. Write `{parts[2]}` under [{parts[0]}], or {variable} with two underscores.",
+            f"没有 `{key}` 这个设置项。请在 [{parts[0]}] 下写 `{parts[2]}`，或用带两个下划线的 {variable}。",
+        )
     if close := get_close_matches(place[-1], known, 1):
         return Text(
             f"Unknown setting `{key}`. Did you mean `{close[0]}`?", f"没有 `{key}` 这个设置项，是不是 `{close[0]}`？"

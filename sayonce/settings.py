@@ -48,14 +48,20 @@ def _cron(expression: str) -> str:
 def _chat(address: str) -> str:
     platform, _, chat = (part.strip() for part in address.replace("：", ":").partition(":"))
     if platform.lower() not in PLATFORMS or not re.fullmatch(r"[^\s:]+(:[^\s:]+)?", chat):
-        raise ValueError(f"write a chat as PLATFORM:ID, such as telegram:-100123; the platforms are {PLATFORMS}")
+        raise ValueError(
+            f"write a chat as PLATFORM:ID, such as telegram:-100123; the platforms are {', '.join(PLATFORMS)}"
+        )
     return f"{platform.lower()}:{chat}"
 
 
 def _url(*schemes: str) -> AfterValidator:
     def check(written: str) -> str:
-        parts = urlsplit(written)
-        if written and not (parts.scheme in schemes and parts.hostname and parts.port != 0):
+        try:
+            parts = urlsplit(written)
+            is_url = parts.scheme in schemes and parts.hostname and parts.port != 0
+        except ValueError:  # Its message may quote a password.
+            is_url = False
+        if written and not is_url:
             raise ValueError(f"must be a URL that begins with {' or '.join(f'{one}://' for one in schemes)}")
         return written
 
@@ -66,6 +72,12 @@ def _list(written: object) -> object:
     """One value, or `1,2` or `[1, 2]` in an environment variable, is a list too."""
     if isinstance(written, str | int):
         return list(filter(None, (part.strip(" []\"'") for part in re.split("[,，]", str(written)))))
+    return written
+
+
+def _folder(written: object) -> object:
+    if isinstance(written, str) and (not written.strip() or "\0" in written):
+        raise ValueError("must be the path of a folder")
     return written
 
 
@@ -81,6 +93,7 @@ def _sender_id(written: str) -> str:
     return written
 
 
+Folder = Annotated[Path, BeforeValidator(_folder)]
 Listed = BeforeValidator(_list)
 Secret = Annotated[SecretStr, BeforeValidator(lambda written: str(written).strip())]
 Budget = Annotated[int, Field(ge=500, le=1_000_000)]
@@ -92,12 +105,12 @@ class Table(BaseModel):
 
 
 class OpenClawSettings(Table):
-    home: Path | None = None
+    home: Folder | None = None
     gateway_url: WebAddress = ""
 
 
 class AgentSettings(Table):
-    workspace: Path | None = None
+    workspace: Folder | None = None
     aliases: Annotated[tuple[str, ...], Listed] = ()
 
 
@@ -189,6 +202,10 @@ class Settings(BaseSettings):
     ) -> tuple[PydanticBaseSettingsSource, ...]:
         """config.toml arrives as the arguments, and the environment outranks it."""
         return env_settings, dotenv_settings, init_settings
+
+    def secrets(self) -> list[str]:
+        tables = (table for _, table in self if isinstance(table, Table))
+        return [value.get_secret_value() for table in tables for _, value in table if isinstance(value, SecretStr)]
 
     def platform(self, name: str) -> PlatformSettings:
         settings: PlatformSettings = getattr(self, name)

@@ -1,24 +1,27 @@
 """The terminal as one more chat window: the same commands, with exit codes and JSON."""
 
 import json
-import os
 from collections.abc import Callable
-from functools import partial
-from typing import Any, TypeVar
+from dataclasses import replace
+from typing import TypeVar
 from uuid import uuid4
 
 import typer
-from sqlalchemy import Connection
 
 from relay.chat.message import Chat, Message
-from relay.commands import changing
 from relay.commands.command import Answer, Request
+from relay.commands.giving import give_rule
 from relay.commands.listing import visible_rules
+from relay.locks import is_locked
+from relay.outbox.letters import Later
 from relay.owners import CODE_LIFETIME, TERMINAL, Owners
-from relay.rules.rule import Rule
-from relay.status import agent_finding
+from relay.privacy import Audience
+from relay.rules import transfer
+from relay.rules.history import History
+from relay.rules.proposals import Proposals
+from relay.status import agent_finding, told
 from relay.text import Text
-from relay.workspace.deliveries import State, load_deliveries
+from relay.workspace.deliveries import load_deliveries
 from sayonce.wiring import App
 
 T = TypeVar("T")
@@ -37,26 +40,44 @@ class Terminal:
         typer.echo(json.dumps(data, ensure_ascii=False, indent=2))
 
     def command(self, name: str, argument: str = "") -> None:
-        command = next(command for command in self.app.bus.commands if command.name == name)
-        self._show(self._run(command.run, argument))
+        self.answer(next(command.run for command in self.app.bus.commands if command.name == name), argument)
 
     def remember(self, text: str, agent_names: tuple[str, ...], *, private: bool) -> None:
-        self._show(self._run(partial(changing.give_rule, private=private, agent_names=agent_names), text))
+        def give(request: Request) -> Answer:
+            return give_rule(replace(request, scope=request.names.scope_of(agent_names)), private=private)
+
+        receipt = self.answer(give, text)
+        assert isinstance(receipt, Later)
         with self._relay.database.read() as db:
-            arrived = any(delivery.state is State.DELIVERED for delivery in load_deliveries(db).values())
-        if not (arrived and self._relay.team.agents):
+            change = History(db).change(receipt.arguments["change_id"])
+            held = {number for delivery in load_deliveries(db).values() for number in delivery.numbers}
+        if not (change and any(rule.number in held for rule in change.rules)):
             raise typer.Exit(1)
 
     def rules(self, agent: str, *, as_json: bool) -> None:
+        def as_data(request: Request) -> object:
+            return [transfer.as_json(rule, request.book.history) for rule in visible_rules(request, agent)]
+
         if as_json:
-            self.print_json(self._run(lambda request: [_json(request, rule) for rule in visible_rules(request)], agent))
+            self.print_json(self.run(as_data))
         else:
             self.command("rules", agent)
 
-    def sync(self, *, adopt: bool) -> None:
-        if adopt:
-            self._show(self._run(changing.adopt))
+    def proposals(self, *, as_json: bool) -> None:
+        if not as_json:
+            self.command("proposals")
+            return
+        waiting = self.run(lambda request: Proposals(request.db, self._relay.now()).waiting())
+        self.print_json(
+            [
+                {"id": one.id, "text": one.text, "agents": one.scope, "private": one.private, "from": one.where}
+                for one in waiting
+            ]
+        )
+
+    def sync(self) -> None:
         self._relay.sync.run()
+        self.app.bus.do_chores()
         with self._relay.database.read() as db:
             finding = agent_finding(self._relay, db)
         self.say(*finding.lines)
@@ -70,7 +91,7 @@ class Terminal:
             problems = [problem[self.language] for problem in self._relay.team.problems]
             self.print_json({finding.key: finding.data for finding in findings} | {"problems": problems})
         else:
-            self.say(*(line for finding in findings for line in finding.lines))
+            self.say(*told(findings, Audience.OWNER))
 
     def pair(self) -> None:
         with self._relay.database.write() as db:
@@ -84,29 +105,16 @@ class Terminal:
             Text.verbatim(f"  /pair {code}"),
         )
 
-    def _run(self, run: Callable[[Request], T], argument: str = "") -> T:
+    def run(self, work: Callable[[Request], T], argument: str = "") -> T:
+        chat, now = Chat(TERMINAL, self._relay.options.host), self._relay.now()
+        message = Message(chat, uuid4().hex, "local", "", argument, now, private=True, addressed=True)
         with self._relay.database.write() as db:
-            return run(self._request(db, argument))
+            return work(Request(self._relay, db, message, argument))
 
-    def _request(self, db: Connection, argument: str) -> Request:
-        user, chat = os.environ.get("USER", ""), Chat(TERMINAL, self._relay.options.host)
-        message = Message(chat, uuid4().hex, "local", user, argument, self._relay.now(), private=True, addressed=True)
-        return Request(self._relay, db, message, argument)
-
-    def _show(self, answer: Answer) -> None:
+    def answer(self, command: Callable[[Request], Answer], argument: str = "") -> Answer:
+        answer = self.run(command, argument)
         if answer:
             typer.echo(self.app.bus.compose(answer).plain())
-
-
-def _json(request: Request, rule: Rule) -> dict[str, Any]:
-    origin = request.book.history.first_origin(rule.number)
-    return {
-        "id": rule.id,
-        "text": rule.text,
-        "count": rule.count,
-        "agents": rule.scope,
-        "private": rule.private,
-        "said_by": origin.sender,
-        "said_in": origin.chat,
-        "said_at": origin.said_at.isoformat(timespec="seconds"),
-    }
+        if isinstance(answer, Later) and not is_locked(self._relay.options.serve_lock):
+            self.app.bus.do_chores()
+        return answer

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
+from pathlib import Path
 from zoneinfo import ZoneInfo
 
-from sqlalchemy import URL
+from sqlalchemy import URL, make_url
 from sqlalchemy.exc import ArgumentError
 from tzlocal import get_localzone
 
@@ -17,6 +18,7 @@ from relay.model import Endpoint, Model
 from relay.openclaw.installation import OpenClaw
 from relay.options import DEFAULT_BUDGETS, AgentOptions, Options
 from relay.parts import Relay
+from relay.secrets import never_repeat
 from relay.store.database import Database
 from relay.text import Text, UsageProblem
 from sayonce.home import Home
@@ -35,6 +37,7 @@ class App:
 
 @contextmanager
 def opened(home: Home, settings: Settings, clock: Clock = system_clock) -> Iterator[App]:
+    never_repeat(settings.secrets())
     openclaw_home = settings.openclaw.home and home.resolve(settings.openclaw.home)
     openclaw = OpenClaw(openclaw_home, settings.openclaw.gateway_url or None)
     with closing(Relay(_database(home, settings), _options(home, settings), openclaw, clock)) as relay:
@@ -44,18 +47,18 @@ def opened(home: Home, settings: Settings, clock: Clock = system_clock) -> Itera
 
 
 def _database(home: Home, settings: Settings) -> Database:
-    if url := settings.database_url.get_secret_value():
-        try:
-            return Database(url)
-        except (ArgumentError, ImportError, ValueError):
-            raise UsageProblem(
-                Text(
-                    "`database_url` is not a database that sayonce can open. Write sqlite:////full/path.db, or leave "
-                    "it out.",
-                    "sayonce 无法打开 `database_url` 指定的数据库。请写成 sqlite:////完整路径.db，或删掉这一项。",
-                )
-            ) from None
-    file = home.path / "sayonce.db"
+    try:
+        url = make_url(settings.database_url.get_secret_value() or "sqlite:///sayonce.db")
+    except (ArgumentError, ValueError):
+        url = None
+    if not (url and url.drivername == "sqlite" and url.database and url.database != ":memory:"):
+        raise UsageProblem(
+            Text(
+                "`database_url` names no database that sayonce can use. Write sqlite:////full/path.db, or leave it out.",
+                "sayonce 无法使用 `database_url` 指定的数据库。请写成 sqlite:////完整路径.db，或删掉这一项。",
+            )
+        )
+    file = home.resolve(Path(url.database))
     if not file.exists():
         file.touch(0o600)
     return Database(URL.create("sqlite", database=str(file)))

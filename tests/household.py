@@ -13,7 +13,11 @@ from relay.chat.message import Chat, Message
 from relay.connections import Adapters
 from relay.locks import locked
 from relay.outbox.letters import Outbox
+from relay.privacy import Audience
+from relay.rules.book import RuleBook
 from relay.service import Service
+from relay.status import told
+from relay.text import Text
 from sayonce import cli
 from sayonce.home import Home
 from sayonce.platforms import adapter_builders
@@ -91,6 +95,13 @@ class Household:
         self.path(agent, file).parent.mkdir(parents=True, exist_ok=True)
         self.path(agent, file).write_bytes(content if isinstance(content, bytes) else content.encode())
 
+    def rules(self):
+        with self.app.relay.database.read() as db:
+            return RuleBook(db).active()
+
+    def texts(self):
+        return [rule.text for rule in self.rules()]
+
     def holders(self, words, file):
         return [agent for agent in AGENTS if words in self.read(agent, file)]
 
@@ -132,8 +143,9 @@ class Household:
 
     def settle(self):
         """Two looks: a file that someone else changed is touched only once it holds still."""
-        self.app.relay.sync.run()
-        self.app.relay.sync.run()
+        for _ in range(2):
+            self.app.relay.sync.run()
+            self.app.bus.do_chores()
 
     def run(self, *arguments, **how):
         return CliRunner().invoke(cli.app, arguments, catch_exceptions=False, **how)
@@ -141,7 +153,7 @@ class Household:
     def status(self):
         """As the terminal shows it, but by this household's clock."""
         with self.app.relay.database.read() as db:
-            return "\n".join(line.en for finding in self.app.bus.findings(db) for line in finding.lines)
+            return Text.lines(told(self.app.bus.findings(db), Audience.OWNER)).en
 
     def run_json(self, *arguments):
         return json.loads(self.run(*arguments, "--json").stdout)

@@ -1,43 +1,24 @@
-"""The commands that change rules."""
+"""The commands that change a rule that exists."""
 
 import re
 from dataclasses import replace
 
+from relay.commands.acknowledging import acknowledged, changed
 from relay.commands.command import Answer, Command, Request
-from relay.commands.receipts import quoted, receipt_for, undo_button
-from relay.commands.scope import Names
+from relay.commands.receipts import quoted
+from relay.commands.scope import EVERYONE
+from relay.dates import deadline_meant
 from relay.outbox.letters import Later
-from relay.owners import TERMINAL
-from relay.privacy import Audience
-from relay.rules.history import Change
 from relay.rules.rule import RULE_ID, Rule, checked_wording
 from relay.text import Problem, Text, UsageProblem, half_width
-from relay.workspace.adopt import adopt_blocks
 
 _CHANGE_ID = r"[cC]([0-9]{1,9})"
-_MOST_RULES_ANNOUNCED = 10
+_OFF = r"(?:off|never|no|取消|关闭|關閉|永久)[.。]?"
+_MOST_SCOPE_BUTTONS = 20
 
 
-def give_rule(request: Request, *, private: bool = False, agent_names: tuple[str, ...] = ()) -> Later:
-    names = Names(request.agents)
-    scope, said = (names.scope_of(agent_names), request.argument) if agent_names else names.split(request.argument)
-    taken_from_reply = not said.strip()
-    text = checked_wording(request.message.quoted if taken_from_reply else said)
-    change = request.book.record("remember", request.origin, [request.book.given(text, scope, private=private)])
-    return acknowledged(request, change, echo=taken_from_reply)
-
-
-def forget(request: Request) -> Later:
-    written = re.split(r"[\s,、]+(?=[#rR0-9])(?<![rR]\s)", half_width(request.argument))
-    rules = dict.fromkeys(replace(request.rule(rule_id), active=False) for rule_id in written)
-    return acknowledged(request, request.book.record("forget", request.origin, rules), echo=True)
-
-
-def adopt(request: Request) -> Answer:
-    change = adopt_blocks(request.db, request.relay.team.agents, request.origin)
-    if not change.rules:
-        return request.relay.voice.reply(Text("Those rules were all here already.", "那些规则这里都已经有了。"))
-    return acknowledged(request, change, echo=True)
+def _forget(request: Request) -> Later:
+    return changed(request, "forget", [replace(rule, active=False) for rule in request.rules()])
 
 
 def _undo(request: Request) -> Later:
@@ -55,54 +36,98 @@ def _undo(request: Request) -> Later:
         )
     if change is None:
         raise Problem(Text("There is nothing to undo.", "没有可以撤销的操作。"))
-    return acknowledged(request, request.book.undo(change, request.origin), echo=True)
+    return acknowledged(request, request.book.undo(change, request.origin))
 
 
-def acknowledged(request: Request, change: Change, *, echo: bool) -> Later:
-    """Agents can run the command line too, so the owners hear of whatever is changed there."""
-    if change.origin.platform == TERMINAL:
-        lines = [Text("Changed from the command line:", "有人通过命令行改动了规则：")]
-        lines += map(_described, change.rules[:_MOST_RULES_ANNOUNCED])
-        if more := len(change.rules[_MOST_RULES_ANNOUNCED:]):
-            lines.append(Text.verbatim(f"+{more}"))
-        choices = [] if change.kind == "undo" else [undo_button(change)]
-        request.relay.voice.tell_owners(
-            request.db, f"change:{change.id}", request.relay.voice.reply(Text.lines(lines), *choices)
+def _altered(request: Request, kind: str, rule: Rule, *notes: Text) -> Answer:
+    if rule == request.book.get(rule.number):
+        return request.reply(Text(f"{rule.id} is like that already.", f"{rule.id} 已经是这样了。"))
+    return changed(request, kind, [rule], notes=notes)
+
+
+def _edit(request: Request) -> Answer:
+    rule, words = request.rule_and_rest()
+    if not words:
+        raise UsageProblem(Text(f"Give the new wording: /edit {rule.id} TEXT", f"请写上新内容：修改 {rule.id} 内容"))
+    return _altered(request, "edit", replace(rule, text=checked_wording(re.sub(r"^改?[为為成][:：]", "", words))))
+
+
+def _pin(request: Request) -> Answer:
+    rule, words = request.rule_and_rest()
+    if words and not re.fullmatch(_OFF, half_width(words), re.IGNORECASE):
+        raise UsageProblem(
+            Text(f"Send /pin {rule.id}, or /pin {rule.id} off.", f"请发「置顶 {rule.id}」或「置顶 {rule.id} 取消」。")
         )
-    return receipt_for(change, request.audience, echo=echo)
+    return _altered(request, "pin", replace(rule, pinned=not words))
 
 
-def _described(rule: Rule) -> Text:
-    if rule.active:
-        return Text.verbatim(f"+ {rule.id} {rule.text}")
-    name = quoted(rule, Audience.OWNER)
-    return Text(f"Removed: {name.en}", f"已删除：{name.zh}")
+def _until(request: Request) -> Answer:
+    rule, words = request.rule_and_rest()
+    if re.fullmatch(_OFF, half_width(words), re.IGNORECASE):
+        return _altered(request, "until", replace(rule, expires_at=None), Text("It has no end date.", "它不再有期限。"))
+    end = deadline_meant(words, request.relay.now().astimezone(request.relay.options.timezone))
+    note = Text(f"It ends on {end:%F at %R}.", f"它将在 {end:%F %R} 到期。")
+    return _altered(request, "until", replace(rule, expires_at=end), note)
 
 
-_TEXT = Text("TEXT", "内容")
+def _scope(request: Request) -> Answer:
+    rule, words = request.rule_and_rest()
+    if words:
+        everyone = half_width(words).lower().strip("@ .。") in EVERYONE
+        return _altered(request, "scope", replace(rule, scope=() if everyone else request.names.listed_in(words)))
+    names = [*request.relay.options.groups, *(agent.id for agent in request.agents)]
+    choices = [(Text.verbatim(name), f"/scope {rule.id} {name}") for name in names if len(name.encode()) <= 44]
+    name = quoted(rule, request.audience)
+    question = Text(
+        f"Who is {name.en} for? For several: /scope {rule.id} NAME, NAME",
+        f"{name.zh} 给谁？要选多个：范围 {rule.id} 名字、名字",
+    )
+    return request.reply(question, *choices[:_MOST_SCOPE_BUTTONS])
 
-REMEMBER = Command(
-    "remember",
-    ("记住", "記住"),
-    _TEXT,
-    Text("Give every agent a rule", "让每个 Agent 记住一条规则"),
-    give_rule,
-    takes_text=True,
+
+# Without a slash, the R is what tells "修改 R3 …" from "修改 3 个地方".
+_ID_AND_WORDS = r"r\s?[0-9]{1,9}(?![0-9])[\s\S]*"
+
+COMMANDS = (
+    Command(
+        "edit",
+        ("修改",),
+        Text("R12 TEXT", "R12 内容"),
+        Text("Reword a rule", "改写一条规则"),
+        _edit,
+        bare=_ID_AND_WORDS,
+    ),
+    Command(
+        "forget",
+        ("忘掉", "忘记", "忘記"),
+        Text.verbatim("R12"),
+        Text("Remove a rule", "删除一条规则"),
+        _forget,
+        bare=rf"(?:{RULE_ID}(?![0-9])[\s,、]*+(?:和|and )?)+",
+    ),
+    Command("undo", ("撤销", "撤銷"), None, Text("Take back your last change", "收回上一步"), _undo, bare=_CHANGE_ID),
+    Command(
+        "pin",
+        ("置顶", "置頂"),
+        Text("R12 [off]", "R12 [取消]"),
+        Text("Put a rule first", "把规则排在最前"),
+        _pin,
+        bare=rf"{RULE_ID}\s*(?:{_OFF})?",
+    ),
+    Command(
+        "until",
+        ("期限",),
+        Text("R12 7d", "R12 7天"),
+        Text("Let a rule end by itself", "让规则到期自动失效"),
+        _until,
+        bare=_ID_AND_WORDS,
+    ),
+    Command(
+        "scope",
+        ("范围", "範圍"),
+        Text("R12 [names | all]", "R12 [名字｜全部]"),
+        Text("Choose which agents have a rule", "选择规则给哪些 Agent"),
+        _scope,
+        bare=_ID_AND_WORDS,
+    ),
 )
-PRIVATE = Command(
-    "private",
-    ("私下记住", "私下記住"),
-    _TEXT,
-    Text("Give a rule that stays out of groups", "记一条不会出现在群里的规则"),
-    lambda request: give_rule(request, private=True),
-    takes_text=True,
-)
-FORGET = Command(
-    "forget",
-    ("忘掉", "忘记", "忘記"),
-    Text.verbatim("R12"),
-    Text("Remove a rule", "删除一条规则"),
-    forget,
-    bare=rf"(?:{RULE_ID}(?![0-9])[\s,、]*)+",
-)
-UNDO = Command("undo", ("撤销", "撤銷"), None, Text("Take back your last change", "收回上一步"), _undo, bare=_CHANGE_ID)

@@ -9,6 +9,7 @@ from sqlalchemy import Connection
 
 from relay.chat.message import Message
 from relay.chat.reply import Reply
+from relay.commands.scope import Names
 from relay.outbox.letters import Later
 from relay.parts import Relay
 from relay.privacy import Audience
@@ -16,7 +17,11 @@ from relay.rules.book import RuleBook
 from relay.rules.history import Origin
 from relay.rules.rule import RULE_ID, Rule
 from relay.text import Problem, Text, UsageProblem, half_width
+from relay.voice import Choice
 from relay.workspace.team import Agent, all_agents
+
+_ID = re.compile(rf"{RULE_ID}(?![0-9])(?:[.。?!]$|[\s,、:]*+(?:(?:和|and)\s*(?=[rR][0-9]))?)")
+_NO_ID = Text("Name the rule by its id, such as R12. /rules lists them.", "请写规则编号，例如 R12。发「规则」可查看。")
 
 
 @dataclass(frozen=True)
@@ -27,6 +32,8 @@ class Request:
     db: Connection
     message: Message
     argument: str
+    scope: tuple[str, ...] = ()
+    """The agents that were called before the command."""
 
     @property
     def audience(self) -> Audience:
@@ -44,23 +51,35 @@ class Request:
     def agents(self) -> tuple[Agent, ...]:
         return all_agents(self.db)
 
-    def rule(self, written: str) -> Rule:
-        """The active rule with this id."""
-        found = re.fullmatch(RULE_ID, half_width(written).strip(" .。"))
+    @cached_property
+    def names(self) -> Names:
+        return Names(self.agents, self.relay.options.groups)
+
+    @cached_property
+    def edits_earlier_change(self) -> bool:
+        return bool(self.message.edited_at and self.book.history.made_by(self.origin))
+
+    def reply(self, text: Text, *choices: Choice) -> Reply:
+        return self.relay.voice.reply(text, *choices)
+
+    def rules(self) -> list[Rule]:
+        """The active rules, when the argument is nothing but their ids."""
+        written = half_width(self.argument)
+        if not re.fullmatch(f"(?:{_ID.pattern})+", written):
+            raise UsageProblem(_NO_ID)
+        return [self._rule(number) for number in dict.fromkeys(map(int, _ID.findall(written)))]
+
+    def rule_and_rest(self, *, removed_too: bool = False) -> tuple[Rule, str]:
+        found = _ID.match(half_width(self.argument))
         if not found:
-            raise UsageProblem(
-                Text(
-                    "Name the rule by its id, such as R12. /rules lists them.",
-                    "请写规则编号，例如 R12。发「规则」可查看。",
-                )
-            )
-        rule = self.book.get(int(found[1]))
-        if rule is None or not rule.active:
+            raise UsageProblem(_NO_ID)
+        return self._rule(int(found[1]), removed_too=removed_too), self.argument[found.end() :]
+
+    def _rule(self, number: int, *, removed_too: bool = False) -> Rule:
+        rule = self.book.get(number)
+        if rule is None or not (rule.active or removed_too):
             raise Problem(
-                Text(
-                    f"There is no rule R{found[1]}. /rules lists them.",
-                    f"没有 R{found[1]} 这条规则。发「规则」可查看。",
-                )
+                Text(f"There is no rule R{number}. /rules lists them.", f"没有 R{number} 这条规则。发「规则」可查看。")
             )
         return rule
 
@@ -82,3 +101,5 @@ class Command:
     takes_text: bool = False
     """`name: anything` is this command. Then a slash is not needed even in a group."""
     for_strangers: bool = False
+    in_menu: bool = True
+    """False for one that a reply spells out when it is needed."""

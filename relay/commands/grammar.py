@@ -40,9 +40,9 @@ class Grammar:
         if command.takes_text and found["gap"] and not found["name"].isascii() and not argument.endswith(("?", "？")):
             return Call(command, argument)
         rest = half_width(argument).rstrip(" .。!?~")
-        if not rest or re.fullmatch(command.bare, rest, re.IGNORECASE) or (command.takes_agent and is_agent(rest)):
+        if not rest or (command.takes_agent and is_agent(rest)):
             return Call(command, rest)
-        return None
+        return Call(command, argument) if re.fullmatch(command.bare, rest, re.IGNORECASE) else None
 
 
 def _may_be_overheard(name: str) -> bool:

@@ -7,8 +7,8 @@ from relay.commands.command import Command, Request
 from relay.text import Text
 
 _OPENING = Text(
-    "Say it once, and every agent knows.",
-    "说一次，每个 Agent 都记住。私聊或 @我 时，中文命令不用斜杠。",
+    "Say it once, and every agent knows. Plain words work too: never use emoji in posts",
+    "说一次，每个 Agent 都记住。直接说「以后别用表情」也行。私聊或 @我 时，中文命令不用斜杠。",
 )
 _CLOSING = Text(
     "For some agents only: /remember NAME, NAME: TEXT. As a reply, /remember alone takes that message.",
@@ -17,10 +17,10 @@ _CLOSING = Text(
 
 
 def help_command(commands: Sequence[Command]) -> Command:
-    text = Text.lines([_OPENING, *map(_usage, commands), _CLOSING])
+    text = Text.lines([_OPENING, *(_usage(command) for command in commands if command.in_menu), _CLOSING])
     summary = Text("Show the commands", "查看命令")
     # Telegram sends /start when someone first opens the bot.
-    return Command("help", ("帮助", "幫助", "start"), None, summary, lambda request: request.relay.voice.reply(text))
+    return Command("help", ("帮助", "幫助", "start"), None, summary, lambda request: request.reply(text))
 
 
 def _usage(command: Command) -> Text:
@@ -32,17 +32,26 @@ def _usage(command: Command) -> Text:
     )
 
 
-def hint(request: Request) -> Reply:
+def hint(request: Request) -> Reply | None:
+    if request.edits_earlier_change:
+        return request.reply(
+            Text(
+                "That no longer reads as a rule, so I changed nothing. /edit rewords a rule, and /forget removes it.",
+                "改过之后不像规则了，所以我没有改动。可以用「修改」改写，或用「忘掉」删除。",
+            )
+        )
+    if request.message.edited_at:
+        return None
     if request.message.forwarded:
-        return request.relay.voice.reply(
+        return request.reply(
             Text(
                 "I never act on a forwarded message. To make it a rule, reply to it with /remember.",
                 "转发的消息我不会照办。想把它记为规则，请回复那条消息并说「记住」。",
             )
         )
-    return request.relay.voice.reply(
+    return request.reply(
         Text(
-            "To make that a rule, send /remember and the rule. /help lists the rest.",
-            "想记为规则，请发「记住：内容」。发「帮助」查看其他命令。",
+            "I did not take that as a rule. To give one: /remember TEXT. /help lists the rest.",
+            "这句我没有当成规则。想记下来，请发「记住：内容」。发「帮助」查看其他命令。",
         )
     )

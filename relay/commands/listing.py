@@ -1,46 +1,134 @@
-"""Shows the rules."""
+"""Shows the rules, and the story of one."""
+
+import re
+from datetime import tzinfo
 
 from relay.chat.reply import Reply
 from relay.commands.command import Command, Request
-from relay.commands.scope import Names
-from relay.rules.rule import Rule
-from relay.text import Text, counted, listed
+from relay.commands.reach import Reach, by_cause
+from relay.owners import TERMINAL
+from relay.rules.history import Change
+from relay.rules.proposals import Proposals, Source
+from relay.rules.rule import MAX_RULE_LENGTH, RULE_ID, Rule
+from relay.text import Text, counted, half_width, listed, shortened
+from relay.workspace.deliveries import load_deliveries
+
+_PAGE, _LISTED_LENGTH, _MOST_CHANGES = 20, 160, 10
+
+_DEEDS = {
+    "remember": Text("given", "提出"),
+    "import": Text("imported", "导入"),
+    "edit": Text("reworded", "修改"),
+    "forget": Text("removed", "删除"),
+    "undo": Text("a change undone", "撤销了一步"),
+    "pin": Text("pin changed", "更改置顶"),
+    "until": Text("end date changed", "更改期限"),
+    "scope": Text("agents changed", "更改范围"),
+    "replace": Text("replaced", "被替换"),
+    "same": Text("merged", "合并"),
+    "expire": Text("ended", "到期"),
+}
 
 
-def visible_rules(request: Request) -> list[Rule]:
-    """Those that the audience may see, for the agent named in the request if there is one."""
-    agent_ids = Names(request.agents).scope_of([request.argument]) if request.argument else ()
+def visible_rules(request: Request, whose: str) -> list[Rule]:
+    agent_ids = request.names.listed_in(whose)
     rules = filter(request.audience.may_see, request.book.active())
     return [rule for rule in rules if not agent_ids or any(map(rule.applies_to, agent_ids))]
 
 
-def _list_rules(request: Request) -> Reply:
-    rules = visible_rules(request)
-    if not rules:
-        return request.relay.voice.reply(
-            Text("No rules yet. Give one with /remember TEXT.", "还没有规则。发「记住：内容」即可添加。")
-        )
-    heading = Text(counted(len(rules), "rule"), f"共 {len(rules)} 条规则")
-    return request.relay.voice.reply(Text.lines([heading, *map(_line, rules)]))
-
-
-def _line(rule: Rule) -> Text:
+def rule_summary(rule: Rule, zone: tzinfo, limit: int = MAX_RULE_LENGTH) -> Text:
     marks = [listed(rule.scope)] if rule.scope else []
-    marks += [Text("private", "私密")] if rule.private else []
-    marks += [Text.verbatim(f"×{rule.count}")] if rule.count > 1 else []
-    words = f"{rule.id} {' '.join(rule.text.split())}"
-    if not marks:
-        return Text.verbatim(words)
-    return Text(
-        f"{words} ({'; '.join(mark.en for mark in marks)})", f"{words}（{'；'.join(mark.zh for mark in marks)}）"
+    marks += [Text("private", "私密")] * rule.private + [Text("pinned", "置顶")] * rule.pinned
+    marks += [Text.verbatim(f"×{rule.count}")] * (rule.count > 1)
+    if rule.expires_at:
+        end = f"{rule.expires_at.astimezone(zone):%F %R}"
+        marks.append(Text(f"until {end}", f"{end} 到期"))
+    return Text.verbatim(f"{rule.id} {shortened(rule.text, limit)}").noting(marks)
+
+
+def _list_rules(request: Request) -> Reply:
+    paged = re.fullmatch(r"(?:(.*)\s)?([0-9]{1,4})", half_width(request.argument))
+    whose, page = (
+        (paged[1] or "", int(paged[2])) if paged and not request.names.knows(paged[0]) else (request.argument, 1)
     )
+    rules = sorted(visible_rules(request, whose), key=lambda rule: not rule.pinned)
+    if not rules:
+        return request.reply(
+            Text(
+                "No rules yet. Give one with /remember TEXT, or see /starters.",
+                "还没有规则。发「记住：内容」即可添加，或发「推荐规则」看看。",
+            )
+        )
+    in_terminal = request.message.chat.platform == TERMINAL
+    size, limit = (len(rules), MAX_RULE_LENGTH) if in_terminal else (_PAGE, _LISTED_LENGTH)
+    pages = -(-len(rules) // size)
+    page = min(max(page, 1), pages)
+    shown = [
+        rule_summary(rule, request.relay.options.timezone, limit) for rule in rules[(page - 1) * size : page * size]
+    ]
+    lines = [Text(counted(len(rules), "rule"), f"共 {len(rules)} 条规则"), *shown]
+    if pages == 1:
+        return request.reply(Text.lines(lines))
+    following = f"{whose} {page % pages + 1}".strip()
+    lines.append(
+        Text(f"Page {page} of {pages}. Next: /rules {following}", f"第 {page}/{pages} 页。下一页：规则 {following}")
+    )
+    return request.reply(Text.lines(lines), (Text("Next page", "下一页"), f"/rules {following}"))
 
 
-RULES = Command(
-    "rules",
-    ("规则", "規則"),
-    Text("[agent]", "[Agent]"),
-    Text("List the rules", "查看规则"),
-    _list_rules,
-    takes_agent=True,
+def _why(request: Request) -> Reply:
+    rule, _ = request.rule_and_rest(removed_too=True)
+    if not request.audience.may_see(rule):
+        return request.reply(
+            Text(f"{rule.id} is private. Ask me in a private chat.", f"{rule.id} 是私密的，请私聊问我。")
+        )
+    zone, story = request.relay.options.timezone, request.book.history.of_rule(rule.number)
+    told = story if len(story) <= _MOST_CHANGES else [story[0], *story[1 - _MOST_CHANGES :]]
+    lines = [rule_summary(rule, zone)]
+    proposal = Proposals(request.db, request.relay.now()).behind(rule.number)
+    if proposal and proposal.source is not Source.HEARD:
+        lines.append(Text(f"Found in {proposal.where}.", f"来自 {proposal.where}。"))
+    lines += [_deed(change, rule, request) for change in told]
+    reach = Reach.of(rule, story[-1].id, request.agents, load_deliveries(request.db))
+    if rule.active:
+        have, total = len(reach.complete), len(reach.agents)
+        lines.append(Text(f"It is with {have} of {counted(total, 'agent')}.", f"已同步给 {have}/{total} 个 Agent。"))
+    else:
+        lines.append(Text("It no longer applies.", "它已不再生效。"))
+    return request.reply(Text.lines([*lines, *by_cause(reach.causes())]))
+
+
+def _deed(change: Change, now: Rule, request: Request) -> Text:
+    origin, deed, (then,) = change.origin, _DEEDS[change.kind], change.rules
+    when = f"{origin.said_at.astimezone(request.relay.options.timezone):%F %R}"
+    if change.kind == "expire":
+        return Text(f"{when} {deed.en}", f"{when} {deed.zh}")
+    who, where = origin.sender_name or origin.sender, origin.chat
+    place = (
+        Text("at the command line", "通过命令行")
+        if origin.platform == TERMINAL
+        else Text(f"by {who} in {where}", f"{who} 在 {where} ")
+    )
+    wording = f": {shortened(then.text, 80)}" if then.text != now.text and request.audience.may_see(then) else ""
+    return Text(f"{when} {deed.en} {place.en}{wording}", f"{when} {place.zh}{deed.zh}{wording}")
+
+
+COMMANDS = (
+    Command(
+        "rules",
+        ("规则", "規則"),
+        Text("[agent]", "[Agent]"),
+        Text("List the rules", "查看规则"),
+        _list_rules,
+        bare=r"(?:\S+\s+)?[0-9]{1,4}",
+        takes_agent=True,
+    ),
+    Command(
+        "why",
+        ("为什么", "為什麼"),
+        Text.verbatim("R12"),
+        Text("Who gave a rule, when, and who has it", "规则是谁、何时提的，现在谁有"),
+        _why,
+        bare=RULE_ID,
+    ),
 )

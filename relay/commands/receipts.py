@@ -1,30 +1,25 @@
-"""Tells the owner where a change has really arrived, from what was read back."""
+"""Tells the owner where a change has really arrived, and what they may want to do next."""
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
 
 from relay.chat.reply import Reply
-from relay.outbox.letters import Later
+from relay.commands.reach import Reach, by_cause
 from relay.parts import Relay
 from relay.privacy import Audience
 from relay.rules.book import RuleBook
 from relay.rules.history import Change
 from relay.rules.rule import Rule
-from relay.text import Text, blamed, counted, listed, shortened
+from relay.rules.similar import most_similar
+from relay.text import Text, counted, listed, shortened
 from relay.voice import Choice
-from relay.workspace.deliveries import Delivery, Place, State, load_deliveries
-from relay.workspace.plan import AGENTS_FILE, READERS, belongs_in
+from relay.workspace.copies import copies_of
+from relay.workspace.deliveries import CROWDED, Delivery, Place, load_deliveries, warning_text
+from relay.workspace.plan import AGENTS_FILE, OVERFLOW_FILES, READERS, SOUL_FILE, belongs_in
 from relay.workspace.team import Agent, all_agents
 
-_NOT_TRIED = Text("not written yet", "还没有写入")
 _CATCHES_UP = Text("The rest follows by itself once that is fixed.", "修好后会自动补上。")
-_MOST_RULES_NAMED = 10
-
-
-def receipt_for(change: Change, audience: Audience, *, echo: bool = False) -> Later:
-    """With `echo` the receipt repeats the rule, for when the owner did not just type it."""
-    return Later("receipt", {"change_id": change.id, "audience": audience.value, "echo": echo})
+_MOST_RULES_NAMED, _MOST_CONFLICTS = 10, 3
 
 
 def undo_button(change: Change) -> Choice:
@@ -38,81 +33,124 @@ def quoted(rule: Rule, audience: Audience) -> Text:
     return Text(f'{rule.id} "{words}"', f"{rule.id}「{words}」")
 
 
-@dataclass(frozen=True)
-class _Reach:
-    """For each agent that the rule concerns, the files that do not yet agree with it, and why."""
-
-    behind: Mapping[Agent, Mapping[str, Text]]
-
-    @classmethod
-    def of(cls, rule: Rule, change: Change, agents: Sequence[Agent], read_back: Mapping[Place, Delivery]) -> "_Reach":
-        behind: dict[Agent, dict[str, Text]] = {agent: {} for agent in agents if rule.applies_to(agent.id)}
-        for agent, causes in behind.items():
-            for file in READERS:
-                delivery = read_back.get((agent.host, agent.id, file), Delivery())
-                holds = rule.number in delivery.numbers
-                current = delivery.state is State.DELIVERED and delivery.revision >= change.id
-                if not (holds and current if belongs_in(rule, agent.id, file) else current or not holds):
-                    causes[file] = delivery.remark or _NOT_TRIED
-        return cls(behind)
-
-    @property
-    def complete(self) -> int:
-        return sum(not causes for causes in self.behind.values())
-
-
-def compose_receipt(relay: Relay, change_id: int, audience: str, echo: bool) -> Reply:
+def compose_receipt(relay: Relay, change_id: int, audience: str, echo: bool, notes: Sequence[Sequence[str]]) -> Reply:
     relay.sync.reach(change_id)
+    readers = Audience(audience)
     with relay.database.read() as db:
         book, agents, read_back = RuleBook(db), all_agents(db), load_deliveries(db)
         change = book.history.change(change_id)
         assert change is not None
-        current = [book.get(rule.number) or rule for rule in change.rules[:_MOST_RULES_NAMED]]
-    lines: list[Text] = []
-    held_up: dict[Text, dict[str, None]] = defaultdict(dict)
-    for rule, now in zip(change.rules, current, strict=False):
-        name = quoted(rule, Audience(audience)) if echo else Text.verbatim(rule.id)
-        if now.active != rule.active:
-            lines.append(Text(f"✓ {name.en} has changed again since.", f"✓ {name.zh} 之后又有了改动。"))
-            continue
-        reach = _Reach.of(now, change, agents, read_back)
-        lines.append(_headline(change, rule, name, reach))
-        for agent, causes in reach.behind.items():
-            for cause in causes.values():
-                held_up[cause][agent.id] = None
-    if more := len(change.rules) - len(current):
+        named = change.rules[:_MOST_RULES_NAMED]
+        earlier = {rule: book.history.version_before(rule.number, change.id) for rule in named}
+        reaches = [Reach.of(book.get(rule.number) or rule, change.id, agents, read_back) for rule in named]
+        reworded = [rule for rule, old in earlier.items() if rule.active and (old is None or old.text != rule.text)]
+        own = {rule.number for rule in change.rules}
+        similar = [(rule, other) for rule in reworded if (other := most_similar(db, rule, readers, own))]
+        side_effects = list(_side_effects(book, change, agents, read_back))
+    lines = [
+        _headline(change, rule, earlier[rule], quoted(rule, readers) if echo else Text.verbatim(rule.id), reach)
+        for rule, reach in zip(named, reaches, strict=True)
+    ]
+    if more := len(change.rules) - len(named):
         lines.append(Text(f"… and {counted(more, 'more rule')}.", f"……另有 {more} 条。"))
-    lines += [blamed(list(agent_ids), cause) for cause, agent_ids in held_up.items()]
-    lines += [_CATCHES_UP] if held_up else []
-    lines += relay.team.problems
-    return relay.voice.reply(Text.lines(lines), *([] if change.kind == "undo" else [undo_button(change)]))
+    lines += by_cause(chain(*(reach.causes() for reach in reaches)))
+    lines += [_CATCHES_UP] if any(reach.behind for reach in reaches) else []
+    lines += [*by_cause(iter(side_effects)), *(Text(*note) for note in notes)]
+    if change.kind in ("forget", "edit", "replace"):
+        lines += _copies(earlier, agents)
+    lines += [_conflict(rule, other, readers) for rule, other in similar[:_MOST_CONFLICTS]]
+    return relay.voice.reply(Text.lines([*lines, *relay.team.problems]), *_choices(change, similar, len(agents)))
 
 
-def _headline(change: Change, rule: Rule, name: Text, reach: _Reach) -> Text:
-    total = len(reach.behind)
-    if reach.complete < total:
-        who = Text(f"{reach.complete} of {counted(total, 'agent')}", f" {reach.complete}/{total} 个 Agent")
+def _headline(change: Change, rule: Rule, old: Rule | None, name: Text, reach: Reach) -> Text:
+    if reach.rule.active != rule.active:
+        return Text(f"✓ {name.en} has changed again since.", f"✓ {name.zh} 之后又有了改动。".replace("」 ", "」"))
+    opening, fate = Text("Undone: ", "已撤销：") if change.kind == "undo" else Text("", ""), _fate(reach)
+    parts = [Text(f"✓ {opening.en}{name.en} {fate.en}.", f"✓ {opening.zh}{name.zh} {fate.zh}。".replace("」 ", "」"))]
+    if rule.active and old:
+        if rule.count > old.count:
+            parts.append(Text(f"Given {rule.count} times now.", f"这是第 {rule.count} 次。"))
+        if rule.pinned and not old.pinned:
+            parts.append(
+                Text("Pinned: it comes first, and goes in SOUL.md too.", "已置顶：排在最前，也会写入 SOUL.md。")
+            )
+            parts[-1] = Text("Pinned: it comes first.", "已置顶：排在最前。") if rule.private else parts[-1]
+        if old.pinned and not rule.pinned:
+            parts.append(Text("No longer pinned.", "已取消置顶。"))
+    return Text(" ".join(part.en for part in parts), "".join(part.zh for part in parts))
+
+
+def _fate(reach: Reach) -> Text:
+    rule, total, complete = reach.rule, len(reach.agents), reach.complete
+    if len(complete) < total:
+        who = Text(f"{len(complete)} of {counted(total, 'agent')}", f" {len(complete)}/{total} 个 Agent")
     elif rule.scope or total == 1:
-        names = listed(agent.id for agent in reach.behind)
-        who = Text(names.en, f" {names.zh}")
+        who = Text(listed(complete).en, f" {listed(complete).zh}")
     else:
         who = Text(f"all {total} agents", f"全部 {total} 个 Agent")
-    only_memory_waits = not rule.private and all(AGENTS_FILE not in causes for causes in reach.behind.values())
-    if not total:
-        fate = Text("is saved", "已保存") if rule.active else Text("is removed", "已删除")
-    elif not rule.active:
-        fate = Text(f"is removed from {who.en}", f"已从{who.zh} 删除")
-    elif not reach.complete and only_memory_waits:
-        fate = Text(f"is in AGENTS.md for {counted(total, 'agent')}", f"已写入 {total} 个 Agent 的 AGENTS.md")
-    elif not reach.complete:
-        fate = Text("is saved, but no agent has all of it yet", "已保存，但还没有完整同步给任何 Agent")
-    else:
-        fate = Text(f"is with {who.en}", f"已同步给{who.zh}")
-    opening = Text("Undone: ", "已撤销：") if change.kind == "undo" else Text("", "")
-    privately = Text(", for private chats only", "，仅用于私聊") if rule.private and rule.active else Text("", "")
-    repeated = change.kind == "remember" and rule.count > 1
-    times = Text(f" Given {rule.count} times now.", f"这是第 {rule.count} 次。") if repeated else Text("", "")
-    return Text(
-        f"✓ {opening.en}{name.en} {fate.en}{privately.en}.{times.en}",
-        f"✓ {opening.zh}{name.zh} {fate.zh}{privately.zh}。{times.zh}".replace("」 ", "」"),
+    if not rule.active:
+        return Text(f"is removed from {who.en}", f"已从{who.zh} 删除") if total else Text("is removed", "已删除")
+    if complete:
+        privately = Text(", for private chats only", "，仅用于私聊") if rule.private else Text("", "")
+        return Text(f"is with {who.en}{privately.en}", f"已同步给{who.zh}{privately.zh}")
+    gaps = chain(reach.behind.values(), reach.left_out.values())
+    if total and not rule.private and all(AGENTS_FILE not in files for files in gaps):
+        return Text(f"is in AGENTS.md for {counted(total, 'agent')}", f"已写入 {total} 个 Agent 的 AGENTS.md")
+    return Text("is saved, but no agent has all of it yet", "已保存，但还没有完整同步给任何 Agent")
+
+
+def _side_effects(
+    book: RuleBook, change: Change, agents: Sequence[Agent], read_back: Mapping[Place, Delivery]
+) -> Iterator[tuple[Text, str]]:
+    """What making room for this change did to other rules and to the agents' own text."""
+    known: dict[int, Rule | None] = {rule.number: None for rule in change.rules}
+    for agent in agents:
+        for file in READERS:
+            delivery = read_back.get((agent.host, agent.id, file), Delivery())
+            if delivery.warnings.get(CROWDED, -1) >= change.id:
+                yield warning_text(CROWDED, file), agent.id
+            dropped = delivery.dropped[:_MOST_RULES_NAMED] if file != SOUL_FILE else ()
+            known |= {number: book.get(number) for number in dropped if number not in known}
+            if pushed := [rule for rule in map(known.get, dropped) if rule and belongs_in(rule, agent.id, file)]:
+                ids, instead = listed(rule.id for rule in pushed), OVERFLOW_FILES[pushed[0].private]
+                yield (
+                    Text(f"{file} is full, so {ids.en} moved to {instead}", f"{file} 已满，{ids.zh} 移到了 {instead}"),
+                    agent.id,
+                )
+
+
+def _copies(earlier: Mapping[Rule, Rule | None], agents: Sequence[Agent]) -> Iterator[Text]:
+    for rule, old in earlier.items():
+        if old and (old.text != rule.text or not rule.active) and (places := list(copies_of(old.text, agents))):
+            where = listed(places, 6)
+            yield Text(
+                f"Agents seem to have copied {rule.id} into their own text, which I never edit: {where.en}.",
+                f"Agent 似乎把 {rule.id} 抄进了自己的文字里，那些我不会改：{where.zh}。",
+            )
+
+
+def _conflict(rule: Rule, other: Rule, audience: Audience) -> Text:
+    name = quoted(other, audience).noting(
+        [Text("which is shared", "它不是私密的")] * (rule.private and not other.private)
     )
+    return Text(
+        f"{rule.id} may repeat or contradict {name.en}. Both stand, unless you /replace {other.id} {rule.id} "
+        f"or /same {other.id} {rule.id}.",
+        f"{rule.id} 可能与 {name.zh}重复或冲突。目前两条都生效；可发「替换 {other.id} {rule.id}」"
+        f"或「合并 {other.id} {rule.id}」。",
+    )
+
+
+def _choices(change: Change, similar: Sequence[tuple[Rule, Rule]], team_size: int) -> Iterator[Choice]:
+    if change.kind == "undo":
+        return
+    if len(similar) == 1:
+        ((rule, other),) = similar
+        yield Text(f"Replace {other.id}", f"替换 {other.id}"), f"/replace {other.id} {rule.id}"
+        yield Text("Same rule", "是同一条"), f"/same {other.id} {rule.id}"
+        yield Text("Keep both", "都保留"), f"/keep {other.id} {rule.id}"
+    if change.kind in ("remember", "scope") and len(change.rules) == 1 and team_size > 1:
+        (rule,) = change.rules
+        widen = Text("All agents", "给所有 Agent"), f"/scope {rule.id} all"
+        yield widen if rule.scope else (Text("Only some…", "只给部分…"), f"/scope {rule.id}")
+    yield undo_button(change)

@@ -2,65 +2,109 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from difflib import get_close_matches
+from functools import cached_property
 
 from relay.text import Text, UsageProblem, half_width, listed, shortened
 from relay.workspace.team import Agent
 
-_EVERYONE = ("all", "everyone", "here", "_all", "所有人")
+EVERYONE = ("all", "everyone", "here", "_all", "所有人", "全部", "所有")
+
 _BEFORE_A_COLON = re.compile(r"([^:\n]{1,200}):(?!//)")
 _BETWEEN_NAMES = re.compile(r"\s*(?:[,、&]|\sand\s)\s*", re.IGNORECASE)
+# Without a comma, a name is a call only before words that address someone: "data never leaves" calls nobody.
+_AFTER_A_CALL = (
+    r"\s*[,:!]\s*|\s+(?=please\b|from now on\b|you\b)"
+    r"|\s*(?=以[后後]|今[后後]|下次|你|[别別]|不要|[请請]|[记記][住得]|[从從][现現]在)"
+)
 
 
 class Names:
-    """Every way to call the agents: id, name or alias, in any letter case."""
+    """Every way to call the agents: id, name, alias or group, in any letter case."""
 
-    def __init__(self, agents: Sequence[Agent]) -> None:
+    def __init__(self, agents: Sequence[Agent], groups: Mapping[str, Iterable[str]]) -> None:
         self._agents = agents
         self._ids: dict[str, set[str]] = defaultdict(set)
         for agent in agents:
             for name in agent.names:
                 self._ids[_folded(name)].add(agent.id)
-        self._ids |= {_folded(agent.id): {agent.id} for agent in agents}
+        own_ids = {_folded(agent.id): {agent.id} for agent in agents}
+        self._ids = {**self._ids, **own_ids}
+        self._groups = {_folded(group): members for group, members in groups.items()}
 
     def knows(self, name: str) -> bool:
-        return _folded(name) in self._ids
+        return _folded(name) in self._ids or _folded(name) in self._groups
 
     def scope_of(self, names: Iterable[str]) -> tuple[str, ...]:
-        ids: set[str] = set()
-        for name in names:
-            if not self.knows(name):
-                known, asked = listed((agent.id for agent in self._agents), 20), shortened(name, 40)
-                raise UsageProblem(
-                    Text(
-                        f'No agent is called "{asked}". Which did you mean: {known.en}?',
-                        f"没有叫「{asked}」的 Agent。你指的是哪一个：{known.zh}？",
-                    )
-                )
-            ids |= self._ids[_folded(name)]
-        return tuple(sorted(ids))
+        """A group stands for its members of today."""
+        members = (one for name in names for one in ([name] if _folded(name) in self._ids else self._members(name)))
+        return tuple(sorted({agent_id for name in members for agent_id in self._agents_called(name)}))
+
+    def listed_in(self, written: str) -> tuple[str, ...]:
+        plain = half_width(written).strip(" .。")
+        return self.scope_of([plain] if self.knows(plain) else filter(None, re.split(r"[\s,、]+", plain)))
 
     def split(self, said: str) -> tuple[tuple[str, ...], str]:
-        """The scope and the rule in `kelly, ross: TEXT` or `@kelly TEXT`. Anything else is for everyone."""
+        """The scope and the rule in `kelly, ross: TEXT`, `@kelly TEXT` or `kelly, TEXT`. The rest is for everyone."""
         plain = half_width(said)
         mentioned, at = self._mentions(plain)
         if mentioned:
-            return self.scope_of(mentioned), said[at:]
+            more, rest = self.split(said[at:]) if plain[:at].rstrip().endswith((",", "、")) else ((), said[at:])
+            return self.scope_of([*mentioned, *more]), rest
         if opening := _BEFORE_A_COLON.match(plain):
             names = _BETWEEN_NAMES.split(opening[1].strip())
-            if len(names) == 1 and all(map(self.knows, words := re.split(r"\s*和\s*|\s+", names[0]))):
-                names = words
             # One known name in a list of single words makes a misspelt one a question, not a broadcast.
             if any(map(self.knows, names)) and all(self.knows(name) or _is_one_word(name) for name in names):
                 return self.scope_of(names), said[opening.end() :]
-        return (), said
+            if len(names) == 1 and self._is_misspelt(_folded(names[0])):
+                self._agents_called(names[0])
+        return self.called(said)
+
+    def called(self, said: str) -> tuple[tuple[str, ...], str]:
+        """The agents that plain words open by calling, and the words after that."""
+        plain = half_width(said)
+        name = rf"(?:{self._known})(?![a-z0-9_-])"
+        mention = rf"@(?:{self._known})(?:_?bot)?(?![a-z0-9_-])"
+        mentions = rf"({mention}(?:[\s,、]*{mention})*)[\s,:]*"
+        call = rf"(?:(?:hey|hi|ok)[ ,]+)?({name}(?:\s*(?:[,、&和跟]|and\s)\s*{name})*)(?:{_AFTER_A_CALL})"
+        found = re.match(rf"\s*(?:{mentions}|{call})", plain, re.IGNORECASE)
+        if not found:
+            return (), said
+        names = re.findall(
+            rf"(?<![a-z0-9])({self._known})(?:_?bot)?(?![a-z0-9_-])", found[1] or found[2], re.IGNORECASE
+        )
+        return self.scope_of(names), said[found.end() :]
+
+    @cached_property
+    def _known(self) -> str:
+        return "|".join(map(re.escape, sorted({*self._ids, *self._groups} - {""}, key=len, reverse=True))) or "(?!)"
+
+    def _is_misspelt(self, word: str) -> bool:
+        """A label such as "Idea:" is no slip for an agent called "ideas"."""
+        close = get_close_matches(word, self._ids, 1, 0.85) if len(word) > 3 and _is_one_word(word) else []
+        return bool(close) and close[0].rstrip("s") != word.rstrip("s")
+
+    def _members(self, name: str) -> Iterable[str]:
+        return self._groups.get(_folded(name), [name])
+
+    def _agents_called(self, name: str) -> set[str]:
+        if _folded(name) not in self._ids:
+            known, asked = listed((agent.id for agent in self._agents), 20), shortened(name, 40)
+            raise UsageProblem(
+                Text(
+                    f'No agent is called "{asked}". Which did you mean: {known.en}?',
+                    f"没有叫「{asked}」的 Agent。你指的是哪一个：{known.zh}？",
+                )
+            )
+        return self._ids[_folded(name)]
 
     def _mentions(self, plain: str) -> tuple[list[str], int]:
-        known = "|".join(map(re.escape, sorted(self._ids, key=len, reverse=True))) or "(?!)"
-        mention = re.compile(rf"@((?:{known})(?![a-z0-9_-])|[^\s,、:@]+)(?:\s+and(?=\s+@))?[\s,、:]*", re.IGNORECASE)
+        name = rf"({self._known})(?:_?bot)?(?![a-z0-9_-])|([^\s,、:@]+)"
+        mention = re.compile(rf"@(?:{name})(?:\s+and(?=\s+@))?[\s,、:]*", re.IGNORECASE)
         names, at = [], 0
-        while (found := mention.match(plain, at)) and found[1].lower() not in _EVERYONE:
-            names.append(found[1])
+        while (found := mention.match(plain, at)) and (found[1] or found[2].lower() not in EVERYONE):
+            names.append(found[1] or found[2])
             at = found.end()
         return names, at
 

@@ -103,7 +103,7 @@ def _profile(environ: Mapping[str, str]) -> str:
 
 def _port(config: Config) -> int:
     from_environment = config.variables.get("OPENCLAW_GATEWAY_PORT", "").strip().rpartition(":")[2]
-    for written in (from_environment, str(config.get("gateway", "port"))):
+    for written in (from_environment, str(config.get("gateway", "port")).removesuffix(".0")):
         if re.fullmatch(r"[0-9]{1,5}", written) and 0 < int(written) < 65536:
             return int(written)
     profile = _profile(config.variables)

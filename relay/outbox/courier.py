@@ -76,6 +76,8 @@ class Courier:
     async def _deliver(self, letter: Letter) -> None:
         adapter = await self._adapter_for(letter.chat.platform)
         reply = await asyncio.to_thread(self._bus.compose, letter.body or Reply())
+        if reply == Reply():  # There is no longer anything to say.
+            return
         parts = await asyncio.to_thread(split, reply, adapter.fits)
         if isinstance(letter.body, Later) and len(parts) > 1:
             # After a restart, the remaining parts must be cut from the same text.

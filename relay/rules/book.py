@@ -7,7 +7,7 @@ from datetime import datetime
 from sqlalchemy import Connection, bindparam, func, select
 
 from relay.rules.history import Change, History, Origin, rule_from
-from relay.rules.rule import MAX_ACTIVE_RULES, Rule, fingerprint
+from relay.rules.rule import MAX_ACTIVE_RULES, Rule, fingerprint, identity_of
 from relay.rules.similar import index_terms
 from relay.store.schema import changes, rule_versions, rules
 from relay.text import Problem, Text
@@ -41,13 +41,26 @@ class RuleBook:
         row = self._db.execute(_BY_NUMBER, {"wanted": number}).first()
         return rule_from(row) if row else None
 
-    def given(self, text: str, scope: tuple[str, ...] = (), *, private: bool = False) -> Rule:
-        """What saying this makes: the same rule with a higher count, or a new one that has no number yet."""
-        for row in self._db.execute(_BY_FINGERPRINT, {"wanted": fingerprint(text)}).all():
+    def given(self, draft: Rule) -> Rule:
+        """What saying this makes: the same rule with a higher count, or else the draft itself."""
+        for row in self._db.execute(_BY_FINGERPRINT, {"wanted": fingerprint(draft.text)}).all():
             rule = rule_from(row)
-            if (rule.scope, rule.private) == (scope, private):
+            if (rule.scope, rule.private) == (draft.scope, draft.private):
                 return rule.repeated()
-        return Rule(0, text, scope, private)
+        return draft
+
+    def has_had(self, text: str) -> bool:
+        return self._db.execute(select(rules.c.number).filter_by(fingerprint=fingerprint(text))).first() is not None
+
+    def unknown(self, brought: Iterable[Rule]) -> list[Rule]:
+        """Of rules from elsewhere, those that we lack. Each keeps its number if no rule here has had it or a higher."""
+        last = self._db.execute(_LAST_NUMBER).scalar_one()
+        lacking = []
+        for rule in {identity_of(rule): rule for rule in brought}.values():
+            if self.given(rule) is rule:
+                last = max(last + 1, rule.number)
+                lacking.append(replace(rule, number=last))
+        return lacking
 
     def record(self, kind: str, origin: Origin, changed: Iterable[Rule], *, undoes: int | None = None) -> Change:
         """Make these the current versions of their rules, as one change that can be undone as one."""
@@ -76,8 +89,8 @@ class RuleBook:
         return [rule_from(row) for row in self._db.execute(_EXPIRED, {"now": now})]
 
     def _save(self, rule: Rule, change_id: int) -> Rule:
-        is_new = not rule.number
-        if is_new:
+        is_new = not rule.number or self.get(rule.number) is None
+        if not rule.number:
             rule = replace(rule, number=self._db.execute(_LAST_NUMBER).scalar_one() + 1)
         # Commas all round let SQL find one agent's rules with LIKE.
         version = {**vars(rule), "scope": f",{','.join(rule.scope)}," if rule.scope else ""}

@@ -7,8 +7,9 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, func, select
 
+from relay.rules.book import RuleBook
 from relay.rules.rule import fingerprint
-from relay.store.schema import proposals, rules
+from relay.store.schema import proposals
 
 LIFETIME = timedelta(days=7)
 
@@ -48,10 +49,10 @@ class Proposals:
         mark = fingerprint(proposal.text)
         same = select(proposals.c.number).where(proposals.c.fingerprint == mark)
         if proposal.source is Source.HEARD:
-            repeats = [same.where(self._is_waiting, proposals.c.scope == ",".join(proposal.scope))]
-        else:
-            repeats = [same, select(rules.c.number).where(rules.c.fingerprint == mark)]
-        if any(self._db.execute(query.limit(1)).first() for query in repeats):
+            same = same.where(self._is_waiting, proposals.c.scope == ",".join(proposal.scope))
+        elif RuleBook(self._db).has_had(proposal.text):
+            return None
+        if self._db.execute(same.limit(1)).first():
             return None
         number = self._db.execute(select(func.coalesce(func.max(proposals.c.number), 0) + 1)).scalar_one()
         row = {**vars(proposal), "number": number, "scope": ",".join(proposal.scope), "fingerprint": mark}

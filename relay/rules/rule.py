@@ -12,10 +12,11 @@ MAX_RULE_LENGTH = 1_000
 MAX_ACTIVE_RULES = 10_000
 PIN_AT = 3
 
-RULE_ID = r"[#rR]?\s?([0-9]{1,9})"
+RULE_ID = r"(?:[#rR] ?)?([0-9]{1,9})"
 
 # Controls and direction overrides would let a rule read differently to the owner and to the agent.
-_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\u200b\u202a-\u202e\u2066-\u2069\ufeff\ud800-\udfff]")
+_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\u200b\u202a-\u202e\u2066-\u2069\ufeff]")
+_UNDECODED = re.compile("[\ud800-\udfff]")
 _SPACE_THAT_SEPARATES_NOTHING = re.compile(r"(?<![0-9]) | (?![0-9])")
 
 
@@ -46,6 +47,8 @@ class Rule:
 def checked_wording(said: str) -> str:
     """The text to store for what was said, or a problem that names why it cannot be a rule."""
     text = _INVISIBLE.sub("", said).replace("\r\n", "\n").strip()
+    if _UNDECODED.search(text):
+        raise UsageProblem(Text("Not saved: the text is not valid UTF-8.", "没有保存：内容不是有效的 UTF-8。"))
     if not text:
         raise UsageProblem(
             Text(
@@ -71,6 +74,11 @@ def checked_wording(said: str) -> str:
             )
         )
     return text
+
+
+def identity_of(rule: Rule) -> tuple[str, tuple[str, ...], bool]:
+    """Two rules that agree in this are one rule, said twice."""
+    return fingerprint(rule.text), rule.scope, rule.private
 
 
 def fingerprint(text: str) -> str:

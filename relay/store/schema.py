@@ -126,12 +126,16 @@ memory_copies = Table(
     Column("content", LargeBinary, nullable=False),
 )
 
-# Which agents' .learnings have been read before, so that what predates us is offered as one list.
+# What we remember of each agent's .learnings. The columns are described in `relay.learnings.ledger`.
 learnings_read = Table(
     "learnings_read",
     metadata,
     Column("host", String, primary_key=True),
     Column("agent", String, primary_key=True),
+    Column("digest", String, nullable=False),
+    Column("settled", JSON, nullable=False),
+    Column("made_file", Boolean, nullable=False),
+    Column("made_folder", Boolean, nullable=False),
 )
 
 agents = Table(
@@ -167,6 +171,7 @@ deliveries = Table(
     Column("numbers", JSON, nullable=False),
     Column("created", Boolean, nullable=False),
     Column("warnings", JSON, nullable=False),
+    Column("dropped", JSON, nullable=False),
     Column("remark", JSON(none_as_null=True)),
 )
 

@@ -6,39 +6,36 @@ from contextlib import suppress
 
 from sqlalchemy import Connection
 
-from relay.rules.book import RuleBook
-from relay.rules.history import Change, Origin
 from relay.rules.rule import Rule
 from relay.text import Problem, Text
 from relay.workspace.block import RULE_LINE, wording_in
 from relay.workspace.document import Document
 from relay.workspace.files import read_file
 from relay.workspace.identity import adopt_identities, load_identity
-from relay.workspace.plan import OVERFLOW_FILES, PRIVATE_FILES, READERS
+from relay.workspace.plan import MEMORY_FILE, OVERFLOW_FILES, PRIVATE_FILES, READERS
 from relay.workspace.team import Agent
 
 
-def adopt_blocks(db: Connection, agents: Sequence[Agent], origin: Origin) -> Change:
+def adopt_blocks(db: Connection, agents: Sequence[Agent]) -> list[Rule]:
     """A rule goes to the agents that hold it, and is private if no shared file does."""
     known = load_identity(db).known
-    others: set[str] = set()
+    others, everyone = set[str](), set[str]()
     holders: dict[tuple[int, str], set[tuple[str, str]]] = defaultdict(set)
     for agent in agents:
         for file in (*READERS, *OVERFLOW_FILES):
             with suppress(Problem, OSError):
                 document = Document.parse(read_file(agent.workspace / file).content or b"")
+                everyone |= {agent.id} if file == MEMORY_FILE or document.lines else set()
                 if unknown := document.identities - known:
                     others |= unknown
                     for line in filter(None, map(RULE_LINE.fullmatch, document.lines)):
                         holders[int(line["number"]), wording_in(line)].add((agent.id, file))
     if not others:
         raise Problem(Text("No file holds rules from another database.", "没有文件含有来自其他数据库的规则。"))
-    everyone = {agent_id for places in holders.values() for agent_id, _ in places}
-    book = RuleBook(db)
     adopted: list[Rule] = []
-    for (_, text), places in sorted(holders.items(), key=lambda entry: entry[0]):
+    for (number, text), places in sorted(holders.items(), key=lambda entry: entry[0]):
         scope = {agent_id for agent_id, _ in places}
         private = all(file in PRIVATE_FILES for _, file in places)
-        adopted.append(book.given(text, () if scope == everyone else tuple(sorted(scope)), private=private))
+        adopted.append(Rule(number, text, () if scope == everyone else tuple(sorted(scope)), private))
     adopt_identities(db, others)
-    return book.record("import", origin, [rule for rule in adopted if not rule.number])
+    return adopted

@@ -36,6 +36,8 @@ class Delivery:
     """Why it is not delivered."""
     warnings: Mapping[str, int] = field(default_factory=dict)
     """Each with the revision at which it was first true."""
+    dropped: tuple[int, ...] = ()
+    """The rules that left the file at this revision."""
 
 
 def warning_text(warning: str, file: str) -> Text:
@@ -64,9 +66,9 @@ _ALL = select(deliveries)
 def load_deliveries(db: Connection) -> dict[Place, Delivery]:
     return {
         (host, agent, file): Delivery(
-            State(state), revision, tuple(numbers), created, remark and Text(**remark), warnings
+            State(state), revision, tuple(numbers), created, remark and Text(**remark), warnings, tuple(dropped)
         )
-        for host, agent, file, revision, state, numbers, created, warnings, remark in db.execute(_ALL)
+        for host, agent, file, revision, state, numbers, created, warnings, dropped, remark in db.execute(_ALL)
     }
 
 

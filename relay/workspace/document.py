@@ -12,8 +12,8 @@ from relay.workspace.block import END, HEADING, POINTER_LINE, PREAMBLE, RULE_LIN
 _DEEPEST = 4_000
 
 _ENDING = re.compile(rb"\r\n|\n|\r")
-_LAST_ENDING = re.compile(rb"(?:\r\n|\n|\r)\Z")
-_FENCE = re.compile(r"(?:[-*+] +|[0-9]+[.)] +)?(`{3,}(?=[^`]*$)|~{3,})")
+LAST_ENDING = re.compile(rb"(?:\r\n|\n|\r)\Z")
+FENCE = re.compile(r"(?:[-*+] +|[0-9]+[.)] +)?(`{3,}(?=[^`]*$)|~{3,})")
 _FRONT_MATTER = re.compile(
     rb"---[ \t]*\r?\n(?:(?:#[^\n]*\n|[ \t]*\r?\n)*+(?:[^\s:#`~][^\n:]*:[^\n]*\n)(?:[^\n]*\n)*?)??"
     rb"(?:---|\.\.\.)[ \t]*(?:\r?\n|\Z)"
@@ -54,19 +54,22 @@ class Document:
     sunk: bool = False
 
     @classmethod
-    def parse(cls, content: bytes) -> "Document":
+    def parse(cls, content: bytes, lookalikes: frozenset[str] = frozenset()) -> "Document":
+        """`lookalikes` are lines of theirs that have the shape of ours."""
         body = _body_start(content)
         scanned = _end_of_last_trace(content, body)
-        if intact := _INTACT.fullmatch(content, top := _top(content), scanned):
+        if not lookalikes and (intact := _INTACT.fullmatch(content, top := _top(content), scanned)):
             lines = intact[1].decode(errors="replace").replace("\r\n", "\n").split("\n")
             return cls(content[:top] + content[scanned:], top, tuple(lines))
-        return cls._line_by_line(content, body, scanned)
+        return cls._line_by_line(content, body, scanned, lookalikes)
 
     @classmethod
-    def _line_by_line(cls, content: bytes, body: int, scanned: int) -> "Document":
+    def _line_by_line(cls, content: bytes, body: int, scanned: int, lookalikes: frozenset[str]) -> "Document":
         lines = _with_end_markers_apart(content[body:scanned].splitlines(keepends=True))
         words = [line.decode(errors="replace").strip(" \t\r\n") for line in lines]
-        kinds = list(_classify(words))
+        kinds = [
+            _Line.THEIRS if line in lookalikes else kind for line, kind in zip(words, _classify(words), strict=True)
+        ]
         theirs, position, taken = bytearray(content[:body]), None, 0
         ours, added_lines = list[str](), list[str]()
         for span in _spans(kinds):
@@ -77,9 +80,9 @@ class Document:
             if added := [words[index] for index in span if kinds[index] is _Line.THEIRS]:
                 added_lines += added
                 theirs += b"".join(lines[index] for index in span if kinds[index] in _NOT_OURS)
-            elif taken == len(lines) and not _LAST_ENDING.search(lines[-1]):
+            elif taken == len(lines) and not LAST_ENDING.search(lines[-1]):
                 # The file had no final newline, so the one before the block is ours.
-                theirs = bytearray(_LAST_ENDING.sub(b"", theirs))
+                theirs = bytearray(LAST_ENDING.sub(b"", theirs))
         whole = bytes(theirs) + b"".join(lines[taken:]) + content[scanned:]
         top = _top(whole)
         sunk = position is not None and position > top + _DEEPEST
@@ -99,7 +102,7 @@ class Document:
         if not lines:
             return self.theirs
         above, below = self.theirs[: self.position], self.theirs[self.position :]
-        ending_above = _LAST_ENDING.search(above[-2:])
+        ending_above = LAST_ENDING.search(above[-2:])
         ending = found[0] if (found := ending_above or _ENDING.search(self.theirs)) else b"\n"
         block = ending.decode().join(lines).encode()
         if ending_above or above in (b"", BOM_UTF8):
@@ -149,7 +152,7 @@ def _classify(words: Sequence[str]) -> Iterator[_Line]:
             yield _Line.THEIRS
         elif line in _FIXED:
             yield _FIXED[line]
-        elif opening := _FENCE.match(line):
+        elif opening := FENCE.match(line):
             fence = opening[1]
             yield _Line.THEIRS
         elif RULE_LINE.fullmatch(line) or POINTER_LINE.fullmatch(line):

@@ -6,19 +6,28 @@ This runs for every file of every change, so it uses descriptors: a file object 
 import errno
 import os
 import stat
+import time
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 from relay.openclaw.plugin import MAX_FILE_BYTES, FileChanged
 from relay.text import Problem, Text
+from relay.workspace.other_writers import afterwatch, is_open_for_writing
 
 Signature = tuple[int, ...]
 """Differs whenever the file does. Empty for a missing file."""
 
 _READ = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
 _CREATE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | os.O_APPEND
+_WRITER_CHECKS = 30
+
+
+class NotNow(Problem):
+    """The file must wait, and nothing is wrong with it."""
 
 
 class Snapshot(NamedTuple):
@@ -70,38 +79,78 @@ def replace_file(path: Path, before: bytes | None, after: bytes) -> None:
     if before is None:
         _create(path, after)
         return
-    # Opened for writing, although never written, so that a file we may not change is refused.
-    old = os.open(path, _READ | os.O_RDWR)
-    try:
+    with replacing(path, before) as old:
         _swap(path, old, before, after)
-    finally:
-        os.close(old)
 
 
-def _swap(path: Path, old: int, before: bytes, after: bytes) -> None:
-    status = os.fstat(old)
-    if not status.st_mode & 0o222:  # Root can write anything, but someone meant it to be read-only.
-        raise PermissionError
+@dataclass
+class OldFile:
+    descriptor: int
+    status: os.stat_result
+    carried: bytes
+    """How much of it the new file accounts for."""
+
+
+@contextmanager
+def replacing(path: Path, before: bytes) -> Iterator[OldFile]:
+    """Guards a replacement, by us or by the plugin, against those who are writing the file."""
+    descriptor = os.open(path, _READ)
+    try:
+        old = OldFile(descriptor, os.fstat(descriptor), before)
+        # Root can write anything, but someone meant it to be read-only.
+        if not (old.status.st_mode & 0o222 and os.access(path, os.W_OK)):
+            raise PermissionError
+        _wait_for_writers(descriptor)
+        yield old
+    except BaseException:
+        os.close(descriptor)
+        raise
+    if os.fstat(descriptor).st_nlink:  # OpenClaw's tools write in place.
+        os.close(descriptor)
+    else:
+        afterwatch.keep(descriptor, path, old.carried)
+
+
+def _wait_for_writers(descriptor: int) -> None:
+    for _ in range(_WRITER_CHECKS):
+        if not is_open_for_writing(descriptor):
+            return
+        time.sleep(0.003)
+    raise NotNow(Text("another program has it open for writing", "另一个程序正在写它"))
+
+
+def _swap(path: Path, old: OldFile, before: bytes, after: bytes) -> None:
     folder, name = os.path.split(path)
     spare = f"{folder}/.{name}.sayonce"
     new = _open_spare(spare)
     try:
-        os.fchown(new, status.st_uid, status.st_gid)
-        os.fchmod(new, stat.S_IMODE(status.st_mode))
+        _copy_standing(new, old.status, name)
         _write_all(new, after)
         os.fsync(new)
-        current = _rest_of(old)
-        if not current.startswith(before) or os.lstat(path).st_ino != status.st_ino:
+        current = _rest_of(old.descriptor)
+        if not current.startswith(before) or os.lstat(path).st_ino != old.status.st_ino:
             raise FileChanged
-        # Agents append without asking: carry over what lands on the old file, up to and just after the swap.
-        _write_all(new, current[len(before) :])
+        _write_all(new, current[len(before) :])  # Agents append without asking.
+        old.carried = current
         os.replace(spare, path)  # noqa: PTH105
-        _write_all(new, _rest_of(old))
     except BaseException:
         Path(spare).unlink(missing_ok=True)
         raise
     finally:
         os.close(new)
+
+
+def _copy_standing(new: int, status: os.stat_result, name: str) -> None:
+    try:
+        os.fchown(new, status.st_uid, status.st_gid)
+    except PermissionError:
+        raise Problem(
+            Text(
+                f"{name} belongs to another user or group, and rewriting it would change that; `chown` it to yourself",
+                f"{name} 属于别的用户或组，改写会改变它的归属；请用 `chown` 改成你自己的",
+            )
+        ) from None
+    os.fchmod(new, stat.S_IMODE(status.st_mode))
 
 
 def _open_spare(spare: str) -> int:
@@ -124,11 +173,15 @@ def _create(path: Path, content: bytes) -> None:
         os.close(descriptor)
 
 
-def make_own_folder(folder: Path) -> None:
-    """A folder of ours inside a workspace. A link in its place could lead anywhere."""
+def refuse_linked_folder(folder: Path) -> None:
+    """A link in the place of a folder inside a workspace could lead anywhere."""
     if folder.is_symlink():
         name = folder.name
         raise Problem(Text(f"{name} is a symlink; replace it with a real folder", f"{name} 是符号链接；请换成普通目录"))
+
+
+def make_own_folder(folder: Path) -> None:
+    refuse_linked_folder(folder)
     with suppress(FileExistsError):
         folder.mkdir()
         _hand_over(folder)

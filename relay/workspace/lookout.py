@@ -3,6 +3,7 @@
 import hashlib
 import logging
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
@@ -12,7 +13,7 @@ from sqlalchemy import Connection, select
 from relay.clock import Clock
 from relay.offers import offer
 from relay.options import Options
-from relay.rules.history import History
+from relay.rules.book import RuleBook
 from relay.rules.proposals import Proposal, Proposals, Source
 from relay.rules.rule import checked_wording
 from relay.store.database import put
@@ -23,7 +24,7 @@ from relay.workspace.block import RULE_LINE, rule_line, wording_in
 from relay.workspace.deliveries import CROWDED, Delivery, warning_text
 from relay.workspace.document import Document
 from relay.workspace.plan import MEMORY_FILE, PRIVATE_FILES
-from relay.workspace.team import Agent
+from relay.workspace.team import Agent, all_agents
 from relay.workspace.writer import Task
 
 _WORTH_KEEPING_BYTES = 200
@@ -72,14 +73,18 @@ class Lookout:
             put(db, memory_copies, [{**place, "content": text}])
 
     def _propose(self, db: Connection, documents: Sequence[tuple[Task, Document]]) -> None:
-        history, proposals = History(db), Proposals(db, self._now())
-        made: list[Proposal] = []
+        book, found_in = RuleBook(db), defaultdict[str, list[Task]](list)
         for task, document in documents:
-            for line in _lines_not_ours(history, task, document):
+            for line in _lines_not_ours(book, task, document):
                 with suppress(Problem):
-                    where, private = f"{task.agent.id}/{task.file}", task.file in PRIVATE_FILES
-                    found = Proposal(checked_wording(line), Source.BLOCK, where, (task.agent.id,), private)
-                    made += filter(None, [proposals.add(found)])
+                    found_in[checked_wording(line)].append(task)
+        made: list[Proposal] = []
+        for text, tasks in found_in.items():
+            scope = {task.agent.id for task in tasks}
+            everyone = len(scope) > 1 and scope == {agent.id for agent in all_agents(db)}
+            where, private = f"{tasks[0].agent.id}/{tasks[0].file}", all(task.file in PRIVATE_FILES for task in tasks)
+            found = Proposal(text, Source.BLOCK, where, () if everyone else tuple(sorted(scope)), private)
+            made += filter(None, [Proposals(db, self._now()).add(found)])
         if made:
             places = listed(dict.fromkeys(proposal.where for proposal in made))
             opening = Text(
@@ -90,11 +95,18 @@ class Lookout:
             self._voice.tell_owners(db, f"written-in:{self._now():%F %H}", offer(self._voice, opening, made))
 
 
-def _lines_not_ours(history: History, task: Task, document: Document) -> Iterator[str]:
+def _lines_not_ours(book: RuleBook, task: Task, document: Document) -> Iterator[str]:
     """Added lines stay in the file, just below the block. A rule that was reworded in place survives only here."""
     added = (line for line in document.added_lines if not line.startswith(("#", "```", "~~~", "<!--", "|", "---")))
     yield from (_BULLET.sub("", line) for line in islice(added, _MOST_ADDED_LINES))
     expected = set(task.block.lines)
     for line in filter(None, (RULE_LINE.fullmatch(line) for line in document.lines if line not in expected)):
-        if line[0] not in map(rule_line, history.versions(int(line["number"]))):
+        if not was_ours(book, line[0]):
             yield wording_in(line)
+
+
+def was_ours(book: RuleBook, line: str) -> bool:
+    """Whether we may have written this rule line: for any version of its rule, or before the rule was renumbered."""
+    found = RULE_LINE.fullmatch(line)
+    assert found is not None
+    return line in map(rule_line, book.history.versions(int(found["number"]))) or book.has_had(wording_in(found))

@@ -52,6 +52,8 @@ class Planner:
 
     def __init__(self) -> None:
         self.revision = -1
+        self.lines: set[str] = set()
+        """Every rule line that this process has known."""
         self._entries: dict[int, _Entry] = {}
         self._shelves: dict[_Shelf, list[_Entry]] = defaultdict(list)
         self._planned: dict[tuple[object, ...], Block] = {}
@@ -63,8 +65,9 @@ class Planner:
             if old := self._entries.pop(rule.number, None):
                 for shelf in _shelves_of(old.rule):
                     self._shelves[shelf].remove(old)
+            self.lines.add(line := rule_line(rule))
             if rule.active:
-                line, rank = rule_line(rule), (not rule.pinned, -rule.count, -change_id, -rule.number)
+                rank = (not rule.pinned, -rule.count, -change_id, -rule.number)
                 entry = self._entries[rule.number] = _Entry(rank, rule, line, utf16_length(line) + 1)
                 for shelf in _shelves_of(rule):
                     insort(self._shelves[shelf], entry)

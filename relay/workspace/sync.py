@@ -15,7 +15,7 @@ from relay.store.database import Database
 from relay.text import Problem, Text
 from relay.workspace.deliveries import Delivery, Place, State, load_deliveries, store_deliveries
 from relay.workspace.identity import Identity, load_identity
-from relay.workspace.lookout import Lookout
+from relay.workspace.lookout import Lookout, was_ours
 from relay.workspace.plan import AGENTS_FILE, MEMORY_FILE, OVERFLOW_FILES, READERS, SOUL_FILE, Block, Planner
 from relay.workspace.team import Agent, Team
 from relay.workspace.watched import Watched, files_of
@@ -34,7 +34,7 @@ class Sync:
         self._team = team
         self._openclaw = openclaw
         self._lookout = lookout
-        self._writer = BlockWriter(openclaw)
+        self._writer = BlockWriter(openclaw, self._was_ours)
         self._planner = Planner()
         self._turn = threading.Lock()
         self._workers = ThreadPoolExecutor(_WORKSPACES_AT_ONCE, "workspace")
@@ -42,10 +42,15 @@ class Sync:
         self._watched: list[Watched] = []
         self._reached = -1
 
-    def run(self, files: Collection[str] = READERS) -> None:
+    def run(self) -> None:
         """Write whatever is out of date. While nothing is, this costs one query and one `stat` a file."""
         with self._turn:
-            self._run(files)
+            self._run(READERS)
+
+    def write_overflow(self) -> None:
+        """These files can be large and are seldom read, so receipts do not wait for them."""
+        with self._turn:
+            self._run(OVERFLOW_FILES)
 
     def reach(self, revision: int) -> None:
         """Return once every file that agents load has been tried at this revision or a later one."""
@@ -85,7 +90,7 @@ class Sync:
             if not watched.is_untouched():
                 disturbed.add(task.path)
             elif block == watched.block and last.state is State.DELIVERED:
-                outcomes[task.path] = Outcome(replace(last, revision=revision), watched.signature or ())
+                outcomes[task.path] = Outcome(replace(last, revision=revision, dropped=()), watched.signature or ())
                 continue
             by_workspace[watched.folder].append(task)
         for written in self._workers.map(self._write_workspace, by_workspace, by_workspace.values()):
@@ -94,6 +99,12 @@ class Sync:
         self._record(results, stored, disturbed)
         for watched, task, outcome in results:
             watched.dealt_with(revision, task.block, outcome)
+
+    def _was_ours(self, line: str) -> bool:
+        if line in self._planner.lines:
+            return True
+        with self._database.read() as db:
+            return was_ours(RuleBook(db), line)
 
     def _planned(self, agents: Sequence[Agent], file: str, identity: Identity) -> Block:
         agent_ids, limit = [agent.id for agent in agents], agents[0].prompt_limit
@@ -125,11 +136,11 @@ class Sync:
             for place in ((agent.host, agent.id, task.file) for agent in watched.agents)
             if outcome.delivery != stored.get(place)
         }
-        if changed or disturbed:
+        seen = [(task, one.found) for _, task, one in results if one.found and task.path in disturbed]
+        if changed or seen:
             with self._database.write() as db:
                 store_deliveries(db, changed)
                 self._lookout.warn(db, [(task, outcome.delivery) for _, task, outcome in results])
-                seen = [(task, one.found) for _, task, one in results if one.found and task.path in disturbed]
                 self._lookout.inspect(db, seen)
 
 

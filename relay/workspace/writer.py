@@ -1,5 +1,7 @@
 """Brings one file's block up to date by the safe route, and reports what was read back."""
 
+from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -8,6 +10,7 @@ from relay.openclaw.installation import OpenClaw
 from relay.openclaw.plugin import MAX_FILE_BYTES, FileChanged, Plugin, PluginUnreachable, Trust
 from relay.text import Problem, Text
 from relay.workspace import files
+from relay.workspace.block import RULE_LINE
 from relay.workspace.deliveries import CROWDED, Delivery, State
 from relay.workspace.document import Document
 from relay.workspace.identity import Identity
@@ -39,12 +42,9 @@ class Outcome:
     wrote: bool = False
 
 
-class _NotSetUp(Problem):
-    pass
-
-
 class BlockWriter:
-    def __init__(self, openclaw: OpenClaw) -> None:
+    def __init__(self, openclaw: OpenClaw, was_ours: Callable[[str], bool]) -> None:
+        self._was_ours = was_ours
         self._openclaw = openclaw
         self._plugin = Plugin(openclaw)
 
@@ -52,7 +52,7 @@ class BlockWriter:
         outcome = Outcome(task.last)
         try:
             self._write_until_read_back(task, outcome)
-        except (PluginUnreachable, _NotSetUp, FileChanged) as waiting:
+        except (PluginUnreachable, files.NotNow, FileChanged) as waiting:
             why = waiting.text if isinstance(waiting, Problem) else Text("it keeps changing", "它一直在变")
             remark = Text(f"{task.file} is pending: {why.en}", f"{task.file} 待写入：{why.zh}")
             outcome.delivery = replace(task.last, state=State.PENDING, remark=remark)
@@ -72,6 +72,8 @@ class BlockWriter:
             document = Document.parse(before or b"")
             outcome.found = outcome.found or document
             _require_ours(document, task)
+            if lookalikes := self._lookalikes(document, block, task.last):
+                document = Document.parse(before or b"", lookalikes)
             after = (before or b"") if document.holds(block.lines) else document.with_block(block.lines)
             warnings = warnings | {CROWDED} if _crowds(after, document, task) else warnings - {CROWDED}
             if after == (before or b""):
@@ -85,7 +87,21 @@ class BlockWriter:
         else:
             raise FileChanged
         since = {warning: task.last.warnings.get(warning, task.revision) for warning in warnings}
-        outcome.delivery = Delivery(State.DELIVERED, task.revision, block.numbers, created, None, since)
+        dropped = tuple(sorted({*task.last.numbers} - {*block.numbers}))
+        dropped = task.last.dropped if task.last.revision == task.revision else dropped
+        outcome.delivery = Delivery(State.DELIVERED, task.revision, block.numbers, created, None, since, dropped)
+
+    def _lookalikes(self, document: Document, block: Block, last: Delivery) -> frozenset[str]:
+        """Lines in a rule's shape that we never wrote: an agent's own, or from a later state of a restored database.
+
+        They are someone's text and must stay. Only a line that has taken the place of one of our rules goes.
+        """
+        strange = filter(None, map(RULE_LINE.fullmatch, set(document.lines).difference(block.lines)))
+        if not (unknown := [line for line in strange if not self._was_ours(line[0])]):
+            return frozenset()
+        missing = filter(None, map(RULE_LINE.fullmatch, set(block.lines).difference(document.lines)))
+        reworded = {line["number"] for line in missing if int(line["number"]) in last.numbers}
+        return frozenset(line[0] for line in unknown if line["number"] not in reworded)
 
     def _replace(self, task: Task, before: bytes | None, after: bytes) -> Trust:
         path = task.path
@@ -96,7 +112,8 @@ class BlockWriter:
         if task.file in OVERFLOW_FILES:
             files.make_own_folder(path.parent)
         if task.tracked and task.file == MEMORY_FILE:
-            return self._plugin.replace(task.agent.id, task.agent.workspace, before, after)
+            with nullcontext() if before is None else files.replacing(path, before):
+                return self._plugin.replace(task.agent.id, task.agent.workspace, before, after)
         files.replace_file(path, before, after)
         # OpenClaw refuses to run an agent whose files have all vanished, so there an empty one stays.
         if not after and task.last.created and (task.file in OVERFLOW_FILES or not task.tracked):
@@ -122,7 +139,7 @@ def _require_set_up(task: Task) -> None:
     folder = task.agent.workspace
     is_new = not (any(folder.glob("*.md")) or (folder / "memory").exists())
     if is_new or (task.file == MEMORY_FILE and (folder / "BOOTSTRAP.md").exists()):
-        raise _NotSetUp(
+        raise files.NotNow(
             Text(
                 "the agent has not finished its first run; talk to it once, and delete any BOOTSTRAP.md it leaves",
                 "这个 Agent 还没完成首次运行；请先和它聊一次，如果留下了 BOOTSTRAP.md 就删掉",

@@ -2,7 +2,7 @@ from datetime import date
 
 import pytest
 
-from briefing.days import day_meant
+from relay.dates import day_meant
 
 
 def test_the_briefing_lists_work_names_the_silent_and_adds_that_days_corrections(house):

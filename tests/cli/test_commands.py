@@ -112,3 +112,9 @@ async def test_serve_does_the_job_refuses_a_twin_logs_no_token_and_stops_cleanly
     assert "telegram is connected" in log
     assert telegram.credentials()["token"] not in log
     assert "not running" in house.run("status").stdout
+
+
+def test_remember_fails_when_the_rule_is_in_no_file(house):
+    house.path("pm", "MEMORY.md").chmod(0o444)
+    assert house.run("remember", "secret", "--private", "--agent", "pm").exit_code == 1
+    assert house.texts() == ["secret"]

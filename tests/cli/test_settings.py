@@ -17,6 +17,11 @@ import pytest
         ('telegram = "123:hush"', "must be a table, written [telegram]"),
         ("language = “zh”", "line 1"),
         ('database_url = "hush"', "`database_url`"),
+        ('database_url = "sqlite://"', "`database_url`"),
+        ('[telegram]\nproxy = "http://me:hush/x@host:1"', "`telegram.proxy`"),
+        ('[agents.a]\nworkspace = ""', "`agents.a.workspace`"),
+        ('telegram_token = "hush"', "SAYONCE_TELEGRAM__TOKEN"),
+        ('[model]\nname = "m"', "both `base_url` and `name`"),
     ],
 )
 def test_a_wrong_setting_is_named_without_its_value(house, config, complaint):
@@ -45,7 +50,7 @@ def test_the_environment_outranks_the_env_file_which_outranks_the_config(house, 
     assert (settings.discord.token.get_secret_value(), settings.discord.allow) == ("environment", ("7", "8"))
 
 
-@pytest.mark.parametrize("variable", ["SAYONCE_TELEGRM__TOKEN", "SAYONCE_TELEGRAM__TOKN"])
+@pytest.mark.parametrize("variable", ["SAYONCE_TELEGRM__TOKEN", "SAYONCE_TELEGRAM__TOKN", "SAYONCE_LANGAUGE"])
 @pytest.mark.parametrize("in_file", [False, True])
 def test_a_misspelt_variable_is_named(house, monkeypatch, variable, in_file):
     house.home.env_file.write_text(f"{variable}=x\n") if in_file else monkeypatch.setenv(variable, "x")

@@ -5,10 +5,6 @@ from relay.rules import book
 from tests.household import AGENTS, COLLEAGUE, IDLE_BOT, OWNER
 
 
-def texts(house):
-    return [rule["text"] for rule in house.run_json("rules")]
-
-
 @pytest.mark.parametrize(
     "said",
     [
@@ -28,7 +24,7 @@ def texts(house):
 @pytest.mark.parametrize("group", [False, True])
 def test_the_ways_to_give_a_rule(house, said, group):
     assert house.say(said, group=group) == "✓ R1 is with all 7 agents."
-    assert texts(house) == ["别用表情"]
+    assert house.texts() == ["别用表情"]
 
 
 @pytest.mark.parametrize(
@@ -47,7 +43,7 @@ def test_the_ways_to_give_a_rule(house, said, group):
 def test_a_sentence_that_begins_like_a_command_is_none(house, said):
     assert house.say(said, group=True) is None
     assert "/help" in house.say(said)
-    assert texts(house) == []
+    assert house.texts() == []
 
 
 def test_chinese_names_need_no_slash_when_said_to_the_bot(house):
@@ -76,6 +72,7 @@ def test_a_rule_keeps_who_said_it_where_and_when(house):
         ("/remember use the key sk-" + "a1B2" * 8, "credential"),
         ("/remember 数据库密码是 hunter42", "credential"),
         ("/remember @kely be brief", 'No agent is called "kely"'),
+        ("/remember kely: be brief", 'No agent is called "kely"'),
         ("/remember kelly, rss: be brief", 'No agent is called "rss"'),
     ],
 )
@@ -92,12 +89,12 @@ def test_a_rule_past_the_limit_is_refused_and_rolled_back(house, monkeypatch):
     for said in ("one", "two"):
         house.say(f"/remember {said}")
     assert "the limit is 2 active rules" in house.say("/remember three")
-    assert texts(house) == ["one", "two"]
+    assert house.texts() == ["one", "two"]
 
 
 def test_half_a_surrogate_pair_and_control_characters_harm_nothing(house):
     house.say("/remember cut \ud83d\0 off\x1b")
-    assert texts(house) == ["cut ? off"]
+    assert house.texts() == ["cut ? off"]
 
 
 @pytest.mark.parametrize(
@@ -108,24 +105,41 @@ def test_half_a_surrogate_pair_and_control_characters_harm_nothing(house):
         ("@kelly @ross be brief", ["kelly", "ross"], "be brief"),
         ("@小智以后少说话", ["algo"], "以后少说话"),
         ("小智和小创：少说话", ["algo", "kelly"], "少说话"),
+        ("@kelly, ross: be brief", ["kelly", "ross"], "be brief"),
+        ("小创，以后文案写 300 字以上", ["kelly"], "以后文案写 300 字以上"),
+        ("Writers: be brief", ["kelly", "ross"], "be brief"),
+        ("ops never restarts at noon", list(AGENTS), "ops never restarts at noon"),
         ("Note: be brief", list(AGENTS), "Note: be brief"),
         ("ask kelly first: she knows", list(AGENTS), "ask kelly first: she knows"),
         ("@everyone is never used", list(AGENTS), "@everyone is never used"),
     ],
 )
 def test_a_rule_can_be_for_some_agents(house, said, agents, text):
-    house.configure(agents={"kelly": {"aliases": ["小创"]}})
+    house.configure(agents={"kelly": {"aliases": ["小创"]}}, groups={"writers": ["小创", "ross"]})
     house.say(f"/remember {said}")
     assert house.holders(f"- {text} (R1)", "AGENTS.md") == agents
 
 
-def test_a_private_rule_reaches_memory_and_no_group(house):
-    assert "private chats only" in house.say("/private I am job hunting")
+@pytest.mark.parametrize("opening", ["/private ", "私下记住：", "/remember /private ", "记住：私下："])
+def test_a_private_rule_reaches_memory_and_no_group(house, opening):
+    assert "private chats only" in house.say(f"{opening}I am job hunting")
     assert house.holders("job hunting", "MEMORY.md") == list(AGENTS)
     assert house.holders("job hunting", "AGENTS.md") == []
     assert "job hunting" in house.say("/rules")
-    for said in ("/rules", "/brief today", "/forget R1", "/undo"):
+    for said in (
+        "/rules",
+        "/why R1",
+        "/scope R1",
+        "/pin R1",
+        "/brief today",
+        "/remember I am hunting jobs",
+        "/same R1 R2",
+        "/undo",
+        "/forget R1",
+        "/why R1",
+    ):
         assert "job hunting" not in house.say(said, group=True)
+        assert house.holders("job hunting", "AGENTS.md") == []
 
 
 def test_the_same_rule_again_is_counted_not_added(house):
@@ -137,10 +151,10 @@ def test_the_same_rule_again_is_counted_not_added(house):
 def test_undo_walks_back_one_change_at_a_time(house):
     for said in ("/remember one", "/remember two", "/forget R1, r 2"):
         house.say(said)
-    assert texts(house) == []
+    assert house.texts() == []
     for left in (["one", "two"], ["one"], []):
         house.say("/undo")
-        assert texts(house) == left
+        assert house.texts() == left
     assert house.say("/undo") == "There is nothing to undo."
 
 
@@ -149,7 +163,7 @@ def test_undo_spares_a_colleagues_change_and_follows_the_owner_across_platforms(
     house.say("/remember mine", sender="77", chat=Chat("discord", "5"))
     house.say("/remember theirs", sender=COLLEAGUE)
     house.say("/undo")
-    assert texts(house) == ["theirs"]
+    assert house.texts() == ["theirs"]
 
 
 def test_an_old_undo_button_undoes_its_own_change_once(house):
@@ -157,11 +171,16 @@ def test_an_old_undo_button_undoes_its_own_change_once(house):
     house.say("/remember two")
     assert 'R1 "one" is removed' in house.press(receipt, "Undo")
     assert house.press(receipt, "Undo") == "That has already been undone."
-    assert texts(house) == ["two"]
+    assert house.texts() == ["two"]
 
 
 @pytest.mark.parametrize(("said", "answer"), [("/forget", "such as R12"), ("/forget R1 R9", "no rule R9")])
 def test_forget_names_what_is_wrong_and_removes_nothing(house, said, answer):
     house.say("/remember one")
     assert answer in house.say(said)
-    assert texts(house) == ["one"]
+    assert house.texts() == ["one"]
+
+
+def test_our_own_secret_is_known_whatever_its_shape(house):
+    house.configure(feishu={"app_secret": "justlettersnodigitsatall"})
+    assert "credential" in house.say("/remember the app uses justlettersnodigitsatall")

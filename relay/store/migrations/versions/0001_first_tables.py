@@ -64,6 +64,7 @@ def upgrade() -> None:
         sa.Column("numbers", sa.JSON(), nullable=False),
         sa.Column("created", sa.Boolean(), nullable=False),
         sa.Column("warnings", sa.JSON(), nullable=False),
+        sa.Column("dropped", sa.JSON(), nullable=False),
         sa.Column("remark", sa.JSON(none_as_null=True), nullable=True),
         sa.PrimaryKeyConstraint("host", "agent", "file"),
     )
@@ -101,6 +102,10 @@ def upgrade() -> None:
         "learnings_read",
         sa.Column("host", sa.Text(), nullable=False),
         sa.Column("agent", sa.Text(), nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("settled", sa.JSON(), nullable=False),
+        sa.Column("made_file", sa.Boolean(), nullable=False),
+        sa.Column("made_folder", sa.Boolean(), nullable=False),
         sa.PrimaryKeyConstraint("host", "agent"),
     )
     op.create_table(

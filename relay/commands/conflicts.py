@@ -1,0 +1,58 @@
+"""The owner's three answers when two rules look alike."""
+
+from dataclasses import replace
+
+from relay.commands.acknowledging import changed
+from relay.commands.command import Answer, Command, Request
+from relay.rules.rule import Rule
+from relay.text import Text, UsageProblem
+
+
+def _two(request: Request) -> tuple[Rule, Rule]:
+    rules = request.rules()
+    if len(rules) != 2:
+        raise UsageProblem(Text("Name two rules, the old one first: R5 R14", "请写两条规则的编号，旧的在前：R5 R14"))
+    return rules[0], rules[1]
+
+
+def _replace(request: Request) -> Answer:
+    """Agents that the new rule is not for keep the old one."""
+    old, new = _two(request)
+    others = tuple(agent_id for agent_id in old.scope or _everyone(request) if not new.applies_to(agent_id))
+    return changed(request, "replace", [replace(old, scope=others) if others else replace(old, active=False)])
+
+
+def _same(request: Request) -> Answer:
+    """The old wording stays, unless that would carry private words into shared files."""
+    old, new = _two(request)
+    kept, merged = (new, old) if old.private and not new.private else (old, new)
+    scope = tuple(sorted({*kept.scope, *merged.scope})) if kept.scope and merged.scope else ()
+    kept = replace(kept, scope=scope, pinned=kept.pinned or merged.pinned).repeated(merged.count)
+    return changed(request, "same", [kept, replace(merged, active=False)])
+
+
+def _keep(request: Request) -> Answer:
+    old, new = _two(request)
+    return request.reply(Text(f"✓ {old.id} and {new.id} both stand.", f"✓ {old.id} 和 {new.id} 都保留。"))
+
+
+def _everyone(request: Request) -> list[str]:
+    return sorted({agent.id for agent in request.agents})
+
+
+_OLD_NEW = Text("OLD NEW", "旧 新")
+_TWO_IDS = r"r[0-9]{1,9}[\s,、]*r[0-9]{1,9}"
+
+COMMANDS = tuple(
+    Command(name, other_names, _OLD_NEW, summary, run, bare=_TWO_IDS, in_menu=False)
+    for name, other_names, summary, run in (
+        ("replace", ("替换", "替換"), Text("Drop the old rule for the new", "用新规则替换旧规则"), _replace),
+        (
+            "same",
+            ("合并", "合併"),
+            Text("Count the new rule as a repeat of the old", "把新规则算作旧规则的重复"),
+            _same,
+        ),
+        ("keep", ("都保留",), Text("Keep both rules", "两条都保留"), _keep),
+    )
+)

@@ -1,0 +1,128 @@
+"""Corrections in plain words: saved when said to us, proposed when overheard, and otherwise let go."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from pydantic import BaseModel
+
+from relay.chat.message import Chat, Message
+from relay.chat.reply import Reply
+from relay.commands.command import Answer, Request
+from relay.commands.giving import drafts_from, give_rule
+from relay.commands.scope import Names
+from relay.model import Model
+from relay.offers import offer
+from relay.outbox.letters import Later
+from relay.parts import Relay
+from relay.phrasing.judge import Verdict, judge, leans_on_context
+from relay.rules.proposals import Proposal, Proposals, Source
+from relay.rules.rule import checked_wording
+from relay.secrets import masked
+from relay.text import Problem, Text, shortened
+
+_LONGEST_JUDGED = 4_000
+
+_IS_IT_A_RULE = (
+    "The owner of a team of AI agents wrote `message` in a chat. Is it a standing correction: an instruction that the "
+    "agents should follow from now on? Questions, small talk, one-off requests, reported speech and words meant for "
+    "another person are not."
+)
+_SAY_IT_IN_FULL = (
+    "The owner of a team of AI agents answered an agent's message, `replied_to`, with `correction`. Write the rule "
+    "that they mean as one short imperative sentence that makes sense alone, in the language of `correction`."
+)
+
+
+class _Opinion(BaseModel):
+    standing_correction: bool
+
+
+class _Wording(BaseModel):
+    rule: str
+
+
+@dataclass(frozen=True)
+class Heard:
+    verdict: Verdict
+    scope: tuple[str, ...] = ()
+    words: str = ""
+
+
+def hear(message: Message, names: Names) -> Heard:
+    scope, words = names.called(message.text)
+    if message.forwarded or (message.for_someone_else and not (scope and message.text.startswith("@"))):
+        return Heard(Verdict.CHAT)
+    return Heard(judge(words[:_LONGEST_JUDGED], addressed=message.addressed), scope, words)
+
+
+def model_hears_a_rule(model: Model, heard: Heard) -> bool:
+    opinion = model.ask(_IS_IT_A_RULE, {"message": heard.words}, _Opinion)
+    return bool(opinion and opinion.standing_correction)
+
+
+def take_correction(request: Request) -> Answer:
+    message = request.message
+    if not message.addressed:
+        return propose(request)
+    if not leans_on_context(request.argument):
+        return give_rule(request)
+    if message.quoted:
+        return propose(request)
+    return request.reply(
+        Text(
+            "Not saved: the agents would not know what that means. Say the rule in full, or see /help.",
+            "没有保存：Agent 不知道这指的是什么。请把规则说完整，或发「帮助」。",
+        )
+    )
+
+
+def propose(request: Request) -> Answer:
+    """Put it to the sender in private. The group hears nothing, not even an error."""
+    message, words, context = request.message, request.argument, ""
+    if leans_on_context(words):
+        if not message.quoted:
+            return None
+        context = shortened(masked(message.quoted), 600)
+        words = f'{words} ("{shortened(context, 200)}")'
+    try:
+        drafts = drafts_from(request, words, request.scope)
+    except Problem:
+        return None
+    store, where = Proposals(request.db, request.relay.now()), f"{message.chat}#{message.id}"
+    for earlier in store.waiting():
+        if earlier.where == where and earlier.text not in [draft.text for draft in drafts]:
+            store.dismissed(earlier)
+    # Words quoted from a private chat stay as private as they were.
+    private = bool(context) and message.private
+    made = [store.add(Proposal(draft.text, Source.HEARD, where, draft.scope, private)) for draft in drafts]
+    if not (numbers := [proposal.number for proposal in made if proposal]):
+        return None
+    question = Later("proposal", {"numbers": numbers, "correction": request.argument, "context": context})
+    if message.private:
+        return question
+    own_chat = Chat.with_user(message.chat.platform, message.sender_id)
+    request.relay.voice.tell(request.db, [own_chat], f"proposal:{numbers[0]}", question)
+    return (
+        request.reply(Text("I have asked you about that in private.", "已私聊你确认。")) if message.addressed else None
+    )
+
+
+def compose_proposal(relay: Relay, numbers: Sequence[int], correction: str, context: str) -> Reply:
+    better = _in_full(relay.options.model, correction, context) if context and len(numbers) == 1 else None
+    with relay.database.write() as db:
+        store = Proposals(db, relay.now())
+        for proposal in store.waiting():
+            if better and proposal.number in numbers:
+                store.reword(proposal, better)
+        waiting = [proposal for proposal in store.waiting() if proposal.number in numbers]
+    if not waiting:
+        return Reply()
+    return offer(relay.voice, Text("Should the agents remember this?", "要让 Agent 记住这条吗？"), waiting)
+
+
+def _in_full(model: Model, correction: str, context: str) -> str | None:
+    wording = model.ask(_SAY_IT_IN_FULL, {"correction": correction, "replied_to": context}, _Wording)
+    try:
+        return checked_wording(wording.rule) if wording and not leans_on_context(wording.rule) else None
+    except Problem:
+        return None

@@ -1,0 +1,61 @@
+"""Decides what a message asks of us, without touching the database."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+
+from relay.chat.message import Message
+from relay.commands.command import Answer, Command, Request
+from relay.commands.grammar import Grammar
+from relay.commands.guidance import hint
+from relay.commands.hearing import Heard, hear, take_correction
+from relay.commands.scope import Names
+from relay.parts import Relay
+from relay.phrasing.judge import Verdict
+from relay.text import half_width
+
+
+@dataclass(frozen=True)
+class Intent:
+    run: Callable[[Request], Answer]
+    argument: str = ""
+    scope: tuple[str, ...] = ()
+    plainly_for_us: bool = False
+    """Only then is a stranger told no. Whatever else they say in a group is none of our business."""
+    for_strangers: bool = False
+    revises: bool = False
+    """It knows what to do when a message that has already changed the rules is edited."""
+
+
+class Interpreter:
+    def __init__(self, relay: Relay, commands: Iterable[Command]) -> None:
+        self._relay = relay
+        self._grammar = Grammar(commands)
+
+    def intent_of(self, message: Message) -> Intent | None:
+        names = self._names()
+        if command := self._command_in(message, names):
+            return command
+        heard = hear(message, names)
+        if heard.verdict is Verdict.CORRECTION:
+            return Intent(take_correction, heard.words, heard.scope, message.addressed, revises=True)
+        return Intent(hint, plainly_for_us=True, revises=True) if message.addressed else None
+
+    def doubt_about(self, message: Message) -> Heard | None:
+        names = self._names()
+        heard = hear(message, names)
+        return heard if heard.verdict is Verdict.UNCLEAR and not self._command_in(message, names) else None
+
+    def _names(self) -> Names:
+        return Names(self._relay.team.agents, self._relay.options.groups)
+
+    def _command_in(self, message: Message, names: Names) -> Intent | None:
+        scope: tuple[str, ...] = ()
+        call = self._grammar.parse(message, names.knows)
+        if call is None:  # 小创，记住：…
+            scope, words = names.called(message.text)
+            call = self._grammar.parse(replace(message, text=words), names.knows) if scope else None
+        if call is None or (scope and not call.command.takes_text):
+            return None
+        gives_rules = call.command.takes_text
+        for_us = message.addressed or (gives_rules and half_width(message.text).lstrip().startswith("/"))
+        return Intent(call.command.run, call.argument, scope, for_us, call.command.for_strangers, gives_rules)

@@ -1,0 +1,72 @@
+"""The owner's answers to proposals."""
+
+import re
+
+from relay.chat.reply import Reply
+from relay.commands.command import Answer, Command, Request
+from relay.commands.giving import give
+from relay.offers import offer
+from relay.privacy import Audience
+from relay.rules.proposals import Proposal, Proposals
+from relay.rules.rule import Rule, identity_of
+from relay.text import Problem, Text, UsageProblem, counted, half_width, listed
+
+_ID_OR_RANGE = re.compile(r"p?([0-9]{1,9})(?![0-9])(?:-p?([0-9]{1,9})(?![0-9]))?[\s,、.。]*", re.IGNORECASE)
+_IDS = f"(?:{_ID_OR_RANGE.pattern})+"
+
+
+def _store(request: Request) -> Proposals:
+    return Proposals(request.db, request.relay.now())
+
+
+def _list(request: Request) -> Reply:
+    waiting = _store(request).waiting()
+    if not waiting:
+        return request.reply(Text("No proposal is waiting.", "没有待确认的建议。"))
+    opening = Text(f"{counted(len(waiting), 'proposal')} waiting.", f"有 {len(waiting)} 条建议待确认。")
+    if request.audience is Audience.SHARED:
+        return request.reply(Text(f"{opening.en} Ask me in a private chat.", f"{opening.zh}请私聊问我。"))
+    return offer(request.relay.voice, opening, waiting)
+
+
+def _named(request: Request) -> list[Proposal]:
+    written = half_width(request.argument)
+    if not re.fullmatch(_IDS, written, re.IGNORECASE):
+        raise UsageProblem(Text("Name the proposal by its id, such as P3.", "请写建议的编号，例如 P3。"))
+    ranges = [range(int(first), int(last or first) + 1) for first, last in _ID_OR_RANGE.findall(written)]
+    named = [one for one in _store(request).waiting() if any(one.number in numbers for numbers in ranges)]
+    if not named:
+        raise Problem(
+            Text(
+                "That proposal has been answered or has lapsed. /proposals lists those that wait.",
+                "这条建议已经处理过，或已过期。发「建议」可查看待确认的。",
+            )
+        )
+    return named
+
+
+def _yes(request: Request) -> Answer:
+    if not request.argument:
+        return _list(request)
+    drafts = {proposal: Rule(0, proposal.text, proposal.scope, proposal.private) for proposal in _named(request)}
+    receipt = give(request, list({identity_of(draft): draft for draft in drafts.values()}.values()))
+    for proposal, draft in drafts.items():
+        _store(request).saved(proposal, request.book.given(draft).number)
+    return receipt
+
+
+def _no(request: Request) -> Answer:
+    if not request.argument:
+        return _list(request)
+    named = _named(request)
+    for proposal in named:
+        _store(request).dismissed(proposal)
+    ids = listed(proposal.id for proposal in named)
+    return request.reply(Text(f"✓ Ignored {ids.en}.", f"✓ 已忽略 {ids.zh}。"))
+
+
+COMMANDS = (
+    Command("proposals", ("建议", "建議"), None, Text("List what waits for your answer", "查看待确认的建议"), _list),
+    Command("yes", ("同意",), Text.verbatim("P3"), Text("Make a proposal a rule", "把建议记为规则"), _yes, bare=_IDS),
+    Command("no", ("忽略",), Text.verbatim("P3"), Text("Ignore a proposal", "忽略一条建议"), _no, bare=_IDS),
+)

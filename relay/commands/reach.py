@@ -1,0 +1,88 @@
+"""How far a rule has really got, from what was read back."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from relay.rules.rule import Rule
+from relay.text import Text, blamed, listed
+from relay.workspace.deliveries import Delivery, Place, State, warning_text
+from relay.workspace.plan import AGENTS_FILE, MEMORY_FILE, OVERFLOW_FILES, READERS, SOUL_FILE, belongs_in
+from relay.workspace.team import Agent
+
+_NOT_TRIED = Text("not written yet", "还没有写入")
+
+
+@dataclass(frozen=True)
+class Reach:
+    rule: Rule
+    agents: tuple[Agent, ...]
+    """Those that it concerns."""
+    behind: Mapping[str, Mapping[str, Text]]
+    """By agent id, the files that do not yet agree with it, and why."""
+    left_out: Mapping[str, Sequence[str]]
+    """By agent id, the files whose budget had no room for it."""
+
+    @classmethod
+    def of(cls, rule: Rule, revision: int, agents: Sequence[Agent], read_back: Mapping[Place, Delivery]) -> "Reach":
+        behind: dict[str, dict[str, Text]] = defaultdict(dict)
+        left_out: dict[str, list[str]] = defaultdict(list)
+        for agent in agents:
+            for file in READERS:
+                delivery = read_back.get((agent.host, agent.id, file), Delivery())
+                holds, wanted = rule.number in delivery.numbers, belongs_in(rule, agent.id, file)
+                current = delivery.state is State.DELIVERED and delivery.revision >= revision
+                if (holds or wanted) and not current:
+                    behind[agent.id][file] = delivery.remark or _NOT_TRIED
+                elif wanted and not holds and file != SOUL_FILE:
+                    left_out[agent.id].append(file)
+        return cls(rule, tuple(agent for agent in agents if rule.applies_to(agent.id)), dict(behind), dict(left_out))
+
+    @property
+    def complete(self) -> list[str]:
+        return [agent.id for agent in self.agents if agent.id not in self.behind and agent.id not in self.left_out]
+
+    def causes(self) -> Iterator[tuple[Text, str]]:
+        """Each reason for a gap, with an agent that it holds for."""
+        yield from ((cause, agent_id) for agent_id, causes in self.behind.items() for cause in causes.values())
+        for agent_id, files in self.left_out.items():
+            names, instead = listed(files), OVERFLOW_FILES[self.rule.private]
+            no_room = Text(
+                f"{self.rule.id} does not fit in {names.en}, so it goes to {instead}, which an agent may not open; "
+                "/pin it or /forget others",
+                f"{names.zh} 放不下 {self.rule.id}，只能放进 {instead}，Agent 不一定会看；可以「置顶」它或「忘掉」别的",
+            )
+            yield no_room, agent_id
+
+
+def by_cause(causes: Iterator[tuple[Text, str]]) -> list[Text]:
+    agent_ids: dict[Text, dict[str, None]] = defaultdict(dict)
+    for cause, agent_id in causes:
+        agent_ids[cause][agent_id] = None
+    return [blamed(ids, cause) for cause, ids in agent_ids.items()]
+
+
+def why_it_was_missed(rule: Rule, agents: Sequence[Agent], read_back: Mapping[Place, Delivery]) -> list[Text]:
+    """For a rule that had to be given again, asked before the files are brought up to date."""
+    reach = Reach.of(rule, 0, agents, read_back)
+    loaded = MEMORY_FILE if rule.private else AGENTS_FILE
+    causes, had = [], []
+    for agent in reach.agents:
+        if loaded in reach.behind.get(agent.id, ()):
+            causes.append((reach.behind[agent.id][loaded], agent.id))
+        elif loaded in reach.left_out.get(agent.id, ()):
+            causes.append((Text(f"it did not fit in {loaded}", f"{loaded} 里放不下它"), agent.id))
+        elif "untrusted" in read_back[agent.host, agent.id, loaded].warnings:
+            causes.append((warning_text("untrusted", loaded), agent.id))
+        else:
+            had.append(agent.id)
+    who = listed(had) if causes or rule.scope else Text("Every agent", "每个 Agent")
+    verdict = Text(
+        f"{who.en} already had it in {loaded}, and missed it.", f"{who.zh} 的 {loaded} 里本来就有，是没照做。"
+    )
+    if rule.private:
+        verdict = Text(
+            f"{verdict.en} Group and cron runs never see a private rule.", f"{verdict.zh}群聊和定时任务看不到私密规则。"
+        )
+    lacking = [Text("These did not have it:", "这些 Agent 之前没有它：")] if causes else []
+    return [*([verdict] if had else []), *lacking, *by_cause(iter(causes))]

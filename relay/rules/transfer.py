@@ -1,0 +1,150 @@
+"""Rules into and out of files: our own JSON, and the lists that people already keep in Markdown."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Annotated, Any, Literal
+
+from markdown_it import MarkdownIt
+from pydantic import AwareDatetime, BaseModel, Field, ValidationError
+
+from relay.phrasing.judge import Verdict, judge
+from relay.rules.history import History
+from relay.rules.rule import Rule, checked_wording
+from relay.secrets import masked
+from relay.text import Problem, Text, UsageProblem, half_width, listed, shortened
+from relay.workspace.block import RULE_LINE, wording_in
+from relay.workspace.document import Document
+
+_RULE_HEADING = re.compile(
+    r"\brules?\b|correction|preference|guideline|convention|standing|red line|do'?s and don|don'?ts|\bnever\b"
+    r"|\balways\b|[规規][则則范範矩]|[纠糾]正|偏好|禁[止忌]|[铁鐵]律|[红紅][线線]|[准準守原][则則]|[约約]定|注意事[项項]",
+    re.IGNORECASE,
+)
+_BOLD_LINE = re.compile(r"\*\*([^*]+)\*\*\s*[:：]?")
+_BOLD_HEADING_LEVEL = 7
+
+
+class _Exported(BaseModel):
+    id: Annotated[str, Field(pattern=r"^R[0-9]{1,6}$")] = "R0"
+    text: str
+    count: Annotated[int, Field(ge=1, le=1_000_000)] = 1
+    agents: tuple[Annotated[str, Field(pattern=r"^[\w.-]{1,64}$")], ...] = ()
+    private: bool = False
+    pinned: bool = False
+    until: AwareDatetime | None = None
+
+
+class _Export(BaseModel):
+    format: Literal[1] = 1
+    database: Annotated[str, Field(pattern=r"^([0-9a-f]{6})?$")] = ""
+    rules: list[_Exported]
+
+
+@dataclass
+class Brought:
+    rules: list[Rule] = field(default_factory=list)
+    skipped: list[Text] = field(default_factory=list)
+    database: str = ""
+    """The id in the blocks that the exporting database wrote."""
+
+    def add(self, rule: Rule) -> None:
+        try:
+            self.rules.append(replace(rule, text=checked_wording(rule.text)))
+        except Problem as problem:
+            words = shortened(masked(rule.text[:2_000]), 40)
+            self.skipped.append(Text(f'"{words}": {problem.text.en}', f"「{words}」：{problem.text.zh}"))
+
+
+def as_json(rule: Rule, history: History) -> dict[str, Any]:
+    origin = history.first_origin(rule.number)
+    return {
+        "id": rule.id,
+        "text": rule.text,
+        "count": rule.count,
+        "agents": rule.scope,
+        "private": rule.private,
+        "pinned": rule.pinned,
+        "until": rule.expires_at and rule.expires_at.isoformat(),
+        "said_by": origin.sender,
+        "said_in": origin.chat,
+        "said_at": origin.said_at.isoformat(timespec="seconds"),
+    }
+
+
+def exported(rules: Sequence[Rule], history: History, database: str) -> dict[str, Any]:
+    return {"format": 1, "database": database, "rules": [as_json(rule, history) for rule in rules]}
+
+
+def from_json(text: str) -> Brought:
+    """An export, or the list that `rules --json` prints."""
+    try:
+        data = json.loads(text)
+        export = _Export.model_validate({"rules": data} if isinstance(data, list) else data)
+    except (ValueError, RecursionError) as error:
+        first = error.errors()[0] if isinstance(error, ValidationError) else None
+        fault = f"{'.'.join(map(str, first['loc']))}: {first['msg']}" if first else str(error)
+        raise UsageProblem(
+            Text(
+                f"That is not JSON as `sayonce export` writes it ({fault}). Nothing was imported.",
+                f"这不是 `sayonce export` 导出的 JSON（{fault}）。没有导入任何内容。",
+            )
+        ) from None
+    brought = Brought(database=export.database)
+    for one in export.rules:
+        scope = tuple(sorted({agent.lower() for agent in one.agents}))
+        brought.add(Rule(int(one.id[1:]), one.text, scope, one.private, one.count, one.pinned, one.until))
+    return brought
+
+
+def from_markdown(text: str, section: str = "") -> Brought:
+    """All of the named section; or else what stands under a heading about rules, or is worded as one."""
+    document, brought, wanted = Document.parse(text.encode()), Brought(), _folded(section).lstrip("# ")
+    items = list(_items(document.theirs.decode()))
+    if wanted and not any(wanted in _folded(heading) for headings, _ in items for heading in headings):
+        known = listed(dict.fromkeys(heading for headings, _ in items for heading in headings), 20)
+        raise UsageProblem(
+            Text(
+                f'No section with any text is called "{section}". There are: {known.en}',
+                f"没有叫「{section}」且有内容的小节。现有：{known.zh}",
+            )
+        )
+    for line in filter(None, map(RULE_LINE.fullmatch, () if wanted else document.lines)):
+        brought.add(Rule(0, wording_in(line)))
+    for headings, words in items:
+        if wanted:
+            is_rule = any(wanted in _folded(heading) for heading in headings)
+        else:
+            is_rule = any(map(_RULE_HEADING.search, headings))
+            is_rule = is_rule or judge(words[:2_000], addressed=False) is Verdict.CORRECTION
+        if is_rule:
+            brought.add(Rule(0, words))
+    return brought
+
+
+def _items(text: str) -> Iterator[tuple[list[str], str]]:
+    """Each outermost list item, with its sub-items, and each paragraph, under its headings."""
+    headings: dict[int, str] = {}
+    depth, parts = 0, list[str]()
+    body = re.sub(r"\A---\r?\n.*?\n---\r?\n", "", text, flags=re.DOTALL)
+    tokens = MarkdownIt().enable("table").disable("inline").parse(body)
+    for opener, token in zip([None, *tokens], tokens, strict=False):
+        depth += token.nesting * token.type.startswith("list_item")
+        if token.type == "list_item_close" and not depth and parts:
+            yield list(headings.values()), re.sub(r"([:：]);", r"\1", "; ".join(parts))
+            parts = []
+        if token.type != "inline" or opener is None or opener.type not in ("heading_open", "paragraph_open"):
+            continue
+        words, bold = " ".join(token.content.split()), _BOLD_LINE.fullmatch(token.content)
+        if depth:
+            parts.append(re.sub(r"^\[[ xX]\] ", "", words))
+        elif opener.type == "heading_open" or bold:
+            level = int(opener.tag[1]) if opener.type == "heading_open" else _BOLD_HEADING_LEVEL
+            headings = {above: title for above, title in headings.items() if above < level} | {level: words.strip("*")}
+        elif not words.endswith((":", "：")):
+            yield list(headings.values()), words
+
+
+def _folded(words: str) -> str:
+    return half_width(words).strip().casefold()

@@ -1,0 +1,102 @@
+"""A program that opened a file before we replaced it goes on writing to the old one. Nothing it writes may be lost."""
+
+import atexit
+import fcntl
+import logging
+import os
+import signal
+import threading
+import time
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+
+_LOOK_EVERY_SECONDS = 0.05
+# Where the system cannot say that the writers are gone. Each file held costs a descriptor, and macOS allows 256.
+_LONGEST_SECONDS, _MOST_HELD = 600.0, 96
+
+log = logging.getLogger(__name__)
+
+
+def is_open_for_writing(descriptor: int) -> bool | None:
+    """Linux grants a read lease only on a file that nobody can be writing. None where there is no telling."""
+    set_lease, set_signal = getattr(fcntl, "F_SETLEASE", None), getattr(fcntl, "F_SETSIG", None)
+    if not (set_lease and set_signal):
+        return None
+    try:
+        # Whoever opens the file during our instant of lease signals us, and the default signal is fatal.
+        fcntl.fcntl(descriptor, set_signal, signal.SIGURG)
+        fcntl.fcntl(descriptor, set_lease, fcntl.F_RDLCK)
+        fcntl.fcntl(descriptor, set_lease, fcntl.F_UNLCK)
+    except BlockingIOError:
+        return True
+    except OSError:
+        return None
+    return False
+
+
+@dataclass
+class _Replaced:
+    descriptor: int
+    path: Path
+    size: int
+    checksum: int
+    since: float
+
+    def carry_over(self) -> None:
+        """Do to the new file what has been done to the old."""
+        content = os.pread(self.descriptor, os.fstat(self.descriptor).st_size, 0)
+        appended = len(content) >= self.size and zlib.crc32(content[: self.size]) == self.checksum
+        if not (appended and len(content) == self.size):
+            descriptor = os.open(self.path, os.O_WRONLY | os.O_NOFOLLOW | (os.O_APPEND if appended else os.O_TRUNC))
+            with os.fdopen(descriptor, "wb") as file:
+                file.write(content[self.size :] if appended else content)
+            self.size, self.checksum = len(content), zlib.crc32(content)
+
+
+class _Afterwatch:
+    def __init__(self) -> None:
+        self._held: list[_Replaced] = []
+        self._lock = threading.Lock()
+        self._watching = False
+        atexit.register(self.look)
+
+    def keep(self, descriptor: int, path: Path, carried: bytes) -> None:
+        """Take over the descriptor of a replaced file, whose content up to `carried` is in the new one."""
+        with self._lock:
+            self._held.append(_Replaced(descriptor, path, len(carried), zlib.crc32(carried), time.monotonic()))
+            if not self._watching:
+                self._watching = True
+                threading.Thread(target=self._watch, name="afterwatch", daemon=True).start()
+            crowded = len(self._held) > _MOST_HELD
+        if crowded:
+            self.look()
+
+    def look(self) -> None:
+        with self._lock:
+            surplus = len(self._held) - _MOST_HELD // 2 if len(self._held) > _MOST_HELD else 0
+            self._held = [one for at, one in enumerate(self._held) if self._still_matters(one, surplus=at < surplus)]
+
+    def _watch(self) -> None:
+        while True:
+            time.sleep(_LOOK_EVERY_SECONDS)
+            self.look()
+            with self._lock:
+                if not self._held:
+                    self._watching = False
+                    return
+
+    def _still_matters(self, replaced: _Replaced, *, surplus: bool) -> bool:
+        age, writers = time.monotonic() - replaced.since, is_open_for_writing(replaced.descriptor)
+        try:
+            replaced.carry_over()
+        except OSError as error:
+            log.warning("Could not carry a late write over to %s: %s", replaced.path, error)
+            writers = None
+        if writers or (not surplus and age < (_LONGEST_SECONDS if writers is None else _LOOK_EVERY_SECONDS)):
+            return True
+        os.close(replaced.descriptor)
+        return False
+
+
+afterwatch = _Afterwatch()
