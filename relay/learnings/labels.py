@@ -31,7 +31,8 @@ _NAMES = {
         (?:避免|预防)(?:方法|措施)?
     """,
     Part.FIX: """
-        (?:suggested_)?(?:fix|implementation) solution workaround 建议(?:修复|实现) (?:修复|解决)(?:方[案法]|建议)?
+        (?:suggested_)?(?:fix(?:_approach)?|implementation) solution workaround
+        建议(?:修复|实现) (?:修复|解决)(?:方[案法]|建议)?
     """,
     Part.LOGGED: "logged(?:_at)? date time(?:stamp)? (?:记录)?(?:时间|日期)",
     Part.STATUS: "status 状态",

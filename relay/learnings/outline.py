@@ -40,7 +40,7 @@ class Draft:
 
 
 def drafts_in(text: str) -> list[Draft]:
-    lines = [line.strip()[:_LONGEST_LINE] for line in _LINE_END.split(text)]
+    lines = [" ".join(line[:_LONGEST_LINE].split()) for line in _LINE_END.split(text)]
     quoted = fences_in(lines).quoted
     unquoted = "\n".join("" if index in quoted else line for index, line in enumerate(lines))
     outline = _Outline()
@@ -64,7 +64,8 @@ class _Outline:
         label = _PLAIN_LABEL.match(title)
         part = part_named(label[1] if label else title)
         # "### Error: disk full" is a section of an entry above it, and otherwise an entry itself.
-        is_section = (draft.is_entry and level > draft.level) or (part and not label and level >= draft.level > 0)
+        is_named_part = part and not label and level > 2 and level >= draft.level > 1
+        is_section = is_named_part or (draft.is_entry and level > draft.level)
         if ID.search(title) or not is_section:
             self._begin(title, number, level)
             return

@@ -19,8 +19,10 @@ _CREDIT = re.compile(
 _INCIDENT = re.compile(
     r"^(?:i|we|(?:the )?(?:agent|assistant|user))\b(?! (?:must|should|wants|prefers|expects))"
     r"|^(?:\w+ly )?(?:\w+[^e]ed|sent|wrote|ran|forgot|gave|made|took|got|left|didnt)\b|\b(?:was|were)\b|"
-    + any_of("导致 (?<![为除])了 误[把将用删以] 忘记")
+    + any_of("导致 (?<![为除])了 误[把将用删以] 忘记 才(?:意识到|发现)")
 )
+# An agent writes of its owner in the third person, which chat would not count as a correction.
+_PREFERENCE = re.compile(r"\b(?:must|should|prefers|wants|expects)\b|" + any_of("必须 应该 偏好 希望 喜欢 要求"))
 # Addressed to the agent's own files, or leading to code that a rule cannot carry.
 _CHORE = re.compile(
     r"\b(?:add|promot|updat|document|record|writ)\w* .*\b(?:agents|memory|tools|soul|claude)\.md"
@@ -31,17 +33,17 @@ _CHORE = re.compile(
 
 def usable_rule(entry: Entry) -> str | None:
     summary, action = _CREDIT.sub("", entry.summary), entry.action
-    is_lesson = entry.file == LEARNINGS and not _INCIDENT.search(folded(summary))
-    is_rule = is_lesson and judge(summary, addressed=True) is Verdict.CORRECTION
-    is_chore = _CHORE.search(folded(action))
-    if is_rule and (is_chore or len(action) > _LONGEST_PLAIN_ACTION):
-        choices = [summary, action]
-    elif is_rule or (is_lesson and entry.credits_user):
-        choices = [summary] if is_chore else [action, summary]
-    else:
-        choices = [] if is_chore else [action]
+    choices = [] if _CHORE.search(folded(action)) else [action]
+    if entry.file == LEARNINGS and _reads_as_a_rule(summary):
+        choices = [summary, *choices] if len(action) > _LONGEST_PLAIN_ACTION else [*choices, summary]
     for text in choices:
         with suppress(Problem):
             if "\ufffd" not in text and not leans_on_context(checked_wording(text)):
                 return checked_wording(text)
     return None
+
+
+def _reads_as_a_rule(summary: str) -> bool:
+    words = folded(summary)
+    is_directive = _PREFERENCE.search(words) or judge(summary, addressed=True) is not Verdict.CHAT
+    return bool(is_directive) and not _INCIDENT.search(words)

@@ -57,13 +57,24 @@ def parsed(text):
         STANDARD.encode(),
         STANDARD.encode("utf-8-sig"),
         STANDARD.replace("\n", "  \r\n").encode(),
+        STANDARD.replace(" ", "\u00a0").encode(),
         STANDARD.replace("**:", ":**").encode(),
         STANDARD.replace("\n**", "\n- **").encode(),
         STANDARD.replace("\n## ", "\n### ").encode(),
         STANDARD.replace("### Summary", "### 📝 摘要：").replace("**Status**: ", "**狀態**：").encode(),
         STANDARD.encode().replace(b"resent", b"\xff\xfe"),
     ],
-    ids=["plain", "BOM", "spaces and CRLF", "colon inside", "bullets", "one level", "Chinese labels", "invalid bytes"],
+    ids=[
+        "plain",
+        "BOM",
+        "CRLF",
+        "no-break spaces",
+        "colon inside",
+        "bullets",
+        "one level",
+        "Chinese labels",
+        "invalid bytes",
+    ],
 )
 def test_a_standard_entry_reads_the_same_however_it_was_typed(content):
     assert parse_entries(content, "LEARNINGS.md") == [READ]
@@ -103,9 +114,20 @@ def test_an_agents_own_format_is_read(text, action, credits_user):
         SAMPLE.replace("Always water the plants", "One-line description of what was learned"),
         SAMPLE.replace("Always water the plants", "[在这里填写]"),
         f"## Example\n#{SAMPLE}",
+        "## 分类\n- correction - 用户纠正\n",
         "## Categories\n- `correction`: the user put us right\n## Status\n| a | b |\n",
     ],
-    ids=["fenced", "nested fences", "comment", "unfilled id", "unfilled summary", "brackets", "example", "legend"],
+    ids=[
+        "fenced",
+        "nested fences",
+        "comment",
+        "unfilled id",
+        "unfilled summary",
+        "brackets",
+        "example",
+        "Chinese legend",
+        "legend",
+    ],
 )
 def test_templates_and_instructions_are_no_entries(text):
     assert [entry.summary for entry in parsed(f"# Log\n{text}\n{STANDARD}")] == [READ.summary]
@@ -131,7 +153,9 @@ def test_errors_are_read_from_a_workspace_but_not_through_a_link(house):
         ("以后报价一律用美元", "检查旧的报价单，" * 30, "以后报价一律用美元"),
         ("User said: always cite the source", "", "always cite the source"),
         ("Always name the channel", "Set it like this:", "Always name the channel"),
+        ("User prefers metric units", "", "User prefers metric units"),
         ("Sent a quote in euros", "", None),
+        ("天气插件审核通过并安装", "", None),
         ("发错了群，导致客户投诉", "已更新", None),
         ("Picked the wrong file", "Don't do that again", None),
         ("Used the wrong key", "Always use sk-" + "a1B2c3D4" * 6, None),
