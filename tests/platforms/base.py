@@ -21,18 +21,14 @@ class Sent:
     raw: object = None
 
 
-class LoopbackPlatform(ABC):
+class LoopbackServer:
     name: str
-    owner: str  # Three senders' ids, and one group's.
-    colleague: str
-    stranger: str
-    group: str
 
     def __init__(self):
         self.app = web.Application()
         self.sent = asyncio.Queue()
-        self.listening = asyncio.Event()  # Set while the bot can receive.
-        # One is taken per send: "rate_limit" (asks for 0.2 s), "server_error" (503) or "kicked".
+        # One is taken per send: "rate_limit" (asks for 0.2 s where the platform names a wait), "server_error" (503),
+        # "kicked", "bad_card" (stays until a card is sent) or None (lets that send through).
         self.send_faults = []
 
     async def __aenter__(self):
@@ -45,11 +41,27 @@ class LoopbackPlatform(ABC):
     async def __aexit__(self, *_):
         await self._runner.cleanup()
 
-    async def until_listening(self):
-        await asyncio.wait_for(self.listening.wait(), PATIENCE)
-
     async def next_sent(self):
         return await asyncio.wait_for(self.sent.get(), PATIENCE)
+
+    def take_fault(self, *, is_card):
+        if self.send_faults and (is_card or self.send_faults[0] != "bad_card"):
+            return self.send_faults.pop(0)
+        return None
+
+
+class LoopbackPlatform(LoopbackServer, ABC):
+    owner: str  # Three senders' ids, and one group's.
+    colleague: str
+    stranger: str
+    group: str
+
+    def __init__(self):
+        super().__init__()
+        self.listening = asyncio.Event()  # Set while the bot can receive.
+
+    async def until_listening(self):
+        await asyncio.wait_for(self.listening.wait(), PATIENCE)
 
     async def ask(self, text, **how):
         await self.say(text, **how)

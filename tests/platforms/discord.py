@@ -14,7 +14,7 @@ from tests.platforms.discord_wire import as_sent, is_valid, is_valid_command
 
 TOKEN = "loopback.discord.token"
 EPOCH_MS = 1420070400000
-SEND_FAULTS = {"rate_limit": (429, 0), "server_error": (503, 0), "kicked": (403, 50001)}
+SEND_FAULTS = {"rate_limit": (429, 0), "server_error": (503, 0), "kicked": (403, 50001), "bad_card": (400, 50035)}
 
 
 def answer(data, status=200):
@@ -248,8 +248,7 @@ class LoopbackDiscord(LoopbackPlatform):
         return web.Response(status=204)
 
     def _publish(self, channel, body, nonce):
-        if self.send_faults:
-            fault = self.send_faults.pop(0)
+        if fault := self.take_fault(is_card=bool(body.get("embeds"))):
             return refusal(*SEND_FAULTS.get(fault, fault))
         if nonce in self._nonces:
             return answer(self._nonces[nonce])

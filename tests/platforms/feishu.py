@@ -11,7 +11,7 @@ from lark_oapi.ws.pb.pbbp2_pb2 import Frame
 from tests.platforms.base import PATIENCE, LoopbackPlatform, Sent
 from tests.platforms.feishu_rendering import Refused, render
 
-FAULTS = {"rate_limit": (429, 99991400), "kicked": (400, 230002)}
+FAULTS = {"rate_limit": (429, 99991400), "kicked": (400, 230002), "bad_card": (400, 230099)}
 
 
 def new_id(prefix):
@@ -219,13 +219,12 @@ class LoopbackFeishu(LoopbackPlatform):
         return self.history[request.match_info["id"]]
 
     async def _send(self, request):
-        if self.send_faults:
-            fault = self.send_faults.pop(0)
+        body = await request.json()
+        if fault := self.take_fault(is_card=body["msg_type"] == "interactive"):
             if fault == "server_error":
                 return web.Response(status=503, text="<h1>Service Unavailable</h1>", content_type="text/html")
             status, code = FAULTS.get(fault, fault)
             raise Refused(code, status)
-        body = await request.json()
         chat, topic = self._destination(request, body)
         text, buttons, pings = render(body, len(await request.read()))
         if not (message_id := self._by_uuid.get(body.get("uuid"))):

@@ -1,5 +1,6 @@
 """What Feishu makes of a message that a bot sends: whether it is valid, how it reads, whom it notifies."""
 
+import html
 import json
 import re
 
@@ -22,11 +23,16 @@ def render(body, size):
         raise Refused(230001)
     if size > BODY_LIMITS[kind]:
         raise Refused(230025)
-    content = json.loads(body["content"])
+    return shown(kind, json.loads(body["content"]))
+
+
+def shown(kind, content):
     lines, buttons = _card(content) if kind == "interactive" else (_lines(kind, content), {})
     if not any(lines) and not buttons:
         raise Refused(230001)
-    pings = bool(PING.search(body["content"])) or any(node["tag"] == "at" for node in _elements(content))
+    pings = bool(PING.search(json.dumps(content, ensure_ascii=False))) or any(
+        node["tag"] == "at" for node in _elements(content)
+    )
     return "\n".join(lines).replace("\u2060", ""), buttons, pings  # A word joiner is invisible.
 
 
@@ -52,7 +58,7 @@ def _card(card):
         if node["tag"] == "div":
             lines.append(node["text"]["content"])
         elif node["tag"] == "markdown":
-            lines.append(MARKUP.sub("", node["content"]))
+            lines.append(html.unescape(MARKUP.sub("", node["content"])))
         elif node["tag"] == "button":
             label, value = node["text"]["content"], node["behaviors"][0]["value"]
             if len(label) > 100 or not isinstance(value, dict):

@@ -31,6 +31,7 @@ FAULTS = {
     "rate_limit": Refusal(429, "Too Many Requests: retry after 0.2", retry_after=0.2),
     "server_error": Refusal(503, "Service Unavailable"),
     "kicked": Refusal(403, "Forbidden: bot was kicked from the supergroup chat"),
+    "bad_card": Refusal(400, "Bad Request: can't parse entities"),
 }
 
 
@@ -221,8 +222,8 @@ class LoopbackTelegram(LoopbackPlatform):
         return []
 
     def _send_message(self, form):
-        if self.send_faults:
-            raise FAULTS[self.send_faults.pop(0)]
+        if fault := self.take_fault(is_card="parse_mode" in form):
+            raise FAULTS[fault]
         chat, topic = form["chat_id"], form.get("message_thread_id", "")
         if chat in self.migrated:
             description = "Bad Request: group chat was upgraded to a supergroup chat"

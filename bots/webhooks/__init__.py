@@ -1,0 +1,1 @@
+"""Send-only group webhooks. They import no chat SDK."""
