@@ -3,19 +3,21 @@
 import asyncio
 import logging
 from contextlib import suppress
+from functools import partial
 
 import discord
 from discord.gateway import DiscordWebSocket
 from yarl import URL
 
 from bots.discord import outbound
-from bots.discord.delivery import deliver
+from bots.discord.delivery import send_plain, try_card
 from bots.discord.errors import as_problems
 from bots.discord.gateway import Gateway
 from bots.discord.inbound import PLATFORM
 from bots.discord.intake import Intake
 from bots.discord.menu import application_commands
 from bots.discord.rest import Rest
+from bots.fallback import PlainFallback
 from relay.chat.adapter import Inbox, Outgoing, TryAgain
 from relay.chat.reply import Reply
 from relay.text import Problem, Text
@@ -49,6 +51,9 @@ class DiscordAdapter:
     ) -> None:
         self._rest = Rest(token, api_base, proxy)
         self._intake = Intake(self._rest)
+        self._fallback = PlainFallback(
+            partial(try_card, self._rest), partial(send_plain, self._rest), outbound.fits_plain
+        )
         self._gateway_url = gateway_url or (None if api_base else DISCORD_GATEWAY)
 
     async def check(self) -> str:
@@ -68,8 +73,7 @@ class DiscordAdapter:
         return outbound.fits(reply)
 
     async def send(self, outgoing: Outgoing) -> None:
-        with as_problems():
-            await deliver(self._rest, outgoing)
+        await self._fallback.send(outgoing)
 
     async def close(self) -> None:
         await self._intake.stop()

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import discord
 
-from bots.discord.errors import UNKNOWN_CHANNEL
+from bots.discord.errors import UNKNOWN_CHANNEL, as_problems
 from bots.discord.outbound import Body, card_body, plain_body
 from bots.discord.rest import Rest
 from relay.chat.adapter import Outgoing, Undeliverable
@@ -24,11 +24,16 @@ def interaction_handle(interaction: discord.Interaction) -> str:
     return f"interaction:{interaction.application_id}:{interaction.token}"
 
 
-async def deliver(rest: Rest, outgoing: Outgoing) -> None:
-    if outgoing.reply.is_card:
-        with _falling_back_on(CARD_REFUSED):
-            return await _post(rest, outgoing, card_body(outgoing.reply))
-    await _post(rest, outgoing, plain_body(outgoing.reply))
+async def try_card(rest: Rest, outgoing: Outgoing) -> bool:
+    with as_problems(), _falling_back_on(CARD_REFUSED):
+        await _post(rest, outgoing, card_body(outgoing.reply))
+        return True
+    return False
+
+
+async def send_plain(rest: Rest, outgoing: Outgoing) -> None:
+    with as_problems():
+        await _post(rest, outgoing, plain_body(outgoing.reply))
 
 
 async def _post(rest: Rest, outgoing: Outgoing, body: Body) -> None:

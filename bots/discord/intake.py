@@ -8,7 +8,7 @@ from typing import Any
 import discord
 from tenacity import AsyncRetrying, retry_if_exception_type, stop_after_delay, wait_exponential
 
-from bots.discord.delivery import deliver
+from bots.discord.delivery import send_plain
 from bots.discord.errors import as_problems
 from bots.discord.rest import Rest
 from relay.chat.adapter import Inbox, Outgoing
@@ -74,7 +74,7 @@ class Intake:
             log.error("Gave up storing Discord message %s: %s", message.id, type(error).__name__)
             if message.addressed:
                 apology = Outgoing(message.chat, Reply(NOT_STORED[inbox.language]), message.id, message.reply_handle)
-                await _attempt("report a lost message", deliver(self._rest, apology))
+                await _attempt("report a lost message", send_plain(self._rest, apology))
         else:
             if interaction and deferral and deferral.result() and not will_reply:
                 await self._stop_thinking(interaction)

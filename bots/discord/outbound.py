@@ -5,6 +5,7 @@ from typing import Any
 
 import discord
 
+from bots.encoding import encodable
 from relay.chat.reply import Button, Reply, utf16_length
 from relay.text import shortened
 
@@ -31,7 +32,7 @@ _MARKUP = re.compile(
 
 def _escape(text: str) -> str:
     # A backslash inside a link would be shown, and break it.
-    return _MARKUP.sub(lambda found: found["link"] or f"{found[0][:-1]}\\{found[0][-1]}", text)
+    return _MARKUP.sub(lambda found: found["link"] or f"{found[0][:-1]}\\{found[0][-1]}", encodable(text))
 
 
 def _description(reply: Reply) -> str:
@@ -69,15 +70,20 @@ def plain_body(reply: Reply) -> Body:
 
 
 def card_body(reply: Reply) -> Body:
-    embed = discord.Embed(title=_escape(reply.title) or None, description=_description(reply) or None)
+    title, description = _escape(reply.title) or None, _description(reply) or None
+    embed = discord.Embed(title=title, description=description, colour=discord.Colour.blurple())
     return _envelope(reply) | {"embeds": [embed.to_dict()]}
 
 
+def fits_plain(reply: Reply) -> bool:
+    return len(reply.buttons) <= BUTTON_LIMIT and utf16_length(_escape(reply.plain())) <= CONTENT_LIMIT
+
+
 def fits(reply: Reply) -> bool:
-    """A card must also fit as plain text, which is how it goes where the bot may not embed."""
+    if not reply.is_card:
+        return fits_plain(reply)
     return (
         len(reply.buttons) <= BUTTON_LIMIT
-        and utf16_length(_escape(reply.plain())) <= CONTENT_LIMIT
         and utf16_length(_escape(reply.title)) <= TITLE_LIMIT
         and utf16_length(_description(reply)) <= DESCRIPTION_LIMIT
     )

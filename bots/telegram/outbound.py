@@ -7,12 +7,13 @@ from typing import Any
 from telegram import InlineKeyboardButton, InlineKeyboardMarkup, LinkPreviewOptions, MessageEntity, ReplyParameters
 from telegram.constants import InlineKeyboardButtonLimit, InlineKeyboardMarkupLimit, MessageLimit, ParseMode
 
+from bots.encoding import encodable
 from relay.chat.adapter import Outgoing, Undeliverable
 from relay.chat.message import Chat
 from relay.chat.reply import Reply, utf16_length
 from relay.text import Text
 
-_BUTTONS_PER_ROW = 3
+_SHORT_LABEL_BYTES = 12  # Twelve letters or four Chinese characters: about a third of a phone's width.
 _GENERAL_TOPIC = "1"
 # Telegram finds @names even in plain text and notifies their owners, but not inside code.
 _MENTION = re.compile(r"((?<!\w)@\w+)", re.ASCII)
@@ -21,7 +22,7 @@ _MENTION = re.compile(r"((?<!\w)@\w+)", re.ASCII)
 def fits(reply: Reply) -> bool:
     # Length is counted after markup is parsed, so a card is as long as its plain form, and has no fewer entities.
     return (
-        utf16_length(_encodable(reply.plain())) <= MessageLimit.MAX_TEXT_LENGTH
+        utf16_length(encodable(reply.plain())) <= MessageLimit.MAX_TEXT_LENGTH
         and _card_html(reply).count("</") <= MessageLimit.MESSAGE_ENTITIES
         and len(reply.buttons) <= InlineKeyboardMarkupLimit.TOTAL_BUTTON_NUMBER
         and all(len(button.command.encode()) <= InlineKeyboardButtonLimit.MAX_CALLBACK_DATA for button in reply.buttons)
@@ -30,7 +31,7 @@ def fits(reply: Reply) -> bool:
 
 def plain_form(outgoing: Outgoing) -> dict[str, Any]:
     """No markup and no reply target: the form with the least for Telegram to reject."""
-    text = _encodable(outgoing.reply.plain()) or "…"  # Buttons cannot be sent without any text.
+    text = encodable(outgoing.reply.plain()) or "…"  # Buttons cannot be sent without any text.
     names = [MessageEntity(MessageEntity.CODE, name.start(), len(name[0])) for name in _MENTION.finditer(text)]
     return {
         "chat_id": outgoing.chat.user_id or outgoing.chat.id,
@@ -68,7 +69,9 @@ def _thread_id(chat: Chat) -> int | None:
 
 def _keyboard(reply: Reply) -> InlineKeyboardMarkup | None:
     keys = [InlineKeyboardButton(button.label, callback_data=button.command) for button in reply.buttons]
-    rows = [keys[first : first + _BUTTONS_PER_ROW] for first in range(0, len(keys), _BUTTONS_PER_ROW)]
+    # Telegram shares a row's width equally and clips the labels.
+    width = 3 if len(keys) == 3 and all(len(key.text.encode()) <= _SHORT_LABEL_BYTES for key in keys) else 2
+    rows = [keys[first : first + width] for first in range(0, len(keys), width)]
     return InlineKeyboardMarkup(rows) if rows else None
 
 
@@ -80,14 +83,9 @@ def _card_html(reply: Reply) -> str:
 
 def _html(text: str, *, bold: bool = False) -> str:
     pieces = []
-    for index, piece in enumerate(_MENTION.split(html.escape(_encodable(text), quote=False))):
+    for index, piece in enumerate(_MENTION.split(html.escape(encodable(text), quote=False))):
         if index % 2:
             pieces.append(f"<code>{piece}</code>")  # Beside the bold, since Telegram does not nest code in it.
         elif piece:
             pieces.append(f"<b>{piece}</b>" if bold else piece)
     return "".join(pieces)
-
-
-def _encodable(text: str) -> str:
-    """An invalid byte in an agent's note arrives here as a lone surrogate."""
-    return text.encode(errors="replace").decode()

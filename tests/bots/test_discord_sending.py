@@ -53,7 +53,7 @@ def test_any_text_survives_escaping_and_never_shrinks_as_it_grows(text):
         (lambda n: Reply("*" * n), 1000),
         (lambda n: Reply("😀" * n), 1000),
         (lambda n: Reply(title="t" * n), 256),
-        (lambda n: Reply(sections=(Section("h", "x" * n),)), 1998),
+        (lambda n: Reply(sections=(Section("h", "x" * n),)), 4090),
         (lambda n: Reply(sections=(Section("h", ""),) * n), 585),
         (lambda n: Reply("x", buttons=tuple(Button("😀" * 90, f"/why R{i}") for i in range(n))), 25),
     ],
@@ -63,6 +63,21 @@ async def test_the_largest_reply_that_fits_is_accepted_in_its_own_form(server, a
     assert not adapter.fits(build(most + 1))
     await adapter.send(Outgoing(GROUP, build(most), "k"))
     assert ("embeds" in (await server.next_sent()).raw) == build(most).is_card
+
+
+@pytest.mark.parametrize("fault", ["rate_limit", "server_error"])
+async def test_a_retry_goes_on_from_the_plain_part_that_failed(server, adapter, fault):
+    outgoing = Outgoing(GROUP, Reply(sections=(Section("a", "x" * 1500), Section("b", "y" * 1500))), "k")
+    server.send_faults += ["bad_card", None, fault]
+    with pytest.raises(TryAgain):
+        await adapter.send(outgoing)
+    await adapter.send(outgoing)
+    assert [server.sent.get_nowait().text[0] for _ in range(server.sent.qsize())] == ["a", "b"]
+
+
+async def test_a_stray_byte_from_a_note_does_not_stop_a_message(server, adapter):
+    await adapter.send(Outgoing(GROUP, Reply("caf\udce9", "Notes"), "k"))
+    assert (await server.next_sent()).text == "Notes\ncaf?"
 
 
 async def test_two_buttons_with_one_command_do_not_cost_the_message(server, adapter):

@@ -1,3 +1,4 @@
+import json
 from bisect import bisect
 
 import pytest
@@ -37,6 +38,12 @@ async def test_text_reads_as_typed_and_pings_nobody(feishu, adapter, reply, msg_
     await adapter.send(Outgoing(GROUP, reply, "key"))
     sent = await feishu.next_sent()
     assert (sent.raw["msg_type"], sent.text, sent.pings) == (msg_type, "\n".join([MARKUP] * copies), False)
+
+
+async def test_a_heading_is_bold_and_its_own_markup_is_escaped(feishu, adapter):
+    await adapter.send(Outgoing(GROUP, Reply(sections=(Section("my_ops *", "Done"),)), "key"))
+    heading, _ = json.loads((await feishu.next_sent()).raw["content"])["body"]["elements"]
+    assert (heading["tag"], heading["content"]) == ("markdown", "**my&#95;ops &#42;**")
 
 
 async def test_a_stray_byte_from_a_file_does_not_stop_a_message(feishu, adapter):

@@ -60,6 +60,15 @@ async def test_a_card_has_bold_headings(send):
     assert sent.raw["form"]["text"] == "<b>Yesterday</b>\n2 runs\n\n<b>ops</b>\na &lt; b"
 
 
+@pytest.mark.parametrize(
+    ("labels", "widths"),
+    [(["替换 R5", "都保留", "撤销"], [3]), (["Snooze patent", "Yes", "No"], [2, 1]), (["a", "b", "c", "d"], [2, 2])],
+)
+async def test_buttons_sit_three_abreast_only_when_their_labels_are_short(send, labels, widths):
+    sent = await send(Reply("Pick", buttons=tuple(Button(label, "/undo") for label in labels)))
+    assert [len(row) for row in json.loads(sent.raw["form"]["reply_markup"])["inline_keyboard"]] == widths
+
+
 async def test_a_rejected_card_goes_again_as_plain_text(telegram, send):
     telegram.faults["sendMessage"] = [Refusal(400, "Bad Request: can't parse entities")]
     sent = await send(Reply("ask @kelly", "Title", buttons=(Button("Undo", "/undo"),)))
