@@ -154,18 +154,23 @@ def _outcome(entry: _Record) -> Outcome:
         return Outcome.SKIPPED
     if status == "ok" or not (status or error):
         return Outcome.OK
-    # Not `errorReason`, which says "timeout" for a refused connection or a provider's 500 as well.
-    return Outcome.TIMED_OUT if _TIMED_OUT.match(error) else Outcome.FAILED
+    # `errorReason` alone will not do: it says "timeout" for a provider's network and server errors too.
+    is_slow_model = entry.get("errorReason") == "timeout" and "timed out" in error
+    return Outcome.TIMED_OUT if is_slow_model or _TIMED_OUT.match(error) else Outcome.FAILED
 
 
 def _delivery_failed(entry: _Record) -> bool:
-    """An agent that chose to stay silent is "not-delivered" too."""
+    # An agent that chose to stay silent is "not-delivered" too.
     if entry.get("deliveryStatus") != "not-delivered" or entry.get("deliverySuppressionReason"):
         return False
-    return bool(_words(entry, "deliveryError")) or (entry.get("status"), entry.get("completionStatus")) == (
-        "ok",
-        "failed",
-    )
+    error = _words(entry, "deliveryError")
+    if _outcome(entry) is Outcome.OK:
+        return bool(error) or entry.get("completionStatus") == "failed"
+    if error != _words(entry, "error"):
+        return bool(error)
+    # A failed run's error is copied there, whether or not it came from delivering.
+    notes = dig(entry, "diagnostics", "entries")
+    return isinstance(notes, list) and any(dig(note, "source") == "delivery" for note in notes)
 
 
 def _first_line(error: str) -> str:

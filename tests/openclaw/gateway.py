@@ -143,6 +143,13 @@ class Gateway:
         self.run("cron", "run", added["id"], "--wait")
         return self.model.prompt(tag)
 
+    def run_job(self, name, agent, *options):
+        """Add an isolated job and start it, without waiting for its end. Returns its id."""
+        job = ("--name", name, "--agent", agent, "--every", "24h", "--session", "isolated")
+        job_id = json.loads(self.run("cron", "add", *job, *options, "--json"))["id"]
+        self.run("cron", "run", job_id)
+        return job_id
+
     def agent_writes(self, agent, content):
         """The agent replaces its MEMORY.md with its own `write` tool."""
         self.turn(agent, calls=[("write", {"path": "MEMORY.md", "content": content})])
