@@ -30,8 +30,8 @@ _CUES = {
         "失败|超时|报错|出错|错误|异常|故障|崩溃|受阻|阻塞|卡在|卡住|过期|中断|宕机|问题|逾期|被拒",
     ),
     Stance.PENDING: _cues(
-        r"will|\w+'ll|need(?:s|ed)?|must|should|plan(?:s|ned|ning)?|to[ -]?do|next|pending|a?wait(?:s|ing)|yet|due(?! to)"
-        r"|remains?|outstanding|(?:has|have|is|are|going|about|set|ready|left|wants?) to|requires?",
+        r"will|\w+'ll|need(?:s|ed)?|must|should|plan(?:s|ned|ning)?|to[ -]?do|next|pending|a?wait(?:s|ing)|yet"
+        r"|due(?! to)|remains?|outstanding|(?:has|have|is|are|going|about|set|ready|left|wants?) to|requires?",
         "待|需要?|(?<![摘主重纪概只])要|须|将|计划|准备|打算|下一步|接下来|等|尚|还(?=[没未得])|请(?!求)|应该?(?!用)",
     ),
     Stance.UNSURE: _cues(
