@@ -1,57 +1,186 @@
-"""Lays a report out for a phone screen."""
+"""Lays a report out: what needs you, what each agent did, what they were taught."""
 
-from datetime import date, timedelta
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import date, timedelta, tzinfo
+from itertools import chain
 
-from briefing.notes.model import Kind, Standing
-from briefing.report import AgentDay, Report
-from relay.chat.reply import Reply, Section
+from briefing import wording
+from briefing.notes.model import Item, Kind, Standing
+from briefing.report import AgentDay, Need, Report
+from relay.chat.reply import Button, Reply, Section
 from relay.dates import day_name
-from relay.text import Language, Text, counted, shortened
+from relay.offers import proposal_line
+from relay.privacy import Audience
+from relay.text import Language, Text, counted, listed
 
-_ITEMS_PER_AGENT = 4
-_MARKS = {Kind.done: "✓", Kind.decision: "◆", Kind.todo: "→", Kind.problem: "⚠", Kind.lesson: "✎", Kind.note: "·"}
-_WITHOUT_ITEMS = {
-    Standing.conversation_only: Text("Conversations only", "只有对话记录"),
-    Standing.no_work: Text("No work", "无工作"),
-    Standing.no_notes: Text("No notes", "没有笔记"),
-}
-
-
-def lay_out(report: Report, language: Language, today: date, *, late: bool = False) -> Reply:
-    sections = [_agent_section(agent) for agent in report.agents if agent.notes.items]
-    for standing, heading in _WITHOUT_ITEMS.items():
-        if agent_ids := [agent.id for agent in report.agents if agent.notes.standing is standing]:
-            sections.append(Section(heading[language], Text(", ", "、")[language].join(agent_ids)))
-    if report.corrections:
-        rules = "\n".join(f"{rule.id} {shortened(rule.text, 120)}" for rule in report.corrections)
-        sections.append(Section(Text("Corrections", "纠正")[language], rules))
-    skipped = [f"{agent.id}: {why[language]}" for agent in report.agents for why in agent.notes.skipped]
-    remarks = "\n".join([*(problem[language] for problem in report.problems), *skipped])
-    return Reply(remarks, _title(report, today, late=late)[language], tuple(sections))
+# In UTF-8 bytes for seven agents: under Telegram's 4,096 characters and WeCom's 4,096 bytes, with room for markup.
+_ONE_MESSAGE = 3_600
+_MOST_BUTTONS = 3
+_MOST_LINES_FOR_ONE_AGENT = 80
 
 
-def _title(report: Report, today: date, *, late: bool) -> Text:
-    reported = sum(agent.notes.standing is not Standing.no_notes for agent in report.agents)
-    total = len(report.agents)
-    parts = [
-        Text("Yesterday", "昨日简报") if report.day == today - timedelta(1) else Text("Briefing", "简报"),
-        day_name(report.day),
-        Text(f"{reported} of {counted(total, 'agent')} reported", f"{reported}/{total} 个 Agent 有记录"),
-        *([Text("late", "补发")] if late else []),
-    ]
-    return Text(" · ".join(part.en for part in parts), " · ".join(part.zh for part in parts))
+@dataclass(frozen=True)
+class Room:
+    needs: int
+    others: int
+    """Lines for each agent, for proposals and for corrections."""
+    width: int
 
 
-def _agent_section(agent: AgentDay) -> Section:
-    items = agent.notes.items
-    lines = [f"{_MARKS[item.kind]} {item.text}" for item in items[:_ITEMS_PER_AGENT]]
-    if more := len(items[_ITEMS_PER_AGENT:]):
-        lines.append(f"+{more}")
-    return Section(f"{agent.id} {shortened(agent.name, 30)}".strip(), "\n".join(lines))
+_SHRINKING = (Room(5, 3, 120), Room(5, 3, 90), Room(4, 2, 90), Room(4, 2, 70), Room(3, 2, 56), Room(3, 1, 56))
+UNLIMITED = Room(10**6, 10**6, 10**6)
 
 
-def as_markdown(reply: Reply) -> str:
-    blocks = [f"# {reply.title}", reply.text]
-    for section in reply.sections:
-        blocks.append("\n".join([f"## {section.heading}", *(f"- {line}" for line in section.text.split("\n"))]))
-    return "\n\n".join(filter(None, blocks))
+@dataclass(frozen=True)
+class View:
+    language: Language
+    audience: Audience
+    today: date
+    zone: tzinfo
+    title: str = ""
+    late: bool = False
+    interactive: bool = True
+    """Whether its readers can answer; in a webhook's group they cannot."""
+    lead: str = ""
+    tightened: Mapping[Item, str] = field(default_factory=dict)
+
+
+def for_a_phone(report: Report, view: View) -> Reply:
+    budget = _ONE_MESSAGE * max(1, sum(bool(agent.notes.items) for agent in report.agents) / 7)
+    for room in _SHRINKING:
+        reply = Page(report, view, room).whole()
+        if len(reply.plain().encode()) <= budget:
+            break
+    return reply
+
+
+class Page:
+    def __init__(self, report: Report, view: View, room: Room) -> None:
+        self._report = report
+        self._view = view
+        self._room = room
+        self._needs = report.needs[: room.needs]
+        self._raised = {need.item for need in self._needs}
+
+    def whole(self) -> Reply:
+        report, view = self._report, self._view
+        busy = [agent for agent in report.agents if agent.notes.items]
+        busy.sort(key=lambda agent: not any(agent.id in need.agents for need in self._needs))
+        sections = [self._needs_you(), *map(self._agent, busy), self._corrections(), *self._week()]
+        if not any(sections):
+            nothing = Text("Nothing needs you.", "没有需要你处理的事。")
+            return Reply(self._said(" ", [nothing, *self._idle(), *self._remarks()]), self._title())
+        rest = self._section(Text("Also", "其他"), [*self._idle(), *self._remarks()])
+        sections.insert(1 + len(busy), rest)
+        buttons = tuple(
+            Button(Text(f"Dismiss {need.id}", f"不再提醒 {need.id}")[view.language], f"/dismiss {need.id}")
+            for need in self._needs[: _MOST_BUTTONS * view.interactive]
+        )
+        return Reply(view.lead, self._title(), tuple(filter(None, [*sections, self._footer(busy)])), buttons)
+
+    def of_one(self, agent: AgentDay) -> Reply:
+        """All of one agent's day."""
+        lines = [self._item(item) for item in agent.notes.items]
+        sections = [
+            self._needs_you(),
+            self._section(Text("Notes", "笔记"), self._first(lines, _MOST_LINES_FOR_ONE_AGENT)),
+            self._section(wording.tally(agent.runs), list(wording.jobs(agent.runs))),
+        ]
+        title = self._said(" · ", [Text.verbatim(wording.agent_name(agent)), day_name(self._report.day)])
+        return Reply(self._said("\n", [*self._idle(), *self._remarks()]), title, tuple(filter(None, sections)))
+
+    def _title(self) -> str:
+        report, view = self._report, self._view
+        reported = sum(agent.notes.standing is not Standing.no_notes for agent in report.agents)
+        total, runs = len(report.agents), wording.runs_on(report.day, report.history.runs, view.zone)
+        usual = Text("Yesterday", "昨日简报") if report.day == view.today - timedelta(1) else Text("Briefing", "简报")
+        parts = [
+            Text.verbatim(view.title) if view.title else usual,
+            day_name(report.day),
+            Text(f"{reported} of {counted(total, 'agent')} reported", f"{reported}/{total} 个 Agent 有记录"),
+            *([wording.tally(runs, timed=False)] if runs else []),
+            *([Text("late", "补发")] if view.late else []),
+        ]
+        return self._said(" · ", parts)
+
+    def _needs_you(self) -> Section | None:
+        lines = [self._need(need) for need in self._needs]
+        if more := len(self._report.needs) - len(lines):
+            lines.append(Text(f"+{more} more", f"另有 {more} 项"))
+        waiting = [Text("Save?", "待确认").then(proposal_line(one), " ") for one in self._report.proposals]
+        lines += self._first([self._cut(line) for line in waiting], self._room.others)
+        return self._section(Text("Needs you", "需要你处理"), lines)
+
+    def _need(self, need: Need) -> Text:
+        # A fault of ours is cut last, because its fix comes at its end.
+        words = self._cut(need.words, 1.4 if need.item or need.kind in ("job", "error") else 3)
+        who = listed(need.agents, 4)
+        line = Text(f"{who.en}: {words.en}", f"{who.zh}：{words.zh}") if need.agents else words
+        return Text.verbatim(need.id if self._view.interactive else "•").then(line, " ")
+
+    def _agent(self, agent: AgentDay) -> Section | None:
+        items = [item for item in agent.notes.items if item not in self._raised or self._room is UNLIMITED]
+        # Whatever else it wrote, what it got done is the question.
+        if len(items) > self._room.others > 1 and (done := next((i for i in items if i.kind is Kind.done), None)):
+            items.insert(min(items.index(done), self._room.others - 1), items.pop(items.index(done)))
+        heading = Text.verbatim(wording.agent_name(agent))
+        heading = heading.then(wording.tally(agent.runs), " · ") if agent.runs else heading
+        return self._section(heading, self._first([self._item(item) for item in items], self._room.others))
+
+    def _item(self, item: Item) -> Text:
+        words = self._cut(Text.verbatim(self._view.tightened.get(item, item.text)))
+        return Text.verbatim(wording.MARKS[item.kind]).then(words, " ")
+
+    def _idle(self) -> list[Text]:
+        idle = [one for one in self._report.agents if not (one.notes.items or one.id in self._report.resting)]
+        groups = ((label, [one for one in idle if one.notes.standing is kind]) for kind, label in wording.IDLE.items())
+        return [wording.naming(label, agents) for label, agents in groups if agents]
+
+    def _remarks(self) -> list[Text]:
+        remarks = [
+            Text.verbatim(agent.id).then(why, ": ") for agent in self._report.agents for why in agent.notes.skipped
+        ]
+        if why := self._report.history.missing:
+            remarks.append(Text(f"Run history is missing: {why.en}.", f"缺少运行记录：{why.zh}。"))
+        return remarks
+
+    def _corrections(self) -> Section | None:
+        ordered = sorted(self._report.corrections, key=lambda one: not (one.repeats or one.newly_pinned))
+        lines = [wording.correction(one, self._cut(Text.verbatim(one.rule.text))) for one in ordered]
+        return self._section(Text("Corrections", "纠正"), self._first(lines, self._room.others + 1))
+
+    def _week(self) -> list[Section | None]:
+        if self._report.week is None:
+            return []
+        repeated = sorted((one for one in self._report.week if one.repeats), key=lambda one: -one.repeats)
+        lines = [wording.said_again(one, self._cut(Text.verbatim(one.rule.text))) for one in repeated]
+        bars = wording.bars(self._report.day, self._report.history.runs, self._view.zone)
+        return [self._section(Text("The week", "上周"), list(chain(bars, self._first(lines, self._room.others))))]
+
+    def _footer(self, busy: list[AgentDay]) -> Section | None:
+        hints = []
+        if longer := next((agent for agent in busy if len(agent.notes.items) > self._room.others), None):
+            when = "" if self._report.day == self._view.today - timedelta(1) else f" {self._report.day}"
+            hints.append(Text(f"The rest: /brief {longer.id}{when}", f"看全部：简报 {longer.id}{when}"))
+        if self._needs:
+            hints.append(Text(f"Later: /snooze {self._needs[0].id} 7d", f"稍后提醒：暂缓 {self._needs[0].id} 7天"))
+        if self._report.proposals:
+            hints.append(Text("Answer: /proposals", "确认：建议"))
+        return Section("", self._said(" · ", hints)) if hints and self._view.interactive else None
+
+    def _first(self, lines: list[Text], most: int) -> list[Text]:
+        if more := len(lines[most:]):
+            return [*lines[: most - 1], lines[most - 1].then(Text.verbatim(f"+{more}"), "  ")]
+        return lines
+
+    def _cut(self, text: Text, stretch: float = 1) -> Text:
+        """Masked first: half a phone number is no longer recognised."""
+        words = self._view.audience.redacted(text[self._view.language])
+        return Text.verbatim(wording.narrowed(words, int(self._room.width * stretch)))
+
+    def _section(self, heading: Text, lines: list[Text]) -> Section | None:
+        return Section(heading[self._view.language], self._said("\n", lines)) if lines else None
+
+    def _said(self, separator: str, texts: list[Text]) -> str:
+        return self._view.audience.redacted(separator.join(text[self._view.language] for text in texts))

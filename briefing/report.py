@@ -1,16 +1,17 @@
 """The facts of one day, before anything is shortened for a chat."""
 
-from dataclasses import dataclass
-from datetime import date, datetime, time, timedelta
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from datetime import date
 from typing import Any
 
-from briefing.notes.model import Day
-from briefing.notes.reader import read_day
-from relay.parts import Relay
+from briefing.notes.model import Day, Item
+from briefing.run_history import RunHistory
+from relay.openclaw.runs import Run
 from relay.privacy import Audience
-from relay.rules.book import RuleBook
+from relay.rules.proposals import Proposal
 from relay.rules.rule import Rule
-from relay.text import Text
+from relay.text import Language, Text
 
 
 @dataclass(frozen=True)
@@ -18,40 +19,121 @@ class AgentDay:
     id: str
     name: str
     notes: Day
+    runs: tuple[Run, ...] = ()
+
+
+@dataclass(frozen=True)
+class Need:
+    """Something that only the owner can move forward."""
+
+    kind: str
+    agents: tuple[str, ...]
+    """Whom it is about; nobody, for a fault of ours."""
+    subject: str
+    """With kind and agents, what makes it the same need tomorrow."""
+    words: Text
+    weight: float
+    item: Item | None = None
+    """The note's item that it repeats."""
+    private: bool = False
+    number: int = 0
+
+    @property
+    def id(self) -> str:
+        return f"N{self.number}"
+
+    @property
+    def key(self) -> str:
+        return f"{self.kind}/{','.join(self.agents)}/{self.subject}"
+
+
+@dataclass(frozen=True)
+class Correction:
+    rule: Rule
+    is_new: bool
+    repeats: int
+    newly_pinned: bool
 
 
 @dataclass(frozen=True)
 class Report:
     day: date
     agents: tuple[AgentDay, ...]
-    corrections: tuple[Rule, ...]
-    problems: tuple[Text, ...]
+    history: RunHistory
+    """The day's runs, or the week's in a report with `week`."""
+    needs: tuple[Need, ...]
+    """Most pressing first, without those that the owner has put off."""
+    resting: frozenset[str]
+    """Agents whose silence the owner has put off."""
+    proposals: tuple[Proposal, ...]
+    corrections: tuple[Correction, ...]
+    week: tuple[Correction, ...] | None
+    """For a Sunday, which is read on Monday: the corrections of the week that it ends."""
 
-    def as_json(self) -> dict[str, Any]:
-        agents = [
+    def seen_by(self, audience: Audience, only: tuple[str, ...] = ()) -> "Report":
+        """Without what this audience may not see, and about the chosen agents alone."""
+
+        def concerns(agent_ids: tuple[str, ...]) -> bool:
+            return not (only and agent_ids) or not set(only).isdisjoint(agent_ids)
+
+        def narrowed(corrections: tuple[Correction, ...]) -> tuple[Correction, ...]:
+            return tuple(one for one in corrections if concerns(one.rule.scope))
+
+        needs = (need for need in self.needs if audience.may_see(need) and concerns(need.agents))
+        return replace(
+            self,
+            agents=tuple(_visible(agent, audience.may_see) for agent in self.agents if concerns((agent.id,))),
+            history=replace(self.history, runs=tuple(run for run in self.history.runs if concerns((run.agent,)))),
+            needs=tuple(replace(need, agents=tuple(one for one in need.agents if concerns((one,)))) for need in needs),
+            proposals=tuple(one for one in self.proposals if audience.may_see(one) and concerns(one.scope)),
+            corrections=narrowed(self.corrections),
+            week=self.week and narrowed(self.week),
+        )
+
+    def as_json(self, language: Language) -> dict[str, Any]:
+        return {
+            "date": self.day.isoformat(),
+            "needs": [
+                {"id": one.id, "kind": one.kind, "agents": one.agents, "text": one.words[language]}
+                for one in self.needs
+            ],
+            "agents": [_agent_json(agent, language) for agent in self.agents],
+            "run_history_missing": self.history.missing and self.history.missing[language],
+            "proposals": [{"id": one.id, "text": one.text} for one in self.proposals],
+            "corrections": [
+                {
+                    "id": one.rule.id,
+                    "text": one.rule.text,
+                    "count": one.rule.count,
+                    "new": one.is_new,
+                    "pinned": one.rule.pinned,
+                }
+                for one in self.corrections
+            ],
+        }
+
+
+def _visible(agent: AgentDay, may_see: Callable[[Item], bool]) -> AgentDay:
+    return replace(agent, notes=replace(agent.notes, items=tuple(filter(may_see, agent.notes.items))))
+
+
+def _agent_json(agent: AgentDay, language: Language) -> dict[str, Any]:
+    return {
+        "id": agent.id,
+        "name": agent.name,
+        "standing": agent.notes.standing,
+        "items": [{"kind": item.kind, "text": item.text, "source": item.source} for item in agent.notes.items],
+        "conversations": agent.notes.conversations,
+        "skipped": [why[language] for why in agent.notes.skipped],
+        "runs": [
             {
-                "id": agent.id,
-                "name": agent.name,
-                "standing": agent.notes.standing,
-                "items": [{"kind": item.kind, "text": item.text, "source": item.source} for item in agent.notes.items],
+                "job": run.job,
+                "started": run.started.isoformat(timespec="seconds"),
+                "seconds": run.seconds,
+                "outcome": run.outcome,
+                "cause": run.cause,
+                "delivery_failed": run.delivery_failed,
             }
-            for agent in self.agents
-        ]
-        corrections = [{"id": rule.id, "text": rule.text, "count": rule.count} for rule in self.corrections]
-        return {"date": self.day.isoformat(), "agents": agents, "corrections": corrections}
-
-
-def build_report(relay: Relay, day: date) -> Report:
-    agents = tuple(AgentDay(agent.id, agent.name, read_day(agent.workspace, day)) for agent in relay.team.refresh())
-    return Report(day, agents, _corrections(relay, day), relay.team.problems)
-
-
-def _corrections(relay: Relay, day: date) -> tuple[Rule, ...]:
-    """The rules given that day which still stand."""
-    start, end = (datetime.combine(day + timedelta(days), time(), relay.options.timezone) for days in (0, 1))
-    with relay.database.read() as db:
-        book = RuleBook(db)
-        changes = book.history.between(start, end)
-        numbers = sorted({rule.number for change in changes if change.kind == "remember" for rule in change.rules})
-        rules = filter(None, map(book.get, numbers))
-        return tuple(rule for rule in rules if rule.active and Audience.SHARED.may_see(rule))
+            for run in agent.runs
+        ],
+    }

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from sqlalchemy import Connection, select
 
+from briefing.options import Target
 from relay.chat.message import Chat
 from relay.outbox.letters import Outbox
 from relay.store.database import put
@@ -14,10 +15,14 @@ def subscribe(db: Connection, chat: Chat, *, wanted: bool, private: bool) -> Non
     put(db, subscriptions, [{"chat": str(chat), "wanted": wanted, "private": private}])
 
 
-def subscribed_chats(db: Connection, configured: Iterable[Chat]) -> list[Chat]:
+def subscribed_chats(db: Connection, configured: Iterable[Target]) -> dict[Chat, bool]:
+    """Each with whether an owner subscribed it as their private chat."""
     current = Outbox(db).current_address
-    asked = [(Chat.parse(row.chat), row.wanted) for row in db.execute(select(subscriptions))]
+    asked = [(Chat.parse(row.chat), row) for row in db.execute(select(subscriptions))]
     # What was asked under a group's present id outranks what was asked before it changed.
     asked.sort(key=lambda entry: current(entry[0]) == entry[0])
-    wanted = {current(chat): True for chat in configured} | {current(chat): wish for chat, wish in asked}
-    return [chat for chat, wish in wanted.items() if wish]
+    chats = {current(target.chat): False for target in configured}
+    for chat, row in asked:
+        chats.pop(current(chat), None)
+        chats |= {current(chat): row.private} if row.wanted else {}
+    return chats

@@ -17,7 +17,7 @@ from relay.commands.guidance import help_command
 from relay.commands.intent import Intent, Interpreter
 from relay.commands.receipts import compose_receipt
 from relay.commands.table import RULE_COMMANDS
-from relay.outbox.letters import Later, Outbox
+from relay.outbox.letters import Later, Letter, Outbox
 from relay.owners import Owners
 from relay.parts import Relay
 from relay.schedule import Job
@@ -42,6 +42,7 @@ class Feature:
     findings: Sequence[Callable[[Connection], Finding]] = ()
     chores: Sequence[Callable[[], None]] = ()
     """Run after receipts, about once a second, so each must be cheap when there is nothing to do."""
+    on_giving_up: Sequence[Callable[[Connection, Letter, Text], None]] = ()
 
 
 class Bus:
@@ -95,6 +96,13 @@ class Bus:
             raise
         except Exception as error:
             return self._apology(error)
+
+    def finish(self, letter: Letter, failure: Text | None) -> None:
+        with self.relay.database.write() as db:
+            Outbox(db).finished(letter, failure)
+            for react in (react for feature in self._features for react in feature.on_giving_up):
+                if failure:
+                    react(db, letter, failure)
 
     def do_chores(self) -> None:
         self.relay.sync.write_overflow()

@@ -6,7 +6,7 @@ import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 
 from relay.bus import Bus
-from relay.chat.adapter import Adapter, MenuEntry, Misconfigured, TryAgain, Undeliverable
+from relay.chat.adapter import Adapter, MenuEntry, Misconfigured, Sender, TryAgain, Undeliverable
 from relay.chat.message import Chat, Message
 from relay.outbox.letters import Outbox
 from relay.store.database import DatabaseUnavailable, put
@@ -22,12 +22,12 @@ log = logging.getLogger(__name__)
 class Adapters:
     """Builds each adapter on first use, off the event loop: importing an SDK takes seconds."""
 
-    def __init__(self, builders: Mapping[str, Callable[[], Adapter]]) -> None:
+    def __init__(self, builders: Mapping[str, Callable[[], Sender]]) -> None:
         self._builders = builders
-        self._built: dict[str, Adapter] = {}
+        self._built: dict[str, Sender] = {}
         self._building = {platform: asyncio.Lock() for platform in builders}
 
-    async def get(self, platform: str) -> Adapter:
+    async def get(self, platform: str) -> Sender:
         if platform not in self._builders:
             raise Undeliverable(
                 Text(
@@ -69,7 +69,9 @@ class Connection:
 
     async def _listen(self, adapters: Adapters) -> Problem:
         try:
-            await (await adapters.get(self._platform)).listen(self)
+            adapter = await adapters.get(self._platform)
+            assert isinstance(adapter, Adapter)
+            await adapter.listen(self)
         except Problem as problem:
             return problem
         except Exception:

@@ -70,8 +70,10 @@ def _date_in(words: str, today: date, *, ahead: bool) -> date | None:
     return None
 
 
+def weekday_name(day: date) -> Text:
+    return Text(_WEEKDAYS[day.weekday()], f"周{'一二三四五六日'[day.weekday()]}")
+
+
 def day_name(day: date) -> Text:
-    return Text(
-        f"{_WEEKDAYS[day.weekday()]} {day.day} {_MONTHS[day.month - 1]}",
-        f"{day.month}月{day.day}日 周{'一二三四五六日'[day.weekday()]}",
-    )
+    weekday = weekday_name(day)
+    return Text(f"{weekday.en} {day.day} {_MONTHS[day.month - 1]}", f"{day.month}月{day.day}日 {weekday.zh}")

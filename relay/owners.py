@@ -36,6 +36,10 @@ class Owners:
         everyone = sorted(self._options.allowed | self._paired())
         return [Chat.with_user(*owner) for owner in everyone if owner[0] in self._options.platforms]
 
+    def is_own_chat(self, chat: Chat) -> bool:
+        """Where a private chat goes by its user's id, as on Telegram."""
+        return (chat.platform, chat.user_id or chat.id) in self._options.allowed | self._paired()
+
     def new_code(self, now: datetime) -> str:
         code = "".join(secrets.choice(_CODE_LETTERS) for _ in range(10))
         self._db.execute(pairing_codes.delete().where(pairing_codes.c.expires_at <= now))

@@ -1,7 +1,19 @@
 """The one place that decides who may see what."""
 
+import re
 from enum import Enum
 from typing import Protocol
+
+_EMAIL = re.compile(r"(?<![A-Za-z0-9._%+-])[A-Za-z0-9._%+-]{1,64}@(?:[A-Za-z0-9-]{1,63}\.){1,8}[A-Za-z]{2,24}")
+_PHONE = re.compile(
+    r"""(?<![0-9A-Za-z_])(?<![0-9][.,/-])(?:
+          \+[1-9][0-9]{0,2}(?:[ .-]{0,2}\(?[0-9]\)?){7,12}             # with a country code
+        | (?:86[ -]?)?1[3-9][0-9][ -]?[0-9]{4}[ -]?[0-9]{4}            # Chinese mobile
+        | (?:1[ .-])?(?:\([0-9]{3}\)\ ?|[0-9]{3}[ .-])[0-9]{3}[ .-][0-9]{4}  # North American, and China's 400 lines
+        | \(?0[1-9](?:[ )-]{0,2}[0-9]){8,10}                           # with a trunk prefix
+    )(?![0-9]|[.,][0-9])""",
+    re.VERBOSE,
+)
 
 
 class Visible(Protocol):
@@ -21,3 +33,7 @@ class Audience(Enum):
 
     def may_see(self, item: Visible) -> bool:
         return self is Audience.OWNER or not item.private
+
+    def redacted(self, text: str) -> str:
+        """Other people's phone numbers and e-mail addresses, from an agent's notes, are not for a group."""
+        return text if self is Audience.OWNER else _PHONE.sub("[phone]", _EMAIL.sub("[email]", text))

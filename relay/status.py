@@ -53,7 +53,7 @@ def relay_findings(relay: Relay, db: Connection) -> list[Finding]:
         Finding("serving", serving, [] if serving else [marked(stopped, well=False)], serving),
         _platforms(relay, db, serving=serving),
         Finding("rules", rule_count, []),
-        agent_finding(relay, db),
+        _agents(relay, db),
         _outbox(relay, db),
     ]
 
@@ -78,7 +78,7 @@ def _platforms(relay: Relay, db: Connection, *, serving: bool) -> Finding:
     return Finding("platforms", data, lines, all(platform["connected"] for platform in data))
 
 
-def agent_finding(relay: Relay, db: Connection) -> Finding:
+def _agents(relay: Relay, db: Connection) -> Finding:
     book, read_back, language = RuleBook(db), load_deliveries(db), relay.options.language
     revision, rule_count = book.history.revision(), book.count()
     data, remarks, current = [], defaultdict[Text, dict[str, None]](dict), 0

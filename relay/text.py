@@ -26,6 +26,9 @@ class Text:
         parts = list(texts)
         return cls("\n".join(part.en for part in parts), "\n".join(part.zh for part in parts))
 
+    def then(self, other: "Text", separator: str = "") -> "Text":
+        return Text(self.en + separator + other.en, self.zh + separator + other.zh)
+
     def noting(self, marks: Sequence["Text"]) -> "Text":
         """With the marks in brackets after it, if there are any."""
         if not marks:

@@ -7,17 +7,17 @@ from uuid import uuid4
 
 import typer
 
+from briefing.archive import as_markdown
 from briefing.desk import NOWHERE
-from briefing.layout import as_markdown, lay_out
-from briefing.report import build_report
 from relay.chat.message import Chat
 from relay.connections import Adapters
 from relay.dates import day_meant
 from relay.outbox.courier import Courier
 from relay.outbox.letters import SENT, WAITING, Letter, Outbox
+from relay.privacy import Audience
 from relay.status import marked
 from relay.text import Problem, Text
-from sayonce.platforms import adapter_builders
+from sayonce.platforms import all_builders
 from sayonce.terminal import Terminal
 from sayonce.wiring import App
 
@@ -27,16 +27,17 @@ _LEFT_WAITING = Text(
 )
 
 
-def print_briefing(terminal: Terminal, written_day: str, *, send: bool, as_json: bool) -> None:
-    app = terminal.app
-    day = day_meant(written_day, app.desk.today())
-    report = build_report(app.relay, day)
+def print_briefing(terminal: Terminal, written_day: str, agent: str, *, send: bool, as_json: bool) -> None:
+    app, editor, occasion = terminal.app, terminal.app.desk.editor, uuid4().hex
+    day = day_meant(written_day, editor.today())
+    only = terminal.run(lambda request: request.names.listed_in(agent))
+    report = editor.for_posting(occasion, day) if send else editor.report(day)
     if as_json:
-        terminal.print_json(report.as_json())
+        terminal.print_json(report.seen_by(Audience.OWNER, only).as_json(terminal.language))
     else:
-        typer.echo(as_markdown(lay_out(report, terminal.language, app.desk.today())))
+        typer.echo(as_markdown(editor.in_full(report, only)), nl=False)
     if send:
-        keys = app.desk.post(uuid4().hex, day)
+        keys = app.desk.post(occasion, day)
         if not keys:
             raise Problem(NOWHERE)
         letters = asyncio.run(_sent(app, keys))
@@ -46,8 +47,8 @@ def print_briefing(terminal: Terminal, written_day: str, *, send: bool, as_json:
 
 
 async def _sent(app: App, keys: Mapping[Chat, str]) -> list[Letter]:
-    adapters = Adapters(adapter_builders(app.settings))
-    courier = Courier(app.bus, adapters.get)
+    adapters = Adapters(all_builders(app.settings))
+    courier, model = Courier(app.bus, adapters.get), app.relay.options.model
 
     def letter(chat: Chat) -> Letter:
         with app.relay.database.read() as db:
@@ -59,7 +60,7 @@ async def _sent(app: App, keys: Mapping[Chat, str]) -> list[Letter]:
         with suppress(Problem):
             await adapters.get(chat.platform)  # Importing an SDK is slow, and no fault of the platform's.
         with suppress(TimeoutError):
-            async with asyncio.timeout(_PATIENCE_SECONDS):
+            async with asyncio.timeout(_PATIENCE_SECONDS + model.timeout * len(model.endpoints)):
                 while letter(chat).state == WAITING:  # A running relay may hold its lease.
                     await courier.empty(str(chat))
                     await asyncio.sleep(0.05)

@@ -119,6 +119,8 @@ _as_in_chat("replace", "OLD NEW", "Drop the old rule for the new.")
 _as_in_chat("same", "OLD NEW", "Count the new rule as a repeat of the old.")
 _as_in_chat("starters", "[NUMBER]...", "Choose from a few proven rules.")
 _as_in_chat("yes", "ID...", "Make proposals rules.")
+_as_in_chat("dismiss", "ID|AGENT", "Stop the briefing raising an item or an idle agent.")
+_as_in_chat("snooze", "ID|AGENT [7d|off]", "Put one off for a while.")
 _as_in_chat("no", "ID...", "Ignore proposals.")
 
 
@@ -175,6 +177,7 @@ def sync(
 
 @app.command()
 def brief(
+    agent: Annotated[str, typer.Argument(help="Only this agent's day, with its jobs.")] = "",
     date: Annotated[str, typer.Option(metavar="YYYY-MM-DD", help="Default: yesterday.")] = "",
     send: Annotated[bool, typer.Option("--send", help="Also post it to the subscribed chats.")] = False,
     as_json: AsJson = False,
@@ -183,7 +186,7 @@ def brief(
     from sayonce.briefings import print_briefing
 
     with _terminal() as terminal:
-        print_briefing(terminal, date, send=send, as_json=as_json)
+        print_briefing(terminal, date, agent, send=send, as_json=as_json)
 
 
 @app.command()

@@ -16,7 +16,8 @@ from rich.text import Text as Styled
 from tzlocal import get_localzone
 
 from bots.console import OWNER, ConsoleAdapter
-from briefing.desk import BriefingOptions, Desk
+from briefing.desk import Desk
+from briefing.options import BriefingOptions
 from relay.bus import Bus
 from relay.connections import Adapters
 from relay.locks import locked
@@ -38,8 +39,8 @@ def run_demo(language: Language | None) -> None:
         options = Options(home, "demo", language, get_localzone(), platforms=(platform,), allowed=owner)
         database, openclaw = Database(f"sqlite:///{home}/sayonce.db"), OpenClaw(home, environ={})
         with closing(Relay(database, options, openclaw)) as relay, locked(options.serve_lock):
-            desk = Desk(relay, BriefingOptions())
-            _unpack_team(home, language, desk.today() - timedelta(1))
+            desk = Desk(relay, BriefingOptions(run_history=False))
+            _unpack_team(home, language, desk.editor.today() - timedelta(1))
             relay.team.refresh()
             _converse(Bus(relay, [desk.feature]), _Stage(home, language).play)
 

@@ -4,11 +4,34 @@ from collections.abc import Callable
 from functools import partial
 from importlib import import_module
 
-from relay.chat.adapter import Adapter, Misconfigured
+from relay.chat.adapter import Adapter, Misconfigured, Sender
 from relay.text import Text
-from sayonce.settings import PlatformSettings, Settings
+from sayonce.settings import PlatformSettings, Settings, webhook_platform
 
 CREDENTIALS = {"feishu": ("app_id", "app_secret"), "telegram": ("token",), "discord": ("token",)}
+
+
+def all_builders(settings: Settings) -> dict[str, Callable[[], Sender]]:
+    """The bots, and the send-only webhooks."""
+    targets = settings.briefing.targets.values()
+    hooked = filter(None, (webhook_platform(target.webhook.get_secret_value()) for target in targets))
+    return {
+        **adapter_builders(settings),
+        **{platform: partial(_build_webhooks, platform, settings) for platform in hooked},
+    }
+
+
+def _build_webhooks(platform: str, settings: Settings) -> Sender:
+    from bots.webhooks.feishu import FeishuWebhooks
+    from bots.webhooks.hook import Hook
+    from bots.webhooks.wecom import WeComWebhooks
+
+    hooks = {
+        name: Hook(target.webhook.get_secret_value(), target.secret.get_secret_value(), target.proxy)
+        for name, target in settings.briefing.targets.items()
+        if webhook_platform(target.webhook.get_secret_value()) == platform
+    }
+    return WeComWebhooks(hooks) if platform == WeComWebhooks.platform else FeishuWebhooks(hooks)
 
 
 def adapter_builders(settings: Settings) -> dict[str, Callable[[], Adapter]]:

@@ -11,7 +11,7 @@ from relay.connections import Adapters
 from relay.locks import locked
 from relay.service import Service
 from relay.text import Problem, Text, counted, listed
-from sayonce.platforms import adapter_builders
+from sayonce.platforms import all_builders
 from sayonce.wiring import App
 
 log = logging.getLogger(__name__)
@@ -42,7 +42,7 @@ def serve_until_stopped(app: App) -> None:
 
 async def _run(app: App) -> None:
     agents, platforms = app.relay.team.agents, app.relay.options.platforms
-    running = asyncio.create_task(Service(app.bus, Adapters(adapter_builders(app.settings))).run())
+    running = asyncio.create_task(Service(app.bus, Adapters(all_builders(app.settings))).run())
     for stop in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(stop, running.cancel)
     log.info("Serving %s: %s", counted(len(agents), "agent"), listed(agent.id for agent in agents).en)

@@ -75,15 +75,26 @@ def _list(written: object) -> object:
     return written
 
 
+def webhook_platform(url: str) -> str | None:
+    found = re.match(r"https?://[^/\s]+/(?:(cgi-bin/webhook/send\?)|open-apis/bot/v2/hook/)\S+$", url)
+    return ("wecom" if found[1] else "feishu-webhook") if found else None
+
+
+def _webhook(url: SecretStr) -> SecretStr:
+    if url.get_secret_value() and not webhook_platform(url.get_secret_value()):
+        raise ValueError("must be the whole URL of a WeCom or Feishu group's webhook")
+    return url
+
+
 def _folder(written: object) -> object:
     if isinstance(written, str) and (not written.strip() or "\0" in written):
         raise ValueError("must be the path of a folder")
     return written
 
 
-def _agent_id(written: str) -> str:
+def _id(written: str) -> str:
     if not re.fullmatch(r"[\w.-]{1,64}", written):
-        raise ValueError("an agent's id may hold only letters, digits, dots, dashes and underscores")
+        raise ValueError("an id may hold only letters, digits, dots, dashes and underscores")
     return written.lower()
 
 
@@ -96,6 +107,11 @@ def _sender_id(written: str) -> str:
 Folder = Annotated[Path, BeforeValidator(_folder)]
 Listed = BeforeValidator(_list)
 Secret = Annotated[SecretStr, BeforeValidator(lambda written: str(written).strip())]
+ChatAddress = Annotated[str, AfterValidator(_chat)]
+Id = Annotated[str, AfterValidator(_id)]
+Proxy = Annotated[str, _url("http"), Field(repr=False)]
+Title = Annotated[str, AfterValidator(lambda written: " ".join(written.split())), Field(max_length=60)]
+Tongue = Annotated[Language, BeforeValidator(_language)]
 Budget = Annotated[int, Field(ge=500, le=1_000_000)]
 WebAddress = Annotated[str, _url("https", "http")]
 
@@ -116,7 +132,7 @@ class AgentSettings(Table):
 
 class PlatformSettings(Table):
     api_base: WebAddress = ""
-    proxy: Annotated[str, _url("http")] = Field(default="", repr=False)
+    proxy: Proxy = ""
     allow: Annotated[tuple[Annotated[str, AfterValidator(_sender_id)], ...], Listed] = ()
 
     def connection(self) -> dict[str, Any]:
@@ -139,9 +155,28 @@ class DiscordSettings(PlatformSettings):
     gateway_url: Annotated[str, _url("wss", "ws")] = ""
 
 
+class TargetSettings(Table):
+    to: ChatAddress | None = None
+    webhook: Annotated[Secret, AfterValidator(_webhook)] = SecretStr("")
+    secret: Secret = SecretStr("")
+    proxy: Proxy = ""
+    language: Tongue | None = None
+    agents: Annotated[tuple[str, ...], Listed] = ()
+    title: Title = ""
+
+    @model_validator(mode="after")
+    def _goes_somewhere(self) -> Self:
+        if bool(self.to) == bool(self.webhook.get_secret_value()):
+            raise ValueError("needs either `to` or `webhook`")
+        return self
+
+
 class BriefingSettings(Table):
     schedule: Annotated[str, AfterValidator(_cron)] = "0 6 * * *"
-    to: Annotated[tuple[Annotated[str, AfterValidator(_chat)], ...], Listed] = ()
+    to: Annotated[tuple[ChatAddress, ...], Listed] = ()
+    title: Title = ""
+    run_history: bool = True
+    targets: dict[Id, TargetSettings] = {}
 
 
 class RulesSettings(Table):
@@ -179,10 +214,10 @@ class Settings(BaseSettings):
     )
 
     timezone: Annotated[str, AfterValidator(_zone)] | None = None
-    language: Annotated[Language, BeforeValidator(_language)] = Field(default_factory=machine_language)
+    language: Tongue = Field(default_factory=machine_language)
     database_url: Secret = SecretStr("")
     openclaw: OpenClawSettings = OpenClawSettings()
-    agents: dict[Annotated[str, AfterValidator(_agent_id)], AgentSettings] = {}
+    agents: dict[Id, AgentSettings] = {}
     groups: dict[str, Annotated[tuple[str, ...], Listed, Field(min_length=1)]] = {}
     rules: RulesSettings = RulesSettings()
     model: ModelSettings = ModelSettings()
@@ -204,7 +239,7 @@ class Settings(BaseSettings):
         return env_settings, dotenv_settings, init_settings
 
     def secrets(self) -> list[str]:
-        tables = (table for _, table in self if isinstance(table, Table))
+        tables = [*(table for _, table in self if isinstance(table, Table)), *self.briefing.targets.values()]
         return [value.get_secret_value() for table in tables for _, value in table if isinstance(value, SecretStr)]
 
     def platform(self, name: str) -> PlatformSettings:

@@ -19,7 +19,7 @@ from relay.privacy import Audience
 from relay.rules import transfer
 from relay.rules.history import History
 from relay.rules.proposals import Proposals
-from relay.status import agent_finding, told
+from relay.status import told
 from relay.text import Text
 from relay.workspace.deliveries import load_deliveries
 from sayonce.wiring import App
@@ -79,9 +79,9 @@ class Terminal:
         self._relay.sync.run()
         self.app.bus.do_chores()
         with self._relay.database.read() as db:
-            finding = agent_finding(self._relay, db)
-        self.say(*finding.lines)
-        if not finding.well:
+            findings = [one for one in self.app.bus.findings(db) if one.key in ("agents", "learnings")]
+        self.say(*told(findings, Audience.OWNER))
+        if not all(finding.well for finding in findings):
             raise typer.Exit(1)
 
     def status(self, *, as_json: bool) -> None:

@@ -10,10 +10,12 @@ from sqlalchemy import URL, make_url
 from sqlalchemy.exc import ArgumentError
 from tzlocal import get_localzone
 
-from briefing.desk import BriefingOptions, Desk
+from briefing.desk import Desk
+from briefing.options import BriefingOptions, Target
 from relay.bus import Bus
 from relay.chat.message import Chat
 from relay.clock import Clock, system_clock
+from relay.learnings.feature import learnings_feature
 from relay.model import Endpoint, Model
 from relay.openclaw.installation import OpenClaw
 from relay.options import DEFAULT_BUDGETS, AgentOptions, Options
@@ -23,7 +25,7 @@ from relay.store.database import Database
 from relay.text import Text, UsageProblem
 from sayonce.home import Home
 from sayonce.platforms import adapter_builders
-from sayonce.settings import PLATFORMS, ModelSettings, Settings
+from sayonce.settings import PLATFORMS, BriefingSettings, ModelSettings, Settings, webhook_platform
 
 
 @dataclass(frozen=True)
@@ -41,9 +43,16 @@ def opened(home: Home, settings: Settings, clock: Clock = system_clock) -> Itera
     openclaw_home = settings.openclaw.home and home.resolve(settings.openclaw.home)
     openclaw = OpenClaw(openclaw_home, settings.openclaw.gateway_url or None)
     with closing(Relay(_database(home, settings), _options(home, settings), openclaw, clock)) as relay:
-        briefing = settings.briefing
-        desk = Desk(relay, BriefingOptions(briefing.schedule, tuple(map(Chat.parse, briefing.to))))
-        yield App(home, settings, relay, Bus(relay, [desk.feature]), desk)
+        desk = Desk(relay, _briefing(settings.briefing))
+        yield App(home, settings, relay, Bus(relay, [desk.feature, learnings_feature(relay)]), desk)
+
+
+def _briefing(settings: BriefingSettings) -> BriefingOptions:
+    targets = [Target(Chat.parse(address)) for address in settings.to]
+    for name, target in settings.targets.items():
+        address = target.to or f"{webhook_platform(target.webhook.get_secret_value())}:{name}"
+        targets.append(Target(Chat.parse(address), target.language, target.agents, target.title))
+    return BriefingOptions(settings.schedule, tuple(targets), settings.title, settings.run_history)
 
 
 def _database(home: Home, settings: Settings) -> Database:
@@ -54,7 +63,7 @@ def _database(home: Home, settings: Settings) -> Database:
     if not (url and url.drivername == "sqlite" and url.database and url.database != ":memory:"):
         raise UsageProblem(
             Text(
-                "`database_url` names no database that sayonce can use. Write sqlite:////full/path.db, or leave it out.",
+                "`database_url` is nothing that sayonce can use. Write sqlite:////full/path.db, or leave it out.",
                 "sayonce 无法使用 `database_url` 指定的数据库。请写成 sqlite:////完整路径.db，或删掉这一项。",
             )
         )

@@ -20,7 +20,7 @@ from relay.status import told
 from relay.text import Text
 from sayonce import cli
 from sayonce.home import Home
-from sayonce.platforms import adapter_builders
+from sayonce.platforms import all_builders
 from sayonce.wiring import opened
 from tests.platforms.base import PATIENCE
 
@@ -68,6 +68,7 @@ class Household:
     def configure(self, **settings):
         """Write config.toml, and start afresh from it as after a restart."""
         usual = {"timezone": "Asia/Shanghai", "openclaw": {"home": self.openclaw}, "telegram": IDLE_BOT}
+        settings["briefing"] = {"run_history": False} | settings.get("briefing", {})
         self.home.config_file.write_text(toml(usual | settings))
         self.restart()
 
@@ -165,7 +166,7 @@ class Household:
     @asynccontextmanager
     async def serving(self, *platforms):
         with locked(self.app.relay.options.serve_lock):
-            service = asyncio.create_task(Service(self.app.bus, Adapters(adapter_builders(self.app.settings))).run())
+            service = asyncio.create_task(Service(self.app.bus, Adapters(all_builders(self.app.settings))).run())
             try:
                 for platform in platforms:
                     await platform.until_listening()

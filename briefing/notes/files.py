@@ -1,10 +1,13 @@
 """Finds a workspace's daily notes and reads them without trusting what is there."""
 
+import heapq
 import os
 import stat
+from bisect import bisect_left
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date
+from itertools import groupby
 from pathlib import Path
 
 from relay.text import Problem, Text
@@ -15,37 +18,43 @@ _MAX_BYTES = _MAX_MEGABYTES * 1024 * 1024
 _DATE_LENGTH = len("2026-04-07")
 
 
-def _listings(workspace: Path) -> Iterator[tuple[str, list[str]]]:
-    """Bare names: years of notes share one folder, and a Path or a stat for each would cost more than the reading."""
-    for folder in _FOLDERS:
-        with suppress(OSError):
-            yield folder, os.listdir(workspace / folder)  # noqa: PTH208
+class Notebook:
+    """One listing of bare names: with years of notes, a stat for each would cost more than the reading."""
+
+    def __init__(self, workspace: Path) -> None:
+        self._workspace = workspace
+        self._folders: dict[str, list[str]] = {}
+        self.problems: list[Text] = []
+        for folder in _FOLDERS:
+            try:
+                self._folders[folder] = sorted(os.listdir(workspace / folder))  # noqa: PTH208
+            except (FileNotFoundError, NotADirectoryError):
+                continue
+            except OSError as error:
+                self.problems = self.problems or [_unreadable(folder, error).text]
+
+    def names(self, day: date) -> list[str]:
+        """Paths relative to the workspace, the day's main note first."""
+        prefix, found = day.isoformat(), list[str]()
+        for folder, names in self._folders.items():
+            dated = names[bisect_left(names, prefix) : bisect_left(names, prefix + "\U0010ffff")]
+            dated.sort(key=lambda name: name != f"{prefix}.md")
+            found += [f"{folder}/{name}" for name in dated if name.lower().endswith(".md")]
+        return found
+
+    def days_before(self, day: date) -> Iterator[date]:
+        """Those with a note, going by file names. Newest first."""
+        earlier = (reversed(names[: bisect_left(names, day.isoformat())]) for names in self._folders.values())
+        notes = (name for name in heapq.merge(*earlier, reverse=True) if name.lower().endswith(".md"))
+        for prefix, _ in groupby(notes, key=lambda name: name[:_DATE_LENGTH]):
+            with suppress(ValueError):
+                yield from [date.fromisoformat(prefix)] if prefix[4:5] == "-" else []
+
+    def read(self, name: str) -> str:
+        return _read_note(self._workspace, name)
 
 
-def note_names(workspace: Path, day: date) -> list[str]:
-    """Paths relative to the workspace, the day's main note first."""
-    prefix = day.isoformat()
-    return [
-        f"{folder}/{name}"
-        for folder, names in _listings(workspace)
-        for name in sorted((name for name in names if prefix in name), key=lambda name: (name != f"{prefix}.md", name))
-        if name.startswith(prefix) and name.endswith(".md")
-    ]
-
-
-def noted_days(workspace: Path) -> frozenset[date]:
-    days = set()
-    for _, names in _listings(workspace):
-        for name in names:
-            if name.endswith(".md") and name[4:5] == "-":
-                try:
-                    days.add(date.fromisoformat(name[:_DATE_LENGTH]))
-                except ValueError:
-                    continue
-    return frozenset(days)
-
-
-def read_note(workspace: Path, name: str) -> str:
+def _read_note(workspace: Path, name: str) -> str:
     path = Path(os.path.realpath(workspace / name))
     if not path.is_relative_to(os.path.realpath(workspace)):
         raise _skipped(name, "it links outside the workspace; move it inside", "它链接到工作区之外，请移入工作区")
@@ -57,8 +66,11 @@ def read_note(workspace: Path, name: str) -> str:
             raise _skipped(name, f"it is over {_MAX_MEGABYTES} MB; split it", f"超过 {_MAX_MEGABYTES} MB，请拆分")
         return path.read_text(encoding="utf-8-sig", errors="replace")
     except OSError as error:
-        cause = error.strerror
-        raise _skipped(name, f"{cause}; check the file", f"无法读取（{cause}），请检查该文件") from error
+        raise _unreadable(name, error) from error
+
+
+def _unreadable(name: str, error: OSError) -> Problem:
+    return _skipped(name, f"{error.strerror}; check it", f"无法读取（{error.strerror}），请检查")
 
 
 def _skipped(name: str, en: str, zh: str) -> Problem:

@@ -21,6 +21,7 @@ class Item:
     text: str  # one line of plain text, credentials masked
     source: str  # memory/2026-04-07.md:12
     weight: float  # higher matters more
+    private: bool = False
 
 
 class Standing(StrEnum):

@@ -1,9 +1,8 @@
 """One agent's day, gathered from all the notes that bear its date."""
 
 from datetime import date
-from pathlib import Path
 
-from briefing.notes.files import note_names, noted_days, read_note
+from briefing.notes.files import Notebook
 from briefing.notes.findings import Finding, read_findings
 from briefing.notes.model import Day, Standing
 from briefing.notes.noise import split_off_chat, without_hidden_text
@@ -11,17 +10,15 @@ from briefing.notes.outline import outline, readable_part
 from briefing.notes.repeats import without_repeats
 from relay.text import Problem, Text
 
-__all__ = ["noted_days", "read_day"]
 
-
-def read_day(workspace: Path, day: date) -> Day:
+def read_day(notebook: Notebook, day: date) -> Day:
     findings: list[Finding] = []
-    skipped: list[Text] = []
+    skipped = list(notebook.problems)
     conversations = 0
     says_idle = False
-    for name in note_names(workspace, day):
+    for name in notebook.names(day):
         try:
-            note, chats = split_off_chat(read_note(workspace, name))
+            note, chats = split_off_chat(notebook.read(name))
         except Problem as problem:
             skipped.append(problem.text)
             continue

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from relay.chat.message import Chat, Message
 from relay.chat.reply import Reply
@@ -69,15 +69,11 @@ class Inbox(Protocol):
     async def chat_moved(self, old: Chat, new_id: str) -> None: ...
 
 
-class Adapter(Protocol):
+class Sender(Protocol):
+    """All that a send-only platform needs."""
+
     @property
     def platform(self) -> str: ...
-
-    async def check(self) -> str:
-        """Try the credentials and return the bot's name. Raises Misconfigured or TryAgain."""
-
-    async def listen(self, inbox: Inbox) -> None:
-        """Receive until cancelled. Raises Misconfigured or TryAgain, and is then called again after a wait."""
 
     def fits(self, reply: Reply) -> bool:
         """Whether the platform takes this as one message, measured as the platform measures it."""
@@ -86,3 +82,12 @@ class Adapter(Protocol):
         """Try once, with or without `listen`. Raises TryAgain, Misconfigured, Undeliverable or ChatMoved."""
 
     async def close(self) -> None: ...
+
+
+@runtime_checkable
+class Adapter(Sender, Protocol):
+    async def check(self) -> str:
+        """Try the credentials and return the bot's name. Raises Misconfigured or TryAgain."""
+
+    async def listen(self, inbox: Inbox) -> None:
+        """Receive until cancelled. Raises Misconfigured or TryAgain, and is then called again after a wait."""

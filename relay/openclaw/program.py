@@ -61,6 +61,8 @@ class Program:
             raise _failure(str(error)) from None
         if status != 0:
             reported = dig(_json_in(printed), "error", "message")
+            if "ECONNREFUSED" in str(reported):
+                raise Problem(Text("OpenClaw's gateway is not running", "OpenClaw 网关没有运行"))
             said = _NODE_WARNING.sub("", complaints).strip() or printed.strip()
             raise _failure(str(reported or said or f"exit {status}"))
         return printed

@@ -3,14 +3,12 @@
 import json
 import logging
 import re
-import socket
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from enum import StrEnum
 from typing import Any
-from urllib.parse import urlsplit
 
 from relay.openclaw.config import dig
 from relay.openclaw.installation import OpenClaw
@@ -51,7 +49,6 @@ class Run:
 
 def runs_since(openclaw: OpenClaw, since: datetime) -> list[Run]:
     """The finished runs that started at `since` or later, oldest first, without heartbeats that went well."""
-    _require_listening(openclaw.gateway_url())
     program = Program(openclaw)
     with ThreadPoolExecutor(1) as pool:
         listing = pool.submit(_jobs, program)
@@ -66,15 +63,6 @@ def runs_since(openclaw: OpenClaw, since: datetime) -> list[Run]:
         if run.started >= since and not (is_uneventful and dig(job, "payload", "kind") == "heartbeat"):
             runs.append(run)
     return sorted(runs, key=lambda run: run.started)
-
-
-def _require_listening(url: str) -> None:
-    """The program takes seconds to find this out."""
-    try:
-        parts = urlsplit(url)
-        socket.create_connection((parts.hostname, parts.port or (443 if parts.scheme == "https" else 80)), 5).close()
-    except (OSError, ValueError):
-        raise Problem(Text("OpenClaw's gateway is not running", "OpenClaw 网关没有运行")) from None
 
 
 def _entries(program: Program, since: float) -> list[_Record]:

@@ -12,7 +12,7 @@ from typing import TypeVar
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, stop_after_delay, wait_exponential
 
 from relay.bus import Bus
-from relay.chat.adapter import Adapter, ChatMoved, Misconfigured, Outgoing, TryAgain
+from relay.chat.adapter import ChatMoved, Misconfigured, Outgoing, Sender, TryAgain
 from relay.chat.reply import Reply
 from relay.outbox.letters import Later, Letter, Outbox
 from relay.outbox.split import split
@@ -28,7 +28,7 @@ T = TypeVar("T")
 
 
 class Courier:
-    def __init__(self, bus: Bus, adapter_for: Callable[[str], Awaitable[Adapter]]) -> None:
+    def __init__(self, bus: Bus, adapter_for: Callable[[str], Awaitable[Sender]]) -> None:
         self._bus = bus
         self._relay = bus.relay
         self._adapter_for = adapter_for
@@ -59,7 +59,7 @@ class Courier:
     async def _finish(self, letter: Letter, failure: Text | None) -> None:
         if failure:
             log.warning("Gave up on a message to %s: %s", letter.chat, failure.en)
-        await self._store(lambda box: box.finished(letter, failure))
+        await asyncio.to_thread(self._bus.finish, letter, failure)
 
     async def _failure_of(self, letter: Letter) -> Text | None:
         try:
@@ -91,7 +91,7 @@ class Courier:
     async def _note_progress(self, letter: Letter, parts_sent: int) -> None:
         await self._store(lambda box: box.progressed(letter, parts_sent, self._lease()))
 
-    async def _send(self, adapter: Adapter, letter: Letter, outgoing: Outgoing) -> None:
+    async def _send(self, adapter: Sender, letter: Letter, outgoing: Outgoing) -> None:
         async def note_delay(state: RetryCallState) -> None:
             problem = _problem_in(state)
             log.warning("Will try %s again in %.1f s: %s", letter.chat, state.upcoming_sleep, problem)
@@ -108,7 +108,7 @@ class Courier:
         )
         await policy(self._send_once, adapter, outgoing)
 
-    async def _send_once(self, adapter: Adapter, outgoing: Outgoing) -> None:
+    async def _send_once(self, adapter: Sender, outgoing: Outgoing) -> None:
         try:
             await adapter.send(outgoing)
         except ChatMoved as moved:

@@ -6,8 +6,10 @@ from sqlalchemy import (
     JSON,
     Boolean,
     Column,
+    Date,
     DateTime,
     Dialect,
+    Float,
     ForeignKey,
     Index,
     Integer,
@@ -231,6 +233,37 @@ subscriptions = Table(
     Column("chat", String, primary_key=True),
     Column("wanted", Boolean, nullable=False),
     Column("private", Boolean, nullable=False),
+)
+
+runs = Table(
+    "runs",
+    metadata,
+    Column("host", String, primary_key=True),
+    Column("id", String, primary_key=True),
+    Column("agent", String, nullable=False),
+    Column("job_id", String, nullable=False),
+    Column("job", String, nullable=False),
+    Column("started", Moment, nullable=False, index=True),
+    Column("seconds", Float, nullable=False),
+    Column("outcome", String, nullable=False),
+    Column("cause", String, nullable=False),
+    Column("delivery_failed", Boolean, nullable=False),
+)
+
+needs = Table(
+    "needs",
+    metadata,
+    Column("number", Integer, primary_key=True),
+    Column("digest", String, nullable=False, unique=True),
+    Column("last_seen", Date, nullable=False),
+    Column("hidden_until", Moment),
+)
+
+resting_agents = Table(
+    "resting_agents",
+    metadata,
+    Column("agent", String, primary_key=True),
+    Column("until", Moment, nullable=False),
 )
 
 jobs = Table(

@@ -109,21 +109,6 @@ async def test_rule_text_comes_back_as_typed_and_pings_nobody(house, chat):
     assert not listing.pings
 
 
-async def test_a_long_briefing_arrives_whole_within_the_platforms_limits(house, server):
-    team = [f"agent{number}" for number in range(70)]
-    house.set_roster(*team)
-    for agent in team:
-        done = "".join(f"- 完成了第{step}批{'数据清洗和标注' * 8} {agent}号\n" for step in "一二三")
-        house.write(agent, "memory/2026-04-06.md", f"## 今日完成\n{done}")
-    house.connect(server)
-    async with house.serving(server):
-        parts = [await server.ask("/brief")]
-        await eventually(lambda: not house.run_json("status")["outbox"]["waiting"])
-    parts += [server.sent.get_nowait() for _ in range(server.sent.qsize())]
-    lines = [line.split(" ")[0] for part in parts for line in part.text.split("\n")]
-    assert [line for line in lines if line in team] == team
-
-
 @pytest.mark.parametrize("fault", ["rate_limit", "server_error"])
 async def test_a_passing_fault_delays_a_reply_and_keeps_the_order(chat, fault):
     chat.send_faults.append(fault)

@@ -6,7 +6,7 @@ from briefing.notes.reader import read_day
 
 
 def sample(agent):
-    return read_day(Path(__file__).parent / "samples" / agent, date(2026, 4, 7))
+    return read_day(Notebook(Path(__file__).parent / "samples" / agent), date(2026, 4, 7))
 
 
 def by_line(agent):

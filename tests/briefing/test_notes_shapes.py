@@ -2,6 +2,7 @@ from datetime import date
 
 import pytest
 
+from briefing.notes.files import Notebook
 from briefing.notes.model import Standing
 from briefing.notes.reader import read_day
 
@@ -11,7 +12,7 @@ def read(tmp_path):
     def read(note):
         (tmp_path / "memory").mkdir(exist_ok=True)
         (tmp_path / "memory/2026-04-07.md").write_text(note, encoding="utf-8")
-        return read_day(tmp_path, date(2026, 4, 7))
+        return read_day(Notebook(tmp_path), date(2026, 4, 7))
 
     return read
 

@@ -1,8 +1,19 @@
+import shutil
 from datetime import date
+from pathlib import Path
 
 import pytest
 
+from relay.chat.message import Chat
 from relay.dates import day_meant
+from tests.household import AGENTS, GROUP
+from tests.models.stub import HANG, ModelStub
+
+SAMPLES = Path(__file__).parent / "samples"
+
+
+def note(house, agent, text, day="2026-04-06"):
+    house.write(agent, f"memory/{day}.md", text)
 
 
 def test_the_briefing_lists_work_names_the_silent_and_adds_that_days_corrections(house):
@@ -16,8 +27,8 @@ def test_the_briefing_lists_work_names_the_silent_and_adds_that_days_corrections
     assert house.say("/brief") == (
         "Yesterday · Tue 7 Apr · 1 of 7 agents reported\n\n"
         "ops\n✓ Renewed the certificates\n\n"
-        "No notes\nmain, algo, pm, kelly, ross, patent\n\n"
-        "Corrections\nR2 be brief"
+        "Also\nNo notes: main, algo, pm, kelly, ross, patent.\n\n"
+        "Corrections\nR2 be brief (new)"
     )
 
 
@@ -35,3 +46,114 @@ def test_the_json_holds_every_item_with_its_source(house):
 @pytest.mark.parametrize("written", ["", "Yesterday", "昨天", "2025-12-31", "２０２５/１２/３１", "12-31", "12月31日"])
 def test_the_ways_to_write_a_day(written):
     assert day_meant(written, date(2026, 1, 1)) == date(2025, 12, 31)
+
+
+def test_the_sample_team_reads_as_its_owner_would_want(house):
+    team = sorted(folder.name for folder in SAMPLES.iterdir() if folder.is_dir())
+    house.set_roster(*team)
+    for agent in team:
+        shutil.copytree(SAMPLES / agent, house.path(agent), dirs_exist_ok=True)
+    reply = house.reply_to("/brief 2026-04-07", group=True)
+    sections = {section.heading: section.text for section in reply.sections}
+    assert reply.sections[0].heading == "Needs you"
+    assert [line.split()[1] for line in sections["Needs you"].split("\n")] == ["ops:"]
+    assert sections["Also"] == "Had a conversation, wrote no summary: data.\nNo work: patent.\nNo notes: ideas."
+    assert "sk-" not in reply.plain()
+
+
+def test_a_quiet_day_is_two_lines(house):
+    house.set_roster("pm", "ops")
+    note(house, "pm", "今日无工作记录")
+    assert (
+        house.say("/brief")
+        == "Yesterday · Mon 6 Apr · 1 of 2 agents reported\nNothing needs you. No work: pm. No notes: ops."
+    )
+
+
+def test_the_rest_of_an_agents_day_is_one_command_away(house):
+    work = ["Renewed the certificates", "Paid the bill", "Moved the logs", "Wrote the runbook", "Cleaned the queue"]
+    note(house, "algo", "## Done\n" + "".join(f"- {line}\n" for line in work))
+    briefing = house.say("/brief")
+    assert "  +2\n" in briefing
+    assert briefing.endswith("The rest: /brief algo")
+    for whole in (
+        house.say("简报 小智"),
+        house.say("/brief 4月6日 ALGO"),
+        house.run("brief", "--date", "2026-04-06").stdout,
+    ):
+        assert all(line in whole for line in work)
+    assert "No agent is called" in house.say("/brief nobody")
+    assert "not a date" in house.say("/brief 2026-02-30")
+
+
+def test_a_group_sees_no_contact_details_and_nothing_that_repeats_a_private_rule(house):
+    house.say("/private never mention that I am job hunting")
+    done = ["Called Acme on 138 0013 8000 and wrote to buyer@example.com", "Avoided any mention of job hunting"]
+    note(
+        house,
+        "pm",
+        "## Done\n" + "".join(f"- {line}\n" for line in done) + "## Blocked\n- Cannot mention job hunting\n",
+    )
+    assert all(line in house.say("/brief") for line in done)
+    for said in ("/brief", "/brief pm"):
+        shown = house.say(said, group=True)
+        assert "Called Acme on [phone] and wrote to [email]" in shown
+        assert "hunting" not in shown
+
+
+def test_only_an_owners_own_chat_is_posted_the_private_items(house):
+    house.configure(briefing={"to": [str(GROUP), "telegram:1", "telegram:9"]})
+    note(house, "pm", "## Done\n- Wrote to buyer@example.com\n")
+    house.app.desk.post("test", date(2026, 4, 6))
+    assert ["buyer@" in house.mail(chat)[0].plain() for chat in (GROUP, "telegram:1", "telegram:9")] == [
+        False,
+        True,
+        False,
+    ]
+
+
+def test_a_bad_note_costs_only_itself_and_an_oversized_one_is_mentioned(house):
+    note(house, "pm", b"## Done\n- Sent the \xff quote\n")
+    house.write("pm", "memory/2026-04-06-empty.md", "")
+    house.write("pm", "memory/2026-04-06-log.md", "x" * (2 * 1024 * 1024 + 1))
+    briefing = house.say("/brief")
+    assert "quote" in briefing
+    assert "pm: Skipped memory/2026-04-06-log.md: it is over 2 MB" in briefing
+
+
+def test_each_target_has_its_own_title_language_and_agents(house):
+    sales = {"to": "telegram:-5", "language": "zh", "agents": ["sales"], "title": "销售日报"}
+    house.configure(
+        groups={"sales": ["pm"]}, briefing={"title": "Crew", "to": [str(GROUP)], "targets": {"sales": sales}}
+    )
+    for agent in AGENTS:
+        note(house, agent, f"## Blocked\n- {agent} cannot log in\n")
+    house.app.desk.post("test", date(2026, 4, 6))
+    assert house.mail(GROUP)[0].title == "Crew · Mon 6 Apr · 7 of 7 agents reported"
+    for reply in (house.mail("telegram:-5")[0], house.reply_to("/brief", group=True, chat=Chat("telegram", "-5"))):
+        assert reply.title == "销售日报 · 4月6日 周一 · 1/1 个 Agent 有记录"
+        assert [agent for agent in AGENTS if f"{agent} cannot" in reply.plain()] == ["pm"]
+
+
+def test_a_posted_briefing_is_archived_and_outlives_its_notes(house):
+    house.configure(briefing={"to": [str(GROUP)]})
+    house.say("/private never mention that I am job hunting")
+    note(house, "pm", "## Done\n- Wrote to buyer@example.com\n- Avoided any mention of job hunting\n")
+    house.app.desk.post("test", date(2026, 4, 6))
+    house.mail(GROUP)
+    kept = (house.home.path / "briefings" / "2026-04-06.md").read_text()
+    assert "## pm\n- ✓ Wrote to buyer@example.com\n" in kept
+    assert "hunting" not in kept
+    shutil.rmtree(house.path("pm", "memory"))
+    assert "pm\n✓ Wrote to [email]" in house.say("/brief 2026-04-06", group=True)
+    assert house.run("brief", "--date", "2026-04-06").stdout == kept
+
+
+def test_a_model_that_hangs_or_talks_nonsense_leaves_the_plain_briefing_and_sees_only_what_the_group_may(house):
+    note(house, "pm", "## Done\n- Wrote to buyer@example.com\n")
+    plain = house.say("/brief", group=True)
+    with ModelStub(HANG, "Sure! Here you go.") as stub:
+        house.configure(model={"base_url": stub.url, "name": "big", "fallback": "small", "timeout": 1})
+        assert house.say("/brief", group=True) == plain
+    assert [request["model"] for request in stub.requests] == ["big", "small"]
+    assert "buyer@" not in str(stub.requests)

@@ -1,4 +1,4 @@
-"""An `openclaw` program that serves a chosen run history, and a port that listens like its gateway.
+"""An `openclaw` program that serves a chosen run history.
 
 with StandIn(tmp_path / "stand-in") as stand_in:
     stand_in.install(monkeypatch)
@@ -7,7 +7,6 @@ with StandIn(tmp_path / "stand-in") as stand_in:
 
 import json
 import os
-import socket
 import sys
 from datetime import timedelta
 from pathlib import Path
@@ -22,7 +21,10 @@ from pathlib import Path
 
 folder, arguments = Path(__file__).parent, sys.argv[1:]
 served = json.loads((folder / "served.json").read_text())
-if arguments[:3] == ["cron", "list", "--all"]:
+if (folder / "down").exists():
+    print(json.dumps({"ok": False, "error": {"message": "Gateway not reachable (ECONNREFUSED)."}}, indent=2))
+    sys.exit(1)
+elif arguments[:3] == ["cron", "list", "--all"]:
     sys.exit("no job list") if served["jobs"] is None else print(json.dumps({"jobs": served["jobs"]}, indent=2))
 elif arguments[:3] == ["gateway", "call", "cron.runs"]:
     wanted = json.loads(arguments[arguments.index("--params") + 1])
@@ -65,11 +67,8 @@ class StandIn:
         self.program = self.folder / "openclaw"
         self.program.write_text(f"#!{sys.executable} -IS{_SCRIPT}")
         self.program.chmod(0o755)
-        self._listener = socket.create_server(("127.0.0.1", 0), backlog=128)
-        self.port = self._listener.getsockname()[1]
         self.environ = {
             "PATH": f"{self.folder}{os.pathsep}{os.environ['PATH']}",
-            "OPENCLAW_GATEWAY_PORT": str(self.port),
         }
         self.openclaw = OpenClaw(environ=self.environ | {"HOME": str(self.folder)})
         self.serve([])
@@ -100,4 +99,4 @@ class StandIn:
 
     def stop(self):
         """The gateway goes down."""
-        self._listener.close()
+        (self.folder / "down").touch()

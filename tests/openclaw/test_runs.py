@@ -130,7 +130,7 @@ def test_an_answer_without_entries_is_not_taken_for_a_quiet_day(stand_in):
         minutes_read(stand_in)
 
 
-def test_a_gateway_that_is_down_is_reported_without_starting_the_program(stand_in):
+def test_a_gateway_that_is_down_is_reported_in_plain_words(stand_in):
     stand_in.stop()
     with pytest.raises(Problem, match=r"^OpenClaw's gateway is not running$"):
         minutes_read(stand_in)

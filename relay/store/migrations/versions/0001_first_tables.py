@@ -122,6 +122,15 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("key"),
     )
     op.create_table(
+        "needs",
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("last_seen", sa.Date(), nullable=False),
+        sa.Column("hidden_until", sa.DateTime(), nullable=True),
+        sa.PrimaryKeyConstraint("number"),
+        sa.UniqueConstraint("digest"),
+    )
+    op.create_table(
         "outbox",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("key", sa.Text(), nullable=False),
@@ -153,12 +162,33 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("digest"),
     )
     op.create_table(
+        "resting_agents",
+        sa.Column("agent", sa.Text(), nullable=False),
+        sa.Column("until", sa.DateTime(), nullable=False),
+        sa.PrimaryKeyConstraint("agent"),
+    )
+    op.create_table(
         "rosters",
         sa.Column("host", sa.Text(), nullable=False),
         sa.Column("config_path", sa.Text(), nullable=False),
         sa.Column("agents", sa.JSON(), nullable=False),
         sa.PrimaryKeyConstraint("host", "config_path"),
     )
+    op.create_table(
+        "runs",
+        sa.Column("host", sa.Text(), nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("agent", sa.Text(), nullable=False),
+        sa.Column("job_id", sa.Text(), nullable=False),
+        sa.Column("job", sa.Text(), nullable=False),
+        sa.Column("started", sa.DateTime(), nullable=False),
+        sa.Column("seconds", sa.Float(), nullable=False),
+        sa.Column("outcome", sa.Text(), nullable=False),
+        sa.Column("cause", sa.Text(), nullable=False),
+        sa.Column("delivery_failed", sa.Boolean(), nullable=False),
+        sa.PrimaryKeyConstraint("host", "id"),
+    )
+    op.create_index("ix_runs_started", "runs", ["started"])
     op.create_table(
         "subscriptions",
         sa.Column("chat", sa.Text(), nullable=False),

@@ -1,0 +1,38 @@
+"""Each day's briefing as Markdown, kept after the notes and the run history behind it are gone."""
+
+from datetime import date
+from pathlib import Path
+
+from relay.chat.reply import Reply, Section
+
+
+def as_markdown(reply: Reply) -> str:
+    blocks = [f"# {reply.title}", reply.text]
+    for section in reply.sections:
+        blocks.append("\n".join([f"## {section.heading}", *(f"- {line}" for line in section.text.split("\n"))]))
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+class Archive:
+    """It holds nothing private, so that recall and groups can be shown it."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def keep(self, day: date, reply: Reply) -> None:
+        self._folder.mkdir(mode=0o700, exist_ok=True)
+        draft = self._folder / f".{day}.md"
+        draft.write_text(as_markdown(reply), encoding="utf-8", errors="replace")
+        draft.replace(self._folder / f"{day}.md")
+
+    def read(self, day: date) -> Reply | None:
+        try:
+            text = (self._folder / f"{day}.md").read_text(encoding="utf-8-sig", errors="replace")
+        except FileNotFoundError:
+            return None
+        opening, *parts = (part.strip().partition("\n") for part in text.split("\n## "))
+        sections = (
+            Section(heading, "\n".join(line.removeprefix("- ") for line in body.split("\n") if line.strip()))
+            for heading, _, body in parts
+        )
+        return Reply(opening[2].strip(), opening[0].removeprefix("# "), tuple(sections))

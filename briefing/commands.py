@@ -1,0 +1,121 @@
+"""/brief, and the two ways to put off what it raises."""
+
+import re
+from datetime import datetime
+from functools import partial
+
+from briefing.snoozes import FOR_GOOD, Snoozes
+from briefing.subscriptions import subscribe
+from relay.commands.command import Answer, Command, Request
+from relay.dates import DAY, day_meant, deadline_meant
+from relay.outbox.letters import Later
+from relay.schedule import next_slot
+from relay.text import Problem, Text, UsageProblem, half_width, listed
+
+_HERE = "here|on|这里|這裡|这儿|订阅|訂閱"
+_OFF = "off|stop|关闭|關閉|停止|取消"
+_NEED = r"n ?([0-9]{1,9})"
+
+
+def next_briefing(now: datetime, schedule: str) -> str:
+    assert now.tzinfo is not None
+    return f"{next_slot(schedule, now, now.tzinfo):%F %R} ({now.tzinfo})"
+
+
+def _local_now(request: Request) -> datetime:
+    return request.relay.now().astimezone(request.relay.options.timezone)
+
+
+def _brief(schedule: str, request: Request) -> Answer:
+    asked = half_width(request.argument).lower().strip(" .。!")
+    if re.fullmatch(f"{_HERE}|{_OFF}", asked):
+        return _subscribe(schedule, request, wanted=bool(re.fullmatch(_HERE, asked)))
+    dated = re.search(rf"(?:^|(?<=\s))(?:{DAY}|[0-9][0-9/.-]{{4,}})(?=\s|$)", asked)
+    if dated and not request.names.knows(asked):
+        agent, day = asked[: dated.start()] + asked[dated.end() :], dated[0]
+    else:
+        agent, day = asked, ""
+    request.names.scope_of(filter(None, [agent]))  # An unknown name is refused now, not after the report is built.
+    when, chat = day_meant(day, _local_now(request).date()), str(request.message.chat)
+    return Later(
+        "briefing", {"day": str(when), "chat": chat, "audience": request.audience.value, "agent": agent.strip()}
+    )
+
+
+def _subscribe(schedule: str, request: Request, *, wanted: bool) -> Answer:
+    subscribe(request.db, request.message.chat, wanted=wanted, private=request.message.private)
+    if not wanted:
+        return request.reply(Text("✓ No more briefings here.", "✓ 这里不再推送简报。"))
+    when = next_briefing(_local_now(request), schedule)
+    return request.reply(
+        Text(
+            f"✓ The briefing will be posted here once a day, next on {when}. /brief off stops it.",
+            f"✓ 简报每天会推送到这里一次，下一次是 {when}。发「简报 关闭」可停止。",
+        )
+    )
+
+
+def _put_off(usual_span: str, request: Request) -> Answer:
+    what, _, span = half_width(request.argument).strip(" .。").partition(" ")
+    if not what:
+        raise UsageProblem(
+            Text("Name an item, such as N3, or an idle agent.", "请写条目编号（例如 N3），或闲置的 Agent。")
+        )
+    span, snoozes = span.strip() or usual_span, Snoozes(request.db, request.relay.now())
+    until = (
+        None
+        if re.fullmatch(_OFF, span, re.IGNORECASE)
+        else deadline_meant(span, _local_now(request))
+        if span
+        else FOR_GOOD
+    )
+    need = None if request.names.knows(what) else re.fullmatch(_NEED, what, re.IGNORECASE)
+    if need is None:
+        agent_ids = request.names.scope_of([what])
+        snoozes.rest(agent_ids, until)
+        subject = Text(f"The silence of {listed(agent_ids).en}", f"{listed(agent_ids).zh} 没写笔记的事")
+    elif snoozes.hide(int(need[1]), until):
+        subject = Text(f"N{need[1]}", f"N{need[1]} ")
+    else:
+        raise Problem(Text(f"There is no item N{need[1]}.", f"没有 N{need[1]} 这一项。"))
+    if until is None:
+        return request.reply(Text(f"✓ {subject.en} will be raised again.", f"✓ {subject.zh}会重新提醒。"))
+    end = Text("again", "") if until is FOR_GOOD else Text(f"before {until:%F}", f"在 {until:%F} 之前")
+    return request.reply(
+        Text(
+            f"✓ {subject.en} will not be raised {end.en}. To take that back: /snooze {what} off",
+            f"✓ {subject.zh}{end.zh}不再提醒。要恢复：暂缓 {what} 取消",
+        )
+    )
+
+
+def briefing_commands(schedule: str) -> list[Command]:
+    return [
+        Command(
+            "brief",
+            ("简报", "簡報"),
+            Text("[date | agent | here | off]", "[日期｜Agent｜这里｜关闭]"),
+            Text("Show the briefing, or start or stop it here", "查看简报，或在这里开始、停止每日推送"),
+            partial(_brief, schedule),
+            bare=rf"(?:\S+\s+)?(?:{DAY})|{_HERE}|{_OFF}",
+            takes_agent=True,
+        ),
+        Command(
+            "dismiss",
+            ("不再提醒",),
+            Text("N3 | agent", "N3｜Agent"),
+            Text("Stop raising an item or an idle agent", "不再提醒某一项或闲置的 Agent"),
+            partial(_put_off, ""),
+            bare=_NEED,
+            takes_agent=True,
+        ),
+        Command(
+            "snooze",
+            ("暂缓", "暫緩"),
+            Text("N3 | agent [7d]", "N3｜Agent [7天]"),
+            Text("Put one off, for a week by default", "暂缓提醒，默认一周"),
+            partial(_put_off, "7d"),
+            bare=rf"{_NEED}(?:\s.+)?|\S+\s+(?:[0-9]\S+|{_OFF})",
+            takes_agent=True,
+        ),
+    ]

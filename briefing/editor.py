@@ -1,0 +1,140 @@
+"""Turns a day's report into the edition that one chat reads."""
+
+import threading
+import time
+from dataclasses import replace
+from datetime import date, timedelta
+
+from briefing.archive import Archive
+from briefing.gather import build_report
+from briefing.layout import UNLIMITED, Page, View, for_a_phone
+from briefing.notes.model import Standing
+from briefing.options import BriefingOptions, Target
+from briefing.polish import Line, Polish, polish
+from briefing.report import Report
+from briefing.wording import narrowed
+from relay.chat.message import Chat
+from relay.chat.reply import Reply, Section
+from relay.commands.scope import Names
+from relay.outbox.letters import Outbox
+from relay.parts import Relay
+from relay.privacy import Audience
+from relay.text import Language
+
+_FRESH_SECONDS = 300
+_LINES_TO_POLISH, _ARCHIVED_LINES, _ARCHIVED_WIDTH = 3, 4, 120
+
+
+class Editor:
+    def __init__(self, relay: Relay, options: BriefingOptions) -> None:
+        self._relay = relay
+        self._options = options
+        self._archive = Archive(relay.options.home / "briefings")
+        self._turn = threading.Lock()
+        self._posted: tuple[str, float, Report] | None = None
+        self._polished: dict[tuple[Language, tuple[Line, ...]], Polish | None] = {}
+
+    def today(self) -> date:
+        return self._relay.now().astimezone(self._relay.options.timezone).date()
+
+    def report(self, day: date) -> Report:
+        return build_report(self._relay, self._options, day)
+
+    def for_posting(self, occasion: str, day: date) -> Report:
+        """Built and archived once, however many chats it goes to."""
+        with self._turn:
+            if not (self._posted and self._posted[0] == occasion and time.monotonic() < self._posted[1]):
+                self._posted, self._polished = (occasion, time.monotonic() + _FRESH_SECONDS, self.report(day)), {}
+                if self._archived(self._posted[2]) is None:
+                    shared = self._posted[2].seen_by(Audience.SHARED)
+                    # Numbers, "yesterday" and contact details suit some readers and not others, so they wait for one.
+                    view = replace(self._view(Audience.OWNER), today=day, interactive=False)
+                    self._archive.keep(day, Page(shared, view, UNLIMITED).whole())
+            return self._posted[2]
+
+    def in_full(self, report: Report, only: tuple[str, ...]) -> Reply:
+        """For the terminal, which has room."""
+        view = replace(self._view(Audience.OWNER), interactive=False)
+        if only:
+            return self._about_one(report, view, only)
+        if archived := self._archived(report):
+            return archived
+        return Page(report, replace(self._with_lead(report, view), tightened={}), UNLIMITED).whole()
+
+    def compose(
+        self, day: str, chat: str, audience: str, occasion: str = "", agent: str = "", late: bool = False
+    ) -> Reply:
+        target, asked_day = self._target(Chat.parse(chat)), date.fromisoformat(day)
+        report = self.for_posting(occasion, asked_day) if occasion else self.report(asked_day)
+        view = replace(self._view(Audience(audience), target), late=late)
+        if agent:
+            return self._about_one(report, view, self._scope([agent]))
+        is_usual = not target.agents and view.language == self._relay.options.language
+        if is_usual and (archived := self._archived(report)):
+            return _shortened(archived, view.audience)
+        report = report.seen_by(view.audience, self._scope(target.agents))
+        return for_a_phone(report, self._with_lead(report, view))
+
+    def _archived(self, report: Report) -> Reply | None:
+        """Yesterday's notes may still grow, so its archived briefing is used only once they are gone."""
+        is_gone = all(agent.notes.standing is Standing.no_notes for agent in report.agents)
+        is_past = report.day < self.today() - timedelta(1)
+        archived = self._archive.read(report.day) if is_gone or is_past else None
+        return archived if archived and (is_past or archived.sections) else None
+
+    def _about_one(self, report: Report, view: View, agent_ids: tuple[str, ...]) -> Reply:
+        report = report.seen_by(view.audience, agent_ids)
+        report = replace(
+            report, needs=tuple(need for need in report.needs if need.agents), proposals=(), resting=frozenset()
+        )
+        page = Page(report, view, UNLIMITED)
+        return page.of_one(report.agents[0]) if len(report.agents) == 1 else page.whole()
+
+    def _target(self, chat: Chat) -> Target:
+        with self._relay.database.read() as db:
+            matching = [one for one in self._options.targets if Outbox(db).current_address(one.chat) == chat]
+        return matching[-1] if matching else Target(chat)
+
+    def _scope(self, names: tuple[str, ...] | list[str]) -> tuple[str, ...]:
+        return Names(self._relay.team.agents, self._relay.options.groups).scope_of(names)
+
+    def _view(self, audience: Audience, target: Target | None = None) -> View:
+        options = self._relay.options
+        view = View(options.language, audience, self.today(), options.timezone, self._options.title)
+        if target is None:
+            return view
+        has_bot = target.chat.platform in options.platforms
+        return replace(
+            view, language=target.language or view.language, title=target.title or view.title, interactive=has_bot
+        )
+
+    def _with_lead(self, report: Report, view: View) -> View:
+        """The model is shown only what this audience may see."""
+        model, redacted = self._relay.options.model, view.audience.redacted
+        items = [(agent.id, item) for agent in report.agents for item in agent.notes.items[:_LINES_TO_POLISH]]
+        if not (model and items):
+            return view
+        troubles = [need for need in report.needs[:_LINES_TO_POLISH] if not need.item and len(need.agents) == 1]
+        lines = (
+            *(Line(need.agents[0], "problem", redacted(need.words[view.language])) for need in troubles),
+            *(Line(agent_id, item.kind, redacted(item.text)) for agent_id, item in items),
+        )
+        with self._turn:
+            if (view.language, lines) not in self._polished:
+                self._polished[view.language, lines] = polish(model, view.language, lines)
+            polished = self._polished[view.language, lines]
+        if polished is None:
+            return view
+        tightened = {
+            items[at - len(troubles)][1]: text for at, text in polished.tightened.items() if at >= len(troubles)
+        }
+        return replace(view, lead=polished.lead, tightened=tightened)
+
+
+def _shortened(archived: Reply, audience: Audience) -> Reply:
+    def cut(section: Section) -> Section:
+        lines = [narrowed(line, _ARCHIVED_WIDTH) for line in audience.redacted(section.text).split("\n")]
+        more = len(lines[_ARCHIVED_LINES:]) if "█" not in section.text else 0
+        return Section(section.heading, "\n".join(lines[: len(lines) - more]) + (f"  +{more}" if more else ""))
+
+    return Reply(audience.redacted(archived.text), archived.title, tuple(map(cut, archived.sections)))

@@ -1,0 +1,64 @@
+"""What the days before say about one day: how long an agent has been silent, and how long a to-do has been carried."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from datetime import date
+from itertools import islice
+
+from briefing.notes.files import Notebook
+from briefing.notes.labels import Role, read_label
+from briefing.notes.model import Item, Kind, Standing
+from briefing.notes.reader import read_day
+from relay.text import Problem
+
+DAYS_SEARCHED = 14
+
+_MOST_TODOS = 12
+_SHORTEST_TELLING_BYTES = 6
+# Markup that the item's text has lost, asides such as "(day 3)", and the end of a topic's name.
+_BREAKS = re.compile(r"[(（][^()（）]*[)）]|[:：] ?| [·—] |[*`\[\]…]")
+_TICKED = re.compile(r"\[x\]|✅|~~")
+
+
+def last_report_before(notebook: Notebook, day: date) -> date | None:
+    """A file that holds only a template or a dreaming block is no report, so the newest few are read."""
+    days = list(islice(notebook.days_before(day), DAYS_SEARCHED))
+    spoke = (one for one in days if read_day(notebook, one).standing is not Standing.no_notes)
+    return next(spoke, days[-1] if days else None)
+
+
+def carried_since(notebook: Notebook, day: date, items: Sequence[Item]) -> dict[Item, date]:
+    """For each to-do that was also open in the notes before, the first day of that unbroken run.
+
+    Parsing those notes would cost many times the rest of the briefing, so their text is searched instead.
+    """
+    done = " ".join(item.text.lower() for item in items if item.kind is Kind.done)
+    wordings = {item: _wording(item) for item in items if item.kind is Kind.todo}
+    telling = (item for item, words in wordings.items() if len(words.encode()) >= _SHORTEST_TELLING_BYTES)
+    still_open = [item for item in islice(telling, _MOST_TODOS) if wordings[item] not in done]
+    since: dict[Item, date] = {}
+    for earlier in islice(notebook.days_before(day), DAYS_SEARCHED) if still_open else ():
+        text = "\n".join(_texts(notebook, earlier)).lower()
+        if not (still_open := [item for item in still_open if _stands_open(wordings[item], text)]):
+            break
+        since |= dict.fromkeys(still_open, earlier)
+    return since
+
+
+def _wording(item: Item) -> str:
+    return max(reversed(_BREAKS.split(item.text.lower())), key=len).strip(" .。")
+
+
+def _texts(notebook: Notebook, day: date) -> Iterator[str]:
+    for name in notebook.names(day):
+        with suppress(Problem):
+            yield notebook.read(name).replace("*", "").replace("`", "")
+
+
+def _stands_open(words: str, text: str) -> bool:
+    if (at := text.rfind(words)) < 0:
+        return False
+    line = text[text.rfind("\n", 0, at) + 1 :].partition("\n")[0]
+    heading = text[text.rfind("\n#", 0, at) + 1 : at].partition("\n")[0]
+    return not _TICKED.search(line) and read_label(heading.lstrip("# ")[:200]).role is not Role.done

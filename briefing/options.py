@@ -1,0 +1,23 @@
+"""What the briefing needs to know from the settings."""
+
+from dataclasses import dataclass
+
+from relay.chat.message import Chat
+from relay.text import Language
+
+
+@dataclass(frozen=True)
+class Target:
+    chat: Chat
+    language: Language | None = None
+    agents: tuple[str, ...] = ()
+    """Names or groups. Empty means every agent."""
+    title: str = ""
+
+
+@dataclass(frozen=True)
+class BriefingOptions:
+    schedule: str = "0 6 * * *"
+    targets: tuple[Target, ...] = ()
+    title: str = ""
+    run_history: bool = True

@@ -1,0 +1,139 @@
+from datetime import datetime
+
+import pytest
+
+from tests.household import AGENTS, SHANGHAI
+from tests.openclaw.stand_in import TIMED_OUT, StandIn, entry
+
+
+@pytest.fixture
+def openclaw(house, monkeypatch):
+    with StandIn(house.root / "stand-in") as stand_in:
+        stand_in.install(monkeypatch)
+        house.configure(briefing={"run_history": True})
+        yield stand_in
+
+
+def at(day, hour):
+    return datetime(2026, 4, day, hour, tzinfo=SHANGHAI)
+
+
+def note(house, agent, day, text):
+    house.write(agent, f"memory/2026-04-{day:02}.md", text)
+
+
+def section(house, heading="Needs you", said="/brief"):
+    found = [one.text for one in house.reply_to(said).sections if one.heading.startswith(heading)]
+    return found[0].split("\n") if found else []
+
+
+def test_failed_jobs_come_first_with_their_cause(house, openclaw):
+    openclaw.serve(
+        [
+            entry("ops", "policy digest", at(6, 1), 180, error=TIMED_OUT),
+            entry("ops", "policy digest", at(6, 13), 180, error=TIMED_OUT),
+            entry("pm", "sync", at(6, 2), error="disk full"),
+            entry("pm", "sync", at(6, 3)),
+            entry("kelly", "post", at(6, 23), delivery_error="chat not found"),
+            entry("ross", "the day before", at(5, 23), error="old"),
+            entry("ross", "the day after", at(7, 0), error="new"),
+        ]
+    )
+    note(house, "pm", 6, "## Blocked\n- The portal rejects our login\n## Done\n- Sent the quote\n")
+    assert house.reply_to("/brief").title.endswith("5 runs, 3 failed")
+    assert section(house) == [
+        'N1 ops: "policy digest" failed twice (timed out after 180 s)',
+        "N2 pm: The portal rejects our login",
+        'N3 kelly: "post" ran, but its result was not delivered',
+        'N4 pm: "sync" failed, then worked (disk full)',
+    ]
+    assert section(house, "pm · 2 runs, 1 failed, 10 s") == ["✓ Sent the quote"]
+    assert section(house, "2 runs", "/brief ops") == ["policy digest: 2 runs, 2 failed, 6 min (timed out after 180 s)"]
+
+
+def test_with_the_gateway_down_the_briefing_still_comes_and_says_so(house, openclaw):
+    note(house, "pm", 6, "## Done\n- Sent the quote\n")
+    openclaw.stop()
+    briefing = house.say("/brief")
+    assert "Sent the quote" in briefing
+    assert "Run history is missing: OpenClaw's gateway is not running." in briefing
+
+
+def test_monday_adds_the_week_from_runs_that_openclaw_has_since_forgotten(house, openclaw):
+    openclaw.serve([entry("ops", "scan", at(6, hour), error="boom" if hour > 5 else None) for hour in range(8)])
+    for _ in range(2):
+        house.say("/remember no emoji")
+    assert section(house, "The week") == []
+    openclaw.serve([entry("ops", "scan", at(12, 9))])
+    house.wait(days=6)
+    week = section(house, "The week")
+    assert (week[0], week[1], week[6:]) == ("Mon ██████░░ 8 ✗2", "Tue 0", ["Sun █ 1", "Repeated ×1: R1 no emoji"])
+
+
+def test_corrections_say_what_was_new_repeated_and_pinned(house):
+    for said in ("/remember no emoji", "/remember no emoji", "/remember untouched"):
+        house.say(said)
+    house.wait(days=1)
+    for said in ("/remember be brief", "/remember no emoji"):
+        house.say(said)
+    assert section(house, "Corrections", "/brief today") == [
+        "R1 no emoji (given 3 times now; now pinned)",
+        "R3 be brief (new)",
+    ]
+
+
+def test_a_todo_is_raised_from_its_third_day_unless_it_is_a_chore_done_daily(house):
+    for day in (4, 5, 6):
+        fresh = "- [ ] Book the demo room\n" if day > 4 else ""
+        todo = f"## Next\n- [ ] **Renew** the domain (day {day})\n- Scan the subsidy portal\n{fresh}"
+        note(house, "ops", day, f"## Done\n- Scan the subsidy portal\n{todo}")
+    (line,) = section(house)
+    assert line.startswith("N1 ops: to do for 3 days: Renew the domain")
+
+
+def test_only_that_days_open_errors_are_raised(house):
+    def error(day, summary, status="pending"):
+        return f"## [ERR-202604{day}-001] tool\n**Status**: {status}\n### Summary\n{summary}\n"
+
+    logged = (
+        error("05", "An old fault")
+        + error("06", "A mended fault", "resolved")
+        + error("06", "Login with password: hunter42 fails")
+    )
+    house.write("ops", ".learnings/ERRORS.md", logged)
+    assert section(house) == ["N1 ops: logged an error: Login with password: [redacted] fails"]
+
+
+def test_an_agent_gone_quiet_is_raised_on_the_third_day_and_can_be_put_aside(house):
+    note(house, "patent", 3, "## Done\n- Read two filings\n")
+    note(house, "patent", 5, "")
+    note(house, "ross", 4, "## Done\n- Wrote a post\n")
+    assert section(house) == ["N1 patent: no notes for 3 days"]
+    assert "will not be raised before 2026-04-09" in house.say("/snooze patent 2d")
+    assert "patent" not in house.say("/brief")
+    house.say("不再提醒 ross")
+    house.wait(days=3)
+    assert section(house) == ["N1 patent: no notes for 6 days"]
+
+
+def test_a_dismissed_item_stays_away_until_it_has_gone_and_come_back(house):
+    for day in (6, 7, 20):
+        note(house, "pm", day, "## Blocked\n- The portal rejects our login\n")
+    house.press(house.reply_to("/brief"), "Dismiss N1")
+    house.wait(days=1)
+    assert section(house) == []
+    house.wait(days=13)
+    assert section(house) == ["N1 pm: The portal rejects our login"]
+    assert "no item N9" in house.say("/snooze N9")
+
+
+def test_only_the_top_few_are_shown(house):
+    for agent in AGENTS:
+        note(house, agent, 6, f"## Blocked\n- The portal rejects the login of {agent}\n")
+    assert section(house)[5:] == ["+2 more"]
+
+
+def test_rules_that_have_not_arrived_are_raised(house):
+    house.path("pm", "AGENTS.md").chmod(0o444)
+    house.say("/remember be brief")
+    assert section(house)[0].startswith("N1 pm: rules not delivered: AGENTS.md is not writable")
