@@ -15,7 +15,23 @@ from relay.rules.book import RuleBook
 from relay.rules.history import Origin
 from relay.rules.rule import Rule
 
-WORDS = ["report", "quote", "invoice", "title", "summary", "customer", "table", "chart", "draft", "email", "post", "order", "reply", "price", "note"]
+WORDS = (
+    "report",
+    "quote",
+    "invoice",
+    "title",
+    "summary",
+    "customer",
+    "table",
+    "chart",
+    "draft",
+    "email",
+    "post",
+    "order",
+    "reply",
+    "price",
+    "note",
+)
 ROUNDS = 40
 
 

@@ -9,7 +9,9 @@ from relay.chat.reply import Reply, Section
 def as_markdown(reply: Reply) -> str:
     blocks = [f"# {reply.title}", reply.text]
     for section in reply.sections:
-        blocks.append("\n".join([f"## {section.heading}", *(f"- {line}" for line in section.text.split("\n"))]))
+        blocks.append(
+            "\n".join([f"## {section.heading}", *(f"- {line.removeprefix('• ')}" for line in section.text.split("\n"))])
+        )
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 

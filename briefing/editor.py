@@ -54,7 +54,7 @@ class Editor:
 
     def in_full(self, report: Report, only: tuple[str, ...]) -> Reply:
         """For the terminal, which has room."""
-        view = replace(self._view(Audience.OWNER), interactive=False)
+        view = self._view(Audience.OWNER)
         if only:
             return self._about_one(report, view, only)
         if archived := self._archived(report):
@@ -70,7 +70,7 @@ class Editor:
         if agent:
             return self._about_one(report, view, self._scope([agent]))
         is_usual = not target.agents and view.language == self._relay.options.language
-        if is_usual and (archived := self._archived(report)):
+        if is_usual and not occasion and (archived := self._archived(report)):
             return _shortened(archived, view.audience)
         report = report.seen_by(view.audience, self._scope(target.agents))
         return for_a_phone(report, self._with_lead(report, view))
@@ -111,7 +111,9 @@ class Editor:
     def _with_lead(self, report: Report, view: View) -> View:
         """The model is shown only what this audience may see."""
         model, redacted = self._relay.options.model, view.audience.redacted
-        items = [(agent.id, item) for agent in report.agents for item in agent.notes.items[:_LINES_TO_POLISH]]
+        # Every agent's first item before anyone's second, because the prompt takes only so many.
+        ranks = range(_LINES_TO_POLISH)
+        items = [(agent.id, item) for at in ranks for agent in report.agents for item in agent.notes.items[at : at + 1]]
         if not (model and items):
             return view
         troubles = [need for need in report.needs[:_LINES_TO_POLISH] if not need.item and len(need.agents) == 1]

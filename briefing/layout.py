@@ -120,13 +120,21 @@ class Page:
         return Text.verbatim(need.id if self._view.interactive else "•").then(line, " ")
 
     def _agent(self, agent: AgentDay) -> Section | None:
-        items = [item for item in agent.notes.items if item not in self._raised or self._room is UNLIMITED]
-        # Whatever else it wrote, what it got done is the question.
-        if len(items) > self._room.others > 1 and (done := next((i for i in items if i.kind is Kind.done), None)):
-            items.insert(min(items.index(done), self._room.others - 1), items.pop(items.index(done)))
+        items = self._most_telling_first(agent)
         heading = Text.verbatim(wording.agent_name(agent))
         heading = heading.then(wording.tally(agent.runs), " · ") if agent.runs else heading
         return self._section(heading, self._first([self._item(item) for item in items], self._room.others))
+
+    def _most_telling_first(self, agent: AgentDay) -> list[Item]:
+        """Problems have had their turn above, so one is enough here, and never in place of what got done."""
+        items = [item for item in agent.notes.items if item not in self._raised]
+        problems = [item for item in items if item.kind is Kind.problem]
+        others = [item for item in items if item.kind is not Kind.problem]
+        items = [*problems[:1], *others, *problems[1:]]
+        if done := next((item for item in items if item.kind is Kind.done), None):
+            at = items.index(done)
+            items.insert(min(at, self._room.others - 1, 2), items.pop(at))
+        return items
 
     def _item(self, item: Item) -> Text:
         words = self._cut(Text.verbatim(self._view.tightened.get(item, item.text)))
@@ -167,7 +175,11 @@ class Page:
             hints.append(Text(f"Later: /snooze {self._needs[0].id} 7d", f"稍后提醒：暂缓 {self._needs[0].id} 7天"))
         if self._report.proposals:
             hints.append(Text("Answer: /proposals", "确认：建议"))
-        return Section("", self._said(" · ", hints)) if hints and self._view.interactive else None
+        return (
+            Section("", self._said(" · ", hints))
+            if hints and self._view.interactive and self._room is not UNLIMITED
+            else None
+        )
 
     def _first(self, lines: list[Text], most: int) -> list[Text]:
         if more := len(lines[most:]):

@@ -92,7 +92,7 @@ def in_notes(agent: Agent, notebook: Notebook, day: date, notes: Day) -> Iterato
 def _silence(agent: Agent, last: date | None, day: date) -> Need:
     """Weightless until it has lasted, but there all the same, so that the owner can put an idle agent aside."""
     days = (day - last).days if last else 0
-    weight = 0 if days < TOO_LONG.days else _SILENCE if days <= DAYS_SEARCHED else _LONG_SILENCE
+    weight = 0 if days < TOO_LONG.days else _SILENCE if days <= 14 else _LONG_SILENCE
     return Need(QUIET, (agent.id,), str(last), Text(f"no notes for {days} days", f"{days} 天没写笔记了"), weight)
 
 

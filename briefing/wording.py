@@ -1,6 +1,7 @@
 """The briefing's single lines."""
 
 import math
+import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -22,11 +23,20 @@ IDLE = {
     Standing.no_notes: Text("No notes", "没有笔记"),
 }
 _BAR_LENGTH = 8
+_TOPIC = re.compile(r"[^:：]+ · [^:：]+(?=: |：)")
 
 
 def narrowed(words: str, width: int) -> str:
     """Cut to a width on screen, where a Chinese character takes two places."""
-    line, used = " ".join(words.split()), 0
+    line = " ".join(words.split())
+    topic = _TOPIC.match(line)
+    if topic and _cut(line, width) != line:  # What happened matters more than all of its topic's name.
+        line = _cut(topic[0], width // 3 + 8) + line[topic.end() :]
+    return _cut(line, width)
+
+
+def _cut(line: str, width: int) -> str:
+    used = 0
     for at, character in enumerate(line if 2 * len(line) > width else ""):
         used += 2 if unicodedata.east_asian_width(character) in "WF" else 1
         if used > width:

@@ -22,7 +22,7 @@ class Notebook:
     """One listing of bare names: with years of notes, a stat for each would cost more than the reading."""
 
     def __init__(self, workspace: Path) -> None:
-        self._workspace = workspace
+        self.workspace = workspace
         self._folders: dict[str, list[str]] = {}
         self.problems: list[Text] = []
         for folder in _FOLDERS:
@@ -51,7 +51,7 @@ class Notebook:
                 yield from [date.fromisoformat(prefix)] if prefix[4:5] == "-" else []
 
     def read(self, name: str) -> str:
-        return _read_note(self._workspace, name)
+        return _read_note(self.workspace, name)
 
 
 def _read_note(workspace: Path, name: str) -> str:

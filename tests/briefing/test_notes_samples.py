@@ -1,6 +1,7 @@
 from datetime import date
 from pathlib import Path
 
+from briefing.notes.files import Notebook
 from briefing.notes.model import Day, Standing
 from briefing.notes.reader import read_day
 
