@@ -1,37 +1,43 @@
 """Cuts a message into sentences and clauses, in folded spelling."""
 
-import re
-
-from relay.phrasing.spelling import HAN, folded
+from relay.phrasing.spelling import HAN, any_of, compiled, folded
 
 # Patterns only ever see one clause, so this bound keeps the time linear in the length of a message.
 LONGEST_CLAUSE = 160
 QUOTED = "§"
 
-_QUOTE = re.compile(
+_QUOTE = (
     r'"[^"\n]{1,200}"|“[^“”\n]{1,200}”|「[^「」\n]{1,200}」|『[^『』\n]{1,200}』|《[^《》\n]{1,200}》|`[^`\n]{1,200}`'
     r"|(?<![a-z])'[^'\n]{1,80}'(?![a-z])|https?://[!-~]+"
 )
-_DECORATION = re.compile(r"[*_~\U0001f000-\U0001faff\u2600-\u27bf\ufe0f]")
-_SPACES = re.compile(r"[^\S\n]+")
-_SPACE_BETWEEN_SCRIPTS = re.compile(rf"(?<=[{HAN}]) (?=[^{HAN}])|(?<=[^{HAN}]) (?=[{HAN}])")
-_SENTENCE_END = re.compile(r"(?<=\?)|[!。\n]|\.(?![a-z0-9])")
-_CLAUSE_END = re.compile(
-    rf"[;()—–•]|[,:](?!\d)|(?<!\d)[,:]|(?:^| )-+ |(?<=[{HAN}]) (?=[{HAN}])| but | because "
-    r"| (?:and|so) (?=always|never|dont|stop|please|from now|next time)"
-    r"| (?=(?:from now on|going forward|next time|in (?:the )?future) (?:please|dont|always|never|just|use|keep|no)\b)"
+_DECORATION = r"[*_~\U0001f000-\U0001faff\u2600-\u27bf\ufe0f]"
+_SPACES = r"[^\S\n]+"
+_SPACE_BETWEEN_SCRIPTS = rf"(?<=[{HAN}]) (?=[^{HAN}])|(?<=[^{HAN}]) (?=[{HAN}])"
+_SENTENCE_END = r"(?<=\?)|[!。\n]|\.(?![a-z0-9])"
+# Dictation has no commas, but these words open a clause wherever they stand.
+_RUN_ON = any_of(r"""
+    (?:and|so)_(?=always|never|dont|stop|please|from_now|next_time|keep|make_sure|use_|when|if_|i_(?:want|need))
+    (?=(?:from_now_on|going_forward|next_time|in_(?:the_)?future)_(?:please|dont|always|never|just|use|keep|no|when)\b)
+    (?<=\w{3}_)(?<!you_)(?<!they_)(?<!just_)(?<!really_)(?<!still_)(?<!that_)(?<!who_)(?<![a-z]s_)(?=dont_\w+_\w)
+    (?<!you_)(?<!we_)(?=please_\w+_\w) (?<=too_long_)(?=\w+_\w) (?<!think_)(?<!if_)(?<!do_)(?=i_(?:want|need)_you_to)
+""")
+_CLAUSE_END = (
+    rf"[;()—–•=]|[,:](?!\d)|(?<!\d)[,:]|(?:^| )-+ |(?<=[{HAN}]) (?=[{HAN}])| but | because | cos | so (?!many|much|far)"
+    rf"| {_RUN_ON}|(?<=我跟你说)[啊呀]?(?!过)|(?<=[啊啦了])(?=你[就们别]|以后(?:都|别|不要))"
 )
 
 
 def sentences(text: str) -> list[list[str]]:
     """Quoted words become `QUOTED`: they are mentioned, not meant. A question keeps its mark."""
-    text = _SPACES.sub(" ", _DECORATION.sub(" ", _QUOTE.sub(QUOTED, folded(text))))
-    cut = (_clauses(sentence) for sentence in _SENTENCE_END.split(_SPACE_BETWEEN_SCRIPTS.sub("", text)))
+    text = compiled(_SPACES).sub(" ", compiled(_DECORATION).sub(" ", compiled(_QUOTE).sub(QUOTED, folded(text))))
+    cut = (
+        _clauses(sentence) for sentence in compiled(_SENTENCE_END).split(compiled(_SPACE_BETWEEN_SCRIPTS).sub("", text))
+    )
     return [clauses for clauses in cut if clauses]
 
 
 def _clauses(sentence: str) -> list[str]:
-    stripped = (clause.strip() for clause in _CLAUSE_END.split(sentence))
+    stripped = (clause.strip() for clause in compiled(_CLAUSE_END).split(sentence))
     return [_bounded(clause) for clause in stripped if clause.strip("?")]
 
 

@@ -1,8 +1,9 @@
 """What a clause can show about itself, whatever its language."""
 
-import re
 from collections.abc import Mapping
 from enum import Enum, auto
+
+from relay.phrasing.spelling import compiled
 
 
 class Cue(Enum):
@@ -12,12 +13,15 @@ class Cue(Enum):
     NORM = auto()  # must, 必须
     DETAIL = auto()  # an order about one part of the work: include…, 加…
     ORDER = auto()
+    TIMELESS = auto()  # none of those, but no sign of describing either: feedback starts with praise, 鸡蛋论斤卖
     # Reach
     FUTURE = auto()  # from now on, 以后
+    STANDING = auto()  # says of its neighbours that they are a rule: no exceptions, 长期有效
     HABIT = auto()  # always, anymore, 一律
     OCCASION = auto()  # before publishing, 发文前
     GENERIC = auto()  # a kind of thing: bare plurals, 所有
-    POINTING = auto()  # one thing: it, 这篇
+    DEFINITE = auto()  # perhaps one thing: the report, it
+    POINTING = auto()  # one thing: this link, 这篇
     ONCE = auto()  # today, 先别
     ERRAND = auto()  # a job with an end: look up, 帮我查
     # Putting right
@@ -28,6 +32,7 @@ class Cue(Enum):
     WORK = auto()
     LIFE = auto()
     # Not a correction
+    EMPTY = auto()  # only leads up to the next clause: from now on, 还有
     ASIDE = auto()  # of this clause: an idiom, a forecast, the speaker's or a third person's doings
     QUESTION = auto()
     RHETORICAL = auto()  # …unless it only looks like a question
@@ -35,5 +40,5 @@ class Cue(Enum):
     MUSING = auto()  # of the whole sentence: it asks for an opinion, or jokes
 
 
-def cues_in(text: str, patterns: Mapping[Cue, re.Pattern[str]]) -> set[Cue]:
-    return {cue for cue, pattern in patterns.items() if pattern.search(text)}
+def cues_in(text: str, patterns: Mapping[Cue, str]) -> set[Cue]:
+    return {cue for cue, pattern in patterns.items() if compiled(pattern).search(text)}

@@ -2,13 +2,24 @@
 
 from relay.phrasing.spelling import any_of
 
+
+def anywhere(patterns: str) -> str:
+    return rf"(?a)(?<![a-z0-9])(?=\S){any_of(patterns)}(?![a-z0-9])"
+
+
+def opening(patterns: str) -> str:
+    return rf"(?a)^{any_of(patterns)}(?![a-z0-9])"
+
+
+DAY = "(?:mon|tues|wednes|thurs|fri|satur|sun)day"
+GERUND = "(?!(?:some|any|no|every)?thing|morning|evening|meeting|during)[a-z'-]{2,}ing"
 # Verbs that say how work is to be done.
 MANNER_VERB = any_of("""
     use prefer keep(?!_(?:going|it_up|up|at_it|me_posted|me_updated|an_eye|trying)) stick_(?:to|with) default_to cite
     spell capitali[sz]e abbreviate indent format refer_to address_(?:me|\\w+_as) sign_(?!up|in|into)\\w+ prefix suffix
     limit treat assume round lead_with favou?r follow(?!_up) prioriti[sz]e italici[sz]e speak
     call_me_(?!back|when|if|later|at|on|after|before|in|now|asap|once|tomorrow|tonight)\\w+
-    be_(?:more|less|brief|concise|direct|polite|formal|specific|blunt|terse|consistent|explicit|precise)
+    be_(?:more|less|brief|honest|short|clear|careful_(?:with|to)|professional|friendly|concise|direct|polite|formal|specific|blunt|terse|consistent|explicit|precise)
     (?:cut|drop|lose|ditch|skip)_the (?:tone|dial)_(?:it_)?(?:down|back) go_easy_on get_to_the_point
 """)
 # Verbs of jobs that end.
@@ -35,10 +46,31 @@ _OTHER_VERB = any_of("""
     require reset respond retain return reveal review route run save say schedule send separate set share ship shorten
     sign skip sort specify split squash start state stay stick store strip submit suggest switch sync tag take talk tell
     test text thank tick touch track trim trust turn type update upgrade upload validate verify wait wake warn watch
-    work wrap write
+    work wrap write anonymi[sz]e align blur boil bundle carry centre center chase cite clarify collect combine consider
+    consult cover crop date defer define describe dim direct divide double draw earmark embed emphasi[sz]e enter err
+    estimate feed finali[sz]e focus freeze gather group hedge identify indicate interrupt introduce join kill lay lean
+    load lower mask meet mirror mute nag nudge obtain opt pack pad pass phrase point price process prompt propose
+    protect question rank reach reassure reconcile reduce reference refuse register reorder rephrase reserve resize
+    restrict retire revert ring roll rotate scan seek select sell serve shut silence simplify source spend stack stamp
+    structure substitute supply surface swap throw tidy time title transfer underline wash water weigh withhold word
 """)
 VERB = f"(?:{MANNER_VERB}|{ERRAND_VERB}|{_OTHER_VERB})"
 
+# Closed classes: with these known, an unknown word is a noun, a verb or an adjective, and its place tells which.
+DETERMINER = any_of("the a an this that these those my your our his her their some another")
+PREPOSITION = any_of("""
+    in on at to for from with without by as into onto over under above below before after during within through via per
+    between outside inside about until than
+""")
+FUNCTION_WORD = any_of(rf"""
+    {DETERMINER} {PREPOSITION} i you we he she it they me us him them its thats theres heres whats lets there here is
+    are was were am be been has have had do does did can could will would should must may might and or but so if when
+    not no yes what why how who where which of up out off down always sometimes perhaps thanks cheers congrats oops
+""")
+PLURAL = rf"(?:(?!{FUNCTION_WORD}\b)[a-z-]{{2,}}[^su\W]s|people|staff|children)"
+PARTICIPLE = any_of(r"""
+    \w{2,}ed sent kept written done made put paid held left shown given taken hidden set cut read told built sold spelt
+""")
 # After "always" or "never", any word but these starts an order.
 NOT_A_BARE_VERB = any_of(r"""
     \w+(?:[^e]ed|ing|[^s]s|ly|ful|ous|able|er) been seen heard thought knew known got gotten had was were did done said
@@ -52,11 +84,11 @@ STATE_OR_COMFORT = any_of("""
     know think care mind worry panic stress fret sweat bother(?!_me|_\\w+ing) hesitate understand remember recall see
     feel like love want(?!_(?:any|you|to_see)) need have believe blame judge cry laugh jinx tempt hate rush miss
     quote_me mention_it even really get_(?:me|it|why|how|what|too|your_hopes|ahead) ask(?:_me)?(?:$|_why|_how)
-    tell_me_(?:you|it|its|thats|that|we|the)
+    tell_anyone tell_me_(?:you|it|its|thats|that|we|the)
     be_(?:so_|too_|such_)?(?:silly|shy|sad|mad|late|sorry|afraid|ridiculous|a_stranger|hard|like|surprised|stupid)
     wait_up work_too spend_too take_(?:it|this|that|my_word) beat hold_your give_up look_at_me count_(?:on|your)
     let_(?:it|that|them|him|her|me_keep|the_\\w+_(?:bite|get)) go_there push_(?:it|your) these those disturb
-    start_without you we they overthink
+    start_without you we they overthink suppose reckon mean agree
 """)
 
 WORK = any_of("""
@@ -98,7 +130,8 @@ PERSON = any_of("""
 FILLER = any_of("""
     please just also and but so ok(?:ay)? oh ah hey hi hello well now then yes yeah yep right alright look(?=$) listen
     seriously honestly actually really basically generally ideally preferably simply anyway btw fyi ps ugh+ argh+ hm+
-    um+ omg ffs jeez god jesus wow dude man bro thanks thx thank_you great good nice cool fine perfect sorry again still
-    team all everyone everybody guys folks agents? bots? important reminder note(?=$|_that) remember(?=$) first second
-    finally lastly plus otherwise instead however look_here come_on one_more_thing by_the_way for_the_love_of_god
+    um+ uh+ yo oi omg ffs jeez god jesus wow dude man bro thanks thx thank_you great good nice cool fine perfect sorry
+    again still team all everyone everybody guys folks agents? bots? important reminder note(?=$|_that) remember(?=$)
+    first second better(?=_(?:to|use|not)) finally lastly plus otherwise instead however look_here come_on
+    one_more_thing by_the_way for_the_love_of_god
 """)

@@ -1,6 +1,5 @@
 """Decides whether a message is a standing correction, by weighing the cues of its clauses."""
 
-import re
 from collections.abc import Iterator
 from enum import Enum, auto
 
@@ -8,7 +7,7 @@ from relay.phrasing import chinese, english
 from relay.phrasing.clauses import QUOTED, sentences
 from relay.phrasing.cues import Cue
 from relay.phrasing.likeness import terms
-from relay.phrasing.spelling import HAN, any_of, folded
+from relay.phrasing.spelling import HAN, any_of, compiled, folded
 
 
 class Verdict(Enum):
@@ -17,21 +16,38 @@ class Verdict(Enum):
     CHAT = auto()
 
 
-# A clause counts its strongest mood and its strongest sign of lasting, then every other cue.
-_MOOD = {Cue.BAN: 2, Cue.MANNER: 2, Cue.NORM: 1, Cue.DETAIL: 1, Cue.ORDER: 0}
-_STATEMENT = -1
-_LASTING = {Cue.FUTURE: 3, Cue.HABIT: 3, Cue.COMPLAINT: 3, Cue.OCCASION: 2, Cue.CONTRAST: 2, Cue.GENERIC: 1}
-_CIRCUMSTANCE = {Cue.WORK: 1, Cue.FAULT: 1, Cue.LIFE: -3, Cue.ONCE: -3, Cue.ERRAND: -2, Cue.POINTING: -1}
-_ENOUGH_OVERHEARD = 3
-_ENOUGH_ADDRESSED = 2
+# A clause counts its strongest mood and its strongest sign of lasting, then every other cue. A ban, a manner or
+# a norm is enough alone: it stands unless something marks it as one-off.
+_MOOD = {Cue.BAN: 5, Cue.MANNER: 5, Cue.NORM: 5, Cue.DETAIL: 3, Cue.ORDER: 2, Cue.TIMELESS: 1}
+_LASTING = {
+    Cue.FUTURE: 6,
+    Cue.STANDING: 6,
+    Cue.COMPLAINT: 5,
+    Cue.HABIT: 5,
+    Cue.OCCASION: 5,
+    Cue.CONTRAST: 3,
+}
+_CIRCUMSTANCE = {
+    Cue.GENERIC: 2,
+    Cue.WORK: 1,
+    Cue.FAULT: 1,
+    Cue.DEFINITE: -1,
+    Cue.LIFE: -2,
+    Cue.ERRAND: -2,
+    Cue.POINTING: -4,
+    Cue.ONCE: -6,
+}
+_ENOUGH_OVERHEARD = 5
+_ENOUGH_ADDRESSED = 4
 
-_ONE_OFF = {Cue.ONCE, Cue.ERRAND, Cue.POINTING}
+_ONE_OFF = {Cue.ONCE, Cue.ERRAND, Cue.POINTING, Cue.DEFINITE}
+_UNMEANT = {Cue.ASIDE, Cue.QUESTION}
 # These colour the whole message, even from a clause that is no order itself.
-_BACKGROUND = {Cue.WORK, Cue.LIFE, Cue.ONCE, Cue.FAULT}
-_FRAMING = {Cue.FUTURE, Cue.COMPLAINT, Cue.OCCASION, Cue.CONTRAST}
-_HAN = re.compile(f"[{HAN}]")
-_ENGLISH_PHRASE = re.compile("[a-z] [a-z]|^(?:always|never|dont|please)")
-_VAGUE = re.compile(
+_BACKGROUND = {Cue.WORK, Cue.LIFE, Cue.ONCE, Cue.FAULT, Cue.STANDING, Cue.COMPLAINT}
+_FRAMING = {Cue.FUTURE, Cue.OCCASION, Cue.CONTRAST}
+_HAN = f"[{HAN}]"
+_ENGLISH_PHRASE = "[a-z] [a-z]|^(?:always|never|dont|please)"
+_VAGUE = (
     r"\b"
     + any_of("""
         (?:this|that|these|those|such|the_same)(?:_(?:kind|sort|type)_of)?_(?:word|phrase|format|tone|style|one|name)s?
@@ -58,18 +74,31 @@ def judge(text: str, *, addressed: bool) -> Verdict:
 def leans_on_context(text: str) -> bool:
     """Whether a correction names nothing of its own, as in "don't do that again"."""
     quotes = any(QUOTED in clause for sentence in sentences(text) for clause in sentence)
-    return not quotes and not terms(_VAGUE.sub(" ", folded(text)))
+    return not quotes and not terms(compiled(_VAGUE).sub(" ", folded(text)))
 
 
 def _weight(text: str) -> int:
     message = sentences(text)
     if not message or english.calls_a_person(message[0]) or chinese.calls_a_person(message[0]):
-        return _STATEMENT
-    clauses = [cues for sentence in message for cues in _own_words(sentence)]
-    meant = [cues for cues in clauses if not cues & {Cue.ASIDE, Cue.QUESTION}]
+        return 0
+    clauses = _with_lead_ins([cues for sentence in message for cues in _own_words(sentence)])
+    meant = [cues for cues in clauses if not cues & _UNMEANT]
     shared = {cue for cues in clauses for cue in cues & _BACKGROUND}
     shared |= {cue for cues in meant for cue in cues & _FRAMING}
-    return max((_clause_weight(cues, shared) for cues in meant), default=_STATEMENT)
+    return max((_clause_weight(cues, shared) for cues in meant), default=0)
+
+
+def _with_lead_ins(clauses: list[set[Cue]]) -> list[set[Cue]]:
+    """In "from now on, I walk", the first words are as much an aside as the rest."""
+    joined: list[set[Cue]] = []
+    for cues in clauses:
+        if joined and Cue.EMPTY in joined[-1]:
+            cues = cues | (joined.pop() - {Cue.EMPTY, Cue.ASIDE})
+        joined.append(cues)
+    if joined and Cue.EMPTY in joined[-1]:
+        trailing = joined.pop()
+        joined[-1:] = [cues | (trailing - _UNMEANT) for cues in joined[-1:]]
+    return joined
 
 
 def _own_words(sentence: list[str]) -> Iterator[set[Cue]]:
@@ -85,10 +114,12 @@ def _own_words(sentence: list[str]) -> Iterator[set[Cue]]:
 
 def _cues(clause: str) -> set[Cue]:
     words = clause.rstrip("? ")
-    if not _HAN.search(clause):
+    if not compiled(_HAN).search(clause):
         cues = english.cues(clause)
-    elif _ENGLISH_PHRASE.search(clause):
-        cues = chinese.cues(words) | english.cues(_HAN.sub(" ", words).strip())
+    elif compiled(_ENGLISH_PHRASE).search(clause):
+        # The English words are only part of the clause, so what they lack proves nothing.
+        english_part = english.cues(compiled(_HAN).sub(" ", words).strip()) - {Cue.EMPTY, Cue.TIMELESS}
+        cues = chinese.cues(words) | english_part
     else:
         cues = chinese.cues(words)
     if words != clause:
@@ -98,18 +129,18 @@ def _cues(clause: str) -> set[Cue]:
 
 def _clause_weight(own: set[Cue], shared: set[Cue]) -> int:
     cues = own | shared
-    mood = max((_MOOD[cue] for cue in own if cue in _MOOD), default=_STATEMENT)
-    if mood == _STATEMENT:
+    mood = max((_MOOD[cue] for cue in own if cue in _MOOD), default=0)
+    if not mood or (mood == _MOOD[Cue.TIMELESS] and Cue.HABIT in own):
         # "It always rains" describes; only an order makes a habit binding.
         cues -= {Cue.HABIT, Cue.OCCASION}
-    if Cue.WORK in own:
+    if Cue.WORK in own or cues & {Cue.STANDING, Cue.COMPLAINT} or (mood and cues & {Cue.FUTURE, Cue.HABIT}):
         cues -= {Cue.LIFE}
-    if Cue.OCCASION in cues and Cue.OCCASION not in own:
+    if Cue.OCCASION in cues:
         # In "when you change a config, note it", "it" is any config.
-        cues -= {Cue.POINTING}
+        cues -= {Cue.DEFINITE, Cue.ERRAND}
     elif Cue.POINTING in own:
         cues -= {Cue.GENERIC}
-    if Cue.FUTURE in cues or (cues & {Cue.HABIT, Cue.COMPLAINT} and Cue.ONCE not in own):
+    if cues & {Cue.FUTURE, Cue.STANDING} or (cues & {Cue.HABIT, Cue.COMPLAINT} and Cue.ONCE not in own):
         cues -= _ONE_OFF
     lasting = max((_LASTING[cue] for cue in cues if cue in _LASTING), default=0)
     return mood + lasting + sum(_CIRCUMSTANCE.get(cue, 0) for cue in cues)

@@ -1,10 +1,9 @@
 """Tells whether two rules are about the same subject. It cannot tell a paraphrase from an opposite."""
 
 import math
-import re
 
-from relay.phrasing import chinese, english
-from relay.phrasing.spelling import HAN, any_of, folded
+from relay.phrasing.markers import CHINESE_COMPLAINT, CHINESE_FUTURE, ENGLISH_COMPLAINT, ENGLISH_FUTURE
+from relay.phrasing.spelling import HAN, any_of, compiled, folded
 
 SIMILAR = 0.6
 
@@ -38,9 +37,7 @@ _SUBJECTS = {
     "title": ("titles? headlines?", "标题"),
     "deploy": ("deploy(?:s|ing|ments?)?", "部署 上线 发版"),
 }
-_SUBJECT = re.compile(
-    "|".join(rf"(?P<{name}>\b{any_of(en)}\b|{any_of(zh)})" for name, (en, zh) in _SUBJECTS.items()), re.ASCII
-)
+_SUBJECT = "(?a)" + "|".join(rf"(?P<{name}>\b{any_of(en)}\b|{any_of(zh)})" for name, (en, zh) in _SUBJECTS.items())
 _ENGLISH_STOP = any_of(r"""
     a an the this that these those it its them they i me my we us our you your and or but so if when whenever than then
     in on at to of for from with without by as into about out up before after under over is are be been being am was do
@@ -55,21 +52,21 @@ _CHINESE_STOP = any_of(r"""
     [我你]们? [\d一二两三四五六七八九十百]+[个点位] (?<![错区类级识])别
     [不勿再都要请的了吧啊呀吗哦把给在和就也先前里带加多少] (?<![费信引调])用(?!户)
 """)
-_NOISE = re.compile(
-    rf"\b(?:{english.FUTURE}|{english.COMPLAINT}|{_ENGLISH_STOP})\b|{chinese.FUTURE}|{chinese.COMPLAINT}|{_CHINESE_STOP}",
-    re.ASCII,
-)
-_WORD = re.compile(rf"([{HAN}]+)|[^\W{HAN}]+")
-_ENDING = re.compile(r"(?<=\w{3})(?:ies|ing|ed|es|(?<!s)s|e|(?<![aeo])y)$")
-_DOUBLED = re.compile(r"(\w)\1$")
+_ENGLISH_NOISE = rf"(?a)\b(?:{ENGLISH_FUTURE}|{ENGLISH_COMPLAINT}|{_ENGLISH_STOP})\b"
+_CHINESE_NOISE = f"{CHINESE_FUTURE}|{CHINESE_COMPLAINT}|{_CHINESE_STOP}"
+_WORD = rf"([{HAN}]+)|[^\W{HAN}]+"
+_ENDING = r"(?<=\w{3})(?:ies|ing|ed|es|(?<!s)s|e|(?<![aeo])y)$"
 
 
 def terms(text: str) -> frozenset[str]:
     """What a rule is about, without the words that make it an order or a ban."""
     text = folded(text)
-    found = {subject.lastgroup or "" for subject in _SUBJECT.finditer(text)}
-    for word in _WORD.finditer(_NOISE.sub(" ", _SUBJECT.sub(" ", text))):
-        found.update(_bigrams(word[0]) if word[1] else [_DOUBLED.sub(r"\1", _ENDING.sub("", word[0]))])
+    found = {subject.lastgroup or "" for subject in compiled(_SUBJECT).finditer(text)}
+    rest = compiled(_SUBJECT).sub(" ", text)
+    if not rest.isascii():
+        rest = compiled(_CHINESE_NOISE).sub(" ", rest)
+    for word in compiled(_WORD).finditer(compiled(_ENGLISH_NOISE).sub(" ", rest)):
+        found.update(_bigrams(word[0]) if word[1] else [_stem(word[0])])
     return frozenset(found)
 
 
@@ -80,3 +77,7 @@ def likeness(a: frozenset[str], b: frozenset[str]) -> float:
 
 def _bigrams(run: str) -> list[str]:
     return [run[at : at + 2] for at in range(len(run) - 1)]
+
+
+def _stem(word: str) -> str:
+    return compiled(r"(\w)\1$").sub(r"\1", compiled(_ENDING).sub("", word))

@@ -3,21 +3,20 @@
 import re
 from itertools import pairwise
 
-from relay.phrasing import chinese, english
 from relay.phrasing.clauses import LONGEST_CLAUSE
-from relay.phrasing.spelling import any_of, folded
+from relay.phrasing.markers import CHINESE_COMPLAINT, CHINESE_FUTURE, ENGLISH_COMPLAINT, ENGLISH_FUTURE
+from relay.phrasing.spelling import any_of, compiled, folded
 
 _NUMERALS = "一二三四五六七八九十"
 _CIRCLED = "①②③④⑤⑥⑦⑧⑨⑩⑪⑫⑬⑭⑮⑯⑰⑱⑲⑳"
-_BULLET = re.compile(r"^(?P<indent>[^\S\n]*)(?:[-*+–—](?:[^\S\n]|(?=[\u3400-\u9fff]))|[•·●▪・－＊])", re.MULTILINE)
-_INLINE_BULLET = re.compile("[•●]")
-_NUMBER = re.compile(
+_BULLET = r"(?m)^(?P<indent>[^\S\n]*)(?:[-*+–—](?:[^\S\n]|(?=[\u3400-\u9fff]))|[•·●▪・－＊])"
+_INLINE_BULLET = "[•●]"
+_NUMBER = (
     rf"[(（](?P<bracketed>\d{{1,2}}|[{_NUMERALS}])[)）]|(?P<circled>[{_CIRCLED}])"
     rf"|(?<![^\s:：;；,，.。!！\u3400-\u9fff])(?P<plain>\d{{1,2}}|[{_NUMERALS}](?=、))(?:[.．](?!\d)|[、)）])"
 )
-_ANNOUNCING = re.compile(
-    any_of(rf"""
-        {english.FUTURE} {english.COMPLAINT} {chinese.FUTURE} {chinese.COMPLAINT}
+_ANNOUNCING = any_of(rf"""
+        {ENGLISH_FUTURE} {ENGLISH_COMPLAINT} {CHINESE_FUTURE} {CHINESE_COMPLAINT}
         \b(?:a|an|the|some|few|couple|of|several|two|three|four|five|more|new|my|our|these|those|following|here|heres)\b
         \b(?:rule|thing|note|point|reminder|correction|guideline|instruction|request|preference|change|item)s?\b
         \b(?:please|remember|keep|in|mind|to|follow|for|you|all|everyone|team|are|is|ok|okay|so|also|and|hey|quick)\b
@@ -25,8 +24,7 @@ _ANNOUNCING = re.compile(
         注意 事项 记住 记好 记一下 牢记 遵守 执行 规[则矩定范] 要求 提醒 强调 补充 以下 如下 下面 大家 各位 所有人 麻烦
         一下 需要 务必 还有 另外 事情? [\d{_NUMERALS}两几点条个件些这请你们我的了要都有新说再提定立] \W
     """)
-)
-_SIGN_OFF = re.compile(r"(?:thanks|thank you|thx|please|ok|got it|谢谢|辛苦了?|记住了?吗?|\W)*")
+_SIGN_OFF = r"(?:thanks|thank you|thx|please|ok|got it|谢谢|辛苦了?|记住了?吗?|\W)*"
 
 
 def separate_rules(text: str) -> list[str]:
@@ -38,26 +36,26 @@ def separate_rules(text: str) -> list[str]:
     items = [text[mark.end() : following.start()] for mark, following in pairwise(marks)]
     last, *closing = re.split(r"\n(?=\S)", text[marks[-1].end() :].rstrip(), maxsplit=1)
     # Words after the list may qualify all of it.
-    if closing and not _SIGN_OFF.fullmatch(folded(closing[0])):
+    if closing and not compiled(_SIGN_OFF).fullmatch(folded(closing[0])):
         return [text]
     rules = [item.strip().rstrip(";；,，、").rstrip() for item in (*items, last)]
     return [rule for rule in rules if rule] or [text]
 
 
 def _only_announces(lead_in: str) -> bool:
-    return len(lead_in) <= LONGEST_CLAUSE and not _ANNOUNCING.sub("", folded(lead_in))
+    return len(lead_in) <= LONGEST_CLAUSE and not compiled(_ANNOUNCING).sub("", folded(lead_in))
 
 
 def _bullets(text: str) -> list[re.Match[str]]:
-    marks = list(_BULLET.finditer(text))
+    marks = list(compiled(_BULLET).finditer(text))
     outer = [mark for mark in marks if len(mark["indent"]) <= len(marks[0]["indent"])]
-    return outer if "\n" in text.strip() else list(_INLINE_BULLET.finditer(text))
+    return outer if "\n" in text.strip() else list(compiled(_INLINE_BULLET).finditer(text))
 
 
 def _numbers(text: str) -> list[re.Match[str]]:
     """Marks of one style that count up from one; any other number is part of an item."""
     marks: list[re.Match[str]] = []
-    for mark in _NUMBER.finditer(text):
+    for mark in compiled(_NUMBER).finditer(text):
         if _value(mark) == len(marks) + 1 and (not marks or mark.lastgroup == marks[0].lastgroup):
             marks.append(mark)
     return marks if len(marks) > 1 else []

@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -34,6 +36,12 @@ def test_the_tuning_sets_stay_recognised(name, addressed):
         ("Don't send reports as PDF", "Don't send the report yet"),
         ("ＮＥＶＥＲ ＵＳＥ ＥＭＯＪＩ！", 'The note reads "never use emoji"'),
         ("That was too long.\nNext time keep it short", "That was too long.\nSee you next time"),
+        ("Saplings get watered before noon", "Saplings were watered before noon"),
+        ("when a hive swarms, ring the keeper", "when you get a chance, ring the keeper"),
+        ("Blanch the beans. No exceptions", "Blanch the beans"),
+        ("alwyas blanch the beans", "beans alwyas boil over"),
+        ("From now on, grams", "From now on, I walk"),
+        ("蜂箱都要上锁", "养蜂的说蜂箱都要上锁"),
         ("以后注意几点：\n1、别用表情\n2、先说结论", "今天的安排：\n1、开会\n2、写周报"),
     ],
 )
@@ -42,7 +50,34 @@ def test_a_correction_is_told_from_chat_that_resembles_it(correction, chat, addr
     assert judge(chat, addressed=addressed) is not Verdict.CORRECTION
 
 
-@pytest.mark.parametrize("text", ["include a summary at the top", "don't be sarcastic", "图片加水印"])
+@pytest.mark.parametrize("text", ["be brief", "no emoji", "报价用美元", "remember that our office is in Berlin"])
+def test_a_short_rule_or_a_fact_to_keep_is_a_correction_when_said_to_the_bot(text):
+    assert judge(text, addressed=True) is Verdict.CORRECTION
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "记住了",
+        "记住了，谢谢",
+        "remember when it broke",
+        "Use this link to join",
+        "thanks, as always",
+        "send me the file",
+    ],
+)
+def test_thanks_memories_and_errands_are_chat_even_when_said_to_the_bot(text):
+    assert judge(text, addressed=True) is Verdict.CHAT
+
+
+def test_importing_compiles_no_pattern():
+    script = (
+        "from relay.phrasing import judge, likeness, lists, spelling; print(spelling.compiled.cache_info().currsize)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "0"
+
+
+@pytest.mark.parametrize("text", ["include a summary at the top", "attach screenshot", "图片加水印"])
 def test_a_bare_order_is_unclear_overheard_and_a_correction_when_said_to_the_bot(text):
     assert judge(text, addressed=False) is Verdict.UNCLEAR
     assert judge(text, addressed=True) is Verdict.CORRECTION
