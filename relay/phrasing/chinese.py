@@ -157,6 +157,8 @@ _FINISHED = r"(?:[了过啦]|^[^只]*的)[啊呀]?$"
 _REMARK = any_of(rf"""
     ^.{{0,4}}$ [我他她很真太挺好是在没有也还又啊呀啦耶呗嘛越了着过得] 比较 特别 超[^过] 不[到动起上下错] ^(?!.*{VERB})
 """)
+# In 如果对方说不行就问原因, nobody is being quoted.
+_NOT_REPORTING = f"{_LEAD}(?:如果|要是|只要|一旦|凡是|不管|每当|除非|不要|不许|别(?!人))"
 _BIDDING = {Cue.BAN, Cue.NORM, Cue.FUTURE, Cue.STANDING, Cue.COMPLAINT, Cue.FAULT}
 
 _CALL = rf"(?!{WORK}){SURNAME}[{HAN}]{{1,2}}(?<![末天一二三四五六日了])|[哥姐亲]|老板|老师|[{HAN}][哥姐总]"
@@ -165,6 +167,8 @@ _CALL_WITHOUT_A_COMMA = rf"(?:{KIN}|{NAMED_PERSON})(?:$|[啊呀你您别]|以后
 
 def cues(clause: str) -> set[Cue]:
     found = cues_in(clause, _PATTERNS)
+    if compiled(_NOT_REPORTING).match(clause):
+        found.discard(Cue.QUOTING)
     if Cue.BAN not in found and compiled(_DESCRIBING).search(clause):
         found.add(Cue.ASIDE)
     if not found & _BIDDING and compiled(_FINISHED).search(clause):

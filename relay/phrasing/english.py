@@ -127,7 +127,8 @@ _IN_THE_CLAUSE = {
     Cue.CONTRAST: anywhere(rf"""
         ^never_(?:{QUOTED}|{PREPOSITION}) not_(?:how|what)_we
         ^not_(?!sure|yet|bad|really|now|a_|that|too|much|me|my|so|at_all|even|quite|going|to_)[\w{QUOTED}]+ instead_of
-        rather_than (?:use|its|in|as|is|are|me|say|write|to|by|per|on)_(?:\S+_){{1,3}}not_(?!{GERUND}|sure)\S+
+        rather_than ^{VERB}_(?:\S+_){{1,4}}not_(?!{GERUND}|sure)\S+
+        (?:use|its|in|as|is|are|me|say|write|to|by|per|on)_(?:\S+_){{1,3}}not_(?!{GERUND}|sure)\S+
     """),
     Cue.WORK: anywhere(rf"{WORK}s? {QUOTED}"),
     Cue.LIFE: anywhere(LIFE),
@@ -166,6 +167,8 @@ _REQUEST_AS_QUESTION = opening(rf"(?:{FILLER}_)*(?:can|could|would|will)_(?:you|
 _OBLIGATION = anywhere(
     rf"{_YOU_MUST} make_sure ensure ^please_{GERUND} be_sure remember_to dont_forget(?!_(?:its|we|i)\b)"
 )
+# In "if a client says no, ask why", nobody is being quoted.
+_NOT_REPORTING = opening("if when(?!_i_was) whenever unless before any_?time dont never always stop only")
 _MOODS = {Cue.BAN, Cue.MANNER, Cue.NORM, Cue.DETAIL, Cue.ORDER}
 
 _ENDEARMENT = any_of("mom mum dad honey babe baby darling sweetie dear son kids mate buddy sis grandma grandpa")
@@ -185,6 +188,8 @@ def cues(clause: str) -> set[Cue]:
     found = cues_in(clause, _IN_THE_CLAUSE) | cues_in(rest, AT_THE_VERB)
     if not rest:
         return found | {Cue.EMPTY}
+    if compiled(_NOT_REPORTING).match(rest):
+        found.discard(Cue.QUOTING)
     if compiled(_REQUEST_AS_QUESTION).match(clause):
         found.add(Cue.QUESTION)
     if compiled(_OBLIGATION).search(clause) or compiled(NORM).search(rest):

@@ -64,12 +64,13 @@ _ROUTINE = any_of(rf"""
 """)
 
 NORM = anywhere(rf"""
-    {_MODAL}(?!_{_GUESS}) ^{_KIND}_(?:always_|never_|only_)?{_ROUTINE} ^we_(?:say|call|spell|write|use|charge|quote)
+    {_MODAL}(?!_{_GUESS}) ^{_KIND}_(?:always_|never_|only_|dont_|doesnt_|cant_)?{_ROUTINE}
+    ^we_(?:say|call|spell|write|use|charge|quote)
     (?:is|are)_(?:banned|forbidden|prohibited|off.limits|mandatory|required|(?:never|not)_(?:allowed|ok|acceptable))
     ^{_WORD}{{1,2}}is_{PARTICIPLE}_(?:in|per|as|to_the) ^(?:the_)?{_WORD}{{1,3}}(?:goes_(?:to|in|at|on)|belongs)
     ^(?:for|with)_{_WORD}{{0,2}}{PLURAL}_.*(?:always|never|only) ^gets?_{PARTICIPLE}_\w\w+
-    (?:is|are)_(?:always|never)_(?:in|on|to_be|{PARTICIPLE}) ^we_(?:always_|never_|only_){_ANY_VERB}
-    ^we_dont_{VERB} (?<!is_)(?<!are_)(?<!^)always_(?:in|with|as|by|via|through|first) ^(?:the|our|my)_default
+    (?:is|are)_(?:always|never)_(?:in|on|to_be|{PARTICIPLE}) ^we_(?:always_|never_|only_){_ANY_VERB} ^we_dont_{VERB}
+    (?<!is_)(?<!are_)(?<!^)always_(?:in|with|as|by|via|through|first) ^(?:the|our|my)_default
     (?:needs?|gets?|requires?)_my_(?:approval|sign.?off|ok|review) (?:never|always)_(?:leaves?|(?!comes){_ROUTINE})
     ^i_(?:always_|only_)?(?:want|need|expect|would_like|like)_(?:all|every|each|(?:my_|the_)?{_WORD}{{0,2}}{PLURAL}_\w+)
     (?:it_is|its)_(?:essential|important|imperative|vital|mandatory)_(?:that|to) ^you_only_{VERB}
@@ -87,7 +88,7 @@ AT_THE_VERB = {
         i_dont_(?:ever_)?want_(?:to_(?:see|hear|be|get|receive)|you|any\w*|them|{_WORD}?{PLURAL})
         i_dont_need_(?:a|to_(?:know|be|see|hear)|{PLURAL})(?:_\S+){{3}} never_you_{VERB} nobody_gets
         i_(?:really_)?(?:hate|dont_like|cant_stand)_(?:it_)?when_you i_am_(?:so_)?(?:tired|sick)_of_(?:you|your|seeing)
-        you_(?:are_not_(?:allowed|to)|may_not|dont_get_to|cant_just|never_(?:go|send|touch|post|publish|merge|contact))
+        you_(?:are_not_(?:\w+ed_)?to|may_not|dont_get_to|cant_just|never_(?:go|send|touch|post|publish|merge|contact))
         (?:no|(?:you_)?dont)_(?:need|have)_to_(?:ask|confirm|cc|repeat|explain|.{{1,40}}(?:every|each)_time)
     """),
     Cue.MANNER: opening(rf"""
@@ -110,6 +111,7 @@ AT_THE_VERB = {
     """),
     Cue.ORDER: opening(rf"""
         (?:always_|only_)*(?:{VERB}|{_VERB_BY_PLACE}){_NOT_A_SUBJECT} (?:always_)+{_ANY_VERB}
+        i_(?:want|need|expect|would_like)_(?!to|an?_|some)\S+_\S+ (?:if|when)_an?(?:_\S+){{6}}
         {_CONDITION}_(?:\S+_){{1,12}}?(?:(?:always|never|dont|please|just|then)_{VERB}|use|stop_and|say_so|ask_first)
         (?:when(?:ever)?|if|before|after)_(?:you_\w+|{GERUND})_(?:\S+_){{0,8}}?(?<!the_)(?<!a_)(?<!to_){VERB}_\S+
         (?:after|before|on|for|in)_(?:every|each|any)_(?:\w+_){{1,2}}{VERB}_\w+

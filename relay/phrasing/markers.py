@@ -14,7 +14,8 @@ ENGLISH_COMPLAINT = (
     any_of(r"""
     (?:i|we)_(?:have_|had_)?(?:already_|just_)?(?:told|asked|reminded|warned)_you(?!_so)
     (?:i|we)_(?:have_)?(?:already_said|said(?=_no_|_not_|_to_|_never|_dont))(?:_this|_it)?
-    i_(?:have_)?(?:said|mentioned)_(?:this|it)_\w+ i_(?:have_)?(?:told|said)_(?:many|several|\w+)_times
+    i_(?:have_)?(?:said|mentioned|asked)_(?:(?:this|it)_\w+|before|already)
+    i_(?:have_)?(?:told|said)_(?:many|several|\w+)_times
     how_many_(?:more_)?times(?:_(?:do|must|have)_i(?:_have_to|_need_to)?_\w+(?:_you|_this|_it)?|\??$)
     for_the_(?:last|\w+th|second|third|\d+\w\w)_time (?:second|third|\w+th|3rd|last)_time_(?:i_am|you|now|this|telling)
     (?:like|as)_i_(?:said|told_you)_(?:before|last_time) i_keep_(?:telling_you|saying) ^told_you(?!_so) once_again

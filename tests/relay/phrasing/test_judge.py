@@ -42,6 +42,7 @@ def test_the_tuning_sets_stay_recognised(name, addressed):
         ("alwyas blanch the beans", "beans alwyas boil over"),
         ("From now on, grams", "From now on, I walk"),
         ("蜂箱都要上锁", "养蜂的说蜂箱都要上锁"),
+        ("if a buyer says no, ask why", "the buyer says no, ask why"),
         ("以后注意几点：\n1、别用表情\n2、先说结论", "今天的安排：\n1、开会\n2、写周报"),
     ],
 )
