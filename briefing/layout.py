@@ -1,13 +1,13 @@
 """Lays a report out: what needs you, what each agent did, what they were taught."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, timedelta, tzinfo
-from itertools import chain
+from typing import TypeVar
 
 from briefing import wording
 from briefing.notes.model import Item, Kind, Standing
-from briefing.report import AgentDay, Need, Report
+from briefing.report import AgentDay, Correction, Need, Report
 from relay.chat.reply import Button, Reply, Section
 from relay.dates import day_name
 from relay.offers import proposal_line
@@ -18,6 +18,8 @@ from relay.text import Language, Text, counted, listed
 _ONE_MESSAGE = 3_600
 _MOST_BUTTONS = 3
 _MOST_LINES_FOR_ONE_AGENT = 80
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -81,10 +83,9 @@ class Page:
 
     def of_one(self, agent: AgentDay) -> Reply:
         """All of one agent's day."""
-        lines = [self._item(item) for item in agent.notes.items]
         sections = [
             self._needs_you(),
-            self._section(Text("Notes", "笔记"), self._first(lines, _MOST_LINES_FOR_ONE_AGENT)),
+            self._section(Text("Notes", "笔记"), self._first(agent.notes.items, _MOST_LINES_FOR_ONE_AGENT, self._item)),
             self._section(wording.tally(agent.runs), list(wording.jobs(agent.runs))),
         ]
         title = self._said(" · ", [Text.verbatim(wording.agent_name(agent)), day_name(self._report.day)])
@@ -108,8 +109,10 @@ class Page:
         lines = [self._need(need) for need in self._needs]
         if more := len(self._report.needs) - len(lines):
             lines.append(Text(f"+{more} more", f"另有 {more} 项"))
-        waiting = [Text("Save?", "待确认").then(proposal_line(one), " ") for one in self._report.proposals]
-        lines += self._first([self._cut(line) for line in waiting], self._room.others)
+        asking = Text("Save?", "待确认")
+        lines += self._first(
+            self._report.proposals, self._room.others, lambda one: self._cut(asking.then(proposal_line(one), " "))
+        )
         return self._section(Text("Needs you", "需要你处理"), lines)
 
     def _need(self, need: Need) -> Text:
@@ -123,7 +126,7 @@ class Page:
         items = self._most_telling_first(agent)
         heading = Text.verbatim(wording.agent_name(agent))
         heading = heading.then(wording.tally(agent.runs), " · ") if agent.runs else heading
-        return self._section(heading, self._first([self._item(item) for item in items], self._room.others))
+        return self._section(heading, self._first(items, self._room.others, self._item))
 
     def _most_telling_first(self, agent: AgentDay) -> list[Item]:
         """Problems have had their turn above, so one is enough here, and never in place of what got done."""
@@ -155,16 +158,19 @@ class Page:
 
     def _corrections(self) -> Section | None:
         ordered = sorted(self._report.corrections, key=lambda one: not (one.repeats or one.newly_pinned))
-        lines = [wording.correction(one, self._cut(Text.verbatim(one.rule.text))) for one in ordered]
-        return self._section(Text("Corrections", "纠正"), self._first(lines, self._room.others + 1))
+        lines = self._first(ordered, self._room.others + 1, lambda one: wording.correction(one, self._rule(one)))
+        return self._section(Text("Corrections", "纠正"), lines)
+
+    def _rule(self, correction: Correction) -> Text:
+        return self._cut(Text.verbatim(correction.rule.text))
 
     def _week(self) -> list[Section | None]:
         if self._report.week is None:
             return []
         repeated = sorted((one for one in self._report.week if one.repeats), key=lambda one: -one.repeats)
-        lines = [wording.said_again(one, self._cut(Text.verbatim(one.rule.text))) for one in repeated]
+        lines = self._first(repeated, self._room.others, lambda one: wording.said_again(one, self._rule(one)))
         bars = wording.bars(self._report.day, self._report.history.runs, self._view.zone)
-        return [self._section(Text("The week", "上周"), list(chain(bars, self._first(lines, self._room.others))))]
+        return [self._section(Text("The week", "上周"), [*bars, *lines])]
 
     def _footer(self, busy: list[AgentDay]) -> Section | None:
         hints = []
@@ -181,9 +187,10 @@ class Page:
             else None
         )
 
-    def _first(self, lines: list[Text], most: int) -> list[Text]:
-        if more := len(lines[most:]):
-            return [*lines[: most - 1], lines[most - 1].then(Text.verbatim(f"+{more}"), "  ")]
+    def _first(self, things: Sequence[T], most: int, line_for: Callable[[T], Text]) -> list[Text]:
+        lines = list(map(line_for, things[:most]))
+        if more := len(things) - len(lines):
+            lines[-1] = lines[-1].then(Text.verbatim(f"+{more}"), "  ")
         return lines
 
     def _cut(self, text: Text, stretch: float = 1) -> Text:

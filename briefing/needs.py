@@ -8,7 +8,7 @@ from itertools import islice
 
 from sqlalchemy import Connection
 
-from briefing.notes.earlier import DAYS_SEARCHED, carried_since, last_report_before
+from briefing.notes.earlier import DAYS_SEARCHED, TOO_LONG, carried_since, last_report_before
 from briefing.notes.files import Notebook
 from briefing.notes.model import Day, Kind, Standing
 from briefing.report import Need
@@ -25,7 +25,6 @@ from relay.workspace.deliveries import State, load_deliveries
 from relay.workspace.team import Agent, all_agents
 
 QUIET = "quiet"
-TOO_LONG = timedelta(days=3)
 
 _FAILED_JOB, _UNDELIVERED_RULES, _BLOCKER, _OUR_FAULT, _LOST_RESULT = 90, 85, 80, 75, 70
 _LOGGED_ERROR, _SILENCE, _CARRIED, _RECOVERED_JOB, _LONG_SILENCE = 60, 55, 50, 30, 20

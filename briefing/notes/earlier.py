@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from datetime import date
+from datetime import date, timedelta
 from itertools import islice
 
 from briefing.notes.files import Notebook
@@ -13,9 +13,10 @@ from briefing.notes.reader import read_day
 from relay.text import Problem
 from relay.workspace.files import read_file
 
-DAYS_SEARCHED = 6
+DAYS_SEARCHED = 4
+TOO_LONG = timedelta(days=3)
 
-_MOST_TODOS = 12
+_MOST_TODOS, _MOST_FOLLOWED = 12, 3
 _SHORTEST_TELLING_BYTES = 6
 # Markup that the item's text has lost, asides such as "(day 3)", and the end of a topic's name.
 _BREAKS = re.compile(r"[(（][^()（）]*[)）]|[:：] ?| [·—] |[*`\[\]…]")
@@ -46,6 +47,8 @@ def carried_since(notebook: Notebook, day: date, items: Sequence[Item]) -> dict[
         if not (still_open := [item for item in still_open if _stands_open(wordings[item], text)]):
             break
         since |= dict.fromkeys(still_open, earlier)
+        if day - earlier >= TOO_LONG - timedelta(1):  # These will be raised; the rest is only to tell their age.
+            still_open = still_open[:_MOST_FOLLOWED]
     return since
 
 
@@ -60,12 +63,15 @@ def _contents(notebook: Notebook, day: date) -> Iterator[bytes]:
 
 
 def _stands_open(words: bytes, text: bytes) -> bool:
-    if (at := text.rfind(words)) < 0:
-        return False
-    line, heading = (text[start + 1 : start + 400].partition(b"\n")[0] for start in _starts(text, at))
-    label = read_label(heading.lstrip(b"# ").decode(errors="replace"))
-    return not _TICKED.search(line) and label.role is not Role.done
+    """A daily chore is done and to do in the same note, and is not being put off."""
+    first = text.find(words)
+    return first >= 0 and not any(_is_done_at(at, text) for at in {first, text.rfind(words)})
 
 
-def _starts(text: bytes, at: int) -> tuple[int, int]:
-    return text.rfind(b"\n", 0, at), text.rfind(b"\n#", 0, at)
+def _is_done_at(at: int, text: bytes) -> bool:
+    line, heading = (_line_after(text.rfind(opening, 0, at), text) for opening in (b"\n", b"\n#"))
+    return bool(_TICKED.search(line)) or read_label(heading.lstrip(b"# ").decode(errors="replace")).role is Role.done
+
+
+def _line_after(newline: int, text: bytes) -> bytes:
+    return text[newline + 1 : newline + 400].partition(b"\n")[0]
