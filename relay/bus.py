@@ -1,19 +1,19 @@
 """The bus: a message, its effects and its reply are committed together, once."""
 
 import logging
-import zlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from sqlalchemy import Connection, bindparam, select
+from sqlalchemy import Connection
 
+from relay.arrivals import Arrivals, key_of
 from relay.chat.adapter import MenuEntry
 from relay.chat.message import Message
 from relay.chat.reply import Reply
 from relay.commands import hearing, pairing
 from relay.commands.command import Answer, Command, Request
-from relay.commands.guidance import help_command
+from relay.commands.guidance import heard_already, help_command
 from relay.commands.intent import Intent, Interpreter
 from relay.commands.receipts import compose_receipt
 from relay.commands.table import RULE_COMMANDS
@@ -23,13 +23,9 @@ from relay.parts import Relay
 from relay.schedule import Job
 from relay.status import Finding, relay_findings, told
 from relay.store.database import DatabaseUnavailable, is_outage
-from relay.store.schema import messages
 from relay.text import UNEXPECTED, Problem, Text
 
 log = logging.getLogger(__name__)
-
-_RECEIVED = messages.insert()
-_SEEN = select(messages.c.key).where(messages.c.key == bindparam("wanted"))
 
 
 @dataclass(frozen=True)
@@ -76,7 +72,7 @@ class Bus:
         """Commit the message and say whether a reply will follow. If this raises, nothing was stored."""
         message = _storable(message)
         intent = self._interpreter.intent_of(message)
-        return intent is not None and self._commit(message, intent, _key(message))
+        return intent is not None and self._commit(message, intent, key_of(message))
 
     def reconsider(self, message: Message) -> None:
         """Ask the model about an owner's unclear words. Slow, and never needed, so it follows the acknowledgement."""
@@ -85,7 +81,7 @@ class Bus:
             with self.relay.database.read() as db:
                 is_owner = Owners(db, self.relay.options).includes(message)
             if is_owner and hearing.model_hears_a_rule(self.relay.options.model, heard):
-                self._commit(message, Intent(hearing.propose, heard.words, heard.scope), f"{_key(message)}?")
+                self._commit(message, Intent(hearing.propose, heard.words, heard.scope), f"{key_of(message)}?")
 
     def compose(self, body: Reply | Later) -> Reply:
         if isinstance(body, Reply):
@@ -116,24 +112,21 @@ class Bus:
     def _commit(self, message: Message, intent: Intent, key: str) -> bool:
         now = self.relay.now()
         with self.relay.database.write() as db:
-            if not (intent.for_strangers or Owners(db, self.relay.options).includes(message)):
+            owners, arrivals = Owners(db, self.relay.options), Arrivals(db, now)
+            if owners.includes(message):
+                owners.note_contact(message, now)
+            elif not intent.for_strangers:
                 if not intent.plainly_for_us:
                     return False
                 intent = Intent(pairing.refuse)
-            if not self._is_new(db, key):
+            if not arrivals.is_new(message, key):
                 return False
-            if message.edited_at:  # The original may still be on its way, and is out of date.
-                self._is_new(db, _key(replace(message, edited_at=None)))
+            if intent.counts_once and arrivals.is_second_hearing(message, intent.argument):
+                intent = Intent(heard_already)
             answer = self._answer(Request(self.relay, db, message, intent.argument, intent.scope), intent)
             if answer:
                 Outbox(db).post(f"reply:{key}", message.chat, answer, now, message.reply_handle)
             return answer is not None
-
-    def _is_new(self, db: Connection, key: str) -> bool:
-        if db.execute(_SEEN, {"wanted": key}).first():
-            return False
-        db.execute(_RECEIVED, {"key": key, "received_at": self.relay.now()})
-        return True
 
     def _answer(self, request: Request, intent: Intent) -> Answer:
         if request.edits_earlier_change and not intent.revises:
@@ -156,12 +149,6 @@ class Bus:
 
     def _status(self, request: Request) -> Reply:
         return request.reply(Text.lines(told(self.findings(request.db), request.audience)))
-
-
-def _key(message: Message) -> str:
-    """An edit's time is only to the second, so its text tells it from the next."""
-    edit = f"@{message.edited_at.timestamp():.0f}-{zlib.crc32(message.text.encode()):x}" if message.edited_at else ""
-    return f"{message.chat.platform}:{message.chat.id}:{message.id}{edit}"
 
 
 def _storable(message: Message) -> Message:

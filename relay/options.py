@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from datetime import UTC, tzinfo
 from pathlib import Path
 
-from relay.model import Model
+from relay.chat.message import Chat
+from relay.model import Endpoint, Model
 from relay.text import Language
 
 DEFAULT_BUDGETS = {"AGENTS.md": 4_000, "MEMORY.md": 8_000, "SOUL.md": 2_000}
@@ -15,6 +16,17 @@ DEFAULT_BUDGETS = {"AGENTS.md": 4_000, "MEMORY.md": 8_000, "SOUL.md": 2_000}
 class AgentOptions:
     workspace: Path | None = None
     aliases: tuple[str, ...] = ()
+    shares: bool = True
+    """Whether its notes reach other agents through recall, and theirs reach it."""
+
+
+@dataclass(frozen=True)
+class RecallOptions:
+    automatic: bool = True
+    budget: int = 1_500
+    """Characters added to a turn."""
+    open_chats: tuple[Chat, ...] = ()
+    embeddings: Endpoint | None = None
 
 
 @dataclass(frozen=True)
@@ -27,6 +39,7 @@ class Options:
     groups: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     model: Model = field(default_factory=Model)
     learnings: bool = True
+    recall: RecallOptions = field(default_factory=RecallOptions)
     platforms: tuple[str, ...] = ()
     """Those that have a bot of ours."""
     budgets: Mapping[str, int] = field(default_factory=lambda: DEFAULT_BUDGETS)

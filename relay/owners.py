@@ -8,19 +8,17 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import Connection, func, select
 
-from relay.chat.message import Chat, Message
+from relay.chat.message import OPENCLAW, Chat, Message
 from relay.options import Options
 from relay.store.database import put
-from relay.store.schema import knocks, owners, pairing_codes
-
-TERMINAL = "cli"
-"""The platform of whatever is typed at the command line. Anyone who can run it can also read our database."""
+from relay.store.schema import contacts, knocks, owners, pairing_codes
 
 CODE_LIFETIME = timedelta(minutes=15)
 KNOCKS_PER_HOUR = 5
 
 # Ten of these are 49 bits, so many accounts guessing at once get no further than one. None looks like another.
 _CODE_LETTERS = "23456789ABCDEFGHJKMNPQRSTVWXYZ"
+_LATEST_CONTACTS = select(contacts.c.chat).order_by(contacts.c.seen_at.desc()).limit(3)
 
 
 class Owners:
@@ -29,15 +27,30 @@ class Owners:
         self._options = options
 
     def includes(self, message: Message) -> bool:
-        sender = (message.chat.platform, message.sender_id)
-        return sender[0] == TERMINAL or sender in self._options.allowed or sender in self._paired()
+        names = {(message.chat.platform, message.sender_id), _on_its_own_platform(message)}
+        return message.vouched or bool(names & self._options.allowed or names & self._paired())
 
     def private_chats(self) -> list[Chat]:
+        """With our own bots; or, for owners who have none, wherever they have spoken to OpenClaw in private."""
         everyone = sorted(self._options.allowed | self._paired())
-        return [Chat.with_user(*owner) for owner in everyone if owner[0] in self._options.platforms]
+        ours = [Chat.with_user(*owner) for owner in everyone if owner[0] in self._options.platforms]
+        return ours or [Chat.parse(chat) for chat in self._db.scalars(_LATEST_CONTACTS)]
+
+    def private_chats_of(self, message: Message) -> list[Chat]:
+        platform, sender_id = _on_its_own_platform(message)
+        if platform in self._options.platforms and (platform, sender_id) in self._options.allowed | self._paired():
+            return [Chat.with_user(platform, sender_id)]
+        return self.private_chats()
+
+    def note_contact(self, message: Message, now: datetime) -> None:
+        """Call it for an owner's message."""
+        if message.chat.platform == OPENCLAW and message.private and message.chat.topic:
+            put(self._db, contacts, [{"sender": message.sender_id, "chat": str(message.chat), "seen_at": now}])
 
     def is_own_chat(self, chat: Chat) -> bool:
         """Where a private chat goes by its user's id, as on Telegram."""
+        if chat.platform == OPENCLAW:
+            return self._db.execute(select(contacts).filter_by(chat=str(chat))).first() is not None
         return (chat.platform, chat.user_id or chat.id) in self._options.allowed | self._paired()
 
     def new_code(self, now: datetime) -> str:
@@ -65,6 +78,13 @@ class Owners:
 
     def _paired(self) -> set[tuple[str, str]]:
         return {(row.platform, row.sender_id) for row in self._db.execute(select(owners))}
+
+
+def _on_its_own_platform(message: Message) -> tuple[str, str]:
+    if message.chat.platform == OPENCLAW:
+        channel, _, sender_id = message.sender_id.partition(":")
+        return channel, sender_id
+    return message.chat.platform, message.sender_id
 
 
 def _digest(code: str) -> str:

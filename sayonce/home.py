@@ -78,7 +78,7 @@ def _is_meant_as_setting(variable: str) -> bool:
     name = variable.lower().removeprefix("sayonce_")
     resembles = (
         "__" in name
-        or name.partition("_")[0] in Settings.model_fields
+        or name.partition("_")[0] in {*Settings.model_fields} - {"api"}
         or get_close_matches(name, Settings.model_fields, 1, 0.8)
     )
     return name != variable.lower() and bool(resembles)

@@ -12,6 +12,7 @@ from cronsim import CronSim, CronSimError
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, SecretStr, model_validator
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
 
+from relay.chat.message import OPENCLAW
 from relay.options import DEFAULT_BUDGETS
 from relay.text import Language
 
@@ -47,10 +48,10 @@ def _cron(expression: str) -> str:
 
 def _chat(address: str) -> str:
     platform, _, chat = (part.strip() for part in address.replace("：", ":").partition(":"))
+    if platform.lower() == OPENCLAW and re.fullmatch(r"[\w-]+:\S+", chat):
+        return f"{OPENCLAW}:{chat}"
     if platform.lower() not in PLATFORMS or not re.fullmatch(r"[^\s:]+(:[^\s:]+)?", chat):
-        raise ValueError(
-            f"write a chat as PLATFORM:ID, such as telegram:-100123; the platforms are {', '.join(PLATFORMS)}"
-        )
+        raise ValueError("write a chat as PLATFORM:ID, such as telegram:-100123, or as openclaw:CHANNEL:TARGET")
     return f"{platform.lower()}:{chat}"
 
 
@@ -123,11 +124,13 @@ class Table(BaseModel):
 class OpenClawSettings(Table):
     home: Folder | None = None
     gateway_url: WebAddress = ""
+    allow: Annotated[tuple[Annotated[str, Field(pattern=r"^[\w-]+:\S+$")], ...], Listed] = ()
 
 
 class AgentSettings(Table):
     workspace: Folder | None = None
     aliases: Annotated[tuple[str, ...], Listed] = ()
+    share: bool = True
 
 
 class PlatformSettings(Table):
@@ -179,26 +182,40 @@ class BriefingSettings(Table):
     targets: dict[Id, TargetSettings] = {}
 
 
-class RulesSettings(Table):
-    agents_budget: Budget = DEFAULT_BUDGETS["AGENTS.md"]
-    memory_budget: Budget = DEFAULT_BUDGETS["MEMORY.md"]
-    learnings: bool = True
+class ApiSettings(Table):
+    host: str = "127.0.0.1"
+    port: int = Field(default=17690, ge=0, le=65535)
 
 
-class ModelSettings(Table):
+class RecallSettings(Table):
+    auto: bool = True
+    budget: int = Field(default=1_500, ge=200, le=20_000)
+    open_chats: Annotated[tuple[ChatAddress, ...], Listed] = ()
+
+
+class EndpointSettings(Table):
     base_url: WebAddress = ""
     name: str = ""
     api_key: Secret = SecretStr("")
-    timeout: float = Field(default=30, gt=0, le=240)
-    fallback: str = ""
-    fallback_base_url: WebAddress = ""
-    fallback_api_key: Secret = SecretStr("")
 
     @model_validator(mode="after")
     def _whole(self) -> Self:
         if bool(self.base_url) != bool(self.name):
             raise ValueError("needs both `base_url` and `name`")
         return self
+
+
+class RulesSettings(Table):
+    agents_budget: Budget = DEFAULT_BUDGETS["AGENTS.md"]
+    memory_budget: Budget = DEFAULT_BUDGETS["MEMORY.md"]
+    learnings: bool = True
+
+
+class ModelSettings(EndpointSettings):
+    timeout: float = Field(default=30, gt=0, le=240)
+    fallback: str = ""
+    fallback_base_url: WebAddress = ""
+    fallback_api_key: Secret = SecretStr("")
 
 
 class Settings(BaseSettings):
@@ -219,6 +236,9 @@ class Settings(BaseSettings):
     openclaw: OpenClawSettings = OpenClawSettings()
     agents: dict[Id, AgentSettings] = {}
     groups: dict[str, Annotated[tuple[str, ...], Listed, Field(min_length=1)]] = {}
+    api: ApiSettings = ApiSettings()
+    recall: RecallSettings = RecallSettings()
+    embeddings: EndpointSettings = EndpointSettings()
     rules: RulesSettings = RulesSettings()
     model: ModelSettings = ModelSettings()
     feishu: FeishuSettings = FeishuSettings()

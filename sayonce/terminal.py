@@ -8,13 +8,13 @@ from uuid import uuid4
 
 import typer
 
-from relay.chat.message import Chat, Message
+from relay.chat.message import TERMINAL, Chat, Message
 from relay.commands.command import Answer, Request
 from relay.commands.giving import give_rule
 from relay.commands.listing import visible_rules
 from relay.locks import is_locked
 from relay.outbox.letters import Later
-from relay.owners import CODE_LIFETIME, TERMINAL, Owners
+from relay.owners import CODE_LIFETIME, Owners
 from relay.privacy import Audience
 from relay.rules import transfer
 from relay.rules.history import History
@@ -107,7 +107,7 @@ class Terminal:
 
     def run(self, work: Callable[[Request], T], argument: str = "") -> T:
         chat, now = Chat(TERMINAL, self._relay.options.host), self._relay.now()
-        message = Message(chat, uuid4().hex, "local", "", argument, now, private=True, addressed=True)
+        message = Message(chat, uuid4().hex, "local", "", argument, now, private=True, addressed=True, vouched=True)
         with self._relay.database.write() as db:
             return work(Request(self._relay, db, message, argument))
 

@@ -13,19 +13,19 @@ from tzlocal import get_localzone
 from briefing.desk import Desk
 from briefing.options import BriefingOptions, Target
 from relay.bus import Bus
-from relay.chat.message import Chat
+from relay.chat.message import OPENCLAW, Chat
 from relay.clock import Clock, system_clock
 from relay.learnings.feature import learnings_feature
 from relay.model import Endpoint, Model
 from relay.openclaw.installation import OpenClaw
-from relay.options import DEFAULT_BUDGETS, AgentOptions, Options
+from relay.options import DEFAULT_BUDGETS, AgentOptions, Options, RecallOptions
 from relay.parts import Relay
 from relay.secrets import never_repeat
 from relay.store.database import Database
 from relay.text import Text, UsageProblem
 from sayonce.home import Home
 from sayonce.platforms import adapter_builders
-from sayonce.settings import PLATFORMS, BriefingSettings, ModelSettings, Settings, webhook_platform
+from sayonce.settings import PLATFORMS, BriefingSettings, EndpointSettings, ModelSettings, Settings, webhook_platform
 
 
 @dataclass(frozen=True)
@@ -80,21 +80,32 @@ def _options(home: Home, settings: Settings) -> Options:
         language=settings.language,
         timezone=ZoneInfo(settings.timezone) if settings.timezone else _machine_zone(),
         agents={
-            agent_id: AgentOptions(agent.workspace and home.resolve(agent.workspace), agent.aliases)
+            agent_id: AgentOptions(agent.workspace and home.resolve(agent.workspace), agent.aliases, agent.share)
             for agent_id, agent in settings.agents.items()
         },
         groups=settings.groups,
         model=_model(settings.model),
+        recall=RecallOptions(
+            settings.recall.auto,
+            settings.recall.budget,
+            tuple(map(Chat.parse, settings.recall.open_chats)),
+            _endpoint(settings.embeddings) if settings.embeddings.base_url else None,
+        ),
         learnings=settings.rules.learnings,
         budgets=DEFAULT_BUDGETS
         | {"AGENTS.md": settings.rules.agents_budget, "MEMORY.md": settings.rules.memory_budget},
         platforms=tuple(adapter_builders(settings)),
-        allowed=frozenset((name, sender) for name in PLATFORMS for sender in settings.platform(name).allow),
+        allowed=frozenset((name, sender) for name in PLATFORMS for sender in settings.platform(name).allow)
+        | {(OPENCLAW, sender) for sender in settings.openclaw.allow},
     )
 
 
+def _endpoint(settings: EndpointSettings) -> Endpoint:
+    return Endpoint(settings.base_url, settings.name, settings.api_key.get_secret_value())
+
+
 def _model(settings: ModelSettings) -> Model:
-    first = Endpoint(settings.base_url, settings.name, settings.api_key.get_secret_value())
+    first = _endpoint(settings)
     # The first endpoint's key goes to no other server.
     elsewhere = Endpoint(settings.fallback_base_url, settings.fallback, settings.fallback_api_key.get_secret_value())
     second = elsewhere if elsewhere.base_url else replace(first, name=settings.fallback)

@@ -67,7 +67,12 @@ class Household:
 
     def configure(self, **settings):
         """Write config.toml, and start afresh from it as after a restart."""
-        usual = {"timezone": "Asia/Shanghai", "openclaw": {"home": self.openclaw}, "telegram": IDLE_BOT}
+        usual = {
+            "timezone": "Asia/Shanghai",
+            "openclaw": {"home": self.openclaw},
+            "api": {"port": 0},
+            "telegram": IDLE_BOT,
+        }
         settings["briefing"] = {"run_history": False} | settings.get("briefing", {})
         self.home.config_file.write_text(toml(usual | settings))
         self.restart()

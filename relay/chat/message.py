@@ -3,6 +3,11 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 
+TERMINAL, API = "cli", "api"
+"""Platforms on this machine. Whoever can use them can also read our database, and so can agents."""
+OPENCLAW = "openclaw"
+"""OpenClaw's own chat windows, written `openclaw:channel:target`."""
+
 
 @dataclass(frozen=True)
 class Chat:
@@ -37,6 +42,7 @@ class Message:
     id: str
     """Unique within the chat, and the same on every redelivery and every edit."""
     sender_id: str
+    """Through OpenClaw it is `channel:id`."""
     sender_name: str
     text: str
     """Plain text without our own mention or `@botname` suffix. Other mentions read `@name`."""
@@ -51,5 +57,9 @@ class Message:
     """The text of the message this one replies to."""
     forwarded: bool = False
     edited_at: datetime | None = None
+    vouched: bool = False
+    """The way it came proves that the sender is an owner."""
+    same_as: Chat | None = None
+    """For a message that OpenClaw heard: this chat as our own bot would know it, which may have heard it too."""
     reply_handle: str = field(default="", repr=False)
     """Whatever the adapter needs to answer this very message. The relay stores it and hands it back."""

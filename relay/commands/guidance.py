@@ -55,3 +55,10 @@ def hint(request: Request) -> Reply | None:
             "这句我没有当成规则。想记下来，请发「记住：内容」。发「帮助」查看其他命令。",
         )
     )
+
+
+def heard_already(request: Request) -> Reply | None:
+    """OpenClaw shows whatever its command returns, so that one needs an answer. Our own bot can keep quiet."""
+    if request.message.same_as and request.message.addressed:
+        return request.reply(Text("✓ sayonce's own bot heard that too.", "✓ sayonce 自己的机器人也收到了这条。"))
+    return None

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel
 
-from relay.chat.message import Chat, Message
+from relay.chat.message import Message
 from relay.chat.reply import Reply
 from relay.commands.command import Answer, Request
 from relay.commands.giving import drafts_from, give_rule
@@ -13,6 +13,7 @@ from relay.commands.scope import Names
 from relay.model import Model
 from relay.offers import offer
 from relay.outbox.letters import Later
+from relay.owners import Owners
 from relay.parts import Relay
 from relay.phrasing.judge import Verdict, judge, leans_on_context
 from relay.rules.proposals import Proposal, Proposals, Source
@@ -98,10 +99,10 @@ def propose(request: Request) -> Answer:
     if not (numbers := [proposal.number for proposal in made if proposal]):
         return None
     question = Later("proposal", {"numbers": numbers, "correction": request.argument, "context": context})
-    if message.private:
+    if message.private and message.addressed:
         return question
-    own_chat = Chat.with_user(message.chat.platform, message.sender_id)
-    request.relay.voice.tell(request.db, [own_chat], f"proposal:{numbers[0]}", question)
+    own_chats = Owners(request.db, request.relay.options).private_chats_of(message)
+    request.relay.voice.tell(request.db, own_chats, f"proposal:{numbers[0]}", question)
     return (
         request.reply(Text("I have asked you about that in private.", "已私聊你确认。")) if message.addressed else None
     )

@@ -24,6 +24,8 @@ class Intent:
     for_strangers: bool = False
     revises: bool = False
     """It knows what to do when a message that has already changed the rules is edited."""
+    counts_once: bool = False
+    """It changes something, so it must not be done again when OpenClaw's bot hears it too."""
 
 
 class Interpreter:
@@ -37,7 +39,9 @@ class Interpreter:
             return command
         heard = hear(message, names)
         if heard.verdict is Verdict.CORRECTION:
-            return Intent(take_correction, heard.words, heard.scope, message.addressed, revises=True)
+            # An overheard one only proposes, and a repeated proposal is dropped anyway.
+            for_us = message.addressed
+            return Intent(take_correction, heard.words, heard.scope, for_us, revises=True, counts_once=for_us)
         return Intent(hint, plainly_for_us=True, revises=True) if message.addressed else None
 
     def doubt_about(self, message: Message) -> Heard | None:
@@ -58,4 +62,5 @@ class Interpreter:
             return None
         gives_rules = call.command.takes_text
         for_us = message.addressed or (gives_rules and half_width(message.text).lstrip().startswith("/"))
-        return Intent(call.command.run, call.argument, scope, for_us, call.command.for_strangers, gives_rules)
+        command = call.command
+        return Intent(command.run, call.argument, scope, for_us, command.for_strangers, gives_rules, gives_rules)

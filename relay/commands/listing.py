@@ -3,10 +3,10 @@
 import re
 from datetime import tzinfo
 
+from relay.chat.message import TERMINAL
 from relay.chat.reply import Reply
 from relay.commands.command import Command, Request
 from relay.commands.reach import Reach, by_cause
-from relay.owners import TERMINAL
 from relay.rules.history import Change
 from relay.rules.proposals import Proposals, Source
 from relay.rules.rule import MAX_RULE_LENGTH, RULE_ID, Rule

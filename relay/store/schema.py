@@ -186,6 +186,23 @@ owners = Table(
     Column("paired_at", Moment, nullable=False),
 )
 
+# Owners' private chats with OpenClaw's bots. Being listed here makes nobody an owner.
+contacts = Table(
+    "contacts",
+    metadata,
+    Column("sender", String, primary_key=True),
+    Column("chat", String, nullable=False),
+    Column("seen_at", Moment, nullable=False),
+)
+
+# Chats in which an owner has allowed, or again forbidden, recall from notes and memory.
+open_chats = Table(
+    "open_chats",
+    metadata,
+    Column("chat", String, primary_key=True),
+    Column("allowed", Boolean, nullable=False),
+)
+
 pairing_codes = Table(
     "pairing_codes",
     metadata,

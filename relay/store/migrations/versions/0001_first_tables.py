@@ -55,6 +55,13 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("host", "platform"),
     )
     op.create_table(
+        "contacts",
+        sa.Column("sender", sa.Text(), nullable=False),
+        sa.Column("chat", sa.Text(), nullable=False),
+        sa.Column("seen_at", sa.DateTime(), nullable=False),
+        sa.PrimaryKeyConstraint("sender"),
+    )
+    op.create_table(
         "deliveries",
         sa.Column("host", sa.Text(), nullable=False),
         sa.Column("agent", sa.Text(), nullable=False),
@@ -129,6 +136,12 @@ def upgrade() -> None:
         sa.Column("hidden_until", sa.DateTime(), nullable=True),
         sa.PrimaryKeyConstraint("number"),
         sa.UniqueConstraint("digest"),
+    )
+    op.create_table(
+        "open_chats",
+        sa.Column("chat", sa.Text(), nullable=False),
+        sa.Column("allowed", sa.Boolean(), nullable=False),
+        sa.PrimaryKeyConstraint("chat"),
     )
     op.create_table(
         "outbox",

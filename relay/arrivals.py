@@ -1,0 +1,59 @@
+"""Knows a message that has come before: again from its platform, or once more by way of OpenClaw."""
+
+import hashlib
+import zlib
+from dataclasses import replace
+from datetime import datetime, timedelta
+
+from sqlalchemy import Connection, bindparam, select
+
+from relay.chat.message import Message
+from relay.rules.rule import fingerprint
+from relay.store.schema import messages
+
+_SAME_MOMENT = timedelta(seconds=60)
+
+_RECEIVED = messages.insert()
+_SEEN = select(messages.c.key).where(messages.c.key == bindparam("wanted"))
+
+
+def key_of(message: Message) -> str:
+    """An edit's time is only to the second, so its text tells it from the next."""
+    edit = f"@{message.edited_at.timestamp():.0f}-{zlib.crc32(message.text.encode()):x}" if message.edited_at else ""
+    return f"{message.chat.platform}:{message.chat.id}:{message.id}{edit}"
+
+
+class Arrivals:
+    def __init__(self, db: Connection, now: datetime) -> None:
+        self._db = db
+        self._now = now
+
+    def is_new(self, message: Message, key: str) -> bool:
+        if message.edited_at:  # The original may still be on its way, and is out of date.
+            self._note(key_of(replace(message, edited_at=None)), self._now)
+        return self._note(key, self._now)
+
+    def is_second_hearing(self, message: Message, words: str) -> bool:
+        """Two bots in one group hear one message under different ids. Each hearing cancels one by the other bot."""
+        if message.private or message.edited_at:
+            return False
+        chat = message.same_as or message.chat
+        # On Discord a thread is a channel of its own, and OpenClaw knows it by that id alone.
+        place = chat.topic if chat.platform == "discord" and chat.topic else chat.id
+        said = hashlib.sha256(f"{chat.platform}:{place}:{fingerprint(words)}".encode()).hexdigest()[:24]
+        this_way, other_way = ("theirs", "ours") if message.same_as else ("ours", "theirs")
+        twins = select(messages.c.key).where(
+            messages.c.key.between(f"{other_way}/{said}/", f"{other_way}/{said}0"),
+            messages.c.received_at.between(message.sent_at - _SAME_MOMENT, message.sent_at + _SAME_MOMENT),
+        )
+        if twin := self._db.execute(twins.limit(1)).scalar():
+            self._db.execute(messages.delete().filter_by(key=twin))
+        else:
+            self._note(f"{this_way}/{said}/{message.id}", message.sent_at)
+        return twin is not None
+
+    def _note(self, key: str, at: datetime) -> bool:
+        if self._db.execute(_SEEN, {"wanted": key}).first():
+            return False
+        self._db.execute(_RECEIVED, {"key": key, "received_at": at})
+        return True
