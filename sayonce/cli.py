@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -187,6 +187,19 @@ def brief(
 
     with _terminal() as terminal:
         print_briefing(terminal, date, agent, send=send, as_json=as_json)
+
+
+@app.command()
+def run(
+    job: Literal["journal", "distill", "wiki", "patrol", "backup"],
+    date: Annotated[str, typer.Option(metavar="YYYY-MM-DD", help="Default: yesterday.")] = "",
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Say what would be done, and change nothing.")] = False,
+) -> None:
+    """Run one upkeep job now, even if it is switched off."""
+    from sayonce.running import run_job
+
+    with _terminal() as terminal:
+        run_job(terminal, job, date, dry_run=dry_run)
 
 
 @app.command()

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
+from types import NoneType
 from typing import Any, get_args
 
 from pydantic import BaseModel, ValidationError
@@ -115,6 +116,7 @@ def _unknown_key(place: tuple[str, ...]) -> Text:
     table: Any = Settings
     for part in place[:-1]:
         table = table.model_fields[part].annotation if _is_table(table) else get_args(table)[1]
+        table = get_args(table)[0] if NoneType in get_args(table) else table
     key, known = ".".join(place), list(table.model_fields)
     if (parts := key.partition("_"))[0] in known and parts[2]:
         variable = f"SAYONCE_{parts[0]}__{parts[2]}".upper()

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated, Any, Self
@@ -218,6 +219,42 @@ class ModelSettings(EndpointSettings):
     fallback_api_key: Secret = SecretStr("")
 
 
+class JobSettings(Table):
+    enabled: bool | None = None
+    schedule: Annotated[str, AfterValidator(_cron)] | None = None
+    model: ModelSettings | None = None
+
+
+class DistillSettings(JobSettings):
+    budget: Budget = 3_000
+
+
+class WikiSettings(JobSettings):
+    folder: Folder = Path("wiki")
+    categories: Annotated[tuple[Id, ...], Listed, Field(min_length=1)] = (
+        "customers",
+        "products",
+        "technology",
+        "market",
+        "policy",
+        "operations",
+    )
+
+
+class BackupSettings(JobSettings):
+    folder: Folder = Path("backup")
+    remote: Secret = SecretStr("")
+
+
+class UpkeepSettings(Table):
+    time_limit: float = Field(default=180, gt=0, le=86_400)
+    journal: JobSettings = JobSettings()
+    distill: DistillSettings = DistillSettings()
+    wiki: WikiSettings = WikiSettings()
+    patrol: JobSettings = JobSettings()
+    backup: BackupSettings = BackupSettings()
+
+
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(
         env_prefix="SAYONCE_",
@@ -236,6 +273,7 @@ class Settings(BaseSettings):
     openclaw: OpenClawSettings = OpenClawSettings()
     agents: dict[Id, AgentSettings] = {}
     groups: dict[str, Annotated[tuple[str, ...], Listed, Field(min_length=1)]] = {}
+    upkeep: UpkeepSettings = UpkeepSettings()
     api: ApiSettings = ApiSettings()
     recall: RecallSettings = RecallSettings()
     embeddings: EndpointSettings = EndpointSettings()
@@ -259,9 +297,16 @@ class Settings(BaseSettings):
         return env_settings, dotenv_settings, init_settings
 
     def secrets(self) -> list[str]:
-        tables = [*(table for _, table in self if isinstance(table, Table)), *self.briefing.targets.values()]
-        return [value.get_secret_value() for table in tables for _, value in table if isinstance(value, SecretStr)]
+        return list(_secrets_in(self))
 
     def platform(self, name: str) -> PlatformSettings:
         settings: PlatformSettings = getattr(self, name)
         return settings
+
+
+def _secrets_in(value: object) -> Iterator[str]:
+    if isinstance(value, SecretStr):
+        yield value.get_secret_value()
+    elif isinstance(value, BaseModel | dict):
+        for inner in dict(value).values():
+            yield from _secrets_in(inner)

@@ -26,6 +26,8 @@ from relay.text import Text, UsageProblem
 from sayonce.home import Home
 from sayonce.platforms import adapter_builders
 from sayonce.settings import PLATFORMS, BriefingSettings, EndpointSettings, ModelSettings, Settings, webhook_platform
+from sayonce.upkeep_wiring import upkeep_options
+from upkeep.caretaker import Caretaker
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,7 @@ class App:
     relay: Relay
     bus: Bus
     desk: Desk
+    caretaker: Caretaker
 
 
 @contextmanager
@@ -44,7 +47,15 @@ def opened(home: Home, settings: Settings, clock: Clock = system_clock) -> Itera
     openclaw = OpenClaw(openclaw_home, settings.openclaw.gateway_url or None)
     with closing(Relay(_database(home, settings), _options(home, settings), openclaw, clock)) as relay:
         desk = Desk(relay, _briefing(settings.briefing))
-        yield App(home, settings, relay, Bus(relay, [desk.feature, learnings_feature(relay)]), desk)
+        caretaker = Caretaker(relay, upkeep_options(home, settings, _model))
+        yield App(
+            home,
+            settings,
+            relay,
+            Bus(relay, [desk.feature, learnings_feature(relay), caretaker.feature]),
+            desk,
+            caretaker,
+        )
 
 
 def _briefing(settings: BriefingSettings) -> BriefingOptions:

@@ -73,6 +73,7 @@ class Household:
             "api": {"port": 0},
             "telegram": IDLE_BOT,
         }
+        settings["upkeep"] = {"backup": {"enabled": False}, "patrol": {"enabled": False}} | settings.get("upkeep", {})
         settings["briefing"] = {"run_history": False} | settings.get("briefing", {})
         self.home.config_file.write_text(toml(usual | settings))
         self.restart()

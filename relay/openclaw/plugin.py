@@ -5,6 +5,7 @@ import hashlib
 import http.client
 import json
 import ssl
+from collections.abc import Sequence
 from contextlib import closing
 from enum import StrEnum
 from pathlib import Path
@@ -124,6 +125,12 @@ class Plugin:
             f"OpenClaw 写入 MEMORY.md 失败（{detail}），请查看 `openclaw logs`",
         )
         raise Problem(_REFUSALS.get(str(answer.get("error")), failure))
+
+    def distrusted(self, agent_id: str, workspace: Path, files: Sequence[str]) -> set[str]:
+        answer = self._call({"change": {"agentId": agent_id, "workspace": str(workspace), "files": list(files)}})
+        if "distrusted" not in answer:
+            raise Problem(_REFUSALS.get(str(answer.get("error")), _NOT_LOADED))
+        return set(answer["distrusted"])
 
     def _call(self, request: dict[str, Any]) -> dict[str, Any]:
         status, body = self._post(json.dumps(request).encode())

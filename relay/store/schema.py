@@ -300,6 +300,18 @@ job_runs = Table(
     Column("finished_at", Moment, nullable=False),
 )
 
+job_results = Table(
+    "job_results",
+    metadata,
+    Column("job", String, primary_key=True),
+    Column("host", String, primary_key=True),
+    Column("finished_at", Moment, nullable=False),
+    Column("seconds", Float, nullable=False),
+    Column("summary", JSON, nullable=False),
+    Column("failures", JSON, nullable=False),
+    Column("findings", JSON, nullable=False),
+)
+
 connections = Table(
     "connections",
     metadata,

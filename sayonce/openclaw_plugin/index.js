@@ -5,6 +5,7 @@ import path from "node:path";
 import { listAgentIds, resolveStateDir } from "openclaw/plugin-sdk/memory-core-host-runtime-core";
 import { replaceMemory } from "./memory.js";
 import { Refusal } from "./refusal.js";
+import { distrusted } from "./standing.js";
 
 // A 2 MB file takes 2.7 MB in base64.
 const MAX_BODY_BYTES = 3 * 1024 * 1024;
@@ -34,6 +35,7 @@ async function serve(api, request) {
   if (!listAgentIds(config).includes(change.agentId)) throw new Refusal("unknown_agent");
   const workspaceDir = api.runtime.agent.resolveAgentWorkspaceDir(config, change.agentId);
   if (realPath(workspaceDir) !== realPath(change.workspace)) throw new Refusal("wrong_workspace");
+  if (change.files) return { distrusted: await distrusted(workspaceDir, change.files) };
   const agent = { agentId: change.agentId, workspaceDir, config };
   return { trust: await replaceMemory(agent, change.beforeSha256, Buffer.from(change.afterBase64, "base64")) };
 }
@@ -62,7 +64,8 @@ async function readChange(request) {
   } catch {
     throw new Refusal("bad_request", 400);
   }
-  if (change && ![change.agentId, change.workspace, change.afterBase64].every((field) => typeof field === "string")) {
+  const asked = Array.isArray(change?.files) ? change.files : [change?.afterBase64];
+  if (change && ![change.agentId, change.workspace, ...asked].every((field) => typeof field === "string")) {
     throw new Refusal("bad_request", 400);
   }
   return change;

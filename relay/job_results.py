@@ -1,0 +1,38 @@
+"""How each job's last run went, for the status and the briefing."""
+
+from dataclasses import asdict, dataclass
+from datetime import datetime
+
+from sqlalchemy import Connection, select
+
+from relay.store.database import put
+from relay.store.schema import job_results
+from relay.text import Text
+
+
+@dataclass(frozen=True)
+class JobResult:
+    job: str
+    finished_at: datetime
+    seconds: float
+    summary: Text
+    failures: tuple[tuple[str, Text], ...]
+    findings: tuple[Text, ...]
+
+
+def store_result(db: Connection, host: str, result: JobResult) -> None:
+    put(db, job_results, [{**asdict(result), "host": host}])
+
+
+def last_results(db: Connection) -> list[JobResult]:
+    return [
+        JobResult(
+            row.job,
+            row.finished_at,
+            row.seconds,
+            Text(**row.summary),
+            tuple((agent_id, Text(**cause)) for agent_id, cause in row.failures),
+            tuple(Text(**finding) for finding in row.findings),
+        )
+        for row in db.execute(select(job_results).order_by(job_results.c.finished_at))
+    ]

@@ -1,0 +1,1 @@
+"""Keeps memory healthy by the clock: journal, distillation, wiki, patrol and backup."""
