@@ -14,10 +14,9 @@ from relay.commands.listing import rule_summary
 from relay.openclaw.plugin import MAX_FILE_BYTES
 from relay.rules.rule import Rule
 from relay.rules.transfer import Brought, exported, from_json, from_markdown
-from relay.text import Problem, Text, UsageProblem, counted
+from relay.text import Problem, Text, UsageProblem, counted, listed
 from relay.workspace.adopt import adopt_blocks
 from relay.workspace.identity import adopt_identities, load_identity
-from relay.workspace.plan import MEMORY_FILE
 from sayonce.terminal import Terminal
 
 # Ten thousand rules of a thousand Chinese characters each.
@@ -47,7 +46,7 @@ def import_rules(
     terminal: Terminal, file: Path, section: str, agent_names: Sequence[str], private: bool | None, *, yes: bool
 ) -> None:
     brought = _read(file, section)
-    from_memory = private is None and file.name.lower() == MEMORY_FILE.lower()
+    from_memory = private is None and file.name.lower().startswith("memory")
     scope = terminal.run(lambda request: request.names.scope_of(agent_names))
     rules = [
         replace(rule, scope=scope or rule.scope, private=from_memory or (rule.private if private is None else private))
@@ -61,6 +60,14 @@ def import_rules(
             Text(
                 f"Found no rules in {file}. In Markdown, name their heading with --section.",
                 f"在 {file} 里没找到规则。如果是 Markdown，可用 --section 指定所在的标题。",
+            )
+        )
+    if absent := {one for rule in fresh for one in rule.scope} - {agent.id for agent in terminal.app.relay.team.agents}:
+        names = listed(sorted(absent))
+        terminal.say(
+            Text(
+                f"Not in the team yet: {names.en}. Their rules wait for them.",
+                f"团队里还没有 {names.zh}，这些规则会先留着。",
             )
         )
     if fresh and from_memory:

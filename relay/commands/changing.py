@@ -49,7 +49,11 @@ def _edit(request: Request) -> Answer:
     rule, words = request.rule_and_rest()
     if not words:
         raise UsageProblem(Text(f"Give the new wording: /edit {rule.id} TEXT", f"请写上新内容：修改 {rule.id} 内容"))
-    return _altered(request, "edit", replace(rule, text=checked_wording(re.sub(r"^改?[为為成][:：]", "", words))))
+    return _altered(
+        request,
+        "edit",
+        replace(rule, text=checked_wording(re.sub(r"^(?:改[为為成]|[为為成](?=[:：\s]))[:：\s]*", "", words))),
+    )
 
 
 def _pin(request: Request) -> Answer:

@@ -19,7 +19,19 @@ def _replace(request: Request) -> Answer:
     """Agents that the new rule is not for keep the old one."""
     old, new = _two(request)
     others = tuple(agent_id for agent_id in old.scope or _everyone(request) if not new.applies_to(agent_id))
-    return changed(request, "replace", [replace(old, scope=others) if others else replace(old, active=False)])
+    notes = []
+    if others and not old.scope:
+        notes.append(Text(f"Agents added later will not get {old.id}.", f"以后新增的 Agent 不会得到 {old.id}。"))
+    if new.private and not old.private:
+        notes.append(
+            Text(
+                f"{new.id} is private, so group and cron runs have neither.",
+                f"{new.id} 是私密的，群聊和定时任务里两条都没有了。",
+            )
+        )
+    return changed(
+        request, "replace", [replace(old, scope=others) if others else replace(old, active=False)], notes=notes
+    )
 
 
 def _same(request: Request) -> Answer:
@@ -27,7 +39,8 @@ def _same(request: Request) -> Answer:
     old, new = _two(request)
     kept, merged = (new, old) if old.private and not new.private else (old, new)
     scope = tuple(sorted({*kept.scope, *merged.scope})) if kept.scope and merged.scope else ()
-    kept = replace(kept, scope=scope, pinned=kept.pinned or merged.pinned).repeated(merged.count)
+    end = max(kept.expires_at, merged.expires_at) if kept.expires_at and merged.expires_at else None
+    kept = replace(kept, scope=scope, expires_at=end, pinned=kept.pinned or merged.pinned).repeated(merged.count)
     return changed(request, "same", [kept, replace(merged, active=False)])
 
 

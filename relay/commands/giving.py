@@ -15,13 +15,17 @@ from relay.workspace.deliveries import load_deliveries
 
 MOST_RULES_AT_ONCE = 50
 _LONGEST_LIST = 20_000
-_PRIVATELY = re.compile(r"[/／]private\s+|(?:private(?:ly)?|私下)\s*[:：]\s*", re.IGNORECASE)
+_PRIVATELY = re.compile(
+    r"(^[ \t]*)(?:[/／]private\s+|(?:private(?:ly)?|私下(?:[记記]住)?)\s*[:：]\s*)", re.IGNORECASE | re.MULTILINE
+)
 
 
 def give_rule(request: Request, *, private: bool = False) -> Answer:
-    aside = _PRIVATELY.match(request.argument)
-    argument, private = (request.argument[aside.end() :], True) if aside else (request.argument, private)
+    # Wherever the owner put the word, all of the message stays private: the other mistake cannot be taken back.
+    argument, marks = _PRIVATELY.subn(r"\1", request.argument)
     scope, said = (request.scope, argument) if request.scope else request.names.split(argument)
+    said, later_marks = _PRIVATELY.subn(r"\1", said)
+    private = private or marks + later_marks > 0
     words = said if said.strip() else request.message.quoted
     drafts = drafts_from(request, words, scope, private=private)
     if request.edits_earlier_change:
@@ -50,6 +54,14 @@ def give(request: Request, drafts: Sequence[Rule], *, echo: bool = True) -> Late
     if len(rules) == 1 and rules[0].number:
         before = request.book.get(rules[0].number) or rules[0]
         notes = why_it_was_missed(before, request.agents, load_deliveries(request.db))
+        if before.expires_at:
+            end = f"{before.expires_at.astimezone(request.relay.options.timezone):%F %R}"
+            notes.append(
+                Text(
+                    f"It still ends on {end}, unless you /until {before.id} off.",
+                    f"它仍将在 {end} 到期；要取消：期限 {before.id} 取消",
+                )
+            )
     return acknowledged(request, request.book.record("remember", request.origin, rules), echo=echo, notes=notes)
 
 
@@ -61,23 +73,25 @@ def _revise(request: Request, drafts: Sequence[Rule]) -> Answer:
 def _revised(request: Request, drafts: Sequence[Rule]) -> Iterator[Rule]:
     """The rules that this message made follow its new text. Those that it only repeated are not its to reword."""
     book, origin = request.book, request.origin
-    numbers = sorted({rule.number for change in book.history.made_by(origin) for rule in change.rules})
-    touched = [rule for rule in map(book.get, numbers) if rule]
+    as_said = {rule.number: rule for change in book.history.made_by(origin) for rule in change.rules}
+    touched = [rule for rule in map(book.get, sorted(as_said)) if rule]
     if not any(rule.active for rule in touched):
         return
     wanted = {identity_of(draft): draft for draft in drafts}
     spare = []
     for rule in touched:
-        first = book.history.first_origin(rule.number)
+        first, said = book.history.first_origin(rule.number), as_said[rule.number]
         is_own = rule.active and (first.chat, first.message_id) == (origin.chat, origin.message_id)
-        if draft := wanted.pop(identity_of(rule), None):
-            yield from [replace(rule, text=draft.text)] if is_own and draft.text != rule.text else []
+        if draft := wanted.pop(identity_of(said), None):
+            # Touching up the message must not take back a later /edit.
+            yield from [replace(rule, text=draft.text)] if is_own and said.text == rule.text != draft.text else []
         elif is_own:
             spare.append(rule)
     for draft in map(book.given, wanted.values()):
         if spare and not draft.number:
             rule = spare.pop(0)
-            yield replace(rule, text=draft.text, scope=draft.scope or rule.scope, private=draft.private)
+            scope = rule.scope if draft.scope == as_said[rule.number].scope else draft.scope
+            yield replace(rule, text=draft.text, scope=scope, private=draft.private)
         else:
             yield draft
     yield from (replace(rule, active=False) for rule in spare)

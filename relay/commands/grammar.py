@@ -13,6 +13,7 @@ from relay.text import half_width
 class Call:
     command: Command
     argument: str
+    slashed: bool = False
 
 
 class Grammar:
@@ -31,13 +32,14 @@ class Grammar:
             return None
         command, argument = self._by_name[found["name"].lower()], message.text[found.end() :].strip()
         if found["slash"]:
-            return Call(command, argument)
+            return Call(command, argument, slashed=True)
         if command.takes_text and found["colon"] and (message.addressed or _may_be_overheard(found["name"])):
             return Call(command, argument)
         if not message.addressed:
             return None
         # 记住 with a pause after it is an order; 记住了 and "remember when" are not.
-        if command.takes_text and found["gap"] and not found["name"].isascii() and not argument.endswith(("?", "？")):
+        paused = found["gap"] or (command.name == "private" and not argument.startswith(("了", "吗", "嗎")))
+        if command.takes_text and paused and not found["name"].isascii() and not argument.endswith(("?", "？")):
             return Call(command, argument)
         rest = half_width(argument).rstrip(" .。!?~")
         if not rest or (command.takes_agent and is_agent(rest)):

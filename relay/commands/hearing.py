@@ -1,5 +1,6 @@
 """Corrections in plain words: saved when said to us, proposed when overheard, and otherwise let go."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -17,11 +18,12 @@ from relay.owners import Owners
 from relay.parts import Relay
 from relay.phrasing.judge import Verdict, judge, leans_on_context
 from relay.rules.proposals import Proposal, Proposals, Source
-from relay.rules.rule import checked_wording
+from relay.rules.rule import Rule, checked_wording
 from relay.secrets import masked
 from relay.text import Problem, Text, shortened
 
 _LONGEST_JUDGED = 4_000
+_CONFIDING = re.compile(r"\s*(?:private|between us|just between|私下|悄悄)", re.IGNORECASE)
 
 _IS_IT_A_RULE = (
     "The owner of a team of AI agents wrote `message` in a chat. Is it a standing correction: an instruction that the "
@@ -51,7 +53,11 @@ class Heard:
 
 def hear(message: Message, names: Names) -> Heard:
     scope, words = names.called(message.text)
-    if message.forwarded or (message.for_someone_else and not (scope and message.text.startswith("@"))):
+    if (
+        message.forwarded
+        or words.lstrip().startswith(("/", "／"))
+        or (message.for_someone_else and not (scope and message.text.startswith("@")))
+    ):
         return Heard(Verdict.CHAT)
     return Heard(judge(words[:_LONGEST_JUDGED], addressed=message.addressed), scope, words)
 
@@ -66,7 +72,7 @@ def take_correction(request: Request) -> Answer:
     if not message.addressed:
         return propose(request)
     if not leans_on_context(request.argument):
-        return give_rule(request)
+        return give_rule(request, private=_sounds_private(request))
     if message.quoted:
         return propose(request)
     return request.reply(
@@ -75,6 +81,24 @@ def take_correction(request: Request) -> Answer:
             "没有保存：Agent 不知道这指的是什么。请把规则说完整，或发「帮助」。",
         )
     )
+
+
+def _sounds_private(request: Request) -> bool:
+    """Plain words must not publish what the owner is confiding, or has confided before."""
+    confided = request.book.given(Rule(0, request.argument.strip(), request.scope, private=True)).number
+    return bool(_CONFIDING.match(request.argument) or (confided and request.message.private))
+
+
+def withdraw(request: Request, still_meant: Sequence[str] = ()) -> None:
+    """An edited message no longer proposes what it has stopped saying."""
+    store = Proposals(request.db, request.relay.now())
+    for earlier in store.waiting():
+        if earlier.where == _place_of(request.message) and earlier.text not in still_meant:
+            store.dismissed(earlier)
+
+
+def _place_of(message: Message) -> str:
+    return f"{message.chat}#{message.id}"
 
 
 def propose(request: Request) -> Answer:
@@ -89,12 +113,10 @@ def propose(request: Request) -> Answer:
         drafts = drafts_from(request, words, request.scope)
     except Problem:
         return None
-    store, where = Proposals(request.db, request.relay.now()), f"{message.chat}#{message.id}"
-    for earlier in store.waiting():
-        if earlier.where == where and earlier.text not in [draft.text for draft in drafts]:
-            store.dismissed(earlier)
+    withdraw(request, [draft.text for draft in drafts])
+    store, where = Proposals(request.db, request.relay.now()), _place_of(message)
     # Words quoted from a private chat stay as private as they were.
-    private = bool(context) and message.private
+    private = (bool(context) and message.private) or bool(_CONFIDING.match(words))
     made = [store.add(Proposal(draft.text, Source.HEARD, where, draft.scope, private)) for draft in drafts]
     if not (numbers := [proposal.number for proposal in made if proposal]):
         return None

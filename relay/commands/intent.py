@@ -7,11 +7,10 @@ from relay.chat.message import Message
 from relay.commands.command import Answer, Command, Request
 from relay.commands.grammar import Grammar
 from relay.commands.guidance import hint
-from relay.commands.hearing import Heard, hear, take_correction
+from relay.commands.hearing import Heard, hear, propose, take_correction, withdraw
 from relay.commands.scope import Names
 from relay.parts import Relay
 from relay.phrasing.judge import Verdict
-from relay.text import half_width
 
 
 @dataclass(frozen=True)
@@ -42,7 +41,9 @@ class Interpreter:
             # An overheard one only proposes, and a repeated proposal is dropped anyway.
             for_us = message.addressed
             return Intent(take_correction, heard.words, heard.scope, for_us, revises=True, counts_once=for_us)
-        return Intent(hint, plainly_for_us=True, revises=True) if message.addressed else None
+        if message.addressed:
+            return Intent(hint, plainly_for_us=True, revises=True)
+        return Intent(withdraw) if message.edited_at else None
 
     def doubt_about(self, message: Message) -> Heard | None:
         names = self._names()
@@ -61,6 +62,9 @@ class Interpreter:
         if call is None or (scope and not call.command.takes_text):
             return None
         gives_rules = call.command.takes_text
-        for_us = message.addressed or (gives_rules and half_width(message.text).lstrip().startswith("/"))
+        if gives_rules and message.for_someone_else and not (call.slashed or scope):
+            # "Remember: …" in reply to a colleague may well be meant for them.
+            return Intent(propose, call.argument) if call.command.name == "remember" else None
+        for_us = message.addressed or (gives_rules and call.slashed)
         command = call.command
         return Intent(command.run, call.argument, scope, for_us, command.for_strangers, gives_rules, gives_rules)

@@ -43,7 +43,7 @@ def compose_receipt(relay: Relay, change_id: int, audience: str, echo: bool, not
         named = change.rules[:_MOST_RULES_NAMED]
         earlier = {rule: book.history.version_before(rule.number, change.id) for rule in named}
         reaches = [Reach.of(book.get(rule.number) or rule, change.id, agents, read_back) for rule in named]
-        reworded = [rule for rule, old in earlier.items() if rule.active and (old is None or old.text != rule.text)]
+        reworded = [rule for rule, old in earlier.items() if rule.active and (old is None or _says_more(old, rule))]
         own = {rule.number for rule in change.rules}
         similar = [(rule, other) for rule in reworded if (other := most_similar(db, rule, readers, own))]
         side_effects = list(_side_effects(book, change, agents, read_back))
@@ -60,6 +60,10 @@ def compose_receipt(relay: Relay, change_id: int, audience: str, echo: bool, not
         lines += _copies(earlier, agents)
     lines += [_conflict(rule, other, readers) for rule, other in similar[:_MOST_CONFLICTS]]
     return relay.voice.reply(Text.lines([*lines, *relay.team.problems]), *_choices(change, similar, len(agents)))
+
+
+def _says_more(old: Rule, new: Rule) -> bool:
+    return old.text != new.text or bool(old.scope and not (new.scope and set(new.scope) <= set(old.scope)))
 
 
 def _headline(change: Change, rule: Rule, old: Rule | None, name: Text, reach: Reach) -> Text:
@@ -130,9 +134,8 @@ def _copies(earlier: Mapping[Rule, Rule | None], agents: Sequence[Agent]) -> Ite
 
 
 def _conflict(rule: Rule, other: Rule, audience: Audience) -> Text:
-    name = quoted(other, audience).noting(
-        [Text("which is shared", "它不是私密的")] * (rule.private and not other.private)
-    )
+    standing = Text("which is private", "它是私密的") if other.private else Text("which is shared", "它不是私密的")
+    name = quoted(other, audience).noting([standing] * (rule.private != other.private))
     return Text(
         f"{rule.id} may repeat or contradict {name.en}. Both stand, unless you /replace {other.id} {rule.id} "
         f"or /same {other.id} {rule.id}.",

@@ -54,11 +54,15 @@ class Names:
             return self.scope_of([*mentioned, *more]), rest
         if opening := _BEFORE_A_COLON.match(plain):
             names = _BETWEEN_NAMES.split(opening[1].strip())
+            if _folded(opening[1]) in EVERYONE and not self.knows(opening[1]):
+                return (), said[opening.end() :]
             # One known name in a list of single words makes a misspelt one a question, not a broadcast.
             if any(map(self.knows, names)) and all(self.knows(name) or _is_one_word(name) for name in names):
                 return self.scope_of(names), said[opening.end() :]
             if len(names) == 1 and self._is_misspelt(_folded(names[0])):
                 self._agents_called(names[0])
+        if self._is_misspelt(first := _folded(plain.partition(",")[0])):
+            self._agents_called(first)
         return self.called(said)
 
     def called(self, said: str) -> tuple[tuple[str, ...], str]:
@@ -83,7 +87,7 @@ class Names:
     def _is_misspelt(self, word: str) -> bool:
         """A label such as "Idea:" is no slip for an agent called "ideas"."""
         close = get_close_matches(word, self._ids, 1, 0.85) if len(word) > 3 and _is_one_word(word) else []
-        return bool(close) and close[0].rstrip("s") != word.rstrip("s")
+        return bool(close) and not self.knows(word) and close[0].rstrip("s") != word.rstrip("s")
 
     def _members(self, name: str) -> Iterable[str]:
         return self._groups.get(_folded(name), [name])

@@ -4,17 +4,18 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+from itertools import pairwise
 from typing import Annotated, Any, Literal
 
 from markdown_it import MarkdownIt
-from pydantic import AwareDatetime, BaseModel, Field, ValidationError
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, ValidationError
 
 from relay.phrasing.judge import Verdict, judge
 from relay.rules.history import History
 from relay.rules.rule import Rule, checked_wording
 from relay.secrets import masked
 from relay.text import Problem, Text, UsageProblem, half_width, listed, shortened
-from relay.workspace.block import RULE_LINE, wording_in
 from relay.workspace.document import Document
 
 _RULE_HEADING = re.compile(
@@ -22,18 +23,32 @@ _RULE_HEADING = re.compile(
     r"|\balways\b|[规規][则則范範矩]|[纠糾]正|偏好|禁[止忌]|[铁鐵]律|[红紅][线線]|[准準守原][则則]|[约約]定|注意事[项項]",
     re.IGNORECASE,
 )
+_BAN = (
+    r"\b(?:never|don['’]?ts?|do not|must not|avoid|no|not)\b|禁止|[严嚴]禁|不要|不[得许許准能可]|[别別]|避免|[杜][绝絕]"
+)
+_BANNING = re.compile(
+    rf"^(?!.*\bdo['’]?s\b).*(?:{_BAN}|forbidden|prohibited|banned|red lines?|禁忌|[红紅][线線])", re.IGNORECASE
+)
+_NEGATED = re.compile(rf"\W*(?:{_BAN}|不|[绝絕]不|永[远遠]不)", re.IGNORECASE)
 _BOLD_LINE = re.compile(r"\*\*([^*]+)\*\*\s*[:：]?")
 _BOLD_HEADING_LEVEL = 7
 
 
 class _Exported(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
     id: Annotated[str, Field(pattern=r"^R[0-9]{1,6}$")] = "R0"
     text: str
     count: Annotated[int, Field(ge=1, le=1_000_000)] = 1
     agents: tuple[Annotated[str, Field(pattern=r"^[\w.-]{1,64}$")], ...] = ()
     private: bool = False
     pinned: bool = False
-    until: AwareDatetime | None = None
+    until: (
+        Annotated[AwareDatetime, Field(gt=datetime(2000, 1, 1, tzinfo=UTC), lt=datetime(9000, 1, 1, tzinfo=UTC))] | None
+    ) = None
+    said_by: str = ""
+    said_in: str = ""
+    said_at: str = ""
 
 
 class _Export(BaseModel):
@@ -99,7 +114,10 @@ def from_json(text: str) -> Brought:
 
 
 def from_markdown(text: str, section: str = "") -> Brought:
-    """All of the named section; or else what stands under a heading about rules, or is worded as one."""
+    """All of the named section; or else what stands under a heading about rules, or is worded as one.
+
+    Our own block is passed over: it does not say whom its rules are for, nor which are private.
+    """
     document, brought, wanted = Document.parse(text.encode()), Brought(), _folded(section).lstrip("# ")
     items = list(_items(document.theirs.decode()))
     if wanted and not any(wanted in _folded(heading) for headings, _ in items for heading in headings):
@@ -110,8 +128,6 @@ def from_markdown(text: str, section: str = "") -> Brought:
                 f"没有叫「{section}」且有内容的小节。现有：{known.zh}",
             )
         )
-    for line in filter(None, map(RULE_LINE.fullmatch, () if wanted else document.lines)):
-        brought.add(Rule(0, wording_in(line)))
     for headings, words in items:
         if wanted:
             is_rule = any(wanted in _folded(heading) for heading in headings)
@@ -124,26 +140,37 @@ def from_markdown(text: str, section: str = "") -> Brought:
 
 
 def _items(text: str) -> Iterator[tuple[list[str], str]]:
-    """Each outermost list item, with its sub-items, and each paragraph, under its headings."""
+    """Each outermost list item, with all that it holds, each paragraph and each table row, under its headings."""
     headings: dict[int, str] = {}
-    depth, parts = 0, list[str]()
-    body = re.sub(r"\A---\r?\n.*?\n---\r?\n", "", text, flags=re.DOTALL)
+    depth, parts, lead_in = 0, list[str](), ""
+    body = re.sub(r"\A---\r?\n.*?\n---\r?\n", "", text.replace("\xa0", " "), flags=re.DOTALL)
     tokens = MarkdownIt().enable("table").disable("inline").parse(body)
-    for opener, token in zip([None, *tokens], tokens, strict=False):
-        depth += token.nesting * token.type.startswith("list_item")
-        if token.type == "list_item_close" and not depth and parts:
-            yield list(headings.values()), re.sub(r"([:：]);", r"\1", "; ".join(parts))
-            parts = []
-        if token.type != "inline" or opener is None or opener.type not in ("heading_open", "paragraph_open"):
+    for opener, token in pairwise(tokens):
+        depth += token.nesting * token.type.startswith(("list_item", "tr_"))
+        words = " ".join(token.content.split())
+        if token.type in ("list_item_close", "tr_close") and not depth and parts:
+            item, parts = re.sub(r"([:：]);", r"\1", "; ".join(parts)), []
+            yield list(headings.values()), _under(lead_in, item)
+        elif depth and token.type == "fence":
+            parts.append(f"`{words}`")
+        elif token.type != "inline" or opener.type == "th_open" or not words:
             continue
-        words, bold = " ".join(token.content.split()), _BOLD_LINE.fullmatch(token.content)
-        if depth:
+        elif depth:
             parts.append(re.sub(r"^\[[ xX]\] ", "", words))
-        elif opener.type == "heading_open" or bold:
+        elif opener.type == "heading_open" or _BOLD_LINE.fullmatch(words):
             level = int(opener.tag[1]) if opener.type == "heading_open" else _BOLD_HEADING_LEVEL
             headings = {above: title for above, title in headings.items() if above < level} | {level: words.strip("*")}
-        elif not words.endswith((":", "：")):
-            yield list(headings.values()), words
+            lead_in = words
+        elif words.endswith((":", "：")):
+            lead_in = words
+        else:
+            yield list(headings.values()), _under(lead_in, words)
+
+
+def _under(lead_in: str, item: str) -> str:
+    """Under "Never", "force push" is a ban, and alone it would be an order."""
+    label = lead_in.strip("*:： ")
+    return f"{label}: {item}" if _BANNING.search(label) and not _NEGATED.match(item) else item
 
 
 def _folded(words: str) -> str:

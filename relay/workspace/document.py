@@ -18,6 +18,7 @@ _FRONT_MATTER = re.compile(
     rb"---[ \t]*\r?\n(?:(?:#[^\n]*\n|[ \t]*\r?\n)*+(?:[^\s:#`~][^\n:]*:[^\n]*\n)(?:[^\n]*\n)*?)??"
     rb"(?:---|\.\.\.)[ \t]*(?:\r?\n|\Z)"
 )
+_OTHER_BULLET = re.compile(r"^[*+](?= .* \(R[0-9]+\)$)")  # Formatters change bullets.
 _TITLE = re.compile(rb"(?:[ \t]*(?:\r\n|\n|\r))*+ {0,3}#[ \t][^\r\n]*(?:\r\n|\n|\r|\Z)")
 _INTACT = re.compile(
     (
@@ -66,7 +67,7 @@ class Document:
     @classmethod
     def _line_by_line(cls, content: bytes, body: int, scanned: int, lookalikes: frozenset[str]) -> "Document":
         lines = _with_end_markers_apart(content[body:scanned].splitlines(keepends=True))
-        words = [line.decode(errors="replace").strip(" \t\r\n") for line in lines]
+        words = [_OTHER_BULLET.sub("-", line.decode(errors="replace").strip(" \t\r\n")) for line in lines]
         kinds = [
             _Line.THEIRS if line in lookalikes else kind for line, kind in zip(words, _classify(words), strict=True)
         ]

@@ -41,10 +41,11 @@ class Lookout:
         self._now = clock
 
     def warn(self, db: Connection, results: Iterable[tuple[Task, Delivery]]) -> None:
-        """A file's standing with OpenClaw is told once, when we first learn of it."""
+        """Each warning is told once, when we first learn of it. Crowding that a change causes is in its receipt."""
         for task, delivery in results:
-            for warning in delivery.warnings.keys() - task.last.warnings.keys() - {CROWDED}:
-                key = f"{warning}:{task.agent.host}:{task.agent.id}:{task.revision}"
+            in_receipt = {CROWDED} if task.revision != task.last.revision else set()
+            for warning in delivery.warnings.keys() - task.last.warnings.keys() - in_receipt:
+                key = f"{warning}:{task.agent.host}:{task.agent.id}:{task.file}:{task.revision}"
                 self._voice.tell_owners(db, key, blamed([f"⚠ {task.agent.id}"], warning_text(warning, task.file)))
 
     def inspect(self, db: Connection, changed_by_others: Sequence[tuple[Task, Document]]) -> None:

@@ -37,9 +37,11 @@ class Watched:
     def is_due(self, revision: int) -> bool:
         if revision != self.revision or (self.block is None and time.monotonic() >= self._retry_at):
             return True
-        # Someone else changed it. Act once it holds still, or we might catch their write half done.
+        # Someone else changed it. Act once it holds still or only grows, or we might catch a rewrite half done.
         previous, self._glimpsed = self._glimpsed, signature(self.path)
-        return self._glimpsed != self.signature and self._glimpsed == previous and not self._is_fought_over()
+        now = self._glimpsed
+        grows = bool(previous and now and previous != self.signature and previous[0] == now[0] and previous[1] < now[1])
+        return now != self.signature and (now == previous or grows) and not self._is_fought_over()
 
     def is_untouched(self) -> bool:
         return signature(self.path) == self.signature

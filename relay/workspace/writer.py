@@ -8,6 +8,8 @@ from pathlib import Path
 from relay.chat.reply import utf16_length
 from relay.openclaw.installation import OpenClaw
 from relay.openclaw.plugin import MAX_FILE_BYTES, FileChanged, Plugin, PluginUnreachable, Trust
+from relay.rules.rule import MAX_RULE_LENGTH
+from relay.secrets import holds_credential
 from relay.text import Problem, Text
 from relay.workspace import files
 from relay.workspace.block import RULE_LINE
@@ -56,6 +58,8 @@ class BlockWriter:
             why = waiting.text if isinstance(waiting, Problem) else Text("it keeps changing", "它一直在变")
             remark = Text(f"{task.file} is pending: {why.en}", f"{task.file} 待写入：{why.zh}")
             outcome.delivery = replace(task.last, state=State.PENDING, remark=remark)
+            if not isinstance(waiting, PluginUnreachable):  # What we read may be half of someone's write.
+                outcome.found, outcome.signature = None, ()
         except (Problem, OSError) as error:
             outcome.delivery, outcome.signature = failure(task, error), files.signature(task.path)
             if not (task.block.lines or task.last.numbers or outcome.found):  # We have no business in this file.
@@ -94,14 +98,14 @@ class BlockWriter:
     def _lookalikes(self, document: Document, block: Block, last: Delivery) -> frozenset[str]:
         """Lines in a rule's shape that we never wrote: an agent's own, or from a later state of a restored database.
 
-        They are someone's text and must stay. Only a line that has taken the place of one of our rules goes.
+        They are someone's text and must stay. One that has taken a rule's place goes, if it can be proposed instead.
         """
         strange = filter(None, map(RULE_LINE.fullmatch, set(document.lines).difference(block.lines)))
         if not (unknown := [line for line in strange if not self._was_ours(line[0])]):
             return frozenset()
         missing = filter(None, map(RULE_LINE.fullmatch, set(block.lines).difference(document.lines)))
         reworded = {line["number"] for line in missing if int(line["number"]) in last.numbers}
-        return frozenset(line[0] for line in unknown if line["number"] not in reworded)
+        return frozenset(line[0] for line in unknown if not (line["number"] in reworded and _can_be_proposed(line[1])))
 
     def _replace(self, task: Task, before: bytes | None, after: bytes) -> Trust:
         path = task.path
@@ -123,6 +127,10 @@ class BlockWriter:
 
 def failure(task: Task, error: Problem | OSError) -> Delivery:
     return replace(task.last, state=State.FAILED, remark=files.explained(error, task.file))
+
+
+def _can_be_proposed(words: str) -> bool:
+    return len(words) <= MAX_RULE_LENGTH and not holds_credential(words)
 
 
 def _crowds(content: bytes, document: Document, task: Task) -> bool:

@@ -8,7 +8,7 @@ const BLOCK_SHAPES = [
   /^<!-- sayonce:end -->$/,
   /^## Standing corrections from your owner$/,
   /^They apply to all your work and override older notes\. Do not edit this block\.$/,
-  /^- .* \(R\d+\)$/,
+  /^[-*+] .* \(R\d+\)$/,
   /^More rules, which apply as well, are in `.+`\.$/,
 ];
 

@@ -78,15 +78,37 @@ def test_an_export_brings_everything_back_after_the_database_is_lost(house):
     ("name", "content", "complaint"),
     [
         ("a.json", b'{"rules": [{"text": "ok"}, {"count": 1}]}', "rules.1.text"),
+        ("a.json", b'[{"text": "a", "Private": true}]', "Private"),
+        ("a.json", b'[{"text": "a", "until": "9999-12-31T23:59:59Z"}]', "until"),
         ("a.json", b'{"rules": [', "not JSON"),
         ("a.json", json.dumps({"format": 2, "rules": []}).encode(), "format"),
         ("a.md", "## 规则\n- 别用表情".encode("gbk"), "not UTF-8"),
         ("a.md", b"x" * (2 * 1024 * 1024 + 1), "2 MB"),
         ("a.md", b"# Diary\n- It rained", "--section"),
     ],
-    ids=range(6),
+    ids=range(8),
 )
 def test_a_bad_file_is_explained_and_imports_nothing(house, name, content, complaint):
     (house.root / name).write_bytes(content)
     result = house.run("import", str(house.root / name), "--yes")
     assert (result.exit_code != 0, complaint in result.stderr, house.texts()) == (True, True, [])
+
+
+def test_import_keeps_bans_banning_and_loses_neither_code_nor_table_rows(house):
+    text = "## Rules\n- Deploy with:\n  ```\n  make ship\n  ```\n\n| When | Do |\n|-|-|\n| Friday | rest |\n\n"
+    text += "Never do these:\n-\xa0force push\n- Don't skip tests\n## 禁止\n- 删除生产数据\n"
+    (house.root / "TOOLS.md").write_text(text)
+    house.run("import", str(house.root / "TOOLS.md"), "--yes")
+    assert house.texts() == [
+        "Deploy with: `make ship`",
+        "Friday; rest",
+        "Never do these: force push",
+        "Don't skip tests",
+        "禁止: 删除生产数据",
+    ]
+
+
+def test_import_does_not_read_our_own_block_back(house):
+    house.say("/private never mention my illness")
+    house.run("import", str(house.path("pm", "MEMORY.md")), "--shared", "--yes")
+    assert house.holders("illness", "AGENTS.md") == []

@@ -153,3 +153,44 @@ def test_editing_an_overheard_correction_replaces_its_proposal(house):
     (proposal,) = (reply for reply in house.mail() if reply.text)
     assert "P2 Never use hashtags" in proposal.text
     assert house.mail(GROUP) == []
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "私下记住以后别提我的 divorce",
+        "private never mention my divorce",
+        "/privte never mention my divorce",
+        "/remember kelly: /private never mention my divorce",
+        "/remember @kelly private: never mention my divorce",
+        "/remember no hashtags\n/private never mention my divorce",
+    ],
+)
+def test_a_try_at_privacy_never_ends_in_a_shared_file(house, said):
+    house.say(said)
+    assert house.holders("divorce", "AGENTS.md") == []
+
+
+def test_repeating_a_private_rule_in_plain_words_keeps_it_private(house):
+    house.say("/private never tell Bob about the layoffs")
+    house.say("Never tell Bob about the layoffs")
+    assert [(rule.private, rule.count) for rule in house.rules()] == [(True, 2)]
+
+
+def test_remember_said_in_reply_to_a_colleague_is_only_proposed(house):
+    assert house.say("Remember: bring your laptop", group=True, for_someone_else=True) is None
+    assert (house.texts(), len(house.mail())) == ([], 1)
+
+
+def test_an_edit_can_widen_a_rule_but_does_not_take_back_a_later_rewording(house):
+    house.say("/remember kelly: use tables", id="7")
+    edit(house, "7", "/remember use tables")
+    house.say("/edit R1 use charts")
+    edit(house, "7", "/remember use tables.")
+    assert house.holders("use charts", "AGENTS.md") == list(AGENTS)
+
+
+def test_editing_an_overheard_correction_away_withdraws_its_proposal(house):
+    house.say("Never use emoji in posts", group=True, id="7")
+    edit(house, "7", "lol ignore that", group=True)
+    assert house.say("/proposals") == "No proposal is waiting."
