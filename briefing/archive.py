@@ -1,9 +1,12 @@
 """Each day's briefing as Markdown, kept after the notes and the run history behind it are gone."""
 
+import logging
 from datetime import date
 from pathlib import Path
 
 from relay.chat.reply import Reply, Section
+
+log = logging.getLogger(__name__)
 
 
 def as_markdown(reply: Reply) -> str:
@@ -16,21 +19,24 @@ def as_markdown(reply: Reply) -> str:
 
 
 class Archive:
-    """It holds nothing private, so that recall and groups can be shown it."""
+    """It holds no private items, but contact details are masked only when a group is shown it."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
 
     def keep(self, day: date, reply: Reply) -> None:
-        self._folder.mkdir(mode=0o700, exist_ok=True)
         draft = self._folder / f".{day}.md"
-        draft.write_text(as_markdown(reply), encoding="utf-8", errors="replace")
-        draft.replace(self._folder / f"{day}.md")
+        try:
+            self._folder.mkdir(mode=0o700, exist_ok=True)
+            draft.write_text(as_markdown(reply), encoding="utf-8", errors="replace")
+            draft.replace(self._folder / f"{day}.md")
+        except OSError as error:  # The briefing itself must still go out.
+            log.warning("The briefing of %s was not archived: %s", day, error)
 
     def read(self, day: date) -> Reply | None:
         try:
             text = (self._folder / f"{day}.md").read_text(encoding="utf-8-sig", errors="replace")
-        except FileNotFoundError:
+        except OSError:
             return None
         opening, *parts = (part.strip().partition("\n") for part in text.split("\n## "))
         sections = (

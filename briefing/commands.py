@@ -5,21 +5,16 @@ from datetime import datetime
 from functools import partial
 
 from briefing.snoozes import FOR_GOOD, Snoozes
-from briefing.subscriptions import subscribe
+from briefing.subscriptions import next_briefing, subscribe
+from briefing.wording import moment
 from relay.commands.command import Answer, Command, Request
 from relay.dates import DAY, day_meant, deadline_meant
 from relay.outbox.letters import Later
-from relay.schedule import next_slot
 from relay.text import Problem, Text, UsageProblem, half_width, listed
 
 _HERE = "here|on|这里|這裡|这儿|订阅|訂閱"
 _OFF = "off|stop|关闭|關閉|停止|取消"
-_NEED = r"n ?([0-9]{1,9})"
-
-
-def next_briefing(now: datetime, schedule: str) -> str:
-    assert now.tzinfo is not None
-    return f"{next_slot(schedule, now, now.tzinfo):%F %R} ({now.tzinfo})"
+_NEEDS = r"n ?[0-9]{1,9}(?:[\s,、]+n ?[0-9]{1,9}){0,50}"
 
 
 def _local_now(request: Request) -> datetime:
@@ -46,38 +41,36 @@ def _subscribe(schedule: str, request: Request, *, wanted: bool) -> Answer:
     subscribe(request.db, request.message.chat, wanted=wanted, private=request.message.private)
     if not wanted:
         return request.reply(Text("✓ No more briefings here.", "✓ 这里不再推送简报。"))
-    when = next_briefing(_local_now(request), schedule)
+    when = moment(next_briefing(request.db, [request.message.chat], schedule, _local_now(request)))
     return request.reply(
         Text(
-            f"✓ The briefing will be posted here once a day, next on {when}. /brief off stops it.",
-            f"✓ 简报每天会推送到这里一次，下一次是 {when}。发「简报 关闭」可停止。",
+            f"✓ The briefing will be posted here once a day, next on {when.en}. /brief off stops it.",
+            f"✓ 简报每天会推送到这里一次，下一次是 {when.zh}。发「简报 关闭」可停止。",
         )
     )
 
 
 def _put_off(usual_span: str, request: Request) -> Answer:
-    what, _, span = half_width(request.argument).strip(" .。").partition(" ")
+    said = half_width(request.argument).strip(" .。")
+    what, _, span = said.partition(" ")
     if not what:
         raise UsageProblem(
             Text("Name an item, such as N3, or an idle agent.", "请写条目编号（例如 N3），或闲置的 Agent。")
         )
-    span, snoozes = span.strip() or usual_span, Snoozes(request.db, request.relay.now())
-    until = (
-        None
-        if re.fullmatch(_OFF, span, re.IGNORECASE)
-        else deadline_meant(span, _local_now(request))
-        if span
-        else FOR_GOOD
+    numbered = (
+        None if request.names.knows(what) else re.match(rf"(?:{_NEEDS}|[0-9]{{1,9}})(?=\s|$)", said, re.IGNORECASE)
     )
-    need = None if request.names.knows(what) else re.fullmatch(_NEED, what, re.IGNORECASE)
-    if need is None:
+    if numbered:
+        what, span = numbered[0], said[numbered.end() :]
+    span = span.strip().removeprefix("for ").removeprefix("until ") or usual_span
+    until = _deadline(span, request)
+    snoozes = Snoozes(request.db, request.relay.now())
+    if numbered:
+        subject = _hide(snoozes, [int(number) for number in re.findall("[0-9]+", what)], until)
+    else:
         agent_ids = request.names.scope_of([what])
         snoozes.rest(agent_ids, until)
         subject = Text(f"The silence of {listed(agent_ids).en}", f"{listed(agent_ids).zh} 没写笔记的事")
-    elif snoozes.hide(int(need[1]), until):
-        subject = Text(f"N{need[1]}", f"N{need[1]} ")
-    else:
-        raise Problem(Text(f"There is no item N{need[1]}.", f"没有 N{need[1]} 这一项。"))
     if until is None:
         return request.reply(Text(f"✓ {subject.en} will be raised again.", f"✓ {subject.zh}会重新提醒。"))
     end = Text("again", "") if until is FOR_GOOD else Text(f"before {until:%F}", f"在 {until:%F} 之前")
@@ -87,6 +80,20 @@ def _put_off(usual_span: str, request: Request) -> Answer:
             f"✓ {subject.zh}{end.zh}不再提醒。要恢复：暂缓 {what} 取消",
         )
     )
+
+
+def _deadline(span: str, request: Request) -> datetime | None:
+    if re.fullmatch(_OFF, span, re.IGNORECASE):
+        return None
+    return deadline_meant(span, _local_now(request)) if span else FOR_GOOD
+
+
+def _hide(snoozes: Snoozes, numbers: list[int], until: datetime | None) -> Text:
+    if unknown := [number for number in numbers if not snoozes.knows(number)]:
+        raise Problem(Text(f"There is no item N{unknown[0]}.", f"没有 N{unknown[0]} 这一项。"))
+    snoozes.hide(numbers, until)
+    ids = listed(f"N{number}" for number in numbers)
+    return Text(ids.en, f"{ids.zh} ")
 
 
 def briefing_commands(schedule: str) -> list[Command]:
@@ -106,7 +113,7 @@ def briefing_commands(schedule: str) -> list[Command]:
             Text("N3 | agent", "N3｜Agent"),
             Text("Stop raising an item or an idle agent", "不再提醒某一项或闲置的 Agent"),
             partial(_put_off, ""),
-            bare=_NEED,
+            bare=_NEEDS,
             takes_agent=True,
         ),
         Command(
@@ -115,7 +122,7 @@ def briefing_commands(schedule: str) -> list[Command]:
             Text("N3 | agent [7d]", "N3｜Agent [7天]"),
             Text("Put one off, for a week by default", "暂缓提醒，默认一周"),
             partial(_put_off, "7d"),
-            bare=rf"{_NEED}(?:\s.+)?|\S+\s+(?:[0-9]\S+|{_OFF})",
+            bare=rf"{_NEEDS}(?:\s.+)?|\S+\s+(?:[0-9]\S+|{_OFF})",
             takes_agent=True,
         ),
     ]

@@ -4,17 +4,18 @@ from datetime import date, timedelta
 
 from sqlalchemy import Connection
 
-from briefing.commands import briefing_commands, next_briefing
+from briefing.commands import briefing_commands
 from briefing.editor import Editor
 from briefing.options import BriefingOptions
-from briefing.subscriptions import subscribed_chats
+from briefing.subscriptions import letter_key, next_briefing, subscribed_chats
+from briefing.wording import moment
 from relay.bus import Feature
 from relay.chat.message import Chat
 from relay.outbox.letters import Later, Letter, Outbox
 from relay.owners import Owners
 from relay.parts import Relay
 from relay.privacy import Audience
-from relay.schedule import Job, Slot, next_slot
+from relay.schedule import Job, Slot
 from relay.status import Finding
 from relay.text import Text, listed
 
@@ -48,7 +49,7 @@ class Desk:
             for chat, private in subscribed_chats(db, self._options.targets).items():
                 audience = Audience.of_chat(private=private or owners.is_own_chat(chat)).value
                 edition = {"day": str(day), "chat": str(chat), "audience": audience, "occasion": occasion, "late": late}
-                keys[chat] = f"briefing:{occasion}>{chat}"
+                keys[chat] = letter_key(occasion, chat)
                 Outbox(db).post(keys[chat], chat, Later("briefing", edition), self._relay.now())
         return keys
 
@@ -65,12 +66,12 @@ class Desk:
             self._relay.voice.tell_owners(db, f"unreached:{letter.chat}:{self._relay.now():%G-%V}", alert)
 
     def _finding(self, db: Connection) -> Finding:
-        chats = [str(chat) for chat in subscribed_chats(db, self._options.targets)]
-        zone, schedule = self._relay.options.timezone, self._options.schedule
-        now, names = self._relay.now().astimezone(zone), listed(chats)
-        upcoming, when = next_slot(schedule, now, zone), next_briefing(now, schedule)
+        subscribed = subscribed_chats(db, self._options.targets)
+        now = self._relay.now().astimezone(self._relay.options.timezone)
+        upcoming, chats = next_briefing(db, subscribed, self._options.schedule, now), list(map(str, subscribed))
+        when, names = moment(upcoming), listed(chats)
         line = (
-            Text(f"Next briefing: {when}, to {names.en}.", f"下一次简报：{when}，发往 {names.zh}。")
+            Text(f"Next briefing: {when.en}, to {names.en}.", f"下一次简报：{when.zh}，发往 {names.zh}。")
             if chats
             else NOWHERE
         )

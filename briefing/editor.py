@@ -4,15 +4,18 @@ import threading
 import time
 from dataclasses import replace
 from datetime import date, timedelta
+from itertools import filterfalse
 
 from briefing.archive import Archive
+from briefing.discretion import PrivateMatters
 from briefing.gather import build_report
-from briefing.layout import UNLIMITED, Page, View, for_a_phone
+from briefing.layout import Page, for_a_phone
 from briefing.notes.model import Standing
 from briefing.options import BriefingOptions, Target
 from briefing.polish import Line, Polish, polish
 from briefing.report import Report
-from briefing.wording import narrowed
+from briefing.view import UNLIMITED, View
+from briefing.wording import MARKS, narrowed
 from relay.chat.message import Chat
 from relay.chat.reply import Reply, Section
 from relay.commands.scope import Names
@@ -45,7 +48,7 @@ class Editor:
         with self._turn:
             if not (self._posted and self._posted[0] == occasion and time.monotonic() < self._posted[1]):
                 self._posted, self._polished = (occasion, time.monotonic() + _FRESH_SECONDS, self.report(day)), {}
-                if self._archived(self._posted[2]) is None:
+                if day < self.today() and self._archived(self._posted[2]) is None:
                     shared = self._posted[2].seen_by(Audience.SHARED)
                     # Numbers, "yesterday" and contact details suit some readers and not others, so they wait for one.
                     view = replace(self._view(Audience.OWNER), today=day, interactive=False)
@@ -71,7 +74,7 @@ class Editor:
             return self._about_one(report, view, self._scope([agent]))
         is_usual = not target.agents and view.language == self._relay.options.language
         if is_usual and not occasion and (archived := self._archived(report)):
-            return _shortened(archived, view.audience)
+            return _shortened(self._fit_for(view.audience, archived), view.audience)
         report = report.seen_by(view.audience, self._scope(target.agents))
         return for_a_phone(report, self._with_lead(report, view))
 
@@ -80,13 +83,22 @@ class Editor:
         is_gone = all(agent.notes.standing is Standing.no_notes for agent in report.agents)
         is_past = report.day < self.today() - timedelta(1)
         archived = self._archive.read(report.day) if is_gone or is_past else None
-        return archived if archived and (is_past or archived.sections) else None
+        return archived if archived and (is_past or _holds_notes(archived)) else None
+
+    def _fit_for(self, audience: Audience, archived: Reply) -> Reply:
+        """A matter may have been made private since it was archived."""
+        if audience is Audience.OWNER:
+            return archived
+        with self._relay.database.read() as db:
+            is_private = PrivateMatters(db, self._relay.now()).told_in
+        kept = (
+            replace(one, text="\n".join(filterfalse(is_private, one.text.split("\n")))) for one in archived.sections
+        )
+        return replace(archived, sections=tuple(section for section in kept if section.text))
 
     def _about_one(self, report: Report, view: View, agent_ids: tuple[str, ...]) -> Reply:
         report = report.seen_by(view.audience, agent_ids)
-        report = replace(
-            report, needs=tuple(need for need in report.needs if need.agents), proposals=(), resting=frozenset()
-        )
+        report = replace(report, needs=tuple(need for need in report.needs if need.agents), proposals=(), put_off=())
         page = Page(report, view, UNLIMITED)
         return page.of_one(report.agents[0]) if len(report.agents) == 1 else page.whole()
 
@@ -114,6 +126,8 @@ class Editor:
         # Every agent's first item before anyone's second, because the prompt takes only so many.
         ranks = range(_LINES_TO_POLISH)
         items = [(agent.id, item) for at in ranks for agent in report.agents for item in agent.notes.items[at : at + 1]]
+        put_off = {(need.agents[0], need.item) for need in report.put_off if need.item}
+        items = [entry for entry in items if entry not in put_off]
         if not (model and items):
             return view
         troubles = [need for need in report.needs[:_LINES_TO_POLISH] if not need.item and len(need.agents) == 1]
@@ -131,6 +145,10 @@ class Editor:
             items[at - len(troubles)][1]: text for at, text in polished.tightened.items() if at >= len(troubles)
         }
         return replace(view, lead=polished.lead, tightened=tightened)
+
+
+def _holds_notes(archived: Reply) -> bool:
+    return any(section.text.startswith(tuple(MARKS.values())) for section in archived.sections)
 
 
 def _shortened(archived: Reply, audience: Audience) -> Reply:

@@ -1,27 +1,26 @@
 """Builds a day's report from the notes, the run history and our own records."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from datetime import date, datetime, time, timedelta
 
 from briefing import needs
+from briefing.discretion import PrivateMatters
 from briefing.notes.files import Notebook
 from briefing.notes.model import Day
 from briefing.notes.reader import read_day
 from briefing.options import BriefingOptions
-from briefing.report import AgentDay, Correction, Need, Report
+from briefing.report import QUIET, AgentDay, Correction, Need, Report
 from briefing.run_history import RunHistory, run_history
 from briefing.snoozes import Snoozes
 from briefing.subscriptions import subscribed_chats
 from relay.parts import Relay
-from relay.phrasing.likeness import terms
 from relay.privacy import Audience
 from relay.rules.book import RuleBook
 from relay.rules.proposals import Proposals
-from relay.rules.rule import Rule, fingerprint
+from relay.rules.rule import Rule
 
 _SUNDAY = 6
-_SHARE_OF_A_SECRET = 0.75
 
 
 def build_report(relay: Relay, options: BriefingOptions, day: date) -> Report:
@@ -31,23 +30,26 @@ def build_report(relay: Relay, options: BriefingOptions, day: date) -> Report:
     days_runs = [run for run in history.runs if run.started >= start]
     with relay.database.read() as db:
         book = RuleBook(db)
-        is_private = _tells_on(book.private())
+        is_private = PrivateMatters(db, relay.now()).told_in
+        private_runs = frozenset(run.id for run in days_runs if is_private(f"{run.job} {run.cause}"))
         corrections = tuple(_corrections(book, start, end))
         week = tuple(_corrections(book, week_start, end)) if ends_week else None
         proposals = tuple(Proposals(db, relay.now()).waiting())
-        found = [*needs.failed_jobs(days_runs), *needs.our_own(relay, db, subscribed_chats(db, options.targets))]
+        found = list(needs.failed_jobs(days_runs, private_runs))
+        found += needs.our_own(relay, db, subscribed_chats(db, options.targets))
     agents = []
     for agent in team:
         notebook = Notebook(agent.workspace)
         notes = _marked(read_day(notebook, day), is_private)
         agents.append(AgentDay(agent.id, agent.name, notes, tuple(run for run in days_runs if run.agent == agent.id)))
         found += needs.in_notes(agent, notebook, day, notes)
+    today = relay.now().astimezone(relay.options.timezone).date()
+    found = [need for need in found if need.kind != QUIET or day <= today]
     found = [_marked_need(need, is_private) for need in sorted(found, key=lambda need: -need.weight)]
     with relay.database.write() as db:
-        shown, put_off = Snoozes(db, relay.now()).sort(found, day)
-    resting = frozenset(agent_id for need in put_off if need.kind == needs.QUIET for agent_id in need.agents)
+        shown, put_off = Snoozes(db, relay.now()).sort(found, min(day, today))
     pressing = tuple(need for need in shown if need.weight > 0)
-    return Report(day, tuple(agents), history, pressing, resting, proposals, corrections, week)
+    return Report(day, tuple(agents), history, pressing, tuple(put_off), proposals, corrections, week, private_runs)
 
 
 def _corrections(book: RuleBook, start: datetime, end: datetime) -> Iterator[Correction]:
@@ -62,22 +64,6 @@ def _corrections(book: RuleBook, start: datetime, end: datetime) -> Iterator[Cor
         repeats, pinned = after.count - (before.count if before else 1), after.pinned and not (before and before.pinned)
         if now and now.active and Audience.SHARED.may_see(now) and (before is None or repeats > 0 or pinned):
             yield Correction(replace(now, count=after.count), before is None, repeats, pinned)
-
-
-def _tells_on(private_rules: Sequence[Rule]) -> Callable[[str], bool]:
-    """Agents write down what they were told, so a note's item that repeats a private rule is private too."""
-    secrets = [(fingerprint(rule.text), terms(rule.text)) for rule in private_rules]
-
-    def is_private(text: str) -> bool:
-        if not secrets:
-            return False
-        mark, words = fingerprint(text), terms(text)
-        return any(
-            wording in mark or (len(subject) > 1 and len(subject & words) >= _SHARE_OF_A_SECRET * len(subject))
-            for wording, subject in secrets
-        )
-
-    return is_private
 
 
 def _marked(notes: Day, is_private: Callable[[str], bool]) -> Day:

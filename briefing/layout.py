@@ -1,18 +1,17 @@
 """Lays a report out: what needs you, what each agent did, what they were taught."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
-from datetime import date, timedelta, tzinfo
+from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from briefing import wording
-from briefing.notes.model import Item, Kind, Standing
+from briefing.notes.model import Item, Standing
+from briefing.picks import most_telling_first
 from briefing.report import AgentDay, Correction, Need, Report
+from briefing.view import UNLIMITED, Room, View
 from relay.chat.reply import Button, Reply, Section
 from relay.dates import day_name
 from relay.offers import proposal_line
-from relay.privacy import Audience
-from relay.text import Language, Text, counted, listed
+from relay.text import Text, counted, listed
 
 # In UTF-8 bytes for seven agents: under Telegram's 4,096 characters and WeCom's 4,096 bytes, with room for markup.
 _ONE_MESSAGE = 3_600
@@ -21,31 +20,7 @@ _MOST_LINES_FOR_ONE_AGENT = 80
 
 T = TypeVar("T")
 
-
-@dataclass(frozen=True)
-class Room:
-    needs: int
-    others: int
-    """Lines for each agent, for proposals and for corrections."""
-    width: int
-
-
 _SHRINKING = (Room(5, 3, 120), Room(5, 3, 90), Room(4, 2, 90), Room(4, 2, 70), Room(3, 2, 56), Room(3, 1, 56))
-UNLIMITED = Room(10**6, 10**6, 10**6)
-
-
-@dataclass(frozen=True)
-class View:
-    language: Language
-    audience: Audience
-    today: date
-    zone: tzinfo
-    title: str = ""
-    late: bool = False
-    interactive: bool = True
-    """Whether its readers can answer; in a webhook's group they cannot."""
-    lead: str = ""
-    tightened: Mapping[Item, str] = field(default_factory=dict)
 
 
 def for_a_phone(report: Report, view: View) -> Reply:
@@ -63,7 +38,8 @@ class Page:
         self._view = view
         self._room = room
         self._needs = report.needs[: room.needs]
-        self._raised = {need.item for need in self._needs}
+        told = (*self._needs, *(() if room is UNLIMITED else report.put_off))
+        self._told = {(need.agents[0], need.item) for need in told if need.item}
 
     def whole(self) -> Reply:
         report, view = self._report, self._view
@@ -72,8 +48,8 @@ class Page:
         sections = [self._needs_you(), *map(self._agent, busy), self._corrections(), *self._week()]
         if not any(sections):
             nothing = Text("Nothing needs you.", "没有需要你处理的事。")
-            return Reply(self._said(" ", [nothing, *self._idle(), *self._remarks()]), self._title())
-        rest = self._section(Text("Also", "其他"), [*self._idle(), *self._remarks()])
+            return Reply(self._view.said(" ", [nothing, *self._idle(), *self._remarks()]), self._title())
+        rest = self._view.section(Text("Also", "其他"), [*self._idle(), *self._remarks()])
         sections.insert(1 + len(busy), rest)
         buttons = tuple(
             Button(Text(f"Dismiss {need.id}", f"不再提醒 {need.id}")[view.language], f"/dismiss {need.id}")
@@ -83,19 +59,20 @@ class Page:
 
     def of_one(self, agent: AgentDay) -> Reply:
         """All of one agent's day."""
+        items = [item for item in agent.notes.items if (agent.id, item) not in self._told]
         sections = [
             self._needs_you(),
-            self._section(Text("Notes", "笔记"), self._first(agent.notes.items, _MOST_LINES_FOR_ONE_AGENT, self._item)),
-            self._section(wording.tally(agent.runs), list(wording.jobs(agent.runs))),
+            self._view.section(Text("Notes", "笔记"), self._first(items, _MOST_LINES_FOR_ONE_AGENT, self._item)),
+            self._view.section(wording.tally(agent.runs), list(wording.jobs(agent.runs))),
         ]
-        title = self._said(" · ", [Text.verbatim(wording.agent_name(agent)), day_name(self._report.day)])
-        return Reply(self._said("\n", [*self._idle(), *self._remarks()]), title, tuple(filter(None, sections)))
+        title = self._view.said(" · ", [Text.verbatim(wording.agent_name(agent)), day_name(self._report.day)])
+        return Reply(self._view.said("\n", [*self._idle(), *self._remarks()]), title, tuple(filter(None, sections)))
 
     def _title(self) -> str:
         report, view = self._report, self._view
         reported = sum(agent.notes.standing is not Standing.no_notes for agent in report.agents)
         total, runs = len(report.agents), wording.runs_on(report.day, report.history.runs, view.zone)
-        usual = Text("Yesterday", "昨日简报") if report.day == view.today - timedelta(1) else Text("Briefing", "简报")
+        usual = Text("Yesterday", "昨日简报") if report.day == view.yesterday else Text("Briefing", "简报")
         parts = [
             Text.verbatim(view.title) if view.title else usual,
             day_name(report.day),
@@ -103,7 +80,7 @@ class Page:
             *([wording.tally(runs, timed=False)] if runs else []),
             *([Text("late", "补发")] if view.late else []),
         ]
-        return self._said(" · ", parts)
+        return self._view.said(" · ", parts)
 
     def _needs_you(self) -> Section | None:
         lines = [self._need(need) for need in self._needs]
@@ -113,7 +90,7 @@ class Page:
         lines += self._first(
             self._report.proposals, self._room.others, lambda one: self._cut(asking.then(proposal_line(one), " "))
         )
-        return self._section(Text("Needs you", "需要你处理"), lines)
+        return self._view.section(Text("Needs you", "需要你处理"), lines)
 
     def _need(self, need: Need) -> Text:
         # A fault of ours is cut last, because its fix comes at its end.
@@ -123,21 +100,11 @@ class Page:
         return Text.verbatim(need.id if self._view.interactive else "•").then(line, " ")
 
     def _agent(self, agent: AgentDay) -> Section | None:
-        items = self._most_telling_first(agent)
+        untold = [item for item in agent.notes.items if (agent.id, item) not in self._told]
+        items = most_telling_first(untold, self._room.others)
         heading = Text.verbatim(wording.agent_name(agent))
         heading = heading.then(wording.tally(agent.runs), " · ") if agent.runs else heading
-        return self._section(heading, self._first(items, self._room.others, self._item))
-
-    def _most_telling_first(self, agent: AgentDay) -> list[Item]:
-        """Problems have had their turn above, so one is enough here, and never in place of what got done."""
-        items = [item for item in agent.notes.items if item not in self._raised]
-        problems = [item for item in items if item.kind is Kind.problem]
-        others = [item for item in items if item.kind is not Kind.problem]
-        items = [*problems[:1], *others, *problems[1:]]
-        if done := next((item for item in items if item.kind is Kind.done), None):
-            at = items.index(done)
-            items.insert(min(at, self._room.others - 1, 2), items.pop(at))
-        return items
+        return self._view.section(heading, self._first(items, self._room.others, self._item))
 
     def _item(self, item: Item) -> Text:
         words = self._cut(Text.verbatim(self._view.tightened.get(item, item.text)))
@@ -159,7 +126,7 @@ class Page:
     def _corrections(self) -> Section | None:
         ordered = sorted(self._report.corrections, key=lambda one: not (one.repeats or one.newly_pinned))
         lines = self._first(ordered, self._room.others + 1, lambda one: wording.correction(one, self._rule(one)))
-        return self._section(Text("Corrections", "纠正"), lines)
+        return self._view.section(Text("Corrections", "纠正"), lines)
 
     def _rule(self, correction: Correction) -> Text:
         return self._cut(Text.verbatim(correction.rule.text))
@@ -170,22 +137,19 @@ class Page:
         repeated = sorted((one for one in self._report.week if one.repeats), key=lambda one: -one.repeats)
         lines = self._first(repeated, self._room.others, lambda one: wording.said_again(one, self._rule(one)))
         bars = wording.bars(self._report.day, self._report.history.runs, self._view.zone)
-        return [self._section(Text("The week", "上周"), [*bars, *lines])]
+        return [self._view.section(Text("The week", "上周"), [*bars, *lines])]
 
     def _footer(self, busy: list[AgentDay]) -> Section | None:
         hints = []
         if longer := next((agent for agent in busy if len(agent.notes.items) > self._room.others), None):
-            when = "" if self._report.day == self._view.today - timedelta(1) else f" {self._report.day}"
+            when = "" if self._report.day == self._view.yesterday else f" {self._report.day}"
             hints.append(Text(f"The rest: /brief {longer.id}{when}", f"看全部：简报 {longer.id}{when}"))
         if self._needs:
             hints.append(Text(f"Later: /snooze {self._needs[0].id} 7d", f"稍后提醒：暂缓 {self._needs[0].id} 7天"))
         if self._report.proposals:
             hints.append(Text("Answer: /proposals", "确认：建议"))
-        return (
-            Section("", self._said(" · ", hints))
-            if hints and self._view.interactive and self._room is not UNLIMITED
-            else None
-        )
+        is_useful = self._view.interactive and self._room is not UNLIMITED
+        return Section("", self._view.said(" · ", hints)) if hints and is_useful else None
 
     def _first(self, things: Sequence[T], most: int, line_for: Callable[[T], Text]) -> list[Text]:
         lines = list(map(line_for, things[:most]))
@@ -197,9 +161,3 @@ class Page:
         """Masked first: half a phone number is no longer recognised."""
         words = self._view.audience.redacted(text[self._view.language])
         return Text.verbatim(wording.narrowed(words, int(self._room.width * stretch)))
-
-    def _section(self, heading: Text, lines: list[Text]) -> Section | None:
-        return Section(heading[self._view.language], self._said("\n", lines)) if lines else None
-
-    def _said(self, separator: str, texts: list[Text]) -> str:
-        return self._view.audience.redacted(separator.join(text[self._view.language] for text in texts))

@@ -8,10 +8,11 @@ from itertools import islice
 
 from sqlalchemy import Connection
 
-from briefing.notes.earlier import DAYS_SEARCHED, TOO_LONG, carried_since, last_report_before
+from briefing.notes.earlier import DAYS_SEARCHED, TOO_LONG, last_report_before, overdue
 from briefing.notes.files import Notebook
 from briefing.notes.model import Day, Kind, Standing
-from briefing.report import Need
+from briefing.notes.plain import concealed
+from briefing.report import QUIET, Need
 from briefing.run_history import has_failed
 from relay.chat.message import Chat
 from relay.learnings.entries import entries_in
@@ -19,26 +20,28 @@ from relay.openclaw.runs import Outcome, Run
 from relay.outbox.letters import Outbox
 from relay.parts import Relay
 from relay.rules.rule import fingerprint
-from relay.secrets import masked
 from relay.text import Text, shortened
 from relay.workspace.deliveries import State, load_deliveries
 from relay.workspace.team import Agent, all_agents
-
-QUIET = "quiet"
 
 _FAILED_JOB, _UNDELIVERED_RULES, _BLOCKER, _OUR_FAULT, _LOST_RESULT = 90, 85, 80, 75, 70
 _LOGGED_ERROR, _SILENCE, _CARRIED, _RECOVERED_JOB, _LONG_SILENCE = 60, 55, 50, 30, 20
 # Each further need of one kind from one agent weighs less, so that one bad day does not fill the list.
 _STEP, _MOST_OF_A_KIND = 22, 3
 _SETTLED = ("resolved", "fixed", "done", "closed", "promoted", "wont_fix", "已解决", "已修复")
+_COUNTER = re.compile(
+    r"\bday [0-9]+|[0-9]+(?:st|nd|rd|th)?\+? ?(?:(?:days?|hours?|times?)\b|[天次]|小时)|[0-9]+:[0-9:]+",
+    re.IGNORECASE | re.ASCII,
+)
 
 
-def failed_jobs(runs: Sequence[Run]) -> Iterator[Need]:
+def failed_jobs(runs: Sequence[Run], private_runs: Collection[str]) -> Iterator[Need]:
     by_job: dict[tuple[str, str], list[Run]] = defaultdict(list)
     for run in runs:
         by_job[run.agent, run.job_id].append(run)
     for (agent_id, job_id), tries in by_job.items():
         agents, name = tuple(filter(None, [agent_id])), shortened(tries[-1].job, 40)
+        private = any(run.id in private_runs for run in tries)
         if failures := list(filter(has_failed, tries)):
             times, cause = _times(len(failures)), cause_of(failures[-1])
             recovered = any(run.outcome is Outcome.OK and run.started > failures[-1].started for run in tries)
@@ -46,14 +49,14 @@ def failed_jobs(runs: Sequence[Run]) -> Iterator[Need]:
             words = Text(f'"{name}" failed{times.en}{since.en}', f"「{name}」失败{times.zh}{since.zh}").noting([cause])
             # The same job failing for a new reason is a new need.
             subject = f"{job_id} {re.sub(r'[0-9]+', '', fingerprint(cause.en))[:60]}"
-            yield Need("job", agents, subject, words, _RECOVERED_JOB if recovered else _FAILED_JOB)
+            yield Need("job", agents, subject, words, _RECOVERED_JOB if recovered else _FAILED_JOB, private=private)
         if lost := sum(run.delivery_failed and not has_failed(run) for run in tries):
             times = _times(lost)
             words = Text(
                 f'"{name}" ran, but its result was not delivered{times.en}',
                 f"「{name}」跑完了，但结果没有送达{times.zh}",
             )
-            yield Need("delivery", agents, job_id, words, _LOST_RESULT)
+            yield Need("delivery", agents, job_id, words, _LOST_RESULT, private=private)
 
 
 def cause_of(run: Run) -> Text:
@@ -70,22 +73,25 @@ def in_notes(agent: Agent, notebook: Notebook, day: date, notes: Day) -> Iterato
     who = (agent.id,)
     problems = (item for item in notes.items if item.kind is Kind.problem)
     for rank, item in enumerate(islice(problems, _MOST_OF_A_KIND)):
-        yield Need("blocker", who, fingerprint(item.text), Text.verbatim(item.text), _BLOCKER - rank * _STEP, item)
-    carried = ((item, (day - since).days + 1) for item, since in carried_since(notebook, day, notes.items).items())
-    overdue = sorted((entry for entry in carried if entry[1] >= TOO_LONG.days), key=lambda entry: -entry[1])
-    for rank, (item, days) in enumerate(overdue[:_MOST_OF_A_KIND]):
+        yield Need("blocker", who, _subject(item.text), Text.verbatim(item.text), _BLOCKER - rank * _STEP, item)
+    for rank, (item, days) in enumerate(islice(overdue(notebook, day, notes.items), _MOST_OF_A_KIND)):
         age = f"{days}{'+' if days > DAYS_SEARCHED else ''}"
         words = Text(f"to do for {age} days: {item.text}", f"拖了 {age} 天：{item.text}")
-        yield Need("todo", who, fingerprint(item.text), words, _CARRIED - rank * _STEP, item)
+        yield Need("todo", who, _subject(item.text), words, _CARRIED - rank * _STEP, item)
     logged = (
         one for one in entries_in(agent.workspace, "ERRORS.md") if one.logged == day and one.status not in _SETTLED
     )
     for rank, entry in enumerate(islice(logged, _MOST_OF_A_KIND)):
-        summary = shortened(masked(entry.summary), 200)
+        summary = shortened(concealed(entry.summary), 200)
         words = Text(f"logged an error: {summary}", f"记录了错误：{summary}")
         yield Need("error", who, fingerprint(summary), words, _LOGGED_ERROR - rank * _STEP)
     if notes.standing is Standing.no_notes and not notes.skipped:
         yield _silence(agent, last_report_before(notebook, day), day)
+
+
+def _subject(text: str) -> str:
+    """What was dismissed on "day 11" is no news on "day 12"."""
+    return fingerprint(_COUNTER.sub("", text))
 
 
 def _silence(agent: Agent, last: date | None, day: date) -> Need:

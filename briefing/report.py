@@ -1,6 +1,5 @@
 """The facts of one day, before anything is shortened for a chat."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any
@@ -12,6 +11,8 @@ from relay.privacy import Audience
 from relay.rules.proposals import Proposal
 from relay.rules.rule import Rule
 from relay.text import Language, Text
+
+QUIET = "quiet"
 
 
 @dataclass(frozen=True)
@@ -63,12 +64,18 @@ class Report:
     """The day's runs, or the week's in a report with `week`."""
     needs: tuple[Need, ...]
     """Most pressing first, without those that the owner has put off."""
-    resting: frozenset[str]
-    """Agents whose silence the owner has put off."""
+    put_off: tuple[Need, ...]
     proposals: tuple[Proposal, ...]
     corrections: tuple[Correction, ...]
     week: tuple[Correction, ...] | None
     """For a Sunday, which is read on Monday: the corrections of the week that it ends."""
+    private_runs: frozenset[str]
+    """The ids of those whose job or cause repeats something private."""
+
+    @property
+    def resting(self) -> set[str]:
+        """Agents whose silence the owner has put off."""
+        return {need.agents[0] for need in self.put_off if need.kind == QUIET}
 
     def seen_by(self, audience: Audience, only: tuple[str, ...] = ()) -> "Report":
         """Without what this audience may not see, and about the chosen agents alone."""
@@ -79,10 +86,18 @@ class Report:
         def narrowed(corrections: tuple[Correction, ...]) -> tuple[Correction, ...]:
             return tuple(one for one in corrections if concerns(one.rule.scope))
 
+        def visible(agent: AgentDay) -> AgentDay:
+            hidden = frozenset() if audience is Audience.OWNER else self.private_runs
+            runs = tuple(
+                replace(run, job="[private]", cause="[private]") if run.id in hidden else run for run in agent.runs
+            )
+            items = tuple(filter(audience.may_see, agent.notes.items))
+            return replace(agent, notes=replace(agent.notes, items=items), runs=runs)
+
         needs = (need for need in self.needs if audience.may_see(need) and concerns(need.agents))
         return replace(
             self,
-            agents=tuple(_visible(agent, audience.may_see) for agent in self.agents if concerns((agent.id,))),
+            agents=tuple(visible(agent) for agent in self.agents if concerns((agent.id,))),
             history=replace(self.history, runs=tuple(run for run in self.history.runs if concerns((run.agent,)))),
             needs=tuple(replace(need, agents=tuple(one for one in need.agents if concerns((one,)))) for need in needs),
             proposals=tuple(one for one in self.proposals if audience.may_see(one) and concerns(one.scope)),
@@ -111,10 +126,6 @@ class Report:
                 for one in self.corrections
             ],
         }
-
-
-def _visible(agent: AgentDay, may_see: Callable[[Item], bool]) -> AgentDay:
-    return replace(agent, notes=replace(agent.notes, items=tuple(filter(may_see, agent.notes.items))))
 
 
 def _agent_json(agent: AgentDay, language: Language) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from datetime import UTC, date, datetime, timedelta
 
 from sqlalchemy import Connection, func, select
 
-from briefing.report import Need
+from briefing.report import QUIET, Need
 from relay.store.database import put
 from relay.store.schema import needs, resting_agents
 
@@ -32,7 +32,8 @@ class Snoozes:
         for digest, need in by_digest.items():
             row = known.get(digest)
             number = row.number if row else (last := last + 1)
-            until = row.hidden_until if row and day - row.last_seen <= _GONE_AFTER else None
+            has_come_back = row and row.hidden_until == FOR_GOOD and day - row.last_seen > _GONE_AFTER
+            until = row.hidden_until if row and not has_come_back else None
             if row is None or day > row.last_seen:
                 rows.append({"number": number, "digest": digest, "last_seen": day, "hidden_until": until})
             hidden = _rests(need, resting) or (until and until > self._now)
@@ -40,13 +41,15 @@ class Snoozes:
         put(self._db, needs, rows)
         return shown, put_off
 
-    def hide(self, number: int, until: datetime | None) -> bool:
-        """Whether there is such a need."""
-        return bool(self._db.execute(needs.update().filter_by(number=number).values(hidden_until=until)).rowcount)
+    def knows(self, number: int) -> bool:
+        return self._db.execute(select(needs.c.number).filter_by(number=number)).first() is not None
+
+    def hide(self, numbers: Sequence[int], until: datetime | None) -> None:
+        self._db.execute(needs.update().where(needs.c.number.in_(numbers)).values(hidden_until=until))
 
     def rest(self, agent_ids: Sequence[str], until: datetime | None) -> None:
         put(self._db, resting_agents, [{"agent": agent_id, "until": until or self._now} for agent_id in agent_ids])
 
 
 def _rests(need: Need, resting: set[str]) -> bool:
-    return need.kind == "quiet" and need.agents[0] in resting
+    return need.kind == QUIET and need.agents[0] in resting

@@ -1,18 +1,35 @@
 """Which chats get the daily briefing: those in the settings, as amended from the chats themselves."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from datetime import datetime, time, timedelta
 
 from sqlalchemy import Connection, select
 
 from briefing.options import Target
 from relay.chat.message import Chat
 from relay.outbox.letters import Outbox
+from relay.schedule import next_slot
 from relay.store.database import put
 from relay.store.schema import subscriptions
 
 
 def subscribe(db: Connection, chat: Chat, *, wanted: bool, private: bool) -> None:
     put(db, subscriptions, [{"chat": str(chat), "wanted": wanted, "private": private}])
+
+
+def letter_key(occasion: str, chat: Chat) -> str:
+    return f"briefing:{occasion}>{chat}"
+
+
+def next_briefing(db: Connection, chats: Collection[Chat], schedule: str, now: datetime) -> datetime | None:
+    """A slot posts nothing to a chat that has had that day's briefing. `now` is in the configured zone."""
+    zone = now.tzinfo
+    assert zone is not None
+    while (slot := next_slot(schedule, now, zone)) and chats:
+        if not all(Outbox(db).find(letter_key(str(slot.date() - timedelta(1)), chat)) for chat in chats):
+            break
+        now = datetime.combine(slot.date(), time(23, 59, 59), zone)
+    return slot
 
 
 def subscribed_chats(db: Connection, configured: Iterable[Target]) -> dict[Chat, bool]:

@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from datetime import date, timedelta, tzinfo
+from datetime import date, datetime, timedelta, tzinfo
 
 from briefing.needs import cause_of
 from briefing.notes.model import Kind, Standing
@@ -58,6 +58,12 @@ def naming(label: Text, agents: Sequence[AgentDay]) -> Text:
     )
 
 
+def moment(when: datetime | None) -> Text:
+    return (
+        Text.verbatim(f"{when:%F %R} ({when.tzinfo})") if when else Text("no date in the schedule", "计划里没有的日期")
+    )
+
+
 def runs_on(day: date, runs: Sequence[Run], zone: tzinfo) -> list[Run]:
     return [run for run in runs if run.started.astimezone(zone).date() == day]
 
@@ -94,8 +100,9 @@ def jobs(runs: Sequence[Run]) -> Iterator[Text]:
 
 
 def correction(one: Correction, words: Text) -> Text:
+    times = "twice" if one.rule.count == 2 else f"{one.rule.count} times"
     news = [Text("new", "新增")] * one.is_new
-    news += [Text(f"given {one.rule.count} times now", f"已是第 {one.rule.count} 次")] * (one.repeats > 0)
+    news += [Text(f"given {times} now", f"已是第 {one.rule.count} 次")] * (one.repeats > 0)
     news += [Text("now pinned", "已置顶")] * one.newly_pinned
     return Text.verbatim(one.rule.id).then(words, " ").noting(news)
 

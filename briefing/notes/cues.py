@@ -7,6 +7,7 @@ from briefing.notes.lexicon import Lexicon, folded
 
 
 class Cue(IntEnum):
+    idiom = auto()  # holds a cue's word and is none, as "every published post" does
     calm = auto()
     stuck = auto()
     pending = auto()
@@ -22,6 +23,7 @@ class Cue(IntEnum):
 _OWNER = "(?:你|您|用户|人工|老板|主人)"
 _CUES = Lexicon(
     {
+        Cue.idiom: (r"(?:every|each|any|nothing)_(?:published|posted|sent|completed|finished|deployed)", "决定性"),
         Cue.calm: (
             r"""heartbeat.(?:ok|run|ran|check|poll) no.reply
             nothing(?:_\w+)?_(?:to|new|urgent|needs?|needed|pending|failed)
@@ -42,7 +44,8 @@ _CUES = Lexicon(
             needs?_(?:your|(?:the_)?(?:owner|user|human)|manual|approval) (?:user|owner)_(?:should|must|needs_to)
             (?:awaiting|waiting_(?:for|on)|pending)_(?:\S+_){0,2}(?:approval|decision|input|sign-?off|credentials)
             (?:awaiting|waiting_(?:for|on))_(?:your?|(?:the_)?(?:owner|user))""",
-            rf"""[未待没]能?(?:解决|修复|恢复) [仍依][然旧]?(?:失败|无法|报错|不可用) (?:持续|连续|一直)(?:失败|报错)
+            rf"""[未待没](?:能|彻底|完全)?(?:解决|修复|恢复) [仍依][然旧]?(?:失败|无法|报错|不可用)
+            (?:持续|连续|一直)(?:失败|报错)
             (?:需要?|等待?|待|请){_OWNER}(?:手动|来|去)?(?:确认|处理|决[策定]|操作|介入|提供|授权|登录|审批|批准|回复)
             🚨""",
         ),
@@ -54,12 +57,14 @@ _CUES = Lexicon(
         Cue.supposed: (
             r"""if when whether unless avoids? prevents? in_case always should be_\w+(?:ed|en|t)
             (?:not|never|last)_(?:\w+ed|sent|written)""",
-            "如果 是否 若 避免 防止 一旦 否则 (?:失败|异常|超时|报错|完成|成功)(?:时|则|才|率|点|的|后|处理|重试|检测)",
+            """如果 是否 若 避免 防止 一旦 否则
+            (?:失败|异常|超时|报错|完成|成功)(?:时|则|也|才|率|点|的|后|处理|重试|检测)""",
         ),
         Cue.fixed: (
-            r"""fixed fix:_\w+ (?:re)?solved repaired recovered restored unblocked patched now_work(?:s|ing) works_now
-            workaround succeeded worked_around switched_to fell_back""",
-            "已(?:经|手动)?(?:解决|修|恢复|补|处理) 修复 修正 修好 解决了 解决[:：] 恢复正常 补救 改用 改为",
+            r"""fixed (?:fix|solution):_\w+ (?:re)?solved repaired recovered restored unblocked patched
+            now_work(?:s|ing) works_now workaround succeeded worked_around switched_to fell_back""",
+            """已(?:经|手动)?(?:解决|修|恢复|补|处理) 修复 修正 修好 解决了 解决(?:方案|办法|方法)?[:：] 恢复正常 补救
+            改用 改为""",
         ),
         Cue.decided: (r"decided agreed chose settled_on", "决定 敲定 拍板 商定"),
         Cue.failed: (
@@ -106,7 +111,7 @@ _TOO_WEAK_AFTER: dict[Cue | None, tuple[Cue, ...]] = {
 
 def read_cues(text: str) -> list[Cue]:
     text = folded(text)
-    cues = _CUES.find(text)
+    cues: list[Cue] = [cue for cue in _CUES.find(text) if cue is not Cue.idiom]
     return [*cues, Cue.tick] if Cue.done in cues and _MARKED_DONE.search(text) else cues
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import date, timedelta
+from functools import cache
 from itertools import islice
 
 from briefing.notes.files import Notebook
@@ -16,7 +17,7 @@ from relay.workspace.files import read_file
 DAYS_SEARCHED = 4
 TOO_LONG = timedelta(days=3)
 
-_MOST_TODOS, _MOST_FOLLOWED = 12, 3
+_MOST_TODOS = 12
 _SHORTEST_TELLING_BYTES = 6
 # Markup that the item's text has lost, asides such as "(day 3)", and the end of a topic's name.
 _BREAKS = re.compile(r"[(（][^()（）]*[)）]|[:：] ?| [·—] |[*`\[\]…]")
@@ -30,26 +31,24 @@ def last_report_before(notebook: Notebook, day: date) -> date | None:
     return next(spoke, days[-1] if days else None)
 
 
-def carried_since(notebook: Notebook, day: date, items: Sequence[Item]) -> dict[Item, date]:
-    """For each to-do that was also open in the notes before, the first day of that unbroken run.
+def overdue(notebook: Notebook, day: date, items: Sequence[Item]) -> Iterator[tuple[Item, int]]:
+    """Each to-do that has stood open in the notes for too long, and for how many days, most important first.
 
     Parsing those notes would cost many times the rest of the briefing, so their bytes are searched instead.
     """
     done = " ".join(item.text for item in items if item.kind is Kind.done).encode().lower()
-    todos = islice((item for item in items if item.kind is Kind.todo), _MOST_TODOS)
-    wordings = {item: _wording(item) for item in todos}
-    still_open = [
-        item for item, words in wordings.items() if len(words) >= _SHORTEST_TELLING_BYTES and words not in done
-    ]
-    since: dict[Item, date] = {}
-    for earlier in islice(notebook.days_before(day), DAYS_SEARCHED) if still_open else ():
-        text = b"\n".join(_contents(notebook, earlier)).translate(None, b"*`").lower()
-        if not (still_open := [item for item in still_open if _stands_open(wordings[item], text)]):
-            break
-        since |= dict.fromkeys(still_open, earlier)
-        if day - earlier >= TOO_LONG - timedelta(1):  # These will be raised; the rest is only to tell their age.
-            still_open = still_open[:_MOST_FOLLOWED]
-    return since
+    before = list(islice(notebook.days_before(day), DAYS_SEARCHED))
+    text_of = cache(lambda one: b"\n".join(_contents(notebook, one)).replace(b"*", b"").replace(b"`", b"").lower())
+    for item in islice((item for item in items if item.kind is Kind.todo), _MOST_TODOS) if before else ():
+        words, since = _wording(item), day
+        if len(words) < _SHORTEST_TELLING_BYTES or words in done:
+            continue
+        for earlier in before:
+            if not _stands_open(words, text_of(earlier)):
+                break
+            since = earlier
+        if (days := (day - since).days + 1) >= TOO_LONG.days:
+            yield item, days
 
 
 def _wording(item: Item) -> bytes:

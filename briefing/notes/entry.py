@@ -7,8 +7,7 @@ from functools import cached_property
 
 from briefing.notes.cues import read_cues
 from briefing.notes.labels import ASIDE, Label, Role, read_label
-from briefing.notes.plain import plain
-from relay.secrets import masked
+from briefing.notes.plain import concealed, plain
 
 _EMOJI = "\u2300-\u23ff\u25a0-\u274b\u274d-\u27bf\u2b00-\u2bff\U0001f000-\U0001faff\ufe0f\u200d\u2139"  # but not ❌
 _ZONE = r"[AaPp][Mm]|UTC|GMT|[ECMP][SD]?T|CES?T|HKT|SGT|[BIJK]ST|(?:Asia|Europe|America)/\w+"
@@ -18,12 +17,14 @@ _DATE = r"\d{4}[-/年]\d\d?[-/月]\d\d?日?"
 _NUMBERING = r"\d\d?(?:[.)] |[、）]|\ufe0f?\u20e3)|[一二三四五六七八九十]+、"
 _OPENING = re.compile(
     rf"(?:\[(?P<box>[ xX✓])\](?: |$))?[{_EMOJI}• ]*(?:{_NUMBERING})?"
+    r"(?:\[P\d\] ?)?(?:\[(?P<day>\d{4}-\d\d-\d\d)\] ?)?"
     rf"(?:(?P<stamp>[\[(（](?:{_DATE} )?{_TIMES}[\])）]|(?:{_DATE}[ T]?)?{_TIMES})[ :：|·—–-]*)?[{_EMOJI} ]*",
     re.ASCII,
 )
 _CLOSING_MARKS = re.compile(rf"(?<![{_EMOJI} ])[{_EMOJI} ]+$")
 _LABELLED = re.compile(r"((?:[^:：,，。;；]|(?<=\d):(?=\d)){1,48}+)(?:：|: |:$) ?(.*)")
 _WHEN = re.compile(rf"{_DATE}|{_TIMES}(?=\W*$)|\b[A-Z][a-z]{{2,8}} \d\d?(?:st|nd|rd|th)?,? 20\d\d", re.ASCII)
+_QUOTATION = re.compile(r'["“「][^"“”「」]+["”」]')
 _MAX_LABEL = 80
 _UNLABELLED = Label(None, names_topic=True)
 
@@ -46,14 +47,17 @@ class Entry:
         self.form = form
         self.is_heading = form is Form.title or form is Form.heading
         self.children: list[Entry] = []
-        self.cues = read_cues(marked)
         self.box: bool | None = opening["box"] != " " if opening["box"] else None
         self.stamp: str = opening["stamp"] or ""
+        self.day: str = opening["day"] or ""
         self.text = marked[opening.end() :]
         if not self.text[-1:].isalnum():
             self.text = _CLOSING_MARKS.sub("", self.text)
         labelled = _LABELLED.fullmatch(self.text) if ":" in self.text or "：" in self.text else None
         self.name, self.body = (labelled[1], labelled[2]) if labelled else ("", self.text)
+        # Someone's words, or an example: what they say happened is not the agent's own report.
+        self.is_quotation = _QUOTATION.fullmatch(self.body) is not None
+        self.cues = read_cues(marked.replace(self.body, "") if self.is_quotation else marked)
 
     @property
     def is_title(self) -> bool:
@@ -82,7 +86,7 @@ class Entry:
     def title(self) -> str:
         """Its text without the date and time."""
         # Masked first, because part of a token can look like a time.
-        timeless = ASIDE.sub(lambda aside: "" if _WHEN.search(aside[0]) else aside[0], masked(self.text))
+        timeless = ASIDE.sub(lambda aside: "" if _WHEN.search(aside[0]) else aside[0], concealed(self.text))
         return " ".join(_WHEN.sub("", timeless).split()).strip(":：—–-|·@, ")
 
     @property

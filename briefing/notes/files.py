@@ -64,7 +64,7 @@ def _read_note(workspace: Path, name: str) -> str:
             raise _skipped(name, "it is not a regular file; rename or remove it", "它不是普通文件，请改名或删除")
         if status.st_size > _MAX_BYTES:
             raise _skipped(name, f"it is over {_MAX_MEGABYTES} MB; split it", f"超过 {_MAX_MEGABYTES} MB，请拆分")
-        return path.read_text(encoding="utf-8-sig", errors="replace")
+        return path.read_text(encoding="utf-8-sig", errors="replace").replace("\xa0", " ").replace("\0", "")
     except OSError as error:
         raise _unreadable(name, error) from error
 

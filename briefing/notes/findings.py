@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import date, timedelta
 
 from briefing.notes.cues import Cue, final_state, is_all_quiet, is_bare_verdict, says_nothing
 from briefing.notes.entry import Entry, Form
@@ -30,14 +31,14 @@ class Finding:
     words: str  # without the topic
 
 
-def read_findings(name: str, entries: list[Entry]) -> tuple[list[Finding], bool]:
+def read_findings(name: str, day: date, entries: list[Entry]) -> tuple[list[Finding], bool]:
     """The findings in the order written, and whether the note says anywhere that there was nothing to do."""
     sections: defaultdict[Entry | None, list[Statement]] = defaultdict(list)
     says_idle = False
     for statement in statements(entries, Scope()):
         if _is_idle(statement):
             says_idle = True
-        elif _says_something(statement):
+        elif _says_something(statement) and not _is_old_news(statement, day):
             sections[statement.scope.section].append(statement)
     findings = [finding for section in sections.values() for finding in _ranked(name, section)]
     return sorted(findings, key=lambda finding: finding.statement.entry.line), says_idle
@@ -54,6 +55,14 @@ def _is_idle(statement: Statement) -> bool:
         return state not in (Cue.stuck, Cue.failed) and (not state or bool(entry.name) or Cue.calm in entry.cues)
     limit = _MAX_IDLE_BYTES // 4 if scope.role else _MAX_IDLE_BYTES
     return is_all_quiet(entry.cues) and not entry.children and len(entry.text.encode()) <= limit
+
+
+def _is_old_news(statement: Statement, day: date) -> bool:
+    """Some agents copy a dated memory list into every note. What is still open in it is no recap."""
+    entry, scope = statement.entry, statement.scope
+    if not entry.day or entry.day >= str(day - timedelta(1)):
+        return False
+    return not (scope.role in (Role.todo, Role.blocker) or entry.box is False or final_state(entry.cues) is Cue.stuck)
 
 
 def _says_something(statement: Statement) -> bool:
@@ -86,17 +95,23 @@ def _ranked(name: str, section: list[Statement]) -> Iterator[Finding]:
         kind = kind_of(entry, scope.role, scope.settled)
         if kind is Kind.problem and told[kind] and _only_elaborates(entry):
             continue
+        if kind is Kind.done and not topic and entry.name and _is_verdict(entry):
+            continue  # "Status: done" as a note's footer
         # What was done and what was merely noted compete for the lead of a topic.
         rivals = Kind.done if kind is Kind.note and topic else kind
         rank = told[rivals]
         if topic and rivals is Kind.done:
             if rank and _is_spare(statement, kind, rank):
                 continue
-            kind = Kind.done if finished and not rank else kind
-        told[rivals] += 1
+            is_own_trouble = entry.is_heading and scope.role in PROBLEM_ROLES
+            kind = Kind.done if finished and not (rank or is_own_trouble) else kind
         words = own_words(entry)
+        weight = _weight(kind, scope, rank, words)
+        if not told and _is_summary(scope, words):
+            weight = max(weight, _SUMMARY_WEIGHT)
+        told[rivals] += 1
         text = item_text(entry, words, scope.topic, kind)
-        yield Finding(Item(kind, text, f"{name}:{entry.line}", _weight(kind, scope, rank, words)), statement, words)
+        yield Finding(Item(kind, text, f"{name}:{entry.line}", weight), statement, words)
 
 
 def _is_finished(topic: Entry, section: list[Statement]) -> bool:
@@ -138,13 +153,15 @@ def _sums_up(entry: Entry) -> bool:
     return entry.label.role is Role.outcome and not entry.has_own_name
 
 
+def _is_summary(scope: Scope, words: str) -> bool:
+    return scope.section is not None and _sums_up(scope.section) and word_count(words) > 2 * _MIN_SENTENCE_WORDS
+
+
 def _weight(kind: Kind, scope: Scope, rank: int, words: str) -> float:
     """Every topic's first line outranks any topic's second, and a long list does not crowd out the other kinds."""
     weight = _WEIGHTS[kind] + (8 if scope.role else 0) + (4 if scope.role is Role.blocker else 0)
     if kind is Kind.problem:
         return weight - min(rank, 5)
-    if not rank and scope.section and _sums_up(scope.section) and word_count(words) > 2 * _MIN_SENTENCE_WORDS:
-        return max(weight, _SUMMARY_WEIGHT)
     follows = 16 if rank and scope.topic else 0
     fragment = 6 if len(words.encode()) < 20 and not scope.topic else 0
     return weight - follows - fragment - min(rank, 10) * 2

@@ -1,5 +1,7 @@
 """Decides an entry's kind from its role, its own words, and what was written after it."""
 
+import re
+
 from briefing.notes.cues import Cue, final_state
 from briefing.notes.entry import Entry, Form
 from briefing.notes.labels import Role
@@ -27,12 +29,21 @@ _OPEN = (Cue.stuck, Cue.failed, Cue.pending)
 _FINISHED = frozenset((Cue.done, Cue.succeeded, Cue.fixed, Cue.tick))
 # A longer passage that mentions a failure is telling a story, not raising an alarm.
 _MAX_ALARM_BYTES = 200
+_REMEDY = re.compile(
+    r"方案|改[进進]|[优優]化|[调調]整|措施|\b(?:improvements?|new approach|changes made)\b", re.IGNORECASE
+)
 
 
 def kind_of(entry: Entry, role: Role | None, settled: bool) -> Kind:
     """`role` is the entry's own or the one it inherits; `settled`, whether a fix was written after it."""
     if entry.box:
         return Kind.done
+    kind = _kind_told(entry, role, settled)
+    is_failed_attempt = "❌" in entry.text and not {Cue.tick, Cue.fixed, Cue.succeeded} & {*entry.cues}
+    return Kind.note if kind is Kind.done and (is_failed_attempt or entry.is_quotation) else kind
+
+
+def _kind_told(entry: Entry, role: Role | None, settled: bool) -> Kind:
     named = KIND_OF_ROLE.get(role)
     state = final_state(entry.cues)
     if named is Kind.problem:
@@ -93,7 +104,8 @@ def settled_after(entries: list[Entry], one_story: bool) -> list[bool]:
 def _verdict(entry: Entry, one_story: bool) -> bool | None:
     """True if the entry reports a fix, False if it says there is none yet."""
     role = entry.label.role
-    if role is Role.fix and (one_story or not entry.is_heading or not entry.has_own_name):
+    remedies = one_story and entry.is_heading and role in (None, Role.detail) and _REMEDY.search(entry.text)
+    if remedies or (role is Role.fix and (one_story or not entry.is_heading or not entry.has_own_name)):
         return final_state(entry.cues) not in (Cue.stuck, Cue.pending)
     if entry.form is Form.row or (entry.is_heading and not one_story):
         return None

@@ -70,11 +70,11 @@ _WORDS = Lexicon(
             r"""root_cause causes? reasons? rationale why background noticed context details? steps symptoms? impact
             method approach process commands? usage examples? stats statistics metrics deadline due_date""",
             """根因 根本原因 原因 理由 背景 现象 症状 影响 详情 细节 步骤 过程 流程 方式 命令 用法 示例 意义 依据 统计
-            截止(?:日期|时间)""",
+            截止(?:日期|时间) 原话""",
         ),
         Role.trouble: (
             r"""(?<!github_)issues?(?!_#?\d\d) problems? bugs? errors?(?!_handling|_log|_rate|_count) failures? failed
-            incidents? risks?(?!_manage|_level|_score) concerns? (?:did_?n[o']t_work|went_wrong)""",
+            risks?(?!_manage|_level|_score) concerns? (?:did_?n[o']t_work|went_wrong)""",
             """问题(?!背景) 失败 错误(?!处理|日志) 报错 异常(?!处理|检测) 故障 风险(?!提示|管理|控制|等级|偏好|评估)
             告警""",
         ),
@@ -86,8 +86,8 @@ _WORDS = Lexicon(
             r"""time(?:stamp)? date duration ids? urls? links? paths? files? locations? sources? commits? repo tags?
             references? author generated(?:_at|_by|_on)? last_updated logged_at mood weather credentials channel
             ^(?:from|to|user)$""",
-            """时间 日期 耗时 链接 网址 地址 路径 位置 文件 档案 来源 仓库 标签 参考 作者 记录[人者] 最后更新 生成于
-            更新于 心情 天气 凭[证据]""",
+            """时间(?!线) 日期 耗时 链接 网址 地址 路径 位置 文件 档案 来源 仓库 标签 参考 作者 记录[人者] 最后更新
+            生成于 更新于 心情 天气 凭[证据]""",
         ),
         Role.filler: (
             r"""today(?:'s)? daily day key main major important critical current(?:ly)? new other misc general notes?
@@ -101,7 +101,7 @@ _WORDS = Lexicon(
             """今[日天晚] 每日 本日 当[日天前] 关键 主要 重要 核心 其[他它] 备注 笔记 日[志记报] 记[录忆] 事[项件情]
             任务 工作 内容 会话 对话 概[览述] 要点 重点 更新 回顾 情况 清单 列表 [高中低]优先?级? 优先级 紧急 [短中长]期
             [上中下]午 早[上间晨] 晚[上间] 凌晨 深夜 (?:周|星期)[一二三四五六日天] 发现 遇到 存在 主题 检查 系统 技术
-            最终 [的了已与和及新第个年月日仍]""",
+            最终 思考 时间线 [的了已与和及新第个年月日仍]""",
         ),
     }
 )

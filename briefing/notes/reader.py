@@ -26,7 +26,7 @@ def read_day(notebook: Notebook, day: date) -> Day:
         part = readable_part(note)
         if len(part) < len(note):
             skipped.append(_cut_short(name, part.count("\n") + 1))
-        found, idle = read_findings(name, outline(part))
+        found, idle = read_findings(name, day, outline(part))
         findings += found
         conversations += chats
         says_idle |= idle

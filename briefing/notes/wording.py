@@ -41,8 +41,8 @@ def _adds_to_parent(detail: Entry) -> bool:
 
 
 def item_text(entry: Entry, words: str, topic: Entry | None, kind: Kind) -> str:
-    if kind is Kind.todo and entry.stamp:
-        words = f"{entry.stamp} {words}"  # when it is due
+    if kind is Kind.todo and (when := entry.stamp or entry.day):
+        words = f"{when} {words}"  # when it is due
     is_maxim = kind in (Kind.lesson, Kind.decision) and len(words.encode()) >= _MAXIM_BYTES
     if topic and not is_maxim:
         words = _joined(_short_title(topic), words)

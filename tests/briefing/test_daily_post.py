@@ -63,3 +63,18 @@ def test_a_topic_can_subscribe_and_a_configured_chat_can_leave(house, titles):
     house.say("简报 关闭", group=True, addressed=True)
     assert titles(8, 6) == []
     assert len(house.mail(topic)) == 1
+
+
+def test_the_next_briefing_named_is_one_that_will_be_posted(house, titles):
+    titles(7, 10)
+    assert len(titles(8, 6)) == 1
+    house.configure(briefing={"to": [str(GROUP)], "schedule": "0 6,18 * * *"})
+    assert "Next briefing: 2026-04-09 06:00" in house.status()
+    assert "2026-04-09 06:00" in house.say("/brief here", group=True)
+    assert "2026-04-08 18:00" in house.say("/brief here")
+
+
+def test_an_archive_that_cannot_be_written_does_not_stop_the_briefing(house, titles):
+    (house.home.path / "briefings").write_text("in the way")
+    titles(7, 10)
+    assert len(titles(8, 6)) == 1

@@ -137,3 +137,40 @@ def test_rules_that_have_not_arrived_are_raised(house):
     house.path("pm", "AGENTS.md").chmod(0o444)
     house.say("/remember be brief")
     assert section(house)[0].startswith("N1 pm: rules not delivered: AGENTS.md is not writable")
+
+
+def test_dismissed_items_stay_out_of_the_agents_lines_while_their_counters_move(house):
+    for day in (6, 7):
+        blocked = f"## Blocked\n- The portal rejects our login (day {day})\n- 证书已过期 {day} 天\n"
+        note(house, "pm", day, blocked + "## Done\n- Sent the quote\n")
+    assert len(section(house)) == 2
+    assert "no item N9" in house.say("/dismiss N1 N9")
+    assert len(section(house)) == 2
+    assert "N1, N2 will not be raised again" in house.say("不再提醒 N1、N2")
+    house.wait(days=1)
+    assert (section(house), section(house, "pm")) == ([], ["✓ Sent the quote"])
+    assert "portal" in house.say("/brief pm")
+    assert "N1 will not be raised before 2026-04-11" in house.say("/snooze 1 for 3 days")
+
+
+def test_looking_at_a_day_to_come_raises_no_silence_and_undoes_no_dismissal(house):
+    note(house, "pm", 6, "## Done\n- Sent the quote\n")
+    house.path("pm", "AGENTS.md").chmod(0o444)
+    house.say("/remember be brief")
+    house.press(house.reply_to("/brief"), "Dismiss N1")
+    assert section(house, said="/brief 2027-01-01") == section(house) == []
+
+
+def test_a_failed_job_can_be_dismissed_on_a_day_without_notes(house, openclaw):
+    openclaw.serve([entry("ops", "scan", at(6, 1), error="boom")])
+    house.app.desk.editor.for_posting("test", at(6, 0).date())
+    house.press(house.reply_to("/brief"), "Dismiss N1")
+    assert section(house) == []
+
+
+def test_a_group_is_not_shown_a_job_that_repeats_a_private_rule(house, openclaw):
+    house.say("/private never mention job hunting")
+    openclaw.serve([entry("pm", "weekly scan of boards that mention job hunting", at(6, 1), error="boom")])
+    assert "boards" in house.say("/brief pm")
+    for said in ("/brief", "/brief pm"):
+        assert "boards" not in house.say(said, group=True)

@@ -92,6 +92,23 @@ SHAPES = {
         "".join(f"- 0{hour}:00 Queue holds {hour} jobs\n" for hour in range(6)),
         ["note Queue holds 5 jobs"],
     ),
+    "a dated memory list": (
+        "- [P1][2026-02-10] Sent the old quote\n- [P0][2026-04-07] Sent the quote\n- [2026-03-01] Todo: sign it",
+        ["done Sent the quote", "todo 2026-03-01 sign it"],
+    ),
+    "words that only sound finished": (
+        "- Every published post is watched\n- 报道称这是决定性的一年\n\nStatus: ✅ done",
+        ["note Every published post is watched", "note 报道称这是决定性的一年"],
+    ),
+    "a failed attempt and a quotation": (
+        '## Done\n- Second upload ❌ same as before\n- "It failed again"',
+        ["note Second upload ❌ same as before", 'note "It failed again"'],
+    ),
+    "trouble appended under good news": (
+        "## 扫码枪驱动安装成功 ✅\n### 风扇问题\n- 噪音很大",
+        ["note 扫码枪驱动安装成功 · 风扇问题：噪音很大"],
+    ),
+    "pasted terminal output": ("##\xa0Done\n-\xa0\x1b[32mPrices\x1b[0m\0", ["done Prices"]),
     "text after a dreaming block": (
         "## REM Sleep\n<!-- openclaw:dreaming:rem:start -->\n- Old\n<!-- openclaw:dreaming:rem:end -->\n- Sent it",
         ["done Sent it"],
@@ -117,6 +134,7 @@ def test_each_shape_of_note_is_told_as_its_writer_meant(told, shape):
         "## 09:00 Heartbeat\n- Mail fine\n- Calendar sync failed",
         "## Login bug\n- Seen on phones\n- Cause unknown",
         "## 问题\n- 接口无法正常访问",
+        "- 导出乱码待彻底解决",
         "## 阻塞\n- 暂无测试账号",
         "## Issues\n- Scanner jams\n- Printer jam fixed",
         "## Importer\n- Problem: drops rows\n- Fix: batch them\n- Status: still failing",
@@ -145,6 +163,9 @@ def test_an_open_problem_is_raised_once_and_first(read, note):
         "## Issues\n| Issue | Fix |\n|-|-|\n| Jams | New roller |",
         "- The upload failed, and the retry succeeded",
         "- Fixed the job that failed",
+        "- 系统问题：配额用完，解决方案：换一个账号",
+        "## 海报定稿\n**问题**：\n- 字太小\n### 改进过程\n- 放大标题",
+        "### Duplicate mail incident\n- One mail went out twice",
         "- 40 passed, 0 failed",
         "- 如果发送失败就重试",
         "## Lessons\n- Login issues: clear the cookie",
@@ -166,6 +187,8 @@ def test_a_solved_or_absent_problem_raises_nothing(read, note):
         ("- 10:00 Checked mail, nothing new\n" * 24, Standing.no_work),
         ("# Daily log\nNo work today.", Standing.no_work),
         ("User: a secret\nAssistant: noted\n## Done\n- Kept it", Standing.conversation_only),
+        ("- [10:01] User: a secret\n- [10:02] Assistant: noted\n- [10:03] User: thanks", Standing.conversation_only),
+        ("### User\na secret\n### Assistant\nnoted\n### User\nthanks", Standing.conversation_only),
         ("## Conversation Summary\n\nuser: a secret", Standing.conversation_only),
     ],
 )
@@ -201,6 +224,8 @@ def test_long_prose_ends_with_a_whole_sentence(read):
     "note",
     [
         "word " * 37 + "sk-" + "Zq9" * 12,
+        "- 密码：ZqZqZq",
+        "- node_secret 已刷新：`" + "Zq9" * 12 + "`",
         "- **Password:**\n  - `Zq9Zq9Zq9`",
         "| Site | Password |\n|-|-|\n| Shop | Zq9Zq9Zq9 |",
         "## Bot 123456789:12" + "Zq9" * 11 + "\n- Greets people",
@@ -209,4 +234,4 @@ def test_long_prose_ends_with_a_whole_sentence(read):
 )
 def test_no_part_of_a_credential_survives_cutting_or_joining(told, note):
     (line,) = told(note)
-    assert "Zq9" not in line
+    assert "Zq" not in line

@@ -6,6 +6,7 @@ import pytest
 
 from relay.chat.message import Chat
 from relay.dates import day_meant
+from relay.privacy import Audience
 from tests.household import AGENTS, GROUP
 from tests.models.stub import HANG, ModelStub
 
@@ -157,3 +158,47 @@ def test_a_model_that_hangs_or_talks_nonsense_leaves_the_plain_briefing_and_sees
         assert house.say("/brief", group=True) == plain
     assert [request["model"] for request in stub.requests] == ["big", "small"]
     assert "buyer@" not in str(stub.requests)
+
+
+def test_an_agents_lines_make_room_for_what_it_learnt(house):
+    note(house, "pm", "## Done\n- Sent the quote\n- Paid the bill\n- Moved the logs\n## Lessons\n- Ask first\n")
+    assert "pm\n✓ Sent the quote\n✓ Paid the bill\n✎ Ask first  +1\n" in house.say("/brief")
+
+
+def test_a_matter_made_private_later_or_since_forgotten_stays_out_of_a_group(house):
+    note(house, "pm", "## Done\n- Sent the quote\n- Avoided any mention of job hunting\n")
+    house.app.desk.editor.for_posting("test", date(2026, 4, 6))
+    house.wait(days=3)
+    for said in ("/private never mention that I am job hunting", "/forget R1"):
+        house.say(said)
+        for asked in ("/brief 2026-04-06", "/brief 2026-04-06 pm"):
+            shown = house.say(asked, group=True)
+            assert "quote" in shown
+            assert "hunting" not in shown
+
+
+@pytest.mark.parametrize(
+    ("written", "shown"),
+    [
+        ("call 1380013…", "call [phone]…"),
+        ("call +1 415 555…", "call [phone]…"),
+        ("write to buyer@exam…", "write to [email]…"),
+        ("pay DE89 3704 0044 0532 0130 00 today", "pay [number] today"),
+        ("身份证11010519491231002X，卡 4111 1111 1111 1111", "身份证[number]，卡 [number]"),
+        ("order 5495378 on 2026-04-06, 1500…", "order 5495378 on 2026-04-06, 1500…"),
+    ],
+)
+def test_a_group_sees_no_account_number_and_no_part_of_a_contact_that_was_cut_short(written, shown):
+    assert Audience.SHARED.redacted(written) == shown
+
+
+def test_a_faithful_models_lead_and_tightened_line_are_posted_and_the_archive_keeps_the_agents_words(house):
+    wordy = "Sent the quote to Acme, after going through it once more"
+    note(house, "pm", f"## Done\n- {wordy}\n")
+    lead, line = "pm sent the quote to Acme.", "Sent the quote to Acme"
+    with ModelStub({"lead": [{"cites": [0], "text": lead}], "tightened": [{"id": 0, "text": line}]}) as stub:
+        house.configure(model={"base_url": stub.url, "name": "big"}, briefing={"to": [str(GROUP)]})
+        house.app.desk.post("test", date(2026, 4, 6))
+        (posted,) = house.mail(GROUP)
+    assert (posted.text, posted.sections[0].text) == (lead, f"✓ {line}")
+    assert wordy in (house.home.path / "briefings" / "2026-04-06.md").read_text()

@@ -1,0 +1,45 @@
+"""Who reads a briefing, and how much room they have."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import date, timedelta, tzinfo
+
+from briefing.notes.model import Item
+from relay.chat.reply import Section
+from relay.privacy import Audience
+from relay.text import Language, Text
+
+
+@dataclass(frozen=True)
+class Room:
+    needs: int
+    others: int
+    """Lines for each agent, for proposals and for corrections."""
+    width: int
+
+
+UNLIMITED = Room(10**6, 10**6, 10**6)
+
+
+@dataclass(frozen=True)
+class View:
+    language: Language
+    audience: Audience
+    today: date
+    zone: tzinfo
+    title: str = ""
+    late: bool = False
+    interactive: bool = True
+    """Whether its readers can answer; in a webhook's group they cannot."""
+    lead: str = ""
+    tightened: Mapping[Item, str] = field(default_factory=dict)
+
+    @property
+    def yesterday(self) -> date:
+        return self.today - timedelta(1)
+
+    def said(self, separator: str, texts: list[Text]) -> str:
+        return self.audience.redacted(separator.join(text[self.language] for text in texts))
+
+    def section(self, heading: Text, lines: list[Text]) -> Section | None:
+        return Section(heading[self.language], self.said("\n", lines)) if lines else None
