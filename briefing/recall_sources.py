@@ -6,6 +6,7 @@ from pathlib import Path
 
 from briefing.notes.cues import Cue, final_state, is_all_quiet, says_nothing
 from briefing.notes.entry import Entry, Form
+from briefing.notes.kinds import KIND_OF_ROLE
 from briefing.notes.labels import Role, word_count
 from briefing.notes.noise import split_off_chat, without_hidden_text
 from briefing.notes.outline import outline, readable_part
@@ -73,8 +74,7 @@ def _items(entries: Sequence[Entry], topics: tuple[str, ...], *, is_diary: bool)
     """Each line with the two nearest topics above it, so that it can be found and read alone."""
     for entry in entries:
         if is_diary and entry.label.role is Role.routine:
-            lines = (entry, *entry.descendants())
-            yield from (Item(one.text, one.line) for one in lines if final_state(one.cues) in (Cue.failed, Cue.stuck))
+            yield from _beyond_routine(entry)
             continue
         if _says_something(entry) and not (is_diary and _is_idle(entry)):
             for passage in _passages(entry.text):
@@ -82,6 +82,18 @@ def _items(entries: Sequence[Entry], topics: tuple[str, ...], *, is_diary: bool)
         if entry.children:
             inner = (*topics[-1:], shortened(entry.title, _MAX_TOPIC)) if _is_topic(entry) else topics
             yield from _items(entry.children, inner, is_diary=is_diary)
+
+
+def _beyond_routine(entry: Entry) -> Iterator[Item]:
+    """Of a heartbeat: what it did or found wrong, and the sections that were appended under it."""
+    state = final_state(entry.cues)
+    if state in (Cue.failed, Cue.stuck) or (state and not (entry.name or entry.is_title or _is_idle(entry))):
+        yield from (Item(passage, entry.line) for passage in _passages(entry.text))
+    for child in entry.children:
+        if child.label.role in KIND_OF_ROLE or (child.stamp and child.children):
+            yield from _items([child], (), is_diary=True)
+        else:
+            yield from _beyond_routine(child)
 
 
 def _says_something(entry: Entry) -> bool:

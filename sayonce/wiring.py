@@ -11,7 +11,9 @@ from sqlalchemy.exc import ArgumentError
 from tzlocal import get_localzone
 
 from briefing.desk import Desk
+from briefing.discretion import PrivateMatters
 from briefing.options import BriefingOptions, Target
+from briefing.recall_sources import usual_sources
 from relay.bus import Bus
 from relay.chat.message import OPENCLAW, Chat
 from relay.clock import Clock, system_clock
@@ -20,6 +22,8 @@ from relay.model import Endpoint, Model
 from relay.openclaw.installation import OpenClaw
 from relay.options import DEFAULT_BUDGETS, AgentOptions, Options, RecallOptions
 from relay.parts import Relay
+from relay.recall.feature import recall_feature
+from relay.recall.recall import Recall
 from relay.secrets import never_repeat
 from relay.store.database import Database
 from relay.text import Text, UsageProblem
@@ -38,6 +42,7 @@ class App:
     bus: Bus
     desk: Desk
     caretaker: Caretaker
+    recall: Recall
 
 
 @contextmanager
@@ -45,16 +50,20 @@ def opened(home: Home, settings: Settings, clock: Clock = system_clock) -> Itera
     never_repeat(settings.secrets())
     openclaw_home = settings.openclaw.home and home.resolve(settings.openclaw.home)
     openclaw = OpenClaw(openclaw_home, settings.openclaw.gateway_url or None)
-    with closing(Relay(_database(home, settings), _options(home, settings), openclaw, clock)) as relay:
+    with (
+        closing(Relay(_database(home, settings), _options(home, settings), openclaw, clock)) as relay,
+        closing(Recall(relay, usual_sources(home.path / "briefings"), PrivateMatters)) as recall,
+    ):
         desk = Desk(relay, _briefing(settings.briefing))
         caretaker = Caretaker(relay, upkeep_options(home, settings, _model))
         yield App(
             home,
             settings,
             relay,
-            Bus(relay, [desk.feature, learnings_feature(relay), caretaker.feature]),
+            Bus(relay, [desk.feature, learnings_feature(relay), caretaker.feature, recall_feature(relay, recall)]),
             desk,
             caretaker,
+            recall,
         )
 
 

@@ -1,0 +1,1 @@
+"""Search across rules and what every agent has written, and the notes chosen for an agent's turn."""

@@ -1,0 +1,192 @@
+"""Recall as the rest of sayonce sees it."""
+
+import datetime
+import logging
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice
+from typing import TYPE_CHECKING, Protocol
+
+from sqlalchemy import Connection
+
+from relay.parts import Relay
+from relay.recall.access import RecallAudience
+from relay.recall.index import Index, IndexDiscarded, IndexUnavailable
+from relay.recall.keeper import Keeper
+from relay.recall.matching import Match, Row, Search
+from relay.recall.shelves import BRIEFING, MEMORY, RULE, FolderShelf, RuleShelf, Shelf, Source
+from relay.recall.turn import MOST_NOTES, Turn, TurnNote, framed, is_relevant, words_said
+from relay.rules.book import RuleBook
+from relay.secrets import masked
+from relay.text import Problem
+
+if TYPE_CHECKING:
+    from relay.recall.meanings import Meanings
+
+# In seconds.
+_INDEXING_A_CHORE, _INDEXING_BEFORE_A_SEARCH, _EMBEDDING_ON_CATCHING_UP = 0.25, 1.0, 5.0
+_SEARCH_PATIENCE, _TURN_PATIENCE = 3.0, 0.15
+_LONGEST_QUERY = 2_000
+
+log = logging.getLogger(__name__)
+
+
+class Discretion(Protocol):
+    def told_in(self, text: str) -> bool:
+        """Whether it repeats something private."""
+
+
+@dataclass(frozen=True)
+class Hit:
+    text: str
+    agent: str
+    """Empty for what is no one agent's."""
+    date: datetime.date
+    source: str
+    """`memory/2026-04-07.md:12`, or `R12`."""
+    kind: str
+
+    def as_json(self) -> dict[str, str]:
+        return vars(self) | {"date": str(self.date)}
+
+
+class Recall:
+    def __init__(
+        self, relay: Relay, sources: Sequence[Source], discretion: Callable[[Connection, datetime.datetime], Discretion]
+    ) -> None:
+        self._relay, self._discretion = relay, discretion
+        self._index = Index(relay.options.home / "recall.db")
+        self._keeper = Keeper(relay, self._index, sources)
+        self._turns: list[str] = []
+        self._meanings: Meanings | None = None
+        self.trouble: Problem | None = None
+        self.is_current = False
+
+    def search(self, query: str, audience: RecallAudience, *, limit: int = 10) -> list[Hit]:
+        """Blocks, so call it off the event loop and outside any transaction."""
+        with suppress(IndexDiscarded):
+            return self._search(query, audience, limit)
+        return self._search(query, audience, limit)
+
+    def for_turn(self, agent_id: str, prompt: str, audience: RecallAudience) -> Turn:
+        """Reads the index as it stands, and has nothing to say when it cannot."""
+        options = self._relay.options.recall
+        if not options.automatic or audience is RecallAudience.CLOSED or not self._shares(agent_id):
+            return Turn()
+        shelves = {
+            key: shelf
+            for key, shelf in self._keeper.shelves.items()
+            if isinstance(shelf, FolderShelf) and self._is_given_to(agent_id, shelf)
+        }
+        self._turns.append(agent_id)
+        try:
+            matches = self._matches(words_said(_usable(prompt)), list(shelves), MOST_NOTES, for_turn=True)
+            rows = {match.row.digest: match.row for match in matches if is_relevant(match)}.values()
+            notes = (_note(row, shelves[row.shelf], audience) for row in self._fit_for(audience, list(rows)))
+            return framed(islice(notes, 2 * MOST_NOTES), options.budget)
+        except Problem as problem:
+            log.warning("%s", problem)
+            return Turn()
+        finally:
+            self._turns.pop()
+
+    def keep_up(self) -> None:
+        """The chore. It gives way to a turn, which is in a hurry and needs the same interpreter."""
+        in_time = _for(_INDEXING_A_CHORE)
+        self._update(lambda: in_time() and not self._turns, patrol=True)
+        self._embed(0.0)
+
+    def catch_up(self) -> None:
+        """Read every change, however long it takes."""
+        self._keeper.doubt_everything()
+        self._update(lambda: True)
+        self._embed(_EMBEDDING_ON_CATCHING_UP)
+
+    def close(self) -> None:
+        if self._meanings:
+            self._meanings.close()
+
+    def _update(self, may_go_on: Callable[[], bool], *, patrol: bool = False) -> None:
+        try:
+            self.is_current, self.trouble = self._keeper.update(may_go_on, patrol=patrol), None
+        except IndexUnavailable as problem:
+            self.is_current, self.trouble = False, problem
+
+    def _embed(self, patience: float) -> None:
+        if (endpoint := self._relay.options.recall.embeddings) and self.is_current:
+            from relay.recall.meanings import Meanings  # With it comes numpy, which most installations never need.
+
+            self._meanings = self._meanings or Meanings(self._index, endpoint)
+            self._meanings.keep_up(patience)
+
+    def _search(self, query: str, audience: RecallAudience, limit: int) -> list[Hit]:
+        in_time = _for(_INDEXING_BEFORE_A_SEARCH)
+        self._update(in_time)
+        shelves = {key: shelf for key, shelf in self._keeper.shelves.items() if self._may_see(audience, shelf)}
+        rows = [match.row for match in self._matches(_usable(query), list(shelves), limit, for_turn=False)]
+        hits = (self._hit(row, shelves[row.shelf], audience) for row in self._fit_for(audience, rows))
+        return list(islice(filter(None, hits), max(limit, 0)))
+
+    def _matches(self, query: str, shelves: list[int], wanted: int, *, for_turn: bool) -> list[Match]:
+        patience = _TURN_PATIENCE if for_turn else _SEARCH_PATIENCE
+        meanings = self._meanings if any(map(str.isalnum, query)) else None
+        wait_for_meaning = meanings.ask(query, patience) if meanings else dict
+        with self._index.opened(patience=patience) as db:
+            search = Search(db, query, shelves, literally=not for_turn)
+            rows, closeness = search.by_words(wanted), wait_for_meaning()
+            return search.ranked(rows + search.by_digest(list(closeness)), closeness)
+
+    def _may_see(self, audience: RecallAudience, shelf: Shelf) -> bool:
+        if audience is RecallAudience.OWNER:
+            return True
+        if isinstance(shelf, RuleShelf):
+            return not shelf.private
+        # A briefing quotes every agent.
+        writers = self._relay.options.agents if shelf.kind == BRIEFING else shelf.agents
+        return audience is RecallAudience.OPEN and all(map(self._shares, writers))
+
+    def _is_given_to(self, agent_id: str, shelf: FolderShelf) -> bool:
+        has_it = shelf.kind == MEMORY and agent_id in shelf.agents
+        return shelf.kind != BRIEFING and not has_it and all(map(self._shares, shelf.agents))
+
+    def _shares(self, agent_id: str) -> bool:
+        configured = self._relay.options.agents.get(agent_id)
+        return configured is None or configured.shares
+
+    def _fit_for(self, audience: RecallAudience, rows: list[Row]) -> Iterator[Row]:
+        if not rows or audience is not RecallAudience.OPEN:
+            return iter(rows)
+        with self._relay.database.read() as db:
+            private = self._discretion(db, self._relay.now())
+        return (row for row in rows if not private.told_in(row.text))
+
+    def _hit(self, row: Row, shelf: Shelf, audience: RecallAudience) -> Hit | None:
+        if isinstance(shelf, FolderShelf):
+            day, source = datetime.date.fromisoformat(row.day), audience.redacted(f"{row.path}:{row.line}")
+            return Hit(audience.redacted(row.text), ", ".join(shelf.agents), day, source, shelf.kind)
+        with self._relay.database.read() as db:  # The index may lag, and a forgotten rule must not.
+            book = RuleBook(db)
+            rule = book.get(int(row.path))
+            if not (rule and rule.active and rule.private == shelf.private):
+                return None
+            day = book.history.first_origin(rule.number).said_at.astimezone(self._relay.options.timezone).date()
+        return Hit(audience.redacted(rule.text), ", ".join(rule.scope), day, rule.id, RULE)
+
+
+def _note(row: Row, shelf: FolderShelf, audience: RecallAudience) -> TurnNote:
+    line = f"- [{', '.join(shelf.agents) or shelf.kind}, {row.day}] {row.text}"
+    return TurnNote(audience.redacted(line), str(shelf.workspace), row.path)
+
+
+def _usable(query: str) -> str:
+    """A long prompt says what it wants at its start or its end."""
+    if len(query) > _LONGEST_QUERY:
+        query = f"{query[: _LONGEST_QUERY // 2]}\n{query[-_LONGEST_QUERY // 2 :]}"
+    return masked(query.encode(errors="replace").decode())
+
+
+def _for(seconds: float) -> Callable[[], bool]:
+    deadline = time.monotonic() + seconds
+    return lambda: time.monotonic() < deadline
