@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 
@@ -10,6 +11,7 @@ from discord.gateway import DiscordWebSocket
 from yarl import URL
 
 from bots.discord import outbound
+from bots.discord.checkup import NO_INTERACTIONS, NO_MESSAGE_CONTENT, flaws
 from bots.discord.delivery import send_plain, try_card
 from bots.discord.errors import as_problems
 from bots.discord.gateway import Gateway
@@ -18,7 +20,8 @@ from bots.discord.intake import Intake
 from bots.discord.menu import application_commands
 from bots.discord.rest import Rest
 from bots.fallback import PlainFallback
-from relay.chat.adapter import Inbox, Outgoing, TryAgain
+from relay.chat.adapter import Flaw, Inbox, Outgoing, TryAgain
+from relay.chat.message import Chat
 from relay.chat.reply import Reply
 from relay.text import Problem, Text
 
@@ -27,16 +30,6 @@ logging.getLogger("discord.gateway").setLevel(logging.INFO)
 logging.getLogger("discord.http").setLevel(logging.INFO)
 
 DISCORD_GATEWAY = "wss://gateway.discord.gg/"
-NO_MESSAGE_CONTENT = Text(
-    "In servers the bot hears only its menus, buttons and mentions. To let it read plain messages, "
-    "turn on Message Content Intent in the Developer Portal under Bot, then restart sayonce.",
-    "在服务器里，机器人只能收到菜单命令、按钮和 @ 它的消息。要让它读到普通消息，"
-    "请在开发者后台的 Bot 页面开启 Message Content Intent，然后重启 sayonce。",
-)
-NO_INTERACTIONS = Text(
-    "Slash commands and buttons go to another address. Clear Interactions Endpoint URL in the Developer Portal.",
-    "斜杠命令和按钮被发往了别的地址。请在开发者后台清空 Interactions Endpoint URL。",
-)
 NO_MENU = Text(
     "The slash commands could not be registered; typed commands still work. Restart sayonce to try again.",
     "斜杠命令注册失败，直接输入命令仍然可用。重启 sayonce 即可重试。",
@@ -59,6 +52,9 @@ class DiscordAdapter:
     async def check(self) -> str:
         with as_problems():
             return str((await self._rest.request("GET", "/users/@me"))["username"])
+
+    async def examine(self, chats: Sequence[Chat]) -> list[Flaw]:
+        return await flaws(self._rest, chats)
 
     async def listen(self, inbox: Inbox) -> None:
         try:

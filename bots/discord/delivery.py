@@ -45,7 +45,7 @@ async def _post(rest: Rest, outgoing: Outgoing, body: Body) -> None:
             await rest.request("POST", path, body, webhook_id=application, webhook_token=token)
             return
     path = "/channels/{channel_id}/messages"
-    channel = await _channel_id(rest, outgoing.chat)
+    channel = await channel_of(rest, outgoing.chat)
     body = body | {"nonce": outgoing.key, "enforce_nonce": True}
     if kind == "message":
         with _falling_back_on(TARGET_REFUSED):
@@ -55,7 +55,7 @@ async def _post(rest: Rest, outgoing: Outgoing, body: Body) -> None:
     await rest.request("POST", path, body, channel_id=channel)
 
 
-async def _channel_id(rest: Rest, chat: Chat) -> str:
+async def channel_of(rest: Rest, chat: Chat) -> str:
     snowflake = chat.user_id or chat.topic or chat.id  # A thread is a channel of its own.
     if not snowflake.isdecimal():
         raise Undeliverable(UNKNOWN_CHANNEL)

@@ -3,13 +3,16 @@
 import asyncio
 import time
 from collections import deque
+from collections.abc import Sequence
 from functools import partial
 
 from bots.feishu import outbound
 from bots.feishu.api import Api, Bot
+from bots.feishu.checkup import flaws
 from bots.feishu.errors import BAD_CARD, BAD_PARAMETER, BAD_REPLY_TARGET, CONNECTION_LOST, Refusal
 from bots.feishu.inbound import PLATFORM, Reader
-from relay.chat.adapter import Inbox, Misconfigured, Outgoing, TryAgain, Undeliverable
+from relay.chat.adapter import Flaw, Inbox, Misconfigured, Outgoing, TryAgain, Undeliverable
+from relay.chat.message import Chat
 from relay.chat.reply import Reply
 
 FLAPPING_SECONDS = 60
@@ -25,6 +28,10 @@ class FeishuAdapter:
 
     async def check(self) -> str:
         return (await self._sign_in()).name
+
+    async def examine(self, chats: Sequence[Chat]) -> list[Flaw]:
+        await self._sign_in()
+        return await flaws(self._api, chats)
 
     async def listen(self, inbox: Inbox) -> None:
         reader = Reader(self._api, self._bot or await self._sign_in(), self._sent)

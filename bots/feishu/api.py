@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any
 
 import lark_oapi as lark
+from lark_oapi.api.application.v6 import ListScopeRequest
 from lark_oapi.api.im import v1 as im
 
 from bots.feishu import sdk
@@ -16,6 +17,8 @@ from relay.chat.adapter import Misconfigured
 from relay.chat.message import Chat
 
 Json = dict[str, Any]
+
+_GRANTED = 1
 
 
 @dataclass(frozen=True)
@@ -69,6 +72,16 @@ class Api:
     async def is_private(self, chat_id: str) -> bool:
         answer = await self._call(self._client.im.v1.chat.get, im.GetChatRequest.builder().chat_id(chat_id))
         return bool(answer["data"]["chat_mode"] == "p2p")
+
+    async def is_member(self, chat_id: str) -> bool:
+        request = im.IsInChatChatMembersRequest.builder().chat_id(chat_id)
+        return bool((await self._call(self._client.im.v1.chat_members.is_in_chat, request))["data"]["is_in_chat"])
+
+    async def scopes(self) -> set[str]:
+        """Those that the app holds in its own right, and not on a user's behalf."""
+        answer = await self._call(self._client.application.v6.scope.list, ListScopeRequest.builder())
+        granted = (scope for scope in answer["data"].get("scopes") or () if scope.get("grant_status") == _GRANTED)
+        return {scope["scope_name"] for scope in granted if scope.get("scope_type") != "user"}
 
     @cached_property
     def _client(self) -> Any:

@@ -7,6 +7,7 @@ from relay.text import Problem, Text, shortened
 
 STALE_TOKEN = 99991663
 BAD_PARAMETER = 230001
+NO_SUCH_CHAT = {230034, 232006, 232009}
 BAD_CARD = {BAD_PARAMETER, 230025, 230099}
 # Recalled, topic gone, hidden from the bot, of a type that takes no reply, threads switched off, deleted.
 BAD_REPLY_TARGET = {230011, 230019, 230050, 230054, 230071, 231003}
@@ -50,7 +51,7 @@ _REVIEW = Text(
     "Feishu's content review blocked the message. A phone number or e-mail address in it can be the cause.",
     "消息未通过飞书内容审核，可能是因为含有手机号或邮箱地址。",
 )
-_NOT_A_MEMBER = Text("The bot is not in that Feishu chat. Add it again.", "机器人不在该飞书会话中，请重新添加。")
+NOT_A_MEMBER = Text("The bot is not in that Feishu chat. Add it again.", "机器人不在该飞书会话中，请重新添加。")
 _OUT_OF_RANGE = Text(
     "The Feishu app is not available to that user. Widen its availability and publish a new version.",
     "该用户不在飞书应用的可用范围内。请扩大可用范围并发布新版本。",
@@ -66,8 +67,8 @@ _MEANINGS: tuple[tuple[set[int], type[Problem], Text], ...] = (
     ({99991403}, Misconfigured, _NO_QUOTA),
     ({230027, 99991672}, Misconfigured, _NO_SCOPE),
     ({11205, 230006}, Misconfigured, BOT_OFF),
-    ({230002}, Undeliverable, _NOT_A_MEMBER),
-    ({230034, 232009}, Undeliverable, _NO_CHAT),
+    ({230002}, Undeliverable, NOT_A_MEMBER),
+    (NO_SUCH_CHAT, Undeliverable, _NO_CHAT),
     ({230013}, Undeliverable, _OUT_OF_RANGE),
     ({230018, 230035}, Undeliverable, _MUTED),
     ({230053}, Undeliverable, _STOPPED),

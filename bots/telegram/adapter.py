@@ -2,6 +2,7 @@
 
 import logging
 import re
+from collections.abc import Sequence
 from typing import Any
 
 from telegram import Bot, BotCommand, Update, User
@@ -10,12 +11,13 @@ from telegram.error import BadRequest
 from telegram.request import HTTPXRequest
 
 from bots.telegram import outbound
+from bots.telegram.checkup import PRIVACY_MODE, flaws
 from bots.telegram.errors import BAD_PROXY, BAD_TOKEN, NOT_STORED, silence_token_logging, translated_errors
 from bots.telegram.inbound import PLATFORM, message_in
-from relay.chat.adapter import Inbox, Misconfigured, Outgoing, TryAgain
+from relay.chat.adapter import Flaw, Inbox, Misconfigured, Outgoing, TryAgain
 from relay.chat.message import Chat
 from relay.chat.reply import Reply
-from relay.text import Problem, Text, shortened
+from relay.text import Problem, shortened
 
 log = logging.getLogger(__name__)
 
@@ -23,13 +25,6 @@ _POLL_SECONDS = 25
 # Generous, because a send that times out may have gone through, and its retry is then a duplicate.
 _TIMEOUT_SECONDS = 20
 _UPDATE_KINDS = (Update.MESSAGE, Update.EDITED_MESSAGE, Update.CALLBACK_QUERY)
-_PRIVACY_MODE = Text(
-    "Privacy mode is on: in groups the bot hears only replies to it and commands that carry its name, not "
-    "“remember: …”. Make it a group admin, or turn the mode off with /setprivacy in @BotFather and add it to the "
-    "group again.",
-    "隐私模式已开启：机器人在群里只能收到对它的回复和带它名字的命令，收不到“记住：…”。"
-    "请把它设为群管理员，或在 @BotFather 用 /setprivacy 关闭该模式后重新拉它入群。",
-)
 
 
 class TelegramAdapter:
@@ -45,11 +40,14 @@ class TelegramAdapter:
     async def check(self) -> str:
         return (await self._identity()).name
 
+    async def examine(self, chats: Sequence[Chat]) -> list[Flaw]:
+        return await flaws(self._bot, await self._identity(), chats)
+
     async def listen(self, inbox: Inbox) -> None:
         me = await self._identity()
         await self._publish_menu(inbox)
         updates = await self._poll(offset=None, wait=0)
-        await inbox.connected(_PRIVACY_MODE if me.can_read_all_group_messages is False else None)
+        await inbox.connected(PRIVACY_MODE if me.can_read_all_group_messages is False else None)
         try:
             while True:
                 for update in updates:

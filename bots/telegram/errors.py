@@ -35,7 +35,7 @@ _SECOND_POLLER = Text(
     "另一个程序正在接收这个 Telegram 机器人的消息，可能是 OpenClaw 或另一个 `sayonce serve`。"
     "请停掉它，或在 @BotFather 为 sayonce 单独创建一个机器人。",
 )
-_WEBHOOK = Text(
+WEBHOOK = Text(
     "This Telegram bot's messages go to another program's webhook. Give sayonce its own bot from @BotFather.",
     "这个 Telegram 机器人的消息正发往另一个程序的 webhook。请在 @BotFather 为 sayonce 单独创建一个机器人。",
 )
@@ -67,7 +67,7 @@ def _translate(error: TelegramError, detail: str, sending: bool) -> Exception:
         case InvalidToken():
             return Misconfigured(BAD_TOKEN)
         case Conflict():
-            return Misconfigured(_WEBHOOK if "webhook" in detail.lower() else _SECOND_POLLER)
+            return Misconfigured(WEBHOOK if "webhook" in detail.lower() else _SECOND_POLLER)
         case ChatMigrated():
             return ChatMoved(str(error.new_chat_id))
         case RetryAfter(retry_after=wait):

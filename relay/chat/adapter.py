@@ -91,3 +91,23 @@ class Adapter(Sender, Protocol):
 
     async def listen(self, inbox: Inbox) -> None:
         """Receive until cancelled. Raises Misconfigured or TryAgain, and is then called again after a wait."""
+
+
+@dataclass(frozen=True)
+class Flaw:
+    """Something in a bot's set-up, with its fix."""
+
+    code: str
+    text: Text
+    broken: bool = True
+    """False when the bot does its work, only less well."""
+    chat: Chat | None = None
+
+
+@runtime_checkable
+class Examinable(Protocol):
+    async def examine(self, chats: Sequence[Chat]) -> list[Flaw]:
+        """Ask what keeps the bot from hearing, or from posting to these chats. Raises Misconfigured or TryAgain.
+
+        It posts nothing and takes no update, so it is safe while another process listens.
+        """

@@ -14,6 +14,7 @@ from tests.platforms.discord_wire import as_sent, is_valid, is_valid_command
 
 TOKEN = "loopback.discord.token"
 EPOCH_MS = 1420070400000
+MESSAGE_CONTENT_LIMITED = 1 << 19
 SEND_FAULTS = {"rate_limit": (429, 0), "server_error": (503, 0), "kicked": (403, 50001), "bad_card": (400, 50035)}
 
 
@@ -65,6 +66,7 @@ class LoopbackDiscord(LoopbackPlatform):
             ("GET", "/gateway/bot", self._gateway_allowance),
             ("PUT", f"/applications/{self.bot}/commands", self._put_commands),
             ("POST", "/users/@me/channels", self._open_dm),
+            ("GET", "/channels/{channel}", self._channel),
             ("POST", "/channels/{channel}/messages", self._create_message),
             ("POST", "/interactions/{id}/{token}/callback", self._callback),
             ("POST", f"/webhooks/{self.bot}/{{token}}", self._follow_up),
@@ -189,6 +191,7 @@ class LoopbackDiscord(LoopbackPlatform):
     async def _application(self, _):
         application = {"id": self.bot, "name": "sayonce", "description": "", "icon": None, "verify_key": ""}
         application |= {"bot_public": False, "bot_require_code_grant": False, "owner": self.user(self.owner)}
+        application["flags"] = MESSAGE_CONTENT_LIMITED if self.gateway.allows_message_content else 0
         return answer(application | {"interactions_endpoint_url": self.interactions_endpoint_url})
 
     async def _gateway_address(self, _):
@@ -209,6 +212,10 @@ class LoopbackDiscord(LoopbackPlatform):
     async def _open_dm(self, request):
         user = (await request.json())["recipient_id"]
         return answer({"id": self._dm_with(user), "type": 1, "recipients": [self.user(user)]})
+
+    async def _channel(self, request):
+        channel = request.match_info["channel"]
+        return answer({"id": channel}) if channel in (self.group, self.thread, *self._dms) else refusal(404, 10003)
 
     async def _create_message(self, request):
         channel, body = request.match_info["channel"], await request.json()

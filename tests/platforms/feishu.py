@@ -12,6 +12,10 @@ from tests.platforms.base import PATIENCE, LoopbackPlatform, Sent
 from tests.platforms.feishu_rendering import Refused, render
 
 FAULTS = {"rate_limit": (429, 99991400), "kicked": (400, 230002), "bad_card": (400, 230099)}
+SCOPES = (
+    *("im:message:send_as_bot", "im:message.p2p_msg:readonly", "im:message.group_at_msg:readonly"),
+    *("im:message.group_msg", "im:message:readonly", "im:chat:readonly"),
+)
 
 
 def new_id(prefix):
@@ -31,6 +35,8 @@ class LoopbackFeishu(LoopbackPlatform):
         super().__init__()
         self.app_id = new_id("cli")  # The SDK caches tokens by app id for the whole process.
         self.tokens = set()
+        self.scopes = set(SCOPES)  # Those granted. Only the scope list heeds them.
+        self.in_group = True
         self.calls = []  # Those that count against the monthly quota.
         self.history = {}
         self.acks = {}  # By message id: a future for the code of its latest acknowledgement.
@@ -52,6 +58,8 @@ class LoopbackFeishu(LoopbackPlatform):
                 web.post("/open-apis/im/v1/messages/{id}/reply", self._send),
                 web.get("/open-apis/im/v1/messages/{id}", self._get_message),
                 web.get("/open-apis/im/v1/chats/{id}", self._get_chat),
+                web.get("/open-apis/im/v1/chats/{id}/members/is_in_chat", self._is_in_chat),
+                web.get("/open-apis/application/v6/scopes", self._list_scopes),
             ]
         )
 
@@ -150,7 +158,7 @@ class LoopbackFeishu(LoopbackPlatform):
     @web.middleware
     async def _gateway(self, request, handler):
         try:
-            if request.path.startswith(("/open-apis/im/", "/open-apis/bot/")):
+            if request.path.startswith(("/open-apis/im/", "/open-apis/bot/", "/open-apis/application/")):
                 if request.headers.get("Authorization", "").removeprefix("Bearer ") not in self.tokens:
                     raise Refused(99991663)
                 self.calls.append(f"{request.method} {request.path}")
@@ -212,6 +220,19 @@ class LoopbackFeishu(LoopbackPlatform):
         await self.lookups_open.wait()
         mode = "group" if request.match_info["id"] == self.group else "p2p"
         return web.json_response({"code": 0, "data": {"chat_mode": mode}})
+
+    async def _is_in_chat(self, request):
+        chat = request.match_info["id"]
+        if not chat.startswith("oc_"):
+            raise Refused(232006)
+        return web.json_response({"code": 0, "data": {"is_in_chat": chat == self.group and self.in_group}})
+
+    async def _list_scopes(self, _):
+        scopes = [
+            {"scope_name": name, "scope_type": "tenant", "grant_status": 1 if name in self.scopes else 2}
+            for name in {*SCOPES, *self.scopes}
+        ]
+        return web.json_response({"code": 0, "data": {"scopes": scopes}})
 
     def _stored(self, request):
         if request.match_info["id"] not in self.history:

@@ -89,6 +89,8 @@ class LoopbackTelegram(LoopbackPlatform):
         self.unconfirmed = []
         self.commands = []
         self.privacy_mode = False
+        self.webhook_url = ""
+        self.memberships = {self.group: {"status": "member"}}  # The bot's own, by group.
         self.migrated = {}  # A group's id to its supergroup's.
         self.update_ids = itertools.count(500)
         self._ids = itertools.count(1)
@@ -183,6 +185,14 @@ class LoopbackTelegram(LoopbackPlatform):
         match method:
             case "getMe":
                 return BOT | {"can_read_all_group_messages": not self.privacy_mode}
+            case "getWebhookInfo":
+                return {"url": self.webhook_url, "has_custom_certificate": False, "pending_update_count": 0}
+            case "getChat":
+                chat = form["chat_id"]
+                require(chat in (self.owner, self.colleague, *self.memberships), "chat not found")
+                return {"id": int(chat), "type": "supergroup" if chat in self.memberships else "private"}
+            case "getChatMember":
+                return {"user": BOT} | self.memberships[form["chat_id"]]
             case "getUpdates":
                 return await self._get_updates(form, request)
             case "sendMessage":

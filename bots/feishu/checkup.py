@@ -1,0 +1,76 @@
+"""What Feishu will say about an app without a long connection or a post."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from bots.feishu.api import Api
+from bots.feishu.errors import NO_SUCH_CHAT, NOT_A_MEMBER, Refusal
+from relay.chat.adapter import Flaw
+from relay.chat.message import Chat
+from relay.text import Text
+
+
+class _Need(NamedTuple):
+    scopes: tuple[str, ...]
+    """The one to ask for, then the wider or older ones that also do."""
+    ability: Text
+    essential: bool = False
+
+
+_GROUP_MESSAGES = ("im:message.group_msg", "im:message.group_msg:readonly")
+_NEEDS = (
+    _Need(("im:message:send_as_bot", "im:message", "im:message:send"), Text("post", "发消息"), essential=True),
+    _Need(
+        ("im:message.p2p_msg:readonly", "im:message.p2p_msg"),
+        Text("hear private messages", "收到私聊消息"),
+        essential=True,
+    ),
+    _Need(
+        ("im:message.group_at_msg:readonly", "im:message.group_at_msg", *_GROUP_MESSAGES),
+        Text("hear mentions in groups", "收到群里 @ 它的消息"),
+    ),
+    _Need(_GROUP_MESSAGES, Text("hear a plain “remember: …” in groups", "收到群里不带 @ 的“记住：…”")),
+    _Need(("im:message:readonly", "im:message"), Text("read a quoted message", "读取被引用的消息")),
+    _Need(
+        ("im:chat:readonly", "im:chat", "im:chat:read"),
+        Text("tell a private chat from a group when a button is pressed", "在按下按钮时分辨私聊和群聊"),
+    ),
+)
+
+
+async def flaws(api: Api, chats: Sequence[Chat]) -> list[Flaw]:
+    found = await _missing_scopes(api)
+    for chat in chats:
+        if not chat.user_id and (cause := await _why_closed(api, chat.id)):
+            found.append(Flaw("target", cause, chat=chat))
+    return found
+
+
+async def _missing_scopes(api: Api) -> list[Flaw]:
+    try:
+        granted = await api.scopes()
+    except Refusal as refusal:
+        unread = Text("The app's scopes could not be checked. ", "无法检查应用的权限。")
+        return [Flaw("scopes_unknown", unread.then(refusal.problem().text), broken=False)]
+    return [Flaw("scope", _lacking(need), need.essential) for need in _NEEDS if granted.isdisjoint(need.scopes)]
+
+
+def _lacking(need: _Need) -> Text:
+    return Text(
+        f"The bot cannot {need.ability.en}. Add the scope {need.scopes[0]} in the developer console and publish a "
+        "new version.",
+        f"机器人无法{need.ability.zh}。请在开发者后台开通 {need.scopes[0]} 权限并发布新版本。",
+    )
+
+
+async def _why_closed(api: Api, chat_id: str) -> Text | None:
+    try:
+        if await api.is_member(chat_id):
+            return None
+    except Refusal as refusal:  # Any other refusal, such as a missing scope, says nothing about the chat.
+        return refusal.problem().text if refusal.code in NO_SUCH_CHAT else None
+    with suppress(Refusal):
+        if await api.is_private(chat_id):  # Membership is defined only for groups.
+            return None
+    return NOT_A_MEMBER

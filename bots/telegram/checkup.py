@@ -1,0 +1,57 @@
+"""What Telegram will say about a bot without being polled or posted to."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from telegram import Bot, User
+
+from bots.telegram.errors import WEBHOOK, translated_errors
+from relay.chat.adapter import ChatMoved, Flaw, Undeliverable
+from relay.chat.message import Chat
+from relay.text import Text
+
+PRIVACY_MODE = Text(
+    "Privacy mode is on: in groups the bot hears only replies to it and commands that carry its name, not "
+    "“remember: …”. Make it a group admin, or turn the mode off with /setprivacy in @BotFather and add it to the "
+    "group again.",
+    "隐私模式已开启：机器人在群里只能收到对它的回复和带它名字的命令，收不到“记住：…”。"
+    "请把它设为群管理员，或在 @BotFather 用 /setprivacy 关闭该模式后重新拉它入群。",
+)
+_MAY_NOT_POST = Text(
+    "The bot cannot post in this Telegram chat. Check the id, and add the bot with the right to post; "
+    "in a private chat, press Start.",
+    "机器人无法在这个 Telegram 会话里发言。请检查 ID，把机器人加进去并允许它发言；如果是私聊，请先点“开始”。",
+)
+
+
+async def flaws(bot: Bot, me: User, chats: Sequence[Chat]) -> list[Flaw]:
+    found = [Flaw("privacy_mode", PRIVACY_MODE, broken=False)] if me.can_read_all_group_messages is False else []
+    with translated_errors(bot.token):
+        if (await bot.get_webhook_info()).url:
+            found.append(Flaw("webhook", WEBHOOK))
+    for chat in chats:
+        if not await _may_post(bot, me, chat.user_id or chat.id):
+            found.append(Flaw("target", _MAY_NOT_POST, chat=chat))
+    return found
+
+
+async def _may_post(bot: Bot, me: User, chat_id: str) -> bool:
+    try:
+        with translated_errors(bot.token, sending=True):
+            # Raw, because the SDK's classes require fields that an older self-hosted server does not send.
+            chat: dict[str, Any] = await bot.do_api_request("get_Chat", {"chat_id": chat_id})
+            if chat.get("type") == "private":
+                return True
+            place: dict[str, Any] = await bot.do_api_request("get_Chat_Member", {"chat_id": chat_id, "user_id": me.id})
+    except ChatMoved:  # The next post follows it.
+        return True
+    except Undeliverable:
+        return False
+    match place.get("status"):
+        case "administrator":
+            return place.get("can_post_messages") is not False
+        case "member":
+            return chat.get("type") != "channel" and chat.get("permissions", {}).get("can_send_messages") is not False
+        case "restricted":
+            return bool(place.get("is_member") and place.get("can_send_messages"))
+    return False
