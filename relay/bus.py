@@ -15,6 +15,7 @@ from relay.commands import hearing, pairing
 from relay.commands.command import Answer, Command, Request
 from relay.commands.guidance import heard_already, help_command
 from relay.commands.intent import Intent, Interpreter
+from relay.commands.listing import compose_why
 from relay.commands.receipts import compose_receipt
 from relay.commands.table import RULE_COMMANDS
 from relay.outbox.letters import Later, Letter, Outbox
@@ -49,6 +50,7 @@ class Bus:
         self._composers: dict[str, Callable[..., Reply]] = {
             "receipt": partial(compose_receipt, relay),
             "proposal": partial(hearing.compose_proposal, relay),
+            "why": partial(compose_why, relay),
         }
         commands = list(RULE_COMMANDS)
         for feature in features:

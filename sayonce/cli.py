@@ -111,7 +111,7 @@ def _as_in_chat(name: str, usage: str, summary: str) -> None:
 _as_in_chat("forget", "ID...", "Remove rules.")
 _as_in_chat("undo", "", "Take back the last change.")
 _as_in_chat("edit", "ID TEXT", "Reword a rule.")
-_as_in_chat("why", "ID", "Show who gave a rule, when, and who has it.")
+_as_in_chat("why", "ID", "Show who gave a rule, and which runs get it.")
 _as_in_chat("pin", "ID [off]", "Put a rule first.")
 _as_in_chat("until", "ID 7d|DATE|off", "Let a rule end by itself.")
 _as_in_chat("scope", "ID NAMES|all", "Choose which agents have a rule.")
@@ -203,10 +203,28 @@ def run(
 
 
 @app.command()
+def recall(query: Annotated[list[str], typer.Argument(help="Any words.")], as_json: AsJson = False) -> None:
+    """Search the rules and every agent's notes."""
+    from sayonce.recalling import print_recall
+
+    with _terminal() as terminal:
+        print_recall(terminal, " ".join(query), as_json=as_json)
+
+
+@app.command()
 def status(as_json: AsJson = False) -> None:
     """Show what is working and what is stuck."""
     with _terminal() as terminal:
         terminal.status(as_json=as_json)
+
+
+@app.command()
+def doctor(as_json: AsJson = False) -> None:
+    """Show whether the rules reach each agent's runs, and if not, why. Changes nothing."""
+    from sayonce.doctor import run_doctor
+
+    with _terminal() as terminal:
+        run_doctor(terminal, as_json=as_json)
 
 
 @plugin.command("install")

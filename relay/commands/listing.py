@@ -7,11 +7,17 @@ from relay.chat.message import TERMINAL
 from relay.chat.reply import Reply
 from relay.commands.command import Command, Request
 from relay.commands.reach import Reach, by_cause
+from relay.doctor.one_rule import whereabouts
+from relay.outbox.letters import Later
+from relay.parts import Relay
+from relay.privacy import Audience
+from relay.rules.book import RuleBook
 from relay.rules.history import Change
 from relay.rules.proposals import Proposals, Source
 from relay.rules.rule import MAX_RULE_LENGTH, RULE_ID, Rule
 from relay.text import Text, counted, half_width, listed, shortened
 from relay.workspace.deliveries import load_deliveries
+from relay.workspace.team import all_agents
 
 _PAGE, _LISTED_LENGTH, _MOST_CHANGES = 20, 160, 10
 
@@ -76,31 +82,40 @@ def _list_rules(request: Request) -> Reply:
     return request.reply(Text.lines(lines), (Text("Next page", "下一页"), f"/rules {following}"))
 
 
-def _why(request: Request) -> Reply:
+def _why(request: Request) -> Later:
     rule, _ = request.rule_and_rest(removed_too=True)
-    if not request.audience.may_see(rule):
-        return request.reply(
+    return Later("why", {"number": rule.number, "private": request.message.private})
+
+
+def compose_why(relay: Relay, number: int, private: bool) -> Reply:
+    """Reads every agent's files and asks the plugin, which is too slow for the message's transaction."""
+    audience, zone = Audience.of_chat(private=private), relay.options.timezone
+    with relay.database.read() as db:
+        book = RuleBook(db)
+        rule, story = book.get(number), book.history.of_rule(number)
+        proposal = Proposals(db, relay.now()).behind(number)
+        agents, read_back = all_agents(db), load_deliveries(db)
+    assert rule is not None
+    if not audience.may_see(rule):
+        return relay.voice.reply(
             Text(f"{rule.id} is private. Ask me in a private chat.", f"{rule.id} 是私密的，请私聊问我。")
         )
-    zone, story = request.relay.options.timezone, request.book.history.of_rule(rule.number)
     told = story if len(story) <= _MOST_CHANGES else [story[0], *story[1 - _MOST_CHANGES :]]
     lines = [rule_summary(rule, zone)]
-    proposal = Proposals(request.db, request.relay.now()).behind(rule.number)
     if proposal and proposal.source is not Source.HEARD:
         lines.append(Text(f"Found in {proposal.where}.", f"来自 {proposal.where}。"))
-    lines += [_deed(change, rule, request) for change in told]
-    reach = Reach.of(rule, story[-1].id, request.agents, load_deliveries(request.db))
+    lines += [_deed(change, rule, zone, audience) for change in told]
     if rule.active:
-        have, total = len(reach.complete), len(reach.agents)
-        lines.append(Text(f"It is with {have} of {counted(total, 'agent')}.", f"已同步给 {have}/{total} 个 Agent。"))
+        lines += whereabouts(relay, rule, audience)
     else:
         lines.append(Text("It no longer applies.", "它已不再生效。"))
-    return request.reply(Text.lines([*lines, *by_cause(reach.causes())]))
+        lines += by_cause(Reach.of(rule, story[-1].id, agents, read_back).causes())
+    return relay.voice.reply(Text.lines(lines))
 
 
-def _deed(change: Change, now: Rule, request: Request) -> Text:
+def _deed(change: Change, now: Rule, zone: tzinfo, audience: Audience) -> Text:
     origin, deed, (then,) = change.origin, _DEEDS[change.kind], change.rules
-    when = f"{origin.said_at.astimezone(request.relay.options.timezone):%F %R}"
+    when = f"{origin.said_at.astimezone(zone):%F %R}"
     if change.kind == "expire":
         return Text(f"{when} {deed.en}", f"{when} {deed.zh}")
     who, where = origin.sender_name or origin.sender, origin.chat
@@ -109,7 +124,7 @@ def _deed(change: Change, now: Rule, request: Request) -> Text:
         if origin.platform == TERMINAL
         else Text(f"by {who} in {where}", f"{who} 在 {where} ")
     )
-    wording = f": {shortened(then.text, 80)}" if then.text != now.text and request.audience.may_see(then) else ""
+    wording = f": {shortened(then.text, 80)}" if then.text != now.text and audience.may_see(then) else ""
     return Text(f"{when} {deed.en} {place.en}{wording}", f"{when} {place.zh}{deed.zh}{wording}")
 
 
@@ -127,7 +142,7 @@ COMMANDS = (
         "why",
         ("为什么", "為什麼"),
         Text.verbatim("R12"),
-        Text("Who gave a rule, when, and who has it", "规则是谁、何时提的，现在谁有"),
+        Text("Who gave a rule, and which runs get it", "规则是谁提的，哪些运行收得到"),
         _why,
         bare=RULE_ID,
     ),

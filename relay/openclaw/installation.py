@@ -3,9 +3,11 @@
 import os
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
-from relay.openclaw.config import Config, ConfigFile
+from relay.openclaw.config import Config, ConfigFile, dig
 from relay.openclaw.roster import Places, Roster, expand_home, read_roster
 from relay.text import Problem
 
@@ -43,6 +45,24 @@ class OpenClaw:
             self._roster = config, read_roster(config, self._places)
         return self._roster[1]
 
+    def config(self) -> Config:
+        """The last one that could be read: a running gateway, too, ignores a broken config."""
+        with suppress(Problem):
+            self._last_good_config = self._config.read()
+        return self._last_good_config
+
+    def agent_setting(self, agent_id: str, key: str) -> Any:
+        """The agent's own value, or else the one in `agents.defaults`."""
+        agents = self.config().get("agents")
+        keyed, listed = dig(agents, "entries"), dig(agents, "list")
+        if not isinstance(keyed, dict):
+            keyed = {str(dig(entry, "id")): entry for entry in listed} if isinstance(listed, list) else {}
+        own = next((dig(entry, key) for written, entry in keyed.items() if written.strip().lower() == agent_id), None)
+        return dig(agents, "defaults", key) if own is None else own
+
+    def expand_home(self, path: str) -> Path:
+        return expand_home(path, self._places.user_home)
+
     def tracks_provenance(self) -> bool:
         """Whether an outside write could cost an agent its MEMORY.md. True when in doubt."""
         try:
@@ -67,10 +87,7 @@ class OpenClaw:
     def gateway_url(self) -> str:
         if self._gateway_url:
             return self._gateway_url.rstrip("/")
-        try:
-            config = self._last_good_config = self._config.read()
-        except Problem:  # A running gateway ignores a broken config and stays where it was.
-            config = self._last_good_config
+        config = self.config()
         scheme = "https" if config.get("gateway", "tls", "enabled") is True else "http"
         return f"{scheme}://127.0.0.1:{_port(config)}"
 

@@ -21,7 +21,7 @@ def test_why_tells_a_rules_story(house):
     house.say("/remember quote in EUR", group=True)
     house.wait(days=1)
     house.say("/edit R1 quote in USD")
-    assert house.say("/why r1") == (
+    assert house.say("/why r1").startswith(
         "R1 quote in USD\n"
         "2026-04-07 10:00 given by owner in telegram:-100: quote in EUR\n"
         "2026-04-08 10:00 reworded by owner in telegram:1\n"

@@ -1,0 +1,1 @@
+"""Whether the rules reach each kind of run, and if not, why. It only looks."""

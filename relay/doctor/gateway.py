@@ -1,0 +1,123 @@
+"""What OpenClaw's settings and our plugin in its gateway mean for the whole team."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from relay.doctor.causes import Cause
+from relay.openclaw.installation import OpenClaw
+from relay.openclaw.plugin import Plugin, PluginUnreachable
+from relay.openclaw.plugin_install import plugin_installed
+from relay.text import Problem, Text
+from relay.workspace.team import Agent
+
+_HOOK = b"before_prompt_build"
+_ACCESS = ("plugins", "entries", "sayonce", "hooks", "allowConversationAccess")
+_INJECTION = ("plugins", "entries", "sayonce", "hooks", "allowPromptInjection")
+_FLUSH = ("agents", "defaults", "compaction", "memoryFlush", "enabled")
+
+_MISSING = Text(
+    "The OpenClaw plugin is not installed, so light-context runs get no rules; run `sayonce plugin install`",
+    "尚未安装 OpenClaw 插件，轻量上下文的运行收不到规则；请运行 `sayonce plugin install`",
+)
+_OUTDATED = Text(
+    "The OpenClaw plugin is from another release of sayonce; run `sayonce plugin install`",
+    "OpenClaw 插件来自另一个版本的 sayonce；请运行 `sayonce plugin install`",
+)
+_SWITCHED_OFF = Text(
+    "openclaw.json switches our plugin off; run `openclaw plugins enable sayonce`, and check `plugins.enabled`, "
+    "`plugins.allow` and `plugins.deny`",
+    "openclaw.json 停用了我们的插件；请运行 `openclaw plugins enable sayonce`，"
+    "并检查 `plugins.enabled`、`plugins.allow` 和 `plugins.deny`",
+)
+
+
+@dataclass(frozen=True)
+class PluginState:
+    answers: bool
+    adds_rules: bool | None
+    """To runs that load no file. None while it cannot be asked."""
+    fault: Cause | None = None
+
+
+def plugin_state(openclaw: OpenClaw, agent: Agent) -> PluginState:
+    """`agent` is any one of OpenClaw's."""
+    config, silence = openclaw.config(), _why_silent(openclaw, agent)
+
+    def failing(code: str, text: Text, adds_rules: bool | None = False) -> PluginState:
+        # Without OpenClaw's records, no gateway that could load the plugin has run here.
+        return PluginState(not silence, adds_rules, Cause(code, text, broken=openclaw.tracks_provenance()))
+
+    if silence and not plugin_installed(openclaw):
+        return failing("plugin_missing", _MISSING)
+    if silence and _is_switched_off(openclaw):
+        return failing("plugin_off", _SWITCHED_OFF)
+    if silence:
+        text = Text(f"The plugin does not answer: {silence.en}", f"插件没有响应：{silence.zh}")
+        return failing("plugin_unreachable", text, adds_rules=None)
+    if (scripts := _scripts(_installed(openclaw))) and not any(_HOOK in script for script in scripts.values()):
+        return failing("plugin_outdated", _OUTDATED)
+    for keys, allowed in ((_ACCESS, config.get(*_ACCESS) is True), (_INJECTION, config.get(*_INJECTION) is not False)):
+        if not allowed:
+            denied = Text("The plugin may not add rules to light-context runs", "插件无权给轻量上下文的运行添加规则")
+            return failing("plugin_access", _with_switch(denied, keys))
+    return PluginState(answers=True, adds_rules=True)
+
+
+def outdated_plugin(openclaw: OpenClaw, packaged: Path) -> Iterator[Cause]:
+    if (scripts := _scripts(_installed(openclaw))) and scripts != _scripts(packaged):
+        yield Cause("plugin_outdated", _OUTDATED, broken=False)
+
+
+def memory_switches(openclaw: OpenClaw) -> Iterator[Cause]:
+    config = openclaw.config()
+    if config.get(*_FLUSH) is False:
+        off = Text(
+            "Memory flush is off, so agents save no notes before a long conversation is compacted",
+            "memory flush 已关闭，长对话被压缩前 Agent 不会先记笔记",
+        )
+        yield Cause("flush_off", _with_switch(off, _FLUSH), broken=False)
+    slot = config.get("plugins", "slots", "memory")
+    keeper = slot if isinstance(slot, str) and slot not in ("", "none") else "memory-core"
+    if config.get(*(dreaming := ("plugins", "entries", keeper, "config", "dreaming", "enabled"))) is False:
+        off = Text(
+            "Dreaming is off, so OpenClaw moves nothing from daily notes into MEMORY.md",
+            "dreaming 已关闭，OpenClaw 不会把每日笔记沉淀进 MEMORY.md",
+        )
+        yield Cause("dreaming_off", _with_switch(off, dreaming), broken=False)
+
+
+def _with_switch(fault: Text, keys: tuple[str, ...]) -> Text:
+    command = f"`openclaw config set {'.'.join(keys)} true`"
+    return fault.then(Text(f"; to change that, run {command}", f"；如需开启，请运行 {command}"))
+
+
+def _why_silent(openclaw: OpenClaw, agent: Agent) -> Text | None:
+    with suppress(Problem):  # A refusal is an answer too.
+        try:
+            Plugin(openclaw).distrusted(agent.id, agent.workspace, ())
+        except PluginUnreachable as silence:
+            return silence.text
+    return None
+
+
+def _is_switched_off(openclaw: OpenClaw) -> bool:
+    config = openclaw.config()
+    allowed, denied = config.get("plugins", "allow"), config.get("plugins", "deny")
+    return (
+        False in (config.get("plugins", "enabled"), config.get("plugins", "entries", "sayonce", "enabled"))
+        or (isinstance(allowed, list) and bool(allowed) and "sayonce" not in allowed)
+        or (isinstance(denied, list) and "sayonce" in denied)
+    )
+
+
+def _installed(openclaw: OpenClaw) -> Path:
+    return openclaw.home / "extensions" / "sayonce"
+
+
+def _scripts(folder: Path) -> dict[str, bytes]:
+    try:
+        return {script.name: script.read_bytes() for script in folder.glob("*.js")}
+    except OSError:
+        return {}
