@@ -7,6 +7,8 @@ TERMINAL, API = "cli", "api"
 """Platforms on this machine. Whoever can use them can also read our database, and so can agents."""
 OPENCLAW = "openclaw"
 """OpenClaw's own chat windows, written `openclaw:channel:target`."""
+WEB_CHAT = "webchat"
+"""The channel of OpenClaw's web page and terminal. Its target is a session."""
 
 
 @dataclass(frozen=True)
