@@ -7,6 +7,7 @@ import statistics
 import time
 from contextlib import ExitStack
 from datetime import date, timedelta
+from itertools import permutations
 
 from benchmarks.delivery import household
 from tests.briefing.busy_team import busy_note
@@ -25,21 +26,29 @@ def furnish(house, size, older_days):
             house.write(agent, f"memory/{DAY - timedelta(back)}.md", note)
 
 
+def figures(times, name):
+    """The ratio is taken within each round, because a shared machine's speed drifts between them."""
+    ratios = [seconds / usual for seconds, usual in zip(times[name], times["7 agents"], strict=True)]
+    return f"{statistics.median(times[name]) * 1e3:6.1f} ms {statistics.median(ratios):5.2f}x"
+
+
 def main():
     with ExitStack() as stack:
         houses = {name: stack.enter_context(household()) for name in TEAMS}
         for name, house in houses.items():
             furnish(house, *TEAMS[name])
-        times = {name: [] for name in TEAMS}
-        for _ in range(21):
-            for name, house in houses.items():
-                editor, started = house.app.desk.editor, time.perf_counter()
+        clock, cpu = ({name: [] for name in TEAMS} for _ in range(2))
+        # In every order, because whichever follows the large team finds the processor's caches cold.
+        for order in [*permutations(TEAMS)] * 6:
+            for name in order:
+                editor = houses[name].app.desk.editor
+                started, cpu_started = time.perf_counter(), time.process_time()
                 briefing = editor.compose(str(DAY), "telegram:-100", "shared")
-                times[name].append(time.perf_counter() - started)
+                clock[name].append(time.perf_counter() - started)
+                cpu[name].append(time.process_time() - cpu_started)
                 assert briefing.plain().count("✓") >= TEAMS[name][0]
-    medians = {name: statistics.median(seconds) for name, seconds in times.items()}
-    for name, median in medians.items():
-        print(f"{name:28} median {median * 1e3:6.1f} ms  {median / medians['7 agents']:5.2f}x")
+    for name in TEAMS:
+        print(f"{name:28} clock {figures(clock, name)}   CPU {figures(cpu, name)}")
 
 
 if __name__ == "__main__":
