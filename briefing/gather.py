@@ -14,6 +14,7 @@ from briefing.report import QUIET, AgentDay, Correction, Need, Report
 from briefing.run_history import RunHistory, run_history
 from briefing.snoozes import Snoozes
 from briefing.subscriptions import subscribed_chats
+from briefing.upkeep_news import upkeep_news
 from relay.parts import Relay
 from relay.privacy import Audience
 from relay.rules.book import RuleBook
@@ -37,6 +38,7 @@ def build_report(relay: Relay, options: BriefingOptions, day: date) -> Report:
         proposals = tuple(Proposals(db, relay.now()).waiting())
         found = list(needs.failed_jobs(days_runs, private_runs))
         found += needs.our_own(relay, db, subscribed_chats(db, options.targets))
+        found += upkeep_news(db, end, relay.now())
     agents = []
     for agent in team:
         notebook = Notebook(agent.workspace)

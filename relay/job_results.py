@@ -19,6 +19,12 @@ class JobResult:
     failures: tuple[tuple[str, Text], ...]
     findings: tuple[Text, ...]
 
+    def failures_by_cause(self) -> dict[Text, list[str]]:
+        agent_ids: dict[Text, list[str]] = {}
+        for agent_id, cause in self.failures:
+            agent_ids.setdefault(cause, []).append(agent_id)
+        return agent_ids
+
 
 def store_result(db: Connection, host: str, result: JobResult) -> None:
     put(db, job_results, [{**asdict(result), "host": host}])

@@ -106,7 +106,6 @@ class Caretaker:
 def told(result: JobResult, when: str = "", *, in_detail: bool = True) -> list[Text]:
     took = Text(f"{when}{result.seconds:.1f} s", f"{when}{result.seconds:.1f} 秒")
     line = Text(f"{result.job}: ", f"{result.job}：").then(result.summary).noting([took])
-    by_cause: dict[Text, list[str]] = {}
-    for agent_id, cause in result.failures if in_detail else ():
-        by_cause.setdefault(cause, []).append(agent_id or result.job)
-    return [marked(line, well=not result.failures), *(blamed(ids, cause) for cause, ids in by_cause.items())]
+    causes = result.failures_by_cause().items() if in_detail else ()
+    details = [blamed([one or result.job for one in agent_ids], cause) for cause, agent_ids in causes]
+    return [marked(line, well=not result.failures), *details]

@@ -30,9 +30,6 @@ class RuleBook:
     def active(self) -> list[Rule]:
         return [rule_from(row) for row in self._db.execute(_ACTIVE.order_by(rules.c.number))]
 
-    def private(self) -> list[Rule]:
-        return [rule_from(row) for row in self._db.execute(_ACTIVE.where(rules.c.private))]
-
     def changed_since(self, revision: int) -> list[tuple[int, Rule]]:
         """Each rule, active or not, with the id of its last change. Newest first."""
         return [(row.last_change, rule_from(row)) for row in self._db.execute(_CHANGED, {"wanted": revision})]
