@@ -117,6 +117,33 @@ proposals = Table(
     Column("made_at", Moment, nullable=False),
     Column("answer", String),
     Column("became", Integer, ForeignKey("rules.number")),
+    Column("revision", Integer, nullable=False, server_default="0"),
+)
+
+# The entries of each agent's distilled block, past and present. See `relay.workspace.distilled.entry`.
+distilled = Table(
+    "distilled",
+    metadata,
+    Column("number", Integer, primary_key=True),
+    Column("host", String, nullable=False),
+    Column("agent", String, nullable=False),
+    Column("topic", String, nullable=False),
+    Column("text", String, nullable=False),
+    Column("day", Date, nullable=False),
+    Column("source", String, nullable=False),
+    Column("state", String, nullable=False),
+    Column("finished_on", Date),
+    Column("proposal", Integer, ForeignKey("proposals.number"), index=True),
+    Column("fingerprint", String, nullable=False, index=True),
+    Column("revision", Integer, nullable=False, index=True),
+    Index("ix_distilled_shelf", "host", "agent", "state", "day"),
+)
+
+# The lines of notes that the model has been asked about, since it would answer differently a second time.
+distilled_lines = Table(
+    "distilled_lines",
+    metadata,
+    Column("digest", String, primary_key=True),
 )
 
 # Each agent's own text in MEMORY.md as we last saw it.
@@ -262,7 +289,7 @@ runs = Table(
     Column("job", String, nullable=False),
     Column("started", Moment, nullable=False, index=True),
     Column("seconds", Float, nullable=False),
-    Column("outcome", String, nullable=False),
+    Column("outcome", String, nullable=False, index=True),
     Column("cause", String, nullable=False),
     Column("delivery_failed", Boolean, nullable=False),
 )

@@ -76,6 +76,9 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("host", "agent", "file"),
     )
     op.create_table(
+        "distilled_lines", sa.Column("digest", sa.Text(), nullable=False), sa.PrimaryKeyConstraint("digest")
+    )
+    op.create_table(
         "identities",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("adopted", sa.Boolean(), nullable=False),
@@ -212,6 +215,7 @@ def upgrade() -> None:
         sa.Column("delivery_failed", sa.Boolean(), nullable=False),
         sa.PrimaryKeyConstraint("host", "id"),
     )
+    op.create_index("ix_runs_outcome", "runs", ["outcome"])
     op.create_index("ix_runs_started", "runs", ["started"])
     op.create_table(
         "subscriptions",
@@ -253,6 +257,7 @@ def upgrade() -> None:
         sa.Column("made_at", sa.DateTime(), nullable=False),
         sa.Column("answer", sa.Text(), nullable=True),
         sa.Column("became", sa.Integer(), nullable=True),
+        sa.Column("revision", sa.Integer(), server_default="0", nullable=False),
         sa.ForeignKeyConstraint(
             ["became"],
             ["rules.number"],
@@ -293,3 +298,27 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("number", "change"),
     )
     op.create_index("ix_rule_versions_change", "rule_versions", ["change"])
+    op.create_table(
+        "distilled",
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("host", sa.Text(), nullable=False),
+        sa.Column("agent", sa.Text(), nullable=False),
+        sa.Column("topic", sa.Text(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.Column("day", sa.Date(), nullable=False),
+        sa.Column("source", sa.Text(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("finished_on", sa.Date(), nullable=True),
+        sa.Column("proposal", sa.Integer(), nullable=True),
+        sa.Column("fingerprint", sa.Text(), nullable=False),
+        sa.Column("revision", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["proposal"],
+            ["proposals.number"],
+        ),
+        sa.PrimaryKeyConstraint("number"),
+    )
+    op.create_index("ix_distilled_fingerprint", "distilled", ["fingerprint"])
+    op.create_index("ix_distilled_proposal", "distilled", ["proposal"])
+    op.create_index("ix_distilled_revision", "distilled", ["revision"])
+    op.create_index("ix_distilled_shelf", "distilled", ["host", "agent", "state", "day"])
