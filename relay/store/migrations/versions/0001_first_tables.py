@@ -225,6 +225,48 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("chat"),
     )
     op.create_table(
+        "wiki_days",
+        sa.Column("host", sa.Text(), nullable=False),
+        sa.Column("agent", sa.Text(), nullable=False),
+        sa.Column("day", sa.Date(), nullable=False),
+        sa.Column("stamp", sa.Text(), nullable=False),
+        sa.Column("model_answered", sa.Boolean(), nullable=False),
+        sa.PrimaryKeyConstraint("host", "agent", "day"),
+    )
+    op.create_table(
+        "wiki_facts",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("host", sa.Text(), nullable=False),
+        sa.Column("agent", sa.Text(), nullable=False),
+        sa.Column("day", sa.Date(), nullable=False),
+        sa.Column("source", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.Column("words", sa.Text(), nullable=False),
+        sa.Column("links", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("wiki_facts_by_day", "wiki_facts", ["host", "agent", "day"])
+    op.create_table(
+        "wiki_mentions",
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("day", sa.Date(), nullable=False),
+        sa.Column("fact", sa.Integer(), nullable=False),
+        sa.PrimaryKeyConstraint("key", "day", "fact"),
+    )
+    op.create_index("ix_wiki_mentions_fact", "wiki_mentions", ["fact"])
+    op.create_table(
+        "wiki_pages",
+        sa.Column("path", sa.Text(), nullable=False),
+        sa.Column("stamp", sa.Text(), nullable=True),
+        sa.Column("keys", sa.JSON(), nullable=False),
+        sa.Column("links", sa.JSON(), nullable=False),
+        sa.Column("neighbours", sa.JSON(), nullable=False),
+        sa.Column("related", sa.JSON(), nullable=False),
+        sa.Column("latest", sa.Date(), nullable=True),
+        sa.PrimaryKeyConstraint("path"),
+    )
+    op.create_table(
         "rules",
         sa.Column("number", sa.Integer(), nullable=False),
         sa.Column("text", sa.Text(), nullable=False),
