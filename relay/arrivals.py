@@ -2,6 +2,7 @@
 
 import hashlib
 import zlib
+from collections import Counter
 from dataclasses import replace
 from datetime import datetime, timedelta
 
@@ -34,23 +35,21 @@ class Arrivals:
         return self._note(key, self._now)
 
     def is_second_hearing(self, message: Message, words: str) -> bool:
-        """Two bots in one group hear one message under different ids. Each hearing cancels one by the other bot."""
+        """Bots in one group hear one message under different ids. It is new only if no other has heard it oftener."""
         if message.private or message.edited_at:
             return False
         chat = message.same_as or message.chat
         # On Discord a thread is a channel of its own, and OpenClaw knows it by that id alone.
         place = chat.topic if chat.platform == "discord" and chat.topic else chat.id
         said = hashlib.sha256(f"{chat.platform}:{place}:{fingerprint(words)}".encode()).hexdigest()[:24]
-        this_way, other_way = ("theirs", "ours") if message.same_as else ("ours", "theirs")
-        twins = select(messages.c.key).where(
-            messages.c.key.between(f"{other_way}/{said}/", f"{other_way}/{said}0"),
+        bot = f"{zlib.crc32(str(message.chat).encode()):x}"
+        lately = select(messages.c.key).where(
+            messages.c.key.between(f"heard/{said}/", f"heard/{said}0"),
             messages.c.received_at.between(message.sent_at - _SAME_MOMENT, message.sent_at + _SAME_MOMENT),
         )
-        if twin := self._db.execute(twins.limit(1)).scalar():
-            self._db.execute(messages.delete().filter_by(key=twin))
-        else:
-            self._note(f"{this_way}/{said}/{message.id}", message.sent_at)
-        return twin is not None
+        hearings = Counter(key.split("/")[2] for key in self._db.scalars(lately))
+        self._note(f"heard/{said}/{bot}/{message.id}", message.sent_at)
+        return hearings[bot] < max(hearings.values(), default=0)
 
     def _note(self, key: str, at: datetime) -> bool:
         if self._db.execute(_SEEN, {"wanted": key}).first():

@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import Connection, func, select
 
-from relay.chat.message import OPENCLAW, Chat, Message
+from relay.chat.message import OPENCLAW, WEB_CHAT, Chat, Message
 from relay.options import Options
 from relay.store.database import put
 from relay.store.schema import contacts, knocks, owners, pairing_codes
@@ -30,6 +30,11 @@ class Owners:
         names = {(message.chat.platform, message.sender_id), _on_its_own_platform(message)}
         return message.vouched or bool(names & self._options.allowed or names & self._paired())
 
+    def as_openclaw_senders(self) -> list[str]:
+        """Each owner as `channel:id`."""
+        everyone = self._options.allowed | self._paired()
+        return sorted(sender if platform == OPENCLAW else f"{platform}:{sender}" for platform, sender in everyone)
+
     def private_chats(self) -> list[Chat]:
         """With our own bots; or, for owners who have none, wherever they have spoken to OpenClaw in private."""
         everyone = sorted(self._options.allowed | self._paired())
@@ -43,8 +48,8 @@ class Owners:
         return self.private_chats()
 
     def note_contact(self, message: Message, now: datetime) -> None:
-        """Call it for an owner's message."""
-        if message.chat.platform == OPENCLAW and message.private and message.chat.topic:
+        """Call it for an owner's message. Agents can speak in the web chat too, so that is never a contact."""
+        if message.chat.platform == OPENCLAW and message.private and message.chat.id != WEB_CHAT:
             put(self._db, contacts, [{"sender": message.sender_id, "chat": str(message.chat), "seen_at": now}])
 
     def is_own_chat(self, chat: Chat) -> bool:

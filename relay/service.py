@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
@@ -25,10 +25,12 @@ log = logging.getLogger(__name__)
 
 
 class Service:
-    def __init__(self, bus: Bus, adapters: Adapters) -> None:
+    def __init__(self, bus: Bus, adapters: Adapters, local_platforms: Sequence[str] = ()) -> None:
+        """`local_platforms` are listened to besides those that have a bot."""
         self._bus = bus
         self._relay = bus.relay
         self._adapters = adapters
+        self._platforms = (*local_platforms, *bus.relay.options.platforms)
         self._courier = Courier(bus, adapters.get)
         # Platforms allow 3 s for an acknowledgement, so commits never queue behind other work.
         self._committer = ThreadPoolExecutor(1, "commit")
@@ -51,7 +53,7 @@ class Service:
                 tasks.create_task(_repeat(partial(self._send_mail, tasks), _OUTBOX_EVERY, self._mail))
                 tasks.create_task(_repeat(self._do_chores, _CHORES_EVERY))
                 tasks.create_task(_repeat(self._reconsider, 0))
-                for platform in self._relay.options.platforms:
+                for platform in self._platforms:
                     tasks.create_task(Connection(self._bus, platform, self.accept).keep_listening(self._adapters))
         finally:
             await self._adapters.close()

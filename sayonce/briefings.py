@@ -7,9 +7,10 @@ from uuid import uuid4
 
 import typer
 
+from bots.openclaw.sender import TIMEOUT_SECONDS, OpenClawSender
 from briefing.archive import as_markdown
 from briefing.desk import NOWHERE
-from relay.chat.message import Chat
+from relay.chat.message import OPENCLAW, Chat
 from relay.connections import Adapters
 from relay.dates import day_meant
 from relay.outbox.courier import Courier
@@ -22,6 +23,8 @@ from sayonce.terminal import Terminal
 from sayonce.wiring import App
 
 _PATIENCE_SECONDS = 20
+# Giving up on `openclaw` does not stop it, and the relay would then send the same again.
+_PATIENCE_WITH_OPENCLAW = TIMEOUT_SECONDS + 5
 _LEFT_WAITING = Text(
     "It stays in the outbox, and `sayonce serve` keeps trying.", "消息仍在发件箱，`sayonce serve` 会继续重试。"
 )
@@ -47,7 +50,7 @@ def print_briefing(terminal: Terminal, written_day: str, agent: str, *, send: bo
 
 
 async def _sent(app: App, keys: Mapping[Chat, str]) -> list[Letter]:
-    adapters = Adapters(all_builders(app.settings))
+    adapters = Adapters(all_builders(app.settings) | {OPENCLAW: lambda: OpenClawSender(app.bus)})
     courier, model = Courier(app.bus, adapters.get), app.relay.options.model
 
     def letter(chat: Chat) -> Letter:
@@ -59,8 +62,9 @@ async def _sent(app: App, keys: Mapping[Chat, str]) -> list[Letter]:
     async def see_off(chat: Chat) -> None:
         with suppress(Problem):
             await adapters.get(chat.platform)  # Importing an SDK is slow, and no fault of the platform's.
+        patience = _PATIENCE_WITH_OPENCLAW if chat.platform == OPENCLAW else _PATIENCE_SECONDS
         with suppress(TimeoutError):
-            async with asyncio.timeout(_PATIENCE_SECONDS + model.timeout * len(model.endpoints)):
+            async with asyncio.timeout(patience + model.timeout * len(model.endpoints)):
                 while letter(chat).state == WAITING:  # A running relay may hold its lease.
                     await courier.empty(str(chat))
                     await asyncio.sleep(0.05)

@@ -9,7 +9,7 @@ from dotenv import set_key
 from pydantic import ValidationError
 
 from relay.chat.adapter import TryAgain
-from relay.openclaw.plugin_install import install_plugin, plugin_installed
+from relay.openclaw.plugin_install import CONVERSATION_ACCESS, install_plugin, plugin_installed
 from relay.status import marked
 from relay.text import Problem, Text, counted
 from sayonce.platforms import CREDENTIALS, adapter_builders, build_adapter
@@ -70,13 +70,17 @@ def set_up(terminal: Terminal, *, yes: bool) -> None:
 def offer_plugin(terminal: Terminal, *, yes: bool) -> bool:
     why = Text(
         "\nOpenClaw can stop loading a MEMORY.md that another program has changed. Our plugin runs inside its "
-        "gateway and writes our block the safe way.",
-        "\n如果别的程序改了 MEMORY.md，OpenClaw 可能不再加载它。我们的插件在网关内运行，用安全的方式写入规则。",
+        "gateway and writes our block the safe way. It also adds /remember to OpenClaw's chats, and rules and "
+        "recalled notes to agents' runs. For that it reads what is said to agents, so installing sets "
+        f"{CONVERSATION_ACCESS} in openclaw.json.",
+        "\n如果别的程序改了 MEMORY.md，OpenClaw 可能不再加载它。我们的插件在网关内运行，用安全的方式写入规则。"
+        "它还让 OpenClaw 的聊天支持 /remember，并在 Agent 运行时补上规则和相关笔记。为此它要读取发给 Agent 的消息，"
+        f"所以安装时会在 openclaw.json 中打开 {CONVERSATION_ACCESS}。",
     )
     if not yes:
         terminal.say(why)
-    question = Text("Install the plugin?", "要安装插件吗？")[terminal.language]
-    if not (yes or (sys.stdin.isatty() and typer.confirm(question, default=True))):
+    question = Text("Install the plugin and let it read conversations?", "要安装插件，并允许它读取对话吗？")
+    if not (yes or (sys.stdin.isatty() and typer.confirm(question[terminal.language], default=True))):
         terminal.say(
             Text(
                 "Not installed. `sayonce plugin install --yes` does it; until then MEMORY.md may stay pending.",
@@ -85,7 +89,9 @@ def offer_plugin(terminal: Terminal, *, yes: bool) -> bool:
         )
         return False
     install_plugin(terminal.app.relay.openclaw, PLUGIN_SOURCE)
-    terminal.say(marked(Text("The plugin is installed.", "插件已安装。"), well=True))
+    terminal.say(
+        marked(Text("The plugin is installed, and may read conversations.", "插件已安装，可以读取对话。"), well=True)
+    )
     return True
 
 

@@ -3,12 +3,17 @@
 import asyncio
 import logging
 import signal
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
 
 from tenacity import Retrying, retry_if_exception_type, stop_after_delay, wait_fixed
 
+from bots.openclaw.adapter import OpenClawAdapter
+from relay.chat.adapter import Sender
+from relay.chat.message import API, OPENCLAW
 from relay.connections import Adapters
 from relay.locks import locked
+from relay.openclaw.plugin_install import plugin_installed
 from relay.service import Service
 from relay.text import Problem, Text, counted, listed
 from sayonce.platforms import all_builders
@@ -40,13 +45,25 @@ def serve_until_stopped(app: App) -> None:
         asyncio.run(_run(app))
 
 
+def service_for(app: App) -> Service:
+    openclaw = OpenClawAdapter(app.bus)
+
+    def api() -> Sender:
+        from bots.api.adapter import ApiAdapter  # With it comes aiohttp, which files and bots need not wait for.
+
+        return ApiAdapter(app.relay, app.recall, openclaw, app.settings.api.host, app.settings.api.port)
+
+    local: dict[str, Callable[[], Sender]] = {API: api, OPENCLAW: lambda: openclaw}
+    return Service(app.bus, Adapters(all_builders(app.settings) | local), tuple(local))
+
+
 async def _run(app: App) -> None:
     agents, platforms = app.relay.team.agents, app.relay.options.platforms
-    running = asyncio.create_task(Service(app.bus, Adapters(all_builders(app.settings))).run())
+    running = asyncio.create_task(service_for(app).run())
     for stop in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(stop, running.cancel)
     log.info("Serving %s: %s", counted(len(agents), "agent"), listed(agent.id for agent in agents).en)
-    if not platforms:
+    if not (platforms or plugin_installed(app.relay.openclaw)):
         log.warning("No chat platform is set up, so only the command line can give rules. Run `sayonce init`.")
     with suppress(asyncio.CancelledError):
         await running

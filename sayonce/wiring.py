@@ -10,6 +10,7 @@ from sqlalchemy import URL, make_url
 from sqlalchemy.exc import ArgumentError
 from tzlocal import get_localzone
 
+from bots.api.access import api_feature
 from briefing.desk import Desk
 from briefing.discretion import PrivateMatters
 from briefing.options import BriefingOptions, Target
@@ -56,11 +57,12 @@ def opened(home: Home, settings: Settings, clock: Clock = system_clock) -> Itera
     ):
         desk = Desk(relay, _briefing(settings.briefing))
         caretaker = Caretaker(relay, upkeep_options(home, settings, _model))
+        features = [desk.feature, learnings_feature(relay), caretaker.feature, recall_feature(relay, recall)]
         yield App(
             home,
             settings,
             relay,
-            Bus(relay, [desk.feature, learnings_feature(relay), caretaker.feature, recall_feature(relay, recall)]),
+            Bus(relay, [*features, api_feature(relay.options)]),
             desk,
             caretaker,
             recall,

@@ -10,17 +10,15 @@ from zoneinfo import ZoneInfo
 from typer.testing import CliRunner
 
 from relay.chat.message import Chat, Message
-from relay.connections import Adapters
 from relay.locks import locked
 from relay.outbox.letters import Outbox
 from relay.privacy import Audience
 from relay.rules.book import RuleBook
-from relay.service import Service
 from relay.status import told
 from relay.text import Text
 from sayonce import cli
 from sayonce.home import Home
-from sayonce.platforms import all_builders
+from sayonce.serve import service_for
 from sayonce.wiring import opened
 from tests.platforms.base import PATIENCE
 
@@ -172,7 +170,7 @@ class Household:
     @asynccontextmanager
     async def serving(self, *platforms):
         with locked(self.app.relay.options.serve_lock):
-            service = asyncio.create_task(Service(self.app.bus, Adapters(all_builders(self.app.settings))).run())
+            service = asyncio.create_task(service_for(self.app).run())
             try:
                 for platform in platforms:
                     await platform.until_listening()

@@ -12,6 +12,8 @@ from relay.openclaw.program import Program
 from relay.text import Problem, Text
 
 TIMEOUT_SECONDS = 300
+# Without it OpenClaw does not call the hook that adds rules and notes to a run.
+CONVERSATION_ACCESS = "plugins.entries.sayonce.hooks.allowConversationAccess"
 
 
 def plugin_installed(openclaw: OpenClaw) -> bool:
@@ -20,7 +22,7 @@ def plugin_installed(openclaw: OpenClaw) -> bool:
 
 
 def install_plugin(openclaw: OpenClaw, source: Path) -> None:
-    """Install or upgrade. This answers OpenClaw's review question with yes, so ask the user first."""
+    """Install or upgrade. This passes OpenClaw's review and lets the plugin read conversations, so ask first."""
     try:
         program = Program(openclaw)
         _ensure_secret(secret_path(openclaw))
@@ -28,6 +30,7 @@ def install_plugin(openclaw: OpenClaw, source: Path) -> None:
             # uv installs our files as hard links, which OpenClaw refuses in a plugin.
             copy = shutil.copytree(source, Path(scratch, "sayonce"), copy_function=shutil.copyfile)
             program.run("plugins", "install", str(copy), "--force", "--accept-capabilities", seconds=TIMEOUT_SECONDS)
+        program.run("config", "set", CONVERSATION_ACCESS, "true", seconds=TIMEOUT_SECONDS)
     except Problem as problem:
         raise _failure(problem.text) from None
     except OSError as error:

@@ -42,5 +42,5 @@ def set_open(db: Connection, chat: Chat, *, allowed: bool) -> None:
 
 
 def _address(chat: Chat) -> str:
-    platform, *parts = str(chat).removeprefix(f"{OPENCLAW}:").split(":")
+    platform, *parts = str(chat).removeprefix(f"{OPENCLAW}:").partition(":account:")[0].split(":")
     return ":".join([platform, *(part for part in parts if part not in (platform, *_NOUNS))])

@@ -1,10 +1,13 @@
-// The gateway route through which sayonce changes its block in an agent's MEMORY.md.
+// The plugin's entry, and the gateway route through which sayonce changes its block in an agent's MEMORY.md.
 import { createHash, timingSafeEqual } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
-import { listAgentIds, resolveStateDir } from "openclaw/plugin-sdk/memory-core-host-runtime-core";
+import { listAgentIds } from "openclaw/plugin-sdk/memory-core-host-runtime-core";
+import { registerChat } from "./chat.js";
 import { replaceMemory } from "./memory.js";
+import { registerPrompt } from "./prompt.js";
 import { Refusal } from "./refusal.js";
+import { secret } from "./relay.js";
 import { distrusted } from "./standing.js";
 
 // A 2 MB file takes 2.7 MB in base64.
@@ -14,6 +17,8 @@ export default {
   id: "sayonce",
   name: "sayonce",
   register(api) {
+    registerChat(api);
+    registerPrompt(api);
     api.registerHttpRoute({
       path: "/sayonce/memory",
       auth: "plugin",
@@ -41,11 +46,10 @@ async function serve(api, request) {
 }
 
 function isAuthorized(request) {
-  const file = path.join(resolveStateDir(), "sayonce", "secret");
-  const secret = fs.existsSync(file) ? fs.readFileSync(file, "utf8").trim() : "";
+  const wanted = secret();
   // Digests have equal lengths, which timingSafeEqual needs.
   const digest = (text) => createHash("sha256").update(text).digest();
-  return secret !== "" && timingSafeEqual(digest(request.headers.authorization ?? ""), digest(`Bearer ${secret}`));
+  return wanted !== "" && timingSafeEqual(digest(request.headers.authorization ?? ""), digest(`Bearer ${wanted}`));
 }
 
 /** The change asked for, or nothing when the caller only wants to know that we are here. */

@@ -21,7 +21,7 @@ from relay.openclaw.installation import OpenClaw
 from relay.openclaw.plugin import FileChanged, Plugin
 from relay.openclaw.plugin_install import install_plugin
 from relay.text import Problem
-from tests.openclaw.model import RecordingModel
+from tests.openclaw.model import RecordingModel, text_of
 
 AGENTS = ("main", "algo", "data", "ideas", "ops", "patent", "pm")
 PLUGIN_SOURCE = Path(sayonce.__file__).parent / "openclaw_plugin"
@@ -50,7 +50,9 @@ def free_port():
 
 
 class Gateway:
-    def __init__(self, program, folder):
+    def __init__(self, program, folder, **settings):
+        """`settings` are further top-level keys of openclaw.json."""
+        self._settings = settings
         self.program = str(program)
         self.home = Path(folder) / ".openclaw"
         self.environ = isolated_environ(program, folder)
@@ -71,7 +73,7 @@ class Gateway:
     def start(self):
         self.model.start()
         self.home.mkdir(parents=True, exist_ok=True)
-        self.openclaw.config_path.write_text(json.dumps(self._config(), indent=2))
+        self.openclaw.config_path.write_text(json.dumps(self._config() | self._settings, indent=2))
         with self._log.open("ab") as log:
             self._process = subprocess.Popen(
                 [self.program, "gateway", "run"],
@@ -119,7 +121,7 @@ class Gateway:
     def memory(self, agent):
         return self.workspace(agent) / "MEMORY.md"
 
-    def turn(self, agent, session_key=None, calls=()):
+    def turn(self, agent, session_key=None, calls=(), words="Hello"):
         """Run one turn, private and in a new session by default, and return the prompt the model got.
 
         The model makes each (tool, arguments) call of `calls` before it answers.
@@ -127,21 +129,39 @@ class Gateway:
         tag = _tag()
         self.model.script(tag, calls)
         key = session_key or f"agent:{agent}:{_tag()}"
-        self.run("agent", "--agent", agent, "--session-key", key, "--message", f"Hello {tag}")
+        self.run("agent", "--agent", agent, "--session-key", key, "--message", f"{words} {tag}")
         return self.model.prompt(tag)
 
-    def group_turn(self, agent):
-        return self.turn(agent, f"agent:{agent}:telegram:group:-{uuid.uuid4().int % 10**9}")
+    def group_turn(self, agent, **how):
+        return self.turn(agent, f"agent:{agent}:telegram:group:-{uuid.uuid4().int % 10**9}", **how)
 
     def subagent_turn(self, agent):
         return self.turn(agent, f"agent:{agent}:subagent:{_tag()}")
 
-    def cron_turn(self, agent):
+    def cron_turn(self, agent, *options):
         tag = _tag()
         job = ("--name", tag, "--agent", agent, "--every", "24h", "--session", "isolated", "--no-deliver")
-        added = json.loads(self.run("cron", "add", *job, "--message", f"Hello {tag}", "--json"))
+        added = json.loads(self.run("cron", "add", *job, *options, "--message", f"Hello {tag}", "--json"))
         self.run("cron", "run", added["id"], "--wait")
         return self.model.prompt(tag)
+
+    def light_turn(self, agent):
+        return self.cron_turn(agent, "--light-context")
+
+    def type_in_web_chat(self, text, agent="main"):
+        """Say it in a new session, and return a function that gives all that has been answered there."""
+        session = {"sessionKey": f"agent:{agent}:{_tag()}"}
+        self.call("chat.send", **session, message=text, idempotencyKey=_tag())
+
+        def answers():
+            messages = self.call("chat.history", **session)["messages"]
+            return "\n".join(text_of(one["content"]) for one in messages if one["role"] == "assistant")
+
+        return answers
+
+    def call(self, method, **parameters):
+        options = ("--params", json.dumps(parameters), "--timeout", "60000", "--json")
+        return json.loads(self.run("gateway", "call", method, *options))
 
     def run_job(self, name, agent, *options):
         """Add an isolated job and start it, without waiting for its end. Returns its id."""

@@ -31,7 +31,7 @@ class RecordingModel:
         return found[0]
 
     def answer(self, request):
-        text = "\n".join(_text(message.get("content")) for message in request["messages"])
+        text = "\n".join(text_of(message.get("content")) for message in request["messages"])
         # Side requests, such as naming the session, come without tools.
         has_tools = bool(request.get("tools"))
         self._prompts.append((text, has_tools))
@@ -43,7 +43,7 @@ class RecordingModel:
         return {"role": "assistant", "content": "Done."}, "stop"
 
 
-def _text(content):
+def text_of(content):
     return "\n".join(part.get("text", "") for part in content) if isinstance(content, list) else content or ""
 
 

@@ -1,0 +1,1 @@
+"""The HTTP API, for scripts and for our plugin in OpenClaw."""

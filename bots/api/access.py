@@ -1,0 +1,48 @@
+"""Where the API is, and the token that opens it: two files in the home folder, and a line in the status."""
+
+import secrets
+from functools import partial
+from pathlib import Path
+
+from sqlalchemy import Connection, select
+
+from relay.bus import Feature
+from relay.chat.message import API
+from relay.locks import is_locked
+from relay.options import Options
+from relay.secrets import never_repeat
+from relay.status import Finding, marked
+from relay.store.schema import connections
+from relay.text import Text
+
+
+def token_file(options: Options) -> Path:
+    return options.home / "api-token"
+
+
+def address_file(options: Options) -> Path:
+    return options.home / "api-url"
+
+
+def ensure_token(options: Options) -> str:
+    file = token_file(options)
+    file.touch(0o600)
+    file.chmod(0o600)
+    if not (token := file.read_text(encoding="utf-8", errors="replace").strip()):
+        file.write_text(token := secrets.token_urlsafe(32), encoding="utf-8")
+    never_repeat([token])
+    return token
+
+
+def api_feature(options: Options) -> Feature:
+    return Feature(findings=[partial(_finding, options)])
+
+
+def _finding(options: Options, db: Connection) -> Finding:
+    row = db.execute(select(connections).filter_by(host=options.host, platform=API)).first()
+    if not (row and row.remark and is_locked(options.serve_lock)):
+        return Finding(API, {"url": None, "problem": None}, [])
+    remark = Text(**row.remark)  # The address while it is up, and otherwise the cause.
+    data = {"url": remark.en, "problem": None} if row.up else {"url": None, "problem": remark[options.language]}
+    line = Text(f"HTTP API: {remark.en}", f"HTTP 接口：{remark.zh}")
+    return Finding(API, data, [marked(line, well=row.up)], row.up, private=True)

@@ -1,0 +1,102 @@
+"""The HTTP API as one more chat platform: a request is a message, and its response carries the reply."""
+
+import asyncio
+import errno
+from contextlib import closing
+from functools import partial
+
+from aiohttp import web
+from yarl import URL
+
+from bots.api.access import address_file, ensure_token
+from bots.api.guard import MAX_BODY_BYTES, behind_token, with_reasons
+from bots.api.plugin_routes import plugin_routes
+from bots.api.routes import PublicRoutes
+from bots.openclaw.adapter import OpenClawAdapter
+from bots.openclaw.turns import Turns
+from bots.waiting import WaitingRoom
+from relay.chat.adapter import Inbox, Misconfigured, Outgoing, Undeliverable
+from relay.chat.message import API
+from relay.chat.reply import Reply
+from relay.parts import Relay
+from relay.recall.recall import Recall
+from relay.text import Text
+
+_PATIENCE_SECONDS = 60
+_LOOPBACK_OF = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+
+
+class ApiAdapter:
+    platform = API
+
+    def __init__(self, relay: Relay, recall: Recall, openclaw: OpenClawAdapter, host: str, port: int) -> None:
+        self._relay = relay
+        self._recall = recall
+        self._openclaw = openclaw
+        self._host, self._port = host or "127.0.0.1", port  # To asyncio, no host means every interface.
+        self._waiting = WaitingRoom()
+
+    async def check(self) -> str:
+        return self.platform
+
+    async def listen(self, inbox: Inbox) -> None:
+        address = address_file(self._relay.options)
+        address.unlink(missing_ok=True)
+        with closing(Turns(self._relay, self._recall)) as turns:
+            runner = web.AppRunner(self._application(inbox, turns), access_log=None, shutdown_timeout=1)
+            await runner.setup()
+            try:
+                url = await self._bind(runner)
+                address.write_text(url, encoding="utf-8")
+                self._openclaw.point_plugin_at(url)
+                await inbox.connected(Text.verbatim(url))
+                await asyncio.Future()
+            finally:
+                # Whoever takes the port next must not be sent a token.
+                address.unlink(missing_ok=True)
+                self._openclaw.point_plugin_at(None)
+                await runner.cleanup()
+
+    def fits(self, reply: Reply) -> bool:
+        return True
+
+    async def send(self, outgoing: Outgoing) -> None:
+        if not outgoing.reply_handle:
+            raise Undeliverable(
+                Text(
+                    "The HTTP API can only answer a request. Send /brief off through it.",
+                    "HTTP 接口只能回应请求。请通过它发送 /brief off。",
+                )
+            )
+        self._waiting.hand_over(outgoing)
+
+    async def close(self) -> None:
+        """`listen` closes all that it opens."""
+
+    def _application(self, inbox: Inbox, turns: Turns) -> web.Application:
+        token = ensure_token(self._relay.options)
+        ask = partial(self._waiting.ask, inbox.accept, seconds=_PATIENCE_SECONDS)
+        app = web.Application(middlewares=[with_reasons(inbox.language)], client_max_size=MAX_BODY_BYTES)
+        app.router.add_get("/healthz", _health)
+        app.add_subapp("/v1", behind_token(lambda: token, *PublicRoutes(self._relay, self._recall, ask).table))
+        app.add_subapp("/internal", behind_token(self._openclaw.secret, *plugin_routes(self._openclaw, turns, inbox)))
+        return app
+
+    async def _bind(self, runner: web.AppRunner) -> str:
+        try:
+            await web.TCPSite(runner, self._host, self._port).start()
+        except (OSError, UnicodeError) as error:
+            place, taken = f"{self._host}:{self._port}", getattr(error, "errno", None) == errno.EADDRINUSE
+            cause = Text("another program has that port", "端口被别的程序占用") if taken else Text.verbatim(str(error))
+            raise Misconfigured(
+                Text(
+                    f"Cannot listen on {place} ({cause.en}). Change `port` or `host` under [api] in config.toml.",
+                    f"无法监听 {place}（{cause.zh}）。请修改 config.toml 中 [api] 下的 `port` 或 `host`。",
+                )
+            ) from None
+        host, port = runner.addresses[0][:2]
+        return str(URL.build(scheme="http", host=_LOOPBACK_OF.get(host, host), port=port))
+
+
+async def _health(_request: web.Request) -> web.Response:
+    return web.json_response({"ok": True})

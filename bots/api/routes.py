@@ -1,0 +1,87 @@
+"""The public routes, under /v1."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from dataclasses import asdict
+from http import HTTPStatus
+from typing import Any
+from uuid import uuid4
+
+from aiohttp import web
+from pydantic import BaseModel, ConfigDict, Field
+
+from bots.api.guard import Refused, body_of, query_of
+from relay.chat.message import API, Chat, Message
+from relay.chat.reply import Reply
+from relay.commands.scope import Names
+from relay.parts import Relay
+from relay.privacy import Audience
+from relay.recall.access import RecallAudience
+from relay.recall.recall import Recall
+from relay.rules.book import RuleBook
+from relay.rules.transfer import as_json
+from relay.text import Problem
+from relay.workspace.team import all_agents
+
+
+class _Submission(BaseModel):
+    model_config = ConfigDict(extra="forbid", str_strip_whitespace=True)
+
+    text: str = Field(min_length=1)
+    id: str = Field(default_factory=lambda: uuid4().hex, pattern=r"^[!-~]{1,200}$")
+
+
+class _Reading(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    audience: Audience = Audience.OWNER
+
+
+class _Search(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    q: str
+    limit: int = Field(default=10, ge=1, le=100)
+
+
+class PublicRoutes:
+    def __init__(self, relay: Relay, recall: Recall, ask: Callable[[Message], Awaitable[Reply | None]]) -> None:
+        self._relay = relay
+        self._recall = recall
+        self._ask = ask
+        self.table = (
+            web.post("/messages", self._submit),
+            web.get("/agents/{agent}/rules", self._list_rules),
+            web.get("/recall", self._search),
+        )
+
+    async def _submit(self, request: web.Request) -> web.Response:
+        said = await body_of(request, _Submission)
+        chat, now = Chat(API, self._relay.options.host), self._relay.now()
+        message = Message(chat, said.id, "local", "", said.text, now, private=True, addressed=True, vouched=True)
+        try:
+            reply = await self._ask(message)
+        except TimeoutError:
+            return web.json_response({"id": said.id, "reply": None}, status=HTTPStatus.ACCEPTED)
+        answer = reply and {"text": reply.plain(), "buttons": [asdict(button) for button in reply.buttons]}
+        return web.json_response({"id": said.id, "reply": answer})
+
+    async def _list_rules(self, request: web.Request) -> web.Response:
+        audience = query_of(request, _Reading).audience
+        rules = await asyncio.to_thread(self._rules_of, request.match_info["agent"], audience)
+        return web.json_response({"rules": rules})
+
+    def _rules_of(self, name: str, audience: Audience) -> list[dict[str, Any]]:
+        with self._relay.database.read() as db:
+            try:
+                agent_ids = Names(all_agents(db), self._relay.options.groups).scope_of([name])
+            except Problem as unknown:
+                raise Refused(HTTPStatus.NOT_FOUND, unknown.text) from None
+            book = RuleBook(db)
+            rules = filter(audience.may_see, book.active())
+            return [as_json(rule, book.history) for rule in rules if any(map(rule.applies_to, agent_ids))]
+
+    async def _search(self, request: web.Request) -> web.Response:
+        asked = query_of(request, _Search)
+        hits = await asyncio.to_thread(self._recall.search, asked.q, RecallAudience.OWNER, limit=asked.limit)
+        return web.json_response({"hits": [hit.as_json() for hit in hits]})

@@ -1,0 +1,94 @@
+"""OpenClaw's windows as a chat platform. What is said there comes over the HTTP API, or later from the spool."""
+
+import asyncio
+from contextlib import suppress
+
+from bots.openclaw.folder import PluginFolder
+from bots.openclaw.inbound import Said, message_from
+from bots.openclaw.sender import OpenClawSender
+from bots.waiting import WaitingRoom
+from relay.bus import Bus
+from relay.chat.adapter import Inbox, Misconfigured, Outgoing
+from relay.owners import Owners
+from relay.text import Text
+
+# The plugin waits a little longer than this, and then takes us for absent.
+_PATIENCE_SECONDS = 20
+_LOOK_EVERY = 1.0
+
+_NO_PLUGIN = Text(
+    "`sayonce plugin install` adds its chat windows.", "运行 `sayonce plugin install` 可接入它的聊天窗口。"
+)
+_REPLY_FOLLOWS = Text("Got it. The answer follows in a moment.", "收到，稍后回复。")
+
+
+class OpenClawAdapter(OpenClawSender):
+    def __init__(self, bus: Bus) -> None:
+        super().__init__(bus)
+        self._relay = bus.relay
+        self._names = {name for command in bus.commands for name in (command.name, *command.other_names)}
+        self._folder = PluginFolder(bus.relay.openclaw)
+        self._waiting = WaitingRoom()
+        self._in_order = asyncio.Lock()
+        self._card: dict[str, object] = {"url": None, "language": bus.relay.options.language, "owners": []}
+        self.secret = self._folder.secret
+
+    async def check(self) -> str:
+        return self.platform
+
+    async def listen(self, inbox: Inbox) -> None:
+        while True:
+            if self.secret():
+                await self._look(inbox)
+                await inbox.connected()
+            else:
+                await inbox.disconnected(_NO_PLUGIN)
+            await asyncio.sleep(_LOOK_EVERY)
+
+    def point_plugin_at(self, url: str | None) -> None:
+        self._card["url"] = url
+        with suppress(OSError):  # With no plugin there is no folder, and `listen` reports any other cause.
+            self._folder.leave_card(self._card)
+
+    async def hear(self, inbox: Inbox, said: Said) -> str:
+        """The answer to a command. Words said to an agent get theirs as a message of its own."""
+        await self._take_spooled(inbox)
+        if not (message := message_from(said, self._names)):
+            return ""
+        if not said.command:
+            await inbox.accept(message)
+            return ""
+        try:
+            reply = await self._waiting.ask(inbox.accept, message, _PATIENCE_SECONDS)
+        except TimeoutError:
+            return _REPLY_FOLLOWS[inbox.language]
+        return self._writer.text_of(reply) if reply else ""
+
+    async def send(self, outgoing: Outgoing) -> None:
+        if not self._waiting.hand_over(outgoing):
+            await super().send(outgoing)
+
+    async def _look(self, inbox: Inbox) -> None:
+        try:
+            self._card["owners"] = await asyncio.to_thread(self._owners)
+            self._folder.leave_card(self._card)
+            await self._take_spooled(inbox)
+        except OSError as error:
+            raise Misconfigured(
+                Text(
+                    f"{error.filename} cannot be used ({error.strerror}). Run sayonce as the user who runs OpenClaw.",
+                    f"无法使用 {error.filename}（{error.strerror}）。请用运行 OpenClaw 的用户来运行 sayonce。",
+                )
+            ) from None
+
+    def _owners(self) -> list[str]:
+        with self._relay.database.read() as db:
+            return Owners(db, self._relay.options).as_openclaw_senders()
+
+    async def _take_spooled(self, inbox: Inbox) -> None:
+        """A file goes only after its message is committed, and the bus knows one that comes twice."""
+        async with self._in_order:
+            for file, said in self._folder.spooled():
+                if message := message_from(said, self._names):
+                    await inbox.accept(message)
+                file.unlink()

@@ -1,0 +1,35 @@
+"""Writes a Reply for an OpenClaw window, which has no buttons and knows only a few of our commands."""
+
+import re
+from collections.abc import Sequence
+
+from bots.encoding import encodable
+from relay.chat.reply import Reply
+from relay.commands.command import Command
+
+REGISTERED = ("remember", "forget", "rules", "recall", "brief")
+"""The plugin's commands, besides /sayonce."""
+
+# Mentions on any channel, and what OpenClaw would act on: attachments, directives, links and a written-out \n.
+_ACTIVE = re.compile(
+    r"(?<![A-Za-z0-9])@(?=\S)|@(?=everyone|here|all)|<(?=[!@#/a-z])|MEDIA(?=:)|\[(?=\[)|!(?=\[)|\](?=\()|\\(?=n)",
+    re.IGNORECASE,
+)
+_JOINER = "\u2060"
+
+
+class Writer:
+    def __init__(self, commands: Sequence[Command]) -> None:
+        slashed = "|".join(re.escape(command.name) for command in commands if command.name not in REGISTERED)
+        # 记住：… is understood when said to an agent. The other Chinese names are not.
+        chinese = "|".join(re.escape(command.other_names[0]) for command in commands if not command.takes_text)
+        self._slashed = re.compile(rf"(?<![A-Za-z0-9_/.~:-])/(?=(?:{slashed})(?![A-Za-z0-9_/-]|\.\w))")
+        self._chinese = re.compile(
+            rf"(?:(?<=[发或用说复]「)(?=(?:{chinese})[ 」])|(?<=(?:删除|一页|恢复)：)(?=(?:{chinese}) ))"
+        )
+
+    def text_of(self, reply: Reply) -> str:
+        text = reply.plain()
+        twins = [f"{button.label}: {button.command}" for button in reply.buttons if button.command not in text]
+        text = self._slashed.sub("/sayonce ", self._chinese.sub("/sayonce ", "\n".join([text, *twins])))
+        return encodable(_ACTIVE.sub(rf"\g<0>{_JOINER}", text.replace("\0", "")))

@@ -1,0 +1,34 @@
+"""Hands a reply from the outbox to the HTTP request that is waiting for it."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from uuid import uuid4
+
+from relay.chat.adapter import Outgoing
+from relay.chat.message import Message
+from relay.chat.reply import Reply
+
+
+class WaitingRoom:
+    def __init__(self) -> None:
+        self._waiting: dict[str, asyncio.Future[Reply]] = {}
+
+    async def ask(self, accept: Callable[[Message], Awaitable[bool]], message: Message, seconds: float) -> Reply | None:
+        """None if no reply will come. After a TimeoutError the message is stored, and only its reply is late."""
+        handle = uuid4().hex
+        reply = self._waiting[handle] = asyncio.get_running_loop().create_future()
+        try:
+            if not await accept(replace(message, reply_handle=handle)):
+                return None
+            return await asyncio.wait_for(reply, seconds)
+        finally:
+            del self._waiting[handle]
+
+    def hand_over(self, outgoing: Outgoing) -> bool:
+        """Whether anyone was still waiting."""
+        reply = self._waiting.get(outgoing.reply_handle)
+        if reply is None or reply.done():
+            return False
+        reply.set_result(outgoing.reply)
+        return True

@@ -1,0 +1,80 @@
+// Passes our commands, and what is said to agents, on to the relay.
+import { randomUUID } from "node:crypto";
+import { ask, card, spool } from "./relay.js";
+import { describeWindow } from "./window.js";
+
+const PATIENCE_MS = 25_000;
+const LONGEST_TEXT = 20_000;
+
+const COMMANDS = {
+  remember: { en: "Give every agent a rule", zh: "让每个 Agent 记住一条规则" },
+  forget: { en: "Remove a rule", zh: "删除一条规则" },
+  rules: { en: "List the rules", zh: "查看规则" },
+  recall: { en: "Search what the agents know", zh: "搜索 Agent 记得的事" },
+  brief: { en: "Show the briefing", zh: "查看简报" },
+  sayonce: { en: "Any other sayonce command", zh: "sayonce 的其他命令" },
+};
+const KEPT = {
+  en: "sayonce is not running, so that is kept on disk. It takes effect once `sayonce serve` is back.",
+  zh: "sayonce 没有在运行，这条已暂存，`sayonce serve` 恢复后就会生效。",
+};
+const NOT_DONE = {
+  en: "sayonce is not answering, so nothing was done. `sayonce status` says why.",
+  zh: "sayonce 没有响应，这条没有处理。可运行 `sayonce status` 查看原因。",
+};
+
+// Only what is plainly a correction is worth keeping. Telling the rest from chat takes the relay.
+const CORRECTING_COMMAND = /^(sayonce \/?)?(remember|private|forget|edit|(私下)?[记記]住|忘掉|修改)(?![a-z])/i;
+const CORRECTING_WORDS = /^\s*(@\w+bot\s+)?(请|請|please\s+)?(remember|(私下)?[记記]住)\s*[:：]/i;
+
+// Sessions whose next reply must say what became of a correction.
+const notices = new Map();
+
+export function registerChat(api) {
+  for (const [name, description] of Object.entries(COMMANDS)) {
+    // The relay knows who its owners are, and OpenClaw's list for commands may lack one who paired with it.
+    const handler = (context) => answerCommand(api, name, context);
+    api.registerCommand({ name, description: spoken(description), acceptsArgs: true, requireAuth: false, handler });
+  }
+  api.on("message_received", (event, context) => passOn(api, event, context));
+  api.on("reply_payload_sending", addNotice);
+}
+
+async function answerCommand(api, command, context) {
+  const window = describeWindow(api, { ...context, origin: context.from, threadId: context.messageThreadId });
+  const said = { ...window, command, text: context.args ?? "", id: randomUUID(), at: Date.now() };
+  const answer = await ask("said", said, PATIENCE_MS);
+  if (answer) return answer.text ? { text: answer.text } : { suppressReply: true };
+  const kept = CORRECTING_COMMAND.test(`${command} ${said.text}`) && isOwners(said) && spool(said);
+  return { text: spoken(kept ? KEPT : NOT_DONE) };
+}
+
+async function passOn(api, event, context) {
+  const { channelId: channel, conversationId: to } = context;
+  const said = {
+    ...describeWindow(api, { ...context, channel, to, origin: event.from, threadId: event.threadId }),
+    text: event.content.slice(0, LONGEST_TEXT),
+    quoted: event.replyToBody?.slice(0, LONGEST_TEXT),
+    senderName: event.metadata?.senderName,
+    id: event.messageId || randomUUID(),
+    at: event.timestamp ?? Date.now(),
+  };
+  if (await ask("said", said, PATIENCE_MS)) return;
+  if (CORRECTING_WORDS.test(said.text) && isOwners(said)) notices.set(said.sessionKey, spool(said) ? KEPT : NOT_DONE);
+}
+
+function addNotice({ payload, kind, sessionKey }) {
+  const notice = notices.get(sessionKey);
+  if (!notice || kind === "tool") return;
+  notices.delete(sessionKey);
+  return { payload: { ...payload, text: `${payload.text ?? ""}\n\n${spoken(notice)}`.trim() } };
+}
+
+/** This only keeps strangers off the disk. The relay decides for itself when it takes the message. */
+function isOwners({ channel, senderId, senderIsOwner }) {
+  return channel === "webchat" || senderIsOwner || Boolean(card().owners?.includes(`${channel}:${senderId}`));
+}
+
+function spoken(text) {
+  return text[card().language] ?? text.en;
+}

@@ -1,0 +1,63 @@
+// Adds to a run the rules that no file brought, and notes that bear on its prompt.
+import fs from "node:fs";
+import path from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { readMemoryArtifactProvenance } from "openclaw/plugin-sdk/memory-core-host-runtime-core";
+import { ask } from "./relay.js";
+import { describeWindow } from "./window.js";
+
+// A turn may be held up for 300 ms, and a timer can be late.
+const PATIENCE_MS = 250;
+const LONGEST_PROMPT = 4000;
+const BLOCK = /^<!-- sayonce:start [0-9a-f]{6} -->\r?\n([^]*?)^<!-- sayonce:end -->/m;
+
+// The prompt hook is not told which files a run has loaded. The bootstrap event, just before it, is.
+const sessionsWithoutFiles = new Set();
+
+export function registerPrompt(api) {
+  api.registerHook("agent:bootstrap", noteFiles, { name: "sayonce-bootstrap" });
+  api.on("before_prompt_build", async (event, context) => {
+    const late = sleep(PATIENCE_MS);
+    const appendSystemContext = sessionsWithoutFiles.delete(context.sessionId) ? sharedRules(context) : undefined;
+    const prependContext = await Promise.race([recalled(api, event, context).catch(() => undefined), late]);
+    return { appendSystemContext, prependContext };
+  });
+}
+
+function noteFiles({ context: { sessionId, bootstrapFiles } }) {
+  if (bootstrapFiles.some(({ name }) => name === "AGENTS.md")) sessionsWithoutFiles.delete(sessionId);
+  else sessionsWithoutFiles.add(sessionId);
+}
+
+/** From AGENTS.md, which holds no private rule and is there when the relay is not. */
+function sharedRules({ workspaceDir }) {
+  try {
+    return BLOCK.exec(fs.readFileSync(path.join(workspaceDir, "AGENTS.md"), "utf8"))?.[1];
+  } catch {
+    return undefined;
+  }
+}
+
+async function recalled(api, event, context) {
+  const run = {
+    ...describeWindow(api, { ...context, to: context.chatId }),
+    agentId: context.agentId,
+    trigger: context.trigger,
+    provenance: context.inputProvenance?.kind,
+    prompt: (event.currentUserMessage ?? event.prompt).slice(-LONGEST_PROMPT),
+  };
+  const turn = await ask("turn", run, PATIENCE_MS);
+  const trusted = await Promise.all((turn?.notes ?? []).map(isTrusted));
+  const lines = turn?.notes.filter((_, index) => trusted[index]).map(({ line }) => line);
+  return lines?.length ? [turn.opening, ...lines, turn.closing].join("\n") : undefined;
+}
+
+/** A file that no agent has written has no record, and OpenClaw trusts it. */
+async function isTrusted({ workspace: workspaceDir, path: relativePath }) {
+  try {
+    const record = await readMemoryArtifactProvenance({ workspaceDir, relativePath });
+    return !record || record.originClass === "agent";
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,103 @@
+"""What the relay makes of the plugin's reports, and what it writes back."""
+
+import pytest
+
+from bots.openclaw.inbound import Said, message_from
+from bots.openclaw.outbound import Writer
+from bots.openclaw.turns import Run
+from bots.openclaw.window import Window
+from relay.chat.reply import Button, Reply
+from tests.household import GROUP, OWNER
+
+MAIN = "agent:main:main"
+
+
+def window(channel, sender, to, origin="", session=MAIN, **more):
+    fields = {"channel": channel, "senderId": sender, "to": to, "origin": origin, "sessionKey": session}
+    return fields | {"roomsJoinMain": False} | more
+
+
+@pytest.mark.parametrize(
+    ("fields", "chat", "private"),
+    [
+        (window("telegram", "1", "telegram:1"), "telegram:1", True),
+        (window("telegram", "1", "telegram:1", accountId="work"), "telegram:1:account:work", True),
+        (window("telegram", "1", "telegram:-100", threadId=7), "telegram:-100:topic:7", False),
+        (window("discord", "1", "slash:1", "discord:1"), "discord:user:1", True),
+        (window("discord", "1", "slash:1", "discord:channel:42"), "discord:channel:42", False),
+        (window("feishu", "ou_1", "chat:oc_2", session="agent:pm:feishu:group:oc_2"), "feishu:chat:oc_2", False),
+        (window("feishu", "ou_1", "chat:oc_2", roomsJoinMain=True), "feishu:chat:oc_2", False),
+        (window("slack", "U1", "channel:D2", session="agent:pm:slack:direct:u1"), "slack:channel:D2", True),
+        (window("whatsapp", "+1555", "+1999", "+1555"), "whatsapp:+1555", True),
+        (window("irc", "me", "#team", session="agent:pm:irc:new-shape:team"), "irc:#team", False),
+        (window("webchat", "", "", session="agent:group:main"), "webchat:agent:group:main", True),
+        (window("webchat", "", "", session="agent:pm:telegram:group:-1"), "webchat:agent:pm:telegram:group:-1", False),
+    ],
+)
+def test_a_window_has_an_address_to_send_to_and_is_private_only_beyond_doubt(fields, chat, private):
+    seen = Window(**fields)
+    assert (str(seen.chat), seen.private) == (f"openclaw:{chat}", private)
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"trigger": "cron"},
+        {"trigger": "heartbeat"},
+        {"trigger": ""},
+        {"provenance": "inter_session"},
+        {"sessionKey": "agent:main:subagent:x"},
+        {"sessionKey": "agent:main:cron:x"},
+    ],
+)
+def test_a_run_that_no_person_began_in_private_is_no_private_conversation(fields):
+    usual = {"agentId": "main", "prompt": "", "sessionKey": MAIN, "trigger": "user"}
+    assert Run(**usual).is_private_conversation
+    assert not Run(**usual | fields).is_private_conversation
+
+
+def in_group(house, text, id="1", **more):
+    fields = window("telegram", OWNER, f"telegram:{GROUP.id}", **more)
+    return message_from(Said(**fields, text=text, id=id, at=house.now.timestamp() * 1000), ())
+
+
+def test_openclaws_own_commands_and_words_for_a_person_are_left_alone(house):
+    assert in_group(house, "/status") is None
+    house.app.bus.accept(in_group(house, "@colleague remember: bring the cake"))
+    house.app.bus.accept(in_group(house, "@agent_bot remember: be brief", id="2"))
+    assert house.texts() == ["be brief"]
+
+
+def test_three_bots_in_a_group_count_a_message_once_and_its_repetition_twice(house):
+    for time in (1, 2):
+        for account in ("default", "work"):
+            house.app.bus.accept(in_group(house, "记住：别用表情", id=str(time), accountId=account))
+        house.say("记住：别用表情", group=True)
+        assert [rule.count for rule in house.rules()] == [time]
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs"),
+    [
+        ("Answer /yes P3 or /no P3.", "Answer /sayonce yes P3 or /sayonce no P3."),
+        ("/rules lists them, and /help the rest", "/rules lists them, and /sayonce help the rest"),
+        ("回复「同意 P3」或「忽略 P3」。", "回复「/sayonce 同意 P3」或「/sayonce 忽略 P3」。"),
+        ("请发「记住：内容」。如要删除：忘掉 R1", "请发「记住：内容」。如要删除：/sayonce 忘掉 R1"),
+        ("R1「状态 要写清」: docs/help, /status.md, yes/no", "R1「状态 要写清」: docs/help, /status.md, yes/no"),
+    ],
+)
+def test_a_reply_names_commands_as_they_are_typed_there(house, ours, theirs):
+    assert Writer(house.app.bus.commands).text_of(Reply(ours)) == theirs
+
+
+def test_a_button_becomes_a_line_unless_the_text_has_its_command(house):
+    reply = Reply("Answer /yes P3.", buttons=(Button("Save", "/yes P3"), Button("Undo", "/undo C1")))
+    assert Writer(house.app.bus.commands).text_of(reply) == "Answer /sayonce yes P3.\nUndo: /sayonce undo C1"
+
+
+@pytest.mark.parametrize("active", ["@everyone", "<@42>", "<!channel>", "<at user_id", "MEDIA:", "[[reply", "![", "]("])
+def test_words_that_would_ping_or_attach_are_broken_invisibly(house, active):
+    written = Writer(house.app.bus.commands).text_of(Reply(f"{active} to me@example.com"))
+    assert active not in written
+    assert written.replace("\u2060", "").startswith(active)
+    assert written.endswith("me@example.com")
