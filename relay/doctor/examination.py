@@ -1,6 +1,7 @@
 """Follows the rules from the database, through one agent's files as they are now, into each kind of run."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from relay.doctor.gateway import PluginState
 from relay.doctor.prompt import Excerpt, Limits, Run, excerpts, in_units
 from relay.doctor.workspace import Workspace
 from relay.openclaw.installation import OpenClaw
-from relay.openclaw.plugin import FileChanged, Plugin, Trust
+from relay.openclaw.plugin import MAX_FILE_BYTES, FileChanged, Plugin, Trust
 from relay.rules.rule import Rule
 from relay.text import Problem, Text, listed
 from relay.workspace.block import RULE_LINE
@@ -101,25 +102,33 @@ class Examination:
         trust, texts = self._trust(), dict(self._texts)
         if trust is Trust.UNTRUSTED:
             del texts[MEMORY_FILE]
-        if self._injection() == "never":
-            texts = {}
+        is_injected = self._injection() != "never"
         limits = Limits(self._limit("bootstrapMaxChars", 20_000), self._limit("bootstrapTotalMaxChars", 60_000))
         cells = {}
         for run in Run:
-            loaded = excerpts(run, self._folder, texts, limits)
+            loaded = excerpts(run, self._folder, texts, limits) if is_injected else {}
             arrived = {file: self._rules_in(excerpt.text) for file, excerpt in loaded.items()}
             if run is Run.PRIVATE:  # It loads every file, and each with as little room as any run leaves it.
                 for file, excerpt in loaded.items():
                     self._check_length(file, excerpt, limits, arrived[file])
             unsure = arrived.pop(MEMORY_FILE, frozenset()) if trust is None else frozenset()
             sure = frozenset[int]().union(*arrived.values())
-            if run is Run.LIGHT and self._plugin.adds_rules:
-                sure = self._held[AGENTS_FILE]
-            elif run is Run.LIGHT and self._plugin.adds_rules is None:
-                unsure = self._held[AGENTS_FILE]
+            if run is Run.LIGHT and is_injected and self._plugin.adds_rules:
+                sure = self._read_by_plugin()
+            elif run is Run.LIGHT and is_injected and self._plugin.adds_rules is None:
+                unsure = self._read_by_plugin()
             due = self._due_in(run)
             cells[run] = Cell(due, due - sure - unsure, due & unsure - sure)
         return cells
+
+    def _read_by_plugin(self) -> Numbers:
+        """It takes the block from AGENTS.md and, unlike OpenClaw, follows a link."""
+        path = self._folder / AGENTS_FILE
+        with suppress(OSError):
+            if AGENTS_FILE in self._workspace.refused and path.is_file():
+                with path.open(encoding="utf-8", errors="replace") as file:
+                    return self._rules_in(in_units(file.read(MAX_FILE_BYTES)))
+        return self._held[AGENTS_FILE]
 
     def _runs_elsewhere(self) -> dict[Run, Cell]:
         self._note("not_in_openclaw", wording.NOT_IN_OPENCLAW, self._due[MEMORY_FILE], broken=False)

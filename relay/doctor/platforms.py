@@ -7,7 +7,7 @@ from datetime import timedelta
 from sqlalchemy import select
 
 from relay.chat.adapter import Examinable
-from relay.chat.message import Chat
+from relay.chat.message import OPENCLAW, Chat
 from relay.connections import Adapters
 from relay.doctor.causes import Cause
 from relay.locks import is_locked
@@ -32,6 +32,7 @@ _SILENT = Text(
 
 async def platform_causes(relay: Relay, adapters: Adapters, targets: Sequence[Chat]) -> list[Cause]:
     platforms = dict.fromkeys((*relay.options.platforms, *(chat.platform for chat in targets)))
+    platforms.pop(OPENCLAW, None)  # Its channels cannot be asked without a post.
     try:
         answers = await asyncio.gather(*(_ask(adapters, platform, targets) for platform in platforms))
     finally:

@@ -93,22 +93,27 @@ def excerpts(run: Run, folder: Path, texts: Mapping[str, str], limits: Limits) -
 
 
 def _cut(file: str, whole: str, room: int) -> str:
-    """OpenClaw's notice of the cut stands in the middle. Only its length matters here."""
     if len(whole) <= room:
         return whole
     if file == AGENTS_FILE:
-        digest = _digest(whole, int(room * 0.35))
-        middle = f"\n{digest}\n".center(len(digest) + 175 + 4 * len(str(room)), "…")
-        head = max(0, min(int(room * 0.45), room - len(middle)))
-        tail = max(0, min(int(room * 0.15), room - len(middle) - head))
+        head, tail = int(room * 0.45), int(room * 0.15)
+        digest, omitted = _digest(whole, int(room * 0.35))
+        middle = _notice(102, head, len(digest), tail, len(whole))
+        middle += (digest + _notice(32) if digest else "") + (_notice(35, omitted) if omitted else "")
+        head, tail = min(head, room - len(middle)), min(tail, room - len(middle) - head)
     else:
-        middle = "…" * (71 + 2 * len(file) + 3 * len(str(room)))
-        head, tail = (int(max(0, room - len(middle)) * share) for share in (0.75, 0.25))
-    return (whole[:head] + middle + whole[len(whole) - tail :])[:room]
+        middle = _notice(78 + 2 * len(file), int(room * 0.75), int(room * 0.25), len(whole))
+        head, tail = (int((room - len(middle)) * share) for share in (0.75, 0.25))
+    return (whole[: max(0, head)] + middle + whole[len(whole) - max(0, tail) :])[:room]
 
 
-def _digest(whole: str, room: int) -> str:
-    """Headings, list items and lines with certain words, each after the line of prose that leads up to it."""
+def _notice(length: int, *numbers: int) -> str:
+    """As long as the words, and the numbers in them, with which OpenClaw marks a cut."""
+    return f"\n{'…' * (length - 2)}{''.join(map(str, numbers))}\n"
+
+
+def _digest(whole: str, room: int) -> tuple[str, int]:
+    """Headings, list items and lines with certain words, each after its line of prose; and how many did not fit."""
     entries, lead = [], ""
     for line in (" ".join(written.split()) for written in whole.split("\n")):
         line = line if len(line) <= _DIGEST_LINE else f"{line[: _DIGEST_LINE - 1]}…"
@@ -124,4 +129,4 @@ def _digest(whole: str, room: int) -> str:
         if len(entry) <= room:
             kept.append(entry)
             room -= len(entry) + 1
-    return "\n".join(kept)
+    return "\n".join(kept), len(entries) - len(kept)
