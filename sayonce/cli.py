@@ -203,6 +203,20 @@ def run(
 
 
 @app.command()
+def restore(
+    paths: Annotated[list[Path] | None, typer.Argument(help="Default: whatever is missing or emptied.")] = None,
+    at: Annotated[str, typer.Option(metavar="YYYY-MM-DD", help="Default: the latest backup.")] = "",
+    remote: Annotated[str, typer.Option("--from", metavar="REMOTE", help="Fetch the backup from a git remote.")] = "",
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Restore without asking.")] = False,
+) -> None:
+    """Bring files and rules back from the backup. Shows the change first."""
+    from sayonce import restoring
+
+    with _terminal() as terminal:
+        restoring.restore(terminal, paths or (), at, remote, yes=yes)
+
+
+@app.command()
 def recall(query: Annotated[list[str], typer.Argument(help="Any words.")], as_json: AsJson = False) -> None:
     """Search the rules and every agent's notes."""
     from sayonce.recalling import print_recall

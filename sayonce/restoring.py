@@ -1,0 +1,239 @@
+"""`sayonce restore`: shows what would come back, asks, and reports what OpenClaw will make of it."""
+
+import re
+import sys
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from difflib import unified_diff
+from pathlib import Path
+
+import typer
+
+from relay.commands.command import Request
+from relay.commands.listing import rule_summary
+from relay.dates import day_meant
+from relay.locks import locked
+from relay.privacy import Audience
+from relay.rules.expiry import end_expired_rules
+from relay.secrets import MASK
+from relay.status import told
+from relay.text import Problem, Text, blamed, counted, listed
+from sayonce.terminal import Terminal
+from upkeep.backup.credentials import Scrubber
+from upkeep.backup.cron import CronJob, add_paused, cron_jobs, lost_jobs
+from upkeep.backup.manifest import CRON_JOBS, DATABASES
+from upkeep.backup.plan import RestorePoint, Return
+from upkeep.backup.publish import carry_on_from
+from upkeep.backup.put_back import Restorer
+from upkeep.backup.records import Records
+from upkeep.backup.repository import EXACT, Repository
+from upkeep.backup.rule_history import Merge
+from upkeep.backup.sources import parsed
+
+_MOST_LINES = 20
+_CONTROLS = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f]")
+_NO_BACKUP = Text(
+    "There is no backup on this machine. Name the remote with --from, or make one with `sayonce run backup`.",
+    "本机没有备份。请用 --from 指定远程仓库，或先运行 `sayonce run backup`。",
+)
+
+
+def restore(terminal: Terminal, paths: Sequence[Path], written_day: str, remote: str, *, yes: bool) -> None:
+    relay, caretaker = terminal.app.relay, terminal.app.caretaker
+    day = day_meant(written_day, caretaker.today()) if written_day else None
+    repository = Repository(caretaker.options.backup_folder)
+    with locked(relay.options.home / "backup.lock"):
+        tip = repository.tip(EXACT)
+        if remote := remote or ("" if tip else caretaker.options.backup_remote):
+            tip = _fetch(repository, remote)
+        if not tip:
+            raise Problem(_NO_BACKUP)
+        session = _Restore(terminal, RestorePoint(relay, caretaker.options, tip, day), paths)
+        if session.show() and not (yes or _agrees(terminal, Text("Restore?", "要恢复吗？"))):
+            terminal.say(Text("Nothing was changed. Add --yes to restore.", "没有改动。加上 --yes 即可恢复。"))
+            return
+        session.carry_out()
+        if remote:
+            carry_on_from(repository, tip)
+    if session.failed:
+        raise typer.Exit(1)
+
+
+def _fetch(repository: Repository, remote: str) -> str:
+    repository.create()
+    try:
+        return repository.fetch(remote)
+    except Problem as problem:
+        raise Problem(
+            Text(
+                f"No backup could be fetched ({problem.text.en}). Check the remote's address and your access to it.",
+                f"无法取回备份（{problem.text.zh}）。请检查远程仓库的地址和访问权限。",
+            )
+        ) from None
+
+
+def _agrees(terminal: Terminal, question: Text) -> bool:
+    return sys.stdin.isatty() and typer.confirm(question[terminal.language])
+
+
+class _Restore:
+    def __init__(self, terminal: Terminal, point: RestorePoint, paths: Sequence[Path]) -> None:
+        self._terminal, self._relay, self._point = terminal, terminal.app.relay, point
+        self._returns = point.returns(paths)
+        saved = [Records.parse(name, file.content) for name, file in point.files.items() if name.startswith(DATABASES)]
+        # Also for a single file, whose block is ours only once its database is. The fullest may contain the others.
+        with self._relay.database.read() as db:
+            self._records = sorted((one for one in saved if one.add_to(db)), key=lambda one: -len(one.steps))
+        self._jobs = self._lost_jobs() if CRON_JOBS in point.files and not paths else []
+        self.failed = False
+
+    def show(self) -> bool:
+        """Whether there is anything to restore."""
+        say, taken = self._terminal.say, f"{self._point.taken:%F %R}"
+        if not (self._returns or self._records or self._jobs):
+            say(Text(f"Nothing to restore from the backup of {taken}.", f"对照 {taken} 的备份，没有需要恢复的内容。"))
+            return False
+        say(Text(f"From the backup of {taken}:", f"来自 {taken} 的备份："))
+        missing = defaultdict[Path, list[str]](list)
+        for one in self._returns:
+            if one.before is None:
+                missing[one.root].append(str(one.path.relative_to(one.root)))
+            else:
+                say(*map(Text.verbatim, [f"~ {one.path}", *_difference(one, self._point.scrubber)]))
+        for root, names in missing.items():
+            say(Text.verbatim(f"+ {root}: ").then(listed(names, _MOST_LINES)))
+        for records in self._records:
+            self._show_rules(records)
+        if self._jobs:
+            say(Text("+ cron jobs, paused: ", "+ 定时任务（暂停）：").then(listed(job["name"] for job in self._jobs)))
+        return True
+
+    def carry_out(self) -> None:
+        relay, restorer = self._relay, Restorer(self._relay)
+        returns, back, faults = self._allowed(), [], defaultdict[Text, list[str]](list)
+        if not (returns or self._records or self._jobs):
+            return
+        # A running `serve` must not write its blocks between the files and the rules that they belong to.
+        with locked(relay.options.home / "sync.lock"):
+            for one in returns:
+                try:
+                    restorer.put_back(one)
+                    back.append(one)
+                except Problem as problem:
+                    faults[problem.text].append(str(one.path))
+            self._terminal.run(lambda request: self._merge(request, len(back)))
+        end_expired_rules(relay.database, relay.now())
+        relay.sync.run()
+        for job in self._jobs:
+            try:
+                add_paused(relay.openclaw, job)
+            except Problem as problem:
+                faults[problem.text].append(job["name"])
+        self._report(back, restorer)
+        self._say_each("✗", faults)
+        self.failed = bool(faults)
+        if self._records or back:
+            with relay.database.read() as db:
+                findings = [one for one in self._terminal.app.bus.findings(db) if one.key == "agents"]
+            self._terminal.say(*told(findings, Audience.OWNER))
+
+    def _lost_jobs(self) -> list[CronJob]:
+        try:
+            return lost_jobs(parsed(self._point.files[CRON_JOBS].content) or [], cron_jobs(self._relay.openclaw))
+        except Problem as problem:
+            self._terminal.say(
+                Text(
+                    f"Cron jobs were not checked: {problem.text.en}. Restore again once OpenClaw is running.",
+                    f"没有检查定时任务：{problem.text.zh}。请等 OpenClaw 运行后再恢复一次。",
+                )
+            )
+            return []
+
+    def _show_rules(self, records: Records) -> None:
+        with self._relay.database.read() as db:
+            merge = Merge(db, records.steps)
+        count, rules = len(merge.lacking), [rule for rule in merge.outcome() if rule.active]
+        self._terminal.say(
+            Text(
+                f"+ our database: {counted(count, 'change')} to rules, with owners, subscriptions and proposals",
+                f"+ 数据库：{count} 次规则改动，以及主人、订阅和提议",
+            ),
+            *(
+                Text.verbatim("    ").then(rule_summary(rule, self._relay.options.timezone))
+                for rule in rules[:_MOST_LINES]
+            ),
+        )
+        if renumbered := [f"R{old} → R{new}" for old, new in sorted(merge.numbers.items()) if old != new]:
+            self._terminal.say(Text("    Renumbered: ", "    编号有变：").then(listed(renumbered, _MOST_LINES)))
+
+    def _allowed(self) -> list[Return]:
+        """--yes does not answer for a distrusted file: where OpenClaw has no record of it, it comes back trusted."""
+        doubted = defaultdict[Text, list[str]](list)
+        for one in self._returns:
+            if one.doubt:
+                doubted[one.doubt].append(str(one.path))
+        self._say_each("?", doubted)
+        question = Text(
+            "These may hold a stranger's words, and could come back trusted. Bring them back too?",
+            "这些文件里可能有陌生人写的内容，恢复后可能被当成可信的。也要恢复吗？",
+        )
+        if not doubted or _agrees(self._terminal, question):
+            return self._returns
+        self._terminal.say(
+            Text(
+                "Those were left out. To bring one back, name it: sayonce restore PATH",
+                "这些文件没有恢复。如需恢复，请指明路径：sayonce restore 路径",
+            )
+        )
+        return [one for one in self._returns if not one.doubt]
+
+    def _merge(self, request: Request, count: int) -> None:
+        for records in self._records:
+            records.merge_into(request.db, request.origin, self._relay.options.host)
+        if count or self._records:  # Agents can run our command line too.
+            rules = Text(" and the saved rules", "和备份里的规则") if self._records else Text("", "")
+            news = Text(
+                f"Restored from the command line: {counted(count, 'file')}{rules.en}.",
+                f"有人通过命令行恢复了 {count} 个文件{rules.zh}。",
+            )
+            self._relay.voice.tell_owners(request.db, f"restore:{request.origin.message_id}", news)
+
+    def _report(self, back: Sequence[Return], restorer: Restorer) -> None:
+        say, warnings = self._terminal.say, defaultdict[Text, list[str]](list)
+        if back:
+            say(Text(f"✓ Restored {counted(len(back), 'file')}.", f"✓ 已恢复 {len(back)} 个文件。"))
+        if restorer.kept:
+            say(Text(f"What was replaced is kept in {restorer.kept}", f"被替换的内容保存在 {restorer.kept}"))
+        if self._jobs:
+            say(
+                Text(
+                    "Start a paused job with `openclaw cron enable ID`.",
+                    "暂停的任务可用 `openclaw cron enable ID` 启用。",
+                )
+            )
+        gaps = Text(f"enter again what now reads {MASK}", f"请重新填写显示为 {MASK} 的内容")
+        warnings[gaps] = [job["name"] for job in self._jobs if MASK in str(job)]
+        for one in back:
+            if warning := restorer.warning(one):
+                warnings[warning].append(str(one.path))
+            if one.lacking:
+                names = listed(dict.fromkeys(one.lacking), len(one.lacking))
+                advice = gaps if MASK in one.lacking else Text("enter again ", "请重新填写 ").then(names)
+                warnings[advice].append(str(one.path))
+        self._say_each("⚠", warnings)
+
+    def _say_each(self, sign: str, causes: Mapping[Text, Sequence[str]]) -> None:
+        for cause, names in causes.items():
+            if names:
+                self._terminal.say(Text.verbatim(f"{sign} ").then(blamed(names, cause)))
+
+
+def _difference(one: Return, scrubber: Scrubber) -> Iterator[str]:
+    old, new = (
+        (scrubber.file(one.name, content) or b"").decode(errors="replace").splitlines()
+        for content in (one.before or b"", one.after.content)
+    )
+    lines = [line for line in list(unified_diff(old, new, n=0, lineterm=""))[2:] if not line.startswith("@@")]
+    yield from (f"    {_CONTROLS.sub('', line)[:200]}" for line in lines[:_MOST_LINES])
+    if more := len(lines[_MOST_LINES:]):
+        yield f"    … +{more}"

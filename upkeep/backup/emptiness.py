@@ -1,0 +1,40 @@
+"""Tells a file that has been emptied from one that has only changed."""
+
+import re
+from typing import Any
+
+from relay.openclaw.config import dig
+from relay.workspace.document import Document
+from upkeep.backup.manifest import is_config
+from upkeep.backup.sources import parsed
+
+_OUR_BLOCK = re.compile(r"<!-- sayonce:([\w:-]*?)start\b[^\n]*?-->.*?<!-- sayonce:\1end -->", re.DOTALL)
+_SAYS_NOTHING = re.compile(r"^\s*(?:#+(?: [^\n]*)?|<!-- sayonce:[^\n]*-->\s*?)$|[\s\0\ufeff]", re.MULTILINE)
+_WRITTEN_BY_OPENCLAW = frozenset(("meta", "wizard", "$schema"))
+
+
+def is_emptied(name: str, saved: bytes, live: bytes) -> bool:
+    if is_config(name):
+        return _has_lost_its_settings(parsed(saved), parsed(live))
+    if name.endswith(".md"):
+        return _is_hollow(live) and not _is_hollow(saved)
+    return bool(saved.strip()) and not live.strip()
+
+
+def _is_hollow(content: bytes) -> bool:
+    """Nothing but headings outside our blocks, which come back by themselves after a wipe."""
+    theirs = Document.parse(content).theirs.decode("utf-8-sig", errors="replace")
+    return not _SAYS_NOTHING.sub("", _OUR_BLOCK.sub("", theirs))
+
+
+def _has_lost_its_settings(saved: Any, live: Any) -> bool:
+    """OpenClaw fills an emptied config with a few defaults, so losing the list of agents counts too."""
+    return _has_settings(saved) and (not _has_settings(live) or (_lists_agents(saved) and not _lists_agents(live)))
+
+
+def _has_settings(config: Any) -> bool:
+    return bool(config.keys() - _WRITTEN_BY_OPENCLAW if isinstance(config, dict) else config)
+
+
+def _lists_agents(config: Any) -> bool:
+    return bool(dig(config, "$include") or any(dig(config, "agents", key) for key in ("entries", "list", "$include")))

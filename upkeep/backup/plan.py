@@ -1,0 +1,123 @@
+"""Chooses a restore point, and works out what restoring from it would change."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import date, datetime
+from pathlib import Path
+
+from relay.parts import Relay
+from relay.secrets import MASK
+from relay.text import Problem, Text, UsageProblem
+from upkeep.backup.credentials import Scrubber
+from upkeep.backup.emptiness import is_emptied
+from upkeep.backup.manifest import AGENTS, CONFIG, SETTINGS, Manifest, homes, is_config, is_dotenv, parted
+from upkeep.backup.refill import Refill, moved
+from upkeep.backup.repository import File, Repository
+from upkeep.backup.sources import copy_of
+from upkeep.options import UpkeepOptions
+
+
+@dataclass(frozen=True)
+class Return:
+    """One file on its way back."""
+
+    name: str
+    root: Path
+    """The workspace or folder that it belongs to."""
+    path: Path
+    before: bytes | None
+    after: File
+    lacking: Sequence[str] = field(default=(), compare=False)
+    """The credentials that it comes back without."""
+    doubt: Text | None = None
+    """Why the owner has to be asked about this one."""
+
+
+class RestorePoint:
+    def __init__(self, relay: Relay, options: UpkeepOptions, tip: str, day: date | None) -> None:
+        repository, zone = Repository(options.backup_folder), relay.options.timezone
+        commits = [(commit, datetime.fromtimestamp(seconds, zone)) for commit, seconds in repository.history(tip)]
+        if not (early_enough := [one for one in commits if day is None or one[1].date() <= day]):
+            first = f"{commits[-1][1]:%F}"
+            raise Problem(Text(f"The oldest backup is from {first}.", f"最早的备份是 {first} 的。"))
+        commit, self.taken = early_enough[0]
+        self._relay = relay
+        self.files = repository.read(repository.listing(commit))
+        self._manifest = manifest = Manifest.among(self.files)
+        here = homes(relay, options)
+        self._moves = {old: here[name] for name, old in manifest.homes.items() if name in here}
+        self._places = {place: moved(path, self._moves) for place, path in manifest.places.items()}
+        self._distrusted, self._unchecked = set(manifest.distrusted), set(manifest.unchecked)
+        settings = {name: file.content for name, file in self.files.items() if name.startswith(SETTINGS)}
+        self.scrubber = Scrubber(settings, options.backup_remote)
+
+    def returns(self, asked: Sequence[Path]) -> list[Return]:
+        """The files at or under these paths that differ. With no path, whatever is missing or emptied."""
+        wanted = [Path(os.path.normpath(path.expanduser().absolute())) for path in asked]
+        config_returns = CONFIG in self.files and self._return(CONFIG, asked, wanted)
+        if not config_returns:  # Then the live roster knows best where each agent works.
+            self._places |= {AGENTS + agent.id: agent.workspace for agent in self._relay.team.refresh()}
+        names = sorted(filter(self._has_a_place, self.files), key=lambda name: (not name.startswith(SETTINGS), name))
+        for written, path in zip(asked, wanted, strict=True):
+            if not any(self._is_named(name, [written], [path]) for name in names):
+                raise UsageProblem(
+                    Text(
+                        f"The backup of {self.taken:%F} has nothing at {written}. Check the path, or try --at.",
+                        f"{self.taken:%F} 的备份里没有 {written}。请检查路径，或用 --at 换一天。",
+                    )
+                )
+        found = filter(None, (self._return(name, asked, wanted) for name in names))
+        return list({one.path: one for one in found}.values())  # Agents can share a workspace.
+
+    def _has_a_place(self, name: str) -> bool:
+        return parted(name)[0] in self._places and not {"", "..", ".git"} & set(name.lower().split("/"))
+
+    def _path(self, name: str) -> Path:
+        place, within = parted(name)
+        return self._places[place] / within
+
+    def _spellings(self, name: str) -> tuple[Path, ...]:
+        """Besides its real path, a file goes by `openclaw.json`, `kelly/MEMORY.md` or `wiki/index.md`."""
+        return self._path(name), Path(name), Path(name.removeprefix(AGENTS).removeprefix(SETTINGS))
+
+    def _is_named(self, name: str, asked: Sequence[Path], wanted: Sequence[Path]) -> bool:
+        given = [*wanted, *(path for path in asked if path.parts)]
+        return any(spelling.is_relative_to(path) for spelling in self._spellings(name) for path in given)
+
+    def _return(self, name: str, asked: Sequence[Path], wanted: Sequence[Path]) -> Return | None:
+        if not self._has_a_place(name) or (asked and not self._is_named(name, asked, wanted)):
+            return None
+        saved, path, root = self.files[name], self._path(name), self._places[parted(name)[0]]
+        if name.startswith(SETTINGS):  # These are often links into a dotfiles folder.
+            path = path.resolve()
+            root = path.parent
+        live = copy_of(path)
+        before = live and live.content
+        if before == saved.content or not (asked or _is_lost(name, saved.content, path, before)):
+            return None
+        refill, content = Refill(self._moves), saved.content
+        if is_config(name):
+            content = refill.config(content, before or b"")
+        elif is_dotenv(name):
+            content = refill.dotenv(content, before or b"")
+        elif MASK.encode() in content:
+            refill.lacking.append(MASK)
+        if content == before:
+            return None
+        is_singled_out = not set(self._spellings(name)).isdisjoint([*asked, *wanted])
+        doubt = None if is_singled_out else self._doubt(name)
+        return Return(name, root, path, before, File(content, saved.executable), refill.lacking, doubt)
+
+    def _doubt(self, name: str) -> Text | None:
+        if name in self._distrusted:
+            return Text("OpenClaw distrusted it", "OpenClaw 不信任它")
+        # OpenClaw's own record still holds where it was made, whatever we could read of it.
+        has_records = self._manifest.host == self._relay.options.host and self._relay.openclaw.tracks_provenance()
+        if name in self._unchecked and not has_records:
+            return Text("whether OpenClaw trusted it is not known", "不清楚 OpenClaw 是否信任它")
+        return None
+
+
+def _is_lost(name: str, saved: bytes, path: Path, live: bytes | None) -> bool:
+    return not os.path.lexists(path) if live is None else is_emptied(name, saved, live)

@@ -1,0 +1,165 @@
+"""Our bare git repository. It has no working tree, so no filter, ignore file or line-end rule can alter a byte."""
+
+import hashlib
+import io
+import os
+import re
+import shutil
+import signal
+import subprocess
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+from typing import NamedTuple
+
+from relay.openclaw.program import quotable
+from relay.secrets import MASK
+from relay.text import Problem, Text
+
+EXACT = "refs/heads/exact"
+"""Every byte as it was. Never pushed."""
+PUSHED = "refs/heads/sayonce"
+"""The same without credentials. It shares no commit that holds one."""
+FETCHED = "refs/heads/fetched"
+
+_TIMEOUT_SECONDS = 600
+_NEEDED_TO_PUSH = ("GIT_SSH", "GIT_SSH_COMMAND", "GIT_SSH_VARIANT", "GIT_SSL_CAINFO", "GIT_SSL_CAPATH")
+_ISOLATION = {
+    "GIT_CONFIG_GLOBAL": os.devnull,
+    "GIT_CONFIG_NOSYSTEM": "1",
+    "GIT_TERMINAL_PROMPT": "0",
+    "GIT_ASKPASS": "",
+    "SSH_ASKPASS_REQUIRE": "never",
+    "LC_ALL": "C",
+}
+_SETTINGS = {"core.hooksPath": os.devnull, "core.fsync": "committed", "gc.autoDetach": "false"}
+_USER_IN_URL = re.compile(r"(?<=://)[^/\s]+(?=@)")
+_ADVICE = ("hint:", "To ")
+
+
+class File(NamedTuple):
+    content: bytes
+    executable: bool = False
+
+    @property
+    def entry(self) -> "Entry":
+        blob = b"blob %d\0%b" % (len(self.content), self.content)
+        return Entry(hashlib.sha1(blob, usedforsecurity=False).hexdigest(), self.executable)
+
+
+class Entry(NamedTuple):
+    blob: str
+    executable: bool
+
+
+class Repository:
+    def __init__(self, folder: Path) -> None:
+        self.path = folder / "sayonce.git"
+
+    def create(self) -> None:
+        if not (self.path / "objects").is_dir():
+            self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self._git("init", "--bare", "--template=", "--object-format=sha1", "--initial-branch=exact")
+
+    def tip(self, branch: str) -> str:
+        """Empty while there is no such branch."""
+        if not (self.path / "objects").is_dir():
+            return ""
+        return self._git("for-each-ref", "--format=%(objectname)", branch).decode().strip()
+
+    def point(self, branch: str, commit: str) -> None:
+        self._git("update-ref", *((branch, commit) if commit else ("-d", branch)))
+
+    def history(self, commit: str) -> list[tuple[str, int]]:
+        """Each commit with its time, newest first."""
+        lines = self._git("rev-list", "--timestamp", commit).decode().splitlines()
+        return [(name, int(seconds)) for seconds, name in map(str.split, lines)]
+
+    def listing(self, commit: str) -> dict[str, Entry]:
+        rows = os.fsdecode(self._git("ls-tree", "-rz", commit)).split("\0") if commit else []
+        return {row[53:]: Entry(row[12:52], row[3] == "7") for row in rows if row.startswith("100")}
+
+    def changed(self, old: str, new: str) -> list[str]:
+        return os.fsdecode(self._git("diff-tree", "-rz", "--name-only", old, new)).split("\0")[:-1]
+
+    def read(self, entries: Mapping[str, Entry]) -> dict[str, File]:
+        asked = "".join(f"{entry.blob}\n" for entry in entries.values()).encode()
+        answer, files = io.BytesIO(self._git("cat-file", "--batch", given=asked) if asked else b""), {}
+        for name, entry in entries.items():
+            if not (size := answer.readline().split()[-1]).isdigit():
+                raise _failed(f"{name} is missing from {self.path}")
+            files[name] = File(answer.read(int(size) + 1)[:-1], entry.executable)
+        return files
+
+    def commit(self, branch: str, parent: str, files: Mapping[str, File], dropped: Iterable[str], at: datetime) -> str:
+        """The branch moves only once everything is on disk."""
+        stream = [f"commit {branch}\ncommitter sayonce <> {int(at.timestamp())} +0000\ndata 7\nBackup\n".encode()]
+        stream += [f"from {parent}\n".encode()] if parent else []
+        stream += [b"D %b\n" % _quoted(name) for name in dropped]
+        for name, (content, executable) in files.items():
+            mode = b"755" if executable else b"644"
+            stream.append(b"M %b inline %b\ndata %d\n%b\n" % (mode, _quoted(name), len(content), content))
+        try:
+            self._git("fast-import", "--quiet", "--done", given=b"".join([*stream, b"done\n"]))
+        finally:
+            for report in self.path.glob("fast_import_crash_*"):
+                report.unlink()
+        return self.tip(branch)
+
+    def compact(self) -> None:
+        self._git("gc", "--auto", "--quiet")
+
+    def push(self, remote: str) -> None:
+        self._git("push", "--quiet", "backup", f"{PUSHED}:{PUSHED}", remote=remote)
+
+    def fetch(self, remote: str) -> str:
+        self._git(
+            "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "backup", f"+{PUSHED}:{FETCHED}", remote=remote
+        )
+        return self.tip(FETCHED)
+
+    def _git(self, *arguments: str, given: bytes = b"", remote: str = "") -> bytes:
+        if (program := shutil.which("git")) is None:
+            raise Problem(Text("the `git` program is not on PATH; install it", "PATH 中找不到 `git` 程序；请先安装"))
+        # In a session of its own there is no terminal for ssh to prompt on.
+        with subprocess.Popen(
+            [program, f"--git-dir={self.path}", *arguments],
+            env=_environ(remote),
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            start_new_session=True,
+        ) as process:
+            try:
+                printed, complaints = process.communicate(given, _TIMEOUT_SECONDS)
+            except (subprocess.TimeoutExpired, KeyboardInterrupt) as error:
+                with suppress(ProcessLookupError, PermissionError):
+                    os.killpg(process.pid, signal.SIGTERM)
+                if isinstance(error, KeyboardInterrupt):
+                    raise
+                raise _failed(f"no answer in {_TIMEOUT_SECONDS} s") from None
+        if process.returncode:
+            said = " ".join(
+                line for line in complaints.decode(errors="replace").split("\n") if not line.startswith(_ADVICE)
+            )
+            raise _failed((said.replace(remote, "REMOTE") if remote else said) or f"exit {process.returncode}")
+        return printed
+
+
+def _environ(remote: str) -> dict[str, str]:
+    """The remote may hold a token, so it is in no file and not among our arguments."""
+    environ = {name: value for name, value in os.environ.items() if name in _NEEDED_TO_PUSH or name[:4] != "GIT_"}
+    settings = _SETTINGS | ({"remote.backup.url": remote} if remote else {})
+    for at, (key, value) in enumerate(settings.items()):
+        environ |= {f"GIT_CONFIG_KEY_{at}": key, f"GIT_CONFIG_VALUE_{at}": value}
+    return environ | _ISOLATION | {"GIT_CONFIG_COUNT": str(len(settings))}
+
+
+def _quoted(name: str) -> bytes:
+    return b'"%b"' % re.sub(rb'["\\\n]', lambda match: b"\\%03o" % match[0][0], os.fsencode(name))
+
+
+def _failed(said: str) -> Problem:
+    line = quotable(_USER_IN_URL.sub(MASK, said)).rstrip(".")
+    return Problem(Text(f"`git` failed: {line}", f"`git` 运行失败：{line}"))

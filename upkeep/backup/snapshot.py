@@ -1,0 +1,96 @@
+"""Works out how today's backup differs from the last, reading only the files that have changed."""
+
+import json
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import date, timedelta
+from pathlib import Path
+
+from relay.workspace.plan import READERS
+from upkeep.backup.emptiness import is_emptied
+from upkeep.backup.manifest import AGENTS, DATABASES, MANIFEST, Manifest, is_config, parted
+from upkeep.backup.repository import EXACT, File, Repository
+from upkeep.backup.sources import copy_of
+
+# A deletion may be an accident that nobody has noticed yet.
+GRACE = timedelta(days=30)
+
+
+@dataclass
+class Survey:
+    """One folder as it is now, by names in the backup."""
+
+    marks: dict[str, str] = field(default_factory=dict)
+    changed: dict[str, File] = field(default_factory=dict)
+    emptied: list[str] = field(default_factory=list)
+    left_out: list[str] = field(default_factory=list)
+
+
+class Snapshot:
+    def __init__(self, repository: Repository) -> None:
+        self._repository = repository
+        self._marks_file = repository.path / "marks.json"
+        self.parent = repository.tip(EXACT)
+        self.stored = repository.listing(self.parent)
+        self.manifest = Manifest.among(self.saved([MANIFEST]))
+        self._marks: dict[str, str] = {}
+        with suppress(OSError, ValueError):
+            self._marks = json.loads(self._marks_file.read_bytes()).get(self.parent, {})
+        self.today = Survey()
+
+    def saved(self, names: Iterable[str]) -> dict[str, File]:
+        return self._repository.read({name: self.stored[name] for name in names if name in self.stored})
+
+    def survey(self, place: str, folder: Path, found: Iterable[tuple[str, str]]) -> Survey:
+        survey = Survey({f"{place}/{within}": mark for within, mark in found})
+        for name, _ in sorted(survey.marks.items() - self._marks.items()):
+            if file := copy_of(folder / name[len(place) + 1 :]):
+                self.offer(name, file, survey)
+            else:
+                survey.left_out.append(name)
+        vital = [f"{place}/{file}" for file in READERS if place.startswith(AGENTS)]
+        for name in vital:
+            if name not in survey.marks:
+                self.offer(name, None, survey)
+        return survey
+
+    def offer(self, name: str, file: File | None, survey: Survey) -> None:
+        """A vital file that is gone or emptied leaves its last good version in place."""
+        if file and file.entry == self.stored.get(name):
+            survey.marks.setdefault(name, "")
+        elif _is_vital(name) and name in self.stored and self._is_lost(name, file):
+            survey.emptied.append(name)
+            survey.marks[name] = ""  # Matches no file, so it is looked at again next time.
+        elif file:
+            survey.marks.setdefault(name, "")
+            survey.changed[name] = file
+
+    def add(self, survey: Survey) -> None:
+        self.today.marks |= survey.marks
+        self.today.changed |= survey.changed
+        self.today.emptied += survey.emptied
+        self.today.left_out += survey.left_out
+
+    def expired(self, day: date, unseen_places: Collection[str]) -> list[str]:
+        """The files that have been gone for long enough to leave the backup. Notes the others in the manifest."""
+        held = {*unseen_places, *(parted(name)[0] for name in self.today.emptied)}
+        absent = (name for name in sorted(self.stored.keys() - self.today.marks.keys()) if name != MANIFEST)
+        since = {
+            name: self.manifest.missed_since.get(name, day)
+            for name in absent
+            if parted(name)[0] not in held and not name.startswith(DATABASES)
+        }
+        self.manifest.missed_since = {name: first for name, first in since.items() if day - first < GRACE}
+        return [name for name in since if name not in self.manifest.missed_since]
+
+    def remember_marks(self, commit: str) -> None:
+        if (commit, self.today.marks) != (self.parent, self._marks):
+            self._marks_file.write_text(json.dumps({commit: self.today.marks}), encoding="ascii")
+
+    def _is_lost(self, name: str, file: File | None) -> bool:
+        return is_emptied(name, self.saved([name])[name].content, file.content if file else b"")
+
+
+def _is_vital(name: str) -> bool:
+    return is_config(name) or (name.startswith(AGENTS) and parted(name)[1] in READERS)
