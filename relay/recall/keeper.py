@@ -67,7 +67,7 @@ class Keeper:
     def _take_stock(self, shelves: dict[int, Shelf]) -> None:
         """Start afresh if the team has changed, or the index has been lost or replaced."""
         file = signature(self._index.path)
-        if file == self._file and shelves is self._known:
+        if file and file == self._file and shelves is self._known:
             return
         edition = self._index.edition()
         if edition != self._edition or shelves is not self._known:

@@ -59,7 +59,8 @@ class Match:
 
     @property
     def score(self) -> float:
-        return self.of_query * (1 + 0.2 * self.of_item) + 1.5 * self.closeness
+        """Squared, so that meaning outranks a stray shared word but not a match of most of them."""
+        return self.of_query**2 * (1 + 0.2 * self.of_item) + self.closeness
 
 
 class Search:

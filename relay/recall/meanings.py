@@ -42,7 +42,7 @@ class Meanings:
 
     def keep_up(self, patience: float = 0.0) -> None:
         if not (self._worker and self._worker.is_alive()):
-            if self._state() == self._done_for or (self._is_paused() and self._loaded[0]):
+            if self._state() == self._done_for or self._is_paused():
                 return
             self._worker = threading.Thread(target=self._work, name="embed", daemon=True)
             self._worker.start()
