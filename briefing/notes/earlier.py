@@ -8,6 +8,7 @@ from functools import cache
 from itertools import islice
 
 from briefing.notes.files import Notebook
+from briefing.notes.journal import has_only_journals
 from briefing.notes.labels import Role, read_label
 from briefing.notes.model import Item, Kind, Standing
 from briefing.notes.reader import read_day
@@ -26,7 +27,7 @@ _TICKED = re.compile(r"\[x\]|✅|~~".encode())
 
 def last_report_before(notebook: Notebook, day: date) -> date | None:
     """A file that holds only a template or a dreaming block is no report, so the newest few are read."""
-    days = list(islice(notebook.days_before(day), DAYS_SEARCHED))
+    days = _days_it_wrote(notebook, day)
     spoke = (one for one in days if read_day(notebook, one).standing is not Standing.no_notes)
     return next(spoke, days[-1] if days else None)
 
@@ -37,7 +38,7 @@ def overdue(notebook: Notebook, day: date, items: Sequence[Item]) -> Iterator[tu
     Parsing those notes would cost many times the rest of the briefing, so their bytes are searched instead.
     """
     done = " ".join(item.text for item in items if item.kind is Kind.done).encode().lower()
-    before = list(islice(notebook.days_before(day), DAYS_SEARCHED))
+    before = _days_it_wrote(notebook, day) if any(item.kind is Kind.todo for item in items) else []
     text_of = cache(lambda one: b"\n".join(_contents(notebook, one)).replace(b"*", b"").replace(b"`", b"").lower())
     for item in islice((item for item in items if item.kind is Kind.todo), _MOST_TODOS) if before else ():
         words, since = _wording(item), day
@@ -49,6 +50,11 @@ def overdue(notebook: Notebook, day: date, items: Sequence[Item]) -> Iterator[tu
             since = earlier
         if (days := (day - since).days + 1) >= TOO_LONG.days:
             yield item, days
+
+
+def _days_it_wrote(notebook: Notebook, before: date) -> list[date]:
+    days = (day for day in notebook.days_before(before) if not has_only_journals(notebook, day))
+    return list(islice(days, DAYS_SEARCHED))
 
 
 def _wording(item: Item) -> bytes:

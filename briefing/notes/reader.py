@@ -4,6 +4,7 @@ from datetime import date
 
 from briefing.notes.files import Notebook
 from briefing.notes.findings import Finding, read_findings
+from briefing.notes.journal import Line, gaps_filled, kept_private, split_off_journal
 from briefing.notes.model import Day, Standing
 from briefing.notes.noise import split_off_chat, without_hidden_text
 from briefing.notes.outline import outline, readable_part
@@ -11,23 +12,27 @@ from briefing.notes.repeats import without_repeats
 from relay.text import Problem, Text
 
 
-def read_day(notebook: Notebook, day: date) -> Day:
+def read_day(notebook: Notebook, day: date, *, journals: bool = True) -> Day:
+    """Our journals add items, but the standing is the agent's own, so that they cannot hide its silence."""
     findings: list[Finding] = []
+    journalled: list[Line] = []
     skipped = list(notebook.problems)
     conversations = 0
     says_idle = False
     for name in notebook.names(day):
         try:
-            note, chats = split_off_chat(notebook.read(name))
+            theirs, ours = split_off_journal(name, notebook.read(name))
         except Problem as problem:
             skipped.append(problem.text)
             continue
+        journalled += ours if journals else []
+        note, chats = split_off_chat(theirs)
         note = without_hidden_text(note)
         part = readable_part(note)
         if len(part) < len(note):
             skipped.append(_cut_short(name, part.count("\n") + 1))
         found, idle = read_findings(name, day, outline(part))
-        findings += found
+        findings += kept_private(found, theirs)
         conversations += chats
         says_idle |= idle
     items = sorted(without_repeats(findings), key=lambda item: -item.weight)
@@ -37,6 +42,7 @@ def read_day(notebook: Notebook, day: date) -> Day:
         standing = Standing.conversation_only
     else:
         standing = Standing.no_work if says_idle else Standing.no_notes
+    items += sorted(gaps_filled(items, journalled), key=lambda item: -item.weight)
     return Day(standing, tuple(items), conversations, tuple(skipped))
 
 

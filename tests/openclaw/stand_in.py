@@ -1,13 +1,15 @@
-"""An `openclaw` program that serves a chosen run history.
+"""An `openclaw` program that serves a chosen run history and chosen conversations.
 
 with StandIn(tmp_path / "stand-in") as stand_in:
     stand_in.install(monkeypatch)
     stand_in.serve([entry("ops", "digest", started, error="disk full")])
+    stand_in.converse("pm", owner_says("Quote per camera.", at), agent_says("I will.", at))
 """
 
 import json
 import os
 import sys
+import uuid
 from datetime import timedelta
 from pathlib import Path
 
@@ -21,7 +23,10 @@ from pathlib import Path
 
 folder, arguments = Path(__file__).parent, sys.argv[1:]
 served = json.loads((folder / "served.json").read_text())
-if (folder / "down").exists():
+sessions = json.loads((folder / "sessions.json").read_text())
+if arguments[:2] == ["sessions", "--all-agents"]:  # Needs no gateway.
+    print(json.dumps({"sessions": [session["row"] for session in sessions.values()]}, indent=2))
+elif (folder / "down").exists():
     print(json.dumps({"ok": False, "error": {"message": "Gateway not reachable (ECONNREFUSED)."}}, indent=2))
     sys.exit(1)
 elif arguments[:3] == ["cron", "list", "--all"]:
@@ -36,6 +41,15 @@ elif arguments[:3] == ["gateway", "call", "cron.runs"]:
     end = wanted["offset"] + wanted["limit"]
     page = {"entries": history[wanted["offset"] : end], "total": len(history), "hasMore": end < len(history)}
     print(json.dumps(page | served["overrides"], indent=2))
+elif arguments[:3] == ["gateway", "call", "chat.history"]:
+    wanted = json.loads(arguments[arguments.index("--params") + 1])
+    with (folder / "histories").open("a") as asked:
+        print(wanted["sessionKey"], file=asked)
+    session = sessions[wanted["sessionKey"]]
+    end = len(session["messages"]) - wanted["offset"]
+    start = max(0, end - wanted["limit"])
+    page = {"messages": session["messages"][start:end], "hasMore": start > 0}
+    print(json.dumps(page | {"nextOffset": len(session["messages"]) - start} | session["overrides"], indent=2))
 else:
     sys.exit(f"the stand-in does not know {arguments}")
 """
@@ -60,6 +74,36 @@ def entry(agent, job, started, seconds=5, error=None, delivery_error=None, **fie
     return {key: value for key, value in (run | fields).items() if value is not None}
 
 
+def _message(role, content, at, about=(), **fields):
+    about = {"id": uuid.uuid4().hex, **dict(about)}
+    return {"role": role, "content": content, "timestamp": round(at.timestamp() * 1000), "__openclaw": about, **fields}
+
+
+def owner_says(text, at, channel="feishu", **about):
+    sender = {"senderIsOwner": True, "senderId": "owner", "transport": {"channel": channel}}
+    return _message("user", text, at, sender | about)
+
+
+def stranger_says(text, at, channel="feishu", sender="stranger"):
+    return owner_says(text, at, channel, senderIsOwner=False, senderId=sender)
+
+
+def agent_says(text, at, **about):
+    return _message("assistant", [{"type": "text", "text": text}], at, about)
+
+
+def agent_uses(tool, arguments, result, at):
+    """Two messages: the call and its result."""
+    call = {"type": "toolCall", "id": "call1", "name": tool, "arguments": arguments}
+    output = [{"type": "text", "text": result}]
+    return _message("assistant", [call], at), _message("toolResult", output, at, toolName=tool, toolCallId="call1")
+
+
+def job_asks(text, at):
+    """OpenClaw shows a job's prompt under the agent's role."""
+    return _message("assistant", text, at, provenance={"kind": "internal_system", "sourceTool": "cron"})
+
+
 class StandIn:
     def __init__(self, folder):
         self.folder = Path(folder)
@@ -72,6 +116,7 @@ class StandIn:
         }
         self.openclaw = OpenClaw(environ=self.environ | {"HOME": str(self.folder)})
         self.serve([])
+        self.forget_conversations()
 
     def __enter__(self):
         return self
@@ -93,6 +138,23 @@ class StandIn:
         served = {"histories": histories, "jobs": jobs, "overrides": overrides}
         (self.folder / "served.json").write_text(json.dumps(served))
         (self.folder / "pages").write_text("")
+
+    def converse(self, agent, *messages, key="main", kind="direct", **overrides):
+        """Add messages to the session `agent:AGENT:KEY`. `overrides` go into every page of its history."""
+        key = f"agent:{agent}:{key}"
+        messages = [*self._sessions.get(key, {}).get("messages", ()), *messages]
+        row = {"key": key, "agentId": agent, "kind": kind, "updatedAt": messages[-1]["timestamp"]}
+        self._sessions[key] = {"row": row, "messages": messages, "overrides": overrides}
+        (self.folder / "sessions.json").write_text(json.dumps(self._sessions))
+
+    def forget_conversations(self):
+        self._sessions = {}
+        (self.folder / "sessions.json").write_text("{}")
+        (self.folder / "histories").write_text("")
+
+    def histories_served(self):
+        """The session key of each page that was asked for."""
+        return (self.folder / "histories").read_text().split()
 
     def pages_served(self):
         return (self.folder / "pages").stat().st_size

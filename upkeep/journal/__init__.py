@@ -1,0 +1,1 @@
+"""Writes each agent's day down from its conversations and job runs."""
