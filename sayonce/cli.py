@@ -122,6 +122,7 @@ _as_in_chat("yes", "ID...", "Make proposals rules.")
 _as_in_chat("dismiss", "ID|AGENT", "Stop the briefing raising an item or an idle agent.")
 _as_in_chat("snooze", "ID|AGENT [7d|off]", "Put one off for a while.")
 _as_in_chat("no", "ID...", "Ignore proposals.")
+_as_in_chat("strike", "ID...", "Remove distilled memories for good.")
 
 
 @app.command()

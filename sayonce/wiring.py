@@ -28,11 +28,13 @@ from relay.recall.recall import Recall
 from relay.secrets import never_repeat
 from relay.store.database import Database
 from relay.text import Text, UsageProblem
+from relay.workspace.distilled.store import DISTILLED_BUDGET
 from sayonce.home import Home
 from sayonce.platforms import adapter_builders
 from sayonce.settings import PLATFORMS, BriefingSettings, EndpointSettings, ModelSettings, Settings, webhook_platform
 from sayonce.upkeep_wiring import upkeep_options
 from upkeep.caretaker import Caretaker
+from upkeep.distill.feature import distill_feature
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,7 @@ def opened(home: Home, settings: Settings, clock: Clock = system_clock) -> Itera
             home,
             settings,
             relay,
-            Bus(relay, [*features, api_feature(relay.options)]),
+            Bus(relay, [*features, distill_feature(relay), api_feature(relay.options)]),
             desk,
             caretaker,
             recall,
@@ -115,7 +117,8 @@ def _options(home: Home, settings: Settings) -> Options:
         ),
         learnings=settings.rules.learnings,
         budgets=DEFAULT_BUDGETS
-        | {"AGENTS.md": settings.rules.agents_budget, "MEMORY.md": settings.rules.memory_budget},
+        | {"AGENTS.md": settings.rules.agents_budget, "MEMORY.md": settings.rules.memory_budget}
+        | {DISTILLED_BUDGET: settings.upkeep.distill.budget},
         platforms=tuple(adapter_builders(settings)),
         allowed=frozenset((name, sender) for name in PLATFORMS for sender in settings.platform(name).allow)
         | {(OPENCLAW, sender) for sender in settings.openclaw.allow},

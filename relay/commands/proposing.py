@@ -1,15 +1,23 @@
 """The owner's answers to proposals."""
 
 import re
+from collections.abc import Sequence
 
+from relay.chat.message import API, TERMINAL
 from relay.chat.reply import Reply
 from relay.commands.command import Answer, Command, Request
 from relay.commands.giving import give
-from relay.offers import offer
+from relay.offers import MOST_OFFERED, offer
+from relay.outbox.letters import Later
 from relay.privacy import Audience
-from relay.rules.proposals import Proposal, Proposals
+from relay.rules.proposals import Proposal, Proposals, Source
 from relay.rules.rule import Rule, identity_of
 from relay.text import Problem, Text, UsageProblem, counted, half_width, listed
+from relay.workspace.distilled.entry import Entry, Fate
+from relay.workspace.distilled.store import Entries
+
+ENTRY_RECEIPT = "entries"
+"""The composer that distillation hands to the bus."""
 
 _ID_OR_RANGE = re.compile(r"p?([0-9]{1,9})(?![0-9])(?:-p?([0-9]{1,9})(?![0-9]))?[\s,、.。]*", re.IGNORECASE)
 _IDS = f"(?:{_ID_OR_RANGE.pattern})+"
@@ -26,7 +34,13 @@ def _list(request: Request) -> Reply:
     opening = Text(f"{counted(len(waiting), 'proposal')} waiting.", f"有 {len(waiting)} 条建议待确认。")
     if request.audience is Audience.SHARED:
         return request.reply(Text(f"{opening.en} Ask me in a private chat.", f"{opening.zh}请私聊问我。"))
-    return offer(request.relay.voice, opening, waiting)
+    if ids := [one.id for one in waiting if one.source is Source.UNVERIFIED]:
+        which = listed(ids)
+        opening = Text(
+            f"{opening.en} Unverified notes, each for one agent's memory and not a rule: {which.en}.",
+            f"{opening.zh}其中 {which.zh} 是未经核实的笔记，只会写入对应 Agent 的记忆，不会成为规则。",
+        )
+    return offer(request.relay.voice, opening, [one.once_approved for one in waiting])
 
 
 def _named(request: Request) -> list[Proposal]:
@@ -48,10 +62,35 @@ def _named(request: Request) -> list[Proposal]:
 def _yes(request: Request) -> Answer:
     if not request.argument:
         return _list(request)
-    drafts = {proposal: Rule(0, proposal.text, proposal.scope, proposal.private) for proposal in _named(request)}
+    named, entries = _named(request), Entries(request.db)
+    for_rules = [proposal for proposal in named if proposal.source is not Source.UNVERIFIED]
+    receipt = _make_rules(request, for_rules) if for_rules else None
+    kept: list[Entry] = []
+    for proposal in named:
+        if entry := entries.behind(proposal.number):
+            entries.move(entry, Fate.KEPT)
+            _store(request).saved(proposal.number)
+            kept.append(entry)
+    return entries_changed(request, kept, Text("added", "添加"), receipt) if kept else receipt
+
+
+def entries_changed(
+    request: Request, entries: Sequence[Entry], deed: Text, rules_receipt: Later | None = None
+) -> Later:
+    """Agents can run our command line too, so the owners hear of what was not done in chat."""
+    origin, numbers = request.origin, [entry.number for entry in entries]
+    if origin.platform in (TERMINAL, API) or origin.chat.startswith("openclaw:webchat"):
+        lines = [Text(f"Memory {deed.en} from outside your chats:", f"有人在聊天之外{deed.zh}了记忆：")]
+        lines += [Text.verbatim(f"{entry.id} {entry.text} ({entry.agent})") for entry in entries[:MOST_OFFERED]]
+        request.relay.voice.tell_owners(request.db, f"entries:{Entries(request.db).revision()}", Text.lines(lines))
+    return Later(ENTRY_RECEIPT, {"numbers": numbers, "rules_receipt": rules_receipt and rules_receipt.arguments})
+
+
+def _make_rules(request: Request, proposals: Sequence[Proposal]) -> Later:
+    drafts = {one: Rule(0, one.text, one.scope, one.once_approved.private) for one in proposals}
     receipt = give(request, list({identity_of(draft): draft for draft in drafts.values()}.values()))
     for proposal, draft in drafts.items():
-        _store(request).saved(proposal, request.book.given(draft).number)
+        _store(request).saved(proposal.number, request.book.given(draft).number)
     return receipt
 
 

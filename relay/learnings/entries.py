@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
+from relay.learnings.failures import FAILURE_KEY_PREFIX, FAILURE_NOTE
 from relay.learnings.folder import read_log
 from relay.learnings.labels import CORRECTION, Part, is_blank, is_legend, is_sample
 from relay.learnings.outline import BULLET, DATE, ID, Draft, drafts_in
@@ -92,9 +93,12 @@ def _entry(draft: Draft, file_name: str) -> Entry | None:
 
 
 def _is_ours(entry: Entry, draft: Draft) -> bool:
-    """By any one trace, since an agent may have moved, renumbered or trimmed it. We never log errors or requests."""
+    """By any one trace, since an agent may have moved, renumbered or trimmed it. We never log requests."""
+    found = ID.search(draft.title)
+    if entry.pattern_key.startswith(FAILURE_KEY_PREFIX) or FAILURE_NOTE in entry.action:
+        return not found or found["prefix"] == "ERR"
     traces = entry.pattern_key.startswith(KEY_PREFIX), ACTION in entry.action, SUMMARY_LINE.fullmatch(entry.summary)
-    return any(traces) and not ((found := ID.search(draft.title)) and found["prefix"] != "LRN")
+    return any(traces) and not (found and found["prefix"] != "LRN")
 
 
 def _date(text: str) -> date | None:

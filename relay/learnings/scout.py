@@ -16,12 +16,13 @@ from relay.learnings.wording import usable_rule
 from relay.offers import offer
 from relay.owners import Owners
 from relay.parts import Relay
-from relay.phrasing.likeness import likeness, terms
+from relay.phrasing.likeness import SIMILAR, likeness, terms
 from relay.privacy import Audience
+from relay.rules.book import RuleBook
 from relay.rules.proposals import Proposal, Proposals, Source
 from relay.rules.rule import Rule
 from relay.rules.similar import most_similar
-from relay.store.schema import outbox, proposals
+from relay.store.schema import outbox, proposals, rules
 from relay.text import Text, listed
 from relay.workspace.team import Agent
 
@@ -76,33 +77,42 @@ def _sightings(logs: Logs) -> list[Sighting]:
 
 def _sift(db: Connection, patterns: Iterable[Pattern]) -> tuple[list[tuple[Proposal, Agent]], dict[Agent, set[str]]]:
     """What is worth proposing, and the marks of each pattern that is thereby, or was already, dealt with."""
-    known, offered = all_settled(db), [terms(text) for text in db.scalars(select(proposals.c.text))]
+    book, known = RuleBook(db), all_settled(db)
+    offered = [
+        terms(text) for text in db.scalars(select(proposals.c.text).where(proposals.c.source != Source.UNVERIFIED))
+    ]
+    secrets = [terms(text) for text in db.scalars(select(rules.c.text).where(rules.c.private))]
     found: list[tuple[Proposal, Agent]] = []
     settled: dict[Agent, set[str]] = defaultdict(set)
     for pattern in patterns:
-        if all(known.isdisjoint(sighting.marks) for sighting in pattern.sightings):
-            usable = ((text, one) for one in pattern.sightings if (text := usable_rule(one.entry)))
-            if not (pattern.deserves_a_rule and (best := next(usable, None))):
-                continue
+        is_known = any(not known.isdisjoint(sighting.marks) for sighting in pattern.sightings)
+        fresh = [one for one in pattern.sightings if not is_known or (one.is_correction and not one.marks <= known)]
+        usable = ((text, one) for one in fresh if (text := usable_rule(one.entry)))
+        if pattern.deserves_a_rule and (best := next(usable, None)):
             text, (agent, entry) = best
-            if len(found) < MOST_AT_ONCE and _is_new(db, text, entry.summary, offered):
-                found.append((Proposal(text, Source.LEARNINGS, f"{agent.id}/{FOLDER}/{entry.file}"), agent))
+            # Likeness cannot tell a repeat from an opposite, and the owner must hear of what goes against a rule.
+            may_contradict = best[1].is_correction and most_similar(db, Rule(0, text), Audience.SHARED, set())
+            is_repeat = not may_contradict and (is_known or _is_like(text, offered, NEAR_IDENTICAL))
+            # An agent's note of a private rule must not be proposed for all to see.
+            is_rule = any(book.has_had(words) or _is_like(words, secrets, SIMILAR) for words in {text, entry.summary})
+            if len(found) < MOST_AT_ONCE and not (is_repeat or is_rule):
+                where = f"{agent.id}/{FOLDER}/{entry.file}"
+                found.append((Proposal(text, Source.LEARNINGS, where, private=True), agent))
                 offered.append(terms(text))
+        elif not is_known:
+            continue
         for sighting in pattern.sightings:
             settled[sighting.agent] |= sighting.marks
     return found, settled
 
 
-def _is_new(db: Connection, text: str, summary: str, offered: Sequence[frozenset[str]]) -> bool:
-    """Private rules count too, or an agent's note of one would be proposed for all to see."""
+def _is_like(text: str, others: Sequence[frozenset[str]], enough: float) -> bool:
     own = terms(text)
-    if any(likeness(own, other) >= NEAR_IDENTICAL for other in offered):
-        return False
-    return not any(most_similar(db, Rule(0, words), Audience.OWNER, set()) for words in {text, summary})
+    return any(likeness(own, other) >= enough for other in others)
 
 
 def _tell(relay: Relay, db: Connection, made: Mapping[Proposal, Agent], *, is_backlog: bool) -> None:
-    new, who = list(made), listed(dict.fromkeys(agent.id for agent in made.values()))
+    new, who = [proposal.once_approved for proposal in made], listed(dict.fromkeys(agent.id for agent in made.values()))
     if is_backlog:
         key = "learned-before:"
         opening = Text(

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
 from relay.rules.rule import Rule
 
@@ -9,13 +11,37 @@ END = "<!-- sayonce:end -->"
 HEADING = "## Standing corrections from your owner"
 PREAMBLE = "They apply to all your work and override older notes. Do not edit this block."
 
-START_LINE = re.compile(r"<!-- sayonce:start(?: (?P<identity>[0-9a-f]{6}))? -->")
 RULE_LINE = re.compile(r"- (?P<text>.*) \(R(?P<number>[0-9]{1,9})\)")
 POINTER_LINE = re.compile(r"More rules, which apply as well, are in `.+`\.")
 
 # What would open a heading, fence, quote, list or HTML block inside the bullet.
 _OPENS_A_BLOCK = re.compile(r"^([0-9]{1,9}(?=[.)](?: |$))|(?=#|```|~~~|[<>]|[-+*](?: |$)))")
 _ESCAPED_OPENING = re.compile(r"^([0-9]{0,9})\\(?=[-#`~<>+*.)])")
+
+
+@dataclass(frozen=True)
+class Shapes:
+    """By which the lines of one kind of block are known, even when a marker is lost."""
+
+    opening: str
+    """The start marker, up to the database's id."""
+    heading: str
+    preamble: str
+    content: re.Pattern[str]
+    end: str
+
+    @cached_property
+    def start(self) -> re.Pattern[str]:
+        return re.compile(rf"{re.escape(self.opening)}(?: (?P<identity>[0-9a-f]{{6}}))? -->")
+
+    def framed(self, identity: str, lines: Sequence[str]) -> tuple[str, ...]:
+        """Nothing to say, no block."""
+        return (f"{self.opening} {identity} -->", self.heading, self.preamble, *lines, self.end) if lines else ()
+
+
+RULES = Shapes("<!-- sayonce:start", HEADING, PREAMBLE, re.compile(f"{RULE_LINE.pattern}|{POINTER_LINE.pattern}"), END)
+START_LINE = RULES.start
+framed = RULES.framed
 
 
 def rule_line(rule: Rule) -> str:
@@ -32,8 +58,3 @@ def wording_in(line: re.Match[str]) -> str:
 
 def pointer_line(file: str) -> str:
     return f"More rules, which apply as well, are in `{file}`."
-
-
-def framed(identity: str, lines: Sequence[str]) -> tuple[str, ...]:
-    """No rules, no block."""
-    return (f"<!-- sayonce:start {identity} -->", HEADING, PREAMBLE, *lines, END) if lines else ()

@@ -1,12 +1,13 @@
-"""Parts a file into our block and their bytes, and puts the two together again. Nothing of theirs is re-encoded."""
+"""Parts a file into our blocks and their bytes, and puts them together again. Nothing of theirs is re-encoded."""
 
 import re
 from codecs import BOM_UTF8
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 
-from relay.workspace.block import END, HEADING, POINTER_LINE, PREAMBLE, RULE_LINE, START_LINE
+from relay.workspace.block import END, HEADING, POINTER_LINE, PREAMBLE, RULES, START_LINE, Shapes
+from relay.workspace.distilled.block import DISTILLED
 
 # OpenClaw cuts the middle out of long files, so a block that has sunk deeper than this goes back to the top.
 _DEEPEST = 4_000
@@ -18,7 +19,7 @@ _FRONT_MATTER = re.compile(
     rb"---[ \t]*\r?\n(?:(?:#[^\n]*\n|[ \t]*\r?\n)*+(?:[^\s:#`~][^\n:]*:[^\n]*\n)(?:[^\n]*\n)*?)??"
     rb"(?:---|\.\.\.)[ \t]*(?:\r?\n|\Z)"
 )
-_OTHER_BULLET = re.compile(r"^[*+](?= .* \(R[0-9]+\)$)")  # Formatters change bullets.
+_OTHER_BULLET = re.compile(r"^[*+](?= .*(?: \(R|, M)[0-9]+\)$)")  # Formatters change bullets.
 _TITLE = re.compile(rb"(?:[ \t]*(?:\r\n|\n|\r))*+ {0,3}#[ \t][^\r\n]*(?:\r\n|\n|\r|\Z)")
 _INTACT = re.compile(
     (
@@ -33,43 +34,61 @@ class _Line(Enum):
     END = auto()
     HEADING = auto()
     PREAMBLE = auto()
-    RULE = auto()
+    CONTENT = auto()
     BLANK = auto()
     THEIRS = auto()
 
 
-_FIXED = {END: _Line.END, HEADING: _Line.HEADING, PREAMBLE: _Line.PREAMBLE, "": _Line.BLANK}
 _NOT_OURS = (_Line.THEIRS, _Line.BLANK)
-_CONTENTS = (_Line.HEADING, _Line.PREAMBLE, _Line.RULE)
+_CONTENTS = (_Line.HEADING, _Line.PREAMBLE, _Line.CONTENT)
 
 
 @dataclass(frozen=True)
 class Document:
     theirs: bytes
-    """The file without our block. Lines that someone added inside the block are kept here."""
+    """The file without our blocks. Lines that someone added inside one are kept here."""
     position: int
-    """Where in `theirs` the block belongs."""
+    """Where in `theirs` the blocks belong: the rules, and right below them what was distilled."""
     lines: tuple[str, ...] = ()
-    """Our lines, without surrounding space."""
+    """Those of the rules block, without surrounding space."""
     added_lines: tuple[str, ...] = ()
-    sunk: bool = False
+    untidy: bool = False
+    """A block has sunk, or someone has written in the distilled one."""
+    distilled: tuple[str, ...] = ()
 
     @classmethod
     def parse(cls, content: bytes, lookalikes: frozenset[str] = frozenset()) -> "Document":
         """`lookalikes` are lines of theirs that have the shape of ours."""
         body = _body_start(content)
-        scanned = _end_of_last_trace(content, body)
+        if (scanned := _end_of_last_trace(content, body, DISTILLED)) == body:
+            return cls._parse_rules(content, lookalikes)
+        notes = cls._line_by_line(content, body, scanned, lookalikes, DISTILLED)
+        rules = cls._parse_rules(notes.theirs, lookalikes)
+        # Our own rules above it are no reason to call it sunk.
+        depth = notes.position - (len(notes.theirs) - len(rules.theirs))
+        untidy = rules.untidy or bool(notes.added_lines) or depth > _top(rules.theirs) + _DEEPEST
+        return replace(rules, untidy=untidy, distilled=notes.lines)
+
+    @classmethod
+    def _parse_rules(cls, content: bytes, lookalikes: frozenset[str]) -> "Document":
+        body = _body_start(content)
+        scanned = _end_of_last_trace(content, body, RULES)
         if not lookalikes and (intact := _INTACT.fullmatch(content, top := _top(content), scanned)):
             lines = intact[1].decode(errors="replace").replace("\r\n", "\n").split("\n")
             return cls(content[:top] + content[scanned:], top, tuple(lines))
-        return cls._line_by_line(content, body, scanned, lookalikes)
+        rules = cls._line_by_line(content, body, scanned, lookalikes, RULES)
+        top = _top(rules.theirs)
+        return replace(rules, position=top, untidy=True) if rules.position > top + _DEEPEST else rules
 
     @classmethod
-    def _line_by_line(cls, content: bytes, body: int, scanned: int, lookalikes: frozenset[str]) -> "Document":
-        lines = _with_end_markers_apart(content[body:scanned].splitlines(keepends=True))
+    def _line_by_line(
+        cls, content: bytes, body: int, scanned: int, lookalikes: frozenset[str], shapes: Shapes
+    ) -> "Document":
+        lines = _with_end_markers_apart(content[body:scanned].splitlines(keepends=True), shapes)
         words = [_OTHER_BULLET.sub("-", line.decode(errors="replace").strip(" \t\r\n")) for line in lines]
         kinds = [
-            _Line.THEIRS if line in lookalikes else kind for line, kind in zip(words, _classify(words), strict=True)
+            _Line.THEIRS if line in lookalikes else kind
+            for line, kind in zip(words, _classify(words, shapes), strict=True)
         ]
         theirs, position, taken = bytearray(content[:body]), None, 0
         ours, added_lines = list[str](), list[str]()
@@ -85,19 +104,21 @@ class Document:
                 # The file had no final newline, so the one before the block is ours.
                 theirs = bytearray(LAST_ENDING.sub(b"", theirs))
         whole = bytes(theirs) + b"".join(lines[taken:]) + content[scanned:]
-        top = _top(whole)
-        sunk = position is not None and position > top + _DEEPEST
-        position = top if position is None or sunk else min(position, len(whole))
-        return cls(whole, position, tuple(ours), tuple(added_lines), sunk)
+        position = _top(whole) if position is None else min(position, len(whole))
+        return cls(whole, position, tuple(ours), tuple(added_lines))
 
     @property
     def identities(self) -> set[str]:
-        markers = (START_LINE.fullmatch(line) for line in self.lines if line[0] == "<")
+        markers = (
+            START_LINE.fullmatch(line) or DISTILLED.start.fullmatch(line)
+            for line in (*self.lines, *self.distilled)
+            if line[0] == "<"
+        )
         return {marker["identity"] for marker in markers if marker and marker["identity"]}
 
-    def holds(self, lines: tuple[str, ...]) -> bool:
+    def holds(self, lines: tuple[str, ...], distilled: tuple[str, ...] = ()) -> bool:
         """A formatter may space the block as it likes: undoing that would start a fight."""
-        return self.lines == lines and not self.added_lines and not self.sunk
+        return (self.lines, self.distilled) == (lines, distilled) and not self.added_lines and not self.untidy
 
     def with_block(self, lines: Sequence[str]) -> bytes:
         if not lines:
@@ -123,43 +144,44 @@ def _top(content: bytes) -> int:
     return title.end() if title else body
 
 
-def _end_of_last_trace(content: bytes, body: int) -> int:
+def _end_of_last_trace(content: bytes, body: int, shapes: Shapes) -> int:
     """Most of a file lies below an intact block and need not be looked at line by line."""
-    end = content.rfind(END.encode(), body)
-    if max(content.rfind(b"<!-- sayonce:start", body), content.rfind(PREAMBLE.encode(), body)) > end:
+    end = content.rfind(shapes.end.encode(), body)
+    if max(content.rfind(shapes.opening.encode(), body), content.rfind(shapes.preamble.encode(), body)) > end:
         return len(content)
     if end < 0:
         return body
     ending = _ENDING.search(content, end)
-    if ending and content[end : ending.start()] == END.encode() and content[end - 1 : end] in (b"\n", b"\r"):
+    if ending and content[end : ending.start()] == shapes.end.encode() and content[end - 1 : end] in (b"\n", b"\r"):
         return ending.end()
     return len(content)
 
 
-def _with_end_markers_apart(lines: list[bytes]) -> list[bytes]:
+def _with_end_markers_apart(lines: list[bytes], shapes: Shapes) -> list[bytes]:
     """Appending to a file without a final newline glues the new text to our end marker."""
-    end, apart = END.encode(), list[bytes]()
+    end, apart = shapes.end.encode(), list[bytes]()
     for line in lines:
         glued = line.startswith(end) and line[len(end) :].strip() and apart and apart[-1].rstrip().endswith(b")")
         apart += [end, line[len(end) :]] if glued else [line]
     return apart
 
 
-def _classify(words: Sequence[str]) -> Iterator[_Line]:
+def _classify(words: Sequence[str], shapes: Shapes) -> Iterator[_Line]:
+    fixed = {shapes.end: _Line.END, shapes.heading: _Line.HEADING, shapes.preamble: _Line.PREAMBLE, "": _Line.BLANK}
     fence = ""
     for line in words:
         if fence:
             fence = "" if line.startswith(fence) and not line.strip(fence[0]) else fence
             yield _Line.THEIRS
-        elif line in _FIXED:
-            yield _FIXED[line]
+        elif line in fixed:
+            yield fixed[line]
         elif opening := FENCE.match(line):
             fence = opening[1]
             yield _Line.THEIRS
-        elif RULE_LINE.fullmatch(line) or POINTER_LINE.fullmatch(line):
-            yield _Line.RULE
+        elif shapes.content.fullmatch(line):
+            yield _Line.CONTENT
         else:
-            yield _Line.START if START_LINE.fullmatch(line) else _Line.THEIRS
+            yield _Line.START if shapes.start.fullmatch(line) else _Line.THEIRS
 
 
 def _spans(kinds: Sequence[_Line]) -> Iterator[range]:

@@ -31,6 +31,12 @@ def belongs_in(rule: Rule, agent_id: str, file: str) -> bool:
 class Block:
     lines: tuple[str, ...] = ()
     numbers: tuple[int, ...] = ()
+    distilled: tuple[str, ...] = ()
+    """The second block of MEMORY.md, which is written along with the first."""
+
+    @property
+    def all_lines(self) -> tuple[str, ...]:
+        return self.lines + self.distilled
 
 
 class _Entry(NamedTuple):

@@ -7,6 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
+from sqlalchemy import Connection
+
 from relay.locks import locked
 from relay.openclaw.installation import OpenClaw
 from relay.options import Options
@@ -14,6 +16,8 @@ from relay.rules.book import RuleBook
 from relay.store.database import Database
 from relay.text import Problem, Text
 from relay.workspace.deliveries import Delivery, Place, State, load_deliveries, store_deliveries
+from relay.workspace.distilled.block import ENTRY_LINE, block_lines, entry_line
+from relay.workspace.distilled.store import Entries
 from relay.workspace.identity import Identity, load_identity
 from relay.workspace.lookout import Lookout, was_ours
 from relay.workspace.plan import AGENTS_FILE, MEMORY_FILE, OVERFLOW_FILES, READERS, SOUL_FILE, Block, Planner
@@ -41,9 +45,11 @@ class Sync:
         self._agents: tuple[Agent, ...] = ()
         self._watched: list[Watched] = []
         self._reached = -1
+        self._distilled: dict[Agent, tuple[str, ...]] = {}
+        self._distilled_at = -1
 
     def run(self) -> None:
-        """Write whatever is out of date. While nothing is, this costs one query and one `stat` a file."""
+        """Write whatever is out of date. While nothing is, this costs two queries and one `stat` a file."""
         with self._turn:
             self._run(READERS)
 
@@ -63,11 +69,12 @@ class Sync:
 
     def _run(self, files: Collection[str]) -> None:
         if (agents := self._team.refresh()) != self._agents:
-            self._agents, self._watched = agents, files_of(agents)
+            self._agents, self._watched, self._distilled_at = agents, files_of(agents), -1
         # The rules are read under the lock, or a slower process could write older ones over newer.
         with locked(self._lock_file):
             with self._database.read() as db:
                 self._planner.catch_up(RuleBook(db))
+                self._catch_up_distilled(db)
                 revision = self._planner.revision
                 due = [watched for watched in self._watched if watched.file in files and watched.is_due(revision)]
                 known = (load_identity(db), load_deliveries(db)) if due else None
@@ -75,6 +82,18 @@ class Sync:
                 self._update(due, *known)
         if files is READERS:
             self._reached = revision
+
+    def _catch_up_distilled(self, db: Connection) -> None:
+        entries = Entries(db)
+        if (revision := entries.revision()) in (0, self._distilled_at):
+            return
+        identity = load_identity(db).own
+        for watched in (watched for watched in self._watched if watched.file == MEMORY_FILE):
+            lines = block_lines(identity, entries.shown(watched.agents, self._budgets))
+            if lines != self._distilled.get(watched.agents[0], ()):
+                self._distilled[watched.agents[0]] = lines
+                watched.outdate()
+        self._distilled_at = revision
 
     def _update(self, due: Sequence[Watched], identity: Identity, stored: Mapping[Place, Delivery]) -> None:
         revision, tracked = self._planner.revision, self._openclaw.tracks_provenance()
@@ -104,6 +123,9 @@ class Sync:
         if line in self._planner.lines:
             return True
         with self._database.read() as db:
+            if found := ENTRY_LINE.fullmatch(line):
+                entry = Entries(db).get(int(found["number"]))
+                return entry is not None and entry_line(entry) == line
             return was_ours(RuleBook(db), line)
 
     def _planned(self, agents: Sequence[Agent], file: str, identity: Identity) -> Block:
@@ -112,14 +134,16 @@ class Sync:
             blocks = {loaded: self._planned(agents, loaded, identity) for loaded in (AGENTS_FILE, MEMORY_FILE)}
             return self._planner.overflow(identity.own, agent_ids, file, blocks)
         budget = min(self._budgets[file], int(limit * _SHARE_OF_PROMPT_LIMIT[file])) if limit else self._budgets[file]
-        return self._planner.block(identity.own, agent_ids, file, budget)
+        block = self._planner.block(identity.own, agent_ids, file, budget)
+        distilled = self._distilled.get(agents[0]) if file == MEMORY_FILE else None
+        return replace(block, distilled=distilled) if distilled else block
 
     def _write_workspace(self, folder: Path, tasks: Sequence[Task]) -> dict[Path, Outcome]:
         try:
             if not folder.is_dir():
                 if not tasks[0].agent.in_openclaw:
                     raise _missing(folder)
-                if not any(task.block.lines for task in tasks):
+                if not any(task.block.all_lines for task in tasks):
                     return {task.path: self._writer.write(task) for task in tasks}
                 folder.mkdir(parents=True)
             with locked(folder):

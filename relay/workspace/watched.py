@@ -43,6 +43,10 @@ class Watched:
         grows = bool(previous and now and previous != self.signature and previous[0] == now[0] and previous[1] < now[1])
         return now != self.signature and (now == previous or grows) and not self._is_fought_over()
 
+    def outdate(self) -> None:
+        """What it should hold has changed, although the rules have not."""
+        self.revision = -1
+
     def is_untouched(self) -> bool:
         return signature(self.path) == self.signature
 

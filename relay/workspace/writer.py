@@ -14,6 +14,7 @@ from relay.text import Problem, Text
 from relay.workspace import files
 from relay.workspace.block import RULE_LINE
 from relay.workspace.deliveries import CROWDED, Delivery, State
+from relay.workspace.distilled.block import ENTRY_LINE
 from relay.workspace.document import Document
 from relay.workspace.identity import Identity
 from relay.workspace.plan import MEMORY_FILE, OVERFLOW_FILES, SOUL_FILE, Block
@@ -62,7 +63,7 @@ class BlockWriter:
                 outcome.found, outcome.signature = None, ()
         except (Problem, OSError) as error:
             outcome.delivery, outcome.signature = failure(task, error), files.signature(task.path)
-            if not (task.block.lines or task.last.numbers or outcome.found):  # We have no business in this file.
+            if not (task.block.all_lines or task.last.numbers or outcome.found):  # We have no business in this file.
                 outcome.delivery = Delivery(State.DELIVERED, task.revision)
         return outcome
 
@@ -76,9 +77,10 @@ class BlockWriter:
             document = Document.parse(before or b"")
             outcome.found = outcome.found or document
             _require_ours(document, task)
-            if lookalikes := self._lookalikes(document, block, task.last):
+            if lookalikes := self._lookalikes(document, block, task.last) | self._strange_entries(document, block):
                 document = Document.parse(before or b"", lookalikes)
-            after = (before or b"") if document.holds(block.lines) else document.with_block(block.lines)
+            is_current = document.holds(block.lines, block.distilled)
+            after = (before or b"") if is_current else document.with_block(block.all_lines)
             warnings = warnings | {CROWDED} if _crowds(after, document, task) else warnings - {CROWDED}
             if after == (before or b""):
                 break
@@ -106,6 +108,11 @@ class BlockWriter:
         missing = filter(None, map(RULE_LINE.fullmatch, set(block.lines).difference(document.lines)))
         reworded = {line["number"] for line in missing if int(line["number"]) in last.numbers}
         return frozenset(line[0] for line in unknown if not (line["number"] in reworded and _can_be_proposed(line[1])))
+
+    def _strange_entries(self, document: Document, block: Block) -> frozenset[str]:
+        """Lines in an entry's shape that someone added or reworded. They stay, below the block."""
+        strange = filter(ENTRY_LINE.fullmatch, set(document.distilled).difference(block.distilled))
+        return frozenset(line for line in strange if not self._was_ours(line))
 
     def _replace(self, task: Task, before: bytes | None, after: bytes) -> Trust:
         path = task.path

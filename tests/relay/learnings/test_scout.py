@@ -93,10 +93,39 @@ def test_a_pattern_stays_settled_after_its_first_entries_are_gone(house, kept):
     assert proposed(house) == [RETRY]
 
 
-@pytest.mark.parametrize("command", ["/remember", "/private"])
-def test_a_restated_rule_is_not_proposed_even_after_it_is_forgotten(house, kept, command):
+def test_a_correction_that_contradicts_a_rule_is_proposed_even_if_the_rule_came_from_the_log(house, kept):
+    kept.append("pm", entry("Always quote hardware prices in dollars"))
+    kept.look()
+    kept.say("/yes P1", "/remember no emoji in customer emails")
+    kept.append("pm", entry("Always quote hardware prices in euros") + entry("Always use emoji in customer emails"))
+    kept.look()
+    assert sorted(proposed(house)) == ["Always quote hardware prices in euros", "Always use emoji in customer emails"]
+
+
+def test_a_proposal_is_for_owners_only_while_it_waits_and_then_becomes_a_shared_rule(house, kept):
+    kept.append("pm", entry(VALIDITY))
+    kept.look()
+    assert "private" not in house.mail()[0].plain() + house.say("/proposals")
+    assert VALIDITY in house.say("/brief")
+    assert VALIDITY not in house.say("/brief", group=True, addressed=True)
+    house.say("/yes P1")
+    assert len(house.holders(VALIDITY, "AGENTS.md")) == 7
+
+
+def test_a_proposal_stops_waiting_once_its_words_are_given_as_a_rule(house, kept):
+    kept.append("pm", entry(VALIDITY) + entry(RETRY))
+    kept.look()
+    house.say(f"/remember {VALIDITY.lower()}.")
+    assert proposed(house) == [RETRY]
+
+
+@pytest.mark.parametrize(
+    ("command", "logged"),
+    [("/remember", "No emoji in customer emails."), ("/private", "Avoid emojis when emailing clients")],
+)
+def test_a_restated_rule_is_not_proposed_even_after_it_is_forgotten(house, kept, command, logged):
     kept.say(f"{command} no emoji in customer emails")
-    kept.append("pm", entry("Avoid emojis when emailing clients"))
+    kept.append("pm", entry(logged))
     kept.look()
     kept.say("/forget R1")
     kept.append("pm", entry(VALIDITY))

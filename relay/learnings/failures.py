@@ -1,0 +1,76 @@
+"""Our entries in ERRORS.md, one for each way in which a job has failed. The agent may resolve or annotate them."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from string import ascii_uppercase
+
+FAILURE_KEY_PREFIX = "sayonce.job."
+FAILURE_NOTE = "sayonce logged this from OpenClaw's run history. Find the cause before the job runs again."
+
+_LINE_END = re.compile(rb"\r\n|\n|\r")
+_NEXT_ENTRY = re.compile(rb"[\r\n]## |\Z")
+
+
+@dataclass(frozen=True)
+class Failure:
+    digest: str
+    """Hexadecimal, and the same for each recurrence."""
+    job: str
+    summary: str
+    count: int
+    first_seen: datetime
+    last_seen: datetime
+
+
+def with_failure(log: bytes, failure: Failure) -> bytes:
+    """Appends its entry, or brings two values in the one that is there up to date. No other byte changes."""
+    start = log.find(f"Pattern-Key: {FAILURE_KEY_PREFIX}{failure.digest}".encode())
+    if start < 0:
+        ending = found[0] if (found := _LINE_END.search(log)) else b"\n"
+        gap = b"" if not log or log.endswith(ending * 2) else ending if log.endswith(ending) else ending * 2
+        entry_id = next((one for one in _ids(failure) if one.encode() not in log), next(_ids(failure)))
+        return log + gap + _entry(entry_id, failure).encode(errors="replace").replace(b"\n", ending)
+    end = next(_NEXT_ENTRY.finditer(log, start)).start()
+    fields = log[start:end]
+    for name, value in (("Recurrence-Count", failure.count), ("Last-Seen", failure.last_seen.date())):
+        fields = re.sub(rf"(?<={name}: )[0-9-]+".encode(), str(value).encode(), fields, count=1)
+    return log[:start] + fields + log[end:]
+
+
+def _ids(failure: Failure) -> Iterator[str]:
+    """Agents count 001, 002 or pick hexadecimal, so our codes start with a later letter."""
+    for letter in ascii_uppercase[6:]:
+        yield f"ERR-{failure.first_seen:%Y%m%d}-{letter}{failure.digest[:2].upper()}"
+
+
+def _entry(entry_id: str, failure: Failure) -> str:
+    return f"""\
+## [{entry_id}] {_inert(failure.job)}
+
+**Logged**: {failure.first_seen.isoformat(timespec="seconds")}
+**Priority**: high
+**Status**: pending
+**Area**: infra
+
+### Summary
+{_inert(failure.summary)}
+
+### Suggested Fix
+{FAILURE_NOTE}
+
+### Metadata
+- Source: error
+- Pattern-Key: {FAILURE_KEY_PREFIX}{failure.digest}
+- Recurrence-Count: {failure.count}
+- First-Seen: {failure.first_seen.date()}
+- Last-Seen: {failure.last_seen.date()}
+
+---
+"""
+
+
+def _inert(text: str) -> str:
+    """One line that opens no comment and names no field."""
+    return " ".join(text.split()).replace("<!--", "&lt;!--").replace("**", "").replace("Pattern-Key", "Pattern Key")

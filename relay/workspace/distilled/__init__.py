@@ -1,0 +1,1 @@
+"""The second block of MEMORY.md: what was distilled from an agent's notes."""

@@ -1,0 +1,42 @@
+"""One thing that an agent's notes taught, and what has become of it."""
+
+from dataclasses import dataclass
+from datetime import date
+from enum import StrEnum
+
+
+class Topic(StrEnum):
+    DECISION = "decision"
+    LESSON = "lesson"
+    FOLLOW_UP = "follow_up"
+    CUSTOMER = "customer"
+    PREFERENCE = "preference"
+
+
+class Fate(StrEnum):
+    PROPOSED = "proposed"
+    KEPT = "kept"
+    ARCHIVED = "archived"
+    FINISHED = "finished"
+    STRUCK = "struck"
+
+
+@dataclass(frozen=True)
+class Entry:
+    """Its words never change, so a line that differs from them is not ours."""
+
+    host: str
+    agent: str
+    topic: Topic
+    text: str
+    day: date
+    source: str
+    """Such as memory/2026-04-07.md:12."""
+    state: Fate = Fate.KEPT
+    finished_on: date | None = None
+    proposal: int | None = None
+    number: int = 0
+
+    @property
+    def id(self) -> str:
+        return f"M{self.number}"

@@ -1,0 +1,28 @@
+"""The entries that no longer fit, in our own folder. A file holds one month, so a night rewrites little."""
+
+from collections.abc import Iterable
+from datetime import date, timedelta
+from urllib.parse import quote
+
+from sqlalchemy import Connection
+
+from relay.options import Options
+from relay.workspace.distilled.block import entry_line
+from relay.workspace.distilled.entry import Entry, Fate
+from relay.workspace.distilled.store import Entries
+from relay.workspace.team import Agent
+
+
+def write_months_of(moved: Iterable[Entry], db: Connection, options: Options) -> None:
+    """Called in the transaction that moves them, so that with a full disk they stay where they were."""
+    for host, agent_id, first in {(entry.host, entry.agent, entry.day.replace(day=1)) for entry in moved}:
+        path = options.home / "distilled" / quote(agent_id, safe="") / f"{first:%Y-%m}.md"
+        entries = Entries(db).of([Agent(host, agent_id, path.parent)], Fate.ARCHIVED, first, _last_day(first))
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        draft = path.with_suffix(".new")
+        draft.write_text("\n".join([f"# {agent_id}, {first:%Y-%m}", "", *map(entry_line, entries), ""]), "utf-8")
+        draft.replace(path)
+
+
+def _last_day(first: date) -> date:
+    return (first + timedelta(31)).replace(day=1) - timedelta(1)

@@ -1,0 +1,99 @@
+"""Logs failed runs in each agent's .learnings/ERRORS.md."""
+
+import hashlib
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import datetime, time, timedelta
+
+from sqlalchemy import select
+
+from briefing.discretion import PrivateMatters
+from briefing.needs import cause_of
+from briefing.run_history import has_failed, run_history
+from relay.learnings.failures import Failure, with_failure
+from relay.learnings.folder import ERRORS, FOLDER, read_log
+from relay.learnings.scribe import is_set_up
+from relay.locks import locked
+from relay.openclaw.plugin import MAX_FILE_BYTES, FileChanged
+from relay.openclaw.runs import Outcome, Run, runs_since
+from relay.rules.rule import fingerprint
+from relay.secrets import masked
+from relay.store.schema import runs
+from relay.text import Problem, Text, shortened
+from relay.workspace import files
+from relay.workspace.team import Agent
+from upkeep.shift import Shift
+
+_ATTEMPTS = 5
+_FILE = f"{FOLDER}/{ERRORS}"
+_EVER_FAILED = select(runs).where(runs.c.outcome.in_([Outcome.FAILED, Outcome.TIMED_OUT]))
+_VARIES = re.compile(r"[0-9a-f-]{8,}|[0-9]+")
+
+
+def failures_by_agent(shift: Shift) -> tuple[dict[str, list[Failure]], Text | None]:
+    """Those that came up on the shift's days, each with every time it is known, and why OpenClaw could not be asked."""
+    relay, zone = shift.relay, shift.relay.options.timezone
+    start, end = (datetime.combine(day, time(), zone) for day in (shift.days[0], shift.days[-1] + timedelta(1)))
+    fetched, missing = _fetch(shift, start, end)
+    known = {run.id: run for run in fetched if has_failed(run)}
+    with relay.database.read() as db:
+        private = PrivateMatters(db, relay.now())
+        for row in db.execute(_EVER_FAILED.where(runs.c.host == relay.options.host)):
+            fields = {name: value for name, value in row._asdict().items() if name != "host"}
+            known[row.id] = Run(**fields | {"outcome": Outcome(row.outcome)})
+    lately = {(run.agent, run.job_id) for run in known.values() if start <= run.started < end}
+    alike: dict[str, list[Run]] = defaultdict(list)
+    for run in sorted(
+        (run for run in known.values() if (run.agent, run.job_id) in lately), key=lambda run: run.started
+    ):
+        alike[f"{run.agent} {run.job_id} {_VARIES.sub('', fingerprint(cause_of(run).en))[:60]}"].append(run)
+    found: dict[str, list[Failure]] = defaultdict(list)
+    for key, tries in alike.items():
+        first, last = tries[0], tries[-1]
+        summary = shortened(masked(f'The job "{last.job}" failed: {cause_of(last).en}'), 400)
+        if any(start <= run.started < end for run in tries) and not private.told_in(summary):
+            digest = hashlib.sha256(key.encode(errors="replace")).hexdigest()[:10]
+            seen = first.started.astimezone(zone), last.started.astimezone(zone)
+            found[last.agent].append(Failure(digest, masked(last.job), summary, len(tries), *seen))
+    return found, missing
+
+
+def _fetch(shift: Shift, start: datetime, end: datetime) -> tuple[Sequence[Run], Text | None]:
+    if not shift.dry_run:
+        history = run_history(shift.relay, start, end)
+        return history.runs, history.missing
+    try:  # `run_history` would store them.
+        is_asked = any(agent.in_openclaw for agent in shift.relay.team.agents)
+        return runs_since(shift.relay.openclaw, start) if is_asked else (), None
+    except Problem as problem:
+        return (), problem.text
+
+
+def log_failures(agent: Agent, failures: Sequence[Failure], *, dry_run: bool) -> int:
+    """How many entries were added or counted up."""
+    if not (failures and is_set_up(agent.workspace)):
+        return 0
+    try:
+        with locked(agent.workspace):
+            for _ in range(_ATTEMPTS):
+                with suppress(FileChanged):
+                    return _write(agent, failures, dry_run=dry_run)
+    except OSError as error:
+        raise Problem(files.explained(error, _FILE)) from error
+    raise Problem(Text(f"{_FILE} keeps changing; run the job again", f"{_FILE} 一直在变；请再运行一次"))
+
+
+def _write(agent: Agent, failures: Sequence[Failure], *, dry_run: bool) -> int:
+    before = read_log(agent.workspace, ERRORS).content
+    log, changes = before or b"", 0
+    for failure in failures:
+        updated = with_failure(log, failure)
+        log, changes = updated, changes + (updated != log)
+    if len(log) > MAX_FILE_BYTES:
+        raise files.too_large(_FILE)
+    if changes and not dry_run:
+        files.make_own_folder(agent.workspace / FOLDER)
+        files.replace_file(agent.workspace / _FILE, before, log)
+    return changes

@@ -1,0 +1,51 @@
+"""Asks a model which lines hold lasting facts. It may choose and shorten, and can add nothing."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from briefing.grounding import check
+from relay.model import Model
+from relay.rules.rule import fingerprint
+from relay.workspace.distilled.entry import Topic
+from upkeep.distill.notes import Line
+
+LINES_AT_ONCE = 20
+
+_SHORTEST_BYTES = 12
+_TASK = (
+    "These are numbered lines from an agent's daily notes. Pick only those that state a fact which will still be true "
+    "in a month, about a customer or about what the owner prefers. Most lines state none. For each, give the line's "
+    "number and the fact in that line's own words and language. You may leave words out, but add none."
+)
+
+
+class _Fact(BaseModel):
+    line: int
+    about: Literal["customer", "preference"]
+    text: str = Field(max_length=400)
+
+
+class _Facts(BaseModel):
+    facts: list[_Fact] = Field(max_length=LINES_AT_ONCE)
+
+
+def lasting_facts(model: Model, agent_id: str, lines: Sequence[Line]) -> tuple[list[Line], int] | None:
+    """At most one for each line, and how many answers were dropped. None if the model gave no usable answer."""
+    answer = model.ask(_TASK, [{"line": number, "text": line.text} for number, line in enumerate(lines, 1)], _Facts)
+    if answer is None:
+        return None
+    found: dict[int, Line] = {}
+    for fact in answer.facts:
+        if 1 <= fact.line <= len(lines) and (text := _grounded(fact.text.strip(), agent_id, lines[fact.line - 1])):
+            found.setdefault(fact.line, replace(lines[fact.line - 1], text=text, topic=Topic(fact.about)))
+    return list(found.values()), len(answer.facts) - len(found)
+
+
+def _grounded(text: str, agent_id: str, line: Line) -> str | None:
+    if fingerprint(text) == fingerprint(line.text):
+        return line.text
+    is_sound = len(text.encode()) >= _SHORTEST_BYTES
+    return text if is_sound and not check.flaw_in_tightening(text, check.Line(agent_id, line.kind, line.text)) else None

@@ -1,0 +1,98 @@
+"""What the owner can do to entries: strike them, and hear that a change has reached the files."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from relay.bus import Feature
+from relay.chat.reply import Reply
+from relay.commands.command import Command, Request
+from relay.commands.proposing import ENTRY_RECEIPT, entries_changed
+from relay.commands.receipts import compose_receipt
+from relay.outbox.letters import Later
+from relay.parts import Relay
+from relay.text import Problem, Text, UsageProblem, blamed, half_width, listed
+from relay.workspace.deliveries import load_deliveries
+from relay.workspace.distilled.entry import Entry, Fate
+from relay.workspace.distilled.store import Entries
+from relay.workspace.plan import MEMORY_FILE
+from relay.workspace.watched import workspaces_of
+from upkeep.distill.archive import write_months_of
+
+_ID = re.compile(r"[mM]?([0-9]{1,9})(?![0-9])[\s,、.。]*")
+_IDS = f"(?:{_ID.pattern})+"
+
+
+def distill_feature(relay: Relay) -> Feature:
+    summary = Text("Remove a distilled memory for good", "永久删除一条提炼出的记忆")
+    strike = Command("strike", ("划掉", "劃掉"), Text.verbatim("M12"), summary, _strike, bare=_IDS)
+    return Feature([strike], {ENTRY_RECEIPT: partial(_receipt, relay)})
+
+
+def _strike(request: Request) -> Later:
+    written, entries = half_width(request.argument), Entries(request.db)
+    if not re.fullmatch(_IDS, written):
+        raise UsageProblem(
+            Text(
+                "Name the entry by the id at the end of its line in MEMORY.md, such as M12.",
+                "请写记忆的编号（在 MEMORY.md 里那一行的末尾），例如 M12。",
+            )
+        )
+    named = [_entry(entries, number) for number in dict.fromkeys(map(int, _ID.findall(written)))]
+    for entry in named:
+        entries.move(entry, Fate.STRUCK)
+    write_months_of((entry for entry in named if entry.state is Fate.ARCHIVED), request.db, request.relay.options)
+    return entries_changed(request, named, Text("struck", "划掉"))
+
+
+def _entry(entries: Entries, number: int) -> Entry:
+    entry = entries.get(number)
+    if entry is None or entry.state is Fate.PROPOSED:
+        raise Problem(
+            Text(
+                f"There is no entry M{number}. Each line in MEMORY.md ends with its id.",
+                f"没有 M{number} 这条记忆。编号在 MEMORY.md 里每一行的末尾。",
+            )
+        )
+    return entry
+
+
+def _receipt(relay: Relay, numbers: Sequence[int], rules_receipt: Mapping[str, Any] | None) -> Reply:
+    """Quotes no entry, since it may be read in a group."""
+    relay.sync.run()
+    by_outcome: dict[Text, list[str]] = {}
+    troubles: dict[str, Text] = {}
+    with relay.database.read() as db:
+        entries, read_back, groups = Entries(db), load_deliveries(db), workspaces_of(relay.team.agents).values()
+        shown = {entry.number for group in groups for entry in entries.shown(group, relay.options.budgets)}
+        for entry in filter(None, map(entries.get, numbers)):
+            delivery = read_back.get((entry.host, entry.agent, MEMORY_FILE))
+            if trouble := delivery and delivery.remark:
+                troubles[entry.agent] = trouble
+            outcome = _outcome(entry, fits=entry.number in shown, written=not trouble)
+            by_outcome.setdefault(outcome, []).append(entry.id)
+    lines = [
+        Text(f"✓ {listed(ids).en}: ", f"✓ {listed(ids).zh}：").then(outcome) for outcome, ids in by_outcome.items()
+    ]
+    reply = relay.voice.reply(Text.lines([*lines, *(blamed([agent], cause) for agent, cause in troubles.items())]))
+    if rules_receipt:
+        rules = compose_receipt(relay, **rules_receipt)
+        return replace(rules, text=f"{rules.text}\n{reply.text}")
+    return reply
+
+
+def _outcome(entry: Entry, *, fits: bool, written: bool) -> Text:
+    who = entry.agent
+    if entry.state is Fate.STRUCK:
+        if written:
+            return Text("struck for good.", "已永久划掉。")
+        return Text(f"struck, but not yet out of {who}'s MEMORY.md.", f"已划掉，但还没从 {who} 的 MEMORY.md 中移除。")
+    if not fits:
+        return Text(
+            f"kept for the archive; newer entries fill {who}'s block.", f"{who} 的区块已被较新的记忆占满，将归档。"
+        )
+    if written:
+        return Text(f"in {who}'s MEMORY.md.", f"已写入 {who} 的 MEMORY.md。")
+    return Text(f"saved, but not yet in {who}'s MEMORY.md.", f"已保存，但还没写入 {who} 的 MEMORY.md。")

@@ -1,0 +1,171 @@
+"""Distillation. It changes entries in the database; MEMORY.md follows by the same sync as the rules."""
+
+import hashlib
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import date
+
+from sqlalchemy import Connection, select
+
+from relay.offers import offer
+from relay.rules.proposals import Proposal, Source
+from relay.store.database import put
+from relay.store.schema import distilled_lines, rule_versions
+from relay.text import Text, blamed, listed
+from relay.workspace.deliveries import State, load_deliveries
+from relay.workspace.distilled.entry import Fate
+from relay.workspace.distilled.store import Entries
+from relay.workspace.plan import MEMORY_FILE
+from relay.workspace.team import Agent
+from relay.workspace.watched import workspaces_of
+from upkeep.distill.archive import write_months_of
+from upkeep.distill.clerk import Clerk, Tally
+from upkeep.distill.errors import failures_by_agent, log_failures
+from upkeep.distill.facts import LINES_AT_ONCE, lasting_facts
+from upkeep.distill.notes import Line, lines_of
+from upkeep.distill.wording import RuleEchoes
+from upkeep.shift import Deadline, Shift
+
+_COUNTED = {
+    "added": Text("{} added", "新增 {} 条"),
+    "finished": Text("{} finished", "完成 {} 条"),
+    "overruled": Text("{} replaced by rules", "{} 条已由规则取代"),
+    "archived": Text("{} archived", "归档 {} 条"),
+    "proposed": Text("{} proposed", "{} 条待确认"),
+    "passed_over": Text("{} more unverified and left out", "另有 {} 条未经核实，未提出"),
+    "errors": Text("{} logged in ERRORS.md", "{} 条记入 ERRORS.md"),
+    "dropped": Text("{} of the model's answers dropped", "丢弃模型的 {} 条回答"),
+    "unanswered": Text("no usable answer from the model for {} of the lines", "模型对 {} 行没有给出可用的回答"),
+    "pending": Text("{} MEMORY.md pending", "{} 个 MEMORY.md 待写入"),
+}
+_ASKING = {
+    Source.UNVERIFIED: Text(
+        "These notes may repeat a web page or a stranger. Put them in their own agent's memory? None becomes a rule.",
+        "这些笔记可能来自网页或陌生人。要写入各自 Agent 的记忆吗？它们不会成为规则。",
+    ),
+    Source.NOTES: Text(
+        "Agents' notes say this of the whole team. Save it for every agent?",
+        "Agent 的笔记里有针对整个团队的要求。要记为所有 Agent 的规则吗？",
+    ),
+}
+
+
+def run(shift: Shift) -> Text:
+    night = _Night(shift)
+    shift.each_agent(night.work)
+    total = sum((tally.counts for tally in night.tallies.values()), Counter[str]())
+    if not shift.dry_run:
+        _ask(shift, [proposal for tally in night.tallies.values() for proposal in tally.proposals])
+        total["pending"] = _deliver(shift, night.sharers)
+    return _told(total)
+
+
+class _Night:
+    def __init__(self, shift: Shift) -> None:
+        self._shift = shift
+        self._relay = relay = shift.relay
+        groups = workspaces_of(relay.team.refresh()).values()
+        self.sharers = {agent: group for group in groups for agent in group}
+        self.tallies = {agent: Tally() for agent in self.sharers}
+        with relay.database.read() as db:
+            wordings: dict[str, list[str]] = defaultdict(list)
+            for scope, text in db.execute(select(rule_versions.c.scope, rule_versions.c.text).distinct()):
+                wordings[scope].append(text)
+        self._rules = {scope: RuleEchoes(texts) for scope, texts in wordings.items()}
+        self._failures, missing = failures_by_agent(shift) if relay.options.learnings else ({}, None)
+        if missing:  # The briefing raises this itself.
+            shift.progress(blamed(["ERRORS.md"], missing))
+
+    def work(self, agent: Agent, deadline: Deadline) -> None:
+        shift, counts, days = self._shift, self.tallies[agent].counts, dict[date, list[Line]]()
+        for day in shift.days:
+            deadline.check()
+            days[day], skipped = lines_of(self._relay, agent, day, with_workspace=agent == self.sharers[agent][0])
+            for remark in skipped:
+                shift.progress(Text.verbatim(f"{agent.id}: ").then(remark))
+        with self._filing(agent, deadline) as (_, clerk):
+            clerk.drop_rules()
+            for day, lines in days.items():
+                clerk.file(agent, day, lines)
+        try:
+            counts["errors"] += log_failures(agent, self._failures.get(agent.id, ()), dry_run=shift.dry_run)
+        finally:
+            for day, lines in days.items() if shift.model and not shift.dry_run else ():
+                self._find_facts(agent, day, lines, deadline)
+        shift.progress(blamed([agent.id], _told(counts)))
+
+    def _find_facts(self, agent: Agent, day: date, lines: Sequence[Line], deadline: Deadline) -> None:
+        """Each piece is committed by itself, so a run that is out of time leaves the rest to the next."""
+        marks = {_mark(agent, day, line): line for line in lines if not line.topic}
+        with self._relay.database.read() as db:
+            asked = set(db.scalars(select(distilled_lines.c.digest).where(distilled_lines.c.digest.in_(marks))))
+        fresh, counts = [mark for mark in marks if mark not in asked], self.tallies[agent].counts
+        for first in range(0, len(fresh), LINES_AT_ONCE):
+            deadline.check()
+            piece = fresh[first : first + LINES_AT_ONCE]
+            if (answer := lasting_facts(self._shift.model, agent.id, [marks[mark] for mark in piece])) is None:
+                counts["unanswered"] += len(piece)
+                continue
+            facts, dropped = answer
+            counts["dropped"] += dropped
+            with self._filing(agent, deadline) as (db, clerk):
+                clerk.file(agent, day, facts)
+                put(db, distilled_lines, [{"digest": mark} for mark in piece])
+
+    @contextmanager
+    def _filing(self, agent: Agent, deadline: Deadline) -> Iterator[tuple[Connection, Clerk]]:
+        """One transaction, at the end of which whatever no longer fits is archived."""
+        relay, sharers, tally = self._relay, self.sharers[agent], Tally()
+        scopes = [scope for scope in self._rules if not scope or any(f",{one.id}," in scope for one in sharers)]
+        deadline.check()
+        with relay.database.write() as db:
+            db.exec_driver_sql("SAVEPOINT filing")
+            yield db, Clerk(db, relay.now(), sharers, [self._rules[scope] for scope in scopes], tally)
+            entries = Entries(db)
+            surplus = entries.of(sharers, Fate.KEPT)[len(entries.shown(sharers, relay.options.budgets)) :]
+            for entry in surplus:
+                entries.move(entry, Fate.ARCHIVED)
+            if self._shift.dry_run:
+                db.exec_driver_sql("ROLLBACK TO SAVEPOINT filing")
+            else:
+                write_months_of(surplus, db, relay.options)
+        self.tallies[agent].counts.update(tally.counts, archived=len(surplus))
+        self.tallies[agent].proposals += tally.proposals
+
+
+def _mark(agent: Agent, day: date, line: Line) -> str:
+    return hashlib.sha256(f"{agent.host} {agent.id} {day} {line.trusted} {line.text}".encode()).hexdigest()[:20]
+
+
+def _ask(shift: Shift, proposals: Sequence[Proposal]) -> None:
+    voice = shift.relay.voice
+    for source, opening in _ASKING.items():
+        if made := sorted((one.once_approved for one in proposals if one.source is source), key=lambda one: one.number):
+            places = listed(dict.fromkeys(proposal.where.rpartition(":")[0] for proposal in made))
+            with shift.relay.database.write() as db:
+                voice.tell_owners(db, f"distilled:{made[0].id}", offer(voice, opening.noting([places]), made))
+
+
+def _deliver(shift: Shift, sharers: dict[Agent, list[Agent]]) -> int:
+    """How many files must wait. They catch up by themselves."""
+    shift.relay.sync.run()
+    pending = 0
+    with shift.relay.database.read() as db:
+        read_back = load_deliveries(db)
+        for agent, group in sharers.items():
+            delivery = read_back.get((agent.host, agent.id, MEMORY_FILE))
+            if not (delivery and delivery.remark and Entries(db).latest(group, Fate.KEPT, 1)):
+                continue
+            if delivery.state is State.FAILED:
+                shift.fail(agent.id, delivery.remark)
+            else:
+                shift.progress(blamed([agent.id], delivery.remark))
+                pending += 1
+    return pending
+
+
+def _told(counts: Counter[str]) -> Text:
+    told = [(words, counts[key]) for key, words in _COUNTED.items() if counts[key]]
+    en, zh = (words.en.format(n) for words, n in told), (words.zh.format(n) for words, n in told)
+    return Text(", ".join(en) or "nothing new", "，".join(zh) or "没有新内容")

@@ -1,0 +1,52 @@
+"""One agent's day, each line with whether it may go into memory unasked."""
+
+import os
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+
+from briefing.notes.files import Notebook
+from briefing.notes.model import Kind
+from briefing.notes.reader import read_day
+from relay.openclaw.plugin import Trust
+from relay.parts import Relay
+from relay.text import Text
+from relay.workspace.distilled.entry import Topic
+from relay.workspace.team import Agent
+from relay.workspace.trust import standings
+
+_TOPICS = {Kind.decision: Topic.DECISION, Kind.lesson: Topic.LESSON, Kind.todo: Topic.FOLLOW_UP}
+
+
+@dataclass(frozen=True)
+class Line:
+    kind: Kind
+    text: str
+    source: str
+    trusted: bool
+    topic: Topic | None
+    """None for what is not carried, unless a model finds a lasting fact in it."""
+
+
+def lines_of(relay: Relay, agent: Agent, day: date, *, with_workspace: bool) -> tuple[list[Line], tuple[Text, ...]]:
+    """Most important first, and what could not be read."""
+    own = read_day(Notebook(agent.workspace), day) if with_workspace else None
+    items = own.items if own else ()
+    # Asked after the reading, so that nothing read was written after the answer.
+    files = {item.source: _real_name(agent.workspace, item.source.rpartition(":")[0]) for item in items}
+    trust = standings(relay.openclaw, agent, sorted(set(files.values())))
+    lines = [
+        Line(item.kind, item.text, item.source, trust[files[item.source]] is Trust.TRUSTED, _TOPICS.get(item.kind))
+        for item in items
+    ]
+    unverified = read_day(Notebook(relay.options.home / "journals" / agent.id), day)
+    lines += [
+        Line(item.kind, item.text, f"unverified journal, {item.source}", False, _TOPICS.get(item.kind))
+        for item in unverified.items
+    ]
+    return lines, (*(own.skipped if own else ()), *unverified.skipped)
+
+
+def _real_name(workspace: Path, name: str) -> str:
+    """A link has no record of its own, and would pass for trusted whatever it led to."""
+    return os.path.relpath(os.path.realpath(workspace / name), os.path.realpath(workspace))
