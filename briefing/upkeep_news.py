@@ -11,19 +11,19 @@ from relay.store.schema import job_runs
 from relay.text import Text, counted
 
 _FAILURE, _FINDINGS, _FINDING = 72, 45, 44
-_A_FAILURE_IS_NEWS_FOR = timedelta(days=8)
+_NEWS_FOR = timedelta(days=8)
 
 
 def upkeep_news(db: Connection, day_end: datetime, now: datetime) -> Iterator[Need]:
     earlier = select(func.max(job_runs.c.finished_at)).where(job_runs.c.job == "briefing", job_runs.c.slot < day_end)
-    told_until = db.execute(earlier).scalar() or now - timedelta(days=1)
+    told_until = db.execute(earlier).scalar() or now - _NEWS_FOR
     for result in last_results(db):
-        if now - result.finished_at < _A_FAILURE_IS_NEWS_FOR:
+        if now - result.finished_at < _NEWS_FOR:
             yield from _failures(result)
         if result.findings and result.finished_at > told_until:
             count = len(result.findings)
             words = Text(
-                f"{result.job} found {counted(count, 'thing')} to look at; `sayonce run {result.job} --dry-run` lists them",
+                f"{result.job} found {counted(count, 'thing')}; `sayonce run {result.job} --dry-run` lists them",
                 f"{result.job} 发现 {count} 处需要留意；可运行 `sayonce run {result.job} --dry-run` 查看",
             )
             yield Need("upkeep", (), f"{result.job} {result.finished_at:%F}", words, _FINDINGS)
