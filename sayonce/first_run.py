@@ -15,6 +15,7 @@ from relay.text import Problem, Text, counted
 from sayonce.platforms import CREDENTIALS, adapter_builders, build_adapter
 from sayonce.settings import PlatformSettings
 from sayonce.terminal import Terminal
+from sayonce.upkeep_offer import offer_upkeep
 
 PLUGIN_SOURCE = Path(__file__).with_name("openclaw_plugin")
 
@@ -55,6 +56,7 @@ def set_up(terminal: Terminal, *, yes: bool) -> None:
         except Problem as problem:
             terminal.say(marked(problem.text, well=False))
             plugin_well = False
+    offer_upkeep(terminal)
     if bots == [None] * len(bots):
         terminal.say(
             Text(

@@ -1,6 +1,7 @@
 import asyncio
 import os
 import pty
+import re
 import shutil
 import signal
 import stat
@@ -10,6 +11,7 @@ import sys
 import pytest
 
 from tests.household import AGENTS, eventually
+from tests.openclaw.stand_in import StandIn
 from tests.platforms.telegram import LoopbackTelegram
 
 SAYONCE = (sys.executable, "-m", "sayonce")
@@ -83,8 +85,14 @@ async def test_init_asks_again_after_a_bad_token_and_keeps_the_good_one_private(
             await eventually(lambda asked=asked: screen.count(b"to skip):") == asked)
             await asyncio.sleep(0.2)  # Hiding the input throws away whatever was typed before it.
             os.write(keyboard, f"{answer}\n".encode())
-        await eventually(lambda: b"Install the plugin?" in screen)
-        os.write(keyboard, b"n\n")
+        for question, answer in (
+            (b"Install the plugin", "n"),
+            (b"Each night", "y"),
+            (b"Each morning", ""),
+            (b"wiki", "y"),
+        ):
+            await eventually(lambda question=question: question in screen)
+            os.write(keyboard, f"{answer}\n".encode())
         assert await init.wait() == 0
     asyncio.get_running_loop().remove_reader(keyboard)
     os.close(keyboard)
@@ -93,6 +101,23 @@ async def test_init_asks_again_after_a_bad_token_and_keeps_the_good_one_private(
     assert good not in screen.decode()
     assert house.home.settings().telegram.token.get_secret_value() == good
     assert stat.S_IMODE(house.home.env_file.stat().st_mode) == 0o600
+    upkeep = house.home.settings().upkeep
+    assert (upkeep.journal.enabled, upkeep.distill.enabled, upkeep.wiki.enabled) == (True, False, True)
+
+
+def test_init_points_out_openclaw_jobs_that_do_the_same_work(house, monkeypatch):
+    jobs = [
+        {"id": "1", "name": "每日早报", "payload": {"message": "汇总昨天的工作"}},
+        {"id": "2", "name": "nightly", "payload": {"message": "Consolidate your memory into MEMORY.md"}},
+        {"id": "3", "name": "old wiki", "enabled": False},
+        {"id": "4", "name": "prices", "payload": {"message": "Check the prices"}},
+    ]
+    with StandIn(house.root / "stand-in") as openclaw:
+        openclaw.install(monkeypatch)
+        openclaw.serve([], jobs)
+        house.configure(telegram={})
+        shown = house.run("init").stdout
+    assert re.findall(r'job "(.*)" may do what our (\w+)', shown) == [("每日早报", "briefing"), ("nightly", "distill")]
 
 
 async def test_serve_does_the_job_refuses_a_twin_logs_no_token_and_stops_cleanly(house):
