@@ -21,11 +21,11 @@ from relay.text import Problem, Text, blamed, counted, listed
 from sayonce.terminal import Terminal
 from upkeep.backup.credentials import Scrubber
 from upkeep.backup.cron import CronJob, add_paused, cron_jobs, lost_jobs
-from upkeep.backup.manifest import CRON_JOBS, DATABASES
+from upkeep.backup.manifest import CRON_JOBS
 from upkeep.backup.plan import RestorePoint, Return
 from upkeep.backup.publish import carry_on_from
 from upkeep.backup.put_back import Restorer
-from upkeep.backup.records import Records
+from upkeep.backup.records import Records, records_among
 from upkeep.backup.repository import EXACT, Repository
 from upkeep.backup.rule_history import Merge
 from upkeep.backup.sources import parsed
@@ -80,10 +80,9 @@ class _Restore:
     def __init__(self, terminal: Terminal, point: RestorePoint, paths: Sequence[Path]) -> None:
         self._terminal, self._relay, self._point = terminal, terminal.app.relay, point
         self._returns = point.returns(paths)
-        saved = [Records.parse(name, file.content) for name, file in point.files.items() if name.startswith(DATABASES)]
-        # Also for a single file, whose block is ours only once its database is. The fullest may contain the others.
+        # Also for a single file, whose blocks are ours only once their database is.
         with self._relay.database.read() as db:
-            self._records = sorted((one for one in saved if one.add_to(db)), key=lambda one: -len(one.steps))
+            self._records = [records for records in records_among(point.files) if records.add_to(db)]
         self._jobs = self._lost_jobs() if CRON_JOBS in point.files and not paths else []
         self.failed = False
 
@@ -155,8 +154,8 @@ class _Restore:
         count, rules = len(merge.lacking), [rule for rule in merge.outcome() if rule.active]
         self._terminal.say(
             Text(
-                f"+ our database: {counted(count, 'change')} to rules, with owners, subscriptions and proposals",
-                f"+ 数据库：{count} 次规则改动，以及主人、订阅和提议",
+                f"+ our database: {counted(count, 'change')} to rules, with distilled entries, proposals and owners",
+                f"+ 数据库：{count} 次规则改动，以及提炼的条目、提议和已配对的主人",
             ),
             *(
                 Text.verbatim("    ").then(rule_summary(rule, self._relay.options.timezone))

@@ -68,7 +68,10 @@ class Scrubber:
         """None for a file that cannot be made safe."""
         if is_config(name) or name == CRON_JOBS:
             return None if (value := parsed(content)) is None else as_json(self.settings(value))
-        if name == MANIFEST or name.startswith(DATABASES):
+        if name == MANIFEST:  # A file's name can hold a credential. A folder masked by chance would be lost.
+            manifest = parsed(content)
+            return as_json(self._strings(manifest) | {key: manifest[key] for key in ("homes", "places")})
+        if name.startswith(DATABASES):
             return as_json(self._strings(parsed(content)))
         if b"\0" in content or self.text(name) != name:
             return None

@@ -9,7 +9,7 @@ from upkeep.backup.manifest import is_config
 from upkeep.backup.sources import parsed
 
 _OUR_BLOCK = re.compile(r"<!-- sayonce:([\w:-]*?)start\b[^\n]*?-->.*?<!-- sayonce:\1end -->", re.DOTALL)
-_SAYS_NOTHING = re.compile(r"^\s*(?:#+(?: [^\n]*)?|<!-- sayonce:[^\n]*-->\s*?)$|[\s\0\ufeff]", re.MULTILINE)
+_SAYS_NOTHING = re.compile(r"^ {0,3}(?:#+(?: [^\n]*)?|<!-- sayonce:[^\n]*-->)\r?$|[\s\0\ufeff]", re.MULTILINE)
 _WRITTEN_BY_OPENCLAW = frozenset(("meta", "wizard", "$schema"))
 
 

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from relay.openclaw.plugin import Trust
-from relay.text import Problem, Text, counted, listed
+from relay.text import Problem, Text, blamed, counted, listed
 from relay.workspace.team import Agent
 from relay.workspace.trust import standings
 from upkeep.backup import sources
 from upkeep.backup.cron import cron_jobs
-from upkeep.backup.manifest import AGENTS, CRON_JOBS, DATABASES, MANIFEST, SETTINGS, homes, is_tracked, parted
+from upkeep.backup.manifest import AGENTS, CRON_JOBS, MANIFEST, homes, is_tracked, parted
 from upkeep.backup.publish import publish
-from upkeep.backup.records import Records
+from upkeep.backup.records import records_as_files
 from upkeep.backup.repository import EXACT, File, Repository
 from upkeep.backup.snapshot import Snapshot, Survey
 from upkeep.shift import Deadline, Shift, cause_of
@@ -23,13 +23,14 @@ def run(shift: Shift) -> Text:
     _refuse_workspace(shift.options.backup_folder, shift.relay.team.refresh())
     repository = Repository(shift.options.backup_folder)
     snapshot = Snapshot(repository)
-    places = _add_workspaces(shift, snapshot) | _add_folders(shift, snapshot) | _add_settings(shift, snapshot)
+    places = _add_settings(shift, snapshot)
+    config_lost = bool(snapshot.today.emptied)
+    places |= _add_workspaces(shift, snapshot, config_lost=config_lost) | _add_folders(shift, snapshot)
     with shift.relay.database.read() as db:
-        records = Records.of(db)
-    # Under its own id, so that the empty database that follows a lost one cannot take its place.
-    snapshot.offer(f"{DATABASES}{records.own}.json", File(records.model_dump_json(indent=1).encode()), snapshot.today)
+        for name, file in records_as_files(db, snapshot.manifest).items():
+            snapshot.offer(name, file, snapshot.today)
     remarks = _add_cron_jobs(shift, snapshot)
-    dropped = _complete_manifest(shift, snapshot, places)
+    dropped = _complete_manifest(shift, snapshot, places, config_lost=config_lost)
     _raise_alerts(shift, snapshot)
     changed = snapshot.today.changed
     count = len(changed.keys() - {MANIFEST})
@@ -57,10 +58,16 @@ def _refuse_workspace(folder: Path, team: Sequence[Agent]) -> None:
         )
 
 
-def _add_workspaces(shift: Shift, snapshot: Snapshot) -> dict[str, Path]:
+def _add_workspaces(shift: Shift, snapshot: Snapshot, *, config_lost: bool) -> dict[str, Path]:
     manifest = snapshot.manifest
 
+    def is_astray(agent: Agent) -> bool:
+        """Without its config, OpenClaw gives `main` the default workspace, whose files are not that agent's."""
+        return config_lost and manifest.places.get(_place_of(agent), agent.workspace) != agent.workspace
+
     def look(agent: Agent, deadline: Deadline) -> tuple[Survey, dict[str, Trust | None]]:
+        if is_astray(agent):
+            return Survey(), {}
         place = _place_of(agent)
         survey = snapshot.survey(place, agent.workspace, sources.in_workspace(agent.workspace))
         # Standing changes only when the agent writes the file.
@@ -81,7 +88,7 @@ def _add_workspaces(shift: Shift, snapshot: Snapshot) -> dict[str, Path]:
         distrusted |= {name for name in trust if trust[name] is Trust.UNTRUSTED}
         unchecked = unchecked - trust.keys() | {name for name in trust if trust[name] is None}
     manifest.distrusted, manifest.unchecked = sorted(distrusted), sorted(unchecked)
-    return {_place_of(agent): agent.workspace for agent in results}
+    return {_place_of(agent): agent.workspace for agent in results if not is_astray(agent)}
 
 
 def _place_of(agent: Agent) -> str:
@@ -118,14 +125,12 @@ def _add_cron_jobs(shift: Shift, snapshot: Snapshot) -> list[Text]:
     return []
 
 
-def _complete_manifest(shift: Shift, snapshot: Snapshot, places: dict[str, Path]) -> list[str]:
+def _complete_manifest(shift: Shift, snapshot: Snapshot, places: dict[str, Path], *, config_lost: bool) -> list[str]:
     """Returns the files that leave the backup."""
     relay, manifest = shift.relay, snapshot.manifest
     # What a lost config or a failed agent hides from us has not been removed.
-    in_doubt = shift.failures or relay.team.problems or any(one.startswith(SETTINGS) for one in snapshot.today.emptied)
+    in_doubt = shift.failures or relay.team.problems or config_lost
     unseen = {place: path for place, path in manifest.places.items() if in_doubt and place not in places}
-    if in_doubt:  # An emptied config also sends its first agent to the default workspace.
-        places = places | {place: manifest.places[place] for place in places.keys() & manifest.places.keys()}
     manifest.host, manifest.homes = relay.options.host, homes(relay, shift.options)
     manifest.places = dict(sorted((unseen | places).items()))
     dropped = snapshot.expired(relay.now().astimezone(relay.options.timezone).date(), unseen)
@@ -134,21 +139,18 @@ def _complete_manifest(shift: Shift, snapshot: Snapshot, places: dict[str, Path]
 
 
 def _raise_alerts(shift: Shift, snapshot: Snapshot) -> None:
-    relay, alerts = shift.relay, []
+    alerts = dict[str, Text]()
     for name in snapshot.today.emptied:
-        file, agent_id = name.rpartition("/")[2], parted(name)[0][len(AGENTS) :] if name.startswith(AGENTS) else ""
+        file, agent_id = name.rpartition("/")[2], name.split("/")[1] if name.startswith(AGENTS) else ""
         cause = Text(
             f"{file} is emptied, broken or gone; `sayonce restore` brings back the last good one",
             f"{file} 被清空、损坏或不见了；运行 `sayonce restore` 可恢复上一份完好的",
         )
         shift.fail(agent_id, cause)
-        alerts.append(
-            (f"emptied:{name}:{snapshot.stored[name].blob}", Text.verbatim(f"⚠ {agent_id} ".rstrip() + " ").then(cause))
-        )
+        alerts[f"{name}@{snapshot.stored[name].blob}"] = blamed([f"⚠ {agent_id or 'OpenClaw'}"], cause)
     if alerts and not shift.dry_run:
-        with relay.database.write() as db:
-            key = "+".join(key for key, _ in alerts)
-            relay.voice.tell_owners(db, key, Text.lines(alert for _, alert in alerts))
+        with shift.relay.database.write() as db:
+            shift.relay.voice.tell_owners(db, f"emptied:{','.join(alerts)}", Text.lines(alerts.values()))
     if snapshot.today.left_out:
         names = listed(snapshot.today.left_out)
         shift.findings.append(

@@ -27,6 +27,8 @@ class Manifest(BaseModel):
     places: dict[str, Path] = {}
     """Where each settings file, and each folder of the backup, was."""
     missed_since: dict[str, date] = {}
+    page_marks: dict[str, dict[int, int]] = {}
+    """Of the distilled entries, for each database."""
     distrusted: list[str] = []
     unchecked: list[str] = []
     """Files of which OpenClaw may keep a record that could not be read."""

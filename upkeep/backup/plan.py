@@ -13,7 +13,7 @@ from upkeep.backup.credentials import Scrubber
 from upkeep.backup.emptiness import is_emptied
 from upkeep.backup.manifest import AGENTS, CONFIG, SETTINGS, Manifest, homes, is_config, is_dotenv, parted
 from upkeep.backup.refill import Refill, moved
-from upkeep.backup.repository import File, Repository
+from upkeep.backup.repository import FETCHED, File, Repository
 from upkeep.backup.sources import copy_of
 from upkeep.options import UpkeepOptions
 
@@ -43,6 +43,7 @@ class RestorePoint:
             raise Problem(Text(f"The oldest backup is from {first}.", f"最早的备份是 {first} 的。"))
         commit, self.taken = early_enough[0]
         self._relay = relay
+        self._is_from_remote = tip == repository.tip(FETCHED)
         self.files = repository.read(repository.listing(commit))
         self._manifest = manifest = Manifest.among(self.files)
         here = homes(relay, options)
@@ -101,7 +102,7 @@ class RestorePoint:
             content = refill.config(content, before or b"")
         elif is_dotenv(name):
             content = refill.dotenv(content, before or b"")
-        elif MASK.encode() in content:
+        elif self._is_from_remote and MASK.encode() in content:
             refill.lacking.append(MASK)
         if content == before:
             return None

@@ -80,6 +80,7 @@ class Restorer:
         if agent and standing is Trust.TRUSTED and self._standing(agent, one) is not Trust.TRUSTED:
             files.replace_file(one.path, one.after.content, before)
             raise _left_to_the_agent(one, could_ask_again=False)
+        _beside(one).unlink(missing_ok=True)
 
     def _watcher(self, one: Return) -> Agent | None:
         """The agent for whom OpenClaw may keep a record of this file."""
@@ -123,8 +124,13 @@ def _create(one: Return) -> None:
         spare.unlink(missing_ok=True)
 
 
+def _beside(one: Return) -> Path:
+    """Not a .md file, so OpenClaw neither loads nor searches it."""
+    return one.path.with_name(f"{one.path.name}.restored")
+
+
 def _left_to_the_agent(one: Return, *, could_ask_again: bool) -> Problem:
-    copy = one.path.with_name(f"{one.path.name}.restored")
+    copy = _beside(one)
     files.replace_file(copy, files.read_file(copy).content, one.after.content)
     advice = Text(
         "left as it is, because writing it from outside could make OpenClaw distrust it for good. The saved version "

@@ -1,28 +1,27 @@
-"""What a backup holds of our database, and how that is merged back."""
+"""What a backup holds of our database, and how that is merged back. The rest of it is rebuilt from the files."""
 
 from collections.abc import Iterator, Mapping
-from datetime import date, datetime
+from datetime import datetime
 from typing import Any
 
-from pydantic import BaseModel, ValidationError
-from sqlalchemy import Connection, Date, Table, func, select
+from pydantic import BaseModel, Field, ValidationError
+from sqlalchemy import Connection, Table, select
 
-from relay.rules.history import Origin
+from relay.rules.history import History, Origin
 from relay.store import schema
+from relay.store.database import put
 from relay.text import Problem, Text
+from relay.workspace.distilled.entry import Entry
 from relay.workspace.identity import adopt_identities, load_identity
+from upkeep.backup.entries import PAGE, entries_lacking, merge_entries, page_content, page_marks
+from upkeep.backup.manifest import DATABASES, Manifest
+from upkeep.backup.repository import File
 from upkeep.backup.rule_history import Merge, Step, all_steps
 
 Row = dict[str, Any]
 
-# Each with the columns that tell whether a row is here already. The rest of the database can be rebuilt.
-_TABLES: Mapping[Table, tuple[str, ...]] = {
-    schema.proposals: ("fingerprint",),
-    schema.owners: ("platform", "sender_id"),
-    schema.open_chats: ("chat",),
-    schema.chat_moves: ("platform", "old_id"),
-    schema.subscriptions: ("chat",),
-}
+_RULES = "rules.json"
+_CHAT_TABLES = (schema.owners, schema.open_chats, schema.chat_moves, schema.subscriptions)
 
 
 class Records(BaseModel):
@@ -30,56 +29,83 @@ class Records(BaseModel):
     identities: list[str]
     steps: list[Step]
     tables: dict[str, list[Row]]
+    entries: list[Entry] = Field(default=[], exclude=True)
 
-    @classmethod
-    def of(cls, db: Connection) -> "Records":
-        identity = load_identity(db)
-        tables = {
-            table.name: [dict(row) for row in db.execute(select(table).order_by(*table.primary_key)).mappings()]
-            for table in _TABLES
-        }
-        return cls(own=identity.own, identities=sorted(identity.known), steps=all_steps(db), tables=tables)
+    def add_to(self, db: Connection) -> bool:
+        """Whether merging would change anything."""
+        is_unknown = self.own not in load_identity(db).known
+        return is_unknown or bool(Merge(db, self.steps).lacking or entries_lacking(db, self.entries))
 
-    @classmethod
-    def parse(cls, name: str, content: bytes) -> "Records":
+    def merge_into(self, db: Connection, origin: Origin, host: str) -> None:
+        self._merge_identities(db)
+        merge = Merge(db, self.steps)
+        merge.apply(origin)
+        merge_entries(db, self.entries, host, self._merge_proposals(db, merge))
+        for table in _CHAT_TABLES:
+            for row in self._rows(table):
+                if not db.execute(select(table).where(*(key == row[key.name] for key in table.primary_key))).first():
+                    db.execute(table.insert(), row)
+
+    def _merge_identities(self, db: Connection) -> None:
+        """A database without rules becomes the saved one again, so that no marker in any file has to change."""
+        live = load_identity(db)
+        adopt_identities(db, set(self.identities) - live.known)
+        if self.own not in live.known and not History(db).revision():
+            adopt_identities(db, [live.own])
+            put(db, schema.identities, [{"id": self.own, "adopted": False}])
+
+    def _merge_proposals(self, db: Connection, merge: Merge) -> dict[int, int]:
+        """Returns the number here of each."""
+        table, numbers = schema.proposals, dict[int, int]()
+        live = {(row.fingerprint, row.made_at): row.number for row in db.execute(select(table))}
+        taken, rows = set(live.values()), list(self._rows(table))
+        last = max([0, *taken, *(row["number"] for row in rows)])
+        for row in rows:
+            number = live.get((row["fingerprint"], row["made_at"]))
+            if number is None:
+                number = (last := last + 1) if row["number"] in taken else row["number"]
+                links = {"became": merge.numbers.get(row["became"]), "revision": merge.ids.get(row["revision"], 0)}
+                db.execute(table.insert(), row | links | {"number": number})
+            numbers[row["number"]] = number
+        return numbers
+
+    def _rows(self, table: Table) -> Iterator[Row]:
+        moments = {column.name for column in table.c if isinstance(column.type, schema.Moment)}
+        for row in self.tables.get(table.name, ()):
+            yield {name: datetime.fromisoformat(value) if name in moments else value for name, value in row.items()}
+
+
+def records_as_files(db: Connection, manifest: Manifest) -> dict[str, File]:
+    """Under the database's own id, so that the empty one that follows a lost one cannot take its place."""
+    identity = load_identity(db)
+    tables = {
+        table.name: [dict(row) for row in db.execute(select(table).order_by(*table.primary_key)).mappings()]
+        for table in (schema.proposals, *_CHAT_TABLES)
+    }
+    records = Records(own=identity.own, identities=sorted(identity.known), steps=all_steps(db), tables=tables)
+    marks = page_marks(db)
+    pages = (page for page, _ in marks.items() - manifest.page_marks.get(identity.own, {}).items())
+    files = {f"distilled-{page:04}.json": page_content(db, page) for page in pages}
+    manifest.page_marks[identity.own] = marks
+    files[_RULES] = records.model_dump_json(indent=1).encode()
+    return {f"{DATABASES}{identity.own}/{name}": File(content) for name, content in files.items()}
+
+
+def records_among(files: Mapping[str, File]) -> list[Records]:
+    """The fullest first, as it may contain the others."""
+    found = dict[str, Records]()
+    for name in sorted((name for name in files if name.startswith(DATABASES)), key=lambda name: _RULES not in name):
+        folder, _, file = name.rpartition("/")
         try:
-            return cls.model_validate_json(content)
-        except ValidationError:
+            if file == _RULES:
+                found[folder] = Records.model_validate_json(files[name].content)
+            else:
+                found[folder].entries += PAGE.validate_json(files[name].content)
+        except (ValidationError, KeyError):
             raise Problem(
                 Text(
                     f"The backup's {name} is damaged. Restore from an earlier day with --at.",
                     f"备份里的 {name} 已损坏。请用 --at 选更早的一天。",
                 )
             ) from None
-
-    def add_to(self, db: Connection) -> bool:
-        """Whether merging would change anything."""
-        return self.own not in load_identity(db).known or bool(Merge(db, self.steps).lacking)
-
-    def merge_into(self, db: Connection, origin: Origin, host: str) -> None:
-        merge = Merge(db, self.steps)
-        merge.apply(origin)
-        adopt_identities(db, set(self.identities) - load_identity(db).known)
-        for table in _TABLES:
-            for row in self._absent(db, table, host):
-                if row.get("became"):
-                    row["became"] = merge.numbers.get(row["became"])
-                if "number" in row and db.execute(select(table).filter_by(number=row["number"])).first():
-                    row["number"] = db.execute(select(func.max(table.c.number))).scalar_one() + 1
-                db.execute(table.insert(), row)
-
-    def _absent(self, db: Connection, table: Table, host: str) -> Iterator[Row]:
-        keys = _TABLES[table]
-        present = {tuple(row) for row in db.execute(select(*(table.c[key] for key in keys)))}
-        for saved in self.tables.get(table.name, ()):
-            row = {name: _typed(table, name, value) for name, value in saved.items() if name in table.c}
-            row |= {"host": host} if "host" in row else {}
-            if tuple(row[key] for key in keys) not in present:
-                yield row
-
-
-def _typed(table: Table, column: str, value: Any) -> Any:
-    kind = table.c[column].type
-    if value and isinstance(kind, schema.Moment):
-        return datetime.fromisoformat(value)
-    return date.fromisoformat(value) if value and isinstance(kind, Date) else value
+    return sorted(found.values(), key=lambda records: -len(records.steps))

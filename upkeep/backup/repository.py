@@ -81,7 +81,7 @@ class Repository:
         return {row[53:]: Entry(row[12:52], row[3] == "7") for row in rows if row.startswith("100")}
 
     def changed(self, old: str, new: str) -> list[str]:
-        return os.fsdecode(self._git("diff-tree", "-rz", "--name-only", old, new)).split("\0")[:-1]
+        return os.fsdecode(self._git("diff-tree", "-r", "-z", "--name-only", old, new)).split("\0")[:-1]
 
     def read(self, entries: Mapping[str, Entry]) -> dict[str, File]:
         asked = "".join(f"{entry.blob}\n" for entry in entries.values()).encode()

@@ -42,11 +42,12 @@ class Merge:
         self._book = RuleBook(db)
         live = all_steps(db)
         self._latest = _latest(live)
-        self._ids: dict[int, int] = {}
+        self.ids: dict[int, int] = {}
+        """The id here of each saved change."""
         self.numbers: dict[int, int] = {}
         """The number here of each saved rule."""
         self._pair(saved, live)
-        self.lacking = [step for step in saved if step.id not in self._ids]
+        self.lacking = [step for step in saved if step.id not in self.ids]
         self._number(_latest(saved))
 
     def outcome(self) -> list[Rule]:
@@ -62,8 +63,8 @@ class Merge:
     def apply(self, origin: Origin) -> None:
         for step in self.lacking:
             rules = [replace(rule, number=self.numbers[rule.number]) for rule in step.rules]
-            undoes = self._ids.get(step.undoes or 0)
-            self._ids[step.id] = self._book.record(step.kind, step.origin, rules, undoes=undoes).id
+            undoes = self.ids.get(step.undoes or 0)
+            self.ids[step.id] = self._book.record(step.kind, step.origin, rules, undoes=undoes).id
         if overwritten := [rule for rule in self.outcome() if self._book.get(rule.number) != rule]:
             self._book.record("import", origin, overwritten)
 
@@ -75,10 +76,10 @@ class Merge:
         for step in saved:
             if twins := unpaired[step.kind, step.origin]:
                 twin = twins.pop(0)
-                self._ids[step.id] = twin.id
+                self.ids[step.id] = twin.id
                 here = {identity_of(rule): rule.number for rule in twin.rules}
                 for rule in step.rules:
-                    # A pushed rule may have had words masked; the rules of one change then pair off by number.
+                    # A pushed rule may have had words masked, and is then known by its number.
                     self.numbers.setdefault(rule.number, here.get(identity_of(rule), rule.number))
 
     def _number(self, saved: dict[int, tuple[Step, Rule]]) -> None:

@@ -7,14 +7,15 @@ from dataclasses import dataclass, field
 from datetime import date, timedelta
 from pathlib import Path
 
-from relay.workspace.plan import READERS
+from relay.workspace.plan import AGENTS_FILE, MEMORY_FILE
 from upkeep.backup.emptiness import is_emptied
 from upkeep.backup.manifest import AGENTS, DATABASES, MANIFEST, Manifest, is_config, parted
 from upkeep.backup.repository import EXACT, File, Repository
 from upkeep.backup.sources import copy_of
 
 # A deletion may be an accident that nobody has noticed yet.
-GRACE = timedelta(days=30)
+_GRACE = timedelta(days=30)
+_VITAL = (AGENTS_FILE, MEMORY_FILE)
 
 
 @dataclass
@@ -49,7 +50,7 @@ class Snapshot:
                 self.offer(name, file, survey)
             else:
                 survey.left_out.append(name)
-        vital = [f"{place}/{file}" for file in READERS if place.startswith(AGENTS)]
+        vital = [f"{place}/{file}" for file in _VITAL if place.startswith(AGENTS)]
         for name in vital:
             if name not in survey.marks:
                 self.offer(name, None, survey)
@@ -81,7 +82,7 @@ class Snapshot:
             for name in absent
             if parted(name)[0] not in held and not name.startswith(DATABASES)
         }
-        self.manifest.missed_since = {name: first for name, first in since.items() if day - first < GRACE}
+        self.manifest.missed_since = {name: first for name, first in since.items() if day - first < _GRACE}
         return [name for name in since if name not in self.manifest.missed_since]
 
     def remember_marks(self, commit: str) -> None:
@@ -93,4 +94,4 @@ class Snapshot:
 
 
 def _is_vital(name: str) -> bool:
-    return is_config(name) or (name.startswith(AGENTS) and parted(name)[1] in READERS)
+    return is_config(name) or (name.startswith(AGENTS) and parted(name)[1] in _VITAL)

@@ -1,0 +1,240 @@
+"""Getting things back: on the same machine, into a database that has moved on, and on a new machine."""
+
+import json
+import shutil
+from contextlib import ExitStack
+from datetime import date
+
+import pytest
+
+from relay.rules.book import RuleBook
+from relay.workspace.distilled.entry import Entry, Fate, Topic
+from relay.workspace.distilled.store import Entries
+from tests.household import AGENTS, Household
+from tests.upkeep.test_backup import add_to_config, back_up, git, with_remote
+
+
+def lose_database(house):
+    house.restart()
+    for file in house.home.path.glob("sayonce.db*"):
+        file.unlink()
+
+
+def contents(folder):
+    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def restore(house, *arguments, status=0):
+    result = house.run("restore", *map(str, arguments), "--yes")
+    assert result.exit_code == status, result.output
+    return result.output
+
+
+def kinds(house, number):
+    with house.app.relay.database.read() as db:
+        return [change.kind for change in RuleBook(db).history.of_rule(number)]
+
+
+@pytest.fixture
+def new_machine(house, tmp_path_factory, monkeypatch):
+    """Call it to move to an empty home folder somewhere else."""
+    with ExitStack() as cleanup:
+
+        def move():
+            other = Household(tmp_path_factory.mktemp("elsewhere"), cleanup)
+            shutil.rmtree(other.openclaw)
+            monkeypatch.setenv("HOME", str(other.root))
+            return other
+
+        yield move
+
+
+@pytest.mark.parametrize("a_night_passes", [False, True])
+def test_one_command_brings_back_the_config_two_workspaces_and_the_database(house, a_night_passes):
+    add_to_config(house, gateway={"auth": {"token": "the-gateway-token"}})
+    house.write("pm", "memory/2026-04-06.md", b"\xef\xbb\xbfCRLF\r\nstray \xff byte, sk-" + b"a1" * 12)
+    house.write("pm", "skills/quote/run.sh", "#!/bin/sh\n")
+    house.path("pm", "skills/quote/run.sh").chmod(0o755)
+    for said in ("/remember no emoji", "/private I am job hunting", "/edit R1 no emoji at all", "/remember x", "/undo"):
+        house.say(said)
+    house.settle()
+    back_up(house)
+    files, rules, history = contents(house.openclaw), house.rules(), kinds(house, 1)
+    (house.openclaw / "openclaw.json").write_text("")
+    for agent in ("pm", "main"):
+        shutil.rmtree(house.path(agent))
+    lose_database(house)
+    if a_night_passes:
+        assert back_up(house).failures
+    assert "the-gateway-token" not in restore(house)
+    assert contents(house.openclaw) == files
+    assert house.path("pm", "skills/quote/run.sh").stat().st_mode & 0o100
+    assert (house.rules(), kinds(house, 1)) == (rules, history)
+    assert "Nothing to restore" in restore(house)
+    house.mail()
+    assert "R4 is with all 7 agents" in house.say("/remember be brief")
+
+
+def test_without_a_yes_it_shows_the_change_and_makes_none(house):
+    back_up(house)
+    house.write("pm", "MEMORY.md", "# MEMORY.md\n")
+    house.path("ops", "AGENTS.md").unlink()
+    files, shown = contents(house.openclaw), house.run("restore").output
+    assert f"~ {house.path('pm', 'MEMORY.md')}\n" in shown
+    assert "+What pm knows." in shown
+    assert f"+ {house.path('ops')}: AGENTS.md" in shown
+    assert contents(house.openclaw) == files
+
+
+def test_a_changed_file_is_touched_only_when_named_and_what_it_replaces_is_kept(house):
+    back_up(house)
+    house.wait(days=1)
+    house.write("pm", "MEMORY.md", "Second day.\n")
+    back_up(house)
+    house.write("pm", "MEMORY.md", "Third day.\n")
+    assert "Nothing to restore" in restore(house)
+    restore(house, house.path("pm", "MEMORY.md"))
+    assert house.read("pm", "MEMORY.md") == "Second day.\n"
+    assert list(contents(house.home.path / "replaced").values()) == [b"Third day.\n"]
+    restore(house, "pm", "--at", "2026-04-07")
+    assert "What pm knows." in house.read("pm", "MEMORY.md")
+
+
+def test_what_cannot_be_restored_is_said(house):
+    assert "no backup on this machine" in restore(house, status=1)
+    assert "No backup could be fetched" in restore(house, "--from", house.root / "absent.git", status=1)
+    back_up(house)
+    assert "oldest backup is from 2026-04-07" in restore(house, "--at", "2026-04-01", status=1)
+    assert "has nothing at pm/NOTES.md" in restore(house, "pm/NOTES.md", status=2)
+
+
+def test_nothing_is_written_through_a_link(house):
+    house.write("pm", "memory/2026-04-06.md", "A note.\n")
+    back_up(house)
+    shutil.rmtree(house.path("pm"))
+    house.path("pm").mkdir()
+    (outside := house.root / "outside").mkdir()
+    house.path("pm", "memory").symlink_to(outside)
+    assert "memory is a symlink" in restore(house, status=1)
+    assert not contents(outside)
+    assert "What pm knows." in house.read("pm", "MEMORY.md")
+
+
+def test_an_old_block_is_brought_up_to_date_and_no_rule_is_rolled_back(house):
+    house.say("/remember no emoji")
+    back_up(house)
+    house.say("/forget R1")
+    house.say("/remember be brief")
+    shutil.rmtree(house.path("pm"))
+    restore(house)
+    assert house.texts() == ["be brief"]
+    assert house.read("pm", "MEMORY.md") == house.read("ops", "MEMORY.md").replace("ops", "pm")
+
+
+def test_history_is_merged_into_a_database_that_has_rules_of_its_own(house):
+    for said in ("/remember no emoji", "/remember quote in dollars", "/remember cite sources", "/remember sign off"):
+        house.say(said)
+    house.say("/edit R1 no emoji at all")
+    back_up(house)
+    shutil.rmtree(house.path("pm"))
+    lose_database(house)
+    house.wait(days=1)
+    for said in ("/remember be brief", "/remember cite sources", "/remember quote in dollars", "/forget R3"):
+        house.say(said)
+    assert "R1 → R5" in restore(house)
+    assert [(rule.id, rule.text) for rule in house.rules()] == [
+        ("R1", "be brief"),
+        ("R2", "cite sources"),
+        ("R4", "sign off"),
+        ("R5", "no emoji at all"),
+    ]
+    assert kinds(house, 5)[-1] == "edit"
+    assert house.read("ops", "AGENTS.md").count("\n- ") == 4
+    assert house.holders("no emoji at all (R5)", "AGENTS.md") == list(AGENTS)
+    assert "Nothing to restore" in restore(house)
+
+
+def test_distilled_entries_come_back_and_a_struck_one_stays_struck(house):
+    def add(text, state=Fate.KEPT):
+        with house.app.relay.database.write() as db:
+            host = house.app.relay.options.host
+            Entries(db).add(Entry(host, "pm", Topic.DECISION, text, date(2026, 4, 6), "memory/a.md:1", state))
+        house.settle()
+
+    add("Sell in spring", Fate.STRUCK)
+    back_up(house)
+    add("Quote per camera")
+    back_up(house)
+    memory = house.read("pm", "MEMORY.md")
+    assert "Quote per camera" in memory
+    shutil.rmtree(house.path("pm"))
+    lose_database(house)
+    add("Sell in spring")
+    shutil.rmtree(house.path("pm"), ignore_errors=True)
+    restore(house)
+    assert house.read("pm", "MEMORY.md").split("-->", 1)[1] == memory.split("-->", 1)[1]
+
+
+def test_a_restored_config_keeps_the_live_credentials(house):
+    add_to_config(house, gateway={"port": 1, "auth": {"token": "the-old-token"}})
+    back_up(house)
+    (house.openclaw / "openclaw.json").write_text('{gateway: {auth: {token: "the-new-token"}}}')
+    assert "-token" not in restore(house)
+    config = json.loads((house.openclaw / "openclaw.json").read_text())
+    assert config["gateway"] == {"port": 1, "auth": {"token": "the-new-token"}}
+    assert list(config["agents"]["entries"]) == list(AGENTS)
+
+
+def test_a_new_machine_gets_everything_but_the_credentials_and_carries_the_backup_on(house, new_machine):
+    remote = with_remote(house)
+    roster = {"ownership": "explicit", "entries": {"pm": {}, "far": {"workspace": str(house.root / "far")}}}
+    add_to_config(house, agents=roster, channels={"$include": "more/channels.json5"})
+    (house.openclaw / "more").mkdir()
+    (house.openclaw / "more" / "channels.json5").write_text("{telegram: {enabled: true, botToken: 'the-bot-token'}}")
+    (house.openclaw / ".env").write_text("MODEL_KEY=the-model-key\n")
+    (house.root / "far").mkdir()
+    (house.root / "far" / "MEMORY.md").write_text("Far away.\n")
+    house.say("/remember no emoji")
+    back_up(house)
+    other = new_machine()
+    said = restore(other, "--from", remote)
+    assert "enter again telegram.botToken" in said
+    assert "enter again MODEL_KEY" in said
+    assert json.loads((other.openclaw / "more" / "channels.json5").read_text()) == {"telegram": {"enabled": True}}
+    assert (other.openclaw / ".env").read_text() == "# MODEL_KEY=\n"
+    assert (other.openclaw / "openclaw.json").stat().st_mode & 0o777 == 0o600
+    assert "Far away." in (other.root / "far" / "MEMORY.md").read_text()
+    assert [agent.workspace for agent in other.app.relay.team.agents] == [other.path("pm"), other.root / "far"]
+    assert other.texts() == ["no emoji"]
+    other.configure(upkeep={"backup": {"remote": remote}})
+    assert not back_up(other).failures
+    assert git(remote, "rev-list", "--count", "sayonce") == b"2\n"
+
+
+def track_provenance(house):
+    (house.openclaw / "state").mkdir()
+    (house.openclaw / "state" / "openclaw.sqlite").touch()
+
+
+def test_without_the_plugin_a_file_that_openclaw_may_trust_is_not_overwritten(house):
+    track_provenance(house)
+    back_up(house)
+    house.write("pm", "MEMORY.md", "")
+    house.path("ops", "MEMORY.md").unlink()
+    said = restore(house, status=1)
+    assert house.read("pm", "MEMORY.md") == ""
+    assert "What pm knows." in house.read("pm", "MEMORY.md.restored")
+    assert "ask the agent" in said
+    assert "What ops knows." in house.read("ops", "MEMORY.md")
+    assert "record of it could not be read" in said
+
+
+def test_a_file_of_unknown_standing_is_not_made_trusted_on_a_new_machine_unless_named(house, new_machine):
+    track_provenance(house)
+    remote = with_remote(house)
+    back_up(house)
+    other = new_machine()
+    assert "whether OpenClaw trusted it is not known" in restore(other, "--from", remote)
+    assert (other.holders("knows", "AGENTS.md"), other.holders("knows", "MEMORY.md")) == (list(AGENTS), [])
+    restore(other, "pm/MEMORY.md")
+    assert other.holders("knows", "MEMORY.md") == ["pm"]

@@ -1,0 +1,61 @@
+"""Distilled entries, those struck included. They grow without end, so they are saved in pages, each when it changes."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from pydantic import TypeAdapter
+from sqlalchemy import ColumnElement, Connection, func, select
+
+from relay.rules.rule import fingerprint
+from relay.store.schema import distilled
+from relay.workspace.distilled.entry import Entry, Fate
+from relay.workspace.distilled.store import Entries
+
+PAGE = TypeAdapter(list[Entry])
+
+_PAGE_SIZE = 200
+_FOR_GOOD = (Fate.STRUCK, Fate.FINISHED)
+
+
+def page_marks(db: Connection) -> dict[int, int]:
+    """For each page, a number that differs whenever an entry on it does."""
+    page = distilled.c.number // _PAGE_SIZE
+    return {row[0]: row[1] for row in db.execute(select(page, func.sum(distilled.c.revision)).group_by(page))}
+
+
+def page_content(db: Connection, page: int) -> bytes:
+    within = distilled.c.number.between(page * _PAGE_SIZE, (page + 1) * _PAGE_SIZE - 1)
+    return PAGE.dump_json(_entries(db, within), indent=1)
+
+
+def _entries(db: Connection, *conditions: ColumnElement[bool]) -> list[Entry]:
+    rows = db.execute(select(distilled).where(*conditions).order_by(distilled.c.number))
+    return PAGE.validate_python([dict(row) for row in rows.mappings()])
+
+
+def entries_lacking(db: Connection, saved: Sequence[Entry]) -> list[tuple[Entry, Entry | None]]:
+    """Each saved entry that is not here, or that was struck or finished while its twin here was not."""
+    live = {_identity(one): one for one in _entries(db)}
+    pairs = ((entry, live.get(_identity(entry))) for entry in saved)
+    return [
+        (entry, twin) for entry, twin in pairs if not twin or (entry.state in _FOR_GOOD and twin.state not in _FOR_GOOD)
+    ]
+
+
+def merge_entries(db: Connection, saved: Sequence[Entry], host: str, proposals: Mapping[int, int]) -> None:
+    store, taken, crowded_out = Entries(db), set(db.scalars(select(distilled.c.number))), []
+    for old, twin in entries_lacking(db, saved):
+        entry = replace(old, host=host, proposal=proposals.get(old.proposal or 0))
+        if twin:
+            store.move(twin, entry.state, entry.finished_on)
+        elif entry.number in taken:
+            crowded_out.append(entry)
+        else:
+            row = {**vars(entry), "fingerprint": fingerprint(entry.text), "revision": store.revision() + 1}
+            db.execute(distilled.insert(), row)
+    for entry in crowded_out:
+        store.add(entry)
+
+
+def _identity(entry: Entry) -> tuple[object, ...]:
+    return entry.agent, entry.day, fingerprint(entry.text)
