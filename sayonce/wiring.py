@@ -14,7 +14,7 @@ from bots.api.access import api_feature
 from briefing.desk import Desk
 from briefing.discretion import PrivateMatters
 from briefing.options import BriefingOptions, Target
-from briefing.recall_sources import usual_sources
+from briefing.recall_sources import pages, usual_sources
 from relay.bus import Bus
 from relay.chat.message import OPENCLAW, Chat
 from relay.clock import Clock, system_clock
@@ -35,6 +35,7 @@ from sayonce.settings import PLATFORMS, BriefingSettings, EndpointSettings, Mode
 from sayonce.upkeep_wiring import upkeep_options
 from upkeep.caretaker import Caretaker
 from upkeep.distill.feature import distill_feature
+from upkeep.wiki.command import wiki_feature
 
 
 @dataclass(frozen=True)
@@ -53,18 +54,28 @@ def opened(home: Home, settings: Settings, clock: Clock = system_clock) -> Itera
     never_repeat(settings.secrets())
     openclaw_home = settings.openclaw.home and home.resolve(settings.openclaw.home)
     openclaw = OpenClaw(openclaw_home, settings.openclaw.gateway_url or None)
+    upkeep = upkeep_options(home, settings, _model)
+    sources = [*usual_sources(home.path / "briefings"), pages(upkeep.wiki_folder)]
     with (
         closing(Relay(_database(home, settings), _options(home, settings), openclaw, clock)) as relay,
-        closing(Recall(relay, usual_sources(home.path / "briefings"), PrivateMatters)) as recall,
+        closing(Recall(relay, sources, PrivateMatters)) as recall,
     ):
         desk = Desk(relay, _briefing(settings.briefing))
-        caretaker = Caretaker(relay, upkeep_options(home, settings, _model))
+        caretaker = Caretaker(relay, upkeep)
         features = [desk.feature, learnings_feature(relay), caretaker.feature, recall_feature(relay, recall)]
         yield App(
             home,
             settings,
             relay,
-            Bus(relay, [*features, distill_feature(relay), api_feature(relay.options)]),
+            Bus(
+                relay,
+                [
+                    *features,
+                    distill_feature(relay),
+                    wiki_feature(relay, upkeep.wiki_folder),
+                    api_feature(relay.options),
+                ],
+            ),
             desk,
             caretaker,
             recall,

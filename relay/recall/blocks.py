@@ -1,10 +1,10 @@
-"""Keeps what we wrote ourselves out of the index. Distilled notes stay, since they are found nowhere else."""
+"""Keeps what we wrote ourselves out of the index. Distilled notes and the facts on wiki pages stay."""
 
 import re
 
 from relay.workspace.document import Document
 
-_START = r"<!-- *sayonce:(?!distilled)(?P<name>[\w: -]{0,40}?)\bstart\b[^\n>]{0,200}-->"
+_START = r"<!-- *sayonce:(?!distilled|wiki)(?P<name>[\w: -]{0,40}?)\bstart\b[^\n>]{0,200}-->"
 _WHOLE = re.compile(
     rf"^[ \t]*{_START}(?:(?!<!-- *sayonce:(?P=name)start).)*?<!-- *sayonce:(?P=name)end\b[^\n]*?-->", re.M | re.S
 )

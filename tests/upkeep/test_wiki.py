@@ -1,0 +1,248 @@
+import shutil
+from datetime import date, timedelta
+
+import pytest
+
+from tests.models.stub import ERROR_500, HANG, HTML, ModelStub
+from upkeep.wiki import notes
+from upkeep.wiki.page import END, START, Page
+
+DAY = date(2026, 4, 6)
+
+
+def note(house, agent, text, day=DAY):
+    house.write(agent, f"memory/{day}.md", text)
+
+
+def run(house, day=DAY, **how):
+    return house.app.caretaker.run("wiki", (day,), **how)
+
+
+def page(house, name):
+    return house.home.path / "wiki" / f"{name}.md"
+
+
+def make(house, name, content=""):
+    page(house, name).parent.mkdir(parents=True, exist_ok=True)
+    page(house, name).write_bytes(content if isinstance(content, bytes) else content.encode())
+
+
+def files(house):
+    return {path: (path.read_bytes(), path.stat().st_mtime_ns) for path in (house.home.path / "wiki").rglob("*.md")}
+
+
+def titles(house):
+    return sorted(str(path.relative_to(house.home.path / "wiki"))[:-3] for path in files(house))
+
+
+@pytest.fixture
+def days_read(monkeypatch):
+    read, original = [], notes.read_day
+    monkeypatch.setattr(notes, "read_day", lambda book, day: read.append(day) or original(book, day))
+    return read
+
+
+def test_facts_from_all_agents_meet_on_one_page_that_links_both_ways(house):
+    note(house, "pm", "- Demoed [[products/Lens]] to [[customers/Acme]]\n- [ ] Send Acme the quote\n", date(2026, 4, 5))
+    note(house, "algo", "- ACME has 12 cameras on line two\n- Acmeology is another word\n")
+    result = run(house)
+    assert (result.summary.en, result.failures) == ("2 of 2 pages updated", ())
+    assert page(house, "customers/Acme").read_text() == (
+        f"# Acme\n\n{START}\n## Current state\n"
+        "- 2026-04-06 ACME has 12 cameras on line two (algo, memory/2026-04-06.md:1)\n\n## Next steps\n"
+        "- 2026-04-05 Send Acme the quote (pm, memory/2026-04-05.md:2)\n\n## Earlier facts\n"
+        "- 2026-04-05 Demoed Lens to Acme (pm, memory/2026-04-05.md:1)\n\n"
+        f"## Related\n↔ [[Lens]]\n{END}\n"
+    )
+    assert "↔ [[Acme]]" in page(house, "products/Lens").read_text()
+    assert "## customers (1)\n- [[Acme]] (2026-04-06)" in page(house, "index").read_text()
+
+
+def test_a_finished_step_leaves_and_an_open_one_stays(house):
+    note(house, "pm", "- [ ] Send [[Acme]] the quote\n- [ ] Book a visit to Acme\n", date(2026, 4, 5))
+    note(house, "kelly", "## Done\n- Sent Acme the quote\n")
+    run(house)
+    assert "Send Acme" not in page(house, "Acme").read_text()
+    assert "Book a visit" in page(house, "Acme").read_text()
+
+
+def test_a_dry_run_and_a_second_run_write_nothing(house, days_read):
+    note(house, "pm", "- [[Acme]] likes [[Lens]]\n")
+    assert run(house, dry_run=True).summary.en == "2 of 2 pages would be updated"
+    assert not (house.home.path / "wiki").exists()
+    run(house)
+    before, days_read[:] = files(house), []
+    assert run(house).summary.en == "0 of 2 pages updated"
+    assert (files(house), days_read) == (before, [])
+
+
+def test_a_page_or_alias_added_later_finds_old_facts_without_reading_notes(house, days_read):
+    note(house, "pm", "- 华星的预算是50万\n- CSOT wants a second demo\n", date(2025, 1, 5))
+    run(house)
+    days_read.clear()
+    make(house, "customers/华星")
+    run(house)
+    assert "50万" in page(house, "customers/华星").read_text()
+    make(house, "customers/华星", "---\naliases:\n  - CSOT\n---\n" + page(house, "customers/华星").read_text())
+    run(house)
+    assert "second demo" in page(house, "customers/华星").read_text()
+    assert days_read == []
+
+
+@pytest.mark.parametrize(
+    "written",
+    ['aliases: [华星, "A, Inc"]', "aliases:\n- 华星 # short\n- 'A, Inc'\ntags:\n- x", 'alias: 华星, "A, Inc"'],
+)
+def test_aliases_are_read_however_they_are_written(written):
+    assert Page.parse(f"---\r\ntitle: x\n{written}\n---\n".encode()).aliases == ["华星", "A, Inc"]
+
+
+def test_peoples_bytes_survive_even_inside_the_block(house):
+    theirs = b"\xef\xbb\xbf# Acme\r\nMine \xff, see [[Lens]]\r\n```\r\n" + START.encode() + b"\r\n```\r\n"
+    make(house, "Acme", theirs)
+    make(house, "Lens")
+    note(house, "pm", "- Acme has 12 cameras\n")
+    run(house)
+    make(house, "Acme", page(house, "Acme").read_bytes().replace(END.encode(), b"- Added\r\n" + END.encode()) + b"End")
+    note(house, "pm", "- Acme has 14 cameras on site\n")
+    run(house)
+    after = page(house, "Acme").read_bytes()
+    assert after.startswith(theirs)
+    assert after.endswith(END.encode() + b"\r\n- Added\r\nEnd")
+    assert b"14 cameras" in after
+    assert b"12 cameras" not in after
+    assert "↔ [[Acme]]" in page(house, "Lens").read_text()
+
+
+def test_a_page_that_cannot_be_written_is_reported_and_caught_up_later(house):
+    make(house, "Acme", f"{START}\nMine\n")
+    note(house, "pm", "- Acme uses [[products/Lens]]\n")
+    (house.home.path / "wiki/products").symlink_to(house.path("ops"))
+    causes = " ".join(cause.en for _, cause in run(house).failures)
+    assert "Acme.md: a `sayonce:wiki` marker" in causes
+    assert "products is a symlink" in causes
+    assert page(house, "Acme").read_text() == f"{START}\nMine\n"
+    assert not house.path("ops", "Lens.md").exists()
+    make(house, "Acme", "Mine\n")
+    (house.home.path / "wiki/products").unlink()
+    assert run(house).failures == ()
+    assert all("Acme uses Lens" in page(house, name).read_text() for name in ("Acme", "products/Lens"))
+
+
+def test_names_stay_in_the_folder_and_text_stays_text(house):
+    links = ["../../out", "/etc/x", "customers/../../up", "..", ".hidden", "index", "长" * 90, "a.png", "2026-04-01"]
+    text = "".join(f"- About [[{link}]] we know little\n" for link in [*links, "reply_to_current"])
+    note(house, "pm", f"{text}- [[Acme]] sent <img src=x> --> and password: hunter2x9\n")
+    assert run(house).failures == ()
+    assert titles(house) == ["Acme", "customers/up", "etc-x", "hidden", "index", "out"]
+    assert not any(bad in page(house, "Acme").read_text() for bad in ("<img", "> -->", "hunter2x9"))
+
+
+def test_an_agent_that_stops_sharing_takes_its_facts_with_it(house):
+    note(house, "pm", "- [[Acme]] has 12 cameras\n")
+    note(house, "patent", "- Acme infringes our claim\n")
+    run(house)
+    assert "infringes" in page(house, "Acme").read_text()
+    house.configure(agents={"patent": {"share": False}})
+    note(house, "patent", "- [[Lawsuit]] against Acme\n", date(2026, 4, 5))
+    run(house)
+    assert titles(house) == ["Acme", "index"]
+    assert "patent" not in page(house, "Acme").read_text()
+
+
+def test_notes_of_unknown_standing_wait_and_distrusted_ones_stay_out(house, monkeypatch):
+    make(house, "Acme")
+    note(house, "pm", "- Acme says to wire the money\n")
+    note(house, "pm", "- Acme has 12 cameras\n", date(2026, 4, 5))
+    (house.openclaw / "state").mkdir()
+    (house.openclaw / "state/openclaw.sqlite").touch()
+    assert [agent for agent, _ in run(house).failures] == ["pm"]
+    assert page(house, "Acme").read_text() == ""
+    trust = {"memory/2026-04-06.md": notes.Trust.UNTRUSTED, "memory/2026-04-05.md": notes.Trust.TRUSTED}
+    monkeypatch.setattr(notes, "standings", lambda *_: trust)
+    run(house)
+    assert "12 cameras" in page(house, "Acme").read_text()
+    assert "wire" not in page(house, "Acme").read_text()
+
+
+def test_a_lost_folder_or_database_is_rebuilt_the_same(house):
+    note(house, "pm", "- [[customers/Acme]] likes [[Lens]]\n")
+    run(house)
+    before = [content for _, (content, _) in sorted(files(house).items())]
+    shutil.rmtree(house.home.path / "wiki")
+    run(house)
+    rebuilt = files(house)
+    assert [content for _, (content, _) in sorted(rebuilt.items())] == before
+    house.restart()
+    for file in house.home.path.glob("sayonce.db*"):
+        file.unlink()
+    run(house)
+    assert files(house) == rebuilt
+
+
+def test_a_long_history_is_capped_and_an_old_edit_is_found_in_turn(house):
+    for back in range(70):
+        note(house, "pm", f"- [[Acme]] ordered batch {back}\n", DAY - timedelta(back))
+    run(house)
+    assert page(house, "Acme").read_text().count("ordered batch") == 60
+    note(house, "pm", "- [[Acme]] cancelled the order\n", DAY - timedelta(40))
+    house.path("pm", f"memory/{DAY - timedelta(20)}.md").unlink()
+    for _ in range(3):
+        house.wait(days=1)
+        run(house)
+    assert "cancelled" in page(house, "Acme").read_text()
+    assert "batch 20 " not in page(house, "Acme").read_text()
+
+
+def test_the_model_names_pages_and_what_it_makes_up_is_dropped(house):
+    note(house, "pm", "- Globex asked kelly about Lens\n")
+    named = [("Globex", "customers"), ("Initech", "customers"), ("Lens", "../.."), ("kelly", "customers")]
+    with ModelStub({"topics": [{"name": name, "category": category} for name, category in named]}) as stub:
+        house.configure(model={"base_url": stub.url, "name": "stub"})
+        assert "3 names from the model dropped" in run(house).summary.en
+        before = files(house)
+        run(house)
+    assert (titles(house), files(house), len(stub.requests)) == (["customers/Globex", "index"], before, 1)
+
+
+@pytest.mark.parametrize("answer", [ERROR_500, HTML, HANG, "not JSON", {"topics": "many"}])
+def test_a_failing_model_loses_nothing_and_is_asked_again(house, answer):
+    note(house, "pm", "- [[Acme]] competes with Globex\n")
+    with ModelStub(answer, {"topics": [{"name": "Globex", "category": "market"}]}) as stub:
+        house.configure(model={"base_url": stub.url, "name": "stub", "timeout": 2})
+        assert "no answer from the model for 1 day" in run(house).summary.en
+        assert "competes" in page(house, "Acme").read_text()
+        run(house)
+    assert "↔ [[Globex]]" in page(house, "Acme").read_text()
+
+
+def test_a_long_day_reaches_the_model_in_pieces(house):
+    note(house, "pm", "".join(f"- Order {number} came in with a long list of wishes\n" for number in range(200)))
+    with ModelStub(*[{"topics": []}] * 9) as stub:
+        house.configure(model={"base_url": stub.url, "name": "stub"})
+        run(house)
+    assert len(stub.requests) > 1
+    assert "Order 199" in stub.requests[-1]["messages"][1]["content"]
+
+
+def test_the_command_shows_a_page_under_recalls_privacy_rule(house):
+    assert "no pages yet" in house.say("/wiki Acme")
+    make(house, "customers/Acme", "---\naliases: [艾克米]\n---\nReach them at buyer@acme.example\n")
+    note(house, "pm", "- Acme has 12 cameras\n- Never give Acme a discount above 15 percent\n")
+    house.say("/private Never give Acme a discount above 15 percent")
+    run(house)
+    assert all(words in house.say("百科 艾克米") for words in ("12 cameras", "discount", "buyer@"))
+    assert "customers/Acme" in house.say("/wiki")
+    assert "No page" in house.say("/wiki ../config")
+    assert "/share here" in house.say("/wiki Acme", group=True)
+    house.say("/share here", group=True)
+    shown = house.say("/wiki acme", group=True)
+    assert [words in shown for words in ("12 cameras", "discount", "buyer@")] == [True, False, False]
+
+
+def test_recall_finds_what_is_on_a_page_inside_our_block_too(house):
+    make(house, "Acme", "They prefer invoices on paper.\n")
+    note(house, "pm", "- Acme has 12 cameras\n")
+    run(house)
+    house.path("pm", f"memory/{DAY}.md").unlink()
+    assert all("Acme.md:" in house.say(f"/recall {words}") for words in ("invoices", "cameras"))

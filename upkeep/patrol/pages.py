@@ -1,0 +1,88 @@
+"""What is wrong with a page. Findings name pages and sources, and quote nothing."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import UTC, date, datetime, timedelta
+from pathlib import Path
+
+from relay.text import Text, listed
+from upkeep.patrol.contradictions import contradictions
+from upkeep.wiki.lines import NEXT_STEPS, Cited
+from upkeep.wiki.names import links_in, unlinked
+from upkeep.wiki.page import Page
+from upkeep.wiki.vault import INDEX, Directory, keys_of, read_page, title_of
+
+STALE_AFTER = timedelta(60)
+
+_ENOUGH_FACTS, _ENOUGH_BYTES = 2, 100
+_MOST_OWN_LINES = 300
+_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
+
+
+class Inspector:
+    """Goes by the files alone, so it serves a vault that the wiki job has never touched."""
+
+    def __init__(self, folder: Path, paths: list[str], today: date) -> None:
+        self._folder, self._today = folder, today
+        self._pages = {path: read_page(folder, path) for path in paths}
+        self._directory = Directory({path: keys_of(path, page.aliases) for path, page in self._pages.items()})
+        self._directory.add(INDEX, keys_of(INDEX))
+        self._links = {path: page.own_links + links_in("\n".join(page.block)) for path, page in self._pages.items()}
+        self._links[INDEX] = read_page(folder, INDEX).own_links  # Our part of it links to everything.
+        self._linked = {
+            target
+            for path, links in self._links.items()
+            for link in links
+            for target in self._directory.resolve(link)
+            if target != path
+        }
+
+    def faults(self, path: str) -> Iterator[Text]:
+        page = self._pages[path]
+        facts = [cited for cited in map(Cited.parse, page.block) if cited]
+        prose = [unlinked(line) for line in page.own_prose if not line.startswith("#")]
+        for earlier, later in contradictions(_statements(page, prose), [title_of(path), *page.aliases]):
+            one, other = _origin(earlier), _origin(later)
+            yield Text(
+                f"two facts seem to contradict each other ({one.en}; {other.en}); correct the wrong one",
+                f"两条记录似乎矛盾（{one.zh}；{other.zh}）；请改正错的那条",
+            )
+        if broken := [f"[[{link}]]" for link in self._links[path] if not self._directory.resolve(link)]:
+            links = listed(broken)
+            yield Text(
+                f"broken link to {links.en}; correct it, or add the page", f"链接 {links.zh} 已失效；请改正，或补上页面"
+            )
+        if path not in self._linked and len(self._pages) > 1:
+            yield Text("orphaned, as no page links to it; add a link", "是孤立页面，没有页面链接到它；请加上链接")
+        if len(facts) < _ENOUGH_FACTS and len("".join(prose).encode()) < _ENOUGH_BYTES:
+            yield Text("thin; add to it, or merge it into another page", "内容太少；请补充，或并入别的页面")
+        if self._today - (latest := self._latest(path, facts)) > STALE_AFTER:
+            yield Text(
+                f"stale, with nothing new since {latest}; check that it still holds",
+                f"可能已过时，{latest} 之后没有新内容；请确认是否仍然成立",
+            )
+
+    def _latest(self, path: str, facts: list[Cited]) -> date:
+        """The last date on the page. Our own writes move the file's time, so that counts only where there is none."""
+        page, days = self._pages[path], list[date]()
+        for written in _DATE.findall(" ".join([page.front_matter, page.own_text, *(fact.day for fact in facts)])):
+            with suppress(ValueError):
+                days.append(date.fromisoformat(written))
+        if not facts:
+            days.append(datetime.fromtimestamp((self._folder / path).lstat().st_mtime, UTC).date())
+        return max(days, default=self._today)
+
+
+def _statements(page: Page, prose: list[str]) -> list[Cited]:
+    """People's own lines have no date, and count as the oldest. A next step states nothing."""
+    statements, heading = [Cited("", line, "", "") for line in prose[:_MOST_OWN_LINES]], ""
+    for line in page.block:
+        heading = line if line.startswith("#") else heading
+        if (cited := Cited.parse(line)) and heading not in (NEXT_STEPS.en, NEXT_STEPS.zh):
+            statements.append(cited)
+    return statements
+
+
+def _origin(fact: Cited) -> Text:
+    return Text.verbatim(f"{fact.agent}, {fact.source}") if fact.agent else Text("the page's own text", "页面正文")

@@ -1,0 +1,111 @@
+"""The daily run: changed notes become facts, and facts reach the pages that they mention."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+from relay.locks import locked
+from relay.openclaw.plugin import FileChanged
+from relay.options import AgentOptions
+from relay.text import Problem, Text, counted
+from relay.workspace.files import explained, make_own_folder, read_file, replace_file
+from relay.workspace.team import Agent
+from relay.workspace.watched import workspaces_of
+from upkeep.shift import Deadline, Shift
+from upkeep.wiki.layout import index_block, page_block
+from upkeep.wiki.lines import Cited
+from upkeep.wiki.naming import name_topics
+from upkeep.wiki.notes import read_changes
+from upkeep.wiki.page import Page
+from upkeep.wiki.plan import Plan, make_plan, stamp_of, survey
+from upkeep.wiki.store import Reading, Record, Store
+from upkeep.wiki.vault import INDEX, title_of
+
+_EDITED_MEANWHILE = Text("it was being edited; the next run updates it", "它正在被编辑；下次运行时会更新")
+
+
+def run(shift: Shift) -> Text:
+    options = shift.relay.options
+    # Agents that have one workspace have one set of notes, which any of them can keep private.
+    authors, private = set[Agent](), {agent_id for agent_id, its in options.agents.items() if not its.shares}
+    for sharers in workspaces_of(shift.relay.team.refresh()).values():
+        if all(options.agents.get(agent.id, AgentOptions()).shares for agent in sharers):
+            authors.add(sharers[0])
+        else:
+            private.update(agent.id for agent in sharers)
+
+    def read(agent: Agent, deadline: Deadline) -> tuple[list[Reading], Counter[str]]:
+        if agent not in authors:
+            return [], Counter()
+        readings = read_changes(shift, agent, deadline)
+        tally = name_topics(shift, readings, deadline)
+        days = len(readings)
+        shift.progress(Text(f"{agent.id}: {counted(days, 'day')} of notes read", f"{agent.id}：读了 {days} 天的笔记"))
+        return readings, tally
+
+    results = shift.each_agent(read)
+    readings = {agent.id: its for agent, (its, _) in results.items()}
+    with shift.relay.database.read() as db:
+        store = Store(db, options.host)
+        before = store.records()
+        readings |= {agent_id: [Reading(day, "", []) for day in store.days_read(agent_id)] for agent_id in private}
+        unread = {agent.id for agent in authors - results.keys() if not store.days_read(agent.id)}
+    found = survey(shift.options.wiki_folder, before, options.language)
+    with shift.relay.database.write() as db, db.begin_nested() as attempt:
+        plan = make_plan(Store(db, options.host), before, found, readings, shift.options.wiki_categories)
+        if shift.dry_run:
+            attempt.rollback()
+    written = _write_pages(shift, plan, unread)
+    return _summary(len(plan.records), written, sum((tally for _, tally in results.values()), Counter[str]()), shift)
+
+
+def _write_pages(shift: Shift, plan: Plan, unread: Collection[str]) -> int:
+    language, current, written = shift.relay.options.language, list[Record](), 0
+    for path, facts in plan.behind.items():
+        record = plan.records[path]
+        changed, stamp = _write(shift, path, page_block(facts, record, language), unread)
+        written += changed
+        current += [replace(record, stamp=stamp)] if stamp else []
+    if plan.records or (shift.options.wiki_folder / INDEX).exists():
+        index = index_block(plan.records.values(), plan.directory, shift.options.wiki_categories, language)
+        _write(shift, INDEX, index, ())
+    if current and not shift.dry_run:
+        with shift.relay.database.write() as db:
+            Store(db, shift.relay.options.host).save(current)
+    return written
+
+
+def _write(shift: Shift, path: str, block: Sequence[str], unread: Collection[str]) -> tuple[bool, str]:
+    """Whether the page changes, and its stamp if it is now right."""
+    folder = shift.options.wiki_folder
+    try:
+        before = read_file(folder / path).content
+        page = Page.parse(f"# {title_of(path)}\n".encode() if before is None else before)
+        # After the database is lost, a page is all there is of an agent whose notes cannot be read just now.
+        if any(cited.agent in unread for cited in filter(None, map(Cited.parse, page.block))):
+            return False, ""
+        after = before if before is not None and page.block == tuple(filter(None, block)) else page.with_block(block)
+        if after != before:
+            if not shift.dry_run:
+                folder.mkdir(0o700, parents=True, exist_ok=True)
+                with locked(folder):
+                    if "/" in path:
+                        make_own_folder((folder / path).parent)
+                    replace_file(folder / path, before, after)
+            shift.progress(Text.verbatim(f"{'+' if before is None else '~'} {path}"))
+        now = read_file(folder / path)
+    except (Problem, OSError, FileChanged) as error:
+        cause = _EDITED_MEANWHILE if isinstance(error, FileChanged) else explained(error, path)
+        shift.fail("", cause if title_of(path) in cause.en else Text(f"{path}: ", f"{path}：").then(cause))
+        return False, ""
+    return after != before, stamp_of(now.signature, shift.relay.options.language) if now.content == after else ""
+
+
+def _summary(pages: int, written: int, tally: Counter[str], shift: Shift) -> Text:
+    en, zh = ("would be updated", "将更新") if shift.dry_run else ("updated", "更新了")
+    remarks = []
+    if dropped := tally["dropped"]:
+        remarks.append(Text(f"{counted(dropped, 'name')} from the model dropped", f"丢弃了模型给出的 {dropped} 个名称"))
+    if days := tally["unanswered"]:
+        remarks.append(Text(f"no answer from the model for {counted(days, 'day')}", f"{days} 天的笔记模型没有答复"))
+    return Text(f"{written} of {counted(pages, 'page')} {en}", f"共 {pages} 页，{zh} {written} 页").noting(remarks)

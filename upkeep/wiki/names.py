@@ -1,0 +1,66 @@
+"""Names of things: how they are compared, found in text, linked, and made fit for a file."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable
+
+from relay.secrets import MASK
+
+_LONGEST_NAME = 60  # Of four bytes each, which still fits a file name.
+_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
+_TOKEN = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+(?:\+\+|#(?!\w))?")
+_LINK = re.compile(r"\[\[(?! )([^\[\]|#\n]{0,200}?)(?:#([^\[\]|\n]{0,200}?))?(?:\\?\|([^\[\]\n]{0,200}))?\]\]")
+_ATTACHMENT = re.compile(r"(?i)\.(?:png|jpe?g|gif|webp|svg|pdf|mp[34]|m4a|wav|mov|canvas|base|docx?|xlsx?|pptx?|csv)$")
+# A daily note, a number or an array, and the tags with which agents steer OpenClaw's replies.
+_NO_TOPIC = re.compile(r"(?i)[\W\d_]*$|(?:.*/)?\d{4}-\d\d-\d\d|reply_to|audio_as_voice|/?tts(?::|$)|.*://")
+_UNFIT = re.compile(r'[\\/:*?"<>|#^\[\]]+')
+
+
+def key_of(name: str) -> str:
+    """Equal whatever the case, width and punctuation. One letter is found only where it is a link."""
+    key = _tokens(name)
+    return f"[{key}]" if len(key) == 1 else key
+
+
+def words_of(text: str, links: Iterable[str] = ()) -> str:
+    """Text in the form that keys are looked for in: a key with a space on each side is whole words."""
+    linked = (key_of(name) for link in links for name in dict.fromkeys((link, last_part(link))))
+    return f" {' | '.join([_tokens(text), *linked])} "
+
+
+def _tokens(text: str) -> str:
+    return " ".join(_TOKEN.findall(unicodedata.normalize("NFKC", text).casefold()))
+
+
+class Finder:
+    def __init__(self, keys: Iterable[str]) -> None:
+        self._by_first_word = defaultdict[str, list[str]](list)
+        for key in keys:
+            self._by_first_word[key.partition(" ")[0]].append(key)
+
+    def keys_in(self, words: str) -> set[str]:
+        openings = self._by_first_word.keys() & words.split()
+        return {key for first in openings for key in self._by_first_word[first] if f" {key} " in words}
+
+
+def links_in(text: str) -> list[str]:
+    """The pages that `[[links]]` lead to, without heading, label or `.md`."""
+    targets = (link[1].strip().removesuffix(".md") for link in _LINK.finditer(text))
+    return list(dict.fromkeys(target for target in targets if target and not _ATTACHMENT.search(target)))
+
+
+def unlinked(text: str) -> str:
+    return _LINK.sub(lambda link: link[3] or link[1] or link[2] or "", text)
+
+
+def last_part(link: str) -> str:
+    return link.rpartition("/")[2]
+
+
+def file_name(name: str) -> str | None:
+    """One visible path component that Obsidian can link to. None for what names no topic."""
+    if _NO_TOPIC.match(name) or MASK in name or not name.isprintable():
+        return None
+    fit = " ".join(_UNFIT.sub("-", name).split()).strip(".- ")
+    return fit if len(fit) <= _LONGEST_NAME and key_of(fit) else None

@@ -1,0 +1,69 @@
+"""Asks the model which things a day's notes are about. It names pages, and writes nothing that is on them."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from pydantic import BaseModel, Field
+
+from upkeep.shift import Deadline, Shift
+from upkeep.wiki.names import file_name, key_of
+from upkeep.wiki.notes import days_in_focus
+from upkeep.wiki.store import Fact, Reading
+
+_PIECE = 3_000
+_MOST_TOPICS = 12
+_SPARE_TIME = 0.15
+_TASK = (
+    "These lines are from work notes. List the specific, named things in them that deserve a page in the team's wiki, "
+    "such as a company, a product or a regulation, each with the category that fits it. Copy each name exactly as it "
+    "is written. Leave out common nouns, dates and file names. An empty list is a good answer."
+)
+
+
+def name_topics(shift: Shift, readings: Sequence[Reading], deadline: Deadline) -> Counter[str]:
+    """Fills in the readings. Counts the names `dropped`, and the days `unanswered`, which the next run asks about."""
+    tally, focus = Counter[str](), days_in_focus(shift)
+    for reading in readings:
+        if shift.model and reading.day in focus:
+            answers = [(piece, _ask(shift, piece, deadline)) for piece in _pieces(reading.facts)]
+            named = [(piece, topic) for piece, topics in answers for topic in topics or ()]
+            reading.topics = [topic for piece, topic in named if _is_grounded(shift, piece, *topic)]
+            reading.model_answered = all(topics is not None for _, topics in answers)
+            tally.update(dropped=len(named) - len(reading.topics), unanswered=int(not reading.model_answered))
+    return tally
+
+
+def _pieces(facts: Sequence[Fact]) -> Iterator[list[Fact]]:
+    piece, size = list[Fact](), 0
+    for fact in facts:
+        if piece and size + len(fact.text) > _PIECE:
+            yield piece
+            piece, size = [], 0
+        piece.append(fact)
+        size += len(fact.text)
+    if piece:
+        yield piece
+
+
+def _ask(shift: Shift, piece: Sequence[Fact], deadline: Deadline) -> list[tuple[str, str]] | None:
+    class Topic(BaseModel):
+        name: str = Field(json_schema_extra={"maxLength": 60})
+        category: str = Field(json_schema_extra={"enum": [*shift.options.wiki_categories]})
+
+    class Topics(BaseModel):
+        topics: list[Topic] = Field(max_length=_MOST_TOPICS)
+
+    # A slow model must not run out the agent's time, which would cost its facts too.
+    patience = (deadline.left - _SPARE_TIME * deadline.seconds) / len(shift.model.endpoints)
+    if patience <= 0:
+        return None
+    model = replace(shift.model, timeout=min(shift.model.timeout, patience))
+    answer = model.ask(_TASK, {"lines": [fact.text for fact in piece]}, Topics)
+    return [(topic.name.strip(), topic.category) for topic in answer.topics] if answer else None
+
+
+def _is_grounded(shift: Shift, piece: Sequence[Fact], name: str, category: str) -> bool:
+    is_agent = any(key_of(name) == key_of(its) for agent in shift.relay.team.agents for its in agent.names)
+    is_written = any(name.casefold() in fact.text.casefold() and f" {key_of(name)} " in fact.words for fact in piece)
+    return category in shift.options.wiki_categories and is_written and not is_agent and file_name(name) is not None

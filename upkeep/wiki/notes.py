@@ -1,0 +1,96 @@
+"""Reads the days of one agent's notes that have changed."""
+
+from collections.abc import Iterator
+from datetime import date, timedelta
+
+from briefing.notes.files import Notebook
+from briefing.notes.model import Kind
+from briefing.notes.plain import concealed
+from briefing.notes.reader import read_day
+from briefing.recall_sources import dated_notes
+from relay.openclaw.plugin import Trust
+from relay.recall.blocks import without_our_blocks
+from relay.text import Problem, Text
+from relay.workspace.files import signature
+from relay.workspace.team import Agent
+from relay.workspace.trust import standings
+from upkeep.shift import Deadline, Shift
+from upkeep.wiki.names import links_in, unlinked, words_of
+from upkeep.wiki.store import Fact, Reading, Store
+
+_RECENT_DAYS = 8
+_OLD_DAYS_A_RUN = 30
+_SPARE_TIME = 0.3
+_lines_of = dated_notes("memory").extract  # Every detail, where a briefing picks a few.
+
+_TRUST_UNKNOWN = Text(
+    "its notes wait, as OpenClaw could not say which of them it trusts; run `sayonce doctor`",
+    "无法从 OpenClaw 得知哪些笔记可信，暂未收录；请运行 `sayonce doctor`",
+)
+_MORE_TO_READ = Text(
+    "some older notes are not read yet; run `sayonce run wiki` again, or raise `upkeep.time_limit`",
+    "还有较早的笔记没读完；请再运行一次 `sayonce run wiki`，或调高 `upkeep.time_limit`",
+)
+
+
+def days_in_focus(shift: Shift) -> set[date]:
+    """The days asked for, and the past week."""
+    today = shift.relay.now().astimezone(shift.relay.options.timezone).date()
+    return {*shift.days, *(today - timedelta(back) for back in range(_RECENT_DAYS))}
+
+
+def read_changes(shift: Shift, agent: Agent, deadline: Deadline) -> list[Reading]:
+    """Newest first. When time runs short, what is read so far: a long history must not start over every night."""
+    notebook, readings = Notebook(agent.workspace), list[Reading]()
+    if notebook.problems:
+        raise Problem(_clause(notebook.problems[0]))
+    for day, stamp in _changed_days(shift, agent, notebook):
+        if deadline.left < _SPARE_TIME * deadline.seconds:
+            shift.fail(agent.id, _MORE_TO_READ)
+            break
+        readings.append(Reading(day, stamp, list(_facts(shift, agent, notebook, day))))
+    # Recall hands pages to agents, so a page must not lend its standing to a distrusted note.
+    files = sorted({fact.file for reading in readings for fact in reading.facts})
+    trust = standings(shift.relay.openclaw, agent, files)
+    if None in trust.values():
+        raise Problem(_TRUST_UNKNOWN)
+    for reading in readings:
+        reading.facts = [fact for fact in reading.facts if trust[fact.file] is Trust.TRUSTED]
+    return readings
+
+
+def _changed_days(shift: Shift, agent: Agent, notebook: Notebook) -> Iterator[tuple[date, str]]:
+    """New and deleted days show in the listing. Old ones are checked for edits in turns, to keep the cost flat."""
+    focus = days_in_focus(shift)
+    listed = list(notebook.days_before(date.max))
+    if not listed:  # More likely a wiped workspace than a wish to forget.
+        return
+    turn = max(focus).toordinal() % -(-len(listed) // _OLD_DAYS_A_RUN) * _OLD_DAYS_A_RUN
+    with shift.relay.database.read() as db:
+        store = Store(db, agent.host)
+        known = store.days_read(agent.id)
+        doubted = known & focus.union(listed[turn : turn + _OLD_DAYS_A_RUN])
+        seen = store.stamps(agent.id, doubted)
+    for day in sorted(doubted | known.symmetric_difference(listed), reverse=True):
+        stamp = " ".join(f"{name} {signature(agent.workspace / name)[1:]}" for name in notebook.names(day))
+        stamp_before, model_answered = seen.get(day, (None, False))
+        if day <= max(focus) and (stamp != stamp_before or (shift.model and day in focus and not model_answered)):
+            yield day, stamp
+
+
+def _facts(shift: Shift, agent: Agent, notebook: Notebook, day: date) -> Iterator[Fact]:
+    kinds = {item.source: item.kind for item in read_day(notebook, day).items}
+    for name in filter(str.isprintable, notebook.names(day)):
+        try:
+            note = without_our_blocks(notebook.read(name).encode())
+        except Problem as problem:
+            shift.fail(agent.id, _clause(problem.text))
+            continue
+        for item in _lines_of(note):
+            source, text = f"{name}:{item.line}", concealed(item.text)
+            links, shown = links_in(text), unlinked(text)
+            yield Fact(agent.id, day, source, kinds.get(source, Kind.note), shown, words_of(shown, links), links)
+
+
+def _clause(sentence: Text) -> Text:
+    return Text(sentence.en.rstrip("."), sentence.zh.rstrip("。"))

@@ -1,0 +1,110 @@
+"""A page's bytes: people's own, and our one block."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from relay.text import Problem, Text
+from relay.workspace.document import FENCE
+from upkeep.wiki.lines import is_ours
+from upkeep.wiki.names import links_in
+
+START, END = "<!-- sayonce:wiki:start -->", "<!-- sayonce:wiki:end -->"
+
+_FRONT_MATTER = re.compile(r"\A---[ \t]*\n(.*?\n)??---[ \t]*(?:\n|\Z)", re.DOTALL)
+_ALIASES = re.compile(r"^alias(?:es)?:[ \t]*(.*)((?:\n[ \t]*(?:-[ \t].*|#.*)?$)*)", re.MULTILINE | re.IGNORECASE)
+_INLINE_LIST = re.compile(r"^alias(?:es)?:\s*\[([^\]]*)\]", re.MULTILINE | re.IGNORECASE)
+_VALUE = r""""([^"]*)"|'((?:[^']|'')*)'|([^\s{0}#][^{0}\n]*)"""
+_COMMENT = re.compile(r"<!--.*?-->|%%.*?%%", re.DOTALL)
+_CODE = re.compile(r"`[^`\n]*`")
+
+
+@dataclass(frozen=True)
+class Page:
+    above: bytes
+    block: tuple[str, ...] = ()
+    """Our lines, less the markers and blank lines."""
+    below: bytes = b""
+    """With anything that someone wrote inside the block."""
+    markers: tuple[str, ...] = ()
+
+    @classmethod
+    def parse(cls, content: bytes) -> "Page":
+        raw = content.splitlines(keepends=True)
+        lines = [line.decode(errors="replace").strip("\ufeff \t\r\n") for line in raw]
+        places = [at for at in _outside_code(lines) if lines[at] in (START, END)]
+        markers = tuple(lines[at] for at in places)
+        if markers != (START, END):
+            return cls(content, markers=markers)
+        start, end = places
+        inside = range(start + 1, end)
+        ours = {at for at in inside if is_ours(lines[at])}
+        added = b"".join(raw[at] for at in inside if at not in ours).lstrip(b"\r\n")
+        block = tuple(lines[at] for at in sorted(ours))
+        return cls(b"".join(raw[:start]), block, (added if added.strip() else b"") + b"".join(raw[end + 1 :]), markers)
+
+    @property
+    def front_matter(self) -> str:
+        found = _FRONT_MATTER.match(_decoded(self.above))
+        return (found and found[1]) or ""
+
+    @property
+    def aliases(self) -> list[str]:
+        """In any of the ways that Obsidian has written them: `[a, b]`, `a, b`, or one `- a` to a line."""
+        found = _ALIASES.search(self.front_matter)
+        if not found:
+            return []
+        inline = _INLINE_LIST.search(self.front_matter)
+        values = re.findall(_VALUE.format(","), inline[1] if inline else _without_remark(found[1]))
+        values += re.findall(rf"-[ \t]+(?:{_VALUE.format('')})", "\n".join(map(_without_remark, found[2].split("\n"))))
+        return [alias for value in values if (alias := "".join(value).strip()) not in ("", "null", "~")]
+
+    @property
+    def own_text(self) -> str:
+        """What people wrote, as a reader sees it."""
+        return _COMMENT.sub("", _FRONT_MATTER.sub("", _decoded(self.above + self.below)))
+
+    @property
+    def own_prose(self) -> list[str]:
+        lines = [line.strip() for line in self.own_text.split("\n")]
+        return [_CODE.sub("", lines[at]) for at in _outside_code(lines) if lines[at]]
+
+    @property
+    def own_links(self) -> list[str]:
+        return links_in("\n".join([self.front_matter, *self.own_prose]))
+
+    def with_block(self, lines: Sequence[str]) -> bytes:
+        """A new block goes at the end. No lines, no block."""
+        if not lines:
+            return self.above + self.below
+        above, ending = self.above, b"\r\n" if b"\r\n" in self.above else b"\n"
+        if above and not self.markers:
+            above += ending if above.endswith(b"\n") else ending * 2
+        content = above + b"".join(line.encode() + ending for line in (START, *lines, END)) + self.below
+        if Page.parse(content).markers != (START, END):
+            raise Problem(
+                Text(
+                    "a `sayonce:wiki` marker is missing or doubled, or a code fence is left open; mend it",
+                    "`sayonce:wiki` 标记缺失或重复，或有代码块没有闭合；请修正",
+                )
+            )
+        return content
+
+
+def _decoded(content: bytes) -> str:
+    return content.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
+
+
+def _without_remark(line: str) -> str:
+    return line if "'" in line or '"' in line else line.partition(" #")[0]
+
+
+def _outside_code(lines: Sequence[str]) -> Iterator[int]:
+    fence = ""
+    for at, line in enumerate(lines):
+        if fence:
+            fence = "" if line.startswith(fence) and not line.strip(fence[0]) else fence
+        elif opening := FENCE.match(line):
+            fence = opening[1]
+        else:
+            yield at

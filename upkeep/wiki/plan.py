@@ -1,0 +1,106 @@
+"""Takes in what was read, and works out which pages are behind. It writes no file."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from relay.text import Language
+from relay.workspace.files import Signature, signature
+from upkeep.wiki.layout import MOST_FACTS
+from upkeep.wiki.names import Finder, file_name, key_of
+from upkeep.wiki.store import Fact, Reading, Record, Store
+from upkeep.wiki.vault import INDEX, Directory, category_of, keys_of, page_paths, read_page, title_of
+
+
+@dataclass(frozen=True)
+class Plan:
+    records: dict[str, Record]
+    directory: Directory
+    behind: dict[str, list[Fact]]
+    """The pages to write, with their facts."""
+
+
+def stamp_of(file: Signature, language: Language) -> str:
+    return f"{language} {file}"
+
+
+def survey(folder: Path, before: Mapping[str, Record], language: Language) -> dict[str, Record]:
+    """The pages as they are now. Only those that have changed are opened."""
+    records = {path: record for path, record in before.items() if record.stamp is None}
+    for path in page_paths(folder):
+        record = before.get(path)
+        if not (record and record.stamp == stamp_of(signature(folder / path), language)):
+            page = read_page(folder, path)
+            record = Record(path, "", keys_of(path, page.aliases), page.own_links)
+        records[path] = record
+    return records
+
+
+def make_plan(
+    store: Store,
+    before: Mapping[str, Record],
+    found: Mapping[str, Record],
+    readings: Mapping[str, Sequence[Reading]],
+    categories: Sequence[str],
+) -> Plan:
+    """A page is marked as behind together with the facts that make it so. A write that fails is then tried again."""
+    records, followed = dict(found), {key for record in before.values() for key in record.keys}
+    directory = Directory({path: record.keys for path, record in records.items()})
+    finder, stirred = Finder(followed), set[str]()
+    for agent, its in readings.items():
+        stirred |= store.replace(agent, its, finder) if its else set()
+
+    days = [reading for its in readings.values() for reading in its]
+    links = [link for day in days for fact in day.facts for link in fact.links]
+    links += store.links_near(followed - directory.by_key.keys())  # A deleted page returns while notes link to it.
+    for path in _new_paths(links, [topic for day in days for topic in day.topics], directory, categories):
+        records[path] = Record(path, None, keys_of(path))
+    store.stop_following(followed - directory.by_key.keys())
+    store.start_following(directory.by_key.keys() - followed)
+
+    behind, finder = dict[str, list[Fact]](), Finder(directory.by_key)
+    for path, record in records.items():
+        if not record.stamp or stirred.intersection(record.keys):
+            facts = behind[path] = store.newest_facts(record.keys, MOST_FACTS + 1)
+            neighbours = sorted({key for fact in facts[:MOST_FACTS] for key in finder.keys_in(fact.words)})
+            records[path] = replace(record, neighbours=neighbours, latest=facts[0].day if facts else None)
+    for path, related in _related(records, directory).items():
+        record = records[path]
+        if path not in behind and related != record.related:
+            behind[path] = store.newest_facts(record.keys, MOST_FACTS + 1)
+        if path in behind:
+            records[path] = replace(record, related=related, stamp=record.stamp and "")
+    store.drop(before.keys() - records.keys())
+    store.save(records[path] for path in behind)
+    return Plan(records, directory, behind)
+
+
+def _new_paths(
+    links: Iterable[str], topics: Iterable[tuple[str, str]], directory: Directory, categories: Sequence[str]
+) -> list[str]:
+    """Adds them to the directory. A link that gives a category comes first, then the model, then a bare link."""
+    filed, unfiled, paths = list[tuple[str, str]](), list[tuple[str, str]](), list[str]()
+    for link in dict.fromkeys(links):
+        if "/" in link and (category := category_of(link, categories)):
+            filed.append((link.rpartition("/")[2], category))
+        else:
+            unfiled.append((link, ""))
+    for name, category in (*filed, *topics, *unfiled):
+        title = file_name(name)
+        if title and key_of(title) != title_of(INDEX) and not (directory.resolve(name) or directory.resolve(title)):
+            paths.append(f"{category}/{title}.md" if category else f"{title}.md")
+            directory.add(paths[-1], keys_of(paths[-1]))
+    return paths
+
+
+def _related(records: Mapping[str, Record], directory: Directory) -> dict[str, list[str]]:
+    """Both ways: pages that share a fact, and pages whose own text links here."""
+    related = {path: set[str]() for path in records}
+    for path, record in records.items():
+        for other in (other for key in record.neighbours for other in directory.by_key.get(key, ())):
+            related[path].add(other)
+            related[other].add(path)
+        for other in (other for link in record.links for other in directory.resolve(link)):
+            related[other].add(path)
+    links = {path: directory.link_to(path) for path in records}
+    return {path: sorted(links[other] for other in others - {path}) for path, others in related.items()}

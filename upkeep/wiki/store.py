@@ -1,0 +1,135 @@
+"""Every line read from the notes, which names it mentions, and what is known of each page."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field, fields
+from datetime import date
+
+from sqlalchemy import ColumnElement, Connection, bindparam, or_, select
+
+from relay.store.database import put
+from relay.store.schema import wiki_days, wiki_facts, wiki_mentions, wiki_pages
+from upkeep.wiki.names import Finder
+
+_KEYS_WORTH_A_FILTER = 20
+
+
+@dataclass(frozen=True)
+class Fact:
+    agent: str
+    day: date
+    source: str
+    kind: str
+    text: str
+    words: str
+    links: Sequence[str]
+
+    @property
+    def file(self) -> str:
+        return self.source.rpartition(":")[0]
+
+
+@dataclass
+class Reading:
+    """One agent's notes of one day."""
+
+    day: date
+    stamp: str
+    """Empty when they are gone."""
+    facts: list[Fact]
+    model_answered: bool = False
+    topics: list[tuple[str, str]] = field(default_factory=list)
+    """The names that the model found, each with its category."""
+
+
+@dataclass(frozen=True)
+class Record:
+    path: str
+    stamp: str | None
+    """The file's, when it was last right. Empty while it is behind, and None until it has been created."""
+    keys: list[str]
+    """Of its title and aliases."""
+    links: list[str] = field(default_factory=list)
+    """In people's own text."""
+    neighbours: list[str] = field(default_factory=list)
+    """The keys that its facts mention."""
+    related: list[str] = field(default_factory=list)
+    latest: date | None = None
+
+
+_NEWEST = (
+    select(*(wiki_facts.c[one.name] for one in fields(Fact)))
+    .join(wiki_mentions, wiki_mentions.c.fact == wiki_facts.c.id)
+    .where(wiki_mentions.c.key == bindparam("key"))
+    .order_by(wiki_mentions.c.day.desc(), wiki_facts.c.agent, wiki_facts.c.id)
+    .limit(bindparam("most"))
+)
+
+
+class Store:
+    def __init__(self, db: Connection, host: str) -> None:
+        self._db, self._host = db, host
+
+    def days_read(self, agent: str) -> set[date]:
+        return set(self._db.scalars(select(wiki_days.c.day).filter_by(host=self._host, agent=agent)).all())
+
+    def stamps(self, agent: str, days: Collection[date]) -> dict[date, tuple[str, bool]]:
+        rows = select(wiki_days).filter_by(host=self._host, agent=agent).where(wiki_days.c.day.in_(days))
+        return {row.day: (row.stamp, row.model_answered) for row in self._db.execute(rows)}
+
+    def forget(self, agent: str, days: Collection[date]) -> set[str]:
+        """Returns the keys that have lost a fact."""
+        theirs = (wiki_facts.c.host == self._host) & (wiki_facts.c.agent == agent) & wiki_facts.c.day.in_(days)
+        mentions = wiki_mentions.c.fact.in_(select(wiki_facts.c.id).where(theirs))
+        keys = set(self._db.scalars(select(wiki_mentions.c.key).where(mentions)))
+        self._db.execute(wiki_mentions.delete().where(mentions))
+        self._db.execute(wiki_facts.delete().where(theirs))
+        self._db.execute(wiki_days.delete().filter_by(host=self._host, agent=agent).where(wiki_days.c.day.in_(days)))
+        return keys
+
+    def replace(self, agent: str, readings: Sequence[Reading], finder: Finder) -> set[str]:
+        """Returns the keys that have lost or gained a fact."""
+        days, whose = [reading.day for reading in readings], {"host": self._host, "agent": agent}
+        keys = self.forget(agent, days)
+        kept = [one for one in readings if one.stamp]
+        rows = [whose | {"day": one.day, "stamp": one.stamp, "model_answered": one.model_answered} for one in kept]
+        put(self._db, wiki_days, rows)
+        if facts := [vars(fact) | whose for reading in readings for fact in reading.facts]:
+            self._db.execute(wiki_facts.insert(), facts)
+        just_read = (wiki_facts.c.host == self._host, wiki_facts.c.agent == agent, wiki_facts.c.day.in_(days))
+        return keys | self._note_mentions(finder, *just_read)
+
+    def start_following(self, keys: Collection[str]) -> None:
+        """Find new names in the facts that are already here."""
+        if keys:
+            likely = (wiki_facts.c.words.contains(f" {key} ", autoescape=True) for key in keys)
+            self._note_mentions(Finder(keys), *([or_(*likely)] if len(keys) <= _KEYS_WORTH_A_FILTER else []))
+
+    def stop_following(self, keys: Collection[str]) -> None:
+        self._db.execute(wiki_mentions.delete().where(wiki_mentions.c.key.in_(keys)))
+
+    def _note_mentions(self, finder: Finder, *among: ColumnElement[bool]) -> set[str]:
+        facts = self._db.execute(select(wiki_facts.c.id, wiki_facts.c.day, wiki_facts.c.words).where(*among))
+        rows = [{"key": key, "day": day, "fact": fact} for fact, day, words in facts for key in finder.keys_in(words)]
+        if rows:
+            self._db.execute(wiki_mentions.insert(), rows)
+        return {row["key"] for row in rows}
+
+    def links_near(self, keys: Collection[str]) -> list[str]:
+        """Those in the facts that mention any of the keys."""
+        mentioning = wiki_facts.c.id.in_(select(wiki_mentions.c.fact).where(wiki_mentions.c.key.in_(keys)))
+        rows = self._db.scalars(select(wiki_facts.c.links).where(mentioning).order_by(wiki_facts.c.id))
+        return [link for links in rows for link in links]
+
+    def newest_facts(self, keys: Iterable[str], most: int) -> list[Fact]:
+        rows = (row for key in keys for row in self._db.execute(_NEWEST, {"key": key, "most": most}))
+        facts = {(row.agent, row.source, row.text): Fact(*row) for row in rows}
+        return sorted(facts.values(), key=lambda fact: (-fact.day.toordinal(), fact.agent))[:most]
+
+    def records(self) -> dict[str, Record]:
+        return {row.path: Record(*row) for row in self._db.execute(select(wiki_pages))}
+
+    def save(self, records: Iterable[Record]) -> None:
+        put(self._db, wiki_pages, [vars(record) for record in records])
+
+    def drop(self, paths: Collection[str]) -> None:
+        self._db.execute(wiki_pages.delete().where(wiki_pages.c.path.in_(paths)))
