@@ -94,7 +94,9 @@ class Clerk:
             return None
         if not trusted:
             proposal = self._propose(draft, draft.text, Source.UNVERIFIED, (draft.agent,))
-            return proposal and self._entries.add(replace(draft, state=Fate.PROPOSED, proposal=proposal.number))
+            return (
+                self._entries.add(replace(draft, state=Fate.PROPOSED, proposal=proposal.number)) if proposal else None
+            )
         for proposal in self._proposals.waiting() if same else ():
             if any(proposal.number == old.proposal for old in same):
                 self._proposals.dismissed(proposal)

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime, time, timedelta
+from typing import Any
 
 from sqlalchemy import select
 
@@ -38,16 +39,15 @@ def failures_by_agent(shift: Shift) -> tuple[dict[str, list[Failure]], Text | No
     start, end = (datetime.combine(day, time(), zone) for day in (shift.days[0], shift.days[-1] + timedelta(1)))
     fetched, missing = _fetch(shift, start, end)
     known = {run.id: run for run in fetched if has_failed(run)}
+    lately = runs.c.job_id.in_({run.job_id for run in known.values()})
     with relay.database.read() as db:
         private = PrivateMatters(db, relay.now())
-        for row in db.execute(_EVER_FAILED.where(runs.c.host == relay.options.host)):
-            fields = {name: value for name, value in row._asdict().items() if name != "host"}
-            known[row.id] = Run(**fields | {"outcome": Outcome(row.outcome)})
-    lately = {(run.agent, run.job_id) for run in known.values() if start <= run.started < end}
+        for row in db.execute(_EVER_FAILED.where(runs.c.host == relay.options.host, lately)):
+            fields: dict[str, Any] = {**row._asdict(), "outcome": Outcome(row.outcome)}
+            del fields["host"]
+            known[row.id] = Run(**fields)
     alike: dict[str, list[Run]] = defaultdict(list)
-    for run in sorted(
-        (run for run in known.values() if (run.agent, run.job_id) in lately), key=lambda run: run.started
-    ):
+    for run in sorted(known.values(), key=lambda run: run.started):
         alike[f"{run.agent} {run.job_id} {_VARIES.sub('', fingerprint(cause_of(run).en))[:60]}"].append(run)
     found: dict[str, list[Failure]] = defaultdict(list)
     for key, tries in alike.items():
