@@ -13,8 +13,12 @@ from relay.text import Problem, Text
 from relay.workspace.team import Agent
 
 _HOOK = b"before_prompt_build"
-_ACCESS = ("plugins", "entries", "sayonce", "hooks", "allowConversationAccess")
-_INJECTION = ("plugins", "entries", "sayonce", "hooks", "allowPromptInjection")
+# What the plugin's hooks need, each with OpenClaw's default.
+_PERMISSIONS = {
+    ("plugins", "entries", "sayonce", "hooks", "allowConversationAccess"): False,
+    ("plugins", "entries", "sayonce", "hooks", "allowPromptInjection"): True,
+    ("hooks", "internal", "enabled"): True,
+}
 _FLUSH = ("agents", "defaults", "compaction", "memoryFlush", "enabled")
 
 _MISSING = Text(
@@ -58,8 +62,8 @@ def plugin_state(openclaw: OpenClaw, agent: Agent) -> PluginState:
         return failing("plugin_unreachable", text, adds_rules=None)
     if (scripts := _scripts(_installed(openclaw))) and not any(_HOOK in script for script in scripts.values()):
         return failing("plugin_outdated", _OUTDATED)
-    for keys, allowed in ((_ACCESS, config.get(*_ACCESS) is True), (_INJECTION, config.get(*_INJECTION) is not False)):
-        if not allowed:
+    for keys, default in _PERMISSIONS.items():
+        if not (default if config.get(*keys) is None else config.get(*keys)):
             denied = Text("The plugin may not add rules to light-context runs", "插件无权给轻量上下文的运行添加规则")
             return failing("plugin_access", _with_switch(denied, keys))
     return PluginState(answers=True, adds_rules=True)

@@ -5,6 +5,7 @@ import pytest
 from tests.household import AGENTS
 
 EVERYWHERE = "yes yes yes yes yes"
+HOOKS = "plugins.entries.sayonce.hooks"
 PROSE = "Plain words that fill the file.\n"
 
 
@@ -195,9 +196,11 @@ def test_a_plugin_that_does_not_answer_leaves_two_columns_unknown(clinic):
     assert clinic.examine().found == [("plugin_off",)]
 
 
-@pytest.mark.parametrize("switch", ["allowConversationAccess", "allowPromptInjection"])
+@pytest.mark.parametrize(
+    "switch", [f"{HOOKS}.allowConversationAccess", f"{HOOKS}.allowPromptInjection", "hooks.internal.enabled"]
+)
 def test_a_plugin_without_its_hook_permission_misses_light_runs(clinic, switch):
-    clinic.set(f"plugins.entries.sayonce.hooks.{switch}", False)
+    clinic.set(switch, False)
     report = clinic.examine()
     assert (report.ok, report.states("pm")) == (False, "yes yes yes yes no")
     assert f"{switch} true" in report.text
