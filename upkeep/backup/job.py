@@ -119,7 +119,7 @@ def _add_cron_jobs(shift: Shift, snapshot: Snapshot) -> list[Text]:
     try:
         jobs = cron_jobs(shift.relay.openclaw)
     except Problem as problem:
-        snapshot.today.marks[CRON_JOBS] = ""
+        snapshot.today.marks[CRON_JOBS] = 0
         return [Text("cron jobs not read: ", "未能读取定时任务：").then(problem.text)]
     snapshot.offer(CRON_JOBS, File(sources.as_json(jobs)) if jobs else None, snapshot.today)
     return []

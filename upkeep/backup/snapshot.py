@@ -11,7 +11,7 @@ from relay.workspace.plan import AGENTS_FILE, MEMORY_FILE
 from upkeep.backup.emptiness import is_emptied
 from upkeep.backup.manifest import AGENTS, DATABASES, MANIFEST, Manifest, is_config, parted
 from upkeep.backup.repository import EXACT, File, Repository
-from upkeep.backup.sources import copy_of
+from upkeep.backup.sources import Found, copy_of
 
 # A deletion may be an accident that nobody has noticed yet.
 _GRACE = timedelta(days=30)
@@ -22,7 +22,7 @@ _VITAL = (AGENTS_FILE, MEMORY_FILE)
 class Survey:
     """One folder as it is now, by names in the backup."""
 
-    marks: dict[str, str] = field(default_factory=dict)
+    marks: dict[str, int] = field(default_factory=dict)
     changed: dict[str, File] = field(default_factory=dict)
     emptied: list[str] = field(default_factory=list)
     left_out: list[str] = field(default_factory=list)
@@ -35,7 +35,7 @@ class Snapshot:
         self.parent = repository.tip(EXACT)
         self.stored = repository.listing(self.parent)
         self.manifest = Manifest.among(self.saved([MANIFEST]))
-        self._marks: dict[str, str] = {}
+        self._marks: dict[str, int] = {}
         with suppress(OSError, ValueError):
             self._marks = json.loads(self._marks_file.read_bytes()).get(self.parent, {})
         self.today = Survey()
@@ -43,7 +43,7 @@ class Snapshot:
     def saved(self, names: Iterable[str]) -> dict[str, File]:
         return self._repository.read({name: self.stored[name] for name in names if name in self.stored})
 
-    def survey(self, place: str, folder: Path, found: Iterable[tuple[str, str]]) -> Survey:
+    def survey(self, place: str, folder: Path, found: Found) -> Survey:
         survey = Survey({f"{place}/{within}": mark for within, mark in found})
         for name, _ in sorted(survey.marks.items() - self._marks.items()):
             if file := copy_of(folder / name[len(place) + 1 :]):
@@ -59,12 +59,12 @@ class Snapshot:
     def offer(self, name: str, file: File | None, survey: Survey) -> None:
         """A vital file that is gone or emptied leaves its last good version in place."""
         if file and file.entry == self.stored.get(name):
-            survey.marks.setdefault(name, "")
+            survey.marks.setdefault(name, 0)
         elif _is_vital(name) and name in self.stored and self._is_lost(name, file):
             survey.emptied.append(name)
-            survey.marks[name] = ""  # Matches no file, so it is looked at again next time.
+            survey.marks[name] = 0  # Matches no file, so it is looked at again next time.
         elif file:
-            survey.marks.setdefault(name, "")
+            survey.marks.setdefault(name, 0)
             survey.changed[name] = file
 
     def add(self, survey: Survey) -> None:

@@ -18,7 +18,7 @@ _WORKSPACE_FOLDERS = ("memory", "users", "skills", ".agents", ".learnings")
 # With a BOOTSTRAP.md back in place, an agent would start its first run again.
 _LEFT_OUT = frozenset((".git", "node_modules", "__pycache__", ".venv", "venv", ".DS_Store", ".trash", "BOOTSTRAP.md"))
 
-Found = Iterator[tuple[str, str]]
+Found = Iterator[tuple[str, int]]
 """A path within the folder, and a mark that differs whenever the file does."""
 
 
@@ -46,7 +46,7 @@ def _walk(folder: str, prefix: str, *, is_workspace: bool) -> Found:
             status = entry.stat(follow_symlinks=False)
         except FileNotFoundError:
             continue
-        yield prefix + name, f"{status.st_ino} {status.st_size} {status.st_ctime_ns}"
+        yield prefix + name, hash((status.st_ino, status.st_size, status.st_ctime_ns))
 
 
 def copy_of(path: Path) -> File | None:
