@@ -17,7 +17,7 @@ class WaitingRoom:
     async def ask(self, accept: Callable[[Message], Awaitable[bool]], message: Message, seconds: float) -> Reply | None:
         """None if no reply will come. After a TimeoutError the message is stored, and only its reply is late."""
         handle = uuid4().hex
-        reply = self._waiting[handle] = asyncio.get_running_loop().create_future()
+        reply = self._waiting[handle] = asyncio.Future[Reply]()
         try:
             if not await accept(replace(message, reply_handle=handle)):
                 return None

@@ -43,7 +43,9 @@ class ApiAdapter:
         address = address_file(self._relay.options)
         address.unlink(missing_ok=True)
         with closing(Turns(self._relay, self._recall)) as turns:
-            runner = web.AppRunner(self._application(inbox, turns), access_log=None, shutdown_timeout=1)
+            app = self._application(inbox, turns)
+            # A recall query travels in the request line.
+            runner = web.AppRunner(app, access_log=None, shutdown_timeout=1, max_line_size=MAX_BODY_BYTES)
             await runner.setup()
             try:
                 url = await self._bind(runner)

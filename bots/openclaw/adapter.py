@@ -25,7 +25,6 @@ _REPLY_FOLLOWS = Text("Got it. The answer follows in a moment.", "收到，稍�
 class OpenClawAdapter(OpenClawSender):
     def __init__(self, bus: Bus) -> None:
         super().__init__(bus)
-        self._relay = bus.relay
         self._names = {name for command in bus.commands for name in (command.name, *command.other_names)}
         self._folder = PluginFolder(bus.relay.openclaw)
         self._waiting = WaitingRoom()

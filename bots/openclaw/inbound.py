@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from pydantic import Field
 
 from bots.openclaw.window import Window
-from relay.chat.message import Message
+from relay.chat.message import WEB_CHAT, Message
 from relay.text import half_width
 
 # Only Telegram's names tell a bot from a person.
@@ -29,7 +29,9 @@ class Said(Window):
 def message_from(said: Said, command_names: Collection[str]) -> Message | None:
     text = _as_command(said, command_names) if said.command else _without_bots_mention(said)
     # Our own commands arrive by themselves, and /status or /help typed to an agent is OpenClaw's.
-    if not (said.sender_id or said.is_local) or (not said.command and half_width(text).lstrip().startswith("/")):
+    if not said.command and half_width(text).lstrip().startswith("/"):
+        return None
+    if not (said.sender_id or said.channel == WEB_CHAT):
         return None
     return Message(
         said.chat,

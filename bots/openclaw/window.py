@@ -64,7 +64,9 @@ class Window(BaseModel):
         session = self.session_key.split(":", 2)[-1]
         if _SHARED.search(session) or _SHARED.search(self.origin):
             return False
-        if self.is_local or self.same_as.id == self.sender_id != "":
+        if self.is_local:  # The operator can also type into someone else's conversation.
+            return not _DIRECT.search(self.session_key)
+        if self.same_as.id == self.sender_id != "":
             return True
         if self.channel == "telegram":  # A private chat there always has its user's id.
             return False
@@ -79,5 +81,6 @@ class Window(BaseModel):
         target = address.removeprefix(f"{self.channel}:")
         if is_slash_menu:
             return f"user:{target}" if target == self.sender_id else _KIND.sub("channel:", target)
-        in_forum = self.channel == "telegram" and self.thread_id and target.startswith("-")
-        return f"{target}:topic:{self.thread_id}" if in_forum and ":topic:" not in target else target
+        in_forum = self.channel == "telegram" and target.startswith("-") and ":topic:" not in target
+        topic = self.thread_id or self.session_key.partition(":topic:")[2]  # A run is told no thread.
+        return f"{target}:topic:{topic}" if in_forum and topic else target

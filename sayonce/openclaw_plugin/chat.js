@@ -27,8 +27,8 @@ const NOT_DONE = {
 const CORRECTING_COMMAND = /^(sayonce \/?)?(remember|private|forget|edit|(私下)?[记記]住|忘掉|修改)(?![a-z])/i;
 const CORRECTING_WORDS = /^\s*(@\w+bot\s+)?(请|請|please\s+)?(remember|(私下)?[记記]住)\s*[:：]/i;
 
-// Sessions whose next reply must say what became of a correction.
-const notices = new Map();
+// Sessions whose next reply must say what became of a correction. OpenClaw may load this module twice.
+const notices = (globalThis[Symbol.for("sayonce.notices")] ??= new Map());
 
 export function registerChat(api) {
   for (const [name, description] of Object.entries(COMMANDS)) {

@@ -8,11 +8,12 @@ import { describeWindow } from "./window.js";
 
 // A turn may be held up for 300 ms, and a timer can be late.
 const PATIENCE_MS = 250;
-const LONGEST_PROMPT = 4000;
+const LONGEST_PROMPT = 100_000;
 const BLOCK = /^<!-- sayonce:start [0-9a-f]{6} -->\r?\n([^]*?)^<!-- sayonce:end -->/m;
 
 // The prompt hook is not told which files a run has loaded. The bootstrap event, just before it, is.
-const sessionsWithoutFiles = new Set();
+// OpenClaw calls the two in separate copies of this module.
+const sessionsWithoutFiles = (globalThis[Symbol.for("sayonce.sessionsWithoutFiles")] ??= new Set());
 
 export function registerPrompt(api) {
   api.registerHook("agent:bootstrap", noteFiles, { name: "sayonce-bootstrap" });
@@ -44,7 +45,7 @@ async function recalled(api, event, context) {
     agentId: context.agentId,
     trigger: context.trigger,
     provenance: context.inputProvenance?.kind,
-    prompt: (event.currentUserMessage ?? event.prompt).slice(-LONGEST_PROMPT),
+    prompt: (event.currentUserMessage ?? event.prompt).slice(0, LONGEST_PROMPT),
   };
   const turn = await ask("turn", run, PATIENCE_MS);
   const trusted = await Promise.all((turn?.notes ?? []).map(isTrusted));

@@ -5,7 +5,7 @@ export function describeWindow(api, { channel, accountId, sessionKey, senderId, 
   const cfg = api.runtime.config.current();
   // OpenClaw tells only its bundled plugins whether a sender is an owner, so we put the question to it ourselves.
   const ctx = { Provider: channel, Surface: channel, AccountId: accountId, SenderId: senderId };
-  const senderIsOwner = Boolean(senderId) && resolveCommandAuthorization({ ctx, cfg, commandAuthorized: true }).senderIsOwner;
+  const { senderIsOwner } = senderId ? resolveCommandAuthorization({ ctx, cfg, commandAuthorized: true }) : {};
   const roomsJoinMain = [cfg, ...(cfg.bindings ?? [])].some(({ session }) => session?.groupScope === "main");
   return { channel, accountId, sessionKey, senderId, to, origin, threadId, senderIsOwner, roomsJoinMain };
 }

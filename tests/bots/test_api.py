@@ -79,7 +79,7 @@ async def test_recall_finds_a_note_and_takes_any_text(house):
     async with client_of(house) as api:
         (hit,) = (await (await api.get("/v1/recall", params={"q": "warehouse camera"})).json())["hits"]
         assert (hit["agent"], hit["source"]) == ("pm", "memory/2026-04-06.md:1")
-        for query in ("", '"NEAR( * OR', "\0"):
+        for query in ("", '"NEAR( * OR', "\0", "相机 " * 3000):
             assert (await api.get("/v1/recall", params={"q": query})).status == 200
 
 

@@ -48,6 +48,7 @@ def test_a_window_has_an_address_to_send_to_and_is_private_only_beyond_doubt(fie
         {"provenance": "inter_session"},
         {"sessionKey": "agent:main:subagent:x"},
         {"sessionKey": "agent:main:cron:x"},
+        {"sessionKey": "agent:main:telegram:direct:9"},
     ],
 )
 def test_a_run_that_no_person_began_in_private_is_no_private_conversation(fields):

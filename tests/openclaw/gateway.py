@@ -5,6 +5,7 @@ with Gateway(program, folder) as gateway:
     assert "a rule" in gateway.group_turn("algo")
 """
 
+import asyncio
 import http.client
 import json
 import os
@@ -192,6 +193,16 @@ class Gateway:
         )
         assert result.returncode == 0, result.stdout + result.stderr
         return result.stdout
+
+    def knows_the_relay(self):
+        card = self.home / "sayonce" / "relay.json"
+        return card.exists() and json.loads(card.read_text())["url"]
+
+    async def while_serving(self, house, steps):
+        """Take blocking steps while the household's relay runs, and return their result."""
+        async with house.serving():
+            await asyncio.to_thread(self.wait_until, self.knows_the_relay)
+            return await asyncio.to_thread(steps)
 
     def wait_until(self, condition):
         deadline = time.monotonic() + PATIENCE_SECONDS
