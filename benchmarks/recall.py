@@ -96,13 +96,13 @@ def at_scale():
         def build():
             while not recall.is_current:
                 chores.append(timed(recall.keep_up))
-                time.sleep(0.01)
+                time.sleep(0.1)  # `serve` rests ten times as long.
 
         builder = threading.Thread(target=build)
         builder.start()
         while builder.is_alive():
             turns.append(timed(recall.for_turn, "main", next(prompts), RecallAudience.OWNER))
-            time.sleep(0.3)
+            time.sleep(0.5)
         megabytes = (house.home.path / "recall.db").stat().st_size / 1e6
         print(f"100,000 items in 32,850 files: indexed in {sum(chores):.0f} s of chores, {megabytes:.0f} MB")
         report("a chore, while indexing", chores)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from relay.recall.terms import is_unspaced, terms_asked
 
 _MOST_TERMS = 64
-_MOST_SCORED = 4_000
+_MOST_SCORED = 1_500
 _SHORTLIST = 100
 _ROW = "json_array(id, shelf, digest, path, line, day, text, items.terms)"
 _VISIBLE = "+shelf IN (SELECT value FROM json_each(:shelves))"
@@ -89,7 +89,8 @@ class Search:
         rows = self._matching(_joined(rare, "OR"), wanted) if rare else []
         if len(rare) < len(known):
             common = known[len(rare) :]
-            rows += self._matching(f"({_joined(rare, 'OR')}) AND ({_joined(common[:3], 'OR')})", wanted)
+            if len(rows) >= _SHORTLIST:  # Some were left out, and the other terms say which deserved better.
+                rows += self._matching(f"({_joined(rare, 'OR')}) AND ({_joined(common[:3], 'OR')})", wanted)
             rows += self._matching(_joined(known, "AND"), wanted)
             if len(rows) < wanted:
                 rows += self._matching(_joined(common[:3], "OR"), wanted)
