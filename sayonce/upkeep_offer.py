@@ -26,7 +26,8 @@ _OFFERED = {
 _SAME_WORK = {
     "briefing": r"briefing|(?:morning|daily) (?:brief|report|summary|standup)|[简簡日早晨][报報]",
     "journal": r"journal|daily (?:note|log)|memory/YYYY|日[记記]|工作日[志誌]|每日笔记",
-    "distill": r"distil|(?:consolidat|curat|compact|maint)\w* (?:\w+ )?memory|memory[ -](?:consolidat|curat|compact|maint)"
+    "distill": r"distil|(?:consolidat|curat|compact|maint)\w* (?:\w+ )?memory"
+    r"|memory[ -](?:consolidat|curat|compact|maint)"
     r"|蒸[馏餾]|[记記][忆憶].{0,2}(?:整理|提[炼煉]|[维維][护護])|(?:整理|提[炼煉]).{0,4}(?:[记記][忆憶]|memory)",
     "wiki": r"wiki|knowledge base|知[识識][库庫]|百科",
     "backup": r"back ?up|[备備]份",
