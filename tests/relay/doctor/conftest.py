@@ -40,7 +40,6 @@ class Clinic:
         for file in ("state/openclaw.sqlite", "sayonce/secret"):
             (house.openclaw / file).parent.mkdir()
             (house.openclaw / file).write_text("loopback")
-        self.set("gateway.port", server.server_port)
         self.set("plugins.entries.sayonce.hooks.allowConversationAccess", True)
 
     def set(self, keys, value):
@@ -76,9 +75,10 @@ class Report:
 
 
 @pytest.fixture
-def clinic(house):
+def clinic(house, monkeypatch):
     server = HTTPServer(("127.0.0.1", 0), _Plugin)
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+    monkeypatch.setenv("OPENCLAW_GATEWAY_PORT", str(server.server_port))
     house.configure(telegram={})
     clinic = Clinic(house, server)
     yield clinic
