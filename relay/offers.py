@@ -13,7 +13,10 @@ MOST_OFFERED = 20
 def proposal_line(proposal: Proposal, limit: int = 1_000) -> Text:
     """Whole by default: an owner must see all that they say yes to."""
     words = f"{proposal.id} {shortened(proposal.text, limit)}"
-    marks = [*([listed(proposal.scope)] if proposal.scope else []), *([Text("private", "私密")] * proposal.private)]
+    marks = [
+        *([listed(proposal.scope)] if proposal.scope else []),
+        *([Text("private", "私密")] * proposal.once_approved.private),
+    ]
     return Text.verbatim(words).noting(marks)
 
 

@@ -70,7 +70,13 @@ class Terminal:
         waiting = self.run(lambda request: Proposals(request.db, self._relay.now()).waiting())
         self.print_json(
             [
-                {"id": one.id, "text": one.text, "agents": one.scope, "private": one.private, "from": one.where}
+                {
+                    "id": one.id,
+                    "text": one.text,
+                    "agents": one.scope,
+                    "private": one.once_approved.private,
+                    "from": one.where,
+                }
                 for one in waiting
             ]
         )

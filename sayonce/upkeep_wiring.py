@@ -26,7 +26,6 @@ def upkeep_options(home: Home, settings: Settings, model_from: Callable[[ModelSe
     return UpkeepOptions(
         jobs=jobs,
         time_limit=upkeep.time_limit,
-        distill_budget=upkeep.distill.budget,
         wiki_folder=home.resolve(upkeep.wiki.folder),
         wiki_categories=upkeep.wiki.categories,
         backup_folder=home.resolve(upkeep.backup.folder),

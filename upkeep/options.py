@@ -19,7 +19,6 @@ class UpkeepOptions:
     jobs: Mapping[str, JobOptions]
     time_limit: float
     """Seconds for each agent."""
-    distill_budget: int
     wiki_folder: Path
     wiki_categories: tuple[str, ...]
     backup_folder: Path
