@@ -4,12 +4,10 @@ import json
 
 import pytest
 
-from tests.openclaw import conftest
 from tests.upkeep.test_backup import back_up
 from tests.upkeep.test_restore import restore
 
 pytestmark = pytest.mark.openclaw
-program, running_gateway, gateway = conftest.program, conftest.running_gateway, conftest.gateway
 
 NOTES = "# Memory\n\nThe kiln fires on Tuesdays.\n"
 
