@@ -3,6 +3,7 @@ from datetime import date, timedelta
 
 import pytest
 
+from briefing.notes.journal import sealed
 from tests.models.stub import ERROR_500, HANG, HTML, ModelStub
 from upkeep.wiki import notes
 from upkeep.wiki.page import END, START, Page
@@ -38,7 +39,7 @@ def titles(house):
 @pytest.fixture
 def days_read(monkeypatch):
     read, original = [], notes.read_day
-    monkeypatch.setattr(notes, "read_day", lambda book, day: read.append(day) or original(book, day))
+    monkeypatch.setattr(notes, "read_day", lambda book, day, **how: read.append(day) or original(book, day, **how))
     return read
 
 
@@ -64,6 +65,14 @@ def test_a_finished_step_leaves_and_an_open_one_stays(house):
     run(house)
     assert "Send Acme" not in page(house, "Acme").read_text()
     assert "Book a visit" in page(house, "Acme").read_text()
+
+
+def test_a_journal_gives_its_work_and_not_its_bookkeeping(house):
+    make(house, "Acme")
+    note(house, "pm", sealed("## To do\n- Call Acme\n## Scheduled jobs\n- Acme digest ran twice"))
+    run(house)
+    assert "## Next steps\n- 2026-04-06 Call Acme" in page(house, "Acme").read_text()
+    assert "digest" not in page(house, "Acme").read_text()
 
 
 def test_a_dry_run_and_a_second_run_write_nothing(house, days_read):

@@ -1,13 +1,12 @@
 """What goes into the block of a page, and of the index."""
 
-import re
 from collections.abc import Iterable, Sequence
 from datetime import timedelta
 
 from briefing.notes.model import Kind
-from relay.phrasing.likeness import terms
 from relay.rules.rule import fingerprint
 from relay.text import Language
+from upkeep.distill.wording import finishes
 from upkeep.wiki.lines import EARLIER, MORE, NEXT_STEPS, RELATED, STATE, Cited, index_section, related_line
 from upkeep.wiki.store import Fact, Record
 from upkeep.wiki.vault import UNFILED, Directory, category_of
@@ -16,10 +15,6 @@ MOST_FACTS = 60
 
 _STATE_LINES = 5
 _STEP_LIFE = timedelta(30)
-_SHARE_OF_A_STEP = 0.6
-_PRESENT = {"sent": "send", "wrote": "write", "made": "make", "built": "build", "paid": "pay", "ran": "run"}
-_PRESENT |= {"met": "meet", "gave": "give", "bought": "buy", "found": "find", "told": "tell", "held": "hold"}
-_IRREGULAR = re.compile(rf"\b(?:{'|'.join(_PRESENT)})\b")
 
 
 def page_block(facts: Sequence[Fact], record: Record, language: Language) -> list[str]:
@@ -30,7 +25,7 @@ def page_block(facts: Sequence[Fact], record: Record, language: Language) -> lis
     state = [fact for fact in told[:_STATE_LINES] if fact.day == told[0].day]
     sections = {
         STATE: _cited(state),
-        NEXT_STEPS: _cited(_open_steps(distinct, record.keys)),
+        NEXT_STEPS: _cited(_open_steps(distinct)),
         EARLIER: _cited(told[len(state) :]) + (["", MORE[language]] if len(facts) > MOST_FACTS else []),
         RELATED: [related_line(record.related)] if record.related else [],
     }
@@ -50,24 +45,11 @@ def index_block(
     )
 
 
-def _open_steps(facts: Sequence[Fact], keys: Sequence[str]) -> list[Fact]:
+def _open_steps(facts: Sequence[Fact]) -> list[Fact]:
     """Less those that a later line reports as done, and those that the page has long moved on from."""
     steps = [fact for fact in facts if fact.kind == Kind.todo and facts[0].day - fact.day <= _STEP_LIFE]
-    if not steps:
-        return []
-    # Keys hold Chinese one character at a time.
-    name = terms(" ".join(f"{key} {key.replace(' ', '')}" for key in keys))
-    done = [(fact.day, _subject(fact)) for fact in facts if fact.kind == Kind.done and fact.day >= steps[-1].day]
-
-    def is_done(step: Fact) -> bool:
-        wanted = _subject(step) - name
-        return any(day >= step.day and len(wanted & did) >= max(1, _SHARE_OF_A_STEP * len(wanted)) for day, did in done)
-
-    return [step for step in steps if not is_done(step)]
-
-
-def _subject(fact: Fact) -> frozenset[str]:
-    return terms(_IRREGULAR.sub(lambda verb: _PRESENT[verb[0]], fact.text.lower()))
+    done = [fact for fact in facts if fact.kind == Kind.done]
+    return [step for step in steps if not any(one.day >= step.day and finishes(one.text, step.text) for one in done)]
 
 
 def _cited(facts: Iterable[Fact]) -> list[str]:

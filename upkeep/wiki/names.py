@@ -14,6 +14,7 @@ _LINK = re.compile(r"\[\[(?! )([^\[\]|#\n]{0,200}?)(?:#([^\[\]|\n]{0,200}?))?(?:
 _ATTACHMENT = re.compile(r"(?i)\.(?:png|jpe?g|gif|webp|svg|pdf|mp[34]|m4a|wav|mov|canvas|base|docx?|xlsx?|pptx?|csv)$")
 # A daily note, a number or an array, and the tags with which agents steer OpenClaw's replies.
 _NO_TOPIC = re.compile(r"(?i)[\W\d_]*$|(?:.*/)?\d{4}-\d\d-\d\d|reply_to|audio_as_voice|/?tts(?::|$)|.*://")
+_FOLDERS = re.compile(r"^(?![A-Z]+/).*/")  # TCP/IP is in no folder.
 _UNFIT = re.compile(r'[\\/:*?"<>|#^\[\]]+')
 
 
@@ -51,7 +52,7 @@ def links_in(text: str) -> list[str]:
 
 
 def unlinked(text: str) -> str:
-    return _LINK.sub(lambda link: link[3] or link[1] or link[2] or "", text)
+    return _LINK.sub(lambda link: link[3] or _FOLDERS.sub("", link[1]) or link[2] or "", text)
 
 
 def last_part(link: str) -> str:

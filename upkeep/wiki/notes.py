@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from datetime import date, timedelta
 
 from briefing.notes.files import Notebook
+from briefing.notes.journal import Section, split_off_journal
 from briefing.notes.model import Kind
 from briefing.notes.plain import concealed
 from briefing.notes.reader import read_day
@@ -79,17 +80,25 @@ def _changed_days(shift: Shift, agent: Agent, notebook: Notebook) -> Iterator[tu
 
 
 def _facts(shift: Shift, agent: Agent, notebook: Notebook, day: date) -> Iterator[Fact]:
-    kinds = {item.source: item.kind for item in read_day(notebook, day).items}
+    kinds = {item.source: item.kind for item in read_day(notebook, day, journals=False).items}
     for name in filter(str.isprintable, notebook.names(day)):
         try:
-            note = without_our_blocks(notebook.read(name).encode())
+            note, journal = split_off_journal(name, notebook.read(name))
         except Problem as problem:
             shift.fail(agent.id, _clause(problem.text))
             continue
-        for item in _lines_of(note):
-            source, text = f"{name}:{item.line}", concealed(item.text)
-            links, shown = links_in(text), unlinked(text)
-            yield Fact(agent.id, day, source, kinds.get(source, Kind.note), shown, words_of(shown, links), links)
+        for item in _lines_of(without_our_blocks(note.encode())):
+            source = f"{name}:{item.line}"
+            yield _fact(agent, day, source, kinds.get(source, Kind.note), item.text)
+        for line in journal:
+            if line.section not in (Section.jobs, Section.conversations):
+                yield _fact(agent, day, line.item.source, line.item.kind, line.item.text)
+
+
+def _fact(agent: Agent, day: date, source: str, kind: Kind, written: str) -> Fact:
+    safe = concealed(written)
+    text, links = unlinked(safe), links_in(safe)
+    return Fact(agent.id, day, source, kind, text, words_of(text, links), links)
 
 
 def _clause(sentence: Text) -> Text:

@@ -1,0 +1,12 @@
+from tests.models.test_llama import llama  # noqa: F401
+from tests.upkeep.test_wiki import note, run, titles
+
+
+def test_a_real_server_names_only_pages_that_the_note_mentions(house, llama):  # noqa: F811
+    line = "Globex ordered the Lens camera"
+    note(house, "pm", f"- {line}\n")
+    house.configure(model={"base_url": llama.base_url, "name": llama.name, "api_key": llama.api_key, "timeout": 150})
+    result = run(house)
+    assert result.failures == ()
+    assert "no answer" not in result.summary.en
+    assert all(title.rpartition("/")[2].lower() in line.lower() for title in titles(house) if title != "index")
