@@ -15,7 +15,8 @@ from relay.chat.reply import Reply
 from relay.openclaw.program import Program
 from relay.text import Problem, Text
 
-TIMEOUT_SECONDS = 60
+# `openclaw message` loads every plugin first, which takes over a minute on a small, busy machine.
+TIMEOUT_SECONDS = 120
 # OpenClaw cuts a message to each channel's limit. This keeps one argument under the system's, 128 KB.
 _MOST_CHARACTERS = 16_000
 # A retried letter holds up its chat's replies, so only what is known to pass is retried for long.
