@@ -26,6 +26,8 @@ class Watched:
     folder: Path
     path: Path
     agents: Sequence[Agent]
+    block_is_last: bool = False
+    """Then writing while someone appends could put it in the middle of their entry."""
     revision: int = -1
     block: Block | None = None
     """What it is known to hold."""
@@ -41,7 +43,11 @@ class Watched:
         previous, self._glimpsed = self._glimpsed, signature(self.path)
         now = self._glimpsed
         grows = bool(previous and now and previous != self.signature and previous[0] == now[0] and previous[1] < now[1])
-        return now != self.signature and (now == previous or grows) and not self._is_fought_over()
+        return (
+            now != self.signature
+            and (now == previous or (grows and not self.block_is_last))
+            and not self._is_fought_over()
+        )
 
     def outdate(self) -> None:
         """What it should hold has changed, although the rules have not."""
