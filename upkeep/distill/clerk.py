@@ -88,7 +88,7 @@ class Clerk:
         same = [old for old in same if not (old.finished_on and old.finished_on < draft.day)]
         if same and not (trusted and all(map(self._only_lacked_trust, same))):
             return None
-        if draft.topic is not Topic.FOLLOW_UP and binds_the_team(draft.text):
+        if binds_the_team(draft.text, is_task=draft.topic is Topic.FOLLOW_UP):
             with suppress(Problem):
                 self._propose(draft, checked_wording(draft.text), Source.NOTES, ())
             return None

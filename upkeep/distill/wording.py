@@ -37,9 +37,14 @@ _TEAM = re.compile(
         (?:所有|全部|每个|各个?|任何)的?\x20?(?:agent|智能体|助手|成员) 所有人 全员 全体 大家 (?:全|整个)团队
     """)
 )
-_BINDING = re.compile(
-    r"\b(?:must|should|shall|will|always|never|may)\b|" + any_of("必须 应该 一律 统一 都 不得 禁止 不要")
+_OUR_TEAM = re.compile(r"\b(?:the|our) team\b(?! (?:at|from|of|lead)\b)|(?:^|\W|以后|今后|起|开始|我们|咱们)团队")
+_STANDING_ORDER = re.compile(
+    any_of(r"""
+        \b(?:must|should|shall|always|never|from_now_on|going_forward|henceforth|from_today)\b
+        必须 应该 一律 不得 禁止 不要 以后 今后 从现在 从今 即日起
+    """)
 )
+_BINDING = re.compile(r"\b(?:will|may)\b|统一|都")
 
 
 @lru_cache(maxsize=4096)
@@ -75,11 +80,15 @@ def _subject(text: str) -> frozenset[str]:
     return terms(_IRREGULAR.sub(lambda found: _PAST[found[0]], folded(text)))
 
 
-def binds_the_team(text: str) -> bool:
+def binds_the_team(text: str, *, is_task: bool) -> bool:
+    """Tasks, and lines about "the team", often name everyone and order nothing, so they need plainer words."""
     words = folded(text)
-    return bool(_TEAM.search(words)) and (
-        bool(_BINDING.search(words)) or judge(text, addressed=True) is not Verdict.CHAT
-    )
+    names_everyone = bool(_TEAM.search(words))
+    if _STANDING_ORDER.search(words):
+        return names_everyone or bool(_OUR_TEAM.search(words))
+    if is_task or not names_everyone:
+        return False
+    return bool(_BINDING.search(words)) or judge(text, addressed=True) is not Verdict.CHAT
 
 
 class RuleEchoes:
