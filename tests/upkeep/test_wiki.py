@@ -255,3 +255,16 @@ def test_recall_finds_what_is_on_a_page_inside_our_block_too(house):
     run(house)
     house.path("pm", f"memory/{DAY}.md").unlink()
     assert all("Acme.md:" in house.say(f"/recall {words}") for words in ("invoices", "cameras"))
+
+
+def test_a_persons_heading_and_reworded_fact_move_below_the_block(house):
+    note(house, "pm", "- [[Acme]] has 12 cameras\n- Acme has 4 plants\n")
+    run(house)
+    theirs = "## My open questions (2)\n- [[Lens]] (2026-04-01)\n↔ [[Lens]] rivals [[Zoom]]\n"
+    written = page(house, "Acme").read_text()
+    make(house, "Acme", written.replace("12 cameras", "12 cameras, two broken").replace(END, theirs + END))
+    note(house, "pm", "- [[Acme]] has 12 cameras\n- Acme has 5 plants\n")
+    run(house)
+    reworded = "- 2026-04-06 Acme has 12 cameras, two broken (pm, memory/2026-04-06.md:1)\n"
+    assert page(house, "Acme").read_text() == written.replace("4 plants", "5 plants") + reworded + theirs
+    assert run(house).summary.en == "0 of 1 page updated"

@@ -1,7 +1,7 @@
 """The daily run: changed notes become facts, and facts reach the pages that they mention."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from relay.locks import locked
@@ -17,7 +17,7 @@ from upkeep.wiki.lines import Cited
 from upkeep.wiki.naming import name_topics
 from upkeep.wiki.notes import read_changes
 from upkeep.wiki.page import Page
-from upkeep.wiki.plan import Plan, make_plan, stamp_of, survey
+from upkeep.wiki.plan import Plan, edits, make_plan, stamp_of, survey
 from upkeep.wiki.store import Reading, Record, Store
 from upkeep.wiki.vault import INDEX, title_of
 
@@ -52,35 +52,40 @@ def run(shift: Shift) -> Text:
         unread = {agent.id for agent in authors - results.keys() if not store.days_read(agent.id)}
     found = survey(shift.options.wiki_folder, before, options.language)
     with shift.relay.database.write() as db, db.begin_nested() as attempt:
-        plan = make_plan(Store(db, options.host), before, found, readings, shift.options.wiki_categories)
+        store = Store(db, options.host)
+        edited = edits(shift.options.wiki_folder, store, before, found)
+        plan = make_plan(store, before, found, readings, shift.options.wiki_categories)
         if shift.dry_run:
             attempt.rollback()
-    written = _write_pages(shift, plan, unread)
+    written = _write_pages(shift, plan, unread, edited)
     return _summary(len(plan.records), written, sum((tally for _, tally in results.values()), Counter[str]()), shift)
 
 
-def _write_pages(shift: Shift, plan: Plan, unread: Collection[str]) -> int:
+def _write_pages(shift: Shift, plan: Plan, unread: Collection[str], edited: Mapping[str, Collection[str]]) -> int:
     language, current, written = shift.relay.options.language, list[Record](), 0
     for path, facts in plan.behind.items():
         record = plan.records[path]
-        changed, stamp = _write(shift, path, page_block(facts, record, language), unread)
+        changed, stamp = _write(shift, path, page_block(facts, record, language), unread, edited.get(path, ()))
         written += changed
         current += [replace(record, stamp=stamp)] if stamp else []
     if plan.records or (shift.options.wiki_folder / INDEX).exists():
         index = index_block(plan.records.values(), plan.directory, shift.options.wiki_categories, language)
-        _write(shift, INDEX, index, ())
+        _write(shift, INDEX, index, (), ())
     if current and not shift.dry_run:
         with shift.relay.database.write() as db:
             Store(db, shift.relay.options.host).save(current)
     return written
 
 
-def _write(shift: Shift, path: str, block: Sequence[str], unread: Collection[str]) -> tuple[bool, str]:
+def _write(
+    shift: Shift, path: str, block: Sequence[str], unread: Collection[str], edited: Collection[str]
+) -> tuple[bool, str]:
     """Whether the page changes, and its stamp if it is now right."""
     folder = shift.options.wiki_folder
     try:
         before = read_file(folder / path).content
-        page = Page.parse(f"# {title_of(path)}\n".encode() if before is None else before)
+        content = f"# {title_of(path)}\n".encode() if before is None else before
+        page = Page.parse(content, is_index=path == INDEX, edited=edited)
         # After the database is lost, a page is all there is of an agent whose notes cannot be read just now.
         if any(cited.agent in unread for cited in filter(None, map(Cited.parse, page.block))):
             return False, ""

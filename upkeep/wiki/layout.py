@@ -45,6 +45,14 @@ def index_block(
     )
 
 
+def edited_lines(block: Iterable[str], written_from: Sequence[Fact]) -> set[str]:
+    """Those that cite one of the facts, in other words than ours."""
+    ours = set(_cited(written_from))
+    places = {(str(fact.day), fact.agent, fact.source) for fact in written_from}
+    others = ((line, Cited.parse(line)) for line in block if line not in ours)
+    return {line for line, cited in others if cited and (cited.day, cited.agent, cited.source) in places}
+
+
 def _open_steps(facts: Sequence[Fact]) -> list[Fact]:
     """Less those that a later line reports as done, and those that the page has long moved on from."""
     steps = [fact for fact in facts if fact.kind == Kind.todo and facts[0].day - fact.day <= _STEP_LIFE]

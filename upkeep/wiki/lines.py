@@ -16,7 +16,8 @@ MORE = Text("Older facts are in the notes, where `/recall` finds them.", "更早
 _FIXED = {words for text in (STATE, NEXT_STEPS, EARLIER, RELATED, MORE) for words in (text.en, text.zh)}
 _DAY = r"[0-9]{4}-[0-9]{2}-[0-9]{2}"
 _FACT = re.compile(rf"[-*+] ({_DAY}) (.*) \(([^(),]+), (memory/.*:[0-9]+)\)")
-_LISTING = re.compile(rf"↔ \[\[.*\]\]|## .* \([0-9]+\)|[-*+] \[\[.*\]\] \((?:{_DAY}|—)\)")
+_RELATED = re.compile(r"↔ \[\[(?:(?!\]\]).|\]\] · \[\[)*\]\]+")
+_LISTING = re.compile(rf"## .* \([0-9]+\)|[-*+] \[\[.*\]\] \((?:{_DAY}|—)\)")
 # Comments, HTML, links and images: in a fact they are only text.
 _MARKUP = re.compile(r"<(?=[A-Za-z!/?])|--(?=>)|\[(?=\[)|\](?=\()|%(?=%)")
 
@@ -37,8 +38,10 @@ class Cited(NamedTuple):
         return _MARKUP.sub(r"\g<0> ", " ".join(f"- {self.day} {self.text} ({self.agent}, {self.source})".split()))
 
 
-def is_ours(line: str) -> bool:
-    return line in _FIXED or bool(_FACT.fullmatch(line) or _LISTING.fullmatch(line))
+def is_ours(line: str, *, in_index: bool) -> bool:
+    if in_index:
+        return bool(_LISTING.fullmatch(line))
+    return line in _FIXED or bool(_FACT.fullmatch(line) or _RELATED.fullmatch(line))
 
 
 def related_line(links: Sequence[str]) -> str:

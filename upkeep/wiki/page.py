@@ -1,7 +1,7 @@
 """A page's bytes: people's own, and our one block."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from relay.text import Problem, Text
@@ -29,7 +29,8 @@ class Page:
     markers: tuple[str, ...] = ()
 
     @classmethod
-    def parse(cls, content: bytes) -> "Page":
+    def parse(cls, content: bytes, *, is_index: bool = False, edited: Collection[str] = ()) -> "Page":
+        """`edited` are lines that have our shape and a person's words."""
         raw = content.splitlines(keepends=True)
         lines = [line.decode(errors="replace").strip("\ufeff \t\r\n") for line in raw]
         places = [at for at in _outside_code(lines) if lines[at] in (START, END)]
@@ -38,7 +39,7 @@ class Page:
             return cls(content, markers=markers)
         start, end = places
         inside = range(start + 1, end)
-        ours = {at for at in inside if is_ours(lines[at])}
+        ours = {at for at in inside if is_ours(lines[at], in_index=is_index) and lines[at] not in edited}
         added = b"".join(raw[at] for at in inside if at not in ours).lstrip(b"\r\n")
         block = tuple(lines[at] for at in sorted(ours))
         return cls(b"".join(raw[:start]), block, (added if added.strip() else b"") + b"".join(raw[end + 1 :]), markers)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from relay.text import Language
 from relay.workspace.files import Signature, signature
-from upkeep.wiki.layout import MOST_FACTS
+from upkeep.wiki.layout import MOST_FACTS, edited_lines
 from upkeep.wiki.names import Finder, file_name, key_of
 from upkeep.wiki.store import Fact, Reading, Record, Store
 from upkeep.wiki.vault import INDEX, Directory, category_of, keys_of, page_paths, read_page, title_of
@@ -34,6 +34,15 @@ def survey(folder: Path, before: Mapping[str, Record], language: Language) -> di
             record = Record(path, "", keys_of(path, page.aliases), page.own_links)
         records[path] = record
     return records
+
+
+def edits(folder: Path, store: Store, before: Mapping[str, Record], found: Mapping[str, Record]) -> dict[str, set[str]]:
+    """Facts that people have reworded, by page. Told while the store still holds what each page was written from."""
+    return {
+        path: edited_lines(read_page(folder, path).block, store.newest_facts(record.keys, MOST_FACTS + 1))
+        for path, record in before.items()
+        if record.stamp and path in found and not found[path].stamp
+    }
 
 
 def make_plan(

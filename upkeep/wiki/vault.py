@@ -36,7 +36,7 @@ def _walk(folder: Path, inside: str) -> Iterator[str]:
 def read_page(folder: Path, path: str) -> Page:
     """One that cannot be read is blank. It still has its name, and writing to it reports the cause."""
     try:
-        return Page.parse(read_file(folder / path).content or b"")
+        return Page.parse(read_file(folder / path).content or b"", is_index=path == INDEX)
     except (Problem, OSError):
         return Page(b"")
 
