@@ -7,6 +7,7 @@ from functools import partial
 from briefing.snoozes import FOR_GOOD, Snoozes
 from briefing.subscriptions import next_briefing, subscribe
 from briefing.wording import moment
+from relay.chat.message import API
 from relay.commands.command import Answer, Command, Request
 from relay.dates import DAY, day_meant, deadline_meant
 from relay.outbox.letters import Later
@@ -38,6 +39,10 @@ def _brief(schedule: str, request: Request) -> Answer:
 
 
 def _subscribe(schedule: str, request: Request, *, wanted: bool) -> Answer:
+    if wanted and request.message.chat.platform == API:
+        raise UsageProblem(
+            Text("The API can only answer. Send that in a chat.", "接口只能回应请求，请在聊天里发这条。")
+        )
     subscribe(request.db, request.message.chat, wanted=wanted, private=request.message.private)
     if not wanted:
         return request.reply(Text("✓ No more briefings here.", "✓ 这里不再推送简报。"))

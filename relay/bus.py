@@ -118,12 +118,13 @@ class Bus:
             if owners.includes(message):
                 owners.note_contact(message, now)
             elif not intent.for_strangers:
+                owners.forget_contact(message)
                 if not intent.plainly_for_us:
                     return False
                 intent = Intent(pairing.refuse)
             if not arrivals.is_new(message, key):
                 return False
-            if intent.counts_once and arrivals.is_second_hearing(message, intent.argument):
+            if intent.deed and arrivals.is_second_hearing(message, f"{intent.deed} {intent.scope} {intent.argument}"):
                 intent = Intent(heard_already)
             answer = self._answer(Request(self.relay, db, message, intent.argument, intent.scope), intent)
             if answer:

@@ -37,15 +37,19 @@ class Owners:
 
     def private_chats(self) -> list[Chat]:
         """With our own bots; or, for owners who have none, wherever they have spoken to OpenClaw in private."""
-        everyone = sorted(self._options.allowed | self._paired())
-        ours = [Chat.with_user(*owner) for owner in everyone if owner[0] in self._options.platforms]
-        return ours or [Chat.parse(chat) for chat in self._db.scalars(_LATEST_CONTACTS)]
+        return self._with_our_bots() or [Chat.parse(chat) for chat in self._db.scalars(_LATEST_CONTACTS)]
 
     def private_chats_of(self, message: Message) -> list[Chat]:
         platform, sender_id = _on_its_own_platform(message)
         if platform in self._options.platforms and (platform, sender_id) in self._options.allowed | self._paired():
             return [Chat.with_user(platform, sender_id)]
-        return self.private_chats()
+        own = self._db.scalars(select(contacts.c.chat).filter_by(sender=message.sender_id))
+        return self._with_our_bots() or [*map(Chat.parse, own)] or self.private_chats()
+
+    def forget_contact(self, message: Message) -> None:
+        """Call it for anyone else's message: OpenClaw may no longer call them an owner."""
+        if message.chat.platform == OPENCLAW:
+            self._db.execute(contacts.delete().filter_by(sender=message.sender_id))
 
     def note_contact(self, message: Message, now: datetime) -> None:
         """Call it for an owner's message. Agents can speak in the web chat too, so that is never a contact."""
@@ -80,6 +84,10 @@ class Owners:
         if earlier <= KNOCKS_PER_HOUR:
             self._db.execute(knocks.insert(), {**who, "at": now})
         return earlier + 1
+
+    def _with_our_bots(self) -> list[Chat]:
+        everyone = sorted(self._options.allowed | self._paired())
+        return [Chat.with_user(*owner) for owner in everyone if owner[0] in self._options.platforms]
 
     def _paired(self) -> set[tuple[str, str]]:
         return {(row.platform, row.sender_id) for row in self._db.execute(select(owners))}

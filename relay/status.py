@@ -73,7 +73,10 @@ def _platforms(relay: Relay, db: Connection, *, serving: bool) -> Finding:
         lines.append(marked(line, well=up))
     if not lines:
         lines.append(
-            Text("No chat platform is set up. `sayonce init` adds one.", "还没有接入聊天平台，可运行 `sayonce init`。")
+            Text(
+                "sayonce has no bot of its own. `sayonce init` adds one.",
+                "sayonce 还没有自己的机器人，可运行 `sayonce init` 添加。",
+            )
         )
     return Finding("platforms", data, lines, all(platform["connected"] for platform in data))
 

@@ -217,7 +217,7 @@ def restore(
         restoring.restore(terminal, paths or (), at, remote, yes=yes)
 
 
-@app.command()
+@app.command(context_settings={"ignore_unknown_options": True})
 def recall(query: Annotated[list[str], typer.Argument(help="Any words.")], as_json: AsJson = False) -> None:
     """Search the rules and every agent's notes."""
     from sayonce.recalling import print_recall

@@ -81,7 +81,9 @@ def _table(rows: Sequence[Row], language: Language) -> list[Text]:
 
 def _verdict(found: Sequence[Diagnosis], *, well: bool) -> Iterator[Text]:
     if well:
-        yield Text("✓ Nothing is broken.", "✓ 没有发现故障。")
+        yield Text("✓ Nothing is broken.", "✓ 没有发现故障。").then(
+            Text(" Some advice:", "几点建议：") if found else Text("", "")
+        )
     for diagnosis in found:
         yield Text.verbatim("✗" if diagnosis.broken else "⚠").then(diagnosis.told(_MOST_NAMES), " ")
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import errno
+import logging
 from contextlib import closing
 from functools import partial
 
@@ -26,6 +27,17 @@ _PATIENCE_SECONDS = 60
 _LOOPBACK_OF = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
+def _in_one_line(record: logging.LogRecord) -> bool:
+    """aiohttp's own report is a traceback that quotes the request, token and all."""
+    record.msg, record.args, record.exc_info = "The API refused a request that is not valid HTTP.", (), None
+    return True
+
+
+_unreadable = logging.getLogger(f"{__name__}.http")
+_unreadable.addFilter(_in_one_line)
+_unreadable.setLevel(logging.WARNING)
+
+
 class ApiAdapter:
     platform = API
 
@@ -45,7 +57,9 @@ class ApiAdapter:
         with closing(Turns(self._relay, self._recall)) as turns:
             app = self._application(inbox, turns)
             # A recall query travels in the request line.
-            runner = web.AppRunner(app, access_log=None, shutdown_timeout=1, max_line_size=MAX_BODY_BYTES)
+            runner = web.AppRunner(
+                app, access_log=None, logger=_unreadable, shutdown_timeout=1, max_line_size=MAX_BODY_BYTES
+            )
             await runner.setup()
             try:
                 url = await self._bind(runner)

@@ -1,8 +1,10 @@
 """What every request goes through: its token, its size, its JSON, and a reason when it is refused."""
 
 import hmac
+import json
 import logging
 from collections.abc import Callable
+from functools import partial
 from http import HTTPStatus
 from typing import TypeVar
 
@@ -23,6 +25,7 @@ _NO_ROUTE = Text("There is no such route. docs/api.md lists them.", "没有这�
 
 log = logging.getLogger(__name__)
 Body = TypeVar("Body", bound=BaseModel)
+json_response = partial(web.json_response, dumps=partial(json.dumps, ensure_ascii=False))
 
 
 class Refused(Problem):
@@ -34,7 +37,7 @@ class Refused(Problem):
 def with_reasons(language: Language) -> Middleware:
     def refusal(status: int, reason: Text) -> web.Response:
         challenge = {"WWW-Authenticate": "Bearer"} if status == HTTPStatus.UNAUTHORIZED else None
-        return web.json_response({"error": reason[language]}, status=status, headers=challenge)
+        return json_response({"error": reason[language]}, status=status, headers=challenge)
 
     @web.middleware
     async def explain(request: web.Request, handler: Handler) -> web.StreamResponse:

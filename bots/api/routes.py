@@ -10,7 +10,7 @@ from uuid import uuid4
 from aiohttp import web
 from pydantic import BaseModel, ConfigDict, Field
 
-from bots.api.guard import Refused, body_of, query_of
+from bots.api.guard import Refused, body_of, json_response, query_of
 from relay.chat.message import API, Chat, Message
 from relay.chat.reply import Reply
 from relay.commands.scope import Names
@@ -62,14 +62,14 @@ class PublicRoutes:
         try:
             reply = await self._ask(message)
         except TimeoutError:
-            return web.json_response({"id": said.id, "reply": None}, status=HTTPStatus.ACCEPTED)
+            return json_response({"id": said.id, "reply": None}, status=HTTPStatus.ACCEPTED)
         answer = reply and {"text": reply.plain(), "buttons": [asdict(button) for button in reply.buttons]}
-        return web.json_response({"id": said.id, "reply": answer})
+        return json_response({"id": said.id, "reply": answer})
 
     async def _list_rules(self, request: web.Request) -> web.Response:
         audience = query_of(request, _Reading).audience
         rules = await asyncio.to_thread(self._rules_of, request.match_info["agent"], audience)
-        return web.json_response({"rules": rules})
+        return json_response({"rules": rules})
 
     def _rules_of(self, name: str, audience: Audience) -> list[dict[str, Any]]:
         with self._relay.database.read() as db:
@@ -84,4 +84,4 @@ class PublicRoutes:
     async def _search(self, request: web.Request) -> web.Response:
         asked = query_of(request, _Search)
         hits = await asyncio.to_thread(self._recall.search, asked.q, RecallAudience.OWNER, limit=asked.limit)
-        return web.json_response({"hits": [hit.as_json() for hit in hits]})
+        return json_response({"hits": [hit.as_json() for hit in hits]})

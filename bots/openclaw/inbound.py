@@ -13,6 +13,11 @@ from relay.text import half_width
 # Only Telegram's names tell a bot from a person.
 _BOTS_MENTION = re.compile(r"\s*@\w+bot\b[\s,，:：]*", re.IGNORECASE | re.ASCII)
 _MENTION = re.compile(r"\s*(?:@|<@|<at )")
+# A bare id is most likely the agent's bot and may be a person, so what follows it is proposed and never saved.
+_OPAQUE_MENTION = re.compile(r"\s*(?:<@!?\w+>|<at [^>]*>[^<]*</at>)[\s,，:：]*")
+_ORDER_TO_SOMEONE = re.compile(
+    rf"{_OPAQUE_MENTION.pattern}(?:请|請|please\s+)?(?:remember|(?:私下)?[记記]住)\s*[:：]", re.IGNORECASE
+)
 _YEAR_9000_IN_MS = 221_845_392_000_000
 
 
@@ -42,7 +47,7 @@ def message_from(said: Said, command_names: Collection[str]) -> Message | None:
         datetime.fromtimestamp(said.at / 1000, UTC),
         private=said.private,
         addressed=bool(said.command),
-        for_someone_else=not said.command and bool(_MENTION.match(text)),
+        for_someone_else=not said.command and bool(_MENTION.match(text) or _ORDER_TO_SOMEONE.match(said.text)),
         quoted=said.quoted,
         vouched=said.vouched,
         same_as=said.same_as,
@@ -57,5 +62,5 @@ def _as_command(said: Said, command_names: Collection[str]) -> str:
 
 
 def _without_bots_mention(said: Said) -> str:
-    mention = said.channel == "telegram" and _BOTS_MENTION.match(said.text)
+    mention = _OPAQUE_MENTION.match(said.text) or (said.channel == "telegram" and _BOTS_MENTION.match(said.text))
     return said.text[mention.end() :] if mention else said.text

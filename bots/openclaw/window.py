@@ -10,6 +10,8 @@ from relay.chat.message import OPENCLAW, WEB_CHAT, Chat
 ACCOUNT_MARK = ":account:"
 
 _SHARED = re.compile(r"(?:^|:)(?:group|channel|room|chat|cron|subagent|acp|hook)(?::|$)")
+# Whoever uses an app built on OpenClaw's OpenAI-compatible routes arrives as the web chat.
+_SERVED = re.compile(r"(?:openai|openresponses)(?:-user)?:")
 _DIRECT = re.compile(r":(?:direct|dm):")
 _MAIN_SESSION = re.compile(r"agent:[^:]+:[^:]+(?::thread:.+)?")
 _KIND = re.compile(r"^(?:group|channel|chat|user):")
@@ -40,7 +42,11 @@ class Window(BaseModel):
 
     @property
     def vouched(self) -> bool:
-        return self.is_local or self.sender_is_owner
+        return (self.is_local or self.sender_is_owner) and not _SERVED.match(self._session)
+
+    @property
+    def _session(self) -> str:
+        return self.session_key.split(":", 2)[-1]
 
     @property
     def sender(self) -> str:
@@ -61,8 +67,10 @@ class Window(BaseModel):
     @property
     def private(self) -> bool:
         """False when in doubt."""
-        session = self.session_key.split(":", 2)[-1]
-        if _SHARED.search(session) or _SHARED.search(self.origin):
+        if _SHARED.search(self._session) or _SHARED.search(self.origin) or _SERVED.match(self._session):
+            return False
+        peer = _DIRECT.split(self.session_key)[1:]
+        if self.channel in _KNOWN_BY_FROM and peer not in ([], [self.sender_id]):  # The owner, writing to a customer.
             return False
         if self.is_local:  # The operator can also type into someone else's conversation.
             return not _DIRECT.search(self.session_key)

@@ -60,5 +60,5 @@ def hint(request: Request) -> Reply | None:
 def heard_already(request: Request) -> Reply | None:
     """OpenClaw shows whatever its command returns, so that one needs an answer. Our own bot can keep quiet."""
     if request.message.same_as and request.message.addressed:
-        return request.reply(Text("✓ sayonce's own bot heard that too.", "✓ sayonce 自己的机器人也收到了这条。"))
+        return request.reply(Text("✓ Heard already, through another bot.", "✓ 已经通过另一个机器人收到了。"))
     return None

@@ -23,8 +23,8 @@ class Intent:
     for_strangers: bool = False
     revises: bool = False
     """It knows what to do when a message that has already changed the rules is edited."""
-    counts_once: bool = False
-    """It changes something, so it must not be done again when OpenClaw's bot hears it too."""
+    deed: str = ""
+    """Names a change that must not be made again when another bot in the group hears it too."""
 
 
 class Interpreter:
@@ -40,7 +40,9 @@ class Interpreter:
         if heard.verdict is Verdict.CORRECTION:
             # An overheard one only proposes, and a repeated proposal is dropped anyway.
             for_us = message.addressed
-            return Intent(take_correction, heard.words, heard.scope, for_us, revises=True, counts_once=for_us)
+            return Intent(
+                take_correction, heard.words, heard.scope, for_us, revises=True, deed="remember" if for_us else ""
+            )
         if message.addressed:
             return Intent(hint, plainly_for_us=True, revises=True)
         return Intent(withdraw) if message.edited_at else None
@@ -67,4 +69,5 @@ class Interpreter:
             return Intent(propose, call.argument) if call.command.name == "remember" else None
         for_us = message.addressed or (gives_rules and call.slashed)
         command = call.command
-        return Intent(command.run, call.argument, scope, for_us, command.for_strangers, gives_rules, gives_rules)
+        deed = command.name if gives_rules or command.name == "undo" else ""
+        return Intent(command.run, call.argument, scope, for_us, command.for_strangers, gives_rules, deed)

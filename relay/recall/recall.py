@@ -84,7 +84,8 @@ class Recall:
         try:
             matches = self._matches(words_said(_usable(prompt)), list(shelves), MOST_NOTES, for_turn=True)
             rows = {match.row.digest: match.row for match in matches if is_relevant(match)}.values()
-            notes = (_note(row, shelves[row.shelf], audience) for row in self._fit_for(audience, list(rows)))
+            shared = list(filter(self._is_shared, rows))
+            notes = (_note(row, shelves[row.shelf], audience) for row in self._fit_for(audience, shared))
             return framed(islice(notes, 2 * MOST_NOTES), options.budget)
         except Problem as problem:
             log.warning("%s", problem)
@@ -155,12 +156,16 @@ class Recall:
         configured = self._relay.options.agents.get(agent_id)
         return configured is None or configured.shares
 
+    def _is_shared(self, row: Row) -> bool:
+        """A wiki page cites an agent that has stopped sharing until the wiki next runs."""
+        return all(self._shares(one) or f"({one}, memory/" not in row.text for one in self._relay.options.agents)
+
     def _fit_for(self, audience: RecallAudience, rows: list[Row]) -> Iterator[Row]:
         if not rows or audience is not RecallAudience.OPEN:
             return iter(rows)
         with self._relay.database.read() as db:
             private = self._discretion(db, self._relay.now())
-        return (row for row in rows if not private.told_in(row.text))
+        return (row for row in rows if self._is_shared(row) and not private.told_in(row.text))
 
     def _hit(self, row: Row, shelf: Shelf, audience: RecallAudience) -> Hit | None:
         if isinstance(shelf, FolderShelf):

@@ -5,6 +5,9 @@ import { describeWindow } from "./window.js";
 
 const PATIENCE_MS = 25_000;
 const LONGEST_TEXT = 20_000;
+const LONGEST_RULE = 1000;
+// Words that may be only chat must leave room in the spool for those that are surely rules.
+const MOST_UNSURE = 500;
 
 const COMMANDS = {
   remember: { en: "Give every agent a rule", zh: "让每个 Agent 记住一条规则" },
@@ -23,9 +26,10 @@ const NOT_DONE = {
   zh: "sayonce 没有响应，这条没有处理。可运行 `sayonce status` 查看原因。",
 };
 
-// Only what is plainly a correction is worth keeping. Telling the rest from chat takes the relay.
+// Only what may be a correction is worth keeping. Telling it from chat takes the relay.
 const CORRECTING_COMMAND = /^(sayonce \/?)?(remember|private|forget|edit|(私下)?[记記]住|忘掉|修改)(?![a-z])/i;
-const CORRECTING_WORDS = /^\s*(@\w+bot\s+)?(请|請|please\s+)?(remember|(私下)?[记記]住)\s*[:：]/i;
+const CORRECTING_WORDS = /^\s*(\S{1,40}[\s,，]\s*)?(请|請|please\s+)?(remember|(私下)?[记記]住)\s*[:：]/i;
+const MAY_CORRECT = /\b(always|never|don'?t|do not|stop|must|from now on|going forward|next time)\b|[以今][后後]|下次|每次|一律|必[须須]|禁止|[别別]|不[要许許准]/i;
 
 // Sessions whose next reply must say what became of a correction. OpenClaw may load this module twice.
 const notices = (globalThis[Symbol.for("sayonce.notices")] ??= new Map());
@@ -60,7 +64,9 @@ async function passOn(api, event, context) {
     at: event.timestamp ?? Date.now(),
   };
   if (await ask("said", said, PATIENCE_MS)) return;
-  if (CORRECTING_WORDS.test(said.text) && isOwners(said)) notices.set(said.sessionKey, spool(said) ? KEPT : NOT_DONE);
+  if (!isOwners(said)) return;
+  if (CORRECTING_WORDS.test(said.text)) notices.set(said.sessionKey, spool(said) ? KEPT : NOT_DONE);
+  else if (said.text.length <= LONGEST_RULE && MAY_CORRECT.test(said.text)) spool(said, MOST_UNSURE);
 }
 
 function addNotice({ payload, kind, sessionKey }) {

@@ -33,7 +33,10 @@ function noteFiles({ context: { sessionId, bootstrapFiles } }) {
 /** From AGENTS.md, which holds no private rule and is there when the relay is not. */
 function sharedRules({ workspaceDir }) {
   try {
-    return BLOCK.exec(fs.readFileSync(path.join(workspaceDir, "AGENTS.md"), "utf8"))?.[1];
+    const [shared, memory] = ["AGENTS.md", "MEMORY.md"].map((name) => path.join(workspaceDir, name));
+    // A link to MEMORY.md would bring private rules with it.
+    if (fs.statSync(shared).ino === fs.statSync(memory, { throwIfNoEntry: false })?.ino) return undefined;
+    return BLOCK.exec(fs.readFileSync(shared, "utf8"))?.[1];
   } catch {
     return undefined;
   }

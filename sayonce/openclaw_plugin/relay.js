@@ -43,12 +43,12 @@ export async function ask(route, body, milliseconds) {
 }
 
 /** Whether it is safely on disk. The relay empties the folder, in the order of the names. */
-export function spool(said) {
+export function spool(said, most = MOST_SPOOLED) {
   const folder = place("spool");
   const file = path.join(folder, `${Date.now()}-${randomUUID()}`);
   try {
     fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
-    if (fs.readdirSync(folder).length >= MOST_SPOOLED) return false;
+    if (fs.readdirSync(folder).length >= most) return false;
     fs.writeFileSync(`${file}.tmp`, encode(said), { mode: 0o600, flush: true });
     fs.renameSync(`${file}.tmp`, `${file}.json`);
     const handle = fs.openSync(folder, "r");

@@ -9,6 +9,7 @@ from itertools import count
 import aiohttp
 import pytest
 
+from bots.openclaw.inbound import Said, message_from
 from tests.household import AGENTS, eventually
 
 SECRET = "0123abcd"
@@ -148,3 +149,53 @@ async def test_notes_go_to_an_owners_private_turn_and_to_a_group_only_once_it_is
         assert await notes(sender="U9") == await notes(**group) == []
         await plugin.say("/sayonce share here", **group)
         assert await notes(**group) == ["memory/2026-04-06.md"]
+
+
+def heard(house, plugin, text, **how):
+    message = message_from(Said.model_validate(plugin.said(text, **how)), ("undo", "proposals"))
+    return house.send(message)
+
+
+IN_A_GROUP = {"to": "channel:C1", "sessionKey": "agent:main:slack:channel:C1"}
+
+
+def test_proposals_go_to_their_own_speaker_and_alerts_to_no_former_owner(house, plugin):
+    heard(house, plugin, "/rules", sender="U2", senderIsOwner=True)
+    heard(house, plugin, "/rules")
+    heard(house, plugin, "Never use emoji in posts", **IN_A_GROUP)
+    assert [len(house.mail(f"openclaw:slack:user:{user}")) for user in ("U1", "U2")] == [1, 0]
+    heard(house, plugin, "/rules", sender="U2")
+    house.run("remember", "be brief")
+    assert [len(house.mail(f"openclaw:slack:user:{user}")) for user in ("U1", "U2")] == [1, 0]
+
+
+@pytest.mark.parametrize("words", ["<@U0BOT> remember: never use tables", "<@777> from now on never use tables"])
+def test_a_correction_after_a_mention_by_id_is_proposed(house, plugin, words):
+    heard(house, plugin, words, **IN_A_GROUP)
+    assert house.texts() == []
+    assert "never use tables" in heard(house, plugin, "/sayonce proposals").text
+
+
+def test_two_bots_undo_once_and_do_not_merge_different_corrections(house, plugin):
+    for account, words in (("a", "pm, remember: cite sources"), ("b", "ops, remember: cite sources")):
+        heard(house, plugin, words, accountId=account, **IN_A_GROUP)
+    for account in "ab":
+        heard(house, plugin, "/sayonce undo", accountId=account, **IN_A_GROUP)
+    assert [rule.scope for rule in house.rules()] == [("pm",)]
+
+
+@pytest.mark.parametrize(
+    "where",
+    [
+        {"channel": "webchat", "sessionKey": "agent:ops:openai-user:customer7"},
+        {
+            "channel": "whatsapp",
+            "senderId": "+1555",
+            "origin": "+1555",
+            "sessionKey": "agent:ops:whatsapp:direct:+1777",
+        },
+    ],
+)
+def test_a_customers_conversation_is_not_the_owners_own(plugin, where):
+    window = Said.model_validate(plugin.said("hello", **where))
+    assert (window.private, window.vouched) == (False, False)

@@ -90,7 +90,7 @@ async def test_a_message_that_both_bots_hear_counts_once(house, gateway, telegra
         async with house.serving(ours):
             await asyncio.to_thread(gateway.wait_until, gateway.knows_the_relay)
             assert "R1 is with all 7" in (await ours.ask("/remember be brief", in_group=True)).text
-            assert "heard that too" in await asyncio.to_thread(telegram.ask, "/remember be brief", in_group=True)
+            assert "Heard already" in await asyncio.to_thread(telegram.ask, "/remember be brief", in_group=True)
     assert [rule.count for rule in house.rules()] == [1]
 
 
