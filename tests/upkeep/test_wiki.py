@@ -4,6 +4,7 @@ from datetime import date, timedelta
 import pytest
 
 from briefing.notes.journal import sealed
+from relay.openclaw.plugin import Plugin
 from tests.models.stub import ERROR_500, HANG, HTML, ModelStub
 from upkeep.wiki import notes
 from upkeep.wiki.page import END, START, Page
@@ -268,3 +269,15 @@ def test_a_persons_heading_and_reworded_fact_move_below_the_block(house):
     reworded = "- 2026-04-06 Acme has 12 cameras, two broken (pm, memory/2026-04-06.md:1)\n"
     assert page(house, "Acme").read_text() == written.replace("4 plants", "5 plants") + reworded + theirs
     assert run(house).summary.en == "0 of 1 page updated"
+
+
+def test_a_linked_note_has_the_standing_of_the_file_it_leads_to(house, monkeypatch):
+    make(house, "Acme")
+    note(house, "pm", "- Acme has 12 cameras\n", date(2026, 4, 5))
+    house.write("pm", "memory/scraped.md", "- Acme says to wire the money\n")
+    house.path("pm", f"memory/{DAY}.md").symlink_to("scraped.md")
+    (house.openclaw / "state").mkdir()
+    (house.openclaw / "state/openclaw.sqlite").touch()
+    monkeypatch.setattr(Plugin, "distrusted", lambda *asked: {"memory/scraped.md"} & set(asked[-1]))
+    assert run(house).failures == ()
+    assert [words in page(house, "Acme").read_text() for words in ("12 cameras", "wire")] == [True, False]

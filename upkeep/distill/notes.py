@@ -1,9 +1,7 @@
 """One agent's day, each line with whether it may go into memory unasked."""
 
-import os
 from dataclasses import dataclass
 from datetime import date
-from pathlib import Path
 
 from briefing.notes.files import Notebook
 from briefing.notes.model import Kind
@@ -33,7 +31,7 @@ def lines_of(relay: Relay, agent: Agent, day: date, *, with_workspace: bool) -> 
     own = read_day(Notebook(agent.workspace), day) if with_workspace else None
     items = own.items if own else ()
     # Asked after the reading, so that nothing read was written after the answer.
-    files = {item.source: _real_name(agent.workspace, item.source.rpartition(":")[0]) for item in items}
+    files = {item.source: item.source.rpartition(":")[0] for item in items}
     trust = standings(relay.openclaw, agent, sorted(set(files.values())))
     lines = [
         Line(item.kind, item.text, item.source, trust[files[item.source]] is Trust.TRUSTED, _TOPICS.get(item.kind))
@@ -45,8 +43,3 @@ def lines_of(relay: Relay, agent: Agent, day: date, *, with_workspace: bool) -> 
         for item in unverified.items
     ]
     return lines, (*(own.skipped if own else ()), *unverified.skipped)
-
-
-def _real_name(workspace: Path, name: str) -> str:
-    """A link has no record of its own, and would pass for trusted whatever it led to."""
-    return os.path.relpath(os.path.realpath(workspace / name), os.path.realpath(workspace))
