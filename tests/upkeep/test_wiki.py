@@ -281,3 +281,23 @@ def test_a_linked_note_has_the_standing_of_the_file_it_leads_to(house, monkeypat
     monkeypatch.setattr(Plugin, "distrusted", lambda *asked: {"memory/scraped.md"} & set(asked[-1]))
     assert run(house).failures == ()
     assert [words in page(house, "Acme").read_text() for words in ("12 cameras", "wire")] == [True, False]
+
+
+def test_a_struck_entry_and_a_withdrawn_rule_leave_at_the_next_run(house):
+    rule = "Never put emoji in emails to Acme"
+    note(house, "pm", f"## Decisions\n- Bill [[Acme]] per camera\n## Notes\n- {rule}\n- Acme has 4 plants\n")
+    house.say(f"/remember {rule}")
+    house.configure(rules={"learnings": False})
+    house.app.caretaker.run("distill", (DAY,))
+
+    def shown():
+        run(house)
+        return [words for words in ("per camera", "emoji", "plants") if words in page(house, "Acme").read_text()]
+
+    assert shown() == ["per camera", "emoji", "plants"]
+    house.say("/strike M1")
+    assert shown() == ["emoji", "plants"]
+    house.say("/forget R1")
+    assert shown() == ["plants"]
+    house.say(f"/remember {rule}")
+    assert shown() == ["emoji", "plants"]

@@ -8,7 +8,7 @@ from relay.locks import locked
 from relay.openclaw.plugin import FileChanged
 from relay.options import AgentOptions
 from relay.text import Problem, Text, counted
-from relay.workspace.files import explained, make_own_folder, read_file, replace_file
+from relay.workspace.files import Signature, explained, make_own_folder, read_file, replace_file
 from relay.workspace.team import Agent
 from relay.workspace.watched import workspaces_of
 from upkeep.shift import Deadline, Shift
@@ -18,6 +18,7 @@ from upkeep.wiki.naming import name_topics
 from upkeep.wiki.notes import read_changes
 from upkeep.wiki.page import Page
 from upkeep.wiki.plan import Plan, edits, make_plan, stamp_of, survey
+from upkeep.wiki.retracted import Retracted
 from upkeep.wiki.store import Reading, Record, Store
 from upkeep.wiki.vault import INDEX, title_of
 
@@ -47,27 +48,30 @@ def run(shift: Shift) -> Text:
     readings = {agent.id: its for agent, (its, _) in results.items()}
     with shift.relay.database.read() as db:
         store = Store(db, options.host)
-        before = store.records()
+        before, retracted = store.records(), Retracted(db, shift.relay.team.agents)
         readings |= {agent_id: [Reading(day, "", []) for day in store.days_read(agent_id)] for agent_id in private}
         unread = {agent.id for agent in authors - results.keys() if not store.days_read(agent.id)}
-    found = survey(shift.options.wiki_folder, before, options.language)
+    edition = f"{options.language} {retracted.digest}"
+    found = survey(shift.options.wiki_folder, before, edition)
     with shift.relay.database.write() as db, db.begin_nested() as attempt:
         store = Store(db, options.host)
         edited = edits(shift.options.wiki_folder, store, before, found)
-        plan = make_plan(store, before, found, readings, shift.options.wiki_categories)
+        plan = make_plan(store, before, found, readings, shift.options.wiki_categories, retracted)
         if shift.dry_run:
             attempt.rollback()
-    written = _write_pages(shift, plan, unread, edited)
+    written = _write_pages(shift, plan, edition, unread, edited)
     return _summary(len(plan.records), written, sum((tally for _, tally in results.values()), Counter[str]()), shift)
 
 
-def _write_pages(shift: Shift, plan: Plan, unread: Collection[str], edited: Mapping[str, Collection[str]]) -> int:
+def _write_pages(
+    shift: Shift, plan: Plan, edition: str, unread: Collection[str], edited: Mapping[str, Collection[str]]
+) -> int:
     language, current, written = shift.relay.options.language, list[Record](), 0
     for path, facts in plan.behind.items():
         record = plan.records[path]
-        changed, stamp = _write(shift, path, page_block(facts, record, language), unread, edited.get(path, ()))
+        changed, file = _write(shift, path, page_block(facts, record, language), unread, edited.get(path, ()))
         written += changed
-        current += [replace(record, stamp=stamp)] if stamp else []
+        current += [replace(record, stamp=stamp_of(file, edition))] if file is not None else []
     if plan.records or (shift.options.wiki_folder / INDEX).exists():
         index = index_block(plan.records.values(), plan.directory, shift.options.wiki_categories, language)
         _write(shift, INDEX, index, (), ())
@@ -79,8 +83,8 @@ def _write_pages(shift: Shift, plan: Plan, unread: Collection[str], edited: Mapp
 
 def _write(
     shift: Shift, path: str, block: Sequence[str], unread: Collection[str], edited: Collection[str]
-) -> tuple[bool, str]:
-    """Whether the page changes, and its stamp if it is now right."""
+) -> tuple[bool, Signature | None]:
+    """Whether the page changes, and its signature if it is now right."""
     folder = shift.options.wiki_folder
     try:
         before = read_file(folder / path).content
@@ -88,7 +92,7 @@ def _write(
         page = Page.parse(content, is_index=path == INDEX, edited=edited)
         # After the database is lost, a page is all there is of an agent whose notes cannot be read just now.
         if any(cited.agent in unread for cited in filter(None, map(Cited.parse, page.block))):
-            return False, ""
+            return False, None
         after = before if before is not None and page.block == tuple(filter(None, block)) else page.with_block(block)
         if after != before:
             if not shift.dry_run:
@@ -102,8 +106,8 @@ def _write(
     except (Problem, OSError, FileChanged) as error:
         cause = _EDITED_MEANWHILE if isinstance(error, FileChanged) else explained(error, path)
         shift.fail("", cause if title_of(path) in cause.en else Text(f"{path}: ", f"{path}：").then(cause))
-        return False, ""
-    return after != before, stamp_of(now.signature, shift.relay.options.language) if now.content == after else ""
+        return False, None
+    return after != before, now.signature if now.content == after else None
 
 
 def _summary(pages: int, written: int, tally: Counter[str], shift: Shift) -> Text:

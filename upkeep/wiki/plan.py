@@ -4,10 +4,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from relay.text import Language
 from relay.workspace.files import Signature, signature
 from upkeep.wiki.layout import MOST_FACTS, edited_lines
 from upkeep.wiki.names import Finder, file_name, key_of
+from upkeep.wiki.retracted import Retracted
 from upkeep.wiki.store import Fact, Reading, Record, Store
 from upkeep.wiki.vault import INDEX, Directory, category_of, keys_of, page_paths, read_page, title_of
 
@@ -20,16 +20,17 @@ class Plan:
     """The pages to write, with their facts."""
 
 
-def stamp_of(file: Signature, language: Language) -> str:
-    return f"{language} {file}"
+def stamp_of(file: Signature, edition: str) -> str:
+    """`edition` is whatever puts every page behind when it changes."""
+    return f"{edition} {file}"
 
 
-def survey(folder: Path, before: Mapping[str, Record], language: Language) -> dict[str, Record]:
+def survey(folder: Path, before: Mapping[str, Record], edition: str) -> dict[str, Record]:
     """The pages as they are now. Only those that have changed are opened."""
     records = {path: record for path, record in before.items() if record.stamp is None}
     for path in page_paths(folder):
         record = before.get(path)
-        if not (record and record.stamp == stamp_of(signature(folder / path), language)):
+        if not (record and record.stamp == stamp_of(signature(folder / path), edition)):
             page = read_page(folder, path)
             record = Record(path, "", keys_of(path, page.aliases), page.own_links)
         records[path] = record
@@ -51,6 +52,7 @@ def make_plan(
     found: Mapping[str, Record],
     readings: Mapping[str, Sequence[Reading]],
     categories: Sequence[str],
+    retracted: Retracted,
 ) -> Plan:
     """A page is marked as behind together with the facts that make it so. A write that fails is then tried again."""
     records, followed = dict(found), {key for record in before.values() for key in record.keys}
@@ -70,18 +72,22 @@ def make_plan(
     behind, finder = dict[str, list[Fact]](), Finder(directory.by_key)
     for path, record in records.items():
         if not record.stamp or stirred.intersection(record.keys):
-            facts = behind[path] = store.newest_facts(record.keys, MOST_FACTS + 1)
+            facts = behind[path] = _facts_of(record, store, retracted)
             neighbours = sorted({key for fact in facts[:MOST_FACTS] for key in finder.keys_in(fact.words)})
             records[path] = replace(record, neighbours=neighbours, latest=facts[0].day if facts else None)
     for path, related in _related(records, directory).items():
         record = records[path]
         if path not in behind and related != record.related:
-            behind[path] = store.newest_facts(record.keys, MOST_FACTS + 1)
+            behind[path] = _facts_of(record, store, retracted)
         if path in behind:
             records[path] = replace(record, related=related, stamp=record.stamp and "")
     store.drop(before.keys() - records.keys())
     store.save(records[path] for path in behind)
     return Plan(records, directory, behind)
+
+
+def _facts_of(record: Record, store: Store, retracted: Retracted) -> list[Fact]:
+    return [fact for fact in store.newest_facts(record.keys, MOST_FACTS + 1) if not retracted.covers(fact)]
 
 
 def _new_paths(

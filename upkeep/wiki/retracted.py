@@ -1,0 +1,36 @@
+"""What the owner has taken back. The notes still say it, and recall would hand it to agents from a page."""
+
+import hashlib
+from collections.abc import Sequence
+
+from sqlalchemy import Connection, select
+
+from briefing.notes.model import Kind
+from relay.store.schema import rule_versions, rules
+from relay.workspace.distilled.entry import Fate
+from relay.workspace.distilled.store import Entries
+from relay.workspace.team import Agent
+from upkeep.distill.wording import RuleEchoes, revives
+from upkeep.wiki.store import Fact
+
+_STANDING = select(rules.c.text).where(rules.c.active)
+_WITHDRAWN = select(rule_versions.c.text).except_(_STANDING)
+
+
+class Retracted:
+    """Whichever agent it concerned, since all of them share a page."""
+
+    def __init__(self, db: Connection, team: Sequence[Agent]) -> None:
+        self._struck = sorted({entry.text for entry in Entries(db).of(team, Fate.STRUCK)}) if team else []
+        withdrawn = sorted(db.scalars(_WITHDRAWN))
+        self._withdrawn = RuleEchoes(withdrawn)
+        successors = sorted(text for text in db.scalars(_STANDING) if self._withdrawn.heard_in(text, loosely=True))
+        self._successors = RuleEchoes(successors)
+        self.digest = hashlib.sha256(repr((self._struck, withdrawn, successors)).encode()).hexdigest()[:10]
+
+    def covers(self, fact: Fact) -> bool:
+        if any(revives(fact.text, struck) for struck in self._struck):
+            return True
+        # Work may well share a rule's subject.
+        is_echo = self._withdrawn.heard_in(fact.text, loosely=fact.kind not in (Kind.todo, Kind.done))
+        return is_echo and not self._successors.heard_in(fact.text, loosely=False)
