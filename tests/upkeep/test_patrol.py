@@ -94,3 +94,8 @@ def test_memory_sizes_are_checked_in_characters_with_no_wiki_at_all(house):
     assert over.startswith("ops: ")
     assert f"over the {limit:,}" in over
     assert not (house.home.path / "wiki").exists()
+
+
+def test_the_command_prints_each_finding_once(house):
+    make(house, "Loose")
+    assert house.run("run", "patrol").output.count("Loose.md: thin") == 1

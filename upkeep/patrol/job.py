@@ -13,16 +13,10 @@ _NEAR_THE_LIMIT = 0.8
 
 
 def run(shift: Shift) -> Text:
-    for finding in filter(None, shift.each_agent(_size_finding).values()):
-        _report(shift, finding)
+    shift.findings.extend(filter(None, shift.each_agent(_size_finding).values()))
     checked = _check_wiki(shift)
     found = len(shift.findings)
     return checked.then(Text(f", {counted(found, 'finding')}", f"，发现 {found} 个问题"))
-
-
-def _report(shift: Shift, finding: Text) -> None:
-    shift.findings.append(finding)
-    shift.progress(finding)
 
 
 def _size_finding(agent: Agent, _: Deadline) -> Text | None:
@@ -50,7 +44,7 @@ def _check_wiki(shift: Shift) -> Text:
     inspector, paths = Inspector(folder, list(filed), day), [path for path in filed if filed[path] == category]
     for path in paths:
         for fault in inspector.faults(path):
-            _report(shift, Text(f"Wiki page {path}: ", f"百科页面 {path}：").then(fault))
+            shift.findings.append(Text(f"Wiki page {path}: ", f"百科页面 {path}：").then(fault))
     name = Text.verbatim(category) if category else UNFILED
     return Text(
         f"checked MEMORY.md sizes and {counted(len(paths), 'page')} in {name.en}",
