@@ -144,7 +144,7 @@ def test_names_stay_in_the_folder_and_text_stays_text(house):
     text = "".join(f"- About [[{link}]] we know little\n" for link in [*links, "reply_to_current"])
     note(house, "pm", f"{text}- [[Acme]] sent <img src=x> --> and password: hunter2x9\n")
     assert run(house).failures == ()
-    assert titles(house) == ["Acme", "customers/up", "etc-x", "hidden", "index", "out"]
+    assert titles(house) == ["Acme", "customers/up", "hidden", "index", "out", "x"]
     assert not any(bad in page(house, "Acme").read_text() for bad in ("<img", "> -->", "hunter2x9"))
 
 
@@ -301,3 +301,10 @@ def test_a_struck_entry_and_a_withdrawn_rule_leave_at_the_next_run(house):
     assert shown() == ["plants"]
     house.say(f"/remember {rule}")
     assert shown() == ["emoji", "plants"]
+
+
+def test_a_prefix_that_is_no_category_makes_no_second_page(house):
+    note(house, "pm", "- [[customer/Acme]] has 12 cameras\n- [[Acme]] uses [[TCP/IP]], see [[https://a.example/b]]\n")
+    run(house)
+    assert titles(house) == ["Acme", "TCP-IP", "index"]
+    assert "12 cameras" in page(house, "Acme").read_text()

@@ -52,7 +52,11 @@ def links_in(text: str) -> list[str]:
 
 
 def unlinked(text: str) -> str:
-    return _LINK.sub(lambda link: link[3] or _FOLDERS.sub("", link[1]) or link[2] or "", text)
+    return _LINK.sub(lambda link: link[3] or without_folders(link[1]) or link[2] or "", text)
+
+
+def without_folders(link: str) -> str:
+    return _FOLDERS.sub("", link)
 
 
 def last_part(link: str) -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from relay.workspace.files import Signature, signature
 from upkeep.wiki.layout import MOST_FACTS, edited_lines
-from upkeep.wiki.names import Finder, file_name, key_of
+from upkeep.wiki.names import Finder, file_name, key_of, without_folders
 from upkeep.wiki.retracted import Retracted
 from upkeep.wiki.store import Fact, Reading, Record, Store
 from upkeep.wiki.vault import INDEX, Directory, category_of, keys_of, page_paths, read_page, title_of
@@ -98,8 +98,8 @@ def _new_paths(
     for link in dict.fromkeys(links):
         if "/" in link and (category := category_of(link, categories)):
             filed.append((link.rpartition("/")[2], category))
-        else:
-            unfiled.append((link, ""))
+        elif file_name(link) and not directory.resolve(link):
+            unfiled.append((without_folders(link), ""))
     for name, category in (*filed, *topics, *unfiled):
         title = file_name(name)
         if title and key_of(title) != title_of(INDEX) and not (directory.resolve(name) or directory.resolve(title)):
