@@ -212,3 +212,30 @@ def test_a_commit_that_cannot_be_written_is_reported_and_loses_nothing(house):
     assert b"What pm knows" in saved(house, "agents/pm/MEMORY.md")
     back_up(house)
     assert saved(house, "agents/pm/MEMORY.md") == b"Newer.\n"
+
+
+def test_a_labelled_credential_is_not_pushed_whatever_its_shape(house):
+    remote = with_remote(house)
+    labelled = [
+        "export TUSHARE_KEY=LEAKabcdefghijklmnopqrstuv",
+        'AMAP_KEY = "LEAKabcdefghijklmnopqrstuvwxyz"',
+        'KEY = "LEAKabcdefghijklmnopqrstuvwxyzab"',
+        "  key: LEAKabcdefghijklmnopqrstuvwxyzab",
+        "Cookie: SESSDATA=LEAK%2Cabc; bili=LEAK",
+        "密码：LEAKtwoabc，别外传",
+        "password: LEAKthreeabc (the NAS)",
+        "**Token:** LEAKfourabc for the feed",
+        "授权码 LEAKabcdefghijkl",
+        "sshpass -p 'two LEAK' ssh -p 22 nas",
+        "mysql -u root -P3306 -pLEAKfive shop",
+        "| Host | Password | Note |\n|---|:-:|---|\n| nas | LEAK six | upstairs |\n| a\\|b | LEAK | |",
+        "主机 | 密码\n--- | ---\nnas | LEAKseven",
+        "| Item | Value |\n|---|---|\n| password | LEAKeight |",
+    ]
+    harmless = ["- Pattern-Key: harden.input_validation", "Key: be brief", "| Host | Tokens |\n|-|-|\n| nas | 12 |"]
+    house.write("pm", "TOOLS.md", "\n\n".join(labelled + harmless))
+    back_up(house)
+    pushed = git(remote, "show", "sayonce:agents/pm/TOOLS.md").decode()
+    assert [line for line in pushed.splitlines() if "LEAK" in line] == []
+    kept = [*harmless, "，别外传", " (the NAS)", "ssh -p 22 nas", "-P3306", "| nas | [redacted] | upstairs |"]
+    assert [words for words in kept if words not in pushed] == []

@@ -21,6 +21,15 @@ _SECRET_NAME = re.compile(
 _ALL_SECRET = frozenset(("env", "headers", "serviceAccount"))
 _REFERENCE = re.compile(r"(?:Bearer )?\$\{[A-Z_][A-Z0-9_]*\}")
 _RANDOM = re.compile(r"(?<![\w/.-])(?=\w*[0-9])(?=\w*[A-Za-z])[A-Za-z0-9]{32,}(?![\w/.-])", re.ASCII)
+_PASSWORDS = r"passw(?:or)?d|passphrase|(?<![a-z])pwd"
+_CHINESE = "密码|密碼|口令|授权码|授權碼|密钥|密鑰|秘钥|令牌"
+_LINK = r"""["'`*]{0,3}[ \t]{0,3}[:=：]\*{0,2}[ \t]{0,3}["'`*“「]{0,3}"""
+# Mail providers show an app password in four groups.
+_PASSWORD = r"(?P<value>(?:[a-z]{4} ){3}[a-z]{4}\b|(?![$<{\[\"'`*=])[!-~]{4,}(?<![\"'`,]))"
+_ARGUMENT = r"""(?P<value>'[^'\n]+'|"[^"$\n][^"\n]*"|[^\s"'$`]+)"""
+_SECRET_COLUMN = re.compile(rf"(?:{_WORDS}|{_KEYS}|{_PASSWORDS}|\bkey|_key)(?![a-z])|{_CHINESE}", re.IGNORECASE)
+_CELL_EDGE = re.compile(r"(?<!\\)\|")
+_UNDER_HEADER = re.compile(r"(?=.*\|)(?=.*-)[\s|:>-]+")
 _IN_TEXT = [
     re.compile(pattern, re.IGNORECASE | re.MULTILINE | re.ASCII)
     for pattern in (
@@ -31,6 +40,16 @@ _IN_TEXT = [
         r"https?://(?P<value>[\w-]{16,})@",
         rf"--[\w-]{{0,30}}(?:{_WORDS}|{_KEYS})[ =](?P<value>\w[\w!@#%^&*+/=.~-]{{7,}})",
         r"curl [^\n]{0,300}(?:-u|--user) [\"']?[^\s:]{1,80}:(?P<value>[^\s\"'$]{4,})",
+        rf"cookies?{_LINK}(?P<value>[\w.-]{{1,100}}=[^\r\n]+)",
+        rf"(?:{_PASSWORDS}){_LINK}{_PASSWORD}",
+        rf"(?:{_CHINESE})(?:是|为|為)?(?:{_LINK}|[ \t`*“「]{{0,4}}){_PASSWORD}",
+        rf"(?:{_WORDS}|{_KEYS}|_key){_LINK}(?P<value>\w[\w!@#%^&*+/=.~-]{{7,}}+)(?![(\[])",
+        rf"(?<!pattern-)key{_LINK}(?P<value>[\w+/=.~-]{{16,}}+)(?![(\[])",
+        rf"\bsshpass [^\n]{{0,100}}?(?<= )(?-i:-p) ?{_ARGUMENT}",
+        rf"\b(?:mysql|mariadb)[\w-]{{0,10}} [^\n]{{0,300}}?(?<= )(?-i:-p){_ARGUMENT}",
+        rf"\bredis-cli [^\n]{{0,300}}?(?<= )-a {_ARGUMENT}",
+        rf"\|[ *]{{0,4}}(?:{_PASSWORDS}|{_KEYS}|token|secret|{_CHINESE})[ *]{{0,4}}\|[ `]{{0,4}}{_PASSWORD}"
+        r"(?=[ `]*\|[ \t\r]*$(?!\n[ |:]*-))",
     )
 ]
 _KEY_STORE = re.compile(
@@ -59,7 +78,7 @@ class Scrubber:
     def text(self, text: str) -> str:
         for secret in self._known:
             text = text.replace(secret, MASK)
-        text = masked(text)
+        text = masked(_without_secret_columns(text))
         for pattern in _IN_TEXT:
             text = pattern.sub(_without_value, text)
         return text
@@ -141,3 +160,24 @@ def _is_token_like(value: str) -> bool:
 
 def _without_value(match: re.Match[str]) -> str:
     return match.string[match.start() : match.start("value")] + MASK + match.string[match.end("value") : match.end()]
+
+
+def _without_secret_columns(text: str) -> str:
+    """In a Markdown table, the label is the column's heading."""
+    lines, columns = text.split("\n"), list[int]()
+    for at, line in enumerate(lines):
+        if "|" not in line:
+            columns = []
+        elif at and _UNDER_HEADER.fullmatch(line):
+            columns = [place for place, cell in enumerate(_cells(lines[at - 1])[1]) if _SECRET_COLUMN.search(cell)]
+        elif columns:
+            edge, cells = _cells(line)
+            kept = (f" {MASK} " if place in columns and cell.strip() else cell for place, cell in enumerate(cells))
+            lines[at] = edge + "|".join(kept)
+    return "\n".join(lines)
+
+
+def _cells(row: str) -> tuple[str, list[str]]:
+    """A row's opening bar, which is optional, and what follows it."""
+    before, bar, rest = row.partition("|")
+    return ("", _CELL_EDGE.split(row)) if before.strip(" \t>") else (before + bar, _CELL_EDGE.split(rest))
