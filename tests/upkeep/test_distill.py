@@ -246,3 +246,14 @@ def test_a_long_day_goes_to_the_model_in_pieces(house):
 def test_an_order_for_the_team_is_told_from_a_mention_of_it_under_any_heading(house, heading, line, is_order):
     assert distil(house, f"## {heading}\n- {line}\n").summary.en == ("1 proposed" if is_order else "1 added")
     assert (line in memory(house)) is not is_order
+
+
+def test_an_entry_that_a_rule_replaces_is_archived(house):
+    fridays, archive = "Publish release notes on Fridays only", house.home.path / "distilled/pm/2026-04.md"
+    distil(house, f"## Decisions\n- {fridays}\n")
+    house.say("/remember Never publish release notes on Fridays")
+    assert distil(house, dry_run=True).summary.en == "1 replaced by rules and archived"
+    assert not archive.exists()
+    distil(house)
+    assert (fridays in memory(house), fridays in archive.read_text()) == (False, True)
+    assert distil(house).summary.en == "nothing new"

@@ -1,4 +1,4 @@
-"""The entries that no longer fit, in our own folder. A file holds one month, so a night rewrites little."""
+"""The entries that no longer fit or that a rule replaced. A file holds one month, so a night rewrites little."""
 
 from collections.abc import Iterable
 from datetime import date, timedelta

@@ -40,12 +40,14 @@ class Clerk:
         self._rules = rules
         self._tally = tally
 
-    def drop_rules(self) -> None:
-        """An entry that has since been made a rule must not outlive that rule."""
-        for entry in self._entries.of(self._sharers, Fate.KEPT):
-            if self._echoes_a_rule(entry.text, entry.topic):
-                self._entries.move(entry, Fate.STRUCK)
-                self._tally.counts["overruled"] += 1
+    def drop_rules(self) -> list[Entry]:
+        """An entry must not outlive a rule like it. It is archived rather than struck, as the rule may be a mistake."""
+        kept = self._entries.of(self._sharers, Fate.KEPT)
+        overruled = [entry for entry in kept if self._echoes_a_rule(entry.text, entry.topic)]
+        for entry in overruled:
+            self._entries.move(entry, Fate.ARCHIVED)
+        self._tally.counts["overruled"] += len(overruled)
+        return overruled
 
     def file(self, agent: Agent, day: date, lines: Sequence[Line]) -> None:
         """`lines` are most important first."""

@@ -30,7 +30,7 @@ from upkeep.shift import Deadline, Shift
 _COUNTED = {
     "added": Text("{} added", "新增 {} 条"),
     "finished": Text("{} finished", "完成 {} 条"),
-    "overruled": Text("{} replaced by rules", "{} 条已由规则取代"),
+    "overruled": Text("{} replaced by rules and archived", "{} 条已由规则取代并归档"),
     "archived": Text("{} archived", "归档 {} 条"),
     "proposed": Text("{} proposed", "{} 条待确认"),
     "passed_over": Text("{} more unverified and left out", "另有 {} 条未经核实，未提出"),
@@ -84,8 +84,10 @@ class _Night:
             days[day], skipped = lines_of(self._relay, agent, day, with_workspace=agent == self.sharers[agent][0])
             for remark in skipped:
                 shift.progress(Text.verbatim(f"{agent.id}: ").then(remark))
-        with self._filing(agent, deadline) as (_, clerk):
-            clerk.drop_rules()
+        with self._filing(agent, deadline) as (db, clerk):
+            overruled = clerk.drop_rules()
+            if not shift.dry_run:
+                write_months_of(overruled, db, self._relay.options)
             for day, lines in days.items():
                 clerk.file(agent, day, lines)
         try:
