@@ -19,6 +19,7 @@ from relay.secrets import MASK
 from relay.status import told
 from relay.text import Problem, Text, blamed, counted, listed
 from sayonce.terminal import Terminal
+from upkeep.backup.catch_up import CaughtUp, merge_and_catch_up
 from upkeep.backup.credentials import Scrubber
 from upkeep.backup.cron import CronJob, add_paused, cron_jobs, lost_jobs
 from upkeep.backup.manifest import CRON_JOBS
@@ -83,6 +84,7 @@ class _Restore:
         # Also for a single file, whose blocks are ours only once their database is.
         with self._relay.database.read() as db:
             self._records = [records for records in records_among(point.files) if records.add_to(db)]
+        self._witnesses = {records.own: point.witnesses_of(records.own) for records in self._records}
         self._jobs = self._lost_jobs() if CRON_JOBS in point.files and not paths else []
         self.failed = False
 
@@ -103,6 +105,8 @@ class _Restore:
             say(Text.verbatim(f"+ {root}: ").then(listed(names, _MOST_LINES)))
         for records in self._records:
             self._show_rules(records)
+        for caught_up in self._terminal.run(self._rehearse) if self._records else ():
+            self._show_later_changes(caught_up)
         if self._jobs:
             say(Text("+ cron jobs, paused: ", "+ 定时任务（暂停）：").then(listed(job["name"] for job in self._jobs)))
         return True
@@ -165,6 +169,31 @@ class _Restore:
         if renumbered := [f"R{old} → R{new}" for old, new in sorted(merge.numbers.items()) if old != new]:
             self._terminal.say(Text("    Renumbered: ", "    编号有变：").then(listed(renumbered, _MOST_LINES)))
 
+    def _show_later_changes(self, caught_up: CaughtUp) -> None:
+        zone = self._relay.options.timezone
+        taken_in = Text("+ newer in the agents' files, so taken in:", "+ Agent 文件里有更新的规则，一并收入：")
+        gone = Text("- since gone from the agents' files, so withdrawn:", "- 备份之后已从 Agent 文件里删除，不再恢复：")
+        struck = [Text.verbatim(f"{entry.id} {entry.text}") for entry in caught_up.struck]
+        for heading, lines in (
+            (taken_in, [rule_summary(rule, zone) for rule in caught_up.taken_in]),
+            (gone, [*(rule_summary(rule, zone) for rule in caught_up.withdrawn), *struck]),
+        ):
+            if lines:
+                plain = (Text(_CONTROLS.sub(" ", line.en), _CONTROLS.sub(" ", line.zh)) for line in lines)
+                self._terminal.say(heading, *(Text.verbatim("    ").then(line) for line in plain))
+
+    def _rehearse(self, request: Request) -> list[CaughtUp]:
+        with request.db.begin_nested() as rehearsal:
+            outcome = self._merge_records(request)
+            rehearsal.rollback()
+        return outcome
+
+    def _merge_records(self, request: Request) -> list[CaughtUp]:
+        return [
+            merge_and_catch_up(self._relay, request.db, request.origin, records, self._witnesses[records.own])
+            for records in self._records
+        ]
+
     def _allowed(self) -> list[Return]:
         """--yes does not answer for a distrusted file: where OpenClaw has no record of it, it comes back trusted."""
         doubted = defaultdict[Text, list[str]](list)
@@ -187,8 +216,7 @@ class _Restore:
         return [one for one in self._returns if not one.doubt]
 
     def _merge(self, request: Request, count: int) -> None:
-        for records in self._records:
-            records.merge_into(request.db, request.origin, self._relay.options.host)
+        self._merge_records(request)
         if count or self._records:  # Agents can run our command line too.
             rules = Text(" and the saved rules", "和备份里的规则") if self._records else Text("", "")
             news = Text(

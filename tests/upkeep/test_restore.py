@@ -1,16 +1,18 @@
 """Getting things back: on the same machine, into a database that has moved on, and on a new machine."""
 
 import json
+import re
 import shutil
 from contextlib import ExitStack
 from datetime import date
+from itertools import product
 
 import pytest
 
 from relay.rules.book import RuleBook
 from relay.workspace.distilled.entry import Entry, Fate, Topic
 from relay.workspace.distilled.store import Entries
-from tests.household import AGENTS, Household
+from tests.household import AGENTS, FILES, Household
 from tests.upkeep.test_backup import add_to_config, back_up, git, with_remote
 
 
@@ -155,21 +157,15 @@ def test_history_is_merged_into_a_database_that_has_rules_of_its_own(house):
 
 
 def test_distilled_entries_come_back_and_a_struck_one_stays_struck(house):
-    def add(text, state=Fate.KEPT):
-        with house.app.relay.database.write() as db:
-            host = house.app.relay.options.host
-            Entries(db).add(Entry(host, "pm", Topic.DECISION, text, date(2026, 4, 6), "memory/a.md:1", state))
-        house.settle()
-
-    add("Sell in spring", Fate.STRUCK)
+    distil(house, "Sell in spring", Fate.STRUCK)
     back_up(house)
-    add("Quote per camera")
+    distil(house, "Quote per camera")
     back_up(house)
     memory = house.read("pm", "MEMORY.md")
     assert "Quote per camera" in memory
     shutil.rmtree(house.path("pm"))
     lose_database(house)
-    add("Sell in spring")
+    distil(house, "Sell in spring")
     shutil.rmtree(house.path("pm"), ignore_errors=True)
     restore(house)
     assert house.read("pm", "MEMORY.md").split("-->", 1)[1] == memory.split("-->", 1)[1]
@@ -238,3 +234,84 @@ def test_a_file_of_unknown_standing_is_not_made_trusted_on_a_new_machine_unless_
     assert (other.holders("knows", "AGENTS.md"), other.holders("knows", "MEMORY.md")) == (list(AGENTS), [])
     restore(other, "pm/MEMORY.md")
     assert other.holders("knows", "MEMORY.md") == ["pm"]
+
+
+def distil(house, text, state=Fate.KEPT, day=6):
+    with house.app.relay.database.write() as db:
+        host = house.app.relay.options.host
+        Entries(db).add(Entry(host, "pm", Topic.DECISION, text, date(2026, 4, day), "memory/a.md:1", state))
+    house.settle()
+
+
+def fates(house):
+    with house.app.relay.database.read() as db:
+        return {entry.text: entry.state for entry in filter(None, map(Entries(db).get, range(1, 100)))}
+
+
+@pytest.mark.parametrize("a_night_passes", [False, True])
+def test_what_intact_blocks_show_of_changes_since_the_backup_is_kept(house, a_night_passes):
+    for said in ("/remember no emoji", "/remember cite sources"):
+        house.say(said)
+    for text in ("Sell in spring", "Quote per camera"):
+        distil(house, text)
+    back_up(house)
+    for said in ("/strike M1", "/forget R1", "/remember be brief", "/private I am job hunting", "/edit R2 cite pages"):
+        house.say(said)
+    house.say("/remember @pm quote in dollars")
+    distil(house, "Ship (by sea) in May")
+    files, rules = {place: house.read(*place) for place in product(AGENTS, FILES)}, house.rules()
+    assert rules[-1].scope == ("pm",)
+    shutil.rmtree(house.path("ops"))
+    lose_database(house)
+    if a_night_passes:
+        back_up(house)
+    assert "so withdrawn:\n    R1 no emoji\n    M1 Sell in spring\n" in house.run("restore").output
+    assert not house.rules()
+    assert "so taken in:\n    R2 cite pages\n    R3 be brief\n" in restore(house)
+    assert house.rules() == rules
+    for place, content in files.items():
+        assert house.read(*place) == content
+    assert fates(house)["Sell in spring"] is Fate.STRUCK
+    assert "Nothing to restore" in restore(house)
+    house.mail()
+    assert "R6 is with all 7 agents" in house.say("/remember sign off")
+
+
+def test_a_stale_block_revives_no_rule_and_one_block_alone_withdraws_none(house):
+    house.say("/remember no emoji")
+    stale = house.read("pm", "AGENTS.md")
+    for said in ("/forget R1", "/remember cite sources"):
+        house.say(said)
+    back_up(house)
+    lose_database(house)
+    house.write("pm", "AGENTS.md", stale.replace("(R1)\n", "(R1)\n- No emoji! (R7)\n"))
+    restore(house)
+    assert house.texts() == ["cite sources"]
+
+
+@pytest.mark.parametrize("instead", ["More rules, which apply as well, are in `sayonce/rules.md`.\n", None])
+def test_a_block_that_overflows_or_is_cut_short_withdraws_nothing(house, instead):
+    for said in ("/remember no emoji", "/remember cite sources"):
+        house.say(said)
+    back_up(house)
+    lose_database(house)
+    for agent, file in product(AGENTS, FILES):
+        above, _, below = house.read(agent, file).partition("- cite sources (R2)\n")
+        house.write(agent, file, above + (instead + below if instead else ""))
+    restore(house)
+    assert house.texts() == ["no emoji", "cite sources"]
+
+
+def test_an_entry_that_was_crowded_out_or_not_yet_written_is_not_struck(house):
+    distil(house, "Sell in spring", day=1)
+    memory = house.read("pm", "MEMORY.md")
+    distil(house, "Quote per camera", day=7)
+    house.write("pm", "MEMORY.md", memory)
+    back_up(house)
+    for number in range(12):
+        distil(house, f"Plan {number} " + "at length " * 40)
+    house.write("pm", "MEMORY.md", re.sub(".*Quote per camera.*\n", "", house.read("pm", "MEMORY.md")))
+    assert "Sell in spring" not in house.read("pm", "MEMORY.md")
+    lose_database(house)
+    restore(house)
+    assert set(fates(house).values()) == {Fate.KEPT}

@@ -9,12 +9,14 @@ from pathlib import Path
 from relay.parts import Relay
 from relay.secrets import MASK
 from relay.text import Problem, Text, UsageProblem
+from relay.workspace.plan import READERS
 from upkeep.backup.credentials import Scrubber
 from upkeep.backup.emptiness import is_emptied
-from upkeep.backup.manifest import AGENTS, CONFIG, SETTINGS, Manifest, homes, is_config, is_dotenv, parted
+from upkeep.backup.manifest import AGENTS, CONFIG, DATABASES, SETTINGS, Manifest, homes, is_config, is_dotenv, parted
 from upkeep.backup.refill import Refill, moved
 from upkeep.backup.repository import FETCHED, File, Repository
 from upkeep.backup.sources import copy_of
+from upkeep.backup.witnesses import Witness, witnesses
 from upkeep.options import UpkeepOptions
 
 
@@ -42,7 +44,7 @@ class RestorePoint:
             first = f"{commits[-1][1]:%F}"
             raise Problem(Text(f"The oldest backup is from {first}.", f"最早的备份是 {first} 的。"))
         commit, self.taken = early_enough[0]
-        self._relay = relay
+        self._relay, self._repository, self._commit = relay, repository, commit
         self._is_from_remote = tip == repository.tip(FETCHED)
         self.files = repository.read(repository.listing(commit))
         self._manifest = manifest = Manifest.among(self.files)
@@ -70,6 +72,14 @@ class RestorePoint:
                 )
         found = filter(None, (self._return(name, asked, wanted) for name in names))
         return list({one.path: one for one in found}.values())  # Agents can share a workspace.
+
+    def witnesses_of(self, identity: str) -> list[Witness]:
+        """To be asked before any file is put back. Later backups have the files, but no longer that database."""
+        repository = self._repository
+        stored = repository.listing(repository.last_change(self._commit, DATABASES + identity))
+        saved = repository.read({name: entry for name, entry in stored.items() if parted(name)[1] in READERS})
+        workspaces = {place: folder for place, folder in self._places.items() if place.startswith(AGENTS)}
+        return witnesses(identity, workspaces, saved)
 
     def _has_a_place(self, name: str) -> bool:
         return parted(name)[0] in self._places and not {"", "..", ".git"} & set(name.lower().split("/"))

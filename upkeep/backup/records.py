@@ -31,12 +31,15 @@ class Records(BaseModel):
     tables: dict[str, list[Row]]
     entries: list[Entry] = Field(default=[], exclude=True)
 
+    def is_unknown_to(self, db: Connection) -> bool:
+        return self.own not in load_identity(db).known
+
     def add_to(self, db: Connection) -> bool:
         """Whether merging would change anything."""
-        is_unknown = self.own not in load_identity(db).known
-        return is_unknown or bool(Merge(db, self.steps).lacking or entries_lacking(db, self.entries))
+        return self.is_unknown_to(db) or bool(Merge(db, self.steps).lacking or entries_lacking(db, self.entries))
 
-    def merge_into(self, db: Connection, origin: Origin, host: str) -> None:
+    def merge_into(self, db: Connection, origin: Origin, host: str) -> dict[int, int]:
+        """Returns the number here of each saved rule."""
         self._merge_identities(db)
         merge = Merge(db, self.steps)
         merge.apply(origin)
@@ -45,6 +48,7 @@ class Records(BaseModel):
             for row in self._rows(table):
                 if not db.execute(select(table).where(*(key == row[key.name] for key in table.primary_key))).first():
                     db.execute(table.insert(), row)
+        return merge.numbers
 
     def _merge_identities(self, db: Connection) -> None:
         """A database without rules becomes the saved one again, so that no marker in any file has to change."""

@@ -76,6 +76,10 @@ class Repository:
         lines = self._git("rev-list", "--timestamp", commit).decode().splitlines()
         return [(name, int(seconds)) for seconds, name in map(str.split, lines)]
 
+    def last_change(self, commit: str, folder: str) -> str:
+        """The latest commit, up to this one, that changed anything in the folder."""
+        return self._git("rev-list", "-1", commit, "--", f":(literal){folder}").decode().strip()
+
     def listing(self, commit: str) -> dict[str, Entry]:
         rows = os.fsdecode(self._git("ls-tree", "-rz", commit)).split("\0") if commit else []
         return {row[53:]: Entry(row[12:52], row[3] == "7") for row in rows if row.startswith("100")}

@@ -1,0 +1,95 @@
+"""Brings a restored database up to what its blocks show, so that a restore undoes nothing that the owner did since."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from sqlalchemy import Connection
+
+from relay.parts import Relay
+from relay.rules.book import RuleBook
+from relay.rules.history import Origin
+from relay.rules.rule import Rule, fingerprint
+from relay.workspace.distilled.entry import Entry, Fate
+from relay.workspace.distilled.store import DISTILLED_BUDGET, Entries
+from relay.workspace.plan import MEMORY_FILE, PRIVATE_FILES
+from relay.workspace.team import Agent
+from upkeep.backup.entries import merge_entries
+from upkeep.backup.records import Records
+from upkeep.backup.witnesses import Witness
+
+
+@dataclass(frozen=True)
+class CaughtUp:
+    taken_in: Sequence[Rule] = ()
+    withdrawn: Sequence[Rule] = ()
+    struck: Sequence[Entry] = ()
+
+
+def merge_and_catch_up(
+    relay: Relay, db: Connection, origin: Origin, records: Records, witnesses: Sequence[Witness]
+) -> CaughtUp:
+    book = RuleBook(db)
+    # A live database that knows the id has written those blocks itself, so they say nothing about the saved one.
+    was_lost, given_here = records.is_unknown_to(db), {rule.number for _, rule in book.changed_since(0)}
+    numbers = records.merge_into(db, origin, relay.options.host)
+    if not was_lost:
+        return CaughtUp()
+    active = {rule.number: rule for rule in book.active() if rule.number not in given_here}
+    restored = {old: active[new] for old, new in numbers.items() if new in active}
+    wordings = defaultdict[int, set[str]](set)
+    for number, text in (line for one in witnesses for line in one.rules.items()):
+        wordings[number].add(text)
+    dropped = {number for one in witnesses for number in one.dropped_rules()} - wordings.keys()
+    gone = {fingerprint(rule.text) for _, rule in book.changed_since(0) if not rule.active}
+    withdrawn = [replace(restored[number], active=False) for number in sorted(dropped & restored.keys())]
+    reworded = [rule for rule in _reworded(book, restored, wordings) if fingerprint(rule.text) not in gone]
+    for kind, rules in (("forget", withdrawn), ("edit", reworded)):
+        if rules:
+            book.record(kind, origin, rules)
+    held = (rule for rule in _held(witnesses) if rule.number not in numbers and fingerprint(rule.text) not in gone)
+    if new := book.unknown(held):
+        book.record("import", origin, new)
+    return CaughtUp([*reworded, *new], withdrawn, _catch_up_entries(relay, db, records.entries, witnesses))
+
+
+def _reworded(book: RuleBook, restored: Mapping[int, Rule], wordings: Mapping[int, set[str]]) -> Iterator[Rule]:
+    """Only where all the blocks agree, and on words that the rule has never had."""
+    for number, (text, *others) in sorted(wordings.items()):
+        if (rule := restored.get(number)) and not others:
+            past = {fingerprint(version.text) for version in book.history.versions(rule.number)}
+            if fingerprint(text) not in past:
+                yield replace(rule, text=text)
+
+
+def _held(witnesses: Sequence[Witness]) -> Iterator[Rule]:
+    """A rule is for its holders, or for all if no agent is seen to lack it. It is private if no shared file has it."""
+    holders = defaultdict[tuple[int, str], list[Witness]](list)
+    for one in witnesses:
+        for line in one.rules.items():
+            holders[line].append(one)
+    for (number, text), its in sorted(holders.items()):
+        private, scope = all(one.file in PRIVATE_FILES for one in its), {one.agent for one in its}
+        seen = {one.agent for one in witnesses if one.file in PRIVATE_FILES or not private}
+        yield Rule(number, text, () if seen <= scope else tuple(sorted(scope)), private)
+
+
+def _catch_up_entries(
+    relay: Relay, db: Connection, saved: Sequence[Entry], witnesses: Sequence[Witness]
+) -> list[Entry]:
+    """Returns those struck."""
+    host, store, by_number = relay.options.host, Entries(db), {entry.number: entry for entry in saved}
+    memories = [one for one in witnesses if one.file == MEMORY_FILE]
+    newer = {entry.number: entry for one in memories for entry in one.entries(host) if entry.number not in by_number}
+    merge_entries(db, list(newer.values()), host, {})
+    struck = []
+    for one in memories:
+        for old in (by_number[number] for number in sorted(one.dropped_entries() & by_number.keys())):
+            owner = Agent(host, old.agent, Path())
+            if not one.may_have_crowded_out(old, relay.options.budgets.get(DISTILLED_BUDGET, 0)):
+                twins = [twin for twin in store.worded([owner], old.text) if twin.state is Fate.KEPT]
+                for twin in twins:
+                    store.move(twin, Fate.STRUCK)
+                struck += twins
+    return struck
