@@ -5,7 +5,8 @@ from tests.upkeep.test_wiki import note, run, titles
 def test_a_real_server_names_only_pages_that_the_note_mentions(house, llama):  # noqa: F811
     line = "Globex ordered the Lens camera"
     note(house, "pm", f"- {line}\n")
-    house.configure(model={"base_url": llama.base_url, "name": llama.name, "api_key": llama.api_key, "timeout": 150})
+    model = {"base_url": llama.base_url, "name": llama.name, "api_key": llama.api_key, "timeout": 240}
+    house.configure(model=model, upkeep={"time_limit": 600})
     result = run(house)
     assert result.failures == ()
     assert "no answer" not in result.summary.en
