@@ -9,6 +9,7 @@ from itertools import product
 
 import pytest
 
+from briefing.notes.journal import sealed
 from relay.rules.book import RuleBook
 from relay.workspace.distilled.entry import Entry, Fate, Topic
 from relay.workspace.distilled.store import Entries
@@ -315,3 +316,23 @@ def test_an_entry_that_was_crowded_out_or_not_yet_written_is_not_struck(house):
     lose_database(house)
     restore(house)
     assert set(fates(house).values()) == {Fate.KEPT}
+
+
+def test_what_our_own_jobs_write_after_a_wipe_does_not_displace_the_good_copy(house):
+    (wiki := house.app.caretaker.options.wiki_folder).mkdir()
+    block = "<!-- sayonce:wiki:start -->\n## Current state\n- Ordered\n<!-- sayonce:wiki:end -->\n"
+    page, note, soul = wiki / "Acme.md", house.path("pm", "memory/2026-04-06.md"), house.path("pm", "SOUL.md")
+    good = {page: f"# Acme\nAsk for Li.\n{block}", note: "Shipped the quote.\n", soul: "Be kind.\n"}
+    house.write("pm", "memory/2026-04-05.md", sealed("# Journal\n\nNo work recorded today."))
+    for path, text in good.items():
+        path.write_text(text)
+    back_up(house)
+    house.write("pm", "memory/2026-04-05.md", sealed("# Journal\n\n- Some work after all"))
+    for path, text in {page: f"# Acme\n\n{block}", note: sealed("No work recorded today."), soul: ""}.items():
+        path.write_text(text)
+    alerts = {cause.en.split()[0] for _, cause in back_up(house).failures}
+    assert alerts == {"wiki/Acme.md", "memory/2026-04-06.md", "SOUL.md"}
+    track_provenance(house)
+    restore(house)
+    assert {path: path.read_text() for path in good} == good
+    assert not back_up(house).failures

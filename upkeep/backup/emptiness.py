@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from briefing.notes.journal import is_untouched
 from relay.openclaw.config import dig
 from relay.workspace.document import Document
 from upkeep.backup.manifest import is_config
@@ -17,8 +18,19 @@ def is_emptied(name: str, saved: bytes, live: bytes) -> bool:
     if is_config(name):
         return _has_lost_its_settings(parsed(saved), parsed(live))
     if name.endswith(".md"):
-        return _is_hollow(live) and not _is_hollow(saved)
+        is_displaced = is_our_journal(live) and not is_our_journal(saved)
+        return (is_displaced or _is_hollow(live)) and not _is_hollow(saved)
     return bool(saved.strip()) and not live.strip()
+
+
+def may_be_emptied(name: str, live: bytes) -> bool:
+    """Spares reading the saved version of every note that has changed."""
+    return not name.endswith(".md") or is_our_journal(live) or _is_hollow(live)
+
+
+def is_our_journal(content: bytes) -> bool:
+    """With nothing of the agent's in it. Ours takes the name of a note that is gone."""
+    return is_untouched(content.decode(errors="replace"))
 
 
 def _is_hollow(content: bytes) -> bool:

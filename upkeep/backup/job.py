@@ -9,7 +9,7 @@ from relay.workspace.team import Agent
 from relay.workspace.trust import standings
 from upkeep.backup import sources
 from upkeep.backup.cron import cron_jobs
-from upkeep.backup.manifest import AGENTS, CRON_JOBS, MANIFEST, homes, is_tracked, parted
+from upkeep.backup.manifest import AGENTS, CRON_JOBS, MANIFEST, SETTINGS, homes, is_tracked, parted
 from upkeep.backup.publish import publish
 from upkeep.backup.records import records_as_files
 from upkeep.backup.repository import EXACT, File, Repository
@@ -141,13 +141,16 @@ def _complete_manifest(shift: Shift, snapshot: Snapshot, places: dict[str, Path]
 def _raise_alerts(shift: Shift, snapshot: Snapshot) -> None:
     alerts = dict[str, Text]()
     for name in snapshot.today.emptied:
-        file, agent_id = name.rpartition("/")[2], name.split("/")[1] if name.startswith(AGENTS) else ""
+        place, within = parted(name)
+        agent_id = place.removeprefix(AGENTS) if name.startswith(AGENTS) else ""
+        file = within if agent_id else name.removeprefix(SETTINGS)
+        whose = agent_id or ("OpenClaw" if name.startswith(SETTINGS) else "sayonce")
         cause = Text(
             f"{file} is emptied, broken or gone; `sayonce restore` brings back the last good one",
             f"{file} 被清空、损坏或不见了；运行 `sayonce restore` 可恢复上一份完好的",
         )
         shift.fail(agent_id, cause)
-        alerts[f"{name}@{snapshot.stored[name].blob}"] = blamed([f"⚠ {agent_id or 'OpenClaw'}"], cause)
+        alerts[f"{name}@{snapshot.stored[name].blob}"] = blamed([f"⚠ {whose}"], cause)
     if alerts and not shift.dry_run:
         with shift.relay.database.write() as db:
             shift.relay.voice.tell_owners(db, f"emptied:{','.join(alerts)}", Text.lines(alerts.values()))

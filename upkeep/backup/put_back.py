@@ -16,6 +16,7 @@ from relay.text import Problem, Text
 from relay.workspace import files
 from relay.workspace.plan import MEMORY_FILE
 from relay.workspace.team import Agent
+from upkeep.backup.emptiness import is_our_journal
 from upkeep.backup.manifest import SETTINGS, is_dotenv, is_tracked
 from upkeep.backup.plan import Return
 from upkeep.backup.sources import copy_of
@@ -70,7 +71,8 @@ class Restorer:
     def _replace(self, one: Return, before: bytes) -> None:
         if files.read_file(one.path).content != before:
             raise FileChanged
-        agent = self._watcher(one)
+        # No record can match a journal that the agent has never written in.
+        agent = None if is_our_journal(before) else self._watcher(one)
         standing = self._standing(agent, one) if agent else None
         if agent and standing is None:
             raise _left_to_the_agent(one, could_ask_again=one.path == one.root / MEMORY_FILE)

@@ -8,7 +8,7 @@ from datetime import date, timedelta
 from pathlib import Path
 
 from relay.workspace.plan import AGENTS_FILE, MEMORY_FILE
-from upkeep.backup.emptiness import is_emptied
+from upkeep.backup.emptiness import is_emptied, may_be_emptied
 from upkeep.backup.manifest import AGENTS, DATABASES, MANIFEST, Manifest, is_config, parted
 from upkeep.backup.repository import EXACT, File, Repository
 from upkeep.backup.sources import Found, copy_of
@@ -57,10 +57,10 @@ class Snapshot:
         return survey
 
     def offer(self, name: str, file: File | None, survey: Survey) -> None:
-        """A vital file that is gone or emptied leaves its last good version in place."""
+        """An emptied config or Markdown file, or a vital one that is gone, leaves its last good version in place."""
         if file and file.entry == self.stored.get(name):
             survey.marks.setdefault(name, 0)
-        elif _is_vital(name) and name in self.stored and self._is_lost(name, file):
+        elif (_is_vital(name) or name.endswith(".md")) and name in self.stored and self._is_lost(name, file):
             survey.emptied.append(name)
             survey.marks[name] = 0  # Matches no file, so it is looked at again next time.
         elif file:
@@ -75,7 +75,7 @@ class Snapshot:
 
     def expired(self, day: date, unseen_places: Collection[str]) -> list[str]:
         """The files that have been gone for long enough to leave the backup. Notes the others in the manifest."""
-        held = {*unseen_places, *(parted(name)[0] for name in self.today.emptied)}
+        held = {*unseen_places, *(parted(name)[0] for name in self.today.emptied if _is_vital(name))}
         absent = (name for name in sorted(self.stored.keys() - self.today.marks.keys()) if name != MANIFEST)
         since = {
             name: self.manifest.missed_since.get(name, day)
@@ -90,7 +90,8 @@ class Snapshot:
             self._marks_file.write_text(json.dumps({commit: self.today.marks}), encoding="ascii")
 
     def _is_lost(self, name: str, file: File | None) -> bool:
-        return is_emptied(name, self.saved([name])[name].content, file.content if file else b"")
+        live = file.content if file else b""
+        return may_be_emptied(name, live) and is_emptied(name, self.saved([name])[name].content, live)
 
 
 def _is_vital(name: str) -> bool:
