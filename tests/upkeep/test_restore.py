@@ -218,7 +218,7 @@ def test_without_the_plugin_a_file_that_openclaw_may_trust_is_not_overwritten(ho
     back_up(house)
     house.write("pm", "MEMORY.md", "")
     house.path("ops", "MEMORY.md").unlink()
-    said = restore(house, status=1)
+    said = restore(house, "pm/MEMORY.md", "ops/MEMORY.md", status=1)
     assert house.read("pm", "MEMORY.md") == ""
     assert "What pm knows." in house.read("pm", "MEMORY.md.restored")
     assert "ask the agent" in said
@@ -336,3 +336,13 @@ def test_what_our_own_jobs_write_after_a_wipe_does_not_displace_the_good_copy(ho
     restore(house)
     assert {path: path.read_text() for path in good} == good
     assert not back_up(house).failures
+
+
+def test_a_file_of_unknown_standing_is_asked_about_on_the_same_machine_too(house):
+    track_provenance(house)
+    back_up(house)
+    shutil.rmtree(house.openclaw / "state")
+    track_provenance(house)
+    house.path("pm", "MEMORY.md").unlink()
+    assert "whether OpenClaw trusted it is not known" in restore(house)
+    assert not house.path("pm", "MEMORY.md").exists()

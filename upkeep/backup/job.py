@@ -131,7 +131,7 @@ def _complete_manifest(shift: Shift, snapshot: Snapshot, places: dict[str, Path]
     # What a lost config or a failed agent hides from us has not been removed.
     in_doubt = shift.failures or relay.team.problems or config_lost
     unseen = {place: path for place, path in manifest.places.items() if in_doubt and place not in places}
-    manifest.host, manifest.homes = relay.options.host, homes(relay, shift.options)
+    manifest.homes = homes(relay, shift.options)
     manifest.places = dict(sorted((unseen | places).items()))
     dropped = snapshot.expired(relay.now().astimezone(relay.options.timezone).date(), unseen)
     snapshot.offer(MANIFEST, manifest.as_file(), snapshot.today)

@@ -21,7 +21,6 @@ _TRACKED = re.compile(r"MEMORY\.md|memory\.md|(users/[^/]+/)?USER\.md|memory/(?!
 
 
 class Manifest(BaseModel):
-    host: str = ""
     homes: dict[str, Path] = {}
     """The folders that may be elsewhere on another machine, innermost first."""
     places: dict[str, Path] = {}

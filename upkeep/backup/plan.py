@@ -47,7 +47,7 @@ class RestorePoint:
         self._relay, self._repository, self._commit = relay, repository, commit
         self._is_from_remote = tip == repository.tip(FETCHED)
         self.files = repository.read(repository.listing(commit))
-        self._manifest = manifest = Manifest.among(self.files)
+        manifest = Manifest.among(self.files)
         here = homes(relay, options)
         self._moves = {old: here[name] for name, old in manifest.homes.items() if name in here}
         self._places = {place: moved(path, self._moves) for place, path in manifest.places.items()}
@@ -123,9 +123,7 @@ class RestorePoint:
     def _doubt(self, name: str) -> Text | None:
         if name in self._distrusted:
             return Text("OpenClaw distrusted it", "OpenClaw 不信任它")
-        # OpenClaw's own record still holds where it was made, whatever we could read of it.
-        has_records = self._manifest.host == self._relay.options.host and self._relay.openclaw.tracks_provenance()
-        if name in self._unchecked and not has_records:
+        if name in self._unchecked:  # Even on the same machine, OpenClaw may have lost its records and begun anew.
             return Text("whether OpenClaw trusted it is not known", "不清楚 OpenClaw 是否信任它")
         return None
 
