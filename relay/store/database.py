@@ -12,6 +12,11 @@ from relay.store.schema import REVISION
 from relay.text import Problem, Text
 
 _SQLITE_SETTINGS = ("busy_timeout=5000", "journal_mode=WAL", "synchronous=FULL", "fullfsync=ON", "foreign_keys=ON")
+_IF_UNREACHABLE = Text("Check the disk and `database_url`.", "请检查磁盘和 `database_url`。")
+_IF_DAMAGED = Text(
+    "Stop sayonce, move that file aside along with any -wal and -shm file beside it, and run `sayonce restore`.",
+    "请先停止 sayonce，把这个文件连同旁边的 -wal、-shm 文件一起移走，再运行 `sayonce restore`。",
+)
 
 
 class DatabaseUnavailable(Problem):
@@ -58,12 +63,9 @@ class Database:
             if not is_outage(error):
                 raise
             place, cause = self._engine.url.database, error.orig
-            raise DatabaseUnavailable(
-                Text(
-                    f"The database {place} cannot be used: {cause}. Check the disk and `database_url`.",
-                    f"数据库 {place} 无法使用：{cause}。请检查磁盘和 `database_url`。",
-                )
-            ) from error
+            is_damaged = getattr(cause, "sqlite_errorname", "").startswith(("SQLITE_NOTADB", "SQLITE_CORRUPT"))
+            fault = Text(f"The database {place} cannot be used: {cause}. ", f"数据库 {place} 无法使用：{cause}。")
+            raise DatabaseUnavailable(fault.then(_IF_DAMAGED if is_damaged else _IF_UNREACHABLE)) from error
 
     def _stored_revision(self) -> str | None:
         with self.read() as db:

@@ -346,3 +346,16 @@ def test_a_file_of_unknown_standing_is_asked_about_on_the_same_machine_too(house
     house.path("pm", "MEMORY.md").unlink()
     assert "whether OpenClaw trusted it is not known" in restore(house)
     assert not house.path("pm", "MEMORY.md").exists()
+
+
+def test_a_corrupt_database_names_a_fix_that_works(house):
+    house.say("/remember no emoji")
+    back_up(house)
+    lose_database(house)
+    (database := house.home.path / "sayonce.db").write_bytes(b"not a database" * 500)
+    said = restore(house, status=1)
+    assert "move that file aside" in said
+    assert "`sayonce restore`" in said
+    database.rename(house.root / "damaged.db")
+    restore(house)
+    assert house.texts() == ["no emoji"]
