@@ -359,3 +359,19 @@ def test_a_corrupt_database_names_a_fix_that_works(house):
     database.rename(house.root / "damaged.db")
     restore(house)
     assert house.texts() == ["no emoji"]
+
+
+def test_an_entry_that_revives_what_the_other_database_struck_is_struck(house):
+    distil(house, "Sell cameras in spring", Fate.STRUCK)
+    distil(house, "Quote each camera in dollars", Fate.STRUCK)
+    distil(house, "Quote each camera in euros")
+    distil(house, "Hire two testers")
+    back_up(house)
+    shutil.rmtree(house.path("pm"))
+    lose_database(house)
+    distil(house, "Plan: sell cameras in spring", day=7)
+    distil(house, "Hire two testers", Fate.STRUCK, day=7)
+    shutil.rmtree(house.path("pm"), ignore_errors=True)
+    restore(house)
+    assert [text for text, fate in fates(house).items() if fate is Fate.KEPT] == ["Quote each camera in euros"]
+    assert re.findall(": (.*) .memory/a.md", house.read("pm", "MEMORY.md")) == ["Quote each camera in euros"]

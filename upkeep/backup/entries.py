@@ -1,5 +1,6 @@
 """Distilled entries, those struck included. They grow without end, so they are saved in pages, each when it changes."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -10,6 +11,7 @@ from relay.rules.rule import fingerprint
 from relay.store.schema import distilled
 from relay.workspace.distilled.entry import Entry, Fate
 from relay.workspace.distilled.store import Entries
+from upkeep.distill.wording import revives
 
 PAGE = TypeAdapter(list[Entry])
 
@@ -44,6 +46,7 @@ def entries_lacking(db: Connection, saved: Sequence[Entry]) -> list[tuple[Entry,
 
 def merge_entries(db: Connection, saved: Sequence[Entry], host: str, proposals: Mapping[int, int]) -> None:
     store, taken, crowded_out = Entries(db), set(db.scalars(select(distilled.c.number))), []
+    sides = [{_identity(entry): entry.state for entry in side} for side in (saved, _entries(db))]
     for old, twin in entries_lacking(db, saved):
         entry = replace(old, host=host, proposal=proposals.get(old.proposal or 0))
         if twin:
@@ -55,6 +58,22 @@ def merge_entries(db: Connection, saved: Sequence[Entry], host: str, proposals: 
             db.execute(distilled.insert(), row)
     for entry in crowded_out:
         store.add(entry)
+    for entry in _revivals(db, sides):
+        store.move(entry, Fate.STRUCK)
+
+
+def _revivals(db: Connection, sides: Sequence[Mapping[tuple[object, ...], Fate]]) -> list[Entry]:
+    """Kept entries that say what the other side struck. One that stood beside the struck one was the owner's choice."""
+    struck = defaultdict[str, list[tuple[str, tuple[object, ...]]]](list)
+    for entry in _entries(db, distilled.c.state == Fate.STRUCK):
+        struck[entry.agent].append((entry.text, _identity(entry)))
+
+    def is_revival(entry: Entry) -> bool:
+        kept_by = [side for side in sides if side.get(_identity(entry)) is Fate.KEPT]
+        unmet = (text for text, key in struck[entry.agent] if all(side.get(key) is not Fate.STRUCK for side in kept_by))
+        return any(revives(entry.text, text) or fingerprint(entry.text) == fingerprint(text) for text in unmet)
+
+    return list(filter(is_revival, _entries(db, distilled.c.state == Fate.KEPT)))
 
 
 def _identity(entry: Entry) -> tuple[object, ...]:
