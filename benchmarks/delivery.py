@@ -69,7 +69,7 @@ async def rounds(house, files, count, floor=None, **settings):
                 times["rule in every file"].append(max(written) - started)
                 assert "with all 7 agents" in receipt.text, receipt.text
                 assert all(f"line {number} (R" in file.read_text() for file in files)
-                await asyncio.sleep(0.02)
+                await asyncio.sleep(0.12)  # Until the replaced files of this round have been let go.
                 if floor:
                     times["floor"].append(floor.time())
     return {name: seconds[count // 10 :] for name, seconds in times.items()}

@@ -57,7 +57,7 @@ class _Replaced:
 class _Afterwatch:
     def __init__(self) -> None:
         self._held: list[_Replaced] = []
-        self._lock = threading.Lock()
+        self._lock, self._looking = threading.Lock(), threading.Lock()
         self._watching = False
         atexit.register(self.look)
 
@@ -73,15 +73,20 @@ class _Afterwatch:
             self.look()
 
     def look(self) -> None:
-        with self._lock:
-            surplus = len(self._held) - _MOST_HELD // 2 if len(self._held) > _MOST_HELD else 0
-            self._held = [one for at, one in enumerate(self._held) if self._still_matters(one, surplus=at < surplus)]
+        # Closing a replaced file frees its blocks, which is too slow to keep `keep` waiting for.
+        with self._looking:
+            with self._lock:
+                held, self._held = self._held, []
+            surplus = len(held) - _MOST_HELD // 2 if len(held) > _MOST_HELD else 0
+            kept = [one for at, one in enumerate(held) if self._still_matters(one, surplus=at < surplus)]
+            with self._lock:
+                self._held[:0] = kept
 
     def _watch(self) -> None:
         while True:
             time.sleep(_LOOK_EVERY_SECONDS)
             self.look()
-            with self._lock:
+            with self._looking, self._lock:
                 if not self._held:
                     self._watching = False
                     return
