@@ -1,9 +1,10 @@
 """A chat window inside the process, for the demo: one owner in a private chat."""
 
 import asyncio
+from collections.abc import Sequence
 from itertools import count
 
-from relay.chat.adapter import Inbox, Outgoing
+from relay.chat.adapter import Inbox, Outgoing, Rate
 from relay.chat.message import Chat, Message
 from relay.chat.reply import Reply
 from relay.clock import system_clock
@@ -31,6 +32,9 @@ class ConsoleAdapter:
         await inbox.connected()
         self._inbox.set_result(inbox)
         await asyncio.Future()
+
+    def rates(self, chat: Chat) -> Sequence[Rate]:
+        return ()
 
     def fits(self, reply: Reply) -> bool:
         return True

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, select
 from relay.phrasing.likeness import terms
 from relay.rules.proposals import Proposals
 from relay.rules.rule import fingerprint
-from relay.store.schema import rule_versions, rules
+from relay.store.tables.rules import rule_versions, rules
 
 _SHARE_OF_A_SECRET = 0.75
 # Every wording that a rule has had, forgotten or not: the notes still hold them.

@@ -8,7 +8,7 @@ from sqlalchemy import select
 from relay.openclaw.runs import Outcome, Run, runs_since
 from relay.parts import Relay
 from relay.store.database import put
-from relay.store.schema import runs
+from relay.store.tables.briefing import runs
 from relay.text import Problem, Text
 
 _OPENCLAW_REMEMBERS = timedelta(days=8)

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, func, select
 
 from briefing.report import QUIET, Need
 from relay.store.database import put
-from relay.store.schema import needs, resting_agents
+from relay.store.tables.briefing import needs, resting_agents
 
 FOR_GOOD = datetime(9000, 1, 1, tzinfo=UTC)
 

@@ -10,7 +10,7 @@ from relay.chat.message import Chat
 from relay.outbox.letters import Outbox
 from relay.schedule import next_slot
 from relay.store.database import put
-from relay.store.schema import subscriptions
+from relay.store.tables.briefing import subscriptions
 
 
 def subscribe(db: Connection, chat: Chat, *, wanted: bool, private: bool) -> None:

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, func, select
 
 from briefing.report import Need
 from relay.job_results import JobResult, last_results
-from relay.store.schema import job_runs
+from relay.store.tables.jobs import job_runs
 from relay.text import Text, counted
 
 _FAILURE, _FINDINGS, _FINDING = 72, 45, 44

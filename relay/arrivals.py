@@ -10,7 +10,7 @@ from sqlalchemy import Connection, bindparam, select
 
 from relay.chat.message import Message
 from relay.rules.rule import fingerprint
-from relay.store.schema import messages
+from relay.store.tables.chats import messages
 
 _SAME_MOMENT = timedelta(seconds=60)
 

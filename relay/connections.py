@@ -10,7 +10,7 @@ from relay.chat.adapter import Adapter, MenuEntry, Misconfigured, Sender, TryAga
 from relay.chat.message import Chat, Message
 from relay.outbox.letters import Outbox
 from relay.store.database import DatabaseUnavailable, put
-from relay.store.schema import connections
+from relay.store.tables.chats import connections
 from relay.text import UNEXPECTED, Language, Problem, Text
 
 # Discord resets a bot's token after 1,000 logins in a day, so the longest wait must stay above 87 s.

@@ -6,7 +6,7 @@ from datetime import datetime
 from sqlalchemy import Connection, select
 
 from relay.store.database import put
-from relay.store.schema import job_results
+from relay.store.tables.jobs import job_results
 from relay.text import Text
 
 

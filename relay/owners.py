@@ -11,7 +11,7 @@ from sqlalchemy import Connection, func, select
 from relay.chat.message import OPENCLAW, WEB_CHAT, Chat, Message
 from relay.options import Options
 from relay.store.database import put
-from relay.store.schema import contacts, knocks, owners, pairing_codes
+from relay.store.tables.chats import contacts, knocks, owners, pairing_codes
 
 CODE_LIFETIME = timedelta(minutes=15)
 KNOCKS_PER_HOUR = 5

@@ -9,7 +9,7 @@ from sqlalchemy import select
 
 from relay.parts import Relay
 from relay.store.database import put
-from relay.store.schema import job_runs, jobs
+from relay.store.tables.jobs import job_runs, jobs
 
 CATCH_UP = timedelta(hours=12)
 _ON_TIME = timedelta(minutes=5)

@@ -13,7 +13,7 @@ from relay.outbox.letters import FAILED, Outbox
 from relay.parts import Relay
 from relay.privacy import Audience
 from relay.rules.book import RuleBook
-from relay.store.schema import connections
+from relay.store.tables.chats import connections
 from relay.text import Text, blamed, counted
 from relay.workspace.deliveries import Delivery, State, load_deliveries, warning_text
 from relay.workspace.plan import OVERFLOW_FILES, READERS

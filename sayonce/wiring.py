@@ -3,11 +3,8 @@
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
-from pathlib import Path
 from zoneinfo import ZoneInfo
 
-from sqlalchemy import URL, make_url
-from sqlalchemy.exc import ArgumentError
 from tzlocal import get_localzone
 
 from bots.api.access import api_feature
@@ -26,9 +23,9 @@ from relay.parts import Relay
 from relay.recall.feature import recall_feature
 from relay.recall.recall import Recall
 from relay.secrets import never_repeat
-from relay.store.database import Database
 from relay.text import Text, UsageProblem
 from relay.workspace.distilled.store import DISTILLED_BUDGET
+from sayonce.databases import open_database
 from sayonce.home import Home
 from sayonce.platforms import adapter_builders
 from sayonce.settings import PLATFORMS, BriefingSettings, EndpointSettings, ModelSettings, Settings, webhook_platform
@@ -57,7 +54,7 @@ def opened(home: Home, settings: Settings, clock: Clock = system_clock) -> Itera
     upkeep = upkeep_options(home, settings, _model)
     sources = [*usual_sources(home.path / "briefings"), pages(upkeep.wiki_folder)]
     with (
-        closing(Relay(_database(home, settings), _options(home, settings), openclaw, clock)) as relay,
+        closing(Relay(open_database(home, settings), _options(home, settings), openclaw, clock)) as relay,
         closing(Recall(relay, sources, PrivateMatters)) as recall,
     ):
         desk = Desk(relay, _briefing(settings.briefing))
@@ -88,24 +85,6 @@ def _briefing(settings: BriefingSettings) -> BriefingOptions:
         address = target.to or f"{webhook_platform(target.webhook.get_secret_value())}:{name}"
         targets.append(Target(Chat.parse(address), target.language, target.agents, target.title))
     return BriefingOptions(settings.schedule, tuple(targets), settings.title, settings.run_history)
-
-
-def _database(home: Home, settings: Settings) -> Database:
-    try:
-        url = make_url(settings.database_url.get_secret_value() or "sqlite:///sayonce.db")
-    except (ArgumentError, ValueError):
-        url = None
-    if not (url and url.drivername == "sqlite" and url.database and url.database != ":memory:"):
-        raise UsageProblem(
-            Text(
-                "`database_url` is nothing that sayonce can use. Write sqlite:////full/path.db, or leave it out.",
-                "sayonce 无法使用 `database_url` 指定的数据库。请写成 sqlite:////完整路径.db，或删掉这一项。",
-            )
-        )
-    file = home.resolve(Path(url.database))
-    if not file.exists():
-        file.touch(0o600)
-    return Database(URL.create("sqlite", database=str(file)))
 
 
 def _options(home: Home, settings: Settings) -> Options:

@@ -12,7 +12,7 @@ from relay.locks import is_locked
 from relay.options import Options
 from relay.secrets import never_repeat
 from relay.status import Finding, marked
-from relay.store.schema import connections
+from relay.store.tables.chats import connections
 from relay.text import Text
 
 

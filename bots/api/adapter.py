@@ -3,6 +3,7 @@
 import asyncio
 import errno
 import logging
+from collections.abc import Sequence
 from contextlib import closing
 from functools import partial
 
@@ -16,8 +17,8 @@ from bots.api.routes import PublicRoutes
 from bots.openclaw.adapter import OpenClawAdapter
 from bots.openclaw.turns import Turns
 from bots.waiting import WaitingRoom
-from relay.chat.adapter import Inbox, Misconfigured, Outgoing, Undeliverable
-from relay.chat.message import API
+from relay.chat.adapter import Inbox, Misconfigured, Outgoing, Rate, Undeliverable
+from relay.chat.message import API, Chat
 from relay.chat.reply import Reply
 from relay.parts import Relay
 from relay.recall.recall import Recall
@@ -72,6 +73,9 @@ class ApiAdapter:
                 address.unlink(missing_ok=True)
                 self._openclaw.point_plugin_at(None)
                 await runner.cleanup()
+
+    def rates(self, chat: Chat) -> Sequence[Rate]:
+        return ()
 
     def fits(self, reply: Reply) -> bool:
         return True

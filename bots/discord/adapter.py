@@ -20,7 +20,7 @@ from bots.discord.intake import Intake
 from bots.discord.menu import application_commands
 from bots.discord.rest import Rest
 from bots.fallback import PlainFallback
-from relay.chat.adapter import Flaw, Inbox, Outgoing, TryAgain
+from relay.chat.adapter import Flaw, Inbox, Outgoing, Rate, TryAgain
 from relay.chat.message import Chat
 from relay.chat.reply import Reply
 from relay.text import Problem, Text
@@ -64,6 +64,9 @@ class DiscordAdapter:
             # After any other ending, commits in progress carry on: nobody would send those messages again.
             await self._intake.stop()
             raise
+
+    def rates(self, chat: Chat) -> Sequence[Rate]:
+        return (Rate(50, 1, per_chat=False),)  # The SDK follows each channel's own limit from the headers.
 
     def fits(self, reply: Reply) -> bool:
         return outbound.fits(reply)

@@ -11,7 +11,7 @@ from bots.feishu.api import Api, Bot
 from bots.feishu.checkup import flaws
 from bots.feishu.errors import BAD_CARD, BAD_PARAMETER, BAD_REPLY_TARGET, CONNECTION_LOST, Refusal
 from bots.feishu.inbound import PLATFORM, Reader
-from relay.chat.adapter import Flaw, Inbox, Misconfigured, Outgoing, TryAgain, Undeliverable
+from relay.chat.adapter import Flaw, Inbox, Misconfigured, Outgoing, Rate, TryAgain, Undeliverable
 from relay.chat.message import Chat
 from relay.chat.reply import Reply
 
@@ -46,6 +46,9 @@ class FeishuAdapter:
             if time.monotonic() - last_drop < FLAPPING_SECONDS:
                 raise TryAgain(CONNECTION_LOST)
             last_drop = time.monotonic()
+
+    def rates(self, chat: Chat) -> Sequence[Rate]:
+        return Rate(5, 1), Rate(50, 1, per_chat=False), Rate(1000, 60, per_chat=False)
 
     def fits(self, reply: Reply) -> bool:
         return outbound.fits(reply)

@@ -4,13 +4,14 @@ import asyncio
 import json
 import re
 from collections import Counter
+from collections.abc import Sequence
 from uuid import uuid4
 
 from bots.openclaw.outbound import Writer
 from bots.openclaw.window import ACCOUNT_MARK
 from relay.bus import Bus
-from relay.chat.adapter import Outgoing, TryAgain, Undeliverable
-from relay.chat.message import OPENCLAW, WEB_CHAT
+from relay.chat.adapter import Outgoing, Rate, TryAgain, Undeliverable
+from relay.chat.message import OPENCLAW, WEB_CHAT, Chat
 from relay.chat.reply import Reply
 from relay.openclaw.program import Program
 from relay.text import Problem, Text
@@ -36,6 +37,9 @@ class OpenClawSender:
         self._writer = Writer(bus.commands)
         self._failures: Counter[str] = Counter()
         self._must_name_an_agent = False
+
+    def rates(self, chat: Chat) -> Sequence[Rate]:
+        return ()
 
     def fits(self, reply: Reply) -> bool:
         return len(reply.plain()) <= _MOST_CHARACTERS

@@ -14,7 +14,7 @@ from bots.telegram import outbound
 from bots.telegram.checkup import PRIVACY_MODE, flaws
 from bots.telegram.errors import BAD_PROXY, BAD_TOKEN, NOT_STORED, silence_token_logging, translated_errors
 from bots.telegram.inbound import PLATFORM, message_in
-from relay.chat.adapter import Flaw, Inbox, Misconfigured, Outgoing, TryAgain
+from relay.chat.adapter import Flaw, Inbox, Misconfigured, Outgoing, Rate, TryAgain
 from relay.chat.message import Chat
 from relay.chat.reply import Reply
 from relay.text import Problem, shortened
@@ -58,6 +58,9 @@ class TelegramAdapter:
         except Problem as problem:
             await inbox.disconnected(problem.text)
             raise
+
+    def rates(self, chat: Chat) -> Sequence[Rate]:
+        return Rate(3, 3), Rate(30, 1, per_chat=False), *([Rate(20, 60)] if chat.id.startswith("-") else [])
 
     def fits(self, reply: Reply) -> bool:
         return outbound.fits(reply)

@@ -1,12 +1,13 @@
 """What the group webhooks share: a chat's id is a hook's name, and the verdict is a code in the answer's body."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from bots.fallback import PlainFallback
 from bots.webhooks.hook import Answer, BadAddress, Hook, Unreachable, call
-from relay.chat.adapter import Outgoing, TryAgain, Undeliverable
+from relay.chat.adapter import Outgoing, Rate, TryAgain, Undeliverable
+from relay.chat.message import Chat
 from relay.chat.reply import Reply
 from relay.text import Text
 
@@ -46,6 +47,9 @@ class Webhooks(ABC):
     def __init__(self, hooks: Mapping[str, Hook]) -> None:
         self._hooks = hooks
         self._fallback = PlainFallback(self._try_card, self._send_plain, self._fits_plain)
+
+    def rates(self, chat: Chat) -> Sequence[Rate]:
+        return (Rate(5, 1), Rate(20, 60))
 
     def fits(self, reply: Reply) -> bool:
         reply = replace(reply, buttons=())

@@ -32,6 +32,16 @@ class ChatMoved(Exception):
 
 
 @dataclass(frozen=True)
+class Rate:
+    """At most `sends` messages in any span of `seconds`."""
+
+    sends: int
+    seconds: float
+    per_chat: bool = True
+    """False when it counts the bot's messages to all chats together."""
+
+
+@dataclass(frozen=True)
 class MenuEntry:
     name: str
     summary: str
@@ -77,6 +87,9 @@ class Sender(Protocol):
 
     def fits(self, reply: Reply) -> bool:
         """Whether the platform takes this as one message, measured as the platform measures it."""
+
+    def rates(self, chat: Chat) -> Sequence[Rate]:
+        """The platform's limits on sending to this chat."""
 
     async def send(self, outgoing: Outgoing) -> None:
         """Try once, with or without `listen`. Raises TryAgain, Misconfigured, Undeliverable or ChatMoved."""

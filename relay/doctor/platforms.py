@@ -13,7 +13,7 @@ from relay.doctor.causes import Cause
 from relay.locks import is_locked
 from relay.outbox.letters import Outbox
 from relay.parts import Relay
-from relay.store.schema import connections
+from relay.store.tables.chats import connections
 from relay.text import Problem, Text
 
 TIME_LIMIT_SECONDS = 15

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from sqlalchemy import Connection, select
 
 from relay.store.database import put
-from relay.store.schema import learnings_read
+from relay.store.tables.workspaces import learnings_read
 from relay.workspace.team import Agent
 
 

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, bindparam, func, or_, select
 
 from relay.learnings.template import Lesson
 from relay.rules.history import rule_from
-from relay.store.schema import changes, rule_versions, rules
+from relay.store.tables.rules import changes, rule_versions, rules
 
 MOST_LESSONS = 200
 

@@ -22,7 +22,8 @@ from relay.rules.book import RuleBook
 from relay.rules.proposals import Proposal, Proposals, Source
 from relay.rules.rule import Rule
 from relay.rules.similar import most_similar
-from relay.store.schema import outbox, proposals, rules
+from relay.store.tables.chats import outbox
+from relay.store.tables.rules import proposals, rules
 from relay.text import Text, listed
 from relay.workspace.team import Agent
 

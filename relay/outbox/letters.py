@@ -10,7 +10,7 @@ from sqlalchemy import Connection, Row, bindparam, func, select
 from relay.chat.message import Chat
 from relay.chat.reply import Button, Reply, Section
 from relay.store.database import put
-from relay.store.schema import chat_moves, outbox
+from relay.store.tables.chats import chat_moves, outbox
 from relay.text import Text
 
 WAITING, SENT, FAILED = "waiting", "sent", "failed"

@@ -8,7 +8,7 @@ from relay.chat.message import OPENCLAW, Chat
 from relay.options import Options
 from relay.privacy import Audience
 from relay.store.database import put
-from relay.store.schema import open_chats
+from relay.store.tables.chats import open_chats
 
 # OpenClaw writes `discord:channel:42` and `telegram:-100:topic:7` where our bots leave the noun out.
 _NOUNS = ("channel", "chat", "group", "topic")

@@ -17,7 +17,7 @@ from relay.recall.blocks import without_our_blocks
 from relay.recall.index import Item, Reading, digest_of
 from relay.rules.history import History
 from relay.store.database import Database
-from relay.store.schema import rules
+from relay.store.tables.rules import rules
 from relay.text import Problem
 from relay.workspace.files import Signature, read_file, signature
 from relay.workspace.team import Agent

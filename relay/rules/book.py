@@ -9,7 +9,7 @@ from sqlalchemy import Connection, bindparam, func, select
 from relay.rules.history import Change, History, Origin, rule_from
 from relay.rules.rule import MAX_ACTIVE_RULES, Rule, fingerprint, identity_of
 from relay.rules.similar import index_terms
-from relay.store.schema import changes, rule_versions, rules
+from relay.store.tables.rules import changes, rule_versions, rules
 from relay.text import Problem, Text
 
 _ACTIVE = select(rules).where(rules.c.active)

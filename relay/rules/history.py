@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, Connection, Row, bindparam, exists, func, 
 
 from relay.chat.message import Chat, Message
 from relay.rules.rule import Rule
-from relay.store.schema import changes, rule_versions
+from relay.store.tables.rules import changes, rule_versions
 
 
 @dataclass(frozen=True)

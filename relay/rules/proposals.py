@@ -9,7 +9,7 @@ from sqlalchemy import Connection, Row, exists, func, or_, select
 
 from relay.rules.book import RuleBook
 from relay.rules.rule import fingerprint
-from relay.store.schema import proposals, rules
+from relay.store.tables.rules import proposals, rules
 
 LIFETIME = timedelta(days=7)
 

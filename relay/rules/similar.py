@@ -8,7 +8,7 @@ from relay.phrasing.likeness import SIMILAR, likeness, terms
 from relay.privacy import Audience
 from relay.rules.history import rule_from
 from relay.rules.rule import Rule, fingerprint
-from relay.store.schema import rule_terms, rules
+from relay.store.tables.rules import rule_terms, rules
 
 _TERMS_ASKED, _RULES_PER_TERM, _SHORTLIST = 24, 40, 12
 

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, select
 
 from relay.openclaw.plugin import Trust
 from relay.store.database import put
-from relay.store.schema import deliveries
+from relay.store.tables.workspaces import deliveries
 from relay.text import Text
 
 CROWDED = "crowded"

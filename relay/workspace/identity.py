@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from sqlalchemy import Connection, select
 
 from relay.store.database import put
-from relay.store.schema import identities
+from relay.store.tables.workspaces import identities
 
 _ALL = select(identities)
 

@@ -17,7 +17,7 @@ from relay.rules.book import RuleBook
 from relay.rules.proposals import Proposal, Proposals, Source
 from relay.rules.rule import checked_wording
 from relay.store.database import put
-from relay.store.schema import memory_copies
+from relay.store.tables.workspaces import memory_copies
 from relay.text import Problem, Text, blamed, listed
 from relay.voice import Voice
 from relay.workspace.block import RULE_LINE, rule_line, wording_in

@@ -11,7 +11,7 @@ from relay.openclaw.installation import OpenClaw
 from relay.openclaw.roster import Roster, RosterAgent
 from relay.options import Options
 from relay.store.database import Database, put
-from relay.store.schema import agents, rosters
+from relay.store.tables.workspaces import agents, rosters
 from relay.text import Problem, Text
 
 MAX_AGENTS = 500

@@ -8,7 +8,7 @@ from pydantic import TypeAdapter
 from sqlalchemy import ColumnElement, Connection, func, select
 
 from relay.rules.rule import fingerprint
-from relay.store.schema import distilled
+from relay.store.tables.workspaces import distilled
 from relay.workspace.distilled.entry import Entry, Fate
 from relay.workspace.distilled.store import Entries
 from upkeep.distill.wording import revives

@@ -8,8 +8,9 @@ from pydantic import BaseModel, Field, ValidationError
 from sqlalchemy import Connection, Table, select
 
 from relay.rules.history import History, Origin
-from relay.store import schema
 from relay.store.database import put
+from relay.store.tables import briefing, chats, rules, workspaces
+from relay.store.tables.base import Moment
 from relay.text import Problem, Text
 from relay.workspace.distilled.entry import Entry
 from relay.workspace.identity import adopt_identities, load_identity
@@ -21,7 +22,7 @@ from upkeep.backup.rule_history import Merge, Step, all_steps
 Row = dict[str, Any]
 
 _RULES = "rules.json"
-_CHAT_TABLES = (schema.owners, schema.open_chats, schema.chat_moves, schema.subscriptions)
+_CHAT_TABLES = (chats.owners, chats.open_chats, chats.chat_moves, briefing.subscriptions)
 
 
 class Records(BaseModel):
@@ -56,11 +57,11 @@ class Records(BaseModel):
         adopt_identities(db, set(self.identities) - live.known)
         if self.own not in live.known and not History(db).revision():
             adopt_identities(db, [live.own])
-            put(db, schema.identities, [{"id": self.own, "adopted": False}])
+            put(db, workspaces.identities, [{"id": self.own, "adopted": False}])
 
     def _merge_proposals(self, db: Connection, merge: Merge) -> dict[int, int]:
         """Returns the number here of each."""
-        table, numbers = schema.proposals, dict[int, int]()
+        table, numbers = rules.proposals, dict[int, int]()
         live = {(row.fingerprint, row.made_at): row.number for row in db.execute(select(table))}
         taken, rows = set(live.values()), list(self._rows(table))
         last = max([0, *taken, *(row["number"] for row in rows)])
@@ -74,7 +75,7 @@ class Records(BaseModel):
         return numbers
 
     def _rows(self, table: Table) -> Iterator[Row]:
-        moments = {column.name for column in table.c if isinstance(column.type, schema.Moment)}
+        moments = {column.name for column in table.c if isinstance(column.type, Moment)}
         for row in self.tables.get(table.name, ()):
             yield {name: datetime.fromisoformat(value) if name in moments else value for name, value in row.items()}
 
@@ -84,7 +85,7 @@ def records_as_files(db: Connection, manifest: Manifest) -> dict[str, File]:
     identity = load_identity(db)
     tables = {
         table.name: [dict(row) for row in db.execute(select(table).order_by(*table.primary_key)).mappings()]
-        for table in (schema.proposals, *_CHAT_TABLES)
+        for table in (rules.proposals, *_CHAT_TABLES)
     }
     records = Records(own=identity.own, identities=sorted(identity.known), steps=all_steps(db), tables=tables)
     marks = page_marks(db)

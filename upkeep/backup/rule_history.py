@@ -9,7 +9,7 @@ from sqlalchemy import Connection, select
 from relay.rules.book import RuleBook
 from relay.rules.history import Origin, rule_from
 from relay.rules.rule import Rule, identity_of
-from relay.store.schema import changes, rule_versions
+from relay.store.tables.rules import changes, rule_versions
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,7 @@ from relay.openclaw.plugin import MAX_FILE_BYTES, FileChanged
 from relay.openclaw.runs import Outcome, Run, runs_since
 from relay.rules.rule import fingerprint
 from relay.secrets import masked
-from relay.store.schema import runs
+from relay.store.tables.briefing import runs
 from relay.text import Problem, Text, shortened
 from relay.workspace import files
 from relay.workspace.team import Agent

@@ -11,7 +11,8 @@ from sqlalchemy import Connection, select
 from relay.offers import offer
 from relay.rules.proposals import Proposal, Source
 from relay.store.database import put
-from relay.store.schema import distilled_lines, rule_versions
+from relay.store.tables.rules import rule_versions
+from relay.store.tables.workspaces import distilled_lines
 from relay.text import Text, blamed, listed
 from relay.workspace.deliveries import State, load_deliveries
 from relay.workspace.distilled.entry import Fate

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from sqlalchemy import Connection, select
 
 from briefing.notes.model import Kind
-from relay.store.schema import rule_versions, rules
+from relay.store.tables.rules import rule_versions, rules
 from relay.workspace.distilled.entry import Fate
 from relay.workspace.distilled.store import Entries
 from relay.workspace.team import Agent

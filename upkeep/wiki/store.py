@@ -7,7 +7,7 @@ from datetime import date
 from sqlalchemy import ColumnElement, Connection, bindparam, or_, select
 
 from relay.store.database import put
-from relay.store.schema import wiki_days, wiki_facts, wiki_mentions, wiki_pages
+from relay.store.tables.wiki import wiki_days, wiki_facts, wiki_mentions, wiki_pages
 from upkeep.wiki.names import Finder
 
 _KEYS_WORTH_A_FILTER = 20

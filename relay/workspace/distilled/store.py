@@ -7,7 +7,7 @@ from datetime import date
 from sqlalchemy import ColumnElement, Connection, func, select
 
 from relay.rules.rule import fingerprint
-from relay.store.schema import distilled
+from relay.store.tables.workspaces import distilled
 from relay.workspace.distilled.block import fitting
 from relay.workspace.distilled.entry import Entry, Fate, Topic
 from relay.workspace.team import Agent

@@ -1,0 +1,1 @@
+"""The tables as they are today. Every change here needs a step in `migrations/versions`."""

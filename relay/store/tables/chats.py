@@ -1,0 +1,90 @@
+"""Messages in and out, and who may send them."""
+
+from sqlalchemy import JSON, Boolean, Column, Index, Integer, Table
+from sqlalchemy import Text as String
+
+from relay.store.tables.base import Moment, metadata
+
+# Keys only: a message's effects are committed with its key, so its text need not be kept.
+messages = Table(
+    "messages",
+    metadata,
+    Column("key", String, primary_key=True),
+    Column("received_at", Moment, nullable=False),
+)
+
+outbox = Table(
+    "outbox",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("key", String, nullable=False, unique=True),
+    Column("chat", String, nullable=False),
+    Column("reply_handle", String, nullable=False),
+    Column("body", JSON(none_as_null=True)),
+    Column("state", String, nullable=False),
+    Column("parts_sent", Integer, nullable=False),
+    Column("leased_by", String),
+    Column("leased_until", Moment),
+    Column("problem", JSON(none_as_null=True)),
+    Column("posted_at", Moment, nullable=False),
+    Index("ix_outbox_waiting", "state", "chat", "id"),
+)
+
+chat_moves = Table(
+    "chat_moves",
+    metadata,
+    Column("platform", String, primary_key=True),
+    Column("old_id", String, primary_key=True),
+    Column("new_id", String, nullable=False),
+)
+
+owners = Table(
+    "owners",
+    metadata,
+    Column("platform", String, primary_key=True),
+    Column("sender_id", String, primary_key=True),
+    Column("name", String, nullable=False),
+    Column("paired_at", Moment, nullable=False),
+)
+
+# Owners' private chats with OpenClaw's bots. Being listed here makes nobody an owner.
+contacts = Table(
+    "contacts",
+    metadata,
+    Column("sender", String, primary_key=True),
+    Column("chat", String, nullable=False),
+    Column("seen_at", Moment, nullable=False),
+)
+
+# Chats in which an owner has allowed, or again forbidden, recall from notes and memory.
+open_chats = Table(
+    "open_chats",
+    metadata,
+    Column("chat", String, primary_key=True),
+    Column("allowed", Boolean, nullable=False),
+)
+
+pairing_codes = Table(
+    "pairing_codes",
+    metadata,
+    Column("digest", String, primary_key=True),
+    Column("expires_at", Moment, nullable=False),
+)
+
+knocks = Table(
+    "knocks",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("sender", String, nullable=False, index=True),
+    Column("kind", String, nullable=False),
+    Column("at", Moment, nullable=False),
+)
+
+connections = Table(
+    "connections",
+    metadata,
+    Column("host", String, primary_key=True),
+    Column("platform", String, primary_key=True),
+    Column("up", Boolean, nullable=False),
+    Column("remark", JSON(none_as_null=True)),
+)

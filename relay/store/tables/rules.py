@@ -1,0 +1,72 @@
+"""Rules, their history, and proposals."""
+
+from sqlalchemy import Boolean, Column, ForeignKey, Integer, Table
+from sqlalchemy import Text as String
+
+from relay.store.tables.base import Moment, metadata
+
+changes = Table(
+    "changes",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("kind", String, nullable=False),
+    Column("chat", String, nullable=False),
+    Column("message_id", String, nullable=False, index=True),
+    Column("sender", String, nullable=False),
+    Column("sender_name", String, nullable=False),
+    Column("said_at", Moment, nullable=False, index=True),
+    Column("undoes", Integer, ForeignKey("changes.id"), index=True),
+)
+
+rules = Table(
+    "rules",
+    metadata,
+    Column("number", Integer, primary_key=True),
+    Column("text", String, nullable=False),
+    Column("scope", String, nullable=False),
+    Column("private", Boolean, nullable=False),
+    Column("count", Integer, nullable=False),
+    Column("pinned", Boolean, nullable=False),
+    Column("expires_at", Moment, index=True),
+    Column("active", Boolean, nullable=False),
+    Column("fingerprint", String, nullable=False, index=True),
+    Column("last_change", Integer, ForeignKey("changes.id"), nullable=False, index=True),
+)
+
+rule_versions = Table(
+    "rule_versions",
+    metadata,
+    Column("number", Integer, ForeignKey("rules.number"), primary_key=True),
+    Column("change", Integer, ForeignKey("changes.id"), primary_key=True, index=True),
+    Column("text", String, nullable=False),
+    Column("scope", String, nullable=False),
+    Column("private", Boolean, nullable=False),
+    Column("count", Integer, nullable=False),
+    Column("pinned", Boolean, nullable=False),
+    Column("expires_at", Moment),
+    Column("active", Boolean, nullable=False),
+)
+
+# A shortlist of rules on the same subject, so that looking for a conflict need not read them all.
+rule_terms = Table(
+    "rule_terms",
+    metadata,
+    Column("term", String, primary_key=True),
+    Column("number", Integer, ForeignKey("rules.number"), primary_key=True, index=True),
+)
+
+proposals = Table(
+    "proposals",
+    metadata,
+    Column("number", Integer, primary_key=True),
+    Column("text", String, nullable=False),
+    Column("source", String, nullable=False),
+    Column("where", String, nullable=False),
+    Column("scope", String, nullable=False),
+    Column("private", Boolean, nullable=False),
+    Column("fingerprint", String, nullable=False, index=True),
+    Column("made_at", Moment, nullable=False),
+    Column("answer", String),
+    Column("became", Integer, ForeignKey("rules.number")),
+    Column("revision", Integer, nullable=False, server_default="0"),
+)

@@ -1,0 +1,98 @@
+"""The agents, and what their files hold."""
+
+from sqlalchemy import JSON, Boolean, Column, Date, ForeignKey, Index, Integer, LargeBinary, Table
+from sqlalchemy import Text as String
+
+from relay.store.tables.base import metadata
+
+# The ids that may stand in our start markers: this database's own, and those of blocks it has adopted.
+identities = Table(
+    "identities",
+    metadata,
+    Column("id", String, primary_key=True),
+    Column("adopted", Boolean, nullable=False),
+)
+
+agents = Table(
+    "agents",
+    metadata,
+    Column("host", String, primary_key=True),
+    Column("id", String, primary_key=True),
+    Column("position", Integer, nullable=False),
+    Column("name", String, nullable=False),
+    Column("aliases", JSON, nullable=False),
+    Column("workspace", String, nullable=False),
+    Column("in_openclaw", Boolean, nullable=False),
+    Column("prompt_limit", Integer, nullable=False),
+)
+
+# The last roster that OpenClaw's config declared, for the day that file is emptied or broken.
+rosters = Table(
+    "rosters",
+    metadata,
+    Column("host", String, primary_key=True),
+    Column("config_path", String, primary_key=True),
+    Column("agents", JSON, nullable=False),
+)
+
+deliveries = Table(
+    "deliveries",
+    metadata,
+    Column("host", String, primary_key=True),
+    Column("agent", String, primary_key=True),
+    Column("file", String, primary_key=True),
+    Column("revision", Integer, nullable=False),
+    Column("state", String, nullable=False),
+    Column("numbers", JSON, nullable=False),
+    Column("created", Boolean, nullable=False),
+    Column("warnings", JSON, nullable=False),
+    Column("dropped", JSON, nullable=False),
+    Column("remark", JSON(none_as_null=True)),
+)
+
+# Each agent's own text in MEMORY.md as we last saw it.
+memory_copies = Table(
+    "memory_copies",
+    metadata,
+    Column("host", String, primary_key=True),
+    Column("agent", String, primary_key=True),
+    Column("content", LargeBinary, nullable=False),
+)
+
+# What we remember of each agent's .learnings. The columns are described in `relay.learnings.ledger`.
+learnings_read = Table(
+    "learnings_read",
+    metadata,
+    Column("host", String, primary_key=True),
+    Column("agent", String, primary_key=True),
+    Column("digest", String, nullable=False),
+    Column("settled", JSON, nullable=False),
+    Column("made_file", Boolean, nullable=False),
+    Column("made_folder", Boolean, nullable=False),
+)
+
+# The entries of each agent's distilled block, past and present. See `relay.workspace.distilled.entry`.
+distilled = Table(
+    "distilled",
+    metadata,
+    Column("number", Integer, primary_key=True),
+    Column("host", String, nullable=False),
+    Column("agent", String, nullable=False),
+    Column("topic", String, nullable=False),
+    Column("text", String, nullable=False),
+    Column("day", Date, nullable=False),
+    Column("source", String, nullable=False),
+    Column("state", String, nullable=False),
+    Column("finished_on", Date),
+    Column("proposal", Integer, ForeignKey("proposals.number"), index=True),
+    Column("fingerprint", String, nullable=False, index=True),
+    Column("revision", Integer, nullable=False, index=True),
+    Index("ix_distilled_shelf", "host", "agent", "state", "day"),
+)
+
+# The lines of notes that the model has been asked about, since it would answer differently a second time.
+distilled_lines = Table(
+    "distilled_lines",
+    metadata,
+    Column("digest", String, primary_key=True),
+)
