@@ -88,3 +88,15 @@ connections = Table(
     Column("up", Boolean, nullable=False),
     Column("remark", JSON(none_as_null=True)),
 )
+
+# How far each chat's history has been stored. Not by host, because another may take the bots over.
+bookmarks = Table(
+    "bookmarks",
+    metadata,
+    Column("platform", String, primary_key=True),
+    Column("channel", String, primary_key=True),  # Empty for every chat that has no row of its own.
+    Column("chat", String, nullable=False),
+    Column("private", Boolean, nullable=False),
+    Column("read_until", Moment, nullable=False),
+    Column("used_at", Moment),
+)
