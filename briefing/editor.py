@@ -108,7 +108,7 @@ class Editor:
         return matching[-1] if matching else Target(chat)
 
     def _scope(self, names: tuple[str, ...] | list[str]) -> tuple[str, ...]:
-        return Names(self._relay.team.agents, self._relay.options.groups).scope_of(names)
+        return Names(self._relay.team.everyone, self._relay.options.groups).scope_of(names)
 
     def _view(self, audience: Audience, target: Target | None = None) -> View:
         options = self._relay.options

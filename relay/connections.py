@@ -24,6 +24,7 @@ class Adapters:
 
     def __init__(self, builders: Mapping[str, Callable[[], Sender]]) -> None:
         self._builders = builders
+        self.platforms = tuple(builders)
         self._built: dict[str, Sender] = {}
         self._building = {platform: asyncio.Lock() for platform in builders}
 

@@ -9,6 +9,7 @@ from datetime import datetime, timedelta
 from sqlalchemy import Connection, func, select
 
 from relay.chat.message import OPENCLAW, WEB_CHAT, Chat, Message
+from relay.hosts.roll import roll_call
 from relay.options import Options
 from relay.store.database import put
 from relay.store.tables.chats import contacts, knocks, owners, pairing_codes
@@ -86,8 +87,13 @@ class Owners:
         return earlier + 1
 
     def _with_our_bots(self) -> list[Chat]:
-        everyone = sorted(self._options.allowed | self._paired())
-        return [Chat.with_user(*owner) for owner in everyone if owner[0] in self._options.platforms]
+        """A host that has no bot speaks through those of the others."""
+        paired = self._paired()
+        with_bots = [(self._options.platforms, self._options.allowed)]
+        if not self._options.platforms:
+            with_bots = [(host.platforms, frozenset(host.owners)) for host in roll_call(self._db)]
+        reached = {owner for platforms, allowed in with_bots for owner in allowed | paired if owner[0] in platforms}
+        return [Chat.with_user(*owner) for owner in sorted(reached)]
 
     def _paired(self) -> set[tuple[str, str]]:
         return {(row.platform, row.sender_id) for row in self._db.execute(select(owners))}

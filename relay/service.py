@@ -9,8 +9,9 @@ from contextlib import suppress
 from functools import partial
 
 from relay.bus import Bus
-from relay.chat.message import Message
+from relay.chat.message import Chat, Message
 from relay.connections import Adapters, Connection
+from relay.hosts.rota import Rota
 from relay.outbox.courier import Courier
 from relay.rules.expiry import end_expired_rules
 from relay.schedule import Timer
@@ -32,6 +33,7 @@ class Service:
         self._adapters = adapters
         self._platforms = (*local_platforms, *bus.relay.options.platforms)
         self._courier = Courier(bus, adapters.get)
+        self._rota = Rota(bus.relay, adapters.platforms)
         # Platforms allow 3 s for an acknowledgement, so commits never queue behind other work.
         self._committer = ThreadPoolExecutor(1, "commit")
         self._rules_changed = asyncio.Event()
@@ -44,9 +46,10 @@ class Service:
 
     async def run(self) -> None:
         """Until cancelled."""
-        await self._courier.take_over()
+        on_news = partial(asyncio.get_running_loop().call_soon_threadsafe, self._hear_news)
         try:
-            async with asyncio.TaskGroup() as tasks:
+            async with self._rota.joined(on_news), asyncio.TaskGroup() as tasks:
+                await self._courier.take_over()
                 for job in self._bus.jobs:
                     tasks.create_task(_repeat(partial(self._tick, Timer(self._relay, job)), _CLOCK_EVERY))
                 tasks.create_task(_repeat(self._keep_files, _FILES_EVERY, self._rules_changed))
@@ -54,19 +57,36 @@ class Service:
                 tasks.create_task(_repeat(self._do_chores, _CHORES_EVERY))
                 tasks.create_task(_repeat(self._reconsider, 0))
                 for platform in self._platforms:
-                    tasks.create_task(Connection(self._bus, platform, self.accept).keep_listening(self._adapters))
+                    tasks.create_task(self._listen_in_turns(platform))
         finally:
             await self._adapters.close()
             self._committer.shutdown()
 
     async def accept(self, message: Message) -> bool:
-        answered = await asyncio.get_running_loop().run_in_executor(self._committer, self._bus.accept, message)
+        answered = await asyncio.get_running_loop().run_in_executor(self._committer, self._commit, message)
         if answered:
             self._reply_owed, self._last_answer = True, time.monotonic()
             self._rules_changed.set()
         if self._relay.options.model and not self._doubts.full():
             self._doubts.put_nowait(message)
         return answered
+
+    def _commit(self, message: Message) -> bool:
+        self._rota.note_heard_in(message.chat)
+        return self._bus.accept(message)
+
+    def _hear_news(self) -> None:
+        self._reply_owed = True
+        self._rules_changed.set()
+
+    async def _listen_in_turns(self, platform: str) -> None:
+        while True:
+            if not self._rota.is_on_duty(platform):
+                with suppress(Problem):
+                    await self._adapters.get(platform)  # Importing an SDK would take up much of a take-over.
+                await self._rota.wait_for_duty(platform)
+            connection = Connection(self._bus, platform, self.accept)
+            await self._rota.while_on_duty(platform, connection.keep_listening(self._adapters))
 
     async def _reconsider(self) -> None:
         await asyncio.to_thread(self._bus.reconsider, await self._doubts.get())
@@ -103,12 +123,13 @@ class Service:
 
     async def _send_mail(self, tasks: asyncio.TaskGroup) -> None:
         """Each chat has its own task, so one that is rate-limited or down holds up no other."""
-        for chat in set(await self._courier.waiting_chats()) - self._sending:
+        await self._rota.note_new_duties()
+        for chat in await self._rota.ours_among(await self._courier.waiting_chats()) - self._sending:
             self._sending.add(chat)
             tasks.create_task(self._send_to(chat))
 
     async def _send_to(self, chat: str) -> None:
-        if await _survived(partial(self._courier.empty, chat)):
+        if await self._rota.while_on_duty(Chat.parse(chat).platform, _survived(partial(self._courier.empty, chat))):
             self._mail.set()  # A letter may have been posted just as this task found none.
         self._sending.discard(chat)
 

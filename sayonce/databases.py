@@ -5,25 +5,33 @@ from pathlib import Path
 from sqlalchemy import URL, make_url
 from sqlalchemy.exc import ArgumentError
 
-from relay.store.database import Database
+from relay.store.database import POSTGRESQL, Database
 from relay.text import Text, UsageProblem
 from sayonce.home import Home
 from sayonce.settings import Settings
 
+_UNUSABLE = Text(
+    "`database_url` is nothing that sayonce can use. Write postgresql://user:password@server/name or "
+    "sqlite:////full/path.db, or leave it out.",
+    "sayonce 无法使用 `database_url` 指定的数据库。请写成 postgresql://用户:密码@服务器/库名 或 "
+    "sqlite:////完整路径.db，或删掉这一项。",
+)
+
 
 def open_database(home: Home, settings: Settings) -> Database:
+    return database_at(home, settings.database_url.get_secret_value() or "sqlite:///sayonce.db")
+
+
+def database_at(home: Home, address: str) -> Database:
     try:
-        url = make_url(settings.database_url.get_secret_value() or "sqlite:///sayonce.db")
+        url = make_url(address)
     except (ArgumentError, ValueError):
-        url = None
-    if not (url and url.drivername == "sqlite" and url.database and url.database != ":memory:"):
-        raise UsageProblem(
-            Text(
-                "`database_url` is nothing that sayonce can use. Write sqlite:////full/path.db, or leave it out.",
-                "sayonce 无法使用 `database_url` 指定的数据库。请写成 sqlite:////完整路径.db，或删掉这一项。",
-            )
-        )
-    file = home.resolve(Path(url.database))
+        raise UsageProblem(_UNUSABLE) from None
+    if url.get_backend_name() in (POSTGRESQL, "postgres"):
+        return Database(url.set(drivername=POSTGRESQL))
+    if url.drivername != "sqlite" or url.database in (None, "", ":memory:"):
+        raise UsageProblem(_UNUSABLE)
+    file = home.resolve(Path(str(url.database)))
     if not file.exists():
         file.touch(0o600)
     return Database(URL.create("sqlite", database=str(file)))

@@ -62,7 +62,8 @@ def import_rules(
                 f"在 {file} 里没找到规则。如果是 Markdown，可用 --section 指定所在的标题。",
             )
         )
-    if absent := {one for rule in fresh for one in rule.scope} - {agent.id for agent in terminal.app.relay.team.agents}:
+    team = terminal.app.relay.team.everyone
+    if absent := {one for rule in fresh for one in rule.scope} - {agent.id for agent in team}:
         names = listed(sorted(absent))
         terminal.say(
             Text(

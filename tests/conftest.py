@@ -5,10 +5,35 @@ from contextlib import ExitStack
 import pytest
 from hypothesis import settings
 
+from relay.store.database import Database
 from tests.household import Household
+from tests.postgres import new_database
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--postgres", action="store_true", help="keep every household's database on PostgreSQL")
+
+
+def pytest_runtest_setup(item):
+    if item.config.getoption("postgres") and item.get_closest_marker("sqlite"):
+        pytest.skip("It is about the SQLite file.")
+
+
+@pytest.fixture(scope="session")
+def migrated_postgres():
+    with new_database() as url:
+        Database(url).close()
+        yield url
+
+
+@pytest.fixture
+def postgres(migrated_postgres):
+    """The URL of an empty database."""
+    with new_database(like=migrated_postgres) as url:
+        yield url
 
 
 @pytest.fixture
@@ -19,6 +44,8 @@ def house(tmp_path, monkeypatch, request):
             monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.setenv("LANG", "C.UTF-8")
+    if request.config.getoption("postgres"):
+        monkeypatch.setenv("SAYONCE_DATABASE_URL", request.getfixturevalue("postgres"))
     with ExitStack() as cleanup:
         # Bound and not listening, so that nothing here can reach a real gateway on OpenClaw's usual port.
         nobody = cleanup.enter_context(socket.socket())

@@ -79,7 +79,7 @@ def _scope(request: Request) -> Answer:
     if words:
         everyone = half_width(words).lower().strip("@ .。") in EVERYONE
         return _altered(request, "scope", replace(rule, scope=() if everyone else request.names.listed_in(words)))
-    names = [*request.relay.options.groups, *(agent.id for agent in request.agents)]
+    names = [*request.relay.options.groups, *dict.fromkeys(agent.id for agent in request.agents)]
     choices = [(Text.verbatim(name), f"/scope {rule.id} {name}") for name in names if len(name.encode()) <= 44]
     name = quoted(rule, request.audience)
     question = Text(

@@ -53,7 +53,7 @@ class Request:
 
     @cached_property
     def names(self) -> Names:
-        return Names(self.relay.team.agents, self.relay.options.groups)
+        return Names(self.relay.team.everyone, self.relay.options.groups)
 
     @cached_property
     def edits_earlier_change(self) -> bool:

@@ -53,7 +53,7 @@ class Interpreter:
         return heard if heard.verdict is Verdict.UNCLEAR and not self._command_in(message, names) else None
 
     def _names(self) -> Names:
-        return Names(self._relay.team.agents, self._relay.options.groups)
+        return Names(self._relay.team.everyone, self._relay.options.groups)
 
     def _command_in(self, message: Message, names: Names) -> Intent | None:
         scope: tuple[str, ...] = ()

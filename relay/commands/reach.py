@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from relay.hosts.roll import is_off
 from relay.rules.rule import Rule
 from relay.text import Text, blamed, listed
 from relay.workspace.deliveries import Delivery, Place, State, warning_text
@@ -19,9 +20,9 @@ class Reach:
     agents: tuple[Agent, ...]
     """Those that it concerns."""
     behind: Mapping[str, Mapping[str, Text]]
-    """By agent id, the files that do not yet agree with it, and why."""
+    """By agent label, the files that do not yet agree with it, and why."""
     left_out: Mapping[str, Sequence[str]]
-    """By agent id, the files whose budget had no room for it."""
+    """By agent label, the files whose budget had no room for it."""
 
     @classmethod
     def of(cls, rule: Rule, revision: int, agents: Sequence[Agent], read_back: Mapping[Place, Delivery]) -> "Reach":
@@ -33,33 +34,36 @@ class Reach:
                 holds, wanted = rule.number in delivery.numbers, belongs_in(rule, agent.id, file)
                 current = delivery.state is State.DELIVERED and delivery.revision >= revision
                 if (holds or wanted) and not current:
-                    behind[agent.id][file] = delivery.remark or _NOT_TRIED
+                    behind[agent.label][file] = delivery.remark or (
+                        is_off(agent.host) if agent.host_is_off else _NOT_TRIED
+                    )
                 elif wanted and not holds and file != SOUL_FILE:
-                    left_out[agent.id].append(file)
+                    left_out[agent.label].append(file)
         return cls(rule, tuple(agent for agent in agents if rule.applies_to(agent.id)), dict(behind), dict(left_out))
 
     @property
     def complete(self) -> list[str]:
-        return [agent.id for agent in self.agents if agent.id not in self.behind and agent.id not in self.left_out]
+        labels = (agent.label for agent in self.agents)
+        return [label for label in labels if label not in self.behind and label not in self.left_out]
 
     def causes(self) -> Iterator[tuple[Text, str]]:
         """Each reason for a gap, with an agent that it holds for."""
-        yield from ((cause, agent_id) for agent_id, causes in self.behind.items() for cause in causes.values())
-        for agent_id, files in self.left_out.items():
+        yield from ((cause, label) for label, causes in self.behind.items() for cause in causes.values())
+        for label, files in self.left_out.items():
             names, instead = listed(files), OVERFLOW_FILES[self.rule.private]
             no_room = Text(
                 f"{self.rule.id} does not fit in {names.en}, so it goes to {instead}, which an agent may not open; "
                 "/pin it or /forget others",
                 f"{names.zh} 放不下 {self.rule.id}，只能放进 {instead}，Agent 不一定会看；可以「置顶」它或「忘掉」别的",
             )
-            yield no_room, agent_id
+            yield no_room, label
 
 
 def by_cause(causes: Iterator[tuple[Text, str]]) -> list[Text]:
-    agent_ids: dict[Text, dict[str, None]] = defaultdict(dict)
-    for cause, agent_id in causes:
-        agent_ids[cause][agent_id] = None
-    return [blamed(ids, cause) for cause, ids in agent_ids.items()]
+    labels: dict[Text, dict[str, None]] = defaultdict(dict)
+    for cause, label in causes:
+        labels[cause][label] = None
+    return [blamed(ids, cause) for cause, ids in labels.items()]
 
 
 def why_it_was_missed(rule: Rule, agents: Sequence[Agent], read_back: Mapping[Place, Delivery]) -> list[Text]:
@@ -68,14 +72,14 @@ def why_it_was_missed(rule: Rule, agents: Sequence[Agent], read_back: Mapping[Pl
     loaded = MEMORY_FILE if rule.private else AGENTS_FILE
     causes, had = [], []
     for agent in reach.agents:
-        if loaded in reach.behind.get(agent.id, ()):
-            causes.append((reach.behind[agent.id][loaded], agent.id))
-        elif loaded in reach.left_out.get(agent.id, ()):
-            causes.append((Text(f"it did not fit in {loaded}", f"{loaded} 里放不下它"), agent.id))
+        if loaded in reach.behind.get(agent.label, ()):
+            causes.append((reach.behind[agent.label][loaded], agent.label))
+        elif loaded in reach.left_out.get(agent.label, ()):
+            causes.append((Text(f"it did not fit in {loaded}", f"{loaded} 里放不下它"), agent.label))
         elif "untrusted" in read_back[agent.host, agent.id, loaded].warnings:
-            causes.append((warning_text("untrusted", loaded), agent.id))
+            causes.append((warning_text("untrusted", loaded), agent.label))
         else:
-            had.append(agent.id)
+            had.append(agent.label)
     who = listed(had) if causes or rule.scope else Text("Every agent", "每个 Agent")
     verdict = Text(
         f"{who.en} already had it in {loaded}, and missed it.", f"{who.zh} 的 {loaded} 里本来就有，是没照做。"

@@ -94,7 +94,7 @@ class Names:
 
     def _agents_called(self, name: str) -> set[str]:
         if _folded(name) not in self._ids:
-            known, asked = listed((agent.id for agent in self._agents), 20), shortened(name, 40)
+            known, asked = listed(dict.fromkeys(agent.id for agent in self._agents), 20), shortened(name, 40)
             raise UsageProblem(
                 Text(
                     f'No agent is called "{asked}". Which did you mean: {known.en}?',

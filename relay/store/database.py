@@ -5,18 +5,15 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, Connection, Table, bindparam, create_engine, event, inspect, text
+from sqlalchemy import URL, Connection, Table, bindparam, inspect, make_url, text
 from sqlalchemy.exc import DatabaseError, DBAPIError, OperationalError
 
+from relay.store.backend import Backend
 from relay.store.schema import REVISION
+from relay.store.sqlite import SQLite
 from relay.text import Problem, Text
 
-_SQLITE_SETTINGS = ("busy_timeout=5000", "journal_mode=WAL", "synchronous=FULL", "fullfsync=ON", "foreign_keys=ON")
-_IF_UNREACHABLE = Text("Check the disk and `database_url`.", "请检查磁盘和 `database_url`。")
-_IF_DAMAGED = Text(
-    "Stop sayonce, move that file aside along with any -wal and -shm file beside it, and run `sayonce restore`.",
-    "请先停止 sayonce，把这个文件连同旁边的 -wal、-shm 文件一起移走，再运行 `sayonce restore`。",
-)
+POSTGRESQL = "postgresql"
 
 
 class DatabaseUnavailable(Problem):
@@ -25,47 +22,57 @@ class DatabaseUnavailable(Problem):
 
 def is_outage(error: Exception) -> bool:
     """Locked, full, unreachable or corrupt, as opposed to a statement of ours being wrong."""
-    return type(error) in (OperationalError, DatabaseError, DatabaseUnavailable)
+    was_cut_off = isinstance(error, DBAPIError) and error.connection_invalidated
+    return was_cut_off or type(error) in (OperationalError, DatabaseError, DatabaseUnavailable)
+
+
+def is_shared(db: Connection) -> bool:
+    """Whether other hosts may be using it too."""
+    return db.dialect.name == POSTGRESQL
 
 
 class Database:
     def __init__(self, url: str | URL) -> None:
-        # Parameters hold users' words, which have no place in a log.
-        self._engine = create_engine(url, hide_parameters=True)
-        self._is_sqlite = self._engine.dialect.name == "sqlite"
-        if self._is_sqlite:
-            event.listen(self._engine, "connect", _set_up_sqlite)
+        self.url = make_url(url)
+        self.shared = self.url.get_backend_name() == POSTGRESQL
+        self._backend = _postgres(self.url) if self.shared else SQLite(self.url)
         if self._stored_revision() != REVISION:
             self._migrate()
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
-        with self._transaction("BEGIN") as db:
+        with self._transaction(to_write=False) as db:
             yield db
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
         """Writers take turns from their first statement, so a read followed by a write cannot race."""
-        with self._transaction("BEGIN IMMEDIATE") as db:
+        with self._transaction(to_write=True) as db:
             yield db
+            self._backend.end_write(db)
+
+    def session(self) -> Any:
+        """A connection of the driver's that is the caller's to close, for locks that outlive a transaction."""
+        pooled = self._backend.engine.raw_connection()
+        connection = pooled.driver_connection
+        pooled.detach()
+        return connection
 
     def close(self) -> None:
-        self._engine.dispose()
+        self._backend.engine.dispose()
 
     @contextmanager
-    def _transaction(self, sqlite_begin: str) -> Iterator[Connection]:
+    def _transaction(self, *, to_write: bool) -> Iterator[Connection]:
         try:
-            with self._engine.begin() as db:
-                if self._is_sqlite:
-                    db.exec_driver_sql(sqlite_begin)
+            with self._backend.engine.begin() as db:
+                self._backend.begin(db, to_write=to_write)
                 yield db
         except DBAPIError as error:
-            if not is_outage(error):
+            if not (advice := self._backend.advice(error)):
                 raise
-            place, cause = self._engine.url.database, error.orig
-            is_damaged = getattr(cause, "sqlite_errorname", "").startswith(("SQLITE_NOTADB", "SQLITE_CORRUPT"))
+            place, cause = self.url.database, str(error.orig).partition("\n")[0]
             fault = Text(f"The database {place} cannot be used: {cause}. ", f"数据库 {place} 无法使用：{cause}。")
-            raise DatabaseUnavailable(fault.then(_IF_DAMAGED if is_damaged else _IF_UNREACHABLE)) from error
+            raise DatabaseUnavailable(fault.then(advice)) from error
 
     def _stored_revision(self) -> str | None:
         with self.read() as db:
@@ -92,10 +99,17 @@ class Database:
                 ) from error
 
 
-def _set_up_sqlite(connection: Any, _record: object) -> None:
-    connection.isolation_level = None  # The driver's own BEGIN comes too late, and skips schema changes.
-    for setting in _SQLITE_SETTINGS:
-        connection.execute(f"PRAGMA {setting}")
+def _postgres(url: URL) -> Backend:
+    try:
+        from relay.store.postgres import Postgres
+    except ImportError:
+        raise Problem(
+            Text(
+                "PostgreSQL needs its driver. Install sayonce again, with the extra: sayonce[postgres]",
+                "使用 PostgreSQL 需要驱动。请带上扩展重新安装：sayonce[postgres]",
+            )
+        ) from None
+    return Postgres(url)
 
 
 def put(db: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:

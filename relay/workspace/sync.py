@@ -9,6 +9,7 @@ from pathlib import Path
 
 from sqlalchemy import Connection
 
+from relay.hosts.roll import note_reached, wait_for_others
 from relay.locks import locked
 from relay.openclaw.installation import OpenClaw
 from relay.options import Options
@@ -26,6 +27,7 @@ from relay.workspace.watched import Watched, files_of
 from relay.workspace.writer import BlockWriter, Outcome, Task, failure
 
 _WORKSPACES_AT_ONCE = 8
+_PATIENCE_WITH_HOSTS = 3.0
 # OpenClaw keeps the first 45% of an overlong AGENTS.md and the first 75% of other files.
 _SHARE_OF_PROMPT_LIMIT = {AGENTS_FILE: 0.4, MEMORY_FILE: 0.5, SOUL_FILE: 0.25}
 
@@ -33,6 +35,7 @@ _SHARE_OF_PROMPT_LIMIT = {AGENTS_FILE: 0.4, MEMORY_FILE: 0.5, SOUL_FILE: 0.25}
 class Sync:
     def __init__(self, database: Database, options: Options, team: Team, openclaw: OpenClaw, lookout: Lookout) -> None:
         self._database = database
+        self._host = options.host
         self._lock_file = options.home / "sync.lock"
         self._budgets = options.budgets
         self._team = team
@@ -63,6 +66,7 @@ class Sync:
         with self._turn:
             if self._reached < revision:
                 self._run(READERS)
+        wait_for_others(self._database, self._host, _PATIENCE_WITH_HOSTS, lambda _, other: other.reached >= revision)
 
     def close(self) -> None:
         self._workers.shutdown()
@@ -80,7 +84,10 @@ class Sync:
                 known = (load_identity(db), load_deliveries(db)) if due else None
             if known:
                 self._update(due, *known)
-        if files is READERS:
+        if files is READERS and self._reached != revision:
+            if self._database.shared:
+                with self._database.write() as db:
+                    note_reached(db, self._host, revision)
             self._reached = revision
 
     def _catch_up_distilled(self, db: Connection) -> None:

@@ -1,16 +1,18 @@
 """Who the agents are: OpenClaw's roster, plus the folders named in the settings."""
 
 import threading
+from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from sqlalchemy import Connection, select
 
+from relay.hosts.roll import roll_call
 from relay.openclaw.installation import OpenClaw
 from relay.openclaw.roster import Roster, RosterAgent
 from relay.options import Options
-from relay.store.database import Database, put
+from relay.store.database import Database, is_shared, put
 from relay.store.tables.workspaces import agents, rosters
 from relay.text import Problem, Text
 
@@ -32,16 +34,33 @@ class Agent:
     in_openclaw: bool = False
     prompt_limit: int = 0
     """How many characters of one file OpenClaw loads whole; 0 where nothing cuts files."""
+    has_namesake: bool = field(default=False, compare=False)
+    """An agent on another host has the same id. A rule for that id is for both."""
+    host_is_off: bool = field(default=False, compare=False)
+
+    @property
+    def label(self) -> str:
+        return f"{self.id}@{self.host}" if self.has_namesake else self.id
 
     @property
     def names(self) -> tuple[str, ...]:
         return tuple(filter(None, (self.id, self.name, *self.aliases)))
 
 
+def id_in(label: str) -> str:
+    return label.partition("@")[0]
+
+
 def all_agents(db: Connection) -> tuple[Agent, ...]:
-    rows = db.execute(_IN_ORDER)
+    """Those of every host."""
+    rows = db.execute(_IN_ORDER).all()
+    ids, serving = Counter(row.id for row in rows), {host.id for host in roll_call(db) if host.serving}
     return tuple(
-        Agent(row.host, row.id, Path(row.workspace), row.name, tuple(row.aliases), row.in_openclaw, row.prompt_limit)
+        Agent(
+            *(row.host, row.id, Path(row.workspace), row.name, tuple(row.aliases), row.in_openclaw, row.prompt_limit),
+            has_namesake=ids[row.id] > 1,
+            host_is_off=is_shared(db) and row.host not in serving,
+        )
         for row in rows
     )
 
@@ -59,6 +78,8 @@ class Team:
         self._refreshing = threading.Lock()
         self._seen: Roster | Text | None = None
         self.agents: tuple[Agent, ...] = ()
+        self.everyone: tuple[Agent, ...] = ()
+        """With those of the other hosts."""
         self.problems: tuple[Text, ...] = ()
 
     def refresh(self) -> tuple[Agent, ...]:
@@ -73,7 +94,12 @@ class Team:
                     team = self._with_configured(roster, problems)
                     self._store(db, team)
                 self._seen, self.agents, self.problems = seen, team, tuple(problems)
+            self.everyone = self._of_every_host() if self._database.shared else self.agents
             return self.agents
+
+    def _of_every_host(self) -> tuple[Agent, ...]:
+        with self._database.read() as db:
+            return all_agents(db)
 
     def _last_good(self, db: Connection, seen: Roster | Text) -> tuple[Iterable[RosterAgent], list[Text]]:
         key = {"host": self._options.host, "config_path": str(self._openclaw.config_path)}

@@ -59,7 +59,7 @@ class Record:
 _NEWEST = (
     select(*(wiki_facts.c[one.name] for one in fields(Fact)))
     .join(wiki_mentions, wiki_mentions.c.fact == wiki_facts.c.id)
-    .where(wiki_mentions.c.key == bindparam("key"))
+    .where(wiki_mentions.c.host == bindparam("host"), wiki_mentions.c.key == bindparam("key"))
     .order_by(wiki_mentions.c.day.desc(), wiki_facts.c.agent, wiki_facts.c.id)
     .limit(bindparam("most"))
 )
@@ -95,7 +95,7 @@ class Store:
         put(self._db, wiki_days, rows)
         if facts := [vars(fact) | whose for reading in readings for fact in reading.facts]:
             self._db.execute(wiki_facts.insert(), facts)
-        just_read = (wiki_facts.c.host == self._host, wiki_facts.c.agent == agent, wiki_facts.c.day.in_(days))
+        just_read = (wiki_facts.c.agent == agent, wiki_facts.c.day.in_(days))
         return keys | self._note_mentions(finder, *just_read)
 
     def start_following(self, keys: Collection[str]) -> None:
@@ -105,31 +105,41 @@ class Store:
             self._note_mentions(Finder(keys), *([or_(*likely)] if len(keys) <= _KEYS_WORTH_A_FILTER else []))
 
     def stop_following(self, keys: Collection[str]) -> None:
-        self._db.execute(wiki_mentions.delete().where(wiki_mentions.c.key.in_(keys)))
+        self._db.execute(wiki_mentions.delete().where(self._mentions_of(keys)))
 
     def _note_mentions(self, finder: Finder, *among: ColumnElement[bool]) -> set[str]:
-        facts = self._db.execute(select(wiki_facts.c.id, wiki_facts.c.day, wiki_facts.c.words).where(*among))
-        rows = [{"key": key, "day": day, "fact": fact} for fact, day, words in facts for key in finder.keys_in(words)]
+        ours = select(wiki_facts.c.id, wiki_facts.c.day, wiki_facts.c.words).filter_by(host=self._host)
+        rows = [
+            {"host": self._host, "key": key, "day": day, "fact": fact}
+            for fact, day, words in self._db.execute(ours.where(*among))
+            for key in finder.keys_in(words)
+        ]
         if rows:
             self._db.execute(wiki_mentions.insert(), rows)
         return {row["key"] for row in rows}
 
+    def _mentions_of(self, keys: Collection[str]) -> ColumnElement[bool]:
+        return (wiki_mentions.c.host == self._host) & wiki_mentions.c.key.in_(keys)
+
     def links_near(self, keys: Collection[str]) -> list[str]:
         """Those in the facts that mention any of the keys."""
-        mentioning = wiki_facts.c.id.in_(select(wiki_mentions.c.fact).where(wiki_mentions.c.key.in_(keys)))
+        mentioning = wiki_facts.c.id.in_(select(wiki_mentions.c.fact).where(self._mentions_of(keys)))
         rows = self._db.scalars(select(wiki_facts.c.links).where(mentioning).order_by(wiki_facts.c.id))
         return [link for links in rows for link in links]
 
     def newest_facts(self, keys: Iterable[str], most: int) -> list[Fact]:
-        rows = (row for key in keys for row in self._db.execute(_NEWEST, {"key": key, "most": most}))
+        rows = (
+            row for key in keys for row in self._db.execute(_NEWEST, {"host": self._host, "key": key, "most": most})
+        )
         facts = {(row.agent, row.source, row.text): Fact(*row) for row in rows}
         return sorted(facts.values(), key=lambda fact: (-fact.day.toordinal(), fact.agent))[:most]
 
     def records(self) -> dict[str, Record]:
-        return {row.path: Record(*row) for row in self._db.execute(select(wiki_pages))}
+        ours = select(*(wiki_pages.c[one.name] for one in fields(Record))).filter_by(host=self._host)
+        return {row.path: Record(*row) for row in self._db.execute(ours)}
 
     def save(self, records: Iterable[Record]) -> None:
-        put(self._db, wiki_pages, [vars(record) for record in records])
+        put(self._db, wiki_pages, [vars(record) | {"host": self._host} for record in records])
 
     def drop(self, paths: Collection[str]) -> None:
-        self._db.execute(wiki_pages.delete().where(wiki_pages.c.path.in_(paths)))
+        self._db.execute(wiki_pages.delete().filter_by(host=self._host).where(wiki_pages.c.path.in_(paths)))

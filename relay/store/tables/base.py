@@ -2,10 +2,15 @@
 
 from datetime import UTC, datetime
 
-from sqlalchemy import DateTime, Dialect, MetaData
+from sqlalchemy import DateTime, Dialect, Index, MetaData
 from sqlalchemy.types import TypeDecorator
 
 metadata = MetaData()
+
+
+def fingerprint_index(table: str) -> Index:
+    """A long Chinese rule is too large for an entry in PostgreSQL's usual kind of index."""
+    return Index(f"ix_{table}_fingerprint", "fingerprint", postgresql_using="hash")
 
 
 class Moment(TypeDecorator[datetime]):

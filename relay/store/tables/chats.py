@@ -24,7 +24,7 @@ outbox = Table(
     Column("state", String, nullable=False),
     Column("parts_sent", Integer, nullable=False),
     Column("leased_by", String),
-    Column("leased_until", Moment),
+    Column("beats", Integer, nullable=False),
     Column("problem", JSON(none_as_null=True)),
     Column("posted_at", Moment, nullable=False),
     Index("ix_outbox_waiting", "state", "chat", "id"),

@@ -3,7 +3,7 @@
 from sqlalchemy import Boolean, Column, ForeignKey, Integer, Table
 from sqlalchemy import Text as String
 
-from relay.store.tables.base import Moment, metadata
+from relay.store.tables.base import Moment, fingerprint_index, metadata
 
 changes = Table(
     "changes",
@@ -29,8 +29,9 @@ rules = Table(
     Column("pinned", Boolean, nullable=False),
     Column("expires_at", Moment, index=True),
     Column("active", Boolean, nullable=False),
-    Column("fingerprint", String, nullable=False, index=True),
+    Column("fingerprint", String, nullable=False),
     Column("last_change", Integer, ForeignKey("changes.id"), nullable=False, index=True),
+    fingerprint_index("rules"),
 )
 
 rule_versions = Table(
@@ -64,9 +65,10 @@ proposals = Table(
     Column("where", String, nullable=False),
     Column("scope", String, nullable=False),
     Column("private", Boolean, nullable=False),
-    Column("fingerprint", String, nullable=False, index=True),
+    Column("fingerprint", String, nullable=False),
     Column("made_at", Moment, nullable=False),
     Column("answer", String),
     Column("became", Integer, ForeignKey("rules.number")),
     Column("revision", Integer, nullable=False, server_default="0"),
+    fingerprint_index("proposals"),
 )

@@ -33,6 +33,7 @@ wiki_facts = Table(
 wiki_mentions = Table(
     "wiki_mentions",
     metadata,
+    Column("host", String, primary_key=True),
     Column("key", String, primary_key=True),
     Column("day", Date, primary_key=True),
     Column("fact", Integer, primary_key=True, index=True),
@@ -41,6 +42,7 @@ wiki_mentions = Table(
 wiki_pages = Table(
     "wiki_pages",
     metadata,
+    Column("host", String, primary_key=True),
     Column("path", String, primary_key=True),
     Column("stamp", String),
     Column("keys", JSON, nullable=False),

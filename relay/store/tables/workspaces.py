@@ -3,7 +3,7 @@
 from sqlalchemy import JSON, Boolean, Column, Date, ForeignKey, Index, Integer, LargeBinary, Table
 from sqlalchemy import Text as String
 
-from relay.store.tables.base import metadata
+from relay.store.tables.base import fingerprint_index, metadata
 
 # The ids that may stand in our start markers: this database's own, and those of blocks it has adopted.
 identities = Table(
@@ -85,9 +85,10 @@ distilled = Table(
     Column("state", String, nullable=False),
     Column("finished_on", Date),
     Column("proposal", Integer, ForeignKey("proposals.number"), index=True),
-    Column("fingerprint", String, nullable=False, index=True),
+    Column("fingerprint", String, nullable=False),
     Column("revision", Integer, nullable=False, index=True),
     Index("ix_distilled_shelf", "host", "agent", "state", "day"),
+    fingerprint_index("distilled"),
 )
 
 # The lines of notes that the model has been asked about, since it would answer differently a second time.

@@ -167,7 +167,7 @@ def upgrade() -> None:
         sa.Column("state", sa.Text(), nullable=False),
         sa.Column("parts_sent", sa.Integer(), nullable=False),
         sa.Column("leased_by", sa.Text(), nullable=True),
-        sa.Column("leased_until", sa.DateTime(), nullable=True),
+        sa.Column("beats", sa.Integer(), nullable=False),
         sa.Column("problem", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("posted_at", sa.DateTime(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
@@ -249,14 +249,16 @@ def upgrade() -> None:
     op.create_index("wiki_facts_by_day", "wiki_facts", ["host", "agent", "day"])
     op.create_table(
         "wiki_mentions",
+        sa.Column("host", sa.Text(), nullable=False),
         sa.Column("key", sa.Text(), nullable=False),
         sa.Column("day", sa.Date(), nullable=False),
         sa.Column("fact", sa.Integer(), nullable=False),
-        sa.PrimaryKeyConstraint("key", "day", "fact"),
+        sa.PrimaryKeyConstraint("host", "key", "day", "fact"),
     )
     op.create_index("ix_wiki_mentions_fact", "wiki_mentions", ["fact"])
     op.create_table(
         "wiki_pages",
+        sa.Column("host", sa.Text(), nullable=False),
         sa.Column("path", sa.Text(), nullable=False),
         sa.Column("stamp", sa.Text(), nullable=True),
         sa.Column("keys", sa.JSON(), nullable=False),
@@ -264,7 +266,7 @@ def upgrade() -> None:
         sa.Column("neighbours", sa.JSON(), nullable=False),
         sa.Column("related", sa.JSON(), nullable=False),
         sa.Column("latest", sa.Date(), nullable=True),
-        sa.PrimaryKeyConstraint("path"),
+        sa.PrimaryKeyConstraint("host", "path"),
     )
     op.create_table(
         "rules",
@@ -285,7 +287,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("number"),
     )
     op.create_index("ix_rules_expires_at", "rules", ["expires_at"])
-    op.create_index("ix_rules_fingerprint", "rules", ["fingerprint"])
+    op.create_index("ix_rules_fingerprint", "rules", ["fingerprint"], postgresql_using="hash")
     op.create_index("ix_rules_last_change", "rules", ["last_change"])
     op.create_table(
         "proposals",
@@ -306,7 +308,7 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("number"),
     )
-    op.create_index("ix_proposals_fingerprint", "proposals", ["fingerprint"])
+    op.create_index("ix_proposals_fingerprint", "proposals", ["fingerprint"], postgresql_using="hash")
     op.create_table(
         "rule_terms",
         sa.Column("term", sa.Text(), nullable=False),
@@ -360,7 +362,7 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("number"),
     )
-    op.create_index("ix_distilled_fingerprint", "distilled", ["fingerprint"])
+    op.create_index("ix_distilled_fingerprint", "distilled", ["fingerprint"], postgresql_using="hash")
     op.create_index("ix_distilled_proposal", "distilled", ["proposal"])
     op.create_index("ix_distilled_revision", "distilled", ["revision"])
     op.create_index("ix_distilled_shelf", "distilled", ["host", "agent", "state", "day"])

@@ -1,0 +1,1 @@
+"""A team that spans machines, on one PostgreSQL."""

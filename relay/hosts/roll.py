@@ -1,0 +1,70 @@
+"""Which hosts there are, and which of them are serving now."""
+
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from sqlalchemy import Connection, select, text
+
+from relay.store.advisory import DUTY, SERVING, key_of
+from relay.store.database import Database, is_shared, put
+from relay.store.tables.hosts import hosts
+from relay.text import Text
+
+_LOOK_EVERY = 0.02
+_ALL = select(hosts).order_by(hosts.c.id)
+_LOCKS = text(
+    "SELECT classid, objid, pid FROM pg_locks WHERE locktype = 'advisory' AND granted"
+    " AND database = (SELECT oid FROM pg_database WHERE datname = current_database())"
+)
+
+
+@dataclass(frozen=True)
+class Host:
+    id: str
+    platforms: tuple[str, ...]
+    """The bots and webhooks in its settings."""
+    owners: tuple[tuple[str, str], ...]
+    """Platform and sender id of each owner in its settings."""
+    reached: int
+    """The rules' revision at which it last tried every file."""
+    serving: bool
+    duties: tuple[str, ...]
+    """The platforms that it is running now."""
+
+
+def roll_call(db: Connection) -> tuple[Host, ...]:
+    """Empty on SQLite, which has one host."""
+    if not is_shared(db):
+        return ()
+    sessions = {(kind, key): session for kind, key, session in db.execute(_LOCKS)}
+    found = []
+    for row in db.execute(_ALL):
+        session = sessions.get((SERVING, key_of(row.id)))
+        duties = tuple(one for one in row.platforms if session and sessions.get((DUTY, key_of(one))) == session)
+        owners = tuple(map(tuple, row.owners))
+        found.append(Host(row.id, tuple(row.platforms), owners, row.reached, session is not None, duties))
+    return tuple(found)
+
+
+def enrol(db: Connection, host: str, platforms: Iterable[str], owners: Iterable[tuple[str, str]]) -> None:
+    reached = db.scalar(select(hosts.c.reached).filter_by(id=host)) or 0
+    put(db, hosts, [{"id": host, "platforms": sorted(platforms), "owners": sorted(owners), "reached": reached}])
+
+
+def note_reached(db: Connection, host: str, revision: int) -> None:
+    db.execute(hosts.update().filter_by(id=host).values(reached=revision))
+
+
+def wait_for_others(database: Database, host: str, seconds: float, is_done: Callable[[Connection, Host], bool]) -> None:
+    """Return when each other host that is serving has done its part, or when the time is up."""
+    deadline = time.monotonic() + seconds
+    while database.shared and time.monotonic() < deadline:
+        with database.read() as db:
+            if all(is_done(db, other) for other in roll_call(db) if other.serving and other.id != host):
+                return
+        time.sleep(max(_LOOK_EVERY, seconds / 200))
+
+
+def is_off(host: str) -> Text:
+    return Text(f"{host} is off, or not running `sayonce serve`", f"主机 {host} 不在线，或没有运行 `sayonce serve`")

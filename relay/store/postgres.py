@@ -1,0 +1,86 @@
+"""The database on a PostgreSQL server, which several hosts can share."""
+
+from typing import Any
+
+from psycopg.abc import Buffer
+from psycopg.types.string import StrDumperUnknown
+from sqlalchemy import URL, Connection, String, create_engine, event
+from sqlalchemy.exc import DBAPIError, OperationalError
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.schema import CreateColumn
+from sqlalchemy.sql.compiler import DDLCompiler
+
+from relay.store.advisory import NEWS, SILENCE_SECONDS, WRITING
+from relay.text import Text
+
+# Without these, a call on a link that has silently died waits for a quarter of an hour.
+_IMPATIENCE = {
+    "connect_timeout": 5,
+    "keepalives_idle": 5,
+    "keepalives_interval": 1,
+    "keepalives_count": 5,
+    "tcp_user_timeout": 10_000,
+}
+_READ = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY"
+# A host that falls asleep in mid-write is cut off, and those behind it wait long enough to see that.
+_WRITE = f"""
+    SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
+    SET LOCAL idle_in_transaction_session_timeout = '{SILENCE_SECONDS}s';
+    SET LOCAL lock_timeout = '{SILENCE_SECONDS + 4}s';
+    SET LOCAL synchronous_commit = on;
+    SELECT pg_advisory_xact_lock({WRITING}, 0)
+"""
+# Only a write that changed something is news, or the hosts would keep each other awake.
+_TELL_THE_HOSTS = f"SELECT pg_notify('{NEWS}', '') WHERE pg_current_xact_id_if_assigned() IS NOT NULL"
+_TOO_LARGE, _READ_ONLY, _NO_PRIVILEGE = "54000", "25006", "42501"
+_IF_UNREACHABLE = Text(
+    "Check the server, its disk and `database_url`.", "请检查数据库服务器、它的磁盘和 `database_url`。"
+)
+_IF_FORBIDDEN = Text(
+    "Make the user in `database_url` the database's owner: ALTER DATABASE name OWNER TO user;",
+    "请让 `database_url` 里的用户成为这个数据库的所有者：ALTER DATABASE 库名 OWNER TO 用户名;",
+)
+
+
+class Postgres:
+    def __init__(self, url: URL) -> None:
+        self.engine = create_engine(
+            url.set(drivername="postgresql+psycopg"),
+            hide_parameters=True,
+            pool_pre_ping=True,
+            max_overflow=-1,
+            connect_args={key: value for key, value in _IMPATIENCE.items() if key not in url.query}
+            | {"client_encoding": "utf8"},
+        )
+        event.listen(self.engine, "connect", _set_up)
+
+    def begin(self, db: Connection, *, to_write: bool) -> None:
+        db.exec_driver_sql(_WRITE if to_write else _READ)
+
+    def end_write(self, db: Connection) -> None:
+        db.exec_driver_sql(_TELL_THE_HOSTS)
+
+    def advice(self, error: DBAPIError) -> Text | None:
+        state = getattr(error.orig, "sqlstate", None)
+        if state == _NO_PRIVILEGE:
+            return _IF_FORBIDDEN
+        is_outage = isinstance(error, OperationalError) or error.connection_invalidated or state == _READ_ONLY
+        return _IF_UNREACHABLE if is_outage and state != _TOO_LARGE else None
+
+
+class _WithoutNul(StrDumperUnknown):
+    """PostgreSQL's text cannot hold it."""
+
+    def dump(self, obj: str) -> Buffer | None:
+        return super().dump(obj.replace("\0", "\ufffd"))
+
+
+def _set_up(connection: Any, _record: object) -> None:
+    connection.adapters.register_dumper(str, _WithoutNul)
+
+
+@compiles(CreateColumn, "postgresql")
+def _sorted_as_in_sqlite(create: CreateColumn, compiler: DDLCompiler, **options: Any) -> str:
+    """Keys are compared by range, and a language's collation skips their punctuation."""
+    definition: str = compiler.visit_create_column(create, **options)  # type: ignore[no-untyped-call]
+    return f'{definition} COLLATE "C"' if isinstance(create.element.type, String) else definition

@@ -1,0 +1,40 @@
+"""The database as a file in the home folder."""
+
+from typing import Any
+
+from sqlalchemy import URL, Connection, create_engine, event
+from sqlalchemy.exc import DatabaseError, DBAPIError, OperationalError
+
+from relay.text import Text
+
+_SETTINGS = ("busy_timeout=5000", "journal_mode=WAL", "synchronous=FULL", "fullfsync=ON", "foreign_keys=ON")
+_IF_UNREACHABLE = Text("Check the disk and `database_url`.", "请检查磁盘和 `database_url`。")
+_IF_DAMAGED = Text(
+    "Stop sayonce, move that file aside along with any -wal and -shm file beside it, and run `sayonce restore`.",
+    "请先停止 sayonce，把这个文件连同旁边的 -wal、-shm 文件一起移走，再运行 `sayonce restore`。",
+)
+
+
+class SQLite:
+    def __init__(self, url: URL) -> None:
+        # Parameters hold users' words, which have no place in a log.
+        self.engine = create_engine(url, hide_parameters=True)
+        event.listen(self.engine, "connect", _set_up)
+
+    def begin(self, db: Connection, *, to_write: bool) -> None:
+        db.exec_driver_sql("BEGIN IMMEDIATE" if to_write else "BEGIN")
+
+    def end_write(self, db: Connection) -> None:
+        """Other processes find out by looking."""
+
+    def advice(self, error: DBAPIError) -> Text | None:
+        if type(error) not in (OperationalError, DatabaseError):
+            return None
+        is_damaged = getattr(error.orig, "sqlite_errorname", "").startswith(("SQLITE_NOTADB", "SQLITE_CORRUPT"))
+        return _IF_DAMAGED if is_damaged else _IF_UNREACHABLE
+
+
+def _set_up(connection: Any, _record: object) -> None:
+    connection.isolation_level = None  # The driver's own BEGIN comes too late, and skips schema changes.
+    for setting in _SETTINGS:
+        connection.execute(f"PRAGMA {setting}")

@@ -1,0 +1,35 @@
+"""The machines that share this database."""
+
+from sqlalchemy import JSON, Boolean, Column, Date, Integer, Table
+from sqlalchemy import Text as String
+
+from relay.store.tables.base import Moment, metadata
+
+# What each host's `serve` was last started with. See `relay.hosts.roll.Host`.
+hosts = Table(
+    "hosts",
+    metadata,
+    Column("id", String, primary_key=True),
+    Column("platforms", JSON, nullable=False),
+    Column("owners", JSON, nullable=False),
+    Column("reached", Integer, nullable=False),
+)
+
+# Each host has its own OpenClaw, and only the one that a window belongs to can speak in it.
+windows = Table(
+    "windows",
+    metadata,
+    Column("chat", String, primary_key=True),
+    Column("host", String, nullable=False),
+)
+
+# A host's part of a day's briefing. See `briefing.host_days`.
+host_days = Table(
+    "host_days",
+    metadata,
+    Column("host", String, primary_key=True),
+    Column("day", Date, primary_key=True),
+    Column("asked", Boolean, nullable=False),
+    Column("published_at", Moment),
+    Column("content", String),
+)
