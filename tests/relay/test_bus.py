@@ -7,7 +7,7 @@ from alembic.migration import MigrationContext
 from relay.bus import Bus, Feature
 from relay.commands.command import Command
 from relay.rules.rule import Rule
-from relay.store import database, schema
+from relay.store import database, schema, sqlite
 from relay.text import Text
 
 
@@ -16,13 +16,18 @@ def test_the_migrations_build_the_schema_that_the_code_expects(house):
         context = MigrationContext.configure(db)
         assert context.get_current_revision() == schema.REVISION
         assert compare_metadata(context, schema.metadata) == []
+
+
+@pytest.mark.sqlite
+def test_a_commit_reaches_the_disk(house):
+    with house.app.relay.database.read() as db:
         assert [db.exec_driver_sql(f"PRAGMA {name}").scalar() for name in ("journal_mode", "synchronous")] == ["wal", 2]
 
 
 def test_a_database_from_a_newer_version_is_refused(house):
     house.run("rules")
-    with sqlite3.connect(house.home.path / "sayonce.db") as db:
-        db.execute("UPDATE alembic_version SET version_num = '9999'")
+    with house.app.relay.database.write() as db:
+        db.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
     result = house.run("remember", "be brief")
     assert (result.exit_code, "newer sayonce" in result.stderr) == (1, True)
 
@@ -35,8 +40,9 @@ def test_a_message_accepted_just_before_a_crash_is_written_and_answered_afterwar
     assert [reply.text for reply in house.mail(message.chat)] == ["✓ R1 is with all 7 agents."]
 
 
+@pytest.mark.sqlite
 def test_a_message_that_cannot_be_stored_is_not_acknowledged_and_counts_when_it_comes_again(house, monkeypatch):
-    monkeypatch.setattr(database, "_SQLITE_SETTINGS", (*database._SQLITE_SETTINGS, "busy_timeout=10"))
+    monkeypatch.setattr(sqlite, "_SETTINGS", (*sqlite._SETTINGS, "busy_timeout=10"))
     message, bus = house.message("/remember be brief"), house.app.bus
     other = sqlite3.connect(house.home.path / "sayonce.db")
     other.execute("BEGIN IMMEDIATE")
