@@ -19,7 +19,7 @@ class WaitingRoom:
         handle = uuid4().hex
         reply = self._waiting[handle] = asyncio.Future[Reply]()
         try:
-            if not await accept(replace(message, reply_handle=handle)):
+            if not await accept(replace(message, awaited=True, reply_handle=handle)):
                 return None
             return await asyncio.wait_for(reply, seconds)
         finally:

@@ -11,11 +11,15 @@ from sqlalchemy import Connection, bindparam, select
 from relay.chat.message import Message
 from relay.rules.rule import fingerprint
 from relay.store.tables.chats import messages
+from relay.store.tables.rules import changes
 
 _SAME_MOMENT = timedelta(seconds=60)
 
 _RECEIVED = messages.insert()
 _SEEN = select(messages.c.key).where(messages.c.key == bindparam("wanted"))
+_ACTED_ON = select(changes.c.id).filter_by(
+    message_id=bindparam("message_id"), chat=bindparam("chat"), said_at=bindparam("said_at")
+)
 
 
 def key_of(message: Message) -> str:
@@ -32,7 +36,13 @@ class Arrivals:
     def is_new(self, message: Message, key: str) -> bool:
         if message.edited_at:  # The original may still be on its way, and is out of date.
             self._note(key_of(replace(message, edited_at=None)), self._now)
-        return self._note(key, self._now)
+            return self._note(key, self._now)
+        # Keys are pruned, and early under a wrong clock. The rules' history never is.
+        origin = {"message_id": message.id, "chat": str(message.chat), "said_at": message.sent_at}
+        return self._note(key, self._now) and not self._db.execute(_ACTED_ON, origin).first()
+
+    def prune(self, before: datetime) -> None:
+        self._db.execute(messages.delete().where(messages.c.received_at < before))
 
     def is_second_hearing(self, message: Message, words: str) -> bool:
         """Bots in one group hear one message under different ids. It is new only if no other has heard it oftener."""

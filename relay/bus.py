@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
 from functools import partial
 
 from sqlalchemy import Connection
@@ -12,6 +13,8 @@ from relay.chat.adapter import MenuEntry
 from relay.chat.message import Message
 from relay.chat.reply import Reply
 from relay.commands import hearing, pairing
+from relay.commands.acknowledging import compose_announcement, compose_burst_announcement
+from relay.commands.bursts import compose_burst_receipt
 from relay.commands.command import Answer, Command, Request
 from relay.commands.guidance import heard_already, help_command
 from relay.commands.intent import Intent, Interpreter
@@ -25,6 +28,8 @@ from relay.schedule import Job
 from relay.status import Finding, relay_findings, told
 from relay.store.database import DatabaseUnavailable, is_outage
 from relay.text import UNEXPECTED, Problem, Text
+
+KEPT_FOR, _PRUNE_EVERY = timedelta(days=30), timedelta(hours=1)
 
 log = logging.getLogger(__name__)
 
@@ -49,6 +54,9 @@ class Bus:
         self.jobs = [job for feature in features for job in feature.jobs]
         self._composers: dict[str, Callable[..., Reply]] = {
             "receipt": partial(compose_receipt, relay),
+            "receipts": partial(compose_burst_receipt, relay),
+            "announcement": partial(compose_announcement, relay),
+            "announcements": partial(compose_burst_announcement, relay),
             "proposal": partial(hearing.compose_proposal, relay),
             "why": partial(compose_why, relay),
         }
@@ -60,6 +68,7 @@ class Bus:
         commands += [status, pairing.PAIR]
         self.commands = [*commands, help_command(commands)]
         self._interpreter = Interpreter(relay, self.commands)
+        self._pruned_at: datetime | None = None
 
     @property
     def menu(self) -> list[MenuEntry]:
@@ -95,21 +104,29 @@ class Bus:
         except Exception as error:
             return self._apology(error)
 
-    def finish(self, letter: Letter, failure: Text | None) -> None:
-        with self.relay.database.write() as db:
-            Outbox(db).finished(letter, failure)
-            for react in (react for feature in self._features for react in feature.on_giving_up):
-                if failure:
-                    react(db, letter, failure)
+    def finish(self, db: Connection, letter: Letter, failure: Text | None) -> None:
+        Outbox(db).finished(letter, failure)
+        for react in (react for feature in self._features for react in feature.on_giving_up):
+            if failure:
+                react(db, letter, failure)
 
     def do_chores(self) -> None:
         self.relay.sync.write_overflow()
         for feature in self._features:
             for chore in feature.chores:
                 chore()
+        self._prune()
 
     def findings(self, db: Connection) -> list[Finding]:
         return [*relay_findings(self.relay, db), *(find(db) for one in self._features for find in one.findings)]
+
+    def _prune(self) -> None:
+        now = self.relay.now()
+        if self._pruned_at is None or abs(now - self._pruned_at) >= _PRUNE_EVERY:
+            with self.relay.database.write() as db:
+                Arrivals(db, now).prune(now - KEPT_FOR)
+                Outbox(db).prune(now - KEPT_FOR)
+            self._pruned_at = now
 
     def _commit(self, message: Message, intent: Intent, key: str) -> bool:
         now = self.relay.now()
@@ -127,6 +144,8 @@ class Bus:
             if intent.deed and arrivals.is_second_hearing(message, f"{intent.deed} {intent.scope} {intent.argument}"):
                 intent = Intent(heard_already)
             answer = self._answer(Request(self.relay, db, message, intent.argument, intent.scope), intent)
+            if isinstance(answer, Later) and message.awaited:
+                answer = replace(answer, in_a_burst="")
             if answer:
                 Outbox(db).post(f"reply:{key}", message.chat, answer, now, message.reply_handle)
             return answer is not None

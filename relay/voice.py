@@ -25,7 +25,7 @@ class Voice:
         language = self._options.language
         return Reply(text[language], buttons=tuple(Button(label[language], command) for label, command in choices))
 
-    def tell_owners(self, db: Connection, key: str, news: Text | Reply) -> None:
+    def tell_owners(self, db: Connection, key: str, news: Text | Reply | Later) -> None:
         body = self.reply(news) if isinstance(news, Text) else news
         self.tell(db, Owners(db, self._options).private_chats(), key, body)
 

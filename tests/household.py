@@ -140,7 +140,7 @@ class Household:
         replies = []
         while True:
             with self.app.relay.database.write() as db:
-                letter = Outbox(db).claim(str(chat), "test", self.now, self.now)
+                letter = Outbox(db).first_in_line(str(chat))
                 if letter is None:
                     return replies
                 Outbox(db).finished(letter)

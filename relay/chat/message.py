@@ -63,5 +63,7 @@ class Message:
     """The way it came proves that the sender is an owner."""
     same_as: Chat | None = None
     """For a message that OpenClaw heard: this chat as our own bot would know it, which may have heard it too."""
+    awaited: bool = False
+    """A caller or a placeholder waits for the reply to this very message, so it is never combined with others."""
     reply_handle: str = field(default="", repr=False)
     """Whatever the adapter needs to answer this very message. The relay stores it and hands it back."""

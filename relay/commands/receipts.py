@@ -1,6 +1,6 @@
 """Tells the owner where a change has really arrived, and what they may want to do next."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 
 from relay.chat.reply import Reply
@@ -18,8 +18,8 @@ from relay.workspace.deliveries import CROWDED, Delivery, Place, load_deliveries
 from relay.workspace.plan import AGENTS_FILE, OVERFLOW_FILES, READERS, SOUL_FILE, belongs_in
 from relay.workspace.team import Agent, all_agents
 
-_CATCHES_UP = Text("The rest follows by itself once that is fixed.", "修好后会自动补上。")
-_MOST_RULES_NAMED, _MOST_CONFLICTS = 10, 3
+CATCHES_UP = Text("The rest follows by itself once that is fixed.", "修好后会自动补上。")
+_MOST_RULES_NAMED, MOST_CONFLICTS = 10, 3
 
 
 def undo_button(change: Change) -> Choice:
@@ -46,7 +46,7 @@ def compose_receipt(relay: Relay, change_id: int, audience: str, echo: bool, not
         reworded = [rule for rule, old in earlier.items() if rule.active and (old is None or _says_more(old, rule))]
         own = {rule.number for rule in change.rules}
         similar = [(rule, other) for rule in reworded if (other := most_similar(db, rule, readers, own))]
-        side_effects = list(_side_effects(book, change, agents, read_back))
+        effects = by_cause(side_effects(book, own, change.id, agents, read_back))
     lines = [
         _headline(change, rule, earlier[rule], quoted(rule, readers) if echo else Text.verbatim(rule.id), reach)
         for rule, reach in zip(named, reaches, strict=True)
@@ -54,11 +54,11 @@ def compose_receipt(relay: Relay, change_id: int, audience: str, echo: bool, not
     if more := len(change.rules) - len(named):
         lines.append(Text(f"… and {counted(more, 'more rule')}.", f"……另有 {more} 条。"))
     lines += by_cause(chain(*(reach.causes() for reach in reaches)))
-    lines += [_CATCHES_UP] if any(reach.behind for reach in reaches) else []
-    lines += [*by_cause(iter(side_effects)), *(Text(*note) for note in notes)]
+    lines += [CATCHES_UP] if any(reach.behind for reach in reaches) else []
+    lines += [*effects, *(Text(*note) for note in notes)]
     if change.kind in ("forget", "edit", "replace"):
-        lines += _copies(earlier, agents)
-    lines += [_conflict(rule, other, readers) for rule, other in similar[:_MOST_CONFLICTS]]
+        lines += _copies(earlier, relay.team.agents)
+    lines += [conflict(rule, other, readers) for rule, other in similar[:MOST_CONFLICTS]]
     return relay.voice.reply(Text.lines([*lines, *relay.team.problems]), *_choices(change, similar, len(agents)))
 
 
@@ -69,8 +69,8 @@ def _says_more(old: Rule, new: Rule) -> bool:
 def _headline(change: Change, rule: Rule, old: Rule | None, name: Text, reach: Reach) -> Text:
     if reach.rule.active != rule.active:
         return Text(f"✓ {name.en} has changed again since.", f"✓ {name.zh} 之后又有了改动。".replace("」 ", "」"))
-    opening, fate = Text("Undone: ", "已撤销：") if change.kind == "undo" else Text("", ""), _fate(reach)
-    parts = [Text(f"✓ {opening.en}{name.en} {fate.en}.", f"✓ {opening.zh}{name.zh} {fate.zh}。".replace("」 ", "」"))]
+    opening, end = Text("Undone: ", "已撤销：") if change.kind == "undo" else Text("", ""), fate(reach)
+    parts = [Text(f"✓ {opening.en}{name.en} {end.en}.", f"✓ {opening.zh}{name.zh} {end.zh}。".replace("」 ", "」"))]
     if rule.active and old:
         if rule.count > old.count:
             parts.append(Text(f"Given {rule.count} times now.", f"这是第 {rule.count} 次。"))
@@ -84,7 +84,9 @@ def _headline(change: Change, rule: Rule, old: Rule | None, name: Text, reach: R
     return Text(" ".join(part.en for part in parts), "".join(part.zh for part in parts))
 
 
-def _fate(reach: Reach) -> Text:
+def fate(reach: Reach, *, many: bool = False) -> Text:
+    """What follows the rule's name, or the names of `many` that fared alike."""
+    be, it = ("are", "them in full") if many else ("is", "all of it")
     rule, total, complete = reach.rule, len(reach.agents), reach.complete
     if len(complete) < total:
         who = Text(f"{len(complete)} of {counted(total, 'agent')}", f" {len(complete)}/{total} 个 Agent")
@@ -93,33 +95,33 @@ def _fate(reach: Reach) -> Text:
     else:
         who = Text(f"all {total} agents", f"全部 {total} 个 Agent")
     if not rule.active:
-        return Text(f"is removed from {who.en}", f"已从{who.zh} 删除") if total else Text("is removed", "已删除")
+        return Text(f"{be} removed from {who.en}", f"已从{who.zh} 删除") if total else Text(f"{be} removed", "已删除")
     if complete:
         privately = Text(", for private chats only", "，仅用于私聊") if rule.private else Text("", "")
-        return Text(f"is with {who.en}{privately.en}", f"已同步给{who.zh}{privately.zh}")
+        return Text(f"{be} with {who.en}{privately.en}", f"已同步给{who.zh}{privately.zh}")
     gaps = chain(reach.behind.values(), reach.left_out.values())
     if total and not rule.private and all(AGENTS_FILE not in files for files in gaps):
-        return Text(f"is in AGENTS.md for {counted(total, 'agent')}", f"已写入 {total} 个 Agent 的 AGENTS.md")
-    return Text("is saved, but no agent has all of it yet", "已保存，但还没有完整同步给任何 Agent")
+        return Text(f"{be} in AGENTS.md for {counted(total, 'agent')}", f"已写入 {total} 个 Agent 的 AGENTS.md")
+    return Text(f"{be} saved, but no agent has {it} yet", "已保存，但还没有完整同步给任何 Agent")
 
 
-def _side_effects(
-    book: RuleBook, change: Change, agents: Sequence[Agent], read_back: Mapping[Place, Delivery]
+def side_effects(
+    book: RuleBook, own: Iterable[int], since: int, agents: Sequence[Agent], read_back: Mapping[Place, Delivery]
 ) -> Iterator[tuple[Text, str]]:
-    """What making room for this change did to other rules and to the agents' own text."""
-    known: dict[int, Rule | None] = {rule.number: None for rule in change.rules}
+    """What making room for the `own` rules, from the change `since` on, did to other rules and the agents' text."""
+    known: dict[int, Rule | None] = dict.fromkeys(own)
     for agent in agents:
         for file in READERS:
             delivery = read_back.get((agent.host, agent.id, file), Delivery())
-            if delivery.warnings.get(CROWDED, -1) >= change.id:
-                yield warning_text(CROWDED, file), agent.id
+            if delivery.warnings.get(CROWDED, -1) >= since:
+                yield warning_text(CROWDED, file), agent.label
             dropped = delivery.dropped[:_MOST_RULES_NAMED] if file != SOUL_FILE else ()
             known |= {number: book.get(number) for number in dropped if number not in known}
             if pushed := [rule for rule in map(known.get, dropped) if rule and belongs_in(rule, agent.id, file)]:
                 ids, instead = listed(rule.id for rule in pushed), OVERFLOW_FILES[pushed[0].private]
                 yield (
                     Text(f"{file} is full, so {ids.en} moved to {instead}", f"{file} 已满，{ids.zh} 移到了 {instead}"),
-                    agent.id,
+                    agent.label,
                 )
 
 
@@ -133,7 +135,7 @@ def _copies(earlier: Mapping[Rule, Rule | None], agents: Sequence[Agent]) -> Ite
             )
 
 
-def _conflict(rule: Rule, other: Rule, audience: Audience) -> Text:
+def conflict(rule: Rule, other: Rule, audience: Audience) -> Text:
     standing = Text("which is private", "它是私密的") if other.private else Text("which is shared", "它不是私密的")
     name = quoted(other, audience).noting([standing] * (rule.private != other.private))
     return Text(

@@ -3,25 +3,34 @@
 import asyncio
 import hashlib
 import logging
-import os
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import timedelta
+from functools import partial
 from typing import TypeVar
+from uuid import uuid4
 
+from sqlalchemy import Connection
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, stop_after_delay, wait_exponential
 
 from relay.bus import Bus
 from relay.chat.adapter import ChatMoved, Misconfigured, Outgoing, Sender, TryAgain
 from relay.chat.reply import Reply
+from relay.outbox import leases
+from relay.outbox.leases import LeaseLost, LeaseWatch
 from relay.outbox.letters import Later, Letter, Outbox
+from relay.outbox.pace import Pace
 from relay.outbox.split import split
 from relay.store.database import DatabaseUnavailable
 from relay.text import UNEXPECTED, Problem, Text
 
+# Every wait here is on the monotonic clock, which does not jump, and stands still while the machine sleeps.
 GIVE_UP_AFTER = timedelta(hours=24)
-_LEASE = timedelta(minutes=5)
 _BACK_OFF = wait_exponential(multiplier=0.5, max=120)
+# Two replies are no nuisance, and each keeps its own buttons.
+_SMALLEST_BURST = 3
+_BURST_ENDS_AFTER, _LONGEST_BURST = 0.4, 5.0
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -32,21 +41,21 @@ class Courier:
         self._bus = bus
         self._relay = bus.relay
         self._adapter_for = adapter_for
-        self._holder = f"{bus.relay.options.host}/{os.getpid()}/"
+        self._holder = f"{bus.relay.options.host}/{uuid4().hex}"
+        self._leases = LeaseWatch(self._holder)
+        self._pace = Pace()
 
     async def waiting_chats(self) -> list[str]:
-        def look() -> list[str]:
-            with self._relay.database.read() as db:
-                return Outbox(db).waiting_chats()
-
-        return await asyncio.to_thread(look)
+        return await self._look(Outbox.waiting_chats)
 
     async def empty(self, chat: str) -> bool:
         """Send a chat's letters in order, and say whether there were any."""
         found = False
-        while letter := await self._store(lambda box: box.claim(chat, self._holder, self._relay.now(), self._lease())):
+        while (first := await self._look(lambda box: box.first_in_line(chat))) and not self._leases.is_anothers(first):
             found = True
-            await self._finish(letter, await self._failure_of(letter))
+            in_a_burst = bool(first.burst_composer) and await self._sit_out_burst(first)
+            if letter := await self._store(partial(self._claim, first, in_a_burst)):
+                await self._see_off(letter)
         return found
 
     async def take_over(self) -> None:
@@ -56,15 +65,47 @@ class Courier:
     async def let_go(self) -> None:
         await self._store(lambda box: box.release(self._holder))
 
-    async def _finish(self, letter: Letter, failure: Text | None) -> None:
-        if failure:
-            log.warning("Gave up on a message to %s: %s", letter.chat, failure.en)
-        await asyncio.to_thread(self._bus.finish, letter, failure)
+    async def _sit_out_burst(self, first: Letter) -> bool:
+        """Whether there was one. Letters that come while the platform's rate holds us back are part of it."""
+        with suppress(Exception):  # Sending will meet the same fault, and report it.
+            await self._pace.until_free(first.chat, (await self._adapter_for(first.chat.platform)).rates(first.chat))
+        burst = await self._look(lambda box: box.burst_from(first))
+        if len(burst) < _SMALLEST_BURST:
+            return False
+        before, last = None, await self._look(lambda box: box.last_in_line(str(first.chat)))
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_LONGEST_BURST):
+                while last != before:
+                    await asyncio.sleep(_BURST_ENDS_AFTER)
+                    before, last = last, await self._look(lambda box: box.last_in_line(str(first.chat)))
+        return True
+
+    def _claim(self, first: Letter, in_a_burst: bool, box: Outbox) -> Letter | None:
+        burst = box.burst_from(first) if in_a_burst else []
+        if not box.claim(first, self._holder):
+            return None
+        return box.combine(burst) if len(burst) > 1 else first
+
+    async def _see_off(self, letter: Letter) -> None:
+        renewing = asyncio.create_task(self._keep_lease(letter))
+        try:
+            with suppress(LeaseLost):
+                if failure := await self._failure_of(letter):
+                    log.warning("Gave up on a message to %s: %s", letter.chat, failure.en)
+                await self._record(letter, lambda db: self._bus.finish(db, letter, failure))
+        finally:
+            renewing.cancel()
+
+    async def _keep_lease(self, letter: Letter) -> None:
+        while True:
+            await asyncio.sleep(leases.RENEW_EVERY)
+            with suppress(DatabaseUnavailable):
+                await self._store(lambda box: box.renew(letter, self._holder))
 
     async def _failure_of(self, letter: Letter) -> Text | None:
         try:
             await self._deliver(letter)
-        except DatabaseUnavailable:
+        except (DatabaseUnavailable, LeaseLost):
             raise
         except Problem as problem:
             return problem.text
@@ -81,7 +122,7 @@ class Courier:
         parts = await asyncio.to_thread(split, reply, adapter.fits)
         if isinstance(letter.body, Later) and len(parts) > 1:
             # After a restart, the remaining parts must be cut from the same text.
-            await self._store(lambda box: box.composed(letter, reply))
+            await self._record(letter, lambda db: Outbox(db).composed(letter, reply))
         for index in range(letter.parts_sent, len(parts)):
             key = hashlib.sha256(f"{letter.key}/{index}".encode()).hexdigest()[:24]
             await self._send(adapter, letter, Outgoing(letter.chat, parts[index], key, letter.reply_handle))
@@ -89,14 +130,13 @@ class Courier:
                 await self._note_progress(letter, index + 1)
 
     async def _note_progress(self, letter: Letter, parts_sent: int) -> None:
-        await self._store(lambda box: box.progressed(letter, parts_sent, self._lease()))
+        await self._record(letter, lambda db: Outbox(db).progressed(letter, parts_sent))
 
     async def _send(self, adapter: Sender, letter: Letter, outgoing: Outgoing) -> None:
         async def note_delay(state: RetryCallState) -> None:
             problem = _problem_in(state)
             log.warning("Will try %s again in %.1f s: %s", letter.chat, state.upcoming_sleep, problem)
-            until = self._lease() + timedelta(seconds=state.upcoming_sleep)
-            await self._store(lambda box: box.delayed(letter, problem.text, until))
+            await self._record(letter, lambda db: Outbox(db).delayed(letter, problem.text))
 
         # A bad token is retried too: the owner can mend it, and then the letter should still go.
         policy = AsyncRetrying(
@@ -106,18 +146,43 @@ class Courier:
             before_sleep=note_delay,
             reraise=True,
         )
-        await policy(self._send_once, adapter, outgoing)
+        await policy(self._send_or_follow, adapter, letter, outgoing)
 
-    async def _send_once(self, adapter: Sender, outgoing: Outgoing) -> None:
+    async def _send_or_follow(self, adapter: Sender, letter: Letter, outgoing: Outgoing) -> None:
         try:
-            await adapter.send(outgoing)
+            await self._send_once(adapter, letter, outgoing)
         except ChatMoved as moved:
             new_id = moved.new_id
             await self._store(lambda box: box.note_move(outgoing.chat, new_id))
-            await adapter.send(replace(outgoing, chat=replace(outgoing.chat, id=new_id), reply_handle=""))
+            followed = replace(outgoing, chat=replace(outgoing.chat, id=new_id), reply_handle="")
+            await self._send_once(adapter, letter, followed)
 
-    def _lease(self) -> datetime:
-        return self._relay.now() + _LEASE
+    async def _send_once(self, adapter: Sender, letter: Letter, outgoing: Outgoing) -> None:
+        async with self._pace.sending(outgoing.chat, adapter.rates(outgoing.chat)):
+            # While this machine slept, another may have sent it.
+            stored = await self._look(lambda box: box.find(letter.key))
+            if stored is None or stored.holder != self._holder:
+                raise LeaseLost
+            await adapter.send(outgoing)
+
+    async def _record(self, letter: Letter, note: Callable[[Connection], None]) -> None:
+        """Waits out an outage of the database: to forget what has been sent is to send it again."""
+
+        def while_ours() -> None:
+            with self._relay.database.write() as db:
+                if not Outbox(db).renew(letter, self._holder):
+                    raise LeaseLost
+                note(db)
+
+        patiently = AsyncRetrying(retry=retry_if_exception_type(DatabaseUnavailable), wait=wait_exponential(0.1, 5))
+        await patiently(asyncio.to_thread, while_ours)
+
+    async def _look(self, work: Callable[[Outbox], T]) -> T:
+        def in_transaction() -> T:
+            with self._relay.database.read() as db:
+                return work(Outbox(db))
+
+        return await asyncio.to_thread(in_transaction)
 
     async def _store(self, work: Callable[[Outbox], T]) -> T:
         def in_transaction() -> T:

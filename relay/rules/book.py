@@ -41,6 +41,12 @@ class RuleBook:
         row = self._db.execute(_BY_NUMBER, {"wanted": number}).first()
         return rule_from(row) if row else None
 
+    def numbered(self, numbers: Sequence[int]) -> list[Rule]:
+        """A range is asked for, because a statement can hold only so many values."""
+        wanted, within = set(numbers), rules.c.number.between(min(numbers), max(numbers))
+        rows = self._db.execute(select(rules).where(within).order_by(rules.c.number))
+        return [rule_from(row) for row in rows if row.number in wanted]
+
     def given(self, draft: Rule) -> Rule:
         """What saying this makes: the same rule with a higher count, or else the draft itself."""
         for row in self._db.execute(_BY_FINGERPRINT, {"wanted": fingerprint(draft.text)}).all():

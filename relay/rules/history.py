@@ -1,5 +1,6 @@
 """Reads the append-only record of who changed which rules, where and when."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -78,6 +79,12 @@ class History:
 
     def change(self, change_id: int) -> Change | None:
         return self._latest(changes.c.id == change_id)
+
+    def rules_changed_by(self, change_ids: Sequence[int]) -> list[tuple[int, Rule]]:
+        """Each rule as a change left it, with that change's id. Oldest first."""
+        versions = select(rule_versions).where(rule_versions.c.change.in_(change_ids))
+        rows = self._db.execute(versions.order_by(rule_versions.c.change, rule_versions.c.number))
+        return [(row.change, rule_from(row)) for row in rows]
 
     def still_stands(self, change_id: int) -> bool:
         return self._latest((changes.c.id == change_id) & _STILL_STANDS) is not None

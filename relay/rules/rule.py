@@ -2,11 +2,13 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime
+from itertools import groupby
 
 from relay.secrets import holds_credential
-from relay.text import Text, UsageProblem
+from relay.text import Text, UsageProblem, listed
 
 MAX_RULE_LENGTH = 1_000
 MAX_ACTIVE_RULES = 10_000
@@ -74,6 +76,13 @@ def checked_wording(said: str) -> str:
             )
         )
     return text
+
+
+def id_ranges(numbers: Iterable[int]) -> Text:
+    """Every one of these rules, as in `R1–R40, R43`."""
+    places = enumerate(sorted(set(numbers)))
+    runs = [[number for _, number in run] for _, run in groupby(places, lambda place: place[1] - place[0])]
+    return listed((f"R{run[0]}–R{run[-1]}" if run[1:] else f"R{run[0]}" for run in runs), len(runs))
 
 
 def identity_of(rule: Rule) -> tuple[str, tuple[str, ...], bool]:

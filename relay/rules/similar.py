@@ -1,6 +1,7 @@
 """Finds the rule that a new one may repeat or contradict. Only the owner can tell which."""
 
 from collections import Counter
+from collections.abc import Container, Sequence
 
 from sqlalchemy import Connection, bindparam, select
 
@@ -30,16 +31,32 @@ def index_terms(db: Connection, rule: Rule, *, is_new: bool) -> None:
 
 
 def most_similar(db: Connection, rule: Rule, audience: Audience, besides: set[int]) -> Rule | None:
-    own = terms(rule.text)
-    shared: Counter[int] = Counter()
-    for term in sorted(own)[:_TERMS_ASKED]:
-        shared.update(number for number in db.scalars(_NEWEST_WITH_TERM, {"wanted": term}) if number not in besides)
-    shortlist = map(
-        rule_from, db.execute(_NUMBERED, {"wanted": [number for number, _ in shared.most_common(_SHORTLIST)]})
-    )
-    scored = [
-        (likeness(own, terms(other.text)) + (fingerprint(other.text) == fingerprint(rule.text)), other.number, other)
-        for other in shortlist
-        if audience.may_see(other) and (not rule.scope or any(map(other.applies_to, rule.scope)))
-    ]
-    return max(scored)[2] if scored and max(scored)[0] >= SIMILAR else None
+    return SimilarRules(db, audience).closest_to(rule, besides)
+
+
+class SimilarRules:
+    """Reads each term and each rule once, however many rules it is asked about."""
+
+    def __init__(self, db: Connection, audience: Audience) -> None:
+        self._db = db
+        self._audience = audience
+        self._with_term: dict[str, Sequence[int]] = {}
+        self._read: dict[int, tuple[Rule, frozenset[str], str]] = {}
+
+    def closest_to(self, rule: Rule, besides: Container[int]) -> Rule | None:
+        own, own_print = terms(rule.text), fingerprint(rule.text)
+        shared: Counter[int] = Counter()
+        for term in sorted(own)[:_TERMS_ASKED]:
+            if term not in self._with_term:
+                self._with_term[term] = self._db.scalars(_NEWEST_WITH_TERM, {"wanted": term}).all()
+            shared.update(number for number in self._with_term[term] if number not in besides)
+        shortlist = [number for number, _ in shared.most_common(_SHORTLIST)]
+        if unread := [number for number in shortlist if number not in self._read]:
+            for row in self._db.execute(_NUMBERED, {"wanted": unread}):
+                self._read[row.number] = rule_from(row), terms(row.text), fingerprint(row.text)
+        scored = [
+            (likeness(own, its_terms) + (its_print == own_print), other.number, other)
+            for other, its_terms, its_print in map(self._read.__getitem__, shortlist)
+            if self._audience.may_see(other) and (not rule.scope or any(map(other.applies_to, rule.scope)))
+        ]
+        return max(scored)[2] if scored and max(scored)[0] >= SIMILAR else None

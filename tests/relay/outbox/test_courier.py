@@ -23,22 +23,13 @@ def post(house, chat, text):
         Outbox(db).post(text[:20], Chat.parse(chat), Reply(text), house.now)
 
 
-def test_a_leased_letter_is_nobody_elses_until_the_lease_ends(house):
-    post(house, "telegram:1", "first")
-    post(house, "telegram:1", "second")
-    end = house.now + timedelta(minutes=5)
-    with house.app.relay.database.write() as db:
-        assert Outbox(db).claim("telegram:1", "a", house.now, end).key == "first"
-        assert Outbox(db).claim("telegram:1", "b", house.now, end) is None
-        assert Outbox(db).claim("telegram:1", "b", end, end).key == "first"
-
-
 async def test_a_letter_half_sent_by_a_dead_process_goes_on_from_the_next_part(house, telegram):
     address = f"telegram:{telegram.group}"
     post(house, address, "a" * 4000 + "\n" + "b" * 4000)
     with house.app.relay.database.write() as db:
-        end = house.now + timedelta(minutes=5)
-        Outbox(db).progressed(Outbox(db).claim(address, f"{house.home.host()}/0/", house.now, end), 1, end)
+        letter = Outbox(db).first_in_line(address)
+        assert Outbox(db).claim(letter, f"{house.home.host()}/dead")
+        Outbox(db).progressed(letter, 1)
     async with house.serving(telegram):
         assert (await telegram.next_sent()).text == "b" * 4000
 
