@@ -5,6 +5,7 @@ import logging
 import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 
+from relay.bookmarks import StoredBookmarks
 from relay.bus import Bus
 from relay.chat.adapter import Adapter, MenuEntry, Misconfigured, Sender, TryAgain, Undeliverable
 from relay.chat.message import Chat, Message
@@ -55,6 +56,7 @@ class Connection:
         self._noted: tuple[bool, Text | None] | None = None
         self.language: Language = bus.relay.options.language
         self.menu: Sequence[MenuEntry] = bus.menu
+        self.bookmarks = StoredBookmarks(bus.relay.database, bus.relay.options, platform)
 
     async def keep_listening(self, adapters: Adapters) -> None:
         await self._note(False, Text("Connecting.", "正在连接。"))

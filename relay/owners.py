@@ -31,6 +31,11 @@ class Owners:
         names = {(message.chat.platform, message.sender_id), _on_its_own_platform(message)}
         return message.vouched or bool(names & self._options.allowed or names & self._paired())
 
+    def since(self, platform: str) -> dict[str, datetime | None]:
+        """Its owners' ids, each with when they paired, by the platform's clock. None for those in the settings."""
+        paired = {row.sender_id: row.paired_at for row in self._db.execute(select(owners).filter_by(platform=platform))}
+        return paired | {sender: None for where, sender in self._options.allowed if where == platform}
+
     def as_openclaw_senders(self) -> list[str]:
         """Each owner as `channel:id`."""
         everyone = self._options.allowed | self._paired()
@@ -74,7 +79,7 @@ class Owners:
         if not self._db.execute(pairing_codes.delete().where(valid)).rowcount:
             return False
         owner = {"platform": message.chat.platform, "sender_id": message.sender_id, "name": message.sender_name}
-        put(self._db, owners, [{**owner, "paired_at": now}])
+        put(self._db, owners, [{**owner, "paired_at": message.sent_at}])
         return True
 
     def knock(self, message: Message, kind: str, now: datetime) -> int:

@@ -1,13 +1,16 @@
 """One gateway session. discord.py resumes it, or identifies again, for as long as it can."""
 
+import asyncio
 import logging
 from collections.abc import Callable
 from typing import Any
 
 import discord
 
+from bots.backfill import Heard
 from bots.discord.errors import unreachable
-from bots.discord.inbound import from_interaction, from_message
+from bots.discord.history import DiscordHistory
+from bots.discord.inbound import from_interaction, from_message, heard_in_channel
 from bots.discord.intake import Intake
 from bots.discord.rest import Rest
 from relay.chat.adapter import Inbox, TryAgain
@@ -15,6 +18,8 @@ from relay.text import Text
 
 log = logging.getLogger(__name__)
 
+SILENCE = 60.0  # Seconds without a frame, heartbeats' answers included, that show a socket to be dead.
+RESUME_PATIENCE = 60.0  # Seconds. discord.py's own waits between tries grow to 17 minutes.
 IDENTIFY_RESERVE = 50  # Of Discord's 1,000 a day, past which it resets the bot's token.
 RECONNECTING = Text("The connection to Discord dropped. Reconnecting.", "与 Discord 的连接已断开，正在重连。")
 OUT_OF_SESSIONS = Text(
@@ -38,24 +43,33 @@ class Gateway(discord.Client):
     def __init__(self, rest: Rest, intake: Intake, inbox: Inbox, caveats: list[Text], *, message_content: bool) -> None:
         discord.VoiceClient.warn_nacl = discord.VoiceClient.warn_dave = False  # We have no use for voice.
         intents = discord.Intents(guilds=True, messages=True, message_content=message_content)
-        super().__init__(intents=intents, proxy=rest.proxy, max_messages=None, guild_ready_timeout=0.1)
+        super().__init__(intents=intents, proxy=rest.proxy, max_messages=None, heartbeat_timeout=SILENCE)
         self._rest = rest
         self._intake = intake
         self._inbox = inbox
-        self._caveat = Text.lines(caveats) if caveats else None
+        self._caveats = caveats
+        self._backlog: Text | None = None
+        self._deadline = asyncio.timeout(None)  # Set while there is no connection.
+        self._listening = False
         # An event that discord.py cannot parse would end the session, and it has no public hook for that.
         parsers = self._connection.parsers
         parsers.update({event: _skipping_faults(event, parse) for event, parse in parsers.items() if event != "READY"})
 
     async def listen(self) -> None:
         await require_spare_identify(self._rest)
+        await self._intake.backfill.prepare(self._inbox)
         async with self:
             try:
-                await self.start(self._rest.token)
+                async with asyncio.timeout(RESUME_PATIENCE) as self._deadline:
+                    self._listening = True
+                    await self.start(self._rest.token)
             except AttributeError:
                 if self.ws is not None:
                     raise
                 # If the very first dial fails, discord.py tries to resume a socket that it never had.
+            finally:
+                self._listening = False
+                await self._intake.backfill.end()
         raise unreachable("WebSocket")
 
     async def before_identify_hook(self, shard_id: int | None, *, initial: bool = False) -> None:
@@ -64,17 +78,24 @@ class Gateway(discord.Client):
         await super().before_identify_hook(shard_id, initial=initial)
 
     async def on_connect(self) -> None:
-        await self._inbox.connected(self._caveat)
+        """A new session, to which Discord replays nothing."""
+        if self._listening:
+            self._intake.backfill.begin(DiscordHistory(self, self._rest), self._note_backlog)
+            await self.on_resumed()
 
     async def on_resumed(self) -> None:
-        await self._inbox.connected(self._caveat)
+        if self._listening and not self._deadline.expired():
+            self._deadline.reschedule(None)
+            await self._note_backlog(self._backlog)
 
     async def on_disconnect(self) -> None:
+        if self._listening and self._deadline.when() is None:
+            self._deadline.reschedule(asyncio.get_running_loop().time() + RESUME_PATIENCE)
         await self._inbox.disconnected(RECONNECTING)
 
     async def on_message(self, event: discord.Message) -> None:
         if self.user and (message := from_message(event, self.user.id)):
-            self._intake.take(self._inbox, message)
+            self._intake.take(self._inbox, heard_in_channel(message))
 
     async def on_raw_message_edit(self, event: discord.RawMessageUpdateEvent) -> None:
         if event.message.edited_at:  # A link preview or a pin is an update too.
@@ -82,7 +103,13 @@ class Gateway(discord.Client):
 
     async def on_interaction(self, interaction: discord.Interaction) -> None:
         if self.user and (message := from_interaction(interaction, self.user.id)):
-            self._intake.take(self._inbox, message, interaction)
+            self._intake.take(self._inbox, Heard(message), interaction)
+
+    async def _note_backlog(self, backlog: Text | None) -> None:
+        self._backlog = backlog
+        if self._deadline.when() is None:
+            caveats = [*self._caveats, *filter(None, [backlog])]
+            await self._inbox.connected(Text.lines(caveats) if caveats else None)
 
 
 def _skipping_faults(event: str, parse: Callable[[Any], None]) -> Callable[[Any], None]:

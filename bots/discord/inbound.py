@@ -6,7 +6,9 @@ from typing import Any
 
 import discord
 
+from bots.backfill import Heard
 from bots.discord.delivery import interaction_handle, message_handle
+from relay.chat.history import Place
 from relay.chat.message import Chat, Message
 
 PLATFORM = "discord"
@@ -85,6 +87,14 @@ def from_interaction(interaction: discord.Interaction, bot_id: int) -> Message |
         quoted=_readable(quoted, names, own_ids, interaction.guild),
         reply_handle=interaction_handle(interaction),
     )
+
+
+def heard_in_channel(message: Message) -> Heard:
+    return Heard(message, [Place(message.chat.topic or message.chat.id, message.chat, message.private)])
+
+
+def place_of(channel: discord.abc.GuildChannel | discord.Thread) -> Place:
+    return Place(str(channel.id), _chat(channel), private=False)
 
 
 def _chat(channel: discord.abc.Snowflake) -> Chat:

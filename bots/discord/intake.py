@@ -6,20 +6,20 @@ from collections.abc import Coroutine
 from typing import Any
 
 import discord
-from tenacity import AsyncRetrying, retry_if_exception_type, stop_after_delay, wait_exponential
+from tenacity import AsyncRetrying, retry_if_exception_type, wait_exponential
 
+from bots.backfill import Backfill, Heard
 from bots.discord.delivery import send_plain
 from bots.discord.errors import as_problems
 from bots.discord.rest import Rest
 from relay.chat.adapter import Inbox, Outgoing
-from relay.chat.message import Message
 from relay.chat.reply import Reply
 from relay.text import Problem, Text
 
 log = logging.getLogger(__name__)
 
 ANSWER_WINDOW = 3  # Seconds in which Discord wants a first response to an interaction.
-COMMIT_PATIENCE = 600  # Seconds; an interaction's token outlasts it.
+LAST_CALL = 1  # Seconds given, on stopping, to commands and presses, which no history holds.
 NOT_STORED = Text(
     "I could not store that. Run sayonce status on the server to see why, then send it again.",
     "这条消息没能保存。请在服务器上运行 sayonce status 查看原因，然后重发。",
@@ -28,19 +28,29 @@ NOT_STORED = Text(
 
 class Intake:
     def __init__(self, rest: Rest) -> None:
+        self.backfill = Backfill()
         self._rest = rest
         self._turn = asyncio.Lock()  # First come, first served: this keeps messages in order.
         self._tasks: set[asyncio.Task[Any]] = set()
+        self._interactions: set[asyncio.Task[Any]] = set()
 
-    def take(self, inbox: Inbox, message: Message, interaction: discord.Interaction | None = None) -> None:
+    def take(self, inbox: Inbox, heard: Heard, interaction: discord.Interaction | None = None) -> None:
         # Deferring cannot wait its turn behind a slow commit.
         deferral = self._start(self._defer(interaction)) if interaction else None
-        self._start(self._store(inbox, message, interaction, deferral))
+        storing = self._start(self._store(inbox, heard, interaction, deferral))
+        if interaction:
+            self._interactions.add(storing)
+            storing.add_done_callback(self._interactions.discard)
 
     async def stop(self) -> None:
-        for task in self._tasks:
-            task.cancel()
+        try:
+            if self._interactions:
+                await asyncio.wait(self._interactions, timeout=LAST_CALL)
+        finally:
+            for task in self._tasks:
+                task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)
+        self.backfill.drop_waiting()
 
     def _start(self, work: Coroutine[Any, Any, Any]) -> asyncio.Task[Any]:
         task = asyncio.create_task(work)
@@ -51,24 +61,19 @@ class Intake:
     async def _store(
         self,
         inbox: Inbox,
-        message: Message,
+        heard: Heard,
         interaction: discord.Interaction | None,
         deferral: asyncio.Task[bool] | None,
     ) -> None:
-        async def commit() -> bool:
-            async with self._turn:  # Released between attempts, so one bad message holds up no other.
-                if deferral:
-                    await deferral
-                return await inbox.accept(message)
-
-        persistently = AsyncRetrying(
-            retry=retry_if_exception_type(Exception),
-            wait=wait_exponential(multiplier=0.1, max=30),
-            stop=stop_after_delay(COMMIT_PATIENCE),
-            reraise=True,
+        message = heard.message
+        until_the_outage_ends = AsyncRetrying(
+            retry=retry_if_exception_type(Problem), wait=wait_exponential(multiplier=0.1, max=10)
         )
         try:
-            will_reply: bool = await persistently(commit)
+            async with self._turn:
+                if deferral:
+                    await deferral
+                will_reply: bool = await until_the_outage_ends(self.backfill.commit, heard)
         except Exception as error:
             # Only the type: a database error quotes its parameters, the interaction's token among them.
             log.error("Gave up storing Discord message %s: %s", message.id, type(error).__name__)

@@ -4,12 +4,14 @@ import asyncio
 import time
 from collections import deque
 from collections.abc import Sequence
-from functools import partial
+from contextlib import suppress
 
+from bots.backfill import Backfill
 from bots.feishu import outbound
 from bots.feishu.api import Api, Bot
 from bots.feishu.checkup import flaws
-from bots.feishu.errors import BAD_CARD, BAD_PARAMETER, BAD_REPLY_TARGET, CONNECTION_LOST, Refusal
+from bots.feishu.errors import BAD_CARD, BAD_PARAMETER, BAD_REPLY_TARGET, CONNECTION_LOST, QuotaSpent, Refusal
+from bots.feishu.history import FeishuHistory
 from bots.feishu.inbound import PLATFORM, Reader
 from relay.chat.adapter import Flaw, Inbox, Misconfigured, Outgoing, Rate, TryAgain, Undeliverable
 from relay.chat.message import Chat
@@ -23,8 +25,11 @@ class FeishuAdapter:
 
     def __init__(self, *, app_id: str, app_secret: str, api_base: str | None = None, proxy: str | None = None) -> None:
         self._api = Api(app_id, app_secret, api_base, proxy)
-        self._bot: Bot | None = None
         self._sent: deque[str] = deque(maxlen=1000)  # Tells a reply to the bot without spending quota.
+        self._reader = Reader(self._api, Bot(app_id, open_id="", name=""), self._sent)
+        self._history = FeishuHistory(self._api, self._reader, self._identify)
+        self._backfill = Backfill()
+        self._turn = asyncio.Lock()
 
     async def check(self) -> str:
         return (await self._sign_in()).name
@@ -34,15 +39,21 @@ class FeishuAdapter:
         return await flaws(self._api, chats)
 
     async def listen(self, inbox: Inbox) -> None:
-        reader = Reader(self._api, self._bot or await self._sign_in(), self._sent)
-        handle = partial(_commit_in_order, reader, inbox, asyncio.Lock())
+        with suppress(QuotaSpent):  # Receiving is free, so rules can still be taken.
+            await self._identify()
+        await self._backfill.prepare(inbox)
         last_drop = -float("inf")
         while True:
             async with self._api.connection() as connection:
                 await inbox.connected()
-                await connection.serve(handle)
+                self._backfill.begin(self._history, inbox.connected)
+                try:
+                    await connection.serve(self._commit_in_order)
+                finally:
+                    await self._backfill.end()
+                    self._backfill.drop_waiting()
             await inbox.disconnected(CONNECTION_LOST)
-            # Events may be lost while nobody is connected, so redial at once; if it keeps dropping, back off.
+            # Button presses are lost while nobody is connected, so redial at once; if it keeps dropping, back off.
             if time.monotonic() - last_drop < FLAPPING_SECONDS:
                 raise TryAgain(CONNECTION_LOST)
             last_drop = time.monotonic()
@@ -74,19 +85,22 @@ class FeishuAdapter:
 
     async def _sign_in(self) -> Bot:
         try:
-            self._bot = await self._api.sign_in()
+            self._reader.bot = await self._api.sign_in()
         except Refusal as refusal:
             problem = refusal.problem()
             raise (Misconfigured(problem.text) if isinstance(problem, Undeliverable) else problem) from None
-        return self._bot
+        return self._reader.bot
 
+    async def _identify(self) -> None:
+        if not self._reader.bot.open_id:
+            await self._sign_in()
 
-async def _commit_in_order(reader: Reader, inbox: Inbox, turn: asyncio.Lock, payload: bytes) -> None:
-    """Look-ups overlap, so their delays do not add up; commits queue, so an /undo cannot overtake its rule."""
-    reading = asyncio.create_task(reader.read(payload))
-    try:
-        async with turn:
-            if message := await reading:
-                await inbox.accept(message)
-    finally:
-        reading.cancel()
+    async def _commit_in_order(self, payload: bytes) -> None:
+        """Look-ups overlap, so their delays do not add up; commits queue, so an /undo cannot overtake its rule."""
+        reading = asyncio.create_task(self._reader.read(payload))
+        try:
+            async with self._turn:
+                if heard := await reading:
+                    await self._backfill.commit(heard)
+        finally:
+            reading.cancel()

@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cached_property
 from typing import Any
 
@@ -66,11 +67,22 @@ class Api:
         """That message, followed by those inside it if it is a combined forward."""
         # Without this content type, a card reads "please upgrade your client".
         request = im.GetMessageRequest.builder().message_id(message_id).card_msg_content_type("user_card_content")
-        answer = await self._call(self._client.im.v1.message.get, request)
+        answer = await self._look_up(self._client.im.v1.message.get, request)
         return list(answer["data"]["items"])
 
+    async def history(self, container: str, since: datetime | None, token: str) -> tuple[list[Json], str]:
+        """One page and the next one's token: of a chat from `since` on, or without it of a thread, newest first."""
+        request = im.ListMessageRequest.builder().container_id(container).page_size(50)
+        if since:
+            request.container_id_type("chat").start_time(str(int(since.timestamp())))
+        else:
+            request.container_id_type("thread").sort_type("ByCreateTimeDesc")
+        answer = await self._call(self._client.im.v1.message.list, request.page_token(token) if token else request)
+        page = answer.get("data") or {}
+        return page.get("items") or [], page["page_token"] if page.get("has_more") else ""
+
     async def is_private(self, chat_id: str) -> bool:
-        answer = await self._call(self._client.im.v1.chat.get, im.GetChatRequest.builder().chat_id(chat_id))
+        answer = await self._look_up(self._client.im.v1.chat.get, im.GetChatRequest.builder().chat_id(chat_id))
         return bool(answer["data"]["chat_mode"] == "p2p")
 
     async def is_member(self, chat_id: str) -> bool:
@@ -92,6 +104,15 @@ class Api:
         except ValueError:
             raise Misconfigured(BAD_API_BASE) from None
         return builder.app_id(self._app_id).app_secret(self._app_secret).build()
+
+    async def _look_up(self, method: Callable[[Any], Any], builder: Any) -> Json:
+        """Nobody would try it again, so a token that has been withdrawn is replaced here."""
+        try:
+            return await self._call(method, builder)
+        except Refusal as refusal:
+            if refusal.code != STALE_TOKEN:
+                raise
+        return await self._call(method, builder)
 
     async def _call(self, method: Callable[[Any], Any], builder: Any) -> Json:
         try:

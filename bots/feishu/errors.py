@@ -8,6 +8,7 @@ from relay.text import Problem, Text, shortened
 STALE_TOKEN = 99991663
 BAD_PARAMETER = 230001
 NO_SUCH_CHAT = {230034, 232006, 232009}
+GONE = {*NO_SUCH_CHAT, 230002, 230019, 230073, 230110}  # Also: bot removed; thread gone, hidden or deleted.
 BAD_CARD = {BAD_PARAMETER, 230025, 230099}
 # Recalled, topic gone, hidden from the bot, of a type that takes no reply, threads switched off, deleted.
 BAD_REPLY_TARGET = {230011, 230019, 230050, 230054, 230071, 231003}
@@ -62,9 +63,14 @@ _STOPPED = Text(
 )
 _REFUSED = Text("Feishu refused the request.", "飞书拒绝了请求。")
 
+
+class QuotaSpent(Misconfigured):
+    """Every call is refused until the month ends, and events still arrive."""
+
+
 _MEANINGS: tuple[tuple[set[int], type[Problem], Text], ...] = (
     ({1, 11232, 230020, 230049, 99991400, 1000040343}, TryAgain, _BUSY),
-    ({99991403}, Misconfigured, _NO_QUOTA),
+    ({99991403}, QuotaSpent, _NO_QUOTA),
     ({230027, 99991672}, Misconfigured, _NO_SCOPE),
     ({11205, 230006}, Misconfigured, BOT_OFF),
     ({230002}, Undeliverable, NOT_A_MEMBER),

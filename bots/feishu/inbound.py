@@ -9,9 +9,11 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import TypeVar
 
+from bots.backfill import Heard
 from bots.feishu.api import Api, Bot, Json
 from bots.feishu.content import flatten, name_mentions
 from bots.feishu.errors import Refusal
+from relay.chat.history import Place
 from relay.chat.message import Chat, Message
 from relay.phrasing.judge import Verdict, judge
 
@@ -31,6 +33,14 @@ def _may_give_a_rule(text: str) -> bool:
     return bool(_MAY_BE_A_COMMAND.match(text)) or judge(text[:1000], addressed=False) is not Verdict.CHAT
 
 
+def created_at(message: Json) -> datetime:
+    return datetime.fromtimestamp(int(message["create_time"]) / 1000, UTC)
+
+
+class NameUnknown(Exception):
+    """A group message mentions someone, and Feishu has not told us whether that is the bot."""
+
+
 @dataclass(frozen=True)
 class Fetched:
     text: str
@@ -41,24 +51,49 @@ class Fetched:
 
 class Reader:
     def __init__(self, api: Api, bot: Bot, sent_by_us: Container[str]) -> None:
+        self.bot = bot
         self._api = api
-        self._bot = bot
         self._sent_by_us = sent_by_us
-        self._own_suffix = re.compile(rf"^([/／]\w+)@{re.escape(bot.name)}(?!\S)", re.IGNORECASE)
         self._is_private: dict[str, bool] = {}
 
-    async def read(self, payload: bytes) -> Message | None:
+    async def read(self, payload: bytes) -> Heard | None:
         """None for whatever is not a person's words, and for an event that cannot be understood."""
         try:
             envelope = json.loads(payload)
             match envelope.get("header"):
                 case {"event_type": "im.message.receive_v1"}:
-                    return await self._message(envelope["event"])
+                    return await self._heard(envelope["event"])
                 case {"event_type": "card.action.trigger", "event_id": event_id}:
-                    return await self._press(envelope["event"], event_id)
+                    press = await self._press(envelope["event"], event_id)
+                    return Heard(press) if press else None
+        except NameUnknown:
+            raise
         except Exception:
             log.exception("Skipped a Feishu event that could not be read")
         return None
+
+    async def read_item(self, item: Json, private: bool) -> Heard | None:
+        """An entry in a chat's history, whose fields differ from an event's."""
+        try:
+            sender = {"sender_id": {"open_id": item["sender"]["id"]}, "sender_type": item["sender"]["sender_type"]}
+            mentions = [
+                mention | {"id": {"open_id": self.bot.open_id if mention["id"] == self.bot.app_id else mention["id"]}}
+                for mention in item.get("mentions") or ()
+            ]
+            message = item | {"message_type": item["msg_type"], "content": item["body"]["content"]}
+            message |= {"chat_type": "p2p" if private else "group", "mentions": mentions}
+            return await self._heard({"sender": sender, "message": message})
+        except Exception:
+            log.exception("Skipped a Feishu message that could not be read")
+        return None
+
+    async def _heard(self, event: Json) -> Heard | None:
+        if not (message := await self._message(event)):
+            return None
+        places = [Place(message.chat.id, Chat(PLATFORM, message.chat.id), message.private)]
+        if message.chat.topic not in ("", message.id):
+            places.append(Place(event["message"]["thread_id"], message.chat, message.private))
+        return Heard(message, places)
 
     async def _message(self, event: Json) -> Message | None:
         sender, message = event["sender"], event["message"]
@@ -66,6 +101,8 @@ class Reader:
         if sender["sender_type"] != "user" or not sender_id:
             return None
         private = self._is_private[message["chat_id"]] = message["chat_type"] == "p2p"
+        if message.get("mentions") and not (private or self.bot.open_id):
+            raise NameUnknown
         raw = flatten(message["message_type"], message["content"])
         text, mentions_us = self._without_our_name(raw, message.get("mentions") or [])
 
@@ -88,7 +125,7 @@ class Reader:
             parent = await _look_up(self._fetch(parent_id))
             replies_to_another = False
             if parent and is_reply:
-                addressed = addressed or parent.sender_id == self._bot.app_id
+                addressed = addressed or parent.sender_id == self.bot.app_id
                 replies_to_another = parent.by_a_person and parent.sender_id != sender_id
         if not addressed and _COMMAND_FOR_ANOTHER.match(raw):
             return None
@@ -99,7 +136,7 @@ class Reader:
             sender_id=sender_id,
             sender_name="",  # Not in the event, and not worth a call from the quota.
             text=text,
-            sent_at=datetime.fromtimestamp(int(message["create_time"]) / 1000, UTC),
+            sent_at=created_at(message),
             private=private,
             addressed=addressed,
             for_someone_else=not addressed and (raw.startswith("@_user_") or replies_to_another),
@@ -110,10 +147,11 @@ class Reader:
 
     def _without_our_name(self, raw: str, mentions: list[Json]) -> tuple[str, bool]:
         """The text with mentions named, and whether one of them was of the bot."""
-        ours = {mention["key"]: "" for mention in mentions if mention["id"].get("open_id") == self._bot.open_id}
+        ours = {mention["key"]: "" for mention in mentions if mention["id"].get("open_id") == self.bot.open_id}
         # In "/remember@bot text" the space after our name still separates two words.
         raw = re.sub(r"(?<=\S)(@_user_\d+) ", lambda found: " " if found[1] in ours else found[0], raw)
-        text, suffixes = self._own_suffix.subn(r"\1", name_mentions(raw, _names(mentions) | ours))
+        own_suffix = re.compile(rf"^([/／]\w+)@{re.escape(self.bot.name)}(?!\S)", re.IGNORECASE)
+        text, suffixes = own_suffix.subn(r"\1", name_mentions(raw, _names(mentions) | ours))
         return text, bool(ours or suffixes)
 
     async def _press(self, event: Json, event_id: str) -> Message | None:

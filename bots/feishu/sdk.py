@@ -25,6 +25,7 @@ from websockets.exceptions import ConnectionClosed, InvalidHandshake
 
 from bots.feishu.errors import CONNECTION_REFUSED, Refusal, unreachable
 from relay.chat.adapter import Misconfigured
+from relay.text import Problem
 
 T = TypeVar("T")
 Handler = Callable[[bytes], Awaitable[None]]
@@ -117,8 +118,9 @@ class Connection:
         try:
             await handle(payload)
             frame.payload = b'{"code":200}'
-        except Exception:
-            log.exception("A Feishu event was not stored; asking for it again")
+        except Exception as error:
+            cause = error if isinstance(error, Problem) else type(error).__name__
+            log.warning("A Feishu event was not stored; asking for it again: %s", cause)
             frame.payload = b'{"code":500}'
         await self._write(frame)
 

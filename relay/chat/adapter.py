@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Protocol, runtime_checkable
 
+from relay.chat.history import Bookmarks
 from relay.chat.message import Chat, Message
 from relay.chat.reply import Reply
 from relay.text import Language, Problem, Text
@@ -67,8 +68,14 @@ class Inbox(Protocol):
     @property
     def menu(self) -> Sequence[MenuEntry]: ...
 
+    @property
+    def bookmarks(self) -> Bookmarks: ...
+
     async def accept(self, message: Message) -> bool:
-        """Commit the message and say whether a reply will follow. Raises if it is not stored: do not acknowledge."""
+        """Commit the message and say whether a reply will follow. Raises if it is not stored: do not acknowledge.
+
+        A Problem is an outage, and the same message can be offered again.
+        """
 
     async def connected(self, caveat: Text | None = None) -> None:
         """Messages are arriving. A caveat names what the bot still cannot hear, and the fix."""
@@ -103,7 +110,10 @@ class Adapter(Sender, Protocol):
         """Try the credentials and return the bot's name. Raises Misconfigured or TryAgain."""
 
     async def listen(self, inbox: Inbox) -> None:
-        """Receive until cancelled. Raises Misconfigured or TryAgain, and is then called again after a wait."""
+        """Receive until cancelled. Raises Misconfigured or TryAgain, and is then called again after a wait.
+
+        Once cancelled it has let go of the platform, so another host can listen, and it can be called again.
+        """
 
 
 @dataclass(frozen=True)

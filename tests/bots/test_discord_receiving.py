@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import pytest
 
-from bots.discord import intake
 from bots.discord.adapter import DiscordAdapter
 from relay.chat.adapter import Outgoing, TryAgain
 from relay.chat.message import Chat
 from relay.chat.reply import Button, Reply
+from relay.text import Problem, Text
 from tests.platforms.base import PATIENCE
 from tests.platforms.discord import TOKEN, LoopbackDiscord
 from tests.platforms.inbox import listening
@@ -178,16 +178,15 @@ async def test_each_press_on_a_button_from_before_a_restart_is_a_message(server,
     assert first.id != second.id
 
 
-async def test_a_failed_commit_is_repeated_without_holding_up_the_next_message(server, inbox):
-    inbox.failures.append(OSError("disk full"))
-    await server.say("first")
+async def test_a_commit_is_repeated_in_its_turn_until_an_outage_ends(server, inbox):
+    inbox.failures += [Problem(Text.verbatim("disk full"))] * 2
+    await server.slash("undo")
     await server.say("second")
-    assert {(await inbox.next_message()).text for _ in range(2)} == {"first", "second"}
+    assert [(await inbox.next_message()).text for _ in range(2)] == ["/undo", "second"]
 
 
-async def test_the_sender_is_told_when_a_commit_never_succeeds(server, inbox, monkeypatch):
-    monkeypatch.setattr(intake, "COMMIT_PATIENCE", 0)
-    inbox.failures.append(OSError("disk full"))
+async def test_the_sender_is_told_when_a_message_cannot_be_stored(server, inbox):
+    inbox.failures.append(ValueError())
     interaction = await server.slash("remember", "x")
     assert "could not store" in (await server.next_sent()).text
     assert not interaction.thinking

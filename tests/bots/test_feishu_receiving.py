@@ -203,7 +203,7 @@ async def test_a_button_from_before_a_restart_works_each_time_it_is_pressed(feis
 
 async def test_a_press_from_a_chat_that_cannot_be_looked_up_is_not_private(feishu, adapter, inbox):
     await adapter.send(Outgoing(Chat.with_user("feishu", feishu.owner), UNDO, "key"))
-    feishu.tokens.clear()
+    feishu.quota_spent = True
     await feishu.press(await feishu.next_sent(), "Undo")
     message = await inbox.next_message()
     assert (message.text, message.private) == ("/undo", False)

@@ -2,6 +2,7 @@
 
 import asyncio
 from abc import ABC, abstractmethod
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from aiohttp import web
@@ -55,13 +56,28 @@ class LoopbackPlatform(LoopbackServer, ABC):
     colleague: str
     stranger: str
     group: str
+    _unheard = False
 
     def __init__(self):
         super().__init__()
         self.listening = asyncio.Event()  # Set while the bot can receive.
+        self.history_faults = []  # As send_faults: one is taken for each page of history.
 
     async def until_listening(self):
         await asyncio.wait_for(self.listening.wait(), PATIENCE)
+
+    @contextmanager
+    def unheard(self):
+        """Meanwhile, a platform that keeps a history puts messages only there."""
+        self._unheard = True
+        try:
+            yield
+        finally:
+            self._unheard = False
+
+    async def say_unheard(self, text, **how):
+        with self.unheard():
+            return await self.say(text, **how)
 
     async def ask(self, text, **how):
         await self.say(text, **how)

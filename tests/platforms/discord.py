@@ -3,6 +3,7 @@
 import itertools
 import json
 import time
+from collections import defaultdict
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -53,6 +54,9 @@ class LoopbackDiscord(LoopbackPlatform):
         self.interactions_endpoint_url = None
         self.identify_allowance = 1000
         self.may_embed = self.may_read_history = True
+        self.history = defaultdict(dict)  # By channel, then by id, oldest first.
+        self.pages = []  # The channel of each page of history that was asked for.
+        self.thread_archived = self.guild_down = False
         self._events = {}
         self._nonces = {}
         self._serial = itertools.count()
@@ -67,6 +71,7 @@ class LoopbackDiscord(LoopbackPlatform):
             ("PUT", f"/applications/{self.bot}/commands", self._put_commands),
             ("POST", "/users/@me/channels", self._open_dm),
             ("GET", "/channels/{channel}", self._channel),
+            ("GET", "/channels/{channel}/messages", self._list_messages),
             ("POST", "/channels/{channel}/messages", self._create_message),
             ("POST", "/interactions/{id}/{token}/callback", self._callback),
             ("POST", f"/webhooks/{self.bot}/{{token}}", self._follow_up),
@@ -108,7 +113,7 @@ class LoopbackDiscord(LoopbackPlatform):
         sender = sender or self.owner
         channel = self.group if in_group else self._dm_with(sender)
         message = self.message(f"<@{self.bot}> {text}" if mention else text, sender, channel)
-        if in_group and not mention and not self.gateway.hears_content:
+        if in_group and not mention and not self.gateway.allows_message_content:
             message["content"] = ""
         if quoting is not None:
             message |= self.reply_to(self.message(quoting, self.other_bot, channel))
@@ -121,7 +126,10 @@ class LoopbackDiscord(LoopbackPlatform):
 
     async def emit(self, event, data):
         self._events[data["id"]] = (event, data)
-        await self.gateway.dispatch(event, data)
+        if event in ("MESSAGE_CREATE", "MESSAGE_UPDATE") and "author" in data:
+            self.history[data["channel_id"]][data["id"]] = data
+        if not self._unheard:
+            await self.gateway.dispatch(event, data)
         return data["id"]
 
     async def redeliver(self, message_id):
@@ -174,9 +182,12 @@ class LoopbackDiscord(LoopbackPlatform):
         metadata = {"archived": False, "auto_archive_duration": 60, "archive_timestamp": "2026-01-01T00:00:00+00:00"}
         thread = {"id": self.thread, "type": 11, "name": "launch", "parent_id": self.group, "owner_id": self.owner}
         thread |= {"message_count": 0, "member_count": 1, "thread_metadata": metadata}
+        for each in (channel, thread):
+            each["last_message_id"] = max(self.history[each["id"]], key=int, default=None)
         role = {"id": self.bot_role, "name": "sayonce", "managed": True, "tags": {"bot_id": self.bot}}
         guild = {"id": self.guild, "name": "Team", "channels": [channel], "threads": [thread], "roles": [role]}
-        return [("READY", ready), ("GUILD_CREATE", guild | {"unavailable": False})]
+        guild |= {"unavailable": self.guild_down} | ({"threads": []} if self.thread_archived else {})
+        return [("READY", ready), ("GUILD_CREATE", guild)]
 
     @web.middleware
     async def _authenticate(self, request, handler):
@@ -216,6 +227,19 @@ class LoopbackDiscord(LoopbackPlatform):
     async def _channel(self, request):
         channel = request.match_info["channel"]
         return answer({"id": channel}) if channel in (self.group, self.thread, *self._dms) else refusal(404, 10003)
+
+    async def _list_messages(self, request):
+        channel, after, limit = request.match_info["channel"], int(request.query["after"]), int(request.query["limit"])
+        self.pages.append(channel)
+        if self.history_faults and (fault := self.history_faults.pop(0)):
+            return refusal(*SEND_FAULTS.get(fault, fault))
+        if limit > 100:
+            return refusal(400, 50035)
+        later = sorted((key for key in self.history[channel] if int(key) > after), key=int)[:limit]
+        page = [{**self.history[channel][key]} for key in reversed(later)]
+        for message in page:
+            message.pop("guild_id", None)  # Only the gateway gives it.
+        return answer(page if self.may_read_history else [])
 
     async def _create_message(self, request):
         channel, body = request.match_info["channel"], await request.json()
@@ -266,6 +290,7 @@ class LoopbackDiscord(LoopbackPlatform):
             return refusal(400, 50006)
         self.sent.put_nowait(sent)
         message = self.message(body.get("content", ""), self.bot, channel, embeds=body.get("embeds", []))
+        self.history[channel][message["id"]] = message
         if nonce:
             self._nonces[nonce] = message
         return answer(message)

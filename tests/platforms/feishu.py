@@ -38,6 +38,7 @@ class LoopbackFeishu(LoopbackPlatform):
         self.scopes = set(SCOPES)  # Those granted. Only the scope list heeds them.
         self.in_group = True
         self.calls = []  # Those that count against the monthly quota.
+        self.quota_spent = False
         self.history = {}
         self.acks = {}  # By message id: a future for the code of its latest acknowledgement.
         self.pinged = asyncio.Event()
@@ -54,6 +55,7 @@ class LoopbackFeishu(LoopbackPlatform):
                 web.get("/ws", self._connect),
                 web.post("/open-apis/auth/v3/tenant_access_token/internal", self._issue_token),
                 web.get("/open-apis/bot/v3/info", self._bot_info),
+                web.get("/open-apis/im/v1/messages", self._list_messages),
                 web.post("/open-apis/im/v1/messages", self._send),
                 web.post("/open-apis/im/v1/messages/{id}/reply", self._send),
                 web.get("/open-apis/im/v1/messages/{id}", self._get_message),
@@ -75,7 +77,7 @@ class LoopbackFeishu(LoopbackPlatform):
         if quoting is not None:
             how["parent_id"] = how["root_id"] = self.store(chat, "text", {"text": quoting}, "cli_other_bot")
         if forwarded:
-            inside = self.store(chat, "text", {"text": text}, self.stranger)
+            inside = self.store("oc_elsewhere", "text", {"text": text}, self.stranger)
             return await self.deliver("merge_forward", "Merged and Forwarded Message", inside=[inside], **how)
         if mention:
             text, how["mentions"] = f"@_user_1 {text}", {self.bot: self.bot_name}
@@ -87,6 +89,7 @@ class LoopbackFeishu(LoopbackPlatform):
             "message_id": message_id,
             "chat_id": chat,
             "msg_type": kind,
+            "create_time": str(time.time_ns() // 10**6),
             "body": {"content": content if isinstance(content, str) else json.dumps(content)},
             "sender": {"id": sender, "sender_type": "app" if sender.startswith("cli_") else "user"},
             **more,
@@ -105,7 +108,7 @@ class LoopbackFeishu(LoopbackPlatform):
             "chat_id": chat,
             "chat_type": "group" if in_group else "p2p",
             "message_type": kind,
-            "create_time": str(time.time_ns() // 10**6),
+            "create_time": stored["create_time"],
             "content": stored["body"]["content"],
         }
         if mentions:
@@ -115,7 +118,9 @@ class LoopbackFeishu(LoopbackPlatform):
             ]
         origin = {"sender_id": {"open_id": sender}, "sender_type": stored["sender"]["sender_type"]}
         self._events[message_id] = {"sender": origin, "message": message | more}
-        await self.redeliver(message_id, parts)
+        stored |= more | {"mentions": [one | {"id": one["id"]["open_id"]} for one in message.get("mentions", ())]}
+        if not self._unheard:
+            await self.redeliver(message_id, parts)
         return message_id
 
     async def redeliver(self, message_id, parts=1):
@@ -161,6 +166,8 @@ class LoopbackFeishu(LoopbackPlatform):
             if request.path.startswith(("/open-apis/im/", "/open-apis/bot/", "/open-apis/application/")):
                 if request.headers.get("Authorization", "").removeprefix("Bearer ") not in self.tokens:
                     raise Refused(99991663)
+                if self.quota_spent:
+                    raise Refused(99991403, 429)
                 self.calls.append(f"{request.method} {request.path}")
             return await handler(request)
         except Refused as refused:
@@ -216,6 +223,35 @@ class LoopbackFeishu(LoopbackPlatform):
             items = [message | {"body": {"content": '{"elements":[[{"tag":"text","text":"Please upgrade"}]]}'}}]
         return web.json_response({"code": 0, "data": {"items": items}})
 
+    async def _list_messages(self, request):
+        if self.history_faults and (fault := self.history_faults.pop(0)):
+            return self._refuse(fault)
+        query = request.query
+        container, size, start = query["container_id"], int(query["page_size"]), int(query.get("page_token", 0))
+        if size > 50:
+            raise Refused(230001)
+        if query["container_id_type"] == "thread":  # It takes no start time.
+            items = [one for one in self.history.values() if one.get("thread_id") == container]
+        else:
+            earliest = int(query.get("start_time", 0)) * 1000
+            items = [
+                one
+                for one in self.history.values()
+                if one["chat_id"] == container
+                and int(one["create_time"]) >= earliest
+                and one.get("topic", "") in ("", one["message_id"])
+            ]
+        items.sort(key=lambda one: int(one["create_time"]))
+        items = items[::-1] if query.get("sort_type") == "ByCreateTimeDesc" else items
+        page = {"items": items[start : start + size], "has_more": start + size < len(items)}
+        return web.json_response({"code": 0, "data": page | {"page_token": str(start + size)}})
+
+    def _refuse(self, fault):
+        if fault == "server_error":
+            return web.Response(status=503, text="<h1>Service Unavailable</h1>", content_type="text/html")
+        status, code = FAULTS.get(fault, fault)
+        raise Refused(code, status)
+
     async def _get_chat(self, request):
         await self.lookups_open.wait()
         mode = "group" if request.match_info["id"] == self.group else "p2p"
@@ -242,10 +278,7 @@ class LoopbackFeishu(LoopbackPlatform):
     async def _send(self, request):
         body = await request.json()
         if fault := self.take_fault(is_card=body["msg_type"] == "interactive"):
-            if fault == "server_error":
-                return web.Response(status=503, text="<h1>Service Unavailable</h1>", content_type="text/html")
-            status, code = FAULTS.get(fault, fault)
-            raise Refused(code, status)
+            return self._refuse(fault)
         chat, topic = self._destination(request, body)
         text, buttons, pings = render(body, len(await request.read()))
         if not (message_id := self._by_uuid.get(body.get("uuid"))):

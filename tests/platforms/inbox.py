@@ -4,14 +4,27 @@ import asyncio
 from contextlib import asynccontextmanager, suppress
 
 from relay.chat.adapter import MenuEntry
+from relay.chat.history import Unread
+from relay.clock import system_clock
 from tests.platforms.base import PATIENCE
+
+
+class NoOwnersYet:
+    """So there is no history to read."""
+
+    async def unread(self):
+        return Unread([], system_clock(), {})
+
+    async def advance(self, moment, except_in):
+        pass
 
 
 class RecordingInbox:
     language = "en"
     menu = (MenuEntry("remember", "Give every agent a rule", "TEXT"), MenuEntry("status", "What is working", ""))
 
-    def __init__(self):
+    def __init__(self, bookmarks=None):
+        self.bookmarks = bookmarks or NoOwnersYet()
         self.messages = asyncio.Queue()
         self.failures = []  # Raised by accept, one per call, as a failed commit would be.
         self.will_reply = True
@@ -40,8 +53,8 @@ class RecordingInbox:
 
 
 @asynccontextmanager
-async def listening(adapter):
-    inbox = RecordingInbox()
+async def listening(adapter, inbox=None):
+    inbox = inbox or RecordingInbox()
     inbox.listener = asyncio.create_task(adapter.listen(inbox))
     try:
         await asyncio.wait_for(inbox.up.wait(), PATIENCE)

@@ -1,0 +1,101 @@
+"""Discord's history of the owners' direct messages, and of every channel and thread that has something new."""
+
+import asyncio
+import logging
+from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime
+from functools import partial
+from typing import Any
+
+import discord
+from discord.utils import snowflake_time, time_snowflake
+
+from bots.backfill import Heard, Said, patiently
+from bots.discord.errors import as_problems
+from bots.discord.inbound import PLATFORM, from_message, heard_in_channel, place_of
+from bots.discord.rest import Rest
+from relay.chat.adapter import TryAgain, Undeliverable
+from relay.chat.history import Place, Unread
+from relay.chat.message import Chat
+from relay.text import Text
+
+PAGE = 100
+GUILD_PATIENCE = 5.0
+
+_SERVER_DOWN = Text("Discord has not loaded one of the bot's servers.", "Discord 还没有加载机器人所在的某个服务器。")
+
+log = logging.getLogger(__name__)
+
+
+class DiscordHistory:
+    def __init__(self, client: discord.Client, rest: Rest) -> None:
+        self._client = client
+        self._rest = rest
+
+    async def places(self, unread: Unread) -> dict[Place, datetime]:
+        # Servers are described one by one, after the session has begun.
+        with suppress(TimeoutError):
+            async with asyncio.timeout(GUILD_PATIENCE):
+                while any(guild.unavailable for guild in self._client.guilds):  # noqa: ASYNC110
+                    await asyncio.sleep(0.02)
+        places = {mark.place: mark.read_until for mark in unread.bookmarks}
+        known = {place.channel for place in places}
+        others = [place_of(channel) for guild in self._client.guilds for channel in (*guild.channels, *guild.threads)]
+        for owner in filter(str.isdecimal, unread.owners):
+            with suppress(Undeliverable):
+                opened = await self._request("POST", "/users/@me/channels", {"recipient_id": owner})
+                others.append(Place(opened["id"], Chat(PLATFORM, opened["id"]), private=True))
+        # A server that is missing has no channels to list, so it stands in for them.
+        others += [
+            Place(str(guild.id), Chat(PLATFORM, ""), False) for guild in self._client.guilds if guild.unavailable
+        ]
+        return places | {place: unread.elsewhere for place in others if place.channel not in known}
+
+    async def read(self, place: Place, since: datetime) -> list[Said]:
+        if not place.chat.id:
+            raise TryAgain(_SERVER_DOWN)
+        after = time_snowflake(since) - 1
+        if not self._may_hold_news(place, after):
+            return []
+        found: list[Said] = []
+        while True:
+            path = "/channels/{channel_id}/messages?limit={limit}&after={after}"
+            page = await self._request("GET", path, channel_id=place.channel, limit=PAGE, after=after)
+            for payload in sorted(page, key=lambda payload: int(payload["id"])):
+                after = int(payload["id"])
+                found.append(Said(snowflake_time(after), payload["author"]["id"], partial(self._open, place, payload)))
+            if len(page) < PAGE:
+                return found
+
+    def _may_hold_news(self, place: Place, after: int) -> bool:
+        """By what the gateway has told us. Refused requests count toward a ban of this machine's address."""
+        channel = self._client.get_channel(int(place.channel))
+        if channel is None or isinstance(channel, discord.abc.PrivateChannel):
+            return True
+        if not isinstance(channel, discord.abc.Messageable) or (channel.last_message_id or 0) <= after:
+            return False
+        with suppress(discord.ClientException):  # A thread whose channel is not known.
+            return channel.guild.me is None or channel.permissions_for(channel.guild.me).view_channel
+        return True
+
+    async def _open(self, place: Place, payload: Any) -> Heard | None:
+        client, state = self._client, self._client._connection
+        channel: Any = client.get_channel(int(place.channel)) or client.get_channel(int(place.chat.id))
+        if place.private:
+            channel = discord.DMChannel._from_message(state, int(place.channel))
+        try:
+            channel = channel or client.get_partial_messageable(int(place.channel))
+            message = from_message(discord.Message(state=state, channel=channel, data=payload), state.self_id or 0)
+        except Exception as error:
+            log.warning("Skipped a Discord message that cannot be parsed: %r", error)
+            return None
+        # An archived thread is not cached.
+        return heard_in_channel(replace(message, chat=place.chat)) if message else None
+
+    async def _request(self, method: str, path: str, body: object = None, **parameters: str | int) -> Any:
+        async def once() -> Any:
+            with as_problems():
+                return await self._rest.request(method, path, body, **parameters)
+
+        return await patiently(once)

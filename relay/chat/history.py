@@ -1,0 +1,45 @@
+"""What the relay remembers for a platform whose history can be read after a gap."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Protocol
+
+from relay.chat.message import Chat
+
+
+@dataclass(frozen=True)
+class Place:
+    channel: str
+    """The id by which the platform lists its messages."""
+    chat: Chat
+    private: bool
+
+
+@dataclass(frozen=True)
+class Bookmark:
+    place: Place
+    read_until: datetime
+    """By the platform's clock. Whatever an owner said there before it is committed."""
+    used_at: datetime
+
+
+@dataclass(frozen=True)
+class Unread:
+    bookmarks: Sequence[Bookmark]
+    """The places where an owner has spoken, latest first."""
+    elsewhere: datetime
+    """How far every other place has been read."""
+    owners: Mapping[str, datetime]
+    """Each owner's id, and the time from which their words count."""
+
+
+class Bookmarks(Protocol):
+    async def unread(self) -> Unread:
+        """The first call ever marks the start: nothing said before it is read."""
+
+    async def follow(self, places: Sequence[Place]) -> None: ...
+
+    async def forget(self, channel: str) -> None: ...
+
+    async def advance(self, moment: datetime, except_in: Collection[str]) -> None: ...
