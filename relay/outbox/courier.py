@@ -31,6 +31,7 @@ _BACK_OFF = wait_exponential(multiplier=0.5, max=120)
 # Two replies are no nuisance, and each keeps its own buttons.
 _SMALLEST_BURST = 3
 _BURST_ENDS_AFTER, _LONGEST_BURST = 0.4, 5.0
+_LAST_CALL = 1.0  # Shorter than the gap between our giving up a duty and another host's taking it.
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -55,7 +56,7 @@ class Courier:
             found = True
             in_a_burst = bool(first.burst_composer) and await self._sit_out_burst(first)
             if letter := await self._store(partial(self._claim, first, in_a_burst)):
-                await self._see_off(letter)
+                await _with_a_last_call(self._see_off(letter))
         return found
 
     async def take_over(self) -> None:
@@ -190,6 +191,19 @@ class Courier:
                 return work(Outbox(db))
 
         return await asyncio.to_thread(in_transaction)
+
+
+async def _with_a_last_call(sending: Awaitable[None]) -> None:
+    """A send that is cut off before it is recorded goes out again, so on stopping it gets a moment to finish."""
+    task = asyncio.ensure_future(sending)
+    try:
+        await asyncio.shield(task)
+    except asyncio.CancelledError:
+        await asyncio.wait([task], timeout=_LAST_CALL)
+        raise
+    finally:
+        task.cancel()
+        await asyncio.gather(task, return_exceptions=True)
 
 
 def _problem_in(state: RetryCallState) -> Problem:

@@ -51,3 +51,14 @@ async def test_a_group_that_changed_its_id_gets_its_briefing_once(house, telegra
     assert (await telegram.next_sent()).chat == telegram.group
     house.say("/brief here", sender=telegram.owner, chat=Chat("telegram", telegram.group))
     assert house.run_json("status")["briefing"]["to"] == [f"telegram:{telegram.group}"]
+
+
+async def test_a_send_that_is_in_the_air_when_we_stop_is_recorded_and_so_not_sent_again(house, counter):
+    counter.post("telegram:1", "hello")
+    counter.answering.clear()
+    sending = asyncio.create_task(counter.courier().empty("telegram:1"))
+    await eventually(lambda: counter.taken)
+    sending.cancel()
+    asyncio.get_running_loop().call_later(0.05, counter.answering.set)
+    await asyncio.wait([sending])
+    assert (sending.cancelled(), house.mail("telegram:1")) == (True, [])
