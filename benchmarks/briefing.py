@@ -9,7 +9,7 @@ from contextlib import ExitStack
 from datetime import date, timedelta
 from itertools import permutations
 
-from benchmarks.delivery import household
+from benchmarks.team import household
 from tests.briefing.busy_team import busy_note
 
 DAY = date(2026, 4, 6)

@@ -10,7 +10,7 @@ import sys
 import time
 from contextlib import ExitStack
 
-from benchmarks.delivery import household
+from benchmarks.team import household
 from relay.rules.book import RuleBook
 from relay.rules.history import Origin
 from relay.rules.rule import Rule

@@ -13,11 +13,11 @@ from datetime import date, timedelta
 from itertools import accumulate, cycle, product
 from pathlib import Path
 
-from benchmarks.delivery import household
-from benchmarks.recall_peers import WIDTH, embeddings_server
+from benchmarks.peers import instant_embeddings
+from benchmarks.team import household
 from relay.recall.access import RecallAudience
 
-PEERS = Path(__file__).with_name("recall_peers.py")
+PEERS = Path(__file__).with_name("peers.py")
 QUERIES = 300
 
 _dice = random.Random(0)
@@ -64,10 +64,7 @@ def report(name, seconds):
 
 def beside_mem0(python):
     notes = sentences(1_000, range(8, 17))
-    stub = embeddings_server(lambda texts: [list(random.Random(text).randbytes(WIDTH)) for text in texts])
-    threading.Thread(target=stub.serve_forever, daemon=True).start()
-    url = f"http://127.0.0.1:{stub.server_port}/v1"
-    with household() as plain, household() as fused:
+    with instant_embeddings() as url, household() as plain, household() as fused:
         fused.configure(embeddings={"base_url": url, "name": "stub"})
         houses = {"sayonce": plain, "sayonce with the same endpoint": fused}
         for house in houses.values():
@@ -75,7 +72,7 @@ def beside_mem0(python):
             house.app.recall.catch_up()
         until_embedded(fused.app.recall)
         times = {name: [] for name in ("mem0", *houses)}
-        command = [python, PEERS, "mem0", url, plain.root / "mem0"]
+        command = [python, PEERS, "mem0-search", url, plain.root / "mem0"]
         with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as mem0:
             print(json.dumps(notes), file=mem0.stdin)
             for query in sentences(QUERIES, range(1, 7)):

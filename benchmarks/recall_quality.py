@@ -11,8 +11,8 @@ import time
 import tomllib
 from pathlib import Path
 
-from benchmarks.delivery import household
 from benchmarks.recall import PEERS, furnish, until_embedded
+from benchmarks.team import household
 from relay.recall.access import RecallAudience
 
 DATA = Path(__file__).with_name("recall_data")

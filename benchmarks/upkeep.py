@@ -10,7 +10,7 @@ from collections import defaultdict
 from contextlib import ExitStack
 from datetime import timedelta
 
-from benchmarks.delivery import household
+from benchmarks.team import household
 from tests.household import AGENTS
 from tests.openclaw.stand_in import StandIn
 

@@ -6,7 +6,7 @@ import threading
 
 import pytest
 
-from benchmarks.recall_peers import embeddings_server
+from benchmarks.peers import embeddings_server
 from relay.recall import recall
 
 SUBJECTS = (("dentist", "teeth", "牙"), ("lease", "rent"), ("flight", "plane"))
