@@ -1,16 +1,19 @@
 """The briefing as the relay sees it: commands, a daily job and a line in the status."""
 
+from collections.abc import Iterable
 from datetime import date, timedelta
 
 from sqlalchemy import Connection
 
 from briefing.commands import briefing_commands
 from briefing.editor import Editor
+from briefing.host_days import Publisher
 from briefing.options import BriefingOptions
 from briefing.subscriptions import letter_key, next_briefing, subscribed_chats
 from briefing.wording import moment
 from relay.bus import Feature
-from relay.chat.message import Chat
+from relay.chat.message import OPENCLAW, Chat
+from relay.hosts.post import claim_window, host_of_window, only_others_reach
 from relay.outbox.letters import Later, Letter, Outbox
 from relay.owners import Owners
 from relay.parts import Relay
@@ -38,25 +41,38 @@ class Desk:
             composers={"briefing": self.editor.compose},
             jobs=[Job("briefing", self._options.schedule, self._post_daily)],
             findings=[self._finding],
+            chores=[Publisher(self._relay, self._options).publish] if self._relay.database.shared else [],
             on_giving_up=[self._report_failure],
         )
 
-    def post(self, occasion: str, day: date, *, late: bool = False) -> dict[Chat, str]:
+    def post(self, occasion: str, day: date, slot: Slot | None = None) -> dict[Chat, str]:
         """Put the briefing in the outbox, once for each occasion and chat, and return the letters' keys."""
-        keys = {}
+        keys, late = {}, bool(slot and slot.late)
         with self._relay.database.write() as db:
             owners = Owners(db, self._relay.options)
-            for chat, private in subscribed_chats(db, self._options.targets).items():
+            chats = subscribed_chats(db, self._options.targets)
+            theirs = self._left_to_others(db, chats)
+            for chat, private in chats.items():
+                if slot and chat in theirs:
+                    continue
                 audience = Audience.of_chat(private=private or owners.is_own_chat(chat)).value
                 edition = {"day": str(day), "chat": str(chat), "audience": audience, "occasion": occasion, "late": late}
                 keys[chat] = letter_key(occasion, chat)
                 Outbox(db).post(keys[chat], chat, Later("briefing", edition), self._relay.now())
         return keys
 
+    def _left_to_others(self, db: Connection, chats: Iterable[Chat]) -> set[Chat]:
+        """The host that reaches a chat posts there by its own schedule."""
+        options, configured = self._relay.options, {target.chat for target in self._options.targets}
+        for chat in configured:
+            if chat.platform == OPENCLAW and host_of_window(db, chat) is None:
+                claim_window(db, chat, options.host)
+        return only_others_reach(db, chats, options.host, options.platforms) - configured
+
     def _post_daily(self, slot: Slot) -> None:
         yesterday = slot.due.date() - timedelta(1)
-        if not self.post(str(yesterday), yesterday, late=slot.late):
-            self.editor.for_posting(str(yesterday), yesterday)  # Nobody subscribes, but the archive goes on.
+        if not self.post(str(yesterday), yesterday, slot) or self._relay.database.shared:
+            self.editor.for_posting(str(yesterday), yesterday)  # This host may send none, but its archive goes on.
 
     def _report_failure(self, db: Connection, letter: Letter, cause: Text) -> None:
         if letter.key.startswith("briefing:"):

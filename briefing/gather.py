@@ -2,16 +2,15 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from datetime import date, datetime, time, timedelta
+from datetime import date, datetime
 
 from briefing import needs
 from briefing.discretion import PrivateMatters
-from briefing.notes.files import Notebook
+from briefing.host_days import every_hosts_day
 from briefing.notes.model import Day
-from briefing.notes.reader import read_day
 from briefing.options import BriefingOptions
-from briefing.report import QUIET, AgentDay, Correction, Need, Report
-from briefing.run_history import RunHistory, run_history
+from briefing.report import QUIET, Correction, Need, Report, span_of
+from briefing.run_history import RunHistory
 from briefing.snoozes import Snoozes
 from briefing.subscriptions import subscribed_chats
 from briefing.upkeep_news import upkeep_news
@@ -21,37 +20,33 @@ from relay.rules.book import RuleBook
 from relay.rules.proposals import Proposals
 from relay.rules.rule import Rule
 
-_SUNDAY = 6
-
 
 def build_report(relay: Relay, options: BriefingOptions, day: date) -> Report:
-    team, ends_week = relay.team.refresh(), day.weekday() == _SUNDAY
-    week_start, start, end = (datetime.combine(day + timedelta(n), time(), relay.options.timezone) for n in (-6, 0, 1))
-    history = run_history(relay, week_start if ends_week else start, end) if options.run_history else RunHistory()
-    days_runs = [run for run in history.runs if run.started >= start]
+    span, (parts, gaps) = span_of(day, relay.options.timezone), every_hosts_day(relay, options, day)
+    runs = sorted((run for part in parts for run in part.history.runs), key=lambda run: run.started)
+    history = RunHistory(tuple(runs), next((part.history.missing for part in parts if part.history.missing), None))
+    days_runs = [run for run in runs if run.started >= span.start]
     with relay.database.read() as db:
         book = RuleBook(db)
         is_private = PrivateMatters(db, relay.now()).told_in
         private_runs = frozenset(run.id for run in days_runs if is_private(f"{run.job} {run.cause}"))
-        corrections = tuple(_corrections(book, start, end))
-        week = tuple(_corrections(book, week_start, end)) if ends_week else None
+        corrections = tuple(_corrections(book, span.start, span.end))
+        week = tuple(_corrections(book, span.week_start, span.end)) if span.week_start else None
         proposals = tuple(Proposals(db, relay.now()).waiting())
         found = list(needs.failed_jobs(days_runs, private_runs))
         found += needs.our_own(relay, db, subscribed_chats(db, options.targets))
-        found += upkeep_news(db, end, relay.now())
-    agents = []
-    for agent in team:
-        notebook = Notebook(agent.workspace)
-        notes = _marked(read_day(notebook, day), is_private)
-        agents.append(AgentDay(agent.id, agent.name, notes, tuple(run for run in days_runs if run.agent == agent.id)))
-        found += needs.in_notes(agent, notebook, day, notes)
+        found += upkeep_news(db, span.end, relay.now())
+    agents = tuple(replace(agent, notes=_marked(agent.notes, is_private)) for part in parts for agent in part.agents)
+    found += (need for part in parts for need in part.needs)
     today = relay.now().astimezone(relay.options.timezone).date()
     found = [need for need in found if need.kind != QUIET or day <= today]
     found = [_marked_need(need, is_private) for need in sorted(found, key=lambda need: -need.weight)]
     with relay.database.write() as db:
         shown, put_off = Snoozes(db, relay.now()).sort(found, min(day, today))
     pressing = tuple(need for need in shown if need.weight > 0)
-    return Report(day, tuple(agents), history, pressing, tuple(put_off), proposals, corrections, week, private_runs)
+    return Report(
+        day, agents, history, pressing, tuple(put_off), proposals, corrections, week, private_runs, tuple(gaps)
+    )
 
 
 def _corrections(book: RuleBook, start: datetime, end: datetime) -> Iterator[Correction]:
@@ -74,4 +69,6 @@ def _marked(notes: Day, is_private: Callable[[str], bool]) -> Day:
 
 
 def _marked_need(need: Need, is_private: Callable[[str], bool]) -> Need:
+    if need.item and is_private(need.item.text):
+        need = replace(need, item=replace(need.item, private=True))
     return replace(need, private=True) if is_private(need.words.en) or (need.item and need.item.private) else need

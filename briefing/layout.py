@@ -12,6 +12,7 @@ from relay.chat.reply import Button, Reply, Section
 from relay.dates import day_name
 from relay.offers import proposal_line
 from relay.text import Text, counted, listed
+from relay.workspace.team import id_in
 
 # In UTF-8 bytes for seven agents: under Telegram's 4,096 characters and WeCom's 4,096 bytes, with room for markup.
 _ONE_MESSAGE = 3_600
@@ -121,7 +122,7 @@ class Page:
         ]
         if why := self._report.history.missing:
             remarks.append(Text(f"Run history is missing: {why.en}.", f"缺少运行记录：{why.zh}。"))
-        return remarks
+        return [*remarks, *self._report.gaps]
 
     def _corrections(self) -> Section | None:
         ordered = sorted(self._report.corrections, key=lambda one: not (one.repeats or one.newly_pinned))
@@ -143,7 +144,8 @@ class Page:
         hints = []
         if longer := next((agent for agent in busy if len(agent.notes.items) > self._room.others), None):
             when = "" if self._report.day == self._view.yesterday else f" {self._report.day}"
-            hints.append(Text(f"The rest: /brief {longer.id}{when}", f"看全部：简报 {longer.id}{when}"))
+            which = f"{id_in(longer.id)}{when}"
+            hints.append(Text(f"The rest: /brief {which}", f"看全部：简报 {which}"))
         if self._needs:
             hints.append(Text(f"Later: /snooze {self._needs[0].id} 7d", f"稍后提醒：暂缓 {self._needs[0].id} 7天"))
         if self._report.proposals:

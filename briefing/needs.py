@@ -102,10 +102,11 @@ def _silence(agent: Agent, last: date | None, day: date) -> Need:
 
 
 def our_own(relay: Relay, db: Connection, targets: Collection[Chat]) -> Iterator[Need]:
-    team, behind = {(agent.host, agent.id) for agent in all_agents(db)}, defaultdict[Text, list[str]](list)
+    labels = {(agent.host, agent.id): agent.label for agent in all_agents(db)}
+    behind = defaultdict[Text, list[str]](list)
     for (host, agent_id, _), delivery in sorted(load_deliveries(db).items(), key=lambda entry: entry[0]):
-        if (host, agent_id) in team and delivery.state is not State.DELIVERED and delivery.remark:
-            behind[delivery.remark] += [] if agent_id in behind[delivery.remark] else [agent_id]
+        if (label := labels.get((host, agent_id))) and delivery.state is not State.DELIVERED and delivery.remark:
+            behind[delivery.remark] += [] if label in behind[delivery.remark] else [label]
     for cause, agent_ids in behind.items():
         words = Text(f"rules not delivered: {cause.en}", f"规则没有送达：{cause.zh}")
         yield Need("rules", tuple(agent_ids), cause.en, words, _UNDELIVERED_RULES)
@@ -116,4 +117,7 @@ def our_own(relay: Relay, db: Connection, targets: Collection[Chat]) -> Iterator
                 f"简报发不到 {letter.chat}：{letter.problem.zh}",
             )
             yield Need("target", (), str(letter.chat), words, _OUR_FAULT)
+
+
+def team_problems(relay: Relay) -> Iterator[Need]:
     yield from (Need("team", (), problem.en, problem, _OUR_FAULT) for problem in relay.team.problems)

@@ -1,7 +1,7 @@
 """The facts of one day, before anything is shortened for a chat."""
 
 from dataclasses import dataclass, replace
-from datetime import date
+from datetime import date, datetime, time, timedelta, tzinfo
 from typing import Any
 
 from briefing.notes.model import Day, Item
@@ -11,8 +11,27 @@ from relay.privacy import Audience
 from relay.rules.proposals import Proposal
 from relay.rules.rule import Rule
 from relay.text import Language, Text
+from relay.workspace.team import id_in
 
 QUIET = "quiet"
+_SUNDAY = 6
+
+
+@dataclass(frozen=True)
+class Span:
+    start: datetime
+    end: datetime
+    week_start: datetime | None
+    """For a Sunday, whose briefing sums up the week."""
+
+    @property
+    def runs_since(self) -> datetime:
+        return self.week_start or self.start
+
+
+def span_of(day: date, zone: tzinfo) -> Span:
+    week_start, start, end = (datetime.combine(day + timedelta(n), time(), zone) for n in (-6, 0, 1))
+    return Span(start, end, week_start if day.weekday() == _SUNDAY else None)
 
 
 @dataclass(frozen=True)
@@ -71,6 +90,8 @@ class Report:
     """For a Sunday, which is read on Monday: the corrections of the week that it ends."""
     private_runs: frozenset[str]
     """The ids of those whose job or cause repeats something private."""
+    gaps: tuple[Text, ...] = ()
+    """What is lacking because a host is off."""
 
     @property
     def resting(self) -> set[str]:
@@ -81,7 +102,7 @@ class Report:
         """Without what this audience may not see, and about the chosen agents alone."""
 
         def concerns(agent_ids: tuple[str, ...]) -> bool:
-            return not (only and agent_ids) or not set(only).isdisjoint(agent_ids)
+            return not (only and agent_ids) or not set(only).isdisjoint(map(id_in, agent_ids))
 
         def narrowed(corrections: tuple[Correction, ...]) -> tuple[Correction, ...]:
             return tuple(one for one in corrections if concerns(one.rule.scope))
@@ -114,6 +135,7 @@ class Report:
             ],
             "agents": [_agent_json(agent, language) for agent in self.agents],
             "run_history_missing": self.history.missing and self.history.missing[language],
+            "hosts_missing": [gap[language] for gap in self.gaps],
             "proposals": [{"id": one.id, "text": one.text} for one in self.proposals],
             "corrections": [
                 {

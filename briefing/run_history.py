@@ -1,6 +1,6 @@
 """OpenClaw's job runs. It forgets them after a week, so what we fetch is kept."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from sqlalchemy import select
@@ -36,8 +36,14 @@ def run_history(relay: Relay, start: datetime, end: datetime) -> RunHistory:
         else:
             with relay.database.write() as db:
                 put(db, runs, list(fetched.values()))
+    return replace(stored_runs(relay, start, end), missing=missing)
+
+
+def stored_runs(relay: Relay, start: datetime, end: datetime) -> RunHistory:
+    """This host's, without asking OpenClaw."""
+    ours = select(runs).filter_by(host=relay.options.host).order_by(runs.c.started)
     with relay.database.read() as db:
-        rows = db.execute(select(runs).where(runs.c.started >= start, runs.c.started < end).order_by(runs.c.started))
+        rows = db.execute(ours.where(runs.c.started >= start, runs.c.started < end))
         stored = tuple(
             Run(
                 row.id,
@@ -52,4 +58,4 @@ def run_history(relay: Relay, start: datetime, end: datetime) -> RunHistory:
             )
             for row in rows
         )
-    return RunHistory(stored, missing)
+    return RunHistory(stored)

@@ -10,6 +10,7 @@ from sqlalchemy import Connection, func, select
 from briefing.report import QUIET, Need
 from relay.store.database import put
 from relay.store.tables.briefing import needs, resting_agents
+from relay.workspace.team import id_in
 
 FOR_GOOD = datetime(9000, 1, 1, tzinfo=UTC)
 
@@ -52,4 +53,4 @@ class Snoozes:
 
 
 def _rests(need: Need, resting: set[str]) -> bool:
-    return need.kind == QUIET and need.agents[0] in resting
+    return need.kind == QUIET and id_in(need.agents[0]) in resting

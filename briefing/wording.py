@@ -14,6 +14,7 @@ from briefing.run_history import has_failed
 from relay.dates import weekday_name
 from relay.openclaw.runs import Outcome, Run
 from relay.text import Text, counted, shortened
+from relay.workspace.team import id_in
 
 MARKS = {Kind.done: "✓", Kind.decision: "◆", Kind.todo: "→", Kind.problem: "⚠", Kind.lesson: "✎", Kind.note: "·"}
 IDLE = {
@@ -48,7 +49,7 @@ def _cut(line: str, width: int) -> str:
 
 
 def agent_name(agent: AgentDay) -> str:
-    return agent.id if agent.name.lower() in ("", agent.id) else f"{agent.id} {shortened(agent.name, 20)}"
+    return agent.id if agent.name.lower() in ("", id_in(agent.id)) else f"{agent.id} {shortened(agent.name, 20)}"
 
 
 def naming(label: Text, agents: Sequence[AgentDay]) -> Text:

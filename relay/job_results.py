@@ -30,7 +30,9 @@ def store_result(db: Connection, host: str, result: JobResult) -> None:
     put(db, job_results, [{**asdict(result), "host": host}])
 
 
-def last_results(db: Connection) -> list[JobResult]:
+def last_results(db: Connection, host: str = "") -> list[JobResult]:
+    """One host's, or everyone's."""
+    chosen = select(job_results).filter_by(host=host) if host else select(job_results)
     return [
         JobResult(
             row.job,
@@ -40,5 +42,5 @@ def last_results(db: Connection) -> list[JobResult]:
             tuple((agent_id, Text(**cause)) for agent_id, cause in row.failures),
             tuple(Text(**finding) for finding in row.findings),
         )
-        for row in db.execute(select(job_results).order_by(job_results.c.finished_at))
+        for row in db.execute(chosen.order_by(job_results.c.finished_at))
     ]

@@ -8,13 +8,14 @@ from typing import Any
 
 from sqlalchemy import Connection, select
 
+from relay.hosts.roll import Host, is_off, roll_call
 from relay.locks import is_locked
 from relay.outbox.letters import FAILED, Outbox
 from relay.parts import Relay
 from relay.privacy import Audience
 from relay.rules.book import RuleBook
 from relay.store.tables.chats import connections
-from relay.text import Text, blamed, counted
+from relay.text import Text, blamed, counted, listed
 from relay.workspace.deliveries import Delivery, State, load_deliveries, warning_text
 from relay.workspace.plan import OVERFLOW_FILES, READERS
 from relay.workspace.team import all_agents
@@ -48,23 +49,37 @@ def relay_findings(relay: Relay, db: Connection) -> list[Finding]:
     stopped = Text(
         "The relay is not running. Start it with `sayonce serve`.", "中继没有在运行。请执行 `sayonce serve`。"
     )
-    rule_count = RuleBook(db).count()
+    rule_count, hosts = RuleBook(db).count(), roll_call(db)
     return [
         Finding("serving", serving, [] if serving else [marked(stopped, well=False)], serving),
-        _platforms(relay, db, serving=serving),
+        *([_hosts(relay, hosts)] if hosts else []),
+        _platforms(relay, db, hosts, serving=serving),
         Finding("rules", rule_count, []),
         _agents(relay, db),
         _outbox(relay, db),
     ]
 
 
-def _platforms(relay: Relay, db: Connection, *, serving: bool) -> Finding:
-    rows = db.execute(select(connections).where(connections.c.host == relay.options.host))
-    reported = {row.platform: row for row in rows}
+def _hosts(relay: Relay, hosts: Sequence[Host]) -> Finding:
     data, lines = [], []
-    for platform in relay.options.platforms:
+    for host in hosts:
+        team = counted(size := sum(agent.host == host.id for agent in relay.team.everyone), "agent")
+        here = [Text("this one", "本机")] if host.id == relay.options.host else []
+        duties = [Text(f"runs {listed(host.duties).en}", f"负责 {listed(host.duties).zh}")] if host.duties else []
+        state = Text(f"{host.id} is serving", f"主机 {host.id} 在线") if host.serving else is_off(host.id)
+        lines.append(marked(state.noting([*here, Text(team, f"{size} 个 Agent"), *duties]), well=host.serving))
+        data.append({"id": host.id, "serving": host.serving, "runs": host.duties})
+    return Finding("hosts", data, lines, all(host.serving for host in hosts), private=True)
+
+
+def _platforms(relay: Relay, db: Connection, hosts: Sequence[Host], *, serving: bool) -> Finding:
+    runners = {platform: host.id for host in hosts for platform in host.duties}
+    rows = db.execute(select(connections))
+    reported = {row.platform: row for row in rows if row.host == runners.get(row.platform, relay.options.host)}
+    data, lines = [], []
+    for platform in dict.fromkeys([*relay.options.platforms, *(one for one in runners if one in reported)]):
         row = reported.get(platform)
-        up = bool(serving and row and row.up)
+        up = bool((platform in runners if hosts else serving) and row and row.up)
         remark = Text(**row.remark) if row and row.remark else None
         data.append({"platform": platform, "connected": up, "remark": remark and remark[relay.options.language]})
         state = Text("connected", "已连接") if up else Text("not connected", "未连接")
@@ -86,22 +101,25 @@ def _agents(relay: Relay, db: Connection) -> Finding:
     revision, rule_count = book.history.revision(), book.count()
     data, remarks, current = [], defaultdict[Text, dict[str, None]](dict), 0
     for agent in all_agents(db):
-        files = {}
+        files, is_away = {}, agent.host_is_off and agent.host != relay.options.host
+        unwritten = is_off(agent.host) if is_away else _UNSYNCED
         for file in READERS:
             delivery = read_back.get((agent.host, agent.id, file), Delivery(State.DELIVERED))
             outdated = delivery.state is State.DELIVERED and delivery.revision < revision
-            remark = _UNSYNCED if outdated else delivery.remark
+            remark = unwritten if outdated else delivery.remark
             files[file] = {
                 "state": State.PENDING if outdated else delivery.state,
                 "remark": remark and remark[language],
             }
             for text in filter(None, (remark, *(warning_text(warning, file) for warning in delivery.warnings))):
-                remarks[text][agent.id] = None
+                remarks[text][agent.label] = None
         for file in OVERFLOW_FILES:
             if remark := read_back.get((agent.host, agent.id, file), Delivery()).remark:
-                remarks[remark][agent.id] = None
+                remarks[remark][agent.label] = None
         current += all(file["state"] is State.DELIVERED for file in files.values())
-        data.append({"id": agent.id, "name": agent.name, "workspace": str(agent.workspace), "files": files})
+        data.append(
+            {"id": agent.id, "host": agent.host, "name": agent.name, "workspace": str(agent.workspace), "files": files}
+        )
     summary = Text(
         f"{counted(rule_count, 'rule')}; {current} of {counted(len(data), 'agent')} up to date.",
         f"共 {rule_count} 条规则；{current}/{len(data)} 个 Agent 已是最新。",

@@ -13,6 +13,7 @@ from briefing.desk import NOWHERE
 from relay.chat.message import OPENCLAW, Chat
 from relay.connections import Adapters
 from relay.dates import day_meant
+from relay.hosts.post import only_others_reach
 from relay.outbox.courier import Courier
 from relay.outbox.letters import SENT, WAITING, Letter, Outbox
 from relay.privacy import Audience
@@ -53,6 +54,9 @@ async def _sent(app: App, keys: Mapping[Chat, str]) -> list[Letter]:
     adapters = Adapters(all_builders(app.settings) | {OPENCLAW: lambda: OpenClawSender(app.bus)})
     courier, model = Courier(app.bus, adapters.get), app.relay.options.model
 
+    with app.relay.database.read() as db:
+        theirs = only_others_reach(db, keys, app.relay.options.host, adapters.platforms)
+
     def letter(chat: Chat) -> Letter:
         with app.relay.database.read() as db:
             found = Outbox(db).find(keys[chat])
@@ -66,7 +70,8 @@ async def _sent(app: App, keys: Mapping[Chat, str]) -> list[Letter]:
         with suppress(TimeoutError):
             async with asyncio.timeout(patience + model.timeout * len(model.endpoints)):
                 while letter(chat).state == WAITING:  # A running relay may hold its lease.
-                    await courier.empty(str(chat))
+                    if chat not in theirs:
+                        await courier.empty(str(chat))
                     await asyncio.sleep(0.05)
 
     try:

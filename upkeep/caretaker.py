@@ -88,7 +88,8 @@ class Caretaker:
         return self._relay.voice.reply(Text.lines(lines))
 
     def _finding(self, db: Connection) -> Finding:
-        results, zone, language = last_results(db), self._relay.options.timezone, self._relay.options.language
+        options = self._relay.options
+        results, zone, language = last_results(db, options.host), options.timezone, options.language
         data = [
             {
                 "job": result.job,

@@ -10,6 +10,8 @@ from relay.chat.adapter import Examinable
 from relay.chat.message import OPENCLAW, Chat
 from relay.connections import Adapters
 from relay.doctor.causes import Cause
+from relay.hosts.post import only_others_reach
+from relay.hosts.roll import roll_call
 from relay.locks import is_locked
 from relay.outbox.letters import Outbox
 from relay.parts import Relay
@@ -31,6 +33,9 @@ _SILENT = Text(
 
 
 async def platform_causes(relay: Relay, adapters: Adapters, targets: Sequence[Chat]) -> list[Cause]:
+    with relay.database.read() as db:
+        theirs = only_others_reach(db, targets, relay.options.host, adapters.platforms)
+    targets = [chat for chat in targets if chat not in theirs]
     platforms = dict.fromkeys((*relay.options.platforms, *(chat.platform for chat in targets)))
     platforms.pop(OPENCLAW, None)  # Its channels cannot be asked without a post.
     try:
@@ -58,13 +63,14 @@ def _on_record(relay: Relay, targets: Sequence[Chat]) -> Iterator[Cause]:
     """What only a real connection or a real post can show."""
     with relay.database.read() as db:
         down = db.execute(select(connections).filter_by(host=relay.options.host, up=False)).all()
+        elsewhere = {one for host in roll_call(db) if host.id != relay.options.host for one in host.duties}
         troubled = Outbox(db).troubled(relay.now() - _FAILURES_COUNT_FOR)
     if is_locked(relay.options.serve_lock):
-        ours = (row for row in down if row.platform in relay.options.platforms and row.remark)
+        ours = (row for row in down if row.platform in {*relay.options.platforms} - elsewhere and row.remark)
         yield from (Cause("disconnected", Text(**row.remark), row.platform) for row in ours)
     else:
         yield Cause("not_serving", _STOPPED, broken=False)
-    if not relay.options.platforms:
+    if not (relay.options.platforms or elsewhere):
         yield Cause("no_bot", _NO_BOT, broken=False)
     for letter in troubled:
         if letter.chat in targets and (why := letter.problem):

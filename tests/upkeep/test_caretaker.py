@@ -51,7 +51,8 @@ def test_failures_are_in_status_and_the_briefing_and_findings_in_the_next_briefi
     timer.tick()
     failure, finding = ("pm", Text.verbatim("disk full")), Text.verbatim("Acme is thin")
     with house.app.relay.database.write() as db:
-        store_result(db, "host", JobResult("patrol", house.now, 1.25, Text.verbatim("done"), (failure,), (finding,)))
+        result = JobResult("patrol", house.now, 1.25, Text.verbatim("done"), (failure,), (finding,))
+        store_result(db, house.home.host(), result)
     assert "✗ patrol: done (2026-04-07 10:00, 1.2 s)\npm: disk full." in house.status()
     mornings = []
     for _ in range(2):

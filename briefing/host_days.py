@@ -1,0 +1,131 @@
+"""One host's part of a day's briefing, and how the hosts hand their parts to whichever of them posts it."""
+
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from datetime import date, datetime, timedelta
+from functools import cache
+
+from pydantic import TypeAdapter
+from sqlalchemy import Connection, select
+
+from briefing import needs
+from briefing.notes.files import Notebook
+from briefing.notes.reader import read_day
+from briefing.options import BriefingOptions
+from briefing.report import AgentDay, Need, span_of
+from briefing.run_history import RunHistory, run_history, stored_runs
+from relay.hosts.roll import Host, roll_call, wait_for_others
+from relay.parts import Relay
+from relay.store.database import put
+from relay.store.tables.hosts import host_days
+from relay.text import Text, listed
+
+_PATIENCE_SECONDS = 45
+# Notes are cheap to read. The run history starts `openclaw`.
+_NOTES_EVERY, _ALL_EVERY = 60, 1800
+_KEPT_FOR = timedelta(days=30)
+
+
+@dataclass(frozen=True)
+class HostDay:
+    """Agents go by their labels. Nothing is marked private yet: that is decided when it is read."""
+
+    agents: tuple[AgentDay, ...]
+    needs: tuple[Need, ...]
+    history: RunHistory
+
+
+def own_day(relay: Relay, options: BriefingOptions, day: date, *, ask_openclaw: bool = True) -> HostDay:
+    team, span = relay.team.refresh(), span_of(day, relay.options.timezone)
+    labels = {agent.id: agent.label for agent in relay.team.everyone if agent.host == relay.options.host}
+    read_runs = run_history if ask_openclaw else stored_runs
+    history = read_runs(relay, span.runs_since, span.end) if options.run_history else RunHistory()
+    runs = tuple(replace(run, agent=labels.get(run.agent, run.agent)) for run in history.runs)
+    agents, found = [], list[Need]()
+    for agent in team:
+        notebook, label = Notebook(agent.workspace), labels.get(agent.id, agent.id)
+        notes, its_runs = read_day(notebook, day), (run for run in runs if run.agent == label)
+        agents.append(AgentDay(label, agent.name, notes, tuple(run for run in its_runs if run.started >= span.start)))
+        found += (replace(need, agents=(label,)) for need in needs.in_notes(agent, notebook, day, notes))
+    return HostDay(tuple(agents), (*needs.team_problems(relay), *found), replace(history, runs=runs))
+
+
+def every_hosts_day(relay: Relay, options: BriefingOptions, day: date) -> tuple[list[HostDay], list[Text]]:
+    """With a remark on each host whose part is old or lacking."""
+    if not relay.database.shared:
+        return [own_day(relay, options, day)], []
+    with relay.database.write() as db:
+        others = [host for host in roll_call(db) if host.id != relay.options.host]
+        for host in others:
+            _store(db, host.id, day, asked=True)
+    parts, remarks = {relay.options.host: own_day(relay, options, day)}, list[Text]()
+
+    def has_answered(db: Connection, host: Host) -> bool:
+        return not db.scalar(select(host_days.c.asked).filter_by(host=host.id, day=day))
+
+    wait_for_others(relay.database, relay.options.host, _PATIENCE_SECONDS, has_answered)
+    with relay.database.read() as db:
+        rows = db.execute(select(host_days).filter_by(day=day).where(host_days.c.host.in_([one.id for one in others])))
+        for row in rows.all():
+            parts |= {row.host: _codec().validate_json(row.content)} if row.content else {}
+            remarks += _remark(relay, row.host, row.published_at, day) if row.asked else ()
+    return [parts[host] for host in sorted(parts)], remarks
+
+
+def _remark(relay: Relay, host: str, published_at: datetime | None, day: date) -> Iterator[Text]:
+    if published_at is None:
+        lacking = listed(agent.id for agent in relay.team.everyone if agent.host == host)
+        yield Text(
+            f"{host} is off or did not answer, so nothing is known of {lacking.en}.",
+            f"主机 {host} 不在线或没有响应，缺少 {lacking.zh} 的情况。",
+        )
+    elif published_at < span_of(day, relay.options.timezone).end:
+        when = f"{published_at.astimezone(relay.options.timezone):%R}"
+        yield Text(
+            f"{host} is off or did not answer; its part ends at {when}.",
+            f"主机 {host} 不在线或没有响应，它的部分截至 {when}。",
+        )
+
+
+class Publisher:
+    """Publishes ahead of being asked, because a laptop is often asleep at briefing time."""
+
+    def __init__(self, relay: Relay, options: BriefingOptions) -> None:
+        self._relay = relay
+        self._options = options
+        self._notes_due = self._all_due = 0.0
+
+    def publish(self) -> None:
+        relay, moment = self._relay, time.monotonic()
+        with relay.database.read() as db:
+            hosts = roll_call(db)
+            asked = set(db.scalars(select(host_days.c.day).filter_by(host=relay.options.host, asked=True)))
+        if len(hosts) < 2 or not any(host.serving and host.id == relay.options.host for host in hosts):
+            return
+        today = relay.now().astimezone(relay.options.timezone).date()
+        for day in sorted(asked, reverse=True):
+            self._publish(day, ask_openclaw=True)
+        if moment >= self._all_due:
+            self._all_due = moment + _ALL_EVERY
+            self._publish(today - timedelta(1), ask_openclaw=True)
+        if moment >= self._notes_due:
+            self._notes_due = moment + _NOTES_EVERY
+            self._publish(today, ask_openclaw=False)
+
+    def _publish(self, day: date, *, ask_openclaw: bool) -> None:
+        host, now = self._relay.options.host, self._relay.now()
+        content = _codec().dump_json(own_day(self._relay, self._options, day, ask_openclaw=ask_openclaw)).decode()
+        with self._relay.database.write() as db:
+            db.execute(host_days.delete().where(host_days.c.published_at < now - _KEPT_FOR))
+            _store(db, host, day, asked=False, published_at=now, content=content)
+
+
+def _store(db: Connection, host: str, day: date, **values: object) -> None:
+    if not db.execute(host_days.update().filter_by(host=host, day=day).values(values)).rowcount:
+        put(db, host_days, [{"host": host, "day": day, **values}])
+
+
+@cache
+def _codec() -> TypeAdapter[HostDay]:
+    return TypeAdapter(HostDay)
