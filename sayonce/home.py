@@ -1,22 +1,33 @@
 """The home folder, and the settings that are read from it."""
 
+import io
 import os
+import re
 import secrets
 import socket
 import tomllib
+import unicodedata
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
 from types import NoneType
 from typing import Any, get_args
 
+from dotenv.parser import parse_stream
 from pydantic import BaseModel, ValidationError
 from pydantic_settings import SettingsError
 
 from relay.locks import locked
 from relay.text import Text, UsageProblem
 from sayonce.settings import Settings
+
+_CONFIG_KILOBYTES = 512
+_ENV_KILOBYTES = 64  # python-dotenv takes quadratic time.
+_MOST_FAULTS = 20
+_TOML_PLACE = re.compile(r"\(at line (\d+), column (\d+)\)")
+_OUR_VARIABLE = re.compile(r"[^=＝#]*?(SAYONCE_\w+)", re.IGNORECASE | re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -50,21 +61,17 @@ class Home:
             return file.read_text(encoding="utf-8").strip()
 
     def settings(self) -> Settings:
-        try:
-            text = self.config_file.read_text(encoding="utf-8-sig") if self.config_file.exists() else ""
-            written = _lower_case_keys(tomllib.loads(text))
-        except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
-            raise _unreadable(self.config_file, "TOML", error) from None
+        written = _read_config(self.config_file)
+        _check_env(self.env_file)
         # Pydantic passes over a misspelt table in the environment, and takes a leading underscore as its own option.
         tables = {name.lower()[8:].partition("__")[0] for name in os.environ if _is_meant_as_setting(name)}
-        faults = [_unknown_key((key,)) for key in sorted((tables | written.keys()) - Settings.model_fields.keys())]
+        unknown = sorted((tables | written.keys()) - Settings.model_fields.keys())
+        faults = [_unknown_key((key,)) for key in unknown[:_MOST_FAULTS]]
         try:
             if not faults:
                 return Settings(_env_file=self.env_file, **written)
         except ValidationError as error:
-            faults = [_fault(detail) for detail in error.errors()]
-        except UnicodeDecodeError as error:
-            raise _unreadable(self.env_file, "KEY=value", error) from None
+            faults = [_fault(detail) for detail in error.errors()[:_MOST_FAULTS]]
         except SettingsError as error:
             faults = [Text.verbatim(str(error))]
         where = Text(
@@ -85,21 +92,79 @@ def _is_meant_as_setting(variable: str) -> bool:
     return name != variable.lower() and bool(resembles)
 
 
-def _lower_case_keys(table: Mapping[str, Any]) -> dict[str, Any]:
-    return {key.lower(): _lower_case_keys(value) if isinstance(value, dict) else value for key, value in table.items()}
+def _text_of(path: Path, kilobytes: int) -> str:
+    try:
+        with path.open("rb") as file:
+            content = file.read(kilobytes * 1024 + 1)
+    except FileNotFoundError:
+        return ""
+    if len(content) > kilobytes * 1024:
+        raise _bad_file(
+            path,
+            f"is over the {kilobytes} KB limit. Keep only settings in it",
+            f"超过 {kilobytes} KB 上限，请只保留设置项",
+        )
+    with suppress(UnicodeDecodeError):
+        if b"\0" not in content:
+            return content.decode("utf-8-sig")
+    raise _bad_file(path, "is not UTF-8. Save it as UTF-8", "不是 UTF-8 编码，请另存为 UTF-8")
 
 
-def _unreadable(path: Path, form: str, error: Exception) -> UsageProblem:
-    if isinstance(error, UnicodeDecodeError):
-        return UsageProblem(
-            Text(f"{path} is not UTF-8. Save it as UTF-8.", f"{path} 不是 UTF-8 编码，请另存为 UTF-8。")
-        )
-    return UsageProblem(
-        Text(
-            f'{path} is not valid {form}: {error}. Text needs plain "quotes" around it.',
-            f'{path} 不是有效的 {form}：{error}。文字两边要用半角 "引号"。',
-        )
-    )
+def _read_config(path: Path) -> dict[str, Any]:
+    text = _text_of(path, _CONFIG_KILOBYTES)
+    try:
+        return _lower_case_keys(tomllib.loads(text), path)
+    except RecursionError:
+        raise _bad_file(
+            path, "is nested too deeply. Keep only settings in it", "嵌套层数过多，请只保留设置项"
+        ) from None
+    except ValueError as error:
+        advice = _toml_advice(text, str(error))
+        raise _bad_file(
+            path, f"is not valid TOML: {error}. {advice.en}", f"不是有效的 TOML：{error}。{advice.zh}"
+        ) from None
+
+
+def _toml_advice(text: str, error: str) -> Text:
+    """What a Chinese keyboard or a web page leaves behind looks right on screen, so it is named."""
+    place = _TOML_PLACE.search(error)
+    rest = text.split("\n")[int(place[1]) - 1][int(place[2]) - 1 :] if place else ""
+    if rest.startswith("```"):
+        return Text("Remove the ``` lines", "请删掉 ``` 所在的行")
+    if not rest[:1].isascii() and not rest[0].isalnum():
+        name = unicodedata.name(rest[0], f"U+{ord(rest[0]):04X}")
+        return Text(f"Retype the {name} there in plain ASCII", f"请把那里的「{rest[0]}」（{name}）改成半角字符")
+    return Text('Text needs plain "quotes" around it', '文字两边要用半角 "引号"')
+
+
+def _lower_case_keys(table: Mapping[str, Any], path: Path) -> dict[str, Any]:
+    lowered: dict[str, Any] = {}
+    for key, value in table.items():
+        if key.lower() in lowered:
+            raise _bad_file(
+                path,
+                f"has `{key}` twice, in different letter case. Keep one",
+                f"里 `{key}` 以不同的大小写出现了两次，请只留一个",
+            )
+        lowered[key.lower()] = _lower_case_keys(value, path) if isinstance(value, dict) else value
+    return lowered
+
+
+def _check_env(path: Path) -> None:
+    """python-dotenv drops a line that it cannot read, and takes curly quotes for part of a token."""
+    for binding in parse_stream(io.StringIO(_text_of(path, _ENV_KILOBYTES))):
+        if ours := _OUR_VARIABLE.match(binding.original.string):
+            name = ours[1]
+            if binding.key != name or binding.value is None or binding.value.startswith(tuple("“”‘’「")):
+                raise _bad_file(
+                    path,
+                    f"has a line that cannot be read. Write it as {name}=value, with plain paired quotes or none",
+                    f"里有一行无法读取。请写成 {name}=值；如用引号，须是成对的半角引号",
+                )
+
+
+def _bad_file(path: Path, en: str, zh: str) -> UsageProblem:
+    return UsageProblem(Text(f"{path} {en}.", f"{path} {zh}。"))
 
 
 def _fault(detail: Mapping[str, Any]) -> Text:

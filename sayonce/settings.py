@@ -15,7 +15,7 @@ from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, Settings
 
 from relay.chat.message import OPENCLAW
 from relay.options import DEFAULT_BUDGETS
-from relay.text import Language
+from relay.text import Language, half_width
 
 PLATFORMS = ("feishu", "telegram", "discord")
 
@@ -29,7 +29,8 @@ def _language(written: object) -> object:
     return re.split(r"[-_]", written.strip().lower())[0] if isinstance(written, str) else written
 
 
-def _zone(name: str) -> str:
+def _zone(written: str) -> str:
+    name = written.strip()
     try:
         return ZoneInfo(name).key
     except (KeyError, ValueError, OSError):
@@ -48,7 +49,7 @@ def _cron(expression: str) -> str:
 
 
 def _chat(address: str) -> str:
-    platform, _, chat = (part.strip() for part in address.replace("：", ":").partition(":"))
+    platform, _, chat = (part.strip() for part in half_width(address).partition(":"))
     if platform.lower() == OPENCLAW and re.fullmatch(r"[\w-]+:\S+", chat):
         return f"{OPENCLAW}:{chat}"
     if platform.lower() not in PLATFORMS or not re.fullmatch(r"[^\s:]+(:[^\s:]+)?", chat):
@@ -72,8 +73,8 @@ def _url(*schemes: str) -> AfterValidator:
 
 def _list(written: object) -> object:
     """One value, or `1,2` or `[1, 2]` in an environment variable, is a list too."""
-    if isinstance(written, str | int):
-        return list(filter(None, (part.strip(" []\"'") for part in re.split("[,，]", str(written)))))
+    if type(written) in (str, int):
+        return list(filter(None, (part.strip(" []\"'") for part in re.split("[,，、;；]", str(written)))))
     return written
 
 
@@ -101,14 +102,24 @@ def _id(written: str) -> str:
 
 
 def _sender_id(written: str) -> str:
-    if written.startswith("@"):
+    """Anything else would match no sender, and lock its owner out without a word."""
+    plain = half_width(written)
+    if plain.startswith("@"):
         raise ValueError("needs the sender's id, not a user name; the bot tells anyone whom it refuses their id")
-    return written
+    if not re.fullmatch(r"[\w-]+", plain, re.ASCII):
+        raise ValueError("needs bare ids with commas between them, such as [123456, 654321]")
+    return plain
+
+
+def _secret(written: object) -> str:
+    if type(written) not in (str, int):
+        raise ValueError('must be one piece of text in "quotes"')
+    return str(written).strip()
 
 
 Folder = Annotated[Path, BeforeValidator(_folder)]
 Listed = BeforeValidator(_list)
-Secret = Annotated[SecretStr, BeforeValidator(lambda written: str(written).strip())]
+Secret = Annotated[SecretStr, BeforeValidator(_secret)]
 ChatAddress = Annotated[str, AfterValidator(_chat)]
 Id = Annotated[str, AfterValidator(_id)]
 Proxy = Annotated[str, _url("http"), Field(repr=False)]
