@@ -112,6 +112,8 @@ def _sender_id(written: str) -> str:
 
 
 def _secret(written: object) -> str:
+    if isinstance(written, SecretStr):
+        return written.get_secret_value()
     if type(written) not in (str, int):
         raise ValueError('must be one piece of text in "quotes"')
     return str(written).strip()
