@@ -242,6 +242,26 @@ def doctor(as_json: AsJson = False) -> None:
         run_doctor(terminal, as_json=as_json)
 
 
+@app.command()
+def move_database(
+    url: Annotated[str, typer.Argument(help="Default: `database_url`.", show_default=False)] = "",
+) -> None:
+    """Move this machine's SQLite database into PostgreSQL, beside any other hosts that use it."""
+    from sayonce import hosting
+
+    with _terminal() as terminal:
+        hosting.move_database(terminal, url)
+
+
+@app.command()
+def retire_host(name: Annotated[str, typer.Argument(help="As `sayonce status` shows it.")]) -> None:
+    """Stop counting a host that is gone for good, and its agents."""
+    from sayonce import hosting
+
+    with _terminal() as terminal:
+        hosting.retire_host(terminal, name)
+
+
 @plugin.command("install")
 def install_plugin(yes: Yes = False) -> None:
     """Install or upgrade the plugin that lets us write MEMORY.md safely."""

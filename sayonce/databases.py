@@ -10,6 +10,8 @@ from relay.text import Text, UsageProblem
 from sayonce.home import Home
 from sayonce.settings import Settings
 
+OWN_FILE = "sayonce.db"
+
 _UNUSABLE = Text(
     "`database_url` is nothing that sayonce can use. Write postgresql://user:password@server/name or "
     "sqlite:////full/path.db, or leave it out.",
@@ -19,19 +21,23 @@ _UNUSABLE = Text(
 
 
 def open_database(home: Home, settings: Settings) -> Database:
-    return database_at(home, settings.database_url.get_secret_value() or "sqlite:///sayonce.db")
+    return database_at(home, settings.database_url.get_secret_value() or f"sqlite:///{OWN_FILE}")
 
 
 def database_at(home: Home, address: str) -> Database:
+    url = url_of(home, address)
+    if url.drivername == "sqlite" and not (file := Path(str(url.database))).exists():
+        file.touch(0o600)
+    return Database(url)
+
+
+def url_of(home: Home, address: str) -> URL:
     try:
         url = make_url(address)
     except (ArgumentError, ValueError):
         raise UsageProblem(_UNUSABLE) from None
     if url.get_backend_name() in (POSTGRESQL, "postgres"):
-        return Database(url.set(drivername=POSTGRESQL))
+        return url.set(drivername=POSTGRESQL)
     if url.drivername != "sqlite" or url.database in (None, "", ":memory:"):
         raise UsageProblem(_UNUSABLE)
-    file = home.resolve(Path(str(url.database)))
-    if not file.exists():
-        file.touch(0o600)
-    return Database(URL.create("sqlite", database=str(file)))
+    return URL.create("sqlite", database=str(home.resolve(Path(str(url.database)))))

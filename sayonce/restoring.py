@@ -83,7 +83,7 @@ class _Restore:
         self._returns = point.returns(paths)
         # Also for a single file, whose blocks are ours only once their database is.
         with self._relay.database.read() as db:
-            self._records = [records for records in records_among(point.files) if records.add_to(db)]
+            self._records = [one for one in records_among(point.files) if one.add_to(db, self._relay.options.host)]
         self._witnesses = {records.own: point.witnesses_of(records.own) for records in self._records}
         self._jobs = self._lost_jobs() if CRON_JOBS in point.files and not paths else []
         self.failed = False

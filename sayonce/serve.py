@@ -3,8 +3,8 @@
 import asyncio
 import logging
 import signal
-from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 
 from tenacity import Retrying, retry_if_exception_type, stop_after_delay, wait_fixed
 
@@ -25,24 +25,27 @@ log = logging.getLogger(__name__)
 def serve_until_stopped(app: App) -> None:
     for package in ("sayonce", "relay", "bots", "briefing"):
         logging.getLogger(package).setLevel(logging.INFO)
+    with as_only_relay(app):
+        asyncio.run(_run(app))
+
+
+@contextmanager
+def as_only_relay(app: App) -> Iterator[None]:
+    # `sayonce status` holds the lock for an instant to see whether we are running.
+    briefly = Retrying(
+        retry=retry_if_exception_type(BlockingIOError), wait=wait_fixed(0.05), stop=stop_after_delay(0.5), reraise=True
+    )
     with ExitStack() as held:
-        # `sayonce status` holds the lock for an instant to see whether we are running.
-        briefly = Retrying(
-            retry=retry_if_exception_type(BlockingIOError),
-            wait=wait_fixed(0.05),
-            stop=stop_after_delay(0.5),
-            reraise=True,
-        )
         try:
             briefly(lambda: held.enter_context(locked(app.relay.options.serve_lock, wait=False)))
         except BlockingIOError:
             raise Problem(
                 Text(
-                    f"Another `sayonce serve` is already running on {app.home.path}. Stop that one first.",
+                    f"`sayonce serve` is already running on {app.home.path}. Stop it first.",
                     f"已经有一个 `sayonce serve` 在使用 {app.home.path}。请先停止它。",
                 )
             ) from None
-        asyncio.run(_run(app))
+        yield
 
 
 def service_for(app: App) -> Service:

@@ -153,7 +153,9 @@ class Household:
             self.app.bus.do_chores()
 
     def run(self, *arguments, **how):
-        return CliRunner().invoke(cli.app, arguments, catch_exceptions=False, **how)
+        return CliRunner().invoke(
+            cli.app, arguments, catch_exceptions=False, env={"SAYONCE_HOME": str(self.home.path)}, **how
+        )
 
     def status(self):
         """As the terminal shows it, but by this household's clock."""

@@ -8,8 +8,11 @@ from sqlalchemy import Connection, select, text
 
 from relay.store.advisory import DUTY, SERVING, key_of
 from relay.store.database import Database, is_shared, put
-from relay.store.tables.hosts import hosts
-from relay.text import Text
+from relay.store.tables.chats import connections
+from relay.store.tables.hosts import host_days, hosts, windows
+from relay.store.tables.jobs import job_results
+from relay.store.tables.workspaces import agents
+from relay.text import Problem, Text, UsageProblem, listed
 
 _LOOK_EVERY = 0.02
 _ALL = select(hosts).order_by(hosts.c.id)
@@ -50,6 +53,21 @@ def roll_call(db: Connection) -> tuple[Host, ...]:
 def enrol(db: Connection, host: str, platforms: Iterable[str], owners: Iterable[tuple[str, str]]) -> None:
     reached = db.scalar(select(hosts.c.reached).filter_by(id=host)) or 0
     put(db, hosts, [{"id": host, "platforms": sorted(platforms), "owners": sorted(owners), "reached": reached}])
+
+
+def strike_off(db: Connection, name: str, own: str) -> None:
+    """Its rules and distilled entries stay, and it joins again if it ever serves."""
+    others = {*db.scalars(select(agents.c.host)), *db.scalars(select(hosts.c.id))} - {own}
+    if name not in others:
+        known = listed(sorted(others)) if others else Text("none", "无")
+        raise UsageProblem(
+            Text(f"{name} is no other host. The others: {known.en}.", f"{name} 不是其他主机。其他主机：{known.zh}。")
+        )
+    if any(host.id == name and host.serving for host in roll_call(db)):
+        raise Problem(Text(f"{name} is serving. Stop it first.", f"主机 {name} 正在运行。请先停止它。"))
+    db.execute(hosts.delete().filter_by(id=name))
+    for table in (agents, connections, host_days, job_results, windows):
+        db.execute(table.delete().filter_by(host=name))
 
 
 def note_reached(db: Connection, host: str, revision: int) -> None:

@@ -131,8 +131,9 @@ class Sync:
             return True
         with self._database.read() as db:
             if found := ENTRY_LINE.fullmatch(line):
-                entry = Entries(db).get(int(found["number"]))
-                return entry is not None and entry_line(entry) == line
+                # Merging two databases can have given it another number.
+                that_day = Entries(db).dated(self._host, found["day"])
+                return any(entry_line(replace(entry, number=int(found["number"]))) == line for entry in that_day)
             return was_ours(RuleBook(db), line)
 
     def _planned(self, agents: Sequence[Agent], file: str, identity: Identity) -> Block:

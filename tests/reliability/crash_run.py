@@ -4,9 +4,6 @@ import asyncio
 import os
 import random
 import signal
-import socket
-import subprocess
-import sys
 import time
 from collections import Counter
 from contextlib import AsyncExitStack, closing, contextmanager, nullcontext, suppress
@@ -22,6 +19,7 @@ from tests.household import AGENTS, FILES
 from tests.platforms.discord import LoopbackDiscord
 from tests.platforms.feishu import LoopbackFeishu
 from tests.platforms.telegram import LoopbackTelegram
+from tests.processes import serve_process
 from tests.reliability import crash_audit as audit
 
 # A kill at any moment seldom hits the two narrow places, so some are aimed at them.
@@ -67,9 +65,6 @@ class CrashRun:
             self._platforms = [await stack.enter_async_context(kind()) for kind in kinds]
             for platform in self._platforms:
                 platform.sent = _Wire(lambda sent, name=platform.name: self._take(name, sent))
-            # Bound and not listening, so that `serve` cannot reach a real gateway on OpenClaw's usual port.
-            self._no_gateway = stack.enter_context(socket.socket())
-            self._no_gateway.bind(("127.0.0.1", 0))
             self._house.connect(*self._platforms, **self._settings)
             await self._introduce()
             for number in range(kills):
@@ -199,17 +194,8 @@ class CrashRun:
 
     @contextmanager
     def _serving(self):
-        house = self._house
-        environment = {"HOME": house.root, "SAYONCE_HOME": house.home.path, "PATH": os.defpath}
-        environment["OPENCLAW_GATEWAY_PORT"] = str(self._no_gateway.getsockname()[1])
-        with self._log.open("ab") as log:
-            command = [sys.executable, "-m", "sayonce", "serve"]
-            self._serve = subprocess.Popen(command, env=environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
-        try:
+        with serve_process(self._house) as self._serve:
             yield
-        finally:
-            self._serve.kill()
-            self._serve.wait()
         assert self._serve.returncode in (0, -signal.SIGKILL), self._log.read_text()[-4000:]
 
     @contextmanager

@@ -1,4 +1,7 @@
-"""Distilled entries, those struck included. They grow without end, so they are saved in pages, each when it changes."""
+"""Distilled entries, those struck included. They grow without end, so they are saved in pages, each when it changes.
+
+Each host saves and restores its own.
+"""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -19,25 +22,26 @@ _PAGE_SIZE = 200
 _FOR_GOOD = (Fate.STRUCK, Fate.FINISHED)
 
 
-def page_marks(db: Connection) -> dict[int, int]:
+def page_marks(db: Connection, host: str) -> dict[int, int]:
     """For each page, a number that differs whenever an entry on it does."""
     page = distilled.c.number // _PAGE_SIZE
-    return {row[0]: row[1] for row in db.execute(select(page, func.sum(distilled.c.revision)).group_by(page))}
+    marks = select(page, func.sum(distilled.c.revision)).where(distilled.c.host == host).group_by(page)
+    return {row[0]: row[1] for row in db.execute(marks)}
 
 
-def page_content(db: Connection, page: int) -> bytes:
+def page_content(db: Connection, host: str, page: int) -> bytes:
     within = distilled.c.number.between(page * _PAGE_SIZE, (page + 1) * _PAGE_SIZE - 1)
-    return PAGE.dump_json(_entries(db, within), indent=1)
+    return PAGE.dump_json(entries_of(db, host, within), indent=1)
 
 
-def _entries(db: Connection, *conditions: ColumnElement[bool]) -> list[Entry]:
-    rows = db.execute(select(distilled).where(*conditions).order_by(distilled.c.number))
+def entries_of(db: Connection, host: str, *conditions: ColumnElement[bool]) -> list[Entry]:
+    rows = db.execute(select(distilled).filter_by(host=host).where(*conditions).order_by(distilled.c.number))
     return PAGE.validate_python([dict(row) for row in rows.mappings()])
 
 
-def entries_lacking(db: Connection, saved: Sequence[Entry]) -> list[tuple[Entry, Entry | None]]:
+def entries_lacking(db: Connection, saved: Sequence[Entry], host: str) -> list[tuple[Entry, Entry | None]]:
     """Each saved entry that is not here, or that was struck or finished while its twin here was not."""
-    live = {_identity(one): one for one in _entries(db)}
+    live = {_identity(one): one for one in entries_of(db, host)}
     pairs = ((entry, live.get(_identity(entry))) for entry in saved)
     return [
         (entry, twin) for entry, twin in pairs if not twin or (entry.state in _FOR_GOOD and twin.state not in _FOR_GOOD)
@@ -46,8 +50,8 @@ def entries_lacking(db: Connection, saved: Sequence[Entry]) -> list[tuple[Entry,
 
 def merge_entries(db: Connection, saved: Sequence[Entry], host: str, proposals: Mapping[int, int]) -> None:
     store, taken, crowded_out = Entries(db), set(db.scalars(select(distilled.c.number))), []
-    sides = [{_identity(entry): entry.state for entry in side} for side in (saved, _entries(db))]
-    for old, twin in entries_lacking(db, saved):
+    sides = [{_identity(entry): entry.state for entry in side} for side in (saved, entries_of(db, host))]
+    for old, twin in entries_lacking(db, saved, host):
         entry = replace(old, host=host, proposal=proposals.get(old.proposal or 0))
         if twin:
             store.move(twin, entry.state, entry.finished_on)
@@ -58,14 +62,14 @@ def merge_entries(db: Connection, saved: Sequence[Entry], host: str, proposals: 
             db.execute(distilled.insert(), row)
     for entry in crowded_out:
         store.add(entry)
-    for entry in _revivals(db, sides):
+    for entry in _revivals(db, host, sides):
         store.move(entry, Fate.STRUCK)
 
 
-def _revivals(db: Connection, sides: Sequence[Mapping[tuple[object, ...], Fate]]) -> list[Entry]:
+def _revivals(db: Connection, host: str, sides: Sequence[Mapping[tuple[object, ...], Fate]]) -> list[Entry]:
     """Kept entries that say what the other side struck. One that stood beside the struck one was the owner's choice."""
     struck = defaultdict[str, list[tuple[str, tuple[object, ...]]]](list)
-    for entry in _entries(db, distilled.c.state == Fate.STRUCK):
+    for entry in entries_of(db, host, distilled.c.state == Fate.STRUCK):
         struck[entry.agent].append((entry.text, _identity(entry)))
 
     def is_revival(entry: Entry) -> bool:
@@ -73,7 +77,7 @@ def _revivals(db: Connection, sides: Sequence[Mapping[tuple[object, ...], Fate]]
         unmet = (text for text, key in struck[entry.agent] if all(side.get(key) is not Fate.STRUCK for side in kept_by))
         return any(revives(entry.text, text) or fingerprint(entry.text) == fingerprint(text) for text in unmet)
 
-    return list(filter(is_revival, _entries(db, distilled.c.state == Fate.KEPT)))
+    return list(filter(is_revival, entries_of(db, host, distilled.c.state == Fate.KEPT)))
 
 
 def _identity(entry: Entry) -> tuple[object, ...]:

@@ -27,7 +27,7 @@ def run(shift: Shift) -> Text:
     config_lost = bool(snapshot.today.emptied)
     places |= _add_workspaces(shift, snapshot, config_lost=config_lost) | _add_folders(shift, snapshot)
     with shift.relay.database.read() as db:
-        for name, file in records_as_files(db, snapshot.manifest).items():
+        for name, file in records_as_files(db, shift.relay.options.host, snapshot.manifest).items():
             snapshot.offer(name, file, snapshot.today)
     remarks = _add_cron_jobs(shift, snapshot)
     dropped = _complete_manifest(shift, snapshot, places, config_lost=config_lost)

@@ -32,12 +32,22 @@ class Records(BaseModel):
     tables: dict[str, list[Row]]
     entries: list[Entry] = Field(default=[], exclude=True)
 
+    @classmethod
+    def of(cls, db: Connection) -> "Records":
+        """Without entries."""
+        identity = load_identity(db)
+        tables = {
+            table.name: [dict(row) for row in db.execute(select(table).order_by(*table.primary_key)).mappings()]
+            for table in (rules.proposals, *_CHAT_TABLES)
+        }
+        return cls(own=identity.own, identities=sorted(identity.known), steps=all_steps(db), tables=tables)
+
     def is_unknown_to(self, db: Connection) -> bool:
         return self.own not in load_identity(db).known
 
-    def add_to(self, db: Connection) -> bool:
+    def add_to(self, db: Connection, host: str) -> bool:
         """Whether merging would change anything."""
-        return self.is_unknown_to(db) or bool(Merge(db, self.steps).lacking or entries_lacking(db, self.entries))
+        return self.is_unknown_to(db) or bool(Merge(db, self.steps).lacking or entries_lacking(db, self.entries, host))
 
     def merge_into(self, db: Connection, origin: Origin, host: str) -> dict[int, int]:
         """Returns the number here of each saved rule."""
@@ -77,23 +87,17 @@ class Records(BaseModel):
     def _rows(self, table: Table) -> Iterator[Row]:
         moments = {column.name for column in table.c if isinstance(column.type, Moment)}
         for row in self.tables.get(table.name, ()):
-            yield {name: datetime.fromisoformat(value) if name in moments else value for name, value in row.items()}
+            yield row | {name: datetime.fromisoformat(str(row[name])) for name in moments}
 
 
-def records_as_files(db: Connection, manifest: Manifest) -> dict[str, File]:
+def records_as_files(db: Connection, host: str, manifest: Manifest) -> dict[str, File]:
     """Under the database's own id, so that the empty one that follows a lost one cannot take its place."""
-    identity = load_identity(db)
-    tables = {
-        table.name: [dict(row) for row in db.execute(select(table).order_by(*table.primary_key)).mappings()]
-        for table in (rules.proposals, *_CHAT_TABLES)
-    }
-    records = Records(own=identity.own, identities=sorted(identity.known), steps=all_steps(db), tables=tables)
-    marks = page_marks(db)
-    pages = (page for page, _ in marks.items() - manifest.page_marks.get(identity.own, {}).items())
-    files = {f"distilled-{page:04}.json": page_content(db, page) for page in pages}
-    manifest.page_marks[identity.own] = marks
+    records, marks = Records.of(db), page_marks(db, host)
+    pages = (page for page, _ in marks.items() - manifest.page_marks.get(records.own, {}).items())
+    files = {f"distilled-{page:04}.json": page_content(db, host, page) for page in pages}
+    manifest.page_marks[records.own] = marks
     files[_RULES] = records.model_dump_json(indent=1).encode()
-    return {f"{DATABASES}{identity.own}/{name}": File(content) for name, content in files.items()}
+    return {f"{DATABASES}{records.own}/{name}": File(content) for name, content in files.items()}
 
 
 def records_among(files: Mapping[str, File]) -> list[Records]:

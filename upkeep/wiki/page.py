@@ -15,7 +15,7 @@ _FRONT_MATTER = re.compile(r"\A---[ \t]*\n(.*?\n)??---[ \t]*(?:\n|\Z)", re.DOTAL
 _ALIASES = re.compile(r"^alias(?:es)?:[ \t]*(.*)((?:\n[ \t]*(?:-[ \t].*|#.*)?$)*)", re.MULTILINE | re.IGNORECASE)
 _INLINE_LIST = re.compile(r"^alias(?:es)?:\s*\[([^\]]*)\]", re.MULTILINE | re.IGNORECASE)
 _VALUE = r""""([^"]*)"|'((?:[^']|'')*)'|([^\s{0}#][^{0}\n]*)"""
-_COMMENT = re.compile(r"<!--.*?-->|%%.*?%%", re.DOTALL)
+_COMMENT = re.compile(r"<!--(?:(?!<!--).)*?-->|%%.*?%%", re.DOTALL)
 _CODE = re.compile(r"`[^`\n]*`")
 
 
@@ -55,7 +55,7 @@ class Page:
         found = _ALIASES.search(self.front_matter)
         if not found:
             return []
-        inline = _INLINE_LIST.search(self.front_matter)
+        inline = _INLINE_LIST.match(self.front_matter, found.start())
         values = re.findall(_VALUE.format(","), inline[1] if inline else _without_remark(found[1]))
         values += re.findall(rf"-[ \t]+(?:{_VALUE.format('')})", "\n".join(map(_without_remark, found[2].split("\n"))))
         return [alias for value in values if (alias := "".join(value).strip()) not in ("", "null", "~")]

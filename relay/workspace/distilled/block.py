@@ -15,7 +15,7 @@ _HEADINGS = {
     Topic.CUSTOMER: "### Customers (distilled)",
     Topic.PREFERENCE: "### Preferences (distilled)",
 }
-ENTRY_LINE = re.compile(r"- [0-9]{4}-[0-9]{2}-[0-9]{2}: .*, M(?P<number>[0-9]{1,9})\)")
+ENTRY_LINE = re.compile(r"- (?P<day>[0-9]{4}-[0-9]{2}-[0-9]{2}): .*, M(?P<number>[0-9]{1,9})\)")
 DISTILLED = Shapes(
     opening="<!-- sayonce:distilled:start",
     heading="## Distilled from your daily notes",

@@ -43,6 +43,13 @@ class Entries:
         """Newest first."""
         return self._where(_whose(agents), distilled.c.state == state, distilled.c.day.between(since, until))
 
+    def dated(self, host: str, written_day: str) -> list[Entry]:
+        try:
+            day = date.fromisoformat(written_day)
+        except ValueError:
+            return []
+        return self._where(distilled.c.host == host, distilled.c.day == day)
+
     def latest(self, agents: Sequence[Agent], state: Fate, most: int) -> list[Entry]:
         return self._where(_whose(agents), distilled.c.state == state, most=most)
 
