@@ -27,7 +27,7 @@ _CONFIG_KILOBYTES = 512
 _ENV_KILOBYTES = 64  # python-dotenv takes quadratic time.
 _MOST_FAULTS = 20
 _TOML_PLACE = re.compile(r"\(at line (\d+), column (\d+)\)")
-_OUR_VARIABLE = re.compile(r"[^=＝#]*?(SAYONCE_\w+)", re.IGNORECASE | re.ASCII)
+_OUR_VARIABLE = re.compile(r"[^=＝#]*?\b(SAYONCE_\w+)", re.IGNORECASE | re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -101,8 +101,8 @@ def _text_of(path: Path, kilobytes: int) -> str:
     if len(content) > kilobytes * 1024:
         raise _bad_file(
             path,
-            f"is over the {kilobytes} KB limit. Keep only settings in it",
-            f"超过 {kilobytes} KB 上限，请只保留设置项",
+            f"is over the {kilobytes} KB limit. Shorten it",
+            f"超过 {kilobytes} KB 上限，请精简",
         )
     with suppress(UnicodeDecodeError):
         if b"\0" not in content:
@@ -115,9 +115,7 @@ def _read_config(path: Path) -> dict[str, Any]:
     try:
         return _lower_case_keys(tomllib.loads(text), path)
     except RecursionError:
-        raise _bad_file(
-            path, "is nested too deeply. Keep only settings in it", "嵌套层数过多，请只保留设置项"
-        ) from None
+        raise _bad_file(path, "is nested too deeply. Flatten it", "嵌套层数过多，请精简") from None
     except ValueError as error:
         advice = _toml_advice(text, str(error))
         raise _bad_file(
@@ -152,7 +150,7 @@ def _lower_case_keys(table: Mapping[str, Any], path: Path) -> dict[str, Any]:
 
 def _check_env(path: Path) -> None:
     """python-dotenv drops a line that it cannot read, and takes curly quotes for part of a token."""
-    for binding in parse_stream(io.StringIO(_text_of(path, _ENV_KILOBYTES))):
+    for binding in parse_stream(io.StringIO(_text_of(path, _ENV_KILOBYTES), newline=None)):
         if ours := _OUR_VARIABLE.match(binding.original.string):
             name = ours[1]
             if binding.key != name or binding.value is None or binding.value.startswith(tuple("“”‘’「")):

@@ -2,6 +2,7 @@
 
 import heapq
 import os
+import re
 import stat
 from bisect import bisect_left
 from collections.abc import Iterator
@@ -16,6 +17,7 @@ _FOLDERS = ("memory", "memory/daily", "memory/archive")
 _MAX_MEGABYTES = 2
 _MAX_BYTES = _MAX_MEGABYTES * 1024 * 1024
 _DATE_LENGTH = len("2026-04-07")
+_COLOUR_OR_NUL = re.compile("\x1b\\[[0-9;]*m|\0")
 
 
 class Notebook:
@@ -64,9 +66,13 @@ def _read_note(workspace: Path, name: str) -> str:
             raise _skipped(name, "it is not a regular file; rename or remove it", "它不是普通文件，请改名或删除")
         if status.st_size > _MAX_BYTES:
             raise _skipped(name, f"it is over {_MAX_MEGABYTES} MB; split it", f"超过 {_MAX_MEGABYTES} MB，请拆分")
-        return path.read_text(encoding="utf-8-sig", errors="replace").replace("\xa0", " ").replace("\0", "")
+        text = path.read_text(encoding="utf-8-sig", errors="replace")
     except OSError as error:
         raise _unreadable(name, error) from error
+    # A stray byte costs a character. More than that would reach the briefing as noise.
+    if text.startswith("\ufffd\ufffd") or text.count("\ufffd") * 10 > len(text):
+        raise _skipped(name, "it is not UTF-8; save it as UTF-8", "它不是 UTF-8 编码，请另存为 UTF-8")
+    return _COLOUR_OR_NUL.sub("", text).replace("\xa0", " ")
 
 
 def _unreadable(name: str, error: OSError) -> Problem:

@@ -82,7 +82,9 @@ def has_only_journals(notebook: Notebook, day: date) -> bool:
 
 def split_off_journal(name: str, note: str) -> tuple[str, list[Line]]:
     """The agent's part, with every line where it was, and our lines. A journal that was edited within is all its."""
-    found = _JOURNAL.search(note) if MARK in note else None
+    # Only the first mark is tried: a search would read on to the end from each one.
+    start = f"\n{note}".find(f"\n{MARK}\n")
+    found = _JOURNAL.match(note, start) if start >= 0 else None
     if not found or found[2] != _seal(found[1]):
         return note, []
     above = note[: found.start()]

@@ -22,7 +22,7 @@ _HIDDEN = re.compile(
     """,
     re.MULTILINE | re.DOTALL | re.VERBOSE,
 )
-_FRONT_MATTER = re.compile(r"\A---\n(?:[\w-]+:.*\n(?:[ -] .*\n)*)+---\n")
+_FRONT_MATTER = re.compile(r"\A---[ \t]*\n(?:[\w-]+:.*\n(?:[ -] .*\n)*)+---[ \t]*\n")
 
 
 def split_off_chat(note: str) -> tuple[str, int]:

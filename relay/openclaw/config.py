@@ -19,6 +19,7 @@ from relay.text import Problem, Text
 
 MAX_BYTES = 2 * 1024 * 1024
 MAX_INCLUDE_DEPTH = 10
+MAX_INCLUDES = 1_000
 _VARIABLE = re.compile(r"(\$?)\$\{([A-Z_][A-Z0-9_]*)\}")
 _SYNTAX_PLACE = re.compile(r":(\d+) .* column (\d+)", re.DOTALL)
 
@@ -65,11 +66,12 @@ class ConfigFile:
         self._lock = threading.Lock()
         self._signatures: dict[Path, tuple[int, ...] | None] = {}
         self._outcome: Config | Text | None = None
+        self._includes = 0
 
     def read(self) -> Config:
         with self._lock:
             if self._outcome is None or any(_signature(path) != seen for path, seen in self._signatures.items()):
-                self._signatures = {}
+                self._signatures, self._includes = {}, 0
                 try:
                     self._outcome = self._load()
                 except Problem as problem:
@@ -135,7 +137,7 @@ class ConfigFile:
         return _merge(included, siblings) if siblings else included
 
     def _include(self, name: object, chain: tuple[Path, ...]) -> Any:
-        if not isinstance(name, str) or "\0" in name:
+        if not (isinstance(name, str) and name.isprintable()):
             raise broken(chain[-1], Text("has an $include that is not a file name", "中的 $include 不是文件名"))
         path = Path(os.path.normpath(chain[-1].parent / name))
         if path in chain:
@@ -145,6 +147,10 @@ class ConfigFile:
                 f"nests $include more than {MAX_INCLUDE_DEPTH} deep", f"的 $include 超过了 {MAX_INCLUDE_DEPTH} 层"
             )
             raise broken(chain[-1], fault)
+        self._includes += 1
+        if self._includes > MAX_INCLUDES:
+            fault = Text(f"is over the limit of {MAX_INCLUDES:,} includes", f"的 $include 超过了 {MAX_INCLUDES:,} 次")
+            raise broken(chain[0], fault)
         return self._parse((*chain, path))
 
 
@@ -160,6 +166,8 @@ def broken(path: Path, fault: Text) -> Problem:
 def _decode(path: Path, text: str) -> Any:
     if not text.strip():
         raise broken(path, Text("is empty", "是空的"))
+    if "\0" in text:
+        raise broken(path, Text("is not UTF-8 text", "不是 UTF-8 文本"))
     with suppress(ValueError):  # OpenClaw itself writes plain JSON, which parses far faster.
         return json.loads(text)
     try:

@@ -10,6 +10,7 @@ from relay.openclaw.config import Config, UnsetVariable, broken, dig
 from relay.text import Problem, Text
 
 _SHAPES: dict[type, str] = {dict: "{…}", list: "[…]", str: '"…"'}
+_UNSHOWABLE = re.compile("\x1b\\[[0-9;]*m|[\x00-\x1f\x7f-\x9f]")
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,7 @@ def _entries(config: Config, path: Path) -> dict[str, dict[str, Any]]:
     agents = require(config.values.get("agents", {}), dict, "agents")
     if "entries" in agents:
         keyed = require(agents["entries"], dict, "agents.entries")
-        named = [(key, require(entry, dict, f"agents.entries.{key}")) for key, entry in keyed.items()]
+        named = [(key, require(entry, dict, f"agents.entries.{_words(key)}")) for key, entry in keyed.items()]
     else:
         listed = require(agents.get("list", []), list, "agents.list")
         named = [(require(dig(entry, "id"), str, f"agents.list[{at}].id"), entry) for at, entry in enumerate(listed)]
@@ -137,9 +138,10 @@ def _folder(config: Config, places: Places, agent_id: str, written: str) -> Path
 
 def _name(config: Config, entry: dict[str, Any]) -> str:
     try:
-        return config.expand(_words(dig(entry, "identity", "name")) or _words(entry.get("name")))
+        name = config.expand(_words(dig(entry, "identity", "name")) or _words(entry.get("name")))
     except UnsetVariable:
         return ""
+    return " ".join(_UNSHOWABLE.sub(" ", name).split())
 
 
 def _prompt_limit(config: Config, entry: dict[str, Any]) -> int:
@@ -155,4 +157,5 @@ def _shared_workspace(config: Config) -> str:
 
 
 def _words(value: object) -> str:
-    return value.strip() if isinstance(value, str) else ""
+    """JSON can hold half an emoji, as JavaScript leaves on cutting a string. No database or path can."""
+    return value.encode(errors="ignore").decode().strip() if isinstance(value, str) else ""

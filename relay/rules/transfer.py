@@ -5,15 +5,16 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
-from itertools import pairwise
+from functools import lru_cache
+from itertools import count, pairwise
 from typing import Annotated, Any, Literal
 
 from markdown_it import MarkdownIt
-from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AwareDatetime, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from relay.phrasing.judge import Verdict, judge
 from relay.rules.history import History
-from relay.rules.rule import Rule, checked_wording
+from relay.rules.rule import MAX_ACTIVE_RULES, MAX_RULE_LENGTH, RULE_ID, Rule, checked_wording
 from relay.secrets import masked
 from relay.text import Problem, Text, UsageProblem, half_width, listed, shortened
 from relay.workspace.document import Document
@@ -32,29 +33,47 @@ _BANNING = re.compile(
 _NEGATED = re.compile(rf"\W*(?:{_BAN}|不|[绝絕]不|永[远遠]不)", re.IGNORECASE)
 _BOLD_LINE = re.compile(r"\*\*([^*]+)\*\*\s*[:：]?")
 _BOLD_HEADING_LEVEL = 7
+_LONGEST_HEADING = 100
+_MAX_LINES_AND_CELLS = 60_000  # The parser's memory goes by these, not by bytes.
+_TOO_MANY_RULES = Text(
+    f"Nothing was imported: the limit is {MAX_ACTIVE_RULES:,} active rules, and the file holds more. Shorten it.",
+    f"没有导入：生效的规则最多 {MAX_ACTIVE_RULES:,} 条，文件里的更多。请精简。",
+)
+
+
+def _as_typed(written: object) -> object:
+    return half_width(str(written)).strip().lower() if type(written) in (str, int) else written
+
+
+def _rule_number(written: object) -> object:
+    found = re.fullmatch(RULE_ID, str(_as_typed(written)))
+    return found[1] if found else written
+
+
+_AgentId = Annotated[str, Field(pattern=r"^[\w.-]{1,64}$"), BeforeValidator(_as_typed)]
 
 
 class _Exported(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    id: Annotated[str, Field(pattern=r"^R[0-9]{1,6}$")] = "R0"
+    id: Annotated[int, BeforeValidator(_rule_number), Field(ge=0, lt=1_000_000)] = 0
     text: str
     count: Annotated[int, Field(ge=1, le=1_000_000)] = 1
-    agents: tuple[Annotated[str, Field(pattern=r"^[\w.-]{1,64}$")], ...] = ()
+    agents: Annotated[tuple[_AgentId, ...], Field(fail_fast=True)] = ()
     private: bool = False
     pinned: bool = False
     until: (
         Annotated[AwareDatetime, Field(gt=datetime(2000, 1, 1, tzinfo=UTC), lt=datetime(9000, 1, 1, tzinfo=UTC))] | None
     ) = None
-    said_by: str = ""
-    said_in: str = ""
-    said_at: str = ""
+    said_by: object = None
+    said_in: object = None
+    said_at: object = None
 
 
 class _Export(BaseModel):
-    format: Literal[1] = 1
+    format: Literal[1, "1"] = 1
     database: Annotated[str, Field(pattern=r"^([0-9a-f]{6})?$")] = ""
-    rules: list[_Exported]
+    rules: Annotated[list[_Exported], Field(fail_fast=True)]
 
 
 @dataclass
@@ -65,6 +84,8 @@ class Brought:
     """The id in the blocks that the exporting database wrote."""
 
     def add(self, rule: Rule) -> None:
+        if len(self.rules) >= MAX_ACTIVE_RULES:
+            raise UsageProblem(_TOO_MANY_RULES)
         try:
             self.rules.append(replace(rule, text=checked_wording(rule.text)))
         except Problem as problem:
@@ -94,8 +115,16 @@ def exported(rules: Sequence[Rule], history: History, database: str) -> dict[str
 
 def from_json(text: str) -> Brought:
     """An export, or the list that `rules --json` prints."""
+    objects = count()
+
+    def within_limit(parsed: object) -> object:
+        """Stops the parser before millions of short rules fill the memory."""
+        if next(objects) > MAX_ACTIVE_RULES:
+            raise UsageProblem(_TOO_MANY_RULES)
+        return parsed
+
     try:
-        data = json.loads(text)
+        data = json.loads(text, object_hook=within_limit)
         export = _Export.model_validate({"rules": data} if isinstance(data, list) else data)
     except (ValueError, RecursionError) as error:
         first = error.errors()[0] if isinstance(error, ValidationError) else None
@@ -108,8 +137,8 @@ def from_json(text: str) -> Brought:
         ) from None
     brought = Brought(database=export.database)
     for one in export.rules:
-        scope = tuple(sorted({agent.lower() for agent in one.agents}))
-        brought.add(Rule(int(one.id[1:]), one.text, scope, one.private, one.count, one.pinned, one.until))
+        scope = tuple(sorted(set(one.agents)))
+        brought.add(Rule(one.id, one.text, scope, one.private, one.count, one.pinned, one.until))
     return brought
 
 
@@ -118,6 +147,14 @@ def from_markdown(text: str, section: str = "") -> Brought:
 
     Our own block is passed over: it does not say whom its rules are for, nor which are private.
     """
+    text = re.sub(r"\r\n?", "\n", text)
+    if text.count("\n") + text.count("|") > _MAX_LINES_AND_CELLS:
+        raise UsageProblem(
+            Text(
+                f"Nothing was imported: the limit is {_MAX_LINES_AND_CELLS:,} lines and table cells. Split the file.",
+                f"没有导入：行数和表格单元格合计最多 {_MAX_LINES_AND_CELLS:,} 个。请拆分文件。",
+            )
+        )
     document, brought, wanted = Document.parse(text.encode()), Brought(), _folded(section).lstrip("# ")
     items = list(_items(document.theirs.decode()))
     if wanted and not any(wanted in _folded(heading) for headings, _ in items for heading in headings):
@@ -143,7 +180,7 @@ def _items(text: str) -> Iterator[tuple[list[str], str]]:
     """Each outermost list item, with all that it holds, each paragraph and each table row, under its headings."""
     headings: dict[int, str] = {}
     depth, parts, lead_in = 0, list[str](), ""
-    body = re.sub(r"\A---\r?\n.*?\n---\r?\n", "", text.replace("\xa0", " "), flags=re.DOTALL)
+    body = re.sub(r"\A---[ \t]*\n.*?\n---[ \t]*\n", "", text.replace("\xa0", " "), flags=re.DOTALL)
     tokens = MarkdownIt().enable("table").disable("inline").parse(body)
     for opener, token in pairwise(tokens):
         depth += token.nesting * token.type.startswith(("list_item", "tr_"))
@@ -159,7 +196,8 @@ def _items(text: str) -> Iterator[tuple[list[str], str]]:
             parts.append(re.sub(r"^\[[ xX]\] ", "", words))
         elif opener.type == "heading_open" or _BOLD_LINE.fullmatch(words):
             level = int(opener.tag[1]) if opener.type == "heading_open" else _BOLD_HEADING_LEVEL
-            headings = {above: title for above, title in headings.items() if above < level} | {level: words.strip("*")}
+            headings = {above: title for above, title in headings.items() if above < level}
+            headings[level] = words.strip("*")[:_LONGEST_HEADING]
             lead_in = words
         elif words.endswith((":", "：")):
             lead_in = words
@@ -169,8 +207,14 @@ def _items(text: str) -> Iterator[tuple[list[str], str]]:
 
 def _under(lead_in: str, item: str) -> str:
     """Under "Never", "force push" is a ban, and alone it would be an order."""
+    label = _ban_in(lead_in)
+    return f"{label}: {item}" if label and not _NEGATED.match(item) else item
+
+
+@lru_cache(maxsize=1)  # Each item of a list asks again.
+def _ban_in(lead_in: str) -> str:
     label = lead_in.strip("*:： ")
-    return f"{label}: {item}" if _BANNING.search(label) and not _NEGATED.match(item) else item
+    return label[:MAX_RULE_LENGTH] if _BANNING.search(label) else ""
 
 
 def _folded(words: str) -> str:
