@@ -30,7 +30,7 @@ _LOGGED_ERROR, _SILENCE, _CARRIED, _RECOVERED_JOB, _LONG_SILENCE = 60, 55, 50, 3
 _STEP, _MOST_OF_A_KIND = 22, 3
 _SETTLED = ("resolved", "fixed", "done", "closed", "promoted", "wont_fix", "已解决", "已修复")
 _COUNTER = re.compile(
-    r"\bday [0-9]+|[0-9]+(?:st|nd|rd|th)?\+? ?(?:(?:days?|hours?|times?)\b|[天次]|小时)|[0-9]+:[0-9:]+",
+    r"\bday [0-9]+|(?<![0-9])[0-9]++(?:(?:st|nd|rd|th)?\+? ?(?:(?:days?|hours?|times?)\b|[天次]|小时)|:[0-9:]+)",
     re.IGNORECASE | re.ASCII,
 )
 

@@ -7,7 +7,7 @@ from relay.learnings.entries import Entry
 from relay.learnings.folder import LEARNINGS
 from relay.phrasing.judge import Verdict, judge, leans_on_context
 from relay.phrasing.spelling import any_of, folded
-from relay.rules.rule import checked_wording
+from relay.rules.rule import MAX_RULE_LENGTH, checked_wording
 from relay.text import Problem
 
 _LONGEST_PLAIN_ACTION = 200
@@ -33,7 +33,7 @@ _CHORE = re.compile(
 
 def usable_rule(entry: Entry) -> str | None:
     summary, action = _CREDIT.sub("", entry.summary), entry.action
-    choices = [] if _CHORE.search(folded(action)) else [action]
+    choices = [] if len(action) > MAX_RULE_LENGTH or _CHORE.search(folded(action)) else [action]
     if entry.file == LEARNINGS and _reads_as_a_rule(summary):
         choices = [summary, *choices] if len(action) > _LONGEST_PLAIN_ACTION else [*choices, summary]
     for text in choices:
@@ -44,6 +44,8 @@ def usable_rule(entry: Entry) -> str | None:
 
 
 def _reads_as_a_rule(summary: str) -> bool:
+    if len(summary) > MAX_RULE_LENGTH:
+        return False
     words = folded(summary)
     is_directive = _PREFERENCE.search(words) or judge(summary, addressed=True) is not Verdict.CHAT
     return bool(is_directive) and not _INCIDENT.search(words)

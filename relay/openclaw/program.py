@@ -124,7 +124,7 @@ def _json_in(printed: str) -> dict[str, Any] | None:
     """Plugins and config checks print around the answer, some of them in JSON, so it is the longest object."""
     found = []
     for opening in re.finditer(r"^\{", printed, re.MULTILINE):
-        with suppress(ValueError):
+        with suppress(ValueError, RecursionError):
             value, end = json.JSONDecoder().raw_decode(printed, opening.start())
             found.append((end - opening.start(), value))
     return max(found, key=lambda pair: pair[0])[1] if found else None

@@ -17,7 +17,8 @@ ENGLISH_COMPLAINT = (
     i_(?:have_)?(?:said|mentioned|asked)_(?:(?:this|it)_\w+|before|already)
     i_(?:have_)?(?:told|said)_(?:many|several|\w+)_times
     how_many_(?:more_)?times(?:_(?:do|must|have)_i(?:_have_to|_need_to)?_\w+(?:_you|_this|_it)?|\??$)
-    for_the_(?:last|\w+th|second|third|\d+\w\w)_time (?:second|third|\w+th|3rd|last)_time_(?:i_am|you|now|this|telling)
+    for_the_(?:last|\w+th|second|third|\d+\w\w)_time
+    (?:second|third|\b\w+th|3rd|last)_time_(?:i_am|you|now|this|telling)
     (?:like|as)_i_(?:said|told_you)_(?:before|last_time) i_keep_(?:telling_you|saying) ^told_you(?!_so) once_again
     ^wrong_again we_(?:have_)?(?:been_over|talked_about|discussed)_this
     (?:didnt|havent)_i_(?:tell|told|say|said|ask)(?:_you)? what_did_i_(?:say|tell_you)_about
