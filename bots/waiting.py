@@ -21,7 +21,8 @@ class WaitingRoom:
         try:
             if not await accept(replace(message, awaited=True, reply_handle=handle)):
                 return None
-            return await asyncio.wait_for(reply, seconds)
+            async with asyncio.timeout(seconds):
+                return await reply
         finally:
             del self._waiting[handle]
 

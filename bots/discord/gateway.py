@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 import discord
+from discord.gateway import DiscordWebSocket
 
 from bots.backfill import Heard
 from bots.discord.errors import unreachable
@@ -54,6 +55,9 @@ class Gateway(discord.Client):
         # An event that discord.py cannot parse would end the session, and it has no public hook for that.
         parsers = self._connection.parsers
         parsers.update({event: _skipping_faults(event, parse) for event, parse in parsers.items() if event != "READY"})
+        # This is all that it tells of a socket before its handshake is over. Its own use of it is for voice.
+        self._dialled: DiscordWebSocket | None = None
+        self._connection._update_references = self._replace_socket  # type: ignore[method-assign]
 
     async def listen(self) -> None:
         await require_spare_identify(self._rest)
@@ -62,15 +66,31 @@ class Gateway(discord.Client):
             try:
                 async with asyncio.timeout(RESUME_PATIENCE) as self._deadline:
                     self._listening = True
-                    await self.start(self._rest.token)
+                    await self._run_until_cancelled()
             except AttributeError:
                 if self.ws is not None:
                     raise
                 # If the very first dial fails, discord.py tries to resume a socket that it never had.
             finally:
                 self._listening = False
+                self._replace_socket(None)
                 await self._intake.backfill.end()
         raise unreachable("WebSocket")
+
+    async def _run_until_cancelled(self) -> None:
+        """discord.py dials under wait_for, which on Python 3.11 drops a cancellation that comes as the dial ends."""
+        session = asyncio.create_task(self.start(self._rest.token))
+        try:
+            await asyncio.shield(session)
+        finally:
+            while session.cancel():
+                await asyncio.wait([session], timeout=0.05)
+
+    def _replace_socket(self, ws: DiscordWebSocket | None) -> None:
+        """discord.py stops a socket's heartbeat thread only if that socket is open and past its handshake."""
+        if self._dialled and self._dialled._keep_alive:
+            self._dialled._keep_alive.stop()
+        self._dialled = ws
 
     async def before_identify_hook(self, shard_id: int | None, *, initial: bool = False) -> None:
         if not initial:

@@ -96,7 +96,7 @@ class Intake:
             webhook_id=interaction.id,
             webhook_token=interaction.token,
         )
-        return await _attempt("defer an interaction", asyncio.wait_for(callback, ANSWER_WINDOW)) and thinking
+        return await _attempt("defer an interaction", callback, ANSWER_WINDOW) and thinking
 
     async def _stop_thinking(self, interaction: discord.Interaction) -> None:
         path = "/webhooks/{webhook_id}/{webhook_token}/messages/@original"
@@ -106,10 +106,11 @@ class Intake:
         await _attempt("remove a placeholder", removal)
 
 
-async def _attempt(purpose: str, request: Coroutine[Any, Any, object]) -> bool:
+async def _attempt(purpose: str, request: Coroutine[Any, Any, object], seconds: float | None = None) -> bool:
     try:
         with as_problems():
-            await request
+            async with asyncio.timeout(seconds):
+                await request
     except Problem as problem:
         log.warning("Could not %s: %s", purpose, problem)
         return False

@@ -28,6 +28,13 @@ async def _raise_instead_of_retrying(_session: object, _context: object, end: ai
         raise unreachable(f"HTTP {response.status}")
 
 
+def _reopen_buckets(http: HTTPClient) -> None:
+    """Cancelled as it ends, a request keeps its place in discord.py's bucket, and the next one waits 30 s for it."""
+    for bucket in http._buckets.values():
+        if bucket.expires is None:
+            bucket.reset()  # type: ignore[no-untyped-call]
+
+
 class Rest:
     def __init__(self, token: str, api_base: str | None, proxy: str | None) -> None:
         self.token = token.strip()
@@ -40,7 +47,11 @@ class Rest:
         async with asyncio.timeout(TIMEOUT):
             http = await self._session()
             payload: dict[str, Any] = {} if body is None else {"json": body}
-            return await http.request(self._route(method, path, parameters), **payload)
+            try:
+                return await http.request(self._route(method, path, parameters), **payload)
+            except asyncio.CancelledError:
+                _reopen_buckets(http)
+                raise
 
     async def close(self) -> None:
         http, self._http = self._http, None

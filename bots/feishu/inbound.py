@@ -191,7 +191,8 @@ def _names(mentions: list[Json]) -> dict[str, str]:
 async def _look_up(request: Awaitable[T]) -> T | None:
     """A detail that is never worth losing the message for."""
     try:
-        return await asyncio.wait_for(request, LOOKUP_SECONDS)
+        async with asyncio.timeout(LOOKUP_SECONDS):
+            return await request
     except Exception as error:
         cause = error.problem() if isinstance(error, Refusal) else error
         log.warning("Went on without a look-up in Feishu: %r", cause)

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from aiohttp import web
 
 PATIENCE = 30  # Seconds. Importing lark-oapi alone can take 18 on a cold machine.
+LOST_ANSWERS = ("no_answer", "hang_up")
 
 
 @dataclass
@@ -26,11 +27,14 @@ class LoopbackServer:
     name: str
 
     def __init__(self):
-        self.app = web.Application()
+        self.app = web.Application(middlewares=[self._link])
         self.sent = asyncio.Queue()
         # One is taken per send: "rate_limit" (asks for 0.2 s where the platform names a wait), "server_error" (503),
         # "kicked", "bad_card" (stays until a card is sent) or None (lets that send through).
+        # With "no_answer" or "hang_up" the message is posted, and the sender never learns that.
         self.send_faults = []
+        self.down = False  # Every request gets a gateway's 502.
+        self._lost_answer = None
 
     async def __aenter__(self):
         self._runner = web.AppRunner(self.app, shutdown_timeout=0.1)
@@ -47,8 +51,23 @@ class LoopbackServer:
 
     def take_fault(self, *, is_card):
         if self.send_faults and (is_card or self.send_faults[0] != "bad_card"):
-            return self.send_faults.pop(0)
+            fault = self.send_faults.pop(0)
+            if fault not in LOST_ANSWERS:
+                return fault
+            self._lost_answer = fault
         return None
+
+    @web.middleware
+    async def _link(self, request, handler):
+        if self.down:
+            return web.Response(status=502, text="<h1>Bad Gateway</h1>", content_type="text/html")
+        response = await handler(request)
+        fault, self._lost_answer = self._lost_answer, None
+        if fault == "hang_up":
+            request.transport.abort()
+        elif fault:
+            await asyncio.Future()
+        return response
 
 
 class LoopbackPlatform(LoopbackServer, ABC):
@@ -61,6 +80,7 @@ class LoopbackPlatform(LoopbackServer, ABC):
     def __init__(self):
         super().__init__()
         self.listening = asyncio.Event()  # Set while the bot can receive.
+        self.revoked = False  # The right credentials are refused too.
         self.history_faults = []  # As send_faults: one is taken for each page of history.
 
     async def until_listening(self):
@@ -106,3 +126,7 @@ class LoopbackPlatform(LoopbackServer, ABC):
     @abstractmethod
     async def drop_connection(self):
         """Cut the receiving connection and clear `listening`."""
+
+    @abstractmethod
+    async def fall_silent(self):
+        """Leave the receiving connection open, answer nothing on it, and clear `listening`."""

@@ -16,6 +16,7 @@ from tests.platforms.discord_wire import as_sent, is_valid, is_valid_command
 TOKEN = "loopback.discord.token"
 EPOCH_MS = 1420070400000
 MESSAGE_CONTENT_LIMITED = 1 << 19
+VIEW_CHANNEL, READ_MESSAGE_HISTORY = 1 << 10, 1 << 16
 SEND_FAULTS = {"rate_limit": (429, 0), "server_error": (503, 0), "kicked": (403, 50001), "bad_card": (400, 50035)}
 
 
@@ -26,6 +27,8 @@ def answer(data, status=200):
 
 
 def refusal(status, code):
+    if code == "cloudflare":
+        return web.Response(status=status, text="error code: 1015", headers={"Retry-After": "0.2"})
     wait = {"retry_after": 0.2, "global": False} if status == 429 else {}
     return answer({"code": code, "message": "Refused", **wait}, status)
 
@@ -153,6 +156,9 @@ class LoopbackDiscord(LoopbackPlatform):
     async def drop_connection(self):
         self.gateway.cut()
 
+    async def fall_silent(self):
+        self.gateway.fall_silent()
+
     async def _interact(self, kind, data, sender, channel, **fields):
         user, token = self.user(sender or self.owner), f"interaction-secret-{next(self._serial)}"
         channel = channel or self._dm_with(user["id"])
@@ -185,14 +191,17 @@ class LoopbackDiscord(LoopbackPlatform):
         for each in (channel, thread):
             each["last_message_id"] = max(self.history[each["id"]], key=int, default=None)
         role = {"id": self.bot_role, "name": "sayonce", "managed": True, "tags": {"bot_id": self.bot}}
-        guild = {"id": self.guild, "name": "Team", "channels": [channel], "threads": [thread], "roles": [role]}
+        everyone = {"id": self.guild, "name": "@everyone"}
+        everyone["permissions"] = str(VIEW_CHANNEL | READ_MESSAGE_HISTORY * self.may_read_history)
+        guild = {"id": self.guild, "name": "Team", "channels": [channel], "threads": [thread]}
+        guild |= {"roles": [everyone, role], "members": [{"user": self.user(self.bot), "roles": [], "flags": 0}]}
         guild |= {"unavailable": self.guild_down} | ({"threads": []} if self.thread_archived else {})
         return [("READY", ready), ("GUILD_CREATE", guild)]
 
     @web.middleware
     async def _authenticate(self, request, handler):
         exempt = request.path in ("/gw", "/api/v10/gateway") or "token" in request.match_info
-        if exempt or request.headers.get("Authorization") == f"Bot {TOKEN}":
+        if exempt or (request.headers.get("Authorization") == f"Bot {TOKEN}" and not self.revoked):
             return await handler(request)
         return refusal(401, 0)
 

@@ -44,6 +44,10 @@ class LoopbackGateway:
         self._detach()
         self._transport.abort()
 
+    def fall_silent(self):
+        self._detach()
+        self._transport.pause_reading()
+
     async def invalidate_session(self):
         await self._detach().send_json({"op": 9, "d": False})
 

@@ -160,11 +160,16 @@ class LoopbackFeishu(LoopbackPlatform):
         self._socket = None
         self._transport.close()
 
+    async def fall_silent(self):
+        self.listening.clear()
+        self._socket = None
+        self._transport.pause_reading()
+
     @web.middleware
     async def _gateway(self, request, handler):
         try:
             if request.path.startswith(("/open-apis/im/", "/open-apis/bot/", "/open-apis/application/")):
-                if request.headers.get("Authorization", "").removeprefix("Bearer ") not in self.tokens:
+                if request.headers.get("Authorization", "").removeprefix("Bearer ") not in self.tokens or self.revoked:
                     raise Refused(99991663)
                 if self.quota_spent:
                     raise Refused(99991403, 429)
@@ -175,7 +180,7 @@ class LoopbackFeishu(LoopbackPlatform):
             return web.json_response({"code": refused.code, "msg": "refused"}, status=refused.status, headers=headers)
 
     async def _discover(self, request):
-        if await request.json() != {"AppID": self.app_id, "AppSecret": self.secret}:
+        if await request.json() != {"AppID": self.app_id, "AppSecret": self.secret} or self.revoked:
             raise Refused(1000040345, 200)
         if self.discovery_code:
             raise Refused(self.discovery_code, 200)
@@ -207,7 +212,7 @@ class LoopbackFeishu(LoopbackPlatform):
             self.pinged.set()
 
     async def _issue_token(self, request):
-        if json.loads(await request.read()) != {"app_id": self.app_id, "app_secret": self.secret}:
+        if json.loads(await request.read()) != {"app_id": self.app_id, "app_secret": self.secret} or self.revoked:
             raise Refused(10014, 200)
         self.tokens.add(token := f"t-{uuid4().hex}")
         return web.json_response({"code": 0, "tenant_access_token": token, "expire": 7200})

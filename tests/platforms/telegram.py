@@ -96,7 +96,7 @@ class LoopbackTelegram(LoopbackPlatform):
         self._ids = itertools.count(1)
         self._said = {}
         self._news = asyncio.Event()
-        self._poller = None
+        self._poller = self._silenced = None
         self._cut = False
 
     def credentials(self, valid=True):
@@ -154,6 +154,11 @@ class LoopbackTelegram(LoopbackPlatform):
         self.listening.clear()
         self._news.set()
 
+    async def fall_silent(self):
+        await self.until_confirmed()  # So that a poll is being held.
+        self._silenced = self._poller
+        self.listening.clear()
+
     async def until_confirmed(self):
         async with asyncio.timeout(PATIENCE):
             while self.unconfirmed:
@@ -170,7 +175,7 @@ class LoopbackTelegram(LoopbackPlatform):
         method, form = request.match_info["method"], dict(await request.post())
         self.calls.append((method, form))
         try:
-            if request.match_info["token"] != TOKEN:
+            if request.match_info["token"] != TOKEN or self.revoked:
                 raise Refusal(401, "Unauthorized")
             if self.faults.get(method):
                 fault = self.faults[method].pop(0)
@@ -213,6 +218,8 @@ class LoopbackTelegram(LoopbackPlatform):
         self._news.set()
         deadline = time.monotonic() + wait
         while request.transport:
+            if self._silenced is request:
+                await asyncio.Future()
             if self._poller is not request:
                 raise Refusal(409, "Conflict: terminated by other getUpdates request")
             if self._cut:
