@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import Connection, bindparam, select
 
-from relay.chat.message import Message
+from relay.chat.message import Chat, Message
 from relay.rules.rule import fingerprint
 from relay.store.tables.chats import messages
 from relay.store.tables.rules import changes
@@ -25,7 +25,12 @@ _ACTED_ON = select(changes.c.id).filter_by(
 def key_of(message: Message) -> str:
     """An edit's time is only to the second, so its text tells it from the next."""
     edit = f"@{message.edited_at.timestamp():.0f}-{zlib.crc32(message.text.encode()):x}" if message.edited_at else ""
-    return f"{message.chat.platform}:{message.chat.id}:{message.id}{edit}"
+    return f"{_channel_of(message.chat)}:{message.id}{edit}"
+
+
+def _channel_of(chat: Chat) -> str:
+    """A Discord thread is a channel of its own. OpenClaw knows it by that id alone, and so do we until it is cached."""
+    return f"{chat.platform}:{chat.topic if chat.platform == 'discord' and chat.topic else chat.id}"
 
 
 class Arrivals:
@@ -48,10 +53,8 @@ class Arrivals:
         """Bots in one group hear one message under different ids. It is new only if no other has heard it oftener."""
         if message.private or message.edited_at:
             return False
-        chat = message.same_as or message.chat
-        # On Discord a thread is a channel of its own, and OpenClaw knows it by that id alone.
-        place = chat.topic if chat.platform == "discord" and chat.topic else chat.id
-        said = hashlib.sha256(f"{chat.platform}:{place}:{fingerprint(words)}".encode()).hexdigest()[:24]
+        place = _channel_of(message.same_as or message.chat)
+        said = hashlib.sha256(f"{place}:{fingerprint(words)}".encode()).hexdigest()[:24]
         bot = f"{zlib.crc32(str(message.chat).encode()):x}"
         lately = select(messages.c.key).where(
             messages.c.key.between(f"heard/{said}/", f"heard/{said}0"),

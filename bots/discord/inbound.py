@@ -85,6 +85,7 @@ def from_interaction(interaction: discord.Interaction, bot_id: int) -> Message |
         private=isinstance(interaction.channel, discord.DMChannel),
         addressed=True,
         quoted=_readable(quoted, names, own_ids, interaction.guild),
+        awaited=interaction.type is discord.InteractionType.application_command,  # It shows "thinking…".
         reply_handle=interaction_handle(interaction),
     )
 

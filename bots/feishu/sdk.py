@@ -31,6 +31,7 @@ T = TypeVar("T")
 Handler = Callable[[bytes], Awaitable[None]]
 
 HTTP_TIMEOUT = 15
+SILENCE = 40.0  # Seconds within which a socket that answers no ping is given up.
 
 log = logging.getLogger(__name__)
 _socket_log = log.getChild("socket")
@@ -156,8 +157,8 @@ async def _dial(client: Any, proxy: str | None) -> tuple[ClientConnection, int]:
     try:
         service_id = int(parse_qs(urlsplit(url).query)["service_id"][0])
         try:
-            # websockets pings every 20 s and closes a socket that stops answering, so a dead link is noticed.
-            return await connect(url, proxy=proxy, close_timeout=1, logger=_socket_log), service_id
+            pings: dict[str, Any] = {"ping_interval": SILENCE / 2, "ping_timeout": SILENCE / 2}
+            return await connect(url, proxy=proxy, close_timeout=1, logger=_socket_log, **pings), service_id
         except InvalidHandshake as error:
             ws._parse_ws_conn_exception(error)
             raise
