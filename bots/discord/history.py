@@ -15,7 +15,7 @@ from bots.backfill import Heard, Said, patiently
 from bots.discord.errors import as_problems
 from bots.discord.inbound import PLATFORM, from_message, heard_in_channel, place_of
 from bots.discord.rest import Rest
-from relay.chat.adapter import TryAgain, Undeliverable
+from relay.chat.adapter import Misconfigured, TryAgain, Undeliverable
 from relay.chat.history import Place, Unread
 from relay.chat.message import Chat
 from relay.text import Text
@@ -28,10 +28,18 @@ _SERVER_DOWN = Text("Discord has not loaded one of the bot's servers.", "Discord
 log = logging.getLogger(__name__)
 
 
+def _no_history(channel: str) -> Text:
+    return Text(
+        f"Give the bot Read Message History in #{channel}, then restart sayonce.",
+        f"请在 #{channel} 授予机器人“阅读消息历史记录”权限，然后重启 sayonce。",
+    )
+
+
 class DiscordHistory:
     def __init__(self, client: discord.Client, rest: Rest) -> None:
         self._client = client
         self._rest = rest
+        self._followed: set[str] = set()
 
     async def places(self, unread: Unread) -> dict[Place, datetime]:
         # Servers are described one by one, after the session has begun.
@@ -40,7 +48,7 @@ class DiscordHistory:
                 while any(guild.unavailable for guild in self._client.guilds):  # noqa: ASYNC110
                     await asyncio.sleep(0.02)
         places = {mark.place: mark.read_until for mark in unread.bookmarks}
-        known = {place.channel for place in places}
+        known = self._followed = {place.channel for place in places}
         others = [place_of(channel) for guild in self._client.guilds for channel in (*guild.channels, *guild.threads)]
         for owner in filter(str.isdecimal, unread.owners):
             with suppress(Undeliverable):
@@ -75,9 +83,16 @@ class DiscordHistory:
             return True
         if not isinstance(channel, discord.abc.Messageable) or (channel.last_message_id or 0) <= after:
             return False
-        with suppress(discord.ClientException):  # A thread whose channel is not known.
-            return channel.guild.me is None or channel.permissions_for(channel.guild.me).view_channel
-        return True
+        if channel.guild.me is None:
+            return True
+        try:
+            may = channel.permissions_for(channel.guild.me)
+        except discord.ClientException:  # A thread whose channel is not known.
+            return True
+        # Discord would answer with an empty page, and the bookmark would pass what we could not read.
+        if may.view_channel and not may.read_message_history and place.channel in self._followed:
+            raise Misconfigured(_no_history(channel.name))
+        return may.view_channel and may.read_message_history
 
     async def _open(self, place: Place, payload: Any) -> Heard | None:
         client, state = self._client, self._client._connection

@@ -359,6 +359,19 @@ async def test_discord_reads_a_thread_that_was_archived_meanwhile(house, server,
 
 
 @only_discord
+async def test_discord_names_a_missing_permission_and_reads_the_channel_once_it_is_given(house, server, running, known):
+    await missed(server, "/remember be brief", in_group=True)
+    server.may_read_history = False
+    async with running() as inbox:
+        await settled(server, inbox)
+        assert "Read Message History in #team" in inbox.caveat.en
+    server.may_read_history = True
+    async with running() as inbox:
+        await settled(server, inbox)
+    assert (house.texts(), inbox.caveat) == (["be brief"], None)
+
+
+@only_discord
 async def test_no_bookmark_passes_a_discord_server_that_is_down(house, server, running, monkeypatch):
     monkeypatch.setattr(discord_history, "GUILD_PATIENCE", 0.05)
     async with running():
