@@ -21,6 +21,8 @@ class Answer:
     status: int
     fields: dict[str, Any] = field(repr=False)
     """Empty unless the body is a JSON object."""
+    wait: float | None
+    """The seconds that Feishu's gateway asks for."""
 
 
 class BadAddress(Exception):
@@ -43,13 +45,20 @@ async def call(hook: Hook, body: str) -> Answer:
                 allow_redirects=False,
             ) as response,
         ):
-            return Answer(response.status, _json_object(await response.read()))
+            return Answer(response.status, _json_object(await response.read()), _wait_in(response))
     except (aiohttp.InvalidURL, aiohttp.NonHttpUrlClientError):
         raise BadAddress from None
     except (aiohttp.ClientError, OSError) as error:
         raise Unreachable(type(error).__name__) from None
     except ValueError:  # Last, because a certificate error is one too.
         raise BadAddress from None
+
+
+def _wait_in(response: aiohttp.ClientResponse) -> float | None:
+    try:
+        return float(response.headers["x-ogw-ratelimit-reset"])
+    except (KeyError, ValueError):
+        return None
 
 
 def _json_object(body: bytes) -> dict[str, Any]:

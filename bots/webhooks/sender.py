@@ -108,7 +108,7 @@ class Webhooks(ABC):
         if code in self._hook_refusals:
             raise Undeliverable(self._about(name, self._hook_refusals[code], code))
         if self._is_busy(answer) or answer.status == 429 or answer.status >= 500:
-            raise TryAgain(self._about(name, _BUSY, code))
+            raise TryAgain(self._about(name, _BUSY, code), answer.wait)
         return code
 
     def _about(self, name: str, text: Text, cause: object = None) -> Text:

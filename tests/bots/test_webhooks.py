@@ -6,8 +6,9 @@ from bisect import bisect
 from dataclasses import replace
 
 import pytest
-from aiohttp import web
+from aiohttp import ClientTimeout, web
 
+from bots.webhooks import hook
 from bots.webhooks.feishu import FeishuWebhooks
 from bots.webhooks.hook import Hook
 from bots.webhooks.wecom import WeComWebhooks
@@ -15,6 +16,7 @@ from relay.chat.adapter import Outgoing, TryAgain, Undeliverable
 from relay.chat.message import Chat
 from relay.chat.reply import Button, Reply, Section
 from relay.outbox.split import split
+from tests.platforms.base import LOST_ANSWERS
 from tests.platforms.proxy import proxy_to
 from tests.platforms.webhooks import LoopbackFeishuHook, LoopbackWeCom
 
@@ -135,6 +137,21 @@ async def test_a_retry_goes_on_from_the_plain_part_that_failed(wecom):
         await sender.send(outgoing)
     await sender.send(outgoing)
     assert lines(*(part.text for part in received(wecom))) == lines(busy_team(6).plain())
+
+
+@pytest.mark.parametrize("fault", LOST_ANSWERS)
+async def test_a_send_whose_answer_is_lost_is_worth_another_try(server, monkeypatch, fault):
+    monkeypatch.setattr(hook, "_TIMEOUT", ClientTimeout(total=0.2))
+    server.send_faults.append(fault)
+    with pytest.raises(TryAgain, match="cannot be reached"):
+        await send(server, CARD)
+
+
+async def test_a_rate_limit_carries_the_wait_that_feishu_asked_for(feishu):
+    feishu.send_faults.append(web.json_response({"code": 99991400}, status=429, headers={"x-ogw-ratelimit-reset": "7"}))
+    with pytest.raises(TryAgain) as caught:
+        await send(feishu, CARD)
+    assert caught.value.after == 7
 
 
 async def test_the_twenty_first_message_of_a_minute_must_wait_on_wecom(wecom):
