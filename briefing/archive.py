@@ -5,6 +5,7 @@ from datetime import date
 from pathlib import Path
 
 from relay.chat.reply import Reply, Section
+from relay.own_files import write_whole
 
 log = logging.getLogger(__name__)
 
@@ -25,11 +26,8 @@ class Archive:
         self._folder = folder
 
     def keep(self, day: date, reply: Reply) -> None:
-        draft = self._folder / f".{day}.md"
         try:
-            self._folder.mkdir(mode=0o700, exist_ok=True)
-            draft.write_text(as_markdown(reply), encoding="utf-8", errors="replace")
-            draft.replace(self._folder / f"{day}.md")
+            write_whole(self._folder / f"{day}.md", as_markdown(reply).encode(errors="replace"))
         except OSError as error:  # The briefing itself must still go out.
             log.warning("The briefing of %s was not archived: %s", day, error)
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import tomlkit
 from dotenv import set_key
 
+from relay.own_files import write_whole
 from sayonce.home import Home
 
 
@@ -26,4 +27,4 @@ def save_settings(home: Home, settings: Mapping[str, object]) -> None:
             written = next((one for one in table if one.lower() == name), name)
             table = table.setdefault(written, tomlkit.table(is_super_table=name != parents[-1]))
         table[next((one for one in table if one.lower() == key), key)] = value
-    home.config_file.write_text(tomlkit.dumps(config), encoding="utf-8")
+    write_whole(home.config_file.resolve(), tomlkit.dumps(config).encode())

@@ -2,7 +2,9 @@
 
 import asyncio
 import logging
+import os
 import signal
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
@@ -16,8 +18,11 @@ from relay.locks import locked
 from relay.openclaw.plugin_install import plugin_installed
 from relay.service import Service
 from relay.text import Problem, Text, counted, listed
+from relay.workspace.other_writers import afterwatch
 from sayonce.platforms import all_builders
 from sayonce.wiring import App
+
+_GRACE_SECONDS = 10
 
 log = logging.getLogger(__name__)
 
@@ -64,10 +69,25 @@ async def _run(app: App) -> None:
     agents, platforms = app.relay.team.agents, app.relay.options.platforms
     running = asyncio.create_task(service_for(app).run())
     for stop in (signal.SIGINT, signal.SIGTERM):
-        asyncio.get_running_loop().add_signal_handler(stop, running.cancel)
+        asyncio.get_running_loop().add_signal_handler(stop, _stop, running)
     log.info("Serving %s: %s", counted(len(agents), "agent"), listed(agent.id for agent in agents).en)
     if not (platforms or plugin_installed(app.relay.openclaw)):
         log.warning("No chat platform is set up, so only the command line can give rules. Run `sayonce init`.")
     with suppress(asyncio.CancelledError):
         await running
     log.info("Stopped.")
+
+
+def _stop(running: asyncio.Task[None]) -> None:
+    if not running.cancelling():
+        running.cancel()
+        last_resort = threading.Timer(_GRACE_SECONDS, _leave_now)
+        last_resort.daemon = True
+        last_resort.start()
+
+
+def _leave_now() -> None:
+    """A job can wait minutes for a model, and a thread cannot be stopped. Every job is safe to run again."""
+    log.warning("A job was still running, and will be run again.")
+    afterwatch.finish()
+    os._exit(0)

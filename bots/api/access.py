@@ -10,6 +10,7 @@ from relay.bus import Feature
 from relay.chat.message import API
 from relay.locks import is_locked
 from relay.options import Options
+from relay.own_files import write_whole
 from relay.secrets import never_repeat
 from relay.status import Finding, marked
 from relay.store.tables.chats import connections
@@ -29,7 +30,7 @@ def ensure_token(options: Options) -> str:
     file.touch(0o600)
     file.chmod(0o600)
     if not (token := file.read_text(encoding="utf-8", errors="replace").strip()):
-        file.write_text(token := secrets.token_urlsafe(32), encoding="utf-8")
+        write_whole(file, (token := secrets.token_urlsafe(32)).encode())
     never_repeat([token])
     return token
 

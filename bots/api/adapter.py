@@ -20,6 +20,7 @@ from bots.waiting import WaitingRoom
 from relay.chat.adapter import Inbox, Misconfigured, Outgoing, Rate, Undeliverable
 from relay.chat.message import API, Chat
 from relay.chat.reply import Reply
+from relay.own_files import write_whole
 from relay.parts import Relay
 from relay.recall.recall import Recall
 from relay.text import Text
@@ -64,7 +65,7 @@ class ApiAdapter:
             await runner.setup()
             try:
                 url = await self._bind(runner)
-                address.write_text(url, encoding="utf-8")
+                write_whole(address, url.encode())
                 self._openclaw.point_plugin_at(url)
                 await inbox.connected(Text.verbatim(url))
                 await asyncio.Future()

@@ -11,6 +11,7 @@ from pydantic import ValidationError
 from bots.openclaw.inbound import Said
 from relay.openclaw.installation import OpenClaw
 from relay.openclaw.plugin import secret_path
+from relay.own_files import write_whole
 
 log = logging.getLogger(__name__)
 
@@ -34,10 +35,7 @@ class PluginFolder:
         with suppress(FileNotFoundError):
             if self._card.read_bytes() == content:
                 return
-        draft = self._card.with_suffix(".tmp")
-        draft.touch(0o600)
-        draft.write_bytes(content)
-        draft.replace(self._card)
+        write_whole(self._card, content)
 
     def spooled(self) -> Iterator[tuple[Path, Said]]:
         """Oldest first."""

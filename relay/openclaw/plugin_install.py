@@ -9,6 +9,7 @@ from pathlib import Path
 from relay.openclaw.installation import OpenClaw
 from relay.openclaw.plugin import secret_path
 from relay.openclaw.program import Program
+from relay.own_files import write_whole
 from relay.text import Problem, Text
 
 TIMEOUT_SECONDS = 300
@@ -42,7 +43,7 @@ def _ensure_secret(path: Path) -> None:
     path.touch(mode=0o600)
     path.chmod(0o600)
     if not path.read_bytes().strip().isalnum():
-        path.write_text(secrets.token_hex(32))
+        write_whole(path, secrets.token_hex(32).encode())
 
 
 def _failure(cause: Text) -> Problem:

@@ -169,6 +169,10 @@ def _create(path: Path, content: bytes) -> None:
     try:
         _hand_over(path)
         _write_all(descriptor, content)
+    except OSError:  # The disk is full, and half a block would pass for the agent's own text.
+        if content.startswith(path.read_bytes()):
+            path.unlink()
+        raise
     finally:
         os.close(descriptor)
 

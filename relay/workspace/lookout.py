@@ -13,6 +13,7 @@ from sqlalchemy import Connection, select
 from relay.clock import Clock
 from relay.offers import offer
 from relay.options import Options
+from relay.own_files import write_whole
 from relay.rules.book import RuleBook
 from relay.rules.proposals import Proposal, Proposals, Source
 from relay.rules.rule import checked_wording
@@ -60,8 +61,7 @@ class Lookout:
         if len(copy) >= _WORTH_KEEPING_BYTES and len(text) < len(copy) / 2:
             today = self._now().astimezone(self._options.timezone).date()
             kept = self._options.home / "copies" / f"{agent.id}-{today}-{hashlib.sha256(copy).hexdigest()[:6]}.md"
-            kept.parent.mkdir(mode=0o700, exist_ok=True)
-            kept.write_bytes(copy)
+            write_whole(kept, copy)
             alert = Text(
                 f"⚠ {agent.id}'s MEMORY.md has shrunk from {len(copy):,} to {len(text):,} bytes. If that was not "
                 f"meant, ask the agent to restore it from the last good copy: {kept}",

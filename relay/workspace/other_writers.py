@@ -8,10 +8,11 @@ import signal
 import threading
 import time
 import zlib
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-_LOOK_EVERY_SECONDS = 0.05
+_LOOK_EVERY_SECONDS, _LAST_CALL_SECONDS = 0.05, 3.0
 # Where the system cannot say that the writers are gone. Each file held costs a descriptor, and macOS allows 256.
 _LONGEST_SECONDS, _MOST_HELD = 600.0, 96
 
@@ -42,16 +43,24 @@ class _Replaced:
     size: int
     checksum: int
     since: float
+    """When it was replaced, or last written to."""
+    was_written: bool = False
+    _seen: tuple[int, int] | None = None
 
     def carry_over(self) -> None:
         """Do to the new file what has been done to the old."""
-        content = os.pread(self.descriptor, os.fstat(self.descriptor).st_size, 0)
+        status = os.fstat(self.descriptor)
+        if (seen := (status.st_size, status.st_mtime_ns)) == self._seen:
+            return
+        content = os.pread(self.descriptor, status.st_size, 0)
         appended = len(content) >= self.size and zlib.crc32(content[: self.size]) == self.checksum
         if not (appended and len(content) == self.size):
             descriptor = os.open(self.path, os.O_WRONLY | os.O_NOFOLLOW | (os.O_APPEND if appended else os.O_TRUNC))
             with os.fdopen(descriptor, "wb") as file:
                 file.write(content[self.size :] if appended else content)
             self.size, self.checksum = len(content), zlib.crc32(content)
+            self.since, self.was_written = time.monotonic(), True
+        self._seen = seen
 
 
 class _Afterwatch:
@@ -59,12 +68,16 @@ class _Afterwatch:
         self._held: list[_Replaced] = []
         self._lock, self._looking = threading.Lock(), threading.Lock()
         self._watching = False
-        atexit.register(self.look)
+        atexit.register(self.finish)
 
     def keep(self, descriptor: int, path: Path, carried: bytes) -> None:
         """Take over the descriptor of a replaced file, whose content up to `carried` is in the new one."""
+        replaced = _Replaced(descriptor, path, len(carried), zlib.crc32(carried), time.monotonic())
+        if os.fstat(descriptor).st_size > replaced.size:  # Until it is carried over, only this process has it.
+            with suppress(OSError):
+                replaced.carry_over()
         with self._lock:
-            self._held.append(_Replaced(descriptor, path, len(carried), zlib.crc32(carried), time.monotonic()))
+            self._held.append(replaced)
             if not self._watching:
                 self._watching = True
                 threading.Thread(target=self._watch, name="afterwatch", daemon=True).start()
@@ -76,11 +89,23 @@ class _Afterwatch:
         # Closing a replaced file frees its blocks, which is too slow to keep `keep` waiting for.
         with self._looking:
             with self._lock:
-                held, self._held = self._held, []
+                held, self._held = sorted(self._held, key=lambda one: (one.was_written, one.since)), []
             surplus = len(held) - _MOST_HELD // 2 if len(held) > _MOST_HELD else 0
             kept = [one for at, one in enumerate(held) if self._still_matters(one, surplus=at < surplus)]
             with self._lock:
                 self._held[:0] = kept
+
+    def finish(self) -> None:
+        """Before the process ends, give a writer that had just opened a file the time to write."""
+        deadline = time.monotonic() + _LAST_CALL_SECONDS
+        while self._is_too_soon() and time.monotonic() < deadline:
+            time.sleep(0.005)
+        self.look()
+
+    def _is_too_soon(self) -> bool:
+        with self._looking, self._lock:
+            lately = time.monotonic() - _LOOK_EVERY_SECONDS
+            return any(one.since > lately or is_open_for_writing(one.descriptor) for one in self._held)
 
     def _watch(self) -> None:
         while True:
@@ -92,13 +117,14 @@ class _Afterwatch:
                     return
 
     def _still_matters(self, replaced: _Replaced, *, surplus: bool) -> bool:
-        age, writers = time.monotonic() - replaced.since, is_open_for_writing(replaced.descriptor)
+        quiet_since, writers = replaced.since, is_open_for_writing(replaced.descriptor)
         try:
             replaced.carry_over()
         except OSError as error:
             log.warning("Could not carry a late write over to %s: %s", replaced.path, error)
             writers = None
-        if writers or (not surplus and age < (_LONGEST_SECONDS if writers is None else _LOOK_EVERY_SECONDS)):
+        patience = 0 if surplus else _LONGEST_SECONDS if writers is None else _LOOK_EVERY_SECONDS
+        if writers or replaced.since != quiet_since or time.monotonic() - quiet_since < patience:
             return True
         os.close(replaced.descriptor)
         return False

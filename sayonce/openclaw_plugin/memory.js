@@ -10,6 +10,7 @@ import { changesOnlyOurBlock } from "./guard.js";
 import { Refusal } from "./refusal.js";
 
 const NAME = "MEMORY.md";
+const DRAFT = `.${NAME}.sayonce-`;
 const MAX_FILE_BYTES = 2 * 1024 * 1024;
 // Building every tool takes about 100 ms. These few are cheap enough to follow the live config on each call.
 const FILE_TOOLS_ONLY = {
@@ -80,7 +81,9 @@ async function writePlainly(file, content, assertUnchanged) {
   const folder = path.dirname(file);
   const original = fs.statSync(file, { throwIfNoEntry: false });
   fs.mkdirSync(folder, { recursive: true });
-  const draft = path.join(folder, `.${NAME}.${randomUUID()}.tmp`);
+  // A gateway that was killed in mid-write left its draft.
+  for (const name of fs.readdirSync(folder).filter((name) => name.startsWith(DRAFT))) fs.rmSync(path.join(folder, name));
+  const draft = path.join(folder, DRAFT + randomUUID());
   try {
     await fs.promises.writeFile(draft, content, { flag: "wx", mode: original ? 0o600 : 0o666, flush: true });
     if (original) {

@@ -6,7 +6,9 @@ import pytest
 
 from relay.openclaw.plugin import secret_path
 from tests.household import eventually
+from tests.openclaw.gateway import edit_call
 from tests.platforms.telegram import LoopbackTelegram
+from tests.reliability.appender import appended_to, appending
 
 pytestmark = pytest.mark.openclaw
 
@@ -61,3 +63,19 @@ async def test_memory_catches_up_by_itself_once_the_plugin_answers(gateway, chat
         aside.rename(secret)
     await eventually(lambda: gateway.memory("pm").exists())
     assert "be brief" in gateway.memory("pm").read_text()
+
+
+async def test_neither_openclaws_tools_nor_a_shell_that_appends_lose_a_line_to_the_plugin(gateway, chat):
+    await asyncio.to_thread(gateway.agent_writes, "algo", "# Memory\n\nEND\n")
+    gateway.memory("pm").write_text("# Memory\n")
+    edits = [edit_call("END", f"note {number}\nEND") for number in range(25)]
+    turn, rules = asyncio.create_task(asyncio.to_thread(gateway.turn, "algo", calls=edits)), []
+    with appending(gateway.memory("pm")) as lines:
+        while not turn.done() or len(rules) < 10:
+            rules.append(f"report {len(rules)} ends with a summary")
+            await chat.say(f"/remember {rules[-1]}")
+            await asyncio.sleep(0.2)
+    await turn
+    await eventually(lambda: all(rules[-1] in gateway.memory(agent).read_text() for agent in ("algo", "pm")))
+    assert appended_to(gateway.memory("pm")) == lines
+    assert "".join(f"note {number}\n" for number in range(25)) in await asyncio.to_thread(gateway.turn, "algo")

@@ -11,6 +11,7 @@ from tempfile import mkdtemp
 
 from relay.locks import locked
 from relay.openclaw.plugin import FileChanged, Plugin, Trust
+from relay.own_files import write_whole
 from relay.parts import Relay
 from relay.text import Problem, Text
 from relay.workspace import files
@@ -105,8 +106,7 @@ class Restorer:
             folder = self._relay.options.home / "replaced"
             folder.mkdir(mode=0o700, exist_ok=True)
             self.kept = Path(mkdtemp(prefix=f"{self._relay.now():%F}-", dir=folder))
-        (self.kept / one.name).parent.mkdir(parents=True, exist_ok=True)
-        (self.kept / one.name).write_bytes(content)
+        write_whole(self.kept / one.name, content)
 
 
 def _create(one: Return) -> None:

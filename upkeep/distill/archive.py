@@ -7,6 +7,7 @@ from urllib.parse import quote
 from sqlalchemy import Connection
 
 from relay.options import Options
+from relay.own_files import write_whole
 from relay.workspace.distilled.block import entry_line
 from relay.workspace.distilled.entry import Entry, Fate
 from relay.workspace.distilled.store import Entries
@@ -18,10 +19,7 @@ def write_months_of(moved: Iterable[Entry], db: Connection, options: Options) ->
     for host, agent_id, first in {(entry.host, entry.agent, entry.day.replace(day=1)) for entry in moved}:
         path = options.home / "distilled" / quote(agent_id, safe="") / f"{first:%Y-%m}.md"
         entries = Entries(db).of([Agent(host, agent_id, path.parent)], Fate.ARCHIVED, first, _last_day(first))
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        draft = path.with_suffix(".new")
-        draft.write_text("\n".join([f"# {agent_id}, {first:%Y-%m}", "", *map(entry_line, entries), ""]), "utf-8")
-        draft.replace(path)
+        write_whole(path, "\n".join([f"# {agent_id}, {first:%Y-%m}", "", *map(entry_line, entries), ""]).encode())
 
 
 def _last_day(first: date) -> date:

@@ -1,0 +1,74 @@
+import asyncio
+import subprocess
+import sys
+
+import pytest
+
+from relay.workspace import files, other_writers
+from tests.household import AGENTS, FILES, eventually
+from tests.platforms.telegram import LoopbackTelegram
+from tests.processes import SAYONCE, environment, log_of, serve_process
+from tests.reliability import crash_audit as audit
+from tests.reliability.appender import appended_to, appending
+
+
+@pytest.mark.parametrize("keeps_open", [False, True], ids=["reopens", "keeps it open"])
+@pytest.mark.parametrize("sees_writers", [True, False], ids=["linux", "macos"])
+async def test_an_agent_that_never_stops_appending_loses_no_line(house, monkeypatch, keeps_open, sees_writers):
+    for module in () if sees_writers else (files, other_writers):
+        monkeypatch.setattr(module, "is_open_for_writing", lambda descriptor: None)
+    theirs, rules = [house.path("pm", file) for file in FILES], 5 if keeps_open and sees_writers else 40
+    with appending(*theirs, keeps_open=keeps_open) as lines:
+        receipts = [house.say(f"/remember report {number} ends with a summary") for number in range(rules)]
+    other_writers.afterwatch.finish()
+    house.restart()
+    house.settle()
+    assert any("all 7 agents" in receipt for receipt in receipts) != (keeps_open and sees_writers)
+    assert [appended_to(file) for file in theirs] == [lines, lines]
+    assert list(audit.unwritten(house, house.rules())) == []
+    assert len(house.rules()) == rules
+
+
+@pytest.mark.slow
+async def test_the_command_line_serve_and_an_agent_all_write_at_once(house):
+    async def from_the_shell(variables):
+        for number in range(2):
+            shell = await asyncio.create_subprocess_exec(*SAYONCE, "remember", f"cite source {number}", env=variables)
+            assert await shell.wait() == 0
+
+    theirs = house.path("pm", "MEMORY.md")
+    async with LoopbackTelegram() as telegram:
+        house.connect(telegram)
+        with serve_process(house) as serve, environment(house) as variables:
+            await telegram.until_listening()
+            with appending(theirs) as lines:
+                shells, said = asyncio.gather(from_the_shell(variables), from_the_shell(variables)), 0
+                while not shells.done() and said < 60:
+                    await telegram.say(f"/remember line {(said := said + 1)} is bold")
+                    await asyncio.sleep(0.08)
+                await shells
+            await eventually(lambda: not (telegram.unconfirmed or any(audit.unwritten(house, house.rules()))))
+            serve.terminate()
+            assert await asyncio.to_thread(serve.wait) == 0
+    assert appended_to(theirs) == lines
+    assert sorted(rule.count for rule in house.rules()) == [1] * said + [2] * 2
+    assert all(house.read(agent, file).count("sayonce:start") == 1 for agent in AGENTS for file in FILES)
+    assert (audit.temporary_files(house), "Traceback" in log_of(house)) == ([], False)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux can say that a file is open for writing")
+def test_a_command_that_is_about_to_end_waits_for_a_writer_of_the_file_it_replaced(tmp_path):
+    (file := tmp_path / "MEMORY.md").write_text("old\n")
+    replace_under_a_writer = f"""
+import os, pathlib, subprocess
+from relay.workspace import files
+rename, path = os.replace, pathlib.Path({str(file)!r})
+def at_the_last_moment(*names):
+    with path.open("a") as old:
+        subprocess.Popen(["sh", "-c", "sleep 0.3; echo late"], stdout=old)
+    rename(*names)
+os.replace = at_the_last_moment
+files.replace_file(path, b"old\\n", b"new\\n")
+"""
+    subprocess.run([sys.executable, "-c", replace_under_a_writer], check=True)
+    assert file.read_text() == "new\nlate\n"
