@@ -126,7 +126,9 @@ def _json_in(printed: str) -> dict[str, Any] | None:
     for opening in re.finditer(r"^\{", printed, re.MULTILINE):
         with suppress(ValueError, RecursionError):
             value, end = json.JSONDecoder().raw_decode(printed, opening.start())
-            found.append((end - opening.start(), value))
+            # JavaScript leaves half an emoji where it cuts a string, and that can be neither stored nor sent.
+            whole = json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
+            found.append((end - opening.start(), whole))
     return max(found, key=lambda pair: pair[0])[1] if found else None
 
 

@@ -17,7 +17,7 @@ PIN_AT = 3
 RULE_ID = r"(?:[#rR] ?)?([0-9]{1,9})"
 
 # Controls and direction overrides would let a rule read differently to the owner and to the agent.
-_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\u200b\u202a-\u202e\u2066-\u2069\ufeff]")
+_INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\u200b\u202a-\u202e\u2066-\u2069\ufeff]")
 _UNDECODED = re.compile("[\ud800-\udfff]")
 _SPACE_THAT_SEPARATES_NOTHING = re.compile(r"(?<![0-9]) | (?![0-9])")
 

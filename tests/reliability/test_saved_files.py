@@ -105,10 +105,12 @@ def test_an_openclaw_config_in_utf_16_is_named(house):
 
 @pytest.mark.parametrize("rule_id", ["R12", "r12", "12", 12])
 def test_an_export_edited_by_hand_or_by_a_script_is_read(house, rule_id):
-    rule = {"id": rule_id, "text": "No emoji", "count": "2", "agents": [" PM ", "ｏｐｓ", 7], "said_by": 123}
+    text = "\x1b[32mNo emoji\x1b[0m"
+    rule = {"id": rule_id, "text": text, "count": "2", "agents": [" PM ", "ｏｐｓ", 7], "said_by": 123}
     (house.root / "a.json").write_text(json.dumps({"format": "1", "rules": [rule]}))
     house.run("import", str(house.root / "a.json"), "--yes")
     assert [(one.id, one.count, one.scope) for one in house.rules()] == [("R12", 2, ("7", "ops", "pm"))]
+    assert house.texts() == ["No emoji"]
 
 
 @pytest.mark.parametrize("saved", SAVED)
