@@ -5,8 +5,7 @@ from datetime import datetime
 from functools import partial
 
 from briefing.snoozes import FOR_GOOD, Snoozes
-from briefing.subscriptions import next_briefing, subscribe
-from briefing.wording import moment
+from briefing.subscriptions import moment, next_briefing, subscribe
 from relay.chat.message import API
 from relay.commands.command import Answer, Command, Request
 from relay.dates import DAY, day_meant, deadline_meant

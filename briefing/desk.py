@@ -1,16 +1,15 @@
 """The briefing as the relay sees it: commands, a daily job and a line in the status."""
 
-from collections.abc import Iterable
+import threading
+from collections.abc import Callable, Iterable
 from datetime import date, timedelta
+from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection
 
 from briefing.commands import briefing_commands
-from briefing.editor import Editor
-from briefing.host_days import Publisher
 from briefing.options import BriefingOptions
-from briefing.subscriptions import letter_key, next_briefing, subscribed_chats
-from briefing.wording import moment
+from briefing.subscriptions import letter_key, moment, next_briefing, subscribed_chats
 from relay.bus import Feature
 from relay.chat.message import OPENCLAW, Chat
 from relay.hosts.post import claim_window, host_of_window, only_others_reach
@@ -22,6 +21,9 @@ from relay.schedule import Job, Slot
 from relay.status import Finding
 from relay.text import Text, listed
 
+if TYPE_CHECKING:
+    from briefing.editor import Editor
+
 NOWHERE = Text(
     "No chat gets the briefing yet. Send /brief here in the one that should, or set `to` under [briefing].",
     "还没有聊天订阅简报。请在想接收的聊天里发 /brief here，或在 [briefing] 下设置 `to`。",
@@ -32,16 +34,25 @@ class Desk:
     def __init__(self, relay: Relay, options: BriefingOptions) -> None:
         self._relay = relay
         self._options = options
-        self.editor = Editor(relay, options)
+        self._editor: Editor | None = None
+        self._hiring = threading.Lock()
+
+    @property
+    def editor(self) -> "Editor":
+        from briefing.editor import Editor  # The note reader is slow to import, and most commands read no note.
+
+        with self._hiring:
+            self._editor = self._editor or Editor(self._relay, self._options)
+            return self._editor
 
     @property
     def feature(self) -> Feature:
         return Feature(
             commands=briefing_commands(self._options.schedule),
-            composers={"briefing": self.editor.compose},
+            composers={"briefing": lambda **edition: self.editor.compose(**edition)},
             jobs=[Job("briefing", self._options.schedule, self._post_daily)],
             findings=[self._finding],
-            chores=[Publisher(self._relay, self._options).publish] if self._relay.database.shared else [],
+            chores=[self._publishing()] if self._relay.database.shared else [],
             on_giving_up=[self._report_failure],
         )
 
@@ -60,6 +71,11 @@ class Desk:
                 keys[chat] = letter_key(occasion, chat)
                 Outbox(db).post(keys[chat], chat, Later("briefing", edition), self._relay.now())
         return keys
+
+    def _publishing(self) -> Callable[[], None]:
+        from briefing.host_days import Publisher
+
+        return Publisher(self._relay, self._options).publish
 
     def _left_to_others(self, db: Connection, chats: Iterable[Chat]) -> set[Chat]:
         """The host that reaches a chat posts there by its own schedule."""

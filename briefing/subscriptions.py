@@ -11,6 +11,7 @@ from relay.outbox.letters import Outbox
 from relay.schedule import next_slot
 from relay.store.database import put
 from relay.store.tables.briefing import subscriptions
+from relay.text import Text
 
 
 def subscribe(db: Connection, chat: Chat, *, wanted: bool, private: bool) -> None:
@@ -43,3 +44,9 @@ def subscribed_chats(db: Connection, configured: Iterable[Target]) -> dict[Chat,
         chats.pop(current(chat), None)
         chats |= {current(chat): row.private} if row.wanted else {}
     return chats
+
+
+def moment(when: datetime | None) -> Text:
+    return (
+        Text.verbatim(f"{when:%F %R} ({when.tzinfo})") if when else Text("no date in the schedule", "计划里没有的日期")
+    )

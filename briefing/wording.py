@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from datetime import date, datetime, timedelta, tzinfo
+from datetime import date, timedelta, tzinfo
 
 from briefing.needs import cause_of
 from briefing.notes.model import Kind, Standing
@@ -56,12 +56,6 @@ def naming(label: Text, agents: Sequence[AgentDay]) -> Text:
     names = [Text.verbatim(agent.id).noting([tally(agent.runs, timed=False)] if agent.runs else []) for agent in agents]
     return Text(
         f"{label.en}: {', '.join(one.en for one in names)}.", f"{label.zh}：{'、'.join(one.zh for one in names)}。"
-    )
-
-
-def moment(when: datetime | None) -> Text:
-    return (
-        Text.verbatim(f"{when:%F %R} ({when.tzinfo})") if when else Text("no date in the schedule", "计划里没有的日期")
     )
 
 

@@ -44,6 +44,8 @@ class Feature:
     findings: Sequence[Callable[[Connection], Finding]] = ()
     chores: Sequence[Callable[[], None]] = ()
     """Run after receipts, about once a second, so each must be cheap when there is nothing to do."""
+    follow_ups: Sequence[Callable[[], None]] = ()
+    """Chores that a change of rules calls for, and that a one-off command therefore does too."""
     on_giving_up: Sequence[Callable[[Connection, Letter, Text], None]] = ()
 
 
@@ -110,8 +112,14 @@ class Bus:
             if failure:
                 react(db, letter, failure)
 
-    def do_chores(self) -> None:
+    def follow_up(self) -> None:
         self.relay.sync.write_overflow()
+        for feature in self._features:
+            for follow_up in feature.follow_ups:
+                follow_up()
+
+    def do_chores(self) -> None:
+        self.follow_up()
         for feature in self._features:
             for chore in feature.chores:
                 chore()

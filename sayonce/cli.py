@@ -1,5 +1,6 @@
 """The command line: it parses, and leaves the work to modules that are imported only when needed."""
 
+import gc
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -38,6 +39,9 @@ def _terminal() -> Iterator["Terminal"]:
     from sayonce.terminal import Terminal
     from sayonce.wiring import opened
 
+    if not gc.isenabled():
+        gc.freeze()
+        gc.enable()
     language: Language = machine_language()
     try:
         home = Home.find()
@@ -276,4 +280,5 @@ def main() -> None:
     # A service's locale is often plain ASCII, and rules are often Chinese.
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
+    gc.disable()  # Until our modules are in. They never become garbage, and are slow to search through.
     app(prog_name="sayonce")

@@ -16,7 +16,6 @@ from relay.locks import is_locked
 from relay.outbox.letters import Later
 from relay.owners import CODE_LIFETIME, Owners
 from relay.privacy import Audience
-from relay.rules import transfer
 from relay.rules.history import History
 from relay.rules.proposals import Proposals
 from relay.status import told
@@ -56,6 +55,8 @@ class Terminal:
 
     def rules(self, agent: str, *, as_json: bool) -> None:
         def as_data(request: Request) -> object:
+            from relay.rules import transfer  # Slow to import.
+
             return [transfer.as_json(rule, request.book.history) for rule in visible_rules(request, agent)]
 
         if as_json:
@@ -122,5 +123,5 @@ class Terminal:
         if answer:
             typer.echo(self.app.bus.compose(answer).plain())
         if isinstance(answer, Later) and not is_locked(self._relay.options.serve_lock):
-            self.app.bus.do_chores()
+            self.app.bus.follow_up()
         return answer

@@ -16,4 +16,4 @@ def learnings_feature(relay: Relay) -> Feature:
         data = {agent_id: cause[relay.options.language] for agent_id, cause in learnings.problems.items()}
         return Finding("learnings", data, [blamed([agent_id], cause) for agent_id, cause in learnings.problems.items()])
 
-    return Feature(chores=[learnings.run], findings=[finding])
+    return Feature(follow_ups=[learnings.run], findings=[finding])

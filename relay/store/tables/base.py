@@ -9,8 +9,11 @@ metadata = MetaData()
 
 
 def fingerprint_index(table: str) -> Index:
-    """A long Chinese rule is too large for an entry in PostgreSQL's usual kind of index."""
-    return Index(f"ix_{table}_fingerprint", "fingerprint", postgresql_using="hash")
+    """On PostgreSQL its migration makes it a hash index, as a long Chinese rule is too large for the usual kind.
+
+    To say so here would import that dialect for every command.
+    """
+    return Index(f"ix_{table}_fingerprint", "fingerprint")
 
 
 class Moment(TypeDecorator[datetime]):

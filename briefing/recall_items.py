@@ -1,0 +1,99 @@
+"""The items that recall finds in each kind of file. Unlike a briefing, it keeps every detail."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from briefing.notes.cues import Cue, final_state, is_all_quiet, says_nothing
+from briefing.notes.entry import Entry, Form
+from briefing.notes.kinds import KIND_OF_ROLE
+from briefing.notes.labels import Role, word_count
+from briefing.notes.noise import split_off_chat, without_hidden_text
+from briefing.notes.outline import outline, readable_part
+from relay.learnings import folder as learnings
+from relay.learnings.entries import parse_entries
+from relay.recall.index import Item
+from relay.secrets import masked
+from relay.text import shortened
+
+_MAX_TOPIC = 60
+_MAX_IDLE_BYTES = 160
+_PASSAGE = re.compile(r".{1,400}$|.{100,400}(?:[。！？；]|[.!?;] )|.{100,400} |.{1,400}")
+_FILE_TITLE = re.compile(r"(?i)\b(?:daily|journal|diary|memory|log|notes)\b|日[志誌记記报報]|[记記][忆憶录錄]")
+_RULE_ID = re.compile(r"\bR[0-9]+\b", re.ASCII)
+_LETTER = re.compile(r"[^\W\d_]")
+
+
+def note_items(text: str) -> Iterator[Item]:
+    return _items(_entries(text), (), is_diary=True)
+
+
+def page_items(text: str) -> Iterator[Item]:
+    return _items(_entries(text), (), is_diary=False)
+
+
+def briefing_items(text: str) -> Iterator[Item]:
+    """Not its opening figures, nor the rules that it quotes, which may since have been forgotten."""
+    heading = ""
+    for number, line in enumerate(text.split("\n"), 1):
+        if line.startswith("## "):
+            heading = line[3:]
+        elif heading and line.startswith("- ") and _LETTER.search(line) and not _RULE_ID.search(line):
+            yield Item(f"{heading}: {line[2:]}", number)
+
+
+def learning_items(text: str) -> Iterator[Item]:
+    for entry in parse_entries(text.encode(), learnings.LEARNINGS):
+        words = entry.summary if entry.action in entry.summary else f"{entry.summary} → {entry.action}"
+        yield from (Item(passage, entry.line, entry.logged) for passage in _passages(words))
+
+
+def _entries(text: str) -> list[Entry]:
+    return outline(readable_part(without_hidden_text(split_off_chat(text)[0])))
+
+
+def _items(entries: Sequence[Entry], topics: tuple[str, ...], *, is_diary: bool) -> Iterator[Item]:
+    """Each line with the two nearest topics above it, so that it can be found and read alone."""
+    for entry in entries:
+        if is_diary and entry.label.role is Role.routine:
+            yield from _beyond_routine(entry)
+            continue
+        if _says_something(entry) and not (is_diary and _is_idle(entry)):
+            for passage in _passages(entry.text):
+                yield Item(" · ".join([*(topic for topic in topics if topic not in passage), passage]), entry.line)
+        if entry.children:
+            inner = (*topics[-1:], shortened(entry.title, _MAX_TOPIC)) if _is_topic(entry) else topics
+            yield from _items(entry.children, inner, is_diary=is_diary)
+
+
+def _beyond_routine(entry: Entry) -> Iterator[Item]:
+    """Of a heartbeat: what it did or found wrong, and the sections that were appended under it."""
+    state = final_state(entry.cues)
+    if state in (Cue.failed, Cue.stuck) or (state and not (entry.name or entry.is_title or _is_idle(entry))):
+        yield from (Item(passage, entry.line) for passage in _passages(entry.text))
+    for child in entry.children:
+        if child.label.role in KIND_OF_ROLE or (child.stamp and child.children):
+            yield from _items([child], (), is_diary=True)
+        else:
+            yield from _beyond_routine(child)
+
+
+def _says_something(entry: Entry) -> bool:
+    if entry.is_heading:
+        is_whole = not entry.children and word_count(entry.title) > 2
+        return _is_topic(entry) and (is_whole or len(entry.title) > _MAX_TOPIC)
+    return bool(entry.body and _LETTER.search(entry.text)) and not (entry.is_title and entry.children)
+
+
+def _is_idle(entry: Entry) -> bool:
+    is_quiet = is_all_quiet(entry.cues) and len(entry.text.encode()) <= _MAX_IDLE_BYTES
+    return not entry.children and (is_quiet or says_nothing(entry.body))
+
+
+def _is_topic(entry: Entry) -> bool:
+    names_the_file = (entry.form is Form.title or entry.is_dated) and _FILE_TITLE.search(entry.text)
+    return bool(entry.label.names_topic and _LETTER.search(entry.title) and not names_the_file)
+
+
+def _passages(text: str) -> list[str]:
+    """Masked first: a credential cut in two is no longer recognisable."""
+    return [passage.strip() for passage in _PASSAGE.findall(masked(text))]
