@@ -86,6 +86,17 @@ async def test_it_lets_go_at_every_step_of_resuming(server, adapter):
         await eventually(lambda: not server.listening.is_set())
 
 
+@pytest.mark.parametrize("server", [LoopbackDiscord], indirect=True, ids=["discord"])
+async def test_no_heartbeat_outlives_a_socket_that_was_waiting_to_identify_again(server, adapter):
+    inbox = RecordingInbox()
+    listener = asyncio.create_task(adapter.listen(inbox))
+    await hears(server, inbox, "connected")
+    first = heartbeats()
+    await server.gateway.invalidate_session()
+    await eventually(lambda: heartbeats() not in ([], first))
+    await let_go(listener)
+
+
 async def test_it_lets_go_at_every_step_of_connecting(server, adapter):
     steps, inbox = 0, RecordingInbox()
     while not inbox.up.is_set():
