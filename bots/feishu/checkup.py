@@ -31,7 +31,10 @@ _NEEDS = (
         Text("hear mentions in groups", "收到群里 @ 它的消息"),
     ),
     _Need(_GROUP_MESSAGES, Text("hear a plain “remember: …” in groups", "收到群里不带 @ 的“记住：…”")),
-    _Need(("im:message:readonly", "im:message"), Text("read a quoted message", "读取被引用的消息")),
+    _Need(
+        ("im:message:readonly", "im:message"),
+        Text("read a quoted message, or what it missed while away", "读取被引用的消息和断线期间的消息"),
+    ),
     _Need(
         ("im:chat:readonly", "im:chat", "im:chat:read"),
         Text("tell a private chat from a group when a button is pressed", "在按下按钮时分辨私聊和群聊"),
