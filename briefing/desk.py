@@ -107,4 +107,6 @@ class Desk:
             if chats
             else NOWHERE
         )
-        return Finding("briefing", {"next": upcoming and upcoming.isoformat(), "to": chats}, [line], private=True)
+        last = Outbox(db).last_sent("briefing:")
+        data = {"next": upcoming and upcoming.isoformat(), "last": last and last.astimezone(now.tzinfo).isoformat()}
+        return Finding("briefing", data | {"to": chats}, [line], private=True)

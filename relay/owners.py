@@ -74,6 +74,9 @@ class Owners:
         put(self._db, pairing_codes, [{"digest": _digest(code), "expires_at": now + CODE_LIFETIME}])
         return f"{code[:5]}-{code[5:]}"
 
+    def has_code(self, code: str) -> bool:
+        return self._db.execute(select(pairing_codes).filter_by(digest=_digest(code))).first() is not None
+
     def pair(self, code: str, message: Message, now: datetime) -> bool:
         valid = (pairing_codes.c.digest == _digest(code)) & (pairing_codes.c.expires_at > now)
         if not self._db.execute(pairing_codes.delete().where(valid)).rowcount:

@@ -2,8 +2,9 @@
 
 import gc
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -12,6 +13,7 @@ import typer
 from relay.text import Language, Problem, Text, UsageProblem
 
 if TYPE_CHECKING:
+    from sayonce.home import Home
     from sayonce.terminal import Terminal
 
 app = typer.Typer(
@@ -24,6 +26,8 @@ app = typer.Typer(
 )
 plugin = typer.Typer(help="Manage our OpenClaw plugin.", no_args_is_help=True)
 app.add_typer(plugin, name="plugin")
+service = typer.Typer(help="Run the relay at every boot.", no_args_is_help=True)
+app.add_typer(service, name="service")
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Agents = Annotated[list[str] | None, typer.Option(help="Only for this agent or group. Can be repeated.")]
@@ -31,7 +35,7 @@ Yes = Annotated[bool, typer.Option("--yes", "-y", help="Install the OpenClaw plu
 
 
 @contextmanager
-def _terminal() -> Iterator["Terminal"]:
+def _terminal(prepare: Callable[["Home"], None] = lambda _: None) -> Iterator["Terminal"]:
     """Whatever a person can fix ends here as one message and an exit code."""
     from sayonce.home import Home
     from sayonce.logs import start_logging
@@ -45,6 +49,7 @@ def _terminal() -> Iterator["Terminal"]:
     language: Language = machine_language()
     try:
         home = Home.find()
+        prepare(home)
         settings = home.settings()
         language = settings.language
         start_logging()
@@ -70,12 +75,20 @@ def demo(language: Annotated[Language | None, typer.Option(help="Default: the ma
 
 
 @app.command()
-def init(yes: Yes = False) -> None:
-    """Find the agents, check the bots' tokens, install the plugin, and print a pairing code."""
-    from sayonce.first_run import set_up
+def init(
+    yes: Yes = False,
+    settings: Annotated[
+        list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Save a setting first. Can be repeated.")
+    ] = None,
+    wait: Annotated[int, typer.Option(min=0, metavar="SECONDS", help="Wait this long for each /pair.")] = 0,
+    rule: Annotated[str, typer.Option(metavar="TEXT", help="Give this rule, and send a test briefing.")] = "",
+) -> None:
+    """Set up: agents, plugin, bots, model, pairing, a first rule and a test briefing. Safe to repeat."""
+    from sayonce.setup.given import write_given
+    from sayonce.setup.wizard import set_up
 
-    with _terminal() as terminal:
-        set_up(terminal, yes=yes)
+    with _terminal(partial(write_given, settings or ())) as terminal:
+        set_up(terminal, yes=yes, rule=rule, wait=wait)
 
 
 @app.command()
@@ -266,10 +279,33 @@ def retire_host(name: Annotated[str, typer.Argument(help="As `sayonce status` sh
         hosting.retire_host(terminal, name)
 
 
+@app.command()
+def uninstall(yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False) -> None:
+    """Stop the service, take our blocks out of the agents' files and remove the plugin. Keeps the database."""
+    from sayonce import uninstalling
+
+    with _terminal() as terminal:
+        uninstalling.uninstall(terminal, yes=yes)
+
+
+@service.command("install")
+def install_service(
+    only_print: Annotated[bool, typer.Option("--print", help="Show the file, and install nothing.")] = False,
+) -> None:
+    """Install and start a launchd or systemd service. Run it again to restart the relay."""
+    from sayonce.service import install
+
+    with _terminal() as terminal:
+        if only_print:
+            install.print_service(terminal.app)
+        else:
+            install.install_service(terminal)
+
+
 @plugin.command("install")
 def install_plugin(yes: Yes = False) -> None:
     """Install or upgrade the plugin that lets us write MEMORY.md safely."""
-    from sayonce.first_run import offer_plugin
+    from sayonce.setup.plugin import offer_plugin
 
     with _terminal() as terminal:
         if not offer_plugin(terminal, yes=yes):

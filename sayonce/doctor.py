@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
 import typer
 from rich.cells import cell_len, set_cell_size
@@ -18,10 +17,9 @@ from relay.doctor.rounds import make_rounds
 from relay.doctor.shared_bots import shared_bots
 from relay.text import Language, Text
 from sayonce.platforms import all_builders
+from sayonce.setup.plugin import PLUGIN_SOURCE
 from sayonce.terminal import Terminal
-from sayonce.wiring import App
 
-_PACKAGED_PLUGIN = Path(__file__).parent / "openclaw_plugin"
 _MOST_NAMES = 30
 _MARKS = {"yes": "✓", "no": "✗", "partly": "✗", "unknown": "?", "no_rules": "-"}
 _LEGEND = Text(
@@ -32,7 +30,7 @@ _LEGEND = Text(
 
 def run_doctor(terminal: Terminal, *, as_json: bool) -> None:
     rounds, language = make_rounds(terminal.app.relay), terminal.language
-    found = diagnoses([*rounds.causes, *_set_up_causes(terminal.app)])
+    found = diagnoses([*rounds.causes, *_set_up_causes(terminal)])
     well = not any(diagnosis.broken for diagnosis in found)
     if as_json:
         agents, causes = [_row_data(row) for row in rounds.rows], [_cause_data(one, language) for one in found]
@@ -43,18 +41,24 @@ def run_doctor(terminal: Terminal, *, as_json: bool) -> None:
         raise typer.Exit(1)
 
 
-def _set_up_causes(app: App) -> Iterator[Cause]:
+def print_verdict(terminal: Terminal) -> None:
+    """For `init`, whose own next steps are to start the relay and offer a bot."""
+    causes = [*make_rounds(terminal.app.relay).causes, *_set_up_causes(terminal)]
+    found = diagnoses([cause for cause in causes if cause.code not in ("not_serving", "no_bot")])
+    terminal.say(*_verdict(found, well=not any(diagnosis.broken for diagnosis in found)))
+
+
+def _set_up_causes(terminal: Terminal) -> Iterator[Cause]:
+    app = terminal.app
     relay, settings = app.relay, app.settings
-    yield from outdated_plugin(relay.openclaw, _PACKAGED_PLUGIN)
+    yield from outdated_plugin(relay.openclaw, PLUGIN_SOURCE)
     ours = {
         "telegram": settings.telegram.token.get_secret_value(),
         "discord": settings.discord.token.get_secret_value(),
         "feishu": settings.feishu.app_id,
     }
     yield from shared_bots(relay.openclaw, ours)
-    with relay.database.read() as db:
-        briefing = next(finding for finding in app.bus.findings(db) if finding.key == "briefing")
-    targets = [Chat.parse(address) for address in briefing.data["to"]]
+    targets = [Chat.parse(address) for address in terminal.findings()["briefing"].data["to"]]
     yield from asyncio.run(platform_causes(relay, Adapters(all_builders(settings)), targets))
 
 

@@ -21,11 +21,26 @@ from pydantic_settings import SettingsError
 
 from relay.locks import locked
 from relay.text import Text, UsageProblem
-from sayonce.settings import Settings
+from sayonce.settings import Settings, Wrong
 
 _CONFIG_KILOBYTES = 512
 _ENV_KILOBYTES = 64  # python-dotenv takes quadratic time.
 _MOST_FAULTS = 20
+# By pydantic's name for the fault, or the start of it.
+_IN_CHINESE = {
+    "bool": "必须是 true 或 false",
+    "int": "必须是整数",
+    "float": "必须是数字",
+    "string_type": "必须是带引号的文字",
+    "string_too_long": "最多 {max_length} 个字符",
+    "string_pattern_mismatch": "请写成 渠道:ID",
+    "tuple": "必须是列表",
+    "too_short": "不能为空",
+    "literal_error": "只能是 {expected}",
+    "greater_than": "必须大于 {gt}",
+    "greater_than_equal": "不能小于 {ge}",
+    "less_than_equal": "不能大于 {le}",
+}
 _TOML_PLACE = re.compile(r"\(at line (\d+), column (\d+)\)")
 _OUR_VARIABLE = re.compile(r"[^=＝#]*?\b(SAYONCE_\w+)", re.IGNORECASE | re.ASCII)
 
@@ -170,9 +185,18 @@ def _fault(detail: Mapping[str, Any]) -> Text:
     place = tuple(str(part) for part in detail["loc"] if not isinstance(part, int) and part != "[key]")
     if detail["type"] == "extra_forbidden":
         return _unknown_key(place)
-    key, why = ".".join(place), detail["msg"].removeprefix("Value error, ")
-    why = f"must be a table, written [{key}]" if detail["type"] in ("model_type", "dict_type") else why
-    return Text(f"The setting `{key}` is wrong: {why}.", f"设置项 `{key}` 有误：{why}。")
+    key, why = ".".join(place), _reason(detail, ".".join(place))
+    return Text(f"The setting `{key}` is wrong: {why.en}.", f"设置项 `{key}` 有误：{why.zh}。")
+
+
+def _reason(detail: Mapping[str, Any], key: str) -> Text:
+    kind, context = detail["type"], detail.get("ctx", {})
+    if isinstance(error := context.get("error"), Wrong):
+        return error.text
+    if kind in ("model_type", "dict_type"):
+        return Text(f"must be a table, written [{key}]", f"必须是配置表，写成 [{key}]")
+    chinese = _IN_CHINESE.get(kind) or _IN_CHINESE.get(kind.partition("_")[0])
+    return Text(detail["msg"], chinese.format(**context) if chinese else detail["msg"])
 
 
 def _unknown_key(place: tuple[str, ...]) -> Text:

@@ -11,12 +11,12 @@ from relay.status import marked
 from relay.store.database import Database
 from relay.text import Text, UsageProblem, counted, listed
 from sayonce.databases import OWN_FILE, database_at, url_of
-from sayonce.saving import save_secrets
+from sayonce.saving import save, variable_for
 from sayonce.serve import as_only_relay
 from sayonce.terminal import Terminal
 from upkeep.move import Moved, move
 
-_VARIABLE = "SAYONCE_DATABASE_URL"
+_VARIABLE = variable_for("database_url")
 
 
 def move_database(terminal: Terminal, address: str) -> None:
@@ -45,7 +45,7 @@ def move_database(terminal: Terminal, address: str) -> None:
         with closing(Database(URL.create("sqlite", database=str(file)))) as source, source.write() as old:
             with target.write() as new:
                 moved = move(old, new, app.relay.options.host, origin)
-            save_secrets(home, {_VARIABLE: address})
+            save(home, {"database_url": address})
         current.close()  # The last connection to go folds the -wal file in.
         kept = file.rename(file.with_name(f"{file.stem}-moved-{app.relay.now():%Y%m%d-%H%M%S}{file.suffix}"))
     terminal.say(*_told(moved, kept, home.env_file))

@@ -1,7 +1,6 @@
 """`sayonce restore`: shows what would come back, asks, and reports what OpenClaw will make of it."""
 
 import re
-import sys
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from difflib import unified_diff
@@ -13,11 +12,10 @@ from relay.commands.command import Request
 from relay.commands.listing import rule_summary
 from relay.dates import day_meant
 from relay.locks import locked
-from relay.privacy import Audience
 from relay.rules.expiry import end_expired_rules
 from relay.secrets import MASK
-from relay.status import told
 from relay.text import Problem, Text, blamed, counted, listed
+from sayonce.asking import agrees
 from sayonce.terminal import Terminal
 from upkeep.backup.catch_up import CaughtUp, merge_and_catch_up
 from upkeep.backup.credentials import Scrubber
@@ -50,7 +48,7 @@ def restore(terminal: Terminal, paths: Sequence[Path], written_day: str, remote:
         if not tip:
             raise Problem(_NO_BACKUP)
         session = _Restore(terminal, RestorePoint(relay, caretaker.options, tip, day), paths)
-        if session.show() and not (yes or _agrees(terminal, Text("Restore?", "要恢复吗？"))):
+        if session.show() and not (yes or agrees(terminal, Text("Restore?", "要恢复吗？"))):
             terminal.say(Text("Nothing was changed. Add --yes to restore.", "没有改动。加上 --yes 即可恢复。"))
             return
         session.carry_out()
@@ -71,10 +69,6 @@ def _fetch(repository: Repository, remote: str) -> str:
                 f"无法取回备份（{problem.text.zh}）。请检查远程仓库的地址和访问权限。",
             )
         ) from None
-
-
-def _agrees(terminal: Terminal, question: Text) -> bool:
-    return sys.stdin.isatty() and typer.confirm(question[terminal.language])
 
 
 class _Restore:
@@ -136,9 +130,7 @@ class _Restore:
         self._say_each("✗", faults)
         self.failed = bool(faults)
         if self._records or back:
-            with relay.database.read() as db:
-                findings = [one for one in self._terminal.app.bus.findings(db) if one.key == "agents"]
-            self._terminal.say(*told(findings, Audience.OWNER))
+            self._terminal.say(*self._terminal.findings()["agents"].lines)
 
     def _lost_jobs(self) -> list[CronJob]:
         try:
@@ -205,7 +197,7 @@ class _Restore:
             "These may hold a stranger's words, and could come back trusted. Bring them back too?",
             "这些文件里可能有陌生人写的内容，恢复后可能被当成可信的。也要恢复吗？",
         )
-        if not doubted or _agrees(self._terminal, question):
+        if not doubted or agrees(self._terminal, question):
             return self._returns
         self._terminal.say(
             Text(

@@ -22,13 +22,17 @@ from relay.workspace.other_writers import afterwatch
 from sayonce.platforms import all_builders
 from sayonce.wiring import App
 
+ALREADY_SERVING = Text(
+    "`sayonce serve` is already running on this home folder. Stop it first.",
+    "已经有一个 `sayonce serve` 在使用这个目录。请先停止它。",
+)
 _GRACE_SECONDS = 10
 
 log = logging.getLogger(__name__)
 
 
 def serve_until_stopped(app: App) -> None:
-    for package in ("sayonce", "relay", "bots", "briefing"):
+    for package in ("sayonce", "relay", "bots", "briefing", "upkeep"):
         logging.getLogger(package).setLevel(logging.INFO)
     with as_only_relay(app):
         asyncio.run(_run(app))
@@ -44,12 +48,7 @@ def as_only_relay(app: App) -> Iterator[None]:
         try:
             briefly(lambda: held.enter_context(locked(app.relay.options.serve_lock, wait=False)))
         except BlockingIOError:
-            raise Problem(
-                Text(
-                    f"`sayonce serve` is already running on {app.home.path}. Stop it first.",
-                    f"已经有一个 `sayonce serve` 在使用 {app.home.path}。请先停止它。",
-                )
-            ) from None
+            raise Problem(ALREADY_SERVING) from None
         yield
 
 
@@ -59,7 +58,7 @@ def service_for(app: App) -> Service:
     def api() -> Sender:
         from bots.api.adapter import ApiAdapter  # With it comes aiohttp, which files and bots need not wait for.
 
-        return ApiAdapter(app.relay, app.recall, openclaw, app.settings.api.host, app.settings.api.port)
+        return ApiAdapter(app.bus, app.recall, openclaw, app.settings.api.host, app.settings.api.port)
 
     local: dict[str, Callable[[], Sender]] = {API: api, OPENCLAW: lambda: openclaw}
     return Service(app.bus, Adapters(all_builders(app.settings) | local), tuple(local))

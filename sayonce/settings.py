@@ -15,9 +15,13 @@ from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, Settings
 
 from relay.chat.message import OPENCLAW
 from relay.options import DEFAULT_BUDGETS
-from relay.text import Language, half_width
+from relay.text import Language, Problem, Text, half_width
 
 PLATFORMS = ("feishu", "telegram", "discord")
+
+
+class Wrong(Problem, ValueError):
+    """Pydantic collects only ValueErrors."""
 
 
 def machine_language() -> Language:
@@ -37,14 +41,24 @@ def _zone(written: str) -> str:
         for known in available_timezones():
             if known.lower() == name.lower():
                 return known
-    raise ValueError(f'"{name}" is not a time zone; write one like Asia/Shanghai')
+    raise Wrong(
+        Text(
+            f'"{name}" is not a time zone; write one like Asia/Shanghai',
+            f'"{name}" 不是时区；请写成 Asia/Shanghai 这样',
+        )
+    )
 
 
 def _cron(expression: str) -> str:
     try:
         next(CronSim(expression, datetime.now(UTC)))
     except (CronSimError, StopIteration):
-        raise ValueError(f'"{expression}" is not a cron schedule that ever comes; 06:00 daily is "0 6 * * *"') from None
+        raise Wrong(
+            Text(
+                f'"{expression}" is not a cron schedule that ever comes; 06:00 daily is "0 6 * * *"',
+                f'"{expression}" 不是有效的 cron 表达式；每天 06:00 是 "0 6 * * *"',
+            )
+        ) from None
     return expression
 
 
@@ -53,7 +67,12 @@ def _chat(address: str) -> str:
     if platform.lower() == OPENCLAW and re.fullmatch(r"[\w-]+:\S+", chat):
         return f"{OPENCLAW}:{chat}"
     if platform.lower() not in PLATFORMS or not re.fullmatch(r"[^\s:]+(:[^\s:]+)?", chat):
-        raise ValueError("write a chat as PLATFORM:ID, such as telegram:-100123, or as openclaw:CHANNEL:TARGET")
+        raise Wrong(
+            Text(
+                "write a chat as PLATFORM:ID, such as telegram:-100123, or as openclaw:CHANNEL:TARGET",
+                "聊天请写成 平台:ID（如 telegram:-100123），或 openclaw:渠道:目标",
+            )
+        )
     return f"{platform.lower()}:{chat}"
 
 
@@ -65,7 +84,12 @@ def _url(*schemes: str) -> AfterValidator:
         except ValueError:  # Its message may quote a password.
             is_url = False
         if written and not is_url:
-            raise ValueError(f"must be a URL that begins with {' or '.join(f'{one}://' for one in schemes)}")
+            raise Wrong(
+                Text(
+                    f"must be a URL that begins with {' or '.join(f'{one}://' for one in schemes)}",
+                    f"必须是以 {' 或 '.join(f'{one}://' for one in schemes)} 开头的网址",
+                )
+            )
         return written
 
     return AfterValidator(check)
@@ -85,19 +109,29 @@ def webhook_platform(url: str) -> str | None:
 
 def _webhook(url: SecretStr) -> SecretStr:
     if url.get_secret_value() and not webhook_platform(url.get_secret_value()):
-        raise ValueError("must be the whole URL of a WeCom or Feishu group's webhook")
+        raise Wrong(
+            Text(
+                "must be the whole URL of a WeCom or Feishu group's webhook",
+                "必须是企业微信或飞书群机器人的完整 webhook 地址",
+            )
+        )
     return url
 
 
 def _folder(written: object) -> object:
     if isinstance(written, str) and (not written.strip() or "\0" in written):
-        raise ValueError("must be the path of a folder")
+        raise Wrong(Text("must be the path of a folder", "必须是目录的路径"))
     return written
 
 
 def _id(written: str) -> str:
     if not re.fullmatch(r"[\w.-]{1,64}", written):
-        raise ValueError("an id may hold only letters, digits, dots, dashes and underscores")
+        raise Wrong(
+            Text(
+                "an id may hold only letters, digits, dots, dashes and underscores",
+                "id 只能包含字母、数字、点、连字符和下划线",
+            )
+        )
     return written.lower()
 
 
@@ -105,9 +139,19 @@ def _sender_id(written: str) -> str:
     """Anything else would match no sender, and lock its owner out without a word."""
     plain = half_width(written)
     if plain.startswith("@"):
-        raise ValueError("needs the sender's id, not a user name; the bot tells anyone whom it refuses their id")
+        raise Wrong(
+            Text(
+                "needs the sender's id, not a user name; the bot tells anyone whom it refuses their id",
+                "要填发送者的 id，不是用户名；机器人拒绝某人时会告诉他 id",
+            )
+        )
     if not re.fullmatch(r"[\w-]+", plain, re.ASCII):
-        raise ValueError("needs bare ids with commas between them, such as [123456, 654321]")
+        raise Wrong(
+            Text(
+                "needs bare ids with commas between them, such as [123456, 654321]",
+                "只填 id，用逗号分开，如 [123456, 654321]",
+            )
+        )
     return plain
 
 
@@ -115,7 +159,7 @@ def _secret(written: object) -> str:
     if isinstance(written, SecretStr):
         return written.get_secret_value()
     if type(written) not in (str, int):
-        raise ValueError('must be one piece of text in "quotes"')
+        raise Wrong(Text('must be one piece of text in "quotes"', '必须是带 "引号" 的一段文字'))
     return str(written).strip()
 
 
@@ -184,7 +228,7 @@ class TargetSettings(Table):
     @model_validator(mode="after")
     def _goes_somewhere(self) -> Self:
         if bool(self.to) == bool(self.webhook.get_secret_value()):
-            raise ValueError("needs either `to` or `webhook`")
+            raise Wrong(Text("needs either `to` or `webhook`", "`to` 和 `webhook` 必须二选一"))
         return self
 
 
@@ -215,7 +259,7 @@ class EndpointSettings(Table):
     @model_validator(mode="after")
     def _whole(self) -> Self:
         if bool(self.base_url) != bool(self.name):
-            raise ValueError("needs both `base_url` and `name`")
+            raise Wrong(Text("needs both `base_url` and `name`", "`base_url` 和 `name` 都要填"))
         return self
 
 

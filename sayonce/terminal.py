@@ -18,7 +18,7 @@ from relay.owners import CODE_LIFETIME, Owners
 from relay.privacy import Audience
 from relay.rules.history import History
 from relay.rules.proposals import Proposals
-from relay.status import told
+from relay.status import Finding, told
 from relay.text import Text
 from relay.workspace.deliveries import load_deliveries
 from sayonce.wiring import App
@@ -33,7 +33,8 @@ class Terminal:
         self._relay = app.relay
 
     def say(self, *texts: Text, err: bool = False) -> None:
-        typer.echo(Text.lines(texts)[self.language], err=err)
+        if texts:
+            typer.echo(Text.lines(texts)[self.language], err=err)
 
     def print_json(self, data: object) -> None:
         typer.echo(json.dumps(data, ensure_ascii=False, indent=2))
@@ -85,31 +86,38 @@ class Terminal:
     def sync(self) -> None:
         self._relay.sync.run()
         self.app.bus.do_chores()
-        with self._relay.database.read() as db:
-            findings = [one for one in self.app.bus.findings(db) if one.key in ("agents", "learnings")]
+        findings = [one for key, one in self.findings().items() if key in ("agents", "learnings")]
         self.say(*told(findings, Audience.OWNER))
         if not all(finding.well for finding in findings):
             raise typer.Exit(1)
 
     def status(self, *, as_json: bool) -> None:
-        with self._relay.database.read() as db:
-            findings = self.app.bus.findings(db)
+        findings = list(self.findings().values())
         if as_json:
             problems = [problem[self.language] for problem in self._relay.team.problems]
             self.print_json({finding.key: finding.data for finding in findings} | {"problems": problems})
         else:
             self.say(*told(findings, Audience.OWNER))
 
-    def pair(self) -> None:
+    def findings(self) -> dict[str, Finding]:
+        with self._relay.database.read() as db:
+            return {finding.key: finding for finding in self.app.bus.findings(db)}
+
+    def new_pairing_code(self) -> str:
         with self._relay.database.write() as db:
-            code = Owners(db, self._relay.options).new_code(self._relay.now())
-        minutes = CODE_LIFETIME.seconds // 60
+            return Owners(db, self._relay.options).new_code(self._relay.now())
+
+    def pair(self) -> None:
+        code, minutes = self.new_pairing_code(), CODE_LIFETIME.seconds // 60
         self.say(
             Text(
                 f"With `sayonce serve` running, send this to your bot. It works once, within {minutes} minutes:",
                 f"在 `sayonce serve` 运行时，把下面这行发给机器人。{minutes} 分钟内有效，只能用一次：",
             ),
             Text.verbatim(f"  /pair {code}"),
+            Text(
+                f"In a chat with an agent, it is /sayonce pair {code}", f"在和 Agent 的聊天里则发 /sayonce pair {code}"
+            ),
         )
 
     def run(self, work: Callable[[Request], T], argument: str = "") -> T:

@@ -1,12 +1,9 @@
 """`sayonce import`, `export` and `sync --adopt`."""
 
 import json
-import sys
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-
-import typer
 
 from relay.commands.acknowledging import changed
 from relay.commands.command import Answer, Request
@@ -17,6 +14,7 @@ from relay.rules.transfer import Brought, exported, from_json, from_markdown
 from relay.text import Problem, Text, UsageProblem, counted, listed
 from relay.workspace.adopt import adopt_blocks
 from relay.workspace.identity import adopt_identities, load_identity
+from sayonce.asking import agrees
 from sayonce.terminal import Terminal
 
 # Ten thousand rules of a thousand Chinese characters each.
@@ -78,8 +76,8 @@ def import_rules(
                 "来自 MEMORY.md 的内容默认是私密的。加上 --shared，群聊和定时任务也能看到。",
             )
         )
-    question = Text(f"Import {counted(len(fresh), 'rule')}?", f"导入这 {len(fresh)} 条规则？")[terminal.language]
-    if fresh and not (yes or (sys.stdin.isatty() and typer.confirm(question))):
+    question = Text(f"Import {counted(len(fresh), 'rule')}?", f"导入这 {len(fresh)} 条规则？")
+    if fresh and not (yes or agrees(terminal, question)):
         terminal.say(Text("Nothing was imported. Add --yes to take them.", "没有导入。加上 --yes 即可导入。"))
         return
 

@@ -40,8 +40,8 @@ def toml(settings):
     return "".join(f"{key} = {value(item)}\n" for key, item in settings.items())
 
 
-async def eventually(condition):
-    async with asyncio.timeout(PATIENCE):
+async def eventually(condition, patience=PATIENCE):
+    async with asyncio.timeout(patience):
         while not condition():
             await asyncio.sleep(0.02)
 

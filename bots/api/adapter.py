@@ -12,16 +12,17 @@ from yarl import URL
 
 from bots.api.access import address_file, ensure_token
 from bots.api.guard import MAX_BODY_BYTES, behind_token, with_reasons
+from bots.api.health import health
 from bots.api.plugin_routes import plugin_routes
 from bots.api.routes import PublicRoutes
 from bots.openclaw.adapter import OpenClawAdapter
 from bots.openclaw.turns import Turns
 from bots.waiting import WaitingRoom
+from relay.bus import Bus
 from relay.chat.adapter import Inbox, Misconfigured, Outgoing, Rate, Undeliverable
 from relay.chat.message import API, Chat
 from relay.chat.reply import Reply
 from relay.own_files import write_whole
-from relay.parts import Relay
 from relay.recall.recall import Recall
 from relay.text import Text
 
@@ -43,8 +44,9 @@ _unreadable.setLevel(logging.WARNING)
 class ApiAdapter:
     platform = API
 
-    def __init__(self, relay: Relay, recall: Recall, openclaw: OpenClawAdapter, host: str, port: int) -> None:
-        self._relay = relay
+    def __init__(self, bus: Bus, recall: Recall, openclaw: OpenClawAdapter, host: str, port: int) -> None:
+        self._bus = bus
+        self._relay = bus.relay
         self._recall = recall
         self._openclaw = openclaw
         self._host, self._port = host or "127.0.0.1", port  # To asyncio, no host means every interface.
@@ -98,7 +100,7 @@ class ApiAdapter:
         token = ensure_token(self._relay.options)
         ask = partial(self._waiting.ask, inbox.accept, seconds=_PATIENCE_SECONDS)
         app = web.Application(middlewares=[with_reasons(inbox.language)], client_max_size=MAX_BODY_BYTES)
-        app.router.add_get("/healthz", _health)
+        app.router.add_get("/healthz", partial(health, self._bus))
         app.add_subapp("/v1", behind_token(lambda: token, *PublicRoutes(self._relay, self._recall, ask).table))
         app.add_subapp("/internal", behind_token(self._openclaw.secret, *plugin_routes(self._openclaw, turns, inbox)))
         return app
@@ -117,7 +119,3 @@ class ApiAdapter:
             ) from None
         host, port = runner.addresses[0][:2]
         return str(URL.build(scheme="http", host=_LOOPBACK_OF.get(host, host), port=port))
-
-
-async def _health(_request: web.Request) -> web.Response:
-    return web.json_response({"ok": True})

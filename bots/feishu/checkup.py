@@ -40,6 +40,7 @@ _NEEDS = (
         Text("tell a private chat from a group when a button is pressed", "在按下按钮时分辨私聊和群聊"),
     ),
 )
+SCOPES = [need.scopes[0] for need in _NEEDS]
 
 
 async def flaws(api: Api, chats: Sequence[Chat]) -> list[Flaw]:

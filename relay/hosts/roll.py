@@ -65,6 +65,10 @@ def strike_off(db: Connection, name: str, own: str) -> None:
         )
     if any(host.id == name and host.serving for host in roll_call(db)):
         raise Problem(Text(f"{name} is serving. Stop it first.", f"主机 {name} 正在运行。请先停止它。"))
+    forget_host(db, name)
+
+
+def forget_host(db: Connection, name: str) -> None:
     db.execute(hosts.delete().filter_by(id=name))
     for table in (agents, connections, host_days, job_results, windows):
         db.execute(table.delete().filter_by(host=name))

@@ -1,9 +1,10 @@
-"""Putting our plugin into an OpenClaw installation."""
+"""Putting our plugin into an OpenClaw installation, and taking it out."""
 
 import os
 import secrets
 import shutil
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 from relay.openclaw.installation import OpenClaw
@@ -36,6 +37,26 @@ def install_plugin(openclaw: OpenClaw, source: Path) -> None:
         raise _failure(problem.text) from None
     except OSError as error:
         raise _failure(Text.verbatim(str(error))) from None
+
+
+def remove_plugin(openclaw: OpenClaw) -> None:
+    """Corrections that still wait in the spool stay."""
+    if (openclaw.home / "extensions" / "sayonce").exists():
+        try:
+            Program(openclaw).run("plugins", "uninstall", "sayonce", "--force", seconds=TIMEOUT_SECONDS)
+        except Problem as problem:
+            raise Problem(
+                Text(
+                    f"The plugin could not be removed ({problem.text.en}). Run `openclaw plugins uninstall sayonce`.",
+                    f"未能移除插件（{problem.text.zh}）。请执行 `openclaw plugins uninstall sayonce`。",
+                )
+            ) from None
+    secret = secret_path(openclaw)
+    for file in (secret, secret.with_name("relay.json")):
+        file.unlink(missing_ok=True)
+    for folder in (secret.with_name("spool"), secret.parent):
+        with suppress(OSError):
+            folder.rmdir()
 
 
 def _ensure_secret(path: Path) -> None:

@@ -44,10 +44,10 @@ class Program:
         path = shutil.which("openclaw", path=os.pathsep.join(folders + usual))
         if path is None:
             raise Problem(Text("the `openclaw` program is not on PATH", "PATH 中找不到 `openclaw` 程序"))
-        self._path = path
+        self.path = path
         # It starts through `env node`, and the `node` it was installed with is usually beside it.
         beside = [] if (folder := str(Path(path).parent)) in folders else [folder]
-        self._environ = {**openclaw.environ, "PATH": os.pathsep.join(beside + folders + usual), "NO_COLOR": "1"}
+        self.environ = {**openclaw.environ, "PATH": os.pathsep.join(beside + folders + usual), "NO_COLOR": "1"}
 
     def run(self, *arguments: str, seconds: float) -> str:
         """What it printed. After `seconds` it is ended, along with whatever it started."""
@@ -80,8 +80,8 @@ class Program:
             TemporaryFile("w+", encoding="utf-8", errors="replace") as stdout,
             TemporaryFile("w+", encoding="utf-8", errors="replace") as stderr,
             subprocess.Popen(
-                [self._path, *arguments],
-                env=self._environ,
+                [self.path, *arguments],
+                env=self.environ,
                 stdin=subprocess.DEVNULL,
                 stdout=stdout,
                 stderr=stderr,

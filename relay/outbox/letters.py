@@ -86,6 +86,11 @@ class Outbox:
     def waiting(self) -> int:
         return self._db.execute(_WAITING.with_only_columns(func.count(outbox.c.id))).scalar_one()
 
+    def last_sent(self, key_prefix: str) -> datetime | None:
+        """When the newest such letter that has gone out was posted."""
+        sent = select(func.max(outbox.c.posted_at)).where(outbox.c.state == SENT, outbox.c.key.startswith(key_prefix))
+        return self._db.execute(sent).scalar()
+
     def troubled(self, since: datetime) -> list[Letter]:
         """For each chat, the newest letter that was tried, if that try failed."""
         tried = (outbox.c.posted_at >= since) & ((outbox.c.state == SENT) | outbox.c.problem.is_not(None))

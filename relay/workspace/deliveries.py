@@ -72,6 +72,10 @@ def load_deliveries(db: Connection) -> dict[Place, Delivery]:
     }
 
 
+def outdate_deliveries(db: Connection, host: str) -> None:
+    db.execute(deliveries.update().filter_by(host=host).values(revision=0))
+
+
 def store_deliveries(db: Connection, changed: Mapping[Place, Delivery]) -> None:
     rows = [
         {**vars(one), "host": host, "agent": agent, "file": file, "remark": one.remark and vars(one.remark)}

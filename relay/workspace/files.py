@@ -239,6 +239,11 @@ def explained(error: Problem | OSError, name: str) -> Text:
             f"{name} is not writable; fix the permissions of the file and its folder",
             f"{name} 不可写；请检查文件及所在目录的权限",
         )
+    if error.errno == errno.EROFS:
+        return Text(
+            f"{name} is on a read-only mount; for a new workspace, run `sayonce service install` again",
+            f"{name} 所在位置是只读的；如果是新增的工作区，请重新运行 `sayonce service install`",
+        )
     return Text(
         f"{name} could not be written ({error.strerror}); check the disk and the workspace folder",
         f"{name} 写入失败（{error.strerror}）；请检查磁盘和工作区目录",

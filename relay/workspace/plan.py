@@ -33,6 +33,8 @@ class Block:
     numbers: tuple[int, ...] = ()
     distilled: tuple[str, ...] = ()
     """The second block of MEMORY.md, which is written along with the first."""
+    last: bool = False
+    """We are leaving: nothing of ours stays, and what was distilled becomes the agent's own text."""
 
     @property
     def all_lines(self) -> tuple[str, ...]:

@@ -50,6 +50,7 @@ class Sync:
         self._reached = -1
         self._distilled: dict[Agent, tuple[str, ...]] = {}
         self._distilled_at = -1
+        self._leaving = False
 
     def run(self) -> None:
         """Write whatever is out of date. While nothing is, this costs two queries and one `stat` a file."""
@@ -67,6 +68,12 @@ class Sync:
             if self._reached < revision:
                 self._run(READERS)
         wait_for_others(self._database, self._host, _PATIENCE_WITH_HOSTS, lambda _, other: other.reached >= revision)
+
+    def withdraw(self) -> None:
+        """Take our blocks out of every file. This instance writes none again."""
+        with self._turn:
+            self._leaving, self._agents = True, ()
+            self._run((*READERS, *OVERFLOW_FILES))
 
     def close(self) -> None:
         self._workers.shutdown()
@@ -137,6 +144,8 @@ class Sync:
             return was_ours(RuleBook(db), line)
 
     def _planned(self, agents: Sequence[Agent], file: str, identity: Identity) -> Block:
+        if self._leaving:
+            return Block(last=True)
         agent_ids, limit = [agent.id for agent in agents], agents[0].prompt_limit
         if file in OVERFLOW_FILES:
             blocks = {loaded: self._planned(agents, loaded, identity) for loaded in (AGENTS_FILE, MEMORY_FILE)}

@@ -14,7 +14,7 @@ from relay.text import Problem, Text
 from relay.workspace import files
 from relay.workspace.block import RULE_LINE
 from relay.workspace.deliveries import CROWDED, Delivery, State
-from relay.workspace.distilled.block import ENTRY_LINE
+from relay.workspace.distilled.block import ENTRY_LINE, as_plain_text
 from relay.workspace.document import Document
 from relay.workspace.identity import Identity
 from relay.workspace.plan import MEMORY_FILE, OVERFLOW_FILES, SOUL_FILE, Block
@@ -80,7 +80,7 @@ class BlockWriter:
             if lookalikes := self._lookalikes(document, block, task.last) | self._strange_entries(document, block):
                 document = Document.parse(before or b"", lookalikes)
             is_current = document.holds(block.lines, block.distilled)
-            after = (before or b"") if is_current else document.with_block(block.all_lines)
+            after = (before or b"") if is_current else document.with_block(_lines_to_write(block, document))
             warnings = warnings | {CROWDED} if _crowds(after, document, task) else warnings - {CROWDED}
             if after == (before or b""):
                 break
@@ -134,6 +134,10 @@ class BlockWriter:
 
 def failure(task: Task, error: Problem | OSError) -> Delivery:
     return replace(task.last, state=State.FAILED, remark=files.explained(error, task.file))
+
+
+def _lines_to_write(block: Block, document: Document) -> tuple[str, ...]:
+    return as_plain_text(document.distilled) if block.last else block.all_lines
 
 
 def _can_be_proposed(words: str) -> bool:

@@ -105,7 +105,12 @@ async def test_bad_requests_get_a_reason_and_change_nothing(house, api):
 
 async def test_only_health_needs_no_token_and_the_token_does_not_open_the_plugins_routes(api):
     nobody = {"Authorization": ""}
-    assert await (await api.get("/healthz", headers=nobody)).json() == {"ok": True}
+    assert await (await api.get("/healthz", headers=nobody)).json() == {
+        "ok": True,
+        "adapters": {},
+        "outbox": 0,
+        "last_briefing": None,
+    }
     for route in ("/v1/agents/pm/rules", "/v1/recall?q=a"):
         assert (await api.get(route, headers=nobody)).status == 401
     for headers in ({}, {"Authorization": "Bearer "}):

@@ -57,3 +57,17 @@ def test_a_misspelt_variable_is_named(house, monkeypatch, variable, in_file):
     result = house.run("status")
     assert result.exit_code == 2
     assert "Did you mean" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("line", "complaint"),
+    [
+        ('timezone = "Mars"', "不是时区"),
+        ("api.port = 70000", "不能大于 65535"),
+        ('recall.auto = "也许"', "true 或 false"),
+    ],
+)
+def test_the_reason_is_in_chinese_too(house, monkeypatch, line, complaint):
+    monkeypatch.setenv("LANG", "zh_CN.UTF-8")
+    house.home.config_file.write_text(line)
+    assert complaint in house.run("rules").stderr

@@ -52,5 +52,10 @@ def block_lines(identity: str, newest_first: Sequence[Entry]) -> tuple[str, ...]
     return DISTILLED.framed(identity, lines)
 
 
+def as_plain_text(block: Sequence[str]) -> tuple[str, ...]:
+    """Without the markers and the preamble, by which alone a block is known."""
+    return tuple(line for line in block if line == DISTILLED.heading or DISTILLED.content.fullmatch(line))
+
+
 def _size(lines: Iterable[str]) -> int:
     return sum(utf16_length(line) + 1 for line in lines)

@@ -1,16 +1,14 @@
-"""The part of `sayonce init` that offers the jobs which are off by default."""
+"""Offers the upkeep jobs that are off by default."""
 
 import re
-import sys
 from collections.abc import Iterator
-
-import tomlkit
-import typer
 
 from relay.openclaw.config import dig
 from relay.openclaw.installation import OpenClaw
 from relay.openclaw.program import Program, quotable
 from relay.text import Problem, Text
+from sayonce.asking import agrees, can_ask
+from sayonce.saving import save
 from sayonce.terminal import Terminal
 
 _OFFERED = {
@@ -41,12 +39,9 @@ def offer_upkeep(terminal: Terminal) -> None:
         for line in _overlaps(app.relay.openclaw):
             terminal.say(line)
     undecided = [name for name in _OFFERED if getattr(app.settings.upkeep, name).enabled is None]
-    if undecided and sys.stdin.isatty():
-        config = tomlkit.parse(app.home.config_file.read_text(encoding="utf-8-sig"))
-        jobs = config.setdefault("upkeep", tomlkit.table(is_super_table=True))
-        for name in undecided:
-            jobs.setdefault(name, {})["enabled"] = typer.confirm(_OFFERED[name][terminal.language])
-        app.home.config_file.write_text(tomlkit.dumps(config), encoding="utf-8")
+    if undecided and can_ask():
+        terminal.say(Text.verbatim(""))
+        save(app.home, {f"upkeep.{name}.enabled": agrees(terminal, _OFFERED[name]) for name in undecided})
     elif undecided:
         tables = ", ".join(f"[upkeep.{name}]" for name in undecided)
         terminal.say(

@@ -1,0 +1,49 @@
+"""Questions at the terminal. Without one, nothing is asked and the answer is no."""
+
+import select
+import sys
+import time
+from collections.abc import Callable
+
+import typer
+
+from relay.text import Text
+from sayonce.terminal import Terminal
+
+_LOOK_EVERY = 0.3
+
+
+def can_ask() -> bool:
+    return sys.stdin.isatty()
+
+
+def agrees(terminal: Terminal, question: Text, *, default: bool = False) -> bool:
+    return can_ask() and typer.confirm(question[terminal.language], default=default)
+
+
+def ask(terminal: Terminal, question: Text, *, hidden: bool = False) -> str:
+    if not can_ask():
+        return ""
+    words = Text(f"{question.en} (Enter to skip)", f"{question.zh}（回车跳过）")[terminal.language]
+    return str(typer.prompt(words, default="", show_default=False, hide_input=hidden)).strip()
+
+
+def wait_for(terminal: Terminal, is_done: Callable[[], bool]) -> bool:
+    """Until it is done, or the person gives up."""
+    if not can_ask():
+        return is_done()
+    terminal.say(Text("Waiting. Enter skips this.", "等待中，按回车跳过。"))
+    while not is_done():
+        if select.select([sys.stdin], [], [], _LOOK_EVERY)[0]:
+            sys.stdin.readline()
+            return False
+    return True
+
+
+def comes_true(condition: Callable[[], bool], seconds: float) -> bool:
+    deadline = time.monotonic() + seconds
+    while not condition():
+        if time.monotonic() >= deadline:
+            return False
+        time.sleep(_LOOK_EVERY)
+    return True

@@ -1,0 +1,1 @@
+"""Runs `sayonce serve` at every boot, under launchd or systemd."""

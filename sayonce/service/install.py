@@ -1,0 +1,200 @@
+"""Describes the service for this machine, and hands it to launchd or systemd."""
+
+import getpass
+import os
+import platform
+import plistlib
+import shlex
+import shutil
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+
+import typer
+
+from relay.locks import is_locked
+from relay.openclaw.program import Program
+from relay.status import marked
+from relay.text import Problem, Text, UsageProblem, listed
+from sayonce.asking import comes_true
+from sayonce.serve import ALREADY_SERVING
+from sayonce.service.definition import LABEL, Definition, environment_line
+from sayonce.settings import Settings
+from sayonce.terminal import Terminal
+from sayonce.wiring import App
+
+PLIST = Path(f"/Library/LaunchDaemons/{LABEL}.plist")
+UNIT = Path("/etc/systemd/system/sayonce.service")
+SYSTEMD_RUNS = Path("/run/systemd/system")
+
+_PATIENCE_SECONDS = 25
+_SYSTEM_FOLDERS = ("/usr/local/bin", "/usr/bin", "/bin")
+# These say where things are. No other variable is copied, because everyone can read a service's file.
+_COPIED = (
+    "HOME",
+    "LANG",
+    "TZ",
+    "OPENCLAW_HOME",
+    "OPENCLAW_STATE_DIR",
+    "OPENCLAW_CONFIG_PATH",
+    "OPENCLAW_PROFILE",
+    "OPENCLAW_WORKSPACE_DIR",
+    "OPENCLAW_GATEWAY_PORT",
+)
+
+
+def has_service_manager() -> bool:
+    return _is_mac() or SYSTEMD_RUNS.is_dir()
+
+
+def has_service(app: App) -> bool:
+    """For this home folder. Another user's is none of our business."""
+    with suppress(FileNotFoundError):
+        if _is_mac():
+            variables = plistlib.loads(PLIST.read_bytes()).get("EnvironmentVariables", {})
+            return bool(variables.get("SAYONCE_HOME") == str(app.home.path))
+        return environment_line("SAYONCE_HOME", str(app.home.path)) in UNIT.read_text(encoding="utf-8")
+    return False
+
+
+def print_service(app: App) -> None:
+    typer.echo(_content(app), nl=False)
+
+
+def install_service(terminal: Terminal) -> None:
+    """Doing it again rewrites the file and restarts the relay."""
+    app, file = terminal.app, _file()
+    _refuse_unless_it_would_work(app)
+    content = _content(app)
+    terminal.say(Text(f"Writing {file}, which needs root.", f"正在写入 {file}，需要 root 权限。"))
+    _stop(app)
+    with NamedTemporaryFile("w", encoding="utf-8") as draft:
+        print(content, end="", file=draft, flush=True)
+        _as_root("install", "-m", "644", draft.name, str(file))
+    if _is_mac():
+        _as_root("launchctl", "bootstrap", "system", str(file))
+    else:
+        _as_root("systemctl", "daemon-reload")
+        _as_root("systemctl", "enable", "--now", file.name)
+    log = f"tail -f {shlex.quote(str(app.home.path / 'serve.log'))}" if _is_mac() else "journalctl -fu sayonce"
+    if not comes_true(lambda: is_locked(app.relay.options.serve_lock), _PATIENCE_SECONDS):
+        raise Problem(
+            Text(
+                f"The service is installed, but has not started. See why: {log}",
+                f"服务已安装，但没有启动。查看原因：{log}",
+            )
+        )
+    running = Text(
+        f"sayonce is running, and starts at every boot. Its log: {log}", f"sayonce 已在运行，并会开机自启。日志：{log}"
+    )
+    terminal.say(marked(running, well=True))
+
+
+def remove_service(app: App) -> bool:
+    if not has_service(app):
+        return False
+    _stop(app)
+    _as_root("rm", str(_file()))
+    if not _is_mac():
+        _as_root("systemctl", "daemon-reload")
+    return True
+
+
+def _stop(app: App) -> None:
+    if not has_service(app):
+        return
+    if not _is_mac():
+        _as_root("systemctl", "disable", "--now", UNIT.name)
+    elif _is_loaded():
+        _as_root("launchctl", "bootout", f"system/{LABEL}")
+        comes_true(lambda: not _is_loaded(), _PATIENCE_SECONDS)  # It returns before the job has ended.
+
+
+def _is_loaded() -> bool:
+    return subprocess.run(["launchctl", "print", f"system/{LABEL}"], capture_output=True).returncode == 0
+
+
+def _refuse_unless_it_would_work(app: App) -> None:
+    if not has_service_manager():
+        raise Problem(
+            Text(
+                "Neither launchd nor systemd runs here. Have your own supervisor run `sayonce serve`.",
+                "这台机器上没有 launchd 或 systemd。请用你自己的进程管理工具运行 `sayonce serve`。",
+            )
+        )
+    if os.environ.get("SUDO_USER", "root") != "root" and getpass.getuser() == "root":
+        raise UsageProblem(
+            Text(
+                "Run this as OpenClaw's user, without sudo. It asks for root when it needs to.",
+                "请以运行 OpenClaw 的用户执行，不要加 sudo；需要 root 权限时它会自己请求。",
+            )
+        )
+    if (file := _file()).exists() and not has_service(app):
+        raise Problem(
+            Text(
+                f"{file} serves another home folder. Save `sayonce service install --print` under another name.",
+                f"{file} 属于另一个 sayonce 目录。请把 `sayonce service install --print` 的输出另存为别的名字。",
+            )
+        )
+    if is_locked(app.relay.options.serve_lock) and not has_service(app):
+        raise Problem(ALREADY_SERVING)
+    if in_shell := [name for name, value in os.environ.items() if value and _is_setting(name)]:
+        names = listed(in_shell)
+        raise UsageProblem(
+            Text(
+                f"A service would not see {names.en}. Move that from your shell to {app.home.env_file}.",
+                f"服务读不到 {names.zh}。请把它从 shell 环境移到 {app.home.env_file}。",
+            )
+        )
+
+
+def _is_setting(variable: str) -> bool:
+    name = variable.lower()
+    return name.startswith("sayonce_") and name[8:].partition("__")[0] in Settings.model_fields
+
+
+def _content(app: App) -> str:
+    relay, upkeep = app.relay, app.caretaker.options
+    folders = [app.home.path, relay.openclaw.home, upkeep.wiki_folder, upkeep.backup_folder]
+    folders += [agent.workspace for agent in relay.team.agents]
+    folders += [] if relay.database.shared else [Path(str(relay.database.url.database)).parent]
+    folders += [Path(upkeep.backup_remote)] if upkeep.backup_remote.startswith("/") else []
+    real = {folder.resolve() for folder in folders}
+    writable = sorted(folder for folder in real if real.isdisjoint(folder.parents))
+    environment = {"SAYONCE_HOME": str(app.home.path), "PATH": _path(app)}
+    environment |= {name: os.environ[name] for name in _COPIED if os.environ.get(name)}
+    definition = Definition(getpass.getuser(), Path(sys.executable), app.home.path, environment, writable)
+    return definition.for_launchd() if _is_mac() else definition.for_systemd()
+
+
+def _path(app: App) -> str:
+    """`openclaw` must get the `node` that it gets when we run it from this shell."""
+    programs = [shutil.which("git")]
+    with suppress(Problem):
+        openclaw = Program(app.relay.openclaw)
+        programs[:0] = [shutil.which("node", path=openclaw.environ["PATH"]), openclaw.path]
+    found = (str(Path(program).absolute().parent) for program in programs if program)
+    return os.pathsep.join(dict.fromkeys([*found, *_SYSTEM_FOLDERS]))
+
+
+def _as_root(*command: str) -> None:
+    whole = [*([] if os.geteuid() == 0 else ["sudo"]), *command]
+    if not shutil.which(whole[0]) or subprocess.run(whole).returncode:
+        raise Problem(
+            Text(
+                f"`{shlex.join(whole)}` failed. Without root, `sayonce service install --print` shows the file for an "
+                "administrator to install.",
+                f"`{shlex.join(whole)}` 执行失败。没有 root 权限时，可用 `sayonce service install --print` 输出文件，"
+                "请管理员安装。",
+            )
+        )
+
+
+def _file() -> Path:
+    return PLIST if _is_mac() else UNIT
+
+
+def _is_mac() -> bool:
+    return platform.system() == "Darwin"

@@ -1,0 +1,1 @@
+"""`sayonce init`: from nothing to a first rule and a test briefing."""

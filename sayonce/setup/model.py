@@ -1,0 +1,57 @@
+"""Offers a model, and tries it at once."""
+
+from pydantic import BaseModel, ValidationError
+
+from relay.model import Endpoint, Model
+from relay.status import marked
+from relay.text import Text
+from sayonce.asking import ask, can_ask
+from sayonce.saving import save
+from sayonce.settings import ModelSettings
+from sayonce.terminal import Terminal
+
+_WHY = Text(
+    "\nA model is optional. It gives the briefing a lead, and writes better journals. It is sent your agents' notes.\n"
+    "Any OpenAI-compatible address works, such as Ollama's http://localhost:11434/v1",
+    "\n模型可以不配。配了之后，简报会有导语，日志也写得更好；Agent 的笔记会发给它。\n"
+    "任何兼容 OpenAI 的地址都可以，比如 Ollama 的 http://localhost:11434/v1",
+)
+_MALFORMED = Text(
+    "It needs an address that begins with http:// or https://, and a name.",
+    "需要以 http:// 或 https:// 开头的地址和模型名。",
+)
+
+
+class _Greeting(BaseModel):
+    hello: str
+
+
+def offer_model(terminal: Terminal) -> bool:
+    """False if the settings name one that does not answer."""
+    if model := terminal.app.relay.options.model:
+        return _answers(terminal, model)
+    if can_ask():
+        terminal.say(_WHY)
+    while url := ask(terminal, Text.verbatim("  model.base_url")):
+        answers = {"base_url": url, "name": ask(terminal, Text.verbatim("  model.name"))}
+        answers["api_key"] = ask(terminal, Text.verbatim("  model.api_key"), hidden=True)
+        try:
+            timeout = ModelSettings.model_validate(answers).timeout
+        except ValidationError:
+            terminal.say(marked(_MALFORMED, well=False))
+            continue
+        if _answers(terminal, Model((Endpoint(**answers),), timeout)):
+            save(terminal.app.home, {f"model.{key}": value for key, value in answers.items() if value})
+            break
+    return True
+
+
+def _answers(terminal: Terminal, model: Model) -> bool:
+    name, works = model.endpoints[0].name, model.ask("Say hello.", {}, _Greeting) is not None
+    verdict = Text(f"The model {name} answers.", f"模型 {name} 可用。")
+    failure = Text(
+        f"The model {name} did not answer. Check its address, name and key.",
+        f"模型 {name} 没有回答。请检查地址、模型名和密钥。",
+    )
+    terminal.say(marked(verdict if works else failure, well=works))
+    return works

@@ -1,0 +1,86 @@
+"""Runs the relay for a while, and sees the owner through pairing with it."""
+
+import subprocess
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+
+from relay.chat.message import OPENCLAW
+from relay.locks import is_locked
+from relay.owners import Owners
+from relay.status import marked
+from relay.text import Text
+from sayonce.asking import comes_true, wait_for
+from sayonce.terminal import Terminal
+
+_CONNECTING_SECONDS, _RUNNING_SECONDS = 60, 15
+_RESTART = Text(
+    "The relay that is running has not connected to every bot. If one is new, restart `sayonce serve` now.",
+    "正在运行的中继还没有连上所有机器人。如果是新加的，请现在重启 `sayonce serve`。",
+)
+
+FEISHU_EVENTS = Text(
+    "\nFeishu saves this only while sayonce is connected. Under Events & Callbacks, choose the persistent connection "
+    "on both tabs. Add the event im.message.receive_v1 and the callback card.action.trigger. Then publish a new "
+    "version of the app: until you do, the bot hears nothing.",
+    "\n下面的设置只有在 sayonce 保持连接时才能保存。在「事件与回调」的两个页签里都选「长连接」，添加事件 "
+    "im.message.receive_v1 和回调 card.action.trigger，然后发布一个新版本；不发布的话机器人收不到消息。",
+)
+
+
+@contextmanager
+def relay_running(terminal: Terminal, bots: Sequence[str]) -> Iterator[None]:
+    """As the service will run it: in a process of its own, from the saved settings."""
+    options = terminal.app.relay.options
+    if is_locked(options.serve_lock):
+        if not comes_true(lambda: _is_connected(terminal, bots), _RUNNING_SECONDS):
+            terminal.say(_RESTART)
+        yield
+        return
+    terminal.say(Text("\nStarting the relay…", "\n正在启动中继……"))
+    command, quiet = [sys.executable, "-P", "-m", "sayonce", "serve"], subprocess.DEVNULL
+    with subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet) as serve:
+        try:
+            comes_true(lambda: serve.poll() is not None or _is_connected(terminal, bots), _CONNECTING_SECONDS)
+            terminal.say(*(terminal.findings()["platforms"].lines if bots else ()))
+            yield
+        finally:
+            serve.terminate()
+
+
+def lacking_an_owner(terminal: Terminal, places: Sequence[str]) -> list[str]:
+    with terminal.app.relay.database.read() as db:
+        owners = Owners(db, terminal.app.relay.options)
+        return [one for one in places if not (owners.since(one) or (one == OPENCLAW and owners.private_chats()))]
+
+
+def pair(terminal: Terminal, place: str, seconds: float) -> bool:
+    """Waits for `seconds` if that is given, and otherwise for as long as the person likes."""
+    code = terminal.new_pairing_code()
+    if place == OPENCLAW:
+        line = f"/sayonce pair {code}"
+        where = Text("Send this in a private chat with one of your agents:", "请在和任意一个 Agent 的私聊里发送：")
+    else:
+        line = f"/pair {code}"
+        where = Text(f"Send this to your {place} bot, in a private chat:", f"请在私聊里把这行发给你的 {place} 机器人：")
+    terminal.say(*([FEISHU_EVENTS] if place == "feishu" else []), Text.verbatim(""), where, Text.verbatim(f"  {line}"))
+    is_spent = partial(_is_spent, terminal, code)
+    if comes_true(is_spent, seconds) if seconds else wait_for(terminal, is_spent):
+        terminal.say(marked(Text("Paired.", "配对成功。"), well=True))
+        return True
+    terminal.say(
+        Text("Not paired. `sayonce pair` prints a new code.", "还没有配对。运行 `sayonce pair` 可获取新的配对码。")
+    )
+    return False
+
+
+def _is_spent(terminal: Terminal, code: str) -> bool:
+    with terminal.app.relay.database.read() as db:
+        return not Owners(db, terminal.app.relay.options).has_code(code)
+
+
+def _is_connected(terminal: Terminal, bots: Sequence[str]) -> bool:
+    found = terminal.findings()
+    connected = {one["platform"] for one in found["platforms"].data if one["connected"]}
+    return bool(found["serving"].data and connected >= set(bots) and any(found["api"].data.values()))

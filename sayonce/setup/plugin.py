@@ -1,0 +1,39 @@
+"""Offers and installs the OpenClaw plugin."""
+
+from pathlib import Path
+
+from relay.openclaw.plugin_install import CONVERSATION_ACCESS, install_plugin
+from relay.status import marked
+from relay.text import Text
+from sayonce.asking import agrees
+from sayonce.terminal import Terminal
+
+PLUGIN_SOURCE = Path(__file__).parent.with_name("openclaw_plugin")
+
+_WHY = Text(
+    "\nOur plugin for OpenClaw adds /remember to the chats you already have with your agents, so you need no new bot. "
+    "It also writes MEMORY.md in the way that keeps OpenClaw loading it, and adds rules and recalled notes to agents' "
+    f"runs. For that it reads what is said to agents, so installing sets {CONVERSATION_ACCESS} in openclaw.json.",
+    "\n装上我们的 OpenClaw 插件，就能在现有的聊天里直接用 /remember，不必新建机器人。它还会用安全的方式写入 "
+    "MEMORY.md，保证 OpenClaw 继续加载，并在 Agent 运行时补上规则和相关笔记。为此它要读取发给 Agent 的消息，"
+    f"所以安装时会在 openclaw.json 中打开 {CONVERSATION_ACCESS}。",
+)
+_QUESTION = Text("Install the plugin and let it read conversations?", "要安装插件，并允许它读取对话吗？")
+_DECLINED = Text(
+    "Not installed. `sayonce plugin install --yes` does it; until then MEMORY.md may stay pending.",
+    "未安装。之后可运行 `sayonce plugin install --yes`；在此之前 MEMORY.md 可能一直待写入。",
+)
+
+
+def offer_plugin(terminal: Terminal, *, yes: bool) -> bool:
+    if not yes:
+        terminal.say(_WHY)
+    if not (yes or agrees(terminal, _QUESTION, default=True)):
+        terminal.say(_DECLINED)
+        return False
+    terminal.say(Text("Installing the plugin…", "正在安装插件……"))
+    install_plugin(terminal.app.relay.openclaw, PLUGIN_SOURCE)
+    terminal.say(
+        marked(Text("The plugin is installed, and may read conversations.", "插件已安装，可以读取对话。"), well=True)
+    )
+    return True

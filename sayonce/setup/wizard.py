@@ -1,0 +1,116 @@
+"""The steps of `sayonce init`, in order. It is safe to repeat, and asks nothing without a terminal."""
+
+from contextlib import nullcontext
+
+import typer
+
+from relay.chat.message import OPENCLAW
+from relay.locks import is_locked
+from relay.openclaw.plugin_install import plugin_installed
+from relay.status import marked
+from relay.text import Problem, Text, counted
+from sayonce.asking import agrees, can_ask
+from sayonce.doctor import print_verdict
+from sayonce.service.install import has_service, has_service_manager, install_service
+from sayonce.setup.bots import console_steps, set_up_bots
+from sayonce.setup.firsts import first_briefing, first_correction
+from sayonce.setup.model import offer_model
+from sayonce.setup.pairing import FEISHU_EVENTS, lacking_an_owner, pair, relay_running
+from sayonce.setup.plugin import offer_plugin
+from sayonce.setup.upkeep import offer_upkeep
+from sayonce.terminal import Terminal
+from sayonce.wiring import opened
+
+_NO_CHAT = Text(
+    "No chat reaches sayonce yet. Run `sayonce init` again to install the plugin or add a bot; without a terminal, "
+    "give it --yes or --set telegram.token=TOKEN.",
+    "目前还没有聊天能连到 sayonce。请重新运行 `sayonce init` 安装插件或添加机器人；没有终端时，"
+    "可加 --yes 或 --set telegram.token=令牌。",
+)
+
+
+def set_up(terminal: Terminal, *, yes: bool, rule: str, wait: float) -> None:
+    home = terminal.app.home
+    well = _show_agents(terminal) & _set_up_plugin(terminal, yes=yes)
+    bots = set_up_bots(terminal)
+    well &= all(bots.values()) & offer_model(terminal)
+    offer_upkeep(terminal)
+    with opened(home, home.settings()) as app:
+        terminal = Terminal(app)
+        well &= _try_it(terminal, [name for name, works in bots.items() if works], rule, wait)
+        _keep_it_running(terminal)
+    if not well:
+        raise typer.Exit(1)
+
+
+def _show_agents(terminal: Terminal) -> bool:
+    team = terminal.app.relay.team
+    if team.agents:
+        terminal.say(Text(f"Found {counted(len(team.agents), 'agent')}:", f"找到 {len(team.agents)} 个 Agent："))
+        terminal.say(*(Text.verbatim(f"  {agent.id}  {agent.workspace}") for agent in team.agents))
+    for problem in team.problems:
+        terminal.say(marked(problem, well=False))
+    return bool(team.agents)
+
+
+def _set_up_plugin(terminal: Terminal, *, yes: bool) -> bool:
+    """False only if it was wanted and could not be installed."""
+    relay = terminal.app.relay
+    try:
+        if any(agent.in_openclaw for agent in relay.team.agents) and not plugin_installed(relay.openclaw):
+            offer_plugin(terminal, yes=yes)
+    except Problem as problem:
+        terminal.say(marked(problem.text, well=False))
+        return False
+    return True
+
+
+def _try_it(terminal: Terminal, bots: list[str], rule: str, wait: float) -> bool:
+    """False if a script waited for a pairing in vain."""
+    relay = terminal.app.relay
+    places = bots or ([OPENCLAW] if plugin_installed(relay.openclaw) else [])
+    unpaired, attended = lacking_an_owner(terminal, places), bool(places and (can_ask() or wait))
+    if attended and is_locked(relay.options.serve_lock) and unpaired and has_service(terminal.app):
+        install_service(terminal)  # It must learn of a new bot.
+    if not places:
+        terminal.say(_NO_CHAT)
+    elif "feishu" in unpaired and not can_ask():
+        terminal.say(console_steps("feishu"), *([] if attended else [FEISHU_EVENTS]))
+    with relay_running(terminal, bots) if attended else nullcontext():
+        if attended:
+            unpaired = [place for place in unpaired if not pair(terminal, place, wait)]
+        elif unpaired or not places:
+            terminal.pair()
+        terminal.say(Text("\nChecking the set-up…", "\n正在检查配置……"))
+        print_verdict(terminal)
+        in_chat = attended and len(unpaired) < len(places)
+        if first_correction(terminal, rule, in_chat=in_chat) or (can_ask() and not _has_briefed(terminal)):
+            first_briefing(terminal, in_chat=in_chat)
+    return not (wait and unpaired)
+
+
+def _has_briefed(terminal: Terminal) -> bool:
+    return bool(terminal.findings()["briefing"].data["last"])
+
+
+def _keep_it_running(terminal: Terminal) -> None:
+    app = terminal.app
+    terminal.say(Text.verbatim(""))
+    if is_locked(app.relay.options.serve_lock):
+        how = "sayonce service install" if has_service(app) else "sayonce serve"
+        terminal.say(Text(f"If you changed a setting, restart the relay: {how}", f"如果改了设置，请重启中继：{how}"))
+    elif not has_service_manager():
+        terminal.say(
+            Text("Last, start the relay and leave it running: sayonce serve", "最后，启动中继并保持运行：sayonce serve")
+        )
+    elif agrees(
+        terminal, Text("Start sayonce now, and at every boot?", "现在启动 sayonce，并设为开机自启？"), default=True
+    ):
+        install_service(terminal)
+    else:
+        terminal.say(
+            Text(
+                "Last, start the relay: `sayonce service install`, or `sayonce serve` in a terminal.",
+                "最后，请启动中继：运行 `sayonce service install`，或在终端里运行 `sayonce serve`。",
+            )
+        )
