@@ -77,7 +77,7 @@ def _put_off(usual_span: str, request: Request) -> Answer:
         subject = Text(f"The silence of {listed(agent_ids).en}", f"{listed(agent_ids).zh} 没写笔记的事")
     if until is None:
         return request.reply(Text(f"✓ {subject.en} will be raised again.", f"✓ {subject.zh}会重新提醒。"))
-    end = Text("again", "") if until is FOR_GOOD else Text(f"before {until:%F}", f"在 {until:%F} 之前")
+    end = Text("again", "以后") if until is FOR_GOOD else Text(f"before {until:%F}", f"在 {until:%F} 之前")
     return request.reply(
         Text(
             f"✓ {subject.en} will not be raised {end.en}. To take that back: /snooze {what} off",

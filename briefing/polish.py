@@ -16,7 +16,7 @@ __all__ = ["Line", "Polish", "polish"]
 
 _MOST_LINES = 30
 _LONGEST_LINE = 200
-_LANGUAGE = Text("English", "Simplified Chinese")
+_LANGUAGE = {"en": "English", "zh": "Simplified Chinese"}
 _TASK = """\
 `lines` tell what a team of AI agents did yesterday, the most important first. Their owner will read them on a phone.
 In `lead`, write two short sentences in {language}: first what needs the owner, if anything, then the main progress.

@@ -67,7 +67,7 @@ def _terminal(prepare: Callable[["Home"], None] = lambda _: None) -> Iterator["T
 
 
 @app.command()
-def demo(language: Annotated[Language | None, typer.Option(help="Default: the machine's.")] = None) -> None:
+def demo(language: Annotated[Language | None, typer.Option(help="en or zh. Default: the machine's.")] = None) -> None:
     """See the whole loop on a sample team, with no account and no model."""
     from sayonce.demo import run_demo
 
@@ -152,7 +152,9 @@ def proposals(as_json: AsJson = False) -> None:
 @app.command("import")
 def import_(
     file: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="Markdown, or JSON from `export`.")],
-    section: Annotated[str, typer.Option(help="Take everything under this heading, and nothing else.")] = "",
+    section: Annotated[
+        str, typer.Option(metavar="TITLE", help="Take everything under this heading, and nothing else.")
+    ] = "",
     agent: Agents = None,
     private: Annotated[bool | None, typer.Option("--private/--shared", help="Default: private from MEMORY.md.")] = None,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Import without asking.")] = False,
@@ -209,7 +211,10 @@ def brief(
 
 @app.command()
 def run(
-    job: Literal["journal", "distill", "wiki", "patrol", "backup"],
+    job: Annotated[
+        Literal["journal", "distill", "wiki", "patrol", "backup"],
+        typer.Argument(help="journal, distill, wiki, patrol or backup."),
+    ],
     date: Annotated[str, typer.Option(metavar="YYYY-MM-DD", help="Default: yesterday.")] = "",
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Say what would be done, and change nothing.")] = False,
 ) -> None:

@@ -21,7 +21,8 @@ from pydantic_settings import SettingsError
 
 from relay.locks import locked
 from relay.text import Text, UsageProblem
-from sayonce.settings import Settings, Wrong
+from sayonce.setting_kinds import Wrong
+from sayonce.settings import Settings
 
 _CONFIG_KILOBYTES = 512
 _ENV_KILOBYTES = 64  # python-dotenv takes quadratic time.

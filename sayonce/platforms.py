@@ -6,7 +6,8 @@ from importlib import import_module
 
 from relay.chat.adapter import Adapter, Misconfigured, Sender
 from relay.text import Text
-from sayonce.settings import PlatformSettings, Settings, webhook_platform
+from sayonce.setting_kinds import webhook_platform
+from sayonce.settings import PlatformSettings, Settings
 
 CREDENTIALS = {"feishu": ("app_id", "app_secret"), "telegram": ("token",), "discord": ("token",)}
 

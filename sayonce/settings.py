@@ -1,178 +1,38 @@
-"""Every setting, with its default and its check."""
+"""Every setting, with its default. The docstrings are the table in docs/settings.md."""
 
 import os
-import re
 from collections.abc import Iterator
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated, Any, Self
-from urllib.parse import urlsplit
-from zoneinfo import ZoneInfo, available_timezones
 
-from cronsim import CronSim, CronSimError
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, SecretStr, model_validator
+from pydantic import BaseModel, ConfigDict, Field, SecretStr, model_validator
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
 
-from relay.chat.message import OPENCLAW
 from relay.options import DEFAULT_BUDGETS
-from relay.text import Language, Problem, Text, half_width
-
-PLATFORMS = ("feishu", "telegram", "discord")
-
-
-class Wrong(Problem, ValueError):
-    """Pydantic collects only ValueErrors."""
+from relay.text import Language, Text
+from sayonce.setting_kinds import (
+    Budget,
+    ChatAddress,
+    Cron,
+    Folder,
+    Id,
+    Listed,
+    Proxy,
+    Secret,
+    SenderId,
+    SocketAddress,
+    Title,
+    Tongue,
+    WebAddress,
+    Webhook,
+    Wrong,
+    Zone,
+)
 
 
 def machine_language() -> Language:
     locale = os.environ.get("LC_ALL") or os.environ.get("LC_MESSAGES") or os.environ.get("LANG", "")
     return "zh" if locale.lower().startswith("zh") else "en"
-
-
-def _language(written: object) -> object:
-    return re.split(r"[-_]", written.strip().lower())[0] if isinstance(written, str) else written
-
-
-def _zone(written: str) -> str:
-    name = written.strip()
-    try:
-        return ZoneInfo(name).key
-    except (KeyError, ValueError, OSError):
-        for known in available_timezones():
-            if known.lower() == name.lower():
-                return known
-    raise Wrong(
-        Text(
-            f'"{name}" is not a time zone; write one like Asia/Shanghai',
-            f'"{name}" 不是时区；请写成 Asia/Shanghai 这样',
-        )
-    )
-
-
-def _cron(expression: str) -> str:
-    try:
-        next(CronSim(expression, datetime.now(UTC)))
-    except (CronSimError, StopIteration):
-        raise Wrong(
-            Text(
-                f'"{expression}" is not a cron schedule that ever comes; 06:00 daily is "0 6 * * *"',
-                f'"{expression}" 不是有效的 cron 表达式；每天 06:00 是 "0 6 * * *"',
-            )
-        ) from None
-    return expression
-
-
-def _chat(address: str) -> str:
-    platform, _, chat = (part.strip() for part in half_width(address).partition(":"))
-    if platform.lower() == OPENCLAW and re.fullmatch(r"[\w-]+:\S+", chat):
-        return f"{OPENCLAW}:{chat}"
-    if platform.lower() not in PLATFORMS or not re.fullmatch(r"[^\s:]+(:[^\s:]+)?", chat):
-        raise Wrong(
-            Text(
-                "write a chat as PLATFORM:ID, such as telegram:-100123, or as openclaw:CHANNEL:TARGET",
-                "聊天请写成 平台:ID（如 telegram:-100123），或 openclaw:渠道:目标",
-            )
-        )
-    return f"{platform.lower()}:{chat}"
-
-
-def _url(*schemes: str) -> AfterValidator:
-    def check(written: str) -> str:
-        try:
-            parts = urlsplit(written)
-            is_url = parts.scheme in schemes and parts.hostname and parts.port != 0
-        except ValueError:  # Its message may quote a password.
-            is_url = False
-        if written and not is_url:
-            raise Wrong(
-                Text(
-                    f"must be a URL that begins with {' or '.join(f'{one}://' for one in schemes)}",
-                    f"必须是以 {' 或 '.join(f'{one}://' for one in schemes)} 开头的网址",
-                )
-            )
-        return written
-
-    return AfterValidator(check)
-
-
-def _list(written: object) -> object:
-    """One value, or `1,2` or `[1, 2]` in an environment variable, is a list too."""
-    if type(written) in (str, int):
-        return list(filter(None, (part.strip(" []\"'") for part in re.split("[,，、;；]", str(written)))))
-    return written
-
-
-def webhook_platform(url: str) -> str | None:
-    found = re.match(r"https?://[^/\s]+/(?:(cgi-bin/webhook/send\?)|open-apis/bot/v2/hook/)\S+$", url)
-    return ("wecom" if found[1] else "feishu-webhook") if found else None
-
-
-def _webhook(url: SecretStr) -> SecretStr:
-    if url.get_secret_value() and not webhook_platform(url.get_secret_value()):
-        raise Wrong(
-            Text(
-                "must be the whole URL of a WeCom or Feishu group's webhook",
-                "必须是企业微信或飞书群机器人的完整 webhook 地址",
-            )
-        )
-    return url
-
-
-def _folder(written: object) -> object:
-    if isinstance(written, str) and (not written.strip() or "\0" in written):
-        raise Wrong(Text("must be the path of a folder", "必须是目录的路径"))
-    return written
-
-
-def _id(written: str) -> str:
-    if not re.fullmatch(r"[\w.-]{1,64}", written):
-        raise Wrong(
-            Text(
-                "an id may hold only letters, digits, dots, dashes and underscores",
-                "id 只能包含字母、数字、点、连字符和下划线",
-            )
-        )
-    return written.lower()
-
-
-def _sender_id(written: str) -> str:
-    """Anything else would match no sender, and lock its owner out without a word."""
-    plain = half_width(written)
-    if plain.startswith("@"):
-        raise Wrong(
-            Text(
-                "needs the sender's id, not a user name; the bot tells anyone whom it refuses their id",
-                "要填发送者的 id，不是用户名；机器人拒绝某人时会告诉他 id",
-            )
-        )
-    if not re.fullmatch(r"[\w-]+", plain, re.ASCII):
-        raise Wrong(
-            Text(
-                "needs bare ids with commas between them, such as [123456, 654321]",
-                "只填 id，用逗号分开，如 [123456, 654321]",
-            )
-        )
-    return plain
-
-
-def _secret(written: object) -> str:
-    if isinstance(written, SecretStr):
-        return written.get_secret_value()
-    if type(written) not in (str, int):
-        raise Wrong(Text('must be one piece of text in "quotes"', '必须是带 "引号" 的一段文字'))
-    return str(written).strip()
-
-
-Folder = Annotated[Path, BeforeValidator(_folder)]
-Listed = BeforeValidator(_list)
-Secret = Annotated[SecretStr, BeforeValidator(_secret)]
-ChatAddress = Annotated[str, AfterValidator(_chat)]
-Id = Annotated[str, AfterValidator(_id)]
-Proxy = Annotated[str, _url("http"), Field(repr=False)]
-Title = Annotated[str, AfterValidator(lambda written: " ".join(written.split())), Field(max_length=60)]
-Tongue = Annotated[Language, BeforeValidator(_language)]
-Budget = Annotated[int, Field(ge=500, le=1_000_000)]
-WebAddress = Annotated[str, _url("https", "http")]
 
 
 class Table(BaseModel):
@@ -181,20 +41,29 @@ class Table(BaseModel):
 
 class OpenClawSettings(Table):
     home: Folder | None = None
+    """Agents come from its roster. Default: [where OpenClaw looks](openclaw.md#finding-the-agents)."""
     gateway_url: WebAddress = ""
+    """For a gateway that does not listen on 127.0.0.1."""
     allow: Annotated[tuple[Annotated[str, Field(pattern=r"^[\w-]+:\S+$")], ...], Listed] = ()
+    """Owners in OpenClaw's own windows, as `CHANNEL:ID`, besides those it calls owner."""
 
 
 class AgentSettings(Table):
     workspace: Folder | None = None
+    """Makes any existing folder an agent."""
     aliases: Annotated[tuple[str, ...], Listed] = ()
+    """More names for an agent, a roster agent too."""
     share: bool = True
+    """Whether it gives and receives notes through [recall](recall.md) and the wiki."""
 
 
 class PlatformSettings(Table):
     api_base: WebAddress = ""
+    """Instead of the platform's own server."""
     proxy: Proxy = ""
-    allow: Annotated[tuple[Annotated[str, AfterValidator(_sender_id)], ...], Listed] = ()
+    """An `http://` proxy for this platform alone. `HTTPS_PROXY` and its kin are ignored."""
+    allow: Annotated[tuple[SenderId, ...], Listed] = ()
+    """Sender ids of owners, besides those who paired."""
 
     def connection(self) -> dict[str, Any]:
         """The adapter's keyword arguments."""
@@ -204,26 +73,38 @@ class PlatformSettings(Table):
 
 class FeishuSettings(PlatformSettings):
     app_id: str = ""
+    """Of the [Feishu app](feishu.md)."""
     app_secret: Secret = SecretStr("")
+    """Of the same app."""
 
 
 class TelegramSettings(PlatformSettings):
     token: Secret = SecretStr("")
+    """Of the [Telegram bot](telegram.md)."""
 
 
 class DiscordSettings(PlatformSettings):
     token: Secret = SecretStr("")
-    gateway_url: Annotated[str, _url("wss", "ws")] = ""
+    """Of the [Discord bot](discord.md)."""
+    gateway_url: SocketAddress = ""
+    """Instead of Discord's own gateway."""
 
 
 class TargetSettings(Table):
     to: ChatAddress | None = None
-    webhook: Annotated[Secret, AfterValidator(_webhook)] = SecretStr("")
+    """One more chat, with options of its own."""
+    webhook: Webhook = SecretStr("")
+    """Instead of `to`: the URL of a WeCom or Feishu [group webhook](webhooks.md)."""
     secret: Secret = SecretStr("")
+    """The webhook's signing secret."""
     proxy: Proxy = ""
+    """The webhook's proxy."""
     language: Tongue | None = None
+    """For this target alone."""
     agents: Annotated[tuple[str, ...], Listed] = ()
+    """Only these agents or groups."""
     title: Title = ""
+    """For this target alone."""
 
     @model_validator(mode="after")
     def _goes_somewhere(self) -> Self:
@@ -233,28 +114,40 @@ class TargetSettings(Table):
 
 
 class BriefingSettings(Table):
-    schedule: Annotated[str, AfterValidator(_cron)] = "0 6 * * *"
+    schedule: Cron = "0 6 * * *"
+    """Cron, with five fields or six (seconds first)."""
     to: Annotated[tuple[ChatAddress, ...], Listed] = ()
+    """Chats, as `PLATFORM:ID`, `PLATFORM:ID:TOPIC` or `openclaw:CHANNEL:TARGET`, besides any with `/brief here`."""
     title: Title = ""
+    """Instead of "Yesterday"; up to 60 characters."""
     run_history: bool = True
+    """Whether to ask OpenClaw for its job runs."""
     targets: dict[Id, TargetSettings] = {}
 
 
 class ApiSettings(Table):
     host: str = "127.0.0.1"
+    """The [HTTP API](api.md) speaks plain HTTP, so put TLS or a tunnel in front of any other address."""
     port: int = Field(default=17690, ge=0, le=65535)
+    """0 picks a free port. A taken port stops only the API, and is tried again."""
 
 
 class RecallSettings(Table):
     auto: bool = True
+    """Whether the plugin adds [recalled notes](recall.md#notes-for-a-turn) to agents' turns."""
     budget: int = Field(default=1_500, ge=200, le=20_000)
+    """Characters added to a turn, frame included."""
     open_chats: Annotated[tuple[ChatAddress, ...], Listed] = ()
+    """Chats that may see notes, as after `/share here`."""
 
 
 class EndpointSettings(Table):
     base_url: WebAddress = ""
+    """An OpenAI-compatible server. Set it and `name`, or neither."""
     name: str = ""
+    """The model."""
     api_key: Secret = SecretStr("")
+    """Sent as a bearer token."""
 
     @model_validator(mode="after")
     def _whole(self) -> Self:
@@ -265,29 +158,41 @@ class EndpointSettings(Table):
 
 class RulesSettings(Table):
     agents_budget: Budget = DEFAULT_BUDGETS["AGENTS.md"]
+    """[Characters of block](files.md#the-budget) in AGENTS.md."""
     memory_budget: Budget = DEFAULT_BUDGETS["MEMORY.md"]
+    """The same for MEMORY.md."""
     learnings: bool = True
+    """Whether [`.learnings`](learnings.md) is written and read."""
 
 
 class ModelSettings(EndpointSettings):
     timeout: float = Field(default=30, gt=0, le=240)
+    """Seconds for each [model](model.md), from name lookup to last byte; at most 240."""
     fallback: str = ""
+    """A second model, asked when the first is late, fails or does not answer with the JSON asked for."""
     fallback_base_url: WebAddress = ""
+    """Another server for the fallback. It never gets the first one's key."""
     fallback_api_key: Secret = SecretStr("")
+    """That server's key."""
 
 
 class JobSettings(Table):
     enabled: bool | None = None
-    schedule: Annotated[str, AfterValidator(_cron)] | None = None
+    """Whether the [job](upkeep.md) runs by the clock."""
+    schedule: Cron | None = None
+    """Cron."""
     model: ModelSettings | None = None
+    """A table with the keys of `[model]`, for this job alone."""
 
 
 class DistillSettings(JobSettings):
     budget: Budget = 3_000
+    """Characters of distilled block."""
 
 
 class WikiSettings(JobSettings):
     folder: Folder = Path("wiki")
+    """Where the [wiki](wiki.md) is kept."""
     categories: Annotated[tuple[Id, ...], Listed, Field(min_length=1)] = (
         "customers",
         "products",
@@ -296,15 +201,19 @@ class WikiSettings(JobSettings):
         "policy",
         "operations",
     )
+    """One folder for each."""
 
 
 class BackupSettings(JobSettings):
     folder: Folder = Path("backup")
+    """Where the [backup](backup.md) is kept; not inside a workspace."""
     remote: Secret = SecretStr("")
+    """A git URL to push to."""
 
 
 class UpkeepSettings(Table):
     time_limit: float = Field(default=180, gt=0, le=86_400)
+    """Seconds for each agent in a job."""
     journal: JobSettings = JobSettings()
     distill: DistillSettings = DistillSettings()
     wiki: WikiSettings = WikiSettings()
@@ -324,12 +233,16 @@ class Settings(BaseSettings):
         frozen=True,
     )
 
-    timezone: Annotated[str, AfterValidator(_zone)] | None = None
+    timezone: Zone | None = None
+    """For schedules, and for where a day ends. Default: the machine's."""
     language: Tongue = Field(default_factory=machine_language)
+    """`en` or `zh`, for replies and briefings. Default: `zh` in a Chinese locale. Commands work in both."""
     database_url: Secret = SecretStr("")
+    """A [PostgreSQL](hosts.md) URL, or `sqlite:////full/path.db`. Default: `sayonce.db` in the home folder."""
     openclaw: OpenClawSettings = OpenClawSettings()
     agents: dict[Id, AgentSettings] = {}
     groups: dict[str, Annotated[tuple[str, ...], Listed, Field(min_length=1)]] = {}
+    """A list of agents that can be called by one name."""
     upkeep: UpkeepSettings = UpkeepSettings()
     api: ApiSettings = ApiSettings()
     recall: RecallSettings = RecallSettings()

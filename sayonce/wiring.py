@@ -28,7 +28,8 @@ from relay.workspace.distilled.store import DISTILLED_BUDGET
 from sayonce.databases import open_database
 from sayonce.home import Home
 from sayonce.platforms import adapter_builders
-from sayonce.settings import PLATFORMS, BriefingSettings, EndpointSettings, ModelSettings, Settings, webhook_platform
+from sayonce.setting_kinds import PLATFORMS, webhook_platform
+from sayonce.settings import BriefingSettings, EndpointSettings, ModelSettings, Settings
 from sayonce.upkeep_wiring import upkeep_options
 from upkeep.caretaker import Caretaker
 from upkeep.distill.feature import distill_feature

@@ -1,4 +1,5 @@
 import os
+import shutil
 import socket
 from contextlib import ExitStack
 
@@ -23,6 +24,15 @@ def pytest_runtest_setup(item):
 
 
 @pytest.fixture(scope="session")
+def migrated_sqlite(tmp_path_factory):
+    """Migrating takes longer than most tests."""
+    file = tmp_path_factory.mktemp("migrated") / "sayonce.db"
+    file.touch(0o600)
+    Database(f"sqlite:///{file}").close()
+    return file
+
+
+@pytest.fixture(scope="session")
 def migrated_postgres():
     with new_database() as url:
         Database(url).close()
@@ -37,7 +47,7 @@ def postgres(migrated_postgres):
 
 
 @pytest.fixture
-def house(tmp_path, monkeypatch, request):
+def house(tmp_path, monkeypatch, request, migrated_sqlite):
     """A user's machine with seven agents. Nothing of the real machine's settings shows through."""
     for name in list(os.environ):
         if name.startswith(("SAYONCE_", "OPENCLAW_", "LC_")):
@@ -52,4 +62,6 @@ def house(tmp_path, monkeypatch, request):
         nobody.bind(("127.0.0.1", 0))
         if "gateway" not in request.fixturenames:
             monkeypatch.setenv("OPENCLAW_GATEWAY_PORT", str(nobody.getsockname()[1]))
-        yield Household(tmp_path, cleanup)
+        household = Household(tmp_path, cleanup)
+        shutil.copy(migrated_sqlite, household.home.path)
+        yield household

@@ -6,7 +6,8 @@ import subprocess
 import sys
 from contextlib import contextmanager
 
-SAYONCE = (sys.executable, "-m", "sayonce")
+# CI also names a copy that was installed from the wheel.
+SAYONCE = [installed] if (installed := os.environ.get("SAYONCE_TEST_PROGRAM")) else [sys.executable, "-m", "sayonce"]
 
 
 def log_of(house):
@@ -25,11 +26,11 @@ def environment(house):
 
 
 @contextmanager
-def serve_process(house, *, through=(), variables=None):
+def serve_process(house):
     """Killed at the end, if it still runs."""
-    with environment(house) as usual, (house.root / "serve.log").open("ab") as log:
-        command = [*through, *SAYONCE, "serve"]
-        serve = subprocess.Popen(command, env=variables or usual, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+    with environment(house) as variables, (house.root / "serve.log").open("ab") as log:
+        command = [*SAYONCE, "serve"]
+        serve = subprocess.Popen(command, env=variables, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
         try:
             yield serve
         finally:

@@ -9,6 +9,7 @@ import pytest
 ROOT = Path(__file__).parent.parent
 PACKAGES = ("bots", "briefing", "relay", "sayonce", "upkeep")
 CHINESE = re.compile("[\u4e00-\u9fff]")
+BORROWED = {"agent", "webhook"}  # Our users say these in Chinese too.
 SENTENCE = re.compile(r"\b[A-Za-z][a-z]+ [a-z]+\b")
 
 
@@ -28,7 +29,7 @@ def faults(source):
         name, first = ast.unparse(call.func), written(call.args[0]) or ""
         if name == "Text" and len(call.args) == 2:
             english, chinese = call.args
-            has_words = re.search("[a-z]{3}", first)
+            has_words = set(re.findall("[a-z]{3,}", first)) - BORROWED
             if has_words and written(chinese) is not None and not CHINESE.search(written(chinese)):
                 yield call.lineno, "no Chinese"
             if CHINESE.search(first) and not SENTENCE.search(first):

@@ -32,6 +32,8 @@ def install_plugin(openclaw: OpenClaw, source: Path) -> None:
             # uv installs our files as hard links, which OpenClaw refuses in a plugin.
             copy = shutil.copytree(source, Path(scratch, "sayonce"), copy_function=shutil.copyfile)
             program.run("plugins", "install", str(copy), "--force", "--accept-capabilities", seconds=TIMEOUT_SECONDS)
+        if openclaw.config().get("plugins", "entries", "sayonce", "enabled") is False:  # Uninstalling leaves it so.
+            program.run("config", "set", "plugins.entries.sayonce.enabled", "true", seconds=TIMEOUT_SECONDS)
         program.run("config", "set", CONVERSATION_ACCESS, "true", seconds=TIMEOUT_SECONDS)
     except Problem as problem:
         raise _failure(problem.text) from None

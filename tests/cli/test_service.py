@@ -1,17 +1,21 @@
 """No service manager runs in the tests. Its commands are recorded, and its files are checked by the real parsers."""
 
+import asyncio
+import json
 import os
 import platform
 import plistlib
 import shutil
 import subprocess
 import sys
+from datetime import datetime
 
 import pytest
 
 from sayonce.service import install
-from tests.household import eventually
+from tests.household import SHANGHAI, eventually
 from tests.platforms.telegram import LoopbackTelegram
+from tests.processes import environment, log_of, serve_process
 
 
 def program(folder, name, script):
@@ -101,3 +105,24 @@ def test_a_token_that_only_the_shell_has_is_neither_lost_nor_published(house, as
     monkeypatch.setenv("SAYONCE_TELEGRAM__TOKEN", "1:only-in-this-shell")
     assert "would not see SAYONCE_TELEGRAM__TOKEN" in house.run("service", "install").stderr
     assert "only-in-this-shell" not in house.run("service", "install", "--print").stdout
+
+
+@pytest.mark.slow
+async def test_the_health_check_and_the_log_tell_how_it_is_going_and_give_nothing_away(house):
+    async def check_health():
+        with environment(house) as variables:
+            command = [sys.executable, "deploy/healthcheck.py"]
+            return await asyncio.to_thread(subprocess.run, command, env=variables, capture_output=True)
+
+    async with LoopbackTelegram() as telegram:
+        house.connect(telegram, briefing={"to": [f"telegram:{telegram.group}"]})
+        with serve_process(house):
+            telegram.send_faults += ["server_error", "kicked"]
+            await telegram.say("/private I am job hunting")
+            await eventually(lambda: "Gave up" in log_of(house))
+            await asyncio.to_thread(house.run, "brief", "--send")
+            health = json.loads((await check_health()).stdout)
+        assert (await check_health()).returncode == 1
+    assert datetime.fromisoformat(health.pop("last_briefing")).date() == datetime.now(SHANGHAI).date()
+    assert health == {"ok": True, "adapters": {"telegram": "connected"}, "outbox": 0}
+    assert [secret for secret in ("job hunting", telegram.credentials()["token"]) if secret in log_of(house)] == []

@@ -49,7 +49,6 @@ async def test_init_needs_no_new_bot_and_uninstall_costs_the_agent_no_memory(hou
         telegram.say("/brief here")
         await owner.sees("Sent to openclaw:telegram:")
         assert await owner.exit_code() == 0
-    print(owner.screen)
 
     (gateway.workspace("main") / "memory").mkdir(exist_ok=True)
     (gateway.workspace("main") / "memory/2026-04-06.md").write_text("## Decisions\n- Acme pays quarterly\n")
@@ -58,9 +57,12 @@ async def test_init_needs_no_new_bot_and_uninstall_costs_the_agent_no_memory(hou
     result = await asyncio.to_thread(house.run, "uninstall", "--yes")
     assert (result.exit_code, plugin_installed(gateway.openclaw)) == (0, False), result.output
     assert not (gateway.home / "sayonce").exists()
-    print(gateway.openclaw.config_path.read_text())
     await asyncio.to_thread(gateway.agent_edits, "main", "likes tea", "likes green tea")
     prompt = await asyncio.to_thread(gateway.turn, "main")
-    assert [words in prompt for words in ("likes green tea", "Acme pays", "be brief", "sayonce:")] == [True] * 2 + [
-        False
-    ] * 2
+    assert [words for words in ("green tea", "Acme pays", "be brief", "sayonce:") if words in prompt] == [
+        "green tea",
+        "Acme pays",
+    ]
+
+    await asyncio.to_thread(gateway.install_plugin)
+    assert (await asyncio.to_thread(house.run, "sync")).exit_code == 0

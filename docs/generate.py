@@ -1,0 +1,134 @@
+"""Writes the parts of the manual and of deploy/ that come from the code. Run it as `python -m docs.generate`."""
+
+import ast
+import inspect
+import json
+import re
+from contextlib import ExitStack
+from itertools import pairwise
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import get_args
+
+import typer
+from pydantic import SecretStr
+
+from relay.store.schema import REVISION, TABLES
+from sayonce import cli, settings
+from sayonce.service.definition import LABEL, Definition
+from sayonce.setting_keys import keys_of
+from sayonce.upkeep_wiring import JOB_DEFAULTS
+from tests.household import Household
+
+ROOT = Path(__file__).parent.parent
+
+
+def table(headings, rows):
+    lines = [" | ".join(cell.replace("|", "\\|") for cell in row) for row in (headings, *rows)]
+    lines.insert(1, " | ".join("---" for _ in headings))
+    return "".join(f"| {line} |\n" for line in lines)
+
+
+def code(*words):
+    return f"`{' '.join(filter(None, words))}`"
+
+
+def chat_commands():
+    with TemporaryDirectory() as folder, ExitStack() as cleanup:
+        commands = Household(Path(folder), cleanup).app.bus.commands
+    rows = [
+        (code(f"/{one.name}", one.argument and one.argument.en), code(one.other_names[0]), one.summary.en)
+        for one in commands
+        if one.name.isascii()  # The others are further spellings.
+    ]
+    return table(("Command", "Chinese name", "What it does"), rows)
+
+
+def shell_commands():
+    groups = [("", cli.app), *((group.name, group.typer_instance) for group in cli.app.registered_groups)]
+    rows = [_usage(name, command) for name, group in groups for command in group.registered_commands]
+    return table(("Command", "What it does"), rows)
+
+
+def _usage(group, command):
+    parts = [part for one in inspect.signature(command.callback).parameters.values() if (part := _part(one))[0]]
+    notes = (f"<br>{code(words.strip('[]'))}: {meaning}" for words, meaning in parts if meaning and "json" not in words)
+    name = command.name or command.callback.__name__.replace("_", "-")
+    usage = code("sayonce", group, name, *(words for words, _ in parts))
+    return usage, (command.help or command.callback.__doc__) + "".join(notes)
+
+
+def _part(parameter):
+    """How it is written, and what it means."""
+    kind, info = get_args(parameter.annotation)
+    value = parameter.name.upper() if info.metavar is None else info.metavar
+    if isinstance(info, typer.models.ArgumentInfo):
+        is_optional = parameter.default is not parameter.empty and info.metavar is None
+        return f"[{value}]" if is_optional else value, info.help
+    flag = info.default if isinstance(info.default, str) else f"--{parameter.name.replace('_', '-')}"
+    return f"[{flag}]" if bool in (kind, *get_args(kind)) else f"[{flag} {value}]", info.help
+
+
+def setting_keys():
+    meanings, rows = _docstrings(), {}
+    for key, owner, field in keys_of():
+        if re.match(r"upkeep\.\w+\.model", key):
+            rows["upkeep.JOB.model"] = ("", meanings["JobSettings", "model"])
+            continue
+        name = key.removesuffix(".NAME").rpartition(".")[2]
+        meaning = next(meanings[kind.__name__, name] for kind in owner.__mro__ if (kind.__name__, name) in meanings)
+        rows[key] = (_default(key, field), meaning)
+    return table(("Key", "Default", "Meaning"), [(code(key), *row) for key, row in rows.items()])
+
+
+def _docstrings():
+    tables = (node for node in ast.parse(inspect.getsource(settings)).body if isinstance(node, ast.ClassDef))
+    return {
+        (owner.name, field.target.id): following.value.value.removesuffix(".")
+        for owner in tables
+        for field, following in pairwise(owner.body)
+        if isinstance(field, ast.AnnAssign) and isinstance(following, ast.Expr)
+    }
+
+
+def _default(key, field):
+    value = None if field.default_factory or isinstance(field.default, SecretStr) else field.default
+    if job := re.fullmatch(r"upkeep\.(\w+)\.(enabled|schedule)", key):
+        value = JOB_DEFAULTS[job[1]][job[2] == "schedule"]
+    return "" if value in (None, "", (), {}) else code(json.dumps(value, default=str))
+
+
+def schema():
+    def columns(one):
+        return ", ".join(f"**{column.name}**" if column.primary_key else column.name for column in one.c)
+
+    rows = [(code(one.name), columns(one)) for one in sorted(TABLES, key=lambda one: one.name)]
+    return f"Revision `{REVISION}`, with primary keys in bold:\n\n" + table(("Table", "Columns"), rows)
+
+
+def example_service(user_home):
+    home, path = user_home / ".sayonce", f"{user_home}/.npm-global/bin:/usr/local/bin:/usr/bin:/bin"
+    environment = {"SAYONCE_HOME": str(home), "PATH": path, "HOME": str(user_home)}
+    return Definition(
+        "USER", user_home / "sayonce/.venv/bin/python", home, environment, [user_home / ".openclaw", home]
+    )
+
+
+PARTS = {part.__name__: part for part in (chat_commands, shell_commands, setting_keys, schema)}
+
+
+def generated():
+    """Each file as it should stand."""
+    files = {
+        ROOT / f"deploy/{LABEL}.plist": example_service(Path("/Users/USER")).for_launchd(),
+        ROOT / "deploy/sayonce.service": example_service(Path("/home/USER")).for_systemd(),
+    }
+    marked = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
+    for page in (ROOT / "docs").glob("*.md"):
+        files[page] = marked.sub(lambda part: f"{part[1]}\n{PARTS[part[2]]()}\n{part[3]}", page.read_text("utf-8"))
+    return files
+
+
+if __name__ == "__main__":
+    for path, text in generated().items():
+        path.write_text(text, "utf-8")
