@@ -28,4 +28,3 @@ class Relay:
 
     def close(self) -> None:
         self.sync.close()
-        self.database.close()

@@ -20,6 +20,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_settings import SettingsError
 
 from relay.locks import locked
+from relay.own_files import write_whole
 from relay.text import Text, UsageProblem
 from sayonce.setting_kinds import Wrong
 from sayonce.settings import Settings
@@ -68,13 +69,15 @@ class Home:
         """A relative path in the settings starts here, wherever the command was run."""
         return self.path / os.path.expanduser(os.path.expandvars(written))  # noqa: PTH111 - Path raises on ~nobody
 
-    def host(self) -> str:
-        """Kept in a file, because a laptop's host name changes with its network."""
+    def host(self, stored: str | None = None) -> str:
+        """Kept in a file, because a laptop's host name changes with its network. A `stored` name outranks that."""
         file = self.path / "host"
         with locked(self.path):
-            if not (file.exists() and file.stat().st_size):
-                file.write_text(f"{socket.gethostname().split('.')[0]}-{secrets.token_hex(2)}\n", encoding="utf-8")
-            return file.read_text(encoding="utf-8").strip()
+            written = file.read_text(encoding="utf-8-sig").strip() if file.exists() else ""
+            name = stored or written or f"{socket.gethostname().split('.')[0]}-{secrets.token_hex(2)}"
+            if name != written:
+                write_whole(file, f"{name}\n".encode())
+            return name
 
     def settings(self) -> Settings:
         written = _read_config(self.config_file)

@@ -15,6 +15,7 @@ from briefing.recall_sources import pages, usual_sources
 from relay.bus import Bus
 from relay.chat.message import OPENCLAW, Chat
 from relay.clock import Clock, system_clock
+from relay.hosts.roll import only_host
 from relay.learnings.feature import learnings_feature
 from relay.model import Endpoint, Model
 from relay.openclaw.installation import OpenClaw
@@ -55,7 +56,8 @@ def opened(home: Home, settings: Settings, clock: Clock = system_clock) -> Itera
     upkeep = upkeep_options(home, settings, _model)
     sources = [*usual_sources(home.path / "briefings"), pages(upkeep.wiki_folder)]
     with (
-        closing(Relay(open_database(home, settings), _options(home, settings), openclaw, clock)) as relay,
+        closing(open_database(home, settings)) as database,
+        closing(Relay(database, _options(home, settings, only_host(database)), openclaw, clock)) as relay,
         closing(Recall(relay, sources, PrivateMatters)) as recall,
     ):
         desk = Desk(relay, _briefing(settings.briefing))
@@ -88,10 +90,10 @@ def _briefing(settings: BriefingSettings) -> BriefingOptions:
     return BriefingOptions(settings.schedule, tuple(targets), settings.title, settings.run_history)
 
 
-def _options(home: Home, settings: Settings) -> Options:
+def _options(home: Home, settings: Settings, host: str | None) -> Options:
     return Options(
         home=home.path,
-        host=home.host(),
+        host=home.host(host),
         language=settings.language,
         timezone=ZoneInfo(settings.timezone) if settings.timezone else _machine_zone(),
         agents={

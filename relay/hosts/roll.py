@@ -50,6 +50,12 @@ def roll_call(db: Connection) -> tuple[Host, ...]:
     return tuple(found)
 
 
+def only_host(database: Database) -> str | None:
+    """Whose a SQLite file is. Copied to a new machine under another name, it would lose its agents' distilled memory."""
+    with database.read() as db:
+        return None if database.shared else db.scalar(select(agents.c.host).limit(1))
+
+
 def enrol(db: Connection, host: str, platforms: Iterable[str], owners: Iterable[tuple[str, str]]) -> None:
     reached = db.scalar(select(hosts.c.reached).filter_by(id=host)) or 0
     put(db, hosts, [{"id": host, "platforms": sorted(platforms), "owners": sorted(owners), "reached": reached}])

@@ -112,3 +112,11 @@ def test_each_host_backs_up_and_restores_only_its_own_distilled_entries(laptop, 
     server.configure()
     assert server.run("restore", "--yes").exit_code == 0
     assert {row.text for row in every_row(server)["distilled"]} == {"Globex pays quarterly", "Call Globex"}
+
+
+def test_a_sqlite_file_copied_into_a_new_home_keeps_its_agents_and_their_memory(laptop):
+    live_a_day(laptop, "Acme", "be brief")
+    (laptop.home.path / "host").write_text("new-laptop")
+    laptop.restart()
+    assert laptop.say("/remember no emoji") == "✓ R2 is with all 7 agents."
+    assert "Acme pays quarterly" in laptop.read("main", "MEMORY.md")
