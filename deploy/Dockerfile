@@ -1,8 +1,8 @@
 FROM python:3.12-slim
 
-# git makes the backups, and ssh pushes them.
+# git makes the backups.
 RUN apt-get update \
-    && apt-get install -y --no-install-recommends git openssh-client tzdata \
+    && apt-get install -y --no-install-recommends git tzdata \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --create-home --uid 1000 sayonce
 

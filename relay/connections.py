@@ -17,6 +17,8 @@ from relay.text import UNEXPECTED, Language, Problem, Text
 # Discord resets a bot's token after 1,000 logins in a day, so the longest wait must stay above 87 s.
 _FIRST_WAIT, _MISCONFIGURED_WAIT, _LONGEST_WAIT = 0.5, 30.0, 120.0
 
+_CONNECTING = Text("Connecting.", "正在连接。")
+
 log = logging.getLogger(__name__)
 
 
@@ -59,7 +61,7 @@ class Connection:
         self.bookmarks = StoredBookmarks(bus.relay.database, bus.relay.options, platform)
 
     async def keep_listening(self, adapters: Adapters) -> None:
-        await self._note(False, Text("Connecting.", "正在连接。"))
+        await self._note(False, _CONNECTING)
         wait = _FIRST_WAIT
         while True:
             started = time.monotonic()
@@ -104,9 +106,9 @@ class Connection:
                 put(db, connections, [{**place, "up": up, "remark": remark and vars(remark)}])
 
         if self._noted != (up, remark):
-            log.info(
-                "%s is %s. %s", self._platform, "connected" if up else "not connected", remark.en if remark else ""
-            )
+            if remark is not _CONNECTING:
+                state = "connected" if up else "not connected"
+                log.info("%s is %s. %s", self._platform, state, remark.en if remark else "")
             try:
                 await asyncio.to_thread(store)
                 self._noted = (up, remark)

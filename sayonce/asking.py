@@ -7,10 +7,11 @@ from collections.abc import Callable
 
 import typer
 
-from relay.text import Text
+from relay.text import Text, half_width
 from sayonce.terminal import Terminal
 
 _LOOK_EVERY = 0.3
+_ANSWERS = dict.fromkeys(("y", "yes", "是", "好", "要"), True) | dict.fromkeys(("n", "no", "否", "不", "不要"), False)
 
 
 def can_ask() -> bool:
@@ -18,7 +19,13 @@ def can_ask() -> bool:
 
 
 def agrees(terminal: Terminal, question: Text, *, default: bool = False) -> bool:
-    return can_ask() and typer.confirm(question[terminal.language], default=default)
+    while can_ask():
+        words = f"{question[terminal.language]} [{'Y/n' if default else 'y/N'}]"
+        answer = half_width(typer.prompt(words, default="", show_default=False)).strip().lower()
+        if not answer or answer in _ANSWERS:
+            return _ANSWERS.get(answer, default)
+        terminal.say(Text("Type y or n.", "请输入 y 或 n。"))
+    return False
 
 
 def ask(terminal: Terminal, question: Text, *, hidden: bool = False) -> str:

@@ -58,6 +58,9 @@ def _terminal(prepare: Callable[["Home"], None] = lambda _: None) -> Iterator["T
     except Problem as problem:
         typer.echo(problem.text[language], err=True)
         raise typer.Exit(2 if isinstance(problem, UsageProblem) else 1) from None
+    except (typer.Abort, KeyboardInterrupt):
+        typer.echo(Text("\nStopped. Run it again to go on.", "\n已中止。重新运行即可继续。")[language], err=True)
+        raise typer.Exit(130) from None
     except BrokenPipeError:
         raise
     except OSError as error:

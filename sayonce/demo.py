@@ -38,7 +38,7 @@ def run_demo(language: Language | None) -> None:
         owner = frozenset({(platform, OWNER)})
         options = Options(home, "demo", language, get_localzone(), platforms=(platform,), allowed=owner)
         database, openclaw = Database(f"sqlite:///{home}/sayonce.db"), OpenClaw(home, environ={})
-        with closing(Relay(database, options, openclaw)) as relay, locked(options.serve_lock):
+        with closing(database), closing(Relay(database, options, openclaw)) as relay, locked(options.serve_lock):
             desk = Desk(relay, BriefingOptions(run_history=False))
             _unpack_team(home, language, desk.editor.today() - timedelta(1))
             relay.team.refresh()

@@ -47,6 +47,12 @@ _TOML_PLACE = re.compile(r"\(at line (\d+), column (\d+)\)")
 _OUR_VARIABLE = re.compile(r"[^=＝#]*?\b(SAYONCE_\w+)", re.IGNORECASE | re.ASCII)
 
 
+class WrongSettings(UsageProblem):
+    def __init__(self, faults: Text, where: Text) -> None:
+        super().__init__(faults.then(where, "\n"))
+        self.faults = faults
+
+
 @dataclass(frozen=True)
 class Home:
     path: Path
@@ -97,7 +103,7 @@ class Home:
             f"Correct that in {self.config_file}, the .env beside it, or the SAYONCE_ variable that sets it.",
             f"请在 {self.config_file}、同目录的 .env 或对应的 SAYONCE_ 环境变量中改正。",
         )
-        raise UsageProblem(Text.lines([*faults, where]))
+        raise WrongSettings(Text.lines(faults), where)
 
 
 def _is_meant_as_setting(variable: str) -> bool:

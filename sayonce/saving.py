@@ -9,7 +9,7 @@ from tomlkit.items import InlineTable
 
 from relay.own_files import write_whole
 from relay.text import Text, UsageProblem
-from sayonce.home import Home
+from sayonce.home import Home, WrongSettings
 from sayonce.setting_keys import is_secret
 
 
@@ -20,9 +20,11 @@ def save(home: Home, settings: Mapping[str, object]) -> None:
     try:
         _write(home, settings)
         home.settings()
-    except UsageProblem:
+    except UsageProblem as problem:
         for file, content in before.items():
             write_whole(file, content) if content is not None else file.unlink(missing_ok=True)
+        if isinstance(problem, WrongSettings):
+            raise UsageProblem(problem.faults.then(Text("\nNothing was saved.", "\n没有保存任何设置。"))) from None
         raise
 
 

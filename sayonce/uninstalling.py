@@ -4,13 +4,13 @@ import typer
 
 from relay.openclaw.plugin_install import plugin_installed, remove_plugin
 from relay.status import marked
-from relay.text import Text, counted
+from relay.text import Text, blamed, counted
 from sayonce.asking import agrees
 from sayonce.serve import as_only_relay
 from sayonce.service.install import remove_service
 from sayonce.terminal import Terminal
 from sayonce.wiring import opened
-from upkeep.leave import leave_workspaces
+from upkeep.leave import former_agents, leave_workspaces
 
 
 def uninstall(terminal: Terminal, *, yes: bool) -> None:
@@ -39,7 +39,17 @@ def uninstall(terminal: Terminal, *, yes: bool) -> None:
             )
             terminal.say(*(marked(cause, well=False) for cause in left), again)
             raise typer.Exit(1)
-        terminal.say(marked(Text("Our blocks are out of every file.", "已从所有文件中移除我们的区块。"), well=True))
+        terminal.say(
+            marked(
+                Text("Our blocks are out of those agents' files.", "已从这些 Agent 的文件中移除我们的区块。"), well=True
+            )
+        )
+        if former := former_agents(app.relay):
+            advice = Text(
+                "no longer in the roster, so any block there stays; add the agent back and uninstall again",
+                "已不在名单里，那里的区块没有移除；请把它加回名单后再卸载一次",
+            )
+            terminal.say(Text.verbatim("⚠ ").then(blamed(former, advice)))
         had_plugin = plugin_installed(app.relay.openclaw)
         remove_plugin(app.relay.openclaw)
     if had_plugin:

@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import socket
@@ -16,6 +17,10 @@ settings.load_profile("seeded")
 
 def pytest_addoption(parser):
     parser.addoption("--postgres", action="store_true", help="keep every household's database on PostgreSQL")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Or each full collection searches lark-oapi's 11,000 modules.
 
 
 def pytest_runtest_setup(item):

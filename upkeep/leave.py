@@ -1,16 +1,21 @@
 """Takes all that is ours out of this host's workspaces."""
 
 from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
 
 from relay.hosts.roll import forget_host
 from relay.learnings.keeper import Learnings
 from relay.parts import Relay
-from relay.text import Text, blamed
-from relay.workspace.deliveries import State, load_deliveries, outdate_deliveries
+from relay.text import Problem, Text, blamed
+from relay.workspace.deliveries import load_deliveries, outdate_deliveries
+from relay.workspace.distilled.block import entry_line
 from relay.workspace.distilled.entry import Fate
 from relay.workspace.distilled.store import Entries
+from relay.workspace.document import Document
+from relay.workspace.files import read_file
 from relay.workspace.plan import MEMORY_FILE
-from upkeep.distill.archive import write_months_of
+from relay.workspace.team import Agent
 
 
 def leave_workspaces(relay: Relay) -> list[Text]:
@@ -22,18 +27,29 @@ def leave_workspaces(relay: Relay) -> list[Text]:
     for agent_id, cause in learnings.problems.items():
         causes[cause][agent_id] = None
     with relay.database.write() as db:
-        read_back, entries = load_deliveries(db), Entries(db)
-        for (where, agent_id, _), delivery in read_back.items():
+        for (where, agent_id, _), delivery in load_deliveries(db).items():
             if where == host and delivery.remark and any(agent.id == agent_id for agent in relay.team.agents):
                 causes[delivery.remark][agent_id] = None
-        # They are the agent's text now, and a later `serve` must not add them a second time.
-        for agent in relay.team.agents:
-            if read_back[host, agent.id, MEMORY_FILE].state is State.DELIVERED:
-                handed_over = entries.of([agent], Fate.KEPT)
-                for entry in handed_over:
-                    entries.move(entry, Fate.ARCHIVED)
-                write_months_of(handed_over, db, relay.options)
+        _note_handed_over(Entries(db), relay.team.agents)
         outdate_deliveries(db, host)
         if relay.database.shared and not causes:
             forget_host(db, host)
     return [blamed(agent_ids, cause) for cause, agent_ids in causes.items()]
+
+
+def former_agents(relay: Relay) -> list[str]:
+    """Those that left the roster with rules in their files. We no longer know where those are."""
+    with relay.database.read() as db:
+        holders = {
+            place[1] for place, one in load_deliveries(db).items() if place[0] == relay.options.host and one.numbers
+        }
+    return sorted(holders - {agent.id for agent in relay.team.agents})
+
+
+def _note_handed_over(entries: Entries, agents: Sequence[Agent]) -> None:
+    for agent in agents:
+        with suppress(Problem, OSError):
+            theirs = Document.parse(read_file(agent.workspace / MEMORY_FILE).content or b"").theirs
+            for entry in entries.of([agent], Fate.KEPT):
+                if entry_line(entry).encode() in theirs:
+                    entries.move(entry, Fate.HANDED_OVER)

@@ -14,7 +14,7 @@ from relay.text import Text, shortened
 BAD_TOKEN = Text(
     "Telegram does not accept the bot token. Copy it again from @BotFather into telegram.token, "
     "and check telegram.api_base if you set it.",
-    "Telegram 不接受这个机器人 token。请从 @BotFather 重新复制到 telegram.token；"
+    "Telegram 不接受这个机器人令牌。请从 @BotFather 重新复制到 telegram.token；"
     "如果设置了 telegram.api_base，也请检查。",
 )
 BAD_PROXY = Text(

@@ -61,7 +61,7 @@ def _typed(typed: telegram.Message, me: telegram.User) -> Message | None:
     replies_to_a_person = author is not None and author != sender and not author.is_bot
     return Message(
         chat=_chat_of(typed),
-        id=str(typed.message_id),
+        id=f"{me.id}-{typed.message_id}",  # In a private chat, each bot counts from 1.
         sender_id=str(sender.id),
         sender_name=sender.full_name,
         text="/help" if private and text == "/start" else text,  # What Telegram's Start button types.

@@ -23,7 +23,7 @@ _FLUSH = ("agents", "defaults", "compaction", "memoryFlush", "enabled")
 
 _MISSING = Text(
     "The OpenClaw plugin is not installed, so light-context runs get no rules; run `sayonce plugin install`",
-    "尚未安装 OpenClaw 插件，轻量上下文的运行收不到规则；请运行 `sayonce plugin install`",
+    "尚未安装 OpenClaw 插件，开了 lightContext 的定时任务和心跳收不到规则；请运行 `sayonce plugin install`",
 )
 _OUTDATED = Text(
     "The OpenClaw plugin is from another release of sayonce; run `sayonce plugin install`",
@@ -64,7 +64,9 @@ def plugin_state(openclaw: OpenClaw, agent: Agent) -> PluginState:
         return failing("plugin_outdated", _OUTDATED)
     for keys, default in _PERMISSIONS.items():
         if not (default if config.get(*keys) is None else config.get(*keys)):
-            denied = Text("The plugin may not add rules to light-context runs", "插件无权给轻量上下文的运行添加规则")
+            denied = Text(
+                "The plugin may not add rules to light-context runs", "插件无权给开了 lightContext 的定时任务添加规则"
+            )
             return failing("plugin_access", _with_switch(denied, keys))
     return PluginState(answers=True, adds_rules=True)
 

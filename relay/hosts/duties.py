@@ -30,6 +30,8 @@ class Duties:
         self._host = host
         self._platforms = sorted(platforms)
         self._on_news = on_news
+        self.arrivals = 0
+        """How often this host has begun serving: once more after each sleep or outage."""
         self._held: tuple[frozenset[str], float] = (frozenset(), 0)
         self._present, self._stopping = threading.Event(), threading.Event()
         self._thread = threading.Thread(target=self._keep, name="duties", daemon=True)
@@ -74,6 +76,7 @@ class Duties:
         session.execute(f"SET idle_session_timeout = '{SILENCE_SECONDS}s'")
         if not take(SERVING, self._host):
             return
+        self.arrivals += 1
         self._present.set()
         held: frozenset[str] = frozenset()
         while not self._stopping.is_set():

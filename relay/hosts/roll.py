@@ -51,7 +51,7 @@ def roll_call(db: Connection) -> tuple[Host, ...]:
 
 
 def only_host(database: Database) -> str | None:
-    """Whose a SQLite file is. Copied to a new machine under another name, it would lose its agents' distilled memory."""
+    """Whose a SQLite file is. Under another name, as on a new machine, its agents would lose what was distilled."""
     with database.read() as db:
         return None if database.shared else db.scalar(select(agents.c.host).limit(1))
 

@@ -21,11 +21,13 @@ class Rota:
     """On SQLite there is no other host, so every turn is ours."""
 
     def __init__(self, relay: Relay, platforms: Collection[str]) -> None:
-        self._database, self._options = relay.database, relay.options
+        self._database, self._options, self._team = relay.database, relay.options, relay.team
         self._platforms = set(platforms) - {API, OPENCLAW}
         self._in_turns = self._platforms if relay.database.shared else set()
         self._ours: set[str] = set()
         self._held: Callable[[], Collection[str]] = frozenset
+        self._arrivals: Callable[[], int] = int
+        self._enrolled_at = 0
 
     @asynccontextmanager
     async def joined(self, on_news: Callable[[], object]) -> AsyncIterator[None]:
@@ -36,7 +38,7 @@ class Rota:
         from relay.hosts.duties import Duties  # It needs PostgreSQL's driver.
 
         duties = Duties(self._database, self._options.host, self._platforms, on_news)
-        self._held = lambda: duties.held
+        self._held, self._arrivals = lambda: duties.held, lambda: duties.arrivals
         try:
             await asyncio.to_thread(duties.start)
             await asyncio.to_thread(self._enrol)
@@ -49,6 +51,8 @@ class Rota:
 
     async def note_new_duties(self) -> None:
         """The host that had one before may have died with letters in its hands."""
+        if self._arrivals() != self._enrolled_at:  # While it was away, it may have been retired.
+            await asyncio.to_thread(self._enrol)
         held = set(self._held())
         self._ours &= held
         for platform in held - self._ours:
@@ -89,8 +93,11 @@ class Rota:
             return only_others_reach(db, chats, self._options.host, self._platforms)
 
     def _enrol(self) -> None:
+        arrivals = self._arrivals()
         with self._database.write() as db:
             enrol(db, self._options.host, self._platforms, self._options.allowed)
+            self._team.store(db)
+        self._enrolled_at = arrivals
 
     def _free_letters(self, platform: str) -> None:
         with self._database.write() as db:

@@ -33,6 +33,7 @@ def write_block(relay: Relay, watched: Watched, before: bytes | None, logbook: L
         raise Problem(_FOREIGN)
     lines = block_lines(identity.own, lessons, logbook.ids, logbook.their_ids)
     if logbook.holds(lines):
+        files.remove_spare(path)
         return None
     after = logbook.with_block(lines)
     if len(after) > MAX_FILE_BYTES and lines:

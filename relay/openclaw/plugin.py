@@ -97,13 +97,6 @@ class Plugin:
     def __init__(self, openclaw: OpenClaw) -> None:
         self._openclaw = openclaw
 
-    def reachable(self) -> bool:
-        try:
-            self._call({})
-        except PluginUnreachable:
-            return False
-        return True
-
     def replace(self, agent_id: str, workspace: Path, before: bytes | None, after: bytes) -> Trust:
         """Take the agent's MEMORY.md from `before` (None: missing) to `after`. Only our block may differ."""
         if len(after) > MAX_FILE_BYTES:

@@ -43,7 +43,12 @@ class Program:
         usual = _usual_folders(openclaw.environ)
         path = shutil.which("openclaw", path=os.pathsep.join(folders + usual))
         if path is None:
-            raise Problem(Text("the `openclaw` program is not on PATH", "PATH 中找不到 `openclaw` 程序"))
+            raise Problem(
+                Text(
+                    "the `openclaw` program is not on PATH; add its folder",
+                    "PATH 中找不到 `openclaw` 程序；请把它所在的目录加入 PATH",
+                )
+            )
         self.path = path
         # It starts through `env node`, and the `node` it was installed with is usually beside it.
         beside = [] if (folder := str(Path(path).parent)) in folders else [folder]

@@ -3,6 +3,7 @@
 import asyncio
 import hashlib
 import logging
+from collections import deque
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -45,6 +46,7 @@ class Courier:
         self._holder = f"{bus.relay.options.host}/{uuid4().hex}"
         self._leases = LeaseWatch(self._holder)
         self._pace = Pace()
+        self._sent = deque[str](maxlen=1_000)  # An outage of the database can keep a send from being recorded.
 
     async def waiting_chats(self) -> list[str]:
         return await self._look(Outbox.waiting_chats)
@@ -126,7 +128,9 @@ class Courier:
             await self._record(letter, lambda db: Outbox(db).composed(letter, reply))
         for index in range(letter.parts_sent, len(parts)):
             key = hashlib.sha256(f"{letter.key}/{index}".encode()).hexdigest()[:24]
-            await self._send(adapter, letter, Outgoing(letter.chat, parts[index], key, letter.reply_handle))
+            if key not in self._sent:
+                await self._send(adapter, letter, Outgoing(letter.chat, parts[index], key, letter.reply_handle))
+                self._sent.append(key)
             if index + 1 < len(parts):
                 await self._note_progress(letter, index + 1)
 

@@ -16,6 +16,7 @@ from typing import NamedTuple
 
 from relay.openclaw.plugin import MAX_FILE_BYTES, FileChanged
 from relay.text import Problem, Text
+from relay.workspace.exchange import exchange
 from relay.workspace.other_writers import afterwatch, is_open_for_writing
 
 Signature = tuple[int, ...]
@@ -120,11 +121,10 @@ def _wait_for_writers(descriptor: int) -> None:
 
 
 def _swap(path: Path, old: OldFile, before: bytes, after: bytes) -> None:
-    folder, name = os.path.split(path)
-    spare = f"{folder}/.{name}.sayonce"
+    spare = _spare_of(path)
     new = _open_spare(spare)
     try:
-        _copy_standing(new, old.status, name)
+        _copy_standing(new, old.status, path.name)
         _write_all(new, after)
         os.fsync(new)
         current = _rest_of(old.descriptor)
@@ -132,12 +132,26 @@ def _swap(path: Path, old: OldFile, before: bytes, after: bytes) -> None:
             raise FileChanged
         _write_all(new, current[len(before) :])  # Agents append without asking.
         old.carried = current
-        os.replace(spare, path)  # noqa: PTH105
-    except BaseException:
-        Path(spare).unlink(missing_ok=True)
-        raise
+        if not exchange(spare, str(path)):
+            os.replace(spare, path)  # noqa: PTH105
+        elif os.lstat(spare).st_ino != old.status.st_ino:  # An editor's own rename got in first.
+            if os.lstat(path).st_ino == os.fstat(new).st_ino:
+                os.replace(spare, path)  # noqa: PTH105
+            raise FileChanged
     finally:
+        remove_spare(path)
         os.close(new)
+
+
+def remove_spare(path: Path) -> None:
+    """Also the one that a crash has left."""
+    with suppress(OSError):
+        os.unlink(_spare_of(path))  # noqa: PTH108
+
+
+def _spare_of(path: Path) -> str:
+    folder, name = os.path.split(path)
+    return f"{folder}/.{name}.sayonce"
 
 
 def _copy_standing(new: int, status: os.stat_result, name: str) -> None:

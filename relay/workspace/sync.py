@@ -18,6 +18,7 @@ from relay.store.database import Database
 from relay.text import Problem, Text
 from relay.workspace.deliveries import Delivery, Place, State, load_deliveries, store_deliveries
 from relay.workspace.distilled.block import ENTRY_LINE, block_lines, entry_line
+from relay.workspace.distilled.entry import Fate
 from relay.workspace.distilled.store import Entries
 from relay.workspace.identity import Identity, load_identity
 from relay.workspace.lookout import Lookout, was_ours
@@ -139,7 +140,9 @@ class Sync:
         with self._database.read() as db:
             if found := ENTRY_LINE.fullmatch(line):
                 # Merging two databases can have given it another number.
-                that_day = Entries(db).dated(self._host, found["day"])
+                that_day = (
+                    one for one in Entries(db).dated(self._host, found["day"]) if one.state is not Fate.HANDED_OVER
+                )
                 return any(entry_line(replace(entry, number=int(found["number"]))) == line for entry in that_day)
             return was_ours(RuleBook(db), line)
 

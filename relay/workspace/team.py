@@ -18,11 +18,6 @@ from relay.text import Problem, Text
 
 MAX_AGENTS = 500
 
-NO_AGENTS = Text(
-    "No agents were found. In config.toml, set `home` under [openclaw], or add [agents.NAME] with a `workspace`.",
-    "没有找到任何 Agent。请在 config.toml 的 [openclaw] 下设置 `home`，或添加带 `workspace` 的 [agents.名称]。",
-)
-
 
 @dataclass(frozen=True)
 class Agent:
@@ -97,6 +92,9 @@ class Team:
             self.everyone = self._of_every_host() if self._database.shared else self.agents
             return self.agents
 
+    def store(self, db: Connection) -> None:
+        self._store(db, self.agents)
+
     def _of_every_host(self) -> tuple[Agent, ...]:
         with self._database.read() as db:
             return all_agents(db)
@@ -146,8 +144,17 @@ class Team:
                 )
             )
         if not team and not problems:
-            problems.append(NO_AGENTS)
+            problems.append(self._no_agents())
         return tuple(team.values())[:MAX_AGENTS]
+
+    def _no_agents(self) -> Text:
+        looked, config = self._openclaw.home, self._options.home / "config.toml"
+        return Text(
+            f"No agents were found in {looked}. In {config}, set `home` under [openclaw], or add [agents.NAME] with "
+            "a `workspace`.",
+            f"在 {looked} 里没有找到任何 Agent。请在 {config} 的 [openclaw] 下设置 `home`，"
+            "或添加带 `workspace` 的 [agents.名称]。",
+        )
 
     def _store(self, db: Connection, team: tuple[Agent, ...]) -> None:
         if team != tuple(agent for agent in all_agents(db) if agent.host == self._options.host):

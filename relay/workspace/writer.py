@@ -83,6 +83,7 @@ class BlockWriter:
             after = (before or b"") if is_current else document.with_block(_lines_to_write(block, document))
             warnings = warnings | {CROWDED} if _crowds(after, document, task) else warnings - {CROWDED}
             if after == (before or b""):
+                files.remove_spare(task.path)
                 break
             try:
                 trust = self._replace(task, before, after)

@@ -68,6 +68,7 @@ def install_service(terminal: Terminal) -> None:
     app, file = terminal.app, _file()
     _refuse_unless_it_would_work(app)
     content = _content(app)
+    terminal.say(*_closed_to_a_daemon(app))
     terminal.say(Text(f"Writing {file}, which needs root.", f"正在写入 {file}，需要 root 权限。"))
     _stop(app)
     with NamedTemporaryFile("w", encoding="utf-8") as draft:
@@ -124,7 +125,8 @@ def _refuse_unless_it_would_work(app: App) -> None:
                 "这台机器上没有 launchd 或 systemd。请用你自己的进程管理工具运行 `sayonce serve`。",
             )
         )
-    if os.environ.get("SUDO_USER", "root") != "root" and getpass.getuser() == "root":
+    has_own_agents = any(one.workspace.exists() and not one.workspace.stat().st_uid for one in app.relay.team.agents)
+    if os.geteuid() == 0 and os.environ.get("SUDO_USER", "root") != "root" and not has_own_agents:
         raise UsageProblem(
             Text(
                 "Run this as OpenClaw's user, without sudo. It asks for root when it needs to.",
@@ -148,6 +150,21 @@ def _refuse_unless_it_would_work(app: App) -> None:
                 f"服务读不到 {names.zh}。请把它从 shell 环境移到 {app.home.env_file}。",
             )
         )
+
+
+def _closed_to_a_daemon(app: App) -> list[Text]:
+    guarded = {Path.home() / name for name in ("Desktop", "Documents", "Downloads", "Library/Mobile Documents")}
+    needed = (Path(sys.executable), Path(__file__), app.home.path, *(one.workspace for one in app.relay.team.agents))
+    return [
+        Text(
+            f"⚠ macOS keeps services out of {folder}, which sayonce needs. Move that part elsewhere, or give "
+            f"{Path(sys.executable).resolve()} Full Disk Access.",
+            f"⚠ macOS 不允许服务访问 {folder}，而 sayonce 要用到它。请把相关内容移到别处，"
+            f"或给 {Path(sys.executable).resolve()} 开启「完全磁盘访问权限」。",
+        )
+        for folder in sorted(guarded if _is_mac() else ())
+        if any(folder in path.parents for path in needed)
+    ]
 
 
 def _is_setting(variable: str) -> bool:
@@ -175,7 +192,8 @@ def _path(app: App) -> str:
     with suppress(Problem):
         openclaw = Program(app.relay.openclaw)
         programs[:0] = [shutil.which("node", path=openclaw.environ["PATH"]), openclaw.path]
-    found = (str(Path(program).absolute().parent) for program in programs if program)
+    # Resolved, because a version manager's link to them may last only as long as this shell.
+    found = (str(Path(program).parent.resolve()) for program in programs if program)
     return os.pathsep.join(dict.fromkeys([*found, *_SYSTEM_FOLDERS]))
 
 

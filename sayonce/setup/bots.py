@@ -23,11 +23,11 @@ _WHY = Text(
 _WHERE_TO_GET = {
     "feishu": Text(
         "1. At open.feishu.cn/app (Lark: open.larksuite.com/app), create a custom app and add the Bot feature.\n"
-        "2. Under Permissions & Scopes, choose Batch import and paste:\n{scopes}\n"
+        "2. Import the scopes below.\n"
         "3. Under Version Management & Release, publish a version.\n"
         "4. The App ID and App Secret are under Credentials & Basic Info.",
         "1. 在 open.feishu.cn/app（Lark：open.larksuite.com/app）创建企业自建应用，并添加「机器人」能力。\n"
-        "2. 在「权限管理」里点「批量导入」，粘贴：\n{scopes}\n"
+        "2. 导入下面的权限。\n"
         "3. 在「版本管理与发布」里发布一个版本。\n"
         "4. App ID 和 App Secret 在「凭证与基础信息」页。",
     ),
@@ -64,25 +64,27 @@ def set_up_bots(terminal: Terminal) -> dict[str, bool]:
         ).lower()
         if not answer:
             break
-        if (name := _SPELLINGS.get(answer, answer)) in choices and _add(terminal, name, is_lark=answer == "lark"):
+        if (name := _SPELLINGS.get(answer, answer)) not in choices:
+            terminal.say(Text("Type one of those names, or just Enter.", "请输入其中一个名字，或直接回车。"))
+        elif _add(terminal, name, is_lark=answer == "lark"):
             bots[name] = True
     return bots
 
 
-def console_steps(platform: str) -> Text:
-    steps = _WHERE_TO_GET[platform]
-    if platform != "feishu":
-        return steps
+def feishu_scopes() -> Text:
     from bots.feishu.checkup import SCOPES  # With it comes the SDK.
 
     scopes = json.dumps({"scopes": {"tenant": SCOPES, "user": []}})
-    return Text(steps.en.format(scopes=scopes), steps.zh.format(scopes=scopes))
+    return Text(
+        f"Feishu's scopes, for Batch import under Permissions & Scopes:\n{scopes}",
+        f"飞书所需的权限，可在「权限管理」里「批量导入」：\n{scopes}",
+    )
 
 
 def _add(terminal: Terminal, platform: str, *, is_lark: bool = False) -> bool:
     if not can_ask():
         return False
-    terminal.say(console_steps(platform))
+    terminal.say(_WHERE_TO_GET[platform], *([feishu_scopes()] if platform == "feishu" else []))
     while answers := _ask_credentials(terminal, platform):
         answers |= {"api_base": _LARK} if is_lark else {}
         problem = _problem_with(terminal, platform, answers)

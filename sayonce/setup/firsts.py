@@ -1,5 +1,6 @@
 """The first real correction and a test briefing."""
 
+import re
 from contextlib import suppress
 
 import typer
@@ -10,6 +11,7 @@ from sayonce.asking import ask, can_ask, wait_for
 from sayonce.briefings import print_briefing
 from sayonce.terminal import Terminal
 
+_AS_IN_CHAT = re.compile(r"^(?:[/／]remember\s|remember\s*[:：]|[记記]住\s*[:：])", re.IGNORECASE)
 _SAY_IT_IN_CHAT = Text(
     "\nNow give your first correction in that chat, such as:\n  /remember no emoji in anything we publish",
     "\n现在在那个聊天里发第一条纠正，比如：\n  /remember 对外发布的内容不要用表情",
@@ -56,5 +58,5 @@ def first_briefing(terminal: Terminal, *, in_chat: bool) -> None:
 
 def _give(terminal: Terminal, rule: str) -> bool:
     with suppress(typer.Exit):  # The receipt has said what is pending.
-        terminal.remember(rule, (), private=False)
+        terminal.remember(_AS_IN_CHAT.sub("", rule), (), private=False)
     return True

@@ -1,5 +1,6 @@
 """Runs the relay for a while, and sees the owner through pairing with it."""
 
+import signal
 import subprocess
 import sys
 from collections.abc import Iterator, Sequence
@@ -40,6 +41,8 @@ def relay_running(terminal: Terminal, bots: Sequence[str]) -> Iterator[None]:
         return
     terminal.say(Text("\nStarting the relay…", "\n正在启动中继……"))
     command, quiet = [sys.executable, "-P", "-m", "sayonce", "serve"], subprocess.DEVNULL
+    for ending in (signal.SIGTERM, signal.SIGHUP):  # Left behind, it would hold the lock and the bots unseen.
+        signal.signal(ending, lambda number, _: sys.exit(128 + number))
     with subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet) as serve:
         try:
             comes_true(lambda: serve.poll() is not None or _is_connected(terminal, bots), _CONNECTING_SECONDS)
@@ -63,7 +66,10 @@ def pair(terminal: Terminal, place: str, seconds: float) -> bool:
         where = Text("Send this in a private chat with one of your agents:", "请在和任意一个 Agent 的私聊里发送：")
     else:
         line = f"/pair {code}"
-        where = Text(f"Send this to your {place} bot, in a private chat:", f"请在私聊里把这行发给你的 {place} 机器人：")
+        name = Text("Feishu", "飞书") if place == "feishu" else Text(place.title(), f" {place.title()} ")
+        where = Text(
+            f"Send this to your {name.en} bot, in a private chat:", f"请在私聊里把这行发给你的{name.zh}机器人："
+        )
     terminal.say(*([FEISHU_EVENTS] if place == "feishu" else []), Text.verbatim(""), where, Text.verbatim(f"  {line}"))
     is_spent = partial(_is_spent, terminal, code)
     if comes_true(is_spent, seconds) if seconds else wait_for(terminal, is_spent):

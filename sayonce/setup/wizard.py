@@ -12,7 +12,7 @@ from relay.text import Problem, Text, counted
 from sayonce.asking import agrees, can_ask
 from sayonce.doctor import print_verdict
 from sayonce.service.install import has_service, has_service_manager, install_service
-from sayonce.setup.bots import console_steps, set_up_bots
+from sayonce.setup.bots import feishu_scopes, set_up_bots
 from sayonce.setup.firsts import first_briefing, first_correction
 from sayonce.setup.model import offer_model
 from sayonce.setup.pairing import FEISHU_EVENTS, lacking_an_owner, pair, relay_running
@@ -31,7 +31,9 @@ _NO_CHAT = Text(
 
 def set_up(terminal: Terminal, *, yes: bool, rule: str, wait: float) -> None:
     home = terminal.app.home
-    well = _show_agents(terminal) & _set_up_plugin(terminal, yes=yes)
+    if not (well := _show_agents(terminal)) and can_ask():
+        raise typer.Exit(1)
+    well &= _set_up_plugin(terminal, yes=yes)
     bots = set_up_bots(terminal)
     well &= all(bots.values()) & offer_model(terminal)
     offer_upkeep(terminal)
@@ -75,13 +77,14 @@ def _try_it(terminal: Terminal, bots: list[str], rule: str, wait: float) -> bool
     if not places:
         terminal.say(_NO_CHAT)
     elif "feishu" in unpaired and not can_ask():
-        terminal.say(console_steps("feishu"), *([] if attended else [FEISHU_EVENTS]))
+        terminal.say(feishu_scopes(), *([] if attended else [FEISHU_EVENTS]))
     with relay_running(terminal, bots) if attended else nullcontext():
         if attended:
             unpaired = [place for place in unpaired if not pair(terminal, place, wait)]
         elif unpaired or not places:
             terminal.pair()
         terminal.say(Text("\nChecking the set-up…", "\n正在检查配置……"))
+        relay.sync.run()
         print_verdict(terminal)
         in_chat = attended and len(unpaired) < len(places)
         if first_correction(terminal, rule, in_chat=in_chat) or (can_ask() and not _has_briefed(terminal)):

@@ -45,7 +45,11 @@ async def ending_of(inbox):
 
 async def test_a_private_message_arrives_whole(telegram, inbox):
     message = await hear(telegram, inbox, "/remember one\n  two", message_id=9, date=1_800_000_000)
-    assert (message.chat, message.id, message.text) == (Chat("telegram", "1001"), "9", "/remember one\n  two")
+    assert (message.chat, message.id, message.text) == (
+        Chat("telegram", "1001"),
+        f"{BOT['id']}-9",
+        "/remember one\n  two",
+    )
     assert (message.sender_id, message.sender_name) == ("1001", "User 1001")
     assert message.sent_at == datetime.fromtimestamp(1_800_000_000, UTC)
     assert (message.private, message.addressed, message.forwarded, message.edited_at) == (True, True, False, None)
@@ -102,7 +106,7 @@ async def test_a_forward_is_marked_and_an_edit_keeps_its_id(telegram, inbox):
     assert (await inbox.next_message()).forwarded
     telegram.push(edited_message=telegram.message("fixed", message_id=int(message_id), edit_date=1_800_000_000))
     edit = await inbox.next_message()
-    assert (edit.id, edit.text, edit.edited_at.timestamp()) == (message_id, "fixed", 1_800_000_000)
+    assert (edit.id, edit.text, edit.edited_at.timestamp()) == (f"{BOT['id']}-{message_id}", "fixed", 1_800_000_000)
 
 
 async def test_what_is_not_ours_or_not_readable_blocks_nothing_behind_it(telegram, inbox, caplog):
@@ -214,3 +218,12 @@ async def test_privacy_mode_and_a_refused_menu_do_not_stop_listening(telegram, a
     async with listening(adapter) as inbox:
         assert "/setprivacy" in inbox.caveat.en
         assert (await hear(telegram, inbox, "hi")).text == "hi"
+
+
+async def test_a_new_bots_first_message_is_not_taken_for_the_old_bots(house, monkeypatch):
+    for number, rule in enumerate(("be brief", "no emoji"), 1):
+        monkeypatch.setitem(BOT, "id", BOT["id"] + number)
+        async with LoopbackTelegram() as telegram:
+            house.connect(telegram)
+            async with house.serving(telegram):
+                assert (await telegram.ask(f"/remember {rule}")).text == f"✓ R{number} is with all 7 agents."

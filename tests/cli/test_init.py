@@ -62,14 +62,14 @@ async def test_in_chinese_with_every_offer_declined_a_rule_can_still_be_typed(ho
     house.home.config_file.unlink()
     async with at_the_terminal("init") as owner:
         await owner.answers("Language", "中文")
-        await owner.answers("要安装插件", "n")
+        await owner.answers("要安装插件", "否")
         for question in ("要添加机器人吗", "model.base_url", "每晚", "每天早上", "百科"):
             await owner.answers(question)
         await owner.answers("第一条纠正", "长" * 1001)
-        await owner.answers("第一条纠正", "报价用美元")
+        await owner.answers("第一条纠正", "记住：报价用美元")
         await owner.sees("试发一份")
         assert await owner.exit_code() == 0
-    assert house.holders("报价用美元", "AGENTS.md") == list(AGENTS)
+    assert house.holders("- 报价用美元", "AGENTS.md") == list(AGENTS)
 
 
 @pytest.mark.slow
@@ -141,3 +141,15 @@ def test_init_points_out_openclaw_jobs_that_do_the_same_work(house, monkeypatch)
         house.configure(telegram={})
         shown = house.run("init").stdout
     assert re.findall(r'job "(.*)" may do what our (\w+)', shown) == [("每日早报", "briefing"), ("nightly", "distill")]
+
+
+@pytest.mark.slow
+async def test_ending_init_while_it_waits_ends_its_relay_too(house):
+    async with LoopbackTelegram() as telegram:
+        house.configure(telegram=telegram.credentials())
+        streams = {"stdin": asyncio.subprocess.DEVNULL, "stdout": asyncio.subprocess.PIPE}
+        init = await asyncio.create_subprocess_exec(*SAYONCE, "init", "--wait=60", **streams)
+        await init.stdout.readuntil(b"  /pair ")
+        init.terminate()
+        await init.communicate()
+    assert not house.run_json("status")["serving"]

@@ -94,6 +94,12 @@ def test_uninstalling_stops_and_removes_the_service(house, asked, monkeypatch, s
     assert (asked()[earlier:], install.UNIT.exists(), install.PLIST.exists()) == (stopping, False, False)
 
 
+def test_a_folder_that_macos_closes_to_daemons_is_named(house, asked, monkeypatch):
+    monkeypatch.setattr(platform, "system", lambda: "Darwin")
+    house.configure(agents={"writer": {"workspace": house.root / "Documents/writer"}})
+    assert f"out of {house.root}/Documents" in house.run("service", "install").stdout
+
+
 def test_the_service_of_another_home_folder_is_left_alone(house, asked):
     install.UNIT.write_text(theirs := '[Service]\nEnvironment="SAYONCE_HOME=/home/other/.sayonce"\n')
     assert "another home folder" in house.run("service", "install").stderr

@@ -35,7 +35,8 @@ def test_every_file_is_again_as_it_was_and_the_rules_can_come_back(house):
 
     assert every_file(house) == before
     assert "0 of 7 agents up to date" in house.status()
-    assert house.run("sync").exit_code == 0
+    house.configure(telegram={})
+    assert house.run("init").exit_code == 0
     assert house.holders("of kind 0", "AGENTS.md") == list(AGENTS)
 
 
@@ -46,13 +47,30 @@ def test_what_was_distilled_stays_as_the_agents_own_text_and_is_never_added_twic
     for _ in range(2):
         assert uninstall(house).exit_code == 0
         assert house.read("pm", "MEMORY.md") == (
-            "# MEMORY.md\n## Distilled from your daily notes\n### Decisions (distilled)\n"
+            "# MEMORY.md\n### Decisions (distilled)\n"
             "- 2026-04-06: Acme pays quarterly (memory/2026-04-06.md:2, M1)\n\nWhat pm knows.\n"
         )
-        house.write("pm", "memory/2026-04-07.md", "")
         house.run("run", "distill", "--date", "2026-04-06")
         house.run("sync")
         assert house.read("pm", "MEMORY.md").count("pays quarterly") == 1
+
+
+def test_what_was_handed_over_is_not_ours_again_even_inside_a_later_block(house):
+    house.write("pm", "memory/2026-04-05.md", NOTE)
+    house.run("run", "distill", "--date", "2026-04-05")
+    uninstall(house)
+    house.write("pm", "memory/2026-04-06.md", "## Decisions\n- The demo is on Friday\n")
+    house.run("run", "distill", "--date", "2026-04-06")
+    house.write("pm", "MEMORY.md", house.read("pm", "MEMORY.md").replace("<!-- sayonce:distilled:end -->\n", ""))
+    house.settle()
+    assert [house.read("pm", "MEMORY.md").count(words) for words in ("pays quarterly", "on Friday")] == [1, 1]
+    assert "pm's own text" in house.say("/strike M1")
+
+
+def test_an_agent_that_left_the_roster_with_our_rules_is_named(house):
+    house.say("/remember be brief")
+    house.set_roster(*AGENTS[:-1])
+    assert "⚠ patent: no longer in the roster" in uninstall(house).stdout
 
 
 def test_a_line_that_an_agent_wrote_inside_the_block_stays(house):

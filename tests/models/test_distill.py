@@ -2,12 +2,11 @@
 
 from briefing.notes.model import Kind
 from relay.model import Model
-from tests.models.test_llama import llama  # noqa: F401
 from upkeep.distill.facts import lasting_facts
 from upkeep.distill.notes import Line
 
 
-def test_the_servers_facts_parse_and_hold_no_word_that_their_lines_lack(llama):  # noqa: F811
+def test_the_servers_facts_parse_and_hold_no_word_that_their_lines_lack(llama):
     texts = {"memory/2026-04-06.md:2": "Acme runs 40 cameras in Leeds", "memory/2026-04-06.md:3": "Tidied the wiki"}
     lines = [Line(Kind.note, text, source, True, None) for source, text in texts.items()]
     answer = lasting_facts(Model((llama,), timeout=200), "pm", lines)

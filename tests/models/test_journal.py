@@ -4,11 +4,10 @@ import re
 
 from relay.model import Model
 from relay.openclaw.conversations import Turn
-from tests.models.test_llama import llama  # noqa: F401
 from upkeep.journal.drawing import draw
 
 
-def test_a_real_servers_entries_parse_and_are_either_grounded_or_dropped(llama):  # noqa: F811
+def test_a_real_servers_entries_parse_and_are_either_grounded_or_dropped(llama):
     piece = [Turn("a", True, "Quote Acme per camera."), Turn("b", False, "I sent Acme a quote for 12 cameras.")]
     drawn = draw(Model((llama,), timeout=900), piece)
     assert drawn is not None

@@ -1,8 +1,7 @@
-from tests.models.test_llama import llama  # noqa: F401
 from tests.upkeep.test_wiki import note, run, titles
 
 
-def test_a_real_server_names_only_pages_that_the_note_mentions(house, llama):  # noqa: F811
+def test_a_real_server_names_only_pages_that_the_note_mentions(house, llama):
     line = "Globex ordered the Lens camera"
     note(house, "pm", f"- {line}\n")
     model = {"base_url": llama.base_url, "name": llama.name, "api_key": llama.api_key, "timeout": 240}

@@ -100,7 +100,7 @@ class Gateway:
 
     def install_plugin(self):
         install_plugin(self.openclaw, PLUGIN_SOURCE)
-        self.wait_until(self.plugin.reachable)
+        self.wait_until(self._plugin_knows_workspaces)
 
     def reset(self, **settings):
         """Give every agent a new, empty workspace, of which OpenClaw has no records. Needs the plugin.
@@ -114,7 +114,7 @@ class Gateway:
         for agent in config["agents"]["entries"]:
             self.workspace(agent).mkdir(parents=True)
         self.openclaw.config_path.write_text(json.dumps(config, indent=2))
-        self.wait_until(self._has_moved)
+        self.wait_until(self._plugin_knows_workspaces)
 
     def workspace(self, agent):
         return self._workspaces / agent
@@ -216,7 +216,7 @@ class Gateway:
             return connection.getresponse().status == 200
         return False
 
-    def _has_moved(self):
+    def _plugin_knows_workspaces(self):
         # The plugin checks the workspace before the file, so a write that is bound to fail tells which one it uses.
         try:
             self.plugin.replace("main", self.workspace("main"), b"not there", b"")

@@ -60,15 +60,44 @@ async def test_the_command_line_serve_and_an_agent_all_write_at_once(house):
 def test_a_command_that_is_about_to_end_waits_for_a_writer_of_the_file_it_replaced(tmp_path):
     (file := tmp_path / "MEMORY.md").write_text("old\n")
     replace_under_a_writer = f"""
-import os, pathlib, subprocess
+import pathlib, subprocess
 from relay.workspace import files
-rename, path = os.replace, pathlib.Path({str(file)!r})
+rename, path = files.exchange, pathlib.Path({str(file)!r})
 def at_the_last_moment(*names):
     with path.open("a") as old:
         subprocess.Popen(["sh", "-c", "sleep 0.3; echo late"], stdout=old)
-    rename(*names)
-os.replace = at_the_last_moment
+    return rename(*names)
+files.exchange = at_the_last_moment
 files.replace_file(path, b"old\\n", b"new\\n")
 """
     subprocess.run([sys.executable, "-c", replace_under_a_writer], check=True)
     assert file.read_text() == "new\nlate\n"
+
+
+def test_a_save_by_rename_at_the_last_moment_is_not_overwritten(house, monkeypatch):
+    theirs, exchange = house.path("pm", "MEMORY.md"), files.exchange
+
+    def after_an_editor_has_saved(spare, path):
+        if path == str(theirs) and "saved" not in theirs.read_text():
+            (draft := theirs.with_name("draft")).write_text(theirs.read_text() + "- saved\n")
+            draft.replace(theirs)
+        return exchange(spare, path)
+
+    monkeypatch.setattr(files, "exchange", after_an_editor_has_saved)
+    house.say("/remember be brief")
+    assert (theirs.read_text().count("- saved"), house.holders("be brief", "MEMORY.md")) == (1, list(AGENTS))
+
+
+def test_a_file_system_that_cannot_exchange_files_still_gets_its_rules(house, monkeypatch):
+    monkeypatch.setattr(files, "exchange", lambda *_: False)
+    assert house.say("/remember be brief") == "✓ R1 is with all 7 agents."
+
+
+def test_what_a_crash_left_beside_a_finished_file_is_cleared_away(house):
+    house.say("/remember be brief")
+    house.settle()
+    for spare in (".MEMORY.md.sayonce", ".learnings/.LEARNINGS.md.sayonce"):
+        house.write("pm", spare, "the old content")
+    house.restart()
+    house.settle()
+    assert audit.temporary_files(house) == []

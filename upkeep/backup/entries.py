@@ -19,7 +19,7 @@ from upkeep.distill.wording import revives
 PAGE = TypeAdapter(list[Entry])
 
 _PAGE_SIZE = 200
-_FOR_GOOD = (Fate.STRUCK, Fate.FINISHED)
+_FOR_GOOD = (Fate.STRUCK, Fate.FINISHED, Fate.HANDED_OVER)
 
 
 def page_marks(db: Connection, host: str) -> dict[int, int]:

@@ -79,6 +79,7 @@ class Clerk:
 
     def _compared(self, day: date) -> list[Entry]:
         found = [*self._entries.of(self._sharers, Fate.KEPT), *self._entries.of(self._sharers, Fate.STRUCK)]
+        found += self._entries.of(self._sharers, Fate.HANDED_OVER)
         found += self._entries.of(self._sharers, Fate.ARCHIVED, day, day)
         for state in (Fate.ARCHIVED, Fate.FINISHED, Fate.PROPOSED):
             found += self._entries.latest(self._sharers, state, _PAST_COMPARED)

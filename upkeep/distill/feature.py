@@ -56,6 +56,13 @@ def _entry(entries: Entries, number: int) -> Entry:
                 f"没有 M{number} 这条记忆。编号在 MEMORY.md 里每一行的末尾。",
             )
         )
+    if entry.state is Fate.HANDED_OVER:
+        raise Problem(
+            Text(
+                f"M{number} became {entry.agent}'s own text when sayonce was uninstalled. Ask the agent to remove it.",
+                f"卸载 sayonce 时，M{number} 已成为 {entry.agent} 自己的文字。请让 Agent 自己删除。",
+            )
+        )
     return entry
 
 

@@ -53,8 +53,8 @@ def block_lines(identity: str, newest_first: Sequence[Entry]) -> tuple[str, ...]
 
 
 def as_plain_text(block: Sequence[str]) -> tuple[str, ...]:
-    """Without the markers and the preamble, by which alone a block is known."""
-    return tuple(line for line in block if line == DISTILLED.heading or DISTILLED.content.fullmatch(line))
+    """Without the frame, by which alone a block is known."""
+    return tuple(line for line in block if DISTILLED.content.fullmatch(line))
 
 
 def _size(lines: Iterable[str]) -> int:

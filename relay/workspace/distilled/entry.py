@@ -19,6 +19,8 @@ class Fate(StrEnum):
     ARCHIVED = "archived"
     FINISHED = "finished"
     STRUCK = "struck"
+    HANDED_OVER = "handed_over"
+    """Uninstalling left it in MEMORY.md as the agent's own text, which we never take back."""
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,6 @@ def client(home, port):
 
 
 def complaint(client, workspace):
-    assert not client.reachable()
     with pytest.raises(PluginUnreachable) as caught:
         client.replace("main", workspace, None, b"")
     assert SECRET not in str(caught.value)
@@ -84,7 +83,8 @@ def test_an_answer_that_is_not_the_plugins_gets_the_fitting_fix(tmp_path, answer
 def test_a_proxy_in_the_environment_is_not_used(tmp_path, answering, monkeypatch):
     monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{free_port()}")
     monkeypatch.setenv("no_proxy", "")
-    assert client(tmp_path, answering(200, b'{"plugin": "sayonce"}')).reachable()
+    plugin = client(tmp_path, answering(200, b'{"plugin": "sayonce", "distrusted": ["a"]}'))
+    assert plugin.distrusted("main", tmp_path, ["a"]) == {"a"}
 
 
 def test_installing_without_openclaw_says_so_and_leaves_nothing(tmp_path):

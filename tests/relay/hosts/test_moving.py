@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 from sqlalchemy import select
 
@@ -120,3 +122,33 @@ def test_a_sqlite_file_copied_into_a_new_home_keeps_its_agents_and_their_memory(
     laptop.restart()
     assert laptop.say("/remember no emoji") == "✓ R2 is with all 7 agents."
     assert "Acme pays quarterly" in laptop.read("main", "MEMORY.md")
+
+
+@pytest.mark.parametrize("forgetful", ["laptop", "server"])
+def test_a_rule_that_only_one_home_has_forgotten_stands(laptop, server, postgres, forgetful):
+    for house in (laptop, server):
+        house.say("/remember never push to main")
+    house = {"laptop": laptop, "server": server}[forgetful]
+    house.wait(days=1)
+    house.say("/forget R1")
+    for house in (laptop, server):
+        move(house, postgres)
+    assert laptop.texts() == ["never push to main"]
+
+
+def test_an_unsent_offer_whose_button_would_save_someone_elses_proposal_stays_behind(laptop, server, postgres):
+    for house, words in ((laptop, "bold"), (server, "tables")):
+        house.app.bus.accept(house.message(f"from now on never use {words}", group=True))
+        told = move(house, postgres).stdout
+    assert "1 unsent message stayed behind" in told
+    assert ["tables" in letter.plain() for letter in laptop.mail()] == [False]
+    assert len(laptop.run_json("proposals")) == 2
+
+
+def test_a_copy_of_a_home_cannot_take_the_originals_place(laptop, server, postgres):
+    laptop.say("/remember be brief")
+    laptop.restart()
+    shutil.copy(laptop.home.path / "sayonce.db", server.home.path)
+    move(laptop, postgres)
+    assert "already has a host laptop" in move(server, postgres).stderr
+    assert len(laptop.run_json("status")["agents"]) == 7

@@ -1,8 +1,10 @@
 import asyncio
 
 import pytest
-from sqlalchemy import select
+from sqlalchemy import select, text
 
+from relay.hosts.roll import forget_host
+from relay.store.advisory import SERVING
 from relay.store.tables.jobs import jobs
 from tests.household import FILES, eventually
 from tests.platforms.telegram import LoopbackTelegram
@@ -79,3 +81,17 @@ async def test_a_retired_host_is_no_longer_counted(laptop, server, telegram):
     assert "The others: server." in laptop.run("retire-host", "laptop").stderr
     await eventually(lambda: laptop.run("retire-host", "server").exit_code == 0)
     assert laptop.say("/remember be brief", sender=telegram.owner) == "✓ R1 is with all 7 agents."
+
+
+async def test_a_host_that_was_retired_in_its_sleep_joins_again_on_waking(laptop, server, telegram):
+    async with server.serving(telegram):
+        with laptop.app.relay.database.write() as db:
+            forget_host(db, "server")
+            db.execute(
+                text(
+                    "SELECT pg_terminate_backend(pid) FROM pg_locks WHERE classid = :kind"
+                    " AND database = (SELECT oid FROM pg_database WHERE datname = current_database())"
+                ),
+                {"kind": SERVING},
+            )
+        await eventually(lambda: "server is serving (2 agents" in laptop.status())
