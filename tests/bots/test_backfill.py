@@ -22,6 +22,8 @@ from tests.platforms.discord import EPOCH_MS, LoopbackDiscord
 from tests.platforms.feishu import LoopbackFeishu
 from tests.platforms.inbox import RecordingInbox, listening
 
+pytestmark = pytest.mark.slow
+
 LIST = "GET /open-apis/im/v1/messages"
 only_feishu = pytest.mark.parametrize("server", [LoopbackFeishu], indirect=True, ids=["feishu"])
 only_discord = pytest.mark.parametrize("server", [LoopbackDiscord], indirect=True, ids=["discord"])

@@ -11,6 +11,8 @@ from tests.platforms.feishu import LoopbackFeishu
 from tests.platforms.telegram import LoopbackTelegram
 from tests.platforms.webhooks import LoopbackFeishuHook, LoopbackWeCom
 
+pytestmark = pytest.mark.slow
+
 BOTS, HOOKS = (LoopbackFeishu, LoopbackTelegram, LoopbackDiscord), (LoopbackWeCom, LoopbackFeishuHook)
 
 

@@ -8,6 +8,8 @@ from tests.platforms.discord import LoopbackDiscord
 from tests.platforms.feishu import LoopbackFeishu
 from tests.platforms.telegram import FAULTS, LoopbackTelegram, Refusal
 
+pytestmark = pytest.mark.slow
+
 
 def only(kind):
     return pytest.mark.parametrize("server", [kind], indirect=True, ids=[kind.name])
@@ -67,7 +69,6 @@ async def test_a_lost_answer_doubles_the_receipt_only_on_telegram_and_never_the_
     assert counts(house) == {"be brief": 1}
 
 
-@pytest.mark.slow
 async def test_what_is_said_into_a_silent_socket_is_taken_once_and_in_order(
     short_time_outs, house, server, monkeypatch
 ):

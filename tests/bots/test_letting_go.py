@@ -12,6 +12,8 @@ from tests.platforms.feishu import LoopbackFeishu
 from tests.platforms.inbox import RecordingInbox, listening
 from tests.platforms.telegram import LoopbackTelegram
 
+pytestmark = pytest.mark.slow
+
 GIVE_UP_AFTER = 10  # Seconds. Under the 41 after which a forgotten heartbeat thread would end by itself.
 
 

@@ -12,6 +12,8 @@ import pytest
 from bots.openclaw.inbound import Said, message_from
 from tests.household import AGENTS, eventually
 
+pytestmark = pytest.mark.slow
+
 SECRET = "0123abcd"
 PROGRAM = """
 import json, sys

@@ -5,6 +5,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
@@ -12,6 +13,8 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 from relay.rules.expiry import end_expired_rules
 from relay.workspace.document import Document
 from tests.household import Household
+
+pytestmark = pytest.mark.slow
 
 TEAM = ("pm", "ops")
 SECRET = "hush"

@@ -16,6 +16,8 @@ from tests.platforms.telegram import LoopbackTelegram
 from tests.processes import log_of, serve_process
 from tests.reliability import crash_audit as audit
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 async def telegram(house):
@@ -88,7 +90,6 @@ def test_a_corrupt_database_is_named_with_the_way_back_and_touches_no_file(house
     assert (every_file(house), database.read_bytes()) == (before, damaged)
 
 
-@pytest.mark.slow
 async def test_sigterm_in_mid_write_finishes_the_write_and_leaves_nothing_behind(house, telegram):
     def is_writing():
         return any(name.endswith(".sayonce") for name in os.listdir(house.path(AGENTS[0])))
@@ -115,7 +116,6 @@ async def test_sigterm_in_mid_write_finishes_the_write_and_leaves_nothing_behind
     assert list(audit.miscounted(house.rules(), said)) == []
 
 
-@pytest.mark.slow
 async def test_a_job_that_waits_for_a_model_does_not_keep_serve_from_stopping(house):
     house.write("pm", f"memory/{datetime.now(UTC).date()}.md", "## Done\n- Agreed the demo with Acme\n")
     with socket.create_server(("127.0.0.1", 0)) as silent:

@@ -41,6 +41,8 @@ from upkeep.wiki.lines import Cited
 from upkeep.wiki.names import file_name, links_in
 from upkeep.wiki.page import END, START, Page
 
+pytestmark = pytest.mark.slow
+
 quick = settings(max_examples=60, suppress_health_check=list(HealthCheck))
 NOW = datetime(2026, 4, 7, 10, tzinfo=UTC)
 HALF_AN_EMOJI = "\ud83d"

@@ -11,6 +11,8 @@ from tests.processes import SAYONCE, environment, log_of, serve_process
 from tests.reliability import crash_audit as audit
 from tests.reliability.appender import appended_to, appending
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("keeps_open", [False, True], ids=["reopens", "keeps it open"])
 @pytest.mark.parametrize("sees_writers", [True, False], ids=["linux", "macos"])
@@ -29,7 +31,6 @@ async def test_an_agent_that_never_stops_appending_loses_no_line(house, monkeypa
     assert len(house.rules()) == rules
 
 
-@pytest.mark.slow
 async def test_the_command_line_serve_and_an_agent_all_write_at_once(house):
     async def from_the_shell(variables):
         for number in range(2):

@@ -19,6 +19,8 @@ from tests.openclaw.stand_in import (
     stranger_says,
 )
 
+pytestmark = pytest.mark.slow
+
 DAY = date(2026, 4, 7)
 NOTE, SIBLING = "memory/2026-04-07.md", "memory/2026-04-07-sayonce.md"
 AT = datetime(2026, 4, 7, 9, 0, tzinfo=SHANGHAI)

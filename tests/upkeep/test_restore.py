@@ -16,6 +16,8 @@ from relay.workspace.distilled.store import Entries
 from tests.household import AGENTS, FILES, Household
 from tests.upkeep.test_backup import add_to_config, back_up, git, with_remote
 
+pytestmark = pytest.mark.slow
+
 
 def lose_database(house):
     house.restart()

@@ -10,6 +10,8 @@ from relay.schedule import Timer
 from tests.household import SHANGHAI
 from tests.openclaw.stand_in import StandIn, agent_says, entry, owner_says
 
+pytestmark = pytest.mark.slow
+
 FIRST = date(2026, 4, 7)
 DAYS = [FIRST + timedelta(number) for number in range(14)]
 BUDGET = 900

@@ -4,6 +4,8 @@ import pytest
 
 from tests.household import AGENTS
 
+pytestmark = pytest.mark.slow
+
 EVERYWHERE = "yes yes yes yes yes"
 HOOKS = "plugins.entries.sayonce.hooks"
 PROSE = "Plain words that fill the file.\n"

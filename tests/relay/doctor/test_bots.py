@@ -9,6 +9,8 @@ from tests.platforms.feishu import LoopbackFeishu
 from tests.platforms.telegram import LoopbackTelegram, Refusal
 from tests.platforms.webhooks import LoopbackWeCom
 
+pytestmark = pytest.mark.slow
+
 each_platform = pytest.mark.parametrize("server", [LoopbackTelegram, LoopbackDiscord, LoopbackFeishu], indirect=True)
 
 
