@@ -43,7 +43,7 @@ class Feature:
     jobs: Sequence[Job] = ()
     findings: Sequence[Callable[[Connection], Finding]] = ()
     chores: Sequence[Callable[[], None]] = ()
-    """Run after receipts, about once a second, so each must be cheap when there is nothing to do."""
+    """Run after receipts, and every few seconds, so each must be cheap when there is nothing to do."""
     follow_ups: Sequence[Callable[[], None]] = ()
     """Chores that a change of rules calls for, and that a one-off command therefore does too."""
     on_giving_up: Sequence[Callable[[Connection, Letter, Text], None]] = ()

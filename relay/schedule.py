@@ -48,10 +48,14 @@ class Timer:
         self._key = {"job": job.name, "host": relay.options.host}
         self._quiet: tuple[datetime, datetime] | None = None
 
+    def is_quiet(self) -> bool:
+        """No slot can be due. This only reads the clock."""
+        return bool(self._quiet and self._quiet[0] <= self._relay.now() < self._quiet[1])
+
     def tick(self) -> bool:
         """Run the job if a slot is due, and say whether it ran."""
         now, zone = self._relay.now(), self._relay.options.timezone
-        if self._quiet and self._quiet[0] <= now < self._quiet[1]:
+        if self.is_quiet():
             return False
         slot = self._due(now)
         if slot:

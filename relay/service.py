@@ -7,6 +7,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
+from typing import TypeVar
 
 from relay.bus import Bus
 from relay.chat.message import Chat, Message
@@ -18,11 +19,15 @@ from relay.schedule import Timer
 from relay.text import Problem, Text
 
 # The command line and the agents change things without telling us, so each loop also looks for itself.
-_FILES_EVERY, _OUTBOX_EVERY, _CLOCK_EVERY, _AFTER_FAILURE = 0.6, 1.0, 1.0, 5.0
-_CHORES_EVERY, _CHORES_AT_LEAST_EVERY = 1.0, 30.0
+# Each look costs about a millisecond, and a file that someone changed is repaired at the second.
+_FILES_EVERY, _SECOND_LOOK_AFTER, _OUTBOX_EVERY, _CLOCK_EVERY, _AFTER_FAILURE = 1.2, 0.5, 3.0, 1.0, 5.0
+_CHORES_EVERY, _CHORES_WHEN_IDLE, _IDLE_AFTER, _A_REAL_CHORE = 1.0, 5.0, 10.0, 0.05
+# While corrections keep coming, one writing of the files now and then serves them all.
+_LULL, _FILES_IN_A_BURST, _CHORES_IN_A_BURST = 0.5, 0.25, 30.0
 _MOST_DOUBTS = 100
 
 log = logging.getLogger(__name__)
+T = TypeVar("T")
 
 
 class Service:
@@ -39,9 +44,12 @@ class Service:
         self._rules_changed = asyncio.Event()
         self._mail = asyncio.Event()
         self._reply_owed = False
-        self._last_answer = self._last_chores = time.monotonic()
+        self._chores_owed = asyncio.Event()
+        self._last_answer = self._last_busy = time.monotonic()
         self._doubts: asyncio.Queue[Message] = asyncio.Queue(_MOST_DOUBTS)
         self._sending: set[str] = set()
+        self._timers = [Timer(bus.relay, job) for job in bus.jobs]
+        self._ticking: set[Timer] = set()
         self._team_problems: tuple[Text, ...] = ()
 
     async def run(self) -> None:
@@ -50,11 +58,10 @@ class Service:
         try:
             async with self._rota.joined(on_news), asyncio.TaskGroup() as tasks:
                 await self._courier.take_over()
-                for job in self._bus.jobs:
-                    tasks.create_task(_repeat(partial(self._tick, Timer(self._relay, job)), _CLOCK_EVERY))
+                tasks.create_task(_repeat(partial(self._watch_the_clock, tasks), _CLOCK_EVERY))
                 tasks.create_task(_repeat(self._keep_files, _FILES_EVERY, self._rules_changed))
                 tasks.create_task(_repeat(partial(self._send_mail, tasks), _OUTBOX_EVERY, self._mail))
-                tasks.create_task(_repeat(self._do_chores, _CHORES_EVERY))
+                tasks.create_task(_repeat(self._do_chores, _CHORES_EVERY, self._chores_owed))
                 tasks.create_task(_repeat(self._reconsider, 0))
                 for platform in self._platforms:
                     tasks.create_task(self._listen_in_turns(platform))
@@ -67,6 +74,7 @@ class Service:
         if answered:
             self._reply_owed, self._last_answer = True, time.monotonic()
             self._rules_changed.set()
+            self._chores_owed.set()
         if self._relay.options.model and not self._doubts.full():
             self._doubts.put_nowait(message)
         return answered
@@ -91,23 +99,36 @@ class Service:
     async def _reconsider(self) -> None:
         await asyncio.to_thread(self._bus.reconsider, await self._doubts.get())
 
-    async def _do_chores(self) -> None:
-        if await asyncio.to_thread(end_expired_rules, self._relay.database, self._relay.now()):
+    async def _do_chores(self) -> float:
+        latest = time.monotonic() + _CHORES_IN_A_BURST
+        while (wait := min(self._last_answer + _LULL, latest) - time.monotonic()) > 0:  # noqa: ASYNC110
+            await asyncio.sleep(wait)
+        self._chores_owed.clear()
+        if await asyncio.to_thread(self._chores):
             self._rules_changed.set()
-        # While corrections keep coming, one batch now and then serves them all.
-        now = time.monotonic()
-        if now - self._last_answer > _CHORES_EVERY / 2 or now - self._last_chores > _CHORES_AT_LEAST_EVERY:
-            self._last_chores = now
-            await asyncio.to_thread(self._bus.do_chores)
+        is_idle = time.monotonic() - max(self._last_answer, self._last_busy) > _IDLE_AFTER
+        return _CHORES_WHEN_IDLE if is_idle else _CHORES_EVERY
 
-    async def _keep_files(self) -> None:
+    def _chores(self) -> bool:
+        """Whether any rule has ended."""
+        started, ended = time.monotonic(), end_expired_rules(self._relay.database, self._relay.now())
+        self._bus.do_chores()
+        if time.monotonic() - started > _A_REAL_CHORE:
+            self._last_busy = time.monotonic()
+        return ended
+
+    async def _keep_files(self) -> float:
         """Files come before replies, which would compete with them and, as receipts, wait for them anyway."""
         reply_owed, self._reply_owed = self._reply_owed, False
+        answered_before = self._last_answer
         await asyncio.to_thread(self._relay.sync.run)
         if reply_owed:
             self._mail.set()
         if self._relay.team.problems != self._team_problems:
             await asyncio.to_thread(self._report_team_problems)
+        if self._last_answer != answered_before:
+            await asyncio.sleep(_FILES_IN_A_BURST)
+        return _SECOND_LOOK_AFTER if self._relay.sync.is_stirring else _FILES_EVERY
 
     def _report_team_problems(self) -> None:
         problems, today = self._relay.team.problems, self._relay.now().date()
@@ -117,9 +138,16 @@ class Service:
                 self._relay.voice.tell_owners(db, f"team:{today}:{problem.en}", problem)
         self._team_problems = problems
 
+    async def _watch_the_clock(self, tasks: asyncio.TaskGroup) -> None:
+        for timer in self._timers:
+            if timer not in self._ticking and not timer.is_quiet():
+                self._ticking.add(timer)
+                tasks.create_task(self._tick(timer))
+
     async def _tick(self, timer: Timer) -> None:
-        if await asyncio.to_thread(timer.tick):
+        if await _survived(partial(asyncio.to_thread, timer.tick)):
             self._mail.set()
+        self._ticking.discard(timer)
 
     async def _send_mail(self, tasks: asyncio.TaskGroup) -> None:
         """Each chat has its own task, so one that is rate-limited or down holds up no other."""
@@ -134,17 +162,20 @@ class Service:
         self._sending.discard(chat)
 
 
-async def _repeat(step: Callable[[], Awaitable[None]], seconds: float, wake: asyncio.Event | None = None) -> None:
+async def _repeat(
+    step: Callable[[], Awaitable[float | None]], seconds: float, wake: asyncio.Event | None = None
+) -> None:
+    """A step can return a wait of its own."""
     wake = wake or asyncio.Event()
     while True:
         wake.clear()
-        await _survived(step)
+        wait = await _survived(step) or seconds
         with suppress(TimeoutError):
-            async with asyncio.timeout(seconds):
+            async with asyncio.timeout(wait):
                 await wake.wait()
 
 
-async def _survived(step: Callable[[], Awaitable[bool | None]]) -> bool | None:
+async def _survived(step: Callable[[], Awaitable[T]]) -> T | None:
     try:
         return await step()
     except Problem as problem:

@@ -128,7 +128,8 @@ async def plugin(options):
             (gateway.workspace(agent) / "AGENTS.md").write_text(NOTES)
         assert gateway.openclaw.tracks_provenance()
         files = [gateway.workspace(agent) / file for agent in GATEWAY_AGENTS for file in FILES]
-        times = await medians(house, files, options.sized(30), {}, openclaw={"home": gateway.home})
+        openclaw = {"home": gateway.home, "gateway_url": gateway.openclaw.gateway_url()}
+        times = await medians(house, files, options.sized(30), {}, openclaw=openclaw)
     yield Row("Message to 14 files, through the plugin", times["files"], 1, " s", told(times, "receipt"))
 
 

@@ -5,18 +5,19 @@ import sys
 import time
 from statistics import median
 
-from benchmarks.speed.stage import SAYONCE, Row, environment
+from benchmarks.speed.stage import Row
 from benchmarks.team import household
 from tests.household import AGENTS, FILES
+from tests.processes import SAYONCE, environment
 
 
 async def start_up(options):
     bare, helping, remembering = [], [], []
-    with household() as house:
+    with household() as house, environment(house) as variables:
 
         def timed(*command):
             started = time.perf_counter()
-            subprocess.run(command, env=environment(house), check=True, capture_output=True)
+            subprocess.run(command, env=variables, check=True, capture_output=True)
             return time.perf_counter() - started
 
         for number in range(1 + options.sized(15)):

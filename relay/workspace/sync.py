@@ -58,6 +58,11 @@ class Sync:
         with self._turn:
             self._run(READERS)
 
+    @property
+    def is_stirring(self) -> bool:
+        """Someone has changed a file, and the next run will see whether it holds still."""
+        return any(watched.is_stirring for watched in self._watched)
+
     def write_overflow(self) -> None:
         """These files can be large and are seldom read, so receipts do not wait for them."""
         with self._turn:

@@ -49,6 +49,10 @@ class Watched:
             and not self._is_fought_over()
         )
 
+    @property
+    def is_stirring(self) -> bool:
+        return self._glimpsed not in (None, self.signature)
+
     def outdate(self) -> None:
         """What it should hold has changed, although the rules have not."""
         self.revision = -1
