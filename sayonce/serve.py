@@ -1,6 +1,7 @@
 """`sayonce serve`: runs the relay until it is told to stop."""
 
 import asyncio
+import ctypes
 import logging
 import os
 import signal
@@ -27,6 +28,7 @@ ALREADY_SERVING = Text(
     "已经有一个 `sayonce serve` 在使用这个目录。请先停止它。",
 )
 _GRACE_SECONDS = 10
+_M_ARENA_MAX = -8
 
 log = logging.getLogger(__name__)
 
@@ -34,8 +36,15 @@ log = logging.getLogger(__name__)
 def serve_until_stopped(app: App) -> None:
     for package in ("sayonce", "relay", "bots", "briefing", "upkeep"):
         logging.getLogger(package).setLevel(logging.INFO)
+    _share_one_heap()
     with as_only_relay(app):
         asyncio.run(_run(app))
+
+
+def _share_one_heap() -> None:
+    """glibc gives each thread its own, and each keeps what its largest job took: some 50 MB in all."""
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(_M_ARENA_MAX, 1)
 
 
 @contextmanager

@@ -6,6 +6,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 
 from benchmarks.speed.stage import Row, cpu_seconds, serving, until_quiet
 from benchmarks.team import household
+from relay.rules.book import RuleBook
 from tests.platforms.discord import LoopbackDiscord
 from tests.platforms.feishu import LoopbackFeishu
 from tests.platforms.telegram import LoopbackTelegram
@@ -52,8 +53,13 @@ async def say_a_batch(house, platform, batch):
             await platform.say(f"/remember reports of kind {number % 2_000} need a summary", in_group=True)
     await platform.say(f"/edit R1 sign posts with batch {batch}.", in_group=True, mention=True)
     async with asyncio.timeout(120):
-        while f"batch {batch}." not in house.read("main", "AGENTS.md"):
+        while f"batch {batch}." not in first_rule(house):
             await asyncio.sleep(0.02)
+
+
+def first_rule(house):
+    with house.app.relay.database.read() as db:
+        return RuleBook(db).get(1).text
 
 
 async def flatness(options):

@@ -26,8 +26,8 @@ from relay.chat.reply import Reply
 from relay.text import Problem, Text
 
 # At debug level these two log whole events and URLs, with the interaction tokens in them.
-logging.getLogger("discord.gateway").setLevel(logging.INFO)
-logging.getLogger("discord.http").setLevel(logging.INFO)
+logging.getLogger("discord.gateway").setLevel(logging.WARNING)
+logging.getLogger("discord.http").setLevel(logging.WARNING)
 
 DISCORD_GATEWAY = "wss://gateway.discord.gg/"
 NO_MENU = Text(
