@@ -24,6 +24,7 @@ _FILES_EVERY, _SECOND_LOOK_AFTER, _OUTBOX_EVERY, _CLOCK_EVERY, _AFTER_FAILURE = 
 _CHORES_EVERY, _CHORES_WHEN_IDLE, _IDLE_AFTER, _A_REAL_CHORE = 1.0, 5.0, 10.0, 0.05
 # While corrections keep coming, one writing of the files now and then serves them all.
 _LULL, _FILES_IN_A_BURST, _CHORES_IN_A_BURST = 0.5, 0.25, 30.0
+_HEAD_START = 0.05
 _MOST_DOUBTS = 100
 
 log = logging.getLogger(__name__)
@@ -42,6 +43,7 @@ class Service:
         # Platforms allow 3 s for an acknowledgement, so commits never queue behind other work.
         self._committer = ThreadPoolExecutor(1, "commit")
         self._rules_changed = asyncio.Event()
+        self._files_written = asyncio.Event()
         self._mail = asyncio.Event()
         self._reply_owed = False
         self._chores_owed = asyncio.Event()
@@ -72,12 +74,22 @@ class Service:
     async def accept(self, message: Message) -> bool:
         answered = await asyncio.get_running_loop().run_in_executor(self._committer, self._commit, message)
         if answered:
+            is_alone = time.monotonic() - self._last_answer > 2 * _HEAD_START
             self._reply_owed, self._last_answer = True, time.monotonic()
             self._rules_changed.set()
+            if is_alone:
+                await self._let_the_files_go_first()
             self._chores_owed.set()
         if self._relay.options.model and not self._doubts.full():
             self._doubts.put_nowait(message)
         return answered
+
+    async def _let_the_files_go_first(self) -> None:
+        """Acknowledging takes the interpreter for milliseconds, and nobody is waiting for that."""
+        self._files_written.clear()
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_HEAD_START):
+                await self._files_written.wait()
 
     def _commit(self, message: Message) -> bool:
         self._rota.note_heard_in(message.chat)
@@ -122,6 +134,7 @@ class Service:
         reply_owed, self._reply_owed = self._reply_owed, False
         answered_before = self._last_answer
         await asyncio.to_thread(self._relay.sync.run)
+        self._files_written.set()
         if reply_owed:
             self._mail.set()
         if self._relay.team.problems != self._team_problems:

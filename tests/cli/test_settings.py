@@ -24,7 +24,8 @@ import pytest
         ('[model]\nname = "m"', "both `base_url` and `name`"),
     ],
 )
-def test_a_wrong_setting_is_named_without_its_value(house, config, complaint):
+def test_a_wrong_setting_is_named_without_its_value(house, monkeypatch, config, complaint):
+    monkeypatch.delenv("SAYONCE_DATABASE_URL", raising=False)
     house.home.config_file.write_text(config)
     result = house.run("status")
     assert result.exit_code == 2

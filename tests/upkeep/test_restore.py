@@ -136,6 +136,7 @@ def test_an_old_block_is_brought_up_to_date_and_no_rule_is_rolled_back(house):
     assert house.read("pm", "MEMORY.md") == house.read("ops", "MEMORY.md").replace("ops", "pm")
 
 
+@pytest.mark.sqlite
 def test_history_is_merged_into_a_database_that_has_rules_of_its_own(house):
     for said in ("/remember no emoji", "/remember quote in dollars", "/remember cite sources", "/remember sign off"):
         house.say(said)
@@ -252,6 +253,7 @@ def fates(house):
 
 
 @pytest.mark.parametrize("a_night_passes", [False, True])
+@pytest.mark.sqlite
 def test_what_intact_blocks_show_of_changes_since_the_backup_is_kept(house, a_night_passes):
     for said in ("/remember no emoji", "/remember cite sources"):
         house.say(said)
@@ -350,6 +352,7 @@ def test_a_file_of_unknown_standing_is_asked_about_on_the_same_machine_too(house
     assert not house.path("pm", "MEMORY.md").exists()
 
 
+@pytest.mark.sqlite
 def test_a_corrupt_database_names_a_fix_that_works(house):
     house.say("/remember no emoji")
     back_up(house)
@@ -363,6 +366,7 @@ def test_a_corrupt_database_names_a_fix_that_works(house):
     assert house.texts() == ["no emoji"]
 
 
+@pytest.mark.sqlite
 def test_an_entry_that_revives_what_the_other_database_struck_is_struck(house):
     distil(house, "Sell cameras in spring", Fate.STRUCK)
     distil(house, "Quote each camera in dollars", Fate.STRUCK)

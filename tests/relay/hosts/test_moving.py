@@ -142,7 +142,7 @@ def test_an_unsent_offer_whose_button_would_save_someone_elses_proposal_stays_be
         told = move(house, postgres).stdout
     assert "1 unsent message stayed behind" in told
     assert ["tables" in letter.plain() for letter in laptop.mail()] == [False]
-    assert len(laptop.run_json("proposals")) == 2
+    assert "P2 from now on never use tables" in laptop.say("/proposals")
 
 
 def test_a_copy_of_a_home_cannot_take_the_originals_place(laptop, server, postgres):

@@ -133,6 +133,7 @@ def test_no_change_no_write(house, kept):
     assert [signature(kept.path(agent)) for agent in ("pm", "ops")] == before
 
 
+@pytest.mark.sqlite
 def test_an_idle_run_costs_one_query(kept):
     kept.say("/remember be brief")
     statements = []

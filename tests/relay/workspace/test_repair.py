@@ -56,6 +56,7 @@ def test_an_old_block_that_an_agent_writes_back_revives_and_proposes_nothing(hou
     assert ("quote" in house.read("pm", "AGENTS.md"), house.mail()) == (False, [])
 
 
+@pytest.mark.sqlite
 def test_an_older_database_erases_no_newer_rule(house):
     database = house.home.path / "sayonce.db"
     house.say("/remember be brief")

@@ -139,6 +139,7 @@ def test_an_erased_block_comes_back(house):
     assert house.read("pm", "MEMORY.md").startswith("# Rewritten by the agent\n<!-- sayonce:start")
 
 
+@pytest.mark.sqlite
 def test_blocks_from_a_lost_database_are_left_alone_until_adopted(house):
     for said in (
         "/remember be brief",
