@@ -94,4 +94,4 @@ async def test_a_host_that_was_retired_in_its_sleep_joins_again_on_waking(laptop
                 ),
                 {"kind": SERVING},
             )
-        await eventually(lambda: "server is serving (2 agents" in laptop.status())
+        await eventually(lambda: "server is serving (2 agents" in laptop.run("status").stdout)
