@@ -99,10 +99,11 @@ async def medians(house, files, rounds, rivals, **settings):
     return {name: median(seconds[max(rounds // 10, 1) :]) for name, seconds in times.items()}
 
 
-async def directly(agents, rounds, mem0=None):
+async def directly(agents, rounds, mem0=None, *, alone=False):
     with household(agents) as house, closing(Floor(house.root, agents)) as floor, ExitStack() as stack:
         rivals = {"floor": floor.time} | ({"mem0": stack.enter_context(mem0_adding(mem0, house.root))} if mem0 else {})
-        return await medians(house, [house.path(agent, file) for agent in agents for file in FILES], rounds, rivals)
+        files = [house.path(agent, file) for agent in agents for file in FILES]
+        return await medians(house, files, rounds, {} if alone else rivals)
 
 
 def told(times, *names):
@@ -115,8 +116,9 @@ async def delivery(options):
     yield Row("Message to 14 files, against the disk floor", few["files"] / few["floor"], 1.5, "×", detail)
     if options.mem0:
         yield Row("The same, against mem0 for 7 agents", few["files"] / few["mem0"], 0.5, "×", told(few, "mem0"))
-    many = await directly(agent_ids(70), options.sized(40))
-    yield Row("70 agents, against 7", many["files"] / few["files"], 11, "×", told(many, "files", "floor", "receipt"))
+    # With a floor of 140 files between them, messages would come just as the chores begin, and with 7 they do not.
+    many = await directly(agent_ids(70), options.sized(40), alone=True)
+    yield Row("70 agents, against 7", many["files"] / few["files"], 11, "×", told(many, "files", "receipt"))
 
 
 async def plugin(options):
