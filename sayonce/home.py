@@ -89,7 +89,7 @@ class Home:
         written = _read_config(self.config_file)
         _check_env(self.env_file)
         # Pydantic passes over a misspelt table in the environment, and takes a leading underscore as its own option.
-        tables = {name.lower()[8:].partition("__")[0] for name in os.environ if _is_meant_as_setting(name)}
+        tables = {name.lower()[8:].partition("__")[0] for name in os.environ if is_meant_as_setting(name)}
         unknown = sorted((tables | written.keys()) - Settings.model_fields.keys())
         faults = [_unknown_key((key,)) for key in unknown[:_MOST_FAULTS]]
         try:
@@ -106,7 +106,7 @@ class Home:
         raise WrongSettings(Text.lines(faults), where)
 
 
-def _is_meant_as_setting(variable: str) -> bool:
+def is_meant_as_setting(variable: str) -> bool:
     """Other SAYONCE_ variables may be a script's own, unless they look like one of ours misspelt."""
     name = variable.lower().removeprefix("sayonce_")
     resembles = (

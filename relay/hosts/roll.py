@@ -52,8 +52,11 @@ def roll_call(db: Connection) -> tuple[Host, ...]:
 
 def only_host(database: Database) -> str | None:
     """Whose a SQLite file is. Under another name, as on a new machine, its agents would lose what was distilled."""
+    if database.shared:
+        return None
     with database.read() as db:
-        return None if database.shared else db.scalar(select(agents.c.host).limit(1))
+        host: str | None = db.scalar(select(agents.c.host).limit(1))
+    return host
 
 
 def enrol(db: Connection, host: str, platforms: Iterable[str], owners: Iterable[tuple[str, str]]) -> None:

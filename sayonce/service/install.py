@@ -19,9 +19,9 @@ from relay.openclaw.program import Program
 from relay.status import marked
 from relay.text import Problem, Text, UsageProblem, listed
 from sayonce.asking import comes_true
+from sayonce.home import is_meant_as_setting
 from sayonce.serve import ALREADY_SERVING
 from sayonce.service.definition import LABEL, Definition, environment_line
-from sayonce.settings import Settings
 from sayonce.terminal import Terminal
 from sayonce.wiring import App
 
@@ -142,7 +142,7 @@ def _refuse_unless_it_would_work(app: App) -> None:
         )
     if is_locked(app.relay.options.serve_lock) and not has_service(app):
         raise Problem(ALREADY_SERVING)
-    if in_shell := [name for name, value in os.environ.items() if value and _is_setting(name)]:
+    if in_shell := [name for name, value in os.environ.items() if value and is_meant_as_setting(name)]:
         names = listed(in_shell)
         raise UsageProblem(
             Text(
@@ -165,11 +165,6 @@ def _closed_to_a_daemon(app: App) -> list[Text]:
         for folder in sorted(guarded if _is_mac() else ())
         if any(folder in path.parents for path in needed)
     ]
-
-
-def _is_setting(variable: str) -> bool:
-    name = variable.lower()
-    return name.startswith("sayonce_") and name[8:].partition("__")[0] in Settings.model_fields
 
 
 def _content(app: App) -> str:

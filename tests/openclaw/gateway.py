@@ -17,15 +17,14 @@ import uuid
 from contextlib import closing, suppress
 from pathlib import Path
 
-import sayonce
 from relay.openclaw.installation import OpenClaw
 from relay.openclaw.plugin import FileChanged, Plugin
 from relay.openclaw.plugin_install import install_plugin
 from relay.text import Problem
+from sayonce.setup.plugin import PLUGIN_SOURCE
 from tests.openclaw.model import RecordingModel, text_of
 
 AGENTS = ("main", "algo", "data", "ideas", "ops", "patent", "pm")
-PLUGIN_SOURCE = Path(sayonce.__file__).parent / "openclaw_plugin"
 PATIENCE_SECONDS = 240
 
 OFFLINE = {
