@@ -63,6 +63,8 @@ class Message:
     """The way it came proves that the sender is an owner."""
     same_as: Chat | None = None
     """For a message that OpenClaw heard: this chat as our own bot would know it, which may have heard it too."""
+    may_be_altered: bool = False
+    """OpenClaw may have changed the text on its way to us, and the original could not be had. The receipt says so."""
     awaited: bool = False
     """A caller or a placeholder waits for the reply to this very message, so it is never combined with others."""
     reply_handle: str = field(default="", repr=False)
