@@ -84,7 +84,7 @@ class Index:
         try:
             if not self.path.exists():
                 self._create()
-            with closing(sqlite3.connect(self._address(), patience, isolation_level=None, uri=True)) as db:
+            with closing(sqlite3.connect(self._address(), timeout=patience, isolation_level=None, uri=True)) as db:
                 db.executescript(f"PRAGMA synchronous = NORMAL; BEGIN {'IMMEDIATE' if write else ''}")
                 if db.execute("PRAGMA user_version").fetchone() != (VERSION,):
                     raise sqlite3.DatabaseError("it is of another version")

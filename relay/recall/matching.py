@@ -18,7 +18,7 @@ _VISIBLE = "+shelf IN (SELECT value FROM json_each(:shelves))"
 _COUNTS = """
 SELECT json_array(
     (SELECT items FROM size),
-    (SELECT json_group_object(term, doc) FROM json_each(?) CROSS JOIN vocabulary ON term = value)
+    json((SELECT json_group_object(term, doc) FROM json_each(?) CROSS JOIN vocabulary ON term = value))
 )"""
 _BY_WORDS = f"""
 WITH newest AS (
