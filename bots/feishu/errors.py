@@ -64,6 +64,10 @@ _STOPPED = Text(
 _REFUSED = Text("Feishu refused the request.", "飞书拒绝了请求。")
 
 
+class NameUnknown(Exception):
+    """A group message mentions someone, and Feishu has not told us whether that is the bot."""
+
+
 class QuotaSpent(Misconfigured):
     """Every call is refused until the month ends, and events still arrive."""
 

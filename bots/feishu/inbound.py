@@ -12,7 +12,7 @@ from typing import TypeVar
 from bots.backfill import Heard
 from bots.feishu.api import Api, Bot, Json
 from bots.feishu.content import flatten, name_mentions
-from bots.feishu.errors import Refusal
+from bots.feishu.errors import NameUnknown, Refusal
 from relay.chat.history import Place
 from relay.chat.message import Chat, Message
 from relay.phrasing.judge import Verdict, judge
@@ -35,10 +35,6 @@ def _may_give_a_rule(text: str) -> bool:
 
 def created_at(message: Json) -> datetime:
     return datetime.fromtimestamp(int(message["create_time"]) / 1000, UTC)
-
-
-class NameUnknown(Exception):
-    """A group message mentions someone, and Feishu has not told us whether that is the bot."""
 
 
 @dataclass(frozen=True)

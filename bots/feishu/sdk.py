@@ -23,9 +23,9 @@ from lark_oapi.ws import client as ws
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import ConnectionClosed, InvalidHandshake
 
-from bots.feishu.errors import CONNECTION_REFUSED, Refusal, unreachable
+from bots.feishu.errors import CONNECTION_REFUSED, NameUnknown, Refusal, unreachable
 from relay.chat.adapter import Misconfigured
-from relay.text import Problem
+from relay.store.database import DatabaseUnavailable
 
 T = TypeVar("T")
 Handler = Callable[[bytes], Awaitable[None]]
@@ -116,13 +116,14 @@ class Connection:
             return
         if payload is None:
             return
+        frame.payload = b'{"code":200}'
         try:
             await handle(payload)
-            frame.payload = b'{"code":200}'
-        except Exception as error:
-            cause = error if isinstance(error, Problem) else type(error).__name__
-            log.warning("A Feishu event was not stored; asking for it again: %s", cause)
+        except (DatabaseUnavailable, NameUnknown) as error:
+            log.warning("A Feishu event was not stored; asking for it again: %r", error)
             frame.payload = b'{"code":500}'
+        except Exception:
+            log.exception("Skipped a Feishu event that could not be handled")
         await self._write(frame)
 
     def _whole_payload(self, frame: Any) -> bytes | None:

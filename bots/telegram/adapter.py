@@ -17,6 +17,7 @@ from bots.telegram.inbound import PLATFORM, message_in
 from relay.chat.adapter import Flaw, Inbox, Misconfigured, Outgoing, Rate, TryAgain
 from relay.chat.message import Chat
 from relay.chat.reply import Reply
+from relay.store.database import DatabaseUnavailable
 from relay.text import Problem, shortened
 
 log = logging.getLogger(__name__)
@@ -138,9 +139,10 @@ class TelegramAdapter:
                 await inbox.chat_moved(Chat(PLATFORM, str(update.message.chat_id)), str(new_id))
             if message:
                 await inbox.accept(message)
-        except Exception as error:
-            log.exception("Could not store Telegram update %s", update.update_id)
-            raise TryAgain(NOT_STORED) from error
+        except DatabaseUnavailable as outage:
+            raise TryAgain(NOT_STORED.then(outage.text)) from outage
+        except Exception:  # Fetched again, it would fail again, ahead of every later update.
+            log.exception("Skipped Telegram update %s, which could not be handled", update.update_id)
         if update.callback_query:
             await self._stop_spinner(update.callback_query.id)
 

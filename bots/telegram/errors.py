@@ -22,8 +22,8 @@ BAD_PROXY = Text(
     "telegram.proxy 不是可用的代理地址。请写成 http://127.0.0.1:7890 这样的形式。",
 )
 NOT_STORED = Text(
-    "A Telegram message could not be stored. Telegram will offer it again; check the disk and the database.",
-    "有一条 Telegram 消息没能保存。Telegram 会再次投递；请检查磁盘和数据库。",
+    "A Telegram message could not be stored, and will be fetched again. ",
+    "有一条 Telegram 消息没能保存，稍后会重新获取。",
 )
 _NOT_THE_BOT_API = Text(
     "The server that answered is not Telegram's Bot API. Check telegram.api_base and telegram.proxy.",

@@ -10,7 +10,7 @@ from relay.chat.adapter import Outgoing
 from relay.chat.message import Chat, Message
 from relay.chat.reply import Button, Reply
 from tests.platforms.feishu import LoopbackFeishu
-from tests.platforms.inbox import listening
+from tests.platforms.inbox import listening, outage
 
 UNDO = Reply("Saved.", buttons=(Button("Undo", "/undo"),))
 
@@ -51,12 +51,20 @@ async def test_a_private_message_arrives_whole_and_costs_no_quota(feishu, inbox)
 
 
 async def test_a_failed_commit_is_not_acknowledged_and_comes_again_with_the_same_id(feishu, inbox):
-    inbox.failures.append(OSError("disk full"))
+    inbox.failures.append(outage())
     sent = await feishu.say("/remember be brief")
     assert await feishu.ack(sent) == 500
     await feishu.redeliver(sent)
     assert await feishu.ack(sent) == 200
     assert inbox.messages.get_nowait().id == sent
+
+
+async def test_an_event_that_fails_for_any_reason_but_an_outage_is_not_asked_for_again(feishu, inbox, caplog):
+    inbox.failures.append(fault := KeyError("sales"))
+    assert await feishu.ack(await feishu.say("sales, lunch is here")) == 200
+    await feishu.say("the next one")
+    assert (await inbox.next_message()).text == "the next one"
+    assert [record.exc_info[1] for record in caplog.records if record.exc_info] == [fault]
 
 
 async def test_what_is_unreadable_or_not_a_persons_words_is_acknowledged_and_skipped(feishu, inbox):

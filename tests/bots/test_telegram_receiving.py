@@ -9,8 +9,9 @@ from bots.telegram.adapter import TelegramAdapter
 from relay.chat.adapter import Misconfigured, Outgoing, TryAgain
 from relay.chat.message import Chat
 from relay.chat.reply import Button, Reply
+from relay.text import Problem, Text
 from tests.platforms.base import PATIENCE
-from tests.platforms.inbox import RecordingInbox, listening
+from tests.platforms.inbox import RecordingInbox, listening, outage
 from tests.platforms.telegram import BOT, OTHER_BOT, LoopbackTelegram, Refusal
 
 
@@ -125,13 +126,24 @@ async def test_what_is_not_ours_or_not_readable_blocks_nothing_behind_it(telegra
 
 
 async def test_a_message_is_confirmed_only_once_it_is_stored(telegram, adapter, inbox):
-    inbox.failures.append(OSError("disk full"))
+    inbox.failures.append(outage())
     await telegram.say("keep me")
     assert isinstance(await ending_of(inbox), TryAgain)
+    assert "The disk is full." in str(await ending_of(inbox))
     assert len(telegram.unconfirmed) == 1
     async with listening(adapter) as again:
         assert (await again.next_message()).text == "keep me"
         await telegram.until_confirmed()
+
+
+@pytest.mark.parametrize("fault", [KeyError("sales"), OSError("unreadable"), Problem(Text.verbatim("No such agent."))])
+async def test_a_message_that_fails_for_any_reason_but_an_outage_blocks_nothing(telegram, inbox, caplog, fault):
+    inbox.failures.append(fault)
+    await telegram.say("sales, lunch is here")
+    assert (await hear(telegram, inbox, "the next one")).text == "the next one"
+    await telegram.until_confirmed()
+    assert not inbox.listener.done()
+    assert [record.exc_info[1] for record in caplog.records if record.exc_info] == [fault]
 
 
 async def test_update_ids_that_restart_lower_are_still_heard(telegram, adapter, monkeypatch):
@@ -163,7 +175,7 @@ async def test_each_press_is_a_message_even_after_a_restart(telegram, adapter):
 
 
 async def test_a_press_that_was_not_stored_is_not_answered(telegram, inbox):
-    inbox.failures.append(OSError("disk full"))
+    inbox.failures.append(outage())
     telegram.push(callback_query={"id": "1", "from": telegram.user(), "chat_instance": "1", "data": "/undo"})
     assert isinstance(await ending_of(inbox), TryAgain)
     assert not telegram.forms("answerCallbackQuery")

@@ -6,7 +6,13 @@ from contextlib import asynccontextmanager, suppress
 from relay.chat.adapter import MenuEntry
 from relay.chat.history import Unread
 from relay.clock import system_clock
+from relay.store.database import DatabaseUnavailable
+from relay.text import Text
 from tests.platforms.base import PATIENCE
+
+
+def outage():
+    return DatabaseUnavailable(Text.verbatim("The disk is full."))
 
 
 class NoOwnersYet:
