@@ -5,18 +5,19 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from functools import partial
+from typing import Any
 
 from sqlalchemy import Connection
 
 from relay.arrivals import Arrivals, key_of
 from relay.chat.adapter import MenuEntry
-from relay.chat.message import Message
+from relay.chat.message import Chat, Message
 from relay.chat.reply import Reply
 from relay.commands import hearing, pairing
 from relay.commands.acknowledging import compose_announcement, compose_burst_announcement
 from relay.commands.bursts import compose_burst_receipt
 from relay.commands.command import Answer, Command, Request
-from relay.commands.guidance import heard_already, help_command
+from relay.commands.guidance import acted_on_already, heard_already, help_command
 from relay.commands.intent import Intent, Interpreter
 from relay.commands.listing import compose_why
 from relay.commands.receipts import compose_receipt
@@ -26,7 +27,7 @@ from relay.owners import Owners
 from relay.parts import Relay
 from relay.schedule import Job
 from relay.status import Finding, relay_findings, told
-from relay.store.database import DatabaseUnavailable, is_outage
+from relay.store.database import DatabaseUnavailable
 from relay.text import UNEXPECTED, Problem, Text
 
 KEPT_FOR, _PRUNE_EVERY = timedelta(days=30), timedelta(hours=1)
@@ -82,10 +83,18 @@ class Bus:
         ]
 
     def accept(self, message: Message) -> bool:
-        """Commit the message and say whether a reply will follow. If this raises, nothing was stored."""
+        """Commit the message and say whether a reply will follow.
+
+        Only an outage raises, and then nothing was stored. Any other fault would recur, and block all that follows.
+        """
         message = _storable(message)
-        intent = self._interpreter.intent_of(message)
-        return intent is not None and self._commit(message, intent, key_of(message))
+        try:
+            intent = self._interpreter.intent_of(message)
+            return intent is not None and self._commit(message, intent, key_of(message))
+        except DatabaseUnavailable:
+            raise
+        except Exception as error:
+            return self._pass_over(message, self._apology(error))
 
     def reconsider(self, message: Message) -> None:
         """Ask the model about an owner's unclear words. Slow, and never needed, so it follows the acknowledgement."""
@@ -158,23 +167,32 @@ class Bus:
                 Outbox(db).post(f"reply:{key}", message.chat, answer, now, message.reply_handle)
             return answer is not None
 
+    def _pass_over(self, message: Message, apology: Reply) -> bool:
+        """Put a message that broke us behind us, with an apology if it was said to us."""
+        try:
+            return message.addressed and self._commit(message, Intent(lambda _: apology), key_of(message))
+        except DatabaseUnavailable:
+            raise
+        except Exception:
+            log.exception("Could not answer a message in %s", message.chat)
+            return False
+
     def _answer(self, request: Request, intent: Intent) -> Answer:
         if request.edits_earlier_change and not intent.revises:
-            return None
+            return acted_on_already(request)
         request.db.exec_driver_sql("SAVEPOINT command")  # SQLAlchemy's own compiles two statements every time.
         try:
             return intent.run(request)
         except Exception as error:
-            if is_outage(error):
+            if self.relay.database.is_outage(error):
                 raise
             request.db.exec_driver_sql("ROLLBACK TO SAVEPOINT command")
             return self._apology(error)
 
     def _apology(self, error: Exception) -> Reply:
-        """A message that breaks us is answered and put behind us, or it would block all that follow it."""
         if isinstance(error, Problem):
             return self.relay.voice.reply(error.text)
-        log.error("A command failed", exc_info=error)
+        log.error("A message could not be handled", exc_info=error)
         return self.relay.voice.reply(UNEXPECTED)
 
     def _status(self, request: Request) -> Reply:
@@ -183,7 +201,9 @@ class Bus:
 
 def _storable(message: Message) -> Message:
     """JSON can carry half of a surrogate pair, and no database or file can."""
-    fields = {
-        name: getattr(message, name).encode(errors="replace").decode() for name in ("text", "quoted", "sender_name")
-    }
-    return replace(message, **fields)
+
+    def whole(record: Message | Chat) -> dict[str, Any]:
+        texts = ((name, value) for name, value in vars(record).items() if isinstance(value, str))
+        return {name: value.encode(errors="replace").decode() for name, value in texts}
+
+    return replace(message, chat=Chat(**whole(message.chat)), **whole(message))

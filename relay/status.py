@@ -1,13 +1,14 @@
 """What is working and what is stuck, for people and for scripts."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
 from sqlalchemy import Connection, select
 
+from relay.commands.scope import Names
 from relay.hosts.roll import Host, is_off, roll_call
 from relay.locks import is_locked
 from relay.outbox.letters import FAILED, Outbox
@@ -127,7 +128,18 @@ def _agents(relay: Relay, db: Connection) -> Finding:
     everyone = 0 < current == len(data)
     lines = [marked(summary, well=everyone), *(blamed(list(ids), remark) for remark, ids in remarks.items())]
     lines += [marked(problem, well=False) for problem in relay.team.problems]
+    lines += _departed_members(relay)
     return Finding("agents", data, lines, everyone and not relay.team.problems)
+
+
+def _departed_members(relay: Relay) -> Iterator[Text]:
+    names = Names(relay.team.everyone, {})
+    for group, members in relay.options.groups.items():
+        if (departed := listed(one for one in members if not names.knows(one))).en:
+            yield Text(
+                f"⚠ The group {group} lists {departed.en}, not in the team. Correct it under [groups] in config.toml.",
+                f"⚠ 分组 {group} 里的 {departed.zh} 不在团队中。请在 config.toml 的 [groups] 下改正。",
+            )
 
 
 _UNSYNCED = Text("not written yet; `sayonce sync` does it now", "还没有写入；可运行 `sayonce sync`")

@@ -8,6 +8,7 @@ from pathlib import Path
 from relay.commands.acknowledging import changed
 from relay.commands.command import Answer, Request
 from relay.commands.listing import rule_summary
+from relay.commands.scope import Names
 from relay.openclaw.plugin import MAX_FILE_BYTES
 from relay.rules.rule import Rule
 from relay.rules.transfer import Brought, exported, from_json, from_markdown
@@ -45,9 +46,14 @@ def import_rules(
 ) -> None:
     brought = _read(file, section)
     from_memory = private is None and file.name.lower().startswith("memory")
-    scope = terminal.run(lambda request: request.names.scope_of(agent_names))
+    names = terminal.run(lambda request: request.names)
+    scope = names.scope_of(agent_names)
     rules = [
-        replace(rule, scope=scope or rule.scope, private=from_memory or (rule.private if private is None else private))
+        replace(
+            rule,
+            scope=scope or _ids_among(rule.scope, names),
+            private=from_memory or (rule.private if private is None else private),
+        )
         for rule in brought.rules
     ]
     fresh = terminal.run(lambda request: request.book.unknown(rules))
@@ -60,13 +66,12 @@ def import_rules(
                 f"在 {file} 里没找到规则。如果是 Markdown，可用 --section 指定所在的标题。",
             )
         )
-    team = terminal.app.relay.team.everyone
-    if absent := {one for rule in fresh for one in rule.scope} - {agent.id for agent in team}:
-        names = listed(sorted(absent))
+    if absent := {one for rule in rules for one in rule.scope if not names.knows(one)}:
+        missing = listed(sorted(absent))
         terminal.say(
             Text(
-                f"Not in the team yet: {names.en}. Their rules wait for them.",
-                f"团队里还没有 {names.zh}，这些规则会先留着。",
+                f"Not in the team yet: {missing.en}. Their rules wait for them.",
+                f"团队里还没有 {missing.zh}，这些规则会先留着。",
             )
         )
     if fresh and from_memory:
@@ -86,6 +91,11 @@ def import_rules(
         return _take_in(request, rules)
 
     terminal.answer(take)
+
+
+def _ids_among(written: Sequence[str], names: Names) -> tuple[str, ...]:
+    """A file may call an agent by any of its names. One that nobody has is kept, for an agent that joins later."""
+    return tuple(sorted({one for name in written for one in (names.scope_of([name]) if names.knows(name) else [name])}))
 
 
 def _take_in(request: Request, rules: Sequence[Rule]) -> Answer:

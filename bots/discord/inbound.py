@@ -8,24 +8,25 @@ import discord
 
 from bots.backfill import Heard
 from bots.discord.delivery import interaction_handle, message_handle
+from bots.mentions import without_call
 from relay.chat.history import Place
 from relay.chat.message import Chat, Message
 
 PLATFORM = "discord"
 
-_TAG = re.compile(r"<(?P<sigil>@&|@|#)!?(?P<id>\d+)>(?P<gap> ?)|<a?(?P<emoji>:\w+:)\d+>")
-_OPENING_MENTION = re.compile(r"\s*<@[!&]?(?P<id>\d+)>\s*(?P<command>/\w)?")
+_TAG = re.compile(r"<(?P<sigil>@&|@|#)!?(?P<id>[0-9]{1,20})>|<a?(?P<emoji>:\w+:)\d+>")
+_OPENING_MENTION = re.compile(r"\s*<@[!&]?(?P<id>[0-9]{1,20})>\s*(?P<command>/\w)?")
 
 
 def from_message(message: discord.Message, bot_id: int) -> Message | None:
     """None for what is not a person's words, or is a command for another bot."""
     forwarded = bool(message.message_snapshots)
     words = "\n".join(map(_words, message.message_snapshots)) if forwarded else message.content
-    if message.author.bot or message.webhook_id or message.is_system() or not words:
-        return None
-    own_ids = _own_ids(bot_id, message.guild)
     # `guild` is also None for a server that is not cached yet, so it cannot tell.
     private = isinstance(message.channel, discord.DMChannel)
+    if message.author.bot or message.webhook_id or message.is_system() or not (words or private):
+        return None
+    own_ids = _own_ids(bot_id, message.guild)
     target = message.reference.resolved if message.reference and not forwarded else None
     replied = target if isinstance(target, discord.Message) else None
     author = replied.author if replied else None
@@ -34,7 +35,7 @@ def from_message(message: discord.Message, bot_id: int) -> Message | None:
     addressed = private or mentioned or (author is not None and author.id == bot_id)
     opening = _OPENING_MENTION.match(message.content)
     other_bots = {user.id for user in message.mentions if user.bot} - own_ids
-    if opening and opening["command"] and int(opening["id"]) in other_bots:
+    if opening and opening["command"] and int(opening["id"]) in other_bots and not private:
         return None
     names = _names([*message.mentions, *(replied.mentions if replied else ())])
     return Message(
@@ -42,12 +43,12 @@ def from_message(message: discord.Message, bot_id: int) -> Message | None:
         id=str(message.id),
         sender_id=str(message.author.id),
         sender_name=message.author.display_name,
-        text=_readable(words, names, own_ids, message.guild),
+        text=_readable(_without_call(words, own_ids, private=private), names, message.guild),
         sent_at=message.created_at,
         private=private,
         addressed=addressed,
         for_someone_else=not addressed and (bool(opening) or replies_to_a_person),
-        quoted=_readable(_quotation(replied), names, own_ids, message.guild) if replied else "",
+        quoted=_readable(_quotation(replied), names, message.guild) if replied else "",
         forwarded=forwarded,
         edited_at=message.edited_at,
         reply_handle=message_handle(message),
@@ -80,11 +81,11 @@ def from_interaction(interaction: discord.Interaction, bot_id: int) -> Message |
         id=str(interaction.id),
         sender_id=str(interaction.user.id),
         sender_name=interaction.user.display_name,
-        text=_readable(text, names, own_ids, interaction.guild),
+        text=_readable(_without_call(text, own_ids, private=True), names, interaction.guild),
         sent_at=interaction.created_at,
         private=isinstance(interaction.channel, discord.DMChannel),
         addressed=True,
-        quoted=_readable(quoted, names, own_ids, interaction.guild),
+        quoted=_readable(quoted, names, interaction.guild),
         awaited=interaction.type is discord.InteractionType.application_command,  # It shows "thinking…".
         reply_handle=interaction_handle(interaction),
     )
@@ -126,15 +127,17 @@ def _quotation(message: discord.Message) -> str:
     return "\n".join(filter(None, (_words(message), *map(_words, message.message_snapshots))))
 
 
-def _readable(text: str, names: Mapping[int, str], own_ids: set[int], guild: discord.Guild | None) -> str:
+def _without_call(text: str, own_ids: set[int], *, private: bool) -> str:
+    return without_call(text, f"<@[!&]?(?:{'|'.join(map(str, own_ids))})>", private=private)
+
+
+def _readable(text: str, names: Mapping[int, str], guild: discord.Guild | None) -> str:
     def spell(tag: re.Match[str]) -> str:
         if tag["emoji"]:
             return tag["emoji"]
         snowflake = int(tag["id"])
-        if snowflake in own_ids:
-            return ""
         known = guild and (guild.get_role(snowflake) or guild.get_channel_or_thread(snowflake))
         name = known.name if known else names.get(snowflake, snowflake)
-        return f"{tag['sigil'][0]}{name}{tag['gap']}"
+        return f"{tag['sigil'][0]}{name}"
 
     return _TAG.sub(spell, text).strip()

@@ -7,7 +7,6 @@ from typing import Any
 
 # Feishu turns a typed address into a link whose label is that address.
 _AUTOLINK = re.compile(r"\[([^\[\]\s]+)\]\((?:https?://|mailto:)?\1/?\)")
-_MENTION = re.compile(r"(@_user_\d+|@_all(?![A-Za-z0-9_]))( ?)")
 
 
 def flatten(message_type: str, content: str) -> str:
@@ -16,7 +15,7 @@ def flatten(message_type: str, content: str) -> str:
         case "text":
             text = json.loads(content)["text"]
         case "post":
-            text = _post(json.loads(content))
+            text = _post(_unwrapped(json.loads(content)))
         case "interactive":
             text = "\n".join(_card_texts(json.loads(content)))
         case _:
@@ -24,22 +23,28 @@ def flatten(message_type: str, content: str) -> str:
     return _AUTOLINK.sub(r"\1", text).strip()
 
 
+def mentions_in_post(content: str) -> list[dict[str, Any]]:
+    """A post names people in its `at` elements, and does not always come with a list of mentions as well."""
+    return [
+        {"key": _placeholder(element), "id": {"open_id": element["user_id"]}, "name": element.get("user_name")}
+        for line in _unwrapped(json.loads(content))["content"]
+        for element in line
+        if element.get("tag") == "at"
+    ]
+
+
 def name_mentions(text: str, names: Mapping[str, str]) -> str:
-    """Write each placeholder as `@name`, or leave it out where its name is empty."""
-    known = {"@_all": "all", **names}
+    """Write each placeholder as `@name`."""
+    known = {**names, "@_all": "all"}
+    keys = "|".join(map(re.escape, sorted(names, key=len, reverse=True))) or "(?!)"
+    return re.sub(rf"@_all(?![A-Za-z0-9_])|{keys}", lambda found: f"@{known[found[0]]}", text)
 
-    def named(mention: re.Match[str]) -> str:
-        key, space = mention.groups()
-        if key not in known:
-            return mention[0]
-        return f"@{known[key]}{space}" if known[key] else ""
 
-    return _MENTION.sub(named, text).strip()
+def _unwrapped(post: dict[str, Any]) -> dict[str, Any]:
+    return post if "content" in post else next(iter(post.values()))  # Wrapped in a locale.
 
 
 def _post(post: dict[str, Any]) -> str:
-    if "content" not in post:
-        post = next(iter(post.values()))  # Wrapped in a locale.
     lines = ("".join(map(_post_element, line)) for line in post["content"])
     return "\n".join((post.get("title") or "", *lines))
 
@@ -48,11 +53,17 @@ def _post_element(element: dict[str, Any]) -> str:
     match element:
         case {"tag": "a", "href": href}:
             return f"[{element.get('text') or href}]({href})"
-        case {"tag": "at", "user_id": str(key)} if key.startswith("@_"):
-            return key
         case {"tag": "at"}:
-            return f"@{element.get('user_name') or element['user_id']}"
+            return _placeholder(element)
+        case {"tag": "emotion", "emoji_type": name}:
+            return f"[{name}]"
+        case {"text": str(text), "style": [*styles]} if "lineThrough" in styles:
+            return f"~~{text}~~"
     return element.get("text") or ""
+
+
+def _placeholder(at: dict[str, Any]) -> str:
+    return "@_" + str(at["user_id"]).removeprefix("@_")
 
 
 def _card_texts(node: object) -> Iterator[str]:

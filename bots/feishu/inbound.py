@@ -11,8 +11,9 @@ from typing import TypeVar
 
 from bots.backfill import Heard
 from bots.feishu.api import Api, Bot, Json
-from bots.feishu.content import flatten, name_mentions
+from bots.feishu.content import flatten, mentions_in_post, name_mentions
 from bots.feishu.errors import NameUnknown, Refusal
+from bots.mentions import without_call
 from relay.chat.history import Place
 from relay.chat.message import Chat, Message
 from relay.phrasing.judge import Verdict, judge
@@ -23,7 +24,8 @@ PLATFORM = "feishu"
 LOOKUP_SECONDS = 1.5  # Half of the time that Feishu allows for an acknowledgement.
 
 _MAY_BE_A_COMMAND = re.compile(r"[/／]|remember|记住|記住", re.IGNORECASE)
-_COMMAND_FOR_ANOTHER = re.compile(r"@_user_\d+\s*[/／]\w|[/／]\w+@")
+_COMMAND_FOR_ANOTHER = re.compile(r"@_\w+\s*[/／]\w|[/／]\w+@")
+_OPENS_WITH_A_PERSON = re.compile(r"@_(?!all\b)")
 
 log = logging.getLogger(__name__)
 
@@ -96,17 +98,17 @@ class Reader:
         sender_id = (sender.get("sender_id") or {}).get("open_id")
         if sender["sender_type"] != "user" or not sender_id:
             return None
-        private = self._is_private[message["chat_id"]] = message["chat_type"] == "p2p"
-        if message.get("mentions") and not (private or self.bot.open_id):
+        private = self._is_private[message["chat_id"]] = message["chat_type"] in ("p2p", "private")
+        raw, mentions = _content_of(message["message_type"], message.get("content"), message.get("mentions"))
+        if mentions and not (private or self.bot.open_id):
             raise NameUnknown
-        raw = flatten(message["message_type"], message["content"])
-        text, mentions_us = self._without_our_name(raw, message.get("mentions") or [])
+        text, mentions_us = self._without_our_name(raw, mentions, private=private)
 
         forwarded = message["message_type"] == "merge_forward"
         if forwarded and private:
             forward = await _look_up(self._fetch(message["message_id"]))
             text = forward.text if forward else ""
-        elif not raw:
+        elif not (raw or private):
             return None
 
         # A thread is known by its first message, which is also the only way to post in it.
@@ -135,20 +137,25 @@ class Reader:
             sent_at=created_at(message),
             private=private,
             addressed=addressed,
-            for_someone_else=not addressed and (raw.startswith("@_user_") or replies_to_another),
+            for_someone_else=not addressed and (bool(_OPENS_WITH_A_PERSON.match(raw)) or replies_to_another),
             quoted=parent.text if parent else "",
             forwarded=forwarded,
             reply_handle=message["message_id"],
         )
 
-    def _without_our_name(self, raw: str, mentions: list[Json]) -> tuple[str, bool]:
+    def _without_our_name(self, raw: str, mentions: list[Json], *, private: bool) -> tuple[str, bool]:
         """The text with mentions named, and whether one of them was of the bot."""
-        ours = {mention["key"]: "" for mention in mentions if mention["id"].get("open_id") == self.bot.open_id}
-        # In "/remember@bot text" the space after our name still separates two words.
-        raw = re.sub(r"(?<=\S)(@_user_\d+) ", lambda found: " " if found[1] in ours else found[0], raw)
+        ours = [re.escape(mention["key"]) for mention in mentions if self._is_us(mention)]
+        raw = without_call(raw, rf"(?:{'|'.join(ours)})(?![0-9])", private=private) if ours else raw
         own_suffix = re.compile(rf"^([/／]\w+)@{re.escape(self.bot.name)}(?!\S)", re.IGNORECASE)
-        text, suffixes = own_suffix.subn(r"\1", name_mentions(raw, _names(mentions) | ours))
+        text, suffixes = own_suffix.subn(r"\1", _named(raw, mentions))
         return text, bool(ours or suffixes)
+
+    def _is_us(self, mention: Json) -> bool:
+        open_id = mention["id"].get("open_id")
+        if open_id == mention["key"]:  # A post's placeholder with no list of mentions, so the name is all there is.
+            return bool(mention["name"] == self.bot.name)
+        return open_id in (self.bot.open_id, self.bot.app_id)
 
     async def _press(self, event: Json, event_id: str) -> Message | None:
         value, chat_id = event["action"]["value"], event["context"]["open_chat_id"]
@@ -172,7 +179,7 @@ class Reader:
     async def _fetch(self, message_id: str) -> Fetched:
         items = await self._api.messages(message_id)
         texts = (
-            name_mentions(flatten(item["msg_type"], item["body"]["content"]), _names(item.get("mentions") or []))
+            _named(*_content_of(item["msg_type"], item["body"]["content"], item.get("mentions")))
             for item in items
             if not item.get("deleted")
         )
@@ -180,8 +187,18 @@ class Reader:
         return Fetched("\n".join(filter(None, texts)), sender["id"], sender["sender_type"] == "user")
 
 
-def _names(mentions: list[Json]) -> dict[str, str]:
-    return {mention["key"]: mention["name"] for mention in mentions if mention.get("name")}
+def _content_of(kind: str, content: str, listed: list[Json] | None) -> tuple[str, list[Json]]:
+    """The words and their mentions. Content of an unknown shape has none, so that its sender is still answered."""
+    try:
+        mentions = [*(mentions_in_post(content) if kind == "post" else ()), *(listed or ())]
+        return flatten(kind, content), list({mention["key"]: mention for mention in mentions}.values())
+    except Exception as error:
+        log.warning("Could not read the content of a Feishu message: %s", type(error).__name__)
+        return "", []
+
+
+def _named(raw: str, mentions: list[Json]) -> str:
+    return name_mentions(raw, {one["key"]: one.get("name") or one["key"].removeprefix("@_") for one in mentions})
 
 
 async def _look_up(request: Awaitable[T]) -> T | None:

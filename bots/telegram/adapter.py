@@ -13,7 +13,7 @@ from telegram.request import HTTPXRequest
 from bots.telegram import outbound
 from bots.telegram.checkup import PRIVACY_MODE, flaws
 from bots.telegram.errors import BAD_PROXY, BAD_TOKEN, NOT_STORED, silence_token_logging, translated_errors
-from bots.telegram.inbound import PLATFORM, message_in
+from bots.telegram.inbound import PLATFORM, message_in, update_in
 from relay.chat.adapter import Flaw, Inbox, Misconfigured, Outgoing, Rate, TryAgain
 from relay.chat.message import Chat
 from relay.chat.reply import Reply
@@ -129,7 +129,7 @@ class TelegramAdapter:
 
     async def _receive(self, raw: dict[str, Any], me: User, inbox: Inbox) -> None:
         try:
-            update = Update.de_json(raw)
+            update = update_in(raw)
             message = message_in(update, me)
         except Exception:
             log.exception("Skipped Telegram update %s, which could not be read", raw["update_id"])

@@ -1,11 +1,15 @@
 """A Telegram update as a Message."""
 
+import logging
 import re
 from datetime import UTC, datetime
+from typing import Any
 
 import telegram
-from telegram.constants import ChatID, ChatType, MessageEntityType
+from telegram.constants import ChatID, ChatType
 
+from bots.mentions import without_call
+from bots.telegram.content import plain_text
 from relay.chat.message import Chat, Message
 
 PLATFORM = "telegram"
@@ -13,6 +17,20 @@ PLATFORM = "telegram"
 # Anonymous admins, channels and linked-channel posts: each id stands for many people.
 _SHARED_SENDERS = {ChatID.ANONYMOUS_ADMIN, ChatID.FAKE_CHANNEL, ChatID.SERVICE_CHAT}
 _COMMAND_FOR_A_BOT = re.compile(r"(/\w+)@(\w+)", re.ASCII)
+_ESSENTIALS = ("message_id", "date", "chat", "from", "sender_chat", "is_topic_message", "message_thread_id")
+_WORDS = ("text", "caption", "entities", "caption_entities", "rich_message", "forward_origin")
+
+log = logging.getLogger(__name__)
+
+
+def update_in(raw: dict[str, Any]) -> telegram.Update:
+    """The SDK refuses a whole update over one attachment that it does not know, so that is then left out."""
+    try:
+        return telegram.Update.de_json(raw)
+    except Exception as error:
+        log.warning("Read only the words of Telegram update %s: %s", raw["update_id"], type(error).__name__)
+        message = {key: value for key, value in raw["message"].items() if key in (*_ESSENTIALS, *_WORDS)}
+        return telegram.Update.de_json({"update_id": raw["update_id"], "message": message | {"unreadable": True}})
 
 
 def message_in(update: telegram.Update, me: telegram.User) -> Message | None:
@@ -44,24 +62,27 @@ def _typed(typed: telegram.Message, me: telegram.User) -> Message | None:
     sender = typed.from_user
     if sender is None or sender.is_bot or typed.sender_chat or sender.id in _SHARED_SENDERS:
         return None
-    written = _plain_text(typed)
-    if not written:
+    written, private = plain_text(typed), typed.chat.type == ChatType.PRIVATE
+    # Pins and the like come as messages too, and nobody expects an answer to those.
+    if not (written or (private and (typed.effective_attachment or typed.checklist or typed.api_kwargs))):
         return None
     command = _COMMAND_FOR_A_BOT.match(written)
-    if command and command[2].lower() != str(me.username).lower():
+    if command and command[2].lower() != str(me.username).lower() and not private:
         return None
-    text = _without_mention(command[1] + written[command.end() :] if command else written, me)
+    # ASCII, because Chinese is written with no space around a mention.
+    mention = rf"(?ai:(?<![\w/])@{me.username}\b)"
+    text = without_call(command[1] + written[command.end() :] if command else written, mention, private=private)
 
     original = typed.reply_to_message
     if original and original.forum_topic_created:
         original = None  # Every message in a topic is reported as a reply to the topic's creation.
     author = original.from_user if original else None
-    private = typed.chat.type == ChatType.PRIVATE
-    addressed = private or text != written or author == me
+    addressed = private or bool(command or re.search(mention, written)) or author == me
     replies_to_a_person = author is not None and author != sender and not author.is_bot
     return Message(
         chat=_chat_of(typed),
-        id=f"{me.id}-{typed.message_id}",  # In a private chat, each bot counts from 1.
+        # In a private chat, each bot counts from 1. An album comes as many messages, and needs one answer.
+        id=f"{me.id}-{typed.message_id if written else typed.media_group_id or typed.message_id}",
         sender_id=str(sender.id),
         sender_name=sender.full_name,
         text="/help" if private and text == "/start" else text,  # What Telegram's Start button types.
@@ -69,7 +90,7 @@ def _typed(typed: telegram.Message, me: telegram.User) -> Message | None:
         private=private,
         addressed=addressed,
         for_someone_else=not addressed and (text.startswith("@") or replies_to_a_person),
-        quoted=typed.quote.text if typed.quote else _plain_text(original) if original else "",
+        quoted=typed.quote.text if typed.quote else plain_text(original) if original else "",
         forwarded=typed.forward_origin is not None,
         edited_at=typed.edit_date,
         reply_handle=_reply_handle(typed),
@@ -84,24 +105,3 @@ def _chat_of(message: telegram.MaybeInaccessibleMessage) -> Chat:
 
 def _reply_handle(message: telegram.MaybeInaccessibleMessage) -> str:
     return f"{message.chat.id}:{message.message_id}"
-
-
-def _plain_text(message: telegram.Message) -> str:
-    """The text or caption, with what only its entities hold spelled out: links, and mentions without a username."""
-    units = bytearray((message.text or message.caption or "").encode("utf-16-le"))
-    insertions = []
-    for entity in message.entities or message.caption_entities:
-        start, end = 2 * entity.offset, 2 * (entity.offset + entity.length)
-        if entity.type == MessageEntityType.TEXT_MENTION:
-            insertions.append((start, "@"))
-        elif entity.type == MessageEntityType.TEXT_LINK:
-            insertions.append((end, f" ({entity.url})"))
-    for position, words in sorted(insertions, reverse=True):
-        units[position:position] = words.encode("utf-16-le")
-    return units.decode("utf-16-le").strip()
-
-
-def _without_mention(text: str, me: telegram.User) -> str:
-    # ASCII, because Chinese is written with no space around a mention.
-    mention = rf"(?<![\w/])@{me.username}\b"
-    return re.sub(rf"^{mention}[,:，：]|{mention} ?", "", text, flags=re.ASCII | re.IGNORECASE).strip()

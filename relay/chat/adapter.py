@@ -72,9 +72,9 @@ class Inbox(Protocol):
     def bookmarks(self) -> Bookmarks: ...
 
     async def accept(self, message: Message) -> bool:
-        """Commit the message and say whether a reply will follow. Raises if it is not stored: do not acknowledge.
+        """Commit the message and say whether a reply will follow.
 
-        A Problem is an outage, and the same message can be offered again.
+        It raises DatabaseUnavailable alone. Then do not acknowledge, and offer the same message again.
         """
 
     async def connected(self, caveat: Text | None = None) -> None:

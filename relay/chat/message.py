@@ -47,7 +47,7 @@ class Message:
     """Through OpenClaw it is `channel:id`."""
     sender_name: str
     text: str
-    """Plain text without our own mention or `@botname` suffix. Other mentions read `@name`."""
+    """Plain text without the mention that calls us. Other mentions read `@name`. Empty for a voice note or a file."""
     sent_at: datetime
     private: bool
     """Only the sender and the bot can read this chat."""

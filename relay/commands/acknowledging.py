@@ -17,20 +17,28 @@ from relay.text import Text
 _MOST_RULES_ANNOUNCED = 10
 _UNATTENDED = {TERMINAL: Text("from the command line", "通过命令行"), API: Text("over the HTTP API", "通过 HTTP 接口")}
 _IN_WEB_CHAT = Text("in OpenClaw's web chat", "在 OpenClaw 网页聊天里")
+_MAY_BE_ALTERED = Text(
+    "⚠ OpenClaw may have changed these words on their way to me. Check them, and /undo if they are not yours.",
+    "⚠ 这些文字经过 OpenClaw 时可能被改动过。请核对，不对就发「撤销」。",
+)
+
+
+def doubts_about_wording(request: Request) -> list[Text]:
+    """Notes for the receipt of a change that stores words from the message."""
+    return [_MAY_BE_ALTERED] if request.message.may_be_altered else []
 
 
 def changed(request: Request, kind: str, rules: Iterable[Rule], *, notes: Sequence[Text] = ()) -> Later:
     return acknowledged(request, request.book.record(kind, request.origin, rules), notes=notes)
 
 
-def acknowledged(request: Request, change: Change, *, echo: bool = True, notes: Sequence[Text] = ()) -> Later:
-    """With `echo` the receipt repeats each rule, for when the owner did not just type exactly that."""
+def acknowledged(request: Request, change: Change, *, notes: Sequence[Text] = ()) -> Later:
     if change.origin.platform in _UNATTENDED or change.origin.chat.startswith("openclaw:webchat"):
         # Agents can run our command line and OpenClaw's, and call the API.
         news = Later("announcement", {"change_id": change.id, "platform": change.origin.platform}, "announcements")
         request.relay.voice.tell_owners(request.db, f"change:{change.id}", news)
-    arguments = {"change_id": change.id, "audience": request.audience.value, "echo": echo}
-    in_a_burst = "receipts" if change.kind == "remember" else ""
+    arguments = {"change_id": change.id, "audience": request.audience.value}
+    in_a_burst = "receipts" if change.kind == "remember" and _MAY_BE_ALTERED not in notes else ""
     return Later("receipt", {**arguments, "notes": [[note.en, note.zh] for note in notes]}, in_a_burst)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from relay.chat.reply import Reply
 from relay.commands.reach import Reach, by_cause
-from relay.commands.receipts import CATCHES_UP, MOST_CONFLICTS, conflict, fate, side_effects
+from relay.commands.receipts import CATCHES_UP, MOST_CONFLICTS, conflict, fate, quoted, side_effects
 from relay.parts import Relay
 from relay.privacy import Audience
 from relay.rules.book import RuleBook
@@ -37,6 +37,7 @@ def compose_burst_receipt(relay: Relay, each: Sequence[Mapping[str, Any]]) -> Re
         pairs = _conflicts(SimilarRules(db, readers), [rule for rule in rules if rule.active and rule.number in new])
         effects = by_cause(side_effects(book, last_change, min(notes), agents, read_back))
     lines = [Text(f"✓ {len(each):,} corrections.", f"✓ 收到 {len(each):,} 条纠正。"), *_fates(reaches)]
+    lines += [quoted(rule, readers) for rule in rules[:_MOST_LISTED] if rule.active and readers.may_see(rule)]
     lines += by_cause(chain(*(replace(reach, left_out={}).causes() for reach in reaches)))
     lines += [CATCHES_UP] if any(reach.behind for reach in reaches) else []
     lines += [*by_cause(_without_room(reaches)), *effects]

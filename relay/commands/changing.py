@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from relay.commands.acknowledging import acknowledged, changed
+from relay.commands.acknowledging import acknowledged, changed, doubts_about_wording
 from relay.commands.command import Answer, Command, Request
 from relay.commands.receipts import quoted
 from relay.commands.scope import EVERYONE
@@ -53,6 +53,7 @@ def _edit(request: Request) -> Answer:
         request,
         "edit",
         replace(rule, text=checked_wording(re.sub(r"^(?:改[为為成]|[为為成](?=[:：\s]))[:：\s]*", "", words))),
+        *doubts_about_wording(request),
     )
 
 

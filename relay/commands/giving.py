@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from relay.commands.acknowledging import acknowledged
+from relay.commands.acknowledging import acknowledged, doubts_about_wording
 from relay.commands.command import Answer, Command, Request
 from relay.commands.reach import why_it_was_missed
 from relay.outbox.letters import Later
@@ -30,7 +30,7 @@ def give_rule(request: Request, *, private: bool = False) -> Answer:
     drafts = drafts_from(request, words, scope, private=private)
     if request.edits_earlier_change:
         return _revise(request, drafts)
-    return give(request, drafts, echo=words is not said or len(drafts) > 1)
+    return give(request, drafts, caveats=doubts_about_wording(request))
 
 
 def drafts_from(request: Request, words: str, scope: tuple[str, ...], *, private: bool = False) -> list[Rule]:
@@ -48,7 +48,7 @@ def drafts_from(request: Request, words: str, scope: tuple[str, ...], *, private
     return list({identity_of(draft): draft for draft in drafts}.values())
 
 
-def give(request: Request, drafts: Sequence[Rule], *, echo: bool = True) -> Later:
+def give(request: Request, drafts: Sequence[Rule], *, caveats: Sequence[Text] = ()) -> Later:
     rules = [request.book.given(draft) for draft in drafts]
     notes: list[Text] = []
     if len(rules) == 1 and rules[0].number:
@@ -62,7 +62,7 @@ def give(request: Request, drafts: Sequence[Rule], *, echo: bool = True) -> Late
                     f"它仍将在 {end} 到期；要取消：期限 {before.id} 取消",
                 )
             )
-    return acknowledged(request, request.book.record("remember", request.origin, rules), echo=echo, notes=notes)
+    return acknowledged(request, request.book.record("remember", request.origin, rules), notes=[*caveats, *notes])
 
 
 def _revise(request: Request, drafts: Sequence[Rule]) -> Answer:

@@ -42,6 +42,13 @@ def hint(request: Request) -> Reply | None:
         )
     if request.message.edited_at:
         return None
+    if request.message.private and not (request.message.text or request.message.forwarded):
+        return request.reply(
+            Text(
+                "I read only typed words, so nothing was saved. To give a rule: /remember TEXT",
+                "我只能看懂文字，所以没有保存任何内容。想记下规则，请发「记住：内容」。",
+            )
+        )
     if request.message.forwarded:
         return request.reply(
             Text(
@@ -55,6 +62,15 @@ def hint(request: Request) -> Reply | None:
             "这句我没有当成规则。想记下来，请发「记住：内容」。发「帮助」查看其他命令。",
         )
     )
+
+
+def acted_on_already(request: Request) -> Reply | None:
+    """For a command that was edited after it had changed the rules. A group need not hear of it."""
+    unchanged = Text(
+        "I had acted on that message already, so the edit changed nothing. Send it as a new message.",
+        "这条消息已经处理过，修改它不会有任何改动。请重新发一条。",
+    )
+    return request.reply(unchanged) if request.message.private else None
 
 
 def heard_already(request: Request) -> Reply | None:

@@ -18,12 +18,19 @@ from relay.owners import Owners
 from relay.parts import Relay
 from relay.phrasing.judge import Verdict, judge, leans_on_context
 from relay.rules.proposals import Proposal, Proposals, Source
-from relay.rules.rule import Rule, checked_wording
+from relay.rules.rule import Rule, checked_wording, fingerprint
 from relay.secrets import masked
 from relay.text import Problem, Text, shortened
 
 _LONGEST_JUDGED = 4_000
-_CONFIDING = re.compile(r"\s*(?:private|between us|just between|私下|悄悄)", re.IGNORECASE)
+_CONFIDING = re.compile(
+    # An aside to us, as opposed to a rule about private keys or about contacting customers 私下.
+    r"""\s*(?: private(?:ly)?(?:\s*[,:;.，：–—]|\s+(?:-|(?:never|always|don['’]?t|do\ not|stop|please|from\ now|I)\b))
+             | private\ (?:rule|note)\b | privately\b | (?:just\ )?between\ (?:us|you\ and\ me)\b
+             | (?:私下|悄悄)[里裡地的]?
+               (?:[\s,:，：]|[说說讲講]|(?:[跟和对對给給]你|告[诉訴]你|提醒)|[记記][住一下]))""",
+    re.IGNORECASE | re.VERBOSE,
+)
 
 _IS_IT_A_RULE = (
     "The owner of a team of AI agents wrote `message` in a chat. Is it a standing correction: an instruction that the "
@@ -112,13 +119,19 @@ def propose(request: Request) -> Answer:
     try:
         drafts = drafts_from(request, words, request.scope)
     except Problem:
+        if message.addressed:
+            raise
         return None
     withdraw(request, [draft.text for draft in drafts])
+    wanted = {fingerprint(draft.text) for draft in drafts}
     store, where = Proposals(request.db, request.relay.now()), _place_of(message)
     # Words quoted from a private chat stay as private as they were.
     private = (bool(context) and message.private) or bool(_CONFIDING.match(words))
     made = [store.add(Proposal(draft.text, Source.HEARD, where, draft.scope, private)) for draft in drafts]
-    if not (numbers := [proposal.number for proposal in made if proposal]):
+    numbers = [proposal.number for proposal in made if proposal]
+    if message.private and message.addressed:  # It is asked again, even if it was waiting already.
+        numbers = [one.number for one in store.waiting() if fingerprint(one.text) in wanted]
+    if not numbers:
         return None
     question = Later("proposal", {"numbers": numbers, "correction": request.argument, "context": context})
     if message.private and message.addressed:

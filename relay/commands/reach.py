@@ -12,6 +12,10 @@ from relay.workspace.plan import AGENTS_FILE, MEMORY_FILE, OVERFLOW_FILES, READE
 from relay.workspace.team import Agent
 
 _NOT_TRIED = Text("not written yet", "还没有写入")
+_NOT_IN_TEAM = Text(
+    "no agent has this id, so the rule waits for one; /scope changes whom it is for",
+    "团队里没有这个 Agent，规则会先留着；可用「范围」改给别的 Agent",
+)
 
 
 @dataclass(frozen=True)
@@ -49,6 +53,8 @@ class Reach:
     def causes(self) -> Iterator[tuple[Text, str]]:
         """Each reason for a gap, with an agent that it holds for."""
         yield from ((cause, label) for label, causes in self.behind.items() for cause in causes.values())
+        if self.rule.active:
+            yield from ((_NOT_IN_TEAM, one) for one in self.rule.scope if all(one != each.id for each in self.agents))
         for label, files in self.left_out.items():
             names, instead = listed(files), OVERFLOW_FILES[self.rule.private]
             no_room = Text(

@@ -9,7 +9,7 @@ from relay.parts import Relay
 from relay.privacy import Audience
 from relay.rules.book import RuleBook
 from relay.rules.history import Change
-from relay.rules.rule import Rule
+from relay.rules.rule import MAX_RULE_LENGTH, Rule
 from relay.rules.similar import most_similar
 from relay.text import Text, counted, listed, shortened
 from relay.voice import Choice
@@ -33,7 +33,16 @@ def quoted(rule: Rule, audience: Audience) -> Text:
     return Text(f'{rule.id} "{words}"', f"{rule.id}「{words}」")
 
 
-def compose_receipt(relay: Relay, change_id: int, audience: str, echo: bool, notes: Sequence[Sequence[str]]) -> Reply:
+def saved_words(rule: Rule) -> Text:
+    """All of them, on one line as the agents get them, so that a wrong rule is seen at once."""
+    words = shortened(rule.text, MAX_RULE_LENGTH)
+    return Text(f'"{words}"', f"「{words}」")
+
+
+def compose_receipt(
+    relay: Relay, change_id: int, audience: str, notes: Sequence[Sequence[str]], echo: bool = True
+) -> Reply:
+    """`echo` is in receipts that an earlier release left in the outbox."""
     relay.sync.reach(change_id)
     readers = Audience(audience)
     with relay.database.read() as db:
@@ -47,10 +56,11 @@ def compose_receipt(relay: Relay, change_id: int, audience: str, echo: bool, not
         own = {rule.number for rule in change.rules}
         similar = [(rule, other) for rule in reworded if (other := most_similar(db, rule, readers, own))]
         effects = by_cause(side_effects(book, own, change.id, agents, read_back))
-    lines = [
-        _headline(change, rule, earlier[rule], quoted(rule, readers) if echo else Text.verbatim(rule.id), reach)
-        for rule, reach in zip(named, reaches, strict=True)
-    ]
+    lines = []
+    for rule, reach in zip(named, reaches, strict=True):
+        in_full = change.kind in ("remember", "edit") and rule.active and readers.may_see(rule)
+        name = Text.verbatim(rule.id) if in_full else quoted(rule, readers)
+        lines += [_headline(change, rule, earlier[rule], name, reach), *([saved_words(rule)] if in_full else [])]
     if more := len(change.rules) - len(named):
         lines.append(Text(f"… and {counted(more, 'more rule')}.", f"……另有 {more} 条。"))
     lines += by_cause(chain(*(reach.causes() for reach in reaches)))

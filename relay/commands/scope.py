@@ -31,7 +31,10 @@ class Names:
                 self._ids[_folded(name)].add(agent.id)
         own_ids = {_folded(agent.id): {agent.id} for agent in agents}
         self._ids = {**self._ids, **own_ids}
-        self._groups = {_folded(group): members for group, members in groups.items()}
+        # A member that has left the team is passed over. `status` names it.
+        self._groups = {
+            _folded(group): [one for one in members if _folded(one) in self._ids] for group, members in groups.items()
+        }
 
     def knows(self, name: str) -> bool:
         return _folded(name) in self._ids or _folded(name) in self._groups
@@ -48,7 +51,7 @@ class Names:
     def split(self, said: str) -> tuple[tuple[str, ...], str]:
         """The scope and the rule in `kelly, ross: TEXT`, `@kelly TEXT` or `kelly, TEXT`. The rest is for everyone."""
         plain = half_width(said)
-        mentioned, at = self._mentions(plain)
+        mentioned, at = self._mentions(_lowered(said))
         if mentioned:
             more, rest = self.split(said[at:]) if plain[:at].rstrip().endswith((",", "、")) else ((), said[at:])
             return self.scope_of([*mentioned, *more]), rest
@@ -67,17 +70,15 @@ class Names:
 
     def called(self, said: str) -> tuple[tuple[str, ...], str]:
         """The agents that plain words open by calling, and the words after that."""
-        plain = half_width(said)
+        plain = _lowered(said)
         name = rf"(?:{self._known})(?![a-z0-9_-])"
         mention = rf"@(?:{self._known})(?:_?bot)?(?![a-z0-9_-])"
         mentions = rf"({mention}(?:[\s,、]*{mention})*)[\s,:]*"
         call = rf"(?:(?:hey|hi|ok)[ ,]+)?({name}(?:\s*(?:[,、&和跟]|and\s)\s*{name})*)(?:{_AFTER_A_CALL})"
-        found = re.match(rf"\s*(?:{mentions}|{call})", plain, re.IGNORECASE)
+        found = re.match(rf"\s*(?:{mentions}|{call})", plain)
         if not found:
             return (), said
-        names = re.findall(
-            rf"(?<![a-z0-9])({self._known})(?:_?bot)?(?![a-z0-9_-])", found[1] or found[2], re.IGNORECASE
-        )
+        names = re.findall(rf"(?<![a-z0-9])({self._known})(?:_?bot)?(?![a-z0-9_-])", found[1] or found[2])
         return self.scope_of(names), said[found.end() :]
 
     @cached_property
@@ -90,7 +91,14 @@ class Names:
         return bool(close) and not self.knows(word) and close[0].rstrip("s") != word.rstrip("s")
 
     def _members(self, name: str) -> Iterable[str]:
-        return self._groups.get(_folded(name), [name])
+        if (members := self._groups.get(_folded(name), [name])) == []:
+            raise UsageProblem(
+                Text(
+                    f'No agent of the group "{name}" is in the team. Correct it under [groups] in config.toml.',
+                    f"分组「{name}」里的 Agent 都不在团队中。请在 config.toml 的 [groups] 下改正。",
+                )
+            )
+        return members
 
     def _agents_called(self, name: str) -> set[str]:
         if _folded(name) not in self._ids:
@@ -105,16 +113,21 @@ class Names:
 
     def _mentions(self, plain: str) -> tuple[list[str], int]:
         name = rf"({self._known})(?:_?bot)?(?![a-z0-9_-])|([^\s,、:@]+)"
-        mention = re.compile(rf"@(?:{name})(?:\s+and(?=\s+@))?[\s,、:]*", re.IGNORECASE)
+        mention = re.compile(rf"@(?:{name})(?:\s+and(?=\s+@))?[\s,、:]*")
         names, at = [], 0
-        while (found := mention.match(plain, at)) and (found[1] or found[2].lower() not in EVERYONE):
+        while (found := mention.match(plain, at)) and (found[1] or found[2] not in EVERYONE):
             names.append(found[1] or found[2])
             at = found.end()
         return names, at
 
 
 def _folded(name: str) -> str:
-    return half_width(name).strip().lstrip("@").lower()
+    return _lowered(name).strip().lstrip("@")
+
+
+def _lowered(words: str) -> str:
+    """Each character stays in its place, which İ would not. Patterns that ignore case would take it for an i."""
+    return "".join(lower if len(lower := letter.lower()) == 1 else letter for letter in half_width(words))
 
 
 def _is_one_word(name: str) -> bool:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from sqlalchemy import URL, Connection, Table, bindparam, inspect, make_url, text
-from sqlalchemy.exc import DatabaseError, DBAPIError, OperationalError
+from sqlalchemy.exc import DBAPIError
 
 from relay.store.backend import Backend
 from relay.store.schema import REVISION
@@ -18,12 +18,6 @@ POSTGRESQL = "postgresql"
 
 class DatabaseUnavailable(Problem):
     """Nothing was stored, and the same request may work later."""
-
-
-def is_outage(error: Exception) -> bool:
-    """Locked, full, unreachable or corrupt, as opposed to a statement of ours being wrong."""
-    was_cut_off = isinstance(error, DBAPIError) and error.connection_invalidated
-    return was_cut_off or type(error) in (OperationalError, DatabaseError, DatabaseUnavailable)
 
 
 def is_shared(db: Connection) -> bool:
@@ -50,6 +44,12 @@ class Database:
         with self._transaction(to_write=True) as db:
             yield db
             self._backend.end_write(db)
+
+    def is_outage(self, error: Exception) -> bool:
+        """Locked, full, unreachable or corrupt, as opposed to a statement of ours being wrong."""
+        if isinstance(error, DBAPIError):
+            return self._backend.advice(error) is not None
+        return isinstance(error, DatabaseUnavailable)
 
     def session(self) -> Any:
         """A connection of the driver's that is the caller's to close, for locks that outlive a transaction."""

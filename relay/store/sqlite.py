@@ -8,6 +8,7 @@ from sqlalchemy.exc import DatabaseError, DBAPIError, OperationalError
 from relay.text import Text
 
 _SETTINGS = ("busy_timeout=5000", "journal_mode=WAL", "synchronous=FULL", "fullfsync=ON", "foreign_keys=ON")
+_WRONG_FILE = ("no such table", "no such column", "unsupported file format")
 _IF_UNREACHABLE = Text("Check the disk and `database_url`.", "请检查磁盘和 `database_url`。")
 _IF_DAMAGED = Text(
     "Stop sayonce, move that file aside along with any -wal and -shm file beside it, and run `sayonce restore`.",
@@ -18,7 +19,7 @@ _IF_DAMAGED = Text(
 class SQLite:
     def __init__(self, url: URL) -> None:
         # Parameters hold users' words, which have no place in a log.
-        self.engine = create_engine(url, hide_parameters=True)
+        self.engine = create_engine(url, hide_parameters=True, max_overflow=-1)
         event.listen(self.engine, "connect", _set_up)
 
     def begin(self, db: Connection, *, to_write: bool) -> None:
@@ -28,10 +29,12 @@ class SQLite:
         """Other processes find out by looking."""
 
     def advice(self, error: DBAPIError) -> Text | None:
-        if type(error) not in (OperationalError, DatabaseError):
+        code = getattr(error.orig, "sqlite_errorname", "")
+        # SQLITE_ERROR is for a statement that can never work, unless the file was replaced under us.
+        is_our_fault = code == "SQLITE_ERROR" and not str(error.orig).startswith(_WRONG_FILE)
+        if is_our_fault or type(error) not in (OperationalError, DatabaseError):
             return None
-        is_damaged = getattr(error.orig, "sqlite_errorname", "").startswith(("SQLITE_NOTADB", "SQLITE_CORRUPT"))
-        return _IF_DAMAGED if is_damaged else _IF_UNREACHABLE
+        return _IF_DAMAGED if code.startswith(("SQLITE_NOTADB", "SQLITE_CORRUPT")) else _IF_UNREACHABLE
 
 
 def _set_up(connection: Any, _record: object) -> None:
