@@ -9,7 +9,7 @@ from contextlib import closing
 import psycopg
 from sqlalchemy.exc import DBAPIError
 
-from relay.store.advisory import DUTY, NEWS, SERVING, SILENCE_SECONDS, key_of
+from relay.store.advisory import DUTY, NEWS, SERVING, SILENCE_SECONDS, end_silent_holders, key_of
 from relay.store.database import Database
 from relay.text import Problem, Text
 
@@ -70,18 +70,21 @@ class Duties:
 
     def _beat_on(self, session: "psycopg.Connection[tuple[bool]]") -> None:
         def take(kind: int, name: str) -> bool:
-            return session.execute("SELECT pg_try_advisory_lock(%s, %s)", (kind, key_of(name))).fetchone() == (True,)
+            return session.execute(f"SELECT pg_try_advisory_lock({kind}, {key_of(name)})").fetchone() == (True,)
 
-        session.autocommit = True
+        # With no parameters and nothing prepared, a statement is one message, and the timeout runs until it is whole.
+        session.autocommit, session.prepare_threshold = True, None
         session.execute(f"SET idle_session_timeout = '{SILENCE_SECONDS}s'")
+        session.execute(end_silent_holders(SERVING))
         if not take(SERVING, self._host):
             return
         self.arrivals += 1
         self._present.set()
+        session.execute(f"LISTEN {NEWS}")
         held: frozenset[str] = frozenset()
         while not self._stopping.is_set():
             asked_at, before = time.monotonic(), held
-            session.execute(f"LISTEN {NEWS}")  # Harmless to repeat, and so our sign of life too.
+            session.execute(end_silent_holders(SERVING))  # Our own sign of life too.
             held |= {platform for platform in self._platforms if platform not in held and take(DUTY, platform)}
             self._held = (held, asked_at)
             if held != before:

@@ -7,8 +7,21 @@ WRITING, SERVING, DUTY = 1769001, 1769002, 1769003
 NEWS = "sayonce"
 """Every write notifies it."""
 SILENCE_SECONDS = 6
-"""The server drops a host's locks once it has been silent for this long."""
+"""A host loses its locks once it has been silent for this long."""
 
 
 def key_of(name: str) -> int:
     return zlib.crc32(name.encode()) >> 1
+
+
+def end_silent_holders(kind: int) -> str:
+    """SQL that ends each session that holds a lock of this kind and has kept the server waiting for too long.
+
+    The server's idle timeouts run only between statements: not within a pipeline, nor while it is sending a result.
+    """
+    return f"""
+        SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+        WHERE datname = current_database() AND pg_has_role(usesysid, 'USAGE')
+        AND wait_event_type = 'Client' AND state_change < clock_timestamp() - interval '{SILENCE_SECONDS}s'
+        AND pid IN (SELECT pid FROM pg_locks WHERE locktype = 'advisory' AND granted AND classid = {kind})
+    """

@@ -1,8 +1,10 @@
 """The database on a PostgreSQL server, which several hosts can share."""
 
+import time
 from typing import Any
 
 from psycopg.abc import Buffer
+from psycopg.errors import LockNotAvailable
 from psycopg.types.string import StrDumperUnknown
 from sqlalchemy import URL, Connection, String, create_engine, event
 from sqlalchemy.exc import DBAPIError, OperationalError
@@ -10,7 +12,7 @@ from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.schema import CreateColumn
 from sqlalchemy.sql.compiler import DDLCompiler
 
-from relay.store.advisory import NEWS, SILENCE_SECONDS, WRITING
+from relay.store.advisory import NEWS, SILENCE_SECONDS, WRITING, end_silent_holders
 from relay.text import Text
 
 # Without these, a call on a link that has silently died waits for a quarter of an hour.
@@ -21,14 +23,25 @@ _IMPATIENCE = {
     "keepalives_count": 5,
     "tcp_user_timeout": 10_000,
 }
+# The same for the server's end, so that a host that has vanished keeps no lock of any kind, even a reader's.
+_SERVER_KEEPALIVES = f"""
+    SET tcp_keepalives_idle = {SILENCE_SECONDS // 2};
+    SET tcp_keepalives_interval = 1;
+    SET tcp_keepalives_count = {SILENCE_SECONDS // 2};
+    SET tcp_user_timeout = '{SILENCE_SECONDS}s'
+"""
 _READ = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY"
-# A host that falls asleep in mid-write is cut off, and those behind it wait long enough to see that.
+_WRITE_TIMEOUT = SILENCE_SECONDS + 4
 _WRITE = f"""
     SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
     SET LOCAL idle_in_transaction_session_timeout = '{SILENCE_SECONDS}s';
-    SET LOCAL lock_timeout = '{SILENCE_SECONDS + 4}s';
-    SET LOCAL synchronous_commit = on;
-    SELECT pg_advisory_xact_lock({WRITING}, 0)
+    SET LOCAL synchronous_commit = on
+"""
+# A writer queues only briefly, then asks again. Else each queued writer of a lost host would get the lock in turn.
+_LOCK = f"""
+    SET LOCAL lock_timeout = '500ms';
+    SELECT pg_advisory_xact_lock({WRITING}, 0);
+    SET LOCAL lock_timeout = '{_WRITE_TIMEOUT}s'
 """
 # Only a write that changed something is news, or the hosts would keep each other awake.
 _TELL_THE_HOSTS = f"SELECT pg_notify('{NEWS}', '') WHERE pg_current_xact_id_if_assigned() IS NOT NULL"
@@ -55,7 +68,10 @@ class Postgres:
         event.listen(self.engine, "connect", _set_up)
 
     def begin(self, db: Connection, *, to_write: bool) -> None:
-        db.exec_driver_sql(_WRITE if to_write else _READ)
+        if to_write:
+            _begin_write(db)
+        else:
+            db.exec_driver_sql(_READ)
 
     def end_write(self, db: Connection) -> None:
         db.exec_driver_sql(_TELL_THE_HOSTS)
@@ -68,6 +84,19 @@ class Postgres:
         return _IF_UNREACHABLE if is_outage and state != _TOO_LARGE else None
 
 
+def _begin_write(db: Connection) -> None:
+    deadline, statements = time.monotonic() + _WRITE_TIMEOUT, [_WRITE, _LOCK]
+    while True:
+        try:
+            db.exec_driver_sql(";".join(statements))
+            return
+        except OperationalError as error:
+            if not isinstance(error.orig, LockNotAvailable) or time.monotonic() > deadline:
+                raise
+        db.exec_driver_sql("ROLLBACK AND CHAIN")
+        statements = [_WRITE, end_silent_holders(WRITING), _LOCK]
+
+
 class _WithoutNul(StrDumperUnknown):
     """PostgreSQL's text cannot hold it."""
 
@@ -77,6 +106,8 @@ class _WithoutNul(StrDumperUnknown):
 
 def _set_up(connection: Any, _record: object) -> None:
     connection.adapters.register_dumper(str, _WithoutNul)
+    connection.execute(_SERVER_KEEPALIVES)
+    connection.commit()
 
 
 @compiles(CreateColumn, "postgresql")
