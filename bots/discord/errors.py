@@ -8,6 +8,7 @@ import discord
 
 from relay.chat.adapter import Misconfigured, TryAgain, Undeliverable
 from relay.text import Problem, Text, shortened
+from relay.tls import certificate_fault
 
 AUTHENTICATION_FAILED = 4004  # A gateway close code.
 
@@ -44,9 +45,10 @@ _REFUSALS = {
 }
 
 
-def unreachable(cause: str) -> TryAgain:
+def unreachable(cause: str, error: Exception | None = None) -> TryAgain:
     return TryAgain(
-        Text(
+        certificate_fault(error)
+        or Text(
             f"Cannot reach Discord ({cause}). If this lasts, check the network and discord.proxy.",
             f"连不上 Discord（{cause}）。如果一直如此，请检查网络和 discord.proxy。",
         )
@@ -89,4 +91,4 @@ def as_problems() -> Iterator[None]:
     except (aiohttp.InvalidURL, aiohttp.NonHttpUrlClientError):
         raise Misconfigured(BAD_ADDRESS) from None
     except (aiohttp.ClientError, OSError) as error:
-        raise unreachable(type(error).__name__) from None
+        raise unreachable(type(error).__name__, error) from None

@@ -13,7 +13,7 @@ from bots.discord.errors import unreachable
 from bots.discord.history import DiscordHistory
 from bots.discord.inbound import from_interaction, from_message, heard_in_channel
 from bots.discord.intake import Intake
-from bots.discord.rest import Rest
+from bots.discord.rest import Rest, connector
 from relay.chat.adapter import Inbox, TryAgain
 from relay.text import Text
 
@@ -44,7 +44,9 @@ class Gateway(discord.Client):
     def __init__(self, rest: Rest, intake: Intake, inbox: Inbox, caveats: list[Text], *, message_content: bool) -> None:
         discord.VoiceClient.warn_nacl = discord.VoiceClient.warn_dave = False  # We have no use for voice.
         intents = discord.Intents(guilds=True, messages=True, message_content=message_content)
-        super().__init__(intents=intents, proxy=rest.proxy, max_messages=None, heartbeat_timeout=SILENCE)
+        super().__init__(
+            intents=intents, connector=connector(), proxy=rest.proxy, max_messages=None, heartbeat_timeout=SILENCE
+        )
         self._rest = rest
         self._intake = intake
         self._inbox = inbox
@@ -67,10 +69,11 @@ class Gateway(discord.Client):
                 async with asyncio.timeout(RESUME_PATIENCE) as self._deadline:
                     self._listening = True
                     await self._run_until_cancelled()
-            except AttributeError:
+            except AttributeError as error:
                 if self.ws is not None:
                     raise
                 # If the very first dial fails, discord.py tries to resume a socket that it never had.
+                raise unreachable("WebSocket", error) from None
             finally:
                 self._listening = False
                 self._replace_socket(None)

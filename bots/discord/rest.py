@@ -9,6 +9,7 @@ from discord.http import HTTPClient, Route
 
 from bots.discord.errors import BAD_ADDRESS, BAD_TOKEN, rate_limited, unreachable
 from relay.chat.adapter import Misconfigured
+from relay.tls import client_context
 
 TIMEOUT = 45  # Seconds, which include up to LONGEST_PAUSE.
 LONGEST_PAUSE = 30  # For an exhausted rate limit bucket; discord.py accepts nothing shorter.
@@ -26,6 +27,11 @@ async def _raise_instead_of_retrying(_session: object, _context: object, end: ai
             with suppress(ValueError, KeyError):
                 raise rate_limited(float(response.headers["Retry-After"]))
         raise unreachable(f"HTTP {response.status}")
+
+
+def connector() -> aiohttp.TCPConnector:
+    """As discord.py would make it, but for the TLS context. Its session closes it."""
+    return aiohttp.TCPConnector(limit=0, ssl=client_context())
 
 
 def _reopen_buckets(http: HTTPClient) -> None:
@@ -73,7 +79,7 @@ class Rest:
         trace = aiohttp.TraceConfig()
         trace.on_request_end.append(_raise_instead_of_retrying)
         loop = asyncio.get_running_loop()
-        http = HTTPClient(loop, proxy=self.proxy, http_trace=trace, max_ratelimit_timeout=LONGEST_PAUSE)
+        http = HTTPClient(loop, connector(), proxy=self.proxy, http_trace=trace, max_ratelimit_timeout=LONGEST_PAUSE)
         Route.BASE = self._base
         try:
             if not isinstance(await http.static_login(self.token), dict):

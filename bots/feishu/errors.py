@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from relay.chat.adapter import Misconfigured, TryAgain, Undeliverable
 from relay.text import Problem, Text, shortened
+from relay.tls import certificate_fault
 
 STALE_TOKEN = 99991663
 BAD_PARAMETER = 230001
@@ -114,6 +115,12 @@ class Refusal(Exception):
         if self.status == 429 or self.status >= 500:
             return TryAgain, _BUSY
         return (Misconfigured, BAD_CREDENTIALS) if self.signing_in else (Undeliverable, _REFUSED)
+
+
+def connection_failed(error: Exception) -> TryAgain:
+    """The error's own text is left out: it can hold the proxy's password or the socket's ticket."""
+    fault = certificate_fault(error)
+    return TryAgain(fault) if fault else unreachable(type(error).__name__)
 
 
 def unreachable(cause: str, wait: float | None = None) -> TryAgain:

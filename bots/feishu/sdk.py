@@ -20,12 +20,14 @@ import requests
 from lark_oapi.core.http import transport
 from lark_oapi.core.token import TokenManager
 from lark_oapi.ws import client as ws
+from requests.adapters import HTTPAdapter
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import ConnectionClosed, InvalidHandshake
 
-from bots.feishu.errors import CONNECTION_REFUSED, NameUnknown, Refusal, unreachable
+from bots.feishu.errors import CONNECTION_REFUSED, NameUnknown, Refusal, connection_failed, unreachable
 from relay.chat.adapter import Misconfigured
 from relay.store.database import DatabaseUnavailable
+from relay.tls import client_context
 
 T = TypeVar("T")
 Handler = Callable[[bytes], Awaitable[None]]
@@ -42,16 +44,26 @@ _threads = ThreadPoolExecutor(16, "feishu")
 _route = threading.local()
 
 
+class _SharedTlsAdapter(HTTPAdapter):
+    def build_connection_pool_key_attributes(self, *arguments: Any, **options: Any) -> Any:
+        host, pool = super().build_connection_pool_key_attributes(*arguments, **options)
+        return host, {**pool, "ssl_context": client_context()}
+
+    def cert_verify(self, *_: Any, **__: Any) -> None:
+        """The context verifies. This would only load requests' CA file into it again, for every connection."""
+
+
 def _request(method: str, url: str, **options: Any) -> requests.Response:
     """The SDK's way out to the network. Raises on any failure, which the SDK would report in several ways."""
     options["timeout"] = HTTP_TIMEOUT
     try:
         with requests.Session() as session:
             session.trust_env = False
+            session.mount("https://", _SharedTlsAdapter())
             session.proxies = {"all": _route.proxy} if _route.proxy else {}
             response = session.request(method, url, **options)
     except (requests.RequestException, ValueError) as error:
-        raise unreachable(type(error).__name__) from None  # Its text can hold the proxy's password.
+        raise connection_failed(error) from None
     wait = None
     with suppress(KeyError, ValueError):
         wait = float(response.headers["x-ogw-ratelimit-reset"])
@@ -159,11 +171,12 @@ async def _dial(client: Any, proxy: str | None) -> tuple[ClientConnection, int]:
         service_id = int(parse_qs(urlsplit(url).query)["service_id"][0])
         try:
             pings: dict[str, Any] = {"ping_interval": SILENCE / 2, "ping_timeout": SILENCE / 2}
-            return await connect(url, proxy=proxy, close_timeout=1, logger=_socket_log, **pings), service_id
+            tls = client_context() if urlsplit(url).scheme == "wss" else None
+            return await connect(url, ssl=tls, proxy=proxy, close_timeout=1, logger=_socket_log, **pings), service_id
         except InvalidHandshake as error:
             ws._parse_ws_conn_exception(error)
             raise
     except ws.ClientException:
         raise Misconfigured(CONNECTION_REFUSED) from None
     except Exception as error:
-        raise unreachable(type(error).__name__) from None  # Its text can hold the socket's ticket.
+        raise connection_failed(error) from None

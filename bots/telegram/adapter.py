@@ -19,6 +19,7 @@ from relay.chat.message import Chat
 from relay.chat.reply import Reply
 from relay.store.database import DatabaseUnavailable
 from relay.text import Problem, shortened
+from relay.tls import client_context
 
 log = logging.getLogger(__name__)
 
@@ -92,7 +93,7 @@ class TelegramAdapter:
                     proxy=self._proxy,
                     connect_timeout=_TIMEOUT_SECONDS,
                     read_timeout=_TIMEOUT_SECONDS,
-                    httpx_kwargs={"trust_env": False},
+                    httpx_kwargs={"trust_env": False, "verify": client_context()},
                 )
             except Exception:  # Its errors share no base class, and may quote the proxy's password.
                 raise Misconfigured(BAD_PROXY) from None

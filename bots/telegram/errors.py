@@ -10,6 +10,7 @@ from telegram.error import BadRequest, ChatMigrated, Conflict, Forbidden, Invali
 
 from relay.chat.adapter import ChatMoved, Misconfigured, TryAgain, Undeliverable
 from relay.text import Text, shortened
+from relay.tls import certificate_fault
 
 BAD_TOKEN = Text(
     "Telegram does not accept the bot token. Copy it again from @BotFather into telegram.token, "
@@ -92,7 +93,8 @@ def _translate(error: TelegramError, detail: str, sending: bool) -> Exception:
                 )
             )
     return TryAgain(
-        Text(
+        certificate_fault(error)
+        or Text(
             f"Cannot reach Telegram ({detail}). If this lasts, check the network, telegram.proxy and "
             "telegram.api_base.",
             f"连不上 Telegram（{detail}）。如果一直如此，请检查网络、telegram.proxy 和 telegram.api_base。",

@@ -6,6 +6,8 @@ from typing import Any
 
 import aiohttp
 
+from relay.tls import client_context
+
 _TIMEOUT = aiohttp.ClientTimeout(total=30)
 
 
@@ -43,6 +45,7 @@ async def call(hook: Hook, body: str) -> Answer:
                 data=body.encode(),
                 headers={"Content-Type": "application/json"},
                 allow_redirects=False,
+                ssl=client_context(),
             ) as response,
         ):
             return Answer(response.status, _json_object(await response.read()), _wait_in(response))

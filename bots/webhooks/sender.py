@@ -10,6 +10,7 @@ from relay.chat.adapter import Outgoing, Rate, TryAgain, Undeliverable
 from relay.chat.message import Chat
 from relay.chat.reply import Reply
 from relay.text import Text
+from relay.tls import certificate_fault
 
 _PASSING_STATUSES = {403, 407, 408, 429}  # With no code in the body, these come from something in between.
 
@@ -99,7 +100,7 @@ class Webhooks(ABC):
         except BadAddress:
             raise Undeliverable(self._about(name, _BAD_ADDRESS)) from None
         except Unreachable as cause:
-            raise TryAgain(self._about(name, _UNREACHABLE, cause)) from None
+            raise TryAgain(self._about(name, certificate_fault(cause) or _UNREACHABLE, cause)) from None
         code, status = answer.fields.get(self._code_field), f"HTTP {answer.status}"
         if not isinstance(code, int) or (code == 0 and answer.status != 200):
             if answer.status in _PASSING_STATUSES or answer.status >= 500:

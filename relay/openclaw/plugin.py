@@ -14,6 +14,7 @@ from urllib.parse import urlsplit
 
 from relay.openclaw.installation import OpenClaw
 from relay.text import Problem, Text, shortened
+from relay.tls import certificate_fault, client_context
 
 ROUTE = "/sayonce/memory"
 MAX_FILE_BYTES = 2 * 1024 * 1024
@@ -147,10 +148,11 @@ class Plugin:
                 return response.status, response.read(65536)
         except TimeoutError:
             raise PluginUnreachable(_SILENT) from None
-        except (OSError, ValueError, http.client.HTTPException):
+        except (OSError, ValueError, http.client.HTTPException) as error:
             address = urlsplit(url).netloc.rpartition("@")[2]
             raise PluginUnreachable(
-                Text(
+                certificate_fault(error)
+                or Text(
                     f"OpenClaw's gateway is not running at {address}; run `openclaw gateway start`",
                     f"OpenClaw 网关没有在 {address} 运行，请运行 `openclaw gateway start`",
                 )
@@ -180,8 +182,10 @@ def _connection(url: str) -> http.client.HTTPConnection:
     host = parts.hostname or ""
     if parts.scheme != "https":
         return http.client.HTTPConnection(host, parts.port, timeout=TIMEOUT_SECONDS)
-    context = ssl.create_default_context()
     if host == "127.0.0.1":  # The gateway signs its own certificate.
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         context.check_hostname = False
         context.verify_mode = ssl.CERT_NONE
+    else:
+        context = client_context()
     return http.client.HTTPSConnection(host, parts.port, timeout=TIMEOUT_SECONDS, context=context)

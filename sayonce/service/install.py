@@ -36,6 +36,8 @@ _COPIED = (
     "HOME",
     "LANG",
     "TZ",
+    "SSL_CERT_FILE",
+    "SSL_CERT_DIR",
     "OPENCLAW_HOME",
     "OPENCLAW_STATE_DIR",
     "OPENCLAW_CONFIG_PATH",

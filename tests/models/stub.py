@@ -32,7 +32,7 @@ class _Handler(BaseHTTPRequestHandler):
         stub.requests.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
         stub.headers.append({name.lower(): value for name, value in self.headers.items()})
         answer = stub.answers.pop(0) if stub.answers else ERROR_500
-        if not self.path.endswith("/v1/chat/completions"):
+        if not (isinstance(answer, Raw) or self.path.endswith("/v1/chat/completions")):
             answer = Raw(404, "{}")
         if isinstance(answer, dict):
             answer = json.dumps(answer, ensure_ascii=False)
@@ -70,7 +70,8 @@ class ModelStub:
     When they run out it answers 500.
     """
 
-    def __init__(self, *answers):
+    def __init__(self, *answers, tls=None):
+        self._tls = tls
         self.answers = list(answers)
         self.requests = []
         self.headers = []
@@ -79,7 +80,9 @@ class ModelStub:
     def __enter__(self):
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.stub = self
-        self.url = f"http://127.0.0.1:{self._server.server_port}/v1"
+        if self._tls:
+            self._server.socket = self._tls.wrap_socket(self._server.socket, server_side=True)
+        self.url = f"{'https' if self._tls else 'http'}://127.0.0.1:{self._server.server_port}/v1"
         threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
         return self
 

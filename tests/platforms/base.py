@@ -25,6 +25,7 @@ class Sent:
 
 class LoopbackServer:
     name: str
+    tls = None  # A server context, set before it starts, makes it speak https.
 
     def __init__(self):
         self.app = web.Application(middlewares=[self._link])
@@ -39,8 +40,8 @@ class LoopbackServer:
     async def __aenter__(self):
         self._runner = web.AppRunner(self.app, shutdown_timeout=0.1)
         await self._runner.setup()
-        await web.TCPSite(self._runner, "127.0.0.1", 0).start()
-        self.url = f"http://127.0.0.1:{self._runner.addresses[0][1]}"
+        await web.TCPSite(self._runner, "127.0.0.1", 0, ssl_context=self.tls).start()
+        self.url = f"{'https' if self.tls else 'http'}://127.0.0.1:{self._runner.addresses[0][1]}"
         return self
 
     async def __aexit__(self, *_):
