@@ -11,7 +11,6 @@ from sqlalchemy import Connection
 from briefing.notes.earlier import DAYS_SEARCHED, TOO_LONG, last_report_before, overdue
 from briefing.notes.files import Notebook
 from briefing.notes.model import Day, Kind, Standing
-from briefing.notes.plain import concealed
 from briefing.report import QUIET, Need
 from briefing.run_history import has_failed
 from relay.chat.message import Chat
@@ -20,6 +19,7 @@ from relay.openclaw.runs import Outcome, Run
 from relay.outbox.letters import Outbox
 from relay.parts import Relay
 from relay.rules.rule import fingerprint
+from relay.secrets import masked
 from relay.text import Text, shortened
 from relay.workspace.deliveries import State, load_deliveries
 from relay.workspace.team import Agent, all_agents
@@ -82,7 +82,7 @@ def in_notes(agent: Agent, notebook: Notebook, day: date, notes: Day) -> Iterato
         one for one in entries_in(agent.workspace, "ERRORS.md") if one.logged == day and one.status not in _SETTLED
     )
     for rank, entry in enumerate(islice(logged, _MOST_OF_A_KIND)):
-        summary = shortened(concealed(entry.summary), 200)
+        summary = shortened(masked(entry.summary, bare_codes=True), 200)
         words = Text(f"logged an error: {summary}", f"记录了错误：{summary}")
         yield Need("error", who, fingerprint(summary), words, _LOGGED_ERROR - rank * _STEP)
     if notes.standing is Standing.no_notes and not notes.skipped:

@@ -12,7 +12,7 @@ from briefing.desk import Desk
 from briefing.discretion import PrivateMatters
 from briefing.options import BriefingOptions, Target
 from briefing.recall_sources import pages, usual_sources
-from relay.bus import Bus
+from relay.bus import Bus, Feature
 from relay.chat.message import OPENCLAW, Chat
 from relay.clock import Clock, system_clock
 from relay.hosts.roll import only_host
@@ -32,6 +32,7 @@ from sayonce.platforms import adapter_builders
 from sayonce.setting_kinds import PLATFORMS, webhook_platform
 from sayonce.settings import BriefingSettings, EndpointSettings, ModelSettings, Settings
 from sayonce.upkeep_wiring import upkeep_options
+from upkeep.backup.credentials import credentials_in
 from upkeep.caretaker import Caretaker
 from upkeep.distill.feature import distill_feature
 from upkeep.wiki.command import wiki_feature
@@ -53,6 +54,11 @@ def opened(home: Home, settings: Settings, clock: Clock = system_clock) -> Itera
     never_repeat(settings.secrets())
     openclaw_home = settings.openclaw.home and home.resolve(settings.openclaw.home)
     openclaw = OpenClaw(openclaw_home, settings.openclaw.gateway_url or None)
+
+    def learn_credentials() -> None:
+        never_repeat(credentials_in(openclaw.config()))
+
+    learn_credentials()
     upkeep = upkeep_options(home, settings, _model)
     sources = [*usual_sources(home.path / "briefings"), pages(upkeep.wiki_folder)]
     with (
@@ -70,6 +76,7 @@ def opened(home: Home, settings: Settings, clock: Clock = system_clock) -> Itera
             Bus(
                 relay,
                 [
+                    Feature(chores=[learn_credentials]),
                     *features,
                     distill_feature(relay),
                     wiki_feature(relay, upkeep.wiki_folder),

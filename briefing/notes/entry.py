@@ -7,7 +7,8 @@ from functools import cached_property
 
 from briefing.notes.cues import read_cues
 from briefing.notes.labels import ASIDE, Label, Role, read_label
-from briefing.notes.plain import concealed, plain
+from briefing.notes.plain import plain
+from relay.secrets import masked
 
 _EMOJI = "\u2300-\u23ff\u25a0-\u274b\u274d-\u27bf\u2b00-\u2bff\U0001f000-\U0001faff\ufe0f\u200d\u2139"  # but not ❌
 _ZONE = r"[AaPp][Mm]|UTC|GMT|[ECMP][SD]?T|CES?T|HKT|SGT|[BIJK]ST|(?:Asia|Europe|America)/\w+"
@@ -86,7 +87,8 @@ class Entry:
     def title(self) -> str:
         """Its text without the date and time."""
         # Masked first, because part of a token can look like a time.
-        timeless = ASIDE.sub(lambda aside: "" if _WHEN.search(aside[0]) else aside[0], concealed(self.text))
+        safe = masked(self.text, bare_codes=True)
+        timeless = ASIDE.sub(lambda aside: "" if _WHEN.search(aside[0]) else aside[0], safe)
         return " ".join(_WHEN.sub("", timeless).split()).strip(":：—–-|·@, ")
 
     @property

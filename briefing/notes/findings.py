@@ -20,7 +20,7 @@ _MIN_SENTENCE_WORDS = 4
 _WEIGHTS = {Kind.problem: 90, Kind.done: 60, Kind.decision: 60, Kind.lesson: 50, Kind.todo: 48, Kind.note: 46}
 _SUMMARY_WEIGHT = 70  # the agent's own account of its day
 _LETTER = re.compile(r"[^\W\d_]")
-_BLANK_OR_FOOTER = re.compile(r"\[[^\[\]]*\]|\{.*\}|<[^<>]*>|[(（][^()（）]*[)）]|_.*_|\*[^*]*\*|[\W_]*")
+_BLANK_OR_FOOTER = re.compile(r"\[(?!redacted)[^\[\]]*\]|\{.*\}|<[^<>]*>|[(（][^()（）]*[)）]|_.*_|\*[^*]*\*|[\W_]*")
 _ADDRESS = re.compile(r"[\w~.]*+[/\\](?=\S*?[/\\.])\S++|\w++://\S++|[0-9a-f-]{20,}", re.ASCII)
 
 

@@ -8,7 +8,7 @@ from markdown_it.token import Token
 
 from briefing.notes.entry import Entry, Form
 from briefing.notes.labels import Role, read_label
-from relay.secrets import holds_credential
+from relay.secrets import MASK, masked
 
 # Agents indent loosely, put `---` right under a line and start a bold heading right under a bullet, all of which
 # CommonMark reads otherwise. So the parser finds the blocks, and bullets nest by plain indentation.
@@ -35,7 +35,8 @@ def readable_part(note: str) -> str:
 
 
 def outline(note: str) -> list[Entry]:
-    note = _QUOTE_OR_BULLET_BEFORE_FENCE.sub("\n", f"\n{note}")[1:]
+    """Masked whole, since a credential's label may be on the line above it or at the head of its column."""
+    note = _QUOTE_OR_BULLET_BEFORE_FENCE.sub("\n", f"\n{masked(note)}")[1:]
     lines = note.split("\n")
     tree = _Tree()
     tokens = _BLOCKS.parse(note)
@@ -127,7 +128,7 @@ def _row_text(header: list[str], cells: list[str]) -> str:
 
 
 def _with_column_name(name: str, cell: str) -> str:
-    if read_label(name).role is Role.fix or holds_credential(f"{name}: {cell}"):
+    if read_label(name).role is Role.fix or cell == MASK:
         return f"{name}: {cell}"
     is_figure = any(map(str.isdigit, cell)) and not any(map(str.isalpha, cell))
     return f"{name} {cell}" if is_figure else cell

@@ -4,7 +4,7 @@ import re
 
 from markdown_it import MarkdownIt
 
-from relay.secrets import MASK, masked
+from relay.secrets import masked
 from relay.text import shortened
 
 _MAX_SOURCE = 1500
@@ -14,18 +14,11 @@ _LINKS = MarkdownIt("zero").enable(["link", "image", "backticks"])
 _MARKUP = re.compile(r"``?`?([^`]+)`+|\*\*(?=[^\s/])(.{1,300}?)\*\*|~~[^~]+~~|<br ?/?>")
 _INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2066-\u2069\ufeff]")
 _SENTENCE_END = re.compile(r"[。！？；]|(?<!\b[A-Za-z])(?<!\bvs)[.!?;](?= )")
-# A rule that merely looks like a credential must not be refused, but a line of a briefing can spare these.
-_LONG_CODE = re.compile(r"(?<![A-Za-z0-9])(?=[A-Za-z]*+[0-9])[A-Za-z0-9]{32,}")
-_ONE_WORD_PASSWORD = re.compile(r"((?:[Pp]assw(?:or)?d|密[码碼]|口令) ?[:：=] ?)[!-~]{4,}+(?! [A-Za-z])")
-
-
-def concealed(text: str) -> str:
-    return _ONE_WORD_PASSWORD.sub(rf"\1{MASK}", _LONG_CODE.sub(MASK, masked(text)))
 
 
 def plain(source: str) -> str:
     if len(source) > _MAX_SOURCE:
-        source = concealed(source)[:_MAX_SOURCE]
+        source = masked(source, bare_codes=True)[:_MAX_SOURCE]
     if "](" in source and source.count("[") < _MAX_LINKS:
         tokens = _LINKS.parseInline(source)[0].children or []
         source = "".join(f"{token.markup}{token.content}{token.markup}" for token in tokens)
@@ -39,7 +32,7 @@ def _unmarked(match: re.Match[str]) -> str:
 
 def leading_sentences(text: str, limit: int) -> str:
     """Masks first: half a credential is no longer recognisable, but is still half a credential."""
-    text = concealed(text)
+    text = masked(text, bare_codes=True)
     if len(text) <= limit:
         return text
     ends = [match.end() for match in _SENTENCE_END.finditer(text, limit // 4, limit)]

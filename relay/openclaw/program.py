@@ -14,7 +14,7 @@ from typing import Any
 
 from relay.openclaw.config import dig
 from relay.openclaw.installation import OpenClaw
-from relay.secrets import MASK, masked
+from relay.secrets import masked
 from relay.text import Problem, Text, shortened
 
 # Where npm, pnpm, nvm and Homebrew put programs. A service's PATH has few of these.
@@ -32,8 +32,6 @@ USUAL_FOLDERS = (
 MAX_CAUSE_LENGTH = 200
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
-# The gateway's own token is bare hex, which `masked` knows only by a label before it.
-_BARE_TOKEN = re.compile(r"[0-9a-f]{32,}")
 _NODE_WARNING = re.compile(r"^\((?:node:\d+\)|Use `node ).*", re.MULTILINE)
 
 
@@ -107,7 +105,7 @@ class Program:
 
 def quotable(words: str, limit: int = MAX_CAUSE_LENGTH) -> str:
     """OpenClaw's words as one short line with no credential. Masked first, as a cut one is no longer recognised."""
-    return shortened(_BARE_TOKEN.sub(MASK, masked(_COLOUR.sub("", words))), limit)
+    return shortened(masked(_COLOUR.sub("", words), bare_codes=True), limit)
 
 
 def _usual_folders(environ: Mapping[str, str]) -> list[str]:

@@ -15,7 +15,7 @@ from relay.recall.terms import terms_of
 from relay.secrets import masked
 from relay.text import Problem, Text
 
-VERSION = 1
+VERSION = 2
 """Raise it when the tables, the terms or what is extracted change."""
 
 _SCHEMA = f"""

@@ -14,7 +14,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from relay.openclaw.program import quotable
-from relay.secrets import MASK
 from relay.text import Problem, Text
 
 EXACT = "refs/heads/exact"
@@ -34,7 +33,6 @@ _ISOLATION = {
     "LC_ALL": "C",
 }
 _SETTINGS = {"core.hooksPath": os.devnull, "core.fsync": "committed", "gc.autoDetach": "false"}
-_USER_IN_URL = re.compile(r"(?<=://)[^/\s]+(?=@)")
 _ADVICE = ("hint:", "To ")
 
 
@@ -165,5 +163,5 @@ def _quoted(name: str) -> bytes:
 
 
 def _failed(said: str) -> Problem:
-    line = quotable(_USER_IN_URL.sub(MASK, said)).rstrip(".")
+    line = quotable(said).rstrip(".")
     return Problem(Text(f"`git` failed: {line}", f"`git` 运行失败：{line}"))

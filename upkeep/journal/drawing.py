@@ -9,9 +9,10 @@ from pydantic import BaseModel, Field
 
 from briefing.grounding.check import Line, flaw_in_sentence
 from briefing.notes.journal import Section
-from briefing.notes.plain import concealed, plain
+from briefing.notes.plain import plain
 from relay.model import Model
 from relay.openclaw.conversations import Turn
+from relay.secrets import masked
 
 # In characters. Chinese takes about a token for each, and a local model often has room for 4,096.
 _PIECE = 2_000
@@ -49,7 +50,7 @@ def pieces(turns: Sequence[Turn], read: Collection[str]) -> Iterator[list[Turn]]
         replace(turn, id=f"{turn.id}.{number}", text=text)
         for turn in turns
         # Masked before it is cut, since half a credential is no longer recognised.
-        for number, text in enumerate(_PASSAGE.findall(concealed(turn.text)))
+        for number, text in enumerate(_PASSAGE.findall(masked(turn.text, bare_codes=True)))
     ]
     piece: list[Turn] = []
     for at, passage in enumerate(passages):
@@ -72,7 +73,8 @@ def draw(model: Model, piece: Sequence[Turn]) -> Drawn | None:
     if not (draft := model.ask(_TASK, {"messages": messages}, _Draft)):
         return None
     kept = [entry for entry in draft.entries if _is_borne_out(entry, piece)]
-    return Drawn([(Section(one.kind), concealed(plain(one.text))) for one in kept], len(draft.entries) - len(kept))
+    entries = [(Section(one.kind), masked(plain(one.text), bare_codes=True)) for one in kept]
+    return Drawn(entries, len(draft.entries) - len(kept))
 
 
 def _is_borne_out(entry: _Entry, piece: Sequence[Turn]) -> bool:

@@ -6,11 +6,11 @@ from datetime import date, timedelta
 from briefing.notes.files import Notebook
 from briefing.notes.journal import Section, split_off_journal
 from briefing.notes.model import Kind
-from briefing.notes.plain import concealed
 from briefing.notes.reader import read_day
 from briefing.recall_sources import dated_notes
 from relay.openclaw.plugin import Trust
 from relay.recall.blocks import without_our_blocks
+from relay.secrets import masked
 from relay.text import Problem, Text
 from relay.workspace.files import signature
 from relay.workspace.team import Agent
@@ -96,7 +96,7 @@ def _facts(shift: Shift, agent: Agent, notebook: Notebook, day: date) -> Iterato
 
 
 def _fact(agent: Agent, day: date, source: str, kind: Kind, written: str) -> Fact:
-    safe = concealed(written)
+    safe = masked(written, bare_codes=True)
     text, links = unlinked(safe), links_in(safe)
     return Fact(agent.id, day, source, kind, text, words_of(text, links), links)
 
