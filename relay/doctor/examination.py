@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from relay.doctor import wording
@@ -102,6 +103,7 @@ class Examination:
         trust, texts = self._trust(), dict(self._texts)
         if trust is Trust.UNTRUSTED:
             del texts[MEMORY_FILE]
+        self._check_sandbox()
         is_injected = self._injection() != "never"
         limits = Limits(self._limit("bootstrapMaxChars", 20_000), self._limit("bootstrapTotalMaxChars", 60_000))
         cells = {}
@@ -180,6 +182,11 @@ class Examination:
         elif mode == "continuation-skip":
             self._note("injection_skips", wording.SOMETIMES_SKIPPED, self._due[MEMORY_FILE], broken=False)
         return mode
+
+    def _check_sandbox(self) -> None:
+        setting = partial(self._openclaw.agent_setting, self._agent.id, "sandbox")
+        if setting("mode") in ("all", "non-main") and setting("workspaceAccess") != "rw":
+            self._note("sandboxed", wording.SANDBOXED, (), broken=False)
 
     def _limit(self, key: str, default: int) -> int:
         written = self._openclaw.agent_setting(self._agent.id, key)

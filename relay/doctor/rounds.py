@@ -41,7 +41,7 @@ def make_rounds(relay: Relay, only: int | None = None) -> Rounds:
         causes.append(replace(plugin.fault, costs=costs))
     causes += [cause for row in rows for cause in row.causes]
     if hosted:
-        causes += overlooked_files(openclaw.home, folders, [agent.id for agent in hosted])
+        causes += overlooked_files(openclaw, folders, [agent.id for agent in hosted])
         causes += memory_switches(openclaw)
     return Rounds(rows, causes)
 

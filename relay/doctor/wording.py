@@ -22,6 +22,12 @@ SOMETIMES_SKIPPED = Text(
     '`contextInjection` 为 "continuation-skip"，同一对话的后续轮次可能不加载工作区文件；'
     '请在 openclaw.json 中改为 "always"',
 )
+SANDBOXED = Text(
+    "the prompt has the current rules, but tools in the sandbox see a copy of AGENTS.md that OpenClaw makes once, "
+    'and no file with the rules that did not fit; `sandbox.workspaceAccess` set to "rw" shows them the real files',
+    "提示词里是最新的规则，但沙箱里的工具只能看到 OpenClaw 最初复制的那份 AGENTS.md，也看不到存放其余规则的文件；"
+    '把 `sandbox.workspaceAccess` 设为 "rw" 才能看到真实的文件',
+)
 UNTRUSTED = Text(
     "OpenClaw distrusts MEMORY.md and loads none of it, and has no way yet to trust it again; move what the agent "
     "needs to AGENTS.md, which groups see too",
@@ -38,9 +44,9 @@ RETIRED_TOOLS = Text(
     "OpenClaw 已不再加载 TOOLS.md；运行 `openclaw doctor --fix` 可把它并入 AGENTS.md",
 )
 STRAY = Text(
-    "OpenClaw does not load this file; move its text to the MEMORY.md or AGENTS.md at the top of a workspace that "
-    "`openclaw agents list` names",
-    "OpenClaw 不会加载这个文件；请把内容移到工作区根目录的 MEMORY.md 或 AGENTS.md，工作区见 `openclaw agents list`",
+    "OpenClaw does not load this file; move its text to the file of that name, in capitals, at the top of a workspace "
+    "that `openclaw agents list` names",
+    "OpenClaw 不会加载这个文件；请把内容移到工作区根目录下的同名文件（文件名大写），工作区见 `openclaw agents list`",
 )
 
 

@@ -10,6 +10,8 @@ from pathlib import Path
 from relay.doctor import wording
 from relay.doctor.causes import Cause
 from relay.doctor.prompt import LOADED, Run
+from relay.openclaw.config import UnsetVariable
+from relay.openclaw.installation import OpenClaw
 from relay.openclaw.plugin import MAX_FILE_BYTES
 from relay.text import Text
 from relay.workspace.files import too_large
@@ -17,7 +19,8 @@ from relay.workspace.plan import AGENTS_FILE, MEMORY_FILE
 
 _TOOLS_FILE = "TOOLS.md"
 # Where guides say to put an agent's files, and where a change of roster leaves them behind.
-_WRONG_PLACES = ("agents/*", "agents/*/agent", "agents/*/workspace", "workspace", "workspace-*")
+_AGENT_FOLDERS = ("agents/*", "agents/*/agent", "agents/*/workspace")
+_FORMER_WORKSPACES = ("workspace", "workspace-*")
 
 
 @dataclass
@@ -52,7 +55,7 @@ def _refusal(file: str, status: os.stat_result) -> tuple[str, Text] | None:
     return ("too_large", too_large(file).text) if status.st_size > MAX_FILE_BYTES else None
 
 
-def overlooked_files(home: Path, workspaces: dict[str, Path], hosted: Collection[str]) -> Iterator[Cause]:
+def overlooked_files(openclaw: OpenClaw, workspaces: dict[str, Path], hosted: Collection[str]) -> Iterator[Cause]:
     """`workspaces` are all agents', and `hosted` the ids of those that OpenClaw runs."""
     strays = []
     for agent_id in hosted:
@@ -62,10 +65,23 @@ def overlooked_files(home: Path, workspaces: dict[str, Path], hosted: Collection
         strays += [folder / name for name in _names_in(folder) if name.lower() == "memory.md" and name != MEMORY_FILE]
         strays.append(folder / "memory" / MEMORY_FILE)
     in_use = {os.path.realpath(folder) for folder in workspaces.values()}
-    for place in _WRONG_PLACES:
-        unused = (folder for folder in sorted(home.glob(place)) if os.path.realpath(folder) not in in_use)
-        strays += [folder / file for folder in unused for file in (MEMORY_FILE, AGENTS_FILE)]
+    guides, former = (
+        [folder for place in places for folder in sorted(openclaw.home.glob(place))]
+        for places in (_AGENT_FOLDERS, _FORMER_WORKSPACES)
+    )
+    guides += _configured_agent_folders(openclaw, hosted)
+    for folders, files in ((guides, LOADED[Run.PRIVATE]), (former, (MEMORY_FILE, AGENTS_FILE))):
+        strays += [folder / file for folder in folders if os.path.realpath(folder) not in in_use for file in files]
     yield from (Cause("stray", wording.STRAY, str(path), broken=False) for path in strays if _has_text(path))
+
+
+def _configured_agent_folders(openclaw: OpenClaw, agent_ids: Collection[str]) -> Iterator[Path]:
+    """An `agentDir` holds credentials and sessions, and is often taken for the workspace."""
+    for agent_id in agent_ids:
+        if isinstance(written := openclaw.agent_setting(agent_id, "agentDir"), str) and written.isprintable():
+            with suppress(UnsetVariable):
+                if (folder := openclaw.expand_home(openclaw.config().expand(written).strip())).is_absolute():
+                    yield folder
 
 
 def _names_in(folder: Path) -> Collection[str]:

@@ -51,14 +51,14 @@ class OpenClaw:
             self._last_good_config = self._config.read()
         return self._last_good_config
 
-    def agent_setting(self, agent_id: str, key: str) -> Any:
+    def agent_setting(self, agent_id: str, *keys: str) -> Any:
         """The agent's own value, or else the one in `agents.defaults`."""
         agents = self.config().get("agents")
         keyed, listed = dig(agents, "entries"), dig(agents, "list")
         if not isinstance(keyed, dict):
             keyed = {str(dig(entry, "id")): entry for entry in listed} if isinstance(listed, list) else {}
-        own = next((dig(entry, key) for written, entry in keyed.items() if written.strip().lower() == agent_id), None)
-        return dig(agents, "defaults", key) if own is None else own
+        own = next((dig(entry, *keys) for written, entry in keyed.items() if written.strip().lower() == agent_id), None)
+        return dig(agents, "defaults", *keys) if own is None else own
 
     def expand_home(self, path: str) -> Path:
         return expand_home(path, self._places.user_home)

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -27,7 +28,7 @@ class Roster:
     agents: tuple[RosterAgent, ...]
     # False when the config says nothing about agents, as after a reset.
     declared: bool
-    # One for each agent left out because its workspace cannot be worked out.
+    # One for each agent left out, because it is misplaced or its workspace cannot be worked out.
     problems: tuple[Text, ...] = ()
 
 
@@ -45,7 +46,7 @@ def read_roster(config: Config, places: Places) -> Roster:
     declared = _entries(config, places.config_path)
     entries = declared or {"main": {}}
     heir = _heir(config, entries)
-    agents, problems = [], []
+    agents, problems = [], list(_misplaced(config, places.config_path))
     for agent_id, entry in entries.items():
         try:
             workspace = _workspace(config, places, agent_id, entry, is_heir=agent_id == heir)
@@ -79,6 +80,19 @@ def _entries(config: Config, path: Path) -> dict[str, dict[str, Any]]:
     for written_id, entry in named:
         entries.setdefault(_normal_id(written_id), entry)
     return entries
+
+
+def _misplaced(config: Config, path: Path) -> Iterator[Text]:
+    """Some guides key agents directly under `agents`, where OpenClaw knows none."""
+    for key, entry in config.values.get("agents", {}).items():
+        if isinstance(entry, dict) and key not in ("defaults", "entries", "list"):
+            name = _UNSHOWABLE.sub(" ", _words(key))
+            yield Text(
+                f"{name}: OpenClaw knows no agent at agents.{name} in {path}. Move it to agents.entries.{name}, "
+                "or before 2026.8 into agents.list.",
+                f"{name}：OpenClaw 不认 {path} 中写在 agents.{name} 的 Agent。请移到 agents.entries.{name}"
+                "（2026.8 之前的版本则放进 agents.list）。",
+            )
 
 
 def _normal_id(written: str) -> str:

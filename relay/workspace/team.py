@@ -116,7 +116,8 @@ class Team:
         )
         cause = seen if isinstance(seen, Text) else emptied
         kept = Text(f"{cause.en} The last good roster is in use.", f"{cause.zh}暂时沿用上一份完好的名单。")
-        return [RosterAgent(**one | {"workspace": Path(one["workspace"])}) for one in stored], [kept]
+        problems = [kept, *(seen.problems if isinstance(seen, Roster) else ())]
+        return [RosterAgent(**one | {"workspace": Path(one["workspace"])}) for one in stored], problems
 
     def _with_configured(self, roster: Iterable[RosterAgent], problems: list[Text]) -> tuple[Agent, ...]:
         host = self._options.host
