@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import suppress
+from dataclasses import replace
 
 from bots.openclaw.folder import PluginFolder
 from bots.openclaw.inbound import Said, message_from
@@ -20,6 +21,10 @@ _NO_PLUGIN = Text(
     "`sayonce plugin install` adds its chat windows.", "运行 `sayonce plugin install` 可接入它的聊天窗口。"
 )
 _REPLY_FOLLOWS = Text("Got it. The answer follows in a moment.", "收到，稍后回复。")
+_REPLY_UNSEEN = Text(
+    'Here OpenClaw hides which message a command replies to. To save that message, reply to it with "remember:".',
+    "在这里，OpenClaw 不会告知命令回复的是哪条消息。要保存那条消息，请直接回复它「记住：」。",
+)
 
 
 class OpenClawAdapter(OpenClawSender):
@@ -61,7 +66,9 @@ class OpenClawAdapter(OpenClawSender):
             reply = await self._waiting.ask(inbox.accept, message, _PATIENCE_SECONDS)
         except TimeoutError:
             return _REPLY_FOLLOWS[inbox.language]
-        return self._writer.text_of(reply) if reply else ""
+        if reply and said.channel == "telegram" and message.text.strip() == "/remember" and not message.quoted:
+            reply = replace(reply, text=f"{reply.text}\n{_REPLY_UNSEEN[inbox.language]}")
+        return self._writer.text_of(reply, said.channel) if reply else ""
 
     async def send(self, outgoing: Outgoing) -> None:
         if not self._waiting.hand_over(outgoing):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from bots.encoding import encodable
+from relay.chat.message import WEB_CHAT
 from relay.chat.reply import Reply
 from relay.commands.command import Command
 
@@ -12,9 +13,14 @@ REGISTERED = ("remember", "forget", "rules", "recall", "brief")
 
 # Mentions on any channel, and what OpenClaw would act on: attachments, directives, links and a written-out \n.
 _ACTIVE = re.compile(
-    r"(?<![A-Za-z0-9])@(?=\S)|@(?=everyone|here|all)|<(?=[!@#/a-z])|MEDIA(?=:)|\[(?=\[)|!(?=\[)|\](?=\()|\\(?=n)",
-    re.IGNORECASE,
+    r"(?<![A-Za-z0-9])@(?=\S)|@(?=everyone|here|all)|<(?=[!@#/a-z])|MEDIA(?=:)|\[(?=\[)|!(?=\[)|\](?=\()|\\(?=n)"
+    # And what Markdown would swallow: an escape, an entity, a heading's or a quotation's mark.
+    r"|\\(?=[!-/:-@\[-`{-~]|$)|&(?=#?\w+;)|^(?=[#>])",
+    re.IGNORECASE | re.MULTILINE,
 )
+# No invisible character disarms these. A code span shows its content as it is.
+_EMPHASIS = re.compile(r"(`[^`\n]+`)|(?<=\S)\*|\*(?=\S)|(?<![^\W_])_|_(?![^\W_])|([~|])(?=\2)|(?<=~)~|(?<=\|)\|")
+_RENDER_MARKDOWN = (WEB_CHAT, "telegram", "feishu", "discord")
 _JOINER = "\u2060"
 
 
@@ -28,8 +34,11 @@ class Writer:
             rf"(?:(?<=[发或用说复]「)(?=(?:{chinese})[ 」])|(?<=(?:删除|一页|恢复)：)(?=(?:{chinese}) ))"
         )
 
-    def text_of(self, reply: Reply) -> str:
+    def text_of(self, reply: Reply, channel: str = "") -> str:
         text = reply.plain()
         twins = [f"{button.label}: {button.command}" for button in reply.buttons if button.command not in text]
         text = self._slashed.sub("/sayonce ", self._chinese.sub("/sayonce ", "\n".join([text, *twins])))
-        return encodable(_ACTIVE.sub(rf"\g<0>{_JOINER}", text.replace("\0", "")))
+        text = _ACTIVE.sub(rf"\g<0>{_JOINER}", text.replace("\0", ""))
+        if channel in _RENDER_MARKDOWN:
+            text = _EMPHASIS.sub(lambda found: found[1] or f"\\{found[0]}", text)
+        return encodable(text)

@@ -1,23 +1,29 @@
-"""Speaks first in an OpenClaw window, through the `openclaw` program."""
+"""Speaks first in an OpenClaw window, through our plugin, or else the `openclaw` program."""
 
 import asyncio
 import json
 import re
+import time
 from collections import Counter
 from collections.abc import Sequence
 from uuid import uuid4
 
 from bots.openclaw.outbound import Writer
-from bots.openclaw.window import ACCOUNT_MARK
+from bots.openclaw.window import ACCOUNT_MARK, AFTER_THE_TURN, TOPIC_MARK
 from relay.bus import Bus
 from relay.chat.adapter import Outgoing, Rate, TryAgain, Undeliverable
 from relay.chat.message import OPENCLAW, WEB_CHAT, Chat
 from relay.chat.reply import Reply
+from relay.openclaw.plugin import GatewayBusy, Plugin, PluginUnreachable
+from relay.openclaw.plugin_install import plugin_installed
 from relay.openclaw.program import Program
 from relay.text import Problem, Text
 
 # `openclaw message` loads every plugin first, which takes over a minute on a small, busy machine.
 TIMEOUT_SECONDS = 120
+# A turn may never end. What can fail one is a message that lands as it starts.
+_LONGEST_WAIT_FOR_A_TURN = 120.0
+_ASK_AGAIN_AFTER = 0.5
 # OpenClaw cuts a message to each channel's limit. This keeps one argument under the system's, 128 KB.
 _MOST_CHARACTERS = 16_000
 # A retried letter holds up its chat's replies, so only what is known to pass is retried for long.
@@ -47,31 +53,59 @@ class OpenClawSender:
     async def send(self, outgoing: Outgoing) -> None:
         failures = self._failures.pop(outgoing.key, 0)
         try:
-            await asyncio.to_thread(self._send, outgoing)
+            await self._send_after_turn(outgoing)
         except Problem as problem:
             cause = problem.text
             failure = Text(
                 f"OpenClaw did not send it: {cause.en}. Check with `openclaw channels status`.",
                 f"OpenClaw 没能发出：{cause.zh}。请用 `openclaw channels status` 检查。",
             )
-            failures += not _PASSING.search(cause.en)
+            failures += not _is_passing(problem)
             if failures == _TRIES_WHEN_IN_DOUBT:
                 raise Undeliverable(failure) from None
             self._failures[outgoing.key] = failures
             raise TryAgain(failure) from None
 
     async def close(self) -> None:
-        """Each send is a process of its own."""
+        """Each send has a connection or a process of its own."""
 
-    def _send(self, outgoing: Outgoing) -> None:
-        channel, text = outgoing.chat.id, self._writer.text_of(outgoing.reply)
+    async def _send_after_turn(self, outgoing: Outgoing) -> None:
+        chat, handle = outgoing.chat, outgoing.reply_handle
+        text = self._writer.text_of(outgoing.reply, chat.id)
+        asked_in = handle.removeprefix(AFTER_THE_TURN) if handle.startswith(AFTER_THE_TURN) else ""
+        session, deadline = chat.topic if chat.id == WEB_CHAT else asked_in, time.monotonic() + _LONGEST_WAIT_FOR_A_TURN
+        while not await asyncio.to_thread(self._send, chat, text, session):
+            await asyncio.sleep(_ASK_AGAIN_AFTER)
+            if time.monotonic() > deadline:
+                session = ""
+
+    def _send(self, chat: Chat, text: str, after: str) -> bool:
+        """False if a turn is under way in the session `after`."""
+        target, _, account = chat.topic.partition(ACCOUNT_MARK)
+        # Telegram's channel takes a topic as part of the target.
+        target, _, thread = target.partition(TOPIC_MARK) if chat.id == "feishu" else (target, "", "")
+        if plugin_installed(self._relay.openclaw):
+            message = {"channel": chat.id, "to": target, "accountId": account, "threadId": thread, "after": after}
+            try:
+                return Plugin(self._relay.openclaw).send(_given(message) | {"text": text})
+            except GatewayBusy:
+                raise
+            except PluginUnreachable:
+                pass  # The program needs neither a gateway nor a recent plugin.
+            except Problem as problem:
+                if _is_passing(problem):  # Otherwise the target may be a name, which only the program looks up.
+                    raise
+        self._send_with_program(chat.id, target, account, thread, text)
+        return True
+
+    def _send_with_program(self, channel: str, target: str, account: str, thread: str, text: str) -> None:
         if channel == WEB_CHAT:  # It is no channel, so its messages go straight into the session.
-            self._call("chat.inject", sessionKey=outgoing.chat.topic, message=text, label="sayonce")
+            self._call("chat.inject", sessionKey=target, message=text, label="sayonce")
             return
-        target, _, account = outgoing.chat.topic.partition(ACCOUNT_MARK)
         if not self._must_name_an_agent:
             try:
-                self._run("message", "send", channel=channel, target=target, account=account, message=text)
+                where = {"channel": channel, "target": target, "account": account, "thread-id": thread}
+                self._run("message", "send", **where, message=text)
                 return
             except Problem as problem:
                 # A team with no `systemAgent` cannot use that command, and the gateway's own call takes an agent.
@@ -80,14 +114,22 @@ class OpenClawSender:
                 self._must_name_an_agent = True
         agent_id = next((agent.id for agent in self._relay.team.agents if agent.in_openclaw), "")
         # The gateway answers a key that it knows with the earlier outcome, be that a failure.
-        route = {"channel": channel, "to": target, "accountId": account, "agentId": agent_id}
+        route = {"channel": channel, "to": target, "accountId": account, "threadId": thread, "agentId": agent_id}
         self._call("send", **route, message=text, idempotencyKey=uuid4().hex)
 
     def _call(self, method: str, **parameters: str) -> None:
-        given = json.dumps({name: value for name, value in parameters.items() if value}, ensure_ascii=False)
+        given = json.dumps(_given(parameters), ensure_ascii=False)
         self._run("gateway", "call", method, params=given, timeout=str((TIMEOUT_SECONDS - 15) * 1000))
 
     def _run(self, *command: str, **options: str) -> None:
         # Each value is joined to its option, so that none can be read as an option itself.
         joined = [f"--{name}={value}" for name, value in options.items() if value]
         Program(self._relay.openclaw).run(*command, *joined, "--json", seconds=TIMEOUT_SECONDS)
+
+
+def _is_passing(problem: Problem) -> bool:
+    return isinstance(problem, GatewayBusy) or bool(_PASSING.search(problem.text.en))
+
+
+def _given(fields: dict[str, str]) -> dict[str, str]:
+    return {name: value for name, value in fields.items() if value}

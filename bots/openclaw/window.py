@@ -7,7 +7,9 @@ from pydantic.alias_generators import to_camel
 
 from relay.chat.message import OPENCLAW, WEB_CHAT, Chat
 
-ACCOUNT_MARK = ":account:"
+ACCOUNT_MARK, TOPIC_MARK = ":account:", ":topic:"
+AFTER_THE_TURN = "after:"
+"""Opens a reply handle, before the session whose turn the reply waits for."""
 
 _SHARED = re.compile(r"(?:^|:)(?:group|channel|room|chat|cron|subagent|acp|hook)(?::|$)")
 # Whoever uses an app built on OpenClaw's OpenAI-compatible routes arrives as the web chat.
@@ -17,6 +19,7 @@ _MAIN_SESSION = re.compile(r"agent:[^:]+:[^:]+(?::thread:.+)?")
 _KIND = re.compile(r"^(?:group|channel|chat|user):")
 # There `to` can be the bot's own address.
 _KNOWN_BY_FROM = ("whatsapp",)
+_GROUPS_WITH_TOPICS = {"telegram": ("-",), "feishu": ("chat:", "oc_")}
 
 
 class Window(BaseModel):
@@ -45,6 +48,10 @@ class Window(BaseModel):
         return (self.is_local or self.sender_is_owner) and not _SERVED.match(self._session)
 
     @property
+    def agent(self) -> str:
+        return self.session_key.removeprefix("agent:").partition(":")[0]
+
+    @property
     def _session(self) -> str:
         return self.session_key.split(":", 2)[-1]
 
@@ -61,7 +68,7 @@ class Window(BaseModel):
 
     @property
     def same_as(self) -> Chat:
-        chat_id, _, topic = _KIND.sub("", self._target).partition(":topic:")
+        chat_id, _, topic = _KIND.sub("", self._target).partition(TOPIC_MARK)
         return Chat(self.channel, chat_id, topic)
 
     @property
@@ -89,6 +96,7 @@ class Window(BaseModel):
         target = address.removeprefix(f"{self.channel}:")
         if is_slash_menu:
             return f"user:{target}" if target == self.sender_id else _KIND.sub("channel:", target)
-        in_forum = self.channel == "telegram" and target.startswith("-") and ":topic:" not in target
-        topic = self.thread_id or self.session_key.partition(":topic:")[2]  # A run is told no thread.
-        return f"{target}:topic:{topic}" if in_forum and topic else target
+        has_topics = target.startswith(_GROUPS_WITH_TOPICS.get(self.channel, ())) and TOPIC_MARK not in target
+        # A run is told no thread.
+        topic = self.thread_id or self.session_key.partition(TOPIC_MARK)[2].partition(":")[0]
+        return f"{target}{TOPIC_MARK}{topic}" if has_topics and topic else target

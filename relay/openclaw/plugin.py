@@ -1,11 +1,11 @@
-"""Writing MEMORY.md through our plugin in OpenClaw's gateway, so that the agent keeps its memory."""
+"""Writing MEMORY.md and sending messages through our plugin, so that an agent keeps its memory and its turn."""
 
 import base64
 import hashlib
 import http.client
 import json
 import ssl
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from enum import StrEnum
 from pathlib import Path
@@ -13,13 +13,15 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from relay.openclaw.installation import OpenClaw
+from relay.openclaw.program import quotable
 from relay.text import Problem, Text, shortened
 from relay.tls import certificate_fault, client_context
 
-ROUTE = "/sayonce/memory"
+ROUTE, SEND_ROUTE = "/sayonce/memory", "/sayonce/send"
 MAX_FILE_BYTES = 2 * 1024 * 1024
 # A gateway busy with its first turn can take several seconds to answer anything.
 TIMEOUT_SECONDS = 10.0
+SEND_TIMEOUT_SECONDS = 90.0
 
 
 class Trust(StrEnum):
@@ -34,6 +36,10 @@ class PluginUnreachable(Problem):
     """The plugin did not answer. The same write can be tried again later."""
 
 
+class GatewayBusy(PluginUnreachable):
+    """The gateway is there, and is starting or slow."""
+
+
 class FileChanged(Exception):
     """The file is no longer what the caller read."""
 
@@ -43,8 +49,8 @@ _NOT_INSTALLED = Text(
     "尚未安装 OpenClaw 插件，请运行 `sayonce plugin install`",
 )
 _NOT_LOADED = Text(
-    "OpenClaw has not loaded the plugin; run `sayonce plugin install`",
-    "OpenClaw 没有加载插件，请运行 `sayonce plugin install`",
+    "OpenClaw has not loaded the plugin; run `openclaw gateway restart`, and if that lasts, `sayonce plugin install`",
+    "OpenClaw 没有加载插件，请运行 `openclaw gateway restart`；仍不行的话再运行 `sayonce plugin install`",
 )
 _STARTING = Text("OpenClaw's gateway is still starting; wait a moment", "OpenClaw 网关还在启动，请稍等")
 _SILENT = Text(
@@ -126,28 +132,37 @@ class Plugin:
             raise Problem(_REFUSALS.get(str(answer.get("error")), _NOT_LOADED))
         return set(answer["distrusted"])
 
-    def _call(self, request: dict[str, Any]) -> dict[str, Any]:
-        status, body = self._post(json.dumps(request).encode())
+    def send(self, message: Mapping[str, str]) -> bool:
+        """False if it was held back, because a turn is under way in the session that `after` names."""
+        answer = self._call({"message": message}, SEND_ROUTE, SEND_TIMEOUT_SECONDS)
+        if "sent" not in answer:
+            raise Problem(Text.verbatim(quotable(str(answer.get("detail") or answer.get("error"))).rstrip(".")))
+        return bool(answer["sent"])
+
+    def _call(self, request: dict[str, Any], route: str = ROUTE, seconds: float | None = None) -> dict[str, Any]:
+        status, body = self._post(route, json.dumps(request).encode(), seconds or TIMEOUT_SECONDS)
         try:
             answer = json.loads(body)
         except ValueError:
             answer = None
+        if status == http.HTTPStatus.SERVICE_UNAVAILABLE:
+            raise GatewayBusy(_STARTING)
         if not isinstance(answer, dict) or answer.get("plugin") != "sayonce":
-            raise PluginUnreachable(_STARTING if status == http.HTTPStatus.SERVICE_UNAVAILABLE else _NOT_LOADED)
+            raise PluginUnreachable(_NOT_LOADED)
         if status == http.HTTPStatus.UNAUTHORIZED:
             raise PluginUnreachable(_WRONG_SECRET)
         return answer
 
-    def _post(self, body: bytes) -> tuple[int, bytes]:
+    def _post(self, route: str, body: bytes, seconds: float) -> tuple[int, bytes]:
         headers = {"Authorization": f"Bearer {self._secret()}", "Content-Type": "application/json"}
         url = self._openclaw.gateway_url()
         try:
-            with closing(_connection(url)) as connection:
-                connection.request("POST", urlsplit(url).path + ROUTE, body, headers)
+            with closing(_connection(url, seconds)) as connection:
+                connection.request("POST", urlsplit(url).path + route, body, headers)
                 response = connection.getresponse()
                 return response.status, response.read(65536)
         except TimeoutError:
-            raise PluginUnreachable(_SILENT) from None
+            raise GatewayBusy(_SILENT) from None
         except (OSError, ValueError, http.client.HTTPException) as error:
             address = urlsplit(url).netloc.rpartition("@")[2]
             raise PluginUnreachable(
@@ -176,16 +191,16 @@ class Plugin:
         return secret.decode()
 
 
-def _connection(url: str) -> http.client.HTTPConnection:
+def _connection(url: str, seconds: float) -> http.client.HTTPConnection:
     """http.client, unlike urllib, knows nothing of proxies or redirects, so the secret goes nowhere else."""
     parts = urlsplit(url)
     host = parts.hostname or ""
     if parts.scheme != "https":
-        return http.client.HTTPConnection(host, parts.port, timeout=TIMEOUT_SECONDS)
+        return http.client.HTTPConnection(host, parts.port, timeout=seconds)
     if host == "127.0.0.1":  # The gateway signs its own certificate.
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         context.check_hostname = False
         context.verify_mode = ssl.CERT_NONE
     else:
         context = client_context()
-    return http.client.HTTPSConnection(host, parts.port, timeout=TIMEOUT_SECONDS, context=context)
+    return http.client.HTTPSConnection(host, parts.port, timeout=seconds, context=context)

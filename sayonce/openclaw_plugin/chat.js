@@ -1,10 +1,15 @@
 // Passes our commands, and what is said to agents, on to the relay.
 import { randomUUID } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
+import { originals } from "./feishu.js";
 import { ask, card, spool } from "./relay.js";
+import { claim, keep } from "./typed.js";
 import { describeWindow } from "./window.js";
 
 const PATIENCE_MS = 25_000;
-const LONGEST_TEXT = 20_000;
+const CLAIMED_WITHIN_MS = 10_000;
+// Well over what the relay takes, so that a text that was cut is refused.
+const LONGEST_TEXT = 50_000;
 const LONGEST_RULE = 1000;
 // Words that may be only chat must leave room in the spool for those that are surely rules.
 const MOST_UNSURE = 500;
@@ -17,6 +22,7 @@ const COMMANDS = {
   brief: { en: "Show the briefing", zh: "查看简报" },
   sayonce: { en: "Any other sayonce command", zh: "sayonce 的其他命令" },
 };
+const COMMAND = new RegExp(String.raw`(?<![\w/.<])/(${Object.keys(COMMANDS).join("|")})(?![\w/-])`, "i");
 const KEPT = {
   en: "sayonce is not running, so that is kept on disk. It takes effect once `sayonce serve` is back.",
   zh: "sayonce 没有在运行，这条已暂存，`sayonce serve` 恢复后就会生效。",
@@ -28,7 +34,8 @@ const NOT_DONE = {
 
 // Only what may be a correction is worth keeping. Telling it from chat takes the relay.
 const CORRECTING_COMMAND = /^(sayonce \/?)?(remember|private|forget|edit|(私下)?[记記]住|忘掉|修改)(?![a-z])/i;
-const CORRECTING_WORDS = /^\s*(\S{1,40}[\s,，]\s*)?(请|請|please\s+)?(remember|(私下)?[记記]住)\s*[:：]/i;
+const CORRECTING_WORDS =
+  /^\s*(\S{1,40}[\s,，]\s*)?((请|請|please\s+)?(remember|(私下)?[记記]住)\s*[:：]|[/／](remember(?![a-z])|(私下)?[记記]住))/i;
 const MAY_CORRECT = /\b(always|never|don'?t|do not|stop|must|from now on|going forward|next time)\b|[以今][后後]|下次|每次|一律|必[须須]|禁止|[别別]|不[要许許准]/i;
 
 // Sessions whose next reply must say what became of a correction. OpenClaw may load this module twice.
@@ -46,7 +53,8 @@ export function registerChat(api) {
 
 async function answerCommand(api, command, context) {
   const window = describeWindow(api, { ...context, origin: context.from, threadId: context.messageThreadId });
-  const said = { ...window, command, text: context.args ?? "", id: randomUUID(), at: Date.now() };
+  const heard = await claim(command, window, context);
+  const said = { ...window, command, text: context.args ?? "", id: randomUUID(), at: Date.now(), ...heard };
   const answer = await ask("said", said, PATIENCE_MS);
   if (answer) return answer.text ? { text: answer.text } : { suppressReply: true };
   const kept = CORRECTING_COMMAND.test(`${command} ${said.text}`) && isOwners(said) && spool(said);
@@ -55,18 +63,35 @@ async function answerCommand(api, command, context) {
 
 async function passOn(api, event, context) {
   const { channelId: channel, conversationId: to } = context;
-  const said = {
-    ...describeWindow(api, { ...context, channel, to, origin: event.from, threadId: event.threadId }),
-    text: event.content.slice(0, LONGEST_TEXT),
-    quoted: event.replyToBody?.slice(0, LONGEST_TEXT),
-    senderName: event.metadata?.senderName,
-    id: event.messageId || randomUUID(),
-    at: event.timestamp ?? Date.now(),
-  };
+  const window = describeWindow(api, { ...context, channel, to, origin: event.from, threadId: event.threadId });
+  const text = event.content.slice(0, LONGEST_TEXT);
+  const details = detailsOf(api, event, window);
+  const found = COMMAND.exec(text);
+  if (found) {
+    const isClaimed = keep(found[1], window, text, details);
+    // Only OpenClaw knows whether it takes this for a command.
+    const isPlainly = found.index === 0 && /^[\s:@]?$/.test(text.charAt(found[0].length));
+    if (isPlainly || (await sleep(CLAIMED_WITHIN_MS).then(isClaimed))) return;
+  }
+  const said = { ...window, text, ...(await details) };
   if (await ask("said", said, PATIENCE_MS)) return;
   if (!isOwners(said)) return;
   if (CORRECTING_WORDS.test(said.text)) notices.set(said.sessionKey, spool(said) ? KEPT : NOT_DONE);
   else if (said.text.length <= LONGEST_RULE && MAY_CORRECT.test(said.text)) spool(said, MOST_UNSURE);
+}
+
+async function detailsOf(api, { content, messageId, timestamp, replyToId, replyToBody, metadata }, window) {
+  const details = {
+    quoted: replyToBody?.slice(0, LONGEST_TEXT),
+    senderName: metadata?.senderName,
+    id: messageId || randomUUID(),
+    at: timestamp ?? Date.now(),
+  };
+  // Each look-up counts against the tenant's monthly quota.
+  const mayBeOurs = COMMAND.test(content) || /remember|[记記]住/i.test(content) || MAY_CORRECT.test(content);
+  if (window.channel !== "feishu" || !mayBeOurs || !isOwners(window)) return details;
+  const config = api.runtime.config.current();
+  return { ...details, originals: await originals(config, window.accountId, messageId, replyToBody && replyToId) };
 }
 
 function addNotice({ payload, kind, sessionKey }) {

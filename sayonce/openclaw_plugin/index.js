@@ -1,14 +1,15 @@
-// The plugin's entry, and the gateway route through which sayonce changes its block in an agent's MEMORY.md.
+// The plugin's entry, and the gateway routes through which sayonce changes its block in MEMORY.md and sends messages.
 import { createHash, timingSafeEqual } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
-import { listAgentIds } from "openclaw/plugin-sdk/memory-core-host-runtime-core";
+import { listAgentIds } from "openclaw/plugin-sdk/agent-runtime";
 import { registerChat } from "./chat.js";
 import { replaceMemory } from "./memory.js";
 import { registerPrompt } from "./prompt.js";
 import { Refusal } from "./refusal.js";
 import { secret } from "./relay.js";
-import { distrusted } from "./standing.js";
+import { send } from "./send.js";
+import { distrusted, noteRelease } from "./standing.js";
 
 // A 2 MB file takes 2.7 MB in base64.
 const MAX_BODY_BYTES = 3 * 1024 * 1024;
@@ -17,25 +18,36 @@ export default {
   id: "sayonce",
   name: "sayonce",
   register(api) {
+    noteRelease(api.runtime.version);
     registerChat(api);
     registerPrompt(api);
-    api.registerHttpRoute({
-      path: "/sayonce/memory",
-      auth: "plugin",
-      async handler(request, response) {
-        const [status, answer] = await serve(api, request).then((result) => [200, result], describeFailure);
-        response.writeHead(status, { "Content-Type": "application/json" });
-        response.end(JSON.stringify({ plugin: "sayonce", ...answer }));
-        return true;
-      },
-    });
+    registerRoute(api, "/sayonce/memory", ({ change }) => changeMemory(api, change));
+    registerRoute(api, "/sayonce/send", ({ message }) => send(api, message));
   },
 };
 
-async function serve(api, request) {
-  if (!isAuthorized(request)) throw new Refusal("unauthorized", 401);
-  const change = await readChange(request);
+function registerRoute(api, route, serve) {
+  api.registerHttpRoute({
+    path: route,
+    auth: "plugin",
+    async handler(request, response) {
+      const [status, answer] = await readBody(request)
+        .then(serve)
+        .then((result) => [200, result], describeFailure);
+      response.writeHead(status, { "Content-Type": "application/json" });
+      response.end(JSON.stringify({ plugin: "sayonce", ...answer }));
+      return true;
+    },
+  });
+}
+
+/** With no change, the caller only wants to know that we are here. */
+async function changeMemory(api, change) {
   if (!change) return {};
+  const asked = Array.isArray(change.files) ? change.files : [change.afterBase64];
+  if (![change.agentId, change.workspace, ...asked].every((field) => typeof field === "string")) {
+    throw new Refusal("bad_request", 400);
+  }
   const config = api.runtime.config.current();
   if (!listAgentIds(config).includes(change.agentId)) throw new Refusal("unknown_agent");
   const workspaceDir = api.runtime.agent.resolveAgentWorkspaceDir(config, change.agentId);
@@ -52,8 +64,8 @@ function isAuthorized(request) {
   return wanted !== "" && timingSafeEqual(digest(request.headers.authorization ?? ""), digest(`Bearer ${wanted}`));
 }
 
-/** The change asked for, or nothing when the caller only wants to know that we are here. */
-async function readChange(request) {
+async function readBody(request) {
+  if (!isAuthorized(request)) throw new Refusal("unauthorized", 401);
   const chunks = [];
   let size = 0;
   for await (const chunk of request) {
@@ -62,17 +74,12 @@ async function readChange(request) {
     if (size <= MAX_BODY_BYTES) chunks.push(chunk);
   }
   if (size > MAX_BODY_BYTES) throw new Refusal("too_large", 413);
-  let change;
   try {
-    ({ change } = JSON.parse(Buffer.concat(chunks).toString()));
+    const { change, message } = JSON.parse(Buffer.concat(chunks).toString());
+    return { change, message };
   } catch {
     throw new Refusal("bad_request", 400);
   }
-  const asked = Array.isArray(change?.files) ? change.files : [change?.afterBase64];
-  if (change && ![change.agentId, change.workspace, ...asked].every((field) => typeof field === "string")) {
-    throw new Refusal("bad_request", 400);
-  }
-  return change;
 }
 
 function realPath(folder) {

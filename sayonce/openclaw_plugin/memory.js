@@ -4,10 +4,10 @@ import { createHash, randomUUID } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
 import { createOpenClawCodingTools } from "openclaw/plugin-sdk/agent-harness";
-import { readMemoryArtifactProvenance } from "openclaw/plugin-sdk/memory-core-host-runtime-core";
 import { exactEdit } from "./edit.js";
 import { changesOnlyOurBlock } from "./guard.js";
 import { Refusal } from "./refusal.js";
+import { recordOf } from "./standing.js";
 
 const NAME = "MEMORY.md";
 const DRAFT = `.${NAME}.sayonce-`;
@@ -32,7 +32,7 @@ export async function replaceMemory(agent, beforeSha256, after) {
   // A rename would get past a read-only file, but someone meant it to be read-only.
   if (found && !(fs.statSync(file).mode & 0o200)) throw new Refusal("not_writable");
 
-  const record = await readMemoryArtifactProvenance({ workspaceDir: agent.workspaceDir, relativePath: NAME });
+  const record = await recordOf(agent.workspaceDir, NAME);
   // Synchronous, so that nothing in the gateway can run between this check and the step after it.
   const assertUnchanged = () => {
     if (writeInProgress(file) || !same(read(file), found)) throw new Refusal("changed", 409);

@@ -2,8 +2,8 @@
 import fs from "node:fs";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { readMemoryArtifactProvenance } from "openclaw/plugin-sdk/memory-core-host-runtime-core";
 import { ask } from "./relay.js";
+import { recordOf } from "./standing.js";
 import { describeWindow } from "./window.js";
 
 // A turn may be held up for 300 ms, and a timer can be late.
@@ -59,7 +59,7 @@ async function recalled(api, event, context) {
 /** A file that no agent has written has no record, and OpenClaw trusts it. */
 async function isTrusted({ workspace: workspaceDir, path: relativePath }) {
   try {
-    const record = await readMemoryArtifactProvenance({ workspaceDir, relativePath });
+    const record = await recordOf(workspaceDir, relativePath);
     return !record || record.originClass === "agent";
   } catch {
     return false;

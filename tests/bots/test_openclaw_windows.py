@@ -1,5 +1,7 @@
 """What the relay makes of the plugin's reports, and what it writes back."""
 
+import json
+
 import pytest
 
 from bots.openclaw.inbound import Said, message_from
@@ -102,3 +104,41 @@ def test_words_that_would_ping_or_attach_are_broken_invisibly(house, active):
     assert active not in written
     assert written.replace("\u2060", "").startswith(active)
     assert written.endswith("me@example.com")
+
+
+def heard(text, channel="discord", **more):
+    said = Said(**window(channel, "1", "channel:2", session="agent:pm:x:group:2"), text=text, id="1", at=0, **more)
+    message = message_from(said, ())
+    return message.text, message.may_be_altered
+
+
+@pytest.mark.parametrize(
+    ("channel", "args", "typed", "text", "in_doubt"),
+    [
+        ("discord", "only may", "<@7> /remember only Scout may", "only Scout may", False),
+        ("discord", "a b", "/remember a\nb", "a\nb", False),
+        ("discord", "ask", "/remember ask <@7>", "ask", True),
+        ("discord", "ask <@8> first", "/remember ask <@8> first", "ask <@8> first", True),
+        ("discord", "only may", "", "only may", True),
+        ("slack", "a &lt; b", "/remember a &lt; b", "a &lt; b", True),
+        ("feishu", "", r'/remember ask <at user_id="ou_1">法务</at> for a\_b', "ask @法务 for a_b", True),
+    ],
+)
+def test_a_command_has_the_typed_words_or_else_is_in_doubt(channel, args, typed, text, in_doubt):
+    assert heard(args, channel, command="remember", typed=typed) == (f"/remember {text}", in_doubt)
+
+
+@pytest.mark.parametrize(
+    ("typed", "text", "in_doubt"),
+    [
+        ("@_user_1 记住：先问 @_user_2", "记住：先问 @法务", False),
+        ("@_user_1 记住：@_user_1 别动生产", "记住：@pm 别动生产", False),
+        ("记住：只有 @_user_1 能发票", "记住：只有 @Scout 能发票", False),
+        ("记住：别用表情。@_user_1", "记住：别用表情。", False),
+        ("记住：发票交给 @_user_1", "记住：发票交给", True),
+    ],
+)
+def test_feishus_own_copy_loses_only_the_mention_that_calls_the_bot(typed, text, in_doubt):
+    mentions = [{"key": "@_user_1", "id": "ou_bot", "name": "Scout"}, {"key": "@_user_2", "id": "ou_2", "name": "法务"}]
+    message = {"msg_type": "text", "body": {"content": json.dumps({"text": typed})}, "mentions": mentions}
+    assert heard("记住：…", "feishu", originals={"message": message, "botIds": ["ou_bot"]}) == (text, in_doubt)
