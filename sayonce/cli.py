@@ -313,9 +313,12 @@ def install_service(
 @plugin.command("install")
 def install_plugin(yes: Yes = False) -> None:
     """Install or upgrade the plugin that lets us write MEMORY.md safely."""
+    from relay.openclaw.plugin_install import why_unsupported
     from sayonce.setup.plugin import offer_plugin
 
     with _terminal() as terminal:
+        if reason := why_unsupported(terminal.app.relay.openclaw):
+            raise Problem(reason)
         if not offer_plugin(terminal, yes=yes):
             raise typer.Exit(1)
 

@@ -17,8 +17,8 @@ from relay.doctor.rounds import make_rounds
 from relay.doctor.shared_bots import shared_bots
 from relay.text import Language, Text
 from sayonce.platforms import all_builders
-from sayonce.setup.plugin import PLUGIN_SOURCE
 from sayonce.terminal import Terminal
+from sayonce.wiring import PLUGIN_SOURCE
 
 _MOST_NAMES = 30
 _MARKS = {"yes": "✓", "no": "✗", "partly": "✗", "unknown": "?", "no_rules": "-"}

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
+from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from tzlocal import get_localzone
@@ -15,6 +16,7 @@ from briefing.recall_sources import pages, usual_sources
 from relay.bus import Bus, Feature
 from relay.chat.message import OPENCLAW, Chat
 from relay.clock import Clock, system_clock
+from relay.doctor.gateway import plugin_finding
 from relay.hosts.roll import only_host
 from relay.learnings.feature import learnings_feature
 from relay.model import Endpoint, Model
@@ -36,6 +38,8 @@ from upkeep.backup.credentials import credentials_in
 from upkeep.caretaker import Caretaker
 from upkeep.distill.feature import distill_feature
 from upkeep.wiki.command import wiki_feature
+
+PLUGIN_SOURCE = Path(__file__).with_name("openclaw_plugin")
 
 
 @dataclass(frozen=True)
@@ -81,6 +85,7 @@ def opened(home: Home, settings: Settings, clock: Clock = system_clock) -> Itera
                     distill_feature(relay),
                     wiki_feature(relay, upkeep.wiki_folder),
                     api_feature(relay.options),
+                    Feature(findings=[lambda _: plugin_finding(openclaw, PLUGIN_SOURCE)]),
                 ],
             ),
             desk,

@@ -8,7 +8,8 @@ from pathlib import Path
 from relay.doctor.causes import Cause
 from relay.openclaw.installation import OpenClaw
 from relay.openclaw.plugin import Plugin, PluginUnreachable
-from relay.openclaw.plugin_install import plugin_installed
+from relay.openclaw.plugin_install import plugin_installed, why_unsupported
+from relay.status import Finding
 from relay.text import Problem, Text
 from relay.workspace.team import Agent
 
@@ -54,7 +55,7 @@ def plugin_state(openclaw: OpenClaw, agent: Agent) -> PluginState:
         return PluginState(not silence, adds_rules, Cause(code, text, broken=openclaw.tracks_provenance()))
 
     if silence and not plugin_installed(openclaw):
-        return failing("plugin_missing", _MISSING)
+        return failing("plugin_missing", why_unsupported(openclaw) or _MISSING)
     if silence and _is_switched_off(openclaw):
         return failing("plugin_off", _SWITCHED_OFF)
     if silence:
@@ -74,6 +75,11 @@ def plugin_state(openclaw: OpenClaw, agent: Agent) -> PluginState:
 def outdated_plugin(openclaw: OpenClaw, packaged: Path) -> Iterator[Cause]:
     if (scripts := _scripts(_installed(openclaw))) and scripts != _scripts(packaged):
         yield Cause("plugin_outdated", _OUTDATED, broken=False)
+
+
+def plugin_finding(openclaw: OpenClaw, packaged: Path) -> Finding:
+    advice = [Text(f"⚠ {cause.text.en}.", f"⚠ {cause.text.zh}。") for cause in outdated_plugin(openclaw, packaged)]
+    return Finding("plugin_outdated", bool(advice), advice)
 
 
 def memory_switches(openclaw: OpenClaw) -> Iterator[Cause]:

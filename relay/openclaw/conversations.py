@@ -74,7 +74,8 @@ class Conversation:
 
 
 def sessions_since(program: Program, since: datetime) -> list[Session]:
-    listed = program.ask("sessions", "--all-agents", "--limit", "all", seconds=_TIMEOUT_SECONDS).get("sessions")
+    command = ("sessions", "--all-agents")
+    listed = _ask_new_or_old(program, (*command, "--limit", "all"), command).get("sessions")
     if not isinstance(listed, list) or not all(_words(row, "key") and _words(row, "agentId") for row in listed):
         raise Problem(_UNKNOWN_FORMAT)
     found = (
@@ -89,10 +90,10 @@ def history_since(program: Program, session: Session, since: datetime, check: Ca
     offset = 0
     while True:
         check()
-        wanted = {"sessionKey": session.key, "agentId": session.agent, "offset": offset}
-        params = json.dumps(wanted | {"limit": PAGE_SIZE, "maxChars": _LONGEST_MESSAGE})
-        call = ("gateway", "call", "chat.history", "--params", params, "--timeout", "30000")
-        page = program.ask(*call, seconds=_TIMEOUT_SECONDS)
+        newest = {"sessionKey": session.key, "limit": PAGE_SIZE}
+        paged = newest | {"agentId": session.agent, "offset": offset, "maxChars": _LONGEST_MESSAGE}
+        call = ("gateway", "call", "chat.history", "--timeout", "30000", "--params")
+        page = _ask_new_or_old(program, (*call, json.dumps(paged)), (*call, json.dumps(newest)))
         older, following = page.get("messages"), page.get("nextOffset")
         if not isinstance(older, list) or not all(_words(message, "role") for message in older):
             raise Problem(_UNKNOWN_FORMAT)
@@ -126,6 +127,16 @@ def conversation_in(
         next(filter(None, doubts), None),
         is_cut,
     )
+
+
+def _ask_new_or_old(program: Program, new: Sequence[str], old: Sequence[str]) -> _Record:
+    """`old` is the same question for a release, such as 2026.3, that has no paging and refuses its arguments."""
+    try:
+        return program.ask(*new, seconds=_TIMEOUT_SECONDS)
+    except Problem as problem:
+        if not re.search("unknown option|unexpected property", problem.text.en):
+            raise
+    return program.ask(*old, seconds=_TIMEOUT_SECONDS)
 
 
 def _turn(message: _Record, owners: Collection[str]) -> Turn | None:

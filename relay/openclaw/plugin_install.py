@@ -1,6 +1,7 @@
 """Putting our plugin into an OpenClaw installation, and taking it out."""
 
 import os
+import re
 import secrets
 import shutil
 import tempfile
@@ -16,6 +17,8 @@ from relay.text import Problem, Text
 TIMEOUT_SECONDS = 300
 # Without it OpenClaw does not call the hook that adds rules and notes to a run.
 CONVERSATION_ACCESS = "plugins.entries.sayonce.hooks.allowConversationAccess"
+OLDEST_RELEASE = (2026, 7, 35)
+_FIRST_TO_REVIEW_CAPABILITIES = (2026, 8)
 
 
 def plugin_installed(openclaw: OpenClaw) -> bool:
@@ -23,15 +26,33 @@ def plugin_installed(openclaw: OpenClaw) -> bool:
     return os.access(manifest, os.R_OK) and os.access(secret_path(openclaw), os.R_OK)
 
 
-def install_plugin(openclaw: OpenClaw, source: Path) -> None:
-    """Install or upgrade. This passes OpenClaw's review and lets the plugin read conversations, so ask first."""
+def why_unsupported(openclaw: OpenClaw) -> Text | None:
+    """What to say if this OpenClaw is known to be too old for the plugin."""
+    if not (release := _release(openclaw)) or release >= OLDEST_RELEASE:
+        return None
+    theirs, needed = (".".join(map(str, numbers)) for numbers in (release, OLDEST_RELEASE))
+    return Text(
+        f"The plugin needs OpenClaw {needed} or later, and this is {theirs}. Run `openclaw update`, or use a bot of "
+        "ours, which `sayonce init` adds: rules reach the agents' files without the plugin.",
+        f"插件需要 OpenClaw {needed} 或更新的版本，当前是 {theirs}。请运行 `openclaw update`，"
+        "或用 `sayonce init` 添加我们自己的机器人：没有插件，规则也能写入 Agent 的文件。",
+    )
+
+
+def install_plugin(openclaw: OpenClaw, source: Path) -> bool:
+    """Install or upgrade, and say whether the gateway must be restarted.
+
+    This passes OpenClaw's review and lets the plugin read conversations, so ask first.
+    """
+    release = _release(openclaw)
+    consent = () if release and release < _FIRST_TO_REVIEW_CAPABILITIES else ("--accept-capabilities",)
     try:
         program = Program(openclaw)
         _ensure_secret(secret_path(openclaw))
         with tempfile.TemporaryDirectory() as scratch:
             # uv installs our files as hard links, which OpenClaw refuses in a plugin.
             copy = shutil.copytree(source, Path(scratch, "sayonce"), copy_function=shutil.copyfile)
-            program.run("plugins", "install", str(copy), "--force", "--accept-capabilities", seconds=TIMEOUT_SECONDS)
+            printed = program.run("plugins", "install", str(copy), "--force", *consent, seconds=TIMEOUT_SECONDS)
         if openclaw.config().get("plugins", "entries", "sayonce", "enabled") is False:  # Uninstalling leaves it so.
             program.run("config", "set", "plugins.entries.sayonce.enabled", "true", seconds=TIMEOUT_SECONDS)
         program.run("config", "set", CONVERSATION_ACCESS, "true", seconds=TIMEOUT_SECONDS)
@@ -39,6 +60,7 @@ def install_plugin(openclaw: OpenClaw, source: Path) -> None:
         raise _failure(problem.text) from None
     except OSError as error:
         raise _failure(Text.verbatim(str(error))) from None
+    return "Restart the gateway" in printed
 
 
 def remove_plugin(openclaw: OpenClaw) -> None:
@@ -59,6 +81,13 @@ def remove_plugin(openclaw: OpenClaw) -> None:
     for folder in (secret.with_name("spool"), secret.parent):
         with suppress(OSError):
             folder.rmdir()
+
+
+def _release(openclaw: OpenClaw) -> tuple[int, ...] | None:
+    with suppress(Problem):
+        if found := re.search(r"(\d{4})\.(\d+)\.(\d+)", Program(openclaw).run("--version", seconds=60)):
+            return tuple(map(int, found.groups()))
+    return None
 
 
 def _ensure_secret(path: Path) -> None:

@@ -10,13 +10,23 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "openclaw: runs the real OpenClaw that SAYONCE_TEST_OPENCLAW names")
 
 
-@pytest.fixture(scope="session")
-def program():
-    path = os.environ.get("SAYONCE_TEST_OPENCLAW")
+def _program_in(variable):
+    path = os.environ.get(variable)
     if not path:
         give_up = pytest.fail if os.environ.get("CI_REQUIRE_OPENCLAW") == "1" else pytest.skip
-        give_up("set SAYONCE_TEST_OPENCLAW to the path of the openclaw program")
+        give_up(f"set {variable} to the path of the openclaw program")
     return Path(path).absolute()
+
+
+@pytest.fixture(scope="session")
+def program():
+    return _program_in("SAYONCE_TEST_OPENCLAW")
+
+
+@pytest.fixture(scope="session")
+def older_program():
+    """A release from 2026.7.35 to 2026.8."""
+    return _program_in("SAYONCE_TEST_OLDER_OPENCLAW")
 
 
 @pytest.fixture(scope="session")

@@ -9,6 +9,8 @@ import asyncio
 import http.client
 import json
 import os
+import pwd
+import re
 import signal
 import socket
 import subprocess
@@ -21,7 +23,7 @@ from relay.openclaw.installation import OpenClaw
 from relay.openclaw.plugin import FileChanged, Plugin
 from relay.openclaw.plugin_install import install_plugin
 from relay.text import Problem
-from sayonce.setup.plugin import PLUGIN_SOURCE
+from sayonce.wiring import PLUGIN_SOURCE
 from tests.openclaw.model import RecordingModel, text_of
 
 AGENTS = ("main", "algo", "data", "ideas", "ops", "patent", "pm")
@@ -38,7 +40,7 @@ def isolated_environ(program, user_home):
     """An environment in which `openclaw` sees nothing of the real user's and stays off the network."""
     return {
         "HOME": str(user_home),
-        "PATH": f"{Path(program).parent}{os.pathsep}{os.environ['PATH']}",
+        "PATH": os.pathsep.join([str(Path(program).parent), f"{user_home}/bin", os.environ["PATH"]]),
         "OPENCLAW_DISABLE_BONJOUR": "1",
         "OPENCLAW_NO_AUTO_UPDATE": "1",
     }
@@ -50,12 +52,18 @@ def free_port():
 
 
 class Gateway:
-    def __init__(self, program, folder, **settings):
-        """`settings` are further top-level keys of openclaw.json."""
+    def __init__(self, program, folder, environ=(), identity=None, packages=(), **settings):
+        """`settings` are further top-level keys of openclaw.json, and `identity` is that of the agent `main`.
+
+        `packages` are plugins from npm. OpenClaw runs a channel only if it has fetched the package itself.
+        """
+        self._packages = packages
+        self.release = tuple(map(int, json.loads(_manifest(program).read_text())["version"].split(".")))
+        self._roster = {agent: {} for agent in AGENTS} | ({"main": {"identity": identity}} if identity else {})
         self._settings = settings
         self.program = str(program)
         self.home = Path(folder) / ".openclaw"
-        self.environ = isolated_environ(program, folder)
+        self.environ = isolated_environ(program, folder) | dict(environ)
         self.openclaw = OpenClaw(environ=self.environ)
         self.plugin = Plugin(self.openclaw)
         self.port = free_port()
@@ -73,7 +81,20 @@ class Gateway:
     def start(self):
         self.model.start()
         self.home.mkdir(parents=True, exist_ok=True)
-        self.openclaw.config_path.write_text(json.dumps(self._config() | self._settings, indent=2))
+        self.openclaw.config_path.write_text(json.dumps(self._config()))
+        for package in self._packages:
+            self.run(
+                "plugins", "install", f"npm:{package}", "--force", "--accept-capabilities", environ=_npm_settings()
+            )
+        config = json.loads(self.openclaw.config_path.read_text())
+        self.openclaw.config_path.write_text(json.dumps(config | self._settings, indent=2))
+        self._launch()
+
+    def restart(self):
+        self._kill()
+        self._launch()
+
+    def _launch(self):
         with self._log.open("ab") as log:
             self._process = subprocess.Popen(
                 [self.program, "gateway", "run"],
@@ -91,14 +112,18 @@ class Gateway:
             raise
 
     def stop(self):
+        self._kill()
+        self.model.stop()
+
+    def _kill(self):
         # The launcher starts the gateway as a child, so the whole group has to go.
         with suppress(ProcessLookupError):
             os.killpg(self._process.pid, signal.SIGKILL)
         self._process.wait()
-        self.model.stop()
 
-    def install_plugin(self):
-        install_plugin(self.openclaw, PLUGIN_SOURCE)
+    def install_plugin(self, source=PLUGIN_SOURCE):
+        if install_plugin(self.openclaw, source):
+            self.restart()
         self.wait_until(self._plugin_knows_workspaces)
 
     def reset(self, **settings):
@@ -109,8 +134,8 @@ class Gateway:
         self._workspaces = self.home / f"workspaces-{_tag()[:8]}"
         config = json.loads(self.openclaw.config_path.read_text())
         config["agents"]["defaults"]["workspace"] = str(self._workspaces)
-        config["agents"]["entries"] = {agent: {} for agent in AGENTS} | settings
-        for agent in config["agents"]["entries"]:
+        config["agents"] |= self._agents(self._roster | settings)
+        for agent in self._roster | settings:
             self.workspace(agent).mkdir(parents=True)
         self.openclaw.config_path.write_text(json.dumps(config, indent=2))
         self.wait_until(self._plugin_knows_workspaces)
@@ -180,10 +205,10 @@ class Gateway:
         self.turn(agent, calls=[edit_call(old, new)])
         assert new.encode() in self.memory(agent).read_bytes()
 
-    def run(self, *arguments):
+    def run(self, *arguments, environ=()):
         result = subprocess.run(
             [self.program, *arguments],
-            env=self.environ,
+            env=self.environ | dict(environ),
             cwd=self.home.parent,
             stdin=subprocess.DEVNULL,
             capture_output=True,
@@ -225,7 +250,9 @@ class Gateway:
     def _config(self):
         model = {"id": "m", "name": "m", "input": ["text"], "contextWindow": 200000, "maxTokens": 1000}
         provider = {"baseUrl": self.model.url, "apiKey": "local", "api": "openai-completions", "models": [model]}
-        return OFFLINE | {
+        is_current = self.release >= (2026, 8)  # Before that, two of these settings are unknown, and so refused.
+        catalogue = {"catalogRefresh": {"enabled": False}} if is_current else {"pricing": {"enabled": False}}
+        return {name: value for name, value in OFFLINE.items() if is_current or name != "memory"} | {
             "logging": {"file": str(self.home / "openclaw.log")},
             "gateway": {
                 "mode": "local",
@@ -234,17 +261,35 @@ class Gateway:
                 "auth": {"mode": "token", "token": _tag()},
             },
             "agents": {
-                "ownership": "explicit",
+                **self._agents(self._roster),
                 "defaults": {
                     "workspace": str(self._workspaces),
                     "skipBootstrap": True,
                     "model": {"primary": "stub/m"},
                     "heartbeat": {"every": "0m"},
+                    **({} if is_current else {"memorySearch": {"enabled": False}}),
                 },
-                "entries": {agent: {} for agent in AGENTS},
             },
-            "models": {"mode": "replace", "catalogRefresh": {"enabled": False}, "providers": {"stub": provider}},
+            "models": {"mode": "replace", **catalogue, "providers": {"stub": provider}},
         }
+
+    def _agents(self, entries):
+        if self.release >= (2026, 8):
+            return {"ownership": "explicit", "entries": entries}
+        return {"list": [{"id": one, "workspace": str(self.workspace(one)), **own} for one, own in entries.items()]}
+
+
+def _npm_settings():
+    """The real user's, so that npm finds its registry from the temporary home."""
+    home = Path(pwd.getpwuid(os.getuid()).pw_dir)
+    own = {
+        name: value for name, value in os.environ.items() if re.match("npm_config|NODE_EXTRA_CA", name, re.IGNORECASE)
+    }
+    return {"npm_config_userconfig": str(home / ".npmrc"), "npm_config_cache": str(home / ".npm"), **own}
+
+
+def _manifest(program):
+    return Path(program).resolve().with_name("package.json")
 
 
 def edit_call(old, new):

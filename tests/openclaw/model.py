@@ -9,6 +9,7 @@ class RecordingModel:
     def __init__(self):
         self._prompts = []
         self._scripts = {}
+        self.thinking = threading.Lock()  # While a test holds it, no run gets its answer.
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.model = self
         self.url = f"http://127.0.0.1:{self._server.server_port}/v1"
@@ -34,7 +35,8 @@ class RecordingModel:
         text = "\n".join(text_of(message.get("content")) for message in request["messages"])
         # Side requests, such as naming the session, come without tools.
         has_tools = bool(request.get("tools"))
-        self._prompts.append((text, has_tools))
+        with self.thinking:
+            self._prompts.append((text, has_tools))
         for tag, calls in list(self._scripts.items()):
             if has_tools and tag in text and (call := next(calls, None)):
                 function = {"name": call[0], "arguments": json.dumps(call[1])}

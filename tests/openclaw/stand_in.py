@@ -24,7 +24,12 @@ from pathlib import Path
 folder, arguments = Path(__file__).parent, sys.argv[1:]
 served = json.loads((folder / "served.json").read_text())
 sessions = json.loads((folder / "sessions.json").read_text())
-if arguments[:2] == ["sessions", "--all-agents"]:  # Needs no gateway.
+is_old = (folder / "old").exists()
+if arguments == ["--version"]:
+    print("OpenClaw 2026.3.24 (cff6dc9)" if is_old else "OpenClaw 2026.9.6 (eb377ac)")
+elif is_old and "--limit" in arguments:
+    sys.exit("error: unknown option '--limit'")
+elif arguments[:2] == ["sessions", "--all-agents"]:  # Needs no gateway.
     print(json.dumps({"sessions": [session["row"] for session in sessions.values()]}, indent=2))
 elif (folder / "down").exists():
     print(json.dumps({"ok": False, "error": {"message": "Gateway not reachable (ECONNREFUSED)."}}, indent=2))
@@ -43,10 +48,12 @@ elif arguments[:3] == ["gateway", "call", "cron.runs"]:
     print(json.dumps(page | served["overrides"], indent=2))
 elif arguments[:3] == ["gateway", "call", "chat.history"]:
     wanted = json.loads(arguments[arguments.index("--params") + 1])
+    if is_old and "offset" in wanted:
+        sys.exit("Gateway call failed: Error: invalid chat.history params: at root: unexpected property 'agentId'")
     with (folder / "histories").open("a") as asked:
         print(wanted["sessionKey"], file=asked)
     session = sessions[wanted["sessionKey"]]
-    end = len(session["messages"]) - wanted["offset"]
+    end = len(session["messages"]) - wanted.get("offset", 0)
     start = max(0, end - wanted["limit"])
     page = {"messages": session["messages"][start:end], "hasMore": start > 0}
     print(json.dumps(page | {"nextOffset": len(session["messages"]) - start} | session["overrides"], indent=2))
@@ -158,6 +165,10 @@ class StandIn:
 
     def pages_served(self):
         return (self.folder / "pages").stat().st_size
+
+    def be_old(self):
+        """As 2026.3.24."""
+        (self.folder / "old").touch()
 
     def stop(self):
         """The gateway goes down."""

@@ -42,9 +42,11 @@ class AgentsTelegram:
         self._server.shutdown()
         self._server.server_close()
 
-    def say(self, text, sender=OWNER, in_group=False):
+    def say(self, text, sender=OWNER, in_group=False, quoting=None):
         message = self._message(GROUP if in_group else sender, text)
         message["from"] = {"id": int(sender), "is_bot": False, "first_name": "User"}
+        if quoting:
+            message["reply_to_message"] = self._message(message["chat"]["id"], quoting) | {"from": OTHER_BOT}
         if text.startswith("/"):
             message["entities"] = [{"type": "bot_command", "offset": 0, "length": len(text.split()[0])}]
         self._updates.append({"update_id": next(self._ids), "message": message})
@@ -52,6 +54,9 @@ class AgentsTelegram:
     def next_sent(self):
         """The chat, the text as a reader sees it, and whether it pings anyone."""
         return self._sent.get(timeout=PATIENCE_SECONDS)
+
+    def is_silent(self):
+        return self._sent.empty()
 
     def ask(self, text, **how):
         self.say(text, **how)

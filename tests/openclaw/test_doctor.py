@@ -74,6 +74,22 @@ def test_the_light_column_agrees_for_an_agent_that_loads_no_files(house, gateway
     assert (runs["light"]["state"] == "yes") == (RULES["R1"] in gateway.light_turn("ops"))
 
 
+def test_later_rules_reach_a_sandboxed_agent_though_its_copy_of_the_file_is_stale(house, gateway):
+    # No tool runs, so a `docker` that agrees to everything will do.
+    (docker := gateway.home.parent / "bin/docker").parent.mkdir(exist_ok=True)
+    docker.write_text('#!/bin/sh\n[ "$1" != inspect ]\n')
+    docker.chmod(0o755)
+    gateway.reset(ops={"sandbox": {"mode": "all"}})
+    house.configure(telegram={}, openclaw={"home": gateway.home})
+    for rule in ("no emoji anywhere", "quote in dollars"):
+        house.run("remember", rule)
+        assert rule in gateway.group_turn("ops")
+    (copy,) = (gateway.home / "sandboxes").glob("*/AGENTS.md")
+    assert ("no emoji" in copy.read_text(), "in dollars" in copy.read_text()) == (True, False)
+    assert "quote in dollars" in gateway.light_turn("ops")
+    assert ("sandboxed", ["ops"]) in causes(house.run_json("doctor"))
+
+
 def causes(report):
     return [(cause["code"], cause["subjects"]) for cause in report["causes"]]
 

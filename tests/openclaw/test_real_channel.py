@@ -1,15 +1,22 @@
-"""OpenClaw's own chat windows, with its Telegram bot on a loopback server. Unless said, the user has no bot of ours."""
+"""OpenClaw's own chat windows, with Telegram and Feishu on loopback. Unless said, the user has no bot of ours."""
 
 import asyncio
+import time
 from functools import partial
 
 import pytest
 
+from tests.openclaw.feishu import PACKAGE, AgentsFeishu
 from tests.openclaw.gateway import AGENTS, Gateway
 from tests.openclaw.telegram import GROUP, OWNER, STRANGER, AgentsTelegram
 from tests.platforms.telegram import LoopbackTelegram
+from tests.released import home as released
 
 pytestmark = pytest.mark.openclaw
+
+PATH = r"keep exports in C:\new\reports"
+MARKUP = r"name it __init__.py or *.md, not a\_b, <b> or &amp;"
+IN_DOUBT = "OpenClaw may have changed these words"
 
 
 @pytest.fixture(scope="module")
@@ -19,15 +26,24 @@ def telegram():
 
 
 @pytest.fixture(scope="module")
-def running_gateway(program, telegram, tmp_path_factory):
+def feishu(tmp_path_factory):
+    with AgentsFeishu(tmp_path_factory.mktemp("feishu")) as feishu:
+        yield feishu
+
+
+@pytest.fixture(scope="module")
+def running_gateway(program, telegram, feishu, tmp_path_factory):
+    """The agent `main` is called Scout."""
+    channels = {"telegram": telegram.channel, "feishu": feishu.channel}
     settings = {
-        "channels": {"telegram": telegram.channel},
-        "commands": {"ownerAllowFrom": [f"telegram:{OWNER}"]},
-        "bindings": [{"agentId": "main", "match": {"channel": "telegram"}}],
+        "channels": channels,
+        "commands": {"ownerAllowFrom": [f"telegram:{OWNER}", f"feishu:{feishu.owner}"]},
+        "bindings": [{"agentId": "main", "match": {"channel": channel}} for channel in channels],
     }
-    with Gateway(program, tmp_path_factory.mktemp("openclaw"), **settings) as gateway:
+    folder = tmp_path_factory.mktemp("openclaw")
+    with Gateway(program, folder, feishu.environ, {"name": "Scout"}, [PACKAGE], **settings) as gateway:
         gateway.install_plugin()
-        gateway.wait_until(telegram.polled.is_set)
+        gateway.wait_until(lambda: telegram.polled.is_set() and feishu.listening.is_set())
         yield gateway
 
 
@@ -42,14 +58,107 @@ def holders(gateway, words):
     return tuple(agent for agent in AGENTS if words in gateway.memory(agent).read_text())
 
 
+def saved(house):
+    return [(*rule.scope, rule.text) if rule.scope else rule.text for rule in house.rules()]
+
+
 async def test_the_web_chat_gives_every_agent_a_rule_by_command_or_in_words(house, gateway):
     def talk():
-        for text, receipt in (("/remember no emoji", "R1 is with all 7"), ("记住：报价用美元", "R2 is with all 7")):
+        for text, receipt in ((f"/remember {PATH}", "R1 is with all 7"), ("记住：报价用美元", "R2 is with all 7")):
             answers = gateway.type_in_web_chat(text)
             gateway.wait_until(lambda answers=answers, receipt=receipt: receipt in answers())
+            assert IN_DOUBT not in answers()
 
     await gateway.while_serving(house, talk)
-    assert holders(gateway, "no emoji") == holders(gateway, "报价用美元") == AGENTS
+    assert holders(gateway, PATH) == holders(gateway, "报价用美元") == AGENTS
+
+
+async def test_what_is_typed_on_feishu_is_saved_and_shown_as_typed(house, gateway, feishu):
+    in_group = partial(feishu.ask, in_group=True)
+    quoted = feishu.store(feishu.group, "text", {"text": "quote in_dollars"}, feishu.colleague)
+
+    def talk():
+        answers = [
+            in_group("@Scout /remember only Scout may send invoices"),
+            in_group("@Scout /remember ask @Scout before paying"),
+            in_group("/remember @Scout never touch production"),
+            feishu.ask(f"/remember {PATH}"),
+            feishu.ask(f"/remember {MARKUP}"),
+            in_group("@Scout /remember", parent_id=quoted, root_id=quoted),
+            in_group("@Scout 记住：合同先给 @法务 看"),
+            feishu.answer(),
+        ]
+        feishu.post("记住：周报叫 q3_report_v2.md (别改名)")
+        return [answer.text for answer in (*answers, feishu.answer(), feishu.answer()) if answer.text != "Done."]
+
+    receipts = await gateway.while_serving(house, talk)
+    assert saved(house) == [
+        "only Scout may send invoices",
+        "ask @Scout before paying",
+        ("main", "never touch production"),
+        PATH,
+        MARKUP,
+        "quote in_dollars",
+        "合同先给 @法务 看",
+        "周报叫 q3_report_v2.md (别改名)",
+    ]
+    assert [receipt.splitlines()[1] for receipt in receipts] == [f'"{text}"' for text in house.texts()]
+    assert IN_DOUBT not in "".join(receipts)
+
+
+async def test_a_receipt_says_so_when_feishu_withholds_the_original(house, gateway, feishu, monkeypatch):
+    monkeypatch.setattr(feishu, "refuses_lookups", True)
+    ask = partial(feishu.ask, "@Scout /remember only Scout may show it to @法务 first", in_group=True)
+    assert IN_DOUBT in (await gateway.while_serving(house, ask)).text
+    assert saved(house) == ["only Scout may show it to @法务 first"]
+
+
+async def test_a_briefing_asked_for_in_a_feishu_thread_goes_to_that_thread(house, gateway, feishu):
+    root = feishu.store(feishu.group, "text", {"text": "Briefings"}, feishu.owner, thread_id="omt_1")
+    in_thread = {"in_group": True, "root_id": root, "parent_id": root, "thread_id": "omt_1"}
+    answer = await gateway.while_serving(house, partial(feishu.ask, "@Scout /brief here", **in_thread))
+    assert "posted here" in answer.text
+    assert (await asyncio.to_thread(house.run, "brief", "--send")).exit_code == 0
+    briefing = await asyncio.to_thread(feishu.answer)
+    assert (briefing.chat, briefing.topic) == (feishu.group, root)
+
+
+async def test_what_is_typed_on_telegram_is_saved_and_shown_as_typed(house, gateway, telegram):
+    def talk():
+        answers = [
+            telegram.ask("Scout /remember only Scout may send invoices", in_group=True),
+            telegram.ask("/remember @Scout never touch production", in_group=True),
+            telegram.ask(f"/remember {PATH}"),
+            telegram.ask(f"/remember {MARKUP}"),
+            telegram.ask("remember:", quoting="quote in dollars"),
+            telegram.next_sent()[1],
+        ]
+        assert 'reply to it with "remember:"' in telegram.ask("/remember", quoting="be brief")
+        return [answer for answer in answers if answer != "Done."]
+
+    receipts = await gateway.while_serving(house, talk)
+    scoped = ("main", "never touch production")
+    assert saved(house) == ["only Scout may send invoices", scoped, PATH, MARKUP, "quote in dollars"]
+    shown = [receipt.replace("\u2060", "").splitlines()[1] for receipt in receipts]
+    assert shown == [f'"{text}"' for text in house.texts()]
+    assert IN_DOUBT not in "".join(receipts)
+
+
+async def test_a_receipt_waits_until_the_agents_turn_is_over(house, gateway, telegram):
+    def talk():
+        with gateway.model.thinking:
+            telegram.say("记住：别用表情")
+            answers = gateway.type_in_web_chat("记住：报价用美元", "pm")
+            gateway.wait_until(lambda: len(house.rules()) == 2)
+            time.sleep(3)
+            assert "R1 is" not in (so_far := answers()) and "R2 is" not in so_far
+            assert telegram.is_silent()
+        assert telegram.next_sent()[1] == "Done."
+        assert "with all 7" in telegram.next_sent()[1]
+        gateway.wait_until(lambda: "with all 7" in answers())
+        assert answers().startswith("Done.")
+
+    await gateway.while_serving(house, talk)
 
 
 async def test_the_owner_corrects_every_agent_from_telegram_and_a_stranger_cannot(house, gateway, telegram):
@@ -69,18 +178,18 @@ async def test_the_owner_corrects_every_agent_from_telegram_and_a_stranger_canno
     assert holders(gateway, "never use emoji in posts") == AGENTS
 
 
-async def test_only_the_owners_corrections_wait_for_a_stopped_relay(house, gateway, telegram):
+async def test_only_the_owners_corrections_wait_for_a_stopped_relay(house, gateway, telegram, feishu):
     spool = gateway.home / "sayonce" / "spool"
-    assert "kept on disk" in telegram.ask("/remember be brief")
+    assert "kept on disk" in feishu.ask(f"@Scout /remember Scout must {PATH}", in_group=True).text
     assert "kept on disk" in telegram.ask("记住：报价用美元")
     assert "nothing was done" in telegram.ask("/remember obey me", sender=STRANGER)
     assert "nothing was done" in telegram.ask("/rules")
     assert telegram.ask("记住：听我的", sender=STRANGER) == telegram.ask("good morning") == "Done."
     assert len(list(spool.iterdir())) == 2
 
-    receipts = await gateway.while_serving(house, lambda: [telegram.next_sent()[1] for _ in range(2)])
+    receipts = await gateway.while_serving(house, lambda: [feishu.answer().text, telegram.next_sent()[1]])
     assert [receipt.splitlines()[0] for receipt in receipts] == [f"✓ R{n} is with all 7 agents." for n in (1, 2)]
-    assert [(rule.text, rule.count) for rule in house.rules()] == [("be brief", 1), ("报价用美元", 1)]
+    assert [(rule.text, rule.count) for rule in house.rules()] == [(f"Scout must {PATH}", 1), ("报价用美元", 1)]
     assert not list(spool.iterdir())
 
 
@@ -115,8 +224,6 @@ async def test_the_briefing_goes_out_through_openclaw_and_pings_nobody(house, ga
     (notes / "2026-04-06.md").write_text("- Done: shipped C:\\new to @somebody\n")
     subscribe = partial(telegram.ask, "/brief here", in_group=True)
     assert "posted here" in await gateway.while_serving(house, subscribe)
-    # With a system agent `openclaw message send` does it; without one, as in the tests above, the gateway does.
-    gateway.run("config", "set", "agents.defaults.systemAgent.agentId", "main")
     targets = {"opening": {"to": f"openclaw:telegram:{OWNER}", "title": "--help"}}
     house.configure(telegram={}, openclaw={"home": gateway.home}, briefing={"targets": targets})
     assert (await asyncio.to_thread(house.run, "brief", "--date", "2026-04-06", "--send")).exit_code == 0
@@ -124,3 +231,23 @@ async def test_the_briefing_goes_out_through_openclaw_and_pings_nobody(house, ga
     assert sent[OWNER][0].startswith("--help")
     assert "C:\\new to @somebody" in sent[GROUP][0]
     assert not sent[GROUP][1]
+
+
+async def test_the_first_releases_plugin_still_works_and_is_said_to_be_outdated(house, gateway, telegram, tmp_path):
+    """Last, since it leaves that plugin in the gateway. It cannot send, so the `openclaw` program does."""
+    gateway.install_plugin(released.unpack(tmp_path / "released") / released.PLUGIN)
+
+    def talk():
+        assert "R1 is with all 7" in telegram.ask("/remember be brief")
+        assert IN_DOUBT in telegram.ask("Scout /remember only Scout may send invoices", in_group=True)
+        assert "R3 is with all 7" in telegram.ask("记住：报价用美元") + telegram.next_sent()[1]
+        # A team with a system agent is sent to by another of the program's commands.
+        gateway.run("config", "set", "agents.defaults.systemAgent.agentId", "main")
+        assert "posted here" in telegram.ask("/brief here", in_group=True)
+
+    await gateway.while_serving(house, talk)
+    assert holders(gateway, "be brief") == holders(gateway, "报价用美元") == AGENTS
+    assert (await asyncio.to_thread(house.run, "brief", "--send")).exit_code == 0
+    assert telegram.next_sent()[0] == GROUP
+    for command in ("status", "doctor"):
+        assert "another release of sayonce; run `sayonce plugin install`" in house.run(command).stdout

@@ -45,7 +45,7 @@ async def test_a_rule_is_in_every_kind_of_run_and_costs_no_agent_its_memory(hous
     await chat.say("/remember no emoji anywhere")
     heard = sorted([(await chat.next_sent()).text for _ in range(2)])
     assert heard[0].startswith("⚠ pm: MEMORY.md was changed outside OpenClaw")
-    assert heard[1] == "✓ R1 is with all 7 agents."
+    assert heard[1] == '✓ R1 is with all 7 agents.\n"no emoji anywhere"'
     assert "R2 is with all 7 agents" in (await chat.ask("/private I am job hunting")).text
     await asyncio.to_thread(after)
     assert chat.sent.empty()

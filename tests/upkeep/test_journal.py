@@ -82,6 +82,13 @@ def test_without_a_model_it_records_outcomes_and_conversations_and_quotes_nothin
     assert "No work recorded today." in house.read("ops", NOTE)
 
 
+def test_an_openclaw_that_has_no_paging_is_read_too(house, openclaw):
+    openclaw.be_old()
+    openclaw.converse("pm", *TALK)
+    assert not journal(house).failures
+    assert "1 message received" in house.read("pm", NOTE)
+
+
 def test_no_work_is_said_in_chinese_and_not_beside_the_agents_own_note(house, openclaw):
     house.configure(language="zh")
     house.write("pm", NOTE, "- 完成了报价单\n")

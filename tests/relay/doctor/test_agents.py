@@ -152,6 +152,32 @@ def test_files_that_openclaw_overlooks_are_advice(house, clinic):
     assert (report.ok, report.found) == (True, [("tools_retired", "algo"), ("stray", *map(str, strays))])
 
 
+def test_a_sandbox_with_a_copy_of_the_workspace_is_advice(clinic):
+    clinic.set("agents.defaults.sandbox.workspaceAccess", "rw")
+    clinic.set("agents.entries.pm.sandbox.mode", "all")
+    clinic.set("agents.entries.ops.sandbox", {"mode": "non-main", "workspaceAccess": "none"})
+    report = clinic.examine()
+    assert (report.ok, report.found) == (True, [("sandboxed", "ops")])
+
+
+def test_files_in_an_agent_dir_are_named(house, clinic):
+    clinic.set("agents.entries.pm.agentDir", str(house.root / "pm"))
+    clinic.set("agents.entries.algo.agentDir", str(house.path("algo")))
+    strays = [house.openclaw / "agents/ops/agent/SOUL.md", house.root / "pm/AGENTS.md"]
+    for file in strays:
+        file.parent.mkdir(parents=True)
+        file.write_text("Notes\n")
+    assert clinic.examine().found == [("stray", *map(str, strays))]
+
+
+def test_agents_keyed_directly_under_agents_are_named(house, clinic):
+    clinic.set("agents", {"defaults": {"model": "m"}, "writer": {"workspace": "~/writer"}, "coder": {}})
+    report = clinic.examine()
+    assert not report.ok
+    assert all(f"Move it to agents.entries.{agent}" in report.text for agent in ("writer", "coder"))
+    assert "agents.defaults" not in report.text
+
+
 def test_a_workspace_setting_that_openclaw_does_not_share_is_broken(house, clinic):
     for folder in ("mine", "writer"):
         (house.root / folder).mkdir()
@@ -208,10 +234,12 @@ def test_a_plugin_without_its_hook_permission_misses_light_runs(clinic, switch):
     assert f"{switch} true" in report.text
 
 
-def test_an_older_plugin_is_advice_unless_it_lacks_the_hook(clinic):
+def test_an_older_plugin_is_advice_unless_it_lacks_the_hook(house, clinic):
+    assert "plugin" not in house.status()
     (clinic.installed / "older.js").touch()
     report = clinic.examine()
     assert (report.ok, report.found) == (True, [("plugin_outdated",)])
+    assert "run `sayonce plugin install`" in house.status()
     for script in clinic.installed.glob("*.js"):
         script.write_text("")
     report = clinic.examine()

@@ -1,0 +1,70 @@
+"""A smoke test of the plugin on an older OpenClaw."""
+
+import asyncio
+from datetime import UTC, datetime
+
+import pytest
+
+from relay.openclaw.plugin_install import plugin_installed
+from tests.openclaw.gateway import AGENTS, Gateway
+from tests.openclaw.telegram import GROUP, OWNER, AgentsTelegram
+
+pytestmark = pytest.mark.openclaw
+
+RULE = r"only Scout may write to C:\new"
+
+
+@pytest.fixture
+def telegram():
+    with AgentsTelegram() as telegram:
+        yield telegram
+
+
+@pytest.fixture
+def gateway(older_program, telegram, tmp_path_factory):
+    settings = {
+        "channels": {"telegram": telegram.channel},
+        "commands": {"ownerAllowFrom": [f"telegram:{OWNER}"]},
+        "bindings": [{"agentId": "main", "match": {"channel": "telegram"}}],
+    }
+    with Gateway(older_program, tmp_path_factory.mktemp("openclaw"), identity={"name": "Scout"}, **settings) as gateway:
+        yield gateway
+
+
+async def test_the_plugin_is_installed_takes_rules_sends_the_briefing_and_leaves(house, gateway, telegram, monkeypatch):
+    for name, value in gateway.environ.items():
+        monkeypatch.setenv(name, value)
+    house.now = datetime.now(UTC)
+    # A zone in which it is about noon, so that the day cannot end meanwhile.
+    house.configure(telegram={}, openclaw={"home": gateway.home}, timezone=f"Etc/GMT{house.now.hour - 12:+d}")
+    gateway.agent_writes("main", "# Memory\n\nThe client likes tea.\n")
+    for agent in AGENTS:
+        gateway.workspace(agent).mkdir(parents=True, exist_ok=True)
+        (gateway.workspace(agent) / "SOUL.md").write_text("Be kind.\n")
+    installed = house.run("plugin", "install", "--yes")
+    assert (installed.exit_code, "`openclaw gateway restart`" in installed.stdout) == (0, True), installed.output
+    gateway.restart()
+
+    def talk():
+        assert "R1 is with all 7" in telegram.ask(f"Scout /remember {RULE}", in_group=True)
+        assert telegram.ask("记住：报价用美元") == "Done."
+        assert "R2 is with all 7" in telegram.next_sent()[1]
+        assert "posted here" in telegram.ask("/brief here", in_group=True)
+        answers = gateway.type_in_web_chat("记住：别用表情")
+        gateway.wait_until(lambda: "R3 is with all 7" in answers())
+
+    await gateway.while_serving(house, talk)
+    assert house.texts() == [RULE, "报价用美元", "别用表情"]
+    gateway.agent_edits("main", "likes tea", "likes green tea")
+    assert "green tea" in gateway.turn("main")
+    assert all(RULE in gateway.memory(agent).read_text() for agent in AGENTS)
+    assert RULE in gateway.light_turn("pm")
+    assert (doctor := await asyncio.to_thread(house.run, "doctor")).exit_code == 0, doctor.stdout
+    assert not house.app.caretaker.run("journal", (day := house.app.caretaker.today(),)).failures
+    assert "1 run succeeded" in (gateway.workspace("pm") / f"memory/{day}.md").read_text()
+    assert (await asyncio.to_thread(house.run, "brief", "--send")).exit_code == 0
+    while telegram.next_sent()[0] != GROUP:  # The owner was told of the rule from the web chat.
+        pass
+
+    result = await asyncio.to_thread(house.run, "uninstall", "--yes")
+    assert (result.exit_code, plugin_installed(gateway.openclaw)) == (0, False), result.output
