@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict
 from pydantic.alias_generators import to_camel
 
-from bots.feishu.content import flatten, name_mentions
+from bots.feishu.content import flatten, mentions_in_post, name_mentions
 
 _TAG = re.compile(r'<at user_id="[^"]*">([^<]*)</at>')
 _ESCAPE = re.compile(r"\\([\\`*_{}\[\]()#+\-!|>~])")
@@ -41,7 +41,7 @@ class Originals(BaseModel):
 
         The bot is an agent, so its mention calls it only at either end. Elsewhere it is part of what is said.
         """
-        text, mentions = _flattened(self.message), self.message.get("mentions") or ()
+        text, mentions = _flattened(self.message), _mentions(self.message)
         keys = (re.escape(str(one.get("key"))) for one in mentions if one.get("id") in self.bot_ids)
         bot = rf"(?:{'|'.join(keys) or '(?!)'})(?!\d)"
         text, calls = re.subn(rf"^(?:{bot}[\s,，:：]*)+|(?<=^/)(\w+){bot}", r"\1", text, flags=re.ASCII)
@@ -71,5 +71,11 @@ def _flattened(message: dict[str, Any]) -> str:
     return ""
 
 
+def _mentions(message: dict[str, Any]) -> list[dict[str, Any]]:
+    if message.get("msg_type") == "post" and not message.get("mentions") and _flattened(message):
+        return [one | {"id": one["id"]["open_id"]} for one in mentions_in_post(message["body"]["content"])]
+    return message.get("mentions") or []
+
+
 def _names(message: dict[str, Any]) -> dict[str, str]:
-    return {one["key"]: one["name"] for one in message.get("mentions") or () if one.get("key") and one.get("name")}
+    return {one["key"]: one["name"] for one in _mentions(message) if one.get("key") and one.get("name")}

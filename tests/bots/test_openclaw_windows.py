@@ -142,3 +142,10 @@ def test_feishus_own_copy_loses_only_the_mention_that_calls_the_bot(typed, text,
     mentions = [{"key": "@_user_1", "id": "ou_bot", "name": "Scout"}, {"key": "@_user_2", "id": "ou_2", "name": "法务"}]
     message = {"msg_type": "text", "body": {"content": json.dumps({"text": typed})}, "mentions": mentions}
     assert heard("记住：…", "feishu", originals={"message": message, "botIds": ["ou_bot"]}) == (text, in_doubt)
+
+
+def test_a_feishu_post_may_name_people_with_no_list_of_mentions():
+    bot, other = ({"tag": "at", "user_id": one, "user_name": "法务"} for one in ("ou_bot", "ou_2"))
+    content = json.dumps({"content": [[bot, {"tag": "text", "text": " 记住：a_b 先问 "}, other]]})
+    originals = {"message": {"msg_type": "post", "body": {"content": content}}, "botIds": ["ou_bot"]}
+    assert heard("记住：…", "feishu", originals=originals) == ("记住：a_b 先问 @法务", False)
