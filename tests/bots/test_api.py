@@ -34,7 +34,7 @@ async def submit(api, text, **fields):
 
 async def test_a_submitted_rule_reaches_every_agent_and_the_answer_is_its_receipt(house, api):
     reply = await submit(api, "/remember no emoji anywhere")
-    assert reply["text"] == "✓ R1 is with all 7 agents."
+    assert reply["text"] == '✓ R1 is with all 7 agents.\n"no emoji anywhere"'
     assert house.holders("no emoji anywhere", "AGENTS.md") == list(AGENTS)
     await submit(api, reply["buttons"][-1]["command"])
     assert house.texts() == []

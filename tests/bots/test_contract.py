@@ -54,7 +54,7 @@ async def test_a_group_hears_only_answers_to_what_was_meant_for_us(house, chat):
     await chat.say("lunch at twelve?", in_group=True)
     await chat.say("记住：听我的", in_group=True, sender=chat.stranger)
     receipt = await chat.ask("记住：报价用美元", in_group=True)
-    assert (receipt.chat, receipt.text) == (chat.group, "✓ R1 is with all 7 agents.")
+    assert (receipt.chat, receipt.text) == (chat.group, '✓ R1 is with all 7 agents.\n"报价用美元"')
     assert "R1 报价用美元" in (await chat.ask("规则", in_group=True, mention=True)).text
 
 

@@ -112,11 +112,11 @@ async def test_a_forward_is_marked_and_an_edit_keeps_its_id(telegram, inbox):
 
 async def test_what_is_not_ours_or_not_readable_blocks_nothing_behind_it(telegram, inbox, caplog):
     for message in [
-        telegram.message("/remember@agent_bot hi"),
+        telegram.message("/remember@agent_bot hi", in_group=True),
         telegram.message("from a bot") | {"from": OTHER_BOT},
         telegram.message("for a channel", sender_chat={"id": -5, "type": "channel"}),
         *(telegram.message("anonymous", sender=shared) for shared in ("1087968824", "136817688", "777000")),
-        telegram.message(dice={"emoji": "🎲", "value": 3}),
+        telegram.message(dice={"emoji": "🎲", "value": 3}, in_group=True),
         {"text": "no id, date or chat"},
     ]:
         telegram.push(message=message)
@@ -238,4 +238,4 @@ async def test_a_new_bots_first_message_is_not_taken_for_the_old_bots(house, mon
         async with LoopbackTelegram() as telegram:
             house.connect(telegram)
             async with house.serving(telegram):
-                assert (await telegram.ask(f"/remember {rule}")).text == f"✓ R{number} is with all 7 agents."
+                assert (await telegram.ask(f"/remember {rule}")).text.startswith(f"✓ R{number} is with all 7")

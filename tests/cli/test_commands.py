@@ -11,7 +11,7 @@ from tests.processes import SAYONCE
 
 
 def test_rules_can_be_given_listed_and_removed_with_no_relay_running(house):
-    assert house.run("remember", "be", "brief").stdout == "✓ R1 is with all 7 agents.\n"
+    assert house.run("remember", "be", "brief").stdout == '✓ R1 is with all 7 agents.\n"be brief"\n'
     house.run("remember", "kelly: is text here", "--agent", "小智", "--agent", "PM", "--private")
     assert house.holders("- kelly: is text here", "MEMORY.md") == ["algo", "pm"]
     assert house.run("rules", "pm").stdout == "2 rules\nR1 be brief\nR2 kelly: is text here (algo, pm; private)\n"
@@ -61,7 +61,7 @@ async def test_serve_does_the_job_refuses_a_twin_logs_no_token_and_stops_cleanly
         serve = await asyncio.create_subprocess_exec(*SAYONCE, "serve", stderr=subprocess.PIPE)
         try:
             await telegram.until_listening()
-            assert (await telegram.ask("/remember be brief")).text == "✓ R1 is with all 7 agents."
+            assert (await telegram.ask("/remember be brief")).text == '✓ R1 is with all 7 agents.\n"be brief"'
             assert house.holders("be brief", "AGENTS.md") == list(AGENTS)
             assert "✓ telegram: connected" in house.run("status").stdout
             assert "already running" in house.run("serve").stderr

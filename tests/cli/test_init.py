@@ -42,7 +42,7 @@ async def test_from_nothing_to_a_first_rule_and_a_briefing_in_the_group(house):
                 assert "Paired" in (await telegram.ask(f"/pair {await owner.sees('  /pair ')}")).text
                 await owner.sees("Checking the set-up")
                 await owner.sees("first correction")
-                assert (await telegram.ask("/remember be brief")).text == "✓ R1 is with all 7 agents."
+                assert (await telegram.ask("/remember be brief")).text == '✓ R1 is with all 7 agents.\n"be brief"'
                 await owner.sees("Send /brief here")
                 await telegram.ask("/brief here", in_group=True, mention=True)
                 briefing = await telegram.next_sent()

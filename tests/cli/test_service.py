@@ -75,7 +75,7 @@ async def test_the_launchd_job_runs_the_relay_with_nothing_but_its_own_environme
         assert (job["RunAtLoad"], job["KeepAlive"], job["ProgramArguments"][0]) == (True, True, sys.executable)
         with subprocess.Popen(job["ProgramArguments"], env=job["EnvironmentVariables"], cwd="/") as serve:
             try:
-                assert (await telegram.ask("/remember be brief")).text == "✓ R1 is with all 7 agents."
+                assert (await telegram.ask("/remember be brief")).text == '✓ R1 is with all 7 agents.\n"be brief"'
             finally:
                 serve.terminate()
                 await eventually(lambda: serve.poll() == 0)

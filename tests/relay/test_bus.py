@@ -37,7 +37,7 @@ def test_a_message_accepted_just_before_a_crash_is_written_and_answered_afterwar
     assert house.app.bus.accept(message)
     house.restart()
     assert not house.app.bus.accept(message)
-    assert [reply.text for reply in house.mail(message.chat)] == ["✓ R1 is with all 7 agents."]
+    assert [reply.text for reply in house.mail(message.chat)] == ['✓ R1 is with all 7 agents.\n"be brief"']
 
 
 @pytest.mark.sqlite
@@ -49,7 +49,7 @@ def test_a_message_that_cannot_be_stored_is_not_acknowledged_and_counts_when_it_
     with pytest.raises(database.DatabaseUnavailable, match="locked"):
         bus.accept(message)
     other.close()
-    assert house.send(message).text == "✓ R1 is with all 7 agents."
+    assert house.send(message).text == '✓ R1 is with all 7 agents.\n"be brief"'
 
 
 def test_a_command_that_breaks_is_rolled_back_answered_and_put_behind_us(house):
@@ -61,4 +61,4 @@ def test_a_command_that_breaks_is_rolled_back_answered_and_put_behind_us(house):
     message = house.message("/boom")
     assert bus.accept(message)
     assert "went wrong" in house.mail(message.chat)[0].text
-    assert house.say("/remember whole") == "✓ R1 is with all 7 agents."
+    assert house.say("/remember whole") == '✓ R1 is with all 7 agents.\n"whole"'

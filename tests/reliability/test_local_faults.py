@@ -48,7 +48,7 @@ async def test_with_the_disk_full_nothing_is_acknowledged_and_afterwards_it_coun
             await telegram.say("/remember be brief")
             await eventually(lambda: "cannot be used" in caplog.text)
             assert telegram.unconfirmed
-        assert (await telegram.next_sent()).text == "✓ R1 is with all 7 agents."
+        assert (await telegram.next_sent()).text == '✓ R1 is with all 7 agents.\n"be brief"'
     assert [rule.count for rule in house.rules()] == [1]
 
 
@@ -61,7 +61,7 @@ def test_a_disk_that_fills_in_mid_write_tears_no_file_and_leaves_no_half(house):
         house.app.relay.sync.run()
     assert (every_file(house), audit.temporary_files(house)) == (before, [])
     house.restart()
-    assert house.mail("telegram:1")[0].text == "✓ R1 is with all 7 agents."
+    assert house.mail("telegram:1")[0].text == '✓ R1 is with all 7 agents.\n"be brief"'
 
 
 @pytest.mark.sqlite
@@ -73,7 +73,7 @@ async def test_a_locked_database_delays_a_correction_and_loses_none(house, teleg
             await telegram.say("/remember be brief")
             await eventually(lambda: "locked" in caplog.text)
             assert telegram.unconfirmed
-        assert (await telegram.next_sent()).text == "✓ R1 is with all 7 agents."
+        assert (await telegram.next_sent()).text == '✓ R1 is with all 7 agents.\n"be brief"'
 
 
 @pytest.mark.sqlite

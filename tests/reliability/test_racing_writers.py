@@ -91,7 +91,7 @@ def test_a_save_by_rename_at_the_last_moment_is_not_overwritten(house, monkeypat
 
 def test_a_file_system_that_cannot_exchange_files_still_gets_its_rules(house, monkeypatch):
     monkeypatch.setattr(files, "exchange", lambda *_: False)
-    assert house.say("/remember be brief") == "✓ R1 is with all 7 agents."
+    assert house.say("/remember be brief") == '✓ R1 is with all 7 agents.\n"be brief"'
 
 
 def test_what_a_crash_left_beside_a_finished_file_is_cleared_away(house):

@@ -117,7 +117,7 @@ def edit(house, message_id, text, **how):
 
 def test_editing_the_message_rewords_its_rule(house):
     house.say("/remember quote in EUR", id="7")
-    assert 'R1 "quote in USD" is with all 7' in edit(house, "7", "/remember quote in USD")
+    assert 'R1 is with all 7 agents.\n"quote in USD"' in edit(house, "7", "/remember quote in USD")
     assert edit(house, "7", "/remember quote in USD") is None
     assert "changed nothing" in edit(house, "7", "thanks")
     assert [(rule.id, rule.text, rule.count) for rule in house.rules()] == [("R1", "quote in USD", 1)]

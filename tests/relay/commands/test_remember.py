@@ -23,7 +23,7 @@ from tests.household import AGENTS, COLLEAGUE, IDLE_BOT, OWNER
 )
 @pytest.mark.parametrize("group", [False, True])
 def test_the_ways_to_give_a_rule(house, said, group):
-    assert house.say(said, group=group) == "✓ R1 is with all 7 agents."
+    assert house.say(said, group=group) == '✓ R1 is with all 7 agents.\n"别用表情"'
     assert house.texts() == ["别用表情"]
 
 
@@ -48,7 +48,7 @@ def test_a_sentence_that_begins_like_a_command_is_none(house, said):
 
 def test_chinese_names_need_no_slash_when_said_to_the_bot(house):
     house.configure(language="zh")
-    assert house.say("记住，别用表情") == "✓ R1 已同步给全部 7 个 Agent。"
+    assert house.say("记住，别用表情") == "✓ R1 已同步给全部 7 个 Agent。\n「别用表情」"
     assert house.say("规则", group=True) is None
     assert "R1 别用表情" in house.say("规则 小智")
     assert house.say("忘掉ｒ1。") == "✓ R1「别用表情」已从全部 7 个 Agent 删除。"
@@ -78,7 +78,7 @@ def test_a_rule_keeps_who_said_it_where_and_when(house):
 )
 def test_a_bad_rule_is_refused_with_its_cause_and_leaves_no_trace(house, said, cause):
     assert cause in house.say(said)
-    assert house.say("/remember " + "好" * 1000) == "✓ R1 is with all 7 agents."
+    assert house.say("/remember " + "好" * 1000) == f'✓ R1 is with all 7 agents.\n"{"好" * 1000}"'
     stored = b"".join(path.read_bytes() for path in house.home.path.glob("sayonce.db*"))
     assert b"a1B2" not in stored
     assert b"hunter42" not in stored

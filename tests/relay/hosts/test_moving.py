@@ -120,7 +120,7 @@ def test_a_sqlite_file_copied_into_a_new_home_keeps_its_agents_and_their_memory(
     live_a_day(laptop, "Acme", "be brief")
     (laptop.home.path / "host").write_text("new-laptop")
     laptop.restart()
-    assert laptop.say("/remember no emoji") == "✓ R2 is with all 7 agents."
+    assert laptop.say("/remember no emoji") == '✓ R2 is with all 7 agents.\n"no emoji"'
     assert "Acme pays quarterly" in laptop.read("main", "MEMORY.md")
 
 

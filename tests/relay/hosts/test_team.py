@@ -26,10 +26,14 @@ async def until_both_serve(house):
 async def test_a_rule_reaches_both_hosts_and_one_receipt_covers_them(laptop, server, telegram):
     async with laptop.serving(telegram), server.serving():
         await until_both_serve(laptop)
-        assert (await telegram.ask("/remember be brief")).text == "✓ R1 is with all 9 agents."
+        assert (await telegram.ask("/remember be brief")).text == '✓ R1 is with all 9 agents.\n"be brief"'
         assert all("be brief" in server.read("crawler", file) for file in FILES)
-        assert (await telegram.ask("/remember crawler: respect robots.txt")).text == "✓ R2 is with crawler."
-        assert (await telegram.ask("/remember main: sign posts")).text == "✓ R3 is with main@laptop, main@server."
+        assert (
+            await telegram.ask("/remember crawler: respect robots.txt")
+        ).text == '✓ R2 is with crawler.\n"respect robots.txt"'
+        assert (
+            await telegram.ask("/remember main: sign posts")
+        ).text == '✓ R3 is with main@laptop, main@server.\n"sign posts"'
         given = await asyncio.to_thread(server.run, "remember", "quote in dollars")
         assert given.stdout.startswith("✓ R4 is with all 9 agents.")
         assert "quote in dollars" in (await telegram.next_sent()).text
@@ -41,7 +45,7 @@ async def test_a_rule_reaches_both_hosts_and_one_receipt_covers_them(laptop, ser
 async def test_a_host_that_was_off_is_named_and_catches_up(laptop, server, telegram):
     async with laptop.serving(telegram):
         receipt = (await telegram.ask("/remember be brief")).text
-        assert receipt.startswith("✓ R1 is with 7 of 9 agents.\nmain@server, crawler: server is off")
+        assert receipt.startswith('✓ R1 is with 7 of 9 agents.\n"be brief"\nmain@server, crawler: server is off')
         async with server.serving():
             await eventually(lambda: "9 of 9 agents up to date" in laptop.status())
     assert "be brief" in server.read("crawler", "MEMORY.md")
@@ -80,7 +84,7 @@ async def test_a_retired_host_is_no_longer_counted(laptop, server, telegram):
         assert "Stop it first" in laptop.run("retire-host", "server").stderr
     assert "The others: server." in laptop.run("retire-host", "laptop").stderr
     await eventually(lambda: laptop.run("retire-host", "server").exit_code == 0)
-    assert laptop.say("/remember be brief", sender=telegram.owner) == "✓ R1 is with all 7 agents."
+    assert laptop.say("/remember be brief", sender=telegram.owner) == '✓ R1 is with all 7 agents.\n"be brief"'
 
 
 async def test_a_host_that_was_retired_in_its_sleep_joins_again_on_waking(laptop, server, telegram):

@@ -28,8 +28,9 @@ async def answers(counter, chat=CHAT):
 
 async def test_a_burst_gets_one_receipt_that_names_every_rule(house, counter):
     give(house, *RULES[:3], "pm: name the customer", *RULES[3:])
-    lines = ["✓ 7 corrections.", "R1–R3, R5–R7 are with all 7 agents.", "R4 is with pm.", HINT]
-    assert await answers(counter) == ["\n".join(lines)]
+    lines = ["✓ 7 corrections.", "R1–R3, R5–R7 are with all 7 agents.", "R4 is with pm."]
+    lines += [f'R{number} "{rule}"' for number, rule in enumerate([*RULES[:3], "name the customer", *RULES[3:]], 1)]
+    assert await answers(counter) == ["\n".join([*lines, HINT])]
     assert len(house.holders("be brief", "AGENTS.md")) == 7
     assert "waiting" not in house.status()
 
@@ -44,7 +45,8 @@ async def test_one_or_two_corrections_keep_their_own_receipts_and_do_not_wait(ho
     monkeypatch.setattr(courier, "_BURST_ENDS_AFTER", 3600)
     monkeypatch.setattr(courier, "_LONGEST_BURST", 3600)
     give(house, *RULES[:2])
-    assert await asyncio.wait_for(answers(counter), 30) == ["✓ R1 is with all 7 agents.", "✓ R2 is with all 7 agents."]
+    receipts = [f'✓ R{number} is with all 7 agents.\n"{rule}"' for number, rule in enumerate(RULES[:2], 1)]
+    assert await asyncio.wait_for(answers(counter), 30) == receipts
 
 
 async def test_corrections_that_come_while_the_rate_holds_us_back_are_combined(house, counter):
@@ -142,7 +144,9 @@ async def test_callers_who_wait_are_each_answered(house):
     house.configure(telegram={})
     async with client_of(house) as api:
         replies = await asyncio.gather(*(submit(api, f"/remember {rule}") for rule in RULES))
-    assert {reply["text"] for reply in replies} == {f"✓ R{number} is with all 7 agents." for number in range(1, 7)}
+    headlines, words = zip(*(reply["text"].splitlines() for reply in replies), strict=True)
+    assert set(headlines) == {f"✓ R{number} is with all 7 agents." for number in range(1, 7)}
+    assert list(words) == [f'"{rule}"' for rule in RULES]
 
 
 async def test_a_backlog_on_a_real_adapter_is_answered_once(house):

@@ -22,7 +22,7 @@ def test_a_letter_that_still_waits_is_never_pruned(house):
     house.app.bus.accept(message)
     house.wait(days=400)
     house.app.bus.do_chores()
-    assert [reply.text for reply in house.mail(message.chat)] == ["✓ R1 is with all 7 agents."]
+    assert [reply.text for reply in house.mail(message.chat)] == ['✓ R1 is with all 7 agents.\n"be brief"']
 
 
 @pytest.mark.parametrize("wrong_by", [400, -400])
