@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 
 from briefing.grounding.check import Line, flaw_in_sentence, flaw_in_tightening
 from briefing.grounding.clauses import HAN
-from relay.model import Model
+from relay.model import Model, in_pieces
 from relay.secrets import masked
 from relay.text import Language, Text, shortened
 
@@ -66,6 +66,8 @@ def polish(model: Model, language: Language, lines: Sequence[Line]) -> Polish | 
         }
         for index, line in enumerate(shown)
     ]
+    data = next(in_pieces(data, lambda line: line))
+    shown = shown[: len(data)]
     draft = model.ask(_TASK.format(language=_LANGUAGE[language]), {"lines": data}, _Draft)
     if not draft:
         return None

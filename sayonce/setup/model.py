@@ -50,8 +50,8 @@ def _answers(terminal: Terminal, model: Model) -> bool:
     name, works = model.endpoints[0].name, model.ask("Say hello.", {}, _Greeting) is not None
     verdict = Text(f"The model {name} answers.", f"模型 {name} 可用。")
     failure = Text(
-        f"The model {name} did not answer. Check its address, name and key.",
-        f"模型 {name} 没有回答。请检查地址、模型名和密钥。",
+        f"The model {name} did not answer. The line above says why.",
+        f"模型 {name} 没有回答，原因见上一行。",
     )
     terminal.say(marked(verdict if works else failure, well=works))
     return works

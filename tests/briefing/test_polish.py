@@ -82,6 +82,14 @@ def test_the_prompt_is_bounded_and_a_line_left_out_of_it_cannot_be_cited():
     assert len(json.dumps(requests[0])) < 12_000
 
 
+def test_thirty_long_chinese_lines_are_cut_down_to_those_that_fit_a_small_context():
+    lines = [Line("ops", "done", "轮换了日志" * 40)] * 30
+    result, requests = polished({"lead": [{"cites": [29], "text": "ops 轮换了日志"}]}, lines, "zh")
+    sent = json.loads(requests[0]["messages"][1]["content"])["lines"]
+    assert (result, [line["id"] for line in sent]) == (None, list(range(9)))
+    assert polished({"lead": [{"cites": [8], "text": "ops 轮换了日志"}]}, lines, "zh")[0].lead == "ops 轮换了日志。"
+
+
 def test_a_credential_where_a_line_is_cut_is_not_sent_in_part():
     _, requests = polished({"lead": LEAD}, [Line("ops", "note", "x" * 185 + " sk-" + "A1" * 12)])
     assert "sk-A1" not in json.dumps(requests)

@@ -31,11 +31,12 @@ async def test_from_nothing_to_a_first_rule_and_a_briefing_in_the_group(house):
                 await owner.sees("✗ telegram")
                 await owner.answers("telegram.token", good)
                 await owner.answers("Add a bot?")
-                for verdict in ("✗ The model tiny did not answer", "✓ The model tiny answers"):
+                for verdict in (("out of memory", "✗ The model tiny did not answer"), ("✓ The model tiny answers",)):
                     await owner.answers("model.base_url", model.url)
                     await owner.answers("model.name", "tiny")
                     await owner.answers("model.api_key", "a-key-that-is-secret")
-                    await owner.sees(verdict)
+                    for words in verdict:
+                        await owner.sees(words)
                 for question, answer in (("Each night", "y"), ("Each morning", ""), ("wiki", "y")):
                     await owner.answers(question, answer)
 

@@ -21,9 +21,13 @@ HTML = Raw(200, "<html><body>Sign in to use this network</body></html>", (("Cont
 ERROR_500 = Raw(500, '{"error": {"message": "out of memory"}}')
 
 
-def completion(content):
-    choice = {"index": 0, "finish_reason": "stop", "message": {"role": "assistant", "content": content}}
-    return Raw(200, json.dumps({"id": "1", "object": "chat.completion", "choices": [choice]}))
+def refusal(reason, status=400):
+    return Raw(status, json.dumps({"error": {"code": "invalid_parameter_error", "param": None, "message": reason}}))
+
+
+def completion(content, finish_reason="stop", **more):
+    choice = {"index": 0, "finish_reason": finish_reason, "message": {"role": "assistant", "content": content}}
+    return Raw(200, json.dumps({"id": "1", "object": "chat.completion", "choices": [choice], **more}))
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -32,6 +36,8 @@ class _Handler(BaseHTTPRequestHandler):
         stub.requests.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
         stub.headers.append({name.lower(): value for name, value in self.headers.items()})
         answer = stub.answers.pop(0) if stub.answers else ERROR_500
+        if callable(answer):
+            answer = answer(stub.requests[-1])
         if not (isinstance(answer, Raw) or self.path.endswith("/v1/chat/completions")):
             answer = Raw(404, "{}")
         if isinstance(answer, dict):
@@ -67,7 +73,7 @@ class _Handler(BaseHTTPRequestHandler):
 class ModelStub:
     """Each request takes the next of `answers`: a dict as JSON content, a str as it is, a `Raw`, or a constant above.
 
-    When they run out it answers 500.
+    A function is called with the request, to give one of those. When they run out it answers 500.
     """
 
     def __init__(self, *answers, tls=None):

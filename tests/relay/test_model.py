@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from yarl import URL
 
 from relay.model import Endpoint, Model, proxy_for
-from tests.models.stub import ERROR_500, FLOOD, HANG, HTML, TRICKLE, ModelStub, Raw, completion
+from tests.models.stub import ERROR_500, FLOOD, HANG, HTML, TRICKLE, ModelStub, Raw, completion, refusal
 
 KEY = "plain-words-no-pattern-knows"
 
@@ -125,6 +125,82 @@ def test_a_server_that_refuses_schemas_is_asked_for_plain_json():
     assert [request["response_format"]["type"] for request in stub.requests] == ["json_schema", "json_object"]
 
 
+def qwen3(request):
+    """DashScope's model that thinks unless it is told not to. Its refusals, here and below, are from public reports."""
+    if request.get("enable_thinking") is not False:
+        return refusal("parameter.enable_thinking must be set to false for non-streaming calls")
+    return {"word": "yes"}
+
+
+def qwen3_thinking(request):
+    if request.get("enable_thinking") is False:
+        return refusal("The value of the enable_thinking parameter is restricted to True.")
+    if "response_format" in request:
+        return refusal("Json mode response is not supported when enable_thinking is true")
+    return '```json\n{"word": "yes"}\n```'
+
+
+def strict_reasoner(request):
+    unknown = request.keys() - {"model", "messages", "response_format"}
+    return refusal(f"Unrecognized request argument supplied: {unknown}") if unknown else {"word": "yes"}
+
+
+@pytest.mark.parametrize("server", [qwen3, qwen3_thinking, strict_reasoner])
+def test_a_thinking_model_is_asked_in_a_way_that_it_accepts(server, caplog):
+    with ModelStub(*[server] * 4) as stub:
+        assert ask(stub) == "yes"
+    assert not caplog.text
+
+
+@pytest.mark.parametrize(
+    ("answer", "reason"),
+    [
+        (
+            refusal("This model only support stream mode"),
+            "HTTP 400; the server says 'This model only support stream mode'",
+        ),
+        (refusal("余额不足", 429), "HTTP 429; the server says '余额不足'"),
+        (refusal("Provider is overloaded", 200), "the server says 'Provider is overloaded'"),
+        (Raw(404, '{"error": "no such model"}'), "HTTP 404; the server says 'no such model'"),
+        (Raw(400, '{"object": "error", "message": "too long"}'), "HTTP 400; the server says 'too long'"),
+        (Raw(403, '{"detail": "not\\nhere\\u001b[2J"}'), r"HTTP 403; the server says 'not here\x1b[2J'"),
+        (refusal("word " * 1000), "word word…'"),
+        (Raw(502, "<html>Bad gateway</html>"), "HTTP 502; check its base_url, name and api_key"),
+        (completion(None, "length"), "OLLAMA_CONTEXT_LENGTH"),
+        (completion("<think>Well", "length"), "OLLAMA_CONTEXT_LENGTH"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_the_log_gives_the_servers_reason_once(answer, reason, caplog):
+    with ModelStub(*[answer] * 4) as stub:
+        assert ask(stub) is None
+    (line,) = caplog.messages
+    assert line.endswith(reason) and line.count(reason) == 1
+
+
+def test_a_reason_that_quotes_the_data_is_cut_before_it(caplog):
+    with ModelStub(*[lambda request: refusal(f"Bad input: {request['messages'][1]['content']}")] * 4) as stub:
+        assert ask(stub, data={"note": "the merger"}) is None
+    assert caplog.messages[0].endswith("the server says 'Bad input:'")
+
+
+@pytest.mark.parametrize(
+    ("server", "tokens", "warned"),
+    [("fp_ollama", 4096, True), ("fp_ollama", 2050, True), ("fp_ollama", 2100, False), ("fp_other", 4096, False)],
+)
+def test_a_prompt_that_ollama_has_cut_is_reported(server, tokens, warned, caplog):
+    answer = completion('{"word": "yes"}', system_fingerprint=server, usage={"prompt_tokens": tokens})
+    with ModelStub(answer) as stub:
+        assert ask(stub) == "yes"
+    assert ("OLLAMA_CONTEXT_LENGTH" in caplog.text) is warned
+
+
+def test_one_long_text_is_cut_to_fit_a_small_context_after_it_is_masked():
+    with ModelStub({"word": "yes"}) as stub:
+        ask(stub, data=["报" * 1_989 + " sk-" + "A1" * 12 + " " + "价" * 4_000])
+    assert json.loads(stub.requests[0]["messages"][1]["content"]) == ["报" * 1_989 + " [redacted]"]
+
+
 def test_a_redirect_takes_the_notes_nowhere():
     with ModelStub({"word": "yes"}) as elsewhere, ModelStub() as stub:
         stub.answers.append(Raw(307, "", (("Location", f"{elsewhere.url}/chat/completions"),)))
@@ -160,13 +236,19 @@ def test_openai_variables_reach_no_endpoint(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("key", "answer"), [(KEY, Raw(401, f"Wrong key {KEY}")), (KEY, f"Wrong key {KEY}"), (f"{KEY}\nmore", "")]
+    ("key", "answer"),
+    [
+        (KEY, refusal(f"Wrong key {KEY[:12]}***", 401)),
+        (KEY, refusal(f"No credit for {KEY}", 402)),
+        (KEY, f"Wrong key {KEY}"),
+        (f"{KEY}\nmore", ""),
+    ],
 )
 def test_the_key_reaches_no_log(key, answer, caplog):
     with caplog.at_level(logging.DEBUG), ModelStub(answer) as stub:
         assert ask(stub, key=key) is None
     assert "no usable answer" in caplog.text
-    assert KEY not in caplog.text + repr(Endpoint(stub.url, "first", key))
+    assert KEY[:12] not in caplog.text + repr(Endpoint(stub.url, "first", key))
 
 
 def test_credentials_in_the_data_are_masked_and_the_rest_stays_json():

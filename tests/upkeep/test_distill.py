@@ -233,6 +233,14 @@ def test_a_long_day_goes_to_the_model_in_pieces(house):
     assert asked == [20, 20, 5]
 
 
+def test_long_chinese_lines_go_in_pieces_that_fit_a_small_context(house):
+    with ModelStub(*[{"facts": []}] * 9) as model:
+        house.configure(model={"base_url": model.url, "name": "stub"})
+        distil(house, "## Done\n" + "".join(f"- 订单 {n} {'已经发往利兹' * 30}\n" for n in range(20)))
+    asked = [request["messages"][1]["content"] for request in model.requests]
+    assert "".join(asked).count("订单") == 20 and max(map(len, asked)) < 2_500
+
+
 @pytest.mark.parametrize(
     ("heading", "line", "is_order"),
     [

@@ -8,6 +8,7 @@ from datetime import date
 
 from sqlalchemy import Connection, select
 
+from relay.model import in_pieces
 from relay.offers import offer
 from relay.rules.proposals import Proposal, Source
 from relay.store.database import put
@@ -104,9 +105,8 @@ class _Night:
         with self._relay.database.read() as db:
             asked = set(db.scalars(select(distilled_lines.c.digest).where(distilled_lines.c.digest.in_(marks))))
         fresh, counts = [mark for mark in marks if mark not in asked], self.tallies[agent].counts
-        for first in range(0, len(fresh), LINES_AT_ONCE):
+        for piece in in_pieces(fresh, lambda mark: marks[mark].text, LINES_AT_ONCE):
             deadline.check()
-            piece = fresh[first : first + LINES_AT_ONCE]
             if (answer := lasting_facts(self._shift.model, agent.id, [marks[mark] for mark in piece])) is None:
                 counts["unanswered"] += len(piece)
                 continue

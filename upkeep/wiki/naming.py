@@ -1,17 +1,17 @@
 """Asks the model which things a day's notes are about. It names pages, and writes nothing that is on them."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from pydantic import BaseModel, Field
 
+from relay.model import in_pieces
 from upkeep.shift import Deadline, Shift
 from upkeep.wiki.names import file_name, key_of
 from upkeep.wiki.notes import days_in_focus
 from upkeep.wiki.store import Fact, Reading
 
-_PIECE = 3_000
 _MOST_TOPICS = 12
 _SPARE_TIME = 0.15
 _TASK = (
@@ -26,24 +26,13 @@ def name_topics(shift: Shift, readings: Sequence[Reading], deadline: Deadline) -
     tally, focus = Counter[str](), days_in_focus(shift)
     for reading in readings:
         if shift.model and reading.day in focus:
-            answers = [(piece, _ask(shift, piece, deadline)) for piece in _pieces(reading.facts)]
+            pieces = in_pieces(reading.facts, lambda fact: fact.text)
+            answers = [(piece, _ask(shift, piece, deadline)) for piece in pieces]
             named = [(piece, topic) for piece, topics in answers for topic in topics or ()]
             reading.topics = [topic for piece, topic in named if _is_grounded(shift, piece, *topic)]
             reading.model_answered = all(topics is not None for _, topics in answers)
             tally.update(dropped=len(named) - len(reading.topics), unanswered=int(not reading.model_answered))
     return tally
-
-
-def _pieces(facts: Sequence[Fact]) -> Iterator[list[Fact]]:
-    piece, size = list[Fact](), 0
-    for fact in facts:
-        if piece and size + len(fact.text) > _PIECE:
-            yield piece
-            piece, size = [], 0
-        piece.append(fact)
-        size += len(fact.text)
-    if piece:
-        yield piece
 
 
 def _ask(shift: Shift, piece: Sequence[Fact], deadline: Deadline) -> list[tuple[str, str]] | None:
