@@ -1,15 +1,15 @@
 """The briefing as the relay sees it: commands, a daily job and a line in the status."""
 
 import threading
-from collections.abc import Callable, Iterable
-from datetime import date, timedelta
+from collections.abc import Callable, Iterable, Sequence
+from datetime import date, datetime, timedelta
 from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection
 
 from briefing.commands import briefing_commands
 from briefing.options import BriefingOptions
-from briefing.subscriptions import letter_key, moment, next_briefing, subscribed_chats
+from briefing.subscriptions import daily_occasion, letter_key, moment, next_briefing, subscribed_chats
 from relay.bus import Feature
 from relay.chat.message import OPENCLAW, Chat
 from relay.hosts.post import claim_window, host_of_window, only_others_reach
@@ -50,7 +50,7 @@ class Desk:
         return Feature(
             commands=briefing_commands(self._options.schedule),
             composers={"briefing": lambda **edition: self.editor.compose(**edition)},
-            jobs=[Job("briefing", self._options.schedule, self._post_daily)],
+            jobs=[Job("briefing", self._options.schedule, self._post_daily, on_clock_set_back=self._retract)],
             findings=[self._finding],
             chores=[self._publishing()] if self._relay.database.shared else [],
             on_giving_up=[self._report_failure],
@@ -87,8 +87,23 @@ class Desk:
 
     def _post_daily(self, slot: Slot) -> None:
         yesterday = slot.due.date() - timedelta(1)
-        if not self.post(str(yesterday), yesterday, slot) or self._relay.database.shared:
-            self.editor.for_posting(str(yesterday), yesterday)  # This host may send none, but its archive goes on.
+        with self._relay.database.read() as db:
+            occasion = daily_occasion(db, yesterday, subscribed_chats(db, self._options.targets))
+        if occasion != str(yesterday) and slot.late and self._is_as_archived(occasion, yesterday):
+            return  # The clock was behind for a while, and had been right before.
+        if not self.post(occasion, yesterday, slot) or self._relay.database.shared:
+            self.editor.for_posting(occasion, yesterday)  # This host may send none, but its archive goes on.
+
+    def _is_as_archived(self, occasion: str, day: date) -> bool:
+        before = self.editor.archive.read(day)
+        self.editor.for_posting(occasion, day)
+        return before is not None and self.editor.archive.read(day) == before
+
+    def _retract(self, db: Connection, slots: Sequence[datetime]) -> None:
+        """A briefing of a day that is not over is not that day's briefing."""
+        today = self._relay.now().astimezone(self._relay.options.timezone).date()
+        for day in {slot.date() - timedelta(1) for slot in slots if slot.date() > today}:
+            Outbox(db).mark_premature(f"briefing:{day}")
 
     def _report_failure(self, db: Connection, letter: Letter, cause: Text) -> None:
         if letter.key.startswith("briefing:"):

@@ -32,7 +32,7 @@ class Editor:
     def __init__(self, relay: Relay, options: BriefingOptions) -> None:
         self._relay = relay
         self._options = options
-        self._archive = Archive(relay.options.home / "briefings")
+        self.archive = Archive(relay.options.home / "briefings")
         self._turn = threading.Lock()
         self._posted: tuple[str, float, Report] | None = None
         self._polished: dict[tuple[Language, tuple[Line, ...]], Polish | None] = {}
@@ -52,7 +52,7 @@ class Editor:
                     shared = self._posted[2].seen_by(Audience.SHARED)
                     # Numbers, "yesterday" and contact details suit some readers and not others, so they wait for one.
                     view = replace(self._view(Audience.OWNER), today=day, interactive=False)
-                    self._archive.keep(day, Page(shared, view, UNLIMITED).whole())
+                    self.archive.keep(day, Page(shared, view, UNLIMITED).whole())
             return self._posted[2]
 
     def in_full(self, report: Report, only: tuple[str, ...]) -> Reply:
@@ -82,8 +82,8 @@ class Editor:
         """Yesterday's notes may still grow, so its archived briefing is used only once they are gone."""
         is_gone = all(agent.notes.standing is Standing.no_notes for agent in report.agents)
         is_past = report.day < self.today() - timedelta(1)
-        archived = self._archive.read(report.day) if is_gone or is_past else None
-        return archived if archived and (is_past or _holds_notes(archived)) else None
+        archived = self.archive.read(report.day) if is_gone or is_past else None
+        return archived if archived and ((is_past and is_gone) or _holds_notes(archived)) else None
 
     def _fit_for(self, audience: Audience, archived: Reply) -> Reply:
         """A matter may have been made private since it was archived."""

@@ -1,13 +1,13 @@
 """Which chats get the daily briefing: those in the settings, as amended from the chats themselves."""
 
 from collections.abc import Collection, Iterable
-from datetime import datetime, time, timedelta
+from datetime import date, datetime, time, timedelta
 
 from sqlalchemy import Connection, select
 
 from briefing.options import Target
 from relay.chat.message import Chat
-from relay.outbox.letters import Outbox
+from relay.outbox.letters import PREMATURE, Outbox
 from relay.schedule import next_slot
 from relay.store.database import put
 from relay.store.tables.briefing import subscriptions
@@ -22,12 +22,21 @@ def letter_key(occasion: str, chat: Chat) -> str:
     return f"briefing:{occasion}>{chat}"
 
 
+def daily_occasion(db: Connection, day: date, chats: Collection[Chat]) -> str:
+    """What a day's scheduled briefing is posted under. It is another after one that a wrong clock posted too soon."""
+    occasion = str(day)
+    while any((one := Outbox(db).find(letter_key(occasion, chat))) and one.state == PREMATURE for chat in chats):
+        occasion += "+"
+    return occasion
+
+
 def next_briefing(db: Connection, chats: Collection[Chat], schedule: str, now: datetime) -> datetime | None:
     """A slot posts nothing to a chat that has had that day's briefing. `now` is in the configured zone."""
     zone = now.tzinfo
     assert zone is not None
     while (slot := next_slot(schedule, now, zone)) and chats:
-        if not all(Outbox(db).find(letter_key(str(slot.date() - timedelta(1)), chat)) for chat in chats):
+        occasion = daily_occasion(db, slot.date() - timedelta(1), chats)
+        if not all(Outbox(db).find(letter_key(occasion, chat)) for chat in chats):
             break
         now = datetime.combine(slot.date(), time(23, 59, 59), zone)
     return slot

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Sequence
 from datetime import datetime, timedelta
 from typing import TypeVar
 
-from sqlalchemy import Connection, select
+from sqlalchemy import ColumnElement, Connection, select
 
 from relay.chat.history import Bookmark, Place, Unread
 from relay.chat.message import Chat
@@ -50,7 +50,7 @@ class StoredBookmarks:
         await self._write(lambda db: db.execute(bookmarks.delete().where(self._ours).filter_by(channel=channel)))
 
     async def advance(self, moment: datetime, except_in: Collection[str]) -> None:
-        passed = (bookmarks.c.read_until < moment, bookmarks.c.channel.not_in(list(except_in)))
+        passed = ((bookmarks.c.read_until < moment) | _is_unreal(), bookmarks.c.channel.not_in(list(except_in)))
         await self._write(
             lambda db: db.execute(bookmarks.update().where(self._ours, *passed).values(read_until=moment))
         )
@@ -59,9 +59,7 @@ class StoredBookmarks:
         now = system_clock()
         earliest = now - REACH
         db.execute(bookmarks.delete().where(self._ours, ~bookmarks.c.private, bookmarks.c.used_at < now - _GROUPS_KEPT))
-        # A start that was marked while this machine's clock was ahead would hide all that follows.
-        unreal = bookmarks.c.read_until > now + timedelta(hours=1)
-        db.execute(bookmarks.update().where(self._ours, unreal).values(read_until=now))
+        db.execute(bookmarks.update().where(self._ours, _is_unreal()).values(read_until=now))
         rows = {row.channel: row for row in db.execute(select(bookmarks).where(self._ours))}
         if (elsewhere := rows.pop(_ELSEWHERE, None)) is None:
             start = {"platform": self._platform, "channel": _ELSEWHERE, "chat": "", "private": False, "read_until": now}
@@ -83,3 +81,8 @@ class StoredBookmarks:
                 return work(db)
 
         return await asyncio.to_thread(in_transaction)
+
+
+def _is_unreal() -> ColumnElement[bool]:
+    """A start that was marked while this machine's clock was ahead would hide all that follows."""
+    return bookmarks.c.read_until > system_clock() + timedelta(hours=1)

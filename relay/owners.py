@@ -16,6 +16,8 @@ from relay.store.tables.chats import contacts, knocks, owners, pairing_codes
 
 CODE_LIFETIME = timedelta(minutes=15)
 KNOCKS_PER_HOUR = 5
+# Hosts' clocks may differ by this much. What lies further ahead was stored under a wrong clock.
+_SKEW = timedelta(minutes=15)
 
 # Ten of these are 49 bits, so many accounts guessing at once get no further than one. None looks like another.
 _CODE_LETTERS = "23456789ABCDEFGHJKMNPQRSTVWXYZ"
@@ -78,7 +80,8 @@ class Owners:
         return self._db.execute(select(pairing_codes).filter_by(digest=_digest(code))).first() is not None
 
     def pair(self, code: str, message: Message, now: datetime) -> bool:
-        valid = (pairing_codes.c.digest == _digest(code)) & (pairing_codes.c.expires_at > now)
+        is_fresh = (pairing_codes.c.expires_at > now) & (pairing_codes.c.expires_at <= now + CODE_LIFETIME + _SKEW)
+        valid = (pairing_codes.c.digest == _digest(code)) & is_fresh
         if not self._db.execute(pairing_codes.delete().where(valid)).rowcount:
             return False
         owner = {"platform": message.chat.platform, "sender_id": message.sender_id, "name": message.sender_name}
@@ -88,7 +91,7 @@ class Owners:
     def knock(self, message: Message, kind: str, now: datetime) -> int:
         """Count a stranger's try, and return how many of this kind they have made within the hour."""
         who = {"sender": f"{message.chat.platform}:{message.sender_id}", "kind": kind}
-        self._db.execute(knocks.delete().where(knocks.c.at <= now - timedelta(hours=1)))
+        self._db.execute(knocks.delete().where((knocks.c.at <= now - timedelta(hours=1)) | (knocks.c.at > now + _SKEW)))
         earlier: int = self._db.execute(select(func.count(knocks.c.id)).filter_by(**who)).scalar_one()
         if earlier <= KNOCKS_PER_HOUR:
             self._db.execute(knocks.insert(), {**who, "at": now})

@@ -24,7 +24,7 @@ class Relay:
         with database.write() as db:
             create_identity(db)
         self.team.refresh()
-        end_expired_rules(database, clock())
+        end_expired_rules(database, clock(), options.host)
 
     def close(self) -> None:
         self.sync.close()

@@ -15,7 +15,7 @@ from relay.connections import Adapters, Connection
 from relay.hosts.rota import Rota
 from relay.outbox.courier import Courier
 from relay.rules.expiry import end_expired_rules
-from relay.schedule import Timer
+from relay.schedule import Timer, first_due
 from relay.text import Problem, Text
 
 # The command line and the agents change things without telling us, so each loop also looks for itself.
@@ -26,6 +26,8 @@ _CHORES_EVERY, _CHORES_WHEN_IDLE, _IDLE_AFTER, _A_REAL_CHORE = 1.0, 5.0, 10.0, 0
 _LULL, _FILES_IN_A_BURST, _CHORES_IN_A_BURST = 0.5, 0.25, 30.0
 _HEAD_START = 0.05
 _MOST_DOUBTS = 100
+# After this long, later jobs go ahead of one that hangs or keeps failing.
+_JOB_TIMEOUT = 1800.0
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -122,8 +124,9 @@ class Service:
         return _CHORES_WHEN_IDLE if is_idle else _CHORES_EVERY
 
     def _chores(self) -> bool:
-        """Whether any rule has ended."""
-        started, ended = time.monotonic(), end_expired_rules(self._relay.database, self._relay.now())
+        """Whether any rule has ended or come back."""
+        started = time.monotonic()
+        ended = end_expired_rules(self._relay.database, self._relay.now(), self._relay.options.host)
         self._bus.do_chores()
         if time.monotonic() - started > _A_REAL_CHORE:
             self._last_busy = time.monotonic()
@@ -152,14 +155,18 @@ class Service:
         self._team_problems = problems
 
     async def _watch_the_clock(self, tasks: asyncio.TaskGroup) -> None:
-        for timer in self._timers:
-            if timer not in self._ticking and not timer.is_quiet():
+        """Jobs run in the order of their slots, because each may read what the one before has written."""
+        while waiting := [timer for timer in self._timers if timer not in self._ticking and not timer.is_quiet()]:
+            if timer := await asyncio.to_thread(first_due, waiting):
                 self._ticking.add(timer)
-                tasks.create_task(self._tick(timer))
+                await asyncio.wait([tasks.create_task(self._tick(timer))], timeout=_JOB_TIMEOUT)
+            else:
+                return
 
     async def _tick(self, timer: Timer) -> None:
-        if await _survived(partial(asyncio.to_thread, timer.tick)):
-            self._mail.set()
+        while await _survived(partial(asyncio.to_thread, timer.tick)) is None:
+            pass
+        self._mail.set()
         self._ticking.discard(timer)
 
     async def _send_mail(self, tasks: asyncio.TaskGroup) -> None:

@@ -119,7 +119,7 @@ class _Restore:
                 except Problem as problem:
                     faults[problem.text].append(str(one.path))
             self._terminal.run(lambda request: self._merge(request, len(back)))
-        end_expired_rules(relay.database, relay.now())
+        end_expired_rules(relay.database, relay.now(), relay.options.host)
         relay.sync.run()
         for job in self._jobs:
             try:

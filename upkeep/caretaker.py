@@ -23,6 +23,8 @@ from upkeep.options import UpkeepOptions
 from upkeep.shift import Shift, cause_of
 
 _NOON = 12
+_BY_DAY = ("journal", "distill")
+_CATCH_UP = timedelta(days=7)  # OpenClaw keeps its run history no longer.
 
 
 class Caretaker:
@@ -41,7 +43,7 @@ class Caretaker:
             lambda asked: Later("tidy", {"audience": asked.audience.value}),
         )
         jobs = [
-            Job(name, job.schedule, partial(self._on_schedule, name))
+            Job(name, job.schedule, partial(self._on_schedule, name), _CATCH_UP, by_day=name in _BY_DAY)
             for name, job in self.options.jobs.items()
             if job.enabled
         ]
@@ -83,7 +85,7 @@ class Caretaker:
         self.run(name, (today - timedelta(1), *([today] if runs_again or slot.due.hour >= _NOON else [])))
 
     def _tidy(self, audience: str) -> Reply:
-        results = [self.run(name, (self.today(),)) for name in ("journal", "distill")]
+        results = [self.run(name, (self.today(),)) for name in _BY_DAY]
         lines = [line for result in results for line in told(result, in_detail=Audience(audience) is Audience.OWNER)]
         return self._relay.voice.reply(Text.lines(lines))
 

@@ -12,7 +12,7 @@ from relay.outbox.letters import Later
 from relay.parts import Relay
 from relay.privacy import Audience
 from relay.rules.book import RuleBook
-from relay.rules.history import Change
+from relay.rules.history import CLOCK, Change
 from relay.rules.proposals import Proposals, Source
 from relay.rules.rule import MAX_RULE_LENGTH, RULE_ID, Rule
 from relay.text import Text, counted, half_width, listed, shortened
@@ -116,7 +116,8 @@ def compose_why(relay: Relay, number: int, private: bool) -> Reply:
 def _deed(change: Change, now: Rule, zone: tzinfo, audience: Audience) -> Text:
     origin, deed, (then,) = change.origin, _DEEDS[change.kind], change.rules
     when = f"{origin.said_at.astimezone(zone):%F %R}"
-    if change.kind == "expire":
+    if origin.sender == CLOCK:
+        deed = deed if change.kind == "expire" else Text("back, as the clock had been ahead", "时钟曾偏快，已恢复")
         return Text(f"{when} {deed.en}", f"{when} {deed.zh}")
     who, where = origin.sender_name or origin.sender, origin.chat
     place = (

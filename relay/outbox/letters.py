@@ -16,6 +16,8 @@ from relay.text import Text
 WAITING, SENT, FAILED = "waiting", "sent", "failed"
 COMBINED = "combined"
 """An earlier letter has taken over what this one had to say."""
+PREMATURE = "premature"
+"""It was posted while the clock was ahead. Its key stays taken, since a platform would drop it as a repeat."""
 
 _MOST_COMBINED = 2_000
 
@@ -143,6 +145,12 @@ class Outbox:
 
     def finished(self, letter: Letter, failure: Text | None = None) -> None:
         self._update(letter.id, state=FAILED if failure else SENT, problem=failure and asdict(failure), **_CLOSED)
+
+    def mark_premature(self, key_prefix: str) -> None:
+        """One that has gone out is marked, and any other dropped."""
+        chosen = outbox.c.key.startswith(key_prefix, autoescape=True)
+        self._db.execute(outbox.delete().where(chosen, outbox.c.state == WAITING))
+        self._db.execute(outbox.update().where(chosen).values(state=PREMATURE))
 
     def prune(self, before: datetime) -> None:
         self._db.execute(outbox.delete().where(outbox.c.state != WAITING, outbox.c.posted_at < before))

@@ -17,6 +17,11 @@ _BY_NUMBER = select(rules).where(rules.c.number == bindparam("wanted"))
 _BY_FINGERPRINT = _ACTIVE.where(rules.c.fingerprint == bindparam("wanted"))
 _CHANGED = select(rules).where(rules.c.last_change > bindparam("wanted")).order_by(rules.c.last_change.desc())
 _EXPIRED = _ACTIVE.where(rules.c.expires_at <= bindparam("now"))
+_ENDED_EARLY = (
+    select(rules)
+    .join(changes, rules.c.last_change == changes.c.id)
+    .where(rules.c.expires_at > bindparam("now"), changes.c.kind == "expire")
+)
 _LAST_NUMBER = select(func.coalesce(func.max(rules.c.number), 0))
 _NEW_CHANGE, _NEW_RULE, _NEW_VERSION = changes.insert().returning(changes.c.id), rules.insert(), rule_versions.insert()
 _UPDATE = rules.update().where(rules.c.number == bindparam("wanted"))
@@ -93,6 +98,10 @@ class RuleBook:
 
     def expired(self, now: datetime) -> list[Rule]:
         return [rule_from(row) for row in self._db.execute(_EXPIRED, {"now": now})]
+
+    def ended_early(self, now: datetime) -> list[Rule]:
+        """Those that expired at a time which is yet to come."""
+        return [rule_from(row) for row in self._db.execute(_ENDED_EARLY, {"now": now})]
 
     def _save(self, rule: Rule, change_id: int) -> Rule:
         is_new = not rule.number or self.get(rule.number) is None

@@ -11,6 +11,9 @@ from relay.chat.message import Chat, Message
 from relay.rules.rule import Rule
 from relay.store.tables.rules import changes, rule_versions
 
+CLOCK = "sayonce:clock"
+"""The chat and the sender of a change that an end date made."""
+
 
 @dataclass(frozen=True)
 class Origin:
