@@ -38,9 +38,13 @@ class Owners:
         paired = {row.sender_id: row.paired_at for row in self._db.execute(select(owners).filter_by(platform=platform))}
         return paired | {sender: None for where, sender in self._options.allowed if where == platform}
 
+    def everyone(self) -> frozenset[tuple[str, str]]:
+        """By platform and id."""
+        return self._options.allowed | self._paired()
+
     def as_openclaw_senders(self) -> list[str]:
         """Each owner as `channel:id`."""
-        everyone = self._options.allowed | self._paired()
+        everyone = self.everyone()
         return sorted(sender if platform == OPENCLAW else f"{platform}:{sender}" for platform, sender in everyone)
 
     def private_chats(self) -> list[Chat]:
@@ -49,7 +53,7 @@ class Owners:
 
     def private_chats_of(self, message: Message) -> list[Chat]:
         platform, sender_id = _on_its_own_platform(message)
-        if platform in self._options.platforms and (platform, sender_id) in self._options.allowed | self._paired():
+        if platform in self._options.platforms and (platform, sender_id) in self.everyone():
             return [Chat.with_user(platform, sender_id)]
         own = self._db.scalars(select(contacts.c.chat).filter_by(sender=message.sender_id))
         return self._with_our_bots() or [*map(Chat.parse, own)] or self.private_chats()
@@ -68,7 +72,7 @@ class Owners:
         """Where a private chat goes by its user's id, as on Telegram."""
         if chat.platform == OPENCLAW:
             return self._db.execute(select(contacts).filter_by(chat=str(chat))).first() is not None
-        return (chat.platform, chat.user_id or chat.id) in self._options.allowed | self._paired()
+        return (chat.platform, chat.user_id or chat.id) in self.everyone()
 
     def new_code(self, now: datetime) -> str:
         code = "".join(secrets.choice(_CODE_LETTERS) for _ in range(10))

@@ -19,7 +19,7 @@ class Relay:
         self.openclaw = openclaw
         self.now = clock
         self.voice = Voice(options, clock)
-        self.team = Team(database, options, openclaw)
+        self.team = Team(database, options, openclaw, self.voice)
         self.sync = Sync(database, options, self.team, openclaw, Lookout(options, self.voice, clock))
         with database.write() as db:
             create_identity(db)

@@ -1,5 +1,6 @@
 """Wording in both languages, and the errors that carry it."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -75,6 +76,13 @@ def listed(names: Iterable[str], most: int = 8) -> Text:
 def blamed(names: Iterable[str], cause: Text) -> Text:
     who = listed(names)
     return Text(f"{who.en}: {cause.en}.", f"{who.zh}：{cause.zh}。")
+
+
+def by_cause(causes: Iterable[tuple[Text, str]]) -> list[Text]:
+    labels: dict[Text, dict[str, None]] = defaultdict(dict)
+    for cause, label in causes:
+        labels[cause][label] = None
+    return [blamed(ids, cause) for cause, ids in labels.items()]
 
 
 UNEXPECTED = Text(

@@ -73,11 +73,15 @@ class PublicRoutes:
 
     def _rules_of(self, name: str, audience: Audience) -> list[dict[str, Any]]:
         with self._relay.database.read() as db:
+            team = all_agents(db)
             try:
-                agent_ids = Names(all_agents(db), self._relay.options.groups).scope_of([name])
+                agent_ids = Names(team, self._relay.options.groups).scope_of([name])
             except Problem as unknown:
                 raise Refused(HTTPStatus.NOT_FOUND, unknown.text) from None
             book = RuleBook(db)
+            # Whoever asks for several agents' rules may hand them to any of those.
+            if any(agent.open_to_others for agent in team if agent.id in agent_ids):
+                audience = Audience.SHARED
             rules = filter(audience.may_see, book.active())
             return [as_json(rule, book.history) for rule in rules if any(map(rule.applies_to, agent_ids))]
 

@@ -7,14 +7,14 @@ from itertools import chain
 from typing import Any
 
 from relay.chat.reply import Reply
-from relay.commands.reach import Reach, by_cause
+from relay.commands.reach import Reach
 from relay.commands.receipts import CATCHES_UP, MOST_CONFLICTS, conflict, fate, quoted, side_effects
 from relay.parts import Relay
 from relay.privacy import Audience
 from relay.rules.book import RuleBook
 from relay.rules.rule import Rule, id_ranges
 from relay.rules.similar import SimilarRules
-from relay.text import Text, listed
+from relay.text import Text, by_cause, listed
 from relay.workspace.deliveries import load_deliveries
 from relay.workspace.plan import OVERFLOW_FILES
 from relay.workspace.team import all_agents
@@ -38,7 +38,7 @@ def compose_burst_receipt(relay: Relay, each: Sequence[Mapping[str, Any]]) -> Re
         effects = by_cause(side_effects(book, last_change, min(notes), agents, read_back))
     lines = [Text(f"✓ {len(each):,} corrections.", f"✓ 收到 {len(each):,} 条纠正。"), *_fates(reaches)]
     lines += [quoted(rule, readers) for rule in rules[:_MOST_LISTED] if rule.active and readers.may_see(rule)]
-    lines += by_cause(chain(*(replace(reach, left_out={}).causes() for reach in reaches)))
+    lines += by_cause(chain(*(replace(reach, left_out={}).causes(readers) for reach in reaches)))
     lines += [CATCHES_UP] if any(reach.behind for reach in reaches) else []
     lines += [*by_cause(_without_room(reaches)), *effects]
     lines += _repeats([(rule, notes[change_id]) for change_id, rule in given if rule.count > 1])

@@ -6,7 +6,7 @@ from datetime import tzinfo
 from relay.chat.message import TERMINAL
 from relay.chat.reply import Reply
 from relay.commands.command import Command, Request
-from relay.commands.reach import Reach, by_cause
+from relay.commands.reach import Reach
 from relay.doctor.one_rule import whereabouts
 from relay.outbox.letters import Later
 from relay.parts import Relay
@@ -15,7 +15,7 @@ from relay.rules.book import RuleBook
 from relay.rules.history import CLOCK, Change
 from relay.rules.proposals import Proposals, Source
 from relay.rules.rule import MAX_RULE_LENGTH, RULE_ID, Rule
-from relay.text import Text, counted, half_width, listed, shortened
+from relay.text import Text, by_cause, counted, half_width, listed, shortened
 from relay.workspace.deliveries import load_deliveries
 from relay.workspace.team import all_agents
 
@@ -109,7 +109,7 @@ def compose_why(relay: Relay, number: int, private: bool) -> Reply:
         lines += whereabouts(relay, rule, audience)
     else:
         lines.append(Text("It no longer applies.", "它已不再生效。"))
-        lines += by_cause(Reach.of(rule, story[-1].id, agents, read_back).causes())
+        lines += by_cause(Reach.of(rule, story[-1].id, agents, read_back).causes(audience))
     return relay.voice.reply(Text.lines(lines))
 
 

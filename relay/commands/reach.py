@@ -5,13 +5,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from relay.hosts.roll import is_off
+from relay.privacy import Audience
 from relay.rules.rule import Rule
-from relay.text import Text, blamed, listed
+from relay.text import Text, by_cause, listed
 from relay.workspace.deliveries import Delivery, Place, State, warning_text
+from relay.workspace.exposure import withheld
 from relay.workspace.plan import AGENTS_FILE, MEMORY_FILE, OVERFLOW_FILES, READERS, SOUL_FILE, belongs_in
 from relay.workspace.team import Agent
 
 _NOT_TRIED = Text("not written yet", "还没有写入")
+_WITHHELD = Text("gets no private rule; ask /why in a private chat", "收不到私密规则；原因请私聊问我「为什么」")
 _NOT_IN_TEAM = Text(
     "no agent has this id, so the rule waits for one; /scope changes whom it is for",
     "团队里没有这个 Agent，规则会先留着；可用「范围」改给别的 Agent",
@@ -35,7 +38,7 @@ class Reach:
         for agent in agents:
             for file in READERS:
                 delivery = read_back.get((agent.host, agent.id, file), Delivery())
-                holds, wanted = rule.number in delivery.numbers, belongs_in(rule, agent.id, file)
+                holds, wanted = rule.number in delivery.numbers, belongs_in(rule, agent, file)
                 current = delivery.state is State.DELIVERED and delivery.revision >= revision
                 if (holds or wanted) and not current:
                     behind[agent.label][file] = delivery.remark or (
@@ -46,12 +49,21 @@ class Reach:
         return cls(rule, tuple(agent for agent in agents if rule.applies_to(agent.id)), dict(behind), dict(left_out))
 
     @property
+    def kept_from(self) -> dict[str, Text]:
+        """By label, the agents that may not have it, and why."""
+        is_kept = self.rule.active and self.rule.private
+        return {agent.label: agent.open_to_others for agent in self.agents if is_kept and agent.open_to_others}
+
+    @property
     def complete(self) -> list[str]:
-        labels = (agent.label for agent in self.agents)
+        kept_from = self.kept_from
+        labels = (agent.label for agent in self.agents if agent.label not in kept_from)
         return [label for label in labels if label not in self.behind and label not in self.left_out]
 
-    def causes(self) -> Iterator[tuple[Text, str]]:
+    def causes(self, audience: Audience) -> Iterator[tuple[Text, str]]:
         """Each reason for a gap, with an agent that it holds for."""
+        for label, reason in self.kept_from.items():  # A group is not told who that is, nor that a bot is open to all.
+            yield withheld(reason) if audience is Audience.OWNER else _WITHHELD, label
         yield from ((cause, label) for label, causes in self.behind.items() for cause in causes.values())
         if self.rule.active:
             yield from ((_NOT_IN_TEAM, one) for one in self.rule.scope if all(one != each.id for each in self.agents))
@@ -65,20 +77,15 @@ class Reach:
             yield no_room, label
 
 
-def by_cause(causes: Iterator[tuple[Text, str]]) -> list[Text]:
-    labels: dict[Text, dict[str, None]] = defaultdict(dict)
-    for cause, label in causes:
-        labels[cause][label] = None
-    return [blamed(ids, cause) for cause, ids in labels.items()]
-
-
 def why_it_was_missed(rule: Rule, agents: Sequence[Agent], read_back: Mapping[Place, Delivery]) -> list[Text]:
     """For a rule that had to be given again, asked before the files are brought up to date."""
     reach = Reach.of(rule, 0, agents, read_back)
     loaded = MEMORY_FILE if rule.private else AGENTS_FILE
     causes, had = [], []
     for agent in reach.agents:
-        if loaded in reach.behind.get(agent.label, ()):
+        if rule.private and agent.open_to_others:
+            causes.append((Text("it gets no private rule", "它收不到私密规则"), agent.label))
+        elif loaded in reach.behind.get(agent.label, ()):
             causes.append((reach.behind[agent.label][loaded], agent.label))
         elif loaded in reach.left_out.get(agent.label, ()):
             causes.append((Text(f"it did not fit in {loaded}", f"{loaded} 里放不下它"), agent.label))
@@ -95,4 +102,4 @@ def why_it_was_missed(rule: Rule, agents: Sequence[Agent], read_back: Mapping[Pl
             f"{verdict.en} Group and cron runs never see a private rule.", f"{verdict.zh}群聊和定时任务看不到私密规则。"
         )
     lacking = [Text("These did not have it:", "这些 Agent 之前没有它：")] if causes else []
-    return [*([verdict] if had else []), *lacking, *by_cause(iter(causes))]
+    return [*([verdict] if had else []), *lacking, *by_cause(causes)]

@@ -4,14 +4,14 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 
 from relay.chat.reply import Reply
-from relay.commands.reach import Reach, by_cause
+from relay.commands.reach import Reach
 from relay.parts import Relay
 from relay.privacy import Audience
 from relay.rules.book import RuleBook
 from relay.rules.history import Change
 from relay.rules.rule import MAX_RULE_LENGTH, Rule
 from relay.rules.similar import most_similar
-from relay.text import Text, counted, listed, shortened
+from relay.text import Text, by_cause, counted, listed, shortened
 from relay.voice import Choice
 from relay.workspace.copies import copies_of
 from relay.workspace.deliveries import CROWDED, Delivery, Place, load_deliveries, warning_text
@@ -63,7 +63,7 @@ def compose_receipt(
         lines += [_headline(change, rule, earlier[rule], name, reach), *([saved_words(rule)] if in_full else [])]
     if more := len(change.rules) - len(named):
         lines.append(Text(f"… and {counted(more, 'more rule')}.", f"……另有 {more} 条。"))
-    lines += by_cause(chain(*(reach.causes() for reach in reaches)))
+    lines += by_cause(chain(*(reach.causes(readers) for reach in reaches)))
     lines += [CATCHES_UP] if any(reach.behind for reach in reaches) else []
     lines += [*effects, *(Text(*note) for note in notes)]
     if change.kind in ("forget", "edit", "replace"):
@@ -109,6 +109,8 @@ def fate(reach: Reach, *, many: bool = False) -> Text:
     if complete:
         privately = Text(", for private chats only", "，仅用于私聊") if rule.private else Text("", "")
         return Text(f"{be} with {who.en}{privately.en}", f"已同步给{who.zh}{privately.zh}")
+    if total and len(reach.kept_from) == total:
+        return Text(f"{be} saved, but given to no agent", "已保存，但没有给任何 Agent")
     gaps = chain(reach.behind.values(), reach.left_out.values())
     if total and not rule.private and all(AGENTS_FILE not in files for files in gaps):
         return Text(f"{be} in AGENTS.md for {counted(total, 'agent')}", f"已写入 {total} 个 Agent 的 AGENTS.md")
@@ -127,7 +129,7 @@ def side_effects(
                 yield warning_text(CROWDED, file), agent.label
             dropped = delivery.dropped[:_MOST_RULES_NAMED] if file != SOUL_FILE else ()
             known |= {number: book.get(number) for number in dropped if number not in known}
-            if pushed := [rule for rule in map(known.get, dropped) if rule and belongs_in(rule, agent.id, file)]:
+            if pushed := [rule for rule in map(known.get, dropped) if rule and belongs_in(rule, agent, file)]:
                 ids, instead = listed(rule.id for rule in pushed), OVERFLOW_FILES[pushed[0].private]
                 yield (
                     Text(f"{file} is full, so {ids.en} moved to {instead}", f"{file} 已满，{ids.zh} 移到了 {instead}"),

@@ -18,7 +18,8 @@ from relay.text import Problem, Text, listed
 from relay.workspace.block import RULE_LINE
 from relay.workspace.deliveries import Delivery, Place
 from relay.workspace.document import Document
-from relay.workspace.plan import AGENTS_FILE, MEMORY_FILE, READERS, SOUL_FILE, belongs_in
+from relay.workspace.exposure import withheld
+from relay.workspace.plan import AGENTS_FILE, MEMORY_FILE, READERS, SOUL_FILE, belongs_in, readers_of
 from relay.workspace.team import Agent
 
 Numbers = frozenset[int]
@@ -65,7 +66,7 @@ class Examination:
         self._texts = {file: in_units(raw.decode(errors="replace")) for file, raw in self._workspace.contents.items()}
         self._held = {file: self._rules_in(self._texts.get(file, "")) for file in READERS}
         self._due = {
-            file: frozenset(rule.number for rule in records.rules if belongs_in(rule, agent.id, file))
+            file: frozenset(rule.number for rule in records.rules if belongs_in(rule, agent, file))
             for file in (AGENTS_FILE, MEMORY_FILE)
         }
 
@@ -77,6 +78,9 @@ class Examination:
         else:
             for file in READERS:
                 self._check_block(file)
+        kept = [rule.number for rule in self._records.rules if rule.private and rule.applies_to(self._agent.id)]
+        if kept and self._agent.open_to_others:
+            self._note("open_to_others", withheld(self._agent.open_to_others), kept, broken=False)
         cells = self._runs() if self._agent.in_openclaw else self._runs_elsewhere()
         unwritten = frozenset[int]().union(*(due - self._held[file] for file, due in self._due.items()))
         return Row(self._agent, cells, unwritten, self._causes)
@@ -92,12 +96,17 @@ class Examination:
             lost = left_out - self._held[AGENTS_FILE]
             self._note("budget", wording.no_room(file), left_out, _ids(left_out), broken=bool(lost))
         if absent - left_out or self._holds_withdrawn_rule(file):
-            self._note("not_written", delivery.remark or wording.behind(file), absent - left_out)
+            costs = (absent - left_out) | {one.number for one in self._forbidden_in(file)}
+            self._note("not_written", delivery.remark or wording.behind(file), costs)
 
     def _holds_withdrawn_rule(self, file: str) -> bool:
         lines = filter(RULE_LINE.fullmatch, Document.parse(self._workspace.contents.get(file, b"")).lines)
         rules = (self._records.by_line.get(in_units(line)) for line in lines)
-        return not all(rule and READERS[file].may_see(rule) for rule in rules)
+        return not all(rule and readers_of(file, self._agent).may_see(rule) for rule in rules)
+
+    def _forbidden_in(self, file: str) -> list[Rule]:
+        held = (rule for rule in self._records.rules if rule.number in self._held[file])
+        return [rule for rule in held if not readers_of(file, self._agent).may_see(rule)]
 
     def _runs(self) -> dict[Run, Cell]:
         trust, texts = self._trust(), dict(self._texts)

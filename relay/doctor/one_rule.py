@@ -15,7 +15,8 @@ _MOST_NAMES = _MOST_CAUSES = 4
 
 def whereabouts(relay: Relay, rule: Rule, audience: Audience) -> list[Text]:
     rounds = make_rounds(relay, only=rule.number)
-    have, total = sum(not row.unwritten for row in rounds.rows), len(rounds.rows)
+    have = sum(bool(row.cells[Run.PRIVATE].due) and not row.unwritten for row in rounds.rows)
+    total = len(rounds.rows)
     lines = [Text(f"It is with {have} of {counted(total, 'agent')}.", f"已同步给 {have}/{total} 个 Agent。")]
     lines += _verdicts(rounds, rule)
     found = diagnoses(cause for cause in rounds.causes if rule.number in cause.costs)

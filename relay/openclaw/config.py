@@ -70,7 +70,7 @@ class ConfigFile:
 
     def read(self) -> Config:
         with self._lock:
-            if self._outcome is None or any(_signature(path) != seen for path, seen in self._signatures.items()):
+            if self._outcome is None or any(signature(path) != seen for path, seen in self._signatures.items()):
                 self._signatures, self._includes = {}, 0
                 try:
                     self._outcome = self._load()
@@ -103,7 +103,7 @@ class ConfigFile:
 
     def _text(self, path: Path) -> str:
         # Taken before reading, so that a write in between is noticed next time.
-        self._signatures.setdefault(path, _signature(path))
+        self._signatures.setdefault(path, signature(path))
         with path.open("rb") as file:
             content = file.read(MAX_BYTES + 1)
         if len(content) > MAX_BYTES:
@@ -188,7 +188,7 @@ def _merge(base: Any, override: Any) -> Any:
     return override
 
 
-def _signature(path: Path) -> tuple[int, ...] | None:
+def signature(path: Path) -> tuple[int, ...] | None:
     try:
         status = path.stat()
     except OSError:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from relay.openclaw.config import Config, ConfigFile, dig
+from relay.openclaw.pairings import PairingStore
 from relay.openclaw.roster import Places, Roster, expand_home, read_roster
 from relay.text import Problem
 
@@ -36,6 +37,9 @@ class OpenClaw:
         self._config = ConfigFile(self.config_path, self.home / ".env", environ)
         self._last_good_config = Config({}, environ)
         self._roster: tuple[Config, Roster] | None = None
+        self._state = self.home / "state" / "openclaw.sqlite"
+        credentials = _path_in(environ, "OPENCLAW_OAUTH_DIR", user_home) or self.home / "credentials"
+        self.pairings = PairingStore(self._state, credentials)
 
     def roster(self) -> Roster:
         config = self._last_good_config = self._config.read()
@@ -66,7 +70,7 @@ class OpenClaw:
     def tracks_provenance(self) -> bool:
         """Whether an outside write could cost an agent its MEMORY.md. True when in doubt."""
         try:
-            (self.home / "state" / "openclaw.sqlite").stat()
+            self._state.stat()
             version = self._config.read().get("meta", "lastTouchedVersion")
         except (FileNotFoundError, NotADirectoryError):
             return False

@@ -57,6 +57,16 @@ def read_roster(config: Config, places: Places) -> Roster:
     return Roster(tuple(agents), bool(declared or _shared_workspace(config)), tuple(problems))
 
 
+def fallback_agent(config: Config) -> str | None:
+    """The agent that answers where no binding matches. With none, OpenClaw refuses the message."""
+    try:
+        entries = _entries(config, Path()) or {"main": {}}
+    except Problem:  # The roster reports it.
+        return None
+    system_agent = _words(config.get("agents", "defaults", "systemAgent", "agentId"))
+    return _heir(config, entries) or (normal_id(system_agent) if system_agent else None)
+
+
 def expand_home(path: str, user_home: Path) -> Path:
     """`~` is OpenClaw's idea of the user's home, which OPENCLAW_HOME can move."""
     return Path(os.path.normpath(f"{user_home}{path[1:]}" if path.partition("/")[0] == "~" else path))
@@ -78,7 +88,7 @@ def _entries(config: Config, path: Path) -> dict[str, dict[str, Any]]:
         named = [(require(dig(entry, "id"), str, f"agents.list[{at}].id"), entry) for at, entry in enumerate(listed)]
     entries: dict[str, dict[str, Any]] = {}
     for written_id, entry in named:
-        entries.setdefault(_normal_id(written_id), entry)
+        entries.setdefault(normal_id(written_id), entry)
     return entries
 
 
@@ -95,7 +105,7 @@ def _misplaced(config: Config, path: Path) -> Iterator[Text]:
             )
 
 
-def _normal_id(written: str) -> str:
+def normal_id(written: str) -> str:
     lowered = written.strip().lower()
     if re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,63}", lowered):
         return lowered

@@ -36,6 +36,7 @@ def adopt_blocks(db: Connection, agents: Sequence[Agent]) -> list[Rule]:
     for (number, text), places in sorted(holders.items(), key=lambda entry: entry[0]):
         scope = {agent_id for agent_id, _ in places}
         private = all(file in PRIVATE_FILES for _, file in places)
-        adopted.append(Rule(number, text, () if scope == everyone else tuple(sorted(scope)), private))
+        due = everyone - {agent.id for agent in agents if private and agent.open_to_others}
+        adopted.append(Rule(number, text, () if due and scope >= due else tuple(sorted(scope)), private))
     adopt_identities(db, others)
     return adopted

@@ -12,6 +12,7 @@ from relay.privacy import Audience
 from relay.rules.book import RuleBook
 from relay.rules.rule import Rule
 from relay.workspace.block import framed, pointer_line, rule_line
+from relay.workspace.team import Agent
 
 AGENTS_FILE, MEMORY_FILE, SOUL_FILE = "AGENTS.md", "MEMORY.md", "SOUL.md"
 MORE_RULES, MORE_PRIVATE_RULES = "sayonce/rules.md", "sayonce/private-rules.md"
@@ -22,8 +23,13 @@ OVERFLOW_FILES = (MORE_RULES, MORE_PRIVATE_RULES)
 PRIVATE_FILES = (MEMORY_FILE, MORE_PRIVATE_RULES)
 
 
-def belongs_in(rule: Rule, agent_id: str, file: str) -> bool:
-    wanted = rule.active and rule.applies_to(agent_id) and READERS[file].may_see(rule)
+def readers_of(file: str, *agents: Agent) -> Audience:
+    """Who may come to see this file of theirs."""
+    return Audience.of_chat(private=file in PRIVATE_FILES and not any(agent.open_to_others for agent in agents))
+
+
+def belongs_in(rule: Rule, agent: Agent, file: str) -> bool:
+    wanted = rule.active and rule.applies_to(agent.id) and readers_of(file, agent).may_see(rule)
     return wanted and (rule.pinned or file != SOUL_FILE)
 
 
@@ -81,26 +87,27 @@ class Planner:
                     insort(self._shelves[shelf], entry)
         self.revision, self._planned = revision, {}
 
-    def block(self, identity: str, agent_ids: Sequence[str], file: str, budget: int) -> Block:
+    def block(self, identity: str, agents: Sequence[Agent], file: str, budget: int) -> Block:
         """Agents that share a workspace share its files, and so each other's rules."""
-        shelves = self._stocked(agent_ids, READERS[file])
+        shelves = self._stocked(agents, file)
         if (key := (shelves, file, budget)) not in self._planned:
             self._planned[key] = self._fill(identity, shelves, file, budget)
         return self._planned[key]
 
-    def overflow(self, identity: str, agent_ids: Sequence[str], file: str, blocks: dict[str, Block]) -> Block:
+    def overflow(self, identity: str, agents: Sequence[Agent], file: str, blocks: dict[str, Block]) -> Block:
         """The rules that are missing from a block where they belong."""
         private = file == MORE_PRIVATE_RULES
         placed = set(blocks[MEMORY_FILE].numbers)
         placed &= placed if private else set(blocks[AGENTS_FILE].numbers)
-        shelves = tuple(shelf for shelf in self._stocked(agent_ids, Audience.OWNER) if shelf.private == private)
+        shelves = tuple(shelf for shelf in self._stocked(agents, file) if shelf.private == private)
         if (key := (shelves, frozenset(placed))) not in self._planned:
             left = [entry for entry in self._ranked(shelves) if entry.rule.number not in placed]
             # Without numbers: thousands of them would be loaded with every delivery record.
             self._planned[key] = Block(_block(identity, left, []).lines)
         return self._planned[key]
 
-    def _stocked(self, agent_ids: Sequence[str], audience: Audience) -> tuple[_Shelf, ...]:
+    def _stocked(self, agents: Sequence[Agent], file: str) -> tuple[_Shelf, ...]:
+        audience, agent_ids = readers_of(file, *agents), [agent.id for agent in agents]
         shelves = (_Shelf(agent_id, private) for agent_id in ("", *agent_ids) for private in (False, True))
         return tuple(shelf for shelf in shelves if self._shelves.get(shelf) and audience.may_see(shelf))
 

@@ -154,12 +154,12 @@ class Sync:
     def _planned(self, agents: Sequence[Agent], file: str, identity: Identity) -> Block:
         if self._leaving:
             return Block(last=True)
-        agent_ids, limit = [agent.id for agent in agents], agents[0].prompt_limit
+        limit = agents[0].prompt_limit
         if file in OVERFLOW_FILES:
             blocks = {loaded: self._planned(agents, loaded, identity) for loaded in (AGENTS_FILE, MEMORY_FILE)}
-            return self._planner.overflow(identity.own, agent_ids, file, blocks)
+            return self._planner.overflow(identity.own, agents, file, blocks)
         budget = min(self._budgets[file], int(limit * _SHARE_OF_PROMPT_LIMIT[file])) if limit else self._budgets[file]
-        block = self._planner.block(identity.own, agent_ids, file, budget)
+        block = self._planner.block(identity.own, agents, file, budget)
         distilled = self._distilled.get(agents[0]) if file == MEMORY_FILE else None
         return replace(block, distilled=distilled) if distilled else block
 

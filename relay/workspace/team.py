@@ -1,20 +1,27 @@
 """Who the agents are: OpenClaw's roster, plus the folders named in the settings."""
 
+import os
 import threading
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
+from uuid import uuid4
 
 from sqlalchemy import Connection, select
 
 from relay.hosts.roll import roll_call
+from relay.openclaw.direct_chats import direct_chats
 from relay.openclaw.installation import OpenClaw
 from relay.openclaw.roster import Roster, RosterAgent
 from relay.options import Options
+from relay.owners import Owners
+from relay.rules.book import RuleBook
 from relay.store.database import Database, is_shared, put
 from relay.store.tables.workspaces import agents, rosters
-from relay.text import Problem, Text
+from relay.text import Problem, Text, by_cause, listed
+from relay.voice import Voice
+from relay.workspace.exposure import open_agents, sharing_with, withheld
 
 MAX_AGENTS = 500
 
@@ -29,6 +36,8 @@ class Agent:
     in_openclaw: bool = False
     prompt_limit: int = 0
     """How many characters of one file OpenClaw loads whole; 0 where nothing cuts files."""
+    open_to_others: Text | None = None
+    """Set when someone who is no owner can talk to it in private: who, and the setting. It gets nothing private."""
     has_namesake: bool = field(default=False, compare=False)
     """An agent on another host has the same id. A rule for that id is for both."""
     host_is_off: bool = field(default=False, compare=False)
@@ -53,6 +62,7 @@ def all_agents(db: Connection) -> tuple[Agent, ...]:
     return tuple(
         Agent(
             *(row.host, row.id, Path(row.workspace), row.name, tuple(row.aliases), row.in_openclaw, row.prompt_limit),
+            open_to_others=row.open_to_others and Text(**row.open_to_others),
             has_namesake=ids[row.id] > 1,
             host_is_off=is_shared(db) and row.host not in serving,
         )
@@ -66,12 +76,13 @@ _IN_ORDER = select(agents).order_by(agents.c.host, agents.c.position)
 class Team:
     """This host's agents. `refresh` is cheap while nothing has changed."""
 
-    def __init__(self, database: Database, options: Options, openclaw: OpenClaw) -> None:
+    def __init__(self, database: Database, options: Options, openclaw: OpenClaw, voice: Voice) -> None:
         self._database = database
         self._options = options
         self._openclaw = openclaw
+        self._voice = voice
         self._refreshing = threading.Lock()
-        self._seen: Roster | Text | None = None
+        self._seen: object = None
         self.agents: tuple[Agent, ...] = ()
         self.everyone: tuple[Agent, ...] = ()
         """With those of the other hosts."""
@@ -83,12 +94,22 @@ class Team:
                 seen: Roster | Text = self._openclaw.roster()
             except Problem as problem:
                 seen = problem.text
-            if seen != self._seen:
+            config, pairings = self._openclaw.config(), self._openclaw.pairings.read()
+            with self._database.read() as db:
+                owners = Owners(db, self._options).everyone()
+            if (inputs := (seen, config, pairings, owners)) != self._seen:
                 with self._database.write() as db:
-                    roster, problems = self._last_good(db, seen)
+                    roster, problems, is_current = self._last_good(db, seen)
                     team = self._with_configured(roster, problems)
+                    chats = direct_chats(config, [one.id for one in roster], pairings or ())
+                    reasons = open_agents(chats, config, owners)
+                    before = {one.id: one.open_to_others for one in all_agents(db) if one.host == self._options.host}
+                    if pairings is None or not is_current:  # While we cannot tell, an open agent stays open.
+                        reasons = {agent_id: reason for agent_id, reason in before.items() if reason} | reasons
+                    team = _with_reasons(team, reasons)
                     self._store(db, team)
-                self._seen, self.agents, self.problems = seen, team, tuple(problems)
+                    self._announce(db, [one for one in team if one.id in before and not before[one.id]])
+                self._seen, self.agents, self.problems = inputs, team, tuple(problems)
             self.everyone = self._of_every_host() if self._database.shared else self.agents
             return self.agents
 
@@ -99,16 +120,31 @@ class Team:
         with self._database.read() as db:
             return all_agents(db)
 
-    def _last_good(self, db: Connection, seen: Roster | Text) -> tuple[Iterable[RosterAgent], list[Text]]:
+    def _announce(self, db: Connection, were_closed: Iterable[Agent]) -> None:
+        """Tell the owners of the private rules that now leave an agent."""
+        opened = {agent.id: agent.open_to_others for agent in were_closed if agent.open_to_others}
+        private = [rule for rule in RuleBook(db).active() if rule.private] if opened else []
+        if leaving := [rule.id for rule in private if any(map(rule.applies_to, opened))]:
+            losers = [one for one in opened if any(rule.applies_to(one) for rule in private)]
+            ids, who = listed(leaving), listed(losers)
+            opening = Text(
+                f"⚠ I am taking your private rules ({ids.en}) out of the files of {who.en}. They stay saved.",
+                f"⚠ 正在把私密规则（{ids.zh}）从 {who.zh} 的文件里撤下，规则本身仍然保留。",
+            )
+            causes = by_cause((withheld(opened[one]), one) for one in losers)
+            self._voice.tell_owners(db, f"opened:{uuid4().hex}", Text.lines([opening, *causes]))
+
+    def _last_good(self, db: Connection, seen: Roster | Text) -> tuple[Sequence[RosterAgent], list[Text], bool]:
+        """The agents, the problems, and whether the agents are those of the config as it is now."""
         key = {"host": self._options.host, "config_path": str(self._openclaw.config_path)}
         if isinstance(seen, Roster) and seen.declared:
             put(
                 db, rosters, [{**key, "agents": [vars(one) | {"workspace": str(one.workspace)} for one in seen.agents]}]
             )
-            return seen.agents, list(seen.problems)
+            return seen.agents, list(seen.problems), True
         stored = db.execute(select(rosters.c.agents).filter_by(**key)).scalar()
         if not stored:
-            return (seen.agents, list(seen.problems)) if isinstance(seen, Roster) else ((), [seen])
+            return (seen.agents, list(seen.problems), True) if isinstance(seen, Roster) else ((), [seen], False)
         path = key["config_path"]
         emptied = Text(
             f"{path} is missing or no longer lists any agents. Restore it, or list them under `agents`.",
@@ -117,7 +153,7 @@ class Team:
         cause = seen if isinstance(seen, Text) else emptied
         kept = Text(f"{cause.en} The last good roster is in use.", f"{cause.zh}暂时沿用上一份完好的名单。")
         problems = [kept, *(seen.problems if isinstance(seen, Roster) else ())]
-        return [RosterAgent(**one | {"workspace": Path(one["workspace"])}) for one in stored], problems
+        return [RosterAgent(**one | {"workspace": Path(one["workspace"])}) for one in stored], problems, False
 
     def _with_configured(self, roster: Iterable[RosterAgent], problems: list[Text]) -> tuple[Agent, ...]:
         host = self._options.host
@@ -160,5 +196,12 @@ class Team:
     def _store(self, db: Connection, team: tuple[Agent, ...]) -> None:
         if team != tuple(agent for agent in all_agents(db) if agent.host == self._options.host):
             db.execute(agents.delete().where(agents.c.host == self._options.host))
-            rows = [{**vars(one), "workspace": str(one.workspace), "position": at} for at, one in enumerate(team)]
+            rows = [{**asdict(one), "workspace": str(one.workspace), "position": at} for at, one in enumerate(team)]
             put(db, agents, rows)
+
+
+def _with_reasons(team: Sequence[Agent], reasons: Mapping[str, Text]) -> tuple[Agent, ...]:
+    """Agents that share a folder share its MEMORY.md, so one that is open opens them all."""
+    folders = {agent.id: os.path.realpath(agent.workspace) for agent in team}
+    shared = {folders[one]: sharing_with(one) for one in reversed(folders) if one in reasons}
+    return tuple(replace(one, open_to_others=reasons.get(one.id) or shared.get(folders[one.id])) for one in team)

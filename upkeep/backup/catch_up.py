@@ -41,14 +41,20 @@ def merge_and_catch_up(
     wordings = defaultdict[int, set[str]](set)
     for number, text in (line for one in witnesses for line in one.rules.items()):
         wordings[number].add(text)
-    dropped = {number for one in witnesses for number in one.dropped_rules()} - wordings.keys()
+    # A private rule also leaves an agent that others can talk to, without having been forgotten.
+    exposed = {agent.id for agent in relay.team.agents if agent.open_to_others}
+    private = {number for number, rule in restored.items() if rule.private}
+    each = (one.dropped_rules() - (private if one.agent in exposed else set()) for one in witnesses)
+    dropped = set[int]().union(*each) - wordings.keys()
     gone = {fingerprint(rule.text) for _, rule in book.changed_since(0) if not rule.active}
     withdrawn = [replace(restored[number], active=False) for number in sorted(dropped & restored.keys())]
     reworded = [rule for rule in _reworded(book, restored, wordings) if fingerprint(rule.text) not in gone]
     for kind, rules in (("forget", withdrawn), ("edit", reworded)):
         if rules:
             book.record(kind, origin, rules)
-    held = (rule for rule in _held(witnesses) if rule.number not in numbers and fingerprint(rule.text) not in gone)
+    held = (
+        rule for rule in _held(witnesses, exposed) if rule.number not in numbers and fingerprint(rule.text) not in gone
+    )
     if new := book.unknown(held):
         book.record("import", origin, new)
     return CaughtUp([*reworded, *new], withdrawn, _catch_up_entries(relay, db, records.entries, witnesses))
@@ -63,7 +69,7 @@ def _reworded(book: RuleBook, restored: Mapping[int, Rule], wordings: Mapping[in
                 yield replace(rule, text=text)
 
 
-def _held(witnesses: Sequence[Witness]) -> Iterator[Rule]:
+def _held(witnesses: Sequence[Witness], exposed: set[str]) -> Iterator[Rule]:
     """A rule is for its holders, or for all if no agent is seen to lack it. It is private if no shared file has it."""
     holders = defaultdict[tuple[int, str], list[Witness]](list)
     for one in witnesses:
@@ -71,8 +77,10 @@ def _held(witnesses: Sequence[Witness]) -> Iterator[Rule]:
             holders[line].append(one)
     for (number, text), its in sorted(holders.items()):
         private, scope = all(one.file in PRIVATE_FILES for one in its), {one.agent for one in its}
-        seen = {one.agent for one in witnesses if one.file in PRIVATE_FILES or not private}
-        yield Rule(number, text, () if seen <= scope else tuple(sorted(scope)), private)
+        seen = {
+            one.agent for one in witnesses if not private or (one.file in PRIVATE_FILES and one.agent not in exposed)
+        }
+        yield Rule(number, text, () if seen and seen <= scope else tuple(sorted(scope)), private)
 
 
 def _catch_up_entries(

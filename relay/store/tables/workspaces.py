@@ -24,6 +24,7 @@ agents = Table(
     Column("workspace", String, nullable=False),
     Column("in_openclaw", Boolean, nullable=False),
     Column("prompt_limit", Integer, nullable=False),
+    Column("open_to_others", JSON(none_as_null=True)),
 )
 
 # The last roster that OpenClaw's config declared, for the day that file is emptied or broken.

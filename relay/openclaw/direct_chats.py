@@ -1,0 +1,209 @@
+"""Who can talk to each agent in private, by OpenClaw's channels, bindings and approved pairings."""
+
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from relay.openclaw.config import Config, UnsetVariable, dig
+from relay.openclaw.pairings import DEFAULT_ACCOUNT, Pairing
+from relay.openclaw.roster import fallback_agent, normal_id
+
+ANYONE = "*"
+
+_PHONE_CHANNELS = ("whatsapp", "signal", "sms", "imessage")
+# Elsewhere, as on Feishu, each bot may know the same person by another id.
+_CHANNELS_WITH_GLOBAL_IDS = (*_PHONE_CHANNELS, "telegram", "discord", "matrix", "googlechat", "nostr")
+_OPEN_BY_DEFAULT = ("qqbot", "yuanbao")
+_INHERIT_FROM_DEFAULT_ACCOUNT = ("whatsapp", "googlechat")
+_NOT_CHANNELS = ("defaults", "modelByChannel")
+_CREDENTIALS = ("botToken", "token", "tokenFile", "accessToken", "appId")
+
+
+@dataclass(frozen=True)
+class DirectChat:
+    agent_id: str
+    channel: str
+    sender: str
+    """An id as `sender_id` gives it, or `ANYONE`."""
+    setting: str
+    """What lets them in: a key of openclaw.json, or empty for an approved pairing."""
+    is_only_sender: bool
+    """Their bot admits nobody else, nor does any other bot that would know them by this id."""
+    ids_are_comparable: bool
+    """An owner's id that OpenClaw knows on this channel would be the same in this chat."""
+
+
+@dataclass(frozen=True)
+class _Binding:
+    agent_id: str
+    channel: str
+    account: str
+    peer: str
+    """Empty for one that covers a whole account or channel."""
+    for_one_team: bool
+
+    @property
+    def rank(self) -> tuple[bool, ...]:
+        return not self.peer, self.peer == ANYONE, not self.for_one_team, self.account == ANYONE
+
+
+@dataclass(frozen=True)
+class _Account:
+    """One bot."""
+
+    channel: str
+    id: str
+    layers: Sequence[tuple[str, Any]]
+    """Its own settings and then those that it inherits, each under its key."""
+
+    def find(self, *names: str) -> tuple[str, Any]:
+        """The first of these settings that is set, with its full key."""
+        found = ((f"{key}.{name}", dig(values, *name.split("."))) for key, values in self.layers for name in names)
+        return next((one for one in found if one[1] is not None), (f"{self.layers[0][0]}.{names[0]}", None))
+
+    @property
+    def policy(self) -> Any:
+        if dig(self.layers[0][1], "enabled") is False or dig(self.layers[-1][1], "enabled") is False:
+            return "disabled"
+        return "disabled" if self.find("dm.enabled")[1] is False else self.find("dmPolicy", "dm.policy")[1]
+
+    @property
+    def makes_an_agent_for_everyone(self) -> bool:
+        """Feishu's `dynamicAgentCreation`. Past its limit, newcomers go to the default agent."""
+        _, dynamic = self.find("dynamicAgentCreation")
+        is_unlimited = dig(dynamic, "maxAgents") is None and self.find("configWrites")[1] is not False
+        return dig(dynamic, "enabled") is True and is_unlimited
+
+
+def direct_chats(config: Config, agent_ids: Collection[str], pairings: Collection[Pairing]) -> Iterator[DirectChat]:
+    fallback = fallback_agent(config)
+    bindings = sorted(_bindings(config, agent_ids, fallback), key=lambda binding: binding.rank)
+    # These two need no settings but a variable.
+    by_variable = [name for name in ("telegram", "discord") if config.variables.get(f"{name.upper()}_BOT_TOKEN")]
+    for channel in dict.fromkeys([*_mapping(config.get("channels")), *by_variable, *(one.channel for one in bindings)]):
+        if channel in _NOT_CHANNELS:
+            continue
+        own = [binding for binding in bindings if binding.channel == channel]
+        accounts = [one for one in _accounts(config, channel, own, channel in by_variable) if one.policy != "disabled"]
+        admitted = {account.id: _admitted(config, account, pairings) for account in accounts}
+        comparable = channel in _CHANNELS_WITH_GLOBAL_IDS or len(accounts) == 1
+        for account in accounts:
+            routes, senders = [one for one in own if one.account in (account.id, ANYONE)], admitted[account.id]
+            everyone = set[str]().union(*admitted.values()) if comparable else set(senders)
+            default = None if account.makes_an_agent_for_everyone else fallback
+            # A binding says whom an agent is meant for, even before their pairing is approved.
+            can_come = ANYONE in senders or account.policy in (None, "pairing")
+            bound = {one.peer: "bindings" for one in routes if can_come and one.peer not in ("", ANYONE)}
+            for sender, setting in (bound | senders).items():
+                is_only = sender != ANYONE and everyone == {sender}
+                for agent_id in (*_routed(routes, sender, default), *_broadcast(config, channel, sender)):
+                    yield DirectChat(agent_id, channel, sender, setting, is_only, comparable)
+
+
+def sender_id(channel: str, written: str) -> str:
+    """One spelling for the many that OpenClaw accepts, such as `tg:42` and `<@42>`."""
+    bare = re.sub(rf"^(?:(?:{re.escape(channel)}|tg|lark|user|dm|open_id|pk):\s*|users/)+", "", written.strip().lower())
+    if channel in _PHONE_CHANNELS and (phone := re.fullmatch(r"\+?([0-9][0-9 ().-]*)(?:@s\.whatsapp\.net)?", bare)):
+        return "+" + re.sub(r"[^0-9]", "", phone[1])
+    return re.sub(r"^<@!?(\w+)>$", r"\1", bare)
+
+
+def written_entries(config: Config, value: Any) -> Iterator[str]:
+    """Those of a list of senders, fit to be shown. An unset variable stays as written."""
+    for entry in map(str, value if isinstance(value, list) else ()):
+        expanded = entry
+        with suppress(UnsetVariable):
+            expanded = config.expand(entry)
+        yield "".join(filter(str.isprintable, expanded)).strip()
+
+
+def _bindings(config: Config, agent_ids: Collection[str], fallback: str | None) -> Iterator[_Binding]:
+    """Those that can match a direct chat."""
+    written = config.get("bindings")
+    for binding in written if isinstance(written, list) else ():
+        match, agent_id = _mapping(dig(binding, "match")), normal_id(str(dig(binding, "agentId")))
+        channel, account, peer = written_entries(
+            config, [match.get("channel", ""), match.get("accountId") or "", dig(match, "peer", "id") or ""]
+        )
+        is_direct = not match.get("peer") or (peer and str(dig(match, "peer", "kind")).lower() in ("direct", "dm"))
+        if is_direct and not (match.get("guildId") or match.get("roles")):
+            yield _Binding(
+                agent_id if agent_id in agent_ids else fallback or "",
+                channel.lower(),
+                _account_id(account),
+                sender_id(channel.lower(), peer),
+                bool(match.get("teamId")),
+            )
+    for agent_id in agent_ids:
+        if agent_id.startswith("feishu-ou_"):  # Made for that user, and bound again should its binding be lost.
+            yield _Binding(agent_id, "feishu", DEFAULT_ACCOUNT, agent_id.removeprefix("feishu-"), for_one_team=False)
+
+
+def _accounts(config: Config, channel: str, bindings: Sequence[_Binding], by_variable: bool) -> Iterator[_Account]:
+    root = f"channels.{channel}", _mapping(config.get("channels", channel))
+    listed = _mapping(root[1].get("accounts"))
+    own = {_account_id(name): [(f"{root[0]}.accounts.{name}", values)] for name, values in listed.items()}
+    shared = own.get(DEFAULT_ACCOUNT, []) if channel in _INHERIT_FROM_DEFAULT_ACCOUNT else []
+    if not own or by_variable or any(map(root[1].get, _CREDENTIALS)):
+        own.setdefault(DEFAULT_ACCOUNT, [])
+    if not root[1]:  # The channel is yet to be set up, or keeps its settings elsewhere.
+        own |= {binding.account: [] for binding in bindings if binding.account != ANYONE}
+    return (_Account(channel, account_id, [*layers, *shared, root]) for account_id, layers in own.items())
+
+
+def _admitted(config: Config, account: _Account, pairings: Collection[Pairing]) -> dict[str, str]:
+    """Each sender, with the setting that admits them."""
+    channel, policy, (key, allowed) = account.channel, account.policy, account.find("allowFrom", "dm.allowFrom")
+    if allowed is None and channel == "synology-chat":
+        key, allowed = account.find("allowedUserIds")
+    senders = dict.fromkeys(_senders(config, channel, allowed), key)
+    is_open = policy == "open" or (policy is None and channel in _OPEN_BY_DEFAULT)
+    # A list narrows `open`, except on QQ.
+    if (is_open and (ANYONE in senders or not senders)) or (policy == "open" and channel == "qqbot"):
+        return {ANYONE: account.find("dmPolicy", "dm.policy")[0]}
+    if policy in (None, "pairing"):
+        names = (f"{channel}-{account.id}", *([channel] if account.id == DEFAULT_ACCOUNT else []))
+        approved = sorted(pairing.sender for pairing in pairings if pairing.account in names)
+        return dict.fromkeys(_senders(config, channel, approved), "") | senders
+    return senders
+
+
+def _senders(config: Config, channel: str, written: Any) -> Iterator[str]:
+    for entry in written_entries(config, written):
+        members = config.get("accessGroups", entry.removeprefix("accessGroup:"), "members")
+        # A group with no list of members, such as a Discord channel's audience, stays as one unknown sender.
+        if entry.startswith("accessGroup:") and members is not None:
+            named = [one for key in (channel, ANYONE) for one in written_entries(config, dig(members, key))]
+        else:
+            named = [entry]
+        for sender in (sender_id(channel, one) for one in named):
+            if sender and not (channel == "telegram" and sender.startswith("@")):  # It admits nobody by name.
+                yield sender
+
+
+def _routed(routes: Sequence[_Binding], sender: str, default: str | None) -> Iterator[str]:
+    for binding in routes:
+        if binding.peer in (sender, ANYONE, ""):
+            yield binding.agent_id
+            if not binding.for_one_team:  # We cannot tell who is in a Slack team.
+                return
+    yield from filter(None, [default])
+
+
+def _broadcast(config: Config, channel: str, sender: str) -> Iterator[str]:
+    for key, value in _mapping(config.get("broadcast")).items():
+        peer = sender_id(channel, key)
+        is_here = key.startswith(f"{channel}:") or (channel == "whatsapp" and ":" not in key)
+        is_person = peer.startswith("+") or (channel == "telegram" and peer.isdigit()) or peer.startswith("ou_")
+        if is_here and (peer == sender or (sender == ANYONE and is_person)):
+            yield from map(normal_id, written_entries(config, dig(value, "agents") or value))
+
+
+def _account_id(written: str) -> str:
+    return written if written == ANYONE else normal_id(written) if written.strip() else DEFAULT_ACCOUNT
+
+
+def _mapping(value: Any) -> Mapping[str, Any]:
+    return value if isinstance(value, Mapping) else {}

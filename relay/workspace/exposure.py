@@ -1,0 +1,67 @@
+"""Which agents someone other than an owner can talk to in private. That chat loads MEMORY.md, private rules and all."""
+
+from collections.abc import Collection, Iterable
+
+from relay.chat.message import OPENCLAW
+from relay.openclaw.config import Config
+from relay.openclaw.direct_chats import ANYONE, DirectChat, sender_id, written_entries
+from relay.text import Text
+
+_CHANNELS_WITH_IDS_BY_APP = ("feishu",)
+
+
+def open_agents(chats: Iterable[DirectChat], config: Config, owners: Collection[tuple[str, str]]) -> dict[str, Text]:
+    """By id, each with the reason and its fix. `owners` are ours, by platform and id."""
+    through_openclaw = [
+        *(sender for platform, sender in owners if platform == OPENCLAW),
+        *written_entries(config, config.get("commands", "ownerAllowFrom")),
+    ]
+    reasons: dict[str, Text] = {}
+    for chat in chats:
+        if chat.agent_id not in reasons and not _is_owners(chat, through_openclaw, owners):
+            reasons[chat.agent_id] = _reason(chat)
+    return reasons
+
+
+def sharing_with(agent_id: str) -> Text:
+    return Text(
+        f"it shares a folder with {agent_id}, which others can talk to in private; give each its own `workspace`",
+        f"它与 {agent_id} 共用目录，而别人能私聊 {agent_id}；请给它们各设一个 `workspace`",
+    )
+
+
+def withheld(reason: Text) -> Text:
+    return Text(f"gets no private rule, as {reason.en}", f"收不到私密规则，因为{reason.zh}")
+
+
+def _is_owners(chat: DirectChat, through_openclaw: Collection[str], owners: Collection[tuple[str, str]]) -> bool:
+    channel = chat.channel
+    here = {sender_id(channel, one) for one in through_openclaw if one.lower().startswith(f"{channel}:")}
+    with_our_bot = {sender_id(channel, sender) for platform, sender in owners if platform == channel}
+    anywhere = {sender_id(channel, one) for one in through_openclaw if ":" not in one}
+    if chat.sender != ANYONE and chat.sender in here | with_our_bot | anywhere:
+        return True
+    known = here if channel in _CHANNELS_WITH_IDS_BY_APP else here | with_our_bot
+    # A bot that admits one person is its owner's own, unless we know the owner by another id.
+    return chat.is_only_sender and not (known and chat.ids_are_comparable)
+
+
+def _reason(chat: DirectChat) -> Text:
+    if chat.sender == ANYONE:
+        return Text(
+            f"anyone on {chat.channel} can talk to it in private (`{chat.setting}` in openclaw.json); to change that, "
+            'set `dmPolicy` to "allowlist" and `allowFrom` to your own id',
+            f"任何人都能在 {chat.channel} 上私聊它（openclaw.json 的 `{chat.setting}`）；"
+            '如需改变，请把 `dmPolicy` 设为 "allowlist"，`allowFrom` 只留你自己的 id',
+        )
+    who = f"{chat.channel}:{chat.sender}"
+    if chat.setting:
+        how = Text(f"`{chat.setting}` in openclaw.json", f"openclaw.json 的 `{chat.setting}`")
+    else:
+        how = Text(
+            'an approved pairing, which `dmPolicy` "allowlist" ends', '已批准的配对，`dmPolicy` 设为 "allowlist" 即失效'
+        )
+    return Text(
+        f"{who} can talk to it in private ({how.en}); if that is you, add the id to `commands.ownerAllowFrom`",
+        f" {who} 能私聊它（{how.zh}）；如果这就是你，请把这个 id 加到 `commands.ownerAllowFrom`",
+    )
