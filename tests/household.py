@@ -90,6 +90,12 @@ class Household:
         roster = {"agents": {"ownership": "explicit", "entries": entries}}
         (self.openclaw / "openclaw.json").write_text(json.dumps(roster))
 
+    def bind_to_colleague(self, agent):
+        """OpenClaw then gives the colleague's direct chat to this agent."""
+        path = self.openclaw / "openclaw.json"
+        match = {"channel": "telegram", "peer": {"kind": "direct", "id": COLLEAGUE}}
+        path.write_text(json.dumps(json.loads(path.read_text()) | {"bindings": [{"agentId": agent, "match": match}]}))
+
     def path(self, agent, file=""):
         return self.openclaw / f"workspace-{agent}" / file
 

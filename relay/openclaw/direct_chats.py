@@ -45,8 +45,10 @@ class _Binding:
     for_one_team: bool
 
     @property
-    def rank(self) -> tuple[bool, ...]:
-        return not self.peer, self.peer == ANYONE, not self.for_one_team, self.account == ANYONE
+    def rank(self) -> int:
+        """The lowest wins, and of equals the first in the config."""
+        tiers = (self.peer not in ("", ANYONE), bool(self.peer), self.for_one_team, self.account != ANYONE, True)
+        return tiers.index(True)
 
 
 @dataclass(frozen=True)
@@ -99,7 +101,7 @@ def direct_chats(config: Config, agent_ids: Collection[str], pairings: Collectio
             for sender, setting in (bound | senders).items():
                 is_only = sender != ANYONE and everyone == {sender}
                 for agent_id in (*_routed(routes, sender, default), *_broadcast(config, channel, sender)):
-                    yield DirectChat(agent_id, channel, sender, setting, is_only, comparable)
+                    yield DirectChat(agent_id, _printable(channel), sender, _printable(setting), is_only, comparable)
 
 
 def sender_id(channel: str, written: str) -> str:
@@ -116,7 +118,7 @@ def written_entries(config: Config, value: Any) -> Iterator[str]:
         expanded = entry
         with suppress(UnsetVariable):
             expanded = config.expand(entry)
-        yield "".join(filter(str.isprintable, expanded)).strip()
+        yield _printable(expanded)
 
 
 def _bindings(config: Config, agent_ids: Collection[str], fallback: str | None) -> Iterator[_Binding]:
@@ -203,6 +205,10 @@ def _broadcast(config: Config, channel: str, sender: str) -> Iterator[str]:
 
 def _account_id(written: str) -> str:
     return written if written == ANYONE else normal_id(written) if written.strip() else DEFAULT_ACCOUNT
+
+
+def _printable(text: str) -> str:
+    return "".join(filter(str.isprintable, text)).strip()
 
 
 def _mapping(value: Any) -> Mapping[str, Any]:

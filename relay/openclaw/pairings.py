@@ -10,7 +10,6 @@ from typing import NamedTuple
 from relay.openclaw.config import dig, signature
 
 DEFAULT_ACCOUNT = "default"
-_TABLE = "channel_pairing_allow_entries"
 _OLD_FILE_END = "-allowFrom.json"
 
 
@@ -46,7 +45,7 @@ class PairingStore:
         # With no log, nobody has it open, and an ordinary reader would leave files of its own beside it.
         mode = "mode=ro" if self._log.exists() else "immutable=1"
         with closing(sqlite3.connect(f"{self._database.as_uri()}?{mode}", timeout=0.2, uri=True)) as db:
-            if not db.execute("SELECT 1 FROM sqlite_master WHERE name = ?", [_TABLE]).fetchone():
+            if not db.execute("PRAGMA table_info(channel_pairing_allow_entries)").fetchone():
                 return []
             rows = db.execute("SELECT channel_key || '-' || account_id, entry FROM channel_pairing_allow_entries")
             return [Pairing(*row) for row in rows]

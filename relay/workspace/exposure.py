@@ -59,7 +59,8 @@ def _reason(chat: DirectChat) -> Text:
         how = Text(f"`{chat.setting}` in openclaw.json", f"openclaw.json 的 `{chat.setting}`")
     else:
         how = Text(
-            'an approved pairing, which `dmPolicy` "allowlist" ends', '已批准的配对，`dmPolicy` 设为 "allowlist" 即失效'
+            'by an approved pairing; `dmPolicy` set to "allowlist" ignores those',
+            '配对已获批准；把 `dmPolicy` 设为 "allowlist" 后配对不再生效',
         )
     return Text(
         f"{who} can talk to it in private ({how.en}); if that is you, add the id to `commands.ownerAllowFrom`",

@@ -54,7 +54,7 @@ class Sync:
         self._leaving = False
 
     def run(self) -> None:
-        """Write whatever is out of date. While nothing is, this costs two queries and one `stat` a file."""
+        """Write whatever is out of date. While nothing is, this costs three queries and one `stat` a file."""
         with self._turn:
             self._run(READERS)
 

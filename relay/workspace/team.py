@@ -1,5 +1,6 @@
 """Who the agents are: OpenClaw's roster, plus the folders named in the settings."""
 
+import logging
 import os
 import threading
 from collections import Counter
@@ -24,6 +25,8 @@ from relay.voice import Voice
 from relay.workspace.exposure import open_agents, sharing_with, withheld
 
 MAX_AGENTS = 500
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -132,7 +135,9 @@ class Team:
                 f"⚠ 正在把私密规则（{ids.zh}）从 {who.zh} 的文件里撤下，规则本身仍然保留。",
             )
             causes = by_cause((withheld(opened[one]), one) for one in losers)
-            self._voice.tell_owners(db, f"opened:{uuid4().hex}", Text.lines([opening, *causes]))
+            notice = Text.lines([opening, *causes])
+            log.warning("%s", notice[self._options.language])  # An owner may have no private chat with us.
+            self._voice.tell_owners(db, f"opened:{uuid4().hex}", notice)
 
     def _last_good(self, db: Connection, seen: Roster | Text) -> tuple[Sequence[RosterAgent], list[Text], bool]:
         """The agents, the problems, and whether the agents are those of the config as it is now."""

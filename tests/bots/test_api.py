@@ -56,7 +56,7 @@ async def test_a_change_is_announced_to_the_owner_with_undo(house):
     assert "Undo" in news.buttons
 
 
-async def test_an_agents_rules_are_listed_by_any_of_its_names_and_for_an_audience(api):
+async def test_an_agents_rules_are_listed_by_any_of_its_names_and_for_an_audience(house, api):
     for text in ("/remember be brief", "/remember pm: quote per camera", "/private I am job hunting"):
         await submit(api, text)
 
@@ -67,6 +67,9 @@ async def test_an_agents_rules_are_listed_by_any_of_its_names_and_for_an_audienc
 
     assert await ids("小智") == ["R1", "R3"]
     assert await ids("pm", audience="shared") == ["R1", "R2"]
+    house.bind_to_colleague("pm")
+    house.app.relay.team.refresh()
+    assert (await ids("pm"), await ids("algo")) == (["R1", "R2"], ["R1", "R3"])
     unknown = await api.get("/v1/agents/nobody/rules")
     assert unknown.status == 404
     assert "nobody" in (await unknown.json())["error"]

@@ -6,6 +6,7 @@ import sqlite3
 from contextlib import closing
 from datetime import datetime
 
+import json5
 import psycopg
 import pytest
 from sqlalchemy import MetaData, create_engine, make_url, select
@@ -77,6 +78,16 @@ def test_no_file_of_an_agents_changes_and_nothing_is_proposed(released):
     assert agents_files(released) == before
     assert len(stored(released, MetaData())["proposals"]) == len(proposals)
     assert "15 rules; 8 of 8 agents up to date" in released.status()
+
+
+def test_a_private_rule_that_the_release_gave_to_a_colleagues_agent_leaves_with_a_notice(released):
+    assert "acquisition" in released.read("pm", "MEMORY.md")
+    path = released.openclaw / "openclaw.json"
+    binding = {"agentId": "pm", "match": {"channel": "feishu", "peer": {"kind": "direct", "id": "ou_x"}}}
+    path.write_text(json.dumps(json5.loads(path.read_text()) | {"bindings": [binding]}))
+    released.settle()
+    assert released.holders("acquisition", "MEMORY.md") == [agent for agent in AGENTS if agent != "pm"]
+    assert any("out of the files of pm" in reply.plain() for reply in released.mail())
 
 
 def test_every_message_that_was_waiting_is_still_written(released):

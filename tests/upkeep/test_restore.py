@@ -282,6 +282,19 @@ def test_what_intact_blocks_show_of_changes_since_the_backup_is_kept(house, a_ni
     assert "R6 is with all 7 agents" in house.say("/remember sign off")
 
 
+def test_a_private_rule_that_an_open_agent_lacks_is_neither_forgotten_nor_narrowed(house):
+    house.say("/private @pm my salary is 90k")
+    back_up(house)
+    house.bind_to_colleague("pm")
+    house.say("/private the merger closes in May")
+    lose_database(house)
+    restore(house)
+    assert [(rule.text, rule.scope) for rule in house.rules()] == [
+        ("my salary is 90k", ("pm",)),
+        ("the merger closes in May", ()),
+    ]
+
+
 def test_a_stale_block_revives_no_rule_and_one_block_alone_withdraws_none(house):
     house.say("/remember no emoji")
     stale = house.read("pm", "AGENTS.md")

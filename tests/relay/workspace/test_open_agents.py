@@ -125,6 +125,7 @@ CASES = {
         {"feishu": PUBLIC | {"dynamicAgentCreation": {"enabled": True, "maxAgents": 1}}, **DYNAMIC},
         ["ops", "feishu-ou_x"],
     ),
+    "half an emoji": ([bind("pm", accountId="*")], {"telegram": {"accounts": {"\ud83d": PUBLIC}}}, ["pm"]),
     "nonsense": ([7, {"match": []}, {"match": {"peer": 3}}], {"telegram": {"accounts": 1, "allowFrom": 2}, "x": 0}, []),
 }
 
@@ -225,3 +226,20 @@ def test_no_file_in_a_folder_that_an_open_agent_shares_holds_a_private_rule(hous
     assert "ops: gets no private rule, as it shares a folder with pm" in receipt
     held = "".join(path.read_text() for path in house.path("pm").rglob("*.md"))
     assert (SECRET in held, "private-rules" in held) == (False, False)
+
+
+def test_adopting_does_not_take_an_open_agents_lack_for_a_narrower_scope(house):
+    house.bind_to_colleague("pm")
+    house.say(f"/private {SECRET}")
+    house.restart()
+    (house.home.path / "sayonce.db").unlink()
+    house.run("sync", "--adopt")
+    assert [(rule.private, rule.scope) for rule in house.rules()] == [(True, ())]
+
+
+def test_doctor_fails_while_an_open_agents_file_still_holds_a_private_rule(house):
+    house.say(f"/private {SECRET}")
+    house.bind_to_colleague("pm")
+    report = house.run_json("doctor")
+    assert ("not_written", ["pm"]) in [(cause["code"], cause["subjects"]) for cause in report["causes"]]
+    assert not report["ok"]
