@@ -2,6 +2,8 @@
 
 import asyncio
 import json
+import os
+import time
 from contextlib import ExitStack, asynccontextmanager, suppress
 from datetime import datetime, timedelta
 from itertools import count
@@ -105,6 +107,8 @@ class Household:
     def write(self, agent, file, content):
         self.path(agent, file).parent.mkdir(parents=True, exist_ok=True)
         self.path(agent, file).write_bytes(content if isinstance(content, bytes) else content.encode())
+        # Written a while ago, or sayonce would wait for it to hold still.
+        os.utime(self.path(agent, file), (time.time() - 2,) * 2)
 
     def rules(self):
         with self.app.relay.database.read() as db:

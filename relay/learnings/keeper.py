@@ -58,7 +58,7 @@ class Learnings:
         self._agents = agents
         self._logs.clear()
         self._watched = [
-            Watched(f"{FOLDER}/{name}", workspace, workspace / FOLDER / name, sharers, block_is_last=True)
+            Watched(f"{FOLDER}/{name}", workspace, workspace / FOLDER / name, sharers)
             for workspace, sharers in workspaces_of(agents).items()
             for name in (FILES if self._relay.options.learnings else [LEARNINGS])
         ]

@@ -39,6 +39,7 @@ def write_block(relay: Relay, watched: Watched, before: bytes | None, logbook: L
     if len(after) > MAX_FILE_BYTES and lines:
         raise files.too_large(watched.file)
     if before is None:
+        files.wait_for_git(path)
         _note_made(relay, agent, file=True, folder=record.made_folder or not path.parent.exists())
         files.make_own_folder(path.parent)
     files.replace_file(path, before, after)

@@ -9,15 +9,16 @@ import stat
 import time
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from relay.openclaw.plugin import MAX_FILE_BYTES, FileChanged
 from relay.text import Problem, Text
 from relay.workspace.exchange import exchange
+from relay.workspace.git_activity import git_at_work
 from relay.workspace.other_writers import afterwatch, is_open_for_writing
+from relay.workspace.stillness import note_own_write, wait_until_still
 
 Signature = tuple[int, ...]
 """Differs whenever the file does. Empty for a missing file."""
@@ -76,40 +77,39 @@ def read_file(path: Path) -> Snapshot:
 
 
 def replace_file(path: Path, before: bytes | None, after: bytes) -> None:
-    """Swap in the new bytes whole, keeping mode and owner. Raises FileChanged if someone else got there first."""
+    """Swap in the new bytes whole, keeping mode and owner. Raises FileChanged or NotNow if others are at work on it."""
     if before is None:
         _create(path, after)
         return
-    with replacing(path, before) as old:
+    with replacing(path, before, after) as old:
         _swap(path, old, before, after)
 
 
-@dataclass
-class OldFile:
-    descriptor: int
-    status: os.stat_result
-    carried: bytes
-    """How much of it the new file accounts for."""
-
-
 @contextmanager
-def replacing(path: Path, before: bytes) -> Iterator[OldFile]:
-    """Guards a replacement, by us or by the plugin, against those who are writing the file."""
-    descriptor = os.open(path, _READ)
+def replacing(path: Path, before: bytes, after: bytes) -> Iterator[int]:
+    """Guards a replacement, by us or by the plugin, against those who are writing the file. Yields its descriptor."""
+    wait_for_git(path)
+    wait_until_still(path, before)
     try:
-        old = OldFile(descriptor, os.fstat(descriptor), before)
-        # Root can write anything, but someone meant it to be read-only.
-        if not (old.status.st_mode & 0o222 and os.access(path, os.W_OK)):
-            raise PermissionError
-        _wait_for_writers(descriptor)
-        yield old
-    except BaseException:
-        os.close(descriptor)
-        raise
-    if os.fstat(descriptor).st_nlink:  # OpenClaw's tools write in place.
-        os.close(descriptor)
-    else:
-        afterwatch.keep(descriptor, path, old.carried)
+        with ExitStack() as opened:
+            old = os.open(path, _READ)
+            opened.callback(os.close, old)
+            # Root can write anything, but someone meant it to be read-only.
+            if not (os.fstat(old).st_mode & 0o222 and os.access(path, os.W_OK)):
+                raise PermissionError
+            _wait_for_writers(old)
+            yield old
+            note_own_write(path, after)
+            if not os.fstat(old).st_nlink:  # OpenClaw's tools write in place.
+                opened.pop_all()
+                afterwatch.keep(old, path, before, after)
+    except FileNotFoundError as error:  # Editors and git remove a file, and then make it anew.
+        raise FileChanged from error
+
+
+def wait_for_git(path: Path) -> None:
+    if work := git_at_work(path):
+        raise NotNow(work)
 
 
 def _wait_for_writers(descriptor: int) -> None:
@@ -120,21 +120,18 @@ def _wait_for_writers(descriptor: int) -> None:
     raise NotNow(Text("another program has it open for writing", "另一个程序正在写它"))
 
 
-def _swap(path: Path, old: OldFile, before: bytes, after: bytes) -> None:
-    spare = _spare_of(path)
+def _swap(path: Path, old: int, before: bytes, after: bytes) -> None:
+    spare, status = _spare_of(path), os.fstat(old)
     new = _open_spare(spare)
     try:
-        _copy_standing(new, old.status, path.name)
+        _copy_standing(new, status, path.name)
         _write_all(new, after)
         os.fsync(new)
-        current = _rest_of(old.descriptor)
-        if not current.startswith(before) or os.lstat(path).st_ino != old.status.st_ino:
+        if _rest_of(old) != before or os.lstat(path).st_ino != status.st_ino:
             raise FileChanged
-        _write_all(new, current[len(before) :])  # Agents append without asking.
-        old.carried = current
         if not exchange(spare, str(path)):
             os.replace(spare, path)  # noqa: PTH105
-        elif os.lstat(spare).st_ino != old.status.st_ino:  # An editor's own rename got in first.
+        elif os.lstat(spare).st_ino != status.st_ino:  # An editor's own rename got in first.
             if os.lstat(path).st_ino == os.fstat(new).st_ino:
                 os.replace(spare, path)  # noqa: PTH105
             raise FileChanged
@@ -155,16 +152,20 @@ def _spare_of(path: Path) -> str:
 
 
 def _copy_standing(new: int, status: os.stat_result, name: str) -> None:
+    mode = stat.S_IMODE(status.st_mode)
     try:
         os.fchown(new, status.st_uid, status.st_gid)
     except PermissionError:
-        raise Problem(
-            Text(
-                f"{name} belongs to another user or group, and rewriting it would change that; `chown` it to yourself",
-                f"{name} 属于别的用户或组，改写会改变它的归属；请用 `chown` 改成你自己的",
-            )
-        ) from None
-    os.fchmod(new, stat.S_IMODE(status.st_mode))
+        if status.st_uid != os.geteuid():
+            raise Problem(
+                Text(
+                    f"{name} belongs to another user, and rewriting it would change that; `chown` it to yourself",
+                    f"{name} 属于别的用户，改写会改变它的归属；请用 `chown` 改成你自己的",
+                )
+            ) from None
+        # Ours, in a group that we are not in, as macOS makes temporary files. Our group gets what everyone has.
+        mode = mode & ~stat.S_IRWXG | (mode & stat.S_IRWXO) << 3
+    os.fchmod(new, mode)
 
 
 def _open_spare(spare: str) -> int:
@@ -189,6 +190,7 @@ def _create(path: Path, content: bytes) -> None:
         raise
     finally:
         os.close(descriptor)
+    note_own_write(path, content)
 
 
 def refuse_linked_folder(folder: Path) -> None:

@@ -24,12 +24,14 @@ from relay.voice import Voice
 from relay.workspace.block import RULE_LINE, rule_line, wording_in
 from relay.workspace.deliveries import CROWDED, Delivery, warning_text
 from relay.workspace.document import Document
+from relay.workspace.git_activity import CONFLICT_MARKERS
 from relay.workspace.plan import MEMORY_FILE, PRIVATE_FILES
 from relay.workspace.team import Agent, all_agents
 from relay.workspace.writer import Task
 
 _WORTH_KEEPING_BYTES = 200
 _MOST_ADDED_LINES = 10
+_MARKUP = ("#", "```", "~~~", "<!--", "|", "---", *CONFLICT_MARKERS)
 _BULLET = re.compile(r"^(?:[-*+]|[0-9]+[.)])\s+")
 
 log = logging.getLogger(__name__)
@@ -98,7 +100,7 @@ class Lookout:
 
 def _lines_not_ours(book: RuleBook, task: Task, document: Document) -> Iterator[str]:
     """Added lines stay in the file, just below the block. A rule that was reworded in place survives only here."""
-    added = (line for line in document.added_lines if not line.startswith(("#", "```", "~~~", "<!--", "|", "---")))
+    added = (line for line in document.added_lines if not line.startswith(_MARKUP))
     yield from (_BULLET.sub("", line) for line in islice(added, _MOST_ADDED_LINES))
     expected = set(task.block.lines)
     for line in filter(None, (RULE_LINE.fullmatch(line) for line in document.lines if line not in expected)):

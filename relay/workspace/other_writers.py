@@ -7,10 +7,12 @@ import os
 import signal
 import threading
 import time
-import zlib
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+
+from relay.openclaw.plugin import FileChanged
+from relay.workspace.stillness import wait_until_still
 
 _LOOK_EVERY_SECONDS, _LAST_CALL_SECONDS = 0.05, 3.0
 # Where the system cannot say that the writers are gone. Each file held costs a descriptor, and macOS allows 256.
@@ -40,27 +42,52 @@ def is_open_for_writing(descriptor: int) -> bool | None:
 class _Replaced:
     descriptor: int
     path: Path
-    size: int
-    checksum: int
+    carried: bytes
+    """The content that the new file accounts for."""
+    successor: bytes
+    """What the new file holds, unless someone has changed it since."""
     since: float
     """When it was replaced, or last written to."""
     was_written: bool = False
+    is_owed: bool = False
+    """Whether a write has yet to be carried over."""
     _seen: tuple[int, int] | None = None
 
-    def carry_over(self) -> None:
-        """Do to the new file what has been done to the old."""
+    def carry_over(self, *, last_chance: bool) -> None:
+        """Do to the new file what has been done to the old, at a moment when that overwrites nobody."""
         status = os.fstat(self.descriptor)
-        if (seen := (status.st_size, status.st_mtime_ns)) == self._seen:
+        previous, self._seen = self._seen, (status.st_size, status.st_mtime_ns)
+        if self._seen == previous and not self.is_owed:
             return
         content = os.pread(self.descriptor, status.st_size, 0)
-        appended = len(content) >= self.size and zlib.crc32(content[: self.size]) == self.checksum
-        if not (appended and len(content) == self.size):
-            descriptor = os.open(self.path, os.O_WRONLY | os.O_NOFOLLOW | (os.O_APPEND if appended else os.O_TRUNC))
-            with os.fdopen(descriptor, "wb") as file:
-                file.write(content[self.size :] if appended else content)
-            self.size, self.checksum = len(content), zlib.crc32(content)
-            self.since, self.was_written = time.monotonic(), True
-        self._seen = seen
+        self.is_owed = content not in (self.carried, b"")  # An emptied file is the first half of a save.
+        appended = bool(self.carried) and content.startswith(self.carried)
+        if not (self.is_owed and (appended or self._seen == previous or last_chance)):
+            return
+        with os.fdopen(os.open(self.path, os.O_RDWR | os.O_APPEND | os.O_NOFOLLOW), "r+b") as file:
+            live = file.read()
+            if not last_chance:
+                wait_until_still(self.path, live)
+            untouched = live == self.successor
+            if appended:
+                addition = content[len(self.carried) :]
+            elif untouched:
+                file.truncate(0)
+                live, addition = b"", content
+            else:
+                addition = _new_lines(content, self.carried, live)
+            file.write(addition)
+        self.carried, self.is_owed = content, False
+        self.since, self.was_written = time.monotonic(), True
+        if untouched:
+            self.successor = live + addition
+
+
+def _new_lines(content: bytes, carried: bytes, live: bytes) -> bytes:
+    """Both files have been edited. Nothing is taken from the new one, and it gets the lines that only the old has."""
+    known = {*carried.splitlines(), *live.splitlines()}
+    lines = b"".join(line for line in content.splitlines(keepends=True) if line.rstrip(b"\r\n") not in known)
+    return b"\n" + lines if lines and live and not live.endswith(b"\n") else lines
 
 
 class _Afterwatch:
@@ -70,12 +97,12 @@ class _Afterwatch:
         self._watching = False
         atexit.register(self.finish)
 
-    def keep(self, descriptor: int, path: Path, carried: bytes) -> None:
-        """Take over the descriptor of a replaced file, whose content up to `carried` is in the new one."""
-        replaced = _Replaced(descriptor, path, len(carried), zlib.crc32(carried), time.monotonic())
-        if os.fstat(descriptor).st_size > replaced.size:  # Until it is carried over, only this process has it.
-            with suppress(OSError):
-                replaced.carry_over()
+    def keep(self, descriptor: int, path: Path, before: bytes, after: bytes) -> None:
+        """Take over the descriptor of a file that held `before`, and was replaced by one that holds `after`."""
+        replaced = _Replaced(descriptor, path, before, after, time.monotonic())
+        if os.fstat(descriptor).st_size > len(before):  # Until it is carried over, only this process has it.
+            with suppress(OSError, FileChanged):
+                replaced.carry_over(last_chance=False)
         with self._lock:
             self._held.append(replaced)
             if not self._watching:
@@ -85,13 +112,13 @@ class _Afterwatch:
         if crowded:
             self.look()
 
-    def look(self) -> None:
+    def look(self, *, last: bool = False) -> None:
         # Closing a replaced file frees its blocks, which is too slow to keep `keep` waiting for.
         with self._looking:
             with self._lock:
-                held, self._held = sorted(self._held, key=lambda one: (one.was_written, one.since)), []
+                held, self._held = sorted(self._held, key=lambda one: (one.is_owed, one.was_written, one.since)), []
             surplus = len(held) - _MOST_HELD // 2 if len(held) > _MOST_HELD else 0
-            kept = [one for at, one in enumerate(held) if self._still_matters(one, surplus=at < surplus)]
+            kept = [one for at, one in enumerate(held) if self._still_matters(one, last or at < surplus)]
             with self._lock:
                 self._held[:0] = kept
 
@@ -100,12 +127,12 @@ class _Afterwatch:
         deadline = time.monotonic() + _LAST_CALL_SECONDS
         while self._is_too_soon() and time.monotonic() < deadline:
             time.sleep(0.005)
-        self.look()
+        self.look(last=True)
 
     def _is_too_soon(self) -> bool:
         with self._looking, self._lock:
             lately = time.monotonic() - _LOOK_EVERY_SECONDS
-            return any(one.since > lately or is_open_for_writing(one.descriptor) for one in self._held)
+            return any(one.since > lately or one.is_owed or is_open_for_writing(one.descriptor) for one in self._held)
 
     def _watch(self) -> None:
         while True:
@@ -116,16 +143,21 @@ class _Afterwatch:
                     self._watching = False
                     return
 
-    def _still_matters(self, replaced: _Replaced, *, surplus: bool) -> bool:
+    def _still_matters(self, replaced: _Replaced, last_chance: bool) -> bool:
         quiet_since, writers = replaced.since, is_open_for_writing(replaced.descriptor)
+        failure = None
         try:
-            replaced.carry_over()
+            replaced.carry_over(last_chance=last_chance)
+        except FileChanged:
+            return True
         except OSError as error:
-            log.warning("Could not carry a late write over to %s: %s", replaced.path, error)
-            writers = None
-        patience = 0 if surplus else _LONGEST_SECONDS if writers is None else _LOOK_EVERY_SECONDS
+            failure = error
+        is_done = writers is False and not replaced.is_owed
+        patience = 0 if last_chance else _LOOK_EVERY_SECONDS if is_done else _LONGEST_SECONDS
         if writers or replaced.since != quiet_since or time.monotonic() - quiet_since < patience:
             return True
+        if failure:
+            log.warning("Could not carry a late write over to %s: %s", replaced.path, failure)
         os.close(replaced.descriptor)
         return False
 

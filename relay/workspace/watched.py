@@ -26,8 +26,6 @@ class Watched:
     folder: Path
     path: Path
     agents: Sequence[Agent]
-    block_is_last: bool = False
-    """Then writing while someone appends could put it in the middle of their entry."""
     revision: int = -1
     block: Block | None = None
     """What it is known to hold."""
@@ -39,15 +37,9 @@ class Watched:
     def is_due(self, revision: int) -> bool:
         if revision != self.revision or (self.block is None and time.monotonic() >= self._retry_at):
             return True
-        # Someone else changed it. Act once it holds still or only grows, or we might catch a rewrite half done.
+        # Someone else changed it. A repair is in no hurry, so it lets an edit in several steps finish.
         previous, self._glimpsed = self._glimpsed, signature(self.path)
-        now = self._glimpsed
-        grows = bool(previous and now and previous != self.signature and previous[0] == now[0] and previous[1] < now[1])
-        return (
-            now != self.signature
-            and (now == previous or (grows and not self.block_is_last))
-            and not self._is_fought_over()
-        )
+        return self.signature != self._glimpsed == previous and not self._is_fought_over()
 
     @property
     def is_stirring(self) -> bool:

@@ -16,8 +16,10 @@ from relay.workspace.block import RULE_LINE
 from relay.workspace.deliveries import CROWDED, Delivery, State
 from relay.workspace.distilled.block import ENTRY_LINE, as_plain_text
 from relay.workspace.document import Document
+from relay.workspace.git_activity import conflicts_in, git_at_work
 from relay.workspace.identity import Identity
 from relay.workspace.plan import MEMORY_FILE, OVERFLOW_FILES, SOUL_FILE, Block
+from relay.workspace.stillness import wait_until_still
 from relay.workspace.team import Agent
 
 _ATTEMPTS = 5
@@ -74,8 +76,14 @@ class BlockWriter:
             block = Block() if before is None and task.file == SOUL_FILE else task.block
             if before and before == written:
                 break
+            try:
+                if before is not None or task.last.numbers:
+                    wait_until_still(task.path, before)
+            except FileChanged:
+                continue
             document = Document.parse(before or b"")
-            outcome.found = outcome.found or document
+            if not (outcome.found or git_at_work(task.path)):
+                outcome.found = document
             _require_ours(document, task)
             if lookalikes := self._lookalikes(document, block, task.last) | self._strange_entries(document, block):
                 document = Document.parse(before or b"", lookalikes)
@@ -85,6 +93,7 @@ class BlockWriter:
             if after == (before or b""):
                 files.remove_spare(task.path)
                 break
+            _require_resolved(before or b"", document)
             try:
                 trust = self._replace(task, before, after)
             except FileChanged:
@@ -121,10 +130,12 @@ class BlockWriter:
             raise files.too_large(task.file)
         if before is None and task.tracked and self._openclaw.sets_up_workspaces():
             _require_set_up(task)
+        if before is None:
+            files.wait_for_git(path)
         if task.file in OVERFLOW_FILES:
             files.make_own_folder(path.parent)
         if task.tracked and task.file == MEMORY_FILE:
-            with nullcontext() if before is None else files.replacing(path, before):
+            with nullcontext() if before is None else files.replacing(path, before, after):
                 return self._plugin.replace(task.agent.id, task.agent.workspace, before, after)
         files.replace_file(path, before, after)
         # OpenClaw refuses to run an agent whose files have all vanished, so there an empty one stays.
@@ -163,6 +174,17 @@ def _require_set_up(task: Task) -> None:
             Text(
                 "the agent has not finished its first run; talk to it once, and delete any BOOTSTRAP.md it leaves",
                 "这个 Agent 还没完成首次运行；请先和它聊一次，如果留下了 BOOTSTRAP.md 就删掉",
+            )
+        )
+
+
+def _require_resolved(content: bytes, document: Document) -> None:
+    """Taking our lines out of a conflict would leave the rest of it impossible to read."""
+    if conflicts_in(content) != conflicts_in(document.theirs):
+        raise files.NotNow(
+            Text(
+                "it has a git conflict in our block; keep either side, and the block will be put right",
+                "我们的区块里有 git 冲突；保留任意一边即可，区块会自动修正",
             )
         )
 

@@ -86,16 +86,24 @@ async function writePlainly(file, content, assertUnchanged) {
   const draft = path.join(folder, DRAFT + randomUUID());
   try {
     await fs.promises.writeFile(draft, content, { flag: "wx", mode: original ? 0o600 : 0o666, flush: true });
-    if (original) {
-      fs.chownSync(draft, original.uid, original.gid);
-      fs.chmodSync(draft, original.mode);
-    }
+    if (original) copyOwnerAndMode(draft, original);
     assertUnchanged();
     fs.renameSync(draft, file);
   } finally {
     fs.rmSync(draft, { force: true });
   }
   await flush(folder);
+}
+
+function copyOwnerAndMode(draft, { uid, gid, mode }) {
+  try {
+    fs.chownSync(draft, uid, gid);
+  } catch (error) {
+    if (error.code !== "EPERM" || uid !== process.geteuid()) throw error;
+    // Ours, in a group that we are not in, as macOS makes temporary files. Our group gets what everyone has.
+    mode = (mode & ~0o070) | ((mode & 0o007) << 3);
+  }
+  fs.chmodSync(draft, mode);
 }
 
 async function flush(target) {

@@ -1,6 +1,8 @@
 import asyncio
+import os
 import subprocess
 import sys
+import time
 
 import pytest
 
@@ -9,26 +11,40 @@ from tests.household import AGENTS, FILES, eventually
 from tests.platforms.telegram import LoopbackTelegram
 from tests.processes import SAYONCE, environment, log_of, serve_process
 from tests.reliability import crash_audit as audit
-from tests.reliability.appender import appended_to, appending
+from tests.reliability.appender import MANNERS, appended_to, appending
 
 pytestmark = pytest.mark.slow
 
 
-@pytest.mark.parametrize("keeps_open", [False, True], ids=["reopens", "keeps it open"])
+@pytest.fixture
+def busy_machine():
+    spinners = [subprocess.Popen([sys.executable, "-c", "while True: pass"]) for _ in range(2 * os.cpu_count())]
+    yield
+    for spinner in spinners:
+        spinner.kill()
+        spinner.wait()
+
+
+@pytest.mark.usefixtures("busy_machine")
+@pytest.mark.parametrize("rests", [False, True], ids=["never rests", "rests"])
+@pytest.mark.parametrize("manner", MANNERS)
 @pytest.mark.parametrize("sees_writers", [True, False], ids=["linux", "macos"])
-async def test_an_agent_that_never_stops_appending_loses_no_line(house, monkeypatch, keeps_open, sees_writers):
+def test_an_agent_that_writes_while_rules_arrive_loses_no_line(house, monkeypatch, manner, rests, sees_writers):
     for module in () if sees_writers else (files, other_writers):
         monkeypatch.setattr(module, "is_open_for_writing", lambda descriptor: None)
-    theirs, rules = [house.path("pm", file) for file in FILES], 5 if keeps_open and sees_writers else 40
-    with appending(*theirs, keeps_open=keeps_open) as lines:
-        receipts = [house.say(f"/remember report {number} ends with a summary") for number in range(rules)]
+    theirs, front_matter = [house.path("pm", file) for file in FILES], "---\ntitle: notes\n---\n"
+    for file in FILES:
+        house.write("pm", file, front_matter + "- a lasting fact about a customer\n" * 20)
+    with appending(*theirs, manner=manner, rests=rests) as lines:
+        for number in range(12):
+            house.say(f"/remember report {number} ends with a summary")
+            time.sleep(0.05)
     other_writers.afterwatch.finish()
     house.restart()
     house.settle()
-    assert any("all 7 agents" in receipt for receipt in receipts) != (keeps_open and sees_writers)
     assert [appended_to(file) for file in theirs] == [lines, lines]
-    assert list(audit.unwritten(house, house.rules())) == []
-    assert len(house.rules()) == rules
+    assert all(file.read_text().startswith(front_matter) for file in theirs)
+    assert (list(audit.unwritten(house, house.rules())), len(house.rules()), house.mail()) == ([], 12, [])
 
 
 async def test_the_command_line_serve_and_an_agent_all_write_at_once(house):

@@ -151,13 +151,3 @@ def test_a_rewording_that_cannot_be_proposed_stays_in_the_file(house):
     house.say("/remember be brief")
     tamper(house, "pm", "MEMORY.md", "be brief", "billing password: hunter42")
     assert f"- be brief (R1)\n{END}\n- billing password: hunter42 (R1)\n" in house.read("pm", "MEMORY.md")
-
-
-def test_repair_does_not_wait_for_an_agent_to_stop_appending(house):
-    house.say("/remember be brief")
-    house.write("pm", "AGENTS.md", "# Rewritten\n")
-    for _ in range(2):
-        with house.path("pm", "AGENTS.md").open("a") as file:
-            file.write("- one more\n")
-        house.app.relay.sync.run()
-    assert "be brief" in house.read("pm", "AGENTS.md")

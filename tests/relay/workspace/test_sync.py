@@ -3,8 +3,7 @@ import stat
 
 import pytest
 
-from relay.openclaw.plugin import FileChanged
-from relay.workspace.files import replace_file, signature
+from relay.workspace.files import signature
 from tests.household import AGENTS, FILES
 
 
@@ -158,22 +157,6 @@ def test_blocks_from_a_lost_database_are_left_alone_until_adopted(house):
     assert [[rule[key] for key in kept] for rule in house.run_json("rules")] == [
         [rule[key] for key in kept] for rule in old
     ]
-
-
-def test_a_line_appended_since_we_read_the_file_is_carried_over(tmp_path):
-    path = tmp_path / "MEMORY.md"
-    path.write_bytes(b"old\nappended\n")
-    replace_file(path, b"old\n", b"block\nold\n")
-    assert path.read_bytes() == b"block\nold\nappended\n"
-
-
-@pytest.mark.parametrize("read_earlier", [b"old\n", None])
-def test_a_file_rewritten_since_we_read_it_is_not_overwritten(tmp_path, read_earlier):
-    path = tmp_path / "MEMORY.md"
-    path.write_bytes(b"rewritten\n")
-    with pytest.raises(FileChanged):
-        replace_file(path, read_earlier, b"block\n")
-    assert (path.read_bytes(), os.listdir(tmp_path)) == (b"rewritten\n", ["MEMORY.md"])
 
 
 def test_a_new_workspace_is_left_for_openclaw_to_set_up_first(house):
