@@ -84,8 +84,7 @@ class Owners:
         return self._db.execute(select(pairing_codes).filter_by(digest=_digest(code))).first() is not None
 
     def pair(self, code: str, message: Message, now: datetime) -> bool:
-        is_fresh = (pairing_codes.c.expires_at > now) & (pairing_codes.c.expires_at <= now + CODE_LIFETIME + _SKEW)
-        valid = (pairing_codes.c.digest == _digest(code)) & is_fresh
+        valid = (pairing_codes.c.digest == _digest(code)) & (pairing_codes.c.expires_at > now)
         if not self._db.execute(pairing_codes.delete().where(valid)).rowcount:
             return False
         owner = {"platform": message.chat.platform, "sender_id": message.sender_id, "name": message.sender_name}

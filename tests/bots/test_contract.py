@@ -1,6 +1,7 @@
 """What every platform must do, shown with its real SDK, the real relay and a loopback server."""
 
 import asyncio
+import re
 from contextlib import AsyncExitStack
 
 import pytest
@@ -68,6 +69,24 @@ async def test_a_stranger_is_refused_until_they_pair(house, chat):
     assert "Paired" in heard[chat.private_chat(chat.stranger)]
     assert "has paired" in heard[chat.private_chat(chat.owner)]
     assert "R1 is with" in (await chat.ask("/remember be brief", sender=chat.stranger)).text
+
+
+async def test_a_voice_note_or_a_bare_file_is_answered(house, chat):
+    if chat.name == "telegram":
+        chat.push(message=chat.message(voice={"file_id": "v", "file_unique_id": "v", "duration": 3}))
+    elif chat.name == "feishu":
+        await chat.deliver("file", {"file_key": "f", "file_name": "rules.pdf"})
+    else:
+        await chat.say("")
+    assert "I read only typed words, so nothing was saved" in (await chat.next_sent()).text
+
+
+async def test_our_name_inside_a_rule_stays(house, chat):
+    if chat.name == "feishu":
+        await chat.deliver("text", {"text": "/remember only @_user_1 may post"}, mentions={chat.bot: "sayonce"})
+    else:
+        await chat.say(f"/remember only {'@sayonce_bot' if chat.name == 'telegram' else f'<@{chat.bot}>'} may post")
+    assert re.search(r'"only @sayonce\w* may post"', (await chat.next_sent()).text)
 
 
 async def test_redelivery_changes_nothing(house, chat):

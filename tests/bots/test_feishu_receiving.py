@@ -70,8 +70,8 @@ async def test_an_event_that_fails_for_any_reason_but_an_outage_is_not_asked_for
 async def test_what_is_unreadable_or_not_a_persons_words_is_acknowledged_and_skipped(feishu, inbox):
     await feishu.push_bytes(b"not a frame")
     skipped = [
-        await feishu.deliver("text", "{not json"),
-        await feishu.deliver("image", {"image_key": "img"}),
+        await feishu.deliver("text", "{not json", in_group=True),
+        await feishu.deliver("image", {"image_key": "img"}, in_group=True),
         await feishu.say("/remember from a bot", sender="cli_other_bot"),
         await feishu.say("/status@otherbot", in_group=True),
         await feishu.deliver("text", {"text": "@_user_1 /status"}, in_group=True, mentions={"ou_other": "Other"}),
@@ -114,6 +114,19 @@ async def test_rich_text_is_flattened(feishu, inbox, in_locale):
     await feishu.deliver("post", {"zh_cn": post} if in_locale else post, in_group=True, mentions={feishu.bot: "bot"})
     message = await inbox.next_message()
     assert (message.text, message.addressed) == ("记住：\n[guide](https://a.example)\nmake test", True)
+
+
+@pytest.mark.parametrize("named_by", ["ou_bot", "@_user_1"])
+async def test_a_post_with_no_list_of_mentions_can_address_the_bot(feishu, inbox, named_by):
+    at = {"tag": "at", "user_id": named_by, "user_name": feishu.bot_name}
+    await feishu.deliver("post", {"content": [[at, {"tag": "text", "text": " 记住：用美元"}]]}, in_group=True)
+    message = await inbox.next_message()
+    assert (message.text, message.addressed) == ("记住：用美元", True)
+
+
+async def test_larks_word_for_a_private_chat_is_understood(feishu, inbox):
+    await feishu.deliver("text", {"text": "/rules"}, chat_type="private")
+    assert (await inbox.next_message()).private
 
 
 async def test_a_quote_is_fetched_only_for_a_message_that_could_need_it(feishu, inbox):

@@ -66,7 +66,7 @@ async def test_a_group_message_is_addressed_only_when_it_names_the_bot(telegram,
         "/remember@SayOnce_Bot @kelly be brief": ("/remember @kelly be brief", True, False),
         "@sayonce_bot, remember: be brief": ("remember: be brief", True, False),
         "@sayonce_bot记住：简短": ("记住：简短", True, False),
-        "@kelly ask @sayonce_bot first": ("@kelly ask first", True, False),
+        "@kelly ask @sayonce_bot first": ("@kelly ask @sayonce_bot first", True, False),
         "@sayonce_bot2 remember: hi": ("@sayonce_bot2 remember: hi", False, True),
         "see example.com/@sayonce_bot": ("see example.com/@sayonce_bot", False, False),
     }.items():
@@ -100,6 +100,16 @@ async def test_a_caption_is_read_with_its_hidden_links_and_mentions(telegram, in
     ]
     message = await hear(telegram, inbox, caption="😀 小创 read this now", caption_entities=entities)
     assert message.text == "😀 @小创 read this (https://example.com/) now"
+
+
+async def test_a_reply_to_rich_blocks_carries_their_words(telegram, inbox):
+    item = {"label": "1.", "blocks": [{"type": "paragraph", "text": "in USD"}]}
+    blocks = [
+        {"type": "paragraph", "text": ["Quote ", {"type": "bold", "text": "prices"}]},
+        {"type": "list", "items": [item]},
+    ]
+    original = telegram.message(rich_message={"blocks": blocks}) | {"from": OTHER_BOT}
+    assert (await hear(telegram, inbox, "/remember", reply_to_message=original)).quoted == "Quote prices\n1. in USD"
 
 
 async def test_a_forward_is_marked_and_an_edit_keeps_its_id(telegram, inbox):

@@ -112,3 +112,13 @@ def test_import_does_not_read_our_own_block_back(house):
     house.say("/private never mention my illness")
     house.run("import", str(house.path("pm", "MEMORY.md")), "--shared", "--yes")
     assert house.holders("illness", "AGENTS.md") == []
+
+
+def test_a_json_import_knows_agents_by_name_and_names_one_that_it_does_not_know(house):
+    house.run("remember", "be brief", "--agent", "pm")
+    house.run("export", str(file := house.root / "rules.json"))
+    exported = json.loads(file.read_text())
+    exported["rules"][0] |= {"text": "cite sources", "agents": ["小智", "nobody"]}
+    file.write_text(json.dumps(exported))
+    assert "nobody: no agent has this id" in house.run("import", str(file), "--yes").stdout
+    assert house.holders("cite sources", "AGENTS.md") == ["algo"]

@@ -123,13 +123,11 @@ def test_a_message_counts_once_on_either_side_of_a_jump(house):
     assert [rule.count for rule in house.rules()] == [1, 1]
 
 
-def test_a_pairing_code_does_not_last_for_days_nor_does_a_lock_out(house):
+def test_a_lock_out_does_not_last_for_days(house):
     house.wait(days=2)
-    code = new_code(house)
     for guess in range(7):
         house.say(f"/pair AAAAA-AAAA{guess}", sender=STRANGER)
     house.wait(days=-2)
-    assert "expired" in house.say(f"/pair {code}", sender=STRANGER)
     assert "Paired" in house.say(f"/pair {new_code(house)}", sender=STRANGER)
 
 

@@ -136,7 +136,7 @@ def test_an_edit_mends_a_refused_message_but_revives_and_repeats_nothing(house):
     house.say("/forget R1")
     assert edit(house, "7", "/remember @kelly be very brief") is None
     house.say("/undo", id="8")
-    assert edit(house, "8", "/undo ") is None
+    assert "the edit changed nothing" in edit(house, "8", "/undo ")
     assert house.texts() == ["be brief", "cite sources"]
 
 
@@ -169,6 +169,17 @@ def test_editing_an_overheard_correction_replaces_its_proposal(house):
 def test_a_try_at_privacy_never_ends_in_a_shared_file(house, said):
     house.say(said)
     assert house.holders("divorce", "AGENTS.md") == []
+
+
+@pytest.mark.parametrize(
+    "said",
+    ["Private keys must never be committed to git", "私下联系客户以后一律不允许"],
+)
+def test_a_rule_about_something_private_is_shared(house, said):
+    reply = house.reply_to(said)
+    if not house.rules():
+        house.say("/yes P1")
+    assert [(rule.text, rule.private) for rule in house.rules()] == [(said, False)], reply
 
 
 def test_repeating_a_private_rule_in_plain_words_keeps_it_private(house):

@@ -184,3 +184,9 @@ def test_forget_names_what_is_wrong_and_removes_nothing(house, said, answer):
 def test_our_own_secret_is_known_whatever_its_shape(house):
     house.configure(feishu={"app_secret": "justlettersnodigitsatall"})
     assert "credential" in house.say("/remember the app uses justlettersnodigitsatall")
+
+
+def test_a_receipt_says_when_openclaw_may_have_altered_the_words(house):
+    assert "OpenClaw may have changed these words" in house.say("/remember be brief", may_be_altered=True)
+    assert "OpenClaw may have changed these words" in house.say("/edit R1 be terse", may_be_altered=True)
+    assert "OpenClaw" not in house.say("/remember cite sources")

@@ -66,7 +66,8 @@ async def test_it_names_an_agent_that_was_not_reached(house, counter):
     house.path("ops", "AGENTS.md").mkdir()
     give(house, *RULES)
     (receipt,) = await answers(counter)
-    assert "R1–R6 are with 6 of 7 agents.\nops: AGENTS.md is not a regular file" in receipt
+    assert "R1–R6 are with 6 of 7 agents." in receipt
+    assert "\nops: AGENTS.md is not a regular file" in receipt
 
 
 async def test_it_says_which_rules_found_no_room(house, counter):
