@@ -94,7 +94,7 @@ class OpenClawAdapter(OpenClawSender):
     async def _take_spooled(self, inbox: Inbox) -> None:
         """A file goes only after its message is committed, and the bus knows one that comes twice."""
         async with self._in_order:
-            for file, said in self._folder.spooled():
-                if message := message_from(said, self._names):
+            for file, message in self._folder.spooled(self._names):
+                if message:
                     await inbox.accept(message)
                 file.unlink()

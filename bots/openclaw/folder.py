@@ -2,13 +2,12 @@
 
 import json
 import logging
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from pydantic import ValidationError
-
-from bots.openclaw.inbound import Said
+from bots.openclaw.inbound import Said, message_from
+from relay.chat.message import Message
 from relay.openclaw.installation import OpenClaw
 from relay.openclaw.plugin import secret_path
 from relay.own_files import write_whole
@@ -37,11 +36,14 @@ class PluginFolder:
                 return
         write_whole(self._card, content)
 
-    def spooled(self) -> Iterator[tuple[Path, Said]]:
+    def spooled(self, command_names: Collection[str]) -> Iterator[tuple[Path, Message | None]]:
         """Oldest first."""
         for file in sorted(self._spool.glob("*.json")):
+            content = file.read_bytes()
             try:
-                yield file, Said.model_validate_json(file.read_bytes())
-            except ValidationError:
-                log.warning("%s is damaged, and was set aside", file)
+                message = message_from(Said.model_validate_json(content), command_names)
+            except Exception as error:  # It would fail again, and block all behind it.
+                log.warning("%s could not be read (%s), and was set aside", file, type(error).__name__)
                 file.replace(file.with_suffix(".damaged"))
+            else:
+                yield file, message

@@ -103,7 +103,8 @@ async def test_a_plain_correction_in_a_group_is_only_proposed_and_in_private(hou
 
 async def test_the_spool_is_delivered_once_and_past_a_damaged_file(house, plugin):
     spool, said = plugin.folder / "spool", json.dumps(plugin.said("/remember be brief"))
-    for name, content in {"1": "{", "2": said, "3": said}.items():
+    odd = json.dumps(plugin.said("hello", originals={"message": {"mentions": [None]}}))
+    for name, content in {"0": odd, "1": "{", "2": said, "3": said}.items():
         (spool / f"{name}.json").write_text(content)
     async with house.serving():
         await eventually(lambda: plugin.sent() and not list(spool.glob("*.json")))

@@ -1,5 +1,6 @@
 """Seeded messages, odd in every way we can think of, from each platform's wire through its SDK into the database."""
 
+import json
 import logging
 import random
 import shutil
@@ -8,6 +9,7 @@ import pytest
 
 from bots.discord.adapter import DiscordAdapter
 from bots.feishu.adapter import FeishuAdapter
+from bots.openclaw.inbound import Said, message_from
 from bots.telegram.adapter import TelegramAdapter
 from relay.outbox.letters import Outbox
 from relay.text import UNEXPECTED
@@ -103,3 +105,25 @@ async def test_a_strangers_chatter_is_ignored(house, server, hear, text):
     with house.app.relay.database.read() as db:
         assert Outbox(db).first_in_line(f"{server.name}:@{server.owner}") is None
     assert "R1 is with kelly" in await hear("/remember sales: quote in dollars")
+
+
+@pytest.mark.parametrize("channel", ["feishu", "telegram", "slack"])
+def test_the_same_holds_for_what_comes_through_openclaw(house, channel, caplog):
+    house.configure(openclaw={"home": house.openclaw, "allow": [f"{channel}:7"]}, **STALE)
+    chance, names = random.Random(channel), {"edit", "scope", "undo", "why"}
+    for number in range(150):
+        command, sender = chance.choice(("", "remember", "sayonce", "rules")), chance.choice("778")
+        text = anything(chance).encode(errors="replace").decode()  # The plugin sends whole characters.
+        typed = f"/{command} {text}" if command else text
+        said = {"channel": channel, "senderId": sender, "to": f"user:{sender}", "sessionKey": "agent:main:main"}
+        said |= {"id": number, "at": house.now.timestamp() * 1000, "command": command, "text": text, "typed": typed}
+        if channel == "feishu":
+            said["originals"] = {"message": {"msg_type": "text", "body": {"content": json.dumps({"text": typed})}}}
+        rules, message = house.rules(), message_from(Said.model_validate_json(json.dumps(said)), names)
+        answer = message and house.send(message)
+        if sender == "8":
+            assert house.rules() == rules, ascii(typed)
+        elif command:
+            assert answer, ascii(typed)
+    assert house.rules()
+    assert [record.getMessage() for record in caplog.records if record.levelno >= logging.ERROR] == []
