@@ -16,14 +16,15 @@ from relay.learnings.wording import usable_rule
 from relay.offers import offer
 from relay.owners import Owners
 from relay.parts import Relay
-from relay.phrasing.likeness import SIMILAR, likeness, terms
+from relay.phrasing.likeness import likeness, terms
 from relay.privacy import Audience
 from relay.rules.book import RuleBook
+from relay.rules.private import PrivateMatters
 from relay.rules.proposals import Proposal, Proposals, Source
 from relay.rules.rule import Rule
 from relay.rules.similar import most_similar
 from relay.store.tables.chats import outbox
-from relay.store.tables.rules import proposals, rules
+from relay.store.tables.rules import proposals
 from relay.text import Text, listed
 from relay.workspace.team import Agent
 
@@ -82,7 +83,7 @@ def _sift(db: Connection, patterns: Iterable[Pattern]) -> tuple[list[tuple[Propo
     offered = [
         terms(text) for text in db.scalars(select(proposals.c.text).where(proposals.c.source != Source.UNVERIFIED))
     ]
-    secrets = [terms(text) for text in db.scalars(select(rules.c.text).where(rules.c.private))]
+    private = PrivateMatters(db)
     found: list[tuple[Proposal, Agent]] = []
     settled: dict[Agent, set[str]] = defaultdict(set)
     for pattern in patterns:
@@ -95,7 +96,7 @@ def _sift(db: Connection, patterns: Iterable[Pattern]) -> tuple[list[tuple[Propo
             may_contradict = best[1].is_correction and most_similar(db, Rule(0, text), Audience.SHARED, set())
             is_repeat = not may_contradict and (is_known or _is_like(text, offered, NEAR_IDENTICAL))
             # An agent's note of a private rule must not be proposed for all to see.
-            is_rule = any(book.has_had(words) or _is_like(words, secrets, SIMILAR) for words in {text, entry.summary})
+            is_rule = any(book.has_had(words) or private.told_in(words) for words in {text, entry.summary})
             if len(found) < MOST_AT_ONCE and not (is_repeat or is_rule):
                 where = f"{agent.id}/{FOLDER}/{entry.file}"
                 found.append((Proposal(text, Source.LEARNINGS, where, private=True), agent))

@@ -10,7 +10,6 @@ from typing import Any
 
 from sqlalchemy import select
 
-from briefing.discretion import PrivateMatters
 from briefing.needs import cause_of
 from briefing.run_history import has_failed, run_history
 from relay.learnings.failures import Failure, with_failure
@@ -19,6 +18,7 @@ from relay.learnings.scribe import is_set_up
 from relay.locks import locked
 from relay.openclaw.plugin import MAX_FILE_BYTES, FileChanged
 from relay.openclaw.runs import Outcome, Run, runs_since
+from relay.rules.private import PrivateMatters
 from relay.rules.rule import fingerprint
 from relay.secrets import masked
 from relay.store.tables.briefing import runs
@@ -52,11 +52,11 @@ def failures_by_agent(shift: Shift) -> tuple[dict[str, list[Failure]], Text | No
     found: dict[str, list[Failure]] = defaultdict(list)
     for key, tries in alike.items():
         first, last = tries[0], tries[-1]
-        summary = shortened(masked(f'The job "{last.job}" failed: {cause_of(last).en}'), 400)
+        summary = masked(f'The job "{last.job}" failed: {cause_of(last).en}')
         if any(start <= run.started < end for run in tries) and not private.told_in(summary):
             digest = hashlib.sha256(key.encode(errors="replace")).hexdigest()[:10]
             seen = first.started.astimezone(zone), last.started.astimezone(zone)
-            found[last.agent].append(Failure(digest, masked(last.job), summary, len(tries), *seen))
+            found[last.agent].append(Failure(digest, masked(last.job), shortened(summary, 400), len(tries), *seen))
     return found, missing
 
 

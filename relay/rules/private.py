@@ -1,0 +1,109 @@
+"""The one check of whether a text repeats something private. Agents write down what they were told."""
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from functools import lru_cache
+
+from sqlalchemy import Connection, select
+
+from relay.phrasing.likeness import terms
+from relay.phrasing.spelling import HAN, compiled, folded
+from relay.rules.proposals import Proposals, Source
+from relay.store.tables.rules import rule_versions, rules
+
+_MOSTLY = 0.75
+_SENTENCE_END = r"[。！？；\n]|[.!?;](?!\S)"
+_CLAUSE_END = rf"{_SENTENCE_END}|[，：]|[,:](?![0-9])|\s[–—-]\s"
+_WORD = rf"[{HAN}]|[^\W_{HAN}]+"
+# In words, of which a Chinese character is one.
+_SHORTEST_QUOTATION, _LONGEST_QUOTATION = 3, 6
+# Every wording that a rule has had, forgotten or not: the notes still hold them.
+_RULES = (
+    select(rule_versions.c.text, rules.c.active)
+    .join(rules, rules.c.number == rule_versions.c.number)
+    .where(rules.c.private)
+    .distinct()
+)
+
+
+@dataclass(frozen=True)
+class _Wording:
+    """What a private text is recognised by."""
+
+    subject: frozenset[str]
+    """All its terms."""
+    parts: tuple[frozenset[str], ...]
+    """The terms of the whole, and of each sentence and clause that has enough of them to be known by."""
+    quotations: frozenset[str] = frozenset()
+    """Runs of its words, each between spaces."""
+
+    def is_in(self, subject: frozenset[str], words: str) -> bool:
+        return not self.subject.isdisjoint(subject) and (
+            any(len(part & subject) >= _MOSTLY * len(part) for part in self.parts)
+            or any(quotation in words for quotation in self.quotations)
+        )
+
+
+class PrivateMatters:
+    """The private rules, past and present. Given `now`, the private proposals that are waiting too."""
+
+    def __init__(self, db: Connection, now: datetime | None = None) -> None:
+        self._rules = sorted((text, active) for text, active in db.execute(_RULES))
+        # One word is no secret once it is taken back: it was a slip, or a trial of the command.
+        self._wordings = {_wording(text, least=1 if active else 2) for text, active in self._rules}
+        for proposal in Proposals(db, now).waiting() if now else ():
+            if proposal.private and proposal.source is Source.HEARD:
+                self._wordings.add(_wording(proposal.text, least=2))
+            elif proposal.private and len(subject := _subject(proposal.text)) > 1:
+                # An agent's own words, whose phrases recur all through its notes.
+                self._wordings.add(_Wording(subject, (subject,)))
+
+    @property
+    def digest(self) -> str:
+        """Changes when the private rules do."""
+        return hashlib.sha256(repr(self._rules).encode()).hexdigest()[:10]
+
+    def told_in(self, *texts: str) -> bool:
+        """Give it each text as it was before any cutting."""
+        for text in filter(None, texts) if self._wordings else ():
+            subject, words = _subject(text), _spaced(_words(text))
+            if any(wording.is_in(subject, words) for wording in self._wordings):
+                return True
+        return False
+
+
+@lru_cache(maxsize=4096)
+def _wording(text: str, *, least: int) -> _Wording:
+    sentences, clauses = compiled(_SENTENCE_END).split(text), compiled(_CLAUSE_END).split(text)
+    subject = _subject(text)
+    sized = [(text, least), *((one, 2) for one in sentences), *((one, 3) for one in clauses)]
+    parts = {part for words, fewest in sized if len(part := _subject(words)) >= fewest}
+    # The first clause of a Chinese sentence is often all of its news, as in 我要离婚了，别说.
+    short = [*sentences, *(one for one in clauses if len(compiled(f"[{HAN}]").findall(one)) > _SHORTEST_QUOTATION)]
+    quotations = {_spaced(words) for one in short if len(words := _words(one)) >= _SHORTEST_QUOTATION and _subject(one)}
+    words = _words(text)
+    for at in range(len(words)):
+        run = words[at : at + _LONGEST_QUOTATION]
+        if len(run) == _LONGEST_QUOTATION and len(_subject(_as_written(run))) >= _SHORTEST_QUOTATION:
+            quotations.add(_spaced(run))
+    return _Wording(subject, tuple(parts), frozenset(quotations))
+
+
+def _subject(text: str) -> frozenset[str]:
+    """A figure is often the secret itself, and a lone letter or character says nothing."""
+    figures = compiled(r"[0-9]{3,}").findall(compiled(r"(?<=[0-9]),(?=[0-9]{3})").sub("", text))
+    return frozenset(term for term in (*terms(text), *figures) if len(term) > 1)
+
+
+def _words(text: str) -> list[str]:
+    return compiled(_WORD).findall(folded(text))
+
+
+def _spaced(words: Iterable[str]) -> str:
+    return f" {' '.join(words)} "
+
+
+def _as_written(words: Iterable[str]) -> str:
+    return compiled(f"(?<=[{HAN}]) (?=[{HAN}])").sub("", " ".join(words))
