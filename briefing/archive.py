@@ -6,6 +6,7 @@ from pathlib import Path
 
 from relay.chat.reply import Reply, Section
 from relay.own_files import write_whole
+from relay.secrets import masked
 
 log = logging.getLogger(__name__)
 
@@ -33,7 +34,7 @@ class Archive:
 
     def read(self, day: date) -> Reply | None:
         try:
-            text = (self._folder / f"{day}.md").read_text(encoding="utf-8-sig", errors="replace")
+            text = masked((self._folder / f"{day}.md").read_text(encoding="utf-8-sig", errors="replace"))
         except OSError:
             return None
         opening, *parts = (part.strip().partition("\n") for part in text.split("\n## "))

@@ -26,6 +26,7 @@ from relay.outbox.letters import Later, Letter, Outbox
 from relay.owners import Owners
 from relay.parts import Relay
 from relay.schedule import Job
+from relay.secrets import masked
 from relay.status import Finding, relay_findings, told
 from relay.store.database import DatabaseUnavailable
 from relay.text import UNEXPECTED, Problem, Text
@@ -106,10 +107,10 @@ class Bus:
                 self._commit(message, Intent(hearing.propose, heard.words, heard.scope), f"{key_of(message)}?")
 
     def compose(self, body: Reply | Later) -> Reply:
-        if isinstance(body, Reply):
-            return body
+        """Everything for a chat passes here, and may have been stored before its credential was known for one."""
         try:
-            return self._composers[body.composer](**body.arguments)
+            reply = body if isinstance(body, Reply) else self._composers[body.composer](**body.arguments)
+            return reply.reworded(masked)
         except DatabaseUnavailable:
             raise
         except Exception as error:

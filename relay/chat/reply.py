@@ -1,5 +1,6 @@
 """What the relay says. Every string is plain text: adapters escape it, and it pings nobody."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 
@@ -28,6 +29,10 @@ class Reply:
     @property
     def is_card(self) -> bool:
         return bool(self.title or self.sections)
+
+    def reworded(self, change: Callable[[str], str]) -> "Reply":
+        sections = tuple(Section(change(one.heading), change(one.text)) for one in self.sections)
+        return Reply(change(self.text), change(self.title), sections, self.buttons)
 
     def plain(self) -> str:
         opening = "\n".join(filter(None, (self.title, self.text)))
