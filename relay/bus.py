@@ -25,6 +25,7 @@ from relay.commands.table import RULE_COMMANDS
 from relay.outbox.letters import Later, Letter, Outbox
 from relay.owners import Owners
 from relay.parts import Relay
+from relay.rules.private import PrivateMatters
 from relay.schedule import Job
 from relay.secrets import masked
 from relay.status import Finding, relay_findings, told
@@ -103,7 +104,8 @@ class Bus:
         if heard := self._interpreter.doubt_about(message):
             with self.relay.database.read() as db:
                 is_owner = Owners(db, self.relay.options).includes(message)
-            if is_owner and hearing.model_hears_a_rule(self.relay.options.model, heard):
+                may_ask = is_owner and not PrivateMatters(db).told_in(message.text)
+            if may_ask and hearing.model_hears_a_rule(self.relay.options.model, heard):
                 self._commit(message, Intent(hearing.propose, heard.words, heard.scope), f"{key_of(message)}?")
 
     def compose(self, body: Reply | Later) -> Reply:

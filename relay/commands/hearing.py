@@ -17,6 +17,7 @@ from relay.outbox.letters import Later
 from relay.owners import Owners
 from relay.parts import Relay
 from relay.phrasing.judge import Verdict, judge, leans_on_context
+from relay.rules.private import PrivateMatters
 from relay.rules.proposals import Proposal, Proposals, Source
 from relay.rules.rule import Rule, checked_wording, fingerprint
 from relay.secrets import masked
@@ -133,6 +134,8 @@ def propose(request: Request) -> Answer:
         numbers = [one.number for one in store.waiting() if fingerprint(one.text) in wanted]
     if not numbers:
         return None
+    if context and PrivateMatters(request.db).told_in(message.quoted, request.argument):
+        context = ""  # It is only for the model.
     question = Later("proposal", {"numbers": numbers, "correction": request.argument, "context": context})
     if message.private and message.addressed:
         return question

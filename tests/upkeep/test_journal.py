@@ -310,6 +310,7 @@ def test_a_private_rule_is_not_journalled(house, openclaw, model):
     journal(house)
     assert "price list" in house.read("pm", NOTE)
     assert "per camera" not in house.read("pm", NOTE)
+    assert [words in str(shown_to(model)) for words in ("price list", "per camera")] == [True, False]
 
 
 def test_the_briefing_shows_a_conversations_entries_to_the_owner_alone(house, openclaw, model):

@@ -8,13 +8,14 @@ from dataclasses import replace
 from datetime import date, datetime, time, timedelta
 from pathlib import Path
 
-from briefing.discretion import PrivateMatters
 from briefing.run_history import RunHistory, run_history
 from relay.openclaw.conversations import Session, Turn, conversation_in, history_since, sessions_since
 from relay.openclaw.plugin import FileChanged
 from relay.openclaw.program import Program
 from relay.openclaw.runs import runs_since
 from relay.owners import Owners
+from relay.rules.private import PrivateMatters
+from relay.secrets import masked
 from relay.text import Problem, Text, counted
 from relay.workspace.team import Agent
 from relay.workspace.watched import workspaces_of
@@ -110,7 +111,7 @@ class _Journalist:
         self, account: Account, turns: Sequence[Turn], ledger: Ledger, deadline: Deadline, counts: Counter[str]
     ) -> None:
         model, asking = self._shift.model, _leaving_time_to_write(deadline)
-        for piece in pieces(turns, set(account.read)):
+        for piece in pieces([self._without_private(turn) for turn in turns], set(account.read)):
             asking.check()
             drawn = draw(replace(model, timeout=min(model.timeout, asking.left / len(model.endpoints))), piece)
             if drawn is None:
@@ -125,6 +126,10 @@ class _Journalist:
             account.read = list(dict.fromkeys([*account.read, *(passage.id for passage in piece)]))
             counts["dropped"] += drawn.dropped
             ledger.save()
+
+    def _without_private(self, turn: Turn) -> Turn:
+        lines = masked(turn.text).split("\n")  # First, since a credential's label may be on a line that goes.
+        return replace(turn, text="\n".join("[private]" if self._private.told_in(line) else line for line in lines))
 
     def _write(
         self, agent: Agent, folder: Path, day: date, ledger: Ledger, counts: Counter[str], *, is_whole: bool

@@ -54,3 +54,10 @@ def test_a_model_words_that_again_from_the_message_replied_to(house, model, answ
     assert proposed in overhear(house, "Don't do that again", quoted="Posted with 9 hashtags")[0]
     house.say("/yes P1")
     assert house.texts() == [proposed[3:]]
+
+
+def test_a_model_is_shown_no_message_that_repeats_a_private_rule(house, model, unclear):
+    house.say(f"/private {unclear}")
+    overhear(house, unclear)
+    assert "P1 Don't do that again" in house.say("Don't do that again", quoted=f"{'So. ' * 140}{unclear}")
+    assert model.requests == []
