@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from briefing.notes.cues import Cue, final_state, is_all_quiet, says_nothing
 from briefing.notes.entry import Entry, Form
@@ -12,6 +13,7 @@ from briefing.notes.outline import outline, readable_part
 from relay.learnings import folder as learnings
 from relay.learnings.entries import parse_entries
 from relay.recall.index import Item
+from relay.rules.rule import MAX_RULE_LENGTH
 from relay.secrets import masked
 from relay.text import shortened
 
@@ -44,7 +46,7 @@ def briefing_items(text: str) -> Iterator[Item]:
 def learning_items(text: str) -> Iterator[Item]:
     for entry in parse_entries(text.encode(), learnings.LEARNINGS):
         words = entry.summary if entry.action in entry.summary else f"{entry.summary} → {entry.action}"
-        yield from (Item(passage, entry.line, entry.logged) for passage in _passages(words))
+        yield from (replace(item, day=entry.logged) for item in _passages(words, entry.line))
 
 
 def _entries(text: str) -> list[Entry]:
@@ -58,10 +60,9 @@ def _items(entries: Sequence[Entry], topics: tuple[str, ...], *, is_diary: bool)
             yield from _beyond_routine(entry)
             continue
         if _says_something(entry) and not (is_diary and _is_idle(entry)):
-            for passage in _passages(entry.text):
-                yield Item(" · ".join([*(topic for topic in topics if topic not in passage), passage]), entry.line)
+            yield from _passages(entry.text, entry.line, topics)
         if entry.children:
-            inner = (*topics[-1:], shortened(entry.title, _MAX_TOPIC)) if _is_topic(entry) else topics
+            inner = (*topics[-1:], entry.title) if _is_topic(entry) else topics
             yield from _items(entry.children, inner, is_diary=is_diary)
 
 
@@ -69,7 +70,7 @@ def _beyond_routine(entry: Entry) -> Iterator[Item]:
     """Of a heartbeat: what it did or found wrong, and the sections that were appended under it."""
     state = final_state(entry.cues)
     if state in (Cue.failed, Cue.stuck) or (state and not (entry.name or entry.is_title or _is_idle(entry))):
-        yield from (Item(passage, entry.line) for passage in _passages(entry.text))
+        yield from _passages(entry.text, entry.line)
     for child in entry.children:
         if child.label.role in KIND_OF_ROLE or (child.stamp and child.children):
             yield from _items([child], (), is_diary=True)
@@ -94,6 +95,12 @@ def _is_topic(entry: Entry) -> bool:
     return bool(entry.label.names_topic and _LETTER.search(entry.title) and not names_the_file)
 
 
-def _passages(text: str) -> list[str]:
+def _passages(text: str, line: int, topics: Sequence[str] = ()) -> Iterator[Item]:
     """Masked first: a credential cut in two is no longer recognisable."""
-    return [passage.strip() for passage in _PASSAGE.findall(masked(text))]
+    text, short = masked(text), [shortened(topic, _MAX_TOPIC) for topic in topics]
+    for found in _PASSAGE.finditer(text):
+        passage = found[0].strip()
+        around = text[max(0, found.start() - MAX_RULE_LENGTH) : found.end() + MAX_RULE_LENGTH]
+        is_cut = found[0] != text or short != list(topics)
+        shown = " · ".join([*(topic for topic in short if topic not in passage), passage])
+        yield Item(shown, line, whole=" · ".join([*topics, around]) if is_cut else "")

@@ -34,4 +34,6 @@ def upkeep_news(db: Connection, day_end: datetime, now: datetime) -> Iterator[Ne
 def _failures(result: JobResult) -> Iterator[Need]:
     for cause, agent_ids in result.failures_by_cause().items():
         words = Text(f"{result.job} failed: {cause.en}", f"{result.job} 失败：{cause.zh}")
-        yield Need("upkeep", tuple(filter(None, agent_ids)), f"{result.job} {cause.en}", words, _FAILURE)
+        who = tuple(filter(None, agent_ids))
+        names_a_page = result.job == "wiki" and not who
+        yield Need("upkeep", who, f"{result.job} {cause.en}", words, _FAILURE, private=names_a_page)

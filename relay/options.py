@@ -27,6 +27,8 @@ class RecallOptions:
     """Characters added to a turn."""
     open_chats: tuple[Chat, ...] = ()
     embeddings: Endpoint | None = None
+    chat_agents: Mapping[Chat, tuple[str, ...]] = field(default_factory=dict)
+    """The names or groups that a chat's briefing target lists."""
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,8 @@ import re
 from enum import Enum
 from typing import Protocol
 
+from relay.secrets import masked
+
 # Text is often shortened before its audience is known, so what "…" has cut into is recognised too.
 _EMAIL = re.compile(
     r"""(?<![A-Za-z0-9._%+-])[A-Za-z0-9._%+-]{1,64}@
@@ -49,7 +51,8 @@ class Audience(Enum):
         return self is Audience.OWNER or not item.private
 
     def redacted(self, text: str) -> str:
-        """The contact details and account numbers in an agent's notes are not for a group."""
+        """Credentials are for nobody. Contact details, account numbers and long codes are not for a group."""
+        text = masked(text, bare_codes=self is Audience.SHARED)
         if self is Audience.OWNER:
             return text
         return _PHONE.sub("[phone]", _ACCOUNT.sub("[number]", _EMAIL.sub("[email]", text)))

@@ -10,7 +10,6 @@ from tzlocal import get_localzone
 
 from bots.api.access import api_feature
 from briefing.desk import Desk
-from briefing.discretion import PrivateMatters
 from briefing.options import BriefingOptions, Target
 from briefing.recall_sources import pages, usual_sources
 from relay.bus import Bus, Feature
@@ -68,7 +67,7 @@ def opened(home: Home, settings: Settings, clock: Clock = system_clock) -> Itera
     with (
         closing(open_database(home, settings)) as database,
         closing(Relay(database, _options(home, settings, only_host(database)), openclaw, clock)) as relay,
-        closing(Recall(relay, sources, PrivateMatters)) as recall,
+        closing(Recall(relay, sources)) as recall,
     ):
         desk = Desk(relay, _briefing(settings.briefing))
         caretaker = Caretaker(relay, upkeep)
@@ -119,6 +118,7 @@ def _options(home: Home, settings: Settings, host: str | None) -> Options:
             settings.recall.budget,
             tuple(map(Chat.parse, settings.recall.open_chats)),
             _endpoint(settings.embeddings) if settings.embeddings.base_url else None,
+            {target.chat: target.agents for target in _briefing(settings.briefing).targets if target.agents},
         ),
         learnings=settings.rules.learnings,
         budgets=DEFAULT_BUDGETS

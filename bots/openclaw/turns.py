@@ -8,7 +8,7 @@ from typing import Any
 from bots.openclaw.window import Window
 from relay.owners import Owners
 from relay.parts import Relay
-from relay.recall.access import audience_for
+from relay.recall.access import RecallAudience, audience_for, withheld_from
 from relay.recall.recall import Recall
 
 # By then the plugin has gone on without us.
@@ -49,4 +49,5 @@ class Turns:
         with self._relay.database.read() as db:
             is_owner = run.vouched or run.sender in Owners(db, options).as_openclaw_senders()
             audience = audience_for(db, options, run.chat, owners_own=is_owner and run.is_private_conversation)
-        return asdict(self._recall.for_turn(run.agent_id, run.prompt, audience))
+            withheld = withheld_from(self._relay, db, run.chat) if audience is RecallAudience.OPEN else ()
+        return asdict(self._recall.for_turn(run.agent_id, run.prompt, audience, withheld))

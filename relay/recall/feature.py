@@ -12,7 +12,7 @@ from relay.chat.reply import Reply
 from relay.commands.command import Answer, Command, Request
 from relay.outbox.letters import Later
 from relay.parts import Relay
-from relay.recall.access import RecallAudience, audience_for, set_open
+from relay.recall.access import RecallAudience, audience_for, set_open, withheld_from
 from relay.recall.recall import Hit, Recall
 from relay.secrets import masked
 from relay.status import Finding, marked
@@ -90,9 +90,13 @@ def _recall(request: Request) -> Answer:
 def _compose(relay: Relay, recall: Recall, query: str, chat: str, own: bool) -> Reply:
     with relay.database.read() as db:
         audience = audience_for(db, relay.options, Chat.parse(chat), owners_own=own)
-    lines = [
-        hits_told(recall.search(query, audience) if own else recall.search(query, audience, limit=_HITS_IN_A_GROUP))
-    ]
+        withheld = withheld_from(relay, db, Chat.parse(chat))
+    hits = (
+        recall.search(query, audience)
+        if own
+        else recall.search(query, audience, limit=_HITS_IN_A_GROUP, withheld=withheld)
+    )
+    lines = [hits_told(hits)]
     if audience is RecallAudience.CLOSED:
         lines.append(_CLOSED)
     elif not recall.is_current:

@@ -23,7 +23,8 @@ BEGIN;
 CREATE TABLE edition AS SELECT random() AS mark;
 CREATE TABLE files (shelf INTEGER, path TEXT, stamp TEXT, PRIMARY KEY (shelf, path)) WITHOUT ROWID;
 CREATE TABLE items (
-    id INTEGER PRIMARY KEY, shelf INTEGER, digest INTEGER, path TEXT, line INTEGER, day TEXT, text TEXT, terms TEXT
+    id INTEGER PRIMARY KEY, shelf INTEGER, digest INTEGER, path TEXT, line INTEGER, day TEXT,
+    text TEXT, whole TEXT, terms TEXT
 );
 CREATE INDEX items_by_file ON items (shelf, path);
 CREATE INDEX items_by_digest ON items (digest);
@@ -55,6 +56,8 @@ class Item:
     line: int
     day: date | None = None
     """Left out, it is the file's."""
+    whole: str = ""
+    """What it was cut from, if it was cut. Never shown: it decides who may see the item."""
 
 
 @dataclass(frozen=True)
@@ -145,21 +148,21 @@ class Index:
 def _replace(db: sqlite3.Connection, reading: Reading) -> None:
     """Most changes add a line to a file, so the items that it had already stay where they are."""
     file = (reading.shelf, reading.path)
-    wanted = {masked(item.text): (item.line, str(item.day or reading.day or "")) for item in reading.items}
+    wanted = {masked(item.text): (item.line, str(item.day or reading.day or ""), item.whole) for item in reading.items}
     stored = db.execute("SELECT id, text, terms FROM items WHERE shelf = ? AND path = ?", file).fetchall()
     gone = [(number, terms) for number, text, terms in stored if text not in wanted]
     kept = [(*wanted.pop(text), number) for number, text, _ in stored if text in wanted]
     db.executemany("INSERT INTO words (words, rowid, terms) VALUES ('delete', ?, ?)", gone)
     db.executemany("DELETE FROM items WHERE id = ?", [row[:1] for row in gone])
-    db.executemany("UPDATE items SET line = ?, day = ? WHERE id = ?", kept)
+    db.executemany("UPDATE items SET line = ?, day = ?, whole = ? WHERE id = ?", kept)
 
     floor = (reading.day if reading.day and reading.is_dated else date.max).toordinal() * _IDS_A_DAY
     last = db.execute("SELECT max(id) FROM items WHERE id BETWEEN ? AND ?", (floor, floor + _IDS_A_DAY - 1)).fetchone()
     new = [
-        (number, reading.shelf, digest_of(text), reading.path, line, day, text, " ".join(terms_of(text)))
-        for number, (text, (line, day)) in enumerate(wanted.items(), (last[0] or floor) + 1)
+        (number, reading.shelf, digest_of(text), reading.path, line, day, text, whole, " ".join(terms_of(text)))
+        for number, (text, (line, day, whole)) in enumerate(wanted.items(), (last[0] or floor) + 1)
     ]
-    db.executemany("INSERT INTO items VALUES (?, ?, ?, ?, ?, ?, ?, ?)", new)
+    db.executemany("INSERT INTO items VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", new)
     db.executemany("INSERT INTO words (rowid, terms) VALUES (?, ?)", [(row[0], row[-1]) for row in new])
     db.execute("UPDATE size SET items = items + ?", (len(new) - len(gone),))
     if reading.stamp:

@@ -12,7 +12,7 @@ from relay.recall.terms import is_unspaced, terms_asked
 _MOST_TERMS = 64
 _MOST_SCORED = 1_500
 _SHORTLIST = 100
-_ROW = "json_array(id, shelf, digest, path, line, day, text, items.terms)"
+_ROW = "json_array(id, shelf, digest, path, line, day, text, whole, items.terms)"
 _VISIBLE = "+shelf IN (SELECT value FROM json_each(:shelves))"
 # Each answer is one JSON value: row by row, a thread gives up the interpreter and must wait for it again.
 _COUNTS = """
@@ -42,6 +42,7 @@ class Row(NamedTuple):
     line: int
     day: str
     text: str
+    whole: str
     terms: str
 
 

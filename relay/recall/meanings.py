@@ -11,10 +11,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from relay.model import Endpoint, embed
+from relay.recall.access import may_leave
 from relay.recall.index import Index, IndexUnavailable
+from relay.rules.private import PrivateMatters
+from relay.store.database import DatabaseUnavailable
 from relay.workspace.files import Signature, signature
 
 MOST_ITEMS = 30_000
+_ITEM = "SELECT path, text, whole FROM items WHERE id = ?"
 """The newest. Their vectors are held in memory."""
 
 _BATCH = 10  # The most that some providers take.
@@ -29,8 +33,8 @@ Vectors = NDArray[np.float32]
 
 
 class Meanings:
-    def __init__(self, index: Index, endpoint: Endpoint) -> None:
-        self._index, self._endpoint = index, endpoint
+    def __init__(self, index: Index, endpoint: Endpoint, private: Callable[[], PrivateMatters]) -> None:
+        self._index, self._endpoint, self._private = index, endpoint, private
         self._loaded: tuple[list[int], Vectors] = [], np.zeros((0, 0), np.float32)
         self._width = 0
         """Of the endpoint's last answer. If it changes, another model has taken the name."""
@@ -94,12 +98,12 @@ class Meanings:
                     return
                 random.shuffle(missing)  # A text that the endpoint refuses must not always come first.
                 self._embed_and_store(missing)
-        except IndexUnavailable as problem:
+        except (IndexUnavailable, DatabaseUnavailable) as problem:
             log.warning("%s", problem)
 
     def _load(self) -> list[tuple[int, str]]:
-        """Take up the stored vectors, and return the newest texts that have none."""
-        name, held = self._endpoint.name, dict(zip(*self._loaded, strict=True))
+        """Take up the stored vectors, and return the newest texts that have none and are not private."""
+        name, held, private = self._endpoint.name, dict(zip(*self._loaded, strict=True)), self._private()
         with self._index.opened() as db:
             newest = db.execute("SELECT digest, id FROM items ORDER BY id DESC LIMIT ?", (MOST_ITEMS,))
             vectors, missing, width = dict[int, Vectors](), list[tuple[int, str]](), self._width
@@ -113,7 +117,9 @@ class Meanings:
                 if 0 < len(vector) == width:
                     vectors[digest] = vector
                 elif len(missing) < _TEXTS_A_PASS:
-                    missing.append(db.execute("SELECT digest, text FROM items WHERE id = ?", (number,)).fetchone())
+                    path, text, whole = db.execute(_ITEM, (number,)).fetchone()
+                    if may_leave(private, path, text, whole):
+                        missing.append((digest, text))
         self._loaded = list(vectors), np.array(list(vectors.values()), np.float32).reshape(len(vectors), width)
         return missing
 

@@ -3,22 +3,21 @@
 import datetime
 import logging
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
-from typing import TYPE_CHECKING, Protocol
-
-from sqlalchemy import Connection
+from typing import TYPE_CHECKING
 
 from relay.parts import Relay
-from relay.recall.access import RecallAudience
+from relay.recall.access import RecallAudience, may_leave, unshared_agents
 from relay.recall.index import Index, IndexDiscarded, IndexUnavailable
 from relay.recall.keeper import Keeper
 from relay.recall.matching import Match, Row, Search
 from relay.recall.shelves import BRIEFING, MEMORY, RULE, FolderShelf, RuleShelf, Shelf, Source
 from relay.recall.turn import MOST_NOTES, Turn, TurnNote, framed, is_relevant, words_said
 from relay.rules.book import RuleBook
+from relay.rules.private import PrivateMatters
 from relay.secrets import masked
 from relay.text import Problem
 
@@ -31,11 +30,6 @@ _SEARCH_PATIENCE, _TURN_PATIENCE = 3.0, 0.15
 _LONGEST_QUERY = 2_000
 
 log = logging.getLogger(__name__)
-
-
-class Discretion(Protocol):
-    def told_in(self, text: str) -> bool:
-        """Whether it repeats something private."""
 
 
 @dataclass(frozen=True)
@@ -53,10 +47,8 @@ class Hit:
 
 
 class Recall:
-    def __init__(
-        self, relay: Relay, sources: Sequence[Source], discretion: Callable[[Connection, datetime.datetime], Discretion]
-    ) -> None:
-        self._relay, self._discretion = relay, discretion
+    def __init__(self, relay: Relay, sources: Sequence[Source]) -> None:
+        self._relay = relay
         self._index = Index(relay.options.home / "recall.db")
         self._keeper = Keeper(relay, self._index, sources)
         self._turns: list[str] = []
@@ -64,28 +56,31 @@ class Recall:
         self.trouble: Problem | None = None
         self.is_current = False
 
-    def search(self, query: str, audience: RecallAudience, *, limit: int = 10) -> list[Hit]:
-        """Blocks, so call it off the event loop and outside any transaction."""
+    def search(
+        self, query: str, audience: RecallAudience, *, limit: int = 10, withheld: Collection[str] = ()
+    ) -> list[Hit]:
+        """Without the notes of the `withheld` agents. Blocks: call it off the event loop, outside transactions."""
+        withheld = () if audience is RecallAudience.OWNER else unshared_agents(self._relay).union(withheld)
         with suppress(IndexDiscarded):
-            return self._search(query, audience, limit)
-        return self._search(query, audience, limit)
+            return self._search(query, audience, limit, withheld)
+        return self._search(query, audience, limit, withheld)
 
-    def for_turn(self, agent_id: str, prompt: str, audience: RecallAudience) -> Turn:
+    def for_turn(self, agent_id: str, prompt: str, audience: RecallAudience, withheld: Collection[str] = ()) -> Turn:
         """Reads the index as it stands, and has nothing to say when it cannot."""
-        options = self._relay.options.recall
-        if not options.automatic or audience is RecallAudience.CLOSED or not self._shares(agent_id):
+        options, unshared = self._relay.options.recall, unshared_agents(self._relay)
+        if not options.automatic or audience is RecallAudience.CLOSED or agent_id in unshared:
             return Turn()
+        withheld = unshared.union(withheld)
         shelves = {
             key: shelf
             for key, shelf in self._keeper.shelves.items()
-            if isinstance(shelf, FolderShelf) and self._is_given_to(agent_id, shelf)
+            if isinstance(shelf, FolderShelf) and _is_given_to(agent_id, shelf, withheld)
         }
         self._turns.append(agent_id)
         try:
             matches = self._matches(words_said(_usable(prompt)), list(shelves), MOST_NOTES, for_turn=True)
             rows = {match.row.digest: match.row for match in matches if is_relevant(match)}.values()
-            shared = list(filter(self._is_shared, rows))
-            notes = (_note(row, shelves[row.shelf], audience) for row in self._fit_for(audience, shared))
+            notes = (_note(row, shelves[row.shelf], audience) for row in self._fit_for(audience, list(rows), withheld))
             return framed(islice(notes, 2 * MOST_NOTES), options.budget)
         except Problem as problem:
             log.warning("%s", problem)
@@ -119,53 +114,39 @@ class Recall:
         if (endpoint := self._relay.options.recall.embeddings) and self.is_current:
             from relay.recall.meanings import Meanings  # With it comes numpy, which most installations never need.
 
-            self._meanings = self._meanings or Meanings(self._index, endpoint)
+            self._meanings = self._meanings or Meanings(self._index, endpoint, self._private_matters)
             self._meanings.keep_up(patience)
 
-    def _search(self, query: str, audience: RecallAudience, limit: int) -> list[Hit]:
+    def _search(self, query: str, audience: RecallAudience, limit: int, withheld: Collection[str]) -> list[Hit]:
         in_time = _for(_INDEXING_BEFORE_A_SEARCH)
         self._update(in_time)
-        shelves = {key: shelf for key, shelf in self._keeper.shelves.items() if self._may_see(audience, shelf)}
+        shelves = {key: shelf for key, shelf in self._keeper.shelves.items() if _may_see(audience, shelf, withheld)}
         rows = [match.row for match in self._matches(_usable(query), list(shelves), limit, for_turn=False)]
-        hits = (self._hit(row, shelves[row.shelf], audience) for row in self._fit_for(audience, rows))
+        hits = (self._hit(row, shelves[row.shelf], audience) for row in self._fit_for(audience, rows, withheld))
         return list(islice(filter(None, hits), max(limit, 0)))
 
     def _matches(self, query: str, shelves: list[int], wanted: int, *, for_turn: bool) -> list[Match]:
         patience = _TURN_PATIENCE if for_turn else _SEARCH_PATIENCE
         meanings = self._meanings if any(map(str.isalnum, query)) else None
-        wait_for_meaning = meanings.ask(query, patience) if meanings else dict
+        is_asked = meanings and not self._private_matters().told_in(query)
+        wait_for_meaning = meanings.ask(query, patience) if meanings and is_asked else dict
         with self._index.opened(patience=patience) as db:
             search = Search(db, query, shelves, literally=not for_turn)
             rows, closeness = search.by_words(wanted), wait_for_meaning()
             return search.ranked(rows + search.by_digest(list(closeness)), closeness)
 
-    def _may_see(self, audience: RecallAudience, shelf: Shelf) -> bool:
-        if audience is RecallAudience.OWNER:
-            return True
-        if isinstance(shelf, RuleShelf):
-            return not shelf.private
-        # A briefing quotes every agent.
-        writers = self._relay.options.agents if shelf.kind == BRIEFING else shelf.agents
-        return audience is RecallAudience.OPEN and all(map(self._shares, writers))
-
-    def _is_given_to(self, agent_id: str, shelf: FolderShelf) -> bool:
-        has_it = shelf.kind == MEMORY and agent_id in shelf.agents
-        return shelf.kind != BRIEFING and not has_it and all(map(self._shares, shelf.agents))
-
-    def _shares(self, agent_id: str) -> bool:
-        configured = self._relay.options.agents.get(agent_id)
-        return configured is None or configured.shares
-
-    def _is_shared(self, row: Row) -> bool:
-        """A wiki page cites an agent that has stopped sharing until the wiki next runs."""
-        return all(self._shares(one) or f"({one}, memory/" not in row.text for one in self._relay.options.agents)
-
-    def _fit_for(self, audience: RecallAudience, rows: list[Row]) -> Iterator[Row]:
+    def _fit_for(self, audience: RecallAudience, rows: list[Row], withheld: Collection[str]) -> Iterator[Row]:
+        """A wiki page cites its agents, and does so until the wiki next runs even if one has stopped sharing."""
+        fit = (row for row in rows if not any(f"({one}, memory/" in f"{row.text} {row.whole}" for one in withheld))
         if not rows or audience is not RecallAudience.OPEN:
-            return iter(rows)
+            return fit
         with self._relay.database.read() as db:
-            private = self._discretion(db, self._relay.now())
-        return (row for row in rows if self._is_shared(row) and not private.told_in(row.text))
+            private = PrivateMatters(db, self._relay.now())
+        return (row for row in fit if may_leave(private, row.path, row.text, row.whole))
+
+    def _private_matters(self) -> PrivateMatters:
+        with self._relay.database.read() as db:
+            return PrivateMatters(db)
 
     def _hit(self, row: Row, shelf: Shelf, audience: RecallAudience) -> Hit | None:
         if isinstance(shelf, FolderShelf):
@@ -178,6 +159,24 @@ class Recall:
                 return None
             day = book.history.first_origin(rule.number).said_at.astimezone(self._relay.options.timezone).date()
         return Hit(audience.redacted(rule.text), ", ".join(rule.scope), day, rule.id, RULE)
+
+
+def _may_see(audience: RecallAudience, shelf: Shelf, withheld: Collection[str]) -> bool:
+    if audience is RecallAudience.OWNER:
+        return True
+    if isinstance(shelf, RuleShelf):
+        return not shelf.private
+    return audience is RecallAudience.OPEN and _is_shared(shelf, withheld)
+
+
+def _is_given_to(agent_id: str, shelf: FolderShelf, withheld: Collection[str]) -> bool:
+    has_it = shelf.kind == MEMORY and agent_id in shelf.agents
+    return not has_it and _is_shared(shelf, withheld)
+
+
+def _is_shared(shelf: FolderShelf, withheld: Collection[str]) -> bool:
+    """A briefing quotes every agent, in lines that were cut before anyone could check them."""
+    return shelf.kind != BRIEFING and not any(agent_id in withheld for agent_id in shelf.agents)
 
 
 def _note(row: Row, shelf: FolderShelf, audience: RecallAudience) -> TurnNote:

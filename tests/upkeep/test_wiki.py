@@ -308,3 +308,20 @@ def test_a_prefix_that_is_no_category_makes_no_second_page(house):
     run(house)
     assert titles(house) == ["Acme", "TCP-IP", "index"]
     assert "12 cameras" in page(house, "Acme").read_text()
+
+
+def test_the_pieces_of_a_long_line_leave_the_pages_once_it_repeats_a_private_rule(house):
+    secret = "we sell the Suzhou factory to Initech before the audit"
+    note(house, "pm", f"- [[Acme]] has 12 cameras\n- {'Acme showed us round the plant, ' * 20}{secret}\n")
+    run(house)
+    assert "round the plant" in page(house, "Acme").read_text()
+    house.say(f"/private {secret}")
+    run(house)
+    assert [words in page(house, "Acme").read_text() for words in ("12 cameras", "Initech")] == [True, False]
+
+
+def test_a_groups_briefing_does_not_name_a_page_that_could_not_be_written(house):
+    make(house, "Dentist", f"{START}\n")
+    note(house, "pm", "- Booked the Dentist\n")
+    run(house)
+    assert ["Dentist.md" in house.say("/brief", group=group) for group in (False, True)] == [True, False]

@@ -1,21 +1,23 @@
 """/wiki NAME shows a page, to those who may recall agents' notes."""
 
 import re
+from collections.abc import Collection
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from briefing.discretion import PrivateMatters
 from relay.bus import Feature
 from relay.chat.message import Chat
 from relay.chat.reply import Reply
 from relay.commands.command import Answer, Command, Request
 from relay.outbox.letters import Later
 from relay.parts import Relay
-from relay.recall.access import RecallAudience, audience_for
+from relay.recall.access import RecallAudience, audience_for, withheld_from
+from relay.rules.private import PrivateMatters
 from relay.secrets import masked
 from relay.text import Text, listed
-from upkeep.wiki.lines import Cited
-from upkeep.wiki.names import key_of, unlinked
+from upkeep.wiki.lines import Cited, related_line
+from upkeep.wiki.names import key_of, links_in, unlinked
 from upkeep.wiki.vault import Directory, keys_of, page_paths, read_page, title_of
 
 _LONGEST_OWN_TEXT, _LONGEST_BLOCK = 1_200, 2_000
@@ -54,39 +56,65 @@ def _wiki(request: Request) -> Answer:
 def _compose(relay: Relay, folder: Path, name: str, chat: str, own: bool) -> Reply:
     with relay.database.read() as db:
         audience = audience_for(db, relay.options, Chat.parse(chat), owners_own=own)
-        secrets = None if own else PrivateMatters(db, relay.now())
+        # An agent may have stopped sharing since a page was written.
+        withheld = () if own else withheld_from(relay, db, Chat.parse(chat))
+        reader = _Reader(folder, audience, None if own else PrivateMatters(db, relay.now()), withheld)
     if audience is RecallAudience.CLOSED:
         return relay.voice.reply(_CLOSED)
     paths = page_paths(folder)
     if not (paths and name):
-        return relay.voice.reply(_titles(paths, audience, secrets) if paths else _EMPTY)
+        return relay.voice.reply(reader.titles(paths) or _EMPTY)
     directory = Directory({path: keys_of(path) for path in paths})
     if not directory.resolve(name):
         directory = Directory({path: keys_of(path, read_page(folder, path).aliases) for path in paths})
     wanted = key_of(name)
     near = sorted({path for key, its in directory.by_key.items() if wanted and wanted in key for path in its})
-    found = directory.resolve(name) or near
-    if len(found) != 1:
-        return relay.voice.reply(_titles(found, audience, secrets) if found else _NO_PAGE)
-    # An agent may have stopped sharing since the page was written.
-    hidden = {agent_id for agent_id, its in relay.options.agents.items() if not (own or its.shares)}
-    page = read_page(folder, found[0])
-    theirs = [line for line in masked(page.own_text).split("\n") if line.strip() != f"# {title_of(found[0])}"]
-    ours = [line for line in page.block if not ((cited := Cited.parse(line)) and cited.agent in hidden)]
-    parts = [([title_of(found[0]), *theirs], _LONGEST_OWN_TEXT), (ours, _LONGEST_BLOCK)]
-    shown = [_for_chat(lines, limit, audience, secrets) for lines, limit in parts]
-    return relay.voice.reply(Text.verbatim("\n\n".join(filter(None, shown))) if any(shown) else _NO_PAGE)
-
-
-def _titles(paths: list[str], audience: RecallAudience, secrets: PrivateMatters | None) -> Text:
-    names = (path.removesuffix(".md") for path in paths)
-    titles = listed(
-        (audience.redacted(name) for name in names if not (secrets and secrets.told_in(name))), _MOST_TITLES
+    found = list(filter(reader.may_know_of, directory.resolve(name) or near))
+    return relay.voice.reply(
+        (reader.page(found[0], directory) if len(found) == 1 else reader.titles(found)) or _NO_PAGE
     )
-    return Text(f"Pages: {titles.en}\n/wiki NAME shows one.", f"页面：{titles.zh}\n发「百科 名称」可查看。")
 
 
-def _for_chat(lines: list[str], limit: int, audience: RecallAudience, secrets: PrivateMatters | None) -> str:
-    fit = (line for line in map(unlinked, lines) if line.strip() and not (secrets and secrets.told_in(line)))
-    text = audience.redacted("\n".join(_BULLET.sub(r"\1• ", _HEADING.sub("\n", line)) for line in fit)).strip()
-    return text if len(text) <= limit else text[: max(text.rfind("\n", 0, limit), limit // 2)].rstrip() + "\n…"
+@dataclass(frozen=True)
+class _Reader:
+    """The wiki as one chat may see it."""
+
+    folder: Path
+    audience: RecallAudience
+    private: PrivateMatters | None
+    withheld: Collection[str]
+
+    def may_know_of(self, path: str) -> bool:
+        """A page that was made only of hidden notes gives them away by its name."""
+        if self.private is None:
+            return True
+        page, title = read_page(self.folder, path), title_of(path)
+        lines = [*filter(Cited.parse, page.block), *(line for line in page.own_prose if line != f"# {title}")]
+        return self._may_see(title) and any(map(self._may_see, lines))
+
+    def titles(self, paths: list[str]) -> Text | None:
+        names = [self.audience.redacted(path.removesuffix(".md")) for path in paths if self.may_know_of(path)]
+        titles = listed(names, _MOST_TITLES)
+        told = Text(f"Pages: {titles.en}\n/wiki NAME shows one.", f"页面：{titles.zh}\n发「百科 名称」可查看。")
+        return told if names else None
+
+    def page(self, path: str, directory: Directory) -> Text:
+        page, title = read_page(self.folder, path), title_of(path)
+        theirs = [line for line in masked(page.own_text).split("\n") if line.strip() != f"# {title}"]
+        ours = [self._known_links(line, directory) if line.startswith("↔") else line for line in page.block]
+        shown = self._for_chat([title, *theirs], _LONGEST_OWN_TEXT), self._for_chat(ours, _LONGEST_BLOCK)
+        return Text.verbatim("\n\n".join(filter(None, shown)))
+
+    def _known_links(self, line: str, directory: Directory) -> str:
+        links = [link for link in links_in(line) if all(map(self.may_know_of, directory.resolve(link)))]
+        return related_line(links) if links else ""
+
+    def _may_see(self, line: str) -> bool:
+        cited = Cited.parse(line)
+        is_private = self.private and self.private.told_in(cited.text if cited else line)
+        return not (is_private or (cited and cited.agent in self.withheld))
+
+    def _for_chat(self, lines: list[str], limit: int) -> str:
+        fit = (line for line in map(unlinked, lines) if line.strip() and self._may_see(line))
+        text = self.audience.redacted("\n".join(_BULLET.sub(r"\1• ", _HEADING.sub("\n", line)) for line in fit)).strip()
+        return text if len(text) <= limit else text[: max(text.rfind("\n", 0, limit), limit // 2)].rstrip() + "\n…"

@@ -6,7 +6,8 @@ from dataclasses import replace
 
 from relay.locks import locked
 from relay.openclaw.plugin import FileChanged
-from relay.options import AgentOptions
+from relay.recall.access import unshared_agents
+from relay.rules.private import PrivateMatters
 from relay.text import Problem, Text, counted
 from relay.workspace.files import Signature, explained, make_own_folder, read_file, replace_file
 from relay.workspace.team import Agent
@@ -27,19 +28,16 @@ _EDITED_MEANWHILE = Text("it was being edited; the next run updates it", "它正
 
 def run(shift: Shift) -> Text:
     options = shift.relay.options
-    # Agents that have one workspace have one set of notes, which any of them can keep private.
-    authors, private = set[Agent](), {agent_id for agent_id, its in options.agents.items() if not its.shares}
-    for sharers in workspaces_of(shift.relay.team.refresh()).values():
-        if all(options.agents.get(agent.id, AgentOptions()).shares for agent in sharers):
-            authors.add(sharers[0])
-        else:
-            private.update(agent.id for agent in sharers)
+    workspaces, unshared = workspaces_of(shift.relay.team.refresh()).values(), unshared_agents(shift.relay)
+    authors = {sharers[0] for sharers in workspaces if sharers[0].id not in unshared}
+    with shift.relay.database.read() as db:
+        private = PrivateMatters(db)
 
     def read(agent: Agent, deadline: Deadline) -> tuple[list[Reading], Counter[str]]:
         if agent not in authors:
             return [], Counter()
-        readings = read_changes(shift, agent, deadline)
-        tally = name_topics(shift, readings, deadline)
+        readings = read_changes(shift, agent, private, deadline)
+        tally = name_topics(shift, readings, private, deadline)
         days = len(readings)
         shift.progress(Text(f"{agent.id}: {counted(days, 'day')} of notes read", f"{agent.id}：读了 {days} 天的笔记"))
         return readings, tally
@@ -49,7 +47,7 @@ def run(shift: Shift) -> Text:
     with shift.relay.database.read() as db:
         store = Store(db, options.host)
         before, retracted = store.records(), Retracted(db, shift.relay.team.agents)
-        readings |= {agent_id: [Reading(day, "", []) for day in store.days_read(agent_id)] for agent_id in private}
+        readings |= {agent_id: [Reading(day, "", []) for day in store.days_read(agent_id)] for agent_id in unshared}
         unread = {agent.id for agent in authors - results.keys() if not store.days_read(agent.id)}
     edition = f"{options.language} {retracted.digest}"
     found = survey(shift.options.wiki_folder, before, edition)

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pydantic import BaseModel, Field
 
 from relay.model import in_pieces
+from relay.rules.private import PrivateMatters
 from upkeep.shift import Deadline, Shift
 from upkeep.wiki.names import file_name, key_of
 from upkeep.wiki.notes import days_in_focus
@@ -21,12 +22,13 @@ _TASK = (
 )
 
 
-def name_topics(shift: Shift, readings: Sequence[Reading], deadline: Deadline) -> Counter[str]:
+def name_topics(shift: Shift, readings: Sequence[Reading], private: PrivateMatters, deadline: Deadline) -> Counter[str]:
     """Fills in the readings. Counts the names `dropped`, and the days `unanswered`, which the next run asks about."""
     tally, focus = Counter[str](), days_in_focus(shift)
     for reading in readings:
         if shift.model and reading.day in focus:
-            pieces = in_pieces(reading.facts, lambda fact: fact.text)
+            facts = [fact for fact in reading.facts if not private.told_in(fact.text)]
+            pieces = in_pieces(facts, lambda fact: fact.text)
             answers = [(piece, _ask(shift, piece, deadline)) for piece in pieces]
             named = [(piece, topic) for piece, topics in answers for topic in topics or ()]
             reading.topics = [topic for piece, topic in named if _is_grounded(shift, piece, *topic)]

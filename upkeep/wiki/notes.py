@@ -10,6 +10,7 @@ from briefing.notes.reader import read_day
 from briefing.recall_sources import dated_notes
 from relay.openclaw.plugin import Trust
 from relay.recall.blocks import without_our_blocks
+from relay.rules.private import PrivateMatters
 from relay.secrets import masked
 from relay.text import Problem, Text
 from relay.workspace.files import signature
@@ -22,6 +23,8 @@ from upkeep.wiki.store import Fact, Reading, Store
 _RECENT_DAYS = 8
 _OLD_DAYS_A_RUN = 30
 _SPARE_TIME = 0.3
+_VERSION = 2
+"""Raise it when more is masked or left out, and every day is read again."""
 _lines_of = dated_notes("memory").extract  # Every detail, where a briefing picks a few.
 
 _TRUST_UNKNOWN = Text(
@@ -40,16 +43,16 @@ def days_in_focus(shift: Shift) -> set[date]:
     return {*shift.days, *(today - timedelta(back) for back in range(_RECENT_DAYS))}
 
 
-def read_changes(shift: Shift, agent: Agent, deadline: Deadline) -> list[Reading]:
+def read_changes(shift: Shift, agent: Agent, private: PrivateMatters, deadline: Deadline) -> list[Reading]:
     """Newest first. When time runs short, what is read so far: a long history must not start over every night."""
     notebook, readings = Notebook(agent.workspace), list[Reading]()
     if notebook.problems:
         raise Problem(_clause(notebook.problems[0]))
-    for day, stamp in _changed_days(shift, agent, notebook):
+    for day, stamp in _changed_days(shift, agent, notebook, f"v{_VERSION} {private.digest} "):
         if deadline.left < _SPARE_TIME * deadline.seconds:
             shift.fail(agent.id, _MORE_TO_READ)
             break
-        readings.append(Reading(day, stamp, list(_facts(shift, agent, notebook, day))))
+        readings.append(Reading(day, stamp, list(_facts(shift, agent, notebook, day, private))))
     # Recall hands pages to agents, so a page must not lend its standing to a distrusted note.
     files = sorted({fact.file for reading in readings for fact in reading.facts})
     trust = standings(shift.relay.openclaw, agent, files)
@@ -60,8 +63,11 @@ def read_changes(shift: Shift, agent: Agent, deadline: Deadline) -> list[Reading
     return readings
 
 
-def _changed_days(shift: Shift, agent: Agent, notebook: Notebook) -> Iterator[tuple[date, str]]:
-    """New and deleted days show in the listing. Old ones are checked for edits in turns, to keep the cost flat."""
+def _changed_days(shift: Shift, agent: Agent, notebook: Notebook, edition: str) -> Iterator[tuple[date, str]]:
+    """New and deleted days show in the listing. Old ones are checked for edits in turns, to keep the cost flat.
+
+    `edition` opens each stamp, so every day is read again when it changes.
+    """
     focus = days_in_focus(shift)
     listed = list(notebook.days_before(date.max))
     if not listed:  # More likely a wiped workspace than a wish to forget.
@@ -71,15 +77,17 @@ def _changed_days(shift: Shift, agent: Agent, notebook: Notebook) -> Iterator[tu
         store = Store(db, agent.host)
         known = store.days_read(agent.id)
         doubted = known & focus.union(listed[turn : turn + _OLD_DAYS_A_RUN])
+        doubted |= store.days_not_stamped(agent.id, edition)
         seen = store.stamps(agent.id, doubted)
     for day in sorted(doubted | known.symmetric_difference(listed), reverse=True):
         stamp = " ".join(f"{name} {signature(agent.workspace / name)[1:]}" for name in notebook.names(day))
+        stamp = stamp and edition + stamp
         stamp_before, model_answered = seen.get(day, (None, False))
         if day <= max(focus) and (stamp != stamp_before or (shift.model and day in focus and not model_answered)):
             yield day, stamp
 
 
-def _facts(shift: Shift, agent: Agent, notebook: Notebook, day: date) -> Iterator[Fact]:
+def _facts(shift: Shift, agent: Agent, notebook: Notebook, day: date, private: PrivateMatters) -> Iterator[Fact]:
     kinds = {item.source: item.kind for item in read_day(notebook, day, journals=False).items}
     for name in filter(str.isprintable, notebook.names(day)):
         try:
@@ -89,7 +97,9 @@ def _facts(shift: Shift, agent: Agent, notebook: Notebook, day: date) -> Iterato
             continue
         for item in _lines_of(without_our_blocks(note.encode())):
             source = f"{name}:{item.line}"
-            yield _fact(agent, day, source, kinds.get(source, Kind.note), item.text)
+            # A line is checked each time it is shown, but a page keeps no trace of what a line was cut from.
+            if not private.told_in(item.whole):
+                yield _fact(agent, day, source, kinds.get(source, Kind.note), item.text)
         for line in journal:
             if line.section not in (Section.jobs, Section.conversations):
                 yield _fact(agent, day, line.item.source, line.item.kind, line.item.text)

@@ -72,6 +72,10 @@ class Store:
     def days_read(self, agent: str) -> set[date]:
         return set(self._db.scalars(select(wiki_days.c.day).filter_by(host=self._host, agent=agent)).all())
 
+    def days_not_stamped(self, agent: str, opening: str) -> set[date]:
+        theirs = select(wiki_days.c.day).filter_by(host=self._host, agent=agent)
+        return set(self._db.scalars(theirs.where(~wiki_days.c.stamp.startswith(opening))))
+
     def stamps(self, agent: str, days: Collection[date]) -> dict[date, tuple[str, bool]]:
         rows = select(wiki_days).filter_by(host=self._host, agent=agent).where(wiki_days.c.day.in_(days))
         return {row.day: (row.stamp, row.model_answered) for row in self._db.execute(rows)}

@@ -4,7 +4,6 @@ import pytest
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
-from briefing.discretion import PrivateMatters
 from briefing.recall_sources import pages
 from relay.recall import matching
 from relay.recall.access import RecallAudience
@@ -131,7 +130,7 @@ def test_the_end_of_a_long_paragraph_is_found(note, found):
 def test_a_folder_of_pages_is_one_more_source(house):
     (house.root / "wiki/clients").mkdir(parents=True)
     (house.root / "wiki/clients/acme.md").write_text("# Acme\n\nPays within 60 days.\n")
-    with closing(Recall(house.app.relay, [pages(house.root / "wiki")], PrivateMatters)) as recall:
+    with closing(Recall(house.app.relay, [pages(house.root / "wiki")])) as recall:
         recall.catch_up()
         (hit,) = recall.search("acme", OWNER)
     assert (hit.kind, hit.source, hit.text) == ("wiki", "clients/acme.md:3", "Acme · Pays within 60 days.")
