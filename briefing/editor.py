@@ -7,7 +7,6 @@ from datetime import date, timedelta
 from itertools import filterfalse
 
 from briefing.archive import Archive
-from briefing.discretion import PrivateMatters
 from briefing.gather import build_report
 from briefing.layout import Page, for_a_phone
 from briefing.notes.model import Standing
@@ -22,10 +21,16 @@ from relay.commands.scope import Names
 from relay.outbox.letters import Outbox
 from relay.parts import Relay
 from relay.privacy import Audience
-from relay.text import Language
+from relay.recall.access import listed_agents, unshared_agents
+from relay.rules.private import PrivateMatters
+from relay.text import Language, Text
+from relay.workspace.team import id_in
 
 _FRESH_SECONDS = 300
 _LINES_TO_POLISH, _ARCHIVED_LINES, _ARCHIVED_WIDTH = 3, 4, 120
+_WITHHELD = Text(
+    "Those notes are not shown in this chat. Ask me in a private chat.", "这些笔记不在这个聊天里显示，请私聊问我。"
+)
 
 
 class Editor:
@@ -70,18 +75,32 @@ class Editor:
         target, asked_day = self._target(Chat.parse(chat)), date.fromisoformat(day)
         report = self.for_posting(occasion, asked_day) if occasion else self.report(asked_day)
         view = replace(self._view(Audience(audience), target), late=late)
+        allowed = self._allowed(report, view.audience, target.chat)
         if agent:
-            return self._about_one(report, view, self._scope([agent]))
-        is_usual = not target.agents and view.language == self._relay.options.language
-        if is_usual and not occasion and (archived := self._archived(report)):
+            asked = self._scope([agent])
+            shown = asked if allowed is None or view.audience is Audience.OWNER else tuple(allowed.intersection(asked))
+            return self._about_one(report, view, shown) if shown else Reply(_WITHHELD[view.language])
+        is_usual = allowed is None and view.language == self._relay.options.language
+        # Its lines were cut before they could be checked for a group, so the notes are used while there are any.
+        is_fit = view.audience is Audience.OWNER or _notes_are_gone(report)
+        if is_usual and is_fit and not occasion and (archived := self._archived(report)):
             return _shortened(self._fit_for(view.audience, archived), view.audience)
-        report = report.seen_by(view.audience, self._scope(target.agents))
+        report = report.seen_by(view.audience, allowed)
         return for_a_phone(report, self._with_lead(report, view))
+
+    def _allowed(self, report: Report, audience: Audience, chat: Chat) -> frozenset[str] | None:
+        """The agents that the chat's target names, or else those that share. None means all."""
+        with self._relay.database.read() as db:
+            listed = listed_agents(self._relay, db, chat)
+        unshared = unshared_agents(self._relay).union(id_in(agent.id) for agent in report.agents if not agent.shares)
+        if listed is not None or audience is Audience.OWNER or not unshared:
+            return listed
+        return frozenset(agent.id for agent in self._relay.team.everyone) - unshared
 
     def _archived(self, report: Report) -> Reply | None:
         """Yesterday's notes may still grow, so its archived briefing is used only once they are gone."""
-        is_gone = all(agent.notes.standing is Standing.no_notes for agent in report.agents)
         is_past = report.day < self.today() - timedelta(1)
+        is_gone = _notes_are_gone(report)
         archived = self.archive.read(report.day) if is_gone or is_past else None
         return archived if archived and ((is_past and is_gone) or _holds_notes(archived)) else None
 
@@ -121,16 +140,23 @@ class Editor:
         )
 
     def _with_lead(self, report: Report, view: View) -> View:
-        """The model is shown only what this audience may see."""
+        """The model is shown only what this audience may see, and nothing that repeats a private rule."""
         model, redacted = self._relay.options.model, view.audience.redacted
         # Every agent's first item before anyone's second, because the prompt takes only so many.
         ranks = range(_LINES_TO_POLISH)
         items = [(agent.id, item) for at in ranks for agent in report.agents for item in agent.notes.items[at : at + 1]]
         put_off = {(need.agents[0], need.item) for need in report.put_off if need.item}
         items = [entry for entry in items if entry not in put_off]
-        if not (model and items):
+        with self._relay.database.read() as db:
+            private = PrivateMatters(db)
+        items = [(agent_id, item) for agent_id, item in items if model and not private.told_in(item.text, item.whole)]
+        if not items:
             return view
-        troubles = [need for need in report.needs[:_LINES_TO_POLISH] if not need.item and len(need.agents) == 1]
+        troubles = [
+            need
+            for need in report.needs[:_LINES_TO_POLISH]
+            if not (need.item or need.private) and len(need.agents) == 1
+        ]
         lines = (
             *(Line(need.agents[0], "problem", redacted(need.words[view.language])) for need in troubles),
             *(Line(agent_id, item.kind, redacted(item.text)) for agent_id, item in items),
@@ -145,6 +171,10 @@ class Editor:
             items[at - len(troubles)][1]: text for at, text in polished.tightened.items() if at >= len(troubles)
         }
         return replace(view, lead=polished.lead, tightened=tightened)
+
+
+def _notes_are_gone(report: Report) -> bool:
+    return all(agent.notes.standing is Standing.no_notes for agent in report.agents)
 
 
 def _holds_notes(archived: Reply) -> bool:

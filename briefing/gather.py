@@ -1,13 +1,12 @@
 """Builds a day's report from the notes, the run history and our own records."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date, datetime
 
 from briefing import needs
-from briefing.discretion import PrivateMatters
 from briefing.host_days import every_hosts_day
-from briefing.notes.model import Day
+from briefing.notes.model import Day, Item
 from briefing.options import BriefingOptions
 from briefing.report import QUIET, Correction, Need, Report, span_of
 from briefing.run_history import RunHistory
@@ -17,6 +16,7 @@ from briefing.upkeep_news import upkeep_news
 from relay.parts import Relay
 from relay.privacy import Audience
 from relay.rules.book import RuleBook
+from relay.rules.private import PrivateMatters
 from relay.rules.proposals import Proposals
 from relay.rules.rule import Rule
 
@@ -28,19 +28,19 @@ def build_report(relay: Relay, options: BriefingOptions, day: date) -> Report:
     days_runs = [run for run in runs if run.started >= span.start]
     with relay.database.read() as db:
         book = RuleBook(db)
-        is_private = PrivateMatters(db, relay.now()).told_in
-        private_runs = frozenset(run.id for run in days_runs if is_private(f"{run.job} {run.cause}"))
+        private = PrivateMatters(db, relay.now())
+        private_runs = frozenset(run.id for run in days_runs if private.told_in(f"{run.job} {run.cause}"))
         corrections = tuple(_corrections(book, span.start, span.end))
         week = tuple(_corrections(book, span.week_start, span.end)) if span.week_start else None
         proposals = tuple(Proposals(db, relay.now()).waiting())
         found = list(needs.failed_jobs(days_runs, private_runs))
         found += needs.our_own(relay, db, subscribed_chats(db, options.targets))
         found += upkeep_news(db, span.end, relay.now())
-    agents = tuple(replace(agent, notes=_marked(agent.notes, is_private)) for part in parts for agent in part.agents)
+    agents = tuple(replace(agent, notes=_marked(agent.notes, private)) for part in parts for agent in part.agents)
     found += (need for part in parts for need in part.needs)
     today = relay.now().astimezone(relay.options.timezone).date()
     found = [need for need in found if need.kind != QUIET or day <= today]
-    found = [_marked_need(need, is_private) for need in sorted(found, key=lambda need: -need.weight)]
+    found = [_marked_need(need, private) for need in sorted(found, key=lambda need: -need.weight)]
     with relay.database.write() as db:
         shown, put_off = Snoozes(db, relay.now()).sort(found, min(day, today))
     pressing = tuple(need for need in shown if need.weight > 0)
@@ -63,12 +63,15 @@ def _corrections(book: RuleBook, start: datetime, end: datetime) -> Iterator[Cor
             yield Correction(replace(now, count=after.count), before is None, repeats, pinned)
 
 
-def _marked(notes: Day, is_private: Callable[[str], bool]) -> Day:
-    items = (replace(item, private=True) if is_private(item.text) else item for item in notes.items)
-    return replace(notes, items=tuple(items))
+def _marked(notes: Day, private: PrivateMatters) -> Day:
+    return replace(notes, items=tuple(_marked_item(item, private) for item in notes.items))
 
 
-def _marked_need(need: Need, is_private: Callable[[str], bool]) -> Need:
-    if need.item and is_private(need.item.text):
-        need = replace(need, item=replace(need.item, private=True))
-    return replace(need, private=True) if is_private(need.words.en) or (need.item and need.item.private) else need
+def _marked_item(item: Item, private: PrivateMatters) -> Item:
+    return replace(item, private=True) if private.told_in(item.text, item.whole) else item
+
+
+def _marked_need(need: Need, private: PrivateMatters) -> Need:
+    item = need.item and _marked_item(need.item, private)
+    is_private = need.private or bool(item and item.private) or private.told_in(need.words.en, need.whole)
+    return replace(need, item=item, private=is_private)

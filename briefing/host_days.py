@@ -17,6 +17,7 @@ from briefing.report import AgentDay, Need, span_of
 from briefing.run_history import RunHistory, run_history, stored_runs
 from relay.hosts.roll import Host, roll_call, wait_for_others
 from relay.parts import Relay
+from relay.recall.access import unshared_agents
 from relay.store.database import put
 from relay.store.tables.hosts import host_days
 from relay.text import Text, listed
@@ -42,11 +43,12 @@ def own_day(relay: Relay, options: BriefingOptions, day: date, *, ask_openclaw: 
     read_runs = run_history if ask_openclaw else stored_runs
     history = read_runs(relay, span.runs_since, span.end) if options.run_history else RunHistory()
     runs = tuple(replace(run, agent=labels.get(run.agent, run.agent)) for run in history.runs)
-    agents, found = [], list[Need]()
+    agents, found, unshared = [], list[Need](), unshared_agents(relay)
     for agent in team:
         notebook, label = Notebook(agent.workspace), labels.get(agent.id, agent.id)
         notes, its_runs = read_day(notebook, day), (run for run in runs if run.agent == label)
-        agents.append(AgentDay(label, agent.name, notes, tuple(run for run in its_runs if run.started >= span.start)))
+        days_runs = tuple(run for run in its_runs if run.started >= span.start)
+        agents.append(AgentDay(label, agent.name, notes, days_runs, shares=agent.id not in unshared))
         found += (replace(need, agents=(label,)) for need in needs.in_notes(agent, notebook, day, notes))
     return HostDay(tuple(agents), (*needs.team_problems(relay), *found), replace(history, runs=runs))
 

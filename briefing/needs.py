@@ -82,9 +82,10 @@ def in_notes(agent: Agent, notebook: Notebook, day: date, notes: Day) -> Iterato
         one for one in entries_in(agent.workspace, "ERRORS.md") if one.logged == day and one.status not in _SETTLED
     )
     for rank, entry in enumerate(islice(logged, _MOST_OF_A_KIND)):
-        summary = shortened(masked(entry.summary, bare_codes=True), 200)
+        whole = masked(entry.summary, bare_codes=True)
+        summary = shortened(whole, 200)
         words = Text(f"logged an error: {summary}", f"记录了错误：{summary}")
-        yield Need("error", who, fingerprint(summary), words, _LOGGED_ERROR - rank * _STEP)
+        yield Need("error", who, fingerprint(summary), words, _LOGGED_ERROR - rank * _STEP, whole=whole)
     if notes.standing is Standing.no_notes and not notes.skipped:
         yield _silence(agent, last_report_before(notebook, day), day)
 

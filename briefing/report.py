@@ -1,5 +1,6 @@
 """The facts of one day, before anything is shortened for a chat."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from datetime import date, datetime, time, timedelta, tzinfo
 from typing import Any
@@ -40,6 +41,8 @@ class AgentDay:
     name: str
     notes: Day
     runs: tuple[Run, ...] = ()
+    shares: bool = True
+    """By the settings of its own host."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,8 @@ class Need:
     """The note's item that it repeats."""
     private: bool = False
     number: int = 0
+    whole: str = ""
+    """What its words were cut from."""
 
     @property
     def id(self) -> str:
@@ -98,11 +103,11 @@ class Report:
         """Agents whose silence the owner has put off."""
         return {need.agents[0] for need in self.put_off if need.kind == QUIET}
 
-    def seen_by(self, audience: Audience, only: tuple[str, ...] = ()) -> "Report":
-        """Without what this audience may not see, and about the chosen agents alone."""
+    def seen_by(self, audience: Audience, only: Collection[str] | None = None) -> "Report":
+        """Without what this audience may not see, and about the chosen agents alone, if any were chosen."""
 
         def concerns(agent_ids: tuple[str, ...]) -> bool:
-            return not (only and agent_ids) or not set(only).isdisjoint(map(id_in, agent_ids))
+            return only is None or not agent_ids or not set(only).isdisjoint(map(id_in, agent_ids))
 
         def narrowed(corrections: tuple[Correction, ...]) -> tuple[Correction, ...]:
             return tuple(one for one in corrections if concerns(one.rule.scope))

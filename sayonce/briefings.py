@@ -37,7 +37,7 @@ def print_briefing(terminal: Terminal, written_day: str, agent: str, *, send: bo
     only = terminal.run(lambda request: request.names.listed_in(agent))
     report = editor.for_posting(occasion, day) if send else editor.report(day)
     if as_json:
-        terminal.print_json(report.seen_by(Audience.OWNER, only).as_json(terminal.language))
+        terminal.print_json(report.seen_by(Audience.OWNER, only or None).as_json(terminal.language))
     else:
         typer.echo(as_markdown(editor.in_full(report, only)), nl=False)
     if send:

@@ -13,6 +13,7 @@ from briefing.notes.labels import Role, word_count
 from briefing.notes.model import Item, Kind
 from briefing.notes.statements import Scope, Statement, statements
 from briefing.notes.wording import item_text, own_words
+from relay.secrets import masked
 
 _NOTES_PER_TOPIC = 3
 _MAX_IDLE_BYTES = 160
@@ -111,7 +112,9 @@ def _ranked(name: str, section: list[Statement]) -> Iterator[Finding]:
             weight = max(weight, _SUMMARY_WEIGHT)
         told[rivals] += 1
         text = item_text(entry, words, scope.topic, kind)
-        yield Finding(Item(kind, text, f"{name}:{entry.line}", weight), statement, words)
+        uncut = f"{scope.topic.title} {words}" if scope.topic else words
+        whole = "" if uncut in text else masked(uncut)
+        yield Finding(Item(kind, text, f"{name}:{entry.line}", weight, whole=whole), statement, words)
 
 
 def _is_finished(topic: Entry, section: list[Statement]) -> bool:

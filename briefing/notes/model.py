@@ -1,6 +1,6 @@
 """What one agent's notes say about one day."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 from relay.text import Text
@@ -22,6 +22,7 @@ class Item:
     source: str  # memory/2026-04-07.md:12
     weight: float  # higher matters more
     private: bool = False
+    whole: str = field(default="", compare=False)  # what `text` was cut from, masked; it decides who may see it
 
 
 class Standing(StrEnum):

@@ -8,6 +8,7 @@ from briefing.notes.model import Kind
 from briefing.notes.reader import read_day
 from relay.openclaw.plugin import Trust
 from relay.parts import Relay
+from relay.rules.private import PrivateMatters
 from relay.text import Text
 from relay.workspace.distilled.entry import Topic
 from relay.workspace.team import Agent
@@ -29,7 +30,10 @@ class Line:
 def lines_of(relay: Relay, agent: Agent, day: date, *, with_workspace: bool) -> tuple[list[Line], tuple[Text, ...]]:
     """Most important first, and what could not be read."""
     own = read_day(Notebook(agent.workspace), day) if with_workspace else None
-    items = own.items if own else ()
+    with relay.database.read() as db:
+        private = PrivateMatters(db)
+    # It would go to the model, or be proposed for every agent.
+    items = [item for item in (own.items if own else ()) if not private.told_in(item.text, item.whole)]
     # Asked after the reading, so that nothing read was written after the answer.
     files = {item.source: item.source.rpartition(":")[0] for item in items}
     trust = standings(relay.openclaw, agent, sorted(set(files.values())))
@@ -41,5 +45,6 @@ def lines_of(relay: Relay, agent: Agent, day: date, *, with_workspace: bool) -> 
     lines += [
         Line(item.kind, item.text, f"unverified journal, {item.source}", False, _TOPICS.get(item.kind))
         for item in unverified.items
+        if not private.told_in(item.text)
     ]
     return lines, (*(own.skipped if own else ()), *unverified.skipped)
