@@ -54,7 +54,7 @@ class AgentSettings(Table):
     aliases: Annotated[tuple[str, ...], Listed] = ()
     """More names for an agent, a roster agent too."""
     share: bool = True
-    """Whether it gives and receives notes through [recall](recall.md) and the wiki."""
+    """Whether it gives and receives notes through [recall](recall.md) and the wiki, and is in groups' briefings."""
 
 
 class PlatformSettings(Table):
@@ -102,7 +102,7 @@ class TargetSettings(Table):
     language: Tongue | None = None
     """For this target alone."""
     agents: Annotated[tuple[str, ...], Listed] = ()
-    """Only these agents or groups."""
+    """Only these agents or groups, also in what a group recalls."""
     title: Title = ""
     """For this target alone."""
 
