@@ -70,6 +70,8 @@ class Recall:
         options, unshared = self._relay.options.recall, unshared_agents(self._relay)
         if not options.automatic or audience is RecallAudience.CLOSED or agent_id in unshared:
             return Turn()
+        if any(agent.open_to_others for agent in self._relay.team.agents if agent.id == agent_id):
+            audience = RecallAudience.OPEN  # What it is told in the owner's turn, it may repeat in someone else's.
         withheld = unshared.union(withheld)
         shelves = {
             key: shelf

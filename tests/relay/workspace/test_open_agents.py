@@ -7,6 +7,7 @@ from contextlib import closing
 import pytest
 
 from relay.owners import Owners
+from relay.recall.access import RecallAudience
 from tests.household import AGENTS, COLLEAGUE, OWNER
 
 SECRET = "the merger closes in May"
@@ -243,3 +244,16 @@ def test_doctor_fails_while_an_open_agents_file_still_holds_a_private_rule(house
     report = house.run_json("doctor")
     assert ("not_written", ["pm"]) in [(cause["code"], cause["subjects"]) for cause in report["causes"]]
     assert not report["ok"]
+
+
+def test_such_an_agent_recalls_only_what_a_group_may_even_in_the_owners_turn(house):
+    set_up(house, MAIN, bind("pm", peer=COLLEAGUE), telegram=only(OWNER, COLLEAGUE))
+    house.say(f"/private {SECRET}")
+    house.write("ops", "memory/2026-04-06.md", f"- Noted that {SECRET}\n- The merger lawyer is at ann@law.example\n")
+    house.app.recall.catch_up()
+
+    def recalled(agent):
+        turns = [house.app.recall.for_turn(agent, one, RecallAudience.OWNER) for one in (SECRET, "merger lawyer")]
+        return [words in str(turns) for words in ("lawyer is at", "closes in May", "ann@")]
+
+    assert (recalled("main"), recalled("pm")) == ([True, True, True], [True, False, False])
