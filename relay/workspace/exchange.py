@@ -1,23 +1,34 @@
-"""Two files trade names in one step. Unlike a rename, that shows what it displaced."""
+"""The renames that `os` lacks. Neither can destroy a file that someone else has just put there."""
 
 import ctypes
 import errno
 import os
 
 _LIBC = ctypes.CDLL(None, use_errno=True)
-_HERE, _SWAP = -100, 2  # Linux's AT_FDCWD; and RENAME_EXCHANGE, which macOS calls RENAME_SWAP.
+_HERE = -100  # Linux's AT_FDCWD.
 _UNSUPPORTED = (errno.EINVAL, errno.ENOSYS, errno.ENOTSUP)
 
 
 def exchange(one: str, other: str) -> bool:
-    """False, and nothing done, where the system or the file system cannot."""
-    first, second = os.fsencode(one), os.fsencode(other)
+    """Two files trade names in one step. False, and nothing done, where the system or the file system cannot."""
+    return _rename(one, other, linux_flag=2, macos_flag=2)  # RENAME_EXCHANGE, RENAME_SWAP
+
+
+def rename_unless_taken(old: str, new: str) -> None:
+    """Raises FileExistsError. Where it takes two steps, as on NFS, a kill between them leaves both names."""
+    if not _rename(old, new, linux_flag=1, macos_flag=4):  # RENAME_NOREPLACE, RENAME_EXCL
+        os.link(old, new)
+        os.unlink(old)  # noqa: PTH108
+
+
+def _rename(old: str, new: str, *, linux_flag: int, macos_flag: int) -> bool:
+    first, second = os.fsencode(old), os.fsencode(new)
     if on_linux := getattr(_LIBC, "renameat2", None):
-        failed = on_linux(_HERE, first, _HERE, second, _SWAP)
+        failed = on_linux(_HERE, first, _HERE, second, linux_flag)
     elif on_macos := getattr(_LIBC, "renamex_np", None):
-        failed = on_macos(first, second, _SWAP)
+        failed = on_macos(first, second, macos_flag)
     else:
         return False
     if failed and (code := ctypes.get_errno()) not in _UNSUPPORTED:
-        raise OSError(code, os.strerror(code), other)
+        raise OSError(code, os.strerror(code), new)
     return not failed

@@ -15,6 +15,7 @@ from relay.own_files import write_whole
 from relay.parts import Relay
 from relay.text import Problem, Text
 from relay.workspace import files
+from relay.workspace.new_files import create_whole
 from relay.workspace.plan import MEMORY_FILE
 from relay.workspace.team import Agent
 from upkeep.backup.emptiness import is_our_journal
@@ -110,20 +111,15 @@ class Restorer:
 
 
 def _create(one: Return) -> None:
-    """Written aside and then linked into place, so that a full disk leaves no half that would pass for whole."""
-    spare = one.path.with_name(f".{one.path.name}.sayonce")
-    spare.unlink(missing_ok=True)
+    def mode(usual: int) -> int:
+        allowed = usual & (0o600 if one.name.startswith(SETTINGS) or is_dotenv(one.name) else 0o666)
+        return allowed | (allowed & 0o444) >> 2 if one.after.executable else allowed
+
     try:
-        files.replace_file(spare, None, b"")
-        mode = spare.stat().st_mode & (0o600 if one.name.startswith(SETTINGS) or is_dotenv(one.name) else 0o666)
-        spare.chmod(mode | (mode & 0o444) >> 2 if one.after.executable else mode)
-        spare.write_bytes(one.after.content)
-        one.path.hardlink_to(spare)
-    except FileExistsError:
+        create_whole(one.path, one.after.content, mode)
+    except FileChanged:
         files.read_file(one.path)  # Names the cause, if a link or an overlong file is in the way.
-        raise FileChanged from None
-    finally:
-        spare.unlink(missing_ok=True)
+        raise
 
 
 def _beside(one: Return) -> Path:

@@ -17,7 +17,8 @@ from briefing.notes.reader import read_day
 from relay.locks import locked
 from relay.openclaw.plugin import FileChanged
 from relay.text import Problem, Text
-from relay.workspace.files import make_own_folder, read_file, refuse_linked_folder, replace_file, too_large
+from relay.workspace.files import make_own_folder, read_file, refuse_linked_folder, too_large
+from relay.workspace.new_files import write_file
 
 _MOST_BYTES = 2_000_000
 
@@ -64,13 +65,7 @@ class Place:
                 path.unlink()
                 return
             make_own_folder(path.parent)
-            try:
-                replace_file(path, self._content, content)
-            except OSError:
-                # Half a journal would pass for the agent's note.
-                if self._content is None and content.startswith(read_file(path).content or b""):
-                    path.unlink(missing_ok=True)
-                raise
+            write_file(path, self._content, content)
 
     def _untouched(self, name: str) -> bytes | None:
         with suppress(Problem, OSError, UnicodeDecodeError):

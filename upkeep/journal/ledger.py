@@ -11,7 +11,8 @@ from pydantic import BaseModel, ValidationError
 from briefing.notes.journal import Section
 from relay.openclaw.conversations import Conversation, Doubt
 from relay.text import Problem, Text
-from relay.workspace.files import read_file, replace_file
+from relay.workspace.files import read_file
+from relay.workspace.new_files import write_file
 
 
 class Account(BaseModel):
@@ -49,7 +50,5 @@ class Ledger:
         content = _Stored(accounts=self.accounts).model_dump_json().encode()
         if self.accounts and content != self._content:
             self._path.parent.mkdir(parents=True, exist_ok=True)
-            if self._content is None:  # Created empty and then swapped, so that a full disk leaves no half.
-                replace_file(self._path, None, b"")
-            replace_file(self._path, self._content or b"", content)
+            write_file(self._path, self._content, content)
             self._content = content

@@ -9,7 +9,8 @@ from relay.openclaw.plugin import FileChanged
 from relay.recall.access import unshared_agents
 from relay.rules.private import PrivateMatters
 from relay.text import Problem, Text, counted
-from relay.workspace.files import Signature, explained, make_own_folder, read_file, replace_file
+from relay.workspace.files import Signature, explained, make_own_folder, read_file, remove_spare
+from relay.workspace.new_files import write_file
 from relay.workspace.team import Agent
 from relay.workspace.watched import workspaces_of
 from upkeep.shift import Deadline, Shift
@@ -98,8 +99,11 @@ def _write(
                 with locked(folder):
                     if "/" in path:
                         make_own_folder((folder / path).parent)
-                    replace_file(folder / path, before, after)
+                    write_file(folder / path, before, after)
             shift.progress(Text.verbatim(f"{'+' if before is None else '~'} {path}"))
+        elif not shift.dry_run:
+            with locked(folder):
+                remove_spare(folder / path)
         now = read_file(folder / path)
     except (Problem, OSError, FileChanged) as error:
         cause = _EDITED_MEANWHILE if isinstance(error, FileChanged) else explained(error, path)
