@@ -20,6 +20,7 @@ from sayonce.terminal import Terminal
 from upkeep.backup.catch_up import CaughtUp, merge_and_catch_up
 from upkeep.backup.credentials import Scrubber
 from upkeep.backup.cron import CronJob, add_paused, cron_jobs, lost_jobs
+from upkeep.backup.leftovers import remove_leftovers
 from upkeep.backup.manifest import CRON_JOBS
 from upkeep.backup.plan import RestorePoint, Return
 from upkeep.backup.publish import carry_on_from
@@ -42,6 +43,7 @@ def restore(terminal: Terminal, paths: Sequence[Path], written_day: str, remote:
     day = day_meant(written_day, caretaker.today()) if written_day else None
     repository = Repository(caretaker.options.backup_folder)
     with locked(relay.options.home / "backup.lock"):
+        remove_leftovers(repository.path)
         tip = repository.tip(EXACT)
         if remote := remote or ("" if tip else caretaker.options.backup_remote):
             tip = _fetch(repository, remote)
@@ -108,10 +110,11 @@ class _Restore:
     def carry_out(self) -> None:
         relay, restorer = self._relay, Restorer(self._relay)
         returns, back, faults = self._allowed(), [], defaultdict[Text, list[str]](list)
-        if not (returns or self._records or self._jobs):
+        if self._returns and not (returns or self._records or self._jobs):
             return
+        self._point.remove_spares()
         # A running `serve` must not write its blocks between the files and the rules that they belong to.
-        with locked(relay.options.home / "sync.lock"):
+        with locked(relay.options.home / "sync.lock"), self._point.holding_witnesses([*self._witnesses], returns):
             for one in returns:
                 try:
                     restorer.put_back(one)
@@ -120,7 +123,7 @@ class _Restore:
                     faults[problem.text].append(str(one.path))
             self._terminal.run(lambda request: self._merge(request, len(back)))
         end_expired_rules(relay.database, relay.now(), relay.options.host)
-        relay.sync.run()
+        relay.sync.run()  # Even with nothing to restore: the last restore may have been killed before it.
         for job in self._jobs:
             try:
                 add_paused(relay.openclaw, job)

@@ -9,6 +9,7 @@ from relay.workspace.team import Agent
 from relay.workspace.trust import standings
 from upkeep.backup import sources
 from upkeep.backup.cron import cron_jobs
+from upkeep.backup.leftovers import remove_leftovers
 from upkeep.backup.manifest import AGENTS, CRON_JOBS, MANIFEST, SETTINGS, homes, is_tracked, parted
 from upkeep.backup.publish import publish
 from upkeep.backup.records import records_as_files
@@ -22,6 +23,8 @@ _STANDINGS_AT_ONCE = 500
 def run(shift: Shift) -> Text:
     _refuse_workspace(shift.options.backup_folder, shift.relay.team.refresh())
     repository = Repository(shift.options.backup_folder)
+    if not shift.dry_run:
+        remove_leftovers(repository.path)
     snapshot = Snapshot(repository)
     places = _add_settings(shift, snapshot)
     config_lost = bool(snapshot.today.emptied)

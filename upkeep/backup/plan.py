@@ -1,14 +1,19 @@
 """Chooses a restore point, and works out what restoring from it would change."""
 
 import os
-from collections.abc import Sequence
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from pathlib import Path
 
+from relay.locks import locked
+from relay.own_files import write_whole
 from relay.parts import Relay
 from relay.secrets import MASK
 from relay.text import Problem, Text, UsageProblem
+from relay.workspace.files import remove_spare
 from relay.workspace.plan import READERS
 from upkeep.backup.credentials import Scrubber
 from upkeep.backup.emptiness import is_emptied
@@ -45,6 +50,7 @@ class RestorePoint:
             raise Problem(Text(f"The oldest backup is from {first}.", f"最早的备份是 {first} 的。"))
         commit, self.taken = early_enough[0]
         self._relay, self._repository, self._commit = relay, repository, commit
+        self._held = relay.options.home / "restoring"
         self._is_from_remote = tip == repository.tip(FETCHED)
         self.files = repository.read(repository.listing(commit))
         manifest = Manifest.among(self.files)
@@ -76,10 +82,32 @@ class RestorePoint:
     def witnesses_of(self, identity: str) -> list[Witness]:
         """To be asked before any file is put back. Later backups have the files, but no longer that database."""
         repository = self._repository
-        stored = repository.listing(repository.last_change(self._commit, DATABASES + identity))
+        stored = repository.listing(self._last_saved(identity))
         saved = repository.read({name: entry for name, entry in stored.items() if parted(name)[1] in READERS})
         workspaces = {place: folder for place, folder in self._places.items() if place.startswith(AGENTS)}
-        return witnesses(identity, workspaces, saved)
+        return witnesses(identity, workspaces, saved, self._held / self._last_saved(identity))
+
+    @contextmanager
+    def holding_witnesses(self, identities: Sequence[str], returns: Sequence[Return]) -> Iterator[None]:
+        """Keeps what these files were until the rules are merged.
+
+        Or after a kill, the next restore would take the blocks that this one put back for the lost database's latest.
+        """
+        for commit in map(self._last_saved, identities):
+            for one in returns:
+                if parted(one.name)[1] in READERS and not (copy := self._held / commit / one.name).exists():
+                    write_whole(copy, one.before or b"")
+        yield
+        shutil.rmtree(self._held, ignore_errors=True)
+
+    def remove_spares(self) -> None:
+        """A killed restore can leave one as a second name of its file, which is then refused as a hard link."""
+        for name in filter(self._has_a_place, self.files):
+            with suppress(OSError), locked(self._places[parted(name)[0]]):
+                remove_spare(self._path(name).resolve() if name.startswith(SETTINGS) else self._path(name))
+
+    def _last_saved(self, identity: str) -> str:
+        return self._repository.last_change(self._commit, DATABASES + identity)
 
     def _has_a_place(self, name: str) -> bool:
         return parted(name)[0] in self._places and not {"", "..", ".git"} & set(name.lower().split("/"))

@@ -20,10 +20,10 @@ def publish(repository: Repository, remote: str, now: datetime) -> None:
 
 def carry_on_from(repository: Repository, fetched: str) -> None:
     """After a restore from the remote, later backups continue its history, so that it takes their pushes."""
-    if not repository.tip(EXACT):
-        repository.point(EXACT, fetched)
-    repository.point(PUSHED, fetched)
     repository.point(_LAST_SCRUBBED, "")
+    repository.point(PUSHED, fetched)
+    if not repository.tip(EXACT):  # Last: once it is there, a plain `restore` no longer turns to the remote.
+        repository.point(EXACT, fetched)
 
 
 def _scrub(repository: Repository, exact: str, last: str, remote: str, now: datetime) -> None:

@@ -55,14 +55,18 @@ class Repository:
     def __init__(self, folder: Path) -> None:
         self.path = folder / "sayonce.git"
 
+    def exists(self) -> bool:
+        """False too for what a killed `git init` leaves."""
+        return all((self.path / part).exists() for part in ("HEAD", "refs", "objects"))
+
     def create(self) -> None:
-        if not (self.path / "objects").is_dir():
+        if not self.exists():
             self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
             self._git("init", "--bare", "--template=", "--object-format=sha1", "--initial-branch=exact")
 
     def tip(self, branch: str) -> str:
         """Empty while there is no such branch."""
-        if not (self.path / "objects").is_dir():
+        if not self.exists():
             return ""
         return self._git("for-each-ref", "--format=%(objectname)", branch).decode().strip()
 

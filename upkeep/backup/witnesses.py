@@ -65,12 +65,15 @@ class Witness:
                         yield Entry(host, self.agent, topic, text, date.fromisoformat(day), source, number=number)
 
 
-def witnesses(identity: str, workspaces: Mapping[str, Path], saved: Mapping[str, File]) -> list[Witness]:
-    """`workspaces` are by their places in the backup. None counts unless some block bears the database's id."""
+def witnesses(identity: str, workspaces: Mapping[str, Path], saved: Mapping[str, File], held: Path) -> list[Witness]:
+    """`workspaces` are by their places in the backup. None counts unless some block bears the database's id.
+
+    A copy in the folder `held` stands for a file that an unfinished restore may have written since.
+    """
     found = []
     for place, folder in workspaces.items():
         for file in (*READERS, *OVERFLOW_FILES):
-            if (live := copy_of(folder / file)) and live.content:
+            if (live := copy_of(held / place / file) or copy_of(folder / file)) and live.content:
                 now, then = (Document.parse(one.content) for one in (live, saved.get(f"{place}/{file}", File(b""))))
                 # A block goes with its last line. One that went along with other text may have been wiped.
                 is_bare = not now.identities and (not then.identities or now.theirs == then.theirs)
