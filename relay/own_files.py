@@ -9,7 +9,8 @@ def write_whole(path: Path, content: bytes) -> None:
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.sayonce")
     try:
-        draft.touch(0o600)
+        draft.unlink(missing_ok=True)  # Left by a crash, or in a shared folder by anyone.
+        draft.touch(0o600, exist_ok=False)
         with draft.open("wb") as file:
             file.write(content)
             file.flush()

@@ -194,7 +194,7 @@ def sync(
 
     with _terminal() as terminal:
         if adopt:
-            terminal.answer(transfers.adopt)
+            transfers.adopt(terminal)
         terminal.sync()
 
 

@@ -1,12 +1,15 @@
 """Writes settings for the user, and keeps their comments and layout."""
 
+import shutil
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import tomlkit
 from dotenv import dotenv_values, set_key
 from tomlkit.items import InlineTable
 
+from relay.locks import locked
 from relay.own_files import write_whole
 from relay.text import Text, UsageProblem
 from sayonce.home import Home, WrongSettings
@@ -15,37 +18,48 @@ from sayonce.setting_keys import is_secret
 
 def save(home: Home, settings: Mapping[str, object]) -> None:
     """Keys are dotted. Secrets go to .env and the rest to config.toml. If the result is wrong, nothing changes."""
-    files = [home.config_file.resolve(), home.env_file.resolve()]
-    before = {file: file.read_bytes() if file.exists() else None for file in files}
-    try:
-        _write(home, settings)
-        home.settings()
-    except UsageProblem as problem:
-        for file, content in before.items():
-            write_whole(file, content) if content is not None else file.unlink(missing_ok=True)
-        if isinstance(problem, WrongSettings):
+    # Tried on a copy, so that a kill leaves neither a wrong setting nor half of a pair.
+    draft = Home(home.path / ".saving")
+    files = {draft.env_file: home.env_file.resolve(), draft.config_file: home.config_file.resolve()}
+    with locked(home.path):
+        shutil.rmtree(draft.path, ignore_errors=True)
+        try:
+            draft.path.mkdir(0o700)
+            for copy, file in files.items():
+                write_whole(copy, _content(file))
+            _write(draft, settings)
+            draft.settings()
+            for copy, file in files.items():  # Secrets first: `init` does not ask again for a model that is named.
+                if (content := copy.read_bytes()) != _content(file):
+                    write_whole(file, content)
+        except WrongSettings as problem:
             raise UsageProblem(problem.faults.then(Text("\nNothing was saved.", "\n没有保存任何设置。"))) from None
-        raise
+        except UsageProblem as problem:
+            en, zh = (words.replace(str(draft.path), str(home.path)) for words in (problem.text.en, problem.text.zh))
+            raise UsageProblem(Text(en, zh)) from None
+        finally:
+            shutil.rmtree(draft.path, ignore_errors=True)
 
 
 def variable_for(key: str) -> str:
     return f"SAYONCE_{key.replace('.', '__').upper()}"
 
 
-def _write(home: Home, settings: Mapping[str, object]) -> None:
-    config_file, env_file = home.config_file.resolve(), home.env_file.resolve()
-    written = config_file.read_text(encoding="utf-8-sig") if config_file.exists() else ""
+def _content(file: Path) -> bytes:
+    return file.read_bytes() if file.exists() else b""
+
+
+def _write(draft: Home, settings: Mapping[str, object]) -> None:
+    written = draft.config_file.read_text(encoding="utf-8-sig")
     config = tomlkit.parse(written)
-    in_env = {name.upper(): name for name in dotenv_values(env_file, encoding="utf-8-sig")}
+    in_env = {name.upper(): name for name in dotenv_values(draft.env_file, encoding="utf-8-sig")}
     for key, value in settings.items():
         if is_secret(key) or variable_for(key) in in_env:  # There it would outrank config.toml.
-            env_file.touch(0o600)
-            set_key(env_file, in_env.get(variable_for(key), variable_for(key)), str(value))
-            env_file.chmod(0o600)
+            set_key(draft.env_file, in_env.get(variable_for(key), variable_for(key)), str(value))
         else:
             _set(config, key.split("."), value)
     if (text := tomlkit.dumps(config)) != written:
-        write_whole(config_file, text.encode())
+        write_whole(draft.config_file, text.encode())
 
 
 def _set(table: Any, path: list[str], value: object) -> None:

@@ -1,6 +1,7 @@
 """`sayonce import`, `export` and `sync --adopt`."""
 
 import json
+import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -10,6 +11,7 @@ from relay.commands.command import Answer, Request
 from relay.commands.listing import rule_summary
 from relay.commands.scope import Names
 from relay.openclaw.plugin import MAX_FILE_BYTES
+from relay.own_files import write_whole
 from relay.rules.rule import Rule
 from relay.rules.transfer import Brought, exported, from_json, from_markdown
 from relay.text import Problem, Text, UsageProblem, counted, listed
@@ -28,17 +30,19 @@ def export_rules(terminal: Terminal, file: Path | None) -> None:
     if file is None:
         terminal.print_json(data)
         return
-    try:
-        file.touch(0o600, exist_ok=False)
-    except FileExistsError:
-        raise Problem(Text(f"{file} exists. Choose another name.", f"{file} 已存在，请换个文件名。")) from None
-    file.write_text(json.dumps(data, ensure_ascii=False, indent=2) + "\n", encoding="utf-8")
+    if os.path.lexists(file):
+        raise Problem(Text(f"{file} exists. Choose another name.", f"{file} 已存在，请换个文件名。"))
+    file.parent.stat()  # A mistyped folder is reported, not made.
+    write_whole(file, f"{json.dumps(data, ensure_ascii=False, indent=2)}\n".encode())
     count = len(data["rules"])
     terminal.say(Text(f"✓ Wrote {counted(count, 'rule')} to {file}.", f"✓ 已把 {count} 条规则写入 {file}。"))
 
 
-def adopt(request: Request) -> Answer:
-    return _take_in(request, adopt_blocks(request.db, request.relay.team.agents))
+def adopt(terminal: Terminal) -> None:
+    try:
+        terminal.answer(lambda request: _take_in(request, adopt_blocks(request.db, request.relay.team.agents)))
+    finally:  # With nothing left to adopt, the last run may have been killed before it wrote the files.
+        terminal.app.relay.sync.run()
 
 
 def import_rules(
@@ -91,6 +95,7 @@ def import_rules(
         return _take_in(request, rules)
 
     terminal.answer(take)
+    terminal.app.relay.sync.run()  # With nothing new, the last import may have been killed before it wrote the files.
 
 
 def _ids_among(written: Sequence[str], names: Names) -> tuple[str, ...]:

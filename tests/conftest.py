@@ -11,6 +11,7 @@ from relay.store.database import Database
 from tests.household import Household
 from tests.postgres import new_database
 
+pytest.register_assert_rewrite("tests.reliability.kill_points")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 

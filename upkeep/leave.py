@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from relay.hosts.roll import forget_host
 from relay.learnings.keeper import Learnings
+from relay.locks import locked
 from relay.parts import Relay
 from relay.text import Problem, Text, blamed
 from relay.workspace.deliveries import load_deliveries, outdate_deliveries
@@ -13,15 +14,19 @@ from relay.workspace.distilled.block import entry_line
 from relay.workspace.distilled.entry import Fate
 from relay.workspace.distilled.store import Entries
 from relay.workspace.document import Document
-from relay.workspace.files import read_file
-from relay.workspace.plan import MEMORY_FILE
+from relay.workspace.files import read_file, refuse_linked_folder, remove_if_empty
+from relay.workspace.plan import MEMORY_FILE, MORE_RULES, OVERFLOW_FILES, READERS
 from relay.workspace.team import Agent
 
 
 def leave_workspaces(relay: Relay) -> list[Text]:
     """Returns why any file still holds something. `relay` must have learnings switched off."""
     host, causes = relay.options.host, defaultdict[Text, dict[str, None]](dict)
+    with relay.database.read() as db:
+        created = {place for place, one in load_deliveries(db).items() if one.created}
     relay.sync.withdraw()
+    for agent in relay.team.agents:
+        _remove_emptied(relay, agent, [file for file in READERS if (agent.host, agent.id, file) in created])
     learnings = Learnings(relay)
     learnings.run()
     for agent_id, cause in learnings.problems.items():
@@ -44,6 +49,22 @@ def former_agents(relay: Relay) -> list[str]:
             place[1] for place, one in load_deliveries(db).items() if place[0] == relay.options.host and one.numbers
         }
     return sorted(holders - {agent.id for agent in relay.team.agents})
+
+
+def _remove_emptied(relay: Relay, agent: Agent, created: Sequence[str]) -> None:
+    """The files and the folder of ours that a killed run had emptied and not yet removed."""
+    # OpenClaw refuses to run an agent whose files have all vanished, so there an empty one stays.
+    keeps_empty = agent.in_openclaw and relay.openclaw.tracks_provenance()
+    folder = (agent.workspace / MORE_RULES).parent
+    with suppress(Problem, OSError), locked(agent.workspace):
+        for file in () if keeps_empty else created:
+            with suppress(FileNotFoundError):
+                remove_if_empty(agent.workspace / file, with_folder=False)
+        refuse_linked_folder(folder)
+        for file in OVERFLOW_FILES:
+            with suppress(FileNotFoundError):
+                remove_if_empty(agent.workspace / file, with_folder=False)
+        folder.rmdir()
 
 
 def _note_handed_over(entries: Entries, agents: Sequence[Agent]) -> None:

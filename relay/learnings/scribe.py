@@ -1,5 +1,6 @@
 """Brings our block in one LEARNINGS.md up to date. Callers hold the workspace's lock."""
 
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -34,6 +35,8 @@ def write_block(relay: Relay, watched: Watched, before: bytes | None, logbook: L
     lines = block_lines(identity.own, lessons, logbook.ids, logbook.their_ids)
     if logbook.holds(lines):
         files.remove_spare(path)
+        if not lines and record.made_file:  # A killed run may have got this far.
+            _remove_made(relay, agent, path, with_folder=record.made_folder)
         return None
     after = logbook.with_block(lines)
     if len(after) > MAX_FILE_BYTES and lines:
@@ -44,14 +47,22 @@ def write_block(relay: Relay, watched: Watched, before: bytes | None, logbook: L
         files.make_own_folder(path.parent)
     files.replace_file(path, before, after)
     if not lines and record.made_file:
-        files.remove_if_empty(path, with_folder=record.made_folder)
-        _note_made(relay, agent, file=False, folder=False)
+        _remove_made(relay, agent, path, with_folder=record.made_folder)
     return after
 
 
 def is_set_up(workspace: Path) -> bool:
     """Anything of ours in a new workspace could make OpenClaw take it for one that has had its first run."""
     return any(workspace.glob("*.md"))
+
+
+def _remove_made(relay: Relay, agent: Agent, path: Path, *, with_folder: bool) -> None:
+    with suppress(FileNotFoundError):
+        files.remove_if_empty(path, with_folder=False)
+    if with_folder:
+        with suppress(OSError):  # It holds something else, or is gone.
+            path.parent.rmdir()
+    _note_made(relay, agent, file=False, folder=False)
 
 
 def _note_made(relay: Relay, agent: Agent, *, file: bool, folder: bool) -> None:

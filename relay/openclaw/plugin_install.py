@@ -26,6 +26,11 @@ def plugin_installed(openclaw: OpenClaw) -> bool:
     return os.access(manifest, os.R_OK) and os.access(secret_path(openclaw), os.R_OK)
 
 
+def install_unfinished(openclaw: OpenClaw) -> bool:
+    """Whether the last install was killed or failed. The plugin may be there, yet switched off or without access."""
+    return _unfinished_mark(openclaw).exists()
+
+
 def why_unsupported(openclaw: OpenClaw) -> Text | None:
     """What to say if this OpenClaw is known to be too old for the plugin."""
     if not (release := _release(openclaw)) or release >= OLDEST_RELEASE:
@@ -49,6 +54,7 @@ def install_plugin(openclaw: OpenClaw, source: Path) -> bool:
     try:
         program = Program(openclaw)
         _ensure_secret(secret_path(openclaw))
+        _unfinished_mark(openclaw).touch()
         with tempfile.TemporaryDirectory() as scratch:
             # uv installs our files as hard links, which OpenClaw refuses in a plugin.
             copy = shutil.copytree(source, Path(scratch, "sayonce"), copy_function=shutil.copyfile)
@@ -56,6 +62,7 @@ def install_plugin(openclaw: OpenClaw, source: Path) -> bool:
         if openclaw.config().get("plugins", "entries", "sayonce", "enabled") is False:  # Uninstalling leaves it so.
             program.run("config", "set", "plugins.entries.sayonce.enabled", "true", seconds=TIMEOUT_SECONDS)
         program.run("config", "set", CONVERSATION_ACCESS, "true", seconds=TIMEOUT_SECONDS)
+        _unfinished_mark(openclaw).unlink(missing_ok=True)
     except Problem as problem:
         raise _failure(problem.text) from None
     except OSError as error:
@@ -76,11 +83,15 @@ def remove_plugin(openclaw: OpenClaw) -> None:
                 )
             ) from None
     secret = secret_path(openclaw)
-    for file in (secret, secret.with_name("relay.json")):
+    for file in (secret, secret.with_name("relay.json"), _unfinished_mark(openclaw)):
         file.unlink(missing_ok=True)
     for folder in (secret.with_name("spool"), secret.parent):
         with suppress(OSError):
             folder.rmdir()
+
+
+def _unfinished_mark(openclaw: OpenClaw) -> Path:
+    return secret_path(openclaw).with_name("installing")
 
 
 def _release(openclaw: OpenClaw) -> tuple[int, ...] | None:

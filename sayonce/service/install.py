@@ -75,7 +75,9 @@ def install_service(terminal: Terminal) -> None:
     _stop(app)
     with NamedTemporaryFile("w", encoding="utf-8") as draft:
         print(content, end="", file=draft, flush=True)
-        _as_root("install", "-m", "644", draft.name, str(file))
+        # `install` is not atomic, and half a file would pass for another home folder's.
+        _as_root("install", "-m", "644", draft.name, f"{file}.new")
+    _as_root("mv", "-f", f"{file}.new", str(file))
     if _is_mac():
         _as_root("launchctl", "bootstrap", "system", str(file))
     else:

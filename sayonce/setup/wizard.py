@@ -6,7 +6,7 @@ import typer
 
 from relay.chat.message import OPENCLAW
 from relay.locks import is_locked
-from relay.openclaw.plugin_install import plugin_installed, why_unsupported
+from relay.openclaw.plugin_install import install_unfinished, plugin_installed, why_unsupported
 from relay.status import marked
 from relay.text import Problem, Text, counted
 from sayonce.asking import agrees, can_ask
@@ -58,7 +58,8 @@ def _show_agents(terminal: Terminal) -> bool:
 def _set_up_plugin(terminal: Terminal, *, yes: bool) -> bool:
     """False only if it was wanted and could not be installed."""
     relay = terminal.app.relay
-    if plugin_installed(relay.openclaw) or not any(agent.in_openclaw for agent in relay.team.agents):
+    is_done = plugin_installed(relay.openclaw) and not install_unfinished(relay.openclaw)
+    if is_done or not any(agent.in_openclaw for agent in relay.team.agents):
         return True
     if reason := why_unsupported(relay.openclaw):
         terminal.say(Text.verbatim(""), reason)
