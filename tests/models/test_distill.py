@@ -11,6 +11,6 @@ def test_the_servers_facts_parse_and_hold_no_word_that_their_lines_lack(llama):
     lines = [Line(Kind.note, text, source, True, None) for source, text in texts.items()]
     answer = lasting_facts(Model((llama,), timeout=200), "pm", lines)
     assert answer is not None
-    assert all(
-        set(fact.text.lower().rstrip(".").split()) <= set(texts[fact.source].lower().split()) for fact in answer[0]
-    )
+    facts, _ = answer
+    assert facts
+    assert all(set(fact.text.lower().rstrip(".").split()) <= set(texts[fact.source].lower().split()) for fact in facts)

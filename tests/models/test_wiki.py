@@ -9,4 +9,6 @@ def test_a_real_server_names_only_pages_that_the_note_mentions(house, llama):
     result = run(house)
     assert result.failures == ()
     assert "no answer" not in result.summary.en
-    assert all(title.rpartition("/")[2].lower() in line.lower() for title in titles(house) if title != "index")
+    names = [title.rpartition("/")[2].lower() for title in titles(house) if title != "index"]
+    assert names or "dropped" in result.summary.en
+    assert all(name in line.lower() for name in names)
