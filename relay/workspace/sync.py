@@ -14,6 +14,7 @@ from relay.locks import locked
 from relay.openclaw.installation import OpenClaw
 from relay.options import Options
 from relay.rules.book import RuleBook
+from relay.rules.private import PrivateMatters
 from relay.store.database import Database
 from relay.text import Problem, Text
 from relay.workspace.deliveries import Delivery, Place, State, load_deliveries, store_deliveries
@@ -50,7 +51,7 @@ class Sync:
         self._watched: list[Watched] = []
         self._reached = -1
         self._distilled: dict[Agent, tuple[str, ...]] = {}
-        self._distilled_at = -1
+        self._distilled_at: tuple[int, ...] = ()
         self._leaving = False
 
     def run(self) -> None:
@@ -86,7 +87,7 @@ class Sync:
 
     def _run(self, files: Collection[str]) -> None:
         if (agents := self._team.refresh()) != self._agents:
-            self._agents, self._watched, self._distilled_at = agents, files_of(agents), -1
+            self._agents, self._watched, self._distilled_at = agents, files_of(agents), ()
         # The rules are read under the lock, or a slower process could write older ones over newer.
         with locked(self._lock_file):
             with self._database.read() as db:
@@ -104,16 +105,21 @@ class Sync:
             self._reached = revision
 
     def _catch_up_distilled(self, db: Connection) -> None:
-        entries = Entries(db)
-        if (revision := entries.revision()) in (0, self._distilled_at):
+        entries, any_is_open = Entries(db), any(agent.open_to_others for agent in self._agents)
+        # An agent's notes may repeat a private rule, so what an open one is shown changes with the rules too.
+        revisions = (entries.revision(), self._planner.revision if any_is_open else 0)
+        if not revisions[0] or revisions == self._distilled_at:
             return
-        identity = load_identity(db).own
+        identity, private = load_identity(db).own, PrivateMatters(db) if any_is_open else None
         for watched in (watched for watched in self._watched if watched.file == MEMORY_FILE):
-            lines = block_lines(identity, entries.shown(watched.agents, self._budgets))
+            shown = entries.shown(watched.agents, self._budgets)
+            if private and watched.agents[0].open_to_others:
+                shown = [entry for entry in shown if not private.told_in(entry.text)]
+            lines = block_lines(identity, shown)
             if lines != self._distilled.get(watched.agents[0], ()):
                 self._distilled[watched.agents[0]] = lines
                 watched.outdate()
-        self._distilled_at = revision
+        self._distilled_at = revisions
 
     def _update(self, due: Sequence[Watched], identity: Identity, stored: Mapping[Place, Delivery]) -> None:
         revision, tracked = self._planner.revision, self._openclaw.tracks_provenance()

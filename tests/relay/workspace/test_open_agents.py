@@ -3,11 +3,14 @@
 import json
 import sqlite3
 from contextlib import closing
+from itertools import product
 
 import pytest
 
 from relay.owners import Owners
 from relay.recall.access import RecallAudience
+from relay.workspace.distilled.entry import Entry, Topic
+from relay.workspace.distilled.store import Entries
 from tests.household import AGENTS, COLLEAGUE, OWNER
 
 SECRET = "the merger closes in May"
@@ -257,3 +260,17 @@ def test_such_an_agent_recalls_only_what_a_group_may_even_in_the_owners_turn(hou
         return [words in str(turns) for words in ("lawyer is at", "closes in May", "ann@")]
 
     assert (recalled("main"), recalled("pm")) == ([True, True, True], [True, False, False])
+
+
+def test_a_distilled_entry_that_repeats_a_private_rule_leaves_an_open_agent_only(house):
+    house.bind_to_colleague("pm")
+    with house.app.relay.database.write() as db:
+        for agent, text in product(("pm", "ops"), ("Heard that the merger closes in May", "Acme pays quarterly")):
+            Entries(db).add(
+                Entry(house.app.relay.options.host, agent, Topic.DECISION, text, house.now.date(), "a.md:1")
+            )
+    house.settle()
+    assert house.holders("Heard that", "MEMORY.md") == ["pm", "ops"]
+    house.say(f"/private {SECRET}")
+    assert house.holders("Heard that", "MEMORY.md") == ["ops"]
+    assert house.holders("Acme pays", "MEMORY.md") == ["pm", "ops"]
