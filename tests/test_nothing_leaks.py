@@ -42,7 +42,9 @@ SENTENCES = ["Acme offered me the hushthree job.", "Friday afternoons go to my h
 CHINESE = ["Acme 的 hushfive 收购下个月签约。", "体检报告 hushsix 放在 Acme 保险柜里。"]
 PRIVATE_RULES = [LONG_RULE, " ".join(SENTENCES), "".join(CHINESE)]
 FILLER = "Acme walked us through every line and station of the plant, " * 6
-ECHOES = [LONG_RULE, *SENTENCES, *CHINESE, f"{FILLER}{LONG_RULE}", f"{FILLER[:150]}{SENTENCES[1]}"]
+# A briefing cuts it just after "hushone", which leaves too little of the rule to know it by.
+CUT = f"{FILLER[:178]} {LONG_RULE}"
+ECHOES = [CUT, LONG_RULE, *SENTENCES, *CHINESE, f"{FILLER}{LONG_RULE}", f"{FILLER[:150]}{SENTENCES[1]}"]
 SOUGHT = "NAS AMAP mysql 后台 postgresql signed said plant Suzhou 保险柜 therapist job dentist index Related"
 ASKED = {
     "/brief": ["/brief", f"/brief {DAY}", *(f"/brief {agent}" for agent in AGENTS)],
