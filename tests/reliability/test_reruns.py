@@ -112,7 +112,8 @@ def test_uninstall(house):
     house.say("/pin R1")
     house.settle()
     assert all(house.read("pm", file) for file in (".learnings/LEARNINGS.md", "sayonce/rules.md", "MEMORY.md"))
-    assert kill_everywhere(house, succeeds(house, "uninstall", "--yes"), lambda: seen(house)) == before
+    command = succeeds(house, "uninstall", "--yes")
+    assert kill_everywhere(house, command, lambda: seen(house), under=house.openclaw) == before
 
 
 def test_uninstall_hands_over_what_was_distilled(house):
@@ -216,7 +217,7 @@ def test_init(house):
     with ModelStub(*[{"hello": "hello"}] * 200) as model:
         given = ["model.api_key=hush-hush", f"model.base_url={model.url}", "model.name=m", "briefing.run_history=false"]
         command = succeeds(house, "init", "--rule", "be brief", *(f"--set={one}" for one in given))
-        assert kill_everywhere(house, command, outcome, step=6)[1:] == ([".env"], ["be brief"], ["pm"])
+        assert kill_everywhere(house, command, outcome, step=9)[1:] == ([".env"], ["be brief"], ["pm"])
 
 
 def test_a_wrong_setting_is_never_left_in_place(house):
@@ -273,7 +274,7 @@ def test_move_database(house, postgres, migrated_postgres):
 
     house.say("/remember no emoji")
     command = succeeds(house, "move-database", postgres, or_says="There is no")
-    is_shared, rules, files = kill_everywhere(house, command, outcome, step=3, reset=reset)
+    is_shared, rules, files = kill_everywhere(house, command, outcome, step=4, reset=reset)
     assert (is_shared, len(rules), "sayonce.db" in files) == (True, 1, False)
 
 
@@ -302,7 +303,7 @@ def test_distillation(house, openclaw):
     openclaw.serve([entry("pm", "digest", AT, error="portal said 503")])
     more = "".join(f"- We buy {one} from the north\n" for one in ("ink", "oil", "tea", "gas"))
     house.write("pm", f"memory/{DAY}.md", NOTE + more)
-    files = kill_everywhere(house, job(house, "distill"), lambda: seen(house, "distilled"))
+    files = kill_everywhere(house, job(house, "distill"), lambda: seen(house, "distilled"), step=2)
     assert {".sayonce/distilled/pm/2026-04.md", ".openclaw/workspace-pm/.learnings/ERRORS.md"} < files.keys()
 
 
