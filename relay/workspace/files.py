@@ -112,6 +112,14 @@ def wait_for_git(path: Path) -> None:
         raise NotNow(work)
 
 
+def is_in_use(path: Path) -> bool:
+    """Whether git or another program is still at work on it, so that what it holds may be half done."""
+    with suppress(FileNotFoundError), os.fdopen(os.open(path, _READ), "rb", buffering=0) as file:
+        if is_open_for_writing(file.fileno()):
+            return True
+    return git_at_work(path) is not None
+
+
 def _wait_for_writers(descriptor: int) -> None:
     for _ in range(_WRITER_CHECKS):
         if not is_open_for_writing(descriptor):

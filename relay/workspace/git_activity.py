@@ -1,10 +1,8 @@
-"""Tells whether git is at work on a file, from what it leaves in `.git`.
-
-Git is not run: an agent can edit its repository's settings, and some of them name programs for git to start.
-"""
+"""Tells whether git is at work on a file, from what it leaves in `.git`."""
 
 import os
 import re
+import subprocess
 import time
 from pathlib import Path
 
@@ -20,7 +18,7 @@ _OPERATIONS = {
     "rebase-merge": "rebase",
     "rebase-apply": "rebase",
 }
-_STASHED_AT = re.compile(rb"> ([0-9]+) [-+][0-9]{4}\t.*\n\Z")
+_STASH = re.compile(rb"^[0-9a-f]+ (?P<commit>[0-9a-f]+) [^>]*> (?P<time>[0-9]+) ", re.MULTILINE)
 _CONFLICT = re.compile(rb"^<{7} .*\n(?:(?![<>]{7} ).*\n)*+>{7} ", re.MULTILINE)
 CONFLICT_MARKERS = ("<<<<<<<", "|||||||", "=======", ">>>>>>>")
 
@@ -28,8 +26,9 @@ CONFLICT_MARKERS = ("<<<<<<<", "|||||||", "=======", ">>>>>>>")
 def git_at_work(path: Path) -> Text | None:
     """Why a change to the file would get in git's way, if it would. A quick command is waited out."""
     try:
-        return _work_in(git, path) if (git := _git_folder(path)) else None
-    except OSError:  # A repository that we may not read.
+        root = next((folder for folder in path.parents if (folder / ".git").exists()), None)
+        return _work_in(root, path) if root else None
+    except (OSError, subprocess.TimeoutExpired):  # A repository that we cannot read.
         return None
 
 
@@ -37,7 +36,10 @@ def conflicts_in(content: bytes) -> list[bytes]:
     return _CONFLICT.findall(content) if b"<<<<<<< " in content else []
 
 
-def _work_in(git: Path, path: Path) -> Text | None:
+def _work_in(root: Path, path: Path) -> Text | None:
+    git = root / ".git"
+    if not git.is_dir():  # In a linked worktree or a submodule, it is a file that names the folder.
+        git = root / os.fsdecode(git.read_bytes().removeprefix(b"gitdir:").strip())
     while (age := _age(git / "index.lock")) < _QUICK_COMMAND_SECONDS:
         time.sleep(0.01)
     if age < _LOCK_SECONDS:
@@ -45,32 +47,34 @@ def _work_in(git: Path, path: Path) -> Text | None:
     for name, command in _OPERATIONS.items():
         if _age(git / name) < _OPERATION_SECONDS:
             return Text(f"a git {command} is unfinished; finish or abort it", f"git {command} 还没完成；请完成或中止它")
-    if _is_stashed(git, path):
+    if any(_awaits_pop(root, path, stash) for stash in _recent_stashes(git)):
         return Text(
-            "it may be in a git stash; run `git stash pop`, or wait half an hour",
-            "它可能被 git stash 收起来了；请运行 `git stash pop`，或等半小时",
+            "it is in a git stash; pop or drop that, or wait half an hour",
+            "它在 git stash 里；请 pop 或 drop，或等半小时",
         )
     return None
 
 
-def _is_stashed(git: Path, path: Path) -> bool:
-    """Whether git has rewritten or removed the file since a recent stash. Any change would then make the pop fail."""
+def _recent_stashes(git: Path) -> list[str]:
     shared = git / "commondir"
     log = (git / os.fsdecode(shared.read_bytes().strip()) if shared.exists() else git) / "logs/refs/stash"
-    if _age(log) > _OPERATION_SECONDS or not (newest := _STASHED_AT.search(log.read_bytes())):
-        return False
-    if abs(time.time() - int(newest[1])) > _OPERATION_SECONDS:  # The log is fresh because a later stash was popped.
-        return False
-    # Git records the stash, then writes the files, then its index.
-    return not path.exists() or log.stat().st_mtime <= path.stat().st_mtime <= (git / "index").stat().st_mtime
+    stashes = _STASH.finditer(log.read_bytes() if _age(log) < _OPERATION_SECONDS else b"")
+    return [one["commit"].decode() for one in stashes if abs(time.time() - int(one["time"])) < _OPERATION_SECONDS]
 
 
-def _git_folder(path: Path) -> Path | None:
-    for folder in path.parents:
-        if (git := folder / ".git").exists():
-            # In a linked worktree or a submodule, it is a file that names the folder.
-            return git if git.is_dir() else folder / os.fsdecode(git.read_bytes().removeprefix(b"gitdir:").strip())
-    return None
+def _awaits_pop(root: Path, path: Path, stash: str) -> bool:
+    """Whether the stash holds a change to the file, which git could still put back. It could not after one of ours."""
+
+    def as_of(commit: str) -> bytes | None:
+        # Only objects are read: other commands start programs named in the settings, which an agent can edit.
+        command = ["git", "-C", str(root), "cat-file", "blob", f"{commit}:{path.relative_to(root)}"]
+        variables = {"PATH": os.environ.get("PATH", os.defpath), "GIT_ALLOW_PROTOCOL": ""}
+        done = subprocess.run(command, env=variables, capture_output=True, timeout=5, check=False)
+        return None if done.returncode else done.stdout.replace(b"\r\n", b"\n")
+
+    if not path.exists():
+        return as_of(f"{stash}^3") is not None or as_of(stash) != as_of(f"{stash}^")  # The third parent is untracked.
+    return as_of("HEAD") == path.read_bytes().replace(b"\r\n", b"\n") and as_of(stash) != as_of(f"{stash}^")
 
 
 def _age(path: Path) -> float:

@@ -116,7 +116,10 @@ class _Afterwatch:
         # Closing a replaced file frees its blocks, which is too slow to keep `keep` waiting for.
         with self._looking:
             with self._lock:
-                held, self._held = sorted(self._held, key=lambda one: (one.is_owed, one.was_written, one.since)), []
+                held, self._held = sorted(self._held, key=lambda one: one.since), []
+            # The surplus goes first. A program that keeps a file open most likely has the first that we replaced.
+            first = {one.path: one for one in reversed(held)}
+            held.sort(key=lambda one: (one.is_owed, one.was_written, first[one.path] is one))
             surplus = len(held) - _MOST_HELD // 2 if len(held) > _MOST_HELD else 0
             kept = [one for at, one in enumerate(held) if self._still_matters(one, last or at < surplus)]
             with self._lock:

@@ -16,7 +16,7 @@ from relay.workspace.block import RULE_LINE
 from relay.workspace.deliveries import CROWDED, Delivery, State
 from relay.workspace.distilled.block import ENTRY_LINE, as_plain_text
 from relay.workspace.document import Document
-from relay.workspace.git_activity import conflicts_in, git_at_work
+from relay.workspace.git_activity import conflicts_in
 from relay.workspace.identity import Identity
 from relay.workspace.plan import MEMORY_FILE, OVERFLOW_FILES, SOUL_FILE, Block
 from relay.workspace.stillness import wait_until_still
@@ -82,7 +82,7 @@ class BlockWriter:
             except FileChanged:
                 continue
             document = Document.parse(before or b"")
-            if not (outcome.found or git_at_work(task.path)):
+            if not outcome.wrote:
                 outcome.found = document
             _require_ours(document, task)
             if lookalikes := self._lookalikes(document, block, task.last) | self._strange_entries(document, block):
@@ -92,6 +92,8 @@ class BlockWriter:
             warnings = warnings | {CROWDED} if _crowds(after, document, task) else warnings - {CROWDED}
             if after == (before or b""):
                 files.remove_spare(task.path)
+                if not outcome.wrote and files.is_in_use(task.path):
+                    outcome.found = None
                 break
             _require_resolved(before or b"", document)
             try:

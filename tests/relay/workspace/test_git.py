@@ -55,7 +55,7 @@ def test_a_stash_can_be_popped_though_rules_came_meanwhile(house, workspace):
     house.settle()
     assert git(workspace, "stash")
     house.settle()
-    assert "it may be in a git stash; run `git stash pop`" in house.say("/remember cite sources")
+    assert "it is in a git stash; pop or drop that" in house.say("/remember cite sources")
     assert git(workspace, "stash", "pop")
     catch_up(house)
     assert house.holders("cite sources", "MEMORY.md") == list(AGENTS)
@@ -89,8 +89,17 @@ def test_an_untracked_file_that_was_stashed_is_not_made_again(house, repository)
 def test_a_stash_of_other_files_holds_up_no_rule(house, repository):
     house.write("pm", "draft.txt", "unfinished")
     assert git(repository, "stash", "--include-untracked")
+    house.path("pm", "AGENTS.md").unlink()
     for rule in ("be brief", "cite sources"):
         assert "all 7 agents" in house.say(f"/remember {rule}")
+        commit(repository)
+
+
+def test_a_stash_that_was_applied_and_kept_holds_up_no_rule(house, repository):
+    house.say("/remember be brief")
+    assert git(repository, "stash")
+    assert git(repository, "stash", "apply")
+    assert "all 7 agents" in house.say("/remember cite sources")
 
 
 def test_a_stash_that_was_forgotten_holds_up_no_rule(house, repository):

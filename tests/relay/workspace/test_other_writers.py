@@ -43,6 +43,31 @@ def test_a_save_that_has_begun_is_waited_for(house, monkeypatch, so_far):
     assert (path.read_text().endswith(NOTES[22:] + "- one more\n"), house.mail()) == (True, [])
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux can say that a file is open for writing")
+def test_a_slow_save_that_has_got_past_our_block_is_no_collapse(house):
+    house.write("pm", "MEMORY.md", NOTES)
+    house.say("/remember be brief")
+    top, end, rest = house.read("pm", "MEMORY.md").partition("sayonce:end -->\n")
+    with house.path("pm", "MEMORY.md").open("w") as slow:
+        print(top + end, end="", file=slow, flush=True)
+        house.settle()
+        slow.write(rest)
+    house.settle()
+    assert house.mail() == []
+
+
+@pytest.mark.usefixtures("without_leases")
+def test_a_program_that_keeps_a_file_open_through_many_rules_loses_no_line(house, monkeypatch):
+    monkeypatch.setattr(other_writers, "afterwatch", guard := type(other_writers.afterwatch)())
+    monkeypatch.setattr(files, "afterwatch", guard)
+    with house.path("pm", "MEMORY.md").open("a") as log:
+        for number in range(10):
+            house.say(f"/remember report {number} ends with a summary")
+        log.write("- a late line\n")
+    guard.finish()
+    assert house.read("pm", "MEMORY.md").endswith("- a late line\n")
+
+
 @pytest.mark.parametrize("read_earlier", [b"old\n", b"", b"new\n", None])
 def test_a_file_that_changed_since_we_read_it_is_not_overwritten(tmp_path, read_earlier):
     (path := tmp_path / "MEMORY.md").write_bytes(b"old\nappended\n"[: 4 if read_earlier == b"new\n" else None])
