@@ -2,8 +2,14 @@
 
 import re
 
+from relay.phrasing.subjects import needs_a_subject
+
 _LEAD_IN = re.compile(
     r"(?:[\s,，、:：]|@[^\s@]++|<@[^>]*+>|[/／]\w++|(?:hey|hi|ok|please|remember)\b|[请請]|(?:私下)?[记記]住)*+",
+    re.IGNORECASE,
+)
+_WANTS_AN_OBJECT = re.compile(
+    r"(?:\b(?:to|with|by|from|for|of|via|through|and|or|except|cc|ask|tell|mention)|[给給找问問和跟是由向]|抄送|通知)\s*\Z",
     re.IGNORECASE,
 )
 
@@ -17,7 +23,10 @@ def without_call(text: str, mention: str, *, private: bool) -> str:
         return text.strip()
     before, after = text[: found.start()], text[found.end() :]
     if not _LEAD_IN.fullmatch(before):
-        return (text if private else re.sub(rf"(?:{mention})\s*\Z", "", text)).strip()
+        rest = re.sub(rf"(?:{mention})\s*\Z", "", text)
+        return (text if private or _WANTS_AN_OBJECT.search(rest[-20:]) else rest).strip()
+    if before[-1:].isspace() and before.strip() and needs_a_subject(after):
+        return text.strip()
     # In "/remember@bot text" the space still separates two words.
     rest = after if before[-1:].strip() else re.sub(r"\A[,，:：]? ?", "", after)
     return (before + rest).strip()

@@ -1,5 +1,6 @@
 """A Telegram message's words as plain text."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import telegram
@@ -12,9 +13,13 @@ def plain_text(message: telegram.Message) -> str:
     """The text, caption or rich blocks, with what only their markup holds spelled out."""
     if rich := message.api_kwargs.get("rich_message"):
         return _block(rich).strip()
-    units = bytearray((message.text or message.caption or "").encode(*_UTF16))
+    return marked_up(message.text or message.caption or "", message.entities or message.caption_entities)
+
+
+def marked_up(text: str, entities: Iterable[telegram.MessageEntity] | None) -> str:
+    units = bytearray(text.encode(*_UTF16))
     insertions = []
-    for entity in message.entities or message.caption_entities:
+    for entity in entities or ():
         start, end = 2 * entity.offset, 2 * (entity.offset + entity.length)
         opening, closing = _marks(entity.type, entity.url)
         insertions += [(start, opening), (end, closing)]

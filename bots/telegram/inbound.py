@@ -9,7 +9,7 @@ import telegram
 from telegram.constants import ChatID, ChatType
 
 from bots.mentions import without_call
-from bots.telegram.content import plain_text
+from bots.telegram.content import marked_up, plain_text
 from relay.chat.message import Chat, Message
 
 PLATFORM = "telegram"
@@ -71,7 +71,7 @@ def _typed(typed: telegram.Message, me: telegram.User) -> Message | None:
         return None
     # ASCII, because Chinese is written with no space around a mention.
     mention = rf"(?ai:(?<![\w/])@{me.username}\b)"
-    text = without_call(command[1] + written[command.end() :] if command else written, mention, private=private)
+    text = command[1] + written[command.end() :] if command else without_call(written, mention, private=private)
 
     original = typed.reply_to_message
     if original and original.forum_topic_created:
@@ -90,7 +90,11 @@ def _typed(typed: telegram.Message, me: telegram.User) -> Message | None:
         private=private,
         addressed=addressed,
         for_someone_else=not addressed and (text.startswith("@") or replies_to_a_person),
-        quoted=typed.quote.text if typed.quote else plain_text(original) if original else "",
+        quoted=marked_up(typed.quote.text, typed.quote.entities)
+        if typed.quote
+        else plain_text(original)
+        if original
+        else "",
         forwarded=typed.forward_origin is not None,
         edited_at=typed.edit_date,
         reply_handle=_reply_handle(typed),

@@ -16,7 +16,10 @@ from relay.workspace.deliveries import load_deliveries
 MOST_RULES_AT_ONCE = 50
 _LONGEST_LIST = 20_000
 _PRIVATELY = re.compile(
-    r"(^[ \t]*)(?:[/／]private\s+|(?:private(?:ly)?|私下(?:[记記]住)?)\s*[:：]\s*)", re.IGNORECASE | re.MULTILINE
+    # Not the folder /private, nor a line of YAML.
+    r"""(^[ \t]*)(?: [/／]private\s+(?!(?:and|or|is|are|must)\s)
+                   | (?:private(?:ly)?|私下(?:[记記]住)?)\s*[:：]\s*+(?!(?:true|false)\b|(?:yes|no)\s*$) )""",
+    re.IGNORECASE | re.MULTILINE | re.VERBOSE,
 )
 
 
@@ -24,9 +27,8 @@ def give_rule(request: Request, *, private: bool = False) -> Answer:
     # Wherever the owner put the word, all of the message stays private: the other mistake cannot be taken back.
     argument, marks = _PRIVATELY.subn(r"\1", request.argument)
     scope, said = (request.scope, argument) if request.scope else request.names.split(argument)
-    said, later_marks = _PRIVATELY.subn(r"\1", said)
+    words, later_marks = _PRIVATELY.subn(r"\1", said if said.strip() else request.message.quoted)
     private = private or marks + later_marks > 0
-    words = said if said.strip() else request.message.quoted
     drafts = drafts_from(request, words, scope, private=private)
     if request.edits_earlier_change:
         return _revise(request, drafts)

@@ -8,6 +8,8 @@ from relay.chat.message import Message
 from relay.commands.command import Command
 from relay.text import half_width
 
+_OPENS_WITH_A_COLON = re.compile(r"\s+(?=:[!-~])")  # As in "/remember :wq saves and quits".
+
 
 @dataclass(frozen=True)
 class Call:
@@ -32,6 +34,8 @@ class Grammar:
             return None
         command, argument = self._by_name[found["name"].lower()], message.text[found.end() :].strip()
         if found["slash"]:
+            if attached := _OPENS_WITH_A_COLON.match(message.text, found.end("name")):
+                argument = message.text[attached.end() :].strip()
             return Call(command, argument, slashed=True)
         if command.takes_text and found["colon"] and (message.addressed or _may_be_overheard(found["name"])):
             return Call(command, argument)

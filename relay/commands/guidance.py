@@ -45,8 +45,8 @@ def hint(request: Request) -> Reply | None:
     if request.message.private and not (request.message.text or request.message.forwarded):
         return request.reply(
             Text(
-                "I read only typed words, so nothing was saved. To give a rule: /remember TEXT",
-                "我只能看懂文字，所以没有保存任何内容。想记下规则，请发「记住：内容」。",
+                "I read only typed words, not voice, pictures or files. To give a rule: /remember TEXT",
+                "我只能看懂文字，看不了语音、图片和文件。想记下规则，请发「记住：内容」。",
             )
         )
     if request.message.forwarded:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
 from functools import cached_property
 
+from relay.phrasing.subjects import continues_a_subject, describes
 from relay.text import Text, UsageProblem, half_width, listed, shortened
 from relay.workspace.team import Agent
 
@@ -16,7 +17,7 @@ _BETWEEN_NAMES = re.compile(r"\s*(?:[,、&]|\sand\s)\s*", re.IGNORECASE)
 # Without a comma, a name is a call only before words that address someone: "data never leaves" calls nobody.
 _AFTER_A_CALL = (
     r"\s*[,:!]\s*|\s+(?=please\b|from now on\b|you\b)"
-    r"|\s*(?=以[后後]|今[后後]|下次|你|[别別]|不要|[请請]|[记記][住得]|[从從][现現]在)"
+    r"|\s*(?=以[后後]|今[后後]|下次|你|[别別](?![名称稱人的处處])|不要|[请請](?![求假款示客])|[记記][住得]|[从從][现現]在)"
 )
 
 
@@ -52,7 +53,10 @@ class Names:
         """The scope and the rule in `kelly, ross: TEXT`, `@kelly TEXT` or `kelly, TEXT`. The rest is for everyone."""
         plain = half_width(said)
         mentioned, at = self._mentions(_lowered(said))
+        if mentioned and describes(said[len(plain[:at].rstrip()) :]) and not plain[:at].rstrip().endswith(":"):
+            return (), said
         if mentioned:
+            self._require_known(mentioned)
             more, rest = self.split(said[at:]) if plain[:at].rstrip().endswith((",", "、")) else ((), said[at:])
             return self.scope_of([*mentioned, *more]), rest
         if opening := _BEFORE_A_COLON.match(plain):
@@ -72,14 +76,31 @@ class Names:
         """The agents that plain words open by calling, and the words after that."""
         plain = _lowered(said)
         name = rf"(?:{self._known})(?![a-z0-9_-])"
-        mention = rf"@(?:{self._known})(?:_?bot)?(?![a-z0-9_-])"
+        mention = rf"@(?:{self._known})(?:_?bot)?(?![a-z0-9_-]|[./][a-z])"
         mentions = rf"({mention}(?:[\s,、]*{mention})*)[\s,:]*"
         call = rf"(?:(?:hey|hi|ok)[ ,]+)?({name}(?:\s*(?:[,、&和跟]|and\s)\s*{name})*)(?:{_AFTER_A_CALL})"
         found = re.match(rf"\s*(?:{mentions}|{call})", plain)
-        if not found:
+        if not found or self._is_subject(plain, found):
             return (), said
         names = re.findall(rf"(?<![a-z0-9])({self._known})(?:_?bot)?(?![a-z0-9_-])", found[1] or found[2])
         return self.scope_of(names), said[found.end() :]
+
+    def _is_subject(self, plain: str, call: re.Match[str]) -> bool:
+        if call[1]:
+            return describes(plain[call.end(1) :])
+        rest = plain[call.end() :]
+        goes_on = continues_a_subject(rest) or re.match(rf"(?:{self._known})\s*(?:[、和跟都]|(?:and|or)\s)", rest)
+        return bool(goes_on) and plain[call.end(2) :].lstrip().startswith(",")
+
+    def _require_known(self, mentioned: Iterable[str]) -> None:
+        try:
+            self.scope_of(mentioned)
+        except UsageProblem as unknown:
+            way_out = Text(
+                "If the name is part of the rule, put `all:` before it.",
+                "如果这个名字是规则的一部分，请在它前面加上「所有人：」。",
+            )
+            raise UsageProblem(Text.lines([unknown.text, way_out])) from None
 
     @cached_property
     def _known(self) -> str:
@@ -112,7 +133,8 @@ class Names:
         return self._ids[_folded(name)]
 
     def _mentions(self, plain: str) -> tuple[list[str], int]:
-        name = rf"({self._known})(?:_?bot)?(?![a-z0-9_-])|([^\s,、:@]+)"
+        # @main.py and @types/node are no mentions.
+        name = rf"({self._known})(?:_?bot)?(?![a-z0-9_-]|[./][a-z])|(?![\w-]+[./][a-z])([^\s,、:@]+)"
         mention = re.compile(rf"@(?:{name})(?:\s+and(?=\s+@))?[\s,、:]*")
         names, at = [], 0
         while (found := mention.match(plain, at)) and (found[1] or found[2] not in EVERYONE):

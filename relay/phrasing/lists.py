@@ -56,9 +56,17 @@ def _numbers(text: str) -> list[re.Match[str]]:
     """Marks of one style that count up from one; any other number is part of an item."""
     marks: list[re.Match[str]] = []
     for mark in compiled(_NUMBER).finditer(text):
-        if _value(mark) == len(marks) + 1 and (not marks or mark.lastgroup == marks[0].lastgroup):
+        number = len(marks) + 1
+        # 一、二线城市 and 1、2月 are ranges.
+        is_range = mark[0].endswith("、") and text.startswith(_successor(mark[0][:-1], number), mark.end())
+        if _value(mark) == number and not is_range and (not marks or mark.lastgroup == marks[0].lastgroup):
             marks.append(mark)
     return marks if len(marks) > 1 else []
+
+
+def _successor(written: str, number: int) -> tuple[str, ...]:
+    following = str(number + 1) if written.isdecimal() else _NUMERALS[number : number + 1]
+    return tuple(following + unit for unit in "线線月号號级級类類楼樓期季" if following)
 
 
 def _value(mark: re.Match[str]) -> int:

@@ -78,7 +78,7 @@ async def test_a_voice_note_or_a_bare_file_is_answered(house, chat):
         await chat.deliver("file", {"file_key": "f", "file_name": "rules.pdf"})
     else:
         await chat.say("")
-    assert "I read only typed words, so nothing was saved" in (await chat.next_sent()).text
+    assert "I read only typed words" in (await chat.next_sent()).text
 
 
 async def test_our_name_inside_a_rule_stays(house, chat):

@@ -67,6 +67,11 @@ async def test_a_group_message_is_addressed_only_when_it_names_the_bot(telegram,
         "@sayonce_bot, remember: be brief": ("remember: be brief", True, False),
         "@sayonce_bot记住：简短": ("记住：简短", True, False),
         "@kelly ask @sayonce_bot first": ("@kelly ask @sayonce_bot first", True, False),
+        "/remember @sayonce_bot be brief": ("/remember be brief", True, False),
+        "记住：简短 @sayonce_bot": ("记住：简短", True, False),
+        "/remember send costs only to @sayonce_bot": ("/remember send costs only to @sayonce_bot", True, False),
+        "/remember @sayonce_bot must not join": ("/remember @sayonce_bot must not join", True, False),
+        "/remember@sayonce_bot never ping @sayonce_bot": ("/remember never ping @sayonce_bot", True, False),
         "@sayonce_bot2 remember: hi": ("@sayonce_bot2 remember: hi", False, True),
         "see example.com/@sayonce_bot": ("see example.com/@sayonce_bot", False, False),
     }.items():
@@ -83,6 +88,8 @@ async def test_a_reply_carries_the_quoted_text_and_whom_it_is_for(telegram, inbo
         assert (message.quoted, message.addressed, message.for_someone_else) == ("be brief", *expected)
     selection = {"text": "brief", "position": 3}
     assert (await hear(telegram, inbox, "/remember", reply_to_message=original, quote=selection)).quoted == "brief"
+    selection["entities"] = [{"type": "strikethrough", "offset": 0, "length": 5}]
+    assert (await hear(telegram, inbox, "/remember", reply_to_message=original, quote=selection)).quoted == "~~brief~~"
 
 
 async def test_a_topic_is_kept_and_its_creation_is_not_a_quoted_message(telegram, inbox):

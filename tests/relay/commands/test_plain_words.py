@@ -173,7 +173,12 @@ def test_a_try_at_privacy_never_ends_in_a_shared_file(house, said):
 
 @pytest.mark.parametrize(
     "said",
-    ["Private keys must never be committed to git", "私下联系客户以后一律不允许"],
+    [
+        "Private keys must never be committed to git",
+        "私下联系客户以后一律不允许",
+        "Privately held companies should never be listed with a ticker",
+        "Between us and the client, always use English",
+    ],
 )
 def test_a_rule_about_something_private_is_shared(house, said):
     reply = house.reply_to(said)

@@ -190,3 +190,57 @@ def test_a_receipt_says_when_openclaw_may_have_altered_the_words(house):
     assert "OpenClaw may have changed these words" in house.say("/remember be brief", may_be_altered=True)
     assert "OpenClaw may have changed these words" in house.say("/edit R1 be terse", may_be_altered=True)
     assert "OpenClaw" not in house.say("/remember cite sources")
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "main, staging and dev branches are protected",
+        "Main, not master, is the default branch",
+        "pm, ops and kelly sign off on every release",
+        "ops, finance and legal must approve refunds",
+        "Kelly, our accountant, must approve every invoice",
+        "@kelly and @ross are the only ones who may post",
+        "@kelly's drafts go to me first",
+        "@main.py is generated; do not edit",
+        "@types/node must stay at v20",
+        "ops 请求一律先审批",
+        "小智请假时由 kelly 顶上",
+        "小智别名是 algo",
+        "every package.json must have\nprivate: true",
+        "/private and /tmp are never to be backed up",
+        "::1 is the only address to listen on",
+        "一、二线城市的客户优先，二、三线城市其次",
+        "1、2月不发货，2、3号仓库除外",
+    ],
+)
+def test_words_that_only_look_like_a_call_a_mark_or_a_list_stay_in_the_rule(house, words):
+    house.say(f"/remember {words}")
+    assert [(rule.text, rule.scope, rule.private) for rule in house.rules()] == [(words, (), False)]
+
+
+@pytest.mark.parametrize(
+    ("said", "words"),
+    [
+        ("kelly, test and lint before pushing", "test and lint before pushing"),
+        ("kelly, the summary goes first", "the summary goes first"),
+        ("@kelly must cite sources", "must cite sources"),
+        ("@kelly: is it urgent? Ask first", "is it urgent? Ask first"),
+        ("kelly请用美元报价", "请用美元报价"),
+        ("kelly，报价和合同都用美元", "报价和合同都用美元"),
+    ],
+)
+def test_a_real_call_still_narrows_the_rule(house, said, words):
+    house.say(f"/remember {said}")
+    assert [(rule.text, rule.scope) for rule in house.rules()] == [(words, ("kelly",))]
+
+
+def test_a_rule_that_opens_with_a_person_says_how_to_save_it(house):
+    assert "put `all:` before it" in house.say("记住：@法务 审批之后才能发合同")
+    house.say("记住：所有人：@法务 审批之后才能发合同")
+    assert house.texts() == ["@法务 审批之后才能发合同"]
+
+
+def test_a_private_mark_counts_in_the_message_replied_to(house):
+    house.say("/remember", quoted="private: never mention my divorce")
+    assert [(rule.text, rule.private) for rule in house.rules()] == [("never mention my divorce", True)]
