@@ -90,6 +90,7 @@ class Team:
         self.everyone: tuple[Agent, ...] = ()
         """With those of the other hosts."""
         self.problems: tuple[Text, ...] = ()
+        self._owners: object = None  # They matter only where OpenClaw has direct chats.
 
     def refresh(self) -> tuple[Agent, ...]:
         with self._refreshing:
@@ -98,13 +99,12 @@ class Team:
             except Problem as problem:
                 seen = problem.text
             config, pairings = self._openclaw.config(), self._openclaw.pairings.read()
-            with self._database.read() as db:
-                owners = Owners(db, self._options).everyone()
-            if (inputs := (seen, config, pairings, owners)) != self._seen:
+            if (inputs := (seen, config, pairings)) != self._seen or self._owners_have_changed():
                 with self._database.write() as db:
+                    owners = Owners(db, self._options).everyone()
                     roster, problems, is_current = self._last_good(db, seen)
                     team = self._with_configured(roster, problems)
-                    chats = direct_chats(config, [one.id for one in roster], pairings or ())
+                    chats = list(direct_chats(config, [one.id for one in roster], pairings or ()))
                     reasons = open_agents(chats, config, owners)
                     before = {one.id: one.open_to_others for one in all_agents(db) if one.host == self._options.host}
                     if pairings is None or not is_current:  # While we cannot tell, an open agent stays open.
@@ -113,11 +113,18 @@ class Team:
                     self._store(db, team)
                     self._announce(db, [one for one in team if one.id in before and not before[one.id]])
                 self._seen, self.agents, self.problems = inputs, team, tuple(problems)
+                self._owners = owners if chats else None
             self.everyone = self._of_every_host() if self._database.shared else self.agents
             return self.agents
 
     def store(self, db: Connection) -> None:
         self._store(db, self.agents)
+
+    def _owners_have_changed(self) -> bool:
+        if self._owners is None:
+            return False
+        with self._database.read() as db:
+            return Owners(db, self._options).everyone() != self._owners
 
     def _of_every_host(self) -> tuple[Agent, ...]:
         with self._database.read() as db:
