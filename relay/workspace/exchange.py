@@ -15,10 +15,11 @@ def exchange(one: str, other: str) -> bool:
 
 
 def rename_unless_taken(old: str, new: str) -> None:
-    """Raises FileExistsError. Where it takes two steps, as on NFS, a kill between them leaves both names."""
+    """Raises FileExistsError. Where the file system cannot check and rename at once, as on NFS, it looks first."""
     if not _rename(old, new, linux_flag=1, macos_flag=4):  # RENAME_NOREPLACE, RENAME_EXCL
-        os.link(old, new)
-        os.unlink(old)  # noqa: PTH108
+        if os.path.lexists(new):
+            raise FileExistsError(new)
+        os.rename(old, new)  # noqa: PTH104
 
 
 def _rename(old: str, new: str, *, linux_flag: int, macos_flag: int) -> bool:

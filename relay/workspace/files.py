@@ -8,14 +8,14 @@ import os
 import stat
 import time
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from relay.openclaw.plugin import MAX_FILE_BYTES, FileChanged
 from relay.text import Problem, Text
-from relay.workspace.exchange import exchange
+from relay.workspace.exchange import exchange, rename_unless_taken
 from relay.workspace.git_activity import git_at_work
 from relay.workspace.other_writers import afterwatch, is_open_for_writing
 from relay.workspace.stillness import note_own_write, wait_until_still
@@ -79,7 +79,7 @@ def read_file(path: Path) -> Snapshot:
 def replace_file(path: Path, before: bytes | None, after: bytes) -> None:
     """Swap in the new bytes whole, keeping mode and owner. Raises FileChanged or NotNow if others are at work on it."""
     if before is None:
-        _create(path, after)
+        create_file(path, after)
         return
     with replacing(path, before, after) as old:
         _swap(path, old, before, after)
@@ -130,7 +130,7 @@ def _wait_for_writers(descriptor: int) -> None:
 
 def _swap(path: Path, old: int, before: bytes, after: bytes) -> None:
     spare, status = _spare_of(path), os.fstat(old)
-    new = _open_spare(spare)
+    new = _open_spare(spare, 0o600)
     try:
         _copy_standing(new, status, path.name)
         _write_all(new, after)
@@ -176,28 +176,29 @@ def _copy_standing(new: int, status: os.stat_result, name: str) -> None:
     os.fchmod(new, mode)
 
 
-def _open_spare(spare: str) -> int:
+def _open_spare(spare: str, mode: int) -> int:
     try:
-        return os.open(spare, _CREATE, 0o600)
+        return os.open(spare, _CREATE, mode)
     except FileExistsError:  # Left by a crash.
         Path(spare).unlink()
-        return os.open(spare, _CREATE, 0o600)
+        return os.open(spare, _CREATE, mode)
 
 
-def _create(path: Path, content: bytes) -> None:
+def create_file(path: Path, content: bytes, mode: Callable[[int], int] = lambda usual: usual) -> None:
+    """Whole or not at all, since half would pass for someone's own. `mode` gets what the umask allows."""
+    spare = _spare_of(path)
+    new = _open_spare(spare, 0o666)
     try:
-        descriptor = os.open(path, _CREATE, 0o666)
+        os.fchmod(new, mode(stat.S_IMODE(os.fstat(new).st_mode)))
+        _hand_over(Path(spare))
+        _write_all(new, content)
+        os.fsync(new)
+        rename_unless_taken(spare, str(path))
     except FileExistsError as error:
         raise FileChanged from error
-    try:
-        _hand_over(path)
-        _write_all(descriptor, content)
-    except OSError:  # The disk is full, and half a block would pass for the agent's own text.
-        if content.startswith(path.read_bytes()):
-            path.unlink()
-        raise
     finally:
-        os.close(descriptor)
+        remove_spare(path)
+        os.close(new)
     note_own_write(path, content)
 
 

@@ -15,7 +15,6 @@ from relay.own_files import write_whole
 from relay.parts import Relay
 from relay.text import Problem, Text
 from relay.workspace import files
-from relay.workspace.new_files import create_whole
 from relay.workspace.plan import MEMORY_FILE
 from relay.workspace.team import Agent
 from upkeep.backup.emptiness import is_our_journal
@@ -116,7 +115,7 @@ def _create(one: Return) -> None:
         return allowed | (allowed & 0o444) >> 2 if one.after.executable else allowed
 
     try:
-        create_whole(one.path, one.after.content, mode)
+        files.create_file(one.path, one.after.content, mode)
     except FileChanged:
         files.read_file(one.path)  # Names the cause, if a link or an overlong file is in the way.
         raise

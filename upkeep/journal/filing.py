@@ -17,8 +17,7 @@ from briefing.notes.reader import read_day
 from relay.locks import locked
 from relay.openclaw.plugin import FileChanged
 from relay.text import Problem, Text
-from relay.workspace.files import make_own_folder, read_file, refuse_linked_folder, too_large
-from relay.workspace.new_files import write_file
+from relay.workspace.files import make_own_folder, read_file, refuse_linked_folder, replace_file, too_large
 
 _MOST_BYTES = 2_000_000
 
@@ -65,7 +64,7 @@ class Place:
                 path.unlink()
                 return
             make_own_folder(path.parent)
-            write_file(path, self._content, content)
+            replace_file(path, self._content, content)
 
     def _untouched(self, name: str) -> bytes | None:
         with suppress(Problem, OSError, UnicodeDecodeError):

@@ -11,8 +11,7 @@ from pydantic import BaseModel, ValidationError
 from briefing.notes.journal import Section
 from relay.openclaw.conversations import Conversation, Doubt
 from relay.text import Problem, Text
-from relay.workspace.files import read_file
-from relay.workspace.new_files import write_file
+from relay.workspace.files import read_file, replace_file
 
 
 class Account(BaseModel):
@@ -50,5 +49,5 @@ class Ledger:
         content = _Stored(accounts=self.accounts).model_dump_json().encode()
         if self.accounts and content != self._content:
             self._path.parent.mkdir(parents=True, exist_ok=True)
-            write_file(self._path, self._content, content)
+            replace_file(self._path, self._content, content)
             self._content = content

@@ -9,8 +9,7 @@ from relay.openclaw.plugin import FileChanged
 from relay.recall.access import unshared_agents
 from relay.rules.private import PrivateMatters
 from relay.text import Problem, Text, counted
-from relay.workspace.files import Signature, explained, make_own_folder, read_file, remove_spare
-from relay.workspace.new_files import write_file
+from relay.workspace.files import Signature, explained, make_own_folder, read_file, remove_spare, replace_file
 from relay.workspace.team import Agent
 from relay.workspace.watched import workspaces_of
 from upkeep.shift import Deadline, Shift
@@ -99,7 +98,7 @@ def _write(
                 with locked(folder):
                     if "/" in path:
                         make_own_folder((folder / path).parent)
-                    write_file(folder / path, before, after)
+                    replace_file(folder / path, before, after)
             shift.progress(Text.verbatim(f"{'+' if before is None else '~'} {path}"))
         elif not shift.dry_run:
             with locked(folder):
