@@ -1,14 +1,18 @@
 """OpenClaw's own chat windows, with Telegram and Feishu on loopback. Unless said, the user has no bot of ours."""
 
 import asyncio
+import json
+import re
+import shutil
 import time
 from functools import partial
 
 import pytest
 
+from tests.household import FILES
 from tests.openclaw.feishu import PACKAGE, AgentsFeishu
 from tests.openclaw.gateway import AGENTS, Gateway
-from tests.openclaw.telegram import GROUP, OWNER, STRANGER, AgentsTelegram
+from tests.openclaw.telegram import COLLEAGUE, GROUP, OWNER, STRANGER, AgentsTelegram
 from tests.platforms.telegram import LoopbackTelegram
 from tests.released import home as released
 
@@ -45,6 +49,19 @@ def running_gateway(program, telegram, feishu, tmp_path_factory):
         gateway.install_plugin()
         gateway.wait_until(lambda: telegram.polled.is_set() and feishu.listening.is_set())
         yield gateway
+
+
+@pytest.fixture
+def gateway(running_gateway, telegram):
+    """New workspaces would reload both channels, which is slow. No agent writes a file here, so clearing will do."""
+    for folder in map(running_gateway.workspace, AGENTS):
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir(parents=True)
+        for file in FILES:
+            (folder / file).write_text(f"# {file}\n")
+    while not telegram.is_silent():  # What a failed test left unread.
+        telegram.next_sent()
+    return running_gateway
 
 
 @pytest.fixture(autouse=True)
@@ -148,13 +165,15 @@ async def test_a_receipt_waits_until_the_agents_turn_is_over(house, gateway, tel
     def talk():
         with gateway.model.thinking:
             telegram.say("记住：别用表情")
+            gateway.wait_until(house.rules)  # From now on, the owner has a chat to be told things in.
             answers = gateway.type_in_web_chat("记住：报价用美元", "pm")
             gateway.wait_until(lambda: len(house.rules()) == 2)
             time.sleep(3)
             assert "R1 is" not in (so_far := answers()) and "R2 is" not in so_far
             assert telegram.is_silent()
         assert telegram.next_sent()[1] == "Done."
-        assert "with all 7" in telegram.next_sent()[1]
+        # The receipt, and the news of the rule from the web chat.
+        assert "R1 is with all 7" in telegram.next_sent()[1] + telegram.next_sent()[1]
         gateway.wait_until(lambda: "with all 7" in answers())
         assert answers().startswith("Done.")
 
@@ -217,6 +236,39 @@ async def test_a_note_reaches_the_owners_turn_and_not_the_next_sender_in_that_se
         assert not is_recalled("groupx", in_group=True)
 
     await gateway.while_serving(house, talk)
+
+
+async def test_a_private_rule_leaves_an_agent_once_a_colleagues_pairing_is_approved(house, gateway, telegram):
+    secret, path = "the merger closes in May", gateway.openclaw.config_path
+    usual = path.read_text()
+    config = json.loads(usual)
+    config["channels"]["telegram"] |= {"dmPolicy": "pairing", "allowFrom": [OWNER]}
+    config["channels"]["feishu"] |= {"dmPolicy": "disabled", "allowFrom": []}
+    config["bindings"].append(
+        {"agentId": "pm", "match": {"channel": "telegram", "peer": {"kind": "direct", "id": STRANGER}}}
+    )
+
+    def talk():
+        path.write_text(json.dumps(config))
+        gateway.restart()
+        receipt = telegram.ask(f"/sayonce private {secret}")
+        assert "with 6 of 7" in receipt
+        assert f"pm: gets no private rule, as telegram:{STRANGER}" in receipt
+        assert telegram.ask("Hello ownerx") == "Done."
+        assert secret in gateway.model.prompt("ownerx")
+
+        code = re.search(r"approve telegram (\w{8})", telegram.ask("Hello", sender=COLLEAGUE))[1]
+        gateway.run("pairing", "approve", "telegram", code)
+        assert "out of the files of main" in telegram.next_sent()[1]
+        gateway.wait_until(lambda: secret not in gateway.memory("main").read_text())
+        assert telegram.ask("Hello colleaguex", sender=COLLEAGUE) == "Done."
+        assert secret not in gateway.model.prompt("colleaguex")
+
+    try:
+        await gateway.while_serving(house, talk)
+    finally:
+        path.write_text(usual)
+        await asyncio.to_thread(gateway.restart)
 
 
 async def test_the_briefing_goes_out_through_openclaw_and_pings_nobody(house, gateway, telegram):
