@@ -302,4 +302,5 @@ async def test_the_first_releases_plugin_still_works_and_is_said_to_be_outdated(
     assert (await asyncio.to_thread(house.run, "brief", "--send")).exit_code == 0
     assert telegram.next_sent()[0] == GROUP
     for command in ("status", "doctor"):
-        assert "another release of sayonce; run `sayonce plugin install`" in house.run(command).stdout
+        shown = (await asyncio.to_thread(house.run, command)).stdout
+        assert "another release of sayonce; run `sayonce plugin install`" in shown
