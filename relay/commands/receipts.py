@@ -80,7 +80,9 @@ def _headline(change: Change, rule: Rule, old: Rule | None, name: Text, reach: R
     if reach.rule.active != rule.active:
         return Text(f"✓ {name.en} has changed again since.", f"✓ {name.zh} 之后又有了改动。".replace("」 ", "」"))
     opening, end = Text("Undone: ", "已撤销：") if change.kind == "undo" else Text("", ""), fate(reach)
-    parts = [Text(f"✓ {opening.en}{name.en} {end.en}.", f"✓ {opening.zh}{name.zh} {end.zh}。".replace("」 ", "」"))]
+    mark = "⚠" if reach.kept_from and len(reach.kept_from) == len(reach.agents) else "✓"
+    chinese = f"{mark} {opening.zh}{name.zh} {end.zh}。".replace("」 ", "」")
+    parts = [Text(f"{mark} {opening.en}{name.en} {end.en}.", chinese)]
     if rule.active and old:
         if rule.count > old.count:
             parts.append(Text(f"Given {rule.count} times now.", f"这是第 {rule.count} 次。"))

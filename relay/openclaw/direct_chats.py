@@ -15,7 +15,7 @@ ANYONE = "*"
 _PHONE_CHANNELS = ("whatsapp", "signal", "sms", "imessage")
 # Elsewhere, as on Feishu, each bot may know the same person by another id.
 _CHANNELS_WITH_GLOBAL_IDS = (*_PHONE_CHANNELS, "telegram", "discord", "matrix", "googlechat", "nostr")
-_OPEN_BY_DEFAULT = ("qqbot", "yuanbao")
+_OPEN_BY_DEFAULT = ("qqbot", "yuanbao", "wecom", "dingtalk", "dingtalk-connector")
 _INHERIT_FROM_DEFAULT_ACCOUNT = ("whatsapp", "googlechat")
 _NOT_CHANNELS = ("defaults", "modelByChannel")
 _CREDENTIALS = ("botToken", "token", "tokenFile", "accessToken", "appId")
@@ -30,7 +30,10 @@ class DirectChat:
     setting: str
     """What lets them in: a key of openclaw.json, or empty for an approved pairing."""
     is_only_sender: bool
-    """Their bot admits nobody else, nor does any other bot that would know them by this id."""
+    """Their bot admits nobody else, nor does any other bot that would know them by this id.
+
+    Not so if a binding singles them out, which is how an agent is given to a colleague.
+    """
     ids_are_comparable: bool
     """An owner's id that OpenClaw knows on this channel would be the same in this chat."""
 
@@ -85,7 +88,7 @@ def direct_chats(config: Config, agent_ids: Collection[str], pairings: Collectio
     # These two need no settings but a variable.
     by_variable = [name for name in ("telegram", "discord") if config.variables.get(f"{name.upper()}_BOT_TOKEN")]
     for channel in dict.fromkeys([*_mapping(config.get("channels")), *by_variable, *(one.channel for one in bindings)]):
-        if channel in _NOT_CHANNELS:
+        if channel in _NOT_CHANNELS or config.get("plugins", "entries", channel, "enabled") is False:
             continue
         own = [binding for binding in bindings if binding.channel == channel]
         accounts = [one for one in _accounts(config, channel, own, channel in by_variable) if one.policy != "disabled"]
@@ -99,7 +102,7 @@ def direct_chats(config: Config, agent_ids: Collection[str], pairings: Collectio
             can_come = ANYONE in senders or account.policy in (None, "pairing")
             bound = {one.peer: "bindings" for one in routes if can_come and one.peer not in ("", ANYONE)}
             for sender, setting in (bound | senders).items():
-                is_only = sender != ANYONE and everyone == {sender}
+                is_only = sender != ANYONE and everyone == {sender} and all(one.peer != sender for one in routes)
                 for agent_id in (*_routed(routes, sender, default), *_broadcast(config, channel, sender)):
                     yield DirectChat(agent_id, _printable(channel), sender, _printable(setting), is_only, comparable)
 
@@ -181,7 +184,9 @@ def _senders(config: Config, channel: str, written: Any) -> Iterator[str]:
         else:
             named = [entry]
         for sender in (sender_id(channel, one) for one in named):
-            if sender and not (channel == "telegram" and sender.startswith("@")):  # It admits nobody by name.
+            if sender and not (
+                channel == "telegram" and re.fullmatch(r"@?[a-z]\w*", sender)
+            ):  # It admits nobody by name.
                 yield sender
 
 

@@ -41,7 +41,10 @@ def _is_owners(chat: DirectChat, through_openclaw: Collection[str], owners: Coll
     anywhere = {sender_id(channel, one) for one in through_openclaw if ":" not in one}
     if chat.sender != ANYONE and chat.sender in here | with_our_bot | anywhere:
         return True
-    known = here if channel in _CHANNELS_WITH_IDS_BY_APP else here | with_our_bot
+    if channel in _CHANNELS_WITH_IDS_BY_APP:
+        known = here | {one for one in anywhere if one.startswith("ou_")}
+    else:
+        known = here | with_our_bot
     # A bot that admits one person is its owner's own, unless we know the owner by another id.
     return chat.is_only_sender and not (known and chat.ids_are_comparable)
 

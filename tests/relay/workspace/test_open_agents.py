@@ -62,7 +62,7 @@ SYSTEM_AGENT = {"systemAgent": {"agentId": "ops"}}
 TWO_BOTS = [bind("main", "feishu", accountId="a"), bind("pm", "feishu", accountId="B")]
 DYNAMIC = {"agents": {"feishu-ou_x": {}}, "defaults": SYSTEM_AGENT}
 CASES = {
-    "the owner alone": ([MAIN], {"telegram": only(f"tg:{OWNER}", int(OWNER), "@owner")}, []),
+    "the owner alone": ([MAIN], {"telegram": only(f"tg:{OWNER}", int(OWNER), "@owner", "owner")}, []),
     "a colleague too": ([MAIN], {"telegram": only(OWNER, COLLEAGUE)}, ["main"]),
     "a colleague alone": ([MAIN], {"telegram": only(COLLEAGUE)}, ["main"]),
     "OpenClaw's owner": ([MAIN], {"telegram": only(OWNER, COLLEAGUE), "owners": [f"telegram:{COLLEAGUE}"]}, []),
@@ -91,7 +91,15 @@ CASES = {
         ["main"],
     ),
     "one id, and no owner known": ([FEISHU], {"feishu": only("ou_me")}, []),
-    "bound to that one id": ([bind("pm", "feishu", "ou_me")], {"feishu": only("user:ou_me")}, []),
+    "bound to that one id": ([bind("pm", "feishu", "ou_me")], {"feishu": only("user:ou_me")}, ["pm"]),
+    "bound to the owner": ([bind("pm", "feishu", "ou_me")], {"feishu": only("ou_me"), "owners": ["ou_me"]}, []),
+    "an owner with no channel before the id": ([FEISHU], {"feishu": only("ou_x"), "owners": ["ou_me"]}, ["main"]),
+    "WeCom as it comes": ([bind("pm", "wecom")], {"wecom": {"botId": "1"}}, ["pm"]),
+    "its plugin is off": (
+        [FEISHU],
+        {"feishu": PUBLIC, "other": {"plugins": {"entries": {"feishu": {"enabled": False}}}}},
+        [],
+    ),
     "two ids, and no owner known": ([FEISHU], {"feishu": only("ou_me", "ou_x")}, ["main"]),
     "one id that is not the owner's": ([FEISHU], {"feishu": only("ou_x"), "owners": ["feishu:ou_me"]}, ["main"]),
     "one person, with an id for each app": (
