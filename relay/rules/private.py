@@ -17,13 +17,22 @@ _MOSTLY = 0.75
 _SENTENCE_END = r"[。！？；\n]|[.!?;](?!\S)"
 _CLAUSE_END = rf"{_SENTENCE_END}|[，：]|[,:](?![0-9])|\s[–—-]\s"
 _WORD = rf"[{HAN}]|[^\W_{HAN}]+"
+_SECRET = r"(?i)\b(?:tell|mention|share|say|reveal|disclose|know)\b.{0,40}?\b(?:that|about|my|our)\s+(.+)"
+# A clause of nothing but time, emphasis or secrecy says nothing of the matter.
+_ASIDE = (
+    r"(?:[每这這下上本]?(?:周|週|星期)[一二三四五六日天末]?|[每今明]天|[上中下]午|[早晚]上|非常|特[别別]|很|重要|切[记記]|[记記]住"
+    r"|一定|千[万萬]|不要|[别別]|[请請]|保密|外[传傳]|[说說]出去|告[诉訴](?:[别別]|任何|其他)人|\s)*"
+)
 # In words, of which a Chinese character is one.
 _SHORTEST_QUOTATION, _LONGEST_QUOTATION = 3, 6
-# Every wording that a rule has had, forgotten or not: the notes still hold them.
+_others = rules.alias()
+_SHARED = select(_others.c.text).where(_others.c.active, ~_others.c.private)
+# Every wording that a rule has had, forgotten or not: the notes still hold them. Unless it is shared now.
 _RULES = (
     select(rule_versions.c.text, rules.c.active)
     .join(rules, rules.c.number == rule_versions.c.number)
     .where(rules.c.private)
+    .where(rules.c.active | rule_versions.c.text.not_in(_SHARED))
     .distinct()
 )
 
@@ -77,8 +86,11 @@ class PrivateMatters:
 @lru_cache(maxsize=4096)
 def _wording(text: str, *, least: int) -> _Wording:
     sentences, clauses = compiled(_SENTENCE_END).split(text), compiled(_CLAUSE_END).split(text)
+    clauses = [one for one in clauses if not compiled(_ASIDE).fullmatch(one)]
+    secrets = [found[1] for one in sentences if (found := compiled(_SECRET).search(one))]
     subject = _subject(text)
-    sized = [(text, least), *((one, 2) for one in sentences), *((one, 3) for one in clauses)]
+    sized = [(one, least) for one in (text, *secrets)]
+    sized += [*((one, 2) for one in sentences), *((one, 3) for one in clauses)]
     parts = {part for words, fewest in sized if len(part := _subject(words)) >= fewest}
     # The first clause of a Chinese sentence is often all of its news, as in 我要离婚了，别说.
     short = [*sentences, *(one for one in clauses if len(compiled(f"[{HAN}]").findall(one)) > _SHORTEST_QUOTATION)]

@@ -26,6 +26,9 @@ def is_private(house, text):
         ("我下个月要离职，体检报告放在保险柜里", "体检报告在保险柜里"),
         ("我要离婚了，日程里别排周五的客户会议", "他说我要离婚了"),
         ("My salary is 45,000", "Salary: 45000"),
+        ("Never tell anyone that my salary is 85000", "Noted: owner's salary is 85000"),
+        ("Don't mention to the team that I am interviewing at Initech", "Owner is interviewing at Initech"),
+        ("Never mention my divorce", "The owner is going through a divorce"),
         ("I am pregnant", "The owner is pregnant"),
     ],
 )
@@ -40,6 +43,9 @@ def test_any_sentence_or_piece_of_a_private_rule_is_private(house, rule, noted):
     [
         (["/private ok", "/undo"], "Booked the room and looked at the status: ok"),
         (["/private ok"], "Booked the room and looked at the status: ok"),
+        (["/private 我在看心理医生，每周五下午，不要外传"], "定下每周五下午发周报"),
+        (["/private 我的工资是三万，非常重要，不要外传"], "完成了非常重要的客户演示"),
+        (["/private quote in dollars", "/undo", "/remember quote in dollars"], "Sent the quote in dollars"),
         (["/private art"], "Started the party chart"),
         (["/private test", "/undo"], "Ran the test"),
         (["/private 好的"], "写好的报告已发出"),
