@@ -59,7 +59,14 @@ class _Completion(BaseModel):
 class _Refusal(BaseModel):
     """Servers differ in where they put the reason."""
 
-    reason: str = Field(validation_alias=AliasChoices(AliasPath("error", "message"), "error", "message", "detail"))
+    reason: str = Field(
+        validation_alias=AliasChoices(
+            AliasPath("error", "message"),
+            AliasPath("detail", 0, "msg"),
+            AliasPath("base_resp", "status_msg"),
+            *("error", "message", "detail", "msg"),
+        )
+    )
 
 
 class _Embedding(BaseModel):
@@ -222,9 +229,11 @@ async def _body(response: "ClientResponse", most_bytes: int) -> bytes:
 def _reason_in(body: bytes, endpoint: Endpoint) -> str:
     """The server's own words in quotes, if it has any. They end where it may go on to quote our data, which is JSON."""
     try:
-        reason = _Refusal.model_validate_json(body).reason
+        reason = _Refusal.model_validate_json(body.strip().removeprefix(b"[").removesuffix(b"]")).reason
     except ValueError:
         return ""
+    if reason.startswith("{"):  # A gateway that passes on another server's answer.
+        return _reason_in(reason.encode(), endpoint)
     reason = masked(reason.replace(endpoint.api_key, MASK) if endpoint.api_key else reason)
     reason = shortened(reason.partition("{")[0], 200)
     return reason and repr(reason)
