@@ -13,6 +13,7 @@ from relay.store.tables.jobs import job_runs, jobs
 
 _ON_TIME = timedelta(minutes=5)
 _INSTANT = timedelta(seconds=1)
+_FIRST_RELEASE = datetime(2026, 1, 1, tzinfo=UTC)
 
 
 @dataclass(frozen=True)
@@ -97,6 +98,8 @@ class Timer:
         return since
 
     def _forget_runs_after(self, db: Connection, now: datetime) -> None:
+        if now < _FIRST_RELEASE:  # The machine has started with its clock reset, and the runs were real.
+            return
         ahead = job_runs.delete().filter_by(**self._key).where(job_runs.c.slot > now)
         if slots := db.scalars(ahead.returning(job_runs.c.slot)).all():
             self._job.on_clock_set_back(db, [slot.astimezone(self._relay.options.timezone) for slot in slots])

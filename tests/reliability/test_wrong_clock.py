@@ -65,6 +65,16 @@ def test_a_clock_that_was_behind_brings_no_second_copy(house, subscribed):
     assert len(briefings(house, 9, 6)) == 1
 
 
+def test_a_clock_that_was_reset_at_start_up_brings_no_second_copy(house, subscribed):
+    house.write("pm", "memory/2026-04-07.md", NOTE)
+    assert len(briefings(house, 8, 6)) == 1
+    house.now = house.now.replace(year=1971)
+    for job in house.app.bus.jobs:
+        Timer(house.app.relay, job).tick()
+    house.write("pm", "memory/2026-04-07.md", f"{NOTE}- Initech pays monthly\n")
+    assert briefings(house, 8, 10) == []
+
+
 async def test_a_relay_that_runs_throughout_sends_the_real_one(house):
     async with LoopbackTelegram() as telegram:
         house.connect(telegram, briefing={"to": [f"telegram:{telegram.owner}"]})
