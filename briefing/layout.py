@@ -127,10 +127,10 @@ class Page:
     def _corrections(self) -> Section | None:
         ordered = sorted(self._report.corrections, key=lambda one: not (one.repeats or one.newly_pinned))
         lines = self._first(ordered, self._room.others + 1, lambda one: wording.correction(one, self._rule(one)))
-        return self._view.section(Text("Corrections", "纠正"), lines)
+        return self._view.section(Text("Corrections", "纠正"), lines, is_rule=True)
 
     def _rule(self, correction: Correction) -> Text:
-        return self._cut(Text.verbatim(correction.rule.text))
+        return self._cut(Text.verbatim(correction.rule.text), is_rule=True)
 
     def _week(self) -> list[Section | None]:
         if self._report.week is None:
@@ -138,7 +138,7 @@ class Page:
         repeated = sorted((one for one in self._report.week if one.repeats), key=lambda one: -one.repeats)
         lines = self._first(repeated, self._room.others, lambda one: wording.said_again(one, self._rule(one)))
         bars = wording.bars(self._report.day, self._report.history.runs, self._view.zone)
-        return [self._view.section(Text("The week", "上周"), [*bars, *lines])]
+        return [self._view.section(Text("The week", "上周"), [*bars, *lines], is_rule=True)]
 
     def _footer(self, busy: list[AgentDay]) -> Section | None:
         hints = []
@@ -159,7 +159,7 @@ class Page:
             lines[-1] = lines[-1].then(Text.verbatim(f"+{more}"), "  ")
         return lines
 
-    def _cut(self, text: Text, stretch: float = 1) -> Text:
+    def _cut(self, text: Text, stretch: float = 1, *, is_rule: bool = False) -> Text:
         """Masked first: half a phone number is no longer recognised."""
-        words = self._view.audience.redacted(text[self._view.language])
+        words = self._view.audience.redacted(text[self._view.language], is_rule=is_rule)
         return Text.verbatim(wording.narrowed(words, int(self._room.width * stretch)))

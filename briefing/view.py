@@ -38,8 +38,8 @@ class View:
     def yesterday(self) -> date:
         return self.today - timedelta(1)
 
-    def said(self, separator: str, texts: list[Text]) -> str:
-        return self.audience.redacted(separator.join(text[self.language] for text in texts))
+    def said(self, separator: str, texts: list[Text], *, is_rule: bool = False) -> str:
+        return self.audience.redacted(separator.join(text[self.language] for text in texts), is_rule=is_rule)
 
-    def section(self, heading: Text, lines: list[Text]) -> Section | None:
-        return Section(heading[self.language], self.said("\n", lines)) if lines else None
+    def section(self, heading: Text, lines: list[Text], *, is_rule: bool = False) -> Section | None:
+        return Section(heading[self.language], self.said("\n", lines, is_rule=is_rule)) if lines else None

@@ -109,10 +109,10 @@ class Bus:
                 self._commit(message, Intent(hearing.propose, heard.words, heard.scope), f"{key_of(message)}?")
 
     def compose(self, body: Reply | Later) -> Reply:
-        """Everything for a chat passes here, and may have been stored before its credential was known for one."""
+        """Everything for a chat passes here. A rule may have been stored before its credential was known for one."""
         try:
             reply = body if isinstance(body, Reply) else self._composers[body.composer](**body.arguments)
-            return reply.reworded(masked)
+            return reply.reworded(partial(masked, certain=True))
         except DatabaseUnavailable:
             raise
         except Exception as error:

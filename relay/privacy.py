@@ -50,9 +50,9 @@ class Audience(Enum):
     def may_see(self, item: Visible) -> bool:
         return self is Audience.OWNER or not item.private
 
-    def redacted(self, text: str) -> str:
+    def redacted(self, text: str, *, is_rule: bool = False) -> str:
         """Credentials are for nobody. Contact details, account numbers and long codes are not for a group."""
-        text = masked(text, bare_codes=self is Audience.SHARED)
+        text = masked(text, bare_codes=self is Audience.SHARED, certain=is_rule)
         if self is Audience.OWNER:
             return text
         return _PHONE.sub("[phone]", _ACCOUNT.sub("[number]", _EMAIL.sub("[email]", text)))

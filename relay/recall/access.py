@@ -29,8 +29,8 @@ class RecallAudience(Enum):
     CLOSED = "closed"
     """Shared rules alone."""
 
-    def redacted(self, text: str) -> str:
-        return Audience.of_chat(private=self is RecallAudience.OWNER).redacted(text)
+    def redacted(self, text: str, *, is_rule: bool = False) -> str:
+        return Audience.of_chat(private=self is RecallAudience.OWNER).redacted(text, is_rule=is_rule)
 
 
 def audience_for(db: Connection, options: Options, chat: Chat, *, owners_own: bool) -> RecallAudience:

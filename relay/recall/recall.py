@@ -160,7 +160,7 @@ class Recall:
             if not (rule and rule.active and rule.private == shelf.private):
                 return None
             day = book.history.first_origin(rule.number).said_at.astimezone(self._relay.options.timezone).date()
-        return Hit(audience.redacted(rule.text), ", ".join(rule.scope), day, rule.id, RULE)
+        return Hit(audience.redacted(rule.text, is_rule=True), ", ".join(rule.scope), day, rule.id, RULE)
 
 
 def _may_see(audience: RecallAudience, shelf: Shelf, withheld: Collection[str]) -> bool:

@@ -10,7 +10,7 @@ from urllib.parse import unquote
 from dotenv import dotenv_values
 
 from relay.openclaw.config import Config
-from relay.secrets import MASK, is_placeholder, masked
+from relay.secrets import MASK, has_code, is_placeholder, masked
 from upkeep.backup.manifest import CRON_JOBS, DATABASES, MANIFEST, is_config, is_dotenv
 from upkeep.backup.sources import as_json, parsed
 
@@ -29,7 +29,8 @@ _KEY_STORE = re.compile(
     re.IGNORECASE,
 )
 _USER_IN_URL = re.compile(r"://(?:[^/:@]*:)?([^/]+)@")
-_SHORTEST_KNOWN = 8
+_PASSWORD_NAME = re.compile(r"pass|pwd|^pin", re.IGNORECASE)
+_SHORTEST_KNOWN, _SHORTEST_WORDY_KEY = 8, 16
 
 
 class Scrubber:
@@ -87,7 +88,16 @@ class Scrubber:
 def credentials_in(config: Config) -> list[str]:
     """Those of OpenClaw's settings and environment. Only by their keys: an id or a model's name looks like one too."""
     found = (*_secrets_in(config.values, ()), *_secrets_in(dict(config.variables), ()))
-    return [value for value, keys in found if is_credential(value, keys) and not is_placeholder(value)]
+    return [value for value, keys in found if is_credential(value, keys) and not _is_name(value, keys[-1])]
+
+
+def _is_name(value: str, key: str) -> bool:
+    """Such as a local server's dummy key, a project's key or a key file's path, all of which a rule may mention."""
+    if is_placeholder(value):
+        return True
+    if _PASSWORD_NAME.search(key) or has_code(value, 8):
+        return False
+    return len(value) < _SHORTEST_WORDY_KEY or not re.search(f"{_WORDS}|{_KEYS}", key, re.IGNORECASE)
 
 
 def dotenv(content: bytes) -> dict[str, str]:
