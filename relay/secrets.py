@@ -226,6 +226,12 @@ class _Candidate:
         return bool(compiled(r" ?[^\W_]").match(self.after))
 
     @property
+    def may_be_phrase(self) -> bool:
+        """After a colon, a password may have spaces. In a command, a space ends it."""
+        is_stated = self.link["sign"] in (":", "：") or self.link["colon"]
+        return bool(self.label["password"] and is_stated and not self.link["quoted"] and self.value.isalpha())
+
+    @property
     def is_pair(self) -> bool:
         return bool(compiled(_PAIR).search(self.before + self.label[0]))
 
@@ -249,7 +255,8 @@ class _Candidate:
         is_stated = self.is_assigned or (self.is_linked and not label[0].isascii())
         if not is_stated or link["suffix"] or link["below"] or label["plural"]:
             return False
-        is_long_word = bool(compiled("[a-z]{9,}").fullmatch(value)) and not (self.goes_on or _is_english(value))
+        is_prose = _is_english(value) or (self.goes_on and link["sign"] != "=")
+        is_long_word = bool(compiled("[a-z]{9,}").fullmatch(value)) and not is_prose
         return is_long_word or bool(link["quoted"])
 
     def is_possible(self) -> bool:
@@ -299,7 +306,7 @@ def _labelled(text: str, *, certain: bool) -> Iterator[Span]:
         if is_secret:
             if end - start >= _LONGEST_JUDGED - 8 and (rest := compiled("[!-~]+").match(text, end)):
                 done = end = rest.end()
-            elif label["password"] and one.is_assigned and not link["quoted"] and one.value.isalpha():
+            elif one.may_be_phrase:
                 end = _end_of_phrase(text, end)
             yield start, end
         if is_secret or (one.is_pair and (one.is_assigned or link["verb"])):

@@ -171,11 +171,13 @@ def test_a_rule_is_not_refused_or_masked_on_weak_evidence(rule):
 def test_rules_that_a_note_would_have_masked_are_imported_and_shown_whole(house):
     rules = ["令牌 refresh_token 过期要刷新", "Password: minimum 16 characters, no reuse", "Jira issue_key: PROJ-1234"]
     assert all(masked(rule) != rule for rule in rules)
-    (file := house.root / "rules.md").write_text("".join(f"- {rule}\n" for rule in rules))
-    house.run("import", str(file), "--yes")
-    for shown in (house.say("/rules"), house.run("rules").stdout, house.say("/brief today")):
+    (file := house.root / "rules.md").write_text("# Rules\n\n" + "".join(f"- {rule}\n" for rule in rules))
+    house.run("import", str(file), "--section", "Rules", "--yes")
+    for shown in (house.say("/rules"), house.run("rules").stdout):
         assert [rule for rule in rules if rule not in shown] == []
     assert rules[1] in house.say("/recall minimum characters")
+    assert (rule := "报销凭证：invoice.pdf 要附上") in house.say(f"/remember {rule}")
+    assert rule in house.say("/brief today")
 
 
 @pytest.mark.parametrize(
