@@ -28,6 +28,7 @@ CREDENTIALS = [
     "Set AMAP_KEY=9f8eleak7d6c for Acme",
     "Fixed Acme with mysql -pLeakS3cret99",
     "Acme 后台密码是leakzhongwen，已登录",
+    "Acme NAS wifi password: leakfly for guests",  # Too like a word for the last check on a reply.
     "Moved Acme to postgresql://app:leakinurl@db/acme",
     "Signed in to Acme with leak-from-dotenv-7",
     f"Acme said {'so and so, ' * 16}password: leakatthecutting",
@@ -209,10 +210,11 @@ def released(house):
 
 
 @pytest.mark.sqlite
-def test_a_credential_that_the_release_indexed_archived_and_put_in_the_wiki_is_masked(released):
+@pytest.mark.parametrize("credential", ["mysql -pLeakS3cret99", "wifi密码是Leakfly"])
+def test_a_credential_that_the_release_indexed_archived_and_put_in_the_wiki_is_masked(released, credential):
     house = released
     # As the release stored a line that it did not know for a credential.
-    words, planted = "Acme the quote", "Acme the quote by camera with mysql -pLeakS3cret99"
+    words, planted = "Acme the quote", f"Acme the quote by camera with {credential}"
     for file, table in (("recall.db", "items"), ("sayonce.db", "wiki_facts")):
         with closing(sqlite3.connect(house.home.path / file)) as db, db:
             rows = db.execute(
