@@ -198,7 +198,8 @@ async def _post(endpoint: Endpoint, call: _Call) -> bytes:
     try:
         url = URL(endpoint.base_url).joinpath(call.path).with_query(URL(endpoint.base_url).query)
         tls = client_context() if url.scheme == "https" else True
-        async with aiohttp.ClientSession(headers=headers, proxy=proxy_for(url)) as http:
+        limit = aiohttp.ClientTimeout(sock_connect=30)  # No total: the caller has its own.
+        async with aiohttp.ClientSession(headers=headers, proxy=proxy_for(url), timeout=limit) as http:
             for dialect in call.dialects:
                 request = {"model": endpoint.name, **dialect}
                 async with http.post(url, json=request, allow_redirects=False, ssl=tls) as response:
