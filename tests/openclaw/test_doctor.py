@@ -74,11 +74,23 @@ def test_the_light_column_agrees_for_an_agent_that_loads_no_files(house, gateway
     assert (runs["light"]["state"] == "yes") == (RULES["R1"] in gateway.light_turn("ops"))
 
 
-def test_later_rules_reach_a_sandboxed_agent_though_its_copy_of_the_file_is_stale(house, gateway):
-    # No tool runs, so a `docker` that agrees to everything will do.
-    (docker := gateway.home.parent / "bin/docker").parent.mkdir(exist_ok=True)
-    docker.write_text('#!/bin/sh\n[ "$1" != inspect ]\n')
+def write_docker(home):
+    """A `docker` that starts nothing, since no tool runs. A gateway that is in a container first asks it which one."""
+    mount = {"Type": "bind", "Source": str(home), "Destination": str(home), "RW": True}
+    container = {"Id": "a" * 64, "Mounts": [mount]}
+    (docker := home / "bin/docker").parent.mkdir(exist_ok=True)
+    docker.write_text(f"""#!/bin/sh
+case "$1 $2" in
+  "inspect --type") echo '{json.dumps(container)}' ;;
+  "exec {container["Id"]}") shift 2; exec "$@" ;;
+  inspect*) exit 1 ;;
+esac
+""")
     docker.chmod(0o755)
+
+
+def test_later_rules_reach_a_sandboxed_agent_though_its_copy_of_the_file_is_stale(house, gateway):
+    write_docker(gateway.home.parent)
     gateway.reset(ops={"sandbox": {"mode": "all"}})
     house.configure(telegram={}, openclaw={"home": gateway.home})
     for rule in ("no emoji anywhere", "quote in dollars"):
