@@ -1,4 +1,4 @@
-"""Who can talk to each agent in private, by OpenClaw's channels, bindings and approved pairings."""
+"""Who can talk to each agent, by OpenClaw's channels, bindings and approved pairings."""
 
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -18,6 +18,7 @@ _CHANNELS_WITH_GLOBAL_IDS = (*_PHONE_CHANNELS, "telegram", "discord", "matrix", 
 _OPEN_BY_DEFAULT = ("qqbot", "yuanbao", "wecom", "dingtalk", "dingtalk-connector")
 _INHERIT_FROM_DEFAULT_ACCOUNT = ("whatsapp", "googlechat")
 _NOT_CHANNELS = ("defaults", "modelByChannel")
+_LISTS_FOR_GROUPS = ("groups", "groupAllowFrom", "guilds", "channels", "rooms", "teams")
 _CREDENTIALS = ("botToken", "token", "tokenFile", "accessToken", "appId")
 
 
@@ -46,6 +47,8 @@ class _Binding:
     peer: str
     """Empty for one that covers a whole account or channel."""
     for_one_team: bool
+    in_private: bool = True
+    in_groups: bool = False
 
     @property
     def rank(self) -> int:
@@ -69,10 +72,20 @@ class _Account:
         return next((one for one in found if one[1] is not None), (f"{self.layers[0][0]}.{names[0]}", None))
 
     @property
+    def is_off(self) -> bool:
+        return dig(self.layers[0][1], "enabled") is False or dig(self.layers[-1][1], "enabled") is False
+
+    @property
     def policy(self) -> Any:
-        if dig(self.layers[0][1], "enabled") is False or dig(self.layers[-1][1], "enabled") is False:
-            return "disabled"
-        return "disabled" if self.find("dm.enabled")[1] is False else self.find("dmPolicy", "dm.policy")[1]
+        is_off = self.is_off or self.find("dm.enabled")[1] is False
+        return "disabled" if is_off else self.find("dmPolicy", "dm.policy")[1]
+
+    def joins_groups(self, default_policy: Any) -> bool:
+        policy = self.find("groupPolicy")[1] or default_policy
+        if self.is_off or policy == "disabled":
+            return False
+        is_open = policy == "open" or (policy is None and self.channel in _OPEN_BY_DEFAULT)
+        return is_open or any(self.find(name)[1] for name in _LISTS_FOR_GROUPS)
 
     @property
     def makes_an_agent_for_everyone(self) -> bool:
@@ -84,14 +97,9 @@ class _Account:
 
 def direct_chats(config: Config, agent_ids: Collection[str], pairings: Collection[Pairing]) -> Iterator[DirectChat]:
     fallback = fallback_agent(config)
-    bindings = sorted(_bindings(config, agent_ids, fallback), key=lambda binding: binding.rank)
-    # These two need no settings but a variable.
-    by_variable = [name for name in ("telegram", "discord") if config.variables.get(f"{name.upper()}_BOT_TOKEN")]
-    for channel in dict.fromkeys([*_mapping(config.get("channels")), *by_variable, *(one.channel for one in bindings)]):
-        if channel in _NOT_CHANNELS or config.get("plugins", "entries", channel, "enabled") is False:
-            continue
-        own = [binding for binding in bindings if binding.channel == channel]
-        accounts = [one for one in _accounts(config, channel, own, channel in by_variable) if one.policy != "disabled"]
+    bindings = [one for one in _bindings(config, agent_ids, fallback) if one.in_private]
+    for channel, own, bots in _channels(config, bindings):
+        accounts = [one for one in bots if one.policy != "disabled"]
         admitted = {account.id: _admitted(config, account, pairings) for account in accounts}
         comparable = channel in _CHANNELS_WITH_GLOBAL_IDS or len(accounts) == 1
         for account in accounts:
@@ -105,6 +113,20 @@ def direct_chats(config: Config, agent_ids: Collection[str], pairings: Collectio
                 is_only = sender != ANYONE and everyone == {sender} and all(one.peer != sender for one in routes)
                 for agent_id in (*_routed(routes, sender, default), *_broadcast(config, channel, sender)):
                     yield DirectChat(agent_id, _printable(channel), sender, _printable(setting), is_only, comparable)
+
+
+def agents_in_groups(config: Config, agent_ids: Collection[str]) -> dict[str, str]:
+    """Those that may answer in a group, each with a channel on which it does."""
+    fallback, found = fallback_agent(config), dict[str, str]()
+    bindings = [one for one in _bindings(config, agent_ids, fallback) if one.in_groups]
+    for channel, own, bots in _channels(config, bindings):
+        for account in (one for one in bots if one.joins_groups(config.get("channels", "defaults", "groupPolicy"))):
+            routes = [one for one in own if one.account in (account.id, ANYONE)]
+            of_one_group = (one.agent_id for one in routes if not one.in_private)
+            of_the_rest = _routed([one for one in routes if one.in_private], ANYONE, fallback)
+            broadcast = (one for value in _mapping(config.get("broadcast")).values() for one in _named(config, value))
+            found |= dict.fromkeys((*of_one_group, *of_the_rest, *broadcast), _printable(channel))
+    return found
 
 
 def sender_id(channel: str, written: str) -> str:
@@ -124,23 +146,35 @@ def written_entries(config: Config, value: Any) -> Iterator[str]:
         yield _printable(expanded)
 
 
+def _channels(config: Config, bindings: Sequence[_Binding]) -> Iterator[tuple[str, list[_Binding], list[_Account]]]:
+    """Each that is on, with its bindings in the order in which they are tried, and its bots."""
+    ranked = sorted(bindings, key=lambda binding: binding.rank)
+    # These two need no settings but a variable.
+    by_variable = [name for name in ("telegram", "discord") if config.variables.get(f"{name.upper()}_BOT_TOKEN")]
+    for channel in dict.fromkeys([*_mapping(config.get("channels")), *by_variable, *(one.channel for one in ranked)]):
+        if channel not in _NOT_CHANNELS and config.get("plugins", "entries", channel, "enabled") is not False:
+            own = [binding for binding in ranked if binding.channel == channel]
+            yield channel, own, list(_accounts(config, channel, own, channel in by_variable))
+
+
 def _bindings(config: Config, agent_ids: Collection[str], fallback: str | None) -> Iterator[_Binding]:
-    """Those that can match a direct chat."""
     written = config.get("bindings")
     for binding in written if isinstance(written, list) else ():
         match, agent_id = _mapping(dig(binding, "match")), normal_id(str(dig(binding, "agentId")))
         channel, account, peer = written_entries(
             config, [match.get("channel", ""), match.get("accountId") or "", dig(match, "peer", "id") or ""]
         )
-        is_direct = not match.get("peer") or (peer and str(dig(match, "peer", "kind")).lower() in ("direct", "dm"))
-        if is_direct and not (match.get("guildId") or match.get("roles")):
-            yield _Binding(
-                agent_id if agent_id in agent_ids else fallback or "",
-                channel.lower(),
-                _account_id(account),
-                sender_id(channel.lower(), peer),
-                bool(match.get("teamId")),
-            )
+        is_for_a_person = str(dig(match, "peer", "kind")).lower() in ("direct", "dm")
+        is_direct = not match.get("peer") or bool(peer and is_for_a_person)
+        yield _Binding(
+            agent_id if agent_id in agent_ids else fallback or "",
+            channel.lower(),
+            _account_id(account),
+            sender_id(channel.lower(), peer),
+            for_one_team=bool(match.get("teamId")),
+            in_private=is_direct and not (match.get("guildId") or match.get("roles")),
+            in_groups=not is_for_a_person,
+        )
     for agent_id in agent_ids:
         if agent_id.startswith("feishu-ou_"):  # Made for that user, and bound again should its binding be lost.
             yield _Binding(agent_id, "feishu", DEFAULT_ACCOUNT, agent_id.removeprefix("feishu-"), for_one_team=False)
@@ -205,7 +239,11 @@ def _broadcast(config: Config, channel: str, sender: str) -> Iterator[str]:
         is_here = key.startswith(f"{channel}:") or (channel == "whatsapp" and ":" not in key)
         is_person = peer.startswith("+") or (channel == "telegram" and peer.isdigit()) or peer.startswith("ou_")
         if is_here and (peer == sender or (sender == ANYONE and is_person)):
-            yield from map(normal_id, written_entries(config, dig(value, "agents") or value))
+            yield from _named(config, value)
+
+
+def _named(config: Config, broadcast: Any) -> Iterator[str]:
+    return map(normal_id, written_entries(config, dig(broadcast, "agents") or broadcast))
 
 
 def _account_id(written: str) -> str:

@@ -2,6 +2,7 @@
 
 import os
 import re
+import sqlite3
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -10,10 +11,13 @@ from typing import Any
 from relay.openclaw.config import Config, ConfigFile, dig
 from relay.openclaw.pairings import PairingStore
 from relay.openclaw.roster import Places, Roster, expand_home, read_roster
+from relay.openclaw.state import rows_in
 from relay.text import Problem
 
 DEFAULT_PORT = 18789
-FIRST_TRACKING_RELEASE = (2026, 8)
+FIRST_TRACKING_RELEASE = (2026, 7, 33)
+FIRST_TO_KEEP_MEMORY_FROM_GROUPS = (2026, 8)
+_A_PROVENANCE_RECORD = "WHERE plugin_id = 'core:memory-artifact-provenance' LIMIT 1"
 _LOCATION_VARIABLES = ("OPENCLAW_STATE_DIR", "OPENCLAW_CONFIG_PATH", "OPENCLAW_PROFILE", "OPENCLAW_WORKSPACE_DIR")
 
 
@@ -71,13 +75,16 @@ class OpenClaw:
         """Whether an outside write could cost an agent its MEMORY.md. True when in doubt."""
         try:
             self._state.stat()
-            version = self._config.read().get("meta", "lastTouchedVersion")
+            if (last_release(self._config.read()) or FIRST_TRACKING_RELEASE) >= FIRST_TRACKING_RELEASE:
+                return True
+            return bool(rows_in(self._state, "plugin_state_entries", "1", _A_PROVENANCE_RECORD))
         except (FileNotFoundError, NotADirectoryError):
             return False
-        except (OSError, Problem):
+        except (OSError, Problem, sqlite3.Error):
             return True
-        release = re.match(r"v?(\d{4})\.(\d{1,2})\b", str(version))
-        return release is None or (int(release[1]), int(release[2])) >= FIRST_TRACKING_RELEASE
+
+    def loads_memory_in_groups(self) -> bool:
+        return (last_release(self.config()) or FIRST_TO_KEEP_MEMORY_FROM_GROUPS) < FIRST_TO_KEEP_MEMORY_FROM_GROUPS
 
     def sets_up_workspaces(self) -> bool:
         """Whether a gateway that has run here will fill a new workspace at its agent's first run."""
@@ -94,6 +101,16 @@ class OpenClaw:
         config = self.config()
         scheme = "https" if config.get("gateway", "tls", "enabled") is True else "http"
         return f"{scheme}://127.0.0.1:{_port(config)}"
+
+
+def release_in(words: str) -> tuple[int, ...] | None:
+    found = re.search(r"(\d{4})\.(\d+)\.(\d+)", words)
+    return tuple(map(int, found.groups())) if found else None
+
+
+def last_release(config: Config) -> tuple[int, ...] | None:
+    """The release that last saved the config. A later one may have been installed since."""
+    return release_in(str(config.get("meta", "lastTouchedVersion")))
 
 
 def _user_home(environ: Mapping[str, str]) -> Path:

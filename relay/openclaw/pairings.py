@@ -3,11 +3,11 @@
 import json
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
 from relay.openclaw.config import dig, signature
+from relay.openclaw.state import log_of, rows_in
 
 DEFAULT_ACCOUNT = "default"
 _OLD_FILE_END = "-allowFrom.json"
@@ -24,7 +24,7 @@ class PairingStore:
 
     def __init__(self, database: Path, credentials: Path) -> None:
         self._database = database
-        self._log = database.with_name(f"{database.name}-wal")
+        self._log = log_of(database)
         self._credentials = credentials
         self._last: tuple[object, frozenset[Pairing]] = (None, frozenset())
 
@@ -40,15 +40,8 @@ class PairingStore:
         return self._last[1]
 
     def _in_database(self) -> list[Pairing]:
-        if not self._database.exists():
-            return []
-        # With no log, nobody has it open, and an ordinary reader would leave files of its own beside it.
-        mode = "mode=ro" if self._log.exists() else "immutable=1"
-        with closing(sqlite3.connect(f"{self._database.as_uri()}?{mode}", timeout=0.2, uri=True)) as db:
-            if not db.execute("PRAGMA table_info(channel_pairing_allow_entries)").fetchone():
-                return []
-            rows = db.execute("SELECT channel_key || '-' || account_id, entry FROM channel_pairing_allow_entries")
-            return [Pairing(*row) for row in rows]
+        rows = rows_in(self._database, "channel_pairing_allow_entries", "channel_key || '-' || account_id, entry")
+        return [Pairing(*row) for row in rows]
 
 
 def _in(path: Path) -> Iterator[Pairing]:

@@ -53,6 +53,10 @@ _NOT_LOADED = Text(
     "OpenClaw 没有加载插件，请运行 `openclaw gateway restart`；仍不行的话再运行 `sayonce plugin install`",
 )
 _STARTING = Text("OpenClaw's gateway is still starting; wait a moment", "OpenClaw 网关还在启动，请稍等")
+_RELOADING = Text(
+    "OpenClaw's gateway is reloading the plugin; if that lasts, run `openclaw gateway restart`",
+    "OpenClaw 网关正在重新加载插件，如果一直这样，请运行 `openclaw gateway restart`",
+)
 _SILENT = Text(
     "OpenClaw's gateway did not answer in time; if that lasts, run `openclaw gateway restart`",
     "OpenClaw 网关没有及时响应，如果一直这样，请运行 `openclaw gateway restart`",
@@ -148,6 +152,8 @@ class Plugin:
         if status == http.HTTPStatus.SERVICE_UNAVAILABLE:
             raise GatewayBusy(_STARTING)
         if not isinstance(answer, dict) or answer.get("plugin") != "sayonce":
+            if status == http.HTTPStatus.INTERNAL_SERVER_ERROR:
+                raise GatewayBusy(_RELOADING)
             raise PluginUnreachable(_NOT_LOADED)
         if status == http.HTTPStatus.UNAUTHORIZED:
             raise PluginUnreachable(_WRONG_SECRET)

@@ -1,14 +1,13 @@
 """Putting our plugin into an OpenClaw installation, and taking it out."""
 
 import os
-import re
 import secrets
 import shutil
 import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-from relay.openclaw.installation import OpenClaw
+from relay.openclaw.installation import OpenClaw, release_in
 from relay.openclaw.plugin import secret_path
 from relay.openclaw.program import Program
 from relay.own_files import write_whole
@@ -59,9 +58,10 @@ def install_plugin(openclaw: OpenClaw, source: Path) -> bool:
             # uv installs our files as hard links, which OpenClaw refuses in a plugin.
             copy = shutil.copytree(source, Path(scratch, "sayonce"), copy_function=shutil.copyfile)
             printed = program.run("plugins", "install", str(copy), "--force", *consent, seconds=TIMEOUT_SECONDS)
+        program.run("config", "set", CONVERSATION_ACCESS, "true", seconds=TIMEOUT_SECONDS)
+        # Last, since each change reloads a plugin that is on.
         if openclaw.config().get("plugins", "entries", "sayonce", "enabled") is False:  # Uninstalling leaves it so.
             program.run("config", "set", "plugins.entries.sayonce.enabled", "true", seconds=TIMEOUT_SECONDS)
-        program.run("config", "set", CONVERSATION_ACCESS, "true", seconds=TIMEOUT_SECONDS)
         _unfinished_mark(openclaw).unlink(missing_ok=True)
     except Problem as problem:
         raise _failure(problem.text) from None
@@ -96,8 +96,7 @@ def _unfinished_mark(openclaw: OpenClaw) -> Path:
 
 def _release(openclaw: OpenClaw) -> tuple[int, ...] | None:
     with suppress(Problem):
-        if found := re.search(r"(\d{4})\.(\d+)\.(\d+)", Program(openclaw).run("--version", seconds=60)):
-            return tuple(map(int, found.groups()))
+        return release_in(Program(openclaw).run("--version", seconds=60))
     return None
 
 

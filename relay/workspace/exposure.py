@@ -1,4 +1,4 @@
-"""Which agents someone other than an owner can talk to in private. That chat loads MEMORY.md, private rules and all."""
+"""Which agents load MEMORY.md, private rules and all, in a chat with someone other than an owner."""
 
 from collections.abc import Collection, Iterable
 
@@ -23,10 +23,17 @@ def open_agents(chats: Iterable[DirectChat], config: Config, owners: Collection[
     return reasons
 
 
+def in_groups(channel: str) -> Text:
+    return Text(
+        f"it answers in {channel} groups, where OpenClaw loads MEMORY.md before 2026.8; run `openclaw update`",
+        f"它会在 {channel} 的群里回答，而 2026.8 之前的 OpenClaw 在群里也会加载 MEMORY.md；请运行 `openclaw update`",
+    )
+
+
 def sharing_with(agent_id: str) -> Text:
     return Text(
-        f"it shares a folder with {agent_id}, which others can talk to in private; give each its own `workspace`",
-        f"它与 {agent_id} 共用目录，而别人能私聊 {agent_id}；请给它们各设一个 `workspace`",
+        f"it shares a folder with {agent_id}, which others can talk to; give each its own `workspace`",
+        f"它与 {agent_id} 共用目录，而别人能和 {agent_id} 对话；请给它们各设一个 `workspace`",
     )
 
 

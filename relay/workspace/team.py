@@ -12,7 +12,7 @@ from uuid import uuid4
 from sqlalchemy import Connection, select
 
 from relay.hosts.roll import roll_call
-from relay.openclaw.direct_chats import direct_chats
+from relay.openclaw.direct_chats import agents_in_groups, direct_chats
 from relay.openclaw.installation import OpenClaw
 from relay.openclaw.roster import Roster, RosterAgent
 from relay.options import Options
@@ -22,7 +22,7 @@ from relay.store.database import Database, is_shared, put
 from relay.store.tables.workspaces import agents, rosters
 from relay.text import Problem, Text, by_cause, listed
 from relay.voice import Voice
-from relay.workspace.exposure import open_agents, sharing_with, withheld
+from relay.workspace.exposure import in_groups, open_agents, sharing_with, withheld
 
 MAX_AGENTS = 500
 
@@ -40,7 +40,7 @@ class Agent:
     prompt_limit: int = 0
     """How many characters of one file OpenClaw loads whole; 0 where nothing cuts files."""
     open_to_others: Text | None = None
-    """Set when someone who is no owner can talk to it in private: who, and the setting. It gets nothing private."""
+    """Set when it loads MEMORY.md for someone who is no owner: who, and the setting. It gets nothing private."""
     has_namesake: bool = field(default=False, compare=False)
     """An agent on another host has the same id. A rule for that id is for both."""
     host_is_off: bool = field(default=False, compare=False)
@@ -105,7 +105,7 @@ class Team:
                     roster, problems, is_current = self._last_good(db, seen)
                     team = self._with_configured(roster, problems)
                     chats = list(direct_chats(config, [one.id for one in roster], pairings or ()))
-                    reasons = open_agents(chats, config, owners)
+                    reasons = self._open_in_groups(roster) | open_agents(chats, config, owners)
                     before = {one.id: one.open_to_others for one in all_agents(db) if one.host == self._options.host}
                     if pairings is None or not is_current:  # While we cannot tell, an open agent stays open.
                         reasons = {agent_id: reason for agent_id, reason in before.items() if reason} | reasons
@@ -119,6 +119,12 @@ class Team:
 
     def store(self, db: Connection) -> None:
         self._store(db, self.agents)
+
+    def _open_in_groups(self, roster: Sequence[RosterAgent]) -> dict[str, Text]:
+        if not self._openclaw.loads_memory_in_groups():
+            return {}
+        channels = agents_in_groups(self._openclaw.config(), [one.id for one in roster])
+        return {agent_id: in_groups(channel) for agent_id, channel in channels.items()}
 
     def _owners_have_changed(self) -> bool:
         if self._owners is None:

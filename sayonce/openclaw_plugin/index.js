@@ -9,7 +9,7 @@ import { registerPrompt } from "./prompt.js";
 import { Refusal } from "./refusal.js";
 import { secret } from "./relay.js";
 import { send } from "./send.js";
-import { distrusted, noteRelease } from "./standing.js";
+import { distrusted } from "./standing.js";
 
 // A 2 MB file takes 2.7 MB in base64.
 const MAX_BODY_BYTES = 3 * 1024 * 1024;
@@ -18,7 +18,6 @@ export default {
   id: "sayonce",
   name: "sayonce",
   register(api) {
-    noteRelease(api.runtime.version);
     registerChat(api);
     registerPrompt(api);
     registerRoute(api, "/sayonce/memory", ({ change }) => changeMemory(api, change));

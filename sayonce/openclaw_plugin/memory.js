@@ -1,13 +1,13 @@
 // Changes MEMORY.md by whichever route leaves OpenClaw's trust in it as it was.
 import { isUtf8 } from "node:buffer";
-import { createHash, randomUUID } from "node:crypto";
+import { randomUUID } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
 import { createOpenClawCodingTools } from "openclaw/plugin-sdk/agent-harness";
 import { exactEdit } from "./edit.js";
 import { changesOnlyOurBlock } from "./guard.js";
 import { Refusal } from "./refusal.js";
-import { recordOf } from "./standing.js";
+import { recordOf, sha256, showsRecords } from "./standing.js";
 
 const NAME = "MEMORY.md";
 const DRAFT = `.${NAME}.sayonce-`;
@@ -32,7 +32,7 @@ export async function replaceMemory(agent, beforeSha256, after) {
   // A rename would get past a read-only file, but someone meant it to be read-only.
   if (found && !(fs.statSync(file).mode & 0o200)) throw new Refusal("not_writable");
 
-  const record = await recordOf(agent.workspaceDir, NAME);
+  const record = await betweenWrites(file, () => recordOf(agent.workspaceDir, NAME));
   // Synchronous, so that nothing in the gateway can run between this check and the step after it.
   const assertUnchanged = () => {
     if (writeInProgress(file) || !same(read(file), found)) throw new Refusal("changed", 409);
@@ -43,7 +43,7 @@ export async function replaceMemory(agent, beforeSha256, after) {
     await writeWithTool(agent, file, before, after, assertUnchanged);
     return "trusted";
   } else {
-    await writePlainly(file, after, assertUnchanged);
+    await betweenWrites(file, () => writePlainly(file, after, assertUnchanged));
   }
   if (record?.originClass === "untrusted") return "untrusted";
   return !record || matches(record, after) ? "trusted" : "at_risk";
@@ -57,6 +57,13 @@ function writeInProgress(file) {
   const folder = path.dirname(file);
   const key = fs.existsSync(folder) ? path.join(fs.realpathSync(folder), NAME) : file;
   return globalThis[Symbol.for("openclaw.fileMutationTails")]?.get(key);
+}
+
+/** In 2026.7 that queue cannot be looked at, so the step joins it. */
+async function betweenWrites(file, step) {
+  if (showsRecords) return step();
+  const { withFileMutationQueue } = await import("openclaw/plugin-sdk/agent-sessions");
+  return withFileMutationQueue(file, step);
 }
 
 async function writeWithTool(agent, file, before, after, assertUnchanged) {
@@ -127,8 +134,4 @@ function matches(record, content) {
 
 function same(one, other) {
   return one && other ? one.equals(other) : one === other;
-}
-
-function sha256(content) {
-  return createHash("sha256").update(content).digest("hex");
 }

@@ -154,7 +154,9 @@ class Gateway:
         tag = _tag()
         self.model.script(tag, calls)
         key = session_key or f"agent:{agent}:{_tag()}"
-        self.run("agent", "--agent", agent, "--session-key", key, "--message", f"{words} {tag}")
+        # Before 2026.8 the command speaks as the owner only when it names a model.
+        as_owner = ("--model", "stub/m") if self.release < (2026, 8) else ()
+        self.run("agent", "--agent", agent, "--session-key", key, *as_owner, "--message", f"{words} {tag}")
         return self.model.prompt(tag)
 
     def group_turn(self, agent, **how):

@@ -23,7 +23,7 @@ def telegram():
 @pytest.fixture
 def gateway(older_program, telegram, tmp_path_factory):
     settings = {
-        "channels": {"telegram": telegram.channel},
+        "channels": {"telegram": telegram.channel | {"dmPolicy": "allowlist", "allowFrom": [OWNER]}},
         "commands": {"ownerAllowFrom": [f"telegram:{OWNER}"]},
         "bindings": [{"agentId": "main", "match": {"channel": "telegram"}}],
     }
@@ -55,11 +55,23 @@ async def test_the_plugin_is_installed_takes_rules_sends_the_briefing_and_leaves
 
     await gateway.while_serving(house, talk)
     assert house.texts() == [RULE, "报价用美元", "别用表情"]
+    assert "likes tea" in gateway.turn("main")
     gateway.agent_edits("main", "likes tea", "likes green tea")
-    assert "green tea" in gateway.turn("main")
+    receipt = (await asyncio.to_thread(house.run, "remember", "--private", "I am job hunting")).stdout
+    groups_load_memory = gateway.release < (2026, 8)
+    assert ("main: gets no private rule" in receipt) is groups_load_memory, receipt
+    in_group, in_private = gateway.group_turn("main"), gateway.turn("main")
+    assert ("green tea" in in_group, "job hunting" in in_group) == (groups_load_memory, False)
+    assert ("green tea" in in_private, "job hunting" in in_private) == (True, not groups_load_memory)
     assert all(RULE in gateway.memory(agent).read_text() for agent in AGENTS)
     assert RULE in gateway.light_turn("pm")
     assert (doctor := await asyncio.to_thread(house.run, "doctor")).exit_code == 0, doctor.stdout
+    notes = ["MEMORY.md", "SOUL.md", "memory/gone.md"]
+    assert gateway.plugin.distrusted("main", gateway.workspace("main"), notes) == set()
+    gateway.agent_writes("ops", "# Memory\n")
+    gateway.memory("ops").write_text("# Changed from outside\n")
+    gateway.agent_edits("ops", "Changed", "Edited")
+    assert gateway.plugin.distrusted("ops", gateway.workspace("ops"), notes) == {"MEMORY.md"}
     assert not house.app.caretaker.run("journal", (day := house.app.caretaker.today(),)).failures
     assert "1 run succeeded" in (gateway.workspace("pm") / f"memory/{day}.md").read_text()
     assert (await asyncio.to_thread(house.run, "brief", "--send")).exit_code == 0
@@ -68,3 +80,4 @@ async def test_the_plugin_is_installed_takes_rules_sends_the_briefing_and_leaves
 
     result = await asyncio.to_thread(house.run, "uninstall", "--yes")
     assert (result.exit_code, plugin_installed(gateway.openclaw)) == (0, False), result.output
+    assert "green tea" in gateway.turn("main")

@@ -1,3 +1,6 @@
+import sqlite3
+from contextlib import closing
+
 import pytest
 
 from relay.openclaw.config import ConfigFile
@@ -134,7 +137,9 @@ def test_an_unchanged_config_is_not_parsed_again(tmp_path):
         ("{meta: {lastTouchedVersion: 'dev'}}", True),
         ("{meta: {lastTouchedVersion: '2026.8.1'}}", True),
         ("{meta: {lastTouchedVersion: '2026.10.1-beta.1'}}", True),
+        ("{meta: {lastTouchedVersion: '2026.7.33'}}", True),
         ("{meta: {lastTouchedVersion: '2026.7.30'}}", False),
+        ("{meta: {lastTouchedVersion: '2026.6.35'}}", False),
     ],
 )
 def test_provenance_is_tracked_where_there_is_a_database_unless_the_release_is_too_old(tmp_path, config, tracks):
@@ -143,6 +148,17 @@ def test_provenance_is_tracked_where_there_is_a_database_unless_the_release_is_t
     (openclaw.home / "state").mkdir()
     (openclaw.home / "state/openclaw.sqlite").touch()
     assert openclaw.tracks_provenance() is tracks
+
+
+def test_a_record_in_the_database_counts_whatever_release_last_saved_the_config(tmp_path):
+    openclaw = installation(tmp_path, "{meta: {lastTouchedVersion: '2026.7.1-2'}}")
+    (openclaw.home / "state").mkdir()
+    with closing(sqlite3.connect(openclaw.home / "state/openclaw.sqlite", isolation_level=None)) as db:
+        db.execute("CREATE TABLE plugin_state_entries (plugin_id TEXT)")
+        db.execute("INSERT INTO plugin_state_entries VALUES ('telegram')")
+        assert not openclaw.tracks_provenance()
+        db.execute("INSERT INTO plugin_state_entries VALUES ('core:memory-artifact-provenance')")
+        assert openclaw.tracks_provenance()
 
 
 @pytest.mark.parametrize(

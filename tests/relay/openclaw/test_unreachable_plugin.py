@@ -71,6 +71,7 @@ def test_a_gateway_that_never_answers_is_given_up_on(tmp_path, monkeypatch):
     ("status", "body", "fix"),
     [
         (503, b"Service Unavailable", "still starting"),
+        (500, b"Internal Server Error", "reloading the plugin"),
         (404, b"Not Found", "sayonce plugin install"),
         (200, b"<html>some other page</html>", "sayonce plugin install"),
         (401, b'{"plugin": "sayonce", "error": "unauthorized"}', "another OpenClaw home"),

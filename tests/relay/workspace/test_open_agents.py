@@ -32,7 +32,7 @@ def bind(agent, channel="telegram", peer=None, kind="direct", **match):
 def set_up(house, *bindings, agents=None, defaults=None, owners=(), other=(), **channels):
     roster = {"ownership": "explicit", "entries": {agent: {} for agent in AGENTS} | (agents or {})}
     config = {
-        "meta": {"lastTouchedVersion": "2026.7.35"},  # So that MEMORY.md needs no plugin.
+        "meta": {"lastTouchedVersion": "2026.7.1"},  # So that MEMORY.md needs no plugin.
         "agents": roster | {"defaults": defaults or {}},
         "bindings": bindings,
         "channels": channels,
@@ -154,6 +154,32 @@ def test_who_can_talk_to_an_agent_in_private(house, bindings, settings, wanted):
 def test_with_no_binding_the_default_agent_answers(house, agents, wanted):
     (house.openclaw / "openclaw.json").write_text(json.dumps({"agents": agents, "channels": {"telegram": PUBLIC}}))
     assert open_ones(house) == [wanted]
+
+
+GROUPS = only(OWNER) | {"groups": {"-5": {}}}
+IN_GROUPS = {
+    "no group is listed": ([MAIN], {"telegram": only(OWNER)}, []),
+    "one is": ([MAIN], {"telegram": GROUPS}, ["main"]),
+    "groups are off": ([MAIN], {"telegram": GROUPS | {"groupPolicy": "disabled"}}, []),
+    "the bot is off": ([MAIN], {"telegram": GROUPS | {"enabled": False}}, []),
+    "any group": ([MAIN], {"telegram": {"dmPolicy": "disabled", "groupPolicy": "open"}}, ["main"]),
+    "an agent for a group": ([MAIN, bind("pm", peer="-5", kind="group")], {"telegram": GROUPS}, ["main", "pm"]),
+    "the owner's own agent": ([MAIN, bind("pm", peer=OWNER)], {"telegram": GROUPS}, ["main"]),
+    "a guild": ([bind("pm", "discord", guildId="1")], {"discord": {"guilds": {"1": {}}}}, ["pm"]),
+    "one bot of two": (
+        [bind("main", accountId="mine"), bind("pm", accountId="shop")],
+        {"telegram": only(OWNER) | {"accounts": {"mine": {}, "shop": GROUPS}}},
+        ["pm"],
+    ),
+}
+
+
+@pytest.mark.parametrize(("bindings", "settings", "wanted"), IN_GROUPS.values(), ids=IN_GROUPS)
+def test_an_agent_in_a_group_is_open_only_on_a_release_that_loads_memory_there(house, bindings, settings, wanted):
+    set_up(house, *bindings, **settings)
+    assert open_ones(house) == wanted
+    set_up(house, *bindings, **settings, other={"meta": {"lastTouchedVersion": "2026.8.1"}})
+    assert open_ones(house) == []
 
 
 def test_the_receipt_why_and_doctor_name_the_agent_that_is_left_out(house):
