@@ -179,7 +179,8 @@ class Examination:
             self._note("trust_unknown", text, only_there, broken=isinstance(refusal, Problem))
             return None
         if trust is Trust.UNTRUSTED:
-            self._note("untrusted", wording.UNTRUSTED, only_there)
+            why = wording.UNTRUSTED_OR_CHANGED if self._openclaw.is_before_2026_8() else wording.UNTRUSTED
+            self._note("untrusted", why, only_there)
         elif trust is Trust.AT_RISK:
             self._note("at_risk", wording.AT_RISK, only_there, broken=False)
         return trust

@@ -16,7 +16,6 @@ from relay.text import Problem
 
 DEFAULT_PORT = 18789
 FIRST_TRACKING_RELEASE = (2026, 7, 33)
-FIRST_TO_KEEP_MEMORY_FROM_GROUPS = (2026, 8)
 _A_PROVENANCE_RECORD = "WHERE plugin_id = 'core:memory-artifact-provenance' LIMIT 1"
 _LOCATION_VARIABLES = ("OPENCLAW_STATE_DIR", "OPENCLAW_CONFIG_PATH", "OPENCLAW_PROFILE", "OPENCLAW_WORKSPACE_DIR")
 
@@ -83,8 +82,10 @@ class OpenClaw:
         except (OSError, Problem, sqlite3.Error):
             return True
 
-    def loads_memory_in_groups(self) -> bool:
-        return (last_release(self.config()) or FIRST_TO_KEEP_MEMORY_FROM_GROUPS) < FIRST_TO_KEEP_MEMORY_FROM_GROUPS
+    def is_before_2026_8(self) -> bool:
+        """Those releases load MEMORY.md in groups too and, if they keep records, drop a changed one at once."""
+        release = last_release(self.config())
+        return release is not None and release < (2026, 8)
 
     def sets_up_workspaces(self) -> bool:
         """Whether a gateway that has run here will fill a new workspace at its agent's first run."""

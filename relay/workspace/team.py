@@ -121,7 +121,7 @@ class Team:
         self._store(db, self.agents)
 
     def _open_in_groups(self, roster: Sequence[RosterAgent]) -> dict[str, Text]:
-        if not self._openclaw.loads_memory_in_groups():
+        if not self._openclaw.is_before_2026_8():
             return {}
         channels = agents_in_groups(self._openclaw.config(), [one.id for one in roster])
         return {agent_id: in_groups(channel) for agent_id, channel in channels.items()}

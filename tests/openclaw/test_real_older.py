@@ -72,6 +72,8 @@ async def test_the_plugin_is_installed_takes_rules_sends_the_briefing_and_leaves
     gateway.memory("ops").write_text("# Changed from outside\n")
     gateway.agent_edits("ops", "Changed", "Edited")
     assert gateway.plugin.distrusted("ops", gateway.workspace("ops"), notes) == {"MEMORY.md"}
+    advice = " ".join((await asyncio.to_thread(house.run, "doctor")).stdout.split())
+    assert ("differs from what the agent last wrote" if groups_load_memory else "no way yet") in advice
     assert not house.app.caretaker.run("journal", (day := house.app.caretaker.today(),)).failures
     assert "1 run succeeded" in (gateway.workspace("pm") / f"memory/{day}.md").read_text()
     assert (await asyncio.to_thread(house.run, "brief", "--send")).exit_code == 0
