@@ -34,12 +34,11 @@ UNTRUSTED = Text(
     "OpenClaw 不信任 MEMORY.md，完全不加载它，目前也无法恢复信任；请把 Agent 需要的内容移到 AGENTS.md（群聊也会加载）",
 )
 UNTRUSTED_OR_CHANGED = Text(
-    "OpenClaw loads none of MEMORY.md, which it distrusts or which differs from what the agent last wrote; undo "
-    "outside changes before the agent next edits it (for those of an older sayonce, run `sayonce uninstall` and then "
-    "`sayonce init`), or move what the agent needs to AGENTS.md, which groups see too",
-    "OpenClaw 完全不加载 MEMORY.md：它不受信任，或与 Agent 上次写入的内容不同；请在 Agent 下次编辑前撤销外部的改动"
-    "（旧版 sayonce 的改动：先运行 `sayonce uninstall`，再运行 `sayonce init`），"
-    "或把 Agent 需要的内容移到 AGENTS.md（群聊也会加载）",
+    "OpenClaw loads none of MEMORY.md, which it distrusts or which differs from what the agent last wrote; put that "
+    "version back exactly before the agent next edits it (see Upgrading in docs/deployment.md), or move what the "
+    "agent needs to AGENTS.md, which groups see too",
+    "OpenClaw 完全不加载 MEMORY.md：它不受信任，或与 Agent 上次写入的内容不同；请在 Agent 下次编辑前原样恢复那个版本"
+    "（见 docs/deployment.md 的 Upgrading），或把 Agent 需要的内容移到 AGENTS.md（群聊也会加载）",
 )
 AT_RISK = Text(
     "MEMORY.md was changed outside OpenClaw, which will stop loading it once the agent next edits it; copy what the "

@@ -82,10 +82,18 @@ class _Account:
 
     def joins_groups(self, default_policy: Any) -> bool:
         policy = self.find("groupPolicy")[1] or default_policy
-        if self.is_off or policy == "disabled":
-            return False
-        is_open = policy == "open" or (policy is None and self.channel in _OPEN_BY_DEFAULT)
-        return is_open or any(self.find(name)[1] for name in _LISTS_FOR_GROUPS)
+        is_open = policy in ("open", "allowall") or (policy is None and self.channel in _OPEN_BY_DEFAULT)
+        # On a phone's channel, whoever may write in private may do so in any group.
+        lists = (*_LISTS_FOR_GROUPS, *(["allowFrom"] if self.channel in _PHONE_CHANNELS else []))
+        is_listed = policy != "disabled" and any(self.find(name)[1] for name in lists)
+        has_exception = self.find("dm.groupEnabled")[1] or set(self.of_its_groups("groupPolicy")) - {"disabled"}
+        return not self.is_off and bool(is_open or is_listed or has_exception)
+
+    def of_its_groups(self, name: str) -> Iterator[str]:
+        """This setting's values in each listed group and in each of its topics."""
+        for group in _mapping(self.find("groups")[1]).values():
+            places = (group, *_mapping(dig(group, "topics")).values())
+            yield from (str(value) for place in places if (value := dig(place, name)))
 
     @property
     def makes_an_agent_for_everyone(self) -> bool:
@@ -125,7 +133,8 @@ def agents_in_groups(config: Config, agent_ids: Collection[str]) -> dict[str, st
             of_one_group = (one.agent_id for one in routes if not one.in_private)
             of_the_rest = _routed([one for one in routes if one.in_private], ANYONE, fallback)
             broadcast = (one for value in _mapping(config.get("broadcast")).values() for one in _named(config, value))
-            found |= dict.fromkeys((*of_one_group, *of_the_rest, *broadcast), _printable(channel))
+            of_a_topic = map(normal_id, account.of_its_groups("agentId"))
+            found |= dict.fromkeys((*of_one_group, *of_a_topic, *of_the_rest, *broadcast), _printable(channel))
     return found
 
 

@@ -37,9 +37,9 @@ def why_unsupported(openclaw: OpenClaw) -> Text | None:
     theirs, needed = (".".join(map(str, numbers)) for numbers in (release, OLDEST_RELEASE))
     return Text(
         f"The plugin needs OpenClaw {needed} or later, and this is {theirs}. Run `openclaw update`, or use a bot of "
-        "ours, which `sayonce init` adds: rules reach the agents' files without the plugin.",
+        "ours, which `sayonce init` adds: rules reach AGENTS.md without the plugin.",
         f"插件需要 OpenClaw {needed} 或更新的版本，当前是 {theirs}。请运行 `openclaw update`，"
-        "或用 `sayonce init` 添加我们自己的机器人：没有插件，规则也能写入 Agent 的文件。",
+        "或用 `sayonce init` 添加我们自己的机器人：没有插件，规则也能写入 AGENTS.md。",
     )
 
 

@@ -32,6 +32,12 @@ export function splitLines(text) {
   return text.split(/(?<=\n|\r(?!\n))/).filter(Boolean);
 }
 
+/** Mixed ones, or a lone carriage return. */
+export function hasOddLineEnds(text) {
+  const kinds = new Set(lineEnds(text));
+  return kinds.size > 1 || kinds.has("\r");
+}
+
 function lineEnds(text) {
   return text.match(/\r\n?|\n/g) ?? [];
 }

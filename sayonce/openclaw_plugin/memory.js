@@ -4,7 +4,7 @@ import { randomUUID } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
 import { createOpenClawCodingTools } from "openclaw/plugin-sdk/agent-harness";
-import { exactEdit } from "./edit.js";
+import { exactEdit, hasOddLineEnds } from "./edit.js";
 import { changesOnlyOurBlock } from "./guard.js";
 import { Refusal } from "./refusal.js";
 import { recordOf, sha256, showsRecords } from "./standing.js";
@@ -32,7 +32,8 @@ export async function replaceMemory(agent, beforeSha256, after) {
   // A rename would get past a read-only file, but someone meant it to be read-only.
   if (found && !(fs.statSync(file).mode & 0o200)) throw new Refusal("not_writable");
 
-  const record = await betweenWrites(file, () => recordOf(agent.workspaceDir, NAME));
+  const readRecord = () => betweenWrites(file, () => recordOf(agent.workspaceDir, NAME));
+  let record = await readRecord();
   // Synchronous, so that nothing in the gateway can run between this check and the step after it.
   const assertUnchanged = () => {
     if (writeInProgress(file) || !same(read(file), found)) throw new Refusal("changed", 409);
@@ -44,6 +45,7 @@ export async function replaceMemory(agent, beforeSha256, after) {
     return "trusted";
   } else {
     await betweenWrites(file, () => writePlainly(file, after, assertUnchanged));
+    if (!showsRecords) record = await readRecord(); // One that is inferred depends on the text.
   }
   if (record?.originClass === "untrusted") return "untrusted";
   return !record || matches(record, after) ? "trusted" : "at_risk";
@@ -70,7 +72,9 @@ async function writeWithTool(agent, file, before, after, assertUnchanged) {
   if (!isUtf8(before) || !isUtf8(after)) throw new Refusal("not_utf8");
   const tools = createOpenClawCodingTools({ ...agent, senderIsOwner: true, toolConstructionPlan: FILE_TOOLS_ONLY });
   // `edit` keeps what an agent writes at the same moment, so `write` is only for what `edit` cannot do exactly.
-  const edit = exactEdit(before.toString(), after.toString());
+  // That of 2026.7 also gives the whole file one kind of line end.
+  const isExact = showsRecords || !hasOddLineEnds(before.toString());
+  const edit = isExact && exactEdit(before.toString(), after.toString());
   const tool = tools.find(({ name }) => name === (edit ? "edit" : "write"));
   if (!tool) throw new Refusal("tool_denied");
   const input = edit ? { path: file, edits: [edit] } : { path: file, content: after.toString() };

@@ -81,9 +81,10 @@ def write_docker(home):
     (docker := home / "bin/docker").parent.mkdir(exist_ok=True)
     docker.write_text(f"""#!/bin/sh
 case "$1 $2" in
-  "inspect --type") echo '{json.dumps(container)}' ;;
+  "inspect --type" | "inspect --format") echo '{json.dumps(container)}' ;;
   "exec {container["Id"]}") shift 2; exec "$@" ;;
   inspect*) exit 1 ;;
+  exec*) echo '1 0 0:1 / / rw - overlay overlay rw' ;;
 esac
 """)
     docker.chmod(0o755)

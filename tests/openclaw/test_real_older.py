@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+from relay.openclaw.plugin import Trust
 from relay.openclaw.plugin_install import plugin_installed
 from tests.openclaw.gateway import AGENTS, Gateway
 from tests.openclaw.telegram import GROUP, OWNER, AgentsTelegram
@@ -12,6 +13,7 @@ from tests.openclaw.telegram import GROUP, OWNER, AgentsTelegram
 pytestmark = pytest.mark.openclaw
 
 RULE = r"only Scout may write to C:\new"
+MIXED_LINE_ENDS = "- a\n- b\n- c\n- pasted\r\n- d\n"
 
 
 @pytest.fixture
@@ -38,6 +40,7 @@ async def test_the_plugin_is_installed_takes_rules_sends_the_briefing_and_leaves
     # A zone in which it is about noon, so that the day cannot end meanwhile.
     house.configure(telegram={}, openclaw={"home": gateway.home}, timezone=f"Etc/GMT{house.now.hour - 12:+d}")
     gateway.agent_writes("main", "# Memory\n\nThe client likes tea.\n")
+    gateway.agent_writes("algo", f"# Memory\n\n{MIXED_LINE_ENDS}")
     for agent in AGENTS:
         gateway.workspace(agent).mkdir(parents=True, exist_ok=True)
         (gateway.workspace(agent) / "SOUL.md").write_text("Be kind.\n")
@@ -56,6 +59,7 @@ async def test_the_plugin_is_installed_takes_rules_sends_the_briefing_and_leaves
     await gateway.while_serving(house, talk)
     assert house.texts() == [RULE, "报价用美元", "别用表情"]
     assert "likes tea" in gateway.turn("main")
+    assert gateway.memory("algo").read_bytes().endswith(MIXED_LINE_ENDS.encode())
     gateway.agent_edits("main", "likes tea", "likes green tea")
     receipt = (await asyncio.to_thread(house.run, "remember", "--private", "I am job hunting")).stdout
     groups_load_memory = gateway.release < (2026, 8)
@@ -74,6 +78,8 @@ async def test_the_plugin_is_installed_takes_rules_sends_the_briefing_and_leaves
     assert gateway.plugin.distrusted("ops", gateway.workspace("ops"), notes) == {"MEMORY.md"}
     advice = " ".join((await asyncio.to_thread(house.run, "doctor")).stdout.split())
     assert ("differs from what the agent last wrote" if groups_load_memory else "no way yet") in advice
+    gateway.memory("algo").unlink()  # OpenClaw's record outlives the file.
+    assert gateway.plugin.replace("algo", gateway.workspace("algo"), None, b"") is not Trust.TRUSTED
     assert not house.app.caretaker.run("journal", (day := house.app.caretaker.today(),)).failures
     assert "1 run succeeded" in (gateway.workspace("pm") / f"memory/{day}.md").read_text()
     assert (await asyncio.to_thread(house.run, "brief", "--send")).exit_code == 0

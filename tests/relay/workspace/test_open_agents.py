@@ -57,6 +57,7 @@ def only(*senders):
     return {"dmPolicy": "allowlist", "allowFrom": senders}
 
 
+CURRENT = {"meta": {"lastTouchedVersion": "2026.8.1"}}
 MAIN, FEISHU = bind("main"), bind("main", "feishu")
 SYSTEM_AGENT = {"systemAgent": {"agentId": "ops"}}
 TWO_BOTS = [bind("main", "feishu", accountId="a"), bind("pm", "feishu", accountId="B")]
@@ -144,7 +145,7 @@ CASES = {
 
 @pytest.mark.parametrize(("bindings", "settings", "wanted"), CASES.values(), ids=CASES)
 def test_who_can_talk_to_an_agent_in_private(house, bindings, settings, wanted):
-    set_up(house, *bindings, **settings)
+    set_up(house, *bindings, **settings | {"other": CURRENT | settings.get("other", {})})
     assert open_ones(house) == wanted
 
 
@@ -166,6 +167,19 @@ IN_GROUPS = {
     "an agent for a group": ([MAIN, bind("pm", peer="-5", kind="group")], {"telegram": GROUPS}, ["main", "pm"]),
     "the owner's own agent": ([MAIN, bind("pm", peer=OWNER)], {"telegram": GROUPS}, ["main"]),
     "a guild": ([bind("pm", "discord", guildId="1")], {"discord": {"guilds": {"1": {}}}}, ["pm"]),
+    "an agent for a topic": (
+        [MAIN],
+        {"telegram": only(OWNER) | {"groups": {"-5": {"topics": {"3": {"agentId": "PM"}}}}}},
+        ["main", "pm"],
+    ),
+    "off but for one": (
+        [MAIN],
+        {"telegram": {"groupPolicy": "disabled", "groups": {"-5": {"groupPolicy": "open"}}}},
+        ["main"],
+    ),
+    "WhatsApp as it comes": ([bind("pm", "whatsapp")], {"whatsapp": only("+15550100")}, ["pm"]),
+    "group direct messages": ([bind("pm", "discord")], {"discord": {"dm": {"groupEnabled": True}}}, ["pm"]),
+    "Feishu's other word for open": ([FEISHU], {"feishu": {"groupPolicy": "allowall"}}, ["main"]),
     "one bot of two": (
         [bind("main", accountId="mine"), bind("pm", accountId="shop")],
         {"telegram": only(OWNER) | {"accounts": {"mine": {}, "shop": GROUPS}}},
@@ -178,7 +192,7 @@ IN_GROUPS = {
 def test_an_agent_in_a_group_is_open_only_on_a_release_that_loads_memory_there(house, bindings, settings, wanted):
     set_up(house, *bindings, **settings)
     assert open_ones(house) == wanted
-    set_up(house, *bindings, **settings, other={"meta": {"lastTouchedVersion": "2026.8.1"}})
+    set_up(house, *bindings, **settings, other=CURRENT)
     assert open_ones(house) == []
 
 
