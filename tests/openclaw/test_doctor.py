@@ -80,11 +80,12 @@ def write_docker(home):
     container = {"Id": "a" * 64, "Mounts": [mount]}
     (docker := home / "bin/docker").parent.mkdir(exist_ok=True)
     docker.write_text(f"""#!/bin/sh
-case "$1 $2" in
-  "inspect --type" | "inspect --format") echo '{json.dumps(container)}' ;;
-  "exec {container["Id"]}") shift 2; exec "$@" ;;
+case "$*" in
+  "inspect --format {{{{.Id}}}}"*) echo {"b" * 64} ;;
+  inspect*Mounts*) echo '{json.dumps(container)}' ;;
   inspect*) exit 1 ;;
-  exec*) echo '1 0 0:1 / / rw - overlay overlay rw' ;;
+  "exec {container["Id"]}"*) shift 2; exec "$@" ;;
+  exec*mountinfo) echo '1 0 0:1 / / rw - overlay overlay rw' ;;
 esac
 """)
     docker.chmod(0o755)
