@@ -11,7 +11,7 @@ from sqlalchemy import Connection, select
 from relay.commands.scope import Names
 from relay.hosts.roll import Host, is_off, roll_call
 from relay.locks import is_locked
-from relay.outbox.letters import FAILED, Outbox
+from relay.outbox.letters import WAITING, Outbox
 from relay.parts import Relay
 from relay.privacy import Audience
 from relay.rules.book import RuleBook
@@ -152,11 +152,12 @@ def _outbox(relay: Relay, db: Connection) -> Finding:
     problems = []
     for letter in troubled:
         assert letter.problem is not None
-        verdict = Text("Gave up on", "已放弃发往") if letter.state == FAILED else Text("Still trying", "仍在尝试发往")
+        given_up = letter.state != WAITING
+        verdict = Text("Gave up on", "已放弃发往") if given_up else Text("Still trying", "仍在尝试发往")
         line = Text(
             f"{verdict.en} {letter.chat}: {letter.problem.en}", f"{verdict.zh} {letter.chat}：{letter.problem.zh}"
         )
         lines.append(marked(line, well=False))
         cause = letter.problem[relay.options.language]
-        problems.append({"chat": str(letter.chat), "given_up": letter.state == FAILED, "cause": cause})
+        problems.append({"chat": str(letter.chat), "given_up": given_up, "cause": cause})
     return Finding("outbox", {"waiting": waiting, "problems": problems}, lines, not troubled, private=True)

@@ -147,10 +147,10 @@ class Outbox:
         self._update(letter.id, state=FAILED if failure else SENT, problem=failure and asdict(failure), **_CLOSED)
 
     def mark_premature(self, key_prefix: str) -> None:
-        """One that has gone out is marked, and any other dropped."""
+        """One that may have gone out is marked, and one that was never tried is dropped."""
         chosen = outbox.c.key.startswith(key_prefix, autoescape=True)
-        self._db.execute(outbox.delete().where(chosen, outbox.c.state == WAITING))
-        self._db.execute(outbox.update().where(chosen).values(state=PREMATURE))
+        self._db.execute(outbox.delete().where(chosen, outbox.c.state == WAITING, outbox.c.beats == 0))
+        self._db.execute(outbox.update().where(chosen).values(state=PREMATURE, **_CLOSED))
 
     def prune(self, before: datetime) -> None:
         self._db.execute(outbox.delete().where(outbox.c.state != WAITING, outbox.c.posted_at < before))

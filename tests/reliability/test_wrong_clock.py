@@ -6,9 +6,11 @@ import pytest
 
 from relay.bookmarks import StoredBookmarks
 from relay.clock import system_clock
+from relay.outbox.letters import Outbox
 from relay.rules.expiry import end_expired_rules
 from relay.schedule import Timer
 from relay.store.tables.chats import bookmarks
+from relay.text import Text
 from tests.household import AGENTS, GROUP, STRANGER
 from tests.platforms.telegram import LoopbackTelegram
 from tests.relay.commands.test_pairing import new_code
@@ -73,6 +75,20 @@ def test_a_clock_that_was_reset_at_start_up_brings_no_second_copy(house, subscri
         Timer(house.app.relay, job).tick()
     house.write("pm", "memory/2026-04-07.md", f"{NOTE}- Initech pays monthly\n")
     assert briefings(house, 8, 10) == []
+
+
+def test_the_real_briefing_is_no_repeat_of_one_that_was_being_sent(house, subscribed):
+    tick(house, 9, 10)
+    with house.app.relay.database.write() as db:
+        premature = Outbox(db).first_in_line(str(GROUP))
+        assert Outbox(db).claim(premature, "a sender")
+        Outbox(db).delayed(premature, Text("No answer.", "没有回应。"))
+    assert briefings(house, 7, 11) == []
+    assert f"Gave up on {GROUP}" in house.status()
+    tick(house, 9, 6)
+    with house.app.relay.database.write() as db:
+        assert not Outbox(db).renew(premature, "a sender")
+        assert Outbox(db).first_in_line(str(GROUP)).key != premature.key  # A platform drops a key that it has seen.
 
 
 async def test_a_relay_that_runs_throughout_sends_the_real_one(house):
