@@ -1,4 +1,5 @@
 import asyncio
+import json
 import os
 import subprocess
 import sys
@@ -23,6 +24,14 @@ def busy_machine():
     for spinner in spinners:
         spinner.kill()
         spinner.wait()
+
+
+@pytest.fixture(autouse=True)
+def no_prompt_limit(house):
+    """The agent writes for as long as a test takes, so on a slow machine its files outgrow OpenClaw's usual limit."""
+    config = json.loads((file := house.openclaw / "openclaw.json").read_text())
+    config["agents"]["defaults"] = {"bootstrapMaxChars": 10**7, "bootstrapTotalMaxChars": 10**7}
+    file.write_text(json.dumps(config))
 
 
 @pytest.mark.usefixtures("busy_machine")
