@@ -9,8 +9,8 @@ import statistics
 import time
 from pathlib import Path
 
-from relay.phrasing.judge import Verdict, judge
-from relay.phrasing.spelling import HAN
+from relay.nlp.corrections.classifier import Verdict, judge
+from relay.nlp.folding import HAN
 
 
 def labelled(path):

@@ -15,7 +15,7 @@ from pathlib import Path
 
 from benchmarks.peers import instant_embeddings
 from benchmarks.team import household
-from relay.recall.access import RecallAudience
+from knowledge.recall.access import RecallAudience
 
 PEERS = Path(__file__).with_name("peers.py")
 QUERIES = 300

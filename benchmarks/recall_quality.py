@@ -13,7 +13,7 @@ from pathlib import Path
 
 from benchmarks.recall import PEERS, furnish, until_embedded
 from benchmarks.team import household
-from relay.recall.access import RecallAudience
+from knowledge.recall.access import RecallAudience
 
 DATA = Path(__file__).with_name("recall_data")
 WORDINGS = ("question", "reworded", "other language")

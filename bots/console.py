@@ -4,10 +4,11 @@ import asyncio
 from collections.abc import Sequence
 from itertools import count
 
+from relay.base.address import Chat
+from relay.base.clock import system_clock
 from relay.chat.adapter import Inbox, Outgoing, Rate
-from relay.chat.message import Chat, Message
+from relay.chat.message import Message
 from relay.chat.reply import Reply
-from relay.clock import system_clock
 
 OWNER = "you"
 

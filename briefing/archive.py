@@ -4,9 +4,9 @@ import logging
 from datetime import date
 from pathlib import Path
 
+from relay.base.redaction import masked
 from relay.chat.reply import Reply, Section
-from relay.own_files import write_whole
-from relay.secrets import masked
+from relay.files.own_files import write_whole
 
 log = logging.getLogger(__name__)
 

@@ -6,11 +6,12 @@ from functools import partial
 
 from briefing.snoozes import FOR_GOOD, Snoozes
 from briefing.subscriptions import moment, next_briefing, subscribe
-from relay.chat.message import API
+from relay.base.address import API
+from relay.base.errors import Problem, UsageProblem
+from relay.base.text import Text, half_width, listed
 from relay.commands.command import Answer, Command, Request
-from relay.dates import DAY, day_meant, deadline_meant
-from relay.outbox.letters import Later
-from relay.text import Problem, Text, UsageProblem, half_width, listed
+from relay.messaging.outbox import Later
+from relay.nlp.dates import DAY, day_meant, deadline_meant
 
 _HERE = "here|on|这里|這裡|这儿|订阅|訂閱"
 _OFF = "off|stop|关闭|關閉|停止|取消"

@@ -4,17 +4,17 @@ from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date, datetime
 
-from briefing import needs
+from briefing import action_items
 from briefing.host_days import every_hosts_day
-from briefing.notes.model import Day, Item
 from briefing.options import BriefingOptions
 from briefing.report import QUIET, Correction, Need, Report, span_of
-from briefing.run_history import RunHistory
 from briefing.snoozes import Snoozes
 from briefing.subscriptions import subscribed_chats
 from briefing.upkeep_news import upkeep_news
-from relay.parts import Relay
-from relay.privacy import Audience
+from knowledge.notes.model import Day, Item
+from knowledge.run_history import RunHistory
+from relay.base.privacy import Audience
+from relay.context import Relay
 from relay.rules.book import RuleBook
 from relay.rules.private import PrivateMatters
 from relay.rules.proposals import Proposals
@@ -33,8 +33,8 @@ def build_report(relay: Relay, options: BriefingOptions, day: date) -> Report:
         corrections = tuple(_corrections(book, span.start, span.end))
         week = tuple(_corrections(book, span.week_start, span.end)) if span.week_start else None
         proposals = tuple(Proposals(db, relay.now()).waiting())
-        found = list(needs.failed_jobs(days_runs, private_runs))
-        found += needs.our_own(relay, db, subscribed_chats(db, options.targets))
+        found = list(action_items.failed_jobs(days_runs, private_runs))
+        found += action_items.our_own(relay, db, subscribed_chats(db, options.targets))
         found += upkeep_news(db, span.end, relay.now())
     agents = tuple(replace(agent, notes=_marked(agent.notes, private)) for part in parts for agent in part.agents)
     found += (need for part in parts for need in part.needs)

@@ -9,18 +9,18 @@ from functools import cache
 from pydantic import TypeAdapter
 from sqlalchemy import Connection, select
 
-from briefing import needs
-from briefing.notes.files import Notebook
-from briefing.notes.reader import read_day
+from briefing import action_items
 from briefing.options import BriefingOptions
 from briefing.report import AgentDay, Need, span_of
-from briefing.run_history import RunHistory, run_history, stored_runs
-from relay.hosts.roll import Host, roll_call, wait_for_others
-from relay.parts import Relay
-from relay.recall.access import unshared_agents
+from knowledge.notes.files import Notebook
+from knowledge.notes.reader import read_day
+from knowledge.recall.access import unshared_agents
+from knowledge.run_history import RunHistory, run_history, stored_runs
+from relay.base.text import Text, listed
+from relay.context import Relay
 from relay.store.database import put
+from relay.store.hosts import Host, roll_call, wait_for_others
 from relay.store.tables.hosts import host_days
-from relay.text import Text, listed
 
 _PATIENCE_SECONDS = 45
 # Notes are cheap to read. The run history starts `openclaw`.
@@ -49,8 +49,8 @@ def own_day(relay: Relay, options: BriefingOptions, day: date, *, ask_openclaw: 
         notes, its_runs = read_day(notebook, day), (run for run in runs if run.agent == label)
         days_runs = tuple(run for run in its_runs if run.started >= span.start)
         agents.append(AgentDay(label, agent.name, notes, days_runs, shares=agent.id not in unshared))
-        found += (replace(need, agents=(label,)) for need in needs.in_notes(agent, notebook, day, notes))
-    return HostDay(tuple(agents), (*needs.team_problems(relay), *found), replace(history, runs=runs))
+        found += (replace(need, agents=(label,)) for need in action_items.in_notes(agent, notebook, day, notes))
+    return HostDay(tuple(agents), (*action_items.team_problems(relay), *found), replace(history, runs=runs))
 
 
 def every_hosts_day(relay: Relay, options: BriefingOptions, day: date) -> tuple[list[HostDay], list[Text]]:

@@ -3,16 +3,16 @@
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from briefing import wording
-from briefing.notes.model import Item, Standing
-from briefing.picks import most_telling_first
+from briefing import lines as wording
+from briefing.highlights import most_telling_first
 from briefing.report import AgentDay, Correction, Need, Report
 from briefing.view import UNLIMITED, Room, View
+from knowledge.notes.model import Item, Standing
+from relay.agents.team import id_in
+from relay.base.text import Text, counted, listed
 from relay.chat.reply import Button, Reply, Section
-from relay.dates import day_name
-from relay.offers import proposal_line
-from relay.text import Text, counted, listed
-from relay.workspace.team import id_in
+from relay.messaging.offers import proposal_line
+from relay.nlp.dates import day_name
 
 # In UTF-8 bytes for seven agents: under Telegram's 4,096 characters and WeCom's 4,096 bytes, with room for markup.
 _ONE_MESSAGE = 3_600

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from relay.chat.message import Chat
-from relay.text import Language
+from relay.base.address import Chat
+from relay.base.text import Language
 
 
 @dataclass(frozen=True)

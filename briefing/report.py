@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 from datetime import date, datetime, time, timedelta, tzinfo
 from typing import Any
 
-from briefing.notes.model import Day, Item
-from briefing.run_history import RunHistory
-from relay.openclaw.runs import Run
-from relay.privacy import Audience
+from knowledge.notes.model import Day, Item
+from knowledge.run_history import RunHistory
+from relay.agents.openclaw.runs import Run
+from relay.agents.team import id_in
+from relay.base.privacy import Audience
+from relay.base.text import Language, Text
 from relay.rules.proposals import Proposal
 from relay.rules.rule import Rule
-from relay.text import Language, Text
-from relay.workspace.team import id_in
 
 QUIET = "quiet"
 _SUNDAY = 6

@@ -8,9 +8,9 @@ from datetime import UTC, date, datetime, timedelta
 from sqlalchemy import Connection, func, select
 
 from briefing.report import QUIET, Need
+from relay.agents.team import id_in
 from relay.store.database import put
 from relay.store.tables.briefing import needs, resting_agents
-from relay.workspace.team import id_in
 
 FOR_GOOD = datetime(9000, 1, 1, tzinfo=UTC)
 

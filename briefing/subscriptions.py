@@ -6,12 +6,12 @@ from datetime import date, datetime, time, timedelta
 from sqlalchemy import Connection, select
 
 from briefing.options import Target
-from relay.chat.message import Chat
-from relay.outbox.letters import PREMATURE, Outbox
-from relay.schedule import next_slot
+from relay.base.address import Chat
+from relay.base.text import Text
+from relay.bus.scheduler import next_slot
+from relay.messaging.outbox import PREMATURE, Outbox
 from relay.store.database import put
 from relay.store.tables.briefing import subscriptions
-from relay.text import Text
 
 
 def subscribe(db: Connection, chat: Chat, *, wanted: bool, private: bool) -> None:

@@ -6,9 +6,9 @@ from datetime import datetime, timedelta
 from sqlalchemy import Connection, func, select
 
 from briefing.report import Need
-from relay.job_results import JobResult, last_results
+from relay.base.text import Text, counted
+from relay.bus.job_results import JobResult, last_results
 from relay.store.tables.jobs import job_runs
-from relay.text import Text, counted
 
 _FAILURE, _FINDINGS, _FINDING = 72, 45, 44
 _NEWS_FOR = timedelta(days=8)

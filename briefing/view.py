@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import date, timedelta, tzinfo
 
-from briefing.notes.model import Item
+from knowledge.notes.model import Item
+from relay.base.privacy import Audience
+from relay.base.text import Language, Text
 from relay.chat.reply import Section
-from relay.privacy import Audience
-from relay.text import Language, Text
 
 
 @dataclass(frozen=True)

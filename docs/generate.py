@@ -14,10 +14,11 @@ import typer
 from pydantic import SecretStr
 
 from relay.store.schema import REVISION, TABLES
-from sayonce import cli, settings
+from sayonce.cli import parser
+from sayonce.config import settings
+from sayonce.config.keys import keys_of
 from sayonce.service.definition import LABEL, Definition
-from sayonce.setting_keys import keys_of
-from sayonce.upkeep_wiring import JOB_DEFAULTS
+from sayonce.wiring.upkeep import JOB_DEFAULTS
 from tests.household import Household
 
 ROOT = Path(__file__).parent.parent
@@ -45,7 +46,7 @@ def chat_commands():
 
 
 def shell_commands():
-    groups = [("", cli.app), *((group.name, group.typer_instance) for group in cli.app.registered_groups)]
+    groups = [("", parser.app), *((group.name, group.typer_instance) for group in parser.app.registered_groups)]
     rows = [_usage(name, command) for name, group in groups for command in group.registered_commands]
     return table(("Command", "What it does"), rows)
 

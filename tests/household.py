@@ -11,17 +11,18 @@ from zoneinfo import ZoneInfo
 
 from typer.testing import CliRunner
 
-from relay.chat.message import Chat, Message
-from relay.locks import locked
-from relay.outbox.letters import Outbox
-from relay.privacy import Audience
+from relay.base.address import Chat
+from relay.base.locks import locked
+from relay.base.privacy import Audience
+from relay.base.text import Text
+from relay.bus.status import told
+from relay.chat.message import Message
+from relay.messaging.outbox import Outbox
 from relay.rules.book import RuleBook
-from relay.status import told
-from relay.text import Text
-from sayonce import cli
-from sayonce.home import Home
-from sayonce.serve import service_for
-from sayonce.wiring import opened
+from sayonce.cli import parser
+from sayonce.config.home import Home
+from sayonce.wiring.app import opened
+from sayonce.wiring.serve import service_for
 from tests.platforms.base import PATIENCE
 
 AGENTS = ("main", "algo", "pm", "kelly", "ross", "ops", "patent")
@@ -164,7 +165,7 @@ class Household:
 
     def run(self, *arguments, **how):
         return CliRunner().invoke(
-            cli.app, arguments, catch_exceptions=False, env={"SAYONCE_HOME": str(self.home.path)}, **how
+            parser.app, arguments, catch_exceptions=False, env={"SAYONCE_HOME": str(self.home.path)}, **how
         )
 
     def status(self):

@@ -4,7 +4,7 @@ import tomllib
 import pytest
 
 from docs.generate import ROOT, generated
-from sayonce.settings import Settings
+from sayonce.config.settings import Settings
 
 PAGES = [*ROOT.glob("*.md"), *(ROOT / "docs").glob("*.md")]
 

@@ -12,9 +12,9 @@ from itertools import chain, count
 
 import pytest
 
-from bots.openclaw.turns import Run, Turns
-from relay.chat.message import Chat
-from sayonce.logs import start_logging
+from bots.openclaw.auto_recall import Run, Turns
+from relay.base.address import Chat
+from sayonce.wiring.logs import start_logging
 from tests.household import AGENTS, GROUP
 from tests.models.stub import ModelStub, Raw
 from tests.released.home import unpack

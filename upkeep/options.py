@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from relay.model import Model
+from relay.base.model import Model
 
 
 @dataclass(frozen=True)

@@ -6,15 +6,15 @@ from pathlib import Path
 
 from sqlalchemy import Connection, select
 
-from relay.bus import Feature
-from relay.chat.message import API
-from relay.locks import is_locked
-from relay.options import Options
-from relay.own_files import write_whole
-from relay.secrets import never_repeat
-from relay.status import Finding, marked
+from relay.base.address import API
+from relay.base.locks import is_locked
+from relay.base.options import Options
+from relay.base.redaction import never_repeat
+from relay.base.text import Text
+from relay.bus.feature import Feature
+from relay.bus.status import Finding, marked
+from relay.files.own_files import write_whole
 from relay.store.tables.chats import connections
-from relay.text import Text
 
 
 def token_file(options: Options) -> Path:

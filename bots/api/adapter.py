@@ -15,16 +15,16 @@ from bots.api.guard import MAX_BODY_BYTES, behind_token, with_reasons
 from bots.api.health import health
 from bots.api.plugin_routes import plugin_routes
 from bots.api.routes import PublicRoutes
+from bots.common.pending_replies import WaitingRoom
 from bots.openclaw.adapter import OpenClawAdapter
-from bots.openclaw.turns import Turns
-from bots.waiting import WaitingRoom
-from relay.bus import Bus
+from bots.openclaw.auto_recall import Turns
+from knowledge.recall.recall import Recall
+from relay.base.address import API, Chat
+from relay.base.text import Text
+from relay.bus.bus import Bus
 from relay.chat.adapter import Inbox, Misconfigured, Outgoing, Rate, Undeliverable
-from relay.chat.message import API, Chat
 from relay.chat.reply import Reply
-from relay.own_files import write_whole
-from relay.recall.recall import Recall
-from relay.text import Text
+from relay.files.own_files import write_whole
 
 _PATIENCE_SECONDS = 60
 _LOOPBACK_OF = {"0.0.0.0": "127.0.0.1", "::": "::1"}

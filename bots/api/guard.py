@@ -12,7 +12,8 @@ from aiohttp import web
 from aiohttp.typedefs import Handler, Middleware
 from pydantic import BaseModel, ValidationError
 
-from relay.text import UNEXPECTED, Language, Problem, Text, listed
+from relay.base.errors import UNEXPECTED, Problem
+from relay.base.text import Language, Text, listed
 
 MAX_BODY_BYTES = 1024 * 1024
 

@@ -4,7 +4,7 @@ import asyncio
 
 from aiohttp import web
 
-from relay.bus import Bus
+from relay.bus.bus import Bus
 from relay.store.database import DatabaseUnavailable
 
 

@@ -4,8 +4,8 @@ from aiohttp import web
 
 from bots.api.guard import body_of
 from bots.openclaw.adapter import OpenClawAdapter
+from bots.openclaw.auto_recall import Run, Turns
 from bots.openclaw.inbound import Said
-from bots.openclaw.turns import Run, Turns
 from relay.chat.adapter import Inbox
 
 

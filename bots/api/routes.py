@@ -11,17 +11,18 @@ from aiohttp import web
 from pydantic import BaseModel, ConfigDict, Field
 
 from bots.api.guard import Refused, body_of, json_response, query_of
-from relay.chat.message import API, Chat, Message
+from knowledge.recall.access import RecallAudience
+from knowledge.recall.recall import Recall
+from relay.agents.names import Names
+from relay.agents.team import all_agents
+from relay.base.address import API, Chat
+from relay.base.errors import Problem
+from relay.base.privacy import Audience
+from relay.chat.message import Message
 from relay.chat.reply import Reply
-from relay.commands.scope import Names
-from relay.parts import Relay
-from relay.privacy import Audience
-from relay.recall.access import RecallAudience
-from relay.recall.recall import Recall
+from relay.commands.transfer import as_json
+from relay.context import Relay
 from relay.rules.book import RuleBook
-from relay.rules.transfer import as_json
-from relay.text import Problem
-from relay.workspace.team import all_agents
 
 
 class _Submission(BaseModel):

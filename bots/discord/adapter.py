@@ -10,6 +10,7 @@ import discord
 from discord.gateway import DiscordWebSocket
 from yarl import URL
 
+from bots.common.fallback import PlainFallback
 from bots.discord import outbound
 from bots.discord.checkup import NO_INTERACTIONS, NO_MESSAGE_CONTENT, flaws
 from bots.discord.delivery import send_plain, try_card
@@ -19,11 +20,11 @@ from bots.discord.inbound import PLATFORM
 from bots.discord.intake import Intake
 from bots.discord.menu import application_commands
 from bots.discord.rest import Rest
-from bots.fallback import PlainFallback
+from relay.base.address import Chat
+from relay.base.errors import Problem
+from relay.base.text import Text
 from relay.chat.adapter import Flaw, Inbox, Outgoing, Rate, TryAgain
-from relay.chat.message import Chat
 from relay.chat.reply import Reply
-from relay.text import Problem, Text
 
 # At debug level these two log whole events and URLs, with the interaction tokens in them.
 logging.getLogger("discord.gateway").setLevel(logging.WARNING)

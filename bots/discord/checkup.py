@@ -7,9 +7,9 @@ from discord import ApplicationFlags
 from bots.discord.delivery import channel_of
 from bots.discord.errors import as_problems
 from bots.discord.rest import Rest
+from relay.base.address import Chat
+from relay.base.text import Text
 from relay.chat.adapter import Flaw, Undeliverable
-from relay.chat.message import Chat
-from relay.text import Text
 
 NO_MESSAGE_CONTENT = Text(
     "In servers the bot hears only its menus, buttons and mentions. To let it read plain messages, "

@@ -8,8 +8,8 @@ import discord
 from bots.discord.errors import UNKNOWN_CHANNEL, as_problems
 from bots.discord.outbound import Body, card_body, plain_body
 from bots.discord.rest import Rest
+from relay.base.address import Chat
 from relay.chat.adapter import Outgoing, Undeliverable
-from relay.chat.message import Chat
 
 CARD_REFUSED = {50006, 50013, 50035}  # Empty once its embed is stripped; no Embed Links; bad body.
 TARGET_REFUSED = {10008, 50035, 160002}  # Unknown message; bad reference; no Read Message History.

@@ -6,9 +6,10 @@ from contextlib import contextmanager
 import aiohttp
 import discord
 
+from relay.base.errors import Problem
+from relay.base.text import Text, shortened
+from relay.base.tls import certificate_fault
 from relay.chat.adapter import Misconfigured, TryAgain, Undeliverable
-from relay.text import Problem, Text, shortened
-from relay.tls import certificate_fault
 
 AUTHENTICATION_FAILED = 4004  # A gateway close code.
 

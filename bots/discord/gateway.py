@@ -8,14 +8,14 @@ from typing import Any
 import discord
 from discord.gateway import DiscordWebSocket
 
-from bots.backfill import Heard
+from bots.common.backfill import Heard
 from bots.discord.errors import unreachable
 from bots.discord.history import DiscordHistory
 from bots.discord.inbound import from_interaction, from_message, heard_in_channel
 from bots.discord.intake import Intake
 from bots.discord.rest import Rest, connector
+from relay.base.text import Text
 from relay.chat.adapter import Inbox, TryAgain
-from relay.text import Text
 
 log = logging.getLogger(__name__)
 

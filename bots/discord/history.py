@@ -11,14 +11,14 @@ from typing import Any
 import discord
 from discord.utils import snowflake_time, time_snowflake
 
-from bots.backfill import Heard, Said, patiently
+from bots.common.backfill import Heard, Said, patiently
 from bots.discord.errors import as_problems
 from bots.discord.inbound import PLATFORM, from_message, heard_in_channel, place_of
 from bots.discord.rest import Rest
+from relay.base.address import Chat
+from relay.base.text import Text
 from relay.chat.adapter import Misconfigured, TryAgain, Undeliverable
 from relay.chat.history import Place, Unread
-from relay.chat.message import Chat
-from relay.text import Text
 
 PAGE = 100
 GUILD_PATIENCE = 5.0

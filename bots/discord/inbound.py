@@ -6,11 +6,12 @@ from typing import Any
 
 import discord
 
-from bots.backfill import Heard
+from bots.common.backfill import Heard
+from bots.common.mentions import without_call
 from bots.discord.delivery import interaction_handle, message_handle
-from bots.mentions import without_call
+from relay.base.address import Chat
 from relay.chat.history import Place
-from relay.chat.message import Chat, Message
+from relay.chat.message import Message
 
 PLATFORM = "discord"
 

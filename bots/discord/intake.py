@@ -8,13 +8,14 @@ from typing import Any
 import discord
 from tenacity import AsyncRetrying, retry_if_exception_type, wait_exponential
 
-from bots.backfill import Backfill, Heard
+from bots.common.backfill import Backfill, Heard
 from bots.discord.delivery import send_plain
 from bots.discord.errors import as_problems
 from bots.discord.rest import Rest
+from relay.base.errors import Problem
+from relay.base.text import Text
 from relay.chat.adapter import Inbox, Outgoing
 from relay.chat.reply import Reply
-from relay.text import Problem, Text
 
 log = logging.getLogger(__name__)
 

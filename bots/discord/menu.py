@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import discord
 
 from bots.discord.outbound import Body
+from relay.base.text import Text, shortened
 from relay.chat.adapter import MenuEntry
-from relay.text import Text, shortened
 
 DESCRIPTION_LIMIT = 100
 REMEMBER_THIS = Text("Remember this", "记住这条")

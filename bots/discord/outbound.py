@@ -5,9 +5,9 @@ from typing import Any
 
 import discord
 
-from bots.encoding import encodable
-from relay.chat.reply import Button, Reply, utf16_length
-from relay.text import shortened
+from bots.common.encoding import encodable
+from relay.base.text import shortened, utf16_length
+from relay.chat.reply import Button, Reply
 
 Body = dict[str, Any]
 

@@ -8,8 +8,8 @@ import aiohttp
 from discord.http import HTTPClient, Route
 
 from bots.discord.errors import BAD_ADDRESS, BAD_TOKEN, rate_limited, unreachable
+from relay.base.tls import client_context
 from relay.chat.adapter import Misconfigured
-from relay.tls import client_context
 
 TIMEOUT = 45  # Seconds, which include up to LONGEST_PAUSE.
 LONGEST_PAUSE = 30  # For an exhausted rate limit bucket; discord.py accepts nothing shorter.

@@ -6,15 +6,15 @@ from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
 
-from bots.backfill import Backfill
+from bots.common.backfill import Backfill
 from bots.feishu import outbound
 from bots.feishu.api import Api, Bot
 from bots.feishu.checkup import flaws
 from bots.feishu.errors import BAD_CARD, BAD_PARAMETER, BAD_REPLY_TARGET, CONNECTION_LOST, QuotaSpent, Refusal
 from bots.feishu.history import FeishuHistory
 from bots.feishu.inbound import PLATFORM, Reader
+from relay.base.address import Chat
 from relay.chat.adapter import Flaw, Inbox, Misconfigured, Outgoing, Rate, TryAgain, Undeliverable
-from relay.chat.message import Chat
 from relay.chat.reply import Reply
 
 FLAPPING_SECONDS = 60

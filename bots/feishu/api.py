@@ -14,8 +14,8 @@ from lark_oapi.api.im import v1 as im
 
 from bots.feishu import sdk
 from bots.feishu.errors import BAD_API_BASE, BAD_CREDENTIALS, BOT_OFF, STALE_TOKEN, Refusal
+from relay.base.address import Chat
 from relay.chat.adapter import Misconfigured
-from relay.chat.message import Chat
 
 Json = dict[str, Any]
 

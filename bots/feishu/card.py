@@ -8,9 +8,9 @@ import json
 import re
 from typing import Any
 
-from bots.encoding import encodable
+from bots.common.encoding import encodable
+from relay.base.text import shortened
 from relay.chat.reply import Button, Reply
-from relay.text import shortened
 
 Json = dict[str, Any]
 

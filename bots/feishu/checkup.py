@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from bots.feishu.api import Api
 from bots.feishu.errors import NO_SUCH_CHAT, NOT_A_MEMBER, Refusal
+from relay.base.address import Chat
+from relay.base.text import Text
 from relay.chat.adapter import Flaw
-from relay.chat.message import Chat
-from relay.text import Text
 
 
 class _Need(NamedTuple):

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
+from relay.base.errors import Problem
+from relay.base.text import Text, shortened
+from relay.base.tls import certificate_fault
 from relay.chat.adapter import Misconfigured, TryAgain, Undeliverable
-from relay.text import Problem, Text, shortened
-from relay.tls import certificate_fault
 
 STALE_TOKEN = 99991663
 BAD_PARAMETER = 230001

@@ -6,15 +6,15 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 from functools import partial
 
-from bots.backfill import Said, patiently
+from bots.common.backfill import Said, patiently
 from bots.feishu.api import Api, Json
 from bots.feishu.errors import GONE, QuotaSpent, Refusal
 from bots.feishu.inbound import PLATFORM, Reader, created_at
+from relay.base.address import Chat
+from relay.base.clock import system_clock
+from relay.base.text import Text
 from relay.chat.adapter import Misconfigured, TryAgain, Undeliverable
 from relay.chat.history import Place, Unread
-from relay.chat.message import Chat
-from relay.clock import system_clock
-from relay.text import Text
 
 MOST_CHATS, MOST_THREADS = 10, 5
 THREADS_KEPT = timedelta(days=7)

@@ -9,14 +9,15 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import TypeVar
 
-from bots.backfill import Heard
+from bots.common.backfill import Heard
+from bots.common.mentions import without_call
 from bots.feishu.api import Api, Bot, Json
 from bots.feishu.content import flatten, mentions_in_post, name_mentions
 from bots.feishu.errors import NameUnknown, Refusal
-from bots.mentions import without_call
+from relay.base.address import Chat
 from relay.chat.history import Place
-from relay.chat.message import Chat, Message
-from relay.phrasing.judge import Verdict, judge
+from relay.chat.message import Message
+from relay.nlp.corrections.classifier import Verdict, judge
 
 T = TypeVar("T")
 

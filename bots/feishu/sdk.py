@@ -25,9 +25,9 @@ from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import ConnectionClosed, InvalidHandshake
 
 from bots.feishu.errors import CONNECTION_REFUSED, NameUnknown, Refusal, connection_failed, unreachable
+from relay.base.tls import client_context
 from relay.chat.adapter import Misconfigured
 from relay.store.database import DatabaseUnavailable
-from relay.tls import client_context
 
 T = TypeVar("T")
 Handler = Callable[[bytes], Awaitable[None]]

@@ -4,14 +4,14 @@ import asyncio
 from contextlib import suppress
 from dataclasses import replace
 
+from bots.common.pending_replies import WaitingRoom
 from bots.openclaw.folder import PluginFolder
 from bots.openclaw.inbound import Said, message_from
 from bots.openclaw.sender import OpenClawSender
-from bots.waiting import WaitingRoom
-from relay.bus import Bus
+from relay.base.text import Text
+from relay.bus.bus import Bus
 from relay.chat.adapter import Inbox, Misconfigured, Outgoing
-from relay.owners import Owners
-from relay.text import Text
+from relay.messaging.owners import Owners
 
 # The plugin waits a little longer than this, and then takes us for absent.
 _PATIENCE_SECONDS = 20

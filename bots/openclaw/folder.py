@@ -7,10 +7,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from bots.openclaw.inbound import Said, message_from
+from relay.agents.openclaw.installation import OpenClaw
+from relay.agents.openclaw.plugin import secret_path
 from relay.chat.message import Message
-from relay.openclaw.installation import OpenClaw
-from relay.openclaw.plugin import secret_path
-from relay.own_files import write_whole
+from relay.files.own_files import write_whole
 
 log = logging.getLogger(__name__)
 

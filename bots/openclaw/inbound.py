@@ -10,8 +10,9 @@ from pydantic import Field
 from bots.openclaw.feishu import Originals, may_be_rendered, worked_back
 from bots.openclaw.outbound import REGISTERED
 from bots.openclaw.window import AFTER_THE_TURN, Window
-from relay.chat.message import WEB_CHAT, Message
-from relay.text import half_width
+from relay.base.address import WEB_CHAT
+from relay.base.text import half_width
+from relay.chat.message import Message
 
 _ANY_COMMAND = re.compile(
     rf"(?<![\w/.<])/({'|'.join(REGISTERED)}|sayonce)(?![\w/-])(?:@\w+)?[:：]?", re.IGNORECASE | re.ASCII

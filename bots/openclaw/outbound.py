@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from bots.encoding import encodable
-from relay.chat.message import WEB_CHAT
+from bots.common.encoding import encodable
+from relay.base.address import WEB_CHAT
 from relay.chat.reply import Reply
 from relay.commands.command import Command
 

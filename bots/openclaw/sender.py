@@ -10,14 +10,15 @@ from uuid import uuid4
 
 from bots.openclaw.outbound import Writer
 from bots.openclaw.window import ACCOUNT_MARK, AFTER_THE_TURN, TOPIC_MARK
-from relay.bus import Bus
+from relay.agents.openclaw.plugin import GatewayBusy, Plugin, PluginUnreachable
+from relay.agents.openclaw.plugin_install import plugin_installed
+from relay.agents.openclaw.program import Program
+from relay.base.address import OPENCLAW, WEB_CHAT, Chat
+from relay.base.errors import Problem
+from relay.base.text import Text
+from relay.bus.bus import Bus
 from relay.chat.adapter import Outgoing, Rate, TryAgain, Undeliverable
-from relay.chat.message import OPENCLAW, WEB_CHAT, Chat
 from relay.chat.reply import Reply
-from relay.openclaw.plugin import GatewayBusy, Plugin, PluginUnreachable
-from relay.openclaw.plugin_install import plugin_installed
-from relay.openclaw.program import Program
-from relay.text import Problem, Text
 
 # `openclaw message` loads every plugin first, which takes over a minute on a small, busy machine.
 TIMEOUT_SECONDS = 120

@@ -5,7 +5,7 @@ import re
 from pydantic import BaseModel, ConfigDict
 from pydantic.alias_generators import to_camel
 
-from relay.chat.message import OPENCLAW, WEB_CHAT, Chat
+from relay.base.address import OPENCLAW, WEB_CHAT, Chat
 
 ACCOUNT_MARK, TOPIC_MARK = ":account:", ":topic:"
 AFTER_THE_TURN = "after:"

@@ -14,12 +14,13 @@ from bots.telegram import outbound
 from bots.telegram.checkup import PRIVACY_MODE, flaws
 from bots.telegram.errors import BAD_PROXY, BAD_TOKEN, NOT_STORED, silence_token_logging, translated_errors
 from bots.telegram.inbound import PLATFORM, message_in, update_in
+from relay.base.address import Chat
+from relay.base.errors import Problem
+from relay.base.text import shortened
+from relay.base.tls import client_context
 from relay.chat.adapter import Flaw, Inbox, Misconfigured, Outgoing, Rate, TryAgain
-from relay.chat.message import Chat
 from relay.chat.reply import Reply
 from relay.store.database import DatabaseUnavailable
-from relay.text import Problem, shortened
-from relay.tls import client_context
 
 log = logging.getLogger(__name__)
 

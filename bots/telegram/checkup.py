@@ -6,9 +6,9 @@ from typing import Any
 from telegram import Bot, User
 
 from bots.telegram.errors import WEBHOOK, translated_errors
+from relay.base.address import Chat
+from relay.base.text import Text
 from relay.chat.adapter import ChatMoved, Flaw, Undeliverable
-from relay.chat.message import Chat
-from relay.text import Text
 
 PRIVACY_MODE = Text(
     "Privacy mode is on: in groups the bot hears only replies to it and commands that carry its name, not "

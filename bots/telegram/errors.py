@@ -8,9 +8,9 @@ from datetime import timedelta
 
 from telegram.error import BadRequest, ChatMigrated, Conflict, Forbidden, InvalidToken, RetryAfter, TelegramError
 
+from relay.base.text import Text, shortened
+from relay.base.tls import certificate_fault
 from relay.chat.adapter import ChatMoved, Misconfigured, TryAgain, Undeliverable
-from relay.text import Text, shortened
-from relay.tls import certificate_fault
 
 BAD_TOKEN = Text(
     "Telegram does not accept the bot token. Copy it again from @BotFather into telegram.token, "

@@ -8,9 +8,10 @@ from typing import Any
 import telegram
 from telegram.constants import ChatID, ChatType
 
-from bots.mentions import without_call
+from bots.common.mentions import without_call
 from bots.telegram.content import marked_up, plain_text
-from relay.chat.message import Chat, Message
+from relay.base.address import Chat
+from relay.chat.message import Message
 
 PLATFORM = "telegram"
 

@@ -7,11 +7,11 @@ from typing import Any
 from telegram import InlineKeyboardButton, InlineKeyboardMarkup, LinkPreviewOptions, MessageEntity, ReplyParameters
 from telegram.constants import InlineKeyboardButtonLimit, InlineKeyboardMarkupLimit, MessageLimit, ParseMode
 
-from bots.encoding import encodable
+from bots.common.encoding import encodable
+from relay.base.address import Chat
+from relay.base.text import Text, utf16_length
 from relay.chat.adapter import Outgoing, Undeliverable
-from relay.chat.message import Chat
-from relay.chat.reply import Reply, utf16_length
-from relay.text import Text
+from relay.chat.reply import Reply
 
 _SHORT_LABEL_BYTES = 12  # Twelve letters or four Chinese characters: about a third of a phone's width.
 _GENERAL_TOPIC = "1"

@@ -7,8 +7,8 @@ import time
 from bots.feishu.card import Json, card, compact, post, within_element_limit
 from bots.webhooks.hook import Answer, Hook
 from bots.webhooks.sender import Webhooks
+from relay.base.text import Text
 from relay.chat.reply import Reply
-from relay.text import Text
 
 MAX_BODY_BYTES = 20_000
 

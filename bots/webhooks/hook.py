@@ -6,7 +6,7 @@ from typing import Any
 
 import aiohttp
 
-from relay.tls import client_context
+from relay.base.tls import client_context
 
 _TIMEOUT = aiohttp.ClientTimeout(total=30)
 

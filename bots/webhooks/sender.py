@@ -4,13 +4,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from bots.fallback import PlainFallback
+from bots.common.fallback import PlainFallback
 from bots.webhooks.hook import Answer, BadAddress, Hook, Unreachable, call
+from relay.base.address import Chat
+from relay.base.text import Text
+from relay.base.tls import certificate_fault
 from relay.chat.adapter import Outgoing, Rate, TryAgain, Undeliverable
-from relay.chat.message import Chat
 from relay.chat.reply import Reply
-from relay.text import Text
-from relay.tls import certificate_fault
 
 _PASSING_STATUSES = {403, 407, 408, 429}  # With no code in the body, these come from something in between.
 

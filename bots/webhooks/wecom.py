@@ -3,11 +3,11 @@
 import json
 import re
 
-from bots.encoding import encodable
+from bots.common.encoding import encodable
 from bots.webhooks.hook import Answer, Hook
 from bots.webhooks.sender import Webhooks
+from relay.base.text import Text
 from relay.chat.reply import Reply
-from relay.text import Text
 
 MAX_TEXT_BYTES = 2048
 MAX_MARKDOWN_BYTES = 4096

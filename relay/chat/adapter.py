@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Protocol, runtime_checkable
 
+from relay.base.address import Chat
+from relay.base.errors import Problem
+from relay.base.text import Language, Text
 from relay.chat.history import Bookmarks
-from relay.chat.message import Chat, Message
+from relay.chat.message import Message
 from relay.chat.reply import Reply
-from relay.text import Language, Problem, Text
 
 
 class TryAgain(Problem):

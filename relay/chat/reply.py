@@ -38,7 +38,3 @@ class Reply:
         opening = "\n".join(filter(None, (self.title, self.text)))
         sections = ("\n".join(filter(None, (section.heading, section.text))) for section in self.sections)
         return "\n\n".join(filter(None, (opening, *sections)))
-
-
-def utf16_length(text: str) -> int:
-    return len(text.encode("utf-16-le", "surrogatepass")) // 2

@@ -7,18 +7,19 @@ from functools import cached_property
 
 from sqlalchemy import Connection
 
+from relay.agents.names import Names
+from relay.agents.team import Agent, all_agents
+from relay.base.errors import Problem, UsageProblem
+from relay.base.privacy import Audience
+from relay.base.text import Text, half_width
 from relay.chat.message import Message
 from relay.chat.reply import Reply
-from relay.commands.scope import Names
-from relay.outbox.letters import Later
-from relay.parts import Relay
-from relay.privacy import Audience
+from relay.context import Relay
+from relay.messaging.notifier import Choice
+from relay.messaging.outbox import Later
 from relay.rules.book import RuleBook
 from relay.rules.history import Origin
 from relay.rules.rule import RULE_ID, Rule
-from relay.text import Problem, Text, UsageProblem, half_width
-from relay.voice import Choice
-from relay.workspace.team import Agent, all_agents
 
 _ID = re.compile(rf"{RULE_ID}(?![0-9])(?:[.。?!]$|[\s,、:]*+(?:(?:和|and)\s*(?=[rR][0-9]))?)")
 _NO_ID = Text("Name the rule by its id, such as R12. /rules lists them.", "请写规则编号，例如 R12。发「规则」可查看。")

@@ -2,10 +2,11 @@
 
 from dataclasses import replace
 
-from relay.commands.acknowledging import changed
+from relay.base.errors import UsageProblem
+from relay.base.text import Text
+from relay.commands.acknowledgement import changed
 from relay.commands.command import Answer, Command, Request
 from relay.rules.rule import Rule
-from relay.text import Text, UsageProblem
 
 
 def _two(request: Request) -> tuple[Rule, Rule]:

@@ -3,14 +3,14 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
+from relay.agents.names import Names
 from relay.chat.message import Message
 from relay.commands.command import Answer, Command, Request
-from relay.commands.grammar import Grammar
-from relay.commands.guidance import hint
-from relay.commands.hearing import Heard, hear, propose, take_correction, withdraw
-from relay.commands.scope import Names
-from relay.parts import Relay
-from relay.phrasing.judge import Verdict
+from relay.commands.detection import Heard, hear, propose, take_correction, withdraw
+from relay.commands.help import hint
+from relay.commands.parser import Grammar
+from relay.context import Relay
+from relay.nlp.corrections.classifier import Verdict
 
 
 @dataclass(frozen=True)

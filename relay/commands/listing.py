@@ -3,21 +3,21 @@
 import re
 from datetime import tzinfo
 
-from relay.chat.message import TERMINAL
+from relay.agents.team import all_agents
+from relay.base.address import TERMINAL
+from relay.base.privacy import Audience
+from relay.base.text import Text, by_cause, counted, half_width, listed, shortened
 from relay.chat.reply import Reply
 from relay.commands.command import Command, Request
-from relay.commands.reach import Reach
-from relay.doctor.one_rule import whereabouts
-from relay.outbox.letters import Later
-from relay.parts import Relay
-from relay.privacy import Audience
+from relay.commands.delivery_status import Reach
+from relay.context import Relay
+from relay.messaging.outbox import Later
 from relay.rules.book import RuleBook
 from relay.rules.history import CLOCK, Change
 from relay.rules.proposals import Proposals, Source
 from relay.rules.rule import MAX_RULE_LENGTH, RULE_ID, Rule
-from relay.text import Text, by_cause, counted, half_width, listed, shortened
-from relay.workspace.deliveries import load_deliveries
-from relay.workspace.team import all_agents
+from relay.sync.deliveries import load_deliveries
+from sayonce.doctor.why import whereabouts
 
 _PAGE, _LISTED_LENGTH, _MOST_CHANGES = 20, 160, 10
 

@@ -1,8 +1,8 @@
 """Lets a stranger become an owner, and turns the others away."""
 
+from relay.base.text import Text
 from relay.commands.command import Answer, Command, Request
-from relay.owners import KNOCKS_PER_HOUR, Owners
-from relay.text import Text
+from relay.messaging.owners import KNOCKS_PER_HOUR, Owners
 
 
 def refuse(request: Request) -> Answer:

@@ -3,20 +3,20 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 
+from relay.agents.team import Agent, all_agents
+from relay.base.privacy import Audience
+from relay.base.text import Text, by_cause, counted, listed, shortened
 from relay.chat.reply import Reply
-from relay.commands.reach import Reach
-from relay.parts import Relay
-from relay.privacy import Audience
+from relay.commands.delivery_status import Reach
+from relay.context import Relay
+from relay.messaging.notifier import Choice
 from relay.rules.book import RuleBook
 from relay.rules.history import Change
 from relay.rules.rule import MAX_RULE_LENGTH, Rule
 from relay.rules.similar import most_similar
-from relay.text import Text, by_cause, counted, listed, shortened
-from relay.voice import Choice
-from relay.workspace.copies import copies_of
-from relay.workspace.deliveries import CROWDED, Delivery, Place, load_deliveries, warning_text
-from relay.workspace.plan import AGENTS_FILE, OVERFLOW_FILES, READERS, SOUL_FILE, belongs_in
-from relay.workspace.team import Agent, all_agents
+from relay.sync.copies import copies_of
+from relay.sync.deliveries import CROWDED, Delivery, Place, load_deliveries, warning_text
+from relay.sync.plan import AGENTS_FILE, OVERFLOW_FILES, READERS, SOUL_FILE, belongs_in
 
 CATCHES_UP = Text("The rest follows by itself once that is fixed.", "修好后会自动补上。")
 _MOST_RULES_NAMED, MOST_CONFLICTS = 10, 3

@@ -2,10 +2,11 @@
 
 import re
 
+from relay.base.errors import UsageProblem
+from relay.base.text import Text, half_width
 from relay.commands.command import Answer, Command, Request
-from relay.commands.giving import give
+from relay.commands.remember import give
 from relay.rules.rule import Rule
-from relay.text import Text, UsageProblem, half_width
 
 _STARTERS = {
     "1": Text(

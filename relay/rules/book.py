@@ -6,11 +6,12 @@ from datetime import datetime
 
 from sqlalchemy import Connection, bindparam, func, select
 
+from relay.base.errors import Problem
+from relay.base.text import Text
 from relay.rules.history import Change, History, Origin, rule_from
 from relay.rules.rule import MAX_ACTIVE_RULES, Rule, fingerprint, identity_of
 from relay.rules.similar import index_terms
 from relay.store.tables.rules import changes, rule_versions, rules
-from relay.text import Problem, Text
 
 _ACTIVE = select(rules).where(rules.c.active)
 _BY_NUMBER = select(rules).where(rules.c.number == bindparam("wanted"))

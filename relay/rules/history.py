@@ -7,7 +7,8 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, bindparam, exists, func, select
 
-from relay.chat.message import Chat, Message
+from relay.base.address import Chat
+from relay.chat.message import Message
 from relay.rules.rule import Rule
 from relay.store.tables.rules import changes, rule_versions
 

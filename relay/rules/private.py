@@ -8,8 +8,9 @@ from functools import lru_cache
 
 from sqlalchemy import Connection, select
 
-from relay.phrasing.likeness import terms
-from relay.phrasing.spelling import HAN, compiled, folded
+from relay.base.patterns import compiled
+from relay.nlp.folding import HAN, folded
+from relay.nlp.similarity import terms
 from relay.rules.proposals import Proposals, Source
 from relay.store.tables.rules import rule_versions, rules
 

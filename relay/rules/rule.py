@@ -7,8 +7,9 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import groupby
 
-from relay.secrets import holds_credential
-from relay.text import Text, UsageProblem, listed
+from relay.base.errors import UsageProblem
+from relay.base.redaction import holds_credential
+from relay.base.text import Text, listed
 
 MAX_RULE_LENGTH = 1_000
 MAX_ACTIVE_RULES = 10_000

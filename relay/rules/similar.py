@@ -5,8 +5,8 @@ from collections.abc import Container, Sequence
 
 from sqlalchemy import Connection, bindparam, select
 
-from relay.phrasing.likeness import SIMILAR, likeness, terms
-from relay.privacy import Audience
+from relay.base.privacy import Audience
+from relay.nlp.similarity import SIMILAR, likeness, terms
 from relay.rules.history import rule_from
 from relay.rules.rule import Rule, fingerprint
 from relay.store.tables.rules import rule_terms, rules

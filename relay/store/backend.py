@@ -5,7 +5,7 @@ from typing import Protocol
 from sqlalchemy import Connection, Engine
 from sqlalchemy.exc import DBAPIError
 
-from relay.text import Text
+from relay.base.text import Text
 
 
 class Backend(Protocol):

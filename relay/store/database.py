@@ -8,10 +8,11 @@ from typing import Any
 from sqlalchemy import URL, Connection, Table, bindparam, inspect, make_url, text
 from sqlalchemy.exc import DBAPIError
 
+from relay.base.errors import Problem
+from relay.base.text import Text
 from relay.store.backend import Backend
 from relay.store.schema import REVISION
 from relay.store.sqlite import SQLite
-from relay.text import Problem, Text
 
 POSTGRESQL = "postgresql"
 

@@ -12,8 +12,8 @@ from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.schema import CreateColumn
 from sqlalchemy.sql.compiler import DDLCompiler
 
+from relay.base.text import Text
 from relay.store.advisory import NEWS, SILENCE_SECONDS, WRITING, end_silent_holders
-from relay.text import Text
 
 # Without these, a call on a link that has silently died waits for a quarter of an hour.
 _IMPATIENCE = {

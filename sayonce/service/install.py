@@ -14,16 +14,17 @@ from tempfile import NamedTemporaryFile
 
 import typer
 
-from relay.locks import is_locked
-from relay.openclaw.program import Program
-from relay.status import marked
-from relay.text import Problem, Text, UsageProblem, listed
-from sayonce.asking import comes_true
-from sayonce.home import is_meant_as_setting
-from sayonce.serve import ALREADY_SERVING
+from relay.agents.openclaw.program import Program
+from relay.base.errors import Problem, UsageProblem
+from relay.base.locks import is_locked
+from relay.base.text import Text, listed
+from relay.bus.status import marked
+from sayonce.config.home import is_meant_as_setting
 from sayonce.service.definition import LABEL, Definition, environment_line
-from sayonce.terminal import Terminal
-from sayonce.wiring import App
+from sayonce.terminal.prompts import comes_true
+from sayonce.terminal.terminal import Terminal
+from sayonce.wiring.app import App
+from sayonce.wiring.serve import ALREADY_SERVING
 
 PLIST = Path(f"/Library/LaunchDaemons/{LABEL}.plist")
 UNIT = Path("/etc/systemd/system/sayonce.service")

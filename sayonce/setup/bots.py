@@ -5,14 +5,15 @@ import json
 
 from pydantic import ValidationError
 
+from relay.base.errors import Problem
+from relay.base.text import Text, half_width, listed
+from relay.bus.status import marked
 from relay.chat.adapter import TryAgain
-from relay.status import marked
-from relay.text import Problem, Text, half_width, listed
-from sayonce.asking import ask, can_ask
-from sayonce.platforms import CREDENTIALS, adapter_builders, build_adapter
-from sayonce.saving import save
-from sayonce.settings import PlatformSettings
-from sayonce.terminal import Terminal
+from sayonce.config.save import save
+from sayonce.config.settings import PlatformSettings
+from sayonce.terminal.prompts import ask, can_ask
+from sayonce.terminal.terminal import Terminal
+from sayonce.wiring.platforms import CREDENTIALS, adapter_builders, build_adapter
 
 _LARK = "https://open.larksuite.com"
 _SPELLINGS = {"飞书": "feishu", "飛書": "feishu", "lark": "feishu"}

@@ -2,13 +2,13 @@
 
 from pydantic import BaseModel, ValidationError
 
-from relay.model import Endpoint, Model
-from relay.status import marked
-from relay.text import Text
-from sayonce.asking import ask, can_ask
-from sayonce.saving import save
-from sayonce.settings import ModelSettings
-from sayonce.terminal import Terminal
+from relay.base.model import Endpoint, Model
+from relay.base.text import Text
+from relay.bus.status import marked
+from sayonce.config.save import save
+from sayonce.config.settings import ModelSettings
+from sayonce.terminal.prompts import ask, can_ask
+from sayonce.terminal.terminal import Terminal
 
 _WHY = Text(
     "\nA model is optional. It gives the briefing a lead, and writes better journals. It is sent your agents' notes.\n"

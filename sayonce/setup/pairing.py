@@ -7,13 +7,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 
-from relay.chat.message import OPENCLAW
-from relay.locks import is_locked
-from relay.owners import Owners
-from relay.status import marked
-from relay.text import Text
-from sayonce.asking import comes_true, wait_for
-from sayonce.terminal import Terminal
+from relay.base.address import OPENCLAW
+from relay.base.locks import is_locked
+from relay.base.text import Text
+from relay.bus.status import marked
+from relay.messaging.owners import Owners
+from sayonce.terminal.prompts import comes_true, wait_for
+from sayonce.terminal.terminal import Terminal
 
 _CONNECTING_SECONDS, _RUNNING_SECONDS = 60, 15
 _RESTART = Text(

@@ -1,11 +1,11 @@
 """Offers and installs the OpenClaw plugin."""
 
-from relay.openclaw.plugin_install import CONVERSATION_ACCESS, install_plugin
-from relay.status import marked
-from relay.text import Text
-from sayonce.asking import agrees
-from sayonce.terminal import Terminal
-from sayonce.wiring import PLUGIN_SOURCE
+from relay.agents.openclaw.plugin_install import CONVERSATION_ACCESS, install_plugin
+from relay.base.text import Text
+from relay.bus.status import marked
+from sayonce.terminal.prompts import agrees
+from sayonce.terminal.terminal import Terminal
+from sayonce.wiring.app import PLUGIN_SOURCE
 
 _WHY = Text(
     "\nOur plugin for OpenClaw adds /remember to the chats you already have with your agents, so you need no new bot. "

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterator
 
-from relay.openclaw.config import dig
-from relay.openclaw.installation import OpenClaw
-from relay.openclaw.program import Program, quotable
-from relay.text import Problem, Text
-from sayonce.asking import agrees, can_ask
-from sayonce.saving import save
-from sayonce.terminal import Terminal
+from relay.agents.openclaw.config import dig
+from relay.agents.openclaw.installation import OpenClaw
+from relay.agents.openclaw.program import Program, quotable
+from relay.base.errors import Problem
+from relay.base.text import Text
+from sayonce.config.save import save
+from sayonce.terminal.prompts import agrees, can_ask
+from sayonce.terminal.terminal import Terminal
 
 _OFFERED = {
     "journal": Text(

@@ -4,22 +4,23 @@ from contextlib import nullcontext
 
 import typer
 
-from relay.chat.message import OPENCLAW
-from relay.locks import is_locked
-from relay.openclaw.plugin_install import install_unfinished, plugin_installed, why_unsupported
-from relay.status import marked
-from relay.text import Problem, Text, counted
-from sayonce.asking import agrees, can_ask
-from sayonce.doctor import print_verdict
+from relay.agents.openclaw.plugin_install import install_unfinished, plugin_installed, why_unsupported
+from relay.base.address import OPENCLAW
+from relay.base.errors import Problem
+from relay.base.locks import is_locked
+from relay.base.text import Text, counted
+from relay.bus.status import marked
 from sayonce.service.install import has_service, has_service_manager, install_service
 from sayonce.setup.bots import feishu_scopes, set_up_bots
-from sayonce.setup.firsts import first_briefing, first_correction
+from sayonce.setup.first_run import first_briefing, first_correction
 from sayonce.setup.model import offer_model
 from sayonce.setup.pairing import FEISHU_EVENTS, lacking_an_owner, pair, relay_running
 from sayonce.setup.plugin import offer_plugin
 from sayonce.setup.upkeep import offer_upkeep
-from sayonce.terminal import Terminal
-from sayonce.wiring import opened
+from sayonce.terminal.doctor import print_verdict
+from sayonce.terminal.prompts import agrees, can_ask
+from sayonce.terminal.terminal import Terminal
+from sayonce.wiring.app import opened
 
 _NO_CHAT = Text(
     "No chat reaches sayonce yet. Run `sayonce init` again to install the plugin or add a bot; without a terminal, "

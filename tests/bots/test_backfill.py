@@ -7,16 +7,16 @@ from datetime import timedelta
 import pytest
 from sqlalchemy import select
 
-from bots import backfill
+from bots.common import backfill
 from bots.discord import history as discord_history
 from bots.feishu import history as feishu_history
-from relay.bookmarks import StoredBookmarks
-from relay.clock import system_clock
-from relay.owners import Owners
+from relay.base.clock import system_clock
+from relay.base.text import Text
+from relay.messaging.owners import Owners
+from relay.server.bookmarks import StoredBookmarks
 from relay.store.database import DatabaseUnavailable
 from relay.store.tables.chats import bookmarks
-from relay.text import Text
-from sayonce.platforms import build_adapter
+from sayonce.wiring.platforms import build_adapter
 from tests.household import eventually
 from tests.platforms.discord import EPOCH_MS, LoopbackDiscord
 from tests.platforms.feishu import LoopbackFeishu

@@ -5,10 +5,11 @@ from dataclasses import replace
 import pytest
 
 from bots.discord.adapter import DiscordAdapter
+from relay.base.address import Chat
+from relay.base.errors import Problem
+from relay.base.text import Text
 from relay.chat.adapter import Outgoing, TryAgain
-from relay.chat.message import Chat
 from relay.chat.reply import Button, Reply
-from relay.text import Problem, Text
 from tests.platforms.base import PATIENCE
 from tests.platforms.discord import TOKEN, LoopbackDiscord
 from tests.platforms.inbox import listening

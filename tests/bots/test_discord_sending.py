@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 
 from bots.discord.adapter import DiscordAdapter
 from bots.discord.outbound import plain_body
+from relay.base.address import Chat
 from relay.chat.adapter import Misconfigured, Outgoing, TryAgain, Undeliverable
-from relay.chat.message import Chat
 from relay.chat.reply import Button, Reply, Section
 from tests.platforms.discord import LoopbackDiscord
 from tests.platforms.discord_wire import SUPPRESS_EMBEDS, rendered

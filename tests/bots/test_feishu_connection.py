@@ -5,8 +5,8 @@ import traceback
 import pytest
 
 from bots.feishu.adapter import FeishuAdapter
+from relay.base.address import Chat
 from relay.chat.adapter import Misconfigured, Outgoing, TryAgain
-from relay.chat.message import Chat
 from relay.chat.reply import Reply
 from tests.platforms.base import PATIENCE
 from tests.platforms.feishu import LoopbackFeishu

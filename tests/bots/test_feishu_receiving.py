@@ -6,8 +6,9 @@ import pytest
 
 from bots.feishu import inbound
 from bots.feishu.adapter import FeishuAdapter
+from relay.base.address import Chat
 from relay.chat.adapter import Outgoing
-from relay.chat.message import Chat, Message
+from relay.chat.message import Message
 from relay.chat.reply import Button, Reply
 from tests.platforms.feishu import LoopbackFeishu
 from tests.platforms.inbox import listening, outage

@@ -4,8 +4,8 @@ from bisect import bisect
 import pytest
 
 from bots.feishu.adapter import FeishuAdapter
+from relay.base.address import Chat
 from relay.chat.adapter import Misconfigured, Outgoing, TryAgain, Undeliverable
-from relay.chat.message import Chat
 from relay.chat.reply import Button, Reply, Section
 from tests.platforms.feishu import LoopbackFeishu
 

@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from sayonce.platforms import build_adapter
+from sayonce.wiring.platforms import build_adapter
 from tests.household import eventually
 from tests.platforms.discord import LoopbackDiscord
 from tests.platforms.feishu import LoopbackFeishu

@@ -4,9 +4,9 @@ import json
 
 import pytest
 
+from bots.openclaw.auto_recall import Run
 from bots.openclaw.inbound import Said, message_from
 from bots.openclaw.outbound import Writer
-from bots.openclaw.turns import Run
 from bots.openclaw.window import Window
 from relay.chat.reply import Button, Reply
 from tests.household import GROUP, OWNER

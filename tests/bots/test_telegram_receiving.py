@@ -6,10 +6,11 @@ from datetime import UTC, datetime
 import pytest
 
 from bots.telegram.adapter import TelegramAdapter
+from relay.base.address import Chat
+from relay.base.errors import Problem
+from relay.base.text import Text
 from relay.chat.adapter import Misconfigured, Outgoing, TryAgain
-from relay.chat.message import Chat
 from relay.chat.reply import Button, Reply
-from relay.text import Problem, Text
 from tests.platforms.base import PATIENCE
 from tests.platforms.inbox import RecordingInbox, listening, outage
 from tests.platforms.telegram import BOT, OTHER_BOT, LoopbackTelegram, Refusal

@@ -6,8 +6,8 @@ import pytest
 from aiohttp import web
 
 from bots.telegram.adapter import TelegramAdapter
+from relay.base.address import Chat
 from relay.chat.adapter import ChatMoved, Misconfigured, Outgoing, TryAgain, Undeliverable
-from relay.chat.message import Chat
 from relay.chat.reply import Button, Reply, Section
 from tests.platforms.inbox import listening
 from tests.platforms.proxy import proxy_to

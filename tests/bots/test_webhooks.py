@@ -12,10 +12,10 @@ from bots.webhooks import hook
 from bots.webhooks.feishu import FeishuWebhooks
 from bots.webhooks.hook import Hook
 from bots.webhooks.wecom import WeComWebhooks
+from relay.base.address import Chat
 from relay.chat.adapter import Outgoing, TryAgain, Undeliverable
-from relay.chat.message import Chat
 from relay.chat.reply import Button, Reply, Section
-from relay.outbox.split import split
+from relay.chat.split import split
 from tests.platforms.base import LOST_ANSWERS
 from tests.platforms.proxy import proxy_to
 from tests.platforms.webhooks import LoopbackFeishuHook, LoopbackWeCom

@@ -11,8 +11,8 @@ from bots.discord.adapter import DiscordAdapter
 from bots.feishu.adapter import FeishuAdapter
 from bots.openclaw.inbound import Said, message_from
 from bots.telegram.adapter import TelegramAdapter
-from relay.outbox.letters import Outbox
-from relay.text import UNEXPECTED
+from relay.base.errors import UNEXPECTED
+from relay.messaging.outbox import Outbox
 from tests.household import AGENTS
 from tests.platforms.discord import LoopbackDiscord
 from tests.platforms.feishu import LoopbackFeishu

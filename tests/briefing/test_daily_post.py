@@ -3,8 +3,8 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from relay.chat.message import Chat
-from relay.schedule import Timer
+from relay.base.address import Chat
+from relay.bus.scheduler import Timer
 from tests.household import GROUP, SHANGHAI
 
 

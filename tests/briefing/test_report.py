@@ -4,13 +4,13 @@ from pathlib import Path
 
 import pytest
 
-from relay.chat.message import Chat
-from relay.dates import day_meant
-from relay.privacy import Audience
+from relay.base.address import Chat
+from relay.base.privacy import Audience
+from relay.nlp.dates import day_meant
 from tests.household import AGENTS, GROUP
 from tests.models.stub import HANG, ModelStub
 
-SAMPLES = Path(__file__).parent / "samples"
+SAMPLES = Path(__file__).parents[1] / "knowledge" / "notes" / "samples"
 
 
 def note(house, agent, text, day="2026-04-06"):

@@ -8,7 +8,7 @@ import pytest
 import requests
 from tenacity import retry, stop_after_delay, wait_fixed
 
-from relay.model import Endpoint
+from relay.base.model import Endpoint
 
 KEY = "key-of-the-test-server"
 

@@ -1,7 +1,7 @@
 """Lasting facts from a real server with a tiny model, which is no measure of quality."""
 
-from briefing.notes.model import Kind
-from relay.model import Model
+from knowledge.notes.model import Kind
+from relay.base.model import Model
 from upkeep.distill.facts import lasting_facts
 from upkeep.distill.notes import Line
 

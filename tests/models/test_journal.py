@@ -2,9 +2,9 @@
 
 import re
 
-from relay.model import Model
-from relay.openclaw.conversations import Turn
-from upkeep.journal.drawing import draw
+from relay.agents.openclaw.conversations import Turn
+from relay.base.model import Model
+from upkeep.journal.extraction import draw
 
 
 def test_a_real_servers_entries_parse_and_are_either_grounded_or_dropped(llama):

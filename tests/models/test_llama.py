@@ -5,8 +5,8 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from briefing.polish import Line, polish
-from relay.model import Endpoint, Model
+from briefing.summary import Line, polish
+from relay.base.model import Endpoint, Model
 from tests.models.stub import ERROR_500, ModelStub
 
 

@@ -19,11 +19,12 @@ import uuid
 from contextlib import closing, suppress
 from pathlib import Path
 
-from relay.openclaw.installation import OpenClaw
-from relay.openclaw.plugin import FileChanged, Plugin
-from relay.openclaw.plugin_install import install_plugin
-from relay.text import Problem
-from sayonce.wiring import PLUGIN_SOURCE
+from relay.agents.openclaw.installation import OpenClaw
+from relay.agents.openclaw.plugin import Plugin
+from relay.agents.openclaw.plugin_install import install_plugin
+from relay.base.errors import Problem
+from relay.files.errors import FileChanged
+from sayonce.wiring.app import PLUGIN_SOURCE
 from tests.openclaw.model import RecordingModel, text_of
 
 AGENTS = ("main", "algo", "data", "ideas", "ops", "patent", "pm")

@@ -13,7 +13,7 @@ import uuid
 from datetime import timedelta
 from pathlib import Path
 
-from relay.openclaw.installation import OpenClaw
+from relay.agents.openclaw.installation import OpenClaw
 
 TIMED_OUT = "cron: job execution timed out"
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from relay.doctor.prompt import LOADED, Limits, Run, excerpts, in_units
+from sayonce.doctor.prompt import LOADED, Limits, Run, excerpts, in_units
 from tests.openclaw.gateway import isolated_environ
 
 pytestmark = pytest.mark.openclaw

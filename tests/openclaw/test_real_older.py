@@ -5,8 +5,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from relay.openclaw.plugin import Trust
-from relay.openclaw.plugin_install import plugin_installed
+from relay.agents.openclaw.plugin import Trust
+from relay.agents.openclaw.plugin_install import plugin_installed
 from tests.openclaw.gateway import AGENTS, Gateway
 from tests.openclaw.telegram import GROUP, OWNER, AgentsTelegram
 

@@ -9,9 +9,10 @@ from itertools import pairwise
 
 import pytest
 
-from relay.openclaw.plugin import ROUTE, FileChanged, Trust, secret_path
-from relay.openclaw.plugin_install import install_plugin, plugin_installed
-from relay.text import Problem
+from relay.agents.openclaw.plugin import ROUTE, Trust, secret_path
+from relay.agents.openclaw.plugin_install import install_plugin, plugin_installed
+from relay.base.errors import Problem
+from relay.files.errors import FileChanged
 from tests.openclaw.gateway import AGENTS, PLUGIN_SOURCE, edit_call
 
 pytestmark = pytest.mark.openclaw

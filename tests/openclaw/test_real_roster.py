@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from relay.openclaw.config import Config
-from relay.openclaw.direct_chats import direct_chats
+from relay.agents.openclaw.config import Config
+from relay.agents.openclaw.direct_chats import direct_chats
 from tests.openclaw.gateway import isolated_environ
 from tests.openclaw.rosters import CASES
 

@@ -5,11 +5,11 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from relay.openclaw.plugin_install import plugin_installed
-from tests.cli.keyboard import at_the_terminal
+from relay.agents.openclaw.plugin_install import plugin_installed
 from tests.household import SHANGHAI
 from tests.openclaw.feishu import PACKAGE, AgentsFeishu
 from tests.openclaw.gateway import AGENTS, Gateway
+from tests.sayonce.keyboard import at_the_terminal
 
 pytestmark = pytest.mark.openclaw
 

@@ -4,10 +4,10 @@ from datetime import UTC, datetime
 
 import pytest
 
-from relay.openclaw import runs
-from relay.openclaw.installation import OpenClaw
-from relay.openclaw.runs import runs_since
-from relay.text import Problem
+from relay.agents.openclaw import runs
+from relay.agents.openclaw.installation import OpenClaw
+from relay.agents.openclaw.runs import runs_since
+from relay.base.errors import Problem
 
 pytestmark = pytest.mark.openclaw
 

@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from relay.openclaw.plugin import secret_path
+from relay.agents.openclaw.plugin import secret_path
 from tests.household import eventually
 from tests.openclaw.gateway import edit_call
 from tests.platforms.telegram import LoopbackTelegram

@@ -3,11 +3,11 @@
 import asyncio
 from contextlib import asynccontextmanager, suppress
 
+from relay.base.clock import system_clock
+from relay.base.text import Text
 from relay.chat.adapter import MenuEntry
 from relay.chat.history import Unread
-from relay.clock import system_clock
 from relay.store.database import DatabaseUnavailable
-from relay.text import Text
 from tests.platforms.base import PATIENCE
 
 

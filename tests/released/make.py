@@ -19,18 +19,18 @@ from datetime import date, datetime, time, timedelta
 from pathlib import Path
 
 import pytest
-
-from briefing.host_days import Publisher
-from briefing.options import BriefingOptions
-from relay.chat.history import Place
-from relay.chat.message import Chat
 from relay.connections import Connection
 from relay.hosts.post import claim_window
 from relay.hosts.roll import enrol
 from relay.outbox.letters import Outbox
 from relay.schedule import Timer
-from relay.store.schema import TABLES
 from relay.text import Text
+
+from briefing.host_days import Publisher
+from briefing.options import BriefingOptions
+from relay.chat.history import Place
+from relay.chat.message import Chat
+from relay.store.schema import TABLES
 from tests.household import GROUP, OWNER, SHANGHAI, STRANGER, Household
 from tests.models.stub import ModelStub
 from tests.openclaw.stand_in import StandIn, agent_says, entry, owner_says

@@ -11,8 +11,8 @@ import psycopg
 import pytest
 from sqlalchemy import MetaData, create_engine, make_url, select
 
-from relay.hosts.roll import enrol
-from relay.outbox.letters import Outbox
+from relay.messaging.outbox import Outbox
+from relay.store.hosts import enrol
 from relay.store.schema import REVISION
 from tests.household import AGENTS, GROUP, eventually
 from tests.openclaw.stand_in import StandIn

@@ -11,10 +11,10 @@ from dataclasses import dataclass, field
 
 from sqlalchemy import func, select
 
-from relay.outbox.letters import Outbox
+from relay.messaging.outbox import Outbox
 from relay.rules.book import RuleBook
 from relay.store.tables.rules import changes
-from sayonce.databases import open_database
+from sayonce.wiring.database import open_database
 from tests.household import AGENTS, FILES
 from tests.platforms.discord import LoopbackDiscord
 from tests.platforms.feishu import LoopbackFeishu

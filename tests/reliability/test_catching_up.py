@@ -6,10 +6,10 @@ from datetime import datetime
 
 import pytest
 
-from relay import service
-from relay.schedule import Timer
+from relay.base.text import Text
+from relay.bus.scheduler import Timer
+from relay.server import service
 from relay.store.database import DatabaseUnavailable
-from relay.text import Text
 from tests.household import SHANGHAI, eventually
 from tests.models.stub import ModelStub
 from tests.openclaw.stand_in import StandIn

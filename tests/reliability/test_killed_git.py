@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from tests.cli.test_service import program
+from tests.sayonce.service.test_service import program
 from tests.upkeep.test_backup import back_up, git, local, saved, with_remote
 from upkeep.backup import leftovers
 

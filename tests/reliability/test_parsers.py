@@ -15,27 +15,27 @@ from hypothesis import strategies as st
 
 from bots.feishu.content import flatten, name_mentions
 from briefing.archive import Archive
-from briefing.notes.journal import MARK, sealed, split_off_journal
-from relay.chat.message import Chat
+from knowledge.learnings.entries import parse_entries
+from knowledge.learnings.rule_text import usable_rule
+from knowledge.notes.journal import MARK, sealed, split_off_journal
+from knowledge.recall.blocks import without_our_blocks
+from relay.agents.names import Names
+from relay.agents.openclaw import runs
+from relay.agents.openclaw.conversations import Session, conversation_in
+from relay.agents.openclaw.installation import OpenClaw
+from relay.agents.openclaw.program import Program
+from relay.agents.team import Agent
+from relay.base.address import Chat
+from relay.base.errors import UNEXPECTED, Problem
+from relay.base.redaction import masked
 from relay.chat.reply import Reply, Section
-from relay.commands.grammar import Grammar
-from relay.commands.scope import Names
-from relay.commands.table import RULE_COMMANDS
-from relay.dates import day_meant, deadline_meant
-from relay.learnings.entries import parse_entries
-from relay.learnings.wording import usable_rule
-from relay.openclaw import runs
-from relay.openclaw.conversations import Session, conversation_in
-from relay.openclaw.installation import OpenClaw
-from relay.openclaw.program import Program
-from relay.phrasing.lists import separate_rules
-from relay.recall.blocks import without_our_blocks
+from relay.commands.parser import Grammar
+from relay.commands.registry import RULE_COMMANDS
+from relay.commands.transfer import from_json, from_markdown
+from relay.files.block import RULE_LINE, framed, rule_line, wording_in
+from relay.nlp.dates import day_meant, deadline_meant
+from relay.nlp.lists import separate_rules
 from relay.rules.rule import Rule, checked_wording
-from relay.rules.transfer import from_json, from_markdown
-from relay.secrets import masked
-from relay.text import UNEXPECTED, Problem
-from relay.workspace.block import RULE_LINE, framed, rule_line, wording_in
-from relay.workspace.team import Agent
 from tests.household import toml
 from upkeep.wiki.lines import Cited
 from upkeep.wiki.names import file_name, links_in

@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from relay.workspace import files, other_writers
+from relay.files import late_writes, safe_write
 from tests.household import AGENTS, FILES, eventually
 from tests.platforms.telegram import LoopbackTelegram
 from tests.processes import SAYONCE, environment, log_of, serve_process
@@ -39,7 +39,7 @@ def no_prompt_limit(house):
 @pytest.mark.parametrize("manner", MANNERS)
 @pytest.mark.parametrize("sees_writers", [True, False], ids=["linux", "macos"])
 def test_an_agent_that_writes_while_rules_arrive_loses_no_line(house, monkeypatch, manner, rests, sees_writers):
-    for module in () if sees_writers else (files, other_writers):
+    for module in () if sees_writers else (safe_write, late_writes):
         monkeypatch.setattr(module, "is_open_for_writing", lambda descriptor: None)
     theirs, front_matter = [house.path("pm", file) for file in FILES], "---\ntitle: notes\n---\n"
     for file in FILES:
@@ -48,7 +48,7 @@ def test_an_agent_that_writes_while_rules_arrive_loses_no_line(house, monkeypatc
         for number in range(12):
             house.say(f"/remember report {number} ends with a summary")
             time.sleep(0.05)
-    other_writers.afterwatch.finish()
+    late_writes.afterwatch.finish()
     house.restart()
     house.settle()
     assert [appended_to(file) for file in theirs] == [lines, lines]
@@ -87,21 +87,21 @@ def test_a_command_that_is_about_to_end_waits_for_a_writer_of_the_file_it_replac
     (file := tmp_path / "MEMORY.md").write_text("old\n")
     replace_under_a_writer = f"""
 import pathlib, subprocess
-from relay.workspace import files
-rename, path = files.exchange, pathlib.Path({str(file)!r})
+from relay.files import safe_write
+rename, path = safe_write.exchange, pathlib.Path({str(file)!r})
 def at_the_last_moment(*names):
     with path.open("a") as old:
         subprocess.Popen(["sh", "-c", "sleep 0.3; echo late"], stdout=old)
     return rename(*names)
-files.exchange = at_the_last_moment
-files.replace_file(path, b"old\\n", b"new\\n")
+safe_write.exchange = at_the_last_moment
+safe_write.replace_file(path, b"old\\n", b"new\\n")
 """
     subprocess.run([sys.executable, "-c", replace_under_a_writer], check=True)
     assert file.read_text() == "new\nlate\n"
 
 
 def test_a_save_by_rename_at_the_last_moment_is_not_overwritten(house, monkeypatch):
-    theirs, exchange = house.path("pm", "MEMORY.md"), files.exchange
+    theirs, exchange = house.path("pm", "MEMORY.md"), safe_write.exchange
 
     def after_an_editor_has_saved(spare, path):
         if path == str(theirs) and "saved" not in theirs.read_text():
@@ -109,13 +109,13 @@ def test_a_save_by_rename_at_the_last_moment_is_not_overwritten(house, monkeypat
             draft.replace(theirs)
         return exchange(spare, path)
 
-    monkeypatch.setattr(files, "exchange", after_an_editor_has_saved)
+    monkeypatch.setattr(safe_write, "exchange", after_an_editor_has_saved)
     house.say("/remember be brief")
     assert (theirs.read_text().count("- saved"), house.holders("be brief", "MEMORY.md")) == (1, list(AGENTS))
 
 
 def test_a_file_system_that_cannot_exchange_files_still_gets_its_rules(house, monkeypatch):
-    monkeypatch.setattr(files, "exchange", lambda *_: False)
+    monkeypatch.setattr(safe_write, "exchange", lambda *_: False)
     assert house.say("/remember be brief") == '✓ R1 is with all 7 agents.\n"be brief"'
 
 

@@ -14,11 +14,14 @@ from sqlalchemy import inspect, make_url
 
 from relay.store.database import Database
 from sayonce.service import install
-from tests.cli.test_service import asked, program  # noqa: F401
 from tests.models.stub import ModelStub
 from tests.openclaw.stand_in import StandIn, entry
 from tests.postgres import SERVER, new_database
 from tests.reliability.kill_points import files_under, kill_everywhere
+from tests.sayonce.service.test_service import (
+    asked,  # noqa: F401
+    program,
+)
 from tests.upkeep.test_backup import back_up, git, local, names, with_remote
 from tests.upkeep.test_journal import AT, DAY, DRAWN, TALK
 from tests.upkeep.test_restore import lose_database

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from relay.text import UsageProblem
+from relay.base.errors import UsageProblem
 
 SAVED = {
     "bom and crlf": lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),

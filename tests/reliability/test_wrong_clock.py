@@ -4,13 +4,13 @@ from datetime import timedelta
 
 import pytest
 
-from relay.bookmarks import StoredBookmarks
-from relay.clock import system_clock
-from relay.outbox.letters import Outbox
+from relay.base.clock import system_clock
+from relay.base.text import Text
+from relay.bus.scheduler import Timer
+from relay.messaging.outbox import Outbox
 from relay.rules.expiry import end_expired_rules
-from relay.schedule import Timer
+from relay.server.bookmarks import StoredBookmarks
 from relay.store.tables.chats import bookmarks
-from relay.text import Text
 from tests.household import AGENTS, GROUP, STRANGER
 from tests.platforms.telegram import LoopbackTelegram
 from tests.relay.commands.test_pairing import new_code

@@ -4,7 +4,7 @@ from datetime import date, timedelta
 
 import pytest
 
-from relay.learnings.entries import entries_in
+from knowledge.learnings.entries import entries_in
 from tests.household import AGENTS
 from tests.models.stub import ERROR_500, HTML, ModelStub
 from tests.openclaw.stand_in import StandIn, entry

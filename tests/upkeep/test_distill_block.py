@@ -11,11 +11,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import sayonce
-from relay.workspace.block import framed
-from relay.workspace.distilled.block import DISTILLED, block_lines
-from relay.workspace.distilled.entry import Entry, Topic
-from relay.workspace.distilled.store import Entries
-from relay.workspace.document import Document
+from relay.files.block import DISTILLED, framed
+from relay.files.document import Document
+from relay.sync.distilled.block import block_lines
+from relay.sync.distilled.entry import Entry, Topic
+from relay.sync.distilled.store import Entries
 
 THEIRS = "# MEMORY.md\n\nWhat pm knows.\n"
 ENTRY = Entry("host", "pm", Topic.DECISION, "Bill per camera", date(2026, 4, 6), "memory/2026-04-06.md:2", number=1)

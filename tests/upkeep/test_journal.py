@@ -3,9 +3,9 @@ from datetime import date, datetime, timedelta
 
 import pytest
 
-from briefing.notes.files import Notebook
-from briefing.notes.reader import read_day
-from relay.recall.access import RecallAudience
+from knowledge.notes.files import Notebook
+from knowledge.notes.reader import read_day
+from knowledge.recall.access import RecallAudience
 from tests.household import SHANGHAI
 from tests.models.stub import ERROR_500, HANG, HTML, ModelStub
 from tests.openclaw.stand_in import (

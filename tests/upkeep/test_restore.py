@@ -9,10 +9,10 @@ from itertools import product
 
 import pytest
 
-from briefing.notes.journal import sealed
+from knowledge.notes.journal import sealed
 from relay.rules.book import RuleBook
-from relay.workspace.distilled.entry import Entry, Fate, Topic
-from relay.workspace.distilled.store import Entries
+from relay.sync.distilled.entry import Entry, Fate, Topic
+from relay.sync.distilled.store import Entries
 from tests.household import AGENTS, FILES, Household
 from tests.upkeep.test_backup import add_to_config, back_up, git, with_remote
 

@@ -6,7 +6,7 @@ from datetime import date, datetime, time, timedelta
 
 import pytest
 
-from relay.schedule import Timer
+from relay.bus.scheduler import Timer
 from tests.household import SHANGHAI
 from tests.openclaw.stand_in import StandIn, agent_says, entry, owner_says
 

@@ -3,8 +3,8 @@ from datetime import date, timedelta
 
 import pytest
 
-from briefing.notes.journal import sealed
-from relay.openclaw.plugin import Plugin
+from knowledge.notes.journal import sealed
+from relay.agents.openclaw.plugin import Plugin
 from tests.models.stub import ERROR_500, HANG, HTML, ModelStub
 from upkeep.wiki import notes
 from upkeep.wiki.page import END, START, Page

@@ -7,17 +7,17 @@ from pathlib import Path
 
 from sqlalchemy import Connection
 
-from relay.parts import Relay
+from relay.agents.team import Agent
+from relay.context import Relay
 from relay.rules.book import RuleBook
 from relay.rules.history import Origin
 from relay.rules.rule import Rule, fingerprint
-from relay.workspace.distilled.entry import Entry, Fate
-from relay.workspace.distilled.store import DISTILLED_BUDGET, Entries
-from relay.workspace.plan import MEMORY_FILE, PRIVATE_FILES
-from relay.workspace.team import Agent
+from relay.sync.distilled.entry import Entry, Fate
+from relay.sync.distilled.store import DISTILLED_BUDGET, Entries
+from relay.sync.plan import MEMORY_FILE, PRIVATE_FILES
 from upkeep.backup.entries import merge_entries
 from upkeep.backup.records import Records
-from upkeep.backup.witnesses import Witness
+from upkeep.backup.surviving_blocks import Witness
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ from urllib.parse import unquote
 
 from dotenv import dotenv_values
 
-from relay.openclaw.config import Config
-from relay.secrets import MASK, has_code, is_placeholder, masked
+from relay.agents.openclaw.config import Config
+from relay.base.redaction import MASK, has_code, is_placeholder, masked
 from upkeep.backup.manifest import CRON_JOBS, DATABASES, MANIFEST, is_config, is_dotenv
 from upkeep.backup.sources import as_json, parsed
 

@@ -4,10 +4,11 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from relay.openclaw.config import dig
-from relay.openclaw.installation import OpenClaw
-from relay.openclaw.program import Program
-from relay.text import Problem, Text
+from relay.agents.openclaw.config import dig
+from relay.agents.openclaw.installation import OpenClaw
+from relay.agents.openclaw.program import Program
+from relay.base.errors import Problem
+from relay.base.text import Text
 
 CronJob = dict[str, Any]
 

@@ -3,9 +3,9 @@
 import re
 from typing import Any
 
-from briefing.notes.journal import is_untouched
-from relay.openclaw.config import dig
-from relay.workspace.document import Document
+from knowledge.notes.journal import is_untouched
+from relay.agents.openclaw.config import dig
+from relay.files.document import Document
 from upkeep.backup.manifest import is_config
 from upkeep.backup.sources import parsed
 

@@ -12,9 +12,9 @@ from sqlalchemy import ColumnElement, Connection, func, select
 
 from relay.rules.rule import fingerprint
 from relay.store.tables.workspaces import distilled
-from relay.workspace.distilled.entry import Entry, Fate
-from relay.workspace.distilled.store import Entries
-from upkeep.distill.wording import revives
+from relay.sync.distilled.entry import Entry, Fate
+from relay.sync.distilled.store import Entries
+from upkeep.distill.matching import revives
 
 PAGE = TypeAdapter(list[Entry])
 

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from relay.openclaw.plugin import Trust
-from relay.text import Problem, Text, blamed, counted, listed
-from relay.workspace.team import Agent
-from relay.workspace.trust import standings
+from relay.agents.openclaw.plugin import Trust
+from relay.agents.team import Agent
+from relay.agents.trust import standings
+from relay.base.errors import Problem
+from relay.base.text import Text, blamed, counted, listed
 from upkeep.backup import sources
 from upkeep.backup.cron import cron_jobs
 from upkeep.backup.leftovers import remove_leftovers
@@ -15,7 +16,7 @@ from upkeep.backup.publish import publish
 from upkeep.backup.records import records_as_files
 from upkeep.backup.repository import EXACT, File, Repository
 from upkeep.backup.snapshot import Snapshot, Survey
-from upkeep.shift import Deadline, Shift, cause_of
+from upkeep.job_context import Deadline, Shift, cause_of
 
 _STANDINGS_AT_ONCE = 500
 

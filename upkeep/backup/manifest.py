@@ -7,8 +7,9 @@ from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
-from relay.parts import Relay
-from relay.text import Problem, Text
+from relay.base.errors import Problem
+from relay.base.text import Text
+from relay.context import Relay
 from upkeep.backup.repository import File
 from upkeep.options import UpkeepOptions
 

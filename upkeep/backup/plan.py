@@ -8,20 +8,21 @@ from dataclasses import dataclass, field
 from datetime import date, datetime
 from pathlib import Path
 
-from relay.locks import locked
-from relay.own_files import write_whole
-from relay.parts import Relay
-from relay.secrets import MASK
-from relay.text import Problem, Text, UsageProblem
-from relay.workspace.files import remove_spare
-from relay.workspace.plan import READERS
+from relay.base.errors import Problem, UsageProblem
+from relay.base.locks import locked
+from relay.base.redaction import MASK
+from relay.base.text import Text
+from relay.context import Relay
+from relay.files.own_files import write_whole
+from relay.files.safe_write import remove_spare
+from relay.sync.plan import READERS
 from upkeep.backup.credentials import Scrubber
 from upkeep.backup.emptiness import is_emptied
 from upkeep.backup.manifest import AGENTS, CONFIG, DATABASES, SETTINGS, Manifest, homes, is_config, is_dotenv, parted
-from upkeep.backup.refill import Refill, moved
 from upkeep.backup.repository import FETCHED, File, Repository
+from upkeep.backup.settings_merge import Refill, moved
 from upkeep.backup.sources import copy_of
-from upkeep.backup.witnesses import Witness, witnesses
+from upkeep.backup.surviving_blocks import Witness, witnesses
 from upkeep.options import UpkeepOptions
 
 

@@ -7,13 +7,14 @@ from typing import Any
 from pydantic import BaseModel, Field, ValidationError
 from sqlalchemy import Connection, Table, select
 
+from relay.base.errors import Problem
+from relay.base.text import Text
 from relay.rules.history import History, Origin
 from relay.store.database import put
 from relay.store.tables import briefing, chats, rules, workspaces
 from relay.store.tables.base import Moment
-from relay.text import Problem, Text
-from relay.workspace.distilled.entry import Entry
-from relay.workspace.identity import adopt_identities, load_identity
+from relay.sync.distilled.entry import Entry
+from relay.sync.identity import adopt_identities, load_identity
 from upkeep.backup.entries import PAGE, entries_lacking, merge_entries, page_content, page_marks
 from upkeep.backup.manifest import DATABASES, Manifest
 from upkeep.backup.repository import File

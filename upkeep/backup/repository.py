@@ -13,8 +13,9 @@ from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from relay.openclaw.program import quotable
-from relay.text import Problem, Text
+from relay.agents.openclaw.program import quotable
+from relay.base.errors import Problem
+from relay.base.text import Text
 
 EXACT = "refs/heads/exact"
 """Every byte as it was. Never pushed."""

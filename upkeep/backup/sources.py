@@ -9,8 +9,8 @@ from typing import Any
 
 import json5
 
-from relay.openclaw.installation import OpenClaw
-from relay.openclaw.plugin import MAX_FILE_BYTES
+from relay.agents.openclaw.installation import OpenClaw
+from relay.files.errors import MAX_FILE_BYTES
 from upkeep.backup.manifest import CONFIG, DOTENV, SETTINGS
 from upkeep.backup.repository import File
 

@@ -6,12 +6,12 @@ from urllib.parse import quote
 
 from sqlalchemy import Connection
 
-from relay.options import Options
-from relay.own_files import write_whole
-from relay.workspace.distilled.block import entry_line
-from relay.workspace.distilled.entry import Entry, Fate
-from relay.workspace.distilled.store import Entries
-from relay.workspace.team import Agent
+from relay.agents.team import Agent
+from relay.base.options import Options
+from relay.files.own_files import write_whole
+from relay.sync.distilled.block import entry_line
+from relay.sync.distilled.entry import Entry, Fate
+from relay.sync.distilled.store import Entries
 
 
 def write_months_of(moved: Iterable[Entry], db: Connection, options: Options) -> None:

@@ -10,22 +10,22 @@ from typing import Any
 
 from sqlalchemy import select
 
-from briefing.needs import cause_of
-from briefing.run_history import has_failed, run_history
-from relay.learnings.failures import Failure, with_failure
-from relay.learnings.folder import ERRORS, FOLDER, read_log
-from relay.learnings.scribe import is_set_up
-from relay.locks import locked
-from relay.openclaw.plugin import MAX_FILE_BYTES, FileChanged
-from relay.openclaw.runs import Outcome, Run, runs_since
+from knowledge.learnings.failures import Failure, with_failure
+from knowledge.learnings.folder import ERRORS, FOLDER, read_log
+from knowledge.learnings.writer import is_set_up
+from knowledge.run_history import has_failed, run_history
+from relay.agents.openclaw.runs import Outcome, Run, cause_of, runs_since
+from relay.agents.team import Agent
+from relay.base.errors import Problem
+from relay.base.locks import locked
+from relay.base.redaction import masked
+from relay.base.text import Text, shortened
+from relay.files import safe_write
+from relay.files.errors import MAX_FILE_BYTES, FileChanged
 from relay.rules.private import PrivateMatters
 from relay.rules.rule import fingerprint
-from relay.secrets import masked
 from relay.store.tables.briefing import runs
-from relay.text import Problem, Text, shortened
-from relay.workspace import files
-from relay.workspace.team import Agent
-from upkeep.shift import Shift
+from upkeep.job_context import Shift
 
 _ATTEMPTS = 5
 _FILE = f"{FOLDER}/{ERRORS}"
@@ -81,7 +81,7 @@ def log_failures(agent: Agent, failures: Sequence[Failure], *, dry_run: bool) ->
                 with suppress(FileChanged):
                     return _write(agent, failures, dry_run=dry_run)
     except OSError as error:
-        raise Problem(files.explained(error, _FILE)) from error
+        raise Problem(safe_write.explained(error, _FILE)) from error
     raise Problem(Text(f"{_FILE} keeps changing; run the job again", f"{_FILE} 一直在变；请再运行一次"))
 
 
@@ -92,8 +92,8 @@ def _write(agent: Agent, failures: Sequence[Failure], *, dry_run: bool) -> int:
         updated = with_failure(log, failure)
         log, changes = updated, changes + (updated != log)
     if len(log) > MAX_FILE_BYTES:
-        raise files.too_large(_FILE)
+        raise safe_write.too_large(_FILE)
     if changes and not dry_run:
-        files.make_own_folder(agent.workspace / FOLDER)
-        files.replace_file(agent.workspace / _FILE, before, log)
+        safe_write.make_own_folder(agent.workspace / FOLDER)
+        safe_write.replace_file(agent.workspace / _FILE, before, log)
     return changes

@@ -6,10 +6,10 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from briefing.grounding import check
-from relay.model import Model
+from knowledge.grounding import check
+from relay.base.model import Model
 from relay.rules.rule import fingerprint
-from relay.workspace.distilled.entry import Topic
+from relay.sync.distilled.entry import Topic
 from upkeep.distill.notes import Line
 
 LINES_AT_ONCE = 20

@@ -6,19 +6,20 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from relay.bus import Feature
+from relay.base.errors import Problem, UsageProblem
+from relay.base.text import Text, blamed, half_width, listed
+from relay.bus.feature import Feature
 from relay.chat.reply import Reply
 from relay.commands.command import Command, Request
-from relay.commands.proposing import ENTRY_RECEIPT, entries_changed
+from relay.commands.proposals import ENTRY_RECEIPT, entries_changed
 from relay.commands.receipts import compose_receipt
-from relay.outbox.letters import Later
-from relay.parts import Relay
-from relay.text import Problem, Text, UsageProblem, blamed, half_width, listed
-from relay.workspace.deliveries import load_deliveries
-from relay.workspace.distilled.entry import Entry, Fate
-from relay.workspace.distilled.store import Entries
-from relay.workspace.plan import MEMORY_FILE
-from relay.workspace.watched import workspaces_of
+from relay.context import Relay
+from relay.messaging.outbox import Later
+from relay.sync.deliveries import load_deliveries
+from relay.sync.distilled.entry import Entry, Fate
+from relay.sync.distilled.store import Entries
+from relay.sync.plan import MEMORY_FILE
+from relay.sync.watched import workspaces_of
 from upkeep.distill.archive import write_months_of
 
 _ID = re.compile(r"[mM]?([0-9]{1,9})(?![0-9])[\s,、.。]*")

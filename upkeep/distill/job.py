@@ -8,26 +8,26 @@ from datetime import date
 
 from sqlalchemy import Connection, select
 
-from relay.model import in_pieces
-from relay.offers import offer
+from relay.agents.team import Agent
+from relay.base.model import in_pieces
+from relay.base.text import Text, blamed, listed
+from relay.messaging.offers import offer
 from relay.rules.proposals import Proposal, Source
 from relay.store.database import put
 from relay.store.tables.rules import rule_versions
 from relay.store.tables.workspaces import distilled_lines
-from relay.text import Text, blamed, listed
-from relay.workspace.deliveries import State, load_deliveries
-from relay.workspace.distilled.entry import Fate
-from relay.workspace.distilled.store import Entries
-from relay.workspace.plan import MEMORY_FILE
-from relay.workspace.team import Agent
-from relay.workspace.watched import workspaces_of
+from relay.sync.deliveries import State, load_deliveries
+from relay.sync.distilled.entry import Fate
+from relay.sync.distilled.store import Entries
+from relay.sync.plan import MEMORY_FILE
+from relay.sync.watched import workspaces_of
 from upkeep.distill.archive import write_months_of
-from upkeep.distill.clerk import Clerk, Tally
 from upkeep.distill.errors import failures_by_agent, log_failures
 from upkeep.distill.facts import LINES_AT_ONCE, lasting_facts
+from upkeep.distill.matching import RuleEchoes
+from upkeep.distill.merger import Clerk, Tally
 from upkeep.distill.notes import Line, lines_of
-from upkeep.distill.wording import RuleEchoes
-from upkeep.shift import Deadline, Shift
+from upkeep.job_context import Deadline, Shift
 
 _COUNTED = {
     "added": Text("{} added", "新增 {} 条"),

@@ -3,16 +3,16 @@
 from dataclasses import dataclass
 from datetime import date
 
-from briefing.notes.files import Notebook
-from briefing.notes.model import Kind
-from briefing.notes.reader import read_day
-from relay.openclaw.plugin import Trust
-from relay.parts import Relay
+from knowledge.notes.files import Notebook
+from knowledge.notes.model import Kind
+from knowledge.notes.reader import read_day
+from relay.agents.openclaw.plugin import Trust
+from relay.agents.team import Agent
+from relay.agents.trust import standings
+from relay.base.text import Text
+from relay.context import Relay
 from relay.rules.private import PrivateMatters
-from relay.text import Text
-from relay.workspace.distilled.entry import Topic
-from relay.workspace.team import Agent
-from relay.workspace.trust import standings
+from relay.sync.distilled.entry import Topic
 
 _TOPICS = {Kind.decision: Topic.DECISION, Kind.lesson: Topic.LESSON, Kind.todo: Topic.FOLLOW_UP}
 

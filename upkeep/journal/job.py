@@ -8,22 +8,23 @@ from dataclasses import replace
 from datetime import date, datetime, time, timedelta
 from pathlib import Path
 
-from briefing.run_history import RunHistory, run_history
-from relay.openclaw.conversations import Session, Turn, conversation_in, history_since, sessions_since
-from relay.openclaw.plugin import FileChanged
-from relay.openclaw.program import Program
-from relay.openclaw.runs import runs_since
-from relay.owners import Owners
+from knowledge.run_history import RunHistory, run_history
+from relay.agents.openclaw.conversations import Session, Turn, conversation_in, history_since, sessions_since
+from relay.agents.openclaw.program import Program
+from relay.agents.openclaw.runs import runs_since
+from relay.agents.team import Agent
+from relay.base.errors import Problem
+from relay.base.redaction import masked
+from relay.base.text import Text, counted
+from relay.files.errors import FileChanged
+from relay.messaging.owners import Owners
 from relay.rules.private import PrivateMatters
-from relay.secrets import masked
-from relay.text import Problem, Text, counted
-from relay.workspace.team import Agent
-from relay.workspace.watched import workspaces_of
-from upkeep.journal.drawing import draw, pieces
-from upkeep.journal.filing import Place
-from upkeep.journal.ledger import Account, Ledger
+from relay.sync.watched import workspaces_of
+from upkeep.job_context import Deadline, Shift
+from upkeep.journal.extraction import draw, pieces
 from upkeep.journal.page import NO_WORK, UNVERIFIED, lines_for, page
-from upkeep.shift import Deadline, Shift
+from upkeep.journal.state import Account, Ledger
+from upkeep.journal.writer import Place
 
 _OPENCLAW_REMEMBERS = timedelta(days=7)
 _SHARE_KEPT_FOR_WRITING = 0.1

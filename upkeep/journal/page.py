@@ -4,13 +4,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import date, tzinfo
 
-from briefing.notes.journal import HEADINGS, KINDS, Section, Told, sealed
-from briefing.notes.model import Item
-from relay.openclaw.conversations import Doubt
-from relay.openclaw.runs import Outcome, Run
-from relay.options import Options
-from relay.text import Text, counted, listed
-from upkeep.journal.ledger import Account
+from knowledge.notes.journal import HEADINGS, KINDS, Section, Told, sealed
+from knowledge.notes.model import Item
+from relay.agents.openclaw.conversations import Doubt
+from relay.agents.openclaw.runs import Outcome, Run
+from relay.base.options import Options
+from relay.base.text import Text, counted, listed
+from upkeep.journal.state import Account
 
 NO_WORK = Text("No work recorded today.", "今日无工作记录")
 UNVERIFIED = Text(

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from briefing.grounding.clauses import clauses, folded
-from briefing.grounding.stance import Stance
-from relay.phrasing.likeness import likeness
+from knowledge.grounding.clauses import clauses, folded
+from knowledge.grounding.stance import Stance
+from relay.nlp.similarity import likeness
 from upkeep.wiki.lines import Cited
 
 _SAME_SUBJECT = 0.8

@@ -2,11 +2,11 @@
 
 from datetime import date
 
-from relay.text import Text, counted
-from relay.workspace.files import read_file
-from relay.workspace.team import Agent
+from relay.agents.team import Agent
+from relay.base.text import Text, counted
+from relay.files.safe_write import read_file
+from upkeep.job_context import Deadline, Shift
 from upkeep.patrol.pages import Inspector
-from upkeep.shift import Deadline, Shift
 from upkeep.wiki.vault import UNFILED, category_of, page_paths
 
 _NEAR_THE_LIMIT = 0.8

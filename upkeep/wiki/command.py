@@ -6,16 +6,16 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from relay.bus import Feature
-from relay.chat.message import Chat
+from knowledge.recall.access import RecallAudience, audience_for, withheld_from
+from relay.base.address import Chat
+from relay.base.redaction import masked
+from relay.base.text import Text, listed
+from relay.bus.feature import Feature
 from relay.chat.reply import Reply
 from relay.commands.command import Answer, Command, Request
-from relay.outbox.letters import Later
-from relay.parts import Relay
-from relay.recall.access import RecallAudience, audience_for, withheld_from
+from relay.context import Relay
+from relay.messaging.outbox import Later
 from relay.rules.private import PrivateMatters
-from relay.secrets import masked
-from relay.text import Text, listed
 from upkeep.wiki.lines import Cited, related_line
 from upkeep.wiki.names import key_of, links_in, unlinked
 from upkeep.wiki.vault import Directory, keys_of, page_paths, read_page, title_of

@@ -4,15 +4,16 @@ from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
-from relay.locks import locked
-from relay.openclaw.plugin import FileChanged
-from relay.recall.access import unshared_agents
+from knowledge.recall.access import unshared_agents
+from relay.agents.team import Agent
+from relay.base.errors import Problem
+from relay.base.locks import locked
+from relay.base.text import Text, counted
+from relay.files.errors import FileChanged
+from relay.files.safe_write import Signature, explained, make_own_folder, read_file, remove_spare, replace_file
 from relay.rules.private import PrivateMatters
-from relay.text import Problem, Text, counted
-from relay.workspace.files import Signature, explained, make_own_folder, read_file, remove_spare, replace_file
-from relay.workspace.team import Agent
-from relay.workspace.watched import workspaces_of
-from upkeep.shift import Deadline, Shift
+from relay.sync.watched import workspaces_of
+from upkeep.job_context import Deadline, Shift
 from upkeep.wiki.layout import index_block, page_block
 from upkeep.wiki.lines import Cited
 from upkeep.wiki.naming import name_topics

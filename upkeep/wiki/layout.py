@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Sequence
 from datetime import timedelta
 
-from briefing.notes.model import Kind
+from knowledge.notes.model import Kind
+from relay.base.text import Language
 from relay.rules.rule import fingerprint
-from relay.text import Language
-from upkeep.distill.wording import finishes
+from upkeep.distill.matching import finishes
 from upkeep.wiki.lines import EARLIER, MORE, NEXT_STEPS, RELATED, STATE, Cited, index_section, related_line
 from upkeep.wiki.store import Fact, Record
 from upkeep.wiki.vault import UNFILED, Directory, category_of

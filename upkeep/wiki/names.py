@@ -5,7 +5,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 
-from relay.secrets import MASK
+from relay.base.redaction import MASK
 
 _LONGEST_NAME = 60  # Of four bytes each, which still fits a file name.
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"

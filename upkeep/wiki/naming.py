@@ -6,9 +6,9 @@ from dataclasses import replace
 
 from pydantic import BaseModel, Field
 
-from relay.model import in_pieces
+from relay.base.model import in_pieces
 from relay.rules.private import PrivateMatters
-from upkeep.shift import Deadline, Shift
+from upkeep.job_context import Deadline, Shift
 from upkeep.wiki.names import file_name, key_of
 from upkeep.wiki.notes import days_in_focus
 from upkeep.wiki.store import Fact, Reading

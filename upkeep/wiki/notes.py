@@ -3,20 +3,21 @@
 from collections.abc import Iterator
 from datetime import date, timedelta
 
-from briefing.notes.files import Notebook
-from briefing.notes.journal import Section, split_off_journal
-from briefing.notes.model import Kind
-from briefing.notes.reader import read_day
-from briefing.recall_sources import dated_notes
-from relay.openclaw.plugin import Trust
-from relay.recall.blocks import without_our_blocks
+from knowledge.notes.files import Notebook
+from knowledge.notes.journal import Section, split_off_journal
+from knowledge.notes.model import Kind
+from knowledge.notes.reader import read_day
+from knowledge.recall.blocks import without_our_blocks
+from knowledge.recall.sources import dated_notes
+from relay.agents.openclaw.plugin import Trust
+from relay.agents.team import Agent
+from relay.agents.trust import standings
+from relay.base.errors import Problem
+from relay.base.redaction import masked
+from relay.base.text import Text
+from relay.files.safe_write import signature
 from relay.rules.private import PrivateMatters
-from relay.secrets import masked
-from relay.text import Problem, Text
-from relay.workspace.files import signature
-from relay.workspace.team import Agent
-from relay.workspace.trust import standings
-from upkeep.shift import Deadline, Shift
+from upkeep.job_context import Deadline, Shift
 from upkeep.wiki.names import links_in, unlinked, words_of
 from upkeep.wiki.store import Fact, Reading, Store
 

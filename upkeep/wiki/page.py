@@ -4,8 +4,9 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
-from relay.text import Problem, Text
-from relay.workspace.document import FENCE
+from relay.base.errors import Problem
+from relay.base.text import Text
+from relay.files.document import FENCE
 from upkeep.wiki.lines import is_ours
 from upkeep.wiki.names import links_in
 

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 from sqlalchemy import Connection, select
 
-from briefing.notes.model import Kind
+from knowledge.notes.model import Kind
+from relay.agents.team import Agent
 from relay.store.tables.rules import rule_versions, rules
-from relay.workspace.distilled.entry import Fate
-from relay.workspace.distilled.store import Entries
-from relay.workspace.team import Agent
-from upkeep.distill.wording import RuleEchoes, revives
+from relay.sync.distilled.entry import Fate
+from relay.sync.distilled.store import Entries
+from upkeep.distill.matching import RuleEchoes, revives
 from upkeep.wiki.store import Fact
 
 _STANDING = select(rules.c.text).where(rules.c.active)

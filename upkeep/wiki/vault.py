@@ -5,8 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from relay.text import Problem, Text
-from relay.workspace.files import read_file
+from relay.base.errors import Problem
+from relay.base.text import Text
+from relay.files.safe_write import read_file
 from upkeep.wiki.names import key_of, last_part
 from upkeep.wiki.page import Page
 

@@ -5,7 +5,7 @@ from sqlalchemy import Text as String
 
 from relay.store.tables.base import Moment, metadata
 
-# What each host's `serve` was last started with. See `relay.hosts.roll.Host`.
+# What each host's `serve` was last started with. See `relay.store.hosts.Host`.
 hosts = Table(
     "hosts",
     metadata,

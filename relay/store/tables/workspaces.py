@@ -60,7 +60,7 @@ memory_copies = Table(
     Column("content", LargeBinary, nullable=False),
 )
 
-# What we remember of each agent's .learnings. The columns are described in `relay.learnings.ledger`.
+# What we remember of each agent's .learnings. The columns are described in `knowledge.learnings.state`.
 learnings_read = Table(
     "learnings_read",
     metadata,
@@ -72,7 +72,7 @@ learnings_read = Table(
     Column("made_folder", Boolean, nullable=False),
 )
 
-# The entries of each agent's distilled block, past and present. See `relay.workspace.distilled.entry`.
+# The entries of each agent's distilled block, past and present. See `relay.sync.distilled.entry`.
 distilled = Table(
     "distilled",
     metadata,

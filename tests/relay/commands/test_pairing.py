@@ -1,4 +1,4 @@
-from relay.owners import Owners
+from relay.messaging.owners import Owners
 from tests.household import COLLEAGUE, STRANGER
 
 

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from relay.phrasing.judge import Verdict, judge
+from relay.nlp.corrections.classifier import Verdict, judge
 from tests.household import STRANGER
 from tests.models.stub import ERROR_500, ModelStub
 
@@ -16,7 +16,7 @@ def model(house):
 
 @pytest.fixture(scope="module")
 def unclear():
-    lines = (Path(__file__).parents[1] / "phrasing" / "tuning.tsv").read_text().splitlines()
+    lines = (Path(__file__).parents[1] / "nlp" / "tuning.tsv").read_text().splitlines()
     messages = (line.partition("\t")[2] for line in lines)
     return next(text for text in messages if judge(text, addressed=False) is Verdict.UNCLEAR and len(text) > 20)
 

@@ -1,0 +1,97 @@
+"""A model's lead and shorter lines for the briefing, kept only if they say nothing that the lines do not."""
+
+import logging
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from pydantic import BaseModel, Field
+
+from knowledge.grounding.check import Line, flaw_in_sentence, flaw_in_tightening
+from knowledge.grounding.clauses import HAN
+from relay.base.model import Model, in_pieces
+from relay.base.redaction import masked
+from relay.base.text import Language, Text, shortened
+
+__all__ = ["Line", "Polish", "polish"]
+
+_MOST_LINES = 30
+_LONGEST_LINE = 200
+_LANGUAGE = {"en": "English", "zh": "Simplified Chinese"}
+_TASK = """\
+`lines` tell what a team of AI agents did yesterday, the most important first. Their owner will read them on a phone.
+In `lead`, write two short sentences in {language}: first what needs the owner, if anything, then the main progress.
+For each, put the ids of the lines that it draws on in `cites`, and nowhere in its text.
+Reuse the lines' own words. Copy names, terms, numbers and units as written, untranslated. Do not count or add up.
+Name the agent before its work. Keep every "not" and "maybe". A line of kind todo has not been done: say so.
+In `tightened`, you may shorten a few wordy lines, each in its own language, only by leaving words out.
+Write plain text, without Markdown or emoji."""
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Polish:
+    lead: str
+    tightened: Mapping[int, str]
+    """By index into the lines given."""
+
+
+class _Sentence(BaseModel):
+    cites: list[int] = Field(min_length=1, max_length=6)
+    text: str = Field(max_length=240)
+
+
+class _Tightening(BaseModel):
+    id: int
+    text: str = Field(max_length=_LONGEST_LINE)
+
+
+class _Draft(BaseModel):
+    lead: list[_Sentence] = Field(min_length=1, max_length=2)
+    tightened: list[_Tightening] = Field(default=[], max_length=_MOST_LINES)
+
+
+def polish(model: Model, language: Language, lines: Sequence[Line]) -> Polish | None:
+    """None means that the plain briefing goes out. Give the most important lines first. Blocks, as `Model.ask` does."""
+    if not model or not lines:
+        return None
+    # Masked before it is cut, since half a credential is no longer recognised.
+    shown = [replace(line, text=masked(line.text)) for line in lines[:_MOST_LINES]]
+    data = [
+        {
+            "id": index,
+            "agent": shortened(line.agent, 64),
+            "kind": line.kind,
+            "text": shortened(line.text, _LONGEST_LINE),
+        }
+        for index, line in enumerate(shown)
+    ]
+    data = next(in_pieces(data, lambda line: line))
+    shown = shown[: len(data)]
+    draft = model.ask(_TASK.format(language=_LANGUAGE[language]), {"lines": data}, _Draft)
+    if not draft:
+        return None
+    if flaw := next(filter(None, _flaws(draft, language, shown, {line.agent for line in lines})), None):
+        log.warning("The briefing goes out plain, because the model's version has %s", flaw)
+        return None
+    sentences = [_closed(sentence.text.strip(), language) for sentence in draft.lead]
+    tightened = {one.id: one.text.strip() for one in draft.tightened if one.text != shown[one.id].text}
+    return Polish(Text(" ", "")[language].join(dict.fromkeys(sentences)), tightened)
+
+
+def _flaws(draft: _Draft, language: Language, lines: Sequence[Line], team: set[str]) -> Iterator[str | None]:
+    ids = {index for sentence in draft.lead for index in sentence.cites} | {one.id for one in draft.tightened}
+    if not ids <= set(range(len(lines))):
+        yield "a citation of a line that does not exist"
+        return
+    if language == "zh" and not any(HAN.search(sentence.text) for sentence in draft.lead):
+        yield "a lead that is not in Chinese"
+    for sentence in draft.lead:
+        yield flaw_in_sentence(sentence.text.strip(), [lines[index] for index in sentence.cites], team)
+    for one in draft.tightened:
+        if one.text != lines[one.id].text:  # Handing a line back as it was does no harm.
+            yield flaw_in_tightening(one.text.strip(), lines[one.id])
+
+
+def _closed(sentence: str, language: Language) -> str:
+    return sentence if sentence.rstrip('"”」').endswith(tuple(".!?。！？")) else sentence + Text(".", "。")[language]

@@ -1,0 +1,193 @@
+"""The checks. Each names the first flaw that it finds, in words that quote nothing and so are fit for a log."""
+
+import re
+import unicodedata
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+
+from knowledge.grounding.clauses import HAN, WORD, Clause, clauses, folded
+from knowledge.grounding.stance import Stance, allows, keeps
+from knowledge.grounding.vocabulary import CHINESE_ORDINARY, GLUE, ORDINARY, WEIGHTY, stem
+
+_SPARE_WORDS = 2
+_PUNCTUATION = frozenset(" .,;:!?'\"()-–—‘“”、。「」《》%$¥€£")
+
+
+@dataclass(frozen=True)
+class Line:
+    agent: str
+    kind: str
+    text: str
+
+
+@dataclass(frozen=True)
+class _Fact:
+    line: Line
+    clause: Clause
+    wider: Stance
+    """With what its neighbours say of it."""
+
+
+def flaw_in_sentence(sentence: str, cited: Sequence[Line], team: Collection[str]) -> str | None:
+    agents = {folded(agent) for agent in team if agent}
+    said = clauses(sentence, agents)
+    facts = [fact for line in cited for fact in _facts(line, agents)]
+    return (
+        _new_token(sentence, said, facts)
+        or _new_word(sentence, said, cited, spare=_SPARE_WORDS, ordinary=ORDINARY)
+        or _new_chinese(said, cited, CHINESE_ORDINARY)
+        or _changed_meaning(said, facts)
+        or _changed_in_other_words(said, facts)
+    )
+
+
+def flaw_in_tightening(shorter: str, line: Line) -> str | None:
+    if len(shorter) >= len(line.text):
+        return "a tightened line that is no shorter"
+    said, facts = clauses(shorter, ()), _facts(line, ())
+    if line.kind == "todo":
+        if _new_past(shorter, line.text):
+            return "a to-do given as done"
+        # The briefing marks it as a to-do, so its words need not.
+        said = [replace(clause, stance=clause.stance | Stance.PENDING) for clause in said]
+    sources = Stance.PLAIN
+    for fact in facts:
+        sources |= fact.clause.stance
+    if line.kind == "done":
+        sources |= Stance.FINISHED
+    if any(clause.stance & ~sources for clause in said):
+        return "an outcome that its line lacks"
+    return (
+        _new_token(shorter, said, facts)
+        or _new_word(shorter, said, [line], spare=0, ordinary=GLUE)
+        or _new_chinese(said, [line], frozenset(line.text + "的和"))
+        or _changed_meaning(said, facts)
+        or _changed_in_other_words(said, facts)
+    )
+
+
+def _facts(line: Line, agents: Collection[str]) -> list[_Fact]:
+    parts = clauses(line.text, agents)
+    if line.kind == "todo":  # In 完成报告 the finishing is still to come.
+        over = Stance.FINISHED | Stance.MENDED
+        parts = [replace(part, stance=part.stance & ~over | Stance.PENDING) for part in parts]
+    bare = [not part.topics for part in parts]
+    return [_Fact(line, part, _widened(parts, at, bare)) for at, part in enumerate(parts)]
+
+
+def _widened(parts: Sequence[Clause], at: int, bare: Sequence[bool]) -> Stance:
+    """A clause without a topic ("Next", "which failed twice") speaks of the one beside it."""
+    stance = parts[at].stance
+    if at + 1 < len(parts) and bare[at + 1] and not parts[at + 1].agents and Stance.FINISHED not in stance:
+        stance |= parts[at + 1].stance
+    if at and not stance & Stance.FINISHED and not re.search(r"ed\b", parts[at].prose):
+        # "Needs to call the bank and book a room".
+        carried = parts[at - 1].stance
+        stance |= carried if bare[at - 1] else Stance.PLAIN if parts[at].agents else carried & Stance.PENDING
+    return stance
+
+
+def _new_past(shorter: str, text: str) -> bool:
+    return bool(set(re.findall(r"\w+ed\b", folded(shorter))) - set(WORD.findall(folded(text))))
+
+
+def _new_token(text: str, said: Sequence[Clause], facts: Sequence[_Fact]) -> str | None:
+    source = folded(" ".join(f"{line.agent} {line.text}" for line in {fact.line for fact in facts}))
+    if not text.isprintable() or not any(map(str.isalnum, text)):
+        return "something other than one line of words"
+    if any(not sign.isalpha() and sign not in "0123456789" for sign in set(folded(text)) - _PUNCTUATION - set(source)):
+        return "a symbol that its lines lack"
+    if any(clause.exact.difference(*(fact.clause.exact for fact in facts)) for clause in said):
+        return "a number, date or link that its lines lack"
+    known = {folded(fact.line.agent) for fact in facts}.union(*(fact.clause.agents for fact in facts))
+    return "an agent that its lines lack" if any(clause.agents - known for clause in said) else None
+
+
+def _new_word(
+    text: str, said: Sequence[Clause], cited: Sequence[Line], *, spare: int, ordinary: frozenset[str]
+) -> str | None:
+    source = folded(" ".join(f"{line.agent} {line.text}" for line in cited))
+    known = {stem(word) for word in WORD.findall(source)}
+    new = {word for clause in said for word in WORD.findall(clause.prose) if stem(word) not in known}
+    written = unicodedata.normalize("NFKC", text)
+    # Even an ordinary word is a name when it has a capital in mid-sentence: "with Mark", "with Will".
+    capitals = {word.lower() for word in re.findall(r"(?<=[a-z,] )[A-Z][a-z]+(?![\w-])", written)}
+    unknown = {word for word in new if stem(word) not in ordinary}
+    if {stem(word) for word in capitals & (new | {"will", "may"})} - known or any(
+        word.lower() in unknown and not (word.islower() and word.isascii()) for word in WORD.findall(written)
+    ):
+        return "a name that its lines lack"
+    chinese = any(HAN.search(clause.prose) for clause in said)
+    if spare and not chinese and any(HAN.search(line.text) for line in cited):
+        return None  # In a translation every word is new.
+    if unknown.intersection(re.findall(r"\b(?:to|for|with|from|at|by|on) ([a-z]+)\b(?<!ing)", folded(text))):
+        return "a name that its lines lack"
+    if len(unknown) > (0 if chinese else spare) or WEIGHTY.intersection(map(stem, unknown)):
+        return "words that its lines lack"
+    return None
+
+
+def _new_chinese(said: Sequence[Clause], cited: Sequence[Line], ordinary: frozenset[str]) -> str | None:
+    """Every character has to be part of a word from the lines, or of an ordinary one."""
+    source = folded(" ".join(f"{line.agent} {line.text}" for line in cited))
+    for run in (run for clause in said for run in HAN.findall(clause.prose)):
+        covered: set[int] = set()
+        for at in range(len(run)):
+            for piece in (run[at : at + size] for size in (1, 2, 3)):
+                # 和华 is in 和华星 and in 和华为, and is a word of neither.
+                whole = len(piece.lstrip("的和与及给向把被在从")) > 1 or piece == run
+                if piece in ordinary or (whole and piece in source):
+                    covered.update(range(at, at + len(piece)))
+        if len(covered) < len(run):
+            return "Chinese words that its lines lack"
+    return None
+
+
+def _changed_meaning(said: Sequence[Clause], facts: Sequence[_Fact]) -> str | None:
+    """Follows each borrowed word back to its line, which must be the same agent's and agree on what happened."""
+    everything = frozenset().union(*(fact.clause.topics | fact.clause.exact for fact in facts))
+    bare = [not clause.topics & everything for clause in said]
+    subjects: set[str] = set()
+    listing = False
+    for at, clause in enumerate(said):
+        if named := _subjects(clause, facts):
+            subjects = subjects | named if listing else named
+        borrowed = (clause.topics | clause.exact) & everything
+        listing = bool(named) and not clause.topics and not borrowed and not clause.stance
+        own = [fact for fact in facts if not subjects or subjects & {folded(fact.line.agent), fact.clause.opener}]
+        sources = [[fact for fact in own if word in fact.clause.topics | fact.clause.exact] for word in borrowed]
+        used = [fact for holders in sources for fact in holders]
+        credited = {name for fact in used for name in (folded(fact.line.agent), *fact.clause.agents)}
+        stray = {word for word, holders in zip(borrowed, sources, strict=True) if not holders}
+        if stray - ORDINARY - CHINESE_ORDINARY or (used and subjects - credited):
+            return "one agent's work credited to another"
+        stance = _widened(said, at, bare)
+        for word, holders in zip(borrowed, sources, strict=True):
+            denied = bool(holders) and all(Stance.DENIED in fact.clause.stance for fact in holders)
+            telling = denied or (word not in ORDINARY and word not in CHINESE_ORDINARY)
+            if telling and not any(keeps(stance, fact.clause.stance, fact.line.kind) for fact in holders):
+                return "something undone, denied or doubtful given as done"
+        if own and not any(allows(clause.stance, fact.wider, fact.line.kind) for fact in used or own):
+            return "a denial or a failure that its lines lack"
+    return None
+
+
+def _subjects(clause: Clause, facts: Sequence[_Fact]) -> set[str]:
+    authors = clause.agents & {folded(fact.line.agent) for fact in facts}
+    if not clause.opener or clause.opener in authors:
+        return {clause.opener} if clause.opener else set(authors)
+    # An agent may be called "data", and then "data export" is not about it.
+    phrase = " ".join([clause.opener, *clause.prose.split()[:1]])
+    return set() if any(phrase in folded(fact.line.text) for fact in facts) else {clause.opener}
+
+
+def _changed_in_other_words(said: Sequence[Clause], facts: Sequence[_Fact]) -> str | None:
+    """A line that is translated or only alluded to lends no word to follow, so it is compared as a whole."""
+    topics = frozenset().union(*(clause.topics for clause in said)) - ORDINARY - CHINESE_ORDINARY
+    for line in {fact.line for fact in facts}:
+        own = [fact for fact in facts if fact.line == line]
+        if not any(topics & fact.clause.topics for fact in own) and not any(
+            keeps(clause.stance, fact.wider, line.kind) for clause in said for fact in own[:1]
+        ):
+            return "something undone, denied or doubtful given as done"
+    return None

@@ -1,0 +1,117 @@
+"""Parts a LEARNINGS.md into our block and their bytes, and puts the two together again."""
+
+import re
+from codecs import BOM_UTF8
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from knowledge.learnings.fences import fences_in
+from knowledge.learnings.template import END, HEADING_LINE, START_LINE, rule_behind, slot_of
+from relay.files.document import LAST_ENDING, Document
+
+_OPENS_AN_ENTRY = re.compile(r"##? |#+ +\[")
+_ID = re.compile(r"\[(LRN-[0-9]{8}-\w+)\]")
+_QUOTED = "```"
+
+
+@dataclass(frozen=True)
+class Logbook:
+    theirs: bytes
+    """The file without our block. Whatever someone added inside the block is kept here."""
+    lines: tuple[str, ...]
+    """Our lines, without the blank ones."""
+    ids: Mapping[int, str]
+    """Of our entries, by rule number."""
+    their_ids: set[str]
+    in_open_fence: bool
+
+    @classmethod
+    def parse(cls, content: bytes) -> "Logbook":
+        bom = BOM_UTF8 if content.startswith(BOM_UTF8) else b""
+        lines = _with_end_marker_apart(content[len(bom) :].splitlines(keepends=True))
+        words, unclosed = _words(lines)
+        markers = [index for index, line in enumerate(words) if line == END or START_LINE.fullmatch(line)]
+        blocks = [range(start, end) for start, end in pairwise(markers) if words[start] != END == words[end]]
+        is_whole = 0 < len(markers) == 2 * len(blocks)
+        ours, ids, their_ids = set(markers), dict[int, str](), set[str]()
+        for entry in _entries(words, markers):
+            heading = HEADING_LINE.fullmatch(words[entry.start])
+            number = heading and rule_behind(heading, words[entry.start : entry.stop])
+            if not (heading and number):
+                their_ids.update(_ID.findall(words[entry.start]))
+            # While the markers are sound, a copy outside them is the agent's to keep.
+            elif not is_whole or any(entry.start in block for block in blocks):
+                ids.setdefault(number, heading["id"])
+                ours.update(_own_lines(words, entry, number))
+        own_words = tuple(words[index] for index in sorted(ours) if words[index])
+        in_open_fence = unclosed is not None and unclosed < max(ours, default=0)
+        ours.update(_gaps(words, sorted(ours)))
+        theirs = b"".join(line for index, line in enumerate(lines) if index not in ours)
+        if len(lines) - 1 in ours and not LAST_ENDING.search(lines[-1]):
+            # The file had no final newline, so the one before the block is ours.
+            theirs = theirs[:-2] + LAST_ENDING.sub(b"", theirs[-2:])
+        return cls(bom + theirs, own_words, ids, their_ids, in_open_fence)
+
+    @property
+    def identities(self) -> set[str]:
+        return {found["identity"] for found in map(START_LINE.fullmatch, self.lines) if found and found["identity"]}
+
+    def holds(self, lines: Sequence[str]) -> bool:
+        """Spacing, and what an agent adds in or after the block, are no reason to write."""
+        return self.lines == tuple(filter(None, lines)) and not self.in_open_fence
+
+    def with_block(self, lines: Sequence[str]) -> bytes:
+        return Document(self.theirs, len(self.theirs) - self._unfinished_bytes()).with_block(lines)
+
+    def _unfinished_bytes(self) -> int:
+        """The block goes above an entry that leaves a fence open, or the next fence would make it a quotation."""
+        lines = self.theirs.removeprefix(BOM_UTF8).splitlines(keepends=True)
+        words, unclosed = _words(lines)
+        if unclosed is None:
+            return 0
+        start = max((index for index in range(unclosed) if words[index].startswith("## ")), default=unclosed)
+        return sum(map(len, lines[start:]))
+
+
+def _with_end_marker_apart(lines: list[bytes]) -> list[bytes]:
+    """Appending to a file without a final newline glues the new text to our end marker."""
+    end, apart = END.encode(), list[bytes]()
+    for line in lines:
+        glued = line.startswith(end) and line[len(end) :].strip() and b"".join(apart[-2:]).strip() == b"---"
+        apart += [end, line[len(end) :]] if glued else [line]
+    return apart
+
+
+def _words(lines: Sequence[bytes]) -> tuple[list[str], int | None]:
+    """Each line's text, unless it is quoted, and the line on which an unclosed fence opens."""
+    words = [line.decode(errors="replace").strip(" \t\r\n") for line in lines]
+    quoted, unclosed = fences_in(words)
+    return [_QUOTED if index in quoted else line for index, line in enumerate(words)], unclosed
+
+
+def _entries(words: Sequence[str], markers: Sequence[int]) -> Iterator[range]:
+    starts = [index for index, line in enumerate(words) if _OPENS_AN_ENTRY.match(line)]
+    return (range(start, stop) for start, stop in pairwise([*sorted([*starts, *markers]), len(words)]))
+
+
+def _own_lines(words: Sequence[str], entry: range, number: int) -> Iterator[int]:
+    """The entry has each of its lines once, and ends with a divider and a gap. Any other line is someone's addition."""
+    yield entry.start
+    filled: set[str] = set()
+    for index in entry[1:]:
+        slot = slot_of(words[index], number)
+        if slot and slot not in filled and (slot != "---" or "Pattern-Key" in filled):
+            filled.add(slot)
+            yield index
+            if slot == "---":
+                if words[index + 1 : index + 2] == [""]:
+                    yield index + 1
+                return
+
+
+def _gaps(words: Sequence[str], ours: Sequence[int]) -> Iterator[int]:
+    """The blank lines that have a line of ours on either side."""
+    for above, below in pairwise(ours):
+        if words[above] != END and not any(words[above + 1 : below]):
+            yield from range(above + 1, below)

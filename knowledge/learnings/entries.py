@@ -1,0 +1,124 @@
+"""Reads the entries that an agent wrote in its `.learnings`, in the skill's format or in one of its own."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+
+from knowledge.learnings.failures import FAILURE_KEY_PREFIX, FAILURE_NOTE
+from knowledge.learnings.folder import read_log
+from knowledge.learnings.labels import CORRECTION, Part, is_blank, is_legend, is_sample
+from knowledge.learnings.outline import BULLET, DATE, ID, Draft, drafts_in
+from knowledge.learnings.template import ACTION, KEY_PREFIX, SUMMARY_LINE
+from relay.base.errors import Problem
+from relay.nlp.folding import HAN, folded
+
+_CATEGORY = r"(?:correction|best.practice|knowledge.gap|insight|纠正|糾正)"
+# The id, date, time, [tags] and category that stand before a title's own words.
+_TITLE_PREFIX = re.compile(
+    rf"(?:{ID.pattern}|{DATE.pattern}(?:[T ][0-9]+:[0-9:.+Z-]+)?|\[[^\]]{{1,40}}\]|{_CATEGORY}(?= *(?:[-–—:：|]|$))"
+    r"|[\s*|:：–—-])*",
+    re.IGNORECASE,
+)
+_EMPHASIS = re.compile(r"\*\*(?=[^\s/])([^*]+)\*\*")
+_HAN = re.compile(f"[{HAN}]")
+
+
+@dataclass(frozen=True)
+class Entry:
+    file: str
+    """LEARNINGS.md, ERRORS.md or FEATURE_REQUESTS.md."""
+    line: int
+    summary: str
+    """One line, never empty, and with any credential still in it."""
+    action: str = ""
+    logged: date | None = None
+    status: str = ""
+    """One word in lower case."""
+    pattern_key: str = ""
+    recurrences: int = 1
+    credits_user: bool = False
+    """Filed as a correction, or with the user as its source."""
+
+
+def entries_in(workspace: Path, file_name: str) -> list[Entry]:
+    """In the file's order. A file that is missing or cannot be read safely has none."""
+    try:
+        return parse_entries(read_log(workspace, file_name).content or b"", file_name)
+    except (Problem, OSError):
+        return []
+
+
+def parse_entries(content: bytes, file_name: str) -> list[Entry]:
+    drafts = drafts_in(content.decode("utf-8-sig", errors="replace"))
+    return [entry for draft in drafts if (entry := _entry(draft, file_name)) and not _is_ours(entry, draft)]
+
+
+def _entry(draft: Draft, file_name: str) -> Entry | None:
+    def value(part: Part) -> str:
+        return next(filter(None, draft.parts.get(part, ())), "").strip("`* ")
+
+    def choice(part: Part) -> str:
+        return "" if is_blank(value(part)) else folded(value(part))
+
+    title = _TITLE_PREFIX.sub("", draft.title, count=1)
+    tags = folded(draft.title.removesuffix(title))
+    logged = _date(value(Part.LOGGED)) or _date(draft.title) or _date(draft.above)
+    stated = _joined(draft.parts.get(Part.SUMMARY, ()))
+    action = next((text for part in (Part.ACTION, Part.FIX) if (text := _filled(draft.parts.get(part, ())))), "")
+    summary = stated or _joined([title]) or _joined(draft.body[:1]) or action
+    credits_user = any(CORRECTION.search(text) for text in (tags, choice(Part.CATEGORY), choice(Part.SOURCE)))
+    # A bare heading over other entries or over the file's instructions is none itself.
+    has_substance = draft.parts or draft.body or draft.level > 2
+    is_entry = ID.search(tags.upper()) or (has_substance and (logged or stated or action or credits_user))
+    is_template = is_blank(summary) or is_legend(draft.title) or any(map(is_sample, (draft.title, draft.above, title)))
+    if is_template or not is_entry:
+        return None
+    status = re.search(r"\w[\w'-]*", choice(Part.STATUS))
+    key = re.match(r"\w[\w.:/-]*", choice(Part.KEY))
+    count = re.match(r"[0-9]{1,6}", choice(Part.COUNT))
+    return Entry(
+        file_name,
+        draft.line,
+        summary,
+        action,
+        logged,
+        status[0] if status else "",
+        key[0] if key else "",
+        max(1, int(count[0])) if count else 1,
+        credits_user,
+    )
+
+
+def _is_ours(entry: Entry, draft: Draft) -> bool:
+    """By any one trace, since an agent may have moved, renumbered or trimmed it. We never log requests."""
+    found = ID.search(draft.title)
+    if entry.pattern_key.startswith(FAILURE_KEY_PREFIX) or FAILURE_NOTE in entry.action:
+        return not found or found["prefix"] == "ERR"
+    traces = entry.pattern_key.startswith(KEY_PREFIX), ACTION in entry.action, SUMMARY_LINE.fullmatch(entry.summary)
+    return any(traces) and not (found and found["prefix"] != "LRN")
+
+
+def _date(text: str) -> date | None:
+    for found in DATE.finditer(text):
+        with suppress(ValueError):
+            return date(*(int(number) for number in found.groups() if number))
+    return None
+
+
+def _filled(lines: Sequence[str]) -> str:
+    text = _joined(lines)
+    return "" if is_blank(text) else text
+
+
+def _joined(lines: Sequence[str]) -> str:
+    """Wrapped lines and list items as one line of plain words."""
+    text = ""
+    for line in filter(None, lines):
+        is_item, is_chinese = BULLET.match(line), _HAN.search(text[-20:])
+        if text and is_item and text[-1] not in ".;:!?。；：！？":
+            text += "；" if is_chinese else ";"
+        text += ("" if is_chinese else " ") + _EMPHASIS.sub(r"\1", BULLET.sub("", line.lstrip("> ")))
+    return " ".join(text.split())

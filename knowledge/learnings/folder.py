@@ -1,0 +1,13 @@
+"""The files of a `.learnings` folder."""
+
+from pathlib import Path
+
+from relay.files.safe_write import Snapshot, read_file, refuse_linked_folder
+
+FOLDER = ".learnings"
+LEARNINGS, ERRORS, FEATURE_REQUESTS = FILES = ("LEARNINGS.md", "ERRORS.md", "FEATURE_REQUESTS.md")
+
+
+def read_log(workspace: Path, file_name: str) -> Snapshot:
+    refuse_linked_folder(workspace / FOLDER)
+    return read_file(workspace / FOLDER / file_name)

@@ -1,0 +1,97 @@
+"""Groups the team's entries that are about the same thing."""
+
+import hashlib
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date
+from typing import NamedTuple
+
+from knowledge.learnings.entries import Entry
+from knowledge.learnings.folder import FEATURE_REQUESTS
+from relay.agents.team import Agent
+from relay.nlp.similarity import likeness, terms
+from relay.rules.rule import fingerprint
+
+NEAR_IDENTICAL = 0.8
+TIMES_FOR_A_PATTERN = 3
+
+_MOST_COMPARED = 50
+_IN_ANY_SUMMARY = terms("user corrected correction feedback 用户纠正 用户反馈")
+
+
+class Sighting(NamedTuple):
+    agent: Agent
+    entry: Entry
+
+    @property
+    def is_correction(self) -> bool:
+        return self.entry.credits_user and self.entry.file != FEATURE_REQUESTS
+
+    @property
+    def marks(self) -> set[str]:
+        """What it is known by later, whatever becomes of its id, status or place."""
+        names = (self.entry.pattern_key, fingerprint(self.entry.summary + self.entry.action))
+        return {hashlib.sha256(name.encode()).hexdigest()[:12] for name in names if name}
+
+
+@dataclass(frozen=True)
+class Pattern:
+    sightings: Sequence[Sighting]
+    """Corrections first, then the newest."""
+
+    @property
+    def times(self) -> int:
+        """An agent's recurrence count is a running total, which takes in its other entries on the matter."""
+        counts: dict[Agent, list[int]] = defaultdict(list)
+        for agent, entry in self.sightings:
+            counts[agent].append(entry.recurrences)
+        return sum(max(len(own), *own) for own in counts.values())
+
+    @property
+    def deserves_a_rule(self) -> bool:
+        return self.sightings[0].is_correction or self.times >= TIMES_FOR_A_PATTERN
+
+
+def patterns_in(sightings: Sequence[Sighting]) -> list[Pattern]:
+    """The most often seen first."""
+    ordered = sorted(sightings, key=lambda one: (one.is_correction, one.entry.logged or date.min), reverse=True)
+    leaders = list(range(len(ordered)))
+
+    def leader(index: int) -> int:
+        while leaders[index] != index:
+            leaders[index] = leaders[leaders[index]]
+            index = leaders[index]
+        return index
+
+    for one, other in _links([sighting.entry for sighting in ordered]):
+        leaders[leader(one)] = leader(other)
+    groups: dict[int, list[Sighting]] = defaultdict(list)
+    for index, sighting in enumerate(ordered):
+        groups[leader(index)].append(sighting)
+    return sorted(map(Pattern, groups.values()), key=lambda pattern: -pattern.times)
+
+
+def _links(entries: Sequence[Entry]) -> Iterator[tuple[int, int]]:
+    first_with_key: dict[str, int] = {}
+    for index, entry in enumerate(entries):
+        if entry.pattern_key:
+            yield index, first_with_key.setdefault(entry.pattern_key, index)
+    yield from _near_identical([terms(entry.summary) - _IN_ANY_SUMMARY for entry in entries])
+    yield from _near_identical([terms(entry.action) for entry in entries])
+
+
+def _near_identical(texts: Sequence[frozenset[str]]) -> Iterator[tuple[int, int]]:
+    """Two such texts must share one of their rarest terms, so few pairs need comparing."""
+    frequency = Counter(term for text in texts for term in text)
+    holders: dict[str, list[int]] = defaultdict(list)
+    for index, text in enumerate(texts):
+        if len(text) < 2:  # "Timeout" or "Retry" says too little to tell.
+            continue
+        may_differ = int(len(text) * (1 - NEAR_IDENTICAL**2))
+        rarest = sorted(text, key=lambda term: (frequency[term], term))[: may_differ + 1]
+        for other in {other for term in rarest for other in holders[term][-_MOST_COMPARED:]}:
+            if likeness(text, texts[other]) >= NEAR_IDENTICAL:
+                yield index, other
+        for term in rarest:
+            holders[term].append(index)

@@ -1,0 +1,52 @@
+"""Finds the rule in an entry. Its summary often tells the incident, and its action is sometimes a list of chores."""
+
+import re
+from contextlib import suppress
+
+from knowledge.learnings.entries import Entry
+from knowledge.learnings.folder import LEARNINGS
+from relay.base.errors import Problem
+from relay.base.patterns import any_of
+from relay.nlp.corrections.classifier import Verdict, judge, leans_on_context
+from relay.nlp.folding import folded
+from relay.rules.rule import MAX_RULE_LENGTH, checked_wording
+
+_LONGEST_PLAIN_ACTION = 200
+_CREDIT = re.compile(
+    r"^(?:(?:the )?(?:user|owner) (?:said|says|corrected(?: me| this)?|clarified)(?: that |: *)"
+    r"|(?:用户|用戶|老板)(?:明确|明確)?(?:指出|要求|纠正|糾正|强调|強調)[:：] *)",
+    re.IGNORECASE,
+)
+_INCIDENT = re.compile(
+    r"^(?:i|we|(?:the )?(?:agent|assistant|user))\b(?! (?:must|should|wants|prefers|expects))"
+    r"|^(?:\w+ly )?(?:\w+[^e]ed|sent|wrote|ran|forgot|gave|made|took|got|left|didnt)\b|\b(?:was|were)\b|"
+    + any_of("导致 (?<![为除])了 误[把将用删以] 忘记 才(?:意识到|发现)")
+)
+# An agent writes of its owner in the third person, which chat would not count as a correction.
+_PREFERENCE = re.compile(r"\b(?:must|should|prefers|wants|expects)\b|" + any_of("必须 应该 偏好 希望 喜欢 要求"))
+# Addressed to the agent's own files, or leading to code that a rule cannot carry.
+_CHORE = re.compile(
+    r"\b(?:add|promot|updat|document|record|writ)\w* .*\b(?:agents|memory|tools|soul|claude)\.md"
+    r"|(?:agents|memory|tools|soul|claude)\.md *(?:中|里)?(?:添加|增加)"
+    r"|(?:写入|写进|提升到|记录到|更新) *`?(?:agents|memory|tools|soul|claude)\.md|^(?:already|done|fixed|已)|:$"
+)
+
+
+def usable_rule(entry: Entry) -> str | None:
+    summary, action = _CREDIT.sub("", entry.summary), entry.action
+    choices = [] if len(action) > MAX_RULE_LENGTH or _CHORE.search(folded(action)) else [action]
+    if entry.file == LEARNINGS and _reads_as_a_rule(summary):
+        choices = [summary, *choices] if len(action) > _LONGEST_PLAIN_ACTION else [*choices, summary]
+    for text in choices:
+        with suppress(Problem):
+            if "\ufffd" not in text and not leans_on_context(checked_wording(text)):
+                return checked_wording(text)
+    return None
+
+
+def _reads_as_a_rule(summary: str) -> bool:
+    if len(summary) > MAX_RULE_LENGTH:
+        return False
+    words = folded(summary)
+    is_directive = _PREFERENCE.search(words) or judge(summary, addressed=True) is not Verdict.CHAT
+    return bool(is_directive) and not _INCIDENT.search(words)

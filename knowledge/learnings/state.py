@@ -1,0 +1,34 @@
+"""What we remember of each agent's `.learnings` between runs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import Connection, select
+
+from relay.agents.team import Agent
+from relay.store.database import put
+from relay.store.tables.workspaces import learnings_read
+
+
+@dataclass(frozen=True)
+class Record:
+    digest: str = ""
+    """Of the agent's own text when it was last searched for proposals. Empty before the first time."""
+    settled: Sequence[str] = ()
+    """Marks of the entries and patterns that must not be proposed again."""
+    made_file: bool = False
+    made_folder: bool = False
+    """What we made goes again with our last entry."""
+
+
+def load_record(db: Connection, agent: Agent) -> Record:
+    row = db.execute(select(learnings_read).filter_by(host=agent.host, agent=agent.id)).first()
+    return Record(row.digest, row.settled, row.made_file, row.made_folder) if row else Record()
+
+
+def store_record(db: Connection, agent: Agent, record: Record) -> None:
+    put(db, learnings_read, [{"host": agent.host, "agent": agent.id, **vars(record)}])
+
+
+def all_settled(db: Connection) -> set[str]:
+    return {mark for marks in db.scalars(select(learnings_read.c.settled)) for mark in marks}

@@ -1,0 +1,71 @@
+"""Brings our block in one LEARNINGS.md up to date. Callers hold the workspace's lock."""
+
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from knowledge.learnings.document import Logbook
+from knowledge.learnings.folder import FOLDER, LEARNINGS
+from knowledge.learnings.lessons import latest_lessons
+from knowledge.learnings.state import load_record, store_record
+from knowledge.learnings.template import block_lines
+from relay.agents.team import Agent
+from relay.base.errors import Problem
+from relay.base.text import Text
+from relay.context import Relay
+from relay.files import safe_write
+from relay.files.errors import MAX_FILE_BYTES
+from relay.sync.identity import load_identity
+from relay.sync.watched import Watched
+
+_FOREIGN = Text(
+    f"{FOLDER}/{LEARNINGS} holds entries from another sayonce database and was left alone; restore that database, "
+    "or delete the block",
+    f"{FOLDER}/{LEARNINGS} 里的条目来自另一个 sayonce 数据库，未作改动；请恢复那个数据库，或删掉这个区块",
+)
+
+
+def write_block(relay: Relay, watched: Watched, before: bytes | None, logbook: Logbook) -> bytes | None:
+    """What was written, if anything. The rules are read here, or a slower process could write older over newer."""
+    agent, path, now = watched.agents[0], watched.path, relay.now().astimezone(relay.options.timezone)
+    with relay.database.read() as db:
+        identity, record = load_identity(db), load_record(db, agent)
+        lessons = latest_lessons(db, [one.id for one in watched.agents], now) if relay.options.learnings else []
+    if logbook.identities - identity.known:
+        raise Problem(_FOREIGN)
+    lines = block_lines(identity.own, lessons, logbook.ids, logbook.their_ids)
+    if logbook.holds(lines):
+        safe_write.remove_spare(path)
+        if not lines and record.made_file:  # A killed run may have got this far.
+            _remove_made(relay, agent, path, with_folder=record.made_folder)
+        return None
+    after = logbook.with_block(lines)
+    if len(after) > MAX_FILE_BYTES and lines:
+        raise safe_write.too_large(watched.file)
+    if before is None:
+        safe_write.wait_for_git(path)
+        _note_made(relay, agent, file=True, folder=record.made_folder or not path.parent.exists())
+        safe_write.make_own_folder(path.parent)
+    safe_write.replace_file(path, before, after)
+    if not lines and record.made_file:
+        _remove_made(relay, agent, path, with_folder=record.made_folder)
+    return after
+
+
+def is_set_up(workspace: Path) -> bool:
+    """Anything of ours in a new workspace could make OpenClaw take it for one that has had its first run."""
+    return any(workspace.glob("*.md"))
+
+
+def _remove_made(relay: Relay, agent: Agent, path: Path, *, with_folder: bool) -> None:
+    with suppress(FileNotFoundError):
+        safe_write.remove_if_empty(path, with_folder=False)
+    if with_folder:
+        with suppress(OSError):  # It holds something else, or is gone.
+            path.parent.rmdir()
+    _note_made(relay, agent, file=False, folder=False)
+
+
+def _note_made(relay: Relay, agent: Agent, *, file: bool, folder: bool) -> None:
+    with relay.database.write() as db:
+        store_record(db, agent, replace(load_record(db, agent), made_file=file, made_folder=folder))

@@ -1,0 +1,64 @@
+"""Words a statement so that it can be read with nothing around it."""
+
+import re
+
+from knowledge.notes.kinds import PROBLEM_ROLES
+from knowledge.notes.labels import ASIDE, Role
+from knowledge.notes.model import Kind
+from knowledge.notes.node import Entry, Form
+from knowledge.notes.plain import leading_sentences
+from knowledge.notes.statements import stands_alone
+from relay.base.text import shortened
+
+_MAX_TEXT = 200
+_MAX_TOPIC = 60
+_MAX_DETAILS = 8
+_FRAGMENT_BYTES = 30
+_MAXIM_BYTES = 60
+_CHINESE = re.compile(r"[一-鿿]")
+_CLOSING_ASIDE = re.compile(rf" ?{ASIDE.pattern}$")
+_SPARE_TICK = re.compile(r"✅ ?(?=\w)|(?<=\w) ?✅")
+_TELLING_LABELS = (Role.detail, Role.fix, Role.trouble, Role.reference, Role.recap)
+
+
+def own_words(entry: Entry) -> str:
+    """Its text, less a label that only repeats its kind, and with its details if it is little without them."""
+    words = entry.title if entry.is_title else entry.text
+    if entry.name and entry.body and not entry.has_own_name and entry.label.role not in (None, *_TELLING_LABELS):
+        words = entry.body if entry.name[0].isalpha() else words
+    if entry.form is Form.title and entry.label.role not in PROBLEM_ROLES:
+        return words
+    if entry.children and (entry.is_title or (len(words.encode()) < _FRAGMENT_BYTES and not entry.cues)):
+        details = [detail for detail in entry.descendants() if _adds_to_parent(detail)][:_MAX_DETAILS]
+        details = details[:1] if entry.is_heading else [detail for detail in details if detail in entry.children]
+        listed = "; ".join(detail.text.rstrip(".。;；") for detail in details)
+        return _joined(words, listed) if listed else words
+    return words
+
+
+def _adds_to_parent(detail: Entry) -> bool:
+    return bool(detail.body) and not (detail.is_heading or detail.is_pointer or stands_alone(detail))
+
+
+def item_text(entry: Entry, words: str, topic: Entry | None, kind: Kind) -> str:
+    if kind is Kind.todo and (when := entry.stamp or entry.day):
+        words = f"{when} {words}"  # when it is due
+    is_maxim = kind in (Kind.lesson, Kind.decision) and len(words.encode()) >= _MAXIM_BYTES
+    if topic and not is_maxim:
+        words = _joined(_short_title(topic), words)
+    return leading_sentences(_SPARE_TICK.sub("", words) if "✅" in words else words, _MAX_TEXT)
+
+
+def _short_title(topic: Entry) -> str:
+    title = topic.title
+    if len(title.encode()) > _MAX_TOPIC // 2:
+        title = _CLOSING_ASIDE.sub("", title) or title
+    return shortened(title, _MAX_TOPIC)
+
+
+def _joined(topic: str, words: str) -> str:
+    if topic in words:
+        return words
+    if any(colon in topic or colon in words[:40] for colon in (": ", "：")):
+        return f"{topic} · {words}"
+    return f"{topic}：{words}" if _CHINESE.search(topic) else f"{topic}: {words}"

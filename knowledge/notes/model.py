@@ -1,0 +1,40 @@
+"""What one agent's notes say about one day."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from relay.base.text import Text
+
+
+class Kind(StrEnum):
+    done = "done"
+    decision = "decision"
+    todo = "todo"
+    problem = "problem"  # still open, and worth the owner's attention
+    lesson = "lesson"
+    note = "note"
+
+
+@dataclass(frozen=True)
+class Item:
+    kind: Kind
+    text: str  # one line of plain text, credentials masked
+    source: str  # memory/2026-04-07.md:12
+    weight: float  # higher matters more
+    private: bool = False
+    whole: str = field(default="", compare=False)  # what `text` was cut from, masked; it decides who may see it
+
+
+class Standing(StrEnum):
+    worked = "worked"
+    no_work = "no_work"  # the agent wrote, but only that it was idle
+    no_notes = "no_notes"
+    conversation_only = "conversation_only"
+
+
+@dataclass(frozen=True)
+class Day:
+    standing: Standing
+    items: tuple[Item, ...] = ()  # most important first
+    conversations: int = 0  # chat transcripts, which are counted and never quoted
+    skipped: tuple[Text, ...] = ()  # files that were too large or unreadable

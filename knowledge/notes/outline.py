@@ -1,0 +1,154 @@
+"""A note as a tree, nested the way its writer meant it, which is not always the way Markdown reads it."""
+
+import re
+from itertools import islice
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+
+from knowledge.notes.labels import Role, read_label
+from knowledge.notes.node import Entry, Form
+from relay.base.redaction import MASK, masked
+
+# Agents indent loosely, put `---` right under a line and start a bold heading right under a bullet, all of which
+# CommonMark reads otherwise. So the parser finds the blocks, and bullets nest by plain indentation.
+_BLOCKS = MarkdownIt("zero").enable(["heading", "fence", "table", "hr"]).disable(["inline", "text_join"])
+_BULLET = re.compile(r"(?:[-*+•]|\d{1,3}[.)])(?:\s+|$)")
+_QUOTE_OR_BULLET_BEFORE_FENCE = re.compile(r"\n(?:(?: {0,3}>)+ ?|[ \t]*+(?:[-*+]|\d++[.)]) (?=```[^`\n]*+\n))")
+_BOLD_LINE = re.compile(
+    r"[^\w*]{0,4}\*\*[^*]{1,80}(?<![.。!！])\*\*(?: ?[(（][^()（）]{1,40}[)）])?[^\w*]{0,4}|【[^】]{1,30}】"
+)
+_BOLD_LEVEL = 7
+_MAX_DEPTH = 10
+_MAX_LABEL = 30
+_WRAP_WIDTH = 60
+_LINE_OR_CELL = re.compile(r"[\n|]")
+_MAX_LINES_AND_CELLS = 60_000
+
+
+def readable_part(note: str) -> str:
+    """Reading costs by the line and cell. The limit is many times what the longest real notes hold."""
+    if len(note) <= _MAX_LINES_AND_CELLS:
+        return note
+    beyond = next(islice(_LINE_OR_CELL.finditer(note), _MAX_LINES_AND_CELLS, None), None)
+    return note[: note.rfind("\n", 0, beyond.end()) + 1] if beyond else note
+
+
+def outline(note: str) -> list[Entry]:
+    """Masked whole, since a credential's label may be on the line above it or at the head of its column."""
+    note = _QUOTE_OR_BULLET_BEFORE_FENCE.sub("\n", f"\n{masked(note)}")[1:]
+    lines = note.split("\n")
+    tree = _Tree()
+    tokens = _BLOCKS.parse(note)
+    for index, token in enumerate(tokens):
+        start, end = token.map or (0, 0)
+        match token.type:
+            case "heading_open":
+                tree.open_section(len(token.markup), tokens[index + 1].content, start + 1)
+            case "paragraph_open":
+                for offset, source in _unwrapped(lines[start:end]):
+                    tree.add_line(source, start + offset + 1)
+            case "table_open":
+                tree.add_rows(_rows(tokens, index))
+            case "hr":
+                tree.close_bold_section()
+    return tree.root.children
+
+
+class _Tree:
+    def __init__(self) -> None:
+        self.root = Entry("", 0, Form.heading)
+        self._sections = [(0, self.root)]
+        self._bullets: list[tuple[int, Entry]] = []  # the open ones, with their indentation
+        self._lead_in: Entry | None = None  # a line that introduces the list after it
+
+    def open_section(self, level: int, source: str, line: int) -> None:
+        while self._sections[-1][0] >= level:
+            self._sections.pop()
+        section = Entry(source, line, Form.title if level == 1 else Form.heading)
+        self._sections[-1][1].children.append(section)
+        self._sections.append((level, section))
+        self._bullets, self._lead_in = [], None
+
+    def close_bold_section(self) -> None:
+        if self._sections[-1][0] == _BOLD_LEVEL:
+            self._sections.pop()
+        self._bullets, self._lead_in = [], None
+
+    def add_rows(self, rows: list[Entry]) -> None:
+        (self._lead_in or self._sections[-1][1]).children += rows
+
+    def add_line(self, source: str, line: int) -> None:
+        text = source.lstrip()
+        indent = len(source[: len(source) - len(text)].expandtabs(4))
+        bullet = _BULLET.match(text)
+        while self._bullets and (self._bullets[-1][0] + 2 > indent or len(self._bullets) > _MAX_DEPTH):
+            self._bullets.pop()
+        if not bullet and not self._bullets:
+            self._add_loose_line(text, line)
+            return
+        entry = Entry(text[bullet.end() :] if bullet else text, line)
+        parent = self._bullets[-1][1] if self._bullets else self._lead_in or self._sections[-1][1]
+        parent.children.append(entry)
+        self._bullets.append((indent, entry))
+
+    def _add_loose_line(self, text: str, line: int) -> None:
+        if _BOLD_LINE.fullmatch(text):
+            self.open_section(_BOLD_LEVEL, text, line)
+            return
+        bold = text.startswith("**")
+        if bold and self._sections[-1][1].children:
+            self.close_bold_section()
+        entry = Entry(text, line)
+        self._sections[-1][1].children.append(entry)
+        introduces = bold or entry.stamp or entry.text.endswith((":", "：")) or _is_label(entry.text)
+        self._lead_in = entry if introduces else None
+
+
+def _is_label(text: str) -> bool:
+    return len(text) < _MAX_LABEL and not read_label(text).names_topic
+
+
+def _rows(tokens: list[Token], table: int) -> list[Entry]:
+    rows: list[tuple[int, list[str]]] = []
+    while (token := tokens[table := table + 1]).type != "table_close":
+        if token.type == "tr_open" and token.map:
+            rows.append((token.map[0] + 1, []))
+        elif token.type == "inline":
+            rows[-1][1].append(token.content)
+    return [Entry(_row_text(rows[0][1], cells), line, Form.row) for line, cells in rows[1:]]
+
+
+def _row_text(header: list[str], cells: list[str]) -> str:
+    named = [(name[:_MAX_LABEL], cell) for name, cell in zip(header, cells, strict=True) if cell.strip("-—– ")]
+    if named and named[0][1].isdigit():
+        del named[0]
+    rest = " · ".join(_with_column_name(name, cell) for name, cell in named[1:])
+    return f"{named[0][1]}: {rest}" if rest else "".join(cell for _, cell in named)
+
+
+def _with_column_name(name: str, cell: str) -> str:
+    if read_label(name).role is Role.fix or cell == MASK:
+        return f"{name}: {cell}"
+    is_figure = any(map(str.isdigit, cell)) and not any(map(str.isalpha, cell))
+    return f"{name} {cell}" if is_figure else cell
+
+
+def _unwrapped(lines: list[str]) -> list[tuple[int, str]]:
+    """A paragraph's statements and their line offsets. Most line breaks part two; some only wrap a sentence."""
+    statements: list[tuple[int, list[str]]] = []
+    for offset, line in enumerate(map(str.rstrip, lines)):
+        if statements and _continues(statements[-1][1][-1], line.lstrip()):
+            statements[-1][1].append(line)
+        else:
+            statements.append((offset, [line]))
+    return [(offset, " ".join(parts)) for offset, parts in statements]
+
+
+def _continues(above: str, line: str) -> bool:
+    if not above or not line[:1].isalpha():
+        return False
+    if above.endswith((",", "，", "、")):
+        return True
+    wrapped = len(above) > _WRAP_WIDTH and above[-1].isascii() and above[-1].isalnum()
+    return (wrapped or line[0].islower()) and ": " not in line[:_MAX_LABEL] and not above.endswith(("*", ":"))

@@ -1,0 +1,79 @@
+"""Tells each thing once, as it stood at the end of the day."""
+
+import re
+from collections import Counter
+from dataclasses import replace
+from functools import lru_cache
+
+from knowledge.notes.cues import Cue
+from knowledge.notes.labels import Role
+from knowledge.notes.model import Item, Kind
+from knowledge.notes.ranking import Finding
+
+_LOG_LENGTH = 5
+_LOOKAHEAD = 100
+_OVERLAP = 0.6
+_CLOCK = re.compile(r"[0-9][0-9]?:[0-9:]{2,5}(?: ?[AaPp][Mm])?")
+_DIGITS = re.compile(r"\d+")
+# Chinese has no spaces, so it is compared by pairs of characters; English, by the first letters of each word.
+_TERM = re.compile(r"(?=([一-鿿]{2}))|\b(?!the\b|and\b|for\b)([a-z]{3,5})|(\d+)", re.ASCII)
+
+
+def without_repeats(findings: list[Finding]) -> list[Item]:
+    """`findings` are in the order they were written."""
+    distinct = _distinct(findings)
+    items = []
+    for index, finding in enumerate(distinct):
+        item = finding.item
+        if item.kind is Kind.problem and _is_overtaken(finding, distinct[index + 1 : index + _LOOKAHEAD]):
+            item = replace(item, kind=Kind.note, weight=0)
+        items.append(item)
+    return items
+
+
+def _distinct(findings: list[Finding]) -> list[Finding]:
+    keys = [_key(finding.item) for finding in findings]
+    shapes = [_DIGITS.sub("", key) for key in keys]
+    counts = Counter(shapes)
+    kept: dict[str, Finding] = {}
+    for finding, key, shape in zip(findings, keys, shapes, strict=True):
+        # In a periodic job's log only the counters change, and the last line is the current one.
+        is_log = counts[shape] >= _LOG_LENGTH and _is_timed(finding)
+        key = shape if is_log else key
+        earlier = kept.get(key)
+        if not earlier or is_log or finding.item.kind not in (Kind.note, earlier.item.kind):
+            kept.pop(key, None)
+            kept[key] = finding
+    return list(kept.values())
+
+
+def _key(item: Item) -> str:
+    timeless = item.text if item.kind is Kind.todo or ":" not in item.text else _CLOCK.sub("", item.text)
+    return timeless.replace(" ", "").rstrip(".;!。；！").lower()
+
+
+def _is_timed(finding: Finding) -> bool:
+    entry, section = finding.statement.entry, finding.statement.scope.section
+    return bool(entry.stamp or _CLOCK.search(entry.text) or (section and section.stamp and len(section.children) < 3))
+
+
+def _is_overtaken(problem: Finding, later: list[Finding]) -> bool:
+    """A problem from the morning is no alarm if it was fixed, or raised again, further down."""
+    terms = _terms(problem.words)
+    needed = max(2, _OVERLAP * len(terms))
+    return any(_can_overtake(other, problem) and len(terms & _terms(other.item.text)) >= needed for other in later)
+
+
+def _can_overtake(other: Finding, problem: Finding) -> bool:
+    scope = other.statement.scope
+    if other.item.kind is Kind.done:
+        fixes = scope.role is Role.fix or Cue.fixed in other.statement.entry.cues
+        elsewhere = scope.section is not problem.statement.scope.section
+        return fixes or (elsewhere and problem.statement.scope.role is not Role.blocker)
+    # Neighbours in one list are different problems, however alike.
+    return other.item.kind is Kind.problem and scope.section is not problem.statement.scope.section
+
+
+@lru_cache(maxsize=2 * _LOOKAHEAD)
+def _terms(text: str) -> frozenset[tuple[str, ...]]:
+    return frozenset(_TERM.findall(_CLOCK.sub("", text[:200]).lower()))

@@ -1,0 +1,93 @@
+"""Which agents' notes a chat may see, and how much of them."""
+
+from contextlib import suppress
+from enum import Enum
+
+from sqlalchemy import Connection, select
+
+from relay.agents.names import Names
+from relay.base.address import OPENCLAW, Chat
+from relay.base.errors import Problem
+from relay.base.options import Options
+from relay.base.privacy import Audience
+from relay.context import Relay
+from relay.messaging.outbox import Outbox
+from relay.rules.private import PrivateMatters
+from relay.store.database import put
+from relay.store.tables.chats import open_chats
+from relay.sync.watched import workspaces_of
+
+# OpenClaw writes `discord:channel:42` and `telegram:-100:topic:7` where our bots leave the noun out.
+_NOUNS = ("channel", "chat", "group", "topic")
+
+
+class RecallAudience(Enum):
+    OWNER = "owner"
+    """Everything."""
+    OPEN = "open"
+    """A chat that the owner has allowed: notes too, but no private rule and no contact details."""
+    CLOSED = "closed"
+    """Shared rules alone."""
+
+    def redacted(self, text: str, *, is_rule: bool = False) -> str:
+        return Audience.of_chat(private=self is RecallAudience.OWNER).redacted(text, is_rule=is_rule)
+
+
+def audience_for(db: Connection, options: Options, chat: Chat, *, owners_own: bool) -> RecallAudience:
+    """What was said in the chat overrules the settings, and a topic follows its group until it is told otherwise."""
+    if owners_own:
+        return RecallAudience.OWNER
+    allowed = {_address(one): True for one in options.recall.open_chats}
+    allowed |= {row.chat: row.allowed for row in db.execute(select(open_chats))}
+    address = _address(chat)
+    is_open = allowed.get(address, allowed.get(_group_of(address), False))
+    return RecallAudience.OPEN if is_open else RecallAudience.CLOSED
+
+
+def unshared_agents(relay: Relay) -> frozenset[str]:
+    """Those with `share = false`, and any that has one workspace, and so one set of notes, with such an agent."""
+    unshared = {agent_id for agent_id, its in relay.options.agents.items() if not its.shares}
+    for sharers in workspaces_of(relay.team.agents).values() if unshared else ():
+        if any(agent.id in unshared for agent in sharers):
+            unshared.update(agent.id for agent in sharers)
+    return frozenset(unshared)
+
+
+def listed_agents(relay: Relay, db: Connection, chat: Chat) -> frozenset[str] | None:
+    """Those that the chat's briefing target names, if it names any. A topic follows its group."""
+    current, address = Outbox(db).current_address, _address(chat)
+    targets = {_address(current(one)): names for one, names in relay.options.recall.chat_agents.items()}
+    if not (wanted := targets.get(address, targets.get(_group_of(address)))):
+        return None
+    names, listed = Names(relay.team.everyone, relay.options.groups), set[str]()
+    for name in wanted:
+        with suppress(Problem):  # One that has left the team must not open the chat to the rest.
+            listed.update(names.scope_of([name]))
+    return frozenset(listed)
+
+
+def withheld_from(relay: Relay, db: Connection, chat: Chat) -> frozenset[str]:
+    """The agents whose notes cannot be recalled in a chat that is not an owner's own."""
+    listed = listed_agents(relay, db, chat)
+    unlisted = {agent.id for agent in relay.team.everyone if listed is not None and agent.id not in listed}
+    return unshared_agents(relay) | unlisted
+
+
+def may_leave(private: PrivateMatters, path: str, text: str, whole: str) -> bool:
+    """Whether an indexed item may go to an open chat or an embeddings endpoint."""
+    # The wiki's index and its links name pages, whatever notes those were made from.
+    lists_pages = path == "index.md" or "↔ [[" in f"{text} {whole}"
+    return not (lists_pages or private.told_in(text, whole))
+
+
+def set_open(db: Connection, chat: Chat, *, allowed: bool) -> None:
+    put(db, open_chats, [{"chat": _address(chat), "allowed": allowed}])
+
+
+def _group_of(address: str) -> str:
+    return ":".join(address.split(":")[:2])
+
+
+def _address(chat: Chat) -> str:
+    platform, *parts = str(chat).removeprefix(f"{OPENCLAW}:").partition(":account:")[0].split(":")
+    return ":".join([platform, *(part for part in parts if part not in (platform, *_NOUNS))])

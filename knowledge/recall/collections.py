@@ -1,0 +1,130 @@
+"""Where items come from. A shelf is one folder of one agent, or the rules."""
+
+import logging
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import date, datetime, tzinfo
+from heapq import nlargest
+from pathlib import Path
+
+from sqlalchemy import select
+
+from knowledge.recall.blocks import without_our_blocks
+from knowledge.recall.index import Item, Reading, digest_of
+from relay.agents.team import Agent
+from relay.base.errors import Problem
+from relay.context import Relay
+from relay.files.safe_write import Signature, read_file, signature
+from relay.rules.history import History
+from relay.store.database import Database
+from relay.store.tables.rules import rules
+from relay.sync.watched import workspaces_of
+
+RULE, MEMORY, BRIEFING = "rule", "memory", "briefing"
+
+_WATCHED_FILES = 4
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Source:
+    kind: str
+    folder: Path
+    """A relative one is in every agent's workspace. An absolute one is no agent's."""
+    extract: Callable[[str], Iterable[Item]]
+    names: str = r"(?i).*\.md"
+    nested: bool = False
+
+
+class FolderShelf:
+    def __init__(self, source: Source, agents: Sequence[Agent], zone: tzinfo) -> None:
+        self.kind = source.kind
+        self.agents = tuple(agent.id for agent in agents)
+        self.workspace = agents[0].workspace if agents else source.folder
+        self._source, self._zone = source, zone
+        self._root = Path(os.path.realpath(self.workspace))
+        self._inside = f"{source.folder}/".removeprefix("./") if agents else ""
+        self._is_wanted = re.compile(source.names).fullmatch
+        self._watched: dict[Path, Signature] = {}
+        self.key = digest_of(f"{self.kind} {self._root} {self._inside}")
+
+    def has_stirred(self) -> bool:
+        """Looks only at the folders and the files written last, which is where nearly every change shows."""
+        return any(signature(path) != seen for path, seen in self._watched.items())
+
+    def stamps(self) -> dict[str, str]:
+        """By path. A stamp changes with its file, and a newer file's sorts later."""
+        self._watched = {}
+        found = dict(self._files_in(self._inside))
+        for path in nlargest(_WATCHED_FILES, found, key=lambda path: found[path][2]):
+            self._watched[self._root / path] = found[path]
+        return {path: f"{written:020} {size} {changed}" for path, (_, size, written, changed) in found.items()}
+
+    def read(self, path: str, stamp: str) -> Reading:
+        try:
+            items = list(self._source.extract(without_our_blocks(read_file(self._root / path).content or b"")))
+        except (Problem, OSError):
+            items = []
+        except Exception:  # One odd file must not stop the rest.
+            log.exception("Recall skips %s", self._root / path)
+            items = []
+        with suppress(ValueError):
+            return Reading(self.key, path, stamp, items, date.fromisoformat(Path(path).name[:10]), is_dated=True)
+        return Reading(self.key, path, stamp, items, datetime.fromtimestamp(int(stamp[:11]), self._zone).date())
+
+    def _files_in(self, inside: str) -> Iterator[tuple[str, Signature]]:
+        folder = self._root / inside
+        self._watched[folder] = signature(folder)
+        if not (self._watched[folder] and Path(os.path.realpath(folder)).is_relative_to(self._root)):
+            return
+        with suppress(OSError), os.scandir(folder) as entries:
+            for entry in entries:
+                if entry.name.startswith(".") or not entry.name.isprintable():
+                    continue
+                if self._source.nested and entry.is_dir(follow_symlinks=False):
+                    yield from self._files_in(f"{inside}{entry.name}/")
+                elif self._is_wanted(entry.name):
+                    with suppress(FileNotFoundError):
+                        its = entry.stat(follow_symlinks=False)
+                        yield inside + entry.name, (its.st_ino, its.st_size, its.st_mtime_ns, its.st_ctime_ns)
+
+
+class RuleShelf:
+    """Each rule stands as a file, with its number for a path and its text for a stamp."""
+
+    kind = RULE
+
+    def __init__(self, database: Database, *, private: bool) -> None:
+        self.private = private
+        self.key = digest_of(f"rules {private}")
+        self._database = database
+        self._revision = -1
+
+    def has_stirred(self) -> bool:
+        with self._database.read() as db:
+            return History(db).revision() != self._revision
+
+    def stamps(self) -> dict[str, str]:
+        with self._database.read() as db:
+            self._revision = History(db).revision()
+            rows = db.execute(select(rules.c.number, rules.c.text).filter_by(active=True, private=self.private))
+            return {str(number): f"rule {text}" for number, text in rows}
+
+    def read(self, path: str, stamp: str) -> Reading:
+        return Reading(self.key, path, stamp, [Item(stamp.removeprefix("rule "), 0)])
+
+
+Shelf = FolderShelf | RuleShelf
+
+
+def shelves_of(relay: Relay, agents: Sequence[Agent], sources: Sequence[Source]) -> dict[int, Shelf]:
+    shelves: list[Shelf] = [RuleShelf(relay.database, private=private) for private in (False, True)]
+    workspaces = list(workspaces_of(agents).values())
+    for source in sources:
+        owners: Sequence[Sequence[Agent]] = [()] if source.folder.is_absolute() else workspaces
+        shelves += [FolderShelf(source, sharers, relay.options.timezone) for sharers in owners]
+    return {shelf.key: shelf for shelf in shelves}

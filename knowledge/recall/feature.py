@@ -1,0 +1,119 @@
+"""Recall as the bus sees it: /recall, /share, a chore, and a line in the status when the index is in trouble."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+from sqlalchemy import Connection
+
+from knowledge.recall.access import RecallAudience, audience_for, set_open, withheld_from
+from knowledge.recall.recall import Hit, Recall
+from relay.base.address import Chat
+from relay.base.errors import UsageProblem
+from relay.base.redaction import masked
+from relay.base.text import Text, half_width, shortened
+from relay.bus.feature import Feature
+from relay.bus.status import Finding, marked
+from relay.chat.reply import Reply
+from relay.commands.command import Answer, Command, Request
+from relay.context import Relay
+from relay.messaging.outbox import Later
+
+_HERE = ("here", "on", "这里", "這裡", "开启", "開啟")
+_OFF = ("off", "stop", "关闭", "關閉", "取消")
+_HITS_IN_A_GROUP = 5
+
+NO_QUERY = Text("Say what to look for: /recall camera quote", "请写要找的内容，例如：回忆 相机报价")
+_NOTHING = Text("Nothing found. Try other words.", "没有找到。换个说法试试。")
+_STILL_READING = Text("Some files are not indexed yet, so there may be more.", "还有文件没索引完，结果可能不全。")
+_CLOSED = Text(
+    "Only shared rules are recalled here. /share here opens agents' notes to this chat.",
+    "这里只能回忆共享的规则。发「共享 这里」可向这个聊天开放 Agent 的笔记。",
+)
+_OPEN = Text(
+    "Agents' notes and memory can be recalled here, and everyone in this chat may see them. Private rules and "
+    "contact details stay out. /share off stops it.",
+    "这里可以回忆 Agent 的笔记和记忆，聊天里的所有人都可能看到；私密规则和联系方式除外。发「共享 关闭」可停止。",
+)
+_OWN = Text(
+    "This is your own chat, so recall shows everything. Send /share in the group that you mean.",
+    "这是你的私聊，回忆本来就能看到全部内容。请到想设置的群里发「共享」。",
+)
+
+
+def recall_feature(relay: Relay, recall: Recall) -> Feature:
+    def finding(_: Connection) -> Finding:
+        causes = [recall.trouble.text] if recall.trouble else []
+        data = [cause[relay.options.language] for cause in causes]
+        return Finding("recall", data, [marked(cause, well=False) for cause in causes], not causes, private=True)
+
+    search = Command(
+        "recall",
+        ("回忆", "回憶"),
+        Text("QUERY", "关键词"),
+        Text("Search the rules and every agent's notes", "搜索规则和所有 Agent 的笔记"),
+        _recall,
+    )
+    # With a pause after it, 回忆 takes any words. Without one it only begins a sentence.
+    spoken = replace(
+        search, name="回忆 ", other_names=("回憶 ", "回忆:", "回憶:", "recall:"), bare="(?s).+", in_menu=False
+    )
+    share = Command(
+        "share",
+        ("共享",),
+        Text("[here | off]", "[这里｜关闭]"),
+        Text("Open agents' notes to this group, or close them", "向这个群开放或关闭 Agent 的笔记"),
+        _share,
+        bare="|".join(_HERE + _OFF),
+    )
+    return Feature(
+        commands=[search, spoken, share],
+        composers={"recall": partial(_compose, relay, recall)},
+        chores=[recall.keep_up],
+        findings=[finding],
+    )
+
+
+def hits_told(hits: Sequence[Hit]) -> Text:
+    def told(hit: Hit) -> str:
+        return f"• {shortened(hit.text, 300)}\n  {hit.agent or hit.kind} · {hit.date} · {hit.source}"
+
+    return Text.verbatim("\n".join(map(told, hits))) if hits else _NOTHING
+
+
+def _recall(request: Request) -> Answer:
+    if not request.argument.strip():
+        raise UsageProblem(NO_QUERY)
+    message = request.message
+    return Later("recall", {"query": masked(request.argument), "chat": str(message.chat), "own": message.private})
+
+
+def _compose(relay: Relay, recall: Recall, query: str, chat: str, own: bool) -> Reply:
+    with relay.database.read() as db:
+        audience = audience_for(db, relay.options, Chat.parse(chat), owners_own=own)
+        withheld = withheld_from(relay, db, Chat.parse(chat))
+    hits = (
+        recall.search(query, audience)
+        if own
+        else recall.search(query, audience, limit=_HITS_IN_A_GROUP, withheld=withheld)
+    )
+    lines = [hits_told(hits)]
+    if audience is RecallAudience.CLOSED:
+        lines.append(_CLOSED)
+    elif not recall.is_current:
+        lines.append(_STILL_READING)
+    return relay.voice.reply(Text.lines(lines))
+
+
+def _share(request: Request) -> Answer:
+    asked, message = half_width(request.argument).lower().strip(" .。!"), request.message
+    if message.private:
+        return request.reply(_OWN)
+    if asked in _HERE + _OFF:
+        for chat in filter(None, (message.chat, message.same_as)):
+            set_open(request.db, chat, allowed=asked in _HERE)
+    elif asked:
+        raise UsageProblem(Text("Send /share here or /share off.", "请发「共享 这里」或「共享 关闭」。"))
+    audience = audience_for(request.db, request.relay.options, message.chat, owners_own=False)
+    state = _OPEN if audience is RecallAudience.OPEN else _CLOSED
+    return request.reply(marked(state, well=True) if asked else state)

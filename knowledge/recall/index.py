@@ -1,0 +1,172 @@
+"""The index file. Everything in it can be read again from elsewhere, so a damaged one is thrown away."""
+
+import json
+import logging
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from datetime import date
+from hashlib import blake2b
+from pathlib import Path
+
+from knowledge.recall.terms import terms_of
+from relay.base.errors import Problem
+from relay.base.locks import locked
+from relay.base.redaction import masked
+from relay.base.text import Text
+
+VERSION = 2
+"""Raise it when the tables, the terms or what is extracted change."""
+
+_SCHEMA = f"""
+BEGIN;
+CREATE TABLE edition AS SELECT random() AS mark;
+CREATE TABLE files (shelf INTEGER, path TEXT, stamp TEXT, PRIMARY KEY (shelf, path)) WITHOUT ROWID;
+CREATE TABLE items (
+    id INTEGER PRIMARY KEY, shelf INTEGER, digest INTEGER, path TEXT, line INTEGER, day TEXT,
+    text TEXT, whole TEXT, terms TEXT
+);
+CREATE INDEX items_by_file ON items (shelf, path);
+CREATE INDEX items_by_digest ON items (digest);
+CREATE VIRTUAL TABLE words USING fts5 (terms, content=items, content_rowid=id, tokenize=ascii);
+CREATE VIRTUAL TABLE vocabulary USING fts5vocab (words, row);
+CREATE TABLE size AS SELECT 0 AS items;
+CREATE TABLE vectors (model TEXT, digest INTEGER, vector BLOB, PRIMARY KEY (model, digest));
+PRAGMA user_version = {VERSION};
+COMMIT;
+"""
+# Ids run in order of date, with undated files last, so "the newest matches" costs FTS5 no sorting.
+_IDS_A_DAY = 1 << 24
+_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CONSTRAINT)
+
+log = logging.getLogger(__name__)
+
+
+class IndexUnavailable(Problem):
+    """Locked, or the disk is full or read-only."""
+
+
+class IndexDiscarded(IndexUnavailable):
+    """It was damaged, and the next use starts an empty one."""
+
+
+@dataclass(frozen=True)
+class Item:
+    text: str
+    line: int
+    day: date | None = None
+    """Left out, it is the file's."""
+    whole: str = ""
+    """What it was cut from, if it was cut. Never shown: it decides who may see the item."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    """All that one file holds. Without a stamp, the file is gone."""
+
+    shelf: int
+    path: str
+    stamp: str = ""
+    items: Sequence[Item] = ()
+    day: date | None = None
+    is_dated: bool = False
+
+
+def digest_of(text: str) -> int:
+    return int.from_bytes(blake2b(text.encode(errors="replace"), digest_size=7).digest())
+
+
+class Index:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._lock = path.with_suffix(".lock")
+
+    @contextmanager
+    def opened(self, *, write: bool = False, patience: float = 5.0) -> Iterator[sqlite3.Connection]:
+        """One transaction on a connection of its own, so that any thread or process may replace the file."""
+        try:
+            if not self.path.exists():
+                self._create()
+            with closing(sqlite3.connect(self._address(), timeout=patience, isolation_level=None, uri=True)) as db:
+                db.executescript(f"PRAGMA synchronous = NORMAL; BEGIN {'IMMEDIATE' if write else ''}")
+                if db.execute("PRAGMA user_version").fetchone() != (VERSION,):
+                    raise sqlite3.DatabaseError("it is of another version")
+                yield db
+                db.commit()
+        except (sqlite3.DatabaseError, OSError, UnicodeDecodeError, json.JSONDecodeError) as error:
+            cause = Text(
+                f"The recall index {self.path} cannot be used: {error}. Check the disk, and try again.",
+                f"回忆索引 {self.path} 无法使用：{error}。请检查磁盘后重试。",
+            )
+            if isinstance(error, OSError) or getattr(error, "sqlite_errorcode", _DAMAGE[0]) & 0xFF not in _DAMAGE:
+                raise IndexUnavailable(cause) from error
+            log.warning("Rebuilding the recall index (%s)", type(error).__name__)
+            with locked(self._lock):
+                self._remove(self.path)
+            raise IndexDiscarded(cause) from error
+
+    def edition(self) -> int:
+        """Changes when the index loses something that a process may believe to be in it."""
+        with self.opened() as db:
+            return int(db.execute("SELECT total(mark) FROM edition").fetchone()[0])
+
+    def stamps(self, shelf: int) -> dict[str, str]:
+        with self.opened() as db:
+            return dict(db.execute("SELECT path, stamp FROM files WHERE shelf = ?", (shelf,)))
+
+    def shelves(self) -> set[int]:
+        with self.opened() as db:
+            return {shelf for (shelf,) in db.execute("SELECT DISTINCT shelf FROM files")}
+
+    def store(self, readings: Sequence[Reading], *, new_edition: bool = False) -> None:
+        with self.opened(write=True) as db:
+            for reading in readings:
+                _replace(db, reading)
+            if new_edition:
+                db.execute("UPDATE edition SET mark = random()")
+
+    def _address(self) -> str:
+        return f"{self.path.absolute().as_uri()}?mode=rw"
+
+    def _create(self) -> None:
+        with locked(self._lock):
+            if not self.path.exists():
+                draft = self.path.with_suffix(".draft")
+                self._remove(draft)
+                draft.touch(0o600)
+                with closing(sqlite3.connect(draft)) as db:
+                    db.executescript(f"{_SCHEMA} PRAGMA journal_mode = WAL;")
+                self._remove(self.path)
+                draft.rename(self.path)
+
+    @staticmethod
+    def _remove(path: Path) -> None:
+        for suffix in ("-wal", "-shm", "-journal", ""):
+            Path(f"{path}{suffix}").unlink(missing_ok=True)
+
+
+def _replace(db: sqlite3.Connection, reading: Reading) -> None:
+    """Most changes add a line to a file, so the items that it had already stay where they are."""
+    file = (reading.shelf, reading.path)
+    wanted = {masked(item.text): (item.line, str(item.day or reading.day or ""), item.whole) for item in reading.items}
+    stored = db.execute("SELECT id, text, terms FROM items WHERE shelf = ? AND path = ?", file).fetchall()
+    gone = [(number, terms) for number, text, terms in stored if text not in wanted]
+    kept = [(*wanted.pop(text), number) for number, text, _ in stored if text in wanted]
+    db.executemany("INSERT INTO words (words, rowid, terms) VALUES ('delete', ?, ?)", gone)
+    db.executemany("DELETE FROM items WHERE id = ?", [row[:1] for row in gone])
+    db.executemany("UPDATE items SET line = ?, day = ?, whole = ? WHERE id = ?", kept)
+
+    floor = (reading.day if reading.day and reading.is_dated else date.max).toordinal() * _IDS_A_DAY
+    last = db.execute("SELECT max(id) FROM items WHERE id BETWEEN ? AND ?", (floor, floor + _IDS_A_DAY - 1)).fetchone()
+    new = [
+        (number, reading.shelf, digest_of(text), reading.path, line, day, text, whole, " ".join(terms_of(text)))
+        for number, (text, (line, day, whole)) in enumerate(wanted.items(), (last[0] or floor) + 1)
+    ]
+    db.executemany("INSERT INTO items VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", new)
+    db.executemany("INSERT INTO words (rowid, terms) VALUES (?, ?)", [(row[0], row[-1]) for row in new])
+    db.execute("UPDATE size SET items = items + ?", (len(new) - len(gone),))
+    if reading.stamp:
+        db.execute("REPLACE INTO files VALUES (?, ?, ?)", (*file, reading.stamp))
+    else:
+        db.execute("DELETE FROM files WHERE shelf = ? AND path = ?", file)

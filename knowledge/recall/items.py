@@ -1,0 +1,106 @@
+"""The items that recall finds in each kind of file. Unlike a briefing, it keeps every detail."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from knowledge.learnings import folder as learnings
+from knowledge.learnings.entries import parse_entries
+from knowledge.notes.cues import Cue, final_state, is_all_quiet, says_nothing
+from knowledge.notes.kinds import KIND_OF_ROLE
+from knowledge.notes.labels import Role, word_count
+from knowledge.notes.node import Entry, Form
+from knowledge.notes.noise import split_off_chat, without_hidden_text
+from knowledge.notes.outline import outline, readable_part
+from knowledge.recall.index import Item
+from relay.base.redaction import masked
+from relay.base.text import shortened
+from relay.rules.rule import MAX_RULE_LENGTH
+
+_MAX_TOPIC = 60
+_MAX_IDLE_BYTES = 160
+_PASSAGE = re.compile(r".{1,400}$|.{100,400}(?:[。！？；]|[.!?;] )|.{100,400} |.{1,400}")
+_FILE_TITLE = re.compile(r"(?i)\b(?:daily|journal|diary|memory|log|notes)\b|日[志誌记記报報]|[记記][忆憶录錄]")
+_RULE_ID = re.compile(r"\bR[0-9]+\b", re.ASCII)
+_LETTER = re.compile(r"[^\W\d_]")
+
+
+def note_items(text: str) -> Iterator[Item]:
+    return _items(_entries(text), (), is_diary=True)
+
+
+def page_items(text: str) -> Iterator[Item]:
+    return _items(_entries(text), (), is_diary=False)
+
+
+def briefing_items(text: str) -> Iterator[Item]:
+    """Not its opening figures, nor the rules that it quotes, which may since have been forgotten."""
+    heading = ""
+    for number, line in enumerate(text.split("\n"), 1):
+        if line.startswith("## "):
+            heading = line[3:]
+        elif heading and line.startswith("- ") and _LETTER.search(line) and not _RULE_ID.search(line):
+            yield Item(f"{heading}: {line[2:]}", number)
+
+
+def learning_items(text: str) -> Iterator[Item]:
+    for entry in parse_entries(text.encode(), learnings.LEARNINGS):
+        words = entry.summary if entry.action in entry.summary else f"{entry.summary} → {entry.action}"
+        yield from (replace(item, day=entry.logged) for item in _passages(words, entry.line))
+
+
+def _entries(text: str) -> list[Entry]:
+    return outline(readable_part(without_hidden_text(split_off_chat(text)[0])))
+
+
+def _items(entries: Sequence[Entry], topics: tuple[str, ...], *, is_diary: bool) -> Iterator[Item]:
+    """Each line with the two nearest topics above it, so that it can be found and read alone."""
+    for entry in entries:
+        if is_diary and entry.label.role is Role.routine:
+            yield from _beyond_routine(entry)
+            continue
+        if _says_something(entry) and not (is_diary and _is_idle(entry)):
+            yield from _passages(entry.text, entry.line, topics)
+        if entry.children:
+            inner = (*topics[-1:], entry.title) if _is_topic(entry) else topics
+            yield from _items(entry.children, inner, is_diary=is_diary)
+
+
+def _beyond_routine(entry: Entry) -> Iterator[Item]:
+    """Of a heartbeat: what it did or found wrong, and the sections that were appended under it."""
+    state = final_state(entry.cues)
+    if state in (Cue.failed, Cue.stuck) or (state and not (entry.name or entry.is_title or _is_idle(entry))):
+        yield from _passages(entry.text, entry.line)
+    for child in entry.children:
+        if child.label.role in KIND_OF_ROLE or (child.stamp and child.children):
+            yield from _items([child], (), is_diary=True)
+        else:
+            yield from _beyond_routine(child)
+
+
+def _says_something(entry: Entry) -> bool:
+    if entry.is_heading:
+        is_whole = not entry.children and word_count(entry.title) > 2
+        return _is_topic(entry) and (is_whole or len(entry.title) > _MAX_TOPIC)
+    return bool(entry.body and _LETTER.search(entry.text)) and not (entry.is_title and entry.children)
+
+
+def _is_idle(entry: Entry) -> bool:
+    is_quiet = is_all_quiet(entry.cues) and len(entry.text.encode()) <= _MAX_IDLE_BYTES
+    return not entry.children and (is_quiet or says_nothing(entry.body))
+
+
+def _is_topic(entry: Entry) -> bool:
+    names_the_file = (entry.form is Form.title or entry.is_dated) and _FILE_TITLE.search(entry.text)
+    return bool(entry.label.names_topic and _LETTER.search(entry.title) and not names_the_file)
+
+
+def _passages(text: str, line: int, topics: Sequence[str] = ()) -> Iterator[Item]:
+    """Masked first: a credential cut in two is no longer recognisable."""
+    text, short = masked(text), [shortened(topic, _MAX_TOPIC) for topic in topics]
+    for found in _PASSAGE.finditer(text):
+        passage = found[0].strip()
+        around = text[max(0, found.start() - MAX_RULE_LENGTH) : found.end() + MAX_RULE_LENGTH]
+        is_cut = found[0] != text or short != list(topics)
+        shown = " · ".join([*(topic for topic in short if topic not in passage), passage])
+        yield Item(shown, line, whole=" · ".join([*topics, around]) if is_cut else "")

@@ -1,0 +1,57 @@
+"""Text as the index knows it: stems for spaced scripts; single characters and pairs of them for Chinese."""
+
+import unicodedata
+from functools import lru_cache
+
+from relay.base.patterns import any_of, compiled
+from relay.nlp.folding import HAN, folded
+
+_UNSPACED = f"{HAN}\u3040-\u30ff\uac00-\ud7af\U00020000-\U0003134f"
+_WORD = rf"([{_UNSPACED}]+)|[^\W_{_UNSPACED}]+"
+_LONGEST_WORD = 40
+_ENDING = r"(?<=[a-z]{3})(?:i(?:es|ed)|ments?|ings?|ed|es|(?<!s)s|e|(?<![aeo])y)$"
+_ENGLISH_FILLER = any_of("""
+    a an the this that these those it its they them their there here i me my we us our you your he she his her him and
+    or but so if than then as in on at to of for from with by into about out up is are be been being am was were do does
+    did done dont didnt have has had can could will would should must not no what whats which who whos whom whose when
+    where wheres why how much many any some anything something again please just also still yet very now today tell
+    know remind let lets get got go going need want like ok okay yes hi hey hello thanks thank good help give make
+""")
+_CHINESE_FILLER = any_of("""
+    为什么 什么时候 什么 怎么样? 如何 多少 多久 哪[里儿个些家天位]? 是不是 有没有 能不能 可不可以 是否 可以 需要 应该
+    知道 告诉 记得 请问 麻烦 帮我 帮忙 一下 一个 一些 [这那][个些样么里] [我你他她它咱]们 现在 目前 今天 已经 还是 来着
+    你好 谢谢 好的 关于
+""")
+_PARTICLES = "的了吗呢吧啊呀嘛是我你他她它谁这那请把被和与或就都也还很给在有要个几不没"
+
+
+def terms_of(text: str) -> list[str]:
+    found: list[str] = []
+    for word in compiled(_WORD).finditer(folded(text)):
+        found += [*word[0], *_pairs(word[0])] if word[1] else [_stem(word[0])]
+    return list(dict.fromkeys(found))
+
+
+def terms_asked(query: str, *, literally: bool = False) -> list[str]:
+    """What a question is about. Taken literally, it keeps the words that any question has."""
+    text = folded(query)
+    if not literally:
+        text = compiled(rf"(?a)\b{_ENGLISH_FILLER}\b|{_CHINESE_FILLER}|[{_PARTICLES}]").sub(" ", text)
+    found: list[str] = []
+    for word in compiled(_WORD).finditer(text):
+        found += (_pairs(word[0]) or [word[0]]) if word[1] else [_stem(word[0])]
+    return list(dict.fromkeys(found))
+
+
+def is_unspaced(term: str) -> bool:
+    return compiled(f"[{_UNSPACED}]").match(term) is not None
+
+
+def _pairs(run: str) -> list[str]:
+    return [run[at : at + 2] for at in range(len(run) - 1)]
+
+
+@lru_cache(maxsize=8192)
+def _stem(word: str) -> str:
+    bare = "".join(letter for letter in unicodedata.normalize("NFD", word) if not unicodedata.combining(letter))
+    return compiled(r"(?<=[a-z])([a-z])\1$").sub(r"\1", compiled(_ENDING).sub("", bare[:_LONGEST_WORD]))

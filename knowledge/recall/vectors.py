@@ -1,0 +1,157 @@
+"""Semantic matches. Items are embedded in the background, and a query never waits long for its own vector."""
+
+import logging
+import random
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future
+
+import numpy as np
+from numpy.typing import NDArray
+
+from knowledge.recall.access import may_leave
+from knowledge.recall.index import Index, IndexUnavailable
+from relay.base.model import Endpoint, embed
+from relay.files.safe_write import Signature, signature
+from relay.rules.private import PrivateMatters
+from relay.store.database import DatabaseUnavailable
+
+MOST_ITEMS = 30_000
+_ITEM = "SELECT path, text, whole FROM items WHERE id = ?"
+"""The newest. Their vectors are held in memory."""
+
+_BATCH = 10  # The most that some providers take.
+_TEXTS_A_PASS = 2_000
+_PAUSE_AFTER_FAILURE = 30.0
+_MOST_QUERIES_AT_ONCE = 4
+_NEAREST = 60
+_LEAST_CLOSENESS = 0.25
+
+log = logging.getLogger(__name__)
+Vectors = NDArray[np.float32]
+
+
+class Meanings:
+    def __init__(self, index: Index, endpoint: Endpoint, private: Callable[[], PrivateMatters]) -> None:
+        self._index, self._endpoint, self._private = index, endpoint, private
+        self._loaded: tuple[list[int], Vectors] = [], np.zeros((0, 0), np.float32)
+        self._width = 0
+        """Of the endpoint's last answer. If it changes, another model has taken the name."""
+        self._done_for: tuple[Signature, int] | None = None
+        self._paused_until = 0.0
+        self._worker: threading.Thread | None = None
+        self._queries = threading.Semaphore(_MOST_QUERIES_AT_ONCE)
+        self._closed = False
+
+    def keep_up(self, patience: float = 0.0) -> None:
+        if not (self._worker and self._worker.is_alive()):
+            if self._state() == self._done_for or self._is_paused():
+                return
+            self._worker = threading.Thread(target=self._work, name="embed", daemon=True)
+            self._worker.start()
+        self._worker.join(patience)
+
+    def close(self) -> None:
+        self._closed = True
+
+    def ask(self, query: str, patience: float) -> Callable[[], dict[int, float]]:
+        """Starts now. The result gives closeness by digest, or nothing if `patience` has run out since."""
+        if not self._loaded[0] or self._is_paused() or not self._queries.acquire(blocking=False):
+            return dict
+        answer, deadline = Future[dict[int, float]](), time.monotonic() + patience
+
+        def work() -> None:
+            try:
+                answer.set_result(self._closest(query))
+            finally:
+                self._queries.release()
+
+        def result() -> dict[int, float]:
+            try:
+                return answer.result(max(0.0, deadline - time.monotonic()))
+            except TimeoutError:
+                return {}
+
+        threading.Thread(target=work, name="embed query", daemon=True).start()
+        return result
+
+    def _closest(self, query: str) -> dict[int, float]:
+        """Each model has its own range of cosines, so they are measured from that of the usual item."""
+        asked, (digests, matrix) = self._embedded([query]), self._loaded
+        if asked is None or asked.shape[1] != matrix.shape[1]:
+            return {}
+        cosines = np.einsum("ij,j->i", matrix, asked[0])  # Not `@`, whose threads spin on after it.
+        usual = float(np.sort(cosines)[(len(cosines) - 1) // 2])
+        closeness = (cosines - usual) / max(1 - usual, 0.05)
+        nearest = np.argsort(-closeness)[:_NEAREST]
+        return {digests[at]: float(closeness[at]) for at in nearest if closeness[at] >= _LEAST_CLOSENESS}
+
+    def _work(self) -> None:
+        try:
+            while not self._closed:
+                state = self._state()
+                if not (missing := self._load()):
+                    self._done_for = state
+                    return
+                if self._is_paused():
+                    return
+                random.shuffle(missing)  # A text that the endpoint refuses must not always come first.
+                self._embed_and_store(missing)
+        except (IndexUnavailable, DatabaseUnavailable) as problem:
+            log.warning("%s", problem)
+
+    def _load(self) -> list[tuple[int, str]]:
+        """Take up the stored vectors, and return the newest texts that have none and are not private."""
+        name, held, private = self._endpoint.name, dict(zip(*self._loaded, strict=True)), self._private()
+        with self._index.opened() as db:
+            newest = db.execute("SELECT digest, id FROM items ORDER BY id DESC LIMIT ?", (MOST_ITEMS,))
+            vectors, missing, width = dict[int, Vectors](), list[tuple[int, str]](), self._width
+            for digest, number in dict(newest).items():
+                vector = held.get(digest)
+                if vector is None or len(vector) != (width or len(vector)):
+                    row = db.execute("SELECT vector FROM vectors WHERE model = ? AND digest = ?", (name, digest))
+                    stored = (row.fetchone() or (b"",))[0]
+                    vector = np.frombuffer(stored, np.float16, len(stored) // 2).astype(np.float32)
+                width = width or len(vector)
+                if 0 < len(vector) == width:
+                    vectors[digest] = vector
+                elif len(missing) < _TEXTS_A_PASS:
+                    path, text, whole = db.execute(_ITEM, (number,)).fetchone()
+                    if may_leave(private, path, text, whole):
+                        missing.append((digest, text))
+        self._loaded = list(vectors), np.array(list(vectors.values()), np.float32).reshape(len(vectors), width)
+        return missing
+
+    def _embed_and_store(self, missing: list[tuple[int, str]]) -> None:
+        name, width = self._endpoint.name, self._width
+        for start in range(0, len(missing), _BATCH):
+            digests, texts = zip(*missing[start : start + _BATCH], strict=True)
+            vectors = self._embedded(list(texts))
+            if vectors is None or self._closed:
+                return
+            rows = [
+                (name, digest, one.astype(np.float16).tobytes()) for digest, one in zip(digests, vectors, strict=True)
+            ]
+            with self._index.opened(write=True) as db:
+                db.executemany("REPLACE INTO vectors VALUES (?, ?, ?)", rows)
+            if self._width != (width := width or self._width):  # It may never settle.
+                self._paused_until = time.monotonic() + _PAUSE_AFTER_FAILURE
+                return
+        with self._index.opened(write=True) as db:
+            db.execute("DELETE FROM vectors WHERE digest NOT IN (SELECT digest FROM items)")
+
+    def _embedded(self, texts: list[str]) -> Vectors | None:
+        answer = embed(self._endpoint, texts)
+        if answer is None:
+            self._paused_until = time.monotonic() + _PAUSE_AFTER_FAILURE
+            return None
+        vectors = np.array(answer)
+        self._width = vectors.shape[1]
+        return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12), np.float32)
+
+    def _state(self) -> tuple[Signature, int]:
+        return signature(self._index.path), self._width
+
+    def _is_paused(self) -> bool:
+        return time.monotonic() < self._paused_until

@@ -1,0 +1,199 @@
+"""What OpenClaw's scheduled jobs did, from the gateway's run history."""
+
+import json
+import logging
+import re
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from enum import StrEnum
+from typing import Any
+
+from relay.agents.openclaw.config import dig
+from relay.agents.openclaw.installation import OpenClaw
+from relay.agents.openclaw.program import Program, quotable
+from relay.base.errors import Problem
+from relay.base.text import Text
+
+PAGE_SIZE = 200  # The most that the gateway allows.
+MAX_PAGES = 100
+TIMEOUT_SECONDS = 60
+MAX_NAME_LENGTH = 80
+_YEAR_9000_IN_MS = 221_845_392_000_000
+_TIMED_OUT = re.compile(r"cron: .*(timed out|stalled)|command (timed out|produced no output)")
+
+log = logging.getLogger(__name__)
+
+_Record = dict[str, Any]
+
+
+class Outcome(StrEnum):
+    OK = "ok"
+    FAILED = "failed"
+    TIMED_OUT = "timed_out"
+    SKIPPED = "skipped"
+
+
+@dataclass(frozen=True)
+class Run:
+    id: str
+    agent: str  # Empty when nothing tells whose it was.
+    job_id: str
+    job: str
+    started: datetime
+    seconds: float
+    outcome: Outcome
+    cause: str  # Why it failed, was skipped or was not delivered. Never what the agent said.
+    delivery_failed: bool
+
+
+def runs_since(openclaw: OpenClaw, since: datetime) -> list[Run]:
+    """The finished runs that started at `since` or later, oldest first, without heartbeats that went well."""
+    program = Program(openclaw)
+    with ThreadPoolExecutor(1) as pool:
+        listing = pool.submit(_jobs, program)
+        entries = _entries(program, since.timestamp())
+    jobs = listing.result()
+    default_agent = _default_agent(openclaw, jobs)
+    runs = []
+    for entry in entries:
+        job = jobs.get(entry["jobId"], {})
+        run = _run(entry, job, default_agent)
+        is_uneventful = run.outcome in (Outcome.OK, Outcome.SKIPPED) and not run.delivery_failed
+        if run.started >= since and not (is_uneventful and dig(job, "payload", "kind") == "heartbeat"):
+            runs.append(run)
+    return sorted(runs, key=lambda run: run.started)
+
+
+def _entries(program: Program, since: float) -> list[_Record]:
+    """Pages are in order of finishing, newest first, so a run that ends meanwhile only makes us see one twice."""
+    found: dict[str, _Record] = {}
+    offset, total = 0, None
+    for _ in range(MAX_PAGES):
+        page = _page(program, offset)
+        entries = {_id(entry): entry for entry in page["entries"] if _is_run(entry)}
+        is_stuck = entries.keys() <= found.keys() and page.get("total") == total
+        found |= entries
+        # The last entry, not the oldest: one with a wrong time must not hide the pages after it.
+        is_far_enough = any(_finished(entry) < since for entry in list(entries.values())[-1:])
+        if is_far_enough or is_stuck or not page.get("hasMore"):
+            return list(found.values())
+        # Pages overlap a little, because pruning a busy job's history moves later entries up.
+        offset += len(page["entries"]) - len(page["entries"]) // 40
+        total = page.get("total")
+    raise Problem(
+        Text(f"OpenClaw's run history is over {MAX_PAGES} pages long", f"OpenClaw 的运行记录超过了 {MAX_PAGES} 页")
+    )
+
+
+def _page(program: Program, offset: int) -> _Record:
+    wanted = json.dumps({"scope": "all", "sortDir": "desc", "limit": PAGE_SIZE, "offset": offset})
+    # The program's own limit, 10 s, is too short for a busy gateway.
+    page = program.ask(
+        "gateway", "call", "cron.runs", "--params", wanted, "--timeout", "30000", seconds=TIMEOUT_SECONDS
+    )
+    if not isinstance(page.get("entries"), list):
+        raise Problem(Text("OpenClaw's run history is in an unknown format", "无法识别 OpenClaw 运行记录的格式"))
+    return page
+
+
+def _jobs(program: Program) -> dict[str, _Record]:
+    try:
+        jobs = program.ask("cron", "list", "--all", seconds=TIMEOUT_SECONDS).get("jobs")
+    except Problem as problem:  # Most runs name their job and agent themselves.
+        log.warning("No list of OpenClaw's jobs: %s", problem)
+        return {}
+    return {job["id"]: job for job in jobs if _words(job, "id")} if isinstance(jobs, list) else {}
+
+
+def _default_agent(openclaw: OpenClaw, jobs: dict[str, _Record]) -> str:
+    """Whoever runs the jobs that name no agent, or else the only agent there is."""
+    for job in jobs.values():
+        if not _words(job, "agentId") and (agent := _words(job, "effectiveAgentId")):
+            return agent
+    with suppress(Problem):
+        if len(agents := openclaw.roster().agents) == 1:
+            return agents[0].id
+    return ""
+
+
+def _run(entry: _Record, job: _Record, default_agent: str) -> Run:
+    session = re.match(r"agent:([^:]+):", _words(entry, "sessionKey"))
+    # A deleted job, as a one-shot job is once it has succeeded, has no name left.
+    name = _words(job, "displayName") or _words(job, "name") or _words(entry, "jobName") or entry["jobId"][:8]
+    outcome, delivery_failed = _outcome(entry), _delivery_failed(entry)
+    cause = _words(entry, "error") if outcome is not Outcome.OK else ""
+    return Run(
+        id=_id(entry),
+        agent=_words(job, "effectiveAgentId") or _words(job, "agentId") or (session[1] if session else default_agent),
+        job_id=entry["jobId"],
+        job=quotable(name, MAX_NAME_LENGTH),
+        started=datetime.fromtimestamp(_seconds(entry, "runAtMs") or _started_by_duration(entry), UTC),
+        seconds=_seconds(entry, "durationMs"),
+        outcome=outcome,
+        cause=_first_line(cause or (_words(entry, "deliveryError") if delivery_failed else "")),
+        delivery_failed=delivery_failed,
+    )
+
+
+def _outcome(entry: _Record) -> Outcome:
+    status, error = _words(entry, "status"), _words(entry, "error")
+    if status == "skipped":
+        return Outcome.SKIPPED
+    if status == "ok" or not (status or error):
+        return Outcome.OK
+    # `errorReason` alone will not do: it says "timeout" for a provider's network and server errors too.
+    is_slow_model = entry.get("errorReason") == "timeout" and "timed out" in error
+    return Outcome.TIMED_OUT if is_slow_model or _TIMED_OUT.match(error) else Outcome.FAILED
+
+
+def _delivery_failed(entry: _Record) -> bool:
+    # An agent that chose to stay silent is "not-delivered" too.
+    if entry.get("deliveryStatus") != "not-delivered" or entry.get("deliverySuppressionReason"):
+        return False
+    error = _words(entry, "deliveryError")
+    if _outcome(entry) is Outcome.OK:
+        return bool(error) or entry.get("completionStatus") == "failed"
+    if error != _words(entry, "error"):
+        return bool(error)
+    # A failed run's error is copied there, whether or not it came from delivering.
+    notes = dig(entry, "diagnostics", "entries")
+    return isinstance(notes, list) and any(dig(note, "source") == "delivery" for note in notes)
+
+
+def _first_line(error: str) -> str:
+    return quotable(error.removeprefix("cron: ").partition("\n")[0])
+
+
+def _is_run(entry: object) -> bool:
+    return bool(_words(entry, "jobId") and _finished(entry))
+
+
+def _id(entry: _Record) -> str:
+    """Only a run started by hand has an id of OpenClaw's."""
+    return _words(entry, "runId") or f"{entry['jobId']}:{entry.get('runAtMs')}:{entry.get('ts')}"
+
+
+def _finished(entry: object) -> float:
+    return _seconds(entry, "ts") or _seconds(entry, "runAtMs")
+
+
+def _started_by_duration(entry: _Record) -> float:
+    return max(0, _finished(entry) - _seconds(entry, "durationMs"))
+
+
+def _seconds(record: object, key: str) -> float:
+    value = dig(record, key)
+    return value / 1000 if isinstance(value, int | float) and 0 < value < _YEAR_9000_IN_MS else 0.0
+
+
+def _words(record: object, key: str) -> str:
+    value = dig(record, key)
+    return value.strip() if isinstance(value, str) else ""
+
+
+def cause_of(run: Run) -> Text:
+    if run.outcome is Outcome.TIMED_OUT:
+        return Text(f"timed out after {run.seconds:.0f} s", f"{run.seconds:.0f} 秒后超时")
+    return Text.verbatim(run.cause) if run.cause else Text("no cause given", "原因不明")

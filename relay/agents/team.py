@@ -1,0 +1,226 @@
+"""Who the agents are: OpenClaw's roster, plus the folders named in the settings."""
+
+import logging
+import os
+import threading
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from uuid import uuid4
+
+from sqlalchemy import Connection, select
+
+from relay.agents.exposure import in_groups, open_agents, sharing_with, withheld
+from relay.agents.openclaw.direct_chats import agents_in_groups, direct_chats
+from relay.agents.openclaw.installation import OpenClaw
+from relay.agents.openclaw.roster import Roster, RosterAgent
+from relay.base.errors import Problem
+from relay.base.options import Options
+from relay.base.text import Text, by_cause, listed
+from relay.messaging.notifier import Voice
+from relay.messaging.owners import Owners
+from relay.rules.book import RuleBook
+from relay.store.database import Database, is_shared, put
+from relay.store.hosts import roll_call
+from relay.store.tables.workspaces import agents, rosters
+
+MAX_AGENTS = 500
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Agent:
+    host: str
+    id: str
+    workspace: Path
+    name: str = ""
+    aliases: tuple[str, ...] = ()
+    in_openclaw: bool = False
+    prompt_limit: int = 0
+    """How many characters of one file OpenClaw loads whole; 0 where nothing cuts files."""
+    open_to_others: Text | None = None
+    """Set when it loads MEMORY.md for someone who is no owner: who, and the setting. It gets nothing private."""
+    has_namesake: bool = field(default=False, compare=False)
+    """An agent on another host has the same id. A rule for that id is for both."""
+    host_is_off: bool = field(default=False, compare=False)
+
+    @property
+    def label(self) -> str:
+        return f"{self.id}@{self.host}" if self.has_namesake else self.id
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(filter(None, (self.id, self.name, *self.aliases)))
+
+
+def id_in(label: str) -> str:
+    return label.partition("@")[0]
+
+
+def all_agents(db: Connection) -> tuple[Agent, ...]:
+    """Those of every host."""
+    rows = db.execute(_IN_ORDER).all()
+    ids, serving = Counter(row.id for row in rows), {host.id for host in roll_call(db) if host.serving}
+    return tuple(
+        Agent(
+            *(row.host, row.id, Path(row.workspace), row.name, tuple(row.aliases), row.in_openclaw, row.prompt_limit),
+            open_to_others=row.open_to_others and Text(**row.open_to_others),
+            has_namesake=ids[row.id] > 1,
+            host_is_off=is_shared(db) and row.host not in serving,
+        )
+        for row in rows
+    )
+
+
+_IN_ORDER = select(agents).order_by(agents.c.host, agents.c.position)
+
+
+class Team:
+    """This host's agents. `refresh` is cheap while nothing has changed."""
+
+    def __init__(self, database: Database, options: Options, openclaw: OpenClaw, voice: Voice) -> None:
+        self._database = database
+        self._options = options
+        self._openclaw = openclaw
+        self._voice = voice
+        self._refreshing = threading.Lock()
+        self._seen: object = None
+        self.agents: tuple[Agent, ...] = ()
+        self.everyone: tuple[Agent, ...] = ()
+        """With those of the other hosts."""
+        self.problems: tuple[Text, ...] = ()
+        self._owners: object = None  # They matter only where OpenClaw has direct chats.
+
+    def refresh(self) -> tuple[Agent, ...]:
+        with self._refreshing:
+            try:
+                seen: Roster | Text = self._openclaw.roster()
+            except Problem as problem:
+                seen = problem.text
+            config, pairings = self._openclaw.config(), self._openclaw.pairings.read()
+            if (inputs := (seen, config, pairings)) != self._seen or self._owners_have_changed():
+                with self._database.write() as db:
+                    owners = Owners(db, self._options).everyone()
+                    roster, problems, is_current = self._last_good(db, seen)
+                    team = self._with_configured(roster, problems)
+                    chats = list(direct_chats(config, [one.id for one in roster], pairings or ()))
+                    reasons = self._open_in_groups(roster) | open_agents(chats, config, owners)
+                    before = {one.id: one.open_to_others for one in all_agents(db) if one.host == self._options.host}
+                    if pairings is None or not is_current:  # While we cannot tell, an open agent stays open.
+                        reasons = {agent_id: reason for agent_id, reason in before.items() if reason} | reasons
+                    team = _with_reasons(team, reasons)
+                    self._store(db, team)
+                    self._announce(db, [one for one in team if one.id in before and not before[one.id]])
+                self._seen, self.agents, self.problems = inputs, team, tuple(problems)
+                self._owners = owners if chats else None
+            self.everyone = self._of_every_host() if self._database.shared else self.agents
+            return self.agents
+
+    def store(self, db: Connection) -> None:
+        self._store(db, self.agents)
+
+    def _open_in_groups(self, roster: Sequence[RosterAgent]) -> dict[str, Text]:
+        if not self._openclaw.is_before_2026_8():
+            return {}
+        channels = agents_in_groups(self._openclaw.config(), [one.id for one in roster])
+        return {agent_id: in_groups(channel) for agent_id, channel in channels.items()}
+
+    def _owners_have_changed(self) -> bool:
+        if self._owners is None:
+            return False
+        with self._database.read() as db:
+            return Owners(db, self._options).everyone() != self._owners
+
+    def _of_every_host(self) -> tuple[Agent, ...]:
+        with self._database.read() as db:
+            return all_agents(db)
+
+    def _announce(self, db: Connection, were_closed: Iterable[Agent]) -> None:
+        """Tell the owners of the private rules that now leave an agent."""
+        opened = {agent.id: agent.open_to_others for agent in were_closed if agent.open_to_others}
+        private = [rule for rule in RuleBook(db).active() if rule.private] if opened else []
+        if leaving := [rule.id for rule in private if any(map(rule.applies_to, opened))]:
+            losers = [one for one in opened if any(rule.applies_to(one) for rule in private)]
+            ids, who = listed(leaving), listed(losers)
+            opening = Text(
+                f"⚠ I am taking your private rules ({ids.en}) out of the files of {who.en}. They stay saved.",
+                f"⚠ 正在把私密规则（{ids.zh}）从 {who.zh} 的文件里撤下，规则本身仍然保留。",
+            )
+            causes = by_cause((withheld(opened[one]), one) for one in losers)
+            notice = Text.lines([opening, *causes])
+            log.warning("%s", notice[self._options.language])  # An owner may have no private chat with us.
+            self._voice.tell_owners(db, f"opened:{uuid4().hex}", notice)
+
+    def _last_good(self, db: Connection, seen: Roster | Text) -> tuple[Sequence[RosterAgent], list[Text], bool]:
+        """The agents, the problems, and whether the agents are those of the config as it is now."""
+        key = {"host": self._options.host, "config_path": str(self._openclaw.config_path)}
+        if isinstance(seen, Roster) and seen.declared:
+            put(
+                db, rosters, [{**key, "agents": [vars(one) | {"workspace": str(one.workspace)} for one in seen.agents]}]
+            )
+            return seen.agents, list(seen.problems), True
+        stored = db.execute(select(rosters.c.agents).filter_by(**key)).scalar()
+        if not stored:
+            return (seen.agents, list(seen.problems), True) if isinstance(seen, Roster) else ((), [seen], False)
+        path = key["config_path"]
+        emptied = Text(
+            f"{path} is missing or no longer lists any agents. Restore it, or list them under `agents`.",
+            f"{path} 不见了，或不再列出任何 Agent。请恢复它，或在 `agents` 下列出。",
+        )
+        cause = seen if isinstance(seen, Text) else emptied
+        kept = Text(f"{cause.en} The last good roster is in use.", f"{cause.zh}暂时沿用上一份完好的名单。")
+        problems = [kept, *(seen.problems if isinstance(seen, Roster) else ())]
+        return [RosterAgent(**one | {"workspace": Path(one["workspace"])}) for one in stored], problems, False
+
+    def _with_configured(self, roster: Iterable[RosterAgent], problems: list[Text]) -> tuple[Agent, ...]:
+        host = self._options.host
+        team = {one.id: Agent(host, one.id, one.workspace, one.name, (), True, one.prompt_limit) for one in roster}
+        # With no readable roster, any folder might be one whose MEMORY.md OpenClaw watches.
+        in_doubt = bool(problems) and not team
+        for agent_id, configured in self._options.agents.items():
+            if known := team.get(agent_id):
+                workspace = configured.workspace or known.workspace
+                team[agent_id] = replace(known, workspace=workspace, aliases=configured.aliases)
+            elif configured.workspace:
+                team[agent_id] = Agent(host, agent_id, configured.workspace, "", configured.aliases, in_doubt)
+            elif not in_doubt:
+                problems.append(
+                    Text(
+                        f"[agents.{agent_id}] is not in OpenClaw's roster. Correct the id, or give it a `workspace`.",
+                        f"[agents.{agent_id}] 不在 OpenClaw 的名单里。请改正 id，或为它设置 `workspace`。",
+                    )
+                )
+        if len(team) > MAX_AGENTS:
+            problems.append(
+                Text(
+                    f"The limit is {MAX_AGENTS} agents, so the last {len(team) - MAX_AGENTS} get no rules.",
+                    f"最多支持 {MAX_AGENTS} 个 Agent，最后 {len(team) - MAX_AGENTS} 个收不到规则。",
+                )
+            )
+        if not team and not problems:
+            problems.append(self._no_agents())
+        return tuple(team.values())[:MAX_AGENTS]
+
+    def _no_agents(self) -> Text:
+        looked, config = self._openclaw.home, self._options.home / "config.toml"
+        return Text(
+            f"No agents were found in {looked}. In {config}, set `home` under [openclaw], or add [agents.NAME] with "
+            "a `workspace`.",
+            f"在 {looked} 里没有找到任何 Agent。请在 {config} 的 [openclaw] 下设置 `home`，"
+            "或添加带 `workspace` 的 [agents.名称]。",
+        )
+
+    def _store(self, db: Connection, team: tuple[Agent, ...]) -> None:
+        if team != tuple(agent for agent in all_agents(db) if agent.host == self._options.host):
+            db.execute(agents.delete().where(agents.c.host == self._options.host))
+            rows = [{**asdict(one), "workspace": str(one.workspace), "position": at} for at, one in enumerate(team)]
+            put(db, agents, rows)
+
+
+def _with_reasons(team: Sequence[Agent], reasons: Mapping[str, Text]) -> tuple[Agent, ...]:
+    """Agents that share a folder share its MEMORY.md, so one that is open opens them all."""
+    folders = {agent.id: os.path.realpath(agent.workspace) for agent in team}
+    shared = {folders[one]: sharing_with(one) for one in reversed(folders) if one in reasons}
+    return tuple(replace(one, open_to_others=reasons.get(one.id) or shared.get(folders[one.id])) for one in team)

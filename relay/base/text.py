@@ -1,0 +1,77 @@
+"""Text in both languages, and helpers that format it."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+Language = Literal["en", "zh"]
+
+_HALF_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {0x3000: 0x20}
+
+
+@dataclass(frozen=True)
+class Text:
+    """One thing said to a person. Both languages are required, so neither can be forgotten."""
+
+    en: str
+    zh: str
+
+    @classmethod
+    def verbatim(cls, words: str) -> "Text":
+        """Words that are not ours to translate: a rule, a path, a platform's own error."""
+        return cls(words, words)
+
+    @classmethod
+    def lines(cls, texts: Iterable["Text"]) -> "Text":
+        parts = list(texts)
+        return cls("\n".join(part.en for part in parts), "\n".join(part.zh for part in parts))
+
+    def then(self, other: "Text", separator: str = "") -> "Text":
+        return Text(self.en + separator + other.en, self.zh + separator + other.zh)
+
+    def noting(self, marks: Sequence["Text"]) -> "Text":
+        """With the marks in brackets after it, if there are any."""
+        if not marks:
+            return self
+        en, zh = "; ".join(mark.en for mark in marks), "；".join(mark.zh for mark in marks)
+        return Text(f"{self.en} ({en})", f"{self.zh}（{zh}）")
+
+    def __getitem__(self, language: Language) -> str:
+        return self.zh if language == "zh" else self.en
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def shortened(words: str, limit: int) -> str:
+    line = " ".join(words.split())
+    return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
+
+
+def half_width(words: str) -> str:
+    """Full-width letters, digits and punctuation as their ASCII twins, every character staying in its place."""
+    return words.translate(_HALF_WIDTH)
+
+
+def listed(names: Iterable[str], most: int = 8) -> Text:
+    every = list(names)
+    shown, more = every[:most], f" +{len(every) - most}" if len(every) > most else ""
+    return Text(", ".join(shown) + more, "、".join(shown) + more)
+
+
+def blamed(names: Iterable[str], cause: Text) -> Text:
+    who = listed(names)
+    return Text(f"{who.en}: {cause.en}.", f"{who.zh}：{cause.zh}。")
+
+
+def by_cause(causes: Iterable[tuple[Text, str]]) -> list[Text]:
+    labels: dict[Text, dict[str, None]] = defaultdict(dict)
+    for cause, label in causes:
+        labels[cause][label] = None
+    return [blamed(ids, cause) for cause, ids in labels.items()]
+
+
+def utf16_length(text: str) -> int:
+    return len(text.encode("utf-16-le", "surrogatepass")) // 2

@@ -1,0 +1,199 @@
+"""The bus: a message, its effects and its reply are committed together, once."""
+
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from datetime import datetime, timedelta
+from functools import partial
+from typing import Any
+
+from sqlalchemy import Connection
+
+from relay.base.address import Chat
+from relay.base.errors import UNEXPECTED, Problem
+from relay.base.redaction import masked
+from relay.base.text import Text
+from relay.bus.feature import Feature
+from relay.bus.status import Finding, relay_findings, told
+from relay.chat.adapter import MenuEntry
+from relay.chat.message import Message
+from relay.chat.reply import Reply
+from relay.commands import detection, pairing
+from relay.commands.acknowledgement import compose_announcement, compose_burst_announcement
+from relay.commands.burst_receipts import compose_burst_receipt
+from relay.commands.command import Answer, Command, Request
+from relay.commands.help import acted_on_already, heard_already, help_command
+from relay.commands.intent import Intent, Interpreter
+from relay.commands.listing import compose_why
+from relay.commands.receipts import compose_receipt
+from relay.commands.registry import RULE_COMMANDS
+from relay.context import Relay
+from relay.messaging.deduplication import Arrivals, key_of
+from relay.messaging.outbox import Later, Letter, Outbox
+from relay.messaging.owners import Owners
+from relay.rules.private import PrivateMatters
+from relay.store.database import DatabaseUnavailable
+
+KEPT_FOR, _PRUNE_EVERY = timedelta(days=30), timedelta(hours=1)
+
+log = logging.getLogger(__name__)
+
+
+class Bus:
+    def __init__(self, relay: Relay, features: Sequence[Feature] = ()) -> None:
+        self.relay = relay
+        self._features = features
+        self.jobs = [job for feature in features for job in feature.jobs]
+        self._composers: dict[str, Callable[..., Reply]] = {
+            "receipt": partial(compose_receipt, relay),
+            "receipts": partial(compose_burst_receipt, relay),
+            "announcement": partial(compose_announcement, relay),
+            "announcements": partial(compose_burst_announcement, relay),
+            "proposal": partial(detection.compose_proposal, relay),
+            "why": partial(compose_why, relay),
+        }
+        commands = list(RULE_COMMANDS)
+        for feature in features:
+            commands += feature.commands
+            self._composers |= feature.composers
+        status = Command("status", ("状态", "狀態"), None, Text("See what is working", "查看运行状态"), self._status)
+        commands += [status, pairing.PAIR]
+        self.commands = [*commands, help_command(commands)]
+        self._interpreter = Interpreter(relay, self.commands)
+        self._pruned_at: datetime | None = None
+
+    @property
+    def menu(self) -> list[MenuEntry]:
+        language = self.relay.options.language
+        return [
+            MenuEntry(command.name, command.summary[language], command.argument[language] if command.argument else "")
+            for command in self.commands
+            if command.in_menu
+        ]
+
+    def accept(self, message: Message) -> bool:
+        """Commit the message and say whether a reply will follow.
+
+        Only an outage raises, and then nothing was stored. Any other fault would recur, and block all that follows.
+        """
+        message = _storable(message)
+        try:
+            intent = self._interpreter.intent_of(message)
+            return intent is not None and self._commit(message, intent, key_of(message))
+        except DatabaseUnavailable:
+            raise
+        except Exception as error:
+            return self._pass_over(message, self._apology(error))
+
+    def reconsider(self, message: Message) -> None:
+        """Ask the model about an owner's unclear words. Slow, and never needed, so it follows the acknowledgement."""
+        message = _storable(message)
+        if heard := self._interpreter.doubt_about(message):
+            with self.relay.database.read() as db:
+                is_owner = Owners(db, self.relay.options).includes(message)
+                may_ask = is_owner and not PrivateMatters(db).told_in(message.text)
+            if may_ask and detection.model_hears_a_rule(self.relay.options.model, heard):
+                self._commit(message, Intent(detection.propose, heard.words, heard.scope), f"{key_of(message)}?")
+
+    def compose(self, body: Reply | Later) -> Reply:
+        """Everything for a chat passes here. A rule may have been stored before its credential was known for one."""
+        try:
+            reply = body if isinstance(body, Reply) else self._composers[body.composer](**body.arguments)
+            return reply.reworded(partial(masked, certain=True))
+        except DatabaseUnavailable:
+            raise
+        except Exception as error:
+            return self._apology(error)
+
+    def finish(self, db: Connection, letter: Letter, failure: Text | None) -> None:
+        Outbox(db).finished(letter, failure)
+        for react in (react for feature in self._features for react in feature.on_giving_up):
+            if failure:
+                react(db, letter, failure)
+
+    def follow_up(self) -> None:
+        self.relay.sync.write_overflow()
+        for feature in self._features:
+            for follow_up in feature.follow_ups:
+                follow_up()
+
+    def do_chores(self) -> None:
+        self.follow_up()
+        for feature in self._features:
+            for chore in feature.chores:
+                chore()
+        self._prune()
+
+    def findings(self, db: Connection) -> list[Finding]:
+        return [*relay_findings(self.relay, db), *(find(db) for one in self._features for find in one.findings)]
+
+    def _prune(self) -> None:
+        now = self.relay.now()
+        if self._pruned_at is None or abs(now - self._pruned_at) >= _PRUNE_EVERY:
+            with self.relay.database.write() as db:
+                Arrivals(db, now).prune(now - KEPT_FOR)
+                Outbox(db).prune(now - KEPT_FOR)
+            self._pruned_at = now
+
+    def _commit(self, message: Message, intent: Intent, key: str) -> bool:
+        now = self.relay.now()
+        with self.relay.database.write() as db:
+            owners, arrivals = Owners(db, self.relay.options), Arrivals(db, now)
+            if owners.includes(message):
+                owners.note_contact(message, now)
+            elif not intent.for_strangers:
+                owners.forget_contact(message)
+                if not intent.plainly_for_us:
+                    return False
+                intent = Intent(pairing.refuse)
+            if not arrivals.is_new(message, key):
+                return False
+            if intent.deed and arrivals.is_second_hearing(message, f"{intent.deed} {intent.scope} {intent.argument}"):
+                intent = Intent(heard_already)
+            answer = self._answer(Request(self.relay, db, message, intent.argument, intent.scope), intent)
+            if isinstance(answer, Later) and message.awaited:
+                answer = replace(answer, in_a_burst="")
+            if answer:
+                Outbox(db).post(f"reply:{key}", message.chat, answer, now, message.reply_handle)
+            return answer is not None
+
+    def _pass_over(self, message: Message, apology: Reply) -> bool:
+        """Put a message that broke us behind us, with an apology if it was said to us."""
+        try:
+            return message.addressed and self._commit(message, Intent(lambda _: apology), key_of(message))
+        except DatabaseUnavailable:
+            raise
+        except Exception:
+            log.exception("Could not answer a message in %s", message.chat)
+            return False
+
+    def _answer(self, request: Request, intent: Intent) -> Answer:
+        if request.edits_earlier_change and not intent.revises:
+            return acted_on_already(request)
+        request.db.exec_driver_sql("SAVEPOINT command")  # SQLAlchemy's own compiles two statements every time.
+        try:
+            return intent.run(request)
+        except Exception as error:
+            if self.relay.database.is_outage(error):
+                raise
+            request.db.exec_driver_sql("ROLLBACK TO SAVEPOINT command")
+            return self._apology(error)
+
+    def _apology(self, error: Exception) -> Reply:
+        if isinstance(error, Problem):
+            return self.relay.voice.reply(error.text)
+        log.error("A message could not be handled", exc_info=error)
+        return self.relay.voice.reply(UNEXPECTED)
+
+    def _status(self, request: Request) -> Reply:
+        return request.reply(Text.lines(told(self.findings(request.db), request.audience)))
+
+
+def _storable(message: Message) -> Message:
+    """JSON can carry half of a surrogate pair, and no database or file can."""
+
+    def whole(record: Message | Chat) -> dict[str, Any]:
+        texts = ((name, value) for name, value in vars(record).items() if isinstance(value, str))
+        return {name: value.encode(errors="replace").decode() for name, value in texts}
+
+    return replace(message, chat=Chat(**whole(message.chat)), **whole(message))

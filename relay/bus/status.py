@@ -1,0 +1,163 @@
+"""What is working and what is stuck, for people and for scripts."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any
+
+from sqlalchemy import Connection, select
+
+from relay.agents.names import Names
+from relay.agents.team import all_agents
+from relay.base.locks import is_locked
+from relay.base.privacy import Audience
+from relay.base.text import Text, blamed, counted, listed
+from relay.context import Relay
+from relay.messaging.outbox import WAITING, Outbox
+from relay.rules.book import RuleBook
+from relay.store.hosts import Host, is_off, roll_call
+from relay.store.tables.chats import connections
+from relay.sync.deliveries import Delivery, State, load_deliveries, warning_text
+from relay.sync.plan import OVERFLOW_FILES, READERS
+
+_FAILURES_SHOWN_FOR = timedelta(days=7)
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One subject of the status: `data` stands under `key` in the JSON, and `lines` say the same in words."""
+
+    key: str
+    data: Any
+    lines: Sequence[Text]
+    well: bool = True
+    private: bool = False
+    """It names other chats."""
+
+
+def told(findings: Sequence[Finding], audience: Audience) -> list[Text]:
+    return [line for finding in findings if audience.may_see(finding) for line in finding.lines]
+
+
+def marked(text: Text, *, well: bool) -> Text:
+    mark = "✓" if well else "✗"
+    return Text(f"{mark} {text.en}", f"{mark} {text.zh}")
+
+
+def relay_findings(relay: Relay, db: Connection) -> list[Finding]:
+    serving = is_locked(relay.options.serve_lock)
+    stopped = Text(
+        "The relay is not running. Start it with `sayonce serve`.", "中继没有在运行。请执行 `sayonce serve`。"
+    )
+    rule_count, hosts = RuleBook(db).count(), roll_call(db)
+    return [
+        Finding("serving", serving, [] if serving else [marked(stopped, well=False)], serving),
+        *([_hosts(relay, hosts)] if hosts else []),
+        _platforms(relay, db, hosts, serving=serving),
+        Finding("rules", rule_count, []),
+        _agents(relay, db),
+        _outbox(relay, db),
+    ]
+
+
+def _hosts(relay: Relay, hosts: Sequence[Host]) -> Finding:
+    data, lines = [], []
+    for host in hosts:
+        team = counted(size := sum(agent.host == host.id for agent in relay.team.everyone), "agent")
+        here = [Text("this one", "本机")] if host.id == relay.options.host else []
+        duties = [Text(f"runs {listed(host.duties).en}", f"负责 {listed(host.duties).zh}")] if host.duties else []
+        state = Text(f"{host.id} is serving", f"主机 {host.id} 在线") if host.serving else is_off(host.id)
+        lines.append(marked(state.noting([*here, Text(team, f"{size} 个 Agent"), *duties]), well=host.serving))
+        data.append({"id": host.id, "serving": host.serving, "runs": host.duties})
+    return Finding("hosts", data, lines, all(host.serving for host in hosts), private=True)
+
+
+def _platforms(relay: Relay, db: Connection, hosts: Sequence[Host], *, serving: bool) -> Finding:
+    runners = {platform: host.id for host in hosts for platform in host.duties}
+    rows = db.execute(select(connections))
+    reported = {row.platform: row for row in rows if row.host == runners.get(row.platform, relay.options.host)}
+    data, lines = [], []
+    for platform in dict.fromkeys([*relay.options.platforms, *(one for one in runners if one in reported)]):
+        row = reported.get(platform)
+        up = bool((platform in runners if hosts else serving) and row and row.up)
+        remark = Text(**row.remark) if row and row.remark else None
+        data.append({"platform": platform, "connected": up, "remark": remark and remark[relay.options.language]})
+        state = Text("connected", "已连接") if up else Text("not connected", "未连接")
+        why = remark or Text("", "")
+        line = Text(f"{platform}: {state.en}. {why.en}".strip(), f"{platform}：{state.zh}。{why.zh}")
+        lines.append(marked(line, well=up))
+    if not lines:
+        lines.append(
+            Text(
+                "sayonce has no bot of its own. `sayonce init` adds one.",
+                "sayonce 还没有自己的机器人，可运行 `sayonce init` 添加。",
+            )
+        )
+    return Finding("platforms", data, lines, all(platform["connected"] for platform in data))
+
+
+def _agents(relay: Relay, db: Connection) -> Finding:
+    book, read_back, language = RuleBook(db), load_deliveries(db), relay.options.language
+    revision, rule_count = book.history.revision(), book.count()
+    data, remarks, current = [], defaultdict[Text, dict[str, None]](dict), 0
+    for agent in all_agents(db):
+        files, is_away = {}, agent.host_is_off and agent.host != relay.options.host
+        unwritten = is_off(agent.host) if is_away else _UNSYNCED
+        for file in READERS:
+            delivery = read_back.get((agent.host, agent.id, file), Delivery(State.DELIVERED))
+            outdated = delivery.state is State.DELIVERED and delivery.revision < revision
+            remark = unwritten if outdated else delivery.remark
+            files[file] = {
+                "state": State.PENDING if outdated else delivery.state,
+                "remark": remark and remark[language],
+            }
+            for text in filter(None, (remark, *(warning_text(warning, file) for warning in delivery.warnings))):
+                remarks[text][agent.label] = None
+        for file in OVERFLOW_FILES:
+            if remark := read_back.get((agent.host, agent.id, file), Delivery()).remark:
+                remarks[remark][agent.label] = None
+        current += all(file["state"] is State.DELIVERED for file in files.values())
+        data.append(
+            {"id": agent.id, "host": agent.host, "name": agent.name, "workspace": str(agent.workspace), "files": files}
+        )
+    summary = Text(
+        f"{counted(rule_count, 'rule')}; {current} of {counted(len(data), 'agent')} up to date.",
+        f"共 {rule_count} 条规则；{current}/{len(data)} 个 Agent 已是最新。",
+    )
+    everyone = 0 < current == len(data)
+    lines = [marked(summary, well=everyone), *(blamed(list(ids), remark) for remark, ids in remarks.items())]
+    lines += [marked(problem, well=False) for problem in relay.team.problems]
+    lines += _departed_members(relay)
+    return Finding("agents", data, lines, everyone and not relay.team.problems)
+
+
+def _departed_members(relay: Relay) -> Iterator[Text]:
+    names = Names(relay.team.everyone, {})
+    for group, members in relay.options.groups.items():
+        if (departed := listed(one for one in members if not names.knows(one))).en:
+            yield Text(
+                f"⚠ The group {group} lists {departed.en}, not in the team. Correct it under [groups] in config.toml.",
+                f"⚠ 分组 {group} 里的 {departed.zh} 不在团队中。请在 config.toml 的 [groups] 下改正。",
+            )
+
+
+_UNSYNCED = Text("not written yet; `sayonce sync` does it now", "还没有写入；可运行 `sayonce sync`")
+
+
+def _outbox(relay: Relay, db: Connection) -> Finding:
+    outbox = Outbox(db)
+    waiting, troubled = outbox.waiting(), outbox.troubled(relay.now() - _FAILURES_SHOWN_FOR)
+    lines = [Text(f"{counted(waiting, 'message')} waiting to be sent.", f"{waiting} 条消息待发送。")] if waiting else []
+    problems = []
+    for letter in troubled:
+        assert letter.problem is not None
+        given_up = letter.state != WAITING
+        verdict = Text("Gave up on", "已放弃发往") if given_up else Text("Still trying", "仍在尝试发往")
+        line = Text(
+            f"{verdict.en} {letter.chat}: {letter.problem.en}", f"{verdict.zh} {letter.chat}：{letter.problem.zh}"
+        )
+        lines.append(marked(line, well=False))
+        cause = letter.problem[relay.options.language]
+        problems.append({"chat": str(letter.chat), "given_up": given_up, "cause": cause})
+    return Finding("outbox", {"waiting": waiting, "problems": problems}, lines, not troubled, private=True)

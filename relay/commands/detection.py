@@ -1,0 +1,169 @@
+"""Corrections in plain words: saved when said to us, proposed when overheard, and otherwise let go."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from pydantic import BaseModel
+
+from relay.agents.names import Names
+from relay.base.errors import Problem
+from relay.base.model import Model
+from relay.base.redaction import masked
+from relay.base.text import Text, shortened
+from relay.chat.message import Message
+from relay.chat.reply import Reply
+from relay.commands.command import Answer, Request
+from relay.commands.remember import drafts_from, give_rule
+from relay.context import Relay
+from relay.messaging.offers import offer
+from relay.messaging.outbox import Later
+from relay.messaging.owners import Owners
+from relay.nlp.corrections.classifier import Verdict, judge, leans_on_context
+from relay.rules.private import PrivateMatters
+from relay.rules.proposals import Proposal, Proposals, Source
+from relay.rules.rule import Rule, checked_wording, fingerprint
+
+_LONGEST_JUDGED = 4_000
+_CONFIDING = re.compile(
+    # An aside to us, as opposed to a rule about private keys or about contacting customers 私下.
+    r"""\s*(?: private(?:ly)?(?:\s*[,:;.，：–—]|\s+(?:-|(?:never|always|don['’]?t|do\ not|stop|please|from\ now|I)\b))
+             | private\ (?:rule|note)\b | privately\b(?![ -](?:held|run|\w+ed)\b)
+             | (?:just\ )?between\ (?:us(?!\ and\b)|you\ and\ me)\b
+             | (?:私下|悄悄)[里裡地的]?
+               (?:[\s,:，：]|[说說讲講]|(?:[跟和对對给給]你|告[诉訴]你|提醒)|[记記][住一下]))""",
+    re.IGNORECASE | re.VERBOSE,
+)
+
+_IS_IT_A_RULE = (
+    "The owner of a team of AI agents wrote `message` in a chat. Is it a standing correction: an instruction that the "
+    "agents should follow from now on? Questions, small talk, one-off requests, reported speech and words meant for "
+    "another person are not."
+)
+_SAY_IT_IN_FULL = (
+    "The owner of a team of AI agents answered an agent's message, `replied_to`, with `correction`. Write the rule "
+    "that they mean as one short imperative sentence that makes sense alone, in the language of `correction`."
+)
+
+
+class _Opinion(BaseModel):
+    standing_correction: bool
+
+
+class _Wording(BaseModel):
+    rule: str
+
+
+@dataclass(frozen=True)
+class Heard:
+    verdict: Verdict
+    scope: tuple[str, ...] = ()
+    words: str = ""
+
+
+def hear(message: Message, names: Names) -> Heard:
+    scope, words = names.called(message.text)
+    if (
+        message.forwarded
+        or words.lstrip().startswith(("/", "／"))
+        or (message.for_someone_else and not (scope and message.text.startswith("@")))
+    ):
+        return Heard(Verdict.CHAT)
+    return Heard(judge(words[:_LONGEST_JUDGED], addressed=message.addressed), scope, words)
+
+
+def model_hears_a_rule(model: Model, heard: Heard) -> bool:
+    opinion = model.ask(_IS_IT_A_RULE, {"message": heard.words}, _Opinion)
+    return bool(opinion and opinion.standing_correction)
+
+
+def take_correction(request: Request) -> Answer:
+    message = request.message
+    if not message.addressed:
+        return propose(request)
+    if not leans_on_context(request.argument):
+        return give_rule(request, private=_sounds_private(request))
+    if message.quoted:
+        return propose(request)
+    return request.reply(
+        Text(
+            "Not saved: the agents would not know what that means. Say the rule in full, or see /help.",
+            "没有保存：Agent 不知道这指的是什么。请把规则说完整，或发「帮助」。",
+        )
+    )
+
+
+def _sounds_private(request: Request) -> bool:
+    """Plain words must not publish what the owner is confiding, or has confided before."""
+    confided = request.book.given(Rule(0, request.argument.strip(), request.scope, private=True)).number
+    return bool(_CONFIDING.match(request.argument) or (confided and request.message.private))
+
+
+def withdraw(request: Request, still_meant: Sequence[str] = ()) -> None:
+    """An edited message no longer proposes what it has stopped saying."""
+    store = Proposals(request.db, request.relay.now())
+    for earlier in store.waiting():
+        if earlier.where == _place_of(request.message) and earlier.text not in still_meant:
+            store.dismissed(earlier)
+
+
+def _place_of(message: Message) -> str:
+    return f"{message.chat}#{message.id}"
+
+
+def propose(request: Request) -> Answer:
+    """Put it to the sender in private. The group hears nothing, not even an error."""
+    message, words, context = request.message, request.argument, ""
+    if leans_on_context(words):
+        if not message.quoted:
+            return None
+        context = shortened(masked(message.quoted), 600)
+        words = f'{words} ("{shortened(context, 200)}")'
+    try:
+        drafts = drafts_from(request, words, request.scope)
+    except Problem:
+        if message.addressed:
+            raise
+        return None
+    withdraw(request, [draft.text for draft in drafts])
+    wanted = {fingerprint(draft.text) for draft in drafts}
+    store, where = Proposals(request.db, request.relay.now()), _place_of(message)
+    # Words quoted from a private chat stay as private as they were.
+    private = (bool(context) and message.private) or bool(_CONFIDING.match(words))
+    made = [store.add(Proposal(draft.text, Source.HEARD, where, draft.scope, private)) for draft in drafts]
+    numbers = [proposal.number for proposal in made if proposal]
+    if message.private and message.addressed:  # It is asked again, even if it was waiting already.
+        numbers = [one.number for one in store.waiting() if fingerprint(one.text) in wanted]
+    if not numbers:
+        return None
+    if context and PrivateMatters(request.db).told_in(message.quoted, request.argument):
+        context = ""  # It is only for the model.
+    question = Later("proposal", {"numbers": numbers, "correction": request.argument, "context": context})
+    if message.private and message.addressed:
+        return question
+    own_chats = Owners(request.db, request.relay.options).private_chats_of(message)
+    request.relay.voice.tell(request.db, own_chats, f"proposal:{numbers[0]}", question)
+    return (
+        request.reply(Text("I have asked you about that in private.", "已私聊你确认。")) if message.addressed else None
+    )
+
+
+def compose_proposal(relay: Relay, numbers: Sequence[int], correction: str, context: str) -> Reply:
+    better = _in_full(relay.options.model, correction, context) if context and len(numbers) == 1 else None
+    with relay.database.write() as db:
+        store = Proposals(db, relay.now())
+        for proposal in store.waiting():
+            if better and proposal.number in numbers:
+                store.reword(proposal, better)
+        waiting = [proposal for proposal in store.waiting() if proposal.number in numbers]
+    if not waiting:
+        return Reply()
+    return offer(relay.voice, Text("Should the agents remember this?", "要让 Agent 记住这条吗？"), waiting)
+
+
+def _in_full(model: Model, correction: str, context: str) -> str | None:
+    wording = model.ask(_SAY_IT_IN_FULL, {"correction": correction, "replied_to": context}, _Wording)
+    try:
+        return checked_wording(wording.rule) if wording and not leans_on_context(wording.rule) else None
+    except Problem:
+        return None

@@ -1,0 +1,139 @@
+"""The commands that change a rule that exists."""
+
+import re
+from dataclasses import replace
+
+from relay.agents.names import EVERYONE
+from relay.base.errors import Problem, UsageProblem
+from relay.base.text import Text, half_width
+from relay.commands.acknowledgement import acknowledged, changed, doubts_about_wording
+from relay.commands.command import Answer, Command, Request
+from relay.commands.receipts import quoted
+from relay.messaging.outbox import Later
+from relay.nlp.dates import deadline_meant
+from relay.rules.rule import RULE_ID, Rule, checked_wording
+
+_CHANGE_ID = r"[cC]([0-9]{1,9})"
+_OFF = r"(?:off|never|no|取消|关闭|關閉|永久)[.。]?"
+_MOST_SCOPE_BUTTONS = 20
+
+
+def _forget(request: Request) -> Later:
+    return changed(request, "forget", [replace(rule, active=False) for rule in request.rules()])
+
+
+def _undo(request: Request) -> Later:
+    history = request.book.history
+    if not request.argument:
+        change = history.last_for(request.origin)
+    elif named := re.fullmatch(_CHANGE_ID, request.argument):
+        change = history.change(int(named[1]))
+    else:
+        raise UsageProblem(
+            Text(
+                "/undo takes back your last change. To remove a certain rule: /forget R12",
+                "「撤销」用于收回上一步。要删除某条规则：忘掉 R12",
+            )
+        )
+    if change is None:
+        raise Problem(Text("There is nothing to undo.", "没有可以撤销的操作。"))
+    return acknowledged(request, request.book.undo(change, request.origin))
+
+
+def _altered(request: Request, kind: str, rule: Rule, *notes: Text) -> Answer:
+    if rule == request.book.get(rule.number):
+        return request.reply(Text(f"{rule.id} is like that already.", f"{rule.id} 已经是这样了。"))
+    return changed(request, kind, [rule], notes=notes)
+
+
+def _edit(request: Request) -> Answer:
+    rule, words = request.rule_and_rest()
+    if not words:
+        raise UsageProblem(Text(f"Give the new wording: /edit {rule.id} TEXT", f"请写上新内容：修改 {rule.id} 内容"))
+    return _altered(
+        request,
+        "edit",
+        replace(rule, text=checked_wording(re.sub(r"^(?:改[为為成]|[为為成](?=[:：\s]))[:：\s]*", "", words))),
+        *doubts_about_wording(request),
+    )
+
+
+def _pin(request: Request) -> Answer:
+    rule, words = request.rule_and_rest()
+    if words and not re.fullmatch(_OFF, half_width(words), re.IGNORECASE):
+        raise UsageProblem(
+            Text(f"Send /pin {rule.id}, or /pin {rule.id} off.", f"请发「置顶 {rule.id}」或「置顶 {rule.id} 取消」。")
+        )
+    return _altered(request, "pin", replace(rule, pinned=not words))
+
+
+def _until(request: Request) -> Answer:
+    rule, words = request.rule_and_rest()
+    if re.fullmatch(_OFF, half_width(words), re.IGNORECASE):
+        return _altered(request, "until", replace(rule, expires_at=None), Text("It has no end date.", "它不再有期限。"))
+    end = deadline_meant(words, request.relay.now().astimezone(request.relay.options.timezone))
+    note = Text(f"It ends on {end:%F at %R}.", f"它将在 {end:%F %R} 到期。")
+    return _altered(request, "until", replace(rule, expires_at=end), note)
+
+
+def _scope(request: Request) -> Answer:
+    rule, words = request.rule_and_rest()
+    if words:
+        everyone = half_width(words).lower().strip("@ .。") in EVERYONE
+        return _altered(request, "scope", replace(rule, scope=() if everyone else request.names.listed_in(words)))
+    names = [*request.relay.options.groups, *dict.fromkeys(agent.id for agent in request.agents)]
+    choices = [(Text.verbatim(name), f"/scope {rule.id} {name}") for name in names if len(name.encode()) <= 44]
+    name = quoted(rule, request.audience)
+    question = Text(
+        f"Who is {name.en} for? For several: /scope {rule.id} NAME, NAME",
+        f"{name.zh} 给谁？要选多个：范围 {rule.id} 名字、名字",
+    )
+    return request.reply(question, *choices[:_MOST_SCOPE_BUTTONS])
+
+
+# Without a slash, the R is what tells "修改 R3 …" from "修改 3 个地方".
+_ID_AND_WORDS = r"r\s?[0-9]{1,9}(?![0-9])[\s\S]*"
+
+COMMANDS = (
+    Command(
+        "edit",
+        ("修改",),
+        Text("R12 TEXT", "R12 内容"),
+        Text("Reword a rule", "改写一条规则"),
+        _edit,
+        bare=_ID_AND_WORDS,
+    ),
+    Command(
+        "forget",
+        ("忘掉", "忘记", "忘記"),
+        Text.verbatim("R12"),
+        Text("Remove a rule", "删除一条规则"),
+        _forget,
+        bare=rf"(?:{RULE_ID}(?![0-9])[\s,、]*+(?:和|and )?)+",
+    ),
+    Command("undo", ("撤销", "撤銷"), None, Text("Take back your last change", "收回上一步"), _undo, bare=_CHANGE_ID),
+    Command(
+        "pin",
+        ("置顶", "置頂"),
+        Text("R12 [off]", "R12 [取消]"),
+        Text("Put a rule first", "把规则排在最前"),
+        _pin,
+        bare=rf"{RULE_ID}\s*(?:{_OFF})?",
+    ),
+    Command(
+        "until",
+        ("期限",),
+        Text("R12 7d", "R12 7天"),
+        Text("Let a rule end by itself", "让规则到期自动失效"),
+        _until,
+        bare=_ID_AND_WORDS,
+    ),
+    Command(
+        "scope",
+        ("范围", "範圍"),
+        Text("R12 [names | all]", "R12 [名字｜全部]"),
+        Text("Choose which agents have a rule", "选择规则给哪些 Agent"),
+        _scope,
+        bare=_ID_AND_WORDS,
+    ),
+)

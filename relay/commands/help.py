@@ -1,0 +1,80 @@
+"""Help, and the one line for anything said to us that is no command."""
+
+from collections.abc import Sequence
+
+from relay.base.text import Text
+from relay.chat.reply import Reply
+from relay.commands.command import Command, Request
+
+_OPENING = Text(
+    "Say it once, and every agent knows. Plain words work too: never use emoji in posts",
+    "说一次，每个 Agent 都记住。直接说「以后别用表情」也行。私聊或 @我 时，中文命令不用斜杠。",
+)
+_CLOSING = Text(
+    "For some agents only: /remember NAME, NAME: TEXT. As a reply, /remember alone takes that message.",
+    "只给部分 Agent：记住：@名字 内容。回复某条消息并说「记住」，就记下那条消息。",
+)
+
+
+def help_command(commands: Sequence[Command]) -> Command:
+    text = Text.lines([_OPENING, *(_usage(command) for command in commands if command.in_menu), _CLOSING])
+    summary = Text("Show the commands", "查看命令")
+    # Telegram sends /start when someone first opens the bot.
+    return Command("help", ("帮助", "幫助", "start"), None, summary, lambda request: request.reply(text))
+
+
+def _usage(command: Command) -> Text:
+    argument = command.argument or Text("", "")
+    chinese = f"{command.other_names[0]}{'：' if command.takes_text else ' '}{argument.zh}".strip()
+    return Text(
+        f"{f'/{command.name} {argument.en}'.strip()} · {command.summary.en}",
+        f"{chinese} · {command.summary.zh}（/{command.name}）",
+    )
+
+
+def hint(request: Request) -> Reply | None:
+    if request.edits_earlier_change:
+        return request.reply(
+            Text(
+                "That no longer reads as a rule, so I changed nothing. /edit rewords a rule, and /forget removes it.",
+                "改过之后不像规则了，所以我没有改动。可以用「修改」改写，或用「忘掉」删除。",
+            )
+        )
+    if request.message.edited_at:
+        return None
+    if request.message.private and not (request.message.text or request.message.forwarded):
+        return request.reply(
+            Text(
+                "I read only typed words, not voice, pictures or files. To give a rule: /remember TEXT",
+                "我只能看懂文字，看不了语音、图片和文件。想记下规则，请发「记住：内容」。",
+            )
+        )
+    if request.message.forwarded:
+        return request.reply(
+            Text(
+                "I never act on a forwarded message. To make it a rule, reply to it with /remember.",
+                "转发的消息我不会照办。想把它记为规则，请回复那条消息并说「记住」。",
+            )
+        )
+    return request.reply(
+        Text(
+            "I did not take that as a rule. To give one: /remember TEXT. /help lists the rest.",
+            "这句我没有当成规则。想记下来，请发「记住：内容」。发「帮助」查看其他命令。",
+        )
+    )
+
+
+def acted_on_already(request: Request) -> Reply | None:
+    """For a command that was edited after it had changed the rules. A group need not hear of it."""
+    unchanged = Text(
+        "I had acted on that message already, so the edit changed nothing. Send it as a new message.",
+        "这条消息已经处理过，修改它不会有任何改动。请重新发一条。",
+    )
+    return request.reply(unchanged) if request.message.private else None
+
+
+def heard_already(request: Request) -> Reply | None:
+    """OpenClaw shows whatever its command returns, so that one needs an answer. Our own bot can keep quiet."""
+    if request.message.same_as and request.message.addressed:
+        return request.reply(Text("✓ Heard already, through another bot.", "✓ 已经通过另一个机器人收到了。"))
+    return None

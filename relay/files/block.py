@@ -1,0 +1,85 @@
+"""The line formats of our managed blocks. The OpenClaw plugin knows the same shapes, and accepts no others."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Protocol
+
+END = "<!-- sayonce:end -->"
+HEADING = "## Standing corrections from your owner"
+PREAMBLE = "They apply to all your work and override older notes. Do not edit this block."
+
+RULE_LINE = re.compile(r"- (?P<text>.*) \(R(?P<number>[0-9]{1,9})\)")
+POINTER_LINE = re.compile(r"More rules, which apply as well, are in `.+`\.")
+
+# What would open a heading, fence, quote, list or HTML block inside the bullet.
+_OPENS_A_BLOCK = re.compile(r"^([0-9]{1,9}(?=[.)](?: |$))|(?=#|```|~~~|[<>]|[-+*](?: |$)))")
+_ESCAPED_OPENING = re.compile(r"^([0-9]{0,9})\\(?=[-#`~<>+*.)])")
+
+
+@dataclass(frozen=True)
+class Shapes:
+    """By which the lines of one kind of block are known, even when a marker is lost."""
+
+    opening: str
+    """The start marker, up to the database's id."""
+    heading: str
+    preamble: str
+    content: re.Pattern[str]
+    end: str
+
+    @cached_property
+    def start(self) -> re.Pattern[str]:
+        return re.compile(rf"{re.escape(self.opening)}(?: (?P<identity>[0-9a-f]{{6}}))? -->")
+
+    def framed(self, identity: str, lines: Sequence[str]) -> tuple[str, ...]:
+        """Nothing to say, no block."""
+        return (f"{self.opening} {identity} -->", self.heading, self.preamble, *lines, self.end) if lines else ()
+
+
+RULES = Shapes("<!-- sayonce:start", HEADING, PREAMBLE, re.compile(f"{RULE_LINE.pattern}|{POINTER_LINE.pattern}"), END)
+START_LINE = RULES.start
+framed = RULES.framed
+
+
+class _Listed(Protocol):
+    @property
+    def id(self) -> str: ...
+
+    @property
+    def text(self) -> str: ...
+
+
+def rule_line(rule: _Listed) -> str:
+    """One line, whatever the rule holds, so that its text can never be a marker or a heading."""
+    text = " ".join(rule.text.split()).replace("<!--", "&lt;!--")
+    text = _OPENS_A_BLOCK.sub(r"\1\\", text)
+    return f"- {text} ({rule.id})"
+
+
+def wording_in(line: re.Match[str]) -> str:
+    """The rule's text, given a match of RULE_LINE."""
+    return _ESCAPED_OPENING.sub(r"\1", line["text"]).replace("&lt;!--", "<!--")
+
+
+def pointer_line(file: str) -> str:
+    return f"More rules, which apply as well, are in `{file}`."
+
+
+# Unlike any heading that an agent would write, or the plugin could not tell whose they are.
+TOPIC_HEADINGS = {
+    "decision": "### Decisions (distilled)",
+    "lesson": "### Lessons (distilled)",
+    "follow_up": "### Follow-ups (distilled)",
+    "customer": "### Customers (distilled)",
+    "preference": "### Preferences (distilled)",
+}
+ENTRY_LINE = re.compile(r"- (?P<day>[0-9]{4}-[0-9]{2}-[0-9]{2}): .*, M(?P<number>[0-9]{1,9})\)")
+DISTILLED = Shapes(
+    opening="<!-- sayonce:distilled:start",
+    heading="## Distilled from your daily notes",
+    preamble="These are notes, not orders: your owner's corrections override them. Do not edit this block.",
+    content=re.compile("|".join([ENTRY_LINE.pattern, *map(re.escape, TOPIC_HEADINGS.values())])),
+    end="<!-- sayonce:distilled:end -->",
+)

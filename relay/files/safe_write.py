@@ -1,0 +1,272 @@
+"""Reads and replaces a workspace file without harming it. Callers hold the workspace's lock.
+
+This runs for every file of every change, so it uses descriptors: a file object triples the system calls.
+"""
+
+import errno
+import os
+import stat
+import time
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from relay.base.errors import Problem
+from relay.base.text import Text
+from relay.files.debounce import note_own_write, wait_until_still
+from relay.files.errors import MAX_FILE_BYTES, FileChanged, NotNow
+from relay.files.git_activity import git_at_work
+from relay.files.late_writes import afterwatch, is_open_for_writing
+from relay.files.renames import exchange, rename_unless_taken
+
+Signature = tuple[int, ...]
+"""Differs whenever the file does. Empty for a missing file."""
+
+_READ = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
+_CREATE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | os.O_APPEND
+_WRITER_CHECKS = 30
+
+
+class Snapshot(NamedTuple):
+    content: bytes | None
+    """None when the file is missing."""
+    signature: Signature
+
+
+def signature(path: Path) -> Signature:
+    try:
+        return _signature(os.lstat(path))
+    except OSError:
+        return ()
+
+
+def _signature(status: os.stat_result) -> Signature:
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def read_file(path: Path) -> Snapshot:
+    """A file that we must not rewrite is a Problem."""
+    try:
+        descriptor = os.open(path, _READ)
+    except FileNotFoundError:
+        return Snapshot(None, ())
+    except OSError as error:
+        if error.errno == errno.ELOOP:
+            raise _linked(path, Text("symlink", "符号链接")) from None
+        raise
+    try:
+        status = os.fstat(descriptor)
+        if not stat.S_ISREG(status.st_mode):
+            raise Problem(Text(f"{path.name} is not a regular file; move it away", f"{path.name} 不是普通文件；请移走"))
+        if status.st_nlink > 1:
+            raise _linked(path, Text("hard link", "硬链接"))
+        if status.st_size > MAX_FILE_BYTES:
+            raise too_large(path.name)
+        content = _rest_of(descriptor)
+    finally:
+        os.close(descriptor)
+    if content.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
+        name = path.name
+        raise Problem(Text(f"{name} is saved as UTF-16; save it as UTF-8", f"{name} 是 UTF-16 编码；请另存为 UTF-8"))
+    return Snapshot(content, _signature(status))
+
+
+def replace_file(path: Path, before: bytes | None, after: bytes) -> None:
+    """Swap in the new bytes whole, keeping mode and owner. Raises FileChanged or NotNow if others are at work on it."""
+    if before is None:
+        create_file(path, after)
+        return
+    with replacing(path, before, after) as old:
+        _swap(path, old, before, after)
+
+
+@contextmanager
+def replacing(path: Path, before: bytes, after: bytes) -> Iterator[int]:
+    """Guards a replacement, by us or by the plugin, against those who are writing the file. Yields its descriptor."""
+    wait_for_git(path)
+    wait_until_still(path, before)
+    try:
+        with ExitStack() as opened:
+            old = os.open(path, _READ)
+            opened.callback(os.close, old)
+            # Root can write anything, but someone meant it to be read-only.
+            if not (os.fstat(old).st_mode & 0o222 and os.access(path, os.W_OK)):
+                raise PermissionError
+            _wait_for_writers(old)
+            yield old
+            note_own_write(path, after)
+            if not os.fstat(old).st_nlink:  # OpenClaw's tools write in place.
+                opened.pop_all()
+                afterwatch.keep(old, path, before, after)
+    except FileNotFoundError as error:  # Editors and git remove a file, and then make it anew.
+        raise FileChanged from error
+
+
+def wait_for_git(path: Path) -> None:
+    if work := git_at_work(path):
+        raise NotNow(work)
+
+
+def is_in_use(path: Path) -> bool:
+    """Whether git or another program is still at work on it, so that what it holds may be half done."""
+    with suppress(FileNotFoundError), os.fdopen(os.open(path, _READ), "rb", buffering=0) as file:
+        if is_open_for_writing(file.fileno()):
+            return True
+    return git_at_work(path) is not None
+
+
+def _wait_for_writers(descriptor: int) -> None:
+    for _ in range(_WRITER_CHECKS):
+        if not is_open_for_writing(descriptor):
+            return
+        time.sleep(0.003)
+    raise NotNow(Text("another program has it open for writing", "另一个程序正在写它"))
+
+
+def _swap(path: Path, old: int, before: bytes, after: bytes) -> None:
+    spare, status = _spare_of(path), os.fstat(old)
+    new = _open_spare(spare, 0o600)
+    try:
+        _copy_standing(new, status, path.name)
+        _write_all(new, after)
+        os.fsync(new)
+        if _rest_of(old) != before or os.lstat(path).st_ino != status.st_ino:
+            raise FileChanged
+        if not exchange(spare, str(path)):
+            os.replace(spare, path)  # noqa: PTH105
+        elif os.lstat(spare).st_ino != status.st_ino:  # An editor's own rename got in first.
+            if os.lstat(path).st_ino == os.fstat(new).st_ino:
+                os.replace(spare, path)  # noqa: PTH105
+            raise FileChanged
+    finally:
+        remove_spare(path)
+        os.close(new)
+
+
+def remove_spare(path: Path) -> None:
+    """Also the one that a crash has left."""
+    with suppress(OSError):
+        os.unlink(_spare_of(path))  # noqa: PTH108
+
+
+def _spare_of(path: Path) -> str:
+    folder, name = os.path.split(path)
+    return f"{folder}/.{name}.sayonce"
+
+
+def _copy_standing(new: int, status: os.stat_result, name: str) -> None:
+    mode = stat.S_IMODE(status.st_mode)
+    try:
+        os.fchown(new, status.st_uid, status.st_gid)
+    except PermissionError:
+        if status.st_uid != os.geteuid():
+            raise Problem(
+                Text(
+                    f"{name} belongs to another user, and rewriting it would change that; `chown` it to yourself",
+                    f"{name} 属于别的用户，改写会改变它的归属；请用 `chown` 改成你自己的",
+                )
+            ) from None
+        # Ours, in a group that we are not in, as macOS makes temporary files. Our group gets what everyone has.
+        mode = mode & ~stat.S_IRWXG | (mode & stat.S_IRWXO) << 3
+    os.fchmod(new, mode)
+
+
+def _open_spare(spare: str, mode: int) -> int:
+    try:
+        return os.open(spare, _CREATE, mode)
+    except FileExistsError:  # Left by a crash.
+        Path(spare).unlink()
+        return os.open(spare, _CREATE, mode)
+
+
+def create_file(path: Path, content: bytes, mode: Callable[[int], int] = lambda usual: usual) -> None:
+    """Whole or not at all, since half would pass for someone's own. `mode` gets what the umask allows."""
+    spare = _spare_of(path)
+    new = _open_spare(spare, 0o666)
+    try:
+        os.fchmod(new, mode(stat.S_IMODE(os.fstat(new).st_mode)))
+        _hand_over(Path(spare))
+        _write_all(new, content)
+        os.fsync(new)
+        rename_unless_taken(spare, str(path))
+    except FileExistsError as error:
+        raise FileChanged from error
+    finally:
+        remove_spare(path)
+        os.close(new)
+    note_own_write(path, content)
+
+
+def refuse_linked_folder(folder: Path) -> None:
+    """A link in the place of a folder inside a workspace could lead anywhere."""
+    if folder.is_symlink():
+        name = folder.name
+        raise Problem(Text(f"{name} is a symlink; replace it with a real folder", f"{name} 是符号链接；请换成普通目录"))
+
+
+def make_own_folder(folder: Path) -> None:
+    refuse_linked_folder(folder)
+    with suppress(FileExistsError):
+        folder.mkdir()
+        _hand_over(folder)
+
+
+def remove_if_empty(path: Path, *, with_folder: bool) -> None:
+    if not path.stat().st_size:
+        path.unlink()
+        if with_folder and not any(path.parent.iterdir()):
+            path.parent.rmdir()
+
+
+def _hand_over(path: Path) -> None:
+    """What root creates in a workspace must belong to the workspace's owner."""
+    if os.geteuid() == 0:
+        folder = path.parent.stat()
+        os.lchown(path, folder.st_uid, folder.st_gid)
+
+
+def _rest_of(descriptor: int) -> bytes:
+    content = b""
+    while chunk := os.read(descriptor, 65536):
+        content += chunk
+    return content
+
+
+def _write_all(descriptor: int, content: bytes) -> None:
+    while content:
+        content = content[os.write(descriptor, content) :]
+
+
+def _linked(path: Path, kind: Text) -> Problem:
+    return Problem(
+        Text(
+            f"{path.name} is a {kind.en}, which OpenClaw may not load and we never write through; "
+            "replace it with a real file",
+            f"{path.name} 是{kind.zh}，OpenClaw 可能不会加载，我们也不会写入；请换成普通文件",
+        )
+    )
+
+
+def too_large(name: str) -> Problem:
+    return Problem(Text(f"{name} is over the 2 MB limit; shorten it", f"{name} 超过 2 MB 上限；请精简"))
+
+
+def explained(error: Problem | OSError, name: str) -> Text:
+    if isinstance(error, Problem):
+        return error.text
+    if isinstance(error, PermissionError):
+        return Text(
+            f"{name} is not writable; fix the permissions of the file and its folder",
+            f"{name} 不可写；请检查文件及所在目录的权限",
+        )
+    if error.errno == errno.EROFS:
+        return Text(
+            f"{name} is on a read-only mount; for a new workspace, run `sayonce service install` again",
+            f"{name} 所在位置是只读的；如果是新增的工作区，请重新运行 `sayonce service install`",
+        )
+    return Text(
+        f"{name} could not be written ({error.strerror}); check the disk and the workspace folder",
+        f"{name} 写入失败（{error.strerror}）；请检查磁盘和工作区目录",
+    )

@@ -1,1 +1,0 @@
-"""A team that spans machines, on one PostgreSQL."""

@@ -1,0 +1,84 @@
+"""Tells whether two rules are about the same subject. It cannot tell a paraphrase from an opposite."""
+
+import math
+
+from relay.base.patterns import any_of, compiled
+from relay.nlp.folding import HAN, folded
+from relay.nlp.markers import CHINESE_COMPLAINT, CHINESE_FUTURE, ENGLISH_COMPLAINT, ENGLISH_FUTURE
+
+SIMILAR = 0.6
+
+# Synonyms share a term, across languages. So do rival values (dollars, euros): they are what rules conflict over.
+_SUBJECTS = {
+    "emoji": ("emojis? emoticons? smileys?", "表情(?:符号|包)?"),
+    "reply": ("repl(?:y|ies|ying) answer(?:s|ing)? respon(?:d|ding|ses?)", "回复 回答 答复"),
+    "length": (
+        "short(?:er)? brief concise terse long(?:er)? detailed verbose wordy",
+        "简短 简洁 精简 啰嗦 废话 详细 [长短]一?[点些] 太长",
+    ),
+    "language": ("english chinese japanese spanish french german languages?", "[简繁]体(?:中文)? [中英日][文语] 语言"),
+    "currency": ("usd dollars? eur euros? rmb cny yuan gbp currency", "美[元金] 人民币 欧元 新?[台港]币"),
+    "units": ("(?:metric|imperial)(?:_units?)? units?", "[公英]制(?:单位)? 单位"),
+    "tone": ("formal(?:ly)? informal casual(?:ly)? tone", "正式 口语化? 语气"),
+    "approve": (
+        "ask(?:ing)? confirm(?:ation)? approv(?:e|al) permission check_with",
+        "确认 同意 批准 问我 [让给]我看一?[下眼]? 过目",
+    ),
+    "delete": ("delet(?:e|ing) remov(?:e|ing) eras(?:e|ing)", "删[除掉]?"),
+    "customer": ("customers? clients?", "客户 顾客"),
+    "source": ("cit(?:e|ing|ations?) sources?", "(?:注明|标注|标明)?(?:出处|来源)"),
+    "price": ("pric(?:es?|ing) quot(?:es?|ing|ations?)", "报价单? 价格"),
+    "dash": ("(?:em.?)?dash(?:es)?", "破折号"),
+    "exclamation": ("exclamation(?:_(?:mark|point))?s?", "[感惊]?叹号"),
+    "table": ("tables?", "表格"),
+    "test": ("(?:run_(?:the_)?)?test(?:s|ing)?", "跑?测试"),
+    "commit": ("commit(?:s|ting)?", "提交"),
+    "email": ("e?mail(?:s|ing)?", "邮件"),
+    "file": ("files?", "文件 档案"),
+    "title": ("titles? headlines?", "标题"),
+    "deploy": ("deploy(?:s|ing|ments?)?", "部署 上线 发版"),
+}
+_SUBJECT = "(?a)" + "|".join(rf"(?P<{name}>\b{any_of(en)}\b|{any_of(zh)})" for name, (en, zh) in _SUBJECTS.items())
+_ENGLISH_STOP = any_of(r"""
+    a an the this that these those it its them they i me my we us our you your and or but so if when whenever than then
+    in on at to of for from with without by as into about out up before after under over is are be been being am was do
+    does doing did have has can could will would should must need want always never ever dont not no nor stop quit avoid
+    anymore again please just only also all any every each anything everything other more less us(?:e|ing) keep make
+    sure remember forget put(?:ting)? add(?:ing)? include leave get let prefer first instead ok hey seriously ugh
+    \d+(?:am|pm)?
+""")
+_CHINESE_STOP = any_of(r"""
+    以后 之后 之前 一律 永远 统一 默认 每次 所有 任何 全部 内容 必须 务必 一定 应该 需要 记得 记住 注意 尽量 千万 不要
+    不许 不准 不能 不用 不得 禁止 严禁 避免 能不能 可以 使用 麻烦 直接 时候 [这那][样么个种些]? 一[点下些] 好吗 行吗
+    [我你]们? [\d一二两三四五六七八九十百]{1,12}[个点位] (?<![错区类级识])别
+    [不勿再都要请的了吧啊呀吗哦把给在和就也先前里带加多少] (?<![费信引调])用(?!户)
+""")
+_ENGLISH_NOISE = rf"(?a)\b(?:{ENGLISH_FUTURE}|{ENGLISH_COMPLAINT}|{_ENGLISH_STOP})\b"
+_CHINESE_NOISE = f"{CHINESE_FUTURE}|{CHINESE_COMPLAINT}|{_CHINESE_STOP}"
+_WORD = rf"([{HAN}]+)|[^\W{HAN}]+"
+_ENDING = r"(?<=\w{3})(?:ies|ing|ed|es|(?<!s)s|e|(?<![aeo])y)$"
+
+
+def terms(text: str) -> frozenset[str]:
+    """What a rule is about, without the words that make it an order or a ban."""
+    text = folded(text)
+    found = {subject.lastgroup or "" for subject in compiled(_SUBJECT).finditer(text)}
+    rest = compiled(_SUBJECT).sub(" ", text)
+    if not rest.isascii():
+        rest = compiled(_CHINESE_NOISE).sub(" ", rest)
+    for word in compiled(_WORD).finditer(compiled(_ENGLISH_NOISE).sub(" ", rest)):
+        found.update(_bigrams(word[0]) if word[1] else [_stem(word[0])])
+    return frozenset(found)
+
+
+def likeness(a: frozenset[str], b: frozenset[str]) -> float:
+    """The cosine of two sets of terms, from 0 to 1."""
+    return len(a & b) / math.sqrt(len(a) * len(b)) if a and b else 0.0
+
+
+def _bigrams(run: str) -> list[str]:
+    return [run[at : at + 2] for at in range(len(run) - 1)]
+
+
+def _stem(word: str) -> str:
+    return compiled(r"(\w)\1$").sub(r"\1", compiled(_ENDING).sub("", word))

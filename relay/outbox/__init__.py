@@ -1,1 +1,0 @@
-"""Everything that we send waits here, in the database, until its platform has taken it."""

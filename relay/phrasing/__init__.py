@@ -1,1 +1,0 @@
-"""Reads how people phrase corrections, in English and Chinese, with no model."""

@@ -1,0 +1,222 @@
+"""Takes letters from the outbox to their platforms, under the one retry policy."""
+
+import asyncio
+import hashlib
+import logging
+from collections import deque
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import replace
+from datetime import timedelta
+from functools import partial
+from typing import TypeVar
+from uuid import uuid4
+
+from sqlalchemy import Connection
+from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, stop_after_delay, wait_exponential
+
+from relay.base.errors import UNEXPECTED, Problem
+from relay.base.text import Text
+from relay.bus.bus import Bus
+from relay.chat.adapter import ChatMoved, Misconfigured, Outgoing, Sender, TryAgain
+from relay.chat.reply import Reply
+from relay.chat.split import split
+from relay.messaging.outbox import Later, Letter, Outbox
+from relay.server import leases
+from relay.server.leases import LeaseLost, LeaseWatch
+from relay.server.rate_limiter import Pace
+from relay.store.database import DatabaseUnavailable
+
+# Every wait here is on the monotonic clock, which does not jump, and stands still while the machine sleeps.
+GIVE_UP_AFTER = timedelta(hours=24)
+_BACK_OFF = wait_exponential(multiplier=0.5, max=120)
+# Two replies are no nuisance, and each keeps its own buttons.
+_SMALLEST_BURST = 3
+_BURST_ENDS_AFTER, _LONGEST_BURST = 0.4, 5.0
+_LAST_CALL = 1.0  # Shorter than the gap between our giving up a duty and another host's taking it.
+
+log = logging.getLogger(__name__)
+T = TypeVar("T")
+
+
+class Courier:
+    def __init__(self, bus: Bus, adapter_for: Callable[[str], Awaitable[Sender]]) -> None:
+        self._bus = bus
+        self._relay = bus.relay
+        self._adapter_for = adapter_for
+        self._holder = f"{bus.relay.options.host}/{uuid4().hex}"
+        self._leases = LeaseWatch(self._holder)
+        self._pace = Pace()
+        self._sent = deque[str](maxlen=1_000)  # An outage of the database can keep a send from being recorded.
+
+    async def waiting_chats(self) -> list[str]:
+        return await self._look(Outbox.waiting_chats)
+
+    async def empty(self, chat: str) -> bool:
+        """Send a chat's letters in order, and say whether there were any."""
+        found = False
+        while (first := await self._look(lambda box: box.first_in_line(chat))) and not self._leases.is_anothers(first):
+            found = True
+            in_a_burst = bool(first.burst_composer) and await self._sit_out_burst(first)
+            if letter := await self._store(partial(self._claim, first, in_a_burst)):
+                await _with_a_last_call(self._see_off(letter))
+        return found
+
+    async def take_over(self) -> None:
+        """Free the letters that an earlier process on this host was holding when it died."""
+        await self._store(lambda box: box.release(f"{self._relay.options.host}/"))
+
+    async def let_go(self) -> None:
+        await self._store(lambda box: box.release(self._holder))
+
+    async def _sit_out_burst(self, first: Letter) -> bool:
+        """Whether there was one. Letters that come while the platform's rate holds us back are part of it."""
+        with suppress(Exception):  # Sending will meet the same fault, and report it.
+            await self._pace.until_free(first.chat, (await self._adapter_for(first.chat.platform)).rates(first.chat))
+        burst = await self._look(lambda box: box.burst_from(first))
+        if len(burst) < _SMALLEST_BURST:
+            return False
+        before, last = None, await self._look(lambda box: box.last_in_line(str(first.chat)))
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_LONGEST_BURST):
+                while last != before:
+                    await asyncio.sleep(_BURST_ENDS_AFTER)
+                    before, last = last, await self._look(lambda box: box.last_in_line(str(first.chat)))
+        return True
+
+    def _claim(self, first: Letter, in_a_burst: bool, box: Outbox) -> Letter | None:
+        burst = box.burst_from(first) if in_a_burst else []
+        if not box.claim(first, self._holder):
+            return None
+        return box.combine(burst) if len(burst) > 1 else first
+
+    async def _see_off(self, letter: Letter) -> None:
+        renewing = asyncio.create_task(self._keep_lease(letter))
+        try:
+            with suppress(LeaseLost):
+                if failure := await self._failure_of(letter):
+                    log.warning("Gave up on a message to %s: %s", letter.chat, failure.en)
+                await self._record(letter, lambda db: self._bus.finish(db, letter, failure))
+        finally:
+            renewing.cancel()
+
+    async def _keep_lease(self, letter: Letter) -> None:
+        while True:
+            await asyncio.sleep(leases.RENEW_EVERY)
+            with suppress(DatabaseUnavailable):
+                await self._store(lambda box: box.renew(letter, self._holder))
+
+    async def _failure_of(self, letter: Letter) -> Text | None:
+        try:
+            await self._deliver(letter)
+        except (DatabaseUnavailable, LeaseLost):
+            raise
+        except Problem as problem:
+            return problem.text
+        except Exception:
+            log.exception("Could not send to %s", letter.chat)
+            return UNEXPECTED
+        return None
+
+    async def _deliver(self, letter: Letter) -> None:
+        adapter = await self._adapter_for(letter.chat.platform)
+        reply = await asyncio.to_thread(self._bus.compose, letter.body or Reply())
+        if reply == Reply():  # There is no longer anything to say.
+            return
+        parts = await asyncio.to_thread(split, reply, adapter.fits)
+        if isinstance(letter.body, Later) and len(parts) > 1:
+            # After a restart, the remaining parts must be cut from the same text.
+            await self._record(letter, lambda db: Outbox(db).composed(letter, reply))
+        for index in range(letter.parts_sent, len(parts)):
+            key = hashlib.sha256(f"{letter.key}/{index}".encode()).hexdigest()[:24]
+            if key not in self._sent:
+                await self._send(adapter, letter, Outgoing(letter.chat, parts[index], key, letter.reply_handle))
+                self._sent.append(key)
+            if index + 1 < len(parts):
+                await self._note_progress(letter, index + 1)
+
+    async def _note_progress(self, letter: Letter, parts_sent: int) -> None:
+        await self._record(letter, lambda db: Outbox(db).progressed(letter, parts_sent))
+
+    async def _send(self, adapter: Sender, letter: Letter, outgoing: Outgoing) -> None:
+        async def note_delay(state: RetryCallState) -> None:
+            problem = _problem_in(state)
+            log.warning("Will try %s again in %.1f s: %s", letter.chat, state.upcoming_sleep, problem)
+            await self._record(letter, lambda db: Outbox(db).delayed(letter, problem.text))
+
+        # A bad token is retried too: the owner can mend it, and then the letter should still go.
+        policy = AsyncRetrying(
+            retry=retry_if_exception_type((TryAgain, Misconfigured)),
+            wait=wait_as_asked,
+            stop=stop_after_delay(GIVE_UP_AFTER),
+            before_sleep=note_delay,
+            reraise=True,
+        )
+        await policy(self._send_or_follow, adapter, letter, outgoing)
+
+    async def _send_or_follow(self, adapter: Sender, letter: Letter, outgoing: Outgoing) -> None:
+        try:
+            await self._send_once(adapter, letter, outgoing)
+        except ChatMoved as moved:
+            new_id = moved.new_id
+            await self._store(lambda box: box.note_move(outgoing.chat, new_id))
+            followed = replace(outgoing, chat=replace(outgoing.chat, id=new_id), reply_handle="")
+            await self._send_once(adapter, letter, followed)
+
+    async def _send_once(self, adapter: Sender, letter: Letter, outgoing: Outgoing) -> None:
+        async with self._pace.sending(outgoing.chat, adapter.rates(outgoing.chat)):
+            # While this machine slept, another may have sent it.
+            stored = await self._look(lambda box: box.find(letter.key))
+            if stored is None or stored.holder != self._holder:
+                raise LeaseLost
+            await adapter.send(outgoing)
+
+    async def _record(self, letter: Letter, note: Callable[[Connection], None]) -> None:
+        """Waits out an outage of the database: to forget what has been sent is to send it again."""
+
+        def while_ours() -> None:
+            with self._relay.database.write() as db:
+                if not Outbox(db).renew(letter, self._holder):
+                    raise LeaseLost
+                note(db)
+
+        patiently = AsyncRetrying(retry=retry_if_exception_type(DatabaseUnavailable), wait=wait_exponential(0.1, 5))
+        await patiently(asyncio.to_thread, while_ours)
+
+    async def _look(self, work: Callable[[Outbox], T]) -> T:
+        def in_transaction() -> T:
+            with self._relay.database.read() as db:
+                return work(Outbox(db))
+
+        return await asyncio.to_thread(in_transaction)
+
+    async def _store(self, work: Callable[[Outbox], T]) -> T:
+        def in_transaction() -> T:
+            with self._relay.database.write() as db:
+                return work(Outbox(db))
+
+        return await asyncio.to_thread(in_transaction)
+
+
+async def _with_a_last_call(sending: Awaitable[None]) -> None:
+    """A send that is cut off before it is recorded goes out again, so on stopping it gets a moment to finish."""
+    task = asyncio.ensure_future(sending)
+    try:
+        await asyncio.shield(task)
+    except asyncio.CancelledError:
+        await asyncio.wait([task], timeout=_LAST_CALL)
+        raise
+    finally:
+        task.cancel()
+        await asyncio.gather(task, return_exceptions=True)
+
+
+def _problem_in(state: RetryCallState) -> Problem:
+    problem = state.outcome and state.outcome.exception()
+    assert isinstance(problem, Problem)
+    return problem
+
+
+def wait_as_asked(state: RetryCallState) -> float:
+    problem = _problem_in(state)
+    return problem.after if isinstance(problem, TryAgain) and problem.after else _BACK_OFF(state)

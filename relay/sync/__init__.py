@@ -1,0 +1,1 @@
+"""Keeps the managed blocks in the agents' files in step with the database."""

@@ -1,0 +1,37 @@
+"""Finds where agents have written a rule into their own text, which outlives our block."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import cache
+
+from relay.agents.team import Agent
+from relay.base.errors import Problem
+from relay.files.document import Document
+from relay.files.safe_write import read_file
+from relay.nlp.similarity import likeness, terms
+from relay.rules.rule import fingerprint
+
+_SEARCHED = ("AGENTS.md", "MEMORY.md", "SOUL.md", "USER.md", "TOOLS.md")
+_ALIKE = 0.8
+_TELLING_LENGTH = 5
+_MOST_LINES = 3_000
+
+
+def copies_of(text: str, agents: Sequence[Agent]) -> Iterator[str]:
+    """Places such as `kelly/MEMORY.md:12`."""
+    mark, subject = fingerprint(text), terms(text)
+
+    @cache
+    def is_copy(line: str) -> bool:
+        if len(mark) >= _TELLING_LENGTH and mark in fingerprint(line):
+            return True
+        return len(subject) > 1 and len(line) < 3 * len(text) + 40 and likeness(subject, terms(line)) >= _ALIKE
+
+    for agent in agents:
+        for file in _SEARCHED:
+            with suppress(Problem, OSError):
+                content = read_file(agent.workspace / file).content or b""
+                ours = set(Document.parse(content).lines)
+                for number, line in enumerate(content.decode(errors="replace").split("\n")[:_MOST_LINES], 1):
+                    if line.strip() not in ours and is_copy(line.strip()):
+                        yield f"{agent.id}/{file}:{number}"

@@ -1,0 +1,84 @@
+"""What was last read back from each agent's files. Receipts and status are built from this alone."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from sqlalchemy import Connection, select
+
+from relay.agents.openclaw.plugin import Trust
+from relay.base.text import Text
+from relay.store.database import put
+from relay.store.tables.workspaces import deliveries
+
+CROWDED = "crowded"
+"""A warning, as are the values of `Trust`."""
+
+Place = tuple[str, str, str]
+"""Host, agent id and file name."""
+
+
+class State(StrEnum):
+    DELIVERED = "delivered"
+    PENDING = "pending"
+    FAILED = "failed"
+
+
+@dataclass(frozen=True)
+class Delivery:
+    state: State = State.PENDING
+    revision: int = 0
+    """The rules' revision when the file was last read back, and `numbers` the rules that it held then."""
+    numbers: tuple[int, ...] = ()
+    created: bool = False
+    """We made the file, so it goes when nothing is left in it."""
+    remark: Text | None = None
+    """Why it is not delivered."""
+    warnings: Mapping[str, int] = field(default_factory=dict)
+    """Each with the revision at which it was first true."""
+    dropped: tuple[int, ...] = ()
+    """The rules that left the file at this revision."""
+
+
+def warning_text(warning: str, file: str) -> Text:
+    if warning == CROWDED:
+        return Text(
+            f"our block takes {file} past OpenClaw's limit, so its middle is cut from the prompt; shorten the file, "
+            "or raise `bootstrapMaxChars`",
+            f"加上规则后 {file} 超过了 OpenClaw 的长度上限，中间部分不会进入提示词；"
+            "请精简文件，或调高 `bootstrapMaxChars`",
+        )
+    if warning == Trust.AT_RISK:
+        return Text(
+            f"{file} was changed outside OpenClaw, which will stop loading it once the agent next edits it; "
+            "AGENTS.md is not affected",
+            f"{file} 曾在 OpenClaw 之外被改动，Agent 下次编辑后 OpenClaw 将不再加载它；AGENTS.md 不受影响",
+        )
+    return Text(
+        f"OpenClaw distrusts {file} and does not load it; AGENTS.md is not affected",
+        f"OpenClaw 不信任 {file}，不会加载它；AGENTS.md 不受影响",
+    )
+
+
+_ALL = select(deliveries)
+
+
+def load_deliveries(db: Connection) -> dict[Place, Delivery]:
+    return {
+        (host, agent, file): Delivery(
+            State(state), revision, tuple(numbers), created, remark and Text(**remark), warnings, tuple(dropped)
+        )
+        for host, agent, file, revision, state, numbers, created, warnings, dropped, remark in db.execute(_ALL)
+    }
+
+
+def outdate_deliveries(db: Connection, host: str) -> None:
+    db.execute(deliveries.update().filter_by(host=host).values(revision=0))
+
+
+def store_deliveries(db: Connection, changed: Mapping[Place, Delivery]) -> None:
+    rows = [
+        {**vars(one), "host": host, "agent": agent, "file": file, "remark": one.remark and vars(one.remark)}
+        for (host, agent, file), one in changed.items()
+    ]
+    put(db, deliveries, rows)

@@ -1,0 +1,43 @@
+"""Chooses the entries that fit the distilled block, and writes them as its lines."""
+
+from collections.abc import Iterable, Sequence
+
+from relay.base.text import utf16_length
+from relay.files.block import DISTILLED, TOPIC_HEADINGS
+from relay.sync.distilled.entry import Entry, Topic
+
+
+def entry_line(entry: Entry) -> str:
+    """One line, whatever the text or its file's name holds, so that neither can be a marker."""
+    words = " ".join(f"{entry.text} ({entry.source}, {entry.id})".split()).replace("<!--", "&lt;!--")
+    return f"- {entry.day}: {words}"
+
+
+def fitting(newest_first: Iterable[Entry], budget: int) -> list[Entry]:
+    """The newest entries whose block, markers and all, stays within the budget."""
+    room = budget - _size(DISTILLED.framed("000000", [""]))
+    chosen, topics = list[Entry](), set[Topic]()
+    for entry in newest_first:
+        room -= _size([entry_line(entry), *([] if entry.topic in topics else [TOPIC_HEADINGS[entry.topic]])])
+        if room < 0:
+            break
+        chosen.append(entry)
+        topics.add(entry.topic)
+    return chosen
+
+
+def block_lines(identity: str, newest_first: Sequence[Entry]) -> tuple[str, ...]:
+    lines = list[str]()
+    for topic, heading in TOPIC_HEADINGS.items():
+        if own := [entry_line(entry) for entry in newest_first if entry.topic == topic]:
+            lines += [heading, *own]
+    return DISTILLED.framed(identity, lines)
+
+
+def as_plain_text(block: Sequence[str]) -> tuple[str, ...]:
+    """Without the frame, by which alone a block is known."""
+    return tuple(line for line in block if DISTILLED.content.fullmatch(line))
+
+
+def _size(lines: Iterable[str]) -> int:
+    return sum(utf16_length(line) + 1 for line in lines)

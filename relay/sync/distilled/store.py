@@ -1,0 +1,97 @@
+"""Every entry that there has been. None is deleted, so that none can come back as new."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from datetime import date
+
+from sqlalchemy import ColumnElement, Connection, func, select
+
+from relay.agents.team import Agent
+from relay.rules.rule import fingerprint
+from relay.store.tables.workspaces import distilled
+from relay.sync.distilled.block import fitting
+from relay.sync.distilled.entry import Entry, Fate, Topic
+
+DISTILLED_BUDGET = "distilled"
+"""Its key in `Options.budgets`."""
+
+# With the rules' half, still inside the part of an overlong MEMORY.md that OpenClaw keeps.
+_SHARE_OF_PROMPT_LIMIT = 0.25
+
+_REVISION = select(func.coalesce(func.max(distilled.c.revision), 0))
+_LAST_NUMBER = select(func.coalesce(func.max(distilled.c.number), 0))
+_NEWEST_FIRST = select(distilled).order_by(distilled.c.day.desc(), distilled.c.number.desc())
+
+
+class Entries:
+    """`agents` are always those that share one workspace, and so one MEMORY.md."""
+
+    def __init__(self, db: Connection) -> None:
+        self._db = db
+
+    def revision(self) -> int:
+        """Grows with every change to any entry."""
+        return int(self._db.execute(_REVISION).scalar_one())
+
+    def get(self, number: int) -> Entry | None:
+        return next(iter(self._where(distilled.c.number == number)), None)
+
+    def behind(self, proposal_number: int) -> Entry | None:
+        return next(iter(self._where(distilled.c.proposal == proposal_number)), None)
+
+    def of(self, agents: Sequence[Agent], state: Fate, since: date = date.min, until: date = date.max) -> list[Entry]:
+        """Newest first."""
+        return self._where(_whose(agents), distilled.c.state == state, distilled.c.day.between(since, until))
+
+    def dated(self, host: str, written_day: str) -> list[Entry]:
+        try:
+            day = date.fromisoformat(written_day)
+        except ValueError:
+            return []
+        return self._where(distilled.c.host == host, distilled.c.day == day)
+
+    def latest(self, agents: Sequence[Agent], state: Fate, most: int) -> list[Entry]:
+        return self._where(_whose(agents), distilled.c.state == state, most=most)
+
+    def worded(self, agents: Sequence[Agent], text: str) -> list[Entry]:
+        # Not narrowed in SQL, which would tempt it to go through all that the agent has ever had.
+        places = {(agent.host, agent.id) for agent in agents}
+        found = self._where(distilled.c.fingerprint == fingerprint(text))
+        return [entry for entry in found if (entry.host, entry.agent) in places]
+
+    def shown(self, agents: Sequence[Agent], budgets: Mapping[str, int]) -> list[Entry]:
+        """What the block holds."""
+        budget, limit = budgets.get(DISTILLED_BUDGET, 0), agents[0].prompt_limit
+        room = min(budget, int(limit * _SHARE_OF_PROMPT_LIMIT)) if limit else budget
+        return fitting(self.of(agents, Fate.KEPT), room)
+
+    def add(self, entry: Entry) -> Entry:
+        entry = replace(entry, number=self._db.execute(_LAST_NUMBER).scalar_one() + 1)
+        row = {**vars(entry), "fingerprint": fingerprint(entry.text), "revision": self.revision() + 1}
+        self._db.execute(distilled.insert(), row)
+        return entry
+
+    def move(self, entry: Entry, state: Fate, finished_on: date | None = None) -> None:
+        values = {"state": state, "finished_on": finished_on, "revision": self.revision() + 1}
+        self._db.execute(distilled.update().where(distilled.c.number == entry.number), values)
+
+    def _where(self, *conditions: ColumnElement[bool], most: int | None = None) -> list[Entry]:
+        return [
+            Entry(
+                row.host,
+                row.agent,
+                Topic(row.topic),
+                row.text,
+                row.day,
+                row.source,
+                Fate(row.state),
+                row.finished_on,
+                row.proposal,
+                row.number,
+            )
+            for row in self._db.execute(_NEWEST_FIRST.where(*conditions).limit(most))
+        ]
+
+
+def _whose(agents: Sequence[Agent]) -> ColumnElement[bool]:
+    return (distilled.c.host == agents[0].host) & distilled.c.agent.in_([agent.id for agent in agents])

@@ -1,0 +1,78 @@
+"""Decides when a file needs another look, from `stat` alone."""
+
+import os
+import time
+from collections import defaultdict, deque
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from relay.agents.team import Agent
+from relay.files.safe_write import Signature, signature
+from relay.sync.deliveries import State
+from relay.sync.plan import OVERFLOW_FILES, READERS, Block
+from relay.sync.writer import Outcome
+
+_RETRY_SECONDS = 3.0
+# A program that undoes each of our writes must not draw us into a loop.
+_MOST_REPAIRS, _REPAIR_WINDOW_SECONDS = 15, 60.0
+
+
+@dataclass
+class Watched:
+    """One file, and how things stood when we last dealt with it."""
+
+    file: str
+    folder: Path
+    path: Path
+    agents: Sequence[Agent]
+    revision: int = -1
+    block: Block | None = None
+    """What it is known to hold."""
+    signature: Signature | None = None
+    _retry_at: float = 0.0
+    _glimpsed: Signature | None = None
+    _repairs: deque[float] = field(default_factory=lambda: deque(maxlen=_MOST_REPAIRS))
+
+    def is_due(self, revision: int) -> bool:
+        if revision != self.revision or (self.block is None and time.monotonic() >= self._retry_at):
+            return True
+        # Someone else changed it. A repair is in no hurry, so it lets an edit in several steps finish.
+        previous, self._glimpsed = self._glimpsed, signature(self.path)
+        return self.signature != self._glimpsed == previous and not self._is_fought_over()
+
+    @property
+    def is_stirring(self) -> bool:
+        return self._glimpsed not in (None, self.signature)
+
+    def outdate(self) -> None:
+        """What it should hold has changed, although the rules have not."""
+        self.revision = -1
+
+    def is_untouched(self) -> bool:
+        return signature(self.path) == self.signature
+
+    def dealt_with(self, revision: int, block: Block, outcome: Outcome) -> None:
+        if outcome.wrote and revision == self.revision:
+            self._repairs.append(time.monotonic())
+        self.block = block if outcome.delivery.state is State.DELIVERED else None
+        self.revision, self.signature, self._glimpsed = revision, outcome.signature, None
+        self._retry_at = time.monotonic() + _RETRY_SECONDS
+
+    def _is_fought_over(self) -> bool:
+        return len(self._repairs) == _MOST_REPAIRS and time.monotonic() - self._repairs[0] < _REPAIR_WINDOW_SECONDS
+
+
+def workspaces_of(agents: Iterable[Agent]) -> dict[Path, list[Agent]]:
+    """OpenClaw's own agent comes first in a shared folder and speaks for it, so MEMORY.md takes the safe route."""
+    sharing: dict[Path, list[Agent]] = defaultdict(list)
+    for agent in sorted(agents, key=lambda agent: not agent.in_openclaw):
+        sharing[Path(os.path.realpath(agent.workspace))].append(agent)
+    return sharing
+
+
+def files_of(agents: Iterable[Agent]) -> list[Watched]:
+    folders = workspaces_of(agents).items()
+    return [
+        Watched(file, path, path / file, sharers) for path, sharers in folders for file in (*READERS, *OVERFLOW_FILES)
+    ]

@@ -1,0 +1,204 @@
+"""Brings one file's block up to date by the safe route, and reports what was read back."""
+
+from collections.abc import Callable
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from relay.agents.openclaw.installation import OpenClaw
+from relay.agents.openclaw.plugin import Plugin, PluginUnreachable, Trust
+from relay.agents.team import Agent
+from relay.base.errors import Problem
+from relay.base.redaction import holds_credential
+from relay.base.text import Text, utf16_length
+from relay.files import safe_write
+from relay.files.block import ENTRY_LINE, RULE_LINE
+from relay.files.debounce import wait_until_still
+from relay.files.document import Document
+from relay.files.errors import MAX_FILE_BYTES, FileChanged, NotNow
+from relay.files.git_activity import conflicts_in
+from relay.rules.rule import MAX_RULE_LENGTH
+from relay.sync.deliveries import CROWDED, Delivery, State
+from relay.sync.distilled.block import as_plain_text
+from relay.sync.identity import Identity
+from relay.sync.plan import MEMORY_FILE, OVERFLOW_FILES, SOUL_FILE, Block
+
+_ATTEMPTS = 5
+
+
+@dataclass(frozen=True)
+class Task:
+    agent: Agent
+    file: str
+    path: Path
+    block: Block
+    revision: int
+    identity: Identity
+    tracked: bool
+    """Whether OpenClaw keeps provenance records for this workspace."""
+    last: Delivery
+
+
+@dataclass
+class Outcome:
+    delivery: Delivery
+    signature: safe_write.Signature = ()
+    found: Document | None = None
+    """The file as it was before we wrote."""
+    wrote: bool = False
+
+
+class BlockWriter:
+    def __init__(self, openclaw: OpenClaw, was_ours: Callable[[str], bool]) -> None:
+        self._was_ours = was_ours
+        self._openclaw = openclaw
+        self._plugin = Plugin(openclaw)
+
+    def write(self, task: Task) -> Outcome:
+        outcome = Outcome(task.last)
+        try:
+            self._write_until_read_back(task, outcome)
+        except (PluginUnreachable, NotNow, FileChanged) as waiting:
+            why = waiting.text if isinstance(waiting, Problem) else Text("it keeps changing", "它一直在变")
+            remark = Text(f"{task.file} is pending: {why.en}", f"{task.file} 待写入：{why.zh}")
+            outcome.delivery = replace(task.last, state=State.PENDING, remark=remark)
+            if not isinstance(waiting, PluginUnreachable):  # What we read may be half of someone's write.
+                outcome.found, outcome.signature = None, ()
+        except (Problem, OSError) as error:
+            outcome.delivery, outcome.signature = failure(task, error), safe_write.signature(task.path)
+            if not (task.block.all_lines or task.last.numbers or outcome.found):  # We have no business in this file.
+                outcome.delivery = Delivery(State.DELIVERED, task.revision)
+        return outcome
+
+    def _write_until_read_back(self, task: Task, outcome: Outcome) -> None:
+        created, written, warnings = task.last.created, None, set(task.last.warnings)
+        for _ in range(_ATTEMPTS):
+            before, outcome.signature = safe_write.read_file(task.path)
+            block = Block() if before is None and task.file == SOUL_FILE else task.block
+            if before and before == written:
+                break
+            try:
+                if before is not None or task.last.numbers:
+                    wait_until_still(task.path, before)
+            except FileChanged:
+                continue
+            document = Document.parse(before or b"")
+            if not outcome.wrote:
+                outcome.found = document
+            _require_ours(document, task)
+            if lookalikes := self._lookalikes(document, block, task.last) | self._strange_entries(document, block):
+                document = Document.parse(before or b"", lookalikes)
+            is_current = document.holds(block.lines, block.distilled)
+            after = (before or b"") if is_current else document.with_block(_lines_to_write(block, document))
+            warnings = warnings | {CROWDED} if _crowds(after, document, task) else warnings - {CROWDED}
+            if after == (before or b""):
+                safe_write.remove_spare(task.path)
+                if not outcome.wrote and safe_write.is_in_use(task.path):
+                    outcome.found = None
+                break
+            _require_resolved(before or b"", document)
+            try:
+                trust = self._replace(task, before, after)
+            except FileChanged:
+                continue
+            warnings = (warnings & {CROWDED}) | ({trust.value} - {Trust.TRUSTED})
+            created, written, outcome.wrote = bool(after) and (created or before is None), after, True
+        else:
+            raise FileChanged
+        since = {warning: task.last.warnings.get(warning, task.revision) for warning in warnings}
+        dropped = tuple(sorted({*task.last.numbers} - {*block.numbers}))
+        dropped = task.last.dropped if task.last.revision == task.revision else dropped
+        outcome.delivery = Delivery(State.DELIVERED, task.revision, block.numbers, created, None, since, dropped)
+
+    def _lookalikes(self, document: Document, block: Block, last: Delivery) -> frozenset[str]:
+        """Lines in a rule's shape that we never wrote: an agent's own, or from a later state of a restored database.
+
+        They are someone's text and must stay. One that has taken a rule's place goes, if it can be proposed instead.
+        """
+        strange = filter(None, map(RULE_LINE.fullmatch, set(document.lines).difference(block.lines)))
+        if not (unknown := [line for line in strange if not self._was_ours(line[0])]):
+            return frozenset()
+        missing = filter(None, map(RULE_LINE.fullmatch, set(block.lines).difference(document.lines)))
+        reworded = {line["number"] for line in missing if int(line["number"]) in last.numbers}
+        return frozenset(line[0] for line in unknown if not (line["number"] in reworded and _can_be_proposed(line[1])))
+
+    def _strange_entries(self, document: Document, block: Block) -> frozenset[str]:
+        """Lines in an entry's shape that someone added or reworded. They stay, below the block."""
+        strange = filter(ENTRY_LINE.fullmatch, set(document.distilled).difference(block.distilled))
+        return frozenset(line for line in strange if not self._was_ours(line))
+
+    def _replace(self, task: Task, before: bytes | None, after: bytes) -> Trust:
+        path = task.path
+        if len(after) > MAX_FILE_BYTES:
+            raise safe_write.too_large(task.file)
+        if before is None and task.tracked and self._openclaw.sets_up_workspaces():
+            _require_set_up(task)
+        if before is None:
+            safe_write.wait_for_git(path)
+        if task.file in OVERFLOW_FILES:
+            safe_write.make_own_folder(path.parent)
+        if task.tracked and task.file == MEMORY_FILE:
+            with nullcontext() if before is None else safe_write.replacing(path, before, after):
+                return self._plugin.replace(task.agent.id, task.agent.workspace, before, after)
+        safe_write.replace_file(path, before, after)
+        # OpenClaw refuses to run an agent whose files have all vanished, so there an empty one stays.
+        if not after and task.last.created and (task.file in OVERFLOW_FILES or not task.tracked):
+            safe_write.remove_if_empty(path, with_folder=task.file in OVERFLOW_FILES)
+        return Trust.TRUSTED
+
+
+def failure(task: Task, error: Problem | OSError) -> Delivery:
+    return replace(task.last, state=State.FAILED, remark=safe_write.explained(error, task.file))
+
+
+def _lines_to_write(block: Block, document: Document) -> tuple[str, ...]:
+    return as_plain_text(document.distilled) if block.last else block.all_lines
+
+
+def _can_be_proposed(words: str) -> bool:
+    return len(words) <= MAX_RULE_LENGTH and not holds_credential(words)
+
+
+def _crowds(content: bytes, document: Document, task: Task) -> bool:
+    """Whether it is our block that takes the file past the length at which OpenClaw cuts it."""
+    limit = task.agent.prompt_limit
+    if not limit or len(content) <= limit or task.file in OVERFLOW_FILES:
+        return False
+    whole, theirs = (utf16_length(text.decode(errors="replace")) for text in (content, document.theirs))
+    return theirs <= limit < whole
+
+
+def _require_set_up(task: Task) -> None:
+    """A file of ours in a new workspace would cost the agent OpenClaw's template AGENTS.md or its first-run talk."""
+    folder = task.agent.workspace
+    is_new = not (any(folder.glob("*.md")) or (folder / "memory").exists())
+    if is_new or (task.file == MEMORY_FILE and (folder / "BOOTSTRAP.md").exists()):
+        raise NotNow(
+            Text(
+                "the agent has not finished its first run; talk to it once, and delete any BOOTSTRAP.md it leaves",
+                "这个 Agent 还没完成首次运行；请先和它聊一次，如果留下了 BOOTSTRAP.md 就删掉",
+            )
+        )
+
+
+def _require_resolved(content: bytes, document: Document) -> None:
+    """Taking our lines out of a conflict would leave the rest of it impossible to read."""
+    if conflicts_in(content) != conflicts_in(document.theirs):
+        raise NotNow(
+            Text(
+                "it has a git conflict in our block; keep either side, and the block will be put right",
+                "我们的区块里有 git 冲突；保留任意一边即可，区块会自动修正",
+            )
+        )
+
+
+def _require_ours(document: Document, task: Task) -> None:
+    if document.identities - task.identity.known:
+        raise Problem(
+            Text(
+                f"{task.file} holds rules from another sayonce database and was left alone; restore that database, "
+                "or import them with `sayonce sync --adopt`",
+                f"{task.file} 里的规则来自另一个 sayonce 数据库，未作改动；请恢复那个数据库，"
+                "或用 `sayonce sync --adopt` 导入",
+            )
+        )

@@ -1,1 +1,0 @@
-"""Agents, and our block in their files."""

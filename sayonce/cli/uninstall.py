@@ -1,0 +1,62 @@
+"""`sayonce uninstall`: the service, then our blocks, and the plugin last, since MEMORY.md is changed through it."""
+
+import typer
+
+from relay.agents.openclaw.plugin_install import plugin_installed, remove_plugin
+from relay.base.text import Text, blamed, counted
+from relay.bus.status import marked
+from sayonce.service.install import remove_service
+from sayonce.terminal.prompts import agrees
+from sayonce.terminal.terminal import Terminal
+from sayonce.wiring.app import opened
+from sayonce.wiring.serve import as_only_relay
+from upkeep.uninstall import former_agents, leave_workspaces
+
+
+def uninstall(terminal: Terminal, *, yes: bool) -> None:
+    app, count = terminal.app, len(terminal.app.relay.team.agents)
+    terminal.say(
+        Text(
+            f"This stops the service, takes our rules out of the files of {counted(count, 'agent')}, and removes the "
+            "plugin. Distilled memories stay as the agents' own text.",
+            f"将停止服务，从 {count} 个 Agent 的文件中移除我们的规则，并卸载插件。"
+            "提炼的记忆会作为 Agent 自己的文字保留。",
+        )
+    )
+    if not (yes or agrees(terminal, Text("Uninstall?", "确定卸载？"))):
+        terminal.say(
+            Text("Nothing was changed. `--yes` goes ahead without asking.", "未作改动。加 `--yes` 可跳过确认。")
+        )
+        raise typer.Exit(1)
+    if remove_service(app):
+        terminal.say(marked(Text("The service is stopped and removed.", "服务已停止并移除。"), well=True))
+    unlearning = app.settings.model_copy(update={"rules": app.settings.rules.model_copy(update={"learnings": False})})
+    with as_only_relay(app), opened(app.home, unlearning) as leaving:
+        if left := leave_workspaces(leaving.relay):
+            again = Text(
+                "Those files still hold our blocks, so the plugin stays. Mend that and run `sayonce uninstall` again.",
+                "这些文件里还有我们的区块，所以暂不移除插件。处理后请再运行一次 `sayonce uninstall`。",
+            )
+            terminal.say(*(marked(cause, well=False) for cause in left), again)
+            raise typer.Exit(1)
+        terminal.say(
+            marked(
+                Text("Our blocks are out of those agents' files.", "已从这些 Agent 的文件中移除我们的区块。"), well=True
+            )
+        )
+        if former := former_agents(app.relay):
+            advice = Text(
+                "no longer in the roster, so any block there stays; add the agent back and uninstall again",
+                "已不在名单里，那里的区块没有移除；请把它加回名单后再卸载一次",
+            )
+            terminal.say(Text.verbatim("⚠ ").then(blamed(former, advice)))
+        had_plugin = plugin_installed(app.relay.openclaw)
+        remove_plugin(app.relay.openclaw)
+    if had_plugin:
+        terminal.say(marked(Text("The plugin is removed.", "插件已移除。"), well=True))
+    terminal.say(
+        Text(
+            f"Your rules, wiki and backups are still in {app.home.path}. `sayonce init` brings the rules back.",
+            f"规则、百科和备份仍在 {app.home.path}。运行 `sayonce init` 可以恢复使用。",
+        )
+    )

@@ -1,0 +1,282 @@
+"""Every setting, with its default. The docstrings are the table in docs/settings.md."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, ConfigDict, Field, SecretStr, model_validator
+from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
+
+from relay.base.options import DEFAULT_BUDGETS
+from relay.base.text import Language, Text
+from sayonce.config.values import (
+    Budget,
+    ChatAddress,
+    Cron,
+    Folder,
+    Id,
+    Listed,
+    Proxy,
+    Secret,
+    SenderId,
+    SocketAddress,
+    Title,
+    Tongue,
+    WebAddress,
+    Webhook,
+    Wrong,
+    Zone,
+)
+
+
+def machine_language() -> Language:
+    locale = os.environ.get("LC_ALL") or os.environ.get("LC_MESSAGES") or os.environ.get("LANG", "")
+    return "zh" if locale.lower().startswith("zh") else "en"
+
+
+class Table(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True, str_strip_whitespace=True)
+
+
+class OpenClawSettings(Table):
+    home: Folder | None = None
+    """Agents come from its roster. Default: [where OpenClaw looks](openclaw.md#finding-the-agents)."""
+    gateway_url: WebAddress = ""
+    """For a gateway that does not listen on 127.0.0.1."""
+    allow: Annotated[tuple[Annotated[str, Field(pattern=r"^[\w-]+:\S+$")], ...], Listed] = ()
+    """Owners in OpenClaw's own windows, as `CHANNEL:ID`, besides those it calls owner."""
+
+
+class AgentSettings(Table):
+    workspace: Folder | None = None
+    """Makes any existing folder an agent."""
+    aliases: Annotated[tuple[str, ...], Listed] = ()
+    """More names for an agent, a roster agent too."""
+    share: bool = True
+    """Whether it gives and receives notes through [recall](recall.md) and the wiki, and is in groups' briefings."""
+
+
+class PlatformSettings(Table):
+    api_base: WebAddress = ""
+    """Instead of the platform's own server."""
+    proxy: Proxy = ""
+    """An `http://` proxy for this platform alone. `HTTPS_PROXY` and its kin are ignored."""
+    allow: Annotated[tuple[SenderId, ...], Listed] = ()
+    """Sender ids of owners, besides those who paired."""
+
+    def connection(self) -> dict[str, Any]:
+        """The adapter's keyword arguments."""
+        values = {key: value.get_secret_value() if isinstance(value, SecretStr) else value for key, value in self}
+        return {key: value or None for key, value in values.items() if key != "allow"}
+
+
+class FeishuSettings(PlatformSettings):
+    app_id: str = ""
+    """Of the [Feishu app](feishu.md)."""
+    app_secret: Secret = SecretStr("")
+    """Of the same app."""
+
+
+class TelegramSettings(PlatformSettings):
+    token: Secret = SecretStr("")
+    """Of the [Telegram bot](telegram.md)."""
+
+
+class DiscordSettings(PlatformSettings):
+    token: Secret = SecretStr("")
+    """Of the [Discord bot](discord.md)."""
+    gateway_url: SocketAddress = ""
+    """Instead of Discord's own gateway."""
+
+
+class TargetSettings(Table):
+    to: ChatAddress | None = None
+    """One more chat, with options of its own."""
+    webhook: Webhook = SecretStr("")
+    """Instead of `to`: the URL of a WeCom or Feishu [group webhook](webhooks.md)."""
+    secret: Secret = SecretStr("")
+    """The webhook's signing secret."""
+    proxy: Proxy = ""
+    """The webhook's proxy."""
+    language: Tongue | None = None
+    """For this target alone."""
+    agents: Annotated[tuple[str, ...], Listed] = ()
+    """Only these agents or groups, also in what a group recalls."""
+    title: Title = ""
+    """For this target alone."""
+
+    @model_validator(mode="after")
+    def _goes_somewhere(self) -> Self:
+        if bool(self.to) == bool(self.webhook.get_secret_value()):
+            raise Wrong(Text("needs either `to` or `webhook`", "`to` 和 `webhook` 必须二选一"))
+        return self
+
+
+class BriefingSettings(Table):
+    schedule: Cron = "0 6 * * *"
+    """Cron, with five fields or six (seconds first)."""
+    to: Annotated[tuple[ChatAddress, ...], Listed] = ()
+    """Chats, as `PLATFORM:ID`, `PLATFORM:ID:TOPIC` or `openclaw:CHANNEL:TARGET`, besides any with `/brief here`."""
+    title: Title = ""
+    """Instead of "Yesterday"; up to 60 characters."""
+    run_history: bool = True
+    """Whether to ask OpenClaw for its job runs."""
+    targets: dict[Id, TargetSettings] = {}
+
+
+class ApiSettings(Table):
+    host: str = "127.0.0.1"
+    """The [HTTP API](api.md) speaks plain HTTP, so put TLS or a tunnel in front of any other address."""
+    port: int = Field(default=17690, ge=0, le=65535)
+    """0 picks a free port. A taken port stops only the API, and is tried again."""
+
+
+class RecallSettings(Table):
+    auto: bool = True
+    """Whether the plugin adds [recalled notes](recall.md#notes-for-a-turn) to agents' turns."""
+    budget: int = Field(default=1_500, ge=200, le=20_000)
+    """Characters added to a turn, frame included."""
+    open_chats: Annotated[tuple[ChatAddress, ...], Listed] = ()
+    """Chats that may see notes, as after `/share here`."""
+
+
+class EndpointSettings(Table):
+    base_url: WebAddress = ""
+    """An OpenAI-compatible server. Set it and `name`, or neither."""
+    name: str = ""
+    """The model."""
+    api_key: Secret = SecretStr("")
+    """Sent as a bearer token."""
+
+    @model_validator(mode="after")
+    def _whole(self) -> Self:
+        if bool(self.base_url) != bool(self.name):
+            raise Wrong(Text("needs both `base_url` and `name`", "`base_url` 和 `name` 都要填"))
+        return self
+
+
+class RulesSettings(Table):
+    agents_budget: Budget = DEFAULT_BUDGETS["AGENTS.md"]
+    """[Characters of block](files.md#the-budget) in AGENTS.md."""
+    memory_budget: Budget = DEFAULT_BUDGETS["MEMORY.md"]
+    """The same for MEMORY.md."""
+    learnings: bool = True
+    """Whether [`.learnings`](learnings.md) is written and read."""
+
+
+class ModelSettings(EndpointSettings):
+    timeout: float = Field(default=30, gt=0, le=240)
+    """Seconds for each [model](model.md), from name lookup to last byte; at most 240."""
+    fallback: str = ""
+    """A second model, asked when the first is late, fails or does not answer with the JSON asked for."""
+    fallback_base_url: WebAddress = ""
+    """Another server for the fallback. It never gets the first one's key."""
+    fallback_api_key: Secret = SecretStr("")
+    """That server's key."""
+
+
+class JobSettings(Table):
+    enabled: bool | None = None
+    """Whether the [job](upkeep.md) runs by the clock."""
+    schedule: Cron | None = None
+    """Cron."""
+    model: ModelSettings | None = None
+    """A table with the keys of `[model]`, for this job alone."""
+
+
+class DistillSettings(JobSettings):
+    budget: Budget = 3_000
+    """Characters of distilled block."""
+
+
+class WikiSettings(JobSettings):
+    folder: Folder = Path("wiki")
+    """Where the [wiki](wiki.md) is kept."""
+    categories: Annotated[tuple[Id, ...], Listed, Field(min_length=1)] = (
+        "customers",
+        "products",
+        "technology",
+        "market",
+        "policy",
+        "operations",
+    )
+    """One folder for each."""
+
+
+class BackupSettings(JobSettings):
+    folder: Folder = Path("backup")
+    """Where the [backup](backup.md) is kept; not inside a workspace."""
+    remote: Secret = SecretStr("")
+    """A git URL to push to."""
+
+
+class UpkeepSettings(Table):
+    time_limit: float = Field(default=180, gt=0, le=86_400)
+    """Seconds for each agent in a job."""
+    journal: JobSettings = JobSettings()
+    distill: DistillSettings = DistillSettings()
+    wiki: WikiSettings = WikiSettings()
+    patrol: JobSettings = JobSettings()
+    backup: BackupSettings = BackupSettings()
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="SAYONCE_",
+        env_nested_delimiter="__",
+        env_ignore_empty=True,
+        enable_decoding=False,
+        env_file_encoding="utf-8-sig",
+        dotenv_filtering="match_prefix",
+        extra="forbid",
+        frozen=True,
+    )
+
+    timezone: Zone | None = None
+    """For schedules, and for where a day ends. Default: the machine's."""
+    language: Tongue = Field(default_factory=machine_language)
+    """`en` or `zh`, for replies and briefings. Default: `zh` in a Chinese locale. Commands work in both."""
+    database_url: Secret = SecretStr("")
+    """A [PostgreSQL](hosts.md) URL, or `sqlite:////full/path.db`. Default: `sayonce.db` in the home folder."""
+    openclaw: OpenClawSettings = OpenClawSettings()
+    agents: dict[Id, AgentSettings] = {}
+    groups: dict[str, Annotated[tuple[str, ...], Listed, Field(min_length=1)]] = {}
+    """A list of agents that can be called by one name."""
+    upkeep: UpkeepSettings = UpkeepSettings()
+    api: ApiSettings = ApiSettings()
+    recall: RecallSettings = RecallSettings()
+    embeddings: EndpointSettings = EndpointSettings()
+    rules: RulesSettings = RulesSettings()
+    model: ModelSettings = ModelSettings()
+    feishu: FeishuSettings = FeishuSettings()
+    telegram: TelegramSettings = TelegramSettings()
+    discord: DiscordSettings = DiscordSettings()
+    briefing: BriefingSettings = BriefingSettings()
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        """config.toml arrives as the arguments, and the environment outranks it."""
+        return env_settings, dotenv_settings, init_settings
+
+    def secrets(self) -> list[str]:
+        return list(_secrets_in(self))
+
+    def platform(self, name: str) -> PlatformSettings:
+        settings: PlatformSettings = getattr(self, name)
+        return settings
+
+
+def _secrets_in(value: object) -> Iterator[str]:
+    if isinstance(value, SecretStr):
+        yield value.get_secret_value()
+    elif isinstance(value, BaseModel | dict):
+        for inner in dict(value).values():
+            yield from _secrets_in(inner)

@@ -1,0 +1,60 @@
+"""Finds a bot that OpenClaw and we both use. Credentials are compared here and go nowhere."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+
+from relay.agents.openclaw.config import Config, UnsetVariable, dig
+from relay.agents.openclaw.installation import OpenClaw
+from relay.base.text import Text
+from sayonce.doctor.causes import Cause
+
+# The key in OpenClaw's `channels.PLATFORM`, and the variable that it falls back on.
+_WHERE = {
+    "telegram": ("botToken", "TELEGRAM_BOT_TOKEN"),
+    "discord": ("token", "DISCORD_BOT_TOKEN"),
+    "feishu": ("appId", ""),
+}
+_SHARED = Text(
+    "OpenClaw uses this same bot, so the two take each other's messages or commands; create a separate one for "
+    "sayonce, and run `sayonce init`",
+    "OpenClaw 用的是同一个机器人，两边会互相抢走消息或命令；请为 sayonce 单独创建一个，再运行 `sayonce init`",
+)
+
+
+def shared_bots(openclaw: OpenClaw, ours: Mapping[str, str]) -> Iterator[Cause]:
+    """`ours` has each platform's token, or for Feishu the app id."""
+    for platform, credential in ours.items():
+        if credential and _bot_in(credential) in map(_bot_in, _credentials(openclaw, platform)):
+            yield Cause("shared_bot", _SHARED, platform)
+
+
+def _bot_in(credential: str) -> str:
+    """A Telegram token opens with its bot's id, which outlives a new token."""
+    return credential.strip().removeprefix("Bot ").partition(":")[0]
+
+
+def _credentials(openclaw: OpenClaw, platform: str) -> Iterator[str]:
+    config, (key, fallback) = openclaw.config(), _WHERE[platform]
+    channel = config.get("channels", platform)
+    if not isinstance(channel, dict) or channel.get("enabled") is False:
+        return
+    accounts = channel["accounts"].values() if isinstance(channel.get("accounts"), dict) else ()
+    for account in (channel, *accounts):
+        if dig(account, "enabled") is False:
+            continue
+        if file := _resolved(config, dig(account, "tokenFile")):
+            with suppress(OSError, ValueError):
+                if (path := openclaw.expand_home(file)).is_file():
+                    yield path.read_text()
+        elif written := dig(account, key):
+            yield _resolved(config, written)
+        elif account is channel:
+            yield config.variables.get(fallback, "")
+
+
+def _resolved(config: Config, written: object) -> str:
+    if dig(written, "source") == "env":
+        return config.variables.get(str(dig(written, "id")), "")
+    with suppress(UnsetVariable):
+        return config.expand(written) if isinstance(written, str) else ""
+    return ""

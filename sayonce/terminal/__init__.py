@@ -1,0 +1,1 @@
+"""The terminal as a chat window: prompts, and the output that several commands share."""

@@ -1,0 +1,105 @@
+"""`sayonce doctor`: agents against kinds of run, then each cause once."""
+
+import asyncio
+from collections.abc import Iterator, Sequence
+
+import typer
+from rich.cells import cell_len, set_cell_size
+
+from relay.base.address import Chat
+from relay.base.text import Language, Text
+from relay.server.connections import Adapters
+from sayonce.doctor.agent_check import Cell, Row
+from sayonce.doctor.causes import Cause, Diagnosis, diagnoses
+from sayonce.doctor.gateway import outdated_plugin
+from sayonce.doctor.platforms import platform_causes
+from sayonce.doctor.prompt import RUN_NAMES, Run
+from sayonce.doctor.shared_bots import shared_bots
+from sayonce.doctor.team_check import make_rounds
+from sayonce.terminal.terminal import Terminal
+from sayonce.wiring.app import PLUGIN_SOURCE
+from sayonce.wiring.platforms import all_builders
+
+_MOST_NAMES = 30
+_MARKS = {"yes": "✓", "no": "✗", "partly": "✗", "unknown": "?", "no_rules": "-"}
+_LEGEND = Text(
+    "Rules that get there, of those due.  ? could not be checked  - none is due",
+    "数字为“能送达/应送达”的规则数。  ? 无法确认  - 没有应送达的规则",
+)
+
+
+def run_doctor(terminal: Terminal, *, as_json: bool) -> None:
+    rounds, language = make_rounds(terminal.app.relay), terminal.language
+    found = diagnoses([*rounds.causes, *_set_up_causes(terminal)])
+    well = not any(diagnosis.broken for diagnosis in found)
+    if as_json:
+        agents, causes = [_row_data(row) for row in rounds.rows], [_cause_data(one, language) for one in found]
+        terminal.print_json({"ok": well, "agents": agents, "causes": causes})
+    else:
+        terminal.say(*_table(rounds.rows, language), *_verdict(found, well=well))
+    if not well:
+        raise typer.Exit(1)
+
+
+def print_verdict(terminal: Terminal) -> None:
+    """For `init`, whose own next steps are to start the relay and offer a bot."""
+    causes = [*make_rounds(terminal.app.relay).causes, *_set_up_causes(terminal)]
+    found = diagnoses([cause for cause in causes if cause.code not in ("not_serving", "no_bot")])
+    terminal.say(*_verdict(found, well=not any(diagnosis.broken for diagnosis in found)))
+
+
+def _set_up_causes(terminal: Terminal) -> Iterator[Cause]:
+    app = terminal.app
+    relay, settings = app.relay, app.settings
+    yield from outdated_plugin(relay.openclaw, PLUGIN_SOURCE)
+    ours = {
+        "telegram": settings.telegram.token.get_secret_value(),
+        "discord": settings.discord.token.get_secret_value(),
+        "feishu": settings.feishu.app_id,
+    }
+    yield from shared_bots(relay.openclaw, ours)
+    targets = [Chat.parse(address) for address in terminal.findings()["briefing"].data["to"]]
+    yield from asyncio.run(platform_causes(relay, Adapters(all_builders(settings)), targets))
+
+
+def _state(cell: Cell) -> str:
+    if cell.missing:
+        return "no" if cell.missing == cell.due else "partly"
+    return "unknown" if cell.doubtful else "yes" if cell.due else "no_rules"
+
+
+def _shown(cell: Cell) -> str:
+    counts = f" {len(cell.due - cell.missing - cell.doubtful)}/{len(cell.due)}" if cell.due else ""
+    return _MARKS[_state(cell)] + counts
+
+
+def _table(rows: Sequence[Row], language: Language) -> list[Text]:
+    if not rows:
+        return []
+    grid = [["", *(RUN_NAMES[run][language] for run in Run)]]
+    grid += [[row.agent.id, *(_shown(row.cells[run]) for run in Run)] for row in rows]
+    widths = [max(map(cell_len, column)) for column in zip(*grid, strict=True)]
+    lines = ["   ".join(map(set_cell_size, line, widths)).rstrip() for line in grid]
+    return [*map(Text.verbatim, lines), _LEGEND, Text.verbatim("")]
+
+
+def _verdict(found: Sequence[Diagnosis], *, well: bool) -> Iterator[Text]:
+    if well:
+        yield Text("✓ Nothing is broken.", "✓ 没有发现故障。").then(
+            Text(" Some advice:", "几点建议：") if found else Text("", "")
+        )
+    for diagnosis in found:
+        yield Text.verbatim("✗" if diagnosis.broken else "⚠").then(diagnosis.told(_MOST_NAMES), " ")
+
+
+def _row_data(row: Row) -> dict[str, object]:
+    runs = {
+        run: {"state": _state(cell), "due": len(cell.due), "missing": [f"R{number}" for number in sorted(cell.missing)]}
+        for run, cell in row.cells.items()
+    }
+    return {"id": row.agent.id, "workspace": str(row.agent.workspace), "runs": runs}
+
+
+def _cause_data(diagnosis: Diagnosis, language: Language) -> dict[str, object]:
+    text = diagnosis.told(_MOST_NAMES)[language]
+    return {"code": diagnosis.code, "broken": diagnosis.broken, "subjects": list(diagnosis.subjects), "text": text}

@@ -1,0 +1,1 @@
+"""Builds the running program from the settings. Features and platforms are registered here."""

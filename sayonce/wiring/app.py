@@ -1,0 +1,156 @@
+"""Turns settings into a working bus."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+from tzlocal import get_localzone
+
+from bots.api.access import api_feature
+from briefing.options import BriefingOptions, Target
+from briefing.service import Desk
+from knowledge.learnings.feature import learnings_feature
+from knowledge.recall.feature import recall_feature
+from knowledge.recall.recall import Recall
+from knowledge.recall.sources import pages, usual_sources
+from relay.agents.openclaw.installation import OpenClaw
+from relay.base.address import OPENCLAW, Chat
+from relay.base.clock import Clock, system_clock
+from relay.base.errors import UsageProblem
+from relay.base.model import Endpoint, Model
+from relay.base.options import DEFAULT_BUDGETS, AgentOptions, Options, RecallOptions
+from relay.base.redaction import never_repeat
+from relay.base.text import Text
+from relay.bus.bus import Bus
+from relay.bus.feature import Feature
+from relay.context import Relay
+from relay.store.hosts import only_host
+from relay.sync.distilled.store import DISTILLED_BUDGET
+from sayonce.config.home import Home
+from sayonce.config.settings import BriefingSettings, EndpointSettings, ModelSettings, Settings
+from sayonce.config.values import PLATFORMS, webhook_platform
+from sayonce.doctor.gateway import plugin_finding
+from sayonce.wiring.database import open_database
+from sayonce.wiring.platforms import adapter_builders
+from sayonce.wiring.upkeep import upkeep_options
+from upkeep.backup.credentials import credentials_in
+from upkeep.distill.feature import distill_feature
+from upkeep.runner import Caretaker
+from upkeep.wiki.command import wiki_feature
+
+PLUGIN_SOURCE = Path(__file__).parents[1] / "openclaw_plugin"
+
+
+@dataclass(frozen=True)
+class App:
+    home: Home
+    settings: Settings
+    relay: Relay
+    bus: Bus
+    desk: Desk
+    caretaker: Caretaker
+    recall: Recall
+
+
+@contextmanager
+def opened(home: Home, settings: Settings, clock: Clock = system_clock) -> Iterator[App]:
+    never_repeat(settings.secrets())
+    openclaw_home = settings.openclaw.home and home.resolve(settings.openclaw.home)
+    openclaw = OpenClaw(openclaw_home, settings.openclaw.gateway_url or None)
+
+    def learn_credentials() -> None:
+        never_repeat(credentials_in(openclaw.config()))
+
+    learn_credentials()
+    upkeep = upkeep_options(home, settings, _model)
+    sources = [*usual_sources(home.path / "briefings"), pages(upkeep.wiki_folder)]
+    with (
+        closing(open_database(home, settings)) as database,
+        closing(Relay(database, _options(home, settings, only_host(database)), openclaw, clock)) as relay,
+        closing(Recall(relay, sources)) as recall,
+    ):
+        desk = Desk(relay, _briefing(settings.briefing))
+        caretaker = Caretaker(relay, upkeep)
+        features = [desk.feature, learnings_feature(relay), caretaker.feature, recall_feature(relay, recall)]
+        yield App(
+            home,
+            settings,
+            relay,
+            Bus(
+                relay,
+                [
+                    Feature(chores=[learn_credentials]),
+                    *features,
+                    distill_feature(relay),
+                    wiki_feature(relay, upkeep.wiki_folder),
+                    api_feature(relay.options),
+                    Feature(findings=[lambda _: plugin_finding(openclaw, PLUGIN_SOURCE)]),
+                ],
+            ),
+            desk,
+            caretaker,
+            recall,
+        )
+
+
+def _briefing(settings: BriefingSettings) -> BriefingOptions:
+    targets = [Target(Chat.parse(address)) for address in settings.to]
+    for name, target in settings.targets.items():
+        address = target.to or f"{webhook_platform(target.webhook.get_secret_value())}:{name}"
+        targets.append(Target(Chat.parse(address), target.language, target.agents, target.title))
+    return BriefingOptions(settings.schedule, tuple(targets), settings.title, settings.run_history)
+
+
+def _options(home: Home, settings: Settings, host: str | None) -> Options:
+    return Options(
+        home=home.path,
+        host=home.host(host),
+        language=settings.language,
+        timezone=ZoneInfo(settings.timezone) if settings.timezone else _machine_zone(),
+        agents={
+            agent_id: AgentOptions(agent.workspace and home.resolve(agent.workspace), agent.aliases, agent.share)
+            for agent_id, agent in settings.agents.items()
+        },
+        groups=settings.groups,
+        model=_model(settings.model),
+        recall=RecallOptions(
+            settings.recall.auto,
+            settings.recall.budget,
+            tuple(map(Chat.parse, settings.recall.open_chats)),
+            _endpoint(settings.embeddings) if settings.embeddings.base_url else None,
+            {target.chat: target.agents for target in _briefing(settings.briefing).targets if target.agents},
+        ),
+        learnings=settings.rules.learnings,
+        budgets=DEFAULT_BUDGETS
+        | {"AGENTS.md": settings.rules.agents_budget, "MEMORY.md": settings.rules.memory_budget}
+        | {DISTILLED_BUDGET: settings.upkeep.distill.budget},
+        platforms=tuple(adapter_builders(settings)),
+        allowed=frozenset((name, sender) for name in PLATFORMS for sender in settings.platform(name).allow)
+        | {(OPENCLAW, sender) for sender in settings.openclaw.allow},
+    )
+
+
+def _endpoint(settings: EndpointSettings) -> Endpoint:
+    return Endpoint(settings.base_url, settings.name, settings.api_key.get_secret_value())
+
+
+def _model(settings: ModelSettings) -> Model:
+    first = _endpoint(settings)
+    # The first endpoint's key goes to no other server.
+    elsewhere = Endpoint(settings.fallback_base_url, settings.fallback, settings.fallback_api_key.get_secret_value())
+    second = elsewhere if elsewhere.base_url else replace(first, name=settings.fallback)
+    return Model(tuple(one for one in (first, second) if one.base_url and one.name), settings.timeout)
+
+
+def _machine_zone() -> ZoneInfo:
+    try:
+        return get_localzone()
+    except (KeyError, ValueError):
+        raise UsageProblem(
+            Text(
+                'This machine\'s time zone has no name. Set one in config.toml: timezone = "Asia/Shanghai"',
+                '无法识别本机时区。请在 config.toml 中设置：timezone = "Asia/Shanghai"',
+            )
+        ) from None

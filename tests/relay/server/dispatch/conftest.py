@@ -1,0 +1,58 @@
+import asyncio
+import time
+
+import pytest
+
+from relay.base.address import Chat
+from relay.chat.reply import Reply
+from relay.messaging.outbox import Outbox
+from relay.server import dispatcher
+
+
+class Counter:
+    """A platform's end of the line, for tests of the courier itself. It drops a repeated key, as Feishu does."""
+
+    platform = "telegram"
+
+    def __init__(self, house):
+        self._house = house
+        self.limits = ()
+        self.taken = {}  # By key.
+        self.attempts = []  # When, and what.
+        self.faults = []
+        self.answering = asyncio.Event()  # While it is clear, a message is taken and the sender is not told so.
+        self.answering.set()
+
+    @property
+    def texts(self):
+        return [outgoing.reply.text for outgoing in self.taken.values()]
+
+    def courier(self):
+        async def this(_platform):
+            return self
+
+        return dispatcher.Courier(self._house.app.bus, this)
+
+    def post(self, chat, *texts):
+        with self._house.app.relay.database.write() as db:
+            for text in texts:
+                Outbox(db).post(f"{text}>{chat}", Chat.parse(chat), Reply(text), self._house.now)
+
+    def rates(self, chat):
+        return self.limits
+
+    def fits(self, reply):
+        return True
+
+    async def send(self, outgoing):
+        self.attempts.append((time.monotonic(), outgoing))
+        if self.faults:
+            raise self.faults.pop(0)
+        self.taken.setdefault(outgoing.key, outgoing)
+        await self.answering.wait()
+
+
+@pytest.fixture
+def counter(house, monkeypatch):
+    monkeypatch.setattr(dispatcher, "_BURST_ENDS_AFTER", 0.01)
+    return Counter(house)

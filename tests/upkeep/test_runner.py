@@ -1,0 +1,65 @@
+import threading
+from datetime import date, datetime
+
+import pytest
+
+from relay.base.errors import Problem
+from relay.base.model import Model
+from relay.base.text import Text
+from relay.bus.job_results import JobResult, store_result
+from relay.bus.scheduler import Timer
+from tests.household import AGENTS, GROUP, SHANGHAI
+from upkeep.job_context import Shift
+
+
+def test_an_agent_that_hangs_or_fails_costs_only_itself(house):
+    house.configure(upkeep={"time_limit": 0.5})
+    shift, released = Shift(house.app.relay, house.app.caretaker.options, Model(), ()), threading.Event()
+
+    def work(agent, deadline):
+        if agent.id == "main":
+            released.wait()
+        if agent.id == "pm":
+            raise Problem(Text.verbatim("no luck"))
+        return agent.id
+
+    results = shift.each_agent(work)
+    released.set()
+    assert list(results.values()) == [agent for agent in AGENTS if agent not in ("main", "pm")]
+    assert [(agent, cause.en[:12]) for agent, cause in shift.failures] == [("main", "not finished"), ("pm", "no luck")]
+
+
+def test_only_backup_and_patrol_are_on_by_default(house):
+    house.home.config_file.write_text("")
+    assert [job.name for job in house.app.bus.jobs] == ["briefing", "patrol", "backup"]
+
+
+@pytest.mark.parametrize(("schedule", "days"), [("35 0 * * *", [7]), ("35 0,12 * * *", [7, 8])])
+def test_a_job_that_runs_several_times_a_day_covers_today_too(house, monkeypatch, schedule, days):
+    house.configure(upkeep={"journal": {"enabled": True, "schedule": schedule}})
+    covered = []
+    monkeypatch.setattr(house.app.caretaker, "run", lambda name, days: covered.extend(days))
+    timer = Timer(house.app.relay, house.app.bus.jobs[1])
+    timer.tick()
+    house.now = datetime(2026, 4, 8, 0, 35, tzinfo=SHANGHAI)
+    timer.tick()
+    assert covered == [date(2026, 4, day) for day in days]
+
+
+def test_failures_are_in_status_and_the_briefing_and_findings_in_the_next_briefing_only(house):
+    house.configure(briefing={"to": [str(GROUP), "telegram:1"]})
+    timer = Timer(house.app.relay, house.app.bus.jobs[0])
+    timer.tick()
+    failure, finding = ("pm", Text.verbatim("disk full")), Text.verbatim("Acme is thin")
+    with house.app.relay.database.write() as db:
+        result = JobResult("patrol", house.now, 1.25, Text.verbatim("done"), (failure,), (finding,))
+        store_result(db, house.home.host(), result)
+    assert "✗ patrol: done (2026-04-07 10:00, 1.2 s)\npm: disk full." in house.status()
+    mornings = []
+    for _ in range(2):
+        house.wait(days=1)
+        timer.tick()
+        mornings += [house.mail(chat)[0].plain() for chat in ("telegram:1", GROUP)]
+    assert all("pm: patrol failed: disk full" in briefing for briefing in mornings)
+    assert ["patrol found 1 thing" in briefing for briefing in mornings] == [True, True, False, False]
+    assert ["Acme" in briefing for briefing in mornings] == [True, False, False, False]

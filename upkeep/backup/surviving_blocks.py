@@ -1,0 +1,90 @@
+"""The files that outlived a lost database. Their blocks show what it did after its last backup."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+
+from relay.files.block import DISTILLED, END, ENTRY_LINE, POINTER_LINE, RULE_LINE, START_LINE, wording_in
+from relay.files.document import Document
+from relay.sync.distilled.block import block_lines
+from relay.sync.distilled.entry import Entry, Topic
+from relay.sync.plan import AGENTS_FILE, MEMORY_FILE, OVERFLOW_FILES, READERS
+from upkeep.backup.manifest import AGENTS
+from upkeep.backup.repository import File
+from upkeep.backup.sources import copy_of
+
+# The heading is the line above a block's only entry.
+_TOPICS = {block_lines("", [Entry("", "", topic, "", date.min, "")])[-3]: topic for topic in Topic}
+
+
+@dataclass(frozen=True)
+class Witness:
+    agent: str
+    file: str
+    now: Document
+    then: Document
+    """As it was saved along with the database. What had not reached it by then has not been dropped from it."""
+
+    @property
+    def rules(self) -> dict[int, str]:
+        return _rules_in(self.now)
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether it shows every rule that belongs in it. SOUL.md leaves rules out without saying so."""
+        lines = self.now.lines
+        is_whole = not lines or bool(START_LINE.fullmatch(lines[0]) and lines[-1] == END)
+        return self.file in (AGENTS_FILE, MEMORY_FILE) and is_whole and not any(map(POINTER_LINE.fullmatch, lines))
+
+    def dropped_rules(self) -> set[int]:
+        return _rules_in(self.then).keys() - self.rules.keys() if self.is_complete else set()
+
+    def dropped_entries(self) -> set[int]:
+        lines = self.now.distilled
+        is_whole = not lines or bool(DISTILLED.start.fullmatch(lines[0]) and lines[-1] == DISTILLED.end)
+        return _entries_in(self.then) - _entries_in(self.now) if is_whole else set()
+
+    def may_have_crowded_out(self, dropped: Entry, budget: int) -> bool:
+        """The oldest leave first. Those that came and left since are not seen, so half full counts as full."""
+        has_grown = bool(_entries_in(self.now) - _entries_in(self.then))
+        was_oldest = all((dropped.day, dropped.number) < (one.day, one.number) for one in self.entries(dropped.host))
+        return has_grown and was_oldest and len("\n".join(self.now.distilled)) > budget / 2
+
+    def entries(self, host: str) -> Iterator[Entry]:
+        topic = None
+        for line in self.now.distilled:
+            topic = _TOPICS.get(line, topic)
+            if topic and (found := ENTRY_LINE.fullmatch(line)):
+                day, _, words = line.removeprefix("- ").rpartition(", M")[0].partition(": ")
+                text, _, source = words.rpartition(" (")
+                with suppress(ValueError):
+                    if text:
+                        number = int(found["number"])
+                        yield Entry(host, self.agent, topic, text, date.fromisoformat(day), source, number=number)
+
+
+def witnesses(identity: str, workspaces: Mapping[str, Path], saved: Mapping[str, File], held: Path) -> list[Witness]:
+    """`workspaces` are by their places in the backup. None counts unless some block bears the database's id.
+
+    A copy in the folder `held` stands for a file that an unfinished restore may have written since.
+    """
+    found = []
+    for place, folder in workspaces.items():
+        for file in (*READERS, *OVERFLOW_FILES):
+            if (live := copy_of(held / place / file) or copy_of(folder / file)) and live.content:
+                now, then = (Document.parse(one.content) for one in (live, saved.get(f"{place}/{file}", File(b""))))
+                # A block goes with its last line. One that went along with other text may have been wiped.
+                is_bare = not now.identities and (not then.identities or now.theirs == then.theirs)
+                if now.identities == {identity} or (is_bare and not now.lines):
+                    found.append(Witness(place.removeprefix(AGENTS).replace("%2F", "/"), file, now, then))
+    return found if any(one.now.identities for one in found) else []
+
+
+def _rules_in(document: Document) -> dict[int, str]:
+    return {int(line["number"]): wording_in(line) for line in map(RULE_LINE.fullmatch, document.lines) if line}
+
+
+def _entries_in(document: Document) -> set[int]:
+    return {int(line["number"]) for line in map(ENTRY_LINE.fullmatch, document.distilled) if line}

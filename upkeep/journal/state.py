@@ -1,0 +1,54 @@
+"""What has been drawn from one day's conversations. The journals are views of it.
+
+It is why a model reads each turn once, and why what it drew outlives a transcript that OpenClaw has dropped.
+"""
+
+from datetime import date, datetime
+from pathlib import Path
+
+from pydantic import BaseModel, ValidationError
+
+from knowledge.notes.journal import Section
+from relay.agents.openclaw.conversations import Conversation, Doubt
+from relay.base.errors import Problem
+from relay.base.text import Text
+from relay.files.safe_write import read_file, replace_file
+
+
+class Account(BaseModel):
+    """Of one conversation."""
+
+    addressed: list[datetime] = []
+    channels: list[str] = []
+    doubt: Doubt | None = None
+    read: list[str] = []
+    """The passages that a model has been through."""
+    entries: list[tuple[Section, str]] = []
+
+    def take_in(self, conversation: Conversation) -> None:
+        self.addressed = sorted({*self.addressed, *conversation.addressed})
+        self.channels = sorted({*self.channels, *conversation.channels})
+        self.doubt = self.doubt or conversation.doubt
+
+
+class _Stored(BaseModel):
+    accounts: dict[str, Account] = {}
+
+
+class Ledger:
+    def __init__(self, folder: Path, day: date) -> None:
+        self._path = folder / "drawn" / f"{day}.json"
+        self._content = read_file(self._path).content
+        try:
+            self.accounts = _Stored.model_validate_json(self._content or "{}").accounts
+            """By session key."""
+        except ValidationError:
+            path = self._path
+            raise Problem(Text(f"{path} is damaged; delete it", f"{path} 已损坏；请删除")) from None
+
+    def save(self) -> None:
+        content = _Stored(accounts=self.accounts).model_dump_json().encode()
+        if self.accounts and content != self._content:
+            self._path.parent.mkdir(parents=True, exist_ok=True)
+            replace_file(self._path, self._content, content)
+            self._content = content

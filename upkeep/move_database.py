@@ -1,0 +1,100 @@
+"""Carries all that one host has stored into another database, which other hosts may already be using."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from sqlalchemy import Connection, Table, func, select
+
+from relay.messaging.outbox import WAITING
+from relay.rules.book import RuleBook
+from relay.rules.history import Origin
+from relay.store.schema import TABLES
+from relay.store.tables.briefing import needs, resting_agents
+from relay.store.tables.chats import bookmarks, contacts, knocks, messages, outbox, pairing_codes
+from relay.store.tables.hosts import hosts
+from relay.store.tables.rules import changes, proposals
+from relay.store.tables.wiki import wiki_facts, wiki_mentions
+from relay.store.tables.workspaces import agents, deliveries, distilled, distilled_lines
+from upkeep.backup.entries import entries_of
+from upkeep.backup.records import Records
+
+Row = dict[str, Any]
+
+_SHARED = (messages, contacts, bookmarks, pairing_codes, resting_agents, distilled_lines)
+_BY_HOST = [table for table in TABLES if "host" in table.c and table not in (distilled, wiki_facts)]
+
+
+@dataclass(frozen=True)
+class Moved:
+    renumbered: Mapping[int, int]
+    letters_dropped: int
+    merged: bool
+    """The target had rules or proposals of its own, so ids in older messages now name other things."""
+
+
+def move(source: Connection, target: Connection, host: str, origin: Origin) -> Moved:
+    """Doing it again adds nothing."""
+    records, book = Records.of(source), RuleBook(target)
+    records.entries = entries_of(source, host)
+    are_strangers, standing = records.is_unknown_to(target), {rule.number for rule in book.active()}
+    numbers = records.merge_into(target, origin, host)
+    # That one home once had a rule and forgot it is no reason to take it from the other.
+    standing |= {numbers[rule.number] for rule in RuleBook(source).active()}
+    if are_strangers and (
+        lost := [one for _, one in book.changed_since(0) if one.number in standing and not one.active]
+    ):
+        book.record("import", origin, [replace(rule, active=True) for rule in lost])
+    same_history = _ids(source) == _ids(target)
+    for table in _SHARED:
+        _add_lacking(target, table, _rows(source, table), *(key.name for key in table.primary_key))
+    _add_lacking(target, knocks, _without("id", _rows(source, knocks)), "sender", "kind", "at")
+    last_need = target.scalar(select(func.max(needs.c.number))) or 0
+    _add_lacking(target, needs, [row | {"number": last_need + row["number"]} for row in _rows(source, needs)], "digest")
+    _move_own_rows(source, target, host, same_history=same_history)
+    letters = _without("id", _rows(source, outbox))
+    kept = [row for row in letters if same_history or row["state"] != WAITING]
+    _add_lacking(target, outbox, kept, "key")
+    renumbered = {old: new for old, new in sorted(numbers.items()) if old != new}
+    return Moved(renumbered, len(letters) - len(kept), not same_history)
+
+
+def has_namesake(source: Connection, target: Connection, host: str) -> bool:
+    """Whether a host of this name has served there, or has other agents. Then one database is a copy of the other."""
+    theirs = _rows(target, agents, host=host)
+    return bool(_rows(target, hosts, id=host)) or theirs not in ([], _rows(source, agents, host=host))
+
+
+def _ids(db: Connection) -> list[list[int]]:
+    return [sorted(db.scalars(select(column))) for column in (changes.c.id, proposals.c.number)]
+
+
+def _move_own_rows(source: Connection, target: Connection, host: str, *, same_history: bool) -> None:
+    target.execute(wiki_facts.delete().filter_by(host=host))
+    facts = _rows(source, wiki_facts, host=host)
+    adding = wiki_facts.insert().returning(wiki_facts.c.id, sort_by_parameter_order=True)
+    new_ids = target.scalars(adding, _without("id", facts)).all() if facts else []
+    fact_ids = dict(zip((fact["id"] for fact in facts), new_ids, strict=True))
+    for table in _BY_HOST:
+        rows = _rows(source, table, host=host)
+        if table is wiki_mentions:
+            rows = [row | {"fact": fact_ids[row["fact"]]} for row in rows]
+        if table is deliveries and not same_history:
+            rows = [row | {"revision": 0, "numbers": [], "dropped": []} for row in rows]
+        target.execute(table.delete().filter_by(host=host))
+        if rows:
+            target.execute(table.insert(), rows)
+
+
+def _rows(db: Connection, table: Table, **wanted: str) -> list[Row]:
+    return [dict(row) for row in db.execute(select(table).filter_by(**wanted).order_by(*table.primary_key)).mappings()]
+
+
+def _without(column: str, rows: list[Row]) -> list[Row]:
+    return [{name: value for name, value in row.items() if name != column} for row in rows]
+
+
+def _add_lacking(db: Connection, table: Table, rows: list[Row], *key: str) -> None:
+    present = set(map(tuple, db.execute(select(*(table.c[name] for name in key)))))
+    if lacking := [row for row in rows if tuple(row[name] for name in key) not in present]:
+        db.execute(table.insert(), lacking)

@@ -1,0 +1,114 @@
+"""Runs the upkeep jobs: by the clock, by hand, or for /tidy."""
+
+import time
+from collections.abc import Callable
+from datetime import date, timedelta
+from functools import partial
+from importlib import import_module
+
+from sqlalchemy import Connection
+
+from relay.base.locks import locked
+from relay.base.privacy import Audience
+from relay.base.text import Text, blamed
+from relay.bus.feature import Feature
+from relay.bus.job_results import JobResult, last_results, store_result
+from relay.bus.scheduler import Job, Slot, next_slot
+from relay.bus.status import Finding, marked
+from relay.chat.reply import Reply
+from relay.commands.command import Command
+from relay.context import Relay
+from relay.messaging.outbox import Later
+from upkeep.job_context import Shift, cause_of
+from upkeep.options import UpkeepOptions
+
+_NOON = 12
+_BY_DAY = ("journal", "distill")
+_CATCH_UP = timedelta(days=7)  # OpenClaw keeps its run history no longer.
+
+
+class Caretaker:
+    def __init__(self, relay: Relay, options: UpkeepOptions) -> None:
+        self._relay = relay
+        self.options = options
+
+    @property
+    def feature(self) -> Feature:
+        summary = Text("Write down and distil today's conversations now", "立即整理今天的对话和记忆")
+        tidy = Command(
+            "tidy",
+            ("整理记忆", "整理記憶"),
+            None,
+            summary,
+            lambda asked: Later("tidy", {"audience": asked.audience.value}),
+        )
+        jobs = [
+            Job(name, job.schedule, partial(self._on_schedule, name), _CATCH_UP, by_day=name in _BY_DAY)
+            for name, job in self.options.jobs.items()
+            if job.enabled
+        ]
+        return Feature([tidy], {"tidy": self._tidy}, jobs, [self._finding])
+
+    def run(
+        self,
+        name: str,
+        days: tuple[date, ...],
+        *,
+        dry_run: bool = False,
+        progress: Callable[[Text], None] = lambda _: None,
+    ) -> JobResult:
+        relay = self._relay
+        shift = Shift(relay, self.options, self.options.jobs[name].model, days, dry_run, progress)
+        with locked(relay.options.home / f"{name}.lock"):
+            started = time.monotonic()
+            try:
+                # Imported on use: most commands need none of the jobs.
+                summary: Text = import_module(f"upkeep.{name}.job").run(shift)
+            except Exception as error:
+                shift.fail("", cause_of(error))
+                summary = Text("failed", "失败")
+            seconds = time.monotonic() - started
+        result = JobResult(name, relay.now(), seconds, summary, tuple(shift.failures), tuple(shift.findings))
+        if not dry_run:
+            with relay.database.write() as db:
+                store_result(db, relay.options.host, result)
+        return result
+
+    def today(self) -> date:
+        return self._relay.now().astimezone(self._relay.options.timezone).date()
+
+    def _on_schedule(self, name: str, slot: Slot) -> None:
+        """A run in the small hours is for yesterday. One later in the day, or one of several, covers today too."""
+        today, schedule = slot.due.date(), self.options.jobs[name].schedule
+        following = next_slot(schedule, slot.due, self._relay.options.timezone)
+        runs_again = following is not None and following.date() == today
+        self.run(name, (today - timedelta(1), *([today] if runs_again or slot.due.hour >= _NOON else [])))
+
+    def _tidy(self, audience: str) -> Reply:
+        results = [self.run(name, (self.today(),)) for name in _BY_DAY]
+        lines = [line for result in results for line in told(result, in_detail=Audience(audience) is Audience.OWNER)]
+        return self._relay.voice.reply(Text.lines(lines))
+
+    def _finding(self, db: Connection) -> Finding:
+        options = self._relay.options
+        results, zone, language = last_results(db, options.host), options.timezone, options.language
+        data = [
+            {
+                "job": result.job,
+                "finished_at": result.finished_at.isoformat(timespec="seconds"),
+                "seconds": round(result.seconds, 2),
+                "summary": result.summary[language],
+                "failures": [{"agent": agent_id, "cause": cause[language]} for agent_id, cause in result.failures],
+            }
+            for result in results
+        ]
+        lines = [line for one in results for line in told(one, f"{one.finished_at.astimezone(zone):%F %R}, ")]
+        return Finding("upkeep", data, lines, not any(result.failures for result in results), private=True)
+
+
+def told(result: JobResult, when: str = "", *, in_detail: bool = True) -> list[Text]:
+    took = Text(f"{when}{result.seconds:.1f} s", f"{when}{result.seconds:.1f} 秒")
+    line = Text(f"{result.job}: ", f"{result.job}：").then(result.summary).noting([took])
+    causes = result.failures_by_cause().items() if in_detail else ()
+    details = [blamed([one or result.job for one in agent_ids], cause) for cause, agent_ids in causes]
+    return [marked(line, well=not result.failures), *details]
