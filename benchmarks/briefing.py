@@ -41,9 +41,9 @@ def main():
         # In every order, because whichever follows the large team finds the processor's caches cold.
         for order in [*permutations(TEAMS)] * 6:
             for name in order:
-                editor = houses[name].app.desk.editor
+                renderer = houses[name].app.briefing_service.renderer
                 started, cpu_started = time.perf_counter(), time.process_time()
-                briefing = editor.compose(str(DAY), "telegram:-100", "shared")
+                briefing = renderer.compose(str(DAY), "telegram:-100", "shared")
                 clock[name].append(time.perf_counter() - started)
                 cpu[name].append(time.process_time() - cpu_started)
                 assert briefing.plain().count("✓") >= TEAMS[name][0]

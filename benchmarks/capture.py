@@ -9,7 +9,7 @@ import statistics
 import time
 from pathlib import Path
 
-from relay.nlp.corrections.classifier import Verdict, judge
+from relay.nlp.corrections.classifier import Verdict, classify
 from relay.nlp.folding import HAN
 
 
@@ -21,14 +21,14 @@ def labelled(path):
 
 
 def precision_and_recall(messages, *, addressed):
-    caught = [is_rule for is_rule, text in messages if judge(text, addressed=addressed) is Verdict.CORRECTION]
+    caught = [is_rule for is_rule, text in messages if classify(text, addressed=addressed) is Verdict.CORRECTION]
     rules = sum(is_rule for is_rule, _ in messages)
     return sum(caught) / max(len(caught), 1), sum(caught) / max(rules, 1)
 
 
 def microseconds(text):
     start = time.process_time()
-    judge(text, addressed=False)
+    classify(text, addressed=False)
     return (time.process_time() - start) * 1e6
 
 
@@ -45,12 +45,12 @@ def main():
     for name, part in (("all", messages), ("English", english), ("Chinese", chinese)):
         precision, recall = precision_and_recall(part, addressed=options.addressed)
         rules = sum(is_rule for is_rule, _ in part)
-        unclear = sum(judge(text, addressed=options.addressed) is Verdict.UNCLEAR for _, text in part)
+        unclear = sum(classify(text, addressed=options.addressed) is Verdict.UNCLEAR for _, text in part)
         print(f"{name:8}  {len(part):8}  {rules:5}  {precision:9.3f}  {recall:6.3f}  {unclear:7}")
     print(f"median {statistics.median(microseconds(text) for _, text in messages):.0f} µs a message")
     if options.misses:
         for is_rule, text in messages:
-            verdict = judge(text, addressed=options.addressed)
+            verdict = classify(text, addressed=options.addressed)
             if is_rule != (verdict is Verdict.CORRECTION):
                 print(f"{'rule' if is_rule else 'chat'}\t{verdict.name}\t{text!r}")
 

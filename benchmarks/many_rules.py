@@ -40,7 +40,7 @@ def wording(dice):
 
 
 def furnish(house, count, dice):
-    with house.app.relay.database.write() as db:
+    with house.app.context.database.write() as db:
         RuleBook(db).record("import", Origin.of(house.message("")), [Rule(0, wording(dice)) for _ in range(count)])
     house.settle()
 

@@ -88,11 +88,11 @@ def beside_mem0(python):
 def at_scale():
     with household() as house:
         furnish(house, sentences(100_000, range(8, 17)), agents=30, days=3 * 365)
-        recall, prompts, chores, turns = house.app.recall, cycle(sentences(QUERIES, range(5, 40))), [], []
+        recall, prompts, periodic_tasks, turns = house.app.recall, cycle(sentences(QUERIES, range(5, 40))), [], []
 
         def build():
             while not recall.is_current:
-                chores.append(timed(recall.keep_up))
+                periodic_tasks.append(timed(recall.keep_up))
                 time.sleep(0.1)  # `serve` rests ten times as long.
 
         builder = threading.Thread(target=build)
@@ -101,8 +101,8 @@ def at_scale():
             turns.append(timed(recall.for_turn, "main", next(prompts), RecallAudience.OWNER))
             time.sleep(0.5)
         megabytes = (house.home.path / "recall.db").stat().st_size / 1e6
-        print(f"100,000 items in 32,850 files: indexed in {sum(chores):.0f} s of chores, {megabytes:.0f} MB")
-        report("a chore, while indexing", chores)
+        print(f"100,000 items in 32,850 files: indexed in {sum(periodic_tasks):.0f} s of chores, {megabytes:.0f} MB")
+        report("a chore, while indexing", periodic_tasks)
         report("a turn, while indexing", turns)
         queries = sentences(QUERIES, range(1, 7))
         report("search", [timed(recall.search, query, RecallAudience.OWNER) for query in queries])

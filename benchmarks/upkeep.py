@@ -36,7 +36,7 @@ def night(house, times):
     house.wait(days=1)
     for job in JOBS:
         started = time.perf_counter()
-        result = house.app.caretaker.run(job, (day,))
+        result = house.app.job_runner.run(job, (day,))
         times[job].append(time.perf_counter() - started)
         assert not result.failures, result.failures
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from relay.base.redaction import masked
 from relay.chat.reply import Reply, Section
-from relay.files.own_files import write_whole
+from relay.files.own_files import write_atomically
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +28,7 @@ class Archive:
 
     def keep(self, day: date, reply: Reply) -> None:
         try:
-            write_whole(self._folder / f"{day}.md", as_markdown(reply).encode(errors="replace"))
+            write_atomically(self._folder / f"{day}.md", as_markdown(reply).encode(errors="replace"))
         except OSError as error:  # The briefing itself must still go out.
             log.warning("The briefing of %s was not archived: %s", day, error)
 

@@ -7,10 +7,10 @@ from functools import partial
 from briefing.snoozes import FOR_GOOD, Snoozes
 from briefing.subscriptions import moment, next_briefing, subscribe
 from relay.base.address import API
-from relay.base.errors import Problem, UsageProblem
+from relay.base.errors import UsageError, UserError
 from relay.base.text import Text, half_width, listed
 from relay.commands.command import Answer, Command, Request
-from relay.messaging.outbox import Later
+from relay.messaging.outbox import DeferredReply
 from relay.nlp.dates import DAY, day_meant, deadline_meant
 
 _HERE = "here|on|这里|這裡|这儿|订阅|訂閱"
@@ -19,7 +19,7 @@ _NEEDS = r"n ?[0-9]{1,9}(?:[\s,、]+n ?[0-9]{1,9}){0,50}"
 
 
 def _local_now(request: Request) -> datetime:
-    return request.relay.now().astimezone(request.relay.options.timezone)
+    return request.context.now().astimezone(request.context.options.timezone)
 
 
 def _brief(schedule: str, request: Request) -> Answer:
@@ -33,16 +33,14 @@ def _brief(schedule: str, request: Request) -> Answer:
         agent, day = asked, ""
     request.names.scope_of(filter(None, [agent]))  # An unknown name is refused now, not after the report is built.
     when, chat = day_meant(day, _local_now(request).date()), str(request.message.chat)
-    return Later(
+    return DeferredReply(
         "briefing", {"day": str(when), "chat": chat, "audience": request.audience.value, "agent": agent.strip()}
     )
 
 
 def _subscribe(schedule: str, request: Request, *, wanted: bool) -> Answer:
     if wanted and request.message.chat.platform == API:
-        raise UsageProblem(
-            Text("The API can only answer. Send that in a chat.", "接口只能回应请求，请在聊天里发这条。")
-        )
+        raise UsageError(Text("The API can only answer. Send that in a chat.", "接口只能回应请求，请在聊天里发这条。"))
     subscribe(request.db, request.message.chat, wanted=wanted, private=request.message.private)
     if not wanted:
         return request.reply(Text("✓ No more briefings here.", "✓ 这里不再推送简报。"))
@@ -59,7 +57,7 @@ def _put_off(usual_span: str, request: Request) -> Answer:
     said = half_width(request.argument).strip(" .。")
     what, _, span = said.partition(" ")
     if not what:
-        raise UsageProblem(
+        raise UsageError(
             Text("Name an item, such as N3, or an idle agent.", "请写条目编号（例如 N3），或闲置的 Agent。")
         )
     numbered = (
@@ -69,7 +67,7 @@ def _put_off(usual_span: str, request: Request) -> Answer:
         what, span = numbered[0], said[numbered.end() :]
     span = span.strip().removeprefix("for ").removeprefix("until ") or usual_span
     until = _deadline(span, request)
-    snoozes = Snoozes(request.db, request.relay.now())
+    snoozes = Snoozes(request.db, request.context.now())
     if numbered:
         subject = _hide(snoozes, [int(number) for number in re.findall("[0-9]+", what)], until)
     else:
@@ -95,7 +93,7 @@ def _deadline(span: str, request: Request) -> datetime | None:
 
 def _hide(snoozes: Snoozes, numbers: list[int], until: datetime | None) -> Text:
     if unknown := [number for number in numbers if not snoozes.knows(number)]:
-        raise Problem(Text(f"There is no item N{unknown[0]}.", f"没有 N{unknown[0]} 这一项。"))
+        raise UserError(Text(f"There is no item N{unknown[0]}.", f"没有 N{unknown[0]} 这一项。"))
     snoozes.hide(numbers, until)
     ids = listed(f"N{number}" for number in numbers)
     return Text(ids.en, f"{ids.zh} ")

@@ -7,42 +7,42 @@ from datetime import date, datetime
 from briefing import action_items
 from briefing.host_days import every_hosts_day
 from briefing.options import BriefingOptions
-from briefing.report import QUIET, Correction, Need, Report, span_of
+from briefing.report import QUIET, ActionItem, Correction, Report, span_of
 from briefing.snoozes import Snoozes
 from briefing.subscriptions import subscribed_chats
 from briefing.upkeep_news import upkeep_news
-from knowledge.notes.model import Day, Item
+from knowledge.notes.model import DayNotes, NoteItem
 from knowledge.run_history import RunHistory
 from relay.base.privacy import Audience
-from relay.context import Relay
+from relay.context import Context
 from relay.rules.book import RuleBook
-from relay.rules.private import PrivateMatters
+from relay.rules.private import PrivateTexts
 from relay.rules.proposals import Proposals
 from relay.rules.rule import Rule
 
 
-def build_report(relay: Relay, options: BriefingOptions, day: date) -> Report:
-    span, (parts, gaps) = span_of(day, relay.options.timezone), every_hosts_day(relay, options, day)
+def build_report(context: Context, options: BriefingOptions, day: date) -> Report:
+    span, (parts, gaps) = span_of(day, context.options.timezone), every_hosts_day(context, options, day)
     runs = sorted((run for part in parts for run in part.history.runs), key=lambda run: run.started)
     history = RunHistory(tuple(runs), next((part.history.missing for part in parts if part.history.missing), None))
     days_runs = [run for run in runs if run.started >= span.start]
-    with relay.database.read() as db:
+    with context.database.read() as db:
         book = RuleBook(db)
-        private = PrivateMatters(db, relay.now())
-        private_runs = frozenset(run.id for run in days_runs if private.told_in(f"{run.job} {run.cause}"))
+        private = PrivateTexts(db, context.now())
+        private_runs = frozenset(run.id for run in days_runs if private.are_repeated_in(f"{run.job} {run.cause}"))
         corrections = tuple(_corrections(book, span.start, span.end))
         week = tuple(_corrections(book, span.week_start, span.end)) if span.week_start else None
-        proposals = tuple(Proposals(db, relay.now()).waiting())
+        proposals = tuple(Proposals(db, context.now()).waiting())
         found = list(action_items.failed_jobs(days_runs, private_runs))
-        found += action_items.our_own(relay, db, subscribed_chats(db, options.targets))
-        found += upkeep_news(db, span.end, relay.now())
+        found += action_items.our_own(context, db, subscribed_chats(db, options.targets))
+        found += upkeep_news(db, span.end, context.now())
     agents = tuple(replace(agent, notes=_marked(agent.notes, private)) for part in parts for agent in part.agents)
     found += (need for part in parts for need in part.needs)
-    today = relay.now().astimezone(relay.options.timezone).date()
+    today = context.now().astimezone(context.options.timezone).date()
     found = [need for need in found if need.kind != QUIET or day <= today]
     found = [_marked_need(need, private) for need in sorted(found, key=lambda need: -need.weight)]
-    with relay.database.write() as db:
-        shown, put_off = Snoozes(db, relay.now()).sort(found, min(day, today))
+    with context.database.write() as db:
+        shown, put_off = Snoozes(db, context.now()).sort(found, min(day, today))
     pressing = tuple(need for need in shown if need.weight > 0)
     return Report(
         day, agents, history, pressing, tuple(put_off), proposals, corrections, week, private_runs, tuple(gaps)
@@ -63,15 +63,15 @@ def _corrections(book: RuleBook, start: datetime, end: datetime) -> Iterator[Cor
             yield Correction(replace(now, count=after.count), before is None, repeats, pinned)
 
 
-def _marked(notes: Day, private: PrivateMatters) -> Day:
+def _marked(notes: DayNotes, private: PrivateTexts) -> DayNotes:
     return replace(notes, items=tuple(_marked_item(item, private) for item in notes.items))
 
 
-def _marked_item(item: Item, private: PrivateMatters) -> Item:
-    return replace(item, private=True) if private.told_in(item.text, item.whole) else item
+def _marked_item(item: NoteItem, private: PrivateTexts) -> NoteItem:
+    return replace(item, private=True) if private.are_repeated_in(item.text, item.whole) else item
 
 
-def _marked_need(need: Need, private: PrivateMatters) -> Need:
+def _marked_need(need: ActionItem, private: PrivateTexts) -> ActionItem:
     item = need.item and _marked_item(need.item, private)
-    is_private = need.private or bool(item and item.private) or private.told_in(need.words.en, need.whole)
+    is_private = need.private or bool(item and item.private) or private.are_repeated_in(need.words.en, need.whole)
     return replace(need, item=item, private=is_private)

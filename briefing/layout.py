@@ -5,9 +5,9 @@ from typing import TypeVar
 
 from briefing import lines as wording
 from briefing.highlights import most_telling_first
-from briefing.report import AgentDay, Correction, Need, Report
-from briefing.view import UNLIMITED, Room, View
-from knowledge.notes.model import Item, Standing
+from briefing.report import ActionItem, AgentDay, Correction, Report
+from briefing.view import UNLIMITED, SizeLimits, View
+from knowledge.notes.model import DayStatus, NoteItem
 from relay.agents.team import id_in
 from relay.base.text import Text, counted, listed
 from relay.chat.reply import Button, Reply, Section
@@ -21,20 +21,27 @@ _MOST_LINES_FOR_ONE_AGENT = 80
 
 T = TypeVar("T")
 
-_SHRINKING = (Room(5, 3, 120), Room(5, 3, 90), Room(4, 2, 90), Room(4, 2, 70), Room(3, 2, 56), Room(3, 1, 56))
+_SHRINKING = (
+    SizeLimits(5, 3, 120),
+    SizeLimits(5, 3, 90),
+    SizeLimits(4, 2, 90),
+    SizeLimits(4, 2, 70),
+    SizeLimits(3, 2, 56),
+    SizeLimits(3, 1, 56),
+)
 
 
 def for_a_phone(report: Report, view: View) -> Reply:
     budget = _ONE_MESSAGE * max(1, sum(bool(agent.notes.items) for agent in report.agents) / 7)
     for room in _SHRINKING:
-        reply = Page(report, view, room).whole()
+        reply = Layout(report, view, room).whole()
         if len(reply.plain().encode()) <= budget:
             break
     return reply
 
 
-class Page:
-    def __init__(self, report: Report, view: View, room: Room) -> None:
+class Layout:
+    def __init__(self, report: Report, view: View, room: SizeLimits) -> None:
         self._report = report
         self._view = view
         self._room = room
@@ -71,7 +78,7 @@ class Page:
 
     def _title(self) -> str:
         report, view = self._report, self._view
-        reported = sum(agent.notes.standing is not Standing.no_notes for agent in report.agents)
+        reported = sum(agent.notes.standing is not DayStatus.no_notes for agent in report.agents)
         total, runs = len(report.agents), wording.runs_on(report.day, report.history.runs, view.zone)
         usual = Text("Yesterday", "昨日简报") if report.day == view.yesterday else Text("Briefing", "简报")
         parts = [
@@ -93,7 +100,7 @@ class Page:
         )
         return self._view.section(Text("Needs you", "需要你处理"), lines)
 
-    def _need(self, need: Need) -> Text:
+    def _need(self, need: ActionItem) -> Text:
         # A fault of ours is cut last, because its fix comes at its end.
         words = self._cut(need.words, 1.4 if need.item or need.kind in ("job", "error") else 3)
         who = listed(need.agents, 4)
@@ -107,7 +114,7 @@ class Page:
         heading = heading.then(wording.tally(agent.runs), " · ") if agent.runs else heading
         return self._view.section(heading, self._first(items, self._room.others, self._item))
 
-    def _item(self, item: Item) -> Text:
+    def _item(self, item: NoteItem) -> Text:
         words = self._cut(Text.verbatim(self._view.tightened.get(item, item.text)))
         return Text.verbatim(wording.MARKS[item.kind]).then(words, " ")
 

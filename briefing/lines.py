@@ -8,19 +8,26 @@ from collections.abc import Iterator, Sequence
 from datetime import date, timedelta, tzinfo
 
 from briefing.report import AgentDay, Correction
-from knowledge.notes.model import Kind, Standing
+from knowledge.notes.model import DayStatus, ItemKind
 from knowledge.run_history import has_failed
-from relay.agents.openclaw.runs import Outcome, Run, cause_of
+from relay.agents.openclaw.runs import Run, RunOutcome, cause_of
 from relay.agents.team import id_in
 from relay.base.text import Text, counted, shortened
 from relay.nlp.dates import weekday_name
 
-MARKS = {Kind.done: "✓", Kind.decision: "◆", Kind.todo: "→", Kind.problem: "⚠", Kind.lesson: "✎", Kind.note: "·"}
+MARKS = {
+    ItemKind.done: "✓",
+    ItemKind.decision: "◆",
+    ItemKind.todo: "→",
+    ItemKind.problem: "⚠",
+    ItemKind.lesson: "✎",
+    ItemKind.note: "·",
+}
 IDLE = {
-    Standing.conversation_only: Text("Had a conversation, wrote no summary", "有过对话，没写总结"),
-    Standing.worked: Text("Private work only", "只有私密内容"),
-    Standing.no_work: Text("No work", "无工作"),
-    Standing.no_notes: Text("No notes", "没有笔记"),
+    DayStatus.conversation_only: Text("Had a conversation, wrote no summary", "有过对话，没写总结"),
+    DayStatus.worked: Text("Private work only", "只有私密内容"),
+    DayStatus.no_work: Text("No work", "无工作"),
+    DayStatus.no_notes: Text("No notes", "没有笔记"),
 }
 _BAR_LENGTH = 8
 _TOPIC = re.compile(r"[^:：]+ · [^:：]+(?=: |：)")
@@ -63,7 +70,7 @@ def runs_on(day: date, runs: Sequence[Run], zone: tzinfo) -> list[Run]:
 
 
 def tally(runs: Sequence[Run], *, timed: bool = True) -> Text:
-    ran = [run for run in runs if run.outcome is not Outcome.SKIPPED]
+    ran = [run for run in runs if run.outcome is not RunOutcome.SKIPPED]
     parts = [Text(counted(len(ran), "run"), f"运行 {len(ran)} 次")]
     if failures := sum(map(has_failed, ran)):
         parts.append(Text(f"{failures} failed", f"失败 {failures} 次"))
@@ -86,7 +93,7 @@ def jobs(runs: Sequence[Run]) -> Iterator[Text]:
         by_name[shortened(run.job, 60)].append(run)
     for name, tries in by_name.items():
         marks = [cause_of(run) for run in tries if has_failed(run)][-1:]
-        if skipped := sum(run.outcome is Outcome.SKIPPED for run in tries):
+        if skipped := sum(run.outcome is RunOutcome.SKIPPED for run in tries):
             marks.append(Text(f"{skipped} skipped", f"跳过 {skipped} 次"))
         if lost := sum(run.delivery_failed for run in tries):
             marks.append(Text(f"{lost} not delivered", f"{lost} 次未送达"))
@@ -108,7 +115,7 @@ def said_again(one: Correction, words: Text) -> Text:
 
 def bars(last_day: date, runs: Sequence[Run], zone: tzinfo) -> Iterator[Text]:
     """One for each day of the week, if anything ran: full blocks for runs that worked, light ones for failures."""
-    ran = [run for run in runs if run.outcome is not Outcome.SKIPPED]
+    ran = [run for run in runs if run.outcome is not RunOutcome.SKIPPED]
     days = {day: runs_on(day, ran, zone) for day in (last_day - timedelta(back) for back in range(6, -1, -1))}
     scale = min(1.0, _BAR_LENGTH / max(1, *map(len, days.values())))
     for day, those in days.items() if ran else ():

@@ -8,23 +8,24 @@ from itertools import filterfalse
 
 from briefing.archive import Archive
 from briefing.gather import build_report
-from briefing.layout import Page, for_a_phone
+from briefing.layout import Layout, for_a_phone
 from briefing.lines import MARKS, narrowed
 from briefing.options import BriefingOptions, Target
 from briefing.report import Report
-from briefing.summary import Line, Polish, polish
+from briefing.summary import Summary, summarise
 from briefing.view import UNLIMITED, View
-from knowledge.notes.model import Standing
+from knowledge.grounding.check import SourceLine
+from knowledge.notes.model import DayStatus
 from knowledge.recall.access import listed_agents, unshared_agents
-from relay.agents.names import Names
+from relay.agents.names import AgentNames
 from relay.agents.team import id_in
 from relay.base.address import Chat
 from relay.base.privacy import Audience
 from relay.base.text import Language, Text
 from relay.chat.reply import Reply, Section
-from relay.context import Relay
+from relay.context import Context
 from relay.messaging.outbox import Outbox
-from relay.rules.private import PrivateMatters
+from relay.rules.private import PrivateTexts
 
 _FRESH_SECONDS = 300
 _LINES_TO_POLISH, _ARCHIVED_LINES, _ARCHIVED_WIDTH = 3, 4, 120
@@ -33,20 +34,20 @@ _WITHHELD = Text(
 )
 
 
-class Editor:
-    def __init__(self, relay: Relay, options: BriefingOptions) -> None:
-        self._relay = relay
+class Renderer:
+    def __init__(self, context: Context, options: BriefingOptions) -> None:
+        self._context = context
         self._options = options
-        self.archive = Archive(relay.options.home / "briefings")
+        self.archive = Archive(context.options.home / "briefings")
         self._turn = threading.Lock()
         self._posted: tuple[str, float, Report] | None = None
-        self._polished: dict[tuple[Language, tuple[Line, ...]], Polish | None] = {}
+        self._polished: dict[tuple[Language, tuple[SourceLine, ...]], Summary | None] = {}
 
     def today(self) -> date:
-        return self._relay.now().astimezone(self._relay.options.timezone).date()
+        return self._context.now().astimezone(self._context.options.timezone).date()
 
     def report(self, day: date) -> Report:
-        return build_report(self._relay, self._options, day)
+        return build_report(self._context, self._options, day)
 
     def for_posting(self, occasion: str, day: date) -> Report:
         """Built and archived once, however many chats it goes to."""
@@ -57,7 +58,7 @@ class Editor:
                     shared = self._posted[2].seen_by(Audience.SHARED)
                     # Numbers, "yesterday" and contact details suit some readers and not others, so they wait for one.
                     view = replace(self._view(Audience.OWNER), today=day, interactive=False)
-                    self.archive.keep(day, Page(shared, view, UNLIMITED).whole())
+                    self.archive.keep(day, Layout(shared, view, UNLIMITED).whole())
             return self._posted[2]
 
     def in_full(self, report: Report, only: tuple[str, ...]) -> Reply:
@@ -67,7 +68,7 @@ class Editor:
             return self._about_one(report, view, only)
         if archived := self._archived(report):
             return archived
-        return Page(report, replace(self._with_lead(report, view), tightened={}), UNLIMITED).whole()
+        return Layout(report, replace(self._with_lead(report, view), tightened={}), UNLIMITED).whole()
 
     def compose(
         self, day: str, chat: str, audience: str, occasion: str = "", agent: str = "", late: bool = False
@@ -80,7 +81,7 @@ class Editor:
             asked = self._scope([agent])
             shown = asked if allowed is None or view.audience is Audience.OWNER else tuple(allowed.intersection(asked))
             return self._about_one(report, view, shown) if shown else Reply(_WITHHELD[view.language])
-        is_usual = allowed is None and view.language == self._relay.options.language
+        is_usual = allowed is None and view.language == self._context.options.language
         # Its lines were cut before they could be checked for a group, so the notes are used while there are any.
         is_fit = view.audience is Audience.OWNER or _notes_are_gone(report)
         if is_usual and is_fit and not occasion and (archived := self._archived(report)):
@@ -90,12 +91,12 @@ class Editor:
 
     def _allowed(self, report: Report, audience: Audience, chat: Chat) -> frozenset[str] | None:
         """The agents that the chat's target names, or else those that share. None means all."""
-        with self._relay.database.read() as db:
-            listed = listed_agents(self._relay, db, chat)
-        unshared = unshared_agents(self._relay).union(id_in(agent.id) for agent in report.agents if not agent.shares)
+        with self._context.database.read() as db:
+            listed = listed_agents(self._context, db, chat)
+        unshared = unshared_agents(self._context).union(id_in(agent.id) for agent in report.agents if not agent.shares)
         if listed is not None or audience is Audience.OWNER or not unshared:
             return listed
-        return frozenset(agent.id for agent in self._relay.team.everyone) - unshared
+        return frozenset(agent.id for agent in self._context.team.everyone) - unshared
 
     def _archived(self, report: Report) -> Reply | None:
         """Yesterday's notes may still grow, so its archived briefing is used only once they are gone."""
@@ -108,8 +109,8 @@ class Editor:
         """A matter may have been made private since it was archived."""
         if audience is Audience.OWNER:
             return archived
-        with self._relay.database.read() as db:
-            is_private = PrivateMatters(db, self._relay.now()).told_in
+        with self._context.database.read() as db:
+            is_private = PrivateTexts(db, self._context.now()).are_repeated_in
         kept = (
             replace(one, text="\n".join(filterfalse(is_private, one.text.split("\n")))) for one in archived.sections
         )
@@ -118,19 +119,19 @@ class Editor:
     def _about_one(self, report: Report, view: View, agent_ids: tuple[str, ...]) -> Reply:
         report = report.seen_by(view.audience, agent_ids)
         report = replace(report, needs=tuple(need for need in report.needs if need.agents), proposals=(), put_off=())
-        page = Page(report, view, UNLIMITED)
+        page = Layout(report, view, UNLIMITED)
         return page.of_one(report.agents[0]) if len(report.agents) == 1 else page.whole()
 
     def _target(self, chat: Chat) -> Target:
-        with self._relay.database.read() as db:
+        with self._context.database.read() as db:
             matching = [one for one in self._options.targets if Outbox(db).current_address(one.chat) == chat]
         return matching[-1] if matching else Target(chat)
 
     def _scope(self, names: tuple[str, ...] | list[str]) -> tuple[str, ...]:
-        return Names(self._relay.team.everyone, self._relay.options.groups).scope_of(names)
+        return AgentNames(self._context.team.everyone, self._context.options.groups).scope_of(names)
 
     def _view(self, audience: Audience, target: Target | None = None) -> View:
-        options = self._relay.options
+        options = self._context.options
         view = View(options.language, audience, self.today(), options.timezone, self._options.title)
         if target is None:
             return view
@@ -141,15 +142,17 @@ class Editor:
 
     def _with_lead(self, report: Report, view: View) -> View:
         """The model is shown only what this audience may see, and nothing that repeats a private rule."""
-        model, redacted = self._relay.options.model, view.audience.redacted
+        model, redacted = self._context.options.model, view.audience.redacted
         # Every agent's first item before anyone's second, because the prompt takes only so many.
         ranks = range(_LINES_TO_POLISH)
         items = [(agent.id, item) for at in ranks for agent in report.agents for item in agent.notes.items[at : at + 1]]
         put_off = {(need.agents[0], need.item) for need in report.put_off if need.item}
         items = [entry for entry in items if entry not in put_off]
-        with self._relay.database.read() as db:
-            private = PrivateMatters(db)
-        items = [(agent_id, item) for agent_id, item in items if model and not private.told_in(item.text, item.whole)]
+        with self._context.database.read() as db:
+            private = PrivateTexts(db)
+        items = [
+            (agent_id, item) for agent_id, item in items if model and not private.are_repeated_in(item.text, item.whole)
+        ]
         if not items:
             return view
         troubles = [
@@ -158,12 +161,12 @@ class Editor:
             if not (need.item or need.private) and len(need.agents) == 1
         ]
         lines = (
-            *(Line(need.agents[0], "problem", redacted(need.words[view.language])) for need in troubles),
-            *(Line(agent_id, item.kind, redacted(item.text)) for agent_id, item in items),
+            *(SourceLine(need.agents[0], "problem", redacted(need.words[view.language])) for need in troubles),
+            *(SourceLine(agent_id, item.kind, redacted(item.text)) for agent_id, item in items),
         )
         with self._turn:
             if (view.language, lines) not in self._polished:
-                self._polished[view.language, lines] = polish(model, view.language, lines)
+                self._polished[view.language, lines] = summarise(model, view.language, lines)
             polished = self._polished[view.language, lines]
         if polished is None:
             return view
@@ -174,7 +177,7 @@ class Editor:
 
 
 def _notes_are_gone(report: Report) -> bool:
-    return all(agent.notes.standing is Standing.no_notes for agent in report.agents)
+    return all(agent.notes.standing is DayStatus.no_notes for agent in report.agents)
 
 
 def _holds_notes(archived: Reply) -> bool:

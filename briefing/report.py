@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import date, datetime, time, timedelta, tzinfo
 from typing import Any
 
-from knowledge.notes.model import Day, Item
+from knowledge.notes.model import DayNotes, NoteItem
 from knowledge.run_history import RunHistory
 from relay.agents.openclaw.runs import Run
 from relay.agents.team import id_in
@@ -39,14 +39,14 @@ def span_of(day: date, zone: tzinfo) -> Span:
 class AgentDay:
     id: str
     name: str
-    notes: Day
+    notes: DayNotes
     runs: tuple[Run, ...] = ()
     shares: bool = True
     """By the settings of its own host."""
 
 
 @dataclass(frozen=True)
-class Need:
+class ActionItem:
     """Something that only the owner can move forward."""
 
     kind: str
@@ -56,7 +56,7 @@ class Need:
     """With kind and agents, what makes it the same need tomorrow."""
     words: Text
     weight: float
-    item: Item | None = None
+    item: NoteItem | None = None
     """The note's item that it repeats."""
     private: bool = False
     number: int = 0
@@ -86,9 +86,9 @@ class Report:
     agents: tuple[AgentDay, ...]
     history: RunHistory
     """The day's runs, or the week's in a report with `week`."""
-    needs: tuple[Need, ...]
+    needs: tuple[ActionItem, ...]
     """Most pressing first, without those that the owner has put off."""
-    put_off: tuple[Need, ...]
+    put_off: tuple[ActionItem, ...]
     proposals: tuple[Proposal, ...]
     corrections: tuple[Correction, ...]
     week: tuple[Correction, ...] | None

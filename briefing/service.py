@@ -9,20 +9,20 @@ from sqlalchemy import Connection
 
 from briefing.commands import briefing_commands
 from briefing.options import BriefingOptions
-from briefing.subscriptions import daily_occasion, letter_key, moment, next_briefing, subscribed_chats
+from briefing.subscriptions import daily_occasion, moment, next_briefing, outbox_key, subscribed_chats
 from relay.base.address import OPENCLAW, Chat
 from relay.base.privacy import Audience
 from relay.base.text import Text, listed
 from relay.bus.feature import Feature
 from relay.bus.scheduler import Job, Slot
 from relay.bus.status import Finding
-from relay.context import Relay
-from relay.messaging.outbox import Later, Letter, Outbox
+from relay.context import Context
+from relay.messaging.outbox import DeferredReply, Outbox, OutboxMessage
 from relay.messaging.owners import Owners
 from relay.messaging.routing import claim_window, host_of_window, only_others_reach
 
 if TYPE_CHECKING:
-    from briefing.renderer import Editor
+    from briefing.renderer import Renderer
 
 NOWHERE = Text(
     "No chat gets the briefing yet. Send /brief here in the one that should, or set `to` under [briefing].",
@@ -30,37 +30,37 @@ NOWHERE = Text(
 )
 
 
-class Desk:
-    def __init__(self, relay: Relay, options: BriefingOptions) -> None:
-        self._relay = relay
+class BriefingService:
+    def __init__(self, context: Context, options: BriefingOptions) -> None:
+        self._context = context
         self._options = options
-        self._editor: Editor | None = None
+        self._renderer: Renderer | None = None
         self._hiring = threading.Lock()
 
     @property
-    def editor(self) -> "Editor":
-        from briefing.renderer import Editor  # The note reader is slow to import, and most commands read no note.
+    def renderer(self) -> "Renderer":
+        from briefing.renderer import Renderer  # The note reader is slow to import, and most commands read no note.
 
         with self._hiring:
-            self._editor = self._editor or Editor(self._relay, self._options)
-            return self._editor
+            self._renderer = self._renderer or Renderer(self._context, self._options)
+            return self._renderer
 
     @property
     def feature(self) -> Feature:
         return Feature(
             commands=briefing_commands(self._options.schedule),
-            composers={"briefing": lambda **edition: self.editor.compose(**edition)},
+            composers={"briefing": lambda **edition: self.renderer.compose(**edition)},
             jobs=[Job("briefing", self._options.schedule, self._post_daily, on_clock_set_back=self._retract)],
             findings=[self._finding],
-            chores=[self._publishing()] if self._relay.database.shared else [],
+            periodic_tasks=[self._publishing()] if self._context.database.shared else [],
             on_giving_up=[self._report_failure],
         )
 
     def post(self, occasion: str, day: date, slot: Slot | None = None) -> dict[Chat, str]:
         """Put the briefing in the outbox, once for each occasion and chat, and return the letters' keys."""
         keys, late = {}, bool(slot and slot.late)
-        with self._relay.database.write() as db:
-            owners = Owners(db, self._relay.options)
+        with self._context.database.write() as db:
+            owners = Owners(db, self._context.options)
             chats = subscribed_chats(db, self._options.targets)
             theirs = self._left_to_others(db, chats)
             for chat, private in chats.items():
@@ -68,18 +68,18 @@ class Desk:
                     continue
                 audience = Audience.of_chat(private=private or owners.is_own_chat(chat)).value
                 edition = {"day": str(day), "chat": str(chat), "audience": audience, "occasion": occasion, "late": late}
-                keys[chat] = letter_key(occasion, chat)
-                Outbox(db).post(keys[chat], chat, Later("briefing", edition), self._relay.now())
+                keys[chat] = outbox_key(occasion, chat)
+                Outbox(db).post(keys[chat], chat, DeferredReply("briefing", edition), self._context.now())
         return keys
 
     def _publishing(self) -> Callable[[], None]:
         from briefing.host_days import Publisher
 
-        return Publisher(self._relay, self._options).publish
+        return Publisher(self._context, self._options).publish
 
     def _left_to_others(self, db: Connection, chats: Iterable[Chat]) -> set[Chat]:
         """The host that reaches a chat posts there by its own schedule."""
-        options, configured = self._relay.options, {target.chat for target in self._options.targets}
+        options, configured = self._context.options, {target.chat for target in self._options.targets}
         for chat in configured:
             if chat.platform == OPENCLAW and host_of_window(db, chat) is None:
                 claim_window(db, chat, options.host)
@@ -87,34 +87,34 @@ class Desk:
 
     def _post_daily(self, slot: Slot) -> None:
         yesterday = slot.due.date() - timedelta(1)
-        with self._relay.database.read() as db:
+        with self._context.database.read() as db:
             occasion = daily_occasion(db, yesterday, subscribed_chats(db, self._options.targets))
         if occasion != str(yesterday) and slot.late and self._is_as_archived(occasion, yesterday):
             return  # The clock was behind for a while, and had been right before.
-        if not self.post(occasion, yesterday, slot) or self._relay.database.shared:
-            self.editor.for_posting(occasion, yesterday)  # This host may send none, but its archive goes on.
+        if not self.post(occasion, yesterday, slot) or self._context.database.shared:
+            self.renderer.for_posting(occasion, yesterday)  # This host may send none, but its archive goes on.
 
     def _is_as_archived(self, occasion: str, day: date) -> bool:
-        before = self.editor.archive.read(day)
-        self.editor.for_posting(occasion, day)
-        return before is not None and self.editor.archive.read(day) == before
+        before = self.renderer.archive.read(day)
+        self.renderer.for_posting(occasion, day)
+        return before is not None and self.renderer.archive.read(day) == before
 
     def _retract(self, db: Connection, slots: Sequence[datetime]) -> None:
         """A briefing of a day that is not over is not that day's briefing."""
-        today = self._relay.now().astimezone(self._relay.options.timezone).date()
+        today = self._context.now().astimezone(self._context.options.timezone).date()
         for day in {slot.date() - timedelta(1) for slot in slots if slot.date() > today}:
             Outbox(db).mark_premature(f"briefing:{day}")
 
-    def _report_failure(self, db: Connection, letter: Letter, cause: Text) -> None:
+    def _report_failure(self, db: Connection, letter: OutboxMessage, cause: Text) -> None:
         if letter.key.startswith("briefing:"):
             alert = Text(
                 f"⚠ The briefing did not reach {letter.chat}: {cause.en}", f"⚠ 简报没能发到 {letter.chat}：{cause.zh}"
             )
-            self._relay.voice.tell_owners(db, f"unreached:{letter.chat}:{self._relay.now():%G-%V}", alert)
+            self._context.notifier.tell_owners(db, f"unreached:{letter.chat}:{self._context.now():%G-%V}", alert)
 
     def _finding(self, db: Connection) -> Finding:
         subscribed = subscribed_chats(db, self._options.targets)
-        now = self._relay.now().astimezone(self._relay.options.timezone)
+        now = self._context.now().astimezone(self._context.options.timezone)
         upcoming, chats = next_briefing(db, subscribed, self._options.schedule, now), list(map(str, subscribed))
         when, names = moment(upcoming), listed(chats)
         line = (

@@ -7,7 +7,7 @@ from datetime import UTC, date, datetime, timedelta
 
 from sqlalchemy import Connection, func, select
 
-from briefing.report import QUIET, Need
+from briefing.report import QUIET, ActionItem
 from relay.agents.team import id_in
 from relay.store.database import put
 from relay.store.tables.briefing import needs, resting_agents
@@ -23,13 +23,13 @@ class Snoozes:
         self._db = db
         self._now = now
 
-    def sort(self, found: Sequence[Need], day: date) -> tuple[list[Need], list[Need]]:
+    def sort(self, found: Sequence[ActionItem], day: date) -> tuple[list[ActionItem], list[ActionItem]]:
         """The needs, numbered: those to show, and those that have been put off."""
         by_digest = {hashlib.sha256(need.key.encode()).hexdigest()[:24]: need for need in found if need.weight > 0}
         known = {row.digest: row for row in self._db.execute(select(needs).where(needs.c.digest.in_(by_digest)))}
         last = self._db.execute(select(func.coalesce(func.max(needs.c.number), 0))).scalar_one()
         resting = set(self._db.scalars(select(resting_agents.c.agent).where(resting_agents.c.until > self._now)))
-        shown, put_off, rows = list[Need](), [one for one in found if _rests(one, resting)], []
+        shown, put_off, rows = list[ActionItem](), [one for one in found if _rests(one, resting)], []
         for digest, need in by_digest.items():
             row = known.get(digest)
             number = row.number if row else (last := last + 1)
@@ -52,5 +52,5 @@ class Snoozes:
         put(self._db, resting_agents, [{"agent": agent_id, "until": until or self._now} for agent_id in agent_ids])
 
 
-def _rests(need: Need, resting: set[str]) -> bool:
+def _rests(need: ActionItem, resting: set[str]) -> bool:
     return need.kind == QUIET and id_in(need.agents[0]) in resting

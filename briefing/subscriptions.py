@@ -18,14 +18,14 @@ def subscribe(db: Connection, chat: Chat, *, wanted: bool, private: bool) -> Non
     put(db, subscriptions, [{"chat": str(chat), "wanted": wanted, "private": private}])
 
 
-def letter_key(occasion: str, chat: Chat) -> str:
+def outbox_key(occasion: str, chat: Chat) -> str:
     return f"briefing:{occasion}>{chat}"
 
 
 def daily_occasion(db: Connection, day: date, chats: Collection[Chat]) -> str:
     """What a day's scheduled briefing is posted under. It is another after one that a wrong clock posted too soon."""
     occasion = str(day)
-    while any((one := Outbox(db).find(letter_key(occasion, chat))) and one.state == PREMATURE for chat in chats):
+    while any((one := Outbox(db).find(outbox_key(occasion, chat))) and one.state == PREMATURE for chat in chats):
         occasion += "+"
     return occasion
 
@@ -36,7 +36,7 @@ def next_briefing(db: Connection, chats: Collection[Chat], schedule: str, now: d
     assert zone is not None
     while (slot := next_slot(schedule, now, zone)) and chats:
         occasion = daily_occasion(db, slot.date() - timedelta(1), chats)
-        if not all(Outbox(db).find(letter_key(occasion, chat)) for chat in chats):
+        if not all(Outbox(db).find(outbox_key(occasion, chat)) for chat in chats):
             break
         now = datetime.combine(slot.date(), time(23, 59, 59), zone)
     return slot

@@ -6,13 +6,11 @@ from dataclasses import dataclass, replace
 
 from pydantic import BaseModel, Field
 
-from knowledge.grounding.check import Line, flaw_in_sentence, flaw_in_tightening
+from knowledge.grounding.check import SourceLine, flaw_in_sentence, flaw_in_tightening
 from knowledge.grounding.clauses import HAN
 from relay.base.model import Model, in_pieces
 from relay.base.redaction import masked
 from relay.base.text import Language, Text, shortened
-
-__all__ = ["Line", "Polish", "polish"]
 
 _MOST_LINES = 30
 _LONGEST_LINE = 200
@@ -30,7 +28,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Polish:
+class Summary:
     lead: str
     tightened: Mapping[int, str]
     """By index into the lines given."""
@@ -46,12 +44,12 @@ class _Tightening(BaseModel):
     text: str = Field(max_length=_LONGEST_LINE)
 
 
-class _Draft(BaseModel):
+class _DraftSummary(BaseModel):
     lead: list[_Sentence] = Field(min_length=1, max_length=2)
     tightened: list[_Tightening] = Field(default=[], max_length=_MOST_LINES)
 
 
-def polish(model: Model, language: Language, lines: Sequence[Line]) -> Polish | None:
+def summarise(model: Model, language: Language, lines: Sequence[SourceLine]) -> Summary | None:
     """None means that the plain briefing goes out. Give the most important lines first. Blocks, as `Model.ask` does."""
     if not model or not lines:
         return None
@@ -68,7 +66,7 @@ def polish(model: Model, language: Language, lines: Sequence[Line]) -> Polish | 
     ]
     data = next(in_pieces(data, lambda line: line))
     shown = shown[: len(data)]
-    draft = model.ask(_TASK.format(language=_LANGUAGE[language]), {"lines": data}, _Draft)
+    draft = model.ask(_TASK.format(language=_LANGUAGE[language]), {"lines": data}, _DraftSummary)
     if not draft:
         return None
     if flaw := next(filter(None, _flaws(draft, language, shown, {line.agent for line in lines})), None):
@@ -76,10 +74,12 @@ def polish(model: Model, language: Language, lines: Sequence[Line]) -> Polish | 
         return None
     sentences = [_closed(sentence.text.strip(), language) for sentence in draft.lead]
     tightened = {one.id: one.text.strip() for one in draft.tightened if one.text != shown[one.id].text}
-    return Polish(Text(" ", "")[language].join(dict.fromkeys(sentences)), tightened)
+    return Summary(Text(" ", "")[language].join(dict.fromkeys(sentences)), tightened)
 
 
-def _flaws(draft: _Draft, language: Language, lines: Sequence[Line], team: set[str]) -> Iterator[str | None]:
+def _flaws(
+    draft: _DraftSummary, language: Language, lines: Sequence[SourceLine], team: set[str]
+) -> Iterator[str | None]:
     ids = {index for sentence in draft.lead for index in sentence.cites} | {one.id for one in draft.tightened}
     if not ids <= set(range(len(lines))):
         yield "a citation of a line that does not exist"

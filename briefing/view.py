@@ -4,21 +4,21 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import date, timedelta, tzinfo
 
-from knowledge.notes.model import Item
+from knowledge.notes.model import NoteItem
 from relay.base.privacy import Audience
 from relay.base.text import Language, Text
 from relay.chat.reply import Section
 
 
 @dataclass(frozen=True)
-class Room:
+class SizeLimits:
     needs: int
     others: int
     """Lines for each agent, for proposals and for corrections."""
     width: int
 
 
-UNLIMITED = Room(10**6, 10**6, 10**6)
+UNLIMITED = SizeLimits(10**6, 10**6, 10**6)
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class View:
     interactive: bool = True
     """Whether its readers can answer; in a webhook's group they cannot."""
     lead: str = ""
-    tightened: Mapping[Item, str] = field(default_factory=dict)
+    tightened: Mapping[NoteItem, str] = field(default_factory=dict)
 
     @property
     def yesterday(self) -> date:

@@ -5,10 +5,10 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import select
 
-from relay.agents.openclaw.runs import Outcome, Run, runs_since
-from relay.base.errors import Problem
+from relay.agents.openclaw.runs import Run, RunOutcome, runs_since
+from relay.base.errors import UserError
 from relay.base.text import Text
-from relay.context import Relay
+from relay.context import Context
 from relay.store.database import put
 from relay.store.tables.briefing import runs
 
@@ -24,26 +24,28 @@ class RunHistory:
 
 
 def has_failed(run: Run) -> bool:
-    return run.outcome in (Outcome.FAILED, Outcome.TIMED_OUT)
+    return run.outcome in (RunOutcome.FAILED, RunOutcome.TIMED_OUT)
 
 
-def run_history(relay: Relay, start: datetime, end: datetime) -> RunHistory:
+def run_history(context: Context, start: datetime, end: datetime) -> RunHistory:
     missing = None
-    if relay.now() - end < _OPENCLAW_REMEMBERS and any(agent.in_openclaw for agent in relay.team.agents):
+    if context.now() - end < _OPENCLAW_REMEMBERS and any(agent.in_openclaw for agent in context.team.agents):
         try:
-            fetched = {run.id: {**vars(run), "host": relay.options.host} for run in runs_since(relay.openclaw, start)}
-        except Problem as problem:
+            fetched = {
+                run.id: {**vars(run), "host": context.options.host} for run in runs_since(context.openclaw, start)
+            }
+        except UserError as problem:
             missing = problem.text
         else:
-            with relay.database.write() as db:
+            with context.database.write() as db:
                 put(db, runs, list(fetched.values()))
-    return replace(stored_runs(relay, start, end), missing=missing)
+    return replace(stored_runs(context, start, end), missing=missing)
 
 
-def stored_runs(relay: Relay, start: datetime, end: datetime) -> RunHistory:
+def stored_runs(context: Context, start: datetime, end: datetime) -> RunHistory:
     """This host's, without asking OpenClaw."""
-    ours = select(runs).filter_by(host=relay.options.host).order_by(runs.c.started)
-    with relay.database.read() as db:
+    ours = select(runs).filter_by(host=context.options.host).order_by(runs.c.started)
+    with context.database.read() as db:
         rows = db.execute(ours.where(runs.c.started >= start, runs.c.started < end))
         stored = tuple(
             Run(
@@ -53,7 +55,7 @@ def stored_runs(relay: Relay, start: datetime, end: datetime) -> RunHistory:
                 row.job,
                 row.started,
                 row.seconds,
-                Outcome(row.outcome),
+                RunOutcome(row.outcome),
                 row.cause,
                 row.delivery_failed,
             )

@@ -4,23 +4,23 @@ from relay.agents.openclaw.installation import OpenClaw
 from relay.agents.team import Team
 from relay.base.clock import Clock, system_clock
 from relay.base.options import Options
-from relay.messaging.notifier import Voice
+from relay.messaging.notifier import Notifier
 from relay.rules.expiry import end_expired_rules
 from relay.store.database import Database
-from relay.sync.drift import Lookout
+from relay.sync.drift import DriftMonitor
 from relay.sync.identity import create_identity
 from relay.sync.sync import Sync
 
 
-class Relay:
+class Context:
     def __init__(self, database: Database, options: Options, openclaw: OpenClaw, clock: Clock = system_clock) -> None:
         self.database = database
         self.options = options
         self.openclaw = openclaw
         self.now = clock
-        self.voice = Voice(options, clock)
-        self.team = Team(database, options, openclaw, self.voice)
-        self.sync = Sync(database, options, self.team, openclaw, Lookout(options, self.voice, clock))
+        self.notifier = Notifier(options, clock)
+        self.team = Team(database, options, openclaw, self.notifier)
+        self.sync = Sync(database, options, self.team, openclaw, DriftMonitor(options, self.notifier, clock))
         with database.write() as db:
             create_identity(db)
         self.team.refresh()

@@ -15,7 +15,7 @@ from relay.base.address import Chat
 from relay.base.locks import locked
 from relay.base.privacy import Audience
 from relay.base.text import Text
-from relay.bus.status import told
+from relay.bus.status import format_findings
 from relay.chat.message import Message
 from relay.messaging.outbox import Outbox
 from relay.rules.book import RuleBook
@@ -112,7 +112,7 @@ class Household:
         os.utime(self.path(agent, file), (time.time() - 2,) * 2)
 
     def rules(self):
-        with self.app.relay.database.read() as db:
+        with self.app.context.database.read() as db:
             return RuleBook(db).active()
 
     def texts(self):
@@ -150,7 +150,7 @@ class Household:
         """Take a chat's letters from the outbox."""
         replies = []
         while True:
-            with self.app.relay.database.write() as db:
+            with self.app.context.database.write() as db:
                 letter = Outbox(db).first_in_line(str(chat))
                 if letter is None:
                     return replies
@@ -160,8 +160,8 @@ class Household:
     def settle(self):
         """Two looks: a file that someone else changed is touched only once it holds still."""
         for _ in range(2):
-            self.app.relay.sync.run()
-            self.app.bus.do_chores()
+            self.app.context.sync.run()
+            self.app.bus.run_periodic_tasks()
 
     def run(self, *arguments, **how):
         return CliRunner().invoke(
@@ -170,8 +170,8 @@ class Household:
 
     def status(self):
         """As the terminal shows it, but by this household's clock."""
-        with self.app.relay.database.read() as db:
-            return Text.lines(told(self.app.bus.findings(db), Audience.OWNER)).en
+        with self.app.context.database.read() as db:
+            return Text.lines(format_findings(self.app.bus.findings(db), Audience.OWNER)).en
 
     def run_json(self, *arguments):
         return json.loads(self.run(*arguments, "--json").stdout)
@@ -182,7 +182,7 @@ class Household:
 
     @asynccontextmanager
     async def serving(self, *platforms):
-        with locked(self.app.relay.options.serve_lock):
+        with locked(self.app.context.options.serve_lock):
             service = asyncio.create_task(service_for(self.app).run())
             try:
                 for platform in platforms:

@@ -12,7 +12,7 @@ from itertools import chain, count
 
 import pytest
 
-from bots.openclaw.auto_recall import Run, Turns
+from bots.openclaw.auto_recall import AutoRecall, TurnRequest
 from relay.base.address import Chat
 from sayonce.wiring.logs import start_logging
 from tests.household import AGENTS, GROUP
@@ -79,8 +79,10 @@ def found(word, texts):
 
 
 def turn(house, prompt, to="-100"):
-    turns = Turns(house.app.relay, house.app.recall)
-    run = Run.model_validate({"agentId": "main", "prompt": prompt, "channel": "telegram", "to": to, "trigger": "user"})
+    turns = AutoRecall(house.app.context, house.app.recall)
+    run = TurnRequest.model_validate(
+        {"agentId": "main", "prompt": prompt, "channel": "telegram", "to": to, "trigger": "user"}
+    )
     try:
         return json.dumps(turns._search(run), ensure_ascii=False)
     finally:
@@ -121,8 +123,8 @@ def test_nothing_planted_leaves_by_any_route(house, log):
         )
         group = {"receipts": ask(*(f"/private {rule}" for rule in PRIVATE_RULES), "/share here", group=True)}
         for job in ("distill", "wiki", "backup"):
-            house.app.caretaker.run(job, [DAY])
-        house.app.desk.post("test", DAY)
+            house.app.job_runner.run(job, [DAY])
+        house.app.briefing_service.post("test", DAY)
         group["posted briefing"] = [reply.plain() for reply in house.mail(GROUP)]
         house.app.recall.catch_up()
         for route, questions in ASKED.items():
@@ -165,7 +167,7 @@ def test_a_group_whose_target_lists_agents_gets_no_others_notes_by_any_command(h
     )
     house.write("pm", NOTE, "## Done\n- Sent [[Acme]] the quote\n")
     house.write("kelly", NOTE, "## Done\n- Booked the [[Aside]] dentist near Acme\n")
-    house.app.caretaker.run("wiki", [DAY])
+    house.app.job_runner.run("wiki", [DAY])
     house.app.recall.catch_up()
 
     def say(text):
@@ -192,7 +194,7 @@ def test_an_agent_that_does_not_share_is_briefed_only_to_a_group_that_names_it_a
         briefing={"targets": {"home": {"to": "telegram:-5", "agents": ["kelly"]}}},
     )
     house.write("kelly", NOTE, "## Done\n- Booked the dentist\n")
-    house.app.desk.editor.for_posting("test", DAY)
+    house.app.briefing_service.renderer.for_posting("test", DAY)
     assert "dentist" in house.say("/brief", group=True, chat=Chat("telegram", "-5"))
     assert found("dentist", [house.say(asked, group=True) for asked in ("/brief", "/brief twin")]) == []
     shutil.rmtree(house.path("kelly", "memory"))
@@ -229,7 +231,7 @@ def test_a_credential_that_the_release_indexed_archived_and_put_in_the_wiki_is_m
     shown = [house.say(asked, id=asked) for asked in ("/recall camera", "/wiki Acme", "/brief 2026-04-07")]
     shown += [house.run(*asked).stdout for asked in (["recall", "camera"], ["brief", "--date", "2026-04-07"])]
     assert all("by camera" in text for text in shown)
-    house.app.caretaker.run("wiki", [date(2026, 4, 9)])
+    house.app.job_runner.run("wiki", [date(2026, 4, 9)])
     assert found("leak", [*shown, page.read_text()]) == []
     assert b"Leak" not in b"".join(path.read_bytes() for path in house.home.path.glob("recall.db*"))
 

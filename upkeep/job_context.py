@@ -10,10 +10,10 @@ from datetime import date
 from typing import Generic, TypeVar
 
 from relay.agents.team import Agent
-from relay.base.errors import UNEXPECTED, Problem
+from relay.base.errors import UNEXPECTED, UserError
 from relay.base.model import Model
 from relay.base.text import Text
-from relay.context import Relay
+from relay.context import Context
 from upkeep.options import UpkeepOptions
 
 _AGENTS_AT_ONCE = 8
@@ -42,12 +42,12 @@ class Deadline:
 
     def check(self) -> None:
         if not self.left:
-            raise Problem(self.missed)
+            raise UserError(self.missed)
 
 
 @dataclass
-class Shift:
-    relay: Relay
+class JobContext:
+    context: Context
     options: UpkeepOptions
     model: Model
     days: tuple[date, ...]
@@ -66,18 +66,18 @@ class Shift:
 
     def each_agent(self, work: Callable[[Agent, Deadline], T]) -> dict[Agent, T]:
         """Side by side, each within the time limit. An agent that fails is recorded, and left out of the result."""
-        team, results = self.relay.team.refresh(), dict[Agent, T]()
+        team, results = self.context.team.refresh(), dict[Agent, T]()
         for first in range(0, len(team), _AGENTS_AT_ONCE):
             batch = team[first : first + _AGENTS_AT_ONCE]
-            for turn in [_Turn(agent, work, Deadline(self.options.time_limit)) for agent in batch]:
+            for turn in [_AgentThread(agent, work, Deadline(self.options.time_limit)) for agent in batch]:
                 try:
                     results[turn.agent] = turn.result()
                 except Exception as error:
-                    self.fail(turn.agent.id, cause_of(error))
+                    self.fail(turn.agent.id, failure_text(error))
         return results
 
 
-class _Turn(Generic[T]):
+class _AgentThread(Generic[T]):
     """On a daemon thread, so that one that hangs cannot keep the process from ending."""
 
     def __init__(self, agent: Agent, work: Callable[[Agent, Deadline], T], deadline: Deadline) -> None:
@@ -94,12 +94,12 @@ class _Turn(Generic[T]):
 
     def result(self) -> T:
         if not wait([self._outcome], self._deadline.left).done:
-            raise Problem(self._deadline.missed)
+            raise UserError(self._deadline.missed)
         return self._outcome.result()
 
 
-def cause_of(error: Exception) -> Text:
-    if isinstance(error, Problem):
+def failure_text(error: Exception) -> Text:
+    if isinstance(error, UserError):
         return error.text
     if isinstance(error, OSError):
         return Text(f"{error}; check the path and the disk", f"{error}；请检查路径和磁盘")

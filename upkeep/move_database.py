@@ -17,7 +17,7 @@ from relay.store.tables.rules import changes, proposals
 from relay.store.tables.wiki import wiki_facts, wiki_mentions
 from relay.store.tables.workspaces import agents, deliveries, distilled, distilled_lines
 from upkeep.backup.entries import entries_of
-from upkeep.backup.records import Records
+from upkeep.backup.records import SavedRecords
 
 Row = dict[str, Any]
 
@@ -35,7 +35,7 @@ class Moved:
 
 def move(source: Connection, target: Connection, host: str, origin: Origin) -> Moved:
     """Doing it again adds nothing."""
-    records, book = Records.of(source), RuleBook(target)
+    records, book = SavedRecords.of(source), RuleBook(target)
     records.entries = entries_of(source, host)
     are_strangers, standing = records.is_unknown_to(target), {rule.number for rule in book.active()}
     numbers = records.merge_into(target, origin, host)

@@ -10,16 +10,16 @@ from sqlalchemy import Connection
 
 from relay.base.locks import locked
 from relay.base.privacy import Audience
-from relay.base.text import Text, blamed
+from relay.base.text import Text, format_cause
 from relay.bus.feature import Feature
 from relay.bus.job_results import JobResult, last_results, store_result
 from relay.bus.scheduler import Job, Slot, next_slot
 from relay.bus.status import Finding, marked
 from relay.chat.reply import Reply
 from relay.commands.command import Command
-from relay.context import Relay
-from relay.messaging.outbox import Later
-from upkeep.job_context import Shift, cause_of
+from relay.context import Context
+from relay.messaging.outbox import DeferredReply
+from upkeep.job_context import JobContext, failure_text
 from upkeep.options import UpkeepOptions
 
 _NOON = 12
@@ -27,9 +27,9 @@ _BY_DAY = ("journal", "distill")
 _CATCH_UP = timedelta(days=7)  # OpenClaw keeps its run history no longer.
 
 
-class Caretaker:
-    def __init__(self, relay: Relay, options: UpkeepOptions) -> None:
-        self._relay = relay
+class JobRunner:
+    def __init__(self, context: Context, options: UpkeepOptions) -> None:
+        self._context = context
         self.options = options
 
     @property
@@ -40,7 +40,7 @@ class Caretaker:
             ("整理记忆", "整理記憶"),
             None,
             summary,
-            lambda asked: Later("tidy", {"audience": asked.audience.value}),
+            lambda asked: DeferredReply("tidy", {"audience": asked.audience.value}),
         )
         jobs = [
             Job(name, job.schedule, partial(self._on_schedule, name), _CATCH_UP, by_day=name in _BY_DAY)
@@ -57,40 +57,42 @@ class Caretaker:
         dry_run: bool = False,
         progress: Callable[[Text], None] = lambda _: None,
     ) -> JobResult:
-        relay = self._relay
-        shift = Shift(relay, self.options, self.options.jobs[name].model, days, dry_run, progress)
-        with locked(relay.options.home / f"{name}.lock"):
+        context = self._context
+        job = JobContext(context, self.options, self.options.jobs[name].model, days, dry_run, progress)
+        with locked(context.options.home / f"{name}.lock"):
             started = time.monotonic()
             try:
                 # Imported on use: most commands need none of the jobs.
-                summary: Text = import_module(f"upkeep.{name}.job").run(shift)
+                summary: Text = import_module(f"upkeep.{name}.job").run(job)
             except Exception as error:
-                shift.fail("", cause_of(error))
+                job.fail("", failure_text(error))
                 summary = Text("failed", "失败")
             seconds = time.monotonic() - started
-        result = JobResult(name, relay.now(), seconds, summary, tuple(shift.failures), tuple(shift.findings))
+        result = JobResult(name, context.now(), seconds, summary, tuple(job.failures), tuple(job.findings))
         if not dry_run:
-            with relay.database.write() as db:
-                store_result(db, relay.options.host, result)
+            with context.database.write() as db:
+                store_result(db, context.options.host, result)
         return result
 
     def today(self) -> date:
-        return self._relay.now().astimezone(self._relay.options.timezone).date()
+        return self._context.now().astimezone(self._context.options.timezone).date()
 
     def _on_schedule(self, name: str, slot: Slot) -> None:
         """A run in the small hours is for yesterday. One later in the day, or one of several, covers today too."""
         today, schedule = slot.due.date(), self.options.jobs[name].schedule
-        following = next_slot(schedule, slot.due, self._relay.options.timezone)
+        following = next_slot(schedule, slot.due, self._context.options.timezone)
         runs_again = following is not None and following.date() == today
         self.run(name, (today - timedelta(1), *([today] if runs_again or slot.due.hour >= _NOON else [])))
 
     def _tidy(self, audience: str) -> Reply:
         results = [self.run(name, (self.today(),)) for name in _BY_DAY]
-        lines = [line for result in results for line in told(result, in_detail=Audience(audience) is Audience.OWNER)]
-        return self._relay.voice.reply(Text.lines(lines))
+        lines = [
+            line for result in results for line in format_result(result, in_detail=Audience(audience) is Audience.OWNER)
+        ]
+        return self._context.notifier.reply(Text.lines(lines))
 
     def _finding(self, db: Connection) -> Finding:
-        options = self._relay.options
+        options = self._context.options
         results, zone, language = last_results(db, options.host), options.timezone, options.language
         data = [
             {
@@ -102,13 +104,13 @@ class Caretaker:
             }
             for result in results
         ]
-        lines = [line for one in results for line in told(one, f"{one.finished_at.astimezone(zone):%F %R}, ")]
+        lines = [line for one in results for line in format_result(one, f"{one.finished_at.astimezone(zone):%F %R}, ")]
         return Finding("upkeep", data, lines, not any(result.failures for result in results), private=True)
 
 
-def told(result: JobResult, when: str = "", *, in_detail: bool = True) -> list[Text]:
+def format_result(result: JobResult, when: str = "", *, in_detail: bool = True) -> list[Text]:
     took = Text(f"{when}{result.seconds:.1f} s", f"{when}{result.seconds:.1f} 秒")
     line = Text(f"{result.job}: ", f"{result.job}：").then(result.summary).noting([took])
     causes = result.failures_by_cause().items() if in_detail else ()
-    details = [blamed([one or result.job for one in agent_ids], cause) for cause, agent_ids in causes]
+    details = [format_cause([one or result.job for one in agent_ids], cause) for cause, agent_ids in causes]
     return [marked(line, well=not result.failures), *details]

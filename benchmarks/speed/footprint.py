@@ -58,7 +58,7 @@ async def say_a_batch(house, platform, batch):
 
 
 def first_rule(house):
-    with house.app.relay.database.read() as db:
+    with house.app.context.database.read() as db:
         return RuleBook(db).get(1).text
 
 

@@ -9,11 +9,11 @@ from sqlalchemy import Connection, select
 from relay.base.address import API
 from relay.base.locks import is_locked
 from relay.base.options import Options
-from relay.base.redaction import never_repeat
+from relay.base.redaction import register_secrets
 from relay.base.text import Text
 from relay.bus.feature import Feature
 from relay.bus.status import Finding, marked
-from relay.files.own_files import write_whole
+from relay.files.own_files import write_atomically
 from relay.store.tables.chats import connections
 
 
@@ -30,8 +30,8 @@ def ensure_token(options: Options) -> str:
     file.touch(0o600)
     file.chmod(0o600)
     if not (token := file.read_text(encoding="utf-8", errors="replace").strip()):
-        write_whole(file, (token := secrets.token_urlsafe(32)).encode())
-    never_repeat([token])
+        write_atomically(file, (token := secrets.token_urlsafe(32)).encode())
+    register_secrets([token])
     return token
 
 

@@ -15,16 +15,16 @@ from bots.api.guard import MAX_BODY_BYTES, behind_token, with_reasons
 from bots.api.health import health
 from bots.api.plugin_routes import plugin_routes
 from bots.api.routes import PublicRoutes
-from bots.common.pending_replies import WaitingRoom
+from bots.common.pending_replies import PendingReplies
 from bots.openclaw.adapter import OpenClawAdapter
-from bots.openclaw.auto_recall import Turns
+from bots.openclaw.auto_recall import AutoRecall
 from knowledge.recall.recall import Recall
 from relay.base.address import API, Chat
 from relay.base.text import Text
 from relay.bus.bus import Bus
 from relay.chat.adapter import Inbox, Misconfigured, Outgoing, Rate, Undeliverable
 from relay.chat.reply import Reply
-from relay.files.own_files import write_whole
+from relay.files.own_files import write_atomically
 
 _PATIENCE_SECONDS = 60
 _LOOPBACK_OF = {"0.0.0.0": "127.0.0.1", "::": "::1"}
@@ -46,19 +46,19 @@ class ApiAdapter:
 
     def __init__(self, bus: Bus, recall: Recall, openclaw: OpenClawAdapter, host: str, port: int) -> None:
         self._bus = bus
-        self._relay = bus.relay
+        self._context = bus.context
         self._recall = recall
         self._openclaw = openclaw
         self._host, self._port = host or "127.0.0.1", port  # To asyncio, no host means every interface.
-        self._waiting = WaitingRoom()
+        self._waiting = PendingReplies()
 
     async def check(self) -> str:
         return self.platform
 
     async def listen(self, inbox: Inbox) -> None:
-        address = address_file(self._relay.options)
+        address = address_file(self._context.options)
         address.unlink(missing_ok=True)
-        with closing(Turns(self._relay, self._recall)) as turns:
+        with closing(AutoRecall(self._context, self._recall)) as turns:
             app = self._application(inbox, turns)
             # A recall query travels in the request line.
             runner = web.AppRunner(
@@ -67,7 +67,7 @@ class ApiAdapter:
             await runner.setup()
             try:
                 url = await self._bind(runner)
-                write_whole(address, url.encode())
+                write_atomically(address, url.encode())
                 self._openclaw.point_plugin_at(url)
                 await inbox.connected(Text.verbatim(url))
                 await asyncio.Future()
@@ -96,12 +96,12 @@ class ApiAdapter:
     async def close(self) -> None:
         """`listen` closes all that it opens."""
 
-    def _application(self, inbox: Inbox, turns: Turns) -> web.Application:
-        token = ensure_token(self._relay.options)
+    def _application(self, inbox: Inbox, turns: AutoRecall) -> web.Application:
+        token = ensure_token(self._context.options)
         ask = partial(self._waiting.ask, inbox.accept, seconds=_PATIENCE_SECONDS)
         app = web.Application(middlewares=[with_reasons(inbox.language)], client_max_size=MAX_BODY_BYTES)
         app.router.add_get("/healthz", partial(health, self._bus))
-        app.add_subapp("/v1", behind_token(lambda: token, *PublicRoutes(self._relay, self._recall, ask).table))
+        app.add_subapp("/v1", behind_token(lambda: token, *PublicRoutes(self._context, self._recall, ask).table))
         app.add_subapp("/internal", behind_token(self._openclaw.secret, *plugin_routes(self._openclaw, turns, inbox)))
         return app
 

@@ -12,7 +12,7 @@ from aiohttp import web
 from aiohttp.typedefs import Handler, Middleware
 from pydantic import BaseModel, ValidationError
 
-from relay.base.errors import UNEXPECTED, Problem
+from relay.base.errors import UNEXPECTED, UserError
 from relay.base.text import Language, Text, listed
 
 MAX_BODY_BYTES = 1024 * 1024
@@ -29,7 +29,7 @@ Body = TypeVar("Body", bound=BaseModel)
 json_response = partial(web.json_response, dumps=partial(json.dumps, ensure_ascii=False))
 
 
-class Refused(Problem):
+class HttpError(UserError):
     def __init__(self, status: HTTPStatus, text: Text) -> None:
         super().__init__(text)
         self.status = status
@@ -44,9 +44,9 @@ def with_reasons(language: Language) -> Middleware:
     async def explain(request: web.Request, handler: Handler) -> web.StreamResponse:
         try:
             return await handler(request)
-        except Refused as refused:
+        except HttpError as refused:
             return refusal(refused.status, refused.text)
-        except Problem as problem:
+        except UserError as problem:
             return refusal(HTTPStatus.SERVICE_UNAVAILABLE, problem.text)
         except web.HTTPRequestEntityTooLarge as error:
             return refusal(error.status, _TOO_LARGE)
@@ -65,7 +65,7 @@ def behind_token(token: Callable[[], str], *routes: web.RouteDef) -> web.Applica
         scheme, _, given = request.headers.get("Authorization", "").partition(" ")
         wanted, offered = token().encode(), given.strip().encode(errors="replace")
         if not (wanted and scheme.lower() == "bearer" and hmac.compare_digest(offered, wanted)):
-            raise Refused(HTTPStatus.UNAUTHORIZED, _NO_TOKEN)
+            raise HttpError(HTTPStatus.UNAUTHORIZED, _NO_TOKEN)
         return await handler(request)
 
     app = web.Application(middlewares=[check])
@@ -80,7 +80,7 @@ async def body_of(request: web.Request, shape: type[Body]) -> Body:
         raise _bad_request(error) from None
     except web.RequestPayloadError:
         unreadable = Text("The body is not encoded as its headers say.", "请求体的编码与请求头不符。")
-        raise Refused(HTTPStatus.BAD_REQUEST, unreadable) from None
+        raise HttpError(HTTPStatus.BAD_REQUEST, unreadable) from None
 
 
 def query_of(request: web.Request, shape: type[Body]) -> Body:
@@ -90,7 +90,7 @@ def query_of(request: web.Request, shape: type[Body]) -> Body:
         raise _bad_request(error) from None
 
 
-def _bad_request(error: ValidationError) -> Refused:
+def _bad_request(error: ValidationError) -> HttpError:
     """Never repeats a value, which may be a token."""
     faults = listed(f"{'.'.join(map(str, one['loc']))[:40] or 'body'}: {one['msg']}" for one in error.errors())
-    return Refused(HTTPStatus.BAD_REQUEST, Text(f"The request is wrong. {faults.en}.", f"请求有误。{faults.zh}。"))
+    return HttpError(HTTPStatus.BAD_REQUEST, Text(f"The request is wrong. {faults.en}.", f"请求有误。{faults.zh}。"))

@@ -16,7 +16,7 @@ async def health(bus: Bus, _request: web.Request) -> web.Response:
 
 
 def _summary(bus: Bus) -> dict[str, object]:
-    with bus.relay.database.read() as db:
+    with bus.context.database.read() as db:
         found = {finding.key: finding.data for finding in bus.findings(db)}
     return {
         "ok": True,

@@ -10,18 +10,18 @@ from uuid import uuid4
 from aiohttp import web
 from pydantic import BaseModel, ConfigDict, Field
 
-from bots.api.guard import Refused, body_of, json_response, query_of
+from bots.api.guard import HttpError, body_of, json_response, query_of
 from knowledge.recall.access import RecallAudience
 from knowledge.recall.recall import Recall
-from relay.agents.names import Names
+from relay.agents.names import AgentNames
 from relay.agents.team import all_agents
 from relay.base.address import API, Chat
-from relay.base.errors import Problem
+from relay.base.errors import UserError
 from relay.base.privacy import Audience
 from relay.chat.message import Message
 from relay.chat.reply import Reply
 from relay.commands.transfer import as_json
-from relay.context import Relay
+from relay.context import Context
 from relay.rules.book import RuleBook
 
 
@@ -32,13 +32,13 @@ class _Submission(BaseModel):
     id: str = Field(default_factory=lambda: uuid4().hex, pattern=r"^[!-~]{1,200}$")
 
 
-class _Reading(BaseModel):
+class _RulesQuery(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     audience: Audience = Audience.OWNER
 
 
-class _Search(BaseModel):
+class _RecallQuery(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     q: str
@@ -46,8 +46,8 @@ class _Search(BaseModel):
 
 
 class PublicRoutes:
-    def __init__(self, relay: Relay, recall: Recall, ask: Callable[[Message], Awaitable[Reply | None]]) -> None:
-        self._relay = relay
+    def __init__(self, context: Context, recall: Recall, ask: Callable[[Message], Awaitable[Reply | None]]) -> None:
+        self._context = context
         self._recall = recall
         self._ask = ask
         self.table = (
@@ -58,7 +58,7 @@ class PublicRoutes:
 
     async def _submit(self, request: web.Request) -> web.Response:
         said = await body_of(request, _Submission)
-        chat, now = Chat(API, self._relay.options.host), self._relay.now()
+        chat, now = Chat(API, self._context.options.host), self._context.now()
         message = Message(chat, said.id, "local", "", said.text, now, private=True, addressed=True, vouched=True)
         try:
             reply = await self._ask(message)
@@ -68,17 +68,17 @@ class PublicRoutes:
         return json_response({"id": said.id, "reply": answer})
 
     async def _list_rules(self, request: web.Request) -> web.Response:
-        audience = query_of(request, _Reading).audience
+        audience = query_of(request, _RulesQuery).audience
         rules = await asyncio.to_thread(self._rules_of, request.match_info["agent"], audience)
         return json_response({"rules": rules})
 
     def _rules_of(self, name: str, audience: Audience) -> list[dict[str, Any]]:
-        with self._relay.database.read() as db:
+        with self._context.database.read() as db:
             team = all_agents(db)
             try:
-                agent_ids = Names(team, self._relay.options.groups).scope_of([name])
-            except Problem as unknown:
-                raise Refused(HTTPStatus.NOT_FOUND, unknown.text) from None
+                agent_ids = AgentNames(team, self._context.options.groups).scope_of([name])
+            except UserError as unknown:
+                raise HttpError(HTTPStatus.NOT_FOUND, unknown.text) from None
             book = RuleBook(db)
             # Whoever asks for several agents' rules may hand them to any of those.
             if any(agent.open_to_others for agent in team if agent.id in agent_ids):
@@ -87,6 +87,6 @@ class PublicRoutes:
             return [as_json(rule, book.history) for rule in rules if any(map(rule.applies_to, agent_ids))]
 
     async def _search(self, request: web.Request) -> web.Response:
-        asked = query_of(request, _Search)
+        asked = query_of(request, _RecallQuery)
         hits = await asyncio.to_thread(self._recall.search, asked.q, RecallAudience.OWNER, limit=asked.limit)
         return json_response({"hits": [hit.as_json() for hit in hits]})

@@ -12,10 +12,10 @@ from typing import Protocol, TypeVar
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, stop_after_attempt
 
 from relay.base.clock import system_clock
-from relay.base.errors import UNEXPECTED, Problem
+from relay.base.errors import UNEXPECTED, UserError
 from relay.base.text import Text
 from relay.chat.adapter import Inbox, Misconfigured, TryAgain, Undeliverable
-from relay.chat.history import Place, Unread
+from relay.chat.history import HistoryChannel, Unread
 from relay.chat.message import Message
 
 OVERLAP = timedelta(seconds=10)  # Messages said at nearly the same time can arrive in either order.
@@ -33,26 +33,26 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Heard:
+class LocatedMessage:
     message: Message
-    places: Sequence[Place] = ()
+    places: Sequence[HistoryChannel] = ()
     """Where it can be read again. Empty for a button press or a native command, which no history holds."""
 
 
 @dataclass(frozen=True)
-class Said:
+class HistoryEntry:
     """An entry in a chat's history. Only an owner's is opened, because that can take further calls."""
 
     at: datetime
     sender_id: str
-    open: Callable[[], Awaitable[Heard | None]]
+    open: Callable[[], Awaitable[LocatedMessage | None]]
 
 
-class History(Protocol):
-    async def places(self, unread: Unread) -> dict[Place, datetime]:
+class ChatHistory(Protocol):
+    async def places(self, unread: Unread) -> dict[HistoryChannel, datetime]:
         """Where to read, and from when. A bookmark that is left out stays where it is."""
 
-    async def read(self, place: Place, since: datetime) -> list[Said]:
+    async def read(self, place: HistoryChannel, since: datetime) -> list[HistoryEntry]:
         """Oldest first. Raises TryAgain, Misconfigured, or Undeliverable if the bot is no longer there."""
 
 
@@ -81,9 +81,9 @@ class Backfill:
         self._task: asyncio.Task[None] | None = None
         self._first_try_over, self._moved = asyncio.Event(), asyncio.Event()
         self._owners: set[str] = set()
-        self._followed: dict[Place, date] = {}
+        self._followed: dict[HistoryChannel, date] = {}
         self._newest: datetime | None = None
-        self._waiting: dict[Message, Heard] = {}
+        self._waiting: dict[Message, LocatedMessage] = {}
         self._uncommitted: set[Message] = set()
 
     async def prepare(self, inbox: Inbox) -> None:
@@ -91,7 +91,7 @@ class Backfill:
         self._inbox = inbox
         self._owners = set((await inbox.bookmarks.unread()).owners)
 
-    def begin(self, history: History, report: Report) -> None:
+    def begin(self, history: ChatHistory, report: Report) -> None:
         """Call it on each new connection, before its first message. `report` is told what is wrong, or None."""
         if self._task:
             self._task.cancel()
@@ -109,7 +109,7 @@ class Backfill:
         """Another host may take over now, and read them from the history."""
         self._waiting.clear()
 
-    async def commit(self, heard: Heard) -> bool:
+    async def commit(self, heard: LocatedMessage) -> bool:
         """`Inbox.accept` for a live message, after those that an outage kept out. Call it for one at a time."""
         await self._first_try_over.wait()
         if heard.places:
@@ -121,7 +121,7 @@ class Backfill:
                 await self._store_unless_faulty(earlier)
                 self._waiting.pop(earlier.message, None)
             answered = await self._store(heard)
-        except Problem:
+        except UserError:
             raise
         except Exception:
             self._waiting.pop(heard.message, None)
@@ -129,7 +129,7 @@ class Backfill:
         self._waiting.pop(heard.message, None)
         return answered
 
-    async def _store(self, heard: Heard) -> bool:
+    async def _store(self, heard: LocatedMessage) -> bool:
         message = heard.message
         if not heard.places:
             return await self._inbox.accept(message)
@@ -143,16 +143,16 @@ class Backfill:
         self._pass(message.sent_at)
         return answered
 
-    async def _store_unless_faulty(self, heard: Heard) -> None:
+    async def _store_unless_faulty(self, heard: LocatedMessage) -> None:
         """An outage raises. A message that breaks us holds the bookmarks back, and no other message."""
         try:
             await self._store(heard)
-        except Problem:
+        except UserError:
             raise
         except Exception as error:
             log.error("Could not store message %s: %s", heard.message.id, type(error).__name__)
 
-    async def _follow(self, heard: Heard) -> None:
+    async def _follow(self, heard: LocatedMessage) -> None:
         today = heard.message.sent_at.date()
         new = [place for place in heard.places if self._followed.get(place, date.min) < today]
         if new and heard.message.sender_id in self._owners:
@@ -163,12 +163,12 @@ class Backfill:
         self._newest = max(moment, self._newest or moment)
         self._moved.set()
 
-    async def _run(self, history: History, report: Report) -> None:
+    async def _run(self, history: ChatHistory, report: Report) -> None:
         for attempt in count():
             try:
                 behind, flaw = await self._catch_up(history)
                 break
-            except Problem as problem:
+            except UserError as problem:
                 cause, asked = problem.text, getattr(problem, "after", None)
             except Exception:
                 log.exception("Could not read what was missed")
@@ -183,19 +183,19 @@ class Backfill:
             self._moved.clear()
             if self._newest:
                 unstored = (message.sent_at for message in (*self._uncommitted, *self._waiting))
-                with suppress(Problem):  # An older bookmark only means more to read.
+                with suppress(UserError):  # An older bookmark only means more to read.
                     await self._inbox.bookmarks.advance(min((self._newest, *unstored)) - OVERLAP, behind)
             await asyncio.sleep(SAVE_EVERY)
 
-    async def _catch_up(self, history: History) -> tuple[set[str], Text | None]:
+    async def _catch_up(self, history: ChatHistory) -> tuple[set[str], Text | None]:
         """Returns the channels that were not read, and the reason if the owner can mend it."""
         # Chats are read one after another, so what is newer than this may have been missed in the first of them.
         started = system_clock()
         unread = await self._inbox.bookmarks.unread()
         self._owners = set(unread.owners)
         behind = {mark.place.channel for mark in unread.bookmarks}
-        missed: list[Said] = []
-        fault: Problem | None = None
+        missed: list[HistoryEntry] = []
+        fault: UserError | None = None
         flaw = newest = None
         for place, since in (await history.places(unread)).items():
             try:
@@ -226,5 +226,5 @@ class Backfill:
         return behind, flaw
 
 
-def _is_an_owners(said: Said, unread: Unread) -> bool:
+def _is_an_owners(said: HistoryEntry, unread: Unread) -> bool:
     return said.sender_id in unread.owners and said.at >= unread.owners[said.sender_id]

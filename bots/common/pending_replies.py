@@ -10,7 +10,7 @@ from relay.chat.message import Message
 from relay.chat.reply import Reply
 
 
-class WaitingRoom:
+class PendingReplies:
     def __init__(self) -> None:
         self._waiting: dict[str, asyncio.Future[Reply]] = {}
 

@@ -21,9 +21,9 @@ from bots.discord.intake import Intake
 from bots.discord.menu import application_commands
 from bots.discord.rest import Rest
 from relay.base.address import Chat
-from relay.base.errors import Problem
+from relay.base.errors import UserError
 from relay.base.text import Text
-from relay.chat.adapter import Flaw, Inbox, Outgoing, Rate, TryAgain
+from relay.chat.adapter import Inbox, Outgoing, Rate, SetupFault, TryAgain
 from relay.chat.reply import Reply
 
 # At debug level these two log whole events and URLs, with the interaction tokens in them.
@@ -54,7 +54,7 @@ class DiscordAdapter:
         with as_problems():
             return str((await self._rest.request("GET", "/users/@me"))["username"])
 
-    async def examine(self, chats: Sequence[Chat]) -> list[Flaw]:
+    async def examine(self, chats: Sequence[Chat]) -> list[SetupFault]:
         return await flaws(self._rest, chats)
 
     async def listen(self, inbox: Inbox) -> None:
@@ -95,7 +95,7 @@ class DiscordAdapter:
         try:
             with as_problems():
                 await self._rest.request("PUT", "/applications/{id}/commands", commands, id=application["id"])
-        except Problem as problem:
+        except UserError as problem:
             if isinstance(problem, TryAgain) and problem.after is None:
                 raise  # An outage passes. The limit on new commands can last a day.
             caveats += [NO_MENU, problem.text]

@@ -9,7 +9,7 @@ from bots.discord.errors import as_problems
 from bots.discord.rest import Rest
 from relay.base.address import Chat
 from relay.base.text import Text
-from relay.chat.adapter import Flaw, Undeliverable
+from relay.chat.adapter import SetupFault, Undeliverable
 
 NO_MESSAGE_CONTENT = Text(
     "In servers the bot hears only its menus, buttons and mentions. To let it read plain messages, "
@@ -24,18 +24,18 @@ NO_INTERACTIONS = Text(
 _MESSAGE_CONTENT = ApplicationFlags(gateway_message_content=True, gateway_message_content_limited=True).value
 
 
-async def flaws(rest: Rest, chats: Sequence[Chat]) -> list[Flaw]:
+async def flaws(rest: Rest, chats: Sequence[Chat]) -> list[SetupFault]:
     with as_problems():
         application = await rest.request("GET", "/oauth2/applications/@me")
     found = []
     if not application.get("flags", 0) & _MESSAGE_CONTENT:
-        found.append(Flaw("intent", NO_MESSAGE_CONTENT, broken=False))
+        found.append(SetupFault("intent", NO_MESSAGE_CONTENT, broken=False))
     if application.get("interactions_endpoint_url"):
-        found.append(Flaw("interactions", NO_INTERACTIONS))
+        found.append(SetupFault("interactions", NO_INTERACTIONS))
     for chat in chats:
         try:
             with as_problems():
                 await rest.request("GET", "/channels/{channel_id}", channel_id=await channel_of(rest, chat))
         except Undeliverable as refusal:
-            found.append(Flaw("target", refusal.text, chat=chat))
+            found.append(SetupFault("target", refusal.text, chat=chat))
     return found

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import aiohttp
 import discord
 
-from relay.base.errors import Problem
+from relay.base.errors import UserError
 from relay.base.text import Text, shortened
 from relay.base.tls import certificate_fault
 from relay.chat.adapter import Misconfigured, TryAgain, Undeliverable
@@ -62,7 +62,7 @@ def rate_limited(seconds: float) -> TryAgain:
     )
 
 
-def _refusal(error: discord.HTTPException) -> Problem:
+def _refusal(error: discord.HTTPException) -> UserError:
     if error.status == 401:
         return Misconfigured(BAD_TOKEN)
     # Without one of Discord's own codes, the answer came from something in between.

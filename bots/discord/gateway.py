@@ -8,7 +8,7 @@ from typing import Any
 import discord
 from discord.gateway import DiscordWebSocket
 
-from bots.common.backfill import Heard
+from bots.common.backfill import LocatedMessage
 from bots.discord.errors import unreachable
 from bots.discord.history import DiscordHistory
 from bots.discord.inbound import from_interaction, from_message, heard_in_channel
@@ -126,7 +126,7 @@ class Gateway(discord.Client):
 
     async def on_interaction(self, interaction: discord.Interaction) -> None:
         if self.user and (message := from_interaction(interaction, self.user.id)):
-            self._intake.take(self._inbox, Heard(message), interaction)
+            self._intake.take(self._inbox, LocatedMessage(message), interaction)
 
     async def _note_backlog(self, backlog: Text | None) -> None:
         self._backlog = backlog

@@ -11,14 +11,14 @@ from typing import Any
 import discord
 from discord.utils import snowflake_time, time_snowflake
 
-from bots.common.backfill import Heard, Said, patiently
+from bots.common.backfill import HistoryEntry, LocatedMessage, patiently
 from bots.discord.errors import as_problems
 from bots.discord.inbound import PLATFORM, from_message, heard_in_channel, place_of
 from bots.discord.rest import Rest
 from relay.base.address import Chat
 from relay.base.text import Text
 from relay.chat.adapter import Misconfigured, TryAgain, Undeliverable
-from relay.chat.history import Place, Unread
+from relay.chat.history import HistoryChannel, Unread
 
 PAGE = 100
 GUILD_PATIENCE = 5.0
@@ -41,7 +41,7 @@ class DiscordHistory:
         self._rest = rest
         self._followed: set[str] = set()
 
-    async def places(self, unread: Unread) -> dict[Place, datetime]:
+    async def places(self, unread: Unread) -> dict[HistoryChannel, datetime]:
         # Servers are described one by one, after the session has begun.
         with suppress(TimeoutError):
             async with asyncio.timeout(GUILD_PATIENCE):
@@ -53,30 +53,34 @@ class DiscordHistory:
         for owner in filter(str.isdecimal, unread.owners):
             with suppress(Undeliverable):
                 opened = await self._request("POST", "/users/@me/channels", {"recipient_id": owner})
-                others.append(Place(opened["id"], Chat(PLATFORM, opened["id"]), private=True))
+                others.append(HistoryChannel(opened["id"], Chat(PLATFORM, opened["id"]), private=True))
         # A server that is missing has no channels to list, so it stands in for them.
         others += [
-            Place(str(guild.id), Chat(PLATFORM, ""), False) for guild in self._client.guilds if guild.unavailable
+            HistoryChannel(str(guild.id), Chat(PLATFORM, ""), False)
+            for guild in self._client.guilds
+            if guild.unavailable
         ]
         return places | {place: unread.elsewhere for place in others if place.channel not in known}
 
-    async def read(self, place: Place, since: datetime) -> list[Said]:
+    async def read(self, place: HistoryChannel, since: datetime) -> list[HistoryEntry]:
         if not place.chat.id:
             raise TryAgain(_SERVER_DOWN)
         after = time_snowflake(since) - 1
         if not self._may_hold_news(place, after):
             return []
-        found: list[Said] = []
+        found: list[HistoryEntry] = []
         while True:
             path = "/channels/{channel_id}/messages?limit={limit}&after={after}"
             page = await self._request("GET", path, channel_id=place.channel, limit=PAGE, after=after)
             for payload in sorted(page, key=lambda payload: int(payload["id"])):
                 after = int(payload["id"])
-                found.append(Said(snowflake_time(after), payload["author"]["id"], partial(self._open, place, payload)))
+                found.append(
+                    HistoryEntry(snowflake_time(after), payload["author"]["id"], partial(self._open, place, payload))
+                )
             if len(page) < PAGE:
                 return found
 
-    def _may_hold_news(self, place: Place, after: int) -> bool:
+    def _may_hold_news(self, place: HistoryChannel, after: int) -> bool:
         """By what the gateway has told us. Refused requests count toward a ban of this machine's address."""
         channel = self._client.get_channel(int(place.channel))
         if channel is None or isinstance(channel, discord.abc.PrivateChannel):
@@ -94,7 +98,7 @@ class DiscordHistory:
             raise Misconfigured(_no_history(channel.name))
         return may.view_channel and may.read_message_history
 
-    async def _open(self, place: Place, payload: Any) -> Heard | None:
+    async def _open(self, place: HistoryChannel, payload: Any) -> LocatedMessage | None:
         client, state = self._client, self._client._connection
         channel: Any = client.get_channel(int(place.channel)) or client.get_channel(int(place.chat.id))
         if place.private:

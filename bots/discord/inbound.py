@@ -6,11 +6,11 @@ from typing import Any
 
 import discord
 
-from bots.common.backfill import Heard
+from bots.common.backfill import LocatedMessage
 from bots.common.mentions import without_call
 from bots.discord.delivery import interaction_handle, message_handle
 from relay.base.address import Chat
-from relay.chat.history import Place
+from relay.chat.history import HistoryChannel
 from relay.chat.message import Message
 
 PLATFORM = "discord"
@@ -92,12 +92,14 @@ def from_interaction(interaction: discord.Interaction, bot_id: int) -> Message |
     )
 
 
-def heard_in_channel(message: Message) -> Heard:
-    return Heard(message, [Place(message.chat.topic or message.chat.id, message.chat, message.private)])
+def heard_in_channel(message: Message) -> LocatedMessage:
+    return LocatedMessage(
+        message, [HistoryChannel(message.chat.topic or message.chat.id, message.chat, message.private)]
+    )
 
 
-def place_of(channel: discord.abc.GuildChannel | discord.Thread) -> Place:
-    return Place(str(channel.id), _chat(channel), private=False)
+def place_of(channel: discord.abc.GuildChannel | discord.Thread) -> HistoryChannel:
+    return HistoryChannel(str(channel.id), _chat(channel), private=False)
 
 
 def _chat(channel: discord.abc.Snowflake) -> Chat:

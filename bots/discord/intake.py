@@ -8,11 +8,11 @@ from typing import Any
 import discord
 from tenacity import AsyncRetrying, retry_if_exception_type, wait_exponential
 
-from bots.common.backfill import Backfill, Heard
+from bots.common.backfill import Backfill, LocatedMessage
 from bots.discord.delivery import send_plain
 from bots.discord.errors import as_problems
 from bots.discord.rest import Rest
-from relay.base.errors import Problem
+from relay.base.errors import UserError
 from relay.base.text import Text
 from relay.chat.adapter import Inbox, Outgoing
 from relay.chat.reply import Reply
@@ -35,7 +35,7 @@ class Intake:
         self._tasks: set[asyncio.Task[Any]] = set()
         self._interactions: set[asyncio.Task[Any]] = set()
 
-    def take(self, inbox: Inbox, heard: Heard, interaction: discord.Interaction | None = None) -> None:
+    def take(self, inbox: Inbox, heard: LocatedMessage, interaction: discord.Interaction | None = None) -> None:
         # Deferring cannot wait its turn behind a slow commit.
         deferral = self._start(self._defer(interaction)) if interaction else None
         storing = self._start(self._store(inbox, heard, interaction, deferral))
@@ -62,13 +62,13 @@ class Intake:
     async def _store(
         self,
         inbox: Inbox,
-        heard: Heard,
+        heard: LocatedMessage,
         interaction: discord.Interaction | None,
         deferral: asyncio.Task[bool] | None,
     ) -> None:
         message = heard.message
         until_the_outage_ends = AsyncRetrying(
-            retry=retry_if_exception_type(Problem), wait=wait_exponential(multiplier=0.1, max=10)
+            retry=retry_if_exception_type(UserError), wait=wait_exponential(multiplier=0.1, max=10)
         )
         try:
             async with self._turn:
@@ -112,7 +112,7 @@ async def _attempt(purpose: str, request: Coroutine[Any, Any, object], seconds: 
         with as_problems():
             async with asyncio.timeout(seconds):
                 await request
-    except Problem as problem:
+    except UserError as problem:
         log.warning("Could not %s: %s", purpose, problem)
         return False
     return True

@@ -12,9 +12,9 @@ from bots.feishu.api import Api, Bot
 from bots.feishu.checkup import flaws
 from bots.feishu.errors import BAD_CARD, BAD_PARAMETER, BAD_REPLY_TARGET, CONNECTION_LOST, QuotaSpent, Refusal
 from bots.feishu.history import FeishuHistory
-from bots.feishu.inbound import PLATFORM, Reader
+from bots.feishu.inbound import PLATFORM, EventReader
 from relay.base.address import Chat
-from relay.chat.adapter import Flaw, Inbox, Misconfigured, Outgoing, Rate, TryAgain, Undeliverable
+from relay.chat.adapter import Inbox, Misconfigured, Outgoing, Rate, SetupFault, TryAgain, Undeliverable
 from relay.chat.reply import Reply
 
 FLAPPING_SECONDS = 60
@@ -26,7 +26,7 @@ class FeishuAdapter:
     def __init__(self, *, app_id: str, app_secret: str, api_base: str | None = None, proxy: str | None = None) -> None:
         self._api = Api(app_id, app_secret, api_base, proxy)
         self._sent: deque[str] = deque(maxlen=1000)  # Tells a reply to the bot without spending quota.
-        self._reader = Reader(self._api, Bot(app_id, open_id="", name=""), self._sent)
+        self._reader = EventReader(self._api, Bot(app_id, open_id="", name=""), self._sent)
         self._history = FeishuHistory(self._api, self._reader, self._identify)
         self._backfill = Backfill()
         self._turn = asyncio.Lock()
@@ -34,7 +34,7 @@ class FeishuAdapter:
     async def check(self) -> str:
         return (await self._sign_in()).name
 
-    async def examine(self, chats: Sequence[Chat]) -> list[Flaw]:
+    async def examine(self, chats: Sequence[Chat]) -> list[SetupFault]:
         await self._sign_in()
         return await flaws(self._api, chats)
 

@@ -38,7 +38,7 @@ class Api:
         self._domain: str = (api_base or lark.FEISHU_DOMAIN).rstrip("/")
         self._proxy = proxy
 
-    def connection(self) -> AbstractAsyncContextManager[sdk.Connection]:
+    def connection(self) -> AbstractAsyncContextManager[sdk.LongConnection]:
         return sdk.connection(self._app_id, self._app_secret, self._domain, self._proxy)
 
     async def sign_in(self) -> Bot:

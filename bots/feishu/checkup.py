@@ -8,10 +8,10 @@ from bots.feishu.api import Api
 from bots.feishu.errors import NO_SUCH_CHAT, NOT_A_MEMBER, Refusal
 from relay.base.address import Chat
 from relay.base.text import Text
-from relay.chat.adapter import Flaw
+from relay.chat.adapter import SetupFault
 
 
-class _Need(NamedTuple):
+class _Permission(NamedTuple):
     scopes: tuple[str, ...]
     """The one to ask for, then the wider or older ones that also do."""
     ability: Text
@@ -20,22 +20,22 @@ class _Need(NamedTuple):
 
 _GROUP_MESSAGES = ("im:message.group_msg", "im:message.group_msg:readonly")
 _NEEDS = (
-    _Need(("im:message:send_as_bot", "im:message", "im:message:send"), Text("post", "发消息"), essential=True),
-    _Need(
+    _Permission(("im:message:send_as_bot", "im:message", "im:message:send"), Text("post", "发消息"), essential=True),
+    _Permission(
         ("im:message.p2p_msg:readonly", "im:message.p2p_msg"),
         Text("hear private messages", "收到私聊消息"),
         essential=True,
     ),
-    _Need(
+    _Permission(
         ("im:message.group_at_msg:readonly", "im:message.group_at_msg", *_GROUP_MESSAGES),
         Text("hear mentions in groups", "收到群里 @ 它的消息"),
     ),
-    _Need(_GROUP_MESSAGES, Text("hear a plain “remember: …” in groups", "收到群里不带 @ 的“记住：…”")),
-    _Need(
+    _Permission(_GROUP_MESSAGES, Text("hear a plain “remember: …” in groups", "收到群里不带 @ 的“记住：…”")),
+    _Permission(
         ("im:message:readonly", "im:message"),
         Text("read a quoted message, or what it missed while away", "读取被引用的消息和断线期间的消息"),
     ),
-    _Need(
+    _Permission(
         ("im:chat:readonly", "im:chat", "im:chat:read"),
         Text("tell a private chat from a group when a button is pressed", "在按下按钮时分辨私聊和群聊"),
     ),
@@ -43,24 +43,24 @@ _NEEDS = (
 SCOPES = [need.scopes[0] for need in _NEEDS]
 
 
-async def flaws(api: Api, chats: Sequence[Chat]) -> list[Flaw]:
+async def flaws(api: Api, chats: Sequence[Chat]) -> list[SetupFault]:
     found = await _missing_scopes(api)
     for chat in chats:
         if not chat.user_id and (cause := await _why_closed(api, chat.id)):
-            found.append(Flaw("target", cause, chat=chat))
+            found.append(SetupFault("target", cause, chat=chat))
     return found
 
 
-async def _missing_scopes(api: Api) -> list[Flaw]:
+async def _missing_scopes(api: Api) -> list[SetupFault]:
     try:
         granted = await api.scopes()
     except Refusal as refusal:
         unread = Text("The app's scopes could not be checked. ", "无法检查应用的权限。")
-        return [Flaw("scopes_unknown", unread.then(refusal.problem().text), broken=False)]
-    return [Flaw("scope", _lacking(need), need.essential) for need in _NEEDS if granted.isdisjoint(need.scopes)]
+        return [SetupFault("scopes_unknown", unread.then(refusal.problem().text), broken=False)]
+    return [SetupFault("scope", _lacking(need), need.essential) for need in _NEEDS if granted.isdisjoint(need.scopes)]
 
 
-def _lacking(need: _Need) -> Text:
+def _lacking(need: _Permission) -> Text:
     return Text(
         f"The bot cannot {need.ability.en}. Add the scope {need.scopes[0]} in the developer console and publish a "
         "new version.",

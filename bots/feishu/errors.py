@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from relay.base.errors import Problem
+from relay.base.errors import UserError
 from relay.base.text import Text, shortened
 from relay.base.tls import certificate_fault
 from relay.chat.adapter import Misconfigured, TryAgain, Undeliverable
@@ -74,7 +74,7 @@ class QuotaSpent(Misconfigured):
     """Every call is refused until the month ends, and events still arrive."""
 
 
-_MEANINGS: tuple[tuple[set[int], type[Problem], Text], ...] = (
+_MEANINGS: tuple[tuple[set[int], type[UserError], Text], ...] = (
     ({1, 11232, 230020, 230049, 99991400, 1000040343}, TryAgain, _BUSY),
     ({99991403}, QuotaSpent, _NO_QUOTA),
     ({230027, 99991672}, Misconfigured, _NO_SCOPE),
@@ -98,7 +98,7 @@ class Refusal(Exception):
     wait: float | None
     signing_in: bool
 
-    def problem(self) -> Problem:
+    def problem(self) -> UserError:
         kind, text = self._meaning()
         # Feishu's own words name the missing scope or the bad field, but about a credential they might quote it.
         about_credentials = self.signing_in or self.code == STALE_TOKEN
@@ -106,7 +106,7 @@ class Refusal(Exception):
         text = Text(f"{text.en} ({cause})", f"{text.zh}（{cause}）")
         return TryAgain(text, self.wait) if kind is TryAgain else kind(text)
 
-    def _meaning(self) -> tuple[type[Problem], Text]:
+    def _meaning(self) -> tuple[type[UserError], Text]:
         # The code comes before the status: the monthly quota is an HTTP 429 too.
         for codes, kind, text in _MEANINGS:
             if self.code in codes:

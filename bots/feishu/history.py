@@ -6,15 +6,15 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 from functools import partial
 
-from bots.common.backfill import Said, patiently
+from bots.common.backfill import HistoryEntry, patiently
 from bots.feishu.api import Api, Json
 from bots.feishu.errors import GONE, QuotaSpent, Refusal
-from bots.feishu.inbound import PLATFORM, Reader, created_at
+from bots.feishu.inbound import PLATFORM, EventReader, created_at
 from relay.base.address import Chat
 from relay.base.clock import system_clock
 from relay.base.text import Text
 from relay.chat.adapter import Misconfigured, TryAgain, Undeliverable
-from relay.chat.history import Place, Unread
+from relay.chat.history import HistoryChannel, Unread
 
 MOST_CHATS, MOST_THREADS = 10, 5
 THREADS_KEPT = timedelta(days=7)
@@ -26,7 +26,7 @@ _SPARING_QUOTA = Text(
 )
 
 
-class Allowance:
+class CallBudget:
     """A link that keeps dropping must not spend the quota, which OpenClaw needs too."""
 
     def __init__(self) -> None:
@@ -40,14 +40,14 @@ class Allowance:
 
 
 class FeishuHistory:
-    def __init__(self, api: Api, reader: Reader, identify: Callable[[], Awaitable[None]]) -> None:
+    def __init__(self, api: Api, reader: EventReader, identify: Callable[[], Awaitable[None]]) -> None:
         self._api = api
         self._reader = reader
         self._identify = identify
-        self._allowance = Allowance()
+        self._allowance = CallBudget()
         self._threads: set[str] = set()
 
-    async def places(self, unread: Unread) -> dict[Place, datetime]:
+    async def places(self, unread: Unread) -> dict[HistoryChannel, datetime]:
         try:
             await self._identify()
         except QuotaSpent as problem:
@@ -61,7 +61,7 @@ class FeishuHistory:
         self._threads = {mark.place.channel for mark in threads}
         return {mark.place: mark.read_until for mark in (*chats, *threads)}
 
-    async def read(self, place: Place, since: datetime) -> list[Said]:
+    async def read(self, place: HistoryChannel, since: datetime) -> list[HistoryEntry]:
         items = await self._items(place, since)
         # A group's history holds only the first message of each thread, unless all its messages are in threads.
         whole = {item.get("thread_id") for item in items if item.get("root_id")}
@@ -69,16 +69,16 @@ class FeishuHistory:
             thread = item.get("thread_id")
             if thread and thread not in whole | self._threads and len(self._threads) < 2 * MOST_THREADS:
                 self._threads.add(thread)
-                inside = Place(thread, Chat(PLATFORM, place.chat.id, item["message_id"]), place.private)
+                inside = HistoryChannel(thread, Chat(PLATFORM, place.chat.id, item["message_id"]), place.private)
                 with suppress(Undeliverable):
                     items += await self._items(inside, since)
         return [
-            Said(created_at(item), item["sender"]["id"], partial(self._reader.read_item, item, place.private))
+            HistoryEntry(created_at(item), item["sender"]["id"], partial(self._reader.read_item, item, place.private))
             for item in {item["message_id"]: item for item in items}.values()
             if not item.get("deleted") and item.get("sender")
         ]
 
-    async def _items(self, place: Place, since: datetime) -> list[Json]:
+    async def _items(self, place: HistoryChannel, since: datetime) -> list[Json]:
         # A thread cannot be listed from a given time, so it is read backwards.
         in_thread = bool(place.chat.topic)
         found: list[Json] = []

@@ -9,15 +9,15 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import TypeVar
 
-from bots.common.backfill import Heard
+from bots.common.backfill import LocatedMessage
 from bots.common.mentions import without_call
 from bots.feishu.api import Api, Bot, Json
 from bots.feishu.content import flatten, mentions_in_post, name_mentions
 from bots.feishu.errors import NameUnknown, Refusal
 from relay.base.address import Chat
-from relay.chat.history import Place
+from relay.chat.history import HistoryChannel
 from relay.chat.message import Message
-from relay.nlp.corrections.classifier import Verdict, judge
+from relay.nlp.corrections.classifier import Verdict, classify
 
 T = TypeVar("T")
 
@@ -33,7 +33,7 @@ log = logging.getLogger(__name__)
 
 def _may_give_a_rule(text: str) -> bool:
     """Only then is the message replied to worth a call from the quota."""
-    return bool(_MAY_BE_A_COMMAND.match(text)) or judge(text[:1000], addressed=False) is not Verdict.CHAT
+    return bool(_MAY_BE_A_COMMAND.match(text)) or classify(text[:1000], addressed=False) is not Verdict.CHAT
 
 
 def created_at(message: Json) -> datetime:
@@ -48,14 +48,14 @@ class Fetched:
     by_a_person: bool
 
 
-class Reader:
+class EventReader:
     def __init__(self, api: Api, bot: Bot, sent_by_us: Container[str]) -> None:
         self.bot = bot
         self._api = api
         self._sent_by_us = sent_by_us
         self._is_private: dict[str, bool] = {}
 
-    async def read(self, payload: bytes) -> Heard | None:
+    async def read(self, payload: bytes) -> LocatedMessage | None:
         """None for whatever is not a person's words, and for an event that cannot be understood."""
         try:
             envelope = json.loads(payload)
@@ -64,14 +64,14 @@ class Reader:
                     return await self._heard(envelope["event"])
                 case {"event_type": "card.action.trigger", "event_id": event_id}:
                     press = await self._press(envelope["event"], event_id)
-                    return Heard(press) if press else None
+                    return LocatedMessage(press) if press else None
         except NameUnknown:
             raise
         except Exception:
             log.exception("Skipped a Feishu event that could not be read")
         return None
 
-    async def read_item(self, item: Json, private: bool) -> Heard | None:
+    async def read_item(self, item: Json, private: bool) -> LocatedMessage | None:
         """An entry in a chat's history, whose fields differ from an event's."""
         try:
             sender = {"sender_id": {"open_id": item["sender"]["id"]}, "sender_type": item["sender"]["sender_type"]}
@@ -86,13 +86,13 @@ class Reader:
             log.exception("Skipped a Feishu message that could not be read")
         return None
 
-    async def _heard(self, event: Json) -> Heard | None:
+    async def _heard(self, event: Json) -> LocatedMessage | None:
         if not (message := await self._message(event)):
             return None
-        places = [Place(message.chat.id, Chat(PLATFORM, message.chat.id), message.private)]
+        places = [HistoryChannel(message.chat.id, Chat(PLATFORM, message.chat.id), message.private)]
         if message.chat.topic not in ("", message.id):
-            places.append(Place(event["message"]["thread_id"], message.chat, message.private))
-        return Heard(message, places)
+            places.append(HistoryChannel(event["message"]["thread_id"], message.chat, message.private))
+        return LocatedMessage(message, places)
 
     async def _message(self, event: Json) -> Message | None:
         sender, message = event["sender"], event["message"]

@@ -96,7 +96,7 @@ def forget_token(app_id: str) -> None:
     TokenManager.cache.set(f"self_tenant_token:{app_id}", "", 0)
 
 
-class Connection:
+class LongConnection:
     def __init__(self, client: Any, socket: ClientConnection, service_id: int) -> None:
         self._client = client
         self._socket = socket
@@ -152,12 +152,12 @@ class Connection:
 
 
 @asynccontextmanager
-async def connection(app_id: str, app_secret: str, domain: str, proxy: str | None) -> AsyncIterator[Connection]:
+async def connection(app_id: str, app_secret: str, domain: str, proxy: str | None) -> AsyncIterator[LongConnection]:
     client = ws.Client(app_id, app_secret, domain=domain, log_level=ws.LogLevel.WARNING, auto_reconnect=False)
     try:
         socket, service_id = await _dial(client, proxy)
         async with socket:
-            yield Connection(client, socket, service_id)
+            yield LongConnection(client, socket, service_id)
     finally:
         client._cache._cron.cancel()
 

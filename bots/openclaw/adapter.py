@@ -4,9 +4,9 @@ import asyncio
 from contextlib import suppress
 from dataclasses import replace
 
-from bots.common.pending_replies import WaitingRoom
+from bots.common.pending_replies import PendingReplies
 from bots.openclaw.folder import PluginFolder
-from bots.openclaw.inbound import Said, message_from
+from bots.openclaw.inbound import PluginMessage, message_from
 from bots.openclaw.sender import OpenClawSender
 from relay.base.text import Text
 from relay.bus.bus import Bus
@@ -31,10 +31,10 @@ class OpenClawAdapter(OpenClawSender):
     def __init__(self, bus: Bus) -> None:
         super().__init__(bus)
         self._names = {name for command in bus.commands for name in (command.name, *command.other_names)}
-        self._folder = PluginFolder(bus.relay.openclaw)
-        self._waiting = WaitingRoom()
+        self._folder = PluginFolder(bus.context.openclaw)
+        self._waiting = PendingReplies()
         self._in_order = asyncio.Lock()
-        self._card: dict[str, object] = {"url": None, "language": bus.relay.options.language, "owners": []}
+        self._card: dict[str, object] = {"url": None, "language": bus.context.options.language, "owners": []}
         self.secret = self._folder.secret
 
     async def check(self) -> str:
@@ -54,7 +54,7 @@ class OpenClawAdapter(OpenClawSender):
         with suppress(OSError):  # With no plugin there is no folder, and `listen` reports any other cause.
             self._folder.leave_card(self._card)
 
-    async def hear(self, inbox: Inbox, said: Said) -> str:
+    async def hear(self, inbox: Inbox, said: PluginMessage) -> str:
         """The answer to a command. Words said to an agent get theirs as a message of its own."""
         await self._take_spooled(inbox)
         if not (message := message_from(said, self._names)):
@@ -88,8 +88,8 @@ class OpenClawAdapter(OpenClawSender):
             ) from None
 
     def _owners(self) -> list[str]:
-        with self._relay.database.read() as db:
-            return Owners(db, self._relay.options).as_openclaw_senders()
+        with self._context.database.read() as db:
+            return Owners(db, self._context.options).as_openclaw_senders()
 
     async def _take_spooled(self, inbox: Inbox) -> None:
         """A file goes only after its message is committed, and the bus knows one that comes twice."""

@@ -8,14 +8,14 @@ from typing import Any
 from bots.openclaw.window import Window
 from knowledge.recall.access import RecallAudience, audience_for, withheld_from
 from knowledge.recall.recall import Recall
-from relay.context import Relay
+from relay.context import Context
 from relay.messaging.owners import Owners
 
 # By then the plugin has gone on without us.
 _USELESS_AFTER_SECONDS = 0.3
 
 
-class Run(Window):
+class TurnRequest(Window):
     agent_id: str
     prompt: str
     trigger: str = ""
@@ -27,14 +27,14 @@ class Run(Window):
         return self.trigger == "user" and self.provenance in ("", "external_user") and self.private
 
 
-class Turns:
-    def __init__(self, relay: Relay, recall: Recall) -> None:
-        self._relay = relay
+class AutoRecall:
+    def __init__(self, context: Context, recall: Recall) -> None:
+        self._context = context
         self._recall = recall
         # Threads of its own, so that a slow search holds up no receipt, and no receipt a turn.
         self._threads = ThreadPoolExecutor(4, "recall")
 
-    async def notes_for(self, run: Run) -> dict[str, Any]:
+    async def notes_for(self, run: TurnRequest) -> dict[str, Any]:
         search = asyncio.get_running_loop().run_in_executor(self._threads, self._search, run)
         try:
             return await asyncio.wait_for(search, _USELESS_AFTER_SECONDS)
@@ -44,10 +44,10 @@ class Turns:
     def close(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)
 
-    def _search(self, run: Run) -> dict[str, Any]:
-        options = self._relay.options
-        with self._relay.database.read() as db:
+    def _search(self, run: TurnRequest) -> dict[str, Any]:
+        options = self._context.options
+        with self._context.database.read() as db:
             is_owner = run.vouched or run.sender in Owners(db, options).as_openclaw_senders()
             audience = audience_for(db, options, run.chat, owners_own=is_owner and run.is_private_conversation)
-            withheld = withheld_from(self._relay, db, run.chat) if audience is RecallAudience.OPEN else ()
+            withheld = withheld_from(self._context, db, run.chat) if audience is RecallAudience.OPEN else ()
         return asdict(self._recall.for_turn(run.agent_id, run.prompt, audience, withheld))

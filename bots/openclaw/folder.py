@@ -6,11 +6,11 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from bots.openclaw.inbound import Said, message_from
+from bots.openclaw.inbound import PluginMessage, message_from
 from relay.agents.openclaw.installation import OpenClaw
 from relay.agents.openclaw.plugin import secret_path
 from relay.chat.message import Message
-from relay.files.own_files import write_whole
+from relay.files.own_files import write_atomically
 
 log = logging.getLogger(__name__)
 
@@ -34,14 +34,14 @@ class PluginFolder:
         with suppress(FileNotFoundError):
             if self._card.read_bytes() == content:
                 return
-        write_whole(self._card, content)
+        write_atomically(self._card, content)
 
     def spooled(self, command_names: Collection[str]) -> Iterator[tuple[Path, Message | None]]:
         """Oldest first."""
         for file in sorted(self._spool.glob("*.json")):
             content = file.read_bytes()
             try:
-                message = message_from(Said.model_validate_json(content), command_names)
+                message = message_from(PluginMessage.model_validate_json(content), command_names)
             except Exception as error:  # It would fail again, and block all behind it.
                 log.warning("%s could not be read (%s), and was set aside", file, type(error).__name__)
                 file.replace(file.with_suffix(".damaged"))

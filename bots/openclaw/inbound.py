@@ -36,7 +36,7 @@ _SLACKS_MARKUP = re.compile(r"&(?:amp|lt|gt);|<(?:https?|mailto):")
 _YEAR_9000_IN_MS = 221_845_392_000_000
 
 
-class Said(Window):
+class PluginMessage(Window):
     id: str = Field(min_length=1)
     at: float = Field(ge=0, lt=_YEAR_9000_IN_MS)
     text: str = ""
@@ -58,7 +58,7 @@ class _Words:
     for_someone_else: bool = False
 
 
-def message_from(said: Said, command_names: Collection[str]) -> Message | None:
+def message_from(said: PluginMessage, command_names: Collection[str]) -> Message | None:
     words = _from_feishu(said) or _from_openclaw(said)
     # Our own commands arrive by themselves, and /status or /help typed to an agent is OpenClaw's.
     is_slashed = half_width(words.text).lstrip().startswith("/")
@@ -86,7 +86,7 @@ def message_from(said: Said, command_names: Collection[str]) -> Message | None:
     )
 
 
-def _from_feishu(said: Said) -> _Words | None:
+def _from_feishu(said: PluginMessage) -> _Words | None:
     if not said.originals:
         return None
     text, in_doubt = said.originals.text(said.agent)
@@ -102,7 +102,7 @@ def _from_feishu(said: Said) -> _Words | None:
     return _Words(text, command, quoted or worked_back(said.quoted), in_doubt)
 
 
-def _from_openclaw(said: Said) -> _Words:
+def _from_openclaw(said: PluginMessage) -> _Words:
     words = _command_of(said) if said.command else _plain_words_of(said)
     used = f"{words.text}\n{words.quoted}" if _leans_on_quote(words.text) else words.text
     in_doubt = bool(words.may_be_altered or _REWRITTEN.search(used))
@@ -112,7 +112,7 @@ def _from_openclaw(said: Said) -> _Words:
     return replace(words, may_be_altered=in_doubt or bool(said.channel == "slack" and _SLACKS_MARKUP.search(used)))
 
 
-def _command_of(said: Said) -> _Words:
+def _command_of(said: PluginMessage) -> _Words:
     if not (found := _command_in(said.typed, said.command)):
         # In a private chat on Telegram, a command comes through the menu, which cuts only a very long one.
         is_whole = said.channel == "telegram" and said.private and len(said.text) < 2048
@@ -123,7 +123,7 @@ def _command_of(said: Said) -> _Words:
     return _Words(text, said.command, said.quoted)
 
 
-def _plain_words_of(said: Said) -> _Words:
+def _plain_words_of(said: PluginMessage) -> _Words:
     mention = _OPAQUE_MENTION.match(said.text) or (said.channel == "telegram" and _BOTS_MENTION.match(said.text))
     text = said.text[mention.end() :] if mention else said.text
     return _Words(text, "", said.quoted, for_someone_else=bool(_ORDER_TO_SOMEONE.match(said.text)))

@@ -24,7 +24,7 @@ _RENDER_MARKDOWN = (WEB_CHAT, "telegram", "feishu", "discord")
 _JOINER = "\u2060"
 
 
-class Writer:
+class ReplyFormatter:
     def __init__(self, commands: Sequence[Command]) -> None:
         slashed = "|".join(re.escape(command.name) for command in commands if command.name not in REGISTERED)
         # 记住：… is understood when said to an agent. The other Chinese names are not.

@@ -8,13 +8,13 @@ from collections import Counter
 from collections.abc import Sequence
 from uuid import uuid4
 
-from bots.openclaw.outbound import Writer
+from bots.openclaw.outbound import ReplyFormatter
 from bots.openclaw.window import ACCOUNT_MARK, AFTER_THE_TURN, TOPIC_MARK
 from relay.agents.openclaw.plugin import GatewayBusy, Plugin, PluginUnreachable
 from relay.agents.openclaw.plugin_install import plugin_installed
 from relay.agents.openclaw.program import Program
 from relay.base.address import OPENCLAW, WEB_CHAT, Chat
-from relay.base.errors import Problem
+from relay.base.errors import UserError
 from relay.base.text import Text
 from relay.bus.bus import Bus
 from relay.chat.adapter import Outgoing, Rate, TryAgain, Undeliverable
@@ -40,8 +40,8 @@ class OpenClawSender:
     platform = OPENCLAW
 
     def __init__(self, bus: Bus) -> None:
-        self._relay = bus.relay
-        self._writer = Writer(bus.commands)
+        self._context = bus.context
+        self._writer = ReplyFormatter(bus.commands)
         self._failures: Counter[str] = Counter()
         self._must_name_an_agent = False
 
@@ -55,7 +55,7 @@ class OpenClawSender:
         failures = self._failures.pop(outgoing.key, 0)
         try:
             await self._send_after_turn(outgoing)
-        except Problem as problem:
+        except UserError as problem:
             cause = problem.text
             failure = Text(
                 f"OpenClaw did not send it: {cause.en}. Check with `openclaw channels status`.",
@@ -85,15 +85,15 @@ class OpenClawSender:
         target, _, account = chat.topic.partition(ACCOUNT_MARK)
         # Telegram's channel takes a topic as part of the target.
         target, _, thread = target.partition(TOPIC_MARK) if chat.id == "feishu" else (target, "", "")
-        if plugin_installed(self._relay.openclaw):
+        if plugin_installed(self._context.openclaw):
             message = {"channel": chat.id, "to": target, "accountId": account, "threadId": thread, "after": after}
             try:
-                return Plugin(self._relay.openclaw).send(_given(message) | {"text": text})
+                return Plugin(self._context.openclaw).send(_given(message) | {"text": text})
             except GatewayBusy:
                 raise
             except PluginUnreachable:
                 pass  # The program needs neither a gateway nor a recent plugin.
-            except Problem as problem:
+            except UserError as problem:
                 if _is_passing(problem):  # Otherwise the target may be a name, which only the program looks up.
                     raise
         self._send_with_program(chat.id, target, account, thread, text)
@@ -108,12 +108,12 @@ class OpenClawSender:
                 where = {"channel": channel, "target": target, "account": account, "thread-id": thread}
                 self._run("message", "send", **where, message=text)
                 return
-            except Problem as problem:
+            except UserError as problem:
                 # A team with no `systemAgent` cannot use that command, and the gateway's own call takes an agent.
                 if "no explicit owner" not in problem.text.en:
                     raise
                 self._must_name_an_agent = True
-        agent_id = next((agent.id for agent in self._relay.team.agents if agent.in_openclaw), "")
+        agent_id = next((agent.id for agent in self._context.team.agents if agent.in_openclaw), "")
         # The gateway answers a key that it knows with the earlier outcome, be that a failure.
         route = {"channel": channel, "to": target, "accountId": account, "threadId": thread, "agentId": agent_id}
         self._call("send", **route, message=text, idempotencyKey=uuid4().hex)
@@ -125,10 +125,10 @@ class OpenClawSender:
     def _run(self, *command: str, **options: str) -> None:
         # Each value is joined to its option, so that none can be read as an option itself.
         joined = [f"--{name}={value}" for name, value in options.items() if value]
-        Program(self._relay.openclaw).run(*command, *joined, "--json", seconds=TIMEOUT_SECONDS)
+        Program(self._context.openclaw).run(*command, *joined, "--json", seconds=TIMEOUT_SECONDS)
 
 
-def _is_passing(problem: Problem) -> bool:
+def _is_passing(problem: UserError) -> bool:
     return isinstance(problem, GatewayBusy) or bool(_PASSING.search(problem.text.en))
 
 

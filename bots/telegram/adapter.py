@@ -15,10 +15,10 @@ from bots.telegram.checkup import PRIVACY_MODE, flaws
 from bots.telegram.errors import BAD_PROXY, BAD_TOKEN, NOT_STORED, silence_token_logging, translated_errors
 from bots.telegram.inbound import PLATFORM, message_in, update_in
 from relay.base.address import Chat
-from relay.base.errors import Problem
+from relay.base.errors import UserError
 from relay.base.text import shortened
 from relay.base.tls import client_context
-from relay.chat.adapter import Flaw, Inbox, Misconfigured, Outgoing, Rate, TryAgain
+from relay.chat.adapter import Inbox, Misconfigured, Outgoing, Rate, SetupFault, TryAgain
 from relay.chat.reply import Reply
 from relay.store.database import DatabaseUnavailable
 
@@ -43,7 +43,7 @@ class TelegramAdapter:
     async def check(self) -> str:
         return (await self._identity()).name
 
-    async def examine(self, chats: Sequence[Chat]) -> list[Flaw]:
+    async def examine(self, chats: Sequence[Chat]) -> list[SetupFault]:
         return await flaws(self._bot, await self._identity(), chats)
 
     async def listen(self, inbox: Inbox) -> None:
@@ -58,7 +58,7 @@ class TelegramAdapter:
                 # The offset confirms this batch and is then dropped: after an idle week, ids restart at random.
                 offset = updates[-1]["update_id"] + 1 if updates else None
                 updates = await self._poll(offset, wait=_POLL_SECONDS)
-        except Problem as problem:
+        except UserError as problem:
             await inbox.disconnected(problem.text)
             raise
 
@@ -115,7 +115,7 @@ class TelegramAdapter:
         try:
             with translated_errors(self._token):
                 self._menu_published = await self._bot.set_my_commands(commands)
-        except Problem as problem:
+        except UserError as problem:
             log.warning("Telegram's command menu was not set; typed commands still work. %s", problem)
 
     async def _poll(self, offset: int | None, wait: int) -> list[dict[str, Any]]:
@@ -152,5 +152,5 @@ class TelegramAdapter:
         try:
             with translated_errors(self._token):
                 await self._bot.answer_callback_query(press_id)
-        except Problem as problem:
+        except UserError as problem:
             log.info("A Telegram button press was stored but could not be answered. %s", problem)

@@ -8,7 +8,7 @@ from telegram import Bot, User
 from bots.telegram.errors import WEBHOOK, translated_errors
 from relay.base.address import Chat
 from relay.base.text import Text
-from relay.chat.adapter import ChatMoved, Flaw, Undeliverable
+from relay.chat.adapter import ChatMoved, SetupFault, Undeliverable
 
 PRIVACY_MODE = Text(
     "Privacy mode is on: in groups the bot hears only replies to it and commands that carry its name, not "
@@ -24,14 +24,14 @@ _MAY_NOT_POST = Text(
 )
 
 
-async def flaws(bot: Bot, me: User, chats: Sequence[Chat]) -> list[Flaw]:
-    found = [Flaw("privacy_mode", PRIVACY_MODE, broken=False)] if me.can_read_all_group_messages is False else []
+async def flaws(bot: Bot, me: User, chats: Sequence[Chat]) -> list[SetupFault]:
+    found = [SetupFault("privacy_mode", PRIVACY_MODE, broken=False)] if me.can_read_all_group_messages is False else []
     with translated_errors(bot.token):
         if (await bot.get_webhook_info()).url:
-            found.append(Flaw("webhook", WEBHOOK))
+            found.append(SetupFault("webhook", WEBHOOK))
     for chat in chats:
         if not await _may_post(bot, me, chat.user_id or chat.id):
-            found.append(Flaw("target", _MAY_NOT_POST, chat=chat))
+            found.append(SetupFault("target", _MAY_NOT_POST, chat=chat))
     return found
 
 

@@ -5,7 +5,7 @@ import hmac
 import time
 
 from bots.feishu.card import Json, card, compact, post, within_element_limit
-from bots.webhooks.hook import Answer, Hook
+from bots.webhooks.hook import Hook, HookResponse
 from bots.webhooks.sender import Webhooks
 from relay.base.text import Text
 from relay.chat.reply import Reply
@@ -58,7 +58,7 @@ class FeishuWebhooks(Webhooks):
     def _plain_body(self, reply: Reply, hook: Hook) -> str:
         return compact({"msg_type": "post", "content": {"post": post(reply)}} | _signature(hook))
 
-    def _is_busy(self, answer: Answer) -> bool:
+    def _is_busy(self, answer: HookResponse) -> bool:
         code, words = answer.fields["code"], str(answer.fields.get("msg")).lower()
         return code in _BUSY or (code == _BAD_REQUEST_OR_TOO_MANY and "too many" in words)
 

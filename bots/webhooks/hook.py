@@ -19,7 +19,7 @@ class Hook:
 
 
 @dataclass(frozen=True)
-class Answer:
+class HookResponse:
     status: int
     fields: dict[str, Any] = field(repr=False)
     """Empty unless the body is a JSON object."""
@@ -35,7 +35,7 @@ class Unreachable(Exception):
     """Its argument names the kind of network failure."""
 
 
-async def call(hook: Hook, body: str) -> Answer:
+async def call(hook: Hook, body: str) -> HookResponse:
     try:
         # A session of its own: a hook gets a few messages a day, so there is no connection worth keeping.
         async with (
@@ -48,7 +48,7 @@ async def call(hook: Hook, body: str) -> Answer:
                 ssl=client_context(),
             ) as response,
         ):
-            return Answer(response.status, _json_object(await response.read()), _wait_in(response))
+            return HookResponse(response.status, _json_object(await response.read()), _wait_in(response))
     except (aiohttp.InvalidURL, aiohttp.NonHttpUrlClientError):
         raise BadAddress from None
     except (aiohttp.ClientError, OSError) as error:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from bots.common.fallback import PlainFallback
-from bots.webhooks.hook import Answer, BadAddress, Hook, Unreachable, call
+from bots.webhooks.hook import BadAddress, Hook, HookResponse, Unreachable, call
 from relay.base.address import Chat
 from relay.base.text import Text
 from relay.base.tls import certificate_fault
@@ -77,7 +77,7 @@ class Webhooks(ABC):
     def _plain_body(self, reply: Reply, hook: Hook) -> str: ...
 
     @abstractmethod
-    def _is_busy(self, answer: Answer) -> bool: ...
+    def _is_busy(self, answer: HookResponse) -> bool: ...
 
     async def _try_card(self, outgoing: Outgoing) -> bool:
         name = outgoing.chat.id

@@ -4,7 +4,7 @@ import json
 import re
 
 from bots.common.encoding import encodable
-from bots.webhooks.hook import Answer, Hook
+from bots.webhooks.hook import Hook, HookResponse
 from bots.webhooks.sender import Webhooks
 from relay.base.text import Text
 from relay.chat.reply import Reply
@@ -53,7 +53,7 @@ class WeComWebhooks(Webhooks):
     def _plain_body(self, reply: Reply, hook: Hook) -> str:
         return _body("text", _inert(reply.plain()))
 
-    def _is_busy(self, answer: Answer) -> bool:
+    def _is_busy(self, answer: HookResponse) -> bool:
         return answer.fields["errcode"] in _BUSY
 
 

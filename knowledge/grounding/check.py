@@ -14,21 +14,21 @@ _PUNCTUATION = frozenset(" .,;:!?'\"()-–—‘“”、。「」《》%$¥€�
 
 
 @dataclass(frozen=True)
-class Line:
+class SourceLine:
     agent: str
     kind: str
     text: str
 
 
 @dataclass(frozen=True)
-class _Fact:
-    line: Line
+class _CitedClause:
+    line: SourceLine
     clause: Clause
     wider: Stance
     """With what its neighbours say of it."""
 
 
-def flaw_in_sentence(sentence: str, cited: Sequence[Line], team: Collection[str]) -> str | None:
+def flaw_in_sentence(sentence: str, cited: Sequence[SourceLine], team: Collection[str]) -> str | None:
     agents = {folded(agent) for agent in team if agent}
     said = clauses(sentence, agents)
     facts = [fact for line in cited for fact in _facts(line, agents)]
@@ -41,7 +41,7 @@ def flaw_in_sentence(sentence: str, cited: Sequence[Line], team: Collection[str]
     )
 
 
-def flaw_in_tightening(shorter: str, line: Line) -> str | None:
+def flaw_in_tightening(shorter: str, line: SourceLine) -> str | None:
     if len(shorter) >= len(line.text):
         return "a tightened line that is no shorter"
     said, facts = clauses(shorter, ()), _facts(line, ())
@@ -66,13 +66,13 @@ def flaw_in_tightening(shorter: str, line: Line) -> str | None:
     )
 
 
-def _facts(line: Line, agents: Collection[str]) -> list[_Fact]:
+def _facts(line: SourceLine, agents: Collection[str]) -> list[_CitedClause]:
     parts = clauses(line.text, agents)
     if line.kind == "todo":  # In 完成报告 the finishing is still to come.
         over = Stance.FINISHED | Stance.MENDED
         parts = [replace(part, stance=part.stance & ~over | Stance.PENDING) for part in parts]
     bare = [not part.topics for part in parts]
-    return [_Fact(line, part, _widened(parts, at, bare)) for at, part in enumerate(parts)]
+    return [_CitedClause(line, part, _widened(parts, at, bare)) for at, part in enumerate(parts)]
 
 
 def _widened(parts: Sequence[Clause], at: int, bare: Sequence[bool]) -> Stance:
@@ -91,7 +91,7 @@ def _new_past(shorter: str, text: str) -> bool:
     return bool(set(re.findall(r"\w+ed\b", folded(shorter))) - set(WORD.findall(folded(text))))
 
 
-def _new_token(text: str, said: Sequence[Clause], facts: Sequence[_Fact]) -> str | None:
+def _new_token(text: str, said: Sequence[Clause], facts: Sequence[_CitedClause]) -> str | None:
     source = folded(" ".join(f"{line.agent} {line.text}" for line in {fact.line for fact in facts}))
     if not text.isprintable() or not any(map(str.isalnum, text)):
         return "something other than one line of words"
@@ -104,7 +104,7 @@ def _new_token(text: str, said: Sequence[Clause], facts: Sequence[_Fact]) -> str
 
 
 def _new_word(
-    text: str, said: Sequence[Clause], cited: Sequence[Line], *, spare: int, ordinary: frozenset[str]
+    text: str, said: Sequence[Clause], cited: Sequence[SourceLine], *, spare: int, ordinary: frozenset[str]
 ) -> str | None:
     source = folded(" ".join(f"{line.agent} {line.text}" for line in cited))
     known = {stem(word) for word in WORD.findall(source)}
@@ -127,7 +127,7 @@ def _new_word(
     return None
 
 
-def _new_chinese(said: Sequence[Clause], cited: Sequence[Line], ordinary: frozenset[str]) -> str | None:
+def _new_chinese(said: Sequence[Clause], cited: Sequence[SourceLine], ordinary: frozenset[str]) -> str | None:
     """Every character has to be part of a word from the lines, or of an ordinary one."""
     source = folded(" ".join(f"{line.agent} {line.text}" for line in cited))
     for run in (run for clause in said for run in HAN.findall(clause.prose)):
@@ -143,7 +143,7 @@ def _new_chinese(said: Sequence[Clause], cited: Sequence[Line], ordinary: frozen
     return None
 
 
-def _changed_meaning(said: Sequence[Clause], facts: Sequence[_Fact]) -> str | None:
+def _changed_meaning(said: Sequence[Clause], facts: Sequence[_CitedClause]) -> str | None:
     """Follows each borrowed word back to its line, which must be the same agent's and agree on what happened."""
     everything = frozenset().union(*(fact.clause.topics | fact.clause.exact for fact in facts))
     bare = [not clause.topics & everything for clause in said]
@@ -172,7 +172,7 @@ def _changed_meaning(said: Sequence[Clause], facts: Sequence[_Fact]) -> str | No
     return None
 
 
-def _subjects(clause: Clause, facts: Sequence[_Fact]) -> set[str]:
+def _subjects(clause: Clause, facts: Sequence[_CitedClause]) -> set[str]:
     authors = clause.agents & {folded(fact.line.agent) for fact in facts}
     if not clause.opener or clause.opener in authors:
         return {clause.opener} if clause.opener else set(authors)
@@ -181,7 +181,7 @@ def _subjects(clause: Clause, facts: Sequence[_Fact]) -> set[str]:
     return set() if any(phrase in folded(fact.line.text) for fact in facts) else {clause.opener}
 
 
-def _changed_in_other_words(said: Sequence[Clause], facts: Sequence[_Fact]) -> str | None:
+def _changed_in_other_words(said: Sequence[Clause], facts: Sequence[_CitedClause]) -> str | None:
     """A line that is translated or only alluded to lends no word to follow, so it is compared as a whole."""
     topics = frozenset().union(*(clause.topics for clause in said)) - ORDINARY - CHINESE_ORDINARY
     for line in {fact.line for fact in facts}:

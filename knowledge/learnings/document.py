@@ -16,7 +16,7 @@ _QUOTED = "```"
 
 
 @dataclass(frozen=True)
-class Logbook:
+class LearningsDocument:
     theirs: bytes
     """The file without our block. Whatever someone added inside the block is kept here."""
     lines: tuple[str, ...]
@@ -27,7 +27,7 @@ class Logbook:
     in_open_fence: bool
 
     @classmethod
-    def parse(cls, content: bytes) -> "Logbook":
+    def parse(cls, content: bytes) -> "LearningsDocument":
         bom = BOM_UTF8 if content.startswith(BOM_UTF8) else b""
         lines = _with_end_marker_apart(content[len(bom) :].splitlines(keepends=True))
         words, unclosed = _words(lines)

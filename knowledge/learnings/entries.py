@@ -10,9 +10,9 @@ from pathlib import Path
 from knowledge.learnings.failures import FAILURE_KEY_PREFIX, FAILURE_NOTE
 from knowledge.learnings.folder import read_log
 from knowledge.learnings.labels import CORRECTION, Part, is_blank, is_legend, is_sample
-from knowledge.learnings.outline import BULLET, DATE, ID, Draft, drafts_in
+from knowledge.learnings.outline import BULLET, DATE, ID, DraftEntry, drafts_in
 from knowledge.learnings.template import ACTION, KEY_PREFIX, SUMMARY_LINE
-from relay.base.errors import Problem
+from relay.base.errors import UserError
 from relay.nlp.folding import HAN, folded
 
 _CATEGORY = r"(?:correction|best.practice|knowledge.gap|insight|纠正|糾正)"
@@ -27,7 +27,7 @@ _HAN = re.compile(f"[{HAN}]")
 
 
 @dataclass(frozen=True)
-class Entry:
+class LearningEntry:
     file: str
     """LEARNINGS.md, ERRORS.md or FEATURE_REQUESTS.md."""
     line: int
@@ -43,20 +43,20 @@ class Entry:
     """Filed as a correction, or with the user as its source."""
 
 
-def entries_in(workspace: Path, file_name: str) -> list[Entry]:
+def entries_in(workspace: Path, file_name: str) -> list[LearningEntry]:
     """In the file's order. A file that is missing or cannot be read safely has none."""
     try:
         return parse_entries(read_log(workspace, file_name).content or b"", file_name)
-    except (Problem, OSError):
+    except (UserError, OSError):
         return []
 
 
-def parse_entries(content: bytes, file_name: str) -> list[Entry]:
+def parse_entries(content: bytes, file_name: str) -> list[LearningEntry]:
     drafts = drafts_in(content.decode("utf-8-sig", errors="replace"))
     return [entry for draft in drafts if (entry := _entry(draft, file_name)) and not _is_ours(entry, draft)]
 
 
-def _entry(draft: Draft, file_name: str) -> Entry | None:
+def _entry(draft: DraftEntry, file_name: str) -> LearningEntry | None:
     def value(part: Part) -> str:
         return next(filter(None, draft.parts.get(part, ())), "").strip("`* ")
 
@@ -79,7 +79,7 @@ def _entry(draft: Draft, file_name: str) -> Entry | None:
     status = re.search(r"\w[\w'-]*", choice(Part.STATUS))
     key = re.match(r"\w[\w.:/-]*", choice(Part.KEY))
     count = re.match(r"[0-9]{1,6}", choice(Part.COUNT))
-    return Entry(
+    return LearningEntry(
         file_name,
         draft.line,
         summary,
@@ -92,7 +92,7 @@ def _entry(draft: Draft, file_name: str) -> Entry | None:
     )
 
 
-def _is_ours(entry: Entry, draft: Draft) -> bool:
+def _is_ours(entry: LearningEntry, draft: DraftEntry) -> bool:
     """By any one trace, since an agent may have moved, renumbered or trimmed it. We never log requests."""
     found = ID.search(draft.title)
     if entry.pattern_key.startswith(FAILURE_KEY_PREFIX) or FAILURE_NOTE in entry.action:

@@ -2,18 +2,20 @@
 
 from sqlalchemy import Connection
 
-from knowledge.learnings.sync import Learnings
-from relay.base.text import blamed
+from knowledge.learnings.sync import LearningsSync
+from relay.base.text import format_cause
 from relay.bus.feature import Feature
 from relay.bus.status import Finding
-from relay.context import Relay
+from relay.context import Context
 
 
-def learnings_feature(relay: Relay) -> Feature:
-    learnings = Learnings(relay)
+def learnings_feature(context: Context) -> Feature:
+    learnings = LearningsSync(context)
 
     def finding(_: Connection) -> Finding:
-        data = {agent_id: cause[relay.options.language] for agent_id, cause in learnings.problems.items()}
-        return Finding("learnings", data, [blamed([agent_id], cause) for agent_id, cause in learnings.problems.items()])
+        data = {agent_id: cause[context.options.language] for agent_id, cause in learnings.problems.items()}
+        return Finding(
+            "learnings", data, [format_cause([agent_id], cause) for agent_id, cause in learnings.problems.items()]
+        )
 
     return Feature(follow_ups=[learnings.run], findings=[finding])

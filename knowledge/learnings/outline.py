@@ -22,7 +22,7 @@ _LIST_LEVEL = 7
 
 
 @dataclass
-class Draft:
+class DraftEntry:
     """A heading with what stands under it, which may or may not turn out to be an entry."""
 
     title: str
@@ -39,7 +39,7 @@ class Draft:
         return bool(ID.search(self.title) or (self.parts and self.level > 1))
 
 
-def drafts_in(text: str) -> list[Draft]:
+def drafts_in(text: str) -> list[DraftEntry]:
     lines = [" ".join(line[:_LONGEST_LINE].split()) for line in _LINE_END.split(text)]
     quoted = fences_in(lines).quoted
     unquoted = "\n".join("" if index in quoted else line for index, line in enumerate(lines))
@@ -54,8 +54,8 @@ def drafts_in(text: str) -> list[Draft]:
 
 class _Outline:
     def __init__(self) -> None:
-        self.drafts = [Draft("", 1, 0)]
-        self._groups: list[Draft] = []
+        self.drafts = [DraftEntry("", 1, 0)]
+        self._groups: list[DraftEntry] = []
         self._open = self.drafts[0].body
         self._section: Part | None = None
 
@@ -103,7 +103,7 @@ class _Outline:
 
     def _begin(self, title: str, number: int, level: int) -> None:
         self._groups = [group for group in self._groups if group.level < level and not group.is_entry]
-        draft = Draft(title, number, level, self._groups[-1].title if self._groups else "")
+        draft = DraftEntry(title, number, level, self._groups[-1].title if self._groups else "")
         self._groups.append(draft)
         self.drafts.append(draft)
         self._section, self._open = None, draft.body

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from datetime import date
 from typing import NamedTuple
 
-from knowledge.learnings.entries import Entry
+from knowledge.learnings.entries import LearningEntry
 from knowledge.learnings.folder import FEATURE_REQUESTS
 from relay.agents.team import Agent
-from relay.nlp.similarity import likeness, terms
+from relay.nlp.similarity import similarity, terms
 from relay.rules.rule import fingerprint
 
 NEAR_IDENTICAL = 0.8
@@ -20,9 +20,9 @@ _MOST_COMPARED = 50
 _IN_ANY_SUMMARY = terms("user corrected correction feedback 用户纠正 用户反馈")
 
 
-class Sighting(NamedTuple):
+class Occurrence(NamedTuple):
     agent: Agent
-    entry: Entry
+    entry: LearningEntry
 
     @property
     def is_correction(self) -> bool:
@@ -37,7 +37,7 @@ class Sighting(NamedTuple):
 
 @dataclass(frozen=True)
 class Pattern:
-    sightings: Sequence[Sighting]
+    sightings: Sequence[Occurrence]
     """Corrections first, then the newest."""
 
     @property
@@ -53,7 +53,7 @@ class Pattern:
         return self.sightings[0].is_correction or self.times >= TIMES_FOR_A_PATTERN
 
 
-def patterns_in(sightings: Sequence[Sighting]) -> list[Pattern]:
+def patterns_in(sightings: Sequence[Occurrence]) -> list[Pattern]:
     """The most often seen first."""
     ordered = sorted(sightings, key=lambda one: (one.is_correction, one.entry.logged or date.min), reverse=True)
     leaders = list(range(len(ordered)))
@@ -66,13 +66,13 @@ def patterns_in(sightings: Sequence[Sighting]) -> list[Pattern]:
 
     for one, other in _links([sighting.entry for sighting in ordered]):
         leaders[leader(one)] = leader(other)
-    groups: dict[int, list[Sighting]] = defaultdict(list)
+    groups: dict[int, list[Occurrence]] = defaultdict(list)
     for index, sighting in enumerate(ordered):
         groups[leader(index)].append(sighting)
     return sorted(map(Pattern, groups.values()), key=lambda pattern: -pattern.times)
 
 
-def _links(entries: Sequence[Entry]) -> Iterator[tuple[int, int]]:
+def _links(entries: Sequence[LearningEntry]) -> Iterator[tuple[int, int]]:
     first_with_key: dict[str, int] = {}
     for index, entry in enumerate(entries):
         if entry.pattern_key:
@@ -91,7 +91,7 @@ def _near_identical(texts: Sequence[frozenset[str]]) -> Iterator[tuple[int, int]
         may_differ = int(len(text) * (1 - NEAR_IDENTICAL**2))
         rarest = sorted(text, key=lambda term: (frequency[term], term))[: may_differ + 1]
         for other in {other for term in rarest for other in holders[term][-_MOST_COMPARED:]}:
-            if likeness(text, texts[other]) >= NEAR_IDENTICAL:
+            if similarity(text, texts[other]) >= NEAR_IDENTICAL:
                 yield index, other
         for term in rarest:
             holders[term].append(index)

@@ -9,20 +9,20 @@ from sqlalchemy import Connection, func, select
 
 from knowledge.learnings.entries import parse_entries
 from knowledge.learnings.folder import FILES, FOLDER
-from knowledge.learnings.patterns import NEAR_IDENTICAL, Pattern, Sighting, patterns_in
+from knowledge.learnings.patterns import NEAR_IDENTICAL, Occurrence, Pattern, patterns_in
 from knowledge.learnings.rule_text import usable_rule
-from knowledge.learnings.state import all_settled, load_record, store_record
+from knowledge.learnings.state import all_settled, load_state, store_state
 from knowledge.learnings.template import KEY_PREFIX
 from relay.agents.team import Agent
 from relay.base.privacy import Audience
 from relay.base.text import Text, listed
-from relay.context import Relay
+from relay.context import Context
 from relay.messaging.offers import offer
 from relay.messaging.owners import Owners
-from relay.nlp.similarity import likeness, terms
+from relay.nlp.similarity import similarity, terms
 from relay.rules.book import RuleBook
-from relay.rules.private import PrivateMatters
-from relay.rules.proposals import Proposal, Proposals, Source
+from relay.rules.private import PrivateTexts
+from relay.rules.proposals import Proposal, Proposals, ProposalSource
 from relay.rules.rule import Rule
 from relay.rules.similar import most_similar
 from relay.store.tables.chats import outbox
@@ -37,29 +37,29 @@ Logs = Mapping[Agent, Mapping[str, bytes]]
 """Each agent's own text, by file name."""
 
 
-def propose(relay: Relay, logs: Logs) -> bool:
+def propose(context: Context, logs: Logs) -> bool:
     """False while a bot waits to be paired: a list offered then would reach nobody."""
-    with relay.database.read() as db:
-        if relay.options.platforms and not Owners(db, relay.options).private_chats():
+    with context.database.read() as db:
+        if context.options.platforms and not Owners(db, context.options).private_chats():
             return False
-        last = {agent: load_record(db, agent).digest for agent in logs}
+        last = {agent: load_state(db, agent).digest for agent in logs}
     digests = {agent: _digest(files) for agent, files in logs.items()}
     if digests == last:
         return True
     patterns = patterns_in(_sightings(logs))
     # The slow part stays out of the write transaction, behind which messages would queue.
-    with relay.database.read() as db:
+    with context.database.read() as db:
         found, settled = _sift(db, patterns)
-    with relay.database.write() as db:
-        book = Proposals(db, relay.now())
+    with context.database.write() as db:
+        book = Proposals(db, context.now())
         if made := {added: agent for proposal, agent in found if (added := book.add(proposal))}:
-            _tell(relay, db, made, is_backlog=not any(last[agent] for agent in made.values()))
+            _tell(context, db, made, is_backlog=not any(last[agent] for agent in made.values()))
         for agent, digest in digests.items():
-            record = load_record(db, agent)
+            record = load_state(db, agent)
             if (
                 updated := replace(record, digest=digest, settled=sorted({*record.settled, *settled[agent]}))
             ) != record:
-                store_record(db, agent, updated)
+                store_state(db, agent, updated)
     return True
 
 
@@ -67,9 +67,9 @@ def _digest(files: Mapping[str, bytes]) -> str:
     return hashlib.sha256(b"\0".join(files.get(name, b"") for name in FILES)).hexdigest()
 
 
-def _sightings(logs: Logs) -> list[Sighting]:
+def _sightings(logs: Logs) -> list[Occurrence]:
     return [
-        Sighting(agent, entry)
+        Occurrence(agent, entry)
         for agent, files in logs.items()
         for name, content in files.items()
         for entry in parse_entries(content, name)
@@ -81,9 +81,10 @@ def _sift(db: Connection, patterns: Iterable[Pattern]) -> tuple[list[tuple[Propo
     """What is worth proposing, and the marks of each pattern that is thereby, or was already, dealt with."""
     book, known = RuleBook(db), all_settled(db)
     offered = [
-        terms(text) for text in db.scalars(select(proposals.c.text).where(proposals.c.source != Source.UNVERIFIED))
+        terms(text)
+        for text in db.scalars(select(proposals.c.text).where(proposals.c.source != ProposalSource.UNVERIFIED))
     ]
-    private = PrivateMatters(db)
+    private = PrivateTexts(db)
     found: list[tuple[Proposal, Agent]] = []
     settled: dict[Agent, set[str]] = defaultdict(set)
     for pattern in patterns:
@@ -96,10 +97,10 @@ def _sift(db: Connection, patterns: Iterable[Pattern]) -> tuple[list[tuple[Propo
             may_contradict = best[1].is_correction and most_similar(db, Rule(0, text), Audience.SHARED, set())
             is_repeat = not may_contradict and (is_known or _is_like(text, offered, NEAR_IDENTICAL))
             # An agent's note of a private rule must not be proposed for all to see.
-            is_rule = any(book.has_had(words) or private.told_in(words) for words in {text, entry.summary})
+            is_rule = any(book.has_had(words) or private.are_repeated_in(words) for words in {text, entry.summary})
             if len(found) < MOST_AT_ONCE and not (is_repeat or is_rule):
                 where = f"{agent.id}/{FOLDER}/{entry.file}"
-                found.append((Proposal(text, Source.LEARNINGS, where, private=True), agent))
+                found.append((Proposal(text, ProposalSource.LEARNINGS, where, private=True), agent))
                 offered.append(terms(text))
         elif not is_known:
             continue
@@ -110,10 +111,10 @@ def _sift(db: Connection, patterns: Iterable[Pattern]) -> tuple[list[tuple[Propo
 
 def _is_like(text: str, others: Sequence[frozenset[str]], enough: float) -> bool:
     own = terms(text)
-    return any(likeness(own, other) >= enough for other in others)
+    return any(similarity(own, other) >= enough for other in others)
 
 
-def _tell(relay: Relay, db: Connection, made: Mapping[Proposal, Agent], *, is_backlog: bool) -> None:
+def _tell(context: Context, db: Connection, made: Mapping[Proposal, Agent], *, is_backlog: bool) -> None:
     new, who = [proposal.once_approved for proposal in made], listed(dict.fromkeys(agent.id for agent in made.values()))
     if is_backlog:
         key = "learned-before:"
@@ -122,7 +123,7 @@ def _tell(relay: Relay, db: Connection, made: Mapping[Proposal, Agent], *, is_ba
             f"在用 sayonce 之前，{who.zh} 已在 {FOLDER} 里记下这些。要记为所有 Agent 的规则吗？",
         )
     else:
-        key = f"learned:{relay.now():%F %H}:"
+        key = f"learned:{context.now():%F %H}:"
         opening = Text(
             f"{who.en} logged this in {FOLDER}. Save it for every agent?",
             f"{who.zh} 在 {FOLDER} 里记下了新的经验。要记为所有 Agent 的规则吗？",
@@ -130,4 +131,4 @@ def _tell(relay: Relay, db: Connection, made: Mapping[Proposal, Agent], *, is_ba
         sent = select(func.count()).where(outbox.c.key.startswith(key)).group_by(outbox.c.chat)
         if max(db.scalars(sent), default=0) >= MESSAGES_AN_HOUR:
             return  # These wait in /proposals and the briefing.
-    relay.voice.tell_owners(db, key + new[0].id, offer(relay.voice, opening, new))
+    context.notifier.tell_owners(db, key + new[0].id, offer(context.notifier, opening, new))

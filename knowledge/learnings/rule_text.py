@@ -3,11 +3,11 @@
 import re
 from contextlib import suppress
 
-from knowledge.learnings.entries import Entry
+from knowledge.learnings.entries import LearningEntry
 from knowledge.learnings.folder import LEARNINGS
-from relay.base.errors import Problem
+from relay.base.errors import UserError
 from relay.base.patterns import any_of
-from relay.nlp.corrections.classifier import Verdict, judge, leans_on_context
+from relay.nlp.corrections.classifier import Verdict, classify, leans_on_context
 from relay.nlp.folding import folded
 from relay.rules.rule import MAX_RULE_LENGTH, checked_wording
 
@@ -32,13 +32,13 @@ _CHORE = re.compile(
 )
 
 
-def usable_rule(entry: Entry) -> str | None:
+def usable_rule(entry: LearningEntry) -> str | None:
     summary, action = _CREDIT.sub("", entry.summary), entry.action
     choices = [] if len(action) > MAX_RULE_LENGTH or _CHORE.search(folded(action)) else [action]
     if entry.file == LEARNINGS and _reads_as_a_rule(summary):
         choices = [summary, *choices] if len(action) > _LONGEST_PLAIN_ACTION else [*choices, summary]
     for text in choices:
-        with suppress(Problem):
+        with suppress(UserError):
             if "\ufffd" not in text and not leans_on_context(checked_wording(text)):
                 return checked_wording(text)
     return None
@@ -48,5 +48,5 @@ def _reads_as_a_rule(summary: str) -> bool:
     if len(summary) > MAX_RULE_LENGTH:
         return False
     words = folded(summary)
-    is_directive = _PREFERENCE.search(words) or judge(summary, addressed=True) is not Verdict.CHAT
+    is_directive = _PREFERENCE.search(words) or classify(summary, addressed=True) is not Verdict.CHAT
     return bool(is_directive) and not _INCIDENT.search(words)

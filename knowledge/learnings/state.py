@@ -11,7 +11,7 @@ from relay.store.tables.workspaces import learnings_read
 
 
 @dataclass(frozen=True)
-class Record:
+class LearningsState:
     digest: str = ""
     """Of the agent's own text when it was last searched for proposals. Empty before the first time."""
     settled: Sequence[str] = ()
@@ -21,12 +21,12 @@ class Record:
     """What we made goes again with our last entry."""
 
 
-def load_record(db: Connection, agent: Agent) -> Record:
+def load_state(db: Connection, agent: Agent) -> LearningsState:
     row = db.execute(select(learnings_read).filter_by(host=agent.host, agent=agent.id)).first()
-    return Record(row.digest, row.settled, row.made_file, row.made_folder) if row else Record()
+    return LearningsState(row.digest, row.settled, row.made_file, row.made_folder) if row else LearningsState()
 
 
-def store_record(db: Connection, agent: Agent, record: Record) -> None:
+def store_state(db: Connection, agent: Agent, record: LearningsState) -> None:
     put(db, learnings_read, [{"host": agent.host, "agent": agent.id, **vars(record)}])
 
 

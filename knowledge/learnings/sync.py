@@ -4,33 +4,33 @@ import threading
 from collections import defaultdict
 from pathlib import Path
 
-from knowledge.learnings.document import Logbook
+from knowledge.learnings.document import LearningsDocument
 from knowledge.learnings.folder import FILES, FOLDER, LEARNINGS, read_log
 from knowledge.learnings.proposer import propose
 from knowledge.learnings.writer import is_set_up, write_block
 from relay.agents.team import Agent
-from relay.base.errors import Problem
+from relay.base.errors import UserError
 from relay.base.locks import locked
 from relay.base.text import Text
-from relay.context import Relay
-from relay.files.errors import FileChanged, NotNow
+from relay.context import Context
+from relay.files.errors import FileBusy, FileChanged
 from relay.files.safe_write import explained, signature
-from relay.rules.history import History
+from relay.rules.history import RuleHistory
 from relay.store.database import DatabaseUnavailable
-from relay.sync.deliveries import Delivery, State
+from relay.sync.deliveries import Delivery, DeliveryState
 from relay.sync.plan import Block
-from relay.sync.watched import Watched, workspaces_of
-from relay.sync.writer import Outcome
+from relay.sync.watched import WatchedFile, workspaces_of
+from relay.sync.writer import WriteResult
 
 
-class Learnings:
+class LearningsSync:
     """With `learnings` off in the settings, it takes our entries out and reads nothing."""
 
-    def __init__(self, relay: Relay) -> None:
-        self._relay = relay
+    def __init__(self, context: Context) -> None:
+        self._context = context
         self._turn = threading.Lock()
         self._agents: tuple[Agent, ...] = ()
-        self._watched: list[Watched] = []
+        self._watched: list[WatchedFile] = []
         self._logs: dict[Agent, dict[str, bytes]] = defaultdict(dict)
         self._troubles: dict[Path, Text | None] = {}
         self._has_news = False
@@ -39,10 +39,10 @@ class Learnings:
     def run(self) -> None:
         """While nothing has changed, this costs one query and one `stat` a file."""
         with self._turn:
-            if (agents := self._relay.team.refresh()) != self._agents:
+            if (agents := self._context.team.refresh()) != self._agents:
                 self._watch(agents)
-            with self._relay.database.read() as db:
-                revision = History(db).revision()
+            with self._context.database.read() as db:
+                revision = RuleHistory(db).revision()
             for watched in self._watched:
                 # The other files hold nothing of ours, so no change of rules concerns them.
                 self._tend(watched, revision if watched.path.name == LEARNINGS else 0)
@@ -52,19 +52,19 @@ class Learnings:
                 if (trouble := self._troubles.get(watched.path))
                 for agent in watched.agents
             }
-            if self._has_news and self._relay.options.learnings:
-                self._has_news = not propose(self._relay, self._logs)
+            if self._has_news and self._context.options.learnings:
+                self._has_news = not propose(self._context, self._logs)
 
     def _watch(self, agents: tuple[Agent, ...]) -> None:
         self._agents = agents
         self._logs.clear()
         self._watched = [
-            Watched(f"{FOLDER}/{name}", workspace, workspace / FOLDER / name, sharers)
+            WatchedFile(f"{FOLDER}/{name}", workspace, workspace / FOLDER / name, sharers)
             for workspace, sharers in workspaces_of(agents).items()
-            for name in (FILES if self._relay.options.learnings else [LEARNINGS])
+            for name in (FILES if self._context.options.learnings else [LEARNINGS])
         ]
 
-    def _tend(self, watched: Watched, revision: int) -> None:
+    def _tend(self, watched: WatchedFile, revision: int) -> None:
         # Nobody waits for these entries, so even a new rule lets someone else's write finish first.
         must_wait = watched.revision not in (revision, -1) and not watched.is_untouched()
         if not watched.is_due(watched.revision if must_wait else revision):
@@ -73,34 +73,34 @@ class Learnings:
             outcome = self._update(watched) if watched.path.name == LEARNINGS else self._read(watched)
         except DatabaseUnavailable:
             raise
-        except (FileChanged, NotNow):
-            outcome = Outcome(Delivery(State.PENDING))
-        except (Problem, OSError) as error:
-            remark = explained(error, watched.file) if self._relay.options.learnings else None
-            outcome = Outcome(Delivery(State.FAILED, remark=remark), signature(watched.path))
+        except (FileChanged, FileBusy):
+            outcome = WriteResult(Delivery(DeliveryState.PENDING))
+        except (UserError, OSError) as error:
+            remark = explained(error, watched.file) if self._context.options.learnings else None
+            outcome = WriteResult(Delivery(DeliveryState.FAILED, remark=remark), signature(watched.path))
         self._troubles[watched.path] = outcome.delivery.remark
         watched.dealt_with(revision, Block(), outcome)
 
-    def _read(self, watched: Watched) -> Outcome:
+    def _read(self, watched: WatchedFile) -> WriteResult:
         content, seen = read_log(watched.folder, watched.path.name)
         self._note(watched, content or b"")
-        return Outcome(Delivery(State.DELIVERED), seen)
+        return WriteResult(Delivery(DeliveryState.DELIVERED), seen)
 
-    def _update(self, watched: Watched) -> Outcome:
+    def _update(self, watched: WatchedFile) -> WriteResult:
         if not (signature(watched.path) or is_set_up(watched.folder)):
-            return Outcome(Delivery(State.PENDING))
+            return WriteResult(Delivery(DeliveryState.PENDING))
         with locked(watched.folder):
             before, seen = read_log(watched.folder, LEARNINGS)
-            logbook = Logbook.parse(before or b"")
+            logbook = LearningsDocument.parse(before or b"")
             self._note(watched, logbook.theirs)
-            written = write_block(self._relay, watched, before, logbook)
+            written = write_block(self._context, watched, before, logbook)
             if written is not None:
                 found, seen = read_log(watched.folder, LEARNINGS)
                 # What an agent appended as we wrote has yet to be read.
                 seen = seen if (found or b"") == written else ()
-        return Outcome(Delivery(State.DELIVERED), seen, wrote=written is not None)
+        return WriteResult(Delivery(DeliveryState.DELIVERED), seen, wrote=written is not None)
 
-    def _note(self, watched: Watched, theirs: bytes) -> None:
+    def _note(self, watched: WatchedFile, theirs: bytes) -> None:
         logs = self._logs[watched.agents[0]]
         if logs.get(watched.path.name) != theirs:
             logs[watched.path.name], self._has_news = theirs, True

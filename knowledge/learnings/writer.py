@@ -4,19 +4,19 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from knowledge.learnings.document import Logbook
+from knowledge.learnings.document import LearningsDocument
 from knowledge.learnings.folder import FOLDER, LEARNINGS
 from knowledge.learnings.lessons import latest_lessons
-from knowledge.learnings.state import load_record, store_record
+from knowledge.learnings.state import load_state, store_state
 from knowledge.learnings.template import block_lines
 from relay.agents.team import Agent
-from relay.base.errors import Problem
+from relay.base.errors import UserError
 from relay.base.text import Text
-from relay.context import Relay
+from relay.context import Context
 from relay.files import safe_write
 from relay.files.errors import MAX_FILE_BYTES
 from relay.sync.identity import load_identity
-from relay.sync.watched import Watched
+from relay.sync.watched import WatchedFile
 
 _FOREIGN = Text(
     f"{FOLDER}/{LEARNINGS} holds entries from another sayonce database and was left alone; restore that database, "
@@ -25,30 +25,32 @@ _FOREIGN = Text(
 )
 
 
-def write_block(relay: Relay, watched: Watched, before: bytes | None, logbook: Logbook) -> bytes | None:
+def write_block(
+    context: Context, watched: WatchedFile, before: bytes | None, logbook: LearningsDocument
+) -> bytes | None:
     """What was written, if anything. The rules are read here, or a slower process could write older over newer."""
-    agent, path, now = watched.agents[0], watched.path, relay.now().astimezone(relay.options.timezone)
-    with relay.database.read() as db:
-        identity, record = load_identity(db), load_record(db, agent)
-        lessons = latest_lessons(db, [one.id for one in watched.agents], now) if relay.options.learnings else []
+    agent, path, now = watched.agents[0], watched.path, context.now().astimezone(context.options.timezone)
+    with context.database.read() as db:
+        identity, record = load_identity(db), load_state(db, agent)
+        lessons = latest_lessons(db, [one.id for one in watched.agents], now) if context.options.learnings else []
     if logbook.identities - identity.known:
-        raise Problem(_FOREIGN)
+        raise UserError(_FOREIGN)
     lines = block_lines(identity.own, lessons, logbook.ids, logbook.their_ids)
     if logbook.holds(lines):
         safe_write.remove_spare(path)
         if not lines and record.made_file:  # A killed run may have got this far.
-            _remove_made(relay, agent, path, with_folder=record.made_folder)
+            _remove_made(context, agent, path, with_folder=record.made_folder)
         return None
     after = logbook.with_block(lines)
     if len(after) > MAX_FILE_BYTES and lines:
         raise safe_write.too_large(watched.file)
     if before is None:
         safe_write.wait_for_git(path)
-        _note_made(relay, agent, file=True, folder=record.made_folder or not path.parent.exists())
+        _note_made(context, agent, file=True, folder=record.made_folder or not path.parent.exists())
         safe_write.make_own_folder(path.parent)
     safe_write.replace_file(path, before, after)
     if not lines and record.made_file:
-        _remove_made(relay, agent, path, with_folder=record.made_folder)
+        _remove_made(context, agent, path, with_folder=record.made_folder)
     return after
 
 
@@ -57,15 +59,15 @@ def is_set_up(workspace: Path) -> bool:
     return any(workspace.glob("*.md"))
 
 
-def _remove_made(relay: Relay, agent: Agent, path: Path, *, with_folder: bool) -> None:
+def _remove_made(context: Context, agent: Agent, path: Path, *, with_folder: bool) -> None:
     with suppress(FileNotFoundError):
         safe_write.remove_if_empty(path, with_folder=False)
     if with_folder:
         with suppress(OSError):  # It holds something else, or is gone.
             path.parent.rmdir()
-    _note_made(relay, agent, file=False, folder=False)
+    _note_made(context, agent, file=False, folder=False)
 
 
-def _note_made(relay: Relay, agent: Agent, *, file: bool, folder: bool) -> None:
-    with relay.database.write() as db:
-        store_record(db, agent, replace(load_record(db, agent), made_file=file, made_folder=folder))
+def _note_made(context: Context, agent: Agent, *, file: bool, folder: bool) -> None:
+    with context.database.write() as db:
+        store_state(db, agent, replace(load_state(db, agent), made_file=file, made_folder=folder))

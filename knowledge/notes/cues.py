@@ -6,7 +6,7 @@ from enum import IntEnum, auto
 from knowledge.notes.lexicon import Lexicon, folded
 
 
-class Cue(IntEnum):
+class StateCue(IntEnum):
     idiom = auto()  # holds a cue's word and is none, as "every published post" does
     calm = auto()
     stuck = auto()
@@ -23,8 +23,8 @@ class Cue(IntEnum):
 _OWNER = "(?:你|您|用户|人工|老板|主人)"
 _CUES = Lexicon(
     {
-        Cue.idiom: (r"(?:every|each|any|nothing)_(?:published|posted|sent|completed|finished|deployed)", "决定性"),
-        Cue.calm: (
+        StateCue.idiom: (r"(?:every|each|any|nothing)_(?:published|posted|sent|completed|finished|deployed)", "决定性"),
+        StateCue.calm: (
             r"""heartbeat.(?:ok|run|ran|check|poll) no.reply
             nothing(?:_\w+)?_(?:to|new|urgent|needs?|needed|pending|failed)
             no(?:_\w+){0,2}_(?:errors?|issues?|blockers?|problems?|failures?|alerts?|changes?|updates?|activity|tasks?)
@@ -37,7 +37,7 @@ _CUES = Lexicon(
             无需(?:处理|操作|行动) (?<![不未法能否])正常 在线(?![一-鿿]) 空闲
             (?<!\d)[0零]_?[个次条项]?(?:失败|错误|异常) 失败[:：]?\s?0(?![.\d])""",
         ),
-        Cue.stuck: (
+        StateCue.stuck: (
             r"""blocked_(?:by|on|until) (?:is|are|still|remains?)_(?:blocked|broken|down|failing|stuck) unresolved
             still_(?:fails|can(?:no|')t|not_working) keeps_failing (?:issue|problem|error)_persists
             not_(?:yet_)?(?:\w+_)?(?:fixed|resolved|solved)
@@ -49,38 +49,38 @@ _CUES = Lexicon(
             (?:需要?|等待?|待|请){_OWNER}(?:手动|来|去)?(?:确认|处理|决[策定]|操作|介入|提供|授权|登录|审批|批准|回复)
             🚨""",
         ),
-        Cue.pending: (
+        StateCue.pending: (
             r"""not_yet not_(?:done|completed?|finished|started|deployed|sent) still_(?:needs?|pending|to) awaiting
             waiting_(?:for|on) in_progress todo needs?_(?:to|updat\w+|review)""",
             "[未没待]完成 未成功 尚未 暂未 还没 还需 进行中 待(?:验证|确认|测试|处理|跟进|执行) ⏳ ⬜ 🔲 ☐",
         ),
-        Cue.supposed: (
+        StateCue.supposed: (
             r"""if when whether unless avoids? prevents? in_case always should be_\w+(?:ed|en|t)
             (?:not|never|last)_(?:\w+ed|sent|written)""",
             """如果 是否 若 避免 防止 一旦 否则
             (?:失败|异常|超时|报错|完成|成功)(?:时|则|也|才|率|点|的|后|处理|重试|检测)""",
         ),
-        Cue.fixed: (
+        StateCue.fixed: (
             r"""fixed (?:fix|solution):_\w+ (?:re)?solved repaired recovered restored unblocked patched
             now_work(?:s|ing) works_now workaround succeeded worked_around switched_to fell_back""",
             """已(?:经|手动)?(?:解决|修|恢复|补|处理) 修复 修正 修好 解决了 解决(?:方案|办法|方法)?[:：] 恢复正常 补救
             改用 改为""",
         ),
-        Cue.decided: (r"decided agreed chose settled_on", "决定 敲定 拍板 商定"),
-        Cue.failed: (
+        StateCue.decided: (r"decided agreed chose settled_on", "决定 敲定 拍板 商定"),
+        StateCue.failed: (
             r"fail(?:ed|ing) timed_out crashed unreachable (?:could_?n(?:o|')t|unable_to) not_working ran_out_of",
             r"""⚠\W{0,2}(?:\w+_){0,2}(?:issue|error|problem) 失败 (?:不|未能|无法)正常 报错 崩溃 宕机 不可用
             无法(?:连接|访问|登录|启动|发送|获取)""",
         ),
-        Cue.succeeded: (r"success(?:ful(?:ly)?)? manually_\w+ed", "成功 跑通 打通 已手动"),
-        Cue.done: (
+        StateCue.succeeded: (r"success(?:ful(?:ly)?)? manually_\w+ed", "成功 跑通 打通 已手动"),
+        StateCue.done: (
             r"""done completed? finished passed deployed shipped published posted sent created
             built added updated wrote written drafted installed configured implemented merged pushed committed
             generated removed deleted migrated released launched submitted set_up refactored replaced reviewed
             researched analy[sz]ed delivered uploaded upgraded cleaned renamed moved rewrote""",
             "完成 搞定 上线 新增 已(?![过知有经满断停被超到失达读]) 已经 [建写做加装发署交新成除理]了",
         ),
-        Cue.tick: ("", "✅ ✔ ✓ ☑"),
+        StateCue.tick: ("", "✅ ✔ ✓ ☑"),
     }
 )
 _NOTHING = re.compile(
@@ -101,18 +101,26 @@ _NOTHING = re.compile(
 _NOT_A_LETTER = re.compile(r"\W")
 _MARKED_DONE = re.compile(r"(?:^|[(\[（【—–→]|- ) ?(?:done|completed|已完成)(?! ?[-\w])")
 _EDGES = " .。!！-—–_*()（）[]"
-_NEWS = {Cue.stuck, Cue.pending, Cue.fixed, Cue.decided, Cue.failed, Cue.succeeded, Cue.done}
-_TOO_WEAK_AFTER: dict[Cue | None, tuple[Cue, ...]] = {
-    Cue.stuck: (Cue.failed, Cue.pending, Cue.decided, Cue.done),
-    Cue.failed: (Cue.done,),  # "It failed, and an alert was sent"
-    Cue.fixed: (Cue.failed, Cue.done),  # "Fixed the job that failed" names the failure after its fix
+_NEWS = {
+    StateCue.stuck,
+    StateCue.pending,
+    StateCue.fixed,
+    StateCue.decided,
+    StateCue.failed,
+    StateCue.succeeded,
+    StateCue.done,
+}
+_TOO_WEAK_AFTER: dict[StateCue | None, tuple[StateCue, ...]] = {
+    StateCue.stuck: (StateCue.failed, StateCue.pending, StateCue.decided, StateCue.done),
+    StateCue.failed: (StateCue.done,),  # "It failed, and an alert was sent"
+    StateCue.fixed: (StateCue.failed, StateCue.done),  # "Fixed the job that failed" names the failure after its fix
 }
 
 
-def read_cues(text: str) -> list[Cue]:
+def read_cues(text: str) -> list[StateCue]:
     text = folded(text)
-    cues: list[Cue] = [cue for cue in _CUES.find(text) if cue is not Cue.idiom]
-    return [*cues, Cue.tick] if Cue.done in cues and _MARKED_DONE.search(text) else cues
+    cues: list[StateCue] = [cue for cue in _CUES.find(text) if cue is not StateCue.idiom]
+    return [*cues, StateCue.tick] if StateCue.done in cues and _MARKED_DONE.search(text) else cues
 
 
 def says_nothing(text: str) -> bool:
@@ -124,21 +132,27 @@ def is_bare_verdict(text: str) -> bool:
     return len(text) < 40 and len(_NOT_A_LETTER.sub("", _CUES.split(folded(text))[1])) <= 2
 
 
-def is_all_quiet(cues: list[Cue]) -> bool:
-    return Cue.calm in cues and _NEWS.isdisjoint(cues)
+def is_all_quiet(cues: list[StateCue]) -> bool:
+    return StateCue.calm in cues and _NEWS.isdisjoint(cues)
 
 
-def final_state(cues: list[Cue]) -> Cue | None:
+def final_state(cues: list[StateCue]) -> StateCue | None:
     """The last word counts: "failed, then fixed" is fixed, and "fixed, but still failing" is not."""
-    state: Cue | None = None
+    state: StateCue | None = None
     supposing = False
     for cue in cues:
-        if cue is Cue.supposed:
+        if cue is StateCue.supposed:
             supposing = True
-        elif supposing and cue is Cue.failed:
+        elif supposing and cue is StateCue.failed:
             continue
-        elif cue is Cue.succeeded:
-            state = Cue.fixed if state in (Cue.failed, Cue.fixed) else Cue.stuck if state is Cue.stuck else Cue.done
+        elif cue is StateCue.succeeded:
+            state = (
+                StateCue.fixed
+                if state in (StateCue.failed, StateCue.fixed)
+                else StateCue.stuck
+                if state is StateCue.stuck
+                else StateCue.done
+            )
         elif cue in _NEWS and cue not in _TOO_WEAK_AFTER.get(state, ()):
             state = cue
     return state

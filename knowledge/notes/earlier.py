@@ -7,12 +7,12 @@ from datetime import date, timedelta
 from functools import cache
 from itertools import islice
 
-from knowledge.notes.files import Notebook
+from knowledge.notes.files import NoteFolder
 from knowledge.notes.journal import has_only_journals
 from knowledge.notes.labels import Role, read_label
-from knowledge.notes.model import Item, Kind, Standing
+from knowledge.notes.model import DayStatus, ItemKind, NoteItem
 from knowledge.notes.reader import read_day
-from relay.base.errors import Problem
+from relay.base.errors import UserError
 from relay.files.safe_write import read_file
 
 DAYS_SEARCHED = 4
@@ -25,22 +25,22 @@ _BREAKS = re.compile(r"[(（][^()（）]*[)）]|[:：] ?| [·—] |[*`\[\]…]")
 _TICKED = re.compile(r"\[x\]|✅|~~".encode())
 
 
-def last_report_before(notebook: Notebook, day: date) -> date | None:
+def last_report_before(notebook: NoteFolder, day: date) -> date | None:
     """A file that holds only a template or a dreaming block is no report, so the newest few are read."""
     days = _days_it_wrote(notebook, day)
-    spoke = (one for one in days if read_day(notebook, one).standing is not Standing.no_notes)
+    spoke = (one for one in days if read_day(notebook, one).standing is not DayStatus.no_notes)
     return next(spoke, days[-1] if days else None)
 
 
-def overdue(notebook: Notebook, day: date, items: Sequence[Item]) -> Iterator[tuple[Item, int]]:
+def overdue(notebook: NoteFolder, day: date, items: Sequence[NoteItem]) -> Iterator[tuple[NoteItem, int]]:
     """Each to-do that has stood open in the notes for too long, and for how many days, most important first.
 
     Parsing those notes would cost many times the rest of the briefing, so their bytes are searched instead.
     """
-    done = " ".join(item.text for item in items if item.kind is Kind.done).encode().lower()
-    before = _days_it_wrote(notebook, day) if any(item.kind is Kind.todo for item in items) else []
+    done = " ".join(item.text for item in items if item.kind is ItemKind.done).encode().lower()
+    before = _days_it_wrote(notebook, day) if any(item.kind is ItemKind.todo for item in items) else []
     text_of = cache(lambda one: b"\n".join(_contents(notebook, one)).replace(b"*", b"").replace(b"`", b"").lower())
-    for item in islice((item for item in items if item.kind is Kind.todo), _MOST_TODOS) if before else ():
+    for item in islice((item for item in items if item.kind is ItemKind.todo), _MOST_TODOS) if before else ():
         words, since = _wording(item), day
         if len(words) < _SHORTEST_TELLING_BYTES or words in done:
             continue
@@ -52,18 +52,18 @@ def overdue(notebook: Notebook, day: date, items: Sequence[Item]) -> Iterator[tu
             yield item, days
 
 
-def _days_it_wrote(notebook: Notebook, before: date) -> list[date]:
+def _days_it_wrote(notebook: NoteFolder, before: date) -> list[date]:
     days = (day for day in notebook.days_before(before) if not has_only_journals(notebook, day))
     return list(islice(days, DAYS_SEARCHED))
 
 
-def _wording(item: Item) -> bytes:
+def _wording(item: NoteItem) -> bytes:
     return max(reversed(_BREAKS.split(item.text)), key=len).strip(" .。").encode().lower()
 
 
-def _contents(notebook: Notebook, day: date) -> Iterator[bytes]:
+def _contents(notebook: NoteFolder, day: date) -> Iterator[bytes]:
     for name in notebook.names(day):
-        with suppress(Problem, OSError):
+        with suppress(UserError, OSError):
             yield read_file(notebook.workspace / name).content or b""
 
 

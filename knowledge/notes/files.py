@@ -11,7 +11,7 @@ from datetime import date
 from itertools import groupby
 from pathlib import Path
 
-from relay.base.errors import Problem
+from relay.base.errors import UserError
 from relay.base.text import Text
 
 _FOLDERS = ("memory", "memory/daily", "memory/archive")
@@ -21,7 +21,7 @@ _DATE_LENGTH = len("2026-04-07")
 _COLOUR_OR_NUL = re.compile("\x1b\\[[0-9;]*m|\0")
 
 
-class Notebook:
+class NoteFolder:
     """One listing of bare names: with years of notes, a stat for each would cost more than the reading."""
 
     def __init__(self, workspace: Path) -> None:
@@ -76,9 +76,9 @@ def _read_note(workspace: Path, name: str) -> str:
     return _COLOUR_OR_NUL.sub("", text).replace("\xa0", " ")
 
 
-def _unreadable(name: str, error: OSError) -> Problem:
+def _unreadable(name: str, error: OSError) -> UserError:
     return _skipped(name, f"{error.strerror}; check it", f"无法读取（{error.strerror}），请检查")
 
 
-def _skipped(name: str, en: str, zh: str) -> Problem:
-    return Problem(Text(f"Skipped {name}: {en}.", f"已跳过 {name}：{zh}。"))
+def _skipped(name: str, en: str, zh: str) -> UserError:
+    return UserError(Text(f"Skipped {name}: {en}.", f"已跳过 {name}：{zh}。"))

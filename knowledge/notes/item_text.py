@@ -4,8 +4,8 @@ import re
 
 from knowledge.notes.kinds import PROBLEM_ROLES
 from knowledge.notes.labels import ASIDE, Role
-from knowledge.notes.model import Kind
-from knowledge.notes.node import Entry, Form
+from knowledge.notes.model import ItemKind
+from knowledge.notes.node import Node, NodeForm
 from knowledge.notes.plain import leading_sentences
 from knowledge.notes.statements import stands_alone
 from relay.base.text import shortened
@@ -21,12 +21,12 @@ _SPARE_TICK = re.compile(r"✅ ?(?=\w)|(?<=\w) ?✅")
 _TELLING_LABELS = (Role.detail, Role.fix, Role.trouble, Role.reference, Role.recap)
 
 
-def own_words(entry: Entry) -> str:
+def own_words(entry: Node) -> str:
     """Its text, less a label that only repeats its kind, and with its details if it is little without them."""
     words = entry.title if entry.is_title else entry.text
     if entry.name and entry.body and not entry.has_own_name and entry.label.role not in (None, *_TELLING_LABELS):
         words = entry.body if entry.name[0].isalpha() else words
-    if entry.form is Form.title and entry.label.role not in PROBLEM_ROLES:
+    if entry.form is NodeForm.title and entry.label.role not in PROBLEM_ROLES:
         return words
     if entry.children and (entry.is_title or (len(words.encode()) < _FRAGMENT_BYTES and not entry.cues)):
         details = [detail for detail in entry.descendants() if _adds_to_parent(detail)][:_MAX_DETAILS]
@@ -36,20 +36,20 @@ def own_words(entry: Entry) -> str:
     return words
 
 
-def _adds_to_parent(detail: Entry) -> bool:
+def _adds_to_parent(detail: Node) -> bool:
     return bool(detail.body) and not (detail.is_heading or detail.is_pointer or stands_alone(detail))
 
 
-def item_text(entry: Entry, words: str, topic: Entry | None, kind: Kind) -> str:
-    if kind is Kind.todo and (when := entry.stamp or entry.day):
+def item_text(entry: Node, words: str, topic: Node | None, kind: ItemKind) -> str:
+    if kind is ItemKind.todo and (when := entry.stamp or entry.day):
         words = f"{when} {words}"  # when it is due
-    is_maxim = kind in (Kind.lesson, Kind.decision) and len(words.encode()) >= _MAXIM_BYTES
+    is_maxim = kind in (ItemKind.lesson, ItemKind.decision) and len(words.encode()) >= _MAXIM_BYTES
     if topic and not is_maxim:
         words = _joined(_short_title(topic), words)
     return leading_sentences(_SPARE_TICK.sub("", words) if "✅" in words else words, _MAX_TEXT)
 
 
-def _short_title(topic: Entry) -> str:
+def _short_title(topic: Node) -> str:
     title = topic.title
     if len(title.encode()) > _MAX_TOPIC // 2:
         title = _CLOSING_ASIDE.sub("", title) or title

@@ -8,16 +8,16 @@ from datetime import date
 from enum import StrEnum
 from hashlib import sha256
 
-from knowledge.notes.files import Notebook
-from knowledge.notes.model import Item, Kind
-from knowledge.notes.ranking import Finding
-from relay.base.errors import Problem
+from knowledge.notes.files import NoteFolder
+from knowledge.notes.model import ItemKind, NoteItem
+from knowledge.notes.ranking import RankedStatement
+from relay.base.errors import UserError
 from relay.base.text import Text
 
 MARK = "<!-- sayonce:journal -->"
 
 
-class Section(StrEnum):
+class JournalSection(StrEnum):
     done = "done"
     decision = "decision"
     progress = "progress"
@@ -28,25 +28,30 @@ class Section(StrEnum):
 
 
 HEADINGS = {
-    Section.done: Text("Done", "已完成"),
-    Section.decision: Text("Decisions", "决定"),
-    Section.progress: Text("Progress", "进展"),
-    Section.todo: Text("To do", "待办"),
-    Section.pitfall: Text("Pitfalls", "踩坑"),
-    Section.jobs: Text("Scheduled jobs", "定时任务"),
-    Section.conversations: Text("Conversations", "对话"),
+    JournalSection.done: Text("Done", "已完成"),
+    JournalSection.decision: Text("Decisions", "决定"),
+    JournalSection.progress: Text("Progress", "进展"),
+    JournalSection.todo: Text("To do", "待办"),
+    JournalSection.pitfall: Text("Pitfalls", "踩坑"),
+    JournalSection.jobs: Text("Scheduled jobs", "定时任务"),
+    JournalSection.conversations: Text("Conversations", "对话"),
 }
 KINDS = {
-    Section.done: Kind.done,
-    Section.decision: Kind.decision,
-    Section.progress: Kind.note,
-    Section.todo: Kind.todo,
-    Section.pitfall: Kind.lesson,
-    Section.jobs: Kind.note,
-    Section.conversations: Kind.note,
+    JournalSection.done: ItemKind.done,
+    JournalSection.decision: ItemKind.decision,
+    JournalSection.progress: ItemKind.note,
+    JournalSection.todo: ItemKind.todo,
+    JournalSection.pitfall: ItemKind.lesson,
+    JournalSection.jobs: ItemKind.note,
+    JournalSection.conversations: ItemKind.note,
 }
 _SECTIONS = {f"## {words}": section for section, heading in HEADINGS.items() for words in (heading.en, heading.zh)}
-_WEIGHTS = {Section.done: 44, Section.decision: 44, Section.jobs: 20, Section.conversations: 10}
+_WEIGHTS = {
+    JournalSection.done: 44,
+    JournalSection.decision: 44,
+    JournalSection.jobs: 20,
+    JournalSection.conversations: 10,
+}
 _USUAL_WEIGHT = 40  # All below what the agent wrote itself.
 _JOURNAL = re.compile(rf"^({MARK}\n.*?)^<!-- sayonce:sealed (\w+) -->$", re.MULTILINE | re.DOTALL)
 _TERM = re.compile(r"(?=([一-鿿]{2}))|\b(?!(?:the|and|for|was|has|will)\b)([a-z]{3,4})", re.ASCII)
@@ -55,9 +60,9 @@ _OVERLAP = 0.8
 
 
 @dataclass(frozen=True)
-class Line:
-    section: Section
-    item: Item
+class JournalLine:
+    section: JournalSection
+    item: NoteItem
 
 
 def sealed(body: str) -> str:
@@ -75,13 +80,13 @@ def is_untouched(note: str) -> bool:
     return bool(found and found[2] == _seal(found[1]) and note[found.end() :] == "\n")
 
 
-def has_only_journals(notebook: Notebook, day: date) -> bool:
-    with suppress(Problem):
+def has_only_journals(notebook: NoteFolder, day: date) -> bool:
+    with suppress(UserError):
         return all(is_untouched(notebook.read(name)) for name in notebook.names(day))
     return False
 
 
-def split_off_journal(name: str, note: str) -> tuple[str, list[Line]]:
+def split_off_journal(name: str, note: str) -> tuple[str, list[JournalLine]]:
     """The agent's part, with every line where it was, and our lines. A journal that was edited within is all its."""
     # Only the first mark is tried: a search would read on to the end from each one.
     start = f"\n{note}".find(f"\n{MARK}\n")
@@ -93,7 +98,7 @@ def split_off_journal(name: str, note: str) -> tuple[str, list[Line]]:
     return above + "\n" * found[0].count("\n") + note[found.end() :], lines
 
 
-def kept_private(findings: list[Finding], note: str) -> list[Finding]:
+def kept_private(findings: list[RankedStatement], note: str) -> list[RankedStatement]:
     """In a journal that was edited within, any line down to the seal may be from a private chat."""
     above, mark, rest = note.partition(MARK)
     if not mark:
@@ -106,42 +111,42 @@ def kept_private(findings: list[Finding], note: str) -> list[Finding]:
     ]
 
 
-def _lines(name: str, journal: str, first: int) -> Iterator[Line]:
+def _lines(name: str, journal: str, first: int) -> Iterator[JournalLine]:
     section = None
     for number, line in enumerate(journal.split("\n"), first):
         section = _SECTIONS.get(line, section)
         if section and line.startswith("- "):
-            weight, private = _WEIGHTS.get(section, _USUAL_WEIGHT), section is not Section.jobs
-            yield Line(section, Item(KINDS[section], line[2:], f"{name}:{number}", weight, private))
+            weight, private = _WEIGHTS.get(section, _USUAL_WEIGHT), section is not JournalSection.jobs
+            yield JournalLine(section, NoteItem(KINDS[section], line[2:], f"{name}:{number}", weight, private))
 
 
-def gaps_filled(own: Sequence[Item], lines: Sequence[Line]) -> list[Item]:
+def gaps_filled(own: Sequence[NoteItem], lines: Sequence[JournalLine]) -> list[NoteItem]:
     """That jobs ran and conversations took place is worth telling only where there is nothing better."""
-    spare = {Section.jobs, Section.conversations} if own else set()
-    if any(line.section not in (Section.jobs, Section.conversations) for line in lines):
-        spare.add(Section.conversations)
-    told = Told(own if lines else ())
+    spare = {JournalSection.jobs, JournalSection.conversations} if own else set()
+    if any(line.section not in (JournalSection.jobs, JournalSection.conversations) for line in lines):
+        spare.add(JournalSection.conversations)
+    told = SeenTexts(own if lines else ())
     fresh = (
         line.item for line in lines if line.section not in spare and not told.holds(line.item.kind, line.item.text)
     )
     return list({item.text: item for item in fresh}.values())
 
 
-class Told:
+class SeenTexts:
     """What has been written down already, in these words or nearly."""
 
-    def __init__(self, items: Sequence[Item]) -> None:
+    def __init__(self, items: Sequence[NoteItem]) -> None:
         self._told = [(item.kind, *_gist(item.text)) for item in items]
 
-    def add(self, kind: Kind, text: str) -> None:
+    def add(self, kind: ItemKind, text: str) -> None:
         self._told.append((kind, *_gist(text)))
 
-    def holds(self, kind: Kind, text: str) -> bool:
+    def holds(self, kind: ItemKind, text: str) -> bool:
         terms, decisive = _gist(text)
         return bool(terms) and any(
             len(terms & its_terms) >= _OVERLAP * len(terms) and decisive <= its_decisive
             for its_kind, its_terms, its_decisive in self._told
-            if not (its_kind is Kind.todo and kind is Kind.done)
+            if not (its_kind is ItemKind.todo and kind is ItemKind.done)
         )
 
 

@@ -6,7 +6,7 @@ from enum import StrEnum
 from relay.base.text import Text
 
 
-class Kind(StrEnum):
+class ItemKind(StrEnum):
     done = "done"
     decision = "decision"
     todo = "todo"
@@ -16,8 +16,8 @@ class Kind(StrEnum):
 
 
 @dataclass(frozen=True)
-class Item:
-    kind: Kind
+class NoteItem:
+    kind: ItemKind
     text: str  # one line of plain text, credentials masked
     source: str  # memory/2026-04-07.md:12
     weight: float  # higher matters more
@@ -25,7 +25,7 @@ class Item:
     whole: str = field(default="", compare=False)  # what `text` was cut from, masked; it decides who may see it
 
 
-class Standing(StrEnum):
+class DayStatus(StrEnum):
     worked = "worked"
     no_work = "no_work"  # the agent wrote, but only that it was idle
     no_notes = "no_notes"
@@ -33,8 +33,8 @@ class Standing(StrEnum):
 
 
 @dataclass(frozen=True)
-class Day:
-    standing: Standing
-    items: tuple[Item, ...] = ()  # most important first
+class DayNotes:
+    standing: DayStatus
+    items: tuple[NoteItem, ...] = ()  # most important first
     conversations: int = 0  # chat transcripts, which are counted and never quoted
     skipped: tuple[Text, ...] = ()  # files that were too large or unreadable

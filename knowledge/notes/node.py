@@ -30,24 +30,24 @@ _MAX_LABEL = 80
 _UNLABELLED = Label(None, names_topic=True)
 
 
-class Form(Enum):
+class NodeForm(Enum):
     title = auto()  # `#`
     heading = auto()  # `##` and deeper, or a bold line
     line = auto()
     row = auto()
 
 
-class Entry:
+class Node:
     """`text` is its plain words without marks, numbering or `stamp`, the time it opens with; `name: body` splits it."""
 
-    def __init__(self, source: str, line: int, form: Form = Form.line) -> None:
+    def __init__(self, source: str, line: int, form: NodeForm = NodeForm.line) -> None:
         marked = plain(source)
         opening = _OPENING.match(marked)
         assert opening  # every part of it is optional
         self.line = line
         self.form = form
-        self.is_heading = form is Form.title or form is Form.heading
-        self.children: list[Entry] = []
+        self.is_heading = form is NodeForm.title or form is NodeForm.heading
+        self.children: list[Node] = []
         self.box: bool | None = opening["box"] != " " if opening["box"] else None
         self.stamp: str = opening["stamp"] or ""
         self.day: str = opening["day"] or ""
@@ -71,7 +71,7 @@ class Entry:
 
     @cached_property
     def label(self) -> Label:
-        if self.name and self.body and self.form is not Form.row:
+        if self.name and self.body and self.form is not NodeForm.row:
             role = read_label(self.name).role
             return Label(role, not self.is_heading or read_label(self.body[:_MAX_LABEL]).names_topic)
         return read_label(self.text[:_MAX_LABEL]) if self.is_title else _UNLABELLED
@@ -95,7 +95,7 @@ class Entry:
     def is_dated(self) -> bool:
         return self.title != self.text and re.search(r"20\d\d", self.text) is not None
 
-    def descendants(self) -> Iterator["Entry"]:
+    def descendants(self) -> Iterator["Node"]:
         for child in self.children:
             yield child
             yield from child.descendants()

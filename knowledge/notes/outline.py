@@ -7,7 +7,7 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from knowledge.notes.labels import Role, read_label
-from knowledge.notes.node import Entry, Form
+from knowledge.notes.node import Node, NodeForm
 from relay.base.redaction import MASK, masked
 
 # Agents indent loosely, put `---` right under a line and start a bold heading right under a bullet, all of which
@@ -34,7 +34,7 @@ def readable_part(note: str) -> str:
     return note[: note.rfind("\n", 0, beyond.end()) + 1] if beyond else note
 
 
-def outline(note: str) -> list[Entry]:
+def outline(note: str) -> list[Node]:
     """Masked whole, since a credential's label may be on the line above it or at the head of its column."""
     note = _QUOTE_OR_BULLET_BEFORE_FENCE.sub("\n", f"\n{masked(note)}")[1:]
     lines = note.split("\n")
@@ -57,15 +57,15 @@ def outline(note: str) -> list[Entry]:
 
 class _Tree:
     def __init__(self) -> None:
-        self.root = Entry("", 0, Form.heading)
+        self.root = Node("", 0, NodeForm.heading)
         self._sections = [(0, self.root)]
-        self._bullets: list[tuple[int, Entry]] = []  # the open ones, with their indentation
-        self._lead_in: Entry | None = None  # a line that introduces the list after it
+        self._bullets: list[tuple[int, Node]] = []  # the open ones, with their indentation
+        self._lead_in: Node | None = None  # a line that introduces the list after it
 
     def open_section(self, level: int, source: str, line: int) -> None:
         while self._sections[-1][0] >= level:
             self._sections.pop()
-        section = Entry(source, line, Form.title if level == 1 else Form.heading)
+        section = Node(source, line, NodeForm.title if level == 1 else NodeForm.heading)
         self._sections[-1][1].children.append(section)
         self._sections.append((level, section))
         self._bullets, self._lead_in = [], None
@@ -75,7 +75,7 @@ class _Tree:
             self._sections.pop()
         self._bullets, self._lead_in = [], None
 
-    def add_rows(self, rows: list[Entry]) -> None:
+    def add_rows(self, rows: list[Node]) -> None:
         (self._lead_in or self._sections[-1][1]).children += rows
 
     def add_line(self, source: str, line: int) -> None:
@@ -87,7 +87,7 @@ class _Tree:
         if not bullet and not self._bullets:
             self._add_loose_line(text, line)
             return
-        entry = Entry(text[bullet.end() :] if bullet else text, line)
+        entry = Node(text[bullet.end() :] if bullet else text, line)
         parent = self._bullets[-1][1] if self._bullets else self._lead_in or self._sections[-1][1]
         parent.children.append(entry)
         self._bullets.append((indent, entry))
@@ -99,7 +99,7 @@ class _Tree:
         bold = text.startswith("**")
         if bold and self._sections[-1][1].children:
             self.close_bold_section()
-        entry = Entry(text, line)
+        entry = Node(text, line)
         self._sections[-1][1].children.append(entry)
         introduces = bold or entry.stamp or entry.text.endswith((":", "：")) or _is_label(entry.text)
         self._lead_in = entry if introduces else None
@@ -109,14 +109,14 @@ def _is_label(text: str) -> bool:
     return len(text) < _MAX_LABEL and not read_label(text).names_topic
 
 
-def _rows(tokens: list[Token], table: int) -> list[Entry]:
+def _rows(tokens: list[Token], table: int) -> list[Node]:
     rows: list[tuple[int, list[str]]] = []
     while (token := tokens[table := table + 1]).type != "table_close":
         if token.type == "tr_open" and token.map:
             rows.append((token.map[0] + 1, []))
         elif token.type == "inline":
             rows[-1][1].append(token.content)
-    return [Entry(_row_text(rows[0][1], cells), line, Form.row) for line, cells in rows[1:]]
+    return [Node(_row_text(rows[0][1], cells), line, NodeForm.row) for line, cells in rows[1:]]
 
 
 def _row_text(header: list[str], cells: list[str]) -> str:

@@ -6,19 +6,26 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-from knowledge.notes.cues import Cue, final_state, is_all_quiet, is_bare_verdict, says_nothing
+from knowledge.notes.cues import StateCue, final_state, is_all_quiet, is_bare_verdict, says_nothing
 from knowledge.notes.item_text import item_text, own_words
 from knowledge.notes.kinds import PROBLEM_ROLES, kind_of
 from knowledge.notes.labels import Role, word_count
-from knowledge.notes.model import Item, Kind
-from knowledge.notes.node import Entry, Form
-from knowledge.notes.statements import Scope, Statement, statements
+from knowledge.notes.model import ItemKind, NoteItem
+from knowledge.notes.node import Node, NodeForm
+from knowledge.notes.statements import Statement, StatementContext, statements
 from relay.base.redaction import masked
 
 _NOTES_PER_TOPIC = 3
 _MAX_IDLE_BYTES = 160
 _MIN_SENTENCE_WORDS = 4
-_WEIGHTS = {Kind.problem: 90, Kind.done: 60, Kind.decision: 60, Kind.lesson: 50, Kind.todo: 48, Kind.note: 46}
+_WEIGHTS = {
+    ItemKind.problem: 90,
+    ItemKind.done: 60,
+    ItemKind.decision: 60,
+    ItemKind.lesson: 50,
+    ItemKind.todo: 48,
+    ItemKind.note: 46,
+}
 _SUMMARY_WEIGHT = 70  # the agent's own account of its day
 _LETTER = re.compile(r"[^\W\d_]")
 _BLANK_OR_FOOTER = re.compile(r"\[(?!redacted)[^\[\]]*\]|\{.*\}|<[^<>]*>|[(（][^()（）]*[)）]|_.*_|\*[^*]*\*|[\W_]*")
@@ -26,17 +33,17 @@ _ADDRESS = re.compile(r"[\w~.]*+[/\\](?=\S*?[/\\.])\S++|\w++://\S++|[0-9a-f-]{20
 
 
 @dataclass(frozen=True)
-class Finding:
-    item: Item
+class RankedStatement:
+    item: NoteItem
     statement: Statement
     words: str  # without the topic
 
 
-def read_findings(name: str, day: date, entries: list[Entry]) -> tuple[list[Finding], bool]:
+def rank_statements(name: str, day: date, entries: list[Node]) -> tuple[list[RankedStatement], bool]:
     """The findings in the order written, and whether the note says anywhere that there was nothing to do."""
-    sections: defaultdict[Entry | None, list[Statement]] = defaultdict(list)
+    sections: defaultdict[Node | None, list[Statement]] = defaultdict(list)
     says_idle = False
-    for statement in statements(entries, Scope()):
+    for statement in statements(entries, StatementContext()):
         if _is_idle(statement):
             says_idle = True
         elif _says_something(statement) and not _is_old_news(statement, day):
@@ -53,7 +60,9 @@ def _is_idle(statement: Statement) -> bool:
         return False
     if scope.routine and scope.role is None:
         state = final_state(entry.cues)
-        return state not in (Cue.stuck, Cue.failed) and (not state or bool(entry.name) or Cue.calm in entry.cues)
+        return state not in (StateCue.stuck, StateCue.failed) and (
+            not state or bool(entry.name) or StateCue.calm in entry.cues
+        )
     limit = _MAX_IDLE_BYTES // 4 if scope.role else _MAX_IDLE_BYTES
     return is_all_quiet(entry.cues) and not entry.children and len(entry.text.encode()) <= limit
 
@@ -63,7 +72,9 @@ def _is_old_news(statement: Statement, day: date) -> bool:
     entry, scope = statement.entry, statement.scope
     if not entry.day or entry.day >= str(day - timedelta(1)):
         return False
-    return not (scope.role in (Role.todo, Role.blocker) or entry.box is False or final_state(entry.cues) is Cue.stuck)
+    return not (
+        scope.role in (Role.todo, Role.blocker) or entry.box is False or final_state(entry.cues) is StateCue.stuck
+    )
 
 
 def _says_something(statement: Statement) -> bool:
@@ -74,7 +85,7 @@ def _says_something(statement: Statement) -> bool:
         return bool(entry.body and entry.label.names_topic and told and word_count(entry.title) > 2)
     if not _LETTER.search(entry.text):
         return False
-    if entry.form is Form.row or entry.is_heading:
+    if entry.form is NodeForm.row or entry.is_heading:
         return True
     if entry.is_pointer and final_state(entry.cues) is None and entry.box is None:
         return statement.scope.role is not None and word_count(entry.body) >= _MIN_SENTENCE_WORDS
@@ -85,27 +96,27 @@ def _says_something(statement: Statement) -> bool:
     return statement.scope.role is not None or not _ADDRESS.fullmatch(entry.body)
 
 
-def _ranked(name: str, section: list[Statement]) -> Iterator[Finding]:
+def _ranked(name: str, section: list[Statement]) -> Iterator[RankedStatement]:
     topic = section[0].scope.topic
     finished = topic is not None and _is_finished(topic, section)
     if topic:
         section = sorted(section, key=_distance_from_point)
-    told: Counter[Kind] = Counter()
+    told: Counter[ItemKind] = Counter()
     for statement in section:
         entry, scope = statement.entry, statement.scope
         kind = kind_of(entry, scope.role, scope.settled)
-        if kind is Kind.problem and told[kind] and _only_elaborates(entry):
+        if kind is ItemKind.problem and told[kind] and _only_elaborates(entry):
             continue
-        if kind is Kind.done and not topic and entry.name and _is_verdict(entry):
+        if kind is ItemKind.done and not topic and entry.name and _is_verdict(entry):
             continue  # "Status: done" as a note's footer
         # What was done and what was merely noted compete for the lead of a topic.
-        rivals = Kind.done if kind is Kind.note and topic else kind
+        rivals = ItemKind.done if kind is ItemKind.note and topic else kind
         rank = told[rivals]
-        if topic and rivals is Kind.done:
+        if topic and rivals is ItemKind.done:
             if rank and _is_spare(statement, kind, rank):
                 continue
             is_own_trouble = entry.is_heading and scope.role in PROBLEM_ROLES
-            kind = Kind.done if finished and not (rank or is_own_trouble) else kind
+            kind = ItemKind.done if finished and not (rank or is_own_trouble) else kind
         words = own_words(entry)
         weight = _weight(kind, scope, rank, words)
         if not told and _is_summary(scope, words):
@@ -114,31 +125,31 @@ def _ranked(name: str, section: list[Statement]) -> Iterator[Finding]:
         text = item_text(entry, words, scope.topic, kind)
         uncut = f"{scope.topic.title} {words}" if scope.topic else words
         whole = "" if uncut in text else masked(uncut)
-        yield Finding(Item(kind, text, f"{name}:{entry.line}", weight, whole=whole), statement, words)
+        yield RankedStatement(NoteItem(kind, text, f"{name}:{entry.line}", weight, whole=whole), statement, words)
 
 
-def _is_finished(topic: Entry, section: list[Statement]) -> bool:
+def _is_finished(topic: Node, section: list[Statement]) -> bool:
     verdicts = [topic, *(statement.entry for statement in section if _is_verdict(statement.entry))]
     cues = [cue for entry in verdicts for cue in entry.cues]
     state = final_state(cues)
-    return state in (Cue.done, Cue.fixed) or (state is None and Cue.tick in cues)
+    return state in (StateCue.done, StateCue.fixed) or (state is None and StateCue.tick in cues)
 
 
-def _is_verdict(entry: Entry) -> bool:
+def _is_verdict(entry: Node) -> bool:
     """Like "Result: passed", which says how the topic ended and nothing else."""
     about_topic = not entry.name or entry.label.role is Role.outcome
     return bool(entry.cues) and about_topic and entry.box is None and is_bare_verdict(entry.body)
 
 
-def _only_elaborates(entry: Entry) -> bool:
+def _only_elaborates(entry: Node) -> bool:
     """A line like "Status: still failing" is the problem above it, not another."""
     return bool(entry.name) and not entry.has_own_name and entry.label.role not in PROBLEM_ROLES
 
 
-def _is_spare(statement: Statement, kind: Kind, rank: int) -> bool:
-    if statement.entry.form is Form.row:
+def _is_spare(statement: Statement, kind: ItemKind, rank: int) -> bool:
+    if statement.entry.form is NodeForm.row:
         return False
-    if kind is Kind.note:
+    if kind is ItemKind.note:
         return rank >= _NOTES_PER_TOPIC or statement.entry.label.role is Role.detail
     return _is_verdict(statement.entry)
 
@@ -152,18 +163,18 @@ def _distance_from_point(statement: Statement) -> int:
     return 0 if _sums_up(entry) and word_count(entry.body) > _MIN_SENTENCE_WORDS else 1
 
 
-def _sums_up(entry: Entry) -> bool:
+def _sums_up(entry: Node) -> bool:
     return entry.label.role is Role.outcome and not entry.has_own_name
 
 
-def _is_summary(scope: Scope, words: str) -> bool:
+def _is_summary(scope: StatementContext, words: str) -> bool:
     return scope.section is not None and _sums_up(scope.section) and word_count(words) > 2 * _MIN_SENTENCE_WORDS
 
 
-def _weight(kind: Kind, scope: Scope, rank: int, words: str) -> float:
+def _weight(kind: ItemKind, scope: StatementContext, rank: int, words: str) -> float:
     """Every topic's first line outranks any topic's second, and a long list does not crowd out the other kinds."""
     weight = _WEIGHTS[kind] + (8 if scope.role else 0) + (4 if scope.role is Role.blocker else 0)
-    if kind is Kind.problem:
+    if kind is ItemKind.problem:
         return weight - min(rank, 5)
     follows = 16 if rank and scope.topic else 0
     fragment = 6 if len(words.encode()) < 20 and not scope.topic else 0

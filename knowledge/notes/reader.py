@@ -2,28 +2,28 @@
 
 from datetime import date
 
-from knowledge.notes.files import Notebook
-from knowledge.notes.journal import Line, gaps_filled, kept_private, split_off_journal
-from knowledge.notes.model import Day, Standing
+from knowledge.notes.files import NoteFolder
+from knowledge.notes.journal import JournalLine, gaps_filled, kept_private, split_off_journal
+from knowledge.notes.model import DayNotes, DayStatus
 from knowledge.notes.noise import split_off_chat, without_hidden_text
 from knowledge.notes.outline import outline, readable_part
-from knowledge.notes.ranking import Finding, read_findings
+from knowledge.notes.ranking import RankedStatement, rank_statements
 from knowledge.notes.repeats import without_repeats
-from relay.base.errors import Problem
+from relay.base.errors import UserError
 from relay.base.text import Text
 
 
-def read_day(notebook: Notebook, day: date, *, journals: bool = True) -> Day:
+def read_day(notebook: NoteFolder, day: date, *, journals: bool = True) -> DayNotes:
     """Our journals add items, but the standing is the agent's own, so that they cannot hide its silence."""
-    findings: list[Finding] = []
-    journalled: list[Line] = []
+    findings: list[RankedStatement] = []
+    journalled: list[JournalLine] = []
     skipped = list(notebook.problems)
     conversations = 0
     says_idle = False
     for name in notebook.names(day):
         try:
             theirs, ours = split_off_journal(name, notebook.read(name))
-        except Problem as problem:
+        except UserError as problem:
             skipped.append(problem.text)
             continue
         journalled += ours if journals else []
@@ -32,19 +32,19 @@ def read_day(notebook: Notebook, day: date, *, journals: bool = True) -> Day:
         part = readable_part(note)
         if len(part) < len(note):
             skipped.append(_cut_short(name, part.count("\n") + 1))
-        found, idle = read_findings(name, day, outline(part))
+        found, idle = rank_statements(name, day, outline(part))
         findings += kept_private(found, theirs)
         conversations += chats
         says_idle |= idle
     items = sorted(without_repeats(findings), key=lambda item: -item.weight)
     if items:
-        standing = Standing.worked
+        standing = DayStatus.worked
     elif conversations:
-        standing = Standing.conversation_only
+        standing = DayStatus.conversation_only
     else:
-        standing = Standing.no_work if says_idle else Standing.no_notes
+        standing = DayStatus.no_work if says_idle else DayStatus.no_notes
     items += sorted(gaps_filled(items, journalled), key=lambda item: -item.weight)
-    return Day(standing, tuple(items), conversations, tuple(skipped))
+    return DayNotes(standing, tuple(items), conversations, tuple(skipped))
 
 
 def _cut_short(name: str, line: int) -> Text:

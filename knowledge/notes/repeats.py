@@ -5,10 +5,10 @@ from collections import Counter
 from dataclasses import replace
 from functools import lru_cache
 
-from knowledge.notes.cues import Cue
+from knowledge.notes.cues import StateCue
 from knowledge.notes.labels import Role
-from knowledge.notes.model import Item, Kind
-from knowledge.notes.ranking import Finding
+from knowledge.notes.model import ItemKind, NoteItem
+from knowledge.notes.ranking import RankedStatement
 
 _LOG_LENGTH = 5
 _LOOKAHEAD = 100
@@ -19,59 +19,59 @@ _DIGITS = re.compile(r"\d+")
 _TERM = re.compile(r"(?=([一-鿿]{2}))|\b(?!the\b|and\b|for\b)([a-z]{3,5})|(\d+)", re.ASCII)
 
 
-def without_repeats(findings: list[Finding]) -> list[Item]:
+def without_repeats(findings: list[RankedStatement]) -> list[NoteItem]:
     """`findings` are in the order they were written."""
     distinct = _distinct(findings)
     items = []
     for index, finding in enumerate(distinct):
         item = finding.item
-        if item.kind is Kind.problem and _is_overtaken(finding, distinct[index + 1 : index + _LOOKAHEAD]):
-            item = replace(item, kind=Kind.note, weight=0)
+        if item.kind is ItemKind.problem and _is_overtaken(finding, distinct[index + 1 : index + _LOOKAHEAD]):
+            item = replace(item, kind=ItemKind.note, weight=0)
         items.append(item)
     return items
 
 
-def _distinct(findings: list[Finding]) -> list[Finding]:
+def _distinct(findings: list[RankedStatement]) -> list[RankedStatement]:
     keys = [_key(finding.item) for finding in findings]
     shapes = [_DIGITS.sub("", key) for key in keys]
     counts = Counter(shapes)
-    kept: dict[str, Finding] = {}
+    kept: dict[str, RankedStatement] = {}
     for finding, key, shape in zip(findings, keys, shapes, strict=True):
         # In a periodic job's log only the counters change, and the last line is the current one.
         is_log = counts[shape] >= _LOG_LENGTH and _is_timed(finding)
         key = shape if is_log else key
         earlier = kept.get(key)
-        if not earlier or is_log or finding.item.kind not in (Kind.note, earlier.item.kind):
+        if not earlier or is_log or finding.item.kind not in (ItemKind.note, earlier.item.kind):
             kept.pop(key, None)
             kept[key] = finding
     return list(kept.values())
 
 
-def _key(item: Item) -> str:
-    timeless = item.text if item.kind is Kind.todo or ":" not in item.text else _CLOCK.sub("", item.text)
+def _key(item: NoteItem) -> str:
+    timeless = item.text if item.kind is ItemKind.todo or ":" not in item.text else _CLOCK.sub("", item.text)
     return timeless.replace(" ", "").rstrip(".;!。；！").lower()
 
 
-def _is_timed(finding: Finding) -> bool:
+def _is_timed(finding: RankedStatement) -> bool:
     entry, section = finding.statement.entry, finding.statement.scope.section
     return bool(entry.stamp or _CLOCK.search(entry.text) or (section and section.stamp and len(section.children) < 3))
 
 
-def _is_overtaken(problem: Finding, later: list[Finding]) -> bool:
+def _is_overtaken(problem: RankedStatement, later: list[RankedStatement]) -> bool:
     """A problem from the morning is no alarm if it was fixed, or raised again, further down."""
     terms = _terms(problem.words)
     needed = max(2, _OVERLAP * len(terms))
     return any(_can_overtake(other, problem) and len(terms & _terms(other.item.text)) >= needed for other in later)
 
 
-def _can_overtake(other: Finding, problem: Finding) -> bool:
+def _can_overtake(other: RankedStatement, problem: RankedStatement) -> bool:
     scope = other.statement.scope
-    if other.item.kind is Kind.done:
-        fixes = scope.role is Role.fix or Cue.fixed in other.statement.entry.cues
+    if other.item.kind is ItemKind.done:
+        fixes = scope.role is Role.fix or StateCue.fixed in other.statement.entry.cues
         elsewhere = scope.section is not problem.statement.scope.section
         return fixes or (elsewhere and problem.statement.scope.role is not Role.blocker)
     # Neighbours in one list are different problems, however alike.
-    return other.item.kind is Kind.problem and scope.section is not problem.statement.scope.section
+    return other.item.kind is ItemKind.problem and scope.section is not problem.statement.scope.section
 
 
 @lru_cache(maxsize=2 * _LOOKAHEAD)

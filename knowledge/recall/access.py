@@ -5,14 +5,14 @@ from enum import Enum
 
 from sqlalchemy import Connection, select
 
-from relay.agents.names import Names
+from relay.agents.names import AgentNames
 from relay.base.address import OPENCLAW, Chat
-from relay.base.errors import Problem
+from relay.base.errors import UserError
 from relay.base.options import Options
 from relay.base.privacy import Audience
-from relay.context import Relay
+from relay.context import Context
 from relay.messaging.outbox import Outbox
-from relay.rules.private import PrivateMatters
+from relay.rules.private import PrivateTexts
 from relay.store.database import put
 from relay.store.tables.chats import open_chats
 from relay.sync.watched import workspaces_of
@@ -44,40 +44,40 @@ def audience_for(db: Connection, options: Options, chat: Chat, *, owners_own: bo
     return RecallAudience.OPEN if is_open else RecallAudience.CLOSED
 
 
-def unshared_agents(relay: Relay) -> frozenset[str]:
+def unshared_agents(context: Context) -> frozenset[str]:
     """Those with `share = false`, and any that has one workspace, and so one set of notes, with such an agent."""
-    unshared = {agent_id for agent_id, its in relay.options.agents.items() if not its.shares}
-    for sharers in workspaces_of(relay.team.agents).values() if unshared else ():
+    unshared = {agent_id for agent_id, its in context.options.agents.items() if not its.shares}
+    for sharers in workspaces_of(context.team.agents).values() if unshared else ():
         if any(agent.id in unshared for agent in sharers):
             unshared.update(agent.id for agent in sharers)
     return frozenset(unshared)
 
 
-def listed_agents(relay: Relay, db: Connection, chat: Chat) -> frozenset[str] | None:
+def listed_agents(context: Context, db: Connection, chat: Chat) -> frozenset[str] | None:
     """Those that the chat's briefing target names, if it names any. A topic follows its group."""
     current, address = Outbox(db).current_address, _address(chat)
-    targets = {_address(current(one)): names for one, names in relay.options.recall.chat_agents.items()}
+    targets = {_address(current(one)): names for one, names in context.options.recall.chat_agents.items()}
     if not (wanted := targets.get(address, targets.get(_group_of(address)))):
         return None
-    names, listed = Names(relay.team.everyone, relay.options.groups), set[str]()
+    names, listed = AgentNames(context.team.everyone, context.options.groups), set[str]()
     for name in wanted:
-        with suppress(Problem):  # One that has left the team must not open the chat to the rest.
+        with suppress(UserError):  # One that has left the team must not open the chat to the rest.
             listed.update(names.scope_of([name]))
     return frozenset(listed)
 
 
-def withheld_from(relay: Relay, db: Connection, chat: Chat) -> frozenset[str]:
+def withheld_from(context: Context, db: Connection, chat: Chat) -> frozenset[str]:
     """The agents whose notes cannot be recalled in a chat that is not an owner's own."""
-    listed = listed_agents(relay, db, chat)
-    unlisted = {agent.id for agent in relay.team.everyone if listed is not None and agent.id not in listed}
-    return unshared_agents(relay) | unlisted
+    listed = listed_agents(context, db, chat)
+    unlisted = {agent.id for agent in context.team.everyone if listed is not None and agent.id not in listed}
+    return unshared_agents(context) | unlisted
 
 
-def may_leave(private: PrivateMatters, path: str, text: str, whole: str) -> bool:
+def may_leave(private: PrivateTexts, path: str, text: str, whole: str) -> bool:
     """Whether an indexed item may go to an open chat or an embeddings endpoint."""
     # The wiki's index and its links name pages, whatever notes those were made from.
     lists_pages = path == "index.md" or "↔ [[" in f"{text} {whole}"
-    return not (lists_pages or private.told_in(text, whole))
+    return not (lists_pages or private.are_repeated_in(text, whole))
 
 
 def set_open(db: Connection, chat: Chat, *, allowed: bool) -> None:

@@ -13,12 +13,12 @@ from pathlib import Path
 from sqlalchemy import select
 
 from knowledge.recall.blocks import without_our_blocks
-from knowledge.recall.index import Item, Reading, digest_of
+from knowledge.recall.index import FileItems, IndexItem, digest_of
 from relay.agents.team import Agent
-from relay.base.errors import Problem
-from relay.context import Relay
+from relay.base.errors import UserError
+from relay.context import Context
 from relay.files.safe_write import Signature, read_file, signature
-from relay.rules.history import History
+from relay.rules.history import RuleHistory
 from relay.store.database import Database
 from relay.store.tables.rules import rules
 from relay.sync.watched import workspaces_of
@@ -31,17 +31,17 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Source:
+class ItemSource:
     kind: str
     folder: Path
     """A relative one is in every agent's workspace. An absolute one is no agent's."""
-    extract: Callable[[str], Iterable[Item]]
+    extract: Callable[[str], Iterable[IndexItem]]
     names: str = r"(?i).*\.md"
     nested: bool = False
 
 
-class FolderShelf:
-    def __init__(self, source: Source, agents: Sequence[Agent], zone: tzinfo) -> None:
+class FolderCollection:
+    def __init__(self, source: ItemSource, agents: Sequence[Agent], zone: tzinfo) -> None:
         self.kind = source.kind
         self.agents = tuple(agent.id for agent in agents)
         self.workspace = agents[0].workspace if agents else source.folder
@@ -64,17 +64,17 @@ class FolderShelf:
             self._watched[self._root / path] = found[path]
         return {path: f"{written:020} {size} {changed}" for path, (_, size, written, changed) in found.items()}
 
-    def read(self, path: str, stamp: str) -> Reading:
+    def read(self, path: str, stamp: str) -> FileItems:
         try:
             items = list(self._source.extract(without_our_blocks(read_file(self._root / path).content or b"")))
-        except (Problem, OSError):
+        except (UserError, OSError):
             items = []
         except Exception:  # One odd file must not stop the rest.
             log.exception("Recall skips %s", self._root / path)
             items = []
         with suppress(ValueError):
-            return Reading(self.key, path, stamp, items, date.fromisoformat(Path(path).name[:10]), is_dated=True)
-        return Reading(self.key, path, stamp, items, datetime.fromtimestamp(int(stamp[:11]), self._zone).date())
+            return FileItems(self.key, path, stamp, items, date.fromisoformat(Path(path).name[:10]), is_dated=True)
+        return FileItems(self.key, path, stamp, items, datetime.fromtimestamp(int(stamp[:11]), self._zone).date())
 
     def _files_in(self, inside: str) -> Iterator[tuple[str, Signature]]:
         folder = self._root / inside
@@ -93,7 +93,7 @@ class FolderShelf:
                         yield inside + entry.name, (its.st_ino, its.st_size, its.st_mtime_ns, its.st_ctime_ns)
 
 
-class RuleShelf:
+class RuleCollection:
     """Each rule stands as a file, with its number for a path and its text for a stamp."""
 
     kind = RULE
@@ -106,25 +106,25 @@ class RuleShelf:
 
     def has_stirred(self) -> bool:
         with self._database.read() as db:
-            return History(db).revision() != self._revision
+            return RuleHistory(db).revision() != self._revision
 
     def stamps(self) -> dict[str, str]:
         with self._database.read() as db:
-            self._revision = History(db).revision()
+            self._revision = RuleHistory(db).revision()
             rows = db.execute(select(rules.c.number, rules.c.text).filter_by(active=True, private=self.private))
             return {str(number): f"rule {text}" for number, text in rows}
 
-    def read(self, path: str, stamp: str) -> Reading:
-        return Reading(self.key, path, stamp, [Item(stamp.removeprefix("rule "), 0)])
+    def read(self, path: str, stamp: str) -> FileItems:
+        return FileItems(self.key, path, stamp, [IndexItem(stamp.removeprefix("rule "), 0)])
 
 
-Shelf = FolderShelf | RuleShelf
+Collection = FolderCollection | RuleCollection
 
 
-def shelves_of(relay: Relay, agents: Sequence[Agent], sources: Sequence[Source]) -> dict[int, Shelf]:
-    shelves: list[Shelf] = [RuleShelf(relay.database, private=private) for private in (False, True)]
+def collections_of(context: Context, agents: Sequence[Agent], sources: Sequence[ItemSource]) -> dict[int, Collection]:
+    shelves: list[Collection] = [RuleCollection(context.database, private=private) for private in (False, True)]
     workspaces = list(workspaces_of(agents).values())
     for source in sources:
         owners: Sequence[Sequence[Agent]] = [()] if source.folder.is_absolute() else workspaces
-        shelves += [FolderShelf(source, sharers, relay.options.timezone) for sharers in owners]
+        shelves += [FolderCollection(source, sharers, context.options.timezone) for sharers in owners]
     return {shelf.key: shelf for shelf in shelves}

@@ -9,15 +9,15 @@ from sqlalchemy import Connection
 from knowledge.recall.access import RecallAudience, audience_for, set_open, withheld_from
 from knowledge.recall.recall import Hit, Recall
 from relay.base.address import Chat
-from relay.base.errors import UsageProblem
+from relay.base.errors import UsageError
 from relay.base.redaction import masked
 from relay.base.text import Text, half_width, shortened
 from relay.bus.feature import Feature
 from relay.bus.status import Finding, marked
 from relay.chat.reply import Reply
 from relay.commands.command import Answer, Command, Request
-from relay.context import Relay
-from relay.messaging.outbox import Later
+from relay.context import Context
+from relay.messaging.outbox import DeferredReply
 
 _HERE = ("here", "on", "这里", "這裡", "开启", "開啟")
 _OFF = ("off", "stop", "关闭", "關閉", "取消")
@@ -41,10 +41,10 @@ _OWN = Text(
 )
 
 
-def recall_feature(relay: Relay, recall: Recall) -> Feature:
+def recall_feature(context: Context, recall: Recall) -> Feature:
     def finding(_: Connection) -> Finding:
         causes = [recall.trouble.text] if recall.trouble else []
-        data = [cause[relay.options.language] for cause in causes]
+        data = [cause[context.options.language] for cause in causes]
         return Finding("recall", data, [marked(cause, well=False) for cause in causes], not causes, private=True)
 
     search = Command(
@@ -68,13 +68,13 @@ def recall_feature(relay: Relay, recall: Recall) -> Feature:
     )
     return Feature(
         commands=[search, spoken, share],
-        composers={"recall": partial(_compose, relay, recall)},
-        chores=[recall.keep_up],
+        composers={"recall": partial(_compose, context, recall)},
+        periodic_tasks=[recall.keep_up],
         findings=[finding],
     )
 
 
-def hits_told(hits: Sequence[Hit]) -> Text:
+def format_hits(hits: Sequence[Hit]) -> Text:
     def told(hit: Hit) -> str:
         return f"• {shortened(hit.text, 300)}\n  {hit.agent or hit.kind} · {hit.date} · {hit.source}"
 
@@ -83,26 +83,28 @@ def hits_told(hits: Sequence[Hit]) -> Text:
 
 def _recall(request: Request) -> Answer:
     if not request.argument.strip():
-        raise UsageProblem(NO_QUERY)
+        raise UsageError(NO_QUERY)
     message = request.message
-    return Later("recall", {"query": masked(request.argument), "chat": str(message.chat), "own": message.private})
+    return DeferredReply(
+        "recall", {"query": masked(request.argument), "chat": str(message.chat), "own": message.private}
+    )
 
 
-def _compose(relay: Relay, recall: Recall, query: str, chat: str, own: bool) -> Reply:
-    with relay.database.read() as db:
-        audience = audience_for(db, relay.options, Chat.parse(chat), owners_own=own)
-        withheld = withheld_from(relay, db, Chat.parse(chat))
+def _compose(context: Context, recall: Recall, query: str, chat: str, own: bool) -> Reply:
+    with context.database.read() as db:
+        audience = audience_for(db, context.options, Chat.parse(chat), owners_own=own)
+        withheld = withheld_from(context, db, Chat.parse(chat))
     hits = (
         recall.search(query, audience)
         if own
         else recall.search(query, audience, limit=_HITS_IN_A_GROUP, withheld=withheld)
     )
-    lines = [hits_told(hits)]
+    lines = [format_hits(hits)]
     if audience is RecallAudience.CLOSED:
         lines.append(_CLOSED)
     elif not recall.is_current:
         lines.append(_STILL_READING)
-    return relay.voice.reply(Text.lines(lines))
+    return context.notifier.reply(Text.lines(lines))
 
 
 def _share(request: Request) -> Answer:
@@ -113,7 +115,7 @@ def _share(request: Request) -> Answer:
         for chat in filter(None, (message.chat, message.same_as)):
             set_open(request.db, chat, allowed=asked in _HERE)
     elif asked:
-        raise UsageProblem(Text("Send /share here or /share off.", "请发「共享 这里」或「共享 关闭」。"))
-    audience = audience_for(request.db, request.relay.options, message.chat, owners_own=False)
+        raise UsageError(Text("Send /share here or /share off.", "请发「共享 这里」或「共享 关闭」。"))
+    audience = audience_for(request.db, request.context.options, message.chat, owners_own=False)
     state = _OPEN if audience is RecallAudience.OPEN else _CLOSED
     return request.reply(marked(state, well=True) if asked else state)

@@ -11,7 +11,7 @@ from hashlib import blake2b
 from pathlib import Path
 
 from knowledge.recall.terms import terms_of
-from relay.base.errors import Problem
+from relay.base.errors import UserError
 from relay.base.locks import locked
 from relay.base.redaction import masked
 from relay.base.text import Text
@@ -43,7 +43,7 @@ _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR, 
 log = logging.getLogger(__name__)
 
 
-class IndexUnavailable(Problem):
+class IndexUnavailable(UserError):
     """Locked, or the disk is full or read-only."""
 
 
@@ -52,7 +52,7 @@ class IndexDiscarded(IndexUnavailable):
 
 
 @dataclass(frozen=True)
-class Item:
+class IndexItem:
     text: str
     line: int
     day: date | None = None
@@ -62,13 +62,13 @@ class Item:
 
 
 @dataclass(frozen=True)
-class Reading:
+class FileItems:
     """All that one file holds. Without a stamp, the file is gone."""
 
     shelf: int
     path: str
     stamp: str = ""
-    items: Sequence[Item] = ()
+    items: Sequence[IndexItem] = ()
     day: date | None = None
     is_dated: bool = False
 
@@ -119,7 +119,7 @@ class Index:
         with self.opened() as db:
             return {shelf for (shelf,) in db.execute("SELECT DISTINCT shelf FROM files")}
 
-    def store(self, readings: Sequence[Reading], *, new_edition: bool = False) -> None:
+    def store(self, readings: Sequence[FileItems], *, new_edition: bool = False) -> None:
         with self.opened(write=True) as db:
             for reading in readings:
                 _replace(db, reading)
@@ -146,7 +146,7 @@ class Index:
             Path(f"{path}{suffix}").unlink(missing_ok=True)
 
 
-def _replace(db: sqlite3.Connection, reading: Reading) -> None:
+def _replace(db: sqlite3.Connection, reading: FileItems) -> None:
     """Most changes add a line to a file, so the items that it had already stay where they are."""
     file = (reading.shelf, reading.path)
     wanted = {masked(item.text): (item.line, str(item.day or reading.day or ""), item.whole) for item in reading.items}

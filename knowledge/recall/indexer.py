@@ -5,22 +5,22 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from itertools import count
 
-from knowledge.recall.collections import Shelf, Source, shelves_of
-from knowledge.recall.index import Index, IndexDiscarded, Reading
+from knowledge.recall.collections import Collection, ItemSource, collections_of
+from knowledge.recall.index import FileItems, Index, IndexDiscarded
 from relay.agents.team import Agent
-from relay.context import Relay
+from relay.context import Context
 from relay.files.safe_write import Signature, signature
 
 _ITEMS_A_COMMIT = 400
 _GONE = "~"  # Sorts after every stamp, so removals come first.
 
 
-class Keeper:
-    def __init__(self, relay: Relay, index: Index, sources: Sequence[Source]) -> None:
-        self._relay, self._index, self._sources = relay, index, sources
+class Indexer:
+    def __init__(self, context: Context, index: Index, sources: Sequence[ItemSource]) -> None:
+        self._context, self._index, self._sources = context, index, sources
         self._working = threading.Lock()
-        self._team: tuple[tuple[Agent, ...], dict[int, Shelf]] | None = None
-        self._known: dict[int, Shelf] = {}
+        self._team: tuple[tuple[Agent, ...], dict[int, Collection]] | None = None
+        self._known: dict[int, Collection] = {}
         self._file: Signature | None = None
         self._edition: int | None = None
         self._listings: dict[int, int] = {}
@@ -30,10 +30,10 @@ class Keeper:
         self._rounds = count()
 
     @property
-    def shelves(self) -> dict[int, Shelf]:
-        agents = self._relay.team.agents
+    def shelves(self) -> dict[int, Collection]:
+        agents = self._context.team.agents
         if self._team is None or self._team[0] is not agents:
-            self._team = agents, shelves_of(self._relay, agents, self._sources)
+            self._team = agents, collections_of(self._context, agents, self._sources)
         return self._team[1]
 
     def update(self, may_go_on: Callable[[], bool], *, patrol: bool = False) -> bool:
@@ -64,7 +64,7 @@ class Keeper:
             raise
         return not self._backlog
 
-    def _take_stock(self, shelves: dict[int, Shelf]) -> None:
+    def _take_stock(self, shelves: dict[int, Collection]) -> None:
         """Start afresh if the team has changed, or the index has been lost or replaced."""
         file = signature(self._index.path)
         if file and file == self._file and shelves is self._known:
@@ -77,7 +77,7 @@ class Keeper:
                 self._queue(key, [(_GONE, path) for path in self._index.stamps(key)])
         self._file, self._edition, self._known = file, edition, shelves
 
-    def _compare(self, shelf: Shelf) -> None:
+    def _compare(self, shelf: Collection) -> None:
         stamps = shelf.stamps()
         listing = hash(frozenset(stamps.items()))
         if listing != self._listings.get(shelf.key):
@@ -92,13 +92,13 @@ class Keeper:
         else:
             self._backlog.pop(key, None)
 
-    def _read_some(self, shelves: dict[int, Shelf], may_go_on: Callable[[], bool]) -> None:
-        readings, size = list[Reading](), 0
+    def _read_some(self, shelves: dict[int, Collection], may_go_on: Callable[[], bool]) -> None:
+        readings, size = list[FileItems](), 0
         while self._backlog and size < _ITEMS_A_COMMIT and (may_go_on() or not readings):
             key = max(self._backlog, key=lambda key: self._backlog[key][-1])
             stamp, path = self._backlog[key].pop()
             self._queue(key, self._backlog[key])
-            readings.append(Reading(key, path) if stamp == _GONE else shelves[key].read(path, stamp))
+            readings.append(FileItems(key, path) if stamp == _GONE else shelves[key].read(path, stamp))
             size += len(readings[-1].items) + 4
         # A process with other settings may count on a shelf that we have no use for.
         self._index.store(readings, new_edition=any(reading.shelf not in shelves for reading in readings))

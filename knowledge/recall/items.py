@@ -6,13 +6,13 @@ from dataclasses import replace
 
 from knowledge.learnings import folder as learnings
 from knowledge.learnings.entries import parse_entries
-from knowledge.notes.cues import Cue, final_state, is_all_quiet, says_nothing
+from knowledge.notes.cues import StateCue, final_state, is_all_quiet, says_nothing
 from knowledge.notes.kinds import KIND_OF_ROLE
 from knowledge.notes.labels import Role, word_count
-from knowledge.notes.node import Entry, Form
+from knowledge.notes.node import Node, NodeForm
 from knowledge.notes.noise import split_off_chat, without_hidden_text
 from knowledge.notes.outline import outline, readable_part
-from knowledge.recall.index import Item
+from knowledge.recall.index import IndexItem
 from relay.base.redaction import masked
 from relay.base.text import shortened
 from relay.rules.rule import MAX_RULE_LENGTH
@@ -25,35 +25,35 @@ _RULE_ID = re.compile(r"\bR[0-9]+\b", re.ASCII)
 _LETTER = re.compile(r"[^\W\d_]")
 
 
-def note_items(text: str) -> Iterator[Item]:
+def note_items(text: str) -> Iterator[IndexItem]:
     return _items(_entries(text), (), is_diary=True)
 
 
-def page_items(text: str) -> Iterator[Item]:
+def page_items(text: str) -> Iterator[IndexItem]:
     return _items(_entries(text), (), is_diary=False)
 
 
-def briefing_items(text: str) -> Iterator[Item]:
+def briefing_items(text: str) -> Iterator[IndexItem]:
     """Not its opening figures, nor the rules that it quotes, which may since have been forgotten."""
     heading = ""
     for number, line in enumerate(text.split("\n"), 1):
         if line.startswith("## "):
             heading = line[3:]
         elif heading and line.startswith("- ") and _LETTER.search(line) and not _RULE_ID.search(line):
-            yield Item(f"{heading}: {line[2:]}", number)
+            yield IndexItem(f"{heading}: {line[2:]}", number)
 
 
-def learning_items(text: str) -> Iterator[Item]:
+def learning_items(text: str) -> Iterator[IndexItem]:
     for entry in parse_entries(text.encode(), learnings.LEARNINGS):
         words = entry.summary if entry.action in entry.summary else f"{entry.summary} → {entry.action}"
         yield from (replace(item, day=entry.logged) for item in _passages(words, entry.line))
 
 
-def _entries(text: str) -> list[Entry]:
+def _entries(text: str) -> list[Node]:
     return outline(readable_part(without_hidden_text(split_off_chat(text)[0])))
 
 
-def _items(entries: Sequence[Entry], topics: tuple[str, ...], *, is_diary: bool) -> Iterator[Item]:
+def _items(entries: Sequence[Node], topics: tuple[str, ...], *, is_diary: bool) -> Iterator[IndexItem]:
     """Each line with the two nearest topics above it, so that it can be found and read alone."""
     for entry in entries:
         if is_diary and entry.label.role is Role.routine:
@@ -66,10 +66,10 @@ def _items(entries: Sequence[Entry], topics: tuple[str, ...], *, is_diary: bool)
             yield from _items(entry.children, inner, is_diary=is_diary)
 
 
-def _beyond_routine(entry: Entry) -> Iterator[Item]:
+def _beyond_routine(entry: Node) -> Iterator[IndexItem]:
     """Of a heartbeat: what it did or found wrong, and the sections that were appended under it."""
     state = final_state(entry.cues)
-    if state in (Cue.failed, Cue.stuck) or (state and not (entry.name or entry.is_title or _is_idle(entry))):
+    if state in (StateCue.failed, StateCue.stuck) or (state and not (entry.name or entry.is_title or _is_idle(entry))):
         yield from _passages(entry.text, entry.line)
     for child in entry.children:
         if child.label.role in KIND_OF_ROLE or (child.stamp and child.children):
@@ -78,24 +78,24 @@ def _beyond_routine(entry: Entry) -> Iterator[Item]:
             yield from _beyond_routine(child)
 
 
-def _says_something(entry: Entry) -> bool:
+def _says_something(entry: Node) -> bool:
     if entry.is_heading:
         is_whole = not entry.children and word_count(entry.title) > 2
         return _is_topic(entry) and (is_whole or len(entry.title) > _MAX_TOPIC)
     return bool(entry.body and _LETTER.search(entry.text)) and not (entry.is_title and entry.children)
 
 
-def _is_idle(entry: Entry) -> bool:
+def _is_idle(entry: Node) -> bool:
     is_quiet = is_all_quiet(entry.cues) and len(entry.text.encode()) <= _MAX_IDLE_BYTES
     return not entry.children and (is_quiet or says_nothing(entry.body))
 
 
-def _is_topic(entry: Entry) -> bool:
-    names_the_file = (entry.form is Form.title or entry.is_dated) and _FILE_TITLE.search(entry.text)
+def _is_topic(entry: Node) -> bool:
+    names_the_file = (entry.form is NodeForm.title or entry.is_dated) and _FILE_TITLE.search(entry.text)
     return bool(entry.label.names_topic and _LETTER.search(entry.title) and not names_the_file)
 
 
-def _passages(text: str, line: int, topics: Sequence[str] = ()) -> Iterator[Item]:
+def _passages(text: str, line: int, topics: Sequence[str] = ()) -> Iterator[IndexItem]:
     """Masked first: a credential cut in two is no longer recognisable."""
     text, short = masked(text), [shortened(topic, _MAX_TOPIC) for topic in topics]
     for found in _PASSAGE.finditer(text):
@@ -103,4 +103,4 @@ def _passages(text: str, line: int, topics: Sequence[str] = ()) -> Iterator[Item
         around = text[max(0, found.start() - MAX_RULE_LENGTH) : found.end() + MAX_RULE_LENGTH]
         is_cut = found[0] != text or short != list(topics)
         shown = " · ".join([*(topic for topic in short if topic not in passage), passage])
-        yield Item(shown, line, whole=" · ".join([*topics, around]) if is_cut else "")
+        yield IndexItem(shown, line, whole=" · ".join([*topics, around]) if is_cut else "")

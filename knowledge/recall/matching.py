@@ -34,7 +34,7 @@ WITH newest AS (
 SELECT json_group_array({_ROW}) FROM newest CROSS JOIN items USING (id)"""
 
 
-class Row(NamedTuple):
+class IndexRow(NamedTuple):
     id: int
     shelf: int
     digest: int
@@ -48,7 +48,7 @@ class Row(NamedTuple):
 
 @dataclass(frozen=True)
 class Match:
-    row: Row
+    row: IndexRow
     words: float
     """How many of the query's words it has."""
     of_query: float
@@ -64,7 +64,7 @@ class Match:
         return self.of_query**2 * (1 + 0.2 * self.of_item) + self.closeness
 
 
-class Search:
+class Matcher:
     def __init__(self, db: sqlite3.Connection, query: str, shelves: Sequence[int], *, literally: bool) -> None:
         self._db, self._shelves = db, json.dumps(shelves)
         asked = terms_asked(query)
@@ -78,7 +78,7 @@ class Search:
             term: words * math.log(2 + size / self._counts.get(term, 1)) for term, words in self._words.items()
         }
 
-    def by_words(self, wanted: int) -> list[Row]:
+    def by_words(self, wanted: int) -> list[IndexRow]:
         """Scoring costs by the match, so the rarest terms choose the shortlist, and then all of them rank it."""
         known = sorted(self._counts, key=self._counts.__getitem__)
         rare, matches = list[str](), 0
@@ -97,11 +97,11 @@ class Search:
                 rows += self._matching(_joined(common[:3], "OR"), wanted)
         return rows
 
-    def by_digest(self, digests: Sequence[int]) -> list[Row]:
+    def by_digest(self, digests: Sequence[int]) -> list[IndexRow]:
         found = self._value(_BY_DIGEST, {"digests": json.dumps(digests), "shelves": self._shelves}) if digests else []
-        return [Row(*row) for row in found]
+        return [IndexRow(*row) for row in found]
 
-    def ranked(self, rows: Sequence[Row], closeness: Mapping[int, float]) -> list[Match]:
+    def ranked(self, rows: Sequence[IndexRow], closeness: Mapping[int, float]) -> list[Match]:
         """The best first, and of equals the newest."""
         whole = sum(self._weights.values()) or 1.0
         matches = []
@@ -114,9 +114,9 @@ class Search:
             matches.append(Match(row, words, weight / whole, of_item, closeness.get(row.digest, 0.0)))
         return sorted(matches, key=lambda match: (match.score, match.row.id), reverse=True)
 
-    def _matching(self, words: str, wanted: int) -> list[Row]:
+    def _matching(self, words: str, wanted: int) -> list[IndexRow]:
         limits = {"scored": _MOST_SCORED, "wanted": max(_SHORTLIST, 2 * wanted)}
-        return [Row(*row) for row in self._value(_BY_WORDS, {"words": words, "shelves": self._shelves, **limits})]
+        return [IndexRow(*row) for row in self._value(_BY_WORDS, {"words": words, "shelves": self._shelves, **limits})]
 
     def _value(self, statement: str, parameters: Sequence[str] | Mapping[str, object]) -> Any:
         return json.loads(self._db.execute(statement, parameters).fetchone()[0])

@@ -25,7 +25,7 @@ class TurnNote:
 
 
 @dataclass(frozen=True)
-class Turn:
+class TurnContext:
     """Joined by line breaks, its parts fit the budget. With no notes, all are empty."""
 
     opening: str = ""
@@ -47,7 +47,7 @@ def is_relevant(match: Match) -> bool:
     )
 
 
-def framed(notes: Iterable[TurnNote], budget: int) -> Turn:
+def framed(notes: Iterable[TurnNote], budget: int) -> TurnContext:
     room, chosen = budget - len(f"{_OPENING}\n{_CLOSING}"), list[TurnNote]()
     for note in notes:
         line = " ".join(note.line.translate(_NO_TAGS).split())
@@ -55,4 +55,4 @@ def framed(notes: Iterable[TurnNote], budget: int) -> Turn:
         if len(line) < room and len(chosen) < MOST_NOTES:
             chosen.append(replace(note, line=line))
             room -= len(line) + 1
-    return Turn(_OPENING, _CLOSING, tuple(chosen)) if chosen else Turn()
+    return TurnContext(_OPENING, _CLOSING, tuple(chosen)) if chosen else TurnContext()

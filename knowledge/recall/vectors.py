@@ -14,7 +14,7 @@ from knowledge.recall.access import may_leave
 from knowledge.recall.index import Index, IndexUnavailable
 from relay.base.model import Endpoint, embed
 from relay.files.safe_write import Signature, signature
-from relay.rules.private import PrivateMatters
+from relay.rules.private import PrivateTexts
 from relay.store.database import DatabaseUnavailable
 
 MOST_ITEMS = 30_000
@@ -32,8 +32,8 @@ log = logging.getLogger(__name__)
 Vectors = NDArray[np.float32]
 
 
-class Meanings:
-    def __init__(self, index: Index, endpoint: Endpoint, private: Callable[[], PrivateMatters]) -> None:
+class VectorIndex:
+    def __init__(self, index: Index, endpoint: Endpoint, private: Callable[[], PrivateTexts]) -> None:
         self._index, self._endpoint, self._private = index, endpoint, private
         self._loaded: tuple[list[int], Vectors] = [], np.zeros((0, 0), np.float32)
         self._width = 0

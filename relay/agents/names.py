@@ -7,7 +7,7 @@ from difflib import get_close_matches
 from functools import cached_property
 
 from relay.agents.team import Agent
-from relay.base.errors import UsageProblem
+from relay.base.errors import UsageError
 from relay.base.text import Text, half_width, listed, shortened
 from relay.nlp.subjects import continues_a_subject, describes
 
@@ -22,7 +22,7 @@ _AFTER_A_CALL = (
 )
 
 
-class Names:
+class AgentNames:
     """Every way to call the agents: id, name, alias or group, in any letter case."""
 
     def __init__(self, agents: Sequence[Agent], groups: Mapping[str, Iterable[str]]) -> None:
@@ -96,12 +96,12 @@ class Names:
     def _require_known(self, mentioned: Iterable[str]) -> None:
         try:
             self.scope_of(mentioned)
-        except UsageProblem as unknown:
+        except UsageError as unknown:
             way_out = Text(
                 "If the name is part of the rule, put `all:` before it.",
                 "如果这个名字是规则的一部分，请在它前面加上「所有人：」。",
             )
-            raise UsageProblem(Text.lines([unknown.text, way_out])) from None
+            raise UsageError(Text.lines([unknown.text, way_out])) from None
 
     @cached_property
     def _known(self) -> str:
@@ -114,7 +114,7 @@ class Names:
 
     def _members(self, name: str) -> Iterable[str]:
         if (members := self._groups.get(_folded(name), [name])) == []:
-            raise UsageProblem(
+            raise UsageError(
                 Text(
                     f'No agent of the group "{name}" is in the team. Correct it under [groups] in config.toml.',
                     f"分组「{name}」里的 Agent 都不在团队中。请在 config.toml 的 [groups] 下改正。",
@@ -125,7 +125,7 @@ class Names:
     def _agents_called(self, name: str) -> set[str]:
         if _folded(name) not in self._ids:
             known, asked = listed(dict.fromkeys(agent.id for agent in self._agents), 20), shortened(name, 40)
-            raise UsageProblem(
+            raise UsageError(
                 Text(
                     f'No agent is called "{asked}". Which did you mean: {known.en}?',
                     f"没有叫「{asked}」的 Agent。你指的是哪一个：{known.zh}？",

@@ -15,14 +15,14 @@ from relay.agents.exposure import in_groups, open_agents, sharing_with, withheld
 from relay.agents.openclaw.direct_chats import agents_in_groups, direct_chats
 from relay.agents.openclaw.installation import OpenClaw
 from relay.agents.openclaw.roster import Roster, RosterAgent
-from relay.base.errors import Problem
+from relay.base.errors import UserError
 from relay.base.options import Options
-from relay.base.text import Text, by_cause, listed
-from relay.messaging.notifier import Voice
+from relay.base.text import Text, format_causes, listed
+from relay.messaging.notifier import Notifier
 from relay.messaging.owners import Owners
 from relay.rules.book import RuleBook
 from relay.store.database import Database, is_shared, put
-from relay.store.hosts import roll_call
+from relay.store.hosts import all_hosts
 from relay.store.tables.workspaces import agents, rosters
 
 MAX_AGENTS = 500
@@ -62,7 +62,7 @@ def id_in(label: str) -> str:
 def all_agents(db: Connection) -> tuple[Agent, ...]:
     """Those of every host."""
     rows = db.execute(_IN_ORDER).all()
-    ids, serving = Counter(row.id for row in rows), {host.id for host in roll_call(db) if host.serving}
+    ids, serving = Counter(row.id for row in rows), {host.id for host in all_hosts(db) if host.serving}
     return tuple(
         Agent(
             *(row.host, row.id, Path(row.workspace), row.name, tuple(row.aliases), row.in_openclaw, row.prompt_limit),
@@ -80,11 +80,11 @@ _IN_ORDER = select(agents).order_by(agents.c.host, agents.c.position)
 class Team:
     """This host's agents. `refresh` is cheap while nothing has changed."""
 
-    def __init__(self, database: Database, options: Options, openclaw: OpenClaw, voice: Voice) -> None:
+    def __init__(self, database: Database, options: Options, openclaw: OpenClaw, notifier: Notifier) -> None:
         self._database = database
         self._options = options
         self._openclaw = openclaw
-        self._voice = voice
+        self._notifier = notifier
         self._refreshing = threading.Lock()
         self._seen: object = None
         self.agents: tuple[Agent, ...] = ()
@@ -97,7 +97,7 @@ class Team:
         with self._refreshing:
             try:
                 seen: Roster | Text = self._openclaw.roster()
-            except Problem as problem:
+            except UserError as problem:
                 seen = problem.text
             config, pairings = self._openclaw.config(), self._openclaw.pairings.read()
             if (inputs := (seen, config, pairings)) != self._seen or self._owners_have_changed():
@@ -148,10 +148,10 @@ class Team:
                 f"⚠ I am taking your private rules ({ids.en}) out of the files of {who.en}. They stay saved.",
                 f"⚠ 正在把私密规则（{ids.zh}）从 {who.zh} 的文件里撤下，规则本身仍然保留。",
             )
-            causes = by_cause((withheld(opened[one]), one) for one in losers)
+            causes = format_causes((withheld(opened[one]), one) for one in losers)
             notice = Text.lines([opening, *causes])
             log.warning("%s", notice[self._options.language])  # An owner may have no private chat with us.
-            self._voice.tell_owners(db, f"opened:{uuid4().hex}", notice)
+            self._notifier.tell_owners(db, f"opened:{uuid4().hex}", notice)
 
     def _last_good(self, db: Connection, seen: Roster | Text) -> tuple[Sequence[RosterAgent], list[Text], bool]:
         """The agents, the problems, and whether the agents are those of the config as it is now."""

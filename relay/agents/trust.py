@@ -7,17 +7,17 @@ from pathlib import Path
 from relay.agents.openclaw.installation import OpenClaw
 from relay.agents.openclaw.plugin import Plugin, Trust
 from relay.agents.team import Agent
-from relay.base.errors import Problem
+from relay.base.errors import UserError
 
 
-def standings(openclaw: OpenClaw, agent: Agent, files: Sequence[str]) -> dict[str, Trust | None]:
+def trust_of(openclaw: OpenClaw, agent: Agent, files: Sequence[str]) -> dict[str, Trust | None]:
     """By path relative to the workspace. None where OpenClaw keeps records and the plugin cannot read them to us."""
     if not (files and agent.in_openclaw and openclaw.tracks_provenance()):
         return dict.fromkeys(files, Trust.TRUSTED)
     real = {file: _real_name(agent.workspace, file) for file in files}
     try:
         distrusted = Plugin(openclaw).distrusted(agent.id, agent.workspace, sorted(set(real.values())))
-    except Problem:
+    except UserError:
         return dict.fromkeys(files)
     return {file: Trust.UNTRUSTED if real[file] in distrusted else Trust.TRUSTED for file in files}
 

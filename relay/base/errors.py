@@ -3,7 +3,7 @@
 from relay.base.text import Text
 
 
-class Problem(Exception):
+class UserError(Exception):
     """Something a person can fix. The text names the cause and the fix, and holds no secret."""
 
     def __init__(self, text: Text) -> None:
@@ -11,7 +11,7 @@ class Problem(Exception):
         self.text = text
 
 
-class UsageProblem(Problem):
+class UsageError(UserError):
     """The request or the configuration is wrong, so trying again cannot help."""
 
 

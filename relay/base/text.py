@@ -61,16 +61,16 @@ def listed(names: Iterable[str], most: int = 8) -> Text:
     return Text(", ".join(shown) + more, "、".join(shown) + more)
 
 
-def blamed(names: Iterable[str], cause: Text) -> Text:
+def format_cause(names: Iterable[str], cause: Text) -> Text:
     who = listed(names)
     return Text(f"{who.en}: {cause.en}.", f"{who.zh}：{cause.zh}。")
 
 
-def by_cause(causes: Iterable[tuple[Text, str]]) -> list[Text]:
+def format_causes(causes: Iterable[tuple[Text, str]]) -> list[Text]:
     labels: dict[Text, dict[str, None]] = defaultdict(dict)
     for cause, label in causes:
         labels[cause][label] = None
-    return [blamed(ids, cause) for cause, ids in labels.items()]
+    return [format_cause(ids, cause) for cause, ids in labels.items()]
 
 
 def utf16_length(text: str) -> int:

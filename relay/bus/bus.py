@@ -10,11 +10,11 @@ from typing import Any
 from sqlalchemy import Connection
 
 from relay.base.address import Chat
-from relay.base.errors import UNEXPECTED, Problem
+from relay.base.errors import UNEXPECTED, UserError
 from relay.base.redaction import masked
 from relay.base.text import Text
 from relay.bus.feature import Feature
-from relay.bus.status import Finding, relay_findings, told
+from relay.bus.status import Finding, format_findings, relay_findings
 from relay.chat.adapter import MenuEntry
 from relay.chat.message import Message
 from relay.chat.reply import Reply
@@ -27,11 +27,11 @@ from relay.commands.intent import Intent, Interpreter
 from relay.commands.listing import compose_why
 from relay.commands.receipts import compose_receipt
 from relay.commands.registry import RULE_COMMANDS
-from relay.context import Relay
-from relay.messaging.deduplication import Arrivals, key_of
-from relay.messaging.outbox import Later, Letter, Outbox
+from relay.context import Context
+from relay.messaging.deduplication import Deduplicator, key_of
+from relay.messaging.outbox import DeferredReply, Outbox, OutboxMessage
 from relay.messaging.owners import Owners
-from relay.rules.private import PrivateMatters
+from relay.rules.private import PrivateTexts
 from relay.store.database import DatabaseUnavailable
 
 KEPT_FOR, _PRUNE_EVERY = timedelta(days=30), timedelta(hours=1)
@@ -40,17 +40,17 @@ log = logging.getLogger(__name__)
 
 
 class Bus:
-    def __init__(self, relay: Relay, features: Sequence[Feature] = ()) -> None:
-        self.relay = relay
+    def __init__(self, context: Context, features: Sequence[Feature] = ()) -> None:
+        self.context = context
         self._features = features
         self.jobs = [job for feature in features for job in feature.jobs]
         self._composers: dict[str, Callable[..., Reply]] = {
-            "receipt": partial(compose_receipt, relay),
-            "receipts": partial(compose_burst_receipt, relay),
-            "announcement": partial(compose_announcement, relay),
-            "announcements": partial(compose_burst_announcement, relay),
-            "proposal": partial(detection.compose_proposal, relay),
-            "why": partial(compose_why, relay),
+            "receipt": partial(compose_receipt, context),
+            "receipts": partial(compose_burst_receipt, context),
+            "announcement": partial(compose_announcement, context),
+            "announcements": partial(compose_burst_announcement, context),
+            "proposal": partial(detection.compose_proposal, context),
+            "why": partial(compose_why, context),
         }
         commands = list(RULE_COMMANDS)
         for feature in features:
@@ -59,12 +59,12 @@ class Bus:
         status = Command("status", ("状态", "狀態"), None, Text("See what is working", "查看运行状态"), self._status)
         commands += [status, pairing.PAIR]
         self.commands = [*commands, help_command(commands)]
-        self._interpreter = Interpreter(relay, self.commands)
+        self._interpreter = Interpreter(context, self.commands)
         self._pruned_at: datetime | None = None
 
     @property
     def menu(self) -> list[MenuEntry]:
-        language = self.relay.options.language
+        language = self.context.options.language
         return [
             MenuEntry(command.name, command.summary[language], command.argument[language] if command.argument else "")
             for command in self.commands
@@ -89,13 +89,13 @@ class Bus:
         """Ask the model about an owner's unclear words. Slow, and never needed, so it follows the acknowledgement."""
         message = _storable(message)
         if heard := self._interpreter.doubt_about(message):
-            with self.relay.database.read() as db:
-                is_owner = Owners(db, self.relay.options).includes(message)
-                may_ask = is_owner and not PrivateMatters(db).told_in(message.text)
-            if may_ask and detection.model_hears_a_rule(self.relay.options.model, heard):
+            with self.context.database.read() as db:
+                is_owner = Owners(db, self.context.options).includes(message)
+                may_ask = is_owner and not PrivateTexts(db).are_repeated_in(message.text)
+            if may_ask and detection.model_hears_a_rule(self.context.options.model, heard):
                 self._commit(message, Intent(detection.propose, heard.words, heard.scope), f"{key_of(message)}?")
 
-    def compose(self, body: Reply | Later) -> Reply:
+    def compose(self, body: Reply | DeferredReply) -> Reply:
         """Everything for a chat passes here. A rule may have been stored before its credential was known for one."""
         try:
             reply = body if isinstance(body, Reply) else self._composers[body.composer](**body.arguments)
@@ -105,40 +105,40 @@ class Bus:
         except Exception as error:
             return self._apology(error)
 
-    def finish(self, db: Connection, letter: Letter, failure: Text | None) -> None:
+    def finish(self, db: Connection, letter: OutboxMessage, failure: Text | None) -> None:
         Outbox(db).finished(letter, failure)
         for react in (react for feature in self._features for react in feature.on_giving_up):
             if failure:
                 react(db, letter, failure)
 
     def follow_up(self) -> None:
-        self.relay.sync.write_overflow()
+        self.context.sync.write_overflow()
         for feature in self._features:
             for follow_up in feature.follow_ups:
                 follow_up()
 
-    def do_chores(self) -> None:
+    def run_periodic_tasks(self) -> None:
         self.follow_up()
         for feature in self._features:
-            for chore in feature.chores:
+            for chore in feature.periodic_tasks:
                 chore()
         self._prune()
 
     def findings(self, db: Connection) -> list[Finding]:
-        return [*relay_findings(self.relay, db), *(find(db) for one in self._features for find in one.findings)]
+        return [*relay_findings(self.context, db), *(find(db) for one in self._features for find in one.findings)]
 
     def _prune(self) -> None:
-        now = self.relay.now()
+        now = self.context.now()
         if self._pruned_at is None or abs(now - self._pruned_at) >= _PRUNE_EVERY:
-            with self.relay.database.write() as db:
-                Arrivals(db, now).prune(now - KEPT_FOR)
+            with self.context.database.write() as db:
+                Deduplicator(db, now).prune(now - KEPT_FOR)
                 Outbox(db).prune(now - KEPT_FOR)
             self._pruned_at = now
 
     def _commit(self, message: Message, intent: Intent, key: str) -> bool:
-        now = self.relay.now()
-        with self.relay.database.write() as db:
-            owners, arrivals = Owners(db, self.relay.options), Arrivals(db, now)
+        now = self.context.now()
+        with self.context.database.write() as db:
+            owners, arrivals = Owners(db, self.context.options), Deduplicator(db, now)
             if owners.includes(message):
                 owners.note_contact(message, now)
             elif not intent.for_strangers:
@@ -150,8 +150,8 @@ class Bus:
                 return False
             if intent.deed and arrivals.is_second_hearing(message, f"{intent.deed} {intent.scope} {intent.argument}"):
                 intent = Intent(heard_already)
-            answer = self._answer(Request(self.relay, db, message, intent.argument, intent.scope), intent)
-            if isinstance(answer, Later) and message.awaited:
+            answer = self._answer(Request(self.context, db, message, intent.argument, intent.scope), intent)
+            if isinstance(answer, DeferredReply) and message.awaited:
                 answer = replace(answer, in_a_burst="")
             if answer:
                 Outbox(db).post(f"reply:{key}", message.chat, answer, now, message.reply_handle)
@@ -174,19 +174,19 @@ class Bus:
         try:
             return intent.run(request)
         except Exception as error:
-            if self.relay.database.is_outage(error):
+            if self.context.database.is_outage(error):
                 raise
             request.db.exec_driver_sql("ROLLBACK TO SAVEPOINT command")
             return self._apology(error)
 
     def _apology(self, error: Exception) -> Reply:
-        if isinstance(error, Problem):
-            return self.relay.voice.reply(error.text)
+        if isinstance(error, UserError):
+            return self.context.notifier.reply(error.text)
         log.error("A message could not be handled", exc_info=error)
-        return self.relay.voice.reply(UNEXPECTED)
+        return self.context.notifier.reply(UNEXPECTED)
 
     def _status(self, request: Request) -> Reply:
-        return request.reply(Text.lines(told(self.findings(request.db), request.audience)))
+        return request.reply(Text.lines(format_findings(self.findings(request.db), request.audience)))
 
 
 def _storable(message: Message) -> Message:

@@ -10,7 +10,7 @@ from relay.bus.scheduler import Job
 from relay.bus.status import Finding
 from relay.chat.reply import Reply
 from relay.commands.command import Command
-from relay.messaging.outbox import Letter
+from relay.messaging.outbox import OutboxMessage
 
 
 @dataclass(frozen=True)
@@ -21,8 +21,8 @@ class Feature:
     composers: Mapping[str, Callable[..., Reply]] = field(default_factory=dict)
     jobs: Sequence[Job] = ()
     findings: Sequence[Callable[[Connection], Finding]] = ()
-    chores: Sequence[Callable[[], None]] = ()
+    periodic_tasks: Sequence[Callable[[], None]] = ()
     """Run after receipts, and every few seconds, so each must be cheap when there is nothing to do."""
     follow_ups: Sequence[Callable[[], None]] = ()
     """Chores that a change of rules calls for, and that a one-off command therefore does too."""
-    on_giving_up: Sequence[Callable[[Connection, Letter, Text], None]] = ()
+    on_giving_up: Sequence[Callable[[Connection, OutboxMessage, Text], None]] = ()

@@ -7,7 +7,7 @@ from datetime import UTC, datetime, time, timedelta, tzinfo
 from cronsim import CronSim
 from sqlalchemy import Connection, func, select
 
-from relay.context import Relay
+from relay.context import Context
 from relay.store.database import put
 from relay.store.tables.jobs import job_runs, jobs
 
@@ -49,42 +49,42 @@ def _latest_slot(schedule: str, now: datetime, zone: tzinfo) -> datetime | None:
 class Timer:
     """Looks at the wall clock on every tick, because a sleeping machine's timers stand still."""
 
-    def __init__(self, relay: Relay, job: Job) -> None:
-        self._relay = relay
+    def __init__(self, context: Context, job: Job) -> None:
+        self._context = context
         self._job = job
-        self._key = {"job": job.name, "host": relay.options.host}
+        self._key = {"job": job.name, "host": context.options.host}
         self._quiet: tuple[datetime, datetime] | None = None
 
     def is_quiet(self) -> bool:
         """No slot can be due. This only reads the clock."""
-        return bool(self._quiet and self._quiet[0] <= self._relay.now() < self._quiet[1])
+        return bool(self._quiet and self._quiet[0] <= self._context.now() < self._quiet[1])
 
     def tick(self) -> bool:
         """Run the job for the oldest slot that is due, and say whether there was one."""
         if slot := self.due():
             self._job.run(slot)
-            with self._relay.database.write() as db:
-                put(db, job_runs, [{**self._key, "slot": slot.due, "finished_at": self._relay.now()}])
+            with self._context.database.write() as db:
+                put(db, job_runs, [{**self._key, "slot": slot.due, "finished_at": self._context.now()}])
         return slot is not None
 
     def due(self) -> Slot | None:
         """The oldest slot that has yet to run."""
         if self.is_quiet():
             return None
-        now = self._relay.now().astimezone(UTC)
-        with self._relay.database.write() as db:
+        now = self._context.now().astimezone(UTC)
+        with self._context.database.write() as db:
             self._forget_runs_after(db, now)
             since = max(self._known_since(db, now), now - self._job.catch_up)
             last = db.scalar(select(func.max(job_runs.c.slot)).filter_by(**self._key))
         for slot in filter(None, self._candidates(since, last, now)):
             if since <= (due := slot.astimezone(UTC)) <= now and (last is None or last < due):
                 return Slot(slot, late=now - due > _ON_TIME)
-        upcoming = next_slot(self._job.schedule, now, self._relay.options.timezone)
+        upcoming = next_slot(self._job.schedule, now, self._context.options.timezone)
         self._quiet = (now, upcoming.astimezone(UTC)) if upcoming else None
         return None
 
     def _candidates(self, since: datetime, last: datetime | None, now: datetime) -> Iterator[datetime | None]:
-        schedule, zone = self._job.schedule, self._relay.options.timezone
+        schedule, zone = self._job.schedule, self._context.options.timezone
         day = max(since, last or since).astimezone(zone).date()
         for first_of in (day, day + timedelta(1)) if self._job.by_day else ():
             yield next_slot(schedule, datetime.combine(first_of, time(), zone) - _INSTANT, zone)
@@ -102,7 +102,7 @@ class Timer:
             return
         ahead = job_runs.delete().filter_by(**self._key).where(job_runs.c.slot > now)
         if slots := db.scalars(ahead.returning(job_runs.c.slot)).all():
-            self._job.on_clock_set_back(db, [slot.astimezone(self._relay.options.timezone) for slot in slots])
+            self._job.on_clock_set_back(db, [slot.astimezone(self._context.options.timezone) for slot in slots])
 
 
 def first_due(timers: Sequence[Timer]) -> Timer | None:

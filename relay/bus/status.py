@@ -8,17 +8,17 @@ from typing import Any
 
 from sqlalchemy import Connection, select
 
-from relay.agents.names import Names
+from relay.agents.names import AgentNames
 from relay.agents.team import all_agents
 from relay.base.locks import is_locked
 from relay.base.privacy import Audience
-from relay.base.text import Text, blamed, counted, listed
-from relay.context import Relay
+from relay.base.text import Text, counted, format_cause, listed
+from relay.context import Context
 from relay.messaging.outbox import WAITING, Outbox
 from relay.rules.book import RuleBook
-from relay.store.hosts import Host, is_off, roll_call
+from relay.store.hosts import Host, all_hosts, host_off_text
 from relay.store.tables.chats import connections
-from relay.sync.deliveries import Delivery, State, load_deliveries, warning_text
+from relay.sync.deliveries import Delivery, DeliveryState, load_deliveries, warning_text
 from relay.sync.plan import OVERFLOW_FILES, READERS
 
 _FAILURES_SHOWN_FOR = timedelta(days=7)
@@ -36,7 +36,7 @@ class Finding:
     """It names other chats."""
 
 
-def told(findings: Sequence[Finding], audience: Audience) -> list[Text]:
+def format_findings(findings: Sequence[Finding], audience: Audience) -> list[Text]:
     return [line for finding in findings if audience.may_see(finding) for line in finding.lines]
 
 
@@ -45,44 +45,44 @@ def marked(text: Text, *, well: bool) -> Text:
     return Text(f"{mark} {text.en}", f"{mark} {text.zh}")
 
 
-def relay_findings(relay: Relay, db: Connection) -> list[Finding]:
-    serving = is_locked(relay.options.serve_lock)
+def relay_findings(context: Context, db: Connection) -> list[Finding]:
+    serving = is_locked(context.options.serve_lock)
     stopped = Text(
         "The relay is not running. Start it with `sayonce serve`.", "中继没有在运行。请执行 `sayonce serve`。"
     )
-    rule_count, hosts = RuleBook(db).count(), roll_call(db)
+    rule_count, hosts = RuleBook(db).count(), all_hosts(db)
     return [
         Finding("serving", serving, [] if serving else [marked(stopped, well=False)], serving),
-        *([_hosts(relay, hosts)] if hosts else []),
-        _platforms(relay, db, hosts, serving=serving),
+        *([_hosts(context, hosts)] if hosts else []),
+        _platforms(context, db, hosts, serving=serving),
         Finding("rules", rule_count, []),
-        _agents(relay, db),
-        _outbox(relay, db),
+        _agents(context, db),
+        _outbox(context, db),
     ]
 
 
-def _hosts(relay: Relay, hosts: Sequence[Host]) -> Finding:
+def _hosts(context: Context, hosts: Sequence[Host]) -> Finding:
     data, lines = [], []
     for host in hosts:
-        team = counted(size := sum(agent.host == host.id for agent in relay.team.everyone), "agent")
-        here = [Text("this one", "本机")] if host.id == relay.options.host else []
+        team = counted(size := sum(agent.host == host.id for agent in context.team.everyone), "agent")
+        here = [Text("this one", "本机")] if host.id == context.options.host else []
         duties = [Text(f"runs {listed(host.duties).en}", f"负责 {listed(host.duties).zh}")] if host.duties else []
-        state = Text(f"{host.id} is serving", f"主机 {host.id} 在线") if host.serving else is_off(host.id)
+        state = Text(f"{host.id} is serving", f"主机 {host.id} 在线") if host.serving else host_off_text(host.id)
         lines.append(marked(state.noting([*here, Text(team, f"{size} 个 Agent"), *duties]), well=host.serving))
         data.append({"id": host.id, "serving": host.serving, "runs": host.duties})
     return Finding("hosts", data, lines, all(host.serving for host in hosts), private=True)
 
 
-def _platforms(relay: Relay, db: Connection, hosts: Sequence[Host], *, serving: bool) -> Finding:
+def _platforms(context: Context, db: Connection, hosts: Sequence[Host], *, serving: bool) -> Finding:
     runners = {platform: host.id for host in hosts for platform in host.duties}
     rows = db.execute(select(connections))
-    reported = {row.platform: row for row in rows if row.host == runners.get(row.platform, relay.options.host)}
+    reported = {row.platform: row for row in rows if row.host == runners.get(row.platform, context.options.host)}
     data, lines = [], []
-    for platform in dict.fromkeys([*relay.options.platforms, *(one for one in runners if one in reported)]):
+    for platform in dict.fromkeys([*context.options.platforms, *(one for one in runners if one in reported)]):
         row = reported.get(platform)
         up = bool((platform in runners if hosts else serving) and row and row.up)
         remark = Text(**row.remark) if row and row.remark else None
-        data.append({"platform": platform, "connected": up, "remark": remark and remark[relay.options.language]})
+        data.append({"platform": platform, "connected": up, "remark": remark and remark[context.options.language]})
         state = Text("connected", "已连接") if up else Text("not connected", "未连接")
         why = remark or Text("", "")
         line = Text(f"{platform}: {state.en}. {why.en}".strip(), f"{platform}：{state.zh}。{why.zh}")
@@ -97,19 +97,19 @@ def _platforms(relay: Relay, db: Connection, hosts: Sequence[Host], *, serving: 
     return Finding("platforms", data, lines, all(platform["connected"] for platform in data))
 
 
-def _agents(relay: Relay, db: Connection) -> Finding:
-    book, read_back, language = RuleBook(db), load_deliveries(db), relay.options.language
+def _agents(context: Context, db: Connection) -> Finding:
+    book, read_back, language = RuleBook(db), load_deliveries(db), context.options.language
     revision, rule_count = book.history.revision(), book.count()
     data, remarks, current = [], defaultdict[Text, dict[str, None]](dict), 0
     for agent in all_agents(db):
-        files, is_away = {}, agent.host_is_off and agent.host != relay.options.host
-        unwritten = is_off(agent.host) if is_away else _UNSYNCED
+        files, is_away = {}, agent.host_is_off and agent.host != context.options.host
+        unwritten = host_off_text(agent.host) if is_away else _UNSYNCED
         for file in READERS:
-            delivery = read_back.get((agent.host, agent.id, file), Delivery(State.DELIVERED))
-            outdated = delivery.state is State.DELIVERED and delivery.revision < revision
+            delivery = read_back.get((agent.host, agent.id, file), Delivery(DeliveryState.DELIVERED))
+            outdated = delivery.state is DeliveryState.DELIVERED and delivery.revision < revision
             remark = unwritten if outdated else delivery.remark
             files[file] = {
-                "state": State.PENDING if outdated else delivery.state,
+                "state": DeliveryState.PENDING if outdated else delivery.state,
                 "remark": remark and remark[language],
             }
             for text in filter(None, (remark, *(warning_text(warning, file) for warning in delivery.warnings))):
@@ -117,7 +117,7 @@ def _agents(relay: Relay, db: Connection) -> Finding:
         for file in OVERFLOW_FILES:
             if remark := read_back.get((agent.host, agent.id, file), Delivery()).remark:
                 remarks[remark][agent.label] = None
-        current += all(file["state"] is State.DELIVERED for file in files.values())
+        current += all(file["state"] is DeliveryState.DELIVERED for file in files.values())
         data.append(
             {"id": agent.id, "host": agent.host, "name": agent.name, "workspace": str(agent.workspace), "files": files}
         )
@@ -126,15 +126,15 @@ def _agents(relay: Relay, db: Connection) -> Finding:
         f"共 {rule_count} 条规则；{current}/{len(data)} 个 Agent 已是最新。",
     )
     everyone = 0 < current == len(data)
-    lines = [marked(summary, well=everyone), *(blamed(list(ids), remark) for remark, ids in remarks.items())]
-    lines += [marked(problem, well=False) for problem in relay.team.problems]
-    lines += _departed_members(relay)
-    return Finding("agents", data, lines, everyone and not relay.team.problems)
+    lines = [marked(summary, well=everyone), *(format_cause(list(ids), remark) for remark, ids in remarks.items())]
+    lines += [marked(problem, well=False) for problem in context.team.problems]
+    lines += _departed_members(context)
+    return Finding("agents", data, lines, everyone and not context.team.problems)
 
 
-def _departed_members(relay: Relay) -> Iterator[Text]:
-    names = Names(relay.team.everyone, {})
-    for group, members in relay.options.groups.items():
+def _departed_members(context: Context) -> Iterator[Text]:
+    names = AgentNames(context.team.everyone, {})
+    for group, members in context.options.groups.items():
         if (departed := listed(one for one in members if not names.knows(one))).en:
             yield Text(
                 f"⚠ The group {group} lists {departed.en}, not in the team. Correct it under [groups] in config.toml.",
@@ -145,9 +145,9 @@ def _departed_members(relay: Relay) -> Iterator[Text]:
 _UNSYNCED = Text("not written yet; `sayonce sync` does it now", "还没有写入；可运行 `sayonce sync`")
 
 
-def _outbox(relay: Relay, db: Connection) -> Finding:
+def _outbox(context: Context, db: Connection) -> Finding:
     outbox = Outbox(db)
-    waiting, troubled = outbox.waiting(), outbox.troubled(relay.now() - _FAILURES_SHOWN_FOR)
+    waiting, troubled = outbox.waiting(), outbox.troubled(context.now() - _FAILURES_SHOWN_FOR)
     lines = [Text(f"{counted(waiting, 'message')} waiting to be sent.", f"{waiting} 条消息待发送。")] if waiting else []
     problems = []
     for letter in troubled:
@@ -158,6 +158,6 @@ def _outbox(relay: Relay, db: Connection) -> Finding:
             f"{verdict.en} {letter.chat}: {letter.problem.en}", f"{verdict.zh} {letter.chat}：{letter.problem.zh}"
         )
         lines.append(marked(line, well=False))
-        cause = letter.problem[relay.options.language]
+        cause = letter.problem[context.options.language]
         problems.append({"chat": str(letter.chat), "given_up": given_up, "cause": cause})
     return Finding("outbox", {"waiting": waiting, "problems": problems}, lines, not troubled, private=True)

@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 from typing import Protocol, runtime_checkable
 
 from relay.base.address import Chat
-from relay.base.errors import Problem
+from relay.base.errors import UserError
 from relay.base.text import Language, Text
 from relay.chat.history import Bookmarks
 from relay.chat.message import Message
 from relay.chat.reply import Reply
 
 
-class TryAgain(Problem):
+class TryAgain(UserError):
     """A passing fault: the network, a 5xx, a rate limit. `after` is the wait that the platform asked for."""
 
     def __init__(self, text: Text, after: float | None = None) -> None:
@@ -20,11 +20,11 @@ class TryAgain(Problem):
         self.after = after
 
 
-class Misconfigured(Problem):
+class Misconfigured(UserError):
     """Nothing works until the owner acts: a bad token, a missing scope, a second program on the token."""
 
 
-class Undeliverable(Problem):
+class Undeliverable(UserError):
     """This message will never get through: the bot was removed, the chat is gone, the content was refused."""
 
 
@@ -119,7 +119,7 @@ class Adapter(Sender, Protocol):
 
 
 @dataclass(frozen=True)
-class Flaw:
+class SetupFault:
     """Something in a bot's set-up, with its fix."""
 
     code: str
@@ -131,7 +131,7 @@ class Flaw:
 
 @runtime_checkable
 class Examinable(Protocol):
-    async def examine(self, chats: Sequence[Chat]) -> list[Flaw]:
+    async def examine(self, chats: Sequence[Chat]) -> list[SetupFault]:
         """Ask what keeps the bot from hearing, or from posting to these chats. Raises Misconfigured or TryAgain.
 
         It posts nothing and takes no update, so it is safe while another process listens.

@@ -9,7 +9,7 @@ from relay.base.address import Chat
 
 
 @dataclass(frozen=True)
-class Place:
+class HistoryChannel:
     channel: str
     """The id by which the platform lists its messages."""
     chat: Chat
@@ -18,7 +18,7 @@ class Place:
 
 @dataclass(frozen=True)
 class Bookmark:
-    place: Place
+    place: HistoryChannel
     read_until: datetime
     """By the platform's clock. Whatever an owner said there before it is committed."""
     used_at: datetime
@@ -38,7 +38,7 @@ class Bookmarks(Protocol):
     async def unread(self) -> Unread:
         """The first call ever marks the start: nothing said before it is read."""
 
-    async def follow(self, places: Sequence[Place]) -> None: ...
+    async def follow(self, places: Sequence[HistoryChannel]) -> None: ...
 
     async def forget(self, channel: str) -> None: ...
 

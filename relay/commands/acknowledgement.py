@@ -9,9 +9,9 @@ from relay.chat.reply import Reply
 from relay.commands.command import Request
 from relay.commands.listing import rule_summary
 from relay.commands.receipts import undo_button
-from relay.context import Relay
-from relay.messaging.outbox import Later
-from relay.rules.history import Change, History
+from relay.context import Context
+from relay.messaging.outbox import DeferredReply
+from relay.rules.history import Change, RuleHistory
 from relay.rules.rule import Rule, id_ranges
 
 _MOST_RULES_ANNOUNCED = 10
@@ -28,40 +28,42 @@ def doubts_about_wording(request: Request) -> list[Text]:
     return [_MAY_BE_ALTERED] if request.message.may_be_altered else []
 
 
-def changed(request: Request, kind: str, rules: Iterable[Rule], *, notes: Sequence[Text] = ()) -> Later:
+def changed(request: Request, kind: str, rules: Iterable[Rule], *, notes: Sequence[Text] = ()) -> DeferredReply:
     return acknowledged(request, request.book.record(kind, request.origin, rules), notes=notes)
 
 
-def acknowledged(request: Request, change: Change, *, notes: Sequence[Text] = ()) -> Later:
+def acknowledged(request: Request, change: Change, *, notes: Sequence[Text] = ()) -> DeferredReply:
     if change.origin.platform in _UNATTENDED or change.origin.chat.startswith("openclaw:webchat"):
         # Agents can run our command line and OpenClaw's, and call the API.
-        news = Later("announcement", {"change_id": change.id, "platform": change.origin.platform}, "announcements")
-        request.relay.voice.tell_owners(request.db, f"change:{change.id}", news)
+        news = DeferredReply(
+            "announcement", {"change_id": change.id, "platform": change.origin.platform}, "announcements"
+        )
+        request.context.notifier.tell_owners(request.db, f"change:{change.id}", news)
     arguments = {"change_id": change.id, "audience": request.audience.value}
     in_a_burst = "receipts" if change.kind == "remember" and _MAY_BE_ALTERED not in notes else ""
-    return Later("receipt", {**arguments, "notes": [[note.en, note.zh] for note in notes]}, in_a_burst)
+    return DeferredReply("receipt", {**arguments, "notes": [[note.en, note.zh] for note in notes]}, in_a_burst)
 
 
-def compose_announcement(relay: Relay, change_id: int, platform: str) -> Reply:
-    with relay.database.read() as db:
-        change = History(db).change(change_id)
+def compose_announcement(context: Context, change_id: int, platform: str) -> Reply:
+    with context.database.read() as db:
+        change = RuleHistory(db).change(change_id)
     assert change is not None
-    return relay.voice.reply(_announcement(relay, [platform], change.rules), undo_button(change))
+    return context.notifier.reply(_announcement(context, [platform], change.rules), undo_button(change))
 
 
-def compose_burst_announcement(relay: Relay, each: Sequence[Mapping[str, Any]]) -> Reply:
-    with relay.database.read() as db:
-        versions = History(db).rules_changed_by([one["change_id"] for one in each])
+def compose_burst_announcement(context: Context, each: Sequence[Mapping[str, Any]]) -> Reply:
+    with context.database.read() as db:
+        versions = RuleHistory(db).rules_changed_by([one["change_id"] for one in each])
     rules = list({rule.number: rule for _, rule in versions}.values())
-    return relay.voice.reply(_announcement(relay, [one["platform"] for one in each], rules))
+    return context.notifier.reply(_announcement(context, [one["platform"] for one in each], rules))
 
 
-def _announcement(relay: Relay, platforms: Sequence[str], rules: Sequence[Rule]) -> Text:
+def _announcement(context: Context, platforms: Sequence[str], rules: Sequence[Rule]) -> Text:
     ways = dict.fromkeys(_UNATTENDED.get(platform, _IN_WEB_CHAT) for platform in platforms)
     en, zh = " and ".join(way.en for way in ways), "、".join(way.zh for way in ways)
     lines = [Text(f"Changed {en}:", f"有人{zh}改动了规则：")]
     for rule in rules[:_MOST_RULES_ANNOUNCED]:
-        summary = rule_summary(rule, relay.options.timezone)
+        summary = rule_summary(rule, context.options.timezone)
         lines.append(summary if rule.active else Text(f"Removed: {summary.en}", f"已删除：{summary.zh}"))
     if more := rules[_MOST_RULES_ANNOUNCED:]:
         ids = id_ranges(rule.number for rule in more)

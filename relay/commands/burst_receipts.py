@@ -8,11 +8,11 @@ from typing import Any
 
 from relay.agents.team import all_agents
 from relay.base.privacy import Audience
-from relay.base.text import Text, by_cause, listed
+from relay.base.text import Text, format_causes, listed
 from relay.chat.reply import Reply
-from relay.commands.delivery_status import Reach
-from relay.commands.receipts import CATCHES_UP, MOST_CONFLICTS, conflict, fate, quoted, side_effects
-from relay.context import Relay
+from relay.commands.delivery_status import DeliveryStatus
+from relay.commands.receipts import CATCHES_UP, MOST_CONFLICTS, conflict, format_delivery, quoted, side_effects
+from relay.context import Context
 from relay.rules.book import RuleBook
 from relay.rules.rule import Rule, id_ranges
 from relay.rules.similar import SimilarRules
@@ -22,44 +22,44 @@ from relay.sync.plan import OVERFLOW_FILES
 _MOST_LISTED, _MOST_NOTES = 20, 3
 
 
-def compose_burst_receipt(relay: Relay, each: Sequence[Mapping[str, Any]]) -> Reply:
+def compose_burst_receipt(context: Context, each: Sequence[Mapping[str, Any]]) -> Reply:
     """`each` holds the arguments of the receipts that this one stands for."""
     notes = {one["change_id"]: [Text(*note) for note in one["notes"]] for one in each}
     readers = Audience.of_chat(private=all(Audience(one["audience"]) is Audience.OWNER for one in each))
-    relay.sync.reach(max(notes))
-    with relay.database.read() as db:
+    context.sync.reach(max(notes))
+    with context.database.read() as db:
         book, agents, read_back = RuleBook(db), all_agents(db), load_deliveries(db)
         given = book.history.rules_changed_by(list(notes))
         last_change = {rule.number: change_id for change_id, rule in given}
         rules = book.numbered(list(last_change))
-        reaches = [Reach.of(rule, last_change[rule.number], agents, read_back) for rule in rules]
+        reaches = [DeliveryStatus.of(rule, last_change[rule.number], agents, read_back) for rule in rules]
         new = {rule.number for _, rule in given if rule.count == 1}
         pairs = _conflicts(SimilarRules(db, readers), [rule for rule in rules if rule.active and rule.number in new])
-        effects = by_cause(side_effects(book, last_change, min(notes), agents, read_back))
+        effects = format_causes(side_effects(book, last_change, min(notes), agents, read_back))
     lines = [Text(f"✓ {len(each):,} corrections.", f"✓ 收到 {len(each):,} 条纠正。"), *_fates(reaches)]
     lines += [quoted(rule, readers) for rule in rules[:_MOST_LISTED] if rule.active and readers.may_see(rule)]
-    lines += by_cause(chain(*(replace(reach, left_out={}).causes(readers) for reach in reaches)))
+    lines += format_causes(chain(*(replace(reach, left_out={}).causes(readers) for reach in reaches)))
     lines += [CATCHES_UP] if any(reach.behind for reach in reaches) else []
-    lines += [*by_cause(_without_room(reaches)), *effects]
+    lines += [*format_causes(_without_room(reaches)), *effects]
     lines += _repeats([(rule, notes[change_id]) for change_id, rule in given if rule.count > 1])
     lines += [conflict(rule, other, readers) for rule, other in pairs[:MOST_CONFLICTS]]
     if more := [f"{rule.id}/{other.id}" for rule, other in pairs[MOST_CONFLICTS:]]:
         ids = listed(more, _MOST_LISTED)
         lines.append(Text(f"These may clash too: {ids.en}.", f"这些也可能重复或冲突：{ids.zh}。"))
     lines.append(Text("/rules shows them, and /forget removes one.", "发「规则」可查看，发「忘掉」加编号可删除。"))
-    return relay.voice.reply(Text.lines([*lines, *relay.team.problems]))
+    return context.notifier.reply(Text.lines([*lines, *context.team.problems]))
 
 
-def _fates(reaches: Sequence[Reach]) -> Iterator[Text]:
-    alike = defaultdict[Text, list[Reach]](list)
+def _fates(reaches: Sequence[DeliveryStatus]) -> Iterator[Text]:
+    alike = defaultdict[Text, list[DeliveryStatus]](list)
     for reach in reaches:
-        alike[fate(reach)].append(reach)
+        alike[format_delivery(reach)].append(reach)
     for group in alike.values():
-        ids, shared = id_ranges(reach.rule.number for reach in group), fate(group[0], many=len(group) > 1)
+        ids, shared = id_ranges(reach.rule.number for reach in group), format_delivery(group[0], many=len(group) > 1)
         yield Text(f"{ids.en} {shared.en}.", f"{ids.zh} {shared.zh}。")
 
 
-def _without_room(reaches: Sequence[Reach]) -> Iterator[tuple[Text, str]]:
+def _without_room(reaches: Sequence[DeliveryStatus]) -> Iterator[tuple[Text, str]]:
     left_out = defaultdict[tuple[str, bool], list[Sequence[str]]](list)
     for reach in reaches:
         for agent, files in reach.left_out.items():

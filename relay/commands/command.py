@@ -7,16 +7,16 @@ from functools import cached_property
 
 from sqlalchemy import Connection
 
-from relay.agents.names import Names
+from relay.agents.names import AgentNames
 from relay.agents.team import Agent, all_agents
-from relay.base.errors import Problem, UsageProblem
+from relay.base.errors import UsageError, UserError
 from relay.base.privacy import Audience
 from relay.base.text import Text, half_width
 from relay.chat.message import Message
 from relay.chat.reply import Reply
-from relay.context import Relay
+from relay.context import Context
 from relay.messaging.notifier import Choice
-from relay.messaging.outbox import Later
+from relay.messaging.outbox import DeferredReply
 from relay.rules.book import RuleBook
 from relay.rules.history import Origin
 from relay.rules.rule import RULE_ID, Rule
@@ -29,7 +29,7 @@ _NO_ID = Text("Name the rule by its id, such as R12. /rules lists them.", "请�
 class Request:
     """All of a command runs in the transaction that stores its message, so it must be quick."""
 
-    relay: Relay
+    context: Context
     db: Connection
     message: Message
     argument: str
@@ -53,39 +53,39 @@ class Request:
         return all_agents(self.db)
 
     @cached_property
-    def names(self) -> Names:
-        return Names(self.relay.team.everyone, self.relay.options.groups)
+    def names(self) -> AgentNames:
+        return AgentNames(self.context.team.everyone, self.context.options.groups)
 
     @cached_property
     def edits_earlier_change(self) -> bool:
         return bool(self.message.edited_at and self.book.history.made_by(self.origin))
 
     def reply(self, text: Text, *choices: Choice) -> Reply:
-        return self.relay.voice.reply(text, *choices)
+        return self.context.notifier.reply(text, *choices)
 
     def rules(self) -> list[Rule]:
         """The active rules, when the argument is nothing but their ids."""
         written = half_width(self.argument)
         if not re.fullmatch(f"(?:{_ID.pattern})+", written):
-            raise UsageProblem(_NO_ID)
+            raise UsageError(_NO_ID)
         return [self._rule(number) for number in dict.fromkeys(map(int, _ID.findall(written)))]
 
     def rule_and_rest(self, *, removed_too: bool = False) -> tuple[Rule, str]:
         found = _ID.match(half_width(self.argument))
         if not found:
-            raise UsageProblem(_NO_ID)
+            raise UsageError(_NO_ID)
         return self._rule(int(found[1]), removed_too=removed_too), self.argument[found.end() :]
 
     def _rule(self, number: int, *, removed_too: bool = False) -> Rule:
         rule = self.book.get(number)
         if rule is None or not (rule.active or removed_too):
-            raise Problem(
+            raise UserError(
                 Text(f"There is no rule R{number}. /rules lists them.", f"没有 R{number} 这条规则。发「规则」可查看。")
             )
         return rule
 
 
-Answer = Reply | Later | None
+Answer = Reply | DeferredReply | None
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from relay.base.errors import UsageProblem
+from relay.base.errors import UsageError
 from relay.base.text import Text
 from relay.commands.acknowledgement import changed
 from relay.commands.command import Answer, Command, Request
@@ -12,7 +12,7 @@ from relay.rules.rule import Rule
 def _two(request: Request) -> tuple[Rule, Rule]:
     rules = request.rules()
     if len(rules) != 2:
-        raise UsageProblem(Text("Name two rules, the old one first: R5 R14", "请写两条规则的编号，旧的在前：R5 R14"))
+        raise UsageError(Text("Name two rules, the old one first: R5 R14", "请写两条规则的编号，旧的在前：R5 R14"))
     return rules[0], rules[1]
 
 

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from relay.agents.exposure import withheld
 from relay.agents.team import Agent
 from relay.base.privacy import Audience
-from relay.base.text import Text, by_cause, listed
+from relay.base.text import Text, format_causes, listed
 from relay.rules.rule import Rule
-from relay.store.hosts import is_off
-from relay.sync.deliveries import Delivery, Place, State, warning_text
+from relay.store.hosts import host_off_text
+from relay.sync.deliveries import Delivery, DeliveryState, Place, warning_text
 from relay.sync.plan import AGENTS_FILE, MEMORY_FILE, OVERFLOW_FILES, READERS, SOUL_FILE, belongs_in
 
 _NOT_TRIED = Text("not written yet", "还没有写入")
@@ -22,7 +22,7 @@ _NOT_IN_TEAM = Text(
 
 
 @dataclass(frozen=True)
-class Reach:
+class DeliveryStatus:
     rule: Rule
     agents: tuple[Agent, ...]
     """Those that it concerns."""
@@ -32,17 +32,19 @@ class Reach:
     """By agent label, the files whose budget had no room for it."""
 
     @classmethod
-    def of(cls, rule: Rule, revision: int, agents: Sequence[Agent], read_back: Mapping[Place, Delivery]) -> "Reach":
+    def of(
+        cls, rule: Rule, revision: int, agents: Sequence[Agent], read_back: Mapping[Place, Delivery]
+    ) -> "DeliveryStatus":
         behind: dict[str, dict[str, Text]] = defaultdict(dict)
         left_out: dict[str, list[str]] = defaultdict(list)
         for agent in agents:
             for file in READERS:
                 delivery = read_back.get((agent.host, agent.id, file), Delivery())
                 holds, wanted = rule.number in delivery.numbers, belongs_in(rule, agent, file)
-                current = delivery.state is State.DELIVERED and delivery.revision >= revision
+                current = delivery.state is DeliveryState.DELIVERED and delivery.revision >= revision
                 if (holds or wanted) and not current:
                     behind[agent.label][file] = delivery.remark or (
-                        is_off(agent.host) if agent.host_is_off else _NOT_TRIED
+                        host_off_text(agent.host) if agent.host_is_off else _NOT_TRIED
                     )
                 elif wanted and not holds and file != SOUL_FILE:
                     left_out[agent.label].append(file)
@@ -79,7 +81,7 @@ class Reach:
 
 def why_it_was_missed(rule: Rule, agents: Sequence[Agent], read_back: Mapping[Place, Delivery]) -> list[Text]:
     """For a rule that had to be given again, asked before the files are brought up to date."""
-    reach = Reach.of(rule, 0, agents, read_back)
+    reach = DeliveryStatus.of(rule, 0, agents, read_back)
     loaded = MEMORY_FILE if rule.private else AGENTS_FILE
     causes, had = [], []
     for agent in reach.agents:
@@ -102,4 +104,4 @@ def why_it_was_missed(rule: Rule, agents: Sequence[Agent], read_back: Mapping[Pl
             f"{verdict.en} Group and cron runs never see a private rule.", f"{verdict.zh}群聊和定时任务看不到私密规则。"
         )
     lacking = [Text("These did not have it:", "这些 Agent 之前没有它：")] if causes else []
-    return [*([verdict] if had else []), *lacking, *by_cause(causes)]
+    return [*([verdict] if had else []), *lacking, *format_causes(causes)]

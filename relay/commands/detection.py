@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel
 
-from relay.agents.names import Names
-from relay.base.errors import Problem
+from relay.agents.names import AgentNames
+from relay.base.errors import UserError
 from relay.base.model import Model
 from relay.base.redaction import masked
 from relay.base.text import Text, shortened
@@ -15,13 +15,13 @@ from relay.chat.message import Message
 from relay.chat.reply import Reply
 from relay.commands.command import Answer, Request
 from relay.commands.remember import drafts_from, give_rule
-from relay.context import Relay
+from relay.context import Context
 from relay.messaging.offers import offer
-from relay.messaging.outbox import Later
+from relay.messaging.outbox import DeferredReply
 from relay.messaging.owners import Owners
-from relay.nlp.corrections.classifier import Verdict, judge, leans_on_context
-from relay.rules.private import PrivateMatters
-from relay.rules.proposals import Proposal, Proposals, Source
+from relay.nlp.corrections.classifier import Verdict, classify, leans_on_context
+from relay.rules.private import PrivateTexts
+from relay.rules.proposals import Proposal, Proposals, ProposalSource
 from relay.rules.rule import Rule, checked_wording, fingerprint
 
 _LONGEST_JUDGED = 4_000
@@ -50,29 +50,29 @@ class _Opinion(BaseModel):
     standing_correction: bool
 
 
-class _Wording(BaseModel):
+class _RuleWording(BaseModel):
     rule: str
 
 
 @dataclass(frozen=True)
-class Heard:
+class Detection:
     verdict: Verdict
     scope: tuple[str, ...] = ()
     words: str = ""
 
 
-def hear(message: Message, names: Names) -> Heard:
+def detect(message: Message, names: AgentNames) -> Detection:
     scope, words = names.called(message.text)
     if (
         message.forwarded
         or words.lstrip().startswith(("/", "／"))
         or (message.for_someone_else and not (scope and message.text.startswith("@")))
     ):
-        return Heard(Verdict.CHAT)
-    return Heard(judge(words[:_LONGEST_JUDGED], addressed=message.addressed), scope, words)
+        return Detection(Verdict.CHAT)
+    return Detection(classify(words[:_LONGEST_JUDGED], addressed=message.addressed), scope, words)
 
 
-def model_hears_a_rule(model: Model, heard: Heard) -> bool:
+def model_hears_a_rule(model: Model, heard: Detection) -> bool:
     opinion = model.ask(_IS_IT_A_RULE, {"message": heard.words}, _Opinion)
     return bool(opinion and opinion.standing_correction)
 
@@ -101,7 +101,7 @@ def _sounds_private(request: Request) -> bool:
 
 def withdraw(request: Request, still_meant: Sequence[str] = ()) -> None:
     """An edited message no longer proposes what it has stopped saying."""
-    store = Proposals(request.db, request.relay.now())
+    store = Proposals(request.db, request.context.now())
     for earlier in store.waiting():
         if earlier.where == _place_of(request.message) and earlier.text not in still_meant:
             store.dismissed(earlier)
@@ -121,49 +121,49 @@ def propose(request: Request) -> Answer:
         words = f'{words} ("{shortened(context, 200)}")'
     try:
         drafts = drafts_from(request, words, request.scope)
-    except Problem:
+    except UserError:
         if message.addressed:
             raise
         return None
     withdraw(request, [draft.text for draft in drafts])
     wanted = {fingerprint(draft.text) for draft in drafts}
-    store, where = Proposals(request.db, request.relay.now()), _place_of(message)
+    store, where = Proposals(request.db, request.context.now()), _place_of(message)
     # Words quoted from a private chat stay as private as they were.
     private = (bool(context) and message.private) or bool(_CONFIDING.match(words))
-    made = [store.add(Proposal(draft.text, Source.HEARD, where, draft.scope, private)) for draft in drafts]
+    made = [store.add(Proposal(draft.text, ProposalSource.HEARD, where, draft.scope, private)) for draft in drafts]
     numbers = [proposal.number for proposal in made if proposal]
     if message.private and message.addressed:  # It is asked again, even if it was waiting already.
         numbers = [one.number for one in store.waiting() if fingerprint(one.text) in wanted]
     if not numbers:
         return None
-    if context and PrivateMatters(request.db).told_in(message.quoted, request.argument):
+    if context and PrivateTexts(request.db).are_repeated_in(message.quoted, request.argument):
         context = ""  # It is only for the model.
-    question = Later("proposal", {"numbers": numbers, "correction": request.argument, "context": context})
+    question = DeferredReply("proposal", {"numbers": numbers, "correction": request.argument, "context": context})
     if message.private and message.addressed:
         return question
-    own_chats = Owners(request.db, request.relay.options).private_chats_of(message)
-    request.relay.voice.tell(request.db, own_chats, f"proposal:{numbers[0]}", question)
+    own_chats = Owners(request.db, request.context.options).private_chats_of(message)
+    request.context.notifier.tell(request.db, own_chats, f"proposal:{numbers[0]}", question)
     return (
         request.reply(Text("I have asked you about that in private.", "已私聊你确认。")) if message.addressed else None
     )
 
 
-def compose_proposal(relay: Relay, numbers: Sequence[int], correction: str, context: str) -> Reply:
-    better = _in_full(relay.options.model, correction, context) if context and len(numbers) == 1 else None
-    with relay.database.write() as db:
-        store = Proposals(db, relay.now())
+def compose_proposal(relay_context: Context, numbers: Sequence[int], correction: str, context: str) -> Reply:
+    better = _in_full(relay_context.options.model, correction, context) if context and len(numbers) == 1 else None
+    with relay_context.database.write() as db:
+        store = Proposals(db, relay_context.now())
         for proposal in store.waiting():
             if better and proposal.number in numbers:
                 store.reword(proposal, better)
         waiting = [proposal for proposal in store.waiting() if proposal.number in numbers]
     if not waiting:
         return Reply()
-    return offer(relay.voice, Text("Should the agents remember this?", "要让 Agent 记住这条吗？"), waiting)
+    return offer(relay_context.notifier, Text("Should the agents remember this?", "要让 Agent 记住这条吗？"), waiting)
 
 
 def _in_full(model: Model, correction: str, context: str) -> str | None:
-    wording = model.ask(_SAY_IT_IN_FULL, {"correction": correction, "replied_to": context}, _Wording)
+    wording = model.ask(_SAY_IT_IN_FULL, {"correction": correction, "replied_to": context}, _RuleWording)
     try:
         return checked_wording(wording.rule) if wording and not leans_on_context(wording.rule) else None
-    except Problem:
+    except UserError:
         return None

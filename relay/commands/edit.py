@@ -4,12 +4,12 @@ import re
 from dataclasses import replace
 
 from relay.agents.names import EVERYONE
-from relay.base.errors import Problem, UsageProblem
+from relay.base.errors import UsageError, UserError
 from relay.base.text import Text, half_width
 from relay.commands.acknowledgement import acknowledged, changed, doubts_about_wording
 from relay.commands.command import Answer, Command, Request
 from relay.commands.receipts import quoted
-from relay.messaging.outbox import Later
+from relay.messaging.outbox import DeferredReply
 from relay.nlp.dates import deadline_meant
 from relay.rules.rule import RULE_ID, Rule, checked_wording
 
@@ -18,25 +18,25 @@ _OFF = r"(?:off|never|no|取消|关闭|關閉|永久)[.。]?"
 _MOST_SCOPE_BUTTONS = 20
 
 
-def _forget(request: Request) -> Later:
+def _forget(request: Request) -> DeferredReply:
     return changed(request, "forget", [replace(rule, active=False) for rule in request.rules()])
 
 
-def _undo(request: Request) -> Later:
+def _undo(request: Request) -> DeferredReply:
     history = request.book.history
     if not request.argument:
         change = history.last_for(request.origin)
     elif named := re.fullmatch(_CHANGE_ID, request.argument):
         change = history.change(int(named[1]))
     else:
-        raise UsageProblem(
+        raise UsageError(
             Text(
                 "/undo takes back your last change. To remove a certain rule: /forget R12",
                 "「撤销」用于收回上一步。要删除某条规则：忘掉 R12",
             )
         )
     if change is None:
-        raise Problem(Text("There is nothing to undo.", "没有可以撤销的操作。"))
+        raise UserError(Text("There is nothing to undo.", "没有可以撤销的操作。"))
     return acknowledged(request, request.book.undo(change, request.origin))
 
 
@@ -49,7 +49,7 @@ def _altered(request: Request, kind: str, rule: Rule, *notes: Text) -> Answer:
 def _edit(request: Request) -> Answer:
     rule, words = request.rule_and_rest()
     if not words:
-        raise UsageProblem(Text(f"Give the new wording: /edit {rule.id} TEXT", f"请写上新内容：修改 {rule.id} 内容"))
+        raise UsageError(Text(f"Give the new wording: /edit {rule.id} TEXT", f"请写上新内容：修改 {rule.id} 内容"))
     return _altered(
         request,
         "edit",
@@ -61,7 +61,7 @@ def _edit(request: Request) -> Answer:
 def _pin(request: Request) -> Answer:
     rule, words = request.rule_and_rest()
     if words and not re.fullmatch(_OFF, half_width(words), re.IGNORECASE):
-        raise UsageProblem(
+        raise UsageError(
             Text(f"Send /pin {rule.id}, or /pin {rule.id} off.", f"请发「置顶 {rule.id}」或「置顶 {rule.id} 取消」。")
         )
     return _altered(request, "pin", replace(rule, pinned=not words))
@@ -71,7 +71,7 @@ def _until(request: Request) -> Answer:
     rule, words = request.rule_and_rest()
     if re.fullmatch(_OFF, half_width(words), re.IGNORECASE):
         return _altered(request, "until", replace(rule, expires_at=None), Text("It has no end date.", "它不再有期限。"))
-    end = deadline_meant(words, request.relay.now().astimezone(request.relay.options.timezone))
+    end = deadline_meant(words, request.context.now().astimezone(request.context.options.timezone))
     note = Text(f"It ends on {end:%F at %R}.", f"它将在 {end:%F %R} 到期。")
     return _altered(request, "until", replace(rule, expires_at=end), note)
 
@@ -81,7 +81,7 @@ def _scope(request: Request) -> Answer:
     if words:
         everyone = half_width(words).lower().strip("@ .。") in EVERYONE
         return _altered(request, "scope", replace(rule, scope=() if everyone else request.names.listed_in(words)))
-    names = [*request.relay.options.groups, *dict.fromkeys(agent.id for agent in request.agents)]
+    names = [*request.context.options.groups, *dict.fromkeys(agent.id for agent in request.agents)]
     choices = [(Text.verbatim(name), f"/scope {rule.id} {name}") for name in names if len(name.encode()) <= 44]
     name = quoted(rule, request.audience)
     question = Text(

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
-from relay.agents.names import Names
+from relay.agents.names import AgentNames
 from relay.chat.message import Message
 from relay.commands.command import Answer, Command, Request
-from relay.commands.detection import Heard, hear, propose, take_correction, withdraw
+from relay.commands.detection import Detection, detect, propose, take_correction, withdraw
 from relay.commands.help import hint
-from relay.commands.parser import Grammar
-from relay.context import Relay
+from relay.commands.parser import CommandParser
+from relay.context import Context
 from relay.nlp.corrections.classifier import Verdict
 
 
@@ -28,15 +28,15 @@ class Intent:
 
 
 class Interpreter:
-    def __init__(self, relay: Relay, commands: Iterable[Command]) -> None:
-        self._relay = relay
-        self._grammar = Grammar(commands)
+    def __init__(self, context: Context, commands: Iterable[Command]) -> None:
+        self._context = context
+        self._grammar = CommandParser(commands)
 
     def intent_of(self, message: Message) -> Intent | None:
         names = self._names()
         if command := self._command_in(message, names):
             return command
-        heard = hear(message, names)
+        heard = detect(message, names)
         if heard.verdict is Verdict.CORRECTION:
             # An overheard one only proposes, and a repeated proposal is dropped anyway.
             for_us = message.addressed
@@ -47,15 +47,15 @@ class Interpreter:
             return Intent(hint, plainly_for_us=True, revises=True)
         return Intent(withdraw) if message.edited_at else None
 
-    def doubt_about(self, message: Message) -> Heard | None:
+    def doubt_about(self, message: Message) -> Detection | None:
         names = self._names()
-        heard = hear(message, names)
+        heard = detect(message, names)
         return heard if heard.verdict is Verdict.UNCLEAR and not self._command_in(message, names) else None
 
-    def _names(self) -> Names:
-        return Names(self._relay.team.everyone, self._relay.options.groups)
+    def _names(self) -> AgentNames:
+        return AgentNames(self._context.team.everyone, self._context.options.groups)
 
-    def _command_in(self, message: Message, names: Names) -> Intent | None:
+    def _command_in(self, message: Message, names: AgentNames) -> Intent | None:
         scope: tuple[str, ...] = ()
         call = self._grammar.parse(message, names.knows)
         if call is None:  # 小创，记住：…

@@ -6,18 +6,18 @@ from datetime import tzinfo
 from relay.agents.team import all_agents
 from relay.base.address import TERMINAL
 from relay.base.privacy import Audience
-from relay.base.text import Text, by_cause, counted, half_width, listed, shortened
+from relay.base.text import Text, counted, format_causes, half_width, listed, shortened
 from relay.chat.reply import Reply
 from relay.commands.command import Command, Request
-from relay.commands.delivery_status import Reach
-from relay.context import Relay
-from relay.messaging.outbox import Later
+from relay.commands.delivery_status import DeliveryStatus
+from relay.context import Context
+from relay.messaging.outbox import DeferredReply
 from relay.rules.book import RuleBook
 from relay.rules.history import CLOCK, Change
-from relay.rules.proposals import Proposals, Source
+from relay.rules.proposals import Proposals, ProposalSource
 from relay.rules.rule import MAX_RULE_LENGTH, RULE_ID, Rule
 from relay.sync.deliveries import load_deliveries
-from sayonce.doctor.why import whereabouts
+from sayonce.doctor.why import format_coverage
 
 _PAGE, _LISTED_LENGTH, _MOST_CHANGES = 20, 160, 10
 
@@ -70,7 +70,7 @@ def _list_rules(request: Request) -> Reply:
     pages = -(-len(rules) // size)
     page = min(max(page, 1), pages)
     shown = [
-        rule_summary(rule, request.relay.options.timezone, limit) for rule in rules[(page - 1) * size : page * size]
+        rule_summary(rule, request.context.options.timezone, limit) for rule in rules[(page - 1) * size : page * size]
     ]
     lines = [Text(counted(len(rules), "rule"), f"共 {len(rules)} 条规则"), *shown]
     if pages == 1:
@@ -82,35 +82,35 @@ def _list_rules(request: Request) -> Reply:
     return request.reply(Text.lines(lines), (Text("Next page", "下一页"), f"/rules {following}"))
 
 
-def _why(request: Request) -> Later:
+def _why(request: Request) -> DeferredReply:
     rule, _ = request.rule_and_rest(removed_too=True)
-    return Later("why", {"number": rule.number, "private": request.message.private})
+    return DeferredReply("why", {"number": rule.number, "private": request.message.private})
 
 
-def compose_why(relay: Relay, number: int, private: bool) -> Reply:
+def compose_why(context: Context, number: int, private: bool) -> Reply:
     """Reads every agent's files and asks the plugin, which is too slow for the message's transaction."""
-    audience, zone = Audience.of_chat(private=private), relay.options.timezone
-    with relay.database.read() as db:
+    audience, zone = Audience.of_chat(private=private), context.options.timezone
+    with context.database.read() as db:
         book = RuleBook(db)
         rule, story = book.get(number), book.history.of_rule(number)
-        proposal = Proposals(db, relay.now()).behind(number)
+        proposal = Proposals(db, context.now()).behind(number)
         agents, read_back = all_agents(db), load_deliveries(db)
     assert rule is not None
     if not audience.may_see(rule):
-        return relay.voice.reply(
+        return context.notifier.reply(
             Text(f"{rule.id} is private. Ask me in a private chat.", f"{rule.id} 是私密的，请私聊问我。")
         )
     told = story if len(story) <= _MOST_CHANGES else [story[0], *story[1 - _MOST_CHANGES :]]
     lines = [rule_summary(rule, zone)]
-    if proposal and proposal.source is not Source.HEARD:
+    if proposal and proposal.source is not ProposalSource.HEARD:
         lines.append(Text(f"Found in {proposal.where}.", f"来自 {proposal.where}。"))
     lines += [_deed(change, rule, zone, audience) for change in told]
     if rule.active:
-        lines += whereabouts(relay, rule, audience)
+        lines += format_coverage(context, rule, audience)
     else:
         lines.append(Text("It no longer applies.", "它已不再生效。"))
-        lines += by_cause(Reach.of(rule, story[-1].id, agents, read_back).causes(audience))
-    return relay.voice.reply(Text.lines(lines))
+        lines += format_causes(DeliveryStatus.of(rule, story[-1].id, agents, read_back).causes(audience))
+    return context.notifier.reply(Text.lines(lines))
 
 
 def _deed(change: Change, now: Rule, zone: tzinfo, audience: Audience) -> Text:

@@ -7,10 +7,10 @@ from relay.messaging.owners import KNOCKS_PER_HOUR, Owners
 
 def refuse(request: Request) -> Answer:
     """A stranger is told a few times an hour at most, so that nobody can make us flood a chat."""
-    relay, message = request.relay, request.message
-    if Owners(request.db, relay.options).knock(message, "refusal", relay.now()) > KNOCKS_PER_HOUR:
+    context, message = request.context, request.message
+    if Owners(request.db, context.options).knock(message, "refusal", context.now()) > KNOCKS_PER_HOUR:
         return None
-    return relay.voice.reply(
+    return context.notifier.reply(
         Text(
             "Only my owner can do that. If that is you, run `sayonce pair` where I am installed and send me "
             f"/pair CODE. Your id is {message.sender_id}.",
@@ -21,18 +21,18 @@ def refuse(request: Request) -> Answer:
 
 
 def _pair(request: Request) -> Answer:
-    relay, message = request.relay, request.message
-    owners = Owners(request.db, relay.options)
+    context, message = request.context, request.message
+    owners = Owners(request.db, context.options)
     if owners.includes(message):
-        owners.pair(request.argument, message, relay.now())  # Others may have seen the code, so spend it.
-        return relay.voice.reply(Text("You are already paired.", "你已经配对过了。"))
-    tries = owners.knock(message, "pair", relay.now())
+        owners.pair(request.argument, message, context.now())  # Others may have seen the code, so spend it.
+        return context.notifier.reply(Text("You are already paired.", "你已经配对过了。"))
+    tries = owners.knock(message, "pair", context.now())
     if tries > KNOCKS_PER_HOUR:
         locked_out = Text("Too many wrong codes. Try again in an hour.", "配对码错误次数太多，请一小时后再试。")
-        return relay.voice.reply(locked_out) if tries == KNOCKS_PER_HOUR + 1 else None
+        return context.notifier.reply(locked_out) if tries == KNOCKS_PER_HOUR + 1 else None
     earlier_owners = owners.private_chats()
-    if not owners.pair(request.argument, message, relay.now()):
-        return relay.voice.reply(
+    if not owners.pair(request.argument, message, context.now()):
+        return context.notifier.reply(
             Text(
                 "That code is wrong, used or expired. `sayonce pair` prints a new one.",
                 "配对码不对、已用过或已过期。运行 `sayonce pair` 可获取新的。",
@@ -40,8 +40,10 @@ def _pair(request: Request) -> Answer:
         )
     who = request.origin.who
     news = Text(f"{who} has paired and can now make rules.", f"{who} 已配对，现在可以制定规则。")
-    relay.voice.tell(request.db, earlier_owners, f"paired:{message.chat}:{message.id}", relay.voice.reply(news))
-    return relay.voice.reply(
+    context.notifier.tell(
+        request.db, earlier_owners, f"paired:{message.chat}:{message.id}", context.notifier.reply(news)
+    )
+    return context.notifier.reply(
         Text(
             "✓ Paired. Give a rule with /remember TEXT, and send /brief here wherever you want the morning briefing.",
             "✓ 配对成功。发「记住：内容」添加规则；想在哪里收每日简报，就在那里对我说「简报 这里」。",

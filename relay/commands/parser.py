@@ -12,13 +12,13 @@ _OPENS_WITH_A_COLON = re.compile(r"\s+(?=:[!-~])")  # As in "/remember :wq saves
 
 
 @dataclass(frozen=True)
-class Call:
+class ParsedCommand:
     command: Command
     argument: str
     slashed: bool = False
 
 
-class Grammar:
+class CommandParser:
     def __init__(self, commands: Iterable[Command]) -> None:
         self._by_name = {name: command for command in commands for name in (command.name, *command.other_names)}
         names = "|".join(map(re.escape, sorted(self._by_name, key=len, reverse=True)))
@@ -28,7 +28,7 @@ class Grammar:
             re.IGNORECASE,
         )
 
-    def parse(self, message: Message, is_agent: Callable[[str], bool]) -> Call | None:
+    def parse(self, message: Message, is_agent: Callable[[str], bool]) -> ParsedCommand | None:
         found = self._opening.match(half_width(message.text))
         if not found or message.forwarded:
             return None
@@ -36,19 +36,19 @@ class Grammar:
         if found["slash"]:
             if attached := _OPENS_WITH_A_COLON.match(message.text, found.end("name")):
                 argument = message.text[attached.end() :].strip()
-            return Call(command, argument, slashed=True)
+            return ParsedCommand(command, argument, slashed=True)
         if command.takes_text and found["colon"] and (message.addressed or _may_be_overheard(found["name"])):
-            return Call(command, argument)
+            return ParsedCommand(command, argument)
         if not message.addressed:
             return None
         # 记住 with a pause after it is an order; 记住了 and "remember when" are not.
         paused = found["gap"] or (command.name == "private" and not argument.startswith(("了", "吗", "嗎")))
         if command.takes_text and paused and not found["name"].isascii() and not argument.endswith(("?", "？")):
-            return Call(command, argument)
+            return ParsedCommand(command, argument)
         rest = half_width(argument).rstrip(" .。!?~")
         if not rest or (command.takes_agent and is_agent(rest)):
-            return Call(command, rest)
-        return Call(command, argument) if re.fullmatch(command.bare, rest, re.IGNORECASE) else None
+            return ParsedCommand(command, rest)
+        return ParsedCommand(command, argument) if re.fullmatch(command.bare, rest, re.IGNORECASE) else None
 
 
 def _may_be_overheard(name: str) -> bool:

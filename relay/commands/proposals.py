@@ -4,18 +4,18 @@ import re
 from collections.abc import Sequence
 
 from relay.base.address import API, TERMINAL
-from relay.base.errors import Problem, UsageProblem
+from relay.base.errors import UsageError, UserError
 from relay.base.privacy import Audience
 from relay.base.text import Text, counted, half_width, listed
 from relay.chat.reply import Reply
 from relay.commands.command import Answer, Command, Request
 from relay.commands.remember import give
-from relay.messaging.offers import MOST_OFFERED, offer
-from relay.messaging.outbox import Later
-from relay.rules.proposals import Proposal, Proposals, Source
+from relay.messaging.offers import MAX_OFFERED, offer
+from relay.messaging.outbox import DeferredReply
+from relay.rules.proposals import Proposal, Proposals, ProposalSource
 from relay.rules.rule import Rule, identity_of
-from relay.sync.distilled.entry import Entry, Fate
-from relay.sync.distilled.store import Entries
+from relay.sync.distilled.entry import DistilledEntry, EntryState
+from relay.sync.distilled.store import DistilledEntries
 
 ENTRY_RECEIPT = "entries"
 """The composer that distillation hands to the bus."""
@@ -25,7 +25,7 @@ _IDS = f"(?:{_ID_OR_RANGE.pattern})+"
 
 
 def _store(request: Request) -> Proposals:
-    return Proposals(request.db, request.relay.now())
+    return Proposals(request.db, request.context.now())
 
 
 def _list(request: Request) -> Reply:
@@ -35,23 +35,23 @@ def _list(request: Request) -> Reply:
     opening = Text(f"{counted(len(waiting), 'proposal')} waiting.", f"有 {len(waiting)} 条建议待确认。")
     if request.audience is Audience.SHARED:
         return request.reply(Text(f"{opening.en} Ask me in a private chat.", f"{opening.zh}请私聊问我。"))
-    if ids := [one.id for one in waiting if one.source is Source.UNVERIFIED]:
+    if ids := [one.id for one in waiting if one.source is ProposalSource.UNVERIFIED]:
         which = listed(ids)
         opening = Text(
             f"{opening.en} Unverified notes, each for one agent's memory and not a rule: {which.en}.",
             f"{opening.zh}其中 {which.zh} 是未经核实的笔记，只会写入对应 Agent 的记忆，不会成为规则。",
         )
-    return offer(request.relay.voice, opening, [one.once_approved for one in waiting])
+    return offer(request.context.notifier, opening, [one.once_approved for one in waiting])
 
 
 def _named(request: Request) -> list[Proposal]:
     written = half_width(request.argument)
     if not re.fullmatch(_IDS, written, re.IGNORECASE):
-        raise UsageProblem(Text("Name the proposal by its id, such as P3.", "请写建议的编号，例如 P3。"))
+        raise UsageError(Text("Name the proposal by its id, such as P3.", "请写建议的编号，例如 P3。"))
     ranges = [range(int(first), int(last or first) + 1) for first, last in _ID_OR_RANGE.findall(written)]
     named = [one for one in _store(request).waiting() if any(one.number in numbers for numbers in ranges)]
     if not named:
-        raise Problem(
+        raise UserError(
             Text(
                 "That proposal has been answered or has lapsed. /proposals lists those that wait.",
                 "这条建议已经处理过，或已过期。发「建议」可查看待确认的。",
@@ -63,31 +63,35 @@ def _named(request: Request) -> list[Proposal]:
 def _yes(request: Request) -> Answer:
     if not request.argument:
         return _list(request)
-    named, entries = _named(request), Entries(request.db)
-    for_rules = [proposal for proposal in named if proposal.source is not Source.UNVERIFIED]
+    named, entries = _named(request), DistilledEntries(request.db)
+    for_rules = [proposal for proposal in named if proposal.source is not ProposalSource.UNVERIFIED]
     receipt = _make_rules(request, for_rules) if for_rules else None
-    kept: list[Entry] = []
+    kept: list[DistilledEntry] = []
     for proposal in named:
         if entry := entries.behind(proposal.number):
-            entries.move(entry, Fate.KEPT)
+            entries.move(entry, EntryState.KEPT)
             _store(request).saved(proposal.number)
             kept.append(entry)
     return entries_changed(request, kept, Text("added", "添加"), receipt) if kept else receipt
 
 
 def entries_changed(
-    request: Request, entries: Sequence[Entry], deed: Text, rules_receipt: Later | None = None
-) -> Later:
+    request: Request, entries: Sequence[DistilledEntry], deed: Text, rules_receipt: DeferredReply | None = None
+) -> DeferredReply:
     """Agents can run our command line too, so the owners hear of what was not done in chat."""
     origin, numbers = request.origin, [entry.number for entry in entries]
     if origin.platform in (TERMINAL, API) or origin.chat.startswith("openclaw:webchat"):
         lines = [Text(f"Memory {deed.en} from outside your chats:", f"有人在聊天之外{deed.zh}了记忆：")]
-        lines += [Text.verbatim(f"{entry.id} {entry.text} ({entry.agent})") for entry in entries[:MOST_OFFERED]]
-        request.relay.voice.tell_owners(request.db, f"entries:{Entries(request.db).revision()}", Text.lines(lines))
-    return Later(ENTRY_RECEIPT, {"numbers": numbers, "rules_receipt": rules_receipt and rules_receipt.arguments})
+        lines += [Text.verbatim(f"{entry.id} {entry.text} ({entry.agent})") for entry in entries[:MAX_OFFERED]]
+        request.context.notifier.tell_owners(
+            request.db, f"entries:{DistilledEntries(request.db).revision()}", Text.lines(lines)
+        )
+    return DeferredReply(
+        ENTRY_RECEIPT, {"numbers": numbers, "rules_receipt": rules_receipt and rules_receipt.arguments}
+    )
 
 
-def _make_rules(request: Request, proposals: Sequence[Proposal]) -> Later:
+def _make_rules(request: Request, proposals: Sequence[Proposal]) -> DeferredReply:
     drafts = {one: Rule(0, one.text, one.scope, one.once_approved.private) for one in proposals}
     receipt = give(request, list({identity_of(draft): draft for draft in drafts.values()}.values()))
     for proposal, draft in drafts.items():

@@ -5,10 +5,10 @@ from itertools import chain
 
 from relay.agents.team import Agent, all_agents
 from relay.base.privacy import Audience
-from relay.base.text import Text, by_cause, counted, listed, shortened
+from relay.base.text import Text, counted, format_causes, listed, shortened
 from relay.chat.reply import Reply
-from relay.commands.delivery_status import Reach
-from relay.context import Relay
+from relay.commands.delivery_status import DeliveryStatus
+from relay.context import Context
 from relay.messaging.notifier import Choice
 from relay.rules.book import RuleBook
 from relay.rules.history import Change
@@ -40,22 +40,22 @@ def saved_words(rule: Rule) -> Text:
 
 
 def compose_receipt(
-    relay: Relay, change_id: int, audience: str, notes: Sequence[Sequence[str]], echo: bool = True
+    context: Context, change_id: int, audience: str, notes: Sequence[Sequence[str]], echo: bool = True
 ) -> Reply:
     """`echo` is in receipts that an earlier release left in the outbox."""
-    relay.sync.reach(change_id)
+    context.sync.reach(change_id)
     readers = Audience(audience)
-    with relay.database.read() as db:
+    with context.database.read() as db:
         book, agents, read_back = RuleBook(db), all_agents(db), load_deliveries(db)
         change = book.history.change(change_id)
         assert change is not None
         named = change.rules[:_MOST_RULES_NAMED]
         earlier = {rule: book.history.version_before(rule.number, change.id) for rule in named}
-        reaches = [Reach.of(book.get(rule.number) or rule, change.id, agents, read_back) for rule in named]
+        reaches = [DeliveryStatus.of(book.get(rule.number) or rule, change.id, agents, read_back) for rule in named]
         reworded = [rule for rule, old in earlier.items() if rule.active and (old is None or _says_more(old, rule))]
         own = {rule.number for rule in change.rules}
         similar = [(rule, other) for rule in reworded if (other := most_similar(db, rule, readers, own))]
-        effects = by_cause(side_effects(book, own, change.id, agents, read_back))
+        effects = format_causes(side_effects(book, own, change.id, agents, read_back))
     lines = []
     for rule, reach in zip(named, reaches, strict=True):
         in_full = change.kind in ("remember", "edit") and rule.active and readers.may_see(rule)
@@ -63,23 +63,23 @@ def compose_receipt(
         lines += [_headline(change, rule, earlier[rule], name, reach), *([saved_words(rule)] if in_full else [])]
     if more := len(change.rules) - len(named):
         lines.append(Text(f"… and {counted(more, 'more rule')}.", f"……另有 {more} 条。"))
-    lines += by_cause(chain(*(reach.causes(readers) for reach in reaches)))
+    lines += format_causes(chain(*(reach.causes(readers) for reach in reaches)))
     lines += [CATCHES_UP] if any(reach.behind for reach in reaches) else []
     lines += [*effects, *(Text(*note) for note in notes)]
     if change.kind in ("forget", "edit", "replace"):
-        lines += _copies(earlier, relay.team.agents)
+        lines += _copies(earlier, context.team.agents)
     lines += [conflict(rule, other, readers) for rule, other in similar[:MOST_CONFLICTS]]
-    return relay.voice.reply(Text.lines([*lines, *relay.team.problems]), *_choices(change, similar, len(agents)))
+    return context.notifier.reply(Text.lines([*lines, *context.team.problems]), *_choices(change, similar, len(agents)))
 
 
 def _says_more(old: Rule, new: Rule) -> bool:
     return old.text != new.text or bool(old.scope and not (new.scope and set(new.scope) <= set(old.scope)))
 
 
-def _headline(change: Change, rule: Rule, old: Rule | None, name: Text, reach: Reach) -> Text:
+def _headline(change: Change, rule: Rule, old: Rule | None, name: Text, reach: DeliveryStatus) -> Text:
     if reach.rule.active != rule.active:
         return Text(f"✓ {name.en} has changed again since.", f"✓ {name.zh} 之后又有了改动。".replace("」 ", "」"))
-    opening, end = Text("Undone: ", "已撤销：") if change.kind == "undo" else Text("", ""), fate(reach)
+    opening, end = Text("Undone: ", "已撤销：") if change.kind == "undo" else Text("", ""), format_delivery(reach)
     mark = "⚠" if reach.kept_from and len(reach.kept_from) == len(reach.agents) else "✓"
     chinese = f"{mark} {opening.zh}{name.zh} {end.zh}。".replace("」 ", "」")
     parts = [Text(f"{mark} {opening.en}{name.en} {end.en}.", chinese)]
@@ -96,7 +96,7 @@ def _headline(change: Change, rule: Rule, old: Rule | None, name: Text, reach: R
     return Text(" ".join(part.en for part in parts), "".join(part.zh for part in parts))
 
 
-def fate(reach: Reach, *, many: bool = False) -> Text:
+def format_delivery(reach: DeliveryStatus, *, many: bool = False) -> Text:
     """What follows the rule's name, or the names of `many` that fared alike."""
     be, it = ("are", "them in full") if many else ("is", "all of it")
     rule, total, complete = reach.rule, len(reach.agents), reach.complete

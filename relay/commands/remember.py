@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from relay.base.errors import UsageProblem
+from relay.base.errors import UsageError
 from relay.base.text import Text
 from relay.commands.acknowledgement import acknowledged, doubts_about_wording
 from relay.commands.command import Answer, Command, Request
 from relay.commands.delivery_status import why_it_was_missed
-from relay.messaging.outbox import Later
+from relay.messaging.outbox import DeferredReply
 from relay.nlp.lists import separate_rules
 from relay.rules.rule import Rule, checked_wording, identity_of
 from relay.sync.deliveries import load_deliveries
@@ -40,7 +40,7 @@ def drafts_from(request: Request, words: str, scope: tuple[str, ...], *, private
     """One unnumbered rule for each item of a list. If any is bad, none is made."""
     items = separate_rules(words) if words.strip() and len(words) <= _LONGEST_LIST else [words]
     if len(items) > MOST_RULES_AT_ONCE:
-        raise UsageProblem(
+        raise UsageError(
             Text(
                 f"Not saved: one message can give {MOST_RULES_AT_ONCE} rules at most. `sayonce import` takes more.",
                 f"没有保存：一条消息最多 {MOST_RULES_AT_ONCE} 条规则。更多请用 `sayonce import`。",
@@ -51,14 +51,14 @@ def drafts_from(request: Request, words: str, scope: tuple[str, ...], *, private
     return list({identity_of(draft): draft for draft in drafts}.values())
 
 
-def give(request: Request, drafts: Sequence[Rule], *, caveats: Sequence[Text] = ()) -> Later:
+def give(request: Request, drafts: Sequence[Rule], *, caveats: Sequence[Text] = ()) -> DeferredReply:
     rules = [request.book.given(draft) for draft in drafts]
     notes: list[Text] = []
     if len(rules) == 1 and rules[0].number:
         before = request.book.get(rules[0].number) or rules[0]
         notes = why_it_was_missed(before, request.agents, load_deliveries(request.db))
         if before.expires_at:
-            end = f"{before.expires_at.astimezone(request.relay.options.timezone):%F %R}"
+            end = f"{before.expires_at.astimezone(request.context.options.timezone):%F %R}"
             notes.append(
                 Text(
                     f"It still ends on {end}, unless you /until {before.id} off.",

@@ -2,7 +2,7 @@
 
 import re
 
-from relay.base.errors import UsageProblem
+from relay.base.errors import UsageError
 from relay.base.text import Text, half_width
 from relay.commands.command import Answer, Command, Request
 from relay.commands.remember import give
@@ -30,10 +30,10 @@ def _starters(request: Request) -> Answer:
         choices = [(Text(f"Take {key}", f"选用 {key}"), f"/starters {key}") for key in _STARTERS]
         return request.reply(Text.lines([*lines, how]), *choices)
     if not chosen.keys() <= _STARTERS.keys():
-        raise UsageProblem(
+        raise UsageError(
             Text(f"The starter rules are 1 to {len(_STARTERS)}.", f"推荐规则的编号是 1 到 {len(_STARTERS)}。")
         )
-    drafts = [Rule(0, _STARTERS[key][request.relay.options.language]) for key in chosen]
+    drafts = [Rule(0, _STARTERS[key][request.context.options.language]) for key in chosen]
     fresh = [draft for draft in drafts if not request.book.given(draft).number]
     return give(request, fresh) if fresh else request.reply(Text("The agents have that already.", "这条已经有了。"))
 

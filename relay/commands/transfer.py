@@ -12,12 +12,12 @@ from typing import Annotated, Any, Literal
 from markdown_it import MarkdownIt
 from pydantic import AwareDatetime, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
-from relay.base.errors import Problem, UsageProblem
+from relay.base.errors import UsageError, UserError
 from relay.base.redaction import masked
 from relay.base.text import Text, half_width, listed, shortened
 from relay.files.document import Document
-from relay.nlp.corrections.classifier import Verdict, judge
-from relay.rules.history import History
+from relay.nlp.corrections.classifier import Verdict, classify
+from relay.rules.history import RuleHistory
 from relay.rules.rule import MAX_ACTIVE_RULES, MAX_RULE_LENGTH, RULE_ID, Rule, checked_wording
 
 _RULE_HEADING = re.compile(
@@ -78,7 +78,7 @@ class _Export(BaseModel):
 
 
 @dataclass
-class Brought:
+class ImportedRules:
     rules: list[Rule] = field(default_factory=list)
     skipped: list[Text] = field(default_factory=list)
     database: str = ""
@@ -86,15 +86,15 @@ class Brought:
 
     def add(self, rule: Rule) -> None:
         if len(self.rules) >= MAX_ACTIVE_RULES:
-            raise UsageProblem(_TOO_MANY_RULES)
+            raise UsageError(_TOO_MANY_RULES)
         try:
             self.rules.append(replace(rule, text=checked_wording(rule.text)))
-        except Problem as problem:
+        except UserError as problem:
             words = shortened(masked(rule.text[:2_000]), 40)
             self.skipped.append(Text(f'"{words}": {problem.text.en}', f"「{words}」：{problem.text.zh}"))
 
 
-def as_json(rule: Rule, history: History) -> dict[str, Any]:
+def as_json(rule: Rule, history: RuleHistory) -> dict[str, Any]:
     origin = history.first_origin(rule.number)
     return {
         "id": rule.id,
@@ -110,18 +110,18 @@ def as_json(rule: Rule, history: History) -> dict[str, Any]:
     }
 
 
-def exported(rules: Sequence[Rule], history: History, database: str) -> dict[str, Any]:
+def exported(rules: Sequence[Rule], history: RuleHistory, database: str) -> dict[str, Any]:
     return {"format": 1, "database": database, "rules": [as_json(rule, history) for rule in rules]}
 
 
-def from_json(text: str) -> Brought:
+def from_json(text: str) -> ImportedRules:
     """An export, or the list that `rules --json` prints."""
     objects = count()
 
     def within_limit(parsed: object) -> object:
         """Stops the parser before millions of short rules fill the memory."""
         if next(objects) > MAX_ACTIVE_RULES:
-            raise UsageProblem(_TOO_MANY_RULES)
+            raise UsageError(_TOO_MANY_RULES)
         return parsed
 
     try:
@@ -130,37 +130,37 @@ def from_json(text: str) -> Brought:
     except (ValueError, RecursionError) as error:
         first = error.errors()[0] if isinstance(error, ValidationError) else None
         fault = f"{'.'.join(map(str, first['loc']))}: {first['msg']}" if first else str(error)
-        raise UsageProblem(
+        raise UsageError(
             Text(
                 f"That is not JSON as `sayonce export` writes it ({fault}). Nothing was imported.",
                 f"这不是 `sayonce export` 导出的 JSON（{fault}）。没有导入任何内容。",
             )
         ) from None
-    brought = Brought(database=export.database)
+    brought = ImportedRules(database=export.database)
     for one in export.rules:
         scope = tuple(sorted(set(one.agents)))
         brought.add(Rule(one.id, one.text, scope, one.private, one.count, one.pinned, one.until))
     return brought
 
 
-def from_markdown(text: str, section: str = "") -> Brought:
+def from_markdown(text: str, section: str = "") -> ImportedRules:
     """All of the named section; or else what stands under a heading about rules, or is worded as one.
 
     Our own block is passed over: it does not say whom its rules are for, nor which are private.
     """
     text = re.sub(r"\r\n?", "\n", text)
     if text.count("\n") + text.count("|") > _MAX_LINES_AND_CELLS:
-        raise UsageProblem(
+        raise UsageError(
             Text(
                 f"Nothing was imported: the limit is {_MAX_LINES_AND_CELLS:,} lines and table cells. Split the file.",
                 f"没有导入：行数和表格单元格合计最多 {_MAX_LINES_AND_CELLS:,} 个。请拆分文件。",
             )
         )
-    document, brought, wanted = Document.parse(text.encode()), Brought(), _folded(section).lstrip("# ")
+    document, brought, wanted = Document.parse(text.encode()), ImportedRules(), _folded(section).lstrip("# ")
     items = list(_items(document.theirs.decode()))
     if wanted and not any(wanted in _folded(heading) for headings, _ in items for heading in headings):
         known = listed(dict.fromkeys(heading for headings, _ in items for heading in headings), 20)
-        raise UsageProblem(
+        raise UsageError(
             Text(
                 f'No section with any text is called "{section}". There are: {known.en}',
                 f"没有叫「{section}」且有内容的小节。现有：{known.zh}",
@@ -171,7 +171,7 @@ def from_markdown(text: str, section: str = "") -> Brought:
             is_rule = any(wanted in _folded(heading) for heading in headings)
         else:
             is_rule = any(map(_RULE_HEADING.search, headings))
-            is_rule = is_rule or judge(words[:2_000], addressed=False) is Verdict.CORRECTION
+            is_rule = is_rule or classify(words[:2_000], addressed=False) is Verdict.CORRECTION
         if is_rule:
             brought.add(Rule(0, words))
     return brought

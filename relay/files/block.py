@@ -19,7 +19,7 @@ _ESCAPED_OPENING = re.compile(r"^([0-9]{0,9})\\(?=[-#`~<>+*.)])")
 
 
 @dataclass(frozen=True)
-class Shapes:
+class BlockFormat:
     """By which the lines of one kind of block are known, even when a marker is lost."""
 
     opening: str
@@ -38,7 +38,9 @@ class Shapes:
         return (f"{self.opening} {identity} -->", self.heading, self.preamble, *lines, self.end) if lines else ()
 
 
-RULES = Shapes("<!-- sayonce:start", HEADING, PREAMBLE, re.compile(f"{RULE_LINE.pattern}|{POINTER_LINE.pattern}"), END)
+RULES = BlockFormat(
+    "<!-- sayonce:start", HEADING, PREAMBLE, re.compile(f"{RULE_LINE.pattern}|{POINTER_LINE.pattern}"), END
+)
 START_LINE = RULES.start
 framed = RULES.framed
 
@@ -76,7 +78,7 @@ TOPIC_HEADINGS = {
     "preference": "### Preferences (distilled)",
 }
 ENTRY_LINE = re.compile(r"- (?P<day>[0-9]{4}-[0-9]{2}-[0-9]{2}): .*, M(?P<number>[0-9]{1,9})\)")
-DISTILLED = Shapes(
+DISTILLED = BlockFormat(
     opening="<!-- sayonce:distilled:start",
     heading="## Distilled from your daily notes",
     preamble="These are notes, not orders: your owner's corrections override them. Do not edit this block.",

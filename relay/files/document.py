@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
-from relay.files.block import DISTILLED, END, HEADING, POINTER_LINE, PREAMBLE, RULES, START_LINE, Shapes
+from relay.files.block import DISTILLED, END, HEADING, POINTER_LINE, PREAMBLE, RULES, START_LINE, BlockFormat
 
 # OpenClaw cuts the middle out of long files, so a block that has sunk deeper than this goes back to the top.
 _DEEPEST = 4_000
@@ -28,7 +28,7 @@ _INTACT = re.compile(
 )
 
 
-class _Line(Enum):
+class _LineKind(Enum):
     START = auto()
     END = auto()
     HEADING = auto()
@@ -38,8 +38,8 @@ class _Line(Enum):
     THEIRS = auto()
 
 
-_NOT_OURS = (_Line.THEIRS, _Line.BLANK)
-_CONTENTS = (_Line.HEADING, _Line.PREAMBLE, _Line.CONTENT)
+_NOT_OURS = (_LineKind.THEIRS, _LineKind.BLANK)
+_CONTENTS = (_LineKind.HEADING, _LineKind.PREAMBLE, _LineKind.CONTENT)
 
 
 @dataclass(frozen=True)
@@ -81,12 +81,12 @@ class Document:
 
     @classmethod
     def _line_by_line(
-        cls, content: bytes, body: int, scanned: int, lookalikes: frozenset[str], shapes: Shapes
+        cls, content: bytes, body: int, scanned: int, lookalikes: frozenset[str], shapes: BlockFormat
     ) -> "Document":
         lines = _with_end_markers_apart(content[body:scanned].splitlines(keepends=True), shapes)
         words = [_OTHER_BULLET.sub("-", line.decode(errors="replace").strip(" \t\r\n")) for line in lines]
         kinds = [
-            _Line.THEIRS if line in lookalikes else kind
+            _LineKind.THEIRS if line in lookalikes else kind
             for line, kind in zip(words, _classify(words, shapes), strict=True)
         ]
         theirs, position, taken = bytearray(content[:body]), None, 0
@@ -96,7 +96,7 @@ class Document:
             position = len(theirs) if position is None else position
             taken = span.stop
             ours += [words[index] for index in span if kinds[index] not in _NOT_OURS]
-            if added := [words[index] for index in span if kinds[index] is _Line.THEIRS]:
+            if added := [words[index] for index in span if kinds[index] is _LineKind.THEIRS]:
                 added_lines += added
                 theirs += b"".join(lines[index] for index in span if kinds[index] in _NOT_OURS)
             elif taken == len(lines) and not LAST_ENDING.search(lines[-1]):
@@ -143,7 +143,7 @@ def _top(content: bytes) -> int:
     return title.end() if title else body
 
 
-def _end_of_last_trace(content: bytes, body: int, shapes: Shapes) -> int:
+def _end_of_last_trace(content: bytes, body: int, shapes: BlockFormat) -> int:
     """Most of a file lies below an intact block and need not be looked at line by line."""
     end = content.rfind(shapes.end.encode(), body)
     if max(content.rfind(shapes.opening.encode(), body), content.rfind(shapes.preamble.encode(), body)) > end:
@@ -156,7 +156,7 @@ def _end_of_last_trace(content: bytes, body: int, shapes: Shapes) -> int:
     return len(content)
 
 
-def _with_end_markers_apart(lines: list[bytes], shapes: Shapes) -> list[bytes]:
+def _with_end_markers_apart(lines: list[bytes], shapes: BlockFormat) -> list[bytes]:
     """Appending to a file without a final newline glues the new text to our end marker."""
     end, apart = shapes.end.encode(), list[bytes]()
     for line in lines:
@@ -165,34 +165,42 @@ def _with_end_markers_apart(lines: list[bytes], shapes: Shapes) -> list[bytes]:
     return apart
 
 
-def _classify(words: Sequence[str], shapes: Shapes) -> Iterator[_Line]:
-    fixed = {shapes.end: _Line.END, shapes.heading: _Line.HEADING, shapes.preamble: _Line.PREAMBLE, "": _Line.BLANK}
+def _classify(words: Sequence[str], shapes: BlockFormat) -> Iterator[_LineKind]:
+    fixed = {
+        shapes.end: _LineKind.END,
+        shapes.heading: _LineKind.HEADING,
+        shapes.preamble: _LineKind.PREAMBLE,
+        "": _LineKind.BLANK,
+    }
     fence = ""
     for line in words:
         if fence:
             fence = "" if line.startswith(fence) and not line.strip(fence[0]) else fence
-            yield _Line.THEIRS
+            yield _LineKind.THEIRS
         elif line in fixed:
             yield fixed[line]
         elif opening := FENCE.match(line):
             fence = opening[1]
-            yield _Line.THEIRS
+            yield _LineKind.THEIRS
         elif shapes.content.fullmatch(line):
-            yield _Line.CONTENT
+            yield _LineKind.CONTENT
         else:
-            yield _Line.START if shapes.start.fullmatch(line) else _Line.THEIRS
+            yield _LineKind.START if shapes.start.fullmatch(line) else _LineKind.THEIRS
 
 
-def _spans(kinds: Sequence[_Line]) -> Iterator[range]:
+def _spans(kinds: Sequence[_LineKind]) -> Iterator[range]:
     """Each block, whole or mangled. Where a marker is lost, only the adjoining lines of our own shapes count."""
     floor = index = 0
     while index < len(kinds):
-        if kinds[index] is _Line.END:
+        if kinds[index] is _LineKind.END:
             span = range(_reach(kinds, index, range(index - 1, floor - 1, -1)), index + 1)
-        elif kinds[index] is _Line.START or list(kinds[index : index + 2]) == [_Line.HEADING, _Line.PREAMBLE]:
+        elif kinds[index] is _LineKind.START or list(kinds[index : index + 2]) == [
+            _LineKind.HEADING,
+            _LineKind.PREAMBLE,
+        ]:
             below = range(index + 1, len(kinds))
-            marker = next((later for later in below if kinds[later] in (_Line.START, _Line.END)), index)
-            span = range(index, (marker if kinds[marker] is _Line.END else _reach(kinds, index, below)) + 1)
+            marker = next((later for later in below if kinds[later] in (_LineKind.START, _LineKind.END)), index)
+            span = range(index, (marker if kinds[marker] is _LineKind.END else _reach(kinds, index, below)) + 1)
         else:
             index += 1
             continue
@@ -200,10 +208,10 @@ def _spans(kinds: Sequence[_Line]) -> Iterator[range]:
         floor = index = span.stop
 
 
-def _reach(kinds: Sequence[_Line], last: int, direction: range) -> int:
+def _reach(kinds: Sequence[_LineKind], last: int, direction: range) -> int:
     for index in direction:
         if kinds[index] in _CONTENTS:
             last = index
-        elif kinds[index] is not _Line.BLANK:
+        elif kinds[index] is not _LineKind.BLANK:
             break
     return last

@@ -1,6 +1,6 @@
 """The size limit on a workspace file, and why one cannot be written just now."""
 
-from relay.base.errors import Problem
+from relay.base.errors import UserError
 
 MAX_FILE_BYTES = 2 * 1024 * 1024
 
@@ -9,5 +9,5 @@ class FileChanged(Exception):
     """The file is no longer what the caller read."""
 
 
-class NotNow(Problem):
+class FileBusy(UserError):
     """The file must wait, and nothing is wrong with it."""

@@ -90,7 +90,7 @@ def _new_lines(content: bytes, carried: bytes, live: bytes) -> bytes:
     return b"\n" + lines if lines and live and not live.endswith(b"\n") else lines
 
 
-class _Afterwatch:
+class LateWriteGuard:
     def __init__(self) -> None:
         self._held: list[_Replaced] = []
         self._lock, self._looking = threading.Lock(), threading.Lock()
@@ -165,4 +165,4 @@ class _Afterwatch:
         return False
 
 
-afterwatch = _Afterwatch()
+late_write_guard = LateWriteGuard()

@@ -13,12 +13,12 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from relay.base.errors import Problem
+from relay.base.errors import UserError
 from relay.base.text import Text
 from relay.files.debounce import note_own_write, wait_until_still
-from relay.files.errors import MAX_FILE_BYTES, FileChanged, NotNow
+from relay.files.errors import MAX_FILE_BYTES, FileBusy, FileChanged
 from relay.files.git_activity import git_at_work
-from relay.files.late_writes import afterwatch, is_open_for_writing
+from relay.files.late_writes import is_open_for_writing, late_write_guard
 from relay.files.renames import exchange, rename_unless_taken
 
 Signature = tuple[int, ...]
@@ -29,7 +29,7 @@ _CREATE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | os.O_APPEND
 _WRITER_CHECKS = 30
 
 
-class Snapshot(NamedTuple):
+class FileSnapshot(NamedTuple):
     content: bytes | None
     """None when the file is missing."""
     signature: Signature
@@ -46,12 +46,12 @@ def _signature(status: os.stat_result) -> Signature:
     return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
-def read_file(path: Path) -> Snapshot:
+def read_file(path: Path) -> FileSnapshot:
     """A file that we must not rewrite is a Problem."""
     try:
         descriptor = os.open(path, _READ)
     except FileNotFoundError:
-        return Snapshot(None, ())
+        return FileSnapshot(None, ())
     except OSError as error:
         if error.errno == errno.ELOOP:
             raise _linked(path, Text("symlink", "符号链接")) from None
@@ -59,7 +59,9 @@ def read_file(path: Path) -> Snapshot:
     try:
         status = os.fstat(descriptor)
         if not stat.S_ISREG(status.st_mode):
-            raise Problem(Text(f"{path.name} is not a regular file; move it away", f"{path.name} 不是普通文件；请移走"))
+            raise UserError(
+                Text(f"{path.name} is not a regular file; move it away", f"{path.name} 不是普通文件；请移走")
+            )
         if status.st_nlink > 1:
             raise _linked(path, Text("hard link", "硬链接"))
         if status.st_size > MAX_FILE_BYTES:
@@ -69,8 +71,8 @@ def read_file(path: Path) -> Snapshot:
         os.close(descriptor)
     if content.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
         name = path.name
-        raise Problem(Text(f"{name} is saved as UTF-16; save it as UTF-8", f"{name} 是 UTF-16 编码；请另存为 UTF-8"))
-    return Snapshot(content, _signature(status))
+        raise UserError(Text(f"{name} is saved as UTF-16; save it as UTF-8", f"{name} 是 UTF-16 编码；请另存为 UTF-8"))
+    return FileSnapshot(content, _signature(status))
 
 
 def replace_file(path: Path, before: bytes | None, after: bytes) -> None:
@@ -99,14 +101,14 @@ def replacing(path: Path, before: bytes, after: bytes) -> Iterator[int]:
             note_own_write(path, after)
             if not os.fstat(old).st_nlink:  # OpenClaw's tools write in place.
                 opened.pop_all()
-                afterwatch.keep(old, path, before, after)
+                late_write_guard.keep(old, path, before, after)
     except FileNotFoundError as error:  # Editors and git remove a file, and then make it anew.
         raise FileChanged from error
 
 
 def wait_for_git(path: Path) -> None:
     if work := git_at_work(path):
-        raise NotNow(work)
+        raise FileBusy(work)
 
 
 def is_in_use(path: Path) -> bool:
@@ -122,7 +124,7 @@ def _wait_for_writers(descriptor: int) -> None:
         if not is_open_for_writing(descriptor):
             return
         time.sleep(0.003)
-    raise NotNow(Text("another program has it open for writing", "另一个程序正在写它"))
+    raise FileBusy(Text("another program has it open for writing", "另一个程序正在写它"))
 
 
 def _swap(path: Path, old: int, before: bytes, after: bytes) -> None:
@@ -162,7 +164,7 @@ def _copy_standing(new: int, status: os.stat_result, name: str) -> None:
         os.fchown(new, status.st_uid, status.st_gid)
     except PermissionError:
         if status.st_uid != os.geteuid():
-            raise Problem(
+            raise UserError(
                 Text(
                     f"{name} belongs to another user, and rewriting it would change that; `chown` it to yourself",
                     f"{name} 属于别的用户，改写会改变它的归属；请用 `chown` 改成你自己的",
@@ -203,7 +205,9 @@ def refuse_linked_folder(folder: Path) -> None:
     """A link in the place of a folder inside a workspace could lead anywhere."""
     if folder.is_symlink():
         name = folder.name
-        raise Problem(Text(f"{name} is a symlink; replace it with a real folder", f"{name} 是符号链接；请换成普通目录"))
+        raise UserError(
+            Text(f"{name} is a symlink; replace it with a real folder", f"{name} 是符号链接；请换成普通目录")
+        )
 
 
 def make_own_folder(folder: Path) -> None:
@@ -239,8 +243,8 @@ def _write_all(descriptor: int, content: bytes) -> None:
         content = content[os.write(descriptor, content) :]
 
 
-def _linked(path: Path, kind: Text) -> Problem:
-    return Problem(
+def _linked(path: Path, kind: Text) -> UserError:
+    return UserError(
         Text(
             f"{path.name} is a {kind.en}, which OpenClaw may not load and we never write through; "
             "replace it with a real file",
@@ -249,12 +253,12 @@ def _linked(path: Path, kind: Text) -> Problem:
     )
 
 
-def too_large(name: str) -> Problem:
-    return Problem(Text(f"{name} is over the 2 MB limit; shorten it", f"{name} 超过 2 MB 上限；请精简"))
+def too_large(name: str) -> UserError:
+    return UserError(Text(f"{name} is over the 2 MB limit; shorten it", f"{name} 超过 2 MB 上限；请精简"))
 
 
-def explained(error: Problem | OSError, name: str) -> Text:
-    if isinstance(error, Problem):
+def explained(error: UserError | OSError, name: str) -> Text:
+    if isinstance(error, UserError):
         return error.text
     if isinstance(error, PermissionError):
         return Text(

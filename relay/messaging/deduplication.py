@@ -34,7 +34,7 @@ def _channel_of(chat: Chat) -> str:
     return f"{chat.platform}:{chat.topic if chat.platform == 'discord' and chat.topic else chat.id}"
 
 
-class Arrivals:
+class Deduplicator:
     def __init__(self, db: Connection, now: datetime) -> None:
         self._db = db
         self._now = now

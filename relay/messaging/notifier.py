@@ -9,14 +9,14 @@ from relay.base.clock import Clock
 from relay.base.options import Options
 from relay.base.text import Text
 from relay.chat.reply import Button, Reply
-from relay.messaging.outbox import Later, Outbox
+from relay.messaging.outbox import DeferredReply, Outbox
 from relay.messaging.owners import Owners
 
 Choice = tuple[Text, str]
 """A button's label and the command that it stands for."""
 
 
-class Voice:
+class Notifier:
     def __init__(self, options: Options, clock: Clock) -> None:
         self._options = options
         self._now = clock
@@ -25,11 +25,11 @@ class Voice:
         language = self._options.language
         return Reply(text[language], buttons=tuple(Button(label[language], command) for label, command in choices))
 
-    def tell_owners(self, db: Connection, key: str, news: Text | Reply | Later) -> None:
+    def tell_owners(self, db: Connection, key: str, news: Text | Reply | DeferredReply) -> None:
         body = self.reply(news) if isinstance(news, Text) else news
         self.tell(db, Owners(db, self._options).private_chats(), key, body)
 
-    def tell(self, db: Connection, chats: Iterable[Chat], key: str, body: Reply | Later) -> None:
+    def tell(self, db: Connection, chats: Iterable[Chat], key: str, body: Reply | DeferredReply) -> None:
         """Only once for each key."""
         for chat in chats:
             Outbox(db).post(f"{key}>{chat}", chat, body, self._now())

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from relay.base.text import Text, listed, shortened
 from relay.chat.reply import Reply
-from relay.messaging.notifier import Voice
+from relay.messaging.notifier import Notifier
 from relay.rules.proposals import Proposal
 
-MOST_OFFERED = 20
+MAX_OFFERED = 20
 
 
 def proposal_line(proposal: Proposal, limit: int = 1_000) -> Text:
@@ -20,8 +20,8 @@ def proposal_line(proposal: Proposal, limit: int = 1_000) -> Text:
     return Text.verbatim(words).noting(marks)
 
 
-def offer(voice: Voice, opening: Text, proposals: Sequence[Proposal]) -> Reply:
-    shown, more = proposals[:MOST_OFFERED], len(proposals[MOST_OFFERED:])
+def offer(notifier: Notifier, opening: Text, proposals: Sequence[Proposal]) -> Reply:
+    shown, more = proposals[:MAX_OFFERED], len(proposals[MAX_OFFERED:])
     first, last = shown[0], shown[-1]
     lines = [opening, *map(proposal_line, shown)]
     if more:
@@ -29,9 +29,9 @@ def offer(voice: Voice, opening: Text, proposals: Sequence[Proposal]) -> Reply:
     lines.append(Text(f"Answer /yes {first.id} or /no {first.id}.", f"回复「同意 {first.id}」或「忽略 {first.id}」。"))
     if first is last:
         save, ignore = (Text("Save", "保存"), f"/yes {first.id}"), (Text("Ignore", "忽略"), f"/no {first.id}")
-        return voice.reply(Text.lines(lines), save, ignore)
+        return notifier.reply(Text.lines(lines), save, ignore)
     # A range would also take in any proposal between these that this message does not show.
     unbroken = last.number - first.number == len(shown) - 1
     every = f"{first.id}-{last.id}" if unbroken else " ".join(str(proposal.number) for proposal in shown)
     for_all = [(Text("Save all", "全部保存"), f"/yes {every}"), (Text("Ignore all", "全部忽略"), f"/no {every}")]
-    return voice.reply(Text.lines(lines), *(for_all if len(every) < 60 else []))
+    return notifier.reply(Text.lines(lines), *(for_all if len(every) < 60 else []))

@@ -23,7 +23,7 @@ _MOST_COMBINED = 2_000
 
 
 @dataclass(frozen=True)
-class Later:
+class DeferredReply:
     """A reply too slow to write before acknowledging. The named composer writes it just before it is sent."""
 
     composer: str
@@ -33,12 +33,12 @@ class Later:
 
 
 @dataclass(frozen=True)
-class Letter:
+class OutboxMessage:
     id: int
     key: str
     chat: Chat
     reply_handle: str
-    body: Reply | Later | None
+    body: Reply | DeferredReply | None
     """Dropped once it is sent or given up."""
     state: str
     parts_sent: int
@@ -50,7 +50,7 @@ class Letter:
     @property
     def burst_composer(self) -> str:
         """Empty once it may have been sent: a platform would drop it as a repeat, with all that was added."""
-        return self.body.in_a_burst if isinstance(self.body, Later) and not self.beats else ""
+        return self.body.in_a_burst if isinstance(self.body, DeferredReply) and not self.beats else ""
 
 
 _BY_KEY = select(outbox).where(outbox.c.key == bindparam("wanted"))
@@ -72,13 +72,13 @@ class Outbox:
     def __init__(self, db: Connection) -> None:
         self._db = db
 
-    def post(self, key: str, chat: Chat, body: Reply | Later, now: datetime, reply_handle: str = "") -> None:
+    def post(self, key: str, chat: Chat, body: Reply | DeferredReply, now: datetime, reply_handle: str = "") -> None:
         """Posting under a key that has been used before does nothing."""
         if self.find(key) is None:
             letter = {"key": key, "chat": str(chat), "reply_handle": reply_handle, "body": _stored(body)}
             self._db.execute(_POST, {**letter, "state": WAITING, "parts_sent": 0, "beats": 0, "posted_at": now})
 
-    def find(self, key: str) -> Letter | None:
+    def find(self, key: str) -> OutboxMessage | None:
         row = self._db.execute(_BY_KEY, {"wanted": key}).first()
         return _letter(row) if row else None
 
@@ -93,14 +93,14 @@ class Outbox:
         sent = select(func.max(outbox.c.posted_at)).where(outbox.c.state == SENT, outbox.c.key.startswith(key_prefix))
         return self._db.execute(sent).scalar()
 
-    def troubled(self, since: datetime) -> list[Letter]:
+    def troubled(self, since: datetime) -> list[OutboxMessage]:
         """For each chat, the newest letter that was tried, if that try failed."""
         tried = (outbox.c.posted_at >= since) & ((outbox.c.state == SENT) | outbox.c.problem.is_not(None))
         newest = select(func.max(outbox.c.id)).where(tried).group_by(outbox.c.chat)
         rows = self._db.execute(select(outbox).where(outbox.c.id.in_(newest), outbox.c.state != SENT))
         return [_letter(row) for row in rows]
 
-    def first_in_line(self, chat: str) -> Letter | None:
+    def first_in_line(self, chat: str) -> OutboxMessage | None:
         """Only a chat's oldest letter is ever leased, which keeps its letters in order."""
         row = self._db.execute(_FIRST_IN_LINE, {"wanted": chat}).first()
         return _letter(row) if row else None
@@ -108,24 +108,24 @@ class Outbox:
     def last_in_line(self, chat: str) -> int | None:
         return self._db.execute(_LAST_IN_LINE, {"wanted": chat}).scalar()
 
-    def burst_from(self, first: Letter) -> list[Letter]:
+    def burst_from(self, first: OutboxMessage) -> list[OutboxMessage]:
         """The waiting letters that could go as one, this one among them."""
         line = map(_letter, self._db.execute(_FRONT_OF_LINE, {"wanted": str(first.chat)}))
         return [letter for letter in line if letter.burst_composer == first.burst_composer]
 
-    def claim(self, letter: Letter, holder: str) -> bool:
+    def claim(self, letter: OutboxMessage, holder: str) -> bool:
         """False if anyone has claimed or renewed it since it was read."""
         lease = {"wanted": letter.id, "seen": letter.beats, "leased_by": holder, "beats": letter.beats + 1}
         return bool(self._db.execute(_CLAIM, lease).rowcount)
 
-    def renew(self, letter: Letter, holder: str) -> bool:
+    def renew(self, letter: OutboxMessage, holder: str) -> bool:
         return bool(self._db.execute(_RENEW, {"wanted": letter.id, "holder": holder}).rowcount)
 
-    def combine(self, burst: Sequence[Letter]) -> Letter:
+    def combine(self, burst: Sequence[OutboxMessage]) -> OutboxMessage:
         """The first now speaks for them all."""
         first, *others = burst
-        each = [letter.body.arguments for letter in burst if isinstance(letter.body, Later)]
-        body = Later(first.burst_composer, {"each": each})
+        each = [letter.body.arguments for letter in burst if isinstance(letter.body, DeferredReply)]
+        body = DeferredReply(first.burst_composer, {"each": each})
         self._update(first.id, body=_stored(body))
         self._db.execute(_UPDATE, [{"wanted": letter.id, "state": COMBINED, **_CLOSED} for letter in others])
         return replace(first, body=body)
@@ -134,16 +134,16 @@ class Outbox:
         held = (outbox.c.state == WAITING) & outbox.c.leased_by.startswith(holder_prefix, autoescape=True)
         self._db.execute(outbox.update().where(held).values(leased_by=None))
 
-    def composed(self, letter: Letter, reply: Reply) -> None:
+    def composed(self, letter: OutboxMessage, reply: Reply) -> None:
         self._update(letter.id, body=_stored(reply))
 
-    def progressed(self, letter: Letter, parts_sent: int) -> None:
+    def progressed(self, letter: OutboxMessage, parts_sent: int) -> None:
         self._update(letter.id, parts_sent=parts_sent)
 
-    def delayed(self, letter: Letter, cause: Text) -> None:
+    def delayed(self, letter: OutboxMessage, cause: Text) -> None:
         self._update(letter.id, problem=asdict(cause))
 
-    def finished(self, letter: Letter, failure: Text | None = None) -> None:
+    def finished(self, letter: OutboxMessage, failure: Text | None = None) -> None:
         self._update(letter.id, state=FAILED if failure else SENT, problem=failure and asdict(failure), **_CLOSED)
 
     def mark_premature(self, key_prefix: str) -> None:
@@ -166,19 +166,19 @@ class Outbox:
         self._db.execute(_UPDATE_WAITING, {**values, "wanted": letter_id})
 
 
-def _stored(body: Reply | Later) -> dict[str, Any]:
-    return {"later": vars(body)} if isinstance(body, Later) else {"reply": asdict(body)}
+def _stored(body: Reply | DeferredReply) -> dict[str, Any]:
+    return {"later": vars(body)} if isinstance(body, DeferredReply) else {"reply": asdict(body)}
 
 
-def _body(stored: Mapping[str, Any]) -> Reply | Later:
+def _body(stored: Mapping[str, Any]) -> Reply | DeferredReply:
     if "later" in stored:
-        return Later(**stored["later"])
+        return DeferredReply(**stored["later"])
     reply = stored["reply"]
     sections = tuple(Section(**section) for section in reply["sections"])
     return Reply(reply["text"], reply["title"], sections, tuple(Button(**button) for button in reply["buttons"]))
 
 
-def _letter(row: Row[Any]) -> Letter:
+def _letter(row: Row[Any]) -> OutboxMessage:
     body, problem = row.body and _body(row.body), row.problem and Text(**row.problem)
     chat, progress = Chat.parse(row.chat), (row.state, row.parts_sent, problem)
-    return Letter(row.id, row.key, chat, row.reply_handle, body, *progress, row.leased_by, row.beats)
+    return OutboxMessage(row.id, row.key, chat, row.reply_handle, body, *progress, row.leased_by, row.beats)

@@ -12,7 +12,7 @@ from relay.base.address import OPENCLAW, WEB_CHAT, Chat
 from relay.base.options import Options
 from relay.chat.message import Message
 from relay.store.database import put
-from relay.store.hosts import roll_call
+from relay.store.hosts import all_hosts
 from relay.store.tables.chats import contacts, knocks, owners, pairing_codes
 
 CODE_LIFETIME = timedelta(minutes=15)
@@ -106,7 +106,7 @@ class Owners:
         paired = self._paired()
         with_bots = [(self._options.platforms, self._options.allowed)]
         if not self._options.platforms:
-            with_bots = [(host.platforms, frozenset(host.owners)) for host in roll_call(self._db)]
+            with_bots = [(host.platforms, frozenset(host.owners)) for host in all_hosts(self._db)]
         reached = {owner for platforms, allowed in with_bots for owner in allowed | paired if owner[0] in platforms}
         return [Chat.with_user(*owner) for owner in sorted(reached)]
 

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, select
 from relay.base.address import API, OPENCLAW, Chat
 from relay.messaging.outbox import WAITING
 from relay.store.database import put
-from relay.store.hosts import roll_call
+from relay.store.hosts import all_hosts
 from relay.store.tables.chats import outbox
 from relay.store.tables.hosts import windows
 
@@ -21,7 +21,7 @@ def claim_window(db: Connection, chat: Chat, host: str) -> None:
     put(db, windows, [{"chat": str(chat), "host": host}])
 
 
-def free_letters(db: Connection, platform: str, host: str) -> None:
+def release_leases(db: Connection, platform: str, host: str) -> None:
     """End other hosts' leases on a platform that this one has taken over."""
     waiting = (outbox.c.state == WAITING) & outbox.c.chat.startswith(f"{platform}:")
     theirs = ~outbox.c.leased_by.startswith(f"{host}/", autoescape=True)
@@ -30,7 +30,7 @@ def free_letters(db: Connection, platform: str, host: str) -> None:
 
 def only_others_reach(db: Connection, chats: Iterable[Chat], host: str, platforms: Collection[str]) -> set[Chat]:
     """A chat that no host can reach is not among them: whoever tries it reports the fault."""
-    if not (others := [other for other in roll_call(db) if other.id != host]):
+    if not (others := [other for other in all_hosts(db) if other.id != host]):
         return set()
 
     def is_theirs(chat: Chat) -> bool:

@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 
-from relay.base.errors import UsageProblem
+from relay.base.errors import UsageError
 from relay.base.text import Text, half_width
 
 _DAYS_AGO = {"": 1, "yesterday": 1, "昨天": 1, "昨日": 1, "today": 0, "今天": 0, "今日": 0, "前天": 2}
@@ -35,7 +35,7 @@ def day_meant(written: str, today: date) -> date:
         return today - timedelta(_DAYS_AGO[words])
     if day := _date_in(words, today, ahead=False):
         return day
-    raise UsageProblem(
+    raise UsageError(
         Text(
             f'"{written[:40]}" is not a date. Write it as YYYY-MM-DD, such as {today}.',
             f"「{written[:40]}」不是日期。请写成 YYYY-MM-DD，例如 {today}。",
@@ -54,7 +54,7 @@ def deadline_meant(written: str, now: datetime) -> datetime:
     if day and day >= today:
         return datetime.combine(day, time(23, 59, 59), now.tzinfo)
     example = today + timedelta(7)
-    raise UsageProblem(
+    raise UsageError(
         Text(
             f"Say how long, such as 7d, 12h or 2w, or give a date that has not passed, such as {example}.",
             f"请写时长，例如 7天、12小时、2周；或者写一个还没过去的日期，例如 {example}。",

@@ -71,7 +71,7 @@ def terms(text: str) -> frozenset[str]:
     return frozenset(found)
 
 
-def likeness(a: frozenset[str], b: frozenset[str]) -> float:
+def similarity(a: frozenset[str], b: frozenset[str]) -> float:
     """The cosine of two sets of terms, from 0 to 1."""
     return len(a & b) / math.sqrt(len(a) * len(b)) if a and b else 0.0
 

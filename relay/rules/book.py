@@ -6,9 +6,9 @@ from datetime import datetime
 
 from sqlalchemy import Connection, bindparam, func, select
 
-from relay.base.errors import Problem
+from relay.base.errors import UserError
 from relay.base.text import Text
-from relay.rules.history import Change, History, Origin, rule_from
+from relay.rules.history import Change, Origin, RuleHistory, rule_from
 from relay.rules.rule import MAX_ACTIVE_RULES, Rule, fingerprint, identity_of
 from relay.rules.similar import index_terms
 from relay.store.tables.rules import changes, rule_versions, rules
@@ -31,7 +31,7 @@ _UPDATE = rules.update().where(rules.c.number == bindparam("wanted"))
 class RuleBook:
     def __init__(self, db: Connection) -> None:
         self._db = db
-        self.history = History(db)
+        self.history = RuleHistory(db)
 
     def active(self) -> list[Rule]:
         return [rule_from(row) for row in self._db.execute(_ACTIVE.order_by(rules.c.number))]
@@ -83,10 +83,10 @@ class RuleBook:
 
     def undo(self, change: Change, origin: Origin) -> Change:
         if not self.history.still_stands(change.id):
-            raise Problem(Text("That has already been undone.", "这一步已经撤销过了。"))
+            raise UserError(Text("That has already been undone.", "这一步已经撤销过了。"))
         for rule in change.rules:
             if self.get(rule.number) != rule:
-                raise Problem(
+                raise UserError(
                     Text(
                         f"{rule.id} has changed since, so nothing was undone. To remove it: /forget {rule.id}",
                         f"{rule.id} 之后又改动过，所以没有撤销。如要删除：忘掉 {rule.id}",
@@ -121,7 +121,7 @@ class RuleBook:
 
     def _refuse_past_limit(self, saved: Sequence[Rule]) -> None:
         if any(rule.active and rule.number > MAX_ACTIVE_RULES for rule in saved) and self.count() > MAX_ACTIVE_RULES:
-            raise Problem(
+            raise UserError(
                 Text(
                     f"Not saved: the limit is {MAX_ACTIVE_RULES:,} active rules. /forget some first.",
                     f"没有保存：生效的规则最多 {MAX_ACTIVE_RULES:,} 条。请先「忘掉」一些。",

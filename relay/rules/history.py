@@ -73,7 +73,7 @@ _STILL_STANDS = ~exists().where(_undoing.c.undoes == changes.c.id) & changes.c.u
 _REVISION = select(func.coalesce(func.max(changes.c.id), 0))
 
 
-class History:
+class RuleHistory:
     def __init__(self, db: Connection) -> None:
         self._db = db
 

@@ -11,7 +11,7 @@ from sqlalchemy import Connection, select
 from relay.base.patterns import compiled
 from relay.nlp.folding import HAN, folded
 from relay.nlp.similarity import terms
-from relay.rules.proposals import Proposals, Source
+from relay.rules.proposals import Proposals, ProposalSource
 from relay.store.tables.rules import rule_versions, rules
 
 _MOSTLY = 0.75
@@ -56,7 +56,7 @@ class _Wording:
         )
 
 
-class PrivateMatters:
+class PrivateTexts:
     """The private rules, past and present. Given `now`, the private proposals that are waiting too."""
 
     def __init__(self, db: Connection, now: datetime | None = None) -> None:
@@ -64,7 +64,7 @@ class PrivateMatters:
         # One word is no secret once it is taken back: it was a slip, or a trial of the command.
         self._wordings = {_wording(text, least=1 if active else 2) for text, active in self._rules}
         for proposal in Proposals(db, now).waiting() if now else ():
-            if proposal.private and proposal.source is Source.HEARD:
+            if proposal.private and proposal.source is ProposalSource.HEARD:
                 self._wordings.add(_wording(proposal.text, least=2))
             elif proposal.private and len(subject := _subject(proposal.text)) > 1:
                 # An agent's own words, whose phrases recur all through its notes.
@@ -75,7 +75,7 @@ class PrivateMatters:
         """Changes when the private rules do."""
         return hashlib.sha256(repr(self._rules).encode()).hexdigest()[:10]
 
-    def told_in(self, *texts: str) -> bool:
+    def are_repeated_in(self, *texts: str) -> bool:
         """Give it each text as it was before any cutting."""
         for text in filter(None, texts) if self._wordings else ():
             subject, words = _subject(text), _spaced(_words(text))

@@ -21,7 +21,7 @@ _GIVEN_SINCE = exists().where(
 )
 
 
-class Source(StrEnum):
+class ProposalSource(StrEnum):
     HEARD = "heard"
     BLOCK = "block"
     LEARNINGS = "learnings"
@@ -33,7 +33,7 @@ class Source(StrEnum):
 @dataclass(frozen=True)
 class Proposal:
     text: str
-    source: Source
+    source: ProposalSource
     where: str
     """The chat and message it was heard in, or the agent and file it was found in."""
     scope: tuple[str, ...] = ()
@@ -48,7 +48,7 @@ class Proposal:
     @property
     def once_approved(self) -> "Proposal":
         """What an agent wrote down may come from a private chat, but is proposed for the whole team."""
-        return replace(self, private=False) if self.source in (Source.LEARNINGS, Source.NOTES) else self
+        return replace(self, private=False) if self.source in (ProposalSource.LEARNINGS, ProposalSource.NOTES) else self
 
 
 class Proposals:
@@ -64,14 +64,14 @@ class Proposals:
         """
         mark, book = fingerprint(proposal.text), RuleBook(self._db)
         same = select(proposals.c.number).where(
-            proposals.c.fingerprint == mark, proposals.c.source != Source.UNVERIFIED
+            proposals.c.fingerprint == mark, proposals.c.source != ProposalSource.UNVERIFIED
         )
-        if proposal.source is Source.HEARD:
+        if proposal.source is ProposalSource.HEARD:
             same = same.where(self._is_waiting, proposals.c.scope == ",".join(proposal.scope))
         elif book.has_had(proposal.text):
             return None
         # Entries keep their own account of repeats.
-        if proposal.source is not Source.UNVERIFIED and self._db.execute(same.limit(1)).first():
+        if proposal.source is not ProposalSource.UNVERIFIED and self._db.execute(same.limit(1)).first():
             return None
         number = self._db.execute(select(func.coalesce(func.max(proposals.c.number), 0) + 1)).scalar_one()
         row = {**vars(proposal), "number": number, "scope": ",".join(proposal.scope), "fingerprint": mark}
@@ -105,4 +105,4 @@ class Proposals:
 
 def _proposal(row: Row[Any]) -> Proposal:
     scope = tuple(filter(None, row.scope.split(",")))
-    return Proposal(row.text, Source(row.source), row.where, scope, row.private, row.number)
+    return Proposal(row.text, ProposalSource(row.source), row.where, scope, row.private, row.number)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import groupby
 
-from relay.base.errors import UsageProblem
+from relay.base.errors import UsageError
 from relay.base.redaction import holds_credential
 from relay.base.text import Text, listed
 
@@ -51,16 +51,16 @@ def checked_wording(said: str) -> str:
     """The text to store for what was said, or a problem that names why it cannot be a rule."""
     text = _INVISIBLE.sub("", said).replace("\r\n", "\n").strip()
     if _UNDECODED.search(text):
-        raise UsageProblem(Text("Not saved: the text is not valid UTF-8.", "没有保存：内容不是有效的 UTF-8。"))
+        raise UsageError(Text("Not saved: the text is not valid UTF-8.", "没有保存：内容不是有效的 UTF-8。"))
     if not text:
-        raise UsageProblem(
+        raise UsageError(
             Text(
                 "The rule is empty. Say it after the command: /remember no emoji in anything we publish",
                 "规则是空的。请把内容写在后面，例如：记住：对外内容不要用表情",
             )
         )
     if len(text) > MAX_RULE_LENGTH:
-        raise UsageProblem(
+        raise UsageError(
             Text(
                 f"Not saved: that is too long at {len(text):,} characters, and the limit for a rule is "
                 f"{MAX_RULE_LENGTH:,}. Shorten it, or give it as several rules.",
@@ -68,7 +68,7 @@ def checked_wording(said: str) -> str:
             )
         )
     if holds_credential(text):
-        raise UsageProblem(
+        raise UsageError(
             Text(
                 "Not saved: that seems to hold a credential (a key, token or password), and rules go into every "
                 "prompt. Name where it is kept instead, and replace it if others could read this chat.",

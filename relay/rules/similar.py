@@ -6,7 +6,7 @@ from collections.abc import Container, Sequence
 from sqlalchemy import Connection, bindparam, select
 
 from relay.base.privacy import Audience
-from relay.nlp.similarity import SIMILAR, likeness, terms
+from relay.nlp.similarity import SIMILAR, similarity, terms
 from relay.rules.history import rule_from
 from relay.rules.rule import Rule, fingerprint
 from relay.store.tables.rules import rule_terms, rules
@@ -55,7 +55,7 @@ class SimilarRules:
             for row in self._db.execute(_NUMBERED, {"wanted": unread}):
                 self._read[row.number] = rule_from(row), terms(row.text), fingerprint(row.text)
         scored = [
-            (likeness(own, its_terms) + (its_print == own_print), other.number, other)
+            (similarity(own, its_terms) + (its_print == own_print), other.number, other)
             for other, its_terms, its_print in map(self._read.__getitem__, shortlist)
             if self._audience.may_see(other) and (not rule.scope or any(map(other.applies_to, rule.scope)))
         ]

@@ -9,7 +9,7 @@ from contextlib import closing
 import psycopg
 from sqlalchemy.exc import DBAPIError
 
-from relay.base.errors import Problem
+from relay.base.errors import UserError
 from relay.base.text import Text
 from relay.store.advisory import DUTY, NEWS, SERVING, SILENCE_SECONDS, end_silent_holders, key_of
 from relay.store.database import Database
@@ -21,7 +21,7 @@ _TRUSTED_SECONDS = SILENCE_SECONDS - 2
 log = logging.getLogger(__name__)
 
 
-class Duties:
+class AdvisoryLocks:
     """It has a thread of its own, so that a busy event loop costs no lock, and a dead link blocks nothing."""
 
     def __init__(
@@ -46,7 +46,7 @@ class Duties:
         """Waits out the locks of our own last run, which a lost link can leave behind."""
         self._thread.start()
         if not self._present.wait(SILENCE_SECONDS + 3):
-            raise Problem(
+            raise UserError(
                 Text(
                     f"Another machine is serving as {self._host}. If this home folder was copied from there, "
                     "delete the file `host` in it.",

@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, Connection, select
 from relay.base.address import Chat
 from relay.base.clock import system_clock
 from relay.base.options import Options
-from relay.chat.history import Bookmark, Place, Unread
+from relay.chat.history import Bookmark, HistoryChannel, Unread
 from relay.messaging.owners import Owners
 from relay.store.database import Database
 from relay.store.tables.chats import bookmarks
@@ -34,7 +34,7 @@ class StoredBookmarks:
     async def unread(self) -> Unread:
         return await self._write(self._unread)
 
-    async def follow(self, places: Sequence[Place]) -> None:
+    async def follow(self, places: Sequence[HistoryChannel]) -> None:
         def store(db: Connection) -> None:
             now = system_clock()
             start = db.scalar(select(bookmarks.c.read_until).where(self._ours).filter_by(channel=_ELSEWHERE)) or now
@@ -65,7 +65,11 @@ class StoredBookmarks:
             start = {"platform": self._platform, "channel": _ELSEWHERE, "chat": "", "private": False, "read_until": now}
             db.execute(bookmarks.insert(), start)
         marks = [
-            Bookmark(Place(row.channel, Chat.parse(row.chat), row.private), max(row.read_until, earliest), row.used_at)
+            Bookmark(
+                HistoryChannel(row.channel, Chat.parse(row.chat), row.private),
+                max(row.read_until, earliest),
+                row.used_at,
+            )
             for row in sorted(rows.values(), key=lambda row: row.used_at, reverse=True)
         ]
         owners = Owners(db, self._options).since(self._platform)

@@ -6,7 +6,7 @@ import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 
 from relay.base.address import Chat
-from relay.base.errors import UNEXPECTED, Problem
+from relay.base.errors import UNEXPECTED, UserError
 from relay.base.text import Language, Text
 from relay.bus.bus import Bus
 from relay.chat.adapter import Adapter, MenuEntry, Misconfigured, Sender, TryAgain, Undeliverable
@@ -24,7 +24,7 @@ _CONNECTING = Text("Connecting.", "正在连接。")
 log = logging.getLogger(__name__)
 
 
-class Adapters:
+class AdapterPool:
     """Builds each adapter on first use, off the event loop: importing an SDK takes seconds."""
 
     def __init__(self, builders: Mapping[str, Callable[[], Sender]]) -> None:
@@ -50,19 +50,19 @@ class Adapters:
         await asyncio.gather(*(adapter.close() for adapter in self._built.values()), return_exceptions=True)
 
 
-class Connection:
+class AdapterSupervisor:
     """One platform's inbox."""
 
     def __init__(self, bus: Bus, platform: str, accept: Callable[[Message], Awaitable[bool]]) -> None:
-        self._relay = bus.relay
+        self._context = bus.context
         self._platform = platform
         self._accept = accept
         self._noted: tuple[bool, Text | None] | None = None
-        self.language: Language = bus.relay.options.language
+        self.language: Language = bus.context.options.language
         self.menu: Sequence[MenuEntry] = bus.menu
-        self.bookmarks = StoredBookmarks(bus.relay.database, bus.relay.options, platform)
+        self.bookmarks = StoredBookmarks(bus.context.database, bus.context.options, platform)
 
-    async def keep_listening(self, adapters: Adapters) -> None:
+    async def keep_listening(self, adapters: AdapterPool) -> None:
         await self._note(False, _CONNECTING)
         wait = _FIRST_WAIT
         while True:
@@ -74,16 +74,16 @@ class Connection:
             await asyncio.sleep(max(wait, asked or 0, _MISCONFIGURED_WAIT if isinstance(problem, Misconfigured) else 0))
             wait = min(wait * 2, _LONGEST_WAIT)
 
-    async def _listen(self, adapters: Adapters) -> Problem:
+    async def _listen(self, adapters: AdapterPool) -> UserError:
         try:
             adapter = await adapters.get(self._platform)
             assert isinstance(adapter, Adapter)
             await adapter.listen(self)
-        except Problem as problem:
+        except UserError as problem:
             return problem
         except Exception:
             log.exception("The %s adapter failed", self._platform)
-        return Problem(UNEXPECTED)
+        return UserError(UNEXPECTED)
 
     async def accept(self, message: Message) -> bool:
         return await self._accept(message)
@@ -96,15 +96,15 @@ class Connection:
 
     async def chat_moved(self, old: Chat, new_id: str) -> None:
         def store() -> None:
-            with self._relay.database.write() as db:
+            with self._context.database.write() as db:
                 Outbox(db).note_move(old, new_id)
 
         await asyncio.to_thread(store)
 
     async def _note(self, up: bool, remark: Text | None) -> None:
         def store() -> None:
-            place = {"host": self._relay.options.host, "platform": self._platform}
-            with self._relay.database.write() as db:
+            place = {"host": self._context.options.host, "platform": self._platform}
+            with self._context.database.write() as db:
                 put(db, connections, [{**place, "up": up, "remark": remark and vars(remark)}])
 
         if self._noted != (up, remark):

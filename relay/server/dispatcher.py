@@ -15,16 +15,16 @@ from uuid import uuid4
 from sqlalchemy import Connection
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, stop_after_delay, wait_exponential
 
-from relay.base.errors import UNEXPECTED, Problem
+from relay.base.errors import UNEXPECTED, UserError
 from relay.base.text import Text
 from relay.bus.bus import Bus
 from relay.chat.adapter import ChatMoved, Misconfigured, Outgoing, Sender, TryAgain
 from relay.chat.reply import Reply
 from relay.chat.split import split
-from relay.messaging.outbox import Later, Letter, Outbox
+from relay.messaging.outbox import DeferredReply, Outbox, OutboxMessage
 from relay.server import leases
 from relay.server.leases import LeaseLost, LeaseWatch
-from relay.server.rate_limiter import Pace
+from relay.server.rate_limiter import RateLimiter
 from relay.store.database import DatabaseUnavailable
 
 # Every wait here is on the monotonic clock, which does not jump, and stands still while the machine sleeps.
@@ -39,14 +39,14 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 
-class Courier:
+class Dispatcher:
     def __init__(self, bus: Bus, adapter_for: Callable[[str], Awaitable[Sender]]) -> None:
         self._bus = bus
-        self._relay = bus.relay
+        self._context = bus.context
         self._adapter_for = adapter_for
-        self._holder = f"{bus.relay.options.host}/{uuid4().hex}"
+        self._holder = f"{bus.context.options.host}/{uuid4().hex}"
         self._leases = LeaseWatch(self._holder)
-        self._pace = Pace()
+        self._rate_limiter = RateLimiter()
         self._sent = deque[str](maxlen=1_000)  # An outage of the database can keep a send from being recorded.
 
     async def waiting_chats(self) -> list[str]:
@@ -64,15 +64,17 @@ class Courier:
 
     async def take_over(self) -> None:
         """Free the letters that an earlier process on this host was holding when it died."""
-        await self._store(lambda box: box.release(f"{self._relay.options.host}/"))
+        await self._store(lambda box: box.release(f"{self._context.options.host}/"))
 
     async def let_go(self) -> None:
         await self._store(lambda box: box.release(self._holder))
 
-    async def _sit_out_burst(self, first: Letter) -> bool:
+    async def _sit_out_burst(self, first: OutboxMessage) -> bool:
         """Whether there was one. Letters that come while the platform's rate holds us back are part of it."""
         with suppress(Exception):  # Sending will meet the same fault, and report it.
-            await self._pace.until_free(first.chat, (await self._adapter_for(first.chat.platform)).rates(first.chat))
+            await self._rate_limiter.until_free(
+                first.chat, (await self._adapter_for(first.chat.platform)).rates(first.chat)
+            )
         burst = await self._look(lambda box: box.burst_from(first))
         if len(burst) < _SMALLEST_BURST:
             return False
@@ -84,13 +86,13 @@ class Courier:
                     before, last = last, await self._look(lambda box: box.last_in_line(str(first.chat)))
         return True
 
-    def _claim(self, first: Letter, in_a_burst: bool, box: Outbox) -> Letter | None:
+    def _claim(self, first: OutboxMessage, in_a_burst: bool, box: Outbox) -> OutboxMessage | None:
         burst = box.burst_from(first) if in_a_burst else []
         if not box.claim(first, self._holder):
             return None
         return box.combine(burst) if len(burst) > 1 else first
 
-    async def _see_off(self, letter: Letter) -> None:
+    async def _see_off(self, letter: OutboxMessage) -> None:
         renewing = asyncio.create_task(self._keep_lease(letter))
         try:
             with suppress(LeaseLost):
@@ -100,31 +102,31 @@ class Courier:
         finally:
             renewing.cancel()
 
-    async def _keep_lease(self, letter: Letter) -> None:
+    async def _keep_lease(self, letter: OutboxMessage) -> None:
         while True:
             await asyncio.sleep(leases.RENEW_EVERY)
             with suppress(DatabaseUnavailable):
                 await self._store(lambda box: box.renew(letter, self._holder))
 
-    async def _failure_of(self, letter: Letter) -> Text | None:
+    async def _failure_of(self, letter: OutboxMessage) -> Text | None:
         try:
             await self._deliver(letter)
         except (DatabaseUnavailable, LeaseLost):
             raise
-        except Problem as problem:
+        except UserError as problem:
             return problem.text
         except Exception:
             log.exception("Could not send to %s", letter.chat)
             return UNEXPECTED
         return None
 
-    async def _deliver(self, letter: Letter) -> None:
+    async def _deliver(self, letter: OutboxMessage) -> None:
         adapter = await self._adapter_for(letter.chat.platform)
         reply = await asyncio.to_thread(self._bus.compose, letter.body or Reply())
         if reply == Reply():  # There is no longer anything to say.
             return
         parts = await asyncio.to_thread(split, reply, adapter.fits)
-        if isinstance(letter.body, Later) and len(parts) > 1:
+        if isinstance(letter.body, DeferredReply) and len(parts) > 1:
             # After a restart, the remaining parts must be cut from the same text.
             await self._record(letter, lambda db: Outbox(db).composed(letter, reply))
         for index in range(letter.parts_sent, len(parts)):
@@ -135,10 +137,10 @@ class Courier:
             if index + 1 < len(parts):
                 await self._note_progress(letter, index + 1)
 
-    async def _note_progress(self, letter: Letter, parts_sent: int) -> None:
+    async def _note_progress(self, letter: OutboxMessage, parts_sent: int) -> None:
         await self._record(letter, lambda db: Outbox(db).progressed(letter, parts_sent))
 
-    async def _send(self, adapter: Sender, letter: Letter, outgoing: Outgoing) -> None:
+    async def _send(self, adapter: Sender, letter: OutboxMessage, outgoing: Outgoing) -> None:
         async def note_delay(state: RetryCallState) -> None:
             problem = _problem_in(state)
             log.warning("Will try %s again in %.1f s: %s", letter.chat, state.upcoming_sleep, problem)
@@ -154,7 +156,7 @@ class Courier:
         )
         await policy(self._send_or_follow, adapter, letter, outgoing)
 
-    async def _send_or_follow(self, adapter: Sender, letter: Letter, outgoing: Outgoing) -> None:
+    async def _send_or_follow(self, adapter: Sender, letter: OutboxMessage, outgoing: Outgoing) -> None:
         try:
             await self._send_once(adapter, letter, outgoing)
         except ChatMoved as moved:
@@ -163,19 +165,19 @@ class Courier:
             followed = replace(outgoing, chat=replace(outgoing.chat, id=new_id), reply_handle="")
             await self._send_once(adapter, letter, followed)
 
-    async def _send_once(self, adapter: Sender, letter: Letter, outgoing: Outgoing) -> None:
-        async with self._pace.sending(outgoing.chat, adapter.rates(outgoing.chat)):
+    async def _send_once(self, adapter: Sender, letter: OutboxMessage, outgoing: Outgoing) -> None:
+        async with self._rate_limiter.sending(outgoing.chat, adapter.rates(outgoing.chat)):
             # While this machine slept, another may have sent it.
             stored = await self._look(lambda box: box.find(letter.key))
             if stored is None or stored.holder != self._holder:
                 raise LeaseLost
             await adapter.send(outgoing)
 
-    async def _record(self, letter: Letter, note: Callable[[Connection], None]) -> None:
+    async def _record(self, letter: OutboxMessage, note: Callable[[Connection], None]) -> None:
         """Waits out an outage of the database: to forget what has been sent is to send it again."""
 
         def while_ours() -> None:
-            with self._relay.database.write() as db:
+            with self._context.database.write() as db:
                 if not Outbox(db).renew(letter, self._holder):
                     raise LeaseLost
                 note(db)
@@ -185,14 +187,14 @@ class Courier:
 
     async def _look(self, work: Callable[[Outbox], T]) -> T:
         def in_transaction() -> T:
-            with self._relay.database.read() as db:
+            with self._context.database.read() as db:
                 return work(Outbox(db))
 
         return await asyncio.to_thread(in_transaction)
 
     async def _store(self, work: Callable[[Outbox], T]) -> T:
         def in_transaction() -> T:
-            with self._relay.database.write() as db:
+            with self._context.database.write() as db:
                 return work(Outbox(db))
 
         return await asyncio.to_thread(in_transaction)
@@ -211,9 +213,9 @@ async def _with_a_last_call(sending: Awaitable[None]) -> None:
         await asyncio.gather(task, return_exceptions=True)
 
 
-def _problem_in(state: RetryCallState) -> Problem:
+def _problem_in(state: RetryCallState) -> UserError:
     problem = state.outcome and state.outcome.exception()
-    assert isinstance(problem, Problem)
+    assert isinstance(problem, UserError)
     return problem
 
 

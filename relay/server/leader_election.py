@@ -7,9 +7,9 @@ from contextlib import asynccontextmanager
 from typing import TypeVar
 
 from relay.base.address import API, OPENCLAW, Chat
-from relay.context import Relay
-from relay.messaging.routing import claim_window, free_letters, host_of_window, only_others_reach
-from relay.store.hosts import enrol
+from relay.context import Context
+from relay.messaging.routing import claim_window, host_of_window, only_others_reach, release_leases
+from relay.store.hosts import register_host
 
 _LOOK_EVERY = 0.2
 
@@ -17,13 +17,13 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 
-class Rota:
+class LeaderElection:
     """On SQLite there is no other host, so every turn is ours."""
 
-    def __init__(self, relay: Relay, platforms: Collection[str]) -> None:
-        self._database, self._options, self._team = relay.database, relay.options, relay.team
+    def __init__(self, context: Context, platforms: Collection[str]) -> None:
+        self._database, self._options, self._team = context.database, context.options, context.team
         self._platforms = set(platforms) - {API, OPENCLAW}
-        self._in_turns = self._platforms if relay.database.shared else set()
+        self._in_turns = self._platforms if context.database.shared else set()
         self._ours: set[str] = set()
         self._held: Callable[[], Collection[str]] = frozenset
         self._arrivals: Callable[[], int] = int
@@ -35,9 +35,9 @@ class Rota:
         if not self._database.shared:
             yield
             return
-        from relay.server.advisory_locks import Duties  # It needs PostgreSQL's driver.
+        from relay.server.advisory_locks import AdvisoryLocks  # It needs PostgreSQL's driver.
 
-        duties = Duties(self._database, self._options.host, self._platforms, on_news)
+        duties = AdvisoryLocks(self._database, self._options.host, self._platforms, on_news)
         self._held, self._arrivals = lambda: duties.held, lambda: duties.arrivals
         try:
             await asyncio.to_thread(duties.start)
@@ -95,10 +95,10 @@ class Rota:
     def _enrol(self) -> None:
         arrivals = self._arrivals()
         with self._database.write() as db:
-            enrol(db, self._options.host, self._platforms, self._options.allowed)
+            register_host(db, self._options.host, self._platforms, self._options.allowed)
             self._team.store(db)
         self._enrolled_at = arrivals
 
     def _free_letters(self, platform: str) -> None:
         with self._database.write() as db:
-            free_letters(db, platform, self._options.host)
+            release_leases(db, platform, self._options.host)

@@ -2,7 +2,7 @@
 
 import time
 
-from relay.messaging.outbox import Letter
+from relay.messaging.outbox import OutboxMessage
 
 RENEW_EVERY, LAPSE_AFTER = 4.0, 15.0
 
@@ -18,7 +18,7 @@ class LeaseWatch:
         self._holder = holder
         self._seen: dict[str, tuple[tuple[str, int], float]] = {}
 
-    def is_anothers(self, letter: Letter) -> bool:
+    def is_anothers(self, letter: OutboxMessage) -> bool:
         chat, pulse, now = str(letter.chat), (letter.key, letter.beats), time.monotonic()
         last_pulse, since = self._seen.pop(chat, (pulse, now))
         if letter.holder in (None, self._holder):

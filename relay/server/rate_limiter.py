@@ -9,7 +9,7 @@ from relay.base.address import Chat
 from relay.chat.adapter import Rate
 
 
-class Pace:
+class RateLimiter:
     """Each rate is a number of places. A send takes one, and gives it back a full span after it has ended.
 
     The platform counts a send at some moment between its start and its end, so no delay on the way can bunch them.

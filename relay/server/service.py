@@ -10,15 +10,15 @@ from functools import partial
 from typing import TypeVar
 
 from relay.base.address import Chat
-from relay.base.errors import Problem
+from relay.base.errors import UserError
 from relay.base.text import Text
 from relay.bus.bus import Bus
 from relay.bus.scheduler import Timer, first_due
 from relay.chat.message import Message
 from relay.rules.expiry import end_expired_rules
-from relay.server.connections import Adapters, Connection
-from relay.server.dispatcher import Courier
-from relay.server.leader_election import Rota
+from relay.server.connections import AdapterPool, AdapterSupervisor
+from relay.server.dispatcher import Dispatcher
+from relay.server.leader_election import LeaderElection
 
 # The command line and the agents change things without telling us, so each loop also looks for itself.
 # Each look costs about a millisecond, and a file that someone changed is repaired at the second.
@@ -36,14 +36,14 @@ T = TypeVar("T")
 
 
 class Service:
-    def __init__(self, bus: Bus, adapters: Adapters, local_platforms: Sequence[str] = ()) -> None:
+    def __init__(self, bus: Bus, adapters: AdapterPool, local_platforms: Sequence[str] = ()) -> None:
         """`local_platforms` are listened to besides those that have a bot."""
         self._bus = bus
-        self._relay = bus.relay
+        self._context = bus.context
         self._adapters = adapters
-        self._platforms = (*local_platforms, *bus.relay.options.platforms)
-        self._courier = Courier(bus, adapters.get)
-        self._rota = Rota(bus.relay, adapters.platforms)
+        self._platforms = (*local_platforms, *bus.context.options.platforms)
+        self._dispatcher = Dispatcher(bus, adapters.get)
+        self._election = LeaderElection(bus.context, adapters.platforms)
         # Platforms allow 3 s for an acknowledgement, so commits never queue behind other work.
         self._committer = ThreadPoolExecutor(1, "commit")
         self._rules_changed = asyncio.Event()
@@ -54,7 +54,7 @@ class Service:
         self._last_answer = self._last_busy = time.monotonic()
         self._doubts: asyncio.Queue[Message] = asyncio.Queue(_MOST_DOUBTS)
         self._sending: set[str] = set()
-        self._timers = [Timer(bus.relay, job) for job in bus.jobs]
+        self._timers = [Timer(bus.context, job) for job in bus.jobs]
         self._ticking: set[Timer] = set()
         self._team_problems: tuple[Text, ...] = ()
 
@@ -62,8 +62,8 @@ class Service:
         """Until cancelled."""
         on_news = partial(asyncio.get_running_loop().call_soon_threadsafe, self._hear_news)
         try:
-            async with self._rota.joined(on_news), asyncio.TaskGroup() as tasks:
-                await self._courier.take_over()
+            async with self._election.joined(on_news), asyncio.TaskGroup() as tasks:
+                await self._dispatcher.take_over()
                 tasks.create_task(_repeat(partial(self._watch_the_clock, tasks), _CLOCK_EVERY))
                 tasks.create_task(_repeat(self._keep_files, _FILES_EVERY, self._rules_changed))
                 tasks.create_task(_repeat(partial(self._send_mail, tasks), _OUTBOX_EVERY, self._mail))
@@ -84,7 +84,7 @@ class Service:
             if is_alone:
                 await self._let_the_files_go_first()
             self._chores_owed.set()
-        if self._relay.options.model and not self._doubts.full():
+        if self._context.options.model and not self._doubts.full():
             self._doubts.put_nowait(message)
         return answered
 
@@ -96,7 +96,7 @@ class Service:
                 await self._files_written.wait()
 
     def _commit(self, message: Message) -> bool:
-        self._rota.note_heard_in(message.chat)
+        self._election.note_heard_in(message.chat)
         return self._bus.accept(message)
 
     def _hear_news(self) -> None:
@@ -105,12 +105,12 @@ class Service:
 
     async def _listen_in_turns(self, platform: str) -> None:
         while True:
-            if not self._rota.is_on_duty(platform):
-                with suppress(Problem):
+            if not self._election.is_on_duty(platform):
+                with suppress(UserError):
                     await self._adapters.get(platform)  # Importing an SDK would take up much of a take-over.
-                await self._rota.wait_for_duty(platform)
-            connection = Connection(self._bus, platform, self.accept)
-            await self._rota.while_on_duty(platform, connection.keep_listening(self._adapters))
+                await self._election.wait_for_duty(platform)
+            connection = AdapterSupervisor(self._bus, platform, self.accept)
+            await self._election.while_on_duty(platform, connection.keep_listening(self._adapters))
 
     async def _reconsider(self) -> None:
         await asyncio.to_thread(self._bus.reconsider, await self._doubts.get())
@@ -128,8 +128,8 @@ class Service:
     def _chores(self) -> bool:
         """Whether any rule has ended or come back."""
         started = time.monotonic()
-        ended = end_expired_rules(self._relay.database, self._relay.now(), self._relay.options.host)
-        self._bus.do_chores()
+        ended = end_expired_rules(self._context.database, self._context.now(), self._context.options.host)
+        self._bus.run_periodic_tasks()
         if time.monotonic() - started > _A_REAL_CHORE:
             self._last_busy = time.monotonic()
         return ended
@@ -138,22 +138,22 @@ class Service:
         """Files come before replies, which would compete with them and, as receipts, wait for them anyway."""
         reply_owed, self._reply_owed = self._reply_owed, False
         answered_before = self._last_answer
-        await asyncio.to_thread(self._relay.sync.run)
+        await asyncio.to_thread(self._context.sync.run)
         self._files_written.set()
         if reply_owed:
             self._mail.set()
-        if self._relay.team.problems != self._team_problems:
+        if self._context.team.problems != self._team_problems:
             await asyncio.to_thread(self._report_team_problems)
         if self._last_answer != answered_before:
             await asyncio.sleep(_FILES_IN_A_BURST)
-        return _SECOND_LOOK_AFTER if self._relay.sync.is_stirring else _FILES_EVERY
+        return _SECOND_LOOK_AFTER if self._context.sync.is_stirring else _FILES_EVERY
 
     def _report_team_problems(self) -> None:
-        problems, today = self._relay.team.problems, self._relay.now().date()
-        with self._relay.database.write() as db:
+        problems, today = self._context.team.problems, self._context.now().date()
+        with self._context.database.write() as db:
             for problem in problems:
                 log.warning("%s", problem.en)
-                self._relay.voice.tell_owners(db, f"team:{today}:{problem.en}", problem)
+                self._context.notifier.tell_owners(db, f"team:{today}:{problem.en}", problem)
         self._team_problems = problems
 
     async def _watch_the_clock(self, tasks: asyncio.TaskGroup) -> None:
@@ -173,13 +173,15 @@ class Service:
 
     async def _send_mail(self, tasks: asyncio.TaskGroup) -> None:
         """Each chat has its own task, so one that is rate-limited or down holds up no other."""
-        await self._rota.note_new_duties()
-        for chat in await self._rota.ours_among(await self._courier.waiting_chats()) - self._sending:
+        await self._election.note_new_duties()
+        for chat in await self._election.ours_among(await self._dispatcher.waiting_chats()) - self._sending:
             self._sending.add(chat)
             tasks.create_task(self._send_to(chat))
 
     async def _send_to(self, chat: str) -> None:
-        if await self._rota.while_on_duty(Chat.parse(chat).platform, _survived(partial(self._courier.empty, chat))):
+        if await self._election.while_on_duty(
+            Chat.parse(chat).platform, _survived(partial(self._dispatcher.empty, chat))
+        ):
             self._mail.set()  # A letter may have been posted just as this task found none.
         self._sending.discard(chat)
 
@@ -200,7 +202,7 @@ async def _repeat(
 async def _survived(step: Callable[[], Awaitable[T]]) -> T | None:
     try:
         return await step()
-    except Problem as problem:
+    except UserError as problem:
         log.warning("%s", problem)
     except Exception:
         log.exception("A background step failed, and will be tried again")

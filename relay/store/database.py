@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import URL, Connection, Table, bindparam, inspect, make_url, text
 from sqlalchemy.exc import DBAPIError
 
-from relay.base.errors import Problem
+from relay.base.errors import UserError
 from relay.base.text import Text
 from relay.store.backend import Backend
 from relay.store.schema import REVISION
@@ -17,7 +17,7 @@ from relay.store.sqlite import SQLite
 POSTGRESQL = "postgresql"
 
 
-class DatabaseUnavailable(Problem):
+class DatabaseUnavailable(UserError):
     """Nothing was stored, and the same request may work later."""
 
 
@@ -92,7 +92,7 @@ class Database:
             try:
                 command.upgrade(steps, "head")
             except util.CommandError as error:
-                raise Problem(
+                raise UserError(
                     Text(
                         "The database was written by a newer sayonce and was left untouched. Upgrade sayonce.",
                         "数据库由更新版本的 sayonce 写入，未作改动。请升级 sayonce。",
@@ -104,7 +104,7 @@ def _postgres(url: URL) -> Backend:
     try:
         from relay.store.postgres import Postgres
     except ImportError:
-        raise Problem(
+        raise UserError(
             Text(
                 "PostgreSQL needs its driver. Install sayonce again, with the extra: sayonce[postgres]",
                 "使用 PostgreSQL 需要驱动。请带上扩展重新安装：sayonce[postgres]",

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection, select, text
 
-from relay.base.errors import Problem, UsageProblem
+from relay.base.errors import UsageError, UserError
 from relay.base.text import Text, listed
 from relay.store.advisory import DUTY, SERVING, key_of
 from relay.store.database import Database, is_shared, put
@@ -37,7 +37,7 @@ class Host:
     """The platforms that it is running now."""
 
 
-def roll_call(db: Connection) -> tuple[Host, ...]:
+def all_hosts(db: Connection) -> tuple[Host, ...]:
     """Empty on SQLite, which has one host."""
     if not is_shared(db):
         return ()
@@ -60,21 +60,21 @@ def only_host(database: Database) -> str | None:
     return host
 
 
-def enrol(db: Connection, host: str, platforms: Iterable[str], owners: Iterable[tuple[str, str]]) -> None:
+def register_host(db: Connection, host: str, platforms: Iterable[str], owners: Iterable[tuple[str, str]]) -> None:
     reached = db.scalar(select(hosts.c.reached).filter_by(id=host)) or 0
     put(db, hosts, [{"id": host, "platforms": sorted(platforms), "owners": sorted(owners), "reached": reached}])
 
 
-def strike_off(db: Connection, name: str, own: str) -> None:
+def unregister_host(db: Connection, name: str, own: str) -> None:
     """Its rules and distilled entries stay, and it joins again if it ever serves."""
     others = {*db.scalars(select(agents.c.host)), *db.scalars(select(hosts.c.id))} - {own}
     if name not in others:
         known = listed(sorted(others)) if others else Text("none", "无")
-        raise UsageProblem(
+        raise UsageError(
             Text(f"{name} is no other host. The others: {known.en}.", f"{name} 不是其他主机。其他主机：{known.zh}。")
         )
-    if any(host.id == name and host.serving for host in roll_call(db)):
-        raise Problem(Text(f"{name} is serving. Stop it first.", f"主机 {name} 正在运行。请先停止它。"))
+    if any(host.id == name and host.serving for host in all_hosts(db)):
+        raise UserError(Text(f"{name} is serving. Stop it first.", f"主机 {name} 正在运行。请先停止它。"))
     forget_host(db, name)
 
 
@@ -93,10 +93,10 @@ def wait_for_others(database: Database, host: str, seconds: float, is_done: Call
     deadline = time.monotonic() + seconds
     while database.shared and time.monotonic() < deadline:
         with database.read() as db:
-            if all(is_done(db, other) for other in roll_call(db) if other.serving and other.id != host):
+            if all(is_done(db, other) for other in all_hosts(db) if other.serving and other.id != host):
                 return
         time.sleep(max(_LOOK_EVERY, seconds / 200))
 
 
-def is_off(host: str) -> Text:
+def host_off_text(host: str) -> Text:
     return Text(f"{host} is off, or not running `sayonce serve`", f"主机 {host} 不在线，或没有运行 `sayonce serve`")

@@ -7,7 +7,7 @@ from contextlib import suppress
 from sqlalchemy import Connection
 
 from relay.agents.team import Agent
-from relay.base.errors import Problem
+from relay.base.errors import UserError
 from relay.base.text import Text
 from relay.files.block import RULE_LINE, wording_in
 from relay.files.document import Document
@@ -24,7 +24,7 @@ def adopt_blocks(db: Connection, agents: Sequence[Agent]) -> list[Rule]:
     holders: dict[tuple[int, str], set[tuple[str, str]]] = defaultdict(set)
     for agent in agents:
         for file in (*READERS, *OVERFLOW_FILES):
-            with suppress(Problem, OSError):
+            with suppress(UserError, OSError):
                 document = Document.parse(read_file(agent.workspace / file).content or b"")
                 everyone |= {agent.id} if file == MEMORY_FILE or document.lines else set()
                 if unknown := document.identities - known:
@@ -32,7 +32,7 @@ def adopt_blocks(db: Connection, agents: Sequence[Agent]) -> list[Rule]:
                     for line in filter(None, map(RULE_LINE.fullmatch, document.lines)):
                         holders[int(line["number"]), wording_in(line)].add((agent.id, file))
     if not others:
-        raise Problem(Text("No file holds rules from another database.", "没有文件含有来自其他数据库的规则。"))
+        raise UserError(Text("No file holds rules from another database.", "没有文件含有来自其他数据库的规则。"))
     adopted: list[Rule] = []
     for (number, text), places in sorted(holders.items(), key=lambda entry: entry[0]):
         scope = {agent_id for agent_id, _ in places}

@@ -5,10 +5,10 @@ from contextlib import suppress
 from functools import cache
 
 from relay.agents.team import Agent
-from relay.base.errors import Problem
+from relay.base.errors import UserError
 from relay.files.document import Document
 from relay.files.safe_write import read_file
-from relay.nlp.similarity import likeness, terms
+from relay.nlp.similarity import similarity, terms
 from relay.rules.rule import fingerprint
 
 _SEARCHED = ("AGENTS.md", "MEMORY.md", "SOUL.md", "USER.md", "TOOLS.md")
@@ -25,11 +25,11 @@ def copies_of(text: str, agents: Sequence[Agent]) -> Iterator[str]:
     def is_copy(line: str) -> bool:
         if len(mark) >= _TELLING_LENGTH and mark in fingerprint(line):
             return True
-        return len(subject) > 1 and len(line) < 3 * len(text) + 40 and likeness(subject, terms(line)) >= _ALIKE
+        return len(subject) > 1 and len(line) < 3 * len(text) + 40 and similarity(subject, terms(line)) >= _ALIKE
 
     for agent in agents:
         for file in _SEARCHED:
-            with suppress(Problem, OSError):
+            with suppress(UserError, OSError):
                 content = read_file(agent.workspace / file).content or b""
                 ours = set(Document.parse(content).lines)
                 for number, line in enumerate(content.decode(errors="replace").split("\n")[:_MOST_LINES], 1):

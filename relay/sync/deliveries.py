@@ -18,7 +18,7 @@ Place = tuple[str, str, str]
 """Host, agent id and file name."""
 
 
-class State(StrEnum):
+class DeliveryState(StrEnum):
     DELIVERED = "delivered"
     PENDING = "pending"
     FAILED = "failed"
@@ -26,7 +26,7 @@ class State(StrEnum):
 
 @dataclass(frozen=True)
 class Delivery:
-    state: State = State.PENDING
+    state: DeliveryState = DeliveryState.PENDING
     revision: int = 0
     """The rules' revision when the file was last read back, and `numbers` the rules that it held then."""
     numbers: tuple[int, ...] = ()
@@ -66,7 +66,7 @@ _ALL = select(deliveries)
 def load_deliveries(db: Connection) -> dict[Place, Delivery]:
     return {
         (host, agent, file): Delivery(
-            State(state), revision, tuple(numbers), created, remark and Text(**remark), warnings, tuple(dropped)
+            DeliveryState(state), revision, tuple(numbers), created, remark and Text(**remark), warnings, tuple(dropped)
         )
         for host, agent, file, revision, state, numbers, created, warnings, dropped, remark in db.execute(_ALL)
     }

@@ -12,23 +12,23 @@ from sqlalchemy import Connection, select
 
 from relay.agents.team import Agent, all_agents
 from relay.base.clock import Clock
-from relay.base.errors import Problem
+from relay.base.errors import UserError
 from relay.base.options import Options
-from relay.base.text import Text, blamed, listed
+from relay.base.text import Text, format_cause, listed
 from relay.files.block import RULE_LINE, rule_line, wording_in
 from relay.files.document import Document
 from relay.files.git_activity import CONFLICT_MARKERS
-from relay.files.own_files import write_whole
-from relay.messaging.notifier import Voice
+from relay.files.own_files import write_atomically
+from relay.messaging.notifier import Notifier
 from relay.messaging.offers import offer
 from relay.rules.book import RuleBook
-from relay.rules.proposals import Proposal, Proposals, Source
+from relay.rules.proposals import Proposal, Proposals, ProposalSource
 from relay.rules.rule import checked_wording
 from relay.store.database import put
 from relay.store.tables.workspaces import memory_copies
 from relay.sync.deliveries import CROWDED, Delivery, warning_text
 from relay.sync.plan import MEMORY_FILE, PRIVATE_FILES
-from relay.sync.writer import Task
+from relay.sync.writer import WriteTask
 
 _WORTH_KEEPING_BYTES = 200
 _MOST_ADDED_LINES = 10
@@ -38,21 +38,23 @@ _BULLET = re.compile(r"^(?:[-*+]|[0-9]+[.)])\s+")
 log = logging.getLogger(__name__)
 
 
-class Lookout:
-    def __init__(self, options: Options, voice: Voice, clock: Clock) -> None:
+class DriftMonitor:
+    def __init__(self, options: Options, notifier: Notifier, clock: Clock) -> None:
         self._options = options
-        self._voice = voice
+        self._notifier = notifier
         self._now = clock
 
-    def warn(self, db: Connection, results: Iterable[tuple[Task, Delivery]]) -> None:
+    def warn(self, db: Connection, results: Iterable[tuple[WriteTask, Delivery]]) -> None:
         """Each warning is told once, when we first learn of it. Crowding that a change causes is in its receipt."""
         for task, delivery in results:
             in_receipt = {CROWDED} if task.revision != task.last.revision else set()
             for warning in delivery.warnings.keys() - task.last.warnings.keys() - in_receipt:
                 key = f"{warning}:{task.agent.host}:{task.agent.id}:{task.file}:{task.revision}"
-                self._voice.tell_owners(db, key, blamed([f"⚠ {task.agent.id}"], warning_text(warning, task.file)))
+                self._notifier.tell_owners(
+                    db, key, format_cause([f"⚠ {task.agent.id}"], warning_text(warning, task.file))
+                )
 
-    def inspect(self, db: Connection, changed_by_others: Sequence[tuple[Task, Document]]) -> None:
+    def inspect(self, db: Connection, changed_by_others: Sequence[tuple[WriteTask, Document]]) -> None:
         for task, document in changed_by_others:
             if task.file == MEMORY_FILE:
                 self._compare_with_copy(db, task.agent, document.theirs)
@@ -64,7 +66,7 @@ class Lookout:
         if len(copy) >= _WORTH_KEEPING_BYTES and len(text) < len(copy) / 2:
             today = self._now().astimezone(self._options.timezone).date()
             kept = self._options.home / "copies" / f"{agent.id}-{today}-{hashlib.sha256(copy).hexdigest()[:6]}.md"
-            write_whole(kept, copy)
+            write_atomically(kept, copy)
             alert = Text(
                 f"⚠ {agent.id}'s MEMORY.md has shrunk from {len(copy):,} to {len(text):,} bytes. If that was not "
                 f"meant, ask the agent to restore it from the last good copy: {kept}",
@@ -72,22 +74,22 @@ class Lookout:
                 f"可以让它从这份完好的副本恢复：{kept}",
             )
             log.warning("%s", alert[self._options.language])
-            self._voice.tell_owners(db, f"shrunk:{agent.host}:{agent.id}:{today}", alert)
+            self._notifier.tell_owners(db, f"shrunk:{agent.host}:{agent.id}:{today}", alert)
         if text != copy:
             put(db, memory_copies, [{**place, "content": text}])
 
-    def _propose(self, db: Connection, documents: Sequence[tuple[Task, Document]]) -> None:
-        book, found_in = RuleBook(db), defaultdict[str, list[Task]](list)
+    def _propose(self, db: Connection, documents: Sequence[tuple[WriteTask, Document]]) -> None:
+        book, found_in = RuleBook(db), defaultdict[str, list[WriteTask]](list)
         for task, document in documents:
             for line in _lines_not_ours(book, task, document):
-                with suppress(Problem):
+                with suppress(UserError):
                     found_in[checked_wording(line)].append(task)
         made: list[Proposal] = []
         for text, tasks in found_in.items():
             scope = {task.agent.id for task in tasks}
             everyone = len(scope) > 1 and scope == {agent.id for agent in all_agents(db)}
             where, private = f"{tasks[0].agent.id}/{tasks[0].file}", all(task.file in PRIVATE_FILES for task in tasks)
-            found = Proposal(text, Source.BLOCK, where, () if everyone else tuple(sorted(scope)), private)
+            found = Proposal(text, ProposalSource.BLOCK, where, () if everyone else tuple(sorted(scope)), private)
             made += filter(None, [Proposals(db, self._now()).add(found)])
         if made:
             places = listed(dict.fromkeys(proposal.where for proposal in made))
@@ -96,10 +98,10 @@ class Lookout:
                 f"有人在 {places.zh} 的规则区块里加了内容。要记为规则吗？",
             )
             # One message an hour at most. Later ones wait in /proposals and the briefing.
-            self._voice.tell_owners(db, f"written-in:{self._now():%F %H}", offer(self._voice, opening, made))
+            self._notifier.tell_owners(db, f"written-in:{self._now():%F %H}", offer(self._notifier, opening, made))
 
 
-def _lines_not_ours(book: RuleBook, task: Task, document: Document) -> Iterator[str]:
+def _lines_not_ours(book: RuleBook, task: WriteTask, document: Document) -> Iterator[str]:
     """Added lines stay in the file, just below the block. A rule that was reworded in place survives only here."""
     added = (line for line in document.added_lines if not line.startswith(_MARKUP))
     yield from (_BULLET.sub("", line) for line in islice(added, _MOST_ADDED_LINES))

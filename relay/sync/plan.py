@@ -47,7 +47,7 @@ class Block:
         return self.lines + self.distilled
 
 
-class _Entry(NamedTuple):
+class _RankedRule(NamedTuple):
     rank: tuple[bool, int, int, int]
     """Pinned, then repeated, then recent."""
     rule: Rule
@@ -55,7 +55,7 @@ class _Entry(NamedTuple):
     size: int
 
 
-class _Shelf(NamedTuple):
+class _RuleGroup(NamedTuple):
     agent_id: str
     """Empty for the rules that are everyone's."""
     private: bool
@@ -68,8 +68,8 @@ class Planner:
         self.revision = -1
         self.lines: set[str] = set()
         """Every rule line that this process has known."""
-        self._entries: dict[int, _Entry] = {}
-        self._shelves: dict[_Shelf, list[_Entry]] = defaultdict(list)
+        self._entries: dict[int, _RankedRule] = {}
+        self._shelves: dict[_RuleGroup, list[_RankedRule]] = defaultdict(list)
         self._planned: dict[tuple[object, ...], Block] = {}
 
     def catch_up(self, book: RuleBook) -> None:
@@ -77,13 +77,13 @@ class Planner:
             return
         for change_id, rule in book.changed_since(self.revision):
             if old := self._entries.pop(rule.number, None):
-                for shelf in _shelves_of(old.rule):
+                for shelf in _groups_of(old.rule):
                     self._shelves[shelf].remove(old)
             self.lines.add(line := rule_line(rule))
             if rule.active:
                 rank = (not rule.pinned, -rule.count, -change_id, -rule.number)
-                entry = self._entries[rule.number] = _Entry(rank, rule, line, utf16_length(line) + 1)
-                for shelf in _shelves_of(rule):
+                entry = self._entries[rule.number] = _RankedRule(rank, rule, line, utf16_length(line) + 1)
+                for shelf in _groups_of(rule):
                     insort(self._shelves[shelf], entry)
         self.revision, self._planned = revision, {}
 
@@ -106,21 +106,21 @@ class Planner:
             self._planned[key] = Block(_block(identity, left, []).lines)
         return self._planned[key]
 
-    def _stocked(self, agents: Sequence[Agent], file: str) -> tuple[_Shelf, ...]:
+    def _stocked(self, agents: Sequence[Agent], file: str) -> tuple[_RuleGroup, ...]:
         audience, agent_ids = readers_of(file, *agents), [agent.id for agent in agents]
-        shelves = (_Shelf(agent_id, private) for agent_id in ("", *agent_ids) for private in (False, True))
+        shelves = (_RuleGroup(agent_id, private) for agent_id in ("", *agent_ids) for private in (False, True))
         return tuple(shelf for shelf in shelves if self._shelves.get(shelf) and audience.may_see(shelf))
 
-    def _ranked(self, shelves: Sequence[_Shelf]) -> Iterator[_Entry]:
+    def _ranked(self, shelves: Sequence[_RuleGroup]) -> Iterator[_RankedRule]:
         previous = None
         for entry in heapq.merge(*(self._shelves[shelf] for shelf in shelves)):
             if entry is not previous:
                 yield entry
             previous = entry
 
-    def _fill(self, identity: str, shelves: Sequence[_Shelf], file: str, budget: int) -> Block:
+    def _fill(self, identity: str, shelves: Sequence[_RuleGroup], file: str, budget: int) -> Block:
         room = budget - _size(framed(identity, [""]))
-        chosen: list[_Entry] = []
+        chosen: list[_RankedRule] = []
         for entry in self._ranked(shelves):
             if file == SOUL_FILE and not (entry.rule.pinned and entry.size <= room):
                 break
@@ -130,7 +130,9 @@ class Planner:
             room -= entry.size
         return _block(identity, chosen, [])
 
-    def _with_pointers(self, identity: str, shelves: Sequence[_Shelf], chosen: list[_Entry], room: int) -> Block:
+    def _with_pointers(
+        self, identity: str, shelves: Sequence[_RuleGroup], chosen: list[_RankedRule], room: int
+    ) -> Block:
         while True:
             placed = {entry.rule.number for entry in chosen}
             left = {shelf.private for shelf in shelves if self._shelves[shelf][-1].rule.number not in placed}
@@ -140,15 +142,15 @@ class Planner:
             room += chosen.pop().size
 
 
-def _shelves_of(rule: Rule) -> list[_Shelf]:
-    return [_Shelf(agent_id, rule.private) for agent_id in rule.scope or ("",)]
+def _groups_of(rule: Rule) -> list[_RuleGroup]:
+    return [_RuleGroup(agent_id, rule.private) for agent_id in rule.scope or ("",)]
 
 
 def _size(lines: Sequence[str]) -> int:
     return sum(len(line) + 1 for line in lines)
 
 
-def _block(identity: str, entries: Sequence[_Entry], pointers: Sequence[str]) -> Block:
+def _block(identity: str, entries: Sequence[_RankedRule], pointers: Sequence[str]) -> Block:
     """Pinned rules come first, and the rest by number, so that a change moves no other line."""
     ordered = sorted(entries, key=lambda entry: (not entry.rule.pinned, entry.rule.number))
     lines = framed(identity, [*(entry.line for entry in ordered), *pointers])

@@ -11,24 +11,24 @@ from sqlalchemy import Connection
 
 from relay.agents.openclaw.installation import OpenClaw
 from relay.agents.team import Agent, Team
-from relay.base.errors import Problem
+from relay.base.errors import UserError
 from relay.base.locks import locked
 from relay.base.options import Options
 from relay.base.text import Text
 from relay.files.block import ENTRY_LINE
 from relay.rules.book import RuleBook
-from relay.rules.private import PrivateMatters
+from relay.rules.private import PrivateTexts
 from relay.store.database import Database
 from relay.store.hosts import note_reached, wait_for_others
-from relay.sync.deliveries import Delivery, Place, State, load_deliveries, store_deliveries
+from relay.sync.deliveries import Delivery, DeliveryState, Place, load_deliveries, store_deliveries
 from relay.sync.distilled.block import block_lines, entry_line
-from relay.sync.distilled.entry import Fate
-from relay.sync.distilled.store import Entries
-from relay.sync.drift import Lookout, was_ours
+from relay.sync.distilled.entry import EntryState
+from relay.sync.distilled.store import DistilledEntries
+from relay.sync.drift import DriftMonitor, was_ours
 from relay.sync.identity import Identity, load_identity
 from relay.sync.plan import AGENTS_FILE, MEMORY_FILE, OVERFLOW_FILES, READERS, SOUL_FILE, Block, Planner
-from relay.sync.watched import Watched, files_of
-from relay.sync.writer import BlockWriter, Outcome, Task, failure
+from relay.sync.watched import WatchedFile, files_of
+from relay.sync.writer import BlockWriter, WriteResult, WriteTask, failure
 
 _WORKSPACES_AT_ONCE = 8
 _PATIENCE_WITH_HOSTS = 3.0
@@ -37,20 +37,22 @@ _SHARE_OF_PROMPT_LIMIT = {AGENTS_FILE: 0.4, MEMORY_FILE: 0.5, SOUL_FILE: 0.25}
 
 
 class Sync:
-    def __init__(self, database: Database, options: Options, team: Team, openclaw: OpenClaw, lookout: Lookout) -> None:
+    def __init__(
+        self, database: Database, options: Options, team: Team, openclaw: OpenClaw, drift_monitor: DriftMonitor
+    ) -> None:
         self._database = database
         self._host = options.host
         self._lock_file = options.home / "sync.lock"
         self._budgets = options.budgets
         self._team = team
         self._openclaw = openclaw
-        self._lookout = lookout
+        self._drift_monitor = drift_monitor
         self._writer = BlockWriter(openclaw, self._was_ours)
         self._planner = Planner()
         self._turn = threading.Lock()
         self._workers = ThreadPoolExecutor(_WORKSPACES_AT_ONCE, "workspace")
         self._agents: tuple[Agent, ...] = ()
-        self._watched: list[Watched] = []
+        self._watched: list[WatchedFile] = []
         self._reached = -1
         self._distilled: dict[Agent, tuple[str, ...]] = {}
         self._distilled_at: tuple[int, ...] = ()
@@ -107,37 +109,37 @@ class Sync:
             self._reached = revision
 
     def _catch_up_distilled(self, db: Connection) -> None:
-        entries, any_is_open = Entries(db), any(agent.open_to_others for agent in self._agents)
+        entries, any_is_open = DistilledEntries(db), any(agent.open_to_others for agent in self._agents)
         # An agent's notes may repeat a private rule, so what an open one is shown changes with the rules too.
         revisions = (entries.revision(), self._planner.revision if any_is_open else 0)
         if not revisions[0] or revisions == self._distilled_at:
             return
-        identity, private = load_identity(db).own, PrivateMatters(db) if any_is_open else None
+        identity, private = load_identity(db).own, PrivateTexts(db) if any_is_open else None
         for watched in (watched for watched in self._watched if watched.file == MEMORY_FILE):
             shown = entries.shown(watched.agents, self._budgets)
             if private and watched.agents[0].open_to_others:
-                shown = [entry for entry in shown if not private.told_in(entry.text)]
+                shown = [entry for entry in shown if not private.are_repeated_in(entry.text)]
             lines = block_lines(identity, shown)
             if lines != self._distilled.get(watched.agents[0], ()):
                 self._distilled[watched.agents[0]] = lines
                 watched.outdate()
         self._distilled_at = revisions
 
-    def _update(self, due: Sequence[Watched], identity: Identity, stored: Mapping[Place, Delivery]) -> None:
+    def _update(self, due: Sequence[WatchedFile], identity: Identity, stored: Mapping[Place, Delivery]) -> None:
         revision, tracked = self._planner.revision, self._openclaw.tracks_provenance()
         tasks, outcomes, disturbed = [], {}, set()
-        by_workspace: dict[Path, list[Task]] = defaultdict(list)
+        by_workspace: dict[Path, list[WriteTask]] = defaultdict(list)
         for watched in due:
             agent, block = watched.agents[0], self._planned(watched.agents, watched.file, identity)
             last = stored.get((agent.host, agent.id, watched.file), Delivery())
-            task = Task(
+            task = WriteTask(
                 agent, watched.file, watched.path, block, revision, identity, tracked and agent.in_openclaw, last
             )
             tasks.append(task)
             if not watched.is_untouched():
                 disturbed.add(task.path)
-            elif block == watched.block and last.state is State.DELIVERED:
-                outcomes[task.path] = Outcome(replace(last, revision=revision, dropped=()), watched.signature or ())
+            elif block == watched.block and last.state is DeliveryState.DELIVERED:
+                outcomes[task.path] = WriteResult(replace(last, revision=revision, dropped=()), watched.signature or ())
                 continue
             by_workspace[watched.folder].append(task)
         for written in self._workers.map(self._write_workspace, by_workspace, by_workspace.values()):
@@ -154,7 +156,9 @@ class Sync:
             if found := ENTRY_LINE.fullmatch(line):
                 # Merging two databases can have given it another number.
                 that_day = (
-                    one for one in Entries(db).dated(self._host, found["day"]) if one.state is not Fate.HANDED_OVER
+                    one
+                    for one in DistilledEntries(db).dated(self._host, found["day"])
+                    if one.state is not EntryState.HANDED_OVER
                 )
                 return any(entry_line(replace(entry, number=int(found["number"]))) == line for entry in that_day)
             return was_ours(RuleBook(db), line)
@@ -171,7 +175,7 @@ class Sync:
         distilled = self._distilled.get(agents[0]) if file == MEMORY_FILE else None
         return replace(block, distilled=distilled) if distilled else block
 
-    def _write_workspace(self, folder: Path, tasks: Sequence[Task]) -> dict[Path, Outcome]:
+    def _write_workspace(self, folder: Path, tasks: Sequence[WriteTask]) -> dict[Path, WriteResult]:
         try:
             if not folder.is_dir():
                 if not tasks[0].agent.in_openclaw:
@@ -181,11 +185,14 @@ class Sync:
                 folder.mkdir(parents=True)
             with locked(folder):
                 return {task.path: self._writer.write(task) for task in tasks}
-        except (Problem, OSError) as error:
-            return {task.path: Outcome(failure(task, error)) for task in tasks}
+        except (UserError, OSError) as error:
+            return {task.path: WriteResult(failure(task, error)) for task in tasks}
 
     def _record(
-        self, results: Sequence[tuple[Watched, Task, Outcome]], stored: Mapping[Place, Delivery], disturbed: set[Path]
+        self,
+        results: Sequence[tuple[WatchedFile, WriteTask, WriteResult]],
+        stored: Mapping[Place, Delivery],
+        disturbed: set[Path],
     ) -> None:
         changed = {
             place: outcome.delivery
@@ -197,12 +204,12 @@ class Sync:
         if changed or seen:
             with self._database.write() as db:
                 store_deliveries(db, changed)
-                self._lookout.warn(db, [(task, outcome.delivery) for _, task, outcome in results])
-                self._lookout.inspect(db, seen)
+                self._drift_monitor.warn(db, [(task, outcome.delivery) for _, task, outcome in results])
+                self._drift_monitor.inspect(db, seen)
 
 
-def _missing(folder: Path) -> Problem:
-    return Problem(
+def _missing(folder: Path) -> UserError:
+    return UserError(
         Text(
             f"the folder {folder} does not exist; create it, or correct `workspace` in config.toml",
             f"目录 {folder} 不存在；请创建它，或改正 config.toml 里的 `workspace`",

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from relay.agents.team import Agent
 from relay.files.safe_write import Signature, signature
-from relay.sync.deliveries import State
+from relay.sync.deliveries import DeliveryState
 from relay.sync.plan import OVERFLOW_FILES, READERS, Block
-from relay.sync.writer import Outcome
+from relay.sync.writer import WriteResult
 
 _RETRY_SECONDS = 3.0
 # A program that undoes each of our writes must not draw us into a loop.
@@ -19,7 +19,7 @@ _MOST_REPAIRS, _REPAIR_WINDOW_SECONDS = 15, 60.0
 
 
 @dataclass
-class Watched:
+class WatchedFile:
     """One file, and how things stood when we last dealt with it."""
 
     file: str
@@ -52,10 +52,10 @@ class Watched:
     def is_untouched(self) -> bool:
         return signature(self.path) == self.signature
 
-    def dealt_with(self, revision: int, block: Block, outcome: Outcome) -> None:
+    def dealt_with(self, revision: int, block: Block, outcome: WriteResult) -> None:
         if outcome.wrote and revision == self.revision:
             self._repairs.append(time.monotonic())
-        self.block = block if outcome.delivery.state is State.DELIVERED else None
+        self.block = block if outcome.delivery.state is DeliveryState.DELIVERED else None
         self.revision, self.signature, self._glimpsed = revision, outcome.signature, None
         self._retry_at = time.monotonic() + _RETRY_SECONDS
 
@@ -71,8 +71,10 @@ def workspaces_of(agents: Iterable[Agent]) -> dict[Path, list[Agent]]:
     return sharing
 
 
-def files_of(agents: Iterable[Agent]) -> list[Watched]:
+def files_of(agents: Iterable[Agent]) -> list[WatchedFile]:
     folders = workspaces_of(agents).items()
     return [
-        Watched(file, path, path / file, sharers) for path, sharers in folders for file in (*READERS, *OVERFLOW_FILES)
+        WatchedFile(file, path, path / file, sharers)
+        for path, sharers in folders
+        for file in (*READERS, *OVERFLOW_FILES)
     ]

@@ -8,17 +8,17 @@ from pathlib import Path
 from relay.agents.openclaw.installation import OpenClaw
 from relay.agents.openclaw.plugin import Plugin, PluginUnreachable, Trust
 from relay.agents.team import Agent
-from relay.base.errors import Problem
+from relay.base.errors import UserError
 from relay.base.redaction import holds_credential
 from relay.base.text import Text, utf16_length
 from relay.files import safe_write
 from relay.files.block import ENTRY_LINE, RULE_LINE
 from relay.files.debounce import wait_until_still
 from relay.files.document import Document
-from relay.files.errors import MAX_FILE_BYTES, FileChanged, NotNow
+from relay.files.errors import MAX_FILE_BYTES, FileBusy, FileChanged
 from relay.files.git_activity import conflicts_in
 from relay.rules.rule import MAX_RULE_LENGTH
-from relay.sync.deliveries import CROWDED, Delivery, State
+from relay.sync.deliveries import CROWDED, Delivery, DeliveryState
 from relay.sync.distilled.block import as_plain_text
 from relay.sync.identity import Identity
 from relay.sync.plan import MEMORY_FILE, OVERFLOW_FILES, SOUL_FILE, Block
@@ -27,7 +27,7 @@ _ATTEMPTS = 5
 
 
 @dataclass(frozen=True)
-class Task:
+class WriteTask:
     agent: Agent
     file: str
     path: Path
@@ -40,7 +40,7 @@ class Task:
 
 
 @dataclass
-class Outcome:
+class WriteResult:
     delivery: Delivery
     signature: safe_write.Signature = ()
     found: Document | None = None
@@ -54,23 +54,23 @@ class BlockWriter:
         self._openclaw = openclaw
         self._plugin = Plugin(openclaw)
 
-    def write(self, task: Task) -> Outcome:
-        outcome = Outcome(task.last)
+    def write(self, task: WriteTask) -> WriteResult:
+        outcome = WriteResult(task.last)
         try:
             self._write_until_read_back(task, outcome)
-        except (PluginUnreachable, NotNow, FileChanged) as waiting:
-            why = waiting.text if isinstance(waiting, Problem) else Text("it keeps changing", "它一直在变")
+        except (PluginUnreachable, FileBusy, FileChanged) as waiting:
+            why = waiting.text if isinstance(waiting, UserError) else Text("it keeps changing", "它一直在变")
             remark = Text(f"{task.file} is pending: {why.en}", f"{task.file} 待写入：{why.zh}")
-            outcome.delivery = replace(task.last, state=State.PENDING, remark=remark)
+            outcome.delivery = replace(task.last, state=DeliveryState.PENDING, remark=remark)
             if not isinstance(waiting, PluginUnreachable):  # What we read may be half of someone's write.
                 outcome.found, outcome.signature = None, ()
-        except (Problem, OSError) as error:
+        except (UserError, OSError) as error:
             outcome.delivery, outcome.signature = failure(task, error), safe_write.signature(task.path)
             if not (task.block.all_lines or task.last.numbers or outcome.found):  # We have no business in this file.
-                outcome.delivery = Delivery(State.DELIVERED, task.revision)
+                outcome.delivery = Delivery(DeliveryState.DELIVERED, task.revision)
         return outcome
 
-    def _write_until_read_back(self, task: Task, outcome: Outcome) -> None:
+    def _write_until_read_back(self, task: WriteTask, outcome: WriteResult) -> None:
         created, written, warnings = task.last.created, None, set(task.last.warnings)
         for _ in range(_ATTEMPTS):
             before, outcome.signature = safe_write.read_file(task.path)
@@ -108,7 +108,9 @@ class BlockWriter:
         since = {warning: task.last.warnings.get(warning, task.revision) for warning in warnings}
         dropped = tuple(sorted({*task.last.numbers} - {*block.numbers}))
         dropped = task.last.dropped if task.last.revision == task.revision else dropped
-        outcome.delivery = Delivery(State.DELIVERED, task.revision, block.numbers, created, None, since, dropped)
+        outcome.delivery = Delivery(
+            DeliveryState.DELIVERED, task.revision, block.numbers, created, None, since, dropped
+        )
 
     def _lookalikes(self, document: Document, block: Block, last: Delivery) -> frozenset[str]:
         """Lines in a rule's shape that we never wrote: an agent's own, or from a later state of a restored database.
@@ -127,7 +129,7 @@ class BlockWriter:
         strange = filter(ENTRY_LINE.fullmatch, set(document.distilled).difference(block.distilled))
         return frozenset(line for line in strange if not self._was_ours(line))
 
-    def _replace(self, task: Task, before: bytes | None, after: bytes) -> Trust:
+    def _replace(self, task: WriteTask, before: bytes | None, after: bytes) -> Trust:
         path = task.path
         if len(after) > MAX_FILE_BYTES:
             raise safe_write.too_large(task.file)
@@ -147,8 +149,8 @@ class BlockWriter:
         return Trust.TRUSTED
 
 
-def failure(task: Task, error: Problem | OSError) -> Delivery:
-    return replace(task.last, state=State.FAILED, remark=safe_write.explained(error, task.file))
+def failure(task: WriteTask, error: UserError | OSError) -> Delivery:
+    return replace(task.last, state=DeliveryState.FAILED, remark=safe_write.explained(error, task.file))
 
 
 def _lines_to_write(block: Block, document: Document) -> tuple[str, ...]:
@@ -159,7 +161,7 @@ def _can_be_proposed(words: str) -> bool:
     return len(words) <= MAX_RULE_LENGTH and not holds_credential(words)
 
 
-def _crowds(content: bytes, document: Document, task: Task) -> bool:
+def _crowds(content: bytes, document: Document, task: WriteTask) -> bool:
     """Whether it is our block that takes the file past the length at which OpenClaw cuts it."""
     limit = task.agent.prompt_limit
     if not limit or len(content) <= limit or task.file in OVERFLOW_FILES:
@@ -168,12 +170,12 @@ def _crowds(content: bytes, document: Document, task: Task) -> bool:
     return theirs <= limit < whole
 
 
-def _require_set_up(task: Task) -> None:
+def _require_set_up(task: WriteTask) -> None:
     """A file of ours in a new workspace would cost the agent OpenClaw's template AGENTS.md or its first-run talk."""
     folder = task.agent.workspace
     is_new = not (any(folder.glob("*.md")) or (folder / "memory").exists())
     if is_new or (task.file == MEMORY_FILE and (folder / "BOOTSTRAP.md").exists()):
-        raise NotNow(
+        raise FileBusy(
             Text(
                 "the agent has not finished its first run; talk to it once, and delete any BOOTSTRAP.md it leaves",
                 "这个 Agent 还没完成首次运行；请先和它聊一次，如果留下了 BOOTSTRAP.md 就删掉",
@@ -184,7 +186,7 @@ def _require_set_up(task: Task) -> None:
 def _require_resolved(content: bytes, document: Document) -> None:
     """Taking our lines out of a conflict would leave the rest of it impossible to read."""
     if conflicts_in(content) != conflicts_in(document.theirs):
-        raise NotNow(
+        raise FileBusy(
             Text(
                 "it has a git conflict in our block; keep either side, and the block will be put right",
                 "我们的区块里有 git 冲突；保留任意一边即可，区块会自动修正",
@@ -192,9 +194,9 @@ def _require_resolved(content: bytes, document: Document) -> None:
         )
 
 
-def _require_ours(document: Document, task: Task) -> None:
+def _require_ours(document: Document, task: WriteTask) -> None:
     if document.identities - task.identity.known:
-        raise Problem(
+        raise UserError(
             Text(
                 f"{task.file} holds rules from another sayonce database and was left alone; restore that database, "
                 "or import them with `sayonce sync --adopt`",

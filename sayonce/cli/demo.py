@@ -17,14 +17,14 @@ from tzlocal import get_localzone
 
 from bots.console import OWNER, ConsoleAdapter
 from briefing.options import BriefingOptions
-from briefing.service import Desk
+from briefing.service import BriefingService
 from relay.agents.openclaw.installation import OpenClaw
 from relay.base.locks import locked
 from relay.base.options import Options
 from relay.base.text import Language, Text
 from relay.bus.bus import Bus
-from relay.context import Relay
-from relay.server.connections import Adapters
+from relay.context import Context
+from relay.server.connections import AdapterPool
 from relay.server.service import Service
 from relay.store.database import Database
 from sayonce.config.settings import machine_language
@@ -38,11 +38,11 @@ def run_demo(language: Language | None) -> None:
         owner = frozenset({(platform, OWNER)})
         options = Options(home, "demo", language, get_localzone(), platforms=(platform,), allowed=owner)
         database, openclaw = Database(f"sqlite:///{home}/sayonce.db"), OpenClaw(home, environ={})
-        with closing(database), closing(Relay(database, options, openclaw)) as relay, locked(options.serve_lock):
-            desk = Desk(relay, BriefingOptions(run_history=False))
-            _unpack_team(home, language, desk.editor.today() - timedelta(1))
-            relay.team.refresh()
-            _converse(Bus(relay, [desk.feature]), _Stage(home, language).play)
+        with closing(database), closing(Context(database, options, openclaw)) as context, locked(options.serve_lock):
+            briefing_service = BriefingService(context, BriefingOptions(run_history=False))
+            _unpack_team(home, language, briefing_service.renderer.today() - timedelta(1))
+            context.team.refresh()
+            _converse(Bus(context, [briefing_service.feature]), _Demo(home, language).play)
 
 
 def _unpack_team(home: Path, language: Language, yesterday: date) -> None:
@@ -66,7 +66,7 @@ def _converse(bus: Bus, script: Callable[[Ask], None]) -> None:
 
     async def start() -> ConsoleAdapter:
         chat = ConsoleAdapter()
-        running.append(asyncio.create_task(Service(bus, Adapters({chat.platform: lambda: chat})).run()))
+        running.append(asyncio.create_task(Service(bus, AdapterPool({chat.platform: lambda: chat})).run()))
         return chat
 
     def ask(words: str) -> str:
@@ -79,7 +79,7 @@ def _converse(bus: Bus, script: Callable[[Ask], None]) -> None:
         script(ask)
 
 
-class _Stage:
+class _Demo:
     def __init__(self, home: Path, language: Language) -> None:
         self._home = home
         self._language = language

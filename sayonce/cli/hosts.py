@@ -6,11 +6,11 @@ from pathlib import Path
 
 from sqlalchemy import URL
 
-from relay.base.errors import Problem, UsageProblem
+from relay.base.errors import UsageError, UserError
 from relay.base.text import Text, counted, listed
 from relay.bus.status import marked
 from relay.store.database import Database
-from relay.store.hosts import roll_call, strike_off
+from relay.store.hosts import all_hosts, unregister_host
 from sayonce.config.save import save, variable_for
 from sayonce.terminal.terminal import Terminal
 from sayonce.wiring.database import OWN_FILE, database_at, url_of
@@ -22,38 +22,38 @@ _VARIABLE = variable_for("database_url")
 
 def move_database(terminal: Terminal, address: str) -> None:
     """Either `address` names the new database, or `database_url` already does."""
-    app, home, current = terminal.app, terminal.app.home, terminal.app.relay.database
+    app, home, current = terminal.app, terminal.app.home, terminal.app.context.database
     file = home.path / OWN_FILE if current.shared else Path(str(current.url.database))
     if not file.exists():
-        raise UsageProblem(Text(f"There is no {file} to move.", f"没有可迁移的 {file}。"))
+        raise UsageError(Text(f"There is no {file} to move.", f"没有可迁移的 {file}。"))
     address = address or app.settings.database_url.get_secret_value()
     if not address or url_of(home, address).get_backend_name() == "sqlite":
-        raise UsageProblem(
+        raise UsageError(
             Text(
                 "Name the PostgreSQL database: sayonce move-database postgresql://user:password@server/name",
                 "请给出 PostgreSQL 数据库：sayonce move-database postgresql://用户:密码@服务器/库名",
             )
         )
     if os.environ.get(_VARIABLE, address) not in ("", address):
-        raise UsageProblem(
+        raise UsageError(
             Text(
                 f"{_VARIABLE} is set to another database, and would outrank the new one. Unset it first.",
                 f"环境变量 {_VARIABLE} 指向别的数据库，会盖过新的设置。请先取消它。",
             )
         )
-    origin, host = terminal.run(lambda request: request.origin), app.relay.options.host
+    origin, host = terminal.run(lambda request: request.origin), app.context.options.host
     with as_only_relay(app), closing(database_at(home, address)) as target:
         with closing(Database(URL.create("sqlite", database=str(file)))) as source, source.write() as old:
             with target.write() as new:
                 if not current.shared and has_namesake(old, new, host):
-                    raise Problem(_namesake(host))
+                    raise UserError(_namesake(host))
                 moved = move(old, new, host, origin)
-                others = {one for other in roll_call(new) if other.id != host for one in other.platforms}
+                others = {one for other in all_hosts(new) if other.id != host for one in other.platforms}
             save(home, {"database_url": address})
         current.close()  # The last connection to go folds the -wal file in.
-        kept = file.rename(file.with_name(f"{file.stem}-moved-{app.relay.now():%Y%m%d-%H%M%S}{file.suffix}"))
+        kept = file.rename(file.with_name(f"{file.stem}-moved-{app.context.now():%Y%m%d-%H%M%S}{file.suffix}"))
     terminal.say(*_told(moved, kept, home.env_file))
-    if both := sorted(others & {*app.relay.options.platforms}):
+    if both := sorted(others & {*app.context.options.platforms}):
         terminal.say(
             Text(
                 f"⚠ Another host also has a bot on {listed(both).en}, and only one runs at a time. "
@@ -98,7 +98,7 @@ def _told(moved: Moved, kept: Path, env_file: Path) -> list[Text]:
 
 
 def retire_host(terminal: Terminal, name: str) -> None:
-    relay = terminal.app.relay
-    with relay.database.write() as db:
-        strike_off(db, name, own=relay.options.host)
+    context = terminal.app.context
+    with context.database.write() as db:
+        unregister_host(db, name, own=context.options.host)
     terminal.say(marked(Text(f"{name} has left the team.", f"主机 {name} 已移出团队。"), well=True))

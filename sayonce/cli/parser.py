@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from relay.base.errors import Problem, UsageProblem
+from relay.base.errors import UsageError, UserError
 from relay.base.text import Language, Text
 
 if TYPE_CHECKING:
@@ -56,9 +56,9 @@ def _terminal(prepare: Callable[["Home"], None] = lambda _: None) -> Iterator["T
         start_logging()
         with opened(home, settings) as running:
             yield Terminal(running)
-    except Problem as problem:
+    except UserError as problem:
         typer.echo(problem.text[language], err=True)
-        raise typer.Exit(2 if isinstance(problem, UsageProblem) else 1) from None
+        raise typer.Exit(2 if isinstance(problem, UsageError) else 1) from None
     except (typer.Abort, KeyboardInterrupt):
         typer.echo(Text("\nStopped. Run it again to go on.", "\n已中止。重新运行即可继续。")[language], err=True)
         raise typer.Exit(130) from None
@@ -318,8 +318,8 @@ def install_plugin(yes: Yes = False) -> None:
     from sayonce.setup.plugin import offer_plugin
 
     with _terminal() as terminal:
-        if reason := why_unsupported(terminal.app.relay.openclaw):
-            raise Problem(reason)
+        if reason := why_unsupported(terminal.app.context.openclaw):
+            raise UserError(reason)
         if not offer_plugin(terminal, yes=yes):
             raise typer.Exit(1)
 

@@ -1,7 +1,7 @@
 """`sayonce recall`."""
 
 from knowledge.recall.access import RecallAudience
-from knowledge.recall.feature import hits_told
+from knowledge.recall.feature import format_hits
 from sayonce.terminal.terminal import Terminal
 
 
@@ -17,4 +17,4 @@ def print_recall(terminal: Terminal, query: str, *, as_json: bool) -> None:
     if as_json:
         terminal.print_json([hit.as_json() for hit in hits])
     else:
-        terminal.say(hits_told(hits))
+        terminal.say(format_hits(hits))

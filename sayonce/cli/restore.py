@@ -8,10 +8,10 @@ from pathlib import Path
 
 import typer
 
-from relay.base.errors import Problem
+from relay.base.errors import UserError
 from relay.base.locks import locked
 from relay.base.redaction import MASK
-from relay.base.text import Text, blamed, counted, listed
+from relay.base.text import Text, counted, format_cause, listed
 from relay.commands.command import Request
 from relay.commands.listing import rule_summary
 from relay.nlp.dates import day_meant
@@ -23,9 +23,9 @@ from upkeep.backup.credentials import Scrubber
 from upkeep.backup.cron import CronJob, add_paused, cron_jobs, lost_jobs
 from upkeep.backup.leftovers import remove_leftovers
 from upkeep.backup.manifest import CRON_JOBS
-from upkeep.backup.plan import RestorePoint, Return
+from upkeep.backup.plan import RestoredFile, RestorePoint
 from upkeep.backup.publish import carry_on_from
-from upkeep.backup.records import Records, records_among
+from upkeep.backup.records import SavedRecords, records_among
 from upkeep.backup.repository import EXACT, Repository
 from upkeep.backup.restorer import Restorer
 from upkeep.backup.rule_history import Merge
@@ -40,17 +40,17 @@ _NO_BACKUP = Text(
 
 
 def restore(terminal: Terminal, paths: Sequence[Path], written_day: str, remote: str, *, yes: bool) -> None:
-    relay, caretaker = terminal.app.relay, terminal.app.caretaker
-    day = day_meant(written_day, caretaker.today()) if written_day else None
-    repository = Repository(caretaker.options.backup_folder)
-    with locked(relay.options.home / "backup.lock"):
+    context, job_runner = terminal.app.context, terminal.app.job_runner
+    day = day_meant(written_day, job_runner.today()) if written_day else None
+    repository = Repository(job_runner.options.backup_folder)
+    with locked(context.options.home / "backup.lock"):
         remove_leftovers(repository.path)
         tip = repository.tip(EXACT)
-        if remote := remote or ("" if tip else caretaker.options.backup_remote):
+        if remote := remote or ("" if tip else job_runner.options.backup_remote):
             tip = _fetch(repository, remote)
         if not tip:
-            raise Problem(_NO_BACKUP)
-        session = _Restore(terminal, RestorePoint(relay, caretaker.options, tip, day), paths)
+            raise UserError(_NO_BACKUP)
+        session = _Restore(terminal, RestorePoint(context, job_runner.options, tip, day), paths)
         if session.show() and not (yes or agrees(terminal, Text("Restore?", "要恢复吗？"))):
             terminal.say(Text("Nothing was changed. Add --yes to restore.", "没有改动。加上 --yes 即可恢复。"))
             return
@@ -65,8 +65,8 @@ def _fetch(repository: Repository, remote: str) -> str:
     repository.create()
     try:
         return repository.fetch(remote)
-    except Problem as problem:
-        raise Problem(
+    except UserError as problem:
+        raise UserError(
             Text(
                 f"No backup could be fetched ({problem.text.en}). Check the remote's address and your access to it.",
                 f"无法取回备份（{problem.text.zh}）。请检查远程仓库的地址和访问权限。",
@@ -76,11 +76,11 @@ def _fetch(repository: Repository, remote: str) -> str:
 
 class _Restore:
     def __init__(self, terminal: Terminal, point: RestorePoint, paths: Sequence[Path]) -> None:
-        self._terminal, self._relay, self._point = terminal, terminal.app.relay, point
+        self._terminal, self._context, self._point = terminal, terminal.app.context, point
         self._returns = point.returns(paths)
         # Also for a single file, whose blocks are ours only once their database is.
-        with self._relay.database.read() as db:
-            self._records = [one for one in records_among(point.files) if one.add_to(db, self._relay.options.host)]
+        with self._context.database.read() as db:
+            self._records = [one for one in records_among(point.files) if one.add_to(db, self._context.options.host)]
         self._witnesses = {records.own: point.witnesses_of(records.own) for records in self._records}
         self._jobs = self._lost_jobs() if CRON_JOBS in point.files and not paths else []
         self.failed = False
@@ -109,26 +109,26 @@ class _Restore:
         return True
 
     def carry_out(self) -> None:
-        relay, restorer = self._relay, Restorer(self._relay)
+        context, restorer = self._context, Restorer(self._context)
         returns, back, faults = self._allowed(), [], defaultdict[Text, list[str]](list)
         if self._returns and not (returns or self._records or self._jobs):
             return
         self._point.remove_spares()
         # A running `serve` must not write its blocks between the files and the rules that they belong to.
-        with locked(relay.options.home / "sync.lock"), self._point.holding_witnesses([*self._witnesses], returns):
+        with locked(context.options.home / "sync.lock"), self._point.holding_witnesses([*self._witnesses], returns):
             for one in returns:
                 try:
                     restorer.put_back(one)
                     back.append(one)
-                except Problem as problem:
+                except UserError as problem:
                     faults[problem.text].append(str(one.path))
             self._terminal.run(lambda request: self._merge(request, len(back)))
-        end_expired_rules(relay.database, relay.now(), relay.options.host)
-        relay.sync.run()  # Even with nothing to restore: the last restore may have been killed before it.
+        end_expired_rules(context.database, context.now(), context.options.host)
+        context.sync.run()  # Even with nothing to restore: the last restore may have been killed before it.
         for job in self._jobs:
             try:
-                add_paused(relay.openclaw, job)
-            except Problem as problem:
+                add_paused(context.openclaw, job)
+            except UserError as problem:
                 faults[problem.text].append(job["name"])
         self._report(back, restorer)
         self._say_each("✗", faults)
@@ -138,8 +138,8 @@ class _Restore:
 
     def _lost_jobs(self) -> list[CronJob]:
         try:
-            return lost_jobs(parsed(self._point.files[CRON_JOBS].content) or [], cron_jobs(self._relay.openclaw))
-        except Problem as problem:
+            return lost_jobs(parsed(self._point.files[CRON_JOBS].content) or [], cron_jobs(self._context.openclaw))
+        except UserError as problem:
             self._terminal.say(
                 Text(
                     f"Cron jobs were not checked: {problem.text.en}. Restore again once OpenClaw is running.",
@@ -148,8 +148,8 @@ class _Restore:
             )
             return []
 
-    def _show_rules(self, records: Records) -> None:
-        with self._relay.database.read() as db:
+    def _show_rules(self, records: SavedRecords) -> None:
+        with self._context.database.read() as db:
             merge = Merge(db, records.steps)
         count, rules = len(merge.lacking), [rule for rule in merge.outcome() if rule.active]
         self._terminal.say(
@@ -158,7 +158,7 @@ class _Restore:
                 f"+ 数据库：{count} 次规则改动，以及提炼的条目、提议和已配对的主人",
             ),
             *(
-                Text.verbatim("    ").then(rule_summary(rule, self._relay.options.timezone))
+                Text.verbatim("    ").then(rule_summary(rule, self._context.options.timezone))
                 for rule in rules[:_MOST_LINES]
             ),
         )
@@ -166,7 +166,7 @@ class _Restore:
             self._terminal.say(Text("    Renumbered: ", "    编号有变：").then(listed(renumbered, _MOST_LINES)))
 
     def _show_later_changes(self, caught_up: CaughtUp) -> None:
-        zone = self._relay.options.timezone
+        zone = self._context.options.timezone
         taken_in = Text("+ newer in the agents' files, so taken in:", "+ Agent 文件里有更新的规则，一并收入：")
         gone = Text("- since gone from the agents' files, so withdrawn:", "- 备份之后已从 Agent 文件里删除，不再恢复：")
         struck = [Text.verbatim(f"{entry.id} {entry.text}") for entry in caught_up.struck]
@@ -186,11 +186,11 @@ class _Restore:
 
     def _merge_records(self, request: Request) -> list[CaughtUp]:
         return [
-            merge_and_catch_up(self._relay, request.db, request.origin, records, self._witnesses[records.own])
+            merge_and_catch_up(self._context, request.db, request.origin, records, self._witnesses[records.own])
             for records in self._records
         ]
 
-    def _allowed(self) -> list[Return]:
+    def _allowed(self) -> list[RestoredFile]:
         """--yes does not answer for a distrusted file: where OpenClaw has no record of it, it comes back trusted."""
         doubted = defaultdict[Text, list[str]](list)
         for one in self._returns:
@@ -219,9 +219,9 @@ class _Restore:
                 f"Restored from the command line: {counted(count, 'file')}{rules.en}.",
                 f"有人通过命令行恢复了 {count} 个文件{rules.zh}。",
             )
-            self._relay.voice.tell_owners(request.db, f"restore:{request.origin.message_id}", news)
+            self._context.notifier.tell_owners(request.db, f"restore:{request.origin.message_id}", news)
 
-    def _report(self, back: Sequence[Return], restorer: Restorer) -> None:
+    def _report(self, back: Sequence[RestoredFile], restorer: Restorer) -> None:
         say, warnings = self._terminal.say, defaultdict[Text, list[str]](list)
         if back:
             say(Text(f"✓ Restored {counted(len(back), 'file')}.", f"✓ 已恢复 {len(back)} 个文件。"))
@@ -248,10 +248,10 @@ class _Restore:
     def _say_each(self, sign: str, causes: Mapping[Text, Sequence[str]]) -> None:
         for cause, names in causes.items():
             if names:
-                self._terminal.say(Text.verbatim(f"{sign} ").then(blamed(names, cause)))
+                self._terminal.say(Text.verbatim(f"{sign} ").then(format_cause(names, cause)))
 
 
-def _difference(one: Return, scrubber: Scrubber) -> Iterator[str]:
+def _difference(one: RestoredFile, scrubber: Scrubber) -> Iterator[str]:
     old, new = (
         (scrubber.file(one.name, content) or b"").decode(errors="replace").splitlines()
         for content in (one.before or b"", one.after.content)

@@ -6,15 +6,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from relay.agents.names import Names
-from relay.base.errors import Problem, UsageProblem
+from relay.agents.names import AgentNames
+from relay.base.errors import UsageError, UserError
 from relay.base.text import Text, counted, listed
 from relay.commands.acknowledgement import changed
 from relay.commands.command import Answer, Request
 from relay.commands.listing import rule_summary
-from relay.commands.transfer import Brought, exported, from_json, from_markdown
+from relay.commands.transfer import ImportedRules, exported, from_json, from_markdown
 from relay.files.errors import MAX_FILE_BYTES
-from relay.files.own_files import write_whole
+from relay.files.own_files import write_atomically
 from relay.rules.rule import Rule
 from relay.sync.adopt import adopt_blocks
 from relay.sync.identity import adopt_identities, load_identity
@@ -32,18 +32,18 @@ def export_rules(terminal: Terminal, file: Path | None) -> None:
         terminal.print_json(data)
         return
     if os.path.lexists(file):
-        raise Problem(Text(f"{file} exists. Choose another name.", f"{file} 已存在，请换个文件名。"))
+        raise UserError(Text(f"{file} exists. Choose another name.", f"{file} 已存在，请换个文件名。"))
     file.parent.stat()  # A mistyped folder is reported, not made.
-    write_whole(file, f"{json.dumps(data, ensure_ascii=False, indent=2)}\n".encode())
+    write_atomically(file, f"{json.dumps(data, ensure_ascii=False, indent=2)}\n".encode())
     count = len(data["rules"])
     terminal.say(Text(f"✓ Wrote {counted(count, 'rule')} to {file}.", f"✓ 已把 {count} 条规则写入 {file}。"))
 
 
 def adopt(terminal: Terminal) -> None:
     try:
-        terminal.answer(lambda request: _take_in(request, adopt_blocks(request.db, request.relay.team.agents)))
+        terminal.answer(lambda request: _take_in(request, adopt_blocks(request.db, request.context.team.agents)))
     finally:  # With nothing left to adopt, the last run may have been killed before it wrote the files.
-        terminal.app.relay.sync.run()
+        terminal.app.context.sync.run()
 
 
 def import_rules(
@@ -62,10 +62,10 @@ def import_rules(
         for rule in brought.rules
     ]
     fresh = terminal.run(lambda request: request.book.unknown(rules))
-    for line in (*brought.skipped, *(rule_summary(rule, terminal.app.relay.options.timezone) for rule in fresh)):
+    for line in (*brought.skipped, *(rule_summary(rule, terminal.app.context.options.timezone) for rule in fresh)):
         terminal.say(line)
     if not rules:
-        raise Problem(
+        raise UserError(
             Text(
                 f"Found no rules in {file}. In Markdown, name their heading with --section.",
                 f"在 {file} 里没找到规则。如果是 Markdown，可用 --section 指定所在的标题。",
@@ -96,10 +96,10 @@ def import_rules(
         return _take_in(request, rules)
 
     terminal.answer(take)
-    terminal.app.relay.sync.run()  # With nothing new, the last import may have been killed before it wrote the files.
+    terminal.app.context.sync.run()  # With nothing new, the last import may have been killed before it wrote the files.
 
 
-def _ids_among(written: Sequence[str], names: Names) -> tuple[str, ...]:
+def _ids_among(written: Sequence[str], names: AgentNames) -> tuple[str, ...]:
     """A file may call an agent by any of its names. One that nobody has is kept, for an agent that joins later."""
     return tuple(sorted({one for name in written for one in (names.scope_of([name]) if names.knows(name) else [name])}))
 
@@ -109,7 +109,7 @@ def _take_in(request: Request, rules: Sequence[Rule]) -> Answer:
     return changed(request, "import", fresh) if fresh else request.reply(_NOTHING_NEW)
 
 
-def _read(file: Path, section: str) -> Brought:
+def _read(file: Path, section: str) -> ImportedRules:
     with file.open("rb") as opened:
         content = opened.read(_MAX_EXPORT_BYTES + 1)
     try:
@@ -118,9 +118,9 @@ def _read(file: Path, section: str) -> Brought:
         text = ""
     is_json = file.suffix.lower() == ".json" or "".join(text[:40].split()).startswith(('{"', "[{", "[]"))
     if len(content) > (limit := _MAX_EXPORT_BYTES if is_json else MAX_FILE_BYTES):
-        raise UsageProblem(Text(f"{file} is over the {limit >> 20} MB limit.", f"{file} 超过 {limit >> 20} MB 上限。"))
+        raise UsageError(Text(f"{file} is over the {limit >> 20} MB limit.", f"{file} 超过 {limit >> 20} MB 上限。"))
     if (len(content) > 3 and not text) or "\0" in text:
-        raise UsageProblem(
+        raise UsageError(
             Text(f"{file} is not UTF-8 text. Save it as UTF-8.", f"{file} 不是 UTF-8 文本，请另存为 UTF-8。")
         )
     return from_json(text) if is_json else from_markdown(text, section)

@@ -3,7 +3,7 @@
 import typer
 
 from relay.agents.openclaw.plugin_install import plugin_installed, remove_plugin
-from relay.base.text import Text, blamed, counted
+from relay.base.text import Text, counted, format_cause
 from relay.bus.status import marked
 from sayonce.service.install import remove_service
 from sayonce.terminal.prompts import agrees
@@ -14,7 +14,7 @@ from upkeep.uninstall import former_agents, leave_workspaces
 
 
 def uninstall(terminal: Terminal, *, yes: bool) -> None:
-    app, count = terminal.app, len(terminal.app.relay.team.agents)
+    app, count = terminal.app, len(terminal.app.context.team.agents)
     terminal.say(
         Text(
             f"This stops the service, takes our rules out of the files of {counted(count, 'agent')}, and removes the "
@@ -32,7 +32,7 @@ def uninstall(terminal: Terminal, *, yes: bool) -> None:
         terminal.say(marked(Text("The service is stopped and removed.", "服务已停止并移除。"), well=True))
     unlearning = app.settings.model_copy(update={"rules": app.settings.rules.model_copy(update={"learnings": False})})
     with as_only_relay(app), opened(app.home, unlearning) as leaving:
-        if left := leave_workspaces(leaving.relay):
+        if left := leave_workspaces(leaving.context):
             again = Text(
                 "Those files still hold our blocks, so the plugin stays. Mend that and run `sayonce uninstall` again.",
                 "这些文件里还有我们的区块，所以暂不移除插件。处理后请再运行一次 `sayonce uninstall`。",
@@ -44,14 +44,14 @@ def uninstall(terminal: Terminal, *, yes: bool) -> None:
                 Text("Our blocks are out of those agents' files.", "已从这些 Agent 的文件中移除我们的区块。"), well=True
             )
         )
-        if former := former_agents(app.relay):
+        if former := former_agents(app.context):
             advice = Text(
                 "no longer in the roster, so any block there stays; add the agent back and uninstall again",
                 "已不在名单里，那里的区块没有移除；请把它加回名单后再卸载一次",
             )
-            terminal.say(Text.verbatim("⚠ ").then(blamed(former, advice)))
-        had_plugin = plugin_installed(app.relay.openclaw)
-        remove_plugin(app.relay.openclaw)
+            terminal.say(Text.verbatim("⚠ ").then(format_cause(former, advice)))
+        had_plugin = plugin_installed(app.context.openclaw)
+        remove_plugin(app.context.openclaw)
     if had_plugin:
         terminal.say(marked(Text("The plugin is removed.", "插件已移除。"), well=True))
     terminal.say(

@@ -19,12 +19,12 @@ from dotenv.parser import parse_stream
 from pydantic import BaseModel, ValidationError
 from pydantic_settings import SettingsError
 
-from relay.base.errors import UsageProblem
+from relay.base.errors import UsageError
 from relay.base.locks import locked
 from relay.base.text import Text
-from relay.files.own_files import write_whole
+from relay.files.own_files import write_atomically
 from sayonce.config.settings import Settings
-from sayonce.config.values import Wrong
+from sayonce.config.values import InvalidValue
 
 _CONFIG_KILOBYTES = 512
 _ENV_KILOBYTES = 64  # python-dotenv takes quadratic time.
@@ -48,7 +48,7 @@ _TOML_PLACE = re.compile(r"\(at line (\d+), column (\d+)\)")
 _OUR_VARIABLE = re.compile(r"[^=＝#]*?\b(SAYONCE_\w+)", re.IGNORECASE | re.ASCII)
 
 
-class WrongSettings(UsageProblem):
+class WrongSettings(UsageError):
     def __init__(self, faults: Text, where: Text) -> None:
         super().__init__(faults.then(where, "\n"))
         self.faults = faults
@@ -83,7 +83,7 @@ class Home:
             written = file.read_text(encoding="utf-8-sig").strip() if file.exists() else ""
             name = stored or written or f"{socket.gethostname().split('.')[0]}-{secrets.token_hex(2)}"
             if name != written:
-                write_whole(file, f"{name}\n".encode())
+                write_atomically(file, f"{name}\n".encode())
             return name
 
     def settings(self) -> Settings:
@@ -187,8 +187,8 @@ def _check_env(path: Path) -> None:
                 )
 
 
-def _bad_file(path: Path, en: str, zh: str) -> UsageProblem:
-    return UsageProblem(Text(f"{path} {en}.", f"{path} {zh}。"))
+def _bad_file(path: Path, en: str, zh: str) -> UsageError:
+    return UsageError(Text(f"{path} {en}.", f"{path} {zh}。"))
 
 
 def _fault(detail: Mapping[str, Any]) -> Text:
@@ -202,7 +202,7 @@ def _fault(detail: Mapping[str, Any]) -> Text:
 
 def _reason(detail: Mapping[str, Any], key: str) -> Text:
     kind, context = detail["type"], detail.get("ctx", {})
-    if isinstance(error := context.get("error"), Wrong):
+    if isinstance(error := context.get("error"), InvalidValue):
         return error.text
     if kind in ("model_type", "dict_type"):
         return Text(f"must be a table, written [{key}]", f"必须是配置表，写成 [{key}]")

@@ -9,10 +9,10 @@ import tomlkit
 from dotenv import dotenv_values, set_key
 from tomlkit.items import InlineTable
 
-from relay.base.errors import UsageProblem
+from relay.base.errors import UsageError
 from relay.base.locks import locked
 from relay.base.text import Text
-from relay.files.own_files import write_whole
+from relay.files.own_files import write_atomically
 from sayonce.config.home import Home, WrongSettings
 from sayonce.config.keys import is_secret
 
@@ -27,17 +27,17 @@ def save(home: Home, settings: Mapping[str, object]) -> None:
         try:
             draft.path.mkdir(0o700)
             for copy, file in files.items():
-                write_whole(copy, _content(file))
+                write_atomically(copy, _content(file))
             _write(draft, settings)
             draft.settings()
             for copy, file in files.items():  # Secrets first: `init` does not ask again for a model that is named.
                 if (content := copy.read_bytes()) != _content(file):
-                    write_whole(file, content)
+                    write_atomically(file, content)
         except WrongSettings as problem:
-            raise UsageProblem(problem.faults.then(Text("\nNothing was saved.", "\n没有保存任何设置。"))) from None
-        except UsageProblem as problem:
+            raise UsageError(problem.faults.then(Text("\nNothing was saved.", "\n没有保存任何设置。"))) from None
+        except UsageError as problem:
             en, zh = (words.replace(str(draft.path), str(home.path)) for words in (problem.text.en, problem.text.zh))
-            raise UsageProblem(Text(en, zh)) from None
+            raise UsageError(Text(en, zh)) from None
         finally:
             shutil.rmtree(draft.path, ignore_errors=True)
 
@@ -60,14 +60,12 @@ def _write(draft: Home, settings: Mapping[str, object]) -> None:
         else:
             _set(config, key.split("."), value)
     if (text := tomlkit.dumps(config)) != written:
-        write_whole(draft.config_file, text.encode())
+        write_atomically(draft.config_file, text.encode())
 
 
 def _set(table: Any, path: list[str], value: object) -> None:
     if not isinstance(table, dict):
-        raise UsageProblem(
-            Text(f"`{path[0]}` is under a setting that is no table.", f"`{path[0]}` 的上一级不是配置表。")
-        )
+        raise UsageError(Text(f"`{path[0]}` is under a setting that is no table.", f"`{path[0]}` 的上一级不是配置表。"))
     name = next((one for one in table if one.lower() == path[0]), path[0])
     if len(path) == 1:
         table[name] = value

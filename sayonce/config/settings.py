@@ -16,6 +16,7 @@ from sayonce.config.values import (
     Cron,
     Folder,
     Id,
+    InvalidValue,
     Listed,
     Proxy,
     Secret,
@@ -25,7 +26,6 @@ from sayonce.config.values import (
     Tongue,
     WebAddress,
     Webhook,
-    Wrong,
     Zone,
 )
 
@@ -109,7 +109,7 @@ class TargetSettings(Table):
     @model_validator(mode="after")
     def _goes_somewhere(self) -> Self:
         if bool(self.to) == bool(self.webhook.get_secret_value()):
-            raise Wrong(Text("needs either `to` or `webhook`", "`to` 和 `webhook` 必须二选一"))
+            raise InvalidValue(Text("needs either `to` or `webhook`", "`to` 和 `webhook` 必须二选一"))
         return self
 
 
@@ -152,7 +152,7 @@ class EndpointSettings(Table):
     @model_validator(mode="after")
     def _whole(self) -> Self:
         if bool(self.base_url) != bool(self.name):
-            raise Wrong(Text("needs both `base_url` and `name`", "`base_url` 和 `name` 都要填"))
+            raise InvalidValue(Text("needs both `base_url` and `name`", "`base_url` 和 `name` 都要填"))
         return self
 
 

@@ -11,13 +11,13 @@ from cronsim import CronSim, CronSimError
 from pydantic import AfterValidator, BeforeValidator, Field, SecretStr
 
 from relay.base.address import OPENCLAW
-from relay.base.errors import Problem
+from relay.base.errors import UserError
 from relay.base.text import Language, Text, half_width
 
 PLATFORMS = ("feishu", "telegram", "discord")
 
 
-class Wrong(Problem, ValueError):
+class InvalidValue(UserError, ValueError):
     """Pydantic collects only ValueErrors."""
 
 
@@ -33,7 +33,7 @@ def _zone(written: str) -> str:
         for known in available_timezones():
             if known.lower() == name.lower():
                 return known
-    raise Wrong(
+    raise InvalidValue(
         Text(
             f'"{name}" is not a time zone; write one like Asia/Shanghai',
             f'"{name}" 不是时区；请写成 Asia/Shanghai 这样',
@@ -45,7 +45,7 @@ def _cron(expression: str) -> str:
     try:
         next(CronSim(expression, datetime.now(UTC)))
     except (CronSimError, StopIteration):
-        raise Wrong(
+        raise InvalidValue(
             Text(
                 f'"{expression}" is not a cron schedule that ever comes; 06:00 daily is "0 6 * * *"',
                 f'"{expression}" 不是有效的 cron 表达式；每天 06:00 是 "0 6 * * *"',
@@ -59,7 +59,7 @@ def _chat(address: str) -> str:
     if platform.lower() == OPENCLAW and re.fullmatch(r"[\w-]+:\S+", chat):
         return f"{OPENCLAW}:{chat}"
     if platform.lower() not in PLATFORMS or not re.fullmatch(r"[^\s:]+(:[^\s:]+)?", chat):
-        raise Wrong(
+        raise InvalidValue(
             Text(
                 "write a chat as PLATFORM:ID, such as telegram:-100123, or as openclaw:CHANNEL:TARGET",
                 "聊天请写成 平台:ID（如 telegram:-100123），或 openclaw:渠道:目标",
@@ -76,7 +76,7 @@ def _url(*schemes: str) -> AfterValidator:
         except ValueError:  # Its message may quote a password.
             is_url = False
         if written and not is_url:
-            raise Wrong(
+            raise InvalidValue(
                 Text(
                     f"must be a URL that begins with {' or '.join(f'{one}://' for one in schemes)}",
                     f"必须是以 {' 或 '.join(f'{one}://' for one in schemes)} 开头的网址",
@@ -101,7 +101,7 @@ def webhook_platform(url: str) -> str | None:
 
 def _webhook(url: SecretStr) -> SecretStr:
     if url.get_secret_value() and not webhook_platform(url.get_secret_value()):
-        raise Wrong(
+        raise InvalidValue(
             Text(
                 "must be the whole URL of a WeCom or Feishu group's webhook",
                 "必须是企业微信或飞书群机器人的完整 webhook 地址",
@@ -112,13 +112,13 @@ def _webhook(url: SecretStr) -> SecretStr:
 
 def _folder(written: object) -> object:
     if isinstance(written, str) and (not written.strip() or "\0" in written):
-        raise Wrong(Text("must be the path of a folder", "必须是目录的路径"))
+        raise InvalidValue(Text("must be the path of a folder", "必须是目录的路径"))
     return written
 
 
 def _id(written: str) -> str:
     if not re.fullmatch(r"[\w.-]{1,64}", written):
-        raise Wrong(
+        raise InvalidValue(
             Text(
                 "an id may hold only letters, digits, dots, dashes and underscores",
                 "id 只能包含字母、数字、点、连字符和下划线",
@@ -131,14 +131,14 @@ def _sender_id(written: str) -> str:
     """Anything else would match no sender, and lock its owner out without a word."""
     plain = half_width(written)
     if plain.startswith("@"):
-        raise Wrong(
+        raise InvalidValue(
             Text(
                 "needs the sender's id, not a user name; the bot tells anyone whom it refuses their id",
                 "要填发送者的 id，不是用户名；机器人拒绝某人时会告诉他 id",
             )
         )
     if not re.fullmatch(r"[\w-]+", plain, re.ASCII):
-        raise Wrong(
+        raise InvalidValue(
             Text(
                 "needs bare ids with commas between them, such as [123456, 654321]",
                 "只填 id，用逗号分开，如 [123456, 654321]",
@@ -151,7 +151,7 @@ def _secret(written: object) -> str:
     if isinstance(written, SecretStr):
         return written.get_secret_value()
     if type(written) not in (str, int):
-        raise Wrong(Text('must be one piece of text in "quotes"', '必须是带 "引号" 的一段文字'))
+        raise InvalidValue(Text('must be one piece of text in "quotes"', '必须是带 "引号" 的一段文字'))
     return str(written).strip()
 
 

@@ -10,7 +10,7 @@ from relay.agents.exposure import withheld
 from relay.agents.openclaw.installation import OpenClaw
 from relay.agents.openclaw.plugin import Plugin, Trust
 from relay.agents.team import Agent
-from relay.base.errors import Problem
+from relay.base.errors import UserError
 from relay.base.text import Text, listed
 from relay.files.block import RULE_LINE
 from relay.files.document import Document
@@ -21,14 +21,14 @@ from relay.sync.plan import AGENTS_FILE, MEMORY_FILE, READERS, SOUL_FILE, belong
 from sayonce.doctor import file_causes
 from sayonce.doctor.causes import Cause
 from sayonce.doctor.gateway import PluginState
-from sayonce.doctor.prompt import Excerpt, Limits, Run, excerpts, in_units
+from sayonce.doctor.prompt import Excerpt, Limits, RunKind, excerpts, in_units
 from sayonce.doctor.workspace import Workspace
 
 Numbers = frozenset[int]
 
 
 @dataclass(frozen=True)
-class Records:
+class StoredState:
     """What the database says."""
 
     rules: Sequence[Rule]
@@ -47,16 +47,18 @@ class Cell:
 
 
 @dataclass(frozen=True)
-class Row:
+class AgentRow:
     agent: Agent
-    cells: Mapping[Run, Cell]
+    cells: Mapping[RunKind, Cell]
     unwritten: Numbers
     """The rules that some file of this agent should hold and does not."""
     causes: Sequence[Cause]
 
 
-class Examination:
-    def __init__(self, openclaw: OpenClaw, records: Records, plugin: PluginState, agent: Agent, folder: Path) -> None:
+class AgentCheck:
+    def __init__(
+        self, openclaw: OpenClaw, records: StoredState, plugin: PluginState, agent: Agent, folder: Path
+    ) -> None:
         """`folder` is the one that OpenClaw reads."""
         self._openclaw = openclaw
         self._records = records
@@ -72,7 +74,7 @@ class Examination:
             for file in (AGENTS_FILE, MEMORY_FILE)
         }
 
-    def row(self) -> Row:
+    def row(self) -> AgentRow:
         for file, (code, text) in self._workspace.refused.items():
             self._note(code, text, self._due.get(file, ()), broken=file in self._due)
         if self._folder != self._agent.workspace:
@@ -85,7 +87,7 @@ class Examination:
             self._note("open_to_others", withheld(self._agent.open_to_others), kept, broken=False)
         cells = self._runs() if self._agent.in_openclaw else self._runs_elsewhere()
         unwritten = frozenset[int]().union(*(due - self._held[file] for file, due in self._due.items()))
-        return Row(self._agent, cells, unwritten, self._causes)
+        return AgentRow(self._agent, cells, unwritten, self._causes)
 
     def _check_block(self, file: str) -> None:
         if file in self._workspace.refused:
@@ -110,7 +112,7 @@ class Examination:
         held = (rule for rule in self._records.rules if rule.number in self._held[file])
         return [rule for rule in held if not readers_of(file, self._agent).may_see(rule)]
 
-    def _runs(self) -> dict[Run, Cell]:
+    def _runs(self) -> dict[RunKind, Cell]:
         trust, texts = self._trust(), dict(self._texts)
         if trust is Trust.UNTRUSTED:
             del texts[MEMORY_FILE]
@@ -118,17 +120,17 @@ class Examination:
         is_injected = self._injection() != "never"
         limits = Limits(self._limit("bootstrapMaxChars", 20_000), self._limit("bootstrapTotalMaxChars", 60_000))
         cells = {}
-        for run in Run:
+        for run in RunKind:
             loaded = excerpts(run, self._folder, texts, limits) if is_injected else {}
             arrived = {file: self._rules_in(excerpt.text) for file, excerpt in loaded.items()}
-            if run is Run.PRIVATE:  # It loads every file, and each with as little room as any run leaves it.
+            if run is RunKind.PRIVATE:  # It loads every file, and each with as little room as any run leaves it.
                 for file, excerpt in loaded.items():
                     self._check_length(file, excerpt, limits, arrived[file])
             unsure = arrived.pop(MEMORY_FILE, frozenset()) if trust is None else frozenset()
             sure = frozenset[int]().union(*arrived.values())
-            if run is Run.LIGHT and is_injected and self._plugin.adds_rules:
+            if run is RunKind.LIGHT and is_injected and self._plugin.adds_rules:
                 sure = self._read_by_plugin()
-            elif run is Run.LIGHT and is_injected and self._plugin.adds_rules is None:
+            elif run is RunKind.LIGHT and is_injected and self._plugin.adds_rules is None:
                 unsure = self._read_by_plugin()
             due = self._due_in(run)
             cells[run] = Cell(due, due - sure - unsure, due & unsure - sure)
@@ -143,12 +145,12 @@ class Examination:
                     return self._rules_in(in_units(file.read(MAX_FILE_BYTES)))
         return self._held[AGENTS_FILE]
 
-    def _runs_elsewhere(self) -> dict[Run, Cell]:
+    def _runs_elsewhere(self) -> dict[RunKind, Cell]:
         self._note("not_in_openclaw", file_causes.NOT_IN_OPENCLAW, self._due[MEMORY_FILE], broken=False)
         cells = {}
-        for run in Run:
+        for run in RunKind:
             due, held = self._due_in(run), self._held[AGENTS_FILE] | self._held[SOUL_FILE]
-            held |= self._held[MEMORY_FILE] if run is Run.PRIVATE else frozenset()
+            held |= self._held[MEMORY_FILE] if run is RunKind.PRIVATE else frozenset()
             cells[run] = Cell(due, due - held, due & held)
         return cells
 
@@ -175,10 +177,10 @@ class Examination:
         only_there = self._due[MEMORY_FILE] - self._held[AGENTS_FILE]
         try:
             trust = Plugin(self._openclaw).replace(self._agent.id, self._folder, content, content)  # Writes nothing.
-        except (FileChanged, Problem) as refusal:
-            why = refusal.text if isinstance(refusal, Problem) else Text("it is being written", "它正在被写入")
+        except (FileChanged, UserError) as refusal:
+            why = refusal.text if isinstance(refusal, UserError) else Text("it is being written", "它正在被写入")
             text = Text(f"MEMORY.md could not be checked: {why.en}", f"无法检查 MEMORY.md：{why.zh}")
-            self._note("trust_unknown", text, only_there, broken=isinstance(refusal, Problem))
+            self._note("trust_unknown", text, only_there, broken=isinstance(refusal, UserError))
             return None
         if trust is Trust.UNTRUSTED:
             why = file_causes.UNTRUSTED_OR_CHANGED if self._openclaw.is_before_2026_8() else file_causes.UNTRUSTED
@@ -204,8 +206,8 @@ class Examination:
         written = self._openclaw.agent_setting(self._agent.id, key)
         return int(written) if isinstance(written, int | float) and 1 <= written < 1e9 else default
 
-    def _due_in(self, run: Run) -> Numbers:
-        return self._due[MEMORY_FILE if run is Run.PRIVATE else AGENTS_FILE]
+    def _due_in(self, run: RunKind) -> Numbers:
+        return self._due[MEMORY_FILE if run is RunKind.PRIVATE else AGENTS_FILE]
 
     def _rules_in(self, text: str) -> Numbers:
         rules = (self._records.by_line.get(line.strip()) for line in text.splitlines())

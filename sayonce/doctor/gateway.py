@@ -9,7 +9,7 @@ from relay.agents.openclaw.installation import OpenClaw
 from relay.agents.openclaw.plugin import Plugin, PluginUnreachable
 from relay.agents.openclaw.plugin_install import plugin_installed, why_unsupported
 from relay.agents.team import Agent
-from relay.base.errors import Problem
+from relay.base.errors import UserError
 from relay.base.text import Text
 from relay.bus.status import Finding
 from sayonce.doctor.causes import Cause
@@ -107,7 +107,7 @@ def _with_switch(fault: Text, keys: tuple[str, ...]) -> Text:
 
 
 def _why_silent(openclaw: OpenClaw, agent: Agent) -> Text | None:
-    with suppress(Problem):  # A refusal is an answer too.
+    with suppress(UserError):  # A refusal is an answer too.
         try:
             Plugin(openclaw).distrusted(agent.id, agent.workspace, ())
         except PluginUnreachable as silence:

@@ -7,15 +7,15 @@ from datetime import timedelta
 from sqlalchemy import select
 
 from relay.base.address import OPENCLAW, Chat
-from relay.base.errors import Problem
+from relay.base.errors import UserError
 from relay.base.locks import is_locked
 from relay.base.text import Text
 from relay.chat.adapter import Examinable
-from relay.context import Relay
+from relay.context import Context
 from relay.messaging.outbox import Outbox
 from relay.messaging.routing import only_others_reach
-from relay.server.connections import Adapters
-from relay.store.hosts import roll_call
+from relay.server.connections import AdapterPool
+from relay.store.hosts import all_hosts
 from relay.store.tables.chats import connections
 from sayonce.doctor.causes import Cause
 
@@ -33,11 +33,11 @@ _SILENT = Text(
 )
 
 
-async def platform_causes(relay: Relay, adapters: Adapters, targets: Sequence[Chat]) -> list[Cause]:
-    with relay.database.read() as db:
-        theirs = only_others_reach(db, targets, relay.options.host, adapters.platforms)
+async def platform_causes(context: Context, adapters: AdapterPool, targets: Sequence[Chat]) -> list[Cause]:
+    with context.database.read() as db:
+        theirs = only_others_reach(db, targets, context.options.host, adapters.platforms)
     targets = [chat for chat in targets if chat not in theirs]
-    platforms = dict.fromkeys((*relay.options.platforms, *(chat.platform for chat in targets)))
+    platforms = dict.fromkeys((*context.options.platforms, *(chat.platform for chat in targets)))
     platforms.pop(OPENCLAW, None)  # Its channels cannot be asked without a post.
     try:
         answers = await asyncio.gather(*(_ask(adapters, platform, targets) for platform in platforms))
@@ -45,33 +45,33 @@ async def platform_causes(relay: Relay, adapters: Adapters, targets: Sequence[Ch
         await adapters.close()
     causes = [cause for answer in answers for cause in answer]
     explained = {cause.subject for cause in causes if cause.broken}
-    return causes + [cause for cause in _on_record(relay, targets) if cause.subject not in explained]
+    return causes + [cause for cause in _on_record(context, targets) if cause.subject not in explained]
 
 
-async def _ask(adapters: Adapters, platform: str, targets: Sequence[Chat]) -> list[Cause]:
+async def _ask(adapters: AdapterPool, platform: str, targets: Sequence[Chat]) -> list[Cause]:
     chats = [chat for chat in targets if chat.platform == platform]
     try:
         adapter = await adapters.get(platform)
         async with asyncio.timeout(TIME_LIMIT_SECONDS):
             flaws = await adapter.examine(chats) if isinstance(adapter, Examinable) else []
-    except (Problem, TimeoutError) as error:
-        text = error.text if isinstance(error, Problem) else _SILENT
+    except (UserError, TimeoutError) as error:
+        text = error.text if isinstance(error, UserError) else _SILENT
         return [Cause("platform", text, subject) for subject in (platform, *map(str, chats))]
     return [Cause(flaw.code, flaw.text, str(flaw.chat or platform), broken=flaw.broken) for flaw in flaws]
 
 
-def _on_record(relay: Relay, targets: Sequence[Chat]) -> Iterator[Cause]:
+def _on_record(context: Context, targets: Sequence[Chat]) -> Iterator[Cause]:
     """What only a real connection or a real post can show."""
-    with relay.database.read() as db:
-        down = db.execute(select(connections).filter_by(host=relay.options.host, up=False)).all()
-        elsewhere = {one for host in roll_call(db) if host.id != relay.options.host for one in host.duties}
-        troubled = Outbox(db).troubled(relay.now() - _FAILURES_COUNT_FOR)
-    if is_locked(relay.options.serve_lock):
-        ours = (row for row in down if row.platform in {*relay.options.platforms} - elsewhere and row.remark)
+    with context.database.read() as db:
+        down = db.execute(select(connections).filter_by(host=context.options.host, up=False)).all()
+        elsewhere = {one for host in all_hosts(db) if host.id != context.options.host for one in host.duties}
+        troubled = Outbox(db).troubled(context.now() - _FAILURES_COUNT_FOR)
+    if is_locked(context.options.serve_lock):
+        ours = (row for row in down if row.platform in {*context.options.platforms} - elsewhere and row.remark)
         yield from (Cause("disconnected", Text(**row.remark), row.platform) for row in ours)
     else:
         yield Cause("not_serving", _STOPPED, broken=False)
-    if not (relay.options.platforms or elsewhere):
+    if not (context.options.platforms or elsewhere):
         yield Cause("no_bot", _NO_BOT, broken=False)
     for letter in troubled:
         if letter.chat in targets and (why := letter.problem):

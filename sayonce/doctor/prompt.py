@@ -12,7 +12,7 @@ from relay.sync.plan import AGENTS_FILE, MEMORY_FILE, SOUL_FILE
 USER_FILE = "USER.md"
 
 
-class Run(StrEnum):
+class RunKind(StrEnum):
     PRIVATE = "private"
     GROUP = "group"
     CRON = "cron"
@@ -21,21 +21,21 @@ class Run(StrEnum):
 
 
 RUN_NAMES = {
-    Run.PRIVATE: Text("private chat", "私聊"),
-    Run.GROUP: Text("group", "群聊"),
-    Run.CRON: Text("cron job", "定时任务"),
-    Run.SUBAGENT: Text("sub-agent", "子 Agent"),
-    Run.LIGHT: Text("light context", "轻量上下文"),
+    RunKind.PRIVATE: Text("private chat", "私聊"),
+    RunKind.GROUP: Text("group", "群聊"),
+    RunKind.CRON: Text("cron job", "定时任务"),
+    RunKind.SUBAGENT: Text("sub-agent", "子 Agent"),
+    RunKind.LIGHT: Text("light context", "轻量上下文"),
 }
 
 # In the order in which they draw on the total limit.
 _EXPECTED = (AGENTS_FILE, SOUL_FILE, "IDENTITY.md")
 LOADED = {
-    Run.PRIVATE: (*_EXPECTED, USER_FILE, "BOOTSTRAP.md", MEMORY_FILE),
-    Run.GROUP: (*_EXPECTED, USER_FILE, "BOOTSTRAP.md"),
-    Run.CRON: (*_EXPECTED, USER_FILE),
-    Run.SUBAGENT: (AGENTS_FILE,),
-    Run.LIGHT: (),
+    RunKind.PRIVATE: (*_EXPECTED, USER_FILE, "BOOTSTRAP.md", MEMORY_FILE),
+    RunKind.GROUP: (*_EXPECTED, USER_FILE, "BOOTSTRAP.md"),
+    RunKind.CRON: (*_EXPECTED, USER_FILE),
+    RunKind.SUBAGENT: (AGENTS_FILE,),
+    RunKind.LIGHT: (),
 }
 
 USER_LIMIT = 4_000
@@ -79,7 +79,7 @@ def in_units(text: str) -> str:
     return _ASTRAL.sub(pair, text)
 
 
-def excerpts(run: Run, folder: Path, texts: Mapping[str, str], limits: Limits) -> dict[str, Excerpt]:
+def excerpts(run: RunKind, folder: Path, texts: Mapping[str, str], limits: Limits) -> dict[str, Excerpt]:
     """`texts` are the files that OpenClaw will read, `in_units`."""
     found, left = {}, limits.total
     for file in LOADED[run]:

@@ -4,18 +4,18 @@ from collections import defaultdict
 
 from relay.base.privacy import Audience
 from relay.base.text import Text, counted, listed
-from relay.context import Relay
+from relay.context import Context
 from relay.rules.rule import Rule
 from sayonce.doctor.causes import diagnoses
-from sayonce.doctor.prompt import RUN_NAMES, Run
-from sayonce.doctor.team_check import Rounds, make_rounds
+from sayonce.doctor.prompt import RUN_NAMES, RunKind
+from sayonce.doctor.team_check import TeamCheck, check_team
 
 _MOST_NAMES = _MOST_CAUSES = 4
 
 
-def whereabouts(relay: Relay, rule: Rule, audience: Audience) -> list[Text]:
-    rounds = make_rounds(relay, only=rule.number)
-    have = sum(bool(row.cells[Run.PRIVATE].due) and not row.unwritten for row in rounds.rows)
+def format_coverage(context: Context, rule: Rule, audience: Audience) -> list[Text]:
+    rounds = check_team(context, only=rule.number)
+    have = sum(bool(row.cells[RunKind.PRIVATE].due) and not row.unwritten for row in rounds.rows)
     total = len(rounds.rows)
     lines = [Text(f"It is with {have} of {counted(total, 'agent')}.", f"已同步给 {have}/{total} 个 Agent。")]
     lines += _verdicts(rounds, rule)
@@ -28,10 +28,10 @@ def whereabouts(relay: Relay, rule: Rule, audience: Audience) -> list[Text]:
     return lines
 
 
-def _verdicts(rounds: Rounds, rule: Rule) -> list[Text]:
+def _verdicts(rounds: TeamCheck, rule: Rule) -> list[Text]:
     """Kinds of run that fare alike share a line."""
     alike: dict[tuple[str, tuple[str, ...]], list[Text]] = defaultdict(list)
-    for run in Run:
+    for run in RunKind:
         missing = tuple(row.agent.id for row in rounds.rows if row.cells[run].missing)
         doubtful = tuple(row.agent.id for row in rounds.rows if row.cells[run].doubtful)
         if any(row.cells[run].due for row in rounds.rows):

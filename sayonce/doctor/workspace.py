@@ -15,7 +15,7 @@ from relay.files.safe_write import too_large
 from relay.sync.plan import AGENTS_FILE, MEMORY_FILE
 from sayonce.doctor import file_causes
 from sayonce.doctor.causes import Cause
-from sayonce.doctor.prompt import LOADED, Run
+from sayonce.doctor.prompt import LOADED, RunKind
 
 _TOOLS_FILE = "TOOLS.md"
 # Where guides say to put an agent's files, and where a change of roster leaves them behind.
@@ -32,7 +32,7 @@ class Workspace:
     @classmethod
     def read(cls, folder: Path) -> "Workspace":
         workspace = cls()
-        for file in LOADED[Run.PRIVATE]:
+        for file in LOADED[RunKind.PRIVATE]:
             try:
                 if refusal := _refusal(file, (folder / file).lstat()):
                     workspace.refused[file] = refusal
@@ -70,7 +70,7 @@ def overlooked_files(openclaw: OpenClaw, workspaces: dict[str, Path], hosted: Co
         for places in (_AGENT_FOLDERS, _FORMER_WORKSPACES)
     )
     guides += _configured_agent_folders(openclaw, hosted)
-    for folders, files in ((guides, LOADED[Run.PRIVATE]), (former, (MEMORY_FILE, AGENTS_FILE))):
+    for folders, files in ((guides, LOADED[RunKind.PRIVATE]), (former, (MEMORY_FILE, AGENTS_FILE))):
         strays += [folder / file for folder in folders if os.path.realpath(folder) not in in_use for file in files]
     yield from (Cause("stray", file_causes.STRAY, str(path), broken=False) for path in strays if _has_text(path))
 

@@ -15,7 +15,7 @@ from tempfile import NamedTemporaryFile
 import typer
 
 from relay.agents.openclaw.program import Program
-from relay.base.errors import Problem, UsageProblem
+from relay.base.errors import UsageError, UserError
 from relay.base.locks import is_locked
 from relay.base.text import Text, listed
 from relay.bus.status import marked
@@ -85,8 +85,8 @@ def install_service(terminal: Terminal) -> None:
         _as_root("systemctl", "daemon-reload")
         _as_root("systemctl", "enable", "--now", file.name)
     log = f"tail -f {shlex.quote(str(app.home.path / 'serve.log'))}" if _is_mac() else "journalctl -fu sayonce"
-    if not comes_true(lambda: is_locked(app.relay.options.serve_lock), _PATIENCE_SECONDS):
-        raise Problem(
+    if not comes_true(lambda: is_locked(app.context.options.serve_lock), _PATIENCE_SECONDS):
+        raise UserError(
             Text(
                 f"The service is installed, but has not started. See why: {log}",
                 f"服务已安装，但没有启动。查看原因：{log}",
@@ -124,32 +124,32 @@ def _is_loaded() -> bool:
 
 def _refuse_unless_it_would_work(app: App) -> None:
     if not has_service_manager():
-        raise Problem(
+        raise UserError(
             Text(
                 "Neither launchd nor systemd runs here. Have your own supervisor run `sayonce serve`.",
                 "这台机器上没有 launchd 或 systemd。请用你自己的进程管理工具运行 `sayonce serve`。",
             )
         )
-    has_own_agents = any(one.workspace.exists() and not one.workspace.stat().st_uid for one in app.relay.team.agents)
+    has_own_agents = any(one.workspace.exists() and not one.workspace.stat().st_uid for one in app.context.team.agents)
     if os.geteuid() == 0 and os.environ.get("SUDO_USER", "root") != "root" and not has_own_agents:
-        raise UsageProblem(
+        raise UsageError(
             Text(
                 "Run this as OpenClaw's user, without sudo. It asks for root when it needs to.",
                 "请以运行 OpenClaw 的用户执行，不要加 sudo；需要 root 权限时它会自己请求。",
             )
         )
     if (file := _file()).exists() and not has_service(app):
-        raise Problem(
+        raise UserError(
             Text(
                 f"{file} serves another home folder. Save `sayonce service install --print` under another name.",
                 f"{file} 属于另一个 sayonce 目录。请把 `sayonce service install --print` 的输出另存为别的名字。",
             )
         )
-    if is_locked(app.relay.options.serve_lock) and not has_service(app):
-        raise Problem(ALREADY_SERVING)
+    if is_locked(app.context.options.serve_lock) and not has_service(app):
+        raise UserError(ALREADY_SERVING)
     if in_shell := [name for name, value in os.environ.items() if value and is_meant_as_setting(name)]:
         names = listed(in_shell)
-        raise UsageProblem(
+        raise UsageError(
             Text(
                 f"A service would not see {names.en}. Move that from your shell to {app.home.env_file}.",
                 f"服务读不到 {names.zh}。请把它从 shell 环境移到 {app.home.env_file}。",
@@ -159,7 +159,7 @@ def _refuse_unless_it_would_work(app: App) -> None:
 
 def _closed_to_a_daemon(app: App) -> list[Text]:
     guarded = {Path.home() / name for name in ("Desktop", "Documents", "Downloads", "Library/Mobile Documents")}
-    needed = (Path(sys.executable), Path(__file__), app.home.path, *(one.workspace for one in app.relay.team.agents))
+    needed = (Path(sys.executable), Path(__file__), app.home.path, *(one.workspace for one in app.context.team.agents))
     return [
         Text(
             f"⚠ macOS keeps services out of {folder}, which sayonce needs. Move that part elsewhere, or give "
@@ -173,10 +173,10 @@ def _closed_to_a_daemon(app: App) -> list[Text]:
 
 
 def _content(app: App) -> str:
-    relay, upkeep = app.relay, app.caretaker.options
-    folders = [app.home.path, relay.openclaw.home, upkeep.wiki_folder, upkeep.backup_folder]
-    folders += [agent.workspace for agent in relay.team.agents]
-    folders += [] if relay.database.shared else [Path(str(relay.database.url.database)).parent]
+    context, upkeep = app.context, app.job_runner.options
+    folders = [app.home.path, context.openclaw.home, upkeep.wiki_folder, upkeep.backup_folder]
+    folders += [agent.workspace for agent in context.team.agents]
+    folders += [] if context.database.shared else [Path(str(context.database.url.database)).parent]
     folders += [Path(upkeep.backup_remote)] if upkeep.backup_remote.startswith("/") else []
     real = {folder.resolve() for folder in folders}
     writable = sorted(folder for folder in real if real.isdisjoint(folder.parents))
@@ -189,8 +189,8 @@ def _content(app: App) -> str:
 def _path(app: App) -> str:
     """`openclaw` must get the `node` that it gets when we run it from this shell."""
     programs = [shutil.which("git")]
-    with suppress(Problem):
-        openclaw = Program(app.relay.openclaw)
+    with suppress(UserError):
+        openclaw = Program(app.context.openclaw)
         programs[:0] = [shutil.which("node", path=openclaw.environ["PATH"]), openclaw.path]
     # Resolved, because a version manager's link to them may last only as long as this shell.
     found = (str(Path(program).parent.resolve()) for program in programs if program)
@@ -200,7 +200,7 @@ def _path(app: App) -> str:
 def _as_root(*command: str) -> None:
     whole = [*([] if os.geteuid() == 0 else ["sudo"]), *command]
     if not shutil.which(whole[0]) or subprocess.run(whole).returncode:
-        raise Problem(
+        raise UserError(
             Text(
                 f"`{shlex.join(whole)}` failed. Without root, `sayonce service install --print` shows the file for an "
                 "administrator to install.",

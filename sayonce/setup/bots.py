@@ -5,7 +5,7 @@ import json
 
 from pydantic import ValidationError
 
-from relay.base.errors import Problem
+from relay.base.errors import UserError
 from relay.base.text import Text, half_width, listed
 from relay.bus.status import marked
 from relay.chat.adapter import TryAgain
@@ -107,7 +107,7 @@ def _ask_credentials(terminal: Terminal, platform: str) -> dict[str, str]:
     return answers
 
 
-def _problem_with(terminal: Terminal, platform: str, answers: dict[str, str]) -> Problem | None:
+def _problem_with(terminal: Terminal, platform: str, answers: dict[str, str]) -> UserError | None:
     async def bot_name(tried: PlatformSettings) -> str:
         adapter = build_adapter(platform, tried)
         try:
@@ -120,10 +120,10 @@ def _problem_with(terminal: Terminal, platform: str, answers: dict[str, str]) ->
         given = {key: value for key, value in settings.connection().items() if value}
         name = asyncio.run(bot_name(settings.model_validate(given | answers)))
     except ValidationError:
-        problem: Problem = TryAgain(
+        problem: UserError = TryAgain(
             Text("Write the proxy like http://127.0.0.1:7890", "代理请写成 http://127.0.0.1:7890")
         )
-    except Problem as raised:
+    except UserError as raised:
         problem = raised
     else:
         terminal.say(marked(Text.verbatim(f"{platform}: {name}"), well=True))

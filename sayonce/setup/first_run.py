@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import typer
 
-from relay.base.errors import Problem
+from relay.base.errors import UserError
 from relay.base.text import Text
 from relay.bus.status import marked
 from sayonce.terminal.briefing import print_briefing
@@ -33,13 +33,13 @@ def first_correction(terminal: Terminal, rule: str, *, in_chat: bool) -> bool:
     if in_chat:
         terminal.say(_SAY_IT_IN_CHAT)
         if wait_for(terminal, lambda: bool(terminal.findings()["rules"].data)):
-            terminal.app.relay.sync.run()
+            terminal.app.context.sync.run()
             terminal.say(*terminal.findings()["agents"].lines)
             return True
     while rule := ask(terminal, _TYPE_IT):
         try:
             return _give(terminal, rule)
-        except Problem as problem:
+        except UserError as problem:
             terminal.say(marked(problem.text, well=False))
     return False
 

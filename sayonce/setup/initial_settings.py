@@ -7,9 +7,9 @@ from contextlib import suppress
 
 import typer
 
-from relay.base.errors import UsageProblem
+from relay.base.errors import UsageError
 from relay.base.text import Text
-from relay.files.own_files import write_whole
+from relay.files.own_files import write_atomically
 from sayonce.config.home import Home
 from sayonce.config.keys import is_secret
 from sayonce.config.save import save
@@ -31,14 +31,14 @@ def write_given(assignments: Sequence[str], home: Home) -> None:
         if can_ask() and "language" not in given:
             answer = typer.prompt("Language 语言 (en, zh)", default=language).strip().lower()
             language = "zh" if answer.startswith(("z", "c", "中")) else "en"
-        write_whole(home.config_file, _FIRST_CONFIG.format(language=language).encode())
+        write_atomically(home.config_file, _FIRST_CONFIG.format(language=language).encode())
     save(home, given)
 
 
 def _setting(assignment: str) -> tuple[str, object]:
     key, _, value = (part.strip() for part in assignment.partition("="))
     if not value or not re.fullmatch(r"[\w-]+(\.[\w-]+)*", key):
-        raise UsageProblem(Text("Write it as --set telegram.token=VALUE", "请写成 --set telegram.token=值"))
+        raise UsageError(Text("Write it as --set telegram.token=VALUE", "请写成 --set telegram.token=值"))
     with suppress(tomllib.TOMLDecodeError):
         if not is_secret(key.lower()) and isinstance(typed := tomllib.loads(f"v = {value}")["v"], int | list):
             return key.lower(), typed

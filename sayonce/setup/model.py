@@ -28,7 +28,7 @@ class _Greeting(BaseModel):
 
 def offer_model(terminal: Terminal) -> bool:
     """False if the settings name one that does not answer."""
-    if model := terminal.app.relay.options.model:
+    if model := terminal.app.context.options.model:
         return _answers(terminal, model)
     if can_ask():
         terminal.say(_WHY)

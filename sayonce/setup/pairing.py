@@ -33,7 +33,7 @@ FEISHU_EVENTS = Text(
 @contextmanager
 def relay_running(terminal: Terminal, bots: Sequence[str]) -> Iterator[None]:
     """As the service will run it: in a process of its own, from the saved settings."""
-    options = terminal.app.relay.options
+    options = terminal.app.context.options
     if is_locked(options.serve_lock):
         if not comes_true(lambda: _is_connected(terminal, bots), _RUNNING_SECONDS):
             terminal.say(_RESTART)
@@ -53,8 +53,8 @@ def relay_running(terminal: Terminal, bots: Sequence[str]) -> Iterator[None]:
 
 
 def lacking_an_owner(terminal: Terminal, places: Sequence[str]) -> list[str]:
-    with terminal.app.relay.database.read() as db:
-        owners = Owners(db, terminal.app.relay.options)
+    with terminal.app.context.database.read() as db:
+        owners = Owners(db, terminal.app.context.options)
         return [one for one in places if not (owners.since(one) or (one == OPENCLAW and owners.private_chats()))]
 
 
@@ -82,8 +82,8 @@ def pair(terminal: Terminal, place: str, seconds: float) -> bool:
 
 
 def _is_spent(terminal: Terminal, code: str) -> bool:
-    with terminal.app.relay.database.read() as db:
-        return not Owners(db, terminal.app.relay.options).has_code(code)
+    with terminal.app.context.database.read() as db:
+        return not Owners(db, terminal.app.context.options).has_code(code)
 
 
 def _is_connected(terminal: Terminal, bots: Sequence[str]) -> bool:

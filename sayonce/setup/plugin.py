@@ -35,7 +35,7 @@ def offer_plugin(terminal: Terminal, *, yes: bool) -> bool:
         terminal.say(_DECLINED)
         return False
     terminal.say(Text("Installing the plugin…", "正在安装插件……"))
-    needs_restart = install_plugin(terminal.app.relay.openclaw, PLUGIN_SOURCE)
+    needs_restart = install_plugin(terminal.app.context.openclaw, PLUGIN_SOURCE)
     terminal.say(
         marked(Text("The plugin is installed, and may read conversations.", "插件已安装，可以读取对话。"), well=True)
     )

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from relay.agents.openclaw.config import dig
 from relay.agents.openclaw.installation import OpenClaw
 from relay.agents.openclaw.program import Program, quotable
-from relay.base.errors import Problem
+from relay.base.errors import UserError
 from relay.base.text import Text
 from sayonce.config.save import save
 from sayonce.terminal.prompts import agrees, can_ask
@@ -36,8 +36,8 @@ _SECONDS = 20
 
 def offer_upkeep(terminal: Terminal) -> None:
     app = terminal.app
-    if any(agent.in_openclaw for agent in app.relay.team.agents):
-        for line in _overlaps(app.relay.openclaw):
+    if any(agent.in_openclaw for agent in app.context.team.agents):
+        for line in _overlaps(app.context.openclaw):
             terminal.say(line)
     undecided = [name for name in _OFFERED if getattr(app.settings.upkeep, name).enabled is None]
     if undecided and can_ask():
@@ -56,7 +56,7 @@ def offer_upkeep(terminal: Terminal) -> None:
 def _overlaps(openclaw: OpenClaw) -> Iterator[Text]:
     try:
         jobs = Program(openclaw).ask("cron", "list", "--all", seconds=_SECONDS).get("jobs")
-    except Problem as problem:
+    except UserError as problem:
         why = problem.text
         yield Text(
             f"OpenClaw's own cron jobs were not compared with ours: {why.en}.",

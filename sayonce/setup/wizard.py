@@ -6,7 +6,7 @@ import typer
 
 from relay.agents.openclaw.plugin_install import install_unfinished, plugin_installed, why_unsupported
 from relay.base.address import OPENCLAW
-from relay.base.errors import Problem
+from relay.base.errors import UserError
 from relay.base.locks import is_locked
 from relay.base.text import Text, counted
 from relay.bus.status import marked
@@ -47,7 +47,7 @@ def set_up(terminal: Terminal, *, yes: bool, rule: str, wait: float) -> None:
 
 
 def _show_agents(terminal: Terminal) -> bool:
-    team = terminal.app.relay.team
+    team = terminal.app.context.team
     if team.agents:
         terminal.say(Text(f"Found {counted(len(team.agents), 'agent')}:", f"找到 {len(team.agents)} 个 Agent："))
         terminal.say(*(Text.verbatim(f"  {agent.id}  {agent.workspace}") for agent in team.agents))
@@ -58,16 +58,16 @@ def _show_agents(terminal: Terminal) -> bool:
 
 def _set_up_plugin(terminal: Terminal, *, yes: bool) -> bool:
     """False only if it was wanted and could not be installed."""
-    relay = terminal.app.relay
-    is_done = plugin_installed(relay.openclaw) and not install_unfinished(relay.openclaw)
-    if is_done or not any(agent.in_openclaw for agent in relay.team.agents):
+    context = terminal.app.context
+    is_done = plugin_installed(context.openclaw) and not install_unfinished(context.openclaw)
+    if is_done or not any(agent.in_openclaw for agent in context.team.agents):
         return True
-    if reason := why_unsupported(relay.openclaw):
+    if reason := why_unsupported(context.openclaw):
         terminal.say(Text.verbatim(""), reason)
         return True
     try:
         offer_plugin(terminal, yes=yes)
-    except Problem as problem:
+    except UserError as problem:
         terminal.say(marked(problem.text, well=False))
         return False
     return True
@@ -75,10 +75,10 @@ def _set_up_plugin(terminal: Terminal, *, yes: bool) -> bool:
 
 def _try_it(terminal: Terminal, bots: list[str], rule: str, wait: float) -> bool:
     """False if a script waited for a pairing in vain."""
-    relay = terminal.app.relay
-    places = bots or ([OPENCLAW] if plugin_installed(relay.openclaw) else [])
+    context = terminal.app.context
+    places = bots or ([OPENCLAW] if plugin_installed(context.openclaw) else [])
     unpaired, attended = lacking_an_owner(terminal, places), bool(places and (can_ask() or wait))
-    if attended and is_locked(relay.options.serve_lock) and unpaired and has_service(terminal.app):
+    if attended and is_locked(context.options.serve_lock) and unpaired and has_service(terminal.app):
         install_service(terminal)  # It must learn of a new bot.
     if not places:
         terminal.say(_NO_CHAT)
@@ -90,7 +90,7 @@ def _try_it(terminal: Terminal, bots: list[str], rule: str, wait: float) -> bool
         elif unpaired or not places:
             terminal.pair()
         terminal.say(Text("\nChecking the set-up…", "\n正在检查配置……"))
-        relay.sync.run()
+        context.sync.run()
         print_verdict(terminal)
         in_chat = attended and len(unpaired) < len(places)
         if first_correction(terminal, rule, in_chat=in_chat) or (can_ask() and not _has_briefed(terminal)):
@@ -105,7 +105,7 @@ def _has_briefed(terminal: Terminal) -> bool:
 def _keep_it_running(terminal: Terminal) -> None:
     app = terminal.app
     terminal.say(Text.verbatim(""))
-    if is_locked(app.relay.options.serve_lock):
+    if is_locked(app.context.options.serve_lock):
         how = "sayonce service install" if has_service(app) else "sayonce serve"
         terminal.say(Text(f"If you changed a setting, restart the relay: {how}", f"如果改了设置，请重启中继：{how}"))
     elif not has_service_manager():

@@ -11,15 +11,15 @@ from bots.openclaw.sender import TIMEOUT_SECONDS, OpenClawSender
 from briefing.archive import as_markdown
 from briefing.service import NOWHERE
 from relay.base.address import OPENCLAW, Chat
-from relay.base.errors import Problem
+from relay.base.errors import UserError
 from relay.base.privacy import Audience
 from relay.base.text import Text
 from relay.bus.status import marked
-from relay.messaging.outbox import SENT, WAITING, Letter, Outbox
+from relay.messaging.outbox import SENT, WAITING, Outbox, OutboxMessage
 from relay.messaging.routing import only_others_reach
 from relay.nlp.dates import day_meant
-from relay.server.connections import Adapters
-from relay.server.dispatcher import Courier
+from relay.server.connections import AdapterPool
+from relay.server.dispatcher import Dispatcher
 from sayonce.terminal.terminal import Terminal
 from sayonce.wiring.app import App
 from sayonce.wiring.platforms import all_builders
@@ -33,57 +33,57 @@ _LEFT_WAITING = Text(
 
 
 def print_briefing(terminal: Terminal, written_day: str, agent: str, *, send: bool, as_json: bool) -> None:
-    app, editor, occasion = terminal.app, terminal.app.desk.editor, uuid4().hex
-    day = day_meant(written_day, editor.today())
+    app, renderer, occasion = terminal.app, terminal.app.briefing_service.renderer, uuid4().hex
+    day = day_meant(written_day, renderer.today())
     only = terminal.run(lambda request: request.names.listed_in(agent))
-    report = editor.for_posting(occasion, day) if send else editor.report(day)
+    report = renderer.for_posting(occasion, day) if send else renderer.report(day)
     if as_json:
         terminal.print_json(report.seen_by(Audience.OWNER, only or None).as_json(terminal.language))
     else:
-        typer.echo(as_markdown(editor.in_full(report, only)), nl=False)
+        typer.echo(as_markdown(renderer.in_full(report, only)), nl=False)
     if send:
-        keys = app.desk.post(occasion, day)
+        keys = app.briefing_service.post(occasion, day)
         if not keys:
-            raise Problem(NOWHERE)
+            raise UserError(NOWHERE)
         letters = asyncio.run(_sent(app, keys))
         terminal.say(*map(_fate, letters), err=True)
         if any(letter.state != SENT for letter in letters):
             raise typer.Exit(1)
 
 
-async def _sent(app: App, keys: Mapping[Chat, str]) -> list[Letter]:
-    adapters = Adapters(all_builders(app.settings) | {OPENCLAW: lambda: OpenClawSender(app.bus)})
-    courier, model = Courier(app.bus, adapters.get), app.relay.options.model
+async def _sent(app: App, keys: Mapping[Chat, str]) -> list[OutboxMessage]:
+    adapters = AdapterPool(all_builders(app.settings) | {OPENCLAW: lambda: OpenClawSender(app.bus)})
+    dispatcher, model = Dispatcher(app.bus, adapters.get), app.context.options.model
 
-    with app.relay.database.read() as db:
-        theirs = only_others_reach(db, keys, app.relay.options.host, adapters.platforms)
+    with app.context.database.read() as db:
+        theirs = only_others_reach(db, keys, app.context.options.host, adapters.platforms)
 
-    def letter(chat: Chat) -> Letter:
-        with app.relay.database.read() as db:
+    def letter(chat: Chat) -> OutboxMessage:
+        with app.context.database.read() as db:
             found = Outbox(db).find(keys[chat])
         assert found is not None
         return found
 
     async def see_off(chat: Chat) -> None:
-        with suppress(Problem):
+        with suppress(UserError):
             await adapters.get(chat.platform)  # Importing an SDK is slow, and no fault of the platform's.
         patience = _PATIENCE_WITH_OPENCLAW if chat.platform == OPENCLAW else _PATIENCE_SECONDS
         with suppress(TimeoutError):
             async with asyncio.timeout(patience + model.timeout * len(model.endpoints)):
                 while letter(chat).state == WAITING:  # A running relay may hold its lease.
                     if chat not in theirs:
-                        await courier.empty(str(chat))
+                        await dispatcher.empty(str(chat))
                     await asyncio.sleep(0.05)
 
     try:
         await asyncio.gather(*map(see_off, keys))
     finally:
-        await courier.let_go()
+        await dispatcher.let_go()
         await adapters.close()
     return [letter(chat) for chat in keys]
 
 
-def _fate(letter: Letter) -> Text:
+def _fate(letter: OutboxMessage) -> Text:
     if letter.state == SENT:
         return marked(Text(f"Sent to {letter.chat}.", f"已发往 {letter.chat}。"), well=True)
     cause = letter.problem or Text("No answer yet.", "还没有响应。")

@@ -8,14 +8,14 @@ from rich.cells import cell_len, set_cell_size
 
 from relay.base.address import Chat
 from relay.base.text import Language, Text
-from relay.server.connections import Adapters
-from sayonce.doctor.agent_check import Cell, Row
+from relay.server.connections import AdapterPool
+from sayonce.doctor.agent_check import AgentRow, Cell
 from sayonce.doctor.causes import Cause, Diagnosis, diagnoses
 from sayonce.doctor.gateway import outdated_plugin
 from sayonce.doctor.platforms import platform_causes
-from sayonce.doctor.prompt import RUN_NAMES, Run
+from sayonce.doctor.prompt import RUN_NAMES, RunKind
 from sayonce.doctor.shared_bots import shared_bots
-from sayonce.doctor.team_check import make_rounds
+from sayonce.doctor.team_check import check_team
 from sayonce.terminal.terminal import Terminal
 from sayonce.wiring.app import PLUGIN_SOURCE
 from sayonce.wiring.platforms import all_builders
@@ -29,7 +29,7 @@ _LEGEND = Text(
 
 
 def run_doctor(terminal: Terminal, *, as_json: bool) -> None:
-    rounds, language = make_rounds(terminal.app.relay), terminal.language
+    rounds, language = check_team(terminal.app.context), terminal.language
     found = diagnoses([*rounds.causes, *_set_up_causes(terminal)])
     well = not any(diagnosis.broken for diagnosis in found)
     if as_json:
@@ -43,23 +43,23 @@ def run_doctor(terminal: Terminal, *, as_json: bool) -> None:
 
 def print_verdict(terminal: Terminal) -> None:
     """For `init`, whose own next steps are to start the relay and offer a bot."""
-    causes = [*make_rounds(terminal.app.relay).causes, *_set_up_causes(terminal)]
+    causes = [*check_team(terminal.app.context).causes, *_set_up_causes(terminal)]
     found = diagnoses([cause for cause in causes if cause.code not in ("not_serving", "no_bot")])
     terminal.say(*_verdict(found, well=not any(diagnosis.broken for diagnosis in found)))
 
 
 def _set_up_causes(terminal: Terminal) -> Iterator[Cause]:
     app = terminal.app
-    relay, settings = app.relay, app.settings
-    yield from outdated_plugin(relay.openclaw, PLUGIN_SOURCE)
+    context, settings = app.context, app.settings
+    yield from outdated_plugin(context.openclaw, PLUGIN_SOURCE)
     ours = {
         "telegram": settings.telegram.token.get_secret_value(),
         "discord": settings.discord.token.get_secret_value(),
         "feishu": settings.feishu.app_id,
     }
-    yield from shared_bots(relay.openclaw, ours)
+    yield from shared_bots(context.openclaw, ours)
     targets = [Chat.parse(address) for address in terminal.findings()["briefing"].data["to"]]
-    yield from asyncio.run(platform_causes(relay, Adapters(all_builders(settings)), targets))
+    yield from asyncio.run(platform_causes(context, AdapterPool(all_builders(settings)), targets))
 
 
 def _state(cell: Cell) -> str:
@@ -73,11 +73,11 @@ def _shown(cell: Cell) -> str:
     return _MARKS[_state(cell)] + counts
 
 
-def _table(rows: Sequence[Row], language: Language) -> list[Text]:
+def _table(rows: Sequence[AgentRow], language: Language) -> list[Text]:
     if not rows:
         return []
-    grid = [["", *(RUN_NAMES[run][language] for run in Run)]]
-    grid += [[row.agent.id, *(_shown(row.cells[run]) for run in Run)] for row in rows]
+    grid = [["", *(RUN_NAMES[run][language] for run in RunKind)]]
+    grid += [[row.agent.id, *(_shown(row.cells[run]) for run in RunKind)] for row in rows]
     widths = [max(map(cell_len, column)) for column in zip(*grid, strict=True)]
     lines = ["   ".join(map(set_cell_size, line, widths)).rstrip() for line in grid]
     return [*map(Text.verbatim, lines), _LEGEND, Text.verbatim("")]
@@ -92,7 +92,7 @@ def _verdict(found: Sequence[Diagnosis], *, well: bool) -> Iterator[Text]:
         yield Text.verbatim("✗" if diagnosis.broken else "⚠").then(diagnosis.told(_MOST_NAMES), " ")
 
 
-def _row_data(row: Row) -> dict[str, object]:
+def _row_data(row: AgentRow) -> dict[str, object]:
     runs = {
         run: {"state": _state(cell), "due": len(cell.due), "missing": [f"R{number}" for number in sorted(cell.missing)]}
         for run, cell in row.cells.items()

@@ -12,14 +12,14 @@ from relay.base.address import TERMINAL, Chat
 from relay.base.locks import is_locked
 from relay.base.privacy import Audience
 from relay.base.text import Text
-from relay.bus.status import Finding, told
+from relay.bus.status import Finding, format_findings
 from relay.chat.message import Message
 from relay.commands.command import Answer, Request
 from relay.commands.listing import visible_rules
 from relay.commands.remember import give_rule
-from relay.messaging.outbox import Later
+from relay.messaging.outbox import DeferredReply
 from relay.messaging.owners import CODE_LIFETIME, Owners
-from relay.rules.history import History
+from relay.rules.history import RuleHistory
 from relay.rules.proposals import Proposals
 from relay.sync.deliveries import load_deliveries
 from sayonce.wiring.app import App
@@ -31,7 +31,7 @@ class Terminal:
     def __init__(self, app: App) -> None:
         self.app = app
         self.language = app.settings.language
-        self._relay = app.relay
+        self._context = app.context
 
     def say(self, *texts: Text, err: bool = False) -> None:
         if texts:
@@ -48,9 +48,9 @@ class Terminal:
             return give_rule(replace(request, scope=request.names.scope_of(agent_names)), private=private)
 
         receipt = self.answer(give, text)
-        assert isinstance(receipt, Later)
-        with self._relay.database.read() as db:
-            change = History(db).change(receipt.arguments["change_id"])
+        assert isinstance(receipt, DeferredReply)
+        with self._context.database.read() as db:
+            change = RuleHistory(db).change(receipt.arguments["change_id"])
             held = {number for delivery in load_deliveries(db).values() for number in delivery.numbers}
         if not (change and any(rule.number in held for rule in change.rules)):
             raise typer.Exit(1)
@@ -70,7 +70,7 @@ class Terminal:
         if not as_json:
             self.command("proposals")
             return
-        waiting = self.run(lambda request: Proposals(request.db, self._relay.now()).waiting())
+        waiting = self.run(lambda request: Proposals(request.db, self._context.now()).waiting())
         self.print_json(
             [
                 {
@@ -85,28 +85,28 @@ class Terminal:
         )
 
     def sync(self) -> None:
-        self._relay.sync.run()
-        self.app.bus.do_chores()
+        self._context.sync.run()
+        self.app.bus.run_periodic_tasks()
         findings = [one for key, one in self.findings().items() if key in ("agents", "learnings")]
-        self.say(*told(findings, Audience.OWNER))
+        self.say(*format_findings(findings, Audience.OWNER))
         if not all(finding.well for finding in findings):
             raise typer.Exit(1)
 
     def status(self, *, as_json: bool) -> None:
         findings = list(self.findings().values())
         if as_json:
-            problems = [problem[self.language] for problem in self._relay.team.problems]
+            problems = [problem[self.language] for problem in self._context.team.problems]
             self.print_json({finding.key: finding.data for finding in findings} | {"problems": problems})
         else:
-            self.say(*told(findings, Audience.OWNER))
+            self.say(*format_findings(findings, Audience.OWNER))
 
     def findings(self) -> dict[str, Finding]:
-        with self._relay.database.read() as db:
+        with self._context.database.read() as db:
             return {finding.key: finding for finding in self.app.bus.findings(db)}
 
     def new_pairing_code(self) -> str:
-        with self._relay.database.write() as db:
-            return Owners(db, self._relay.options).new_code(self._relay.now())
+        with self._context.database.write() as db:
+            return Owners(db, self._context.options).new_code(self._context.now())
 
     def pair(self) -> None:
         code, minutes = self.new_pairing_code(), CODE_LIFETIME.seconds // 60
@@ -122,15 +122,15 @@ class Terminal:
         )
 
     def run(self, work: Callable[[Request], T], argument: str = "") -> T:
-        chat, now = Chat(TERMINAL, self._relay.options.host), self._relay.now()
+        chat, now = Chat(TERMINAL, self._context.options.host), self._context.now()
         message = Message(chat, uuid4().hex, "local", "", argument, now, private=True, addressed=True, vouched=True)
-        with self._relay.database.write() as db:
-            return work(Request(self._relay, db, message, argument))
+        with self._context.database.write() as db:
+            return work(Request(self._context, db, message, argument))
 
     def answer(self, command: Callable[[Request], Answer], argument: str = "") -> Answer:
         answer = self.run(command, argument)
         if answer:
             typer.echo(self.app.bus.compose(answer).plain())
-        if isinstance(answer, Later) and not is_locked(self._relay.options.serve_lock):
+        if isinstance(answer, DeferredReply) and not is_locked(self._context.options.serve_lock):
             self.app.bus.follow_up()
         return answer

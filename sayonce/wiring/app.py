@@ -10,7 +10,7 @@ from tzlocal import get_localzone
 
 from bots.api.access import api_feature
 from briefing.options import BriefingOptions, Target
-from briefing.service import Desk
+from briefing.service import BriefingService
 from knowledge.learnings.feature import learnings_feature
 from knowledge.recall.feature import recall_feature
 from knowledge.recall.recall import Recall
@@ -18,14 +18,14 @@ from knowledge.recall.sources import pages, usual_sources
 from relay.agents.openclaw.installation import OpenClaw
 from relay.base.address import OPENCLAW, Chat
 from relay.base.clock import Clock, system_clock
-from relay.base.errors import UsageProblem
+from relay.base.errors import UsageError
 from relay.base.model import Endpoint, Model
 from relay.base.options import DEFAULT_BUDGETS, AgentOptions, Options, RecallOptions
-from relay.base.redaction import never_repeat
+from relay.base.redaction import register_secrets
 from relay.base.text import Text
 from relay.bus.bus import Bus
 from relay.bus.feature import Feature
-from relay.context import Relay
+from relay.context import Context
 from relay.store.hosts import only_host
 from relay.sync.distilled.store import DISTILLED_BUDGET
 from sayonce.config.home import Home
@@ -37,7 +37,7 @@ from sayonce.wiring.platforms import adapter_builders
 from sayonce.wiring.upkeep import upkeep_options
 from upkeep.backup.credentials import credentials_in
 from upkeep.distill.feature import distill_feature
-from upkeep.runner import Caretaker
+from upkeep.runner import JobRunner
 from upkeep.wiki.command import wiki_feature
 
 PLUGIN_SOURCE = Path(__file__).parents[1] / "openclaw_plugin"
@@ -47,50 +47,55 @@ PLUGIN_SOURCE = Path(__file__).parents[1] / "openclaw_plugin"
 class App:
     home: Home
     settings: Settings
-    relay: Relay
+    context: Context
     bus: Bus
-    desk: Desk
-    caretaker: Caretaker
+    briefing_service: BriefingService
+    job_runner: JobRunner
     recall: Recall
 
 
 @contextmanager
 def opened(home: Home, settings: Settings, clock: Clock = system_clock) -> Iterator[App]:
-    never_repeat(settings.secrets())
+    register_secrets(settings.secrets())
     openclaw_home = settings.openclaw.home and home.resolve(settings.openclaw.home)
     openclaw = OpenClaw(openclaw_home, settings.openclaw.gateway_url or None)
 
     def learn_credentials() -> None:
-        never_repeat(credentials_in(openclaw.config()))
+        register_secrets(credentials_in(openclaw.config()))
 
     learn_credentials()
     upkeep = upkeep_options(home, settings, _model)
     sources = [*usual_sources(home.path / "briefings"), pages(upkeep.wiki_folder)]
     with (
         closing(open_database(home, settings)) as database,
-        closing(Relay(database, _options(home, settings, only_host(database)), openclaw, clock)) as relay,
-        closing(Recall(relay, sources)) as recall,
+        closing(Context(database, _options(home, settings, only_host(database)), openclaw, clock)) as context,
+        closing(Recall(context, sources)) as recall,
     ):
-        desk = Desk(relay, _briefing(settings.briefing))
-        caretaker = Caretaker(relay, upkeep)
-        features = [desk.feature, learnings_feature(relay), caretaker.feature, recall_feature(relay, recall)]
+        briefing_service = BriefingService(context, _briefing(settings.briefing))
+        job_runner = JobRunner(context, upkeep)
+        features = [
+            briefing_service.feature,
+            learnings_feature(context),
+            job_runner.feature,
+            recall_feature(context, recall),
+        ]
         yield App(
             home,
             settings,
-            relay,
+            context,
             Bus(
-                relay,
+                context,
                 [
-                    Feature(chores=[learn_credentials]),
+                    Feature(periodic_tasks=[learn_credentials]),
                     *features,
-                    distill_feature(relay),
-                    wiki_feature(relay, upkeep.wiki_folder),
-                    api_feature(relay.options),
+                    distill_feature(context),
+                    wiki_feature(context, upkeep.wiki_folder),
+                    api_feature(context.options),
                     Feature(findings=[lambda _: plugin_finding(openclaw, PLUGIN_SOURCE)]),
                 ],
             ),
-            desk,
-            caretaker,
+            briefing_service,
+            job_runner,
             recall,
         )
 
@@ -148,7 +153,7 @@ def _machine_zone() -> ZoneInfo:
     try:
         return get_localzone()
     except (KeyError, ValueError):
-        raise UsageProblem(
+        raise UsageError(
             Text(
                 'This machine\'s time zone has no name. Set one in config.toml: timezone = "Asia/Shanghai"',
                 '无法识别本机时区。请在 config.toml 中设置：timezone = "Asia/Shanghai"',

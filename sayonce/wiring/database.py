@@ -5,7 +5,7 @@ from pathlib import Path
 from sqlalchemy import URL, make_url
 from sqlalchemy.exc import ArgumentError
 
-from relay.base.errors import UsageProblem
+from relay.base.errors import UsageError
 from relay.base.text import Text
 from relay.store.database import POSTGRESQL, Database
 from sayonce.config.home import Home
@@ -36,9 +36,9 @@ def url_of(home: Home, address: str) -> URL:
     try:
         url = make_url(address)
     except (ArgumentError, ValueError):
-        raise UsageProblem(_UNUSABLE) from None
+        raise UsageError(_UNUSABLE) from None
     if url.get_backend_name() in (POSTGRESQL, "postgres"):
         return url.set(drivername=POSTGRESQL)
     if url.drivername != "sqlite" or url.database in (None, "", ":memory:"):
-        raise UsageProblem(_UNUSABLE)
+        raise UsageError(_UNUSABLE)
     return URL.create("sqlite", database=str(home.resolve(Path(str(url.database)))))

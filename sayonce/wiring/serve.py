@@ -14,12 +14,12 @@ from tenacity import Retrying, retry_if_exception_type, stop_after_delay, wait_f
 from bots.openclaw.adapter import OpenClawAdapter
 from relay.agents.openclaw.plugin_install import plugin_installed
 from relay.base.address import API, OPENCLAW
-from relay.base.errors import Problem
+from relay.base.errors import UserError
 from relay.base.locks import locked
 from relay.base.text import Text, counted, listed
 from relay.chat.adapter import Sender
-from relay.files.late_writes import afterwatch
-from relay.server.connections import Adapters
+from relay.files.late_writes import late_write_guard
+from relay.server.connections import AdapterPool
 from relay.server.service import Service
 from sayonce.wiring.app import App
 from sayonce.wiring.platforms import all_builders
@@ -56,9 +56,9 @@ def as_only_relay(app: App) -> Iterator[None]:
     )
     with ExitStack() as held:
         try:
-            briefly(lambda: held.enter_context(locked(app.relay.options.serve_lock, wait=False)))
+            briefly(lambda: held.enter_context(locked(app.context.options.serve_lock, wait=False)))
         except BlockingIOError:
-            raise Problem(ALREADY_SERVING) from None
+            raise UserError(ALREADY_SERVING) from None
         yield
 
 
@@ -71,16 +71,16 @@ def service_for(app: App) -> Service:
         return ApiAdapter(app.bus, app.recall, openclaw, app.settings.api.host, app.settings.api.port)
 
     local: dict[str, Callable[[], Sender]] = {API: api, OPENCLAW: lambda: openclaw}
-    return Service(app.bus, Adapters(all_builders(app.settings) | local), tuple(local))
+    return Service(app.bus, AdapterPool(all_builders(app.settings) | local), tuple(local))
 
 
 async def _run(app: App) -> None:
-    agents, platforms = app.relay.team.agents, app.relay.options.platforms
+    agents, platforms = app.context.team.agents, app.context.options.platforms
     running = asyncio.create_task(service_for(app).run())
     for stop in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(stop, _stop, running)
     log.info("Serving %s: %s", counted(len(agents), "agent"), listed(agent.id for agent in agents).en)
-    if not (platforms or plugin_installed(app.relay.openclaw)):
+    if not (platforms or plugin_installed(app.context.openclaw)):
         log.warning("No chat platform is set up, so only the command line can give rules. Run `sayonce init`.")
     with suppress(asyncio.CancelledError):
         await running
@@ -98,5 +98,5 @@ def _stop(running: asyncio.Task[None]) -> None:
 def _leave_now() -> None:
     """A job can wait minutes for a model, and a thread cannot be stopped. Every job is safe to run again."""
     log.warning("A job was still running, and will be run again.")
-    afterwatch.finish()
+    late_write_guard.finish()
     os._exit(0)

@@ -68,7 +68,7 @@ async def test_an_agents_rules_are_listed_by_any_of_its_names_and_for_an_audienc
     assert await ids("小智") == ["R1", "R3"]
     assert await ids("pm", audience="shared") == ["R1", "R2"]
     house.bind_to_colleague("pm")
-    house.app.relay.team.refresh()
+    house.app.context.team.refresh()
     assert (await ids("pm"), await ids("algo")) == (["R1", "R2"], ["R1", "R3"])
     unknown = await api.get("/v1/agents/nobody/rules")
     assert unknown.status == 404

@@ -33,8 +33,8 @@ class BusInbox(RecordingInbox):
     """Commits to the real bus, and sends nothing."""
 
     def __init__(self, house, platform):
-        relay = house.app.relay
-        super().__init__(StoredBookmarks(relay.database, relay.options, platform))
+        context = house.app.context
+        super().__init__(StoredBookmarks(context.database, context.options, platform))
         self._bus = house.app.bus
         self.refusing = {}  # Words to the error that committing them raises.
         self.texts = []
@@ -103,7 +103,7 @@ async def missed(server, text, **how):
 
 
 def marks(house):
-    with house.app.relay.database.read() as db:
+    with house.app.context.database.read() as db:
         return dict(db.execute(select(bookmarks.c.channel, bookmarks.c.read_until)).all())
 
 
@@ -167,8 +167,8 @@ async def test_nothing_from_before_a_pairing_is_obeyed(house, server, running, m
     async with running() as inbox:
         await server.say("记住：said as a stranger", **as_stranger)
         await asyncio.sleep(0.003)
-        with house.app.relay.database.write() as db:
-            code = Owners(db, house.app.relay.options).new_code(house.now)
+        with house.app.context.database.write() as db:
+            code = Owners(db, house.app.context.options).new_code(house.now)
         await server.say(f"/pair {code}", **as_stranger)
         await settled(server, inbox)
     await missed(server, "记住：said as an owner", **as_stranger)
@@ -186,7 +186,7 @@ async def test_nothing_is_read_that_is_as_old_as_the_oldest_stored_key(house, se
         else:
             old = server.message(words, server.owner, server.private_chat(server.owner), id=str(then - EPOCH_MS << 22))
             server.history[old["channel_id"]][old["id"]] = old
-    with house.app.relay.database.write() as db:
+    with house.app.context.database.write() as db:
         db.execute(bookmarks.update().values(read_until=now - timedelta(days=60)))
     async with running() as inbox:
         await settled(server, inbox)
@@ -194,7 +194,7 @@ async def test_nothing_is_read_that_is_as_old_as_the_oldest_stored_key(house, se
 
 
 async def test_a_start_marked_while_the_clock_was_ahead_is_put_right(house, server, running, known):
-    with house.app.relay.database.write() as db:
+    with house.app.context.database.write() as db:
         db.execute(bookmarks.update().values(read_until=system_clock() + timedelta(days=400)))
     async with running() as inbox:
         await settled(server, inbox)

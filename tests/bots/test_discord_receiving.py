@@ -6,7 +6,7 @@ import pytest
 
 from bots.discord.adapter import DiscordAdapter
 from relay.base.address import Chat
-from relay.base.errors import Problem
+from relay.base.errors import UserError
 from relay.base.text import Text
 from relay.chat.adapter import Outgoing, TryAgain
 from relay.chat.reply import Button, Reply
@@ -180,7 +180,7 @@ async def test_each_press_on_a_button_from_before_a_restart_is_a_message(server,
 
 
 async def test_a_commit_is_repeated_in_its_turn_until_an_outage_ends(server, inbox):
-    inbox.failures += [Problem(Text.verbatim("disk full"))] * 2
+    inbox.failures += [UserError(Text.verbatim("disk full"))] * 2
     await server.slash("undo")
     await server.say("second")
     assert [(await inbox.next_message()).text for _ in range(2)] == ["/undo", "second"]

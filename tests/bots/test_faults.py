@@ -106,7 +106,7 @@ async def test_a_redelivery_after_a_restart_or_a_month_does_not_revive_a_forgott
     for days in (0, 31):
         house.wait(days=days)
         house.restart()
-        house.app.bus.do_chores()
+        house.app.bus.run_periodic_tasks()
         async with house.serving(server):
             await server.redeliver(late)
             await server.say(words := f"/remember day {days}")

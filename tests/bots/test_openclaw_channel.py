@@ -9,7 +9,7 @@ from itertools import count
 import aiohttp
 import pytest
 
-from bots.openclaw.inbound import Said, message_from
+from bots.openclaw.inbound import PluginMessage, message_from
 from tests.household import AGENTS, eventually
 
 pytestmark = pytest.mark.slow
@@ -155,7 +155,7 @@ async def test_notes_go_to_an_owners_private_turn_and_to_a_group_only_once_it_is
 
 
 def heard(house, plugin, text, **how):
-    message = message_from(Said.model_validate(plugin.said(text, **how)), ("undo", "proposals"))
+    message = message_from(PluginMessage.model_validate(plugin.said(text, **how)), ("undo", "proposals"))
     return house.send(message)
 
 
@@ -200,5 +200,5 @@ def test_two_bots_undo_once_and_do_not_merge_different_corrections(house, plugin
     ],
 )
 def test_a_customers_conversation_is_not_the_owners_own(plugin, where):
-    window = Said.model_validate(plugin.said("hello", **where))
+    window = PluginMessage.model_validate(plugin.said("hello", **where))
     assert (window.private, window.vouched) == (False, False)

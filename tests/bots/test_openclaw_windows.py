@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from bots.openclaw.auto_recall import Run
-from bots.openclaw.inbound import Said, message_from
-from bots.openclaw.outbound import Writer
+from bots.openclaw.auto_recall import TurnRequest
+from bots.openclaw.inbound import PluginMessage, message_from
+from bots.openclaw.outbound import ReplyFormatter
 from bots.openclaw.window import Window
 from relay.chat.reply import Button, Reply
 from tests.household import GROUP, OWNER
@@ -55,13 +55,13 @@ def test_a_window_has_an_address_to_send_to_and_is_private_only_beyond_doubt(fie
 )
 def test_a_run_that_no_person_began_in_private_is_no_private_conversation(fields):
     usual = {"agentId": "main", "prompt": "", "sessionKey": MAIN, "trigger": "user"}
-    assert Run(**usual).is_private_conversation
-    assert not Run(**usual | fields).is_private_conversation
+    assert TurnRequest(**usual).is_private_conversation
+    assert not TurnRequest(**usual | fields).is_private_conversation
 
 
 def in_group(house, text, id="1", **more):
     fields = window("telegram", OWNER, f"telegram:{GROUP.id}", **more)
-    return message_from(Said(**fields, text=text, id=id, at=house.now.timestamp() * 1000), ())
+    return message_from(PluginMessage(**fields, text=text, id=id, at=house.now.timestamp() * 1000), ())
 
 
 def test_openclaws_own_commands_and_words_for_a_person_are_left_alone(house):
@@ -90,24 +90,26 @@ def test_three_bots_in_a_group_count_a_message_once_and_its_repetition_twice(hou
     ],
 )
 def test_a_reply_names_commands_as_they_are_typed_there(house, ours, theirs):
-    assert Writer(house.app.bus.commands).text_of(Reply(ours)) == theirs
+    assert ReplyFormatter(house.app.bus.commands).text_of(Reply(ours)) == theirs
 
 
 def test_a_button_becomes_a_line_unless_the_text_has_its_command(house):
     reply = Reply("Answer /yes P3.", buttons=(Button("Save", "/yes P3"), Button("Undo", "/undo C1")))
-    assert Writer(house.app.bus.commands).text_of(reply) == "Answer /sayonce yes P3.\nUndo: /sayonce undo C1"
+    assert ReplyFormatter(house.app.bus.commands).text_of(reply) == "Answer /sayonce yes P3.\nUndo: /sayonce undo C1"
 
 
 @pytest.mark.parametrize("active", ["@everyone", "<@42>", "<!channel>", "<at user_id", "MEDIA:", "[[reply", "![", "]("])
 def test_words_that_would_ping_or_attach_are_broken_invisibly(house, active):
-    written = Writer(house.app.bus.commands).text_of(Reply(f"{active} to me@example.com"))
+    written = ReplyFormatter(house.app.bus.commands).text_of(Reply(f"{active} to me@example.com"))
     assert active not in written
     assert written.replace("\u2060", "").startswith(active)
     assert written.endswith("me@example.com")
 
 
 def heard(text, channel="discord", **more):
-    said = Said(**window(channel, "1", "channel:2", session="agent:pm:x:group:2"), text=text, id="1", at=0, **more)
+    said = PluginMessage(
+        **window(channel, "1", "channel:2", session="agent:pm:x:group:2"), text=text, id="1", at=0, **more
+    )
     message = message_from(said, ())
     return message.text, message.may_be_altered
 

@@ -7,7 +7,7 @@ import pytest
 
 from bots.telegram.adapter import TelegramAdapter
 from relay.base.address import Chat
-from relay.base.errors import Problem
+from relay.base.errors import UserError
 from relay.base.text import Text
 from relay.chat.adapter import Misconfigured, Outgoing, TryAgain
 from relay.chat.reply import Button, Reply
@@ -154,7 +154,9 @@ async def test_a_message_is_confirmed_only_once_it_is_stored(telegram, adapter, 
         await telegram.until_confirmed()
 
 
-@pytest.mark.parametrize("fault", [KeyError("sales"), OSError("unreadable"), Problem(Text.verbatim("No such agent."))])
+@pytest.mark.parametrize(
+    "fault", [KeyError("sales"), OSError("unreadable"), UserError(Text.verbatim("No such agent."))]
+)
 async def test_a_message_that_fails_for_any_reason_but_an_outage_blocks_nothing(telegram, inbox, caplog, fault):
     inbox.failures.append(fault)
     await telegram.say("sales, lunch is here")

@@ -9,7 +9,7 @@ import pytest
 
 from bots.discord.adapter import DiscordAdapter
 from bots.feishu.adapter import FeishuAdapter
-from bots.openclaw.inbound import Said, message_from
+from bots.openclaw.inbound import PluginMessage, message_from
 from bots.telegram.adapter import TelegramAdapter
 from relay.base.errors import UNEXPECTED
 from relay.messaging.outbox import Outbox
@@ -102,7 +102,7 @@ async def test_what_is_saved_and_shown_is_what_was_typed(house, server, hear):
 @pytest.mark.parametrize("text", ["sales, lunch is here", "gone, hello", "MAİN, hello", "@departed never do that"])
 async def test_a_strangers_chatter_is_ignored(house, server, hear, text):
     assert await hear(text, in_group=True, sender=server.stranger) == ""
-    with house.app.relay.database.read() as db:
+    with house.app.context.database.read() as db:
         assert Outbox(db).first_in_line(f"{server.name}:@{server.owner}") is None
     assert "R1 is with kelly" in await hear("/remember sales: quote in dollars")
 
@@ -119,7 +119,7 @@ def test_the_same_holds_for_what_comes_through_openclaw(house, channel, caplog):
         said |= {"id": number, "at": house.now.timestamp() * 1000, "command": command, "text": text, "typed": typed}
         if channel == "feishu":
             said["originals"] = {"message": {"msg_type": "text", "body": {"content": json.dumps({"text": typed})}}}
-        rules, message = house.rules(), message_from(Said.model_validate_json(json.dumps(said)), names)
+        rules, message = house.rules(), message_from(PluginMessage.model_validate_json(json.dumps(said)), names)
         answer = message and house.send(message)
         if sender == "8":
             assert house.rules() == rules, ascii(typed)

@@ -16,7 +16,7 @@ def titles(house):
     def at(day, hour, minute=0):
         house.now = datetime(2026, 4, day, hour, minute, tzinfo=SHANGHAI)
         house.restart()
-        Timer(house.app.relay, house.app.bus.jobs[0]).tick()
+        Timer(house.app.context, house.app.bus.jobs[0]).tick()
         return [reply.title for reply in house.mail(GROUP)]
 
     return at
@@ -47,7 +47,7 @@ def test_setting_the_clock_back_or_moving_the_schedule_posts_no_second_copy(hous
 def test_a_skipped_or_repeated_hour_still_gives_one_briefing_a_day(house, month, day, schedule):
     house.configure(timezone="America/New_York", briefing={"to": [str(GROUP)], "schedule": schedule})
     house.now = datetime(2026, month, day, tzinfo=ZoneInfo("America/New_York")).astimezone(UTC)
-    timer, posted = Timer(house.app.relay, house.app.bus.jobs[0]), []
+    timer, posted = Timer(house.app.context, house.app.bus.jobs[0]), []
     for _ in range(60 * 12):
         timer.tick()
         posted += [reply.title for reply in house.mail(GROUP)]

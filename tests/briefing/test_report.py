@@ -105,7 +105,7 @@ def test_a_group_sees_no_contact_details_and_nothing_that_repeats_a_private_rule
 def test_only_an_owners_own_chat_is_posted_the_private_items(house):
     house.configure(briefing={"to": [str(GROUP), "telegram:1", "telegram:9"]})
     note(house, "pm", "## Done\n- Wrote to buyer@example.com\n")
-    house.app.desk.post("test", date(2026, 4, 6))
+    house.app.briefing_service.post("test", date(2026, 4, 6))
     assert ["buyer@" in house.mail(chat)[0].plain() for chat in (GROUP, "telegram:1", "telegram:9")] == [
         False,
         True,
@@ -129,7 +129,7 @@ def test_each_target_has_its_own_title_language_and_agents(house):
     )
     for agent in AGENTS:
         note(house, agent, f"## Blocked\n- {agent} cannot log in\n")
-    house.app.desk.post("test", date(2026, 4, 6))
+    house.app.briefing_service.post("test", date(2026, 4, 6))
     assert house.mail(GROUP)[0].title == "Crew · Mon 6 Apr · 7 of 7 agents reported"
     for reply in (house.mail("telegram:-5")[0], house.reply_to("/brief", group=True, chat=Chat("telegram", "-5"))):
         assert reply.title == "销售日报 · 4月6日 周一 · 1/1 个 Agent 有记录"
@@ -140,7 +140,7 @@ def test_a_posted_briefing_is_archived_and_outlives_its_notes(house):
     house.configure(briefing={"to": [str(GROUP)]})
     house.say("/private never mention that I am job hunting")
     note(house, "pm", "## Done\n- Wrote to buyer@example.com\n- Avoided any mention of job hunting\n")
-    house.app.desk.post("test", date(2026, 4, 6))
+    house.app.briefing_service.post("test", date(2026, 4, 6))
     house.mail(GROUP)
     kept = (house.home.path / "briefings" / "2026-04-06.md").read_text()
     assert "## pm\n- ✓ Wrote to buyer@example.com\n" in kept
@@ -167,7 +167,7 @@ def test_an_agents_lines_make_room_for_what_it_learnt(house):
 
 def test_a_matter_made_private_later_or_since_forgotten_stays_out_of_a_group(house):
     note(house, "pm", "## Done\n- Sent the quote\n- Avoided any mention of job hunting\n")
-    house.app.desk.editor.for_posting("test", date(2026, 4, 6))
+    house.app.briefing_service.renderer.for_posting("test", date(2026, 4, 6))
     house.wait(days=3)
     for said in ("/private never mention that I am job hunting", "/forget R1"):
         house.say(said)
@@ -198,7 +198,7 @@ def test_a_faithful_models_lead_and_tightened_line_are_posted_and_the_archive_ke
     lead, line = "pm sent the quote to Acme.", "Sent the quote to Acme"
     with ModelStub({"lead": [{"cites": [0], "text": lead}], "tightened": [{"id": 0, "text": line}]}) as stub:
         house.configure(model={"base_url": stub.url, "name": "big"}, briefing={"to": [str(GROUP)]})
-        house.app.desk.post("test", date(2026, 4, 6))
+        house.app.briefing_service.post("test", date(2026, 4, 6))
         (posted,) = house.mail(GROUP)
     assert (posted.text, posted.sections[0].text) == (lead, f"✓ {line}")
     assert wordy in (house.home.path / "briefings" / "2026-04-06.md").read_text()

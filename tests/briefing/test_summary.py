@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from briefing.summary import Line, Polish, polish
+from briefing.summary import Line, Summary, summarise
 from relay.base.model import Endpoint, Model
 from tests.models.stub import HANG, HTML, ModelStub
 
@@ -15,12 +15,12 @@ LEAD = [{"cites": [0], "text": "ops: the policy digest failed twice"}, {"cites":
 
 def polished(answer, lines=LINES, language="en", timeout=20):
     with ModelStub(answer) as stub:
-        return polish(Model((Endpoint(stub.url, "stub"),), timeout), language, lines), stub.requests
+        return summarise(Model((Endpoint(stub.url, "stub"),), timeout), language, lines), stub.requests
 
 
 def test_a_faithful_answer_gives_a_lead_and_the_lines_that_changed():
     tightened = [{"id": 0, "text": LINES[0].text}, {"id": 1, "text": "Segmentation model downloaded"}]
-    assert polished({"lead": LEAD, "tightened": tightened})[0] == Polish(
+    assert polished({"lead": LEAD, "tightened": tightened})[0] == Summary(
         "ops: the policy digest failed twice. algo got its model.", {1: "Segmentation model downloaded"}
     )
 

@@ -4,12 +4,12 @@ import re
 
 from relay.agents.openclaw.conversations import Turn
 from relay.base.model import Model
-from upkeep.journal.extraction import draw
+from upkeep.journal.extraction import extract
 
 
 def test_a_real_servers_entries_parse_and_are_either_grounded_or_dropped(llama):
     piece = [Turn("a", True, "Quote Acme per camera."), Turn("b", False, "I sent Acme a quote for 12 cameras.")]
-    drawn = draw(Model((llama,), timeout=900), piece)
+    drawn = extract(Model((llama,), timeout=900), piece)
     assert drawn is not None
     assert drawn.entries or drawn.dropped
     assert set(re.findall(r"\d+", " ".join(text for _, text in drawn.entries))) <= {"12"}

@@ -22,7 +22,7 @@ from pathlib import Path
 from relay.agents.openclaw.installation import OpenClaw
 from relay.agents.openclaw.plugin import Plugin
 from relay.agents.openclaw.plugin_install import install_plugin
-from relay.base.errors import Problem
+from relay.base.errors import UserError
 from relay.files.errors import FileChanged
 from sayonce.wiring.app import PLUGIN_SOURCE
 from tests.openclaw.model import RecordingModel, text_of
@@ -247,7 +247,7 @@ class Gateway:
         # The plugin checks the workspace before the file, so a write that is bound to fail tells which one it uses.
         try:
             self.plugin.replace("main", self.workspace("main"), b"not there", b"")
-        except (FileChanged, Problem) as refusal:
+        except (FileChanged, UserError) as refusal:
             return isinstance(refusal, FileChanged)
 
     def _config(self):

@@ -16,7 +16,7 @@ def test_both_blocks_come_and_go_without_costing_the_agent_its_memory(house, gat
     note = {"path": f"memory/{DAY}.md", "content": "## Decisions\n- Bill Acme per camera\n- Ship by sea\n"}
     gateway.turn("algo", calls=[("write", note)])
     house.say("/remember no emoji anywhere")
-    assert house.app.caretaker.run("distill", (DAY,)).summary.en == "2 added"
+    assert house.app.job_runner.run("distill", (DAY,)).summary.en == "2 added"
     gateway.agent_edits("algo", "likes tea", "likes green tea")
     prompt = gateway.turn("algo")
     assert "likes green tea" in prompt
@@ -33,7 +33,7 @@ def test_a_note_that_openclaw_distrusts_is_only_proposed(house, gateway):
     with (gateway.workspace("pm") / name).open("a") as note:
         note.write("\n")
     gateway.turn("pm", calls=[("edit", {"path": name, "edits": [{"oldText": "first", "newText": "today"}]})])
-    assert house.app.caretaker.run("distill", (DAY,)).summary.en == "1 proposed"
+    assert house.app.job_runner.run("distill", (DAY,)).summary.en == "1 proposed"
     assert not gateway.memory("pm").exists()
     assert house.say("/yes P1") == "✓ M1: in pm's MEMORY.md."
     assert "Pay Initech today" in gateway.memory("pm").read_text()

@@ -26,11 +26,11 @@ def test_real_conversations_are_sorted_by_trust_and_the_agent_keeps_its_note_tru
     with ModelStub(*[GREETING] * 500) as model:
         settings = {"timezone": zone, "model": {"base_url": model.url, "name": "stub"}}
         house.configure(openclaw={"home": gateway.home}, **settings)
-        day = house.app.caretaker.today()
+        day = house.app.job_runner.today()
         note = f"memory/{day}.md"
 
         def journal():
-            assert not house.app.caretaker.run("journal", (day,)).failures
+            assert not house.app.job_runner.run("journal", (day,)).failures
 
         journal()
         ours = (gateway.workspace("scribe") / note).read_text()

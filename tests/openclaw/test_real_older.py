@@ -80,7 +80,7 @@ async def test_the_plugin_is_installed_takes_rules_sends_the_briefing_and_leaves
     assert ("differs from what the agent last wrote" if groups_load_memory else "no way yet") in advice
     gateway.memory("algo").unlink()  # OpenClaw's record outlives the file.
     assert gateway.plugin.replace("algo", gateway.workspace("algo"), None, b"") is not Trust.TRUSTED
-    assert not house.app.caretaker.run("journal", (day := house.app.caretaker.today(),)).failures
+    assert not house.app.job_runner.run("journal", (day := house.app.job_runner.today(),)).failures
     assert "1 run succeeded" in (gateway.workspace("pm") / f"memory/{day}.md").read_text()
     assert (await asyncio.to_thread(house.run, "brief", "--send")).exit_code == 0
     while telegram.next_sent()[0] != GROUP:  # The owner was told of the rule from the web chat.

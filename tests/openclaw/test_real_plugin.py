@@ -11,7 +11,7 @@ import pytest
 
 from relay.agents.openclaw.plugin import ROUTE, Trust, secret_path
 from relay.agents.openclaw.plugin_install import install_plugin, plugin_installed
-from relay.base.errors import Problem
+from relay.base.errors import UserError
 from relay.files.errors import FileChanged
 from tests.openclaw.gateway import AGENTS, PLUGIN_SOURCE, edit_call
 
@@ -130,7 +130,7 @@ def test_a_plain_write_keeps_invalid_bytes_and_the_mode(gateway):
 def test_invalid_utf8_that_only_openclaws_tool_may_change_is_refused(gateway):
     gateway.agent_writes("main", "# Memory\n\ufffd\n")
     gateway.memory("main").write_bytes(TITLE + b"\xff\n")  # Decodes to the same text, so the hash still matches.
-    with pytest.raises(Problem, match="not valid UTF-8"):
+    with pytest.raises(UserError, match="not valid UTF-8"):
         add_block(gateway)
     assert gateway.memory("main").read_bytes() == TITLE + b"\xff\n"
 
@@ -169,7 +169,7 @@ def test_a_file_of_two_megabytes_goes_through(gateway):
 def test_an_agent_that_is_denied_the_edit_tool_is_left_alone(gateway):
     gateway.reset(main={"tools": {"deny": ["edit"]}})
     gateway.agent_writes("main", NOTES.decode())
-    with pytest.raises(Problem, match="tool policy"):
+    with pytest.raises(UserError, match="tool policy"):
         add_block(gateway)
 
 
@@ -198,7 +198,7 @@ def test_changes_outside_one_block_are_refused(gateway):
         b"# Memory\r\n" + block() + FACT,
         b"# Memory \n" + block() + FACT,
     ):
-        with pytest.raises(Problem, match="outside our block"):
+        with pytest.raises(UserError, match="outside our block"):
             replace(gateway, NOTES, after)
     assert gateway.memory("main").read_bytes() == NOTES
 
@@ -222,15 +222,15 @@ def test_links_and_read_only_files_are_refused(gateway, tmp_path):
     gateway.memory("pm").write_bytes(NOTES)
     gateway.memory("pm").chmod(0o444)
     for agent, cause in (("main", "is a link"), ("algo", "is a link"), ("pm", "permissions")):
-        with pytest.raises(Problem, match=cause):
+        with pytest.raises(UserError, match=cause):
             replace(gateway, NOTES, NOTES + block(), agent)
         assert gateway.memory(agent).read_bytes() == NOTES
 
 
 def test_only_a_roster_agents_own_workspace_is_written(gateway):
-    with pytest.raises(Problem, match="does not know this agent"):
+    with pytest.raises(UserError, match="does not know this agent"):
         gateway.plugin.replace("stranger", gateway.workspace("stranger"), None, block())
-    with pytest.raises(Problem, match="another workspace"):
+    with pytest.raises(UserError, match="another workspace"):
         gateway.plugin.replace("main", gateway.workspace("algo"), None, block())
     assert not list(gateway.workspace("main").parent.glob("*/MEMORY.md"))
 

@@ -7,7 +7,7 @@ import pytest
 from relay.agents.openclaw import runs
 from relay.agents.openclaw.installation import OpenClaw
 from relay.agents.openclaw.runs import runs_since
-from relay.base.errors import Problem
+from relay.base.errors import UserError
 
 pytestmark = pytest.mark.openclaw
 
@@ -56,6 +56,6 @@ def test_small_pages_give_the_same_runs(running_gateway, history, monkeypatch):
 def test_a_wrong_token_is_reported_and_not_repeated(running_gateway, tmp_path):
     other = OpenClaw(tmp_path, environ=running_gateway.environ)
     other.config_path.write_text(f'{{gateway: {{port: {running_gateway.port}, auth: {{token: "not-the-token"}}}}}}')
-    with pytest.raises(Problem, match="token mismatch") as caught:
+    with pytest.raises(UserError, match="token mismatch") as caught:
         runs_since(other, datetime.now(UTC))
     assert "not-the-token" not in str(caught.value)

@@ -12,7 +12,7 @@ import pytest
 from sqlalchemy import MetaData, create_engine, make_url, select
 
 from relay.messaging.outbox import Outbox
-from relay.store.hosts import enrol
+from relay.store.hosts import register_host
 from relay.store.schema import REVISION
 from tests.household import AGENTS, GROUP, eventually
 from tests.openclaw.stand_in import StandIn
@@ -106,7 +106,7 @@ def test_every_message_that_was_waiting_is_still_written(released):
         "telegram:@1": ["P2 always attach the invoice", "R13 double-check dates"],
         "telegram:@2": ["R17 double-check names"],
     }
-    with released.app.relay.database.write() as db:
+    with released.app.context.database.write() as db:
         assert set(Outbox(db).waiting_chats()) == wanted.keys()
     sent = {chat: "\n".join(reply.plain() for reply in released.mail(chat)) for chat in wanted}
     assert {chat: text for chat, text in sent.items() if not all(words in text for words in wanted[chat])} == {}
@@ -134,8 +134,8 @@ async def test_what_the_plugin_spooled_becomes_a_rule(released, monkeypatch):
 def test_a_newer_host_reads_the_day_that_an_older_one_published(released):
     (released.home.path / "host").write_text("server")
     released.set_roster("crawler")
-    with released.app.relay.database.write() as db:
-        enrol(db, "server", [], [])
+    with released.app.context.database.write() as db:
+        register_host(db, "server", [], [])
     assert "Waiting for you to choose the demo date" in released.say("/brief 2026-04-07", id="new")
 
 

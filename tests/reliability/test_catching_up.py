@@ -25,7 +25,7 @@ def at(day, hour):
 
 def sleep_until(house, moment):
     for job in house.app.bus.jobs:
-        Timer(house.app.relay, job).tick()
+        Timer(house.app.context, job).tick()
     house.now = moment
 
 
@@ -39,8 +39,8 @@ def ran(house, monkeypatch):
         time.sleep(0.1 if name == "journal" else 0)
         ended.append(" ".join([name, *(str(day.day) for day in days)]))
 
-    monkeypatch.setattr(house.app.caretaker, "run", run)
-    monkeypatch.setattr(house.app.desk, "post", lambda _, day, slot: run("briefing", [day]) or True)
+    monkeypatch.setattr(house.app.job_runner, "run", run)
+    monkeypatch.setattr(house.app.briefing_service, "post", lambda _, day, slot: run("briefing", [day]) or True)
     return ended
 
 
@@ -63,16 +63,16 @@ async def test_missed_jobs_run_in_the_order_of_their_times(house, ran, woke, ord
 def test_a_week_is_made_up_at_most_with_one_run_for_each_past_day(house, monkeypatch):
     house.configure(upkeep={"journal": ON | {"schedule": "0 * * * *"}})
     covered = []
-    monkeypatch.setattr(house.app.caretaker, "run", lambda name, days: covered.append(days[-1].day))
+    monkeypatch.setattr(house.app.job_runner, "run", lambda name, days: covered.append(days[-1].day))
     sleep_until(house, at(30, 9))
     covered.clear()
-    while Timer(house.app.relay, house.app.bus.jobs[1]).tick():
+    while Timer(house.app.context, house.app.bus.jobs[1]).tick():
         pass
     assert covered == [*range(24, 31), 30]
 
 
 async def test_an_outage_does_not_change_the_order(house, ran, monkeypatch):
-    run, faults = house.app.caretaker.run, [DatabaseUnavailable(Text.verbatim("locked"))] * 2
+    run, faults = house.app.job_runner.run, [DatabaseUnavailable(Text.verbatim("locked"))] * 2
 
     def run_after_faults(name, days):
         if faults:
@@ -80,7 +80,7 @@ async def test_an_outage_does_not_change_the_order(house, ran, monkeypatch):
         run(name, days)
 
     monkeypatch.setattr(service, "_AFTER_FAILURE", 0.05)
-    monkeypatch.setattr(house.app.caretaker, "run", run_after_faults)
+    monkeypatch.setattr(house.app.job_runner, "run", run_after_faults)
     sleep_until(house, at(8, 7))
     async with house.serving():
         await eventually(lambda: len(ran) == 3)
@@ -90,7 +90,7 @@ async def test_an_outage_does_not_change_the_order(house, ran, monkeypatch):
 async def test_a_job_that_hangs_holds_the_briefing_up_only_so_long(house, ran, monkeypatch):
     released = threading.Event()
     monkeypatch.setattr(service, "_JOB_TIMEOUT", 0.1)
-    monkeypatch.setattr(house.app.caretaker, "run", lambda name, days: released.wait(60))
+    monkeypatch.setattr(house.app.job_runner, "run", lambda name, days: released.wait(60))
     sleep_until(house, at(8, 7))
     async with house.serving():
         try:

@@ -58,7 +58,7 @@ def test_a_disk_that_fills_in_mid_write_tears_no_file_and_leaves_no_half(house):
     before = every_file(house)
     house.app.bus.accept(house.message("/remember be brief"))
     with no_room_past(100), suppress(DatabaseUnavailable):
-        house.app.relay.sync.run()
+        house.app.context.sync.run()
     assert (every_file(house), audit.temporary_files(house)) == (before, [])
     house.restart()
     assert house.mail("telegram:1")[0].text == '✓ R1 is with all 7 agents.\n"be brief"'

@@ -19,17 +19,17 @@ from knowledge.learnings.entries import parse_entries
 from knowledge.learnings.rule_text import usable_rule
 from knowledge.notes.journal import MARK, sealed, split_off_journal
 from knowledge.recall.blocks import without_our_blocks
-from relay.agents.names import Names
+from relay.agents.names import AgentNames
 from relay.agents.openclaw import runs
 from relay.agents.openclaw.conversations import Session, conversation_in
 from relay.agents.openclaw.installation import OpenClaw
 from relay.agents.openclaw.program import Program
 from relay.agents.team import Agent
 from relay.base.address import Chat
-from relay.base.errors import UNEXPECTED, Problem
+from relay.base.errors import UNEXPECTED, UserError
 from relay.base.redaction import masked
 from relay.chat.reply import Reply, Section
-from relay.commands.parser import Grammar
+from relay.commands.parser import CommandParser
 from relay.commands.registry import RULE_COMMANDS
 from relay.commands.transfer import from_json, from_markdown
 from relay.files.block import RULE_LINE, framed, rule_line, wording_in
@@ -84,7 +84,7 @@ markdown = soup("# ", "## Rules", "- ", "1. ", "```", "---", "|", "**", "<!--", 
 @given(st.sampled_from(RULE_COMMANDS), st.sampled_from(["/", "／", " /"]), st.data(), words)
 def test_a_command_is_found_by_any_name_in_any_case_with_its_argument(house, command, slash, data, argument):
     name = data.draw(st.sampled_from([command.name, command.name.upper(), *command.other_names]))
-    call = Grammar(RULE_COMMANDS).parse(house.message(f"{slash}{name} {argument}"), lambda _: False)
+    call = CommandParser(RULE_COMMANDS).parse(house.message(f"{slash}{name} {argument}"), lambda _: False)
     assert (call.command, call.argument) == (command, argument)
 
 
@@ -101,7 +101,7 @@ def test_every_command_answers_any_argument_without_an_apology(house):
     check()
 
 
-TEAM = Names([Agent("h", "pm", Path(), "小智"), Agent("h", "pm-2", Path()), Agent("h", "ops", Path())], {})
+TEAM = AgentNames([Agent("h", "pm", Path(), "小智"), Agent("h", "pm-2", Path()), Agent("h", "ops", Path())], {})
 
 
 @quick
@@ -115,7 +115,7 @@ def test_a_rule_goes_to_exactly_those_named_before_it(names, comma, rule):
 @quick
 @given(soup("pm", "OPS", "opſ", "小智", "@", ",", " and ", "all", "bot", "以后"))
 def test_reading_a_scope_never_rewords_the_rule(said):
-    with suppress(Problem):
+    with suppress(UserError):
         scope, rule = TEAM.split(said)
         assert said.endswith(rule)
         assert set(scope) <= {"pm", "pm-2", "ops"}
@@ -130,7 +130,7 @@ def test_a_date_reads_back_in_every_spelling(day, spelling):
 @quick
 @given(st.from_regex(r"[0-9两]{1,4}(d|mo|y|小时|[-/月][0-9]{1,2}([-/][0-9]{1,2})?)", fullmatch=True) | st.text())
 def test_a_deadline_is_in_the_future_or_refused(written):
-    with suppress(Problem):
+    with suppress(UserError):
         assert deadline_meant(written, NOW) > NOW
 
 
@@ -183,7 +183,7 @@ def test_imported_markdown_gives_only_valid_rules_whatever_its_line_ends(text):
 @quick
 @given(st.lists(record(id="R3", text=words, count=2, agents=["pm"], until="2027-01-01T00:00:00Z"), max_size=2))
 def test_every_rule_of_an_export_is_taken_or_explained(rules):
-    with suppress(Problem):
+    with suppress(UserError):
         brought = from_json(json.dumps(rules))
         assert len(brought.rules) + len(brought.skipped) == len(rules)
         assert all(is_storable(text.en) for text in brought.skipped)
@@ -207,7 +207,7 @@ def test_settings_are_read_or_refused_with_the_files_name(house, config, env):
         house.home.env_file.write_text(env_text)
         try:
             assert house.home.settings().language in ("en", "zh")
-        except Problem as problem:
+        except UserError as problem:
             assert str(house.home.path) in problem.text.en
 
 
@@ -223,7 +223,7 @@ def test_a_roster_has_safe_ids_and_full_paths_or_is_refused(tmp_path, agents):
     (tmp_path / "openclaw.json").write_text(json.dumps({"agents": agents}))
     try:
         roster = OpenClaw(tmp_path, environ={"HOME": str(tmp_path)}).roster()
-    except Problem as problem:
+    except UserError as problem:
         assert is_storable(problem.text.en)
         return
     assert roster.agents or roster.problems
@@ -262,7 +262,7 @@ turns = record(timestamp=NOW.timestamp() * 1000, content=parts, provenance={}, _
 @given(st.lists(st.tuples(st.sampled_from(["user", "assistant", "toolResult"]), turns), max_size=3))
 def test_any_history_gives_turns_that_can_be_stored_or_is_refused(history):
     messages, session = [turn | {"role": role} for role, turn in history], Session("k", "pm", "direct", NOW)
-    with suppress(Problem):
+    with suppress(UserError):
         conversation = conversation_in(messages, session, NOW, NOW + timedelta(1), ())
         assert all(turn.text and is_storable(turn.text) for turn in conversation.turns)
 
@@ -316,7 +316,7 @@ def test_an_archived_briefing_reads_back(tmp_path, text, title, sections):
 def test_a_wiki_block_holds_any_fact_and_keeps_peoples_bytes(theirs, fact):
     line = Cited("2026-04-07", f"x{fact}", "pm", "memory/a.md:1").line
     assert Cited.parse(line).day == "2026-04-07"
-    with suppress(Problem):  # They left a fence open.
+    with suppress(UserError):  # They left a fence open.
         page = Page.parse(Page.parse(theirs.encode()).with_block([line]))
         assert (page.block, page.with_block([]).rstrip()) == ((line,), theirs.encode().rstrip())
 

@@ -48,7 +48,7 @@ def test_an_agent_that_writes_while_rules_arrive_loses_no_line(house, monkeypatc
         for number in range(12):
             house.say(f"/remember report {number} ends with a summary")
             time.sleep(0.05)
-    late_writes.afterwatch.finish()
+    late_writes.late_write_guard.finish()
     house.restart()
     house.settle()
     assert [appended_to(file) for file in theirs] == [lines, lines]

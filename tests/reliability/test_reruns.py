@@ -94,7 +94,7 @@ def succeeds(house, *arguments, or_says=None):
 
 def job(house, name):
     def command():
-        assert not house.app.caretaker.run(name, (DAY,)).failures
+        assert not house.app.job_runner.run(name, (DAY,)).failures
 
     return command
 
@@ -273,7 +273,7 @@ def test_move_database(house, postgres, migrated_postgres):
 
     def outcome():
         files = sorted(path.name[:13] for path in house.home.path.iterdir() if path.suffix != ".lock")
-        return house.app.relay.database.shared, house.rules(), files
+        return house.app.context.database.shared, house.rules(), files
 
     house.say("/remember no emoji")
     command = succeeds(house, "move-database", postgres, or_says="There is no")

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from relay.base.errors import UsageProblem
+from relay.base.errors import UsageError
 
 SAVED = {
     "bom and crlf": lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
@@ -86,7 +86,7 @@ def test_an_env_file_may_hold_comments_and_lines_for_other_programs(house, saved
 
 def test_an_env_file_in_utf_16_is_named(house):
     house.home.env_file.write_bytes("SAYONCE_LANGUAGE=zh".encode("utf-16-le"))
-    with pytest.raises(UsageProblem, match=r"\.env is not UTF-8"):
+    with pytest.raises(UsageError, match=r"\.env is not UTF-8"):
         house.home.settings()
 
 

@@ -23,7 +23,7 @@ def tick(house, day, hour):
     house.now = at(day, hour)
     house.restart()
     for job in house.app.bus.jobs:
-        while Timer(house.app.relay, job).tick():
+        while Timer(house.app.context, job).tick():
             pass
 
 
@@ -72,21 +72,21 @@ def test_a_clock_that_was_reset_at_start_up_brings_no_second_copy(house, subscri
     assert len(briefings(house, 8, 6)) == 1
     house.now = house.now.replace(year=1971)
     for job in house.app.bus.jobs:
-        Timer(house.app.relay, job).tick()
+        Timer(house.app.context, job).tick()
     house.write("pm", "memory/2026-04-07.md", f"{NOTE}- Initech pays monthly\n")
     assert briefings(house, 8, 10) == []
 
 
 def test_the_real_briefing_is_no_repeat_of_one_that_was_being_sent(house, subscribed):
     tick(house, 9, 10)
-    with house.app.relay.database.write() as db:
+    with house.app.context.database.write() as db:
         premature = Outbox(db).first_in_line(str(GROUP))
         assert Outbox(db).claim(premature, "a sender")
         Outbox(db).delayed(premature, Text("No answer.", "没有回应。"))
     assert briefings(house, 7, 11) == []
     assert f"Gave up on {GROUP}" in house.status()
     tick(house, 9, 6)
-    with house.app.relay.database.write() as db:
+    with house.app.context.database.write() as db:
         assert not Outbox(db).renew(premature, "a sender")
         assert Outbox(db).first_in_line(str(GROUP)).key != premature.key  # A platform drops a key that it has seen.
 
@@ -131,9 +131,9 @@ def test_a_rule_that_was_given_again_meanwhile_is_not_doubled(house, ending):
 
 
 def test_neither_another_host_nor_a_clock_from_before_the_rule_brings_it_back(house, ending):
-    relay = house.app.relay
-    assert not end_expired_rules(relay.database, at(7, 12), "another host")
-    assert not end_expired_rules(relay.database, at(1, 12), relay.options.host)
+    context = house.app.context
+    assert not end_expired_rules(context.database, at(7, 12), "another host")
+    assert not end_expired_rules(context.database, at(1, 12), context.options.host)
 
 
 def test_a_message_counts_once_on_either_side_of_a_jump(house):
@@ -158,11 +158,11 @@ def test_a_lock_out_does_not_last_for_days(house):
 
 
 async def test_a_bookmark_from_the_future_is_moved_back_by_the_next_message(house):
-    relay, said_at = house.app.relay, system_clock() - timedelta(hours=1)
-    stored = StoredBookmarks(relay.database, relay.options, "discord")
+    context, said_at = house.app.context, system_clock() - timedelta(hours=1)
+    stored = StoredBookmarks(context.database, context.options, "discord")
     await stored.unread()
-    with relay.database.write() as db:
+    with context.database.write() as db:
         db.execute(bookmarks.update().values(read_until=said_at + timedelta(days=2)))
     await stored.advance(said_at, ())
-    with relay.database.read() as db:
+    with context.database.read() as db:
         assert db.execute(bookmarks.select()).one().read_until == said_at

@@ -18,7 +18,7 @@ def git(repository, *arguments):
 
 
 def back_up(house, **how):
-    return house.app.caretaker.run("backup", (date(2026, 4, 6),), **how)
+    return house.app.job_runner.run("backup", (date(2026, 4, 6),), **how)
 
 
 def local(house):
@@ -54,7 +54,7 @@ def test_it_holds_memory_skills_learnings_wiki_rules_and_config_and_nothing_else
     unwanted = ["BOOTSTRAP.md", "report.pdf", "project/README.md", "skills/x/node_modules/a.js", "skills/x/.git/HEAD"]
     for file in wanted + unwanted:
         house.write("pm", file, "text\n")
-    (wiki := house.app.caretaker.options.wiki_folder).mkdir()
+    (wiki := house.app.job_runner.options.wiki_folder).mkdir()
     (wiki / "Acme.md").write_text("A customer.\n")
     house.say("/remember quote in dollars")
     assert not back_up(house).failures

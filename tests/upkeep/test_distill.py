@@ -25,7 +25,7 @@ def distil(house, note=None, later=0, agent="pm", **how):
     day = DAY + timedelta(later)
     if note:
         house.write(agent, f"memory/{day}.md", note)
-    return house.app.caretaker.run("distill", (day,), **how)
+    return house.app.job_runner.run("distill", (day,), **how)
 
 
 def memory(house, agent="pm"):
@@ -60,7 +60,7 @@ def test_a_dry_run_counts_and_changes_nothing(house, openclaw):
     unverified(house, "## Decisions\n- Order parts from Initech\n")
     before = everything(house)
     assert distil(house, dry_run=True).summary.en == "3 added, 1 proposed, 1 logged in ERRORS.md"
-    house.app.relay.sync.run()
+    house.app.context.sync.run()
     assert (everything(house), house.mail()) == (before, [])
     assert distil(house).summary.en == "3 added, 1 proposed, 1 logged in ERRORS.md"
 

@@ -14,20 +14,24 @@ import sayonce
 from relay.files.block import DISTILLED, framed
 from relay.files.document import Document
 from relay.sync.distilled.block import block_lines
-from relay.sync.distilled.entry import Entry, Topic
-from relay.sync.distilled.store import Entries
+from relay.sync.distilled.entry import DistilledEntry, Topic
+from relay.sync.distilled.store import DistilledEntries
 
 THEIRS = "# MEMORY.md\n\nWhat pm knows.\n"
-ENTRY = Entry("host", "pm", Topic.DECISION, "Bill per camera", date(2026, 4, 6), "memory/2026-04-06.md:2", number=1)
+ENTRY = DistilledEntry(
+    "host", "pm", Topic.DECISION, "Bill per camera", date(2026, 4, 6), "memory/2026-04-06.md:2", number=1
+)
 LINE = "- 2026-04-06: Bill per camera (memory/2026-04-06.md:2, M1)"
 RULES, NOTES = framed("abc123", ["- Be brief. (R1)"]), block_lines("abc123", [ENTRY])
 PIECES = [b"# Title", b"text", b"\n", b"\r\n", b"\xff", b"---\na: b\n---\n", b"### Decisions", b"- bolts (M12)", b" "]
 
 
 def keep(house, *texts):
-    with house.app.relay.database.write() as db:
+    with house.app.context.database.write() as db:
         for text in texts:
-            Entries(db).add(Entry(house.app.relay.options.host, "pm", ENTRY.topic, text, ENTRY.day, ENTRY.source))
+            DistilledEntries(db).add(
+                DistilledEntry(house.app.context.options.host, "pm", ENTRY.topic, text, ENTRY.day, ENTRY.source)
+            )
     house.settle()
 
 

@@ -3,7 +3,7 @@ from datetime import date, datetime, timedelta
 
 import pytest
 
-from knowledge.notes.files import Notebook
+from knowledge.notes.files import NoteFolder
 from knowledge.notes.reader import read_day
 from knowledge.recall.access import RecallAudience
 from tests.household import SHANGHAI
@@ -51,11 +51,11 @@ def model(house, openclaw):
 
 
 def journal(house, day=DAY, **how):
-    return house.app.caretaker.run("journal", (day,), **how)
+    return house.app.job_runner.run("journal", (day,), **how)
 
 
 def unverified(house):
-    return [item.text for item in read_day(Notebook(house.home.path / "journals" / "pm"), DAY).items]
+    return [item.text for item in read_day(NoteFolder(house.home.path / "journals" / "pm"), DAY).items]
 
 
 def files(house):
@@ -126,7 +126,7 @@ def test_a_model_reads_only_what_the_owner_and_the_agent_said_that_day(house, op
         "I sent the price list to Acme.",
         "Use [redacted]",
     ]
-    items = read_day(Notebook(house.path("pm")), DAY).items
+    items = read_day(NoteFolder(house.path("pm")), DAY).items
     assert [(item.kind, item.text, item.private) for item in items] == [
         ("done", "Sent the price list to Acme", True),
         ("decision", DECIDED, True),
@@ -166,7 +166,7 @@ def test_entries_that_the_words_do_not_bear_out_are_dropped_and_counted(house, o
         )
     ]
     assert "6 of the model's entries dropped" in journal(house).summary.en
-    assert [item.text for item in read_day(Notebook(house.path("pm")), DAY).items] == ["Ship 3 cameras on Friday"]
+    assert [item.text for item in read_day(NoteFolder(house.path("pm")), DAY).items] == ["Ship 3 cameras on Friday"]
 
 
 def test_a_chinese_conversation_is_journalled_in_chinese(house, openclaw, model):
@@ -283,7 +283,7 @@ def test_a_journal_that_the_agent_wrote_in_is_its_own_from_then_on(house, opencl
     assert house.read("pm", NOTE) == own
     assert "Globex" in house.read("pm", SIBLING)
     assert (DECIDED in house.read("pm", SIBLING)) == is_repeated
-    day = read_day(Notebook(house.path("pm")), DAY)
+    day = read_day(NoteFolder(house.path("pm")), DAY)
     assert day.standing == "worked"
     assert [item.private for item in day.items if DECIDED in item.text] == [True]
 
@@ -331,14 +331,14 @@ def test_the_briefing_does_not_repeat_what_the_agent_wrote_after_the_journal(hou
     model.answers = [DRAWN]
     journal(house)
     house.write("pm", "memory/2026-04-07-sales.md", "## Done\n- Sent Acme the new price list\n")
-    items = read_day(Notebook(house.path("pm")), DAY).items
+    items = read_day(NoteFolder(house.path("pm")), DAY).items
     assert [item.text for item in items] == ["Sent Acme the new price list", DECIDED]
 
 
 def test_journals_do_not_hide_that_an_agent_has_gone_quiet(house, openclaw):
     house.write("ops", "memory/2026-04-01.md", "## Done\n- Rotated the logs\n")
     openclaw.serve([entry("ops", "sweep", AT)])
-    house.app.caretaker.run("journal", tuple(DAY - timedelta(back) for back in range(5, -1, -1)))
+    house.app.job_runner.run("journal", tuple(DAY - timedelta(back) for back in range(5, -1, -1)))
     house.wait(days=1)
     briefing = house.say("/brief")
     assert "0 of 2 agents reported" in briefing

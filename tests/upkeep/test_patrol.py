@@ -10,7 +10,7 @@ PROSE = "They run three plants in the south, buy through a distributor, and rene
 
 
 def patrol(house, day=DAY):
-    return house.app.caretaker.run("patrol", (day,))
+    return house.app.job_runner.run("patrol", (day,))
 
 
 def findings(house):
@@ -84,7 +84,7 @@ def test_categories_with_pages_take_turns_by_the_week(house):
 
 
 def test_memory_sizes_are_checked_in_characters_with_no_wiki_at_all(house):
-    limit = house.app.relay.team.refresh()[0].prompt_limit
+    limit = house.app.context.team.refresh()[0].prompt_limit
     for agent, share in {"algo": 0.7, "pm": 0.9, "ops": 1.1}.items():
         house.write(agent, "MEMORY.md", "字" * int(limit * share))
     house.path("ross", "MEMORY.md").unlink()

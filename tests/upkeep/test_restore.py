@@ -11,8 +11,8 @@ import pytest
 
 from knowledge.notes.journal import sealed
 from relay.rules.book import RuleBook
-from relay.sync.distilled.entry import Entry, Fate, Topic
-from relay.sync.distilled.store import Entries
+from relay.sync.distilled.entry import DistilledEntry, EntryState, Topic
+from relay.sync.distilled.store import DistilledEntries
 from tests.household import AGENTS, FILES, Household
 from tests.upkeep.test_backup import add_to_config, back_up, git, with_remote
 
@@ -36,7 +36,7 @@ def restore(house, *arguments, status=0):
 
 
 def kinds(house, number):
-    with house.app.relay.database.read() as db:
+    with house.app.context.database.read() as db:
         return [change.kind for change in RuleBook(db).history.of_rule(number)]
 
 
@@ -161,7 +161,7 @@ def test_history_is_merged_into_a_database_that_has_rules_of_its_own(house):
 
 
 def test_distilled_entries_come_back_and_a_struck_one_stays_struck(house):
-    distil(house, "Sell in spring", Fate.STRUCK)
+    distil(house, "Sell in spring", EntryState.STRUCK)
     back_up(house)
     distil(house, "Quote per camera")
     back_up(house)
@@ -204,7 +204,7 @@ def test_a_new_machine_gets_everything_but_the_credentials_and_carries_the_backu
     assert (other.openclaw / ".env").read_text() == "# MODEL_KEY=\n"
     assert (other.openclaw / "openclaw.json").stat().st_mode & 0o777 == 0o600
     assert "Far away." in (other.root / "far" / "MEMORY.md").read_text()
-    assert [agent.workspace for agent in other.app.relay.team.agents] == [other.path("pm"), other.root / "far"]
+    assert [agent.workspace for agent in other.app.context.team.agents] == [other.path("pm"), other.root / "far"]
     assert other.texts() == ["no emoji"]
     other.configure(upkeep={"backup": {"remote": remote}})
     assert not back_up(other).failures
@@ -240,16 +240,18 @@ def test_a_file_of_unknown_standing_is_not_made_trusted_on_a_new_machine_unless_
     assert other.holders("knows", "MEMORY.md") == ["pm"]
 
 
-def distil(house, text, state=Fate.KEPT, day=6):
-    with house.app.relay.database.write() as db:
-        host = house.app.relay.options.host
-        Entries(db).add(Entry(host, "pm", Topic.DECISION, text, date(2026, 4, day), "memory/a.md:1", state))
+def distil(house, text, state=EntryState.KEPT, day=6):
+    with house.app.context.database.write() as db:
+        host = house.app.context.options.host
+        DistilledEntries(db).add(
+            DistilledEntry(host, "pm", Topic.DECISION, text, date(2026, 4, day), "memory/a.md:1", state)
+        )
     house.settle()
 
 
 def fates(house):
-    with house.app.relay.database.read() as db:
-        return {entry.text: entry.state for entry in filter(None, map(Entries(db).get, range(1, 100)))}
+    with house.app.context.database.read() as db:
+        return {entry.text: entry.state for entry in filter(None, map(DistilledEntries(db).get, range(1, 100)))}
 
 
 @pytest.mark.parametrize("a_night_passes", [False, True])
@@ -276,7 +278,7 @@ def test_what_intact_blocks_show_of_changes_since_the_backup_is_kept(house, a_ni
     assert house.rules() == rules
     for place, content in files.items():
         assert house.read(*place) == content
-    assert fates(house)["Sell in spring"] is Fate.STRUCK
+    assert fates(house)["Sell in spring"] is EntryState.STRUCK
     assert "Nothing to restore" in restore(house)
     house.mail()
     assert "R6 is with all 7 agents" in house.say("/remember sign off")
@@ -332,11 +334,11 @@ def test_an_entry_that_was_crowded_out_or_not_yet_written_is_not_struck(house):
     assert "Sell in spring" not in house.read("pm", "MEMORY.md")
     lose_database(house)
     restore(house)
-    assert set(fates(house).values()) == {Fate.KEPT}
+    assert set(fates(house).values()) == {EntryState.KEPT}
 
 
 def test_what_our_own_jobs_write_after_a_wipe_does_not_displace_the_good_copy(house):
-    (wiki := house.app.caretaker.options.wiki_folder).mkdir()
+    (wiki := house.app.job_runner.options.wiki_folder).mkdir()
     block = "<!-- sayonce:wiki:start -->\n## Current state\n- Ordered\n<!-- sayonce:wiki:end -->\n"
     page, note, soul = wiki / "Acme.md", house.path("pm", "memory/2026-04-06.md"), house.path("pm", "SOUL.md")
     good = {page: f"# Acme\nAsk for Li.\n{block}", note: "Shipped the quote.\n", soul: "Be kind.\n"}
@@ -381,16 +383,16 @@ def test_a_corrupt_database_names_a_fix_that_works(house):
 
 @pytest.mark.sqlite
 def test_an_entry_that_revives_what_the_other_database_struck_is_struck(house):
-    distil(house, "Sell cameras in spring", Fate.STRUCK)
-    distil(house, "Quote each camera in dollars", Fate.STRUCK)
+    distil(house, "Sell cameras in spring", EntryState.STRUCK)
+    distil(house, "Quote each camera in dollars", EntryState.STRUCK)
     distil(house, "Quote each camera in euros")
     distil(house, "Hire two testers")
     back_up(house)
     shutil.rmtree(house.path("pm"))
     lose_database(house)
     distil(house, "Plan: sell cameras in spring", day=7)
-    distil(house, "Hire two testers", Fate.STRUCK, day=7)
+    distil(house, "Hire two testers", EntryState.STRUCK, day=7)
     shutil.rmtree(house.path("pm"), ignore_errors=True)
     restore(house)
-    assert [text for text, fate in fates(house).items() if fate is Fate.KEPT] == ["Quote each camera in euros"]
+    assert [text for text, fate in fates(house).items() if fate is EntryState.KEPT] == ["Quote each camera in euros"]
     assert re.findall(": (.*) .memory/a.md", house.read("pm", "MEMORY.md")) == ["Quote each camera in euros"]

@@ -3,24 +3,24 @@ from datetime import date, datetime
 
 import pytest
 
-from relay.base.errors import Problem
+from relay.base.errors import UserError
 from relay.base.model import Model
 from relay.base.text import Text
 from relay.bus.job_results import JobResult, store_result
 from relay.bus.scheduler import Timer
 from tests.household import AGENTS, GROUP, SHANGHAI
-from upkeep.job_context import Shift
+from upkeep.job_context import JobContext
 
 
 def test_an_agent_that_hangs_or_fails_costs_only_itself(house):
     house.configure(upkeep={"time_limit": 0.5})
-    shift, released = Shift(house.app.relay, house.app.caretaker.options, Model(), ()), threading.Event()
+    shift, released = JobContext(house.app.context, house.app.job_runner.options, Model(), ()), threading.Event()
 
     def work(agent, deadline):
         if agent.id == "main":
             released.wait()
         if agent.id == "pm":
-            raise Problem(Text.verbatim("no luck"))
+            raise UserError(Text.verbatim("no luck"))
         return agent.id
 
     results = shift.each_agent(work)
@@ -38,8 +38,8 @@ def test_only_backup_and_patrol_are_on_by_default(house):
 def test_a_job_that_runs_several_times_a_day_covers_today_too(house, monkeypatch, schedule, days):
     house.configure(upkeep={"journal": {"enabled": True, "schedule": schedule}})
     covered = []
-    monkeypatch.setattr(house.app.caretaker, "run", lambda name, days: covered.extend(days))
-    timer = Timer(house.app.relay, house.app.bus.jobs[1])
+    monkeypatch.setattr(house.app.job_runner, "run", lambda name, days: covered.extend(days))
+    timer = Timer(house.app.context, house.app.bus.jobs[1])
     timer.tick()
     house.now = datetime(2026, 4, 8, 0, 35, tzinfo=SHANGHAI)
     timer.tick()
@@ -48,10 +48,10 @@ def test_a_job_that_runs_several_times_a_day_covers_today_too(house, monkeypatch
 
 def test_failures_are_in_status_and_the_briefing_and_findings_in_the_next_briefing_only(house):
     house.configure(briefing={"to": [str(GROUP), "telegram:1"]})
-    timer = Timer(house.app.relay, house.app.bus.jobs[0])
+    timer = Timer(house.app.context, house.app.bus.jobs[0])
     timer.tick()
     failure, finding = ("pm", Text.verbatim("disk full")), Text.verbatim("Acme is thin")
-    with house.app.relay.database.write() as db:
+    with house.app.context.database.write() as db:
         result = JobResult("patrol", house.now, 1.25, Text.verbatim("done"), (failure,), (finding,))
         store_result(db, house.home.host(), result)
     assert "✗ patrol: done (2026-04-07 10:00, 1.2 s)\npm: disk full." in house.status()

@@ -58,7 +58,7 @@ def test_all_three_layers_stay_right_and_the_patrol_finds_what_was_planted(house
     jobs = {"journal": on, "distill": on | {"budget": BUDGET}, "wiki": on, "patrol": on, "backup": on}
     house.configure(upkeep=jobs, briefing={"run_history": True, "to": ["telegram:1"]})
     house.say("/remember be brief")
-    timers = [Timer(house.app.relay, job) for job in house.app.bus.jobs]
+    timers = [Timer(house.app.context, job) for job in house.app.bus.jobs]
     wiki, runs, briefings, follow_up = house.home.path / "wiki", [], {}, []
     for timer in timers:
         timer.tick()
@@ -112,7 +112,7 @@ def test_all_three_layers_stay_right_and_the_patrol_finds_what_was_planted(house
     # The second Monday's patrol ran before its briefing.
     assert "patrol found" in briefings[DAYS[12]]
     assert "patrol found" not in briefings[DAYS[13]]
-    findings = "\n".join(one.en for one in house.app.caretaker.run("patrol", (DAYS[12],), dry_run=True).findings)
+    findings = "\n".join(one.en for one in house.app.job_runner.run("patrol", (DAYS[12],), dry_run=True).findings)
     planted = (
         "Orphan.md: orphaned",
         "Thin.md: thin",

@@ -17,7 +17,7 @@ def note(house, agent, text, day=DAY):
 
 
 def run(house, day=DAY, **how):
-    return house.app.caretaker.run("wiki", (day,), **how)
+    return house.app.job_runner.run("wiki", (day,), **how)
 
 
 def page(house, name):
@@ -169,7 +169,7 @@ def test_notes_of_unknown_standing_wait_and_distrusted_ones_stay_out(house, monk
     assert [agent for agent, _ in run(house).failures] == ["pm"]
     assert page(house, "Acme").read_text() == ""
     trust = {"memory/2026-04-06.md": notes.Trust.UNTRUSTED, "memory/2026-04-05.md": notes.Trust.TRUSTED}
-    monkeypatch.setattr(notes, "standings", lambda *_: trust)
+    monkeypatch.setattr(notes, "trust_of", lambda *_: trust)
     run(house)
     assert "12 cameras" in page(house, "Acme").read_text()
     assert "wire" not in page(house, "Acme").read_text()
@@ -288,7 +288,7 @@ def test_a_struck_entry_and_a_withdrawn_rule_leave_at_the_next_run(house):
     note(house, "pm", f"## Decisions\n- Bill [[Acme]] per camera\n## Notes\n- {rule}\n- Acme has 4 plants\n")
     house.say(f"/remember {rule}")
     house.configure(rules={"learnings": False})
-    house.app.caretaker.run("distill", (DAY,))
+    house.app.job_runner.run("distill", (DAY,))
 
     def shown():
         run(house)

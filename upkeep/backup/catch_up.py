@@ -8,32 +8,32 @@ from pathlib import Path
 from sqlalchemy import Connection
 
 from relay.agents.team import Agent
-from relay.context import Relay
+from relay.context import Context
 from relay.rules.book import RuleBook
 from relay.rules.history import Origin
 from relay.rules.rule import Rule, fingerprint
-from relay.sync.distilled.entry import Entry, Fate
-from relay.sync.distilled.store import DISTILLED_BUDGET, Entries
+from relay.sync.distilled.entry import DistilledEntry, EntryState
+from relay.sync.distilled.store import DISTILLED_BUDGET, DistilledEntries
 from relay.sync.plan import MEMORY_FILE, PRIVATE_FILES
 from upkeep.backup.entries import merge_entries
-from upkeep.backup.records import Records
-from upkeep.backup.surviving_blocks import Witness
+from upkeep.backup.records import SavedRecords
+from upkeep.backup.surviving_blocks import SurvivingBlock
 
 
 @dataclass(frozen=True)
 class CaughtUp:
     taken_in: Sequence[Rule] = ()
     withdrawn: Sequence[Rule] = ()
-    struck: Sequence[Entry] = ()
+    struck: Sequence[DistilledEntry] = ()
 
 
 def merge_and_catch_up(
-    relay: Relay, db: Connection, origin: Origin, records: Records, witnesses: Sequence[Witness]
+    context: Context, db: Connection, origin: Origin, records: SavedRecords, witnesses: Sequence[SurvivingBlock]
 ) -> CaughtUp:
     book = RuleBook(db)
     # A live database that knows the id has written those blocks itself, so they say nothing about the saved one.
     was_lost, given_here = records.is_unknown_to(db), {rule.number for _, rule in book.changed_since(0)}
-    numbers = records.merge_into(db, origin, relay.options.host)
+    numbers = records.merge_into(db, origin, context.options.host)
     if not was_lost:
         return CaughtUp()
     active = {rule.number: rule for rule in book.active() if rule.number not in given_here}
@@ -42,7 +42,7 @@ def merge_and_catch_up(
     for number, text in (line for one in witnesses for line in one.rules.items()):
         wordings[number].add(text)
     # A private rule also leaves an agent that others can talk to, without having been forgotten.
-    exposed = {agent.id for agent in relay.team.agents if agent.open_to_others}
+    exposed = {agent.id for agent in context.team.agents if agent.open_to_others}
     private = {number for number, rule in restored.items() if rule.private}
     each = (one.dropped_rules() - (private if one.agent in exposed else set()) for one in witnesses)
     dropped = set[int]().union(*each) - wordings.keys()
@@ -57,7 +57,7 @@ def merge_and_catch_up(
     )
     if new := book.unknown(held):
         book.record("import", origin, new)
-    return CaughtUp([*reworded, *new], withdrawn, _catch_up_entries(relay, db, records.entries, witnesses))
+    return CaughtUp([*reworded, *new], withdrawn, _catch_up_entries(context, db, records.entries, witnesses))
 
 
 def _reworded(book: RuleBook, restored: Mapping[int, Rule], wordings: Mapping[int, set[str]]) -> Iterator[Rule]:
@@ -69,9 +69,9 @@ def _reworded(book: RuleBook, restored: Mapping[int, Rule], wordings: Mapping[in
                 yield replace(rule, text=text)
 
 
-def _held(witnesses: Sequence[Witness], exposed: set[str]) -> Iterator[Rule]:
+def _held(witnesses: Sequence[SurvivingBlock], exposed: set[str]) -> Iterator[Rule]:
     """A rule is for its holders, or for all if no agent is seen to lack it. It is private if no shared file has it."""
-    holders = defaultdict[tuple[int, str], list[Witness]](list)
+    holders = defaultdict[tuple[int, str], list[SurvivingBlock]](list)
     for one in witnesses:
         for line in one.rules.items():
             holders[line].append(one)
@@ -84,10 +84,10 @@ def _held(witnesses: Sequence[Witness], exposed: set[str]) -> Iterator[Rule]:
 
 
 def _catch_up_entries(
-    relay: Relay, db: Connection, saved: Sequence[Entry], witnesses: Sequence[Witness]
-) -> list[Entry]:
+    context: Context, db: Connection, saved: Sequence[DistilledEntry], witnesses: Sequence[SurvivingBlock]
+) -> list[DistilledEntry]:
     """Returns those struck."""
-    host, store, by_number = relay.options.host, Entries(db), {entry.number: entry for entry in saved}
+    host, store, by_number = context.options.host, DistilledEntries(db), {entry.number: entry for entry in saved}
     memories = [one for one in witnesses if one.file == MEMORY_FILE]
     newer = {entry.number: entry for one in memories for entry in one.entries(host) if entry.number not in by_number}
     merge_entries(db, list(newer.values()), host, {})
@@ -95,9 +95,9 @@ def _catch_up_entries(
     for one in memories:
         for old in (by_number[number] for number in sorted(one.dropped_entries() & by_number.keys())):
             owner = Agent(host, old.agent, Path())
-            if not one.may_have_crowded_out(old, relay.options.budgets.get(DISTILLED_BUDGET, 0)):
-                twins = [twin for twin in store.worded([owner], old.text) if twin.state is Fate.KEPT]
+            if not one.may_have_crowded_out(old, context.options.budgets.get(DISTILLED_BUDGET, 0)):
+                twins = [twin for twin in store.worded([owner], old.text) if twin.state is EntryState.KEPT]
                 for twin in twins:
-                    store.move(twin, Fate.STRUCK)
+                    store.move(twin, EntryState.STRUCK)
                 struck += twins
     return struck

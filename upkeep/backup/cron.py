@@ -7,7 +7,7 @@ from typing import Any
 from relay.agents.openclaw.config import dig
 from relay.agents.openclaw.installation import OpenClaw
 from relay.agents.openclaw.program import Program
-from relay.base.errors import Problem
+from relay.base.errors import UserError
 from relay.base.text import Text
 
 CronJob = dict[str, Any]
@@ -23,7 +23,7 @@ def cron_jobs(openclaw: OpenClaw) -> list[CronJob]:
     """Without their run state, and without the jobs that OpenClaw declares for itself."""
     jobs = Program(openclaw).ask("cron", "list", "--all", seconds=_SECONDS).get("jobs")
     if not isinstance(jobs, list):
-        raise Problem(Text("`openclaw` listed no jobs", "`openclaw` 没有返回任务列表"))
+        raise UserError(Text("`openclaw` listed no jobs", "`openclaw` 没有返回任务列表"))
     own = (job for job in jobs if isinstance(job, dict) and not job.get("declarationKey"))
     return sorted(({key: job[key] for key in _DEFINITION if key in job} for job in own), key=_identity)
 

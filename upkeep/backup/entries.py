@@ -12,14 +12,14 @@ from sqlalchemy import ColumnElement, Connection, func, select
 
 from relay.rules.rule import fingerprint
 from relay.store.tables.workspaces import distilled
-from relay.sync.distilled.entry import Entry, Fate
-from relay.sync.distilled.store import Entries
+from relay.sync.distilled.entry import DistilledEntry, EntryState
+from relay.sync.distilled.store import DistilledEntries
 from upkeep.distill.matching import revives
 
-PAGE = TypeAdapter(list[Entry])
+PAGE = TypeAdapter(list[DistilledEntry])
 
 _PAGE_SIZE = 200
-_FOR_GOOD = (Fate.STRUCK, Fate.FINISHED, Fate.HANDED_OVER)
+_FOR_GOOD = (EntryState.STRUCK, EntryState.FINISHED, EntryState.HANDED_OVER)
 
 
 def page_marks(db: Connection, host: str) -> dict[int, int]:
@@ -34,12 +34,14 @@ def page_content(db: Connection, host: str, page: int) -> bytes:
     return PAGE.dump_json(entries_of(db, host, within), indent=1)
 
 
-def entries_of(db: Connection, host: str, *conditions: ColumnElement[bool]) -> list[Entry]:
+def entries_of(db: Connection, host: str, *conditions: ColumnElement[bool]) -> list[DistilledEntry]:
     rows = db.execute(select(distilled).filter_by(host=host).where(*conditions).order_by(distilled.c.number))
     return PAGE.validate_python([dict(row) for row in rows.mappings()])
 
 
-def entries_lacking(db: Connection, saved: Sequence[Entry], host: str) -> list[tuple[Entry, Entry | None]]:
+def entries_lacking(
+    db: Connection, saved: Sequence[DistilledEntry], host: str
+) -> list[tuple[DistilledEntry, DistilledEntry | None]]:
     """Each saved entry that is not here, or that was struck or finished while its twin here was not."""
     live = {_identity(one): one for one in entries_of(db, host)}
     pairs = ((entry, live.get(_identity(entry))) for entry in saved)
@@ -48,8 +50,8 @@ def entries_lacking(db: Connection, saved: Sequence[Entry], host: str) -> list[t
     ]
 
 
-def merge_entries(db: Connection, saved: Sequence[Entry], host: str, proposals: Mapping[int, int]) -> None:
-    store, taken, crowded_out = Entries(db), set(db.scalars(select(distilled.c.number))), []
+def merge_entries(db: Connection, saved: Sequence[DistilledEntry], host: str, proposals: Mapping[int, int]) -> None:
+    store, taken, crowded_out = DistilledEntries(db), set(db.scalars(select(distilled.c.number))), []
     sides = [{_identity(entry): entry.state for entry in side} for side in (saved, entries_of(db, host))]
     for old, twin in entries_lacking(db, saved, host):
         entry = replace(old, host=host, proposal=proposals.get(old.proposal or 0))
@@ -63,22 +65,26 @@ def merge_entries(db: Connection, saved: Sequence[Entry], host: str, proposals: 
     for entry in crowded_out:
         store.add(entry)
     for entry in _revivals(db, host, sides):
-        store.move(entry, Fate.STRUCK)
+        store.move(entry, EntryState.STRUCK)
 
 
-def _revivals(db: Connection, host: str, sides: Sequence[Mapping[tuple[object, ...], Fate]]) -> list[Entry]:
+def _revivals(
+    db: Connection, host: str, sides: Sequence[Mapping[tuple[object, ...], EntryState]]
+) -> list[DistilledEntry]:
     """Kept entries that say what the other side struck. One that stood beside the struck one was the owner's choice."""
     struck = defaultdict[str, list[tuple[str, tuple[object, ...]]]](list)
-    for entry in entries_of(db, host, distilled.c.state == Fate.STRUCK):
+    for entry in entries_of(db, host, distilled.c.state == EntryState.STRUCK):
         struck[entry.agent].append((entry.text, _identity(entry)))
 
-    def is_revival(entry: Entry) -> bool:
-        kept_by = [side for side in sides if side.get(_identity(entry)) is Fate.KEPT]
-        unmet = (text for text, key in struck[entry.agent] if all(side.get(key) is not Fate.STRUCK for side in kept_by))
+    def is_revival(entry: DistilledEntry) -> bool:
+        kept_by = [side for side in sides if side.get(_identity(entry)) is EntryState.KEPT]
+        unmet = (
+            text for text, key in struck[entry.agent] if all(side.get(key) is not EntryState.STRUCK for side in kept_by)
+        )
         return any(revives(entry.text, text) or fingerprint(entry.text) == fingerprint(text) for text in unmet)
 
-    return list(filter(is_revival, entries_of(db, host, distilled.c.state == Fate.KEPT)))
+    return list(filter(is_revival, entries_of(db, host, distilled.c.state == EntryState.KEPT)))
 
 
-def _identity(entry: Entry) -> tuple[object, ...]:
+def _identity(entry: DistilledEntry) -> tuple[object, ...]:
     return entry.agent, entry.day, fingerprint(entry.text)

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from relay.agents.openclaw.plugin import Trust
 from relay.agents.team import Agent
-from relay.agents.trust import standings
-from relay.base.errors import Problem
-from relay.base.text import Text, blamed, counted, listed
+from relay.agents.trust import trust_of
+from relay.base.errors import UserError
+from relay.base.text import Text, counted, format_cause, listed
 from upkeep.backup import sources
 from upkeep.backup.cron import cron_jobs
 from upkeep.backup.leftovers import remove_leftovers
@@ -16,45 +16,45 @@ from upkeep.backup.publish import publish
 from upkeep.backup.records import records_as_files
 from upkeep.backup.repository import EXACT, File, Repository
 from upkeep.backup.snapshot import Snapshot, Survey
-from upkeep.job_context import Deadline, Shift, cause_of
+from upkeep.job_context import Deadline, JobContext, failure_text
 
 _STANDINGS_AT_ONCE = 500
 
 
-def run(shift: Shift) -> Text:
-    _refuse_workspace(shift.options.backup_folder, shift.relay.team.refresh())
-    repository = Repository(shift.options.backup_folder)
-    if not shift.dry_run:
+def run(job: JobContext) -> Text:
+    _refuse_workspace(job.options.backup_folder, job.context.team.refresh())
+    repository = Repository(job.options.backup_folder)
+    if not job.dry_run:
         remove_leftovers(repository.path)
     snapshot = Snapshot(repository)
-    places = _add_settings(shift, snapshot)
+    places = _add_settings(job, snapshot)
     config_lost = bool(snapshot.today.emptied)
-    places |= _add_workspaces(shift, snapshot, config_lost=config_lost) | _add_folders(shift, snapshot)
-    with shift.relay.database.read() as db:
-        for name, file in records_as_files(db, shift.relay.options.host, snapshot.manifest).items():
+    places |= _add_workspaces(job, snapshot, config_lost=config_lost) | _add_folders(job, snapshot)
+    with job.context.database.read() as db:
+        for name, file in records_as_files(db, job.context.options.host, snapshot.manifest).items():
             snapshot.offer(name, file, snapshot.today)
-    remarks = _add_cron_jobs(shift, snapshot)
-    dropped = _complete_manifest(shift, snapshot, places, config_lost=config_lost)
-    _raise_alerts(shift, snapshot)
+    remarks = _add_cron_jobs(job, snapshot)
+    dropped = _complete_manifest(job, snapshot, places, config_lost=config_lost)
+    _raise_alerts(job, snapshot)
     changed = snapshot.today.changed
     count = len(changed.keys() - {MANIFEST})
-    if shift.dry_run:
+    if job.dry_run:
         return Text(f"would save {counted(count, 'file')}", f"将备份 {count} 个文件").noting(remarks)
     repository.create()
     commit = snapshot.parent
     if changed or dropped:
-        commit = repository.commit(EXACT, commit, changed, dropped, shift.relay.now())
+        commit = repository.commit(EXACT, commit, changed, dropped, job.context.now())
         repository.compact()
     snapshot.remember_marks(commit)
-    if shift.options.backup_remote:
-        remarks.append(_push(shift, repository))
+    if job.options.backup_remote:
+        remarks.append(_push(job, repository))
     saved = Text(f"saved {counted(count, 'file')}", f"已备份 {count} 个文件")
     return (saved if count else Text("nothing new to save", "没有新内容需要备份")).noting(remarks)
 
 
 def _refuse_workspace(folder: Path, team: Sequence[Agent]) -> None:
     if any(folder.resolve().is_relative_to(agent.workspace.resolve()) for agent in team):
-        raise Problem(
+        raise UserError(
             Text(
                 "the backup holds credentials, so it cannot be inside a workspace; change `upkeep.backup.folder`",
                 "备份里有凭据，不能放在工作区里；请修改 `upkeep.backup.folder`",
@@ -62,7 +62,7 @@ def _refuse_workspace(folder: Path, team: Sequence[Agent]) -> None:
         )
 
 
-def _add_workspaces(shift: Shift, snapshot: Snapshot, *, config_lost: bool) -> dict[str, Path]:
+def _add_workspaces(job: JobContext, snapshot: Snapshot, *, config_lost: bool) -> dict[str, Path]:
     manifest = snapshot.manifest
 
     def is_astray(agent: Agent) -> bool:
@@ -79,12 +79,12 @@ def _add_workspaces(shift: Shift, snapshot: Snapshot, *, config_lost: bool) -> d
         files, trust = sorted(parted(name)[1] for name in names), dict[str, Trust | None]()
         for first in range(0, len(files), _STANDINGS_AT_ONCE):
             deadline.check()
-            trust |= standings(shift.relay.openclaw, agent, files[first : first + _STANDINGS_AT_ONCE])
+            trust |= trust_of(job.context.openclaw, agent, files[first : first + _STANDINGS_AT_ONCE])
         count = len(survey.changed)
-        shift.progress(Text(f"{agent.id}: {counted(count, 'file')} changed", f"{agent.id}：{count} 个文件有变化"))
+        job.progress(Text(f"{agent.id}: {counted(count, 'file')} changed", f"{agent.id}：{count} 个文件有变化"))
         return survey, {f"{place}/{file}": standing for file, standing in trust.items()}
 
-    results = shift.each_agent(look)
+    results = job.each_agent(look)
     distrusted, unchecked = set(manifest.distrusted), set(manifest.unchecked)
     for survey, trust in results.values():
         snapshot.add(survey)
@@ -99,50 +99,50 @@ def _place_of(agent: Agent) -> str:
     return AGENTS + agent.id.replace("/", "%2F")
 
 
-def _add_folders(shift: Shift, snapshot: Snapshot) -> dict[str, Path]:
+def _add_folders(job: JobContext, snapshot: Snapshot) -> dict[str, Path]:
     seen = {}
-    for place, folder in (("wiki", shift.options.wiki_folder), ("journals", shift.relay.options.home / "journals")):
+    for place, folder in (("wiki", job.options.wiki_folder), ("journals", job.context.options.home / "journals")):
         try:
             snapshot.add(snapshot.survey(place, folder, sources.in_folder(folder)))
             seen[place] = folder
         except OSError as error:
-            shift.fail("", cause_of(error))
+            job.fail("", failure_text(error))
     return seen
 
 
-def _add_settings(shift: Shift, snapshot: Snapshot) -> dict[str, Path]:
-    files = sources.settings_files(shift.relay.openclaw)
+def _add_settings(job: JobContext, snapshot: Snapshot) -> dict[str, Path]:
+    files = sources.settings_files(job.context.openclaw)
     for name, path in files.items():
         snapshot.offer(name, sources.copy_of(path.resolve()), snapshot.today)
     return files
 
 
-def _add_cron_jobs(shift: Shift, snapshot: Snapshot) -> list[Text]:
-    if not any(agent.in_openclaw for agent in shift.relay.team.agents):
+def _add_cron_jobs(job: JobContext, snapshot: Snapshot) -> list[Text]:
+    if not any(agent.in_openclaw for agent in job.context.team.agents):
         return []
     try:
-        jobs = cron_jobs(shift.relay.openclaw)
-    except Problem as problem:
+        jobs = cron_jobs(job.context.openclaw)
+    except UserError as problem:
         snapshot.today.marks[CRON_JOBS] = 0
         return [Text("cron jobs not read: ", "未能读取定时任务：").then(problem.text)]
     snapshot.offer(CRON_JOBS, File(sources.as_json(jobs)) if jobs else None, snapshot.today)
     return []
 
 
-def _complete_manifest(shift: Shift, snapshot: Snapshot, places: dict[str, Path], *, config_lost: bool) -> list[str]:
+def _complete_manifest(job: JobContext, snapshot: Snapshot, places: dict[str, Path], *, config_lost: bool) -> list[str]:
     """Returns the files that leave the backup."""
-    relay, manifest = shift.relay, snapshot.manifest
+    context, manifest = job.context, snapshot.manifest
     # What a lost config or a failed agent hides from us has not been removed.
-    in_doubt = shift.failures or relay.team.problems or config_lost
+    in_doubt = job.failures or context.team.problems or config_lost
     unseen = {place: path for place, path in manifest.places.items() if in_doubt and place not in places}
-    manifest.homes = homes(relay, shift.options)
+    manifest.homes = homes(context, job.options)
     manifest.places = dict(sorted((unseen | places).items()))
-    dropped = snapshot.expired(relay.now().astimezone(relay.options.timezone).date(), unseen)
+    dropped = snapshot.expired(context.now().astimezone(context.options.timezone).date(), unseen)
     snapshot.offer(MANIFEST, manifest.as_file(), snapshot.today)
     return dropped
 
 
-def _raise_alerts(shift: Shift, snapshot: Snapshot) -> None:
+def _raise_alerts(job: JobContext, snapshot: Snapshot) -> None:
     alerts = dict[str, Text]()
     for name in snapshot.today.emptied:
         place, within = parted(name)
@@ -153,14 +153,14 @@ def _raise_alerts(shift: Shift, snapshot: Snapshot) -> None:
             f"{file} is emptied, broken or gone; `sayonce restore` brings back the last good one",
             f"{file} 被清空、损坏或不见了；运行 `sayonce restore` 可恢复上一份完好的",
         )
-        shift.fail(agent_id, cause)
-        alerts[f"{name}@{snapshot.stored[name].blob}"] = blamed([f"⚠ {whose}"], cause)
-    if alerts and not shift.dry_run:
-        with shift.relay.database.write() as db:
-            shift.relay.voice.tell_owners(db, f"emptied:{','.join(alerts)}", Text.lines(alerts.values()))
+        job.fail(agent_id, cause)
+        alerts[f"{name}@{snapshot.stored[name].blob}"] = format_cause([f"⚠ {whose}"], cause)
+    if alerts and not job.dry_run:
+        with job.context.database.write() as db:
+            job.context.notifier.tell_owners(db, f"emptied:{','.join(alerts)}", Text.lines(alerts.values()))
     if snapshot.today.left_out:
         names = listed(snapshot.today.left_out)
-        shift.findings.append(
+        job.findings.append(
             Text(
                 f"Not backed up, being links, unreadable or over the 2 MB limit: {names.en}",
                 f"以下文件是链接、无法读取或超过 2 MB 上限，没有备份：{names.zh}",
@@ -168,11 +168,11 @@ def _raise_alerts(shift: Shift, snapshot: Snapshot) -> None:
         )
 
 
-def _push(shift: Shift, repository: Repository) -> Text:
+def _push(job: JobContext, repository: Repository) -> Text:
     try:
-        publish(repository, shift.options.backup_remote, shift.relay.now())
-    except Problem as problem:
-        shift.fail(
+        publish(repository, job.options.backup_remote, job.context.now())
+    except UserError as problem:
+        job.fail(
             "",
             Text(
                 f"the backup is saved here but was not pushed ({problem.text.en}); check `upkeep.backup.remote`",

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
-from relay.base.errors import Problem
+from relay.base.errors import UserError
 from relay.base.text import Text
-from relay.context import Relay
+from relay.context import Context
 from upkeep.backup.repository import File
 from upkeep.options import UpkeepOptions
 
@@ -38,7 +38,7 @@ class Manifest(BaseModel):
         try:
             return cls.model_validate_json(files[MANIFEST].content) if MANIFEST in files else cls()
         except ValidationError:
-            raise Problem(
+            raise UserError(
                 Text(
                     f"the backup's {MANIFEST} is damaged; restore from an earlier day with --at",
                     f"备份里的 {MANIFEST} 已损坏；请用 --at 选更早的一天",
@@ -49,13 +49,13 @@ class Manifest(BaseModel):
         return File(self.model_dump_json(indent=1).encode())
 
 
-def homes(relay: Relay, options: UpkeepOptions) -> dict[str, Path]:
+def homes(context: Context, options: UpkeepOptions) -> dict[str, Path]:
     return {
-        "config": relay.openclaw.config_path,
+        "config": context.openclaw.config_path,
         "wiki": options.wiki_folder,
-        "openclaw": relay.openclaw.home,
-        "sayonce": relay.options.home,
-        "user": relay.openclaw.expand_home("~"),
+        "openclaw": context.openclaw.home,
+        "sayonce": context.options.home,
+        "user": context.openclaw.expand_home("~"),
     }
 
 

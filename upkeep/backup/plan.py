@@ -8,26 +8,26 @@ from dataclasses import dataclass, field
 from datetime import date, datetime
 from pathlib import Path
 
-from relay.base.errors import Problem, UsageProblem
+from relay.base.errors import UsageError, UserError
 from relay.base.locks import locked
 from relay.base.redaction import MASK
 from relay.base.text import Text
-from relay.context import Relay
-from relay.files.own_files import write_whole
+from relay.context import Context
+from relay.files.own_files import write_atomically
 from relay.files.safe_write import remove_spare
 from relay.sync.plan import READERS
 from upkeep.backup.credentials import Scrubber
 from upkeep.backup.emptiness import is_emptied
 from upkeep.backup.manifest import AGENTS, CONFIG, DATABASES, SETTINGS, Manifest, homes, is_config, is_dotenv, parted
 from upkeep.backup.repository import FETCHED, File, Repository
-from upkeep.backup.settings_merge import Refill, moved
+from upkeep.backup.settings_merge import SettingsMerger, moved
 from upkeep.backup.sources import copy_of
-from upkeep.backup.surviving_blocks import Witness, witnesses
+from upkeep.backup.surviving_blocks import SurvivingBlock, surviving_blocks
 from upkeep.options import UpkeepOptions
 
 
 @dataclass(frozen=True)
-class Return:
+class RestoredFile:
     """One file on its way back."""
 
     name: str
@@ -43,35 +43,35 @@ class Return:
 
 
 class RestorePoint:
-    def __init__(self, relay: Relay, options: UpkeepOptions, tip: str, day: date | None) -> None:
-        repository, zone = Repository(options.backup_folder), relay.options.timezone
+    def __init__(self, context: Context, options: UpkeepOptions, tip: str, day: date | None) -> None:
+        repository, zone = Repository(options.backup_folder), context.options.timezone
         commits = [(commit, datetime.fromtimestamp(seconds, zone)) for commit, seconds in repository.history(tip)]
         if not (early_enough := [one for one in commits if day is None or one[1].date() <= day]):
             first = f"{commits[-1][1]:%F}"
-            raise Problem(Text(f"The oldest backup is from {first}.", f"最早的备份是 {first} 的。"))
+            raise UserError(Text(f"The oldest backup is from {first}.", f"最早的备份是 {first} 的。"))
         commit, self.taken = early_enough[0]
-        self._relay, self._repository, self._commit = relay, repository, commit
-        self._held = relay.options.home / "restoring"
+        self._context, self._repository, self._commit = context, repository, commit
+        self._held = context.options.home / "restoring"
         self._is_from_remote = tip == repository.tip(FETCHED)
         self.files = repository.read(repository.listing(commit))
         manifest = Manifest.among(self.files)
-        here = homes(relay, options)
+        here = homes(context, options)
         self._moves = {old: here[name] for name, old in manifest.homes.items() if name in here}
         self._places = {place: moved(path, self._moves) for place, path in manifest.places.items()}
         self._distrusted, self._unchecked = set(manifest.distrusted), set(manifest.unchecked)
         settings = {name: file.content for name, file in self.files.items() if name.startswith(SETTINGS)}
         self.scrubber = Scrubber(settings, options.backup_remote)
 
-    def returns(self, asked: Sequence[Path]) -> list[Return]:
+    def returns(self, asked: Sequence[Path]) -> list[RestoredFile]:
         """The files at or under these paths that differ. With no path, whatever is missing or emptied."""
         wanted = [Path(os.path.normpath(path.expanduser().absolute())) for path in asked]
         config_returns = CONFIG in self.files and self._return(CONFIG, asked, wanted)
         if not config_returns:  # Then the live roster knows best where each agent works.
-            self._places |= {AGENTS + agent.id: agent.workspace for agent in self._relay.team.refresh()}
+            self._places |= {AGENTS + agent.id: agent.workspace for agent in self._context.team.refresh()}
         names = sorted(filter(self._has_a_place, self.files), key=lambda name: (not name.startswith(SETTINGS), name))
         for written, path in zip(asked, wanted, strict=True):
             if not any(self._is_named(name, [written], [path]) for name in names):
-                raise UsageProblem(
+                raise UsageError(
                     Text(
                         f"The backup of {self.taken:%F} has nothing at {written}. Check the path, or try --at.",
                         f"{self.taken:%F} 的备份里没有 {written}。请检查路径，或用 --at 换一天。",
@@ -80,16 +80,16 @@ class RestorePoint:
         found = filter(None, (self._return(name, asked, wanted) for name in names))
         return list({one.path: one for one in found}.values())  # Agents can share a workspace.
 
-    def witnesses_of(self, identity: str) -> list[Witness]:
+    def witnesses_of(self, identity: str) -> list[SurvivingBlock]:
         """To be asked before any file is put back. Later backups have the files, but no longer that database."""
         repository = self._repository
         stored = repository.listing(self._last_saved(identity))
         saved = repository.read({name: entry for name, entry in stored.items() if parted(name)[1] in READERS})
         workspaces = {place: folder for place, folder in self._places.items() if place.startswith(AGENTS)}
-        return witnesses(identity, workspaces, saved, self._held / self._last_saved(identity))
+        return surviving_blocks(identity, workspaces, saved, self._held / self._last_saved(identity))
 
     @contextmanager
-    def holding_witnesses(self, identities: Sequence[str], returns: Sequence[Return]) -> Iterator[None]:
+    def holding_witnesses(self, identities: Sequence[str], returns: Sequence[RestoredFile]) -> Iterator[None]:
         """Keeps what these files were until the rules are merged.
 
         Or after a kill, the next restore would take the blocks that this one put back for the lost database's latest.
@@ -97,7 +97,7 @@ class RestorePoint:
         for commit in map(self._last_saved, identities):
             for one in returns:
                 if parted(one.name)[1] in READERS and not (copy := self._held / commit / one.name).exists():
-                    write_whole(copy, one.before or b"")
+                    write_atomically(copy, one.before or b"")
         yield
         shutil.rmtree(self._held, ignore_errors=True)
 
@@ -125,7 +125,7 @@ class RestorePoint:
         given = [*wanted, *(path for path in asked if path.parts)]
         return any(spelling.is_relative_to(path) for spelling in self._spellings(name) for path in given)
 
-    def _return(self, name: str, asked: Sequence[Path], wanted: Sequence[Path]) -> Return | None:
+    def _return(self, name: str, asked: Sequence[Path], wanted: Sequence[Path]) -> RestoredFile | None:
         if not self._has_a_place(name) or (asked and not self._is_named(name, asked, wanted)):
             return None
         saved, path, root = self.files[name], self._path(name), self._places[parted(name)[0]]
@@ -136,7 +136,7 @@ class RestorePoint:
         before = live and live.content
         if before == saved.content or not (asked or _is_lost(name, saved.content, path, before)):
             return None
-        refill, content = Refill(self._moves), saved.content
+        refill, content = SettingsMerger(self._moves), saved.content
         if is_config(name):
             content = refill.config(content, before or b"")
         elif is_dotenv(name):
@@ -147,7 +147,7 @@ class RestorePoint:
             return None
         is_singled_out = not set(self._spellings(name)).isdisjoint([*asked, *wanted])
         doubt = None if is_singled_out else self._doubt(name)
-        return Return(name, root, path, before, File(content, saved.executable), refill.lacking, doubt)
+        return RestoredFile(name, root, path, before, File(content, saved.executable), refill.lacking, doubt)
 
     def _doubt(self, name: str) -> Text | None:
         if name in self._distrusted:

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from upkeep.backup.credentials import Scrubber
 from upkeep.backup.manifest import SETTINGS, is_dotenv
-from upkeep.backup.repository import EXACT, PUSHED, Entry, File, Repository
+from upkeep.backup.repository import EXACT, PUSHED, File, Repository, TreeEntry
 
 _LAST_SCRUBBED = "refs/sayonce/scrubbed"
 
@@ -42,7 +42,7 @@ def _scrub(repository: Repository, exact: str, last: str, remote: str, now: date
         repository.commit(PUSHED, parent, changed, dropped, now)
 
 
-def _scrubber(repository: Repository, stored: Mapping[str, Entry], remote: str) -> Scrubber:
+def _scrubber(repository: Repository, stored: Mapping[str, TreeEntry], remote: str) -> Scrubber:
     settings = repository.read({name: entry for name, entry in stored.items() if _holds_settings(name)})
     return Scrubber({name: file.content for name, file in settings.items()}, remote)
 

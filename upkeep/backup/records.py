@@ -7,13 +7,13 @@ from typing import Any
 from pydantic import BaseModel, Field, ValidationError
 from sqlalchemy import Connection, Table, select
 
-from relay.base.errors import Problem
+from relay.base.errors import UserError
 from relay.base.text import Text
-from relay.rules.history import History, Origin
+from relay.rules.history import Origin, RuleHistory
 from relay.store.database import put
 from relay.store.tables import briefing, chats, rules, workspaces
-from relay.store.tables.base import Moment
-from relay.sync.distilled.entry import Entry
+from relay.store.tables.base import UtcDateTime
+from relay.sync.distilled.entry import DistilledEntry
 from relay.sync.identity import adopt_identities, load_identity
 from upkeep.backup.entries import PAGE, entries_lacking, merge_entries, page_content, page_marks
 from upkeep.backup.manifest import DATABASES, Manifest
@@ -26,15 +26,15 @@ _RULES = "rules.json"
 _CHAT_TABLES = (chats.owners, chats.open_chats, chats.chat_moves, briefing.subscriptions)
 
 
-class Records(BaseModel):
+class SavedRecords(BaseModel):
     own: str
     identities: list[str]
     steps: list[Step]
     tables: dict[str, list[Row]]
-    entries: list[Entry] = Field(default=[], exclude=True)
+    entries: list[DistilledEntry] = Field(default=[], exclude=True)
 
     @classmethod
-    def of(cls, db: Connection) -> "Records":
+    def of(cls, db: Connection) -> "SavedRecords":
         """Without entries."""
         identity = load_identity(db)
         tables = {
@@ -66,7 +66,7 @@ class Records(BaseModel):
         """A database without rules becomes the saved one again, so that no marker in any file has to change."""
         live = load_identity(db)
         adopt_identities(db, set(self.identities) - live.known)
-        if self.own not in live.known and not History(db).revision():
+        if self.own not in live.known and not RuleHistory(db).revision():
             adopt_identities(db, [live.own])
             put(db, workspaces.identities, [{"id": self.own, "adopted": False}])
 
@@ -86,14 +86,14 @@ class Records(BaseModel):
         return numbers
 
     def _rows(self, table: Table) -> Iterator[Row]:
-        moments = {column.name for column in table.c if isinstance(column.type, Moment)}
+        moments = {column.name for column in table.c if isinstance(column.type, UtcDateTime)}
         for row in self.tables.get(table.name, ()):
             yield row | {name: datetime.fromisoformat(str(row[name])) for name in moments}
 
 
 def records_as_files(db: Connection, host: str, manifest: Manifest) -> dict[str, File]:
     """Under the database's own id, so that the empty one that follows a lost one cannot take its place."""
-    records, marks = Records.of(db), page_marks(db, host)
+    records, marks = SavedRecords.of(db), page_marks(db, host)
     pages = (page for page, _ in marks.items() - manifest.page_marks.get(records.own, {}).items())
     files = {f"distilled-{page:04}.json": page_content(db, host, page) for page in pages}
     manifest.page_marks[records.own] = marks
@@ -101,18 +101,18 @@ def records_as_files(db: Connection, host: str, manifest: Manifest) -> dict[str,
     return {f"{DATABASES}{records.own}/{name}": File(content) for name, content in files.items()}
 
 
-def records_among(files: Mapping[str, File]) -> list[Records]:
+def records_among(files: Mapping[str, File]) -> list[SavedRecords]:
     """The fullest first, as it may contain the others."""
-    found = dict[str, Records]()
+    found = dict[str, SavedRecords]()
     for name in sorted((name for name in files if name.startswith(DATABASES)), key=lambda name: _RULES not in name):
         folder, _, file = name.rpartition("/")
         try:
             if file == _RULES:
-                found[folder] = Records.model_validate_json(files[name].content)
+                found[folder] = SavedRecords.model_validate_json(files[name].content)
             else:
                 found[folder].entries += PAGE.validate_json(files[name].content)
         except (ValidationError, KeyError):
-            raise Problem(
+            raise UserError(
                 Text(
                     f"The backup's {name} is damaged. Restore from an earlier day with --at.",
                     f"备份里的 {name} 已损坏。请用 --at 选更早的一天。",

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from relay.agents.openclaw.program import quotable
-from relay.base.errors import Problem
+from relay.base.errors import UserError
 from relay.base.text import Text
 
 EXACT = "refs/heads/exact"
@@ -42,12 +42,12 @@ class File(NamedTuple):
     executable: bool = False
 
     @property
-    def entry(self) -> "Entry":
+    def entry(self) -> "TreeEntry":
         blob = b"blob %d\0%b" % (len(self.content), self.content)
-        return Entry(hashlib.sha1(blob, usedforsecurity=False).hexdigest(), self.executable)
+        return TreeEntry(hashlib.sha1(blob, usedforsecurity=False).hexdigest(), self.executable)
 
 
-class Entry(NamedTuple):
+class TreeEntry(NamedTuple):
     blob: str
     executable: bool
 
@@ -83,14 +83,14 @@ class Repository:
         """The latest commit, up to this one, that changed anything in the folder."""
         return self._git("rev-list", "-1", commit, "--", f":(literal){folder}").decode().strip()
 
-    def listing(self, commit: str) -> dict[str, Entry]:
+    def listing(self, commit: str) -> dict[str, TreeEntry]:
         rows = os.fsdecode(self._git("ls-tree", "-rz", commit)).split("\0") if commit else []
-        return {row[53:]: Entry(row[12:52], row[3] == "7") for row in rows if row.startswith("100")}
+        return {row[53:]: TreeEntry(row[12:52], row[3] == "7") for row in rows if row.startswith("100")}
 
     def changed(self, old: str, new: str) -> list[str]:
         return os.fsdecode(self._git("diff-tree", "-r", "-z", "--name-only", old, new)).split("\0")[:-1]
 
-    def read(self, entries: Mapping[str, Entry]) -> dict[str, File]:
+    def read(self, entries: Mapping[str, TreeEntry]) -> dict[str, File]:
         asked = "".join(f"{entry.blob}\n" for entry in entries.values()).encode()
         answer, files = io.BytesIO(self._git("cat-file", "--batch", given=asked) if asked else b""), {}
         for name, entry in entries.items():
@@ -128,7 +128,7 @@ class Repository:
 
     def _git(self, *arguments: str, given: bytes = b"", remote: str = "") -> bytes:
         if (program := shutil.which("git")) is None:
-            raise Problem(Text("the `git` program is not on PATH; install it", "PATH 中找不到 `git` 程序；请先安装"))
+            raise UserError(Text("the `git` program is not on PATH; install it", "PATH 中找不到 `git` 程序；请先安装"))
         # In a session of its own there is no terminal for ssh to prompt on.
         with subprocess.Popen(
             [program, f"--git-dir={self.path}", *arguments],
@@ -167,6 +167,6 @@ def _quoted(name: str) -> bytes:
     return b'"%b"' % re.sub(rb'["\\\n]', lambda match: b"\\%03o" % match[0][0], os.fsencode(name))
 
 
-def _failed(said: str) -> Problem:
+def _failed(said: str) -> UserError:
     line = quotable(said).rstrip(".")
-    return Problem(Text(f"`git` failed: {line}", f"`git` 运行失败：{line}"))
+    return UserError(Text(f"`git` failed: {line}", f"`git` 运行失败：{line}"))

@@ -11,17 +11,17 @@ from tempfile import mkdtemp
 
 from relay.agents.openclaw.plugin import Plugin, Trust
 from relay.agents.team import Agent
-from relay.base.errors import Problem
+from relay.base.errors import UserError
 from relay.base.locks import locked
 from relay.base.text import Text
-from relay.context import Relay
+from relay.context import Context
 from relay.files import safe_write
 from relay.files.errors import FileChanged
-from relay.files.own_files import write_whole
+from relay.files.own_files import write_atomically
 from relay.sync.plan import MEMORY_FILE
 from upkeep.backup.emptiness import is_our_journal
 from upkeep.backup.manifest import SETTINGS, is_dotenv, is_tracked
-from upkeep.backup.plan import Return
+from upkeep.backup.plan import RestoredFile
 from upkeep.backup.sources import copy_of
 
 _WARNINGS = {
@@ -45,13 +45,13 @@ _WARNINGS = {
 
 
 class Restorer:
-    def __init__(self, relay: Relay) -> None:
-        self._relay = relay
-        self._plugin = Plugin(relay.openclaw)
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._plugin = Plugin(context.openclaw)
         self.kept: Path | None = None
         """The folder with whatever was replaced."""
 
-    def put_back(self, one: Return) -> None:
+    def put_back(self, one: RestoredFile) -> None:
         try:
             one.root.mkdir(mode=0o700 if one.name.startswith(SETTINGS) else 0o777, parents=True, exist_ok=True)
             with locked(one.root):
@@ -62,16 +62,16 @@ class Restorer:
                 else:
                     self._replace(one, one.before)
         except FileChanged:
-            raise Problem(Text("it changed meanwhile; restore again", "它刚刚被改动了；请再恢复一次")) from None
+            raise UserError(Text("it changed meanwhile; restore again", "它刚刚被改动了；请再恢复一次")) from None
         except OSError as error:
-            raise Problem(safe_write.explained(error, one.path.name)) from None
+            raise UserError(safe_write.explained(error, one.path.name)) from None
 
-    def warning(self, one: Return) -> Text | None:
+    def warning(self, one: RestoredFile) -> Text | None:
         """What OpenClaw will make of a file that is back. Asked after our blocks are up to date, as they count too."""
         agent = self._watcher(one)
         return _WARNINGS.get(self._standing(agent, one)) if agent else None
 
-    def _replace(self, one: Return, before: bytes) -> None:
+    def _replace(self, one: RestoredFile, before: bytes) -> None:
         if safe_write.read_file(one.path).content != before:
             raise FileChanged
         # No record can match a journal that the agent has never written in.
@@ -87,31 +87,31 @@ class Restorer:
             raise _left_to_the_agent(one, could_ask_again=False)
         _beside(one).unlink(missing_ok=True)
 
-    def _watcher(self, one: Return) -> Agent | None:
+    def _watcher(self, one: RestoredFile) -> Agent | None:
         """The agent for whom OpenClaw may keep a record of this file."""
-        if not (is_tracked(one.name) and self._relay.openclaw.tracks_provenance()):
+        if not (is_tracked(one.name) and self._context.openclaw.tracks_provenance()):
             return None
-        team = self._relay.team.refresh()
+        team = self._context.team.refresh()
         if here := [agent for agent in team if agent.workspace == one.root]:
             return next((agent for agent in here if agent.in_openclaw), None)
-        return Agent(self._relay.options.host, "", one.root)  # Records outlive a place in the roster.
+        return Agent(self._context.options.host, "", one.root)  # Records outlive a place in the roster.
 
-    def _standing(self, agent: Agent, one: Return) -> Trust | None:
+    def _standing(self, agent: Agent, one: RestoredFile) -> Trust | None:
         """The plugin tells it for MEMORY.md alone, in answer to a change that changes nothing."""
         if one.path == one.root / MEMORY_FILE and (file := copy_of(one.path)):
-            with suppress(Problem, FileChanged):
+            with suppress(UserError, FileChanged):
                 return self._plugin.replace(agent.id, agent.workspace, file.content, file.content)
         return None
 
-    def _keep(self, one: Return, content: bytes) -> None:
+    def _keep(self, one: RestoredFile, content: bytes) -> None:
         if self.kept is None:
-            folder = self._relay.options.home / "replaced"
+            folder = self._context.options.home / "replaced"
             folder.mkdir(mode=0o700, exist_ok=True)
-            self.kept = Path(mkdtemp(prefix=f"{self._relay.now():%F}-", dir=folder))
-        write_whole(self.kept / one.name, content)
+            self.kept = Path(mkdtemp(prefix=f"{self._context.now():%F}-", dir=folder))
+        write_atomically(self.kept / one.name, content)
 
 
-def _create(one: Return) -> None:
+def _create(one: RestoredFile) -> None:
     def mode(usual: int) -> int:
         allowed = usual & (0o600 if one.name.startswith(SETTINGS) or is_dotenv(one.name) else 0o666)
         return allowed | (allowed & 0o444) >> 2 if one.after.executable else allowed
@@ -123,12 +123,12 @@ def _create(one: Return) -> None:
         raise
 
 
-def _beside(one: Return) -> Path:
+def _beside(one: RestoredFile) -> Path:
     """Not a .md file, so OpenClaw neither loads nor searches it."""
     return one.path.with_name(f"{one.path.name}.restored")
 
 
-def _left_to_the_agent(one: Return, *, could_ask_again: bool) -> Problem:
+def _left_to_the_agent(one: RestoredFile, *, could_ask_again: bool) -> UserError:
     copy = _beside(one)
     safe_write.replace_file(copy, safe_write.read_file(copy).content, one.after.content)
     advice = Text(
@@ -138,4 +138,4 @@ def _left_to_the_agent(one: Return, *, could_ask_again: bool) -> Problem:
         "请让 Agent 用它自己的 `write` 工具把内容写回去",
     )
     retry = Text(", or restore again once the gateway and our plugin are running", "，或等网关和插件运行后再恢复一次")
-    return Problem(advice.then(retry) if could_ask_again else advice)
+    return UserError(advice.then(retry) if could_ask_again else advice)

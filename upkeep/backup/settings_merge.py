@@ -16,7 +16,7 @@ def moved(path: Path, moves: Mapping[Path, Path]) -> Path:
 
 
 @dataclass
-class Refill:
+class SettingsMerger:
     moves: Mapping[Path, Path]
     lacking: list[str] = field(default_factory=list)
     """The credentials that have to be entered again."""

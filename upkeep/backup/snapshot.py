@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from datetime import date, timedelta
 from pathlib import Path
 
-from relay.files.own_files import write_whole
+from relay.files.own_files import write_atomically
 from relay.sync.plan import AGENTS_FILE, MEMORY_FILE
 from upkeep.backup.emptiness import is_emptied, may_be_emptied
 from upkeep.backup.manifest import AGENTS, DATABASES, MANIFEST, Manifest, is_config, parted
@@ -88,7 +88,7 @@ class Snapshot:
 
     def remember_marks(self, commit: str) -> None:
         if (commit, self.today.marks) != (self.parent, self._marks):
-            write_whole(self._marks_file, json.dumps({commit: self.today.marks}).encode())
+            write_atomically(self._marks_file, json.dumps({commit: self.today.marks}).encode())
 
     def _is_lost(self, name: str, file: File | None) -> bool:
         live = file.content if file else b""

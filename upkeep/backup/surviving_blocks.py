@@ -9,18 +9,18 @@ from pathlib import Path
 from relay.files.block import DISTILLED, END, ENTRY_LINE, POINTER_LINE, RULE_LINE, START_LINE, wording_in
 from relay.files.document import Document
 from relay.sync.distilled.block import block_lines
-from relay.sync.distilled.entry import Entry, Topic
+from relay.sync.distilled.entry import DistilledEntry, Topic
 from relay.sync.plan import AGENTS_FILE, MEMORY_FILE, OVERFLOW_FILES, READERS
 from upkeep.backup.manifest import AGENTS
 from upkeep.backup.repository import File
 from upkeep.backup.sources import copy_of
 
 # The heading is the line above a block's only entry.
-_TOPICS = {block_lines("", [Entry("", "", topic, "", date.min, "")])[-3]: topic for topic in Topic}
+_TOPICS = {block_lines("", [DistilledEntry("", "", topic, "", date.min, "")])[-3]: topic for topic in Topic}
 
 
 @dataclass(frozen=True)
-class Witness:
+class SurvivingBlock:
     agent: str
     file: str
     now: Document
@@ -46,13 +46,13 @@ class Witness:
         is_whole = not lines or bool(DISTILLED.start.fullmatch(lines[0]) and lines[-1] == DISTILLED.end)
         return _entries_in(self.then) - _entries_in(self.now) if is_whole else set()
 
-    def may_have_crowded_out(self, dropped: Entry, budget: int) -> bool:
+    def may_have_crowded_out(self, dropped: DistilledEntry, budget: int) -> bool:
         """The oldest leave first. Those that came and left since are not seen, so half full counts as full."""
         has_grown = bool(_entries_in(self.now) - _entries_in(self.then))
         was_oldest = all((dropped.day, dropped.number) < (one.day, one.number) for one in self.entries(dropped.host))
         return has_grown and was_oldest and len("\n".join(self.now.distilled)) > budget / 2
 
-    def entries(self, host: str) -> Iterator[Entry]:
+    def entries(self, host: str) -> Iterator[DistilledEntry]:
         topic = None
         for line in self.now.distilled:
             topic = _TOPICS.get(line, topic)
@@ -62,10 +62,14 @@ class Witness:
                 with suppress(ValueError):
                     if text:
                         number = int(found["number"])
-                        yield Entry(host, self.agent, topic, text, date.fromisoformat(day), source, number=number)
+                        yield DistilledEntry(
+                            host, self.agent, topic, text, date.fromisoformat(day), source, number=number
+                        )
 
 
-def witnesses(identity: str, workspaces: Mapping[str, Path], saved: Mapping[str, File], held: Path) -> list[Witness]:
+def surviving_blocks(
+    identity: str, workspaces: Mapping[str, Path], saved: Mapping[str, File], held: Path
+) -> list[SurvivingBlock]:
     """`workspaces` are by their places in the backup. None counts unless some block bears the database's id.
 
     A copy in the folder `held` stands for a file that an unfinished restore may have written since.
@@ -78,7 +82,7 @@ def witnesses(identity: str, workspaces: Mapping[str, Path], saved: Mapping[str,
                 # A block goes with its last line. One that went along with other text may have been wiped.
                 is_bare = not now.identities and (not then.identities or now.theirs == then.theirs)
                 if now.identities == {identity} or (is_bare and not now.lines):
-                    found.append(Witness(place.removeprefix(AGENTS).replace("%2F", "/"), file, now, then))
+                    found.append(SurvivingBlock(place.removeprefix(AGENTS).replace("%2F", "/"), file, now, then))
     return found if any(one.now.identities for one in found) else []
 
 

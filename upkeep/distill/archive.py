@@ -8,18 +8,20 @@ from sqlalchemy import Connection
 
 from relay.agents.team import Agent
 from relay.base.options import Options
-from relay.files.own_files import write_whole
+from relay.files.own_files import write_atomically
 from relay.sync.distilled.block import entry_line
-from relay.sync.distilled.entry import Entry, Fate
-from relay.sync.distilled.store import Entries
+from relay.sync.distilled.entry import DistilledEntry, EntryState
+from relay.sync.distilled.store import DistilledEntries
 
 
-def write_months_of(moved: Iterable[Entry], db: Connection, options: Options) -> None:
+def write_months_of(moved: Iterable[DistilledEntry], db: Connection, options: Options) -> None:
     """Called in the transaction that moves them, so that with a full disk they stay where they were."""
     for host, agent_id, first in {(entry.host, entry.agent, entry.day.replace(day=1)) for entry in moved}:
         path = options.home / "distilled" / quote(agent_id, safe="") / f"{first:%Y-%m}.md"
-        entries = Entries(db).of([Agent(host, agent_id, path.parent)], Fate.ARCHIVED, first, _last_day(first))
-        write_whole(path, "\n".join([f"# {agent_id}, {first:%Y-%m}", "", *map(entry_line, entries), ""]).encode())
+        entries = DistilledEntries(db).of(
+            [Agent(host, agent_id, path.parent)], EntryState.ARCHIVED, first, _last_day(first)
+        )
+        write_atomically(path, "\n".join([f"# {agent_id}, {first:%Y-%m}", "", *map(entry_line, entries), ""]).encode())
 
 
 def _last_day(first: date) -> date:

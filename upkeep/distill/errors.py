@@ -14,36 +14,36 @@ from knowledge.learnings.failures import Failure, with_failure
 from knowledge.learnings.folder import ERRORS, FOLDER, read_log
 from knowledge.learnings.writer import is_set_up
 from knowledge.run_history import has_failed, run_history
-from relay.agents.openclaw.runs import Outcome, Run, cause_of, runs_since
+from relay.agents.openclaw.runs import Run, RunOutcome, cause_of, runs_since
 from relay.agents.team import Agent
-from relay.base.errors import Problem
+from relay.base.errors import UserError
 from relay.base.locks import locked
 from relay.base.redaction import masked
 from relay.base.text import Text, shortened
 from relay.files import safe_write
 from relay.files.errors import MAX_FILE_BYTES, FileChanged
-from relay.rules.private import PrivateMatters
+from relay.rules.private import PrivateTexts
 from relay.rules.rule import fingerprint
 from relay.store.tables.briefing import runs
-from upkeep.job_context import Shift
+from upkeep.job_context import JobContext
 
 _ATTEMPTS = 5
 _FILE = f"{FOLDER}/{ERRORS}"
-_EVER_FAILED = select(runs).where(runs.c.outcome.in_([Outcome.FAILED, Outcome.TIMED_OUT]))
+_EVER_FAILED = select(runs).where(runs.c.outcome.in_([RunOutcome.FAILED, RunOutcome.TIMED_OUT]))
 _VARIES = re.compile(r"[0-9a-f-]{8,}|[0-9]+")
 
 
-def failures_by_agent(shift: Shift) -> tuple[dict[str, list[Failure]], Text | None]:
+def failures_by_agent(job: JobContext) -> tuple[dict[str, list[Failure]], Text | None]:
     """Those that came up on the shift's days, each with every time it is known, and why OpenClaw could not be asked."""
-    relay, zone = shift.relay, shift.relay.options.timezone
-    start, end = (datetime.combine(day, time(), zone) for day in (shift.days[0], shift.days[-1] + timedelta(1)))
-    fetched, missing = _fetch(shift, start, end)
+    context, zone = job.context, job.context.options.timezone
+    start, end = (datetime.combine(day, time(), zone) for day in (job.days[0], job.days[-1] + timedelta(1)))
+    fetched, missing = _fetch(job, start, end)
     known = {run.id: run for run in fetched if has_failed(run)}
     lately = runs.c.job_id.in_({run.job_id for run in known.values()})
-    with relay.database.read() as db:
-        private = PrivateMatters(db, relay.now())
-        for row in db.execute(_EVER_FAILED.where(runs.c.host == relay.options.host, lately)):
-            fields: dict[str, Any] = {**row._asdict(), "outcome": Outcome(row.outcome)}
+    with context.database.read() as db:
+        private = PrivateTexts(db, context.now())
+        for row in db.execute(_EVER_FAILED.where(runs.c.host == context.options.host, lately)):
+            fields: dict[str, Any] = {**row._asdict(), "outcome": RunOutcome(row.outcome)}
             del fields["host"]
             known[row.id] = Run(**fields)
     alike: dict[str, list[Run]] = defaultdict(list)
@@ -53,21 +53,21 @@ def failures_by_agent(shift: Shift) -> tuple[dict[str, list[Failure]], Text | No
     for key, tries in alike.items():
         first, last = tries[0], tries[-1]
         summary = masked(f'The job "{last.job}" failed: {cause_of(last).en}')
-        if any(start <= run.started < end for run in tries) and not private.told_in(summary):
+        if any(start <= run.started < end for run in tries) and not private.are_repeated_in(summary):
             digest = hashlib.sha256(key.encode(errors="replace")).hexdigest()[:10]
             seen = first.started.astimezone(zone), last.started.astimezone(zone)
             found[last.agent].append(Failure(digest, masked(last.job), shortened(summary, 400), len(tries), *seen))
     return found, missing
 
 
-def _fetch(shift: Shift, start: datetime, end: datetime) -> tuple[Sequence[Run], Text | None]:
-    if not shift.dry_run:
-        history = run_history(shift.relay, start, end)
+def _fetch(job: JobContext, start: datetime, end: datetime) -> tuple[Sequence[Run], Text | None]:
+    if not job.dry_run:
+        history = run_history(job.context, start, end)
         return history.runs, history.missing
     try:  # `run_history` would store them.
-        is_asked = any(agent.in_openclaw for agent in shift.relay.team.agents)
-        return runs_since(shift.relay.openclaw, start) if is_asked else (), None
-    except Problem as problem:
+        is_asked = any(agent.in_openclaw for agent in job.context.team.agents)
+        return runs_since(job.context.openclaw, start) if is_asked else (), None
+    except UserError as problem:
         return (), problem.text
 
 
@@ -81,8 +81,8 @@ def log_failures(agent: Agent, failures: Sequence[Failure], *, dry_run: bool) ->
                 with suppress(FileChanged):
                     return _write(agent, failures, dry_run=dry_run)
     except OSError as error:
-        raise Problem(safe_write.explained(error, _FILE)) from error
-    raise Problem(Text(f"{_FILE} keeps changing; run the job again", f"{_FILE} 一直在变；请再运行一次"))
+        raise UserError(safe_write.explained(error, _FILE)) from error
+    raise UserError(Text(f"{_FILE} keeps changing; run the job again", f"{_FILE} 一直在变；请再运行一次"))
 
 
 def _write(agent: Agent, failures: Sequence[Failure], *, dry_run: bool) -> int:

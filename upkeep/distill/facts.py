@@ -10,7 +10,7 @@ from knowledge.grounding import check
 from relay.base.model import Model
 from relay.rules.rule import fingerprint
 from relay.sync.distilled.entry import Topic
-from upkeep.distill.notes import Line
+from upkeep.distill.notes import NoteLine
 
 LINES_AT_ONCE = 20
 
@@ -22,30 +22,36 @@ _TASK = (
 )
 
 
-class _Fact(BaseModel):
+class _LastingFact(BaseModel):
     line: int
     about: Literal["customer", "preference"]
     text: str = Field(max_length=400)
 
 
-class _Facts(BaseModel):
-    facts: list[_Fact] = Field(max_length=LINES_AT_ONCE)
+class _LastingFacts(BaseModel):
+    facts: list[_LastingFact] = Field(max_length=LINES_AT_ONCE)
 
 
-def lasting_facts(model: Model, agent_id: str, lines: Sequence[Line]) -> tuple[list[Line], int] | None:
+def lasting_facts(model: Model, agent_id: str, lines: Sequence[NoteLine]) -> tuple[list[NoteLine], int] | None:
     """At most one for each line, and how many answers were dropped. None if the model gave no usable answer."""
-    answer = model.ask(_TASK, [{"line": number, "text": line.text} for number, line in enumerate(lines, 1)], _Facts)
+    answer = model.ask(
+        _TASK, [{"line": number, "text": line.text} for number, line in enumerate(lines, 1)], _LastingFacts
+    )
     if answer is None:
         return None
-    found: dict[int, Line] = {}
+    found: dict[int, NoteLine] = {}
     for fact in answer.facts:
         if 1 <= fact.line <= len(lines) and (text := _grounded(fact.text.strip(), agent_id, lines[fact.line - 1])):
             found.setdefault(fact.line, replace(lines[fact.line - 1], text=text, topic=Topic(fact.about)))
     return list(found.values()), len(answer.facts) - len(found)
 
 
-def _grounded(text: str, agent_id: str, line: Line) -> str | None:
+def _grounded(text: str, agent_id: str, line: NoteLine) -> str | None:
     if fingerprint(text) == fingerprint(line.text):
         return line.text
     is_sound = len(text.encode()) >= _SHORTEST_BYTES
-    return text if is_sound and not check.flaw_in_tightening(text, check.Line(agent_id, line.kind, line.text)) else None
+    return (
+        text
+        if is_sound and not check.flaw_in_tightening(text, check.SourceLine(agent_id, line.kind, line.text))
+        else None
+    )

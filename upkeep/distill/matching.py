@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from relay.base.patterns import any_of
-from relay.nlp.corrections.classifier import Verdict, judge
+from relay.nlp.corrections.classifier import Verdict, classify
 from relay.nlp.folding import HAN, folded
-from relay.nlp.similarity import likeness, terms
+from relay.nlp.similarity import similarity, terms
 from relay.rules.rule import fingerprint
 
 _MOSTLY = 0.75
@@ -89,7 +89,7 @@ def binds_the_team(text: str, *, is_task: bool) -> bool:
         return names_everyone or bool(_OUR_TEAM.search(words))
     if is_task or not names_everyone:
         return False
-    return bool(_BINDING.search(words)) or judge(text, addressed=True) is not Verdict.CHAT
+    return bool(_BINDING.search(words)) or classify(text, addressed=True) is not Verdict.CHAT
 
 
 class RuleEchoes:
@@ -112,4 +112,4 @@ class RuleEchoes:
 
     def _is_alike(self, subject: frozenset[str]) -> bool:
         others = (other for term in subject for other in self._by_term.get(term, ()))
-        return len(subject) > 1 and any(likeness(subject, other) >= _ECHO for other in others)
+        return len(subject) > 1 and any(similarity(subject, other) >= _ECHO for other in others)

@@ -8,15 +8,15 @@ from datetime import date, datetime
 
 from sqlalchemy import Connection
 
-from knowledge.notes.model import Kind
+from knowledge.notes.model import ItemKind
 from relay.agents.team import Agent
-from relay.base.errors import Problem
-from relay.rules.proposals import Proposal, Proposals, Source
+from relay.base.errors import UserError
+from relay.rules.proposals import Proposal, Proposals, ProposalSource
 from relay.rules.rule import checked_wording
-from relay.sync.distilled.entry import Entry, Fate, Topic
-from relay.sync.distilled.store import Entries
+from relay.sync.distilled.entry import DistilledEntry, EntryState, Topic
+from relay.sync.distilled.store import DistilledEntries
 from upkeep.distill.matching import RuleEchoes, binds_the_team, finishes, repeats, revives
-from upkeep.distill.notes import Line
+from upkeep.distill.notes import NoteLine
 
 MOST_PROPOSED = 10
 
@@ -30,28 +30,28 @@ class Tally:
     proposals: list[Proposal] = field(default_factory=list)
 
 
-class Clerk:
+class EntryMerger:
     def __init__(
         self, db: Connection, now: datetime, sharers: Sequence[Agent], rules: Sequence[RuleEchoes], tally: Tally
     ) -> None:
-        self._entries = Entries(db)
+        self._entries = DistilledEntries(db)
         self._proposals = Proposals(db, now)
         self._sharers = sharers
         self._rules = rules
         self._tally = tally
 
-    def drop_rules(self) -> list[Entry]:
+    def drop_rules(self) -> list[DistilledEntry]:
         """An entry must not outlive a rule like it. It is archived rather than struck, as the rule may be a mistake."""
-        kept = self._entries.of(self._sharers, Fate.KEPT)
+        kept = self._entries.of(self._sharers, EntryState.KEPT)
         overruled = [entry for entry in kept if self._echoes_a_rule(entry.text, entry.topic)]
         for entry in overruled:
-            self._entries.move(entry, Fate.ARCHIVED)
+            self._entries.move(entry, EntryState.ARCHIVED)
         self._tally.counts["overruled"] += len(overruled)
         return overruled
 
-    def file(self, agent: Agent, day: date, lines: Sequence[Line]) -> None:
+    def file(self, agent: Agent, day: date, lines: Sequence[NoteLine]) -> None:
         """`lines` are most important first."""
-        done = [line.text for line in lines if line.kind is Kind.done and line.trusted and not line.topic]
+        done = [line.text for line in lines if line.kind is ItemKind.done and line.trusted and not line.topic]
         self._finish(day, done)
         doubted = [line for line in lines if line.topic and not line.trusted]
         self._tally.counts["passed_over"] += len(doubted[MOST_PROPOSED:])
@@ -62,7 +62,7 @@ class Clerk:
             if not line.topic or self._echoes_a_rule(line.text, line.topic):
                 continue
             if not (line.topic is Topic.FOLLOW_UP and any(finishes(deed, line.text) for deed in done)):
-                draft = Entry(agent.host, agent.id, line.topic, line.text, day, line.source)
+                draft = DistilledEntry(agent.host, agent.id, line.topic, line.text, day, line.source)
                 known += filter(None, [self._take(draft, known, trusted=line.trusted)])
 
     def _echoes_a_rule(self, text: str, topic: Topic) -> bool:
@@ -72,33 +72,35 @@ class Clerk:
         )
 
     def _finish(self, day: date, done: Sequence[str]) -> None:
-        for entry in self._entries.of(self._sharers, Fate.KEPT, until=day) if done else ():
+        for entry in self._entries.of(self._sharers, EntryState.KEPT, until=day) if done else ():
             if entry.topic is Topic.FOLLOW_UP and any(finishes(deed, entry.text) for deed in done):
-                self._entries.move(entry, Fate.FINISHED, day)
+                self._entries.move(entry, EntryState.FINISHED, day)
                 self._tally.counts["finished"] += 1
 
-    def _compared(self, day: date) -> list[Entry]:
-        found = [*self._entries.of(self._sharers, Fate.KEPT), *self._entries.of(self._sharers, Fate.STRUCK)]
-        found += self._entries.of(self._sharers, Fate.HANDED_OVER)
-        found += self._entries.of(self._sharers, Fate.ARCHIVED, day, day)
-        for state in (Fate.ARCHIVED, Fate.FINISHED, Fate.PROPOSED):
+    def _compared(self, day: date) -> list[DistilledEntry]:
+        found = [*self._entries.of(self._sharers, EntryState.KEPT), *self._entries.of(self._sharers, EntryState.STRUCK)]
+        found += self._entries.of(self._sharers, EntryState.HANDED_OVER)
+        found += self._entries.of(self._sharers, EntryState.ARCHIVED, day, day)
+        for state in (EntryState.ARCHIVED, EntryState.FINISHED, EntryState.PROPOSED):
             found += self._entries.latest(self._sharers, state, _PAST_COMPARED)
         return found
 
-    def _take(self, draft: Entry, known: Sequence[Entry], *, trusted: bool) -> Entry | None:
+    def _take(self, draft: DistilledEntry, known: Sequence[DistilledEntry], *, trusted: bool) -> DistilledEntry | None:
         same = [*self._entries.worded(self._sharers, draft.text), *(old for old in known if _is_same(draft, old))]
         # A task can come up again after it was finished.
         same = [old for old in same if not (old.finished_on and old.finished_on < draft.day)]
         if same and not (trusted and all(map(self._only_lacked_trust, same))):
             return None
         if binds_the_team(draft.text, is_task=draft.topic is Topic.FOLLOW_UP):
-            with suppress(Problem):
-                self._propose(draft, checked_wording(draft.text), Source.NOTES, ())
+            with suppress(UserError):
+                self._propose(draft, checked_wording(draft.text), ProposalSource.NOTES, ())
             return None
         if not trusted:
-            proposal = self._propose(draft, draft.text, Source.UNVERIFIED, (draft.agent,))
+            proposal = self._propose(draft, draft.text, ProposalSource.UNVERIFIED, (draft.agent,))
             return (
-                self._entries.add(replace(draft, state=Fate.PROPOSED, proposal=proposal.number)) if proposal else None
+                self._entries.add(replace(draft, state=EntryState.PROPOSED, proposal=proposal.number))
+                if proposal
+                else None
             )
         for proposal in self._proposals.waiting() if same else ():
             if any(proposal.number == old.proposal for old in same):
@@ -106,10 +108,12 @@ class Clerk:
         self._tally.counts["added"] += 1
         return self._entries.add(draft)
 
-    def _only_lacked_trust(self, old: Entry) -> bool:
-        return old.state is Fate.PROPOSED and not (old.proposal and self._proposals.was_dismissed(old.proposal))
+    def _only_lacked_trust(self, old: DistilledEntry) -> bool:
+        return old.state is EntryState.PROPOSED and not (old.proposal and self._proposals.was_dismissed(old.proposal))
 
-    def _propose(self, draft: Entry, text: str, source: Source, scope: tuple[str, ...]) -> Proposal | None:
+    def _propose(
+        self, draft: DistilledEntry, text: str, source: ProposalSource, scope: tuple[str, ...]
+    ) -> Proposal | None:
         proposal = self._proposals.add(Proposal(text, source, f"{draft.agent}/{draft.source}", scope, private=True))
         if proposal:
             self._tally.proposals.append(proposal)
@@ -117,5 +121,5 @@ class Clerk:
         return proposal
 
 
-def _is_same(new: Entry, old: Entry) -> bool:
-    return repeats(new.text, old.text) or (old.state is Fate.STRUCK and revives(new.text, old.text))
+def _is_same(new: DistilledEntry, old: DistilledEntry) -> bool:
+    return repeats(new.text, old.text) or (old.state is EntryState.STRUCK and revives(new.text, old.text))

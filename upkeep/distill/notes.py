@@ -3,23 +3,23 @@
 from dataclasses import dataclass
 from datetime import date
 
-from knowledge.notes.files import Notebook
-from knowledge.notes.model import Kind
+from knowledge.notes.files import NoteFolder
+from knowledge.notes.model import ItemKind
 from knowledge.notes.reader import read_day
 from relay.agents.openclaw.plugin import Trust
 from relay.agents.team import Agent
-from relay.agents.trust import standings
+from relay.agents.trust import trust_of
 from relay.base.text import Text
-from relay.context import Relay
-from relay.rules.private import PrivateMatters
+from relay.context import Context
+from relay.rules.private import PrivateTexts
 from relay.sync.distilled.entry import Topic
 
-_TOPICS = {Kind.decision: Topic.DECISION, Kind.lesson: Topic.LESSON, Kind.todo: Topic.FOLLOW_UP}
+_TOPICS = {ItemKind.decision: Topic.DECISION, ItemKind.lesson: Topic.LESSON, ItemKind.todo: Topic.FOLLOW_UP}
 
 
 @dataclass(frozen=True)
-class Line:
-    kind: Kind
+class NoteLine:
+    kind: ItemKind
     text: str
     source: str
     trusted: bool
@@ -27,24 +27,26 @@ class Line:
     """None for what is not carried, unless a model finds a lasting fact in it."""
 
 
-def lines_of(relay: Relay, agent: Agent, day: date, *, with_workspace: bool) -> tuple[list[Line], tuple[Text, ...]]:
+def lines_of(
+    context: Context, agent: Agent, day: date, *, with_workspace: bool
+) -> tuple[list[NoteLine], tuple[Text, ...]]:
     """Most important first, and what could not be read."""
-    own = read_day(Notebook(agent.workspace), day) if with_workspace else None
-    with relay.database.read() as db:
-        private = PrivateMatters(db)
+    own = read_day(NoteFolder(agent.workspace), day) if with_workspace else None
+    with context.database.read() as db:
+        private = PrivateTexts(db)
     # It would go to the model, or be proposed for every agent.
-    items = [item for item in (own.items if own else ()) if not private.told_in(item.text, item.whole)]
+    items = [item for item in (own.items if own else ()) if not private.are_repeated_in(item.text, item.whole)]
     # Asked after the reading, so that nothing read was written after the answer.
     files = {item.source: item.source.rpartition(":")[0] for item in items}
-    trust = standings(relay.openclaw, agent, sorted(set(files.values())))
+    trust = trust_of(context.openclaw, agent, sorted(set(files.values())))
     lines = [
-        Line(item.kind, item.text, item.source, trust[files[item.source]] is Trust.TRUSTED, _TOPICS.get(item.kind))
+        NoteLine(item.kind, item.text, item.source, trust[files[item.source]] is Trust.TRUSTED, _TOPICS.get(item.kind))
         for item in items
     ]
-    unverified = read_day(Notebook(relay.options.home / "journals" / agent.id), day)
+    unverified = read_day(NoteFolder(context.options.home / "journals" / agent.id), day)
     lines += [
-        Line(item.kind, item.text, f"unverified journal, {item.source}", False, _TOPICS.get(item.kind))
+        NoteLine(item.kind, item.text, f"unverified journal, {item.source}", False, _TOPICS.get(item.kind))
         for item in unverified.items
-        if not private.told_in(item.text)
+        if not private.are_repeated_in(item.text)
     ]
     return lines, (*(own.skipped if own else ()), *unverified.skipped)

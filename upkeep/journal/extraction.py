@@ -7,8 +7,8 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from knowledge.grounding.check import Line, flaw_in_sentence
-from knowledge.notes.journal import Section
+from knowledge.grounding.check import SourceLine, flaw_in_sentence
+from knowledge.notes.journal import JournalSection
 from knowledge.notes.plain import plain
 from relay.agents.openclaw.conversations import Turn
 from relay.base.model import Model
@@ -28,19 +28,19 @@ What was only asked for or promised is a todo. Leave out greetings and small tal
 Write plain text, without Markdown or emoji."""
 
 
-class _Entry(BaseModel):
+class _ExtractedEntry(BaseModel):
     cites: list[int] = Field(min_length=1, max_length=6)
     kind: Literal["done", "decision", "progress", "todo", "pitfall"]
     text: str = Field(max_length=300)
 
 
-class _Draft(BaseModel):
-    entries: list[_Entry] = Field(max_length=16)
+class _DraftJournal(BaseModel):
+    entries: list[_ExtractedEntry] = Field(max_length=16)
 
 
 @dataclass(frozen=True)
-class Drawn:
-    entries: list[tuple[Section, str]]
+class Extraction:
+    entries: list[tuple[JournalSection, str]]
     dropped: int
 
 
@@ -64,20 +64,20 @@ def pieces(turns: Sequence[Turn], read: Collection[str]) -> Iterator[list[Turn]]
         yield piece
 
 
-def draw(model: Model, piece: Sequence[Turn]) -> Drawn | None:
+def extract(model: Model, piece: Sequence[Turn]) -> Extraction | None:
     """None if the model gave no usable answer."""
     messages = [
         {"id": number, "from": "owner" if turn.by_owner else "agent", "text": turn.text}
         for number, turn in enumerate(piece)
     ]
-    if not (draft := model.ask(_TASK, {"messages": messages}, _Draft)):
+    if not (draft := model.ask(_TASK, {"messages": messages}, _DraftJournal)):
         return None
     kept = [entry for entry in draft.entries if _is_borne_out(entry, piece)]
-    entries = [(Section(one.kind), masked(plain(one.text), bare_codes=True)) for one in kept]
-    return Drawn(entries, len(draft.entries) - len(kept))
+    entries = [(JournalSection(one.kind), masked(plain(one.text), bare_codes=True)) for one in kept]
+    return Extraction(entries, len(draft.entries) - len(kept))
 
 
-def _is_borne_out(entry: _Entry, piece: Sequence[Turn]) -> bool:
+def _is_borne_out(entry: _ExtractedEntry, piece: Sequence[Turn]) -> bool:
     if not set(entry.cites) <= set(range(len(piece))) or not any(map(str.isalpha, entry.text)):
         return False
     cited = [piece[number] for number in entry.cites]
@@ -85,5 +85,5 @@ def _is_borne_out(entry: _Entry, piece: Sequence[Turn]) -> bool:
         return False  # An order reads much like its fulfilment.
     # Its heading will say that it is still to come, so its words need not.
     sentence = f"To do: {entry.text}" if entry.kind == "todo" else entry.text
-    lines = [Line("", "note", " ".join(turn.text.replace("\n", ". ").split())) for turn in cited]
+    lines = [SourceLine("", "note", " ".join(turn.text.replace("\n", ". ").split())) for turn in cited]
     return flaw_in_sentence(sentence.strip(), lines, ()) is None

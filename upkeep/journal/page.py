@@ -4,13 +4,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import date, tzinfo
 
-from knowledge.notes.journal import HEADINGS, KINDS, Section, Told, sealed
-from knowledge.notes.model import Item
+from knowledge.notes.journal import HEADINGS, KINDS, JournalSection, SeenTexts, sealed
+from knowledge.notes.model import NoteItem
 from relay.agents.openclaw.conversations import Doubt
-from relay.agents.openclaw.runs import Outcome, Run
+from relay.agents.openclaw.runs import Run, RunOutcome
 from relay.base.options import Options
 from relay.base.text import Text, counted, listed
-from upkeep.journal.state import Account
+from upkeep.journal.state import ConversationState
 
 NO_WORK = Text("No work recorded today.", "今日无工作记录")
 UNVERIFIED = Text(
@@ -18,10 +18,10 @@ UNVERIFIED = Text(
     "未经核实：以下内容可能受到陌生人或外部内容的影响。",
 )
 _OUTCOMES = {
-    Outcome.OK: Text("succeeded", "成功"),
-    Outcome.FAILED: Text("failed", "失败"),
-    Outcome.TIMED_OUT: Text("timed out", "超时"),
-    Outcome.SKIPPED: Text("skipped", "跳过"),
+    RunOutcome.OK: Text("succeeded", "成功"),
+    RunOutcome.FAILED: Text("failed", "失败"),
+    RunOutcome.TIMED_OUT: Text("timed out", "超时"),
+    RunOutcome.SKIPPED: Text("skipped", "跳过"),
 }
 _DOUBTS = {
     Doubt.STRANGER: Text("someone other than the owner spoke", "有主人以外的人发言"),
@@ -29,19 +29,21 @@ _DOUBTS = {
     Doubt.OUTSIDE: Text("outside content may have been read", "可能读取了外部内容"),
 }
 
-Lines = list[tuple[Section, str]]
+Lines = list[tuple[JournalSection, str]]
 
 
-def lines_for(options: Options, accounts: Sequence[Account], runs: Sequence[Run], own: Sequence[Item]) -> Lines:
+def lines_for(
+    options: Options, accounts: Sequence[ConversationState], runs: Sequence[Run], own: Sequence[NoteItem]
+) -> Lines:
     """Without what `own`, the agent's notes, say already."""
-    told, lines = Told(own), Lines()
+    told, lines = SeenTexts(own), Lines()
     for section, text in (entry for account in accounts for entry in account.entries):
         if not told.holds(KINDS[section], text):
             told.add(KINDS[section], text)
             lines.append((section, text))
     talks = sorted((account for account in accounts if account.addressed), key=lambda account: account.addressed[0])
-    lines += [(Section.jobs, line[options.language]) for line in _jobs(runs)]
-    return lines + [(Section.conversations, _talk(talk, options.timezone)[options.language]) for talk in talks]
+    lines += [(JournalSection.jobs, line[options.language]) for line in _jobs(runs)]
+    return lines + [(JournalSection.conversations, _talk(talk, options.timezone)[options.language]) for talk in talks]
 
 
 def page(options: Options, day: date, lines: Lines, remark: Text | None = None) -> str:
@@ -61,17 +63,17 @@ def _inert(text: str) -> str:
 
 def _jobs(runs: Sequence[Run]) -> Iterator[Text]:
     """No cause is given, because an error can quote anything that the job fetched."""
-    outcomes = defaultdict[str, Counter[Outcome]](Counter)
+    outcomes = defaultdict[str, Counter[RunOutcome]](Counter)
     for run in runs:
         outcomes[run.job][run.outcome] += 1
     for job, counts in outcomes.items():
-        told = [(_OUTCOMES[outcome], counts[outcome]) for outcome in Outcome if counts[outcome]]
+        told = [(_OUTCOMES[outcome], counts[outcome]) for outcome in RunOutcome if counts[outcome]]
         en = ", ".join(f"{counted(count, 'run')} {words.en}" for words, count in told)
         zh = "，".join(f"{words.zh} {count} 次" for words, count in told)
         yield Text(f'"{job}": {en}', f"「{job}」{zh}")
 
 
-def _talk(account: Account, zone: tzinfo) -> Text:
+def _talk(account: ConversationState, zone: tzinfo) -> Text:
     times = "–".join(dict.fromkeys(f"{account.addressed[at].astimezone(zone):%H:%M}" for at in (0, -1)))
     where, count = listed(account.channels or ["OpenClaw"]), len(account.addressed)
     line = Text(

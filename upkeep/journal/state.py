@@ -8,14 +8,14 @@ from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
-from knowledge.notes.journal import Section
+from knowledge.notes.journal import JournalSection
 from relay.agents.openclaw.conversations import Conversation, Doubt
-from relay.base.errors import Problem
+from relay.base.errors import UserError
 from relay.base.text import Text
 from relay.files.safe_write import read_file, replace_file
 
 
-class Account(BaseModel):
+class ConversationState(BaseModel):
     """Of one conversation."""
 
     addressed: list[datetime] = []
@@ -23,7 +23,7 @@ class Account(BaseModel):
     doubt: Doubt | None = None
     read: list[str] = []
     """The passages that a model has been through."""
-    entries: list[tuple[Section, str]] = []
+    entries: list[tuple[JournalSection, str]] = []
 
     def take_in(self, conversation: Conversation) -> None:
         self.addressed = sorted({*self.addressed, *conversation.addressed})
@@ -32,10 +32,10 @@ class Account(BaseModel):
 
 
 class _Stored(BaseModel):
-    accounts: dict[str, Account] = {}
+    accounts: dict[str, ConversationState] = {}
 
 
-class Ledger:
+class JournalState:
     def __init__(self, folder: Path, day: date) -> None:
         self._path = folder / "drawn" / f"{day}.json"
         self._content = read_file(self._path).content
@@ -44,7 +44,7 @@ class Ledger:
             """By session key."""
         except ValidationError:
             path = self._path
-            raise Problem(Text(f"{path} is damaged; delete it", f"{path} 已损坏；请删除")) from None
+            raise UserError(Text(f"{path} is damaged; delete it", f"{path} 已损坏；请删除")) from None
 
     def save(self) -> None:
         content = _Stored(accounts=self.accounts).model_dump_json().encode()

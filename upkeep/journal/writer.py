@@ -10,11 +10,11 @@ from datetime import date
 from itertools import chain, count
 from pathlib import Path
 
-from knowledge.notes.files import Notebook
+from knowledge.notes.files import NoteFolder
 from knowledge.notes.journal import is_untouched, split_off_journal
-from knowledge.notes.model import Item
+from knowledge.notes.model import NoteItem
 from knowledge.notes.reader import read_day
-from relay.base.errors import Problem
+from relay.base.errors import UserError
 from relay.base.locks import locked
 from relay.base.text import Text
 from relay.files.errors import FileChanged
@@ -23,14 +23,14 @@ from relay.files.safe_write import make_own_folder, read_file, refuse_linked_fol
 _MOST_BYTES = 2_000_000
 
 
-class Place:
+class JournalWriter:
     """Where one day's journal goes in a workspace, or in a folder of ours that is laid out like one."""
 
     def __init__(self, root: Path, day: date) -> None:
         self._root, self._day = root, day
-        self._notebook = Notebook(root)
+        self._notebook = NoteFolder(root)
         if self._notebook.problems:
-            raise Problem(Text(f"{root}/memory cannot be read; check it", f"无法读取 {root}/memory；请检查"))
+            raise UserError(Text(f"{root}/memory cannot be read; check it", f"无法读取 {root}/memory；请检查"))
         names = self._notebook.names(day)
         ours = {name: content for name in names if (content := self._untouched(name))}
         self._theirs = [name for name in names if name not in ours]
@@ -41,11 +41,11 @@ class Place:
     def has_other_notes(self) -> bool:
         return bool(self._theirs)
 
-    def told_elsewhere(self) -> list[Item]:
+    def told_elsewhere(self) -> list[NoteItem]:
         """By the agent, or by an earlier journal that it has made its own."""
         items = list(read_day(self._notebook, self._day, journals=False).items)
         for name in self._theirs:
-            with suppress(Problem):
+            with suppress(UserError):
                 items += [line.item for line in split_off_journal(name, self._notebook.read(name))[1]]
         return items
 
@@ -68,7 +68,7 @@ class Place:
             replace_file(path, self._content, content)
 
     def _untouched(self, name: str) -> bytes | None:
-        with suppress(Problem, OSError, UnicodeDecodeError):
+        with suppress(UserError, OSError, UnicodeDecodeError):
             content = read_file(self._root / name).content
             if content and Path(name).parent.name == "memory" and is_untouched(content.decode()):
                 return content

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from knowledge.grounding.clauses import clauses, folded
 from knowledge.grounding.stance import Stance
-from relay.nlp.similarity import likeness
+from relay.nlp.similarity import similarity
 from upkeep.wiki.lines import Cited
 
 _SAME_SUBJECT = 0.8
@@ -67,7 +67,7 @@ def _claim(fact: Cited, names: Sequence[str]) -> _Claim:
 
 
 def _is_same_subject(one: _Claim, other: _Claim) -> bool:
-    return one.codes == other.codes and likeness(one.subject, other.subject) >= _SAME_SUBJECT
+    return one.codes == other.codes and similarity(one.subject, other.subject) >= _SAME_SUBJECT
 
 
 def _clash(earlier: _Claim, later: _Claim) -> bool:

@@ -5,17 +5,17 @@ from datetime import date
 from relay.agents.team import Agent
 from relay.base.text import Text, counted
 from relay.files.safe_write import read_file
-from upkeep.job_context import Deadline, Shift
+from upkeep.job_context import Deadline, JobContext
 from upkeep.patrol.pages import Inspector
 from upkeep.wiki.vault import UNFILED, category_of, page_paths
 
 _NEAR_THE_LIMIT = 0.8
 
 
-def run(shift: Shift) -> Text:
-    shift.findings.extend(filter(None, shift.each_agent(_size_finding).values()))
-    checked = _check_wiki(shift)
-    found = len(shift.findings)
+def run(job: JobContext) -> Text:
+    job.findings.extend(filter(None, job.each_agent(_size_finding).values()))
+    checked = _check_wiki(job)
+    found = len(job.findings)
     return checked.then(Text(f", {counted(found, 'finding')}", f"，发现 {found} 个问题"))
 
 
@@ -33,18 +33,18 @@ def _size_finding(agent: Agent, _: Deadline) -> Text | None:
     )
 
 
-def _check_wiki(shift: Shift) -> Text:
-    folder, categories = shift.options.wiki_folder, shift.options.wiki_categories
+def _check_wiki(job: JobContext) -> Text:
+    folder, categories = job.options.wiki_folder, job.options.wiki_categories
     filed = {path: category_of(path, categories) for path in page_paths(folder)}
     in_use = [category for category in (*categories, "") if category in filed.values()]
     if not in_use:
         return Text("checked MEMORY.md sizes", "已检查 MEMORY.md 的大小")
-    day = shift.days[-1]
+    day = job.days[-1]
     category = in_use[_week_of(day) % len(in_use)]
     inspector, paths = Inspector(folder, list(filed), day), [path for path in filed if filed[path] == category]
     for path in paths:
         for fault in inspector.faults(path):
-            shift.findings.append(Text(f"Wiki page {path}: ", f"百科页面 {path}：").then(fault))
+            job.findings.append(Text(f"Wiki page {path}: ", f"百科页面 {path}：").then(fault))
     name = Text.verbatim(category) if category else UNFILED
     return Text(
         f"checked MEMORY.md sizes and {counted(len(paths), 'page')} in {name.en}",

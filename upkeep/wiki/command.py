@@ -13,9 +13,9 @@ from relay.base.text import Text, listed
 from relay.bus.feature import Feature
 from relay.chat.reply import Reply
 from relay.commands.command import Answer, Command, Request
-from relay.context import Relay
-from relay.messaging.outbox import Later
-from relay.rules.private import PrivateMatters
+from relay.context import Context
+from relay.messaging.outbox import DeferredReply
+from relay.rules.private import PrivateTexts
 from upkeep.wiki.lines import Cited, related_line
 from upkeep.wiki.names import key_of, links_in, unlinked
 from upkeep.wiki.vault import Directory, keys_of, page_paths, read_page, title_of
@@ -35,7 +35,7 @@ _EMPTY = Text(
 _NO_PAGE = Text("No page has that name. /wiki lists them.", "没有这个页面。发「百科」可查看全部。")
 
 
-def wiki_feature(relay: Relay, folder: Path) -> Feature:
+def wiki_feature(context: Context, folder: Path) -> Feature:
     command = Command(
         "wiki",
         ("百科",),
@@ -45,43 +45,45 @@ def wiki_feature(relay: Relay, folder: Path) -> Feature:
     )
     # With a pause after it, 百科 takes any name. Without one it only begins a sentence.
     spoken = Command("百科 ", ("百科:", "wiki:"), command.argument, command.summary, _wiki, bare=".+", in_menu=False)
-    return Feature([command, spoken], {"wiki": partial(_compose, relay, folder)})
+    return Feature([command, spoken], {"wiki": partial(_compose, context, folder)})
 
 
 def _wiki(request: Request) -> Answer:
     message = request.message
-    return Later("wiki", {"name": masked(request.argument.strip()), "chat": str(message.chat), "own": message.private})
+    return DeferredReply(
+        "wiki", {"name": masked(request.argument.strip()), "chat": str(message.chat), "own": message.private}
+    )
 
 
-def _compose(relay: Relay, folder: Path, name: str, chat: str, own: bool) -> Reply:
-    with relay.database.read() as db:
-        audience = audience_for(db, relay.options, Chat.parse(chat), owners_own=own)
+def _compose(context: Context, folder: Path, name: str, chat: str, own: bool) -> Reply:
+    with context.database.read() as db:
+        audience = audience_for(db, context.options, Chat.parse(chat), owners_own=own)
         # An agent may have stopped sharing since a page was written.
-        withheld = () if own else withheld_from(relay, db, Chat.parse(chat))
-        reader = _Reader(folder, audience, None if own else PrivateMatters(db, relay.now()), withheld)
+        withheld = () if own else withheld_from(context, db, Chat.parse(chat))
+        reader = _VisibleWiki(folder, audience, None if own else PrivateTexts(db, context.now()), withheld)
     if audience is RecallAudience.CLOSED:
-        return relay.voice.reply(_CLOSED)
+        return context.notifier.reply(_CLOSED)
     paths = page_paths(folder)
     if not (paths and name):
-        return relay.voice.reply(reader.titles(paths) or _EMPTY)
+        return context.notifier.reply(reader.titles(paths) or _EMPTY)
     directory = Directory({path: keys_of(path) for path in paths})
     if not directory.resolve(name):
         directory = Directory({path: keys_of(path, read_page(folder, path).aliases) for path in paths})
     wanted = key_of(name)
     near = sorted({path for key, its in directory.by_key.items() if wanted and wanted in key for path in its})
     found = list(filter(reader.may_know_of, directory.resolve(name) or near))
-    return relay.voice.reply(
+    return context.notifier.reply(
         (reader.page(found[0], directory) if len(found) == 1 else reader.titles(found)) or _NO_PAGE
     )
 
 
 @dataclass(frozen=True)
-class _Reader:
+class _VisibleWiki:
     """The wiki as one chat may see it."""
 
     folder: Path
     audience: RecallAudience
-    private: PrivateMatters | None
+    private: PrivateTexts | None
     withheld: Collection[str]
 
     def may_know_of(self, path: str) -> bool:
@@ -111,7 +113,7 @@ class _Reader:
 
     def _may_see(self, line: str) -> bool:
         cited = Cited.parse(line)
-        is_private = self.private and self.private.told_in(cited.text if cited else line)
+        is_private = self.private and self.private.are_repeated_in(cited.text if cited else line)
         return not (is_private or (cited and cited.agent in self.withheld))
 
     def _for_chat(self, lines: list[str], limit: int) -> str:

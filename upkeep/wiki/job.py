@@ -6,85 +6,85 @@ from dataclasses import replace
 
 from knowledge.recall.access import unshared_agents
 from relay.agents.team import Agent
-from relay.base.errors import Problem
+from relay.base.errors import UserError
 from relay.base.locks import locked
 from relay.base.text import Text, counted
 from relay.files.errors import FileChanged
 from relay.files.safe_write import Signature, explained, make_own_folder, read_file, remove_spare, replace_file
-from relay.rules.private import PrivateMatters
+from relay.rules.private import PrivateTexts
 from relay.sync.watched import workspaces_of
-from upkeep.job_context import Deadline, Shift
+from upkeep.job_context import Deadline, JobContext
 from upkeep.wiki.layout import index_block, page_block
 from upkeep.wiki.lines import Cited
 from upkeep.wiki.naming import name_topics
 from upkeep.wiki.notes import read_changes
 from upkeep.wiki.page import Page
-from upkeep.wiki.plan import Plan, edits, make_plan, stamp_of, survey
+from upkeep.wiki.plan import WikiPlan, edits, make_plan, stamp_of, survey
 from upkeep.wiki.retracted import Retracted
-from upkeep.wiki.store import Reading, Record, Store
+from upkeep.wiki.store import DayFacts, PageRecord, WikiStore
 from upkeep.wiki.vault import INDEX, title_of
 
 _EDITED_MEANWHILE = Text("it was being edited; the next run updates it", "它正在被编辑；下次运行时会更新")
 
 
-def run(shift: Shift) -> Text:
-    options = shift.relay.options
-    workspaces, unshared = workspaces_of(shift.relay.team.refresh()).values(), unshared_agents(shift.relay)
+def run(job: JobContext) -> Text:
+    options = job.context.options
+    workspaces, unshared = workspaces_of(job.context.team.refresh()).values(), unshared_agents(job.context)
     authors = {sharers[0] for sharers in workspaces if sharers[0].id not in unshared}
-    with shift.relay.database.read() as db:
-        private = PrivateMatters(db)
+    with job.context.database.read() as db:
+        private = PrivateTexts(db)
 
-    def read(agent: Agent, deadline: Deadline) -> tuple[list[Reading], Counter[str]]:
+    def read(agent: Agent, deadline: Deadline) -> tuple[list[DayFacts], Counter[str]]:
         if agent not in authors:
             return [], Counter()
-        readings = read_changes(shift, agent, private, deadline)
-        tally = name_topics(shift, readings, private, deadline)
+        readings = read_changes(job, agent, private, deadline)
+        tally = name_topics(job, readings, private, deadline)
         days = len(readings)
-        shift.progress(Text(f"{agent.id}: {counted(days, 'day')} of notes read", f"{agent.id}：读了 {days} 天的笔记"))
+        job.progress(Text(f"{agent.id}: {counted(days, 'day')} of notes read", f"{agent.id}：读了 {days} 天的笔记"))
         return readings, tally
 
-    results = shift.each_agent(read)
+    results = job.each_agent(read)
     readings = {agent.id: its for agent, (its, _) in results.items()}
-    with shift.relay.database.read() as db:
-        store = Store(db, options.host)
-        before, retracted = store.records(), Retracted(db, shift.relay.team.agents)
-        readings |= {agent_id: [Reading(day, "", []) for day in store.days_read(agent_id)] for agent_id in unshared}
+    with job.context.database.read() as db:
+        store = WikiStore(db, options.host)
+        before, retracted = store.records(), Retracted(db, job.context.team.agents)
+        readings |= {agent_id: [DayFacts(day, "", []) for day in store.days_read(agent_id)] for agent_id in unshared}
         unread = {agent.id for agent in authors - results.keys() if not store.days_read(agent.id)}
     edition = f"{options.language} {retracted.digest}"
-    found = survey(shift.options.wiki_folder, before, edition)
-    with shift.relay.database.write() as db, db.begin_nested() as attempt:
-        store = Store(db, options.host)
-        edited = edits(shift.options.wiki_folder, store, before, found)
-        plan = make_plan(store, before, found, readings, shift.options.wiki_categories, retracted)
-        if shift.dry_run:
+    found = survey(job.options.wiki_folder, before, edition)
+    with job.context.database.write() as db, db.begin_nested() as attempt:
+        store = WikiStore(db, options.host)
+        edited = edits(job.options.wiki_folder, store, before, found)
+        plan = make_plan(store, before, found, readings, job.options.wiki_categories, retracted)
+        if job.dry_run:
             attempt.rollback()
-    written = _write_pages(shift, plan, edition, unread, edited)
-    return _summary(len(plan.records), written, sum((tally for _, tally in results.values()), Counter[str]()), shift)
+    written = _write_pages(job, plan, edition, unread, edited)
+    return _summary(len(plan.records), written, sum((tally for _, tally in results.values()), Counter[str]()), job)
 
 
 def _write_pages(
-    shift: Shift, plan: Plan, edition: str, unread: Collection[str], edited: Mapping[str, Collection[str]]
+    job: JobContext, plan: WikiPlan, edition: str, unread: Collection[str], edited: Mapping[str, Collection[str]]
 ) -> int:
-    language, current, written = shift.relay.options.language, list[Record](), 0
+    language, current, written = job.context.options.language, list[PageRecord](), 0
     for path, facts in plan.behind.items():
         record = plan.records[path]
-        changed, file = _write(shift, path, page_block(facts, record, language), unread, edited.get(path, ()))
+        changed, file = _write(job, path, page_block(facts, record, language), unread, edited.get(path, ()))
         written += changed
         current += [replace(record, stamp=stamp_of(file, edition))] if file is not None else []
-    if plan.records or (shift.options.wiki_folder / INDEX).exists():
-        index = index_block(plan.records.values(), plan.directory, shift.options.wiki_categories, language)
-        _write(shift, INDEX, index, (), ())
-    if current and not shift.dry_run:
-        with shift.relay.database.write() as db:
-            Store(db, shift.relay.options.host).save(current)
+    if plan.records or (job.options.wiki_folder / INDEX).exists():
+        index = index_block(plan.records.values(), plan.directory, job.options.wiki_categories, language)
+        _write(job, INDEX, index, (), ())
+    if current and not job.dry_run:
+        with job.context.database.write() as db:
+            WikiStore(db, job.context.options.host).save(current)
     return written
 
 
 def _write(
-    shift: Shift, path: str, block: Sequence[str], unread: Collection[str], edited: Collection[str]
+    job: JobContext, path: str, block: Sequence[str], unread: Collection[str], edited: Collection[str]
 ) -> tuple[bool, Signature | None]:
     """Whether the page changes, and its signature if it is now right."""
-    folder = shift.options.wiki_folder
+    folder = job.options.wiki_folder
     try:
         before = read_file(folder / path).content
         content = f"# {title_of(path)}\n".encode() if before is None else before
@@ -94,26 +94,26 @@ def _write(
             return False, None
         after = before if before is not None and page.block == tuple(filter(None, block)) else page.with_block(block)
         if after != before:
-            if not shift.dry_run:
+            if not job.dry_run:
                 folder.mkdir(0o700, parents=True, exist_ok=True)
                 with locked(folder):
                     if "/" in path:
                         make_own_folder((folder / path).parent)
                     replace_file(folder / path, before, after)
-            shift.progress(Text.verbatim(f"{'+' if before is None else '~'} {path}"))
-        elif not shift.dry_run:
+            job.progress(Text.verbatim(f"{'+' if before is None else '~'} {path}"))
+        elif not job.dry_run:
             with locked(folder):
                 remove_spare(folder / path)
         now = read_file(folder / path)
-    except (Problem, OSError, FileChanged) as error:
+    except (UserError, OSError, FileChanged) as error:
         cause = _EDITED_MEANWHILE if isinstance(error, FileChanged) else explained(error, path)
-        shift.fail("", cause if title_of(path) in cause.en else Text(f"{path}: ", f"{path}：").then(cause))
+        job.fail("", cause if title_of(path) in cause.en else Text(f"{path}: ", f"{path}：").then(cause))
         return False, None
     return after != before, now.signature if now.content == after else None
 
 
-def _summary(pages: int, written: int, tally: Counter[str], shift: Shift) -> Text:
-    en, zh = ("would be updated", "将更新") if shift.dry_run else ("updated", "更新了")
+def _summary(pages: int, written: int, tally: Counter[str], job: JobContext) -> Text:
+    en, zh = ("would be updated", "将更新") if job.dry_run else ("updated", "更新了")
     remarks = []
     if dropped := tally["dropped"]:
         remarks.append(Text(f"{counted(dropped, 'name')} from the model dropped", f"丢弃了模型给出的 {dropped} 个名称"))

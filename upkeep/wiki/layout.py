@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Sequence
 from datetime import timedelta
 
-from knowledge.notes.model import Kind
+from knowledge.notes.model import ItemKind
 from relay.base.text import Language
 from relay.rules.rule import fingerprint
 from upkeep.distill.matching import finishes
 from upkeep.wiki.lines import EARLIER, MORE, NEXT_STEPS, RELATED, STATE, Cited, index_section, related_line
-from upkeep.wiki.store import Fact, Record
+from upkeep.wiki.store import Fact, PageRecord
 from upkeep.wiki.vault import UNFILED, Directory, category_of
 
 MOST_FACTS = 60
@@ -17,11 +17,11 @@ _STATE_LINES = 5
 _STEP_LIFE = timedelta(30)
 
 
-def page_block(facts: Sequence[Fact], record: Record, language: Language) -> list[str]:
+def page_block(facts: Sequence[Fact], record: PageRecord, language: Language) -> list[str]:
     """`facts` are newest first. One more than MOST_FACTS means that there are older ones."""
-    newest = {(fingerprint(fact.text), fact.kind == Kind.todo): fact for fact in reversed(facts[:MOST_FACTS])}
-    distinct = [fact for fact in facts if fact is newest.get((fingerprint(fact.text), fact.kind == Kind.todo))]
-    told = [fact for fact in distinct if fact.kind != Kind.todo]
+    newest = {(fingerprint(fact.text), fact.kind == ItemKind.todo): fact for fact in reversed(facts[:MOST_FACTS])}
+    distinct = [fact for fact in facts if fact is newest.get((fingerprint(fact.text), fact.kind == ItemKind.todo))]
+    told = [fact for fact in distinct if fact.kind != ItemKind.todo]
     state = [fact for fact in told[:_STATE_LINES] if fact.day == told[0].day]
     sections = {
         STATE: _cited(state),
@@ -33,9 +33,9 @@ def page_block(facts: Sequence[Fact], record: Record, language: Language) -> lis
 
 
 def index_block(
-    records: Iterable[Record], directory: Directory, categories: Sequence[str], language: Language
+    records: Iterable[PageRecord], directory: Directory, categories: Sequence[str], language: Language
 ) -> list[str]:
-    filed = {category: list[Record]() for category in (*categories, "")}
+    filed = {category: list[PageRecord]() for category in (*categories, "")}
     for record in sorted(records, key=lambda record: record.path.casefold()):
         filed[category_of(record.path, categories)].append(record)
     return _spaced(
@@ -55,8 +55,8 @@ def edited_lines(block: Iterable[str], written_from: Sequence[Fact]) -> set[str]
 
 def _open_steps(facts: Sequence[Fact]) -> list[Fact]:
     """Less those that a later line reports as done, and those that the page has long moved on from."""
-    steps = [fact for fact in facts if fact.kind == Kind.todo and facts[0].day - fact.day <= _STEP_LIFE]
-    done = [fact for fact in facts if fact.kind == Kind.done]
+    steps = [fact for fact in facts if fact.kind == ItemKind.todo and facts[0].day - fact.day <= _STEP_LIFE]
+    done = [fact for fact in facts if fact.kind == ItemKind.done]
     return [step for step in steps if not any(one.day >= step.day and finishes(one.text, step.text) for one in done)]
 
 

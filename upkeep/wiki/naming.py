@@ -7,11 +7,11 @@ from dataclasses import replace
 from pydantic import BaseModel, Field
 
 from relay.base.model import in_pieces
-from relay.rules.private import PrivateMatters
-from upkeep.job_context import Deadline, Shift
+from relay.rules.private import PrivateTexts
+from upkeep.job_context import Deadline, JobContext
 from upkeep.wiki.names import file_name, key_of
 from upkeep.wiki.notes import days_in_focus
-from upkeep.wiki.store import Fact, Reading
+from upkeep.wiki.store import DayFacts, Fact
 
 _MOST_TOPICS = 12
 _SPARE_TIME = 0.15
@@ -22,39 +22,41 @@ _TASK = (
 )
 
 
-def name_topics(shift: Shift, readings: Sequence[Reading], private: PrivateMatters, deadline: Deadline) -> Counter[str]:
+def name_topics(
+    job: JobContext, readings: Sequence[DayFacts], private: PrivateTexts, deadline: Deadline
+) -> Counter[str]:
     """Fills in the readings. Counts the names `dropped`, and the days `unanswered`, which the next run asks about."""
-    tally, focus = Counter[str](), days_in_focus(shift)
+    tally, focus = Counter[str](), days_in_focus(job)
     for reading in readings:
-        if shift.model and reading.day in focus:
-            facts = [fact for fact in reading.facts if not private.told_in(fact.text)]
+        if job.model and reading.day in focus:
+            facts = [fact for fact in reading.facts if not private.are_repeated_in(fact.text)]
             pieces = in_pieces(facts, lambda fact: fact.text)
-            answers = [(piece, _ask(shift, piece, deadline)) for piece in pieces]
+            answers = [(piece, _ask(job, piece, deadline)) for piece in pieces]
             named = [(piece, topic) for piece, topics in answers for topic in topics or ()]
-            reading.topics = [topic for piece, topic in named if _is_grounded(shift, piece, *topic)]
+            reading.topics = [topic for piece, topic in named if _is_grounded(job, piece, *topic)]
             reading.model_answered = all(topics is not None for _, topics in answers)
             tally.update(dropped=len(named) - len(reading.topics), unanswered=int(not reading.model_answered))
     return tally
 
 
-def _ask(shift: Shift, piece: Sequence[Fact], deadline: Deadline) -> list[tuple[str, str]] | None:
+def _ask(job: JobContext, piece: Sequence[Fact], deadline: Deadline) -> list[tuple[str, str]] | None:
     class Topic(BaseModel):
         name: str = Field(json_schema_extra={"maxLength": 60})
-        category: str = Field(json_schema_extra={"enum": [*shift.options.wiki_categories]})
+        category: str = Field(json_schema_extra={"enum": [*job.options.wiki_categories]})
 
     class Topics(BaseModel):
         topics: list[Topic] = Field(max_length=_MOST_TOPICS)
 
     # A slow model must not run out the agent's time, which would cost its facts too.
-    patience = (deadline.left - _SPARE_TIME * deadline.seconds) / len(shift.model.endpoints)
+    patience = (deadline.left - _SPARE_TIME * deadline.seconds) / len(job.model.endpoints)
     if patience <= 0:
         return None
-    model = replace(shift.model, timeout=min(shift.model.timeout, patience))
+    model = replace(job.model, timeout=min(job.model.timeout, patience))
     answer = model.ask(_TASK, {"lines": [fact.text for fact in piece]}, Topics)
     return [(topic.name.strip(), topic.category) for topic in answer.topics] if answer else None
 
 
-def _is_grounded(shift: Shift, piece: Sequence[Fact], name: str, category: str) -> bool:
-    is_agent = any(key_of(name) == key_of(its) for agent in shift.relay.team.agents for its in agent.names)
+def _is_grounded(job: JobContext, piece: Sequence[Fact], name: str, category: str) -> bool:
+    is_agent = any(key_of(name) == key_of(its) for agent in job.context.team.agents for its in agent.names)
     is_written = any(name.casefold() in fact.text.casefold() and f" {key_of(name)} " in fact.words for fact in piece)
-    return category in shift.options.wiki_categories and is_written and not is_agent and file_name(name) is not None
+    return category in job.options.wiki_categories and is_written and not is_agent and file_name(name) is not None

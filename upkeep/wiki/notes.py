@@ -3,23 +3,23 @@
 from collections.abc import Iterator
 from datetime import date, timedelta
 
-from knowledge.notes.files import Notebook
-from knowledge.notes.journal import Section, split_off_journal
-from knowledge.notes.model import Kind
+from knowledge.notes.files import NoteFolder
+from knowledge.notes.journal import JournalSection, split_off_journal
+from knowledge.notes.model import ItemKind
 from knowledge.notes.reader import read_day
 from knowledge.recall.blocks import without_our_blocks
 from knowledge.recall.sources import dated_notes
 from relay.agents.openclaw.plugin import Trust
 from relay.agents.team import Agent
-from relay.agents.trust import standings
-from relay.base.errors import Problem
+from relay.agents.trust import trust_of
+from relay.base.errors import UserError
 from relay.base.redaction import masked
 from relay.base.text import Text
 from relay.files.safe_write import signature
-from relay.rules.private import PrivateMatters
-from upkeep.job_context import Deadline, Shift
+from relay.rules.private import PrivateTexts
+from upkeep.job_context import Deadline, JobContext
 from upkeep.wiki.names import links_in, unlinked, words_of
-from upkeep.wiki.store import Fact, Reading, Store
+from upkeep.wiki.store import DayFacts, Fact, WikiStore
 
 _RECENT_DAYS = 8
 _OLD_DAYS_A_RUN = 30
@@ -38,44 +38,44 @@ _MORE_TO_READ = Text(
 )
 
 
-def days_in_focus(shift: Shift) -> set[date]:
+def days_in_focus(job: JobContext) -> set[date]:
     """The days asked for, and the past week."""
-    today = shift.relay.now().astimezone(shift.relay.options.timezone).date()
-    return {*shift.days, *(today - timedelta(back) for back in range(_RECENT_DAYS))}
+    today = job.context.now().astimezone(job.context.options.timezone).date()
+    return {*job.days, *(today - timedelta(back) for back in range(_RECENT_DAYS))}
 
 
-def read_changes(shift: Shift, agent: Agent, private: PrivateMatters, deadline: Deadline) -> list[Reading]:
+def read_changes(job: JobContext, agent: Agent, private: PrivateTexts, deadline: Deadline) -> list[DayFacts]:
     """Newest first. When time runs short, what is read so far: a long history must not start over every night."""
-    notebook, readings = Notebook(agent.workspace), list[Reading]()
+    notebook, readings = NoteFolder(agent.workspace), list[DayFacts]()
     if notebook.problems:
-        raise Problem(_clause(notebook.problems[0]))
-    for day, stamp in _changed_days(shift, agent, notebook, f"v{_VERSION} {private.digest} "):
+        raise UserError(_clause(notebook.problems[0]))
+    for day, stamp in _changed_days(job, agent, notebook, f"v{_VERSION} {private.digest} "):
         if deadline.left < _SPARE_TIME * deadline.seconds:
-            shift.fail(agent.id, _MORE_TO_READ)
+            job.fail(agent.id, _MORE_TO_READ)
             break
-        readings.append(Reading(day, stamp, list(_facts(shift, agent, notebook, day, private))))
+        readings.append(DayFacts(day, stamp, list(_facts(job, agent, notebook, day, private))))
     # Recall hands pages to agents, so a page must not lend its standing to a distrusted note.
     files = sorted({fact.file for reading in readings for fact in reading.facts})
-    trust = standings(shift.relay.openclaw, agent, files)
+    trust = trust_of(job.context.openclaw, agent, files)
     if None in trust.values():
-        raise Problem(_TRUST_UNKNOWN)
+        raise UserError(_TRUST_UNKNOWN)
     for reading in readings:
         reading.facts = [fact for fact in reading.facts if trust[fact.file] is Trust.TRUSTED]
     return readings
 
 
-def _changed_days(shift: Shift, agent: Agent, notebook: Notebook, edition: str) -> Iterator[tuple[date, str]]:
+def _changed_days(job: JobContext, agent: Agent, notebook: NoteFolder, edition: str) -> Iterator[tuple[date, str]]:
     """New and deleted days show in the listing. Old ones are checked for edits in turns, to keep the cost flat.
 
     `edition` opens each stamp, so every day is read again when it changes.
     """
-    focus = days_in_focus(shift)
+    focus = days_in_focus(job)
     listed = list(notebook.days_before(date.max))
     if not listed:  # More likely a wiped workspace than a wish to forget.
         return
     turn = max(focus).toordinal() % -(-len(listed) // _OLD_DAYS_A_RUN) * _OLD_DAYS_A_RUN
-    with shift.relay.database.read() as db:
-        store = Store(db, agent.host)
+    with job.context.database.read() as db:
+        store = WikiStore(db, agent.host)
         known = store.days_read(agent.id)
         doubted = known & focus.union(listed[turn : turn + _OLD_DAYS_A_RUN])
         doubted |= store.days_not_stamped(agent.id, edition)
@@ -84,29 +84,29 @@ def _changed_days(shift: Shift, agent: Agent, notebook: Notebook, edition: str) 
         stamp = " ".join(f"{name} {signature(agent.workspace / name)[1:]}" for name in notebook.names(day))
         stamp = stamp and edition + stamp
         stamp_before, model_answered = seen.get(day, (None, False))
-        if day <= max(focus) and (stamp != stamp_before or (shift.model and day in focus and not model_answered)):
+        if day <= max(focus) and (stamp != stamp_before or (job.model and day in focus and not model_answered)):
             yield day, stamp
 
 
-def _facts(shift: Shift, agent: Agent, notebook: Notebook, day: date, private: PrivateMatters) -> Iterator[Fact]:
+def _facts(job: JobContext, agent: Agent, notebook: NoteFolder, day: date, private: PrivateTexts) -> Iterator[Fact]:
     kinds = {item.source: item.kind for item in read_day(notebook, day, journals=False).items}
     for name in filter(str.isprintable, notebook.names(day)):
         try:
             note, journal = split_off_journal(name, notebook.read(name))
-        except Problem as problem:
-            shift.fail(agent.id, _clause(problem.text))
+        except UserError as problem:
+            job.fail(agent.id, _clause(problem.text))
             continue
         for item in _lines_of(without_our_blocks(note.encode())):
             source = f"{name}:{item.line}"
             # A line is checked each time it is shown, but a page keeps no trace of what a line was cut from.
-            if not private.told_in(item.whole):
-                yield _fact(agent, day, source, kinds.get(source, Kind.note), item.text)
+            if not private.are_repeated_in(item.whole):
+                yield _fact(agent, day, source, kinds.get(source, ItemKind.note), item.text)
         for line in journal:
-            if line.section not in (Section.jobs, Section.conversations):
+            if line.section not in (JournalSection.jobs, JournalSection.conversations):
                 yield _fact(agent, day, line.item.source, line.item.kind, line.item.text)
 
 
-def _fact(agent: Agent, day: date, source: str, kind: Kind, written: str) -> Fact:
+def _fact(agent: Agent, day: date, source: str, kind: ItemKind, written: str) -> Fact:
     safe = masked(written, bare_codes=True)
     text, links = unlinked(safe), links_in(safe)
     return Fact(agent.id, day, source, kind, text, words_of(text, links), links)

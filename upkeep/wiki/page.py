@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
-from relay.base.errors import Problem
+from relay.base.errors import UserError
 from relay.base.text import Text
 from relay.files.document import FENCE
 from upkeep.wiki.lines import is_ours
@@ -84,7 +84,7 @@ class Page:
             above += ending if above.endswith(b"\n") else ending * 2
         content = above + b"".join(line.encode() + ending for line in (START, *lines, END)) + self.below
         if Page.parse(content).markers != (START, END):
-            raise Problem(
+            raise UserError(
                 Text(
                     "a `sayonce:wiki` marker is missing or doubled, or a code fence is left open; mend it",
                     "`sayonce:wiki` 标记缺失或重复，或有代码块没有闭合；请修正",

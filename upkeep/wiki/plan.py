@@ -8,13 +8,13 @@ from relay.files.safe_write import Signature, signature
 from upkeep.wiki.layout import MOST_FACTS, edited_lines
 from upkeep.wiki.names import Finder, file_name, key_of, without_folders
 from upkeep.wiki.retracted import Retracted
-from upkeep.wiki.store import Fact, Reading, Record, Store
+from upkeep.wiki.store import DayFacts, Fact, PageRecord, WikiStore
 from upkeep.wiki.vault import INDEX, Directory, category_of, keys_of, page_paths, read_page, title_of
 
 
 @dataclass(frozen=True)
-class Plan:
-    records: dict[str, Record]
+class WikiPlan:
+    records: dict[str, PageRecord]
     directory: Directory
     behind: dict[str, list[Fact]]
     """The pages to write, with their facts."""
@@ -25,19 +25,21 @@ def stamp_of(file: Signature, edition: str) -> str:
     return f"{edition} {file}"
 
 
-def survey(folder: Path, before: Mapping[str, Record], edition: str) -> dict[str, Record]:
+def survey(folder: Path, before: Mapping[str, PageRecord], edition: str) -> dict[str, PageRecord]:
     """The pages as they are now. Only those that have changed are opened."""
     records = {path: record for path, record in before.items() if record.stamp is None}
     for path in page_paths(folder):
         record = before.get(path)
         if not (record and record.stamp == stamp_of(signature(folder / path), edition)):
             page = read_page(folder, path)
-            record = Record(path, "", keys_of(path, page.aliases), page.own_links)
+            record = PageRecord(path, "", keys_of(path, page.aliases), page.own_links)
         records[path] = record
     return records
 
 
-def edits(folder: Path, store: Store, before: Mapping[str, Record], found: Mapping[str, Record]) -> dict[str, set[str]]:
+def edits(
+    folder: Path, store: WikiStore, before: Mapping[str, PageRecord], found: Mapping[str, PageRecord]
+) -> dict[str, set[str]]:
     """Facts that people have reworded, by page. Told while the store still holds what each page was written from."""
     return {
         path: edited_lines(read_page(folder, path).block, store.newest_facts(record.keys, MOST_FACTS + 1))
@@ -47,13 +49,13 @@ def edits(folder: Path, store: Store, before: Mapping[str, Record], found: Mappi
 
 
 def make_plan(
-    store: Store,
-    before: Mapping[str, Record],
-    found: Mapping[str, Record],
-    readings: Mapping[str, Sequence[Reading]],
+    store: WikiStore,
+    before: Mapping[str, PageRecord],
+    found: Mapping[str, PageRecord],
+    readings: Mapping[str, Sequence[DayFacts]],
     categories: Sequence[str],
     retracted: Retracted,
-) -> Plan:
+) -> WikiPlan:
     """A page is marked as behind together with the facts that make it so. A write that fails is then tried again."""
     records, followed = dict(found), {key for record in before.values() for key in record.keys}
     directory = Directory({path: record.keys for path, record in records.items()})
@@ -65,7 +67,7 @@ def make_plan(
     links = [link for day in days for fact in day.facts for link in fact.links]
     links += store.links_near(followed - directory.by_key.keys())  # A deleted page returns while notes link to it.
     for path in _new_paths(links, [topic for day in days for topic in day.topics], directory, categories):
-        records[path] = Record(path, None, keys_of(path))
+        records[path] = PageRecord(path, None, keys_of(path))
     store.stop_following(followed - directory.by_key.keys())
     store.start_following(directory.by_key.keys() - followed)
 
@@ -83,10 +85,10 @@ def make_plan(
             records[path] = replace(record, related=related, stamp=record.stamp and "")
     store.drop(before.keys() - records.keys())
     store.save(records[path] for path in behind)
-    return Plan(records, directory, behind)
+    return WikiPlan(records, directory, behind)
 
 
-def _facts_of(record: Record, store: Store, retracted: Retracted) -> list[Fact]:
+def _facts_of(record: PageRecord, store: WikiStore, retracted: Retracted) -> list[Fact]:
     return [fact for fact in store.newest_facts(record.keys, MOST_FACTS + 1) if not retracted.covers(fact)]
 
 
@@ -108,7 +110,7 @@ def _new_paths(
     return paths
 
 
-def _related(records: Mapping[str, Record], directory: Directory) -> dict[str, list[str]]:
+def _related(records: Mapping[str, PageRecord], directory: Directory) -> dict[str, list[str]]:
     """Both ways: pages that share a fact, and pages whose own text links here."""
     related = {path: set[str]() for path in records}
     for path, record in records.items():

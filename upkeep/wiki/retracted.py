@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 from sqlalchemy import Connection, select
 
-from knowledge.notes.model import Kind
+from knowledge.notes.model import ItemKind
 from relay.agents.team import Agent
 from relay.store.tables.rules import rule_versions, rules
-from relay.sync.distilled.entry import Fate
-from relay.sync.distilled.store import Entries
+from relay.sync.distilled.entry import EntryState
+from relay.sync.distilled.store import DistilledEntries
 from upkeep.distill.matching import RuleEchoes, revives
 from upkeep.wiki.store import Fact
 
@@ -21,7 +21,9 @@ class Retracted:
     """Whichever agent it concerned, since all of them share a page."""
 
     def __init__(self, db: Connection, team: Sequence[Agent]) -> None:
-        self._struck = sorted({entry.text for entry in Entries(db).of(team, Fate.STRUCK)}) if team else []
+        self._struck = (
+            sorted({entry.text for entry in DistilledEntries(db).of(team, EntryState.STRUCK)}) if team else []
+        )
         withdrawn = sorted(db.scalars(_WITHDRAWN))
         self._withdrawn = RuleEchoes(withdrawn)
         successors = sorted(text for text in db.scalars(_STANDING) if self._withdrawn.heard_in(text, loosely=True))
@@ -32,5 +34,5 @@ class Retracted:
         if any(revives(fact.text, struck) for struck in self._struck):
             return True
         # Work may well share a rule's subject.
-        is_echo = self._withdrawn.heard_in(fact.text, loosely=fact.kind not in (Kind.todo, Kind.done))
+        is_echo = self._withdrawn.heard_in(fact.text, loosely=fact.kind not in (ItemKind.todo, ItemKind.done))
         return is_echo and not self._successors.heard_in(fact.text, loosely=False)

@@ -29,7 +29,7 @@ class Fact:
 
 
 @dataclass
-class Reading:
+class DayFacts:
     """One agent's notes of one day."""
 
     day: date
@@ -42,7 +42,7 @@ class Reading:
 
 
 @dataclass(frozen=True)
-class Record:
+class PageRecord:
     path: str
     stamp: str | None
     """The file's, when it was last right. Empty while it is behind, and None until it has been created."""
@@ -65,7 +65,7 @@ _NEWEST = (
 )
 
 
-class Store:
+class WikiStore:
     def __init__(self, db: Connection, host: str) -> None:
         self._db, self._host = db, host
 
@@ -90,7 +90,7 @@ class Store:
         self._db.execute(wiki_days.delete().filter_by(host=self._host, agent=agent).where(wiki_days.c.day.in_(days)))
         return keys
 
-    def replace(self, agent: str, readings: Sequence[Reading], finder: Finder) -> set[str]:
+    def replace(self, agent: str, readings: Sequence[DayFacts], finder: Finder) -> set[str]:
         """Returns the keys that have lost or gained a fact."""
         days, whose = [reading.day for reading in readings], {"host": self._host, "agent": agent}
         keys = self.forget(agent, days)
@@ -138,11 +138,11 @@ class Store:
         facts = {(row.agent, row.source, row.text): Fact(*row) for row in rows}
         return sorted(facts.values(), key=lambda fact: (-fact.day.toordinal(), fact.agent))[:most]
 
-    def records(self) -> dict[str, Record]:
-        ours = select(*(wiki_pages.c[one.name] for one in fields(Record))).filter_by(host=self._host)
-        return {row.path: Record(*row) for row in self._db.execute(ours)}
+    def records(self) -> dict[str, PageRecord]:
+        ours = select(*(wiki_pages.c[one.name] for one in fields(PageRecord))).filter_by(host=self._host)
+        return {row.path: PageRecord(*row) for row in self._db.execute(ours)}
 
-    def save(self, records: Iterable[Record]) -> None:
+    def save(self, records: Iterable[PageRecord]) -> None:
         put(self._db, wiki_pages, [vars(record) | {"host": self._host} for record in records])
 
     def drop(self, paths: Collection[str]) -> None:

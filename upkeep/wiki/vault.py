@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from relay.base.errors import Problem
+from relay.base.errors import UserError
 from relay.base.text import Text
 from relay.files.safe_write import read_file
 from upkeep.wiki.names import key_of, last_part
@@ -38,7 +38,7 @@ def read_page(folder: Path, path: str) -> Page:
     """One that cannot be read is blank. It still has its name, and writing to it reports the cause."""
     try:
         return Page.parse(read_file(folder / path).content or b"", is_index=path == INDEX)
-    except (Problem, OSError):
+    except (UserError, OSError):
         return Page(b"")
 
 

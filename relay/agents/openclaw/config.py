@@ -15,7 +15,7 @@ from typing import Any
 import json5
 from dotenv import dotenv_values
 
-from relay.base.errors import Problem
+from relay.base.errors import UserError
 from relay.base.text import Text
 
 MAX_BYTES = 2 * 1024 * 1024
@@ -75,10 +75,10 @@ class ConfigFile:
                 self._signatures, self._includes = {}, 0
                 try:
                     self._outcome = self._load()
-                except Problem as problem:
+                except UserError as problem:
                     self._outcome = problem.text
             if isinstance(self._outcome, Text):
-                raise Problem(self._outcome)
+                raise UserError(self._outcome)
             return self._outcome
 
     def _load(self) -> Config:
@@ -155,8 +155,8 @@ class ConfigFile:
         return self._parse((*chain, path))
 
 
-def broken(path: Path, fault: Text) -> Problem:
-    return Problem(
+def broken(path: Path, fault: Text) -> UserError:
+    return UserError(
         Text(
             f"{path} {fault.en}. Repair it or restore a backup, then check with `openclaw config validate`.",
             f"{path} {fault.zh}。请修复或从备份恢复，再用 `openclaw config validate` 检查。",

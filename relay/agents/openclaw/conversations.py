@@ -12,7 +12,7 @@ from typing import Any
 
 from relay.agents.openclaw.config import dig
 from relay.agents.openclaw.program import Program
-from relay.base.errors import Problem
+from relay.base.errors import UserError
 from relay.base.text import Text
 
 PAGE_SIZE = 1_000  # The most that the gateway allows, as is the next.
@@ -78,7 +78,7 @@ def sessions_since(program: Program, since: datetime) -> list[Session]:
     command = ("sessions", "--all-agents")
     listed = _ask_new_or_old(program, (*command, "--limit", "all"), command).get("sessions")
     if not isinstance(listed, list) or not all(_words(row, "key") and _words(row, "agentId") for row in listed):
-        raise Problem(_UNKNOWN_FORMAT)
+        raise UserError(_UNKNOWN_FORMAT)
     found = (
         Session(row["key"], row["agentId"], _words(row, "kind"), _time(row, "updatedAt") or since) for row in listed
     )
@@ -97,12 +97,12 @@ def history_since(program: Program, session: Session, since: datetime, check: Ca
         page = _ask_new_or_old(program, (*call, json.dumps(paged)), (*call, json.dumps(newest)))
         older, following = page.get("messages"), page.get("nextOffset")
         if not isinstance(older, list) or not all(_words(message, "role") for message in older):
-            raise Problem(_UNKNOWN_FORMAT)
+            raise UserError(_UNKNOWN_FORMAT)
         messages = older + messages
         if not page.get("hasMore") or any(_opens_turn(one) and (_sent(one) or since) < since for one in older):
             return messages
         if not isinstance(following, int) or following <= offset:
-            raise Problem(_UNKNOWN_FORMAT)
+            raise UserError(_UNKNOWN_FORMAT)
         offset = following
 
 
@@ -111,7 +111,7 @@ def conversation_in(
 ) -> Conversation:
     """One stretch of a history. `owners` are those known to us, each as `channel:id`."""
     if any(message["role"] in ("user", "assistant") and not _sent(message) for message in history):
-        raise Problem(_UNKNOWN_FORMAT)
+        raise UserError(_UNKNOWN_FORMAT)
     inside = [at for at, message in enumerate(history) if start <= (_sent(message) or end) < end]
     is_cut = any(dig(one, "__openclaw", "kind") == "reset" and (_sent(one) or start) >= start for one in history)
     if not inside:
@@ -134,7 +134,7 @@ def _ask_new_or_old(program: Program, new: Sequence[str], old: Sequence[str]) ->
     """`old` is the same question for a release, such as 2026.3, that has no paging and refuses its arguments."""
     try:
         return program.ask(*new, seconds=_TIMEOUT_SECONDS)
-    except Problem as problem:
+    except UserError as problem:
         if not re.search("unknown option|unexpected property", problem.text.en):
             raise
     return program.ask(*old, seconds=_TIMEOUT_SECONDS)

@@ -10,9 +10,9 @@ from typing import Any
 
 from relay.agents.openclaw.config import Config, ConfigFile, dig
 from relay.agents.openclaw.pairings import PairingStore
-from relay.agents.openclaw.roster import Places, Roster, expand_home, read_roster
+from relay.agents.openclaw.roster import Roster, RosterPaths, expand_home, read_roster
 from relay.agents.openclaw.state import rows_in
-from relay.base.errors import Problem
+from relay.base.errors import UserError
 
 DEFAULT_PORT = 18789
 FIRST_TRACKING_RELEASE = (2026, 7, 33)
@@ -36,7 +36,7 @@ class OpenClaw:
         # What OpenClaw's own command line needs in order to act on this installation.
         self.environ = {**environ, "OPENCLAW_STATE_DIR": str(self.home), "OPENCLAW_CONFIG_PATH": str(self.config_path)}
         self._gateway_url = gateway_url
-        self._places = Places(user_home, self.home, self.config_path, usual_workspace)
+        self._places = RosterPaths(user_home, self.home, self.config_path, usual_workspace)
         self._config = ConfigFile(self.config_path, self.home / ".env", environ)
         self._last_good_config = Config({}, environ)
         self._roster: tuple[Config, Roster] | None = None
@@ -54,7 +54,7 @@ class OpenClaw:
 
     def config(self) -> Config:
         """The last one that could be read: a running gateway, too, ignores a broken config."""
-        with suppress(Problem):
+        with suppress(UserError):
             self._last_good_config = self._config.read()
         return self._last_good_config
 
@@ -79,7 +79,7 @@ class OpenClaw:
             return bool(rows_in(self._state, "plugin_state_entries", "1", _A_PROVENANCE_RECORD))
         except (FileNotFoundError, NotADirectoryError):
             return False
-        except (OSError, Problem, sqlite3.Error):
+        except (OSError, UserError, sqlite3.Error):
             return True
 
     def is_before_2026_8(self) -> bool:
@@ -93,7 +93,7 @@ class OpenClaw:
             return (
                 self.tracks_provenance() and self._config.read().get("agents", "defaults", "skipBootstrap") is not True
             )
-        except Problem:
+        except UserError:
             return True
 
     def gateway_url(self) -> str:

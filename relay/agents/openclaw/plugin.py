@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 
 from relay.agents.openclaw.installation import OpenClaw
 from relay.agents.openclaw.program import quotable
-from relay.base.errors import Problem
+from relay.base.errors import UserError
 from relay.base.text import Text, shortened
 from relay.base.tls import certificate_fault, client_context
 from relay.files.errors import MAX_FILE_BYTES, FileChanged
@@ -33,7 +33,7 @@ class Trust(StrEnum):
     UNTRUSTED = "untrusted"
 
 
-class PluginUnreachable(Problem):
+class PluginUnreachable(UserError):
     """The plugin did not answer. The same write can be tried again later."""
 
 
@@ -108,7 +108,7 @@ class Plugin:
     def replace(self, agent_id: str, workspace: Path, before: bytes | None, after: bytes) -> Trust:
         """Take the agent's MEMORY.md from `before` (None: missing) to `after`. Only our block may differ."""
         if len(after) > MAX_FILE_BYTES:
-            raise Problem(_REFUSALS["too_large"])
+            raise UserError(_REFUSALS["too_large"])
         change = {
             "agentId": agent_id,
             "workspace": str(workspace),
@@ -125,19 +125,19 @@ class Plugin:
             f"OpenClaw could not write MEMORY.md ({detail}); see `openclaw logs`",
             f"OpenClaw 写入 MEMORY.md 失败（{detail}），请查看 `openclaw logs`",
         )
-        raise Problem(_REFUSALS.get(str(answer.get("error")), failure))
+        raise UserError(_REFUSALS.get(str(answer.get("error")), failure))
 
     def distrusted(self, agent_id: str, workspace: Path, files: Sequence[str]) -> set[str]:
         answer = self._call({"change": {"agentId": agent_id, "workspace": str(workspace), "files": list(files)}})
         if "distrusted" not in answer:
-            raise Problem(_REFUSALS.get(str(answer.get("error")), _NOT_LOADED))
+            raise UserError(_REFUSALS.get(str(answer.get("error")), _NOT_LOADED))
         return set(answer["distrusted"])
 
     def send(self, message: Mapping[str, str]) -> bool:
         """False if it was held back, because a turn is under way in the session that `after` names."""
         answer = self._call({"message": message}, SEND_ROUTE, SEND_TIMEOUT_SECONDS)
         if "sent" not in answer:
-            raise Problem(Text.verbatim(quotable(str(answer.get("detail") or answer.get("error"))).rstrip(".")))
+            raise UserError(Text.verbatim(quotable(str(answer.get("detail") or answer.get("error"))).rstrip(".")))
         return bool(answer["sent"])
 
     def _call(self, request: dict[str, Any], route: str = ROUTE, seconds: float | None = None) -> dict[str, Any]:

@@ -10,9 +10,9 @@ from pathlib import Path
 from relay.agents.openclaw.installation import OpenClaw, release_in
 from relay.agents.openclaw.plugin import secret_path
 from relay.agents.openclaw.program import Program
-from relay.base.errors import Problem
+from relay.base.errors import UserError
 from relay.base.text import Text
-from relay.files.own_files import write_whole
+from relay.files.own_files import write_atomically
 
 TIMEOUT_SECONDS = 300
 # Without it OpenClaw does not call the hook that adds rules and notes to a run.
@@ -64,7 +64,7 @@ def install_plugin(openclaw: OpenClaw, source: Path) -> bool:
         if openclaw.config().get("plugins", "entries", "sayonce", "enabled") is False:  # Uninstalling leaves it so.
             program.run("config", "set", "plugins.entries.sayonce.enabled", "true", seconds=TIMEOUT_SECONDS)
         _unfinished_mark(openclaw).unlink(missing_ok=True)
-    except Problem as problem:
+    except UserError as problem:
         raise _failure(problem.text) from None
     except OSError as error:
         raise _failure(Text.verbatim(str(error))) from None
@@ -76,8 +76,8 @@ def remove_plugin(openclaw: OpenClaw) -> None:
     if (openclaw.home / "extensions" / "sayonce").exists():
         try:
             Program(openclaw).run("plugins", "uninstall", "sayonce", "--force", seconds=TIMEOUT_SECONDS)
-        except Problem as problem:
-            raise Problem(
+        except UserError as problem:
+            raise UserError(
                 Text(
                     f"The plugin could not be removed ({problem.text.en}). Run `openclaw plugins uninstall sayonce`.",
                     f"未能移除插件（{problem.text.zh}）。请执行 `openclaw plugins uninstall sayonce`。",
@@ -96,7 +96,7 @@ def _unfinished_mark(openclaw: OpenClaw) -> Path:
 
 
 def _release(openclaw: OpenClaw) -> tuple[int, ...] | None:
-    with suppress(Problem):
+    with suppress(UserError):
         return release_in(Program(openclaw).run("--version", seconds=60))
     return None
 
@@ -106,11 +106,11 @@ def _ensure_secret(path: Path) -> None:
     path.touch(mode=0o600)
     path.chmod(0o600)
     if not path.read_bytes().strip().isalnum():
-        write_whole(path, secrets.token_hex(32).encode())
+        write_atomically(path, secrets.token_hex(32).encode())
 
 
-def _failure(cause: Text) -> Problem:
-    return Problem(
+def _failure(cause: Text) -> UserError:
+    return UserError(
         Text(
             f"The plugin could not be installed ({cause.en}). "
             "Run `sayonce plugin install` in a shell where `openclaw doctor` passes.",

@@ -14,7 +14,7 @@ from typing import Any
 
 from relay.agents.openclaw.config import dig
 from relay.agents.openclaw.installation import OpenClaw
-from relay.base.errors import Problem
+from relay.base.errors import UserError
 from relay.base.redaction import masked
 from relay.base.text import Text, shortened
 
@@ -42,7 +42,7 @@ class Program:
         usual = _usual_folders(openclaw.environ)
         path = shutil.which("openclaw", path=os.pathsep.join(folders + usual))
         if path is None:
-            raise Problem(
+            raise UserError(
                 Text(
                     "the `openclaw` program is not on PATH; add its folder",
                     "PATH 中找不到 `openclaw` 程序；请把它所在的目录加入 PATH",
@@ -58,7 +58,7 @@ class Program:
         try:
             status, printed, complaints = self._finish(arguments, seconds)
         except subprocess.TimeoutExpired:
-            raise Problem(
+            raise UserError(
                 Text(f"`openclaw` gave no answer in {seconds:g} s", f"`openclaw` 在 {seconds:g} 秒内没有响应")
             ) from None
         except OSError as error:
@@ -66,7 +66,7 @@ class Program:
         if status != 0:
             reported = dig(_json_in(printed), "error", "message")
             if "ECONNREFUSED" in str(reported):
-                raise Problem(Text("OpenClaw's gateway is not running", "OpenClaw 网关没有运行"))
+                raise UserError(Text("OpenClaw's gateway is not running", "OpenClaw 网关没有运行"))
             said = _NODE_WARNING.sub("", complaints).strip() or printed.strip()
             raise _failure(str(reported or said or f"exit {status}"))
         return printed
@@ -75,7 +75,7 @@ class Program:
         """The object that it prints when given `--json`."""
         answer = _json_in(self.run(*arguments, "--json", seconds=seconds))
         if answer is None:
-            raise Problem(Text("`openclaw` did not answer in JSON", "`openclaw` 返回的不是 JSON"))
+            raise UserError(Text("`openclaw` did not answer in JSON", "`openclaw` 返回的不是 JSON"))
         return answer
 
     def _finish(self, arguments: tuple[str, ...], seconds: float) -> tuple[int, str, str]:
@@ -136,6 +136,6 @@ def _json_in(printed: str) -> dict[str, Any] | None:
     return max(found, key=lambda pair: pair[0])[1] if found else None
 
 
-def _failure(cause: str) -> Problem:
+def _failure(cause: str) -> UserError:
     line = quotable(cause).rstrip(".")
-    return Problem(Text(f"`openclaw` failed: {line}", f"`openclaw` 运行失败：{line}"))
+    return UserError(Text(f"`openclaw` failed: {line}", f"`openclaw` 运行失败：{line}"))

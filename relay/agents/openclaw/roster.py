@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from relay.agents.openclaw.config import Config, UnsetVariable, broken, dig
-from relay.base.errors import Problem
+from relay.base.errors import UserError
 from relay.base.text import Text
 
 _SHAPES: dict[type, str] = {dict: "{…}", list: "[…]", str: '"…"'}
@@ -34,7 +34,7 @@ class Roster:
 
 
 @dataclass(frozen=True)
-class Places:
+class RosterPaths:
     """The paths that a roster is resolved against."""
 
     user_home: Path
@@ -43,7 +43,7 @@ class Places:
     default_workspace: Path
 
 
-def read_roster(config: Config, places: Places) -> Roster:
+def read_roster(config: Config, places: RosterPaths) -> Roster:
     declared = _entries(config, places.config_path)
     entries = declared or {"main": {}}
     heir = _heir(config, entries)
@@ -51,7 +51,7 @@ def read_roster(config: Config, places: Places) -> Roster:
     for agent_id, entry in entries.items():
         try:
             workspace = _workspace(config, places, agent_id, entry, is_heir=agent_id == heir)
-        except Problem as problem:
+        except UserError as problem:
             problems.append(problem.text)
         else:
             agents.append(RosterAgent(agent_id, _name(config, entry), workspace, _prompt_limit(config, entry)))
@@ -62,7 +62,7 @@ def fallback_agent(config: Config) -> str | None:
     """The agent that answers where no binding matches. With none, OpenClaw refuses the message."""
     try:
         entries = _entries(config, Path()) or {"main": {}}
-    except Problem:  # The roster reports it.
+    except UserError:  # The roster reports it.
         return None
     system_agent = _words(config.get("agents", "defaults", "systemAgent", "agentId"))
     return _heir(config, entries) or (normal_id(system_agent) if system_agent else None)
@@ -126,7 +126,7 @@ def _heir(config: Config, entries: dict[str, dict[str, Any]]) -> str | None:
     return first if not marked and config.get("agents", "entries") is None else None
 
 
-def _workspace(config: Config, places: Places, agent_id: str, entry: dict[str, Any], *, is_heir: bool) -> Path:
+def _workspace(config: Config, places: RosterPaths, agent_id: str, entry: dict[str, Any], *, is_heir: bool) -> Path:
     if own := _words(entry.get("workspace")):
         return _folder(config, places, agent_id, own)
     if shared := _shared_workspace(config):
@@ -138,12 +138,12 @@ def _workspace(config: Config, places: Places, agent_id: str, entry: dict[str, A
     return _folder(config, places, agent_id, moved) if moved else places.default_workspace
 
 
-def _folder(config: Config, places: Places, agent_id: str, written: str) -> Path:
+def _folder(config: Config, places: RosterPaths, agent_id: str, written: str) -> Path:
     try:
         folder = expand_home(config.expand(written).replace("\0", "").strip(), places.user_home)
     except UnsetVariable as name:
         dotenv = places.home / ".env"
-        raise Problem(
+        raise UserError(
             Text(
                 f"{agent_id}: its workspace in {places.config_path} uses ${{{name}}}, which is not set. "
                 f"Set it in {dotenv}.",
@@ -152,7 +152,7 @@ def _folder(config: Config, places: Places, agent_id: str, written: str) -> Path
         ) from None
     if not folder.is_absolute():
         # OpenClaw resolves it against the folder its gateway was started in, which we cannot know.
-        raise Problem(
+        raise UserError(
             Text(
                 f"{agent_id}: its workspace {written} is a relative path. Give the full path in {places.config_path}.",
                 f"{agent_id}：工作区 {written} 是相对路径。请在 {places.config_path} 中写完整路径。",

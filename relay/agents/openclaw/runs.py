@@ -13,7 +13,7 @@ from typing import Any
 from relay.agents.openclaw.config import dig
 from relay.agents.openclaw.installation import OpenClaw
 from relay.agents.openclaw.program import Program, quotable
-from relay.base.errors import Problem
+from relay.base.errors import UserError
 from relay.base.text import Text
 
 PAGE_SIZE = 200  # The most that the gateway allows.
@@ -28,7 +28,7 @@ log = logging.getLogger(__name__)
 _Record = dict[str, Any]
 
 
-class Outcome(StrEnum):
+class RunOutcome(StrEnum):
     OK = "ok"
     FAILED = "failed"
     TIMED_OUT = "timed_out"
@@ -43,7 +43,7 @@ class Run:
     job: str
     started: datetime
     seconds: float
-    outcome: Outcome
+    outcome: RunOutcome
     cause: str  # Why it failed, was skipped or was not delivered. Never what the agent said.
     delivery_failed: bool
 
@@ -60,7 +60,7 @@ def runs_since(openclaw: OpenClaw, since: datetime) -> list[Run]:
     for entry in entries:
         job = jobs.get(entry["jobId"], {})
         run = _run(entry, job, default_agent)
-        is_uneventful = run.outcome in (Outcome.OK, Outcome.SKIPPED) and not run.delivery_failed
+        is_uneventful = run.outcome in (RunOutcome.OK, RunOutcome.SKIPPED) and not run.delivery_failed
         if run.started >= since and not (is_uneventful and dig(job, "payload", "kind") == "heartbeat"):
             runs.append(run)
     return sorted(runs, key=lambda run: run.started)
@@ -82,7 +82,7 @@ def _entries(program: Program, since: float) -> list[_Record]:
         # Pages overlap a little, because pruning a busy job's history moves later entries up.
         offset += len(page["entries"]) - len(page["entries"]) // 40
         total = page.get("total")
-    raise Problem(
+    raise UserError(
         Text(f"OpenClaw's run history is over {MAX_PAGES} pages long", f"OpenClaw 的运行记录超过了 {MAX_PAGES} 页")
     )
 
@@ -94,14 +94,14 @@ def _page(program: Program, offset: int) -> _Record:
         "gateway", "call", "cron.runs", "--params", wanted, "--timeout", "30000", seconds=TIMEOUT_SECONDS
     )
     if not isinstance(page.get("entries"), list):
-        raise Problem(Text("OpenClaw's run history is in an unknown format", "无法识别 OpenClaw 运行记录的格式"))
+        raise UserError(Text("OpenClaw's run history is in an unknown format", "无法识别 OpenClaw 运行记录的格式"))
     return page
 
 
 def _jobs(program: Program) -> dict[str, _Record]:
     try:
         jobs = program.ask("cron", "list", "--all", seconds=TIMEOUT_SECONDS).get("jobs")
-    except Problem as problem:  # Most runs name their job and agent themselves.
+    except UserError as problem:  # Most runs name their job and agent themselves.
         log.warning("No list of OpenClaw's jobs: %s", problem)
         return {}
     return {job["id"]: job for job in jobs if _words(job, "id")} if isinstance(jobs, list) else {}
@@ -112,7 +112,7 @@ def _default_agent(openclaw: OpenClaw, jobs: dict[str, _Record]) -> str:
     for job in jobs.values():
         if not _words(job, "agentId") and (agent := _words(job, "effectiveAgentId")):
             return agent
-    with suppress(Problem):
+    with suppress(UserError):
         if len(agents := openclaw.roster().agents) == 1:
             return agents[0].id
     return ""
@@ -123,7 +123,7 @@ def _run(entry: _Record, job: _Record, default_agent: str) -> Run:
     # A deleted job, as a one-shot job is once it has succeeded, has no name left.
     name = _words(job, "displayName") or _words(job, "name") or _words(entry, "jobName") or entry["jobId"][:8]
     outcome, delivery_failed = _outcome(entry), _delivery_failed(entry)
-    cause = _words(entry, "error") if outcome is not Outcome.OK else ""
+    cause = _words(entry, "error") if outcome is not RunOutcome.OK else ""
     return Run(
         id=_id(entry),
         agent=_words(job, "effectiveAgentId") or _words(job, "agentId") or (session[1] if session else default_agent),
@@ -137,15 +137,15 @@ def _run(entry: _Record, job: _Record, default_agent: str) -> Run:
     )
 
 
-def _outcome(entry: _Record) -> Outcome:
+def _outcome(entry: _Record) -> RunOutcome:
     status, error = _words(entry, "status"), _words(entry, "error")
     if status == "skipped":
-        return Outcome.SKIPPED
+        return RunOutcome.SKIPPED
     if status == "ok" or not (status or error):
-        return Outcome.OK
+        return RunOutcome.OK
     # `errorReason` alone will not do: it says "timeout" for a provider's network and server errors too.
     is_slow_model = entry.get("errorReason") == "timeout" and "timed out" in error
-    return Outcome.TIMED_OUT if is_slow_model or _TIMED_OUT.match(error) else Outcome.FAILED
+    return RunOutcome.TIMED_OUT if is_slow_model or _TIMED_OUT.match(error) else RunOutcome.FAILED
 
 
 def _delivery_failed(entry: _Record) -> bool:
@@ -153,7 +153,7 @@ def _delivery_failed(entry: _Record) -> bool:
     if entry.get("deliveryStatus") != "not-delivered" or entry.get("deliverySuppressionReason"):
         return False
     error = _words(entry, "deliveryError")
-    if _outcome(entry) is Outcome.OK:
+    if _outcome(entry) is RunOutcome.OK:
         return bool(error) or entry.get("completionStatus") == "failed"
     if error != _words(entry, "error"):
         return bool(error)
@@ -194,6 +194,6 @@ def _words(record: object, key: str) -> str:
 
 
 def cause_of(run: Run) -> Text:
-    if run.outcome is Outcome.TIMED_OUT:
+    if run.outcome is RunOutcome.TIMED_OUT:
         return Text(f"timed out after {run.seconds:.0f} s", f"{run.seconds:.0f} 秒后超时")
     return Text.verbatim(run.cause) if run.cause else Text("no cause given", "原因不明")

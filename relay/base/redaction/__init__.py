@@ -22,7 +22,7 @@ _BARE_CODE = r"(?<![A-Za-z0-9])(?=[A-Za-z]*+[0-9])[A-Za-z0-9]{32,}"
 _known: set[str] = set()
 
 
-def never_repeat(secrets: Iterable[str]) -> None:
+def register_secrets(secrets: Iterable[str]) -> None:
     """These are credentials wherever they turn up, unless they are short enough to be a word or a figure too."""
     _known.update(one for one in secrets if len(one) >= (12 if one.isalpha() or one.isdigit() else 8))
 

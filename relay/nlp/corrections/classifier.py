@@ -63,7 +63,7 @@ _VAGUE = (
 )
 
 
-def judge(text: str, *, addressed: bool) -> Verdict:
+def classify(text: str, *, addressed: bool) -> Verdict:
     """`addressed` is said to our bot, whose only job is rules, so less evidence is needed than for overheard talk."""
     weight = _weight(text)
     enough = _ENOUGH_ADDRESSED if addressed else _ENOUGH_OVERHEARD

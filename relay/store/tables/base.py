@@ -16,7 +16,7 @@ def fingerprint_index(table: str) -> Index:
     return Index(f"ix_{table}_fingerprint", "fingerprint")
 
 
-class Moment(TypeDecorator[datetime]):
+class UtcDateTime(TypeDecorator[datetime]):
     """An aware time, stored as UTC because SQLite keeps no zone."""
 
     impl = DateTime

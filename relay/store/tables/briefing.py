@@ -3,7 +3,7 @@
 from sqlalchemy import Boolean, Column, Date, Float, Integer, Table
 from sqlalchemy import Text as String
 
-from relay.store.tables.base import Moment, metadata
+from relay.store.tables.base import UtcDateTime, metadata
 
 subscriptions = Table(
     "subscriptions",
@@ -21,7 +21,7 @@ runs = Table(
     Column("agent", String, nullable=False),
     Column("job_id", String, nullable=False),
     Column("job", String, nullable=False),
-    Column("started", Moment, nullable=False, index=True),
+    Column("started", UtcDateTime, nullable=False, index=True),
     Column("seconds", Float, nullable=False),
     Column("outcome", String, nullable=False, index=True),
     Column("cause", String, nullable=False),
@@ -34,12 +34,12 @@ needs = Table(
     Column("number", Integer, primary_key=True),
     Column("digest", String, nullable=False, unique=True),
     Column("last_seen", Date, nullable=False),
-    Column("hidden_until", Moment),
+    Column("hidden_until", UtcDateTime),
 )
 
 resting_agents = Table(
     "resting_agents",
     metadata,
     Column("agent", String, primary_key=True),
-    Column("until", Moment, nullable=False),
+    Column("until", UtcDateTime, nullable=False),
 )

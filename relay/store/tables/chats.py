@@ -3,14 +3,14 @@
 from sqlalchemy import JSON, Boolean, Column, Index, Integer, Table
 from sqlalchemy import Text as String
 
-from relay.store.tables.base import Moment, metadata
+from relay.store.tables.base import UtcDateTime, metadata
 
 # Keys only: a message's effects are committed with its key, so its text need not be kept.
 messages = Table(
     "messages",
     metadata,
     Column("key", String, primary_key=True),
-    Column("received_at", Moment, nullable=False),
+    Column("received_at", UtcDateTime, nullable=False),
 )
 
 outbox = Table(
@@ -26,7 +26,7 @@ outbox = Table(
     Column("leased_by", String),
     Column("beats", Integer, nullable=False),
     Column("problem", JSON(none_as_null=True)),
-    Column("posted_at", Moment, nullable=False),
+    Column("posted_at", UtcDateTime, nullable=False),
     Index("ix_outbox_waiting", "state", "chat", "id"),
 )
 
@@ -44,7 +44,7 @@ owners = Table(
     Column("platform", String, primary_key=True),
     Column("sender_id", String, primary_key=True),
     Column("name", String, nullable=False),
-    Column("paired_at", Moment, nullable=False),
+    Column("paired_at", UtcDateTime, nullable=False),
 )
 
 # Owners' private chats with OpenClaw's bots. Being listed here makes nobody an owner.
@@ -53,7 +53,7 @@ contacts = Table(
     metadata,
     Column("sender", String, primary_key=True),
     Column("chat", String, nullable=False),
-    Column("seen_at", Moment, nullable=False),
+    Column("seen_at", UtcDateTime, nullable=False),
 )
 
 # Chats in which an owner has allowed, or again forbidden, recall from notes and memory.
@@ -68,7 +68,7 @@ pairing_codes = Table(
     "pairing_codes",
     metadata,
     Column("digest", String, primary_key=True),
-    Column("expires_at", Moment, nullable=False),
+    Column("expires_at", UtcDateTime, nullable=False),
 )
 
 knocks = Table(
@@ -77,7 +77,7 @@ knocks = Table(
     Column("id", Integer, primary_key=True),
     Column("sender", String, nullable=False, index=True),
     Column("kind", String, nullable=False),
-    Column("at", Moment, nullable=False),
+    Column("at", UtcDateTime, nullable=False),
 )
 
 connections = Table(
@@ -97,6 +97,6 @@ bookmarks = Table(
     Column("channel", String, primary_key=True),  # Empty for every chat that has no row of its own.
     Column("chat", String, nullable=False),
     Column("private", Boolean, nullable=False),
-    Column("read_until", Moment, nullable=False),
-    Column("used_at", Moment),
+    Column("read_until", UtcDateTime, nullable=False),
+    Column("used_at", UtcDateTime),
 )

@@ -3,7 +3,7 @@
 from sqlalchemy import JSON, Boolean, Column, Date, Integer, Table
 from sqlalchemy import Text as String
 
-from relay.store.tables.base import Moment, metadata
+from relay.store.tables.base import UtcDateTime, metadata
 
 # What each host's `serve` was last started with. See `relay.store.hosts.Host`.
 hosts = Table(
@@ -30,6 +30,6 @@ host_days = Table(
     Column("host", String, primary_key=True),
     Column("day", Date, primary_key=True),
     Column("asked", Boolean, nullable=False),
-    Column("published_at", Moment),
+    Column("published_at", UtcDateTime),
     Column("content", String),
 )

@@ -3,14 +3,14 @@
 from sqlalchemy import JSON, Column, Float, Table
 from sqlalchemy import Text as String
 
-from relay.store.tables.base import Moment, metadata
+from relay.store.tables.base import UtcDateTime, metadata
 
 jobs = Table(
     "jobs",
     metadata,
     Column("job", String, primary_key=True),
     Column("host", String, primary_key=True),
-    Column("known_since", Moment, nullable=False),
+    Column("known_since", UtcDateTime, nullable=False),
 )
 
 job_runs = Table(
@@ -18,8 +18,8 @@ job_runs = Table(
     metadata,
     Column("job", String, primary_key=True),
     Column("host", String, primary_key=True),
-    Column("slot", Moment, primary_key=True),
-    Column("finished_at", Moment, nullable=False),
+    Column("slot", UtcDateTime, primary_key=True),
+    Column("finished_at", UtcDateTime, nullable=False),
 )
 
 job_results = Table(
@@ -27,7 +27,7 @@ job_results = Table(
     metadata,
     Column("job", String, primary_key=True),
     Column("host", String, primary_key=True),
-    Column("finished_at", Moment, nullable=False),
+    Column("finished_at", UtcDateTime, nullable=False),
     Column("seconds", Float, nullable=False),
     Column("summary", JSON, nullable=False),
     Column("failures", JSON, nullable=False),

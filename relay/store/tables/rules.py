@@ -3,7 +3,7 @@
 from sqlalchemy import Boolean, Column, ForeignKey, Integer, Table
 from sqlalchemy import Text as String
 
-from relay.store.tables.base import Moment, fingerprint_index, metadata
+from relay.store.tables.base import UtcDateTime, fingerprint_index, metadata
 
 changes = Table(
     "changes",
@@ -14,7 +14,7 @@ changes = Table(
     Column("message_id", String, nullable=False, index=True),
     Column("sender", String, nullable=False),
     Column("sender_name", String, nullable=False),
-    Column("said_at", Moment, nullable=False, index=True),
+    Column("said_at", UtcDateTime, nullable=False, index=True),
     Column("undoes", Integer, ForeignKey("changes.id"), index=True),
 )
 
@@ -27,7 +27,7 @@ rules = Table(
     Column("private", Boolean, nullable=False),
     Column("count", Integer, nullable=False),
     Column("pinned", Boolean, nullable=False),
-    Column("expires_at", Moment, index=True),
+    Column("expires_at", UtcDateTime, index=True),
     Column("active", Boolean, nullable=False),
     Column("fingerprint", String, nullable=False),
     Column("last_change", Integer, ForeignKey("changes.id"), nullable=False, index=True),
@@ -44,7 +44,7 @@ rule_versions = Table(
     Column("private", Boolean, nullable=False),
     Column("count", Integer, nullable=False),
     Column("pinned", Boolean, nullable=False),
-    Column("expires_at", Moment),
+    Column("expires_at", UtcDateTime),
     Column("active", Boolean, nullable=False),
 )
 
@@ -66,7 +66,7 @@ proposals = Table(
     Column("scope", String, nullable=False),
     Column("private", Boolean, nullable=False),
     Column("fingerprint", String, nullable=False),
-    Column("made_at", Moment, nullable=False),
+    Column("made_at", UtcDateTime, nullable=False),
     Column("answer", String),
     Column("became", Integer, ForeignKey("rules.number")),
     Column("revision", Integer, nullable=False, server_default="0"),

@@ -4,19 +4,19 @@ from collections.abc import Iterable, Sequence
 
 from relay.base.text import utf16_length
 from relay.files.block import DISTILLED, TOPIC_HEADINGS
-from relay.sync.distilled.entry import Entry, Topic
+from relay.sync.distilled.entry import DistilledEntry, Topic
 
 
-def entry_line(entry: Entry) -> str:
+def entry_line(entry: DistilledEntry) -> str:
     """One line, whatever the text or its file's name holds, so that neither can be a marker."""
     words = " ".join(f"{entry.text} ({entry.source}, {entry.id})".split()).replace("<!--", "&lt;!--")
     return f"- {entry.day}: {words}"
 
 
-def fitting(newest_first: Iterable[Entry], budget: int) -> list[Entry]:
+def fitting(newest_first: Iterable[DistilledEntry], budget: int) -> list[DistilledEntry]:
     """The newest entries whose block, markers and all, stays within the budget."""
     room = budget - _size(DISTILLED.framed("000000", [""]))
-    chosen, topics = list[Entry](), set[Topic]()
+    chosen, topics = list[DistilledEntry](), set[Topic]()
     for entry in newest_first:
         room -= _size([entry_line(entry), *([] if entry.topic in topics else [TOPIC_HEADINGS[entry.topic]])])
         if room < 0:
@@ -26,7 +26,7 @@ def fitting(newest_first: Iterable[Entry], budget: int) -> list[Entry]:
     return chosen
 
 
-def block_lines(identity: str, newest_first: Sequence[Entry]) -> tuple[str, ...]:
+def block_lines(identity: str, newest_first: Sequence[DistilledEntry]) -> tuple[str, ...]:
     lines = list[str]()
     for topic, heading in TOPIC_HEADINGS.items():
         if own := [entry_line(entry) for entry in newest_first if entry.topic == topic]:

@@ -13,7 +13,7 @@ class Topic(StrEnum):
     PREFERENCE = "preference"
 
 
-class Fate(StrEnum):
+class EntryState(StrEnum):
     PROPOSED = "proposed"
     KEPT = "kept"
     ARCHIVED = "archived"
@@ -24,7 +24,7 @@ class Fate(StrEnum):
 
 
 @dataclass(frozen=True)
-class Entry:
+class DistilledEntry:
     """Its words never change, so a line that differs from them is not ours."""
 
     host: str
@@ -34,7 +34,7 @@ class Entry:
     day: date
     source: str
     """Such as memory/2026-04-07.md:12."""
-    state: Fate = Fate.KEPT
+    state: EntryState = EntryState.KEPT
     finished_on: date | None = None
     proposal: int | None = None
     number: int = 0

@@ -10,7 +10,7 @@ from relay.agents.team import Agent
 from relay.rules.rule import fingerprint
 from relay.store.tables.workspaces import distilled
 from relay.sync.distilled.block import fitting
-from relay.sync.distilled.entry import Entry, Fate, Topic
+from relay.sync.distilled.entry import DistilledEntry, EntryState, Topic
 
 DISTILLED_BUDGET = "distilled"
 """Its key in `Options.budgets`."""
@@ -23,7 +23,7 @@ _LAST_NUMBER = select(func.coalesce(func.max(distilled.c.number), 0))
 _NEWEST_FIRST = select(distilled).order_by(distilled.c.day.desc(), distilled.c.number.desc())
 
 
-class Entries:
+class DistilledEntries:
     """`agents` are always those that share one workspace, and so one MEMORY.md."""
 
     def __init__(self, db: Connection) -> None:
@@ -33,58 +33,60 @@ class Entries:
         """Grows with every change to any entry."""
         return int(self._db.execute(_REVISION).scalar_one())
 
-    def get(self, number: int) -> Entry | None:
+    def get(self, number: int) -> DistilledEntry | None:
         return next(iter(self._where(distilled.c.number == number)), None)
 
-    def behind(self, proposal_number: int) -> Entry | None:
+    def behind(self, proposal_number: int) -> DistilledEntry | None:
         return next(iter(self._where(distilled.c.proposal == proposal_number)), None)
 
-    def of(self, agents: Sequence[Agent], state: Fate, since: date = date.min, until: date = date.max) -> list[Entry]:
+    def of(
+        self, agents: Sequence[Agent], state: EntryState, since: date = date.min, until: date = date.max
+    ) -> list[DistilledEntry]:
         """Newest first."""
         return self._where(_whose(agents), distilled.c.state == state, distilled.c.day.between(since, until))
 
-    def dated(self, host: str, written_day: str) -> list[Entry]:
+    def dated(self, host: str, written_day: str) -> list[DistilledEntry]:
         try:
             day = date.fromisoformat(written_day)
         except ValueError:
             return []
         return self._where(distilled.c.host == host, distilled.c.day == day)
 
-    def latest(self, agents: Sequence[Agent], state: Fate, most: int) -> list[Entry]:
+    def latest(self, agents: Sequence[Agent], state: EntryState, most: int) -> list[DistilledEntry]:
         return self._where(_whose(agents), distilled.c.state == state, most=most)
 
-    def worded(self, agents: Sequence[Agent], text: str) -> list[Entry]:
+    def worded(self, agents: Sequence[Agent], text: str) -> list[DistilledEntry]:
         # Not narrowed in SQL, which would tempt it to go through all that the agent has ever had.
         places = {(agent.host, agent.id) for agent in agents}
         found = self._where(distilled.c.fingerprint == fingerprint(text))
         return [entry for entry in found if (entry.host, entry.agent) in places]
 
-    def shown(self, agents: Sequence[Agent], budgets: Mapping[str, int]) -> list[Entry]:
+    def shown(self, agents: Sequence[Agent], budgets: Mapping[str, int]) -> list[DistilledEntry]:
         """What the block holds."""
         budget, limit = budgets.get(DISTILLED_BUDGET, 0), agents[0].prompt_limit
         room = min(budget, int(limit * _SHARE_OF_PROMPT_LIMIT)) if limit else budget
-        return fitting(self.of(agents, Fate.KEPT), room)
+        return fitting(self.of(agents, EntryState.KEPT), room)
 
-    def add(self, entry: Entry) -> Entry:
+    def add(self, entry: DistilledEntry) -> DistilledEntry:
         entry = replace(entry, number=self._db.execute(_LAST_NUMBER).scalar_one() + 1)
         row = {**vars(entry), "fingerprint": fingerprint(entry.text), "revision": self.revision() + 1}
         self._db.execute(distilled.insert(), row)
         return entry
 
-    def move(self, entry: Entry, state: Fate, finished_on: date | None = None) -> None:
+    def move(self, entry: DistilledEntry, state: EntryState, finished_on: date | None = None) -> None:
         values = {"state": state, "finished_on": finished_on, "revision": self.revision() + 1}
         self._db.execute(distilled.update().where(distilled.c.number == entry.number), values)
 
-    def _where(self, *conditions: ColumnElement[bool], most: int | None = None) -> list[Entry]:
+    def _where(self, *conditions: ColumnElement[bool], most: int | None = None) -> list[DistilledEntry]:
         return [
-            Entry(
+            DistilledEntry(
                 row.host,
                 row.agent,
                 Topic(row.topic),
                 row.text,
                 row.day,
                 row.source,
-                Fate(row.state),
+                EntryState(row.state),
                 row.finished_on,
                 row.proposal,
                 row.number,

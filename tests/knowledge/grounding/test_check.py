@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from knowledge.grounding.check import Line, flaw_in_sentence, flaw_in_tightening
+from knowledge.grounding.check import SourceLine, flaw_in_sentence, flaw_in_tightening
 from knowledge.grounding.quantities import take_quantities
 
 ANSWERS = tomllib.loads(Path(__file__).with_name("answers.toml").read_text(encoding="utf-8"))
-LINES = {name: Line(*fields) for name, fields in ANSWERS["lines"].items()}
+LINES = {name: SourceLine(*fields) for name, fields in ANSWERS["lines"].items()}
 TEAM = {line.agent for line in LINES.values()}
 
 
@@ -54,4 +54,4 @@ def test_a_quantity_is_the_same_however_it_is_spelt(meaning, spellings):
 
 @given(st.text("0123456789.,:-/$% 一两十百万亿点月日周成kmsxp", max_size=60))
 def test_an_invented_number_fails_whatever_figures_the_line_holds(figures):
-    assert flaw_in_sentence("Sold 777 kg.", [Line("pm", "done", f"Sold {figures}")], TEAM)
+    assert flaw_in_sentence("Sold 777 kg.", [SourceLine("pm", "done", f"Sold {figures}")], TEAM)

@@ -1,6 +1,6 @@
 import pytest
 
-from knowledge.learnings.sync import Learnings
+from knowledge.learnings.sync import LearningsSync
 
 
 class Kept:
@@ -8,13 +8,13 @@ class Kept:
 
     def __init__(self, house):
         self._house = house
-        self._relay = None
+        self._context = None
 
     def look(self, times=2):
         """Twice by default: a file that someone else changed is touched only once it holds still."""
-        if self._relay is not self._house.app.relay:
-            self._relay = self._house.app.relay
-            self.keeper = Learnings(self._relay)
+        if self._context is not self._house.app.context:
+            self._context = self._house.app.context
+            self.keeper = LearningsSync(self._context)
         for _ in range(times):
             self.keeper.run()
 

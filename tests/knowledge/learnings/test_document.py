@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from knowledge.learnings.document import Logbook
+from knowledge.learnings.document import LearningsDocument
 from knowledge.learnings.entries import parse_entries
 from knowledge.learnings.template import END, Lesson, block_lines
 from relay.rules.rule import Rule
@@ -21,7 +21,7 @@ def lines_for(rules, logbook):
 
 
 def rewritten(content, rules):
-    logbook = Logbook.parse(content)
+    logbook = LearningsDocument.parse(content)
     return logbook.with_block(lines_for(rules, logbook))
 
 
@@ -51,7 +51,7 @@ rule_texts = st.lists(
 @settings(max_examples=800)
 def test_adding_changing_and_removing_the_block_gives_back_any_file(original):
     added = rewritten(original, RULES)
-    assert Logbook.parse(added).holds(lines_for(RULES, Logbook.parse(added)))
+    assert LearningsDocument.parse(added).holds(lines_for(RULES, LearningsDocument.parse(added)))
     assert rewritten(rewritten(added, NEWER), []) == original
 
 
@@ -81,7 +81,7 @@ def test_the_block_goes_at_the_end_and_takes_the_files_line_ends():
     ids=["after", "last", "first", "between"],
 )
 def test_an_entry_added_in_or_after_the_block_survives_and_causes_no_write(content):
-    logbook = Logbook.parse(content.encode())
+    logbook = LearningsDocument.parse(content.encode())
     assert logbook.holds(lines_for(RULES, logbook))
     assert written(content, NEWER).replace("\n\n", "\n") == (OWN + NEW_BLOCK).replace("\n\n", "\n")
 

@@ -2,7 +2,7 @@ from datetime import date
 
 import pytest
 
-from knowledge.learnings.entries import Entry, entries_in, parse_entries
+from knowledge.learnings.entries import LearningEntry, entries_in, parse_entries
 from knowledge.learnings.rule_text import usable_rule
 
 DAY = date(2026, 4, 6)
@@ -41,7 +41,7 @@ a validity date
 ---
 """
 ACTION = "Put a validity date on every quote; Name the currency"
-READ = Entry(
+READ = LearningEntry(
     "LEARNINGS.md", 7, "Sent the quote without a validity date", ACTION, DAY, "pending", "quote.validity", 2, True
 )
 SAMPLE = "## [LRN-20260101-001] correction\n### Summary\nAlways water the plants\n"
@@ -141,7 +141,7 @@ def test_errors_are_read_from_a_workspace_but_not_through_a_link(house):
     errors = "## [ERR-20260406-001] backup\n### Summary\nDisk full\n### Suggested Fix\nPrune first\n"
     house.write("pm", ".learnings/ERRORS.md", errors)
     house.path("ops", ".learnings").symlink_to(house.path("pm", ".learnings"))
-    assert entries_in(house.path("pm"), "ERRORS.md") == [Entry("ERRORS.md", 1, "Disk full", "Prune first", DAY)]
+    assert entries_in(house.path("pm"), "ERRORS.md") == [LearningEntry("ERRORS.md", 1, "Disk full", "Prune first", DAY)]
     assert entries_in(house.path("ops"), "ERRORS.md") == entries_in(house.path("ross"), "ERRORS.md") == []
 
 
@@ -163,4 +163,4 @@ def test_errors_are_read_from_a_workspace_but_not_through_a_link(house):
     ],
 )
 def test_the_rule_is_taken_rather_than_the_incident(summary, action, rule):
-    assert usable_rule(Entry("LEARNINGS.md", 1, summary, action, credits_user=True)) == rule
+    assert usable_rule(LearningEntry("LEARNINGS.md", 1, summary, action, credits_user=True)) == rule

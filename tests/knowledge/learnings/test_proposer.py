@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from relay.rules.proposals import Proposals, Source
+from relay.rules.proposals import Proposals, ProposalSource
 
 VALIDITY, RETRY = "Put a validity date on every quote", "Retry the upload with backoff"
 OTHERS = ["Sign letters with a first name", "Round totals to cents", "Book rooms a day ahead", "Crop photos square"]
@@ -16,7 +16,7 @@ def entry(action, summary="", kind="correction", metadata=""):
 
 
 def waiting(house):
-    with house.app.relay.database.read() as db:
+    with house.app.context.database.read() as db:
         return Proposals(db, house.now).waiting()
 
 
@@ -29,7 +29,7 @@ def test_a_logged_correction_is_proposed_for_everyone_once(house, kept):
     kept.append("pm", entry(VALIDITY, "Sent a quote that never lapses"))
     kept.look()
     (proposal,), (letter,) = waiting(house), house.mail()
-    assert (proposal.text, proposal.scope, proposal.source) == (VALIDITY, (), Source.LEARNINGS)
+    assert (proposal.text, proposal.scope, proposal.source) == (VALIDITY, (), ProposalSource.LEARNINGS)
     assert proposal.where == "pm/.learnings/LEARNINGS.md"
     assert letter.plain().startswith(f"pm logged this in .learnings. Save it for every agent?\nP1 {VALIDITY}")
     assert house.holders(VALIDITY, "AGENTS.md") == []

@@ -42,7 +42,7 @@ be brief \(R1\)
 
 
 def record(house, *rules):
-    with house.app.relay.database.write() as db:
+    with house.app.context.database.write() as db:
         return RuleBook(db).record("import", Origin.of(house.message("")), rules).rules
 
 

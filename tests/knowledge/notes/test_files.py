@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from knowledge.notes.files import Notebook
-from knowledge.notes.model import Day, Standing
+from knowledge.notes.files import NoteFolder
+from knowledge.notes.model import DayNotes, DayStatus
 from knowledge.notes.reader import read_day
 
 DAY = date(2026, 4, 7)
@@ -31,24 +31,24 @@ def test_every_file_of_the_day_is_read_and_no_other(tmp_path):
     ]
     for number, name in enumerate(wanted + others):
         write(tmp_path, name, f"- Sent quote {number}")
-    assert {item.source for item in read_day(Notebook(tmp_path), DAY).items} == {f"{name}:1" for name in wanted}
+    assert {item.source for item in read_day(NoteFolder(tmp_path), DAY).items} == {f"{name}:1" for name in wanted}
 
 
 def test_a_copy_in_the_archive_is_not_told_twice(tmp_path):
     write(tmp_path, NOTE, "- Sent the quote")
     write(tmp_path, "memory/archive/2026-04-07.md", "- Sent the quote.")
-    assert [item.source for item in read_day(Notebook(tmp_path), DAY).items] == [f"{NOTE}:1"]
+    assert [item.source for item in read_day(NoteFolder(tmp_path), DAY).items] == [f"{NOTE}:1"]
 
 
 def test_noted_days_come_from_file_names(tmp_path):
     for name in ["2026-04-07-a.md", "daily/2026-04-01.md", "dreaming/2026-04-02.md", "2026-13-01.md", "plan-b.md"]:
         write(tmp_path, f"memory/{name}", "")
-    assert list(Notebook(tmp_path).days_before(date.max)) == [DAY, date(2026, 4, 1)]
+    assert list(NoteFolder(tmp_path).days_before(date.max)) == [DAY, date(2026, 4, 1)]
 
 
 def test_a_workspace_without_a_memory_folder_has_no_notes(tmp_path):
-    assert (read_day(Notebook(tmp_path), DAY), list(Notebook(tmp_path).days_before(DAY))) == (
-        Day(Standing.no_notes),
+    assert (read_day(NoteFolder(tmp_path), DAY), list(NoteFolder(tmp_path).days_before(DAY))) == (
+        DayNotes(DayStatus.no_notes),
         [],
     )
 
@@ -67,7 +67,7 @@ def test_a_bad_file_is_named_and_costs_only_itself(tmp_path, make, cause):
     workspace = tmp_path / "agent"
     write(workspace, "memory/2026-04-07-good.md", b"- Sent the \xff quote")
     make(workspace / NOTE)
-    day = read_day(Notebook(workspace), DAY)
+    day = read_day(NoteFolder(workspace), DAY)
     (skipped,) = day.skipped
     assert [item.text for item in day.items] == ["Sent the \ufffd quote"]
     assert cause in skipped.en and NOTE in skipped.en and NOTE in skipped.zh
@@ -77,14 +77,14 @@ def test_a_memory_folder_linked_from_outside_is_not_read(tmp_path):
     write(tmp_path, NOTE, "- Private")
     (tmp_path / "agent").mkdir()
     (tmp_path / "agent/memory").symlink_to(tmp_path / "memory")
-    assert read_day(Notebook(tmp_path / "agent"), DAY).items == ()
+    assert read_day(NoteFolder(tmp_path / "agent"), DAY).items == ()
 
 
 def test_links_to_and_within_the_workspace_are_followed(tmp_path):
     write(tmp_path, "agent/memory/2026-04-06.md", "- Sent the quote")
     (tmp_path / "agent" / NOTE).symlink_to("2026-04-06.md")
     (tmp_path / "link").symlink_to("agent")
-    assert read_day(Notebook(tmp_path / "link"), DAY).standing is Standing.worked
+    assert read_day(NoteFolder(tmp_path / "link"), DAY).standing is DayStatus.worked
 
 
 @pytest.mark.parametrize(
@@ -92,17 +92,17 @@ def test_links_to_and_within_the_workspace_are_followed(tmp_path):
 )
 def test_a_huge_line_does_not_hide_what_follows(tmp_path, piece):
     write(tmp_path, NOTE, f"x {piece * 40_000}\n\n## Done\n- Sent the quote")
-    assert "Sent the quote" in [item.text for item in read_day(Notebook(tmp_path), DAY).items]
+    assert "Sent the quote" in [item.text for item in read_day(NoteFolder(tmp_path), DAY).items]
 
 
 def test_deep_nesting_does_not_hide_what_follows(tmp_path):
     write(tmp_path, NOTE, "".join(f"{'  ' * depth}- Next:\n" for depth in range(300)) + "\n## Done\n- Sent the quote")
-    assert "Sent the quote" in [item.text for item in read_day(Notebook(tmp_path), DAY).items]
+    assert "Sent the quote" in [item.text for item in read_day(NoteFolder(tmp_path), DAY).items]
 
 
 def test_a_note_of_countless_entries_is_read_from_the_top_and_says_where_it_stopped(tmp_path):
     write(tmp_path, NOTE, "- Sent the quote\n" + "\n" * 100_000 + "- Unread")
-    day = read_day(Notebook(tmp_path), DAY)
+    day = read_day(NoteFolder(tmp_path), DAY)
     assert [item.text for item in day.items] == ["Sent the quote"]
     assert "from line 60,00" in day.skipped[0].en
 
@@ -150,8 +150,8 @@ WORDS = [
 def test_any_note_gives_short_single_lines_that_cite_a_real_line(tmp_path_factory, note):
     workspace = tmp_path_factory.getbasetemp() / "any-note"
     lines = write(workspace, NOTE, note).read_text(encoding="utf-8").split("\n")
-    day = read_day(Notebook(workspace), DAY)
-    assert (day.standing is Standing.worked) == bool(day.items)
+    day = read_day(NoteFolder(workspace), DAY)
+    assert (day.standing is DayStatus.worked) == bool(day.items)
     assert [item.weight for item in day.items] == sorted((item.weight for item in day.items), reverse=True)
     for item in day.items:
         assert 0 < len(item.text) <= 200 and item.text.splitlines() == [item.text.strip()]

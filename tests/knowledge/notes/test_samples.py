@@ -1,13 +1,13 @@
 from datetime import date
 from pathlib import Path
 
-from knowledge.notes.files import Notebook
-from knowledge.notes.model import Day, Standing
+from knowledge.notes.files import NoteFolder
+from knowledge.notes.model import DayNotes, DayStatus
 from knowledge.notes.reader import read_day
 
 
 def sample(agent):
-    return read_day(Notebook(Path(__file__).parent / "samples" / agent), date(2026, 4, 7))
+    return read_day(NoteFolder(Path(__file__).parent / "samples" / agent), date(2026, 4, 7))
 
 
 def by_line(agent):
@@ -42,12 +42,12 @@ def test_table_rows_are_told_but_not_a_recap_or_an_empty_blocker():
 
 
 def test_a_session_dump_is_counted_and_never_quoted():
-    assert sample("data") == Day(Standing.conversation_only, conversations=1)
+    assert sample("data") == DayNotes(DayStatus.conversation_only, conversations=1)
 
 
 def test_dreaming_is_no_notes_and_an_idle_day_is_no_work():
-    assert sample("ideas") == Day(Standing.no_notes)
-    assert sample("patent") == Day(Standing.no_work)
+    assert sample("ideas") == DayNotes(DayStatus.no_notes)
+    assert sample("patent") == DayNotes(DayStatus.no_work)
 
 
 def test_a_note_with_a_bom_and_crlf_has_its_key_masked_and_its_asterisks_kept():

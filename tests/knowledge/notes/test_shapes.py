@@ -2,8 +2,8 @@ from datetime import date
 
 import pytest
 
-from knowledge.notes.files import Notebook
-from knowledge.notes.model import Standing
+from knowledge.notes.files import NoteFolder
+from knowledge.notes.model import DayStatus
 from knowledge.notes.reader import read_day
 
 
@@ -12,7 +12,7 @@ def read(tmp_path):
     def read(note):
         (tmp_path / "memory").mkdir(exist_ok=True)
         (tmp_path / "memory/2026-04-07.md").write_text(note, encoding="utf-8")
-        return read_day(Notebook(tmp_path), date(2026, 4, 7))
+        return read_day(NoteFolder(tmp_path), date(2026, 4, 7))
 
     return read
 
@@ -180,16 +180,16 @@ def test_a_solved_or_absent_problem_raises_nothing(read, note):
 @pytest.mark.parametrize(
     ("note", "standing"),
     [
-        ("", Standing.no_notes),
-        ("# 2026-04-07\n## Done\n-\n## Next\n- [ ]\n- [task]\n**Mood:**\n_Generated at 23:00_", Standing.no_notes),
-        ("## Yesterday\n### Done\n- Sent the quote", Standing.no_notes),
-        ("## 10:00 心跳檢查\n- ✅ 網關\n- 磁碟 40%", Standing.no_work),
-        ("- 10:00 Checked mail, nothing new\n" * 24, Standing.no_work),
-        ("# Daily log\nNo work today.", Standing.no_work),
-        ("User: a secret\nAssistant: noted\n## Done\n- Kept it", Standing.conversation_only),
-        ("- [10:01] User: a secret\n- [10:02] Assistant: noted\n- [10:03] User: thanks", Standing.conversation_only),
-        ("### User\na secret\n### Assistant\nnoted\n### User\nthanks", Standing.conversation_only),
-        ("## Conversation Summary\n\nuser: a secret", Standing.conversation_only),
+        ("", DayStatus.no_notes),
+        ("# 2026-04-07\n## Done\n-\n## Next\n- [ ]\n- [task]\n**Mood:**\n_Generated at 23:00_", DayStatus.no_notes),
+        ("## Yesterday\n### Done\n- Sent the quote", DayStatus.no_notes),
+        ("## 10:00 心跳檢查\n- ✅ 網關\n- 磁碟 40%", DayStatus.no_work),
+        ("- 10:00 Checked mail, nothing new\n" * 24, DayStatus.no_work),
+        ("# Daily log\nNo work today.", DayStatus.no_work),
+        ("User: a secret\nAssistant: noted\n## Done\n- Kept it", DayStatus.conversation_only),
+        ("- [10:01] User: a secret\n- [10:02] Assistant: noted\n- [10:03] User: thanks", DayStatus.conversation_only),
+        ("### User\na secret\n### Assistant\nnoted\n### User\nthanks", DayStatus.conversation_only),
+        ("## Conversation Summary\n\nuser: a secret", DayStatus.conversation_only),
     ],
 )
 def test_a_day_without_items_says_why(read, note, standing):
@@ -203,7 +203,7 @@ def test_work_written_above_a_transcript_is_kept(read):
 
 
 def test_a_note_titled_session_is_not_taken_for_a_transcript(read):
-    assert read("# Session: 2026-04-07, pricing\n## Done\n- Price list").standing is Standing.worked
+    assert read("# Session: 2026-04-07, pricing\n## Done\n- Price list").standing is DayStatus.worked
 
 
 def test_numbered_work_is_not_taken_for_a_repeat(read):

@@ -3,8 +3,8 @@ from relay.base.address import Chat
 
 
 def audience_in(house, address):
-    with house.app.relay.database.read() as db:
-        return audience_for(db, house.app.relay.options, Chat.parse(address), owners_own=False)
+    with house.app.context.database.read() as db:
+        return audience_for(db, house.app.context.options, Chat.parse(address), owners_own=False)
 
 
 def test_a_group_gets_only_shared_rules_until_it_is_opened_and_never_what_is_private(house, note, given):

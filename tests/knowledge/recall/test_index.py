@@ -11,9 +11,9 @@ from knowledge.recall.access import RecallAudience
 from tests.household import AGENTS
 
 
-def seen_by_a_turn(house, prompt, chores=2):
+def seen_by_a_turn(house, prompt, periodic_tasks=2):
     """A turn reads nothing itself, so this shows what the chore has done."""
-    for _ in range(chores):
+    for _ in range(periodic_tasks):
         house.app.recall.keep_up()
     return [
         note.line.partition("] ")[2] for note in house.app.recall.for_turn("algo", prompt, RecallAudience.OWNER).notes
@@ -35,7 +35,7 @@ def test_the_chore_follows_new_changed_and_deleted_files_and_agents(house, note)
     note("zebra three", agent="ross")
     assert seen_by_a_turn(house, "zebra") == ["zebra three"]
     house.set_roster("algo", "pm")
-    house.app.relay.team.refresh()
+    house.app.context.team.refresh()
     assert seen_by_a_turn(house, "zebra") == []
 
 
@@ -45,7 +45,7 @@ def test_an_old_note_edited_in_place_is_found_in_its_turn(house, note):
     os.utime(house.path("pm", "memory/2026-03-01.md"), (0, 0))
     assert seen_by_a_turn(house, "zebra") == []
     note("zebra found", file="memory/2026-03-01.md")
-    assert seen_by_a_turn(house, "zebra", chores=6 * len(AGENTS)) == ["zebra found"]
+    assert seen_by_a_turn(house, "zebra", periodic_tasks=6 * len(AGENTS)) == ["zebra found"]
 
 
 def test_an_idle_chore_does_not_open_the_index(house, note, monkeypatch):
@@ -88,7 +88,7 @@ def test_a_damaged_index_is_rebuilt_by_a_query_and_by_the_chore(house, note, dam
     DAMAGE[damage](house.home.path / "recall.db")
     assert [hit["text"] for hit in house.run_json("recall", "zebra")] == ["zebra crossing"]
     DAMAGE[damage](house.home.path / "recall.db")
-    assert seen_by_a_turn(house, "zebra", chores=0) == []
+    assert seen_by_a_turn(house, "zebra", periodic_tasks=0) == []
     assert seen_by_a_turn(house, "zebra") == ["zebra crossing"]
     assert (house.home.path / "recall.db").stat().st_mode & 0o077 == 0
 
@@ -105,7 +105,7 @@ def test_a_turn_is_answered_while_another_process_writes(house, note):
     house.app.recall.catch_up()
     with closing(sqlite3.connect(house.home.path / "recall.db")) as other:
         other.execute("BEGIN EXCLUSIVE")
-        assert seen_by_a_turn(house, "zebra", chores=0) == ["zebra crossing"]
+        assert seen_by_a_turn(house, "zebra", periodic_tasks=0) == ["zebra crossing"]
 
 
 def test_processes_that_build_it_at_once_store_each_item_once(house, note):

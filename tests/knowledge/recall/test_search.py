@@ -130,7 +130,7 @@ def test_the_end_of_a_long_paragraph_is_found(note, found):
 def test_a_folder_of_pages_is_one_more_source(house):
     (house.root / "wiki/clients").mkdir(parents=True)
     (house.root / "wiki/clients/acme.md").write_text("# Acme\n\nPays within 60 days.\n")
-    with closing(Recall(house.app.relay, [pages(house.root / "wiki")])) as recall:
+    with closing(Recall(house.app.context, [pages(house.root / "wiki")])) as recall:
         recall.catch_up()
         (hit,) = recall.search("acme", OWNER)
     assert (hit.kind, hit.source, hit.text) == ("wiki", "clients/acme.md:3", "Acme · Pays within 60 days.")

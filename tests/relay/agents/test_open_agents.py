@@ -9,8 +9,8 @@ import pytest
 
 from knowledge.recall.access import RecallAudience
 from relay.messaging.owners import Owners
-from relay.sync.distilled.entry import Entry, Topic
-from relay.sync.distilled.store import Entries
+from relay.sync.distilled.entry import DistilledEntry, Topic
+from relay.sync.distilled.store import DistilledEntries
 from tests.household import AGENTS, COLLEAGUE, OWNER
 
 SECRET = "the merger closes in May"
@@ -50,7 +50,7 @@ def approve(house, channel, sender, account="default"):
 
 
 def open_ones(house):
-    return [agent.id for agent in house.app.relay.team.refresh() if agent.open_to_others]
+    return [agent.id for agent in house.app.context.team.refresh() if agent.open_to_others]
 
 
 def only(*senders):
@@ -251,8 +251,8 @@ def test_someone_who_pairs_with_us_is_no_longer_someone_else(house):
     set_up(house, MAIN, telegram=only(OWNER, COLLEAGUE))
     house.say(f"/private {SECRET}")
     assert SECRET not in house.read("main", "MEMORY.md")
-    with house.app.relay.database.write() as db:
-        code = Owners(db, house.app.relay.options).new_code(house.now)
+    with house.app.context.database.write() as db:
+        code = Owners(db, house.app.context.options).new_code(house.now)
     house.say(f"/pair {code}", sender=COLLEAGUE)
     house.settle()
     assert SECRET in house.read("main", "MEMORY.md")
@@ -273,7 +273,7 @@ def test_no_file_in_a_folder_that_an_open_agent_shares_holds_a_private_rule(hous
     set_up(house, bind("pm", peer=COLLEAGUE), agents={"ops": {"workspace": str(house.path("pm"))}})
     for number in range(12):
         receipt = house.say(f"/private secret number {number} is that {SECRET}")
-    house.app.relay.sync.write_overflow()
+    house.app.context.sync.write_overflow()
     assert SECRET in house.read("main", "sayonce/private-rules.md")
     assert "ops: gets no private rule, as it shares a folder with pm" in receipt
     held = "".join(path.read_text() for path in house.path("pm").rglob("*.md"))
@@ -312,10 +312,10 @@ def test_such_an_agent_recalls_only_what_a_group_may_even_in_the_owners_turn(hou
 
 def test_a_distilled_entry_that_repeats_a_private_rule_leaves_an_open_agent_only(house):
     house.bind_to_colleague("pm")
-    with house.app.relay.database.write() as db:
+    with house.app.context.database.write() as db:
         for agent, text in product(("pm", "ops"), ("Heard that the merger closes in May", "Acme pays quarterly")):
-            Entries(db).add(
-                Entry(house.app.relay.options.host, agent, Topic.DECISION, text, house.now.date(), "a.md:1")
+            DistilledEntries(db).add(
+                DistilledEntry(house.app.context.options.host, agent, Topic.DECISION, text, house.now.date(), "a.md:1")
             )
     house.settle()
     assert house.holders("Heard that", "MEMORY.md") == ["pm", "ops"]

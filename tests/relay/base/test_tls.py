@@ -18,7 +18,7 @@ from bots.webhooks.wecom import WeComWebhooks
 from relay.agents.openclaw.installation import OpenClaw
 from relay.agents.openclaw.plugin import Plugin, secret_path
 from relay.base.address import Chat
-from relay.base.errors import Problem
+from relay.base.errors import UserError
 from relay.base.model import Endpoint, Model, embed
 from relay.base.tls import client_context
 from relay.chat.adapter import Outgoing, TryAgain
@@ -154,7 +154,7 @@ async def test_a_companys_own_ca_is_trusted_through_ssl_cert_file(use, tmp_path,
     ids=["unknown CA", "another host's"],
 )
 async def test_an_untrusted_certificate_is_refused_and_named(use, tls, reason, tmp_path, caplog):
-    with pytest.raises((Problem, NoAnswer)) as raised:
+    with pytest.raises((UserError, NoAnswer)) as raised:
         await use(tls, tmp_path)
     said = caplog.text if raised.type is NoAnswer else str(raised.value)
     assert "certificate is not trusted" in said and reason in said and "SSL_CERT_FILE" in said

@@ -13,7 +13,7 @@ from relay.store import database, schema, sqlite
 
 
 def test_the_migrations_build_the_schema_that_the_code_expects(house):
-    with house.app.relay.database.read() as db:
+    with house.app.context.database.read() as db:
         context = MigrationContext.configure(db)
         assert context.get_current_revision() == schema.REVISION
         assert compare_metadata(context, schema.metadata) == []
@@ -21,13 +21,13 @@ def test_the_migrations_build_the_schema_that_the_code_expects(house):
 
 @pytest.mark.sqlite
 def test_a_commit_reaches_the_disk(house):
-    with house.app.relay.database.read() as db:
+    with house.app.context.database.read() as db:
         assert [db.exec_driver_sql(f"PRAGMA {name}").scalar() for name in ("journal_mode", "synchronous")] == ["wal", 2]
 
 
 def test_a_database_from_a_newer_version_is_refused(house):
     house.run("rules")
-    with house.app.relay.database.write() as db:
+    with house.app.context.database.write() as db:
         db.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
     result = house.run("remember", "be brief")
     assert (result.exit_code, "newer sayonce" in result.stderr) == (1, True)
@@ -58,7 +58,7 @@ def test_a_command_that_breaks_is_rolled_back_answered_and_put_behind_us(house):
         request.book.record("remember", request.origin, [Rule(0, "half")])
         raise KeyError
 
-    bus = Bus(house.app.relay, [Feature([Command("boom", ("炸",), None, Text("", ""), half_done)])])
+    bus = Bus(house.app.context, [Feature([Command("boom", ("炸",), None, Text("", ""), half_done)])])
     message = house.message("/boom")
     assert bus.accept(message)
     assert "went wrong" in house.mail(message.chat)[0].text

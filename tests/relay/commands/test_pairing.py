@@ -3,8 +3,8 @@ from tests.household import COLLEAGUE, STRANGER
 
 
 def new_code(house):
-    with house.app.relay.database.write() as db:
-        return Owners(db, house.app.relay.options).new_code(house.now)
+    with house.app.context.database.write() as db:
+        return Owners(db, house.app.context.options).new_code(house.now)
 
 
 def test_a_code_works_once_however_it_is_typed_and_the_owner_hears_of_it(house):

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from relay.nlp.corrections.classifier import Verdict, judge
+from relay.nlp.corrections.classifier import Verdict, classify
 from tests.household import STRANGER
 from tests.models.stub import ERROR_500, ModelStub
 
@@ -18,7 +18,7 @@ def model(house):
 def unclear():
     lines = (Path(__file__).parents[1] / "nlp" / "tuning.tsv").read_text().splitlines()
     messages = (line.partition("\t")[2] for line in lines)
-    return next(text for text in messages if judge(text, addressed=False) is Verdict.UNCLEAR and len(text) > 20)
+    return next(text for text in messages if classify(text, addressed=False) is Verdict.UNCLEAR and len(text) > 20)
 
 
 def overhear(house, text, **how):

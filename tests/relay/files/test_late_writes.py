@@ -58,8 +58,8 @@ def test_a_slow_save_that_has_got_past_our_block_is_no_collapse(house):
 
 @pytest.mark.usefixtures("without_leases")
 def test_a_program_that_keeps_a_file_open_through_many_rules_loses_no_line(house, monkeypatch):
-    monkeypatch.setattr(late_writes, "afterwatch", guard := type(late_writes.afterwatch)())
-    monkeypatch.setattr(safe_write, "afterwatch", guard)
+    monkeypatch.setattr(late_writes, "late_write_guard", guard := type(late_writes.late_write_guard)())
+    monkeypatch.setattr(safe_write, "late_write_guard", guard)
     with house.path("pm", "MEMORY.md").open("a") as log:
         for number in range(10):
             house.say(f"/remember report {number} ends with a summary")
@@ -100,11 +100,11 @@ def test_a_late_save_to_the_replaced_file_never_costs_the_new_one_a_line(tmp_pat
     with path.open("r+b") as slow:
         replace_file(path, b"a\nb\n", b"block\na\nb\n")
         slow.truncate()
-        late_writes.afterwatch.look()
+        late_writes.late_write_guard.look()
         with path.open("ab") as another:
             another.write(since)
         slow.write(late)
-    late_writes.afterwatch.finish()
+    late_writes.late_write_guard.finish()
     assert path.read_bytes() == expected
 
 

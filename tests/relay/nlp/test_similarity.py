@@ -4,11 +4,11 @@ from pathlib import Path
 import pytest
 
 from benchmarks.capture import labelled
-from relay.nlp.similarity import SIMILAR, likeness, terms
+from relay.nlp.similarity import SIMILAR, similarity, terms
 
 
 def similar(a, b):
-    return likeness(terms(a), terms(b)) >= SIMILAR
+    return similarity(terms(a), terms(b)) >= SIMILAR
 
 
 @pytest.mark.parametrize(
@@ -53,5 +53,5 @@ def test_terms_ignore_case_width_script_and_the_words_of_an_order():
 
 def test_few_pairs_of_assorted_rules_are_similar():
     rules = [terms(text) for is_rule, text in labelled(Path(__file__).with_name("tuning.tsv")) if is_rule]
-    scores = [likeness(a, b) for a, b in combinations(rules, 2)]
+    scores = [similarity(a, b) for a, b in combinations(rules, 2)]
     assert sum(score >= SIMILAR for score in scores) / len(scores) < 0.001

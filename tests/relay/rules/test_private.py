@@ -1,6 +1,6 @@
 import pytest
 
-from relay.rules.private import PrivateMatters
+from relay.rules.private import PrivateTexts
 
 LONG = (
     "When you draft anything for the board, bear in mind that we are quietly negotiating to sell the Suzhou factory to "
@@ -10,8 +10,8 @@ LONG = (
 
 
 def is_private(house, text):
-    with house.app.relay.database.read() as db:
-        return PrivateMatters(db, house.now).told_in(text)
+    with house.app.context.database.read() as db:
+        return PrivateTexts(db, house.now).are_repeated_in(text)
 
 
 @pytest.mark.parametrize(

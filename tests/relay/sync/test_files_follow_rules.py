@@ -69,7 +69,7 @@ class Life(RuleBasedStateMachine):
     @rule()
     def time_passes(self):
         self.house.wait(hours=2)
-        end_expired_rules(self.house.app.relay.database, self.house.now)
+        end_expired_rules(self.house.app.context.database, self.house.now)
         assert not any(rule.expires_at for rule in self.house.rules())
 
     @rule()

@@ -95,6 +95,6 @@ def test_memory_that_only_the_plugin_may_change_waits_for_it_and_so_does_the_plu
 def test_nothing_changes(house, flags):
     house.say("/remember be brief")
     before = every_file(house)
-    with locked(house.app.relay.options.serve_lock):
+    with locked(house.app.context.options.serve_lock):
         assert house.run("uninstall", *flags).exit_code == 1
     assert every_file(house) == before

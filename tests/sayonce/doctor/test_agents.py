@@ -199,7 +199,7 @@ def test_flush_and_dreaming_switched_off_are_advice(clinic):
 
 def test_a_broken_openclaw_config_is_reported(house, clinic):
     house.configure(
-        telegram={}, openclaw={"home": house.openclaw, "gateway_url": house.app.relay.openclaw.gateway_url()}
+        telegram={}, openclaw={"home": house.openclaw, "gateway_url": house.app.context.openclaw.gateway_url()}
     )
     (house.openclaw / "openclaw.json").write_text("{agents:")
     report = clinic.examine()

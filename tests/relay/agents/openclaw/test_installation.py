@@ -5,7 +5,7 @@ import pytest
 
 from relay.agents.openclaw.config import ConfigFile
 from relay.agents.openclaw.installation import OpenClaw
-from relay.base.errors import Problem
+from relay.base.errors import UserError
 from tests.openclaw.rosters import CASES
 
 
@@ -95,7 +95,7 @@ BROKEN = {
 @pytest.mark.parametrize("cause", BROKEN)
 def test_a_broken_config_names_the_file_the_cause_and_the_fix(tmp_path, cause):
     openclaw = installation(tmp_path, BROKEN[cause])
-    with pytest.raises(Problem) as caught:
+    with pytest.raises(UserError) as caught:
         openclaw.roster()
     message = str(caught.value)
     assert str(openclaw.config_path) in message and cause in message and "openclaw config validate" in message
@@ -109,13 +109,13 @@ def test_includes_nest_ten_deep_and_no_deeper(tmp_path):
     (openclaw.home / "10").write_text("{agents: {entries: {deep: {}}}}")
     assert ids(openclaw) == ["deep"]
     (openclaw.home / "10").write_text("{$include: '11'}")
-    with pytest.raises(Problem, match="more than 10 deep"):
+    with pytest.raises(UserError, match="more than 10 deep"):
         openclaw.roster()
 
 
 def test_an_include_that_appears_or_changes_is_noticed(tmp_path):
     openclaw = installation(tmp_path, "{agents: {$include: 'team.json5'}}")
-    with pytest.raises(Problem):
+    with pytest.raises(UserError):
         openclaw.roster()
     (openclaw.home / "team.json5").write_text("{entries: {a: {}}}")
     assert ids(openclaw) == ["a"]

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from relay.agents.openclaw import runs
-from relay.agents.openclaw.runs import Outcome, Run, runs_since
-from relay.base.errors import Problem
+from relay.agents.openclaw.runs import Run, RunOutcome, runs_since
+from relay.base.errors import UserError
 from tests.openclaw.stand_in import StandIn, entry
 
 START = datetime(2026, 4, 7, tzinfo=UTC)
@@ -62,7 +62,7 @@ def test_recorded_runs_get_their_agent_outcome_and_cause(stand_in):
 
 def test_a_run_has_its_start_and_duration_and_not_its_summary(stand_in):
     run = only_run(stand_in, seconds=7.25, runId="manual:1", status="error", summary="Dear diary")
-    assert run == Run("manual:1", "ops", "ops-digest", "digest", START, 7.25, Outcome.FAILED, "", False)
+    assert run == Run("manual:1", "ops", "ops-digest", "digest", START, 7.25, RunOutcome.FAILED, "", False)
 
 
 def test_every_page_is_read(stand_in):
@@ -103,7 +103,7 @@ def test_a_gateway_that_promises_more_and_has_nothing_new_is_not_asked_again(sta
 def test_a_history_past_the_limit_is_refused_rather_than_cut(stand_in, monkeypatch):
     monkeypatch.setattr(runs, "MAX_PAGES", 2)
     stand_in.serve(every_minute(range(500)))
-    with pytest.raises(Problem, match="over 2 pages"):
+    with pytest.raises(UserError, match="over 2 pages"):
         minutes_read(stand_in)
 
 
@@ -126,13 +126,13 @@ def test_odd_entries_cost_only_themselves(stand_in):
 
 def test_an_answer_without_entries_is_not_taken_for_a_quiet_day(stand_in):
     stand_in.serve_as_given([], entries=None)
-    with pytest.raises(Problem, match="unknown format"):
+    with pytest.raises(UserError, match="unknown format"):
         minutes_read(stand_in)
 
 
 def test_a_gateway_that_is_down_is_reported_in_plain_words(stand_in):
     stand_in.stop()
-    with pytest.raises(Problem, match=r"^OpenClaw's gateway is not running$"):
+    with pytest.raises(UserError, match=r"^OpenClaw's gateway is not running$"):
         minutes_read(stand_in)
     assert stand_in.pages_served() == 0
 
@@ -159,10 +159,10 @@ def test_a_run_that_names_nobody_belongs_to_the_only_agent(stand_in):
 @pytest.mark.parametrize(
     ("fields", "outcome"),
     [
-        ({"error": "LLM request timed out.", "errorReason": "timeout"}, Outcome.TIMED_OUT),
-        ({"error": "cron: isolated agent run stalled before execution start"}, Outcome.TIMED_OUT),
-        ({"error": "fetch failed", "errorReason": "timeout"}, Outcome.FAILED),
-        ({"error": "the model is unreachable", "status": "skipped"}, Outcome.SKIPPED),
+        ({"error": "LLM request timed out.", "errorReason": "timeout"}, RunOutcome.TIMED_OUT),
+        ({"error": "cron: isolated agent run stalled before execution start"}, RunOutcome.TIMED_OUT),
+        ({"error": "fetch failed", "errorReason": "timeout"}, RunOutcome.FAILED),
+        ({"error": "the model is unreachable", "status": "skipped"}, RunOutcome.SKIPPED),
     ],
 )
 def test_only_running_out_of_time_is_a_time_out(stand_in, fields, outcome):

@@ -8,7 +8,7 @@ import pytest
 from relay.agents.openclaw import program as programs
 from relay.agents.openclaw.installation import OpenClaw
 from relay.agents.openclaw.program import Program
-from relay.base.errors import Problem
+from relay.base.errors import UserError
 
 
 @pytest.fixture(autouse=True)
@@ -47,7 +47,7 @@ def test_the_path_comes_first_and_then_the_newest_node(tmp_path):
 
 
 def test_a_missing_program_is_named(tmp_path):
-    with pytest.raises(Problem, match="`openclaw` program is not on PATH"):
+    with pytest.raises(UserError, match="`openclaw` program is not on PATH"):
         found_in(tmp_path)
 
 
@@ -68,21 +68,21 @@ def test_the_answer_is_found_among_warnings(tmp_path):
     ],
 )
 def test_a_failure_has_a_short_cause_and_no_token(tmp_path, body, ending):
-    with pytest.raises(Problem) as caught:
+    with pytest.raises(UserError) as caught:
         doing(tmp_path, body).ask(seconds=30)
     assert str(caught.value).endswith(ending)
 
 
 def test_a_program_that_cannot_start_is_a_problem(tmp_path):
     script(tmp_path / "bin/openclaw", "", tmp_path / "removed-node")
-    with pytest.raises(Problem, match="No such file"):
+    with pytest.raises(UserError, match="No such file"):
         found_in(tmp_path).run(seconds=30)
 
 
 def test_a_program_that_hangs_is_ended_with_its_children(tmp_path):
     os.mkfifo(tmp_path / "held")
     with os.fdopen(os.open(tmp_path / "held", os.O_RDONLY | os.O_NONBLOCK), "rb", buffering=0) as held:
-        with pytest.raises(Problem, match="no answer in 1 s"):
+        with pytest.raises(UserError, match="no answer in 1 s"):
             doing(tmp_path, "(echo started; /bin/sleep 120) > ~/held & wait").run(seconds=1)
         assert held.read(8) == b"started\n"
         # The pipe ends when the child that holds it is gone.

@@ -10,7 +10,7 @@ from relay.agents.openclaw import plugin
 from relay.agents.openclaw.installation import OpenClaw
 from relay.agents.openclaw.plugin import Plugin, PluginUnreachable, secret_path
 from relay.agents.openclaw.plugin_install import install_plugin, plugin_installed
-from relay.base.errors import Problem
+from relay.base.errors import UserError
 from tests.openclaw.gateway import PLUGIN_SOURCE, free_port
 
 SECRET = "5ec2e7"
@@ -89,7 +89,7 @@ def test_a_proxy_in_the_environment_is_not_used(tmp_path, answering, monkeypatch
 
 
 def test_installing_without_openclaw_says_so_and_leaves_nothing(tmp_path):
-    with pytest.raises(Problem, match="not on PATH"):
+    with pytest.raises(UserError, match="not on PATH"):
         install_plugin(OpenClaw(tmp_path / "home", environ={"PATH": str(tmp_path)}), PLUGIN_SOURCE)
     assert not list(tmp_path.iterdir())
 
@@ -99,7 +99,7 @@ def test_a_failed_install_passes_on_what_the_program_said(tmp_path):
     program.write_text('#!/bin/sh\necho "no room in $OPENCLAW_STATE_DIR" >&2\nexit 1\n')
     program.chmod(0o755)
     openclaw = OpenClaw(tmp_path / "home", environ={"PATH": str(tmp_path)})
-    with pytest.raises(Problem) as caught:
+    with pytest.raises(UserError) as caught:
         install_plugin(openclaw, PLUGIN_SOURCE)
     assert f"no room in {openclaw.home}" in str(caught.value)
     assert not plugin_installed(openclaw)

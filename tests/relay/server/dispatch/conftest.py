@@ -6,11 +6,11 @@ import pytest
 from relay.base.address import Chat
 from relay.chat.reply import Reply
 from relay.messaging.outbox import Outbox
-from relay.server import dispatcher
+from relay.server.dispatcher import Dispatcher
 
 
 class Counter:
-    """A platform's end of the line, for tests of the courier itself. It drops a repeated key, as Feishu does."""
+    """A platform's end of the line, for tests of the dispatcher itself. It drops a repeated key, as Feishu does."""
 
     platform = "telegram"
 
@@ -27,14 +27,14 @@ class Counter:
     def texts(self):
         return [outgoing.reply.text for outgoing in self.taken.values()]
 
-    def courier(self):
+    def dispatcher(self):
         async def this(_platform):
             return self
 
-        return dispatcher.Courier(self._house.app.bus, this)
+        return Dispatcher(self._house.app.bus, this)
 
     def post(self, chat, *texts):
-        with self._house.app.relay.database.write() as db:
+        with self._house.app.context.database.write() as db:
             for text in texts:
                 Outbox(db).post(f"{text}>{chat}", Chat.parse(chat), Reply(text), self._house.now)
 
@@ -54,5 +54,5 @@ class Counter:
 
 @pytest.fixture
 def counter(house, monkeypatch):
-    monkeypatch.setattr(dispatcher, "_BURST_ENDS_AFTER", 0.01)
+    monkeypatch.setattr("relay.server.dispatcher._BURST_ENDS_AFTER", 0.01)
     return Counter(house)

@@ -22,7 +22,7 @@ def give(house, *rules, **how):
 
 async def answers(counter, chat=CHAT):
     counter.taken.clear()
-    await counter.courier().empty(chat)
+    await counter.dispatcher().empty(chat)
     return counter.texts
 
 
@@ -50,7 +50,7 @@ async def test_one_or_two_corrections_keep_their_own_receipts_and_do_not_wait(ho
 
 
 async def test_corrections_that_come_while_the_rate_holds_us_back_are_combined(house, counter):
-    counter.limits, sender = [Rate(1, 0.4)], counter.courier()
+    counter.limits, sender = [Rate(1, 0.4)], counter.dispatcher()
     give(house, RULES[0])
     await sender.empty(CHAT)
     give(house, RULES[1])
@@ -114,13 +114,13 @@ async def test_other_replies_stay_their_own_and_an_undone_rule_is_not_called_del
 async def test_nothing_joins_a_receipt_that_may_have_been_sent_before_a_crash(house, counter, first):
     give(house, *RULES[:first])
     counter.answering.clear()
-    dying = asyncio.create_task(counter.courier().empty(CHAT))
+    dying = asyncio.create_task(counter.dispatcher().empty(CHAT))
     await eventually(lambda: counter.taken)
     dying.cancel()
     counter.answering.set()
     house.restart()
     give(house, *RULES[first : first + 3])
-    successor = counter.courier()
+    successor = counter.dispatcher()
     await successor.take_over()
     await successor.empty(CHAT)
     assert len(counter.texts) == 2

@@ -19,14 +19,14 @@ async def telegram(house):
 
 
 def post(house, chat, text):
-    with house.app.relay.database.write() as db:
+    with house.app.context.database.write() as db:
         Outbox(db).post(text[:20], Chat.parse(chat), Reply(text), house.now)
 
 
 async def test_a_letter_half_sent_by_a_dead_process_goes_on_from_the_next_part(house, telegram):
     address = f"telegram:{telegram.group}"
     post(house, address, "a" * 4000 + "\n" + "b" * 4000)
-    with house.app.relay.database.write() as db:
+    with house.app.context.database.write() as db:
         letter = Outbox(db).first_in_line(address)
         assert Outbox(db).claim(letter, f"{house.home.host()}/dead")
         Outbox(db).progressed(letter, 1)
@@ -56,7 +56,7 @@ async def test_a_group_that_changed_its_id_gets_its_briefing_once(house, telegra
 async def test_a_send_that_is_in_the_air_when_we_stop_is_recorded_and_so_not_sent_again(house, counter):
     counter.post("telegram:1", "hello")
     counter.answering.clear()
-    sending = asyncio.create_task(counter.courier().empty("telegram:1"))
+    sending = asyncio.create_task(counter.dispatcher().empty("telegram:1"))
     await eventually(lambda: counter.taken)
     sending.cancel()
     asyncio.get_running_loop().call_later(0.05, counter.answering.set)

@@ -17,7 +17,7 @@ JUMPS = pytest.mark.parametrize("days", [400, -400])
 async def test_a_clock_jump_takes_no_letter_from_its_holder(house, counter, days):
     counter.post(CHAT, "first", "second")
     counter.answering.clear()
-    holding, other = asyncio.create_task(counter.courier().empty(CHAT)), counter.courier()
+    holding, other = asyncio.create_task(counter.dispatcher().empty(CHAT)), counter.dispatcher()
     await eventually(lambda: counter.attempts)
     assert not await other.empty(CHAT)
     house.wait(days=days)
@@ -31,26 +31,26 @@ async def test_a_clock_jump_takes_no_letter_from_its_holder(house, counter, days
 async def test_a_dead_holders_lease_lapses_whatever_the_clock_says(house, counter, monkeypatch, days):
     monkeypatch.setattr(leases, "LAPSE_AFTER", 0.05)
     counter.post(CHAT, "first")
-    with house.app.relay.database.write() as db:
+    with house.app.context.database.write() as db:
         Outbox(db).claim(Outbox(db).first_in_line(CHAT), "elsewhere/dead")
     house.wait(days=days)
-    courier = counter.courier()
-    assert not await courier.empty(CHAT)
+    dispatcher = counter.dispatcher()
+    assert not await dispatcher.empty(CHAT)
     await asyncio.sleep(0.06)
-    assert await courier.empty(CHAT)
+    assert await dispatcher.empty(CHAT)
     assert counter.texts == ["first"]
 
 
 async def test_a_slow_send_keeps_its_lease(house, counter, monkeypatch):
     def beats():
-        with house.app.relay.database.read() as db:
+        with house.app.context.database.read() as db:
             return Outbox(db).first_in_line(CHAT).beats
 
     monkeypatch.setattr(leases, "RENEW_EVERY", 0.02)
     monkeypatch.setattr(leases, "LAPSE_AFTER", 0.01)
     counter.post(CHAT, "first")
     counter.answering.clear()
-    holding, other = asyncio.create_task(counter.courier().empty(CHAT)), counter.courier()
+    holding, other = asyncio.create_task(counter.dispatcher().empty(CHAT)), counter.dispatcher()
     await eventually(lambda: counter.attempts)
     for _ in range(3):
         assert not await other.empty(CHAT)
@@ -64,7 +64,7 @@ async def test_a_slow_send_keeps_its_lease(house, counter, monkeypatch):
 async def test_a_holder_that_slept_does_not_send_what_another_has_sent(house, counter):
     counter.post(CHAT, "first")
     counter.faults.append(TryAgain(Text.verbatim("no network"), 0.5))
-    sleeper, other = asyncio.create_task(counter.courier().empty(CHAT)), counter.courier()
+    sleeper, other = asyncio.create_task(counter.dispatcher().empty(CHAT)), counter.dispatcher()
     await eventually(lambda: "no network" in house.status())
     await other.take_over()
     await other.empty(CHAT)
@@ -76,7 +76,7 @@ async def test_a_holder_that_slept_does_not_send_what_another_has_sent(house, co
 async def test_a_clock_jump_neither_ends_nor_stalls_retrying(house, counter, days):
     counter.post(CHAT, "first")
     counter.faults += [TryAgain(Text.verbatim("no network"), 0.05)] * 3
-    sending = asyncio.create_task(counter.courier().empty(CHAT))
+    sending = asyncio.create_task(counter.dispatcher().empty(CHAT))
     await eventually(lambda: counter.attempts)
     house.wait(days=days)
     await sending
@@ -93,6 +93,6 @@ async def test_a_letter_is_not_sent_again_because_the_database_was_down_just_aft
 
     monkeypatch.setattr(Outbox, "finished", unreliably)
     counter.post(CHAT, "first")
-    courier = counter.courier()
-    await courier.empty(CHAT)
-    assert (len(counter.attempts), outages, await courier.waiting_chats()) == (1, [], [])
+    dispatcher = counter.dispatcher()
+    await dispatcher.empty(CHAT)
+    assert (len(counter.attempts), outages, await dispatcher.waiting_chats()) == (1, [], [])

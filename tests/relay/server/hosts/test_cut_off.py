@@ -13,7 +13,7 @@ import pytest
 from sqlalchemy import select, text
 
 from relay.server import advisory_locks
-from relay.server.advisory_locks import Duties
+from relay.server.advisory_locks import AdvisoryLocks
 from relay.store import advisory
 from relay.store.database import Database, DatabaseUnavailable, put
 from relay.store.tables.hosts import windows
@@ -157,7 +157,7 @@ def test_a_write_that_is_long_but_alive_is_waited_for(postgres, monkeypatch):
 @contextmanager
 def serving(url, host, *platforms):
     with closing(Database(url)) as database:
-        held = Duties(database, host, platforms, lambda: None)
+        held = AdvisoryLocks(database, host, platforms, lambda: None)
         held.start()
         try:
             yield held

@@ -25,7 +25,7 @@ def move(house, *url):
 
 
 def every_row(house):
-    with house.app.relay.database.read() as db:
+    with house.app.context.database.read() as db:
         return {table.name: db.execute(select(table).order_by(*table.primary_key)).all() for table in TABLES}
 
 
@@ -44,7 +44,7 @@ def test_the_first_host_arrives_whole_and_no_file_changes(laptop, postgres):
 
     assert "now uses PostgreSQL" in move(laptop, postgres).stdout
 
-    assert laptop.app.relay.database.shared
+    assert laptop.app.context.database.shared
     moved = every_row(laptop)
     assert len(moved.pop("identities")) == len(rows.pop("identities")) + 1
     assert moved == rows
@@ -102,7 +102,7 @@ def test_a_wrong_address_changes_nothing(laptop, url, complaint):
 
 
 def test_a_running_relay_must_stop_first(laptop, postgres):
-    with locked(laptop.app.relay.options.serve_lock):
+    with locked(laptop.app.context.options.serve_lock):
         assert "Stop it first" in move(laptop, postgres).stderr
 
 

@@ -15,7 +15,7 @@ async def telegram(laptop, server, postgres):
     async with LoopbackTelegram() as telegram:
         for house in (laptop, server):
             house.connect(telegram, database_url=postgres, briefing={"to": [f"telegram:{telegram.group}"]})
-            house.app.relay.team.refresh()
+            house.app.context.team.refresh()
         yield telegram
 
 
@@ -68,7 +68,7 @@ async def test_one_briefing_covers_every_host(laptop, server, telegram):
 
 
 def has_seen_the_clock(house):
-    with house.app.relay.database.read() as db:
+    with house.app.context.database.read() as db:
         return db.execute(select(jobs).filter_by(host=house.home.host(), job="briefing")).first()
 
 
@@ -89,7 +89,7 @@ async def test_a_retired_host_is_no_longer_counted(laptop, server, telegram):
 
 async def test_a_host_that_was_retired_in_its_sleep_joins_again_on_waking(laptop, server, telegram):
     async with server.serving(telegram):
-        with laptop.app.relay.database.write() as db:
+        with laptop.app.context.database.write() as db:
             forget_host(db, "server")
             db.execute(
                 text(
