@@ -34,29 +34,40 @@ def code(*words):
     return f"`{' '.join(filter(None, words))}`"
 
 
-def chat_commands():
+def _said_in_chat():
     with TemporaryDirectory() as folder, ExitStack() as cleanup:
         commands = Household(Path(folder), cleanup).app.bus.commands
+    return [one for one in commands if one.name.isascii()]  # The others are further spellings.
+
+
+def chat_commands():
     rows = [
-        (code(f"/{one.name}", one.argument and one.argument.en), code(one.other_names[0]), one.summary.en)
-        for one in commands
-        if one.name.isascii()  # The others are further spellings.
+        (f"{code(f'/{one.name}', one.argument and one.argument.en)} ({one.other_names[0]})", one.summary.en)
+        for one in _said_in_chat()
     ]
-    return table(("Command", "Chinese name", "What it does"), rows)
+    return table(("Command (Chinese name)", "What it does"), rows)
 
 
 def shell_commands():
     groups = [("", parser.app), *((group.name, group.typer_instance) for group in parser.app.registered_groups)]
-    rows = [_usage(name, command) for name, group in groups for command in group.registered_commands]
-    return table(("Command", "What it does"), rows)
+    in_chat = {one.name for one in _said_in_chat()} - {"pair"}  # This one prints the code that /pair takes.
+    rows, as_in_chat = [], []
+    for group, app in groups:
+        for name, usage, summary, notes in (_usage(group, command) for command in app.registered_commands):
+            if name in in_chat and not notes:
+                as_in_chat.append(usage)
+            else:
+                rows.append((usage, summary + notes))
+    return table(("`sayonce …`", "What it does"), rows) + f"\nThese work as in chat: {', '.join(as_in_chat)}.\n"
 
 
 def _usage(group, command):
     parts = [part for one in inspect.signature(command.callback).parameters.values() if (part := _part(one))[0]]
-    notes = (f"<br>{code(words.strip('[]'))}: {meaning}" for words, meaning in parts if meaning and "json" not in words)
+    explained = [(words.strip("[]").split()[0], meaning) for words, meaning in parts if meaning and "json" not in words]
     name = command.name or command.callback.__name__.replace("_", "-")
-    usage = code("sayonce", group, name, *(words for words, _ in parts))
-    return usage, (command.help or command.callback.__doc__) + "".join(notes)
+    usage = code(group, name, *(words for words, _ in parts))
+    notes = "".join(f"<br>{code(word)}: {meaning}" for word, meaning in explained)
+    return name, usage, command.help or command.callback.__doc__, notes
 
 
 def _part(parameter):
@@ -73,13 +84,14 @@ def _part(parameter):
 def setting_keys():
     meanings, rows = _docstrings(), {}
     for key, owner, field in keys_of():
-        if re.match(r"upkeep\.\w+\.model", key):
-            rows["upkeep.JOB.model"] = ("", meanings["JobSettings", "model"])
+        if shared := re.match(r"upkeep\.\w+\.(enabled|schedule|model)", key):
+            rows[f"upkeep.JOB.{shared[1]}"] = meanings["JobSettings", shared[1]]
             continue
         name = key.removesuffix(".NAME").rpartition(".")[2]
-        meaning = next(meanings[kind.__name__, name] for kind in owner.__mro__ if (kind.__name__, name) in meanings)
-        rows[key] = (_default(key, field), meaning)
-    return table(("Key", "Default", "Meaning"), [(code(key), *row) for key, row in rows.items()])
+        declarer = next(kind.__name__ for kind in owner.__mro__ if (kind.__name__, name) in meanings)
+        written = f"PLATFORM.{name}" if declarer == "PlatformSettings" else key
+        rows[written + _default(field)] = meanings[declarer, name]
+    return table(("Key", "Meaning"), [(code(key), meaning) for key, meaning in rows.items()])
 
 
 def _docstrings():
@@ -92,19 +104,22 @@ def _docstrings():
     }
 
 
-def _default(key, field):
+def _default(field):
     value = None if field.default_factory or isinstance(field.default, SecretStr) else field.default
-    if job := re.fullmatch(r"upkeep\.(\w+)\.(enabled|schedule)", key):
-        value = JOB_DEFAULTS[job[1]][job[2] == "schedule"]
-    return "" if value in (None, "", (), {}) else code(json.dumps(value, default=str))
+    return "" if value in (None, "", (), {}) else f" = {json.dumps(value, default=str)}"
+
+
+def job_defaults():
+    rows = [(code(job), code(schedule), code(json.dumps(on))) for job, (on, schedule) in JOB_DEFAULTS.items()]
+    return table(("Job", "`schedule`", "`enabled`"), rows)
 
 
 def schema():
     def columns(one):
         return ", ".join(f"**{column.name}**" if column.primary_key else column.name for column in one.c)
 
-    rows = [(code(one.name), columns(one)) for one in sorted(TABLES, key=lambda one: one.name)]
-    return f"Revision `{REVISION}`, with primary keys in bold:\n\n" + table(("Table", "Columns"), rows)
+    lines = [f"- {code(one.name)}: {columns(one)}\n" for one in sorted(TABLES, key=lambda one: one.name)]
+    return f"Revision `{REVISION}`, with primary keys in bold:\n\n" + "".join(lines)
 
 
 def example_service(user_home):
@@ -115,7 +130,7 @@ def example_service(user_home):
     )
 
 
-PARTS = {part.__name__: part for part in (chat_commands, shell_commands, setting_keys, schema)}
+PARTS = {part.__name__: part for part in (chat_commands, shell_commands, setting_keys, job_defaults, schema)}
 
 
 def generated():
