@@ -76,6 +76,7 @@ class AdvisoryLocks:
         # With no parameters and nothing prepared, a statement is one message, and the timeout runs until it is whole.
         session.autocommit, session.prepare_threshold = True, None
         session.execute(f"SET idle_session_timeout = '{SILENCE_SECONDS}s'")
+        # PostgreSQL lets a user end only its own sessions, so all hosts must share one database user.
         session.execute(end_silent_holders(SERVING))
         if not take(SERVING, self._host):
             return

@@ -173,6 +173,7 @@ def _crowds(content: bytes, document: Document, task: WriteTask) -> bool:
 def _require_set_up(task: WriteTask) -> None:
     """A file of ours in a new workspace would cost the agent OpenClaw's template AGENTS.md or its first-run talk."""
     folder = task.agent.workspace
+    # With an AGENTS.md there, OpenClaw skips its template and `git init`. With a MEMORY.md, it drops BOOTSTRAP.md.
     is_new = not (any(folder.glob("*.md")) or (folder / "memory").exists())
     if is_new or (task.file == MEMORY_FILE and (folder / "BOOTSTRAP.md").exists()):
         raise FileBusy(

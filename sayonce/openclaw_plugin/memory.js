@@ -54,6 +54,7 @@ export async function replaceMemory(agent, beforeSha256, after) {
 /**
  * An agent's tool records the new hash first and writes second; in between, its file looks edited from outside.
  * The SDK does not export the queue those tools wait in, so we look at it where OpenClaw keeps it.
+ * The tests against a real gateway fail if a release moves that queue.
  */
 function writeInProgress(file) {
   const folder = path.dirname(file);
@@ -78,6 +79,8 @@ async function writeWithTool(agent, file, before, after, assertUnchanged) {
   const tool = tools.find(({ name }) => name === (edit ? "edit" : "write"));
   if (!tool) throw new Refusal("tool_denied");
   const input = edit ? { path: file, edits: [edit] } : { path: file, content: after.toString() };
+  // A few milliseconds stay open: an agent's edit that starts just before `write` is overwritten, and a write from
+  // outside the gateway just before either tool costs the file its trust.
   assertUnchanged();
   const failure = await tool.execute(`sayonce-${randomUUID()}`, input).then(
     () => new Error(`OpenClaw's ${tool.name} tool did not change the file`),

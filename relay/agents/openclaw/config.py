@@ -1,4 +1,7 @@
-"""Reading openclaw.json as OpenClaw does: JSON5, `$include` and `${VAR}`."""
+"""Reads openclaw.json as OpenClaw does: JSON5, `$include` and `${VAR}`.
+
+We read it ourselves because `openclaw agents list` takes seconds, and may not be on a service's PATH.
+"""
 
 import io
 import json

@@ -76,6 +76,7 @@ class OpenClaw:
             self._state.stat()
             if (last_release(self._config.read()) or FIRST_TRACKING_RELEASE) >= FIRST_TRACKING_RELEASE:
                 return True
+            # The config may have been saved last by an older release than the one that now runs, so its records decide.
             return bool(rows_in(self._state, "plugin_state_entries", "1", _A_PROVENANCE_RECORD))
         except (FileNotFoundError, NotADirectoryError):
             return False
