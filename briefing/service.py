@@ -13,11 +13,12 @@ from briefing.subscriptions import daily_occasion, moment, next_briefing, outbox
 from relay.base.address import OPENCLAW, Chat
 from relay.base.privacy import Audience
 from relay.base.text import Text, listed
+from relay.bus.events import SendFailed, Subscription
 from relay.bus.feature import Feature
 from relay.bus.scheduler import Job, Slot
 from relay.bus.status import Finding
 from relay.context import Context
-from relay.messaging.outbox import DeferredReply, Outbox, OutboxMessage
+from relay.messaging.outbox import DeferredReply, Outbox
 from relay.messaging.owners import Owners
 from relay.messaging.routing import claim_window, host_of_window, only_others_reach
 
@@ -53,7 +54,7 @@ class BriefingService:
             jobs=[Job("briefing", self._options.schedule, self._post_daily, on_clock_set_back=self._retract)],
             findings=[self._finding],
             periodic_tasks=[self._publishing()] if self._context.database.shared else [],
-            on_giving_up=[self._report_failure],
+            subscriptions=[Subscription(SendFailed, self._report_failure)],
         )
 
     def post(self, occasion: str, day: date, slot: Slot | None = None) -> dict[Chat, str]:
@@ -105,12 +106,11 @@ class BriefingService:
         for day in {slot.date() - timedelta(1) for slot in slots if slot.date() > today}:
             Outbox(db).mark_premature(f"briefing:{day}")
 
-    def _report_failure(self, db: Connection, letter: OutboxMessage, cause: Text) -> None:
-        if letter.key.startswith("briefing:"):
-            alert = Text(
-                f"⚠ The briefing did not reach {letter.chat}: {cause.en}", f"⚠ 简报没能发到 {letter.chat}：{cause.zh}"
-            )
-            self._context.notifier.tell_owners(db, f"unreached:{letter.chat}:{self._context.now():%G-%V}", alert)
+    def _report_failure(self, failed: SendFailed) -> None:
+        chat, cause = failed.message.chat, failed.cause
+        if failed.message.key.startswith("briefing:"):
+            alert = Text(f"⚠ The briefing did not reach {chat}: {cause.en}", f"⚠ 简报没能发到 {chat}：{cause.zh}")
+            self._context.notifier.tell_owners(failed.db, f"unreached:{chat}:{self._context.now():%G-%V}", alert)
 
     def _finding(self, db: Connection) -> Finding:
         subscribed = subscribed_chats(db, self._options.targets)
@@ -124,4 +124,4 @@ class BriefingService:
         )
         last = Outbox(db).last_sent("briefing:")
         data = {"next": upcoming and upcoming.isoformat(), "last": last and last.astimezone(now.tzinfo).isoformat()}
-        return Finding("briefing", data | {"to": chats}, [line], private=True)
+        return Finding("briefing", data | {"to": chats}, [line], private=True, health={"last_briefing": data["last"]})

@@ -1,10 +1,12 @@
-"""The relay's long-lived parts, put together."""
+"""The context that commands, jobs and features run in."""
 
 from relay.agents.openclaw.installation import OpenClaw
 from relay.agents.team import Team
 from relay.base.clock import Clock, system_clock
 from relay.base.options import Options
+from relay.base.threads import Threads
 from relay.messaging.notifier import Notifier
+from relay.messaging.owners import Owners
 from relay.rules.expiry import end_expired_rules
 from relay.store.database import Database
 from relay.sync.drift import DriftMonitor
@@ -13,13 +15,18 @@ from relay.sync.sync import Sync
 
 
 class Context:
+    """The long-lived parts of one process: database, options, clock, team, notifier, sync and threads."""
+
     def __init__(self, database: Database, options: Options, openclaw: OpenClaw, clock: Clock = system_clock) -> None:
         self.database = database
         self.options = options
         self.openclaw = openclaw
         self.now = clock
+        self.threads = Threads()
         self.notifier = Notifier(options, clock)
-        self.team = Team(database, options, openclaw, self.notifier)
+        self.team = Team(
+            database, options, openclaw, lambda db: Owners(db, options).everyone(), self.notifier.tell_owners
+        )
         self.sync = Sync(database, options, self.team, openclaw, DriftMonitor(options, self.notifier, clock))
         with database.write() as db:
             create_identity(db)
@@ -27,4 +34,5 @@ class Context:
         end_expired_rules(database, clock(), options.host)
 
     def close(self) -> None:
+        self.threads.close()
         self.sync.close()

@@ -101,7 +101,7 @@ class ApiAdapter:
         ask = partial(self._waiting.ask, inbox.accept, seconds=_PATIENCE_SECONDS)
         app = web.Application(middlewares=[with_reasons(inbox.language)], client_max_size=MAX_BODY_BYTES)
         app.router.add_get("/healthz", partial(health, self._bus))
-        app.add_subapp("/v1", behind_token(lambda: token, *PublicRoutes(self._context, self._recall, ask).table))
+        app.add_subapp("/v1", behind_token(lambda: token, *PublicRoutes(self._bus, ask).table))
         app.add_subapp("/internal", behind_token(self._openclaw.secret, *plugin_routes(self._openclaw, turns, inbox)))
         return app
 

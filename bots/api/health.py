@@ -17,10 +17,4 @@ async def health(bus: Bus, _request: web.Request) -> web.Response:
 
 def _summary(bus: Bus) -> dict[str, object]:
     with bus.context.database.read() as db:
-        found = {finding.key: finding.data for finding in bus.findings(db)}
-    return {
-        "ok": True,
-        "adapters": {one["platform"]: "connected" if one["connected"] else "down" for one in found["platforms"]},
-        "outbox": found["outbox"]["waiting"],
-        "last_briefing": found["briefing"]["last"],
-    }
+        return {"ok": True} | {key: value for finding in bus.findings(db) for key, value in finding.health.items()}

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import asdict
+from functools import partial
 from http import HTTPStatus
 from typing import Any
 from uuid import uuid4
@@ -11,17 +12,16 @@ from aiohttp import web
 from pydantic import BaseModel, ConfigDict, Field
 
 from bots.api.guard import HttpError, body_of, json_response, query_of
-from knowledge.recall.access import RecallAudience
-from knowledge.recall.recall import Recall
 from relay.agents.names import AgentNames
 from relay.agents.team import all_agents
 from relay.base.address import API, Chat
 from relay.base.errors import UserError
 from relay.base.privacy import Audience
+from relay.bus.bus import Bus
+from relay.bus.feature import Route
 from relay.chat.message import Message
 from relay.chat.reply import Reply
 from relay.commands.transfer import as_json
-from relay.context import Context
 from relay.rules.book import RuleBook
 
 
@@ -38,22 +38,16 @@ class _RulesQuery(BaseModel):
     audience: Audience = Audience.OWNER
 
 
-class _RecallQuery(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
-    q: str
-    limit: int = Field(default=10, ge=1, le=100)
-
-
 class PublicRoutes:
-    def __init__(self, context: Context, recall: Recall, ask: Callable[[Message], Awaitable[Reply | None]]) -> None:
-        self._context = context
-        self._recall = recall
+    """The relay's own two routes, and those that the features bring."""
+
+    def __init__(self, bus: Bus, ask: Callable[[Message], Awaitable[Reply | None]]) -> None:
+        self._context = bus.context
         self._ask = ask
         self.table = (
             web.post("/messages", self._submit),
             web.get("/agents/{agent}/rules", self._list_rules),
-            web.get("/recall", self._search),
+            *(getattr(web, one.method.lower())(one.path, partial(self._answer, one)) for one in bus.routes),
         )
 
     async def _submit(self, request: web.Request) -> web.Response:
@@ -86,7 +80,6 @@ class PublicRoutes:
             rules = filter(audience.may_see, book.active())
             return [as_json(rule, book.history) for rule in rules if any(map(rule.applies_to, agent_ids))]
 
-    async def _search(self, request: web.Request) -> web.Response:
-        asked = query_of(request, _RecallQuery)
-        hits = await asyncio.to_thread(self._recall.search, asked.q, RecallAudience.OWNER, limit=asked.limit)
-        return json_response({"hits": [hit.as_json() for hit in hits]})
+    async def _answer(self, route: Route[Any], request: web.Request) -> web.Response:
+        asked = query_of(request, route.schema) if route.method == "GET" else await body_of(request, route.schema)
+        return json_response(await self._context.threads.run_slow(route.answer, asked))

@@ -75,7 +75,7 @@ class OpenClawSender:
         text = self._writer.text_of(outgoing.reply, chat.id)
         asked_in = handle.removeprefix(AFTER_THE_TURN) if handle.startswith(AFTER_THE_TURN) else ""
         session, deadline = chat.topic if chat.id == WEB_CHAT else asked_in, time.monotonic() + _LONGEST_WAIT_FOR_A_TURN
-        while not await asyncio.to_thread(self._send, chat, text, session):
+        while not await self._context.threads.run_slow(self._send, chat, text, session):
             await asyncio.sleep(_ASK_AGAIN_AFTER)
             if time.monotonic() > deadline:
                 session = ""

@@ -4,6 +4,7 @@ from sqlalchemy import Connection
 
 from knowledge.learnings.sync import LearningsSync
 from relay.base.text import format_cause
+from relay.bus.events import RulesSynced, Subscription
 from relay.bus.feature import Feature
 from relay.bus.status import Finding
 from relay.context import Context
@@ -18,4 +19,4 @@ def learnings_feature(context: Context) -> Feature:
             "learnings", data, [format_cause([agent_id], cause) for agent_id, cause in learnings.problems.items()]
         )
 
-    return Feature(follow_ups=[learnings.run], findings=[finding])
+    return Feature(subscriptions=[Subscription(RulesSynced, lambda _: learnings.run())], findings=[finding])

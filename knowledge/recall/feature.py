@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
+from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import Connection
 
 from knowledge.recall.access import RecallAudience, audience_for, set_open, withheld_from
@@ -12,7 +13,7 @@ from relay.base.address import Chat
 from relay.base.errors import UsageError
 from relay.base.redaction import masked
 from relay.base.text import Text, half_width, shortened
-from relay.bus.feature import Feature
+from relay.bus.feature import Feature, Route
 from relay.bus.status import Finding, marked
 from relay.chat.reply import Reply
 from relay.commands.command import Answer, Command, Request
@@ -39,6 +40,13 @@ _OWN = Text(
     "This is your own chat, so recall shows everything. Send /share in the group that you mean.",
     "这是你的私聊，回忆本来就能看到全部内容。请到想设置的群里发「共享」。",
 )
+
+
+class _RecallQuery(BaseModel):
+    model_config = ConfigDict(extra="forbid", defer_build=True)
+
+    q: str
+    limit: int = Field(default=10, ge=1, le=100)
 
 
 def recall_feature(context: Context, recall: Recall) -> Feature:
@@ -71,6 +79,7 @@ def recall_feature(context: Context, recall: Recall) -> Feature:
         composers={"recall": partial(_compose, context, recall)},
         periodic_tasks=[recall.keep_up],
         findings=[finding],
+        routes=[Route("GET", "/recall", _RecallQuery, partial(_search, recall))],
     )
 
 
@@ -79,6 +88,10 @@ def format_hits(hits: Sequence[Hit]) -> Text:
         return f"• {shortened(hit.text, 300)}\n  {hit.agent or hit.kind} · {hit.date} · {hit.source}"
 
     return Text.verbatim("\n".join(map(told, hits))) if hits else _NOTHING
+
+
+def _search(recall: Recall, query: _RecallQuery) -> object:
+    return {"hits": [hit.as_json() for hit in recall.search(query.q, RecallAudience.OWNER, limit=query.limit)]}
 
 
 def _recall(request: Request) -> Answer:

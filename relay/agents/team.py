@@ -4,7 +4,7 @@ import logging
 import os
 import threading
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from uuid import uuid4
@@ -18,8 +18,6 @@ from relay.agents.openclaw.roster import Roster, RosterAgent
 from relay.base.errors import UserError
 from relay.base.options import Options
 from relay.base.text import Text, format_causes, listed
-from relay.messaging.notifier import Notifier
-from relay.messaging.owners import Owners
 from relay.rules.book import RuleBook
 from relay.store.database import Database, is_shared, put
 from relay.store.hosts import all_hosts
@@ -80,11 +78,19 @@ _IN_ORDER = select(agents).order_by(agents.c.host, agents.c.position)
 class Team:
     """This host's agents. `refresh` is cheap while nothing has changed."""
 
-    def __init__(self, database: Database, options: Options, openclaw: OpenClaw, notifier: Notifier) -> None:
+    def __init__(
+        self,
+        database: Database,
+        options: Options,
+        openclaw: OpenClaw,
+        load_owners: Callable[[Connection], frozenset[tuple[str, str]]],
+        tell_owners: Callable[[Connection, str, Text], None],
+    ) -> None:
         self._database = database
         self._options = options
         self._openclaw = openclaw
-        self._notifier = notifier
+        self._load_owners = load_owners
+        self._tell_owners = tell_owners
         self._refreshing = threading.Lock()
         self._seen: object = None
         self.agents: tuple[Agent, ...] = ()
@@ -102,7 +108,7 @@ class Team:
             config, pairings = self._openclaw.config(), self._openclaw.pairings.read()
             if (inputs := (seen, config, pairings)) != self._seen or self._owners_have_changed():
                 with self._database.write() as db:
-                    owners = Owners(db, self._options).everyone()
+                    owners = self._load_owners(db)
                     roster, problems, is_current = self._last_good(db, seen)
                     team = self._with_configured(roster, problems)
                     chats = list(direct_chats(config, [one.id for one in roster], pairings or ()))
@@ -131,7 +137,7 @@ class Team:
         if self._owners is None:
             return False
         with self._database.read() as db:
-            return Owners(db, self._options).everyone() != self._owners
+            return self._load_owners(db) != self._owners
 
     def _of_every_host(self) -> tuple[Agent, ...]:
         with self._database.read() as db:
@@ -151,7 +157,7 @@ class Team:
             causes = format_causes((withheld(opened[one]), one) for one in losers)
             notice = Text.lines([opening, *causes])
             log.warning("%s", notice[self._options.language])  # An owner may have no private chat with us.
-            self._notifier.tell_owners(db, f"opened:{uuid4().hex}", notice)
+            self._tell_owners(db, f"opened:{uuid4().hex}", notice)
 
     def _last_good(self, db: Connection, seen: Roster | Text) -> tuple[Sequence[RosterAgent], list[Text], bool]:
         """The agents, the problems, and whether the agents are those of the config as it is now."""

@@ -1,7 +1,7 @@
 """The bus: a message, its effects and its reply are committed together, once."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import partial
@@ -13,20 +13,17 @@ from relay.base.address import Chat
 from relay.base.errors import UNEXPECTED, UserError
 from relay.base.redaction import masked
 from relay.base.text import Text
+from relay.bus.events import RulesSynced, SendFailed
 from relay.bus.feature import Feature
 from relay.bus.status import Finding, format_findings, relay_findings
 from relay.chat.adapter import MenuEntry
 from relay.chat.message import Message
 from relay.chat.reply import Reply
 from relay.commands import detection, pairing
-from relay.commands.acknowledgement import compose_announcement, compose_burst_announcement
-from relay.commands.burst_receipts import compose_burst_receipt
 from relay.commands.command import Answer, Command, Request
 from relay.commands.help import acted_on_already, heard_already, help_command
 from relay.commands.intent import Intent, Interpreter
-from relay.commands.listing import compose_why
-from relay.commands.receipts import compose_receipt
-from relay.commands.registry import RULE_COMMANDS
+from relay.commands.registry import RULE_COMMANDS, composers
 from relay.context import Context
 from relay.messaging.deduplication import Deduplicator, key_of
 from relay.messaging.outbox import DeferredReply, Outbox, OutboxMessage
@@ -40,21 +37,19 @@ log = logging.getLogger(__name__)
 
 
 class Bus:
+    """Takes every incoming message to its command, and holds what the features have registered."""
+
     def __init__(self, context: Context, features: Sequence[Feature] = ()) -> None:
         self.context = context
         self._features = features
         self.jobs = [job for feature in features for job in feature.jobs]
-        self._composers: dict[str, Callable[..., Reply]] = {
-            "receipt": partial(compose_receipt, context),
-            "receipts": partial(compose_burst_receipt, context),
-            "announcement": partial(compose_announcement, context),
-            "announcements": partial(compose_burst_announcement, context),
-            "proposal": partial(detection.compose_proposal, context),
-            "why": partial(compose_why, context),
-        }
+        self.routes = [route for feature in features for route in feature.routes]
+        self._composers = composers(context)
         commands = list(RULE_COMMANDS)
         for feature in features:
-            commands += feature.commands
+            for command in feature.commands:
+                names = [one.name for one in commands]
+                commands.insert(names.index(command.after) + 1 if command.after else len(names), command)
             self._composers |= feature.composers
         status = Command("status", ("状态", "狀態"), None, Text("See what is working", "查看运行状态"), self._status)
         commands += [status, pairing.PAIR]
@@ -107,15 +102,12 @@ class Bus:
 
     def finish(self, db: Connection, letter: OutboxMessage, failure: Text | None) -> None:
         Outbox(db).finished(letter, failure)
-        for react in (react for feature in self._features for react in feature.on_giving_up):
-            if failure:
-                react(db, letter, failure)
+        if failure:
+            self._publish(SendFailed(db, letter, failure))
 
     def follow_up(self) -> None:
         self.context.sync.write_overflow()
-        for feature in self._features:
-            for follow_up in feature.follow_ups:
-                follow_up()
+        self._publish(RulesSynced())
 
     def run_periodic_tasks(self) -> None:
         self.follow_up()
@@ -126,6 +118,12 @@ class Bus:
 
     def findings(self, db: Connection) -> list[Finding]:
         return [*relay_findings(self.context, db), *(find(db) for one in self._features for find in one.findings)]
+
+    def _publish(self, event: object) -> None:
+        for feature in self._features:
+            for subscription in feature.subscriptions:
+                if isinstance(event, subscription.event):
+                    subscription.handle(event)
 
     def _prune(self) -> None:
         now = self.context.now()

@@ -1,8 +1,8 @@
 """What is working and what is stuck, for people and for scripts."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import Any
 
@@ -34,6 +34,8 @@ class Finding:
     well: bool = True
     private: bool = False
     """It names other chats."""
+    health: Mapping[str, object] = field(default_factory=dict)
+    """Its keys in /healthz, which anyone may read."""
 
 
 def format_findings(findings: Sequence[Finding], audience: Audience) -> list[Text]:
@@ -94,7 +96,8 @@ def _platforms(context: Context, db: Connection, hosts: Sequence[Host], *, servi
                 "sayonce 还没有自己的机器人，可运行 `sayonce init` 添加。",
             )
         )
-    return Finding("platforms", data, lines, all(platform["connected"] for platform in data))
+    health = {"adapters": {one["platform"]: "connected" if one["connected"] else "down" for one in data}}
+    return Finding("platforms", data, lines, all(platform["connected"] for platform in data), health=health)
 
 
 def _agents(context: Context, db: Connection) -> Finding:
@@ -160,4 +163,5 @@ def _outbox(context: Context, db: Connection) -> Finding:
         lines.append(marked(line, well=False))
         cause = letter.problem[context.options.language]
         problems.append({"chat": str(letter.chat), "given_up": given_up, "cause": cause})
-    return Finding("outbox", {"waiting": waiting, "problems": problems}, lines, not troubled, private=True)
+    data = {"waiting": waiting, "problems": problems}
+    return Finding("outbox", data, lines, not troubled, private=True, health={"outbox": waiting})

@@ -102,5 +102,7 @@ class Command:
     takes_text: bool = False
     """`name: anything` is this command. Then a slash is not needed even in a group."""
     for_strangers: bool = False
+    after: str = ""
+    """The command that it follows in help and in menus. By default it goes last."""
     in_menu: bool = True
     """False for one that a reply spells out when it is needed."""

@@ -3,22 +3,19 @@
 import re
 from collections.abc import Sequence
 
-from relay.base.address import API, TERMINAL
 from relay.base.errors import UsageError, UserError
 from relay.base.privacy import Audience
 from relay.base.text import Text, counted, half_width, listed
 from relay.chat.reply import Reply
 from relay.commands.command import Answer, Command, Request
+from relay.commands.entry_receipts import entries_changed
 from relay.commands.remember import give
-from relay.messaging.offers import MAX_OFFERED, offer
+from relay.messaging.offers import offer
 from relay.messaging.outbox import DeferredReply
 from relay.rules.proposals import Proposal, Proposals, ProposalSource
 from relay.rules.rule import Rule, identity_of
 from relay.sync.distilled.entry import DistilledEntry, EntryState
 from relay.sync.distilled.store import DistilledEntries
-
-ENTRY_RECEIPT = "entries"
-"""The composer that distillation hands to the bus."""
 
 _ID_OR_RANGE = re.compile(r"p?([0-9]{1,9})(?![0-9])(?:-p?([0-9]{1,9})(?![0-9]))?[\s,、.。]*", re.IGNORECASE)
 _IDS = f"(?:{_ID_OR_RANGE.pattern})+"
@@ -73,22 +70,6 @@ def _yes(request: Request) -> Answer:
             _store(request).saved(proposal.number)
             kept.append(entry)
     return entries_changed(request, kept, Text("added", "添加"), receipt) if kept else receipt
-
-
-def entries_changed(
-    request: Request, entries: Sequence[DistilledEntry], deed: Text, rules_receipt: DeferredReply | None = None
-) -> DeferredReply:
-    """Agents can run our command line too, so the owners hear of what was not done in chat."""
-    origin, numbers = request.origin, [entry.number for entry in entries]
-    if origin.platform in (TERMINAL, API) or origin.chat.startswith("openclaw:webchat"):
-        lines = [Text(f"Memory {deed.en} from outside your chats:", f"有人在聊天之外{deed.zh}了记忆：")]
-        lines += [Text.verbatim(f"{entry.id} {entry.text} ({entry.agent})") for entry in entries[:MAX_OFFERED]]
-        request.context.notifier.tell_owners(
-            request.db, f"entries:{DistilledEntries(request.db).revision()}", Text.lines(lines)
-        )
-    return DeferredReply(
-        ENTRY_RECEIPT, {"numbers": numbers, "rules_receipt": rules_receipt and rules_receipt.arguments}
-    )
 
 
 def _make_rules(request: Request, proposals: Sequence[Proposal]) -> DeferredReply:

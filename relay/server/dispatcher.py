@@ -122,7 +122,7 @@ class Dispatcher:
 
     async def _deliver(self, letter: OutboxMessage) -> None:
         adapter = await self._adapter_for(letter.chat.platform)
-        reply = await asyncio.to_thread(self._bus.compose, letter.body or Reply())
+        reply = await self._context.threads.run_slow(self._bus.compose, letter.body or Reply())
         if reply == Reply():  # There is no longer anything to say.
             return
         parts = await asyncio.to_thread(split, reply, adapter.fits)

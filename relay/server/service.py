@@ -40,6 +40,7 @@ class Service:
         """`local_platforms` are listened to besides those that have a bot."""
         self._bus = bus
         self._context = bus.context
+        self._threads = bus.context.threads
         self._adapters = adapters
         self._platforms = (*local_platforms, *bus.context.options.platforms)
         self._dispatcher = Dispatcher(bus, adapters.get)
@@ -113,14 +114,14 @@ class Service:
             await self._election.while_on_duty(platform, connection.keep_listening(self._adapters))
 
     async def _reconsider(self) -> None:
-        await asyncio.to_thread(self._bus.reconsider, await self._doubts.get())
+        await self._threads.run_slow(self._bus.reconsider, await self._doubts.get())
 
     async def _do_chores(self) -> float:
         latest = time.monotonic() + _CHORES_IN_A_BURST
         while (wait := min(self._last_answer + _LULL, latest) - time.monotonic()) > 0:  # noqa: ASYNC110
             await asyncio.sleep(wait)
         self._chores_owed.clear()
-        if await asyncio.to_thread(self._chores):
+        if await self._threads.run_slow(self._chores):
             self._rules_changed.set()
         is_idle = time.monotonic() - max(self._last_answer, self._last_busy) > _IDLE_AFTER
         return _CHORES_WHEN_IDLE if is_idle else _CHORES_EVERY
@@ -138,12 +139,12 @@ class Service:
         """Files come before replies, which would compete with them and, as receipts, wait for them anyway."""
         reply_owed, self._reply_owed = self._reply_owed, False
         answered_before = self._last_answer
-        await asyncio.to_thread(self._context.sync.run)
+        await self._threads.write_files(self._context.sync.run)
         self._files_written.set()
         if reply_owed:
             self._mail.set()
         if self._context.team.problems != self._team_problems:
-            await asyncio.to_thread(self._report_team_problems)
+            await self._threads.write_files(self._report_team_problems)
         if self._last_answer != answered_before:
             await asyncio.sleep(_FILES_IN_A_BURST)
         return _SECOND_LOOK_AFTER if self._context.sync.is_stirring else _FILES_EVERY
@@ -166,7 +167,7 @@ class Service:
                 return
 
     async def _tick(self, timer: Timer) -> None:
-        while await _survived(partial(asyncio.to_thread, timer.tick)) is None:
+        while await _survived(partial(self._threads.run_slow, timer.tick)) is None:
             pass
         self._mail.set()
         self._ticking.discard(timer)

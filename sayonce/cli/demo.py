@@ -28,6 +28,8 @@ from relay.server.connections import AdapterPool
 from relay.server.service import Service
 from relay.store.database import Database
 from sayonce.config.settings import machine_language
+from sayonce.doctor.feature import doctor_feature
+from sayonce.wiring.app import PLUGIN_SOURCE
 
 
 def run_demo(language: Language | None) -> None:
@@ -42,7 +44,10 @@ def run_demo(language: Language | None) -> None:
             briefing_service = BriefingService(context, BriefingOptions(run_history=False))
             _unpack_team(home, language, briefing_service.renderer.today() - timedelta(1))
             context.team.refresh()
-            _converse(Bus(context, [briefing_service.feature]), _Demo(home, language).play)
+            _converse(
+                Bus(context, [briefing_service.feature, doctor_feature(context, PLUGIN_SOURCE)]),
+                _Demo(home, language).play,
+            )
 
 
 def _unpack_team(home: Path, language: Language, yesterday: date) -> None:

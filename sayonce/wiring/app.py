@@ -31,7 +31,7 @@ from relay.sync.distilled.store import DISTILLED_BUDGET
 from sayonce.config.home import Home
 from sayonce.config.settings import BriefingSettings, EndpointSettings, ModelSettings, Settings
 from sayonce.config.values import PLATFORMS, webhook_platform
-from sayonce.doctor.gateway import plugin_finding
+from sayonce.doctor.feature import doctor_feature
 from sayonce.wiring.database import open_database
 from sayonce.wiring.platforms import adapter_builders
 from sayonce.wiring.upkeep import upkeep_options
@@ -74,30 +74,17 @@ def opened(home: Home, settings: Settings, clock: Clock = system_clock) -> Itera
         briefing_service = BriefingService(context, _briefing(settings.briefing))
         job_runner = JobRunner(context, upkeep)
         features = [
+            Feature(periodic_tasks=[learn_credentials]),
             briefing_service.feature,
             learnings_feature(context),
             job_runner.feature,
             recall_feature(context, recall),
+            distill_feature(),
+            wiki_feature(context, upkeep.wiki_folder),
+            api_feature(context.options),
+            doctor_feature(context, PLUGIN_SOURCE),
         ]
-        yield App(
-            home,
-            settings,
-            context,
-            Bus(
-                context,
-                [
-                    Feature(periodic_tasks=[learn_credentials]),
-                    *features,
-                    distill_feature(context),
-                    wiki_feature(context, upkeep.wiki_folder),
-                    api_feature(context.options),
-                    Feature(findings=[lambda _: plugin_finding(openclaw, PLUGIN_SOURCE)]),
-                ],
-            ),
-            briefing_service,
-            job_runner,
-            recall,
-        )
+        yield App(home, settings, context, Bus(context, features), briefing_service, job_runner, recall)
 
 
 def _briefing(settings: BriefingSettings) -> BriefingOptions:

@@ -40,6 +40,7 @@ def serve_until_stopped(app: App) -> None:
     _share_one_heap()
     with as_only_relay(app):
         asyncio.run(_run(app))
+        app.context.threads.close()  # No second relay may start while a job of ours still runs.
 
 
 def _share_one_heap() -> None:

@@ -5,7 +5,8 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from briefing.summary import Line, summarise
+from briefing.summary import summarise
+from knowledge.grounding.check import SourceLine
 from relay.base.model import Endpoint, Model
 from tests.models.stub import ERROR_500, ModelStub
 
@@ -27,7 +28,10 @@ def test_a_wrong_key_is_reported_and_not_logged(llama, caplog):
 
 
 def test_the_servers_lead_parses_and_is_either_grounded_or_dropped(llama, caplog):
-    lines = [Line("ops", "problem", "The backup failed 2 times"), Line("algo", "done", "Downloaded the model")]
+    lines = [
+        SourceLine("ops", "problem", "The backup failed 2 times"),
+        SourceLine("algo", "done", "Downloaded the model"),
+    ]
     result = summarise(Model((llama,), timeout=200), "en", lines)
     assert "no usable answer" not in caplog.text
     if result is None:

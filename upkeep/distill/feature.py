@@ -1,35 +1,25 @@
-"""What the owner can do to entries: strike them, and hear that a change has reached the files."""
+"""/strike: removes a distilled entry for good."""
 
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from functools import partial
-from typing import Any
 
 from relay.base.errors import UsageError, UserError
-from relay.base.text import Text, format_cause, half_width, listed
+from relay.base.text import Text, half_width
 from relay.bus.feature import Feature
-from relay.chat.reply import Reply
 from relay.commands.command import Command, Request
-from relay.commands.proposals import ENTRY_RECEIPT, entries_changed
-from relay.commands.receipts import compose_receipt
-from relay.context import Context
+from relay.commands.entry_receipts import entries_changed
 from relay.messaging.outbox import DeferredReply
-from relay.sync.deliveries import load_deliveries
 from relay.sync.distilled.entry import DistilledEntry, EntryState
 from relay.sync.distilled.store import DistilledEntries
-from relay.sync.plan import MEMORY_FILE
-from relay.sync.watched import workspaces_of
 from upkeep.distill.archive import write_months_of
 
 _ID = re.compile(r"[mM]?([0-9]{1,9})(?![0-9])[\s,、.。]*")
 _IDS = f"(?:{_ID.pattern})+"
 
 
-def distill_feature(context: Context) -> Feature:
+def distill_feature() -> Feature:
     summary = Text("Remove a distilled memory for good", "永久删除一条提炼出的记忆")
     strike = Command("strike", ("划掉", "劃掉"), Text.verbatim("M12"), summary, _strike, bare=_IDS)
-    return Feature([strike], {ENTRY_RECEIPT: partial(_receipt, context)})
+    return Feature([strike])
 
 
 def _strike(request: Request) -> DeferredReply:
@@ -67,48 +57,3 @@ def _entry(entries: DistilledEntries, number: int) -> DistilledEntry:
             )
         )
     return entry
-
-
-def _receipt(context: Context, numbers: Sequence[int], rules_receipt: Mapping[str, Any] | None) -> Reply:
-    """Quotes no entry, since it may be read in a group."""
-    context.sync.run()
-    by_outcome: dict[Text, list[str]] = {}
-    troubles: dict[str, Text] = {}
-    with context.database.read() as db:
-        entries, read_back, groups = (
-            DistilledEntries(db),
-            load_deliveries(db),
-            workspaces_of(context.team.agents).values(),
-        )
-        shown = {entry.number for group in groups for entry in entries.shown(group, context.options.budgets)}
-        for entry in filter(None, map(entries.get, numbers)):
-            delivery = read_back.get((entry.host, entry.agent, MEMORY_FILE))
-            if trouble := delivery and delivery.remark:
-                troubles[entry.agent] = trouble
-            outcome = _outcome(entry, fits=entry.number in shown, written=not trouble)
-            by_outcome.setdefault(outcome, []).append(entry.id)
-    lines = [
-        Text(f"✓ {listed(ids).en}: ", f"✓ {listed(ids).zh}：").then(outcome) for outcome, ids in by_outcome.items()
-    ]
-    reply = context.notifier.reply(
-        Text.lines([*lines, *(format_cause([agent], cause) for agent, cause in troubles.items())])
-    )
-    if rules_receipt:
-        rules = compose_receipt(context, **rules_receipt)
-        return replace(rules, text=f"{rules.text}\n{reply.text}")
-    return reply
-
-
-def _outcome(entry: DistilledEntry, *, fits: bool, written: bool) -> Text:
-    who = entry.agent
-    if entry.state is EntryState.STRUCK:
-        if written:
-            return Text("struck for good.", "已永久划掉。")
-        return Text(f"struck, but not yet out of {who}'s MEMORY.md.", f"已划掉，但还没从 {who} 的 MEMORY.md 中移除。")
-    if not fits:
-        return Text(
-            f"kept for the archive; newer entries fill {who}'s block.", f"{who} 的区块已被较新的记忆占满，将归档。"
-        )
-    if written:
-        return Text(f"in {who}'s MEMORY.md.", f"已写入 {who} 的 MEMORY.md。")
-    return Text(f"saved, but not yet in {who}'s MEMORY.md.", f"已保存，但还没写入 {who} 的 MEMORY.md。")

@@ -1,0 +1,78 @@
+"""The receipt for a change to distilled entries."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from relay.base.address import API, TERMINAL
+from relay.base.text import Text, format_cause, listed
+from relay.chat.reply import Reply
+from relay.commands.command import Request
+from relay.commands.receipts import compose_receipt
+from relay.context import Context
+from relay.messaging.offers import MAX_OFFERED
+from relay.messaging.outbox import DeferredReply
+from relay.sync.deliveries import load_deliveries
+from relay.sync.distilled.entry import DistilledEntry, EntryState
+from relay.sync.distilled.store import DistilledEntries
+from relay.sync.plan import MEMORY_FILE
+from relay.sync.watched import workspaces_of
+
+
+def compose_entry_receipt(context: Context, numbers: Sequence[int], rules_receipt: Mapping[str, Any] | None) -> Reply:
+    """Quotes no entry, since it may be read in a group."""
+    context.sync.run()
+    by_outcome: dict[Text, list[str]] = {}
+    troubles: dict[str, Text] = {}
+    with context.database.read() as db:
+        entries, read_back, groups = (
+            DistilledEntries(db),
+            load_deliveries(db),
+            workspaces_of(context.team.agents).values(),
+        )
+        shown = {entry.number for group in groups for entry in entries.shown(group, context.options.budgets)}
+        for entry in filter(None, map(entries.get, numbers)):
+            delivery = read_back.get((entry.host, entry.agent, MEMORY_FILE))
+            if trouble := delivery and delivery.remark:
+                troubles[entry.agent] = trouble
+            outcome = _outcome(entry, fits=entry.number in shown, written=not trouble)
+            by_outcome.setdefault(outcome, []).append(entry.id)
+    lines = [
+        Text(f"✓ {listed(ids).en}: ", f"✓ {listed(ids).zh}：").then(outcome) for outcome, ids in by_outcome.items()
+    ]
+    reply = context.notifier.reply(
+        Text.lines([*lines, *(format_cause([agent], cause) for agent, cause in troubles.items())])
+    )
+    if rules_receipt:
+        rules = compose_receipt(context, **rules_receipt)
+        return replace(rules, text=f"{rules.text}\n{reply.text}")
+    return reply
+
+
+def _outcome(entry: DistilledEntry, *, fits: bool, written: bool) -> Text:
+    who = entry.agent
+    if entry.state is EntryState.STRUCK:
+        if written:
+            return Text("struck for good.", "已永久划掉。")
+        return Text(f"struck, but not yet out of {who}'s MEMORY.md.", f"已划掉，但还没从 {who} 的 MEMORY.md 中移除。")
+    if not fits:
+        return Text(
+            f"kept for the archive; newer entries fill {who}'s block.", f"{who} 的区块已被较新的记忆占满，将归档。"
+        )
+    if written:
+        return Text(f"in {who}'s MEMORY.md.", f"已写入 {who} 的 MEMORY.md。")
+    return Text(f"saved, but not yet in {who}'s MEMORY.md.", f"已保存，但还没写入 {who} 的 MEMORY.md。")
+
+
+def entries_changed(
+    request: Request, entries: Sequence[DistilledEntry], deed: Text, rules_receipt: DeferredReply | None = None
+) -> DeferredReply:
+    """Agents can run our command line too, so the owners hear of what was not done in chat."""
+    origin, numbers = request.origin, [entry.number for entry in entries]
+    if origin.platform in (TERMINAL, API) or origin.chat.startswith("openclaw:webchat"):
+        lines = [Text(f"Memory {deed.en} from outside your chats:", f"有人在聊天之外{deed.zh}了记忆：")]
+        lines += [Text.verbatim(f"{entry.id} {entry.text} ({entry.agent})") for entry in entries[:MAX_OFFERED]]
+        request.context.notifier.tell_owners(
+            request.db, f"entries:{DistilledEntries(request.db).revision()}", Text.lines(lines)
+        )
+    return DeferredReply("entries", {"numbers": numbers, "rules_receipt": rules_receipt and rules_receipt.arguments})

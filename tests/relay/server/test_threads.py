@@ -1,0 +1,22 @@
+from datetime import date
+
+from tests.household import AGENTS, eventually
+from tests.models.stub import HANG, ModelStub
+from tests.platforms.telegram import LoopbackTelegram
+
+# More than asyncio's own threads on any machine.
+GROUPS = [f"telegram:-{number}" for number in range(1000, 1040)]
+
+
+async def test_a_rule_is_written_and_answered_while_every_briefing_waits_for_a_hung_model(house):
+    house.write("algo", "memory/2026-04-06.md", "- Shipped the RC1 installer\n- Fixed the login timeout\n")
+    async with LoopbackTelegram() as telegram:
+        with ModelStub(*[HANG] * 100) as model:
+            house.connect(telegram, model={"base_url": model.url, "name": "m", "timeout": 240}, briefing={"to": GROUPS})
+            house.app.briefing_service.post("today", date(2026, 4, 6))
+            async with house.serving(telegram):
+                await eventually(lambda: model.requests)
+                receipt = await telegram.ask("/remember be brief")
+                assert receipt.text.startswith("✓ R1 is with all 7 agents")
+                assert house.holders("be brief", "MEMORY.md") == list(AGENTS)
+                assert (len(model.requests), telegram.sent.empty()) == (1, True)
