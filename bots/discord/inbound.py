@@ -52,6 +52,7 @@ def from_message(message: discord.Message, bot_id: int) -> Message | None:
         quoted=_readable(_quotation(replied), names, message.guild) if replied else "",
         forwarded=forwarded,
         edited_at=message.edited_at,
+        topic_is_channel=True,
         reply_handle=message_handle(message),
     )
 
@@ -87,6 +88,7 @@ def from_interaction(interaction: discord.Interaction, bot_id: int) -> Message |
         private=isinstance(interaction.channel, discord.DMChannel),
         addressed=True,
         quoted=_readable(quoted, names, interaction.guild),
+        topic_is_channel=True,
         awaited=interaction.type is discord.InteractionType.application_command,  # It shows "thinking…".
         reply_handle=interaction_handle(interaction),
     )

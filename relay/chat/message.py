@@ -33,6 +33,8 @@ class Message:
     """The way it came proves that the sender is an owner."""
     same_as: Chat | None = None
     """For a message that OpenClaw heard: this chat as our own bot would know it, which may have heard it too."""
+    topic_is_channel: bool = False
+    """The platform treats a thread as a channel of its own, so the thread's id alone identifies the chat."""
     may_be_altered: bool = False
     """OpenClaw may have changed the text on its way to us, and the original could not be had. The receipt says so."""
     awaited: bool = False

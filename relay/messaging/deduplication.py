@@ -26,12 +26,12 @@ _ACTED_ON = select(changes.c.id).filter_by(
 def key_of(message: Message) -> str:
     """An edit's time is only to the second, so its text tells it from the next."""
     edit = f"@{message.edited_at.timestamp():.0f}-{zlib.crc32(message.text.encode()):x}" if message.edited_at else ""
-    return f"{_channel_of(message.chat)}:{message.id}{edit}"
+    return f"{_channel_of(message, message.chat)}:{message.id}{edit}"
 
 
-def _channel_of(chat: Chat) -> str:
-    """A Discord thread is a channel of its own. OpenClaw knows it by that id alone, and so do we until it is cached."""
-    return f"{chat.platform}:{chat.topic if chat.platform == 'discord' and chat.topic else chat.id}"
+def _channel_of(message: Message, chat: Chat) -> str:
+    """OpenClaw knows a thread that is a channel by its id alone, and so does our bot until the thread is cached."""
+    return f"{chat.platform}:{chat.topic if message.topic_is_channel and chat.topic else chat.id}"
 
 
 class Deduplicator:
@@ -54,7 +54,7 @@ class Deduplicator:
         """Bots in one group hear one message under different ids. It is new only if no other has heard it oftener."""
         if message.private or message.edited_at:
             return False
-        place = _channel_of(message.same_as or message.chat)
+        place = _channel_of(message, message.same_as or message.chat)
         said = hashlib.sha256(f"{place}:{fingerprint(words)}".encode()).hexdigest()[:24]
         bot = f"{zlib.crc32(str(message.chat).encode()):x}"
         lately = select(messages.c.key).where(

@@ -10,6 +10,7 @@ from relay.base.errors import UserError
 from relay.base.text import Text
 from relay.chat.adapter import Outgoing, TryAgain
 from relay.chat.reply import Button, Reply
+from relay.messaging.deduplication import key_of
 from tests.platforms.base import PATIENCE
 from tests.platforms.discord import TOKEN, LoopbackDiscord
 from tests.platforms.inbox import listening
@@ -85,6 +86,13 @@ async def test_a_thread_is_a_topic_of_its_channel(server, inbox):
     typed = await hear(server, inbox, "x", server.thread)
     await server.slash("status", channel=server.thread)
     assert typed.chat == (await inbox.next_message()).chat == Chat("discord", server.group, server.thread)
+
+
+async def test_a_thread_alone_is_in_the_stored_key(server, inbox):
+    typed = await hear(server, inbox, "x", server.thread)
+    await server.slash("status", channel=server.thread)
+    for message in (typed, await inbox.next_message()):
+        assert key_of(message) == f"discord:{server.thread}:{message.id}"
 
 
 async def test_a_server_that_is_not_cached_is_not_mistaken_for_a_private_chat(server, inbox):
