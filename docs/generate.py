@@ -13,12 +13,12 @@ from typing import get_args
 import typer
 from pydantic import SecretStr
 
+from relay.base.setting_types import Table
 from relay.store.schema import REVISION, TABLES
 from sayonce.cli import parser
-from sayonce.config import settings
 from sayonce.config.keys import keys_of
+from sayonce.registry import jobs
 from sayonce.service.definition import LABEL, Definition
-from sayonce.wiring.upkeep import JOB_DEFAULTS
 from tests.household import Household
 
 ROOT = Path(__file__).parent.parent
@@ -95,7 +95,9 @@ def setting_keys():
 
 
 def _docstrings():
-    tables = (node for node in ast.parse(inspect.getsource(settings)).body if isinstance(node, ast.ClassDef))
+    kinds = {kind for _, owner, _ in keys_of() for kind in owner.__mro__ if issubclass(kind, Table)}
+    source = "".join(map(inspect.getsource, {*map(inspect.getmodule, kinds)}))
+    tables = (node for node in ast.parse(source).body if isinstance(node, ast.ClassDef))
     return {
         (owner.name, field.target.id): following.value.value.removesuffix(".")
         for owner in tables
@@ -110,7 +112,7 @@ def _default(field):
 
 
 def job_defaults():
-    rows = [(code(job), code(schedule), code(json.dumps(on))) for job, (on, schedule) in JOB_DEFAULTS.items()]
+    rows = [(code(name), code(job.schedule), code(json.dumps(job.enabled))) for name, job in jobs().items()]
     return table(("Job", "`schedule`", "`enabled`"), rows)
 
 

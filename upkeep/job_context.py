@@ -69,7 +69,7 @@ class JobContext:
         team, results = self.context.team.refresh(), dict[Agent, T]()
         for first in range(0, len(team), _AGENTS_AT_ONCE):
             batch = team[first : first + _AGENTS_AT_ONCE]
-            for turn in [_AgentThread(agent, work, Deadline(self.options.time_limit)) for agent in batch]:
+            for turn in [_AgentThread(agent, work, Deadline(self.options.settings.time_limit)) for agent in batch]:
                 try:
                     results[turn.agent] = turn.result()
                 except Exception as error:

@@ -5,20 +5,21 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from relay.base.model import Model
+from upkeep.definition import UpkeepSettings
 
 
 @dataclass(frozen=True)
 class JobOptions:
     enabled: bool
     schedule: str
+    by_day: bool
     model: Model
 
 
 @dataclass(frozen=True)
 class UpkeepOptions:
     jobs: Mapping[str, JobOptions]
-    time_limit: float
-    """Seconds for each agent."""
+    settings: UpkeepSettings
     wiki_folder: Path
     wiki_categories: tuple[str, ...]
     backup_folder: Path

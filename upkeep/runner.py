@@ -23,7 +23,6 @@ from upkeep.job_context import JobContext, failure_text
 from upkeep.options import UpkeepOptions
 
 _NOON = 12
-_BY_DAY = ("journal", "distill")
 _CATCH_UP = timedelta(days=7)  # OpenClaw keeps its run history no longer.
 
 
@@ -43,7 +42,7 @@ class JobRunner:
             lambda asked: DeferredReply("tidy", {"audience": asked.audience.value}),
         )
         jobs = [
-            Job(name, job.schedule, partial(self._on_schedule, name), _CATCH_UP, by_day=name in _BY_DAY)
+            Job(name, job.schedule, partial(self._on_schedule, name), _CATCH_UP, by_day=job.by_day)
             for name, job in self.options.jobs.items()
             if job.enabled
         ]
@@ -85,7 +84,7 @@ class JobRunner:
         self.run(name, (today - timedelta(1), *([today] if runs_again or slot.due.hour >= _NOON else [])))
 
     def _tidy(self, audience: str) -> Reply:
-        results = [self.run(name, (self.today(),)) for name in _BY_DAY]
+        results = [self.run(name, (self.today(),)) for name, job in self.options.jobs.items() if job.by_day]
         lines = [
             line for result in results for line in format_result(result, in_detail=Audience(audience) is Audience.OWNER)
         ]

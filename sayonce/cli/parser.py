@@ -12,6 +12,7 @@ import typer
 
 from relay.base.errors import UsageError, UserError
 from relay.base.text import Language, Text
+from sayonce.registry import JOBS
 
 if TYPE_CHECKING:
     from sayonce.config.home import Home
@@ -216,8 +217,8 @@ def brief(
 @app.command()
 def run(
     job: Annotated[
-        Literal["journal", "distill", "wiki", "patrol", "backup"],
-        typer.Argument(help="journal, distill, wiki, patrol or backup."),
+        Literal[JOBS],  # type: ignore[valid-type]
+        typer.Argument(help=f"{', '.join(JOBS[:-1])} or {JOBS[-1]}."),
     ],
     date: Annotated[str, typer.Option(metavar="YYYY-MM-DD", help="Default: yesterday.")] = "",
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Say what would be done, and change nothing.")] = False,

@@ -21,10 +21,10 @@ from pydantic_settings import SettingsError
 
 from relay.base.errors import UsageError
 from relay.base.locks import locked
+from relay.base.setting_types import InvalidValue
 from relay.base.text import Text
 from relay.files.own_files import write_atomically
 from sayonce.config.settings import Settings
-from sayonce.config.values import InvalidValue
 
 _CONFIG_KILOBYTES = 512
 _ENV_KILOBYTES = 64  # python-dotenv takes quadratic time.

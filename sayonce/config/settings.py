@@ -1,18 +1,17 @@
-"""Every setting, with its default. The docstrings are the table in docs/settings.md."""
+"""The settings, with each platform's and job's table added. The docstrings are the table in docs/settings.md."""
 
 import os
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field, SecretStr, model_validator
+from pydantic import BaseModel, Field, SecretStr, create_model, model_validator
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
 
+from bots.common.definition import PlatformDefinition, PlatformSettings
+from relay.base.model_settings import EndpointSettings, ModelSettings
 from relay.base.options import DEFAULT_BUDGETS
-from relay.base.text import Language, Text
-from sayonce.config.values import (
+from relay.base.setting_types import (
     Budget,
-    ChatAddress,
     Cron,
     Folder,
     Id,
@@ -20,23 +19,21 @@ from sayonce.config.values import (
     Listed,
     Proxy,
     Secret,
-    SenderId,
-    SocketAddress,
+    Table,
     Title,
     Tongue,
     WebAddress,
-    Webhook,
     Zone,
 )
+from relay.base.text import Language, Text
+from sayonce.config.values import ChatAddress, Webhook
+from sayonce.registry import jobs, platforms
+from upkeep.definition import JobDefinition, UpkeepSettings
 
 
 def machine_language() -> Language:
     locale = os.environ.get("LC_ALL") or os.environ.get("LC_MESSAGES") or os.environ.get("LANG", "")
     return "zh" if locale.lower().startswith("zh") else "en"
-
-
-class Table(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True, str_strip_whitespace=True)
 
 
 class OpenClawSettings(Table):
@@ -55,39 +52,6 @@ class AgentSettings(Table):
     """More names for an agent, a roster agent too."""
     share: bool = True
     """Whether it gives and receives notes through [recall](recall.md) and the wiki, and is in groups' briefings."""
-
-
-class PlatformSettings(Table):
-    api_base: WebAddress = ""
-    """Instead of the platform's own server."""
-    proxy: Proxy = ""
-    """An `http://` proxy for this platform alone. `HTTPS_PROXY` and its kin are ignored."""
-    allow: Annotated[tuple[SenderId, ...], Listed] = ()
-    """Sender ids of owners, besides those who paired."""
-
-    def connection(self) -> dict[str, Any]:
-        """The adapter's keyword arguments."""
-        values = {key: value.get_secret_value() if isinstance(value, SecretStr) else value for key, value in self}
-        return {key: value or None for key, value in values.items() if key != "allow"}
-
-
-class FeishuSettings(PlatformSettings):
-    app_id: str = ""
-    """Of the [Feishu app](feishu.md)."""
-    app_secret: Secret = SecretStr("")
-    """Of the same app."""
-
-
-class TelegramSettings(PlatformSettings):
-    token: Secret = SecretStr("")
-    """Of the [Telegram bot](telegram.md)."""
-
-
-class DiscordSettings(PlatformSettings):
-    token: Secret = SecretStr("")
-    """Of the [Discord bot](discord.md)."""
-    gateway_url: SocketAddress = ""
-    """Instead of Discord's own gateway."""
 
 
 class TargetSettings(Table):
@@ -122,7 +86,7 @@ class BriefingSettings(Table):
     """Instead of "Yesterday"; up to 60 characters."""
     run_history: bool = True
     """Whether to ask OpenClaw for its job runs."""
-    targets: dict[Id, TargetSettings] = {}
+    targets: dict[Id, TargetSettings] = Field(default_factory=dict)
 
 
 class ApiSettings(Table):
@@ -141,21 +105,6 @@ class RecallSettings(Table):
     """Chats that may see notes, as after `/share here`."""
 
 
-class EndpointSettings(Table):
-    base_url: WebAddress = ""
-    """An OpenAI-compatible server. Set it and `name`, or neither."""
-    name: str = ""
-    """The model."""
-    api_key: Secret = SecretStr("")
-    """Sent as a bearer token."""
-
-    @model_validator(mode="after")
-    def _whole(self) -> Self:
-        if bool(self.base_url) != bool(self.name):
-            raise InvalidValue(Text("needs both `base_url` and `name`", "`base_url` 和 `name` 都要填"))
-        return self
-
-
 class RulesSettings(Table):
     agents_budget: Budget = DEFAULT_BUDGETS["AGENTS.md"]
     """[Characters of block](files.md#the-budget) in AGENTS.md."""
@@ -165,63 +114,14 @@ class RulesSettings(Table):
     """Whether [`.learnings`](learnings.md) is written and read."""
 
 
-class ModelSettings(EndpointSettings):
-    timeout: float = Field(default=30, gt=0, le=240)
-    """Seconds for each [model](model.md), from name lookup to last byte; at most 240."""
-    fallback: str = ""
-    """A second model, asked when the first is late, fails or does not answer with the JSON asked for."""
-    fallback_base_url: WebAddress = ""
-    """Another server for the fallback. It never gets the first one's key."""
-    fallback_api_key: Secret = SecretStr("")
-    """That server's key."""
+def _tables(definitions: Mapping[str, PlatformDefinition | JobDefinition]) -> dict[str, Any]:
+    return {name: (one.settings, one.settings()) for name, one in definitions.items()}
 
 
-class JobSettings(Table):
-    enabled: bool | None = None
-    """Whether the [job](upkeep.md) runs by the clock."""
-    schedule: Cron | None = None
-    """Cron."""
-    model: ModelSettings | None = None
-    """A table with the keys of `[model]`, for this job alone."""
+_Upkeep = create_model("_Upkeep", __base__=UpkeepSettings, **_tables(jobs()))
 
 
-class DistillSettings(JobSettings):
-    budget: Budget = 3_000
-    """Characters of distilled block."""
-
-
-class WikiSettings(JobSettings):
-    folder: Folder = Path("wiki")
-    """Where the [wiki](wiki.md) is kept."""
-    categories: Annotated[tuple[Id, ...], Listed, Field(min_length=1)] = (
-        "customers",
-        "products",
-        "technology",
-        "market",
-        "policy",
-        "operations",
-    )
-    """One folder for each."""
-
-
-class BackupSettings(JobSettings):
-    folder: Folder = Path("backup")
-    """Where the [backup](backup.md) is kept; not inside a workspace."""
-    remote: Secret = SecretStr("")
-    """A git URL to push to."""
-
-
-class UpkeepSettings(Table):
-    time_limit: float = Field(default=180, gt=0, le=86_400)
-    """Seconds for each agent in a job."""
-    journal: JobSettings = JobSettings()
-    distill: DistillSettings = DistillSettings()
-    wiki: WikiSettings = WikiSettings()
-    patrol: JobSettings = JobSettings()
-    backup: BackupSettings = BackupSettings()
-
-
-class Settings(BaseSettings):
+class _General(BaseSettings):
     model_config = SettingsConfigDict(
         env_prefix="SAYONCE_",
         env_nested_delimiter="__",
@@ -243,15 +143,19 @@ class Settings(BaseSettings):
     agents: dict[Id, AgentSettings] = {}
     groups: dict[str, Annotated[tuple[str, ...], Listed, Field(min_length=1)]] = {}
     """A list of agents that can be called by one name."""
-    upkeep: UpkeepSettings = UpkeepSettings()
+    upkeep: _Upkeep = _Upkeep()
     api: ApiSettings = ApiSettings()
     recall: RecallSettings = RecallSettings()
     embeddings: EndpointSettings = EndpointSettings()
     rules: RulesSettings = RulesSettings()
     model: ModelSettings = ModelSettings()
-    feishu: FeishuSettings = FeishuSettings()
-    telegram: TelegramSettings = TelegramSettings()
-    discord: DiscordSettings = DiscordSettings()
+
+
+# In three steps, because errors and the manual list the keys in this order.
+_WithPlatforms = create_model("_WithPlatforms", __base__=_General, **_tables(platforms()))
+
+
+class Settings(_WithPlatforms):
     briefing: BriefingSettings = BriefingSettings()
 
     @classmethod

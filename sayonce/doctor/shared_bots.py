@@ -1,19 +1,15 @@
 """Finds a bot that OpenClaw and we both use. Credentials are compared here and go nowhere."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import suppress
 
 from relay.agents.openclaw.config import Config, UnsetVariable, dig
 from relay.agents.openclaw.installation import OpenClaw
 from relay.base.text import Text
+from sayonce.config.settings import Settings
 from sayonce.doctor.causes import Cause
+from sayonce.registry import platforms
 
-# The key in OpenClaw's `channels.PLATFORM`, and the variable that it falls back on.
-_WHERE = {
-    "telegram": ("botToken", "TELEGRAM_BOT_TOKEN"),
-    "discord": ("token", "DISCORD_BOT_TOKEN"),
-    "feishu": ("appId", ""),
-}
 _SHARED = Text(
     "OpenClaw uses this same bot, so the two take each other's messages or commands; create a separate one for "
     "sayonce, and run `sayonce init`",
@@ -21,10 +17,11 @@ _SHARED = Text(
 )
 
 
-def shared_bots(openclaw: OpenClaw, ours: Mapping[str, str]) -> Iterator[Cause]:
-    """`ours` has each platform's token, or for Feishu the app id."""
-    for platform, credential in ours.items():
-        if credential and _bot_in(credential) in map(_bot_in, _credentials(openclaw, platform)):
+def shared_bots(openclaw: OpenClaw, settings: Settings) -> Iterator[Cause]:
+    for platform, definition in platforms().items():
+        ours = settings.platform(platform).connection()[definition.credentials[0]]
+        theirs = _credentials(openclaw, platform, definition.openclaw_key, definition.openclaw_variable)
+        if ours and _bot_in(ours) in map(_bot_in, theirs):
             yield Cause("shared_bot", _SHARED, platform)
 
 
@@ -33,8 +30,8 @@ def _bot_in(credential: str) -> str:
     return credential.strip().removeprefix("Bot ").partition(":")[0]
 
 
-def _credentials(openclaw: OpenClaw, platform: str) -> Iterator[str]:
-    config, (key, fallback) = openclaw.config(), _WHERE[platform]
+def _credentials(openclaw: OpenClaw, platform: str, key: str, fallback: str) -> Iterator[str]:
+    config = openclaw.config()
     channel = config.get("channels", platform)
     if not isinstance(channel, dict) or channel.get("enabled") is False:
         return

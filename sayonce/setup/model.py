@@ -3,10 +3,10 @@
 from pydantic import BaseModel, ValidationError
 
 from relay.base.model import Endpoint, Model
+from relay.base.model_settings import ModelSettings
 from relay.base.text import Text
 from relay.bus.status import marked
 from sayonce.config.save import save
-from sayonce.config.settings import ModelSettings
 from sayonce.terminal.prompts import ask, can_ask
 from sayonce.terminal.terminal import Terminal
 

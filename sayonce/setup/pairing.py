@@ -12,6 +12,7 @@ from relay.base.locks import is_locked
 from relay.base.text import Text
 from relay.bus.status import marked
 from relay.messaging.owners import Owners
+from sayonce.registry import platforms
 from sayonce.terminal.prompts import comes_true, wait_for
 from sayonce.terminal.terminal import Terminal
 
@@ -19,14 +20,6 @@ _CONNECTING_SECONDS, _RUNNING_SECONDS = 60, 15
 _RESTART = Text(
     "The relay that is running has not connected to every bot. If one is new, restart `sayonce serve` now.",
     "正在运行的中继还没有连上所有机器人。如果是新加的，请现在重启 `sayonce serve`。",
-)
-
-FEISHU_EVENTS = Text(
-    "\nFeishu saves this only while sayonce is connected. Under Events & Callbacks, choose the persistent connection "
-    "on both tabs. Add the event im.message.receive_v1 and the callback card.action.trigger. Then publish a new "
-    "version of the app: until you do, the bot hears nothing.",
-    "\n下面的设置只有在 sayonce 保持连接时才能保存。在「事件与回调」的两个页签里都选「长连接」，添加事件 "
-    "im.message.receive_v1 和回调 card.action.trigger，然后发布一个新版本；不发布的话机器人收不到消息。",
 )
 
 
@@ -66,11 +59,15 @@ def pair(terminal: Terminal, place: str, seconds: float) -> bool:
         where = Text("Send this in a private chat with one of your agents:", "请在和任意一个 Agent 的私聊里发送：")
     else:
         line = f"/pair {code}"
-        name = Text("Feishu", "飞书") if place == "feishu" else Text(place.title(), f" {place.title()} ")
+        definition = platforms()[place]
+        if definition.steps_once_connected:
+            terminal.say(definition.steps_once_connected)
+        name = definition.title
+        spaced = f" {name.zh} " if name.zh.isascii() else name.zh
         where = Text(
-            f"Send this to your {name.en} bot, in a private chat:", f"请在私聊里把这行发给你的{name.zh}机器人："
+            f"Send this to your {name.en} bot, in a private chat:", f"请在私聊里把这行发给你的{spaced}机器人："
         )
-    terminal.say(*([FEISHU_EVENTS] if place == "feishu" else []), Text.verbatim(""), where, Text.verbatim(f"  {line}"))
+    terminal.say(Text.verbatim(""), where, Text.verbatim(f"  {line}"))
     is_spent = partial(_is_spent, terminal, code)
     if comes_true(is_spent, seconds) if seconds else wait_for(terminal, is_spent):
         terminal.say(marked(Text("Paired.", "配对成功。"), well=True))

@@ -10,11 +10,12 @@ from relay.base.errors import UserError
 from relay.base.locks import is_locked
 from relay.base.text import Text, counted
 from relay.bus.status import marked
+from sayonce.registry import platforms
 from sayonce.service.install import has_service, has_service_manager, install_service
-from sayonce.setup.bots import feishu_scopes, set_up_bots
+from sayonce.setup.bots import set_up_bots
 from sayonce.setup.first_run import first_briefing, first_correction
 from sayonce.setup.model import offer_model
-from sayonce.setup.pairing import FEISHU_EVENTS, lacking_an_owner, pair, relay_running
+from sayonce.setup.pairing import lacking_an_owner, pair, relay_running
 from sayonce.setup.plugin import offer_plugin
 from sayonce.setup.upkeep import offer_upkeep
 from sayonce.terminal.doctor import print_verdict
@@ -82,8 +83,12 @@ def _try_it(terminal: Terminal, bots: list[str], rule: str, wait: float) -> bool
         install_service(terminal)  # It must learn of a new bot.
     if not places:
         terminal.say(_NO_CHAT)
-    elif "feishu" in unpaired and not can_ask():
-        terminal.say(feishu_scopes(), *([] if attended else [FEISHU_EVENTS]))
+    elif not can_ask():
+        for definition in (platforms()[name] for name in bots if name in unpaired):
+            if definition.permissions:
+                terminal.say(definition.permissions())
+            if definition.steps_once_connected and not attended:
+                terminal.say(definition.steps_once_connected)
     with relay_running(terminal, bots) if attended else nullcontext():
         if attended:
             unpaired = [place for place in unpaired if not pair(terminal, place, wait)]

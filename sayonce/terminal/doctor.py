@@ -52,12 +52,7 @@ def _set_up_causes(terminal: Terminal) -> Iterator[Cause]:
     app = terminal.app
     context, settings = app.context, app.settings
     yield from outdated_plugin(context.openclaw, PLUGIN_SOURCE)
-    ours = {
-        "telegram": settings.telegram.token.get_secret_value(),
-        "discord": settings.discord.token.get_secret_value(),
-        "feishu": settings.feishu.app_id,
-    }
-    yield from shared_bots(context.openclaw, ours)
+    yield from shared_bots(context.openclaw, settings)
     targets = [Chat.parse(address) for address in terminal.findings()["briefing"].data["to"]]
     yield from asyncio.run(platform_causes(context, AdapterPool(all_builders(settings)), targets))
 

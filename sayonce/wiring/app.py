@@ -20,6 +20,7 @@ from relay.base.address import OPENCLAW, Chat
 from relay.base.clock import Clock, system_clock
 from relay.base.errors import UsageError
 from relay.base.model import Endpoint, Model
+from relay.base.model_settings import EndpointSettings, ModelSettings
 from relay.base.options import DEFAULT_BUDGETS, AgentOptions, Options, RecallOptions
 from relay.base.redaction import register_secrets
 from relay.base.text import Text
@@ -29,16 +30,16 @@ from relay.context import Context
 from relay.store.hosts import only_host
 from relay.sync.distilled.store import DISTILLED_BUDGET
 from sayonce.config.home import Home
-from sayonce.config.settings import BriefingSettings, EndpointSettings, ModelSettings, Settings
-from sayonce.config.values import PLATFORMS, webhook_platform
+from sayonce.config.settings import BriefingSettings, Settings
+from sayonce.config.values import webhook_platform
 from sayonce.doctor.gateway import plugin_finding
+from sayonce.registry import PLATFORMS
 from sayonce.wiring.database import open_database
 from sayonce.wiring.platforms import adapter_builders
-from sayonce.wiring.upkeep import upkeep_options
+from sayonce.wiring.upkeep import job_features, upkeep_options
 from upkeep.backup.credentials import credentials_in
-from upkeep.distill.feature import distill_feature
+from upkeep.distill.definition import DistillSettings
 from upkeep.runner import JobRunner
-from upkeep.wiki.command import wiki_feature
 
 PLUGIN_SOURCE = Path(__file__).parents[1] / "openclaw_plugin"
 
@@ -88,8 +89,7 @@ def opened(home: Home, settings: Settings, clock: Clock = system_clock) -> Itera
                 [
                     Feature(periodic_tasks=[learn_credentials]),
                     *features,
-                    distill_feature(context),
-                    wiki_feature(context, upkeep.wiki_folder),
+                    *job_features(context, upkeep),
                     api_feature(context.options),
                     Feature(findings=[lambda _: plugin_finding(openclaw, PLUGIN_SOURCE)]),
                 ],
@@ -130,7 +130,7 @@ def _options(home: Home, settings: Settings, host: str | None) -> Options:
         learnings=settings.rules.learnings,
         budgets=DEFAULT_BUDGETS
         | {"AGENTS.md": settings.rules.agents_budget, "MEMORY.md": settings.rules.memory_budget}
-        | {DISTILLED_BUDGET: settings.upkeep.distill.budget},
+        | {DISTILLED_BUDGET: settings.upkeep.table(DistillSettings).budget},
         platforms=tuple(adapter_builders(settings)),
         allowed=frozenset((name, sender) for name in PLATFORMS for sender in settings.platform(name).allow)
         | {(OPENCLAW, sender) for sender in settings.openclaw.allow},

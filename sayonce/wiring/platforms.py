@@ -2,14 +2,14 @@
 
 from collections.abc import Callable
 from functools import partial
-from importlib import import_module
+from pkgutil import resolve_name
 
+from bots.common.definition import PlatformSettings
 from relay.base.text import Text
 from relay.chat.adapter import Adapter, Misconfigured, Sender
-from sayonce.config.settings import PlatformSettings, Settings
+from sayonce.config.settings import Settings
 from sayonce.config.values import webhook_platform
-
-CREDENTIALS = {"feishu": ("app_id", "app_secret"), "telegram": ("token",), "discord": ("token",)}
+from sayonce.registry import platforms
 
 
 def all_builders(settings: Settings) -> dict[str, Callable[[], Sender]]:
@@ -38,14 +38,14 @@ def _build_webhooks(platform: str, settings: Settings) -> Sender:
 def adapter_builders(settings: Settings) -> dict[str, Callable[[], Adapter]]:
     return {
         platform: partial(build_adapter, platform, settings.platform(platform))
-        for platform, keys in CREDENTIALS.items()
-        if any(settings.platform(platform).connection()[key] for key in keys)
+        for platform, definition in platforms().items()
+        if any(settings.platform(platform).connection()[key] for key in definition.credentials)
     }
 
 
 def build_adapter(platform: str, settings: PlatformSettings) -> Adapter:
-    connection = settings.connection()
-    for key in CREDENTIALS[platform]:
+    definition, connection = platforms()[platform], settings.connection()
+    for key in definition.credentials:
         if not connection[key]:
             raise Misconfigured(
                 Text(
@@ -53,5 +53,5 @@ def build_adapter(platform: str, settings: PlatformSettings) -> Adapter:
                     f"没有设置 `{platform}.{key}`。请写入 config.toml，或运行 `sayonce init`。",
                 )
             )
-    adapter: Adapter = getattr(import_module(f"bots.{platform}.adapter"), f"{platform.title()}Adapter")(**connection)
+    adapter: Adapter = resolve_name(definition.adapter)(**connection)
     return adapter

@@ -1,33 +1,38 @@
-"""The upkeep jobs' defaults, and their options from the settings."""
+"""The upkeep jobs' options from the settings, and their chat commands."""
 
 from collections.abc import Callable
+from pkgutil import resolve_name
 
 from relay.base.model import Model
+from relay.base.model_settings import ModelSettings
+from relay.bus.feature import Feature
+from relay.context import Context
 from sayonce.config.home import Home
-from sayonce.config.settings import JobSettings, ModelSettings, Settings
+from sayonce.config.settings import Settings
+from sayonce.registry import jobs
+from upkeep.backup.definition import BackupSettings
+from upkeep.definition import JobSettings
 from upkeep.options import JobOptions, UpkeepOptions
-
-# Those that write into workspaces or make a wiki are off until they are asked for.
-JOB_DEFAULTS = {
-    "journal": (False, "35 0 * * *"),
-    "distill": (False, "30 7 * * *"),
-    "wiki": (False, "0 8 * * *"),
-    "patrol": (True, "0 5 * * 1"),
-    "backup": (True, "0 3 * * *"),
-}
+from upkeep.wiki.definition import WikiSettings
 
 
 def upkeep_options(home: Home, settings: Settings, model_from: Callable[[ModelSettings], Model]) -> UpkeepOptions:
-    upkeep, jobs = settings.upkeep, {}
-    for name, (enabled, schedule) in JOB_DEFAULTS.items():
+    upkeep, options = settings.upkeep, {}
+    for name, definition in jobs().items():
         job: JobSettings = getattr(upkeep, name)
-        is_on = enabled if job.enabled is None else job.enabled
-        jobs[name] = JobOptions(is_on, job.schedule or schedule, model_from(job.model or settings.model))
+        is_on = definition.enabled if job.enabled is None else job.enabled
+        model = model_from(job.model or settings.model)
+        options[name] = JobOptions(is_on, job.schedule or definition.schedule, definition.by_day, model)
+    wiki, backup = upkeep.table(WikiSettings), upkeep.table(BackupSettings)
     return UpkeepOptions(
-        jobs=jobs,
-        time_limit=upkeep.time_limit,
-        wiki_folder=home.resolve(upkeep.wiki.folder),
-        wiki_categories=upkeep.wiki.categories,
-        backup_folder=home.resolve(upkeep.backup.folder),
-        backup_remote=upkeep.backup.remote.get_secret_value(),
+        jobs=options,
+        settings=upkeep,
+        wiki_folder=home.resolve(wiki.folder),
+        wiki_categories=wiki.categories,
+        backup_folder=home.resolve(backup.folder),
+        backup_remote=backup.remote.get_secret_value(),
     )
+
+
+def job_features(context: Context, options: UpkeepOptions) -> list[Feature]:
+    return [resolve_name(job.feature)(context, options) for job in jobs().values() if job.feature]

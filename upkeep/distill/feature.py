@@ -21,12 +21,13 @@ from relay.sync.distilled.store import DistilledEntries
 from relay.sync.plan import MEMORY_FILE
 from relay.sync.watched import workspaces_of
 from upkeep.distill.archive import write_months_of
+from upkeep.options import UpkeepOptions
 
 _ID = re.compile(r"[mM]?([0-9]{1,9})(?![0-9])[\s,、.。]*")
 _IDS = f"(?:{_ID.pattern})+"
 
 
-def distill_feature(context: Context) -> Feature:
+def distill_feature(context: Context, _options: UpkeepOptions) -> Feature:
     summary = Text("Remove a distilled memory for good", "永久删除一条提炼出的记忆")
     strike = Command("strike", ("划掉", "劃掉"), Text.verbatim("M12"), summary, _strike, bare=_IDS)
     return Feature([strike], {ENTRY_RECEIPT: partial(_receipt, context)})

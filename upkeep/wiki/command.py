@@ -16,6 +16,7 @@ from relay.commands.command import Answer, Command, Request
 from relay.context import Context
 from relay.messaging.outbox import DeferredReply
 from relay.rules.private import PrivateTexts
+from upkeep.options import UpkeepOptions
 from upkeep.wiki.lines import Cited, related_line
 from upkeep.wiki.names import key_of, links_in, unlinked
 from upkeep.wiki.vault import Directory, keys_of, page_paths, read_page, title_of
@@ -35,7 +36,7 @@ _EMPTY = Text(
 _NO_PAGE = Text("No page has that name. /wiki lists them.", "没有这个页面。发「百科」可查看全部。")
 
 
-def wiki_feature(context: Context, folder: Path) -> Feature:
+def wiki_feature(context: Context, options: UpkeepOptions) -> Feature:
     command = Command(
         "wiki",
         ("百科",),
@@ -45,7 +46,7 @@ def wiki_feature(context: Context, folder: Path) -> Feature:
     )
     # With a pause after it, 百科 takes any name. Without one it only begins a sentence.
     spoken = Command("百科 ", ("百科:", "wiki:"), command.argument, command.summary, _wiki, bare=".+", in_menu=False)
-    return Feature([command, spoken], {"wiki": partial(_compose, context, folder)})
+    return Feature([command, spoken], {"wiki": partial(_compose, context, options.wiki_folder)})
 
 
 def _wiki(request: Request) -> Answer:
