@@ -7,16 +7,18 @@ from relay.base.text import Text, half_width
 from relay.bus.feature import Feature
 from relay.commands.command import Command, Request
 from relay.commands.entry_receipts import entries_changed
+from relay.context import Context
 from relay.messaging.outbox import DeferredReply
 from relay.sync.distilled.entry import DistilledEntry, EntryState
 from relay.sync.distilled.store import DistilledEntries
 from upkeep.distill.archive import write_months_of
+from upkeep.options import UpkeepOptions
 
 _ID = re.compile(r"[mM]?([0-9]{1,9})(?![0-9])[\s,、.。]*")
 _IDS = f"(?:{_ID.pattern})+"
 
 
-def distill_feature() -> Feature:
+def distill_feature(_context: Context, _options: UpkeepOptions) -> Feature:
     summary = Text("Remove a distilled memory for good", "永久删除一条提炼出的记忆")
     strike = Command("strike", ("划掉", "劃掉"), Text.verbatim("M12"), summary, _strike, bare=_IDS)
     return Feature([strike])
