@@ -14,7 +14,8 @@ from relay.base.locks import locked
 from relay.base.text import Text
 from relay.context import Context
 from relay.files.errors import FileBusy, FileChanged
-from relay.files.safe_write import explained, signature
+from relay.files.safe_write import explained
+from relay.files.signature import signature
 from relay.rules.history import RuleHistory
 from relay.store.database import DatabaseUnavailable
 from relay.sync.deliveries import Delivery, DeliveryState

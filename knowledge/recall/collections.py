@@ -17,7 +17,8 @@ from knowledge.recall.index import FileItems, IndexItem, digest_of
 from relay.agents.team import Agent
 from relay.base.errors import UserError
 from relay.context import Context
-from relay.files.safe_write import Signature, read_file, signature
+from relay.files.safe_write import read_file
+from relay.files.signature import Signature, signature, signature_of
 from relay.rules.history import RuleHistory
 from relay.store.database import Database
 from relay.store.tables.rules import rules
@@ -89,8 +90,7 @@ class FolderCollection:
                     yield from self._files_in(f"{inside}{entry.name}/")
                 elif self._is_wanted(entry.name):
                     with suppress(FileNotFoundError):
-                        its = entry.stat(follow_symlinks=False)
-                        yield inside + entry.name, (its.st_ino, its.st_size, its.st_mtime_ns, its.st_ctime_ns)
+                        yield inside + entry.name, signature_of(entry.stat(follow_symlinks=False))
 
 
 class RuleCollection:

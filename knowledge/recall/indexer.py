@@ -9,7 +9,7 @@ from knowledge.recall.collections import Collection, ItemSource, collections_of
 from knowledge.recall.index import FileItems, Index, IndexDiscarded
 from relay.agents.team import Agent
 from relay.context import Context
-from relay.files.safe_write import Signature, signature
+from relay.files.signature import Signature, signature
 
 _ITEMS_A_COMMIT = 400
 _GONE = "~"  # Sorts after every stamp, so removals come first.

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from knowledge.recall.access import may_leave
 from knowledge.recall.index import Index, IndexUnavailable
 from relay.base.model import Endpoint, embed
-from relay.files.safe_write import Signature, signature
+from relay.files.signature import Signature, signature
 from relay.rules.private import PrivateTexts
 from relay.store.database import DatabaseUnavailable
 

@@ -1,11 +1,11 @@
 """Waits until nobody seems to be writing a file. A save in place empties it first, and an editor may move it away."""
 
-import os
 import time
 from collections import deque
 from pathlib import Path
 
 from relay.files.errors import FileChanged
+from relay.files.signature import Signature, signature
 
 _STILL_SECONDS = 0.1
 _EMPTY_SECONDS = 1.0  # On a busy machine, a program can stall this long between emptying a file and filling it.
@@ -17,11 +17,11 @@ _own_writes: deque[tuple[Path, int, float]] = deque(maxlen=1024)
 def wait_until_still(path: Path, content: bytes | None) -> None:
     """Return once the file, just read as `content`, has been left alone for a while, or raise FileChanged."""
     state = _state(path)
-    if (state and state[0]) != (None if content is None else len(content)):
+    if (state[1] if state else None) != (None if content is None else len(content)):
         raise FileChanged
     if not (dated := state or _state(path.parent)):  # A file's removal dates its folder.
         return
-    changed_at, needed = dated[1], _STILL_SECONDS if content else _EMPTY_SECONDS
+    changed_at, needed = dated[2] / 1e9, _STILL_SECONDS if content else _EMPTY_SECONDS
     remaining = min(needed, changed_at + needed - time.time())
     if remaining <= 0 or _is_own_write(path, content, changed_at):
         return
@@ -42,9 +42,6 @@ def _is_own_write(path: Path, content: bytes | None, changed_at: float) -> bool:
     return any(changed_at <= one[2] and one[:2] == written for one in reversed(_own_writes.copy()))
 
 
-def _state(path: Path) -> tuple[int, float, int] | None:
-    try:
-        status = os.lstat(path)
-    except FileNotFoundError:
-        return None
-    return status.st_size, status.st_mtime, status.st_ino
+def _state(path: Path) -> Signature:
+    """Inode, size and mtime. A change of mode or attributes moves only the ctime, and is no write."""
+    return signature(path)[:3]

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from relay.files.debounce import wait_until_still
 from relay.files.errors import FileChanged
+from relay.files.signature import Signature, signature_of
 
 _LOOK_EVERY_SECONDS, _LAST_CALL_SECONDS = 0.05, 3.0
 # Where the system cannot say that the writers are gone. Each file held costs a descriptor, and macOS allows 256.
@@ -51,12 +52,12 @@ class _Replaced:
     was_written: bool = False
     is_owed: bool = False
     """Whether a write has yet to be carried over."""
-    _seen: tuple[int, int] | None = None
+    _seen: Signature = ()
 
     def carry_over(self, *, last_chance: bool) -> None:
         """Do to the new file what has been done to the old, at a moment when that overwrites nobody."""
         status = os.fstat(self.descriptor)
-        previous, self._seen = self._seen, (status.st_size, status.st_mtime_ns)
+        previous, self._seen = self._seen, signature_of(status)
         if self._seen == previous and not self.is_owed:
             return
         content = os.pread(self.descriptor, status.st_size, 0)

@@ -20,9 +20,7 @@ from relay.files.errors import MAX_FILE_BYTES, FileBusy, FileChanged
 from relay.files.git_activity import git_at_work
 from relay.files.late_writes import is_open_for_writing, late_write_guard
 from relay.files.renames import exchange, rename_unless_taken
-
-Signature = tuple[int, ...]
-"""Differs whenever the file does. Empty for a missing file."""
+from relay.files.signature import Signature, signature_of
 
 _READ = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
 _CREATE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | os.O_APPEND
@@ -33,17 +31,6 @@ class FileSnapshot(NamedTuple):
     content: bytes | None
     """None when the file is missing."""
     signature: Signature
-
-
-def signature(path: Path) -> Signature:
-    try:
-        return _signature(os.lstat(path))
-    except OSError:
-        return ()
-
-
-def _signature(status: os.stat_result) -> Signature:
-    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 def read_file(path: Path) -> FileSnapshot:
@@ -72,7 +59,7 @@ def read_file(path: Path) -> FileSnapshot:
     if content.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
         name = path.name
         raise UserError(Text(f"{name} is saved as UTF-16; save it as UTF-8", f"{name} 是 UTF-16 编码；请另存为 UTF-8"))
-    return FileSnapshot(content, _signature(status))
+    return FileSnapshot(content, signature_of(status))
 
 
 def replace_file(path: Path, before: bytes | None, after: bytes) -> None:

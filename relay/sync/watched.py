@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from relay.agents.team import Agent
-from relay.files.safe_write import Signature, signature
+from relay.files.signature import Signature, signature
 from relay.sync.deliveries import DeliveryState
 from relay.sync.plan import OVERFLOW_FILES, READERS, Block
 from relay.sync.writer import WriteResult

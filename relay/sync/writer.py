@@ -17,6 +17,7 @@ from relay.files.debounce import wait_until_still
 from relay.files.document import Document
 from relay.files.errors import MAX_FILE_BYTES, FileBusy, FileChanged
 from relay.files.git_activity import conflicts_in
+from relay.files.signature import Signature, signature
 from relay.rules.rule import MAX_RULE_LENGTH
 from relay.sync.deliveries import CROWDED, Delivery, DeliveryState
 from relay.sync.distilled.block import as_plain_text
@@ -42,7 +43,7 @@ class WriteTask:
 @dataclass
 class WriteResult:
     delivery: Delivery
-    signature: safe_write.Signature = ()
+    signature: Signature = ()
     found: Document | None = None
     """The file as it was before we wrote."""
     wrote: bool = False
@@ -65,7 +66,7 @@ class BlockWriter:
             if not isinstance(waiting, PluginUnreachable):  # What we read may be half of someone's write.
                 outcome.found, outcome.signature = None, ()
         except (UserError, OSError) as error:
-            outcome.delivery, outcome.signature = failure(task, error), safe_write.signature(task.path)
+            outcome.delivery, outcome.signature = failure(task, error), signature(task.path)
             if not (task.block.all_lines or task.last.numbers or outcome.found):  # We have no business in this file.
                 outcome.delivery = Delivery(DeliveryState.DELIVERED, task.revision)
         return outcome

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import psutil
 
+from relay.files.signature import signature
+
 _PATTERNS = ("**/*.lock", "packed-refs.new", "gc.pid", "objects/*/tmp_*", "objects/pack/.tmp-*", "objects/pack/*.keep")
 WAIT_SECONDS = 10.0
 
@@ -18,22 +20,15 @@ def remove_leftovers(repository: Path) -> None:
     deadline = time.monotonic() + WAIT_SECONDS
     while True:
         # Listed first: a git that starts after the search for processes cannot have made these.
-        found = {path: _identity(path) for pattern in _PATTERNS for path in repository.glob(pattern)}
+        found = {path: signature(path) for pattern in _PATTERNS for path in repository.glob(pattern)}
         if not _is_in_use(repository.resolve()):
             break
         if time.monotonic() >= deadline:
             return
         time.sleep(0.1)
-    for path, identity in found.items():
-        if identity and identity == _identity(path):
+    for path, seen in found.items():
+        if seen and seen == signature(path):
             path.unlink(missing_ok=True)
-
-
-def _identity(path: Path) -> tuple[int, int] | None:
-    with suppress(FileNotFoundError):
-        status = path.lstat()
-        return status.st_ino, status.st_ctime_ns
-    return None
 
 
 def _is_in_use(repository: Path) -> bool:

@@ -11,6 +11,7 @@ import json5
 
 from relay.agents.openclaw.installation import OpenClaw
 from relay.files.errors import MAX_FILE_BYTES
+from relay.files.signature import signature_of
 from upkeep.backup.manifest import CONFIG, DOTENV, SETTINGS
 from upkeep.backup.repository import File
 
@@ -43,10 +44,10 @@ def _walk(folder: str, prefix: str, *, is_workspace: bool) -> Found:
             yield from _walk(entry.path, f"{prefix}{name}/", is_workspace=False)
             continue
         try:
-            status = entry.stat(follow_symlinks=False)
+            inode, size, _, changed = signature_of(entry.stat(follow_symlinks=False))
         except FileNotFoundError:
             continue
-        yield prefix + name, hash((status.st_ino, status.st_size, status.st_ctime_ns))
+        yield prefix + name, hash((inode, size, changed))
 
 
 def copy_of(path: Path) -> File | None:

@@ -10,7 +10,8 @@ from relay.base.errors import UserError
 from relay.base.locks import locked
 from relay.base.text import Text, counted
 from relay.files.errors import FileChanged
-from relay.files.safe_write import Signature, explained, make_own_folder, read_file, remove_spare, replace_file
+from relay.files.safe_write import explained, make_own_folder, read_file, remove_spare, replace_file
+from relay.files.signature import Signature
 from relay.rules.private import PrivateTexts
 from relay.sync.watched import workspaces_of
 from upkeep.job_context import Deadline, JobContext

@@ -15,7 +15,7 @@ from relay.agents.trust import trust_of
 from relay.base.errors import UserError
 from relay.base.redaction import masked
 from relay.base.text import Text
-from relay.files.safe_write import signature
+from relay.files.signature import signature
 from relay.rules.private import PrivateTexts
 from upkeep.job_context import Deadline, JobContext
 from upkeep.wiki.names import links_in, unlinked, words_of

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from relay.files.safe_write import Signature, signature
+from relay.files.signature import Signature, signature
 from upkeep.wiki.layout import MOST_FACTS, edited_lines
 from upkeep.wiki.names import Finder, file_name, key_of, without_folders
 from upkeep.wiki.retracted import Retracted

@@ -20,6 +20,7 @@ from dotenv import dotenv_values
 
 from relay.base.errors import UserError
 from relay.base.text import Text
+from relay.files.signature import Signature, signature
 
 MAX_BYTES = 2 * 1024 * 1024
 MAX_INCLUDE_DEPTH = 10
@@ -68,13 +69,14 @@ class ConfigFile:
         self._dotenv_path = dotenv_path
         self._environ = environ
         self._lock = threading.Lock()
-        self._signatures: dict[Path, tuple[int, ...] | None] = {}
+        self._signatures: dict[Path, Signature] = {}
         self._outcome: Config | Text | None = None
         self._includes = 0
 
     def read(self) -> Config:
         with self._lock:
-            if self._outcome is None or any(signature(path) != seen for path, seen in self._signatures.items()):
+            changes = (signature(path, follow_symlinks=True) != seen for path, seen in self._signatures.items())
+            if self._outcome is None or any(changes):
                 self._signatures, self._includes = {}, 0
                 try:
                     self._outcome = self._load()
@@ -107,7 +109,7 @@ class ConfigFile:
 
     def _text(self, path: Path) -> str:
         # Taken before reading, so that a write in between is noticed next time.
-        self._signatures.setdefault(path, signature(path))
+        self._signatures.setdefault(path, signature(path, follow_symlinks=True))
         with path.open("rb") as file:
             content = file.read(MAX_BYTES + 1)
         if len(content) > MAX_BYTES:
@@ -190,11 +192,3 @@ def _merge(base: Any, override: Any) -> Any:
     if isinstance(base, dict) and isinstance(override, dict):
         return base | {key: _merge(base.get(key), value) for key, value in override.items()}
     return override
-
-
-def signature(path: Path) -> tuple[int, ...] | None:
-    try:
-        status = path.stat()
-    except OSError:
-        return None
-    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns

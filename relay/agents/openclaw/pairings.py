@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from relay.agents.openclaw.config import dig, signature
+from relay.agents.openclaw.config import dig
 from relay.agents.openclaw.state import log_of, rows_in
+from relay.files.signature import signature
 
 DEFAULT_ACCOUNT = "default"
 _OLD_FILE_END = "-allowFrom.json"
@@ -32,7 +33,7 @@ class PairingStore:
         """None while they cannot be read."""
         try:
             files = sorted(self._credentials.glob(f"*{_OLD_FILE_END}"))
-            state = [(path, signature(path)) for path in (self._database, self._log, *files)]
+            state = [(path, signature(path, follow_symlinks=True)) for path in (self._database, self._log, *files)]
             if state != self._last[0]:
                 self._last = state, frozenset([*self._in_database(), *(one for path in files for one in _in(path))])
         except (OSError, ValueError, sqlite3.Error):

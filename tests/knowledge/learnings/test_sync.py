@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 from sqlalchemy import Engine, event
 
-from relay.files.safe_write import signature
+from relay.files.signature import signature
 from relay.rules.book import RuleBook
 from relay.rules.history import Origin
 from relay.rules.rule import Rule

@@ -3,7 +3,7 @@ import stat
 
 import pytest
 
-from relay.files.safe_write import signature
+from relay.files.signature import signature
 from tests.household import AGENTS, FILES
 
 
