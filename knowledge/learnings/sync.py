@@ -4,7 +4,6 @@ import threading
 from collections import defaultdict
 from pathlib import Path
 
-from knowledge.learnings.document import LearningsDocument
 from knowledge.learnings.folder import FILES, FOLDER, LEARNINGS, read_log
 from knowledge.learnings.proposer import propose
 from knowledge.learnings.writer import is_set_up, write_block
@@ -91,15 +90,8 @@ class LearningsSync:
         if not (signature(watched.path) or is_set_up(watched.folder)):
             return WriteResult(Delivery(DeliveryState.PENDING))
         with locked(watched.folder):
-            before, seen = read_log(watched.folder, LEARNINGS)
-            logbook = LearningsDocument.parse(before or b"")
-            self._note(watched, logbook.theirs)
-            written = write_block(self._context, watched, before, logbook)
-            if written is not None:
-                found, seen = read_log(watched.folder, LEARNINGS)
-                # What an agent appended as we wrote has yet to be read.
-                seen = seen if (found or b"") == written else ()
-        return WriteResult(Delivery(DeliveryState.DELIVERED), seen, wrote=written is not None)
+            wrote, seen = write_block(self._context, watched, lambda theirs: self._note(watched, theirs))
+        return WriteResult(Delivery(DeliveryState.DELIVERED), seen, wrote=wrote)
 
     def _note(self, watched: WatchedFile, theirs: bytes) -> None:
         logs = self._logs[watched.agents[0]]

@@ -1,5 +1,6 @@
 """Brings our block in one LEARNINGS.md up to date. Callers hold the workspace's lock."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -15,6 +16,7 @@ from relay.base.text import Text
 from relay.context import Context
 from relay.files import safe_write
 from relay.files.errors import MAX_FILE_BYTES
+from relay.files.signature import Signature
 from relay.sync.identity import load_identity
 from relay.sync.watched import WatchedFile
 
@@ -25,33 +27,36 @@ _FOREIGN = Text(
 )
 
 
-def write_block(
-    context: Context, watched: WatchedFile, before: bytes | None, logbook: LearningsDocument
-) -> bytes | None:
-    """What was written, if anything. The rules are read here, or a slower process could write older over newer."""
+def write_block(context: Context, watched: WatchedFile, note_theirs: Callable[[bytes], None]) -> tuple[bool, Signature]:
+    """Returns as `edit_file` does. The rules are read here, or a slower process could write older over newer."""
     agent, path, now = watched.agents[0], watched.path, context.now().astimezone(context.options.timezone)
     with context.database.read() as db:
         identity, record = load_identity(db), load_state(db, agent)
         lessons = latest_lessons(db, [one.id for one in watched.agents], now) if context.options.learnings else []
-    if logbook.identities - identity.known:
-        raise UserError(_FOREIGN)
-    lines = block_lines(identity.own, lessons, logbook.ids, logbook.their_ids)
-    if logbook.holds(lines):
-        safe_write.remove_spare(path)
-        if not lines and record.made_file:  # A killed run may have got this far.
-            _remove_made(context, agent, path, with_folder=record.made_folder)
-        return None
-    after = logbook.with_block(lines)
-    if len(after) > MAX_FILE_BYTES and lines:
-        raise safe_write.too_large(watched.file)
-    if before is None:
-        safe_write.wait_for_git(path)
-        _note_made(context, agent, file=True, folder=record.made_folder or not path.parent.exists())
-        safe_write.make_own_folder(path.parent)
-    safe_write.replace_file(path, before, after)
-    if not lines and record.made_file:
+
+    def with_block(file: safe_write.FileSnapshot) -> bytes:
+        logbook = LearningsDocument.parse(file.content or b"")
+        note_theirs(logbook.theirs)
+        if logbook.identities - identity.known:
+            raise UserError(_FOREIGN)
+        lines = block_lines(identity.own, lessons, logbook.ids, logbook.their_ids)
+        if logbook.holds(lines):
+            return file.content or b""
+        after = logbook.with_block(lines)
+        if len(after) > MAX_FILE_BYTES and lines:
+            raise safe_write.too_large(watched.file)
+        if file.content is None:
+            safe_write.wait_for_git(path)
+            _note_made(context, agent, file=True, folder=record.made_folder or not path.parent.exists())
+            safe_write.make_own_folder(path.parent)
+        return after
+
+    safe_write.refuse_linked_folder(path.parent)
+    wrote, seen = safe_write.edit_file(path, with_block, attempts=1)  # Nobody waits for these entries.
+    if not lessons and record.made_file:  # Also with nothing to write: a killed run may have got this far.
         _remove_made(context, agent, path, with_folder=record.made_folder)
-    return after
+        seen = seen if path.exists() else ()
+    return wrote, seen
 
 
 def is_set_up(workspace: Path) -> bool:

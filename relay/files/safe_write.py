@@ -25,6 +25,7 @@ from relay.files.signature import Signature, signature_of
 _READ = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
 _CREATE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | os.O_APPEND
 _WRITER_CHECKS = 30
+_EDIT_ATTEMPTS = 5
 
 
 class FileSnapshot(NamedTuple):
@@ -69,6 +70,34 @@ def replace_file(path: Path, before: bytes | None, after: bytes) -> None:
         return
     with replacing(path, before, after) as old:
         _swap(path, old, before, after)
+
+
+def edit_file(
+    path: Path,
+    change: Callable[[FileSnapshot], bytes | None],
+    *,
+    swap: Callable[[Path, bytes | None, bytes], None] = replace_file,
+    attempts: int = _EDIT_ATTEMPTS,
+    repeat: bool = False,
+) -> tuple[bool, Signature]:
+    """Read the file and swap in what `change` makes of it, starting over on FileChanged while attempts are left.
+
+    `change` returns None to touch nothing. With `repeat`, it also sees each write read back, which takes an attempt.
+    Returns whether the last attempt wrote, and the file's signature if it holds what `change` returned.
+    """
+    for _ in range(attempts):
+        with suppress(FileChanged):
+            file = read_file(path)
+            if (after := change(file)) is None:
+                return False, ()
+            if after == (file.content or b""):
+                remove_spare(path)
+                return False, file.signature
+            swap(path, file.content, after)
+            if not repeat:
+                file = read_file(path)
+                return True, file.signature if file.content == after else ()
+    raise FileChanged
 
 
 @contextmanager

@@ -24,8 +24,6 @@ from relay.sync.distilled.block import as_plain_text
 from relay.sync.identity import Identity
 from relay.sync.plan import MEMORY_FILE, OVERFLOW_FILES, SOUL_FILE, Block
 
-_ATTEMPTS = 5
-
 
 @dataclass(frozen=True)
 class WriteTask:
@@ -72,17 +70,17 @@ class BlockWriter:
         return outcome
 
     def _write_until_read_back(self, task: WriteTask, outcome: WriteResult) -> None:
-        created, written, warnings = task.last.created, None, set(task.last.warnings)
-        for _ in range(_ATTEMPTS):
-            before, outcome.signature = safe_write.read_file(task.path)
+        block, created, warnings = task.block, task.last.created, set(task.last.warnings)
+        written: bytes | None = None
+
+        def with_block(file: safe_write.FileSnapshot) -> bytes | None:
+            nonlocal block, warnings
+            before, outcome.signature = file
             block = Block() if before is None and task.file == SOUL_FILE else task.block
             if before and before == written:
-                break
-            try:
-                if before is not None or task.last.numbers:
-                    wait_until_still(task.path, before)
-            except FileChanged:
-                continue
+                return None
+            if before is not None or task.last.numbers:
+                wait_until_still(task.path, before)
             document = Document.parse(before or b"")
             if not outcome.wrote:
                 outcome.found = document
@@ -92,20 +90,19 @@ class BlockWriter:
             is_current = document.holds(block.lines, block.distilled)
             after = (before or b"") if is_current else document.with_block(_lines_to_write(block, document))
             warnings = warnings | {CROWDED} if _crowds(after, document, task) else warnings - {CROWDED}
-            if after == (before or b""):
-                safe_write.remove_spare(task.path)
-                if not outcome.wrote and safe_write.is_in_use(task.path):
-                    outcome.found = None
-                break
-            _require_resolved(before or b"", document)
-            try:
-                trust = self._replace(task, before, after)
-            except FileChanged:
-                continue
+            if after != (before or b""):
+                _require_resolved(before or b"", document)
+            elif not outcome.wrote and safe_write.is_in_use(task.path):
+                outcome.found = None
+            return after
+
+        def swap(_: Path, before: bytes | None, after: bytes) -> None:
+            nonlocal created, written, warnings
+            trust = self._replace(task, before, after)
             warnings = (warnings & {CROWDED}) | ({trust.value} - {Trust.TRUSTED})
             created, written, outcome.wrote = bool(after) and (created or before is None), after, True
-        else:
-            raise FileChanged
+
+        safe_write.edit_file(task.path, with_block, swap=swap, repeat=True)
         since = {warning: task.last.warnings.get(warning, task.revision) for warning in warnings}
         dropped = tuple(sorted({*task.last.numbers} - {*block.numbers}))
         dropped = task.last.dropped if task.last.revision == task.revision else dropped

@@ -4,14 +4,13 @@ import hashlib
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import suppress
 from datetime import datetime, time, timedelta
 from typing import Any
 
 from sqlalchemy import select
 
 from knowledge.learnings.failures import Failure, with_failure
-from knowledge.learnings.folder import ERRORS, FOLDER, read_log
+from knowledge.learnings.folder import ERRORS, FOLDER
 from knowledge.learnings.writer import is_set_up
 from knowledge.run_history import has_failed, run_history
 from relay.agents.openclaw.runs import Run, RunOutcome, cause_of, runs_since
@@ -27,7 +26,6 @@ from relay.rules.rule import fingerprint
 from relay.store.tables.briefing import runs
 from upkeep.job_context import JobContext
 
-_ATTEMPTS = 5
 _FILE = f"{FOLDER}/{ERRORS}"
 _EVER_FAILED = select(runs).where(runs.c.outcome.in_([RunOutcome.FAILED, RunOutcome.TIMED_OUT]))
 _VARIES = re.compile(r"[0-9a-f-]{8,}|[0-9]+")
@@ -75,25 +73,27 @@ def log_failures(agent: Agent, failures: Sequence[Failure], *, dry_run: bool) ->
     """How many entries were added or counted up."""
     if not (failures and is_set_up(agent.workspace)):
         return 0
+    changes = 0
+
+    def with_failures(file: safe_write.FileSnapshot) -> bytes | None:
+        nonlocal changes
+        log, changes = file.content or b"", 0
+        for failure in failures:
+            updated = with_failure(log, failure)
+            log, changes = updated, changes + (updated != log)
+        if len(log) > MAX_FILE_BYTES:
+            raise safe_write.too_large(_FILE)
+        if dry_run or not changes:
+            return None
+        safe_write.make_own_folder(agent.workspace / FOLDER)
+        return log
+
     try:
         with locked(agent.workspace):
-            for _ in range(_ATTEMPTS):
-                with suppress(FileChanged):
-                    return _write(agent, failures, dry_run=dry_run)
+            safe_write.refuse_linked_folder(agent.workspace / FOLDER)
+            safe_write.edit_file(agent.workspace / _FILE, with_failures)
+    except FileChanged:
+        raise UserError(Text(f"{_FILE} keeps changing; run the job again", f"{_FILE} 一直在变；请再运行一次")) from None
     except OSError as error:
         raise UserError(safe_write.explained(error, _FILE)) from error
-    raise UserError(Text(f"{_FILE} keeps changing; run the job again", f"{_FILE} 一直在变；请再运行一次"))
-
-
-def _write(agent: Agent, failures: Sequence[Failure], *, dry_run: bool) -> int:
-    before = read_log(agent.workspace, ERRORS).content
-    log, changes = before or b"", 0
-    for failure in failures:
-        updated = with_failure(log, failure)
-        log, changes = updated, changes + (updated != log)
-    if len(log) > MAX_FILE_BYTES:
-        raise safe_write.too_large(_FILE)
-    if changes and not dry_run:
-        safe_write.make_own_folder(agent.workspace / FOLDER)
-        safe_write.replace_file(agent.workspace / _FILE, before, log)
     return changes

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 
 from knowledge.recall.access import unshared_agents
@@ -10,7 +11,7 @@ from relay.base.errors import UserError
 from relay.base.locks import locked
 from relay.base.text import Text, counted
 from relay.files.errors import FileChanged
-from relay.files.safe_write import explained, make_own_folder, read_file, remove_spare, replace_file
+from relay.files.safe_write import FileSnapshot, edit_file, explained, make_own_folder
 from relay.files.signature import Signature
 from relay.rules.private import PrivateTexts
 from relay.sync.watched import workspaces_of
@@ -71,7 +72,7 @@ def _write_pages(
         record = plan.records[path]
         changed, file = _write(job, path, page_block(facts, record, language), unread, edited.get(path, ()))
         written += changed
-        current += [replace(record, stamp=stamp_of(file, edition))] if file is not None else []
+        current += [replace(record, stamp=stamp_of(file, edition))] if file else []
     if plan.records or (job.options.wiki_folder / INDEX).exists():
         index = index_block(plan.records.values(), plan.directory, job.options.wiki_categories, language)
         _write(job, INDEX, index, (), ())
@@ -83,34 +84,39 @@ def _write_pages(
 
 def _write(
     job: JobContext, path: str, block: Sequence[str], unread: Collection[str], edited: Collection[str]
-) -> tuple[bool, Signature | None]:
+) -> tuple[bool, Signature]:
     """Whether the page changes, and its signature if it is now right."""
-    folder = job.options.wiki_folder
-    try:
-        before = read_file(folder / path).content
+    folder, lock, mark = job.options.wiki_folder, ExitStack(), ""
+
+    def with_block(file: FileSnapshot) -> bytes | None:
+        nonlocal mark
+        before = file.content
         content = f"# {title_of(path)}\n".encode() if before is None else before
         page = Page.parse(content, is_index=path == INDEX, edited=edited)
         # After the database is lost, a page is all there is of an agent whose notes cannot be read just now.
         if any(cited.agent in unread for cited in filter(None, map(Cited.parse, page.block))):
-            return False, None
+            return None
         after = before if before is not None and page.block == tuple(filter(None, block)) else page.with_block(block)
         if after != before:
-            if not job.dry_run:
-                folder.mkdir(0o700, parents=True, exist_ok=True)
-                with locked(folder):
-                    if "/" in path:
-                        make_own_folder((folder / path).parent)
-                    replace_file(folder / path, before, after)
-            job.progress(Text.verbatim(f"{'+' if before is None else '~'} {path}"))
-        elif not job.dry_run:
-            with locked(folder):
-                remove_spare(folder / path)
-        now = read_file(folder / path)
+            mark = "+" if before is None else "~"
+        if job.dry_run:
+            return None
+        folder.mkdir(0o700, parents=True, exist_ok=True)
+        lock.enter_context(locked(folder))
+        if mark and "/" in path:
+            make_own_folder((folder / path).parent)
+        return after
+
+    try:
+        with lock:  # A second attempt could undo a rewording that `edited` does not have yet.
+            _, seen = edit_file(folder / path, with_block, attempts=1)
     except (UserError, OSError, FileChanged) as error:
         cause = _EDITED_MEANWHILE if isinstance(error, FileChanged) else explained(error, path)
         job.fail("", cause if title_of(path) in cause.en else Text(f"{path}: ", f"{path}：").then(cause))
-        return False, None
-    return after != before, now.signature if now.content == after else None
+        return False, ()
+    if mark:
+        job.progress(Text.verbatim(f"{mark} {path}"))
+    return bool(mark), seen
 
 
 def _summary(pages: int, written: int, tally: Counter[str], job: JobContext) -> Text:
