@@ -6,9 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from knowledge.learnings.fences import fences_in
-from knowledge.learnings.template import END, HEADING_LINE, START_LINE, rule_behind, slot_of
-from relay.files.document import LAST_ENDING, Document
+from knowledge.learnings.template import END, HEADING_LINE, MARKERS, rule_behind, slot_of
+from relay.files.document import LAST_ENDING, Document, MarkedLines
 
 _OPENS_AN_ENTRY = re.compile(r"##? |#+ +\[")
 _ID = re.compile(r"\[(LRN-[0-9]{8}-\w+)\]")
@@ -29,9 +28,11 @@ class LearningsDocument:
     @classmethod
     def parse(cls, content: bytes) -> "LearningsDocument":
         bom = BOM_UTF8 if content.startswith(BOM_UTF8) else b""
-        lines = _with_end_marker_apart(content[len(bom) :].splitlines(keepends=True))
-        words, unclosed = _words(lines)
-        markers = [index for index, line in enumerate(words) if line == END or START_LINE.fullmatch(line)]
+        marked = MarkedLines(
+            content[len(bom) :], MARKERS, lambda above: b"".join(above).strip() == b"---", lenient=True
+        )
+        lines, markers, unclosed = marked.raw, marked.markers, marked.unclosed
+        words = [_QUOTED if index in marked.quoted else line for index, line in enumerate(marked.text)]
         blocks = [range(start, end) for start, end in pairwise(markers) if words[start] != END == words[end]]
         is_whole = 0 < len(markers) == 2 * len(blocks)
         ours, ids, their_ids = set(markers), dict[int, str](), set[str]()
@@ -55,7 +56,7 @@ class LearningsDocument:
 
     @property
     def identities(self) -> set[str]:
-        return {found["identity"] for found in map(START_LINE.fullmatch, self.lines) if found and found["identity"]}
+        return MARKERS.identities_in(self.lines)
 
     def holds(self, lines: Sequence[str]) -> bool:
         """Spacing, and what an agent adds in or after the block, are no reason to write."""
@@ -66,28 +67,11 @@ class LearningsDocument:
 
     def _unfinished_bytes(self) -> int:
         """The block goes above an entry that leaves a fence open, or the next fence would make it a quotation."""
-        lines = self.theirs.removeprefix(BOM_UTF8).splitlines(keepends=True)
-        words, unclosed = _words(lines)
-        if unclosed is None:
+        marked = MarkedLines(self.theirs.removeprefix(BOM_UTF8), MARKERS, lenient=True)
+        if marked.unclosed is None:
             return 0
-        start = max((index for index in range(unclosed) if words[index].startswith("## ")), default=unclosed)
-        return sum(map(len, lines[start:]))
-
-
-def _with_end_marker_apart(lines: list[bytes]) -> list[bytes]:
-    """Appending to a file without a final newline glues the new text to our end marker."""
-    end, apart = END.encode(), list[bytes]()
-    for line in lines:
-        glued = line.startswith(end) and line[len(end) :].strip() and b"".join(apart[-2:]).strip() == b"---"
-        apart += [end, line[len(end) :]] if glued else [line]
-    return apart
-
-
-def _words(lines: Sequence[bytes]) -> tuple[list[str], int | None]:
-    """Each line's text, unless it is quoted, and the line on which an unclosed fence opens."""
-    words = [line.decode(errors="replace").strip(" \t\r\n") for line in lines]
-    quoted, unclosed = fences_in(words)
-    return [_QUOTED if index in quoted else line for index, line in enumerate(words)], unclosed
+        headings = {index for index in range(marked.unclosed) if marked.text[index].startswith("## ")}
+        return sum(map(len, marked.raw[max(headings - marked.quoted, default=marked.unclosed) :]))
 
 
 def _entries(words: Sequence[str], markers: Sequence[int]) -> Iterator[range]:

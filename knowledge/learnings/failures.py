@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from datetime import datetime
 from string import ascii_uppercase
 
+from relay.files.markdown import LINE_END
+
 FAILURE_KEY_PREFIX = "sayonce.job."
 FAILURE_NOTE = "sayonce logged this from OpenClaw's run history. Find the cause before the job runs again."
 
-_LINE_END = re.compile(rb"\r\n|\n|\r")
 _NEXT_ENTRY = re.compile(rb"[\r\n]## |\Z")
 
 
@@ -28,7 +29,7 @@ def with_failure(log: bytes, failure: Failure) -> bytes:
     """Appends its entry, or brings two values in the one that is there up to date. No other byte changes."""
     start = log.find(f"Pattern-Key: {FAILURE_KEY_PREFIX}{failure.digest}".encode())
     if start < 0:
-        ending = found[0] if (found := _LINE_END.search(log)) else b"\n"
+        ending = found[0] if (found := LINE_END.search(log)) else b"\n"
         gap = b"" if not log or log.endswith(ending * 2) else ending if log.endswith(ending) else ending * 2
         entry_id = next((one for one in _ids(failure) if one.encode() not in log), next(_ids(failure)))
         return log + gap + _entry(entry_id, failure).encode(errors="replace").replace(b"\n", ending)

@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass, field
 
-from knowledge.learnings.fences import fences_in
 from knowledge.learnings.labels import PROSE, Part, part_named
+from relay.files.markdown import without_code
 
 ID = re.compile(r"\[?\b(?P<prefix>LRN|ERR|FEAT|FR)-[0-9A-Z][\w-]*\]?")
 DATE = re.compile(r"(?<![0-9])(20[0-9]{2})(?:[-/.年]([0-9]{1,2})[-/.月]([0-9]{1,2})日?|([0-9]{2})([0-9]{2}))(?![0-9])")
@@ -41,8 +41,7 @@ class DraftEntry:
 
 def drafts_in(text: str) -> list[DraftEntry]:
     lines = [" ".join(line[:_LONGEST_LINE].split()) for line in _LINE_END.split(text)]
-    quoted = fences_in(lines).quoted
-    unquoted = "\n".join("" if index in quoted else line for index, line in enumerate(lines))
+    unquoted = "\n".join(without_code(lines, lenient=True))
     outline = _Outline()
     for number, line in enumerate(_COMMENT.sub(lambda found: "\n" * found[0].count("\n"), unquoted).split("\n"), 1):
         if heading := _HEADING.match(line):

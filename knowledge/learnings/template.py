@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from datetime import datetime
 from string import ascii_uppercase, digits
 
-from relay.files.block import rule_line
+from relay.files.block import Markers, rule_line
 from relay.rules.rule import Rule
 
 END = "<!-- sayonce:learnings:end -->"
-START_LINE = re.compile(r"<!-- sayonce:learnings:start(?: (?P<identity>[0-9a-f]{6}))? -->")
+MARKERS = Markers("<!-- sayonce:learnings:start", END)
 HEADING_LINE = re.compile(r"## \[(?P<id>LRN-[0-9]{8}-(?P<code>[0-9A-Z]{3}))\] correction")
 SUMMARY_LINE = re.compile(r".* \(R([0-9]{1,9})\)")
 KEY_PREFIX = "sayonce.r"
@@ -49,7 +49,7 @@ def block_lines(identity: str, lessons: Sequence[Lesson], in_use: Mapping[int, s
         entry_id = next((choice for choice in choices if choice not in taken), choices[0])
         taken.add(entry_id)
         lines += _entry(entry_id, lesson).split("\n")
-    return [f"<!-- sayonce:learnings:start {identity} -->", *lines, END] if lines else []
+    return [f"{MARKERS.opening} {identity} -->", *lines, END] if lines else []
 
 
 def rule_behind(heading: re.Match[str], body: Sequence[str]) -> int | None:

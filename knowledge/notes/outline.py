@@ -9,6 +9,7 @@ from markdown_it.token import Token
 from knowledge.notes.labels import Role, read_label
 from knowledge.notes.node import Node, NodeForm
 from relay.base.redaction import MASK, masked
+from relay.files.markdown import MAX_LINES_AND_CELLS
 
 # Agents indent loosely, put `---` right under a line and start a bold heading right under a bullet, all of which
 # CommonMark reads otherwise. So the parser finds the blocks, and bullets nest by plain indentation.
@@ -23,14 +24,13 @@ _MAX_DEPTH = 10
 _MAX_LABEL = 30
 _WRAP_WIDTH = 60
 _LINE_OR_CELL = re.compile(r"[\n|]")
-_MAX_LINES_AND_CELLS = 60_000
 
 
 def readable_part(note: str) -> str:
-    """Reading costs by the line and cell. The limit is many times what the longest real notes hold."""
-    if len(note) <= _MAX_LINES_AND_CELLS:
+    """The whole lines that lie within the limit on lines and table cells."""
+    if len(note) <= MAX_LINES_AND_CELLS:
         return note
-    beyond = next(islice(_LINE_OR_CELL.finditer(note), _MAX_LINES_AND_CELLS, None), None)
+    beyond = next(islice(_LINE_OR_CELL.finditer(note), MAX_LINES_AND_CELLS, None), None)
     return note[: note.rfind("\n", 0, beyond.end()) + 1] if beyond else note
 
 

@@ -16,6 +16,7 @@ from relay.base.errors import UsageError, UserError
 from relay.base.redaction import masked
 from relay.base.text import Text, half_width, listed, shortened
 from relay.files.document import Document
+from relay.files.markdown import FRONT_MATTER, MAX_LINES_AND_CELLS
 from relay.nlp.corrections.classifier import Verdict, classify
 from relay.rules.history import RuleHistory
 from relay.rules.rule import MAX_ACTIVE_RULES, MAX_RULE_LENGTH, RULE_ID, Rule, checked_wording
@@ -35,7 +36,6 @@ _NEGATED = re.compile(rf"\W*(?:{_BAN}|不|[绝絕]不|永[远遠]不)", re.IGNOR
 _BOLD_LINE = re.compile(r"\*\*([^*]+)\*\*\s*[:：]?")
 _BOLD_HEADING_LEVEL = 7
 _LONGEST_HEADING = 100
-_MAX_LINES_AND_CELLS = 60_000  # The parser's memory goes by these, not by bytes.
 _TOO_MANY_RULES = Text(
     f"Nothing was imported: the limit is {MAX_ACTIVE_RULES:,} active rules, and the file holds more. Shorten it.",
     f"没有导入：生效的规则最多 {MAX_ACTIVE_RULES:,} 条，文件里的更多。请精简。",
@@ -149,11 +149,11 @@ def from_markdown(text: str, section: str = "") -> ImportedRules:
     Our own block is passed over: it does not say whom its rules are for, nor which are private.
     """
     text = re.sub(r"\r\n?", "\n", text)
-    if text.count("\n") + text.count("|") > _MAX_LINES_AND_CELLS:
+    if text.count("\n") + text.count("|") > MAX_LINES_AND_CELLS:
         raise UsageError(
             Text(
-                f"Nothing was imported: the limit is {_MAX_LINES_AND_CELLS:,} lines and table cells. Split the file.",
-                f"没有导入：行数和表格单元格合计最多 {_MAX_LINES_AND_CELLS:,} 个。请拆分文件。",
+                f"Nothing was imported: the limit is {MAX_LINES_AND_CELLS:,} lines and table cells. Split the file.",
+                f"没有导入：行数和表格单元格合计最多 {MAX_LINES_AND_CELLS:,} 个。请拆分文件。",
             )
         )
     document, brought, wanted = Document.parse(text.encode()), ImportedRules(), _folded(section).lstrip("# ")
@@ -181,7 +181,7 @@ def _items(text: str) -> Iterator[tuple[list[str], str]]:
     """Each outermost list item, with all that it holds, each paragraph and each table row, under its headings."""
     headings: dict[int, str] = {}
     depth, parts, lead_in = 0, list[str](), ""
-    body = re.sub(r"\A---[ \t]*\n.*?\n---[ \t]*\n", "", text.replace("\xa0", " "), flags=re.DOTALL)
+    body = FRONT_MATTER.sub("", text.replace("\xa0", " "))
     tokens = MarkdownIt().enable("table").disable("inline").parse(body)
     for opener, token in pairwise(tokens):
         depth += token.nesting * token.type.startswith(("list_item", "tr_"))

@@ -1,7 +1,7 @@
 """The line formats of our managed blocks. The OpenClaw plugin knows the same shapes, and accepts no others."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Protocol
@@ -19,19 +19,28 @@ _ESCAPED_OPENING = re.compile(r"^([0-9]{0,9})\\(?=[-#`~<>+*.)])")
 
 
 @dataclass(frozen=True)
-class BlockFormat:
-    """By which the lines of one kind of block are known, even when a marker is lost."""
+class Markers:
+    """The comments that open and close one kind of block."""
 
     opening: str
     """The start marker, up to the database's id."""
-    heading: str
-    preamble: str
-    content: re.Pattern[str]
     end: str
 
     @cached_property
     def start(self) -> re.Pattern[str]:
         return re.compile(rf"{re.escape(self.opening)}(?: (?P<identity>[0-9a-f]{{6}}))? -->")
+
+    def identities_in(self, lines: Iterable[str]) -> set[str]:
+        return {found["identity"] for found in map(self.start.fullmatch, lines) if found and found["identity"]}
+
+
+@dataclass(frozen=True)
+class BlockFormat(Markers):
+    """By which the lines of one kind of block are known, even when a marker is lost."""
+
+    heading: str
+    preamble: str
+    content: re.Pattern[str]
 
     def framed(self, identity: str, lines: Sequence[str]) -> tuple[str, ...]:
         """Nothing to say, no block."""
@@ -39,7 +48,7 @@ class BlockFormat:
 
 
 RULES = BlockFormat(
-    "<!-- sayonce:start", HEADING, PREAMBLE, re.compile(f"{RULE_LINE.pattern}|{POINTER_LINE.pattern}"), END
+    "<!-- sayonce:start", END, HEADING, PREAMBLE, re.compile(f"{RULE_LINE.pattern}|{POINTER_LINE.pattern}")
 )
 START_LINE = RULES.start
 framed = RULES.framed

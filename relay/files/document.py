@@ -2,18 +2,18 @@
 
 import re
 from codecs import BOM_UTF8
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
-from relay.files.block import DISTILLED, END, HEADING, POINTER_LINE, PREAMBLE, RULES, START_LINE, BlockFormat
+from relay.files.block import DISTILLED, END, HEADING, POINTER_LINE, PREAMBLE, RULES, START_LINE, BlockFormat, Markers
+from relay.files.markdown import LINE_END, fences_in
 
 # OpenClaw cuts the middle out of long files, so a block that has sunk deeper than this goes back to the top.
 _DEEPEST = 4_000
 
-_ENDING = re.compile(rb"\r\n|\n|\r")
 LAST_ENDING = re.compile(rb"(?:\r\n|\n|\r)\Z")
-FENCE = re.compile(r"(?:[-*+] +|[0-9]+[.)] +)?(`{3,}(?=[^`]*$)|~{3,})")
+# Needs a key, unlike markdown.FRONT_MATTER: the block must not go below prose between two dividers.
 _FRONT_MATTER = re.compile(
     rb"---[ \t]*\r?\n(?:(?:#[^\n]*\n|[ \t]*\r?\n)*+(?:[^\s:#`~][^\n:]*:[^\n]*\n)(?:[^\n]*\n)*?)??"
     rb"(?:---|\.\.\.)[ \t]*(?:\r?\n|\Z)"
@@ -40,6 +40,35 @@ class _LineKind(Enum):
 
 _NOT_OURS = (_LineKind.THEIRS, _LineKind.BLANK)
 _CONTENTS = (_LineKind.HEADING, _LineKind.PREAMBLE, _LineKind.CONTENT)
+
+
+class MarkedLines:
+    """A file's lines, and the markers of one kind of block among them. Each kind mends damage in its own way.
+
+    Appending to a file without a final newline glues the new text to our end marker. The two are parted where
+    `ends_block` holds for the lines above.
+    """
+
+    def __init__(
+        self,
+        body: bytes,
+        markers: Markers,
+        ends_block: Callable[[list[bytes]], bool] | None = None,
+        *,
+        lenient: bool = False,
+        padding: str = " \t\r\n",
+    ) -> None:
+        self.raw, end = list[bytes](), markers.end.encode()
+        for line in body.splitlines(keepends=True):
+            glued = line.startswith(end) and line[len(end) :].strip() and ends_block and ends_block(self.raw[-2:])
+            self.raw += [end, line[len(end) :]] if glued else [line]
+        self.text = [line.decode(errors="replace").strip(padding) for line in self.raw]
+        self.quoted, self.unclosed = fences_in(self.text, lenient=lenient)
+        self.markers = [
+            index
+            for index, line in enumerate(self.text)
+            if index not in self.quoted and (line == markers.end or markers.start.fullmatch(line))
+        ]
 
 
 @dataclass(frozen=True)
@@ -83,11 +112,12 @@ class Document:
     def _line_by_line(
         cls, content: bytes, body: int, scanned: int, lookalikes: frozenset[str], shapes: BlockFormat
     ) -> "Document":
-        lines = _with_end_markers_apart(content[body:scanned].splitlines(keepends=True), shapes)
-        words = [_OTHER_BULLET.sub("-", line.decode(errors="replace").strip(" \t\r\n")) for line in lines]
+        marked = MarkedLines(content[body:scanned], shapes, lambda above: b"".join(above[-1:]).rstrip().endswith(b")"))
+        lines, words = marked.raw, [_OTHER_BULLET.sub("-", line) for line in marked.text]
+        known = _kinds_by_text(words, marked, shapes)
         kinds = [
-            _LineKind.THEIRS if line in lookalikes else kind
-            for line, kind in zip(words, _classify(words, shapes), strict=True)
+            _LineKind.THEIRS if index in marked.quoted or line in lookalikes else known.get(line, _LineKind.THEIRS)
+            for index, line in enumerate(words)
         ]
         theirs, position, taken = bytearray(content[:body]), None, 0
         ours, added_lines = list[str](), list[str]()
@@ -108,12 +138,7 @@ class Document:
 
     @property
     def identities(self) -> set[str]:
-        markers = (
-            START_LINE.fullmatch(line) or DISTILLED.start.fullmatch(line)
-            for line in (*self.lines, *self.distilled)
-            if line[0] == "<"
-        )
-        return {marker["identity"] for marker in markers if marker and marker["identity"]}
+        return RULES.identities_in(self.lines) | DISTILLED.identities_in(self.distilled)
 
     def holds(self, lines: tuple[str, ...], distilled: tuple[str, ...] = ()) -> bool:
         """A formatter may space the block as it likes: undoing that would start a fight."""
@@ -124,7 +149,7 @@ class Document:
             return self.theirs
         above, below = self.theirs[: self.position], self.theirs[self.position :]
         ending_above = LAST_ENDING.search(above[-2:])
-        ending = found[0] if (found := ending_above or _ENDING.search(self.theirs)) else b"\n"
+        ending = found[0] if (found := ending_above or LINE_END.search(self.theirs)) else b"\n"
         block = ending.decode().join(lines).encode()
         if ending_above or above in (b"", BOM_UTF8):
             return above + block + ending + below
@@ -150,42 +175,17 @@ def _end_of_last_trace(content: bytes, body: int, shapes: BlockFormat) -> int:
         return len(content)
     if end < 0:
         return body
-    ending = _ENDING.search(content, end)
+    ending = LINE_END.search(content, end)
     if ending and content[end : ending.start()] == shapes.end.encode() and content[end - 1 : end] in (b"\n", b"\r"):
         return ending.end()
     return len(content)
 
 
-def _with_end_markers_apart(lines: list[bytes], shapes: BlockFormat) -> list[bytes]:
-    """Appending to a file without a final newline glues the new text to our end marker."""
-    end, apart = shapes.end.encode(), list[bytes]()
-    for line in lines:
-        glued = line.startswith(end) and line[len(end) :].strip() and apart and apart[-1].rstrip().endswith(b")")
-        apart += [end, line[len(end) :]] if glued else [line]
-    return apart
-
-
-def _classify(words: Sequence[str], shapes: BlockFormat) -> Iterator[_LineKind]:
-    fixed = {
-        shapes.end: _LineKind.END,
-        shapes.heading: _LineKind.HEADING,
-        shapes.preamble: _LineKind.PREAMBLE,
-        "": _LineKind.BLANK,
-    }
-    fence = ""
-    for line in words:
-        if fence:
-            fence = "" if line.startswith(fence) and not line.strip(fence[0]) else fence
-            yield _LineKind.THEIRS
-        elif line in fixed:
-            yield fixed[line]
-        elif opening := FENCE.match(line):
-            fence = opening[1]
-            yield _LineKind.THEIRS
-        elif shapes.content.fullmatch(line):
-            yield _LineKind.CONTENT
-        else:
-            yield _LineKind.START if shapes.start.fullmatch(line) else _LineKind.THEIRS
+def _kinds_by_text(words: Sequence[str], marked: MarkedLines, shapes: BlockFormat) -> dict[str, _LineKind]:
+    kinds = {shapes.heading: _LineKind.HEADING, shapes.preamble: _LineKind.PREAMBLE, "": _LineKind.BLANK}
+    kinds |= {words[index]: _LineKind.START for index in marked.markers} | {shapes.end: _LineKind.END}
+    kinds |= dict.fromkeys(filter(shapes.content.fullmatch, words), _LineKind.CONTENT)
+    return kinds
 
 
 def _spans(kinds: Sequence[_LineKind]) -> Iterator[range]:

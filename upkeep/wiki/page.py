@@ -1,18 +1,20 @@
 """A page's bytes: people's own, and our one block."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from relay.base.errors import UserError
 from relay.base.text import Text
-from relay.files.document import FENCE
+from relay.files.block import Markers
+from relay.files.document import MarkedLines
+from relay.files.markdown import FRONT_MATTER, without_code
 from upkeep.wiki.lines import is_ours
 from upkeep.wiki.names import links_in
 
 START, END = "<!-- sayonce:wiki:start -->", "<!-- sayonce:wiki:end -->"
 
-_FRONT_MATTER = re.compile(r"\A---[ \t]*\n(.*?\n)??---[ \t]*(?:\n|\Z)", re.DOTALL)
+_MARKERS = Markers(START.removesuffix(" -->"), END)
 _ALIASES = re.compile(r"^alias(?:es)?:[ \t]*(.*)((?:\n[ \t]*(?:-[ \t].*|#.*)?$)*)", re.MULTILINE | re.IGNORECASE)
 _INLINE_LIST = re.compile(r"^alias(?:es)?:\s*\[([^\]]*)\]", re.MULTILINE | re.IGNORECASE)
 _VALUE = r""""([^"]*)"|'((?:[^']|'')*)'|([^\s{0}#][^{0}\n]*)"""
@@ -32,13 +34,12 @@ class Page:
     @classmethod
     def parse(cls, content: bytes, *, is_index: bool = False, edited: Collection[str] = ()) -> "Page":
         """`edited` are lines that have our shape and a person's words."""
-        raw = content.splitlines(keepends=True)
-        lines = [line.decode(errors="replace").strip("\ufeff \t\r\n") for line in raw]
-        places = [at for at in _outside_code(lines) if lines[at] in (START, END)]
-        markers = tuple(lines[at] for at in places)
+        marked = MarkedLines(content, _MARKERS, padding="\ufeff \t\r\n")
+        raw, lines = marked.raw, marked.text
+        markers = tuple(lines[at] for at in marked.markers)
         if markers != (START, END):
             return cls(content, markers=markers)
-        start, end = places
+        start, end = marked.markers
         inside = range(start + 1, end)
         ours = {at for at in inside if is_ours(lines[at], in_index=is_index) and lines[at] not in edited}
         added = b"".join(raw[at] for at in inside if at not in ours).lstrip(b"\r\n")
@@ -47,7 +48,7 @@ class Page:
 
     @property
     def front_matter(self) -> str:
-        found = _FRONT_MATTER.match(_decoded(self.above))
+        found = FRONT_MATTER.match(_decoded(self.above))
         return (found and found[1]) or ""
 
     @property
@@ -64,12 +65,11 @@ class Page:
     @property
     def own_text(self) -> str:
         """What people wrote, as a reader sees it."""
-        return _COMMENT.sub("", _FRONT_MATTER.sub("", _decoded(self.above + self.below)))
+        return _COMMENT.sub("", FRONT_MATTER.sub("", _decoded(self.above + self.below)))
 
     @property
     def own_prose(self) -> list[str]:
-        lines = [line.strip() for line in self.own_text.split("\n")]
-        return [_CODE.sub("", lines[at]) for at in _outside_code(lines) if lines[at]]
+        return [_CODE.sub("", line.strip()) for line in without_code(self.own_text.split("\n")) if line.strip()]
 
     @property
     def own_links(self) -> list[str]:
@@ -99,14 +99,3 @@ def _decoded(content: bytes) -> str:
 
 def _without_remark(line: str) -> str:
     return line if "'" in line or '"' in line else line.partition(" #")[0]
-
-
-def _outside_code(lines: Sequence[str]) -> Iterator[int]:
-    fence = ""
-    for at, line in enumerate(lines):
-        if fence:
-            fence = "" if line.startswith(fence) and not line.strip(fence[0]) else fence
-        elif opening := FENCE.match(line):
-            fence = opening[1]
-        else:
-            yield at

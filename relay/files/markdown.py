@@ -1,0 +1,45 @@
+"""The Markdown syntax that several readers share: line endings, code fences and front matter."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+# Parsing costs by these, not by bytes. It is many times what the longest real notes hold.
+MAX_LINES_AND_CELLS = 60_000
+
+LINE_END = re.compile(rb"\r\n|\n|\r")
+FRONT_MATTER = re.compile(r"\A---[ \t]*\n(.*?\n)??---[ \t]*(?:\n|\Z)", re.DOTALL)
+_FENCE = re.compile(r"(?:[-*+] +|[0-9]+[.)] +)?(`{3,}(?=[^`]*$)|~{3,})(.*)")
+
+
+class Fences(NamedTuple):
+    quoted: set[int]
+    unclosed: int | None
+    """Where a fence opens that never closes."""
+
+
+def fences_in(lines: Sequence[str], *, lenient: bool = False) -> Fences:
+    """The lines that code fences quote, given stripped lines.
+
+    `lenient` reads them as their author meant: a Markdown sample may hold fenced code, and an unclosed fence is a slip.
+    """
+    quoted, fence, start, depth, is_sample = set[int](), "", 0, 0, False
+    for index, line in enumerate(lines):
+        if not (found := _FENCE.match(line)):
+            continue
+        language = found[2].strip().lower() if lenient else found[2]
+        if not depth:
+            fence, start, depth, is_sample = found[1], index, 1, lenient and language in ("markdown", "md")
+        elif line.startswith(fence) and (is_sample or not language):
+            depth = depth + 1 if language else depth - 1 if found[1] == fence else 0
+            if not depth:
+                quoted.update(range(start, index + 1))
+    if depth and not lenient:
+        quoted.update(range(start, len(lines)))
+    return Fences(quoted, start if depth else None)
+
+
+def without_code(lines: Sequence[str], *, lenient: bool = False) -> list[str]:
+    """Blanks the fenced lines, so that every other keeps its number."""
+    quoted = fences_in([line.strip() for line in lines], lenient=lenient).quoted
+    return ["" if index in quoted else line for index, line in enumerate(lines)]
