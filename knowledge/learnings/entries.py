@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
+from knowledge.learnings.drafts import BULLET, DATE, ID, DraftEntry, drafts_in
 from knowledge.learnings.failures import FAILURE_KEY_PREFIX, FAILURE_NOTE
 from knowledge.learnings.folder import read_log
 from knowledge.learnings.labels import CORRECTION, Part, is_blank, is_legend, is_sample
-from knowledge.learnings.outline import BULLET, DATE, ID, DraftEntry, drafts_in
 from knowledge.learnings.template import ACTION, KEY_PREFIX, SUMMARY_LINE
 from relay.base.errors import UserError
 from relay.nlp.folding import HAN, folded

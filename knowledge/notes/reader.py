@@ -6,9 +6,9 @@ from knowledge.notes.files import NoteFolder
 from knowledge.notes.journal import JournalLine, gaps_filled, kept_private, split_off_journal
 from knowledge.notes.model import DayNotes, DayStatus
 from knowledge.notes.noise import split_off_chat, without_hidden_text
-from knowledge.notes.outline import outline, readable_part
 from knowledge.notes.ranking import RankedStatement, rank_statements
 from knowledge.notes.repeats import without_repeats
+from knowledge.notes.tree import note_tree, readable_part
 from relay.base.errors import UserError
 from relay.base.text import Text
 
@@ -32,7 +32,7 @@ def read_day(notebook: NoteFolder, day: date, *, journals: bool = True) -> DayNo
         part = readable_part(note)
         if len(part) < len(note):
             skipped.append(_cut_short(name, part.count("\n") + 1))
-        found, idle = rank_statements(name, day, outline(part))
+        found, idle = rank_statements(name, day, note_tree(part))
         findings += kept_private(found, theirs)
         conversations += chats
         says_idle |= idle

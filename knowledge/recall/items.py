@@ -11,7 +11,7 @@ from knowledge.notes.kinds import KIND_OF_ROLE
 from knowledge.notes.labels import Role, word_count
 from knowledge.notes.node import Node, NodeForm
 from knowledge.notes.noise import split_off_chat, without_hidden_text
-from knowledge.notes.outline import outline, readable_part
+from knowledge.notes.tree import note_tree, readable_part
 from knowledge.recall.index import IndexItem
 from relay.base.redaction import masked
 from relay.base.text import shortened
@@ -50,7 +50,7 @@ def learning_items(text: str) -> Iterator[IndexItem]:
 
 
 def _entries(text: str) -> list[Node]:
-    return outline(readable_part(without_hidden_text(split_off_chat(text)[0])))
+    return note_tree(readable_part(without_hidden_text(split_off_chat(text)[0])))
 
 
 def _items(entries: Sequence[Node], topics: tuple[str, ...], *, is_diary: bool) -> Iterator[IndexItem]:

@@ -6,10 +6,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import lru_cache
-from itertools import count, pairwise
+from itertools import count, groupby
 from typing import Annotated, Any, Literal
 
-from markdown_it import MarkdownIt
 from pydantic import AwareDatetime, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from relay.base.errors import UsageError, UserError
@@ -17,6 +16,7 @@ from relay.base.redaction import masked
 from relay.base.text import Text, half_width, listed, shortened
 from relay.files.document import Document
 from relay.files.markdown import FRONT_MATTER, MAX_LINES_AND_CELLS
+from relay.files.outline import COMMONMARK, Element, outline_of
 from relay.nlp.corrections.classifier import Verdict, classify
 from relay.rules.history import RuleHistory
 from relay.rules.rule import MAX_ACTIVE_RULES, MAX_RULE_LENGTH, RULE_ID, Rule, checked_wording
@@ -180,23 +180,17 @@ def from_markdown(text: str, section: str = "") -> ImportedRules:
 def _items(text: str) -> Iterator[tuple[list[str], str]]:
     """Each outermost list item, with all that it holds, each paragraph and each table row, under its headings."""
     headings: dict[int, str] = {}
-    depth, parts, lead_in = 0, list[str](), ""
-    body = FRONT_MATTER.sub("", text.replace("\xa0", " "))
-    tokens = MarkdownIt().enable("table").disable("inline").parse(body)
-    for opener, token in pairwise(tokens):
-        depth += token.nesting * token.type.startswith(("list_item", "tr_"))
-        words = " ".join(token.content.split())
-        if token.type in ("list_item_close", "tr_close") and not depth and parts:
-            item, parts = re.sub(r"([:：]);", r"\1", "; ".join(parts)), []
-            yield list(headings.values()), _under(lead_in, item)
-        elif depth and token.type == "fence":
-            parts.append(f"`{words}`")
-        elif token.type != "inline" or opener.type == "th_open" or not words:
+    lead_in, elements = "", outline_of(FRONT_MATTER.sub("", text.replace("\xa0", " ")), (*COMMONMARK, "table"))
+    for _, group in groupby(elements, lambda one: one.lines.start if one.list_item is None else one.list_item):
+        first, *rest = group
+        words = " ".join(first.text.split())
+        if first.list_item is not None or first.kind == "row":
+            if parts := [part for element in (first, *rest) for part in _parts(element)]:
+                yield list(headings.values()), _under(lead_in, re.sub(r"([:：]);", r"\1", "; ".join(parts)))
+        elif first.kind == "code" or not words:
             continue
-        elif depth:
-            parts.append(re.sub(r"^\[[ xX]\] ", "", words))
-        elif opener.type == "heading_open" or _BOLD_LINE.fullmatch(words):
-            level = int(opener.tag[1]) if opener.type == "heading_open" else _BOLD_HEADING_LEVEL
+        elif first.kind == "heading" or _BOLD_LINE.fullmatch(words):
+            level = first.level or _BOLD_HEADING_LEVEL
             headings = {above: title for above, title in headings.items() if above < level}
             headings[level] = words.strip("*")[:_LONGEST_HEADING]
             lead_in = words
@@ -204,6 +198,11 @@ def _items(text: str) -> Iterator[tuple[list[str], str]]:
             lead_in = words
         else:
             yield list(headings.values()), _under(lead_in, words)
+
+
+def _parts(element: Element) -> list[str]:
+    texts = [" ".join(text.split()) for text in (element.text, *(cell for _, cell in element.cells))]
+    return [f"`{texts[0]}`"] if element.kind == "code" else [re.sub(r"^\[[ xX]\] ", "", one) for one in texts if one]
 
 
 def _under(lead_in: str, item: str) -> str:

@@ -1,19 +1,18 @@
 """A note as a tree, nested the way its writer meant it, which is not always the way Markdown reads it."""
 
 import re
+from collections.abc import Sequence
 from itertools import islice
-
-from markdown_it import MarkdownIt
-from markdown_it.token import Token
 
 from knowledge.notes.labels import Role, read_label
 from knowledge.notes.node import Node, NodeForm
 from relay.base.redaction import MASK, masked
 from relay.files.markdown import MAX_LINES_AND_CELLS
+from relay.files.outline import outline_of
 
 # Agents indent loosely, put `---` right under a line and start a bold heading right under a bullet, all of which
 # CommonMark reads otherwise. So the parser finds the blocks, and bullets nest by plain indentation.
-_BLOCKS = MarkdownIt("zero").enable(["heading", "fence", "table", "hr"]).disable(["inline", "text_join"])
+_SYNTAX = ("heading", "fence", "table", "hr")
 _BULLET = re.compile(r"(?:[-*+•]|\d{1,3}[.)])(?:\s+|$)")
 _QUOTE_OR_BULLET_BEFORE_FENCE = re.compile(r"\n(?:(?: {0,3}>)+ ?|[ \t]*+(?:[-*+]|\d++[.)]) (?=```[^`\n]*+\n))")
 _BOLD_LINE = re.compile(
@@ -34,23 +33,22 @@ def readable_part(note: str) -> str:
     return note[: note.rfind("\n", 0, beyond.end()) + 1] if beyond else note
 
 
-def outline(note: str) -> list[Node]:
+def note_tree(note: str) -> list[Node]:
     """Masked whole, since a credential's label may be on the line above it or at the head of its column."""
     note = _QUOTE_OR_BULLET_BEFORE_FENCE.sub("\n", f"\n{masked(note)}")[1:]
     lines = note.split("\n")
     tree = _Tree()
-    tokens = _BLOCKS.parse(note)
-    for index, token in enumerate(tokens):
-        start, end = token.map or (0, 0)
-        match token.type:
-            case "heading_open":
-                tree.open_section(len(token.markup), tokens[index + 1].content, start + 1)
-            case "paragraph_open":
-                for offset, source in _unwrapped(lines[start:end]):
+    for element in outline_of(note, _SYNTAX):
+        start = element.lines.start
+        match element.kind:
+            case "heading":
+                tree.open_section(element.level, element.text, start + 1)
+            case "paragraph":
+                for offset, source in _unwrapped(lines[start : element.lines.stop]):
                     tree.add_line(source, start + offset + 1)
-            case "table_open":
-                tree.add_rows(_rows(tokens, index))
-            case "hr":
+            case "row":
+                tree.add_row(Node(_row_text(element.cells), start + 1, NodeForm.row))
+            case "divider":
                 tree.close_bold_section()
     return tree.root.children
 
@@ -75,8 +73,8 @@ class _Tree:
             self._sections.pop()
         self._bullets, self._lead_in = [], None
 
-    def add_rows(self, rows: list[Node]) -> None:
-        (self._lead_in or self._sections[-1][1]).children += rows
+    def add_row(self, row: Node) -> None:
+        (self._lead_in or self._sections[-1][1]).children.append(row)
 
     def add_line(self, source: str, line: int) -> None:
         text = source.lstrip()
@@ -109,18 +107,8 @@ def _is_label(text: str) -> bool:
     return len(text) < _MAX_LABEL and not read_label(text).names_topic
 
 
-def _rows(tokens: list[Token], table: int) -> list[Node]:
-    rows: list[tuple[int, list[str]]] = []
-    while (token := tokens[table := table + 1]).type != "table_close":
-        if token.type == "tr_open" and token.map:
-            rows.append((token.map[0] + 1, []))
-        elif token.type == "inline":
-            rows[-1][1].append(token.content)
-    return [Node(_row_text(rows[0][1], cells), line, NodeForm.row) for line, cells in rows[1:]]
-
-
-def _row_text(header: list[str], cells: list[str]) -> str:
-    named = [(name[:_MAX_LABEL], cell) for name, cell in zip(header, cells, strict=True) if cell.strip("-—– ")]
+def _row_text(cells: Sequence[tuple[str, str]]) -> str:
+    named = [(name[:_MAX_LABEL], cell) for name, cell in cells if cell.strip("-—– ")]
     if named and named[0][1].isdigit():
         del named[0]
     rest = " · ".join(_with_column_name(name, cell) for name, cell in named[1:])

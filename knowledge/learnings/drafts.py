@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from knowledge.learnings.labels import PROSE, Part, part_named
 from relay.files.markdown import without_code
+from relay.files.outline import outline_of
 
 ID = re.compile(r"\[?\b(?P<prefix>LRN|ERR|FEAT|FR)-[0-9A-Z][\w-]*\]?")
 DATE = re.compile(r"(?<![0-9])(20[0-9]{2})(?:[-/.年]([0-9]{1,2})[-/.月]([0-9]{1,2})日?|([0-9]{2})([0-9]{2}))(?![0-9])")
@@ -13,7 +14,6 @@ BULLET = re.compile(r"^(?:(?:[-*+]|[0-9]{1,2}[.)]) +|[0-9]{1,2}、)(?:\[[ xX]\] 
 _LONGEST_LINE = 2_000
 _LINE_END = re.compile(r"\r\n|\n|\r")
 _COMMENT = re.compile(r"^ *<!--(?:(?!<!--).)*?-->", re.DOTALL | re.MULTILINE)
-_HEADING = re.compile(r"(#{1,6})\s+(.*)")
 _DIVIDER = re.compile(r"[-*_]{3,}")
 _BOLD_LABEL = re.compile(r"\*\*([^*:：]{1,40})(?:\*\* ?[:：]|[:：] ?\*\*|\*\*$)")
 _PLAIN_LABEL = re.compile(r"([^:：]{1,40})[:：]")
@@ -42,16 +42,18 @@ class DraftEntry:
 def drafts_in(text: str) -> list[DraftEntry]:
     lines = [" ".join(line[:_LONGEST_LINE].split()) for line in _LINE_END.split(text)]
     unquoted = "\n".join(without_code(lines, lenient=True))
-    outline = _Outline()
-    for number, line in enumerate(_COMMENT.sub(lambda found: "\n" * found[0].count("\n"), unquoted).split("\n"), 1):
-        if heading := _HEADING.match(line):
-            outline.take_heading(heading[2], number, len(heading[1]))
+    visible = _COMMENT.sub(lambda found: "\n" * found[0].count("\n"), unquoted)
+    headings = {one.lines.start + 1: one for one in outline_of(visible, ("heading",)) if one.level and one.text}
+    splitter = _Splitter()
+    for number, line in enumerate(visible.split("\n"), 1):
+        if heading := headings.get(number):
+            splitter.take_heading(heading.text, number, heading.level)
         elif line:
-            outline.take_line(line, number)
-    return outline.drafts
+            splitter.take_line(line, number)
+    return splitter.drafts
 
 
-class _Outline:
+class _Splitter:
     def __init__(self) -> None:
         self.drafts = [DraftEntry("", 1, 0)]
         self._groups: list[DraftEntry] = []
