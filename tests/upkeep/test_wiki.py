@@ -325,3 +325,17 @@ def test_a_groups_briefing_does_not_name_a_page_that_could_not_be_written(house)
     note(house, "pm", "- Booked the Dentist\n")
     run(house)
     assert ["Dentist.md" in house.say("/brief", group=group) for group in (False, True)] == [True, False]
+
+
+def test_a_byte_order_mark_right_before_the_block_stays(house):
+    make(house, "Acme", f"\ufeff{START}\n{END}\n")
+    note(house, "pm", "- Acme has 12 cameras\n")
+    run(house)
+    assert page(house, "Acme").read_text().startswith(f"\ufeff{START}\n## Current state\n")
+
+
+def test_a_page_is_not_pushed_past_the_size_that_we_can_read(house):
+    make(house, "Acme", nearly_full := "x" * (2 * 1024 * 1024 - 20))
+    note(house, "pm", "- Acme has 12 cameras\n")
+    assert [cause.en for _, cause in run(house).failures] == ["Acme.md is over the 2 MB limit; shorten it"]
+    assert page(house, "Acme").read_text() == nearly_full

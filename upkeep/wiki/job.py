@@ -10,8 +10,8 @@ from relay.agents.team import Agent
 from relay.base.errors import UserError
 from relay.base.locks import locked
 from relay.base.text import Text, counted
-from relay.files.errors import FileChanged
-from relay.files.safe_write import FileSnapshot, edit_file, explained, make_own_folder
+from relay.files.errors import MAX_FILE_BYTES, FileChanged
+from relay.files.safe_write import FileSnapshot, edit_file, explained, make_own_folder, too_large
 from relay.files.signature import Signature
 from relay.rules.private import PrivateTexts
 from relay.sync.watched import workspaces_of
@@ -97,6 +97,8 @@ def _write(
         if any(cited.agent in unread for cited in filter(None, map(Cited.parse, page.block))):
             return None
         after = before if before is not None and page.block == tuple(filter(None, block)) else page.with_block(block)
+        if len(after) > MAX_FILE_BYTES:
+            raise too_large(path)
         if after != before:
             mark = "+" if before is None else "~"
         if job.dry_run:

@@ -1,6 +1,7 @@
 """A page's bytes: people's own, and our one block."""
 
 import re
+from codecs import BOM_UTF8
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
@@ -44,7 +45,8 @@ class Page:
         ours = {at for at in inside if is_ours(lines[at], in_index=is_index) and lines[at] not in edited}
         added = b"".join(raw[at] for at in inside if at not in ours).lstrip(b"\r\n")
         block = tuple(lines[at] for at in sorted(ours))
-        return cls(b"".join(raw[:start]), block, (added if added.strip() else b"") + b"".join(raw[end + 1 :]), markers)
+        above = b"".join(raw[:start]) or BOM_UTF8 * content.startswith(BOM_UTF8)
+        return cls(above, block, (added if added.strip() else b"") + b"".join(raw[end + 1 :]), markers)
 
     @property
     def front_matter(self) -> str:
