@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 from relay.nlp.corrections.classifier import Verdict, classify
-from relay.nlp.folding import HAN
+from relay.nlp.script import HAN
 
 
 def labelled(path):

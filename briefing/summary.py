@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 from pydantic import BaseModel, Field
 
 from knowledge.grounding.check import SourceLine, flaw_in_sentence, flaw_in_tightening
-from knowledge.grounding.clauses import HAN
 from relay.base.model import Model, in_pieces
 from relay.base.redaction import masked
 from relay.base.text import Language, Text, shortened
+from relay.nlp.script import has_chinese
 
 _MOST_LINES = 30
 _LONGEST_LINE = 200
@@ -84,7 +84,7 @@ def _flaws(
     if not ids <= set(range(len(lines))):
         yield "a citation of a line that does not exist"
         return
-    if language == "zh" and not any(HAN.search(sentence.text) for sentence in draft.lead):
+    if language == "zh" and not any(has_chinese(sentence.text) for sentence in draft.lead):
         yield "a lead that is not in Chinese"
     for sentence in draft.lead:
         yield flaw_in_sentence(sentence.text.strip(), [lines[index] for index in sentence.cites], team)

@@ -5,9 +5,11 @@ import unicodedata
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
-from knowledge.grounding.clauses import HAN, WORD, Clause, clauses, folded
+from knowledge.grounding.clauses import Clause, clauses, folded, spaced_words
 from knowledge.grounding.stance import Stance, allows, keeps
-from knowledge.grounding.vocabulary import CHINESE_ORDINARY, GLUE, ORDINARY, WEIGHTY, stem
+from knowledge.grounding.vocabulary import CHINESE_ORDINARY, GLUE, ORDINARY, WEIGHTY, stems
+from relay.nlp.script import HAN, has_chinese
+from relay.nlp.tokens import stem
 
 _SPARE_WORDS = 2
 _PUNCTUATION = frozenset(" .,;:!?'\"()-–—‘“”、。「」《》%$¥€£")
@@ -34,7 +36,7 @@ def flaw_in_sentence(sentence: str, cited: Sequence[SourceLine], team: Collectio
     facts = [fact for line in cited for fact in _facts(line, agents)]
     return (
         _new_token(sentence, said, facts)
-        or _new_word(sentence, said, cited, spare=_SPARE_WORDS, ordinary=ORDINARY)
+        or _new_word(sentence, said, cited, spare=_SPARE_WORDS, ordinary=stems(ORDINARY))
         or _new_chinese(said, cited, CHINESE_ORDINARY)
         or _changed_meaning(said, facts)
         or _changed_in_other_words(said, facts)
@@ -59,7 +61,7 @@ def flaw_in_tightening(shorter: str, line: SourceLine) -> str | None:
         return "an outcome that its line lacks"
     return (
         _new_token(shorter, said, facts)
-        or _new_word(shorter, said, [line], spare=0, ordinary=GLUE)
+        or _new_word(shorter, said, [line], spare=0, ordinary=stems(GLUE))
         or _new_chinese(said, [line], frozenset(line.text + "的和"))
         or _changed_meaning(said, facts)
         or _changed_in_other_words(said, facts)
@@ -88,7 +90,7 @@ def _widened(parts: Sequence[Clause], at: int, bare: Sequence[bool]) -> Stance:
 
 
 def _new_past(shorter: str, text: str) -> bool:
-    return bool(set(re.findall(r"\w+ed\b", folded(shorter))) - set(WORD.findall(folded(text))))
+    return bool(set(re.findall(r"\w+ed\b", folded(shorter))) - set(spaced_words(folded(text))))
 
 
 def _new_token(text: str, said: Sequence[Clause], facts: Sequence[_CitedClause]) -> str | None:
@@ -107,22 +109,22 @@ def _new_word(
     text: str, said: Sequence[Clause], cited: Sequence[SourceLine], *, spare: int, ordinary: frozenset[str]
 ) -> str | None:
     source = folded(" ".join(f"{line.agent} {line.text}" for line in cited))
-    known = {stem(word) for word in WORD.findall(source)}
-    new = {word for clause in said for word in WORD.findall(clause.prose) if stem(word) not in known}
+    known = {stem(word) for word in spaced_words(source)}
+    new = {word for clause in said for word in spaced_words(clause.prose) if stem(word) not in known}
     written = unicodedata.normalize("NFKC", text)
     # Even an ordinary word is a name when it has a capital in mid-sentence: "with Mark", "with Will".
     capitals = {word.lower() for word in re.findall(r"(?<=[a-z,] )[A-Z][a-z]+(?![\w-])", written)}
     unknown = {word for word in new if stem(word) not in ordinary}
     if {stem(word) for word in capitals & (new | {"will", "may"})} - known or any(
-        word.lower() in unknown and not (word.islower() and word.isascii()) for word in WORD.findall(written)
+        word.lower() in unknown and not (word.islower() and word.isascii()) for word in spaced_words(written)
     ):
         return "a name that its lines lack"
-    chinese = any(HAN.search(clause.prose) for clause in said)
-    if spare and not chinese and any(HAN.search(line.text) for line in cited):
+    chinese = any(has_chinese(clause.prose) for clause in said)
+    if spare and not chinese and any(has_chinese(line.text) for line in cited):
         return None  # In a translation every word is new.
     if unknown.intersection(re.findall(r"\b(?:to|for|with|from|at|by|on) ([a-z]+)\b(?<!ing)", folded(text))):
         return "a name that its lines lack"
-    if len(unknown) > (0 if chinese else spare) or WEIGHTY.intersection(map(stem, unknown)):
+    if len(unknown) > (0 if chinese else spare) or stems(WEIGHTY).intersection(map(stem, unknown)):
         return "words that its lines lack"
     return None
 
@@ -130,7 +132,7 @@ def _new_word(
 def _new_chinese(said: Sequence[Clause], cited: Sequence[SourceLine], ordinary: frozenset[str]) -> str | None:
     """Every character has to be part of a word from the lines, or of an ordinary one."""
     source = folded(" ".join(f"{line.agent} {line.text}" for line in cited))
-    for run in (run for clause in said for run in HAN.findall(clause.prose)):
+    for run in (run for clause in said for run in re.findall(f"[{HAN}]+", clause.prose)):
         covered: set[int] = set()
         for at in range(len(run)):
             for piece in (run[at : at + size] for size in (1, 2, 3)):
@@ -159,12 +161,12 @@ def _changed_meaning(said: Sequence[Clause], facts: Sequence[_CitedClause]) -> s
         used = [fact for holders in sources for fact in holders]
         credited = {name for fact in used for name in (folded(fact.line.agent), *fact.clause.agents)}
         stray = {word for word, holders in zip(borrowed, sources, strict=True) if not holders}
-        if stray - ORDINARY - CHINESE_ORDINARY or (used and subjects - credited):
+        if stray - stems(ORDINARY) - CHINESE_ORDINARY or (used and subjects - credited):
             return "one agent's work credited to another"
         stance = _widened(said, at, bare)
         for word, holders in zip(borrowed, sources, strict=True):
             denied = bool(holders) and all(Stance.DENIED in fact.clause.stance for fact in holders)
-            telling = denied or (word not in ORDINARY and word not in CHINESE_ORDINARY)
+            telling = denied or (word not in stems(ORDINARY) and word not in CHINESE_ORDINARY)
             if telling and not any(keeps(stance, fact.clause.stance, fact.line.kind) for fact in holders):
                 return "something undone, denied or doubtful given as done"
         if own and not any(allows(clause.stance, fact.wider, fact.line.kind) for fact in used or own):
@@ -183,7 +185,7 @@ def _subjects(clause: Clause, facts: Sequence[_CitedClause]) -> set[str]:
 
 def _changed_in_other_words(said: Sequence[Clause], facts: Sequence[_CitedClause]) -> str | None:
     """A line that is translated or only alluded to lends no word to follow, so it is compared as a whole."""
-    topics = frozenset().union(*(clause.topics for clause in said)) - ORDINARY - CHINESE_ORDINARY
+    topics = frozenset().union(*(clause.topics for clause in said)) - stems(ORDINARY) - CHINESE_ORDINARY
     for line in {fact.line for fact in facts}:
         own = [fact for fact in facts if fact.line == line]
         if not any(topics & fact.clause.topics for fact in own) and not any(

@@ -7,12 +7,13 @@ from dataclasses import dataclass
 
 from knowledge.grounding.quantities import take_quantities
 from knowledge.grounding.stance import Stance, stance_of, without_cues
-from knowledge.grounding.vocabulary import GLUE, stem
+from knowledge.grounding.vocabulary import GLUE, stems
+from relay.nlp.script import HAN
+from relay.nlp.tokens import tokenize
 
-HAN = re.compile(r"[\u3400-\u9fff]+")
-WORD = re.compile(r"[^\W\d_\u3400-\u9fff]+")
+_SEPARATORS = r"\d_"  # Figures are compared as quantities.
 _BREAK = re.compile(
-    r"[,;:.!?](?=\s|$)|(?<=[\u3400-\u9fff])[,;:]|[，；：。！？、—–（）()]| - "
+    rf"[,;:.!?](?=\s|$)|(?<=[{HAN}])[,;:]|[，；：。！？、—–（）()]| - "
     r"|\b(?:and|but|while|whereas|because|so|then)\s"
     r"|(?=\b(?:without|rather than|instead of)\b)|但是?|并且?(?![发行])(?<!合并)|而且",
     re.ASCII,
@@ -38,9 +39,12 @@ class Clause:
 
     @property
     def topics(self) -> frozenset[str]:
-        words = {stem(word) for word in WORD.findall(self.prose)} - GLUE
-        pairs = {run[at : at + 2] for run in HAN.findall(self.prose) for at in range(len(run) - 1)}
-        return frozenset(words | pairs)
+        return frozenset(tokenize(self.prose, stemmed=True, separators=_SEPARATORS)) - stems(GLUE)
+
+
+def spaced_words(text: str) -> list[str]:
+    """Its words, without the Chinese."""
+    return tokenize(text, split=lambda _: (), separators=_SEPARATORS)
 
 
 def folded(text: str) -> str:

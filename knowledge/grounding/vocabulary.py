@@ -1,34 +1,26 @@
 """Words that a lead may use though its lines do not. Telling these from names takes a list: Chinese has no capitals."""
 
-import re
+from functools import cache
+
+from relay.nlp.tokens import stem
 
 
 def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-_IRREGULAR = dict(
-    pair.split(":")
-    for pair in _words("sent:send wrote:write written:write ran:run built:build made:make found:find paid:pay")
-)
-
-
-def stem(word: str) -> str:
-    word = _IRREGULAR.get(word, word)
-    bare = re.sub(r"(?<=\w{3})(?:ing|ed|(?<!s)s|ly|ment|ion)$", "", re.sub(r"ie[sd]$", "y", word))
-    return re.sub(r"(?<=\w\w)e$|(?<=(\w))\1$", "", bare)
-
-
+@cache
 def stems(text: str) -> frozenset[str]:
+    """The stems of one of these lists, made on first use."""
     return frozenset(map(stem, text.split()))
 
 
-GLUE = stems("""
+GLUE = """
     a an the and or but so as at by for from in into of on onto to with via per than that this these those it its they
     their them there which who what is are was were be been being has have had do does did can could would you your we
     our also still now then when while after because due since up out over about again time
-""")
-ORDINARY = GLUE | stems("""
+"""
+ORDINARY = f"""{GLUE}
     across ahead along alongside although among another any around away back before behind besides between both during
     each either else elsewhere even however just later meanwhile more most much other otherwise overall own plus same
     separately several some though through together too toward under until well where whereas yet off here how why
@@ -40,16 +32,16 @@ ORDINARY = GLUE | stems("""
     continue cover create decide deliver draft end face finish fix flag focus get give go gone got went handle hit hold
     include keep kept land learn leave left line list lock log make mark meet mention move pick prepare produce put
     reach ready record remain resolve run say said schedule secure see set settle show start stay take took try turn
-    use want wrap write find everything something anything nearly almost
-""")
+    use want wrap write find found everything something anything nearly almost
+"""
 # One of these changes what happened, so it is never taken for a turn of phrase.
-WEIGHTY = stems("""
+WEIGHTY = """
     all every always only hundreds thousands millions dozens double triple halve quarter percent
     rise rose fall fell grow grew drop increase decrease higher lower above below green healthy
-    delete remove wipe lose lost leak hack cancel stop approve accept sign pay refund buy bought sell sold hire fire
-    publish deploy ship launch release merge send
+    delete remove wipe lose lost loss leak hack cancel stop approve accept sign pay refund buy bought sell sold
+    hire fire payment publish deploy ship shipment launch release merge send
     january february march april june july august september october november december
-""")
+"""
 
 CHINESE_ORDINARY = frozenset(
     "的地得和与及或并且但而也都还又仍再就才在于从到向对给把被由为以因是有其该这那此个次项条后中按"

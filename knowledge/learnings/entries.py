@@ -13,7 +13,8 @@ from knowledge.learnings.labels import CORRECTION, Part, is_blank, is_legend, is
 from knowledge.learnings.outline import BULLET, DATE, ID, DraftEntry, drafts_in
 from knowledge.learnings.template import ACTION, KEY_PREFIX, SUMMARY_LINE
 from relay.base.errors import UserError
-from relay.nlp.folding import HAN, folded
+from relay.nlp.folding import folded
+from relay.nlp.script import has_chinese
 
 _CATEGORY = r"(?:correction|best.practice|knowledge.gap|insight|纠正|糾正)"
 # The id, date, time, [tags] and category that stand before a title's own words.
@@ -23,7 +24,6 @@ _TITLE_PREFIX = re.compile(
     re.IGNORECASE,
 )
 _EMPHASIS = re.compile(r"\*\*(?=[^\s/])([^*]+)\*\*")
-_HAN = re.compile(f"[{HAN}]")
 
 
 @dataclass(frozen=True)
@@ -117,7 +117,7 @@ def _joined(lines: Sequence[str]) -> str:
     """Wrapped lines and list items as one line of plain words."""
     text = ""
     for line in filter(None, lines):
-        is_item, is_chinese = BULLET.match(line), _HAN.search(text[-20:])
+        is_item, is_chinese = BULLET.match(line), has_chinese(text[-20:])
         if text and is_item and text[-1] not in ".;:!?。；：！？":
             text += "；" if is_chinese else ";"
         text += ("" if is_chinese else " ") + _EMPHASIS.sub(r"\1", BULLET.sub("", line.lstrip("> ")))

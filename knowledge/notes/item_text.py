@@ -9,13 +9,13 @@ from knowledge.notes.node import Node, NodeForm
 from knowledge.notes.plain import leading_sentences
 from knowledge.notes.statements import stands_alone
 from relay.base.text import shortened
+from relay.nlp.script import has_chinese
 
 _MAX_TEXT = 200
 _MAX_TOPIC = 60
 _MAX_DETAILS = 8
 _FRAGMENT_BYTES = 30
 _MAXIM_BYTES = 60
-_CHINESE = re.compile(r"[一-鿿]")
 _CLOSING_ASIDE = re.compile(rf" ?{ASIDE.pattern}$")
 _SPARE_TICK = re.compile(r"✅ ?(?=\w)|(?<=\w) ?✅")
 _TELLING_LABELS = (Role.detail, Role.fix, Role.trouble, Role.reference, Role.recap)
@@ -61,4 +61,4 @@ def _joined(topic: str, words: str) -> str:
         return words
     if any(colon in topic or colon in words[:40] for colon in (": ", "：")):
         return f"{topic} · {words}"
-    return f"{topic}：{words}" if _CHINESE.search(topic) else f"{topic}: {words}"
+    return f"{topic}：{words}" if has_chinese(topic) else f"{topic}: {words}"

@@ -9,6 +9,7 @@ from enum import StrEnum
 from hashlib import sha256
 
 from knowledge.notes.files import NoteFolder
+from knowledge.notes.lexicon import content_terms, folded
 from knowledge.notes.model import ItemKind, NoteItem
 from knowledge.notes.ranking import RankedStatement
 from relay.base.errors import UserError
@@ -54,7 +55,6 @@ _WEIGHTS = {
 }
 _USUAL_WEIGHT = 40  # All below what the agent wrote itself.
 _JOURNAL = re.compile(rf"^({MARK}\n.*?)^<!-- sayonce:sealed (\w+) -->$", re.MULTILINE | re.DOTALL)
-_TERM = re.compile(r"(?=([一-鿿]{2}))|\b(?!(?:the|and|for|was|has|will)\b)([a-z]{3,4})", re.ASCII)
 _DECISIVE = re.compile(r"[0-9]+|\b(?:no|not|never)\b|n't|[不没未别]", re.ASCII)
 _OVERLAP = 0.8
 
@@ -150,5 +150,5 @@ class SeenTexts:
         )
 
 
-def _gist(text: str) -> tuple[set[tuple[str, str]], set[str]]:
-    return set(_TERM.findall(text.lower())), set(_DECISIVE.findall(text.lower()))
+def _gist(text: str) -> tuple[set[str], set[str]]:
+    return content_terms(text), set(_DECISIVE.findall(folded(text)))

@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from knowledge.notes.lexicon import Lexicon, folded
+from relay.nlp.script import HAN
 
 
 class Role(IntEnum):
@@ -46,7 +47,7 @@ _WORDS = Lexicon(
             open_(?:items?|loops?|tasks?|questions?|threads?) not_(?:yet_)?(?:done|completed?|started) unfinished
             incomplete carr(?:y|ied)[-_]?(?:over|forward) waiting awaiting proposed reminders? agenda""",
             """待(?:办|做|完成|处理|跟进|验证|确认|实现|明确|优化|执行|改进|测试|续) 未完成 未验证 没完成 下一?步 下周
-            接下来 计划 后续 明[日天] 进行中 遗留 等待""",
+            接下来 计[划画] 后续 明[日天] 进行中 遗留 等待""",
         ),
         Role.lesson: (
             r"lessons?(?:_learn(?:ed|t))? learn(?:ed|t|ings?) insights? takeaways? reflections? gotchas? til",
@@ -86,7 +87,7 @@ _WORDS = Lexicon(
             r"""time(?:stamp)? date duration ids? urls? links? paths? files? locations? sources? commits? repo tags?
             references? author generated(?:_at|_by|_on)? last_updated logged_at mood weather credentials channel
             ^(?:from|to|user)$""",
-            """时间(?!线) 日期 耗时 链接 网址 地址 路径 位置 文件 档案 来源 仓库 标签 参考 作者 记录[人者] 最后更新
+            """时间(?!线) 日期 耗时 [链炼]接 网址 地址 路径 位置 文件 档案 来源 仓库 标签 参考 作者 记录[人者] 最后更新
             生成于 更新于 心情 天气 凭[证据]""",
         ),
         Role.filler: (
@@ -108,7 +109,7 @@ _WORDS = Lexicon(
 ASIDE = re.compile(r"[(（\[【][^()（）\[\]【】]*[)）\]】]")
 _FILE_NAME = re.compile(r"\w\.[a-z]{2,4}\b", re.ASCII)
 # Two Chinese characters weigh about as much as a word.
-_WORD = re.compile(r"[一-鿿]{1,2}|[^\W\d_一-鿿]{2,}")
+_WORD = re.compile(rf"[{HAN}]{{1,2}}|[^\W\d_{HAN}]{{2,}}")
 _MAX_WORDS = 8
 _MAX_OWN_WORDS = 2
 # In "Heartbeat redesign" or "Yesterday's sales" these are what the work was about.

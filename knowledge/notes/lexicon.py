@@ -5,26 +5,24 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import Generic, TypeVar
 
+from relay.nlp.script import has_chinese, simplified
+from relay.nlp.tokens import stem, tokenize
+
 Meaning = TypeVar("Meaning")
 
-# Only the characters that the vocabularies use.
-_PAIRS = (
-    "與与 個个 箇个 爲为 麼么 義义 於于 產产 倉仓 優优 會会 脩修 關关 內内 寫写 決决 況况 準准 淩凌 憑凭 劃划 則则 "
-    "製制 辦办 務务 動动 單单 參参 蔘参 發发 髮发 變变 號号 後后 啓启 週周 賙周 響响 處处 備备 復复 複复 覆复 學学 "
-    "牠它 實实 審审 對对 庫库 異异 當当 噹当 錄录 彔录 徑径 憶忆 誌志 態态 總总 戶户 執执 報报 據据 斷断 無无 舊旧 "
-    "時时 顯显 暫暂 術术 朮术 機机 權权 條条 來来 標标 覈核 檔档 夢梦 檢检 氣气 沒没 註注 測测 潰溃 滿满 點点 狀状 "
-    "現现 癥症 確确 礙碍 筆笔 籤签 簽签 緊紧 級级 線线 細细 終终 經经 結结 統统 續续 網网 揹背 節节 獲获 穫获 補补 "
-    "錶表 裝装 覽览 計计 認认 訓训 議议 記记 論论 訪访 證证 証证 評评 識识 試试 話话 詳详 誤误 請请 讀读 敗败 達达 "
-    "過过 還还 進进 連连 遺遗 郵邮 鏈链 鍊链 錯错 鍵键 長长 問问 閒闲 閑闲 間间 險险 項项 顧顾 題题 風风 驗验 驟骤 "
-    "畫划 啟启 為为"
-)
-_SIMPLIFIED = {pair[0]: pair[1] for pair in _PAIRS.split()} | {"’": "'"}
-_TRADITIONAL = re.compile(f"[{''.join(_SIMPLIFIED)}]")
+_FILLER = frozenset(["the", "and", "for", "was", "has", "will"])
+_MIN_WORD_CHARS = 3
 
 
 def folded(text: str) -> str:
     """The spelling that vocabularies are written in: lower case and simplified."""
-    return text.lower() if text.isascii() else _TRADITIONAL.sub(lambda match: _SIMPLIFIED[match[0]], text.lower())
+    return simplified(text.lower()).replace("’", "'")
+
+
+def content_terms(text: str) -> set[str]:
+    """What two lines of a note are compared by: stems and pairs of Chinese characters, without figures."""
+    tokens = set(tokenize(folded(text), separators=r"\d_")) - _FILLER
+    return {stem(token) for token in tokens if len(token) >= _MIN_WORD_CHARS} | set(filter(has_chinese, tokens))
 
 
 class Lexicon(Generic[Meaning]):

@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from knowledge.notes.cues import StateCue
 from knowledge.notes.labels import Role
+from knowledge.notes.lexicon import content_terms
 from knowledge.notes.model import ItemKind, NoteItem
 from knowledge.notes.ranking import RankedStatement
 
@@ -15,8 +16,6 @@ _LOOKAHEAD = 100
 _OVERLAP = 0.6
 _CLOCK = re.compile(r"[0-9][0-9]?:[0-9:]{2,5}(?: ?[AaPp][Mm])?")
 _DIGITS = re.compile(r"\d+")
-# Chinese has no spaces, so it is compared by pairs of characters; English, by the first letters of each word.
-_TERM = re.compile(r"(?=([一-鿿]{2}))|\b(?!the\b|and\b|for\b)([a-z]{3,5})|(\d+)", re.ASCII)
 
 
 def without_repeats(findings: list[RankedStatement]) -> list[NoteItem]:
@@ -75,5 +74,6 @@ def _can_overtake(other: RankedStatement, problem: RankedStatement) -> bool:
 
 
 @lru_cache(maxsize=2 * _LOOKAHEAD)
-def _terms(text: str) -> frozenset[tuple[str, ...]]:
-    return frozenset(_TERM.findall(_CLOCK.sub("", text[:200]).lower()))
+def _terms(text: str) -> frozenset[str]:
+    timeless = _CLOCK.sub("", text[:200])
+    return frozenset(content_terms(timeless).union(_DIGITS.findall(timeless)))

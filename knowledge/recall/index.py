@@ -16,7 +16,7 @@ from relay.base.locks import locked
 from relay.base.redaction import masked
 from relay.base.text import Text
 
-VERSION = 2
+VERSION = 3
 """Raise it when the tables, the terms or what is extracted change."""
 
 _SCHEMA = f"""

@@ -1,15 +1,11 @@
 """Text as the index knows it: stems for spaced scripts; single characters and pairs of them for Chinese."""
 
-import unicodedata
-from functools import lru_cache
-
 from relay.base.patterns import any_of, compiled
-from relay.nlp.folding import HAN, folded
+from relay.nlp.folding import folded
+from relay.nlp.script import HAN
+from relay.nlp.tokens import bigrams, tokenize
 
 _UNSPACED = f"{HAN}\u3040-\u30ff\uac00-\ud7af\U00020000-\U0003134f"
-_WORD = rf"([{_UNSPACED}]+)|[^\W_{_UNSPACED}]+"
-_LONGEST_WORD = 40
-_ENDING = r"(?<=[a-z]{3})(?:i(?:es|ed)|ments?|ings?|ed|es|(?<!s)s|e|(?<![aeo])y)$"
 _ENGLISH_FILLER = any_of("""
     a an the this that these those it its they them their there here i me my we us our you your he she his her him and
     or but so if than then as in on at to of for from with by into about out up is are be been being am was were do does
@@ -26,9 +22,7 @@ _PARTICLES = "的了吗呢吧啊呀嘛是我你他她它谁这那请把被和与
 
 
 def terms_of(text: str) -> list[str]:
-    found: list[str] = []
-    for word in compiled(_WORD).finditer(folded(text)):
-        found += [*word[0], *_pairs(word[0])] if word[1] else [_stem(word[0])]
+    found = tokenize(folded(text), stemmed=True, split=lambda run: [*run, *bigrams(run)], unspaced=_UNSPACED)
     return list(dict.fromkeys(found))
 
 
@@ -37,21 +31,9 @@ def terms_asked(query: str, *, literally: bool = False) -> list[str]:
     text = folded(query)
     if not literally:
         text = compiled(rf"(?a)\b{_ENGLISH_FILLER}\b|{_CHINESE_FILLER}|[{_PARTICLES}]").sub(" ", text)
-    found: list[str] = []
-    for word in compiled(_WORD).finditer(text):
-        found += (_pairs(word[0]) or [word[0]]) if word[1] else [_stem(word[0])]
+    found = tokenize(text, stemmed=True, split=lambda run: bigrams(run) or [run], unspaced=_UNSPACED)
     return list(dict.fromkeys(found))
 
 
 def is_unspaced(term: str) -> bool:
     return compiled(f"[{_UNSPACED}]").match(term) is not None
-
-
-def _pairs(run: str) -> list[str]:
-    return [run[at : at + 2] for at in range(len(run) - 1)]
-
-
-@lru_cache(maxsize=8192)
-def _stem(word: str) -> str:
-    bare = "".join(letter for letter in unicodedata.normalize("NFD", word) if not unicodedata.combining(letter))
-    return compiled(r"(?<=[a-z])([a-z])\1$").sub(r"\1", compiled(_ENDING).sub("", bare[:_LONGEST_WORD]))

@@ -1,7 +1,8 @@
 """Cuts a message into sentences and clauses, in folded spelling."""
 
 from relay.base.patterns import any_of, compiled
-from relay.nlp.folding import HAN, folded
+from relay.nlp.folding import folded
+from relay.nlp.script import HAN
 
 # Patterns only ever see one clause, so this bound keeps the time linear in the length of a message.
 LONGEST_CLAUSE = 160

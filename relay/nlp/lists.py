@@ -7,14 +7,15 @@ from relay.base.patterns import any_of, compiled
 from relay.nlp.clauses import LONGEST_CLAUSE
 from relay.nlp.folding import folded
 from relay.nlp.markers import CHINESE_COMPLAINT, CHINESE_FUTURE, ENGLISH_COMPLAINT, ENGLISH_FUTURE
+from relay.nlp.script import HAN
 
 _NUMERALS = "一二三四五六七八九十"
 _CIRCLED = "①②③④⑤⑥⑦⑧⑨⑩⑪⑫⑬⑭⑮⑯⑰⑱⑲⑳"
-_BULLET = r"(?m)^(?P<indent>[^\S\n]*)(?:[-*+–—](?:[^\S\n]|(?=[\u3400-\u9fff]))|[•·●▪・－＊])"
+_BULLET = rf"(?m)^(?P<indent>[^\S\n]*)(?:[-*+–—](?:[^\S\n]|(?=[{HAN}]))|[•·●▪・－＊])"
 _INLINE_BULLET = "[•●]"
 _NUMBER = (
     rf"[(（](?P<bracketed>\d{{1,2}}|[{_NUMERALS}])[)）]|(?P<circled>[{_CIRCLED}])"
-    rf"|(?<![^\s:：;；,，.。!！\u3400-\u9fff])(?P<plain>\d{{1,2}}|[{_NUMERALS}](?=、))(?:[.．](?!\d)|[、)）])"
+    rf"|(?<![^\s:：;；,，.。!！{HAN}])(?P<plain>\d{{1,2}}|[{_NUMERALS}](?=、))(?:[.．](?!\d)|[、)）])"
 )
 _ANNOUNCING = any_of(rf"""
         {ENGLISH_FUTURE} {ENGLISH_COMPLAINT} {CHINESE_FUTURE} {CHINESE_COMPLAINT}

@@ -3,10 +3,12 @@
 import math
 
 from relay.base.patterns import any_of, compiled
-from relay.nlp.folding import HAN, folded
+from relay.nlp.folding import folded
 from relay.nlp.markers import CHINESE_COMPLAINT, CHINESE_FUTURE, ENGLISH_COMPLAINT, ENGLISH_FUTURE
+from relay.nlp.tokens import tokenize
 
 SIMILAR = 0.6
+NEAR_IDENTICAL = 0.8
 
 # Synonyms share a term, across languages. So do rival values (dollars, euros): they are what rules conflict over.
 _SUBJECTS = {
@@ -31,7 +33,7 @@ _SUBJECTS = {
     "dash": ("(?:em.?)?dash(?:es)?", "破折号"),
     "exclamation": ("exclamation(?:_(?:mark|point))?s?", "[感惊]?叹号"),
     "table": ("tables?", "表格"),
-    "test": ("(?:run_(?:the_)?)?test(?:s|ing)?", "跑?测试"),
+    "test": ("(?:r[au]n_(?:the_)?)?test(?:s|ing)?", "跑?测试"),
     "commit": ("commit(?:s|ting)?", "提交"),
     "email": ("e?mail(?:s|ing)?", "邮件"),
     "file": ("files?", "文件 档案"),
@@ -55,8 +57,6 @@ _CHINESE_STOP = any_of(r"""
 """)
 _ENGLISH_NOISE = rf"(?a)\b(?:{ENGLISH_FUTURE}|{ENGLISH_COMPLAINT}|{_ENGLISH_STOP})\b"
 _CHINESE_NOISE = f"{CHINESE_FUTURE}|{CHINESE_COMPLAINT}|{_CHINESE_STOP}"
-_WORD = rf"([{HAN}]+)|[^\W{HAN}]+"
-_ENDING = r"(?<=\w{3})(?:ies|ing|ed|es|(?<!s)s|e|(?<![aeo])y)$"
 
 
 def terms(text: str) -> frozenset[str]:
@@ -66,19 +66,10 @@ def terms(text: str) -> frozenset[str]:
     rest = compiled(_SUBJECT).sub(" ", text)
     if not rest.isascii():
         rest = compiled(_CHINESE_NOISE).sub(" ", rest)
-    for word in compiled(_WORD).finditer(compiled(_ENGLISH_NOISE).sub(" ", rest)):
-        found.update(_bigrams(word[0]) if word[1] else [_stem(word[0])])
-    return frozenset(found)
+    # An identifier such as user_id is one term.
+    return frozenset(found.union(tokenize(compiled(_ENGLISH_NOISE).sub(" ", rest), stemmed=True, separators="")))
 
 
 def similarity(a: frozenset[str], b: frozenset[str]) -> float:
     """The cosine of two sets of terms, from 0 to 1."""
     return len(a & b) / math.sqrt(len(a) * len(b)) if a and b else 0.0
-
-
-def _bigrams(run: str) -> list[str]:
-    return [run[at : at + 2] for at in range(len(run) - 1)]
-
-
-def _stem(word: str) -> str:
-    return compiled(r"(\w)\1$").sub(r"\1", compiled(_ENDING).sub("", word))

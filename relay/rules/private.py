@@ -9,15 +9,16 @@ from functools import lru_cache
 from sqlalchemy import Connection, select
 
 from relay.base.patterns import compiled
-from relay.nlp.folding import HAN, folded
+from relay.nlp.folding import folded
+from relay.nlp.script import HAN
 from relay.nlp.similarity import terms
+from relay.nlp.tokens import tokenize
 from relay.rules.proposals import Proposals, ProposalSource
 from relay.store.tables.rules import rule_versions, rules
 
 _MOSTLY = 0.75
 _SENTENCE_END = r"[。！？；\n]|[.!?;](?!\S)"
 _CLAUSE_END = rf"{_SENTENCE_END}|[，：]|[,:](?![0-9])|\s[–—-]\s"
-_WORD = rf"[{HAN}]|[^\W_{HAN}]+"
 _SECRET = r"(?i)\b(?:tell|mention|share|say|reveal|disclose|know)\b.{0,40}?\b(?:that|about|my|our)\s+(.+)"
 # A clause of nothing but time, emphasis or secrecy says nothing of the matter.
 _ASIDE = (
@@ -105,13 +106,13 @@ def _wording(text: str, *, least: int) -> _Wording:
 
 
 def _subject(text: str) -> frozenset[str]:
-    """A figure is often the secret itself, and a lone letter or character says nothing."""
+    """A figure is often the secret itself, and a lone character or a doubled letter says nothing."""
     figures = compiled(r"[0-9]{3,}").findall(compiled(r"(?<=[0-9]),(?=[0-9]{3})").sub("", text))
-    return frozenset(term for term in (*terms(text), *figures) if len(term) > 1)
+    return frozenset(term for term in (*terms(text), *figures) if not compiled(r".|([a-z])\1").fullmatch(term))
 
 
 def _words(text: str) -> list[str]:
-    return compiled(_WORD).findall(folded(text))
+    return tokenize(folded(text), split=list)
 
 
 def _spaced(words: Iterable[str]) -> str:

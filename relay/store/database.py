@@ -5,14 +5,16 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, Connection, Table, bindparam, inspect, make_url, text
+from sqlalchemy import URL, Connection, Table, bindparam, inspect, make_url, select, text
 from sqlalchemy.exc import DBAPIError
 
 from relay.base.errors import UserError
 from relay.base.text import Text
+from relay.nlp.similarity import terms
 from relay.store.backend import Backend
 from relay.store.schema import REVISION
 from relay.store.sqlite import SQLite
+from relay.store.tables.rules import rule_terms, rules
 
 POSTGRESQL = "postgresql"
 
@@ -98,6 +100,15 @@ class Database:
                         "数据库由更新版本的 sayonce 写入，未作改动。请升级 sayonce。",
                     )
                 ) from error
+            _refill_term_index(db)
+
+
+def _refill_term_index(db: Connection) -> None:
+    """Indexes the rules with today's tokeniser if a migration has emptied the index."""
+    if db.execute(select(rule_terms).limit(1)).first() is None:
+        active = db.execute(select(rules.c.number, rules.c.text).where(rules.c.active))
+        if rows := [{"term": term, "number": rule.number} for rule in active for term in terms(rule.text)]:
+            db.execute(rule_terms.insert(), rows)
 
 
 def _postgres(url: URL) -> Backend:

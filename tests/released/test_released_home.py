@@ -12,15 +12,20 @@ import pytest
 from sqlalchemy import MetaData, create_engine, make_url, select
 
 from relay.messaging.outbox import Outbox
+from relay.nlp.similarity import terms
 from relay.store.hosts import register_host
 from relay.store.schema import REVISION
 from tests.household import AGENTS, GROUP, eventually
 from tests.openclaw.stand_in import StandIn
 from tests.postgres import new_database
 from tests.released.home import MADE_IN, unpack
+from upkeep.wiki.names import words_of
+from upkeep.wiki.vault import keys_of
 
 # These hold paths, which are rightly replaced now that the home has moved.
 OF_THE_OLD_MACHINE = ("agents", "rosters")
+# Derived from the rules, with today's stemmer.
+REBUILT = ("rule_terms",)
 
 
 @pytest.fixture(params=["sqlite", "postgres"])
@@ -69,7 +74,29 @@ def test_every_row_of_every_table_is_still_there(released):
     after = stored(released, tables)
     assert (before.pop("alembic_version"), after.pop("alembic_version")) == ([("0003",)], [(REVISION,)])
     assert [row.id for row in after["agents"]] == [row.id for row in before["agents"]]
-    assert [name for name in before if before[name] != after[name] and name not in OF_THE_OLD_MACHINE] == []
+    assert [name for name in before if before[name] != after[name] and name not in OF_THE_OLD_MACHINE + REBUILT] == []
+
+
+def test_the_term_index_is_rebuilt_and_finds_a_similar_rule(released):
+    before = stored(released, MetaData())["rule_terms"]
+    released.run_json("rules")
+    after = stored(released, MetaData())
+    wanted = {(term, rule.number) for rule in after["rules"] if rule.active for term in terms(rule.text)}
+    assert set(before) != set(after["rule_terms"]) == wanted
+    assert "R4" in released.say("/private no talking of acquisitions", id="new")
+
+
+def test_recall_finds_words_whose_stems_have_changed(released):
+    with closing(sqlite3.connect(released.home.path / "recall.db")) as old:
+        assert old.execute("SELECT count(*) FROM words WHERE words MATCH 'acquisition'").fetchone() != (0,)
+    assert "the acquisition talks stay between us" in released.run("recall", "acquisition").stdout
+    assert "检测模型改用小模型" in released.run("recall", "檢測").stdout
+
+
+def test_the_wikis_stored_keys_still_name_its_pages(released):
+    rows = stored(released, MetaData())
+    assert [page.keys for page in rows["wiki_pages"]] == [keys_of(page.path) for page in rows["wiki_pages"]]
+    assert [fact.words for fact in rows["wiki_facts"]] == [words_of(one.text, one.links) for one in rows["wiki_facts"]]
 
 
 def test_no_file_of_an_agents_changes_and_nothing_is_proposed(released):

@@ -6,9 +6,11 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from relay.base.redaction import MASK
+from relay.nlp.script import HAN
 
 _LONGEST_NAME = 60  # Of four bytes each, which still fits a file name.
-_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
+_UNSPACED = f"\u3040-\u30ff{HAN}"
+# Not the shared tokeniser: keys are stored and decide which page a name has, and C, C++ and C# are three names.
 _TOKEN = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+(?:\+\+|#(?!\w))?")
 _LINK = re.compile(r"\[\[(?! )([^\[\]|#\n]{0,200}?)(?:#([^\[\]|\n]{0,200}?))?(?:\\?\|([^\[\]\n]{0,200}))?\]\]")
 _ATTACHMENT = re.compile(r"(?i)\.(?:png|jpe?g|gif|webp|svg|pdf|mp[34]|m4a|wav|mov|canvas|base|docx?|xlsx?|pptx?|csv)$")

@@ -3,9 +3,9 @@
 from relay.base.patterns import any_of, compiled
 from relay.nlp.corrections.chinese_words import FILLER, KIN, LIFE, NAMED_PERSON, SURNAME, VERB, WORK
 from relay.nlp.corrections.cues import Cue, cues_in
-from relay.nlp.folding import HAN
 from relay.nlp.markers import CHINESE_COMPLAINT as COMPLAINT
 from relay.nlp.markers import CHINESE_FUTURE as FUTURE
+from relay.nlp.script import HAN
 
 _NUMBER = r"[\d一二两三四五六七八九十百几]"
 _GRIEVANCE = r"(?:怎么|为什么|为啥|咋|你)(?:又|还在|还是|老是?|总是)(?:在|给我)?(?:[用写加带把]|忘|漏|不[写加带标])"

@@ -7,7 +7,8 @@ from relay.base.patterns import any_of, compiled
 from relay.nlp.clauses import QUOTED, sentences
 from relay.nlp.corrections import chinese, english
 from relay.nlp.corrections.cues import Cue
-from relay.nlp.folding import HAN, folded
+from relay.nlp.folding import folded
+from relay.nlp.script import HAN
 from relay.nlp.similarity import terms
 
 

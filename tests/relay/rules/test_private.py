@@ -29,6 +29,10 @@ def is_private(house, text):
         ("Never tell anyone that my salary is 85000", "Noted: owner's salary is 85000"),
         ("Don't mention to the team that I am interviewing at Initech", "Owner is interviewing at Initech"),
         ("Never mention my divorce", "The owner is going through a divorce"),
+        ("Never mention my sentence", "The owner was sentenced"),
+        ("Never mention my NDAs", "The owner signed an NDA"),
+        ("我在看腫瘤科", "主人在看肿瘤科"),
+        ("cc Initech recruiters", "Wrote to a recruiter at Initech"),
         ("I am pregnant", "The owner is pregnant"),
     ],
 )
