@@ -10,14 +10,13 @@ from typing import NamedTuple
 from knowledge.learnings.entries import LearningEntry
 from knowledge.learnings.folder import FEATURE_REQUESTS
 from relay.agents.team import Agent
-from relay.nlp.similarity import similarity, terms
+from relay.nlp.similarity import NEAR_IDENTICAL, similarity, terms
 from relay.rules.rule import fingerprint
 
-NEAR_IDENTICAL = 0.8
 TIMES_FOR_A_PATTERN = 3
 
 _MOST_COMPARED = 50
-_IN_ANY_SUMMARY = terms("user corrected correction feedback 用户纠正 用户反馈")
+_IN_ANY_SUMMARY = "user corrected correction feedback 用户纠正 用户反馈"
 
 
 class Occurrence(NamedTuple):
@@ -77,7 +76,8 @@ def _links(entries: Sequence[LearningEntry]) -> Iterator[tuple[int, int]]:
     for index, entry in enumerate(entries):
         if entry.pattern_key:
             yield index, first_with_key.setdefault(entry.pattern_key, index)
-    yield from _near_identical([terms(entry.summary) - _IN_ANY_SUMMARY for entry in entries])
+    common = terms(_IN_ANY_SUMMARY)
+    yield from _near_identical([terms(entry.summary) - common for entry in entries])
     yield from _near_identical([terms(entry.action) for entry in entries])
 
 

@@ -2,14 +2,14 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from sqlalchemy import Connection, func, select
 
 from knowledge.learnings.entries import parse_entries
 from knowledge.learnings.folder import FILES, FOLDER
-from knowledge.learnings.patterns import NEAR_IDENTICAL, Occurrence, Pattern, patterns_in
+from knowledge.learnings.patterns import Occurrence, Pattern, patterns_in
 from knowledge.learnings.rule_text import usable_rule
 from knowledge.learnings.state import all_settled, load_state, store_state
 from knowledge.learnings.template import KEY_PREFIX
@@ -19,8 +19,9 @@ from relay.base.text import Text, listed
 from relay.context import Context
 from relay.messaging.offers import offer
 from relay.messaging.owners import Owners
-from relay.nlp.similarity import similarity, terms
+from relay.nlp.similarity import NEAR_IDENTICAL
 from relay.rules.book import RuleBook
+from relay.rules.matcher import RuleMatcher
 from relay.rules.private import PrivateTexts
 from relay.rules.proposals import Proposal, Proposals, ProposalSource
 from relay.rules.rule import Rule
@@ -80,10 +81,8 @@ def _sightings(logs: Logs) -> list[Occurrence]:
 def _sift(db: Connection, patterns: Iterable[Pattern]) -> tuple[list[tuple[Proposal, Agent]], dict[Agent, set[str]]]:
     """What is worth proposing, and the marks of each pattern that is thereby, or was already, dealt with."""
     book, known = RuleBook(db), all_settled(db)
-    offered = [
-        terms(text)
-        for text in db.scalars(select(proposals.c.text).where(proposals.c.source != ProposalSource.UNVERIFIED))
-    ]
+    texts = db.scalars(select(proposals.c.text).where(proposals.c.source != ProposalSource.UNVERIFIED))
+    offered = RuleMatcher(texts, threshold=NEAR_IDENTICAL)
     private = PrivateTexts(db)
     found: list[tuple[Proposal, Agent]] = []
     settled: dict[Agent, set[str]] = defaultdict(set)
@@ -95,23 +94,18 @@ def _sift(db: Connection, patterns: Iterable[Pattern]) -> tuple[list[tuple[Propo
             text, (agent, entry) = best
             # Likeness cannot tell a repeat from an opposite, and the owner must hear of what goes against a rule.
             may_contradict = best[1].is_correction and most_similar(db, Rule(0, text), Audience.SHARED, set())
-            is_repeat = not may_contradict and (is_known or _is_like(text, offered, NEAR_IDENTICAL))
+            is_repeat = not may_contradict and (is_known or offered.resembles(text, min_terms=1))
             # An agent's note of a private rule must not be proposed for all to see.
             is_rule = any(book.has_had(words) or private.are_repeated_in(words) for words in {text, entry.summary})
             if len(found) < MOST_AT_ONCE and not (is_repeat or is_rule):
                 where = f"{agent.id}/{FOLDER}/{entry.file}"
                 found.append((Proposal(text, ProposalSource.LEARNINGS, where, private=True), agent))
-                offered.append(terms(text))
+                offered.add(text)
         elif not is_known:
             continue
         for sighting in pattern.sightings:
             settled[sighting.agent] |= sighting.marks
     return found, settled
-
-
-def _is_like(text: str, others: Sequence[frozenset[str]], enough: float) -> bool:
-    own = terms(text)
-    return any(similarity(own, other) >= enough for other in others)
 
 
 def _tell(context: Context, db: Connection, made: Mapping[Proposal, Agent], *, is_backlog: bool) -> None:

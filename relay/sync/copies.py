@@ -8,24 +8,22 @@ from relay.agents.team import Agent
 from relay.base.errors import UserError
 from relay.files.document import Document
 from relay.files.safe_write import read_file
-from relay.nlp.similarity import similarity, terms
-from relay.rules.rule import fingerprint
+from relay.nlp.similarity import NEAR_IDENTICAL
+from relay.rules.matcher import RuleMatcher
 
 _SEARCHED = ("AGENTS.md", "MEMORY.md", "SOUL.md", "USER.md", "TOOLS.md")
-_ALIKE = 0.8
-_TELLING_LENGTH = 5
+_MIN_QUOTE_CHARS = 5
 _MOST_LINES = 3_000
 
 
 def copies_of(text: str, agents: Sequence[Agent]) -> Iterator[str]:
     """Places such as `kelly/MEMORY.md:12`."""
-    mark, subject = fingerprint(text), terms(text)
+    # A copy is closer to the rule than an agent's note of it, and a wrong guess only points at a line.
+    rule = RuleMatcher([text], threshold=NEAR_IDENTICAL, min_quote_chars=_MIN_QUOTE_CHARS)
 
     @cache
     def is_copy(line: str) -> bool:
-        if len(mark) >= _TELLING_LENGTH and mark in fingerprint(line):
-            return True
-        return len(subject) > 1 and len(line) < 3 * len(text) + 40 and similarity(subject, terms(line)) >= _ALIKE
+        return rule.quoted_in(line) or (len(line) < 3 * len(text) + 40 and rule.resembles(line))
 
     for agent in agents:
         for file in _SEARCHED:

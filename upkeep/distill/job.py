@@ -12,6 +12,7 @@ from relay.agents.team import Agent
 from relay.base.model import in_pieces
 from relay.base.text import Text, format_cause, listed
 from relay.messaging.offers import offer
+from relay.rules.matcher import RuleMatcher
 from relay.rules.proposals import Proposal, ProposalSource
 from relay.store.database import put
 from relay.store.tables.rules import rule_versions
@@ -24,7 +25,6 @@ from relay.sync.watched import workspaces_of
 from upkeep.distill.archive import write_months_of
 from upkeep.distill.errors import failures_by_agent, log_failures
 from upkeep.distill.facts import LINES_AT_ONCE, lasting_facts
-from upkeep.distill.matching import RuleEchoes
 from upkeep.distill.merger import EntryMerger, Tally
 from upkeep.distill.notes import NoteLine, lines_of
 from upkeep.job_context import Deadline, JobContext
@@ -74,7 +74,7 @@ class _Distillation:
             wordings: dict[str, list[str]] = defaultdict(list)
             for scope, text in db.execute(select(rule_versions.c.scope, rule_versions.c.text).distinct()):
                 wordings[scope].append(text)
-        self._rules = {scope: RuleEchoes(texts) for scope, texts in wordings.items()}
+        self._rules = {scope: RuleMatcher(texts) for scope, texts in wordings.items()}
         self._failures, missing = failures_by_agent(job) if context.options.learnings else ({}, None)
         if missing:  # The briefing raises this itself.
             job.progress(format_cause(["ERRORS.md"], missing))

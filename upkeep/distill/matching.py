@@ -1,36 +1,21 @@
-"""What can be told from words alone: repeats, finished follow-ups, echoes of rules, and orders for the whole team."""
+"""What can be told from words alone: repeats, finished follow-ups, and orders for the whole team."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterable
 from functools import lru_cache
 
 from relay.base.patterns import any_of
 from relay.nlp.corrections.classifier import Verdict, classify
-from relay.nlp.folding import HAN, folded
-from relay.nlp.similarity import similarity, terms
+from relay.nlp.folding import folded
+from relay.nlp.similarity import terms
+from relay.nlp.tokens import tokenize
 from relay.rules.rule import fingerprint
 
 _MOSTLY = 0.75
-_ECHO = 0.7
-_TELLING_LENGTH = 8
 
-_TOKEN = re.compile(rf"(?=([{HAN}]{{2}}))|([^\W{HAN}]+)")
 _FILLER = frozenset(["a", "an", "the", "we", "i", "to", "that", "is", "are", "will", "decided", "decision", "lesson"])
 _DENIAL = re.compile(r"\b(?:not?|never|dont|wont|cant|stop|without)\b|[不别勿禁没未]")
 _AGE = re.compile(r"[(（][^()（）]*(?:day|carried|天)[^()（）]*[)）]", re.IGNORECASE)
 _NUMBER = re.compile(r"[0-9]+")
-_CLAUSE_END = re.compile(r"[:：;；。]|\. | [·—] ")
-_PAST = {
-    "sent": "send",
-    "wrote": "write",
-    "ran": "run",
-    "built": "build",
-    "paid": "pay",
-    "bought": "buy",
-    "met": "meet",
-}
-_IRREGULAR = re.compile(rf"\b(?:{'|'.join(_PAST)})\b")
 _TEAM = re.compile(
     any_of(r"""
         \b(?:all|every|each|no)_(?:(?:of_)?(?:the|our)_)?agents?\b \b(?:whole|entire)_team\b \bteam.wide\b
@@ -51,7 +36,7 @@ _BINDING = re.compile(r"\b(?:will|may)\b|统一|都")
 @lru_cache(maxsize=4096)
 def _words(text: str) -> frozenset[str]:
     """Unlike `terms`, these tell dollars from euros."""
-    return frozenset(pair or word for pair, word in _TOKEN.findall(folded(_AGE.sub("", text)))) - _FILLER
+    return frozenset(tokenize(folded(_AGE.sub("", text)), separators="")) - _FILLER
 
 
 def repeats(new: str, old: str) -> bool:
@@ -78,7 +63,7 @@ def finishes(done: str, follow_up: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def _subject(text: str) -> frozenset[str]:
-    return terms(_IRREGULAR.sub(lambda found: _PAST[found[0]], folded(text)))
+    return terms(text)
 
 
 def binds_the_team(text: str, *, is_task: bool) -> bool:
@@ -90,26 +75,3 @@ def binds_the_team(text: str, *, is_task: bool) -> bool:
     if is_task or not names_everyone:
         return False
     return bool(_BINDING.search(words)) or classify(text, addressed=True) is not Verdict.CHAT
-
-
-class RuleEchoes:
-    """Agents write down the rules that they are given. An entry would outlive the rule, or bring it back."""
-
-    def __init__(self, wordings: Iterable[str]) -> None:
-        self._marks = set[str]()
-        self._by_term: dict[str, list[frozenset[str]]] = defaultdict(list)
-        for text in wordings:
-            self._marks.add(fingerprint(text))
-            subject = terms(text)
-            for term in subject:
-                self._by_term[term].append(subject)
-
-    def heard_in(self, text: str, *, loosely: bool) -> bool:
-        whole, parts = fingerprint(text), {text, *_CLAUSE_END.split(text)}
-        if any(mark == whole or (len(mark) >= _TELLING_LENGTH and mark in whole) for mark in self._marks):
-            return True
-        return any(fingerprint(part) in self._marks or (loosely and self._is_alike(_subject(part))) for part in parts)
-
-    def _is_alike(self, subject: frozenset[str]) -> bool:
-        others = (other for term in subject for other in self._by_term.get(term, ()))
-        return len(subject) > 1 and any(similarity(subject, other) >= _ECHO for other in others)

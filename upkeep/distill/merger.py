@@ -11,11 +11,12 @@ from sqlalchemy import Connection
 from knowledge.notes.model import ItemKind
 from relay.agents.team import Agent
 from relay.base.errors import UserError
+from relay.rules.matcher import RuleMatcher
 from relay.rules.proposals import Proposal, Proposals, ProposalSource
 from relay.rules.rule import checked_wording
 from relay.sync.distilled.entry import DistilledEntry, EntryState, Topic
 from relay.sync.distilled.store import DistilledEntries
-from upkeep.distill.matching import RuleEchoes, binds_the_team, finishes, repeats, revives
+from upkeep.distill.matching import binds_the_team, finishes, repeats, revives
 from upkeep.distill.notes import NoteLine
 
 MOST_PROPOSED = 10
@@ -32,7 +33,7 @@ class Tally:
 
 class EntryMerger:
     def __init__(
-        self, db: Connection, now: datetime, sharers: Sequence[Agent], rules: Sequence[RuleEchoes], tally: Tally
+        self, db: Connection, now: datetime, sharers: Sequence[Agent], rules: Sequence[RuleMatcher], tally: Tally
     ) -> None:
         self._entries = DistilledEntries(db)
         self._proposals = Proposals(db, now)
@@ -68,7 +69,7 @@ class EntryMerger:
     def _echoes_a_rule(self, text: str, topic: Topic) -> bool:
         """A task or a customer may well share a rule's subject."""
         return any(
-            rules.heard_in(text, loosely=topic not in (Topic.FOLLOW_UP, Topic.CUSTOMER)) for rules in self._rules
+            rules.repeated_in(text, loosely=topic not in (Topic.FOLLOW_UP, Topic.CUSTOMER)) for rules in self._rules
         )
 
     def _finish(self, day: date, done: Sequence[str]) -> None:

@@ -7,10 +7,11 @@ from sqlalchemy import Connection, select
 
 from knowledge.notes.model import ItemKind
 from relay.agents.team import Agent
+from relay.rules.matcher import RuleMatcher
 from relay.store.tables.rules import rule_versions, rules
 from relay.sync.distilled.entry import EntryState
 from relay.sync.distilled.store import DistilledEntries
-from upkeep.distill.matching import RuleEchoes, revives
+from upkeep.distill.matching import revives
 from upkeep.wiki.store import Fact
 
 _STANDING = select(rules.c.text).where(rules.c.active)
@@ -25,14 +26,14 @@ class Retracted:
             sorted({entry.text for entry in DistilledEntries(db).of(team, EntryState.STRUCK)}) if team else []
         )
         withdrawn = sorted(db.scalars(_WITHDRAWN))
-        self._withdrawn = RuleEchoes(withdrawn)
-        successors = sorted(text for text in db.scalars(_STANDING) if self._withdrawn.heard_in(text, loosely=True))
-        self._successors = RuleEchoes(successors)
+        self._withdrawn = RuleMatcher(withdrawn)
+        successors = sorted(text for text in db.scalars(_STANDING) if self._withdrawn.repeated_in(text, loosely=True))
+        self._successors = RuleMatcher(successors)
         self.digest = hashlib.sha256(repr((self._struck, withdrawn, successors)).encode()).hexdigest()[:10]
 
     def covers(self, fact: Fact) -> bool:
         if any(revives(fact.text, struck) for struck in self._struck):
             return True
         # Work may well share a rule's subject.
-        is_echo = self._withdrawn.heard_in(fact.text, loosely=fact.kind not in (ItemKind.todo, ItemKind.done))
-        return is_echo and not self._successors.heard_in(fact.text, loosely=False)
+        is_echo = self._withdrawn.repeated_in(fact.text, loosely=fact.kind not in (ItemKind.todo, ItemKind.done))
+        return is_echo and not self._successors.repeated_in(fact.text, loosely=False)
