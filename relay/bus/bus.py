@@ -31,7 +31,8 @@ from relay.messaging.owners import Owners
 from relay.rules.private import PrivateTexts
 from relay.store.database import DatabaseUnavailable
 
-KEPT_FOR, _PRUNE_EVERY = timedelta(days=30), timedelta(hours=1)
+KEPT_FOR = timedelta(days=30)
+_PRUNE_EVERY = timedelta(hours=1)
 
 log = logging.getLogger(__name__)
 
@@ -78,7 +79,7 @@ class Bus:
         except DatabaseUnavailable:
             raise
         except Exception as error:
-            return self._pass_over(message, self._apology(error))
+            return self._skip(message, self._error_reply(error))
 
     def reconsider(self, message: Message) -> None:
         """Ask the model about an owner's unclear words. Slow, and never needed, so it follows the acknowledgement."""
@@ -98,22 +99,23 @@ class Bus:
         except DatabaseUnavailable:
             raise
         except Exception as error:
-            return self._apology(error)
+            return self._error_reply(error)
 
-    def finish(self, db: Connection, letter: OutboxMessage, failure: Text | None) -> None:
-        Outbox(db).finished(letter, failure)
+    def finish(self, db: Connection, message: OutboxMessage, failure: Text | None) -> None:
+        Outbox(db).finished(message, failure)
         if failure:
-            self._publish(SendFailed(db, letter, failure))
+            self._publish(SendFailed(db, message, failure))
 
     def follow_up(self) -> None:
+        """The writes that a change of rules calls for, and that its receipt does not wait for."""
         self.context.sync.write_overflow()
         self._publish(RulesSynced())
 
     def run_periodic_tasks(self) -> None:
         self.follow_up()
         for feature in self._features:
-            for chore in feature.periodic_tasks:
-                chore()
+            for task in feature.periodic_tasks:
+                task()
         self._prune()
 
     def findings(self, db: Connection) -> list[Finding]:
@@ -136,7 +138,7 @@ class Bus:
     def _commit(self, message: Message, intent: Intent, key: str) -> bool:
         now = self.context.now()
         with self.context.database.write() as db:
-            owners, arrivals = Owners(db, self.context.options), Deduplicator(db, now)
+            owners, deduplicator = Owners(db, self.context.options), Deduplicator(db, now)
             if owners.includes(message):
                 owners.note_contact(message, now)
             elif not intent.for_strangers:
@@ -144,9 +146,11 @@ class Bus:
                 if not intent.plainly_for_us:
                     return False
                 intent = Intent(pairing.refuse)
-            if not arrivals.is_new(message, key):
+            if not deduplicator.is_new(message, key):
                 return False
-            if intent.deed and arrivals.is_second_hearing(message, f"{intent.deed} {intent.scope} {intent.argument}"):
+            if intent.deed and deduplicator.is_second_hearing(
+                message, f"{intent.deed} {intent.scope} {intent.argument}"
+            ):
                 intent = Intent(heard_already)
             answer = self._answer(Request(self.context, db, message, intent.argument, intent.scope), intent)
             if isinstance(answer, DeferredReply) and message.awaited:
@@ -155,7 +159,7 @@ class Bus:
                 Outbox(db).post(f"reply:{key}", message.chat, answer, now, message.reply_handle)
             return answer is not None
 
-    def _pass_over(self, message: Message, apology: Reply) -> bool:
+    def _skip(self, message: Message, apology: Reply) -> bool:
         """Put a message that broke us behind us, with an apology if it was said to us."""
         try:
             return message.addressed and self._commit(message, Intent(lambda _: apology), key_of(message))
@@ -175,9 +179,9 @@ class Bus:
             if self.context.database.is_outage(error):
                 raise
             request.db.exec_driver_sql("ROLLBACK TO SAVEPOINT command")
-            return self._apology(error)
+            return self._error_reply(error)
 
-    def _apology(self, error: Exception) -> Reply:
+    def _error_reply(self, error: Exception) -> Reply:
         if isinstance(error, UserError):
             return self.context.notifier.reply(error.text)
         log.error("A message could not be handled", exc_info=error)

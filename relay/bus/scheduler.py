@@ -25,6 +25,8 @@ class Slot:
 
 @dataclass(frozen=True)
 class Job:
+    """Work that runs on a cron schedule."""
+
     name: str
     schedule: str
     run: Callable[[Slot], None]
@@ -47,7 +49,7 @@ def _latest_slot(schedule: str, now: datetime, zone: tzinfo) -> datetime | None:
 
 
 class Timer:
-    """Looks at the wall clock on every tick, because a sleeping machine's timers stand still."""
+    """Runs one job's slots. It reads the wall clock on every tick, because a sleeping machine's timers stand still."""
 
     def __init__(self, context: Context, job: Job) -> None:
         self._context = context

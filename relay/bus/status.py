@@ -153,15 +153,15 @@ def _outbox(context: Context, db: Connection) -> Finding:
     waiting, troubled = outbox.waiting(), outbox.troubled(context.now() - _FAILURES_SHOWN_FOR)
     lines = [Text(f"{counted(waiting, 'message')} waiting to be sent.", f"{waiting} 条消息待发送。")] if waiting else []
     problems = []
-    for letter in troubled:
-        assert letter.problem is not None
-        given_up = letter.state != WAITING
+    for message in troubled:
+        assert message.problem is not None
+        given_up = message.state != WAITING
         verdict = Text("Gave up on", "已放弃发往") if given_up else Text("Still trying", "仍在尝试发往")
         line = Text(
-            f"{verdict.en} {letter.chat}: {letter.problem.en}", f"{verdict.zh} {letter.chat}：{letter.problem.zh}"
+            f"{verdict.en} {message.chat}: {message.problem.en}", f"{verdict.zh} {message.chat}：{message.problem.zh}"
         )
         lines.append(marked(line, well=False))
-        cause = letter.problem[context.options.language]
-        problems.append({"chat": str(letter.chat), "given_up": given_up, "cause": cause})
+        cause = message.problem[context.options.language]
+        problems.append({"chat": str(message.chat), "given_up": given_up, "cause": cause})
     data = {"waiting": waiting, "problems": problems}
     return Finding("outbox", data, lines, not troubled, private=True, health={"outbox": waiting})

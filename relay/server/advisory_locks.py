@@ -14,7 +14,7 @@ from relay.base.text import Text
 from relay.store.advisory import DUTY, NEWS, SERVING, SILENCE_SECONDS, end_silent_holders, key_of
 from relay.store.database import Database
 
-_BEAT_SECONDS = 1.0
+_HEARTBEAT_SECONDS = 1.0
 # We stand down before the server gives our locks to another.
 _TRUSTED_SECONDS = SILENCE_SECONDS - 2
 
@@ -22,20 +22,20 @@ log = logging.getLogger(__name__)
 
 
 class AdvisoryLocks:
-    """It has a thread of its own, so that a busy event loop costs no lock, and a dead link blocks nothing."""
+    """Takes and renews the locks on its own thread, so a busy event loop costs none and a dead link blocks nothing."""
 
     def __init__(
-        self, database: Database, host: str, platforms: Collection[str], on_news: Callable[[], object]
+        self, database: Database, host: str, platforms: Collection[str], on_change: Callable[[], object]
     ) -> None:
         self._database = database
         self._host = host
         self._platforms = sorted(platforms)
-        self._on_news = on_news
-        self.arrivals = 0
+        self._on_change = on_change
+        self.sessions = 0
         """How often this host has begun serving: once more after each sleep or outage."""
         self._held: tuple[frozenset[str], float] = (frozenset(), 0)
         self._present, self._stopping = threading.Event(), threading.Event()
-        self._thread = threading.Thread(target=self._keep, name="duties", daemon=True)
+        self._thread = threading.Thread(target=self._keep, name="advisory-locks", daemon=True)
 
     @property
     def held(self) -> frozenset[str]:
@@ -56,20 +56,20 @@ class AdvisoryLocks:
 
     def stop(self) -> None:
         self._stopping.set()
-        self._thread.join(2 * _BEAT_SECONDS)
+        self._thread.join(2 * _HEARTBEAT_SECONDS)
 
     def _keep(self) -> None:
         while not self._stopping.is_set():
             try:
                 with closing(self._database.session()) as session:
-                    self._beat_on(session)
+                    self._heartbeat(session)
             except (psycopg.Error, DBAPIError) as error:
                 if self._held[1]:
                     log.warning("Lost the database, so another host may take over: %s", error)
             self._held = (frozenset(), 0)
-            self._stopping.wait(_BEAT_SECONDS)
+            self._stopping.wait(_HEARTBEAT_SECONDS)
 
-    def _beat_on(self, session: "psycopg.Connection[tuple[bool]]") -> None:
+    def _heartbeat(self, session: "psycopg.Connection[tuple[bool]]") -> None:
         def take(kind: int, name: str) -> bool:
             return session.execute(f"SELECT pg_try_advisory_lock({kind}, {key_of(name)})").fetchone() == (True,)
 
@@ -80,7 +80,7 @@ class AdvisoryLocks:
         session.execute(end_silent_holders(SERVING))
         if not take(SERVING, self._host):
             return
-        self.arrivals += 1
+        self.sessions += 1
         self._present.set()
         session.execute(f"LISTEN {NEWS}")
         held: frozenset[str] = frozenset()
@@ -90,6 +90,6 @@ class AdvisoryLocks:
             held |= {platform for platform in self._platforms if platform not in held and take(DUTY, platform)}
             self._held = (held, asked_at)
             if held != before:
-                self._on_news()
-            for _ in session.notifies(timeout=_BEAT_SECONDS):
-                self._on_news()
+                self._on_change()
+            for _ in session.notifies(timeout=_HEARTBEAT_SECONDS):
+                self._on_change()

@@ -1,9 +1,7 @@
 """Stores how far one platform's chats have been read."""
 
-import asyncio
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime, timedelta
-from typing import TypeVar
 
 from sqlalchemy import ColumnElement, Connection, select
 
@@ -12,18 +10,17 @@ from relay.base.clock import system_clock
 from relay.base.options import Options
 from relay.chat.history import Bookmark, HistoryChannel, Unread
 from relay.messaging.owners import Owners
+from relay.server.transactions import transact
 from relay.store.database import Database
 from relay.store.tables.chats import bookmarks
 
-REACH = timedelta(days=29)  # Messages' keys are kept for 30 days, and an older message could count twice.
+_MAX_BACKFILL = timedelta(days=29)  # Messages' keys are kept for 30 days, and an older message could count twice.
 _GROUPS_KEPT = timedelta(days=90)
 _ELSEWHERE = ""
 
-T = TypeVar("T")
-
 
 class StoredBookmarks:
-    """It goes by the real clock, because its times are compared with the platform's."""
+    """One platform's bookmarks. They go by the real clock, because they are compared with the platform's times."""
 
     def __init__(self, database: Database, options: Options, platform: str) -> None:
         self._database = database
@@ -32,7 +29,7 @@ class StoredBookmarks:
         self._ours = bookmarks.c.platform == platform
 
     async def unread(self) -> Unread:
-        return await self._write(self._unread)
+        return await transact(self._database.write, self._unread)
 
     async def follow(self, places: Sequence[HistoryChannel]) -> None:
         def store(db: Connection) -> None:
@@ -44,20 +41,23 @@ class StoredBookmarks:
                     row = {"channel": place.channel, "chat": str(place.chat), "private": place.private}
                     db.execute(bookmarks.insert().values(platform=self._platform, read_until=start, used_at=now, **row))
 
-        await self._write(store)
+        await transact(self._database.write, store)
 
     async def forget(self, channel: str) -> None:
-        await self._write(lambda db: db.execute(bookmarks.delete().where(self._ours).filter_by(channel=channel)))
+        await transact(
+            self._database.write, lambda db: db.execute(bookmarks.delete().where(self._ours).filter_by(channel=channel))
+        )
 
     async def advance(self, moment: datetime, except_in: Collection[str]) -> None:
         passed = ((bookmarks.c.read_until < moment) | _is_unreal(), bookmarks.c.channel.not_in(list(except_in)))
-        await self._write(
-            lambda db: db.execute(bookmarks.update().where(self._ours, *passed).values(read_until=moment))
+        await transact(
+            self._database.write,
+            lambda db: db.execute(bookmarks.update().where(self._ours, *passed).values(read_until=moment)),
         )
 
     def _unread(self, db: Connection) -> Unread:
         now = system_clock()
-        earliest = now - REACH
+        earliest = now - _MAX_BACKFILL
         db.execute(bookmarks.delete().where(self._ours, ~bookmarks.c.private, bookmarks.c.used_at < now - _GROUPS_KEPT))
         db.execute(bookmarks.update().where(self._ours, _is_unreal()).values(read_until=now))
         rows = {row.channel: row for row in db.execute(select(bookmarks).where(self._ours))}
@@ -78,13 +78,6 @@ class StoredBookmarks:
             max(elsewhere.read_until, earliest) if elsewhere else now,
             {owner: paired_at or earliest for owner, paired_at in owners.items()},
         )
-
-    async def _write(self, work: Callable[[Connection], T]) -> T:
-        def in_transaction() -> T:
-            with self._database.write() as db:
-                return work(db)
-
-        return await asyncio.to_thread(in_transaction)
 
 
 def _is_unreal() -> ColumnElement[bool]:

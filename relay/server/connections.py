@@ -13,11 +13,14 @@ from relay.chat.adapter import Adapter, MenuEntry, Misconfigured, Sender, TryAga
 from relay.chat.message import Message
 from relay.messaging.outbox import Outbox
 from relay.server.bookmarks import StoredBookmarks
+from relay.server.transactions import transact
 from relay.store.database import DatabaseUnavailable, put
 from relay.store.tables.chats import connections
 
 # Discord resets a bot's token after 1,000 logins in a day, so the longest wait must stay above 87 s.
-_FIRST_WAIT, _MISCONFIGURED_WAIT, _LONGEST_WAIT = 0.5, 30.0, 120.0
+_MAX_WAIT_SECONDS = 120.0
+_FIRST_WAIT_SECONDS = 0.5
+_MISCONFIGURED_WAIT_SECONDS = 30.0
 
 _CONNECTING = Text("Connecting.", "正在连接。")
 
@@ -51,7 +54,7 @@ class AdapterPool:
 
 
 class AdapterSupervisor:
-    """One platform's inbox."""
+    """Keeps one adapter listening, with back-off between attempts, and is the `Inbox` that it reports to."""
 
     def __init__(self, bus: Bus, platform: str, accept: Callable[[Message], Awaitable[bool]]) -> None:
         self._context = bus.context
@@ -64,15 +67,17 @@ class AdapterSupervisor:
 
     async def keep_listening(self, adapters: AdapterPool) -> None:
         await self._note(False, _CONNECTING)
-        wait = _FIRST_WAIT
+        wait = _FIRST_WAIT_SECONDS
         while True:
             started = time.monotonic()
             problem = await self._listen(adapters)
             await self.disconnected(problem.text)
-            wait = _FIRST_WAIT if time.monotonic() - started > _LONGEST_WAIT else wait
+            wait = _FIRST_WAIT_SECONDS if time.monotonic() - started > _MAX_WAIT_SECONDS else wait
             asked = problem.after if isinstance(problem, TryAgain) else None
-            await asyncio.sleep(max(wait, asked or 0, _MISCONFIGURED_WAIT if isinstance(problem, Misconfigured) else 0))
-            wait = min(wait * 2, _LONGEST_WAIT)
+            await asyncio.sleep(
+                max(wait, asked or 0, _MISCONFIGURED_WAIT_SECONDS if isinstance(problem, Misconfigured) else 0)
+            )
+            wait = min(wait * 2, _MAX_WAIT_SECONDS)
 
     async def _listen(self, adapters: AdapterPool) -> UserError:
         try:
@@ -95,24 +100,21 @@ class AdapterSupervisor:
         await self._note(False, cause)
 
     async def chat_moved(self, old: Chat, new_id: str) -> None:
-        def store() -> None:
-            with self._context.database.write() as db:
-                Outbox(db).note_move(old, new_id)
-
-        await asyncio.to_thread(store)
+        await transact(self._context.database.write, lambda db: Outbox(db).note_move(old, new_id))
 
     async def _note(self, up: bool, remark: Text | None) -> None:
-        def store() -> None:
-            place = {"host": self._context.options.host, "platform": self._platform}
-            with self._context.database.write() as db:
-                put(db, connections, [{**place, "up": up, "remark": remark and vars(remark)}])
-
         if self._noted != (up, remark):
             if remark is not _CONNECTING:
                 state = "connected" if up else "not connected"
                 log.info("%s is %s. %s", self._platform, state, remark.en if remark else "")
+            row = {
+                "host": self._context.options.host,
+                "platform": self._platform,
+                "up": up,
+                "remark": remark and vars(remark),
+            }
             try:
-                await asyncio.to_thread(store)
+                await transact(self._context.database.write, lambda db: put(db, connections, [row]))
                 self._noted = (up, remark)
             except DatabaseUnavailable as problem:
                 log.warning("%s", problem)

@@ -1,77 +1,85 @@
-"""Takes this host's turns at the work that only one host may do: running a bot, and posting through it."""
+"""Leader election: of the hosts that share a database, only one runs each bot and posts through it."""
 
 import asyncio
 import logging
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Iterable
 from contextlib import asynccontextmanager
-from typing import TypeVar
+from functools import partial
+from typing import TYPE_CHECKING, TypeVar
+
+from sqlalchemy import Connection
 
 from relay.base.address import API, OPENCLAW, Chat
 from relay.context import Context
 from relay.messaging.routing import claim_window, host_of_window, only_others_reach, release_leases
+from relay.server.transactions import transact
 from relay.store.hosts import register_host
 
-_LOOK_EVERY = 0.2
+if TYPE_CHECKING:
+    from relay.server.advisory_locks import AdvisoryLocks
+
+_POLL_SECONDS = 0.2
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 
 class LeaderElection:
-    """On SQLite there is no other host, so every turn is ours."""
+    """Tracks which platforms this host leads. On SQLite there is no other host, so it leads them all."""
 
     def __init__(self, context: Context, platforms: Collection[str]) -> None:
         self._database, self._options, self._team = context.database, context.options, context.team
         self._platforms = set(platforms) - {API, OPENCLAW}
-        self._in_turns = self._platforms if context.database.shared else set()
+        self._contested = self._platforms if context.database.shared else set()
         self._ours: set[str] = set()
-        self._held: Callable[[], Collection[str]] = frozenset
-        self._arrivals: Callable[[], int] = int
-        self._enrolled_at = 0
+        self._locks: AdvisoryLocks | None = None
+        self._registered_at = 0
 
     @asynccontextmanager
-    async def joined(self, on_news: Callable[[], object]) -> AsyncIterator[None]:
-        """`on_news` is called from another thread whenever any host has changed the database."""
+    async def joined(self, on_change: Callable[[], object]) -> AsyncIterator[None]:
+        """`on_change` is called from another thread whenever any host has changed the database."""
         if not self._database.shared:
             yield
             return
         from relay.server.advisory_locks import AdvisoryLocks  # It needs PostgreSQL's driver.
 
-        duties = AdvisoryLocks(self._database, self._options.host, self._platforms, on_news)
-        self._held, self._arrivals = lambda: duties.held, lambda: duties.arrivals
+        self._locks = locks = AdvisoryLocks(self._database, self._options.host, self._platforms, on_change)
         try:
-            await asyncio.to_thread(duties.start)
-            await asyncio.to_thread(self._enrol)
+            await asyncio.to_thread(locks.start)
+            await self._register(locks.sessions)
             yield
         finally:
-            await asyncio.to_thread(duties.stop)
+            await asyncio.to_thread(locks.stop)
 
-    def is_on_duty(self, platform: str) -> bool:
-        return platform not in self._in_turns or (platform in self._ours and platform in self._held())
+    def is_leader(self, platform: str) -> bool:
+        held = self._locks.held if self._locks else ()
+        return platform not in self._contested or (platform in self._ours and platform in held)
 
-    async def note_new_duties(self) -> None:
-        """The host that had one before may have died with letters in its hands."""
-        if self._arrivals() != self._enrolled_at:  # While it was away, it may have been retired.
-            await asyncio.to_thread(self._enrol)
-        held = set(self._held())
+    async def take_over_won(self) -> None:
+        """Take over the platforms that this host has just won. Their last leader may have died holding leases."""
+        if self._locks is None:
+            return
+        if self._locks.sessions != self._registered_at:  # While it was away, it may have been retired.
+            await self._register(self._locks.sessions)
+        held = self._locks.held
         self._ours &= held
         for platform in held - self._ours:
-            await asyncio.to_thread(self._free_letters, platform)
+            await transact(self._database.write, partial(release_leases, platform=platform, host=self._options.host))
             self._ours.add(platform)
             log.info("This host now runs %s.", platform)
 
-    async def wait_for_duty(self, platform: str) -> None:
-        while not self.is_on_duty(platform):  # noqa: ASYNC110 - a duty also ends by time alone, so it is looked at
-            await asyncio.sleep(_LOOK_EVERY)
+    async def wait_until_leader(self, platform: str) -> None:
+        while not self.is_leader(platform):  # noqa: ASYNC110 - leadership also ends by time alone, so it is polled
+            await asyncio.sleep(_POLL_SECONDS)
 
-    async def while_on_duty(self, platform: str, work: Awaitable[T]) -> T | None:
-        """The work is cancelled when the duty ends, before another host can be given it."""
-        if platform not in self._in_turns:
+    async def while_leader(self, platform: str, work: Awaitable[T]) -> T | None:
+        """The work is cancelled when this host stops leading, before another can start."""
+        if platform not in self._contested:
             return await work
         task = asyncio.ensure_future(work)
         try:
-            while not task.done() and self.is_on_duty(platform):
-                await asyncio.wait([task], timeout=_LOOK_EVERY)
+            while not task.done() and self.is_leader(platform):
+                await asyncio.wait([task], timeout=_POLL_SECONDS)
             return task.result() if task.done() else None
         finally:
             task.cancel()
@@ -80,7 +88,7 @@ class LeaderElection:
     async def ours_among(self, addresses: Iterable[str]) -> set[str]:
         chats = {Chat.parse(address): address for address in addresses}
         theirs = await asyncio.to_thread(self._theirs, chats) if chats and self._database.shared else set()
-        return {address for chat, address in chats.items() if chat not in theirs and self.is_on_duty(chat.platform)}
+        return {address for chat, address in chats.items() if chat not in theirs and self.is_leader(chat.platform)}
 
     def note_heard_in(self, chat: Chat) -> None:
         if self._database.shared and chat.platform == OPENCLAW:
@@ -92,13 +100,10 @@ class LeaderElection:
         with self._database.read() as db:
             return only_others_reach(db, chats, self._options.host, self._platforms)
 
-    def _enrol(self) -> None:
-        arrivals = self._arrivals()
-        with self._database.write() as db:
+    async def _register(self, sessions: int) -> None:
+        def store(db: Connection) -> None:
             register_host(db, self._options.host, self._platforms, self._options.allowed)
             self._team.store(db)
-        self._enrolled_at = arrivals
 
-    def _free_letters(self, platform: str) -> None:
-        with self._database.write() as db:
-            release_leases(db, platform, self._options.host)
+        await transact(self._database.write, store)
+        self._registered_at = sessions

@@ -10,31 +10,31 @@ from relay.chat.adapter import Rate
 
 
 class RateLimiter:
-    """Each rate is a number of places. A send takes one, and gives it back a full span after it has ended.
+    """Gives each rate a number of slots. A send takes one, and gives it back a full span after it has ended.
 
     The platform counts a send at some moment between its start and its end, so no delay on the way can bunch them.
     """
 
     def __init__(self) -> None:
-        # A place that is taken keeps its semaphore alive, so a quiet chat costs nothing.
-        self._places = WeakValueDictionary[tuple[str, str, Rate], asyncio.Semaphore]()
+        # A slot that is taken keeps its semaphore alive, so a quiet chat costs nothing.
+        self._slots = WeakValueDictionary[tuple[str, str, Rate], asyncio.Semaphore]()
 
     async def until_free(self, chat: Chat, rates: Sequence[Rate]) -> None:
         for rate in rates:
-            async with self._places_for(chat, rate):
+            async with self._slots_for(chat, rate):
                 pass
 
     @asynccontextmanager
     async def sending(self, chat: Chat, rates: Sequence[Rate]) -> AsyncIterator[None]:
         async with AsyncExitStack() as taken:
-            # A chat that must wait for its own rate holds no place that other chats could use.
+            # A chat that must wait for its own rate holds no slot that other chats could use.
             for rate in sorted(rates, key=lambda rate: not rate.per_chat):
-                places = self._places_for(chat, rate)
-                await places.acquire()
-                taken.callback(asyncio.get_running_loop().call_later, rate.seconds, places.release)
+                slots = self._slots_for(chat, rate)
+                await slots.acquire()
+                taken.callback(asyncio.get_running_loop().call_later, rate.seconds, slots.release)
             yield
 
-    def _places_for(self, chat: Chat, rate: Rate) -> asyncio.Semaphore:
+    def _slots_for(self, chat: Chat, rate: Rate) -> asyncio.Semaphore:
         """A group's topics count as one chat, and so do the two ways to address a user."""
         key = chat.platform, (chat.user_id or chat.id) if rate.per_chat else "", rate
-        return self._places.setdefault(key, asyncio.Semaphore(rate.sends))
+        return self._slots.setdefault(key, asyncio.Semaphore(rate.sends))

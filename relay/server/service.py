@@ -1,4 +1,4 @@
-"""The running relay: listeners, the file keeper, the courier and the timers, each on its own."""
+"""The running relay's loops."""
 
 import asyncio
 import logging
@@ -20,22 +20,33 @@ from relay.server.connections import AdapterPool, AdapterSupervisor
 from relay.server.dispatcher import Dispatcher
 from relay.server.leader_election import LeaderElection
 
-# The command line and the agents change things without telling us, so each loop also looks for itself.
-# Each look costs about a millisecond, and a file that someone changed is repaired at the second.
-_FILES_EVERY, _SECOND_LOOK_AFTER, _OUTBOX_EVERY, _CLOCK_EVERY, _AFTER_FAILURE = 1.2, 0.5, 3.0, 1.0, 5.0
-_CHORES_EVERY, _CHORES_WHEN_IDLE, _IDLE_AFTER, _A_REAL_CHORE = 1.0, 5.0, 10.0, 0.05
+# The command line and the agents change things without telling us, so each loop also polls.
+# A poll costs about a millisecond, and a file that someone changed is repaired at the second.
+_FILE_POLL_SECONDS = 1.2
+_FILE_RECHECK_SECONDS = 0.5
+_OUTBOX_POLL_SECONDS = 3.0
+_CLOCK_POLL_SECONDS = 1.0
+_PERIODIC_SECONDS = 1.0
+_IDLE_PERIODIC_SECONDS = 5.0
+_IDLE_AFTER_SECONDS = 10.0
+_BUSY_SECONDS = 0.05  # Periodic tasks that take longer had work to do, so we are not idle.
 # While corrections keep coming, one writing of the files now and then serves them all.
-_LULL, _FILES_IN_A_BURST, _CHORES_IN_A_BURST = 0.5, 0.25, 30.0
-_HEAD_START = 0.05
-_MOST_DOUBTS = 100
+_BURST_LULL_SECONDS = 0.5
+_BURST_FILE_SECONDS = 0.25
+_BURST_PERIODIC_SECONDS = 30.0
+_HEAD_START_SECONDS = 0.05
+_MAX_UNCLEAR_MESSAGES = 100
+_RETRY_SECONDS = 5.0
 # After this long, later jobs go ahead of one that hangs or keeps failing.
-_JOB_TIMEOUT = 1800.0
+_JOB_TIMEOUT_SECONDS = 1800.0
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 
 class Service:
+    """Runs the adapters, file sync, the dispatcher, scheduled jobs and periodic tasks, each in its own loop."""
+
     def __init__(self, bus: Bus, adapters: AdapterPool, local_platforms: Sequence[str] = ()) -> None:
         """`local_platforms` are listened to besides those that have a bot."""
         self._bus = bus
@@ -49,11 +60,11 @@ class Service:
         self._committer = ThreadPoolExecutor(1, "commit")
         self._rules_changed = asyncio.Event()
         self._files_written = asyncio.Event()
-        self._mail = asyncio.Event()
+        self._outbox_changed = asyncio.Event()
         self._reply_owed = False
-        self._chores_owed = asyncio.Event()
+        self._periodic_due = asyncio.Event()
         self._last_answer = self._last_busy = time.monotonic()
-        self._doubts: asyncio.Queue[Message] = asyncio.Queue(_MOST_DOUBTS)
+        self._unclear: asyncio.Queue[Message] = asyncio.Queue(_MAX_UNCLEAR_MESSAGES)
         self._sending: set[str] = set()
         self._timers = [Timer(bus.context, job) for job in bus.jobs]
         self._ticking: set[Timer] = set()
@@ -61,17 +72,17 @@ class Service:
 
     async def run(self) -> None:
         """Until cancelled."""
-        on_news = partial(asyncio.get_running_loop().call_soon_threadsafe, self._hear_news)
+        on_change = partial(asyncio.get_running_loop().call_soon_threadsafe, self._on_database_change)
         try:
-            async with self._election.joined(on_news), asyncio.TaskGroup() as tasks:
+            async with self._election.joined(on_change), asyncio.TaskGroup() as tasks:
                 await self._dispatcher.take_over()
-                tasks.create_task(_repeat(partial(self._watch_the_clock, tasks), _CLOCK_EVERY))
-                tasks.create_task(_repeat(self._keep_files, _FILES_EVERY, self._rules_changed))
-                tasks.create_task(_repeat(partial(self._send_mail, tasks), _OUTBOX_EVERY, self._mail))
-                tasks.create_task(_repeat(self._do_chores, _CHORES_EVERY, self._chores_owed))
+                tasks.create_task(_repeat(partial(self._run_due_jobs, tasks), _CLOCK_POLL_SECONDS))
+                tasks.create_task(_repeat(self._sync_files, _FILE_POLL_SECONDS, self._rules_changed))
+                tasks.create_task(_repeat(partial(self._dispatch, tasks), _OUTBOX_POLL_SECONDS, self._outbox_changed))
+                tasks.create_task(_repeat(self._run_periodic, _PERIODIC_SECONDS, self._periodic_due))
                 tasks.create_task(_repeat(self._reconsider, 0))
                 for platform in self._platforms:
-                    tasks.create_task(self._listen_in_turns(platform))
+                    tasks.create_task(self._listen_while_leader(platform))
         finally:
             await self._adapters.close()
             self._committer.shutdown()
@@ -79,75 +90,75 @@ class Service:
     async def accept(self, message: Message) -> bool:
         answered = await asyncio.get_running_loop().run_in_executor(self._committer, self._commit, message)
         if answered:
-            is_alone = time.monotonic() - self._last_answer > 2 * _HEAD_START
+            is_alone = time.monotonic() - self._last_answer > 2 * _HEAD_START_SECONDS
             self._reply_owed, self._last_answer = True, time.monotonic()
             self._rules_changed.set()
             if is_alone:
-                await self._let_the_files_go_first()
-            self._chores_owed.set()
-        if self._context.options.model and not self._doubts.full():
-            self._doubts.put_nowait(message)
+                await self._wait_briefly_for_files()
+            self._periodic_due.set()
+        if self._context.options.model and not self._unclear.full():
+            self._unclear.put_nowait(message)
         return answered
 
-    async def _let_the_files_go_first(self) -> None:
+    async def _wait_briefly_for_files(self) -> None:
         """Acknowledging takes the interpreter for milliseconds, and nobody is waiting for that."""
         self._files_written.clear()
         with suppress(TimeoutError):
-            async with asyncio.timeout(_HEAD_START):
+            async with asyncio.timeout(_HEAD_START_SECONDS):
                 await self._files_written.wait()
 
     def _commit(self, message: Message) -> bool:
         self._election.note_heard_in(message.chat)
         return self._bus.accept(message)
 
-    def _hear_news(self) -> None:
+    def _on_database_change(self) -> None:
         self._reply_owed = True
         self._rules_changed.set()
 
-    async def _listen_in_turns(self, platform: str) -> None:
+    async def _listen_while_leader(self, platform: str) -> None:
         while True:
-            if not self._election.is_on_duty(platform):
+            if not self._election.is_leader(platform):
                 with suppress(UserError):
                     await self._adapters.get(platform)  # Importing an SDK would take up much of a take-over.
-                await self._election.wait_for_duty(platform)
+                await self._election.wait_until_leader(platform)
             connection = AdapterSupervisor(self._bus, platform, self.accept)
-            await self._election.while_on_duty(platform, connection.keep_listening(self._adapters))
+            await self._election.while_leader(platform, connection.keep_listening(self._adapters))
 
     async def _reconsider(self) -> None:
-        await self._threads.run_slow(self._bus.reconsider, await self._doubts.get())
+        await self._threads.run_slow(self._bus.reconsider, await self._unclear.get())
 
-    async def _do_chores(self) -> float:
-        latest = time.monotonic() + _CHORES_IN_A_BURST
-        while (wait := min(self._last_answer + _LULL, latest) - time.monotonic()) > 0:  # noqa: ASYNC110
+    async def _run_periodic(self) -> float:
+        latest = time.monotonic() + _BURST_PERIODIC_SECONDS
+        while (wait := min(self._last_answer + _BURST_LULL_SECONDS, latest) - time.monotonic()) > 0:  # noqa: ASYNC110
             await asyncio.sleep(wait)
-        self._chores_owed.clear()
-        if await self._threads.run_slow(self._chores):
+        self._periodic_due.clear()
+        if await self._threads.run_slow(self._periodic_tasks):
             self._rules_changed.set()
-        is_idle = time.monotonic() - max(self._last_answer, self._last_busy) > _IDLE_AFTER
-        return _CHORES_WHEN_IDLE if is_idle else _CHORES_EVERY
+        is_idle = time.monotonic() - max(self._last_answer, self._last_busy) > _IDLE_AFTER_SECONDS
+        return _IDLE_PERIODIC_SECONDS if is_idle else _PERIODIC_SECONDS
 
-    def _chores(self) -> bool:
+    def _periodic_tasks(self) -> bool:
         """Whether any rule has ended or come back."""
         started = time.monotonic()
         ended = end_expired_rules(self._context.database, self._context.now(), self._context.options.host)
         self._bus.run_periodic_tasks()
-        if time.monotonic() - started > _A_REAL_CHORE:
+        if time.monotonic() - started > _BUSY_SECONDS:
             self._last_busy = time.monotonic()
         return ended
 
-    async def _keep_files(self) -> float:
+    async def _sync_files(self) -> float:
         """Files come before replies, which would compete with them and, as receipts, wait for them anyway."""
         reply_owed, self._reply_owed = self._reply_owed, False
         answered_before = self._last_answer
         await self._threads.write_files(self._context.sync.run)
         self._files_written.set()
         if reply_owed:
-            self._mail.set()
+            self._outbox_changed.set()
         if self._context.team.problems != self._team_problems:
             await self._threads.write_files(self._report_team_problems)
         if self._last_answer != answered_before:
-            await asyncio.sleep(_FILES_IN_A_BURST)
-        return _SECOND_LOOK_AFTER if self._context.sync.is_stirring else _FILES_EVERY
+            await asyncio.sleep(_BURST_FILE_SECONDS)
+        return _FILE_RECHECK_SECONDS if self._context.sync.is_stirring else _FILE_POLL_SECONDS
 
     def _report_team_problems(self) -> None:
         problems, today = self._context.team.problems, self._context.now().date()
@@ -157,33 +168,33 @@ class Service:
                 self._context.notifier.tell_owners(db, f"team:{today}:{problem.en}", problem)
         self._team_problems = problems
 
-    async def _watch_the_clock(self, tasks: asyncio.TaskGroup) -> None:
+    async def _run_due_jobs(self, tasks: asyncio.TaskGroup) -> None:
         """Jobs run in the order of their slots, because each may read what the one before has written."""
         while waiting := [timer for timer in self._timers if timer not in self._ticking and not timer.is_quiet()]:
             if timer := await asyncio.to_thread(first_due, waiting):
                 self._ticking.add(timer)
-                await asyncio.wait([tasks.create_task(self._tick(timer))], timeout=_JOB_TIMEOUT)
+                await asyncio.wait([tasks.create_task(self._tick(timer))], timeout=_JOB_TIMEOUT_SECONDS)
             else:
                 return
 
     async def _tick(self, timer: Timer) -> None:
-        while await _survived(partial(self._threads.run_slow, timer.tick)) is None:
+        while await _logging_errors(partial(self._threads.run_slow, timer.tick)) is None:
             pass
-        self._mail.set()
+        self._outbox_changed.set()
         self._ticking.discard(timer)
 
-    async def _send_mail(self, tasks: asyncio.TaskGroup) -> None:
+    async def _dispatch(self, tasks: asyncio.TaskGroup) -> None:
         """Each chat has its own task, so one that is rate-limited or down holds up no other."""
-        await self._election.note_new_duties()
+        await self._election.take_over_won()
         for chat in await self._election.ours_among(await self._dispatcher.waiting_chats()) - self._sending:
             self._sending.add(chat)
             tasks.create_task(self._send_to(chat))
 
     async def _send_to(self, chat: str) -> None:
-        if await self._election.while_on_duty(
-            Chat.parse(chat).platform, _survived(partial(self._dispatcher.empty, chat))
+        if await self._election.while_leader(
+            Chat.parse(chat).platform, _logging_errors(partial(self._dispatcher.empty, chat))
         ):
-            self._mail.set()  # A letter may have been posted just as this task found none.
+            self._outbox_changed.set()  # A message may have been posted just as this task found none.
         self._sending.discard(chat)
 
 
@@ -194,18 +205,18 @@ async def _repeat(
     wake = wake or asyncio.Event()
     while True:
         wake.clear()
-        wait = await _survived(step) or seconds
+        wait = await _logging_errors(step) or seconds
         with suppress(TimeoutError):
             async with asyncio.timeout(wait):
                 await wake.wait()
 
 
-async def _survived(step: Callable[[], Awaitable[T]]) -> T | None:
+async def _logging_errors(step: Callable[[], Awaitable[T]]) -> T | None:
     try:
         return await step()
     except UserError as problem:
         log.warning("%s", problem)
     except Exception:
         log.exception("A background step failed, and will be tried again")
-    await asyncio.sleep(_AFTER_FAILURE)
+    await asyncio.sleep(_RETRY_SECONDS)
     return None

@@ -17,8 +17,8 @@ def only(kind):
 
 @pytest.fixture(params=[LoopbackFeishu, LoopbackTelegram, LoopbackDiscord], ids=lambda server: server.name)
 async def server(request, house, monkeypatch):
-    monkeypatch.setattr("relay.server.connections._FIRST_WAIT", 0.05)
-    monkeypatch.setattr("relay.server.connections._MISCONFIGURED_WAIT", 0.05)
+    monkeypatch.setattr("relay.server.connections._FIRST_WAIT_SECONDS", 0.05)
+    monkeypatch.setattr("relay.server.connections._MISCONFIGURED_WAIT_SECONDS", 0.05)
     async with request.param() as platform:
         house.connect(platform)
         yield platform

@@ -79,7 +79,7 @@ async def test_an_outage_does_not_change_the_order(house, ran, monkeypatch):
             raise faults.pop()
         run(name, days)
 
-    monkeypatch.setattr(service, "_AFTER_FAILURE", 0.05)
+    monkeypatch.setattr(service, "_RETRY_SECONDS", 0.05)
     monkeypatch.setattr(house.app.job_runner, "run", run_after_faults)
     sleep_until(house, at(8, 7))
     async with house.serving():
@@ -89,7 +89,7 @@ async def test_an_outage_does_not_change_the_order(house, ran, monkeypatch):
 
 async def test_a_job_that_hangs_holds_the_briefing_up_only_so_long(house, ran, monkeypatch):
     released = threading.Event()
-    monkeypatch.setattr(service, "_JOB_TIMEOUT", 0.1)
+    monkeypatch.setattr(service, "_JOB_TIMEOUT_SECONDS", 0.1)
     monkeypatch.setattr(house.app.job_runner, "run", lambda name, days: released.wait(60))
     sleep_until(house, at(8, 7))
     async with house.serving():

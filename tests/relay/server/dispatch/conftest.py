@@ -54,5 +54,5 @@ class Counter:
 
 @pytest.fixture
 def counter(house, monkeypatch):
-    monkeypatch.setattr("relay.server.dispatcher._BURST_ENDS_AFTER", 0.01)
+    monkeypatch.setattr("relay.server.dispatcher._BURST_GAP_SECONDS", 0.01)
     return Counter(house)

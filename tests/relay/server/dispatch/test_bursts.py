@@ -42,8 +42,8 @@ async def test_it_is_said_in_chinese_too(house, counter):
 
 
 async def test_one_or_two_corrections_keep_their_own_receipts_and_do_not_wait(house, counter, monkeypatch):
-    monkeypatch.setattr(dispatcher, "_BURST_ENDS_AFTER", 3600)
-    monkeypatch.setattr(dispatcher, "_LONGEST_BURST", 3600)
+    monkeypatch.setattr(dispatcher, "_BURST_GAP_SECONDS", 3600)
+    monkeypatch.setattr(dispatcher, "_MAX_BURST_SECONDS", 3600)
     give(house, *RULES[:2])
     receipts = [f'✓ R{number} is with all 7 agents.\n"{rule}"' for number, rule in enumerate(RULES[:2], 1)]
     assert await asyncio.wait_for(answers(counter), 30) == receipts

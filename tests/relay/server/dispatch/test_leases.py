@@ -29,7 +29,7 @@ async def test_a_clock_jump_takes_no_letter_from_its_holder(house, counter, days
 
 @JUMPS
 async def test_a_dead_holders_lease_lapses_whatever_the_clock_says(house, counter, monkeypatch, days):
-    monkeypatch.setattr(leases, "LAPSE_AFTER", 0.05)
+    monkeypatch.setattr(leases, "LAPSE_SECONDS", 0.05)
     counter.post(CHAT, "first")
     with house.app.context.database.write() as db:
         Outbox(db).claim(Outbox(db).first_in_line(CHAT), "elsewhere/dead")
@@ -46,8 +46,8 @@ async def test_a_slow_send_keeps_its_lease(house, counter, monkeypatch):
         with house.app.context.database.read() as db:
             return Outbox(db).first_in_line(CHAT).beats
 
-    monkeypatch.setattr(leases, "RENEW_EVERY", 0.02)
-    monkeypatch.setattr(leases, "LAPSE_AFTER", 0.01)
+    monkeypatch.setattr(leases, "RENEW_SECONDS", 0.02)
+    monkeypatch.setattr(leases, "LAPSE_SECONDS", 0.01)
     counter.post(CHAT, "first")
     counter.answering.clear()
     holding, other = asyncio.create_task(counter.dispatcher().empty(CHAT)), counter.dispatcher()

@@ -166,7 +166,7 @@ def serving(url, host, *platforms):
 
 
 async def test_a_cut_after_any_message_of_a_heartbeat_frees_the_hosts_locks(postgres, monkeypatch):
-    monkeypatch.setattr(advisory_locks, "_BEAT_SECONDS", 0.2)
+    monkeypatch.setattr(advisory_locks, "_HEARTBEAT_SECONDS", 0.2)
     with ExitStack() as stack:
         other = stack.enter_context(closing(Database(postgres)))
         rival = stack.enter_context(closing(other.session()))
