@@ -1,4 +1,4 @@
-"""The time, passed in so that tests can live through nights and clock changes."""
+"""The clock, which is passed in so that tests can control the time."""
 
 from collections.abc import Callable
 from datetime import UTC, datetime

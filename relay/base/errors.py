@@ -4,7 +4,7 @@ from relay.base.text import Text
 
 
 class UserError(Exception):
-    """Something a person can fix. The text names the cause and the fix, and holds no secret."""
+    """An error that the user can fix. The text names the cause and the fix, and holds no secret."""
 
     def __init__(self, text: Text) -> None:
         super().__init__(text.en)

@@ -1,4 +1,4 @@
-"""Locks that hold across processes and that the kernel releases when their holder dies."""
+"""File locks between processes. The kernel releases one when its holder dies."""
 
 import fcntl
 import os

@@ -17,7 +17,7 @@ class EndpointSettings(Table):
     """Sent as a bearer token."""
 
     @model_validator(mode="after")
-    def _whole(self) -> Self:
+    def _check_complete(self) -> Self:
         if bool(self.base_url) != bool(self.name):
             raise InvalidValue(Text("needs both `base_url` and `name`", "`base_url` 和 `name` 都要填"))
         return self

@@ -33,6 +33,8 @@ class RecallOptions:
 
 @dataclass(frozen=True)
 class Options:
+    """The settings in the form that the relay uses, already validated."""
+
     home: Path
     host: str
     language: Language = "en"
@@ -43,9 +45,9 @@ class Options:
     learnings: bool = True
     recall: RecallOptions = field(default_factory=RecallOptions)
     platforms: tuple[str, ...] = ()
-    """Those that have a bot of ours."""
+    """The platforms on which we run a bot."""
     budgets: Mapping[str, int] = field(default_factory=lambda: DEFAULT_BUDGETS)
-    """Characters of block, by file name."""
+    """The size limit of our block in characters, by file name."""
     allowed: frozenset[tuple[str, str]] = frozenset()
     """Platform and sender id of each owner named in the settings."""
 

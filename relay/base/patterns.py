@@ -11,5 +11,5 @@ def any_of(patterns: str) -> str:
 
 @cache
 def compiled(pattern: str) -> re.Pattern[str]:
-    """Compiling every pattern takes a third of a second, and most commands need few of them or none."""
+    """Compiles on first use: all patterns together take a third of a second, and most commands need few or none."""
     return re.compile(pattern)

@@ -38,6 +38,8 @@ class Visible(Protocol):
 
 
 class Audience(Enum):
+    """Who will read a text, which decides what is hidden or masked in it."""
+
     OWNER = "owner"
     """An owner's private chat, their terminal, and MEMORY.md."""
     SHARED = "shared"
@@ -51,7 +53,7 @@ class Audience(Enum):
         return self is Audience.OWNER or not item.private
 
     def redacted(self, text: str, *, is_rule: bool = False) -> str:
-        """Credentials are for nobody. Contact details, account numbers and long codes are not for a group."""
+        """Masks credentials for everyone; for a group, also contact details, account numbers and long codes."""
         text = masked(text, bare_codes=self is Audience.SHARED, certain=is_rule)
         if self is Audience.OWNER:
             return text

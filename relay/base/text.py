@@ -12,7 +12,7 @@ _HALF_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {0x3000:
 
 @dataclass(frozen=True)
 class Text:
-    """One thing said to a person. Both languages are required, so neither can be forgotten."""
+    """A message to the user in English and Chinese. Both are required, so neither can be forgotten."""
 
     en: str
     zh: str
@@ -30,11 +30,11 @@ class Text:
     def then(self, other: "Text", separator: str = "") -> "Text":
         return Text(self.en + separator + other.en, self.zh + separator + other.zh)
 
-    def noting(self, marks: Sequence["Text"]) -> "Text":
-        """With the marks in brackets after it, if there are any."""
-        if not marks:
+    def noting(self, notes: Sequence["Text"]) -> "Text":
+        """This text followed by the notes in brackets, if there are any."""
+        if not notes:
             return self
-        en, zh = "; ".join(mark.en for mark in marks), "；".join(mark.zh for mark in marks)
+        en, zh = "; ".join(note.en for note in notes), "；".join(note.zh for note in notes)
         return Text(f"{self.en} ({en})", f"{self.zh}（{zh}）")
 
     def __getitem__(self, language: Language) -> str:
@@ -51,7 +51,7 @@ def shortened(words: str, limit: int) -> str:
 
 
 def half_width(words: str) -> str:
-    """Full-width letters, digits and punctuation as their ASCII twins, every character staying in its place."""
+    """Converts full-width letters, digits and punctuation to ASCII. Every character keeps its position."""
     return words.translate(_HALF_WIDTH)
 
 

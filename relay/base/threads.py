@@ -1,4 +1,4 @@
-"""The threads that blocking work runs on, so that quick work never queues behind slow work."""
+"""Thread pools for blocking work, kept apart so that quick work never queues behind slow work."""
 
 import asyncio
 from collections.abc import Callable

@@ -8,11 +8,11 @@ from relay.base.text import Text
 
 @cache
 def client_context() -> ssl.SSLContext:
-    """Trusts Python's own CAs, or SSL_CERT_FILE's, and Mozilla's: python.org's macOS build comes with none.
+    """A context that trusts Python's CAs (or SSL_CERT_FILE's) and Mozilla's: python.org's macOS build has none.
 
-    It is shared, so do not change it. Not truststore's, which holds one lock through each blocking handshake.
+    It is shared, so do not change it. truststore is avoided: it holds one lock through each blocking handshake.
     """
-    import certifi  # Slow to import, and most commands dial nothing.
+    import certifi  # Slow to import, and most commands open no connection.
 
     context = ssl.create_default_context()
     context.load_verify_locations(certifi.where())

@@ -1,1 +1,1 @@
-"""What crosses the seam between the relay and a chat platform."""
+"""The interface between the relay and chat platforms: adapters, messages and replies."""

@@ -1,4 +1,4 @@
-"""The seam that a chat platform implements. Adapters report failures; only the relay retries."""
+"""The interface that a chat platform implements. Adapters report failures; only the relay retries."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -13,7 +13,7 @@ from relay.chat.reply import Reply
 
 
 class TryAgain(UserError):
-    """A passing fault: the network, a 5xx, a rate limit. `after` is the wait that the platform asked for."""
+    """A temporary failure: the network, a 5xx, a rate limit. `after` is the wait that the platform asked for."""
 
     def __init__(self, text: Text, after: float | None = None) -> None:
         super().__init__(text)
@@ -80,7 +80,7 @@ class Inbox(Protocol):
         """
 
     async def connected(self, caveat: Text | None = None) -> None:
-        """Messages are arriving. A caveat names what the bot still cannot hear, and the fix."""
+        """Messages are arriving. A caveat names what the bot still cannot receive, and the fix."""
 
     async def disconnected(self, cause: Text) -> None:
         """The connection is down while the SDK restores it by itself."""
@@ -89,7 +89,7 @@ class Inbox(Protocol):
 
 
 class Sender(Protocol):
-    """All that a send-only platform needs."""
+    """The sending half of an adapter, which is all that a send-only platform implements."""
 
     @property
     def platform(self) -> str: ...
@@ -108,19 +108,21 @@ class Sender(Protocol):
 
 @runtime_checkable
 class Adapter(Sender, Protocol):
+    """A bot on a chat platform, which receives messages as well as sending them."""
+
     async def check(self) -> str:
         """Try the credentials and return the bot's name. Raises Misconfigured or TryAgain."""
 
     async def listen(self, inbox: Inbox) -> None:
         """Receive until cancelled. Raises Misconfigured or TryAgain, and is then called again after a wait.
 
-        Once cancelled it has let go of the platform, so another host can listen, and it can be called again.
+        Once cancelled it has disconnected, so another host can listen, and it can be called again.
         """
 
 
 @dataclass(frozen=True)
 class SetupFault:
-    """Something in a bot's set-up, with its fix."""
+    """A mistake in a bot's set-up, with its fix."""
 
     code: str
     text: Text
@@ -132,7 +134,7 @@ class SetupFault:
 @runtime_checkable
 class Examinable(Protocol):
     async def examine(self, chats: Sequence[Chat]) -> list[SetupFault]:
-        """Ask what keeps the bot from hearing, or from posting to these chats. Raises Misconfigured or TryAgain.
+        """Ask what keeps the bot from receiving, or from posting to these chats. Raises Misconfigured or TryAgain.
 
         It posts nothing and takes no update, so it is safe while another process listens.
         """

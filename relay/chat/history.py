@@ -1,4 +1,4 @@
-"""What the relay remembers for a platform whose history can be read after a gap."""
+"""Bookmarks in a platform's chat history, for catching up on messages missed while offline."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -27,9 +27,9 @@ class Bookmark:
 @dataclass(frozen=True)
 class Unread:
     bookmarks: Sequence[Bookmark]
-    """The places where an owner has spoken, latest first."""
+    """The channels where an owner has spoken, latest first."""
     elsewhere: datetime
-    """How far every other place has been read."""
+    """How far every other channel has been read."""
     owners: Mapping[str, datetime]
     """Each owner's id, and the time from which their words count."""
 

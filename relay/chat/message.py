@@ -1,4 +1,4 @@
-"""What a person said, in the one form that every platform is reduced to."""
+"""An incoming message, in the form that all platforms share."""
 
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -8,7 +8,7 @@ from relay.base.address import Chat
 
 @dataclass(frozen=True)
 class Message:
-    """Typed text, a native slash command or a button press; the last two arrive as their typed twins."""
+    """Typed text, a native slash command or a button press; the last two arrive as the equivalent typed text."""
 
     chat: Chat
     id: str
@@ -30,9 +30,9 @@ class Message:
     forwarded: bool = False
     edited_at: datetime | None = None
     vouched: bool = False
-    """The way it came proves that the sender is an owner."""
+    """Its transport proves that the sender is an owner."""
     same_as: Chat | None = None
-    """For a message that OpenClaw heard: this chat as our own bot would know it, which may have heard it too."""
+    """For a message from OpenClaw: this chat's address for our own bot, which may have received it too."""
     topic_is_channel: bool = False
     """The platform treats a thread as a channel of its own, so the thread's id alone identifies the chat."""
     may_be_altered: bool = False

@@ -1,4 +1,4 @@
-"""What the relay says. Every string is plain text: adapters escape it, and it pings nobody."""
+"""An outgoing message. Every string is plain text: adapters escape it, and it pings nobody."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -27,7 +27,7 @@ def _cut_once(reply: Reply, fits: Fits) -> tuple[Reply, Reply]:
         head, tail = _cut_text(reply.text, lambda text: fits(replace(reply, text=text, sections=())))
         return replace(reply, text=head, sections=()), replace(rest, text=tail)
     first, *others = reply.sections
-    whole = _most(len(reply.sections), lambda count: fits(replace(reply, sections=reply.sections[:count])))
+    whole = _max_fitting(len(reply.sections), lambda count: fits(replace(reply, sections=reply.sections[:count])))
     if whole or reply.text:
         return replace(reply, sections=reply.sections[:whole]), replace(rest, sections=reply.sections[whole:])
     head, tail = _cut_text(first.text, lambda text: fits(replace(reply, sections=(Section(first.heading, text),))))
@@ -38,7 +38,7 @@ def _cut_once(reply: Reply, fits: Fits) -> tuple[Reply, Reply]:
 
 
 def _cut_text(text: str, fits: Callable[[str], bool]) -> tuple[str, str]:
-    room = _most(len(text), lambda length: fits(text[:length]))
+    room = _max_fitting(len(text), lambda length: fits(text[:length]))
     if not room:
         raise ValueError("the title, a heading or the buttons alone are too large for this platform")
     for separator in "\n ":
@@ -49,5 +49,5 @@ def _cut_text(text: str, fits: Callable[[str], bool]) -> tuple[str, str]:
     return text[:room], text[room:]
 
 
-def _most(limit: int, fits: Callable[[int], bool]) -> int:
+def _max_fitting(limit: int, fits: Callable[[int], bool]) -> int:
     return bisect_left(range(1, limit + 1), True, key=lambda count: not fits(count))

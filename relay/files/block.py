@@ -36,14 +36,14 @@ class Markers:
 
 @dataclass(frozen=True)
 class BlockFormat(Markers):
-    """By which the lines of one kind of block are known, even when a marker is lost."""
+    """The markers and line patterns of one kind of block, which identify its lines even when a marker is lost."""
 
     heading: str
     preamble: str
     content: re.Pattern[str]
 
     def framed(self, identity: str, lines: Sequence[str]) -> tuple[str, ...]:
-        """Nothing to say, no block."""
+        """The whole block around these lines, or nothing if there are none."""
         return (f"{self.opening} {identity} -->", self.heading, self.preamble, *lines, self.end) if lines else ()
 
 
@@ -54,7 +54,7 @@ START_LINE = RULES.start
 framed = RULES.framed
 
 
-class _Listed(Protocol):
+class _RuleLike(Protocol):
     @property
     def id(self) -> str: ...
 
@@ -62,8 +62,8 @@ class _Listed(Protocol):
     def text(self) -> str: ...
 
 
-def rule_line(rule: _Listed) -> str:
-    """One line, whatever the rule holds, so that its text can never be a marker or a heading."""
+def rule_line(rule: _RuleLike) -> str:
+    """The rule as one escaped bullet line, so that its text can never be a marker or a heading."""
     text = " ".join(rule.text.split()).replace("<!--", "&lt;!--")
     text = _OPENS_A_BLOCK.sub(r"\1\\", text)
     return f"- {text} ({rule.id})"

@@ -7,8 +7,9 @@ from pathlib import Path
 from relay.files.errors import FileChanged
 from relay.files.signature import Signature, signature
 
-_STILL_SECONDS = 0.1
-_EMPTY_SECONDS = 1.0  # On a busy machine, a program can stall this long between emptying a file and filling it.
+_STABLE_SECONDS = 0.1
+# On a busy machine, a program can stall this long between emptying a file and filling it.
+_STABLE_IF_EMPTY_SECONDS = 1.0
 _POLL_SECONDS = 0.01
 
 _own_writes: deque[tuple[Path, int, float]] = deque(maxlen=1024)
@@ -21,7 +22,7 @@ def wait_until_still(path: Path, content: bytes | None) -> None:
         raise FileChanged
     if not (dated := state or _state(path.parent)):  # A file's removal dates its folder.
         return
-    changed_at, needed = dated[2] / 1e9, _STILL_SECONDS if content else _EMPTY_SECONDS
+    changed_at, needed = dated[2] / 1e9, _STABLE_SECONDS if content else _STABLE_IF_EMPTY_SECONDS
     remaining = min(needed, changed_at + needed - time.time())
     if remaining <= 0 or _is_own_write(path, content, changed_at):
         return
@@ -32,8 +33,8 @@ def wait_until_still(path: Path, content: bytes | None) -> None:
             raise FileChanged
 
 
-def note_own_write(path: Path, content: bytes) -> None:
-    """One rule need not wait behind our write of the one before."""
+def record_own_write(path: Path, content: bytes) -> None:
+    """Remembers a write of ours, so that the next one need not wait for the file to be stable."""
     _own_writes.append((path, hash(content), time.time()))
 
 

@@ -1,4 +1,4 @@
-"""Parts a file into our blocks and their bytes, and puts them together again. Nothing of theirs is re-encoded."""
+"""Splits a file into our blocks and the rest ("theirs"), and joins them again. The rest is never re-encoded."""
 
 import re
 from codecs import BOM_UTF8
@@ -9,8 +9,8 @@ from enum import Enum, auto
 from relay.files.block import DISTILLED, END, HEADING, POINTER_LINE, PREAMBLE, RULES, START_LINE, BlockFormat, Markers
 from relay.files.markdown import LINE_END, fences_in
 
-# OpenClaw cuts the middle out of long files, so a block that has sunk deeper than this goes back to the top.
-_DEEPEST = 4_000
+# OpenClaw cuts the middle out of long files, so a block further down than this goes back to the top.
+_MAX_DEPTH_BYTES = 4_000
 
 LAST_ENDING = re.compile(rb"(?:\r\n|\n|\r)\Z")
 # Needs a key, unlike markdown.FRONT_MATTER: the block must not go below prose between two dividers.
@@ -39,13 +39,14 @@ class _LineKind(Enum):
 
 
 _NOT_OURS = (_LineKind.THEIRS, _LineKind.BLANK)
-_CONTENTS = (_LineKind.HEADING, _LineKind.PREAMBLE, _LineKind.CONTENT)
+_HEADER = (_LineKind.HEADING, _LineKind.PREAMBLE)
+_CONTENTS = (*_HEADER, _LineKind.CONTENT)
 
 
 class MarkedLines:
-    """A file's lines, and the markers of one kind of block among them. Each kind mends damage in its own way.
+    """A file's lines, and the markers of one kind of block among them. Each kind repairs damage in its own way.
 
-    Appending to a file without a final newline glues the new text to our end marker. The two are parted where
+    Appending to a file without a final newline glues the new text to our end marker. The two are separated where
     `ends_block` holds for the lines above.
     """
 
@@ -73,6 +74,8 @@ class MarkedLines:
 
 @dataclass(frozen=True)
 class Document:
+    """A workspace file, parsed into our rules block, our distilled block and everything else."""
+
     theirs: bytes
     """The file without our blocks. Lines that someone added inside one are kept here."""
     position: int
@@ -80,44 +83,44 @@ class Document:
     lines: tuple[str, ...] = ()
     """Those of the rules block, without surrounding space."""
     added_lines: tuple[str, ...] = ()
-    untidy: bool = False
-    """A block has sunk, or someone has written in the distilled one."""
+    needs_rewrite: bool = False
+    """A block is too far down the file, or someone has written in the distilled one."""
     distilled: tuple[str, ...] = ()
 
     @classmethod
     def parse(cls, content: bytes, lookalikes: frozenset[str] = frozenset()) -> "Document":
         """`lookalikes` are lines of theirs that have the shape of ours."""
         body = _body_start(content)
-        if (scanned := _end_of_last_trace(content, body, DISTILLED)) == body:
+        if (scanned := _scan_end(content, body, DISTILLED)) == body:
             return cls._parse_rules(content, lookalikes)
-        notes = cls._line_by_line(content, body, scanned, lookalikes, DISTILLED)
+        notes = cls._parse_lines(content, body, scanned, lookalikes, DISTILLED)
         rules = cls._parse_rules(notes.theirs, lookalikes)
-        # Our own rules above it are no reason to call it sunk.
+        # Our own rules above it do not count toward its depth.
         depth = notes.position - (len(notes.theirs) - len(rules.theirs))
-        untidy = rules.untidy or bool(notes.added_lines) or depth > _top(rules.theirs) + _DEEPEST
-        return replace(rules, untidy=untidy, distilled=notes.lines)
+        needs_rewrite = rules.needs_rewrite or bool(notes.added_lines) or depth > _top(rules.theirs) + _MAX_DEPTH_BYTES
+        return replace(rules, needs_rewrite=needs_rewrite, distilled=notes.lines)
 
     @classmethod
     def _parse_rules(cls, content: bytes, lookalikes: frozenset[str]) -> "Document":
         body = _body_start(content)
-        scanned = _end_of_last_trace(content, body, RULES)
+        scanned = _scan_end(content, body, RULES)
         if not lookalikes and (intact := _INTACT.fullmatch(content, top := _top(content), scanned)):
             lines = intact[1].decode(errors="replace").replace("\r\n", "\n").split("\n")
             return cls(content[:top] + content[scanned:], top, tuple(lines))
-        rules = cls._line_by_line(content, body, scanned, lookalikes, RULES)
+        rules = cls._parse_lines(content, body, scanned, lookalikes, RULES)
         top = _top(rules.theirs)
-        return replace(rules, position=top, untidy=True) if rules.position > top + _DEEPEST else rules
+        return replace(rules, position=top, needs_rewrite=True) if rules.position > top + _MAX_DEPTH_BYTES else rules
 
     @classmethod
-    def _line_by_line(
-        cls, content: bytes, body: int, scanned: int, lookalikes: frozenset[str], shapes: BlockFormat
+    def _parse_lines(
+        cls, content: bytes, body: int, scanned: int, lookalikes: frozenset[str], layout: BlockFormat
     ) -> "Document":
-        marked = MarkedLines(content[body:scanned], shapes, lambda above: b"".join(above[-1:]).rstrip().endswith(b")"))
-        lines, words = marked.raw, [_OTHER_BULLET.sub("-", line) for line in marked.text]
-        known = _kinds_by_text(words, marked, shapes)
+        marked = MarkedLines(content[body:scanned], layout, lambda above: b"".join(above[-1:]).rstrip().endswith(b")"))
+        lines, texts = marked.raw, [_OTHER_BULLET.sub("-", line) for line in marked.text]
+        known = _kinds_by_text(texts, marked, layout)
         kinds = [
             _LineKind.THEIRS if index in marked.quoted or line in lookalikes else known.get(line, _LineKind.THEIRS)
-            for index, line in enumerate(words)
+            for index, line in enumerate(texts)
         ]
         theirs, position, taken = bytearray(content[:body]), None, 0
         ours, added_lines = list[str](), list[str]()
@@ -125,8 +128,8 @@ class Document:
             theirs += b"".join(lines[taken : span.start])
             position = len(theirs) if position is None else position
             taken = span.stop
-            ours += [words[index] for index in span if kinds[index] not in _NOT_OURS]
-            if added := [words[index] for index in span if kinds[index] is _LineKind.THEIRS]:
+            ours += [texts[index] for index in span if kinds[index] not in _NOT_OURS]
+            if added := [texts[index] for index in span if kinds[index] is _LineKind.THEIRS]:
                 added_lines += added
                 theirs += b"".join(lines[index] for index in span if kinds[index] in _NOT_OURS)
             elif taken == len(lines) and not LAST_ENDING.search(lines[-1]):
@@ -141,8 +144,8 @@ class Document:
         return RULES.identities_in(self.lines) | DISTILLED.identities_in(self.distilled)
 
     def holds(self, lines: tuple[str, ...], distilled: tuple[str, ...] = ()) -> bool:
-        """A formatter may space the block as it likes: undoing that would start a fight."""
-        return (self.lines, self.distilled) == (lines, distilled) and not self.added_lines and not self.untidy
+        """Whether the file has these blocks. Spacing is ignored, or we and a formatter would undo each other."""
+        return (self.lines, self.distilled) == (lines, distilled) and not self.added_lines and not self.needs_rewrite
 
     def with_block(self, lines: Sequence[str]) -> bytes:
         if not lines:
@@ -168,47 +171,43 @@ def _top(content: bytes) -> int:
     return title.end() if title else body
 
 
-def _end_of_last_trace(content: bytes, body: int, shapes: BlockFormat) -> int:
-    """Most of a file lies below an intact block and need not be looked at line by line."""
-    end = content.rfind(shapes.end.encode(), body)
-    if max(content.rfind(shapes.opening.encode(), body), content.rfind(shapes.preamble.encode(), body)) > end:
+def _scan_end(content: bytes, body: int, layout: BlockFormat) -> int:
+    """Where parsing can stop. Most of a file lies below an intact block, and need not be read line by line."""
+    end = content.rfind(layout.end.encode(), body)
+    if max(content.rfind(layout.opening.encode(), body), content.rfind(layout.preamble.encode(), body)) > end:
         return len(content)
     if end < 0:
         return body
     ending = LINE_END.search(content, end)
-    if ending and content[end : ending.start()] == shapes.end.encode() and content[end - 1 : end] in (b"\n", b"\r"):
+    if ending and content[end : ending.start()] == layout.end.encode() and content[end - 1 : end] in (b"\n", b"\r"):
         return ending.end()
     return len(content)
 
 
-def _kinds_by_text(words: Sequence[str], marked: MarkedLines, shapes: BlockFormat) -> dict[str, _LineKind]:
-    kinds = {shapes.heading: _LineKind.HEADING, shapes.preamble: _LineKind.PREAMBLE, "": _LineKind.BLANK}
-    kinds |= {words[index]: _LineKind.START for index in marked.markers} | {shapes.end: _LineKind.END}
-    kinds |= dict.fromkeys(filter(shapes.content.fullmatch, words), _LineKind.CONTENT)
-    return kinds
+def _kinds_by_text(texts: Sequence[str], marked: MarkedLines, layout: BlockFormat) -> dict[str, _LineKind]:
+    kinds = {layout.heading: _LineKind.HEADING, layout.preamble: _LineKind.PREAMBLE, "": _LineKind.BLANK}
+    kinds |= {texts[index]: _LineKind.START for index in marked.markers} | {layout.end: _LineKind.END}
+    return kinds | dict.fromkeys(filter(layout.content.fullmatch, texts), _LineKind.CONTENT)
 
 
 def _spans(kinds: Sequence[_LineKind]) -> Iterator[range]:
     """Each block, whole or mangled. Where a marker is lost, only the adjoining lines of our own shapes count."""
-    floor = index = 0
+    previous_end = index = 0
     while index < len(kinds):
         if kinds[index] is _LineKind.END:
-            span = range(_reach(kinds, index, range(index - 1, floor - 1, -1)), index + 1)
-        elif kinds[index] is _LineKind.START or list(kinds[index : index + 2]) == [
-            _LineKind.HEADING,
-            _LineKind.PREAMBLE,
-        ]:
+            span = range(_last_own_line(kinds, index, range(index - 1, previous_end - 1, -1)), index + 1)
+        elif kinds[index] is _LineKind.START or tuple(kinds[index : index + 2]) == _HEADER:
             below = range(index + 1, len(kinds))
             marker = next((later for later in below if kinds[later] in (_LineKind.START, _LineKind.END)), index)
-            span = range(index, (marker if kinds[marker] is _LineKind.END else _reach(kinds, index, below)) + 1)
+            span = range(index, (marker if kinds[marker] is _LineKind.END else _last_own_line(kinds, index, below)) + 1)
         else:
             index += 1
             continue
         yield span
-        floor = index = span.stop
+        previous_end = index = span.stop
 
 
-def _reach(kinds: Sequence[_LineKind], last: int, direction: range) -> int:
+def _last_own_line(kinds: Sequence[_LineKind], last: int, direction: range) -> int:
     for index in direction:
         if kinds[index] in _CONTENTS:
             last = index

@@ -1,4 +1,4 @@
-"""Tells whether git is at work on a file, from what it leaves in `.git`."""
+"""Detects a git operation in progress on a file, from what it leaves in `.git`."""
 
 import os
 import re
@@ -8,8 +8,9 @@ from pathlib import Path
 
 from relay.base.text import Text
 
-# What has lasted longer was abandoned, and must not keep rules from an agent for good.
-_LOCK_SECONDS, _OPERATION_SECONDS = 60.0, 1800.0
+# A lock or an operation that is older was abandoned, and must not keep rules from an agent for good.
+_MAX_LOCK_SECONDS = 60.0
+_MAX_OPERATION_SECONDS = 1800.0
 _QUICK_COMMAND_SECONDS = 1.0
 _OPERATIONS = {
     "MERGE_HEAD": "merge",
@@ -23,11 +24,11 @@ _CONFLICT = re.compile(rb"^<{7} .*\n(?:(?![<>]{7} ).*\n)*+>{7} ", re.MULTILINE)
 CONFLICT_MARKERS = ("<<<<<<<", "|||||||", "=======", ">>>>>>>")
 
 
-def git_at_work(path: Path) -> Text | None:
+def git_busy_reason(path: Path) -> Text | None:
     """Why a change to the file would get in git's way, if it would. A quick command is waited out."""
     try:
         root = next((folder for folder in path.parents if (folder / ".git").exists()), None)
-        return _work_in(root, path) if root else None
+        return _busy_reason(root, path) if root else None
     except (OSError, subprocess.TimeoutExpired):  # A repository that we cannot read.
         return None
 
@@ -36,16 +37,16 @@ def conflicts_in(content: bytes) -> list[bytes]:
     return _CONFLICT.findall(content) if b"<<<<<<< " in content else []
 
 
-def _work_in(root: Path, path: Path) -> Text | None:
+def _busy_reason(root: Path, path: Path) -> Text | None:
     git = root / ".git"
     if not git.is_dir():  # In a linked worktree or a submodule, it is a file that names the folder.
         git = root / os.fsdecode(git.read_bytes().removeprefix(b"gitdir:").strip())
     while (age := _age(git / "index.lock")) < _QUICK_COMMAND_SECONDS:
         time.sleep(0.01)
-    if age < _LOCK_SECONDS:
+    if age < _MAX_LOCK_SECONDS:
         return Text("git is at work in its folder", "git 正在它所在的目录里工作")
     for name, command in _OPERATIONS.items():
-        if _age(git / name) < _OPERATION_SECONDS:
+        if _age(git / name) < _MAX_OPERATION_SECONDS:
             return Text(f"a git {command} is unfinished; finish or abort it", f"git {command} 还没完成；请完成或中止它")
     if any(_awaits_pop(root, path, stash) for stash in _recent_stashes(git)):
         return Text(
@@ -58,23 +59,23 @@ def _work_in(root: Path, path: Path) -> Text | None:
 def _recent_stashes(git: Path) -> list[str]:
     shared = git / "commondir"
     log = (git / os.fsdecode(shared.read_bytes().strip()) if shared.exists() else git) / "logs/refs/stash"
-    stashes = _STASH.finditer(log.read_bytes() if _age(log) < _OPERATION_SECONDS else b"")
-    return [one["commit"].decode() for one in stashes if abs(time.time() - int(one["time"])) < _OPERATION_SECONDS]
+    stashes = _STASH.finditer(log.read_bytes() if _age(log) < _MAX_OPERATION_SECONDS else b"")
+    return [one["commit"].decode() for one in stashes if abs(time.time() - int(one["time"])) < _MAX_OPERATION_SECONDS]
 
 
 def _awaits_pop(root: Path, path: Path, stash: str) -> bool:
     """Whether the stash holds a change to the file, which git could still put back. It could not after one of ours."""
 
-    def as_of(commit: str) -> bytes | None:
+    def blob_at(commit: str) -> bytes | None:
         # Only objects are read: other commands start programs named in the settings, which an agent can edit.
         command = ["git", "-C", str(root), "cat-file", "blob", f"{commit}:{path.relative_to(root)}"]
         variables = {"PATH": os.environ.get("PATH", os.defpath), "GIT_ALLOW_PROTOCOL": ""}
         done = subprocess.run(command, env=variables, capture_output=True, timeout=5, check=False)
         return None if done.returncode else done.stdout.replace(b"\r\n", b"\n")
 
-    if not path.exists():
-        return as_of(f"{stash}^3") is not None or as_of(stash) != as_of(f"{stash}^")  # The third parent is untracked.
-    return as_of("HEAD") == path.read_bytes().replace(b"\r\n", b"\n") and as_of(stash) != as_of(f"{stash}^")
+    if not path.exists():  # The third parent holds the untracked files.
+        return blob_at(f"{stash}^3") is not None or blob_at(stash) != blob_at(f"{stash}^")
+    return blob_at("HEAD") == path.read_bytes().replace(b"\r\n", b"\n") and blob_at(stash) != blob_at(f"{stash}^")
 
 
 def _age(path: Path) -> float:

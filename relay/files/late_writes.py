@@ -1,4 +1,4 @@
-"""A program that opened a file before we replaced it goes on writing to the old one. Nothing it writes may be lost."""
+"""Recovers late writes: a program that opened a file before we replaced it goes on writing to the old one."""
 
 import atexit
 import fcntl
@@ -15,15 +15,16 @@ from relay.files.debounce import wait_until_still
 from relay.files.errors import FileChanged
 from relay.files.signature import Signature, signature_of
 
-_LOOK_EVERY_SECONDS, _LAST_CALL_SECONDS = 0.05, 3.0
-# Where the system cannot say that the writers are gone. Each file held costs a descriptor, and macOS allows 256.
-_LONGEST_SECONDS, _MOST_HELD = 600.0, 96
+_POLL_SECONDS = 0.05
+_EXIT_TIMEOUT_SECONDS = 3.0
+_MAX_HOLD_SECONDS = 600.0  # Where the system cannot say that the writers are gone.
+_MAX_HELD_FILES = 96  # Each costs a descriptor, and macOS allows 256.
 
 log = logging.getLogger(__name__)
 
 
 def is_open_for_writing(descriptor: int) -> bool | None:
-    """Linux grants a read lease only on a file that nobody can be writing. None where there is no telling."""
+    """None where the system cannot tell. Linux can: it grants a read lease only if the file has no writer."""
     set_lease, set_signal = getattr(fcntl, "F_SETLEASE", None), getattr(fcntl, "F_SETSIG", None)
     if not (set_lease and set_signal):
         return None
@@ -40,17 +41,17 @@ def is_open_for_writing(descriptor: int) -> bool | None:
 
 
 @dataclass
-class _Replaced:
+class _ReplacedFile:
     descriptor: int
     path: Path
     carried: bytes
     """The content that the new file accounts for."""
-    successor: bytes
+    new_content: bytes
     """What the new file holds, unless someone has changed it since."""
     since: float
     """When it was replaced, or last written to."""
     was_written: bool = False
-    is_owed: bool = False
+    pending: bool = False
     """Whether a write has yet to be carried over."""
     _seen: Signature = ()
 
@@ -58,18 +59,18 @@ class _Replaced:
         """Do to the new file what has been done to the old, at a moment when that overwrites nobody."""
         status = os.fstat(self.descriptor)
         previous, self._seen = self._seen, signature_of(status)
-        if self._seen == previous and not self.is_owed:
+        if self._seen == previous and not self.pending:
             return
         content = os.pread(self.descriptor, status.st_size, 0)
-        self.is_owed = content not in (self.carried, b"")  # An emptied file is the first half of a save.
+        self.pending = content not in (self.carried, b"")  # An emptied file is the first half of a save.
         appended = bool(self.carried) and content.startswith(self.carried)
-        if not (self.is_owed and (appended or self._seen == previous or last_chance)):
+        if not (self.pending and (appended or self._seen == previous or last_chance)):
             return
         with os.fdopen(os.open(self.path, os.O_RDWR | os.O_APPEND | os.O_NOFOLLOW), "r+b") as file:
             live = file.read()
             if not last_chance:
                 wait_until_still(self.path, live)
-            untouched = live == self.successor
+            untouched = live == self.new_content
             if appended:
                 addition = content[len(self.carried) :]
             elif untouched:
@@ -78,10 +79,10 @@ class _Replaced:
             else:
                 addition = _new_lines(content, self.carried, live)
             file.write(addition)
-        self.carried, self.is_owed = content, False
+        self.carried, self.pending = content, False
         self.since, self.was_written = time.monotonic(), True
         if untouched:
-            self.successor = live + addition
+            self.new_content = live + addition
 
 
 def _new_lines(content: bytes, carried: bytes, live: bytes) -> bytes:
@@ -92,15 +93,18 @@ def _new_lines(content: bytes, carried: bytes, live: bytes) -> bytes:
 
 
 class LateWriteGuard:
+    """Holds replaced files open for a while, and copies whatever is still written to them into their replacements."""
+
     def __init__(self) -> None:
-        self._held: list[_Replaced] = []
-        self._lock, self._looking = threading.Lock(), threading.Lock()
+        self._held: list[_ReplacedFile] = []
+        self._lock = threading.Lock()
+        self._poll_lock = threading.Lock()
         self._watching = False
         atexit.register(self.finish)
 
-    def keep(self, descriptor: int, path: Path, before: bytes, after: bytes) -> None:
+    def hold(self, descriptor: int, path: Path, before: bytes, after: bytes) -> None:
         """Take over the descriptor of a file that held `before`, and was replaced by one that holds `after`."""
-        replaced = _Replaced(descriptor, path, before, after, time.monotonic())
+        replaced = _ReplacedFile(descriptor, path, before, after, time.monotonic())
         if os.fstat(descriptor).st_size > len(before):  # Until it is carried over, only this process has it.
             with suppress(OSError, FileChanged):
                 replaced.carry_over(last_chance=False)
@@ -108,46 +112,47 @@ class LateWriteGuard:
             self._held.append(replaced)
             if not self._watching:
                 self._watching = True
-                threading.Thread(target=self._watch, name="afterwatch", daemon=True).start()
-            crowded = len(self._held) > _MOST_HELD
-        if crowded:
-            self.look()
+                threading.Thread(target=self._watch, name="late-write-guard", daemon=True).start()
+            is_over_limit = len(self._held) > _MAX_HELD_FILES
+        if is_over_limit:
+            self.poll()
 
-    def look(self, *, last: bool = False) -> None:
-        # Closing a replaced file frees its blocks, which is too slow to keep `keep` waiting for.
-        with self._looking:
+    def poll(self, *, last: bool = False) -> None:
+        # Closing a replaced file frees its blocks, which is too slow to make `hold` wait for.
+        with self._poll_lock:
             with self._lock:
                 held, self._held = sorted(self._held, key=lambda one: one.since), []
             # The surplus goes first. A program that keeps a file open most likely has the first that we replaced.
             first = {one.path: one for one in reversed(held)}
-            held.sort(key=lambda one: (one.is_owed, one.was_written, first[one.path] is one))
-            surplus = len(held) - _MOST_HELD // 2 if len(held) > _MOST_HELD else 0
-            kept = [one for at, one in enumerate(held) if self._still_matters(one, last or at < surplus)]
+            held.sort(key=lambda one: (one.pending, one.was_written, first[one.path] is one))
+            surplus = len(held) - _MAX_HELD_FILES // 2 if len(held) > _MAX_HELD_FILES else 0
+            kept = [one for at, one in enumerate(held) if self._poll_file(one, last or at < surplus)]
             with self._lock:
                 self._held[:0] = kept
 
     def finish(self) -> None:
         """Before the process ends, give a writer that had just opened a file the time to write."""
-        deadline = time.monotonic() + _LAST_CALL_SECONDS
-        while self._is_too_soon() and time.monotonic() < deadline:
+        deadline = time.monotonic() + _EXIT_TIMEOUT_SECONDS
+        while self._may_get_writes() and time.monotonic() < deadline:
             time.sleep(0.005)
-        self.look(last=True)
+        self.poll(last=True)
 
-    def _is_too_soon(self) -> bool:
-        with self._looking, self._lock:
-            lately = time.monotonic() - _LOOK_EVERY_SECONDS
-            return any(one.since > lately or one.is_owed or is_open_for_writing(one.descriptor) for one in self._held)
+    def _may_get_writes(self) -> bool:
+        with self._poll_lock, self._lock:
+            recent = time.monotonic() - _POLL_SECONDS
+            return any(one.since > recent or one.pending or is_open_for_writing(one.descriptor) for one in self._held)
 
     def _watch(self) -> None:
         while True:
-            time.sleep(_LOOK_EVERY_SECONDS)
-            self.look()
-            with self._looking, self._lock:
+            time.sleep(_POLL_SECONDS)
+            self.poll()
+            with self._poll_lock, self._lock:
                 if not self._held:
                     self._watching = False
                     return
 
-    def _still_matters(self, replaced: _Replaced, last_chance: bool) -> bool:
+    def _poll_file(self, replaced: _ReplacedFile, last_chance: bool) -> bool:
+        """Carries over its late writes. Returns whether to go on holding it, and closes it if not."""
         quiet_since, writers = replaced.since, is_open_for_writing(replaced.descriptor)
         failure = None
         try:
@@ -156,9 +161,9 @@ class LateWriteGuard:
             return True
         except OSError as error:
             failure = error
-        is_done = writers is False and not replaced.is_owed
-        patience = 0 if last_chance else _LOOK_EVERY_SECONDS if is_done else _LONGEST_SECONDS
-        if writers or replaced.since != quiet_since or time.monotonic() - quiet_since < patience:
+        is_done = writers is False and not replaced.pending
+        timeout = 0 if last_chance else _POLL_SECONDS if is_done else _MAX_HOLD_SECONDS
+        if writers or replaced.since != quiet_since or time.monotonic() - quiet_since < timeout:
             return True
         if failure:
             log.warning("Could not carry a late write over to %s: %s", replaced.path, failure)

@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
 
-# Parsing costs by these, not by bytes. It is many times what the longest real notes hold.
+# Parsing time grows with these, not with bytes. The limit is many times what the longest real notes hold.
 MAX_LINES_AND_CELLS = 60_000
 
 LINE_END = re.compile(rb"\r\n|\n|\r")
@@ -12,14 +11,8 @@ FRONT_MATTER = re.compile(r"\A---[ \t]*\n(.*?\n)??---[ \t]*(?:\n|\Z)", re.DOTALL
 _FENCE = re.compile(r"(?:[-*+] +|[0-9]+[.)] +)?(`{3,}(?=[^`]*$)|~{3,})(.*)")
 
 
-class Fences(NamedTuple):
-    quoted: set[int]
-    unclosed: int | None
-    """Where a fence opens that never closes."""
-
-
-def fences_in(lines: Sequence[str], *, lenient: bool = False) -> Fences:
-    """The lines that code fences quote, given stripped lines.
+def fences_in(lines: Sequence[str], *, lenient: bool = False) -> tuple[set[int], int | None]:
+    """Given stripped lines: the indexes of those in code fences, and where a fence opens that never closes.
 
     `lenient` reads them as their author meant: a Markdown sample may hold fenced code, and an unclosed fence is a slip.
     """
@@ -36,10 +29,10 @@ def fences_in(lines: Sequence[str], *, lenient: bool = False) -> Fences:
                 quoted.update(range(start, index + 1))
     if depth and not lenient:
         quoted.update(range(start, len(lines)))
-    return Fences(quoted, start if depth else None)
+    return quoted, start if depth else None
 
 
 def without_code(lines: Sequence[str], *, lenient: bool = False) -> list[str]:
     """Blanks the fenced lines, so that every other keeps its number."""
-    quoted = fences_in([line.strip() for line in lines], lenient=lenient).quoted
+    quoted, _ = fences_in([line.strip() for line in lines], lenient=lenient)
     return ["" if index in quoted else line for index, line in enumerate(lines)]

@@ -1,11 +1,11 @@
-"""The renames that `os` lacks. Neither can destroy a file that someone else has just put there."""
+"""Two atomic renames that `os` lacks. Neither can destroy a file that someone else has just put there."""
 
 import ctypes
 import errno
 import os
 
 _LIBC = ctypes.CDLL(None, use_errno=True)
-_HERE = -100  # Linux's AT_FDCWD.
+_AT_FDCWD = -100  # On Linux.
 _UNSUPPORTED = (errno.EINVAL, errno.ENOSYS, errno.ENOTSUP)
 
 
@@ -25,7 +25,7 @@ def rename_unless_taken(old: str, new: str) -> None:
 def _rename(old: str, new: str, *, linux_flag: int, macos_flag: int) -> bool:
     first, second = os.fsencode(old), os.fsencode(new)
     if on_linux := getattr(_LIBC, "renameat2", None):
-        failed = on_linux(_HERE, first, _HERE, second, linux_flag)
+        failed = on_linux(_AT_FDCWD, first, _AT_FDCWD, second, linux_flag)
     elif on_macos := getattr(_LIBC, "renamex_np", None):
         failed = on_macos(first, second, macos_flag)
     else:

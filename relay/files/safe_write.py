@@ -15,17 +15,17 @@ from typing import NamedTuple
 
 from relay.base.errors import UserError
 from relay.base.text import Text
-from relay.files.debounce import note_own_write, wait_until_still
+from relay.files.debounce import record_own_write, wait_until_still
 from relay.files.errors import MAX_FILE_BYTES, FileBusy, FileChanged
-from relay.files.git_activity import git_at_work
+from relay.files.git_activity import git_busy_reason
 from relay.files.late_writes import is_open_for_writing, late_write_guard
 from relay.files.renames import exchange, rename_unless_taken
 from relay.files.signature import Signature, signature_of
 
-_READ = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
-_CREATE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | os.O_APPEND
-_WRITER_CHECKS = 30
-_EDIT_ATTEMPTS = 5
+_READ_FLAGS = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
+_CREATE_FLAGS = os.O_WRONLY | os.O_CREAT | os.O_EXCL | os.O_APPEND
+_MAX_WRITER_CHECKS = 30
+_MAX_EDIT_ATTEMPTS = 5
 
 
 class FileSnapshot(NamedTuple):
@@ -35,36 +35,34 @@ class FileSnapshot(NamedTuple):
 
 
 def read_file(path: Path) -> FileSnapshot:
-    """A file that we must not rewrite is a Problem."""
+    """Raises UserError for a file that we must not rewrite."""
+    name = path.name
     try:
-        descriptor = os.open(path, _READ)
+        descriptor = os.open(path, _READ_FLAGS)
     except FileNotFoundError:
         return FileSnapshot(None, ())
     except OSError as error:
         if error.errno == errno.ELOOP:
-            raise _linked(path, Text("symlink", "符号链接")) from None
+            raise _link_error(path, Text("symlink", "符号链接")) from None
         raise
     try:
         status = os.fstat(descriptor)
         if not stat.S_ISREG(status.st_mode):
-            raise UserError(
-                Text(f"{path.name} is not a regular file; move it away", f"{path.name} 不是普通文件；请移走")
-            )
+            raise UserError(Text(f"{name} is not a regular file; move it away", f"{name} 不是普通文件；请移走"))
         if status.st_nlink > 1:
-            raise _linked(path, Text("hard link", "硬链接"))
+            raise _link_error(path, Text("hard link", "硬链接"))
         if status.st_size > MAX_FILE_BYTES:
-            raise too_large(path.name)
-        content = _rest_of(descriptor)
+            raise too_large(name)
+        content = _read_rest(descriptor)
     finally:
         os.close(descriptor)
     if content.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
-        name = path.name
         raise UserError(Text(f"{name} is saved as UTF-16; save it as UTF-8", f"{name} 是 UTF-16 编码；请另存为 UTF-8"))
     return FileSnapshot(content, signature_of(status))
 
 
 def replace_file(path: Path, before: bytes | None, after: bytes) -> None:
-    """Swap in the new bytes whole, keeping mode and owner. Raises FileChanged or NotNow if others are at work on it."""
+    """Swap in the new bytes whole, keeping mode and owner. Raises FileChanged or FileBusy if others are using it."""
     if before is None:
         create_file(path, after)
         return
@@ -77,7 +75,7 @@ def edit_file(
     change: Callable[[FileSnapshot], bytes | None],
     *,
     swap: Callable[[Path, bytes | None, bytes], None] = replace_file,
-    attempts: int = _EDIT_ATTEMPTS,
+    attempts: int = _MAX_EDIT_ATTEMPTS,
     repeat: bool = False,
 ) -> tuple[bool, Signature]:
     """Read the file and swap in what `change` makes of it, starting over on FileChanged while attempts are left.
@@ -107,36 +105,36 @@ def replacing(path: Path, before: bytes, after: bytes) -> Iterator[int]:
     wait_until_still(path, before)
     try:
         with ExitStack() as opened:
-            old = os.open(path, _READ)
+            old = os.open(path, _READ_FLAGS)
             opened.callback(os.close, old)
             # Root can write anything, but someone meant it to be read-only.
             if not (os.fstat(old).st_mode & 0o222 and os.access(path, os.W_OK)):
                 raise PermissionError
             _wait_for_writers(old)
             yield old
-            note_own_write(path, after)
+            record_own_write(path, after)
             if not os.fstat(old).st_nlink:  # OpenClaw's tools write in place.
                 opened.pop_all()
-                late_write_guard.keep(old, path, before, after)
+                late_write_guard.hold(old, path, before, after)
     except FileNotFoundError as error:  # Editors and git remove a file, and then make it anew.
         raise FileChanged from error
 
 
 def wait_for_git(path: Path) -> None:
-    if work := git_at_work(path):
-        raise FileBusy(work)
+    if reason := git_busy_reason(path):
+        raise FileBusy(reason)
 
 
 def is_in_use(path: Path) -> bool:
     """Whether git or another program is still at work on it, so that what it holds may be half done."""
-    with suppress(FileNotFoundError), os.fdopen(os.open(path, _READ), "rb", buffering=0) as file:
+    with suppress(FileNotFoundError), os.fdopen(os.open(path, _READ_FLAGS), "rb", buffering=0) as file:
         if is_open_for_writing(file.fileno()):
             return True
-    return git_at_work(path) is not None
+    return git_busy_reason(path) is not None
 
 
 def _wait_for_writers(descriptor: int) -> None:
-    for _ in range(_WRITER_CHECKS):
+    for _ in range(_MAX_WRITER_CHECKS):
         if not is_open_for_writing(descriptor):
             return
         time.sleep(0.003)
@@ -144,19 +142,19 @@ def _wait_for_writers(descriptor: int) -> None:
 
 
 def _swap(path: Path, old: int, before: bytes, after: bytes) -> None:
-    spare, status = _spare_of(path), os.fstat(old)
-    new = _open_spare(spare, 0o600)
+    temp, status = _temp_path(path), os.fstat(old)
+    new = _open_temp(temp, 0o600)
     try:
-        _copy_standing(new, status, path.name)
+        _copy_owner_and_mode(new, status, path.name)
         _write_all(new, after)
         os.fsync(new)
-        if _rest_of(old) != before or os.lstat(path).st_ino != status.st_ino:
+        if _read_rest(old) != before or os.lstat(path).st_ino != status.st_ino:
             raise FileChanged
-        if not exchange(spare, str(path)):
-            os.replace(spare, path)  # noqa: PTH105
-        elif os.lstat(spare).st_ino != status.st_ino:  # An editor's own rename got in first.
+        if not exchange(temp, str(path)):
+            os.replace(temp, path)  # noqa: PTH105
+        elif os.lstat(temp).st_ino != status.st_ino:  # An editor's own rename got in first.
             if os.lstat(path).st_ino == os.fstat(new).st_ino:
-                os.replace(spare, path)  # noqa: PTH105
+                os.replace(temp, path)  # noqa: PTH105
             raise FileChanged
     finally:
         remove_spare(path)
@@ -164,17 +162,17 @@ def _swap(path: Path, old: int, before: bytes, after: bytes) -> None:
 
 
 def remove_spare(path: Path) -> None:
-    """Also the one that a crash has left."""
+    """Removes the file's temporary copy, including one that a crash has left."""
     with suppress(OSError):
-        os.unlink(_spare_of(path))  # noqa: PTH108
+        os.unlink(_temp_path(path))  # noqa: PTH108
 
 
-def _spare_of(path: Path) -> str:
+def _temp_path(path: Path) -> str:
     folder, name = os.path.split(path)
     return f"{folder}/.{name}.sayonce"
 
 
-def _copy_standing(new: int, status: os.stat_result, name: str) -> None:
+def _copy_owner_and_mode(new: int, status: os.stat_result, name: str) -> None:
     mode = stat.S_IMODE(status.st_mode)
     try:
         os.fchown(new, status.st_uid, status.st_gid)
@@ -191,30 +189,30 @@ def _copy_standing(new: int, status: os.stat_result, name: str) -> None:
     os.fchmod(new, mode)
 
 
-def _open_spare(spare: str, mode: int) -> int:
+def _open_temp(temp: str, mode: int) -> int:
     try:
-        return os.open(spare, _CREATE, mode)
+        return os.open(temp, _CREATE_FLAGS, mode)
     except FileExistsError:  # Left by a crash.
-        Path(spare).unlink()
-        return os.open(spare, _CREATE, mode)
+        Path(temp).unlink()
+        return os.open(temp, _CREATE_FLAGS, mode)
 
 
 def create_file(path: Path, content: bytes, mode: Callable[[int], int] = lambda usual: usual) -> None:
-    """Whole or not at all, since half would pass for someone's own. `mode` gets what the umask allows."""
-    spare = _spare_of(path)
-    new = _open_spare(spare, 0o666)
+    """Creates it atomically, since half would pass for someone's own file. `mode` is given what the umask allows."""
+    temp = _temp_path(path)
+    new = _open_temp(temp, 0o666)
     try:
         os.fchmod(new, mode(stat.S_IMODE(os.fstat(new).st_mode)))
-        _hand_over(Path(spare))
+        _chown_like_parent(Path(temp))
         _write_all(new, content)
         os.fsync(new)
-        rename_unless_taken(spare, str(path))
+        rename_unless_taken(temp, str(path))
     except FileExistsError as error:
         raise FileChanged from error
     finally:
         remove_spare(path)
         os.close(new)
-    note_own_write(path, content)
+    record_own_write(path, content)
 
 
 def refuse_linked_folder(folder: Path) -> None:
@@ -230,7 +228,7 @@ def make_own_folder(folder: Path) -> None:
     refuse_linked_folder(folder)
     with suppress(FileExistsError):
         folder.mkdir()
-        _hand_over(folder)
+        _chown_like_parent(folder)
 
 
 def remove_if_empty(path: Path, *, with_folder: bool) -> None:
@@ -240,14 +238,14 @@ def remove_if_empty(path: Path, *, with_folder: bool) -> None:
             path.parent.rmdir()
 
 
-def _hand_over(path: Path) -> None:
+def _chown_like_parent(path: Path) -> None:
     """What root creates in a workspace must belong to the workspace's owner."""
     if os.geteuid() == 0:
         folder = path.parent.stat()
         os.lchown(path, folder.st_uid, folder.st_gid)
 
 
-def _rest_of(descriptor: int) -> bytes:
+def _read_rest(descriptor: int) -> bytes:
     content = b""
     while chunk := os.read(descriptor, 65536):
         content += chunk
@@ -259,7 +257,7 @@ def _write_all(descriptor: int, content: bytes) -> None:
         content = content[os.write(descriptor, content) :]
 
 
-def _linked(path: Path, kind: Text) -> UserError:
+def _link_error(path: Path, kind: Text) -> UserError:
     return UserError(
         Text(
             f"{path.name} is a {kind.en}, which OpenClaw may not load and we never write through; "

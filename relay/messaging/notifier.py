@@ -1,4 +1,4 @@
-"""How the relay speaks: in the configured language, and first only in owners' private chats."""
+"""Replies and notices. Unprompted notices go only to owners' private chats."""
 
 from collections.abc import Iterable
 
@@ -17,6 +17,8 @@ Choice = tuple[Text, str]
 
 
 class Notifier:
+    """Builds replies in the configured language, and posts notices to the outbox."""
+
     def __init__(self, options: Options, clock: Clock) -> None:
         self._options = options
         self._now = clock
@@ -25,11 +27,11 @@ class Notifier:
         language = self._options.language
         return Reply(text[language], buttons=tuple(Button(label[language], command) for label, command in choices))
 
-    def tell_owners(self, db: Connection, key: str, news: Text | Reply | DeferredReply) -> None:
-        body = self.reply(news) if isinstance(news, Text) else news
+    def tell_owners(self, db: Connection, key: str, notice: Text | Reply | DeferredReply) -> None:
+        body = self.reply(notice) if isinstance(notice, Text) else notice
         self.tell(db, Owners(db, self._options).private_chats(), key, body)
 
     def tell(self, db: Connection, chats: Iterable[Chat], key: str, body: Reply | DeferredReply) -> None:
-        """Only once for each key."""
+        """Posts to each chat, at most once for each key."""
         for chat in chats:
             Outbox(db).post(f"{key}>{chat}", chat, body, self._now())

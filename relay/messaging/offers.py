@@ -1,4 +1,4 @@
-"""Puts proposals to an owner, as one message."""
+"""Formats proposals as one message for an owner to answer."""
 
 from collections.abc import Sequence
 
@@ -12,12 +12,10 @@ MAX_OFFERED = 20
 
 def proposal_line(proposal: Proposal, limit: int = 1_000) -> Text:
     """Whole by default: an owner must see all that they say yes to."""
-    words = f"{proposal.id} {shortened(proposal.text, limit)}"
-    marks = [
-        *([listed(proposal.scope)] if proposal.scope else []),
-        *([Text("private", "私密")] * proposal.once_approved.private),
-    ]
-    return Text.verbatim(words).noting(marks)
+    notes = [listed(proposal.scope)] if proposal.scope else []
+    if proposal.once_approved.private:
+        notes.append(Text("private", "私密"))
+    return Text.verbatim(f"{proposal.id} {shortened(proposal.text, limit)}").noting(notes)
 
 
 def offer(notifier: Notifier, opening: Text, proposals: Sequence[Proposal]) -> Reply:
@@ -31,7 +29,7 @@ def offer(notifier: Notifier, opening: Text, proposals: Sequence[Proposal]) -> R
         save, ignore = (Text("Save", "保存"), f"/yes {first.id}"), (Text("Ignore", "忽略"), f"/no {first.id}")
         return notifier.reply(Text.lines(lines), save, ignore)
     # A range would also take in any proposal between these that this message does not show.
-    unbroken = last.number - first.number == len(shown) - 1
-    every = f"{first.id}-{last.id}" if unbroken else " ".join(str(proposal.number) for proposal in shown)
-    for_all = [(Text("Save all", "全部保存"), f"/yes {every}"), (Text("Ignore all", "全部忽略"), f"/no {every}")]
-    return notifier.reply(Text.lines(lines), *(for_all if len(every) < 60 else []))
+    is_contiguous = last.number - first.number == len(shown) - 1
+    all_ids = f"{first.id}-{last.id}" if is_contiguous else " ".join(str(proposal.number) for proposal in shown)
+    for_all = [(Text("Save all", "全部保存"), f"/yes {all_ids}"), (Text("Ignore all", "全部忽略"), f"/no {all_ids}")]
+    return notifier.reply(Text.lines(lines), *(for_all if len(all_ids) < 60 else []))

@@ -1,4 +1,4 @@
-"""The stored outbox."""
+"""The outbox, in which every outgoing message is stored before it is sent."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
@@ -13,13 +13,15 @@ from relay.chat.reply import Button, Reply, Section
 from relay.store.database import put
 from relay.store.tables.chats import chat_moves, outbox
 
-WAITING, SENT, FAILED = "waiting", "sent", "failed"
+WAITING = "waiting"
+SENT = "sent"
+FAILED = "failed"
 COMBINED = "combined"
-"""An earlier letter has taken over what this one had to say."""
+"""It was merged into an earlier message."""
 PREMATURE = "premature"
 """It was posted while the clock was ahead. Its key stays taken, since a platform would drop it as a repeat."""
 
-_MOST_COMBINED = 2_000
+_MAX_COMBINED_MESSAGES = 2_000
 
 
 @dataclass(frozen=True)
@@ -49,16 +51,17 @@ class OutboxMessage:
 
     @property
     def burst_composer(self) -> str:
-        """Empty once it may have been sent: a platform would drop it as a repeat, with all that was added."""
+        """Empty once it may have been sent: a platform would drop it as a repeat, with all that was merged into it."""
         return self.body.in_a_burst if isinstance(self.body, DeferredReply) and not self.beats else ""
 
 
 _BY_KEY = select(outbox).where(outbox.c.key == bindparam("wanted"))
 _WAITING = select(outbox).where(outbox.c.state == WAITING)
 _WAITING_CHATS = _WAITING.with_only_columns(outbox.c.chat).distinct()
-_LINE = _WAITING.where(outbox.c.chat == bindparam("wanted")).order_by(outbox.c.id)
-_FIRST_IN_LINE, _FRONT_OF_LINE = _LINE.limit(1), _LINE.limit(_MOST_COMBINED)
-_LAST_IN_LINE = _LINE.with_only_columns(func.max(outbox.c.id)).order_by(None)
+_QUEUE = _WAITING.where(outbox.c.chat == bindparam("wanted")).order_by(outbox.c.id)
+_FIRST_IN_QUEUE = _QUEUE.limit(1)
+_BURST_CANDIDATES = _QUEUE.limit(_MAX_COMBINED_MESSAGES)
+_LAST_IN_QUEUE = _QUEUE.with_only_columns(func.max(outbox.c.id)).order_by(None)
 _POST = outbox.insert()
 _UPDATE = outbox.update().where(outbox.c.id == bindparam("wanted"))
 _UPDATE_WAITING = _UPDATE.where(outbox.c.state == WAITING)
@@ -69,18 +72,20 @@ _MOVED_TO = select(chat_moves.c.new_id).filter_by(platform=bindparam("platform")
 
 
 class Outbox:
+    """The queue of outgoing messages for each chat, with their leases and delivery state."""
+
     def __init__(self, db: Connection) -> None:
         self._db = db
 
     def post(self, key: str, chat: Chat, body: Reply | DeferredReply, now: datetime, reply_handle: str = "") -> None:
         """Posting under a key that has been used before does nothing."""
         if self.find(key) is None:
-            letter = {"key": key, "chat": str(chat), "reply_handle": reply_handle, "body": _stored(body)}
-            self._db.execute(_POST, {**letter, "state": WAITING, "parts_sent": 0, "beats": 0, "posted_at": now})
+            row = {"key": key, "chat": str(chat), "reply_handle": reply_handle, "body": _body_to_json(body)}
+            self._db.execute(_POST, {**row, "state": WAITING, "parts_sent": 0, "beats": 0, "posted_at": now})
 
     def find(self, key: str) -> OutboxMessage | None:
         row = self._db.execute(_BY_KEY, {"wanted": key}).first()
-        return _letter(row) if row else None
+        return _message_from(row) if row else None
 
     def waiting_chats(self) -> list[str]:
         return list(self._db.scalars(_WAITING_CHATS))
@@ -89,62 +94,62 @@ class Outbox:
         return self._db.execute(_WAITING.with_only_columns(func.count(outbox.c.id))).scalar_one()
 
     def last_sent(self, key_prefix: str) -> datetime | None:
-        """When the newest such letter that has gone out was posted."""
+        """When the newest such message that has gone out was posted."""
         sent = select(func.max(outbox.c.posted_at)).where(outbox.c.state == SENT, outbox.c.key.startswith(key_prefix))
         return self._db.execute(sent).scalar()
 
     def troubled(self, since: datetime) -> list[OutboxMessage]:
-        """For each chat, the newest letter that was tried, if that try failed."""
+        """For each chat, the newest message that was tried, if that try failed."""
         tried = (outbox.c.posted_at >= since) & ((outbox.c.state == SENT) | outbox.c.problem.is_not(None))
         newest = select(func.max(outbox.c.id)).where(tried).group_by(outbox.c.chat)
         rows = self._db.execute(select(outbox).where(outbox.c.id.in_(newest), outbox.c.state != SENT))
-        return [_letter(row) for row in rows]
+        return [_message_from(row) for row in rows]
 
     def first_in_line(self, chat: str) -> OutboxMessage | None:
-        """Only a chat's oldest letter is ever leased, which keeps its letters in order."""
-        row = self._db.execute(_FIRST_IN_LINE, {"wanted": chat}).first()
-        return _letter(row) if row else None
+        """Only a chat's oldest message is ever leased, which keeps its messages in order."""
+        row = self._db.execute(_FIRST_IN_QUEUE, {"wanted": chat}).first()
+        return _message_from(row) if row else None
 
     def last_in_line(self, chat: str) -> int | None:
-        return self._db.execute(_LAST_IN_LINE, {"wanted": chat}).scalar()
+        return self._db.execute(_LAST_IN_QUEUE, {"wanted": chat}).scalar()
 
     def burst_from(self, first: OutboxMessage) -> list[OutboxMessage]:
-        """The waiting letters that could go as one, this one among them."""
-        line = map(_letter, self._db.execute(_FRONT_OF_LINE, {"wanted": str(first.chat)}))
-        return [letter for letter in line if letter.burst_composer == first.burst_composer]
+        """The waiting messages that could go as one, this one among them."""
+        queue = map(_message_from, self._db.execute(_BURST_CANDIDATES, {"wanted": str(first.chat)}))
+        return [message for message in queue if message.burst_composer == first.burst_composer]
 
-    def claim(self, letter: OutboxMessage, holder: str) -> bool:
+    def claim(self, message: OutboxMessage, holder: str) -> bool:
         """False if anyone has claimed or renewed it since it was read."""
-        lease = {"wanted": letter.id, "seen": letter.beats, "leased_by": holder, "beats": letter.beats + 1}
+        lease = {"wanted": message.id, "seen": message.beats, "leased_by": holder, "beats": message.beats + 1}
         return bool(self._db.execute(_CLAIM, lease).rowcount)
 
-    def renew(self, letter: OutboxMessage, holder: str) -> bool:
-        return bool(self._db.execute(_RENEW, {"wanted": letter.id, "holder": holder}).rowcount)
+    def renew(self, message: OutboxMessage, holder: str) -> bool:
+        return bool(self._db.execute(_RENEW, {"wanted": message.id, "holder": holder}).rowcount)
 
     def combine(self, burst: Sequence[OutboxMessage]) -> OutboxMessage:
-        """The first now speaks for them all."""
+        """Merges the burst into its first message, and closes the others."""
         first, *others = burst
-        each = [letter.body.arguments for letter in burst if isinstance(letter.body, DeferredReply)]
+        each = [message.body.arguments for message in burst if isinstance(message.body, DeferredReply)]
         body = DeferredReply(first.burst_composer, {"each": each})
-        self._update(first.id, body=_stored(body))
-        self._db.execute(_UPDATE, [{"wanted": letter.id, "state": COMBINED, **_CLOSED} for letter in others])
+        self._update(first.id, body=_body_to_json(body))
+        self._db.execute(_UPDATE, [{"wanted": message.id, "state": COMBINED, **_CLOSED} for message in others])
         return replace(first, body=body)
 
     def release(self, holder_prefix: str) -> None:
         held = (outbox.c.state == WAITING) & outbox.c.leased_by.startswith(holder_prefix, autoescape=True)
         self._db.execute(outbox.update().where(held).values(leased_by=None))
 
-    def composed(self, letter: OutboxMessage, reply: Reply) -> None:
-        self._update(letter.id, body=_stored(reply))
+    def composed(self, message: OutboxMessage, reply: Reply) -> None:
+        self._update(message.id, body=_body_to_json(reply))
 
-    def progressed(self, letter: OutboxMessage, parts_sent: int) -> None:
-        self._update(letter.id, parts_sent=parts_sent)
+    def progressed(self, message: OutboxMessage, parts_sent: int) -> None:
+        self._update(message.id, parts_sent=parts_sent)
 
-    def delayed(self, letter: OutboxMessage, cause: Text) -> None:
-        self._update(letter.id, problem=asdict(cause))
+    def delayed(self, message: OutboxMessage, cause: Text) -> None:
+        self._update(message.id, problem=asdict(cause))
 
-    def finished(self, letter: OutboxMessage, failure: Text | None = None) -> None:
-        self._update(letter.id, state=FAILED if failure else SENT, problem=failure and asdict(failure), **_CLOSED)
+    def finished(self, message: OutboxMessage, failure: Text | None = None) -> None:
+        self._update(message.id, state=FAILED if failure else SENT, problem=failure and asdict(failure), **_CLOSED)
 
     def mark_premature(self, key_prefix: str) -> None:
         """One that may have gone out is marked, and one that was never tried is dropped."""
@@ -162,15 +167,15 @@ class Outbox:
         new_id = self._db.execute(_MOVED_TO, {"platform": chat.platform, "old_id": chat.id}).scalar()
         return replace(chat, id=new_id) if new_id else chat
 
-    def _update(self, letter_id: int, **values: object) -> None:
-        self._db.execute(_UPDATE_WAITING, {**values, "wanted": letter_id})
+    def _update(self, message_id: int, **values: object) -> None:
+        self._db.execute(_UPDATE_WAITING, {**values, "wanted": message_id})
 
 
-def _stored(body: Reply | DeferredReply) -> dict[str, Any]:
+def _body_to_json(body: Reply | DeferredReply) -> dict[str, Any]:
     return {"later": vars(body)} if isinstance(body, DeferredReply) else {"reply": asdict(body)}
 
 
-def _body(stored: Mapping[str, Any]) -> Reply | DeferredReply:
+def _body_from_json(stored: Mapping[str, Any]) -> Reply | DeferredReply:
     if "later" in stored:
         return DeferredReply(**stored["later"])
     reply = stored["reply"]
@@ -178,7 +183,7 @@ def _body(stored: Mapping[str, Any]) -> Reply | DeferredReply:
     return Reply(reply["text"], reply["title"], sections, tuple(Button(**button) for button in reply["buttons"]))
 
 
-def _letter(row: Row[Any]) -> OutboxMessage:
-    body, problem = row.body and _body(row.body), row.problem and Text(**row.problem)
+def _message_from(row: Row[Any]) -> OutboxMessage:
+    body, problem = row.body and _body_from_json(row.body), row.problem and Text(**row.problem)
     chat, progress = Chat.parse(row.chat), (row.state, row.parts_sent, problem)
     return OutboxMessage(row.id, row.key, chat, row.reply_handle, body, *progress, row.leased_by, row.beats)

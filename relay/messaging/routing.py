@@ -13,8 +13,7 @@ from relay.store.tables.hosts import windows
 
 
 def host_of_window(db: Connection, chat: Chat) -> str | None:
-    host: str | None = db.scalar(select(windows.c.host).filter_by(chat=str(chat)))
-    return host
+    return db.execute(select(windows.c.host).filter_by(chat=str(chat))).scalar()
 
 
 def claim_window(db: Connection, chat: Chat, host: str) -> None:
@@ -29,14 +28,14 @@ def release_leases(db: Connection, platform: str, host: str) -> None:
 
 
 def only_others_reach(db: Connection, chats: Iterable[Chat], host: str, platforms: Collection[str]) -> set[Chat]:
-    """A chat that no host can reach is not among them: whoever tries it reports the fault."""
+    """The chats that only other hosts can reach. One that none can is left out: whoever tries it reports the error."""
     if not (others := [other for other in all_hosts(db) if other.id != host]):
         return set()
 
     def is_theirs(chat: Chat) -> bool:
         if chat.platform in (API, OPENCLAW):
-            place = chat.id if chat.platform == API else host_of_window(db, chat)
-            return any(other.id == place for other in others)
+            its_host = chat.id if chat.platform == API else host_of_window(db, chat)
+            return any(other.id == its_host for other in others)
         return chat.platform not in platforms and any(chat.platform in other.platforms for other in others)
 
     return set(filter(is_theirs, chats))

@@ -5,7 +5,7 @@ from relay.nlp.folding import folded
 from relay.nlp.script import HAN
 
 # Patterns only ever see one clause, so this bound keeps the time linear in the length of a message.
-LONGEST_CLAUSE = 160
+MAX_CLAUSE_CHARS = 160
 QUOTED = "§"
 
 _QUOTE = (
@@ -30,20 +30,18 @@ _CLAUSE_END = (
 
 
 def sentences(text: str) -> list[list[str]]:
-    """Quoted words become `QUOTED`: they are mentioned, not meant. A question keeps its mark."""
+    """Each sentence as its clauses. Quoted words, which are only mentioned, become `QUOTED`. Question marks stay."""
     text = compiled(_SPACES).sub(" ", compiled(_DECORATION).sub(" ", compiled(_QUOTE).sub(QUOTED, folded(text))))
-    cut = (
-        _clauses(sentence) for sentence in compiled(_SENTENCE_END).split(compiled(_SPACE_BETWEEN_SCRIPTS).sub("", text))
-    )
-    return [clauses for clauses in cut if clauses]
+    text = compiled(_SPACE_BETWEEN_SCRIPTS).sub("", text)
+    return [clauses for clauses in map(_clauses, compiled(_SENTENCE_END).split(text)) if clauses]
 
 
 def _clauses(sentence: str) -> list[str]:
     stripped = (clause.strip() for clause in compiled(_CLAUSE_END).split(sentence))
-    return [_bounded(clause) for clause in stripped if clause.strip("?")]
+    return [_truncated(clause) for clause in stripped if clause.strip("?")]
 
 
-def _bounded(clause: str) -> str:
-    """Mood shows at the start of a clause, and time and questions at its end."""
-    half = LONGEST_CLAUSE // 2
-    return clause if len(clause) <= LONGEST_CLAUSE else f"{clause[: half - 1]} {clause[-half:]}"
+def _truncated(clause: str) -> str:
+    """Drops the middle of a long clause: mood shows at its start, and time and questions at its end."""
+    half = MAX_CLAUSE_CHARS // 2
+    return clause if len(clause) <= MAX_CLAUSE_CHARS else f"{clause[: half - 1]} {clause[-half:]}"

@@ -1,4 +1,4 @@
-"""Days and deadlines, as people type and read them."""
+"""Parses and formats days and deadlines."""
 
 import re
 from contextlib import suppress
@@ -29,7 +29,7 @@ _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct",
 
 
 def day_meant(written: str, today: date) -> date:
-    """Nothing means yesterday; a date without a year means the last such date."""
+    """Parses a day. Empty text means yesterday; a date without a year means the last such date."""
     words = half_width(written).strip(" .。").lower()
     if words in _DAYS_AGO:
         return today - timedelta(_DAYS_AGO[words])
@@ -44,11 +44,10 @@ def day_meant(written: str, today: date) -> date:
 
 
 def deadline_meant(written: str, now: datetime) -> datetime:
-    """A span from now, or the end of a day."""
+    """Parses a deadline: a duration from now, or a day, which means its end."""
     words, today = half_width(written).strip(" .。").lower(), now.date()
     for unit, length in _UNITS.items():
-        found = re.fullmatch(rf"([1-9][0-9]{{0,2}}|[{''.join(_SMALL_NUMBERS)}])\s*(?:{unit})[后後]?", words)
-        if found:
+        if found := re.fullmatch(rf"([1-9][0-9]{{0,2}}|[{''.join(_SMALL_NUMBERS)}])\s*(?:{unit})[后後]?", words):
             return now + length * (_SMALL_NUMBERS.get(found[1]) or int(found[1]))
     day = today + timedelta(_DAYS_AHEAD[words]) if words in _DAYS_AHEAD else _date_in(words, today, ahead=True)
     if day and day >= today:

@@ -1,4 +1,4 @@
-"""Brings text to the one spelling that patterns are written in: half-width, lower case, simplified, uncontracted."""
+"""Normalises text to the spelling that patterns are written in: half-width, lower case, simplified, uncontracted."""
 
 import unicodedata
 
@@ -38,10 +38,10 @@ _ANY_SHORTHAND = rf"(?a)\b(?:{'|'.join(f'({short})' for short in _SHORTHAND.valu
 _LONGHAND = list(_SHORTHAND)
 # The words that decide a verdict, with an inner letter dropped or two of them swapped.
 _MISTYPED = {
-    word[:at] + slip + word[at + 2 :]: word
+    word[:at] + typo + word[at + 2 :]: word
     for word in ("always", "never", "every", "before", "forward", "future", "whenever", "anymore", "should", "without")
     for at in range(1, len(word) - 2)
-    for slip in (word[at], word[at + 1], word[at + 1] + word[at])
+    for typo in (word[at], word[at + 1], word[at + 1] + word[at])
 }
 
 

@@ -4,7 +4,7 @@ import re
 from itertools import pairwise
 
 from relay.base.patterns import any_of, compiled
-from relay.nlp.clauses import LONGEST_CLAUSE
+from relay.nlp.clauses import MAX_CLAUSE_CHARS
 from relay.nlp.folding import folded
 from relay.nlp.markers import CHINESE_COMPLAINT, CHINESE_FUTURE, ENGLISH_COMPLAINT, ENGLISH_FUTURE
 from relay.nlp.script import HAN
@@ -45,7 +45,7 @@ def separate_rules(text: str) -> list[str]:
 
 
 def _only_announces(lead_in: str) -> bool:
-    return len(lead_in) <= LONGEST_CLAUSE and not compiled(_ANNOUNCING).sub("", folded(lead_in))
+    return len(lead_in) <= MAX_CLAUSE_CHARS and not compiled(_ANNOUNCING).sub("", folded(lead_in))
 
 
 def _bullets(text: str) -> list[re.Match[str]]:
@@ -60,13 +60,13 @@ def _numbers(text: str) -> list[re.Match[str]]:
     for mark in compiled(_NUMBER).finditer(text):
         number = len(marks) + 1
         # 一、二线城市 and 1、2月 are ranges.
-        is_range = mark[0].endswith("、") and text.startswith(_successor(mark[0][:-1], number), mark.end())
+        is_range = mark[0].endswith("、") and text.startswith(_range_endings(mark[0][:-1], number), mark.end())
         if _value(mark) == number and not is_range and (not marks or mark.lastgroup == marks[0].lastgroup):
             marks.append(mark)
     return marks if len(marks) > 1 else []
 
 
-def _successor(written: str, number: int) -> tuple[str, ...]:
+def _range_endings(written: str, number: int) -> tuple[str, ...]:
     following = str(number + 1) if written.isdecimal() else _NUMERALS[number : number + 1]
     return tuple(following + unit for unit in "线線月号號级級类類楼樓期季" if following)
 

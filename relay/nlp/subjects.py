@@ -1,4 +1,4 @@
-"""Tells a name that a sentence is about from one that calls somebody. In doubt it is a subject, and stays."""
+"""Tells a name that is a sentence's subject from one that addresses somebody. In doubt it is a subject."""
 
 from relay.base.patterns import compiled
 

@@ -1,4 +1,4 @@
-"""The rules as they stand, and the only way to change them."""
+"""The current rules."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -24,11 +24,15 @@ _ENDED_EARLY = (
     .where(rules.c.expires_at > bindparam("now"), changes.c.kind == "expire")
 )
 _LAST_NUMBER = select(func.coalesce(func.max(rules.c.number), 0))
-_NEW_CHANGE, _NEW_RULE, _NEW_VERSION = changes.insert().returning(changes.c.id), rules.insert(), rule_versions.insert()
+_NEW_CHANGE = changes.insert().returning(changes.c.id)
+_NEW_RULE = rules.insert()
+_NEW_VERSION = rule_versions.insert()
 _UPDATE = rules.update().where(rules.c.number == bindparam("wanted"))
 
 
 class RuleBook:
+    """Reads the current rules, and is the only way to change them. Every change is added to the history."""
+
     def __init__(self, db: Connection) -> None:
         self._db = db
         self.history = RuleHistory(db)
@@ -48,13 +52,13 @@ class RuleBook:
         return rule_from(row) if row else None
 
     def numbered(self, numbers: Sequence[int]) -> list[Rule]:
-        """A range is asked for, because a statement can hold only so many values."""
+        """The rules with these numbers. It queries a range, because a statement can hold only so many values."""
         wanted, within = set(numbers), rules.c.number.between(min(numbers), max(numbers))
         rows = self._db.execute(select(rules).where(within).order_by(rules.c.number))
         return [rule_from(row) for row in rows if row.number in wanted]
 
     def given(self, draft: Rule) -> Rule:
-        """What saying this makes: the same rule with a higher count, or else the draft itself."""
+        """The active rule that the draft repeats, with its count raised, or else the draft itself."""
         for row in self._db.execute(_BY_FINGERPRINT, {"wanted": fingerprint(draft.text)}).all():
             rule = rule_from(row)
             if (rule.scope, rule.private) == (draft.scope, draft.private):
@@ -64,25 +68,31 @@ class RuleBook:
     def has_had(self, text: str) -> bool:
         return self._db.execute(select(rules.c.number).filter_by(fingerprint=fingerprint(text))).first() is not None
 
-    def unknown(self, brought: Iterable[Rule]) -> list[Rule]:
-        """Of rules from elsewhere, those that we lack. Each keeps its number if no rule here has had it or a higher."""
+    def unknown(self, imported: Iterable[Rule]) -> list[Rule]:
+        """The imported rules that are new here. Each keeps its number if that is above every number used so far."""
         last = self._db.execute(_LAST_NUMBER).scalar_one()
-        lacking = []
-        for rule in {identity_of(rule): rule for rule in brought}.values():
+        new_rules = []
+        for rule in {identity_of(rule): rule for rule in imported}.values():
             if self.given(rule) is rule:
                 last = max(last + 1, rule.number)
-                lacking.append(replace(rule, number=last))
-        return lacking
+                new_rules.append(replace(rule, number=last))
+        return new_rules
 
     def record(self, kind: str, origin: Origin, changed: Iterable[Rule], *, undoes: int | None = None) -> Change:
         """Make these the current versions of their rules, as one change that can be undone as one."""
         change_id = self._db.execute(_NEW_CHANGE, {"kind": kind, "undoes": undoes, **vars(origin)}).scalar_one()
         saved = tuple(self._save(rule, change_id) for rule in changed)
-        self._refuse_past_limit(saved)
+        if any(rule.active and rule.number > MAX_ACTIVE_RULES for rule in saved) and self.count() > MAX_ACTIVE_RULES:
+            raise UserError(
+                Text(
+                    f"Not saved: the limit is {MAX_ACTIVE_RULES:,} active rules. /forget some first.",
+                    f"没有保存：生效的规则最多 {MAX_ACTIVE_RULES:,} 条。请先「忘掉」一些。",
+                )
+            )
         return Change(change_id, kind, origin, saved)
 
     def undo(self, change: Change, origin: Origin) -> Change:
-        if not self.history.still_stands(change.id):
+        if not self.history.can_undo(change.id):
             raise UserError(Text("That has already been undone.", "这一步已经撤销过了。"))
         for rule in change.rules:
             if self.get(rule.number) != rule:
@@ -101,7 +111,7 @@ class RuleBook:
         return [rule_from(row) for row in self._db.execute(_EXPIRED, {"now": now})]
 
     def ended_early(self, now: datetime) -> list[Rule]:
-        """Those that expired at a time which is yet to come."""
+        """The rules that were ended as expired, although their end date is still ahead."""
         return [rule_from(row) for row in self._db.execute(_ENDED_EARLY, {"now": now})]
 
     def _save(self, rule: Rule, change_id: int) -> Rule:
@@ -118,12 +128,3 @@ class RuleBook:
         self._db.execute(_NEW_VERSION, {**version, "change": change_id})
         index_terms(self._db, rule, is_new=is_new)
         return rule
-
-    def _refuse_past_limit(self, saved: Sequence[Rule]) -> None:
-        if any(rule.active and rule.number > MAX_ACTIVE_RULES for rule in saved) and self.count() > MAX_ACTIVE_RULES:
-            raise UserError(
-                Text(
-                    f"Not saved: the limit is {MAX_ACTIVE_RULES:,} active rules. /forget some first.",
-                    f"没有保存：生效的规则最多 {MAX_ACTIVE_RULES:,} 条。请先「忘掉」一些。",
-                )
-            )

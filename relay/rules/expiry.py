@@ -10,7 +10,7 @@ from relay.store.database import Database
 
 
 def end_expired_rules(database: Database, now: datetime, host: str = "") -> bool:
-    """Whether any rule has changed."""
+    """Returns whether any rule has changed."""
     with database.read() as db:
         book = RuleBook(db)
         if not (book.expired(now) or _ended_too_soon(book, now, host)):
@@ -25,9 +25,9 @@ def end_expired_rules(database: Database, now: datetime, host: str = "") -> bool
 
 
 def _ended_too_soon(book: RuleBook, now: datetime, host: str) -> tuple[int, Rule] | None:
-    """The change that ended one, and the rule as it was.
+    """A rule that expired too soon, if any: the id of the change that ended it, and the rule as it was.
 
-    Only the host that ended a rule brings it back, or two whose clocks differ would take turns for ever.
+    Only the host that ended a rule brings it back, or two whose clocks differ would undo each other for ever.
     """
     for ended in book.ended_early(now):
         *earlier, last = book.history.of_rule(ended.number)

@@ -1,4 +1,4 @@
-"""Reads the append-only record of who changed which rules, where and when."""
+"""The append-only record of who changed which rules, where and when."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,6 +18,8 @@ CLOCK = "sayonce:clock"
 
 @dataclass(frozen=True)
 class Origin:
+    """The message that caused a change."""
+
     chat: str
     message_id: str
     sender: str
@@ -49,9 +51,9 @@ class Change:
 
 
 def rule_from(row: Row[Any]) -> Rule:
-    stored = row._mapping
     scope = tuple(filter(None, row.scope.split(",")))
-    return Rule(row.number, row.text, scope, row.private, stored["count"], row.pinned, row.expires_at, row.active)
+    count = row._mapping["count"]  # `row.count` is the tuple's method.
+    return Rule(row.number, row.text, scope, row.private, count, row.pinned, row.expires_at, row.active)
 
 
 def _origin_from(row: Row[Any]) -> Origin:
@@ -62,18 +64,20 @@ _FIRST_CHANGE = select(changes).where(
     changes.c.id
     == select(func.min(rule_versions.c.change)).where(rule_versions.c.number == bindparam("wanted")).scalar_subquery()
 )
-_STORY = (
+_CHANGES_OF_RULE = (
     select(changes, rule_versions)
     .join_from(rule_versions, changes, rule_versions.c.change == changes.c.id)
     .where(rule_versions.c.number == bindparam("wanted"))
     .order_by(changes.c.id)
 )
 _undoing = changes.alias()
-_STILL_STANDS = ~exists().where(_undoing.c.undoes == changes.c.id) & changes.c.undoes.is_(None)
+_CAN_UNDO = ~exists().where(_undoing.c.undoes == changes.c.id) & changes.c.undoes.is_(None)
 _REVISION = select(func.coalesce(func.max(changes.c.id), 0))
 
 
 class RuleHistory:
+    """Read-only queries on the rules' changes and versions."""
+
     def __init__(self, db: Connection) -> None:
         self._db = db
 
@@ -90,20 +94,20 @@ class RuleHistory:
         rows = self._db.execute(versions.order_by(rule_versions.c.change, rule_versions.c.number))
         return [(row.change, rule_from(row)) for row in rows]
 
-    def still_stands(self, change_id: int) -> bool:
-        return self._latest((changes.c.id == change_id) & _STILL_STANDS) is not None
+    def can_undo(self, change_id: int) -> bool:
+        return self._latest((changes.c.id == change_id) & _CAN_UNDO) is not None
 
     def last_for(self, origin: Origin) -> Change | None:
-        """One person has a different id on each platform, so only other ids on this one are surely someone else."""
+        """The last change that this sender can undo. Ids differ by platform, so only others on this one are skipped."""
         colleagues = changes.c.sender.startswith(f"{origin.platform}:") & (changes.c.sender != origin.sender)
-        return self._latest(_STILL_STANDS & ~colleagues & (changes.c.kind != "expire"))
+        return self._latest(_CAN_UNDO & ~colleagues & (changes.c.kind != "expire"))
 
     def between(self, start: datetime, end: datetime) -> list[Change]:
-        return self._all((changes.c.said_at >= start) & (changes.c.said_at < end) & _STILL_STANDS)
+        return self._all((changes.c.said_at >= start) & (changes.c.said_at < end) & _CAN_UNDO)
 
     def of_rule(self, number: int) -> list[Change]:
-        """Each holding this rule alone."""
-        rows = self._db.execute(_STORY, {"wanted": number})
+        """The changes to a rule, oldest first, each listing only that rule."""
+        rows = self._db.execute(_CHANGES_OF_RULE, {"wanted": number})
         return [Change(row.id, row.kind, _origin_from(row), (rule_from(row),)) for row in rows]
 
     def versions(self, number: int) -> list[Rule]:

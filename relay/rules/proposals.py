@@ -1,4 +1,4 @@
-"""Would-be rules that wait for an owner's yes. Nothing here reaches an agent."""
+"""Proposed rules that wait for an owner's approval. Nothing here reaches an agent."""
 
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
@@ -11,7 +11,7 @@ from relay.rules.book import RuleBook
 from relay.rules.rule import fingerprint
 from relay.store.tables.rules import proposals, rules
 
-LIFETIME = timedelta(days=7)
+_LIFETIME = timedelta(days=7)
 
 # The same words for another agent are another matter.
 _GIVEN_SINCE = exists().where(
@@ -52,40 +52,42 @@ class Proposal:
 
 
 class Proposals:
+    """The stored proposals and their answers."""
+
     def __init__(self, db: Connection, now: datetime) -> None:
         self._db = db
         self._now = now
-        self._is_waiting = proposals.c.answer.is_(None) & (proposals.c.made_at > now - LIFETIME) & ~_GIVEN_SINCE
+        self._is_waiting = proposals.c.answer.is_(None) & (proposals.c.made_at > now - _LIFETIME) & ~_GIVEN_SINCE
 
     def add(self, proposal: Proposal) -> Proposal | None:
         """The numbered proposal, or None if it would repeat one.
 
         An owner may say a thing again. What is found in files is offered once ever, and not if it has been a rule.
         """
-        mark, book = fingerprint(proposal.text), RuleBook(self._db)
+        text_key, book = fingerprint(proposal.text), RuleBook(self._db)
         same = select(proposals.c.number).where(
-            proposals.c.fingerprint == mark, proposals.c.source != ProposalSource.UNVERIFIED
+            proposals.c.fingerprint == text_key, proposals.c.source != ProposalSource.UNVERIFIED
         )
         if proposal.source is ProposalSource.HEARD:
             same = same.where(self._is_waiting, proposals.c.scope == ",".join(proposal.scope))
         elif book.has_had(proposal.text):
             return None
-        # Entries keep their own account of repeats.
+        # Entries are de-duplicated where they are stored.
         if proposal.source is not ProposalSource.UNVERIFIED and self._db.execute(same.limit(1)).first():
             return None
         number = self._db.execute(select(func.coalesce(func.max(proposals.c.number), 0) + 1)).scalar_one()
-        row = {**vars(proposal), "number": number, "scope": ",".join(proposal.scope), "fingerprint": mark}
+        row = {**vars(proposal), "number": number, "scope": ",".join(proposal.scope), "fingerprint": text_key}
         self._db.execute(proposals.insert(), {**row, "made_at": self._now, "revision": book.history.revision()})
         return replace(proposal, number=number)
 
     def waiting(self) -> list[Proposal]:
         rows = self._db.execute(select(proposals).where(self._is_waiting).order_by(proposals.c.number))
-        return [_proposal(row) for row in rows]
+        return [_proposal_from(row) for row in rows]
 
     def behind(self, number: int) -> Proposal | None:
         """The proposal that a rule came from, given the rule's number."""
         row = self._db.execute(select(proposals).where(proposals.c.became == number)).first()
-        return _proposal(row) if row else None
+        return _proposal_from(row) if row else None
 
     def was_dismissed(self, number: int) -> bool:
         return bool(self._db.execute(select(proposals.c.answer).filter_by(number=number)).scalar() == "no")
@@ -103,6 +105,6 @@ class Proposals:
         self._db.execute(proposals.update().filter_by(number=number, answer=None), values)
 
 
-def _proposal(row: Row[Any]) -> Proposal:
+def _proposal_from(row: Row[Any]) -> Proposal:
     scope = tuple(filter(None, row.scope.split(",")))
     return Proposal(row.text, ProposalSource(row.source), row.where, scope, row.private, row.number)

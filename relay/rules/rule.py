@@ -1,4 +1,4 @@
-"""A rule, and what its text may be."""
+"""The rule type, and the validation and comparison of its text."""
 
 import re
 import unicodedata
@@ -13,14 +13,14 @@ from relay.base.text import Text, listed
 
 MAX_RULE_LENGTH = 1_000
 MAX_ACTIVE_RULES = 10_000
-PIN_AT = 3
+_PIN_AT_COUNT = 3
 
 RULE_ID = r"(?:[#rR] ?)?([0-9]{1,9})"
 
 # Controls and direction overrides would let a rule read differently to the owner and to the agent.
 _INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\u200b\u202a-\u202e\u2066-\u2069\ufeff]")
 _UNDECODED = re.compile("[\ud800-\udfff]")
-_SPACE_THAT_SEPARATES_NOTHING = re.compile(r"(?<![0-9]) | (?![0-9])")
+_SPACE_NOT_BETWEEN_DIGITS = re.compile(r"(?<![0-9]) | (?![0-9])")
 
 
 @dataclass(frozen=True)
@@ -41,15 +41,15 @@ class Rule:
 
     def repeated(self, times: int = 1) -> "Rule":
         count = self.count + times
-        return replace(self, count=count, pinned=self.pinned or count >= PIN_AT)
+        return replace(self, count=count, pinned=self.pinned or count >= _PIN_AT_COUNT)
 
     def applies_to(self, agent_id: str) -> bool:
         return not self.scope or agent_id in self.scope
 
 
-def checked_wording(said: str) -> str:
-    """The text to store for what was said, or a problem that names why it cannot be a rule."""
-    text = _INVISIBLE.sub("", said).replace("\r\n", "\n").strip()
+def checked_wording(typed: str) -> str:
+    """The cleaned text to store. Raises UsageError with the reason if it cannot be a rule."""
+    text = _INVISIBLE.sub("", typed).replace("\r\n", "\n").strip()
     if _UNDECODED.search(text):
         raise UsageError(Text("Not saved: the text is not valid UTF-8.", "没有保存：内容不是有效的 UTF-8。"))
     if not text:
@@ -80,9 +80,9 @@ def checked_wording(said: str) -> str:
 
 
 def id_ranges(numbers: Iterable[int]) -> Text:
-    """Every one of these rules, as in `R1–R40, R43`."""
-    places = enumerate(sorted(set(numbers)))
-    runs = [[number for _, number in run] for _, run in groupby(places, lambda place: place[1] - place[0])]
+    """All these rule numbers as ranges, such as `R1–R40, R43`."""
+    indexed = enumerate(sorted(set(numbers)))
+    runs = [[number for _, number in run] for _, run in groupby(indexed, lambda pair: pair[1] - pair[0])]
     return listed((f"R{run[0]}–R{run[-1]}" if run[1:] else f"R{run[0]}" for run in runs), len(runs))
 
 
@@ -94,4 +94,4 @@ def identity_of(rule: Rule) -> tuple[str, tuple[str, ...], bool]:
 def fingerprint(text: str) -> str:
     """Equal for two wordings that differ only in case, width, spacing or end punctuation."""
     folded = " ".join(unicodedata.normalize("NFKC", text).casefold().replace("’", "'").split())
-    return _SPACE_THAT_SEPARATES_NOTHING.sub("", folded).rstrip(".。!?,;、~") or folded
+    return _SPACE_NOT_BETWEEN_DIGITS.sub("", folded).rstrip(".。!?,;、~") or folded

@@ -11,14 +11,17 @@ from relay.rules.history import rule_from
 from relay.rules.rule import Rule, fingerprint
 from relay.store.tables.rules import rule_terms, rules
 
-_TERMS_ASKED, _RULES_PER_TERM, _SHORTLIST = 24, 40, 12
+_MAX_QUERY_TERMS = 24
+_MAX_RULES_PER_TERM = 40
+_MAX_SHORTLIST_RULES = 12
 
-_INDEX, _UNINDEX = rule_terms.insert(), rule_terms.delete().where(rule_terms.c.number == bindparam("wanted"))
+_INDEX = rule_terms.insert()
+_UNINDEX = rule_terms.delete().where(rule_terms.c.number == bindparam("wanted"))
 _NEWEST_WITH_TERM = (
     select(rule_terms.c.number)
     .where(rule_terms.c.term == bindparam("wanted"))
     .order_by(rule_terms.c.number.desc())
-    .limit(_RULES_PER_TERM)
+    .limit(_MAX_RULES_PER_TERM)
 )
 _NUMBERED = select(rules).where(rules.c.number.in_(bindparam("wanted", expanding=True)))
 
@@ -35,28 +38,28 @@ def most_similar(db: Connection, rule: Rule, audience: Audience, besides: set[in
 
 
 class SimilarRules:
-    """Reads each term and each rule once, however many rules it is asked about."""
+    """A search for similar rules, which caches each term and rule that it reads."""
 
     def __init__(self, db: Connection, audience: Audience) -> None:
         self._db = db
         self._audience = audience
-        self._with_term: dict[str, Sequence[int]] = {}
-        self._read: dict[int, tuple[Rule, frozenset[str], str]] = {}
+        self._numbers_by_term: dict[str, Sequence[int]] = {}
+        self._cache: dict[int, tuple[Rule, frozenset[str], str]] = {}
 
     def closest_to(self, rule: Rule, besides: Container[int]) -> Rule | None:
-        own, own_print = terms(rule.text), fingerprint(rule.text)
+        own_terms, own_fingerprint = terms(rule.text), fingerprint(rule.text)
         shared: Counter[int] = Counter()
-        for term in sorted(own)[:_TERMS_ASKED]:
-            if term not in self._with_term:
-                self._with_term[term] = self._db.scalars(_NEWEST_WITH_TERM, {"wanted": term}).all()
-            shared.update(number for number in self._with_term[term] if number not in besides)
-        shortlist = [number for number, _ in shared.most_common(_SHORTLIST)]
-        if unread := [number for number in shortlist if number not in self._read]:
-            for row in self._db.execute(_NUMBERED, {"wanted": unread}):
-                self._read[row.number] = rule_from(row), terms(row.text), fingerprint(row.text)
+        for term in sorted(own_terms)[:_MAX_QUERY_TERMS]:
+            if term not in self._numbers_by_term:
+                self._numbers_by_term[term] = self._db.scalars(_NEWEST_WITH_TERM, {"wanted": term}).all()
+            shared.update(number for number in self._numbers_by_term[term] if number not in besides)
+        shortlist = [number for number, _ in shared.most_common(_MAX_SHORTLIST_RULES)]
+        if uncached := [number for number in shortlist if number not in self._cache]:
+            for row in self._db.execute(_NUMBERED, {"wanted": uncached}):
+                self._cache[row.number] = rule_from(row), terms(row.text), fingerprint(row.text)
         scored = [
-            (similarity(own, its_terms) + (its_print == own_print), other.number, other)
-            for other, its_terms, its_print in map(self._read.__getitem__, shortlist)
+            (similarity(own_terms, its_terms) + (its_fingerprint == own_fingerprint), other.number, other)
+            for other, its_terms, its_fingerprint in map(self._cache.__getitem__, shortlist)
             if self._audience.may_see(other) and (not rule.scope or any(map(other.applies_to, rule.scope)))
         ]
         return max(scored)[2] if scored and max(scored)[0] >= SIMILAR else None

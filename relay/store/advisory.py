@@ -2,8 +2,11 @@
 
 import zlib
 
-WRITING, SERVING, DUTY = 1769001, 1769002, 1769003
-"""The first half of a lock's key. The second is `key_of` a host's or a platform's name."""
+# The first half of a lock's key. The second is `key_of` a host's or a platform's name.
+WRITE_LOCK = 1769001
+SERVING = 1769002
+DUTY = 1769003
+
 NEWS = "sayonce"
 """Every write notifies it."""
 SILENCE_SECONDS = 6

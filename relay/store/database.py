@@ -1,17 +1,16 @@
 """Opens the database, brings it up to date, and hands out transactions."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
-from sqlalchemy import URL, Connection, Table, bindparam, inspect, make_url, select, text
+from sqlalchemy import URL, Connection, Engine, Table, bindparam, inspect, make_url, select, text
 from sqlalchemy.exc import DBAPIError
 
 from relay.base.errors import UserError
 from relay.base.text import Text
 from relay.nlp.similarity import terms
-from relay.store.backend import Backend
 from relay.store.schema import REVISION
 from relay.store.sqlite import SQLite
 from relay.store.tables.rules import rule_terms, rules
@@ -23,12 +22,29 @@ class DatabaseUnavailable(UserError):
     """Nothing was stored, and the same request may work later."""
 
 
+class _Backend(Protocol):
+    """What differs between SQLite and PostgreSQL."""
+
+    engine: Engine
+
+    def begin(self, db: Connection, *, to_write: bool) -> None:
+        """A reader sees one moment throughout. A writer first waits until it is the only one."""
+
+    def end_write(self, db: Connection) -> None:
+        """Just before the commit."""
+
+    def advice(self, error: DBAPIError) -> Text | None:
+        """The fix for an outage, or None when it is a statement of ours that is wrong."""
+
+
 def is_shared(db: Connection) -> bool:
     """Whether other hosts may be using it too."""
     return db.dialect.name == POSTGRESQL
 
 
 class Database:
+    """The SQLite or PostgreSQL database, migrated to the current schema when it is opened."""
+
     def __init__(self, url: str | URL) -> None:
         self.url = make_url(url)
         self.shared = self.url.get_backend_name() == POSTGRESQL
@@ -36,14 +52,12 @@ class Database:
         if self._stored_revision() != REVISION:
             self._migrate()
 
-    @contextmanager
-    def read(self) -> Iterator[Connection]:
-        with self._transaction(to_write=False) as db:
-            yield db
+    def read(self) -> AbstractContextManager[Connection]:
+        return self._transaction(to_write=False)
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
-        """Writers take turns from their first statement, so a read followed by a write cannot race."""
+        """A write transaction. Writers are serialised from the start, so a read followed by a write cannot race."""
         with self._transaction(to_write=True) as db:
             yield db
             self._backend.end_write(db)
@@ -73,9 +87,9 @@ class Database:
         except DBAPIError as error:
             if not (advice := self._backend.advice(error)):
                 raise
-            place, cause = self.url.database, str(error.orig).partition("\n")[0]
-            fault = Text(f"The database {place} cannot be used: {cause}. ", f"数据库 {place} 无法使用：{cause}。")
-            raise DatabaseUnavailable(fault.then(advice)) from error
+            name, cause = self.url.database, str(error.orig).partition("\n")[0]
+            message = Text(f"The database {name} cannot be used: {cause}. ", f"数据库 {name} 无法使用：{cause}。")
+            raise DatabaseUnavailable(message.then(advice)) from error
 
     def _stored_revision(self) -> str | None:
         with self.read() as db:
@@ -87,12 +101,12 @@ class Database:
         # Alembic takes longer to import than most commands take to run.
         from alembic import command, config, util
 
-        steps = config.Config()
-        steps.set_main_option("script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%"))
+        alembic = config.Config()
+        alembic.set_main_option("script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%"))
         with self.write() as db:
-            steps.attributes["connection"] = db
+            alembic.attributes["connection"] = db
             try:
-                command.upgrade(steps, "head")
+                command.upgrade(alembic, "head")
             except util.CommandError as error:
                 raise UserError(
                     Text(
@@ -111,7 +125,7 @@ def _refill_term_index(db: Connection) -> None:
             db.execute(rule_terms.insert(), rows)
 
 
-def _postgres(url: URL) -> Backend:
+def _postgres(url: URL) -> _Backend:
     try:
         from relay.store.postgres import Postgres
     except ImportError:

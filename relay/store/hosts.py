@@ -1,4 +1,4 @@
-"""Which hosts there are, and which of them are serving now."""
+"""The host registry: which hosts share the database, and which of them are serving now."""
 
 import time
 from collections.abc import Callable, Iterable
@@ -15,7 +15,7 @@ from relay.store.tables.hosts import host_days, hosts, windows
 from relay.store.tables.jobs import job_results
 from relay.store.tables.workspaces import agents
 
-_LOOK_EVERY = 0.02
+_MIN_POLL_SECONDS = 0.02
 _ALL = select(hosts).order_by(hosts.c.id)
 _LOCKS = text(
     "SELECT classid, objid, pid FROM pg_locks WHERE locktype = 'advisory' AND granted"
@@ -45,19 +45,18 @@ def all_hosts(db: Connection) -> tuple[Host, ...]:
     found = []
     for row in db.execute(_ALL):
         session = sessions.get((SERVING, key_of(row.id)))
-        duties = tuple(one for one in row.platforms if session and sessions.get((DUTY, key_of(one))) == session)
+        running = tuple(one for one in row.platforms if session and sessions.get((DUTY, key_of(one))) == session)
         owners = tuple(map(tuple, row.owners))
-        found.append(Host(row.id, tuple(row.platforms), owners, row.reached, session is not None, duties))
+        found.append(Host(row.id, tuple(row.platforms), owners, row.reached, session is not None, running))
     return tuple(found)
 
 
 def only_host(database: Database) -> str | None:
-    """Whose a SQLite file is. Under another name, as on a new machine, its agents would lose what was distilled."""
+    """The host name in a SQLite file. Under another, as on a new machine, agents would lose their distilled entries."""
     if database.shared:
         return None
     with database.read() as db:
-        host: str | None = db.scalar(select(agents.c.host).limit(1))
-    return host
+        return db.execute(select(agents.c.host).limit(1)).scalar()
 
 
 def register_host(db: Connection, host: str, platforms: Iterable[str], owners: Iterable[tuple[str, str]]) -> None:
@@ -95,7 +94,7 @@ def wait_for_others(database: Database, host: str, seconds: float, is_done: Call
         with database.read() as db:
             if all(is_done(db, other) for other in all_hosts(db) if other.serving and other.id != host):
                 return
-        time.sleep(max(_LOOK_EVERY, seconds / 200))
+        time.sleep(max(_MIN_POLL_SECONDS, seconds / 200))
 
 
 def host_off_text(host: str) -> Text:

@@ -1,4 +1,4 @@
-"""The database on a PostgreSQL server, which several hosts can share."""
+"""The backend for a PostgreSQL server, which several hosts can share."""
 
 import time
 from typing import Any
@@ -13,10 +13,10 @@ from sqlalchemy.schema import CreateColumn
 from sqlalchemy.sql.compiler import DDLCompiler
 
 from relay.base.text import Text
-from relay.store.advisory import NEWS, SILENCE_SECONDS, WRITING, end_silent_holders
+from relay.store.advisory import NEWS, SILENCE_SECONDS, WRITE_LOCK, end_silent_holders
 
 # Without these, a call on a link that has silently died waits for a quarter of an hour.
-_IMPATIENCE = {
+_CLIENT_TIMEOUTS = {
     "connect_timeout": 5,
     "keepalives_idle": 5,
     "keepalives_interval": 1,
@@ -31,7 +31,7 @@ _SERVER_KEEPALIVES = f"""
     SET tcp_user_timeout = '{SILENCE_SECONDS}s'
 """
 _READ = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY"
-_WRITE_TIMEOUT = SILENCE_SECONDS + 4
+_WRITE_TIMEOUT_SECONDS = SILENCE_SECONDS + 4
 _WRITE = f"""
     SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
     SET LOCAL idle_in_transaction_session_timeout = '{SILENCE_SECONDS}s';
@@ -40,12 +40,14 @@ _WRITE = f"""
 # A writer queues only briefly, then asks again. Else each queued writer of a lost host would get the lock in turn.
 _LOCK = f"""
     SET LOCAL lock_timeout = '500ms';
-    SELECT pg_advisory_xact_lock({WRITING}, 0);
-    SET LOCAL lock_timeout = '{_WRITE_TIMEOUT}s'
+    SELECT pg_advisory_xact_lock({WRITE_LOCK}, 0);
+    SET LOCAL lock_timeout = '{_WRITE_TIMEOUT_SECONDS}s'
 """
-# Only a write that changed something is news, or the hosts would keep each other awake.
-_TELL_THE_HOSTS = f"SELECT pg_notify('{NEWS}', '') WHERE pg_current_xact_id_if_assigned() IS NOT NULL"
-_TOO_LARGE, _READ_ONLY, _NO_PRIVILEGE = "54000", "25006", "42501"
+# Only a write that changed something notifies, or the hosts would keep each other awake.
+_NOTIFY_HOSTS = f"SELECT pg_notify('{NEWS}', '') WHERE pg_current_xact_id_if_assigned() IS NOT NULL"
+_TOO_LARGE = "54000"
+_READ_ONLY = "25006"
+_NO_PRIVILEGE = "42501"
 _IF_UNREACHABLE = Text(
     "Check the server, its disk and `database_url`.", "请检查数据库服务器、它的磁盘和 `database_url`。"
 )
@@ -62,7 +64,7 @@ class Postgres:
             hide_parameters=True,
             pool_pre_ping=True,
             max_overflow=-1,
-            connect_args={key: value for key, value in _IMPATIENCE.items() if key not in url.query}
+            connect_args={key: value for key, value in _CLIENT_TIMEOUTS.items() if key not in url.query}
             | {"client_encoding": "utf8"},
         )
         event.listen(self.engine, "connect", _set_up)
@@ -74,7 +76,7 @@ class Postgres:
             db.exec_driver_sql(_READ)
 
     def end_write(self, db: Connection) -> None:
-        db.exec_driver_sql(_TELL_THE_HOSTS)
+        db.exec_driver_sql(_NOTIFY_HOSTS)
 
     def advice(self, error: DBAPIError) -> Text | None:
         state = getattr(error.orig, "sqlstate", None)
@@ -85,7 +87,7 @@ class Postgres:
 
 
 def _begin_write(db: Connection) -> None:
-    deadline, statements = time.monotonic() + _WRITE_TIMEOUT, [_WRITE, _LOCK]
+    deadline, statements = time.monotonic() + _WRITE_TIMEOUT_SECONDS, [_WRITE, _LOCK]
     while True:
         try:
             db.exec_driver_sql(";".join(statements))
@@ -94,11 +96,11 @@ def _begin_write(db: Connection) -> None:
             if not isinstance(error.orig, LockNotAvailable) or time.monotonic() > deadline:
                 raise
         db.exec_driver_sql("ROLLBACK AND CHAIN")
-        statements = [_WRITE, end_silent_holders(WRITING), _LOCK]
+        statements = [_WRITE, end_silent_holders(WRITE_LOCK), _LOCK]
 
 
 class _WithoutNul(StrDumperUnknown):
-    """PostgreSQL's text cannot hold it."""
+    """Replaces NUL characters, which PostgreSQL's text cannot hold."""
 
     def dump(self, obj: str) -> Buffer | None:
         return super().dump(obj.replace("\0", "\ufffd"))

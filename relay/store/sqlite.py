@@ -1,4 +1,4 @@
-"""The database as a file in the home folder."""
+"""The backend for a SQLite file in the home folder."""
 
 from typing import Any
 
@@ -26,7 +26,7 @@ class SQLite:
         db.exec_driver_sql("BEGIN IMMEDIATE" if to_write else "BEGIN")
 
     def end_write(self, db: Connection) -> None:
-        """Other processes find out by looking."""
+        """Nothing to do: other processes poll for changes."""
 
     def advice(self, error: DBAPIError) -> Text | None:
         code = getattr(error.orig, "sqlite_errorname", "")

@@ -1,4 +1,4 @@
-"""The one redactor: it finds credentials, so that none is stored as a rule or leaves by any route.
+"""Finds and masks credentials, so that none is stored as a rule or sent anywhere.
 
 A credential is known by its value, its shape, the command that it is given to, its label or its table column.
 There are two thresholds. A note is masked wherever a credential may stand, since a miss leaks. A rule is refused or
@@ -10,28 +10,28 @@ import re
 from collections.abc import Iterable, Iterator
 
 from relay.base.patterns import compiled
-from relay.base.redaction.labels import labelled
+from relay.base.redaction.labels import by_label
 from relay.base.redaction.shapes import by_position, by_shape
-from relay.base.redaction.tables import in_tables
+from relay.base.redaction.tables import by_table
 from relay.base.redaction.values import MASK, Span, has_code, is_placeholder, is_random
 
-__all__ = ["MASK", "has_code", "holds_credential", "is_placeholder", "masked", "never_repeat"]
+__all__ = ["MASK", "has_code", "holds_credential", "is_placeholder", "masked", "register_secrets"]
 
 _BARE_CODE = r"(?<![A-Za-z0-9])(?=[A-Za-z]*+[0-9])[A-Za-z0-9]{32,}"
 
-_known: set[str] = set()
+_registered_secrets: set[str] = set()
 
 
 def register_secrets(secrets: Iterable[str]) -> None:
-    """These are credentials wherever they turn up, unless they are short enough to be a word or a figure too."""
-    _known.update(one for one in secrets if len(one) >= (12 if one.isalpha() or one.isdigit() else 8))
+    """Masks these values from now on wherever they appear, except those short enough to be a word or a number."""
+    _registered_secrets.update(one for one in secrets if len(one) >= (12 if one.isalpha() or one.isdigit() else 8))
 
 
 def masked(text: str, *, bare_codes: bool = False, known: Iterable[str] = (), certain: bool = False) -> str:
-    """Give it the whole text: half a credential, or a value without its label, is no longer recognised.
+    """Replaces credentials with MASK. Pass the whole text: half a credential, or one without its label, is missed.
 
-    `bare_codes` takes any 32 letters and digits too, which suits a summary but not a text that needs its commit ids.
-    `certain` takes only what a rule is refused for, and is for text that quotes the owner's rules.
+    `bare_codes` masks any 32 letters and digits too, which suits a summary but not a text that needs its commit ids.
+    `certain` masks only what a rule is refused for, and is for text that quotes the owner's rules.
     """
     spans = [*_credentials(text, certain=certain), *_occurrences(known, text)]
     if bare_codes:
@@ -49,11 +49,11 @@ def holds_credential(text: str) -> bool:
 
 
 def _credentials(text: str, *, certain: bool) -> Iterator[Span]:
-    yield from _occurrences(tuple(_known), text)
+    yield from _occurrences(tuple(_registered_secrets), text)
     yield from by_shape(text)
     yield from by_position(text, certain=certain)
-    yield from labelled(text, certain=certain)
-    yield from (span for span in in_tables(text) if not certain or is_random(text[slice(*span)], 8))
+    yield from by_label(text, certain=certain)
+    yield from (span for span in by_table(text) if not certain or is_random(text[slice(*span)], 8))
 
 
 def _occurrences(secrets: Iterable[str], text: str) -> Iterator[Span]:

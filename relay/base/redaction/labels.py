@@ -6,14 +6,14 @@ from dataclasses import dataclass
 
 from relay.base.patterns import compiled
 from relay.base.redaction.values import (
-    LONGEST_JUDGED,
+    MAX_VALUE_CHARS,
     Span,
     has_code,
+    is_common_word,
     is_english,
-    is_ordinary,
     is_placeholder,
     is_random,
-    is_wordy,
+    is_word,
 )
 
 _PASSWORD = (
@@ -36,7 +36,7 @@ _PAIR = (
     r"(?i)(?:(?:user(?:name)?|login|account|e?mail|[账帐賬帳][号號户戶]|用[户戶]名?) ?(?:[/&+和与與及、]|and)? ?"
     rf"(?:{_PASSWORD}|pass)|credentials?|creds)\Z"
 )
-_LONGEST_PHRASE = 24
+_MAX_PHRASE_WORDS = 24
 _CLOSING = ".,;:?)]}\"'`*\\"
 _AFTER_LABEL = rf"""(?aix)
     (?P<suffix>(?:_[a-z0-9]{{1,12}}){{1,3}}|[0-9](?=[:=：]))? (?:\\?["'`*\]]){{0,3}}
@@ -54,7 +54,7 @@ _AFTER_LABEL = rf"""(?aix)
       | \ ?(?P<mark>[(（→]|->|[-–—]\ ) | \r?\n(?=[\w-]{{20}})
     )? [ \t\xa0\u3000]{{0,8}} (?:\*\*(?=\w))?
     (?: \\?["'`“‘「](?P<quoted>[^\s"'`”’」][^"'`”’」\n]{{2,500}}?)\\?["'`”’」]
-      | ["'`“‘「『【《（(]{{0,3}}(?P<bare>[!-~]{{1,{LONGEST_JUDGED}}}) )
+      | ["'`“‘「『【《（(]{{0,3}}(?P<bare>[!-~]{{1,{MAX_VALUE_CHARS}}}) )
 """
 # The next of several values: the password after a user name, the new one after the old, the rest of a list.
 _NEXT_VALUE = r"""(?x)
@@ -86,7 +86,7 @@ class _Candidate:
         return self.is_assigned or any(self.link.group("verb", "mark", "below"))
 
     @property
-    def goes_on(self) -> bool:
+    def word_follows(self) -> bool:
         return bool(compiled(r" ?[^\W_]").match(self.after))
 
     @property
@@ -106,12 +106,12 @@ class _Candidate:
     def is_certain(self) -> bool:
         """The value itself looks like a secret."""
         label, link, value = self.label, self.link, self.value
-        if is_placeholder(value) or is_ordinary(value) or self.is_other_key:
+        if is_placeholder(value) or is_common_word(value) or self.is_other_key:
             return False
         if not label["password"]:
             looks_secret = is_random(value, 12) if label["key"] and not link["suffix"] else has_code(value)
             return looks_secret and (self.is_linked or (len(value) >= 20 and not label["vague"]))
-        if compiled(r"[0-9]{1,3}-?[a-z]+").fullmatch(value) and self.goes_on and not self.is_assigned:  # "90-day"
+        if compiled(r"[0-9]{1,3}-?[a-z]+").fullmatch(value) and self.word_follows and not self.is_assigned:  # "90-day"
             return False
         if len(value) >= 6 and re.search("[0-9]", value) and " " not in value and not link["suffix"]:
             is_beside = not link["verb"] and value[0].isalnum() and (value.isdigit() or is_random(value, 6))
@@ -119,7 +119,7 @@ class _Candidate:
         is_stated = self.is_assigned or (self.is_linked and not label[0].isascii())
         if not is_stated or link["suffix"] or link["below"] or label["plural"]:
             return False
-        is_prose = is_english(value) or (self.goes_on and link["sign"] != "=")
+        is_prose = is_english(value) or (self.word_follows and link["sign"] != "=")
         is_long_word = bool(compiled("[a-z]{9,}").fullmatch(value)) and not is_prose
         return is_long_word or bool(link["quoted"])
 
@@ -133,13 +133,13 @@ class _Candidate:
         if label["pass"]:
             return has_code(value, 6) or is_random(value, 8)
         if link["below"]:
-            is_word = is_wordy(value) and not (label["password"] and value.islower() and not is_ordinary(value))
-            if self.goes_on or self.after.startswith(":") or is_word:
+            is_prose = is_word(value) and not (label["password"] and value.islower() and not is_common_word(value))
+            if self.word_follows or self.after.startswith(":") or is_prose:
                 return False
             if not link["sign"]:
                 return bool(label["password"]) or is_random(value, 8)
         if label["plural"] and label["password"]:
-            return self.is_assigned and not (self.goes_on or is_ordinary(value))
+            return self.is_assigned and not (self.word_follows or is_common_word(value))
         if label["plural"] or link["suffix"] or (label["vague"] and (link["aside"] or not self.is_assigned)):
             return self.is_linked and is_random(value, 6 if label["password"] else 12)
         if self.is_assigned:
@@ -152,45 +152,45 @@ class _Candidate:
             return is_value or bool(link["quoted"] and self.is_linked)
         if not label["password"]:
             return is_random(value, 12 if self.is_linked else 20)
-        if is_ordinary(value) or not (link["verb"] and self.is_linked):
+        if is_common_word(value) or not (link["verb"] and self.is_linked):
             return False
-        is_long = len(value) >= (12 if self.goes_on else 6) and not is_english(value)
-        return is_long or bool(link["quoted"]) or not is_wordy(value)
+        is_long = len(value) >= (12 if self.word_follows else 6) and not is_english(value)
+        return is_long or bool(link["quoted"]) or not is_word(value)
 
 
-def labelled(text: str, *, certain: bool) -> Iterator[Span]:
-    done = 0
+def by_label(text: str, *, certain: bool) -> Iterator[Span]:
+    scanned_to = 0
     for label in compiled(LABEL).finditer(text) if compiled(_LABEL_HINT).search(text.lower()) else ():
-        if label.start() < done or not (link := compiled(_AFTER_LABEL).match(text, label.end())):
+        if label.start() < scanned_to or not (link := compiled(_AFTER_LABEL).match(text, label.end())):
             continue
         start, end = link.span("quoted") if link["quoted"] else _unquoted(text, link.start("bare"), label)
         before = text[max(0, label.start() - 40) : label.start()]
-        one = _Candidate(label, link, text[start:end], before, text[end : end + 2])
-        is_secret = one.is_certain() or (not certain and one.is_possible())
+        candidate = _Candidate(label, link, text[start:end], before, text[end : end + 2])
+        is_secret = candidate.is_certain() or (not certain and candidate.is_possible())
         if is_secret:
-            if end - start >= LONGEST_JUDGED - 8 and (rest := compiled("[!-~]+").match(text, end)):
-                done = end = rest.end()
-            elif one.may_be_phrase:
+            if end - start >= MAX_VALUE_CHARS - 8 and (rest := compiled("[!-~]+").match(text, end)):
+                scanned_to = end = rest.end()
+            elif candidate.may_be_phrase:
                 end = _end_of_phrase(text, end)
             yield start, end
-        if is_secret or (one.is_pair and (one.is_assigned or link["verb"])):
-            for span in _further_values(text, end, is_pair=one.is_pair, certain=certain):
-                done = max(done, span[0])
+        if is_secret or (candidate.is_pair and (candidate.is_assigned or link["verb"])):
+            for span in _further_values(text, end, is_pair=candidate.is_pair, certain=certain):
+                scanned_to = max(scanned_to, span[0])
                 yield span
 
 
 def _unquoted(text: str, start: int, label: re.Match[str]) -> Span:
-    """A password may hold any mark, but not those that close the sentence, bracket or quotation around it."""
+    """The span of an unquoted value. A password may hold any punctuation, except what closes the text around it."""
     run = r"(?:(?!</)[!-~])*" if label["password"] else r"(?a)[\w!@#$%^&*+/=.~:(\[{<-]*"
-    found = compiled(run).match(text, start, start + LONGEST_JUDGED)
+    found = compiled(run).match(text, start, start + MAX_VALUE_CHARS)
     return start, start + len(found[0].rstrip(_CLOSING) if found else "")
 
 
 def _end_of_phrase(text: str, end: int) -> int:
     """A password of several words is taken to end at the first word of ordinary prose."""
-    for _ in range(_LONGEST_PHRASE):
+    for _ in range(_MAX_PHRASE_WORDS):
         word = compiled(r" ([A-Za-z]{1,30})(?![A-Za-z0-9_:=：@/-]|\.\w)").match(text, end)
-        if not word or is_ordinary(word[1]):
+        if not word or is_common_word(word[1]):
             break
         end = word.end()
     return end
@@ -199,11 +199,11 @@ def _end_of_phrase(text: str, end: int) -> int:
 def _further_values(text: str, end: int, *, is_pair: bool, certain: bool) -> Iterator[Span]:
     while found := compiled(_NEXT_VALUE).match(text, end):
         value = found["value"].rstrip(_CLOSING)
-        is_odd = has_code(value, 6) or bool(compiled(r"[0-9]{6,}|(?=.*[0-9])\w+[!@#$%^&*][!-~]*").fullmatch(value))
+        is_code = has_code(value, 6) or bool(compiled(r"[0-9]{6,}|(?=.*[0-9])\w+[!@#$%^&*][!-~]*").fullmatch(value))
         is_second = is_pair and found["link"] and not certain
         is_setting = bool(compiled(r"[A-Za-z_]+=.+").fullmatch(value))
-        is_value = is_second or (is_odd and not is_setting and (found["link"] or is_pair))
-        if not is_value or is_placeholder(value) or is_ordinary(value):
+        is_value = is_second or (is_code and not is_setting and (found["link"] or is_pair))
+        if not is_value or is_placeholder(value) or is_common_word(value):
             return
         end, is_pair = found.start("value") + len(value), False
         yield found.start("value"), end

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from relay.base.patterns import compiled
-from relay.base.redaction.values import Span, is_ordinary, is_placeholder
+from relay.base.redaction.values import Span, is_common_word, is_placeholder
 
 _PRIVATE_KEY = r"-----BEGIN[A-Z ]{1,30}PRIVATE KEY(?: BLOCK)?-----[\s\S]*?(?:-----END[A-Z ]{1,40}-----|\Z)"
 _LONG_WORD = r"(?<![!-~])[!-~]{15,}"
@@ -61,6 +61,6 @@ def by_position(text: str, *, certain: bool) -> Iterator[Span]:
     for hint, pattern in _BY_POSITION if certain else _BY_POSITION + _BY_WEAK_POSITION:
         for found in compiled(f"(?a){pattern}").finditer(text) if hint in lower else ():
             value = found[found.lastindex or 0]
-            is_prose = " " in value and sum(map(is_ordinary, value.split()[:4])) > 1
+            is_prose = " " in value and sum(map(is_common_word, value.split()[:4])) > 1
             if not (is_placeholder(value) or (certain and is_prose)):
                 yield found.span(found.lastindex or 0)

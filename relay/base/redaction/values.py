@@ -5,7 +5,7 @@ import re
 from relay.base.patterns import any_of, compiled
 
 MASK = "[redacted]"
-LONGEST_JUDGED = 256
+MAX_VALUE_CHARS = 256
 
 Span = tuple[int, int]
 
@@ -21,7 +21,7 @@ _PLACEHOLDER = rf"""(?ax)
 """
 QUANTITY = r"[~<>≈]?[0-9][0-9,./:~+-]{0,11}(?:[kKmM%]|ms|[shd])?(?:/[0-9.]+[kKmM]?)?"
 # What prose has after a label, where a password could stand.
-_ORDINARY = any_of("""
+_COMMON_WORD = any_of("""
     a an the this that these those it its they we you your my our his her their same other any all each every some one
     no not none null nil n/a true false yes ok never always only just also still now then again already here there
     in on at to of for from with without via by as per see ask use keep do don't dont must should can cannot will may
@@ -47,20 +47,20 @@ def has_code(value: str, length: int = 12) -> bool:
 
 
 def is_placeholder(value: str) -> bool:
-    """What stands where a credential would: a variable, a blank to fill in, a call or a path."""
-    return bool(compiled(_PLACEHOLDER).fullmatch(value[:LONGEST_JUDGED]))
+    """Whether it only stands in for a credential: a variable, a blank to fill in, a call or a path."""
+    return bool(compiled(_PLACEHOLDER).fullmatch(value[:MAX_VALUE_CHARS]))
 
 
-def is_ordinary(value: str) -> bool:
-    return bool(compiled(rf"(?i){_ORDINARY}(?:[-/_]{_ORDINARY}){{0,3}}!?").fullmatch(value))
+def is_common_word(value: str) -> bool:
+    return bool(compiled(rf"(?i){_COMMON_WORD}(?:[-/_]{_COMMON_WORD}){{0,3}}!?").fullmatch(value))
 
 
-def is_wordy(value: str) -> bool:
+def is_word(value: str) -> bool:
     return bool(compiled(r"[A-Z]?[a-z]+(?:[-'/][a-z]+)*|[A-Z]{1,10}").fullmatch(value))
 
 
 def is_english(value: str) -> bool:
-    return is_wordy(value) and bool(compiled(_ENGLISH_ENDING).search(value))
+    return is_word(value) and bool(compiled(_ENGLISH_ENDING).search(value))
 
 
 def is_random(value: str, length: int) -> bool:

@@ -160,10 +160,10 @@ _REMARK = any_of(rf"""
 """)
 # In 如果对方说不行就问原因, nobody is being quoted.
 _NOT_REPORTING = f"{_LEAD}(?:如果|要是|只要|一旦|凡是|不管|每当|除非|不要|不许|别(?!人))"
-_BIDDING = {Cue.BAN, Cue.NORM, Cue.FUTURE, Cue.STANDING, Cue.COMPLAINT, Cue.FAULT}
+_DIRECTIVE = {Cue.BAN, Cue.NORM, Cue.FUTURE, Cue.STANDING, Cue.COMPLAINT, Cue.FAULT}
 
-_CALL = rf"(?!{WORK}){SURNAME}[{HAN}]{{1,2}}(?<![末天一二三四五六日了])|[哥姐亲]|老板|老师|[{HAN}][哥姐总]"
-_CALL_WITHOUT_A_COMMA = rf"(?:{KIN}|{NAMED_PERSON})(?:$|[啊呀你您别]|以后|下次|记得|不要|麻烦|请)"
+_VOCATIVE = rf"(?!{WORK}){SURNAME}[{HAN}]{{1,2}}(?<![末天一二三四五六日了])|[哥姐亲]|老板|老师|[{HAN}][哥姐总]"
+_VOCATIVE_WITHOUT_COMMA = rf"(?:{KIN}|{NAMED_PERSON})(?:$|[啊呀你您别]|以后|下次|记得|不要|麻烦|请)"
 
 
 def cues(clause: str) -> set[Cue]:
@@ -172,13 +172,13 @@ def cues(clause: str) -> set[Cue]:
         found.discard(Cue.QUOTING)
     if Cue.BAN not in found and compiled(_DESCRIBING).search(clause):
         found.add(Cue.ASIDE)
-    if not found & _BIDDING and compiled(_FINISHED).search(clause):
+    if not found & _DIRECTIVE and compiled(_FINISHED).search(clause):
         found.add(Cue.ASIDE)
     if not compiled(_REMARK).search(clause):
         found.add(Cue.TIMELESS)
     return found
 
 
-def calls_a_person(clauses: list[str]) -> bool:
-    named = len(clauses) > 1 and compiled(_CALL).fullmatch(clauses[0])
-    return bool(named or compiled(_CALL_WITHOUT_A_COMMA).match(clauses[0]))
+def addresses_a_person(clauses: list[str]) -> bool:
+    named = len(clauses) > 1 and compiled(_VOCATIVE).fullmatch(clauses[0])
+    return bool(named or compiled(_VOCATIVE_WITHOUT_COMMA).match(clauses[0]))

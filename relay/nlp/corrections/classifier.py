@@ -18,10 +18,10 @@ class Verdict(Enum):
     CHAT = auto()
 
 
-# A clause counts its strongest mood and its strongest sign of lasting, then every other cue. A ban, a manner or
+# A clause counts its strongest mood and its strongest sign of permanence, then every other cue. A ban, a manner or
 # a norm is enough alone: it stands unless something marks it as one-off.
 _MOOD = {Cue.BAN: 5, Cue.MANNER: 5, Cue.NORM: 5, Cue.DETAIL: 3, Cue.ORDER: 2, Cue.TIMELESS: 1}
-_LASTING = {
+_PERMANENCE = {
     Cue.FUTURE: 6,
     Cue.STANDING: 6,
     Cue.COMPLAINT: 5,
@@ -39,11 +39,11 @@ _CIRCUMSTANCE = {
     Cue.POINTING: -4,
     Cue.ONCE: -6,
 }
-_ENOUGH_OVERHEARD = 5
-_ENOUGH_ADDRESSED = 4
+_MIN_SCORE_OVERHEARD = 5
+_MIN_SCORE_ADDRESSED = 4
 
 _ONE_OFF = {Cue.ONCE, Cue.ERRAND, Cue.POINTING, Cue.DEFINITE}
-_UNMEANT = {Cue.ASIDE, Cue.QUESTION}
+_NOT_AN_ORDER = {Cue.ASIDE, Cue.QUESTION}
 # These colour the whole message, even from a clause that is no order itself.
 _BACKGROUND = {Cue.WORK, Cue.LIFE, Cue.ONCE, Cue.FAULT, Cue.STANDING, Cue.COMPLAINT}
 _FRAMING = {Cue.FUTURE, Cue.OCCASION, Cue.CONTRAST}
@@ -65,12 +65,12 @@ _VAGUE = (
 
 
 def classify(text: str, *, addressed: bool) -> Verdict:
-    """`addressed` is said to our bot, whose only job is rules, so less evidence is needed than for overheard talk."""
-    weight = _weight(text)
-    enough = _ENOUGH_ADDRESSED if addressed else _ENOUGH_OVERHEARD
-    if weight >= enough:
+    """A message `addressed` to our bot, whose only job is rules, needs less evidence than overheard talk."""
+    score = _score(text)
+    threshold = _MIN_SCORE_ADDRESSED if addressed else _MIN_SCORE_OVERHEARD
+    if score >= threshold:
         return Verdict.CORRECTION
-    return Verdict.UNCLEAR if weight == enough - 1 else Verdict.CHAT
+    return Verdict.UNCLEAR if score == threshold - 1 else Verdict.CHAT
 
 
 def leans_on_context(text: str) -> bool:
@@ -79,15 +79,15 @@ def leans_on_context(text: str) -> bool:
     return not quotes and not terms(compiled(_VAGUE).sub(" ", folded(text)))
 
 
-def _weight(text: str) -> int:
+def _score(text: str) -> int:
     message = sentences(text)
-    if not message or english.calls_a_person(message[0]) or chinese.calls_a_person(message[0]):
+    if not message or english.addresses_a_person(message[0]) or chinese.addresses_a_person(message[0]):
         return 0
-    clauses = _with_lead_ins([cues for sentence in message for cues in _own_words(sentence)])
-    meant = [cues for cues in clauses if not cues & _UNMEANT]
+    clauses = _with_lead_ins([cues for sentence in message for cues in _sincere_cues(sentence)])
+    orders = [cues for cues in clauses if not cues & _NOT_AN_ORDER]
     shared = {cue for cues in clauses for cue in cues & _BACKGROUND}
-    shared |= {cue for cues in meant for cue in cues & _FRAMING}
-    return max((_clause_weight(cues, shared) for cues in meant), default=0)
+    shared |= {cue for cues in orders for cue in cues & _FRAMING}
+    return max((_clause_score(cues, shared) for cues in orders), default=0)
 
 
 def _with_lead_ins(clauses: list[set[Cue]]) -> list[set[Cue]]:
@@ -99,12 +99,12 @@ def _with_lead_ins(clauses: list[set[Cue]]) -> list[set[Cue]]:
         joined.append(cues)
     if joined and Cue.EMPTY in joined[-1]:
         trailing = joined.pop()
-        joined[-1:] = [cues | (trailing - _UNMEANT) for cues in joined[-1:]]
+        joined[-1:] = [cues | (trailing - _NOT_AN_ORDER) for cues in joined[-1:]]
     return joined
 
 
-def _own_words(sentence: list[str]) -> Iterator[set[Cue]]:
-    """The cues of each clause that the speaker says in earnest and in their own voice."""
+def _sincere_cues(sentence: list[str]) -> Iterator[set[Cue]]:
+    """The cues of each clause that the speaker says in earnest and is not quoting."""
     clauses = [_cues(clause) for clause in sentence]
     if any(Cue.MUSING in cues for cues in clauses):
         return
@@ -129,7 +129,7 @@ def _cues(clause: str) -> set[Cue]:
     return cues - {Cue.QUESTION} if Cue.RHETORICAL in cues else cues
 
 
-def _clause_weight(own: set[Cue], shared: set[Cue]) -> int:
+def _clause_score(own: set[Cue], shared: set[Cue]) -> int:
     cues = own | shared
     mood = max((_MOOD[cue] for cue in own if cue in _MOOD), default=0)
     if not mood or (mood == _MOOD[Cue.TIMELESS] and Cue.HABIT in own):
@@ -144,5 +144,5 @@ def _clause_weight(own: set[Cue], shared: set[Cue]) -> int:
         cues -= {Cue.GENERIC}
     if cues & {Cue.FUTURE, Cue.STANDING} or (cues & {Cue.HABIT, Cue.COMPLAINT} and Cue.ONCE not in own):
         cues -= _ONE_OFF
-    lasting = max((_LASTING[cue] for cue in cues if cue in _LASTING), default=0)
-    return mood + lasting + sum(_CIRCUMSTANCE.get(cue, 0) for cue in cues)
+    permanence = max((_PERMANENCE[cue] for cue in cues if cue in _PERMANENCE), default=0)
+    return mood + permanence + sum(_CIRCUMSTANCE.get(cue, 0) for cue in cues)

@@ -1,4 +1,4 @@
-"""What a clause can show about itself, whatever its language."""
+"""The features of a clause that the classifier scores, in either language."""
 
 from collections.abc import Mapping
 from enum import Enum, auto
@@ -14,7 +14,7 @@ class Cue(Enum):
     DETAIL = auto()  # an order about one part of the work: include…, 加…
     ORDER = auto()
     TIMELESS = auto()  # none of those, but no sign of describing either: feedback starts with praise, 鸡蛋论斤卖
-    # Reach
+    # Scope
     FUTURE = auto()  # from now on, 以后
     STANDING = auto()  # says of its neighbours that they are a rule: no exceptions, 长期有效
     HABIT = auto()  # always, anymore, 一律
@@ -24,7 +24,7 @@ class Cue(Enum):
     POINTING = auto()  # one thing: this link, 这篇
     ONCE = auto()  # today, 先别
     ERRAND = auto()  # a job with an end: look up, 帮我查
-    # Putting right
+    # Correcting
     COMPLAINT = auto()  # I told you, 说过多少次
     FAULT = auto()  # no, wrong, too long, 不对
     CONTRAST = auto()  # X, not Y

@@ -63,8 +63,8 @@ _YOU_MUST = any_of(r"""
 """)
 # What may stand before the verb of an order.
 _LEAD = rf"(?a)(?:(?:{FUTURE}|{COMPLAINT}|{_REQUEST}|{_YOU_MUST}|{FILLER}|to)(?![a-z0-9]) ?)*"
-# A condition that passes: "when you land" happens once, "when a guest asks" again and again.
-_PASSING = any_of(r"""
+# A one-off condition: "when you land" happens once, "when a guest asks" again and again.
+_ONE_OFF = any_of(r"""
     (?:when|if|whenever|once)_you_(?:can|get_(?:a|here|there|in|back|home)|have_(?:a|time)|land|arrive|want|like|need_a)
     (?:when|if|whenever|once)_you_are_(?:done|free|ready|back|here|around|up) before_you_(?:leave|go|head|log_off)
     (?:when|once)_(?:it|the|that|this).{1,30}(?:done|ready|finished|finishes|up|in|live)$
@@ -116,7 +116,7 @@ _IN_THE_CLAUSE = {
         this_(?:time|once|one|morning|afternoon|evening|week(?:end)?|month|round|{DAY}) (?:that|the_other)_one
         (?:next|last)_(?:weeks?|months?|night|{DAY}) (?:by|for)_(?:noon|{DAY}) (?<!them_)(?:until|till)_(?:noon|{DAY})
         before_lunch to_the_list ^\w+_\w+_(?:it_)?(?:until|till)_i todays tomorrows yesterdays
-        in_(?:a|an|\d+)_(?:sec|second|min|minute|hour|bit|moment)s?$ real_quick a_(?:sec|minute|moment) {_PASSING}
+        in_(?:a|an|\d+)_(?:sec|second|min|minute|hour|bit|moment)s?$ real_quick a_(?:sec|minute|moment) {_ONE_OFF}
         ^i_am_(?:still_)?{GERUND} (?:hold|hang)_(?:on|off) ^wait$ already_(?:did|sent|done)
     """),
     Cue.FAULT: anywhere(r"""
@@ -178,9 +178,9 @@ _NOT_A_NAME = any_of(rf"""
     damn wtf bad better meh
 """)
 _NAME = rf"(?!{_NOT_A_NAME}\b)[a-z]{{2,12}}"
-_CALL = rf"(?:(?:hey|hi|hello|yo|thanks|ok|oh|sorry|mr|mrs|ms|dr) )?{_NAME}(?: and {_NAME})?"
-_CALL_WITHOUT_A_COMMA = rf"@\w|(?:hey )?{_ENDEARMENT}\b|(?:hey|hi) {_NAME} (?:please|dont|can|never|always)"
-_CLOSING_CALL = rf"(?:^{_ENDEARMENT}|\b(?:honey|babe|darling|sweetie))\??$"
+_VOCATIVE = rf"(?:(?:hey|hi|hello|yo|thanks|ok|oh|sorry|mr|mrs|ms|dr) )?{_NAME}(?: and {_NAME})?"
+_VOCATIVE_WITHOUT_COMMA = rf"@\w|(?:hey )?{_ENDEARMENT}\b|(?:hey|hi) {_NAME} (?:please|dont|can|never|always)"
+_CLOSING_VOCATIVE = rf"(?:^{_ENDEARMENT}|\b(?:honey|babe|darling|sweetie))\??$"
 
 
 def cues(clause: str) -> set[Cue]:
@@ -203,9 +203,8 @@ def cues(clause: str) -> set[Cue]:
     return found if compiled(_DESCRIBING).search(rest) else found | {Cue.TIMELESS}
 
 
-def calls_a_person(clauses: list[str]) -> bool:
+def addresses_a_person(clauses: list[str]) -> bool:
     """A lone unknown word before the first comma is taken for a name."""
-    named = len(clauses) > 1 and compiled(_CALL).fullmatch(clauses[0])
-    return bool(
-        named or compiled(_CALL_WITHOUT_A_COMMA).match(clauses[0]) or compiled(_CLOSING_CALL).search(clauses[-1])
-    )
+    named = len(clauses) > 1 and compiled(_VOCATIVE).fullmatch(clauses[0])
+    at_start = named or compiled(_VOCATIVE_WITHOUT_COMMA).match(clauses[0])
+    return bool(at_start or compiled(_CLOSING_VOCATIVE).search(clauses[-1]))

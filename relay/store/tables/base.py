@@ -9,7 +9,7 @@ metadata = MetaData()
 
 
 def fingerprint_index(table: str) -> Index:
-    """On PostgreSQL its migration makes it a hash index, as a long Chinese rule is too large for the usual kind.
+    """The index on `fingerprint`. PostgreSQL's migration makes it a hash index: a long rule is too large for a B-tree.
 
     To say so here would import that dialect for every command.
     """

@@ -1,7 +1,6 @@
 """Messages in and out, and who may send them."""
 
-from sqlalchemy import JSON, Boolean, Column, Index, Integer, Table
-from sqlalchemy import Text as String
+from sqlalchemy import JSON, Boolean, Column, Index, Integer, Table, Text
 
 from relay.store.tables.base import UtcDateTime, metadata
 
@@ -9,7 +8,7 @@ from relay.store.tables.base import UtcDateTime, metadata
 messages = Table(
     "messages",
     metadata,
-    Column("key", String, primary_key=True),
+    Column("key", Text, primary_key=True),
     Column("received_at", UtcDateTime, nullable=False),
 )
 
@@ -17,13 +16,13 @@ outbox = Table(
     "outbox",
     metadata,
     Column("id", Integer, primary_key=True),
-    Column("key", String, nullable=False, unique=True),
-    Column("chat", String, nullable=False),
-    Column("reply_handle", String, nullable=False),
+    Column("key", Text, nullable=False, unique=True),
+    Column("chat", Text, nullable=False),
+    Column("reply_handle", Text, nullable=False),
     Column("body", JSON(none_as_null=True)),
-    Column("state", String, nullable=False),
+    Column("state", Text, nullable=False),
     Column("parts_sent", Integer, nullable=False),
-    Column("leased_by", String),
+    Column("leased_by", Text),
     Column("beats", Integer, nullable=False),
     Column("problem", JSON(none_as_null=True)),
     Column("posted_at", UtcDateTime, nullable=False),
@@ -33,17 +32,17 @@ outbox = Table(
 chat_moves = Table(
     "chat_moves",
     metadata,
-    Column("platform", String, primary_key=True),
-    Column("old_id", String, primary_key=True),
-    Column("new_id", String, nullable=False),
+    Column("platform", Text, primary_key=True),
+    Column("old_id", Text, primary_key=True),
+    Column("new_id", Text, nullable=False),
 )
 
 owners = Table(
     "owners",
     metadata,
-    Column("platform", String, primary_key=True),
-    Column("sender_id", String, primary_key=True),
-    Column("name", String, nullable=False),
+    Column("platform", Text, primary_key=True),
+    Column("sender_id", Text, primary_key=True),
+    Column("name", Text, nullable=False),
     Column("paired_at", UtcDateTime, nullable=False),
 )
 
@@ -51,8 +50,8 @@ owners = Table(
 contacts = Table(
     "contacts",
     metadata,
-    Column("sender", String, primary_key=True),
-    Column("chat", String, nullable=False),
+    Column("sender", Text, primary_key=True),
+    Column("chat", Text, nullable=False),
     Column("seen_at", UtcDateTime, nullable=False),
 )
 
@@ -60,31 +59,32 @@ contacts = Table(
 open_chats = Table(
     "open_chats",
     metadata,
-    Column("chat", String, primary_key=True),
+    Column("chat", Text, primary_key=True),
     Column("allowed", Boolean, nullable=False),
 )
 
 pairing_codes = Table(
     "pairing_codes",
     metadata,
-    Column("digest", String, primary_key=True),
+    Column("digest", Text, primary_key=True),
     Column("expires_at", UtcDateTime, nullable=False),
 )
 
+# Recent attempts by strangers, for rate limiting.
 knocks = Table(
     "knocks",
     metadata,
     Column("id", Integer, primary_key=True),
-    Column("sender", String, nullable=False, index=True),
-    Column("kind", String, nullable=False),
+    Column("sender", Text, nullable=False, index=True),
+    Column("kind", Text, nullable=False),
     Column("at", UtcDateTime, nullable=False),
 )
 
 connections = Table(
     "connections",
     metadata,
-    Column("host", String, primary_key=True),
-    Column("platform", String, primary_key=True),
+    Column("host", Text, primary_key=True),
+    Column("platform", Text, primary_key=True),
     Column("up", Boolean, nullable=False),
     Column("remark", JSON(none_as_null=True)),
 )
@@ -93,9 +93,9 @@ connections = Table(
 bookmarks = Table(
     "bookmarks",
     metadata,
-    Column("platform", String, primary_key=True),
-    Column("channel", String, primary_key=True),  # Empty for every chat that has no row of its own.
-    Column("chat", String, nullable=False),
+    Column("platform", Text, primary_key=True),
+    Column("channel", Text, primary_key=True),  # Empty for every chat that has no row of its own.
+    Column("chat", Text, nullable=False),
     Column("private", Boolean, nullable=False),
     Column("read_until", UtcDateTime, nullable=False),
     Column("used_at", UtcDateTime),

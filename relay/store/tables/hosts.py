@@ -1,7 +1,6 @@
 """The machines that share this database."""
 
-from sqlalchemy import JSON, Boolean, Column, Date, Integer, Table
-from sqlalchemy import Text as String
+from sqlalchemy import JSON, Boolean, Column, Date, Integer, Table, Text
 
 from relay.store.tables.base import UtcDateTime, metadata
 
@@ -9,7 +8,7 @@ from relay.store.tables.base import UtcDateTime, metadata
 hosts = Table(
     "hosts",
     metadata,
-    Column("id", String, primary_key=True),
+    Column("id", Text, primary_key=True),
     Column("platforms", JSON, nullable=False),
     Column("owners", JSON, nullable=False),
     Column("reached", Integer, nullable=False),
@@ -19,17 +18,17 @@ hosts = Table(
 windows = Table(
     "windows",
     metadata,
-    Column("chat", String, primary_key=True),
-    Column("host", String, nullable=False),
+    Column("chat", Text, primary_key=True),
+    Column("host", Text, nullable=False),
 )
 
 # A host's part of a day's briefing. See `briefing.host_days`.
 host_days = Table(
     "host_days",
     metadata,
-    Column("host", String, primary_key=True),
+    Column("host", Text, primary_key=True),
     Column("day", Date, primary_key=True),
     Column("asked", Boolean, nullable=False),
     Column("published_at", UtcDateTime),
-    Column("content", String),
+    Column("content", Text),
 )

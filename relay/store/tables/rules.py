@@ -1,7 +1,6 @@
 """Rules, their history, and proposals."""
 
-from sqlalchemy import Boolean, Column, ForeignKey, Integer, Table
-from sqlalchemy import Text as String
+from sqlalchemy import Boolean, Column, ForeignKey, Integer, Table, Text
 
 from relay.store.tables.base import UtcDateTime, fingerprint_index, metadata
 
@@ -9,11 +8,11 @@ changes = Table(
     "changes",
     metadata,
     Column("id", Integer, primary_key=True),
-    Column("kind", String, nullable=False),
-    Column("chat", String, nullable=False),
-    Column("message_id", String, nullable=False, index=True),
-    Column("sender", String, nullable=False),
-    Column("sender_name", String, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("chat", Text, nullable=False),
+    Column("message_id", Text, nullable=False, index=True),
+    Column("sender", Text, nullable=False),
+    Column("sender_name", Text, nullable=False),
     Column("said_at", UtcDateTime, nullable=False, index=True),
     Column("undoes", Integer, ForeignKey("changes.id"), index=True),
 )
@@ -22,14 +21,14 @@ rules = Table(
     "rules",
     metadata,
     Column("number", Integer, primary_key=True),
-    Column("text", String, nullable=False),
-    Column("scope", String, nullable=False),
+    Column("text", Text, nullable=False),
+    Column("scope", Text, nullable=False),
     Column("private", Boolean, nullable=False),
     Column("count", Integer, nullable=False),
     Column("pinned", Boolean, nullable=False),
     Column("expires_at", UtcDateTime, index=True),
     Column("active", Boolean, nullable=False),
-    Column("fingerprint", String, nullable=False),
+    Column("fingerprint", Text, nullable=False),
     Column("last_change", Integer, ForeignKey("changes.id"), nullable=False, index=True),
     fingerprint_index("rules"),
 )
@@ -39,8 +38,8 @@ rule_versions = Table(
     metadata,
     Column("number", Integer, ForeignKey("rules.number"), primary_key=True),
     Column("change", Integer, ForeignKey("changes.id"), primary_key=True, index=True),
-    Column("text", String, nullable=False),
-    Column("scope", String, nullable=False),
+    Column("text", Text, nullable=False),
+    Column("scope", Text, nullable=False),
     Column("private", Boolean, nullable=False),
     Column("count", Integer, nullable=False),
     Column("pinned", Boolean, nullable=False),
@@ -52,7 +51,7 @@ rule_versions = Table(
 rule_terms = Table(
     "rule_terms",
     metadata,
-    Column("term", String, primary_key=True),
+    Column("term", Text, primary_key=True),
     Column("number", Integer, ForeignKey("rules.number"), primary_key=True, index=True),
 )
 
@@ -60,14 +59,14 @@ proposals = Table(
     "proposals",
     metadata,
     Column("number", Integer, primary_key=True),
-    Column("text", String, nullable=False),
-    Column("source", String, nullable=False),
-    Column("where", String, nullable=False),
-    Column("scope", String, nullable=False),
+    Column("text", Text, nullable=False),
+    Column("source", Text, nullable=False),
+    Column("where", Text, nullable=False),
+    Column("scope", Text, nullable=False),
     Column("private", Boolean, nullable=False),
-    Column("fingerprint", String, nullable=False),
+    Column("fingerprint", Text, nullable=False),
     Column("made_at", UtcDateTime, nullable=False),
-    Column("answer", String),
+    Column("answer", Text),
     Column("became", Integer, ForeignKey("rules.number")),
     Column("revision", Integer, nullable=False, server_default="0"),
     fingerprint_index("proposals"),

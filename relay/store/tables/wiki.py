@@ -1,17 +1,16 @@
 """What the wiki's pages are built from."""
 
-from sqlalchemy import JSON, Boolean, Column, Date, Index, Integer, Table
-from sqlalchemy import Text as String
+from sqlalchemy import JSON, Boolean, Column, Date, Index, Integer, Table, Text
 
 from relay.store.tables.base import metadata
 
 wiki_days = Table(
     "wiki_days",
     metadata,
-    Column("host", String, primary_key=True),
-    Column("agent", String, primary_key=True),
+    Column("host", Text, primary_key=True),
+    Column("agent", Text, primary_key=True),
     Column("day", Date, primary_key=True),
-    Column("stamp", String, nullable=False),
+    Column("stamp", Text, nullable=False),
     Column("model_answered", Boolean, nullable=False),
 )
 
@@ -19,13 +18,13 @@ wiki_facts = Table(
     "wiki_facts",
     metadata,
     Column("id", Integer, primary_key=True),
-    Column("host", String, nullable=False),
-    Column("agent", String, nullable=False),
+    Column("host", Text, nullable=False),
+    Column("agent", Text, nullable=False),
     Column("day", Date, nullable=False),
-    Column("source", String, nullable=False),
-    Column("kind", String, nullable=False),
-    Column("text", String, nullable=False),
-    Column("words", String, nullable=False),
+    Column("source", Text, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("text", Text, nullable=False),
+    Column("words", Text, nullable=False),
     Column("links", JSON, nullable=False),
     Index("wiki_facts_by_day", "host", "agent", "day"),
 )
@@ -33,8 +32,8 @@ wiki_facts = Table(
 wiki_mentions = Table(
     "wiki_mentions",
     metadata,
-    Column("host", String, primary_key=True),
-    Column("key", String, primary_key=True),
+    Column("host", Text, primary_key=True),
+    Column("key", Text, primary_key=True),
     Column("day", Date, primary_key=True),
     Column("fact", Integer, primary_key=True, index=True),
 )
@@ -42,9 +41,9 @@ wiki_mentions = Table(
 wiki_pages = Table(
     "wiki_pages",
     metadata,
-    Column("host", String, primary_key=True),
-    Column("path", String, primary_key=True),
-    Column("stamp", String),
+    Column("host", Text, primary_key=True),
+    Column("path", Text, primary_key=True),
+    Column("stamp", Text),
     Column("keys", JSON, nullable=False),
     Column("links", JSON, nullable=False),
     Column("neighbours", JSON, nullable=False),

@@ -1,7 +1,6 @@
 """The agents, and what their files hold."""
 
-from sqlalchemy import JSON, Boolean, Column, Date, ForeignKey, Index, Integer, LargeBinary, Table
-from sqlalchemy import Text as String
+from sqlalchemy import JSON, Boolean, Column, Date, ForeignKey, Index, Integer, LargeBinary, Table, Text
 
 from relay.store.tables.base import fingerprint_index, metadata
 
@@ -9,19 +8,19 @@ from relay.store.tables.base import fingerprint_index, metadata
 identities = Table(
     "identities",
     metadata,
-    Column("id", String, primary_key=True),
+    Column("id", Text, primary_key=True),
     Column("adopted", Boolean, nullable=False),
 )
 
 agents = Table(
     "agents",
     metadata,
-    Column("host", String, primary_key=True),
-    Column("id", String, primary_key=True),
+    Column("host", Text, primary_key=True),
+    Column("id", Text, primary_key=True),
     Column("position", Integer, nullable=False),
-    Column("name", String, nullable=False),
+    Column("name", Text, nullable=False),
     Column("aliases", JSON, nullable=False),
-    Column("workspace", String, nullable=False),
+    Column("workspace", Text, nullable=False),
     Column("in_openclaw", Boolean, nullable=False),
     Column("prompt_limit", Integer, nullable=False),
     Column("open_to_others", JSON(none_as_null=True)),
@@ -31,19 +30,19 @@ agents = Table(
 rosters = Table(
     "rosters",
     metadata,
-    Column("host", String, primary_key=True),
-    Column("config_path", String, primary_key=True),
+    Column("host", Text, primary_key=True),
+    Column("config_path", Text, primary_key=True),
     Column("agents", JSON, nullable=False),
 )
 
 deliveries = Table(
     "deliveries",
     metadata,
-    Column("host", String, primary_key=True),
-    Column("agent", String, primary_key=True),
-    Column("file", String, primary_key=True),
+    Column("host", Text, primary_key=True),
+    Column("agent", Text, primary_key=True),
+    Column("file", Text, primary_key=True),
     Column("revision", Integer, nullable=False),
-    Column("state", String, nullable=False),
+    Column("state", Text, nullable=False),
     Column("numbers", JSON, nullable=False),
     Column("created", Boolean, nullable=False),
     Column("warnings", JSON, nullable=False),
@@ -55,8 +54,8 @@ deliveries = Table(
 memory_copies = Table(
     "memory_copies",
     metadata,
-    Column("host", String, primary_key=True),
-    Column("agent", String, primary_key=True),
+    Column("host", Text, primary_key=True),
+    Column("agent", Text, primary_key=True),
     Column("content", LargeBinary, nullable=False),
 )
 
@@ -64,9 +63,9 @@ memory_copies = Table(
 learnings_read = Table(
     "learnings_read",
     metadata,
-    Column("host", String, primary_key=True),
-    Column("agent", String, primary_key=True),
-    Column("digest", String, nullable=False),
+    Column("host", Text, primary_key=True),
+    Column("agent", Text, primary_key=True),
+    Column("digest", Text, nullable=False),
     Column("settled", JSON, nullable=False),
     Column("made_file", Boolean, nullable=False),
     Column("made_folder", Boolean, nullable=False),
@@ -77,16 +76,16 @@ distilled = Table(
     "distilled",
     metadata,
     Column("number", Integer, primary_key=True),
-    Column("host", String, nullable=False),
-    Column("agent", String, nullable=False),
-    Column("topic", String, nullable=False),
-    Column("text", String, nullable=False),
+    Column("host", Text, nullable=False),
+    Column("agent", Text, nullable=False),
+    Column("topic", Text, nullable=False),
+    Column("text", Text, nullable=False),
     Column("day", Date, nullable=False),
-    Column("source", String, nullable=False),
-    Column("state", String, nullable=False),
+    Column("source", Text, nullable=False),
+    Column("state", Text, nullable=False),
     Column("finished_on", Date),
     Column("proposal", Integer, ForeignKey("proposals.number"), index=True),
-    Column("fingerprint", String, nullable=False),
+    Column("fingerprint", Text, nullable=False),
     Column("revision", Integer, nullable=False, index=True),
     Index("ix_distilled_shelf", "host", "agent", "state", "day"),
     fingerprint_index("distilled"),
@@ -96,5 +95,5 @@ distilled = Table(
 distilled_lines = Table(
     "distilled_lines",
     metadata,
-    Column("digest", String, primary_key=True),
+    Column("digest", Text, primary_key=True),
 )

@@ -49,9 +49,9 @@ def test_a_write_right_after_ours_leaves_no_signature_unless_it_was_read(path):
     assert edit_file(path, with_block, swap=swap_and_append, repeat=True) == (False, signature(path))
 
 
-@pytest.mark.parametrize(("after", "spare_stays"), [(None, True), (b"old\n", False)])
-def test_no_change_is_no_write(path, after, spare_stays):
-    (spare := path.with_name(".MEMORY.md.sayonce")).touch()
+@pytest.mark.parametrize(("after", "temp_stays"), [(None, True), (b"old\n", False)])
+def test_no_change_is_no_write(path, after, temp_stays):
+    (temp := path.with_name(".MEMORY.md.sayonce")).touch()
     before = signature(path)
     assert edit_file(path, lambda file: after) == (False, before if after else ())
-    assert (signature(path), spare.exists()) == (before, spare_stays)
+    assert (signature(path), temp.exists()) == (before, temp_stays)

@@ -36,7 +36,7 @@ def test_a_save_that_has_begun_is_waited_for(house, monkeypatch, so_far):
             path.write_text(unfinished.pop() + "- one more\n")
         return state(looked_at)
 
-    monkeypatch.setattr(debounce, "_STILL_SECONDS", 1.0)
+    monkeypatch.setattr(debounce, "_STABLE_SECONDS", 1.0)
     monkeypatch.setattr(debounce, "_state", finish_while_we_wait)
     assert "all 7 agents" in house.say("/remember cite sources")
     assert path.read_text().startswith("---\ntitle: memory\n---\n<!-- sayonce:start")
@@ -100,7 +100,7 @@ def test_a_late_save_to_the_replaced_file_never_costs_the_new_one_a_line(tmp_pat
     with path.open("r+b") as slow:
         replace_file(path, b"a\nb\n", b"block\na\nb\n")
         slow.truncate()
-        late_writes.late_write_guard.look()
+        late_writes.late_write_guard.poll()
         with path.open("ab") as another:
             another.write(since)
         slow.write(late)

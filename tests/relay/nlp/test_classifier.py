@@ -7,7 +7,7 @@ from hypothesis import example, given, seed, settings
 from hypothesis import strategies as st
 
 from benchmarks.capture import labelled, precision_and_recall
-from relay.nlp.clauses import LONGEST_CLAUSE, sentences
+from relay.nlp.clauses import MAX_CLAUSE_CHARS, sentences
 from relay.nlp.corrections.classifier import Verdict, classify, leans_on_context
 from relay.nlp.folding import folded
 from relay.nlp.lists import separate_rules
@@ -143,7 +143,7 @@ REPEATED = st.lists(st.sampled_from(FRAGMENTS), min_size=1, max_size=6).map(
 @example("")
 def test_any_text_reaches_the_patterns_in_short_clauses_and_gets_an_answer(text):
     clauses = [clause for sentence in sentences(text) for clause in sentence]
-    assert all(len(clause) <= LONGEST_CLAUSE for clause in clauses)
+    assert all(len(clause) <= MAX_CLAUSE_CHARS for clause in clauses)
     assert sum(map(len, clauses)) <= len(folded(text))
     if classify(text, addressed=False) is Verdict.CORRECTION:
         assert classify(text, addressed=True) is Verdict.CORRECTION
