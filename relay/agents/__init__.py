@@ -1,1 +1,1 @@
-"""Who the agents are, what they are called, and who can talk to them. Each runtime has a package here."""
+"""The agents: their roster, their names, and who can talk to them. Each runtime has a package here."""

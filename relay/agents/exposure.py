@@ -1,9 +1,9 @@
-"""Which agents load MEMORY.md, private rules and all, in a chat with someone other than an owner."""
+"""Finds the "open" agents: those that load MEMORY.md in a chat with someone other than an owner."""
 
 from collections.abc import Collection, Iterable
 
 from relay.agents.openclaw.config import Config
-from relay.agents.openclaw.direct_chats import ANYONE, DirectChat, sender_id, written_entries
+from relay.agents.openclaw.direct_chats import ANYONE, DirectChat, list_entries, sender_id
 from relay.base.address import OPENCLAW
 from relay.base.text import Text
 
@@ -11,26 +11,26 @@ _CHANNELS_WITH_IDS_BY_APP = ("feishu",)
 
 
 def open_agents(chats: Iterable[DirectChat], config: Config, owners: Collection[tuple[str, str]]) -> dict[str, Text]:
-    """By id, each with the reason and its fix. `owners` are ours, by platform and id."""
-    through_openclaw = [
+    """The reason and its fix, by the id of each agent open in a direct chat. `owners` are (platform, id) pairs."""
+    openclaw_owners = [
         *(sender for platform, sender in owners if platform == OPENCLAW),
-        *written_entries(config, config.get("commands", "ownerAllowFrom")),
+        *list_entries(config, config.get("commands", "ownerAllowFrom")),
     ]
     reasons: dict[str, Text] = {}
     for chat in chats:
-        if chat.agent_id not in reasons and not _is_owners(chat, through_openclaw, owners):
-            reasons[chat.agent_id] = _reason(chat)
+        if chat.agent_id not in reasons and not _is_with_owner(chat, openclaw_owners, owners):
+            reasons[chat.agent_id] = _format_reason(chat)
     return reasons
 
 
-def in_groups(channel: str) -> Text:
+def format_open_in_groups(channel: str) -> Text:
     return Text(
         f"it answers in {channel} groups, where OpenClaw loads MEMORY.md before 2026.8; run `openclaw update`",
         f"它会在 {channel} 的群里回答，而 2026.8 之前的 OpenClaw 在群里也会加载 MEMORY.md；请运行 `openclaw update`",
     )
 
 
-def sharing_with(agent_id: str) -> Text:
+def format_shared_folder(agent_id: str) -> Text:
     return Text(
         f"it shares a folder with {agent_id}, which others can talk to; give each its own `workspace`",
         f"它与 {agent_id} 共用目录，而别人能和 {agent_id} 对话；请给它们各设一个 `workspace`",
@@ -41,11 +41,11 @@ def withheld(reason: Text) -> Text:
     return Text(f"gets no private rule, as {reason.en}", f"收不到私密规则，因为{reason.zh}")
 
 
-def _is_owners(chat: DirectChat, through_openclaw: Collection[str], owners: Collection[tuple[str, str]]) -> bool:
+def _is_with_owner(chat: DirectChat, openclaw_owners: Collection[str], owners: Collection[tuple[str, str]]) -> bool:
     channel = chat.channel
-    here = {sender_id(channel, one) for one in through_openclaw if one.lower().startswith(f"{channel}:")}
+    here = {sender_id(channel, one) for one in openclaw_owners if one.lower().startswith(f"{channel}:")}
     with_our_bot = {sender_id(channel, sender) for platform, sender in owners if platform == channel}
-    anywhere = {sender_id(channel, one) for one in through_openclaw if ":" not in one}
+    anywhere = {sender_id(channel, one) for one in openclaw_owners if ":" not in one}
     if chat.sender != ANYONE and chat.sender in here | with_our_bot | anywhere:
         return True
     if channel in _CHANNELS_WITH_IDS_BY_APP:
@@ -56,7 +56,7 @@ def _is_owners(chat: DirectChat, through_openclaw: Collection[str], owners: Coll
     return chat.is_only_sender and not (known and chat.ids_are_comparable)
 
 
-def _reason(chat: DirectChat) -> Text:
+def _format_reason(chat: DirectChat) -> Text:
     if chat.sender == ANYONE:
         return Text(
             f"anyone on {chat.channel} can talk to it in private (`{chat.setting}` in openclaw.json); to change that, "

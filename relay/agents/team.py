@@ -1,4 +1,4 @@
-"""Who the agents are: OpenClaw's roster, plus the folders named in the settings."""
+"""The team of agents: OpenClaw's roster, plus the folders named in the settings."""
 
 import logging
 import os
@@ -11,7 +11,7 @@ from uuid import uuid4
 
 from sqlalchemy import Connection, select
 
-from relay.agents.exposure import in_groups, open_agents, sharing_with, withheld
+from relay.agents.exposure import format_open_in_groups, format_shared_folder, open_agents, withheld
 from relay.agents.openclaw.direct_chats import agents_in_groups, direct_chats
 from relay.agents.openclaw.installation import OpenClaw
 from relay.agents.openclaw.roster import Roster, RosterAgent
@@ -24,6 +24,7 @@ from relay.store.hosts import all_hosts
 from relay.store.tables.workspaces import agents, rosters
 
 MAX_AGENTS = 500
+_IN_ORDER = select(agents).order_by(agents.c.host, agents.c.position)
 
 log = logging.getLogger(__name__)
 
@@ -58,7 +59,7 @@ def id_in(label: str) -> str:
 
 
 def all_agents(db: Connection) -> tuple[Agent, ...]:
-    """Those of every host."""
+    """The stored agents of every host."""
     rows = db.execute(_IN_ORDER).all()
     ids, serving = Counter(row.id for row in rows), {host.id for host in all_hosts(db) if host.serving}
     return tuple(
@@ -72,27 +73,19 @@ def all_agents(db: Connection) -> tuple[Agent, ...]:
     )
 
 
-_IN_ORDER = select(agents).order_by(agents.c.host, agents.c.position)
-
-
+@dataclass(eq=False, repr=False)
 class Team:
     """This host's agents. `refresh` is cheap while nothing has changed."""
 
-    def __init__(
-        self,
-        database: Database,
-        options: Options,
-        openclaw: OpenClaw,
-        load_owners: Callable[[Connection], frozenset[tuple[str, str]]],
-        tell_owners: Callable[[Connection, str, Text], None],
-    ) -> None:
-        self._database = database
-        self._options = options
-        self._openclaw = openclaw
-        self._load_owners = load_owners
-        self._tell_owners = tell_owners
-        self._refreshing = threading.Lock()
-        self._seen: object = None
+    _database: Database
+    _options: Options
+    _openclaw: OpenClaw
+    _load_owners: Callable[[Connection], frozenset[tuple[str, str]]]
+    _notify_owners: Callable[[Connection, str, Text], None]
+
+    def __post_init__(self) -> None:
+        self._lock = threading.Lock()
+        self._inputs: object = None
         self.agents: tuple[Agent, ...] = ()
         self.everyone: tuple[Agent, ...] = ()
         """With those of the other hosts."""
@@ -100,16 +93,16 @@ class Team:
         self._owners: object = None  # They matter only where OpenClaw has direct chats.
 
     def refresh(self) -> tuple[Agent, ...]:
-        with self._refreshing:
+        with self._lock:
             try:
-                seen: Roster | Text = self._openclaw.roster()
-            except UserError as problem:
-                seen = problem.text
+                loaded: Roster | Text = self._openclaw.roster()
+            except UserError as error:
+                loaded = error.text
             config, pairings = self._openclaw.config(), self._openclaw.pairings.read()
-            if (inputs := (seen, config, pairings)) != self._seen or self._owners_have_changed():
+            if (inputs := (loaded, config, pairings)) != self._inputs or self._owners_have_changed():
                 with self._database.write() as db:
                     owners = self._load_owners(db)
-                    roster, problems, is_current = self._last_good(db, seen)
+                    roster, problems, is_current = self._usable_roster(db, loaded)
                     team = self._with_configured(roster, problems)
                     chats = list(direct_chats(config, [one.id for one in roster], pairings or ()))
                     reasons = self._open_in_groups(roster) | open_agents(chats, config, owners)
@@ -117,21 +110,25 @@ class Team:
                     if pairings is None or not is_current:  # While we cannot tell, an open agent stays open.
                         reasons = {agent_id: reason for agent_id, reason in before.items() if reason} | reasons
                     team = _with_reasons(team, reasons)
-                    self._store(db, team)
-                    self._announce(db, [one for one in team if one.id in before and not before[one.id]])
-                self._seen, self.agents, self.problems = inputs, team, tuple(problems)
+                    _store(db, self._options.host, team)
+                    self._warn_newly_open(db, [one for one in team if one.id in before and not before[one.id]])
+                self._inputs, self.agents, self.problems = inputs, team, tuple(problems)
                 self._owners = owners if chats else None
-            self.everyone = self._of_every_host() if self._database.shared else self.agents
+            if self._database.shared:
+                with self._database.read() as db:
+                    self.everyone = all_agents(db)
+            else:
+                self.everyone = self.agents
             return self.agents
 
     def store(self, db: Connection) -> None:
-        self._store(db, self.agents)
+        _store(db, self._options.host, self.agents)
 
     def _open_in_groups(self, roster: Sequence[RosterAgent]) -> dict[str, Text]:
         if not self._openclaw.is_before_2026_8():
             return {}
         channels = agents_in_groups(self._openclaw.config(), [one.id for one in roster])
-        return {agent_id: in_groups(channel) for agent_id, channel in channels.items()}
+        return {agent_id: format_open_in_groups(channel) for agent_id, channel in channels.items()}
 
     def _owners_have_changed(self) -> bool:
         if self._owners is None:
@@ -139,45 +136,40 @@ class Team:
         with self._database.read() as db:
             return self._load_owners(db) != self._owners
 
-    def _of_every_host(self) -> tuple[Agent, ...]:
-        with self._database.read() as db:
-            return all_agents(db)
-
-    def _announce(self, db: Connection, were_closed: Iterable[Agent]) -> None:
-        """Tell the owners of the private rules that now leave an agent."""
+    def _warn_newly_open(self, db: Connection, were_closed: Iterable[Agent]) -> None:
+        """Tell the owners of the private rules that are being removed from agents that have become open."""
         opened = {agent.id: agent.open_to_others for agent in were_closed if agent.open_to_others}
         private = [rule for rule in RuleBook(db).active() if rule.private] if opened else []
-        if leaving := [rule.id for rule in private if any(map(rule.applies_to, opened))]:
-            losers = [one for one in opened if any(rule.applies_to(one) for rule in private)]
-            ids, who = listed(leaving), listed(losers)
+        if removed := [rule.id for rule in private if any(map(rule.applies_to, opened))]:
+            affected = [one for one in opened if any(rule.applies_to(one) for rule in private)]
+            ids, who = listed(removed), listed(affected)
             opening = Text(
                 f"⚠ I am taking your private rules ({ids.en}) out of the files of {who.en}. They stay saved.",
                 f"⚠ 正在把私密规则（{ids.zh}）从 {who.zh} 的文件里撤下，规则本身仍然保留。",
             )
-            causes = format_causes((withheld(opened[one]), one) for one in losers)
+            causes = format_causes((withheld(opened[one]), one) for one in affected)
             notice = Text.lines([opening, *causes])
             log.warning("%s", notice[self._options.language])  # An owner may have no private chat with us.
-            self._tell_owners(db, f"opened:{uuid4().hex}", notice)
+            self._notify_owners(db, f"opened:{uuid4().hex}", notice)
 
-    def _last_good(self, db: Connection, seen: Roster | Text) -> tuple[Sequence[RosterAgent], list[Text], bool]:
-        """The agents, the problems, and whether the agents are those of the config as it is now."""
+    def _usable_roster(self, db: Connection, loaded: Roster | Text) -> tuple[Sequence[RosterAgent], list[Text], bool]:
+        """The loaded agents or else the last good ones, the problems, and whether the agents are current."""
         key = {"host": self._options.host, "config_path": str(self._openclaw.config_path)}
-        if isinstance(seen, Roster) and seen.declared:
-            put(
-                db, rosters, [{**key, "agents": [vars(one) | {"workspace": str(one.workspace)} for one in seen.agents]}]
-            )
-            return seen.agents, list(seen.problems), True
+        if isinstance(loaded, Roster) and loaded.declared:
+            records = [vars(one) | {"workspace": str(one.workspace)} for one in loaded.agents]
+            put(db, rosters, [{**key, "agents": records}])
+            return loaded.agents, list(loaded.problems), True
         stored = db.execute(select(rosters.c.agents).filter_by(**key)).scalar()
         if not stored:
-            return (seen.agents, list(seen.problems), True) if isinstance(seen, Roster) else ((), [seen], False)
+            return (loaded.agents, list(loaded.problems), True) if isinstance(loaded, Roster) else ((), [loaded], False)
         path = key["config_path"]
         emptied = Text(
             f"{path} is missing or no longer lists any agents. Restore it, or list them under `agents`.",
             f"{path} 不见了，或不再列出任何 Agent。请恢复它，或在 `agents` 下列出。",
         )
-        cause = seen if isinstance(seen, Text) else emptied
+        cause = loaded if isinstance(loaded, Text) else emptied
         kept = Text(f"{cause.en} The last good roster is in use.", f"{cause.zh}暂时沿用上一份完好的名单。")
-        problems = [kept, *(seen.problems if isinstance(seen, Roster) else ())]
+        problems = [kept, *(loaded.problems if isinstance(loaded, Roster) else ())]
         return [RosterAgent(**one | {"workspace": Path(one["workspace"])}) for one in stored], problems, False
 
     def _with_configured(self, roster: Iterable[RosterAgent], problems: list[Text]) -> tuple[Agent, ...]:
@@ -206,27 +198,28 @@ class Team:
                 )
             )
         if not team and not problems:
-            problems.append(self._no_agents())
+            problems.append(self._format_no_agents())
         return tuple(team.values())[:MAX_AGENTS]
 
-    def _no_agents(self) -> Text:
-        looked, config = self._openclaw.home, self._options.home / "config.toml"
+    def _format_no_agents(self) -> Text:
+        searched, config = self._openclaw.home, self._options.home / "config.toml"
         return Text(
-            f"No agents were found in {looked}. In {config}, set `home` under [openclaw], or add [agents.NAME] with "
+            f"No agents were found in {searched}. In {config}, set `home` under [openclaw], or add [agents.NAME] with "
             "a `workspace`.",
-            f"在 {looked} 里没有找到任何 Agent。请在 {config} 的 [openclaw] 下设置 `home`，"
+            f"在 {searched} 里没有找到任何 Agent。请在 {config} 的 [openclaw] 下设置 `home`，"
             "或添加带 `workspace` 的 [agents.名称]。",
         )
 
-    def _store(self, db: Connection, team: tuple[Agent, ...]) -> None:
-        if team != tuple(agent for agent in all_agents(db) if agent.host == self._options.host):
-            db.execute(agents.delete().where(agents.c.host == self._options.host))
-            rows = [{**asdict(one), "workspace": str(one.workspace), "position": at} for at, one in enumerate(team)]
-            put(db, agents, rows)
+
+def _store(db: Connection, host: str, team: tuple[Agent, ...]) -> None:
+    if team != tuple(agent for agent in all_agents(db) if agent.host == host):
+        db.execute(agents.delete().where(agents.c.host == host))
+        rows = [{**asdict(one), "workspace": str(one.workspace), "position": at} for at, one in enumerate(team)]
+        put(db, agents, rows)
 
 
 def _with_reasons(team: Sequence[Agent], reasons: Mapping[str, Text]) -> tuple[Agent, ...]:
     """Agents that share a folder share its MEMORY.md, so one that is open opens them all."""
     folders = {agent.id: os.path.realpath(agent.workspace) for agent in team}
-    shared = {folders[one]: sharing_with(one) for one in reversed(folders) if one in reasons}
+    shared = {folders[one]: format_shared_folder(one) for one in reversed(folders) if one in reasons}
     return tuple(replace(one, open_to_others=reasons.get(one.id) or shared.get(folders[one.id])) for one in team)

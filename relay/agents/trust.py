@@ -1,8 +1,7 @@
-"""Which of an agent's files OpenClaw trusts. Only trusted text may be carried into anything that an agent loads."""
+"""Finds which of an agent's files OpenClaw trusts. Only trusted text may be copied into what an agent loads."""
 
 import os
 from collections.abc import Sequence
-from pathlib import Path
 
 from relay.agents.openclaw.installation import OpenClaw
 from relay.agents.openclaw.plugin import Plugin, Trust
@@ -14,14 +13,11 @@ def trust_of(openclaw: OpenClaw, agent: Agent, files: Sequence[str]) -> dict[str
     """By path relative to the workspace. None where OpenClaw keeps records and the plugin cannot read them to us."""
     if not (files and agent.in_openclaw and openclaw.tracks_provenance()):
         return dict.fromkeys(files, Trust.TRUSTED)
-    real = {file: _real_name(agent.workspace, file) for file in files}
+    # A link has no record of its own, and would pass for trusted whatever it led to.
+    workspace = os.path.realpath(agent.workspace)
+    real = {file: os.path.relpath(os.path.realpath(agent.workspace / file), workspace) for file in files}
     try:
         distrusted = Plugin(openclaw).distrusted(agent.id, agent.workspace, sorted(set(real.values())))
     except UserError:
         return dict.fromkeys(files)
     return {file: Trust.UNTRUSTED if real[file] in distrusted else Trust.TRUSTED for file in files}
-
-
-def _real_name(workspace: Path, name: str) -> str:
-    """A link has no record of its own, and would pass for trusted whatever it led to."""
-    return os.path.relpath(os.path.realpath(workspace / name), os.path.realpath(workspace))

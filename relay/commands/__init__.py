@@ -1,1 +1,1 @@
-"""Commands, written once for every chat and the command line."""
+"""Parses and runs commands, and composes their receipts, for every chat and the command line."""

@@ -1,4 +1,4 @@
-"""One receipt for many corrections. It names every rule, under what was read back for it."""
+"""Composes one receipt for a burst of corrections, with the rules grouped by delivery status."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -11,7 +11,7 @@ from relay.base.privacy import Audience
 from relay.base.text import Text, format_causes, listed
 from relay.chat.reply import Reply
 from relay.commands.delivery_status import DeliveryStatus
-from relay.commands.receipts import CATCHES_UP, MOST_CONFLICTS, conflict, format_delivery, quoted, side_effects
+from relay.commands.receipts import CATCHES_UP, MAX_CONFLICTS, format_conflict, format_delivery, quoted, side_effects
 from relay.context import Context
 from relay.rules.book import RuleBook
 from relay.rules.rule import Rule, id_ranges
@@ -19,51 +19,52 @@ from relay.rules.similar import SimilarRules
 from relay.sync.deliveries import load_deliveries
 from relay.sync.plan import OVERFLOW_FILES
 
-_MOST_LISTED, _MOST_NOTES = 20, 3
+_MAX_LISTED_RULES = 20
+_MAX_NOTES = 3
 
 
 def compose_burst_receipt(context: Context, each: Sequence[Mapping[str, Any]]) -> Reply:
     """`each` holds the arguments of the receipts that this one stands for."""
     notes = {one["change_id"]: [Text(*note) for note in one["notes"]] for one in each}
-    readers = Audience.of_chat(private=all(Audience(one["audience"]) is Audience.OWNER for one in each))
-    context.sync.reach(max(notes))
+    audience = Audience.of_chat(private=all(Audience(one["audience"]) is Audience.OWNER for one in each))
+    context.sync.ensure_revision(max(notes))
     with context.database.read() as db:
-        book, agents, read_back = RuleBook(db), all_agents(db), load_deliveries(db)
+        book, agents, deliveries = RuleBook(db), all_agents(db), load_deliveries(db)
         given = book.history.rules_changed_by(list(notes))
         last_change = {rule.number: change_id for change_id, rule in given}
         rules = book.numbered(list(last_change))
-        reaches = [DeliveryStatus.of(rule, last_change[rule.number], agents, read_back) for rule in rules]
+        statuses = [DeliveryStatus.of(rule, last_change[rule.number], agents, deliveries) for rule in rules]
         new = {rule.number for _, rule in given if rule.count == 1}
-        pairs = _conflicts(SimilarRules(db, readers), [rule for rule in rules if rule.active and rule.number in new])
-        effects = format_causes(side_effects(book, last_change, min(notes), agents, read_back))
-    lines = [Text(f"✓ {len(each):,} corrections.", f"✓ 收到 {len(each):,} 条纠正。"), *_fates(reaches)]
-    lines += [quoted(rule, readers) for rule in rules[:_MOST_LISTED] if rule.active and readers.may_see(rule)]
-    lines += format_causes(chain(*(replace(reach, left_out={}).causes(readers) for reach in reaches)))
-    lines += [CATCHES_UP] if any(reach.behind for reach in reaches) else []
-    lines += [*format_causes(_without_room(reaches)), *effects]
-    lines += _repeats([(rule, notes[change_id]) for change_id, rule in given if rule.count > 1])
-    lines += [conflict(rule, other, readers) for rule, other in pairs[:MOST_CONFLICTS]]
-    if more := [f"{rule.id}/{other.id}" for rule, other in pairs[MOST_CONFLICTS:]]:
-        ids = listed(more, _MOST_LISTED)
+        pairs = _conflicts(SimilarRules(db, audience), [rule for rule in rules if rule.active and rule.number in new])
+        effects = format_causes(side_effects(book, last_change, min(notes), agents, deliveries))
+    lines = [Text(f"✓ {len(each):,} corrections.", f"✓ 收到 {len(each):,} 条纠正。"), *_format_statuses(statuses)]
+    lines += [quoted(rule, audience) for rule in rules[:_MAX_LISTED_RULES] if rule.active and audience.may_see(rule)]
+    lines += format_causes(chain(*(replace(status, left_out={}).causes(audience) for status in statuses)))
+    lines += [CATCHES_UP] if any(status.behind for status in statuses) else []
+    lines += [*format_causes(_overflow_causes(statuses)), *effects]
+    lines += _format_repeats([(rule, notes[change_id]) for change_id, rule in given if rule.count > 1])
+    lines += [format_conflict(rule, other, audience) for rule, other in pairs[:MAX_CONFLICTS]]
+    if more := [f"{rule.id}/{other.id}" for rule, other in pairs[MAX_CONFLICTS:]]:
+        ids = listed(more, _MAX_LISTED_RULES)
         lines.append(Text(f"These may clash too: {ids.en}.", f"这些也可能重复或冲突：{ids.zh}。"))
     lines.append(Text("/rules shows them, and /forget removes one.", "发「规则」可查看，发「忘掉」加编号可删除。"))
     return context.notifier.reply(Text.lines([*lines, *context.team.problems]))
 
 
-def _fates(reaches: Sequence[DeliveryStatus]) -> Iterator[Text]:
-    alike = defaultdict[Text, list[DeliveryStatus]](list)
-    for reach in reaches:
-        alike[format_delivery(reach)].append(reach)
-    for group in alike.values():
-        ids, shared = id_ranges(reach.rule.number for reach in group), format_delivery(group[0], many=len(group) > 1)
+def _format_statuses(statuses: Sequence[DeliveryStatus]) -> Iterator[Text]:
+    by_status = defaultdict[Text, list[DeliveryStatus]](list)
+    for status in statuses:
+        by_status[format_delivery(status)].append(status)
+    for group in by_status.values():
+        ids, shared = id_ranges(status.rule.number for status in group), format_delivery(group[0], many=len(group) > 1)
         yield Text(f"{ids.en} {shared.en}.", f"{ids.zh} {shared.zh}。")
 
 
-def _without_room(reaches: Sequence[DeliveryStatus]) -> Iterator[tuple[Text, str]]:
+def _overflow_causes(statuses: Sequence[DeliveryStatus]) -> Iterator[tuple[Text, str]]:
     left_out = defaultdict[tuple[str, bool], list[Sequence[str]]](list)
-    for reach in reaches:
-        for agent, files in reach.left_out.items():
-            left_out[agent, reach.rule.private].append(files)
+    for status in statuses:
+        for agent, files in status.left_out.items():
+            left_out[agent, status.rule.private].append(files)
     for (agent, private), of_each in left_out.items():
         names, instead = listed(sorted(set(chain(*of_each)))), OVERFLOW_FILES[private]
         no_room = Text(
@@ -75,14 +76,14 @@ def _without_room(reaches: Sequence[DeliveryStatus]) -> Iterator[tuple[Text, str
         yield no_room, agent
 
 
-def _repeats(repeated: Sequence[tuple[Rule, Sequence[Text]]]) -> Iterator[Text]:
+def _format_repeats(repeated: Sequence[tuple[Rule, Sequence[Text]]]) -> Iterator[Text]:
     latest = {rule.number: rule for rule, _ in repeated}.values()
     if not latest:
         return
-    counts = listed((f"{rule.id} ×{rule.count}" for rule in latest), _MOST_LISTED)
+    counts = listed((f"{rule.id} ×{rule.count}" for rule in latest), _MAX_LISTED_RULES)
     yield Text(f"Given before: {counts.en}.", f"以前说过：{counts.zh}。")
     if pinned := [rule.id for rule in latest if rule.pinned]:
-        ids = listed(pinned, _MOST_LISTED)
+        ids = listed(pinned, _MAX_LISTED_RULES)
         yield Text(f"Pinned: {ids.en}.", f"已置顶：{ids.zh}。")
     # The first time that it was repeated is the one that says why it was missed.
     first_notes = {rule.id: notes for rule, notes in reversed(repeated)}
@@ -90,7 +91,7 @@ def _repeats(repeated: Sequence[tuple[Rule, Sequence[Text]]]) -> Iterator[Text]:
     for rule in latest:
         if first_notes[rule.id]:
             noted[Text.lines(first_notes[rule.id])].append(rule.id)
-    for note, about in list(noted.items())[:_MOST_NOTES]:
+    for note, about in list(noted.items())[:_MAX_NOTES]:
         yield listed(about).then(Text(": ", "：")).then(note)
 
 

@@ -1,4 +1,4 @@
-"""What a command is, and what it is given."""
+"""The Command and Request types that every command handler uses."""
 
 import re
 from collections.abc import Callable
@@ -27,7 +27,7 @@ _NO_ID = Text("Name the rule by its id, such as R12. /rules lists them.", "è¯·å†
 
 @dataclass(frozen=True)
 class Request:
-    """All of a command runs in the transaction that stores its message, so it must be quick."""
+    """What a handler is given. It runs in the transaction that stores the message, so it must be quick."""
 
     context: Context
     db: Connection
@@ -90,6 +90,8 @@ Answer = Reply | DeferredReply | None
 
 @dataclass(frozen=True)
 class Command:
+    """A command's names, help text and handler, and how it may be typed."""
+
     name: str
     other_names: tuple[str, ...]
     """The first is the Chinese name that help shows."""

@@ -1,4 +1,4 @@
-"""The owner's three answers when two rules look alike."""
+"""/replace, /same and /keep: resolve two rules that look alike."""
 
 from dataclasses import replace
 
@@ -9,7 +9,7 @@ from relay.commands.command import Answer, Command, Request
 from relay.rules.rule import Rule
 
 
-def _two(request: Request) -> tuple[Rule, Rule]:
+def _old_and_new(request: Request) -> tuple[Rule, Rule]:
     rules = request.rules()
     if len(rules) != 2:
         raise UsageError(Text("Name two rules, the old one first: R5 R14", "请写两条规则的编号，旧的在前：R5 R14"))
@@ -18,8 +18,9 @@ def _two(request: Request) -> tuple[Rule, Rule]:
 
 def _replace(request: Request) -> Answer:
     """Agents that the new rule is not for keep the old one."""
-    old, new = _two(request)
-    others = tuple(agent_id for agent_id in old.scope or _everyone(request) if not new.applies_to(agent_id))
+    old, new = _old_and_new(request)
+    holders = old.scope or sorted({agent.id for agent in request.agents})
+    others = tuple(agent_id for agent_id in holders if not new.applies_to(agent_id))
     notes = []
     if others and not old.scope:
         notes.append(Text(f"Agents added later will not get {old.id}.", f"以后新增的 Agent 不会得到 {old.id}。"))
@@ -30,14 +31,13 @@ def _replace(request: Request) -> Answer:
                 f"{new.id} 是私密的，群聊和定时任务里两条都没有了。",
             )
         )
-    return changed(
-        request, "replace", [replace(old, scope=others) if others else replace(old, active=False)], notes=notes
-    )
+    remaining = replace(old, scope=others) if others else replace(old, active=False)
+    return changed(request, "replace", [remaining], notes=notes)
 
 
 def _same(request: Request) -> Answer:
     """The old wording stays, unless that would carry private words into shared files."""
-    old, new = _two(request)
+    old, new = _old_and_new(request)
     kept, merged = (new, old) if old.private and not new.private else (old, new)
     scope = tuple(sorted({*kept.scope, *merged.scope})) if kept.scope and merged.scope else ()
     end = max(kept.expires_at, merged.expires_at) if kept.expires_at and merged.expires_at else None
@@ -46,27 +46,17 @@ def _same(request: Request) -> Answer:
 
 
 def _keep(request: Request) -> Answer:
-    old, new = _two(request)
+    old, new = _old_and_new(request)
     return request.reply(Text(f"✓ {old.id} and {new.id} both stand.", f"✓ {old.id} 和 {new.id} 都保留。"))
 
 
-def _everyone(request: Request) -> list[str]:
-    return sorted({agent.id for agent in request.agents})
-
-
-_OLD_NEW = Text("OLD NEW", "旧 新")
 _TWO_IDS = r"r[0-9]{1,9}[\s,、]*r[0-9]{1,9}"
 
 COMMANDS = tuple(
-    Command(name, other_names, _OLD_NEW, summary, run, bare=_TWO_IDS, in_menu=False)
-    for name, other_names, summary, run in (
-        ("replace", ("替换", "替換"), Text("Drop the old rule for the new", "用新规则替换旧规则"), _replace),
-        (
-            "same",
-            ("合并", "合併"),
-            Text("Count the new rule as a repeat of the old", "把新规则算作旧规则的重复"),
-            _same,
-        ),
-        ("keep", ("都保留",), Text("Keep both rules", "两条都保留"), _keep),
+    Command(name, other_names, Text("OLD NEW", "旧 新"), Text(en, zh), run, bare=_TWO_IDS, in_menu=False)
+    for name, other_names, en, zh, run in (
+        ("replace", ("替换", "替換"), "Drop the old rule for the new", "用新规则替换旧规则", _replace),
+        ("same", ("合并", "合併"), "Count the new rule as a repeat of the old", "把新规则算作旧规则的重复", _same),
+        ("keep", ("都保留",), "Keep both rules", "两条都保留", _keep),
     )
 )

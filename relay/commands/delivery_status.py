@@ -1,4 +1,4 @@
-"""How far a rule has really got, from what was read back."""
+"""Works out which agents have a rule, from what was read back from their files."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -23,9 +23,11 @@ _NOT_IN_TEAM = Text(
 
 @dataclass(frozen=True)
 class DeliveryStatus:
+    """Which agents have one rule, and why the others do not."""
+
     rule: Rule
     agents: tuple[Agent, ...]
-    """Those that it concerns."""
+    """Those in its scope."""
     behind: Mapping[str, Mapping[str, Text]]
     """By agent label, the files that do not yet agree with it, and why."""
     left_out: Mapping[str, Sequence[str]]
@@ -51,20 +53,21 @@ class DeliveryStatus:
         return cls(rule, tuple(agent for agent in agents if rule.applies_to(agent.id)), dict(behind), dict(left_out))
 
     @property
-    def kept_from(self) -> dict[str, Text]:
+    def withheld_from(self) -> dict[str, Text]:
         """By label, the agents that may not have it, and why."""
-        is_kept = self.rule.active and self.rule.private
-        return {agent.label: agent.open_to_others for agent in self.agents if is_kept and agent.open_to_others}
+        is_withheld = self.rule.active and self.rule.private
+        return {agent.label: agent.open_to_others for agent in self.agents if is_withheld and agent.open_to_others}
 
     @property
     def complete(self) -> list[str]:
-        kept_from = self.kept_from
-        labels = (agent.label for agent in self.agents if agent.label not in kept_from)
+        withheld_from = self.withheld_from
+        labels = (agent.label for agent in self.agents if agent.label not in withheld_from)
         return [label for label in labels if label not in self.behind and label not in self.left_out]
 
     def causes(self, audience: Audience) -> Iterator[tuple[Text, str]]:
         """Each reason for a gap, with an agent that it holds for."""
-        for label, reason in self.kept_from.items():  # A group is not told who that is, nor that a bot is open to all.
+        # A group is not told who that is, nor that a bot is open to all.
+        for label, reason in self.withheld_from.items():
             yield withheld(reason) if audience is Audience.OWNER else _WITHHELD, label
         yield from ((cause, label) for label, causes in self.behind.items() for cause in causes.values())
         if self.rule.active:
@@ -80,16 +83,16 @@ class DeliveryStatus:
 
 
 def why_it_was_missed(rule: Rule, agents: Sequence[Agent], read_back: Mapping[Place, Delivery]) -> list[Text]:
-    """For a rule that had to be given again, asked before the files are brought up to date."""
-    reach = DeliveryStatus.of(rule, 0, agents, read_back)
+    """Why a rule had to be given again. Call it before the files are brought up to date."""
+    status = DeliveryStatus.of(rule, 0, agents, read_back)
     loaded = MEMORY_FILE if rule.private else AGENTS_FILE
     causes, had = [], []
-    for agent in reach.agents:
+    for agent in status.agents:
         if rule.private and agent.open_to_others:
             causes.append((Text("it gets no private rule", "它收不到私密规则"), agent.label))
-        elif loaded in reach.behind.get(agent.label, ()):
-            causes.append((reach.behind[agent.label][loaded], agent.label))
-        elif loaded in reach.left_out.get(agent.label, ()):
+        elif loaded in status.behind.get(agent.label, ()):
+            causes.append((status.behind[agent.label][loaded], agent.label))
+        elif loaded in status.left_out.get(agent.label, ()):
             causes.append((Text(f"it did not fit in {loaded}", f"{loaded} 里放不下它"), agent.label))
         elif "untrusted" in read_back[agent.host, agent.id, loaded].warnings:
             causes.append((warning_text("untrusted", loaded), agent.label))

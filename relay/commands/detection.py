@@ -1,4 +1,4 @@
-"""Corrections in plain words: saved when said to us, proposed when overheard, and otherwise let go."""
+"""Detects corrections in plain words. One addressed to us is saved, and one overheard is proposed."""
 
 import re
 from collections.abc import Sequence
@@ -24,8 +24,8 @@ from relay.rules.private import PrivateTexts
 from relay.rules.proposals import Proposal, Proposals, ProposalSource
 from relay.rules.rule import Rule, checked_wording, fingerprint
 
-_LONGEST_JUDGED = 4_000
-_CONFIDING = re.compile(
+_MAX_CLASSIFIED_CHARS = 4_000
+_PRIVATE_ASIDE = re.compile(
     # An aside to us, as opposed to a rule about private keys or about contacting customers 私下.
     r"""\s*(?: private(?:ly)?(?:\s*[,:;.，：–—]|\s+(?:-|(?:never|always|don['’]?t|do\ not|stop|please|from\ now|I)\b))
              | private\ (?:rule|note)\b | privately\b(?![ -](?:held|run|\w+ed)\b)
@@ -35,12 +35,12 @@ _CONFIDING = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 
-_IS_IT_A_RULE = (
+_CLASSIFY_PROMPT = (
     "The owner of a team of AI agents wrote `message` in a chat. Is it a standing correction: an instruction that the "
     "agents should follow from now on? Questions, small talk, one-off requests, reported speech and words meant for "
     "another person are not."
 )
-_SAY_IT_IN_FULL = (
+_REWORD_PROMPT = (
     "The owner of a team of AI agents answered an agent's message, `replied_to`, with `correction`. Write the rule "
     "that they mean as one short imperative sentence that makes sense alone, in the language of `correction`."
 )
@@ -69,11 +69,11 @@ def detect(message: Message, names: AgentNames) -> Detection:
         or (message.for_someone_else and not (scope and message.text.startswith("@")))
     ):
         return Detection(Verdict.CHAT)
-    return Detection(classify(words[:_LONGEST_JUDGED], addressed=message.addressed), scope, words)
+    return Detection(classify(words[:_MAX_CLASSIFIED_CHARS], addressed=message.addressed), scope, words)
 
 
-def model_hears_a_rule(model: Model, heard: Detection) -> bool:
-    opinion = model.ask(_IS_IT_A_RULE, {"message": heard.words}, _Opinion)
+def model_hears_a_rule(model: Model, detection: Detection) -> bool:
+    opinion = model.ask(_CLASSIFY_PROMPT, {"message": detection.words}, _Opinion)
     return bool(opinion and opinion.standing_correction)
 
 
@@ -96,23 +96,23 @@ def take_correction(request: Request) -> Answer:
 def _sounds_private(request: Request) -> bool:
     """Plain words must not publish what the owner is confiding, or has confided before."""
     confided = request.book.given(Rule(0, request.argument.strip(), request.scope, private=True)).number
-    return bool(_CONFIDING.match(request.argument) or (confided and request.message.private))
+    return bool(_PRIVATE_ASIDE.match(request.argument) or (confided and request.message.private))
 
 
-def withdraw(request: Request, still_meant: Sequence[str] = ()) -> None:
-    """An edited message no longer proposes what it has stopped saying."""
+def withdraw_proposals(request: Request, still_meant: Sequence[str] = ()) -> None:
+    """Dismiss an edited message's proposals, except those that it still says."""
     store = Proposals(request.db, request.context.now())
     for earlier in store.waiting():
-        if earlier.where == _place_of(request.message) and earlier.text not in still_meant:
+        if earlier.where == _source_of(request.message) and earlier.text not in still_meant:
             store.dismissed(earlier)
 
 
-def _place_of(message: Message) -> str:
+def _source_of(message: Message) -> str:
     return f"{message.chat}#{message.id}"
 
 
 def propose(request: Request) -> Answer:
-    """Put it to the sender in private. The group hears nothing, not even an error."""
+    """Propose the rule to the sender in private. Nothing goes to the group, not even an error."""
     message, words, context = request.message, request.argument, ""
     if leans_on_context(words):
         if not message.quoted:
@@ -125,11 +125,11 @@ def propose(request: Request) -> Answer:
         if message.addressed:
             raise
         return None
-    withdraw(request, [draft.text for draft in drafts])
+    withdraw_proposals(request, [draft.text for draft in drafts])
     wanted = {fingerprint(draft.text) for draft in drafts}
-    store, where = Proposals(request.db, request.context.now()), _place_of(message)
+    store, where = Proposals(request.db, request.context.now()), _source_of(message)
     # Words quoted from a private chat stay as private as they were.
-    private = (bool(context) and message.private) or bool(_CONFIDING.match(words))
+    private = (bool(context) and message.private) or bool(_PRIVATE_ASIDE.match(words))
     made = [store.add(Proposal(draft.text, ProposalSource.HEARD, where, draft.scope, private)) for draft in drafts]
     numbers = [proposal.number for proposal in made if proposal]
     if message.private and message.addressed:  # It is asked again, even if it was waiting already.
@@ -143,13 +143,12 @@ def propose(request: Request) -> Answer:
         return question
     own_chats = Owners(request.db, request.context.options).private_chats_of(message)
     request.context.notifier.tell(request.db, own_chats, f"proposal:{numbers[0]}", question)
-    return (
-        request.reply(Text("I have asked you about that in private.", "已私聊你确认。")) if message.addressed else None
-    )
+    asked = Text("I have asked you about that in private.", "已私聊你确认。")
+    return request.reply(asked) if message.addressed else None
 
 
 def compose_proposal(relay_context: Context, numbers: Sequence[int], correction: str, context: str) -> Reply:
-    better = _in_full(relay_context.options.model, correction, context) if context and len(numbers) == 1 else None
+    better = _reworded(relay_context.options.model, correction, context) if context and len(numbers) == 1 else None
     with relay_context.database.write() as db:
         store = Proposals(db, relay_context.now())
         for proposal in store.waiting():
@@ -161,8 +160,8 @@ def compose_proposal(relay_context: Context, numbers: Sequence[int], correction:
     return offer(relay_context.notifier, Text("Should the agents remember this?", "要让 Agent 记住这条吗？"), waiting)
 
 
-def _in_full(model: Model, correction: str, context: str) -> str | None:
-    wording = model.ask(_SAY_IT_IN_FULL, {"correction": correction, "replied_to": context}, _RuleWording)
+def _reworded(model: Model, correction: str, context: str) -> str | None:
+    wording = model.ask(_REWORD_PROMPT, {"correction": correction, "replied_to": context}, _RuleWording)
     try:
         return checked_wording(wording.rule) if wording and not leans_on_context(wording.rule) else None
     except UserError:

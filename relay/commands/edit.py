@@ -1,4 +1,4 @@
-"""The commands that change a rule that exists."""
+"""/edit, /forget, /undo, /pin, /until and /scope: change an existing rule."""
 
 import re
 from dataclasses import replace
@@ -6,7 +6,7 @@ from dataclasses import replace
 from relay.agents.names import EVERYONE
 from relay.base.errors import UsageError, UserError
 from relay.base.text import Text, half_width
-from relay.commands.acknowledgement import acknowledged, changed, doubts_about_wording
+from relay.commands.acknowledgement import acknowledge, changed, wording_warnings
 from relay.commands.command import Answer, Command, Request
 from relay.commands.receipts import quoted
 from relay.messaging.outbox import DeferredReply
@@ -15,7 +15,7 @@ from relay.rules.rule import RULE_ID, Rule, checked_wording
 
 _CHANGE_ID = r"[cC]([0-9]{1,9})"
 _OFF = r"(?:off|never|no|取消|关闭|關閉|永久)[.。]?"
-_MOST_SCOPE_BUTTONS = 20
+_MAX_SCOPE_BUTTONS = 20
 
 
 def _forget(request: Request) -> DeferredReply:
@@ -37,10 +37,10 @@ def _undo(request: Request) -> DeferredReply:
         )
     if change is None:
         raise UserError(Text("There is nothing to undo.", "没有可以撤销的操作。"))
-    return acknowledged(request, request.book.undo(change, request.origin))
+    return acknowledge(request, request.book.undo(change, request.origin))
 
 
-def _altered(request: Request, kind: str, rule: Rule, *notes: Text) -> Answer:
+def _save(request: Request, kind: str, rule: Rule, *notes: Text) -> Answer:
     if rule == request.book.get(rule.number):
         return request.reply(Text(f"{rule.id} is like that already.", f"{rule.id} 已经是这样了。"))
     return changed(request, kind, [rule], notes=notes)
@@ -50,12 +50,8 @@ def _edit(request: Request) -> Answer:
     rule, words = request.rule_and_rest()
     if not words:
         raise UsageError(Text(f"Give the new wording: /edit {rule.id} TEXT", f"请写上新内容：修改 {rule.id} 内容"))
-    return _altered(
-        request,
-        "edit",
-        replace(rule, text=checked_wording(re.sub(r"^(?:改[为為成]|[为為成](?=[:：\s]))[:：\s]*", "", words))),
-        *doubts_about_wording(request),
-    )
+    text = checked_wording(re.sub(r"^(?:改[为為成]|[为為成](?=[:：\s]))[:：\s]*", "", words))
+    return _save(request, "edit", replace(rule, text=text), *wording_warnings(request))
 
 
 def _pin(request: Request) -> Answer:
@@ -64,23 +60,23 @@ def _pin(request: Request) -> Answer:
         raise UsageError(
             Text(f"Send /pin {rule.id}, or /pin {rule.id} off.", f"请发「置顶 {rule.id}」或「置顶 {rule.id} 取消」。")
         )
-    return _altered(request, "pin", replace(rule, pinned=not words))
+    return _save(request, "pin", replace(rule, pinned=not words))
 
 
 def _until(request: Request) -> Answer:
     rule, words = request.rule_and_rest()
     if re.fullmatch(_OFF, half_width(words), re.IGNORECASE):
-        return _altered(request, "until", replace(rule, expires_at=None), Text("It has no end date.", "它不再有期限。"))
+        return _save(request, "until", replace(rule, expires_at=None), Text("It has no end date.", "它不再有期限。"))
     end = deadline_meant(words, request.context.now().astimezone(request.context.options.timezone))
     note = Text(f"It ends on {end:%F at %R}.", f"它将在 {end:%F %R} 到期。")
-    return _altered(request, "until", replace(rule, expires_at=end), note)
+    return _save(request, "until", replace(rule, expires_at=end), note)
 
 
 def _scope(request: Request) -> Answer:
     rule, words = request.rule_and_rest()
     if words:
         everyone = half_width(words).lower().strip("@ .。") in EVERYONE
-        return _altered(request, "scope", replace(rule, scope=() if everyone else request.names.listed_in(words)))
+        return _save(request, "scope", replace(rule, scope=() if everyone else request.names.listed_in(words)))
     names = [*request.context.options.groups, *dict.fromkeys(agent.id for agent in request.agents)]
     choices = [(Text.verbatim(name), f"/scope {rule.id} {name}") for name in names if len(name.encode()) <= 44]
     name = quoted(rule, request.audience)
@@ -88,7 +84,7 @@ def _scope(request: Request) -> Answer:
         f"Who is {name.en} for? For several: /scope {rule.id} NAME, NAME",
         f"{name.zh} 给谁？要选多个：范围 {rule.id} 名字、名字",
     )
-    return request.reply(question, *choices[:_MOST_SCOPE_BUTTONS])
+    return request.reply(question, *choices[:_MAX_SCOPE_BUTTONS])
 
 
 # Without a slash, the R is what tells "修改 R3 …" from "修改 3 个地方".

@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from relay.base.address import API, TERMINAL
 from relay.base.text import Text, format_cause, listed
 from relay.chat.reply import Reply
+from relay.commands.acknowledgement import is_unattended
 from relay.commands.command import Request
 from relay.commands.receipts import compose_receipt
 from relay.context import Context
@@ -23,33 +23,29 @@ def compose_entry_receipt(context: Context, numbers: Sequence[int], rules_receip
     """Quotes no entry, since it may be read in a group."""
     context.sync.run()
     by_outcome: dict[Text, list[str]] = {}
-    troubles: dict[str, Text] = {}
+    failures: dict[str, Text] = {}
     with context.database.read() as db:
-        entries, read_back, groups = (
-            DistilledEntries(db),
-            load_deliveries(db),
-            workspaces_of(context.team.agents).values(),
-        )
+        entries, read_back = DistilledEntries(db), load_deliveries(db)
+        groups = workspaces_of(context.team.agents).values()
         shown = {entry.number for group in groups for entry in entries.shown(group, context.options.budgets)}
         for entry in filter(None, map(entries.get, numbers)):
             delivery = read_back.get((entry.host, entry.agent, MEMORY_FILE))
-            if trouble := delivery and delivery.remark:
-                troubles[entry.agent] = trouble
-            outcome = _outcome(entry, fits=entry.number in shown, written=not trouble)
+            if failure := delivery and delivery.remark:
+                failures[entry.agent] = failure
+            outcome = _format_outcome(entry, fits=entry.number in shown, written=not failure)
             by_outcome.setdefault(outcome, []).append(entry.id)
     lines = [
         Text(f"✓ {listed(ids).en}: ", f"✓ {listed(ids).zh}：").then(outcome) for outcome, ids in by_outcome.items()
     ]
-    reply = context.notifier.reply(
-        Text.lines([*lines, *(format_cause([agent], cause) for agent, cause in troubles.items())])
-    )
+    lines += [format_cause([agent], cause) for agent, cause in failures.items()]
+    reply = context.notifier.reply(Text.lines(lines))
     if rules_receipt:
         rules = compose_receipt(context, **rules_receipt)
         return replace(rules, text=f"{rules.text}\n{reply.text}")
     return reply
 
 
-def _outcome(entry: DistilledEntry, *, fits: bool, written: bool) -> Text:
+def _format_outcome(entry: DistilledEntry, *, fits: bool, written: bool) -> Text:
     who = entry.agent
     if entry.state is EntryState.STRUCK:
         if written:
@@ -65,14 +61,13 @@ def _outcome(entry: DistilledEntry, *, fits: bool, written: bool) -> Text:
 
 
 def entries_changed(
-    request: Request, entries: Sequence[DistilledEntry], deed: Text, rules_receipt: DeferredReply | None = None
+    request: Request, entries: Sequence[DistilledEntry], verb: Text, rules_receipt: DeferredReply | None = None
 ) -> DeferredReply:
-    """Agents can run our command line too, so the owners hear of what was not done in chat."""
-    origin, numbers = request.origin, [entry.number for entry in entries]
-    if origin.platform in (TERMINAL, API) or origin.chat.startswith("openclaw:webchat"):
-        lines = [Text(f"Memory {deed.en} from outside your chats:", f"有人在聊天之外{deed.zh}了记忆：")]
+    """The receipt for a change to entries. The owners are also told of one that was not made in chat."""
+    if is_unattended(request.origin):
+        lines = [Text(f"Memory {verb.en} from outside your chats:", f"有人在聊天之外{verb.zh}了记忆：")]
         lines += [Text.verbatim(f"{entry.id} {entry.text} ({entry.agent})") for entry in entries[:MAX_OFFERED]]
-        request.context.notifier.tell_owners(
-            request.db, f"entries:{DistilledEntries(request.db).revision()}", Text.lines(lines)
-        )
+        key = f"entries:{DistilledEntries(request.db).revision()}"
+        request.context.notifier.tell_owners(request.db, key, Text.lines(lines))
+    numbers = [entry.number for entry in entries]
     return DeferredReply("entries", {"numbers": numbers, "rules_receipt": rules_receipt and rules_receipt.arguments})

@@ -1,4 +1,4 @@
-"""Help, and the one line for anything said to us that is no command."""
+"""/help, and the one-line replies to messages that we do not act on."""
 
 from collections.abc import Sequence
 
@@ -13,6 +13,22 @@ _OPENING = Text(
 _CLOSING = Text(
     "For some agents only: /remember NAME, NAME: TEXT. As a reply, /remember alone takes that message.",
     "只给部分 Agent：记住：@名字 内容。回复某条消息并说「记住」，就记下那条消息。",
+)
+_NO_LONGER_A_RULE = Text(
+    "That no longer reads as a rule, so I changed nothing. /edit rewords a rule, and /forget removes it.",
+    "改过之后不像规则了，所以我没有改动。可以用「修改」改写，或用「忘掉」删除。",
+)
+_ONLY_TEXT = Text(
+    "I read only typed words, not voice, pictures or files. To give a rule: /remember TEXT",
+    "我只能看懂文字，看不了语音、图片和文件。想记下规则，请发「记住：内容」。",
+)
+_FORWARDED = Text(
+    "I never act on a forwarded message. To make it a rule, reply to it with /remember.",
+    "转发的消息我不会照办。想把它记为规则，请回复那条消息并说「记住」。",
+)
+_NOT_A_RULE = Text(
+    "I did not take that as a rule. To give one: /remember TEXT. /help lists the rest.",
+    "这句我没有当成规则。想记下来，请发「记住：内容」。发「帮助」查看其他命令。",
 )
 
 
@@ -33,39 +49,18 @@ def _usage(command: Command) -> Text:
 
 
 def hint(request: Request) -> Reply | None:
+    message = request.message
     if request.edits_earlier_change:
-        return request.reply(
-            Text(
-                "That no longer reads as a rule, so I changed nothing. /edit rewords a rule, and /forget removes it.",
-                "改过之后不像规则了，所以我没有改动。可以用「修改」改写，或用「忘掉」删除。",
-            )
-        )
-    if request.message.edited_at:
+        return request.reply(_NO_LONGER_A_RULE)
+    if message.edited_at:
         return None
-    if request.message.private and not (request.message.text or request.message.forwarded):
-        return request.reply(
-            Text(
-                "I read only typed words, not voice, pictures or files. To give a rule: /remember TEXT",
-                "我只能看懂文字，看不了语音、图片和文件。想记下规则，请发「记住：内容」。",
-            )
-        )
-    if request.message.forwarded:
-        return request.reply(
-            Text(
-                "I never act on a forwarded message. To make it a rule, reply to it with /remember.",
-                "转发的消息我不会照办。想把它记为规则，请回复那条消息并说「记住」。",
-            )
-        )
-    return request.reply(
-        Text(
-            "I did not take that as a rule. To give one: /remember TEXT. /help lists the rest.",
-            "这句我没有当成规则。想记下来，请发「记住：内容」。发「帮助」查看其他命令。",
-        )
-    )
+    if message.forwarded:
+        return request.reply(_FORWARDED)
+    return request.reply(_ONLY_TEXT if message.private and not message.text else _NOT_A_RULE)
 
 
 def acted_on_already(request: Request) -> Reply | None:
-    """For a command that was edited after it had changed the rules. A group need not hear of it."""
+    """For a command that was edited after it had changed the rules. A group gets no reply."""
     unchanged = Text(
         "I had acted on that message already, so the edit changed nothing. Send it as a new message.",
         "这条消息已经处理过，修改它不会有任何改动。请重新发一条。",
@@ -74,7 +69,7 @@ def acted_on_already(request: Request) -> Reply | None:
 
 
 def heard_already(request: Request) -> Reply | None:
-    """OpenClaw shows whatever its command returns, so that one needs an answer. Our own bot can keep quiet."""
+    """For a command that came through two bots. Only OpenClaw's needs a reply, as it shows whatever is returned."""
     if request.message.same_as and request.message.addressed:
         return request.reply(Text("✓ Heard already, through another bot.", "✓ 已经通过另一个机器人收到了。"))
     return None

@@ -9,7 +9,8 @@ from relay.chat.reply import Reply
 from relay.commands.command import Command, Request
 from relay.rules.rule import MAX_RULE_LENGTH, Rule
 
-_PAGE, _LISTED_LENGTH = 20, 160
+_PAGE_RULES = 20
+_MAX_LISTED_CHARS = 160
 
 
 def visible_rules(request: Request, whose: str) -> list[Rule]:
@@ -30,9 +31,9 @@ def rule_summary(rule: Rule, zone: tzinfo, limit: int = MAX_RULE_LENGTH) -> Text
 
 def _list_rules(request: Request) -> Reply:
     paged = re.fullmatch(r"(?:(.*)\s)?([0-9]{1,4})", half_width(request.argument))
-    whose, page = (
-        (paged[1] or "", int(paged[2])) if paged and not request.names.knows(paged[0]) else (request.argument, 1)
-    )
+    whose, page = request.argument, 1
+    if paged and not request.names.knows(paged[0]):
+        whose, page = paged[1] or "", int(paged[2])
     rules = sorted(visible_rules(request, whose), key=lambda rule: not rule.pinned)
     if not rules:
         return request.reply(
@@ -42,30 +43,27 @@ def _list_rules(request: Request) -> Reply:
             )
         )
     in_terminal = request.message.chat.platform == TERMINAL
-    size, limit = (len(rules), MAX_RULE_LENGTH) if in_terminal else (_PAGE, _LISTED_LENGTH)
+    size, limit = (len(rules), MAX_RULE_LENGTH) if in_terminal else (_PAGE_RULES, _MAX_LISTED_CHARS)
     pages = -(-len(rules) // size)
     page = min(max(page, 1), pages)
-    shown = [
-        rule_summary(rule, request.context.options.timezone, limit) for rule in rules[(page - 1) * size : page * size]
-    ]
-    lines = [Text(counted(len(rules), "rule"), f"共 {len(rules)} 条规则"), *shown]
+    lines = [Text(counted(len(rules), "rule"), f"共 {len(rules)} 条规则")]
+    for rule in rules[(page - 1) * size : page * size]:
+        lines.append(rule_summary(rule, request.context.options.timezone, limit))
     if pages == 1:
         return request.reply(Text.lines(lines))
-    following = f"{whose} {page % pages + 1}".strip()
+    next_page = f"{whose} {page % pages + 1}".strip()
     lines.append(
-        Text(f"Page {page} of {pages}. Next: /rules {following}", f"第 {page}/{pages} 页。下一页：规则 {following}")
+        Text(f"Page {page} of {pages}. Next: /rules {next_page}", f"第 {page}/{pages} 页。下一页：规则 {next_page}")
     )
-    return request.reply(Text.lines(lines), (Text("Next page", "下一页"), f"/rules {following}"))
+    return request.reply(Text.lines(lines), (Text("Next page", "下一页"), f"/rules {next_page}"))
 
 
-COMMANDS = (
-    Command(
-        "rules",
-        ("规则", "規則"),
-        Text("[agent]", "[Agent]"),
-        Text("List the rules", "查看规则"),
-        _list_rules,
-        bare=r"(?:\S+\s+)?[0-9]{1,4}",
-        takes_agent=True,
-    ),
+RULES = Command(
+    "rules",
+    ("规则", "規則"),
+    Text("[agent]", "[Agent]"),
+    Text("List the rules", "查看规则"),
+    _list_rules,
+    bare=r"(?:\S+\s+)?[0-9]{1,4}",
+    takes_agent=True,
 )

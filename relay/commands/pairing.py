@@ -1,4 +1,4 @@
-"""Lets a stranger become an owner, and turns the others away."""
+"""/pair, which makes the sender an owner, and the refusal that other non-owners get."""
 
 from relay.base.text import Text
 from relay.commands.command import Answer, Command, Request
@@ -10,7 +10,7 @@ def refuse(request: Request) -> Answer:
     context, message = request.context, request.message
     if Owners(request.db, context.options).knock(message, "refusal", context.now()) > KNOCKS_PER_HOUR:
         return None
-    return context.notifier.reply(
+    return request.reply(
         Text(
             "Only my owner can do that. If that is you, run `sayonce pair` where I am installed and send me "
             f"/pair CODE. Your id is {message.sender_id}.",
@@ -25,14 +25,14 @@ def _pair(request: Request) -> Answer:
     owners = Owners(request.db, context.options)
     if owners.includes(message):
         owners.pair(request.argument, message, context.now())  # Others may have seen the code, so spend it.
-        return context.notifier.reply(Text("You are already paired.", "你已经配对过了。"))
+        return request.reply(Text("You are already paired.", "你已经配对过了。"))
     tries = owners.knock(message, "pair", context.now())
     if tries > KNOCKS_PER_HOUR:
         locked_out = Text("Too many wrong codes. Try again in an hour.", "配对码错误次数太多，请一小时后再试。")
-        return context.notifier.reply(locked_out) if tries == KNOCKS_PER_HOUR + 1 else None
+        return request.reply(locked_out) if tries == KNOCKS_PER_HOUR + 1 else None
     earlier_owners = owners.private_chats()
     if not owners.pair(request.argument, message, context.now()):
-        return context.notifier.reply(
+        return request.reply(
             Text(
                 "That code is wrong, used or expired. `sayonce pair` prints a new one.",
                 "配对码不对、已用过或已过期。运行 `sayonce pair` 可获取新的。",
@@ -40,10 +40,8 @@ def _pair(request: Request) -> Answer:
         )
     who = request.origin.who
     news = Text(f"{who} has paired and can now make rules.", f"{who} 已配对，现在可以制定规则。")
-    context.notifier.tell(
-        request.db, earlier_owners, f"paired:{message.chat}:{message.id}", context.notifier.reply(news)
-    )
-    return context.notifier.reply(
+    context.notifier.tell(request.db, earlier_owners, f"paired:{message.chat}:{message.id}", request.reply(news))
+    return request.reply(
         Text(
             "✓ Paired. Give a rule with /remember TEXT, and send /brief here wherever you want the morning briefing.",
             "✓ 配对成功。发「记住：内容」添加规则；想在哪里收每日简报，就在那里对我说「简报 这里」。",

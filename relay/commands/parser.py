@@ -19,6 +19,8 @@ class ParsedCommand:
 
 
 class CommandParser:
+    """Matches the start of a message against the commands' names, with or without a slash."""
+
     def __init__(self, commands: Iterable[Command]) -> None:
         self._by_name = {name: command for command in commands for name in (command.name, *command.other_names)}
         names = "|".join(map(re.escape, sorted(self._by_name, key=len, reverse=True)))

@@ -1,4 +1,4 @@
-"""The owner's answers to proposals."""
+"""/proposals, /yes and /no: list, approve and dismiss proposals."""
 
 import re
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ from relay.base.text import Text, counted, half_width, listed
 from relay.chat.reply import Reply
 from relay.commands.command import Answer, Command, Request
 from relay.commands.entry_receipts import entries_changed
-from relay.commands.remember import give
+from relay.commands.remember import save_rules
 from relay.messaging.offers import offer
 from relay.messaging.outbox import DeferredReply
 from relay.rules.proposals import Proposal, Proposals, ProposalSource
@@ -65,7 +65,7 @@ def _yes(request: Request) -> Answer:
     receipt = _make_rules(request, for_rules) if for_rules else None
     kept: list[DistilledEntry] = []
     for proposal in named:
-        if entry := entries.behind(proposal.number):
+        if entry := entries.for_proposal(proposal.number):
             entries.move(entry, EntryState.KEPT)
             _store(request).saved(proposal.number)
             kept.append(entry)
@@ -74,7 +74,7 @@ def _yes(request: Request) -> Answer:
 
 def _make_rules(request: Request, proposals: Sequence[Proposal]) -> DeferredReply:
     drafts = {one: Rule(0, one.text, one.scope, one.once_approved.private) for one in proposals}
-    receipt = give(request, list({identity_of(draft): draft for draft in drafts.values()}.values()))
+    receipt = save_rules(request, list({identity_of(draft): draft for draft in drafts.values()}.values()))
     for proposal, draft in drafts.items():
         _store(request).saved(proposal.number, request.book.given(draft).number)
     return receipt

@@ -1,4 +1,4 @@
-"""Tells the owner where a change has really arrived, and what they may want to do next."""
+"""Composes the receipt for a change: which agents have it, by what was read back, and buttons for what to do next."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
@@ -19,7 +19,8 @@ from relay.sync.deliveries import CROWDED, Delivery, Place, load_deliveries, war
 from relay.sync.plan import AGENTS_FILE, OVERFLOW_FILES, READERS, SOUL_FILE, belongs_in
 
 CATCHES_UP = Text("The rest follows by itself once that is fixed.", "修好后会自动补上。")
-_MOST_RULES_NAMED, MOST_CONFLICTS = 10, 3
+MAX_CONFLICTS = 3
+_MAX_RULES_NAMED = 10
 
 
 def undo_button(change: Change) -> Choice:
@@ -33,73 +34,69 @@ def quoted(rule: Rule, audience: Audience) -> Text:
     return Text(f'{rule.id} "{words}"', f"{rule.id}「{words}」")
 
 
-def saved_words(rule: Rule) -> Text:
-    """All of them, on one line as the agents get them, so that a wrong rule is seen at once."""
-    words = shortened(rule.text, MAX_RULE_LENGTH)
-    return Text(f'"{words}"', f"「{words}」")
-
-
 def compose_receipt(
     context: Context, change_id: int, audience: str, notes: Sequence[Sequence[str]], echo: bool = True
 ) -> Reply:
     """`echo` is in receipts that an earlier release left in the outbox."""
-    context.sync.reach(change_id)
+    context.sync.ensure_revision(change_id)
     readers = Audience(audience)
     with context.database.read() as db:
         book, agents, read_back = RuleBook(db), all_agents(db), load_deliveries(db)
         change = book.history.change(change_id)
         assert change is not None
-        named = change.rules[:_MOST_RULES_NAMED]
+        named = change.rules[:_MAX_RULES_NAMED]
         earlier = {rule: book.history.version_before(rule.number, change.id) for rule in named}
-        reaches = [DeliveryStatus.of(book.get(rule.number) or rule, change.id, agents, read_back) for rule in named]
-        reworded = [rule for rule, old in earlier.items() if rule.active and (old is None or _says_more(old, rule))]
+        statuses = [DeliveryStatus.of(book.get(rule.number) or rule, change.id, agents, read_back) for rule in named]
+        reworded = [rule for rule, old in earlier.items() if rule.active and (old is None or _adds_to(old, rule))]
         own = {rule.number for rule in change.rules}
         similar = [(rule, other) for rule in reworded if (other := most_similar(db, rule, readers, own))]
         effects = format_causes(side_effects(book, own, change.id, agents, read_back))
     lines = []
-    for rule, reach in zip(named, reaches, strict=True):
+    for rule, status in zip(named, statuses, strict=True):
         in_full = change.kind in ("remember", "edit") and rule.active and readers.may_see(rule)
         name = Text.verbatim(rule.id) if in_full else quoted(rule, readers)
-        lines += [_headline(change, rule, earlier[rule], name, reach), *([saved_words(rule)] if in_full else [])]
+        lines.append(_headline(change, rule, earlier[rule], name, status))
+        if in_full:  # On one line, as the agents get it, so that a wrong rule is seen at once.
+            words = shortened(rule.text, MAX_RULE_LENGTH)
+            lines.append(Text(f'"{words}"', f"「{words}」"))
     if more := len(change.rules) - len(named):
         lines.append(Text(f"… and {counted(more, 'more rule')}.", f"……另有 {more} 条。"))
-    lines += format_causes(chain(*(reach.causes(readers) for reach in reaches)))
-    lines += [CATCHES_UP] if any(reach.behind for reach in reaches) else []
+    lines += format_causes(chain(*(status.causes(readers) for status in statuses)))
+    lines += [CATCHES_UP] if any(status.behind for status in statuses) else []
     lines += [*effects, *(Text(*note) for note in notes)]
     if change.kind in ("forget", "edit", "replace"):
-        lines += _copies(earlier, context.team.agents)
-    lines += [conflict(rule, other, readers) for rule, other in similar[:MOST_CONFLICTS]]
+        lines += _format_copies(earlier, context.team.agents)
+    lines += [format_conflict(rule, other, readers) for rule, other in similar[:MAX_CONFLICTS]]
     return context.notifier.reply(Text.lines([*lines, *context.team.problems]), *_choices(change, similar, len(agents)))
 
 
-def _says_more(old: Rule, new: Rule) -> bool:
+def _adds_to(old: Rule, new: Rule) -> bool:
+    """Whether the rule was reworded, or given to more agents."""
     return old.text != new.text or bool(old.scope and not (new.scope and set(new.scope) <= set(old.scope)))
 
 
-def _headline(change: Change, rule: Rule, old: Rule | None, name: Text, reach: DeliveryStatus) -> Text:
-    if reach.rule.active != rule.active:
+def _headline(change: Change, rule: Rule, old: Rule | None, name: Text, status: DeliveryStatus) -> Text:
+    if status.rule.active != rule.active:
         return Text(f"✓ {name.en} has changed again since.", f"✓ {name.zh} 之后又有了改动。".replace("」 ", "」"))
-    opening, end = Text("Undone: ", "已撤销：") if change.kind == "undo" else Text("", ""), format_delivery(reach)
-    mark = "⚠" if reach.kept_from and len(reach.kept_from) == len(reach.agents) else "✓"
+    opening, end = Text("Undone: ", "已撤销：") if change.kind == "undo" else Text("", ""), format_delivery(status)
+    mark = "⚠" if status.withheld_from and len(status.withheld_from) == len(status.agents) else "✓"
     chinese = f"{mark} {opening.zh}{name.zh} {end.zh}。".replace("」 ", "」")
     parts = [Text(f"{mark} {opening.en}{name.en} {end.en}.", chinese)]
     if rule.active and old:
         if rule.count > old.count:
             parts.append(Text(f"Given {rule.count} times now.", f"这是第 {rule.count} 次。"))
         if rule.pinned and not old.pinned:
-            parts.append(
-                Text("Pinned: it comes first, and goes in SOUL.md too.", "已置顶：排在最前，也会写入 SOUL.md。")
-            )
-            parts[-1] = Text("Pinned: it comes first.", "已置顶：排在最前。") if rule.private else parts[-1]
+            in_soul = Text("Pinned: it comes first, and goes in SOUL.md too.", "已置顶：排在最前，也会写入 SOUL.md。")
+            parts.append(Text("Pinned: it comes first.", "已置顶：排在最前。") if rule.private else in_soul)
         if old.pinned and not rule.pinned:
             parts.append(Text("No longer pinned.", "已取消置顶。"))
     return Text(" ".join(part.en for part in parts), "".join(part.zh for part in parts))
 
 
-def format_delivery(reach: DeliveryStatus, *, many: bool = False) -> Text:
-    """What follows the rule's name, or the names of `many` that fared alike."""
+def format_delivery(status: DeliveryStatus, *, many: bool = False) -> Text:
+    """What follows the rule's name, or the names of `many` with the same status."""
     be, it = ("are", "them in full") if many else ("is", "all of it")
-    rule, total, complete = reach.rule, len(reach.agents), reach.complete
+    rule, total, complete = status.rule, len(status.agents), status.complete
     if len(complete) < total:
         who = Text(f"{len(complete)} of {counted(total, 'agent')}", f" {len(complete)}/{total} 个 Agent")
     elif rule.scope or total == 1:
@@ -111,9 +108,9 @@ def format_delivery(reach: DeliveryStatus, *, many: bool = False) -> Text:
     if complete:
         privately = Text(", for private chats only", "，仅用于私聊") if rule.private else Text("", "")
         return Text(f"{be} with {who.en}{privately.en}", f"已同步给{who.zh}{privately.zh}")
-    if total and len(reach.kept_from) == total:
+    if total and len(status.withheld_from) == total:
         return Text(f"{be} saved, but given to no agent", "已保存，但没有给任何 Agent")
-    gaps = chain(reach.behind.values(), reach.left_out.values())
+    gaps = chain(status.behind.values(), status.left_out.values())
     if total and not rule.private and all(AGENTS_FILE not in files for files in gaps):
         return Text(f"{be} in AGENTS.md for {counted(total, 'agent')}", f"已写入 {total} 个 Agent 的 AGENTS.md")
     return Text(f"{be} saved, but no agent has {it} yet", "已保存，但还没有完整同步给任何 Agent")
@@ -129,17 +126,15 @@ def side_effects(
             delivery = read_back.get((agent.host, agent.id, file), Delivery())
             if delivery.warnings.get(CROWDED, -1) >= since:
                 yield warning_text(CROWDED, file), agent.label
-            dropped = delivery.dropped[:_MOST_RULES_NAMED] if file != SOUL_FILE else ()
+            dropped = delivery.dropped[:_MAX_RULES_NAMED] if file != SOUL_FILE else ()
             known |= {number: book.get(number) for number in dropped if number not in known}
             if pushed := [rule for rule in map(known.get, dropped) if rule and belongs_in(rule, agent, file)]:
                 ids, instead = listed(rule.id for rule in pushed), OVERFLOW_FILES[pushed[0].private]
-                yield (
-                    Text(f"{file} is full, so {ids.en} moved to {instead}", f"{file} 已满，{ids.zh} 移到了 {instead}"),
-                    agent.label,
-                )
+                en, zh = f"{file} is full, so {ids.en} moved to {instead}", f"{file} 已满，{ids.zh} 移到了 {instead}"
+                yield Text(en, zh), agent.label
 
 
-def _copies(earlier: Mapping[Rule, Rule | None], agents: Sequence[Agent]) -> Iterator[Text]:
+def _format_copies(earlier: Mapping[Rule, Rule | None], agents: Sequence[Agent]) -> Iterator[Text]:
     for rule, old in earlier.items():
         if old and (old.text != rule.text or not rule.active) and (places := list(copies_of(old.text, agents))):
             where = listed(places, 6)
@@ -149,7 +144,7 @@ def _copies(earlier: Mapping[Rule, Rule | None], agents: Sequence[Agent]) -> Ite
             )
 
 
-def conflict(rule: Rule, other: Rule, audience: Audience) -> Text:
+def format_conflict(rule: Rule, other: Rule, audience: Audience) -> Text:
     standing = Text("which is private", "它是私密的") if other.private else Text("which is shared", "它不是私密的")
     name = quoted(other, audience).noting([standing] * (rule.private != other.private))
     return Text(

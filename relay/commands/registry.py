@@ -4,24 +4,18 @@ from collections.abc import Callable
 from functools import partial
 
 from relay.chat.reply import Reply
-from relay.commands import conflicts, edit, listing, proposals, remember
+from relay.commands import conflicts, edit, proposals
 from relay.commands.acknowledgement import compose_announcement, compose_burst_announcement
 from relay.commands.burst_receipts import compose_burst_receipt
 from relay.commands.detection import compose_proposal
 from relay.commands.entry_receipts import compose_entry_receipt
+from relay.commands.listing import RULES
 from relay.commands.receipts import compose_receipt
+from relay.commands.remember import PRIVATE, REMEMBER
 from relay.commands.starters import STARTERS
 from relay.context import Context
 
-RULE_COMMANDS = (
-    remember.REMEMBER,
-    remember.PRIVATE,
-    *listing.COMMANDS,
-    *edit.COMMANDS,
-    *conflicts.COMMANDS,
-    *proposals.COMMANDS,
-    STARTERS,
-)
+RULE_COMMANDS = (REMEMBER, PRIVATE, RULES, *edit.COMMANDS, *conflicts.COMMANDS, *proposals.COMMANDS, STARTERS)
 
 
 def composers(context: Context) -> dict[str, Callable[..., Reply]]:

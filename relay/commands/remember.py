@@ -1,4 +1,4 @@
-"""Gives rules: by command, in plain words, or by editing the message that gave them."""
+"""/remember and /private: save new rules, and revise them when their message is edited."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from relay.base.errors import UsageError
 from relay.base.text import Text
-from relay.commands.acknowledgement import acknowledged, doubts_about_wording
+from relay.commands.acknowledgement import changed, wording_warnings
 from relay.commands.command import Answer, Command, Request
 from relay.commands.delivery_status import why_it_was_missed
 from relay.messaging.outbox import DeferredReply
@@ -14,9 +14,9 @@ from relay.nlp.lists import separate_rules
 from relay.rules.rule import Rule, checked_wording, identity_of
 from relay.sync.deliveries import load_deliveries
 
-MOST_RULES_AT_ONCE = 50
-_LONGEST_LIST = 20_000
-_PRIVATELY = re.compile(
+MAX_RULES_PER_MESSAGE = 50
+_MAX_LIST_CHARS = 20_000
+_PRIVATE_MARK = re.compile(
     # Not the folder /private, nor a line of YAML.
     r"""(^[ \t]*)(?: [/／]private\s+(?!(?:and|or|is|are|must)\s)
                    | (?:private(?:ly)?|私下(?:[记記]住)?)\s*[:：]\s*+(?!(?:true|false)\b|(?:yes|no)\s*$) )""",
@@ -26,24 +26,25 @@ _PRIVATELY = re.compile(
 
 def give_rule(request: Request, *, private: bool = False) -> Answer:
     # Wherever the owner put the word, all of the message stays private: the other mistake cannot be taken back.
-    argument, marks = _PRIVATELY.subn(r"\1", request.argument)
+    argument, marks = _PRIVATE_MARK.subn(r"\1", request.argument)
     scope, said = (request.scope, argument) if request.scope else request.names.split(argument)
-    words, later_marks = _PRIVATELY.subn(r"\1", said if said.strip() else request.message.quoted)
+    words, later_marks = _PRIVATE_MARK.subn(r"\1", said if said.strip() else request.message.quoted)
     private = private or marks + later_marks > 0
     drafts = drafts_from(request, words, scope, private=private)
     if request.edits_earlier_change:
-        return _revise(request, drafts)
-    return give(request, drafts, caveats=doubts_about_wording(request))
+        rules = list(_revised(request, drafts))
+        return changed(request, "edit", rules) if rules else None
+    return save_rules(request, drafts, caveats=wording_warnings(request))
 
 
 def drafts_from(request: Request, words: str, scope: tuple[str, ...], *, private: bool = False) -> list[Rule]:
     """One unnumbered rule for each item of a list. If any is bad, none is made."""
-    items = separate_rules(words) if words.strip() and len(words) <= _LONGEST_LIST else [words]
-    if len(items) > MOST_RULES_AT_ONCE:
+    items = separate_rules(words) if words.strip() and len(words) <= _MAX_LIST_CHARS else [words]
+    if len(items) > MAX_RULES_PER_MESSAGE:
         raise UsageError(
             Text(
-                f"Not saved: one message can give {MOST_RULES_AT_ONCE} rules at most. `sayonce import` takes more.",
-                f"没有保存：一条消息最多 {MOST_RULES_AT_ONCE} 条规则。更多请用 `sayonce import`。",
+                f"Not saved: one message can give {MAX_RULES_PER_MESSAGE} rules at most. `sayonce import` takes more.",
+                f"没有保存：一条消息最多 {MAX_RULES_PER_MESSAGE} 条规则。更多请用 `sayonce import`。",
             )
         )
     scoped = [(scope, item) if scope or len(items) == 1 else request.names.split(item) for item in items]
@@ -51,7 +52,7 @@ def drafts_from(request: Request, words: str, scope: tuple[str, ...], *, private
     return list({identity_of(draft): draft for draft in drafts}.values())
 
 
-def give(request: Request, drafts: Sequence[Rule], *, caveats: Sequence[Text] = ()) -> DeferredReply:
+def save_rules(request: Request, drafts: Sequence[Rule], *, caveats: Sequence[Text] = ()) -> DeferredReply:
     rules = [request.book.given(draft) for draft in drafts]
     notes: list[Text] = []
     if len(rules) == 1 and rules[0].number:
@@ -65,16 +66,11 @@ def give(request: Request, drafts: Sequence[Rule], *, caveats: Sequence[Text] = 
                     f"它仍将在 {end} 到期；要取消：期限 {before.id} 取消",
                 )
             )
-    return acknowledged(request, request.book.record("remember", request.origin, rules), notes=[*caveats, *notes])
-
-
-def _revise(request: Request, drafts: Sequence[Rule]) -> Answer:
-    rules = list(_revised(request, drafts))
-    return acknowledged(request, request.book.record("edit", request.origin, rules)) if rules else None
+    return changed(request, "remember", rules, notes=[*caveats, *notes])
 
 
 def _revised(request: Request, drafts: Sequence[Rule]) -> Iterator[Rule]:
-    """The rules that this message made follow its new text. Those that it only repeated are not its to reword."""
+    """The changes that make an edited message's rules follow its new text. Rules that it only repeated stay."""
     book, origin = request.book, request.origin
     as_said = {rule.number: rule for change in book.history.made_by(origin) for rule in change.rules}
     touched = [rule for rule in map(book.get, sorted(as_said)) if rule]

@@ -1,11 +1,11 @@
-"""A few rules that most teams end up wanting. None applies until it is chosen."""
+"""/starters: a few rules that most teams end up wanting. None applies until it is chosen."""
 
 import re
 
 from relay.base.errors import UsageError
 from relay.base.text import Text, half_width
 from relay.commands.command import Answer, Command, Request
-from relay.commands.remember import give
+from relay.commands.remember import save_rules
 from relay.rules.rule import Rule
 
 _STARTERS = {
@@ -35,7 +35,9 @@ def _starters(request: Request) -> Answer:
         )
     drafts = [Rule(0, _STARTERS[key][request.context.options.language]) for key in chosen]
     fresh = [draft for draft in drafts if not request.book.given(draft).number]
-    return give(request, fresh) if fresh else request.reply(Text("The agents have that already.", "这条已经有了。"))
+    if not fresh:
+        return request.reply(Text("The agents have that already.", "这条已经有了。"))
+    return save_rules(request, fresh)
 
 
 STARTERS = Command(

@@ -1,4 +1,4 @@
-"""Rules into and out of files: our own JSON, and the lists that people already keep in Markdown."""
+"""Imports and exports rules: our own JSON, and the lists that people already keep in Markdown."""
 
 import json
 import re
@@ -35,23 +35,23 @@ _BANNING = re.compile(
 _NEGATED = re.compile(rf"\W*(?:{_BAN}|不|[绝絕]不|永[远遠]不)", re.IGNORECASE)
 _BOLD_LINE = re.compile(r"\*\*([^*]+)\*\*\s*[:：]?")
 _BOLD_HEADING_LEVEL = 7
-_LONGEST_HEADING = 100
+_MAX_HEADING_CHARS = 100
 _TOO_MANY_RULES = Text(
     f"Nothing was imported: the limit is {MAX_ACTIVE_RULES:,} active rules, and the file holds more. Shorten it.",
     f"没有导入：生效的规则最多 {MAX_ACTIVE_RULES:,} 条，文件里的更多。请精简。",
 )
 
 
-def _as_typed(written: object) -> object:
+def _normalized(written: object) -> object:
     return half_width(str(written)).strip().lower() if type(written) in (str, int) else written
 
 
 def _rule_number(written: object) -> object:
-    found = re.fullmatch(RULE_ID, str(_as_typed(written)))
+    found = re.fullmatch(RULE_ID, str(_normalized(written)))
     return found[1] if found else written
 
 
-_AgentId = Annotated[str, Field(pattern=r"^[\w.-]{1,64}$"), BeforeValidator(_as_typed)]
+_AgentId = Annotated[str, Field(pattern=r"^[\w.-]{1,64}$"), BeforeValidator(_normalized)]
 
 
 class _Exported(BaseModel):
@@ -89,9 +89,9 @@ class ImportedRules:
             raise UsageError(_TOO_MANY_RULES)
         try:
             self.rules.append(replace(rule, text=checked_wording(rule.text)))
-        except UserError as problem:
+        except UserError as error:
             words = shortened(masked(rule.text[:2_000]), 40)
-            self.skipped.append(Text(f'"{words}": {problem.text.en}', f"「{words}」：{problem.text.zh}"))
+            self.skipped.append(Text(f'"{words}": {error.text.en}', f"「{words}」：{error.text.zh}"))
 
 
 def as_json(rule: Rule, history: RuleHistory) -> dict[str, Any]:
@@ -136,17 +136,17 @@ def from_json(text: str) -> ImportedRules:
                 f"这不是 `sayonce export` 导出的 JSON（{fault}）。没有导入任何内容。",
             )
         ) from None
-    brought = ImportedRules(database=export.database)
+    imported = ImportedRules(database=export.database)
     for one in export.rules:
         scope = tuple(sorted(set(one.agents)))
-        brought.add(Rule(one.id, one.text, scope, one.private, one.count, one.pinned, one.until))
-    return brought
+        imported.add(Rule(one.id, one.text, scope, one.private, one.count, one.pinned, one.until))
+    return imported
 
 
 def from_markdown(text: str, section: str = "") -> ImportedRules:
     """All of the named section; or else what stands under a heading about rules, or is worded as one.
 
-    Our own block is passed over: it does not say whom its rules are for, nor which are private.
+    Our own block is skipped: it does not say whom its rules are for, nor which are private.
     """
     text = re.sub(r"\r\n?", "\n", text)
     if text.count("\n") + text.count("|") > MAX_LINES_AND_CELLS:
@@ -156,7 +156,7 @@ def from_markdown(text: str, section: str = "") -> ImportedRules:
                 f"没有导入：行数和表格单元格合计最多 {MAX_LINES_AND_CELLS:,} 个。请拆分文件。",
             )
         )
-    document, brought, wanted = Document.parse(text.encode()), ImportedRules(), _folded(section).lstrip("# ")
+    document, imported, wanted = Document.parse(text.encode()), ImportedRules(), _folded(section).lstrip("# ")
     items = list(_items(document.theirs.decode()))
     if wanted and not any(wanted in _folded(heading) for headings, _ in items for heading in headings):
         known = listed(dict.fromkeys(heading for headings, _ in items for heading in headings), 20)
@@ -173,8 +173,8 @@ def from_markdown(text: str, section: str = "") -> ImportedRules:
             is_rule = any(map(_RULE_HEADING.search, headings))
             is_rule = is_rule or classify(words[:2_000], addressed=False) is Verdict.CORRECTION
         if is_rule:
-            brought.add(Rule(0, words))
-    return brought
+            imported.add(Rule(0, words))
+    return imported
 
 
 def _items(text: str) -> Iterator[tuple[list[str], str]]:
@@ -186,18 +186,18 @@ def _items(text: str) -> Iterator[tuple[list[str], str]]:
         words = " ".join(first.text.split())
         if first.list_item is not None or first.kind == "row":
             if parts := [part for element in (first, *rest) for part in _parts(element)]:
-                yield list(headings.values()), _under(lead_in, re.sub(r"([:：]);", r"\1", "; ".join(parts)))
+                yield list(headings.values()), _with_lead_in(lead_in, re.sub(r"([:：]);", r"\1", "; ".join(parts)))
         elif first.kind == "code" or not words:
             continue
         elif first.kind == "heading" or _BOLD_LINE.fullmatch(words):
             level = first.level or _BOLD_HEADING_LEVEL
             headings = {above: title for above, title in headings.items() if above < level}
-            headings[level] = words.strip("*")[:_LONGEST_HEADING]
+            headings[level] = words.strip("*")[:_MAX_HEADING_CHARS]
             lead_in = words
         elif words.endswith((":", "：")):
             lead_in = words
         else:
-            yield list(headings.values()), _under(lead_in, words)
+            yield list(headings.values()), _with_lead_in(lead_in, words)
 
 
 def _parts(element: Element) -> list[str]:
@@ -205,7 +205,7 @@ def _parts(element: Element) -> list[str]:
     return [f"`{texts[0]}`"] if element.kind == "code" else [re.sub(r"^\[[ xX]\] ", "", one) for one in texts if one]
 
 
-def _under(lead_in: str, item: str) -> str:
+def _with_lead_in(lead_in: str, item: str) -> str:
     """Under "Never", "force push" is a ban, and alone it would be an order."""
     label = _ban_in(lead_in)
     return f"{label}: {item}" if label and not _NEGATED.match(item) else item

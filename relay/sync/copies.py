@@ -11,9 +11,9 @@ from relay.files.safe_write import read_file
 from relay.nlp.similarity import NEAR_IDENTICAL
 from relay.rules.matcher import RuleMatcher
 
-_SEARCHED = ("AGENTS.md", "MEMORY.md", "SOUL.md", "USER.md", "TOOLS.md")
+_SEARCHED_FILES = ("AGENTS.md", "MEMORY.md", "SOUL.md", "USER.md", "TOOLS.md")
 _MIN_QUOTE_CHARS = 5
-_MOST_LINES = 3_000
+_MAX_LINES = 3_000
 
 
 def copies_of(text: str, agents: Sequence[Agent]) -> Iterator[str]:
@@ -26,10 +26,10 @@ def copies_of(text: str, agents: Sequence[Agent]) -> Iterator[str]:
         return rule.quoted_in(line) or (len(line) < 3 * len(text) + 40 and rule.resembles(line))
 
     for agent in agents:
-        for file in _SEARCHED:
+        for file in _SEARCHED_FILES:
             with suppress(UserError, OSError):
                 content = read_file(agent.workspace / file).content or b""
                 ours = set(Document.parse(content).lines)
-                for number, line in enumerate(content.decode(errors="replace").split("\n")[:_MOST_LINES], 1):
+                for number, line in enumerate(content.decode(errors="replace").split("\n")[:_MAX_LINES], 1):
                     if line.strip() not in ours and is_copy(line.strip()):
                         yield f"{agent.id}/{file}:{number}"

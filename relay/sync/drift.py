@@ -1,4 +1,4 @@
-"""Tells the owner what we noticed in the agents' files while keeping them."""
+"""Detects what others changed in the agents' files, and tells the owner."""
 
 import hashlib
 import logging
@@ -30,8 +30,8 @@ from relay.sync.deliveries import CROWDED, Delivery, warning_text
 from relay.sync.plan import MEMORY_FILE, PRIVATE_FILES
 from relay.sync.writer import WriteTask
 
-_WORTH_KEEPING_BYTES = 200
-_MOST_ADDED_LINES = 10
+_MIN_COPY_BYTES = 200
+_MAX_ADDED_LINES = 10
 _MARKUP = ("#", "```", "~~~", "<!--", "|", "---", *CONFLICT_MARKERS)
 _BULLET = re.compile(r"^(?:[-*+]|[0-9]+[.)])\s+")
 
@@ -39,20 +39,21 @@ log = logging.getLogger(__name__)
 
 
 class DriftMonitor:
+    """Reports delivery warnings and a shrunken MEMORY.md, and proposes lines that were written into our block."""
+
     def __init__(self, options: Options, notifier: Notifier, clock: Clock) -> None:
         self._options = options
         self._notifier = notifier
         self._now = clock
 
     def warn(self, db: Connection, results: Iterable[tuple[WriteTask, Delivery]]) -> None:
-        """Each warning is told once, when we first learn of it. Crowding that a change causes is in its receipt."""
+        """Send each warning once, when we first learn of it. Crowding that a change causes is in its receipt."""
         for task, delivery in results:
             in_receipt = {CROWDED} if task.revision != task.last.revision else set()
             for warning in delivery.warnings.keys() - task.last.warnings.keys() - in_receipt:
                 key = f"{warning}:{task.agent.host}:{task.agent.id}:{task.file}:{task.revision}"
-                self._notifier.tell_owners(
-                    db, key, format_cause([f"⚠ {task.agent.id}"], warning_text(warning, task.file))
-                )
+                alert = format_cause([f"⚠ {task.agent.id}"], warning_text(warning, task.file))
+                self._notifier.tell_owners(db, key, alert)
 
     def inspect(self, db: Connection, changed_by_others: Sequence[tuple[WriteTask, Document]]) -> None:
         for task, document in changed_by_others:
@@ -63,7 +64,7 @@ class DriftMonitor:
     def _compare_with_copy(self, db: Connection, agent: Agent, text: bytes) -> None:
         place = {"host": agent.host, "agent": agent.id}
         copy: bytes = db.execute(select(memory_copies.c.content).filter_by(**place)).scalar() or b""
-        if len(copy) >= _WORTH_KEEPING_BYTES and len(text) < len(copy) / 2:
+        if len(copy) >= _MIN_COPY_BYTES and len(text) < len(copy) / 2:
             today = self._now().astimezone(self._options.timezone).date()
             kept = self._options.home / "copies" / f"{agent.id}-{today}-{hashlib.sha256(copy).hexdigest()[:6]}.md"
             write_atomically(kept, copy)
@@ -104,7 +105,7 @@ class DriftMonitor:
 def _lines_not_ours(book: RuleBook, task: WriteTask, document: Document) -> Iterator[str]:
     """Added lines stay in the file, just below the block. A rule that was reworded in place survives only here."""
     added = (line for line in document.added_lines if not line.startswith(_MARKUP))
-    yield from (_BULLET.sub("", line) for line in islice(added, _MOST_ADDED_LINES))
+    yield from (_BULLET.sub("", line) for line in islice(added, _MAX_ADDED_LINES))
     expected = set(task.block.lines)
     for line in filter(None, (RULE_LINE.fullmatch(line) for line in document.lines if line not in expected)):
         if not was_ours(book, line[0]):

@@ -1,4 +1,4 @@
-"""Tells the blocks that this database wrote from those of another, which must be left alone."""
+"""The database id in each block's marker. A block with an unknown id is another database's, and is left alone."""
 
 import secrets
 from collections.abc import Iterable

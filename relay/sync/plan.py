@@ -1,4 +1,4 @@
-"""Which rules go in which of an agent's files, when not all of them fit."""
+"""Decides which rules go in which of an agent's files, when not all of them fit."""
 
 import heapq
 from bisect import insort
@@ -14,8 +14,11 @@ from relay.files.block import framed, pointer_line, rule_line
 from relay.rules.book import RuleBook
 from relay.rules.rule import Rule
 
-AGENTS_FILE, MEMORY_FILE, SOUL_FILE = "AGENTS.md", "MEMORY.md", "SOUL.md"
-MORE_RULES, MORE_PRIVATE_RULES = "sayonce/rules.md", "sayonce/private-rules.md"
+AGENTS_FILE = "AGENTS.md"
+MEMORY_FILE = "MEMORY.md"
+SOUL_FILE = "SOUL.md"
+MORE_RULES = "sayonce/rules.md"
+MORE_PRIVATE_RULES = "sayonce/private-rules.md"
 
 # OpenClaw loads MEMORY.md only in private chats, and the other two in group and cron runs as well.
 READERS = {AGENTS_FILE: Audience.SHARED, MEMORY_FILE: Audience.OWNER, SOUL_FILE: Audience.SHARED}
@@ -39,8 +42,8 @@ class Block:
     numbers: tuple[int, ...] = ()
     distilled: tuple[str, ...] = ()
     """The second block of MEMORY.md, which is written along with the first."""
-    last: bool = False
-    """We are leaving: nothing of ours stays, and what was distilled becomes the agent's own text."""
+    withdrawing: bool = False
+    """On uninstalling: nothing of ours stays, and what was distilled becomes the agent's own text."""
 
     @property
     def all_lines(self) -> tuple[str, ...]:
@@ -62,82 +65,82 @@ class _RuleGroup(NamedTuple):
 
 
 class Planner:
-    """Keeps the rules ranked in memory, so that a change costs the same with ten rules as with ten thousand."""
+    """Chooses each block's rules. They stay ranked in memory, so a change costs the same with ten or ten thousand."""
 
     def __init__(self) -> None:
         self.revision = -1
         self.lines: set[str] = set()
         """Every rule line that this process has known."""
         self._entries: dict[int, _RankedRule] = {}
-        self._shelves: dict[_RuleGroup, list[_RankedRule]] = defaultdict(list)
-        self._planned: dict[tuple[object, ...], Block] = {}
+        self._groups: dict[_RuleGroup, list[_RankedRule]] = defaultdict(list)
+        self._cache: dict[tuple[object, ...], Block] = {}
 
     def catch_up(self, book: RuleBook) -> None:
         if (revision := book.history.revision()) == self.revision:
             return
         for change_id, rule in book.changed_since(self.revision):
             if old := self._entries.pop(rule.number, None):
-                for shelf in _groups_of(old.rule):
-                    self._shelves[shelf].remove(old)
+                for group in _groups_of(old.rule):
+                    self._groups[group].remove(old)
             self.lines.add(line := rule_line(rule))
             if rule.active:
                 rank = (not rule.pinned, -rule.count, -change_id, -rule.number)
-                entry = self._entries[rule.number] = _RankedRule(rank, rule, line, utf16_length(line) + 1)
-                for shelf in _groups_of(rule):
-                    insort(self._shelves[shelf], entry)
-        self.revision, self._planned = revision, {}
+                entry = self._entries[rule.number] = _RankedRule(rank, rule, line, block_size([line]))
+                for group in _groups_of(rule):
+                    insort(self._groups[group], entry)
+        self.revision, self._cache = revision, {}
 
     def block(self, identity: str, agents: Sequence[Agent], file: str, budget: int) -> Block:
-        """Agents that share a workspace share its files, and so each other's rules."""
-        shelves = self._stocked(agents, file)
-        if (key := (shelves, file, budget)) not in self._planned:
-            self._planned[key] = self._fill(identity, shelves, file, budget)
-        return self._planned[key]
+        """The block for one file. Agents that share a workspace share its files, and so each other's rules."""
+        groups = self._groups_for(agents, file)
+        if (key := (groups, file, budget)) not in self._cache:
+            self._cache[key] = self._fill(identity, groups, file, budget)
+        return self._cache[key]
 
     def overflow(self, identity: str, agents: Sequence[Agent], file: str, blocks: dict[str, Block]) -> Block:
         """The rules that are missing from a block where they belong."""
         private = file == MORE_PRIVATE_RULES
         placed = set(blocks[MEMORY_FILE].numbers)
         placed &= placed if private else set(blocks[AGENTS_FILE].numbers)
-        shelves = tuple(shelf for shelf in self._stocked(agents, file) if shelf.private == private)
-        if (key := (shelves, frozenset(placed))) not in self._planned:
-            left = [entry for entry in self._ranked(shelves) if entry.rule.number not in placed]
+        groups = tuple(group for group in self._groups_for(agents, file) if group.private == private)
+        if (key := (groups, frozenset(placed))) not in self._cache:
+            left = [entry for entry in self._ranked(groups) if entry.rule.number not in placed]
             # Without numbers: thousands of them would be loaded with every delivery record.
-            self._planned[key] = Block(_block(identity, left, []).lines)
-        return self._planned[key]
+            self._cache[key] = Block(_block(identity, left, []).lines)
+        return self._cache[key]
 
-    def _stocked(self, agents: Sequence[Agent], file: str) -> tuple[_RuleGroup, ...]:
+    def _groups_for(self, agents: Sequence[Agent], file: str) -> tuple[_RuleGroup, ...]:
         audience, agent_ids = readers_of(file, *agents), [agent.id for agent in agents]
-        shelves = (_RuleGroup(agent_id, private) for agent_id in ("", *agent_ids) for private in (False, True))
-        return tuple(shelf for shelf in shelves if self._shelves.get(shelf) and audience.may_see(shelf))
+        groups = (_RuleGroup(agent_id, private) for agent_id in ("", *agent_ids) for private in (False, True))
+        return tuple(group for group in groups if self._groups.get(group) and audience.may_see(group))
 
-    def _ranked(self, shelves: Sequence[_RuleGroup]) -> Iterator[_RankedRule]:
+    def _ranked(self, groups: Sequence[_RuleGroup]) -> Iterator[_RankedRule]:
         previous = None
-        for entry in heapq.merge(*(self._shelves[shelf] for shelf in shelves)):
+        for entry in heapq.merge(*(self._groups[group] for group in groups)):
             if entry is not previous:
                 yield entry
             previous = entry
 
-    def _fill(self, identity: str, shelves: Sequence[_RuleGroup], file: str, budget: int) -> Block:
-        room = budget - _size(framed(identity, [""]))
+    def _fill(self, identity: str, groups: Sequence[_RuleGroup], file: str, budget: int) -> Block:
+        room = budget - block_size(framed(identity, [""]))
         chosen: list[_RankedRule] = []
-        for entry in self._ranked(shelves):
+        for entry in self._ranked(groups):
             if file == SOUL_FILE and not (entry.rule.pinned and entry.size <= room):
                 break
             if entry.size > room:
-                return self._with_pointers(identity, shelves, chosen, room)
+                return self._with_pointers(identity, groups, chosen, room)
             chosen.append(entry)
             room -= entry.size
         return _block(identity, chosen, [])
 
     def _with_pointers(
-        self, identity: str, shelves: Sequence[_RuleGroup], chosen: list[_RankedRule], room: int
+        self, identity: str, groups: Sequence[_RuleGroup], chosen: list[_RankedRule], room: int
     ) -> Block:
         while True:
             placed = {entry.rule.number for entry in chosen}
-            left = {shelf.private for shelf in shelves if self._shelves[shelf][-1].rule.number not in placed}
+            left = {group.private for group in groups if self._groups[group][-1].rule.number not in placed}
             pointers = [pointer_line(OVERFLOW_FILES[private]) for private in sorted(left)]
-            if _size(pointers) <= room or not chosen:
+            if block_size(pointers) <= room or not chosen:
                 return _block(identity, chosen, pointers)
             room += chosen.pop().size
 
@@ -146,8 +149,8 @@ def _groups_of(rule: Rule) -> list[_RuleGroup]:
     return [_RuleGroup(agent_id, rule.private) for agent_id in rule.scope or ("",)]
 
 
-def _size(lines: Sequence[str]) -> int:
-    return sum(len(line) + 1 for line in lines)
+def block_size(lines: Sequence[str]) -> int:
+    return sum(utf16_length(line) + 1 for line in lines)
 
 
 def _block(identity: str, entries: Sequence[_RankedRule], pointers: Sequence[str]) -> Block:

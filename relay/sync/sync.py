@@ -4,7 +4,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from sqlalchemy import Connection
@@ -28,62 +28,64 @@ from relay.sync.drift import DriftMonitor, was_ours
 from relay.sync.identity import Identity, load_identity
 from relay.sync.plan import AGENTS_FILE, MEMORY_FILE, OVERFLOW_FILES, READERS, SOUL_FILE, Block, Planner
 from relay.sync.watched import WatchedFile, files_of
-from relay.sync.writer import BlockWriter, WriteResult, WriteTask, failure
+from relay.sync.writer import BlockWriter, WriteResult, WriteTask, failed_delivery
 
-_WORKSPACES_AT_ONCE = 8
-_PATIENCE_WITH_HOSTS = 3.0
+_MAX_PARALLEL_WORKSPACES = 8
+_HOSTS_TIMEOUT_SECONDS = 3.0
 # OpenClaw keeps the first 45% of an overlong AGENTS.md and the first 75% of other files.
 _SHARE_OF_PROMPT_LIMIT = {AGENTS_FILE: 0.4, MEMORY_FILE: 0.5, SOUL_FILE: 0.25}
 
 
+@dataclass(eq=False, repr=False)
 class Sync:
-    def __init__(
-        self, database: Database, options: Options, team: Team, openclaw: OpenClaw, drift_monitor: DriftMonitor
-    ) -> None:
-        self._database = database
-        self._host = options.host
-        self._lock_file = options.home / "sync.lock"
-        self._budgets = options.budgets
-        self._team = team
-        self._openclaw = openclaw
-        self._drift_monitor = drift_monitor
-        self._writer = BlockWriter(openclaw, self._was_ours)
+    """Plans each file's block, writes those that are out of date, and records what was read back."""
+
+    _database: Database
+    _options: Options
+    _team: Team
+    _openclaw: OpenClaw
+    _drift_monitor: DriftMonitor
+
+    def __post_init__(self) -> None:
+        self._host = self._options.host
+        self._budgets = self._options.budgets
+        self._writer = BlockWriter(self._openclaw, self._was_ours)
         self._planner = Planner()
-        self._turn = threading.Lock()
-        self._workers = ThreadPoolExecutor(_WORKSPACES_AT_ONCE, "workspace")
+        self._lock = threading.Lock()
+        self._workers = ThreadPoolExecutor(_MAX_PARALLEL_WORKSPACES, "workspace")
         self._agents: tuple[Agent, ...] = ()
         self._watched: list[WatchedFile] = []
-        self._reached = -1
+        self._synced_revision = -1
         self._distilled: dict[Agent, tuple[str, ...]] = {}
-        self._distilled_at: tuple[int, ...] = ()
-        self._leaving = False
+        self._distilled_revisions: tuple[int, ...] = ()
+        self._withdrawing = False
 
     def run(self) -> None:
         """Write whatever is out of date. While nothing is, this costs three queries and one `stat` a file."""
-        with self._turn:
+        with self._lock:
             self._run(READERS)
 
     @property
     def is_stirring(self) -> bool:
-        """Someone has changed a file, and the next run will see whether it holds still."""
+        """Whether someone has changed a file. The next run repairs it if it has stopped changing."""
         return any(watched.is_stirring for watched in self._watched)
 
     def write_overflow(self) -> None:
-        """These files can be large and are seldom read, so receipts do not wait for them."""
-        with self._turn:
+        """Write the overflow files. They can be large and are seldom read, so receipts do not wait for them."""
+        with self._lock:
             self._run(OVERFLOW_FILES)
 
-    def reach(self, revision: int) -> None:
+    def ensure_revision(self, revision: int) -> None:
         """Return once every file that agents load has been tried at this revision or a later one."""
-        with self._turn:
-            if self._reached < revision:
+        with self._lock:
+            if self._synced_revision < revision:
                 self._run(READERS)
-        wait_for_others(self._database, self._host, _PATIENCE_WITH_HOSTS, lambda _, other: other.reached >= revision)
+        wait_for_others(self._database, self._host, _HOSTS_TIMEOUT_SECONDS, lambda _, host: host.reached >= revision)
 
     def withdraw(self) -> None:
         """Take our blocks out of every file. This instance writes none again."""
-        with self._turn:
-            self._leaving, self._agents = True, ()
+        with self._lock:
+            self._withdrawing, self._agents = True, ()
             self._run((*READERS, *OVERFLOW_FILES))
 
     def close(self) -> None:
@@ -91,9 +93,9 @@ class Sync:
 
     def _run(self, files: Collection[str]) -> None:
         if (agents := self._team.refresh()) != self._agents:
-            self._agents, self._watched, self._distilled_at = agents, files_of(agents), ()
+            self._agents, self._watched, self._distilled_revisions = agents, files_of(agents), ()
         # The rules are read under the lock, or a slower process could write older ones over newer.
-        with locked(self._lock_file):
+        with locked(self._options.home / "sync.lock"):
             with self._database.read() as db:
                 self._planner.catch_up(RuleBook(db))
                 self._catch_up_distilled(db)
@@ -102,17 +104,17 @@ class Sync:
                 known = (load_identity(db), load_deliveries(db)) if due else None
             if known:
                 self._update(due, *known)
-        if files is READERS and self._reached != revision:
+        if files is READERS and self._synced_revision != revision:
             if self._database.shared:
                 with self._database.write() as db:
                     note_reached(db, self._host, revision)
-            self._reached = revision
+            self._synced_revision = revision
 
     def _catch_up_distilled(self, db: Connection) -> None:
         entries, any_is_open = DistilledEntries(db), any(agent.open_to_others for agent in self._agents)
         # An agent's notes may repeat a private rule, so what an open one is shown changes with the rules too.
         revisions = (entries.revision(), self._planner.revision if any_is_open else 0)
-        if not revisions[0] or revisions == self._distilled_at:
+        if not revisions[0] or revisions == self._distilled_revisions:
             return
         identity, private = load_identity(db).own, PrivateTexts(db) if any_is_open else None
         for watched in (watched for watched in self._watched if watched.file == MEMORY_FILE):
@@ -122,22 +124,22 @@ class Sync:
             lines = block_lines(identity, shown)
             if lines != self._distilled.get(watched.agents[0], ()):
                 self._distilled[watched.agents[0]] = lines
-                watched.outdate()
-        self._distilled_at = revisions
+                watched.revision = -1  # Due again, although the rules have not changed.
+        self._distilled_revisions = revisions
 
     def _update(self, due: Sequence[WatchedFile], identity: Identity, stored: Mapping[Place, Delivery]) -> None:
         revision, tracked = self._planner.revision, self._openclaw.tracks_provenance()
-        tasks, outcomes, disturbed = [], {}, set()
+        tasks, outcomes, changed_by_others = [], {}, set()
         by_workspace: dict[Path, list[WriteTask]] = defaultdict(list)
         for watched in due:
-            agent, block = watched.agents[0], self._planned(watched.agents, watched.file, identity)
+            agent, block = watched.agents[0], self._plan_block(watched.agents, watched.file, identity)
             last = stored.get((agent.host, agent.id, watched.file), Delivery())
             task = WriteTask(
                 agent, watched.file, watched.path, block, revision, identity, tracked and agent.in_openclaw, last
             )
             tasks.append(task)
             if not watched.is_untouched():
-                disturbed.add(task.path)
+                changed_by_others.add(task.path)
             elif block == watched.block and last.state is DeliveryState.DELIVERED:
                 outcomes[task.path] = WriteResult(replace(last, revision=revision, dropped=()), watched.signature or ())
                 continue
@@ -145,7 +147,7 @@ class Sync:
         for written in self._workers.map(self._write_workspace, by_workspace, by_workspace.values()):
             outcomes |= written
         results = [(watched, task, outcomes[task.path]) for watched, task in zip(due, tasks, strict=True)]
-        self._record(results, stored, disturbed)
+        self._record(results, stored, changed_by_others)
         for watched, task, outcome in results:
             watched.dealt_with(revision, task.block, outcome)
 
@@ -155,20 +157,17 @@ class Sync:
         with self._database.read() as db:
             if found := ENTRY_LINE.fullmatch(line):
                 # Merging two databases can have given it another number.
-                that_day = (
-                    one
-                    for one in DistilledEntries(db).dated(self._host, found["day"])
-                    if one.state is not EntryState.HANDED_OVER
-                )
-                return any(entry_line(replace(entry, number=int(found["number"]))) == line for entry in that_day)
+                same_day = DistilledEntries(db).on_day(self._host, found["day"])
+                ours = (entry for entry in same_day if entry.state is not EntryState.HANDED_OVER)
+                return any(entry_line(replace(entry, number=int(found["number"]))) == line for entry in ours)
             return was_ours(RuleBook(db), line)
 
-    def _planned(self, agents: Sequence[Agent], file: str, identity: Identity) -> Block:
-        if self._leaving:
-            return Block(last=True)
+    def _plan_block(self, agents: Sequence[Agent], file: str, identity: Identity) -> Block:
+        if self._withdrawing:
+            return Block(withdrawing=True)
         limit = agents[0].prompt_limit
         if file in OVERFLOW_FILES:
-            blocks = {loaded: self._planned(agents, loaded, identity) for loaded in (AGENTS_FILE, MEMORY_FILE)}
+            blocks = {loaded: self._plan_block(agents, loaded, identity) for loaded in (AGENTS_FILE, MEMORY_FILE)}
             return self._planner.overflow(identity.own, agents, file, blocks)
         budget = min(self._budgets[file], int(limit * _SHARE_OF_PROMPT_LIMIT[file])) if limit else self._budgets[file]
         block = self._planner.block(identity.own, agents, file, budget)
@@ -179,20 +178,20 @@ class Sync:
         try:
             if not folder.is_dir():
                 if not tasks[0].agent.in_openclaw:
-                    raise _missing(folder)
+                    raise _missing_folder_error(folder)
                 if not any(task.block.all_lines for task in tasks):
                     return {task.path: self._writer.write(task) for task in tasks}
                 folder.mkdir(parents=True)
             with locked(folder):
                 return {task.path: self._writer.write(task) for task in tasks}
         except (UserError, OSError) as error:
-            return {task.path: WriteResult(failure(task, error)) for task in tasks}
+            return {task.path: WriteResult(failed_delivery(task, error)) for task in tasks}
 
     def _record(
         self,
         results: Sequence[tuple[WatchedFile, WriteTask, WriteResult]],
         stored: Mapping[Place, Delivery],
-        disturbed: set[Path],
+        changed_by_others: set[Path],
     ) -> None:
         changed = {
             place: outcome.delivery
@@ -200,7 +199,7 @@ class Sync:
             for place in ((agent.host, agent.id, task.file) for agent in watched.agents)
             if outcome.delivery != stored.get(place)
         }
-        seen = [(task, one.found) for _, task, one in results if one.found and task.path in disturbed]
+        seen = [(task, one.found) for _, task, one in results if one.found and task.path in changed_by_others]
         if changed or seen:
             with self._database.write() as db:
                 store_deliveries(db, changed)
@@ -208,7 +207,7 @@ class Sync:
                 self._drift_monitor.inspect(db, seen)
 
 
-def _missing(folder: Path) -> UserError:
+def _missing_folder_error(folder: Path) -> UserError:
     return UserError(
         Text(
             f"the folder {folder} does not exist; create it, or correct `workspace` in config.toml",

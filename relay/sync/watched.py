@@ -15,12 +15,13 @@ from relay.sync.writer import WriteResult
 
 _RETRY_SECONDS = 3.0
 # A program that undoes each of our writes must not draw us into a loop.
-_MOST_REPAIRS, _REPAIR_WINDOW_SECONDS = 15, 60.0
+_MAX_REPAIRS = 15
+_REPAIR_WINDOW_SECONDS = 60.0
 
 
 @dataclass
 class WatchedFile:
-    """One file, and how things stood when we last dealt with it."""
+    """One file, with its revision and signature as of our last write or check."""
 
     file: str
     folder: Path
@@ -31,23 +32,21 @@ class WatchedFile:
     """What it is known to hold."""
     signature: Signature | None = None
     _retry_at: float = 0.0
-    _glimpsed: Signature | None = None
-    _repairs: deque[float] = field(default_factory=lambda: deque(maxlen=_MOST_REPAIRS))
+    _last_polled: Signature | None = None
+    _repairs: deque[float] = field(default_factory=lambda: deque(maxlen=_MAX_REPAIRS))
 
     def is_due(self, revision: int) -> bool:
         if revision != self.revision or (self.block is None and time.monotonic() >= self._retry_at):
             return True
         # Someone else changed it. A repair is in no hurry, so it lets an edit in several steps finish.
-        previous, self._glimpsed = self._glimpsed, signature(self.path)
-        return self.signature != self._glimpsed == previous and not self._is_fought_over()
+        previous, self._last_polled = self._last_polled, signature(self.path)
+        has_settled = self.signature != self._last_polled == previous
+        in_loop = len(self._repairs) == _MAX_REPAIRS and time.monotonic() - self._repairs[0] < _REPAIR_WINDOW_SECONDS
+        return has_settled and not in_loop
 
     @property
     def is_stirring(self) -> bool:
-        return self._glimpsed not in (None, self.signature)
-
-    def outdate(self) -> None:
-        """What it should hold has changed, although the rules have not."""
-        self.revision = -1
+        return self._last_polled not in (None, self.signature)
 
     def is_untouched(self) -> bool:
         return signature(self.path) == self.signature
@@ -56,15 +55,12 @@ class WatchedFile:
         if outcome.wrote and revision == self.revision:
             self._repairs.append(time.monotonic())
         self.block = block if outcome.delivery.state is DeliveryState.DELIVERED else None
-        self.revision, self.signature, self._glimpsed = revision, outcome.signature, None
+        self.revision, self.signature, self._last_polled = revision, outcome.signature, None
         self._retry_at = time.monotonic() + _RETRY_SECONDS
-
-    def _is_fought_over(self) -> bool:
-        return len(self._repairs) == _MOST_REPAIRS and time.monotonic() - self._repairs[0] < _REPAIR_WINDOW_SECONDS
 
 
 def workspaces_of(agents: Iterable[Agent]) -> dict[Path, list[Agent]]:
-    """OpenClaw's own agent comes first in a shared folder and speaks for it, so MEMORY.md takes the safe route."""
+    """The agents by real workspace. OpenClaw's come first, as the first decides if MEMORY.md goes via the plugin."""
     sharing: dict[Path, list[Agent]] = defaultdict(list)
     for agent in sorted(agents, key=lambda agent: not agent.in_openclaw):
         sharing[Path(os.path.realpath(agent.workspace))].append(agent)
@@ -72,9 +68,6 @@ def workspaces_of(agents: Iterable[Agent]) -> dict[Path, list[Agent]]:
 
 
 def files_of(agents: Iterable[Agent]) -> list[WatchedFile]:
+    files = (*READERS, *OVERFLOW_FILES)
     folders = workspaces_of(agents).items()
-    return [
-        WatchedFile(file, path, path / file, sharers)
-        for path, sharers in folders
-        for file in (*READERS, *OVERFLOW_FILES)
-    ]
+    return [WatchedFile(file, folder, folder / file, sharers) for folder, sharers in folders for file in files]

@@ -1,4 +1,4 @@
-"""Brings one file's block up to date by the safe route, and reports what was read back."""
+"""Writes our block into one file, and reports what was read back."""
 
 from collections.abc import Callable
 from contextlib import nullcontext
@@ -48,6 +48,8 @@ class WriteResult:
 
 
 class BlockWriter:
+    """Writes a block safely: through the plugin for a MEMORY.md that OpenClaw tracks, and otherwise directly."""
+
     def __init__(self, openclaw: OpenClaw, was_ours: Callable[[str], bool]) -> None:
         self._was_ours = was_ours
         self._openclaw = openclaw
@@ -57,15 +59,15 @@ class BlockWriter:
         outcome = WriteResult(task.last)
         try:
             self._write_until_read_back(task, outcome)
-        except (PluginUnreachable, FileBusy, FileChanged) as waiting:
-            why = waiting.text if isinstance(waiting, UserError) else Text("it keeps changing", "它一直在变")
+        except (PluginUnreachable, FileBusy, FileChanged) as delay:
+            why = delay.text if isinstance(delay, UserError) else Text("it keeps changing", "它一直在变")
             remark = Text(f"{task.file} is pending: {why.en}", f"{task.file} 待写入：{why.zh}")
             outcome.delivery = replace(task.last, state=DeliveryState.PENDING, remark=remark)
-            if not isinstance(waiting, PluginUnreachable):  # What we read may be half of someone's write.
+            if not isinstance(delay, PluginUnreachable):  # What we read may be half of someone's write.
                 outcome.found, outcome.signature = None, ()
         except (UserError, OSError) as error:
-            outcome.delivery, outcome.signature = failure(task, error), signature(task.path)
-            if not (task.block.all_lines or task.last.numbers or outcome.found):  # We have no business in this file.
+            outcome.delivery, outcome.signature = failed_delivery(task, error), signature(task.path)
+            if not (task.block.all_lines or task.last.numbers or outcome.found):  # Nothing of ours belongs in it.
                 outcome.delivery = Delivery(DeliveryState.DELIVERED, task.revision)
         return outcome
 
@@ -85,11 +87,12 @@ class BlockWriter:
             if not outcome.wrote:
                 outcome.found = document
             _require_ours(document, task)
-            if lookalikes := self._lookalikes(document, block, task.last) | self._strange_entries(document, block):
-                document = Document.parse(before or b"", lookalikes)
+            if foreign := self._foreign_rules(document, block, task.last) | self._foreign_entries(document, block):
+                document = Document.parse(before or b"", foreign)
             is_current = document.holds(block.lines, block.distilled)
-            after = (before or b"") if is_current else document.with_block(_lines_to_write(block, document))
-            warnings = warnings | {CROWDED} if _crowds(after, document, task) else warnings - {CROWDED}
+            lines = as_plain_text(document.distilled) if block.withdrawing else block.all_lines
+            after = (before or b"") if is_current else document.with_block(lines)
+            warnings = warnings | {CROWDED} if _exceeds_prompt_limit(after, document, task) else warnings - {CROWDED}
             if after != (before or b""):
                 _require_resolved(before or b"", document)
             elif not outcome.wrote and safe_write.is_in_use(task.path):
@@ -110,22 +113,22 @@ class BlockWriter:
             DeliveryState.DELIVERED, task.revision, block.numbers, created, None, since, dropped
         )
 
-    def _lookalikes(self, document: Document, block: Block, last: Delivery) -> frozenset[str]:
+    def _foreign_rules(self, document: Document, block: Block, last: Delivery) -> frozenset[str]:
         """Lines in a rule's shape that we never wrote: an agent's own, or from a later state of a restored database.
 
         They are someone's text and must stay. One that has taken a rule's place goes, if it can be proposed instead.
         """
-        strange = filter(None, map(RULE_LINE.fullmatch, set(document.lines).difference(block.lines)))
-        if not (unknown := [line for line in strange if not self._was_ours(line[0])]):
+        unexpected = filter(None, map(RULE_LINE.fullmatch, set(document.lines).difference(block.lines)))
+        if not (unknown := [line for line in unexpected if not self._was_ours(line[0])]):
             return frozenset()
         missing = filter(None, map(RULE_LINE.fullmatch, set(block.lines).difference(document.lines)))
         reworded = {line["number"] for line in missing if int(line["number"]) in last.numbers}
         return frozenset(line[0] for line in unknown if not (line["number"] in reworded and _can_be_proposed(line[1])))
 
-    def _strange_entries(self, document: Document, block: Block) -> frozenset[str]:
+    def _foreign_entries(self, document: Document, block: Block) -> frozenset[str]:
         """Lines in an entry's shape that someone added or reworded. They stay, below the block."""
-        strange = filter(ENTRY_LINE.fullmatch, set(document.distilled).difference(block.distilled))
-        return frozenset(line for line in strange if not self._was_ours(line))
+        unexpected = filter(ENTRY_LINE.fullmatch, set(document.distilled).difference(block.distilled))
+        return frozenset(line for line in unexpected if not self._was_ours(line))
 
     def _replace(self, task: WriteTask, before: bytes | None, after: bytes) -> Trust:
         path = task.path
@@ -147,19 +150,15 @@ class BlockWriter:
         return Trust.TRUSTED
 
 
-def failure(task: WriteTask, error: UserError | OSError) -> Delivery:
+def failed_delivery(task: WriteTask, error: UserError | OSError) -> Delivery:
     return replace(task.last, state=DeliveryState.FAILED, remark=safe_write.explained(error, task.file))
-
-
-def _lines_to_write(block: Block, document: Document) -> tuple[str, ...]:
-    return as_plain_text(document.distilled) if block.last else block.all_lines
 
 
 def _can_be_proposed(words: str) -> bool:
     return len(words) <= MAX_RULE_LENGTH and not holds_credential(words)
 
 
-def _crowds(content: bytes, document: Document, task: WriteTask) -> bool:
+def _exceeds_prompt_limit(content: bytes, document: Document, task: WriteTask) -> bool:
     """Whether it is our block that takes the file past the length at which OpenClaw cuts it."""
     limit = task.agent.prompt_limit
     if not limit or len(content) <= limit or task.file in OVERFLOW_FILES:

@@ -48,7 +48,7 @@ def test_successes_failures_time_outs_and_failed_deliveries_are_told_apart(histo
 
 def test_small_pages_give_the_same_runs(running_gateway, history, monkeypatch):
     since, found = history
-    monkeypatch.setattr(runs, "PAGE_SIZE", 2)
+    monkeypatch.setattr(runs, "PAGE_ENTRIES", 2)
     jobs = {run.job_id for run in found}
     assert [run for run in runs_since(running_gateway.openclaw, since) if run.job_id in jobs] == found
 

@@ -1,1 +1,1 @@
-"""What the relay knows about an OpenClaw installation."""
+"""Reads an OpenClaw installation's config and state, and calls its program and our plugin."""

@@ -26,7 +26,7 @@ MAX_BYTES = 2 * 1024 * 1024
 MAX_INCLUDE_DEPTH = 10
 MAX_INCLUDES = 1_000
 _VARIABLE = re.compile(r"(\$?)\$\{([A-Z_][A-Z0-9_]*)\}")
-_SYNTAX_PLACE = re.compile(r":(\d+) .* column (\d+)", re.DOTALL)
+_ERROR_POSITION = re.compile(r":(\d+) .* column (\d+)", re.DOTALL)
 
 
 class UnsetVariable(Exception):
@@ -61,8 +61,14 @@ def dig(value: Any, *keys: str) -> Any:
     return value
 
 
+def dig_str(value: Any, *keys: str) -> str:
+    """The stripped string under nested keys, or an empty one."""
+    found = dig(value, *keys)
+    return found.strip() if isinstance(found, str) else ""
+
+
 class ConfigFile:
-    """Parses again only when a file that went into the last outcome, good or bad, has changed."""
+    """Loads openclaw.json. The result, or the error, is cached until a file that went into it changes."""
 
     def __init__(self, path: Path, dotenv_path: Path, environ: Mapping[str, str]) -> None:
         self._path = path
@@ -70,26 +76,26 @@ class ConfigFile:
         self._environ = environ
         self._lock = threading.Lock()
         self._signatures: dict[Path, Signature] = {}
-        self._outcome: Config | Text | None = None
+        self._result: Config | Text | None = None
         self._includes = 0
 
     def read(self) -> Config:
         with self._lock:
-            changes = (signature(path, follow_symlinks=True) != seen for path, seen in self._signatures.items())
-            if self._outcome is None or any(changes):
+            changes = (signature(path, follow_symlinks=True) != cached for path, cached in self._signatures.items())
+            if self._result is None or any(changes):
                 self._signatures, self._includes = {}, 0
                 try:
-                    self._outcome = self._load()
-                except UserError as problem:
-                    self._outcome = problem.text
-            if isinstance(self._outcome, Text):
-                raise UserError(self._outcome)
-            return self._outcome
+                    self._result = self._load()
+                except UserError as error:
+                    self._result = error.text
+            if isinstance(self._result, Text):
+                raise UserError(self._result)
+            return self._result
 
     def _load(self) -> Config:
         values = self._parse((self._path,))
         if not isinstance(values, dict):
-            raise broken(self._path, Text("does not hold a {…} object", "的内容不是 {…} 对象"))
+            raise config_error(self._path, Text("does not hold a {…} object", "的内容不是 {…} 对象"))
         layers = (dig(values, "env"), dig(values, "env", "vars"), self._dotenv(), self._environ)
         variables = {
             name: value
@@ -113,7 +119,7 @@ class ConfigFile:
         with path.open("rb") as file:
             content = file.read(MAX_BYTES + 1)
         if len(content) > MAX_BYTES:
-            raise broken(path, Text("is larger than the 2 MB limit", "超过了 2 MB 的上限"))
+            raise config_error(path, Text("is larger than the 2 MB limit", "超过了 2 MB 的上限"))
         return content.decode("utf-8-sig", errors="replace")
 
     def _parse(self, chain: tuple[Path, ...]) -> Any:
@@ -124,11 +130,12 @@ class ConfigFile:
         except FileNotFoundError:
             if len(chain) == 1:
                 return {}
-            raise broken(chain[-2], Text(f"includes {path}, which is missing", f"引用的 {path} 不存在")) from None
+            raise config_error(chain[-2], Text(f"includes {path}, which is missing", f"引用的 {path} 不存在")) from None
         except OSError as error:
-            raise broken(path, Text(f"cannot be read ({error.strerror})", f"无法读取（{error.strerror}）")) from None
+            fault = Text(f"cannot be read ({error.strerror})", f"无法读取（{error.strerror}）")
+            raise config_error(path, fault) from None
         except RecursionError:
-            raise broken(path, Text("is nested too deeply", "嵌套层数过多")) from None
+            raise config_error(path, Text("is nested too deeply", "嵌套层数过多")) from None
 
     def _resolve(self, value: Any, chain: tuple[Path, ...]) -> Any:
         if isinstance(value, list):
@@ -144,23 +151,23 @@ class ConfigFile:
 
     def _include(self, name: object, chain: tuple[Path, ...]) -> Any:
         if not (isinstance(name, str) and name.isprintable()):
-            raise broken(chain[-1], Text("has an $include that is not a file name", "中的 $include 不是文件名"))
+            raise config_error(chain[-1], Text("has an $include that is not a file name", "中的 $include 不是文件名"))
         path = Path(os.path.normpath(chain[-1].parent / name))
         if path in chain:
-            raise broken(chain[-1], Text(f"includes {name} in a circle", f"循环引用了 {name}"))
+            raise config_error(chain[-1], Text(f"includes {name} in a circle", f"循环引用了 {name}"))
         if len(chain) > MAX_INCLUDE_DEPTH:
             fault = Text(
                 f"nests $include more than {MAX_INCLUDE_DEPTH} deep", f"的 $include 超过了 {MAX_INCLUDE_DEPTH} 层"
             )
-            raise broken(chain[-1], fault)
+            raise config_error(chain[-1], fault)
         self._includes += 1
         if self._includes > MAX_INCLUDES:
             fault = Text(f"is over the limit of {MAX_INCLUDES:,} includes", f"的 $include 超过了 {MAX_INCLUDES:,} 次")
-            raise broken(chain[0], fault)
+            raise config_error(chain[0], fault)
         return self._parse((*chain, path))
 
 
-def broken(path: Path, fault: Text) -> UserError:
+def config_error(path: Path, fault: Text) -> UserError:
     return UserError(
         Text(
             f"{path} {fault.en}. Repair it or restore a backup, then check with `openclaw config validate`.",
@@ -171,19 +178,19 @@ def broken(path: Path, fault: Text) -> UserError:
 
 def _decode(path: Path, text: str) -> Any:
     if not text.strip():
-        raise broken(path, Text("is empty", "是空的"))
+        raise config_error(path, Text("is empty", "是空的"))
     if "\0" in text:
-        raise broken(path, Text("is not UTF-8 text", "不是 UTF-8 文本"))
+        raise config_error(path, Text("is not UTF-8 text", "不是 UTF-8 文本"))
     with suppress(ValueError):  # OpenClaw itself writes plain JSON, which parses far faster.
         return json.loads(text)
     try:
         return json5.loads(text)
     except ValueError as error:
         # Only the place is passed on: the text around it may be a token.
-        place = _SYNTAX_PLACE.search(str(error))
+        place = _ERROR_POSITION.search(str(error))
         where = Text(f" at line {place[1]}, column {place[2]}", f"第 {place[1]} 行第 {place[2]} 列") if place else None
         fault = Text(f"has a syntax error{where.en if where else ''}", f"{where.zh if where else ''}有语法错误")
-        raise broken(path, fault) from None
+        raise config_error(path, fault) from None
 
 
 def _merge(base: Any, override: Any) -> Any:

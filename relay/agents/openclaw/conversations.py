@@ -1,4 +1,4 @@
-"""What was said in OpenClaw's conversations, and whether anyone but the owner and the agent had a hand in it."""
+"""Reads OpenClaw's conversations, and detects input from anyone but the owner and the agent."""
 
 import json
 import re
@@ -10,13 +10,13 @@ from enum import StrEnum
 from hashlib import sha256
 from typing import Any
 
-from relay.agents.openclaw.config import dig
+from relay.agents.openclaw.config import dig, dig_str
 from relay.agents.openclaw.program import Program
 from relay.base.errors import UserError
 from relay.base.text import Text
 
-PAGE_SIZE = 1_000  # The most that the gateway allows, as is the next.
-_LONGEST_MESSAGE = 500_000
+PAGE_MESSAGES = 1_000  # The most that the gateway allows, as is the next.
+_MAX_MESSAGE_CHARS = 500_000
 _TIMEOUT_SECONDS = 60
 
 # Lists of what is safe, so that a tool we have never heard of counts as reading the outside world.
@@ -36,6 +36,8 @@ _Record = dict[str, Any]
 
 
 class Doubt(StrEnum):
+    """Why a conversation is not trusted."""
+
     STRANGER = "stranger"
     GROUP = "group"
     """What others said in a group is put before the agent, but is not in the history."""
@@ -76,11 +78,11 @@ class Conversation:
 
 def sessions_since(program: Program, since: datetime) -> list[Session]:
     command = ("sessions", "--all-agents")
-    listed = _ask_new_or_old(program, (*command, "--limit", "all"), command).get("sessions")
-    if not isinstance(listed, list) or not all(_words(row, "key") and _words(row, "agentId") for row in listed):
+    listed = _ask_with_fallback(program, (*command, "--limit", "all"), command).get("sessions")
+    if not isinstance(listed, list) or not all(dig_str(row, "key") and dig_str(row, "agentId") for row in listed):
         raise UserError(_UNKNOWN_FORMAT)
     found = (
-        Session(row["key"], row["agentId"], _words(row, "kind"), _time(row, "updatedAt") or since) for row in listed
+        Session(row["key"], row["agentId"], dig_str(row, "kind"), _time(row, "updatedAt") or since) for row in listed
     )
     return sorted((session for session in found if session.updated >= since), key=lambda session: session.key)
 
@@ -91,51 +93,51 @@ def history_since(program: Program, session: Session, since: datetime, check: Ca
     offset = 0
     while True:
         check()
-        newest = {"sessionKey": session.key, "limit": PAGE_SIZE}
-        paged = newest | {"agentId": session.agent, "offset": offset, "maxChars": _LONGEST_MESSAGE}
+        newest = {"sessionKey": session.key, "limit": PAGE_MESSAGES}
+        paged = newest | {"agentId": session.agent, "offset": offset, "maxChars": _MAX_MESSAGE_CHARS}
         call = ("gateway", "call", "chat.history", "--timeout", "30000", "--params")
-        page = _ask_new_or_old(program, (*call, json.dumps(paged)), (*call, json.dumps(newest)))
-        older, following = page.get("messages"), page.get("nextOffset")
-        if not isinstance(older, list) or not all(_words(message, "role") for message in older):
+        page = _ask_with_fallback(program, (*call, json.dumps(paged)), (*call, json.dumps(newest)))
+        older, next_offset = page.get("messages"), page.get("nextOffset")
+        if not isinstance(older, list) or not all(dig_str(message, "role") for message in older):
             raise UserError(_UNKNOWN_FORMAT)
         messages = older + messages
-        if not page.get("hasMore") or any(_opens_turn(one) and (_sent(one) or since) < since for one in older):
+        if not page.get("hasMore") or any(_opens_turn(one) and (_sent_at(one) or since) < since for one in older):
             return messages
-        if not isinstance(following, int) or following <= offset:
+        if not isinstance(next_offset, int) or next_offset <= offset:
             raise UserError(_UNKNOWN_FORMAT)
-        offset = following
+        offset = next_offset
 
 
 def conversation_in(
     history: Sequence[_Record], session: Session, start: datetime, end: datetime, owners: Collection[str]
 ) -> Conversation:
-    """One stretch of a history. `owners` are those known to us, each as `channel:id`."""
-    if any(message["role"] in ("user", "assistant") and not _sent(message) for message in history):
+    """The part of a history from `start` to `end`. `owners` are those known to us, each as `channel:id`."""
+    if any(message["role"] in ("user", "assistant") and not _sent_at(message) for message in history):
         raise UserError(_UNKNOWN_FORMAT)
-    inside = [at for at, message in enumerate(history) if start <= (_sent(message) or end) < end]
-    is_cut = any(dig(one, "__openclaw", "kind") == "reset" and (_sent(one) or start) >= start for one in history)
+    inside = [at for at, message in enumerate(history) if start <= (_sent_at(message) or end) < end]
+    is_cut = any(dig(one, "__openclaw", "kind") == "reset" and (_sent_at(one) or start) >= start for one in history)
     if not inside:
         return Conversation((), (), (), None, is_cut)
     opening = next((at for at in range(inside[0], -1, -1) if _opens_turn(history[at])), 0)
     doubts = (_doubt(message, session, owners) for message in history[opening : inside[-1] + 1])
     # A message that arrives between two pages makes us see another twice.
     messages = {(_id(history[at]), _text(history[at])): history[at] for at in inside}.values()
-    heard = [message for message in messages if message["role"] == "user" and not _is_scheduled(message)]
+    incoming = [message for message in messages if message["role"] == "user" and not _is_scheduled(message)]
     return Conversation(
         tuple(turn for message in messages if (turn := _turn(message, owners))),
-        tuple(filter(None, map(_sent, heard))),
-        tuple(sorted({channel for message in heard if re.fullmatch(r"[\w-]{1,30}", channel := _channel(message))})),
+        tuple(filter(None, map(_sent_at, incoming))),
+        tuple(sorted({channel for message in incoming if re.fullmatch(r"[\w-]{1,30}", channel := _channel(message))})),
         next(filter(None, doubts), None),
         is_cut,
     )
 
 
-def _ask_new_or_old(program: Program, new: Sequence[str], old: Sequence[str]) -> _Record:
+def _ask_with_fallback(program: Program, new: Sequence[str], old: Sequence[str]) -> _Record:
     """`old` is the same question for a release, such as 2026.3, that has no paging and refuses its arguments."""
     try:
         return program.ask(*new, seconds=_TIMEOUT_SECONDS)
-    except UserError as problem:
-        if not re.search("unknown option|unexpected property", problem.text.en):
+    except UserError as error:
+        if not re.search("unknown option|unexpected property", error.text.en):
             raise
     return program.ask(*old, seconds=_TIMEOUT_SECONDS)
 
@@ -143,7 +145,7 @@ def _ask_new_or_old(program: Program, new: Sequence[str], old: Sequence[str]) ->
 def _turn(message: _Record, owners: Collection[str]) -> Turn | None:
     text = _text(message)
     if message["role"] == "user":
-        is_said = _is_owners(message, owners) and not text.startswith("/")
+        is_said = _is_from_owner(message, owners) and not text.startswith("/")
     else:
         # The gateway files a job's prompt, its own notices and copies of what it delivered under the agent's role.
         is_said = message["role"] == "assistant" and not (_opens_turn(message) or message.get("provider") == "openclaw")
@@ -152,7 +154,7 @@ def _turn(message: _Record, owners: Collection[str]) -> Turn | None:
 
 def _doubt(message: _Record, session: Session, owners: Collection[str]) -> Doubt | None:
     if _opens_turn(message) and not _is_scheduled(message):
-        if not _is_owners(message, owners):
+        if not _is_from_owner(message, owners):
             return Doubt.STRANGER
         if _channel(message) not in ("", "webchat") and session.kind != "direct":
             return Doubt.GROUP
@@ -167,19 +169,19 @@ def _doubt(message: _Record, session: Session, owners: Collection[str]) -> Doubt
 def _tools(message: _Record) -> Iterator[tuple[str, object]]:
     """A result has no arguments, and is judged by its name in case its call is not shown."""
     if message["role"] == "toolResult":
-        name = _words(message, "toolName")
+        name = dig_str(message, "toolName")
         yield from [] if name in ("tool_call", "exec", "message", "automations", "cron") else [(name, None)]
     elif message["role"] == "assistant":
-        calls = (part for part in _parts(message) if "tool" in _words(part, "type").lower())
-        yield from ((_words(call, "name"), dig(call, "arguments")) for call in calls)
+        calls = (part for part in _parts(message) if "tool" in dig_str(part, "type").lower())
+        yield from ((dig_str(call, "name"), dig(call, "arguments")) for call in calls)
 
 
 def _is_local(tool: str, arguments: object) -> bool:
     if tool == "tool_call":  # Most tools are reached through this one.
-        return _is_local(_words(arguments, "id"), dig(arguments, "args"))
+        return _is_local(dig_str(arguments, "id"), dig(arguments, "args"))
     if tool == "exec":
-        return all(map(_LOCAL_COMMAND.fullmatch, re.split(r"[;&|\n]+", _words(arguments, "command"))))
-    return bool(_LOCAL_TOOLS.fullmatch(tool) or _LOCAL_ACTIONS.fullmatch(f"{tool} {_words(arguments, 'action')}"))
+        return all(map(_LOCAL_COMMAND.fullmatch, re.split(r"[;&|\n]+", dig_str(arguments, "command"))))
+    return bool(_LOCAL_TOOLS.fullmatch(tool) or _LOCAL_ACTIONS.fullmatch(f"{tool} {dig_str(arguments, 'action')}"))
 
 
 def _opens_turn(message: _Record) -> bool:
@@ -191,19 +193,20 @@ def _is_scheduled(message: _Record) -> bool:
     return dig(origin, "kind") == "internal_system" and dig(origin, "sourceTool") in ("cron", "heartbeat")
 
 
-def _is_owners(message: _Record, owners: Collection[str]) -> bool:
+def _is_from_owner(message: _Record, owners: Collection[str]) -> bool:
     if message["role"] != "user" or dig(message, "provenance", "kind") not in (None, "external_user"):
         return False
     about = message.get("__openclaw")
-    return dig(about, "senderIsOwner") is True or f"{_channel(message)}:{_words(about, 'senderId')}" in owners
+    return dig(about, "senderIsOwner") is True or f"{_channel(message)}:{dig_str(about, 'senderId')}" in owners
 
 
 def _channel(message: _Record) -> str:
-    return _words(dig(message, "__openclaw", "transport"), "channel")
+    return dig_str(message, "__openclaw", "transport", "channel")
 
 
 def _id(message: _Record) -> str:
-    return sha256(ascii((dig(message, "__openclaw", "id"), _sent(message), _text(message))).encode()).hexdigest()[:12]
+    key = (dig(message, "__openclaw", "id"), _sent_at(message), _text(message))
+    return sha256(ascii(key).encode()).hexdigest()[:12]
 
 
 def _parts(message: _Record) -> list[object]:
@@ -212,11 +215,11 @@ def _parts(message: _Record) -> list[object]:
 
 
 def _text(message: _Record) -> str:
-    text = "\n".join(_words(part, "text") for part in _parts(message) if dig(part, "type") == "text")
+    text = "\n".join(dig_str(part, "text") for part in _parts(message) if dig(part, "type") == "text")
     return text.strip().encode(errors="replace").decode()
 
 
-def _sent(message: _Record) -> datetime | None:
+def _sent_at(message: _Record) -> datetime | None:
     return _time(message, "timestamp") or _time(message.get("__openclaw"), "recordTimestampMs")
 
 
@@ -224,8 +227,3 @@ def _time(record: object, key: str) -> datetime | None:
     with suppress(TypeError, ValueError, OverflowError, OSError):
         return datetime.fromtimestamp(dig(record, key) / 1000, UTC)
     return None
-
-
-def _words(record: object, key: str) -> str:
-    value = dig(record, key)
-    return value.strip() if isinstance(value, str) else ""

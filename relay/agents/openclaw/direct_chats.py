@@ -1,4 +1,4 @@
-"""Who can talk to each agent, by OpenClaw's channels, bindings and approved pairings."""
+"""Works out who can talk to each agent, by OpenClaw's channels, bindings and approved pairings."""
 
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from relay.agents.openclaw.config import Config, UnsetVariable, dig
-from relay.agents.openclaw.pairings import DEFAULT_ACCOUNT, Pairing
-from relay.agents.openclaw.roster import fallback_agent, normal_id
+from relay.agents.openclaw.roster import fallback_agent, normalize_id
+from relay.agents.openclaw.state import DEFAULT_ACCOUNT, Pairing
 
 ANYONE = "*"
 
@@ -24,6 +24,8 @@ _CREDENTIALS = ("botToken", "token", "tokenFile", "accessToken", "appId")
 
 @dataclass(frozen=True)
 class DirectChat:
+    """One sender who can talk to one agent in private."""
+
     agent_id: str
     channel: str
     sender: str
@@ -59,7 +61,7 @@ class _Binding:
 
 @dataclass(frozen=True)
 class _Account:
-    """One bot."""
+    """One bot account on a channel."""
 
     channel: str
     id: str
@@ -86,17 +88,17 @@ class _Account:
         # On a phone's channel, whoever may write in private may do so in any group.
         lists = (*_LISTS_FOR_GROUPS, *(["allowFrom"] if self.channel in _PHONE_CHANNELS else []))
         is_listed = policy != "disabled" and any(self.find(name)[1] for name in lists)
-        has_exception = self.find("dm.groupEnabled")[1] or set(self.of_its_groups("groupPolicy")) - {"disabled"}
+        has_exception = self.find("dm.groupEnabled")[1] or set(self.group_values("groupPolicy")) - {"disabled"}
         return not self.is_off and bool(is_open or is_listed or has_exception)
 
-    def of_its_groups(self, name: str) -> Iterator[str]:
+    def group_values(self, name: str) -> Iterator[str]:
         """This setting's values in each listed group and in each of its topics."""
         for group in _mapping(self.find("groups")[1]).values():
             places = (group, *_mapping(dig(group, "topics")).values())
             yield from (str(value) for place in places if (value := dig(place, name)))
 
     @property
-    def makes_an_agent_for_everyone(self) -> bool:
+    def creates_agent_per_user(self) -> bool:
         """Feishu's `dynamicAgentCreation`. Past its limit, newcomers go to the default agent."""
         _, dynamic = self.find("dynamicAgentCreation")
         is_unlimited = dig(dynamic, "maxAgents") is None and self.find("configWrites")[1] is not False
@@ -113,10 +115,10 @@ def direct_chats(config: Config, agent_ids: Collection[str], pairings: Collectio
         for account in accounts:
             routes, senders = [one for one in own if one.account in (account.id, ANYONE)], admitted[account.id]
             everyone = set[str]().union(*admitted.values()) if comparable else set(senders)
-            default = None if account.makes_an_agent_for_everyone else fallback
+            default = None if account.creates_agent_per_user else fallback
             # A binding says whom an agent is meant for, even before their pairing is approved.
-            can_come = ANYONE in senders or account.policy in (None, "pairing")
-            bound = {one.peer: "bindings" for one in routes if can_come and one.peer not in ("", ANYONE)}
+            may_be_admitted = ANYONE in senders or account.policy in (None, "pairing")
+            bound = {one.peer: "bindings" for one in routes if may_be_admitted and one.peer not in ("", ANYONE)}
             for sender, setting in (bound | senders).items():
                 is_only = sender != ANYONE and everyone == {sender} and all(one.peer != sender for one in routes)
                 for agent_id in (*_routed(routes, sender, default), *_broadcast(config, channel, sender)):
@@ -124,16 +126,16 @@ def direct_chats(config: Config, agent_ids: Collection[str], pairings: Collectio
 
 
 def agents_in_groups(config: Config, agent_ids: Collection[str]) -> dict[str, str]:
-    """Those that may answer in a group, each with a channel on which it does."""
+    """The agents that may answer in a group, each with a channel on which it does."""
     fallback, found = fallback_agent(config), dict[str, str]()
     bindings = [one for one in _bindings(config, agent_ids, fallback) if one.in_groups]
+    broadcast = [one for value in _mapping(config.get("broadcast")).values() for one in _agents_in(config, value)]
     for channel, own, bots in _channels(config, bindings):
         for account in (one for one in bots if one.joins_groups(config.get("channels", "defaults", "groupPolicy"))):
             routes = [one for one in own if one.account in (account.id, ANYONE)]
             of_one_group = (one.agent_id for one in routes if not one.in_private)
             of_the_rest = _routed([one for one in routes if one.in_private], ANYONE, fallback)
-            broadcast = (one for value in _mapping(config.get("broadcast")).values() for one in _named(config, value))
-            of_a_topic = map(normal_id, account.of_its_groups("agentId"))
+            of_a_topic = map(normalize_id, account.group_values("agentId"))
             found |= dict.fromkeys((*of_one_group, *of_a_topic, *of_the_rest, *broadcast), _printable(channel))
     return found
 
@@ -146,8 +148,8 @@ def sender_id(channel: str, written: str) -> str:
     return re.sub(r"^<@!?(\w+)>$", r"\1", bare)
 
 
-def written_entries(config: Config, value: Any) -> Iterator[str]:
-    """Those of a list of senders, fit to be shown. An unset variable stays as written."""
+def list_entries(config: Config, value: Any) -> Iterator[str]:
+    """The entries of a config list, expanded and printable. An unset variable stays as written."""
     for entry in map(str, value if isinstance(value, list) else ()):
         expanded = entry
         with suppress(UnsetVariable):
@@ -156,7 +158,7 @@ def written_entries(config: Config, value: Any) -> Iterator[str]:
 
 
 def _channels(config: Config, bindings: Sequence[_Binding]) -> Iterator[tuple[str, list[_Binding], list[_Account]]]:
-    """Each that is on, with its bindings in the order in which they are tried, and its bots."""
+    """Each enabled channel, with its bindings in the order in which they are tried, and its bots."""
     ranked = sorted(bindings, key=lambda binding: binding.rank)
     # These two need no settings but a variable.
     by_variable = [name for name in ("telegram", "discord") if config.variables.get(f"{name.upper()}_BOT_TOKEN")]
@@ -169,8 +171,8 @@ def _channels(config: Config, bindings: Sequence[_Binding]) -> Iterator[tuple[st
 def _bindings(config: Config, agent_ids: Collection[str], fallback: str | None) -> Iterator[_Binding]:
     written = config.get("bindings")
     for binding in written if isinstance(written, list) else ():
-        match, agent_id = _mapping(dig(binding, "match")), normal_id(str(dig(binding, "agentId")))
-        channel, account, peer = written_entries(
+        match, agent_id = _mapping(dig(binding, "match")), normalize_id(str(dig(binding, "agentId")))
+        channel, account, peer = list_entries(
             config, [match.get("channel", ""), match.get("accountId") or "", dig(match, "peer", "id") or ""]
         )
         is_for_a_person = str(dig(match, "peer", "kind")).lower() in ("direct", "dm")
@@ -219,17 +221,16 @@ def _admitted(config: Config, account: _Account, pairings: Collection[Pairing]) 
 
 
 def _senders(config: Config, channel: str, written: Any) -> Iterator[str]:
-    for entry in written_entries(config, written):
+    for entry in list_entries(config, written):
         members = config.get("accessGroups", entry.removeprefix("accessGroup:"), "members")
         # A group with no list of members, such as a Discord channel's audience, stays as one unknown sender.
         if entry.startswith("accessGroup:") and members is not None:
-            named = [one for key in (channel, ANYONE) for one in written_entries(config, dig(members, key))]
+            named = [one for key in (channel, ANYONE) for one in list_entries(config, dig(members, key))]
         else:
             named = [entry]
         for sender in (sender_id(channel, one) for one in named):
-            if sender and not (
-                channel == "telegram" and re.fullmatch(r"@?[a-z]\w*", sender)
-            ):  # It admits nobody by name.
+            is_telegram_name = channel == "telegram" and re.fullmatch(r"@?[a-z]\w*", sender)  # A name admits nobody.
+            if sender and not is_telegram_name:
                 yield sender
 
 
@@ -248,15 +249,17 @@ def _broadcast(config: Config, channel: str, sender: str) -> Iterator[str]:
         is_here = key.startswith(f"{channel}:") or (channel == "whatsapp" and ":" not in key)
         is_person = peer.startswith("+") or (channel == "telegram" and peer.isdigit()) or peer.startswith("ou_")
         if is_here and (peer == sender or (sender == ANYONE and is_person)):
-            yield from _named(config, value)
+            yield from _agents_in(config, value)
 
 
-def _named(config: Config, broadcast: Any) -> Iterator[str]:
-    return map(normal_id, written_entries(config, dig(broadcast, "agents") or broadcast))
+def _agents_in(config: Config, broadcast: Any) -> Iterator[str]:
+    return map(normalize_id, list_entries(config, dig(broadcast, "agents") or broadcast))
 
 
 def _account_id(written: str) -> str:
-    return written if written == ANYONE else normal_id(written) if written.strip() else DEFAULT_ACCOUNT
+    if written == ANYONE:
+        return written
+    return normalize_id(written) if written.strip() else DEFAULT_ACCOUNT
 
 
 def _printable(text: str) -> str:

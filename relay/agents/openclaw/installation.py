@@ -9,34 +9,34 @@ from pathlib import Path
 from typing import Any
 
 from relay.agents.openclaw.config import Config, ConfigFile, dig
-from relay.agents.openclaw.pairings import PairingStore
 from relay.agents.openclaw.roster import Roster, RosterPaths, expand_home, read_roster
-from relay.agents.openclaw.state import rows_in
+from relay.agents.openclaw.state import PairingStore, read_rows
 from relay.base.errors import UserError
 
 DEFAULT_PORT = 18789
 FIRST_TRACKING_RELEASE = (2026, 7, 33)
-_A_PROVENANCE_RECORD = "WHERE plugin_id = 'core:memory-artifact-provenance' LIMIT 1"
+_ANY_PROVENANCE_RECORD = "WHERE plugin_id = 'core:memory-artifact-provenance' LIMIT 1"
 _LOCATION_VARIABLES = ("OPENCLAW_STATE_DIR", "OPENCLAW_CONFIG_PATH", "OPENCLAW_PROFILE", "OPENCLAW_WORKSPACE_DIR")
 
 
 class OpenClaw:
-    """Safe to share between threads, and cheap to ask again and again."""
+    """An OpenClaw installation's paths, config and roster. Thread-safe, and cached until their files change."""
 
     def __init__(
         self, home: Path | None = None, gateway_url: str | None = None, environ: Mapping[str, str] = os.environ
     ) -> None:
-        user_home = _user_home(environ)
-        usual_home, usual_workspace = _usual_folders(environ, user_home)
-        self.home = usual_home if home is None else expand_home(str(home), user_home).absolute()
-        if self.home != usual_home:  # Then the environment describes some other installation.
+        account_home = Path(environ.get("HOME") or Path.home())
+        user_home = _path_in(environ, "OPENCLAW_HOME", account_home) or account_home
+        default_home, default_workspace = _default_folders(environ, user_home)
+        self.home = default_home if home is None else expand_home(str(home), user_home).absolute()
+        if self.home != default_home:  # Then the environment describes some other installation.
             environ = {name: value for name, value in environ.items() if name not in _LOCATION_VARIABLES}
-            usual_workspace = self.home / "workspace"
+            default_workspace = self.home / "workspace"
         self.config_path = _path_in(environ, "OPENCLAW_CONFIG_PATH", user_home) or self.home / "openclaw.json"
         # What OpenClaw's own command line needs in order to act on this installation.
         self.environ = {**environ, "OPENCLAW_STATE_DIR": str(self.home), "OPENCLAW_CONFIG_PATH": str(self.config_path)}
         self._gateway_url = gateway_url
-        self._places = RosterPaths(user_home, self.home, self.config_path, usual_workspace)
+        self._paths = RosterPaths(user_home, self.home, self.config_path, default_workspace)
         self._config = ConfigFile(self.config_path, self.home / ".env", environ)
         self._last_good_config = Config({}, environ)
         self._roster: tuple[Config, Roster] | None = None
@@ -49,11 +49,11 @@ class OpenClaw:
         if not config.values and not self.home.is_dir():
             return Roster((), declared=False)
         if not (self._roster and self._roster[0] is config):
-            self._roster = config, read_roster(config, self._places)
+            self._roster = config, read_roster(config, self._paths)
         return self._roster[1]
 
     def config(self) -> Config:
-        """The last one that could be read: a running gateway, too, ignores a broken config."""
+        """The last config that could be read: a running gateway, too, ignores a broken config."""
         with suppress(UserError):
             self._last_good_config = self._config.read()
         return self._last_good_config
@@ -68,7 +68,7 @@ class OpenClaw:
         return dig(agents, "defaults", *keys) if own is None else own
 
     def expand_home(self, path: str) -> Path:
-        return expand_home(path, self._places.user_home)
+        return expand_home(path, self._paths.user_home)
 
     def tracks_provenance(self) -> bool:
         """Whether an outside write could cost an agent its MEMORY.md. True when in doubt."""
@@ -77,14 +77,14 @@ class OpenClaw:
             if (last_release(self._config.read()) or FIRST_TRACKING_RELEASE) >= FIRST_TRACKING_RELEASE:
                 return True
             # The config may have been saved last by an older release than the one that now runs, so its records decide.
-            return bool(rows_in(self._state, "plugin_state_entries", "1", _A_PROVENANCE_RECORD))
+            return bool(read_rows(self._state, "plugin_state_entries", "1", _ANY_PROVENANCE_RECORD))
         except (FileNotFoundError, NotADirectoryError):
             return False
         except (OSError, UserError, sqlite3.Error):
             return True
 
     def is_before_2026_8(self) -> bool:
-        """Those releases load MEMORY.md in groups too and, if they keep records, drop a changed one at once."""
+        """Releases before 2026.8 load MEMORY.md in groups too and, if they keep records, drop a changed one at once."""
         release = last_release(self.config())
         return release is not None and release < (2026, 8)
 
@@ -105,8 +105,8 @@ class OpenClaw:
         return f"{scheme}://127.0.0.1:{_port(config)}"
 
 
-def release_in(words: str) -> tuple[int, ...] | None:
-    found = re.search(r"(\d{4})\.(\d+)\.(\d+)", words)
+def release_in(text: str) -> tuple[int, ...] | None:
+    found = re.search(r"(\d{4})\.(\d+)\.(\d+)", text)
     return tuple(map(int, found.groups())) if found else None
 
 
@@ -115,12 +115,7 @@ def last_release(config: Config) -> tuple[int, ...] | None:
     return release_in(str(config.get("meta", "lastTouchedVersion")))
 
 
-def _user_home(environ: Mapping[str, str]) -> Path:
-    account_home = Path(environ.get("HOME") or Path.home())
-    return _path_in(environ, "OPENCLAW_HOME", account_home) or account_home
-
-
-def _usual_folders(environ: Mapping[str, str], user_home: Path) -> tuple[Path, Path]:
+def _default_folders(environ: Mapping[str, str], user_home: Path) -> tuple[Path, Path]:
     """The home and the default workspace that the environment points to."""
     if state := _path_in(environ, "OPENCLAW_STATE_DIR", user_home):
         return state, state / "workspace"

@@ -19,14 +19,15 @@ from relay.base.text import Text, shortened
 from relay.base.tls import certificate_fault, client_context
 from relay.files.errors import MAX_FILE_BYTES, FileChanged
 
-ROUTE, SEND_ROUTE = "/sayonce/memory", "/sayonce/send"
+ROUTE = "/sayonce/memory"
+SEND_ROUTE = "/sayonce/send"
 # A gateway busy with its first turn can take several seconds to answer anything.
 TIMEOUT_SECONDS = 10.0
 SEND_TIMEOUT_SECONDS = 90.0
 
 
 class Trust(StrEnum):
-    """What OpenClaw makes of a MEMORY.md. Our write never changes this."""
+    """Whether OpenClaw trusts a MEMORY.md. Our write never changes this."""
 
     TRUSTED = "trusted"
     AT_RISK = "at_risk"  # Changed from outside: still loaded, until the agent next edits it.
@@ -54,7 +55,7 @@ _RELOADING = Text(
     "OpenClaw's gateway is reloading the plugin; if that lasts, run `openclaw gateway restart`",
     "OpenClaw 网关正在重新加载插件，如果一直这样，请运行 `openclaw gateway restart`",
 )
-_SILENT = Text(
+_TIMED_OUT = Text(
     "OpenClaw's gateway did not answer in time; if that lasts, run `openclaw gateway restart`",
     "OpenClaw 网关没有及时响应，如果一直这样，请运行 `openclaw gateway restart`",
 )
@@ -100,7 +101,7 @@ def secret_path(openclaw: OpenClaw) -> Path:
 
 
 class Plugin:
-    """Each call has its own connection, so one instance serves any number of threads."""
+    """The HTTP client for our plugin in the gateway. Thread-safe, as each call has its own connection."""
 
     def __init__(self, openclaw: OpenClaw) -> None:
         self._openclaw = openclaw
@@ -165,7 +166,7 @@ class Plugin:
                 response = connection.getresponse()
                 return response.status, response.read(65536)
         except TimeoutError:
-            raise GatewayBusy(_SILENT) from None
+            raise GatewayBusy(_TIMED_OUT) from None
         except (OSError, ValueError, http.client.HTTPException) as error:
             address = urlsplit(url).netloc.rpartition("@")[2]
             raise PluginUnreachable(

@@ -1,4 +1,4 @@
-"""Putting our plugin into an OpenClaw installation, and taking it out."""
+"""Installs and removes our OpenClaw plugin."""
 
 import os
 import secrets
@@ -28,18 +28,18 @@ def plugin_installed(openclaw: OpenClaw) -> bool:
 
 def install_unfinished(openclaw: OpenClaw) -> bool:
     """Whether the last install was killed or failed. The plugin may be there, yet switched off or without access."""
-    return _unfinished_mark(openclaw).exists()
+    return _unfinished_marker(openclaw).exists()
 
 
 def why_unsupported(openclaw: OpenClaw) -> Text | None:
     """What to say if this OpenClaw is known to be too old for the plugin."""
     if not (release := _release(openclaw)) or release >= OLDEST_RELEASE:
         return None
-    theirs, needed = (".".join(map(str, numbers)) for numbers in (release, OLDEST_RELEASE))
+    installed, needed = (".".join(map(str, numbers)) for numbers in (release, OLDEST_RELEASE))
     return Text(
-        f"The plugin needs OpenClaw {needed} or later, and this is {theirs}. Run `openclaw update`, or use a bot of "
+        f"The plugin needs OpenClaw {needed} or later, and this is {installed}. Run `openclaw update`, or use a bot of "
         "ours, which `sayonce init` adds: rules reach AGENTS.md without the plugin.",
-        f"插件需要 OpenClaw {needed} 或更新的版本，当前是 {theirs}。请运行 `openclaw update`，"
+        f"插件需要 OpenClaw {needed} 或更新的版本，当前是 {installed}。请运行 `openclaw update`，"
         "或用 `sayonce init` 添加我们自己的机器人：没有插件，规则也能写入 AGENTS.md。",
     )
 
@@ -54,7 +54,7 @@ def install_plugin(openclaw: OpenClaw, source: Path) -> bool:
     try:
         program = Program(openclaw)
         _ensure_secret(secret_path(openclaw))
-        _unfinished_mark(openclaw).touch()
+        _unfinished_marker(openclaw).touch()
         with tempfile.TemporaryDirectory() as scratch:
             # uv installs our files as hard links, which OpenClaw refuses in a plugin.
             copy = shutil.copytree(source, Path(scratch, "sayonce"), copy_function=shutil.copyfile)
@@ -63,35 +63,40 @@ def install_plugin(openclaw: OpenClaw, source: Path) -> bool:
         # Last, since each change reloads a plugin that is on.
         if openclaw.config().get("plugins", "entries", "sayonce", "enabled") is False:  # Uninstalling leaves it so.
             program.run("config", "set", "plugins.entries.sayonce.enabled", "true", seconds=TIMEOUT_SECONDS)
-        _unfinished_mark(openclaw).unlink(missing_ok=True)
-    except UserError as problem:
-        raise _failure(problem.text) from None
-    except OSError as error:
-        raise _failure(Text.verbatim(str(error))) from None
+        _unfinished_marker(openclaw).unlink(missing_ok=True)
+    except (UserError, OSError) as error:
+        cause = error.text if isinstance(error, UserError) else Text.verbatim(str(error))
+        raise UserError(
+            Text(
+                f"The plugin could not be installed ({cause.en}). "
+                "Run `sayonce plugin install` in a shell where `openclaw doctor` passes.",
+                f"未能安装插件（{cause.zh}）。请在 `openclaw doctor` 能通过的终端里执行 `sayonce plugin install`。",
+            )
+        ) from None
     return "Restart the gateway" in printed
 
 
 def remove_plugin(openclaw: OpenClaw) -> None:
-    """Corrections that still wait in the spool stay."""
+    """Uninstall the plugin. Corrections that still wait in the spool stay."""
     if (openclaw.home / "extensions" / "sayonce").exists():
         try:
             Program(openclaw).run("plugins", "uninstall", "sayonce", "--force", seconds=TIMEOUT_SECONDS)
-        except UserError as problem:
+        except UserError as error:
             raise UserError(
                 Text(
-                    f"The plugin could not be removed ({problem.text.en}). Run `openclaw plugins uninstall sayonce`.",
-                    f"未能移除插件（{problem.text.zh}）。请执行 `openclaw plugins uninstall sayonce`。",
+                    f"The plugin could not be removed ({error.text.en}). Run `openclaw plugins uninstall sayonce`.",
+                    f"未能移除插件（{error.text.zh}）。请执行 `openclaw plugins uninstall sayonce`。",
                 )
             ) from None
     secret = secret_path(openclaw)
-    for file in (secret, secret.with_name("relay.json"), _unfinished_mark(openclaw)):
+    for file in (secret, secret.with_name("relay.json"), _unfinished_marker(openclaw)):
         file.unlink(missing_ok=True)
     for folder in (secret.with_name("spool"), secret.parent):
         with suppress(OSError):
             folder.rmdir()
 
 
-def _unfinished_mark(openclaw: OpenClaw) -> Path:
+def _unfinished_marker(openclaw: OpenClaw) -> Path:
     return secret_path(openclaw).with_name("installing")
 
 
@@ -107,13 +112,3 @@ def _ensure_secret(path: Path) -> None:
     path.chmod(0o600)
     if not path.read_bytes().strip().isalnum():
         write_atomically(path, secrets.token_hex(32).encode())
-
-
-def _failure(cause: Text) -> UserError:
-    return UserError(
-        Text(
-            f"The plugin could not be installed ({cause.en}). "
-            "Run `sayonce plugin install` in a shell where `openclaw doctor` passes.",
-            f"未能安装插件（{cause.zh}）。请在 `openclaw doctor` 能通过的终端里执行 `sayonce plugin install`。",
-        )
-    )

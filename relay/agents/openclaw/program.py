@@ -1,4 +1,4 @@
-"""Running the `openclaw` program against an installation. Each failure is a Problem whose text is one clause."""
+"""Runs the `openclaw` command-line program."""
 
 import json
 import os
@@ -30,13 +30,15 @@ USUAL_FOLDERS = (
     "/home/linuxbrew/.linuxbrew/bin",
     "/usr/local/bin",
 )
-MAX_CAUSE_LENGTH = 200
+MAX_CAUSE_CHARS = 200
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 _NODE_WARNING = re.compile(r"^\((?:node:\d+\)|Use `node ).*", re.MULTILINE)
 
 
 class Program:
+    """The `openclaw` program, set to act on one installation. Each failure is a UserError whose text is one clause."""
+
     def __init__(self, openclaw: OpenClaw) -> None:
         folders = openclaw.environ.get("PATH", os.defpath).split(os.pathsep)
         usual = _usual_folders(openclaw.environ)
@@ -54,9 +56,9 @@ class Program:
         self.environ = {**openclaw.environ, "PATH": os.pathsep.join(beside + folders + usual), "NO_COLOR": "1"}
 
     def run(self, *arguments: str, seconds: float) -> str:
-        """What it printed. After `seconds` it is ended, along with whatever it started."""
+        """Run it and return its output. After `seconds` it is killed, along with whatever it started."""
         try:
-            status, printed, complaints = self._finish(arguments, seconds)
+            status, printed, errors = self._execute(arguments, seconds)
         except subprocess.TimeoutExpired:
             raise UserError(
                 Text(f"`openclaw` gave no answer in {seconds:g} s", f"`openclaw` 在 {seconds:g} 秒内没有响应")
@@ -67,8 +69,8 @@ class Program:
             reported = dig(_json_in(printed), "error", "message")
             if "ECONNREFUSED" in str(reported):
                 raise UserError(Text("OpenClaw's gateway is not running", "OpenClaw 网关没有运行"))
-            said = _NODE_WARNING.sub("", complaints).strip() or printed.strip()
-            raise _failure(str(reported or said or f"exit {status}"))
+            output = _NODE_WARNING.sub("", errors).strip() or printed.strip()
+            raise _failure(str(reported or output or f"exit {status}"))
         return printed
 
     def ask(self, *arguments: str, seconds: float) -> dict[str, Any]:
@@ -78,7 +80,7 @@ class Program:
             raise UserError(Text("`openclaw` did not answer in JSON", "`openclaw` 返回的不是 JSON"))
         return answer
 
-    def _finish(self, arguments: tuple[str, ...], seconds: float) -> tuple[int, str, str]:
+    def _execute(self, arguments: tuple[str, ...], seconds: float) -> tuple[int, str, str]:
         # Files, because a pipe stays open for as long as any child that inherited it lives.
         with (
             TemporaryFile("w+", encoding="utf-8", errors="replace") as stdout,
@@ -95,7 +97,7 @@ class Program:
             try:
                 status = process.wait(seconds)
             except BaseException:
-                # The launcher does its work in a child, and neither hears our Ctrl-C.
+                # The launcher does its work in a child, and neither gets our Ctrl-C.
                 with suppress(ProcessLookupError, PermissionError):
                     os.killpg(process.pid, signal.SIGKILL)
                 raise
@@ -104,17 +106,17 @@ class Program:
             return status, stdout.read(), stderr.read()
 
 
-def quotable(words: str, limit: int = MAX_CAUSE_LENGTH) -> str:
+def quotable(text: str, limit: int = MAX_CAUSE_CHARS) -> str:
     """OpenClaw's words as one short line with no credential. Masked first, as a cut one is no longer recognised."""
-    return shortened(masked(_COLOUR.sub("", words), bare_codes=True), limit)
+    return shortened(masked(_COLOUR.sub("", text), bare_codes=True), limit)
 
 
 def _usual_folders(environ: Mapping[str, str]) -> list[str]:
     if not (home := environ.get("HOME")):  # Not a user's environment, so only its PATH counts.
         return []
     folders = []
-    for place in USUAL_FOLDERS:
-        found = (Path(home) if place.startswith("~") else Path("/")).glob(place.lstrip("~/"))
+    for pattern in USUAL_FOLDERS:
+        found = (Path(home) if pattern.startswith("~") else Path("/")).glob(pattern.lstrip("~/"))
         with suppress(OSError):
             folders += sorted(map(str, found), key=_version, reverse=True)
     return folders

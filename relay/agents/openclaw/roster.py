@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from relay.agents.openclaw.config import Config, UnsetVariable, broken, dig
+from relay.agents.openclaw.config import Config, UnsetVariable, config_error, dig
 from relay.base.errors import UserError
 from relay.base.text import Text
 
 _SHAPES: dict[type, str] = {dict: "{…}", list: "[…]", str: '"…"'}
-_UNSHOWABLE = re.compile("\x1b\\[[0-9;]*m|[\x00-\x1f\x7f-\x9f]")
+_UNPRINTABLE = re.compile("\x1b\\[[0-9;]*m|[\x00-\x1f\x7f-\x9f]")
 
 
 @dataclass(frozen=True)
@@ -43,16 +43,16 @@ class RosterPaths:
     default_workspace: Path
 
 
-def read_roster(config: Config, places: RosterPaths) -> Roster:
-    declared = _entries(config, places.config_path)
+def read_roster(config: Config, paths: RosterPaths) -> Roster:
+    declared = _entries(config, paths.config_path)
     entries = declared or {"main": {}}
-    heir = _heir(config, entries)
-    agents, problems = [], list(_misplaced(config, places.config_path))
+    default_id = _default_agent(config, entries)
+    agents, problems = [], list(_misplaced(config, paths.config_path))
     for agent_id, entry in entries.items():
         try:
-            workspace = _workspace(config, places, agent_id, entry, is_heir=agent_id == heir)
-        except UserError as problem:
-            problems.append(problem.text)
+            workspace = _workspace(config, paths, agent_id, entry, is_default=agent_id == default_id)
+        except UserError as error:
+            problems.append(error.text)
         else:
             agents.append(RosterAgent(agent_id, _name(config, entry), workspace, _prompt_limit(config, entry)))
     return Roster(tuple(agents), bool(declared or _shared_workspace(config)), tuple(problems))
@@ -64,8 +64,8 @@ def fallback_agent(config: Config) -> str | None:
         entries = _entries(config, Path()) or {"main": {}}
     except UserError:  # The roster reports it.
         return None
-    system_agent = _words(config.get("agents", "defaults", "systemAgent", "agentId"))
-    return _heir(config, entries) or (normal_id(system_agent) if system_agent else None)
+    system_agent = _clean_str(config.get("agents", "defaults", "systemAgent", "agentId"))
+    return _default_agent(config, entries) or (normalize_id(system_agent) if system_agent else None)
 
 
 def expand_home(path: str, user_home: Path) -> Path:
@@ -77,19 +77,19 @@ def _entries(config: Config, path: Path) -> dict[str, dict[str, Any]]:
     def require(value: Any, kind: type, place: str) -> Any:
         if not isinstance(value, kind):
             shape = _SHAPES[kind]
-            raise broken(path, Text(f"needs {shape} at {place}", f"中的 {place} 应写成 {shape}"))
+            raise config_error(path, Text(f"needs {shape} at {place}", f"中的 {place} 应写成 {shape}"))
         return value
 
     agents = require(config.values.get("agents", {}), dict, "agents")
     if "entries" in agents:
         keyed = require(agents["entries"], dict, "agents.entries")
-        named = [(key, require(entry, dict, f"agents.entries.{_words(key)}")) for key, entry in keyed.items()]
+        named = [(key, require(entry, dict, f"agents.entries.{_clean_str(key)}")) for key, entry in keyed.items()]
     else:
         listed = require(agents.get("list", []), list, "agents.list")
         named = [(require(dig(entry, "id"), str, f"agents.list[{at}].id"), entry) for at, entry in enumerate(listed)]
     entries: dict[str, dict[str, Any]] = {}
     for written_id, entry in named:
-        entries.setdefault(normal_id(written_id), entry)
+        entries.setdefault(normalize_id(written_id), entry)
     return entries
 
 
@@ -97,7 +97,7 @@ def _misplaced(config: Config, path: Path) -> Iterator[Text]:
     """Some guides key agents directly under `agents`, where OpenClaw knows none."""
     for key, entry in config.values.get("agents", {}).items():
         if isinstance(entry, dict) and key not in ("defaults", "entries", "list"):
-            name = _UNSHOWABLE.sub(" ", _words(key))
+            name = _UNPRINTABLE.sub(" ", _clean_str(key))
             yield Text(
                 f"{name}: OpenClaw knows no agent at agents.{name} in {path}. Move it to agents.entries.{name}, "
                 "or before 2026.8 into agents.list.",
@@ -106,14 +106,14 @@ def _misplaced(config: Config, path: Path) -> Iterator[Text]:
             )
 
 
-def normal_id(written: str) -> str:
+def normalize_id(written: str) -> str:
     lowered = written.strip().lower()
     if re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,63}", lowered):
         return lowered
     return re.sub(r"[^a-z0-9_-]+", "-", lowered).strip("-")[:64] or "main"
 
 
-def _heir(config: Config, entries: dict[str, dict[str, Any]]) -> str | None:
+def _default_agent(config: Config, entries: dict[str, dict[str, Any]]) -> str | None:
     """The agent that gets the default workspace itself, not a folder named after its id."""
     first = next(iter(entries))
     if len(entries) == 1:
@@ -126,47 +126,40 @@ def _heir(config: Config, entries: dict[str, dict[str, Any]]) -> str | None:
     return first if not marked and config.get("agents", "entries") is None else None
 
 
-def _workspace(config: Config, places: RosterPaths, agent_id: str, entry: dict[str, Any], *, is_heir: bool) -> Path:
-    if own := _words(entry.get("workspace")):
-        return _folder(config, places, agent_id, own)
-    if shared := _shared_workspace(config):
-        folder = _folder(config, places, agent_id, shared)
-        return folder if is_heir else folder / agent_id
-    if not is_heir:
-        return places.home / f"workspace-{agent_id}"
-    moved = _words(config.variables.get("OPENCLAW_WORKSPACE_DIR"))
-    return _folder(config, places, agent_id, moved) if moved else places.default_workspace
-
-
-def _folder(config: Config, places: RosterPaths, agent_id: str, written: str) -> Path:
+def _workspace(config: Config, paths: RosterPaths, agent_id: str, entry: dict[str, Any], *, is_default: bool) -> Path:
+    own = _clean_str(entry.get("workspace"))
+    moved = _clean_str(config.variables.get("OPENCLAW_WORKSPACE_DIR")) if is_default else ""
+    written = own or _shared_workspace(config) or moved
+    if not written:
+        return paths.default_workspace if is_default else paths.home / f"workspace-{agent_id}"
     try:
-        folder = expand_home(config.expand(written).replace("\0", "").strip(), places.user_home)
+        folder = expand_home(config.expand(written).replace("\0", "").strip(), paths.user_home)
     except UnsetVariable as name:
-        dotenv = places.home / ".env"
+        dotenv = paths.home / ".env"
         raise UserError(
             Text(
-                f"{agent_id}: its workspace in {places.config_path} uses ${{{name}}}, which is not set. "
+                f"{agent_id}: its workspace in {paths.config_path} uses ${{{name}}}, which is not set. "
                 f"Set it in {dotenv}.",
-                f"{agent_id}：{places.config_path} 中的工作区用到了未设置的 ${{{name}}}。请在 {dotenv} 中设置。",
+                f"{agent_id}：{paths.config_path} 中的工作区用到了未设置的 ${{{name}}}。请在 {dotenv} 中设置。",
             )
         ) from None
     if not folder.is_absolute():
         # OpenClaw resolves it against the folder its gateway was started in, which we cannot know.
         raise UserError(
             Text(
-                f"{agent_id}: its workspace {written} is a relative path. Give the full path in {places.config_path}.",
-                f"{agent_id}：工作区 {written} 是相对路径。请在 {places.config_path} 中写完整路径。",
+                f"{agent_id}: its workspace {written} is a relative path. Give the full path in {paths.config_path}.",
+                f"{agent_id}：工作区 {written} 是相对路径。请在 {paths.config_path} 中写完整路径。",
             )
         )
-    return folder
+    return folder if own or is_default else folder / agent_id
 
 
 def _name(config: Config, entry: dict[str, Any]) -> str:
     try:
-        name = config.expand(_words(dig(entry, "identity", "name")) or _words(entry.get("name")))
+        name = config.expand(_clean_str(dig(entry, "identity", "name")) or _clean_str(entry.get("name")))
     except UnsetVariable:
         return ""
-    return " ".join(_UNSHOWABLE.sub(" ", name).split())
+    return " ".join(_UNPRINTABLE.sub(" ", name).split())
 
 
 def _prompt_limit(config: Config, entry: dict[str, Any]) -> int:
@@ -178,9 +171,9 @@ def _prompt_limit(config: Config, entry: dict[str, Any]) -> int:
 
 
 def _shared_workspace(config: Config) -> str:
-    return _words(config.get("agents", "defaults", "workspace"))
+    return _clean_str(config.get("agents", "defaults", "workspace"))
 
 
-def _words(value: object) -> str:
-    """JSON can hold half an emoji, as JavaScript leaves on cutting a string. No database or path can."""
+def _clean_str(value: object) -> str:
+    """Drops lone surrogates, which JavaScript leaves on cutting an emoji and no database or path can hold."""
     return value.encode(errors="ignore").decode().strip() if isinstance(value, str) else ""

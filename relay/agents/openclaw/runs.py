@@ -1,4 +1,4 @@
-"""What OpenClaw's scheduled jobs did, from the gateway's run history."""
+"""Reads the run history of OpenClaw's scheduled jobs from the gateway."""
 
 import json
 import logging
@@ -10,16 +10,16 @@ from datetime import UTC, datetime
 from enum import StrEnum
 from typing import Any
 
-from relay.agents.openclaw.config import dig
+from relay.agents.openclaw.config import dig, dig_str
 from relay.agents.openclaw.installation import OpenClaw
 from relay.agents.openclaw.program import Program, quotable
 from relay.base.errors import UserError
 from relay.base.text import Text
 
-PAGE_SIZE = 200  # The most that the gateway allows.
+PAGE_ENTRIES = 200  # The most that the gateway allows.
 MAX_PAGES = 100
 TIMEOUT_SECONDS = 60
-MAX_NAME_LENGTH = 80
+MAX_NAME_CHARS = 80
 _YEAR_9000_IN_MS = 221_845_392_000_000
 _TIMED_OUT = re.compile(r"cron: .*(timed out|stalled)|command (timed out|produced no output)")
 
@@ -72,11 +72,11 @@ def _entries(program: Program, since: float) -> list[_Record]:
     offset, total = 0, None
     for _ in range(MAX_PAGES):
         page = _page(program, offset)
-        entries = {_id(entry): entry for entry in page["entries"] if _is_run(entry)}
+        entries = {_id(entry): entry for entry in page["entries"] if dig_str(entry, "jobId") and _finished_at(entry)}
         is_stuck = entries.keys() <= found.keys() and page.get("total") == total
         found |= entries
         # The last entry, not the oldest: one with a wrong time must not hide the pages after it.
-        is_far_enough = any(_finished(entry) < since for entry in list(entries.values())[-1:])
+        is_far_enough = any(_finished_at(entry) < since for entry in list(entries.values())[-1:])
         if is_far_enough or is_stuck or not page.get("hasMore"):
             return list(found.values())
         # Pages overlap a little, because pruning a busy job's history moves later entries up.
@@ -88,11 +88,9 @@ def _entries(program: Program, since: float) -> list[_Record]:
 
 
 def _page(program: Program, offset: int) -> _Record:
-    wanted = json.dumps({"scope": "all", "sortDir": "desc", "limit": PAGE_SIZE, "offset": offset})
+    query = json.dumps({"scope": "all", "sortDir": "desc", "limit": PAGE_ENTRIES, "offset": offset})
     # The program's own limit, 10 s, is too short for a busy gateway.
-    page = program.ask(
-        "gateway", "call", "cron.runs", "--params", wanted, "--timeout", "30000", seconds=TIMEOUT_SECONDS
-    )
+    page = program.ask("gateway", "call", "cron.runs", "--params", query, "--timeout", "30000", seconds=TIMEOUT_SECONDS)
     if not isinstance(page.get("entries"), list):
         raise UserError(Text("OpenClaw's run history is in an unknown format", "无法识别 OpenClaw 运行记录的格式"))
     return page
@@ -101,16 +99,16 @@ def _page(program: Program, offset: int) -> _Record:
 def _jobs(program: Program) -> dict[str, _Record]:
     try:
         jobs = program.ask("cron", "list", "--all", seconds=TIMEOUT_SECONDS).get("jobs")
-    except UserError as problem:  # Most runs name their job and agent themselves.
-        log.warning("No list of OpenClaw's jobs: %s", problem)
+    except UserError as error:  # Most runs name their job and agent themselves.
+        log.warning("No list of OpenClaw's jobs: %s", error)
         return {}
-    return {job["id"]: job for job in jobs if _words(job, "id")} if isinstance(jobs, list) else {}
+    return {job["id"]: job for job in jobs if dig_str(job, "id")} if isinstance(jobs, list) else {}
 
 
 def _default_agent(openclaw: OpenClaw, jobs: dict[str, _Record]) -> str:
     """Whoever runs the jobs that name no agent, or else the only agent there is."""
     for job in jobs.values():
-        if not _words(job, "agentId") and (agent := _words(job, "effectiveAgentId")):
+        if not dig_str(job, "agentId") and (agent := dig_str(job, "effectiveAgentId")):
             return agent
     with suppress(UserError):
         if len(agents := openclaw.roster().agents) == 1:
@@ -119,26 +117,28 @@ def _default_agent(openclaw: OpenClaw, jobs: dict[str, _Record]) -> str:
 
 
 def _run(entry: _Record, job: _Record, default_agent: str) -> Run:
-    session = re.match(r"agent:([^:]+):", _words(entry, "sessionKey"))
+    session = re.match(r"agent:([^:]+):", dig_str(entry, "sessionKey"))
     # A deleted job, as a one-shot job is once it has succeeded, has no name left.
-    name = _words(job, "displayName") or _words(job, "name") or _words(entry, "jobName") or entry["jobId"][:8]
+    name = dig_str(job, "displayName") or dig_str(job, "name") or dig_str(entry, "jobName") or entry["jobId"][:8]
     outcome, delivery_failed = _outcome(entry), _delivery_failed(entry)
-    cause = _words(entry, "error") if outcome is not RunOutcome.OK else ""
+    error = dig_str(entry, "error") if outcome is not RunOutcome.OK else ""
+    cause = error or (dig_str(entry, "deliveryError") if delivery_failed else "")
+    seconds = _seconds(entry, "durationMs")
     return Run(
         id=_id(entry),
-        agent=_words(job, "effectiveAgentId") or _words(job, "agentId") or (session[1] if session else default_agent),
+        agent=dig_str(job, "effectiveAgentId") or dig_str(job, "agentId") or (session[1] if session else default_agent),
         job_id=entry["jobId"],
-        job=quotable(name, MAX_NAME_LENGTH),
-        started=datetime.fromtimestamp(_seconds(entry, "runAtMs") or _started_by_duration(entry), UTC),
-        seconds=_seconds(entry, "durationMs"),
+        job=quotable(name, MAX_NAME_CHARS),
+        started=datetime.fromtimestamp(_seconds(entry, "runAtMs") or max(0, _finished_at(entry) - seconds), UTC),
+        seconds=seconds,
         outcome=outcome,
-        cause=_first_line(cause or (_words(entry, "deliveryError") if delivery_failed else "")),
+        cause=quotable(cause.removeprefix("cron: ").partition("\n")[0]),
         delivery_failed=delivery_failed,
     )
 
 
 def _outcome(entry: _Record) -> RunOutcome:
-    status, error = _words(entry, "status"), _words(entry, "error")
+    status, error = dig_str(entry, "status"), dig_str(entry, "error")
     if status == "skipped":
         return RunOutcome.SKIPPED
     if status == "ok" or not (status or error):
@@ -152,45 +152,28 @@ def _delivery_failed(entry: _Record) -> bool:
     # An agent that chose to stay silent is "not-delivered" too.
     if entry.get("deliveryStatus") != "not-delivered" or entry.get("deliverySuppressionReason"):
         return False
-    error = _words(entry, "deliveryError")
+    error = dig_str(entry, "deliveryError")
     if _outcome(entry) is RunOutcome.OK:
         return bool(error) or entry.get("completionStatus") == "failed"
-    if error != _words(entry, "error"):
+    if error != dig_str(entry, "error"):
         return bool(error)
     # A failed run's error is copied there, whether or not it came from delivering.
     notes = dig(entry, "diagnostics", "entries")
     return isinstance(notes, list) and any(dig(note, "source") == "delivery" for note in notes)
 
 
-def _first_line(error: str) -> str:
-    return quotable(error.removeprefix("cron: ").partition("\n")[0])
-
-
-def _is_run(entry: object) -> bool:
-    return bool(_words(entry, "jobId") and _finished(entry))
-
-
 def _id(entry: _Record) -> str:
     """Only a run started by hand has an id of OpenClaw's."""
-    return _words(entry, "runId") or f"{entry['jobId']}:{entry.get('runAtMs')}:{entry.get('ts')}"
+    return dig_str(entry, "runId") or f"{entry['jobId']}:{entry.get('runAtMs')}:{entry.get('ts')}"
 
 
-def _finished(entry: object) -> float:
+def _finished_at(entry: object) -> float:
     return _seconds(entry, "ts") or _seconds(entry, "runAtMs")
-
-
-def _started_by_duration(entry: _Record) -> float:
-    return max(0, _finished(entry) - _seconds(entry, "durationMs"))
 
 
 def _seconds(record: object, key: str) -> float:
     value = dig(record, key)
     return value / 1000 if isinstance(value, int | float) and 0 < value < _YEAR_9000_IN_MS else 0.0
-
-
-def _words(record: object, key: str) -> str:
-    value = dig(record, key)
-    return value.strip() if isinstance(value, str) else ""
 
 
 def cause_of(run: Run) -> Text:

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 
-from relay.base.text import utf16_length
 from relay.files.block import DISTILLED, TOPIC_HEADINGS
 from relay.sync.distilled.entry import DistilledEntry, Topic
+from relay.sync.plan import block_size
 
 
 def entry_line(entry: DistilledEntry) -> str:
@@ -13,12 +13,12 @@ def entry_line(entry: DistilledEntry) -> str:
     return f"- {entry.day}: {words}"
 
 
-def fitting(newest_first: Iterable[DistilledEntry], budget: int) -> list[DistilledEntry]:
+def entries_within(newest_first: Iterable[DistilledEntry], budget: int) -> list[DistilledEntry]:
     """The newest entries whose block, markers and all, stays within the budget."""
-    room = budget - _size(DISTILLED.framed("000000", [""]))
+    room = budget - block_size(DISTILLED.framed("000000", [""]))
     chosen, topics = list[DistilledEntry](), set[Topic]()
     for entry in newest_first:
-        room -= _size([entry_line(entry), *([] if entry.topic in topics else [TOPIC_HEADINGS[entry.topic]])])
+        room -= block_size([entry_line(entry), *([] if entry.topic in topics else [TOPIC_HEADINGS[entry.topic]])])
         if room < 0:
             break
         chosen.append(entry)
@@ -35,9 +35,5 @@ def block_lines(identity: str, newest_first: Sequence[DistilledEntry]) -> tuple[
 
 
 def as_plain_text(block: Sequence[str]) -> tuple[str, ...]:
-    """Without the frame, by which alone a block is known."""
+    """The block's lines without its markers, so that they no longer count as ours."""
     return tuple(line for line in block if DISTILLED.content.fullmatch(line))
-
-
-def _size(lines: Iterable[str]) -> int:
-    return sum(utf16_length(line) + 1 for line in lines)

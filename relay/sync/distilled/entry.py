@@ -1,4 +1,4 @@
-"""One thing that an agent's notes taught, and what has become of it."""
+"""An entry distilled from an agent's notes, with its topic and state."""
 
 from dataclasses import dataclass
 from datetime import date
@@ -25,7 +25,7 @@ class EntryState(StrEnum):
 
 @dataclass(frozen=True)
 class DistilledEntry:
-    """Its words never change, so a line that differs from them is not ours."""
+    """One line of the distilled block. Its text never changes, so a line that differs from them is not ours."""
 
     host: str
     agent: str

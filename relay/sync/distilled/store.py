@@ -1,7 +1,7 @@
-"""Every entry that there has been. None is deleted, so that none can come back as new."""
+"""Stores the distilled entries. None is deleted, so that none can come back as new."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
 from datetime import date
 
 from sqlalchemy import ColumnElement, Connection, func, select
@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, Connection, func, select
 from relay.agents.team import Agent
 from relay.rules.rule import fingerprint
 from relay.store.tables.workspaces import distilled
-from relay.sync.distilled.block import fitting
+from relay.sync.distilled.block import entries_within
 from relay.sync.distilled.entry import DistilledEntry, EntryState, Topic
 
 DISTILLED_BUDGET = "distilled"
@@ -20,11 +20,12 @@ _SHARE_OF_PROMPT_LIMIT = 0.25
 
 _REVISION = select(func.coalesce(func.max(distilled.c.revision), 0))
 _LAST_NUMBER = select(func.coalesce(func.max(distilled.c.number), 0))
-_NEWEST_FIRST = select(distilled).order_by(distilled.c.day.desc(), distilled.c.number.desc())
+_COLUMNS = [distilled.c[field.name] for field in fields(DistilledEntry)]
+_NEWEST_FIRST = select(*_COLUMNS).order_by(distilled.c.day.desc(), distilled.c.number.desc())
 
 
 class DistilledEntries:
-    """`agents` are always those that share one workspace, and so one MEMORY.md."""
+    """Reads and changes the entries. `agents` are always those that share one workspace, and so one MEMORY.md."""
 
     def __init__(self, db: Connection) -> None:
         self._db = db
@@ -36,24 +37,24 @@ class DistilledEntries:
     def get(self, number: int) -> DistilledEntry | None:
         return next(iter(self._where(distilled.c.number == number)), None)
 
-    def behind(self, proposal_number: int) -> DistilledEntry | None:
+    def for_proposal(self, proposal_number: int) -> DistilledEntry | None:
         return next(iter(self._where(distilled.c.proposal == proposal_number)), None)
 
     def of(
         self, agents: Sequence[Agent], state: EntryState, since: date = date.min, until: date = date.max
     ) -> list[DistilledEntry]:
         """Newest first."""
-        return self._where(_whose(agents), distilled.c.state == state, distilled.c.day.between(since, until))
+        return self._where(_owned_by(agents), distilled.c.state == state, distilled.c.day.between(since, until))
 
-    def dated(self, host: str, written_day: str) -> list[DistilledEntry]:
+    def on_day(self, host: str, written_day: str) -> list[DistilledEntry]:
         try:
             day = date.fromisoformat(written_day)
         except ValueError:
             return []
         return self._where(distilled.c.host == host, distilled.c.day == day)
 
-    def latest(self, agents: Sequence[Agent], state: EntryState, most: int) -> list[DistilledEntry]:
-        return self._where(_whose(agents), distilled.c.state == state, most=most)
+    def latest(self, agents: Sequence[Agent], state: EntryState, limit: int) -> list[DistilledEntry]:
+        return self._where(_owned_by(agents), distilled.c.state == state, limit=limit)
 
     def worded(self, agents: Sequence[Agent], text: str) -> list[DistilledEntry]:
         # Not narrowed in SQL, which would tempt it to go through all that the agent has ever had.
@@ -65,7 +66,7 @@ class DistilledEntries:
         """What the block holds."""
         budget, limit = budgets.get(DISTILLED_BUDGET, 0), agents[0].prompt_limit
         room = min(budget, int(limit * _SHARE_OF_PROMPT_LIMIT)) if limit else budget
-        return fitting(self.of(agents, EntryState.KEPT), room)
+        return entries_within(self.of(agents, EntryState.KEPT), room)
 
     def add(self, entry: DistilledEntry) -> DistilledEntry:
         entry = replace(entry, number=self._db.execute(_LAST_NUMBER).scalar_one() + 1)
@@ -77,23 +78,13 @@ class DistilledEntries:
         values = {"state": state, "finished_on": finished_on, "revision": self.revision() + 1}
         self._db.execute(distilled.update().where(distilled.c.number == entry.number), values)
 
-    def _where(self, *conditions: ColumnElement[bool], most: int | None = None) -> list[DistilledEntry]:
+    def _where(self, *conditions: ColumnElement[bool], limit: int | None = None) -> list[DistilledEntry]:
+        rows = self._db.execute(_NEWEST_FIRST.where(*conditions).limit(limit))
         return [
-            DistilledEntry(
-                row.host,
-                row.agent,
-                Topic(row.topic),
-                row.text,
-                row.day,
-                row.source,
-                EntryState(row.state),
-                row.finished_on,
-                row.proposal,
-                row.number,
-            )
-            for row in self._db.execute(_NEWEST_FIRST.where(*conditions).limit(most))
+            DistilledEntry(host, agent, Topic(topic), text, day, source, EntryState(state), *rest)
+            for host, agent, topic, text, day, source, state, *rest in rows
         ]
 
 
-def _whose(agents: Sequence[Agent]) -> ColumnElement[bool]:
+def _owned_by(agents: Sequence[Agent]) -> ColumnElement[bool]:
     return (distilled.c.host == agents[0].host) & distilled.c.agent.in_([agent.id for agent in agents])

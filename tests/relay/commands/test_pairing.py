@@ -7,7 +7,7 @@ def new_code(house):
         return Owners(db, house.app.context.options).new_code(house.now)
 
 
-def test_a_code_works_once_however_it_is_typed_and_the_owner_hears_of_it(house):
+def test_a_code_works_once_however_it_is_typed_and_the_owner_is_notified(house):
     code = new_code(house)
     assert "Paired" in house.say(f"配对 {code.lower().replace('-', ' ')}", sender=COLLEAGUE)
     assert "wrong, used or expired" in house.say(f"/pair {code}", sender=STRANGER)

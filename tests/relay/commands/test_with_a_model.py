@@ -35,7 +35,7 @@ def test_a_model_can_turn_unclear_words_into_a_proposal_and_never_into_a_rule(ho
     assert house.texts() == []
 
 
-def test_a_model_hears_neither_strangers_nor_plain_chat(house, model, unclear):
+def test_a_model_is_sent_neither_strangers_nor_plain_chat(house, model, unclear):
     overhear(house, unclear, sender=STRANGER)
     overhear(house, "Do you remember what the client said?")
     assert model.requests == []

@@ -60,7 +60,7 @@ def test_the_receipt_says_once_when_our_block_pushes_a_file_past_the_limit(house
     assert "past OpenClaw's limit" in house.status()
 
 
-def test_the_owner_hears_when_a_growing_file_is_past_the_limit_only_for_our_block(house):
+def test_the_owner_is_warned_when_a_growing_file_is_past_the_limit_only_for_our_block(house):
     house.say("/remember be brief")
     house.write("pm", "MEMORY.md", house.read("pm", "MEMORY.md") + "记" * 19_900)
     house.settle()

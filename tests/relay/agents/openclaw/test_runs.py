@@ -77,7 +77,7 @@ def test_pages_older_than_the_period_are_not_asked_for(stand_in):
 
 
 def test_a_long_run_that_began_before_the_period_does_not_end_the_reading(stand_in, monkeypatch):
-    monkeypatch.setattr(runs, "PAGE_SIZE", 1)
+    monkeypatch.setattr(runs, "PAGE_ENTRIES", 1)
     stand_in.serve([entry("ops", "backup", START - timedelta(hours=1), seconds=7200), *every_minute([1, 2])])
     assert minutes_read(stand_in) == [1, 2]
 
