@@ -92,7 +92,7 @@ def at_scale():
 
         def build():
             while not recall.is_current:
-                periodic_tasks.append(timed(recall.keep_up))
+                periodic_tasks.append(timed(recall.update_briefly))
                 time.sleep(0.1)  # `serve` rests ten times as long.
 
         builder = threading.Thread(target=build)
@@ -101,14 +101,14 @@ def at_scale():
             turns.append(timed(recall.for_turn, "main", next(prompts), RecallAudience.OWNER))
             time.sleep(0.5)
         megabytes = (house.home.path / "recall.db").stat().st_size / 1e6
-        print(f"100,000 items in 32,850 files: indexed in {sum(periodic_tasks):.0f} s of chores, {megabytes:.0f} MB")
-        report("a chore, while indexing", periodic_tasks)
+        print(f"100,000 items in 32,850 files: indexed in {sum(periodic_tasks):.0f} s of tasks, {megabytes:.0f} MB")
+        report("the periodic task, while indexing", periodic_tasks)
         report("a turn, while indexing", turns)
         queries = sentences(QUERIES, range(1, 7))
         report("search", [timed(recall.search, query, RecallAudience.OWNER) for query in queries])
         report("search in a group", [timed(recall.search, query, RecallAudience.CLOSED) for query in queries])
         report("a turn", [timed(recall.for_turn, "main", next(prompts), RecallAudience.OWNER) for _ in queries])
-        report("a chore, idle", [timed(recall.keep_up) for _ in range(400)])
+        report("the periodic task, idle", [timed(recall.update_briefly) for _ in range(400)])
         report("catching up for the command line", [timed(recall.catch_up) for _ in range(5)])
 
 

@@ -1,6 +1,6 @@
-"""OpenClaw's job runs. It forgets them after a week, so what we fetch is kept."""
+"""The history of OpenClaw's job runs. OpenClaw forgets them after a week, so what we fetch is stored."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from datetime import datetime, timedelta
 
 from sqlalchemy import select
@@ -12,7 +12,7 @@ from relay.context import Context
 from relay.store.database import put
 from relay.store.tables.briefing import runs
 
-_OPENCLAW_REMEMBERS = timedelta(days=8)
+_OPENCLAW_RETENTION = timedelta(days=8)
 
 
 @dataclass(frozen=True)
@@ -28,14 +28,15 @@ def has_failed(run: Run) -> bool:
 
 
 def run_history(context: Context, start: datetime, end: datetime) -> RunHistory:
+    """This host's runs, after fetching any new ones from OpenClaw."""
     missing = None
-    if context.now() - end < _OPENCLAW_REMEMBERS and any(agent.in_openclaw for agent in context.team.agents):
+    if context.now() - end < _OPENCLAW_RETENTION and any(agent.in_openclaw for agent in context.team.agents):
         try:
             fetched = {
                 run.id: {**vars(run), "host": context.options.host} for run in runs_since(context.openclaw, start)
             }
-        except UserError as problem:
-            missing = problem.text
+        except UserError as error:
+            missing = error.text
         else:
             with context.database.write() as db:
                 put(db, runs, list(fetched.values()))
@@ -43,22 +44,9 @@ def run_history(context: Context, start: datetime, end: datetime) -> RunHistory:
 
 
 def stored_runs(context: Context, start: datetime, end: datetime) -> RunHistory:
-    """This host's, without asking OpenClaw."""
-    ours = select(runs).filter_by(host=context.options.host).order_by(runs.c.started)
+    """This host's runs, without asking OpenClaw."""
+    columns = (runs.c[field.name] for field in fields(Run))
+    ours = select(*columns).where(runs.c.host == context.options.host).order_by(runs.c.started)
     with context.database.read() as db:
         rows = db.execute(ours.where(runs.c.started >= start, runs.c.started < end))
-        stored = tuple(
-            Run(
-                row.id,
-                row.agent,
-                row.job_id,
-                row.job,
-                row.started,
-                row.seconds,
-                RunOutcome(row.outcome),
-                row.cause,
-                row.delivery_failed,
-            )
-            for row in rows
-        )
-    return RunHistory(stored)
+        return RunHistory(tuple(replace(Run(*row), outcome=RunOutcome(row.outcome)) for row in rows))

@@ -1,1 +1,1 @@
-"""Whether a model's sentence says only what the lines that it cites say."""
+"""Checks that a model's sentence says only what the lines that it cites say."""

@@ -1,4 +1,4 @@
-"""The checks. Each names the first flaw that it finds, in words that quote nothing and so are fit for a log."""
+"""The grounding checks. Each names the first flaw that it finds, quoting nothing, so that it is safe to log."""
 
 import re
 import unicodedata
@@ -6,12 +6,12 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 from knowledge.grounding.clauses import Clause, clauses, folded, spaced_words
-from knowledge.grounding.stance import Stance, allows, keeps
-from knowledge.grounding.vocabulary import CHINESE_ORDINARY, GLUE, ORDINARY, WEIGHTY, stems
+from knowledge.grounding.stance import COMPLETE, Stance, keeps_caveats, supports_negatives
+from knowledge.grounding.vocabulary import CHINESE_ORDINARY, FACTUAL, ORDINARY, STOP_WORDS, stems
 from relay.nlp.script import HAN, has_chinese
 from relay.nlp.tokens import stem
 
-_SPARE_WORDS = 2
+_MAX_NEW_WORDS = 2
 _PUNCTUATION = frozenset(" .,;:!?'\"()-–—‘“”、。「」《》%$¥€£")
 
 
@@ -26,17 +26,17 @@ class SourceLine:
 class _CitedClause:
     line: SourceLine
     clause: Clause
-    wider: Stance
-    """With what its neighbours say of it."""
+    stance_in_context: Stance
+    """The clause's stance, plus what it takes on from its neighbours."""
 
 
 def flaw_in_sentence(sentence: str, cited: Sequence[SourceLine], team: Collection[str]) -> str | None:
     agents = {folded(agent) for agent in team if agent}
     said = clauses(sentence, agents)
-    facts = [fact for line in cited for fact in _facts(line, agents)]
+    facts = [fact for line in cited for fact in _cited_clauses(line, agents)]
     return (
         _new_token(sentence, said, facts)
-        or _new_word(sentence, said, cited, spare=_SPARE_WORDS, ordinary=stems(ORDINARY))
+        or _new_word(sentence, said, cited, max_new=_MAX_NEW_WORDS, ordinary=stems(ORDINARY))
         or _new_chinese(said, cited, CHINESE_ORDINARY)
         or _changed_meaning(said, facts)
         or _changed_in_other_words(said, facts)
@@ -46,51 +46,44 @@ def flaw_in_sentence(sentence: str, cited: Sequence[SourceLine], team: Collectio
 def flaw_in_tightening(shorter: str, line: SourceLine) -> str | None:
     if len(shorter) >= len(line.text):
         return "a tightened line that is no shorter"
-    said, facts = clauses(shorter, ()), _facts(line, ())
+    said, facts = clauses(shorter, ()), _cited_clauses(line, ())
     if line.kind == "todo":
-        if _new_past(shorter, line.text):
+        if set(re.findall(r"\w+ed\b", folded(shorter))) - set(spaced_words(folded(line.text))):
             return "a to-do given as done"
         # The briefing marks it as a to-do, so its words need not.
         said = [replace(clause, stance=clause.stance | Stance.PENDING) for clause in said]
-    sources = Stance.PLAIN
+    sources = Stance.FINISHED if line.kind == "done" else Stance.PLAIN
     for fact in facts:
         sources |= fact.clause.stance
-    if line.kind == "done":
-        sources |= Stance.FINISHED
     if any(clause.stance & ~sources for clause in said):
         return "an outcome that its line lacks"
     return (
         _new_token(shorter, said, facts)
-        or _new_word(shorter, said, [line], spare=0, ordinary=stems(GLUE))
+        or _new_word(shorter, said, [line], max_new=0, ordinary=stems(STOP_WORDS))
         or _new_chinese(said, [line], frozenset(line.text + "的和"))
         or _changed_meaning(said, facts)
         or _changed_in_other_words(said, facts)
     )
 
 
-def _facts(line: SourceLine, agents: Collection[str]) -> list[_CitedClause]:
+def _cited_clauses(line: SourceLine, agents: Collection[str]) -> list[_CitedClause]:
     parts = clauses(line.text, agents)
     if line.kind == "todo":  # In 完成报告 the finishing is still to come.
-        over = Stance.FINISHED | Stance.MENDED
-        parts = [replace(part, stance=part.stance & ~over | Stance.PENDING) for part in parts]
-    bare = [not part.topics for part in parts]
-    return [_CitedClause(line, part, _widened(parts, at, bare)) for at, part in enumerate(parts)]
+        parts = [replace(part, stance=part.stance & ~COMPLETE | Stance.PENDING) for part in parts]
+    topicless = [not part.topics for part in parts]
+    return [_CitedClause(line, part, _stance_in_context(parts, at, topicless)) for at, part in enumerate(parts)]
 
 
-def _widened(parts: Sequence[Clause], at: int, bare: Sequence[bool]) -> Stance:
+def _stance_in_context(parts: Sequence[Clause], at: int, topicless: Sequence[bool]) -> Stance:
     """A clause without a topic ("Next", "which failed twice") speaks of the one beside it."""
     stance = parts[at].stance
-    if at + 1 < len(parts) and bare[at + 1] and not parts[at + 1].agents and Stance.FINISHED not in stance:
+    if at + 1 < len(parts) and topicless[at + 1] and not parts[at + 1].agents and Stance.FINISHED not in stance:
         stance |= parts[at + 1].stance
     if at and not stance & Stance.FINISHED and not re.search(r"ed\b", parts[at].prose):
         # "Needs to call the bank and book a room".
         carried = parts[at - 1].stance
-        stance |= carried if bare[at - 1] else Stance.PLAIN if parts[at].agents else carried & Stance.PENDING
+        stance |= carried if topicless[at - 1] else Stance.PLAIN if parts[at].agents else carried & Stance.PENDING
     return stance
-
-
-def _new_past(shorter: str, text: str) -> bool:
-    return bool(set(re.findall(r"\w+ed\b", folded(shorter))) - set(spaced_words(folded(text))))
 
 
 def _new_token(text: str, said: Sequence[Clause], facts: Sequence[_CitedClause]) -> str | None:
@@ -106,7 +99,7 @@ def _new_token(text: str, said: Sequence[Clause], facts: Sequence[_CitedClause])
 
 
 def _new_word(
-    text: str, said: Sequence[Clause], cited: Sequence[SourceLine], *, spare: int, ordinary: frozenset[str]
+    text: str, said: Sequence[Clause], cited: Sequence[SourceLine], *, max_new: int, ordinary: frozenset[str]
 ) -> str | None:
     source = folded(" ".join(f"{line.agent} {line.text}" for line in cited))
     known = {stem(word) for word in spaced_words(source)}
@@ -120,11 +113,11 @@ def _new_word(
     ):
         return "a name that its lines lack"
     chinese = any(has_chinese(clause.prose) for clause in said)
-    if spare and not chinese and any(has_chinese(line.text) for line in cited):
+    if max_new and not chinese and any(has_chinese(line.text) for line in cited):
         return None  # In a translation every word is new.
     if unknown.intersection(re.findall(r"\b(?:to|for|with|from|at|by|on) ([a-z]+)\b(?<!ing)", folded(text))):
         return "a name that its lines lack"
-    if len(unknown) > (0 if chinese else spare) or stems(WEIGHTY).intersection(map(stem, unknown)):
+    if len(unknown) > (0 if chinese else max_new) or stems(FACTUAL).intersection(map(stem, unknown)):
         return "words that its lines lack"
     return None
 
@@ -146,30 +139,32 @@ def _new_chinese(said: Sequence[Clause], cited: Sequence[SourceLine], ordinary: 
 
 
 def _changed_meaning(said: Sequence[Clause], facts: Sequence[_CitedClause]) -> str | None:
-    """Follows each borrowed word back to its line, which must be the same agent's and agree on what happened."""
+    """Traces each shared word back to its line, which must be the same agent's and agree on what happened."""
     everything = frozenset().union(*(fact.clause.topics | fact.clause.exact for fact in facts))
-    bare = [not clause.topics & everything for clause in said]
+    topicless = [not clause.topics & everything for clause in said]
     subjects: set[str] = set()
     listing = False
     for at, clause in enumerate(said):
         if named := _subjects(clause, facts):
             subjects = subjects | named if listing else named
-        borrowed = (clause.topics | clause.exact) & everything
-        listing = bool(named) and not clause.topics and not borrowed and not clause.stance
+        shared = (clause.topics | clause.exact) & everything
+        listing = bool(named) and not clause.topics and not shared and not clause.stance
         own = [fact for fact in facts if not subjects or subjects & {folded(fact.line.agent), fact.clause.opener}]
-        sources = [[fact for fact in own if word in fact.clause.topics | fact.clause.exact] for word in borrowed]
+        sources = [[fact for fact in own if word in fact.clause.topics | fact.clause.exact] for word in shared]
         used = [fact for holders in sources for fact in holders]
         credited = {name for fact in used for name in (folded(fact.line.agent), *fact.clause.agents)}
-        stray = {word for word, holders in zip(borrowed, sources, strict=True) if not holders}
-        if stray - stems(ORDINARY) - CHINESE_ORDINARY or (used and subjects - credited):
+        unsourced = {word for word, holders in zip(shared, sources, strict=True) if not holders}
+        if unsourced - stems(ORDINARY) - CHINESE_ORDINARY or (used and subjects - credited):
             return "one agent's work credited to another"
-        stance = _widened(said, at, bare)
-        for word, holders in zip(borrowed, sources, strict=True):
+        stance = _stance_in_context(said, at, topicless)
+        for word, holders in zip(shared, sources, strict=True):
             denied = bool(holders) and all(Stance.DENIED in fact.clause.stance for fact in holders)
-            telling = denied or (word not in stems(ORDINARY) and word not in CHINESE_ORDINARY)
-            if telling and not any(keeps(stance, fact.clause.stance, fact.line.kind) for fact in holders):
+            is_significant = denied or (word not in stems(ORDINARY) and word not in CHINESE_ORDINARY)
+            is_kept = any(keeps_caveats(stance, fact.clause.stance, fact.line.kind) for fact in holders)
+            if is_significant and not is_kept:
                 return "something undone, denied or doubtful given as done"
-        if own and not any(allows(clause.stance, fact.wider, fact.line.kind) for fact in used or own):
+        support = (supports_negatives(clause.stance, fact.stance_in_context, fact.line.kind) for fact in used or own)
+        if own and not any(support):
             return "a denial or a failure that its lines lack"
     return None
 
@@ -184,12 +179,12 @@ def _subjects(clause: Clause, facts: Sequence[_CitedClause]) -> set[str]:
 
 
 def _changed_in_other_words(said: Sequence[Clause], facts: Sequence[_CitedClause]) -> str | None:
-    """A line that is translated or only alluded to lends no word to follow, so it is compared as a whole."""
+    """A line that is translated or only alluded to shares no word with the sentence, so it is compared as a whole."""
     topics = frozenset().union(*(clause.topics for clause in said)) - stems(ORDINARY) - CHINESE_ORDINARY
     for line in {fact.line for fact in facts}:
         own = [fact for fact in facts if fact.line == line]
         if not any(topics & fact.clause.topics for fact in own) and not any(
-            keeps(clause.stance, fact.wider, line.kind) for clause in said for fact in own[:1]
+            keeps_caveats(clause.stance, fact.stance_in_context, line.kind) for clause in said for fact in own[:1]
         ):
             return "something undone, denied or doubtful given as done"
     return None

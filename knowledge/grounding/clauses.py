@@ -1,4 +1,4 @@
-"""Text as clauses, each reduced to what can be compared."""
+"""Splits text into clauses, each reduced to what can be compared."""
 
 import re
 import unicodedata
@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from knowledge.grounding.quantities import take_quantities
 from knowledge.grounding.stance import Stance, stance_of, without_cues
-from knowledge.grounding.vocabulary import GLUE, stems
+from knowledge.grounding.vocabulary import STOP_WORDS, stems
 from relay.nlp.script import HAN
 from relay.nlp.tokens import tokenize
 
@@ -39,11 +39,11 @@ class Clause:
 
     @property
     def topics(self) -> frozenset[str]:
-        return frozenset(tokenize(self.prose, stemmed=True, separators=_SEPARATORS)) - stems(GLUE)
+        return frozenset(tokenize(self.prose, stemmed=True, separators=_SEPARATORS)) - stems(STOP_WORDS)
 
 
 def spaced_words(text: str) -> list[str]:
-    """Its words, without the Chinese."""
+    """The words of the text, without any Chinese."""
     return tokenize(text, split=lambda _: (), separators=_SEPARATORS)
 
 

@@ -1,4 +1,4 @@
-"""Numbers, dates and times under one spelling, so that "three days", "3d" and 三天 are equal."""
+"""Normalises numbers, dates and times, so that "three days", "3d" and 三天 are equal."""
 
 import re
 from collections.abc import Callable
@@ -92,7 +92,7 @@ def _time(match: re.Match[str]) -> str:
     return f"time {hour + 12 if afternoon else hour}:{30 if '半' in match[0] else int(match['minute'] or 0):02}"
 
 
-_READINGS: list[tuple[str, Callable[[re.Match[str]], str]]] = [
+_PARSERS: list[tuple[str, Callable[[re.Match[str]], str]]] = [
     (r"(?<![\d.])\d+(?:\.\d+){2,}", lambda match: match[0]),
     (r"(?<=\d{4})[-/](?P<month>\d\d?)[-/](?P<day>\d\d?)", _date),
     (rf"(?P<month>{_SMALL}) ?月 ?(?P<day>{_SMALL}) ?[日号]", _date),
@@ -110,13 +110,13 @@ _READINGS: list[tuple[str, Callable[[re.Match[str]], str]]] = [
         _amount,
     ),
 ]
-_COMPILED = [(re.compile(pattern, re.ASCII), read) for pattern, read in _READINGS]
+_COMPILED = [(re.compile(pattern, re.ASCII), parse) for pattern, parse in _PARSERS]
 
 
 def take_quantities(lower_case: str) -> tuple[set[str], str]:
     """The quantities, and the text with blanks in their place."""
     found: set[str] = set()
-    for pattern, read in _COMPILED:
-        found.update(filter(None, map(read, pattern.finditer(lower_case))))
+    for pattern, parse in _COMPILED:
+        found.update(filter(None, map(parse, pattern.finditer(lower_case))))
         lower_case = pattern.sub(" ", lower_case)
     return found, lower_case

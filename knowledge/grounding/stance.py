@@ -11,7 +11,7 @@ class Stance(Flag):
     PENDING = auto()
     UNSURE = auto()
     FINISHED = auto()
-    MENDED = auto()
+    FIXED = auto()
 
 
 def _cues(english: str, chinese: str) -> re.Pattern[str]:
@@ -42,13 +42,13 @@ _CUES = {
         r"done|finished|completed|succe(?:ss|ed)\w*|wrapped up|already|passed|fine|sent|wrote|made|built|paid|ran",
         "已经?|了|完成|完毕|成功|顺利|正常|通过|搞定",
     ),
-    Stance.MENDED: _cues(
+    Stance.FIXED: _cues(
         r"fixed|resolved|solved|repaired|recovered|restored|cleared|handled", "修复|修好|解决|恢复|排除"
     ),
 }
-_BAD = Stance.DENIED | Stance.TROUBLE
-_OPEN = _BAD | Stance.PENDING
-_OVER = Stance.FINISHED | Stance.MENDED
+_NEGATIVE = Stance.DENIED | Stance.TROUBLE
+_OPEN = _NEGATIVE | Stance.PENDING
+COMPLETE = Stance.FINISHED | Stance.FIXED
 
 
 def stance_of(lower_case: str) -> Stance:
@@ -61,28 +61,28 @@ def without_cues(lower_case: str) -> str:
     return lower_case
 
 
-def keeps(said: Stance, source: Stance, kind: str) -> bool:
-    """Whether `said` leaves undone, wrong or doubtful whatever the source does."""
-    asks = Stance.PENDING in said and not said & _OVER
+def keeps_caveats(said: Stance, source: Stance, kind: str) -> bool:
+    """Whether what the source gives as undone, failed or doubtful is still so in `said`."""
+    asks = Stance.PENDING in said and not said & COMPLETE
     if Stance.UNSURE in source and Stance.UNSURE not in said:
         return False
     if Stance.DENIED in source:
-        return bool(said & _BAD) or (asks and (kind == "problem" or Stance.PENDING in source))
-    if Stance.TROUBLE in source and (Stance.MENDED not in source or Stance.PENDING in source):
-        return asks or (bool(said & _BAD) and (Stance.MENDED not in said or Stance.DENIED in said))
-    if Stance.PENDING in source and not source & _OVER:
+        return bool(said & _NEGATIVE) or (asks and (kind == "problem" or Stance.PENDING in source))
+    if Stance.TROUBLE in source and (Stance.FIXED not in source or Stance.PENDING in source):
+        return asks or (bool(said & _NEGATIVE) and (Stance.FIXED not in said or Stance.DENIED in said))
+    if Stance.PENDING in source and not source & COMPLETE:
         return bool(said & _OPEN)
-    return kind not in ("problem", "todo") or bool(said & _OPEN) or not said & ~source & Stance.MENDED
+    return kind not in ("problem", "todo") or bool(said & _OPEN) or not said & ~source & Stance.FIXED
 
 
-def allows(said: Stance, source: Stance, kind: str) -> bool:
+def supports_negatives(said: Stance, source: Stance, kind: str) -> bool:
     """Whether the source gives grounds for any denial or trouble in `said`."""
-    if Stance.MENDED in source and not source & (Stance.DENIED | Stance.PENDING) and not said & _OVER:
-        return not said & _BAD
-    if _BAD in said:  # "Did not fail".
+    if Stance.FIXED in source and not source & (Stance.DENIED | Stance.PENDING) and not said & COMPLETE:
+        return not said & _NEGATIVE
+    if _NEGATIVE in said:  # "Did not fail".
         return Stance.DENIED in source
     if Stance.TROUBLE in said:
-        return kind == "problem" or bool(source & _BAD)
+        return kind == "problem" or bool(source & _NEGATIVE)
     if Stance.DENIED in said:
         return bool(source & _OPEN)
     return True

@@ -1,1 +1,1 @@
-"""The agents' `.learnings` folders: our rules as entries there, and their entries as proposals."""
+"""Syncs the agents' `.learnings` folders: writes our rules there as entries, and proposes their entries as rules."""

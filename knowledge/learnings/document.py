@@ -1,4 +1,4 @@
-"""Parts a LEARNINGS.md into our block and their bytes, and puts the two together again."""
+"""Splits a LEARNINGS.md into our block and the agent's own bytes, and joins the two again."""
 
 import re
 from codecs import BOM_UTF8
@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from knowledge.learnings.template import END, HEADING_LINE, MARKERS, rule_behind, slot_of
+from knowledge.learnings.template import END, HEADING_LINE, MARKERS, rule_number_of, slot_of
 from relay.files.document import LAST_ENDING, Document, MarkedLines
 
 _OPENS_AN_ENTRY = re.compile(r"##? |#+ +\[")
@@ -16,12 +16,14 @@ _QUOTED = "```"
 
 @dataclass(frozen=True)
 class LearningsDocument:
+    """A parsed LEARNINGS.md."""
+
     theirs: bytes
     """The file without our block. Whatever someone added inside the block is kept here."""
     lines: tuple[str, ...]
     """Our lines, without the blank ones."""
     ids: Mapping[int, str]
-    """Of our entries, by rule number."""
+    """The ids of our entries, by rule number."""
     their_ids: set[str]
     in_open_fence: bool
 
@@ -32,31 +34,27 @@ class LearningsDocument:
             content[len(bom) :], MARKERS, lambda above: b"".join(above).strip() == b"---", lenient=True
         )
         lines, markers, unclosed = marked.raw, marked.markers, marked.unclosed
-        words = [_QUOTED if index in marked.quoted else line for index, line in enumerate(marked.text)]
-        blocks = [range(start, end) for start, end in pairwise(markers) if words[start] != END == words[end]]
+        texts = [_QUOTED if index in marked.quoted else line for index, line in enumerate(marked.text)]
+        blocks = [range(start, end) for start, end in pairwise(markers) if texts[start] != END == texts[end]]
         is_whole = 0 < len(markers) == 2 * len(blocks)
         ours, ids, their_ids = set(markers), dict[int, str](), set[str]()
-        for entry in _entries(words, markers):
-            heading = HEADING_LINE.fullmatch(words[entry.start])
-            number = heading and rule_behind(heading, words[entry.start : entry.stop])
+        for entry in _entries(texts, markers):
+            heading = HEADING_LINE.fullmatch(texts[entry.start])
+            number = heading and rule_number_of(heading, texts[entry.start : entry.stop])
             if not (heading and number):
-                their_ids.update(_ID.findall(words[entry.start]))
+                their_ids.update(_ID.findall(texts[entry.start]))
             # While the markers are sound, a copy outside them is the agent's to keep.
             elif not is_whole or any(entry.start in block for block in blocks):
                 ids.setdefault(number, heading["id"])
-                ours.update(_own_lines(words, entry, number))
-        own_words = tuple(words[index] for index in sorted(ours) if words[index])
+                ours.update(_own_lines(texts, entry, number))
+        own_lines = tuple(texts[index] for index in sorted(ours) if texts[index])
         in_open_fence = unclosed is not None and unclosed < max(ours, default=0)
-        ours.update(_gaps(words, sorted(ours)))
+        ours.update(_gaps(texts, sorted(ours)))
         theirs = b"".join(line for index, line in enumerate(lines) if index not in ours)
         if len(lines) - 1 in ours and not LAST_ENDING.search(lines[-1]):
             # The file had no final newline, so the one before the block is ours.
             theirs = theirs[:-2] + LAST_ENDING.sub(b"", theirs[-2:])
-        return cls(bom + theirs, own_words, ids, their_ids, in_open_fence)
-
-    @property
-    def identities(self) -> set[str]:
-        return MARKERS.identities_in(self.lines)
+        return cls(bom + theirs, own_lines, ids, their_ids, in_open_fence)
 
     def holds(self, lines: Sequence[str]) -> bool:
         """Spacing, and what an agent adds in or after the block, are no reason to write."""
@@ -74,28 +72,28 @@ class LearningsDocument:
         return sum(map(len, marked.raw[max(headings - marked.quoted, default=marked.unclosed) :]))
 
 
-def _entries(words: Sequence[str], markers: Sequence[int]) -> Iterator[range]:
-    starts = [index for index, line in enumerate(words) if _OPENS_AN_ENTRY.match(line)]
-    return (range(start, stop) for start, stop in pairwise([*sorted([*starts, *markers]), len(words)]))
+def _entries(texts: Sequence[str], markers: Sequence[int]) -> Iterator[range]:
+    starts = [index for index, line in enumerate(texts) if _OPENS_AN_ENTRY.match(line)]
+    return (range(start, stop) for start, stop in pairwise([*sorted([*starts, *markers]), len(texts)]))
 
 
-def _own_lines(words: Sequence[str], entry: range, number: int) -> Iterator[int]:
+def _own_lines(texts: Sequence[str], entry: range, number: int) -> Iterator[int]:
     """The entry has each of its lines once, and ends with a divider and a gap. Any other line is someone's addition."""
     yield entry.start
     filled: set[str] = set()
     for index in entry[1:]:
-        slot = slot_of(words[index], number)
+        slot = slot_of(texts[index], number)
         if slot and slot not in filled and (slot != "---" or "Pattern-Key" in filled):
             filled.add(slot)
             yield index
             if slot == "---":
-                if words[index + 1 : index + 2] == [""]:
+                if texts[index + 1 : index + 2] == [""]:
                     yield index + 1
                 return
 
 
-def _gaps(words: Sequence[str], ours: Sequence[int]) -> Iterator[int]:
+def _gaps(texts: Sequence[str], ours: Sequence[int]) -> Iterator[int]:
     """The blank lines that have a line of ours on either side."""
     for above, below in pairwise(ours):
-        if words[above] != END and not any(words[above + 1 : below]):
+        if texts[above] != END and not any(texts[above + 1 : below]):
             yield from range(above + 1, below)

@@ -1,9 +1,10 @@
-"""Cuts a log into entries, and each entry into its labelled parts."""
+"""Splits a `.learnings` file into entries, and each entry into its labelled parts."""
 
 import re
 from dataclasses import dataclass, field
 
 from knowledge.learnings.labels import PROSE, Part, part_named
+from knowledge.notes.files import blank_lines
 from relay.files.markdown import without_code
 from relay.files.outline import outline_of
 
@@ -11,7 +12,7 @@ ID = re.compile(r"\[?\b(?P<prefix>LRN|ERR|FEAT|FR)-[0-9A-Z][\w-]*\]?")
 DATE = re.compile(r"(?<![0-9])(20[0-9]{2})(?:[-/.年]([0-9]{1,2})[-/.月]([0-9]{1,2})日?|([0-9]{2})([0-9]{2}))(?![0-9])")
 BULLET = re.compile(r"^(?:(?:[-*+]|[0-9]{1,2}[.)]) +|[0-9]{1,2}、)(?:\[[ xX]\] +)?")
 
-_LONGEST_LINE = 2_000
+_MAX_LINE_CHARS = 2_000
 _LINE_END = re.compile(r"\r\n|\n|\r")
 _COMMENT = re.compile(r"^ *<!--(?:(?!<!--).)*?-->", re.DOTALL | re.MULTILINE)
 _DIVIDER = re.compile(r"[-*_]{3,}")
@@ -35,32 +36,34 @@ class DraftEntry:
 
     @property
     def is_entry(self) -> bool:
-        """For certain, so that deeper headings are its sections."""
+        """Whether it is certainly an entry, so that deeper headings are its sections."""
         return bool(ID.search(self.title) or (self.parts and self.level > 1))
 
 
 def drafts_in(text: str) -> list[DraftEntry]:
-    lines = [" ".join(line[:_LONGEST_LINE].split()) for line in _LINE_END.split(text)]
+    lines = [" ".join(line[:_MAX_LINE_CHARS].split()) for line in _LINE_END.split(text)]
     unquoted = "\n".join(without_code(lines, lenient=True))
-    visible = _COMMENT.sub(lambda found: "\n" * found[0].count("\n"), unquoted)
+    visible = _COMMENT.sub(blank_lines, unquoted)
     headings = {one.lines.start + 1: one for one in outline_of(visible, ("heading",)) if one.level and one.text}
     splitter = _Splitter()
     for number, line in enumerate(visible.split("\n"), 1):
         if heading := headings.get(number):
-            splitter.take_heading(heading.text, number, heading.level)
+            splitter.add_heading(heading.text, number, heading.level)
         elif line:
-            splitter.take_line(line, number)
+            splitter.add_line(line, number)
     return splitter.drafts
 
 
 class _Splitter:
+    """Builds drafts from the headings and lines that it is given in order."""
+
     def __init__(self) -> None:
         self.drafts = [DraftEntry("", 1, 0)]
         self._groups: list[DraftEntry] = []
         self._open = self.drafts[0].body
         self._section: Part | None = None
 
-    def take_heading(self, title: str, number: int, level: int) -> None:
+    def add_heading(self, title: str, number: int, level: int) -> None:
         draft = self.drafts[-1]
         label = _PLAIN_LABEL.match(title)
         part = part_named(label[1] if label else title)
@@ -73,7 +76,7 @@ class _Splitter:
         self._section, self._open = part or Part.OTHER, [title[label.end() :].strip()] if label else []
         draft.parts[self._section] = self._open
 
-    def take_line(self, line: str, number: int) -> None:
+    def add_line(self, line: str, number: int) -> None:
         draft = self.drafts[-1]
         if _DIVIDER.fullmatch(line):
             self._section, self._open = None, []

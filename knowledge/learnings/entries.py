@@ -10,7 +10,7 @@ from pathlib import Path
 from knowledge.learnings.drafts import BULLET, DATE, ID, DraftEntry, drafts_in
 from knowledge.learnings.failures import FAILURE_KEY_PREFIX, FAILURE_NOTE
 from knowledge.learnings.folder import read_log
-from knowledge.learnings.labels import CORRECTION, Part, is_blank, is_legend, is_sample
+from knowledge.learnings.labels import CORRECTION, Part, is_blank, is_template_title
 from knowledge.learnings.template import ACTION, KEY_PREFIX, SUMMARY_LINE
 from relay.base.errors import UserError
 from relay.nlp.folding import folded
@@ -44,7 +44,7 @@ class LearningEntry:
 
 
 def entries_in(workspace: Path, file_name: str) -> list[LearningEntry]:
-    """In the file's order. A file that is missing or cannot be read safely has none."""
+    """The entries in order. A file that is missing or cannot be read safely has none."""
     try:
         return parse_entries(read_log(workspace, file_name).content or b"", file_name)
     except (UserError, OSError):
@@ -67,14 +67,14 @@ def _entry(draft: DraftEntry, file_name: str) -> LearningEntry | None:
     tags = folded(draft.title.removesuffix(title))
     logged = _date(value(Part.LOGGED)) or _date(draft.title) or _date(draft.above)
     stated = _joined(draft.parts.get(Part.SUMMARY, ()))
-    action = next((text for part in (Part.ACTION, Part.FIX) if (text := _filled(draft.parts.get(part, ())))), "")
+    actions = (_joined(draft.parts.get(part, ())) for part in (Part.ACTION, Part.FIX))
+    action = next((text for text in actions if not is_blank(text)), "")
     summary = stated or _joined([title]) or _joined(draft.body[:1]) or action
     credits_user = any(CORRECTION.search(text) for text in (tags, choice(Part.CATEGORY), choice(Part.SOURCE)))
     # A bare heading over other entries or over the file's instructions is none itself.
     has_substance = draft.parts or draft.body or draft.level > 2
     is_entry = ID.search(tags.upper()) or (has_substance and (logged or stated or action or credits_user))
-    is_template = is_blank(summary) or is_legend(draft.title) or any(map(is_sample, (draft.title, draft.above, title)))
-    if is_template or not is_entry:
+    if is_blank(summary) or is_template_title(draft.title, draft.above, title) or not is_entry:
         return None
     status = re.search(r"\w[\w'-]*", choice(Part.STATUS))
     key = re.match(r"\w[\w.:/-]*", choice(Part.KEY))
@@ -93,7 +93,7 @@ def _entry(draft: DraftEntry, file_name: str) -> LearningEntry | None:
 
 
 def _is_ours(entry: LearningEntry, draft: DraftEntry) -> bool:
-    """By any one trace, since an agent may have moved, renumbered or trimmed it. We never log requests."""
+    """Any one trace is enough, since an agent may have moved, renumbered or trimmed it. We never log requests."""
     found = ID.search(draft.title)
     if entry.pattern_key.startswith(FAILURE_KEY_PREFIX) or FAILURE_NOTE in entry.action:
         return not found or found["prefix"] == "ERR"
@@ -106,11 +106,6 @@ def _date(text: str) -> date | None:
         with suppress(ValueError):
             return date(*(int(number) for number in found.groups() if number))
     return None
-
-
-def _filled(lines: Sequence[str]) -> str:
-    text = _joined(lines)
-    return "" if is_blank(text) else text
 
 
 def _joined(lines: Sequence[str]) -> str:

@@ -1,11 +1,10 @@
 """Our entries in ERRORS.md, one for each way in which a job has failed. The agent may resolve or annotate them."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
-from string import ascii_uppercase
 
+from knowledge.learnings.template import CODE_INITIALS
 from relay.files.markdown import LINE_END
 
 FAILURE_KEY_PREFIX = "sayonce.job."
@@ -31,7 +30,8 @@ def with_failure(log: bytes, failure: Failure) -> bytes:
     if start < 0:
         ending = found[0] if (found := LINE_END.search(log)) else b"\n"
         gap = b"" if not log or log.endswith(ending * 2) else ending if log.endswith(ending) else ending * 2
-        entry_id = next((one for one in _ids(failure) if one.encode() not in log), next(_ids(failure)))
+        ids = [f"ERR-{failure.first_seen:%Y%m%d}-{letter}{failure.digest[:2].upper()}" for letter in CODE_INITIALS]
+        entry_id = next((one for one in ids if one.encode() not in log), ids[0])
         return log + gap + _entry(entry_id, failure).encode(errors="replace").replace(b"\n", ending)
     end = next(_NEXT_ENTRY.finditer(log, start)).start()
     fields = log[start:end]
@@ -40,15 +40,9 @@ def with_failure(log: bytes, failure: Failure) -> bytes:
     return log[:start] + fields + log[end:]
 
 
-def _ids(failure: Failure) -> Iterator[str]:
-    """Agents count 001, 002 or pick hexadecimal, so our codes start with a later letter."""
-    for letter in ascii_uppercase[6:]:
-        yield f"ERR-{failure.first_seen:%Y%m%d}-{letter}{failure.digest[:2].upper()}"
-
-
 def _entry(entry_id: str, failure: Failure) -> str:
     return f"""\
-## [{entry_id}] {_inert(failure.job)}
+## [{entry_id}] {_escaped(failure.job)}
 
 **Logged**: {failure.first_seen.isoformat(timespec="seconds")}
 **Priority**: high
@@ -56,7 +50,7 @@ def _entry(entry_id: str, failure: Failure) -> str:
 **Area**: infra
 
 ### Summary
-{_inert(failure.summary)}
+{_escaped(failure.summary)}
 
 ### Suggested Fix
 {FAILURE_NOTE}
@@ -72,6 +66,6 @@ def _entry(entry_id: str, failure: Failure) -> str:
 """
 
 
-def _inert(text: str) -> str:
+def _escaped(text: str) -> str:
     """One line that opens no comment and names no field."""
     return " ".join(text.split()).replace("<!--", "&lt;!--").replace("**", "").replace("Pattern-Key", "Pattern Key")

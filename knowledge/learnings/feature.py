@@ -1,4 +1,4 @@
-"""`.learnings` as the bus sees it: a chore, and a line in the status for each file in trouble."""
+"""Registers `.learnings` with the bus: a sync after the rules sync, and a status line for each file with a problem."""
 
 from sqlalchemy import Connection
 
@@ -14,9 +14,8 @@ def learnings_feature(context: Context) -> Feature:
     learnings = LearningsSync(context)
 
     def finding(_: Connection) -> Finding:
-        data = {agent_id: cause[context.options.language] for agent_id, cause in learnings.problems.items()}
-        return Finding(
-            "learnings", data, [format_cause([agent_id], cause) for agent_id, cause in learnings.problems.items()]
-        )
+        problems = learnings.problems.items()
+        data = {agent_id: cause[context.options.language] for agent_id, cause in problems}
+        return Finding("learnings", data, [format_cause([agent_id], cause) for agent_id, cause in problems])
 
     return Feature(subscriptions=[Subscription(RulesSynced, lambda _: learnings.run())], findings=[finding])

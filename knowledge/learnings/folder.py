@@ -5,7 +5,10 @@ from pathlib import Path
 from relay.files.safe_write import FileSnapshot, read_file, refuse_linked_folder
 
 FOLDER = ".learnings"
-LEARNINGS, ERRORS, FEATURE_REQUESTS = FILES = ("LEARNINGS.md", "ERRORS.md", "FEATURE_REQUESTS.md")
+LEARNINGS = "LEARNINGS.md"
+ERRORS = "ERRORS.md"
+FEATURE_REQUESTS = "FEATURE_REQUESTS.md"
+FILES = (LEARNINGS, ERRORS, FEATURE_REQUESTS)
 
 
 def read_log(workspace: Path, file_name: str) -> FileSnapshot:

@@ -11,7 +11,7 @@ class Part(Enum):
     SUMMARY = auto()
     ACTION = auto()
     FIX = auto()
-    """What mended this one case. It stands in for a missing action."""
+    """What fixed this one case. It stands in for a missing action."""
     LOGGED = auto()
     STATUS = auto()
     CATEGORY = auto()
@@ -49,7 +49,7 @@ _NAMES = {
     """,
 }
 _NAME = re.compile("|".join(f"(?P<{part.name}>{any_of(names)})" for part, names in _NAMES.items()))
-_LONGEST_NAME = 40
+_MAX_NAME_CHARS = 40
 
 CORRECTION = re.compile(
     r"(?<!self.)correction|user.(?:feedback|corrected)|(?<!自我)纠正|(?:用户|老板|主人)(?:反馈|指出)"
@@ -68,7 +68,7 @@ _LEGEND_TITLE = re.compile(r"\W*(?:categories|(?:entry )?format|usage|(?:条目)
 
 
 def part_named(label: str) -> Part | None:
-    if len(label) > _LONGEST_NAME:
+    if len(label) > _MAX_NAME_CHARS:
         return None
     found = _NAME.fullmatch(re.sub(r"[\W_]+", " ", folded(label)).strip())
     return Part[found.lastgroup] if found and found.lastgroup else None
@@ -79,9 +79,7 @@ def is_blank(value: str) -> bool:
     return bool(_BLANK.fullmatch(folded(value)))
 
 
-def is_sample(title: str) -> bool:
-    return bool(_SAMPLE_TITLE.search(folded(title)))
-
-
-def is_legend(title: str) -> bool:
-    return bool(_LEGEND_TITLE.fullmatch(folded(title)))
+def is_template_title(title: str, *related: str) -> bool:
+    """Whether it heads the file's instructions, or it or a `related` title marks an example."""
+    is_sample = any(_SAMPLE_TITLE.search(folded(one)) for one in (title, *related))
+    return is_sample or bool(_LEGEND_TITLE.fullmatch(folded(title)))

@@ -10,13 +10,13 @@ from knowledge.learnings.template import Lesson
 from relay.rules.history import rule_from
 from relay.store.tables.rules import changes, rule_versions, rules
 
-MOST_LESSONS = 200
+_MAX_LESSONS = 200
 
 _LATEST = (
     select(rules)
     .where(rules.c.active, ~rules.c.private)
     .order_by(rules.c.last_change.desc(), rules.c.number.desc())
-    .limit(MOST_LESSONS)
+    .limit(_MAX_LESSONS)
 )
 _COUNTS = (
     select(rule_versions.c.number, rule_versions.c["count"], changes.c.said_at)
@@ -33,12 +33,12 @@ def latest_lessons(db: Connection, agent_ids: Sequence[str], now: datetime) -> l
     applies = or_(scope == "", *(func.replace(scope, f",{agent_id},", "") != scope for agent_id in agent_ids))
     rows = db.execute(_LATEST.where(applies, expiry.is_(None) | (expiry > now)))
     latest = {rule.number: rule for rule in map(rule_from, rows)}
-    # An edit or a pin is no sighting, and an undone repeat no longer is.
-    sightings: dict[int, list[tuple[int, datetime]]] = defaultdict(list)
+    # An edit or a pin is not an occurrence, and nor is a repeat that was undone.
+    occurrences: dict[int, list[tuple[int, datetime]]] = defaultdict(list)
     for number, count, said_at in db.execute(_COUNTS, {"wanted": list(latest)}):
-        seen = sightings[number]
+        seen = occurrences[number]
         while len(seen) > 1 and seen[-1][0] > count:
             seen.pop()
         if not seen or count > seen[-1][0]:
             seen.append((count, said_at.astimezone(now.tzinfo)))
-    return [Lesson(latest[number], seen[0][1], seen[-1][1]) for number, seen in sorted(sightings.items())]
+    return [Lesson(latest[number], seen[0][1], seen[-1][1]) for number, seen in sorted(occurrences.items())]

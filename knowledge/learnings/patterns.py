@@ -13,10 +13,10 @@ from relay.agents.team import Agent
 from relay.nlp.similarity import NEAR_IDENTICAL, similarity, terms
 from relay.rules.rule import fingerprint
 
-TIMES_FOR_A_PATTERN = 3
+_MIN_OCCURRENCES = 3
 
-_MOST_COMPARED = 50
-_IN_ANY_SUMMARY = "user corrected correction feedback 用户纠正 用户反馈"
+_MAX_COMPARED_TEXTS = 50
+_SUMMARY_STOP_WORDS = "user corrected correction feedback 用户纠正 用户反馈"
 
 
 class Occurrence(NamedTuple):
@@ -28,46 +28,48 @@ class Occurrence(NamedTuple):
         return self.entry.credits_user and self.entry.file != FEATURE_REQUESTS
 
     @property
-    def marks(self) -> set[str]:
-        """What it is known by later, whatever becomes of its id, status or place."""
+    def hashes(self) -> set[str]:
+        """Hashes that identify it later, whatever becomes of its id, status or place."""
         names = (self.entry.pattern_key, fingerprint(self.entry.summary + self.entry.action))
         return {hashlib.sha256(name.encode()).hexdigest()[:12] for name in names if name}
 
 
 @dataclass(frozen=True)
 class Pattern:
-    sightings: Sequence[Occurrence]
+    """Entries, from any agents, that are about the same thing."""
+
+    occurrences: Sequence[Occurrence]
     """Corrections first, then the newest."""
 
     @property
     def times(self) -> int:
-        """An agent's recurrence count is a running total, which takes in its other entries on the matter."""
+        """An agent's recurrence count is a running total, which includes its other entries on the matter."""
         counts: dict[Agent, list[int]] = defaultdict(list)
-        for agent, entry in self.sightings:
+        for agent, entry in self.occurrences:
             counts[agent].append(entry.recurrences)
         return sum(max(len(own), *own) for own in counts.values())
 
     @property
     def deserves_a_rule(self) -> bool:
-        return self.sightings[0].is_correction or self.times >= TIMES_FOR_A_PATTERN
+        return self.occurrences[0].is_correction or self.times >= _MIN_OCCURRENCES
 
 
-def patterns_in(sightings: Sequence[Occurrence]) -> list[Pattern]:
+def patterns_in(occurrences: Sequence[Occurrence]) -> list[Pattern]:
     """The most often seen first."""
-    ordered = sorted(sightings, key=lambda one: (one.is_correction, one.entry.logged or date.min), reverse=True)
-    leaders = list(range(len(ordered)))
+    ordered = sorted(occurrences, key=lambda one: (one.is_correction, one.entry.logged or date.min), reverse=True)
+    parents = list(range(len(ordered)))
 
-    def leader(index: int) -> int:
-        while leaders[index] != index:
-            leaders[index] = leaders[leaders[index]]
-            index = leaders[index]
+    def root(index: int) -> int:
+        while parents[index] != index:
+            parents[index] = parents[parents[index]]
+            index = parents[index]
         return index
 
-    for one, other in _links([sighting.entry for sighting in ordered]):
-        leaders[leader(one)] = leader(other)
+    for one, other in _links([occurrence.entry for occurrence in ordered]):
+        parents[root(one)] = root(other)
     groups: dict[int, list[Occurrence]] = defaultdict(list)
-    for index, sighting in enumerate(ordered):
-        groups[leader(index)].append(sighting)
+    for index, occurrence in enumerate(ordered):
+        groups[root(index)].append(occurrence)
     return sorted(map(Pattern, groups.values()), key=lambda pattern: -pattern.times)
 
 
@@ -76,7 +78,7 @@ def _links(entries: Sequence[LearningEntry]) -> Iterator[tuple[int, int]]:
     for index, entry in enumerate(entries):
         if entry.pattern_key:
             yield index, first_with_key.setdefault(entry.pattern_key, index)
-    common = terms(_IN_ANY_SUMMARY)
+    common = terms(_SUMMARY_STOP_WORDS)
     yield from _near_identical([terms(entry.summary) - common for entry in entries])
     yield from _near_identical([terms(entry.action) for entry in entries])
 
@@ -90,7 +92,7 @@ def _near_identical(texts: Sequence[frozenset[str]]) -> Iterator[tuple[int, int]
             continue
         may_differ = int(len(text) * (1 - NEAR_IDENTICAL**2))
         rarest = sorted(text, key=lambda term: (frequency[term], term))[: may_differ + 1]
-        for other in {other for term in rarest for other in holders[term][-_MOST_COMPARED:]}:
+        for other in {other for term in rarest for other in holders[term][-_MAX_COMPARED_TEXTS:]}:
             if similarity(text, texts[other]) >= NEAR_IDENTICAL:
                 yield index, other
         for term in rarest:

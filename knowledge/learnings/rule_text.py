@@ -1,4 +1,4 @@
-"""Finds the rule in an entry. Its summary often tells the incident, and its action is sometimes a list of chores."""
+"""Finds the rule in an entry. Its summary often describes the incident, and its action is sometimes a to-do list."""
 
 import re
 from contextlib import suppress
@@ -11,8 +11,8 @@ from relay.nlp.corrections.classifier import Verdict, classify, leans_on_context
 from relay.nlp.folding import folded
 from relay.rules.rule import MAX_RULE_LENGTH, checked_wording
 
-_LONGEST_PLAIN_ACTION = 200
-_CREDIT = re.compile(
+_MAX_PLAIN_ACTION_CHARS = 200
+_ATTRIBUTION = re.compile(
     r"^(?:(?:the )?(?:user|owner) (?:said|says|corrected(?: me| this)?|clarified)(?: that |: *)"
     r"|(?:用户|用戶|老板)(?:明确|明確)?(?:指出|要求|纠正|糾正|强调|強調)[:：] *)",
     re.IGNORECASE,
@@ -25,7 +25,7 @@ _INCIDENT = re.compile(
 # An agent writes of its owner in the third person, which chat would not count as a correction.
 _PREFERENCE = re.compile(r"\b(?:must|should|prefers|wants|expects)\b|" + any_of("必须 应该 偏好 希望 喜欢 要求"))
 # Addressed to the agent's own files, or leading to code that a rule cannot carry.
-_CHORE = re.compile(
+_HOUSEKEEPING = re.compile(
     r"\b(?:add|promot|updat|document|record|writ)\w* .*\b(?:agents|memory|tools|soul|claude)\.md"
     r"|(?:agents|memory|tools|soul|claude)\.md *(?:中|里)?(?:添加|增加)"
     r"|(?:写入|写进|提升到|记录到|更新) *`?(?:agents|memory|tools|soul|claude)\.md|^(?:already|done|fixed|已)|:$"
@@ -33,10 +33,10 @@ _CHORE = re.compile(
 
 
 def usable_rule(entry: LearningEntry) -> str | None:
-    summary, action = _CREDIT.sub("", entry.summary), entry.action
-    choices = [] if len(action) > MAX_RULE_LENGTH or _CHORE.search(folded(action)) else [action]
+    summary, action = _ATTRIBUTION.sub("", entry.summary), entry.action
+    choices = [] if len(action) > MAX_RULE_LENGTH or _HOUSEKEEPING.search(folded(action)) else [action]
     if entry.file == LEARNINGS and _reads_as_a_rule(summary):
-        choices = [summary, *choices] if len(action) > _LONGEST_PLAIN_ACTION else [*choices, summary]
+        choices = [summary, *choices] if len(action) > _MAX_PLAIN_ACTION_CHARS else [*choices, summary]
     for text in choices:
         with suppress(UserError):
             if "\ufffd" not in text and not leans_on_context(checked_wording(text)):

@@ -13,12 +13,12 @@ from relay.store.tables.workspaces import learnings_read
 @dataclass(frozen=True)
 class LearningsState:
     digest: str = ""
-    """Of the agent's own text when it was last searched for proposals. Empty before the first time."""
+    """The hash of the agent's own text when it was last searched for proposals. Empty before the first time."""
     settled: Sequence[str] = ()
-    """Marks of the entries and patterns that must not be proposed again."""
+    """Hashes of the entries and patterns that must not be proposed again."""
     made_file: bool = False
     made_folder: bool = False
-    """What we made goes again with our last entry."""
+    """A file or folder that we created is removed with our last entry."""
 
 
 def load_state(db: Connection, agent: Agent) -> LearningsState:
@@ -26,9 +26,5 @@ def load_state(db: Connection, agent: Agent) -> LearningsState:
     return LearningsState(row.digest, row.settled, row.made_file, row.made_folder) if row else LearningsState()
 
 
-def store_state(db: Connection, agent: Agent, record: LearningsState) -> None:
-    put(db, learnings_read, [{"host": agent.host, "agent": agent.id, **vars(record)}])
-
-
-def all_settled(db: Connection) -> set[str]:
-    return {mark for marks in db.scalars(select(learnings_read.c.settled)) for mark in marks}
+def store_state(db: Connection, agent: Agent, state: LearningsState) -> None:
+    put(db, learnings_read, [{"host": agent.host, "agent": agent.id, **vars(state)}])

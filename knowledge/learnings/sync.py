@@ -1,4 +1,4 @@
-"""Keeps every agent's `.learnings` in step with the rules, and hears what the agents log there."""
+"""Keeps every agent's `.learnings` in step with the rules, and reads what the agents log there."""
 
 import threading
 from collections import defaultdict
@@ -24,36 +24,36 @@ from relay.sync.writer import WriteResult
 
 
 class LearningsSync:
-    """With `learnings` off in the settings, it takes our entries out and reads nothing."""
+    """Writes our entries and proposes the agents' own. With `learnings` off, it only takes ours out."""
 
     def __init__(self, context: Context) -> None:
         self._context = context
-        self._turn = threading.Lock()
+        self._lock = threading.Lock()
         self._agents: tuple[Agent, ...] = ()
         self._watched: list[WatchedFile] = []
         self._logs: dict[Agent, dict[str, bytes]] = defaultdict(dict)
-        self._troubles: dict[Path, Text | None] = {}
-        self._has_news = False
+        self._errors: dict[Path, Text | None] = {}
+        self._logs_changed = False
         self.problems: dict[str, Text] = {}
 
     def run(self) -> None:
         """While nothing has changed, this costs one query and one `stat` a file."""
-        with self._turn:
+        with self._lock:
             if (agents := self._context.team.refresh()) != self._agents:
                 self._watch(agents)
             with self._context.database.read() as db:
                 revision = RuleHistory(db).revision()
             for watched in self._watched:
                 # The other files hold nothing of ours, so no change of rules concerns them.
-                self._tend(watched, revision if watched.path.name == LEARNINGS else 0)
+                self._sync_file(watched, revision if watched.path.name == LEARNINGS else 0)
             self.problems = {
-                agent.id: trouble
+                agent.id: error
                 for watched in reversed(self._watched)
-                if (trouble := self._troubles.get(watched.path))
+                if (error := self._errors.get(watched.path))
                 for agent in watched.agents
             }
-            if self._has_news and self._context.options.learnings:
-                self._has_news = not propose(self._context, self._logs)
+            if self._logs_changed and self._context.options.learnings:
+                self._logs_changed = not propose(self._context, self._logs)
 
     def _watch(self, agents: tuple[Agent, ...]) -> None:
         self._agents = agents
@@ -64,7 +64,7 @@ class LearningsSync:
             for name in (FILES if self._context.options.learnings else [LEARNINGS])
         ]
 
-    def _tend(self, watched: WatchedFile, revision: int) -> None:
+    def _sync_file(self, watched: WatchedFile, revision: int) -> None:
         # Nobody waits for these entries, so even a new rule lets someone else's write finish first.
         must_wait = watched.revision not in (revision, -1) and not watched.is_untouched()
         if not watched.is_due(watched.revision if must_wait else revision):
@@ -78,22 +78,22 @@ class LearningsSync:
         except (UserError, OSError) as error:
             remark = explained(error, watched.file) if self._context.options.learnings else None
             outcome = WriteResult(Delivery(DeliveryState.FAILED, remark=remark), signature(watched.path))
-        self._troubles[watched.path] = outcome.delivery.remark
+        self._errors[watched.path] = outcome.delivery.remark
         watched.dealt_with(revision, Block(), outcome)
 
     def _read(self, watched: WatchedFile) -> WriteResult:
         content, seen = read_log(watched.folder, watched.path.name)
-        self._note(watched, content or b"")
+        self._cache_log(watched, content or b"")
         return WriteResult(Delivery(DeliveryState.DELIVERED), seen)
 
     def _update(self, watched: WatchedFile) -> WriteResult:
         if not (signature(watched.path) or is_set_up(watched.folder)):
             return WriteResult(Delivery(DeliveryState.PENDING))
         with locked(watched.folder):
-            wrote, seen = write_block(self._context, watched, lambda theirs: self._note(watched, theirs))
+            wrote, seen = write_block(self._context, watched, lambda theirs: self._cache_log(watched, theirs))
         return WriteResult(Delivery(DeliveryState.DELIVERED), seen, wrote=wrote)
 
-    def _note(self, watched: WatchedFile, theirs: bytes) -> None:
+    def _cache_log(self, watched: WatchedFile, theirs: bytes) -> None:
         logs = self._logs[watched.agents[0]]
         if logs.get(watched.path.name) != theirs:
-            logs[watched.path.name], self._has_news = theirs, True
+            logs[watched.path.name], self._logs_changed = theirs, True

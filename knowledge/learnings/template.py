@@ -26,7 +26,8 @@ _FIELD = re.compile(
 _OPENS_A_FIELD_OR_LINK = re.compile(r"\*(?=\*[^*]{1,40}(?:\*\*[:：]|[:：]\*\*))|\*(?=\*[:：])|^\[")
 
 # Agents count 001, 002 or pick hexadecimal, so our codes start with a later letter.
-_FIRST, _REST = ascii_uppercase[6:], digits + ascii_uppercase
+CODE_INITIALS = ascii_uppercase[6:]
+_CODE_ALPHABET = digits + ascii_uppercase
 # Coprime with the number of codes, so each rule has its own, far from what an agent would take for the next one.
 _STRIDE = 7919
 
@@ -41,7 +42,7 @@ class Lesson:
 
 
 def block_lines(identity: str, lessons: Sequence[Lesson], in_use: Mapping[int, str], theirs: set[str]) -> list[str]:
-    """An entry keeps the id that it has `in_use`, unless that is among `theirs`. No rules, no block."""
+    """The block, or no lines without lessons. An entry keeps its id `in_use`, unless that is among `theirs`."""
     lines, taken = list[str](), set(theirs)
     for lesson in lessons:
         number, day = lesson.rule.number, f"{lesson.first_seen:%Y%m%d}"
@@ -52,7 +53,7 @@ def block_lines(identity: str, lessons: Sequence[Lesson], in_use: Mapping[int, s
     return [f"{MARKERS.opening} {identity} -->", *lines, END] if lines else []
 
 
-def rule_behind(heading: re.Match[str], body: Sequence[str]) -> int | None:
+def rule_number_of(heading: re.Match[str], body: Sequence[str]) -> int | None:
     """The number of the rule, if the entry is ours: one that an agent modelled on ours has an id of its own."""
     named = (int(found[1]) for line in body if (found := SUMMARY_LINE.fullmatch(line) or _KEY_LINE.fullmatch(line)))
     return next((number for number in named if heading["code"] in _codes(number)), None)
@@ -68,9 +69,9 @@ def slot_of(line: str, number: int) -> str | None:
 
 
 def _codes(number: int) -> list[str]:
-    first, rest = divmod(number * _STRIDE, len(_REST) ** 2)
-    ending = _REST[rest // len(_REST)] + _REST[rest % len(_REST)]
-    return [_FIRST[(first + step) % len(_FIRST)] + ending for step in range(len(_FIRST))]
+    first, rest = divmod(number * _STRIDE, len(_CODE_ALPHABET) ** 2)
+    ending = _CODE_ALPHABET[rest // len(_CODE_ALPHABET)] + _CODE_ALPHABET[rest % len(_CODE_ALPHABET)]
+    return [CODE_INITIALS[(first + step) % len(CODE_INITIALS)] + ending for step in range(len(CODE_INITIALS))]
 
 
 def _entry(entry_id: str, lesson: Lesson) -> str:

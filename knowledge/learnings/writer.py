@@ -9,7 +9,7 @@ from knowledge.learnings.document import LearningsDocument
 from knowledge.learnings.folder import FOLDER, LEARNINGS
 from knowledge.learnings.lessons import latest_lessons
 from knowledge.learnings.state import load_state, store_state
-from knowledge.learnings.template import block_lines
+from knowledge.learnings.template import MARKERS, block_lines
 from relay.agents.team import Agent
 from relay.base.errors import UserError
 from relay.base.text import Text
@@ -27,34 +27,39 @@ _FOREIGN = Text(
 )
 
 
-def write_block(context: Context, watched: WatchedFile, note_theirs: Callable[[bytes], None]) -> tuple[bool, Signature]:
+def write_block(context: Context, watched: WatchedFile, on_read: Callable[[bytes], None]) -> tuple[bool, Signature]:
     """Returns as `edit_file` does. The rules are read here, or a slower process could write older over newer."""
     agent, path, now = watched.agents[0], watched.path, context.now().astimezone(context.options.timezone)
     with context.database.read() as db:
-        identity, record = load_identity(db), load_state(db, agent)
+        identity, state = load_identity(db), load_state(db, agent)
         lessons = latest_lessons(db, [one.id for one in watched.agents], now) if context.options.learnings else []
 
     def with_block(file: safe_write.FileSnapshot) -> bytes:
-        logbook = LearningsDocument.parse(file.content or b"")
-        note_theirs(logbook.theirs)
-        if logbook.identities - identity.known:
+        document = LearningsDocument.parse(file.content or b"")
+        on_read(document.theirs)
+        if MARKERS.identities_in(document.lines) - identity.known:
             raise UserError(_FOREIGN)
-        lines = block_lines(identity.own, lessons, logbook.ids, logbook.their_ids)
-        if logbook.holds(lines):
+        lines = block_lines(identity.own, lessons, document.ids, document.their_ids)
+        if document.holds(lines):
             return file.content or b""
-        after = logbook.with_block(lines)
+        after = document.with_block(lines)
         if len(after) > MAX_FILE_BYTES and lines:
             raise safe_write.too_large(watched.file)
         if file.content is None:
             safe_write.wait_for_git(path)
-            _note_made(context, agent, file=True, folder=record.made_folder or not path.parent.exists())
+            _record_created(context, agent, file=True, folder=state.made_folder or not path.parent.exists())
             safe_write.make_own_folder(path.parent)
         return after
 
     safe_write.refuse_linked_folder(path.parent)
     wrote, seen = safe_write.edit_file(path, with_block, attempts=1)  # Nobody waits for these entries.
-    if not lessons and record.made_file:  # Also with nothing to write: a killed run may have got this far.
-        _remove_made(context, agent, path, with_folder=record.made_folder)
+    if not lessons and state.made_file:  # Also with nothing to write: a killed run may have got this far.
+        with suppress(FileNotFoundError):
+            safe_write.remove_if_empty(path, with_folder=False)
+        if state.made_folder:
+            with suppress(OSError):  # It holds something else, or is gone.
+                path.parent.rmdir()
+        _record_created(context, agent, file=False, folder=False)
         seen = seen if path.exists() else ()
     return wrote, seen
 
@@ -64,15 +69,6 @@ def is_set_up(workspace: Path) -> bool:
     return any(workspace.glob("*.md"))
 
 
-def _remove_made(context: Context, agent: Agent, path: Path, *, with_folder: bool) -> None:
-    with suppress(FileNotFoundError):
-        safe_write.remove_if_empty(path, with_folder=False)
-    if with_folder:
-        with suppress(OSError):  # It holds something else, or is gone.
-            path.parent.rmdir()
-    _note_made(context, agent, file=False, folder=False)
-
-
-def _note_made(context: Context, agent: Agent, *, file: bool, folder: bool) -> None:
+def _record_created(context: Context, agent: Agent, *, file: bool, folder: bool) -> None:
     with context.database.write() as db:
         store_state(db, agent, replace(load_state(db, agent), made_file=file, made_folder=folder))

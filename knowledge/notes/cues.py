@@ -1,13 +1,13 @@
-"""What a sentence says of its own state: finished, failed, waiting, or nothing worth telling."""
+"""Finds the words that give a sentence's state: finished, failed, waiting, or nothing to report."""
 
 import re
 from enum import IntEnum, auto
 
-from knowledge.notes.lexicon import Lexicon, folded
+from knowledge.notes.lexicon import Lexicon, lower_simplified
 
 
 class StateCue(IntEnum):
-    idiom = auto()  # holds a cue's word and is none, as "every published post" does
+    idiom = auto()  # contains a cue's word without being a cue, as "every published post" does
     calm = auto()
     stuck = auto()
     pending = auto()
@@ -101,15 +101,7 @@ _NOTHING = re.compile(
 _NOT_A_LETTER = re.compile(r"\W")
 _MARKED_DONE = re.compile(r"(?:^|[(\[（【—–→]|- ) ?(?:done|completed|已完成)(?! ?[-\w])")
 _EDGES = " .。!！-—–_*()（）[]"
-_NEWS = {
-    StateCue.stuck,
-    StateCue.pending,
-    StateCue.fixed,
-    StateCue.decided,
-    StateCue.failed,
-    StateCue.succeeded,
-    StateCue.done,
-}
+_NEWS = set(StateCue) - {StateCue.idiom, StateCue.calm, StateCue.supposed, StateCue.tick}
 _TOO_WEAK_AFTER: dict[StateCue | None, tuple[StateCue, ...]] = {
     StateCue.stuck: (StateCue.failed, StateCue.pending, StateCue.decided, StateCue.done),
     StateCue.failed: (StateCue.done,),  # "It failed, and an alert was sent"
@@ -118,18 +110,18 @@ _TOO_WEAK_AFTER: dict[StateCue | None, tuple[StateCue, ...]] = {
 
 
 def read_cues(text: str) -> list[StateCue]:
-    text = folded(text)
+    text = lower_simplified(text)
     cues: list[StateCue] = [cue for cue in _CUES.find(text) if cue is not StateCue.idiom]
     return [*cues, StateCue.tick] if StateCue.done in cues and _MARKED_DONE.search(text) else cues
 
 
 def says_nothing(text: str) -> bool:
-    return _NOTHING.fullmatch(folded(text).strip(_EDGES)) is not None
+    return _NOTHING.fullmatch(lower_simplified(text).strip(_EDGES)) is not None
 
 
 def is_bare_verdict(text: str) -> bool:
     """Nothing is left once the cues are gone, as with "Deployed, committed"."""
-    return len(text) < 40 and len(_NOT_A_LETTER.sub("", _CUES.split(folded(text))[1])) <= 2
+    return len(text) < 40 and len(_NOT_A_LETTER.sub("", _CUES.split(lower_simplified(text))[1])) <= 2
 
 
 def is_all_quiet(cues: list[StateCue]) -> bool:
@@ -146,13 +138,8 @@ def final_state(cues: list[StateCue]) -> StateCue | None:
         elif supposing and cue is StateCue.failed:
             continue
         elif cue is StateCue.succeeded:
-            state = (
-                StateCue.fixed
-                if state in (StateCue.failed, StateCue.fixed)
-                else StateCue.stuck
-                if state is StateCue.stuck
-                else StateCue.done
-            )
+            if state is not StateCue.stuck:
+                state = StateCue.fixed if state in (StateCue.failed, StateCue.fixed) else StateCue.done
         elif cue in _NEWS and cue not in _TOO_WEAK_AFTER.get(state, ()):
             state = cue
     return state

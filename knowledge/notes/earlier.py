@@ -1,4 +1,4 @@
-"""What the days before say about one day: how long an agent has been silent, and how long a to-do has been carried."""
+"""Looks at earlier days' notes: how long an agent has been silent, and how long a to-do has been carried."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -18,57 +18,58 @@ from relay.files.safe_write import read_file
 DAYS_SEARCHED = 4
 TOO_LONG = timedelta(days=3)
 
-_MOST_TODOS = 12
-_SHORTEST_TELLING_BYTES = 6
+_MAX_TODOS = 12
+_MIN_PHRASE_BYTES = 6
 # Markup that the item's text has lost, asides such as "(day 3)", and the end of a topic's name.
 _BREAKS = re.compile(r"[(（][^()（）]*[)）]|[:：] ?| [·—] |[*`\[\]…]")
 _TICKED = re.compile(r"\[x\]|✅|~~".encode())
 
 
-def last_report_before(notebook: NoteFolder, day: date) -> date | None:
+def last_report_before(folder: NoteFolder, day: date) -> date | None:
     """A file that holds only a template or a dreaming block is no report, so the newest few are read."""
-    days = _days_it_wrote(notebook, day)
-    spoke = (one for one in days if read_day(notebook, one).standing is not DayStatus.no_notes)
-    return next(spoke, days[-1] if days else None)
+    days = _days_with_own_notes(folder, day)
+    reported = (one for one in days if read_day(folder, one).standing is not DayStatus.no_notes)
+    return next(reported, days[-1] if days else None)
 
 
-def overdue(notebook: NoteFolder, day: date, items: Sequence[NoteItem]) -> Iterator[tuple[NoteItem, int]]:
+def overdue(folder: NoteFolder, day: date, items: Sequence[NoteItem]) -> Iterator[tuple[NoteItem, int]]:
     """Each to-do that has stood open in the notes for too long, and for how many days, most important first.
 
     Parsing those notes would cost many times the rest of the briefing, so their bytes are searched instead.
     """
+    todos = [item for item in items if item.kind is ItemKind.todo][:_MAX_TODOS]
     done = " ".join(item.text for item in items if item.kind is ItemKind.done).encode().lower()
-    before = _days_it_wrote(notebook, day) if any(item.kind is ItemKind.todo for item in items) else []
-    text_of = cache(lambda one: b"\n".join(_contents(notebook, one)).replace(b"*", b"").replace(b"`", b"").lower())
-    for item in islice((item for item in items if item.kind is ItemKind.todo), _MOST_TODOS) if before else ():
-        words, since = _wording(item), day
-        if len(words) < _SHORTEST_TELLING_BYTES or words in done:
+    before = _days_with_own_notes(folder, day) if todos else []
+    text_of = cache(lambda one: b"\n".join(_contents(folder, one)).replace(b"*", b"").replace(b"`", b"").lower())
+    for item in todos if before else ():
+        words, since = _longest_phrase(item), day
+        if len(words) < _MIN_PHRASE_BYTES or words in done:
             continue
         for earlier in before:
-            if not _stands_open(words, text_of(earlier)):
+            if not _is_open(words, text_of(earlier)):
                 break
             since = earlier
         if (days := (day - since).days + 1) >= TOO_LONG.days:
             yield item, days
 
 
-def _days_it_wrote(notebook: NoteFolder, before: date) -> list[date]:
-    days = (day for day in notebook.days_before(before) if not has_only_journals(notebook, day))
+def _days_with_own_notes(folder: NoteFolder, before: date) -> list[date]:
+    days = (day for day in folder.days_before(before) if not has_only_journals(folder, day))
     return list(islice(days, DAYS_SEARCHED))
 
 
-def _wording(item: NoteItem) -> bytes:
+def _longest_phrase(item: NoteItem) -> bytes:
     return max(reversed(_BREAKS.split(item.text)), key=len).strip(" .。").encode().lower()
 
 
-def _contents(notebook: NoteFolder, day: date) -> Iterator[bytes]:
-    for name in notebook.names(day):
+def _contents(folder: NoteFolder, day: date) -> Iterator[bytes]:
+    for name in folder.names(day):
         with suppress(UserError, OSError):
-            yield read_file(notebook.workspace / name).content or b""
+            yield read_file(folder.workspace / name).content or b""
 
 
-def _stands_open(words: bytes, text: bytes) -> bool:
-    """A daily chore is done and to do in the same note, and is not being put off."""
+def _is_open(words: bytes, text: bytes) -> bool:
+    """A daily task is both done and to do in the same note, and is not being put off."""
     first = text.find(words)
     return first >= 0 and not any(_is_done_at(at, text) for at in {first, text.rfind(words)})
 

@@ -14,21 +14,21 @@ from pathlib import Path
 from relay.base.errors import UserError
 from relay.base.text import Text
 
-_FOLDERS = ("memory", "memory/daily", "memory/archive")
+NOTE_FOLDERS = ("memory", "memory/daily", "memory/archive")
 _MAX_MEGABYTES = 2
 _MAX_BYTES = _MAX_MEGABYTES * 1024 * 1024
-_DATE_LENGTH = len("2026-04-07")
+_DATE_CHARS = len("2026-04-07")
 _COLOUR_OR_NUL = re.compile("\x1b\\[[0-9;]*m|\0")
 
 
 class NoteFolder:
-    """One listing of bare names: with years of notes, a stat for each would cost more than the reading."""
+    """A workspace's daily notes, listed once and by name only: a stat for each would cost more than the reading."""
 
     def __init__(self, workspace: Path) -> None:
         self.workspace = workspace
         self._folders: dict[str, list[str]] = {}
         self.problems: list[Text] = []
-        for folder in _FOLDERS:
+        for folder in NOTE_FOLDERS:
             try:
                 self._folders[folder] = sorted(os.listdir(workspace / folder))  # noqa: PTH208
             except (FileNotFoundError, NotADirectoryError):
@@ -46,34 +46,35 @@ class NoteFolder:
         return found
 
     def days_before(self, day: date) -> Iterator[date]:
-        """Those with a note, going by file names. Newest first."""
+        """The days that have a note, going by file names. Newest first."""
         earlier = (reversed(names[: bisect_left(names, day.isoformat())]) for names in self._folders.values())
         notes = (name for name in heapq.merge(*earlier, reverse=True) if name.lower().endswith(".md"))
-        for prefix, _ in groupby(notes, key=lambda name: name[:_DATE_LENGTH]):
+        for prefix, _ in groupby(notes, key=lambda name: name[:_DATE_CHARS]):
             with suppress(ValueError):
                 yield from [date.fromisoformat(prefix)] if prefix[4:5] == "-" else []
 
     def read(self, name: str) -> str:
-        return _read_note(self.workspace, name)
+        path = Path(os.path.realpath(self.workspace / name))
+        if not path.is_relative_to(os.path.realpath(self.workspace)):
+            raise _skipped(name, "it links outside the workspace; move it inside", "它链接到工作区之外，请移入工作区")
+        try:
+            status = path.stat()
+            if not stat.S_ISREG(status.st_mode):
+                raise _skipped(name, "it is not a regular file; rename or remove it", "它不是普通文件，请改名或删除")
+            if status.st_size > _MAX_BYTES:
+                raise _skipped(name, f"it is over {_MAX_MEGABYTES} MB; split it", f"超过 {_MAX_MEGABYTES} MB，请拆分")
+            text = path.read_text(encoding="utf-8-sig", errors="replace")
+        except OSError as error:
+            raise _unreadable(name, error) from error
+        # A stray byte costs a character. More than that would reach the briefing as noise.
+        if text.startswith("\ufffd\ufffd") or text.count("\ufffd") * 10 > len(text):
+            raise _skipped(name, "it is not UTF-8; save it as UTF-8", "它不是 UTF-8 编码，请另存为 UTF-8")
+        return _COLOUR_OR_NUL.sub("", text).replace("\xa0", " ")
 
 
-def _read_note(workspace: Path, name: str) -> str:
-    path = Path(os.path.realpath(workspace / name))
-    if not path.is_relative_to(os.path.realpath(workspace)):
-        raise _skipped(name, "it links outside the workspace; move it inside", "它链接到工作区之外，请移入工作区")
-    try:
-        status = path.stat()
-        if not stat.S_ISREG(status.st_mode):
-            raise _skipped(name, "it is not a regular file; rename or remove it", "它不是普通文件，请改名或删除")
-        if status.st_size > _MAX_BYTES:
-            raise _skipped(name, f"it is over {_MAX_MEGABYTES} MB; split it", f"超过 {_MAX_MEGABYTES} MB，请拆分")
-        text = path.read_text(encoding="utf-8-sig", errors="replace")
-    except OSError as error:
-        raise _unreadable(name, error) from error
-    # A stray byte costs a character. More than that would reach the briefing as noise.
-    if text.startswith("\ufffd\ufffd") or text.count("\ufffd") * 10 > len(text):
-        raise _skipped(name, "it is not UTF-8; save it as UTF-8", "它不是 UTF-8 编码，请另存为 UTF-8")
-    return _COLOUR_OR_NUL.sub("", text).replace("\xa0", " ")
+def blank_lines(match: re.Match[str]) -> str:
+    """A replacement that removes the match and keeps the line numbers after it."""
+    return "\n" * match[0].count("\n")
 
 
 def _unreadable(name: str, error: OSError) -> UserError:

@@ -1,4 +1,4 @@
-"""Words a statement so that it can be read with nothing around it."""
+"""Builds an item's text from a statement, so that it can be read with nothing around it."""
 
 import re
 
@@ -11,20 +11,20 @@ from knowledge.notes.statements import stands_alone
 from relay.base.text import shortened
 from relay.nlp.script import has_chinese
 
-_MAX_TEXT = 200
-_MAX_TOPIC = 60
+_MAX_TEXT_CHARS = 200
+_MAX_TOPIC_CHARS = 60
 _MAX_DETAILS = 8
 _FRAGMENT_BYTES = 30
-_MAXIM_BYTES = 60
+_SELF_CONTAINED_BYTES = 60
 _CLOSING_ASIDE = re.compile(rf" ?{ASIDE.pattern}$")
-_SPARE_TICK = re.compile(r"✅ ?(?=\w)|(?<=\w) ?✅")
-_TELLING_LABELS = (Role.detail, Role.fix, Role.trouble, Role.reference, Role.recap)
+_REDUNDANT_TICK = re.compile(r"✅ ?(?=\w)|(?<=\w) ?✅")
+_INFORMATIVE_ROLES = (Role.detail, Role.fix, Role.trouble, Role.reference, Role.recap)
 
 
 def own_words(entry: Node) -> str:
     """Its text, less a label that only repeats its kind, and with its details if it is little without them."""
     words = entry.title if entry.is_title else entry.text
-    if entry.name and entry.body and not entry.has_own_name and entry.label.role not in (None, *_TELLING_LABELS):
+    if entry.name and entry.body and not entry.has_own_name and entry.label.role not in (None, *_INFORMATIVE_ROLES):
         words = entry.body if entry.name[0].isalpha() else words
     if entry.form is NodeForm.title and entry.label.role not in PROBLEM_ROLES:
         return words
@@ -37,23 +37,23 @@ def own_words(entry: Node) -> str:
 
 
 def _adds_to_parent(detail: Node) -> bool:
-    return bool(detail.body) and not (detail.is_heading or detail.is_pointer or stands_alone(detail))
+    return bool(detail.body) and not (detail.is_heading or detail.is_reference or stands_alone(detail))
 
 
 def item_text(entry: Node, words: str, topic: Node | None, kind: ItemKind) -> str:
     if kind is ItemKind.todo and (when := entry.stamp or entry.day):
         words = f"{when} {words}"  # when it is due
-    is_maxim = kind in (ItemKind.lesson, ItemKind.decision) and len(words.encode()) >= _MAXIM_BYTES
-    if topic and not is_maxim:
+    is_self_contained = kind in (ItemKind.lesson, ItemKind.decision) and len(words.encode()) >= _SELF_CONTAINED_BYTES
+    if topic and not is_self_contained:
         words = _joined(_short_title(topic), words)
-    return leading_sentences(_SPARE_TICK.sub("", words) if "✅" in words else words, _MAX_TEXT)
+    return leading_sentences(_REDUNDANT_TICK.sub("", words) if "✅" in words else words, _MAX_TEXT_CHARS)
 
 
 def _short_title(topic: Node) -> str:
     title = topic.title
-    if len(title.encode()) > _MAX_TOPIC // 2:
+    if len(title.encode()) > _MAX_TOPIC_CHARS // 2:
         title = _CLOSING_ASIDE.sub("", title) or title
-    return shortened(title, _MAX_TOPIC)
+    return shortened(title, _MAX_TOPIC_CHARS)
 
 
 def _joined(topic: str, words: str) -> str:

@@ -9,7 +9,7 @@ from enum import StrEnum
 from hashlib import sha256
 
 from knowledge.notes.files import NoteFolder
-from knowledge.notes.lexicon import content_terms, folded
+from knowledge.notes.lexicon import content_terms, lower_simplified
 from knowledge.notes.model import ItemKind, NoteItem
 from knowledge.notes.ranking import RankedStatement
 from relay.base.errors import UserError
@@ -53,10 +53,10 @@ _WEIGHTS = {
     JournalSection.jobs: 20,
     JournalSection.conversations: 10,
 }
-_USUAL_WEIGHT = 40  # All below what the agent wrote itself.
+_DEFAULT_WEIGHT = 40  # All below what the agent wrote itself.
 _JOURNAL = re.compile(rf"^({MARK}\n.*?)^<!-- sayonce:sealed (\w+) -->$", re.MULTILINE | re.DOTALL)
 _DECISIVE = re.compile(r"[0-9]+|\b(?:no|not|never)\b|n't|[不没未别]", re.ASCII)
-_OVERLAP = 0.8
+_MIN_OVERLAP_RATIO = 0.8
 
 
 @dataclass(frozen=True)
@@ -66,48 +66,48 @@ class JournalLine:
 
 
 def sealed(body: str) -> str:
-    """The seal tells, from the file alone, whether anyone has written in it since."""
+    """Adds the mark and a checksum, which shows, from the file alone, whether anyone has written in it since."""
     marked = f"{MARK}\n{body}\n\n"
-    return f"{marked}<!-- sayonce:sealed {_seal(marked)} -->\n"
+    return f"{marked}<!-- sayonce:sealed {_checksum(marked)} -->\n"
 
 
-def _seal(marked: str) -> str:
+def _checksum(marked: str) -> str:
     return sha256(marked.encode()).hexdigest()[:12]
 
 
 def is_untouched(note: str) -> bool:
     found = _JOURNAL.match(note)
-    return bool(found and found[2] == _seal(found[1]) and note[found.end() :] == "\n")
+    return bool(found and found[2] == _checksum(found[1]) and note[found.end() :] == "\n")
 
 
-def has_only_journals(notebook: NoteFolder, day: date) -> bool:
+def has_only_journals(folder: NoteFolder, day: date) -> bool:
     with suppress(UserError):
-        return all(is_untouched(notebook.read(name)) for name in notebook.names(day))
+        return all(is_untouched(folder.read(name)) for name in folder.names(day))
     return False
 
 
 def split_off_journal(name: str, note: str) -> tuple[str, list[JournalLine]]:
-    """The agent's part, with every line where it was, and our lines. A journal that was edited within is all its."""
+    """The agent's part, with its line numbers kept, and our lines. An edited journal counts as the agent's."""
     # Only the first mark is tried: a search would read on to the end from each one.
     start = f"\n{note}".find(f"\n{MARK}\n")
     found = _JOURNAL.match(note, start) if start >= 0 else None
-    if not found or found[2] != _seal(found[1]):
+    if not found or found[2] != _checksum(found[1]):
         return note, []
     above = note[: found.start()]
     lines = list(_lines(name, found[1], above.count("\n") + 1))
     return above + "\n" * found[0].count("\n") + note[found.end() :], lines
 
 
-def kept_private(findings: list[RankedStatement], note: str) -> list[RankedStatement]:
-    """In a journal that was edited within, any line down to the seal may be from a private chat."""
+def mark_journal_private(ranked: list[RankedStatement], note: str) -> list[RankedStatement]:
+    """Marks as private what is in an edited journal: any line down to the seal may be from a private chat."""
     above, mark, rest = note.partition(MARK)
     if not mark:
-        return findings
+        return ranked
     first = above.count("\n") + 1
     ours = range(first, first + rest.partition("<!-- sayonce:sealed ")[0].count("\n") + 1)
     return [
         replace(one, item=replace(one.item, private=True)) if one.statement.entry.line in ours else one
-        for one in findings
+        for one in ranked
     ]
 
 
@@ -116,39 +116,38 @@ def _lines(name: str, journal: str, first: int) -> Iterator[JournalLine]:
     for number, line in enumerate(journal.split("\n"), first):
         section = _SECTIONS.get(line, section)
         if section and line.startswith("- "):
-            weight, private = _WEIGHTS.get(section, _USUAL_WEIGHT), section is not JournalSection.jobs
+            weight, private = _WEIGHTS.get(section, _DEFAULT_WEIGHT), section is not JournalSection.jobs
             yield JournalLine(section, NoteItem(KINDS[section], line[2:], f"{name}:{number}", weight, private))
 
 
-def gaps_filled(own: Sequence[NoteItem], lines: Sequence[JournalLine]) -> list[NoteItem]:
-    """That jobs ran and conversations took place is worth telling only where there is nothing better."""
-    spare = {JournalSection.jobs, JournalSection.conversations} if own else set()
-    if any(line.section not in (JournalSection.jobs, JournalSection.conversations) for line in lines):
-        spare.add(JournalSection.conversations)
-    told = SeenTexts(own if lines else ())
-    fresh = (
-        line.item for line in lines if line.section not in spare and not told.holds(line.item.kind, line.item.text)
-    )
-    return list({item.text: item for item in fresh}.values())
+def journal_additions(own: Sequence[NoteItem], lines: Sequence[JournalLine]) -> list[NoteItem]:
+    """The journal's items that the agent's own lack. Jobs and conversations count only when there is nothing better."""
+    routine = {JournalSection.jobs, JournalSection.conversations}
+    omitted = routine if own else set()
+    if any(line.section not in routine for line in lines):
+        omitted = omitted | {JournalSection.conversations}
+    seen = SeenTexts(own if lines else ())
+    items = (line.item for line in lines if line.section not in omitted)
+    return list({item.text: item for item in items if not seen.holds(item.kind, item.text)}.values())
 
 
 class SeenTexts:
     """What has been written down already, in these words or nearly."""
 
     def __init__(self, items: Sequence[NoteItem]) -> None:
-        self._told = [(item.kind, *_gist(item.text)) for item in items]
+        self._seen = [(item.kind, *_gist(item.text)) for item in items]
 
     def add(self, kind: ItemKind, text: str) -> None:
-        self._told.append((kind, *_gist(text)))
+        self._seen.append((kind, *_gist(text)))
 
     def holds(self, kind: ItemKind, text: str) -> bool:
         terms, decisive = _gist(text)
         return bool(terms) and any(
-            len(terms & its_terms) >= _OVERLAP * len(terms) and decisive <= its_decisive
-            for its_kind, its_terms, its_decisive in self._told
+            len(terms & its_terms) >= _MIN_OVERLAP_RATIO * len(terms) and decisive <= its_decisive
+            for its_kind, its_terms, its_decisive in self._seen
             if not (its_kind is ItemKind.todo and kind is ItemKind.done)
         )
 
 
 def _gist(text: str) -> tuple[set[str], set[str]]:
-    return content_terms(text), set(_DECISIVE.findall(folded(text)))
+    return content_terms(text), set(_DECISIVE.findall(lower_simplified(text)))

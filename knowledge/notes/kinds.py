@@ -38,12 +38,12 @@ def kind_of(entry: Node, role: Role | None, settled: bool) -> ItemKind:
     """`role` is the entry's own or the one it inherits; `settled`, whether a fix was written after it."""
     if entry.box:
         return ItemKind.done
-    kind = _kind_told(entry, role, settled)
+    kind = _stated_kind(entry, role, settled)
     is_failed_attempt = "❌" in entry.text and not {StateCue.tick, StateCue.fixed, StateCue.succeeded} & {*entry.cues}
     return ItemKind.note if kind is ItemKind.done and (is_failed_attempt or entry.is_quotation) else kind
 
 
-def _kind_told(entry: Node, role: Role | None, settled: bool) -> ItemKind:
+def _stated_kind(entry: Node, role: Role | None, settled: bool) -> ItemKind:
     named = KIND_OF_ROLE.get(role)
     state = final_state(entry.cues)
     if named is ItemKind.problem:
@@ -77,9 +77,9 @@ def _is_alarm(entry: Node, settled: bool) -> bool:
 
 def is_solved(entry: Node) -> bool:
     details = list(entry.descendants())
-    verdicts = (verdict for detail in reversed(details) if (verdict := _verdict(detail, one_story=False)) is not None)
-    if (verdict := next(verdicts, None)) is not None:
-        return verdict
+    for detail in reversed(details):
+        if (verdict := _reports_fix(detail, same_topic=False)) is not None:
+            return verdict
     cues = entry.cues + [cue for detail in details for cue in detail.cues]
     state = final_state(cues)
     if state in _OPEN:
@@ -88,8 +88,8 @@ def is_solved(entry: Node) -> bool:
     return state is StateCue.fixed or StateCue.tick in cues or (state is StateCue.done and entry.is_heading)
 
 
-def settled_after(entries: list[Node], one_story: bool) -> list[bool]:
-    """For each entry, whether those after it report a fix. Only within one story does any later success count."""
+def settled_after(entries: list[Node], same_topic: bool) -> list[bool]:
+    """For each entry, whether those after it report a fix. Only within one topic does any later success count."""
     settled: list[bool] = []
     verdict: bool | None = None
     for entry in reversed(entries):
@@ -97,26 +97,22 @@ def settled_after(entries: list[Node], one_story: bool) -> list[bool]:
         if entry.label.role is Role.trouble:
             verdict = None  # that fix belonged to this problem
         elif verdict is None:
-            verdict = _verdict(entry, one_story)
+            verdict = _reports_fix(entry, same_topic)
     return settled[::-1]
 
 
-def _verdict(entry: Node, one_story: bool) -> bool | None:
+def _reports_fix(entry: Node, same_topic: bool) -> bool | None:
     """True if the entry reports a fix, False if it says there is none yet."""
     role = entry.label.role
-    remedies = one_story and entry.is_heading and role in (None, Role.detail) and _REMEDY.search(entry.text)
-    if remedies or (role is Role.fix and (one_story or not entry.is_heading or not entry.has_own_name)):
+    remedies = same_topic and entry.is_heading and role in (None, Role.detail) and _REMEDY.search(entry.text)
+    if remedies or (role is Role.fix and (same_topic or not entry.is_heading or not entry.has_own_name)):
         return final_state(entry.cues) not in (StateCue.stuck, StateCue.pending)
-    if entry.form is NodeForm.row or (entry.is_heading and not one_story):
-        return None
-    if role is not Role.outcome and not one_story:
+    if entry.form is NodeForm.row or (not same_topic and (entry.is_heading or role is not Role.outcome)):
         return None
     cues = entry.cues + [cue for detail in entry.children for cue in detail.cues]
     state = final_state(cues)
     if role is Role.outcome and (state or StateCue.tick in cues or StateCue.calm in cues):
         return state not in _OPEN
-    return (
-        True
-        if state is StateCue.fixed or (state is StateCue.done and role not in KIND_OF_ROLE and entry.children)
-        else None
-    )
+    if state is StateCue.fixed or (state is StateCue.done and role not in KIND_OF_ROLE and entry.children):
+        return True
+    return None

@@ -5,7 +5,7 @@ from enum import IntEnum, auto
 from functools import lru_cache
 from typing import NamedTuple
 
-from knowledge.notes.lexicon import Lexicon, folded
+from knowledge.notes.lexicon import Lexicon, lower_simplified
 from relay.nlp.script import HAN
 
 
@@ -123,7 +123,7 @@ class Label(NamedTuple):
 
 @lru_cache(maxsize=4096)
 def read_label(words: str) -> Label:
-    text = folded(words)
+    text = lower_simplified(words)
     core = ASIDE.sub(" ", text)
     if not _WORD.search(core):
         core = text
@@ -133,7 +133,7 @@ def read_label(words: str) -> Label:
     own_words = word_count(rest)
     if own_words > _MAX_OWN_WORDS or _FILE_NAME.search(core):
         return Label(None, True)
-    role = _leading(set(roles))
+    role = _main_role(set(roles))
     if own_words and (role in _ONLY_ALONE or (role is Role.reference and not _ends_in_reference(core))):
         return Label(None, True)
     return Label(role, own_words > 0)
@@ -143,7 +143,7 @@ def word_count(text: str) -> int:
     return len(_WORD.findall(text))
 
 
-def _leading(roles: set[Role]) -> Role:
+def _main_role(roles: set[Role]) -> Role:
     if Role.decision in roles and Role.detail in roles:
         return Role.detail  # the grounds for one
     if Role.fix in roles and Role.todo not in roles and roles & {Role.blocker, Role.trouble}:

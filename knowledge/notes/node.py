@@ -26,7 +26,7 @@ _CLOSING_MARKS = re.compile(rf"(?<![{_EMOJI} ])[{_EMOJI} ]+$")
 _LABELLED = re.compile(r"((?:[^:：,，。;；]|(?<=\d):(?=\d)){1,48}+)(?:：|: |:$) ?(.*)")
 _WHEN = re.compile(rf"{_DATE}|{_TIMES}(?=\W*$)|\b[A-Z][a-z]{{2,8}} \d\d?(?:st|nd|rd|th)?,? 20\d\d", re.ASCII)
 _QUOTATION = re.compile(r'["“「][^"“”「」]+["”」]')
-_MAX_LABEL = 80
+_MAX_LABEL_CHARS = 80
 _UNLABELLED = Label(None, names_topic=True)
 
 
@@ -38,7 +38,7 @@ class NodeForm(Enum):
 
 
 class Node:
-    """`text` is its plain words without marks, numbering or `stamp`, the time it opens with; `name: body` splits it."""
+    """An element of a note. `text` lacks its markup, numbering and opening time (`stamp`); `name: body` splits it."""
 
     def __init__(self, source: str, line: int, form: NodeForm = NodeForm.line) -> None:
         marked = plain(source)
@@ -62,19 +62,23 @@ class Node:
 
     @property
     def is_title(self) -> bool:
-        """It only names what is under it."""
+        """Whether it only names what is under it."""
         if self.is_heading or not self.body:
             return True
         if not self.children or self.box is not None:
             return False
-        return bool(self.stamp) or self.text.endswith((":", "：")) or not read_label(self.text[:_MAX_LABEL]).names_topic
+        return (
+            bool(self.stamp)
+            or self.text.endswith((":", "："))
+            or not read_label(self.text[:_MAX_LABEL_CHARS]).names_topic
+        )
 
     @cached_property
     def label(self) -> Label:
         if self.name and self.body and self.form is not NodeForm.row:
             role = read_label(self.name).role
-            return Label(role, not self.is_heading or read_label(self.body[:_MAX_LABEL]).names_topic)
-        return read_label(self.text[:_MAX_LABEL]) if self.is_title else _UNLABELLED
+            return Label(role, not self.is_heading or read_label(self.body[:_MAX_LABEL_CHARS]).names_topic)
+        return read_label(self.text[:_MAX_LABEL_CHARS]) if self.is_title else _UNLABELLED
 
     @property
     def has_own_name(self) -> bool:
@@ -101,5 +105,5 @@ class Node:
             yield from child.descendants()
 
     @property
-    def is_pointer(self) -> bool:
+    def is_reference(self) -> bool:
         return self.label.role is Role.reference

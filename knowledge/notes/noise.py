@@ -2,12 +2,14 @@
 
 import re
 
+from knowledge.notes.files import blank_lines
+
 _SESSION = re.compile(
     r"^(?:# Session: *\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d|[-*] \*\*Session Key\b.*\n[-*] \*\*Session ID\b)", re.MULTILINE
 )
 _TURN = re.compile(r"\n(?:\*\*)?(?:user|human|用[户戶]|(assistant|助手))(?:\*\*)?[:：]", re.IGNORECASE)
 # A pasted or exported chat. Two such bullets may only name the parties, so it takes three.
-_DRESSED_TURN = re.compile(
+_FORMATTED_TURN = re.compile(
     r"\n(?:[-*>] |#{2,4} |\[[\d :/-]{4,20}\] ?){1,2}"
     r"(?:\*\*)?(?:user|human|用[户戶]|(assistant|助手))(?:\*\*)?(?:[:：]|$)",
     re.IGNORECASE | re.MULTILINE,
@@ -32,8 +34,8 @@ def split_off_chat(note: str) -> tuple[str, int]:
     starts = sessions[:1]
     if _is_dialogue(turns):
         starts.append(turns[0])
-    if len(dressed := list(_DRESSED_TURN.finditer(f"\n{note}"))) > 2 and _is_dialogue(dressed):
-        starts.append(dressed[0])
+    if len(formatted := list(_FORMATTED_TURN.finditer(f"\n{note}"))) > 2 and _is_dialogue(formatted):
+        starts.append(formatted[0])
     if turns and (summary := _SUMMARY.search(note)):
         starts.append(summary)
     if not starts:
@@ -48,9 +50,5 @@ def _is_dialogue(turns: list[re.Match[str]]) -> bool:
 
 def without_hidden_text(note: str) -> str:
     """Front matter, comments, key blocks, and dreaming blocks, which repeat earlier days."""
-    note = _FRONT_MATTER.sub(_blank, note)
-    return _HIDDEN.sub(_blank, note) if "<!--" in note or "-----BEGIN" in note else note
-
-
-def _blank(match: re.Match[str]) -> str:
-    return "\n" * match[0].count("\n")
+    note = _FRONT_MATTER.sub(blank_lines, note)
+    return _HIDDEN.sub(blank_lines, note) if "<!--" in note or "-----BEGIN" in note else note

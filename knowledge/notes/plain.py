@@ -7,7 +7,7 @@ from markdown_it import MarkdownIt
 from relay.base.redaction import masked
 from relay.base.text import shortened
 
-_MAX_SOURCE = 1500
+_MAX_SOURCE_CHARS = 1500
 _MAX_LINKS = 8  # the parser is slow on runs of brackets
 _LINKS = MarkdownIt("zero").enable(["link", "image", "backticks"])
 # Not left to the parser: CommonMark does not see bold in `**标签：**文字`. Single asterisks stay as typed.
@@ -17,21 +17,17 @@ _SENTENCE_END = re.compile(r"[。！？；]|(?<!\b[A-Za-z])(?<!\bvs)[.!?;](?= )"
 
 
 def plain(source: str) -> str:
-    if len(source) > _MAX_SOURCE:
-        source = masked(source, bare_codes=True)[:_MAX_SOURCE]
+    if len(source) > _MAX_SOURCE_CHARS:
+        source = masked(source, bare_codes=True)[:_MAX_SOURCE_CHARS]
     if "](" in source and source.count("[") < _MAX_LINKS:
         tokens = _LINKS.parseInline(source)[0].children or []
         source = "".join(f"{token.markup}{token.content}{token.markup}" for token in tokens)
-    text = _MARKUP.sub(_unmarked, source)
+    text = _MARKUP.sub(lambda match: match[1] or (match[2] or " ").replace("`", ""), source)
     return " ".join((text if text.isprintable() else _INVISIBLE.sub("", text)).split())
 
 
-def _unmarked(match: re.Match[str]) -> str:
-    return match[1] or (match[2] or " ").replace("`", "")
-
-
 def leading_sentences(text: str, limit: int) -> str:
-    """Masks first: half a credential is no longer recognisable, but is still half a credential."""
+    """The sentences that fit. Masks first: half a credential is no longer recognisable, but still leaks."""
     text = masked(text, bare_codes=True)
     if len(text) <= limit:
         return text

@@ -1,4 +1,4 @@
-"""Chooses the statements worth telling, and ranks them."""
+"""Chooses the statements worth reporting, and ranks them."""
 
 import re
 from collections import Counter, defaultdict
@@ -15,8 +15,8 @@ from knowledge.notes.node import Node, NodeForm
 from knowledge.notes.statements import Statement, StatementContext, statements
 from relay.base.redaction import masked
 
-_NOTES_PER_TOPIC = 3
-_MAX_IDLE_BYTES = 160
+_MAX_NOTES_PER_TOPIC = 3
+MAX_IDLE_BYTES = 160
 _MIN_SENTENCE_WORDS = 4
 _WEIGHTS = {
     ItemKind.problem: 90,
@@ -27,7 +27,7 @@ _WEIGHTS = {
     ItemKind.note: 46,
 }
 _SUMMARY_WEIGHT = 70  # the agent's own account of its day
-_LETTER = re.compile(r"[^\W\d_]")
+LETTER = re.compile(r"[^\W\d_]")
 _BLANK_OR_FOOTER = re.compile(r"\[(?!redacted)[^\[\]]*\]|\{.*\}|<[^<>]*>|[(（][^()（）]*[)）]|_.*_|\*[^*]*\*|[\W_]*")
 _ADDRESS = re.compile(r"[\w~.]*+[/\\](?=\S*?[/\\.])\S++|\w++://\S++|[0-9a-f-]{20,}", re.ASCII)
 
@@ -40,7 +40,7 @@ class RankedStatement:
 
 
 def rank_statements(name: str, day: date, entries: list[Node]) -> tuple[list[RankedStatement], bool]:
-    """The findings in the order written, and whether the note says anywhere that there was nothing to do."""
+    """The statements in the order written, and whether the note says anywhere that there was nothing to do."""
     sections: defaultdict[Node | None, list[Statement]] = defaultdict(list)
     says_idle = False
     for statement in statements(entries, StatementContext()):
@@ -48,8 +48,8 @@ def rank_statements(name: str, day: date, entries: list[Node]) -> tuple[list[Ran
             says_idle = True
         elif _says_something(statement) and not _is_old_news(statement, day):
             sections[statement.scope.section].append(statement)
-    findings = [finding for section in sections.values() for finding in _ranked(name, section)]
-    return sorted(findings, key=lambda finding: finding.statement.entry.line), says_idle
+    ranked = [one for section in sections.values() for one in _rank_section(name, section)]
+    return sorted(ranked, key=lambda one: one.statement.entry.line), says_idle
 
 
 def _is_idle(statement: Statement) -> bool:
@@ -60,10 +60,9 @@ def _is_idle(statement: Statement) -> bool:
         return False
     if scope.routine and scope.role is None:
         state = final_state(entry.cues)
-        return state not in (StateCue.stuck, StateCue.failed) and (
-            not state or bool(entry.name) or StateCue.calm in entry.cues
-        )
-    limit = _MAX_IDLE_BYTES // 4 if scope.role else _MAX_IDLE_BYTES
+        is_quiet = not state or bool(entry.name) or StateCue.calm in entry.cues
+        return is_quiet and state not in (StateCue.stuck, StateCue.failed)
+    limit = MAX_IDLE_BYTES // 4 if scope.role else MAX_IDLE_BYTES
     return is_all_quiet(entry.cues) and not entry.children and len(entry.text.encode()) <= limit
 
 
@@ -72,22 +71,21 @@ def _is_old_news(statement: Statement, day: date) -> bool:
     entry, scope = statement.entry, statement.scope
     if not entry.day or entry.day >= str(day - timedelta(1)):
         return False
-    return not (
-        scope.role in (Role.todo, Role.blocker) or entry.box is False or final_state(entry.cues) is StateCue.stuck
-    )
+    is_listed_open = scope.role in (Role.todo, Role.blocker) or entry.box is False
+    return not is_listed_open and final_state(entry.cues) is not StateCue.stuck
 
 
 def _says_something(statement: Statement) -> bool:
     entry = statement.entry
     if entry.is_title and not entry.children:
         # An empty heading is a template's or a signature, unless it is a log entry or a sentence.
-        told = entry.stamp or entry.cues or statement.scope.role or word_count(entry.text) > _MIN_SENTENCE_WORDS
-        return bool(entry.body and entry.label.names_topic and told and word_count(entry.title) > 2)
-    if not _LETTER.search(entry.text):
+        is_real = entry.stamp or entry.cues or statement.scope.role or word_count(entry.text) > _MIN_SENTENCE_WORDS
+        return bool(entry.body and entry.label.names_topic and is_real and word_count(entry.title) > 2)
+    if not LETTER.search(entry.text):
         return False
     if entry.form is NodeForm.row or entry.is_heading:
         return True
-    if entry.is_pointer and final_state(entry.cues) is None and entry.box is None:
+    if entry.is_reference and final_state(entry.cues) is None and entry.box is None:
         return statement.scope.role is not None and word_count(entry.body) >= _MIN_SENTENCE_WORDS
     if entry.is_title:
         return any(child.body and not _BLANK_OR_FOOTER.fullmatch(child.body) for child in entry.children)
@@ -96,32 +94,32 @@ def _says_something(statement: Statement) -> bool:
     return statement.scope.role is not None or not _ADDRESS.fullmatch(entry.body)
 
 
-def _ranked(name: str, section: list[Statement]) -> Iterator[RankedStatement]:
+def _rank_section(name: str, section: list[Statement]) -> Iterator[RankedStatement]:
     topic = section[0].scope.topic
     finished = topic is not None and _is_finished(topic, section)
     if topic:
-        section = sorted(section, key=_distance_from_point)
-    told: Counter[ItemKind] = Counter()
+        section = sorted(section, key=_order_in_topic)
+    counts: Counter[ItemKind] = Counter()
     for statement in section:
         entry, scope = statement.entry, statement.scope
         kind = kind_of(entry, scope.role, scope.settled)
-        if kind is ItemKind.problem and told[kind] and _only_elaborates(entry):
+        if kind is ItemKind.problem and counts[kind] and _only_elaborates(entry):
             continue
         if kind is ItemKind.done and not topic and entry.name and _is_verdict(entry):
             continue  # "Status: done" as a note's footer
         # What was done and what was merely noted compete for the lead of a topic.
-        rivals = ItemKind.done if kind is ItemKind.note and topic else kind
-        rank = told[rivals]
-        if topic and rivals is ItemKind.done:
-            if rank and _is_spare(statement, kind, rank):
+        group = ItemKind.done if kind is ItemKind.note and topic else kind
+        rank = counts[group]
+        if topic and group is ItemKind.done:
+            if rank and _is_redundant(statement, kind, rank):
                 continue
             is_own_trouble = entry.is_heading and scope.role in PROBLEM_ROLES
             kind = ItemKind.done if finished and not (rank or is_own_trouble) else kind
         words = own_words(entry)
         weight = _weight(kind, scope, rank, words)
-        if not told and _is_summary(scope, words):
+        if not counts and _is_summary(scope, words):
             weight = max(weight, _SUMMARY_WEIGHT)
-        told[rivals] += 1
+        counts[group] += 1
         text = item_text(entry, words, scope.topic, kind)
         uncut = f"{scope.topic.title} {words}" if scope.topic else words
         whole = "" if uncut in text else masked(uncut)
@@ -146,15 +144,15 @@ def _only_elaborates(entry: Node) -> bool:
     return bool(entry.name) and not entry.has_own_name and entry.label.role not in PROBLEM_ROLES
 
 
-def _is_spare(statement: Statement, kind: ItemKind, rank: int) -> bool:
+def _is_redundant(statement: Statement, kind: ItemKind, rank: int) -> bool:
     if statement.entry.form is NodeForm.row:
         return False
     if kind is ItemKind.note:
-        return rank >= _NOTES_PER_TOPIC or statement.entry.label.role is Role.detail
+        return rank >= _MAX_NOTES_PER_TOPIC or statement.entry.label.role is Role.detail
     return _is_verdict(statement.entry)
 
 
-def _distance_from_point(statement: Statement) -> int:
+def _order_in_topic(statement: Statement) -> int:
     entry = statement.entry
     if _is_verdict(entry):
         return 3

@@ -1,4 +1,4 @@
-"""Tells each thing once, as it stood at the end of the day."""
+"""Removes repeated items, keeping each as it stood at the end of the day."""
 
 import re
 from collections import Counter
@@ -11,38 +11,38 @@ from knowledge.notes.lexicon import content_terms
 from knowledge.notes.model import ItemKind, NoteItem
 from knowledge.notes.ranking import RankedStatement
 
-_LOG_LENGTH = 5
-_LOOKAHEAD = 100
-_OVERLAP = 0.6
+_MIN_LOG_LINES = 5
+_LOOKAHEAD_ITEMS = 100
+_MIN_OVERLAP_RATIO = 0.6
 _CLOCK = re.compile(r"[0-9][0-9]?:[0-9:]{2,5}(?: ?[AaPp][Mm])?")
 _DIGITS = re.compile(r"\d+")
 
 
-def without_repeats(findings: list[RankedStatement]) -> list[NoteItem]:
-    """`findings` are in the order they were written."""
-    distinct = _distinct(findings)
+def without_repeats(statements: list[RankedStatement]) -> list[NoteItem]:
+    """`statements` are in the order they were written."""
+    distinct = _distinct(statements)
     items = []
-    for index, finding in enumerate(distinct):
-        item = finding.item
-        if item.kind is ItemKind.problem and _is_overtaken(finding, distinct[index + 1 : index + _LOOKAHEAD]):
+    for index, ranked in enumerate(distinct):
+        item = ranked.item
+        if item.kind is ItemKind.problem and _is_superseded(ranked, distinct[index + 1 : index + _LOOKAHEAD_ITEMS]):
             item = replace(item, kind=ItemKind.note, weight=0)
         items.append(item)
     return items
 
 
-def _distinct(findings: list[RankedStatement]) -> list[RankedStatement]:
-    keys = [_key(finding.item) for finding in findings]
+def _distinct(statements: list[RankedStatement]) -> list[RankedStatement]:
+    keys = [_key(ranked.item) for ranked in statements]
     shapes = [_DIGITS.sub("", key) for key in keys]
     counts = Counter(shapes)
     kept: dict[str, RankedStatement] = {}
-    for finding, key, shape in zip(findings, keys, shapes, strict=True):
+    for ranked, key, shape in zip(statements, keys, shapes, strict=True):
         # In a periodic job's log only the counters change, and the last line is the current one.
-        is_log = counts[shape] >= _LOG_LENGTH and _is_timed(finding)
+        is_log = counts[shape] >= _MIN_LOG_LINES and _is_timed(ranked)
         key = shape if is_log else key
         earlier = kept.get(key)
-        if not earlier or is_log or finding.item.kind not in (ItemKind.note, earlier.item.kind):
+        if not earlier or is_log or ranked.item.kind not in (ItemKind.note, earlier.item.kind):
             kept.pop(key, None)
-            kept[key] = finding
+            kept[key] = ranked
     return list(kept.values())
 
 
@@ -51,19 +51,19 @@ def _key(item: NoteItem) -> str:
     return timeless.replace(" ", "").rstrip(".;!。；！").lower()
 
 
-def _is_timed(finding: RankedStatement) -> bool:
-    entry, section = finding.statement.entry, finding.statement.scope.section
+def _is_timed(ranked: RankedStatement) -> bool:
+    entry, section = ranked.statement.entry, ranked.statement.scope.section
     return bool(entry.stamp or _CLOCK.search(entry.text) or (section and section.stamp and len(section.children) < 3))
 
 
-def _is_overtaken(problem: RankedStatement, later: list[RankedStatement]) -> bool:
+def _is_superseded(problem: RankedStatement, later: list[RankedStatement]) -> bool:
     """A problem from the morning is no alarm if it was fixed, or raised again, further down."""
     terms = _terms(problem.words)
-    needed = max(2, _OVERLAP * len(terms))
-    return any(_can_overtake(other, problem) and len(terms & _terms(other.item.text)) >= needed for other in later)
+    needed = max(2, _MIN_OVERLAP_RATIO * len(terms))
+    return any(_can_supersede(other, problem) and len(terms & _terms(other.item.text)) >= needed for other in later)
 
 
-def _can_overtake(other: RankedStatement, problem: RankedStatement) -> bool:
+def _can_supersede(other: RankedStatement, problem: RankedStatement) -> bool:
     scope = other.statement.scope
     if other.item.kind is ItemKind.done:
         fixes = scope.role is Role.fix or StateCue.fixed in other.statement.entry.cues
@@ -73,7 +73,7 @@ def _can_overtake(other: RankedStatement, problem: RankedStatement) -> bool:
     return other.item.kind is ItemKind.problem and scope.section is not problem.statement.scope.section
 
 
-@lru_cache(maxsize=2 * _LOOKAHEAD)
+@lru_cache(maxsize=2 * _LOOKAHEAD_ITEMS)
 def _terms(text: str) -> frozenset[str]:
     timeless = _CLOCK.sub("", text[:200])
     return frozenset(content_terms(timeless).union(_DIGITS.findall(timeless)))

@@ -30,8 +30,8 @@ class Statement:
 
 
 def statements(entries: list[Node], scope: StatementContext) -> Iterator[Statement]:
-    one_story = scope.topic is not None and scope.role not in PROBLEM_ROLES
-    for entry, settled in zip(entries, settled_after(entries, one_story), strict=True):
+    same_topic = scope.topic is not None and scope.role not in PROBLEM_ROLES
+    for entry, settled in zip(entries, settled_after(entries, same_topic), strict=True):
         if entry.label.role is Role.recap:
             continue
         inner = _within(scope, entry, settled)
@@ -40,7 +40,7 @@ def statements(entries: list[Node], scope: StatementContext) -> Iterator[Stateme
             continue
         yield Statement(entry, inner)
         if entry.children:
-            yield from _standing_details(entry, inner)
+            yield from _standalone_details(entry, inner)
 
 
 def stands_alone(detail: Node) -> bool:
@@ -48,7 +48,7 @@ def stands_alone(detail: Node) -> bool:
     return detail.box is not None or detail.label.role in _LISTED_ROLES
 
 
-def _standing_details(entry: Node, scope: StatementContext) -> Iterator[Statement]:
+def _standalone_details(entry: Node, scope: StatementContext) -> Iterator[Statement]:
     topic = entry if entry.has_own_name else scope.topic
     details = [detail for detail in entry.children if stands_alone(detail)]
     return statements(details, StatementContext(scope.section, topic, routine=scope.routine))
@@ -91,7 +91,7 @@ def _is_section(entry: Node, scope: StatementContext) -> bool:
 
 
 def _section(entry: Node, scope: StatementContext) -> Iterator[Statement]:
-    if entry.is_pointer and (not entry.has_own_name or not entry.name):
+    if entry.is_reference and (not entry.has_own_name or not entry.name):
         return
     if not _names_topic(entry):
         if not entry.children or (entry.form is NodeForm.title and final_state(entry.cues)):
@@ -100,15 +100,14 @@ def _section(entry: Node, scope: StatementContext) -> Iterator[Statement]:
         yield from statements(entry.children, scope if shared else scope._replace(section=entry))
     elif not entry.children or _title_says_it_all(entry, scope):
         yield Statement(entry, scope)
-        yield from _standing_details(entry, scope)
+        yield from _standalone_details(entry, scope)
     else:
         solved = scope.role in PROBLEM_ROLES and _is_incident(entry)
         finished = final_state(entry.cues) in (StateCue.done, StateCue.fixed) or StateCue.tick in entry.cues
         role = Role.fix if solved else scope.role
-        yield from statements(
-            entry.children, StatementContext(entry, entry, role, scope.settled or finished, scope.routine)
-        )
-        if all(child.is_pointer for child in entry.children) and word_count(entry.title) > 1:
+        inner = StatementContext(entry, entry, role, scope.settled or finished, scope.routine)
+        yield from statements(entry.children, inner)
+        if all(child.is_reference for child in entry.children) and word_count(entry.title) > 1:
             yield Statement(entry, scope)
 
 
@@ -117,7 +116,11 @@ def _names_topic(entry: Node) -> bool:
         return False
     if entry.form is NodeForm.title and any(child.is_heading for child in entry.children):
         return entry.label.role in PROBLEM_ROLES or not (entry.is_dated or _DIARY.search(entry.text))
-    return not ((entry.form is NodeForm.title or entry.is_dated) and _DIARY.search(entry.text))
+    return not names_the_file(entry)
+
+
+def names_the_file(entry: Node) -> bool:
+    return bool((entry.form is NodeForm.title or entry.is_dated) and _DIARY.search(entry.text))
 
 
 def _title_says_it_all(entry: Node, scope: StatementContext) -> bool:

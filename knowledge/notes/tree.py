@@ -1,4 +1,4 @@
-"""A note as a tree, nested the way its writer meant it, which is not always the way Markdown reads it."""
+"""Parses a note into a tree, nested the way its writer meant it, which is not always how Markdown reads it."""
 
 import re
 from collections.abc import Sequence
@@ -20,8 +20,8 @@ _BOLD_LINE = re.compile(
 )
 _BOLD_LEVEL = 7
 _MAX_DEPTH = 10
-_MAX_LABEL = 30
-_WRAP_WIDTH = 60
+_MAX_LABEL_CHARS = 30
+_WRAP_WIDTH_CHARS = 60
 _LINE_OR_CELL = re.compile(r"[\n|]")
 
 
@@ -34,10 +34,10 @@ def readable_part(note: str) -> str:
 
 
 def note_tree(note: str) -> list[Node]:
-    """Masked whole, since a credential's label may be on the line above it or at the head of its column."""
+    """The note is masked whole, since a credential's label may be on the line above it or at the head of its column."""
     note = _QUOTE_OR_BULLET_BEFORE_FENCE.sub("\n", f"\n{masked(note)}")[1:]
     lines = note.split("\n")
-    tree = _Tree()
+    tree = _TreeBuilder()
     for element in outline_of(note, _SYNTAX):
         start = element.lines.start
         match element.kind:
@@ -53,7 +53,7 @@ def note_tree(note: str) -> list[Node]:
     return tree.root.children
 
 
-class _Tree:
+class _TreeBuilder:
     def __init__(self) -> None:
         self.root = Node("", 0, NodeForm.heading)
         self._sections = [(0, self.root)]
@@ -99,16 +99,13 @@ class _Tree:
             self.close_bold_section()
         entry = Node(text, line)
         self._sections[-1][1].children.append(entry)
-        introduces = bold or entry.stamp or entry.text.endswith((":", "：")) or _is_label(entry.text)
+        is_label = len(entry.text) < _MAX_LABEL_CHARS and not read_label(entry.text).names_topic
+        introduces = bold or entry.stamp or entry.text.endswith((":", "：")) or is_label
         self._lead_in = entry if introduces else None
 
 
-def _is_label(text: str) -> bool:
-    return len(text) < _MAX_LABEL and not read_label(text).names_topic
-
-
 def _row_text(cells: Sequence[tuple[str, str]]) -> str:
-    named = [(name[:_MAX_LABEL], cell) for name, cell in cells if cell.strip("-—– ")]
+    named = [(name[:_MAX_LABEL_CHARS], cell) for name, cell in cells if cell.strip("-—– ")]
     if named and named[0][1].isdigit():
         del named[0]
     rest = " · ".join(_with_column_name(name, cell) for name, cell in named[1:])
@@ -123,7 +120,7 @@ def _with_column_name(name: str, cell: str) -> str:
 
 
 def _unwrapped(lines: list[str]) -> list[tuple[int, str]]:
-    """A paragraph's statements and their line offsets. Most line breaks part two; some only wrap a sentence."""
+    """A paragraph's statements and their line offsets. Most line breaks separate two; some only wrap a sentence."""
     statements: list[tuple[int, list[str]]] = []
     for offset, line in enumerate(map(str.rstrip, lines)):
         if statements and _continues(statements[-1][1][-1], line.lstrip()):
@@ -138,5 +135,5 @@ def _continues(above: str, line: str) -> bool:
         return False
     if above.endswith((",", "，", "、")):
         return True
-    wrapped = len(above) > _WRAP_WIDTH and above[-1].isascii() and above[-1].isalnum()
-    return (wrapped or line[0].islower()) and ": " not in line[:_MAX_LABEL] and not above.endswith(("*", ":"))
+    wrapped = len(above) > _WRAP_WIDTH_CHARS and above[-1].isascii() and above[-1].isalnum()
+    return (wrapped or line[0].islower()) and ": " not in line[:_MAX_LABEL_CHARS] and not above.endswith(("*", ":"))

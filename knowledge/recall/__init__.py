@@ -1,1 +1,1 @@
-"""Search across rules and what every agent has written, and the notes chosen for an agent's turn."""
+"""Searches the rules and what every agent has written, and chooses the notes to add to an agent's turn."""

@@ -45,7 +45,7 @@ def audience_for(db: Connection, options: Options, chat: Chat, *, owners_own: bo
 
 
 def unshared_agents(context: Context) -> frozenset[str]:
-    """Those with `share = false`, and any that has one workspace, and so one set of notes, with such an agent."""
+    """The agents with `share = false`, and any that shares a workspace, and so its notes, with such an agent."""
     unshared = {agent_id for agent_id, its in context.options.agents.items() if not its.shares}
     for sharers in workspaces_of(context.team.agents).values() if unshared else ():
         if any(agent.id in unshared for agent in sharers):
@@ -54,7 +54,7 @@ def unshared_agents(context: Context) -> frozenset[str]:
 
 
 def listed_agents(context: Context, db: Connection, chat: Chat) -> frozenset[str] | None:
-    """Those that the chat's briefing target names, if it names any. A topic follows its group."""
+    """The agents that the chat's briefing target names, if it names any. A topic follows its group."""
     current, address = Outbox(db).current_address, _address(chat)
     targets = {_address(current(one)): names for one, names in context.options.recall.chat_agents.items()}
     if not (wanted := targets.get(address, targets.get(_group_of(address)))):
@@ -73,7 +73,7 @@ def withheld_from(context: Context, db: Connection, chat: Chat) -> frozenset[str
     return unshared_agents(context) | unlisted
 
 
-def may_leave(private: PrivateTexts, path: str, text: str, whole: str) -> bool:
+def is_shareable(private: PrivateTexts, path: str, text: str, whole: str) -> bool:
     """Whether an indexed item may go to an open chat or an embeddings endpoint."""
     # The wiki's index and its links name pages, whatever notes those were made from.
     lists_pages = path == "index.md" or "↔ [[" in f"{text} {whole}"

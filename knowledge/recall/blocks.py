@@ -2,6 +2,7 @@
 
 import re
 
+from knowledge.notes.files import blank_lines
 from relay.files.document import Document
 
 _START = r"<!-- *sayonce:(?!distilled|wiki)(?P<name>[\w: -]{0,40}?)\bstart\b[^\n>]{0,200}-->"
@@ -12,15 +13,11 @@ _UNCLOSED = re.compile(rf"^[ \t]*{_START}.*", re.M | re.S)
 
 
 def without_our_blocks(content: bytes) -> str:
-    """Every other line keeps its number."""
+    """The text with our blocks blanked, so that every other line keeps its number."""
     text = content.decode("utf-8-sig", errors="replace").replace("\r\n", "\n").replace("\r", "\n")
     if "sayonce:" not in text:
         return text
     # What is left of a block of rules that has lost a marker is known by its shape.
     ours = set(Document.parse(content).lines)
-    lines = _WHOLE.sub(_blank, text).split("\n")
+    lines = _WHOLE.sub(blank_lines, text).split("\n")
     return _UNCLOSED.sub("", "\n".join("" if line.strip() in ours else line for line in lines))
-
-
-def _blank(block: re.Match[str]) -> str:
-    return "\n" * block[0].count("\n")

@@ -1,4 +1,4 @@
-"""Where items come from. A shelf is one folder of one agent, or the rules."""
+"""The collections that are indexed. A collection is one folder of one workspace, or the rules."""
 
 import logging
 import os
@@ -24,7 +24,8 @@ from relay.store.database import Database
 from relay.store.tables.rules import rules
 from relay.sync.watched import workspaces_of
 
-RULE, MEMORY, BRIEFING = "rule", "memory", "briefing"
+MEMORY = "memory"
+BRIEFING = "briefing"
 
 _WATCHED_FILES = 4
 
@@ -42,6 +43,8 @@ class ItemSource:
 
 
 class FolderCollection:
+    """The files of one source in one workspace."""
+
     def __init__(self, source: ItemSource, agents: Sequence[Agent], zone: tzinfo) -> None:
         self.kind = source.kind
         self.agents = tuple(agent.id for agent in agents)
@@ -53,12 +56,12 @@ class FolderCollection:
         self._watched: dict[Path, Signature] = {}
         self.key = digest_of(f"{self.kind} {self._root} {self._inside}")
 
-    def has_stirred(self) -> bool:
+    def has_changed(self) -> bool:
         """Looks only at the folders and the files written last, which is where nearly every change shows."""
         return any(signature(path) != seen for path, seen in self._watched.items())
 
     def stamps(self) -> dict[str, str]:
-        """By path. A stamp changes with its file, and a newer file's sorts later."""
+        """Each file's stamp, by path. A stamp changes with its file, and a newer file's sorts later."""
         self._watched = {}
         found = dict(self._files_in(self._inside))
         for path in nlargest(_WATCHED_FILES, found, key=lambda path: found[path][2]):
@@ -94,9 +97,9 @@ class FolderCollection:
 
 
 class RuleCollection:
-    """Each rule stands as a file, with its number for a path and its text for a stamp."""
+    """The shared or the private rules. Each stands as a file, with its number for a path and its text for a stamp."""
 
-    kind = RULE
+    kind = "rule"
 
     def __init__(self, database: Database, *, private: bool) -> None:
         self.private = private
@@ -104,7 +107,7 @@ class RuleCollection:
         self._database = database
         self._revision = -1
 
-    def has_stirred(self) -> bool:
+    def has_changed(self) -> bool:
         with self._database.read() as db:
             return RuleHistory(db).revision() != self._revision
 
@@ -122,9 +125,9 @@ Collection = FolderCollection | RuleCollection
 
 
 def collections_of(context: Context, agents: Sequence[Agent], sources: Sequence[ItemSource]) -> dict[int, Collection]:
-    shelves: list[Collection] = [RuleCollection(context.database, private=private) for private in (False, True)]
+    collections: list[Collection] = [RuleCollection(context.database, private=private) for private in (False, True)]
     workspaces = list(workspaces_of(agents).values())
     for source in sources:
         owners: Sequence[Sequence[Agent]] = [()] if source.folder.is_absolute() else workspaces
-        shelves += [FolderCollection(source, sharers, context.options.timezone) for sharers in owners]
-    return {shelf.key: shelf for shelf in shelves}
+        collections += [FolderCollection(source, sharers, context.options.timezone) for sharers in owners]
+    return {collection.key: collection for collection in collections}

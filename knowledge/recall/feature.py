@@ -1,4 +1,4 @@
-"""Recall as the bus sees it: /recall, /share, a chore, and a line in the status when the index is in trouble."""
+"""Registers recall with the bus: /recall, /share, periodic indexing, and a status line when the index fails."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import Connection
 
 from knowledge.recall.access import RecallAudience, audience_for, set_open, withheld_from
-from knowledge.recall.recall import Hit, Recall
+from knowledge.recall.recall import DEFAULT_HITS, Hit, Recall
 from relay.base.address import Chat
 from relay.base.errors import UsageError
 from relay.base.redaction import masked
@@ -22,11 +22,11 @@ from relay.messaging.outbox import DeferredReply
 
 _HERE = ("here", "on", "这里", "這裡", "开启", "開啟")
 _OFF = ("off", "stop", "关闭", "關閉", "取消")
-_HITS_IN_A_GROUP = 5
+_MAX_GROUP_HITS = 5
 
 NO_QUERY = Text("Say what to look for: /recall camera quote", "请写要找的内容，例如：回忆 相机报价")
 _NOTHING = Text("Nothing found. Try other words.", "没有找到。换个说法试试。")
-_STILL_READING = Text("Some files are not indexed yet, so there may be more.", "还有文件没索引完，结果可能不全。")
+_STILL_INDEXING = Text("Some files are not indexed yet, so there may be more.", "还有文件没索引完，结果可能不全。")
 _CLOSED = Text(
     "Only shared rules are recalled here. /share here opens agents' notes to this chat.",
     "这里只能回忆共享的规则。发「共享 这里」可向这个聊天开放 Agent 的笔记。",
@@ -46,7 +46,7 @@ class _RecallQuery(BaseModel):
     model_config = ConfigDict(extra="forbid", defer_build=True)
 
     q: str
-    limit: int = Field(default=10, ge=1, le=100)
+    limit: int = Field(default=DEFAULT_HITS, ge=1, le=100)
 
 
 def recall_feature(context: Context, recall: Recall) -> Feature:
@@ -77,17 +77,15 @@ def recall_feature(context: Context, recall: Recall) -> Feature:
     return Feature(
         commands=[search, spoken, share],
         composers={"recall": partial(_compose, context, recall)},
-        periodic_tasks=[recall.keep_up],
+        periodic_tasks=[recall.update_briefly],
         findings=[finding],
         routes=[Route("GET", "/recall", _RecallQuery, partial(_search, recall))],
     )
 
 
 def format_hits(hits: Sequence[Hit]) -> Text:
-    def told(hit: Hit) -> str:
-        return f"• {shortened(hit.text, 300)}\n  {hit.agent or hit.kind} · {hit.date} · {hit.source}"
-
-    return Text.verbatim("\n".join(map(told, hits))) if hits else _NOTHING
+    lines = (f"• {shortened(hit.text, 300)}\n  {hit.agent or hit.kind} · {hit.date} · {hit.source}" for hit in hits)
+    return Text.verbatim("\n".join(lines)) if hits else _NOTHING
 
 
 def _search(recall: Recall, query: _RecallQuery) -> object:
@@ -97,26 +95,20 @@ def _search(recall: Recall, query: _RecallQuery) -> object:
 def _recall(request: Request) -> Answer:
     if not request.argument.strip():
         raise UsageError(NO_QUERY)
-    message = request.message
-    return DeferredReply(
-        "recall", {"query": masked(request.argument), "chat": str(message.chat), "own": message.private}
-    )
+    parameters = {"query": masked(request.argument), "chat": str(request.message.chat), "own": request.message.private}
+    return DeferredReply("recall", parameters)
 
 
 def _compose(context: Context, recall: Recall, query: str, chat: str, own: bool) -> Reply:
     with context.database.read() as db:
         audience = audience_for(db, context.options, Chat.parse(chat), owners_own=own)
         withheld = withheld_from(context, db, Chat.parse(chat))
-    hits = (
-        recall.search(query, audience)
-        if own
-        else recall.search(query, audience, limit=_HITS_IN_A_GROUP, withheld=withheld)
-    )
+    hits = recall.search(query, audience, limit=DEFAULT_HITS if own else _MAX_GROUP_HITS, withheld=withheld)
     lines = [format_hits(hits)]
     if audience is RecallAudience.CLOSED:
         lines.append(_CLOSED)
     elif not recall.is_current:
-        lines.append(_STILL_READING)
+        lines.append(_STILL_INDEXING)
     return context.notifier.reply(Text.lines(lines))
 
 

@@ -19,6 +19,7 @@ from relay.base.text import Text
 VERSION = 3
 """Raise it when the tables, the terms or what is extracted change."""
 
+# A `shelf` column holds a collection's key, and `edition` holds the generation.
 _SCHEMA = f"""
 BEGIN;
 CREATE TABLE edition AS SELECT random() AS mark;
@@ -37,8 +38,8 @@ PRAGMA user_version = {VERSION};
 COMMIT;
 """
 # Ids run in order of date, with undated files last, so "the newest matches" costs FTS5 no sorting.
-_IDS_A_DAY = 1 << 24
-_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CONSTRAINT)
+_IDS_PER_DAY = 1 << 24
+_DAMAGE_CODES = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CONSTRAINT)
 
 log = logging.getLogger(__name__)
 
@@ -65,7 +66,7 @@ class IndexItem:
 class FileItems:
     """All that one file holds. Without a stamp, the file is gone."""
 
-    shelf: int
+    collection: int
     path: str
     stamp: str = ""
     items: Sequence[IndexItem] = ()
@@ -78,17 +79,20 @@ def digest_of(text: str) -> int:
 
 
 class Index:
+    """The SQLite full-text index of all collections."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self._lock = path.with_suffix(".lock")
 
     @contextmanager
-    def opened(self, *, write: bool = False, patience: float = 5.0) -> Iterator[sqlite3.Connection]:
+    def opened(self, *, write: bool = False, timeout: float = 5.0) -> Iterator[sqlite3.Connection]:
         """One transaction on a connection of its own, so that any thread or process may replace the file."""
         try:
             if not self.path.exists():
                 self._create()
-            with closing(sqlite3.connect(self._address(), timeout=patience, isolation_level=None, uri=True)) as db:
+            uri = f"{self.path.absolute().as_uri()}?mode=rw"
+            with closing(sqlite3.connect(uri, timeout=timeout, isolation_level=None, uri=True)) as db:
                 db.executescript(f"PRAGMA synchronous = NORMAL; BEGIN {'IMMEDIATE' if write else ''}")
                 if db.execute("PRAGMA user_version").fetchone() != (VERSION,):
                     raise sqlite3.DatabaseError("it is of another version")
@@ -99,35 +103,35 @@ class Index:
                 f"The recall index {self.path} cannot be used: {error}. Check the disk, and try again.",
                 f"回忆索引 {self.path} 无法使用：{error}。请检查磁盘后重试。",
             )
-            if isinstance(error, OSError) or getattr(error, "sqlite_errorcode", _DAMAGE[0]) & 0xFF not in _DAMAGE:
+            if (
+                isinstance(error, OSError)
+                or getattr(error, "sqlite_errorcode", _DAMAGE_CODES[0]) & 0xFF not in _DAMAGE_CODES
+            ):
                 raise IndexUnavailable(cause) from error
             log.warning("Rebuilding the recall index (%s)", type(error).__name__)
             with locked(self._lock):
                 self._remove(self.path)
             raise IndexDiscarded(cause) from error
 
-    def edition(self) -> int:
-        """Changes when the index loses something that a process may believe to be in it."""
+    def generation(self) -> int:
+        """A number that changes when the index loses something that a process may believe to be in it."""
         with self.opened() as db:
             return int(db.execute("SELECT total(mark) FROM edition").fetchone()[0])
 
-    def stamps(self, shelf: int) -> dict[str, str]:
+    def stamps(self, collection: int) -> dict[str, str]:
         with self.opened() as db:
-            return dict(db.execute("SELECT path, stamp FROM files WHERE shelf = ?", (shelf,)))
+            return dict(db.execute("SELECT path, stamp FROM files WHERE shelf = ?", (collection,)))
 
-    def shelves(self) -> set[int]:
+    def collections(self) -> set[int]:
         with self.opened() as db:
-            return {shelf for (shelf,) in db.execute("SELECT DISTINCT shelf FROM files")}
+            return {collection for (collection,) in db.execute("SELECT DISTINCT shelf FROM files")}
 
-    def store(self, readings: Sequence[FileItems], *, new_edition: bool = False) -> None:
+    def store(self, files: Sequence[FileItems], *, new_generation: bool = False) -> None:
         with self.opened(write=True) as db:
-            for reading in readings:
-                _replace(db, reading)
-            if new_edition:
+            for contents in files:
+                _replace(db, contents)
+            if new_generation:
                 db.execute("UPDATE edition SET mark = random()")
-
-    def _address(self) -> str:
-        return f"{self.path.absolute().as_uri()}?mode=rw"
 
     def _create(self) -> None:
         with locked(self._lock):
@@ -146,10 +150,10 @@ class Index:
             Path(f"{path}{suffix}").unlink(missing_ok=True)
 
 
-def _replace(db: sqlite3.Connection, reading: FileItems) -> None:
+def _replace(db: sqlite3.Connection, contents: FileItems) -> None:
     """Most changes add a line to a file, so the items that it had already stay where they are."""
-    file = (reading.shelf, reading.path)
-    wanted = {masked(item.text): (item.line, str(item.day or reading.day or ""), item.whole) for item in reading.items}
+    file = (contents.collection, contents.path)
+    wanted = {masked(one.text): (one.line, str(one.day or contents.day or ""), one.whole) for one in contents.items}
     stored = db.execute("SELECT id, text, terms FROM items WHERE shelf = ? AND path = ?", file).fetchall()
     gone = [(number, terms) for number, text, terms in stored if text not in wanted]
     kept = [(*wanted.pop(text), number) for number, text, _ in stored if text in wanted]
@@ -157,16 +161,17 @@ def _replace(db: sqlite3.Connection, reading: FileItems) -> None:
     db.executemany("DELETE FROM items WHERE id = ?", [row[:1] for row in gone])
     db.executemany("UPDATE items SET line = ?, day = ?, whole = ? WHERE id = ?", kept)
 
-    floor = (reading.day if reading.day and reading.is_dated else date.max).toordinal() * _IDS_A_DAY
-    last = db.execute("SELECT max(id) FROM items WHERE id BETWEEN ? AND ?", (floor, floor + _IDS_A_DAY - 1)).fetchone()
+    floor = (contents.day if contents.day and contents.is_dated else date.max).toordinal() * _IDS_PER_DAY
+    ceiling = floor + _IDS_PER_DAY - 1
+    last = db.execute("SELECT max(id) FROM items WHERE id BETWEEN ? AND ?", (floor, ceiling)).fetchone()
     new = [
-        (number, reading.shelf, digest_of(text), reading.path, line, day, text, whole, " ".join(terms_of(text)))
+        (number, contents.collection, digest_of(text), contents.path, line, day, text, whole, " ".join(terms_of(text)))
         for number, (text, (line, day, whole)) in enumerate(wanted.items(), (last[0] or floor) + 1)
     ]
     db.executemany("INSERT INTO items VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", new)
     db.executemany("INSERT INTO words (rowid, terms) VALUES (?, ?)", [(row[0], row[-1]) for row in new])
     db.execute("UPDATE size SET items = items + ?", (len(new) - len(gone),))
-    if reading.stamp:
-        db.execute("REPLACE INTO files VALUES (?, ?, ?)", (*file, reading.stamp))
+    if contents.stamp:
+        db.execute("REPLACE INTO files VALUES (?, ?, ?)", (*file, contents.stamp))
     else:
         db.execute("DELETE FROM files WHERE shelf = ? AND path = ?", file)

@@ -1,4 +1,4 @@
-"""Keeps the index in step with the shelves, a little at a time."""
+"""Keeps the index in step with the collections, a little at a time."""
 
 import threading
 from collections.abc import Callable, Sequence
@@ -11,80 +11,82 @@ from relay.agents.team import Agent
 from relay.context import Context
 from relay.files.signature import Signature, signature
 
-_ITEMS_A_COMMIT = 400
+_ITEMS_PER_COMMIT = 400
 _GONE = "~"  # Sorts after every stamp, so removals come first.
 
 
 class Indexer:
+    """Finds the files that have changed, and indexes them for as long as its caller allows."""
+
     def __init__(self, context: Context, index: Index, sources: Sequence[ItemSource]) -> None:
         self._context, self._index, self._sources = context, index, sources
-        self._working = threading.Lock()
+        self._lock = threading.Lock()
         self._team: tuple[tuple[Agent, ...], dict[int, Collection]] | None = None
         self._known: dict[int, Collection] = {}
         self._file: Signature | None = None
-        self._edition: int | None = None
+        self._generation: int | None = None
         self._listings: dict[int, int] = {}
-        """The hash of each shelf's stamps, as they were when last compared with the index."""
+        """The hash of each collection's stamps, as they were when last compared with the index."""
         self._backlog: dict[int, list[tuple[str, str]]] = {}
-        """Stamps and paths to be read, by shelf, the newest last."""
+        """Stamps and paths to be read, by collection, the newest last."""
         self._rounds = count()
 
     @property
-    def shelves(self) -> dict[int, Collection]:
+    def collections(self) -> dict[int, Collection]:
         agents = self._context.team.agents
         if self._team is None or self._team[0] is not agents:
             self._team = agents, collections_of(self._context, agents, self._sources)
         return self._team[1]
 
-    def update(self, may_go_on: Callable[[], bool], *, patrol: bool = False) -> bool:
-        """Say whether all is read. A patrol also lists one shelf in turn, to find an old file edited in place."""
-        with self._working:
+    def update(self, may_continue: Callable[[], bool], *, rescan: bool = False) -> bool:
+        """Returns whether all is indexed. `rescan` lists one more collection in turn, for old files edited in place."""
+        with self._lock:
             with suppress(IndexDiscarded):
-                return self._update(may_go_on, patrol)
-            return self._update(may_go_on, patrol)
+                return self._update(may_continue, rescan)
+            return self._update(may_continue, rescan)
 
-    def doubt_everything(self) -> None:
-        with self._working:
+    def invalidate(self) -> None:
+        with self._lock:
             self._listings.clear()
 
-    def _update(self, may_go_on: Callable[[], bool], patrol: bool) -> bool:
-        shelves = self.shelves
+    def _update(self, may_continue: Callable[[], bool], rescan: bool) -> bool:
+        collections = self.collections
         try:
-            self._take_stock(shelves)
-            in_turn = list(shelves)[next(self._rounds) % len(shelves)] if patrol else None
-            for key, shelf in shelves.items():
-                if key not in self._listings or key == in_turn or shelf.has_stirred():
-                    if not may_go_on():
+            self._reset_if_stale(collections)
+            in_turn = list(collections)[next(self._rounds) % len(collections)] if rescan else None
+            for key, collection in collections.items():
+                if key not in self._listings or key == in_turn or collection.has_changed():
+                    if not may_continue():
                         return False
-                    self._compare(shelf)
-            while self._backlog and may_go_on():
-                self._read_some(shelves, may_go_on)
+                    self._compare(collection)
+            while self._backlog and may_continue():
+                self._index_batch(collections, may_continue)
         except Exception:
-            self._file = self._edition = None
+            self._file = self._generation = None
             raise
         return not self._backlog
 
-    def _take_stock(self, shelves: dict[int, Collection]) -> None:
+    def _reset_if_stale(self, collections: dict[int, Collection]) -> None:
         """Start afresh if the team has changed, or the index has been lost or replaced."""
         file = signature(self._index.path)
-        if file and file == self._file and shelves is self._known:
+        if file and file == self._file and collections is self._known:
             return
-        edition = self._index.edition()
-        if edition != self._edition or shelves is not self._known:
+        generation = self._index.generation()
+        if generation != self._generation or collections is not self._known:
             self._listings.clear()
             self._backlog.clear()
-            for key in self._index.shelves() - shelves.keys():
+            for key in self._index.collections() - collections.keys():
                 self._queue(key, [(_GONE, path) for path in self._index.stamps(key)])
-        self._file, self._edition, self._known = file, edition, shelves
+        self._file, self._generation, self._known = file, generation, collections
 
-    def _compare(self, shelf: Collection) -> None:
-        stamps = shelf.stamps()
+    def _compare(self, collection: Collection) -> None:
+        stamps = collection.stamps()
         listing = hash(frozenset(stamps.items()))
-        if listing != self._listings.get(shelf.key):
-            stored = self._index.stamps(shelf.key)
+        if listing != self._listings.get(collection.key):
+            stored = self._index.stamps(collection.key)
             changed = [(stamp, path) for path, stamp in stamps.items() if stored.get(path) != stamp]
-            self._queue(shelf.key, sorted(changed) + [(_GONE, path) for path in stored.keys() - stamps.keys()])
-            self._listings[shelf.key] = listing
+            self._queue(collection.key, sorted(changed) + [(_GONE, path) for path in stored.keys() - stamps.keys()])
+            self._listings[collection.key] = listing
 
     def _queue(self, key: int, work: list[tuple[str, str]]) -> None:
         if work:
@@ -92,13 +94,13 @@ class Indexer:
         else:
             self._backlog.pop(key, None)
 
-    def _read_some(self, shelves: dict[int, Collection], may_go_on: Callable[[], bool]) -> None:
-        readings, size = list[FileItems](), 0
-        while self._backlog and size < _ITEMS_A_COMMIT and (may_go_on() or not readings):
+    def _index_batch(self, collections: dict[int, Collection], may_continue: Callable[[], bool]) -> None:
+        batch, size = list[FileItems](), 0
+        while self._backlog and size < _ITEMS_PER_COMMIT and (may_continue() or not batch):
             key = max(self._backlog, key=lambda key: self._backlog[key][-1])
             stamp, path = self._backlog[key].pop()
             self._queue(key, self._backlog[key])
-            readings.append(FileItems(key, path) if stamp == _GONE else shelves[key].read(path, stamp))
-            size += len(readings[-1].items) + 4
-        # A process with other settings may count on a shelf that we have no use for.
-        self._index.store(readings, new_edition=any(reading.shelf not in shelves for reading in readings))
+            batch.append(FileItems(key, path) if stamp == _GONE else collections[key].read(path, stamp))
+            size += len(batch[-1].items) + 4
+        # A process with other settings may count on a collection that we have no use for.
+        self._index.store(batch, new_generation=any(file.collection not in collections for file in batch))

@@ -9,20 +9,19 @@ from knowledge.learnings.entries import parse_entries
 from knowledge.notes.cues import StateCue, final_state, is_all_quiet, says_nothing
 from knowledge.notes.kinds import KIND_OF_ROLE
 from knowledge.notes.labels import Role, word_count
-from knowledge.notes.node import Node, NodeForm
+from knowledge.notes.node import Node
 from knowledge.notes.noise import split_off_chat, without_hidden_text
+from knowledge.notes.ranking import LETTER, MAX_IDLE_BYTES
+from knowledge.notes.statements import names_the_file
 from knowledge.notes.tree import note_tree, readable_part
 from knowledge.recall.index import IndexItem
 from relay.base.redaction import masked
 from relay.base.text import shortened
 from relay.rules.rule import MAX_RULE_LENGTH
 
-_MAX_TOPIC = 60
-_MAX_IDLE_BYTES = 160
+_MAX_TOPIC_CHARS = 60
 _PASSAGE = re.compile(r".{1,400}$|.{100,400}(?:[。！？；]|[.!?;] )|.{100,400} |.{1,400}")
-_FILE_TITLE = re.compile(r"(?i)\b(?:daily|journal|diary|memory|log|notes)\b|日[志誌记記报報]|[记記][忆憶录錄]")
 _RULE_ID = re.compile(r"\bR[0-9]+\b", re.ASCII)
-_LETTER = re.compile(r"[^\W\d_]")
 
 
 def note_items(text: str) -> Iterator[IndexItem]:
@@ -34,12 +33,12 @@ def page_items(text: str) -> Iterator[IndexItem]:
 
 
 def briefing_items(text: str) -> Iterator[IndexItem]:
-    """Not its opening figures, nor the rules that it quotes, which may since have been forgotten."""
+    """Skips its opening figures, and the rules that it quotes, which may since have been forgotten."""
     heading = ""
     for number, line in enumerate(text.split("\n"), 1):
         if line.startswith("## "):
             heading = line[3:]
-        elif heading and line.startswith("- ") and _LETTER.search(line) and not _RULE_ID.search(line):
+        elif heading and line.startswith("- ") and LETTER.search(line) and not _RULE_ID.search(line):
             yield IndexItem(f"{heading}: {line[2:]}", number)
 
 
@@ -57,7 +56,7 @@ def _items(entries: Sequence[Node], topics: tuple[str, ...], *, is_diary: bool) 
     """Each line with the two nearest topics above it, so that it can be found and read alone."""
     for entry in entries:
         if is_diary and entry.label.role is Role.routine:
-            yield from _beyond_routine(entry)
+            yield from _routine_items(entry)
             continue
         if _says_something(entry) and not (is_diary and _is_idle(entry)):
             yield from _passages(entry.text, entry.line, topics)
@@ -66,8 +65,8 @@ def _items(entries: Sequence[Node], topics: tuple[str, ...], *, is_diary: bool) 
             yield from _items(entry.children, inner, is_diary=is_diary)
 
 
-def _beyond_routine(entry: Node) -> Iterator[IndexItem]:
-    """Of a heartbeat: what it did or found wrong, and the sections that were appended under it."""
+def _routine_items(entry: Node) -> Iterator[IndexItem]:
+    """The items of a heartbeat: what it did or found wrong, and the sections that were appended under it."""
     state = final_state(entry.cues)
     if state in (StateCue.failed, StateCue.stuck) or (state and not (entry.name or entry.is_title or _is_idle(entry))):
         yield from _passages(entry.text, entry.line)
@@ -75,29 +74,28 @@ def _beyond_routine(entry: Node) -> Iterator[IndexItem]:
         if child.label.role in KIND_OF_ROLE or (child.stamp and child.children):
             yield from _items([child], (), is_diary=True)
         else:
-            yield from _beyond_routine(child)
+            yield from _routine_items(child)
 
 
 def _says_something(entry: Node) -> bool:
     if entry.is_heading:
         is_whole = not entry.children and word_count(entry.title) > 2
-        return _is_topic(entry) and (is_whole or len(entry.title) > _MAX_TOPIC)
-    return bool(entry.body and _LETTER.search(entry.text)) and not (entry.is_title and entry.children)
+        return _is_topic(entry) and (is_whole or len(entry.title) > _MAX_TOPIC_CHARS)
+    return bool(entry.body and LETTER.search(entry.text)) and not (entry.is_title and entry.children)
 
 
 def _is_idle(entry: Node) -> bool:
-    is_quiet = is_all_quiet(entry.cues) and len(entry.text.encode()) <= _MAX_IDLE_BYTES
+    is_quiet = is_all_quiet(entry.cues) and len(entry.text.encode()) <= MAX_IDLE_BYTES
     return not entry.children and (is_quiet or says_nothing(entry.body))
 
 
 def _is_topic(entry: Node) -> bool:
-    names_the_file = (entry.form is NodeForm.title or entry.is_dated) and _FILE_TITLE.search(entry.text)
-    return bool(entry.label.names_topic and _LETTER.search(entry.title) and not names_the_file)
+    return bool(entry.label.names_topic and LETTER.search(entry.title) and not names_the_file(entry))
 
 
 def _passages(text: str, line: int, topics: Sequence[str] = ()) -> Iterator[IndexItem]:
     """Masked first: a credential cut in two is no longer recognisable."""
-    text, short = masked(text), [shortened(topic, _MAX_TOPIC) for topic in topics]
+    text, short = masked(text), [shortened(topic, _MAX_TOPIC_CHARS) for topic in topics]
     for found in _PASSAGE.finditer(text):
         passage = found[0].strip()
         around = text[max(0, found.start() - MAX_RULE_LENGTH) : found.end() + MAX_RULE_LENGTH]

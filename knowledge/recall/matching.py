@@ -7,13 +7,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from knowledge.recall.terms import is_unspaced, terms_asked
+from knowledge.recall.terms import is_unspaced, query_terms
 
-_MOST_TERMS = 64
-_MOST_SCORED = 1_500
-_SHORTLIST = 100
+_MAX_TERMS = 64
+_MAX_SCORED_ITEMS = 1_500
+_SHORTLIST_ITEMS = 100
 _ROW = "json_array(id, shelf, digest, path, line, day, text, whole, items.terms)"
-_VISIBLE = "+shelf IN (SELECT value FROM json_each(:shelves))"
+_VISIBLE = "+shelf IN (SELECT value FROM json_each(:collections))"
 # Each answer is one JSON value: row by row, a thread gives up the interpreter and must wait for it again.
 _COUNTS = """
 SELECT json_array(
@@ -36,7 +36,7 @@ SELECT json_group_array({_ROW}) FROM newest CROSS JOIN items USING (id)"""
 
 class IndexRow(NamedTuple):
     id: int
-    shelf: int
+    collection: int
     digest: int
     path: str
     line: int
@@ -51,27 +51,29 @@ class Match:
     row: IndexRow
     words: float
     """How many of the query's words it has."""
-    of_query: float
+    query_share: float
     """Their share of the query, where a rare word counts for more."""
-    of_item: float
+    item_share: float
     """Their share of the item."""
-    closeness: float
-    """In meaning: 0 is no closer than the usual item, and 1 is the same."""
+    similarity: float
+    """Semantic similarity: 0 is no closer than the usual item, and 1 is the same."""
 
     @property
     def score(self) -> float:
         """Squared, so that meaning outranks a stray shared word but not a match of most of them."""
-        return self.of_query**2 * (1 + 0.2 * self.of_item) + self.closeness
+        return self.query_share**2 * (1 + 0.2 * self.item_share) + self.similarity
 
 
 class Matcher:
-    def __init__(self, db: sqlite3.Connection, query: str, shelves: Sequence[int], *, literally: bool) -> None:
-        self._db, self._shelves = db, json.dumps(shelves)
-        asked = terms_asked(query)
+    """Runs one query against the index."""
+
+    def __init__(self, db: sqlite3.Connection, query: str, collections: Sequence[int], *, literally: bool) -> None:
+        self._db, self._collections = db, json.dumps(collections)
+        asked = query_terms(query)
         # A short query may be a word like 目的 or "will", which in a sentence would be filler.
-        if literally and len(whole := terms_asked(query, literally=True)) <= (2 if asked else _MOST_TERMS):
+        if literally and len(whole := query_terms(query, literally=True)) <= (2 if asked else _MAX_TERMS):
             asked = whole
-        asked = asked if len(asked) <= _MOST_TERMS else asked[: _MOST_TERMS // 2] + asked[-_MOST_TERMS // 2 :]
+        asked = asked if len(asked) <= _MAX_TERMS else asked[: _MAX_TERMS // 2] + asked[-_MAX_TERMS // 2 :]
         size, self._counts = self._value(_COUNTS, [json.dumps(asked, ensure_ascii=False)])
         self._words = {term: _words_in(term, known=term in self._counts) for term in asked}
         self._weights = {
@@ -84,13 +86,13 @@ class Matcher:
         rare, matches = list[str](), 0
         for term in known:
             matches += self._counts[term]
-            if rare and matches > _MOST_SCORED:
+            if rare and matches > _MAX_SCORED_ITEMS:
                 break
             rare.append(term)
         rows = self._matching(_joined(rare, "OR"), wanted) if rare else []
         if len(rare) < len(known):
             common = known[len(rare) :]
-            if len(rows) >= _SHORTLIST:  # Some were left out, and the other terms say which deserved better.
+            if len(rows) >= _SHORTLIST_ITEMS:  # Some were left out, and the other terms say which deserved better.
                 rows += self._matching(f"({_joined(rare, 'OR')}) AND ({_joined(common[:3], 'OR')})", wanted)
             rows += self._matching(_joined(known, "AND"), wanted)
             if len(rows) < wanted:
@@ -98,10 +100,9 @@ class Matcher:
         return rows
 
     def by_digest(self, digests: Sequence[int]) -> list[IndexRow]:
-        found = self._value(_BY_DIGEST, {"digests": json.dumps(digests), "shelves": self._shelves}) if digests else []
-        return [IndexRow(*row) for row in found]
+        return self._rows(_BY_DIGEST, digests=json.dumps(digests)) if digests else []
 
-    def ranked(self, rows: Sequence[IndexRow], closeness: Mapping[int, float]) -> list[Match]:
+    def ranked(self, rows: Sequence[IndexRow], similarity: Mapping[int, float]) -> list[Match]:
         """The best first, and of equals the newest."""
         whole = sum(self._weights.values()) or 1.0
         matches = []
@@ -110,13 +111,15 @@ class Matcher:
             shared = sorted(self._words.keys() & own)
             words, weight = sum(self._words[term] for term in shared), sum(self._weights[term] for term in shared)
             length = len(own) if row.terms.isascii() else sum(1 if term.isascii() else 0.3 for term in own)
-            of_item = min(1.0, words / max(length, 1))
-            matches.append(Match(row, words, weight / whole, of_item, closeness.get(row.digest, 0.0)))
+            item_share = min(1.0, words / max(length, 1))
+            matches.append(Match(row, words, weight / whole, item_share, similarity.get(row.digest, 0.0)))
         return sorted(matches, key=lambda match: (match.score, match.row.id), reverse=True)
 
     def _matching(self, words: str, wanted: int) -> list[IndexRow]:
-        limits = {"scored": _MOST_SCORED, "wanted": max(_SHORTLIST, 2 * wanted)}
-        return [IndexRow(*row) for row in self._value(_BY_WORDS, {"words": words, "shelves": self._shelves, **limits})]
+        return self._rows(_BY_WORDS, words=words, scored=_MAX_SCORED_ITEMS, wanted=max(_SHORTLIST_ITEMS, 2 * wanted))
+
+    def _rows(self, statement: str, **parameters: object) -> list[IndexRow]:
+        return [IndexRow(*row) for row in self._value(statement, {**parameters, "collections": self._collections})]
 
     def _value(self, statement: str, parameters: Sequence[str] | Mapping[str, object]) -> Any:
         return json.loads(self._db.execute(statement, parameters).fetchone()[0])

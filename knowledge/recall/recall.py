@@ -1,4 +1,4 @@
-"""Recall as the rest of sayonce sees it."""
+"""The entry point to recall: searching, choosing notes for a turn, and updating the index."""
 
 import datetime
 import logging
@@ -9,20 +9,12 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from knowledge.recall.access import RecallAudience, may_leave, unshared_agents
-from knowledge.recall.collections import (
-    BRIEFING,
-    MEMORY,
-    RULE,
-    Collection,
-    FolderCollection,
-    ItemSource,
-    RuleCollection,
-)
+from knowledge.recall.access import RecallAudience, is_shareable, unshared_agents
+from knowledge.recall.collections import BRIEFING, MEMORY, Collection, FolderCollection, ItemSource, RuleCollection
 from knowledge.recall.index import Index, IndexDiscarded, IndexUnavailable
 from knowledge.recall.indexer import Indexer
 from knowledge.recall.matching import IndexRow, Match, Matcher
-from knowledge.recall.turn import MOST_NOTES, TurnContext, TurnNote, framed, is_relevant, words_said
+from knowledge.recall.turn import MAX_NOTES, TurnContext, TurnNote, format_notes, is_relevant, without_envelope
 from relay.base.errors import UserError
 from relay.base.redaction import masked
 from relay.context import Context
@@ -32,10 +24,14 @@ from relay.rules.private import PrivateTexts
 if TYPE_CHECKING:
     from knowledge.recall.vectors import VectorIndex
 
-# In seconds.
-_INDEXING_A_CHORE, _INDEXING_BEFORE_A_SEARCH, _EMBEDDING_ON_CATCHING_UP = 0.25, 1.0, 5.0
-_SEARCH_PATIENCE, _TURN_PATIENCE = 3.0, 0.15
-_LONGEST_QUERY = 2_000
+DEFAULT_HITS = 10
+
+_PERIODIC_INDEXING_SECONDS = 0.25
+_INDEXING_BEFORE_SEARCH_SECONDS = 1.0
+_CATCH_UP_EMBEDDING_SECONDS = 5.0
+_SEARCH_TIMEOUT_SECONDS = 3.0
+_TURN_TIMEOUT_SECONDS = 0.15
+_MAX_QUERY_CHARS = 2_000
 
 log = logging.getLogger(__name__)
 
@@ -55,19 +51,21 @@ class Hit:
 
 
 class Recall:
+    """Searches the rules and the agents' files, showing each audience only what it may see."""
+
     def __init__(self, context: Context, sources: Sequence[ItemSource]) -> None:
         self._context = context
         self._index = Index(context.options.home / "recall.db")
-        self._keeper = Indexer(context, self._index, sources)
-        self._turns: list[str] = []
-        self._meanings: VectorIndex | None = None
+        self._indexer = Indexer(context, self._index, sources)
+        self._active_turns: list[str] = []
+        self._vectors: VectorIndex | None = None
         self.trouble: UserError | None = None
         self.is_current = False
 
     def search(
-        self, query: str, audience: RecallAudience, *, limit: int = 10, withheld: Iterable[str] = ()
+        self, query: str, audience: RecallAudience, *, limit: int = DEFAULT_HITS, withheld: Iterable[str] = ()
     ) -> list[Hit]:
-        """Without the notes of the `withheld` agents. Blocks: call it off the event loop, outside transactions."""
+        """Leaves out the `withheld` agents' notes. Blocks: call it off the event loop, outside transactions."""
         withheld = () if audience is RecallAudience.OWNER else unshared_agents(self._context).union(withheld)
         with suppress(IndexDiscarded):
             return self._search(query, audience, limit, withheld)
@@ -76,135 +74,130 @@ class Recall:
     def for_turn(
         self, agent_id: str, prompt: str, audience: RecallAudience, withheld: Iterable[str] = ()
     ) -> TurnContext:
-        """Reads the index as it stands, and has nothing to say when it cannot."""
+        """The notes to add to an agent's turn, from the index as it stands. Empty if it cannot be read."""
         options, unshared = self._context.options.recall, unshared_agents(self._context)
         if not options.automatic or audience is RecallAudience.CLOSED or agent_id in unshared:
             return TurnContext()
         if any(agent.open_to_others for agent in self._context.team.agents if agent.id == agent_id):
             audience = RecallAudience.OPEN  # What it is told in the owner's turn, it may repeat in someone else's.
         withheld = unshared.union(withheld)
-        shelves = {
-            key: shelf
-            for key, shelf in self._keeper.shelves.items()
-            if isinstance(shelf, FolderCollection) and _is_given_to(agent_id, shelf, withheld)
+        collections = {
+            key: collection
+            for key, collection in self._indexer.collections.items()
+            if isinstance(collection, FolderCollection) and _is_shared(collection, withheld)
+            if not (collection.kind == MEMORY and agent_id in collection.agents)  # It has its own MEMORY.md already.
         }
-        self._turns.append(agent_id)
+        self._active_turns.append(agent_id)
         try:
-            matches = self._matches(words_said(_usable(prompt)), list(shelves), MOST_NOTES, for_turn=True)
+            matches = self._matches(without_envelope(_clean_query(prompt)), list(collections), MAX_NOTES, for_turn=True)
             rows = {match.row.digest: match.row for match in matches if is_relevant(match)}.values()
-            notes = (_note(row, shelves[row.shelf], audience) for row in self._fit_for(audience, list(rows), withheld))
-            return framed(islice(notes, 2 * MOST_NOTES), options.budget)
-        except UserError as problem:
-            log.warning("%s", problem)
+            visible = self._visible(audience, list(rows), withheld)
+            notes = (_note(row, collections[row.collection], audience) for row in visible)
+            return format_notes(islice(notes, 2 * MAX_NOTES), options.budget)
+        except UserError as error:
+            log.warning("%s", error)
             return TurnContext()
         finally:
-            self._turns.pop()
+            self._active_turns.pop()
 
-    def keep_up(self) -> None:
-        """The chore. It gives way to a turn, which is in a hurry and needs the same interpreter."""
-        in_time = _for(_INDEXING_A_CHORE)
-        self._update(lambda: in_time() and not self._turns, patrol=True)
+    def update_briefly(self) -> None:
+        """The periodic task. It gives way to a turn, which is in a hurry and needs the same interpreter."""
+        in_time = _time_limit(_PERIODIC_INDEXING_SECONDS)
+        self._update(lambda: in_time() and not self._active_turns, rescan=True)
         self._embed(0.0)
 
     def catch_up(self) -> None:
         """Read every change, however long it takes."""
-        self._keeper.doubt_everything()
+        self._indexer.invalidate()
         self._update(lambda: True)
-        self._embed(_EMBEDDING_ON_CATCHING_UP)
+        self._embed(_CATCH_UP_EMBEDDING_SECONDS)
 
     def close(self) -> None:
-        if self._meanings:
-            self._meanings.close()
+        if self._vectors:
+            self._vectors.close()
 
-    def _update(self, may_go_on: Callable[[], bool], *, patrol: bool = False) -> None:
+    def _update(self, may_continue: Callable[[], bool], *, rescan: bool = False) -> None:
         try:
-            self.is_current, self.trouble = self._keeper.update(may_go_on, patrol=patrol), None
-        except IndexUnavailable as problem:
-            self.is_current, self.trouble = False, problem
+            self.is_current, self.trouble = self._indexer.update(may_continue, rescan=rescan), None
+        except IndexUnavailable as error:
+            self.is_current, self.trouble = False, error
 
-    def _embed(self, patience: float) -> None:
+    def _embed(self, timeout: float) -> None:
         if (endpoint := self._context.options.recall.embeddings) and self.is_current:
-            from knowledge.recall.vectors import (
-                VectorIndex,  # With it comes numpy, which most installations never need.
-            )
+            from knowledge.recall.vectors import VectorIndex  # Brings numpy, which most installations never need.
 
-            self._meanings = self._meanings or VectorIndex(self._index, endpoint, self._private_matters)
-            self._meanings.keep_up(patience)
+            self._vectors = self._vectors or VectorIndex(self._index, endpoint, self._private_texts)
+            self._vectors.update(timeout)
 
     def _search(self, query: str, audience: RecallAudience, limit: int, withheld: Iterable[str]) -> list[Hit]:
-        in_time = _for(_INDEXING_BEFORE_A_SEARCH)
-        self._update(in_time)
-        shelves = {key: shelf for key, shelf in self._keeper.shelves.items() if _may_see(audience, shelf, withheld)}
-        rows = [match.row for match in self._matches(_usable(query), list(shelves), limit, for_turn=False)]
-        hits = (self._hit(row, shelves[row.shelf], audience) for row in self._fit_for(audience, rows, withheld))
+        self._update(_time_limit(_INDEXING_BEFORE_SEARCH_SECONDS))
+        collections = {key: one for key, one in self._indexer.collections.items() if _may_see(audience, one, withheld)}
+        rows = [match.row for match in self._matches(_clean_query(query), list(collections), limit, for_turn=False)]
+        visible = self._visible(audience, rows, withheld)
+        hits = (self._hit(row, collections[row.collection], audience) for row in visible)
         return list(islice(filter(None, hits), max(limit, 0)))
 
-    def _matches(self, query: str, shelves: list[int], wanted: int, *, for_turn: bool) -> list[Match]:
-        patience = _TURN_PATIENCE if for_turn else _SEARCH_PATIENCE
-        meanings = self._meanings if any(map(str.isalnum, query)) else None
-        is_asked = meanings and not self._private_matters().are_repeated_in(query)
-        wait_for_meaning = meanings.ask(query, patience) if meanings and is_asked else dict
-        with self._index.opened(patience=patience) as db:
-            search = Matcher(db, query, shelves, literally=not for_turn)
-            rows, closeness = search.by_words(wanted), wait_for_meaning()
-            return search.ranked(rows + search.by_digest(list(closeness)), closeness)
+    def _matches(self, query: str, collections: list[int], wanted: int, *, for_turn: bool) -> list[Match]:
+        timeout = _TURN_TIMEOUT_SECONDS if for_turn else _SEARCH_TIMEOUT_SECONDS
+        vectors = self._vectors if any(map(str.isalnum, query)) else None
+        may_embed = vectors and not self._private_texts().are_repeated_in(query)
+        wait_for_similarity = vectors.start_query(query, timeout) if vectors and may_embed else dict
+        with self._index.opened(timeout=timeout) as db:
+            search = Matcher(db, query, collections, literally=not for_turn)
+            rows, similarity = search.by_words(wanted), wait_for_similarity()
+            return search.ranked(rows + search.by_digest(list(similarity)), similarity)
 
-    def _fit_for(self, audience: RecallAudience, rows: list[IndexRow], withheld: Iterable[str]) -> Iterator[IndexRow]:
+    def _visible(self, audience: RecallAudience, rows: list[IndexRow], withheld: Iterable[str]) -> Iterator[IndexRow]:
         """A wiki page cites its agents, and does so until the wiki next runs even if one has stopped sharing."""
         fit = (row for row in rows if not any(f"({one}, memory/" in f"{row.text} {row.whole}" for one in withheld))
         if not rows or audience is not RecallAudience.OPEN:
             return fit
         with self._context.database.read() as db:
             private = PrivateTexts(db, self._context.now())
-        return (row for row in fit if may_leave(private, row.path, row.text, row.whole))
+        return (row for row in fit if is_shareable(private, row.path, row.text, row.whole))
 
-    def _private_matters(self) -> PrivateTexts:
+    def _private_texts(self) -> PrivateTexts:
         with self._context.database.read() as db:
             return PrivateTexts(db)
 
-    def _hit(self, row: IndexRow, shelf: Collection, audience: RecallAudience) -> Hit | None:
-        if isinstance(shelf, FolderCollection):
+    def _hit(self, row: IndexRow, collection: Collection, audience: RecallAudience) -> Hit | None:
+        if isinstance(collection, FolderCollection):
             day, source = datetime.date.fromisoformat(row.day), audience.redacted(f"{row.path}:{row.line}")
-            return Hit(audience.redacted(row.text), ", ".join(shelf.agents), day, source, shelf.kind)
+            return Hit(audience.redacted(row.text), ", ".join(collection.agents), day, source, collection.kind)
         with self._context.database.read() as db:  # The index may lag, and a forgotten rule must not.
             book = RuleBook(db)
             rule = book.get(int(row.path))
-            if not (rule and rule.active and rule.private == shelf.private):
+            if not (rule and rule.active and rule.private == collection.private):
                 return None
             day = book.history.first_origin(rule.number).said_at.astimezone(self._context.options.timezone).date()
-        return Hit(audience.redacted(rule.text, is_rule=True), ", ".join(rule.scope), day, rule.id, RULE)
+        return Hit(audience.redacted(rule.text, is_rule=True), ", ".join(rule.scope), day, rule.id, collection.kind)
 
 
-def _may_see(audience: RecallAudience, shelf: Collection, withheld: Iterable[str]) -> bool:
+def _may_see(audience: RecallAudience, collection: Collection, withheld: Iterable[str]) -> bool:
     if audience is RecallAudience.OWNER:
         return True
-    if isinstance(shelf, RuleCollection):
-        return not shelf.private
-    return audience is RecallAudience.OPEN and _is_shared(shelf, withheld)
+    if isinstance(collection, RuleCollection):
+        return not collection.private
+    return audience is RecallAudience.OPEN and _is_shared(collection, withheld)
 
 
-def _is_given_to(agent_id: str, shelf: FolderCollection, withheld: Iterable[str]) -> bool:
-    has_it = shelf.kind == MEMORY and agent_id in shelf.agents
-    return not has_it and _is_shared(shelf, withheld)
-
-
-def _is_shared(shelf: FolderCollection, withheld: Iterable[str]) -> bool:
+def _is_shared(collection: FolderCollection, withheld: Iterable[str]) -> bool:
     """A briefing quotes every agent, in lines that were cut before anyone could check them."""
-    return shelf.kind != BRIEFING and not any(agent_id in withheld for agent_id in shelf.agents)
+    return collection.kind != BRIEFING and not any(agent_id in withheld for agent_id in collection.agents)
 
 
-def _note(row: IndexRow, shelf: FolderCollection, audience: RecallAudience) -> TurnNote:
-    line = f"- [{', '.join(shelf.agents) or shelf.kind}, {row.day}] {row.text}"
-    return TurnNote(audience.redacted(line), str(shelf.workspace), row.path)
+def _note(row: IndexRow, collection: FolderCollection, audience: RecallAudience) -> TurnNote:
+    line = f"- [{', '.join(collection.agents) or collection.kind}, {row.day}] {row.text}"
+    return TurnNote(audience.redacted(line), str(collection.workspace), row.path)
 
 
-def _usable(query: str) -> str:
+def _clean_query(query: str) -> str:
     """A long prompt says what it wants at its start or its end."""
-    if len(query) > _LONGEST_QUERY:
-        query = f"{query[: _LONGEST_QUERY // 2]}\n{query[-_LONGEST_QUERY // 2 :]}"
+    if len(query) > _MAX_QUERY_CHARS:
+        query = f"{query[: _MAX_QUERY_CHARS // 2]}\n{query[-_MAX_QUERY_CHARS // 2 :]}"
     return masked(query.encode(errors="replace").decode())
 
 
-def _for(seconds: float) -> Callable[[], bool]:
+def _time_limit(seconds: float) -> Callable[[], bool]:
     deadline = time.monotonic() + seconds
     return lambda: time.monotonic() < deadline

@@ -6,6 +6,7 @@ from importlib import import_module
 from pathlib import Path
 
 from knowledge.learnings import folder as learnings
+from knowledge.notes.files import NOTE_FOLDERS
 from knowledge.recall.collections import BRIEFING, MEMORY, ItemSource
 from knowledge.recall.index import IndexItem
 
@@ -14,7 +15,7 @@ def usual_sources(briefings: Path) -> list[ItemSource]:
     logs = "|".join(map(re.escape, learnings.FILES))
     return [
         ItemSource(MEMORY, Path(), _reader("page_items"), names=r"MEMORY\.md"),
-        *map(dated_notes, ("memory", "memory/daily", "memory/archive")),
+        *map(dated_notes, NOTE_FOLDERS),
         ItemSource("learning", Path(learnings.FOLDER), _reader("learning_items"), names=logs),
         ItemSource(BRIEFING, briefings, _reader("briefing_items")),
     ]

@@ -1,4 +1,4 @@
-"""Text as the index knows it: stems for spaced scripts; single characters and pairs of them for Chinese."""
+"""Splits text into index terms: stems for spaced scripts; single characters and pairs of them for Chinese."""
 
 from relay.base.patterns import any_of, compiled
 from relay.nlp.folding import folded
@@ -26,8 +26,8 @@ def terms_of(text: str) -> list[str]:
     return list(dict.fromkeys(found))
 
 
-def terms_asked(query: str, *, literally: bool = False) -> list[str]:
-    """What a question is about. Taken literally, it keeps the words that any question has."""
+def query_terms(query: str, *, literally: bool = False) -> list[str]:
+    """The terms to search for. Unless taken literally, the query loses its stop words."""
     text = folded(query)
     if not literally:
         text = compiled(rf"(?a)\b{_ENGLISH_FILLER}\b|{_CHINESE_FILLER}|[{_PARTICLES}]").sub(" ", text)

@@ -10,56 +10,56 @@ from concurrent.futures import Future
 import numpy as np
 from numpy.typing import NDArray
 
-from knowledge.recall.access import may_leave
+from knowledge.recall.access import is_shareable
 from knowledge.recall.index import Index, IndexUnavailable
 from relay.base.model import Endpoint, embed
 from relay.files.signature import Signature, signature
 from relay.rules.private import PrivateTexts
 from relay.store.database import DatabaseUnavailable
 
-MOST_ITEMS = 30_000
+_MAX_ITEMS = 30_000  # The newest. Their vectors are held in memory.
+_BATCH_TEXTS = 10  # The most that some providers take.
+_TEXTS_PER_PASS = 2_000
+_FAILURE_PAUSE_SECONDS = 30.0
+_MAX_CONCURRENT_QUERIES = 4
+_MAX_NEAREST_ITEMS = 60
+_MIN_SIMILARITY = 0.25
 _ITEM = "SELECT path, text, whole FROM items WHERE id = ?"
-"""The newest. Their vectors are held in memory."""
-
-_BATCH = 10  # The most that some providers take.
-_TEXTS_A_PASS = 2_000
-_PAUSE_AFTER_FAILURE = 30.0
-_MOST_QUERIES_AT_ONCE = 4
-_NEAREST = 60
-_LEAST_CLOSENESS = 0.25
 
 log = logging.getLogger(__name__)
 Vectors = NDArray[np.float32]
 
 
 class VectorIndex:
+    """The embeddings of the indexed items, and the search for those nearest to a query."""
+
     def __init__(self, index: Index, endpoint: Endpoint, private: Callable[[], PrivateTexts]) -> None:
         self._index, self._endpoint, self._private = index, endpoint, private
         self._loaded: tuple[list[int], Vectors] = [], np.zeros((0, 0), np.float32)
         self._width = 0
-        """Of the endpoint's last answer. If it changes, another model has taken the name."""
+        """The dimensions of the endpoint's last answer. If it changes, another model has taken the name."""
         self._done_for: tuple[Signature, int] | None = None
         self._paused_until = 0.0
         self._worker: threading.Thread | None = None
-        self._queries = threading.Semaphore(_MOST_QUERIES_AT_ONCE)
+        self._queries = threading.Semaphore(_MAX_CONCURRENT_QUERIES)
         self._closed = False
 
-    def keep_up(self, patience: float = 0.0) -> None:
+    def update(self, timeout: float) -> None:
         if not (self._worker and self._worker.is_alive()):
             if self._state() == self._done_for or self._is_paused():
                 return
             self._worker = threading.Thread(target=self._work, name="embed", daemon=True)
             self._worker.start()
-        self._worker.join(patience)
+        self._worker.join(timeout)
 
     def close(self) -> None:
         self._closed = True
 
-    def ask(self, query: str, patience: float) -> Callable[[], dict[int, float]]:
-        """Starts now. The result gives closeness by digest, or nothing if `patience` has run out since."""
+    def start_query(self, query: str, timeout: float) -> Callable[[], dict[int, float]]:
+        """Starts now. The result gives similarity by digest, or nothing if `timeout` has run out since."""
         if not self._loaded[0] or self._is_paused() or not self._queries.acquire(blocking=False):
             return dict
-        answer, deadline = Future[dict[int, float]](), time.monotonic() + patience
+        answer, deadline = Future[dict[int, float]](), time.monotonic() + timeout
 
         def work() -> None:
             try:
@@ -83,9 +83,9 @@ class VectorIndex:
             return {}
         cosines = np.einsum("ij,j->i", matrix, asked[0])  # Not `@`, whose threads spin on after it.
         usual = float(np.sort(cosines)[(len(cosines) - 1) // 2])
-        closeness = (cosines - usual) / max(1 - usual, 0.05)
-        nearest = np.argsort(-closeness)[:_NEAREST]
-        return {digests[at]: float(closeness[at]) for at in nearest if closeness[at] >= _LEAST_CLOSENESS}
+        similarity = (cosines - usual) / max(1 - usual, 0.05)
+        nearest = np.argsort(-similarity)[:_MAX_NEAREST_ITEMS]
+        return {digests[at]: float(similarity[at]) for at in nearest if similarity[at] >= _MIN_SIMILARITY}
 
     def _work(self) -> None:
         try:
@@ -98,14 +98,14 @@ class VectorIndex:
                     return
                 random.shuffle(missing)  # A text that the endpoint refuses must not always come first.
                 self._embed_and_store(missing)
-        except (IndexUnavailable, DatabaseUnavailable) as problem:
-            log.warning("%s", problem)
+        except (IndexUnavailable, DatabaseUnavailable) as error:
+            log.warning("%s", error)
 
     def _load(self) -> list[tuple[int, str]]:
-        """Take up the stored vectors, and return the newest texts that have none and are not private."""
+        """Load the stored vectors, and return the newest texts that have none and are not private."""
         name, held, private = self._endpoint.name, dict(zip(*self._loaded, strict=True)), self._private()
         with self._index.opened() as db:
-            newest = db.execute("SELECT digest, id FROM items ORDER BY id DESC LIMIT ?", (MOST_ITEMS,))
+            newest = db.execute("SELECT digest, id FROM items ORDER BY id DESC LIMIT ?", (_MAX_ITEMS,))
             vectors, missing, width = dict[int, Vectors](), list[tuple[int, str]](), self._width
             for digest, number in dict(newest).items():
                 vector = held.get(digest)
@@ -116,27 +116,26 @@ class VectorIndex:
                 width = width or len(vector)
                 if 0 < len(vector) == width:
                     vectors[digest] = vector
-                elif len(missing) < _TEXTS_A_PASS:
+                elif len(missing) < _TEXTS_PER_PASS:
                     path, text, whole = db.execute(_ITEM, (number,)).fetchone()
-                    if may_leave(private, path, text, whole):
+                    if is_shareable(private, path, text, whole):
                         missing.append((digest, text))
         self._loaded = list(vectors), np.array(list(vectors.values()), np.float32).reshape(len(vectors), width)
         return missing
 
     def _embed_and_store(self, missing: list[tuple[int, str]]) -> None:
         name, width = self._endpoint.name, self._width
-        for start in range(0, len(missing), _BATCH):
-            digests, texts = zip(*missing[start : start + _BATCH], strict=True)
+        for start in range(0, len(missing), _BATCH_TEXTS):
+            digests, texts = zip(*missing[start : start + _BATCH_TEXTS], strict=True)
             vectors = self._embedded(list(texts))
             if vectors is None or self._closed:
                 return
-            rows = [
-                (name, digest, one.astype(np.float16).tobytes()) for digest, one in zip(digests, vectors, strict=True)
-            ]
+            pairs = zip(digests, vectors.astype(np.float16), strict=True)
+            rows = [(name, digest, vector.tobytes()) for digest, vector in pairs]
             with self._index.opened(write=True) as db:
                 db.executemany("REPLACE INTO vectors VALUES (?, ?, ?)", rows)
             if self._width != (width := width or self._width):  # It may never settle.
-                self._paused_until = time.monotonic() + _PAUSE_AFTER_FAILURE
+                self._paused_until = time.monotonic() + _FAILURE_PAUSE_SECONDS
                 return
         with self._index.opened(write=True) as db:
             db.execute("DELETE FROM vectors WHERE digest NOT IN (SELECT digest FROM items)")
@@ -144,7 +143,7 @@ class VectorIndex:
     def _embedded(self, texts: list[str]) -> Vectors | None:
         answer = embed(self._endpoint, texts)
         if answer is None:
-            self._paused_until = time.monotonic() + _PAUSE_AFTER_FAILURE
+            self._paused_until = time.monotonic() + _FAILURE_PAUSE_SECONDS
             return None
         vectors = np.array(answer)
         self._width = vectors.shape[1]

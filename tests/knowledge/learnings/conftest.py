@@ -4,7 +4,7 @@ from knowledge.learnings.sync import LearningsSync
 
 
 class Kept:
-    """A household's `.learnings` folders, and the keeper that tends them."""
+    """A household's `.learnings` folders, and the sync that updates them."""
 
     def __init__(self, house):
         self._house = house
@@ -14,9 +14,9 @@ class Kept:
         """Twice by default: a file that someone else changed is touched only once it holds still."""
         if self._context is not self._house.app.context:
             self._context = self._house.app.context
-            self.keeper = LearningsSync(self._context)
+            self.learnings_sync = LearningsSync(self._context)
         for _ in range(times):
-            self.keeper.run()
+            self.learnings_sync.run()
 
     def say(self, *messages):
         for message in messages:

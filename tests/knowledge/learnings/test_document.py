@@ -16,13 +16,13 @@ RULES, NEWER = [Rule(1, "Be brief"), Rule(2, "别用表情")], [Rule(3, "Sign wi
 OWN = "## [LRN-20260407-001] insight\n\n**Status**: pending\n\n### Summary\nThe API pages by 50\n\n---\n"
 
 
-def lines_for(rules, logbook):
-    return block_lines("abc123", [Lesson(rule, NOON, NOON) for rule in rules], logbook.ids, logbook.their_ids)
+def lines_for(rules, document):
+    return block_lines("abc123", [Lesson(rule, NOON, NOON) for rule in rules], document.ids, document.their_ids)
 
 
 def rewritten(content, rules):
-    logbook = LearningsDocument.parse(content)
-    return logbook.with_block(lines_for(rules, logbook))
+    document = LearningsDocument.parse(content)
+    return document.with_block(lines_for(rules, document))
 
 
 def written(text, rules):
@@ -81,8 +81,8 @@ def test_the_block_goes_at_the_end_and_takes_the_files_line_ends():
     ids=["after", "last", "first", "between"],
 )
 def test_an_entry_added_in_or_after_the_block_survives_and_causes_no_write(content):
-    logbook = LearningsDocument.parse(content.encode())
-    assert logbook.holds(lines_for(RULES, logbook))
+    document = LearningsDocument.parse(content.encode())
+    assert document.holds(lines_for(RULES, document))
     assert written(content, NEWER).replace("\n\n", "\n") == (OWN + NEW_BLOCK).replace("\n\n", "\n")
 
 

@@ -67,7 +67,7 @@ def test_the_list_waits_until_the_bot_has_an_owner(house, kept):
     ],
     ids=["key", "wording", "count"],
 )
-def test_a_pattern_is_proposed_at_its_third_sighting(house, kept, third):
+def test_a_pattern_is_proposed_at_its_third_occurrence(house, kept, third):
     for agent in ("pm", "ops"):
         kept.append(agent, entry(RETRY, "Nightly upload timed out", "sync", "- Pattern-Key: upload.retry"), "ERRORS.md")
     kept.look()

@@ -76,7 +76,7 @@ def test_repeats_edits_and_pins_change_the_entry_but_not_its_id(house, kept):
     assert kept.read("pm").count("## [") == 1
 
 
-def test_an_undone_repeat_is_no_sighting(house, kept):
+def test_an_undone_repeat_is_no_occurrence(house, kept):
     kept.say("/remember be brief")
     before = kept.read("pm")
     house.wait(days=2)
@@ -173,7 +173,11 @@ def test_nothing_is_made_in_a_workspace_that_is_missing_or_new(house, kept):
     record(house, Rule(0, "be brief"))
     kept.look()
     assert "be brief" in kept.read("pm")
-    assert (house.path("absent").exists(), os.listdir(house.path("fresh")), kept.keeper.problems) == (False, [], {})
+    assert (house.path("absent").exists(), os.listdir(house.path("fresh")), kept.learnings_sync.problems) == (
+        False,
+        [],
+        {},
+    )
 
 
 def test_agents_that_share_a_folder_share_one_block(house, kept):
@@ -207,10 +211,10 @@ def test_a_file_we_must_not_write_is_reported_blocks_no_other_and_catches_up(hou
     before = kept.path("main").read_bytes()
     kept.say("/remember be brief")
     assert kept.path("main").read_bytes() == before
-    assert list(kept.keeper.problems) == ["main"]
-    assert cause in kept.keeper.problems["main"].en
+    assert list(kept.learnings_sync.problems) == ["main"]
+    assert cause in kept.learnings_sync.problems["main"].en
     assert all("be brief" in kept.read(agent) for agent in AGENTS[1:])
     house.path("main", ".learnings").rename(house.path("main", "spoilt"))
     kept.look()
     assert "be brief" in kept.read("main")
-    assert kept.keeper.problems == {}
+    assert kept.learnings_sync.problems == {}

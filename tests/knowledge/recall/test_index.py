@@ -12,9 +12,9 @@ from tests.household import AGENTS
 
 
 def seen_by_a_turn(house, prompt, periodic_tasks=2):
-    """A turn reads nothing itself, so this shows what the chore has done."""
+    """A turn reads nothing itself, so this shows what the periodic task has done."""
     for _ in range(periodic_tasks):
-        house.app.recall.keep_up()
+        house.app.recall.update_briefly()
     return [
         note.line.partition("] ")[2] for note in house.app.recall.for_turn("algo", prompt, RecallAudience.OWNER).notes
     ]
@@ -22,10 +22,10 @@ def seen_by_a_turn(house, prompt, periodic_tasks=2):
 
 @pytest.fixture(autouse=True)
 def unhurried(monkeypatch):
-    monkeypatch.setattr(recall, "_INDEXING_A_CHORE", 60)
+    monkeypatch.setattr(recall, "_PERIODIC_INDEXING_SECONDS", 60)
 
 
-def test_the_chore_follows_new_changed_and_deleted_files_and_agents(house, note):
+def test_the_periodic_task_follows_new_changed_and_deleted_files_and_agents(house, note):
     assert seen_by_a_turn(house, "zebra") == []
     note("zebra one")
     assert seen_by_a_turn(house, "zebra") == ["zebra one"]
@@ -48,12 +48,12 @@ def test_an_old_note_edited_in_place_is_found_in_its_turn(house, note):
     assert seen_by_a_turn(house, "zebra", periodic_tasks=6 * len(AGENTS)) == ["zebra found"]
 
 
-def test_an_idle_chore_does_not_open_the_index(house, note, monkeypatch):
+def test_an_idle_periodic_task_does_not_open_the_index(house, note, monkeypatch):
     note("zebra")
     seen_by_a_turn(house, "zebra")
     monkeypatch.setattr(sqlite3, "connect", None)
     for _ in range(6 * len(AGENTS)):
-        house.app.recall.keep_up()
+        house.app.recall.update_briefly()
     assert house.app.recall.is_current
 
 
@@ -82,7 +82,7 @@ DAMAGE = {
 
 
 @pytest.mark.parametrize("damage", DAMAGE)
-def test_a_damaged_index_is_rebuilt_by_a_query_and_by_the_chore(house, note, damage):
+def test_a_damaged_index_is_rebuilt_by_a_query_and_by_the_periodic_task(house, note, damage):
     note("zebra crossing")
     house.app.recall.catch_up()
     DAMAGE[damage](house.home.path / "recall.db")

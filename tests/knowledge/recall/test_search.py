@@ -72,7 +72,7 @@ def test_the_best_match_comes_first_and_a_repeated_line_once_with_its_latest_dat
 
 
 def test_an_old_item_with_all_the_words_is_found_when_each_word_is_common(note, found, monkeypatch):
-    monkeypatch.setattr(matching, "_MOST_SCORED", 10)
+    monkeypatch.setattr(matching, "_MAX_SCORED_ITEMS", 10)
     note("Camera quote accepted", file="memory/2020-01-01.md")
     note(*(f"{word} number {n}" for word in ("Camera", "Quote") for n in range(30)))
     assert found("camera quote")[0] == "Camera quote accepted"

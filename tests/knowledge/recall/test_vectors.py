@@ -28,7 +28,7 @@ class Endpoint:
 
 @pytest.fixture
 def endpoint(house, note, monkeypatch):
-    monkeypatch.setattr(recall, "_TURN_PATIENCE", 5)
+    monkeypatch.setattr(recall, "_TURN_TIMEOUT_SECONDS", 5)
     note("The dentist moved to Thursday", "The lease ends in May", "The flight leaves at seven")
     endpoint = Endpoint()
     with embeddings_server(endpoint) as server:
@@ -89,7 +89,7 @@ def test_a_wrong_endpoint_changes_no_result(endpoint, found, given, fault):
 
 def test_a_turn_does_without_an_endpoint_that_hangs(endpoint, found, given, monkeypatch):
     found("rent")
-    monkeypatch.setattr(recall, "_TURN_PATIENCE", 0.05)
+    monkeypatch.setattr(recall, "_TURN_TIMEOUT_SECONDS", 0.05)
     endpoint.answer = lambda texts: endpoint.closing.wait() and by_subject(texts)
     for _ in range(6):
         assert given("when does the lease end?") == ["- [pm, 2026-04-06] The lease ends in May"]
