@@ -1,1 +1,1 @@
-"""Reads the agents' daily notes and builds the morning report."""
+"""The daily briefing: builds a report from the agents' notes and job runs, and posts it."""

@@ -1,12 +1,12 @@
-"""Finds what needs the owner, and weighs it."""
+"""Finds the action items for the owner, each with a weight that sets its place in the briefing."""
 
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from itertools import islice
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, func, select
 
 from briefing.report import QUIET, ActionItem
 from knowledge.learnings.entries import entries_in
@@ -18,17 +18,32 @@ from relay.agents.openclaw.runs import Run, RunOutcome, cause_of
 from relay.agents.team import Agent, all_agents
 from relay.base.address import Chat
 from relay.base.redaction import masked
-from relay.base.text import Text, shortened
+from relay.base.text import Text, counted, shortened
+from relay.bus.job_results import last_results
 from relay.context import Context
 from relay.messaging.outbox import Outbox
 from relay.rules.rule import fingerprint
+from relay.store.tables.jobs import job_runs
 from relay.sync.deliveries import DeliveryState, load_deliveries
 
-_FAILED_JOB, _UNDELIVERED_RULES, _BLOCKER, _OUR_FAULT, _LOST_RESULT = 90, 85, 80, 75, 70
-_LOGGED_ERROR, _SILENCE, _CARRIED, _RECOVERED_JOB, _LONG_SILENCE = 60, 55, 50, 30, 20
-# Each further need of one kind from one agent weighs less, so that one bad day does not fill the list.
-_STEP, _MOST_OF_A_KIND = 22, 3
-_SETTLED = ("resolved", "fixed", "done", "closed", "promoted", "wont_fix", "已解决", "已修复")
+_FAILED_JOB_WEIGHT = 90
+_UNDELIVERED_RULES_WEIGHT = 85
+_BLOCKER_WEIGHT = 80
+RELAY_FAULT_WEIGHT = 75
+_UPKEEP_FAILURE_WEIGHT = 72
+_LOST_RESULT_WEIGHT = 70
+_ERROR_WEIGHT = 60
+_SILENCE_WEIGHT = 55
+_OVERDUE_WEIGHT = 50
+_FINDING_COUNT_WEIGHT = 45
+_FINDING_WEIGHT = 44
+_RECOVERED_JOB_WEIGHT = 30
+_LONG_SILENCE_WEIGHT = 20
+# Each further item of one kind from one agent weighs less, so that one bad day does not fill the list.
+_WEIGHT_STEP = 22
+_MAX_ITEMS_PER_KIND = 3
+_MAX_UPKEEP_AGE = timedelta(days=8)
+_RESOLVED_STATUSES = ("resolved", "fixed", "done", "closed", "promoted", "wont_fix", "已解决", "已修复")
 _COUNTER = re.compile(
     r"\bday [0-9]+|(?<![0-9])[0-9]++(?:(?:st|nd|rd|th)?\+? ?(?:(?:days?|hours?|times?)\b|[天次]|小时)|:[0-9:]+)",
     re.IGNORECASE | re.ASCII,
@@ -39,86 +54,101 @@ def failed_jobs(runs: Sequence[Run], private_runs: Collection[str]) -> Iterator[
     by_job: dict[tuple[str, str], list[Run]] = defaultdict(list)
     for run in runs:
         by_job[run.agent, run.job_id].append(run)
-    for (agent_id, job_id), tries in by_job.items():
-        agents, name = tuple(filter(None, [agent_id])), shortened(tries[-1].job, 40)
-        private = any(run.id in private_runs for run in tries)
-        if failures := list(filter(has_failed, tries)):
-            times, cause = _times(len(failures)), cause_of(failures[-1])
-            recovered = any(run.outcome is RunOutcome.OK and run.started > failures[-1].started for run in tries)
+    for (agent_id, job_id), job_history in by_job.items():
+        agents, name = tuple(filter(None, [agent_id])), shortened(job_history[-1].job, 40)
+        private = any(run.id in private_runs for run in job_history)
+        if failures := list(filter(has_failed, job_history)):
+            times, cause = _format_times(len(failures)), cause_of(failures[-1])
+            recovered = any(run.outcome is RunOutcome.OK and run.started > failures[-1].started for run in job_history)
             since = Text(", then worked", "，之后恢复") if recovered else Text("", "")
             words = Text(f'"{name}" failed{times.en}{since.en}', f"「{name}」失败{times.zh}{since.zh}").noting([cause])
-            # The same job failing for a new reason is a new need.
+            # The same job failing for a new reason is a new action item.
             subject = f"{job_id} {re.sub(r'[0-9]+', '', fingerprint(cause.en))[:60]}"
-            yield ActionItem(
-                "job", agents, subject, words, _RECOVERED_JOB if recovered else _FAILED_JOB, private=private
-            )
-        if lost := sum(run.delivery_failed and not has_failed(run) for run in tries):
-            times = _times(lost)
+            weight = _RECOVERED_JOB_WEIGHT if recovered else _FAILED_JOB_WEIGHT
+            yield ActionItem("job", agents, subject, words, weight, private=private)
+        if lost := sum(run.delivery_failed and not has_failed(run) for run in job_history):
+            times = _format_times(lost)
             words = Text(
                 f'"{name}" ran, but its result was not delivered{times.en}',
                 f"「{name}」跑完了，但结果没有送达{times.zh}",
             )
-            yield ActionItem("delivery", agents, job_id, words, _LOST_RESULT, private=private)
+            yield ActionItem("delivery", agents, job_id, words, _LOST_RESULT_WEIGHT, private=private)
 
 
-def _times(count: int) -> Text:
+def _format_times(count: int) -> Text:
     return Text("", "") if count == 1 else Text(" twice" if count == 2 else f" {count} times", f" {count} 次")
 
 
-def in_notes(agent: Agent, notebook: NoteFolder, day: date, notes: DayNotes) -> Iterator[ActionItem]:
+def in_notes(agent: Agent, folder: NoteFolder, day: date, notes: DayNotes) -> Iterator[ActionItem]:
     who = (agent.id,)
     problems = (item for item in notes.items if item.kind is ItemKind.problem)
-    for rank, item in enumerate(islice(problems, _MOST_OF_A_KIND)):
-        yield ActionItem("blocker", who, _subject(item.text), Text.verbatim(item.text), _BLOCKER - rank * _STEP, item)
-    for rank, (item, days) in enumerate(islice(overdue(notebook, day, notes.items), _MOST_OF_A_KIND)):
+    for rank, item in enumerate(islice(problems, _MAX_ITEMS_PER_KIND)):
+        weight = _BLOCKER_WEIGHT - rank * _WEIGHT_STEP
+        yield ActionItem("blocker", who, _subject(item.text), Text.verbatim(item.text), weight, item)
+    for rank, (item, days) in enumerate(islice(overdue(folder, day, notes.items), _MAX_ITEMS_PER_KIND)):
         age = f"{days}{'+' if days > DAYS_SEARCHED else ''}"
         words = Text(f"to do for {age} days: {item.text}", f"拖了 {age} 天：{item.text}")
-        yield ActionItem("todo", who, _subject(item.text), words, _CARRIED - rank * _STEP, item)
-    logged = (
-        one for one in entries_in(agent.workspace, "ERRORS.md") if one.logged == day and one.status not in _SETTLED
-    )
-    for rank, entry in enumerate(islice(logged, _MOST_OF_A_KIND)):
+        yield ActionItem("todo", who, _subject(item.text), words, _OVERDUE_WEIGHT - rank * _WEIGHT_STEP, item)
+    errors = entries_in(agent.workspace, "ERRORS.md")
+    logged = (entry for entry in errors if entry.logged == day and entry.status not in _RESOLVED_STATUSES)
+    for rank, entry in enumerate(islice(logged, _MAX_ITEMS_PER_KIND)):
         whole = masked(entry.summary, bare_codes=True)
         summary = shortened(whole, 200)
         words = Text(f"logged an error: {summary}", f"记录了错误：{summary}")
-        yield ActionItem("error", who, fingerprint(summary), words, _LOGGED_ERROR - rank * _STEP, whole=whole)
+        yield ActionItem("error", who, fingerprint(summary), words, _ERROR_WEIGHT - rank * _WEIGHT_STEP, whole=whole)
     if notes.standing is DayStatus.no_notes and not notes.skipped:
-        yield _silence(agent, last_report_before(notebook, day), day)
+        yield _silence(agent, last_report_before(folder, day), day)
 
 
 def _subject(text: str) -> str:
-    """What was dismissed on "day 11" is no news on "day 12"."""
+    """Ignores counters, so that an item dismissed on "day 11" stays dismissed on "day 12"."""
     return fingerprint(_COUNTER.sub("", text))
 
 
 def _silence(agent: Agent, last: date | None, day: date) -> ActionItem:
-    """Weightless until it has lasted, but there all the same, so that the owner can put an idle agent aside."""
+    """A short silence has weight 0 and is not raised. It is still an item, so that the owner can snooze it."""
     days = (day - last).days if last else 0
-    weight = 0 if days < TOO_LONG.days else _SILENCE if days <= 14 else _LONG_SILENCE
+    weight = 0 if days < TOO_LONG.days else _SILENCE_WEIGHT if days <= 14 else _LONG_SILENCE_WEIGHT
     return ActionItem(QUIET, (agent.id,), str(last), Text(f"no notes for {days} days", f"{days} 天没写笔记了"), weight)
 
 
-def our_own(context: Context, db: Connection, targets: Collection[Chat]) -> Iterator[ActionItem]:
+def delivery_problems(context: Context, db: Connection, targets: Collection[Chat]) -> Iterator[ActionItem]:
     labels = {(agent.host, agent.id): agent.label for agent in all_agents(db)}
-    behind = defaultdict[Text, list[str]](list)
+    undelivered = defaultdict[Text, list[str]](list)
     for (host, agent_id, _), delivery in sorted(load_deliveries(db).items(), key=lambda entry: entry[0]):
-        if (
-            (label := labels.get((host, agent_id)))
-            and delivery.state is not DeliveryState.DELIVERED
-            and delivery.remark
-        ):
-            behind[delivery.remark] += [] if label in behind[delivery.remark] else [label]
-    for cause, agent_ids in behind.items():
+        label = labels.get((host, agent_id))
+        if label and delivery.state is not DeliveryState.DELIVERED and delivery.remark:
+            undelivered[delivery.remark] += [] if label in undelivered[delivery.remark] else [label]
+    for cause, agent_ids in undelivered.items():
         words = Text(f"rules not delivered: {cause.en}", f"规则没有送达：{cause.zh}")
-        yield ActionItem("rules", tuple(agent_ids), cause.en, words, _UNDELIVERED_RULES)
-    for letter in Outbox(db).troubled(context.now() - timedelta(days=7)):
-        if letter.chat in targets and letter.problem:
+        yield ActionItem("rules", tuple(agent_ids), cause.en, words, _UNDELIVERED_RULES_WEIGHT)
+    for message in Outbox(db).troubled(context.now() - timedelta(days=7)):
+        if message.chat in targets and message.problem:
             words = Text(
-                f"the briefing is not reaching {letter.chat}: {letter.problem.en}",
-                f"简报发不到 {letter.chat}：{letter.problem.zh}",
+                f"the briefing is not reaching {message.chat}: {message.problem.en}",
+                f"简报发不到 {message.chat}：{message.problem.zh}",
             )
-            yield ActionItem("target", (), str(letter.chat), words, _OUR_FAULT)
+            yield ActionItem("target", (), str(message.chat), words, RELAY_FAULT_WEIGHT)
 
 
-def team_problems(context: Context) -> Iterator[ActionItem]:
-    yield from (ActionItem("team", (), problem.en, problem, _OUR_FAULT) for problem in context.team.problems)
+def upkeep_results(db: Connection, day_end: datetime, now: datetime) -> Iterator[ActionItem]:
+    """Upkeep jobs whose last run failed, and their findings since the previous briefing."""
+    earlier = select(func.max(job_runs.c.finished_at)).where(job_runs.c.job == "briefing", job_runs.c.slot < day_end)
+    reported_until = db.execute(earlier).scalar() or now - _MAX_UPKEEP_AGE
+    for result in last_results(db):
+        if now - result.finished_at < _MAX_UPKEEP_AGE:
+            for cause, agent_ids in result.failures_by_cause().items():
+                words = Text(f"{result.job} failed: {cause.en}", f"{result.job} 失败：{cause.zh}")
+                who, subject = tuple(filter(None, agent_ids)), f"{result.job} {cause.en}"
+                names_a_page = result.job == "wiki" and not who
+                yield ActionItem("upkeep", who, subject, words, _UPKEEP_FAILURE_WEIGHT, private=names_a_page)
+        if result.findings and result.finished_at > reported_until:
+            count = len(result.findings)
+            words = Text(
+                f"{result.job} found {counted(count, 'thing')}; `sayonce run {result.job} --dry-run` lists them",
+                f"{result.job} 发现 {count} 处需要留意；可运行 `sayonce run {result.job} --dry-run` 查看",
+            )
+            yield ActionItem("upkeep", (), f"{result.job} {result.finished_at:%F}", words, _FINDING_COUNT_WEIGHT)
+            # They name pages and customers, which are as private as the notes they came from.
+            for finding in result.findings:
+                yield ActionItem("finding", (), finding.en, finding, _FINDING_WEIGHT, private=True)

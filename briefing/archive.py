@@ -1,6 +1,7 @@
 """Each day's briefing as Markdown, kept after the notes and the run history behind it are gone."""
 
 import logging
+from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
@@ -14,27 +15,26 @@ log = logging.getLogger(__name__)
 def as_markdown(reply: Reply) -> str:
     blocks = [f"# {reply.title}", reply.text]
     for section in reply.sections:
-        blocks.append(
-            "\n".join([f"## {section.heading}", *(f"- {line.removeprefix('• ')}" for line in section.text.split("\n"))])
-        )
+        bullets = (f"- {line.removeprefix('• ')}" for line in section.text.split("\n"))
+        blocks.append("\n".join([f"## {section.heading}", *bullets]))
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
+@dataclass(frozen=True)
 class Archive:
-    """It holds no private items, but contact details are masked only when a group is shown it."""
+    """The folder of past briefings. They hold no private items; contact details are masked when a group reads one."""
 
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
+    folder: Path
 
-    def keep(self, day: date, reply: Reply) -> None:
+    def save(self, day: date, reply: Reply) -> None:
         try:
-            write_atomically(self._folder / f"{day}.md", as_markdown(reply).encode(errors="replace"))
+            write_atomically(self.folder / f"{day}.md", as_markdown(reply).encode(errors="replace"))
         except OSError as error:  # The briefing itself must still go out.
             log.warning("The briefing of %s was not archived: %s", day, error)
 
     def read(self, day: date) -> Reply | None:
         try:
-            text = masked((self._folder / f"{day}.md").read_text(encoding="utf-8-sig", errors="replace"))
+            text = masked((self.folder / f"{day}.md").read_text(encoding="utf-8-sig", errors="replace"))
         except OSError:
             return None
         opening, *parts = (part.strip().partition("\n") for part in text.split("\n## "))

@@ -1,13 +1,13 @@
-"""/brief, and the two ways to put off what it raises."""
+"""The /brief, /dismiss and /snooze commands."""
 
 import re
 from datetime import datetime
 from functools import partial
 
-from briefing.snoozes import FOR_GOOD, Snoozes
-from briefing.subscriptions import moment, next_briefing, subscribe
+from briefing.snoozes import FOREVER, Snoozes
+from briefing.subscriptions import format_time, next_briefing, subscribe
 from relay.base.address import API
-from relay.base.errors import UsageError, UserError
+from relay.base.errors import UsageError
 from relay.base.text import Text, half_width, listed
 from relay.commands.command import Answer, Command, Request
 from relay.messaging.outbox import DeferredReply
@@ -15,7 +15,7 @@ from relay.nlp.dates import DAY, day_meant, deadline_meant
 
 _HERE = "here|on|这里|這裡|这儿|订阅|訂閱"
 _OFF = "off|stop|关闭|關閉|停止|取消"
-_NEEDS = r"n ?[0-9]{1,9}(?:[\s,、]+n ?[0-9]{1,9}){0,50}"
+_ITEM_IDS = r"n ?[0-9]{1,9}(?:[\s,、]+n ?[0-9]{1,9}){0,50}"
 
 
 def _local_now(request: Request) -> datetime:
@@ -27,15 +27,13 @@ def _brief(schedule: str, request: Request) -> Answer:
     if re.fullmatch(f"{_HERE}|{_OFF}", asked):
         return _subscribe(schedule, request, wanted=bool(re.fullmatch(_HERE, asked)))
     dated = re.search(rf"(?:^|(?<=\s))(?:{DAY}|[0-9][0-9/.-]{{4,}})(?=\s|$)", asked)
+    agent, day = asked, ""
     if dated and not request.names.knows(asked):
         agent, day = asked[: dated.start()] + asked[dated.end() :], dated[0]
-    else:
-        agent, day = asked, ""
     request.names.scope_of(filter(None, [agent]))  # An unknown name is refused now, not after the report is built.
     when, chat = day_meant(day, _local_now(request).date()), str(request.message.chat)
-    return DeferredReply(
-        "briefing", {"day": str(when), "chat": chat, "audience": request.audience.value, "agent": agent.strip()}
-    )
+    arguments = {"day": str(when), "chat": chat, "audience": request.audience.value, "agent": agent.strip()}
+    return DeferredReply("briefing", arguments)
 
 
 def _subscribe(schedule: str, request: Request, *, wanted: bool) -> Answer:
@@ -44,7 +42,7 @@ def _subscribe(schedule: str, request: Request, *, wanted: bool) -> Answer:
     subscribe(request.db, request.message.chat, wanted=wanted, private=request.message.private)
     if not wanted:
         return request.reply(Text("✓ No more briefings here.", "✓ 这里不再推送简报。"))
-    when = moment(next_briefing(request.db, [request.message.chat], schedule, _local_now(request)))
+    when = format_time(next_briefing(request.db, [request.message.chat], schedule, _local_now(request)))
     return request.reply(
         Text(
             f"✓ The briefing will be posted here once a day, next on {when.en}. /brief off stops it.",
@@ -53,30 +51,31 @@ def _subscribe(schedule: str, request: Request, *, wanted: bool) -> Answer:
     )
 
 
-def _put_off(usual_span: str, request: Request) -> Answer:
-    said = half_width(request.argument).strip(" .。")
-    what, _, span = said.partition(" ")
+def _snooze(default_span: str, request: Request) -> Answer:
+    argument = half_width(request.argument).strip(" .。")
+    what, _, span = argument.partition(" ")
     if not what:
         raise UsageError(
             Text("Name an item, such as N3, or an idle agent.", "请写条目编号（例如 N3），或闲置的 Agent。")
         )
-    numbered = (
-        None if request.names.knows(what) else re.match(rf"(?:{_NEEDS}|[0-9]{{1,9}})(?=\s|$)", said, re.IGNORECASE)
-    )
+    numbered = None if request.names.knows(what) else re.match(rf"(?i)(?:{_ITEM_IDS}|[0-9]{{1,9}})(?=\s|$)", argument)
     if numbered:
-        what, span = numbered[0], said[numbered.end() :]
-    span = span.strip().removeprefix("for ").removeprefix("until ") or usual_span
+        what, span = numbered[0], argument[numbered.end() :]
+    span = span.strip().removeprefix("for ").removeprefix("until ") or default_span
     until = _deadline(span, request)
     snoozes = Snoozes(request.db, request.context.now())
     if numbered:
-        subject = _hide(snoozes, [int(number) for number in re.findall("[0-9]+", what)], until)
+        numbers = [int(number) for number in re.findall("[0-9]+", what)]
+        snoozes.snooze_items(numbers, until)
+        ids = listed(f"N{number}" for number in numbers)
+        subject = Text(ids.en, f"{ids.zh} ")
     else:
         agent_ids = request.names.scope_of([what])
-        snoozes.rest(agent_ids, until)
+        snoozes.snooze_agents(agent_ids, until)
         subject = Text(f"The silence of {listed(agent_ids).en}", f"{listed(agent_ids).zh} 没写笔记的事")
     if until is None:
         return request.reply(Text(f"✓ {subject.en} will be raised again.", f"✓ {subject.zh}会重新提醒。"))
-    end = Text("again", "以后") if until is FOR_GOOD else Text(f"before {until:%F}", f"在 {until:%F} 之前")
+    end = Text("again", "以后") if until is FOREVER else Text(f"before {until:%F}", f"在 {until:%F} 之前")
     return request.reply(
         Text(
             f"✓ {subject.en} will not be raised {end.en}. To take that back: /snooze {what} off",
@@ -88,15 +87,7 @@ def _put_off(usual_span: str, request: Request) -> Answer:
 def _deadline(span: str, request: Request) -> datetime | None:
     if re.fullmatch(_OFF, span, re.IGNORECASE):
         return None
-    return deadline_meant(span, _local_now(request)) if span else FOR_GOOD
-
-
-def _hide(snoozes: Snoozes, numbers: list[int], until: datetime | None) -> Text:
-    if unknown := [number for number in numbers if not snoozes.knows(number)]:
-        raise UserError(Text(f"There is no item N{unknown[0]}.", f"没有 N{unknown[0]} 这一项。"))
-    snoozes.hide(numbers, until)
-    ids = listed(f"N{number}" for number in numbers)
-    return Text(ids.en, f"{ids.zh} ")
+    return deadline_meant(span, _local_now(request)) if span else FOREVER
 
 
 def briefing_commands(schedule: str) -> list[Command]:
@@ -115,8 +106,8 @@ def briefing_commands(schedule: str) -> list[Command]:
             ("不再提醒",),
             Text("N3 | agent", "N3｜Agent"),
             Text("Stop raising an item or an idle agent", "不再提醒某一项或闲置的 Agent"),
-            partial(_put_off, ""),
-            bare=_NEEDS,
+            partial(_snooze, ""),
+            bare=_ITEM_IDS,
             takes_agent=True,
         ),
         Command(
@@ -124,8 +115,8 @@ def briefing_commands(schedule: str) -> list[Command]:
             ("暂缓", "暫緩"),
             Text("N3 | agent [7d]", "N3｜Agent [7天]"),
             Text("Put one off, for a week by default", "暂缓提醒，默认一周"),
-            partial(_put_off, "7d"),
-            bare=rf"{_NEEDS}(?:\s.+)?|\S+\s+(?:[0-9]\S+|{_OFF})",
+            partial(_snooze, "7d"),
+            bare=rf"{_ITEM_IDS}(?:\s.+)?|\S+\s+(?:[0-9]\S+|{_OFF})",
             takes_agent=True,
         ),
     ]

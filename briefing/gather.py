@@ -5,13 +5,12 @@ from dataclasses import replace
 from datetime import date, datetime
 
 from briefing import action_items
-from briefing.host_days import every_hosts_day
+from briefing.host_days import all_host_parts
 from briefing.options import BriefingOptions
-from briefing.report import QUIET, ActionItem, Correction, Report, span_of
+from briefing.report import QUIET, ActionItem, AgentDay, Correction, Report, span_of
 from briefing.snoozes import Snoozes
 from briefing.subscriptions import subscribed_chats
-from briefing.upkeep_news import upkeep_news
-from knowledge.notes.model import DayNotes, NoteItem
+from knowledge.notes.model import NoteItem
 from knowledge.run_history import RunHistory
 from relay.base.privacy import Audience
 from relay.context import Context
@@ -22,7 +21,7 @@ from relay.rules.rule import Rule
 
 
 def build_report(context: Context, options: BriefingOptions, day: date) -> Report:
-    span, (parts, gaps) = span_of(day, context.options.timezone), every_hosts_day(context, options, day)
+    span, (parts, gaps) = span_of(day, context.options.timezone), all_host_parts(context, options, day)
     runs = sorted((run for part in parts for run in part.history.runs), key=lambda run: run.started)
     history = RunHistory(tuple(runs), next((part.history.missing for part in parts if part.history.missing), None))
     days_runs = [run for run in runs if run.started >= span.start]
@@ -34,19 +33,17 @@ def build_report(context: Context, options: BriefingOptions, day: date) -> Repor
         week = tuple(_corrections(book, span.week_start, span.end)) if span.week_start else None
         proposals = tuple(Proposals(db, context.now()).waiting())
         found = list(action_items.failed_jobs(days_runs, private_runs))
-        found += action_items.our_own(context, db, subscribed_chats(db, options.targets))
-        found += upkeep_news(db, span.end, context.now())
-    agents = tuple(replace(agent, notes=_marked(agent.notes, private)) for part in parts for agent in part.agents)
-    found += (need for part in parts for need in part.needs)
+        found += action_items.delivery_problems(context, db, subscribed_chats(db, options.targets))
+        found += action_items.upkeep_results(db, span.end, context.now())
+    agents = tuple(_mark_agent(agent, private) for part in parts for agent in part.agents)
+    found += (action for part in parts for action in part.needs)
     today = context.now().astimezone(context.options.timezone).date()
-    found = [need for need in found if need.kind != QUIET or day <= today]
-    found = [_marked_need(need, private) for need in sorted(found, key=lambda need: -need.weight)]
+    found = [action for action in found if action.kind != QUIET or day <= today]
+    found = [_mark_action(action, private) for action in sorted(found, key=lambda action: -action.weight)]
     with context.database.write() as db:
-        shown, put_off = Snoozes(db, context.now()).sort(found, min(day, today))
-    pressing = tuple(need for need in shown if need.weight > 0)
-    return Report(
-        day, agents, history, pressing, tuple(put_off), proposals, corrections, week, private_runs, tuple(gaps)
-    )
+        shown, snoozed = Snoozes(db, context.now()).partition(found, min(day, today))
+    raised = tuple(action for action in shown if action.weight > 0)
+    return Report(day, agents, history, raised, tuple(snoozed), proposals, corrections, week, private_runs, tuple(gaps))
 
 
 def _corrections(book: RuleBook, start: datetime, end: datetime) -> Iterator[Correction]:
@@ -63,15 +60,16 @@ def _corrections(book: RuleBook, start: datetime, end: datetime) -> Iterator[Cor
             yield Correction(replace(now, count=after.count), before is None, repeats, pinned)
 
 
-def _marked(notes: DayNotes, private: PrivateTexts) -> DayNotes:
-    return replace(notes, items=tuple(_marked_item(item, private) for item in notes.items))
+def _mark_agent(agent: AgentDay, private: PrivateTexts) -> AgentDay:
+    items = tuple(_mark_note(item, private) for item in agent.notes.items)
+    return replace(agent, notes=replace(agent.notes, items=items))
 
 
-def _marked_item(item: NoteItem, private: PrivateTexts) -> NoteItem:
+def _mark_note(item: NoteItem, private: PrivateTexts) -> NoteItem:
     return replace(item, private=True) if private.are_repeated_in(item.text, item.whole) else item
 
 
-def _marked_need(need: ActionItem, private: PrivateTexts) -> ActionItem:
-    item = need.item and _marked_item(need.item, private)
-    is_private = need.private or bool(item and item.private) or private.are_repeated_in(need.words.en, need.whole)
-    return replace(need, item=item, private=is_private)
+def _mark_action(action: ActionItem, private: PrivateTexts) -> ActionItem:
+    item = action.item and _mark_note(action.item, private)
+    is_private = action.private or bool(item and item.private) or private.are_repeated_in(action.words.en, action.whole)
+    return replace(action, item=item, private=is_private)

@@ -1,27 +1,39 @@
-"""Lays a report out: what needs you, what each agent did, what they were taught."""
+"""Lays a report out as a message: action items, what each agent did, and the day's corrections."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import date, timedelta, tzinfo
 from typing import TypeVar
 
 from briefing import lines as wording
-from briefing.highlights import most_telling_first
-from briefing.report import ActionItem, AgentDay, Correction, Report
-from briefing.view import UNLIMITED, SizeLimits, View
-from knowledge.notes.model import DayStatus, NoteItem
+from briefing.report import QUIET, ActionItem, AgentDay, Correction, Report
+from knowledge.notes.model import DayStatus, ItemKind, NoteItem
 from relay.agents.team import id_in
-from relay.base.text import Text, counted, listed
+from relay.base.privacy import Audience
+from relay.base.text import Language, Text, counted, listed
 from relay.chat.reply import Button, Reply, Section
 from relay.messaging.offers import proposal_line
 from relay.nlp.dates import day_name
 
-# In UTF-8 bytes for seven agents: under Telegram's 4,096 characters and WeCom's 4,096 bytes, with room for markup.
-_ONE_MESSAGE = 3_600
-_MOST_BUTTONS = 3
-_MOST_LINES_FOR_ONE_AGENT = 80
+# For seven agents: under Telegram's 4,096 characters and WeCom's 4,096 bytes, with room for markup.
+_MAX_MESSAGE_BYTES = 3_600
+_MAX_BUTTONS = 3
+_MAX_LEADING_LINES = 3
+_MAX_AGENT_LINES = 80
 
 T = TypeVar("T")
 
-_SHRINKING = (
+
+@dataclass(frozen=True)
+class SizeLimits:
+    action_items: int
+    lines: int
+    """Lines for each agent, for proposals and for corrections."""
+    width: int
+
+
+UNLIMITED = SizeLimits(10**6, 10**6, 10**6)
+_DECREASING_LIMITS = (
     SizeLimits(5, 3, 120),
     SizeLimits(5, 3, 90),
     SizeLimits(4, 2, 90),
@@ -31,142 +43,189 @@ _SHRINKING = (
 )
 
 
-def for_a_phone(report: Report, view: View) -> Reply:
-    budget = _ONE_MESSAGE * max(1, sum(bool(agent.notes.items) for agent in report.agents) / 7)
-    for room in _SHRINKING:
-        reply = Layout(report, view, room).whole()
+@dataclass(frozen=True)
+class View:
+    """Who reads a briefing, and how it is presented to them."""
+
+    language: Language
+    audience: Audience
+    today: date
+    zone: tzinfo
+    title: str = ""
+    late: bool = False
+    interactive: bool = True
+    """Whether its readers can answer; in a webhook's group they cannot."""
+    lead: str = ""
+    tightened: Mapping[NoteItem, str] = field(default_factory=dict)
+
+    @property
+    def yesterday(self) -> date:
+        return self.today - timedelta(1)
+
+    def join(self, separator: str, texts: list[Text], *, is_rule: bool = False) -> str:
+        return self.audience.redacted(separator.join(text[self.language] for text in texts), is_rule=is_rule)
+
+    def section(self, heading: Text, lines: list[Text], *, is_rule: bool = False) -> Section | None:
+        return Section(heading[self.language], self.join("\n", lines, is_rule=is_rule)) if lines else None
+
+
+def render_for_chat(report: Report, view: View) -> Reply:
+    budget = _MAX_MESSAGE_BYTES * max(1, sum(bool(agent.notes.items) for agent in report.agents) / 7)
+    for limits in _DECREASING_LIMITS:
+        reply = Layout(report, view, limits).render()
         if len(reply.plain().encode()) <= budget:
             break
     return reply
 
 
 class Layout:
-    def __init__(self, report: Report, view: View, room: SizeLimits) -> None:
+    """Renders a report for one view, within size limits."""
+
+    def __init__(self, report: Report, view: View, limits: SizeLimits) -> None:
         self._report = report
         self._view = view
-        self._room = room
-        self._needs = report.needs[: room.needs]
-        told = (*self._needs, *(() if room is UNLIMITED else report.put_off))
-        self._told = {(need.agents[0], need.item) for need in told if need.item}
+        self._limits = limits
+        self._actions = report.action_items[: limits.action_items]
+        covered = (*self._actions, *(() if limits is UNLIMITED else report.snoozed))
+        self._covered = {(action.agents[0], action.item) for action in covered if action.item}
 
-    def whole(self) -> Reply:
+    def render(self) -> Reply:
         report, view = self._report, self._view
-        busy = [agent for agent in report.agents if agent.notes.items]
-        busy.sort(key=lambda agent: not any(agent.id in need.agents for need in self._needs))
-        sections = [self._needs_you(), *map(self._agent, busy), self._corrections(), *self._week()]
+        active = [agent for agent in report.agents if agent.notes.items]
+        active.sort(key=lambda agent: not any(agent.id in action.agents for action in self._actions))
+        sections = [self._action_section(), *map(self._agent_section, active)]
+        sections += [self._corrections_section(), self._week_section()]
         if not any(sections):
             nothing = Text("Nothing needs you.", "没有需要你处理的事。")
-            return Reply(self._view.said(" ", [nothing, *self._idle(), *self._remarks()]), self._title())
-        rest = self._view.section(Text("Also", "其他"), [*self._idle(), *self._remarks()])
-        sections.insert(1 + len(busy), rest)
+            return Reply(self._view.join(" ", [nothing, *self._remarks()]), self._title())
+        sections.insert(1 + len(active), view.section(Text("Also", "其他"), self._remarks()))
         buttons = tuple(
-            Button(Text(f"Dismiss {need.id}", f"不再提醒 {need.id}")[view.language], f"/dismiss {need.id}")
-            for need in self._needs[: _MOST_BUTTONS * view.interactive]
+            Button(Text(f"Dismiss {action.id}", f"不再提醒 {action.id}")[view.language], f"/dismiss {action.id}")
+            for action in self._actions[: _MAX_BUTTONS * view.interactive]
         )
-        return Reply(view.lead, self._title(), tuple(filter(None, [*sections, self._footer(busy)])), buttons)
+        return Reply(view.lead, self._title(), tuple(filter(None, [*sections, self._footer(active)])), buttons)
 
-    def of_one(self, agent: AgentDay) -> Reply:
-        """All of one agent's day."""
-        items = [item for item in agent.notes.items if (agent.id, item) not in self._told]
+    def render_agent(self, agent: AgentDay) -> Reply:
+        items = [item for item in agent.notes.items if (agent.id, item) not in self._covered]
         sections = [
-            self._needs_you(),
-            self._view.section(Text("Notes", "笔记"), self._first(items, _MOST_LINES_FOR_ONE_AGENT, self._item)),
-            self._view.section(wording.tally(agent.runs), list(wording.jobs(agent.runs))),
+            self._action_section(),
+            self._view.section(Text("Notes", "笔记"), self._top_lines(items, _MAX_AGENT_LINES, self._note_line)),
+            self._view.section(wording.format_runs(agent.runs), list(wording.format_jobs(agent.runs))),
         ]
-        title = self._view.said(" · ", [Text.verbatim(wording.agent_name(agent)), day_name(self._report.day)])
-        return Reply(self._view.said("\n", [*self._idle(), *self._remarks()]), title, tuple(filter(None, sections)))
+        title = self._view.join(" · ", [Text.verbatim(wording.agent_name(agent)), day_name(self._report.day)])
+        return Reply(self._view.join("\n", self._remarks()), title, tuple(filter(None, sections)))
 
     def _title(self) -> str:
         report, view = self._report, self._view
         reported = sum(agent.notes.standing is not DayStatus.no_notes for agent in report.agents)
         total, runs = len(report.agents), wording.runs_on(report.day, report.history.runs, view.zone)
-        usual = Text("Yesterday", "昨日简报") if report.day == view.yesterday else Text("Briefing", "简报")
+        default_title = Text("Yesterday", "昨日简报") if report.day == view.yesterday else Text("Briefing", "简报")
         parts = [
-            Text.verbatim(view.title) if view.title else usual,
+            Text.verbatim(view.title) if view.title else default_title,
             day_name(report.day),
             Text(f"{reported} of {counted(total, 'agent')} reported", f"{reported}/{total} 个 Agent 有记录"),
-            *([wording.tally(runs, timed=False)] if runs else []),
+            *([wording.format_runs(runs, timed=False)] if runs else []),
             *([Text("late", "补发")] if view.late else []),
         ]
-        return self._view.said(" · ", parts)
+        return self._view.join(" · ", parts)
 
-    def _needs_you(self) -> Section | None:
-        lines = [self._need(need) for need in self._needs]
-        if more := len(self._report.needs) - len(lines):
+    def _action_section(self) -> Section | None:
+        lines = [self._action_line(action) for action in self._actions]
+        if more := len(self._report.action_items) - len(lines):
             lines.append(Text(f"+{more} more", f"另有 {more} 项"))
-        asking = Text("Save?", "待确认")
-        lines += self._first(
-            self._report.proposals, self._room.others, lambda one: self._cut(asking.then(proposal_line(one), " "))
-        )
+        questions = [Text("Save?", "待确认").then(proposal_line(one), " ") for one in self._report.proposals]
+        lines += self._top_lines(questions, self._limits.lines, self._truncate)
         return self._view.section(Text("Needs you", "需要你处理"), lines)
 
-    def _need(self, need: ActionItem) -> Text:
-        # A fault of ours is cut last, because its fix comes at its end.
-        words = self._cut(need.words, 1.4 if need.item or need.kind in ("job", "error") else 3)
-        who = listed(need.agents, 4)
-        line = Text(f"{who.en}: {words.en}", f"{who.zh}：{words.zh}") if need.agents else words
-        return Text.verbatim(need.id if self._view.interactive else "•").then(line, " ")
+    def _action_line(self, action: ActionItem) -> Text:
+        # A fault of sayonce itself gets the most room, because its fix comes at the end of the line.
+        words = self._truncate(action.words, 1.4 if action.item or action.kind in ("job", "error") else 3)
+        who = listed(action.agents, 4)
+        line = Text(f"{who.en}: {words.en}", f"{who.zh}：{words.zh}") if action.agents else words
+        return Text.verbatim(action.id if self._view.interactive else "•").then(line, " ")
 
-    def _agent(self, agent: AgentDay) -> Section | None:
-        untold = [item for item in agent.notes.items if (agent.id, item) not in self._told]
-        items = most_telling_first(untold, self._room.others)
+    def _agent_section(self, agent: AgentDay) -> Section | None:
+        remaining = [item for item in agent.notes.items if (agent.id, item) not in self._covered]
+        items = _highlights_first(remaining, self._limits.lines)
         heading = Text.verbatim(wording.agent_name(agent))
-        heading = heading.then(wording.tally(agent.runs), " · ") if agent.runs else heading
-        return self._view.section(heading, self._first(items, self._room.others, self._item))
+        heading = heading.then(wording.format_runs(agent.runs), " · ") if agent.runs else heading
+        return self._view.section(heading, self._top_lines(items, self._limits.lines, self._note_line))
 
-    def _item(self, item: NoteItem) -> Text:
-        words = self._cut(Text.verbatim(self._view.tightened.get(item, item.text)))
+    def _note_line(self, item: NoteItem) -> Text:
+        words = self._truncate(Text.verbatim(self._view.tightened.get(item, item.text)))
         return Text.verbatim(wording.MARKS[item.kind]).then(words, " ")
 
-    def _idle(self) -> list[Text]:
-        idle = [one for one in self._report.agents if not (one.notes.items or one.id in self._report.resting)]
-        groups = ((label, [one for one in idle if one.notes.standing is kind]) for kind, label in wording.IDLE.items())
-        return [wording.naming(label, agents) for label, agents in groups if agents]
-
     def _remarks(self) -> list[Text]:
-        remarks = [
-            Text.verbatim(agent.id).then(why, ": ") for agent in self._report.agents for why in agent.notes.skipped
-        ]
+        """The idle agents, and whatever could not be read."""
+        agents = self._report.agents
+        snoozed = {action.agents[0] for action in self._report.snoozed if action.kind == QUIET}
+        idle = [agent for agent in agents if not (agent.notes.items or agent.id in snoozed)]
+        remarks = []
+        for status, label in wording.IDLE_LABELS.items():
+            if group := [agent for agent in idle if agent.notes.standing is status]:
+                remarks.append(wording.format_agents(label, group))
+        remarks += [Text.verbatim(agent.id).then(why, ": ") for agent in agents for why in agent.notes.skipped]
         if why := self._report.history.missing:
             remarks.append(Text(f"Run history is missing: {why.en}.", f"缺少运行记录：{why.zh}。"))
         return [*remarks, *self._report.gaps]
 
-    def _corrections(self) -> Section | None:
+    def _corrections_section(self) -> Section | None:
         ordered = sorted(self._report.corrections, key=lambda one: not (one.repeats or one.newly_pinned))
-        lines = self._first(ordered, self._room.others + 1, lambda one: wording.correction(one, self._rule(one)))
+        limit = self._limits.lines + 1
+        lines = self._top_lines(ordered, limit, lambda one: wording.format_correction(one, self._rule(one)))
         return self._view.section(Text("Corrections", "纠正"), lines, is_rule=True)
 
     def _rule(self, correction: Correction) -> Text:
-        return self._cut(Text.verbatim(correction.rule.text), is_rule=True)
+        return self._truncate(Text.verbatim(correction.rule.text), is_rule=True)
 
-    def _week(self) -> list[Section | None]:
+    def _week_section(self) -> Section | None:
         if self._report.week is None:
-            return []
+            return None
         repeated = sorted((one for one in self._report.week if one.repeats), key=lambda one: -one.repeats)
-        lines = self._first(repeated, self._room.others, lambda one: wording.said_again(one, self._rule(one)))
-        bars = wording.bars(self._report.day, self._report.history.runs, self._view.zone)
-        return [self._view.section(Text("The week", "上周"), [*bars, *lines], is_rule=True)]
+        lines = self._top_lines(repeated, self._limits.lines, lambda one: wording.format_repeat(one, self._rule(one)))
+        bars = wording.week_bars(self._report.day, self._report.history.runs, self._view.zone)
+        return self._view.section(Text("The week", "上周"), [*bars, *lines], is_rule=True)
 
-    def _footer(self, busy: list[AgentDay]) -> Section | None:
+    def _footer(self, active: list[AgentDay]) -> Section | None:
         hints = []
-        if longer := next((agent for agent in busy if len(agent.notes.items) > self._room.others), None):
+        if longer := next((agent for agent in active if len(agent.notes.items) > self._limits.lines), None):
             when = "" if self._report.day == self._view.yesterday else f" {self._report.day}"
             which = f"{id_in(longer.id)}{when}"
             hints.append(Text(f"The rest: /brief {which}", f"看全部：简报 {which}"))
-        if self._needs:
-            hints.append(Text(f"Later: /snooze {self._needs[0].id} 7d", f"稍后提醒：暂缓 {self._needs[0].id} 7天"))
+        if self._actions:
+            hints.append(Text(f"Later: /snooze {self._actions[0].id} 7d", f"稍后提醒：暂缓 {self._actions[0].id} 7天"))
         if self._report.proposals:
             hints.append(Text("Answer: /proposals", "确认：建议"))
-        is_useful = self._view.interactive and self._room is not UNLIMITED
-        return Section("", self._view.said(" · ", hints)) if hints and is_useful else None
+        is_useful = self._view.interactive and self._limits is not UNLIMITED
+        return Section("", self._view.join(" · ", hints)) if hints and is_useful else None
 
-    def _first(self, things: Sequence[T], most: int, line_for: Callable[[T], Text]) -> list[Text]:
-        lines = list(map(line_for, things[:most]))
-        if more := len(things) - len(lines):
+    def _top_lines(self, items: Sequence[T], limit: int, line_for: Callable[[T], Text]) -> list[Text]:
+        lines = list(map(line_for, items[:limit]))
+        if more := len(items) - len(lines):
             lines[-1] = lines[-1].then(Text.verbatim(f"+{more}"), "  ")
         return lines
 
-    def _cut(self, text: Text, stretch: float = 1, *, is_rule: bool = False) -> Text:
-        """Masked first: half a phone number is no longer recognised."""
+    def _truncate(self, text: Text, stretch: float = 1, *, is_rule: bool = False) -> Text:
+        """Redacts, then truncates: half a phone number is no longer recognised."""
         words = self._view.audience.redacted(text[self._view.language], is_rule=is_rule)
-        return Text.verbatim(wording.narrowed(words, int(self._room.width * stretch)))
+        return Text.verbatim(wording.truncate(words, int(self._limits.width * stretch)))
+
+
+def _highlights_first(items: list[NoteItem], lines: int) -> list[NoteItem]:
+    """Problems are under "Needs you" too, so only one leads, and never in place of work done."""
+    problems = [item for item in items if item.kind is ItemKind.problem]
+    items = [*problems[:1], *(item for item in items if item.kind is not ItemKind.problem), *problems[1:]]
+    last = min(lines, _MAX_LEADING_LINES) - 1
+    _move_up(items, last, ItemKind.done)
+    if last and all(item.kind in (ItemKind.done, ItemKind.note) for item in items[: last + 1]):
+        # What was decided, learnt or left says more than a third thing done.
+        if all(item.kind is ItemKind.note for item in items[:last]):
+            _move_up(items, 0, ItemKind.done)
+        _move_up(items, last, ItemKind.decision, ItemKind.lesson, ItemKind.todo)
+    return items
+
+
+def _move_up(items: list[NoteItem], place: int, *kinds: ItemKind) -> None:
+    index = next((index for index, item in enumerate(items) if item.kind in kinds), 0)
+    if index > place:
+        items.insert(place, items.pop(index))

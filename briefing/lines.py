@@ -1,4 +1,4 @@
-"""The briefing's single lines."""
+"""Formats the briefing's individual lines."""
 
 import math
 import re
@@ -23,17 +23,17 @@ MARKS = {
     ItemKind.lesson: "✎",
     ItemKind.note: "·",
 }
-IDLE = {
+IDLE_LABELS = {
     DayStatus.conversation_only: Text("Had a conversation, wrote no summary", "有过对话，没写总结"),
     DayStatus.worked: Text("Private work only", "只有私密内容"),
     DayStatus.no_work: Text("No work", "无工作"),
     DayStatus.no_notes: Text("No notes", "没有笔记"),
 }
-_BAR_LENGTH = 8
+_MAX_BAR_CHARS = 8
 _TOPIC = re.compile(r"[^:：]+ · [^:：]+(?=: |：)")
 
 
-def narrowed(words: str, width: int) -> str:
+def truncate(words: str, width: int) -> str:
     """Cut to a width on screen, where a Chinese character takes two places."""
     line = " ".join(words.split())
     topic = _TOPIC.match(line)
@@ -44,13 +44,12 @@ def narrowed(words: str, width: int) -> str:
 
 def _cut(line: str, width: int) -> str:
     used = 0
-    for at, character in enumerate(line if 2 * len(line) > width else ""):
+    for index, character in enumerate(line if 2 * len(line) > width else ""):
         used += 2 if unicodedata.east_asian_width(character) in "WF" else 1
         if used > width:
-            space = line.rfind(" ", at - 12, at)
-            return (
-                line[: space if space > 0 and line[at - 1 : at + 1].isascii() else at - 1].rstrip(" ,;:，；：、") + "…"
-            )
+            space = line.rfind(" ", index - 12, index)
+            end = space if space > 0 and line[index - 1 : index + 1].isascii() else index - 1
+            return line[:end].rstrip(" ,;:，；：、") + "…"
     return line
 
 
@@ -58,28 +57,29 @@ def agent_name(agent: AgentDay) -> str:
     return agent.id if agent.name.lower() in ("", id_in(agent.id)) else f"{agent.id} {shortened(agent.name, 20)}"
 
 
-def naming(label: Text, agents: Sequence[AgentDay]) -> Text:
-    names = [Text.verbatim(agent.id).noting([tally(agent.runs, timed=False)] if agent.runs else []) for agent in agents]
-    return Text(
-        f"{label.en}: {', '.join(one.en for one in names)}.", f"{label.zh}：{'、'.join(one.zh for one in names)}。"
-    )
+def format_agents(label: Text, agents: Sequence[AgentDay]) -> Text:
+    names = [
+        Text.verbatim(agent.id).noting([format_runs(agent.runs, timed=False)] if agent.runs else []) for agent in agents
+    ]
+    en, zh = ", ".join(name.en for name in names), "、".join(name.zh for name in names)
+    return Text(f"{label.en}: {en}.", f"{label.zh}：{zh}。")
 
 
 def runs_on(day: date, runs: Sequence[Run], zone: tzinfo) -> list[Run]:
     return [run for run in runs if run.started.astimezone(zone).date() == day]
 
 
-def tally(runs: Sequence[Run], *, timed: bool = True) -> Text:
+def format_runs(runs: Sequence[Run], *, timed: bool = True) -> Text:
     ran = [run for run in runs if run.outcome is not RunOutcome.SKIPPED]
     parts = [Text(counted(len(ran), "run"), f"运行 {len(ran)} 次")]
     if failures := sum(map(has_failed, ran)):
         parts.append(Text(f"{failures} failed", f"失败 {failures} 次"))
     if timed and ran:
-        parts.append(_duration(sum(run.seconds for run in ran)))
+        parts.append(_format_duration(sum(run.seconds for run in ran)))
     return Text(", ".join(part.en for part in parts), "，".join(part.zh for part in parts))
 
 
-def _duration(seconds: float) -> Text:
+def _format_duration(seconds: float) -> Text:
     if seconds < 90:
         return Text(f"{math.ceil(seconds)} s", f"{math.ceil(seconds)} 秒")
     if seconds < 90 * 60:
@@ -87,39 +87,39 @@ def _duration(seconds: float) -> Text:
     return Text(f"{seconds / 3600:.1f} h", f"{seconds / 3600:.1f} 小时")
 
 
-def jobs(runs: Sequence[Run]) -> Iterator[Text]:
+def format_jobs(runs: Sequence[Run]) -> Iterator[Text]:
     by_name: dict[str, list[Run]] = defaultdict(list)
     for run in runs:
         by_name[shortened(run.job, 60)].append(run)
-    for name, tries in by_name.items():
-        marks = [cause_of(run) for run in tries if has_failed(run)][-1:]
-        if skipped := sum(run.outcome is RunOutcome.SKIPPED for run in tries):
+    for name, job_runs in by_name.items():
+        marks = [cause_of(run) for run in job_runs if has_failed(run)][-1:]
+        if skipped := sum(run.outcome is RunOutcome.SKIPPED for run in job_runs):
             marks.append(Text(f"{skipped} skipped", f"跳过 {skipped} 次"))
-        if lost := sum(run.delivery_failed for run in tries):
+        if lost := sum(run.delivery_failed for run in job_runs):
             marks.append(Text(f"{lost} not delivered", f"{lost} 次未送达"))
-        yield Text(f"{name}: ", f"{name}：").then(tally(tries)).noting(marks)
+        yield Text(f"{name}: ", f"{name}：").then(format_runs(job_runs)).noting(marks)
 
 
-def correction(one: Correction, words: Text) -> Text:
+def format_correction(one: Correction, words: Text) -> Text:
     times = "twice" if one.rule.count == 2 else f"{one.rule.count} times"
-    news = [Text("new", "新增")] * one.is_new
-    news += [Text(f"given {times} now", f"已是第 {one.rule.count} 次")] * (one.repeats > 0)
-    news += [Text("now pinned", "已置顶")] * one.newly_pinned
-    return Text.verbatim(one.rule.id).then(words, " ").noting(news)
+    marks = [Text("new", "新增")] * one.is_new
+    marks += [Text(f"given {times} now", f"已是第 {one.rule.count} 次")] * (one.repeats > 0)
+    marks += [Text("now pinned", "已置顶")] * one.newly_pinned
+    return Text.verbatim(one.rule.id).then(words, " ").noting(marks)
 
 
-def said_again(one: Correction, words: Text) -> Text:
+def format_repeat(one: Correction, words: Text) -> Text:
     opening = Text(f"Repeated ×{one.repeats}: {one.rule.id}", f"重复 {one.repeats} 次：{one.rule.id}")
     return opening.then(words, " ")
 
 
-def bars(last_day: date, runs: Sequence[Run], zone: tzinfo) -> Iterator[Text]:
-    """One for each day of the week, if anything ran: full blocks for runs that worked, light ones for failures."""
+def week_bars(last_day: date, runs: Sequence[Run], zone: tzinfo) -> Iterator[Text]:
+    """A bar for each day of the week, if anything ran: full blocks for successes, light ones for failures."""
     ran = [run for run in runs if run.outcome is not RunOutcome.SKIPPED]
     days = {day: runs_on(day, ran, zone) for day in (last_day - timedelta(back) for back in range(6, -1, -1))}
-    scale = min(1.0, _BAR_LENGTH / max(1, *map(len, days.values())))
-    for day, those in days.items() if ran else ():
-        failures = sum(map(has_failed, those))
-        bar = "█" * math.ceil((len(those) - failures) * scale) + "░" * math.ceil(failures * scale)
-        figures = f"{bar} {len(those)}{f' ✗{failures}' if failures else ''}".strip()
+    scale = min(1.0, _MAX_BAR_CHARS / max(1, *map(len, days.values())))
+    for day, days_runs in days.items() if ran else ():
+        failures = sum(map(has_failed, days_runs))
+        bar = "█" * math.ceil((len(days_runs) - failures) * scale) + "░" * math.ceil(failures * scale)
+        figures = f"{bar} {len(days_runs)}{f' ✗{failures}' if failures else ''}".strip()
         yield weekday_name(day).then(Text.verbatim(figures), " ")

@@ -1,4 +1,4 @@
-"""What the briefing needs to know from the settings."""
+"""The briefing's options, from the settings."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""Turns a day's report into the edition that one chat reads."""
+"""Turns a day's report into the briefing for one chat."""
 
 import threading
 import time
@@ -8,12 +8,11 @@ from itertools import filterfalse
 
 from briefing.archive import Archive
 from briefing.gather import build_report
-from briefing.layout import Layout, for_a_phone
-from briefing.lines import MARKS, narrowed
+from briefing.layout import UNLIMITED, Layout, View, render_for_chat
+from briefing.lines import MARKS, truncate
 from briefing.options import BriefingOptions, Target
 from briefing.report import Report
 from briefing.summary import Summary, summarise
-from briefing.view import UNLIMITED, View
 from knowledge.grounding.check import SourceLine
 from knowledge.notes.model import DayStatus
 from knowledge.recall.access import listed_agents, unshared_agents
@@ -27,21 +26,25 @@ from relay.context import Context
 from relay.messaging.outbox import Outbox
 from relay.rules.private import PrivateTexts
 
-_FRESH_SECONDS = 300
-_LINES_TO_POLISH, _ARCHIVED_LINES, _ARCHIVED_WIDTH = 3, 4, 120
+_CACHE_SECONDS = 300
+_SUMMARY_LINES_PER_AGENT = 3
+_MAX_ARCHIVED_LINES = 4
+_MAX_ARCHIVED_CHARS = 120
 _WITHHELD = Text(
     "Those notes are not shown in this chat. Ask me in a private chat.", "这些笔记不在这个聊天里显示，请私聊问我。"
 )
 
 
 class Renderer:
+    """Builds, archives and renders briefings, each with only what its audience may see."""
+
     def __init__(self, context: Context, options: BriefingOptions) -> None:
         self._context = context
         self._options = options
         self.archive = Archive(context.options.home / "briefings")
-        self._turn = threading.Lock()
-        self._posted: tuple[str, float, Report] | None = None
-        self._polished: dict[tuple[Language, tuple[SourceLine, ...]], Summary | None] = {}
+        self._lock = threading.Lock()
+        self._cached: tuple[str, float, Report] | None = None
+        self._summaries: dict[tuple[Language, tuple[SourceLine, ...]], Summary | None] = {}
 
     def today(self) -> date:
         return self._context.now().astimezone(self._context.options.timezone).date()
@@ -50,25 +53,25 @@ class Renderer:
         return build_report(self._context, self._options, day)
 
     def for_posting(self, occasion: str, day: date) -> Report:
-        """Built and archived once, however many chats it goes to."""
-        with self._turn:
-            if not (self._posted and self._posted[0] == occasion and time.monotonic() < self._posted[1]):
-                self._posted, self._polished = (occasion, time.monotonic() + _FRESH_SECONDS, self.report(day)), {}
-                if day < self.today() and self._archived(self._posted[2]) is None:
-                    shared = self._posted[2].seen_by(Audience.SHARED)
-                    # Numbers, "yesterday" and contact details suit some readers and not others, so they wait for one.
+        """The report to post. It is built and archived once, however many chats it goes to."""
+        with self._lock:
+            if not (self._cached and self._cached[0] == occasion and time.monotonic() < self._cached[1]):
+                self._cached, self._summaries = (occasion, time.monotonic() + _CACHE_SECONDS, self.report(day)), {}
+                if day < self.today() and self._archived(self._cached[2]) is None:
+                    shared = self._cached[2].seen_by(Audience.SHARED)
+                    # Item numbers, "yesterday" and redaction depend on the reader, so the archive has none of them.
                     view = replace(self._view(Audience.OWNER), today=day, interactive=False)
-                    self.archive.keep(day, Layout(shared, view, UNLIMITED).whole())
-            return self._posted[2]
+                    self.archive.save(day, Layout(shared, view, UNLIMITED).render())
+            return self._cached[2]
 
     def in_full(self, report: Report, only: tuple[str, ...]) -> Reply:
-        """For the terminal, which has room."""
+        """The whole briefing without size limits, for the terminal."""
         view = self._view(Audience.OWNER)
         if only:
-            return self._about_one(report, view, only)
+            return self._about_agents(report, view, only)
         if archived := self._archived(report):
             return archived
-        return Layout(report, replace(self._with_lead(report, view), tightened={}), UNLIMITED).whole()
+        return Layout(report, replace(self._with_summary(report, view), tightened={}), UNLIMITED).render()
 
     def compose(
         self, day: str, chat: str, audience: str, occasion: str = "", agent: str = "", late: bool = False
@@ -78,16 +81,16 @@ class Renderer:
         view = replace(self._view(Audience(audience), target), late=late)
         allowed = self._allowed(report, view.audience, target.chat)
         if agent:
-            asked = self._scope([agent])
+            asked = AgentNames(self._context.team.everyone, self._context.options.groups).scope_of([agent])
             shown = asked if allowed is None or view.audience is Audience.OWNER else tuple(allowed.intersection(asked))
-            return self._about_one(report, view, shown) if shown else Reply(_WITHHELD[view.language])
-        is_usual = allowed is None and view.language == self._context.options.language
-        # Its lines were cut before they could be checked for a group, so the notes are used while there are any.
-        is_fit = view.audience is Audience.OWNER or _notes_are_gone(report)
-        if is_usual and is_fit and not occasion and (archived := self._archived(report)):
-            return _shortened(self._fit_for(view.audience, archived), view.audience)
+            return self._about_agents(report, view, shown) if shown else Reply(_WITHHELD[view.language])
+        is_default = allowed is None and view.language == self._context.options.language
+        # Archived lines were cut before they could be checked for a group, so the notes are used while there are any.
+        may_use_archive = view.audience is Audience.OWNER or _notes_are_gone(report)
+        if is_default and may_use_archive and not occasion and (archived := self._archived(report)):
+            return _shortened(self._without_private(view.audience, archived), view.audience)
         report = report.seen_by(view.audience, allowed)
-        return for_a_phone(report, self._with_lead(report, view))
+        return render_for_chat(report, self._with_summary(report, view))
 
     def _allowed(self, report: Report, audience: Audience, chat: Chat) -> frozenset[str] | None:
         """The agents that the chat's target names, or else those that share. None means all."""
@@ -105,75 +108,63 @@ class Renderer:
         archived = self.archive.read(report.day) if is_gone or is_past else None
         return archived if archived and ((is_past and is_gone) or _holds_notes(archived)) else None
 
-    def _fit_for(self, audience: Audience, archived: Reply) -> Reply:
-        """A matter may have been made private since it was archived."""
+    def _without_private(self, audience: Audience, archived: Reply) -> Reply:
+        """Drops the lines that have been made private since they were archived."""
         if audience is Audience.OWNER:
             return archived
         with self._context.database.read() as db:
             is_private = PrivateTexts(db, self._context.now()).are_repeated_in
-        kept = (
-            replace(one, text="\n".join(filterfalse(is_private, one.text.split("\n")))) for one in archived.sections
-        )
-        return replace(archived, sections=tuple(section for section in kept if section.text))
+        kept = ((one, "\n".join(filterfalse(is_private, one.text.split("\n")))) for one in archived.sections)
+        return replace(archived, sections=tuple(replace(section, text=text) for section, text in kept if text))
 
-    def _about_one(self, report: Report, view: View, agent_ids: tuple[str, ...]) -> Reply:
+    def _about_agents(self, report: Report, view: View, agent_ids: tuple[str, ...]) -> Reply:
         report = report.seen_by(view.audience, agent_ids)
-        report = replace(report, needs=tuple(need for need in report.needs if need.agents), proposals=(), put_off=())
-        page = Layout(report, view, UNLIMITED)
-        return page.of_one(report.agents[0]) if len(report.agents) == 1 else page.whole()
+        actions = tuple(action for action in report.action_items if action.agents)
+        report = replace(report, action_items=actions, proposals=(), snoozed=())
+        layout = Layout(report, view, UNLIMITED)
+        return layout.render_agent(report.agents[0]) if len(report.agents) == 1 else layout.render()
 
     def _target(self, chat: Chat) -> Target:
         with self._context.database.read() as db:
             matching = [one for one in self._options.targets if Outbox(db).current_address(one.chat) == chat]
         return matching[-1] if matching else Target(chat)
 
-    def _scope(self, names: tuple[str, ...] | list[str]) -> tuple[str, ...]:
-        return AgentNames(self._context.team.everyone, self._context.options.groups).scope_of(names)
-
     def _view(self, audience: Audience, target: Target | None = None) -> View:
         options = self._context.options
         view = View(options.language, audience, self.today(), options.timezone, self._options.title)
         if target is None:
             return view
-        has_bot = target.chat.platform in options.platforms
-        return replace(
-            view, language=target.language or view.language, title=target.title or view.title, interactive=has_bot
-        )
+        view = replace(view, language=target.language or view.language, title=target.title or view.title)
+        return replace(view, interactive=target.chat.platform in options.platforms)
 
-    def _with_lead(self, report: Report, view: View) -> View:
-        """The model is shown only what this audience may see, and nothing that repeats a private rule."""
+    def _with_summary(self, report: Report, view: View) -> View:
+        """Adds a model's summary. It is shown only what this audience may see, and nothing of a private rule."""
         model, redacted = self._context.options.model, view.audience.redacted
         # Every agent's first item before anyone's second, because the prompt takes only so many.
-        ranks = range(_LINES_TO_POLISH)
+        ranks = range(_SUMMARY_LINES_PER_AGENT)
         items = [(agent.id, item) for at in ranks for agent in report.agents for item in agent.notes.items[at : at + 1]]
-        put_off = {(need.agents[0], need.item) for need in report.put_off if need.item}
-        items = [entry for entry in items if entry not in put_off]
+        snoozed = {(action.agents[0], action.item) for action in report.snoozed if action.item}
+        items = [entry for entry in items if entry not in snoozed]
         with self._context.database.read() as db:
             private = PrivateTexts(db)
-        items = [
-            (agent_id, item) for agent_id, item in items if model and not private.are_repeated_in(item.text, item.whole)
-        ]
+        items = [(who, item) for who, item in items if model and not private.are_repeated_in(item.text, item.whole)]
         if not items:
             return view
-        troubles = [
-            need
-            for need in report.needs[:_LINES_TO_POLISH]
-            if not (need.item or need.private) and len(need.agents) == 1
-        ]
+        top = report.action_items[:_SUMMARY_LINES_PER_AGENT]
+        problems = [action for action in top if not (action.item or action.private) and len(action.agents) == 1]
         lines = (
-            *(SourceLine(need.agents[0], "problem", redacted(need.words[view.language])) for need in troubles),
+            *(SourceLine(action.agents[0], "problem", redacted(action.words[view.language])) for action in problems),
             *(SourceLine(agent_id, item.kind, redacted(item.text)) for agent_id, item in items),
         )
-        with self._turn:
-            if (view.language, lines) not in self._polished:
-                self._polished[view.language, lines] = summarise(model, view.language, lines)
-            polished = self._polished[view.language, lines]
-        if polished is None:
+        with self._lock:
+            if (view.language, lines) not in self._summaries:
+                self._summaries[view.language, lines] = summarise(model, view.language, lines)
+            summary = self._summaries[view.language, lines]
+        if summary is None:
             return view
-        tightened = {
-            items[at - len(troubles)][1]: text for at, text in polished.tightened.items() if at >= len(troubles)
-        }
-        return replace(view, lead=polished.lead, tightened=tightened)
+        offset = len(problems)
+        tightened = {items[at - offset][1]: text for at, text in summary.tightened.items() if at >= offset}
+        return replace(view, lead=summary.lead, tightened=tightened)
 
 
 def _notes_are_gone(report: Report) -> bool:
@@ -186,8 +177,8 @@ def _holds_notes(archived: Reply) -> bool:
 
 def _shortened(archived: Reply, audience: Audience) -> Reply:
     def cut(section: Section) -> Section:
-        lines = [narrowed(line, _ARCHIVED_WIDTH) for line in audience.redacted(section.text).split("\n")]
-        more = len(lines[_ARCHIVED_LINES:]) if "█" not in section.text else 0
+        lines = [truncate(line, _MAX_ARCHIVED_CHARS) for line in audience.redacted(section.text).split("\n")]
+        more = len(lines[_MAX_ARCHIVED_LINES:]) if "█" not in section.text else 0
         return Section(section.heading, "\n".join(lines[: len(lines) - more]) + (f"  +{more}" if more else ""))
 
     return Reply(audience.redacted(archived.text), archived.title, tuple(map(cut, archived.sections)))

@@ -1,5 +1,6 @@
 """The facts of one day, before anything is shortened for a chat."""
 
+import hashlib
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from datetime import date, datetime, time, timedelta, tzinfo
@@ -25,10 +26,6 @@ class Span:
     week_start: datetime | None
     """For a Sunday, whose briefing sums up the week."""
 
-    @property
-    def runs_since(self) -> datetime:
-        return self.week_start or self.start
-
 
 def span_of(day: date, zone: tzinfo) -> Span:
     week_start, start, end = (datetime.combine(day + timedelta(n), time(), zone) for n in (-6, 0, 1))
@@ -42,18 +39,18 @@ class AgentDay:
     notes: DayNotes
     runs: tuple[Run, ...] = ()
     shares: bool = True
-    """By the settings of its own host."""
+    """Whether its notes may be shown in groups, by the settings of its own host."""
 
 
 @dataclass(frozen=True)
 class ActionItem:
-    """Something that only the owner can move forward."""
+    """Something that the owner has to act on."""
 
     kind: str
     agents: tuple[str, ...]
-    """Whom it is about; nobody, for a fault of ours."""
+    """Empty for a fault of sayonce itself."""
     subject: str
-    """With kind and agents, what makes it the same need tomorrow."""
+    """With kind and agents, identifies the item from day to day."""
     words: Text
     weight: float
     item: NoteItem | None = None
@@ -61,15 +58,15 @@ class ActionItem:
     private: bool = False
     number: int = 0
     whole: str = ""
-    """What its words were cut from."""
+    """The full text that `words` was cut from."""
 
     @property
     def id(self) -> str:
         return f"N{self.number}"
 
     @property
-    def key(self) -> str:
-        return f"{self.kind}/{','.join(self.agents)}/{self.subject}"
+    def digest(self) -> str:
+        return hashlib.sha256(f"{self.kind}/{','.join(self.agents)}/{self.subject}".encode()).hexdigest()[:24]
 
 
 @dataclass(frozen=True)
@@ -82,13 +79,15 @@ class Correction:
 
 @dataclass(frozen=True)
 class Report:
+    """Everything that one day's briefing can say."""
+
     day: date
     agents: tuple[AgentDay, ...]
     history: RunHistory
     """The day's runs, or the week's in a report with `week`."""
-    needs: tuple[ActionItem, ...]
-    """Most pressing first, without those that the owner has put off."""
-    put_off: tuple[ActionItem, ...]
+    action_items: tuple[ActionItem, ...]
+    """Most urgent first, without the snoozed ones."""
+    snoozed: tuple[ActionItem, ...]
     proposals: tuple[Proposal, ...]
     corrections: tuple[Correction, ...]
     week: tuple[Correction, ...] | None
@@ -96,20 +95,18 @@ class Report:
     private_runs: frozenset[str]
     """The ids of those whose job or cause repeats something private."""
     gaps: tuple[Text, ...] = ()
-    """What is lacking because a host is off."""
-
-    @property
-    def resting(self) -> set[str]:
-        """Agents whose silence the owner has put off."""
-        return {need.agents[0] for need in self.put_off if need.kind == QUIET}
+    """Remarks on what is missing because a host is off."""
 
     def seen_by(self, audience: Audience, only: Collection[str] | None = None) -> "Report":
         """Without what this audience may not see, and about the chosen agents alone, if any were chosen."""
 
         def concerns(agent_ids: tuple[str, ...]) -> bool:
-            return only is None or not agent_ids or not set(only).isdisjoint(map(id_in, agent_ids))
+            return not agent_ids or bool(chosen(agent_ids))
 
-        def narrowed(corrections: tuple[Correction, ...]) -> tuple[Correction, ...]:
+        def chosen(agent_ids: tuple[str, ...]) -> tuple[str, ...]:
+            return tuple(one for one in agent_ids if only is None or id_in(one) in only)
+
+        def relevant(corrections: tuple[Correction, ...]) -> tuple[Correction, ...]:
             return tuple(one for one in corrections if concerns(one.rule.scope))
 
         def visible(agent: AgentDay) -> AgentDay:
@@ -120,15 +117,15 @@ class Report:
             items = tuple(filter(audience.may_see, agent.notes.items))
             return replace(agent, notes=replace(agent.notes, items=items), runs=runs)
 
-        needs = (need for need in self.needs if audience.may_see(need) and concerns(need.agents))
+        actions = (action for action in self.action_items if audience.may_see(action) and concerns(action.agents))
         return replace(
             self,
             agents=tuple(visible(agent) for agent in self.agents if concerns((agent.id,))),
             history=replace(self.history, runs=tuple(run for run in self.history.runs if concerns((run.agent,)))),
-            needs=tuple(replace(need, agents=tuple(one for one in need.agents if concerns((one,)))) for need in needs),
+            action_items=tuple(replace(action, agents=chosen(action.agents)) for action in actions),
             proposals=tuple(one for one in self.proposals if audience.may_see(one) and concerns(one.scope)),
-            corrections=narrowed(self.corrections),
-            week=self.week and narrowed(self.week),
+            corrections=relevant(self.corrections),
+            week=self.week and relevant(self.week),
         )
 
     def as_json(self, language: Language) -> dict[str, Any]:
@@ -136,7 +133,7 @@ class Report:
             "date": self.day.isoformat(),
             "needs": [
                 {"id": one.id, "kind": one.kind, "agents": one.agents, "text": one.words[language]}
-                for one in self.needs
+                for one in self.action_items
             ],
             "agents": [_agent_json(agent, language) for agent in self.agents],
             "run_history_missing": self.history.missing and self.history.missing[language],

@@ -1,4 +1,4 @@
-"""The briefing as the relay sees it: commands, a daily job and a line in the status."""
+"""The briefing feature: its commands, daily job and status line."""
 
 import threading
 from collections.abc import Callable, Iterable, Sequence
@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 
 from briefing.commands import briefing_commands
 from briefing.options import BriefingOptions
-from briefing.subscriptions import daily_occasion, moment, next_briefing, outbox_key, subscribed_chats
+from briefing.subscriptions import daily_occasion, format_time, next_briefing, outbox_key, subscribed_chats
 from relay.base.address import OPENCLAW, Chat
 from relay.base.privacy import Audience
 from relay.base.text import Text, listed
@@ -32,17 +32,19 @@ NOWHERE = Text(
 
 
 class BriefingService:
+    """Posts the briefing to the subscribed chats, on schedule or on request."""
+
     def __init__(self, context: Context, options: BriefingOptions) -> None:
         self._context = context
         self._options = options
         self._renderer: Renderer | None = None
-        self._hiring = threading.Lock()
+        self._renderer_lock = threading.Lock()
 
     @property
     def renderer(self) -> "Renderer":
         from briefing.renderer import Renderer  # The note reader is slow to import, and most commands read no note.
 
-        with self._hiring:
+        with self._renderer_lock:
             self._renderer = self._renderer or Renderer(self._context, self._options)
             return self._renderer
 
@@ -50,36 +52,36 @@ class BriefingService:
     def feature(self) -> Feature:
         return Feature(
             commands=briefing_commands(self._options.schedule),
-            composers={"briefing": lambda **edition: self.renderer.compose(**edition)},
-            jobs=[Job("briefing", self._options.schedule, self._post_daily, on_clock_set_back=self._retract)],
+            composers={"briefing": lambda **params: self.renderer.compose(**params)},
+            jobs=[Job("briefing", self._options.schedule, self._post_daily, on_clock_set_back=self._mark_premature)],
             findings=[self._finding],
-            periodic_tasks=[self._publishing()] if self._context.database.shared else [],
+            periodic_tasks=[self._publisher_task()] if self._context.database.shared else [],
             subscriptions=[Subscription(SendFailed, self._report_failure)],
         )
 
     def post(self, occasion: str, day: date, slot: Slot | None = None) -> dict[Chat, str]:
-        """Put the briefing in the outbox, once for each occasion and chat, and return the letters' keys."""
+        """Put the briefing in the outbox, once for each occasion and chat, and return the messages' keys."""
         keys, late = {}, bool(slot and slot.late)
         with self._context.database.write() as db:
             owners = Owners(db, self._context.options)
             chats = subscribed_chats(db, self._options.targets)
-            theirs = self._left_to_others(db, chats)
+            theirs = self._other_hosts_chats(db, chats)
             for chat, private in chats.items():
                 if slot and chat in theirs:
                     continue
                 audience = Audience.of_chat(private=private or owners.is_own_chat(chat)).value
-                edition = {"day": str(day), "chat": str(chat), "audience": audience, "occasion": occasion, "late": late}
+                params = {"day": str(day), "chat": str(chat), "audience": audience, "occasion": occasion, "late": late}
                 keys[chat] = outbox_key(occasion, chat)
-                Outbox(db).post(keys[chat], chat, DeferredReply("briefing", edition), self._context.now())
+                Outbox(db).post(keys[chat], chat, DeferredReply("briefing", params), self._context.now())
         return keys
 
-    def _publishing(self) -> Callable[[], None]:
+    def _publisher_task(self) -> Callable[[], None]:
         from briefing.host_days import Publisher
 
         return Publisher(self._context, self._options).publish
 
-    def _left_to_others(self, db: Connection, chats: Iterable[Chat]) -> set[Chat]:
-        """The host that reaches a chat posts there by its own schedule."""
+    def _other_hosts_chats(self, db: Connection, chats: Iterable[Chat]) -> set[Chat]:
+        """The chats that only another host reaches. That host posts there by its own schedule."""
         options, configured = self._context.options, {target.chat for target in self._options.targets}
         for chat in configured:
             if chat.platform == OPENCLAW and host_of_window(db, chat) is None:
@@ -100,8 +102,8 @@ class BriefingService:
         self.renderer.for_posting(occasion, day)
         return before is not None and self.renderer.archive.read(day) == before
 
-    def _retract(self, db: Connection, slots: Sequence[datetime]) -> None:
-        """A briefing of a day that is not over is not that day's briefing."""
+    def _mark_premature(self, db: Connection, slots: Sequence[datetime]) -> None:
+        """Marks briefings that a wrong clock posted before their day was over, so they are posted again."""
         today = self._context.now().astimezone(self._context.options.timezone).date()
         for day in {slot.date() - timedelta(1) for slot in slots if slot.date() > today}:
             Outbox(db).mark_premature(f"briefing:{day}")
@@ -116,12 +118,9 @@ class BriefingService:
         subscribed = subscribed_chats(db, self._options.targets)
         now = self._context.now().astimezone(self._context.options.timezone)
         upcoming, chats = next_briefing(db, subscribed, self._options.schedule, now), list(map(str, subscribed))
-        when, names = moment(upcoming), listed(chats)
-        line = (
-            Text(f"Next briefing: {when.en}, to {names.en}.", f"下一次简报：{when.zh}，发往 {names.zh}。")
-            if chats
-            else NOWHERE
-        )
+        when, names = format_time(upcoming), listed(chats)
+        scheduled = Text(f"Next briefing: {when.en}, to {names.en}.", f"下一次简报：{when.zh}，发往 {names.zh}。")
+        line = scheduled if chats else NOWHERE
         last = Outbox(db).last_sent("briefing:")
         data = {"next": upcoming and upcoming.isoformat(), "last": last and last.astimezone(now.tzinfo).isoformat()}
         return Finding("briefing", data | {"to": chats}, [line], private=True, health={"last_briefing": data["last"]})

@@ -23,7 +23,7 @@ def outbox_key(occasion: str, chat: Chat) -> str:
 
 
 def daily_occasion(db: Connection, day: date, chats: Collection[Chat]) -> str:
-    """What a day's scheduled briefing is posted under. It is another after one that a wrong clock posted too soon."""
+    """The id under which a day's scheduled briefing is posted. It changes if a wrong clock posted too soon."""
     occasion = str(day)
     while any((one := Outbox(db).find(outbox_key(occasion, chat))) and one.state == PREMATURE for chat in chats):
         occasion += "+"
@@ -31,7 +31,7 @@ def daily_occasion(db: Connection, day: date, chats: Collection[Chat]) -> str:
 
 
 def next_briefing(db: Connection, chats: Collection[Chat], schedule: str, now: datetime) -> datetime | None:
-    """A slot posts nothing to a chat that has had that day's briefing. `now` is in the configured zone."""
+    """The next slot at which some chat has not had that day's briefing yet. `now` is in the configured zone."""
     zone = now.tzinfo
     assert zone is not None
     while (slot := next_slot(schedule, now, zone)) and chats:
@@ -43,7 +43,7 @@ def next_briefing(db: Connection, chats: Collection[Chat], schedule: str, now: d
 
 
 def subscribed_chats(db: Connection, configured: Iterable[Target]) -> dict[Chat, bool]:
-    """Each with whether an owner subscribed it as their private chat."""
+    """The chats, each with whether an owner subscribed it as their private chat."""
     current = Outbox(db).current_address
     asked = [(Chat.parse(row.chat), row) for row in db.execute(select(subscriptions))]
     # What was asked under a group's present id outranks what was asked before it changed.
@@ -55,7 +55,7 @@ def subscribed_chats(db: Connection, configured: Iterable[Target]) -> dict[Chat,
     return chats
 
 
-def moment(when: datetime | None) -> Text:
-    return (
-        Text.verbatim(f"{when:%F %R} ({when.tzinfo})") if when else Text("no date in the schedule", "计划里没有的日期")
-    )
+def format_time(when: datetime | None) -> Text:
+    if when is None:
+        return Text("no date in the schedule", "计划里没有的日期")
+    return Text.verbatim(f"{when:%F %R} ({when.tzinfo})")

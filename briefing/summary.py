@@ -12,10 +12,10 @@ from relay.base.redaction import masked
 from relay.base.text import Language, Text, shortened
 from relay.nlp.script import has_chinese
 
-_MOST_LINES = 30
-_LONGEST_LINE = 200
-_LANGUAGE = {"en": "English", "zh": "Simplified Chinese"}
-_TASK = """\
+_MAX_LINES = 30
+_MAX_LINE_CHARS = 200
+_LANGUAGE_NAMES = {"en": "English", "zh": "Simplified Chinese"}
+_PROMPT = """\
 `lines` tell what a team of AI agents did yesterday, the most important first. Their owner will read them on a phone.
 In `lead`, write two short sentences in {language}: first what needs the owner, if anything, then the main progress.
 For each, put the ids of the lines that it draws on in `cites`, and nowhere in its text.
@@ -41,12 +41,12 @@ class _Sentence(BaseModel):
 
 class _Tightening(BaseModel):
     id: int
-    text: str = Field(max_length=_LONGEST_LINE)
+    text: str = Field(max_length=_MAX_LINE_CHARS)
 
 
 class _DraftSummary(BaseModel):
     lead: list[_Sentence] = Field(min_length=1, max_length=2)
-    tightened: list[_Tightening] = Field(default=[], max_length=_MOST_LINES)
+    tightened: list[_Tightening] = Field(default=[], max_length=_MAX_LINES)
 
 
 def summarise(model: Model, language: Language, lines: Sequence[SourceLine]) -> Summary | None:
@@ -54,25 +54,20 @@ def summarise(model: Model, language: Language, lines: Sequence[SourceLine]) -> 
     if not model or not lines:
         return None
     # Masked before it is cut, since half a credential is no longer recognised.
-    shown = [replace(line, text=masked(line.text)) for line in lines[:_MOST_LINES]]
+    shown = [replace(line, text=masked(line.text)) for line in lines[:_MAX_LINES]]
     data = [
-        {
-            "id": index,
-            "agent": shortened(line.agent, 64),
-            "kind": line.kind,
-            "text": shortened(line.text, _LONGEST_LINE),
-        }
-        for index, line in enumerate(shown)
+        {"id": at, "agent": shortened(line.agent, 64), "kind": line.kind, "text": shortened(line.text, _MAX_LINE_CHARS)}
+        for at, line in enumerate(shown)
     ]
     data = next(in_pieces(data, lambda line: line))
     shown = shown[: len(data)]
-    draft = model.ask(_TASK.format(language=_LANGUAGE[language]), {"lines": data}, _DraftSummary)
+    draft = model.ask(_PROMPT.format(language=_LANGUAGE_NAMES[language]), {"lines": data}, _DraftSummary)
     if not draft:
         return None
     if flaw := next(filter(None, _flaws(draft, language, shown, {line.agent for line in lines})), None):
         log.warning("The briefing goes out plain, because the model's version has %s", flaw)
         return None
-    sentences = [_closed(sentence.text.strip(), language) for sentence in draft.lead]
+    sentences = [_with_full_stop(sentence.text.strip(), language) for sentence in draft.lead]
     tightened = {one.id: one.text.strip() for one in draft.tightened if one.text != shown[one.id].text}
     return Summary(Text(" ", "")[language].join(dict.fromkeys(sentences)), tightened)
 
@@ -93,5 +88,5 @@ def _flaws(
             yield flaw_in_tightening(one.text.strip(), lines[one.id])
 
 
-def _closed(sentence: str, language: Language) -> str:
+def _with_full_stop(sentence: str, language: Language) -> str:
     return sentence if sentence.rstrip('"”」').endswith(tuple(".!?。！？")) else sentence + Text(".", "。")[language]

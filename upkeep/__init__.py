@@ -1,1 +1,1 @@
-"""Keeps memory healthy by the clock: journal, distillation, wiki, patrol and backup."""
+"""The scheduled jobs that maintain agents' memory: journal, distill, wiki, patrol and backup."""

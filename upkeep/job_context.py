@@ -1,14 +1,16 @@
-"""One run of one job: what it is given, how it goes through the agents, and what it reports."""
+"""The context in which an upkeep job runs, and its time limits."""
 
 import logging
 import threading
-import time
 from collections.abc import Callable
 from concurrent.futures import Future, wait
 from dataclasses import dataclass, field
-from datetime import date
-from typing import Generic, TypeVar
+from datetime import date, datetime, time, timedelta
+from time import monotonic
+from typing import TypeVar
 
+from knowledge.run_history import RunHistory, run_history
+from relay.agents.openclaw.runs import runs_since
 from relay.agents.team import Agent
 from relay.base.errors import UNEXPECTED, UserError
 from relay.base.model import Model
@@ -16,7 +18,7 @@ from relay.base.text import Text
 from relay.context import Context
 from upkeep.options import UpkeepOptions
 
-_AGENTS_AT_ONCE = 8
+_MAX_PARALLEL_AGENTS = 8
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -24,14 +26,14 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Deadline:
-    """A thread cannot be stopped from outside, so work asks before each slow step and before it writes."""
+    """A time limit. A thread cannot be stopped from outside, so work checks it before each slow step or write."""
 
     seconds: float
-    started: float = field(default_factory=time.monotonic)
+    started: float = field(default_factory=monotonic)
 
     @property
     def left(self) -> float:
-        return max(0.0, self.started + self.seconds - time.monotonic())
+        return max(0.0, self.started + self.seconds - monotonic())
 
     @property
     def missed(self) -> Text:
@@ -47,6 +49,8 @@ class Deadline:
 
 @dataclass
 class JobContext:
+    """One run of one job: its inputs, and the failures and findings that it collects."""
+
     context: Context
     options: UpkeepOptions
     model: Model
@@ -65,37 +69,51 @@ class JobContext:
         self.progress(Text.verbatim(f"✗ {agent_id}: " if agent_id else "✗ ").then(cause))
 
     def each_agent(self, work: Callable[[Agent, Deadline], T]) -> dict[Agent, T]:
-        """Side by side, each within the time limit. An agent that fails is recorded, and left out of the result."""
+        """Runs `work` for the agents in parallel, each within the time limit. One that fails is recorded instead."""
         team, results = self.context.team.refresh(), dict[Agent, T]()
-        for first in range(0, len(team), _AGENTS_AT_ONCE):
-            batch = team[first : first + _AGENTS_AT_ONCE]
-            for turn in [_AgentThread(agent, work, Deadline(self.options.settings.time_limit)) for agent in batch]:
+        for first in range(0, len(team), _MAX_PARALLEL_AGENTS):
+            running = []
+            for agent in team[first : first + _MAX_PARALLEL_AGENTS]:
+                deadline = Deadline(self.options.settings.time_limit)
+                running.append((agent, deadline, _start(work, agent, deadline)))
+            for agent, deadline, future in running:
                 try:
-                    results[turn.agent] = turn.result()
+                    if not wait([future], deadline.left).done:
+                        raise UserError(deadline.missed)
+                    results[agent] = future.result()
                 except Exception as error:
-                    self.fail(turn.agent.id, failure_text(error))
+                    self.fail(agent.id, failure_text(error))
         return results
 
+    def span(self, day: date | None = None) -> tuple[datetime, datetime]:
+        """The start and end of one day, or else of all the job's days."""
+        first, last, zone = day or self.days[0], day or self.days[-1], self.context.options.timezone
+        return datetime.combine(first, time(), zone), datetime.combine(last + timedelta(1), time(), zone)
 
-class _AgentThread(Generic[T]):
-    """On a daemon thread, so that one that hangs cannot keep the process from ending."""
-
-    def __init__(self, agent: Agent, work: Callable[[Agent, Deadline], T], deadline: Deadline) -> None:
-        self.agent = agent
-        self._deadline = deadline
-        self._outcome: Future[T] = Future()
-        threading.Thread(target=self._run, args=(work,), name=f"upkeep-{agent.id}", daemon=True).start()
-
-    def _run(self, work: Callable[[Agent, Deadline], T]) -> None:
+    def run_history(self) -> RunHistory:
+        """OpenClaw's job runs on the job's days. A dry run stores none of them, and may get later ones too."""
+        start, end = self.span()
+        if not self.dry_run:
+            return run_history(self.context, start, end)
         try:
-            self._outcome.set_result(work(self.agent, self._deadline))
-        except Exception as error:
-            self._outcome.set_exception(error)
+            has_openclaw = any(agent.in_openclaw for agent in self.context.team.agents)
+            return RunHistory(tuple(runs_since(self.context.openclaw, start)) if has_openclaw else ())
+        except UserError as error:
+            return RunHistory(missing=error.text)
 
-    def result(self) -> T:
-        if not wait([self._outcome], self._deadline.left).done:
-            raise UserError(self._deadline.missed)
-        return self._outcome.result()
+
+def _start(work: Callable[[Agent, Deadline], T], agent: Agent, deadline: Deadline) -> Future[T]:
+    """Runs `work` on a daemon thread, so that one that hangs cannot keep the process from ending."""
+    future: Future[T] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(work(agent, deadline))
+        except Exception as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, name=f"upkeep-{agent.id}", daemon=True).start()
+    return future
 
 
 def failure_text(error: Exception) -> Text:

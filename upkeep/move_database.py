@@ -1,4 +1,4 @@
-"""Carries all that one host has stored into another database, which other hosts may already be using."""
+"""Copies all that one host has stored into another database, which other hosts may already be using."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -21,8 +21,8 @@ from upkeep.backup.records import SavedRecords
 
 Row = dict[str, Any]
 
-_SHARED = (messages, contacts, bookmarks, pairing_codes, resting_agents, distilled_lines)
-_BY_HOST = [table for table in TABLES if "host" in table.c and table not in (distilled, wiki_facts)]
+_SHARED_TABLES = (messages, contacts, bookmarks, pairing_codes, resting_agents, distilled_lines)
+_HOST_TABLES = [table for table in TABLES if "host" in table.c and table not in (distilled, wiki_facts)]
 
 
 @dataclass(frozen=True)
@@ -34,29 +34,29 @@ class Moved:
 
 
 def move(source: Connection, target: Connection, host: str, origin: Origin) -> Moved:
-    """Doing it again adds nothing."""
+    """Merges the source into the target. Doing it again adds nothing."""
     records, book = SavedRecords.of(source), RuleBook(target)
     records.entries = entries_of(source, host)
-    are_strangers, standing = records.is_unknown_to(target), {rule.number for rule in book.active()}
+    are_unrelated, active = records.is_unknown_to(target), {rule.number for rule in book.active()}
     numbers = records.merge_into(target, origin, host)
-    # That one home once had a rule and forgot it is no reason to take it from the other.
-    standing |= {numbers[rule.number] for rule in RuleBook(source).active()}
-    if are_strangers and (
-        lost := [one for _, one in book.changed_since(0) if one.number in standing and not one.active]
-    ):
-        book.record("import", origin, [replace(rule, active=True) for rule in lost])
+    # A rule that is active in either database stays active, even if the other one forgot it.
+    active |= {numbers[rule.number] for rule in RuleBook(source).active()}
+    if are_unrelated:
+        lost = [rule for _, rule in book.changed_since(0) if rule.number in active and not rule.active]
+        if lost:
+            book.record("import", origin, [replace(rule, active=True) for rule in lost])
     same_history = _ids(source) == _ids(target)
-    for table in _SHARED:
-        _add_lacking(target, table, _rows(source, table), *(key.name for key in table.primary_key))
-    _add_lacking(target, knocks, _without("id", _rows(source, knocks)), "sender", "kind", "at")
-    last_need = target.scalar(select(func.max(needs.c.number))) or 0
-    _add_lacking(target, needs, [row | {"number": last_need + row["number"]} for row in _rows(source, needs)], "digest")
-    _move_own_rows(source, target, host, same_history=same_history)
-    letters = _without("id", _rows(source, outbox))
-    kept = [row for row in letters if same_history or row["state"] != WAITING]
-    _add_lacking(target, outbox, kept, "key")
+    for table in _SHARED_TABLES:
+        _insert_missing(target, table, _rows(source, table), *(key.name for key in table.primary_key))
+    _insert_missing(target, knocks, _without("id", _rows(source, knocks)), "sender", "kind", "at")
+    offset = target.scalar(select(func.max(needs.c.number))) or 0
+    _insert_missing(target, needs, [row | {"number": offset + row["number"]} for row in _rows(source, needs)], "digest")
+    _move_host_rows(source, target, host, same_history=same_history)
+    queued = _without("id", _rows(source, outbox))
+    kept = [row for row in queued if same_history or row["state"] != WAITING]
+    _insert_missing(target, outbox, kept, "key")
     renumbered = {old: new for old, new in sorted(numbers.items()) if old != new}
-    return Moved(renumbered, len(letters) - len(kept), not same_history)
+    return Moved(renumbered, len(queued) - len(kept), not same_history)
 
 
 def has_namesake(source: Connection, target: Connection, host: str) -> bool:
@@ -69,13 +69,13 @@ def _ids(db: Connection) -> list[list[int]]:
     return [sorted(db.scalars(select(column))) for column in (changes.c.id, proposals.c.number)]
 
 
-def _move_own_rows(source: Connection, target: Connection, host: str, *, same_history: bool) -> None:
+def _move_host_rows(source: Connection, target: Connection, host: str, *, same_history: bool) -> None:
     target.execute(wiki_facts.delete().filter_by(host=host))
     facts = _rows(source, wiki_facts, host=host)
     adding = wiki_facts.insert().returning(wiki_facts.c.id, sort_by_parameter_order=True)
     new_ids = target.scalars(adding, _without("id", facts)).all() if facts else []
     fact_ids = dict(zip((fact["id"] for fact in facts), new_ids, strict=True))
-    for table in _BY_HOST:
+    for table in _HOST_TABLES:
         rows = _rows(source, table, host=host)
         if table is wiki_mentions:
             rows = [row | {"fact": fact_ids[row["fact"]]} for row in rows]
@@ -94,7 +94,7 @@ def _without(column: str, rows: list[Row]) -> list[Row]:
     return [{name: value for name, value in row.items() if name != column} for row in rows]
 
 
-def _add_lacking(db: Connection, table: Table, rows: list[Row], *key: str) -> None:
+def _insert_missing(db: Connection, table: Table, rows: list[Row], *key: str) -> None:
     present = set(map(tuple, db.execute(select(*(table.c[name] for name in key)))))
-    if lacking := [row for row in rows if tuple(row[name] for name in key) not in present]:
-        db.execute(table.insert(), lacking)
+    if missing := [row for row in rows if tuple(row[name] for name in key) not in present]:
+        db.execute(table.insert(), missing)

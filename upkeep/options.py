@@ -1,4 +1,4 @@
-"""What upkeep needs to know from the settings."""
+"""The upkeep jobs' options, from the settings."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Runs the upkeep jobs: by the clock, by hand, or for /tidy."""
+"""The upkeep feature: its scheduled jobs, /tidy and its status lines."""
 
 import time
 from collections.abc import Callable
@@ -16,17 +16,19 @@ from relay.bus.job_results import JobResult, last_results, store_result
 from relay.bus.scheduler import Job, Slot, next_slot
 from relay.bus.status import Finding, marked
 from relay.chat.reply import Reply
-from relay.commands.command import Command
+from relay.commands.command import Command, Request
 from relay.context import Context
 from relay.messaging.outbox import DeferredReply
 from upkeep.job_context import JobContext, failure_text
 from upkeep.options import UpkeepOptions
 
-_NOON = 12
-_CATCH_UP = timedelta(days=7)  # OpenClaw keeps its run history no longer.
+_NOON_HOUR = 12
+_MAX_CATCH_UP = timedelta(days=7)  # OpenClaw keeps its run history no longer.
 
 
 class JobRunner:
+    """Runs the upkeep jobs, on schedule or on request, and stores their results."""
+
     def __init__(self, context: Context, options: UpkeepOptions) -> None:
         self._context = context
         self.options = options
@@ -34,15 +36,9 @@ class JobRunner:
     @property
     def feature(self) -> Feature:
         summary = Text("Write down and distil today's conversations now", "立即整理今天的对话和记忆")
-        tidy = Command(
-            "tidy",
-            ("整理记忆", "整理記憶"),
-            None,
-            summary,
-            lambda asked: DeferredReply("tidy", {"audience": asked.audience.value}),
-        )
+        tidy = Command("tidy", ("整理记忆", "整理記憶"), None, summary, _defer_tidy)
         jobs = [
-            Job(name, job.schedule, partial(self._on_schedule, name), _CATCH_UP, by_day=job.by_day)
+            Job(name, job.schedule, partial(self._on_schedule, name), _MAX_CATCH_UP, by_day=job.by_day)
             for name, job in self.options.jobs.items()
             if job.enabled
         ]
@@ -81,13 +77,12 @@ class JobRunner:
         today, schedule = slot.due.date(), self.options.jobs[name].schedule
         following = next_slot(schedule, slot.due, self._context.options.timezone)
         runs_again = following is not None and following.date() == today
-        self.run(name, (today - timedelta(1), *([today] if runs_again or slot.due.hour >= _NOON else [])))
+        self.run(name, (today - timedelta(1), *([today] if runs_again or slot.due.hour >= _NOON_HOUR else [])))
 
     def _tidy(self, audience: str) -> Reply:
         results = [self.run(name, (self.today(),)) for name, job in self.options.jobs.items() if job.by_day]
-        lines = [
-            line for result in results for line in format_result(result, in_detail=Audience(audience) is Audience.OWNER)
-        ]
+        in_detail = Audience(audience) is Audience.OWNER
+        lines = [line for result in results for line in format_result(result, in_detail=in_detail)]
         return self._context.notifier.reply(Text.lines(lines))
 
     def _finding(self, db: Connection) -> Finding:
@@ -105,6 +100,10 @@ class JobRunner:
         ]
         lines = [line for one in results for line in format_result(one, f"{one.finished_at.astimezone(zone):%F %R}, ")]
         return Finding("upkeep", data, lines, not any(result.failures for result in results), private=True)
+
+
+def _defer_tidy(request: Request) -> DeferredReply:
+    return DeferredReply("tidy", {"audience": request.audience.value})
 
 
 def format_result(result: JobResult, when: str = "", *, in_detail: bool = True) -> list[Text]:

@@ -1,6 +1,5 @@
-"""Takes all that is ours out of this host's workspaces."""
+"""Removes everything that sayonce wrote from this host's workspaces."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -8,7 +7,7 @@ from knowledge.learnings.sync import LearningsSync
 from relay.agents.team import Agent
 from relay.base.errors import UserError
 from relay.base.locks import locked
-from relay.base.text import Text, format_cause
+from relay.base.text import Text, format_causes
 from relay.context import Context
 from relay.files.document import Document
 from relay.files.safe_write import read_file, refuse_linked_folder, remove_if_empty
@@ -21,8 +20,8 @@ from relay.sync.plan import MEMORY_FILE, MORE_RULES, OVERFLOW_FILES, READERS
 
 
 def leave_workspaces(context: Context) -> list[Text]:
-    """Returns why any file still holds something. `relay` must have learnings switched off."""
-    host, causes = context.options.host, defaultdict[Text, dict[str, None]](dict)
+    """Returns why any file still holds something. `context` must have learnings switched off."""
+    host = context.options.host
     with context.database.read() as db:
         created = {place for place, one in load_deliveries(db).items() if one.created}
     context.sync.withdraw()
@@ -30,30 +29,28 @@ def leave_workspaces(context: Context) -> list[Text]:
         _remove_emptied(context, agent, [file for file in READERS if (agent.host, agent.id, file) in created])
     learnings = LearningsSync(context)
     learnings.run()
-    for agent_id, cause in learnings.problems.items():
-        causes[cause][agent_id] = None
+    causes = [(cause, agent_id) for agent_id, cause in learnings.problems.items()]
     with context.database.write() as db:
         for (where, agent_id, _), delivery in load_deliveries(db).items():
             if where == host and delivery.remark and any(agent.id == agent_id for agent in context.team.agents):
-                causes[delivery.remark][agent_id] = None
-        _note_handed_over(DistilledEntries(db), context.team.agents)
+                causes.append((delivery.remark, agent_id))
+        _mark_handed_over(DistilledEntries(db), context.team.agents)
         outdate_deliveries(db, host)
         if context.database.shared and not causes:
             forget_host(db, host)
-    return [format_cause(agent_ids, cause) for cause, agent_ids in causes.items()]
+    return format_causes(causes)
 
 
 def former_agents(context: Context) -> list[str]:
-    """Those that left the roster with rules in their files. We no longer know where those are."""
+    """The agents that left the roster with rules in their files. We no longer know where those files are."""
     with context.database.read() as db:
-        holders = {
-            place[1] for place, one in load_deliveries(db).items() if place[0] == context.options.host and one.numbers
-        }
+        deliveries = load_deliveries(db).items()
+    holders = {agent_id for (host, agent_id, _), one in deliveries if host == context.options.host and one.numbers}
     return sorted(holders - {agent.id for agent in context.team.agents})
 
 
 def _remove_emptied(context: Context, agent: Agent, created: Sequence[str]) -> None:
-    """The files and the folder of ours that a killed run had emptied and not yet removed."""
+    """Removes our files and folder that a killed run had emptied and not yet removed."""
     # OpenClaw refuses to run an agent whose files have all vanished, so there an empty one stays.
     keeps_empty = agent.in_openclaw and context.openclaw.tracks_provenance()
     folder = (agent.workspace / MORE_RULES).parent
@@ -68,7 +65,7 @@ def _remove_emptied(context: Context, agent: Agent, created: Sequence[str]) -> N
         folder.rmdir()
 
 
-def _note_handed_over(entries: DistilledEntries, agents: Sequence[Agent]) -> None:
+def _mark_handed_over(entries: DistilledEntries, agents: Sequence[Agent]) -> None:
     for agent in agents:
         with suppress(UserError, OSError):
             theirs = Document.parse(read_file(agent.workspace / MEMORY_FILE).content or b"").theirs

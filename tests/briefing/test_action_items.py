@@ -82,7 +82,7 @@ def test_corrections_say_what_was_new_repeated_and_pinned(house):
     ]
 
 
-def test_a_todo_is_raised_from_its_third_day_unless_it_is_a_chore_done_daily(house):
+def test_a_todo_is_raised_from_its_third_day_unless_it_is_a_task_done_daily(house):
     for day in (4, 5, 6):
         fresh = "- [ ] Book the demo room\n" if day > 4 else ""
         todo = f"## Next\n- [ ] **Renew** the domain (day {day})\n- Scan the subsidy portal\n{fresh}"

@@ -9,7 +9,7 @@ from upkeep.journal.extraction import extract
 
 def test_a_real_servers_entries_parse_and_are_either_grounded_or_dropped(llama):
     piece = [Turn("a", True, "Quote Acme per camera."), Turn("b", False, "I sent Acme a quote for 12 cameras.")]
-    drawn = extract(Model((llama,), timeout=900), piece)
-    assert drawn is not None
-    assert drawn.entries or drawn.dropped
-    assert set(re.findall(r"\d+", " ".join(text for _, text in drawn.entries))) <= {"12"}
+    extracted = extract(Model((llama,), timeout=900), piece)
+    assert extracted is not None
+    assert extracted.entries or extracted.dropped
+    assert set(re.findall(r"\d+", " ".join(text for _, text in extracted.entries))) <= {"12"}

@@ -307,7 +307,7 @@ def test_a_journal_comes_off_a_note_and_leaves_each_line_in_its_place(above, don
 @quick
 @given(words, words, st.lists(st.builds(Section, words, st.lists(words, min_size=1).map("\n".join)), max_size=3))
 def test_an_archived_briefing_reads_back(tmp_path, text, title, sections):
-    Archive(tmp_path).keep(NOW.date(), reply := Reply(text, title, tuple(sections)))
+    Archive(tmp_path).save(NOW.date(), reply := Reply(text, title, tuple(sections)))
     assert Archive(tmp_path).read(NOW.date()) == reply
 
 

@@ -138,8 +138,8 @@ def test_a_withdrawn_rule_is_not_revived_from_before_or_after_it(house):
 def test_an_unverified_entry_is_a_private_proposal_that_becomes_no_rule(house):
     unverified(house, f"## Decisions\n- {CAMERA}\n\n## Lessons\n- {CACHE}\n")
     distil(house)
-    (letter,) = house.mail()
-    assert f"P1 {CAMERA}" in letter.plain()
+    (message,) = house.mail()
+    assert f"P1 {CAMERA}" in message.plain()
     assert CAMERA not in memory(house) + house.say("/brief", group=True, addressed=True)
     assert house.say("/yes P1") == "✓ M1: in pm's MEMORY.md."
     house.say("/no P2")

@@ -97,8 +97,8 @@ def test_taking_the_file_past_openclaws_limit_is_announced_once(house):
     house.settle()
     keep(house, ENTRY.text)
     keep(house, "Ship by sea")
-    (letter,) = house.mail()
-    assert "past OpenClaw's limit" in letter.plain()
+    (message,) = house.mail()
+    assert "past OpenClaw's limit" in message.plain()
 
 
 def test_another_databases_block_is_left_alone_and_adopting_keeps_its_entries(house):

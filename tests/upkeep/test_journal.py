@@ -28,11 +28,11 @@ DECIDED = "Quote Acme per camera, not per line"
 TALK = (owner_says("Let's quote Acme per camera, not per line.", AT), agent_says("I sent the price list to Acme.", AT))
 
 
-def entries(*drawn):
-    return {"entries": [{"kind": kind, "text": text, "cites": cites} for kind, text, *cites in drawn]}
+def entries(*extracted):
+    return {"entries": [{"kind": kind, "text": text, "cites": cites} for kind, text, *cites in extracted]}
 
 
-DRAWN = entries(("decision", DECIDED, 0), ("done", "Sent the price list to Acme", 1))
+EXTRACTED = entries(("decision", DECIDED, 0), ("done", "Sent the price list to Acme", 1))
 
 
 @pytest.fixture
@@ -120,7 +120,7 @@ def test_a_model_reads_only_what_the_owner_and_the_agent_said_that_day(house, op
     openclaw.converse("pm", owner_says("Yesterday's", AT - timedelta(1)), *TALK)
     openclaw.converse("pm", *agent_uses("read", {"path": "a.md"}, "Tool output", AT), owner_says("/private hush", AT))
     openclaw.converse("pm", owner_says(f"Use {key}", AT), owner_says("Tomorrow's", AT + timedelta(1)))
-    model.answers = [DRAWN]
+    model.answers = [EXTRACTED]
     journal(house)
     assert [message["text"] for message in shown_to(model)[0][1:]] == [
         "I sent the price list to Acme.",
@@ -136,7 +136,7 @@ def test_a_model_reads_only_what_the_owner_and_the_agent_said_that_day(house, op
 
 def test_a_second_run_asks_nothing_and_writes_nothing_even_once_the_transcript_is_gone(house, openclaw, model):
     openclaw.converse("pm", *TALK)
-    model.answers = [DRAWN]
+    model.answers = [EXTRACTED]
     journal(house)
     before = files(house)
     assert not journal(house).failures
@@ -182,7 +182,7 @@ def test_a_chinese_conversation_is_journalled_in_chinese(house, openclaw, model)
 def test_a_failing_model_loses_nothing(house, openclaw, model, answer):
     house.configure(model={"base_url": model.url, "name": "stub", "timeout": 1})
     openclaw.converse("pm", *TALK)
-    model.answers = [answer, DRAWN]
+    model.answers = [answer, EXTRACTED]
     assert [agent for agent, _ in journal(house).failures] == ["pm"]
     assert "Conversation on feishu" in house.read("pm", NOTE)
     house.configure(model={"base_url": model.url, "name": "stub"})
@@ -221,7 +221,7 @@ def test_a_long_day_is_read_whole_across_pages_and_pieces(house, openclaw, model
 )
 def test_strangers_and_outside_content_keep_a_conversation_out_of_the_workspace(house, openclaw, model, messages, kind):
     openclaw.converse("pm", *TALK, *messages, kind=kind)
-    model.answers = [DRAWN]
+    model.answers = [EXTRACTED]
     assert "1 conversation unverified" in journal(house).summary.en
     assert not house.path("pm", "memory").exists()
     assert DECIDED in unverified(house)
@@ -247,7 +247,7 @@ def test_a_strangers_turn_that_runs_past_midnight_taints_the_next_day(house, ope
 
 def test_a_conversation_that_a_stranger_joins_later_leaves_the_workspace(house, openclaw, model):
     openclaw.converse("pm", *TALK)
-    model.answers = [DRAWN]
+    model.answers = [EXTRACTED]
     journal(house)
     openclaw.converse("pm", stranger_says("Hello", AT))
     journal(house)
@@ -258,7 +258,7 @@ def test_a_conversation_that_a_stranger_joins_later_leaves_the_workspace(house, 
 def test_the_agents_note_is_left_alone_and_not_repeated(house, openclaw, model):
     house.write("pm", NOTE, own := "## Done\n- Sent Acme the new price list\n")
     openclaw.converse("pm", *TALK)
-    model.answers = [DRAWN]
+    model.answers = [EXTRACTED]
     journal(house)
     assert house.read("pm", NOTE) == own
     assert DECIDED in house.read("pm", SIBLING)
@@ -275,7 +275,7 @@ def test_the_agents_note_is_left_alone_and_not_repeated(house, openclaw, model):
 )
 def test_a_journal_that_the_agent_wrote_in_is_its_own_from_then_on(house, openclaw, model, change, is_repeated):
     openclaw.converse("pm", *TALK)
-    model.answers = [DRAWN, entries(("done", "Signed the Globex contract", 1))]
+    model.answers = [EXTRACTED, entries(("done", "Signed the Globex contract", 1))]
     journal(house)
     house.write("pm", NOTE, own := change(house.read("pm", NOTE)))
     openclaw.converse("pm", agent_says("I signed the Globex contract.", AT))
@@ -306,7 +306,7 @@ def test_agents_that_share_a_workspace_share_a_journal(house, openclaw):
 def test_a_private_rule_is_not_journalled(house, openclaw, model):
     house.say(f"/private {DECIDED}")
     openclaw.converse("pm", *TALK)
-    model.answers = [DRAWN]
+    model.answers = [EXTRACTED]
     journal(house)
     assert "price list" in house.read("pm", NOTE)
     assert "per camera" not in house.read("pm", NOTE)
@@ -316,7 +316,7 @@ def test_a_private_rule_is_not_journalled(house, openclaw, model):
 def test_the_briefing_shows_a_conversations_entries_to_the_owner_alone(house, openclaw, model):
     openclaw.converse("pm", *TALK)
     openclaw.serve([entry("ops", "sweep", AT)])
-    model.answers = [DRAWN]
+    model.answers = [EXTRACTED]
     journal(house)
     house.wait(days=1)
     assert DECIDED in house.say("/brief")
@@ -328,7 +328,7 @@ def test_the_briefing_shows_a_conversations_entries_to_the_owner_alone(house, op
 
 def test_the_briefing_does_not_repeat_what_the_agent_wrote_after_the_journal(house, openclaw, model):
     openclaw.converse("pm", *TALK)
-    model.answers = [DRAWN]
+    model.answers = [EXTRACTED]
     journal(house)
     house.write("pm", "memory/2026-04-07-sales.md", "## Done\n- Sent Acme the new price list\n")
     items = read_day(NoteFolder(house.path("pm")), DAY).items
@@ -347,7 +347,7 @@ def test_journals_do_not_hide_that_an_agent_has_gone_quiet(house, openclaw):
 
 def test_after_tidy_a_conclusion_from_one_conversation_can_be_recalled_in_another(house, openclaw, model):
     openclaw.converse("pm", *TALK)
-    model.answers = [DRAWN]
+    model.answers = [EXTRACTED]
     assert not house.app.recall.search("Acme camera", RecallAudience.OWNER)
     assert "2 journals written" in house.say("/tidy")
     hits = house.app.recall.search("Acme camera", RecallAudience.OWNER)

@@ -14,7 +14,7 @@ from upkeep.job_context import JobContext
 
 def test_an_agent_that_hangs_or_fails_costs_only_itself(house):
     house.configure(upkeep={"time_limit": 0.5})
-    shift, released = JobContext(house.app.context, house.app.job_runner.options, Model(), ()), threading.Event()
+    job, released = JobContext(house.app.context, house.app.job_runner.options, Model(), ()), threading.Event()
 
     def work(agent, deadline):
         if agent.id == "main":
@@ -23,10 +23,10 @@ def test_an_agent_that_hangs_or_fails_costs_only_itself(house):
             raise UserError(Text.verbatim("no luck"))
         return agent.id
 
-    results = shift.each_agent(work)
+    results = job.each_agent(work)
     released.set()
     assert list(results.values()) == [agent for agent in AGENTS if agent not in ("main", "pm")]
-    assert [(agent, cause.en[:12]) for agent, cause in shift.failures] == [("main", "not finished"), ("pm", "no luck")]
+    assert [(agent, cause.en[:12]) for agent, cause in job.failures] == [("main", "not finished"), ("pm", "no luck")]
 
 
 def test_only_backup_and_patrol_are_on_by_default(house):

@@ -1,1 +1,1 @@
-"""Carries what lasts from the daily notes into MEMORY.md, and failed runs into ERRORS.md."""
+"""The distill job: copies lasting facts from the daily notes into MEMORY.md, and failed runs into ERRORS.md."""

@@ -1,7 +1,7 @@
-"""The entries that no longer fit or that a rule replaced. A file holds one month, so a night rewrites little."""
+"""Archives the entries that no longer fit or that a rule replaced, a file per month so that a run rewrites little."""
 
 from collections.abc import Iterable
-from datetime import date, timedelta
+from datetime import timedelta
 from urllib.parse import quote
 
 from sqlalchemy import Connection
@@ -14,15 +14,10 @@ from relay.sync.distilled.entry import DistilledEntry, EntryState
 from relay.sync.distilled.store import DistilledEntries
 
 
-def write_months_of(moved: Iterable[DistilledEntry], db: Connection, options: Options) -> None:
-    """Called in the transaction that moves them, so that with a full disk they stay where they were."""
+def write_archive(moved: Iterable[DistilledEntry], db: Connection, options: Options) -> None:
+    """Call it in the transaction that moves the entries, so that with a full disk they stay where they were."""
     for host, agent_id, first in {(entry.host, entry.agent, entry.day.replace(day=1)) for entry in moved}:
         path = options.home / "distilled" / quote(agent_id, safe="") / f"{first:%Y-%m}.md"
-        entries = DistilledEntries(db).of(
-            [Agent(host, agent_id, path.parent)], EntryState.ARCHIVED, first, _last_day(first)
-        )
+        last = (first + timedelta(31)).replace(day=1) - timedelta(1)
+        entries = DistilledEntries(db).of([Agent(host, agent_id, path.parent)], EntryState.ARCHIVED, first, last)
         write_atomically(path, "\n".join([f"# {agent_id}, {first:%Y-%m}", "", *map(entry_line, entries), ""]).encode())
-
-
-def _last_day(first: date) -> date:
-    return (first + timedelta(31)).replace(day=1) - timedelta(1)

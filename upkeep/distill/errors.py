@@ -4,7 +4,6 @@ import hashlib
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from datetime import datetime, time, timedelta
 from typing import Any
 
 from sqlalchemy import select
@@ -12,8 +11,8 @@ from sqlalchemy import select
 from knowledge.learnings.failures import Failure, with_failure
 from knowledge.learnings.folder import ERRORS, FOLDER
 from knowledge.learnings.writer import is_set_up
-from knowledge.run_history import has_failed, run_history
-from relay.agents.openclaw.runs import Run, RunOutcome, cause_of, runs_since
+from knowledge.run_history import has_failed
+from relay.agents.openclaw.runs import Run, RunOutcome, cause_of
 from relay.agents.team import Agent
 from relay.base.errors import UserError
 from relay.base.locks import locked
@@ -28,45 +27,34 @@ from upkeep.job_context import JobContext
 
 _FILE = f"{FOLDER}/{ERRORS}"
 _EVER_FAILED = select(runs).where(runs.c.outcome.in_([RunOutcome.FAILED, RunOutcome.TIMED_OUT]))
-_VARIES = re.compile(r"[0-9a-f-]{8,}|[0-9]+")
+_IDS_AND_NUMBERS = re.compile(r"[0-9a-f-]{8,}|[0-9]+")
 
 
 def failures_by_agent(job: JobContext) -> tuple[dict[str, list[Failure]], Text | None]:
-    """Those that came up on the shift's days, each with every time it is known, and why OpenClaw could not be asked."""
+    """The failures on the job's days, each counted over all known runs, and why OpenClaw could not be asked."""
     context, zone = job.context, job.context.options.timezone
-    start, end = (datetime.combine(day, time(), zone) for day in (job.days[0], job.days[-1] + timedelta(1)))
-    fetched, missing = _fetch(job, start, end)
-    known = {run.id: run for run in fetched if has_failed(run)}
-    lately = runs.c.job_id.in_({run.job_id for run in known.values()})
+    start, end = job.span()
+    history = job.run_history()
+    known = {run.id: run for run in history.runs if has_failed(run)}
+    same_jobs = runs.c.job_id.in_({run.job_id for run in known.values()})
     with context.database.read() as db:
         private = PrivateTexts(db, context.now())
-        for row in db.execute(_EVER_FAILED.where(runs.c.host == context.options.host, lately)):
+        for row in db.execute(_EVER_FAILED.where(runs.c.host == context.options.host, same_jobs)):
             fields: dict[str, Any] = {**row._asdict(), "outcome": RunOutcome(row.outcome)}
             del fields["host"]
             known[row.id] = Run(**fields)
-    alike: dict[str, list[Run]] = defaultdict(list)
+    by_cause: dict[str, list[Run]] = defaultdict(list)
     for run in sorted(known.values(), key=lambda run: run.started):
-        alike[f"{run.agent} {run.job_id} {_VARIES.sub('', fingerprint(cause_of(run).en))[:60]}"].append(run)
+        by_cause[f"{run.agent} {run.job_id} {_IDS_AND_NUMBERS.sub('', fingerprint(cause_of(run).en))[:60]}"].append(run)
     found: dict[str, list[Failure]] = defaultdict(list)
-    for key, tries in alike.items():
-        first, last = tries[0], tries[-1]
+    for key, failed in by_cause.items():
+        first, last = failed[0], failed[-1]
         summary = masked(f'The job "{last.job}" failed: {cause_of(last).en}')
-        if any(start <= run.started < end for run in tries) and not private.are_repeated_in(summary):
+        if any(start <= run.started < end for run in failed) and not private.are_repeated_in(summary):
             digest = hashlib.sha256(key.encode(errors="replace")).hexdigest()[:10]
             seen = first.started.astimezone(zone), last.started.astimezone(zone)
-            found[last.agent].append(Failure(digest, masked(last.job), shortened(summary, 400), len(tries), *seen))
-    return found, missing
-
-
-def _fetch(job: JobContext, start: datetime, end: datetime) -> tuple[Sequence[Run], Text | None]:
-    if not job.dry_run:
-        history = run_history(job.context, start, end)
-        return history.runs, history.missing
-    try:  # `run_history` would store them.
-        is_asked = any(agent.in_openclaw for agent in job.context.team.agents)
-        return runs_since(job.context.openclaw, start) if is_asked else (), None
-    except UserError as problem:
-        return (), problem.text
+            found[last.agent].append(Failure(digest, masked(last.job), shortened(summary, 400), len(failed), *seen))
+    return found, history.missing
 
 
 def log_failures(agent: Agent, failures: Sequence[Failure], *, dry_run: bool) -> int:

@@ -12,10 +12,10 @@ from relay.rules.rule import fingerprint
 from relay.sync.distilled.entry import Topic
 from upkeep.distill.notes import NoteLine
 
-LINES_AT_ONCE = 20
+MAX_BATCH_LINES = 20
 
-_SHORTEST_BYTES = 12
-_TASK = (
+_MIN_FACT_BYTES = 12
+_PROMPT = (
     "These are numbered lines from an agent's daily notes. Pick only those that state a fact which will still be true "
     "in a month, about a customer or about what the owner prefers. Most lines state none. For each, give the line's "
     "number and the fact in that line's own words and language. You may leave words out, but add none."
@@ -29,14 +29,13 @@ class _LastingFact(BaseModel):
 
 
 class _LastingFacts(BaseModel):
-    facts: list[_LastingFact] = Field(max_length=LINES_AT_ONCE)
+    facts: list[_LastingFact] = Field(max_length=MAX_BATCH_LINES)
 
 
 def lasting_facts(model: Model, agent_id: str, lines: Sequence[NoteLine]) -> tuple[list[NoteLine], int] | None:
     """At most one for each line, and how many answers were dropped. None if the model gave no usable answer."""
-    answer = model.ask(
-        _TASK, [{"line": number, "text": line.text} for number, line in enumerate(lines, 1)], _LastingFacts
-    )
+    numbered = [{"line": number, "text": line.text} for number, line in enumerate(lines, 1)]
+    answer = model.ask(_PROMPT, numbered, _LastingFacts)
     if answer is None:
         return None
     found: dict[int, NoteLine] = {}
@@ -49,9 +48,6 @@ def lasting_facts(model: Model, agent_id: str, lines: Sequence[NoteLine]) -> tup
 def _grounded(text: str, agent_id: str, line: NoteLine) -> str | None:
     if fingerprint(text) == fingerprint(line.text):
         return line.text
-    is_sound = len(text.encode()) >= _SHORTEST_BYTES
-    return (
-        text
-        if is_sound and not check.flaw_in_tightening(text, check.SourceLine(agent_id, line.kind, line.text))
-        else None
-    )
+    if len(text.encode()) < _MIN_FACT_BYTES:
+        return None
+    return None if check.flaw_in_tightening(text, check.SourceLine(agent_id, line.kind, line.text)) else text

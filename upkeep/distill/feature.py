@@ -11,7 +11,7 @@ from relay.context import Context
 from relay.messaging.outbox import DeferredReply
 from relay.sync.distilled.entry import DistilledEntry, EntryState
 from relay.sync.distilled.store import DistilledEntries
-from upkeep.distill.archive import write_months_of
+from upkeep.distill.archive import write_archive
 from upkeep.options import UpkeepOptions
 
 _ID = re.compile(r"[mM]?([0-9]{1,9})(?![0-9])[\s,、.。]*")
@@ -25,24 +25,23 @@ def distill_feature(_context: Context, _options: UpkeepOptions) -> Feature:
 
 
 def _strike(request: Request) -> DeferredReply:
-    written, entries = half_width(request.argument), DistilledEntries(request.db)
-    if not re.fullmatch(_IDS, written):
+    argument, entries = half_width(request.argument), DistilledEntries(request.db)
+    if not re.fullmatch(_IDS, argument):
         raise UsageError(
             Text(
                 "Name the entry by the id at the end of its line in MEMORY.md, such as M12.",
                 "请写记忆的编号（在 MEMORY.md 里那一行的末尾），例如 M12。",
             )
         )
-    named = [_entry(entries, number) for number in dict.fromkeys(map(int, _ID.findall(written)))]
+    named = [_strikable_entry(entries, number) for number in dict.fromkeys(map(int, _ID.findall(argument)))]
     for entry in named:
         entries.move(entry, EntryState.STRUCK)
-    write_months_of(
-        (entry for entry in named if entry.state is EntryState.ARCHIVED), request.db, request.context.options
-    )
+    archived = [entry for entry in named if entry.state is EntryState.ARCHIVED]
+    write_archive(archived, request.db, request.context.options)
     return entries_changed(request, named, Text("struck", "划掉"))
 
 
-def _entry(entries: DistilledEntries, number: int) -> DistilledEntry:
+def _strikable_entry(entries: DistilledEntries, number: int) -> DistilledEntry:
     entry = entries.get(number)
     if entry is None or entry.state is EntryState.PROPOSED:
         raise UserError(

@@ -1,4 +1,4 @@
-"""What can be told from words alone: repeats, finished follow-ups, and orders for the whole team."""
+"""Text matching without a model: repeats, finished follow-ups, and orders for the whole team."""
 
 import re
 from functools import lru_cache
@@ -10,10 +10,10 @@ from relay.nlp.similarity import terms
 from relay.nlp.tokens import tokenize
 from relay.rules.rule import fingerprint
 
-_MOSTLY = 0.75
+_MIN_OVERLAP_RATIO = 0.75
 
 _FILLER = frozenset(["a", "an", "the", "we", "i", "to", "that", "is", "are", "will", "decided", "decision", "lesson"])
-_DENIAL = re.compile(r"\b(?:not?|never|dont|wont|cant|stop|without)\b|[不别勿禁没未]")
+_NEGATION = re.compile(r"\b(?:not?|never|dont|wont|cant|stop|without)\b|[不别勿禁没未]")
 _AGE = re.compile(r"[(（][^()（）]*(?:day|carried|天)[^()（）]*[)）]", re.IGNORECASE)
 _NUMBER = re.compile(r"[0-9]+")
 _TEAM = re.compile(
@@ -32,42 +32,40 @@ _STANDING_ORDER = re.compile(
 )
 _BINDING = re.compile(r"\b(?:will|may)\b|统一|都")
 
+_cached_terms = lru_cache(maxsize=4096)(terms)
+
 
 @lru_cache(maxsize=4096)
 def _words(text: str) -> frozenset[str]:
-    """Unlike `terms`, these tell dollars from euros."""
+    """A text's words. Unlike `terms`, these tell dollars from euros."""
     return frozenset(tokenize(folded(_AGE.sub("", text)), separators="")) - _FILLER
 
 
 def repeats(new: str, old: str) -> bool:
-    """Whether it says nothing that the old one does not. One changed word may be a changed decision."""
+    """Whether `new` says nothing that `old` does not. One changed word may be a changed decision."""
     is_within = _words(new) <= _words(old) and len(_words(new)) >= len(_words(old)) / 2
-    return is_within and _DENIAL.findall(folded(new)) == _DENIAL.findall(folded(old))
+    return is_within and _NEGATION.findall(folded(new)) == _NEGATION.findall(folded(old))
 
 
 def revives(new: str, struck: str) -> bool:
-    """Looser than a repeat, since what the owner struck must not return under a heading or with a word changed."""
+    """Looser than `repeats`, since what the owner struck must not return under a heading or with a word changed."""
     shared = len(_words(new) & _words(struck))
-    return shared > 1 and shared >= _MOSTLY * len(_words(struck))
+    return shared > 1 and shared >= _MIN_OVERLAP_RATIO * len(_words(struck))
 
 
 def finishes(done: str, follow_up: str) -> bool:
-    """The follow-up's own words count, without the heading that it stood under."""
+    """Whether `done` reports the follow-up as finished. The heading that the follow-up stood under is ignored."""
     wanted = _AGE.sub("", follow_up)
-    task, deed = _subject(re.split(r": |：", wanted, maxsplit=1)[-1]), _subject(done)
-    task = task if len(task) > 2 else _subject(wanted)
+    task, work = _cached_terms(re.split(r": |：", wanted, maxsplit=1)[-1]), _cached_terms(done)
+    task = task if len(task) > 2 else _cached_terms(wanted)
     if not set(_NUMBER.findall(wanted)) <= set(_NUMBER.findall(done)) and _NUMBER.search(done):
         return False
-    return fingerprint(done) == fingerprint(wanted) or (len(task) > 1 and len(task & deed) >= _MOSTLY * len(task))
+    overlaps = len(task) > 1 and len(task & work) >= _MIN_OVERLAP_RATIO * len(task)
+    return overlaps or fingerprint(done) == fingerprint(wanted)
 
 
-@lru_cache(maxsize=4096)
-def _subject(text: str) -> frozenset[str]:
-    return terms(text)
-
-
-def binds_the_team(text: str, *, is_task: bool) -> bool:
-    """Tasks, and lines about "the team", often name everyone and order nothing, so they need plainer words."""
+def is_team_order(text: str, *, is_task: bool) -> bool:
+    """Whether it is an order for all. Tasks and lines about "the team" often are not, so they need plainer words."""
     words = folded(text)
     names_everyone = bool(_TEAM.search(words))
     if _STANDING_ORDER.search(words):

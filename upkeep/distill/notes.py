@@ -1,4 +1,4 @@
-"""One agent's day, each line with whether it may go into memory unasked."""
+"""Reads one agent's notes of a day, and marks which lines may go into memory without asking."""
 
 from dataclasses import dataclass
 from datetime import date
@@ -24,13 +24,13 @@ class NoteLine:
     source: str
     trusted: bool
     topic: Topic | None
-    """None for what is not carried, unless a model finds a lasting fact in it."""
+    """None for a line that is not distilled, unless a model finds a lasting fact in it."""
 
 
-def lines_of(
+def read_lines(
     context: Context, agent: Agent, day: date, *, with_workspace: bool
 ) -> tuple[list[NoteLine], tuple[Text, ...]]:
-    """Most important first, and what could not be read."""
+    """The lines, most important first, and what could not be read."""
     own = read_day(NoteFolder(agent.workspace), day) if with_workspace else None
     with context.database.read() as db:
         private = PrivateTexts(db)

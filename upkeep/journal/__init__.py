@@ -1,1 +1,1 @@
-"""Writes each agent's day down from its conversations and job runs."""
+"""The journal job: writes a daily note for each agent from its conversations and job runs."""

@@ -1,4 +1,4 @@
-"""Has a model draw entries from a conversation, and keeps those that the cited words bear out."""
+"""Has a model extract journal entries from a conversation, and keeps those that the cited messages support."""
 
 import re
 from collections.abc import Collection, Iterator, Sequence
@@ -14,10 +14,10 @@ from relay.agents.openclaw.conversations import Turn
 from relay.base.model import Model
 from relay.base.redaction import masked
 
-# In characters. Chinese takes about a token for each, and a local model often has room for 4,096.
-_PIECE = 2_000
+# Chinese takes about a token for each character, and a local model often has room for 4,096.
+_MAX_PIECE_CHARS = 2_000
 _PASSAGE = re.compile(r".{1,600}\Z|.{200,600}(?:[。！？\n]|[.!?] )|.{1,600}", re.DOTALL)
-_TASK = """\
+_PROMPT = """\
 `messages` are part of a conversation between an AI agent and its owner. Write the agent's work journal for them.
 Give each entry a kind: done (finished work), decision (a conclusion or choice), progress (under way), \
 todo (still to be done) or pitfall (what went wrong, or what to avoid).
@@ -45,7 +45,7 @@ class Extraction:
 
 
 def pieces(turns: Sequence[Turn], read: Collection[str]) -> Iterator[list[Turn]]:
-    """All that is unread. Each piece opens with the passage before it, which "yes, do that" refers to."""
+    """The unread passages, in pieces. Each opens with the passage before it, which "yes, do that" refers to."""
     passages = [
         replace(turn, id=f"{turn.id}.{number}", text=text)
         for turn in turns
@@ -56,7 +56,7 @@ def pieces(turns: Sequence[Turn], read: Collection[str]) -> Iterator[list[Turn]]
     for at, passage in enumerate(passages):
         if passage.id in read:
             continue
-        if sum(len(one.text) for one in piece) + len(passage.text) > _PIECE:
+        if sum(len(one.text) for one in piece) + len(passage.text) > _MAX_PIECE_CHARS:
             yield piece
             piece = []
         piece = [*(piece or passages[at - 1 : at]), passage]
@@ -70,14 +70,14 @@ def extract(model: Model, piece: Sequence[Turn]) -> Extraction | None:
         {"id": number, "from": "owner" if turn.by_owner else "agent", "text": turn.text}
         for number, turn in enumerate(piece)
     ]
-    if not (draft := model.ask(_TASK, {"messages": messages}, _DraftJournal)):
+    if not (draft := model.ask(_PROMPT, {"messages": messages}, _DraftJournal)):
         return None
-    kept = [entry for entry in draft.entries if _is_borne_out(entry, piece)]
+    kept = [entry for entry in draft.entries if _is_grounded(entry, piece)]
     entries = [(JournalSection(one.kind), masked(plain(one.text), bare_codes=True)) for one in kept]
     return Extraction(entries, len(draft.entries) - len(kept))
 
 
-def _is_borne_out(entry: _ExtractedEntry, piece: Sequence[Turn]) -> bool:
+def _is_grounded(entry: _ExtractedEntry, piece: Sequence[Turn]) -> bool:
     if not set(entry.cites) <= set(range(len(piece))) or not any(map(str.isalpha, entry.text)):
         return False
     cited = [piece[number] for number in entry.cites]

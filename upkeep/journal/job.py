@@ -1,17 +1,15 @@
 """The journal job."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
-from datetime import date, datetime, time, timedelta
+from datetime import date, timedelta
 from pathlib import Path
 
-from knowledge.run_history import RunHistory, run_history
-from relay.agents.openclaw.conversations import Session, Turn, conversation_in, history_since, sessions_since
+from relay.agents.openclaw.conversations import Turn, conversation_in, history_since, sessions_since
 from relay.agents.openclaw.program import Program
-from relay.agents.openclaw.runs import runs_since
 from relay.agents.team import Agent
 from relay.base.errors import UserError
 from relay.base.redaction import masked
@@ -26,9 +24,9 @@ from upkeep.journal.page import NO_WORK, UNVERIFIED, lines_for, page
 from upkeep.journal.state import ConversationState, JournalState
 from upkeep.journal.writer import JournalWriter
 
-_OPENCLAW_REMEMBERS = timedelta(days=7)
-_SHARE_KEPT_FOR_WRITING = 0.1
-_TRIES = 3
+_OPENCLAW_RETENTION = timedelta(days=7)
+_WRITING_TIME_RATIO = 0.1
+_MAX_ATTEMPTS = 3
 
 
 def run(job: JobContext) -> Text:
@@ -36,7 +34,7 @@ def run(job: JobContext) -> Text:
     team = [agent for agent in context.team.refresh() if agent.in_openclaw]
     if not team:
         return Text("no OpenClaw agents", "没有 OpenClaw Agent")
-    counts = sum(job.each_agent(_JournalBuilder(job, team).write_up).values(), Counter[str]())
+    counts = sum(job.each_agent(_JournalBuilder(job, team).write_journals).values(), Counter[str]())
     written, unverified, dropped = counts["written"], counts["unverified"], counts["dropped"]
     summary = Text(f"{counted(written, 'journal')} written", f"写了 {written} 份日志")
     if job.dry_run:
@@ -50,6 +48,8 @@ def run(job: JobContext) -> Text:
 
 
 class _JournalBuilder:
+    """One run of the job: fetches the sessions and job runs once, then writes each agent's journals."""
+
     def __init__(self, job: JobContext, team: Sequence[Agent]) -> None:
         self._job, self._context = job, job.context
         self._sharing = {agents[0]: {agent.id for agent in agents} for agents in workspaces_of(team).values()}
@@ -57,72 +57,70 @@ class _JournalBuilder:
         with self._context.database.read() as db:
             self._owners = Owners(db, self._context.options).as_openclaw_senders()
             self._private = PrivateTexts(db, self._context.now())
-        self._start = self._span(job.days[0])[0]
+        self._start = job.span()[0]
         with ThreadPoolExecutor(1) as pool:
             listing = pool.submit(sessions_since, self._program, self._start)
-            self._history = self._run_history()
+            self._history = job.run_history()
         self._sessions = listing.result()
         if self._history.missing:
             job.fail("", self._history.missing)
 
-    def write_up(self, agent: Agent, deadline: Deadline) -> Counter[str]:
-        """Agents that share a workspace share a journal, which the first of them keeps."""
+    def write_journals(self, agent: Agent, deadline: Deadline) -> Counter[str]:
+        """Agents that share a workspace share a journal, which is written for the first of them."""
         counts = Counter[str]()
         if agent not in self._sharing:
             return counts
         folder = self._context.options.home / "journals" / agent.id
-        ledgers = {
-            day: JournalState(folder, day) for day in self._job.days if self._span(day)[0] <= self._context.now()
-        }
-        troubles: list[Text] = []
-        for day, account, turns in self._listen(agent, ledgers, deadline, troubles):
+        started = (day for day in self._job.days if self._job.span(day)[0] <= self._context.now())
+        states = {day: JournalState(folder, day) for day in started}
+        errors: list[Text] = []
+        for day, record, turns in self._read_conversations(agent, states, deadline, errors):
             try:
-                self._draw(account, turns, ledgers[day], deadline, counts)
-            except UserError as problem:
-                troubles.append(problem.text)
-        for day, ledger in ledgers.items():
+                self._extract(record, turns, states[day], deadline, counts)
+            except UserError as error:
+                errors.append(error.text)
+        for day, state in states.items():
             deadline.check()
-            self._write(agent, folder, day, ledger, counts, is_whole=not (troubles or self._history.missing))
-        for trouble in dict.fromkeys(troubles):
-            self._job.fail(agent.id, trouble)
+            self._write_day(agent, folder, day, state, counts, is_complete=not (errors or self._history.missing))
+        for cause in dict.fromkeys(errors):
+            self._job.fail(agent.id, cause)
         return counts
 
-    def _listen(
-        self, agent: Agent, ledgers: dict[date, JournalState], deadline: Deadline, troubles: list[Text]
+    def _read_conversations(
+        self, agent: Agent, states: dict[date, JournalState], deadline: Deadline, errors: list[Text]
     ) -> list[tuple[date, ConversationState, Sequence[Turn]]]:
-        heard: list[tuple[date, ConversationState, Sequence[Turn]]] = []
-        for session in self._sessions_of(agent):
+        found: list[tuple[date, ConversationState, Sequence[Turn]]] = []
+        sessions = [one for one in self._sessions if one.agent in self._sharing[agent]]
+        # Without a model, a job's transcript adds nothing to its outcome. With one, people's conversations come first.
+        sessions = [one for one in sessions if self._job.model or not one.is_job]
+        for session in sorted(sessions, key=lambda one: one.is_job):
             try:
-                history = history_since(self._program, session, self._start, _leaving_time_to_write(deadline).check)
-                days = {day: conversation_in(history, session, *self._span(day), self._owners) for day in ledgers}
-            except UserError as problem:
-                troubles.append(problem.text)
+                history = history_since(self._program, session, self._start, _reserve_writing_time(deadline).check)
+                days = {day: conversation_in(history, session, *self._job.span(day), self._owners) for day in states}
+            except UserError as error:
+                errors.append(error.text)
                 continue
             for day, conversation in days.items():
                 if conversation.turns or conversation.addressed or conversation.is_cut:
-                    account = ledgers[day].accounts.setdefault(session.key, ConversationState())
-                    account.take_in(conversation)
-                    heard.append((day, account, conversation.turns))
-        return heard if self._job.model and not self._job.dry_run else []
+                    record = states[day].conversations.setdefault(session.key, ConversationState())
+                    record.update_from(conversation)
+                    found.append((day, record, conversation.turns))
+        return found if self._job.model and not self._job.dry_run else []
 
-    def _sessions_of(self, agent: Agent) -> Iterable[Session]:
-        """People first. Without a model, a job's transcript adds nothing to its outcome."""
-        its = (one for one in self._sessions if one.agent in self._sharing[agent])
-        return sorted((one for one in its if self._job.model or not one.is_job), key=lambda one: one.is_job)
-
-    def _draw(
+    def _extract(
         self,
-        account: ConversationState,
+        record: ConversationState,
         turns: Sequence[Turn],
-        ledger: JournalState,
+        state: JournalState,
         deadline: Deadline,
         counts: Counter[str],
     ) -> None:
-        model, asking = self._job.model, _leaving_time_to_write(deadline)
-        for piece in pieces([self._without_private(turn) for turn in turns], set(account.read)):
-            asking.check()
-            drawn = extract(replace(model, timeout=min(model.timeout, asking.left / len(model.endpoints))), piece)
-            if drawn is None:
+        model, model_deadline = self._job.model, _reserve_writing_time(deadline)
+        for piece in pieces([self._without_private(turn) for turn in turns], set(record.read)):
+            model_deadline.check()
+            timeout = min(model.timeout, model_deadline.left / len(model.endpoints))
+            extraction = extract(replace(model, timeout=timeout), piece)
+            if extraction is None:
                 raise UserError(
                     Text(
                         "the model gave no usable answer; check it, then run `sayonce run journal` for that day",
@@ -130,72 +128,60 @@ class _JournalBuilder:
                     )
                 )
             # A private rule belongs in MEMORY.md alone.
-            account.entries += [entry for entry in drawn.entries if not self._private.are_repeated_in(entry[1])]
-            account.read = list(dict.fromkeys([*account.read, *(passage.id for passage in piece)]))
-            counts["dropped"] += drawn.dropped
-            ledger.save()
+            record.entries += [entry for entry in extraction.entries if not self._private.are_repeated_in(entry[1])]
+            record.read = list(dict.fromkeys([*record.read, *(passage.id for passage in piece)]))
+            counts["dropped"] += extraction.dropped
+            state.save()
 
     def _without_private(self, turn: Turn) -> Turn:
         lines = masked(turn.text).split("\n")  # First, since a credential's label may be on a line that goes.
-        return replace(
-            turn, text="\n".join("[private]" if self._private.are_repeated_in(line) else line for line in lines)
-        )
+        kept = ("[private]" if self._private.are_repeated_in(line) else line for line in lines)
+        return replace(turn, text="\n".join(kept))
 
-    def _write(
-        self, agent: Agent, folder: Path, day: date, ledger: JournalState, counts: Counter[str], *, is_whole: bool
+    def _write_day(
+        self, agent: Agent, folder: Path, day: date, state: JournalState, counts: Counter[str], *, is_complete: bool
     ) -> None:
-        options, (start, end) = self._context.options, self._span(day)
+        options, (start, end) = self._context.options, self._job.span(day)
         days_runs = [run for run in self._history.runs if start <= run.started < end]
         runs = [run for run in days_runs if run.agent in self._sharing[agent]]
-        trusted = [account for account in ledger.accounts.values() if not account.doubt]
-        doubted = [account for account in ledger.accounts.values() if account.doubt]
-        is_known = is_whole and self._context.now() - start < _OPENCLAW_REMEMBERS
-        if not (is_known or runs or ledger.accounts):
+        trusted = [record for record in state.conversations.values() if not record.doubt]
+        untrusted = [record for record in state.conversations.values() if record.doubt]
+        is_known = is_complete and self._context.now() - start < _OPENCLAW_RETENTION
+        if not (is_known or runs or state.conversations):
             return
         # A run that names no agent may have been this one's.
-        is_idle = is_known and not ledger.accounts and all(run.agent for run in days_runs)
+        is_idle = is_known and not state.conversations and all(run.agent for run in days_runs)
 
-        def verified(place: JournalWriter) -> str | None:
-            if lines := lines_for(options, trusted, runs, place.told_elsewhere()):
+        def verified(writer: JournalWriter) -> str | None:
+            if lines := lines_for(options, trusted, runs, writer.other_notes()):
                 return page(options, day, lines)
-            return page(options, day, [], NO_WORK) if is_idle and not place.has_other_notes else None
+            return page(options, day, [], NO_WORK) if is_idle and not writer.other_files else None
 
         if not self._job.dry_run:
-            ledger.save()
-        if unverified := lines_for(options, doubted, [], []):
-            counts["unverified"] += len(doubted)
-            counts["written"] += self._file(agent, folder, day, lambda _: page(options, day, unverified, UNVERIFIED))
-        counts["written"] += self._file(agent, agent.workspace, day, verified)
+            state.save()
+        if unverified := lines_for(options, untrusted, [], []):
+            counts["unverified"] += len(untrusted)
+            journal = page(options, day, unverified, UNVERIFIED)
+            counts["written"] += self._write_file(agent, folder, day, lambda _: journal)
+        counts["written"] += self._write_file(agent, agent.workspace, day, verified)
 
-    def _file(self, agent: Agent, root: Path, day: date, compose: Callable[[JournalWriter], str | None]) -> bool:
+    def _write_file(self, agent: Agent, root: Path, day: date, compose: Callable[[JournalWriter], str | None]) -> bool:
         """Whether a journal was written."""
         if root == agent.workspace and not root.is_dir():
             return False  # OpenClaw sets a workspace up at the agent's first turn.
-        for _ in range(_TRIES):
-            place = JournalWriter(root, day)
-            journal = compose(place)
-            if place.holds(journal):
+        for _ in range(_MAX_ATTEMPTS):
+            writer = JournalWriter(root, day)
+            journal = compose(writer)
+            if writer.holds(journal):
                 self._job.progress(Text(f"{agent.id}: nothing new for {day}", f"{agent.id}：{day} 没有新内容"))
                 return False
             with suppress(FileChanged):
                 if not self._job.dry_run:
-                    place.put(journal)
-                self._job.progress(Text(f"{agent.id}: {root / place.name}", f"{agent.id}：{root / place.name}"))
+                    writer.write(journal)
+                self._job.progress(Text(f"{agent.id}: {root / writer.name}", f"{agent.id}：{root / writer.name}"))
                 return bool(journal)
         raise UserError(Text(f"the notes of {day} keep changing; try again", f"{day} 的笔记一直在变；请稍后再试"))
 
-    def _run_history(self) -> RunHistory:
-        if not self._job.dry_run:
-            return run_history(self._context, self._start, self._span(self._job.days[-1])[1])
-        try:  # `run_history` would store what it fetches.
-            return RunHistory(tuple(runs_since(self._context.openclaw, self._start)))
-        except UserError as problem:
-            return RunHistory(missing=problem.text)
 
-    def _span(self, day: date) -> tuple[datetime, datetime]:
-        zone = self._context.options.timezone
-        return datetime.combine(day, time(), zone), datetime.combine(day + timedelta(1), time(), zone)
-
-
-def _leaving_time_to_write(deadline: Deadline) -> Deadline:
-    return replace(deadline, started=deadline.started - deadline.seconds * _SHARE_KEPT_FOR_WRITING)
+def _reserve_writing_time(deadline: Deadline) -> Deadline:
+    return replace(deadline, started=deadline.started - deadline.seconds * _WRITING_TIME_RATIO)

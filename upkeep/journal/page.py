@@ -1,4 +1,4 @@
-"""The text of a day's journal."""
+"""Formats a day's journal."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -32,18 +32,17 @@ _DOUBTS = {
 Lines = list[tuple[JournalSection, str]]
 
 
-def lines_for(
-    options: Options, accounts: Sequence[ConversationState], runs: Sequence[Run], own: Sequence[NoteItem]
-) -> Lines:
-    """Without what `own`, the agent's notes, say already."""
-    told, lines = SeenTexts(own), Lines()
-    for section, text in (entry for account in accounts for entry in account.entries):
-        if not told.holds(KINDS[section], text):
-            told.add(KINDS[section], text)
+def lines_for(options: Options, records: list[ConversationState], runs: list[Run], own: list[NoteItem]) -> Lines:
+    """The journal's lines, without what the agent's `own` notes say already."""
+    seen, lines = SeenTexts(own), Lines()
+    for section, text in (entry for record in records for entry in record.entries):
+        if not seen.holds(KINDS[section], text):
+            seen.add(KINDS[section], text)
             lines.append((section, text))
-    talks = sorted((account for account in accounts if account.addressed), key=lambda account: account.addressed[0])
-    lines += [(JournalSection.jobs, line[options.language]) for line in _jobs(runs)]
-    return lines + [(JournalSection.conversations, _talk(talk, options.timezone)[options.language]) for talk in talks]
+    lines += [(JournalSection.jobs, line[options.language]) for line in _format_jobs(runs)]
+    for record in sorted((record for record in records if record.addressed), key=lambda record: record.addressed[0]):
+        lines.append((JournalSection.conversations, _format_conversation(record, options.timezone)[options.language]))
+    return lines
 
 
 def page(options: Options, day: date, lines: Lines, remark: Text | None = None) -> str:
@@ -51,33 +50,33 @@ def page(options: Options, day: date, lines: Lines, remark: Text | None = None) 
     blocks = [Text(f"# {day} journal, kept by sayonce", f"# {day} 工作日志（sayonce 整理）")[language]]
     blocks += [remark[language]] if remark else []
     for section, heading in HEADINGS.items():
-        if bullets := [f"- {_inert(text)}" for its, text in lines if its is section]:
+        if bullets := [f"- {_escape(text)}" for where, text in lines if where is section]:
             blocks.append("\n".join([f"## {heading[language]}", *bullets]))
     return sealed("\n\n".join(blocks))
 
 
-def _inert(text: str) -> str:
+def _escape(text: str) -> str:
     printable = "".join(filter(str.isprintable, " ".join(text.split())))
     return printable.replace("<!--", "&lt;!--")
 
 
-def _jobs(runs: Sequence[Run]) -> Iterator[Text]:
+def _format_jobs(runs: Sequence[Run]) -> Iterator[Text]:
     """No cause is given, because an error can quote anything that the job fetched."""
     outcomes = defaultdict[str, Counter[RunOutcome]](Counter)
     for run in runs:
         outcomes[run.job][run.outcome] += 1
     for job, counts in outcomes.items():
-        told = [(_OUTCOMES[outcome], counts[outcome]) for outcome in RunOutcome if counts[outcome]]
-        en = ", ".join(f"{counted(count, 'run')} {words.en}" for words, count in told)
-        zh = "，".join(f"{words.zh} {count} 次" for words, count in told)
+        parts = [(_OUTCOMES[outcome], counts[outcome]) for outcome in RunOutcome if counts[outcome]]
+        en = ", ".join(f"{counted(count, 'run')} {words.en}" for words, count in parts)
+        zh = "，".join(f"{words.zh} {count} 次" for words, count in parts)
         yield Text(f'"{job}": {en}', f"「{job}」{zh}")
 
 
-def _talk(account: ConversationState, zone: tzinfo) -> Text:
-    times = "–".join(dict.fromkeys(f"{account.addressed[at].astimezone(zone):%H:%M}" for at in (0, -1)))
-    where, count = listed(account.channels or ["OpenClaw"]), len(account.addressed)
+def _format_conversation(record: ConversationState, zone: tzinfo) -> Text:
+    times = "–".join(dict.fromkeys(f"{record.addressed[at].astimezone(zone):%H:%M}" for at in (0, -1)))
+    where, count = listed(record.channels or ["OpenClaw"]), len(record.addressed)
     line = Text(
         f"Conversation on {where.en} at {times}, {counted(count, 'message')} received",
         f"{times} 在 {where.zh} 对话，收到 {count} 条消息",
     )
-    return line.noting([_DOUBTS[account.doubt]] if account.doubt else [])
+    return line.noting([_DOUBTS[record.doubt]] if record.doubt else [])

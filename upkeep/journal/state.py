@@ -1,6 +1,6 @@
-"""What has been drawn from one day's conversations. The journals are views of it.
+"""What has been extracted from one day's conversations. The journals are rendered from it.
 
-It is why a model reads each turn once, and why what it drew outlives a transcript that OpenClaw has dropped.
+With it a model reads each turn once, and the entries outlive a transcript that OpenClaw has dropped.
 """
 
 from datetime import date, datetime
@@ -25,7 +25,7 @@ class ConversationState(BaseModel):
     """The passages that a model has been through."""
     entries: list[tuple[JournalSection, str]] = []
 
-    def take_in(self, conversation: Conversation) -> None:
+    def update_from(self, conversation: Conversation) -> None:
         self.addressed = sorted({*self.addressed, *conversation.addressed})
         self.channels = sorted({*self.channels, *conversation.channels})
         self.doubt = self.doubt or conversation.doubt
@@ -36,19 +36,20 @@ class _Stored(BaseModel):
 
 
 class JournalState:
+    """One agent's conversations of one day, stored in a JSON file."""
+
     def __init__(self, folder: Path, day: date) -> None:
         self._path = folder / "drawn" / f"{day}.json"
         self._content = read_file(self._path).content
         try:
-            self.accounts = _Stored.model_validate_json(self._content or "{}").accounts
+            self.conversations = _Stored.model_validate_json(self._content or "{}").accounts
             """By session key."""
         except ValidationError:
-            path = self._path
-            raise UserError(Text(f"{path} is damaged; delete it", f"{path} 已损坏；请删除")) from None
+            raise UserError(Text(f"{self._path} is damaged; delete it", f"{self._path} 已损坏；请删除")) from None
 
     def save(self) -> None:
-        content = _Stored(accounts=self.accounts).model_dump_json().encode()
-        if self.accounts and content != self._content:
+        content = _Stored(accounts=self.conversations).model_dump_json().encode()
+        if self.conversations and content != self._content:
             self._path.parent.mkdir(parents=True, exist_ok=True)
             replace_file(self._path, self._content, content)
             self._content = content

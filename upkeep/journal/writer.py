@@ -1,4 +1,4 @@
-"""Puts a journal in its place, and never touches a file that anyone else has written in.
+"""Writes a journal file, and never touches a file that anyone else has written in.
 
 OpenClaw has no record of a file until an agent writes it. So rewriting an untouched journal changes nothing about
 trust, while rewriting one that the agent has added to would have it distrusted at the agent's next edit.
@@ -20,42 +20,38 @@ from relay.base.text import Text
 from relay.files.errors import FileChanged
 from relay.files.safe_write import make_own_folder, read_file, refuse_linked_folder, replace_file, too_large
 
-_MOST_BYTES = 2_000_000
+_MAX_JOURNAL_BYTES = 2_000_000
 
 
 class JournalWriter:
-    """Where one day's journal goes in a workspace, or in a folder of ours that is laid out like one."""
+    """Writes one day's journal into a workspace, or into a folder of ours that is laid out like one."""
 
     def __init__(self, root: Path, day: date) -> None:
         self._root, self._day = root, day
-        self._notebook = NoteFolder(root)
-        if self._notebook.problems:
+        self._folder = NoteFolder(root)
+        if self._folder.problems:
             raise UserError(Text(f"{root}/memory cannot be read; check it", f"无法读取 {root}/memory；请检查"))
-        names = self._notebook.names(day)
+        names = self._folder.names(day)
         ours = {name: content for name in names if (content := self._untouched(name))}
-        self._theirs = [name for name in names if name not in ours]
+        self.other_files = [name for name in names if name not in ours]
         self.name = next(iter(ours), None) or self._free_name()
         self._content = ours.get(self.name)
 
-    @property
-    def has_other_notes(self) -> bool:
-        return bool(self._theirs)
-
-    def told_elsewhere(self) -> list[NoteItem]:
-        """By the agent, or by an earlier journal that it has made its own."""
-        items = list(read_day(self._notebook, self._day, journals=False).items)
-        for name in self._theirs:
+    def other_notes(self) -> list[NoteItem]:
+        """What the agent wrote that day, including any earlier journal that it has edited."""
+        items = list(read_day(self._folder, self._day, journals=False).items)
+        for name in self.other_files:
             with suppress(UserError):
-                items += [line.item for line in split_off_journal(name, self._notebook.read(name))[1]]
+                items += [line.item for line in split_off_journal(name, self._folder.read(name))[1]]
         return items
 
     def holds(self, journal: str | None) -> bool:
         return self._content == (journal.encode() if journal else None)
 
-    def put(self, journal: str | None) -> None:
-        """None takes ours away. Raises FileChanged if someone else got there first."""
+    def write(self, journal: str | None) -> None:
+        """Writes the journal, or deletes it for None. Raises FileChanged if someone else got there first."""
         path, content = self._root / self.name, (journal or "").encode()
-        if len(content) > _MOST_BYTES:
+        if len(content) > _MAX_JOURNAL_BYTES:
             raise too_large(self.name)
         with locked(self._root):
             refuse_linked_folder(path.parent)
@@ -75,6 +71,6 @@ class JournalWriter:
         return None
 
     def _free_name(self) -> str:
-        endings = chain([] if self._theirs else [""], ["-sayonce"], (f"-sayonce-{number}" for number in count(2)))
+        endings = chain([] if self.other_files else [""], ["-sayonce"], (f"-sayonce-{number}" for number in count(2)))
         names = (f"memory/{self._day}{ending}.md" for ending in endings)
         return next(name for name in names if not os.path.lexists(self._root / name))

@@ -1,1 +1,1 @@
-"""The weekly look for faults in the wiki and in MEMORY.md files. It changes nothing."""
+"""The patrol job: a weekly check for faults in the wiki and in MEMORY.md files. It changes nothing."""

@@ -9,7 +9,7 @@ from knowledge.grounding.stance import Stance
 from relay.nlp.similarity import similarity
 from upkeep.wiki.lines import Cited
 
-_SAME_SUBJECT = 0.8
+_MIN_SIMILARITY = 0.8
 _VALUE = re.compile(r"(date|time|weekday) .*|[\d.]+(?: (.*))?")
 _CHANGE = re.compile(
     r"\b(?:now|no longer|instead|(?:chang|mov|rais|lower|increas|reduc|updat|correct|revis|postpon|reschedul)ed)\b"
@@ -26,24 +26,24 @@ class _Claim:
     codes: frozenset[str]
     """Such as INV-7: another code is another thing."""
     values: frozenset[tuple[str, str]]
-    """Each after its unit."""
+    """Pairs of unit and value."""
     stance: Stance
     is_event: bool
     is_change: bool
 
 
 def contradictions(facts: Sequence[Cited], names: Sequence[str]) -> Iterator[tuple[Cited, Cited]]:
-    """The earlier and the later of each pair. Only the last word on a subject is compared, so a third line ends it."""
+    """Yields (earlier, later) pairs. Only a subject's last two lines are compared, so a third one settles it."""
     subjects: list[list[_Claim]] = []
     for claim in (_claim(fact, names) for fact in sorted(facts, key=lambda fact: fact.day)):
         if claim.subject and not claim.stance & (Stance.UNSURE | Stance.PENDING):
-            if same := next((its for its in subjects if _is_same_subject(its[-1], claim)), None):
+            if same := next((group for group in subjects if _is_same_subject(group[-1], claim)), None):
                 same.append(claim)
             else:
                 subjects.append([claim])
     for claims in subjects:
         is_running_figure = len({claim.values for claim in claims}) > 2
-        if len(claims) > 1 and not is_running_figure and _clash(*claims[-2:]):
+        if len(claims) > 1 and not is_running_figure and _conflict(*claims[-2:]):
             yield claims[-2].cited, claims[-1].cited
 
 
@@ -67,16 +67,16 @@ def _claim(fact: Cited, names: Sequence[str]) -> _Claim:
 
 
 def _is_same_subject(one: _Claim, other: _Claim) -> bool:
-    return one.codes == other.codes and similarity(one.subject, other.subject) >= _SAME_SUBJECT
+    return one.codes == other.codes and similarity(one.subject, other.subject) >= _MIN_SIMILARITY
 
 
-def _clash(earlier: _Claim, later: _Claim) -> bool:
+def _conflict(earlier: _Claim, later: _Claim) -> bool:
     if later.is_change:
         return False
-    two_witnesses = earlier.cited.day == later.cited.day and earlier.cited.agent != later.cited.agent
+    two_sources = earlier.cited.day == later.cited.day and earlier.cited.agent != later.cited.agent
     if (Stance.DENIED in earlier.stance) != (Stance.DENIED in later.stance):
-        is_progress = Stance.DENIED in earlier.stance and later.is_event and not two_witnesses
+        is_progress = Stance.DENIED in earlier.stance and later.is_event and not two_sources
         return earlier.values == later.values and not is_progress
     units = {unit for unit, _ in earlier.values - later.values} & {unit for unit, _ in later.values - earlier.values}
     # Two days' work can have two figures.
-    return bool(units) and (two_witnesses or not (earlier.is_event or later.is_event))
+    return bool(units) and (two_sources or not (earlier.is_event or later.is_event))

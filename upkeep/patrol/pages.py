@@ -1,4 +1,4 @@
-"""What is wrong with a page. Findings name pages and sources, and quote nothing."""
+"""Finds faults in wiki pages. Findings name pages and sources, and quote nothing."""
 
 import re
 from collections.abc import Iterator
@@ -13,15 +13,15 @@ from upkeep.wiki.names import links_in, unlinked
 from upkeep.wiki.page import Page
 from upkeep.wiki.vault import INDEX, Directory, keys_of, read_page, title_of
 
-STALE_AFTER = timedelta(60)
-
-_ENOUGH_FACTS, _ENOUGH_BYTES = 2, 100
-_MOST_OWN_LINES = 300
+_STALE_AFTER = timedelta(60)
+_MIN_FACTS = 2
+_MIN_PROSE_BYTES = 100
+_MAX_OWN_LINES = 300
 _DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 
 
 class Inspector:
-    """Goes by the files alone, so it serves a vault that the wiki job has never touched."""
+    """Checks pages from their files alone, so it also works on a vault that the wiki job has never touched."""
 
     def __init__(self, folder: Path, paths: list[str], today: date) -> None:
         self._folder, self._today = folder, today
@@ -30,13 +30,8 @@ class Inspector:
         self._directory.add(INDEX, keys_of(INDEX))
         self._links = {path: page.own_links + links_in("\n".join(page.block)) for path, page in self._pages.items()}
         self._links[INDEX] = read_page(folder, INDEX).own_links  # Our part of it links to everything.
-        self._linked = {
-            target
-            for path, links in self._links.items()
-            for link in links
-            for target in self._directory.resolve(link)
-            if target != path
-        }
+        sources = ((path, link) for path, links in self._links.items() for link in links)
+        self._linked = {target for path, link in sources for target in self._directory.resolve(link) if target != path}
 
     def faults(self, path: str) -> Iterator[Text]:
         page = self._pages[path]
@@ -55,9 +50,9 @@ class Inspector:
             )
         if path not in self._linked and len(self._pages) > 1:
             yield Text("orphaned, as no page links to it; add a link", "是孤立页面，没有页面链接到它；请加上链接")
-        if len(facts) < _ENOUGH_FACTS and len("".join(prose).encode()) < _ENOUGH_BYTES:
+        if len(facts) < _MIN_FACTS and len("".join(prose).encode()) < _MIN_PROSE_BYTES:
             yield Text("thin; add to it, or merge it into another page", "内容太少；请补充，或并入别的页面")
-        if self._today - (latest := self._latest(path, facts)) > STALE_AFTER:
+        if self._today - (latest := self._latest(path, facts)) > _STALE_AFTER:
             yield Text(
                 f"stale, with nothing new since {latest}; check that it still holds",
                 f"可能已过时，{latest} 之后没有新内容；请确认是否仍然成立",
@@ -76,7 +71,7 @@ class Inspector:
 
 def _statements(page: Page, prose: list[str]) -> list[Cited]:
     """People's own lines have no date, and count as the oldest. A next step states nothing."""
-    statements, heading = [Cited("", line, "", "") for line in prose[:_MOST_OWN_LINES]], ""
+    statements, heading = [Cited("", line, "", "") for line in prose[:_MAX_OWN_LINES]], ""
     for line in page.block:
         heading = line if line.startswith("#") else heading
         if (cited := Cited.parse(line)) and heading not in (NEXT_STEPS.en, NEXT_STEPS.zh):

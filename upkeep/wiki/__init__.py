@@ -1,1 +1,1 @@
-"""One Markdown page for each thing that matters, with what every agent has noted about it."""
+"""The wiki job: keeps a Markdown page for each customer, product or topic, with what agents noted about it."""

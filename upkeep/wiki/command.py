@@ -21,9 +21,11 @@ from upkeep.wiki.lines import Cited, related_line
 from upkeep.wiki.names import key_of, links_in, unlinked
 from upkeep.wiki.vault import Directory, keys_of, page_paths, read_page, title_of
 
-_LONGEST_OWN_TEXT, _LONGEST_BLOCK = 1_200, 2_000
-_MOST_TITLES = 40
-_HEADING, _BULLET = re.compile(r"^#+ "), re.compile(r"^(\s*)[-*+] ")
+_MAX_OWN_TEXT_CHARS = 1_200
+_MAX_BLOCK_CHARS = 2_000
+_MAX_TITLES = 40
+_HEADING = re.compile(r"^#+ ")
+_BULLET = re.compile(r"^(\s*)[-*+] ")
 
 _CLOSED = Text(
     "The wiki is made of agents' notes, which are closed to this chat. /share here opens them.",
@@ -37,23 +39,17 @@ _NO_PAGE = Text("No page has that name. /wiki lists them.", "没有这个页面�
 
 
 def wiki_feature(context: Context, options: UpkeepOptions) -> Feature:
-    command = Command(
-        "wiki",
-        ("百科",),
-        Text("[NAME]", "[名称]"),
-        Text("Show a page of the wiki, or list them", "查看百科页面，或列出全部"),
-        _wiki,
-    )
+    argument = Text("[NAME]", "[名称]")
+    summary = Text("Show a page of the wiki, or list them", "查看百科页面，或列出全部")
+    command = Command("wiki", ("百科",), argument, summary, _wiki)
     # With a pause after it, 百科 takes any name. Without one it only begins a sentence.
-    spoken = Command("百科 ", ("百科:", "wiki:"), command.argument, command.summary, _wiki, bare=".+", in_menu=False)
+    spoken = Command("百科 ", ("百科:", "wiki:"), argument, summary, _wiki, bare=".+", in_menu=False)
     return Feature([command, spoken], {"wiki": partial(_compose, context, options.wiki_folder)})
 
 
 def _wiki(request: Request) -> Answer:
-    message = request.message
-    return DeferredReply(
-        "wiki", {"name": masked(request.argument.strip()), "chat": str(message.chat), "own": message.private}
-    )
+    name = masked(request.argument.strip())
+    return DeferredReply("wiki", {"name": name, "chat": str(request.message.chat), "own": request.message.private})
 
 
 def _compose(context: Context, folder: Path, name: str, chat: str, own: bool) -> Reply:
@@ -61,21 +57,20 @@ def _compose(context: Context, folder: Path, name: str, chat: str, own: bool) ->
         audience = audience_for(db, context.options, Chat.parse(chat), owners_own=own)
         # An agent may have stopped sharing since a page was written.
         withheld = () if own else withheld_from(context, db, Chat.parse(chat))
-        reader = _VisibleWiki(folder, audience, None if own else PrivateTexts(db, context.now()), withheld)
+        wiki = _VisibleWiki(folder, audience, None if own else PrivateTexts(db, context.now()), withheld)
     if audience is RecallAudience.CLOSED:
         return context.notifier.reply(_CLOSED)
     paths = page_paths(folder)
     if not (paths and name):
-        return context.notifier.reply(reader.titles(paths) or _EMPTY)
+        return context.notifier.reply(wiki.titles(paths) or _EMPTY)
     directory = Directory({path: keys_of(path) for path in paths})
     if not directory.resolve(name):
         directory = Directory({path: keys_of(path, read_page(folder, path).aliases) for path in paths})
     wanted = key_of(name)
-    near = sorted({path for key, its in directory.by_key.items() if wanted and wanted in key for path in its})
-    found = list(filter(reader.may_know_of, directory.resolve(name) or near))
-    return context.notifier.reply(
-        (reader.page(found[0], directory) if len(found) == 1 else reader.titles(found)) or _NO_PAGE
-    )
+    near = sorted({path for key, pages in directory.by_key.items() if wanted and wanted in key for path in pages})
+    found = list(filter(wiki.is_visible, directory.resolve(name) or near))
+    answer = wiki.page(found[0], directory) if len(found) == 1 else wiki.titles(found)
+    return context.notifier.reply(answer or _NO_PAGE)
 
 
 @dataclass(frozen=True)
@@ -87,7 +82,7 @@ class _VisibleWiki:
     private: PrivateTexts | None
     withheld: Collection[str]
 
-    def may_know_of(self, path: str) -> bool:
+    def is_visible(self, path: str) -> bool:
         """A page that was made only of hidden notes gives them away by its name."""
         if self.private is None:
             return True
@@ -96,20 +91,20 @@ class _VisibleWiki:
         return self._may_see(title) and any(map(self._may_see, lines))
 
     def titles(self, paths: list[str]) -> Text | None:
-        names = [self.audience.redacted(path.removesuffix(".md")) for path in paths if self.may_know_of(path)]
-        titles = listed(names, _MOST_TITLES)
-        told = Text(f"Pages: {titles.en}\n/wiki NAME shows one.", f"页面：{titles.zh}\n发「百科 名称」可查看。")
-        return told if names else None
+        names = [self.audience.redacted(path.removesuffix(".md")) for path in paths if self.is_visible(path)]
+        titles = listed(names, _MAX_TITLES)
+        listing = Text(f"Pages: {titles.en}\n/wiki NAME shows one.", f"页面：{titles.zh}\n发「百科 名称」可查看。")
+        return listing if names else None
 
     def page(self, path: str, directory: Directory) -> Text:
         page, title = read_page(self.folder, path), title_of(path)
         theirs = [line for line in masked(page.own_text).split("\n") if line.strip() != f"# {title}"]
-        ours = [self._known_links(line, directory) if line.startswith("↔") else line for line in page.block]
-        shown = self._for_chat([title, *theirs], _LONGEST_OWN_TEXT), self._for_chat(ours, _LONGEST_BLOCK)
+        ours = [self._visible_links(line, directory) if line.startswith("↔") else line for line in page.block]
+        shown = self._for_chat([title, *theirs], _MAX_OWN_TEXT_CHARS), self._for_chat(ours, _MAX_BLOCK_CHARS)
         return Text.verbatim("\n\n".join(filter(None, shown)))
 
-    def _known_links(self, line: str, directory: Directory) -> str:
-        links = [link for link in links_in(line) if all(map(self.may_know_of, directory.resolve(link)))]
+    def _visible_links(self, line: str, directory: Directory) -> str:
+        links = [link for link in links_in(line) if all(map(self.is_visible, directory.resolve(link)))]
         return related_line(links) if links else ""
 
     def _may_see(self, line: str) -> bool:
@@ -118,6 +113,7 @@ class _VisibleWiki:
         return not (is_private or (cited and cited.agent in self.withheld))
 
     def _for_chat(self, lines: list[str], limit: int) -> str:
-        fit = (line for line in map(unlinked, lines) if line.strip() and self._may_see(line))
-        text = self.audience.redacted("\n".join(_BULLET.sub(r"\1• ", _HEADING.sub("\n", line)) for line in fit)).strip()
+        visible = (line for line in map(unlinked, lines) if line.strip() and self._may_see(line))
+        plain = (_BULLET.sub(r"\1• ", _HEADING.sub("\n", line)) for line in visible)
+        text = self.audience.redacted("\n".join(plain)).strip()
         return text if len(text) <= limit else text[: max(text.rfind("\n", 0, limit), limit // 2)].rstrip() + "\n…"

@@ -1,4 +1,4 @@
-"""The daily run: changed notes become facts, and facts reach the pages that they mention."""
+"""The wiki job: changed notes become facts, and facts reach the pages that they mention."""
 
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
@@ -21,7 +21,7 @@ from upkeep.wiki.lines import Cited
 from upkeep.wiki.naming import name_topics
 from upkeep.wiki.notes import read_changes
 from upkeep.wiki.page import Page
-from upkeep.wiki.plan import WikiPlan, edits, make_plan, stamp_of, survey
+from upkeep.wiki.plan import WikiPlan, make_plan, reworded_facts, scan_pages, stamp_of
 from upkeep.wiki.retracted import Retracted
 from upkeep.wiki.store import DayFacts, PageRecord, WikiStore
 from upkeep.wiki.vault import INDEX, title_of
@@ -40,39 +40,40 @@ def run(job: JobContext) -> Text:
         if agent not in authors:
             return [], Counter()
         readings = read_changes(job, agent, private, deadline)
-        tally = name_topics(job, readings, private, deadline)
+        counts = name_topics(job, readings, private, deadline)
         days = len(readings)
         job.progress(Text(f"{agent.id}: {counted(days, 'day')} of notes read", f"{agent.id}：读了 {days} 天的笔记"))
-        return readings, tally
+        return readings, counts
 
     results = job.each_agent(read)
-    readings = {agent.id: its for agent, (its, _) in results.items()}
+    readings = {agent.id: days for agent, (days, _) in results.items()}
     with job.context.database.read() as db:
         store = WikiStore(db, options.host)
         before, retracted = store.records(), Retracted(db, job.context.team.agents)
         readings |= {agent_id: [DayFacts(day, "", []) for day in store.days_read(agent_id)] for agent_id in unshared}
         unread = {agent.id for agent in authors - results.keys() if not store.days_read(agent.id)}
-    edition = f"{options.language} {retracted.digest}"
-    found = survey(job.options.wiki_folder, before, edition)
+    version = f"{options.language} {retracted.digest}"
+    found = scan_pages(job.options.wiki_folder, before, version)
     with job.context.database.write() as db, db.begin_nested() as attempt:
         store = WikiStore(db, options.host)
-        edited = edits(job.options.wiki_folder, store, before, found)
+        edited = reworded_facts(job.options.wiki_folder, store, before, found)
         plan = make_plan(store, before, found, readings, job.options.wiki_categories, retracted)
         if job.dry_run:
             attempt.rollback()
-    written = _write_pages(job, plan, edition, unread, edited)
-    return _summary(len(plan.records), written, sum((tally for _, tally in results.values()), Counter[str]()), job)
+    written = _write_pages(job, plan, version, unread, edited)
+    total = sum((counts for _, counts in results.values()), Counter[str]())
+    return _format_summary(len(plan.records), written, total, job)
 
 
 def _write_pages(
-    job: JobContext, plan: WikiPlan, edition: str, unread: Collection[str], edited: Mapping[str, Collection[str]]
+    job: JobContext, plan: WikiPlan, version: str, unread: Collection[str], edited: Mapping[str, Collection[str]]
 ) -> int:
     language, current, written = job.context.options.language, list[PageRecord](), 0
-    for path, facts in plan.behind.items():
+    for path, facts in plan.outdated.items():
         record = plan.records[path]
         changed, file = _write(job, path, page_block(facts, record, language), unread, edited.get(path, ()))
         written += changed
-        current += [replace(record, stamp=stamp_of(file, edition))] if file else []
+        current += [replace(record, stamp=stamp_of(file, version))] if file else []
     if plan.records or (job.options.wiki_folder / INDEX).exists():
         index = index_block(plan.records.values(), plan.directory, job.options.wiki_categories, language)
         _write(job, INDEX, index, (), ())
@@ -121,11 +122,11 @@ def _write(
     return bool(mark), seen
 
 
-def _summary(pages: int, written: int, tally: Counter[str], job: JobContext) -> Text:
+def _format_summary(pages: int, written: int, counts: Counter[str], job: JobContext) -> Text:
     en, zh = ("would be updated", "将更新") if job.dry_run else ("updated", "更新了")
     remarks = []
-    if dropped := tally["dropped"]:
+    if dropped := counts["dropped"]:
         remarks.append(Text(f"{counted(dropped, 'name')} from the model dropped", f"丢弃了模型给出的 {dropped} 个名称"))
-    if days := tally["unanswered"]:
+    if days := counts["unanswered"]:
         remarks.append(Text(f"no answer from the model for {counted(days, 'day')}", f"{days} 天的笔记模型没有答复"))
     return Text(f"{written} of {counted(pages, 'page')} {en}", f"共 {pages} 页，{zh} {written} 页").noting(remarks)

@@ -23,6 +23,8 @@ _MARKUP = re.compile(r"<(?=[A-Za-z!/?])|--(?=>)|\[(?=\[)|\](?=\()|%(?=%)")
 
 
 class Cited(NamedTuple):
+    """A fact as a line on a page, with its source."""
+
     day: str
     text: str
     agent: str

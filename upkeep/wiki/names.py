@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from relay.base.redaction import MASK
 from relay.nlp.script import HAN
 
-_LONGEST_NAME = 60  # Of four bytes each, which still fits a file name.
+_MAX_NAME_CHARS = 60  # At four bytes each, that still fits a file name.
 _UNSPACED = f"\u3040-\u30ff{HAN}"
 # Not the shared tokeniser: keys are stored and decide which page a name has, and C, C++ and C# are three names.
 _TOKEN = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+(?:\+\+|#(?!\w))?")
@@ -17,11 +17,11 @@ _ATTACHMENT = re.compile(r"(?i)\.(?:png|jpe?g|gif|webp|svg|pdf|mp[34]|m4a|wav|mo
 # A daily note, a number or an array, and the tags with which agents steer OpenClaw's replies.
 _NO_TOPIC = re.compile(r"(?i)[\W\d_]*$|(?:.*/)?\d{4}-\d\d-\d\d|reply_to|audio_as_voice|/?tts(?::|$)|.*://")
 _FOLDERS = re.compile(r"^(?![A-Z]+/).*/")  # TCP/IP is in no folder.
-_UNFIT = re.compile(r'[\\/:*?"<>|#^\[\]]+')
+_UNSAFE_CHARACTERS = re.compile(r'[\\/:*?"<>|#^\[\]]+')
 
 
 def key_of(name: str) -> str:
-    """Equal whatever the case, width and punctuation. One letter is found only where it is a link."""
+    """A name's key, which ignores case, width and punctuation. A one-letter name matches only as a link."""
     key = _tokens(name)
     return f"[{key}]" if len(key) == 1 else key
 
@@ -37,14 +37,16 @@ def _tokens(text: str) -> str:
 
 
 class Finder:
+    """Finds which of many keys occur in the result of `words_of`."""
+
     def __init__(self, keys: Iterable[str]) -> None:
         self._by_first_word = defaultdict[str, list[str]](list)
         for key in keys:
             self._by_first_word[key.partition(" ")[0]].append(key)
 
     def keys_in(self, words: str) -> set[str]:
-        openings = self._by_first_word.keys() & words.split()
-        return {key for first in openings for key in self._by_first_word[first] if f" {key} " in words}
+        first_words = self._by_first_word.keys() & words.split()
+        return {key for first in first_words for key in self._by_first_word[first] if f" {key} " in words}
 
 
 def links_in(text: str) -> list[str]:
@@ -69,5 +71,5 @@ def file_name(name: str) -> str | None:
     """One visible path component that Obsidian can link to. None for what names no topic."""
     if _NO_TOPIC.match(name) or MASK in name or not name.isprintable():
         return None
-    fit = " ".join(_UNFIT.sub("-", name).split()).strip(".- ")
-    return fit if len(fit) <= _LONGEST_NAME and key_of(fit) else None
+    safe = " ".join(_UNSAFE_CHARACTERS.sub("-", name).split()).strip(".- ")
+    return safe if len(safe) <= _MAX_NAME_CHARS and key_of(safe) else None

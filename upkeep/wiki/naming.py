@@ -10,12 +10,12 @@ from relay.base.model import in_pieces
 from relay.rules.private import PrivateTexts
 from upkeep.job_context import Deadline, JobContext
 from upkeep.wiki.names import file_name, key_of
-from upkeep.wiki.notes import days_in_focus
+from upkeep.wiki.notes import recent_days
 from upkeep.wiki.store import DayFacts, Fact
 
-_MOST_TOPICS = 12
-_SPARE_TIME = 0.15
-_TASK = (
+_MAX_TOPICS = 12
+_SPARE_TIME_RATIO = 0.15
+_PROMPT = (
     "These lines are from work notes. List the specific, named things in them that deserve a page in the team's wiki, "
     "such as a company, a product or a regulation, each with the category that fits it. Copy each name exactly as it "
     "is written. Leave out common nouns, dates and file names. An empty list is a good answer."
@@ -25,18 +25,18 @@ _TASK = (
 def name_topics(
     job: JobContext, readings: Sequence[DayFacts], private: PrivateTexts, deadline: Deadline
 ) -> Counter[str]:
-    """Fills in the readings. Counts the names `dropped`, and the days `unanswered`, which the next run asks about."""
-    tally, focus = Counter[str](), days_in_focus(job)
+    """Fills in each day's topics. Counts the names `dropped`, and the days `unanswered`, which the next run retries."""
+    counts, recent = Counter[str](), recent_days(job)
     for reading in readings:
-        if job.model and reading.day in focus:
+        if job.model and reading.day in recent:
             facts = [fact for fact in reading.facts if not private.are_repeated_in(fact.text)]
             pieces = in_pieces(facts, lambda fact: fact.text)
             answers = [(piece, _ask(job, piece, deadline)) for piece in pieces]
             named = [(piece, topic) for piece, topics in answers for topic in topics or ()]
             reading.topics = [topic for piece, topic in named if _is_grounded(job, piece, *topic)]
             reading.model_answered = all(topics is not None for _, topics in answers)
-            tally.update(dropped=len(named) - len(reading.topics), unanswered=int(not reading.model_answered))
-    return tally
+            counts.update(dropped=len(named) - len(reading.topics), unanswered=int(not reading.model_answered))
+    return counts
 
 
 def _ask(job: JobContext, piece: Sequence[Fact], deadline: Deadline) -> list[tuple[str, str]] | None:
@@ -45,18 +45,18 @@ def _ask(job: JobContext, piece: Sequence[Fact], deadline: Deadline) -> list[tup
         category: str = Field(json_schema_extra={"enum": [*job.options.wiki_categories]})
 
     class Topics(BaseModel):
-        topics: list[Topic] = Field(max_length=_MOST_TOPICS)
+        topics: list[Topic] = Field(max_length=_MAX_TOPICS)
 
     # A slow model must not run out the agent's time, which would cost its facts too.
-    patience = (deadline.left - _SPARE_TIME * deadline.seconds) / len(job.model.endpoints)
-    if patience <= 0:
+    timeout = (deadline.left - _SPARE_TIME_RATIO * deadline.seconds) / len(job.model.endpoints)
+    if timeout <= 0:
         return None
-    model = replace(job.model, timeout=min(job.model.timeout, patience))
-    answer = model.ask(_TASK, {"lines": [fact.text for fact in piece]}, Topics)
+    model = replace(job.model, timeout=min(job.model.timeout, timeout))
+    answer = model.ask(_PROMPT, {"lines": [fact.text for fact in piece]}, Topics)
     return [(topic.name.strip(), topic.category) for topic in answer.topics] if answer else None
 
 
 def _is_grounded(job: JobContext, piece: Sequence[Fact], name: str, category: str) -> bool:
-    is_agent = any(key_of(name) == key_of(its) for agent in job.context.team.agents for its in agent.names)
+    is_agent = any(key_of(name) == key_of(alias) for agent in job.context.team.agents for alias in agent.names)
     is_written = any(name.casefold() in fact.text.casefold() and f" {key_of(name)} " in fact.words for fact in piece)
     return category in job.options.wiki_categories and is_written and not is_agent and file_name(name) is not None

@@ -22,8 +22,8 @@ from upkeep.wiki.names import links_in, unlinked, words_of
 from upkeep.wiki.store import DayFacts, Fact, WikiStore
 
 _RECENT_DAYS = 8
-_OLD_DAYS_A_RUN = 30
-_SPARE_TIME = 0.3
+_OLD_DAYS_PER_RUN = 30
+_SPARE_TIME_RATIO = 0.3
 _VERSION = 2
 """Raise it when more is masked or left out, and every day is read again."""
 _lines_of = dated_notes("memory").extract  # Every detail, where a briefing picks a few.
@@ -38,7 +38,7 @@ _MORE_TO_READ = Text(
 )
 
 
-def days_in_focus(job: JobContext) -> set[date]:
+def recent_days(job: JobContext) -> set[date]:
     """The days asked for, and the past week."""
     today = job.context.now().astimezone(job.context.options.timezone).date()
     return {*job.days, *(today - timedelta(back) for back in range(_RECENT_DAYS))}
@@ -46,15 +46,15 @@ def days_in_focus(job: JobContext) -> set[date]:
 
 def read_changes(job: JobContext, agent: Agent, private: PrivateTexts, deadline: Deadline) -> list[DayFacts]:
     """Newest first. When time runs short, what is read so far: a long history must not start over every night."""
-    notebook, readings = NoteFolder(agent.workspace), list[DayFacts]()
-    if notebook.problems:
-        raise UserError(_clause(notebook.problems[0]))
-    for day, stamp in _changed_days(job, agent, notebook, f"v{_VERSION} {private.digest} "):
-        if deadline.left < _SPARE_TIME * deadline.seconds:
+    folder, readings = NoteFolder(agent.workspace), list[DayFacts]()
+    if folder.problems:
+        raise UserError(_without_full_stop(folder.problems[0]))
+    for day, stamp in _changed_days(job, agent, folder, f"v{_VERSION} {private.digest} "):
+        if deadline.left < _SPARE_TIME_RATIO * deadline.seconds:
             job.fail(agent.id, _MORE_TO_READ)
             break
-        readings.append(DayFacts(day, stamp, list(_facts(job, agent, notebook, day, private))))
-    # Recall hands pages to agents, so a page must not lend its standing to a distrusted note.
+        readings.append(DayFacts(day, stamp, list(_facts(job, agent, folder, day, private))))
+    # Recall hands pages to agents, so a page must not make a distrusted note look trusted.
     files = sorted({fact.file for reading in readings for fact in reading.facts})
     trust = trust_of(job.context.openclaw, agent, files)
     if None in trust.values():
@@ -64,37 +64,37 @@ def read_changes(job: JobContext, agent: Agent, private: PrivateTexts, deadline:
     return readings
 
 
-def _changed_days(job: JobContext, agent: Agent, notebook: NoteFolder, edition: str) -> Iterator[tuple[date, str]]:
-    """New and deleted days show in the listing. Old ones are checked for edits in turns, to keep the cost flat.
+def _changed_days(job: JobContext, agent: Agent, folder: NoteFolder, version: str) -> Iterator[tuple[date, str]]:
+    """New and deleted days show in the listing. Old ones are checked for edits in rotation, to keep the cost flat.
 
-    `edition` opens each stamp, so every day is read again when it changes.
+    Each stamp starts with `version`, so every day is read again when it changes.
     """
-    focus = days_in_focus(job)
-    listed = list(notebook.days_before(date.max))
+    recent = recent_days(job)
+    listed = list(folder.days_before(date.max))
     if not listed:  # More likely a wiped workspace than a wish to forget.
         return
-    turn = max(focus).toordinal() % -(-len(listed) // _OLD_DAYS_A_RUN) * _OLD_DAYS_A_RUN
+    offset = max(recent).toordinal() % -(-len(listed) // _OLD_DAYS_PER_RUN) * _OLD_DAYS_PER_RUN
     with job.context.database.read() as db:
         store = WikiStore(db, agent.host)
         known = store.days_read(agent.id)
-        doubted = known & focus.union(listed[turn : turn + _OLD_DAYS_A_RUN])
-        doubted |= store.days_not_stamped(agent.id, edition)
-        seen = store.stamps(agent.id, doubted)
-    for day in sorted(doubted | known.symmetric_difference(listed), reverse=True):
-        stamp = " ".join(f"{name} {signature(agent.workspace / name)[1:]}" for name in notebook.names(day))
-        stamp = stamp and edition + stamp
+        to_check = known & recent.union(listed[offset : offset + _OLD_DAYS_PER_RUN])
+        to_check |= store.days_not_stamped(agent.id, version)
+        seen = store.stamps(agent.id, to_check)
+    for day in sorted(to_check | known.symmetric_difference(listed), reverse=True):
+        stamp = " ".join(f"{name} {signature(agent.workspace / name)[1:]}" for name in folder.names(day))
+        stamp = stamp and version + stamp
         stamp_before, model_answered = seen.get(day, (None, False))
-        if day <= max(focus) and (stamp != stamp_before or (job.model and day in focus and not model_answered)):
+        if day <= max(recent) and (stamp != stamp_before or (job.model and day in recent and not model_answered)):
             yield day, stamp
 
 
-def _facts(job: JobContext, agent: Agent, notebook: NoteFolder, day: date, private: PrivateTexts) -> Iterator[Fact]:
-    kinds = {item.source: item.kind for item in read_day(notebook, day, journals=False).items}
-    for name in filter(str.isprintable, notebook.names(day)):
+def _facts(job: JobContext, agent: Agent, folder: NoteFolder, day: date, private: PrivateTexts) -> Iterator[Fact]:
+    kinds = {item.source: item.kind for item in read_day(folder, day, journals=False).items}
+    for name in filter(str.isprintable, folder.names(day)):
         try:
-            note, journal = split_off_journal(name, notebook.read(name))
+            note, journal = split_off_journal(name, folder.read(name))
         except UserError as problem:
-            job.fail(agent.id, _clause(problem.text))
+            job.fail(agent.id, _without_full_stop(problem.text))
             continue
         for item in _lines_of(without_our_blocks(note.encode())):
             source = f"{name}:{item.line}"
@@ -112,5 +112,5 @@ def _fact(agent: Agent, day: date, source: str, kind: ItemKind, written: str) ->
     return Fact(agent.id, day, source, kind, text, words_of(text, links), links)
 
 
-def _clause(sentence: Text) -> Text:
+def _without_full_stop(sentence: Text) -> Text:
     return Text(sentence.en.rstrip("."), sentence.zh.rstrip("。"))

@@ -1,4 +1,4 @@
-"""A page's bytes: people's own, and our one block."""
+"""Parses and rewrites a wiki page."""
 
 import re
 from codecs import BOM_UTF8
@@ -13,7 +13,8 @@ from relay.files.markdown import FRONT_MATTER, without_code
 from upkeep.wiki.lines import is_ours
 from upkeep.wiki.names import links_in
 
-START, END = "<!-- sayonce:wiki:start -->", "<!-- sayonce:wiki:end -->"
+START = "<!-- sayonce:wiki:start -->"
+END = "<!-- sayonce:wiki:end -->"
 
 _MARKERS = Markers(START.removesuffix(" -->"), END)
 _ALIASES = re.compile(r"^alias(?:es)?:[ \t]*(.*)((?:\n[ \t]*(?:-[ \t].*|#.*)?$)*)", re.MULTILINE | re.IGNORECASE)
@@ -25,6 +26,8 @@ _CODE = re.compile(r"`[^`\n]*`")
 
 @dataclass(frozen=True)
 class Page:
+    """A page's content: the text that people wrote, around our one block."""
+
     above: bytes
     block: tuple[str, ...] = ()
     """Our lines, less the markers and blank lines."""
@@ -60,8 +63,8 @@ class Page:
         if not found:
             return []
         inline = _INLINE_LIST.match(self.front_matter, found.start())
-        values = re.findall(_VALUE.format(","), inline[1] if inline else _without_remark(found[1]))
-        values += re.findall(rf"-[ \t]+(?:{_VALUE.format('')})", "\n".join(map(_without_remark, found[2].split("\n"))))
+        values = re.findall(_VALUE.format(","), inline[1] if inline else _without_comment(found[1]))
+        values += re.findall(rf"-[ \t]+(?:{_VALUE.format('')})", "\n".join(map(_without_comment, found[2].split("\n"))))
         return [alias for value in values if (alias := "".join(value).strip()) not in ("", "null", "~")]
 
     @property
@@ -99,5 +102,5 @@ def _decoded(content: bytes) -> str:
     return content.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
 
 
-def _without_remark(line: str) -> str:
+def _without_comment(line: str) -> str:
     return line if "'" in line or '"' in line else line.partition(" #")[0]

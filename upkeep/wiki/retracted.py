@@ -14,20 +14,19 @@ from relay.sync.distilled.store import DistilledEntries
 from upkeep.distill.matching import revives
 from upkeep.wiki.store import Fact
 
-_STANDING = select(rules.c.text).where(rules.c.active)
-_WITHDRAWN = select(rule_versions.c.text).except_(_STANDING)
+_ACTIVE = select(rules.c.text).where(rules.c.active)
+_WITHDRAWN = select(rule_versions.c.text).except_(_ACTIVE)
 
 
 class Retracted:
-    """Whichever agent it concerned, since all of them share a page."""
+    """Struck entries and withdrawn rules, of any agent, since all agents share a page."""
 
     def __init__(self, db: Connection, team: Sequence[Agent]) -> None:
-        self._struck = (
-            sorted({entry.text for entry in DistilledEntries(db).of(team, EntryState.STRUCK)}) if team else []
-        )
+        struck = DistilledEntries(db).of(team, EntryState.STRUCK) if team else []
+        self._struck = sorted({entry.text for entry in struck})
         withdrawn = sorted(db.scalars(_WITHDRAWN))
         self._withdrawn = RuleMatcher(withdrawn)
-        successors = sorted(text for text in db.scalars(_STANDING) if self._withdrawn.repeated_in(text, loosely=True))
+        successors = sorted(text for text in db.scalars(_ACTIVE) if self._withdrawn.repeated_in(text, loosely=True))
         self._successors = RuleMatcher(successors)
         self.digest = hashlib.sha256(repr((self._struck, withdrawn, successors)).encode()).hexdigest()[:10]
 
@@ -35,5 +34,5 @@ class Retracted:
         if any(revives(fact.text, struck) for struck in self._struck):
             return True
         # Work may well share a rule's subject.
-        is_echo = self._withdrawn.repeated_in(fact.text, loosely=fact.kind not in (ItemKind.todo, ItemKind.done))
-        return is_echo and not self._successors.repeated_in(fact.text, loosely=False)
+        is_repeat = self._withdrawn.repeated_in(fact.text, loosely=fact.kind not in (ItemKind.todo, ItemKind.done))
+        return is_repeat and not self._successors.repeated_in(fact.text, loosely=False)

@@ -1,4 +1,4 @@
-"""Every line read from the notes, which names it mentions, and what is known of each page."""
+"""The wiki's tables: the facts read from the notes, the names that they mention, and each page's state."""
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, fields
@@ -10,7 +10,7 @@ from relay.store.database import put
 from relay.store.tables.wiki import wiki_days, wiki_facts, wiki_mentions, wiki_pages
 from upkeep.wiki.names import Finder
 
-_KEYS_WORTH_A_FILTER = 20
+_MAX_FILTER_KEYS = 20
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class DayFacts:
 class PageRecord:
     path: str
     stamp: str | None
-    """The file's, when it was last right. Empty while it is behind, and None until it has been created."""
+    """The file's stamp when it was last up to date. Empty while it is outdated, and None until it has been created."""
     keys: list[str]
     """Of its title and aliases."""
     links: list[str] = field(default_factory=list)
@@ -65,85 +65,80 @@ _NEWEST = (
 )
 
 
+@dataclass(frozen=True)
 class WikiStore:
-    def __init__(self, db: Connection, host: str) -> None:
-        self._db, self._host = db, host
+    """One host's rows in the wiki's tables."""
+
+    db: Connection
+    host: str
 
     def days_read(self, agent: str) -> set[date]:
-        return set(self._db.scalars(select(wiki_days.c.day).filter_by(host=self._host, agent=agent)).all())
+        return set(self.db.scalars(select(wiki_days.c.day).filter_by(host=self.host, agent=agent)).all())
 
-    def days_not_stamped(self, agent: str, opening: str) -> set[date]:
-        theirs = select(wiki_days.c.day).filter_by(host=self._host, agent=agent)
-        return set(self._db.scalars(theirs.where(~wiki_days.c.stamp.startswith(opening))))
+    def days_not_stamped(self, agent: str, prefix: str) -> set[date]:
+        theirs = select(wiki_days.c.day).filter_by(host=self.host, agent=agent)
+        return set(self.db.scalars(theirs.where(~wiki_days.c.stamp.startswith(prefix))))
 
     def stamps(self, agent: str, days: Collection[date]) -> dict[date, tuple[str, bool]]:
-        rows = select(wiki_days).filter_by(host=self._host, agent=agent).where(wiki_days.c.day.in_(days))
-        return {row.day: (row.stamp, row.model_answered) for row in self._db.execute(rows)}
-
-    def forget(self, agent: str, days: Collection[date]) -> set[str]:
-        """Returns the keys that have lost a fact."""
-        theirs = (wiki_facts.c.host == self._host) & (wiki_facts.c.agent == agent) & wiki_facts.c.day.in_(days)
-        mentions = wiki_mentions.c.fact.in_(select(wiki_facts.c.id).where(theirs))
-        keys = set(self._db.scalars(select(wiki_mentions.c.key).where(mentions)))
-        self._db.execute(wiki_mentions.delete().where(mentions))
-        self._db.execute(wiki_facts.delete().where(theirs))
-        self._db.execute(wiki_days.delete().filter_by(host=self._host, agent=agent).where(wiki_days.c.day.in_(days)))
-        return keys
+        rows = select(wiki_days).filter_by(host=self.host, agent=agent).where(wiki_days.c.day.in_(days))
+        return {row.day: (row.stamp, row.model_answered) for row in self.db.execute(rows)}
 
     def replace(self, agent: str, readings: Sequence[DayFacts], finder: Finder) -> set[str]:
-        """Returns the keys that have lost or gained a fact."""
-        days, whose = [reading.day for reading in readings], {"host": self._host, "agent": agent}
-        keys = self.forget(agent, days)
+        """Replaces the agent's facts of those days. Returns the keys that have lost or gained a fact."""
+        days, owner = [reading.day for reading in readings], {"host": self.host, "agent": agent}
+        theirs = (wiki_facts.c.host == self.host) & (wiki_facts.c.agent == agent) & wiki_facts.c.day.in_(days)
+        mentions = wiki_mentions.c.fact.in_(select(wiki_facts.c.id).where(theirs))
+        keys = set(self.db.scalars(select(wiki_mentions.c.key).where(mentions)))
+        self.db.execute(wiki_mentions.delete().where(mentions))
+        self.db.execute(wiki_facts.delete().where(theirs))
+        self.db.execute(wiki_days.delete().filter_by(host=self.host, agent=agent).where(wiki_days.c.day.in_(days)))
         kept = [one for one in readings if one.stamp]
-        rows = [whose | {"day": one.day, "stamp": one.stamp, "model_answered": one.model_answered} for one in kept]
-        put(self._db, wiki_days, rows)
-        if facts := [vars(fact) | whose for reading in readings for fact in reading.facts]:
-            self._db.execute(wiki_facts.insert(), facts)
-        just_read = (wiki_facts.c.agent == agent, wiki_facts.c.day.in_(days))
-        return keys | self._note_mentions(finder, *just_read)
+        rows = [owner | {"day": one.day, "stamp": one.stamp, "model_answered": one.model_answered} for one in kept]
+        put(self.db, wiki_days, rows)
+        if facts := [vars(fact) | owner for reading in readings for fact in reading.facts]:
+            self.db.execute(wiki_facts.insert(), facts)
+        return keys | self._index_mentions(finder, wiki_facts.c.agent == agent, wiki_facts.c.day.in_(days))
 
-    def start_following(self, keys: Collection[str]) -> None:
+    def index_keys(self, keys: Collection[str]) -> None:
         """Find new names in the facts that are already here."""
         if keys:
             likely = (wiki_facts.c.words.contains(f" {key} ", autoescape=True) for key in keys)
-            self._note_mentions(Finder(keys), *([or_(*likely)] if len(keys) <= _KEYS_WORTH_A_FILTER else []))
+            self._index_mentions(Finder(keys), *([or_(*likely)] if len(keys) <= _MAX_FILTER_KEYS else []))
 
-    def stop_following(self, keys: Collection[str]) -> None:
-        self._db.execute(wiki_mentions.delete().where(self._mentions_of(keys)))
+    def unindex_keys(self, keys: Collection[str]) -> None:
+        self.db.execute(wiki_mentions.delete().where(self._mentions_of(keys)))
 
-    def _note_mentions(self, finder: Finder, *among: ColumnElement[bool]) -> set[str]:
-        ours = select(wiki_facts.c.id, wiki_facts.c.day, wiki_facts.c.words).filter_by(host=self._host)
+    def _index_mentions(self, finder: Finder, *among: ColumnElement[bool]) -> set[str]:
+        ours = select(wiki_facts.c.id, wiki_facts.c.day, wiki_facts.c.words).filter_by(host=self.host)
         rows = [
-            {"host": self._host, "key": key, "day": day, "fact": fact}
-            for fact, day, words in self._db.execute(ours.where(*among))
+            {"host": self.host, "key": key, "day": day, "fact": fact}
+            for fact, day, words in self.db.execute(ours.where(*among))
             for key in finder.keys_in(words)
         ]
         if rows:
-            self._db.execute(wiki_mentions.insert(), rows)
+            self.db.execute(wiki_mentions.insert(), rows)
         return {row["key"] for row in rows}
 
     def _mentions_of(self, keys: Collection[str]) -> ColumnElement[bool]:
-        return (wiki_mentions.c.host == self._host) & wiki_mentions.c.key.in_(keys)
+        return (wiki_mentions.c.host == self.host) & wiki_mentions.c.key.in_(keys)
 
     def links_near(self, keys: Collection[str]) -> list[str]:
-        """Those in the facts that mention any of the keys."""
+        """The links in the facts that mention any of the keys."""
         mentioning = wiki_facts.c.id.in_(select(wiki_mentions.c.fact).where(self._mentions_of(keys)))
-        rows = self._db.scalars(select(wiki_facts.c.links).where(mentioning).order_by(wiki_facts.c.id))
+        rows = self.db.scalars(select(wiki_facts.c.links).where(mentioning).order_by(wiki_facts.c.id))
         return [link for links in rows for link in links]
 
     def newest_facts(self, keys: Iterable[str], most: int) -> list[Fact]:
-        rows = (
-            row for key in keys for row in self._db.execute(_NEWEST, {"host": self._host, "key": key, "most": most})
-        )
+        rows = (row for key in keys for row in self.db.execute(_NEWEST, {"host": self.host, "key": key, "most": most}))
         facts = {(row.agent, row.source, row.text): Fact(*row) for row in rows}
         return sorted(facts.values(), key=lambda fact: (-fact.day.toordinal(), fact.agent))[:most]
 
     def records(self) -> dict[str, PageRecord]:
-        ours = select(*(wiki_pages.c[one.name] for one in fields(PageRecord))).filter_by(host=self._host)
-        return {row.path: PageRecord(*row) for row in self._db.execute(ours)}
+        ours = select(*(wiki_pages.c[one.name] for one in fields(PageRecord))).filter_by(host=self.host)
+        return {row.path: PageRecord(*row) for row in self.db.execute(ours)}
 
     def save(self, records: Iterable[PageRecord]) -> None:
-        put(self._db, wiki_pages, [vars(record) | {"host": self._host} for record in records])
+        put(self.db, wiki_pages, [vars(record) | {"host": self.host} for record in records])
 
     def drop(self, paths: Collection[str]) -> None:
-        self._db.execute(wiki_pages.delete().filter_by(host=self._host).where(wiki_pages.c.path.in_(paths)))
+        self.db.execute(wiki_pages.delete().filter_by(host=self.host).where(wiki_pages.c.path.in_(paths)))

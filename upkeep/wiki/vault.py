@@ -35,7 +35,7 @@ def _walk(folder: Path, inside: str) -> Iterator[str]:
 
 
 def read_page(folder: Path, path: str) -> Page:
-    """One that cannot be read is blank. It still has its name, and writing to it reports the cause."""
+    """A page that cannot be read is blank. It still has its name, and writing to it reports the cause."""
     try:
         return Page.parse(read_file(folder / path).content or b"", is_index=path == INDEX)
     except (UserError, OSError):
@@ -62,8 +62,8 @@ class Directory:
     def __init__(self, keys: Mapping[str, Sequence[str]]) -> None:
         self.by_key = defaultdict[str, list[str]](list)
         self._titles = Counter[str]()
-        for path, its in keys.items():
-            self.add(path, its)
+        for path, page_keys in keys.items():
+            self.add(path, page_keys)
 
     def add(self, path: str, keys: Sequence[str]) -> None:
         self._titles[title_of(path).casefold()] += 1
