@@ -21,7 +21,7 @@ from relay.messaging.outbox import Outbox
 from relay.rules.book import RuleBook
 from sayonce.cli import parser
 from sayonce.config.home import Home
-from sayonce.wiring.app import opened
+from sayonce.wiring.app import open_app
 from sayonce.wiring.serve import service_for
 from tests.platforms.base import PATIENCE
 
@@ -85,7 +85,9 @@ class Household:
 
     @property
     def app(self):
-        self._app = self._app or self._running.enter_context(opened(self.home, self.home.settings(), lambda: self.now))
+        self._app = self._app or self._running.enter_context(
+            open_app(self.home, self.home.settings(), lambda: self.now)
+        )
         return self._app
 
     def set_roster(self, *agents):

@@ -23,6 +23,7 @@ from relay.base.locks import locked
 from relay.base.options import Options
 from relay.base.text import Language, Text
 from relay.bus.bus import Bus
+from relay.chat.reply import Reply
 from relay.context import Context
 from relay.server.connections import AdapterPool
 from relay.server.service import Service
@@ -42,15 +43,16 @@ def run_demo(language: Language | None) -> None:
         database, openclaw = Database(f"sqlite:///{home}/sayonce.db"), OpenClaw(home, environ={})
         with closing(database), closing(Context(database, options, openclaw)) as context, locked(options.serve_lock):
             briefing_service = BriefingService(context, BriefingOptions(run_history=False))
-            _unpack_team(home, language, briefing_service.renderer.today() - timedelta(1))
+            _create_sample_team(home, language, briefing_service.renderer.today() - timedelta(1))
             context.team.refresh()
-            _converse(
-                Bus(context, [briefing_service.feature, doctor_feature(context, PLUGIN_SOURCE)]),
-                _Demo(home, language).play,
-            )
+            bus = Bus(context, [briefing_service.feature, doctor_feature(context, PLUGIN_SOURCE)])
+            # The loop runs only while an answer is awaited, so that reading the keyboard can simply block.
+            with asyncio.Runner() as runner:
+                chat, _task = runner.run(_start_service(bus))
+                _Demo(home, language, lambda words: runner.run(chat.ask(words))).play()
 
 
-def _unpack_team(home: Path, language: Language, yesterday: date) -> None:
+def _create_sample_team(home: Path, language: Language, yesterday: date) -> None:
     team = tomllib.loads(Path(__file__).with_name("sample_team.toml").read_text(encoding="utf-8"))
     roster = {"ownership": "explicit", "entries": {agent_id: {} for agent_id in team}}
     (home / "openclaw.json").write_text(json.dumps({"agents": roster}))
@@ -63,38 +65,24 @@ def _unpack_team(home: Path, language: Language, yesterday: date) -> None:
             (workspace / "memory" / f"{yesterday}.md").write_text(agent["note"][language], encoding="utf-8")
 
 
-Ask = Callable[[str], str]
-
-
-def _converse(bus: Bus, script: Callable[[Ask], None]) -> None:
-    """The loop runs only while an answer is awaited, so that reading the keyboard can simply block."""
-
-    async def start() -> ConsoleAdapter:
-        chat = ConsoleAdapter()
-        running.append(asyncio.create_task(Service(bus, AdapterPool({chat.platform: lambda: chat})).run()))
-        return chat
-
-    def ask(words: str) -> str:
-        reply = runner.run(chat.ask(words))
-        return "\n".join([reply.plain(), *(f"[{button.label}]" for button in reply.buttons)]) if reply else ""
-
-    running: list[asyncio.Task[None]] = []
-    with asyncio.Runner() as runner:
-        chat = runner.run(start())
-        script(ask)
+async def _start_service(bus: Bus) -> tuple[ConsoleAdapter, asyncio.Task[None]]:
+    """Returns the task too, because the loop holds only a weak reference to it."""
+    chat = ConsoleAdapter()
+    return chat, asyncio.create_task(Service(bus, AdapterPool({chat.platform: lambda: chat})).run())
 
 
 class _Demo:
-    def __init__(self, home: Path, language: Language) -> None:
+    def __init__(self, home: Path, language: Language, ask: Callable[[str], Reply | None]) -> None:
         self._home = home
         self._language = language
+        self._ask = ask
         self._console = Console(highlight=False, markup=False, emoji=False, soft_wrap=True)
 
-    def play(self, ask: Ask) -> None:
+    def play(self) -> None:
         memory = self._home / "workspace-writer" / "MEMORY.md"
         before = memory.read_text(encoding="utf-8").splitlines()
         self._narrate(Text("1. Seven sample agents. Say it once:", "1. 七个示例 Agent。只说一次："))
-        self._exchange(ask, Text("/remember no emoji in anything we publish", "记住：对外发布的内容不要用表情"))
+        self._exchange(Text("/remember no emoji in anything we publish", "记住：对外发布的内容不要用表情"))
         self._narrate(
             Text(
                 "2. Every agent's MEMORY.md and AGENTS.md now hold it. This is the writer's MEMORY.md:",
@@ -109,7 +97,7 @@ class _Demo:
                 "3. 简报每天 06:00 自动推送。现在先看一下：",
             )
         )
-        self._exchange(ask, Text("/brief", "简报"))
+        self._exchange(Text("/brief", "简报"))
         if sys.stdin.isatty() and sys.stdout.isatty():
             self._narrate(
                 Text(
@@ -119,7 +107,7 @@ class _Demo:
             )
             with suppress(EOFError, KeyboardInterrupt):
                 while words := input("you  ").strip():
-                    self._show("bot", ask(words))
+                    self._show_reply(words)
         self._narrate(
             Text("For your own agents, run `sayonce init`.", "要用在自己的 Agent 上，请运行 `sayonce init`。")
         )
@@ -127,9 +115,14 @@ class _Demo:
     def _narrate(self, text: Text) -> None:
         self._console.print(f"\n{text[self._language]}\n", style="bold")
 
-    def _exchange(self, ask: Ask, text: Text) -> None:
+    def _exchange(self, text: Text) -> None:
         self._show("you", text[self._language])
-        self._show("bot", ask(text[self._language]))
+        self._show_reply(text[self._language])
+
+    def _show_reply(self, words: str) -> None:
+        reply = self._ask(words)
+        lines = [reply.plain(), *(f"[{button.label}]" for button in reply.buttons)] if reply else []
+        self._show("bot", "\n".join(lines))
 
     def _show(self, speaker: str, words: str) -> None:
         self._console.print(Styled.assemble((f"{speaker}  ", "cyan"), words.replace("\n", "\n     ")))

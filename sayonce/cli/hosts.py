@@ -8,13 +8,12 @@ from sqlalchemy import URL
 
 from relay.base.errors import UsageError, UserError
 from relay.base.text import Text, counted, listed
-from relay.bus.status import marked
 from relay.store.database import Database
 from relay.store.hosts import all_hosts, unregister_host
 from sayonce.config.save import save, variable_for
 from sayonce.terminal.terminal import Terminal
-from sayonce.wiring.database import OWN_FILE, database_at, url_of
-from sayonce.wiring.serve import as_only_relay
+from sayonce.wiring.database import SQLITE_FILE, open_database, url_of
+from sayonce.wiring.serve import holding_serve_lock
 from upkeep.move_database import Moved, has_namesake, move
 
 _VARIABLE = variable_for("database_url")
@@ -22,8 +21,8 @@ _VARIABLE = variable_for("database_url")
 
 def move_database(terminal: Terminal, address: str) -> None:
     """Either `address` names the new database, or `database_url` already does."""
-    app, home, current = terminal.app, terminal.app.home, terminal.app.context.database
-    file = home.path / OWN_FILE if current.shared else Path(str(current.url.database))
+    app, home, current = terminal.app, terminal.app.home, terminal.context.database
+    file = home.path / SQLITE_FILE if current.shared else Path(str(current.url.database))
     if not file.exists():
         raise UsageError(Text(f"There is no {file} to move.", f"没有可迁移的 {file}。"))
     address = address or app.settings.database_url.get_secret_value()
@@ -42,17 +41,17 @@ def move_database(terminal: Terminal, address: str) -> None:
             )
         )
     origin, host = terminal.run(lambda request: request.origin), app.context.options.host
-    with as_only_relay(app), closing(database_at(home, address)) as target:
+    with holding_serve_lock(app), closing(open_database(home, address)) as target:
         with closing(Database(URL.create("sqlite", database=str(file)))) as source, source.write() as old:
             with target.write() as new:
                 if not current.shared and has_namesake(old, new, host):
-                    raise UserError(_namesake(host))
+                    raise UserError(_host_exists(host))
                 moved = move(old, new, host, origin)
                 others = {one for other in all_hosts(new) if other.id != host for one in other.platforms}
             save(home, {"database_url": address})
         current.close()  # The last connection to go folds the -wal file in.
-        kept = file.rename(file.with_name(f"{file.stem}-moved-{app.context.now():%Y%m%d-%H%M%S}{file.suffix}"))
-    terminal.say(*_told(moved, kept, home.env_file))
+        old_file = file.rename(file.with_name(f"{file.stem}-moved-{app.context.now():%Y%m%d-%H%M%S}{file.suffix}"))
+    _report_move(terminal, moved, old_file)
     if both := sorted(others & {*app.context.options.platforms}):
         terminal.say(
             Text(
@@ -63,7 +62,7 @@ def move_database(terminal: Terminal, address: str) -> None:
         )
 
 
-def _namesake(host: str) -> Text:
+def _host_exists(host: str) -> Text:
     return Text(
         f"That database already has a host {host}, so nothing was moved. If it is this machine, set `database_url` and "
         "run this again without the URL. If this home was copied from it: `sayonce export rules.json`, move "
@@ -74,31 +73,30 @@ def _namesake(host: str) -> Text:
     )
 
 
-def _told(moved: Moved, kept: Path, env_file: Path) -> list[Text]:
-    lines = [marked(Text("This machine now uses PostgreSQL.", "本机已改用 PostgreSQL。"), well=True)]
+def _report_move(terminal: Terminal, moved: Moved, old_file: Path) -> None:
+    env_file = terminal.app.home.env_file
+    terminal.success(Text("This machine now uses PostgreSQL.", "本机已改用 PostgreSQL。"))
     if moved.renumbered:
         changes = listed((f"R{old} → R{new}" for old, new in moved.renumbered.items()), 20)
-        lines.append(Text("Renumbered: ", "编号有变：").then(changes))
+        terminal.say(Text("Renumbered: ", "编号有变：").then(changes))
     if moved.merged:
-        lines.append(
+        terminal.say(
             Text(
                 "Merged with what was there. Ids and buttons in this machine's older messages no longer hold.",
                 "已与原有内容合并。本机以前消息里的编号和按钮不再有效。",
             )
         )
     if count := moved.letters_dropped:
-        lines.append(Text(f"{counted(count, 'unsent message')} stayed behind.", f"{count} 条未发出的消息没有迁移。"))
-    lines.append(
+        terminal.say(Text(f"{counted(count, 'unsent message')} stayed behind.", f"{count} 条未发出的消息没有迁移。"))
+    terminal.say(
         Text(
-            f"Its address is in {env_file}, and the old database is kept as {kept}. Start `sayonce serve` again.",
-            f"地址已写入 {env_file}，旧数据库保留为 {kept}。请重新启动 `sayonce serve`。",
+            f"Its address is in {env_file}, and the old database is kept as {old_file}. Start `sayonce serve` again.",
+            f"地址已写入 {env_file}，旧数据库保留为 {old_file}。请重新启动 `sayonce serve`。",
         )
     )
-    return lines
 
 
 def retire_host(terminal: Terminal, name: str) -> None:
-    context = terminal.app.context
-    with context.database.write() as db:
-        unregister_host(db, name, own=context.options.host)
-    terminal.say(marked(Text(f"{name} has left the team.", f"主机 {name} 已移出团队。"), well=True))
+    with terminal.context.database.write() as db:
+        unregister_host(db, name, own=terminal.context.options.host)
+    terminal.success(Text(f"{name} has left the team.", f"主机 {name} 已移出团队。"))

@@ -38,11 +38,11 @@ Yes = Annotated[bool, typer.Option("--yes", "-y", help="Install the OpenClaw plu
 
 @contextmanager
 def _terminal(prepare: Callable[["Home"], None] = lambda _: None) -> Iterator["Terminal"]:
-    """Whatever a person can fix ends here as one message and an exit code."""
+    """Opens the app, and turns any error that the user can fix into one message and an exit code."""
     from sayonce.config.home import Home
     from sayonce.config.settings import machine_language
     from sayonce.terminal.terminal import Terminal
-    from sayonce.wiring.app import opened
+    from sayonce.wiring.app import open_app
     from sayonce.wiring.logs import start_logging
 
     if not gc.isenabled():
@@ -55,11 +55,11 @@ def _terminal(prepare: Callable[["Home"], None] = lambda _: None) -> Iterator["T
         settings = home.settings()
         language = settings.language
         start_logging()
-        with opened(home, settings) as running:
+        with open_app(home, settings) as running:
             yield Terminal(running)
-    except UserError as problem:
-        typer.echo(problem.text[language], err=True)
-        raise typer.Exit(2 if isinstance(problem, UsageError) else 1) from None
+    except UserError as error:
+        typer.echo(error.text[language], err=True)
+        raise typer.Exit(2 if isinstance(error, UsageError) else 1) from None
     except (typer.Abort, KeyboardInterrupt):
         typer.echo(Text("\nStopped. Run it again to go on.", "\n已中止。重新运行即可继续。")[language], err=True)
         raise typer.Exit(130) from None
@@ -89,10 +89,10 @@ def init(
     rule: Annotated[str, typer.Option(metavar="TEXT", help="Give this rule, and send a test briefing.")] = "",
 ) -> None:
     """Set up: agents, plugin, bots, model, pairing, a first rule and a test briefing. Safe to repeat."""
-    from sayonce.setup.initial_settings import write_given
+    from sayonce.setup.initial_settings import save_initial_settings
     from sayonce.setup.wizard import set_up
 
-    with _terminal(partial(write_given, settings or ())) as terminal:
+    with _terminal(partial(save_initial_settings, settings or ())) as terminal:
         set_up(terminal, yes=yes, rule=rule, wait=wait)
 
 
@@ -123,28 +123,28 @@ def remember(
         terminal.remember(" ".join(text), tuple(agent or ()), private=private)
 
 
-def _as_in_chat(name: str, usage: str, summary: str) -> None:
+def _add_chat_command(name: str, usage: str, summary: str) -> None:
     @app.command(name, help=summary)
     def command(words: Annotated[list[str] | None, typer.Argument(metavar=usage, show_default=False)] = None) -> None:
         with _terminal() as terminal:
             terminal.command(name, " ".join(words or ()))
 
 
-_as_in_chat("forget", "ID...", "Remove rules.")
-_as_in_chat("undo", "", "Take back the last change.")
-_as_in_chat("edit", "ID TEXT", "Reword a rule.")
-_as_in_chat("why", "ID", "Show who gave a rule, and which runs get it.")
-_as_in_chat("pin", "ID [off]", "Put a rule first.")
-_as_in_chat("until", "ID 7d|DATE|off", "Let a rule end by itself.")
-_as_in_chat("scope", "ID NAMES|all", "Choose which agents have a rule.")
-_as_in_chat("replace", "OLD NEW", "Drop the old rule for the new.")
-_as_in_chat("same", "OLD NEW", "Count the new rule as a repeat of the old.")
-_as_in_chat("starters", "[NUMBER]...", "Choose from a few proven rules.")
-_as_in_chat("yes", "ID...", "Make proposals rules.")
-_as_in_chat("dismiss", "ID|AGENT", "Stop the briefing raising an item or an idle agent.")
-_as_in_chat("snooze", "ID|AGENT [7d|off]", "Put one off for a while.")
-_as_in_chat("no", "ID...", "Ignore proposals.")
-_as_in_chat("strike", "ID...", "Remove distilled memories for good.")
+_add_chat_command("forget", "ID...", "Remove rules.")
+_add_chat_command("undo", "", "Take back the last change.")
+_add_chat_command("edit", "ID TEXT", "Reword a rule.")
+_add_chat_command("why", "ID", "Show who gave a rule, and which runs get it.")
+_add_chat_command("pin", "ID [off]", "Put a rule first.")
+_add_chat_command("until", "ID 7d|DATE|off", "Let a rule end by itself.")
+_add_chat_command("scope", "ID NAMES|all", "Choose which agents have a rule.")
+_add_chat_command("replace", "OLD NEW", "Drop the old rule for the new.")
+_add_chat_command("same", "OLD NEW", "Count the new rule as a repeat of the old.")
+_add_chat_command("starters", "[NUMBER]...", "Choose from a few proven rules.")
+_add_chat_command("yes", "ID...", "Make proposals rules.")
+_add_chat_command("dismiss", "ID|AGENT", "Stop the briefing raising an item or an idle agent.")
+_add_chat_command("snooze", "ID|AGENT [7d|off]", "Put one off for a while.")
+_add_chat_command("no", "ID...", "Ignore proposals.")
+_add_chat_command("strike", "ID...", "Remove distilled memories for good.")
 
 
 @app.command()
@@ -224,10 +224,8 @@ def run(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Say what would be done, and change nothing.")] = False,
 ) -> None:
     """Run one upkeep job now, even if it is switched off."""
-    from sayonce.cli.run import run_job
-
     with _terminal() as terminal:
-        run_job(terminal, job, date, dry_run=dry_run)
+        terminal.run_job(job, date, dry_run=dry_run)
 
 
 @app.command()
@@ -247,10 +245,8 @@ def restore(
 @app.command(context_settings={"ignore_unknown_options": True})
 def recall(query: Annotated[list[str], typer.Argument(help="Any words.")], as_json: AsJson = False) -> None:
     """Search the rules and every agent's notes."""
-    from sayonce.cli.recall import print_recall
-
     with _terminal() as terminal:
-        print_recall(terminal, " ".join(query), as_json=as_json)
+        terminal.recall(" ".join(query), as_json=as_json)
 
 
 @app.command()
@@ -307,7 +303,7 @@ def install_service(
 
     with _terminal() as terminal:
         if only_print:
-            install.print_service(terminal.app)
+            typer.echo(install.service_file_content(terminal.app), nl=False)
         else:
             install.install_service(terminal)
 
@@ -319,7 +315,7 @@ def install_plugin(yes: Yes = False) -> None:
     from sayonce.setup.plugin import offer_plugin
 
     with _terminal() as terminal:
-        if reason := why_unsupported(terminal.app.context.openclaw):
+        if reason := why_unsupported(terminal.context.openclaw):
             raise UserError(reason)
         if not offer_plugin(terminal, yes=yes):
             raise typer.Exit(1)

@@ -18,7 +18,7 @@ from relay.files.own_files import write_atomically
 from relay.rules.rule import Rule
 from relay.sync.adopt import adopt_blocks
 from relay.sync.identity import adopt_identities, load_identity
-from sayonce.terminal.prompts import agrees
+from sayonce.terminal.prompts import confirm
 from sayonce.terminal.terminal import Terminal
 
 # Ten thousand rules of a thousand Chinese characters each.
@@ -36,34 +36,33 @@ def export_rules(terminal: Terminal, file: Path | None) -> None:
     file.parent.stat()  # A mistyped folder is reported, not made.
     write_atomically(file, f"{json.dumps(data, ensure_ascii=False, indent=2)}\n".encode())
     count = len(data["rules"])
-    terminal.say(Text(f"✓ Wrote {counted(count, 'rule')} to {file}.", f"✓ 已把 {count} 条规则写入 {file}。"))
+    terminal.success(Text(f"Wrote {counted(count, 'rule')} to {file}.", f"已把 {count} 条规则写入 {file}。"))
 
 
 def adopt(terminal: Terminal) -> None:
     try:
-        terminal.answer(lambda request: _take_in(request, adopt_blocks(request.db, request.context.team.agents)))
+        terminal.answer(lambda request: _import_new(request, adopt_blocks(request.db, request.context.team.agents)))
     finally:  # With nothing left to adopt, the last run may have been killed before it wrote the files.
-        terminal.app.context.sync.run()
+        terminal.context.sync.run()
 
 
 def import_rules(
     terminal: Terminal, file: Path, section: str, agent_names: Sequence[str], private: bool | None, *, yes: bool
 ) -> None:
-    brought = _read(file, section)
+    imported = _read(file, section)
     from_memory = private is None and file.name.lower().startswith("memory")
     names = terminal.run(lambda request: request.names)
     scope = names.scope_of(agent_names)
     rules = [
         replace(
             rule,
-            scope=scope or _ids_among(rule.scope, names),
+            scope=scope or _resolve_scope(rule.scope, names),
             private=from_memory or (rule.private if private is None else private),
         )
-        for rule in brought.rules
+        for rule in imported.rules
     ]
-    fresh = terminal.run(lambda request: request.book.unknown(rules))
-    for line in (*brought.skipped, *(rule_summary(rule, terminal.app.context.options.timezone) for rule in fresh)):
-        terminal.say(line)
+    new_rules = terminal.run(lambda request: request.book.unknown(rules))
+    terminal.say(*imported.skipped, *(rule_summary(rule, terminal.context.options.timezone) for rule in new_rules))
     if not rules:
         raise UserError(
             Text(
@@ -79,34 +78,34 @@ def import_rules(
                 f"团队里还没有 {missing.zh}，这些规则会先留着。",
             )
         )
-    if fresh and from_memory:
+    if new_rules and from_memory:
         terminal.say(
             Text(
                 "What comes from MEMORY.md stays private. With --shared, group and cron runs get these too.",
                 "来自 MEMORY.md 的内容默认是私密的。加上 --shared，群聊和定时任务也能看到。",
             )
         )
-    question = Text(f"Import {counted(len(fresh), 'rule')}?", f"导入这 {len(fresh)} 条规则？")
-    if fresh and not (yes or agrees(terminal, question)):
+    question = Text(f"Import {counted(len(new_rules), 'rule')}?", f"导入这 {len(new_rules)} 条规则？")
+    if new_rules and not (yes or confirm(terminal, question)):
         terminal.say(Text("Nothing was imported. Add --yes to take them.", "没有导入。加上 --yes 即可导入。"))
         return
 
-    def take(request: Request) -> Answer:
-        adopt_identities(request.db, {brought.database} - {""} - load_identity(request.db).known)
-        return _take_in(request, rules)
+    def apply(request: Request) -> Answer:
+        adopt_identities(request.db, {imported.database} - {""} - load_identity(request.db).known)
+        return _import_new(request, rules)
 
-    terminal.answer(take)
-    terminal.app.context.sync.run()  # With nothing new, the last import may have been killed before it wrote the files.
+    terminal.answer(apply)
+    terminal.context.sync.run()  # With nothing new, the last import may have been killed before it wrote the files.
 
 
-def _ids_among(written: Sequence[str], names: AgentNames) -> tuple[str, ...]:
-    """A file may call an agent by any of its names. One that nobody has is kept, for an agent that joins later."""
+def _resolve_scope(written: Sequence[str], names: AgentNames) -> tuple[str, ...]:
+    """Resolves names and aliases to agent ids. An unknown name is kept, for an agent that joins later."""
     return tuple(sorted({one for name in written for one in (names.scope_of([name]) if names.knows(name) else [name])}))
 
 
-def _take_in(request: Request, rules: Sequence[Rule]) -> Answer:
-    fresh = request.book.unknown(rules)
-    return changed(request, "import", fresh) if fresh else request.reply(_NOTHING_NEW)
+def _import_new(request: Request, rules: Sequence[Rule]) -> Answer:
+    new_rules = request.book.unknown(rules)
+    return changed(request, "import", new_rules) if new_rules else request.reply(_NOTHING_NEW)
 
 
 def _read(file: Path, section: str) -> ImportedRules:

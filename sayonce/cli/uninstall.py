@@ -6,15 +6,15 @@ from relay.agents.openclaw.plugin_install import plugin_installed, remove_plugin
 from relay.base.text import Text, counted, format_cause
 from relay.bus.status import marked
 from sayonce.service.install import remove_service
-from sayonce.terminal.prompts import agrees
+from sayonce.terminal.prompts import confirm
 from sayonce.terminal.terminal import Terminal
-from sayonce.wiring.app import opened
-from sayonce.wiring.serve import as_only_relay
+from sayonce.wiring.app import open_app
+from sayonce.wiring.serve import holding_serve_lock
 from upkeep.uninstall import former_agents, leave_workspaces
 
 
 def uninstall(terminal: Terminal, *, yes: bool) -> None:
-    app, count = terminal.app, len(terminal.app.context.team.agents)
+    app, count = terminal.app, len(terminal.context.team.agents)
     terminal.say(
         Text(
             f"This stops the service, takes our rules out of the files of {counted(count, 'agent')}, and removes the "
@@ -23,27 +23,24 @@ def uninstall(terminal: Terminal, *, yes: bool) -> None:
             "提炼的记忆会作为 Agent 自己的文字保留。",
         )
     )
-    if not (yes or agrees(terminal, Text("Uninstall?", "确定卸载？"))):
+    if not (yes or confirm(terminal, Text("Uninstall?", "确定卸载？"))):
         terminal.say(
             Text("Nothing was changed. `--yes` goes ahead without asking.", "未作改动。加 `--yes` 可跳过确认。")
         )
         raise typer.Exit(1)
     if remove_service(app):
-        terminal.say(marked(Text("The service is stopped and removed.", "服务已停止并移除。"), well=True))
-    unlearning = app.settings.model_copy(update={"rules": app.settings.rules.model_copy(update={"learnings": False})})
-    with as_only_relay(app), opened(app.home, unlearning) as leaving:
-        if left := leave_workspaces(leaving.context):
-            again = Text(
+        terminal.success(Text("The service is stopped and removed.", "服务已停止并移除。"))
+    rules = app.settings.rules.model_copy(update={"learnings": False})
+    without_learnings = app.settings.model_copy(update={"rules": rules})
+    with holding_serve_lock(app), open_app(app.home, without_learnings) as leaving:
+        if failures := leave_workspaces(leaving.context):
+            retry = Text(
                 "Those files still hold our blocks, so the plugin stays. Mend that and run `sayonce uninstall` again.",
                 "这些文件里还有我们的区块，所以暂不移除插件。处理后请再运行一次 `sayonce uninstall`。",
             )
-            terminal.say(*(marked(cause, well=False) for cause in left), again)
+            terminal.say(*(marked(cause, well=False) for cause in failures), retry)
             raise typer.Exit(1)
-        terminal.say(
-            marked(
-                Text("Our blocks are out of those agents' files.", "已从这些 Agent 的文件中移除我们的区块。"), well=True
-            )
-        )
+        terminal.success(Text("Our blocks are out of those agents' files.", "已从这些 Agent 的文件中移除我们的区块。"))
         if former := former_agents(app.context):
             advice = Text(
                 "no longer in the roster, so any block there stays; add the agent back and uninstall again",
@@ -53,7 +50,7 @@ def uninstall(terminal: Terminal, *, yes: bool) -> None:
         had_plugin = plugin_installed(app.context.openclaw)
         remove_plugin(app.context.openclaw)
     if had_plugin:
-        terminal.say(marked(Text("The plugin is removed.", "插件已移除。"), well=True))
+        terminal.success(Text("The plugin is removed.", "插件已移除。"))
     terminal.say(
         Text(
             f"Your rules, wiki and backups are still in {app.home.path}. `sayonce init` brings the rules back.",

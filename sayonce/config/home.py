@@ -26,11 +26,11 @@ from relay.base.text import Text
 from relay.files.own_files import write_atomically
 from sayonce.config.settings import Settings
 
-_CONFIG_KILOBYTES = 512
-_ENV_KILOBYTES = 64  # python-dotenv takes quadratic time.
-_MOST_FAULTS = 20
-# By pydantic's name for the fault, or the start of it.
-_IN_CHINESE = {
+_MAX_CONFIG_KILOBYTES = 512
+_MAX_ENV_KILOBYTES = 64  # python-dotenv takes quadratic time.
+_MAX_ERRORS = 20
+# By pydantic's error type, or its first word.
+_CHINESE_ERRORS = {
     "bool": "必须是 true 或 false",
     "int": "必须是整数",
     "float": "必须是数字",
@@ -44,18 +44,20 @@ _IN_CHINESE = {
     "greater_than_equal": "不能小于 {ge}",
     "less_than_equal": "不能大于 {le}",
 }
-_TOML_PLACE = re.compile(r"\(at line (\d+), column (\d+)\)")
+_TOML_POSITION = re.compile(r"\(at line (\d+), column (\d+)\)")
 _OUR_VARIABLE = re.compile(r"[^=＝#]*?\b(SAYONCE_\w+)", re.IGNORECASE | re.ASCII)
 
 
 class WrongSettings(UsageError):
-    def __init__(self, faults: Text, where: Text) -> None:
-        super().__init__(faults.then(where, "\n"))
-        self.faults = faults
+    def __init__(self, errors: Text, where: Text) -> None:
+        super().__init__(errors.then(where, "\n"))
+        self.errors = errors
 
 
 @dataclass(frozen=True)
 class Home:
+    """The folder that holds sayonce's settings, database and other files."""
+
     path: Path
 
     @classmethod
@@ -73,11 +75,11 @@ class Home:
         return self.path / ".env"
 
     def resolve(self, written: Path) -> Path:
-        """A relative path in the settings starts here, wherever the command was run."""
+        """Resolves a path from the settings against the home folder, not the working folder."""
         return self.path / os.path.expanduser(os.path.expandvars(written))  # noqa: PTH111 - Path raises on ~nobody
 
     def host(self, stored: str | None = None) -> str:
-        """Kept in a file, because a laptop's host name changes with its network. A `stored` name outranks that."""
+        """This host's name. Kept in a file, as a laptop's changes with its network. A `stored` name overrides it."""
         file = self.path / "host"
         with locked(self.path):
             written = file.read_text(encoding="utf-8-sig").strip() if file.exists() else ""
@@ -90,24 +92,24 @@ class Home:
         written = _read_config(self.config_file)
         _check_env(self.env_file)
         # Pydantic passes over a misspelt table in the environment, and takes a leading underscore as its own option.
-        tables = {name.lower()[8:].partition("__")[0] for name in os.environ if is_meant_as_setting(name)}
+        tables = {name.lower()[8:].partition("__")[0] for name in os.environ if looks_like_setting(name)}
         unknown = sorted((tables | written.keys()) - Settings.model_fields.keys())
-        faults = [_unknown_key((key,)) for key in unknown[:_MOST_FAULTS]]
+        errors = [_unknown_key((key,)) for key in unknown[:_MAX_ERRORS]]
         try:
-            if not faults:
+            if not errors:
                 return Settings(_env_file=self.env_file, **written)
         except ValidationError as error:
-            faults = [_fault(detail) for detail in error.errors()[:_MOST_FAULTS]]
+            errors = [_format_error(detail) for detail in error.errors()[:_MAX_ERRORS]]
         except SettingsError as error:
-            faults = [Text.verbatim(str(error))]
+            errors = [Text.verbatim(str(error))]
         where = Text(
             f"Correct that in {self.config_file}, the .env beside it, or the SAYONCE_ variable that sets it.",
             f"请在 {self.config_file}、同目录的 .env 或对应的 SAYONCE_ 环境变量中改正。",
         )
-        raise WrongSettings(Text.lines(faults), where)
+        raise WrongSettings(Text.lines(errors), where)
 
 
-def is_meant_as_setting(variable: str) -> bool:
+def looks_like_setting(variable: str) -> bool:
     """Other SAYONCE_ variables may be a script's own, unless they look like one of ours misspelt."""
     name = variable.lower().removeprefix("sayonce_")
     resembles = (
@@ -118,18 +120,14 @@ def is_meant_as_setting(variable: str) -> bool:
     return name != variable.lower() and bool(resembles)
 
 
-def _text_of(path: Path, kilobytes: int) -> str:
+def _read_text(path: Path, kilobytes: int) -> str:
     try:
         with path.open("rb") as file:
             content = file.read(kilobytes * 1024 + 1)
     except FileNotFoundError:
         return ""
     if len(content) > kilobytes * 1024:
-        raise _bad_file(
-            path,
-            f"is over the {kilobytes} KB limit. Shorten it",
-            f"超过 {kilobytes} KB 上限，请精简",
-        )
+        raise _bad_file(path, f"is over the {kilobytes} KB limit. Shorten it", f"超过 {kilobytes} KB 上限，请精简")
     with suppress(UnicodeDecodeError):
         if b"\0" not in content:
             return content.decode("utf-8-sig")
@@ -137,7 +135,7 @@ def _text_of(path: Path, kilobytes: int) -> str:
 
 
 def _read_config(path: Path) -> dict[str, Any]:
-    text = _text_of(path, _CONFIG_KILOBYTES)
+    text = _read_text(path, _MAX_CONFIG_KILOBYTES)
     try:
         return _lower_case_keys(tomllib.loads(text), path)
     except RecursionError:
@@ -150,9 +148,9 @@ def _read_config(path: Path) -> dict[str, Any]:
 
 
 def _toml_advice(text: str, error: str) -> Text:
-    """What a Chinese keyboard or a web page leaves behind looks right on screen, so it is named."""
-    place = _TOML_PLACE.search(error)
-    rest = text.split("\n")[int(place[1]) - 1][int(place[2]) - 1 :] if place else ""
+    """Names a stray character from a Chinese keyboard or a web page, because it looks right on screen."""
+    location = _TOML_POSITION.search(error)
+    rest = text.split("\n")[int(location[1]) - 1][int(location[2]) - 1 :] if location else ""
     if rest.startswith("```"):
         return Text("Remove the ``` lines", "请删掉 ``` 所在的行")
     if not rest[:1].isascii() and not rest[0].isalnum():
@@ -176,7 +174,7 @@ def _lower_case_keys(table: Mapping[str, Any], path: Path) -> dict[str, Any]:
 
 def _check_env(path: Path) -> None:
     """python-dotenv drops a line that it cannot read, and takes curly quotes for part of a token."""
-    for binding in parse_stream(io.StringIO(_text_of(path, _ENV_KILOBYTES), newline=None)):
+    for binding in parse_stream(io.StringIO(_read_text(path, _MAX_ENV_KILOBYTES), newline=None)):
         if ours := _OUR_VARIABLE.match(binding.original.string):
             name = ours[1]
             if binding.key != name or binding.value is None or binding.value.startswith(tuple("“”‘’「")):
@@ -191,12 +189,12 @@ def _bad_file(path: Path, en: str, zh: str) -> UsageError:
     return UsageError(Text(f"{path} {en}.", f"{path} {zh}。"))
 
 
-def _fault(detail: Mapping[str, Any]) -> Text:
-    """Never repeats the value, which may be a token."""
-    place = tuple(str(part) for part in detail["loc"] if not isinstance(part, int) and part != "[key]")
+def _format_error(detail: Mapping[str, Any]) -> Text:
+    """Describes a validation error without repeating the value, which may be a token."""
+    location = tuple(str(part) for part in detail["loc"] if not isinstance(part, int) and part != "[key]")
     if detail["type"] == "extra_forbidden":
-        return _unknown_key(place)
-    key, why = ".".join(place), _reason(detail, ".".join(place))
+        return _unknown_key(location)
+    key, why = ".".join(location), _reason(detail, ".".join(location))
     return Text(f"The setting `{key}` is wrong: {why.en}.", f"设置项 `{key}` 有误：{why.zh}。")
 
 
@@ -206,23 +204,24 @@ def _reason(detail: Mapping[str, Any], key: str) -> Text:
         return error.text
     if kind in ("model_type", "dict_type"):
         return Text(f"must be a table, written [{key}]", f"必须是配置表，写成 [{key}]")
-    chinese = _IN_CHINESE.get(kind) or _IN_CHINESE.get(kind.partition("_")[0])
+    chinese = _CHINESE_ERRORS.get(kind) or _CHINESE_ERRORS.get(kind.partition("_")[0])
     return Text(detail["msg"], chinese.format(**context) if chinese else detail["msg"])
 
 
-def _unknown_key(place: tuple[str, ...]) -> Text:
+def _unknown_key(location: tuple[str, ...]) -> Text:
     table: Any = Settings
-    for part in place[:-1]:
-        table = table.model_fields[part].annotation if _is_table(table) else get_args(table)[1]
+    for part in location[:-1]:
+        is_table = isinstance(table, type) and issubclass(table, BaseModel)
+        table = table.model_fields[part].annotation if is_table else get_args(table)[1]
         table = get_args(table)[0] if NoneType in get_args(table) else table
-    key, known = ".".join(place), list(table.model_fields)
+    key, known = ".".join(location), list(table.model_fields)
     if (parts := key.partition("_"))[0] in known and parts[2]:
         variable = f"SAYONCE_{parts[0]}__{parts[2]}".upper()
         return Text(
             f"Unknown setting `{key}`. Write `{parts[2]}` under [{parts[0]}], or {variable} with two underscores.",
             f"没有 `{key}` 这个设置项。请在 [{parts[0]}] 下写 `{parts[2]}`，或用带两个下划线的 {variable}。",
         )
-    if close := get_close_matches(place[-1], known, 1):
+    if close := get_close_matches(location[-1], known, 1):
         return Text(
             f"Unknown setting `{key}`. Did you mean `{close[0]}`?", f"没有 `{key}` 这个设置项，是不是 `{close[0]}`？"
         )
@@ -230,7 +229,3 @@ def _unknown_key(place: tuple[str, ...]) -> Text:
         f"Unknown setting `{key}`. The keys there are: {', '.join(known)}.",
         f"没有 `{key}` 这个设置项。此处可用：{'、'.join(known)}。",
     )
-
-
-def _is_table(annotation: object) -> bool:
-    return isinstance(annotation, type) and issubclass(annotation, BaseModel)

@@ -10,7 +10,7 @@ from sayonce.config.settings import Settings
 
 
 def keys_of(table: type[BaseModel] = Settings, prefix: str = "") -> Iterator[tuple[str, type[BaseModel], FieldInfo]]:
-    """Each with its table. A key is dotted, with NAME for a part that the user chooses."""
+    """Yields each key with its table and field. A key is dotted, with NAME for a part that the user chooses."""
     for name, field in table.model_fields.items():
         key = f"{prefix}{name}.NAME" if get_origin(field.annotation) is dict else f"{prefix}{name}"
         kinds = (field.annotation, *get_args(field.annotation))

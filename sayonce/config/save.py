@@ -27,16 +27,16 @@ def save(home: Home, settings: Mapping[str, object]) -> None:
         try:
             draft.path.mkdir(0o700)
             for copy, file in files.items():
-                write_atomically(copy, _content(file))
+                write_atomically(copy, _read_or_empty(file))
             _write(draft, settings)
             draft.settings()
             for copy, file in files.items():  # Secrets first: `init` does not ask again for a model that is named.
-                if (content := copy.read_bytes()) != _content(file):
+                if (content := copy.read_bytes()) != _read_or_empty(file):
                     write_atomically(file, content)
-        except WrongSettings as problem:
-            raise UsageError(problem.faults.then(Text("\nNothing was saved.", "\n没有保存任何设置。"))) from None
-        except UsageError as problem:
-            en, zh = (words.replace(str(draft.path), str(home.path)) for words in (problem.text.en, problem.text.zh))
+        except WrongSettings as error:
+            raise UsageError(error.errors.then(Text("\nNothing was saved.", "\n没有保存任何设置。"))) from None
+        except UsageError as error:
+            en, zh = (words.replace(str(draft.path), str(home.path)) for words in (error.text.en, error.text.zh))
             raise UsageError(Text(en, zh)) from None
         finally:
             shutil.rmtree(draft.path, ignore_errors=True)
@@ -46,7 +46,7 @@ def variable_for(key: str) -> str:
     return f"SAYONCE_{key.replace('.', '__').upper()}"
 
 
-def _content(file: Path) -> bytes:
+def _read_or_empty(file: Path) -> bytes:
     return file.read_bytes() if file.exists() else b""
 
 
@@ -70,7 +70,6 @@ def _set(table: Any, path: list[str], value: object) -> None:
     if len(path) == 1:
         table[name] = value
     else:
-        table.setdefault(
-            name, tomlkit.inline_table() if isinstance(table, InlineTable) else tomlkit.table(len(path) > 2)
-        )
+        empty = tomlkit.inline_table() if isinstance(table, InlineTable) else tomlkit.table(len(path) > 2)
+        table.setdefault(name, empty)
         _set(table[name], path[1:], value)

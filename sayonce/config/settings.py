@@ -1,13 +1,15 @@
 """The settings, with each platform's and job's table added. The docstrings are the table in docs/settings.md."""
 
 import os
+import re
 from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, Field, SecretStr, create_model, model_validator
+from pydantic import AfterValidator, BaseModel, Field, SecretStr, create_model, model_validator
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
 
 from bots.common.definition import PlatformDefinition, PlatformSettings
+from relay.base.address import OPENCLAW
 from relay.base.model_settings import EndpointSettings, ModelSettings
 from relay.base.options import DEFAULT_BUDGETS
 from relay.base.setting_types import (
@@ -25,15 +27,48 @@ from relay.base.setting_types import (
     WebAddress,
     Zone,
 )
-from relay.base.text import Language, Text
-from sayonce.config.values import ChatAddress, Webhook
-from sayonce.registry import jobs, platforms
+from relay.base.text import Language, Text, half_width
+from sayonce.registry import PLATFORMS, jobs, platforms
 from upkeep.definition import JobDefinition, UpkeepSettings
 
 
 def machine_language() -> Language:
     locale = os.environ.get("LC_ALL") or os.environ.get("LC_MESSAGES") or os.environ.get("LANG", "")
     return "zh" if locale.lower().startswith("zh") else "en"
+
+
+def _validate_chat(address: str) -> str:
+    platform, _, chat = (part.strip() for part in half_width(address).partition(":"))
+    if platform.lower() == OPENCLAW and re.fullmatch(r"[\w-]+:\S+", chat):
+        return f"{OPENCLAW}:{chat}"
+    if platform.lower() not in PLATFORMS or not re.fullmatch(r"[^\s:]+(:[^\s:]+)?", chat):
+        raise InvalidValue(
+            Text(
+                "write a chat as PLATFORM:ID, such as telegram:-100123, or as openclaw:CHANNEL:TARGET",
+                "聊天请写成 平台:ID（如 telegram:-100123），或 openclaw:渠道:目标",
+            )
+        )
+    return f"{platform.lower()}:{chat}"
+
+
+def webhook_platform(url: str) -> str | None:
+    found = re.match(r"https?://[^/\s]+/(?:(cgi-bin/webhook/send\?)|open-apis/bot/v2/hook/)\S+$", url)
+    return ("wecom" if found[1] else "feishu-webhook") if found else None
+
+
+def _validate_webhook(url: SecretStr) -> SecretStr:
+    if url.get_secret_value() and not webhook_platform(url.get_secret_value()):
+        raise InvalidValue(
+            Text(
+                "must be the whole URL of a WeCom or Feishu group's webhook",
+                "必须是企业微信或飞书群机器人的完整 webhook 地址",
+            )
+        )
+    return url
+
+
+ChatAddress = Annotated[str, AfterValidator(_validate_chat)]
+Webhook = Annotated[Secret, AfterValidator(_validate_webhook)]
 
 
 class OpenClawSettings(Table):
@@ -71,7 +106,7 @@ class TargetSettings(Table):
     """For this target alone."""
 
     @model_validator(mode="after")
-    def _goes_somewhere(self) -> Self:
+    def _has_one_destination(self) -> Self:
         if bool(self.to) == bool(self.webhook.get_secret_value()):
             raise InvalidValue(Text("needs either `to` or `webhook`", "`to` 和 `webhook` 必须二选一"))
         return self

@@ -1,1 +1,1 @@
-"""Whether the rules reach each kind of run, and if not, why. It only looks."""
+"""Read-only checks of whether the rules reach each kind of run, and if not, why."""

@@ -21,7 +21,7 @@ from relay.sync.plan import AGENTS_FILE, MEMORY_FILE, READERS, SOUL_FILE, belong
 from sayonce.doctor import file_causes
 from sayonce.doctor.causes import Cause
 from sayonce.doctor.gateway import PluginState
-from sayonce.doctor.prompt import Excerpt, Limits, RunKind, excerpts, in_units
+from sayonce.doctor.prompt import Excerpt, Limits, RunKind, excerpts, utf16_units
 from sayonce.doctor.workspace import Workspace
 
 Numbers = frozenset[int]
@@ -33,17 +33,19 @@ class StoredState:
 
     rules: Sequence[Rule]
     by_line: Mapping[str, Rule]
-    """Each active rule under its line in a block, `in_units`."""
+    """Each active rule by its line in a block, converted with `utf16_units`."""
     changed_at: Mapping[int, int]
     deliveries: Mapping[Place, Delivery]
 
 
 @dataclass(frozen=True)
 class Cell:
+    """The rules for one kind of run of one agent."""
+
     due: Numbers
     missing: Numbers
     doubtful: Numbers
-    """They arrive or not by something that could not be checked."""
+    """Whether they arrive depends on something that could not be checked."""
 
 
 @dataclass(frozen=True)
@@ -56,68 +58,73 @@ class AgentRow:
 
 
 class AgentCheck:
+    """Works out which rules reach each kind of run of one agent, and why the others do not."""
+
     def __init__(
-        self, openclaw: OpenClaw, records: StoredState, plugin: PluginState, agent: Agent, folder: Path
+        self, openclaw: OpenClaw, stored: StoredState, plugin: PluginState, agent: Agent, folder: Path
     ) -> None:
         """`folder` is the one that OpenClaw reads."""
         self._openclaw = openclaw
-        self._records = records
+        self._stored = stored
         self._plugin = plugin
         self._agent = agent
         self._folder = folder
         self._causes: list[Cause] = []
-        self._workspace = Workspace.read(folder)
-        self._texts = {file: in_units(raw.decode(errors="replace")) for file, raw in self._workspace.contents.items()}
-        self._held = {file: self._rules_in(self._texts.get(file, "")) for file in READERS}
+        self._workspace = Workspace(folder)
+        self._texts = {
+            file: utf16_units(raw.decode(errors="replace")) for file, raw in self._workspace.contents.items()
+        }
+        self._present = {file: self._rules_in(self._texts.get(file, "")) for file in READERS}
         self._due = {
-            file: frozenset(rule.number for rule in records.rules if belongs_in(rule, agent, file))
+            file: frozenset(rule.number for rule in stored.rules if belongs_in(rule, agent, file))
             for file in (AGENTS_FILE, MEMORY_FILE)
         }
 
     def row(self) -> AgentRow:
         for file, (code, text) in self._workspace.refused.items():
-            self._note(code, text, self._due.get(file, ()), broken=file in self._due)
+            self._add_cause(code, text, self._due.get(file, ()), broken=file in self._due)
         if self._folder != self._agent.workspace:
-            self._note("wrong_folder", file_causes.WRONG_FOLDER, self._due[MEMORY_FILE], str(self._folder))
+            self._add_cause("wrong_folder", file_causes.WRONG_FOLDER, self._due[MEMORY_FILE], str(self._folder))
         else:
             for file in READERS:
                 self._check_block(file)
-        kept = [rule.number for rule in self._records.rules if rule.private and rule.applies_to(self._agent.id)]
-        if kept and self._agent.open_to_others:
-            self._note("open_to_others", withheld(self._agent.open_to_others), kept, broken=False)
-        cells = self._runs() if self._agent.in_openclaw else self._runs_elsewhere()
-        unwritten = frozenset[int]().union(*(due - self._held[file] for file, due in self._due.items()))
+        private_rules = [rule.number for rule in self._stored.rules if rule.private and rule.applies_to(self._agent.id)]
+        if private_rules and self._agent.open_to_others:
+            self._add_cause("open_to_others", withheld(self._agent.open_to_others), private_rules, broken=False)
+        cells = self._check_runs() if self._agent.in_openclaw else self._check_runs_outside_openclaw()
+        unwritten = frozenset[int]().union(*(due - self._present[file] for file, due in self._due.items()))
         return AgentRow(self._agent, cells, unwritten, self._causes)
 
     def _check_block(self, file: str) -> None:
         if file in self._workspace.refused:
             return
-        delivery = self._records.deliveries.get((self._agent.host, self._agent.id, file), Delivery())
-        absent = self._due.get(file, frozenset()) - self._held[file]
-        planned = {number for number in absent if self._records.changed_at[number] <= delivery.revision}
+        delivery = self._stored.deliveries.get((self._agent.host, self._agent.id, file), Delivery())
+        absent = self._due.get(file, frozenset()) - self._present[file]
+        planned = {number for number in absent if self._stored.changed_at[number] <= delivery.revision}
         if left_out := planned - set(delivery.numbers):
             # What has no room in MEMORY.md may still come through AGENTS.md.
-            lost = left_out - self._held[AGENTS_FILE]
-            self._note("budget", file_causes.no_room(file), left_out, _ids(left_out), broken=bool(lost))
+            lost = left_out - self._present[AGENTS_FILE]
+            ids = listed((f"R{number}" for number in sorted(left_out)), most=3).en
+            self._add_cause("budget", file_causes.no_room(file), left_out, ids, broken=bool(lost))
         if absent - left_out or self._holds_withdrawn_rule(file):
-            costs = (absent - left_out) | {one.number for one in self._forbidden_in(file)}
-            self._note("not_written", delivery.remark or file_causes.behind(file), costs)
+            affected = (absent - left_out) | {one.number for one in self._forbidden_in(file)}
+            self._add_cause("not_written", delivery.remark or file_causes.behind(file), affected)
 
     def _holds_withdrawn_rule(self, file: str) -> bool:
         lines = filter(RULE_LINE.fullmatch, Document.parse(self._workspace.contents.get(file, b"")).lines)
-        rules = (self._records.by_line.get(in_units(line)) for line in lines)
+        rules = (self._stored.by_line.get(utf16_units(line)) for line in lines)
         return not all(rule and readers_of(file, self._agent).may_see(rule) for rule in rules)
 
     def _forbidden_in(self, file: str) -> list[Rule]:
-        held = (rule for rule in self._records.rules if rule.number in self._held[file])
+        held = (rule for rule in self._stored.rules if rule.number in self._present[file])
         return [rule for rule in held if not readers_of(file, self._agent).may_see(rule)]
 
-    def _runs(self) -> dict[RunKind, Cell]:
+    def _check_runs(self) -> dict[RunKind, Cell]:
         trust, texts = self._trust(), dict(self._texts)
         if trust is Trust.UNTRUSTED:
             del texts[MEMORY_FILE]
         self._check_sandbox()
-        is_injected = self._injection() != "never"
+        is_injected = self._injection_mode() != "never"
         limits = Limits(self._limit("bootstrapMaxChars", 20_000), self._limit("bootstrapTotalMaxChars", 60_000))
         cells = {}
         for run in RunKind:
@@ -137,70 +144,70 @@ class AgentCheck:
         return cells
 
     def _read_by_plugin(self) -> Numbers:
-        """It takes the block from AGENTS.md and, unlike OpenClaw, follows a link."""
+        """The plugin takes the block from AGENTS.md and, unlike OpenClaw, follows a link."""
         path = self._folder / AGENTS_FILE
         with suppress(OSError):
             if AGENTS_FILE in self._workspace.refused and path.is_file():
                 with path.open(encoding="utf-8", errors="replace") as file:
-                    return self._rules_in(in_units(file.read(MAX_FILE_BYTES)))
-        return self._held[AGENTS_FILE]
+                    return self._rules_in(utf16_units(file.read(MAX_FILE_BYTES)))
+        return self._present[AGENTS_FILE]
 
-    def _runs_elsewhere(self) -> dict[RunKind, Cell]:
-        self._note("not_in_openclaw", file_causes.NOT_IN_OPENCLAW, self._due[MEMORY_FILE], broken=False)
+    def _check_runs_outside_openclaw(self) -> dict[RunKind, Cell]:
+        self._add_cause("not_in_openclaw", file_causes.NOT_IN_OPENCLAW, self._due[MEMORY_FILE], broken=False)
         cells = {}
         for run in RunKind:
-            due, held = self._due_in(run), self._held[AGENTS_FILE] | self._held[SOUL_FILE]
-            held |= self._held[MEMORY_FILE] if run is RunKind.PRIVATE else frozenset()
+            due, held = self._due_in(run), self._present[AGENTS_FILE] | self._present[SOUL_FILE]
+            held |= self._present[MEMORY_FILE] if run is RunKind.PRIVATE else frozenset()
             cells[run] = Cell(due, due - held, due & held)
         return cells
 
     def _check_length(self, file: str, excerpt: Excerpt, limits: Limits, arrived: Numbers) -> None:
         if excerpt.length <= excerpt.room:
             return
-        lost = (self._held[file] & self._due[file]) - arrived if file in self._due else frozenset()
+        lost = (self._present[file] & self._due[file]) - arrived if file in self._due else frozenset()
         sizes = f"{excerpt.length:,} > {excerpt.room:,}"
         if excerpt.room < limits.of(file):
             is_gone = file in self._due and not excerpt.room
-            self._note("starved", file_causes.starved(file), lost, sizes, broken=bool(lost) or is_gone)
+            self._add_cause("starved", file_causes.starved(file), lost, sizes, broken=bool(lost) or is_gone)
         elif lost:
-            self._note("block_cut", file_causes.block_cut(file), lost, sizes)
+            self._add_cause("block_cut", file_causes.block_cut(file), lost, sizes)
         else:
-            self._note("truncated", file_causes.truncated(file), (), sizes, broken=False)
+            self._add_cause("truncated", file_causes.truncated(file), (), sizes, broken=False)
 
     def _trust(self) -> Trust | None:
-        """None when it cannot be learned."""
+        """OpenClaw's trust in MEMORY.md, or None if it cannot be found out."""
         content = self._workspace.contents.get(MEMORY_FILE)
         if content is None or not self._openclaw.tracks_provenance():
             return Trust.TRUSTED
         if not self._plugin.answers:
             return None
-        only_there = self._due[MEMORY_FILE] - self._held[AGENTS_FILE]
+        only_there = self._due[MEMORY_FILE] - self._present[AGENTS_FILE]
         try:
             trust = Plugin(self._openclaw).replace(self._agent.id, self._folder, content, content)  # Writes nothing.
         except (FileChanged, UserError) as refusal:
             why = refusal.text if isinstance(refusal, UserError) else Text("it is being written", "它正在被写入")
             text = Text(f"MEMORY.md could not be checked: {why.en}", f"无法检查 MEMORY.md：{why.zh}")
-            self._note("trust_unknown", text, only_there, broken=isinstance(refusal, UserError))
+            self._add_cause("trust_unknown", text, only_there, broken=isinstance(refusal, UserError))
             return None
         if trust is Trust.UNTRUSTED:
             why = file_causes.UNTRUSTED_OR_CHANGED if self._openclaw.is_before_2026_8() else file_causes.UNTRUSTED
-            self._note("untrusted", why, only_there)
+            self._add_cause("untrusted", why, only_there)
         elif trust is Trust.AT_RISK:
-            self._note("at_risk", file_causes.AT_RISK, only_there, broken=False)
+            self._add_cause("at_risk", file_causes.AT_RISK, only_there, broken=False)
         return trust
 
-    def _injection(self) -> object:
+    def _injection_mode(self) -> object:
         mode = self._openclaw.agent_setting(self._agent.id, "contextInjection")
         if mode == "never":
-            self._note("injection_off", file_causes.NEVER_INJECTED, self._due[MEMORY_FILE])
+            self._add_cause("injection_off", file_causes.NEVER_INJECTED, self._due[MEMORY_FILE])
         elif mode == "continuation-skip":
-            self._note("injection_skips", file_causes.SOMETIMES_SKIPPED, self._due[MEMORY_FILE], broken=False)
+            self._add_cause("injection_skips", file_causes.SOMETIMES_SKIPPED, self._due[MEMORY_FILE], broken=False)
         return mode
 
     def _check_sandbox(self) -> None:
         setting = partial(self._openclaw.agent_setting, self._agent.id, "sandbox")
         if setting("mode") in ("all", "non-main") and setting("workspaceAccess") != "rw":
-            self._note("sandboxed", file_causes.SANDBOXED, (), broken=False)
+            self._add_cause("sandboxed", file_causes.SANDBOXED, (), broken=False)
 
     def _limit(self, key: str, default: int) -> int:
         written = self._openclaw.agent_setting(self._agent.id, key)
@@ -210,12 +217,8 @@ class AgentCheck:
         return self._due[MEMORY_FILE if run is RunKind.PRIVATE else AGENTS_FILE]
 
     def _rules_in(self, text: str) -> Numbers:
-        rules = (self._records.by_line.get(line.strip()) for line in text.splitlines())
+        rules = (self._stored.by_line.get(line.strip()) for line in text.splitlines())
         return frozenset(rule.number for rule in rules if rule)
 
-    def _note(self, code: str, text: Text, costs: Iterable[int], detail: str = "", *, broken: bool = True) -> None:
-        self._causes.append(Cause(code, text, self._agent.id, detail, broken, frozenset(costs)))
-
-
-def _ids(numbers: Iterable[int]) -> str:
-    return listed((f"R{number}" for number in sorted(numbers)), most=3).en
+    def _add_cause(self, code: str, text: Text, rules: Iterable[int], detail: str = "", *, broken: bool = True) -> None:
+        self._causes.append(Cause(code, text, self._agent.id, detail, broken, frozenset(rules)))

@@ -1,4 +1,4 @@
-"""What is wrong, with its fix."""
+"""The problems that the doctor finds, each with its fix."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -9,22 +9,24 @@ from relay.base.text import Text, listed
 
 @dataclass(frozen=True)
 class Cause:
+    """One problem of one subject."""
+
     code: str
     text: Text
-    """The same for all who suffer from it, so that it is said once."""
+    """The same for every subject, so that it is printed once."""
     subject: str = ""
     """An agent, a platform or a chat."""
     detail: str = ""
     """What differs between subjects, such as a size or a path."""
     broken: bool = True
     """False for advice."""
-    costs: frozenset[int] = frozenset()
-    """The rules that it keeps, or may keep, from some run."""
+    affected_rules: frozenset[int] = frozenset()
+    """The rules that it keeps, or may keep, out of some run."""
 
 
 @dataclass(frozen=True)
 class Diagnosis:
-    """One cause, with everyone it holds for."""
+    """One problem, with every subject that has it."""
 
     code: str
     text: Text
@@ -32,14 +34,14 @@ class Diagnosis:
     """Each with its detail."""
     broken: bool
 
-    def told(self, most: int) -> Text:
-        who = listed((f"{name} ({detail})" if detail else name for name, detail in self.subjects.items()), most)
+    def format(self, max_names: int) -> Text:
+        who = listed((f"{name} ({detail})" if detail else name for name, detail in self.subjects.items()), max_names)
         en, zh = f"{self.text.en.rstrip('.')}.", f"{self.text.zh.rstrip('。')}。"
         return Text(f"{who.en}: {en}", f"{who.zh}：{zh}") if self.subjects else Text(en, zh)
 
 
 def diagnoses(causes: Iterable[Cause]) -> list[Diagnosis]:
-    """What is broken comes first."""
+    """Groups equal causes, and puts faults before advice."""
     groups: dict[tuple[str, Text], list[Cause]] = defaultdict(list)
     for cause in causes:
         groups[cause.code, cause.text].append(cause)

@@ -1,7 +1,7 @@
 """The causes that lie in an agent's own files and settings, each with its fix."""
 
 from relay.base.text import Text
-from sayonce.doctor.prompt import USER_FILE, USER_LIMIT
+from sayonce.doctor.prompt import MAX_USER_FILE_CHARS, USER_FILE
 
 NOT_IN_OPENCLAW = Text(
     "not in OpenClaw's roster, so only its files were checked, and not what loads them",
@@ -73,7 +73,9 @@ def unreadable(file: str) -> Text:
 
 def truncated(file: str) -> Text:
     if file == USER_FILE:
-        fix = Text(f"shorten it to {USER_LIMIT:,} characters at most", f"请精简到 {USER_LIMIT:,} 个字符以内")
+        fix = Text(
+            f"shorten it to {MAX_USER_FILE_CHARS:,} characters at most", f"请精简到 {MAX_USER_FILE_CHARS:,} 个字符以内"
+        )
     else:
         fix = Text("shorten it, or raise `bootstrapMaxChars`", "请精简，或调高 `bootstrapMaxChars`")
     return Text(

@@ -1,7 +1,6 @@
-"""What OpenClaw's settings and our plugin in its gateway mean for the whole team."""
+"""Team-wide checks of OpenClaw's settings and of our plugin in its gateway."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,7 +20,7 @@ _PERMISSIONS = {
     ("plugins", "entries", "sayonce", "hooks", "allowPromptInjection"): True,
     ("hooks", "internal", "enabled"): True,
 }
-_FLUSH = ("agents", "defaults", "compaction", "memoryFlush", "enabled")
+_FLUSH_KEYS = ("agents", "defaults", "compaction", "memoryFlush", "enabled")
 
 _MISSING = Text(
     "The OpenClaw plugin is not installed, so light-context runs get no rules; run `sayonce plugin install`",
@@ -43,38 +42,38 @@ _SWITCHED_OFF = Text(
 class PluginState:
     answers: bool
     adds_rules: bool | None
-    """To runs that load no file. None while it cannot be asked."""
+    """Whether it adds the rules to runs that load no file. None while it cannot be asked."""
     fault: Cause | None = None
 
 
 def plugin_state(openclaw: OpenClaw, agent: Agent) -> PluginState:
     """`agent` is any one of OpenClaw's."""
-    config, silence = openclaw.config(), _why_silent(openclaw, agent)
+    config, unreachable = openclaw.config(), _why_unreachable(openclaw, agent)
 
     def failing(code: str, text: Text, adds_rules: bool | None = False) -> PluginState:
         # Without OpenClaw's records, no gateway that could load the plugin has run here.
-        return PluginState(not silence, adds_rules, Cause(code, text, broken=openclaw.tracks_provenance()))
+        return PluginState(not unreachable, adds_rules, Cause(code, text, broken=openclaw.tracks_provenance()))
 
-    if silence and not plugin_installed(openclaw):
+    if unreachable and not plugin_installed(openclaw):
         return failing("plugin_missing", why_unsupported(openclaw) or _MISSING)
-    if silence and _is_switched_off(openclaw):
+    if unreachable and _is_switched_off(openclaw):
         return failing("plugin_off", _SWITCHED_OFF)
-    if silence:
-        text = Text(f"The plugin does not answer: {silence.en}", f"插件没有响应：{silence.zh}")
+    if unreachable:
+        text = Text(f"The plugin does not answer: {unreachable.en}", f"插件没有响应：{unreachable.zh}")
         return failing("plugin_unreachable", text, adds_rules=None)
-    if (scripts := _scripts(_installed(openclaw))) and not any(_HOOK in script for script in scripts.values()):
+    if (scripts := _scripts(_installed_folder(openclaw))) and not any(_HOOK in script for script in scripts.values()):
         return failing("plugin_outdated", _OUTDATED)
     for keys, default in _PERMISSIONS.items():
         if not (default if config.get(*keys) is None else config.get(*keys)):
             denied = Text(
                 "The plugin may not add rules to light-context runs", "插件无权给开了 lightContext 的定时任务添加规则"
             )
-            return failing("plugin_access", _with_switch(denied, keys))
+            return failing("plugin_access", _with_enable_command(denied, keys))
     return PluginState(answers=True, adds_rules=True)
 
 
 def outdated_plugin(openclaw: OpenClaw, packaged: Path) -> Iterator[Cause]:
-    if (scripts := _scripts(_installed(openclaw))) and scripts != _scripts(packaged):
+    if (scripts := _scripts(_installed_folder(openclaw))) and scripts != _scripts(packaged):
         yield Cause("plugin_outdated", _OUTDATED, broken=False)
 
 
@@ -85,33 +84,32 @@ def plugin_finding(openclaw: OpenClaw, packaged: Path) -> Finding:
 
 def memory_switches(openclaw: OpenClaw) -> Iterator[Cause]:
     config = openclaw.config()
-    if config.get(*_FLUSH) is False:
+    if config.get(*_FLUSH_KEYS) is False:
         off = Text(
             "Memory flush is off, so agents save no notes before a long conversation is compacted",
             "memory flush 已关闭，长对话被压缩前 Agent 不会先记笔记",
         )
-        yield Cause("flush_off", _with_switch(off, _FLUSH), broken=False)
+        yield Cause("flush_off", _with_enable_command(off, _FLUSH_KEYS), broken=False)
     slot = config.get("plugins", "slots", "memory")
-    keeper = slot if isinstance(slot, str) and slot not in ("", "none") else "memory-core"
-    if config.get(*(dreaming := ("plugins", "entries", keeper, "config", "dreaming", "enabled"))) is False:
+    memory_plugin = slot if isinstance(slot, str) and slot not in ("", "none") else "memory-core"
+    if config.get(*(dreaming := ("plugins", "entries", memory_plugin, "config", "dreaming", "enabled"))) is False:
         off = Text(
             "Dreaming is off, so OpenClaw moves nothing from daily notes into MEMORY.md",
             "dreaming 已关闭，OpenClaw 不会把每日笔记沉淀进 MEMORY.md",
         )
-        yield Cause("dreaming_off", _with_switch(off, dreaming), broken=False)
+        yield Cause("dreaming_off", _with_enable_command(off, dreaming), broken=False)
 
 
-def _with_switch(fault: Text, keys: tuple[str, ...]) -> Text:
+def _with_enable_command(fault: Text, keys: tuple[str, ...]) -> Text:
     command = f"`openclaw config set {'.'.join(keys)} true`"
     return fault.then(Text(f"; to change that, run {command}", f"；如需开启，请运行 {command}"))
 
 
-def _why_silent(openclaw: OpenClaw, agent: Agent) -> Text | None:
-    with suppress(UserError):  # A refusal is an answer too.
-        try:
-            Plugin(openclaw).distrusted(agent.id, agent.workspace, ())
-        except PluginUnreachable as silence:
-            return silence.text
+def _why_unreachable(openclaw: OpenClaw, agent: Agent) -> Text | None:
+    try:
+        Plugin(openclaw).distrusted(agent.id, agent.workspace, ())
+    except UserError as error:  # A refusal is an answer too.
+        return error.text if isinstance(error, PluginUnreachable) else None
     return None
 
 
@@ -125,7 +123,7 @@ def _is_switched_off(openclaw: OpenClaw) -> bool:
     )
 
 
-def _installed(openclaw: OpenClaw) -> Path:
+def _installed_folder(openclaw: OpenClaw) -> Path:
     return openclaw.home / "extensions" / "sayonce"
 
 

@@ -1,4 +1,4 @@
-"""Predicts what OpenClaw puts in a prompt from a workspace's files. Its real gateway checks this in the tests."""
+"""Predicts what OpenClaw puts in a prompt from a workspace's files. Tests compare this with a real gateway."""
 
 import re
 from collections.abc import Mapping
@@ -38,8 +38,9 @@ LOADED = {
     RunKind.LIGHT: (),
 }
 
-USER_LIMIT = 4_000
-_LEAST_ROOM, _DIGEST_LINE = 64, 240
+MAX_USER_FILE_CHARS = 4_000
+_MIN_ROOM_CHARS = 64
+_MAX_DIGEST_LINE_CHARS = 240
 _ASTRAL = re.compile("[\U00010000-\U0010ffff]")
 _URGENT = re.compile(
     r"\b(agents\.md|before subtree|credential|do not|must|never|required|scoped|secret|security)\b"
@@ -58,7 +59,7 @@ class Limits:
     total: int
 
     def of(self, file: str) -> int:
-        return min(self.each, USER_LIMIT) if file == USER_FILE else self.each
+        return min(self.each, MAX_USER_FILE_CHARS) if file == USER_FILE else self.each
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,7 @@ class Excerpt:
     room: int
 
 
-def in_units(text: str) -> str:
+def utf16_units(text: str) -> str:
     """One character for each UTF-16 unit, which is how OpenClaw measures and cuts."""
 
     def pair(found: re.Match[str]) -> str:
@@ -80,43 +81,45 @@ def in_units(text: str) -> str:
 
 
 def excerpts(run: RunKind, folder: Path, texts: Mapping[str, str], limits: Limits) -> dict[str, Excerpt]:
-    """`texts` are the files that OpenClaw will read, `in_units`."""
+    """`texts` are the files that OpenClaw will read, converted with `utf16_units`."""
     found, left = {}, limits.total
     for file in LOADED[run]:
         if file in texts:
-            whole, room = texts[file].rstrip(), min(limits.of(file), left) if left >= _LEAST_ROOM else 0
-            found[file] = Excerpt(_cut(file, whole, room), len(whole), room)
+            whole, room = texts[file].rstrip(), min(limits.of(file), left) if left >= _MIN_ROOM_CHARS else 0
+            found[file] = Excerpt(_truncate(file, whole, room), len(whole), room)
             left -= len(found[file].text)
         elif file in _EXPECTED:
             left -= len(f"[MISSING] Expected at: {folder / file}")
     return found
 
 
-def _cut(file: str, whole: str, room: int) -> str:
+def _truncate(file: str, whole: str, room: int) -> str:
     if len(whole) <= room:
         return whole
     if file == AGENTS_FILE:
         head, tail = int(room * 0.45), int(room * 0.15)
         digest, omitted = _digest(whole, int(room * 0.35))
-        middle = _notice(102, head, len(digest), tail, len(whole))
-        middle += (digest + _notice(32) if digest else "") + (_notice(35, omitted) if omitted else "")
+        middle = _truncation_marker(102, head, len(digest), tail, len(whole))
+        middle += (digest + _truncation_marker(32) if digest else "") + (
+            _truncation_marker(35, omitted) if omitted else ""
+        )
         head, tail = min(head, room - len(middle)), min(tail, room - len(middle) - head)
     else:
-        middle = _notice(78 + 2 * len(file), int(room * 0.75), int(room * 0.25), len(whole))
+        middle = _truncation_marker(78 + 2 * len(file), int(room * 0.75), int(room * 0.25), len(whole))
         head, tail = (int((room - len(middle)) * share) for share in (0.75, 0.25))
     return (whole[: max(0, head)] + middle + whole[len(whole) - max(0, tail) :])[:room]
 
 
-def _notice(length: int, *numbers: int) -> str:
-    """As long as the words, and the numbers in them, with which OpenClaw marks a cut."""
+def _truncation_marker(length: int, *numbers: int) -> str:
+    """A placeholder as long as OpenClaw's truncation notice with these numbers in it."""
     return f"\n{'…' * (length - 2)}{''.join(map(str, numbers))}\n"
 
 
 def _digest(whole: str, room: int) -> tuple[str, int]:
-    """Headings, list items and lines with certain words, each after its line of prose; and how many did not fit."""
+    """OpenClaw's digest (headings, list items and keyword lines, each after its lead-in), and how many did not fit."""
     entries, lead = [], ""
     for line in (" ".join(written.split()) for written in whole.split("\n")):
-        line = line if len(line) <= _DIGEST_LINE else f"{line[: _DIGEST_LINE - 1]}…"
+        line = line if len(line) <= _MAX_DIGEST_LINE_CHARS else f"{line[: _MAX_DIGEST_LINE_CHARS - 1]}…"
         if line.startswith(("```", "~~~")):
             lead = ""
         elif (urgent := bool(_URGENT.search(line))) or _NOTABLE.search(line):

@@ -21,11 +21,11 @@ def shared_bots(openclaw: OpenClaw, settings: Settings) -> Iterator[Cause]:
     for platform, definition in platforms().items():
         ours = settings.platform(platform).connection()[definition.credentials[0]]
         theirs = _credentials(openclaw, platform, definition.openclaw_key, definition.openclaw_variable)
-        if ours and _bot_in(ours) in map(_bot_in, theirs):
+        if ours and _bot_id(ours) in map(_bot_id, theirs):
             yield Cause("shared_bot", _SHARED, platform)
 
 
-def _bot_in(credential: str) -> str:
+def _bot_id(credential: str) -> str:
     """A Telegram token opens with its bot's id, which outlives a new token."""
     return credential.strip().removeprefix("Bot ").partition(":")[0]
 

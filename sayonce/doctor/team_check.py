@@ -1,9 +1,8 @@
-"""Examines every agent of this host."""
+"""Checks every agent of this host."""
 
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from relay.base.errors import UserError
 from relay.context import Context
@@ -13,7 +12,7 @@ from relay.sync.deliveries import load_deliveries
 from sayonce.doctor.agent_check import AgentCheck, AgentRow, StoredState
 from sayonce.doctor.causes import Cause
 from sayonce.doctor.gateway import PluginState, memory_switches, plugin_state
-from sayonce.doctor.prompt import RunKind, in_units
+from sayonce.doctor.prompt import RunKind, utf16_units
 from sayonce.doctor.workspace import overlooked_files
 
 
@@ -24,21 +23,23 @@ class TeamCheck:
 
 
 def check_team(context: Context, only: int | None = None) -> TeamCheck:
-    """Follow every rule, or the one with this number to the agents that it concerns."""
-    openclaw, records, agents = context.openclaw, _records(context, only), context.team.refresh()
-    folders = {agent.id: agent.workspace for agent in agents} | _roster_folders(context)
+    """Checks every rule, or only the one with this number and the agents that it applies to."""
+    openclaw, stored, agents = context.openclaw, _load_state(context, only), context.team.refresh()
+    folders = {agent.id: agent.workspace for agent in agents}
+    with suppress(UserError):  # The team reports it.
+        folders |= {agent.id: agent.workspace for agent in openclaw.roster().agents}
     hosted = [agent for agent in agents if agent.in_openclaw]
     plugin = plugin_state(openclaw, hosted[0]) if hosted else PluginState(answers=False, adds_rules=False)
     rows = [
-        AgentCheck(openclaw, records, plugin, agent, folders[agent.id]).row()
+        AgentCheck(openclaw, stored, plugin, agent, folders[agent.id]).row()
         for agent in agents
-        if only is None or any(rule.applies_to(agent.id) for rule in records.rules)
+        if only is None or any(rule.applies_to(agent.id) for rule in stored.rules)
     ]
     causes = [Cause("roster", problem) for problem in context.team.problems]
     if plugin.fault:
         cells = [row.cells for row in rows if row.agent.in_openclaw]
-        costs = frozenset[int]().union(*(one[RunKind.LIGHT].due | one[RunKind.PRIVATE].doubtful for one in cells))
-        causes.append(replace(plugin.fault, costs=costs))
+        affected = frozenset[int]().union(*(one[RunKind.LIGHT].due | one[RunKind.PRIVATE].doubtful for one in cells))
+        causes.append(replace(plugin.fault, affected_rules=affected))
     causes += [cause for row in rows for cause in row.causes]
     if hosted:
         causes += overlooked_files(openclaw, folders, [agent.id for agent in hosted])
@@ -46,18 +47,12 @@ def check_team(context: Context, only: int | None = None) -> TeamCheck:
     return TeamCheck(rows, causes)
 
 
-def _records(context: Context, only: int | None) -> StoredState:
+def _load_state(context: Context, only: int | None) -> StoredState:
     with context.database.read() as db:
         changes = [(change_id, rule) for change_id, rule in RuleBook(db).changed_since(-1) if rule.active]
         return StoredState(
             rules=[rule for _, rule in changes if only in (None, rule.number)],
-            by_line={in_units(rule_line(rule)): rule for _, rule in changes},
+            by_line={utf16_units(rule_line(rule)): rule for _, rule in changes},
             changed_at={rule.number: change_id for change_id, rule in changes},
             deliveries=load_deliveries(db),
         )
-
-
-def _roster_folders(context: Context) -> dict[str, Path]:
-    with suppress(UserError):  # The team reports it.
-        return {agent.id: agent.workspace for agent in context.openclaw.roster().agents}
-    return {}

@@ -1,11 +1,12 @@
 """/why: one rule's history, and which runs get it."""
 
+from collections import defaultdict
 from datetime import tzinfo
 
 from relay.agents.team import all_agents
 from relay.base.address import TERMINAL
 from relay.base.privacy import Audience
-from relay.base.text import Text, format_causes, shortened
+from relay.base.text import Text, counted, format_causes, listed, shortened
 from relay.chat.reply import Reply
 from relay.commands.command import Command, Request
 from relay.commands.delivery_status import DeliveryStatus
@@ -17,11 +18,15 @@ from relay.rules.history import CLOCK, Change
 from relay.rules.proposals import Proposals, ProposalSource
 from relay.rules.rule import RULE_ID, Rule
 from relay.sync.deliveries import load_deliveries
-from sayonce.doctor.coverage import format_coverage
+from sayonce.doctor.causes import diagnoses
+from sayonce.doctor.prompt import RUN_NAMES, RunKind
+from sayonce.doctor.team_check import TeamCheck, check_team
 
 _MAX_CHANGES = 10
+_MAX_NAMES = 4
+_MAX_CAUSES = 4
 
-_DEEDS = {
+_CHANGE_LABELS = {
     "remember": Text("given", "提出"),
     "import": Text("imported", "导入"),
     "edit": Text("reworded", "修改"),
@@ -42,45 +47,80 @@ def _why(request: Request) -> DeferredReply:
 
 
 def compose_why(context: Context, number: int, private: bool) -> Reply:
-    """Reads every agent's files and asks the plugin, which is too slow for the message's transaction."""
+    """Builds the reply. Deferred, as reading every agent's files is too slow for the message's transaction."""
     audience, zone = Audience.of_chat(private=private), context.options.timezone
     with context.database.read() as db:
         book = RuleBook(db)
-        rule, story = book.get(number), book.history.of_rule(number)
+        rule, history = book.get(number), book.history.of_rule(number)
         proposal = Proposals(db, context.now()).behind(number)
-        agents, read_back = all_agents(db), load_deliveries(db)
+        agents, deliveries = all_agents(db), load_deliveries(db)
     assert rule is not None
     if not audience.may_see(rule):
         return context.notifier.reply(
             Text(f"{rule.id} is private. Ask me in a private chat.", f"{rule.id} 是私密的，请私聊问我。")
         )
-    told = story if len(story) <= _MAX_CHANGES else [story[0], *story[1 - _MAX_CHANGES :]]
+    shown = history if len(history) <= _MAX_CHANGES else [history[0], *history[1 - _MAX_CHANGES :]]
     lines = [rule_summary(rule, zone)]
     if proposal and proposal.source is not ProposalSource.HEARD:
         lines.append(Text(f"Found in {proposal.where}.", f"来自 {proposal.where}。"))
-    lines += [_deed(change, rule, zone, audience) for change in told]
+    lines += [_format_change(change, rule, zone, audience) for change in shown]
     if rule.active:
-        lines += format_coverage(context, rule, audience)
+        lines += _format_coverage(context, rule, audience)
     else:
         lines.append(Text("It no longer applies.", "它已不再生效。"))
-        lines += format_causes(DeliveryStatus.of(rule, story[-1].id, agents, read_back).causes(audience))
+        lines += format_causes(DeliveryStatus.of(rule, history[-1].id, agents, deliveries).causes(audience))
     return context.notifier.reply(Text.lines(lines))
 
 
-def _deed(change: Change, now: Rule, zone: tzinfo, audience: Audience) -> Text:
-    origin, deed, (then,) = change.origin, _DEEDS[change.kind], change.rules
+def _format_change(change: Change, current: Rule, zone: tzinfo, audience: Audience) -> Text:
+    origin, label, (version,) = change.origin, _CHANGE_LABELS[change.kind], change.rules
     when = f"{origin.said_at.astimezone(zone):%F %R}"
     if origin.sender == CLOCK:
-        deed = deed if change.kind == "expire" else Text("back, as the clock had been ahead", "时钟曾偏快，已恢复")
-        return Text(f"{when} {deed.en}", f"{when} {deed.zh}")
+        label = label if change.kind == "expire" else Text("back, as the clock had been ahead", "时钟曾偏快，已恢复")
+        return Text(f"{when} {label.en}", f"{when} {label.zh}")
     who, where = origin.sender_name or origin.sender, origin.chat
     place = (
         Text("at the command line", "通过命令行")
         if origin.platform == TERMINAL
         else Text(f"by {who} in {where}", f"{who} 在 {where} ")
     )
-    wording = f": {shortened(then.text, 80)}" if then.text != now.text and audience.may_see(then) else ""
-    return Text(f"{when} {deed.en} {place.en}{wording}", f"{when} {place.zh}{deed.zh}{wording}")
+    wording = f": {shortened(version.text, 80)}" if version.text != current.text and audience.may_see(version) else ""
+    return Text(f"{when} {label.en} {place.en}{wording}", f"{when} {place.zh}{label.zh}{wording}")
+
+
+def _format_coverage(context: Context, rule: Rule, audience: Audience) -> list[Text]:
+    """Which agents and runs get the rule, in few enough lines for a phone."""
+    check = check_team(context, only=rule.number)
+    have = sum(bool(row.cells[RunKind.PRIVATE].due) and not row.unwritten for row in check.rows)
+    total = len(check.rows)
+    lines = [Text(f"It is with {have} of {counted(total, 'agent')}.", f"已同步给 {have}/{total} 个 Agent。")]
+    lines += _format_runs(check, rule)
+    found = diagnoses(cause for cause in check.causes if rule.number in cause.affected_rules)
+    if found and audience is not Audience.OWNER:  # Causes name paths, other rules and the state of MEMORY.md.
+        return [*lines, Text("Ask me in a private chat for the causes.", "原因请私聊问我。")]
+    lines += [diagnosis.format(_MAX_NAMES) for diagnosis in found[:_MAX_CAUSES]]
+    if found[_MAX_CAUSES:]:
+        lines.append(Text("`sayonce doctor` has the rest.", "其余请看 `sayonce doctor`。"))
+    return lines
+
+
+def _format_runs(check: TeamCheck, rule: Rule) -> list[Text]:
+    """Kinds of run with the same result share a line."""
+    by_result: dict[tuple[str, tuple[str, ...]], list[Text]] = defaultdict(list)
+    for run in RunKind:
+        missing = tuple(row.agent.id for row in check.rows if row.cells[run].missing)
+        doubtful = tuple(row.agent.id for row in check.rows if row.cells[run].doubtful)
+        if any(row.cells[run].due for row in check.rows):
+            by_result["✗" if missing else "?" if doubtful else "✓", missing or doubtful].append(RUN_NAMES[run])
+    lines = []
+    for (mark, agent_ids), names in by_result.items():
+        runs = Text(f"{mark} {', '.join(name.en for name in names)}", f"{mark} {'、'.join(name.zh for name in names)}")
+        is_everyone = len(agent_ids) == len(check.rows) > 1
+        who = Text("every agent", "所有 Agent") if is_everyone else listed(agent_ids, _MAX_NAMES)
+        lines.append(runs.then(Text(f": {who.en}", f"：{who.zh}")) if agent_ids else runs)
+    if rule.private:
+        lines.append(Text("No other kind of run gets a private rule.", "私密规则不会进入其他类型的运行。"))
+    return lines
 
 
 WHY = Command(

@@ -4,7 +4,6 @@ import os
 import stat
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from relay.agents.openclaw.config import UnsetVariable
@@ -23,26 +22,21 @@ _AGENT_FOLDERS = ("agents/*", "agents/*/agent", "agents/*/workspace")
 _FORMER_WORKSPACES = ("workspace", "workspace-*")
 
 
-@dataclass
 class Workspace:
-    contents: dict[str, bytes] = field(default_factory=dict)
-    refused: dict[str, tuple[str, Text]] = field(default_factory=dict)
-    """The files that are there but do not load, each with a cause's code and text."""
-
-    @classmethod
-    def read(cls, folder: Path) -> "Workspace":
-        workspace = cls()
+    def __init__(self, folder: Path) -> None:
+        self.contents: dict[str, bytes] = {}
+        self.refused: dict[str, tuple[str, Text]] = {}
+        """The files that are there but do not load, each with a cause's code and text."""
         for file in LOADED[RunKind.PRIVATE]:
             try:
                 if refusal := _refusal(file, (folder / file).lstat()):
-                    workspace.refused[file] = refusal
+                    self.refused[file] = refusal
                 elif file != MEMORY_FILE or file in _names_in(folder):  # On macOS, memory.md opens by this name too.
-                    workspace.contents[file] = (folder / file).read_bytes()
+                    self.contents[file] = (folder / file).read_bytes()
             except (FileNotFoundError, NotADirectoryError):
                 continue
             except OSError:
-                workspace.refused[file] = "unreadable", file_causes.unreadable(file)
-        return workspace
+                self.refused[file] = "unreadable", file_causes.unreadable(file)
 
 
 def _refusal(file: str, status: os.stat_result) -> tuple[str, Text] | None:

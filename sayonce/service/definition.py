@@ -1,4 +1,4 @@
-"""What a service manager is told about the relay."""
+"""The launchd and systemd service files."""
 
 import plistlib
 from collections.abc import Mapping, Sequence
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 LABEL = "local.sayonce"
-_STOP_SECONDS = 20
+_STOP_TIMEOUT_SECONDS = 20
 
 # No MemoryDenyWriteExecute: `openclaw` runs on Node, which compiles as it goes.
 _SANDBOX = """\
@@ -55,7 +55,7 @@ class Definition:
             "RunAtLoad": True,
             "KeepAlive": True,
             "ThrottleInterval": 30,
-            "ExitTimeOut": _STOP_SECONDS,
+            "ExitTimeOut": _STOP_TIMEOUT_SECONDS,
             "SoftResourceLimits": {"NumberOfFiles": 4096},
             "StandardOutPath": log,
             "StandardErrorPath": log,
@@ -77,7 +77,7 @@ class Definition:
             "RestartSec=10",
             "# A wrong setting does not mend itself.",
             "RestartPreventExitStatus=2",
-            f"TimeoutStopSec={_STOP_SECONDS}",
+            f"TimeoutStopSec={_STOP_TIMEOUT_SECONDS}",
             "KillMode=mixed",
             "SyslogIdentifier=sayonce",
             "",

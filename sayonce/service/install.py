@@ -12,28 +12,25 @@ from contextlib import suppress
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 
-import typer
-
 from relay.agents.openclaw.program import Program
 from relay.base.errors import UsageError, UserError
 from relay.base.locks import is_locked
 from relay.base.text import Text, listed
-from relay.bus.status import marked
-from sayonce.config.home import is_meant_as_setting
+from sayonce.config.home import looks_like_setting
 from sayonce.service.definition import LABEL, Definition, environment_line
-from sayonce.terminal.prompts import comes_true
+from sayonce.terminal.prompts import wait_until
 from sayonce.terminal.terminal import Terminal
 from sayonce.wiring.app import App
 from sayonce.wiring.serve import ALREADY_SERVING
 
 PLIST = Path(f"/Library/LaunchDaemons/{LABEL}.plist")
 UNIT = Path("/etc/systemd/system/sayonce.service")
-SYSTEMD_RUNS = Path("/run/systemd/system")
+SYSTEMD_RUNTIME_FOLDER = Path("/run/systemd/system")
 
-_PATIENCE_SECONDS = 25
+_START_STOP_TIMEOUT_SECONDS = 25
 _SYSTEM_FOLDERS = ("/usr/local/bin", "/usr/bin", "/bin")
 # These say where things are. No other variable is copied, because everyone can read a service's file.
-_COPIED = (
+_COPIED_VARIABLES = (
     "HOME",
     "LANG",
     "TZ",
@@ -49,11 +46,11 @@ _COPIED = (
 
 
 def has_service_manager() -> bool:
-    return _is_mac() or SYSTEMD_RUNS.is_dir()
+    return _is_mac() or SYSTEMD_RUNTIME_FOLDER.is_dir()
 
 
 def has_service(app: App) -> bool:
-    """For this home folder. Another user's is none of our business."""
+    """Whether a service is installed for this home folder, and not for another."""
     with suppress(FileNotFoundError):
         if _is_mac():
             variables = plistlib.loads(PLIST.read_bytes()).get("EnvironmentVariables", {})
@@ -62,16 +59,12 @@ def has_service(app: App) -> bool:
     return False
 
 
-def print_service(app: App) -> None:
-    typer.echo(_content(app), nl=False)
-
-
 def install_service(terminal: Terminal) -> None:
-    """Doing it again rewrites the file and restarts the relay."""
-    app, file = terminal.app, _file()
-    _refuse_unless_it_would_work(app)
-    content = _content(app)
-    terminal.say(*_closed_to_a_daemon(app))
+    """Installs and starts the service. Doing it again rewrites the file and restarts the relay."""
+    app, file = terminal.app, _service_file()
+    _check_installable(app)
+    content = service_file_content(app)
+    terminal.say(*_macos_access_warnings(app))
     terminal.say(Text(f"Writing {file}, which needs root.", f"正在写入 {file}，需要 root 权限。"))
     _stop(app)
     with NamedTemporaryFile("w", encoding="utf-8") as draft:
@@ -85,7 +78,7 @@ def install_service(terminal: Terminal) -> None:
         _as_root("systemctl", "daemon-reload")
         _as_root("systemctl", "enable", "--now", file.name)
     log = f"tail -f {shlex.quote(str(app.home.path / 'serve.log'))}" if _is_mac() else "journalctl -fu sayonce"
-    if not comes_true(lambda: is_locked(app.context.options.serve_lock), _PATIENCE_SECONDS):
+    if not wait_until(lambda: is_locked(app.context.options.serve_lock), _START_STOP_TIMEOUT_SECONDS):
         raise UserError(
             Text(
                 f"The service is installed, but has not started. See why: {log}",
@@ -95,14 +88,14 @@ def install_service(terminal: Terminal) -> None:
     running = Text(
         f"sayonce is running, and starts at every boot. Its log: {log}", f"sayonce 已在运行，并会开机自启。日志：{log}"
     )
-    terminal.say(marked(running, well=True))
+    terminal.success(running)
 
 
 def remove_service(app: App) -> bool:
     if not has_service(app):
         return False
     _stop(app)
-    _as_root("rm", str(_file()))
+    _as_root("rm", str(_service_file()))
     if not _is_mac():
         _as_root("systemctl", "daemon-reload")
     return True
@@ -115,14 +108,14 @@ def _stop(app: App) -> None:
         _as_root("systemctl", "disable", "--now", UNIT.name)
     elif _is_loaded():
         _as_root("launchctl", "bootout", f"system/{LABEL}")
-        comes_true(lambda: not _is_loaded(), _PATIENCE_SECONDS)  # It returns before the job has ended.
+        wait_until(lambda: not _is_loaded(), _START_STOP_TIMEOUT_SECONDS)  # It returns before the job has ended.
 
 
 def _is_loaded() -> bool:
     return subprocess.run(["launchctl", "print", f"system/{LABEL}"], capture_output=True).returncode == 0
 
 
-def _refuse_unless_it_would_work(app: App) -> None:
+def _check_installable(app: App) -> None:
     if not has_service_manager():
         raise UserError(
             Text(
@@ -138,7 +131,7 @@ def _refuse_unless_it_would_work(app: App) -> None:
                 "请以运行 OpenClaw 的用户执行，不要加 sudo；需要 root 权限时它会自己请求。",
             )
         )
-    if (file := _file()).exists() and not has_service(app):
+    if (file := _service_file()).exists() and not has_service(app):
         raise UserError(
             Text(
                 f"{file} serves another home folder. Save `sayonce service install --print` under another name.",
@@ -147,7 +140,7 @@ def _refuse_unless_it_would_work(app: App) -> None:
         )
     if is_locked(app.context.options.serve_lock) and not has_service(app):
         raise UserError(ALREADY_SERVING)
-    if in_shell := [name for name, value in os.environ.items() if value and is_meant_as_setting(name)]:
+    if in_shell := [name for name, value in os.environ.items() if value and looks_like_setting(name)]:
         names = listed(in_shell)
         raise UsageError(
             Text(
@@ -157,7 +150,7 @@ def _refuse_unless_it_would_work(app: App) -> None:
         )
 
 
-def _closed_to_a_daemon(app: App) -> list[Text]:
+def _macos_access_warnings(app: App) -> list[Text]:
     guarded = {Path.home() / name for name in ("Desktop", "Documents", "Downloads", "Library/Mobile Documents")}
     needed = (Path(sys.executable), Path(__file__), app.home.path, *(one.workspace for one in app.context.team.agents))
     return [
@@ -172,7 +165,7 @@ def _closed_to_a_daemon(app: App) -> list[Text]:
     ]
 
 
-def _content(app: App) -> str:
+def service_file_content(app: App) -> str:
     context, upkeep = app.context, app.job_runner.options
     folders = [app.home.path, context.openclaw.home, upkeep.wiki_folder, upkeep.backup_folder]
     folders += [agent.workspace for agent in context.team.agents]
@@ -180,13 +173,13 @@ def _content(app: App) -> str:
     folders += [Path(upkeep.backup_remote)] if upkeep.backup_remote.startswith("/") else []
     real = {folder.resolve() for folder in folders}
     writable = sorted(folder for folder in real if real.isdisjoint(folder.parents))
-    environment = {"SAYONCE_HOME": str(app.home.path), "PATH": _path(app)}
-    environment |= {name: os.environ[name] for name in _COPIED if os.environ.get(name)}
+    environment = {"SAYONCE_HOME": str(app.home.path), "PATH": _search_path(app)}
+    environment |= {name: os.environ[name] for name in _COPIED_VARIABLES if os.environ.get(name)}
     definition = Definition(getpass.getuser(), Path(sys.executable), app.home.path, environment, writable)
     return definition.for_launchd() if _is_mac() else definition.for_systemd()
 
 
-def _path(app: App) -> str:
+def _search_path(app: App) -> str:
     """`openclaw` must get the `node` that it gets when we run it from this shell."""
     programs = [shutil.which("git")]
     with suppress(UserError):
@@ -198,19 +191,19 @@ def _path(app: App) -> str:
 
 
 def _as_root(*command: str) -> None:
-    whole = [*([] if os.geteuid() == 0 else ["sudo"]), *command]
-    if not shutil.which(whole[0]) or subprocess.run(whole).returncode:
+    argv = [*([] if os.geteuid() == 0 else ["sudo"]), *command]
+    if not shutil.which(argv[0]) or subprocess.run(argv).returncode:
         raise UserError(
             Text(
-                f"`{shlex.join(whole)}` failed. Without root, `sayonce service install --print` shows the file for an "
+                f"`{shlex.join(argv)}` failed. Without root, `sayonce service install --print` shows the file for an "
                 "administrator to install.",
-                f"`{shlex.join(whole)}` 执行失败。没有 root 权限时，可用 `sayonce service install --print` 输出文件，"
+                f"`{shlex.join(argv)}` 执行失败。没有 root 权限时，可用 `sayonce service install --print` 输出文件，"
                 "请管理员安装。",
             )
         )
 
 
-def _file() -> Path:
+def _service_file() -> Path:
     return PLIST if _is_mac() else UNIT
 
 

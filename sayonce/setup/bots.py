@@ -8,7 +8,6 @@ from pydantic import ValidationError
 from bots.common.definition import PlatformSettings
 from relay.base.errors import UserError
 from relay.base.text import Text, half_width, listed
-from relay.bus.status import marked
 from relay.chat.adapter import TryAgain
 from sayonce.config.keys import is_secret
 from sayonce.config.save import save
@@ -17,47 +16,47 @@ from sayonce.terminal.prompts import ask, can_ask
 from sayonce.terminal.terminal import Terminal
 from sayonce.wiring.platforms import adapter_builders, build_adapter
 
-_WHY = Text(
+_INTRO = Text(
     "\nA bot of sayonce's own adds buttons, and hears corrections in your groups. It cannot be OpenClaw's bot.",
     "\n给 sayonce 单独建一个机器人，就能用按钮，还能听到群里的纠正。不能和 OpenClaw 共用同一个机器人。",
 )
+_BAD_PROXY = Text("Write the proxy like http://127.0.0.1:7890", "代理请写成 http://127.0.0.1:7890")
 
 
 def set_up_bots(terminal: Terminal) -> dict[str, bool]:
-    """Each platform that now has a bot, with whether it works."""
+    """Returns whether the bot works, for each platform that now has one."""
     settings = terminal.app.settings
-    bots = {name: not _problem_with(terminal, name, {}) for name in adapter_builders(settings)}
+    bots = {name: not _check_bot(terminal, name, {}) for name in adapter_builders(settings)}
     for name in [name for name, works in bots.items() if not works]:
-        bots[name] = _add(terminal, name, {})
+        bots[name] = _add_bot(terminal, name, {})
     if can_ask() and not bots:
-        terminal.say(_WHY)
+        terminal.say(_INTRO)
     while choices := [name for name in PLATFORMS if not bots.get(name)]:
         names = listed(choices)
-        answer = half_width(
-            ask(terminal, Text(f"Add a bot? Type {names.en}", f"要添加机器人吗？输入 {names.zh}"))
-        ).lower()
+        question = Text(f"Add a bot? Type {names.en}", f"要添加机器人吗？输入 {names.zh}")
+        answer = half_width(ask(terminal, question)).lower()
         if not answer:
             break
         name = next((one for one in choices if answer in (one, *platforms()[one].aliases)), "")
         if not name:
             terminal.say(Text("Type one of those names, or just Enter.", "请输入其中一个名字，或直接回车。"))
-        elif _add(terminal, name, platforms()[name].aliases.get(answer, {})):
+        elif _add_bot(terminal, name, platforms()[name].aliases.get(answer, {})):
             bots[name] = True
     return bots
 
 
-def _add(terminal: Terminal, platform: str, implied: Mapping[str, str]) -> bool:
+def _add_bot(terminal: Terminal, platform: str, implied: Mapping[str, str]) -> bool:
     if not can_ask():
         return False
     definition = platforms()[platform]
     terminal.say(definition.steps, *([definition.permissions()] if definition.permissions else []))
     while answers := _ask_credentials(terminal, platform):
         answers |= implied
-        problem = _problem_with(terminal, platform, answers)
-        while isinstance(problem, TryAgain) and (proxy := ask(terminal, Text.verbatim(f"  {platform}.proxy"))):
+        error = _check_bot(terminal, platform, answers)
+        while isinstance(error, TryAgain) and (proxy := ask(terminal, Text.verbatim(f"  {platform}.proxy"))):
             answers["proxy"] = proxy
-            problem = _problem_with(terminal, platform, answers)
-        if not problem:
+            error = _check_bot(terminal, platform, answers)
+        if not error:
             save(terminal.app.home, {f"{platform}.{key}": value for key, value in answers.items()})
             return True
     return False
@@ -72,7 +71,7 @@ def _ask_credentials(terminal: Terminal, platform: str) -> dict[str, str]:
     return answers
 
 
-def _problem_with(terminal: Terminal, platform: str, answers: dict[str, str]) -> UserError | None:
+def _check_bot(terminal: Terminal, platform: str, answers: dict[str, str]) -> UserError | None:
     async def bot_name(tried: PlatformSettings) -> str:
         adapter = build_adapter(platform, tried)
         try:
@@ -85,13 +84,11 @@ def _problem_with(terminal: Terminal, platform: str, answers: dict[str, str]) ->
         given = {key: value for key, value in settings.connection().items() if value}
         name = asyncio.run(bot_name(settings.model_validate(given | answers)))
     except ValidationError:
-        problem: UserError = TryAgain(
-            Text("Write the proxy like http://127.0.0.1:7890", "代理请写成 http://127.0.0.1:7890")
-        )
+        error: UserError = TryAgain(_BAD_PROXY)
     except UserError as raised:
-        problem = raised
+        error = raised
     else:
-        terminal.say(marked(Text.verbatim(f"{platform}: {name}"), well=True))
+        terminal.success(Text.verbatim(f"{platform}: {name}"))
         return None
-    terminal.say(marked(Text(f"{platform}: {problem.text.en}", f"{platform}：{problem.text.zh}"), well=False))
-    return problem
+    terminal.failure(Text(f"{platform}: {error.text.en}", f"{platform}：{error.text.zh}"))
+    return error

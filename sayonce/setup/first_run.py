@@ -7,12 +7,11 @@ import typer
 
 from relay.base.errors import UserError
 from relay.base.text import Text
-from relay.bus.status import marked
 from sayonce.terminal.briefing import print_briefing
-from sayonce.terminal.prompts import ask, can_ask, wait_for
+from sayonce.terminal.prompts import ask, can_ask, wait_or_skip
 from sayonce.terminal.terminal import Terminal
 
-_AS_IN_CHAT = re.compile(r"^(?:[/／]remember\s|remember\s*[:：]|[记記]住\s*[:：])", re.IGNORECASE)
+_REMEMBER_PREFIX = re.compile(r"^(?:[/／]remember\s|remember\s*[:：]|[记記]住\s*[:：])", re.IGNORECASE)
 _SAY_IT_IN_CHAT = Text(
     "\nNow give your first correction in that chat, such as:\n  /remember no emoji in anything we publish",
     "\n现在在那个聊天里发第一条纠正，比如：\n  /remember 对外发布的内容不要用表情",
@@ -25,39 +24,39 @@ _SUBSCRIBE = Text(
 
 
 def first_correction(terminal: Terminal, rule: str, *, in_chat: bool) -> bool:
-    """Whether one was given now."""
+    """Asks for a first rule. Returns whether one was given now."""
     if rule:
-        return _give(terminal, rule)
+        return _remember(terminal, rule)
     if terminal.findings()["rules"].data or not can_ask():
         return False
     if in_chat:
         terminal.say(_SAY_IT_IN_CHAT)
-        if wait_for(terminal, lambda: bool(terminal.findings()["rules"].data)):
-            terminal.app.context.sync.run()
+        if wait_or_skip(terminal, lambda: bool(terminal.findings()["rules"].data)):
+            terminal.context.sync.run()
             terminal.say(*terminal.findings()["agents"].lines)
             return True
     while rule := ask(terminal, _TYPE_IT):
         try:
-            return _give(terminal, rule)
-        except UserError as problem:
-            terminal.say(marked(problem.text, well=False))
+            return _remember(terminal, rule)
+        except UserError as error:
+            terminal.failure(error.text)
     return False
 
 
 def first_briefing(terminal: Terminal, *, in_chat: bool) -> None:
-    def has_readers() -> bool:
+    def has_subscribers() -> bool:
         return bool(terminal.findings()["briefing"].data["to"])
 
-    if not has_readers() and in_chat and can_ask():
+    if not has_subscribers() and in_chat and can_ask():
         terminal.say(_SUBSCRIBE)
-        wait_for(terminal, has_readers)
+        wait_or_skip(terminal, has_subscribers)
     terminal.say(Text("\nA test briefing, of yesterday:\n", "\n试发一份昨天的简报：\n"))
     with suppress(typer.Exit):  # It has said which chat it did not reach, and set-up goes on.
-        print_briefing(terminal, "", "", send=has_readers(), as_json=False)
+        print_briefing(terminal, "", "", send=has_subscribers(), as_json=False)
     terminal.say(*terminal.findings()["briefing"].lines)
 
 
-def _give(terminal: Terminal, rule: str) -> bool:
+def _remember(terminal: Terminal, rule: str) -> bool:
     with suppress(typer.Exit):  # The receipt has said what is pending.
-        terminal.remember(_AS_IN_CHAT.sub("", rule), (), private=False)
+        terminal.remember(_REMEMBER_PREFIX.sub("", rule), (), private=False)
     return True

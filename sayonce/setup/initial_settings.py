@@ -24,8 +24,8 @@ schedule = "0 6 * * *"
 """
 
 
-def write_given(assignments: Sequence[str], home: Home) -> None:
-    given = dict(map(_setting, assignments))
+def save_initial_settings(assignments: Sequence[str], home: Home) -> None:
+    given = dict(map(_parse_assignment, assignments))
     language = home.settings().language
     if not home.config_file.exists():  # A service may start with another locale, so the language is written down.
         if can_ask() and "language" not in given:
@@ -35,7 +35,7 @@ def write_given(assignments: Sequence[str], home: Home) -> None:
     save(home, given)
 
 
-def _setting(assignment: str) -> tuple[str, object]:
+def _parse_assignment(assignment: str) -> tuple[str, object]:
     key, _, value = (part.strip() for part in assignment.partition("="))
     if not value or not re.fullmatch(r"[\w-]+(\.[\w-]+)*", key):
         raise UsageError(Text("Write it as --set telegram.token=VALUE", "请写成 --set telegram.token=值"))

@@ -2,12 +2,11 @@
 
 from relay.agents.openclaw.plugin_install import CONVERSATION_ACCESS, install_plugin
 from relay.base.text import Text
-from relay.bus.status import marked
-from sayonce.terminal.prompts import agrees
+from sayonce.terminal.prompts import confirm
 from sayonce.terminal.terminal import Terminal
 from sayonce.wiring.app import PLUGIN_SOURCE
 
-_WHY = Text(
+_INTRO = Text(
     "\nOur plugin for OpenClaw adds /remember to the chats you already have with your agents, so you need no new bot. "
     "It also writes MEMORY.md in the way that keeps OpenClaw loading it, and adds rules and recalled notes to agents' "
     f"runs. For that it reads what is said to agents, so installing sets {CONVERSATION_ACCESS} in openclaw.json. "
@@ -30,15 +29,13 @@ _RESTART = Text(
 
 def offer_plugin(terminal: Terminal, *, yes: bool) -> bool:
     if not yes:
-        terminal.say(_WHY)
-    if not (yes or agrees(terminal, _QUESTION, default=True)):
+        terminal.say(_INTRO)
+    if not (yes or confirm(terminal, _QUESTION, default=True)):
         terminal.say(_DECLINED)
         return False
     terminal.say(Text("Installing the plugin…", "正在安装插件……"))
-    needs_restart = install_plugin(terminal.app.context.openclaw, PLUGIN_SOURCE)
-    terminal.say(
-        marked(Text("The plugin is installed, and may read conversations.", "插件已安装，可以读取对话。"), well=True)
-    )
+    needs_restart = install_plugin(terminal.context.openclaw, PLUGIN_SOURCE)
+    terminal.success(Text("The plugin is installed, and may read conversations.", "插件已安装，可以读取对话。"))
     if needs_restart:
         terminal.say(_RESTART)
     return True

@@ -10,23 +10,22 @@ from relay.base.errors import UserError
 from relay.base.text import Text
 from sayonce.config.save import save
 from sayonce.registry import jobs
-from sayonce.terminal.prompts import agrees, can_ask
+from sayonce.terminal.prompts import can_ask, confirm
 from sayonce.terminal.terminal import Terminal
 
 _BRIEFING_PATTERN = r"briefing|(?:morning|daily) (?:brief|report|summary|standup)|[简簡日早晨][报報]"
-_SECONDS = 20
+_CRON_LIST_TIMEOUT_SECONDS = 20
 
 
 def offer_upkeep(terminal: Terminal) -> None:
     app = terminal.app
     if any(agent.in_openclaw for agent in app.context.team.agents):
-        for line in _overlaps(app.context.openclaw):
-            terminal.say(line)
+        terminal.say(*_duplicate_job_warnings(app.context.openclaw))
     offers = {name: job.offer for name, job in jobs().items() if job.offer}
     undecided = [name for name in offers if getattr(app.settings.upkeep, name).enabled is None]
     if undecided and can_ask():
         terminal.say(Text.verbatim(""))
-        save(app.home, {f"upkeep.{name}.enabled": agrees(terminal, offers[name]) for name in undecided})
+        save(app.home, {f"upkeep.{name}.enabled": confirm(terminal, offers[name]) for name in undecided})
     elif undecided:
         tables = ", ".join(f"[upkeep.{name}]" for name in undecided)
         terminal.say(
@@ -37,11 +36,11 @@ def offer_upkeep(terminal: Terminal) -> None:
         )
 
 
-def _overlaps(openclaw: OpenClaw) -> Iterator[Text]:
+def _duplicate_job_warnings(openclaw: OpenClaw) -> Iterator[Text]:
     try:
-        theirs = Program(openclaw).ask("cron", "list", "--all", seconds=_SECONDS).get("jobs")
-    except UserError as problem:
-        why = problem.text
+        theirs = Program(openclaw).ask("cron", "list", "--all", seconds=_CRON_LIST_TIMEOUT_SECONDS).get("jobs")
+    except UserError as error:
+        why = error.text
         yield Text(
             f"OpenClaw's own cron jobs were not compared with ours: {why.en}.",
             f"没能对照 OpenClaw 的定时任务：{why.zh}。",

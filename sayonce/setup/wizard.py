@@ -9,19 +9,18 @@ from relay.base.address import OPENCLAW
 from relay.base.errors import UserError
 from relay.base.locks import is_locked
 from relay.base.text import Text, counted
-from relay.bus.status import marked
 from sayonce.registry import platforms
 from sayonce.service.install import has_service, has_service_manager, install_service
 from sayonce.setup.bots import set_up_bots
 from sayonce.setup.first_run import first_briefing, first_correction
 from sayonce.setup.model import offer_model
-from sayonce.setup.pairing import lacking_an_owner, pair, relay_running
+from sayonce.setup.pairing import pair, relay_running, unpaired_platforms
 from sayonce.setup.plugin import offer_plugin
 from sayonce.setup.upkeep import offer_upkeep
 from sayonce.terminal.doctor import print_verdict
-from sayonce.terminal.prompts import agrees, can_ask
+from sayonce.terminal.prompts import can_ask, confirm
 from sayonce.terminal.terminal import Terminal
-from sayonce.wiring.app import opened
+from sayonce.wiring.app import open_app
 
 _NO_CHAT = Text(
     "No chat reaches sayonce yet. Run `sayonce init` again to install the plugin or add a bot; without a terminal, "
@@ -33,33 +32,33 @@ _NO_CHAT = Text(
 
 def set_up(terminal: Terminal, *, yes: bool, rule: str, wait: float) -> None:
     home = terminal.app.home
-    if not (well := _show_agents(terminal)) and can_ask():
+    if not (ok := _show_agents(terminal)) and can_ask():
         raise typer.Exit(1)
-    well &= _set_up_plugin(terminal, yes=yes)
+    ok &= _set_up_plugin(terminal, yes=yes)
     bots = set_up_bots(terminal)
-    well &= all(bots.values()) & offer_model(terminal)
+    ok &= all(bots.values()) & offer_model(terminal)
     offer_upkeep(terminal)
-    with opened(home, home.settings()) as app:
+    with open_app(home, home.settings()) as app:
         terminal = Terminal(app)
-        well &= _try_it(terminal, [name for name, works in bots.items() if works], rule, wait)
-        _keep_it_running(terminal)
-    if not well:
+        ok &= _pair_and_test(terminal, [name for name, works in bots.items() if works], rule, wait)
+        _offer_service(terminal)
+    if not ok:
         raise typer.Exit(1)
 
 
 def _show_agents(terminal: Terminal) -> bool:
-    team = terminal.app.context.team
+    team = terminal.context.team
     if team.agents:
         terminal.say(Text(f"Found {counted(len(team.agents), 'agent')}:", f"找到 {len(team.agents)} 个 Agent："))
         terminal.say(*(Text.verbatim(f"  {agent.id}  {agent.workspace}") for agent in team.agents))
     for problem in team.problems:
-        terminal.say(marked(problem, well=False))
+        terminal.failure(problem)
     return bool(team.agents)
 
 
 def _set_up_plugin(terminal: Terminal, *, yes: bool) -> bool:
     """False only if it was wanted and could not be installed."""
-    context = terminal.app.context
+    context = terminal.context
     is_done = plugin_installed(context.openclaw) and not install_unfinished(context.openclaw)
     if is_done or not any(agent.in_openclaw for agent in context.team.agents):
         return True
@@ -68,17 +67,17 @@ def _set_up_plugin(terminal: Terminal, *, yes: bool) -> bool:
         return True
     try:
         offer_plugin(terminal, yes=yes)
-    except UserError as problem:
-        terminal.say(marked(problem.text, well=False))
+    except UserError as error:
+        terminal.failure(error.text)
         return False
     return True
 
 
-def _try_it(terminal: Terminal, bots: list[str], rule: str, wait: float) -> bool:
-    """False if a script waited for a pairing in vain."""
-    context = terminal.app.context
+def _pair_and_test(terminal: Terminal, bots: list[str], rule: str, wait: float) -> bool:
+    """Pairs, then tries a first rule and briefing. Returns False if --wait ran out before a pairing."""
+    context = terminal.context
     places = bots or ([OPENCLAW] if plugin_installed(context.openclaw) else [])
-    unpaired, attended = lacking_an_owner(terminal, places), bool(places and (can_ask() or wait))
+    unpaired, attended = unpaired_platforms(terminal, places), bool(places and (can_ask() or wait))
     if attended and is_locked(context.options.serve_lock) and unpaired and has_service(terminal.app):
         install_service(terminal)  # It must learn of a new bot.
     if not places:
@@ -98,16 +97,13 @@ def _try_it(terminal: Terminal, bots: list[str], rule: str, wait: float) -> bool
         context.sync.run()
         print_verdict(terminal)
         in_chat = attended and len(unpaired) < len(places)
-        if first_correction(terminal, rule, in_chat=in_chat) or (can_ask() and not _has_briefed(terminal)):
+        gave_rule = first_correction(terminal, rule, in_chat=in_chat)
+        if gave_rule or (can_ask() and not terminal.findings()["briefing"].data["last"]):
             first_briefing(terminal, in_chat=in_chat)
     return not (wait and unpaired)
 
 
-def _has_briefed(terminal: Terminal) -> bool:
-    return bool(terminal.findings()["briefing"].data["last"])
-
-
-def _keep_it_running(terminal: Terminal) -> None:
+def _offer_service(terminal: Terminal) -> None:
     app = terminal.app
     terminal.say(Text.verbatim(""))
     if is_locked(app.context.options.serve_lock):
@@ -117,7 +113,7 @@ def _keep_it_running(terminal: Terminal) -> None:
         terminal.say(
             Text("Last, start the relay and leave it running: sayonce serve", "最后，启动中继并保持运行：sayonce serve")
         )
-    elif agrees(
+    elif confirm(
         terminal, Text("Start sayonce now, and at every boot?", "现在启动 sayonce，并设为开机自启？"), default=True
     ):
         install_service(terminal)

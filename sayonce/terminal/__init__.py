@@ -1,1 +1,1 @@
-"""The terminal as a chat window: prompts, and the output that several commands share."""
+"""Terminal input and output: prompts, and the reports that several commands share."""

@@ -24,10 +24,10 @@ from sayonce.terminal.terminal import Terminal
 from sayonce.wiring.app import App
 from sayonce.wiring.platforms import all_builders
 
-_PATIENCE_SECONDS = 20
+_SEND_TIMEOUT_SECONDS = 20
 # Giving up on `openclaw` does not stop it, and the relay would then send the same again.
-_PATIENCE_WITH_OPENCLAW = TIMEOUT_SECONDS + 5
-_LEFT_WAITING = Text(
+_OPENCLAW_SEND_TIMEOUT_SECONDS = TIMEOUT_SECONDS + 5
+_STILL_QUEUED = Text(
     "It stays in the outbox, and `sayonce serve` keeps trying.", "消息仍在发件箱，`sayonce serve` 会继续重试。"
 )
 
@@ -45,50 +45,48 @@ def print_briefing(terminal: Terminal, written_day: str, agent: str, *, send: bo
         keys = app.briefing_service.post(occasion, day)
         if not keys:
             raise UserError(NOWHERE)
-        letters = asyncio.run(_sent(app, keys))
-        terminal.say(*map(_fate, letters), err=True)
-        if any(letter.state != SENT for letter in letters):
+        messages = asyncio.run(_deliver_all(app, keys))
+        terminal.say(*map(_format_outcome, messages), err=True)
+        if any(message.state != SENT for message in messages):
             raise typer.Exit(1)
 
 
-async def _sent(app: App, keys: Mapping[Chat, str]) -> list[OutboxMessage]:
+async def _deliver_all(app: App, keys: Mapping[Chat, str]) -> list[OutboxMessage]:
     adapters = AdapterPool(all_builders(app.settings) | {OPENCLAW: lambda: OpenClawSender(app.bus)})
     dispatcher, model = Dispatcher(app.bus, adapters.get), app.context.options.model
 
     with app.context.database.read() as db:
-        theirs = only_others_reach(db, keys, app.context.options.host, adapters.platforms)
+        on_other_hosts = only_others_reach(db, keys, app.context.options.host, adapters.platforms)
 
-    def letter(chat: Chat) -> OutboxMessage:
+    def queued(chat: Chat) -> OutboxMessage:
         with app.context.database.read() as db:
             found = Outbox(db).find(keys[chat])
         assert found is not None
         return found
 
-    async def see_off(chat: Chat) -> None:
+    async def deliver(chat: Chat) -> None:
         with suppress(UserError):
             await adapters.get(chat.platform)  # Importing an SDK is slow, and no fault of the platform's.
-        patience = _PATIENCE_WITH_OPENCLAW if chat.platform == OPENCLAW else _PATIENCE_SECONDS
+        timeout = _OPENCLAW_SEND_TIMEOUT_SECONDS if chat.platform == OPENCLAW else _SEND_TIMEOUT_SECONDS
         with suppress(TimeoutError):
-            async with asyncio.timeout(patience + model.timeout * len(model.endpoints)):
-                while letter(chat).state == WAITING:  # A running relay may hold its lease.
-                    if chat not in theirs:
+            async with asyncio.timeout(timeout + model.timeout * len(model.endpoints)):
+                while queued(chat).state == WAITING:  # A running relay may hold its lease.
+                    if chat not in on_other_hosts:
                         await dispatcher.empty(str(chat))
                     await asyncio.sleep(0.05)
 
     try:
-        await asyncio.gather(*map(see_off, keys))
+        await asyncio.gather(*map(deliver, keys))
     finally:
         await dispatcher.let_go()
         await adapters.close()
-    return [letter(chat) for chat in keys]
+    return [queued(chat) for chat in keys]
 
 
-def _fate(letter: OutboxMessage) -> Text:
-    if letter.state == SENT:
-        return marked(Text(f"Sent to {letter.chat}.", f"已发往 {letter.chat}。"), well=True)
-    cause = letter.problem or Text("No answer yet.", "还没有响应。")
-    next_step = _LEFT_WAITING if letter.state == WAITING else Text("", "")
-    return marked(
-        Text(f"{letter.chat}: {cause.en} {next_step.en}".strip(), f"{letter.chat}：{cause.zh}{next_step.zh}"),
-        well=False,
-    )
+def _format_outcome(message: OutboxMessage) -> Text:
+    if message.state == SENT:
+        return marked(Text(f"Sent to {message.chat}.", f"已发往 {message.chat}。"), well=True)
+    cause = message.problem or Text("No answer yet.", "还没有响应。")
+    next_step = _STILL_QUEUED if message.state == WAITING else Text("", "")
+    text = Text(f"{message.chat}: {cause.en} {next_step.en}".strip(), f"{message.chat}：{cause.zh}{next_step.zh}")
+    return marked(text, well=False)

@@ -1,4 +1,4 @@
-"""`sayonce doctor`: agents against kinds of run, then each cause once."""
+"""`sayonce doctor`: prints a table of agents by kind of run, then each problem once."""
 
 import asyncio
 from collections.abc import Iterator, Sequence
@@ -20,7 +20,7 @@ from sayonce.terminal.terminal import Terminal
 from sayonce.wiring.app import PLUGIN_SOURCE
 from sayonce.wiring.platforms import all_builders
 
-_MOST_NAMES = 30
+_MAX_NAMES = 30
 _MARKS = {"yes": "✓", "no": "✗", "partly": "✗", "unknown": "?", "no_rules": "-"}
 _LEGEND = Text(
     "Rules that get there, of those due.  ? could not be checked  - none is due",
@@ -29,28 +29,26 @@ _LEGEND = Text(
 
 
 def run_doctor(terminal: Terminal, *, as_json: bool) -> None:
-    rounds, language = check_team(terminal.app.context), terminal.language
-    found = diagnoses([*rounds.causes, *_set_up_causes(terminal)])
-    well = not any(diagnosis.broken for diagnosis in found)
+    check, language = check_team(terminal.context), terminal.language
+    found = diagnoses([*check.causes, *_setup_causes(terminal)])
+    healthy = not any(diagnosis.broken for diagnosis in found)
     if as_json:
-        agents, causes = [_row_data(row) for row in rounds.rows], [_cause_data(one, language) for one in found]
-        terminal.print_json({"ok": well, "agents": agents, "causes": causes})
+        agents, causes = [_row_as_json(row) for row in check.rows], [_diagnosis_as_json(one, language) for one in found]
+        terminal.print_json({"ok": healthy, "agents": agents, "causes": causes})
     else:
-        terminal.say(*_table(rounds.rows, language), *_verdict(found, well=well))
-    if not well:
+        terminal.say(*_format_table(check.rows, language), *_format_verdict(found))
+    if not healthy:
         raise typer.Exit(1)
 
 
 def print_verdict(terminal: Terminal) -> None:
-    """For `init`, whose own next steps are to start the relay and offer a bot."""
-    causes = [*check_team(terminal.app.context).causes, *_set_up_causes(terminal)]
-    found = diagnoses([cause for cause in causes if cause.code not in ("not_serving", "no_bot")])
-    terminal.say(*_verdict(found, well=not any(diagnosis.broken for diagnosis in found)))
+    """Prints the problems for `init`, except the two that its own next steps fix."""
+    causes = [*check_team(terminal.context).causes, *_setup_causes(terminal)]
+    terminal.say(*_format_verdict(diagnoses(cause for cause in causes if cause.code not in ("not_serving", "no_bot"))))
 
 
-def _set_up_causes(terminal: Terminal) -> Iterator[Cause]:
-    app = terminal.app
-    context, settings = app.context, app.settings
+def _setup_causes(terminal: Terminal) -> Iterator[Cause]:
+    context, settings = terminal.context, terminal.app.settings
     yield from outdated_plugin(context.openclaw, PLUGIN_SOURCE)
     yield from shared_bots(context.openclaw, settings)
     targets = [Chat.parse(address) for address in terminal.findings()["briefing"].data["to"]]
@@ -63,31 +61,30 @@ def _state(cell: Cell) -> str:
     return "unknown" if cell.doubtful else "yes" if cell.due else "no_rules"
 
 
-def _shown(cell: Cell) -> str:
+def _format_cell(cell: Cell) -> str:
     counts = f" {len(cell.due - cell.missing - cell.doubtful)}/{len(cell.due)}" if cell.due else ""
     return _MARKS[_state(cell)] + counts
 
 
-def _table(rows: Sequence[AgentRow], language: Language) -> list[Text]:
+def _format_table(rows: Sequence[AgentRow], language: Language) -> list[Text]:
     if not rows:
         return []
     grid = [["", *(RUN_NAMES[run][language] for run in RunKind)]]
-    grid += [[row.agent.id, *(_shown(row.cells[run]) for run in RunKind)] for row in rows]
+    grid += [[row.agent.id, *(_format_cell(row.cells[run]) for run in RunKind)] for row in rows]
     widths = [max(map(cell_len, column)) for column in zip(*grid, strict=True)]
     lines = ["   ".join(map(set_cell_size, line, widths)).rstrip() for line in grid]
     return [*map(Text.verbatim, lines), _LEGEND, Text.verbatim("")]
 
 
-def _verdict(found: Sequence[Diagnosis], *, well: bool) -> Iterator[Text]:
-    if well:
-        yield Text("✓ Nothing is broken.", "✓ 没有发现故障。").then(
-            Text(" Some advice:", "几点建议：") if found else Text("", "")
-        )
+def _format_verdict(found: Sequence[Diagnosis]) -> Iterator[Text]:
+    if not any(diagnosis.broken for diagnosis in found):
+        advice = Text(" Some advice:", "几点建议：") if found else Text("", "")
+        yield Text("✓ Nothing is broken.", "✓ 没有发现故障。").then(advice)
     for diagnosis in found:
-        yield Text.verbatim("✗" if diagnosis.broken else "⚠").then(diagnosis.told(_MOST_NAMES), " ")
+        yield Text.verbatim("✗" if diagnosis.broken else "⚠").then(diagnosis.format(_MAX_NAMES), " ")
 
 
-def _row_data(row: AgentRow) -> dict[str, object]:
+def _row_as_json(row: AgentRow) -> dict[str, object]:
     runs = {
         run: {"state": _state(cell), "due": len(cell.due), "missing": [f"R{number}" for number in sorted(cell.missing)]}
         for run, cell in row.cells.items()
@@ -95,6 +92,6 @@ def _row_data(row: AgentRow) -> dict[str, object]:
     return {"id": row.agent.id, "workspace": str(row.agent.workspace), "runs": runs}
 
 
-def _cause_data(diagnosis: Diagnosis, language: Language) -> dict[str, object]:
-    text = diagnosis.told(_MOST_NAMES)[language]
+def _diagnosis_as_json(diagnosis: Diagnosis, language: Language) -> dict[str, object]:
+    text = diagnosis.format(_MAX_NAMES)[language]
     return {"code": diagnosis.code, "broken": diagnosis.broken, "subjects": list(diagnosis.subjects), "text": text}

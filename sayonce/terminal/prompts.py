@@ -1,4 +1,4 @@
-"""Questions at the terminal. Without one, nothing is asked and the answer is no."""
+"""Interactive prompts. Without a terminal, nothing is asked and the answer is no."""
 
 import select
 import sys
@@ -10,7 +10,7 @@ import typer
 from relay.base.text import Text, half_width
 from sayonce.terminal.terminal import Terminal
 
-_LOOK_EVERY = 0.3
+_POLL_SECONDS = 0.3
 _ANSWERS = dict.fromkeys(("y", "yes", "是", "好", "要"), True) | dict.fromkeys(("n", "no", "否", "不", "不要"), False)
 
 
@@ -18,7 +18,7 @@ def can_ask() -> bool:
     return sys.stdin.isatty()
 
 
-def agrees(terminal: Terminal, question: Text, *, default: bool = False) -> bool:
+def confirm(terminal: Terminal, question: Text, *, default: bool = False) -> bool:
     while can_ask():
         words = f"{question[terminal.language]} [{'Y/n' if default else 'y/N'}]"
         answer = half_width(typer.prompt(words, default="", show_default=False)).strip().lower()
@@ -35,22 +35,22 @@ def ask(terminal: Terminal, question: Text, *, hidden: bool = False) -> str:
     return str(typer.prompt(words, default="", show_default=False, hide_input=hidden)).strip()
 
 
-def wait_for(terminal: Terminal, is_done: Callable[[], bool]) -> bool:
-    """Until it is done, or the person gives up."""
+def wait_or_skip(terminal: Terminal, is_done: Callable[[], bool]) -> bool:
+    """Returns False if the user presses Enter before it is done."""
     if not can_ask():
         return is_done()
     terminal.say(Text("Waiting. Enter skips this.", "等待中，按回车跳过。"))
     while not is_done():
-        if select.select([sys.stdin], [], [], _LOOK_EVERY)[0]:
+        if select.select([sys.stdin], [], [], _POLL_SECONDS)[0]:
             sys.stdin.readline()
             return False
     return True
 
 
-def comes_true(condition: Callable[[], bool], seconds: float) -> bool:
+def wait_until(condition: Callable[[], bool], seconds: float) -> bool:
     deadline = time.monotonic() + seconds
     while not condition():
         if time.monotonic() >= deadline:
             return False
-        time.sleep(_LOOK_EVERY)
+        time.sleep(_POLL_SECONDS)
     return True

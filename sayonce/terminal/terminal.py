@@ -1,4 +1,4 @@
-"""The terminal as one more chat window: the same commands, with exit codes and JSON."""
+"""Runs the chat commands from the command line, with exit codes and JSON output."""
 
 import json
 from collections.abc import Callable
@@ -8,34 +8,46 @@ from uuid import uuid4
 
 import typer
 
+from knowledge.recall.access import RecallAudience
+from knowledge.recall.feature import format_hits
 from relay.base.address import TERMINAL, Chat
 from relay.base.locks import is_locked
 from relay.base.privacy import Audience
 from relay.base.text import Text
-from relay.bus.status import Finding, format_findings
+from relay.bus.status import Finding, format_findings, marked
 from relay.chat.message import Message
 from relay.commands.command import Answer, Request
 from relay.commands.listing import visible_rules
 from relay.commands.remember import give_rule
 from relay.messaging.outbox import DeferredReply
 from relay.messaging.owners import CODE_LIFETIME, Owners
+from relay.nlp.dates import day_meant
 from relay.rules.history import RuleHistory
 from relay.rules.proposals import Proposals
 from relay.sync.deliveries import load_deliveries
 from sayonce.wiring.app import App
+from upkeep.runner import format_result
 
 T = TypeVar("T")
 
 
 class Terminal:
+    """Prints in the owner's language, and runs commands as if they came from the owner's private chat."""
+
     def __init__(self, app: App) -> None:
         self.app = app
         self.language = app.settings.language
-        self._context = app.context
+        self.context = app.context
 
     def say(self, *texts: Text, err: bool = False) -> None:
         if texts:
             typer.echo(Text.lines(texts)[self.language], err=err)
+
+    def success(self, text: Text) -> None:
+        self.say(marked(text, well=True))
+
+    def failure(self, text: Text) -> None:
+        self.say(marked(text, well=False))
 
     def print_json(self, data: object) -> None:
         typer.echo(json.dumps(data, ensure_ascii=False, indent=2))
@@ -49,20 +61,20 @@ class Terminal:
 
         receipt = self.answer(give, text)
         assert isinstance(receipt, DeferredReply)
-        with self._context.database.read() as db:
+        with self.context.database.read() as db:
             change = RuleHistory(db).change(receipt.arguments["change_id"])
-            held = {number for delivery in load_deliveries(db).values() for number in delivery.numbers}
-        if not (change and any(rule.number in held for rule in change.rules)):
+            delivered = {number for delivery in load_deliveries(db).values() for number in delivery.numbers}
+        if not (change and any(rule.number in delivered for rule in change.rules)):
             raise typer.Exit(1)
 
     def rules(self, agent: str, *, as_json: bool) -> None:
-        def as_data(request: Request) -> object:
+        def rules_as_json(request: Request) -> object:
             from relay.commands import transfer  # Slow to import.
 
             return [transfer.as_json(rule, request.book.history) for rule in visible_rules(request, agent)]
 
         if as_json:
-            self.print_json(self.run(as_data))
+            self.print_json(self.run(rules_as_json))
         else:
             self.command("rules", agent)
 
@@ -70,7 +82,7 @@ class Terminal:
         if not as_json:
             self.command("proposals")
             return
-        waiting = self.run(lambda request: Proposals(request.db, self._context.now()).waiting())
+        waiting = self.run(lambda request: Proposals(request.db, self.context.now()).waiting())
         self.print_json(
             [
                 {
@@ -85,7 +97,7 @@ class Terminal:
         )
 
     def sync(self) -> None:
-        self._context.sync.run()
+        self.context.sync.run()
         self.app.bus.run_periodic_tasks()
         findings = [one for key, one in self.findings().items() if key in ("agents", "learnings")]
         self.say(*format_findings(findings, Audience.OWNER))
@@ -95,18 +107,42 @@ class Terminal:
     def status(self, *, as_json: bool) -> None:
         findings = list(self.findings().values())
         if as_json:
-            problems = [problem[self.language] for problem in self._context.team.problems]
+            problems = [problem[self.language] for problem in self.context.team.problems]
             self.print_json({finding.key: finding.data for finding in findings} | {"problems": problems})
         else:
             self.say(*format_findings(findings, Audience.OWNER))
 
+    def recall(self, query: str, *, as_json: bool) -> None:
+        recall = self.app.recall
+        recall.catch_up()
+        hits = recall.search(query, RecallAudience.OWNER)
+        if not recall.is_current:  # The index was damaged, and the search rebuilt only what a chat would wait for.
+            recall.catch_up()
+            hits = recall.search(query, RecallAudience.OWNER)
+        if recall.trouble:
+            self.say(recall.trouble.text, err=True)
+        if as_json:
+            self.print_json([hit.as_json() for hit in hits])
+        else:
+            self.say(format_hits(hits))
+
+    def run_job(self, name: str, written_day: str, *, dry_run: bool) -> None:
+        job_runner = self.app.job_runner
+        day = day_meant(written_day, job_runner.today())
+        result = job_runner.run(name, (day,), dry_run=dry_run, progress=self.say)
+        self.say(*result.findings, *format_result(result, in_detail=False))
+        if dry_run:
+            self.say(Text("This was a dry run: nothing was changed.", "这是试运行，没有改动任何内容。"))
+        if result.failures:
+            raise typer.Exit(1)
+
     def findings(self) -> dict[str, Finding]:
-        with self._context.database.read() as db:
+        with self.context.database.read() as db:
             return {finding.key: finding for finding in self.app.bus.findings(db)}
 
     def new_pairing_code(self) -> str:
-        with self._context.database.write() as db:
-            return Owners(db, self._context.options).new_code(self._context.now())
+        with self.context.database.write() as db:
+            return Owners(db, self.context.options).new_code(self.context.now())
 
     def pair(self) -> None:
         code, minutes = self.new_pairing_code(), CODE_LIFETIME.seconds // 60
@@ -122,15 +158,16 @@ class Terminal:
         )
 
     def run(self, work: Callable[[Request], T], argument: str = "") -> T:
-        chat, now = Chat(TERMINAL, self._context.options.host), self._context.now()
+        """Calls `work` in a write transaction."""
+        chat, now = Chat(TERMINAL, self.context.options.host), self.context.now()
         message = Message(chat, uuid4().hex, "local", "", argument, now, private=True, addressed=True, vouched=True)
-        with self._context.database.write() as db:
-            return work(Request(self._context, db, message, argument))
+        with self.context.database.write() as db:
+            return work(Request(self.context, db, message, argument))
 
     def answer(self, command: Callable[[Request], Answer], argument: str = "") -> Answer:
         answer = self.run(command, argument)
         if answer:
             typer.echo(self.app.bus.compose(answer).plain())
-        if isinstance(answer, DeferredReply) and not is_locked(self._context.options.serve_lock):
+        if isinstance(answer, DeferredReply) and not is_locked(self.context.options.serve_lock):
             self.app.bus.follow_up()
         return answer

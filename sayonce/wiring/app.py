@@ -1,9 +1,10 @@
-"""Turns settings into a working bus."""
+"""Builds the app from the settings."""
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
+from pkgutil import resolve_name
 from zoneinfo import ZoneInfo
 
 from tzlocal import get_localzone
@@ -30,22 +31,26 @@ from relay.context import Context
 from relay.store.hosts import only_host
 from relay.sync.distilled.store import DISTILLED_BUDGET
 from sayonce.config.home import Home
-from sayonce.config.settings import BriefingSettings, Settings
-from sayonce.config.values import webhook_platform
+from sayonce.config.settings import BriefingSettings, Settings, webhook_platform
 from sayonce.doctor.feature import doctor_feature
-from sayonce.registry import PLATFORMS
+from sayonce.registry import PLATFORMS, jobs
 from sayonce.wiring.database import open_database
 from sayonce.wiring.platforms import adapter_builders
-from sayonce.wiring.upkeep import job_features, upkeep_options
 from upkeep.backup.credentials import credentials_in
+from upkeep.backup.definition import BackupSettings
+from upkeep.definition import JobSettings
 from upkeep.distill.definition import DistillSettings
+from upkeep.options import JobOptions, UpkeepOptions
 from upkeep.runner import JobRunner
+from upkeep.wiki.definition import WikiSettings
 
 PLUGIN_SOURCE = Path(__file__).parents[1] / "openclaw_plugin"
 
 
 @dataclass(frozen=True)
 class App:
+    """The settings, and every service built from them."""
+
     home: Home
     settings: Settings
     context: Context
@@ -56,38 +61,38 @@ class App:
 
 
 @contextmanager
-def opened(home: Home, settings: Settings, clock: Clock = system_clock) -> Iterator[App]:
+def open_app(home: Home, settings: Settings, clock: Clock = system_clock) -> Iterator[App]:
     register_secrets(settings.secrets())
     openclaw_home = settings.openclaw.home and home.resolve(settings.openclaw.home)
     openclaw = OpenClaw(openclaw_home, settings.openclaw.gateway_url or None)
 
-    def learn_credentials() -> None:
+    def register_openclaw_secrets() -> None:
         register_secrets(credentials_in(openclaw.config()))
 
-    learn_credentials()
-    upkeep = upkeep_options(home, settings, _model)
+    register_openclaw_secrets()
+    upkeep = _upkeep_options(home, settings)
     sources = [*usual_sources(home.path / "briefings"), pages(upkeep.wiki_folder)]
     with (
-        closing(open_database(home, settings)) as database,
+        closing(open_database(home, settings.database_url.get_secret_value())) as database,
         closing(Context(database, _options(home, settings, only_host(database)), openclaw, clock)) as context,
         closing(Recall(context, sources)) as recall,
     ):
-        briefing_service = BriefingService(context, _briefing(settings.briefing))
+        briefing_service = BriefingService(context, _briefing_options(settings.briefing))
         job_runner = JobRunner(context, upkeep)
         features = [
-            Feature(periodic_tasks=[learn_credentials]),
+            Feature(periodic_tasks=[register_openclaw_secrets]),
             briefing_service.feature,
             learnings_feature(context),
             job_runner.feature,
             recall_feature(context, recall),
-            *job_features(context, upkeep),
+            *(resolve_name(job.feature)(context, upkeep) for job in jobs().values() if job.feature),
             api_feature(context.options),
             doctor_feature(context, PLUGIN_SOURCE),
         ]
         yield App(home, settings, context, Bus(context, features), briefing_service, job_runner, recall)
 
 
-def _briefing(settings: BriefingSettings) -> BriefingOptions:
+def _briefing_options(settings: BriefingSettings) -> BriefingOptions:
     targets = [Target(Chat.parse(address)) for address in settings.to]
     for name, target in settings.targets.items():
         address = target.to or f"{webhook_platform(target.webhook.get_secret_value())}:{name}"
@@ -112,7 +117,7 @@ def _options(home: Home, settings: Settings, host: str | None) -> Options:
             settings.recall.budget,
             tuple(map(Chat.parse, settings.recall.open_chats)),
             _endpoint(settings.embeddings) if settings.embeddings.base_url else None,
-            {target.chat: target.agents for target in _briefing(settings.briefing).targets if target.agents},
+            {target.chat: target.agents for target in _briefing_options(settings.briefing).targets if target.agents},
         ),
         learnings=settings.rules.learnings,
         budgets=DEFAULT_BUDGETS
@@ -121,6 +126,24 @@ def _options(home: Home, settings: Settings, host: str | None) -> Options:
         platforms=tuple(adapter_builders(settings)),
         allowed=frozenset((name, sender) for name in PLATFORMS for sender in settings.platform(name).allow)
         | {(OPENCLAW, sender) for sender in settings.openclaw.allow},
+    )
+
+
+def _upkeep_options(home: Home, settings: Settings) -> UpkeepOptions:
+    upkeep, options = settings.upkeep, {}
+    for name, definition in jobs().items():
+        job: JobSettings = getattr(upkeep, name)
+        is_on = definition.enabled if job.enabled is None else job.enabled
+        model = _model(job.model or settings.model)
+        options[name] = JobOptions(is_on, job.schedule or definition.schedule, definition.by_day, model)
+    wiki, backup = upkeep.table(WikiSettings), upkeep.table(BackupSettings)
+    return UpkeepOptions(
+        jobs=options,
+        settings=upkeep,
+        wiki_folder=home.resolve(wiki.folder),
+        wiki_categories=wiki.categories,
+        backup_folder=home.resolve(backup.folder),
+        backup_remote=backup.remote.get_secret_value(),
     )
 
 

@@ -9,9 +9,8 @@ from relay.base.errors import UsageError
 from relay.base.text import Text
 from relay.store.database import POSTGRESQL, Database
 from sayonce.config.home import Home
-from sayonce.config.settings import Settings
 
-OWN_FILE = "sayonce.db"
+SQLITE_FILE = "sayonce.db"
 
 _UNUSABLE = Text(
     "`database_url` is nothing that sayonce can use. Write postgresql://user:password@server/name or "
@@ -21,12 +20,8 @@ _UNUSABLE = Text(
 )
 
 
-def open_database(home: Home, settings: Settings) -> Database:
-    return database_at(home, settings.database_url.get_secret_value() or f"sqlite:///{OWN_FILE}")
-
-
-def database_at(home: Home, address: str) -> Database:
-    url = url_of(home, address)
+def open_database(home: Home, address: str) -> Database:
+    url = url_of(home, address or f"sqlite:///{SQLITE_FILE}")
     if url.drivername == "sqlite" and not (file := Path(str(url.database))).exists():
         file.touch(0o600)
     return Database(url)

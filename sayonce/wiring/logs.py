@@ -1,4 +1,4 @@
-"""Logging that holds no credential, whichever library writes the line."""
+"""Logging that masks credentials, whichever library writes the line."""
 
 import logging
 

@@ -7,18 +7,17 @@ from pkgutil import resolve_name
 from bots.common.definition import PlatformSettings
 from relay.base.text import Text
 from relay.chat.adapter import Adapter, Misconfigured, Sender
-from sayonce.config.settings import Settings
-from sayonce.config.values import webhook_platform
+from sayonce.config.settings import Settings, webhook_platform
 from sayonce.registry import platforms
 
 
 def all_builders(settings: Settings) -> dict[str, Callable[[], Sender]]:
     """The bots, and the send-only webhooks."""
     targets = settings.briefing.targets.values()
-    hooked = filter(None, (webhook_platform(target.webhook.get_secret_value()) for target in targets))
+    webhook_platforms = filter(None, (webhook_platform(target.webhook.get_secret_value()) for target in targets))
     return {
         **adapter_builders(settings),
-        **{platform: partial(_build_webhooks, platform, settings) for platform in hooked},
+        **{platform: partial(_build_webhooks, platform, settings) for platform in webhook_platforms},
     }
 
 

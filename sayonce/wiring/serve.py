@@ -28,7 +28,7 @@ ALREADY_SERVING = Text(
     "`sayonce serve` is already running on this home folder. Stop it first.",
     "已经有一个 `sayonce serve` 在使用这个目录。请先停止它。",
 )
-_GRACE_SECONDS = 10
+_SHUTDOWN_TIMEOUT_SECONDS = 10
 _M_ARENA_MAX = -8
 
 log = logging.getLogger(__name__)
@@ -37,27 +37,27 @@ log = logging.getLogger(__name__)
 def serve_until_stopped(app: App) -> None:
     for package in ("sayonce", "relay", "bots", "briefing", "knowledge", "upkeep"):
         logging.getLogger(package).setLevel(logging.INFO)
-    _share_one_heap()
-    with as_only_relay(app):
+    _limit_malloc_arenas()
+    with holding_serve_lock(app):
         asyncio.run(_run(app))
         app.context.threads.close()  # No second relay may start while a job of ours still runs.
 
 
-def _share_one_heap() -> None:
-    """glibc gives each thread its own, and each keeps what its largest job took: some 50 MB in all."""
+def _limit_malloc_arenas() -> None:
+    """glibc gives each thread its own heap, and each keeps what its largest job took: some 50 MB in all."""
     if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
         mallopt(_M_ARENA_MAX, 1)
 
 
 @contextmanager
-def as_only_relay(app: App) -> Iterator[None]:
+def holding_serve_lock(app: App) -> Iterator[None]:
     # `sayonce status` holds the lock for an instant to see whether we are running.
-    briefly = Retrying(
+    retrying = Retrying(
         retry=retry_if_exception_type(BlockingIOError), wait=wait_fixed(0.05), stop=stop_after_delay(0.5), reraise=True
     )
     with ExitStack() as held:
         try:
-            briefly(lambda: held.enter_context(locked(app.context.options.serve_lock, wait=False)))
+            retrying(lambda: held.enter_context(locked(app.context.options.serve_lock, wait=False)))
         except BlockingIOError:
             raise UserError(ALREADY_SERVING) from None
         yield
@@ -91,12 +91,12 @@ async def _run(app: App) -> None:
 def _stop(running: asyncio.Task[None]) -> None:
     if not running.cancelling():
         running.cancel()
-        last_resort = threading.Timer(_GRACE_SECONDS, _leave_now)
-        last_resort.daemon = True
-        last_resort.start()
+        timer = threading.Timer(_SHUTDOWN_TIMEOUT_SECONDS, _force_exit)
+        timer.daemon = True
+        timer.start()
 
 
-def _leave_now() -> None:
+def _force_exit() -> None:
     """A job can wait minutes for a model, and a thread cannot be stopped. Every job is safe to run again."""
     log.warning("A job was still running, and will be run again.")
     late_write_guard.finish()

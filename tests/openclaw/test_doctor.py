@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from sayonce.doctor.prompt import LOADED, Limits, RunKind, excerpts, in_units
+from sayonce.doctor.prompt import LOADED, Limits, RunKind, excerpts, utf16_units
 from tests.openclaw.gateway import isolated_environ
 
 pytestmark = pytest.mark.openclaw
@@ -149,7 +149,7 @@ def test_the_lines_that_survive_a_cut_are_those_that_openclaws_own_code_keeps(pr
     command = ["node", "--input-type=module", "-e", _CUT_BY_OPENCLAW, module.as_uri(), tmp_path / "cases.json"]
     prompts = json.loads(subprocess.check_output(command, env=isolated_environ(program, tmp_path)))
     for (texts, limits), prompt in zip(cases, prompts, strict=True):
-        texts = {file: in_units(text) for file, text in texts.items()}
+        texts = {file: utf16_units(text) for file, text in texts.items()}
         lines = {line for text in texts.values() for line in text.splitlines()}
         predicted = "\n".join(excerpt.text for excerpt in excerpts(RunKind.PRIVATE, folder, texts, limits).values())
-        assert lines.intersection(predicted.splitlines()) == lines.intersection(in_units(prompt).splitlines())
+        assert lines.intersection(predicted.splitlines()) == lines.intersection(utf16_units(prompt).splitlines())

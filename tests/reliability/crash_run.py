@@ -201,7 +201,8 @@ class CrashRun:
     @contextmanager
     def _stored(self):
         home = self._house.home
-        with closing(open_database(home, home.settings())) as database, database.read() as db:
+        address = home.settings().database_url.get_secret_value()
+        with closing(open_database(home, address)) as database, database.read() as db:
             yield db
 
     def _rules(self):

@@ -68,7 +68,7 @@ def test_a_half_made_repository_is_completed(house, made):
 
 @pytest.mark.parametrize("found_by", ["argument", "folder", "variable"])
 def test_a_running_git_keeps_its_lock(house, monkeypatch, found_by):
-    monkeypatch.setattr(leftovers, "WAIT_SECONDS", 0.2)
+    monkeypatch.setattr(leftovers, "GIT_EXIT_TIMEOUT_SECONDS", 0.2)
     back_up(house)
     house.write("pm", "SOUL.md", "Be kind.\n")
     with subprocess.Popen(

@@ -117,7 +117,7 @@ def test_an_emptied_config_raises_one_alert_and_is_not_saved(house, emptied):
     for _ in range(2):
         assert "openclaw.json is emptied" in back_up(house).failures[0][1].en
     assert saved(house, "openclaw/openclaw.json") == good
-    assert ["sayonce restore" in letter.text for letter in house.mail()] == [True]
+    assert ["sayonce restore" in message.text for message in house.mail()] == [True]
 
 
 def test_memory_with_nothing_outside_our_blocks_is_emptied_and_a_shorter_one_is_not(house):

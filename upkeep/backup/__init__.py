@@ -1,1 +1,1 @@
-"""A daily copy of what the agents know, in a git repository of our own, and the way back from it."""
+"""The daily backup of the agents' files and our database to a git repository, and restoring from it."""

@@ -1,4 +1,4 @@
-"""Brings a restored database up to what its blocks show, so that a restore undoes nothing that the owner did since."""
+"""Updates a restored database from the surviving blocks, so that a restore undoes no later change by the owner."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -22,13 +22,13 @@ from upkeep.backup.surviving_blocks import SurvivingBlock
 
 @dataclass(frozen=True)
 class CaughtUp:
-    taken_in: Sequence[Rule] = ()
+    imported: Sequence[Rule] = ()
     withdrawn: Sequence[Rule] = ()
     struck: Sequence[DistilledEntry] = ()
 
 
 def merge_and_catch_up(
-    context: Context, db: Connection, origin: Origin, records: SavedRecords, witnesses: Sequence[SurvivingBlock]
+    context: Context, db: Connection, origin: Origin, records: SavedRecords, blocks: Sequence[SurvivingBlock]
 ) -> CaughtUp:
     book = RuleBook(db)
     # A live database that knows the id has written those blocks itself, so they say nothing about the saved one.
@@ -39,29 +39,27 @@ def merge_and_catch_up(
     active = {rule.number: rule for rule in book.active() if rule.number not in given_here}
     restored = {old: active[new] for old, new in numbers.items() if new in active}
     wordings = defaultdict[int, set[str]](set)
-    for number, text in (line for one in witnesses for line in one.rules.items()):
+    for number, text in (line for one in blocks for line in one.rules.items()):
         wordings[number].add(text)
     # A private rule also leaves an agent that others can talk to, without having been forgotten.
     exposed = {agent.id for agent in context.team.agents if agent.open_to_others}
     private = {number for number, rule in restored.items() if rule.private}
-    each = (one.dropped_rules() - (private if one.agent in exposed else set()) for one in witnesses)
-    dropped = set[int]().union(*each) - wordings.keys()
+    dropped_per_block = (one.dropped_rules() - (private if one.agent in exposed else set()) for one in blocks)
+    dropped = set[int]().union(*dropped_per_block) - wordings.keys()
     gone = {fingerprint(rule.text) for _, rule in book.changed_since(0) if not rule.active}
     withdrawn = [replace(restored[number], active=False) for number in sorted(dropped & restored.keys())]
     reworded = [rule for rule in _reworded(book, restored, wordings) if fingerprint(rule.text) not in gone]
     for kind, rules in (("forget", withdrawn), ("edit", reworded)):
         if rules:
             book.record(kind, origin, rules)
-    held = (
-        rule for rule in _held(witnesses, exposed) if rule.number not in numbers and fingerprint(rule.text) not in gone
-    )
-    if new := book.unknown(held):
+    unsaved = (rule for rule in _rules_in_blocks(blocks, exposed) if rule.number not in numbers)
+    if new := book.unknown(rule for rule in unsaved if fingerprint(rule.text) not in gone):
         book.record("import", origin, new)
-    return CaughtUp([*reworded, *new], withdrawn, _catch_up_entries(context, db, records.entries, witnesses))
+    return CaughtUp([*reworded, *new], withdrawn, _catch_up_entries(context, db, records.entries, blocks))
 
 
 def _reworded(book: RuleBook, restored: Mapping[int, Rule], wordings: Mapping[int, set[str]]) -> Iterator[Rule]:
-    """Only where all the blocks agree, and on words that the rule has never had."""
+    """Rules whose blocks all agree on a wording that the rule has never had."""
     for number, (text, *others) in sorted(wordings.items()):
         if (rule := restored.get(number)) and not others:
             past = {fingerprint(version.text) for version in book.history.versions(rule.number)}
@@ -69,26 +67,24 @@ def _reworded(book: RuleBook, restored: Mapping[int, Rule], wordings: Mapping[in
                 yield replace(rule, text=text)
 
 
-def _held(witnesses: Sequence[SurvivingBlock], exposed: set[str]) -> Iterator[Rule]:
-    """A rule is for its holders, or for all if no agent is seen to lack it. It is private if no shared file has it."""
+def _rules_in_blocks(blocks: Sequence[SurvivingBlock], exposed: set[str]) -> Iterator[Rule]:
+    """The rules in the blocks: each for its agents (all, if none lacks it), private if no shared file has it."""
     holders = defaultdict[tuple[int, str], list[SurvivingBlock]](list)
-    for one in witnesses:
+    for one in blocks:
         for line in one.rules.items():
             holders[line].append(one)
-    for (number, text), its in sorted(holders.items()):
-        private, scope = all(one.file in PRIVATE_FILES for one in its), {one.agent for one in its}
-        seen = {
-            one.agent for one in witnesses if not private or (one.file in PRIVATE_FILES and one.agent not in exposed)
-        }
+    for (number, text), holding in sorted(holders.items()):
+        private, scope = all(one.file in PRIVATE_FILES for one in holding), {one.agent for one in holding}
+        seen = {one.agent for one in blocks if not private or (one.file in PRIVATE_FILES and one.agent not in exposed)}
         yield Rule(number, text, () if seen and seen <= scope else tuple(sorted(scope)), private)
 
 
 def _catch_up_entries(
-    context: Context, db: Connection, saved: Sequence[DistilledEntry], witnesses: Sequence[SurvivingBlock]
+    context: Context, db: Connection, saved: Sequence[DistilledEntry], blocks: Sequence[SurvivingBlock]
 ) -> list[DistilledEntry]:
-    """Returns those struck."""
+    """Adds the entries that only the blocks have, and strikes those that left them. Returns the struck ones."""
     host, store, by_number = context.options.host, DistilledEntries(db), {entry.number: entry for entry in saved}
-    memories = [one for one in witnesses if one.file == MEMORY_FILE]
+    memories = [one for one in blocks if one.file == MEMORY_FILE]
     newer = {entry.number: entry for one in memories for entry in one.entries(host) if entry.number not in by_number}
     merge_entries(db, list(newer.values()), host, {})
     struck = []
@@ -96,8 +92,8 @@ def _catch_up_entries(
         for old in (by_number[number] for number in sorted(one.dropped_entries() & by_number.keys())):
             owner = Agent(host, old.agent, Path())
             if not one.may_have_crowded_out(old, context.options.budgets.get(DISTILLED_BUDGET, 0)):
-                twins = [twin for twin in store.worded([owner], old.text) if twin.state is EntryState.KEPT]
-                for twin in twins:
-                    store.move(twin, EntryState.STRUCK)
-                struck += twins
+                matches = [match for match in store.worded([owner], old.text) if match.state is EntryState.KEPT]
+                for match in matches:
+                    store.move(match, EntryState.STRUCK)
+                struck += matches
     return struck

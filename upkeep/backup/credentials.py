@@ -1,4 +1,4 @@
-"""The credentials in settings files, known by their keys, and the copy of each file that may be pushed."""
+"""Finds the credentials in settings files, and masks them in the copy of the backup that is pushed."""
 
 import io
 import os
@@ -12,14 +12,14 @@ from dotenv import dotenv_values
 from relay.agents.openclaw.config import Config
 from relay.base.redaction import MASK, has_code, is_placeholder, masked
 from upkeep.backup.manifest import CRON_JOBS, DATABASES, MANIFEST, is_config, is_dotenv
-from upkeep.backup.sources import as_json, parsed
+from upkeep.backup.sources import as_json, parse_json5
 
 _WORDS = r"token|secret|passw(?:or)?d|passphrase|credentials?|authorization|cookies?|[_-]pass|[_-]pwd"
 _KEYS = r"(?:api|access|secret|private|encrypt|encryption|signing|aes|app|auth|license|master)[_-]?key"
 _SECRET_NAME = re.compile(
     rf"(?:{_WORDS}|{_KEYS}|(?<!session)[_-]key|^(?:key|pass|pin|auth))s?(?<!tokens)$", re.IGNORECASE
 )
-_ALL_SECRET = frozenset(("env", "headers", "serviceAccount"))
+_SECRET_SECTIONS = frozenset(("env", "headers", "serviceAccount"))
 _REFERENCE = re.compile(r"(?:Bearer )?\$\{[A-Z_][A-Z0-9_]*\}")
 _RANDOM = re.compile(r"(?<![\w/.-])(?=\w*[0-9])(?=\w*[A-Za-z])[A-Za-z0-9]{32,}(?![\w/.-])", re.ASCII)
 _KEY_STORE = re.compile(
@@ -30,21 +30,24 @@ _KEY_STORE = re.compile(
 )
 _USER_IN_URL = re.compile(r"://(?:[^/:@]*:)?([^/]+)@")
 _PASSWORD_NAME = re.compile(r"pass|pwd|^pin", re.IGNORECASE)
-_SHORTEST_KNOWN, _SHORTEST_WORDY_KEY = 8, 16
+_MIN_SECRET_CHARS = 8
+_MIN_WORDLIKE_KEY_CHARS = 16
 
 
 class Scrubber:
+    """Masks credentials in files and text."""
+
     def __init__(self, settings: Mapping[str, bytes], remote: str) -> None:
         """A credential in the settings or the environment is known wherever else it turns up, whatever its shape."""
         variables = [one for name in filter(is_dotenv, settings) for one in dotenv(settings[name]).items()]
         known = {value for name, value in [*variables, *os.environ.items()] if _SECRET_NAME.search(name)}
         known |= {value for _, value in variables if _is_token_like(value)}
         for name in filter(is_config, settings):
-            found = _secrets_in(parsed(settings[name]), ())
+            found = _secrets_in(parse_json5(settings[name]), ())
             known |= {value for value, keys in found if is_credential(value, keys) or _is_token_like(value)}
         if user := _USER_IN_URL.search(remote):
             known |= {user[1], unquote(user[1])}
-        self._known = [one for one in known if len(one) >= _SHORTEST_KNOWN and not _REFERENCE.fullmatch(one)]
+        self._known = [one for one in known if len(one) >= _MIN_SECRET_CHARS and not _REFERENCE.fullmatch(one)]
 
     def text(self, text: str) -> str:
         return masked(text, known=self._known)
@@ -52,19 +55,19 @@ class Scrubber:
     def file(self, name: str, content: bytes) -> bytes | None:
         """None for a file that cannot be made safe."""
         if is_config(name) or name == CRON_JOBS:
-            return None if (value := parsed(content)) is None else as_json(self.settings(value))
+            return None if (value := parse_json5(content)) is None else as_json(self.settings(value))
         if name == MANIFEST:  # A file's name can hold a credential. A folder masked by chance would be lost.
-            manifest = parsed(content)
-            return as_json(self._strings(manifest) | {key: manifest[key] for key in ("homes", "places")})
+            manifest = parse_json5(content)
+            return as_json(self._mask_strings(manifest) | {key: manifest[key] for key in ("homes", "places")})
         if name.startswith(DATABASES):
-            return as_json(self._strings(parsed(content)))
+            return as_json(self._mask_strings(parse_json5(content)))
         if b"\0" in content or self.text(name) != name:
             return None
         if is_dotenv(name):
             return "".join(f"{key}={MASK}\n" for key in dotenv(content) if self.text(key) == key).encode()
         if _KEY_STORE.search(name):
             return None
-        if name.endswith((".json", ".json5")) and (value := parsed(content)) != (clean := self.settings(value)):
+        if name.endswith((".json", ".json5")) and (value := parse_json5(content)) != (clean := self.settings(value)):
             return as_json(clean)
         return self.text(content.decode(errors="surrogateescape")).encode(errors="surrogateescape")
 
@@ -72,32 +75,32 @@ class Scrubber:
         if isinstance(value, dict):
             return {self.text(key): self.settings(item, (*keys, key)) for key, item in value.items()}
         if isinstance(value, list):
-            return [self.settings(item, _keys_in_list(value, at, keys)) for at, item in enumerate(value)]
+            return [self.settings(item, _keys_in_list(value, index, keys)) for index, item in enumerate(value)]
         if _is_secret(value, keys):
             return MASK
         return _RANDOM.sub(MASK, self.text(value)) if isinstance(value, str) else value
 
-    def _strings(self, value: Any) -> Any:
+    def _mask_strings(self, value: Any) -> Any:
         if isinstance(value, dict):
-            return {self.text(key): self._strings(item) for key, item in value.items()}
+            return {self.text(key): self._mask_strings(item) for key, item in value.items()}
         if isinstance(value, list):
-            return [self._strings(item) for item in value]
+            return [self._mask_strings(item) for item in value]
         return self.text(value) if isinstance(value, str) else value
 
 
 def credentials_in(config: Config) -> list[str]:
-    """Those of OpenClaw's settings and environment. Only by their keys: an id or a model's name looks like one too."""
+    """The credentials in OpenClaw's settings and environment. By key only: a model's name can look like one too."""
     found = (*_secrets_in(config.values, ()), *_secrets_in(dict(config.variables), ()))
-    return [value for value, keys in found if is_credential(value, keys) and not _is_name(value, keys[-1])]
+    return [value for value, keys in found if is_credential(value, keys) and not _is_harmless(value, keys[-1])]
 
 
-def _is_name(value: str, key: str) -> bool:
-    """Such as a local server's dummy key, a project's key or a key file's path, all of which a rule may mention."""
+def _is_harmless(value: str, key: str) -> bool:
+    """Whether it is no secret, and a rule may mention it: a dummy key, a project's key or a key file's path."""
     if is_placeholder(value):
         return True
     if _PASSWORD_NAME.search(key) or has_code(value, 8):
         return False
-    return len(value) < _SHORTEST_WORDY_KEY or not re.search(f"{_WORDS}|{_KEYS}", key, re.IGNORECASE)
+    return len(value) < _MIN_WORDLIKE_KEY_CHARS or not re.search(f"{_WORDS}|{_KEYS}", key, re.IGNORECASE)
 
 
 def dotenv(content: bytes) -> dict[str, str]:
@@ -106,7 +109,7 @@ def dotenv(content: bytes) -> dict[str, str]:
 
 
 def is_credential(value: Any, keys: tuple[str, ...]) -> bool:
-    """By its own key, as opposed to merely standing where credentials often do."""
+    """Whether its own key names a credential, as opposed to its merely being under `env` or `headers`."""
     return bool(keys and _SECRET_NAME.search(keys[-1])) and _is_secret(value, keys)
 
 
@@ -115,12 +118,13 @@ def _is_secret(value: Any, keys: tuple[str, ...]) -> bool:
         return False
     if keys[-1] == "auth" and value in ("api-key", "aws-sdk", "oauth", "token"):  # A provider's way of signing in.
         return False
-    return bool(_SECRET_NAME.search(keys[-1])) or (isinstance(value, str) and not _ALL_SECRET.isdisjoint(keys[:-1]))
+    is_in_secret_section = isinstance(value, str) and not _SECRET_SECTIONS.isdisjoint(keys[:-1])
+    return bool(_SECRET_NAME.search(keys[-1])) or is_in_secret_section
 
 
-def _keys_in_list(items: list[Any], at: int, keys: tuple[str, ...]) -> tuple[str, ...]:
+def _keys_in_list(items: list[Any], index: int, keys: tuple[str, ...]) -> tuple[str, ...]:
     """In a command's arguments, an option is the key of what follows it."""
-    before = items[at - 1] if at else None
+    before = items[index - 1] if index else None
     return (*keys, before) if isinstance(before, str) and before.startswith("--") else keys
 
 
@@ -129,8 +133,8 @@ def _secrets_in(value: Any, keys: tuple[str, ...]) -> Iterator[tuple[str, tuple[
         for key, item in value.items():
             yield from _secrets_in(item, (*keys, key))
     elif isinstance(value, list):
-        for at, item in enumerate(value):
-            yield from _secrets_in(item, _keys_in_list(value, at, keys))
+        for index, item in enumerate(value):
+            yield from _secrets_in(item, _keys_in_list(value, index, keys))
     elif _is_secret(value, keys):
         yield str(value).removeprefix("Bearer "), keys
 

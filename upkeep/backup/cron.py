@@ -12,8 +12,8 @@ from relay.base.text import Text
 
 CronJob = dict[str, Any]
 
-_SECONDS = 60
-_DEFINITION = (
+_TIMEOUT_SECONDS = 60
+_DEFINITION_KEYS = (
     *("name", "description", "agentId", "enabled", "deleteAfterRun", "schedule", "trigger", "pacing"),
     *("sessionTarget", "sessionKey", "wakeMode", "payload", "delivery", "failureAlert"),
 )
@@ -21,15 +21,15 @@ _DEFINITION = (
 
 def cron_jobs(openclaw: OpenClaw) -> list[CronJob]:
     """Without their run state, and without the jobs that OpenClaw declares for itself."""
-    jobs = Program(openclaw).ask("cron", "list", "--all", seconds=_SECONDS).get("jobs")
+    jobs = Program(openclaw).ask("cron", "list", "--all", seconds=_TIMEOUT_SECONDS).get("jobs")
     if not isinstance(jobs, list):
         raise UserError(Text("`openclaw` listed no jobs", "`openclaw` 没有返回任务列表"))
     own = (job for job in jobs if isinstance(job, dict) and not job.get("declarationKey"))
-    return sorted(({key: job[key] for key in _DEFINITION if key in job} for job in own), key=_identity)
+    return sorted(({key: job[key] for key in _DEFINITION_KEYS if key in job} for job in own), key=_identity)
 
 
 def lost_jobs(saved: Sequence[CronJob], live: Sequence[CronJob]) -> list[CronJob]:
-    """A job for a single moment is removed once it has run, so it is not missed."""
+    """The saved jobs that are gone, except one-off jobs, which OpenClaw removes once they have run."""
     present = set(map(_identity, live))
     return [job for job in saved if _identity(job) not in present and dig(job, "schedule", "kind") != "at"]
 
@@ -37,7 +37,7 @@ def lost_jobs(saved: Sequence[CronJob], live: Sequence[CronJob]) -> list[CronJob
 def add_paused(openclaw: OpenClaw, job: CronJob) -> None:
     """Paused, because it may have been removed on purpose, or still be running on the old machine."""
     definition = json.dumps(job | {"enabled": False})
-    Program(openclaw).ask("gateway", "call", "cron.add", "--params", definition, seconds=_SECONDS)
+    Program(openclaw).ask("gateway", "call", "cron.add", "--params", definition, seconds=_TIMEOUT_SECONDS)
 
 
 def _identity(job: CronJob) -> tuple[str, str]:

@@ -7,36 +7,36 @@ from knowledge.notes.journal import is_untouched
 from relay.agents.openclaw.config import dig
 from relay.files.document import Document
 from upkeep.backup.manifest import is_config
-from upkeep.backup.sources import parsed
+from upkeep.backup.sources import parse_json5
 
 _OUR_BLOCK = re.compile(r"<!-- sayonce:([\w:-]*?)start\b[^\n]*?-->.*?<!-- sayonce:\1end -->", re.DOTALL)
-_SAYS_NOTHING = re.compile(r"^ {0,3}(?:#+(?: [^\n]*)?|<!-- sayonce:[^\n]*-->)\r?$|[\s\0\ufeff]", re.MULTILINE)
+_HEADING_OR_SPACE = re.compile(r"^ {0,3}(?:#+(?: [^\n]*)?|<!-- sayonce:[^\n]*-->)\r?$|[\s\0\ufeff]", re.MULTILINE)
 _WRITTEN_BY_OPENCLAW = frozenset(("meta", "wizard", "$schema"))
 
 
 def is_emptied(name: str, saved: bytes, live: bytes) -> bool:
     if is_config(name):
-        return _has_lost_its_settings(parsed(saved), parsed(live))
+        return _has_lost_its_settings(parse_json5(saved), parse_json5(live))
     if name.endswith(".md"):
         is_displaced = is_our_journal(live) and not is_our_journal(saved)
-        return (is_displaced or _is_hollow(live)) and not _is_hollow(saved)
+        return (is_displaced or _is_blank(live)) and not _is_blank(saved)
     return bool(saved.strip()) and not live.strip()
 
 
 def may_be_emptied(name: str, live: bytes) -> bool:
-    """Spares reading the saved version of every note that has changed."""
-    return not name.endswith(".md") or is_our_journal(live) or _is_hollow(live)
+    """A quick test that avoids reading the saved version of every note that has changed."""
+    return not name.endswith(".md") or is_our_journal(live) or _is_blank(live)
 
 
 def is_our_journal(content: bytes) -> bool:
-    """With nothing of the agent's in it. Ours takes the name of a note that is gone."""
+    """Whether it is a journal that only we wrote in. Ours takes the name of a note that is gone."""
     return is_untouched(content.decode(errors="replace"))
 
 
-def _is_hollow(content: bytes) -> bool:
+def _is_blank(content: bytes) -> bool:
     """Nothing but headings outside our blocks, which come back by themselves after a wipe."""
     theirs = Document.parse(content).theirs.decode("utf-8-sig", errors="replace")
-    return not _SAYS_NOTHING.sub("", _OUR_BLOCK.sub("", theirs))
+    return not _HEADING_OR_SPACE.sub("", _OUR_BLOCK.sub("", theirs))
 
 
 def _has_lost_its_settings(saved: Any, live: Any) -> bool:

@@ -1,6 +1,6 @@
-"""Distilled entries, those struck included. They grow without end, so they are saved in pages, each when it changes.
+"""Saves and merges distilled entries, struck ones included.
 
-Each host saves and restores its own.
+They grow without end, so they are saved in pages, each when it changes. Each host saves and restores its own.
 """
 
 from collections import defaultdict
@@ -18,19 +18,19 @@ from upkeep.distill.matching import revives
 
 PAGE = TypeAdapter(list[DistilledEntry])
 
-_PAGE_SIZE = 200
-_FOR_GOOD = (EntryState.STRUCK, EntryState.FINISHED, EntryState.HANDED_OVER)
+_ENTRIES_PER_PAGE = 200
+_FINAL_STATES = (EntryState.STRUCK, EntryState.FINISHED, EntryState.HANDED_OVER)
 
 
 def page_marks(db: Connection, host: str) -> dict[int, int]:
     """For each page, a number that differs whenever an entry on it does."""
-    page = distilled.c.number // _PAGE_SIZE
+    page = distilled.c.number // _ENTRIES_PER_PAGE
     marks = select(page, func.sum(distilled.c.revision)).where(distilled.c.host == host).group_by(page)
     return {row[0]: row[1] for row in db.execute(marks)}
 
 
 def page_content(db: Connection, host: str, page: int) -> bytes:
-    within = distilled.c.number.between(page * _PAGE_SIZE, (page + 1) * _PAGE_SIZE - 1)
+    within = distilled.c.number.between(page * _ENTRIES_PER_PAGE, (page + 1) * _ENTRIES_PER_PAGE - 1)
     return PAGE.dump_json(entries_of(db, host, within), indent=1)
 
 
@@ -39,30 +39,32 @@ def entries_of(db: Connection, host: str, *conditions: ColumnElement[bool]) -> l
     return PAGE.validate_python([dict(row) for row in rows.mappings()])
 
 
-def entries_lacking(
+def missing_entries(
     db: Connection, saved: Sequence[DistilledEntry], host: str
 ) -> list[tuple[DistilledEntry, DistilledEntry | None]]:
-    """Each saved entry that is not here, or that was struck or finished while its twin here was not."""
+    """Each saved entry that is not here, or that was struck or finished while its match here was not."""
     live = {_identity(one): one for one in entries_of(db, host)}
     pairs = ((entry, live.get(_identity(entry))) for entry in saved)
     return [
-        (entry, twin) for entry, twin in pairs if not twin or (entry.state in _FOR_GOOD and twin.state not in _FOR_GOOD)
+        (entry, match)
+        for entry, match in pairs
+        if not match or (entry.state in _FINAL_STATES and match.state not in _FINAL_STATES)
     ]
 
 
 def merge_entries(db: Connection, saved: Sequence[DistilledEntry], host: str, proposals: Mapping[int, int]) -> None:
-    store, taken, crowded_out = DistilledEntries(db), set(db.scalars(select(distilled.c.number))), []
+    store, taken, to_renumber = DistilledEntries(db), set(db.scalars(select(distilled.c.number))), []
     sides = [{_identity(entry): entry.state for entry in side} for side in (saved, entries_of(db, host))]
-    for old, twin in entries_lacking(db, saved, host):
+    for old, match in missing_entries(db, saved, host):
         entry = replace(old, host=host, proposal=proposals.get(old.proposal or 0))
-        if twin:
-            store.move(twin, entry.state, entry.finished_on)
+        if match:
+            store.move(match, entry.state, entry.finished_on)
         elif entry.number in taken:
-            crowded_out.append(entry)
+            to_renumber.append(entry)
         else:
             row = {**vars(entry), "fingerprint": fingerprint(entry.text), "revision": store.revision() + 1}
             db.execute(distilled.insert(), row)
-    for entry in crowded_out:
+    for entry in to_renumber:
         store.add(entry)
     for entry in _revivals(db, host, sides):
         store.move(entry, EntryState.STRUCK)

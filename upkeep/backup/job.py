@@ -11,14 +11,14 @@ from relay.base.text import Text, counted, format_cause, listed
 from upkeep.backup import sources
 from upkeep.backup.cron import cron_jobs
 from upkeep.backup.leftovers import remove_leftovers
-from upkeep.backup.manifest import AGENTS, CRON_JOBS, MANIFEST, SETTINGS, homes, is_tracked, parted
+from upkeep.backup.manifest import AGENTS, CRON_JOBS, MANIFEST, SETTINGS, homes, is_tracked, split_name
 from upkeep.backup.publish import publish
 from upkeep.backup.records import records_as_files
 from upkeep.backup.repository import EXACT, File, Repository
 from upkeep.backup.snapshot import Snapshot, Survey
 from upkeep.job_context import Deadline, JobContext, failure_text
 
-_STANDINGS_AT_ONCE = 500
+_FILES_PER_TRUST_QUERY = 500
 
 
 def run(job: JobContext) -> Text:
@@ -27,19 +27,21 @@ def run(job: JobContext) -> Text:
     if not job.dry_run:
         remove_leftovers(repository.path)
     snapshot = Snapshot(repository)
-    places = _add_settings(job, snapshot)
+    places = sources.settings_files(job.context.openclaw)
+    for name, path in places.items():
+        snapshot.offer(name, sources.load_file(path.resolve()), snapshot.today)
     config_lost = bool(snapshot.today.emptied)
     places |= _add_workspaces(job, snapshot, config_lost=config_lost) | _add_folders(job, snapshot)
     with job.context.database.read() as db:
         for name, file in records_as_files(db, job.context.options.host, snapshot.manifest).items():
             snapshot.offer(name, file, snapshot.today)
-    remarks = _add_cron_jobs(job, snapshot)
+    notes = _add_cron_jobs(job, snapshot)
     dropped = _complete_manifest(job, snapshot, places, config_lost=config_lost)
     _raise_alerts(job, snapshot)
     changed = snapshot.today.changed
     count = len(changed.keys() - {MANIFEST})
     if job.dry_run:
-        return Text(f"would save {counted(count, 'file')}", f"将备份 {count} 个文件").noting(remarks)
+        return Text(f"would save {counted(count, 'file')}", f"将备份 {count} 个文件").noting(notes)
     repository.create()
     commit = snapshot.parent
     if changed or dropped:
@@ -47,9 +49,9 @@ def run(job: JobContext) -> Text:
         repository.compact()
     snapshot.remember_marks(commit)
     if job.options.backup_remote:
-        remarks.append(_push(job, repository))
+        notes.append(_push(job, repository))
     saved = Text(f"saved {counted(count, 'file')}", f"已备份 {count} 个文件")
-    return (saved if count else Text("nothing new to save", "没有新内容需要备份")).noting(remarks)
+    return (saved if count else Text("nothing new to save", "没有新内容需要备份")).noting(notes)
 
 
 def _refuse_workspace(folder: Path, team: Sequence[Agent]) -> None:
@@ -65,26 +67,26 @@ def _refuse_workspace(folder: Path, team: Sequence[Agent]) -> None:
 def _add_workspaces(job: JobContext, snapshot: Snapshot, *, config_lost: bool) -> dict[str, Path]:
     manifest = snapshot.manifest
 
-    def is_astray(agent: Agent) -> bool:
+    def has_wrong_workspace(agent: Agent) -> bool:
         """Without its config, OpenClaw gives `main` the default workspace, whose files are not that agent's."""
         return config_lost and manifest.places.get(_place_of(agent), agent.workspace) != agent.workspace
 
-    def look(agent: Agent, deadline: Deadline) -> tuple[Survey, dict[str, Trust | None]]:
-        if is_astray(agent):
+    def scan_agent(agent: Agent, deadline: Deadline) -> tuple[Survey, dict[str, Trust | None]]:
+        if has_wrong_workspace(agent):
             return Survey(), {}
         place = _place_of(agent)
-        survey = snapshot.survey(place, agent.workspace, sources.in_workspace(agent.workspace))
-        # Standing changes only when the agent writes the file.
+        survey = snapshot.survey(place, agent.workspace)
+        # Trust changes only when the agent writes the file.
         names = {*filter(is_tracked, survey.changed), *(one for one in manifest.unchecked if one in survey.marks)}
-        files, trust = sorted(parted(name)[1] for name in names), dict[str, Trust | None]()
-        for first in range(0, len(files), _STANDINGS_AT_ONCE):
+        files, trust = sorted(split_name(name)[1] for name in names), dict[str, Trust | None]()
+        for first in range(0, len(files), _FILES_PER_TRUST_QUERY):
             deadline.check()
-            trust |= trust_of(job.context.openclaw, agent, files[first : first + _STANDINGS_AT_ONCE])
+            trust |= trust_of(job.context.openclaw, agent, files[first : first + _FILES_PER_TRUST_QUERY])
         count = len(survey.changed)
         job.progress(Text(f"{agent.id}: {counted(count, 'file')} changed", f"{agent.id}：{count} 个文件有变化"))
-        return survey, {f"{place}/{file}": standing for file, standing in trust.items()}
+        return survey, {f"{place}/{file}": level for file, level in trust.items()}
 
-    results = job.each_agent(look)
+    results = job.each_agent(scan_agent)
     distrusted, unchecked = set(manifest.distrusted), set(manifest.unchecked)
     for survey, trust in results.values():
         snapshot.add(survey)
@@ -92,7 +94,7 @@ def _add_workspaces(job: JobContext, snapshot: Snapshot, *, config_lost: bool) -
         distrusted |= {name for name in trust if trust[name] is Trust.UNTRUSTED}
         unchecked = unchecked - trust.keys() | {name for name in trust if trust[name] is None}
     manifest.distrusted, manifest.unchecked = sorted(distrusted), sorted(unchecked)
-    return {_place_of(agent): agent.workspace for agent in results if not is_astray(agent)}
+    return {_place_of(agent): agent.workspace for agent in results if not has_wrong_workspace(agent)}
 
 
 def _place_of(agent: Agent) -> str:
@@ -103,18 +105,11 @@ def _add_folders(job: JobContext, snapshot: Snapshot) -> dict[str, Path]:
     seen = {}
     for place, folder in (("wiki", job.options.wiki_folder), ("journals", job.context.options.home / "journals")):
         try:
-            snapshot.add(snapshot.survey(place, folder, sources.in_folder(folder)))
+            snapshot.add(snapshot.survey(place, folder))
             seen[place] = folder
         except OSError as error:
             job.fail("", failure_text(error))
     return seen
-
-
-def _add_settings(job: JobContext, snapshot: Snapshot) -> dict[str, Path]:
-    files = sources.settings_files(job.context.openclaw)
-    for name, path in files.items():
-        snapshot.offer(name, sources.copy_of(path.resolve()), snapshot.today)
-    return files
 
 
 def _add_cron_jobs(job: JobContext, snapshot: Snapshot) -> list[Text]:
@@ -122,9 +117,9 @@ def _add_cron_jobs(job: JobContext, snapshot: Snapshot) -> list[Text]:
         return []
     try:
         jobs = cron_jobs(job.context.openclaw)
-    except UserError as problem:
+    except UserError as error:
         snapshot.today.marks[CRON_JOBS] = 0
-        return [Text("cron jobs not read: ", "未能读取定时任务：").then(problem.text)]
+        return [Text("cron jobs not read: ", "未能读取定时任务：").then(error.text)]
     snapshot.offer(CRON_JOBS, File(sources.as_json(jobs)) if jobs else None, snapshot.today)
     return []
 
@@ -145,7 +140,7 @@ def _complete_manifest(job: JobContext, snapshot: Snapshot, places: dict[str, Pa
 def _raise_alerts(job: JobContext, snapshot: Snapshot) -> None:
     alerts = dict[str, Text]()
     for name in snapshot.today.emptied:
-        place, within = parted(name)
+        place, within = split_name(name)
         agent_id = place.removeprefix(AGENTS) if name.startswith(AGENTS) else ""
         file = within if agent_id else name.removeprefix(SETTINGS)
         whose = agent_id or ("OpenClaw" if name.startswith(SETTINGS) else "sayonce")
@@ -171,12 +166,12 @@ def _raise_alerts(job: JobContext, snapshot: Snapshot) -> None:
 def _push(job: JobContext, repository: Repository) -> Text:
     try:
         publish(repository, job.options.backup_remote, job.context.now())
-    except UserError as problem:
+    except UserError as error:
         job.fail(
             "",
             Text(
-                f"the backup is saved here but was not pushed ({problem.text.en}); check `upkeep.backup.remote`",
-                f"备份已存在本机，但没有推送成功（{problem.text.zh}）；请检查 `upkeep.backup.remote`",
+                f"the backup is saved here but was not pushed ({error.text.en}); check `upkeep.backup.remote`",
+                f"备份已存在本机，但没有推送成功（{error.text.zh}）；请检查 `upkeep.backup.remote`",
             ),
         )
         return Text("not pushed", "未推送")

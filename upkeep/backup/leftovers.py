@@ -9,7 +9,7 @@ import psutil
 from relay.files.signature import signature
 
 _PATTERNS = ("**/*.lock", "packed-refs.new", "gc.pid", "objects/*/tmp_*", "objects/pack/.tmp-*", "objects/pack/*.keep")
-WAIT_SECONDS = 10.0
+GIT_EXIT_TIMEOUT_SECONDS = 10.0
 
 
 def remove_leftovers(repository: Path) -> None:
@@ -17,7 +17,7 @@ def remove_leftovers(repository: Path) -> None:
 
     That may be the owner's git, or one that outlived a killed sayonce. It gets a short while to finish.
     """
-    deadline = time.monotonic() + WAIT_SECONDS
+    deadline = time.monotonic() + GIT_EXIT_TIMEOUT_SECONDS
     while True:
         # Listed first: a git that starts after the search for processes cannot have made these.
         found = {path: signature(path) for pattern in _PATTERNS for path in repository.glob(pattern)}

@@ -15,8 +15,11 @@ from upkeep.options import UpkeepOptions
 
 MANIFEST = "manifest.json"
 CRON_JOBS = "cron/jobs.json"
-AGENTS, DATABASES, SETTINGS = "agents/", "databases/", "openclaw/"
-CONFIG, DOTENV = f"{SETTINGS}openclaw.json", f"{SETTINGS}.env"
+AGENTS = "agents/"
+DATABASES = "databases/"
+SETTINGS = "openclaw/"
+CONFIG = f"{SETTINGS}openclaw.json"
+DOTENV = f"{SETTINGS}.env"
 
 _TRACKED = re.compile(r"MEMORY\.md|memory\.md|(users/[^/]+/)?USER\.md|memory/(?!dreaming/|\.dreams/).*\.md", re.DOTALL)
 
@@ -34,7 +37,7 @@ class Manifest(BaseModel):
     """Files of which OpenClaw may keep a record that could not be read."""
 
     @classmethod
-    def among(cls, files: Mapping[str, File]) -> "Manifest":
+    def from_files(cls, files: Mapping[str, File]) -> "Manifest":
         try:
             return cls.model_validate_json(files[MANIFEST].content) if MANIFEST in files else cls()
         except ValidationError:
@@ -59,7 +62,7 @@ def homes(context: Context, options: UpkeepOptions) -> dict[str, Path]:
     }
 
 
-def parted(name: str) -> tuple[str, str]:
+def split_name(name: str) -> tuple[str, str]:
     """A file's place, and its path within that."""
     if name.startswith(SETTINGS):
         return name, ""
@@ -78,4 +81,4 @@ def is_config(name: str) -> bool:
 
 def is_tracked(name: str) -> bool:
     """Whether OpenClaw keeps a provenance record for a file of this name."""
-    return name.startswith(AGENTS) and bool(_TRACKED.fullmatch(parted(name)[1]))
+    return name.startswith(AGENTS) and bool(_TRACKED.fullmatch(split_name(name)[1]))

@@ -18,17 +18,27 @@ from relay.files.safe_write import remove_spare
 from relay.sync.plan import READERS
 from upkeep.backup.credentials import Scrubber
 from upkeep.backup.emptiness import is_emptied
-from upkeep.backup.manifest import AGENTS, CONFIG, DATABASES, SETTINGS, Manifest, homes, is_config, is_dotenv, parted
+from upkeep.backup.manifest import (
+    AGENTS,
+    CONFIG,
+    DATABASES,
+    SETTINGS,
+    Manifest,
+    homes,
+    is_config,
+    is_dotenv,
+    split_name,
+)
 from upkeep.backup.repository import FETCHED, File, Repository
 from upkeep.backup.settings_merge import SettingsMerger, moved
-from upkeep.backup.sources import copy_of
+from upkeep.backup.sources import load_file
 from upkeep.backup.surviving_blocks import SurvivingBlock, surviving_blocks
 from upkeep.options import UpkeepOptions
 
 
 @dataclass(frozen=True)
 class RestoredFile:
-    """One file on its way back."""
+    """One file to restore."""
 
     name: str
     root: Path
@@ -36,13 +46,14 @@ class RestoredFile:
     path: Path
     before: bytes | None
     after: File
-    lacking: Sequence[str] = field(default=(), compare=False)
-    """The credentials that it comes back without."""
-    doubt: Text | None = None
+    missing_secrets: Sequence[str] = field(default=(), compare=False)
+    trust_warning: Text | None = None
     """Why the owner has to be asked about this one."""
 
 
 class RestorePoint:
+    """The latest backup up to a given day, with its paths mapped to this machine."""
+
     def __init__(self, context: Context, options: UpkeepOptions, tip: str, day: date | None) -> None:
         repository, zone = Repository(options.backup_folder), context.options.timezone
         commits = [(commit, datetime.fromtimestamp(seconds, zone)) for commit, seconds in repository.history(tip)]
@@ -51,10 +62,10 @@ class RestorePoint:
             raise UserError(Text(f"The oldest backup is from {first}.", f"最早的备份是 {first} 的。"))
         commit, self.taken = early_enough[0]
         self._context, self._repository, self._commit = context, repository, commit
-        self._held = context.options.home / "restoring"
+        self._originals = context.options.home / "restoring"
         self._is_from_remote = tip == repository.tip(FETCHED)
         self.files = repository.read(repository.listing(commit))
-        manifest = Manifest.among(self.files)
+        manifest = Manifest.from_files(self.files)
         here = homes(context, options)
         self._moves = {old: here[name] for name, old in manifest.homes.items() if name in here}
         self._places = {place: moved(path, self._moves) for place, path in manifest.places.items()}
@@ -62,13 +73,13 @@ class RestorePoint:
         settings = {name: file.content for name, file in self.files.items() if name.startswith(SETTINGS)}
         self.scrubber = Scrubber(settings, options.backup_remote)
 
-    def returns(self, asked: Sequence[Path]) -> list[RestoredFile]:
+    def files_to_restore(self, asked: Sequence[Path]) -> list[RestoredFile]:
         """The files at or under these paths that differ. With no path, whatever is missing or emptied."""
         wanted = [Path(os.path.normpath(path.expanduser().absolute())) for path in asked]
-        config_returns = CONFIG in self.files and self._return(CONFIG, asked, wanted)
-        if not config_returns:  # Then the live roster knows best where each agent works.
+        restores_config = CONFIG in self.files and self._plan_file(CONFIG, asked, wanted)
+        if not restores_config:  # Then the live roster knows best where each agent works.
             self._places |= {AGENTS + agent.id: agent.workspace for agent in self._context.team.refresh()}
-        names = sorted(filter(self._has_a_place, self.files), key=lambda name: (not name.startswith(SETTINGS), name))
+        names = sorted(filter(self._can_restore, self.files), key=lambda name: (not name.startswith(SETTINGS), name))
         for written, path in zip(asked, wanted, strict=True):
             if not any(self._is_named(name, [written], [path]) for name in names):
                 raise UsageError(
@@ -77,79 +88,80 @@ class RestorePoint:
                         f"{self.taken:%F} 的备份里没有 {written}。请检查路径，或用 --at 换一天。",
                     )
                 )
-        found = filter(None, (self._return(name, asked, wanted) for name in names))
+        found = filter(None, (self._plan_file(name, asked, wanted) for name in names))
         return list({one.path: one for one in found}.values())  # Agents can share a workspace.
 
-    def witnesses_of(self, identity: str) -> list[SurvivingBlock]:
-        """To be asked before any file is put back. Later backups have the files, but no longer that database."""
+    def surviving_blocks_of(self, identity: str) -> list[SurvivingBlock]:
+        """Call before any file is restored. Compares with the last backup that still had this database."""
         repository = self._repository
         stored = repository.listing(self._last_saved(identity))
-        saved = repository.read({name: entry for name, entry in stored.items() if parted(name)[1] in READERS})
+        saved = repository.read({name: entry for name, entry in stored.items() if split_name(name)[1] in READERS})
         workspaces = {place: folder for place, folder in self._places.items() if place.startswith(AGENTS)}
-        return surviving_blocks(identity, workspaces, saved, self._held / self._last_saved(identity))
+        return surviving_blocks(identity, workspaces, saved, self._originals / self._last_saved(identity))
 
     @contextmanager
-    def holding_witnesses(self, identities: Sequence[str], returns: Sequence[RestoredFile]) -> Iterator[None]:
-        """Keeps what these files were until the rules are merged.
+    def keeping_originals(self, identities: Sequence[str], files: Sequence[RestoredFile]) -> Iterator[None]:
+        """Keeps copies of the files being replaced until the rules are merged.
 
-        Or after a kill, the next restore would take the blocks that this one put back for the lost database's latest.
+        Otherwise, after a kill, the next restore would take the restored blocks for the lost database's latest.
         """
         for commit in map(self._last_saved, identities):
-            for one in returns:
-                if parted(one.name)[1] in READERS and not (copy := self._held / commit / one.name).exists():
+            for one in files:
+                if split_name(one.name)[1] in READERS and not (copy := self._originals / commit / one.name).exists():
                     write_atomically(copy, one.before or b"")
         yield
-        shutil.rmtree(self._held, ignore_errors=True)
+        shutil.rmtree(self._originals, ignore_errors=True)
 
     def remove_spares(self) -> None:
-        """A killed restore can leave one as a second name of its file, which is then refused as a hard link."""
-        for name in filter(self._has_a_place, self.files):
-            with suppress(OSError), locked(self._places[parted(name)[0]]):
+        """Removes temporary files. A killed restore can leave one hard-linked to its file, which is then refused."""
+        for name in filter(self._can_restore, self.files):
+            with suppress(OSError), locked(self._places[split_name(name)[0]]):
                 remove_spare(self._path(name).resolve() if name.startswith(SETTINGS) else self._path(name))
 
     def _last_saved(self, identity: str) -> str:
         return self._repository.last_change(self._commit, DATABASES + identity)
 
-    def _has_a_place(self, name: str) -> bool:
-        return parted(name)[0] in self._places and not {"", "..", ".git"} & set(name.lower().split("/"))
+    def _can_restore(self, name: str) -> bool:
+        return split_name(name)[0] in self._places and not {"", "..", ".git"} & set(name.lower().split("/"))
 
     def _path(self, name: str) -> Path:
-        place, within = parted(name)
+        place, within = split_name(name)
         return self._places[place] / within
 
-    def _spellings(self, name: str) -> tuple[Path, ...]:
+    def _aliases(self, name: str) -> tuple[Path, ...]:
         """Besides its real path, a file goes by `openclaw.json`, `kelly/MEMORY.md` or `wiki/index.md`."""
         return self._path(name), Path(name), Path(name.removeprefix(AGENTS).removeprefix(SETTINGS))
 
     def _is_named(self, name: str, asked: Sequence[Path], wanted: Sequence[Path]) -> bool:
         given = [*wanted, *(path for path in asked if path.parts)]
-        return any(spelling.is_relative_to(path) for spelling in self._spellings(name) for path in given)
+        return any(alias.is_relative_to(path) for alias in self._aliases(name) for path in given)
 
-    def _return(self, name: str, asked: Sequence[Path], wanted: Sequence[Path]) -> RestoredFile | None:
-        if not self._has_a_place(name) or (asked and not self._is_named(name, asked, wanted)):
+    def _plan_file(self, name: str, asked: Sequence[Path], wanted: Sequence[Path]) -> RestoredFile | None:
+        if not self._can_restore(name) or (asked and not self._is_named(name, asked, wanted)):
             return None
-        saved, path, root = self.files[name], self._path(name), self._places[parted(name)[0]]
+        saved, path, root = self.files[name], self._path(name), self._places[split_name(name)[0]]
         if name.startswith(SETTINGS):  # These are often links into a dotfiles folder.
             path = path.resolve()
             root = path.parent
-        live = copy_of(path)
+        live = load_file(path)
         before = live and live.content
         if before == saved.content or not (asked or _is_lost(name, saved.content, path, before)):
             return None
-        refill, content = SettingsMerger(self._moves), saved.content
+        merger, content = SettingsMerger(self._moves), saved.content
         if is_config(name):
-            content = refill.config(content, before or b"")
+            content = merger.config(content, before or b"")
         elif is_dotenv(name):
-            content = refill.dotenv(content, before or b"")
+            content = merger.dotenv(content, before or b"")
         elif self._is_from_remote and MASK.encode() in content:
-            refill.lacking.append(MASK)
+            merger.missing_secrets.append(MASK)
         if content == before:
             return None
-        is_singled_out = not set(self._spellings(name)).isdisjoint([*asked, *wanted])
-        doubt = None if is_singled_out else self._doubt(name)
-        return RestoredFile(name, root, path, before, File(content, saved.executable), refill.lacking, doubt)
+        is_named_exactly = not set(self._aliases(name)).isdisjoint([*asked, *wanted])
+        trust_warning = None if is_named_exactly else self._trust_warning(name)
+        after = File(content, saved.executable)
+        return RestoredFile(name, root, path, before, after, merger.missing_secrets, trust_warning)
 
-    def _doubt(self, name: str) -> Text | None:
+    def _trust_warning(self, name: str) -> Text | None:
         if name in self._distrusted:
             return Text("OpenClaw distrusted it", "OpenClaw 不信任它")
         if name in self._unchecked:  # Even on the same machine, OpenClaw may have lost its records and begun anew.

@@ -1,11 +1,10 @@
 """Keeps the branch that is pushed: the latest backup without its credentials, on a history of its own."""
 
-from collections.abc import Mapping
 from datetime import datetime
 
 from upkeep.backup.credentials import Scrubber
 from upkeep.backup.manifest import SETTINGS, is_dotenv
-from upkeep.backup.repository import EXACT, PUSHED, File, Repository, TreeEntry
+from upkeep.backup.repository import EXACT, PUSHED, File, Repository
 
 _LAST_SCRUBBED = "refs/sayonce/scrubbed"
 
@@ -18,7 +17,7 @@ def publish(repository: Repository, remote: str, now: datetime) -> None:
     repository.push(remote)
 
 
-def carry_on_from(repository: Repository, fetched: str) -> None:
+def continue_history_from(repository: Repository, fetched: str) -> None:
     """After a restore from the remote, later backups continue its history, so that it takes their pushes."""
     repository.point(_LAST_SCRUBBED, "")
     repository.point(PUSHED, fetched)
@@ -32,7 +31,8 @@ def _scrub(repository: Repository, exact: str, last: str, remote: str, now: date
     names = repository.changed(last, exact) if last and parent else None
     if names is None or any(map(_holds_settings, names)):  # A credential that is new there may be in an old note.
         names = [*stored, *(pushed.keys() - stored.keys())]
-    scrubber = _scrubber(repository, stored, remote)
+    settings = repository.read({name: entry for name, entry in stored.items() if _holds_settings(name)})
+    scrubber = Scrubber({name: file.content for name, file in settings.items()}, remote)
     files = repository.read({name: stored[name] for name in names if name in stored})
     scrubbed = {name: scrubber.file(name, file.content) for name, file in files.items()}
     safe = {name: File(content, files[name].executable) for name, content in scrubbed.items() if content is not None}
@@ -40,11 +40,6 @@ def _scrub(repository: Repository, exact: str, last: str, remote: str, now: date
     dropped = [name for name in names if name in pushed and name not in safe]
     if changed or dropped:
         repository.commit(PUSHED, parent, changed, dropped, now)
-
-
-def _scrubber(repository: Repository, stored: Mapping[str, TreeEntry], remote: str) -> Scrubber:
-    settings = repository.read({name: entry for name, entry in stored.items() if _holds_settings(name)})
-    return Scrubber({name: file.content for name, file in settings.items()}, remote)
 
 
 def _holds_settings(name: str) -> bool:

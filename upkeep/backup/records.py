@@ -15,7 +15,7 @@ from relay.store.tables import briefing, chats, rules, workspaces
 from relay.store.tables.base import UtcDateTime
 from relay.sync.distilled.entry import DistilledEntry
 from relay.sync.identity import adopt_identities, load_identity
-from upkeep.backup.entries import PAGE, entries_lacking, merge_entries, page_content, page_marks
+from upkeep.backup.entries import PAGE, merge_entries, missing_entries, page_content, page_marks
 from upkeep.backup.manifest import DATABASES, Manifest
 from upkeep.backup.repository import File
 from upkeep.backup.rule_history import Merge, Step, all_steps
@@ -35,7 +35,7 @@ class SavedRecords(BaseModel):
 
     @classmethod
     def of(cls, db: Connection) -> "SavedRecords":
-        """Without entries."""
+        """Reads everything but the distilled entries."""
         identity = load_identity(db)
         tables = {
             table.name: [dict(row) for row in db.execute(select(table).order_by(*table.primary_key)).mappings()]
@@ -46,12 +46,11 @@ class SavedRecords(BaseModel):
     def is_unknown_to(self, db: Connection) -> bool:
         return self.own not in load_identity(db).known
 
-    def add_to(self, db: Connection, host: str) -> bool:
-        """Whether merging would change anything."""
-        return self.is_unknown_to(db) or bool(Merge(db, self.steps).lacking or entries_lacking(db, self.entries, host))
+    def has_anything_new(self, db: Connection, host: str) -> bool:
+        return self.is_unknown_to(db) or bool(Merge(db, self.steps).missing or missing_entries(db, self.entries, host))
 
     def merge_into(self, db: Connection, origin: Origin, host: str) -> dict[int, int]:
-        """Returns the number here of each saved rule."""
+        """Returns each saved rule's number in the live database."""
         self._merge_identities(db)
         merge = Merge(db, self.steps)
         merge.apply(origin)
@@ -71,7 +70,7 @@ class SavedRecords(BaseModel):
             put(db, workspaces.identities, [{"id": self.own, "adopted": False}])
 
     def _merge_proposals(self, db: Connection, merge: Merge) -> dict[int, int]:
-        """Returns the number here of each."""
+        """Returns each saved proposal's number in the live database."""
         table, numbers = rules.proposals, dict[int, int]()
         live = {(row.fingerprint, row.made_at): row.number for row in db.execute(select(table))}
         taken, rows = set(live.values()), list(self._rows(table))
@@ -86,13 +85,13 @@ class SavedRecords(BaseModel):
         return numbers
 
     def _rows(self, table: Table) -> Iterator[Row]:
-        moments = {column.name for column in table.c if isinstance(column.type, UtcDateTime)}
+        time_columns = {column.name for column in table.c if isinstance(column.type, UtcDateTime)}
         for row in self.tables.get(table.name, ()):
-            yield row | {name: datetime.fromisoformat(str(row[name])) for name in moments}
+            yield row | {name: datetime.fromisoformat(str(row[name])) for name in time_columns}
 
 
 def records_as_files(db: Connection, host: str, manifest: Manifest) -> dict[str, File]:
-    """Under the database's own id, so that the empty one that follows a lost one cannot take its place."""
+    """The files to save, under the database's own id so that the empty successor of a lost one cannot replace it."""
     records, marks = SavedRecords.of(db), page_marks(db, host)
     pages = (page for page, _ in marks.items() - manifest.page_marks.get(records.own, {}).items())
     files = {f"distilled-{page:04}.json": page_content(db, host, page) for page in pages}
@@ -101,8 +100,8 @@ def records_as_files(db: Connection, host: str, manifest: Manifest) -> dict[str,
     return {f"{DATABASES}{records.own}/{name}": File(content) for name, content in files.items()}
 
 
-def records_among(files: Mapping[str, File]) -> list[SavedRecords]:
-    """The fullest first, as it may contain the others."""
+def records_from_files(files: Mapping[str, File]) -> list[SavedRecords]:
+    """The saved databases, longest history first, as that one may contain the others."""
     found = dict[str, SavedRecords]()
     for name in sorted((name for name in files if name.startswith(DATABASES)), key=lambda name: _RULES not in name):
         folder, _, file = name.rpartition("/")

@@ -34,7 +34,7 @@ _ISOLATION = {
     "LC_ALL": "C",
 }
 _SETTINGS = {"core.hooksPath": os.devnull, "core.fsync": "committed", "gc.autoDetach": "false"}
-_ADVICE = ("hint:", "To ")
+_NOISE_PREFIXES = ("hint:", "To ")
 
 
 class File(NamedTuple):
@@ -53,6 +53,8 @@ class TreeEntry(NamedTuple):
 
 
 class Repository:
+    """Runs git on the backup repository, isolated from the user's git settings."""
+
     def __init__(self, folder: Path) -> None:
         self.path = folder / "sayonce.git"
 
@@ -92,7 +94,7 @@ class Repository:
 
     def read(self, entries: Mapping[str, TreeEntry]) -> dict[str, File]:
         asked = "".join(f"{entry.blob}\n" for entry in entries.values()).encode()
-        answer, files = io.BytesIO(self._git("cat-file", "--batch", given=asked) if asked else b""), {}
+        answer, files = io.BytesIO(self._git("cat-file", "--batch", stdin=asked) if asked else b""), {}
         for name, entry in entries.items():
             if not (size := answer.readline().split()[-1]).isdigit():
                 raise _failed(f"{name} is missing from {self.path}")
@@ -108,7 +110,7 @@ class Repository:
             mode = b"755" if executable else b"644"
             stream.append(b"M %b inline %b\ndata %d\n%b\n" % (mode, _quoted(name), len(content), content))
         try:
-            self._git("fast-import", "--quiet", "--done", given=b"".join([*stream, b"done\n"]))
+            self._git("fast-import", "--quiet", "--done", stdin=b"".join([*stream, b"done\n"]))
         finally:
             for report in self.path.glob("fast_import_crash_*"):
                 report.unlink()
@@ -126,7 +128,7 @@ class Repository:
         )
         return self.tip(FETCHED)
 
-    def _git(self, *arguments: str, given: bytes = b"", remote: str = "") -> bytes:
+    def _git(self, *arguments: str, stdin: bytes = b"", remote: str = "") -> bytes:
         if (program := shutil.which("git")) is None:
             raise UserError(Text("the `git` program is not on PATH; install it", "PATH 中找不到 `git` 程序；请先安装"))
         # In a session of its own there is no terminal for ssh to prompt on.
@@ -139,7 +141,7 @@ class Repository:
             start_new_session=True,
         ) as process:
             try:
-                printed, complaints = process.communicate(given, _TIMEOUT_SECONDS)
+                output, error_output = process.communicate(stdin, _TIMEOUT_SECONDS)
             except (subprocess.TimeoutExpired, KeyboardInterrupt) as error:
                 with suppress(ProcessLookupError, PermissionError):
                     os.killpg(process.pid, signal.SIGTERM)
@@ -147,11 +149,10 @@ class Repository:
                     raise
                 raise _failed(f"no answer in {_TIMEOUT_SECONDS} s") from None
         if process.returncode:
-            said = " ".join(
-                line for line in complaints.decode(errors="replace").split("\n") if not line.startswith(_ADVICE)
-            )
-            raise _failed((said.replace(remote, "REMOTE") if remote else said) or f"exit {process.returncode}")
-        return printed
+            lines = error_output.decode(errors="replace").split("\n")
+            message = " ".join(line for line in lines if not line.startswith(_NOISE_PREFIXES))
+            raise _failed((message.replace(remote, "REMOTE") if remote else message) or f"exit {process.returncode}")
+        return output
 
 
 def _environ(remote: str) -> dict[str, str]:
@@ -167,6 +168,6 @@ def _quoted(name: str) -> bytes:
     return b'"%b"' % re.sub(rb'["\\\n]', lambda match: b"\\%03o" % match[0][0], os.fsencode(name))
 
 
-def _failed(said: str) -> UserError:
-    line = quotable(said).rstrip(".")
+def _failed(message: str) -> UserError:
+    line = quotable(message).rstrip(".")
     return UserError(Text(f"`git` failed: {line}", f"`git` 运行失败：{line}"))

@@ -22,7 +22,7 @@ from relay.sync.plan import MEMORY_FILE
 from upkeep.backup.emptiness import is_our_journal
 from upkeep.backup.manifest import SETTINGS, is_dotenv, is_tracked
 from upkeep.backup.plan import RestoredFile
-from upkeep.backup.sources import copy_of
+from upkeep.backup.sources import load_file
 
 _WARNINGS = {
     Trust.AT_RISK: Text(
@@ -45,13 +45,15 @@ _WARNINGS = {
 
 
 class Restorer:
+    """Writes files back one at a time, and keeps a copy of whatever it replaces."""
+
     def __init__(self, context: Context) -> None:
         self._context = context
         self._plugin = Plugin(context.openclaw)
         self.kept: Path | None = None
         """The folder with whatever was replaced."""
 
-    def put_back(self, one: RestoredFile) -> None:
+    def restore(self, one: RestoredFile) -> None:
         try:
             one.root.mkdir(mode=0o700 if one.name.startswith(SETTINGS) else 0o777, parents=True, exist_ok=True)
             with locked(one.root):
@@ -67,27 +69,27 @@ class Restorer:
             raise UserError(safe_write.explained(error, one.path.name)) from None
 
     def warning(self, one: RestoredFile) -> Text | None:
-        """What OpenClaw will make of a file that is back. Asked after our blocks are up to date, as they count too."""
-        agent = self._watcher(one)
-        return _WARNINGS.get(self._standing(agent, one)) if agent else None
+        """A warning if OpenClaw may distrust a restored file. Call after a sync, as our blocks count too."""
+        agent = self._tracking_agent(one)
+        return _WARNINGS.get(self._trust(agent, one)) if agent else None
 
     def _replace(self, one: RestoredFile, before: bytes) -> None:
         if safe_write.read_file(one.path).content != before:
             raise FileChanged
         # No record can match a journal that the agent has never written in.
-        agent = None if is_our_journal(before) else self._watcher(one)
-        standing = self._standing(agent, one) if agent else None
-        if agent and standing is None:
-            raise _left_to_the_agent(one, could_ask_again=one.path == one.root / MEMORY_FILE)
-        self._keep(one, before)
+        agent = None if is_our_journal(before) else self._tracking_agent(one)
+        trust = self._trust(agent, one) if agent else None
+        if agent and trust is None:
+            raise _write_sidecar_and_explain(one, can_retry=one.path == one.root / MEMORY_FILE)
+        self._save_replaced(one, before)
         safe_write.replace_file(one.path, before, one.after.content)
         # "Trusted" is said both of a file with no record and of one that matches it. Only a change tells them apart.
-        if agent and standing is Trust.TRUSTED and self._standing(agent, one) is not Trust.TRUSTED:
+        if agent and trust is Trust.TRUSTED and self._trust(agent, one) is not Trust.TRUSTED:
             safe_write.replace_file(one.path, one.after.content, before)
-            raise _left_to_the_agent(one, could_ask_again=False)
-        _beside(one).unlink(missing_ok=True)
+            raise _write_sidecar_and_explain(one, can_retry=False)
+        _sidecar_path(one).unlink(missing_ok=True)
 
-    def _watcher(self, one: RestoredFile) -> Agent | None:
+    def _tracking_agent(self, one: RestoredFile) -> Agent | None:
         """The agent for whom OpenClaw may keep a record of this file."""
         if not (is_tracked(one.name) and self._context.openclaw.tracks_provenance()):
             return None
@@ -96,14 +98,14 @@ class Restorer:
             return next((agent for agent in here if agent.in_openclaw), None)
         return Agent(self._context.options.host, "", one.root)  # Records outlive a place in the roster.
 
-    def _standing(self, agent: Agent, one: RestoredFile) -> Trust | None:
-        """The plugin tells it for MEMORY.md alone, in answer to a change that changes nothing."""
-        if one.path == one.root / MEMORY_FILE and (file := copy_of(one.path)):
+    def _trust(self, agent: Agent, one: RestoredFile) -> Trust | None:
+        """OpenClaw's trust in the file. The plugin reports it only for MEMORY.md, in answer to a no-op write."""
+        if one.path == one.root / MEMORY_FILE and (file := load_file(one.path)):
             with suppress(UserError, FileChanged):
                 return self._plugin.replace(agent.id, agent.workspace, file.content, file.content)
         return None
 
-    def _keep(self, one: RestoredFile, content: bytes) -> None:
+    def _save_replaced(self, one: RestoredFile, content: bytes) -> None:
         if self.kept is None:
             folder = self._context.options.home / "replaced"
             folder.mkdir(mode=0o700, exist_ok=True)
@@ -123,13 +125,13 @@ def _create(one: RestoredFile) -> None:
         raise
 
 
-def _beside(one: RestoredFile) -> Path:
+def _sidecar_path(one: RestoredFile) -> Path:
     """Not a .md file, so OpenClaw neither loads nor searches it."""
     return one.path.with_name(f"{one.path.name}.restored")
 
 
-def _left_to_the_agent(one: RestoredFile, *, could_ask_again: bool) -> UserError:
-    copy = _beside(one)
+def _write_sidecar_and_explain(one: RestoredFile, *, can_retry: bool) -> UserError:
+    copy = _sidecar_path(one)
     safe_write.replace_file(copy, safe_write.read_file(copy).content, one.after.content)
     advice = Text(
         "left as it is, because writing it from outside could make OpenClaw distrust it for good. The saved version "
@@ -138,4 +140,4 @@ def _left_to_the_agent(one: RestoredFile, *, could_ask_again: bool) -> UserError
         "请让 Agent 用它自己的 `write` 工具把内容写回去",
     )
     retry = Text(", or restore again once the gateway and our plugin are running", "，或等网关和插件运行后再恢复一次")
-    return UserError(advice.then(retry) if could_ask_again else advice)
+    return UserError(advice.then(retry) if can_retry else advice)

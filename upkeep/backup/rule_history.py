@@ -38,22 +38,24 @@ def all_steps(db: Connection) -> list[Step]:
 
 
 class Merge:
+    """Pairs saved changes and rules with the live ones, and applies those that are missing."""
+
     def __init__(self, db: Connection, saved: Sequence[Step]) -> None:
         self._book = RuleBook(db)
         live = all_steps(db)
         self._latest = _latest(live)
         self.ids: dict[int, int] = {}
-        """The id here of each saved change."""
+        """Each saved change's id in the live database."""
         self.numbers: dict[int, int] = {}
-        """The number here of each saved rule."""
+        """Each saved rule's number in the live database."""
         self._pair(saved, live)
-        self.lacking = [step for step in saved if step.id not in self.ids]
-        self._number(_latest(saved))
+        self.missing = [step for step in saved if step.id not in self.ids]
+        self._assign_numbers(_latest(saved))
 
     def outcome(self) -> list[Rule]:
         """Each rule that the merge touches, as it will stand. Whichever side changed it last decides."""
         rules = []
-        for number, (step, saved) in _latest(self.lacking).items():
+        for number, (step, saved) in _latest(self.missing).items():
             rule = replace(saved, number=self.numbers[number])
             if (live := self._latest.get(rule.number)) and live[0].origin.said_at >= step.origin.said_at:
                 rule = replace(live[1], count=max(rule.count, live[1].count))
@@ -61,7 +63,7 @@ class Merge:
         return sorted(rules, key=lambda rule: rule.number)
 
     def apply(self, origin: Origin) -> None:
-        for step in self.lacking:
+        for step in self.missing:
             rules = [replace(rule, number=self.numbers[rule.number]) for rule in step.rules]
             undoes = self.ids.get(step.undoes or 0)
             self.ids[step.id] = self._book.record(step.kind, step.origin, rules, undoes=undoes).id
@@ -74,15 +76,15 @@ class Merge:
         for step in live:
             unpaired[step.kind, step.origin].append(step)
         for step in saved:
-            if twins := unpaired[step.kind, step.origin]:
-                twin = twins.pop(0)
-                self.ids[step.id] = twin.id
-                here = {identity_of(rule): rule.number for rule in twin.rules}
+            if matches := unpaired[step.kind, step.origin]:
+                match = matches.pop(0)
+                self.ids[step.id] = match.id
+                here = {identity_of(rule): rule.number for rule in match.rules}
                 for rule in step.rules:
                     # A pushed rule may have had words masked, and is then known by its number.
                     self.numbers.setdefault(rule.number, here.get(identity_of(rule), rule.number))
 
-    def _number(self, saved: dict[int, tuple[Step, Rule]]) -> None:
+    def _assign_numbers(self, saved: dict[int, tuple[Step, Rule]]) -> None:
         """A rule that was given again here is that rule. Any other keeps its number if that is free."""
         paired = set(self.numbers.values())
         live = sorted((rule for _, rule in self._latest.values()), key=lambda rule: rule.active)

@@ -10,18 +10,18 @@ from pathlib import Path
 from relay.files.own_files import write_atomically
 from relay.sync.plan import AGENTS_FILE, MEMORY_FILE
 from upkeep.backup.emptiness import is_emptied, may_be_emptied
-from upkeep.backup.manifest import AGENTS, DATABASES, MANIFEST, Manifest, is_config, parted
+from upkeep.backup.manifest import AGENTS, DATABASES, MANIFEST, Manifest, is_config, split_name
 from upkeep.backup.repository import EXACT, File, Repository
-from upkeep.backup.sources import Found, copy_of
+from upkeep.backup.sources import load_file, walk
 
 # A deletion may be an accident that nobody has noticed yet.
-_GRACE = timedelta(days=30)
+_KEEP_DELETED_FOR = timedelta(days=30)
 _VITAL = (AGENTS_FILE, MEMORY_FILE)
 
 
 @dataclass
 class Survey:
-    """One folder as it is now, by names in the backup."""
+    """The result of scanning a folder, by names in the backup."""
 
     marks: dict[str, int] = field(default_factory=dict)
     changed: dict[str, File] = field(default_factory=dict)
@@ -30,12 +30,14 @@ class Survey:
 
 
 class Snapshot:
+    """Today's backup while it is being collected, beside the last one."""
+
     def __init__(self, repository: Repository) -> None:
         self._repository = repository
         self._marks_file = repository.path / "marks.json"
         self.parent = repository.tip(EXACT)
         self.stored = repository.listing(self.parent)
-        self.manifest = Manifest.among(self.saved([MANIFEST]))
+        self.manifest = Manifest.from_files(self.saved([MANIFEST]))
         self._marks: dict[str, int] = {}
         with suppress(OSError, ValueError):
             self._marks = json.loads(self._marks_file.read_bytes()).get(self.parent, {})
@@ -44,21 +46,21 @@ class Snapshot:
     def saved(self, names: Iterable[str]) -> dict[str, File]:
         return self._repository.read({name: self.stored[name] for name in names if name in self.stored})
 
-    def survey(self, place: str, folder: Path, found: Found) -> Survey:
+    def survey(self, place: str, folder: Path) -> Survey:
+        found = walk(str(folder), is_workspace=place.startswith(AGENTS))
         survey = Survey({f"{place}/{within}": mark for within, mark in found})
         for name, _ in sorted(survey.marks.items() - self._marks.items()):
-            if file := copy_of(folder / name[len(place) + 1 :]):
+            if file := load_file(folder / name[len(place) + 1 :]):
                 self.offer(name, file, survey)
             else:
                 survey.left_out.append(name)
-        vital = [f"{place}/{file}" for file in _VITAL if place.startswith(AGENTS)]
-        for name in vital:
+        for name in (f"{place}/{file}" for file in _VITAL if place.startswith(AGENTS)):
             if name not in survey.marks:
                 self.offer(name, None, survey)
         return survey
 
     def offer(self, name: str, file: File | None, survey: Survey) -> None:
-        """An emptied config or Markdown file, or a vital one that is gone, leaves its last good version in place."""
+        """Adds a file. An emptied config or Markdown file, or a missing vital one, keeps its last good version."""
         if file and file.entry == self.stored.get(name):
             survey.marks.setdefault(name, 0)
         elif (_is_vital(name) or name.endswith(".md")) and name in self.stored and self._is_lost(name, file):
@@ -76,14 +78,14 @@ class Snapshot:
 
     def expired(self, day: date, unseen_places: Collection[str]) -> list[str]:
         """The files that have been gone for long enough to leave the backup. Notes the others in the manifest."""
-        held = {*unseen_places, *(parted(name)[0] for name in self.today.emptied if _is_vital(name))}
+        held = {*unseen_places, *(split_name(name)[0] for name in self.today.emptied if _is_vital(name))}
         absent = (name for name in sorted(self.stored.keys() - self.today.marks.keys()) if name != MANIFEST)
         since = {
             name: self.manifest.missed_since.get(name, day)
             for name in absent
-            if parted(name)[0] not in held and not name.startswith(DATABASES)
+            if split_name(name)[0] not in held and not name.startswith(DATABASES)
         }
-        self.manifest.missed_since = {name: first for name, first in since.items() if day - first < _GRACE}
+        self.manifest.missed_since = {name: first for name, first in since.items() if day - first < _KEEP_DELETED_FOR}
         return [name for name in since if name not in self.manifest.missed_since]
 
     def remember_marks(self, commit: str) -> None:
@@ -96,4 +98,4 @@ class Snapshot:
 
 
 def _is_vital(name: str) -> bool:
-    return is_config(name) or (name.startswith(AGENTS) and parted(name)[1] in _VITAL)
+    return is_config(name) or (name.startswith(AGENTS) and split_name(name)[1] in _VITAL)

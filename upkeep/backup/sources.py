@@ -19,19 +19,9 @@ _WORKSPACE_FOLDERS = ("memory", "users", "skills", ".agents", ".learnings")
 # With a BOOTSTRAP.md back in place, an agent would start its first run again.
 _LEFT_OUT = frozenset((".git", "node_modules", "__pycache__", ".venv", "venv", ".DS_Store", ".trash", "BOOTSTRAP.md"))
 
-Found = Iterator[tuple[str, int]]
-"""A path within the folder, and a mark that differs whenever the file does."""
 
-
-def in_workspace(workspace: Path) -> Found:
-    return _walk(str(workspace), "", is_workspace=True)
-
-
-def in_folder(folder: Path) -> Found:
-    return _walk(str(folder), "", is_workspace=False)
-
-
-def _walk(folder: str, prefix: str, *, is_workspace: bool) -> Found:
+def walk(folder: str, prefix: str = "", *, is_workspace: bool = False) -> Iterator[tuple[str, int]]:
+    """Yields each file's path within the folder, and a mark that differs whenever the file does."""
     try:
         entries = list(os.scandir(folder))
     except FileNotFoundError:
@@ -41,7 +31,7 @@ def _walk(folder: str, prefix: str, *, is_workspace: bool) -> Found:
         if name in _LEFT_OUT or (is_workspace and not (name.endswith(".md") or name in _WORKSPACE_FOLDERS)):
             continue
         if entry.is_dir(follow_symlinks=False):
-            yield from _walk(entry.path, f"{prefix}{name}/", is_workspace=False)
+            yield from walk(entry.path, f"{prefix}{name}/")
             continue
         try:
             inode, size, _, changed = signature_of(entry.stat(follow_symlinks=False))
@@ -50,7 +40,7 @@ def _walk(folder: str, prefix: str, *, is_workspace: bool) -> Found:
         yield prefix + name, hash((inode, size, changed))
 
 
-def copy_of(path: Path) -> File | None:
+def load_file(path: Path) -> File | None:
     """None for what is not backed up: a link, a special file, or one that is unreadable or over the limit."""
     with suppress(OSError), os.fdopen(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
         status = os.fstat(file.fileno())
@@ -63,15 +53,16 @@ def settings_files(openclaw: OpenClaw) -> dict[str, Path]:
     """openclaw.json, whatever it includes, and OpenClaw's .env, by their names in the backup."""
     paths = [openclaw.config_path]
     for path in paths:
-        file = copy_of(path.resolve())
-        included = (Path(os.path.normpath(path.parent / name)) for name in _includes(file and parsed(file.content)))
+        file = load_file(path.resolve())
+        names = _includes(file and parse_json5(file.content))
+        included = (Path(os.path.normpath(path.parent / name)) for name in names)
         paths += [one for one in dict.fromkeys(included) if one not in paths]
     within = {path: os.path.relpath(path, paths[0].parent).replace("../", "up/") for path in paths[1:]}
     includes = {f"{SETTINGS}included/{name}": path for path, name in within.items()}
     return {CONFIG: paths[0], DOTENV: openclaw.home / ".env", **includes}
 
 
-def parsed(content: bytes) -> Any:
+def parse_json5(content: bytes) -> Any:
     """The value of a JSON5 file, or None if it is broken."""
     text = content.decode("utf-8-sig", errors="replace")
     for loads in (json.loads, json5.loads):

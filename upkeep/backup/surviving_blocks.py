@@ -13,7 +13,7 @@ from relay.sync.distilled.entry import DistilledEntry, Topic
 from relay.sync.plan import AGENTS_FILE, MEMORY_FILE, OVERFLOW_FILES, READERS
 from upkeep.backup.manifest import AGENTS
 from upkeep.backup.repository import File
-from upkeep.backup.sources import copy_of
+from upkeep.backup.sources import load_file
 
 # The heading is the line above a block's only entry.
 _TOPICS = {block_lines("", [DistilledEntry("", "", topic, "", date.min, "")])[-3]: topic for topic in Topic}
@@ -21,11 +21,13 @@ _TOPICS = {block_lines("", [DistilledEntry("", "", topic, "", date.min, "")])[-3
 
 @dataclass(frozen=True)
 class SurvivingBlock:
+    """Our block in one agent's file, as it is now and as it was at the database's last backup."""
+
     agent: str
     file: str
     now: Document
     then: Document
-    """As it was saved along with the database. What had not reached it by then has not been dropped from it."""
+    """A rule counts as dropped only if it had reached the file by then."""
 
     @property
     def rules(self) -> dict[int, str]:
@@ -68,7 +70,7 @@ class SurvivingBlock:
 
 
 def surviving_blocks(
-    identity: str, workspaces: Mapping[str, Path], saved: Mapping[str, File], held: Path
+    identity: str, workspaces: Mapping[str, Path], saved: Mapping[str, File], originals: Path
 ) -> list[SurvivingBlock]:
     """`workspaces` are by their places in the backup. None counts unless some block bears the database's id.
 
@@ -77,7 +79,8 @@ def surviving_blocks(
     found = []
     for place, folder in workspaces.items():
         for file in (*READERS, *OVERFLOW_FILES):
-            if (live := copy_of(held / place / file) or copy_of(folder / file)) and live.content:
+            live = load_file(originals / place / file) or load_file(folder / file)
+            if live and live.content:
                 now, then = (Document.parse(one.content) for one in (live, saved.get(f"{place}/{file}", File(b""))))
                 # A block goes with its last line. One that went along with other text may have been wiped.
                 is_bare = not now.identities and (not then.identities or now.theirs == then.theirs)

@@ -12,7 +12,7 @@ from tests.openclaw.gateway import PLUGIN_SOURCE
 
 
 class _Plugin(BaseHTTPRequestHandler):
-    """Our plugin's route, with each agent's standing chosen by the test."""
+    """Our plugin's route, with each agent's trust chosen by the test."""
 
     def do_POST(self):
         change = json.loads(self.rfile.read(int(self.headers["Content-Length"]))).get("change", {})

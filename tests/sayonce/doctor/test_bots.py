@@ -150,7 +150,7 @@ async def test_a_wider_scope_does_as_well_but_a_group_without_the_bot_does_not(s
 
 @on(LoopbackFeishu)
 async def test_a_platform_that_hangs_is_given_up_on(server, examine, monkeypatch):
-    monkeypatch.setattr(platforms, "TIME_LIMIT_SECONDS", 0.3)
+    monkeypatch.setattr(platforms, "CHECK_TIMEOUT_SECONDS", 0.3)
     server.in_group = False
     server.lookups_open.clear()
     assert "no answer in time" in (await examine()).text

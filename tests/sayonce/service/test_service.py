@@ -44,8 +44,8 @@ def asked(house, monkeypatch):
     monkeypatch.setattr(platform, "system", lambda: "Linux")
     monkeypatch.setattr(install, "UNIT", house.root / "sayonce.service")
     monkeypatch.setattr(install, "PLIST", house.root / "local.sayonce.plist")
-    monkeypatch.setattr(install, "SYSTEMD_RUNS", house.root)
-    monkeypatch.setattr(install, "_PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(install, "SYSTEMD_RUNTIME_FOLDER", house.root)
+    monkeypatch.setattr(install, "_START_STOP_TIMEOUT_SECONDS", 0)
     return lambda: record.read_text().splitlines()
 
 
