@@ -1,19 +1,19 @@
 """A chat window inside the process, for the demo: one owner in a private chat."""
 
 import asyncio
-from collections.abc import Sequence
 from itertools import count
 
+from bots.common.local import LocalSender
 from relay.base.address import Chat
 from relay.base.clock import system_clock
-from relay.chat.adapter import Inbox, Outgoing, Rate
+from relay.chat.adapter import Inbox, Outgoing
 from relay.chat.message import Message
 from relay.chat.reply import Reply
 
 OWNER = "you"
 
 
-class ConsoleAdapter:
+class ConsoleAdapter(LocalSender):
     platform = "console"
 
     def __init__(self) -> None:
@@ -26,19 +26,10 @@ class ConsoleAdapter:
         message = Message(chat, message_id, OWNER, OWNER, text, system_clock(), private=True, addressed=True)
         return await self._replies.get() if await (await self._inbox).accept(message) else None
 
-    async def check(self) -> str:
-        return self.platform
-
     async def listen(self, inbox: Inbox) -> None:
         await inbox.connected()
         self._inbox.set_result(inbox)
         await asyncio.Future()
-
-    def rates(self, chat: Chat) -> Sequence[Rate]:
-        return ()
-
-    def fits(self, reply: Reply) -> bool:
-        return True
 
     async def send(self, outgoing: Outgoing) -> None:
         self._replies.put_nowait(outgoing.reply)

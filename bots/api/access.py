@@ -1,8 +1,7 @@
-"""Where the API is, and the token that opens it: two files in the home folder, and a line in the status."""
+"""The API's token file, and its line in the status."""
 
 import secrets
 from functools import partial
-from pathlib import Path
 
 from sqlalchemy import Connection, select
 
@@ -17,16 +16,8 @@ from relay.files.own_files import write_atomically
 from relay.store.tables.chats import connections
 
 
-def token_file(options: Options) -> Path:
-    return options.home / "api-token"
-
-
-def address_file(options: Options) -> Path:
-    return options.home / "api-url"
-
-
 def ensure_token(options: Options) -> str:
-    file = token_file(options)
+    file = options.home / "api-token"
     file.touch(0o600)
     file.chmod(0o600)
     if not (token := file.read_text(encoding="utf-8", errors="replace").strip()):

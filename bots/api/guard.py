@@ -1,4 +1,4 @@
-"""What every request goes through: its token, its size, its JSON, and a reason when it is refused."""
+"""The API's middleware and request parsing: token, size limit, validation and error responses."""
 
 import hmac
 import json
@@ -35,36 +35,36 @@ class HttpError(UserError):
         self.status = status
 
 
-def with_reasons(language: Language) -> Middleware:
-    def refusal(status: int, reason: Text) -> web.Response:
+def error_middleware(language: Language) -> Middleware:
+    def error_response(status: int, reason: Text) -> web.Response:
         challenge = {"WWW-Authenticate": "Bearer"} if status == HTTPStatus.UNAUTHORIZED else None
         return json_response({"error": reason[language]}, status=status, headers=challenge)
 
     @web.middleware
-    async def explain(request: web.Request, handler: Handler) -> web.StreamResponse:
+    async def handle_errors(request: web.Request, handler: Handler) -> web.StreamResponse:
         try:
             return await handler(request)
-        except HttpError as refused:
-            return refusal(refused.status, refused.text)
-        except UserError as problem:
-            return refusal(HTTPStatus.SERVICE_UNAVAILABLE, problem.text)
+        except HttpError as error:
+            return error_response(error.status, error.text)
+        except UserError as error:
+            return error_response(HTTPStatus.SERVICE_UNAVAILABLE, error.text)
         except web.HTTPRequestEntityTooLarge as error:
-            return refusal(error.status, _TOO_LARGE)
+            return error_response(error.status, _TOO_LARGE)
         except (web.HTTPNotFound, web.HTTPMethodNotAllowed) as error:
-            return refusal(error.status, _NO_ROUTE)
+            return error_response(error.status, _NO_ROUTE)
         except Exception:
             log.exception("A request to the HTTP API failed")
-            return refusal(HTTPStatus.INTERNAL_SERVER_ERROR, UNEXPECTED)
+            return error_response(HTTPStatus.INTERNAL_SERVER_ERROR, UNEXPECTED)
 
-    return explain
+    return handle_errors
 
 
-def behind_token(token: Callable[[], str], *routes: web.RouteDef) -> web.Application:
+def token_protected_app(token: Callable[[], str], *routes: web.RouteDef) -> web.Application:
     @web.middleware
     async def check(request: web.Request, handler: Handler) -> web.StreamResponse:
         scheme, _, given = request.headers.get("Authorization", "").partition(" ")
-        wanted, offered = token().encode(), given.strip().encode(errors="replace")
-        if not (wanted and scheme.lower() == "bearer" and hmac.compare_digest(offered, wanted)):
+        expected, offered = token().encode(), given.strip().encode(errors="replace")
+        if not (expected and scheme.lower() == "bearer" and hmac.compare_digest(offered, expected)):
             raise HttpError(HTTPStatus.UNAUTHORIZED, _NO_TOKEN)
         return await handler(request)
 
@@ -73,24 +73,15 @@ def behind_token(token: Callable[[], str], *routes: web.RouteDef) -> web.Applica
     return app
 
 
-async def body_of(request: web.Request, shape: type[Body]) -> Body:
+async def parse_request(request: web.Request, schema: type[Body]) -> Body:
+    """Validates a GET's query, or else the JSON body. An error never repeats a value, which may be a token."""
     try:
-        return shape.model_validate_json(await request.read())
+        if request.method in ("GET", "HEAD"):
+            return schema.model_validate(dict(request.query))
+        return schema.model_validate_json(await request.read())
     except ValidationError as error:
-        raise _bad_request(error) from None
+        faults = listed(f"{'.'.join(map(str, one['loc']))[:40] or 'body'}: {one['msg']}" for one in error.errors())
+        reason = Text(f"The request is wrong. {faults.en}.", f"请求有误。{faults.zh}。")
     except web.RequestPayloadError:
-        unreadable = Text("The body is not encoded as its headers say.", "请求体的编码与请求头不符。")
-        raise HttpError(HTTPStatus.BAD_REQUEST, unreadable) from None
-
-
-def query_of(request: web.Request, shape: type[Body]) -> Body:
-    try:
-        return shape.model_validate(dict(request.query))
-    except ValidationError as error:
-        raise _bad_request(error) from None
-
-
-def _bad_request(error: ValidationError) -> HttpError:
-    """Never repeats a value, which may be a token."""
-    faults = listed(f"{'.'.join(map(str, one['loc']))[:40] or 'body'}: {one['msg']}" for one in error.errors())
-    return HttpError(HTTPStatus.BAD_REQUEST, Text(f"The request is wrong. {faults.en}.", f"请求有误。{faults.zh}。"))
+        reason = Text("The body is not encoded as its headers say.", "请求体的编码与请求头不符。")
+    raise HttpError(HTTPStatus.BAD_REQUEST, reason)

@@ -1,4 +1,4 @@
-"""The public routes, under /v1."""
+"""The API's routes: the public ones under /v1, the plugin's under /internal, and /healthz."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -11,7 +11,10 @@ from uuid import uuid4
 from aiohttp import web
 from pydantic import BaseModel, ConfigDict, Field
 
-from bots.api.guard import HttpError, body_of, json_response, query_of
+from bots.api.guard import HttpError, json_response, parse_request
+from bots.openclaw.adapter import OpenClawAdapter
+from bots.openclaw.auto_recall import AutoRecall, TurnRequest
+from bots.openclaw.inbound import PluginMessage
 from relay.agents.names import AgentNames
 from relay.agents.team import all_agents
 from relay.base.address import API, Chat
@@ -19,10 +22,12 @@ from relay.base.errors import UserError
 from relay.base.privacy import Audience
 from relay.bus.bus import Bus
 from relay.bus.feature import Route
+from relay.chat.adapter import Inbox
 from relay.chat.message import Message
 from relay.chat.reply import Reply
 from relay.commands.transfer import as_json
 from relay.rules.book import RuleBook
+from relay.store.database import DatabaseUnavailable
 
 
 class _Submission(BaseModel):
@@ -44,26 +49,28 @@ class PublicRoutes:
     def __init__(self, bus: Bus, ask: Callable[[Message], Awaitable[Reply | None]]) -> None:
         self._context = bus.context
         self._ask = ask
-        self.table = (
+        self.routes = (
             web.post("/messages", self._submit),
             web.get("/agents/{agent}/rules", self._list_rules),
             *(getattr(web, one.method.lower())(one.path, partial(self._answer, one)) for one in bus.routes),
         )
 
     async def _submit(self, request: web.Request) -> web.Response:
-        said = await body_of(request, _Submission)
+        submission = await parse_request(request, _Submission)
         chat, now = Chat(API, self._context.options.host), self._context.now()
-        message = Message(chat, said.id, "local", "", said.text, now, private=True, addressed=True, vouched=True)
+        message = Message(
+            chat, submission.id, "local", "", submission.text, now, private=True, addressed=True, vouched=True
+        )
         try:
             reply = await self._ask(message)
         except TimeoutError:
-            return json_response({"id": said.id, "reply": None}, status=HTTPStatus.ACCEPTED)
+            return json_response({"id": submission.id, "reply": None}, status=HTTPStatus.ACCEPTED)
         answer = reply and {"text": reply.plain(), "buttons": [asdict(button) for button in reply.buttons]}
-        return json_response({"id": said.id, "reply": answer})
+        return json_response({"id": submission.id, "reply": answer})
 
     async def _list_rules(self, request: web.Request) -> web.Response:
-        audience = query_of(request, _RulesQuery).audience
-        rules = await asyncio.to_thread(self._rules_of, request.match_info["agent"], audience)
+        query = await parse_request(request, _RulesQuery)
+        rules = await asyncio.to_thread(self._rules_of, request.match_info["agent"], query.audience)
         return json_response({"rules": rules})
 
     def _rules_of(self, name: str, audience: Audience) -> list[dict[str, Any]]:
@@ -81,5 +88,31 @@ class PublicRoutes:
             return [as_json(rule, book.history) for rule in rules if any(map(rule.applies_to, agent_ids))]
 
     async def _answer(self, route: Route[Any], request: web.Request) -> web.Response:
-        asked = query_of(request, route.schema) if route.method == "GET" else await body_of(request, route.schema)
-        return json_response(await self._context.threads.run_slow(route.answer, asked))
+        return json_response(
+            await self._context.threads.run_slow(route.answer, await parse_request(request, route.schema))
+        )
+
+
+def plugin_routes(openclaw: OpenClawAdapter, auto_recall: AutoRecall, inbox: Inbox) -> tuple[web.RouteDef, ...]:
+    """The routes that our OpenClaw plugin calls. They are internal, and change together with the plugin."""
+
+    async def said(request: web.Request) -> web.Response:
+        return web.json_response({"text": await openclaw.receive(inbox, await parse_request(request, PluginMessage))})
+
+    async def turn(request: web.Request) -> web.Response:
+        return web.json_response(await auto_recall.notes_for(await parse_request(request, TurnRequest)))
+
+    return web.post("/said", said), web.post("/turn", turn)
+
+
+async def health(bus: Bus, _request: web.Request) -> web.Response:
+    """/healthz. It needs no token, so it names no chat, agent or cause."""
+
+    def summary() -> dict[str, object]:
+        with bus.context.database.read() as db:
+            return {key: value for finding in bus.findings(db) for key, value in finding.health.items()}
+
+    try:
+        return web.json_response({"ok": True} | await asyncio.to_thread(summary))
+    except DatabaseUnavailable:
+        return web.json_response({"ok": False}, status=503)

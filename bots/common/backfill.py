@@ -1,4 +1,4 @@
-"""Commits what was said while we were not connected, ahead of what is said now, and moves the bookmarks behind both."""
+"""Backfill: reads the messages that were missed while disconnected from a platform's history."""
 
 import asyncio
 import logging
@@ -9,8 +9,6 @@ from datetime import date, datetime, timedelta
 from itertools import count
 from typing import Protocol, TypeVar
 
-from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, stop_after_attempt
-
 from relay.base.clock import system_clock
 from relay.base.errors import UNEXPECTED, UserError
 from relay.base.text import Text
@@ -19,10 +17,11 @@ from relay.chat.history import HistoryChannel, Unread
 from relay.chat.message import Message
 
 OVERLAP = timedelta(seconds=10)  # Messages said at nearly the same time can arrive in either order.
-SAVE_EVERY = 2.0
-FIRST_WAIT, LONGEST_WAIT = 2.0, 900.0
-_SHORT_WAIT = 5  # Seconds that new messages can be kept waiting for one page.
-_BEHIND = Text(
+SAVE_INTERVAL_SECONDS = 2.0
+FIRST_RETRY_SECONDS = 2.0
+MAX_RETRY_SECONDS = 900.0
+_MAX_PAGE_WAIT_SECONDS = 5  # New messages are kept waiting meanwhile.
+_BACKLOG_UNREAD = Text(
     "What was said while sayonce was not connected has not all been read. ", "sayonce 断线期间的消息还没有读完。"
 )
 
@@ -35,51 +34,48 @@ log = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class LocatedMessage:
     message: Message
-    places: Sequence[HistoryChannel] = ()
+    channels: Sequence[HistoryChannel] = ()
     """Where it can be read again. Empty for a button press or a native command, which no history holds."""
 
 
 @dataclass(frozen=True)
 class HistoryEntry:
-    """An entry in a chat's history. Only an owner's is opened, because that can take further calls."""
+    """An entry in a chat's history. Only an owner's is loaded, because that can take further calls."""
 
     at: datetime
     sender_id: str
-    open: Callable[[], Awaitable[LocatedMessage | None]]
+    load: Callable[[], Awaitable[LocatedMessage | None]]
 
 
 class ChatHistory(Protocol):
-    async def places(self, unread: Unread) -> dict[HistoryChannel, datetime]:
+    async def channels(self, unread: Unread) -> dict[HistoryChannel, datetime]:
         """Where to read, and from when. A bookmark that is left out stays where it is."""
 
     async def read(self, place: HistoryChannel, since: datetime) -> list[HistoryEntry]:
         """Oldest first. Raises TryAgain, Misconfigured, or Undeliverable if the bot is no longer there."""
 
 
-async def patiently(request: Callable[[], Awaitable[T]]) -> T:
-    """Sits out a brief fault, which would otherwise let new messages overtake the missed ones."""
-
-    def is_brief(error: BaseException) -> bool:
-        return isinstance(error, TryAgain) and (error.after or 0) <= _SHORT_WAIT
-
-    def wait(state: RetryCallState) -> float:
-        return getattr(state.outcome and state.outcome.exception(), "after", None) or 0.1 * state.attempt_number
-
-    async def attempt() -> T:
-        return await request()
-
-    policy = AsyncRetrying(retry=retry_if_exception(is_brief), wait=wait, stop=stop_after_attempt(3), reraise=True)
-    return await policy(attempt)
+async def with_brief_retries(request: Callable[[], Awaitable[T]]) -> T:
+    """Retries a brief fault twice. Giving up at once would let new messages overtake the missed ones."""
+    for attempt in (1, 2):
+        try:
+            return await request()
+        except TryAgain as error:
+            if (error.after or 0) > _MAX_PAGE_WAIT_SECONDS:
+                raise
+            await asyncio.sleep(error.after or 0.1 * attempt)
+    return await request()
 
 
 class Backfill:
-    """Stands between an adapter and the inbox, for as many connections as the adapter makes."""
+    """Commits missed messages before live ones, and moves the bookmarks behind both. It outlives a connection."""
 
     _inbox: Inbox
 
     def __init__(self) -> None:
         self._task: asyncio.Task[None] | None = None
-        self._first_try_over, self._moved = asyncio.Event(), asyncio.Event()
+        self._first_attempt_done = asyncio.Event()
+        self._advanced = asyncio.Event()
         self._owners: set[str] = set()
         self._followed: dict[HistoryChannel, date] = {}
         self._newest: datetime | None = None
@@ -87,7 +83,7 @@ class Backfill:
         self._uncommitted: set[Message] = set()
 
     async def prepare(self, inbox: Inbox) -> None:
-        """Call it before dialling, so that the very first start is marked before anything can arrive."""
+        """Call it before connecting, so that the very first start is marked before anything can arrive."""
         self._inbox = inbox
         self._owners = set((await inbox.bookmarks.unread()).owners)
 
@@ -95,7 +91,7 @@ class Backfill:
         """Call it on each new connection, before its first message. `report` is told what is wrong, or None."""
         if self._task:
             self._task.cancel()
-        self._first_try_over.clear()
+        self._first_attempt_done.clear()
         self._followed.clear()
         self._uncommitted.clear()  # No bookmark has passed them, so they are read again.
         self._task = asyncio.create_task(self._run(history, report))
@@ -106,89 +102,86 @@ class Backfill:
             await asyncio.wait([task])
 
     def drop_waiting(self) -> None:
-        """Another host may take over now, and read them from the history."""
+        """Forgets the uncommitted messages: another host may take over now, and read them from the history."""
         self._waiting.clear()
 
-    async def commit(self, heard: LocatedMessage) -> bool:
+    async def commit(self, located: LocatedMessage) -> bool:
         """`Inbox.accept` for a live message, after those that an outage kept out. Call it for one at a time."""
-        await self._first_try_over.wait()
-        if heard.places:
-            self._waiting.setdefault(heard.message, heard)
+        await self._first_attempt_done.wait()
+        if located.channels:
+            self._waiting.setdefault(located.message, located)
         try:
             for earlier in list(self._waiting.values()):
-                if earlier.message == heard.message:
+                if earlier.message == located.message:
                     break
-                await self._store_unless_faulty(earlier)
+                await self._store_or_log(earlier)
                 self._waiting.pop(earlier.message, None)
-            answered = await self._store(heard)
+            answered = await self._store(located)
         except UserError:
             raise
         except Exception:
-            self._waiting.pop(heard.message, None)
+            self._waiting.pop(located.message, None)
             raise
-        self._waiting.pop(heard.message, None)
+        self._waiting.pop(located.message, None)
         return answered
 
-    async def _store(self, heard: LocatedMessage) -> bool:
-        message = heard.message
-        if not heard.places:
+    async def _store(self, located: LocatedMessage) -> bool:
+        message = located.message
+        if not located.channels:
             return await self._inbox.accept(message)
         self._uncommitted.add(message)
-        await self._follow(heard)
+        await self._follow(located)
         answered = await self._inbox.accept(message)
         if answered and message.sender_id not in self._owners:  # They may just have paired.
             self._owners = set((await self._inbox.bookmarks.unread()).owners)
-            await self._follow(heard)
+            await self._follow(located)
         self._uncommitted.discard(message)
-        self._pass(message.sent_at)
+        self._newest = max(message.sent_at, self._newest or message.sent_at)
+        self._advanced.set()
         return answered
 
-    async def _store_unless_faulty(self, heard: LocatedMessage) -> None:
-        """An outage raises. A message that breaks us holds the bookmarks back, and no other message."""
+    async def _store_or_log(self, located: LocatedMessage) -> None:
+        """An outage raises. Any other failure is logged: it holds the bookmarks back, but no other message."""
         try:
-            await self._store(heard)
+            await self._store(located)
         except UserError:
             raise
         except Exception as error:
-            log.error("Could not store message %s: %s", heard.message.id, type(error).__name__)
+            log.error("Could not store message %s: %s", located.message.id, type(error).__name__)
 
-    async def _follow(self, heard: LocatedMessage) -> None:
-        today = heard.message.sent_at.date()
-        new = [place for place in heard.places if self._followed.get(place, date.min) < today]
-        if new and heard.message.sender_id in self._owners:
+    async def _follow(self, located: LocatedMessage) -> None:
+        today = located.message.sent_at.date()
+        new = [place for place in located.channels if self._followed.get(place, date.min) < today]
+        if new and located.message.sender_id in self._owners:
             await self._inbox.bookmarks.follow(new)
             self._followed |= dict.fromkeys(new, today)
-
-    def _pass(self, moment: datetime) -> None:
-        self._newest = max(moment, self._newest or moment)
-        self._moved.set()
 
     async def _run(self, history: ChatHistory, report: Report) -> None:
         for attempt in count():
             try:
-                behind, flaw = await self._catch_up(history)
+                behind, misconfiguration = await self._catch_up(history)
                 break
-            except UserError as problem:
-                cause, asked = problem.text, getattr(problem, "after", None)
+            except UserError as error:
+                cause, retry_after = error.text, getattr(error, "after", None)
             except Exception:
                 log.exception("Could not read what was missed")
-                cause, asked = UNEXPECTED, None
-            self._first_try_over.set()
-            await report(_BEHIND.then(cause))
-            await asyncio.sleep(asked or min(FIRST_WAIT * 2 ** min(attempt, 10), LONGEST_WAIT))
-        self._first_try_over.set()
-        await report(flaw and _BEHIND.then(flaw))
+                cause, retry_after = UNEXPECTED, None
+            self._first_attempt_done.set()
+            await report(_BACKLOG_UNREAD.then(cause))
+            await asyncio.sleep(retry_after or min(FIRST_RETRY_SECONDS * 2 ** min(attempt, 10), MAX_RETRY_SECONDS))
+        self._first_attempt_done.set()
+        await report(misconfiguration and _BACKLOG_UNREAD.then(misconfiguration))
         while True:
-            await self._moved.wait()
-            self._moved.clear()
+            await self._advanced.wait()
+            self._advanced.clear()
             if self._newest:
                 unstored = (message.sent_at for message in (*self._uncommitted, *self._waiting))
                 with suppress(UserError):  # An older bookmark only means more to read.
                     await self._inbox.bookmarks.advance(min((self._newest, *unstored)) - OVERLAP, behind)
-            await asyncio.sleep(SAVE_EVERY)
+            await asyncio.sleep(SAVE_INTERVAL_SECONDS)
 
     async def _catch_up(self, history: ChatHistory) -> tuple[set[str], Text | None]:
-        """Returns the channels that were not read, and the reason if the owner can mend it."""
+        """Returns the channels that were not read, and the reason if the owner can fix it."""
         # Chats are read one after another, so what is newer than this may have been missed in the first of them.
         started = system_clock()
         unread = await self._inbox.bookmarks.unread()
@@ -196,35 +189,32 @@ class Backfill:
         behind = {mark.place.channel for mark in unread.bookmarks}
         missed: list[HistoryEntry] = []
         fault: UserError | None = None
-        flaw = newest = None
-        for place, since in (await history.places(unread)).items():
+        misconfiguration = newest = None
+        for place, since in (await history.channels(unread)).items():
             try:
                 entries = await history.read(place, since)
             except Undeliverable:
                 if place.channel in behind:
                     await self._inbox.bookmarks.forget(place.channel)
-            except Misconfigured as problem:
+            except Misconfigured as error:
                 if place.channel not in behind:  # It has no bookmark of its own to hold back.
-                    fault = problem
-                flaw = problem.text
+                    fault = error
+                misconfiguration = error.text
                 continue
-            except TryAgain as problem:
-                fault = problem
-                if problem.after:  # A limit on the bot, which the other chats would meet too.
+            except TryAgain as error:
+                fault = error
+                if error.after:  # A limit on the bot, which the other chats would meet too.
                     break
             else:
-                missed += (said for said in entries if _is_an_owners(said, unread))
-                newest = max((*(said.at for said in entries), newest or since))
+                from_owners = (entry for entry in entries if entry.sender_id in unread.owners)
+                missed += (entry for entry in from_owners if entry.at >= unread.owners[entry.sender_id])
+                newest = max((*(entry.at for entry in entries), newest or since))
             behind.discard(place.channel)
-        for said in sorted(missed, key=lambda said: said.at):
-            if heard := await said.open():
-                await self._store_unless_faulty(heard)
+        for entry in sorted(missed, key=lambda entry: entry.at):
+            if located := await entry.load():
+                await self._store_or_log(located)
         if fault:
             raise fault
         self._newest = newest and min(newest, started)
-        self._moved.set()
-        return behind, flaw
-
-
-def _is_an_owners(said: HistoryEntry, unread: Unread) -> bool:
-    return said.sender_id in unread.owners and said.at >= unread.owners[said.sender_id]
+        self._advanced.set()
+        return behind, misconfiguration

@@ -15,26 +15,22 @@ class PlainFallback:
     send_plain: Callable[[Outgoing], Awaitable[None]]
     fits_plain: Fits
     # The relay retries a whole Outgoing. Without this, the parts that had got through would be posted again.
-    _owed: dict[Outgoing, list[Outgoing]] = field(default_factory=dict, init=False)
+    _unsent: dict[Outgoing, list[Outgoing]] = field(default_factory=dict, init=False)
 
     async def send(self, outgoing: Outgoing) -> None:
         if not outgoing.reply.is_card:
             await self.send_plain(outgoing)
-        elif outgoing in self._owed:
-            await self._send_parts(outgoing, self._owed.pop(outgoing))
-        elif not await self.try_card(outgoing):
-            await self._send_parts(outgoing, self._cut(outgoing))
+        elif outgoing in self._unsent or not await self.try_card(outgoing):
+            parts = self._unsent.pop(outgoing, None) or self._split(outgoing)
+            for index, part in enumerate(parts):
+                try:
+                    await self.send_plain(part)
+                except (TryAgain, Misconfigured):
+                    self._unsent[outgoing] = parts[index:]
+                    raise
 
-    def _cut(self, outgoing: Outgoing) -> list[Outgoing]:
+    def _split(self, outgoing: Outgoing) -> list[Outgoing]:
         return [
             replace(outgoing, reply=part, key=hashlib.sha256(f"{outgoing.key}/{index}".encode()).hexdigest()[:24])
             for index, part in enumerate(split(outgoing.reply, self.fits_plain))
         ]
-
-    async def _send_parts(self, outgoing: Outgoing, parts: list[Outgoing]) -> None:
-        for index, part in enumerate(parts):
-            try:
-                await self.send_plain(part)
-            except (TryAgain, Misconfigured):
-                self._owed[outgoing] = parts[index:]
-                raise

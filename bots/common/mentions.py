@@ -1,4 +1,4 @@
-"""Tells a mention that calls the bot from one that is part of what was said."""
+"""Strips the mention that addresses the bot, and keeps one that is part of the sentence."""
 
 import re
 
@@ -8,23 +8,23 @@ _LEAD_IN = re.compile(
     r"(?:[\s,，、:：]|@[^\s@]++|<@[^>]*+>|[/／]\w++|(?:hey|hi|ok|please|remember)\b|[请請]|(?:私下)?[记記]住)*+",
     re.IGNORECASE,
 )
-_WANTS_AN_OBJECT = re.compile(
+_EXPECTS_OBJECT = re.compile(
     r"(?:\b(?:to|with|by|from|for|of|via|through|and|or|except|cc|ask|tell|mention)|[给給找问問和跟是由向]|抄送|通知)\s*\Z",
     re.IGNORECASE,
 )
 
 
-def without_call(text: str, mention: str, *, private: bool) -> str:
-    """The text without the mention that calls the bot. `mention` is the pattern of the bot's mentions on the wire.
+def strip_bot_mention(text: str, mention: str, *, private: bool) -> str:
+    """The text without the mention that addresses the bot. `mention` is the pattern of its mentions on the wire.
 
-    A call comes before the first real word or, in a group, at the very end. "Only @bot may post" keeps its subject.
+    It comes before the first real word or, in a group, at the very end. "Only @bot may post" keeps its subject.
     """
     if not (found := re.search(mention, text)):
         return text.strip()
     before, after = text[: found.start()], text[found.end() :]
     if not _LEAD_IN.fullmatch(before):
         rest = re.sub(rf"(?:{mention})\s*\Z", "", text)
-        return (text if private or _WANTS_AN_OBJECT.search(rest[-20:]) else rest).strip()
+        return (text if private or _EXPECTS_OBJECT.search(rest[-20:]) else rest).strip()
     if before[-1:].isspace() and before.strip() and needs_a_subject(after):
         return text.strip()
     # In "/remember@bot text" the space still separates two words.

@@ -15,7 +15,7 @@ class PendingReplies:
         self._waiting: dict[str, asyncio.Future[Reply]] = {}
 
     async def ask(self, accept: Callable[[Message], Awaitable[bool]], message: Message, seconds: float) -> Reply | None:
-        """None if no reply will come. After a TimeoutError the message is stored, and only its reply is late."""
+        """Commits the message and awaits its reply, if one will come. A TimeoutError means only a late reply."""
         handle = uuid4().hex
         reply = self._waiting[handle] = asyncio.Future[Reply]()
         try:
@@ -26,8 +26,8 @@ class PendingReplies:
         finally:
             del self._waiting[handle]
 
-    def hand_over(self, outgoing: Outgoing) -> bool:
-        """Whether anyone was still waiting."""
+    def resolve(self, outgoing: Outgoing) -> bool:
+        """Gives the reply to its request. False if none is waiting."""
         reply = self._waiting.get(outgoing.reply_handle)
         if reply is None or reply.done():
             return False

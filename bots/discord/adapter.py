@@ -1,4 +1,4 @@
-"""Discord behind the relay's seam."""
+"""The Discord adapter."""
 
 import asyncio
 import logging
@@ -12,18 +12,16 @@ from yarl import URL
 
 from bots.common.fallback import PlainFallback
 from bots.discord import outbound
-from bots.discord.checkup import NO_INTERACTIONS, NO_MESSAGE_CONTENT, flaws
-from bots.discord.delivery import send_plain, try_card
-from bots.discord.errors import as_problems
+from bots.discord.delivery import channel_of, send_plain, try_card
+from bots.discord.errors import NO_INTERACTIONS, NO_MESSAGE_CONTENT, translated_errors
 from bots.discord.gateway import Gateway
 from bots.discord.inbound import PLATFORM
 from bots.discord.intake import Intake
-from bots.discord.menu import application_commands
 from bots.discord.rest import Rest
 from relay.base.address import Chat
 from relay.base.errors import UserError
 from relay.base.text import Text
-from relay.chat.adapter import Inbox, Outgoing, Rate, SetupFault, TryAgain
+from relay.chat.adapter import Inbox, Outgoing, Rate, SetupFault, TryAgain, Undeliverable
 from relay.chat.reply import Reply
 
 # At debug level these two log whole events and URLs, with the interaction tokens in them.
@@ -31,6 +29,7 @@ logging.getLogger("discord.gateway").setLevel(logging.WARNING)
 logging.getLogger("discord.http").setLevel(logging.WARNING)
 
 DISCORD_GATEWAY = "wss://gateway.discord.gg/"
+_MESSAGE_CONTENT_FLAGS = discord.ApplicationFlags(gateway_message_content=True, gateway_message_content_limited=True)
 NO_MENU = Text(
     "The slash commands could not be registered; typed commands still work. Restart sayonce to try again.",
     "斜杠命令注册失败，直接输入命令仍然可用。重启 sayonce 即可重试。",
@@ -38,6 +37,8 @@ NO_MENU = Text(
 
 
 class DiscordAdapter:
+    """Receives over Discord's gateway, and sends over its HTTP API."""
+
     platform = PLATFORM
 
     def __init__(
@@ -51,15 +52,29 @@ class DiscordAdapter:
         self._gateway_url = gateway_url or (None if api_base else DISCORD_GATEWAY)
 
     async def check(self) -> str:
-        with as_problems():
+        with translated_errors():
             return str((await self._rest.request("GET", "/users/@me"))["username"])
 
     async def examine(self, chats: Sequence[Chat]) -> list[SetupFault]:
-        return await flaws(self._rest, chats)
+        with translated_errors():
+            application = await self._rest.request("GET", "/oauth2/applications/@me")
+        faults = []
+        if not application.get("flags", 0) & _MESSAGE_CONTENT_FLAGS.value:
+            faults.append(SetupFault("intent", NO_MESSAGE_CONTENT, broken=False))
+        if application.get("interactions_endpoint_url"):
+            faults.append(SetupFault("interactions", NO_INTERACTIONS))
+        for chat in chats:
+            try:
+                with translated_errors():
+                    channel_id = await channel_of(self._rest, chat)
+                    await self._rest.request("GET", "/channels/{channel_id}", channel_id=channel_id)
+            except Undeliverable as error:
+                faults.append(SetupFault("target", error.text, chat=chat))
+        return faults
 
     async def listen(self, inbox: Inbox) -> None:
         try:
-            with as_problems():
+            with translated_errors():
                 await self._listen(inbox)
         except asyncio.CancelledError:
             # After any other ending, commits in progress carry on: nobody would send those messages again.
@@ -88,15 +103,15 @@ class DiscordAdapter:
         await Gateway(self._rest, self._intake, inbox, [*caveats, NO_MESSAGE_CONTENT], message_content=False).listen()
 
     async def _register_commands(self, inbox: Inbox) -> list[Text]:
-        """Returns what keeps the commands from working, which is no reason to stop hearing messages."""
+        """Returns what keeps the commands from working, which is no reason to stop receiving messages."""
         application = await self._rest.request("GET", "/oauth2/applications/@me")
         caveats = [NO_INTERACTIONS] if application.get("interactions_endpoint_url") else []
-        commands = application_commands(inbox.menu)
+        commands = outbound.application_commands(inbox.menu)
         try:
-            with as_problems():
+            with translated_errors():
                 await self._rest.request("PUT", "/applications/{id}/commands", commands, id=application["id"])
-        except UserError as problem:
-            if isinstance(problem, TryAgain) and problem.after is None:
+        except UserError as error:
+            if isinstance(error, TryAgain) and error.after is None:
                 raise  # An outage passes. The limit on new commands can last a day.
-            caveats += [NO_MENU, problem.text]
+            caveats += [NO_MENU, error.text]
         return caveats

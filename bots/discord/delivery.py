@@ -1,11 +1,11 @@
-"""Posting one Outgoing, in a plainer form or place where Discord refuses the better one."""
+"""Posts one Outgoing to Discord, falling back to a plainer form or target when it is refused."""
 
 from collections.abc import Container, Iterator
 from contextlib import contextmanager
 
 import discord
 
-from bots.discord.errors import UNKNOWN_CHANNEL, as_problems
+from bots.discord.errors import UNKNOWN_CHANNEL, translated_errors
 from bots.discord.outbound import Body, card_body, plain_body
 from bots.discord.rest import Rest
 from relay.base.address import Chat
@@ -16,27 +16,20 @@ TARGET_REFUSED = {10008, 50035, 160002}  # Unknown message; bad reference; no Re
 FOLLOW_UP_REFUSED = {10015, 10062, 40094, 50027}  # Never deferred; unknown; too many follow-ups; expired.
 
 
-def message_handle(message: discord.Message) -> str:
-    return f"message:{message.id}"
-
-
-def interaction_handle(interaction: discord.Interaction) -> str:
-    return f"interaction:{interaction.application_id}:{interaction.token}"
-
-
 async def try_card(rest: Rest, outgoing: Outgoing) -> bool:
-    with as_problems(), _falling_back_on(CARD_REFUSED):
+    with translated_errors(), _falling_back_on(CARD_REFUSED):
         await _post(rest, outgoing, card_body(outgoing.reply))
         return True
     return False
 
 
 async def send_plain(rest: Rest, outgoing: Outgoing) -> None:
-    with as_problems():
+    with translated_errors():
         await _post(rest, outgoing, plain_body(outgoing.reply))
 
 
 async def _post(rest: Rest, outgoing: Outgoing, body: Body) -> None:
+    """The reply handle is `message:ID`, `interaction:APPLICATION:TOKEN`, or empty."""
     kind, _, target = outgoing.reply_handle.partition(":")
     if kind == "interaction":
         application, _, token = target.partition(":")

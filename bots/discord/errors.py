@@ -1,4 +1,4 @@
-"""Discord's failures, as the relay's. No message repeats a URL, because URLs can hold tokens."""
+"""Translates Discord's failures into the relay's errors. None repeats a URL, because URLs can hold tokens."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -24,6 +24,16 @@ BAD_ADDRESS = Text(
 UNKNOWN_CHANNEL = Text(
     "Discord has no such channel. Check its id, or choose another channel.",
     "Discord 中没有这个频道。请检查频道 ID，或换一个频道。",
+)
+NO_MESSAGE_CONTENT = Text(
+    "In servers the bot hears only its menus, buttons and mentions. To let it read plain messages, "
+    "turn on Message Content Intent in the Developer Portal under Bot, then restart sayonce.",
+    "在服务器里，机器人只能收到菜单命令、按钮和 @ 它的消息。要让它读到普通消息，"
+    "请在开发者后台的 Bot 页面开启 Message Content Intent，然后重启 sayonce。",
+)
+NO_INTERACTIONS = Text(
+    "Slash commands and buttons go to another address. Clear Interactions Endpoint URL in the Developer Portal.",
+    "斜杠命令和按钮被发往了别的地址。请在开发者后台清空 Interactions Endpoint URL。",
 )
 _REFUSALS = {
     10003: UNKNOWN_CHANNEL,
@@ -62,7 +72,7 @@ def rate_limited(seconds: float) -> TryAgain:
     )
 
 
-def _refusal(error: discord.HTTPException) -> UserError:
+def _translate(error: discord.HTTPException) -> UserError:
     if error.status == 401:
         return Misconfigured(BAD_TOKEN)
     # Without one of Discord's own codes, the answer came from something in between.
@@ -76,7 +86,7 @@ def _refusal(error: discord.HTTPException) -> UserError:
 
 
 @contextmanager
-def as_problems() -> Iterator[None]:
+def translated_errors() -> Iterator[None]:
     try:
         yield
     except discord.LoginFailure:
@@ -84,7 +94,7 @@ def as_problems() -> Iterator[None]:
     except discord.RateLimited as error:
         raise rate_limited(error.retry_after) from None
     except discord.HTTPException as error:
-        raise _refusal(error) from None
+        raise _translate(error) from None
     except discord.ConnectionClosed as error:
         if error.code == AUTHENTICATION_FAILED:
             raise Misconfigured(BAD_TOKEN) from None

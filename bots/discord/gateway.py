@@ -11,7 +11,7 @@ from discord.gateway import DiscordWebSocket
 from bots.common.backfill import LocatedMessage
 from bots.discord.errors import unreachable
 from bots.discord.history import DiscordHistory
-from bots.discord.inbound import from_interaction, from_message, heard_in_channel
+from bots.discord.inbound import from_interaction, from_message, locate
 from bots.discord.intake import Intake
 from bots.discord.rest import Rest, connector
 from relay.base.text import Text
@@ -19,9 +19,9 @@ from relay.chat.adapter import Inbox, TryAgain
 
 log = logging.getLogger(__name__)
 
-SILENCE = 60.0  # Seconds without a frame, heartbeats' answers included, that show a socket to be dead.
-RESUME_PATIENCE = 60.0  # Seconds. discord.py's own waits between tries grow to 17 minutes.
-IDENTIFY_RESERVE = 50  # Of Discord's 1,000 a day, past which it resets the bot's token.
+IDLE_SECONDS = 60.0  # A socket is dead after this long without a frame, heartbeats' answers included.
+RESUME_TIMEOUT_SECONDS = 60.0  # discord.py's own waits between tries grow to 17 minutes.
+RESERVED_LOGINS = 50  # Of Discord's 1,000 a day, past which it resets the bot's token.
 RECONNECTING = Text("The connection to Discord dropped. Reconnecting.", "与 Discord 的连接已断开，正在重连。")
 OUT_OF_SESSIONS = Text(
     "The bot has used nearly all of today's Discord logins, and waits so that Discord does not reset its token. "
@@ -30,22 +30,24 @@ OUT_OF_SESSIONS = Text(
 )
 
 
-async def require_spare_identify(rest: Rest) -> None:
-    """Discord keeps the count, so it holds across restarts."""
+async def _check_login_quota(rest: Rest) -> None:
+    """Raises TryAgain when few of today's logins are left. Discord keeps the count, so it holds across restarts."""
     try:
         allowance = (await rest.request("GET", "/gateway/bot")).get("session_start_limit")
     except discord.NotFound:
         return  # A compatible server need not keep one.
-    if allowance and allowance["remaining"] <= IDENTIFY_RESERVE:
+    if allowance and allowance["remaining"] <= RESERVED_LOGINS:
         raise TryAgain(OUT_OF_SESSIONS, allowance["reset_after"] / 1000)
 
 
 class Gateway(discord.Client):
+    """A discord.py client that passes events to the Intake and reports its connection's state."""
+
     def __init__(self, rest: Rest, intake: Intake, inbox: Inbox, caveats: list[Text], *, message_content: bool) -> None:
         discord.VoiceClient.warn_nacl = discord.VoiceClient.warn_dave = False  # We have no use for voice.
         intents = discord.Intents(guilds=True, messages=True, message_content=message_content)
         super().__init__(
-            intents=intents, connector=connector(), proxy=rest.proxy, max_messages=None, heartbeat_timeout=SILENCE
+            intents=intents, connector=connector(), proxy=rest.proxy, max_messages=None, heartbeat_timeout=IDLE_SECONDS
         )
         self._rest = rest
         self._intake = intake
@@ -56,17 +58,19 @@ class Gateway(discord.Client):
         self._listening = False
         # An event that discord.py cannot parse would end the session, and it has no public hook for that.
         parsers = self._connection.parsers
-        parsers.update({event: _skipping_faults(event, parse) for event, parse in parsers.items() if event != "READY"})
+        parsers.update(
+            {event: _skip_parse_errors(event, parse) for event, parse in parsers.items() if event != "READY"}
+        )
         # This is all that it tells of a socket before its handshake is over. Its own use of it is for voice.
-        self._dialled: DiscordWebSocket | None = None
+        self._latest_socket: DiscordWebSocket | None = None
         self._connection._update_references = self._replace_socket  # type: ignore[method-assign]
 
     async def listen(self) -> None:
-        await require_spare_identify(self._rest)
+        await _check_login_quota(self._rest)
         await self._intake.backfill.prepare(self._inbox)
         async with self:
             try:
-                async with asyncio.timeout(RESUME_PATIENCE) as self._deadline:
+                async with asyncio.timeout(RESUME_TIMEOUT_SECONDS) as self._deadline:
                     self._listening = True
                     await self._run_until_cancelled()
             except AttributeError as error:
@@ -91,34 +95,34 @@ class Gateway(discord.Client):
 
     def _replace_socket(self, ws: DiscordWebSocket | None) -> None:
         """discord.py stops a socket's heartbeat thread only if that socket is open and past its handshake."""
-        if self._dialled and self._dialled._keep_alive:
-            self._dialled._keep_alive.stop()
-        self._dialled = ws
+        if self._latest_socket and self._latest_socket._keep_alive:
+            self._latest_socket._keep_alive.stop()
+        self._latest_socket = ws
 
     async def before_identify_hook(self, shard_id: int | None, *, initial: bool = False) -> None:
         if not initial:
-            await require_spare_identify(self._rest)
+            await _check_login_quota(self._rest)
         await super().before_identify_hook(shard_id, initial=initial)
 
     async def on_connect(self) -> None:
         """A new session, to which Discord replays nothing."""
         if self._listening:
-            self._intake.backfill.begin(DiscordHistory(self, self._rest), self._note_backlog)
+            self._intake.backfill.begin(DiscordHistory(self, self._rest), self._report_backlog)
             await self.on_resumed()
 
     async def on_resumed(self) -> None:
         if self._listening and not self._deadline.expired():
             self._deadline.reschedule(None)
-            await self._note_backlog(self._backlog)
+            await self._report_backlog(self._backlog)
 
     async def on_disconnect(self) -> None:
         if self._listening and self._deadline.when() is None:
-            self._deadline.reschedule(asyncio.get_running_loop().time() + RESUME_PATIENCE)
+            self._deadline.reschedule(asyncio.get_running_loop().time() + RESUME_TIMEOUT_SECONDS)
         await self._inbox.disconnected(RECONNECTING)
 
     async def on_message(self, event: discord.Message) -> None:
         if self.user and (message := from_message(event, self.user.id)):
-            self._intake.take(self._inbox, heard_in_channel(message))
+            self._intake.submit(self._inbox, locate(message))
 
     async def on_raw_message_edit(self, event: discord.RawMessageUpdateEvent) -> None:
         if event.message.edited_at:  # A link preview or a pin is an update too.
@@ -126,16 +130,16 @@ class Gateway(discord.Client):
 
     async def on_interaction(self, interaction: discord.Interaction) -> None:
         if self.user and (message := from_interaction(interaction, self.user.id)):
-            self._intake.take(self._inbox, LocatedMessage(message), interaction)
+            self._intake.submit(self._inbox, LocatedMessage(message), interaction)
 
-    async def _note_backlog(self, backlog: Text | None) -> None:
+    async def _report_backlog(self, backlog: Text | None) -> None:
         self._backlog = backlog
         if self._deadline.when() is None:
             caveats = [*self._caveats, *filter(None, [backlog])]
             await self._inbox.connected(Text.lines(caveats) if caveats else None)
 
 
-def _skipping_faults(event: str, parse: Callable[[Any], None]) -> Callable[[Any], None]:
+def _skip_parse_errors(event: str, parse: Callable[[Any], None]) -> Callable[[Any], None]:
     def guarded(payload: Any) -> None:
         try:
             parse(payload)

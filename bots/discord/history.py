@@ -11,28 +11,21 @@ from typing import Any
 import discord
 from discord.utils import snowflake_time, time_snowflake
 
-from bots.common.backfill import HistoryEntry, LocatedMessage, patiently
-from bots.discord.errors import as_problems
-from bots.discord.inbound import PLATFORM, from_message, heard_in_channel, place_of
+from bots.common.backfill import HistoryEntry, LocatedMessage, with_brief_retries
+from bots.discord.errors import translated_errors
+from bots.discord.inbound import PLATFORM, chat_of, from_message, locate
 from bots.discord.rest import Rest
 from relay.base.address import Chat
 from relay.base.text import Text
 from relay.chat.adapter import Misconfigured, TryAgain, Undeliverable
 from relay.chat.history import HistoryChannel, Unread
 
-PAGE = 100
-GUILD_PATIENCE = 5.0
+PAGE_MESSAGES = 100
+GUILD_TIMEOUT_SECONDS = 5.0
 
 _SERVER_DOWN = Text("Discord has not loaded one of the bot's servers.", "Discord 还没有加载机器人所在的某个服务器。")
 
 log = logging.getLogger(__name__)
-
-
-def _no_history(channel: str) -> Text:
-    return Text(
-        f"Give the bot Read Message History in #{channel}, then restart sayonce.",
-        f"请在 #{channel} 授予机器人“阅读消息历史记录”权限，然后重启 sayonce。",
-    )
 
 
 class DiscordHistory:
@@ -41,47 +34,44 @@ class DiscordHistory:
         self._rest = rest
         self._followed: set[str] = set()
 
-    async def places(self, unread: Unread) -> dict[HistoryChannel, datetime]:
+    async def channels(self, unread: Unread) -> dict[HistoryChannel, datetime]:
         # Servers are described one by one, after the session has begun.
         with suppress(TimeoutError):
-            async with asyncio.timeout(GUILD_PATIENCE):
+            async with asyncio.timeout(GUILD_TIMEOUT_SECONDS):
                 while any(guild.unavailable for guild in self._client.guilds):  # noqa: ASYNC110
                     await asyncio.sleep(0.02)
-        places = {mark.place: mark.read_until for mark in unread.bookmarks}
-        known = self._followed = {place.channel for place in places}
-        others = [place_of(channel) for guild in self._client.guilds for channel in (*guild.channels, *guild.threads)]
+        bookmarked = {mark.place: mark.read_until for mark in unread.bookmarks}
+        self._followed = {place.channel for place in bookmarked}
+        channels = (channel for guild in self._client.guilds for channel in (*guild.channels, *guild.threads))
+        others = [HistoryChannel(str(channel.id), chat_of(channel), private=False) for channel in channels]
         for owner in filter(str.isdecimal, unread.owners):
             with suppress(Undeliverable):
                 opened = await self._request("POST", "/users/@me/channels", {"recipient_id": owner})
                 others.append(HistoryChannel(opened["id"], Chat(PLATFORM, opened["id"]), private=True))
         # A server that is missing has no channels to list, so it stands in for them.
-        others += [
-            HistoryChannel(str(guild.id), Chat(PLATFORM, ""), False)
-            for guild in self._client.guilds
-            if guild.unavailable
-        ]
-        return places | {place: unread.elsewhere for place in others if place.channel not in known}
+        missing = (guild for guild in self._client.guilds if guild.unavailable)
+        others += [HistoryChannel(str(guild.id), Chat(PLATFORM, ""), private=False) for guild in missing]
+        return bookmarked | {place: unread.elsewhere for place in others if place.channel not in self._followed}
 
     async def read(self, place: HistoryChannel, since: datetime) -> list[HistoryEntry]:
         if not place.chat.id:
             raise TryAgain(_SERVER_DOWN)
         after = time_snowflake(since) - 1
-        if not self._may_hold_news(place, after):
+        if not self._may_have_new_messages(place, after):
             return []
         found: list[HistoryEntry] = []
         while True:
             path = "/channels/{channel_id}/messages?limit={limit}&after={after}"
-            page = await self._request("GET", path, channel_id=place.channel, limit=PAGE, after=after)
+            page = await self._request("GET", path, channel_id=place.channel, limit=PAGE_MESSAGES, after=after)
             for payload in sorted(page, key=lambda payload: int(payload["id"])):
                 after = int(payload["id"])
-                found.append(
-                    HistoryEntry(snowflake_time(after), payload["author"]["id"], partial(self._open, place, payload))
-                )
-            if len(page) < PAGE:
+                load = partial(self._load, place, payload)
+                found.append(HistoryEntry(snowflake_time(after), payload["author"]["id"], load))
+            if len(page) < PAGE_MESSAGES:
                 return found
 
-    def _may_hold_news(self, place: HistoryChannel, after: int) -> bool:
-        """By what the gateway has told us. Refused requests count toward a ban of this machine's address."""
+    def _may_have_new_messages(self, place: HistoryChannel, after: int) -> bool:
+        """Judged from the gateway's cache. Refused requests count toward a ban of this machine's address."""
         channel = self._client.get_channel(int(place.channel))
         if channel is None or isinstance(channel, discord.abc.PrivateChannel):
             return True
@@ -90,16 +80,22 @@ class DiscordHistory:
         if channel.guild.me is None:
             return True
         try:
-            may = channel.permissions_for(channel.guild.me)
+            permissions = channel.permissions_for(channel.guild.me)
         except discord.ClientException:  # A thread whose channel is not known.
             return True
         # Discord would answer with an empty page, and the bookmark would pass what we could not read.
-        if may.view_channel and not may.read_message_history and place.channel in self._followed:
-            raise Misconfigured(_no_history(channel.name))
-        return may.view_channel and may.read_message_history
+        if permissions.view_channel and not permissions.read_message_history and place.channel in self._followed:
+            raise Misconfigured(
+                Text(
+                    f"Give the bot Read Message History in #{channel.name}, then restart sayonce.",
+                    f"请在 #{channel.name} 授予机器人“阅读消息历史记录”权限，然后重启 sayonce。",
+                )
+            )
+        return permissions.view_channel and permissions.read_message_history
 
-    async def _open(self, place: HistoryChannel, payload: Any) -> LocatedMessage | None:
-        client, state = self._client, self._client._connection
+    async def _load(self, place: HistoryChannel, payload: Any) -> LocatedMessage | None:
+        client = self._client
+        state = client._connection
         channel: Any = client.get_channel(int(place.channel)) or client.get_channel(int(place.chat.id))
         if place.private:
             channel = discord.DMChannel._from_message(state, int(place.channel))
@@ -110,11 +106,11 @@ class DiscordHistory:
             log.warning("Skipped a Discord message that cannot be parsed: %r", error)
             return None
         # An archived thread is not cached.
-        return heard_in_channel(replace(message, chat=place.chat)) if message else None
+        return locate(replace(message, chat=place.chat)) if message else None
 
     async def _request(self, method: str, path: str, body: object = None, **parameters: str | int) -> Any:
         async def once() -> Any:
-            with as_problems():
+            with translated_errors():
                 return await self._rest.request(method, path, body, **parameters)
 
-        return await patiently(once)
+        return await with_brief_retries(once)

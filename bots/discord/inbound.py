@@ -1,14 +1,13 @@
-"""Discord's messages and interactions as Messages."""
+"""Converts Discord's messages and interactions into Messages."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import discord
 
 from bots.common.backfill import LocatedMessage
-from bots.common.mentions import without_call
-from bots.discord.delivery import interaction_handle, message_handle
+from bots.common.mentions import strip_bot_mention
 from relay.base.address import Chat
 from relay.chat.history import HistoryChannel
 from relay.chat.message import Message
@@ -22,10 +21,10 @@ _OPENING_MENTION = re.compile(r"\s*<@[!&]?(?P<id>[0-9]{1,20})>\s*(?P<command>/\w
 def from_message(message: discord.Message, bot_id: int) -> Message | None:
     """None for what is not a person's words, or is a command for another bot."""
     forwarded = bool(message.message_snapshots)
-    words = "\n".join(map(_words, message.message_snapshots)) if forwarded else message.content
+    text = "\n".join(map(_text_of, message.message_snapshots)) if forwarded else message.content
     # `guild` is also None for a server that is not cached yet, so it cannot tell.
     private = isinstance(message.channel, discord.DMChannel)
-    if message.author.bot or message.webhook_id or message.is_system() or not (words or private):
+    if message.author.bot or message.webhook_id or message.is_system() or not (text or private):
         return None
     own_ids = _own_ids(bot_id, message.guild)
     target = message.reference.resolved if message.reference and not forwarded else None
@@ -38,27 +37,27 @@ def from_message(message: discord.Message, bot_id: int) -> Message | None:
     other_bots = {user.id for user in message.mentions if user.bot} - own_ids
     if opening and opening["command"] and int(opening["id"]) in other_bots and not private:
         return None
-    names = _names([*message.mentions, *(replied.mentions if replied else ())])
+    names = {user.id: user.display_name for user in (*message.mentions, *(replied.mentions if replied else ()))}
     return Message(
-        chat=_chat(message.channel),
+        chat=chat_of(message.channel),
         id=str(message.id),
         sender_id=str(message.author.id),
         sender_name=message.author.display_name,
-        text=_readable(_without_call(words, own_ids, private=private), names, message.guild),
+        text=_resolve_tags(_strip_mention(text, own_ids, private=private), names, message.guild),
         sent_at=message.created_at,
         private=private,
         addressed=addressed,
         for_someone_else=not addressed and (bool(opening) or replies_to_a_person),
-        quoted=_readable(_quotation(replied), names, message.guild) if replied else "",
+        quoted=_resolve_tags(_quoted_text(replied), names, message.guild) if replied else "",
         forwarded=forwarded,
         edited_at=message.edited_at,
         topic_is_channel=True,
-        reply_handle=message_handle(message),
+        reply_handle=f"message:{message.id}",
     )
 
 
 def from_interaction(interaction: discord.Interaction, bot_id: int) -> Message | None:
-    """A slash command, the message menu or a button, as its typed twin."""
+    """A slash command, the message menu or a button, as the command that could have been typed."""
     if interaction.channel is None or not interaction.user:
         raise ValueError(f"Interaction {interaction.id} has no channel or no sender")
     data: Mapping[str, Any] = interaction.data or {}
@@ -72,39 +71,34 @@ def from_interaction(interaction: discord.Interaction, bot_id: int) -> Message |
     elif data.get("type") == discord.AppCommandType.message.value:
         payload = resolved["messages"][data["target_id"]]
         target = discord.Message(state=interaction._state, channel=interaction.channel, data=payload)  # type: ignore[arg-type]
-        text, quoted = "/remember", _quotation(target)
+        text, quoted = "/remember", _quoted_text(target)
         users += payload.get("mentions", [])
     else:
         text = " ".join([f"/{data['name']}", *(str(option["value"]) for option in data.get("options", []))])
     names = {int(user["id"]): user.get("global_name") or user["username"] for user in users}
     own_ids = _own_ids(bot_id, interaction.guild)
     return Message(
-        chat=_chat(interaction.channel),
+        chat=chat_of(interaction.channel),
         id=str(interaction.id),
         sender_id=str(interaction.user.id),
         sender_name=interaction.user.display_name,
-        text=_readable(_without_call(text, own_ids, private=True), names, interaction.guild),
+        text=_resolve_tags(_strip_mention(text, own_ids, private=True), names, interaction.guild),
         sent_at=interaction.created_at,
         private=isinstance(interaction.channel, discord.DMChannel),
         addressed=True,
-        quoted=_readable(quoted, names, interaction.guild),
+        quoted=_resolve_tags(quoted, names, interaction.guild),
         topic_is_channel=True,
         awaited=interaction.type is discord.InteractionType.application_command,  # It shows "thinking…".
-        reply_handle=interaction_handle(interaction),
+        reply_handle=f"interaction:{interaction.application_id}:{interaction.token}",
     )
 
 
-def heard_in_channel(message: Message) -> LocatedMessage:
-    return LocatedMessage(
-        message, [HistoryChannel(message.chat.topic or message.chat.id, message.chat, message.private)]
-    )
+def locate(message: Message) -> LocatedMessage:
+    channel = HistoryChannel(message.chat.topic or message.chat.id, message.chat, message.private)
+    return LocatedMessage(message, [channel])
 
 
-def place_of(channel: discord.abc.GuildChannel | discord.Thread) -> HistoryChannel:
-    return HistoryChannel(str(channel.id), _chat(channel), private=False)
-
-
-def _chat(channel: discord.abc.Snowflake) -> Chat:
+def chat_of(channel: discord.abc.Snowflake) -> Chat:
     if isinstance(channel, discord.Thread):
         return Chat(PLATFORM, str(channel.parent_id), str(channel.id))
     return Chat(PLATFORM, str(channel.id))
@@ -116,11 +110,7 @@ def _own_ids(bot_id: int, guild: discord.Guild | None) -> set[int]:
     return {bot_id, *(role.id for role in roles if role.tags and role.tags.bot_id == bot_id)}
 
 
-def _names(users: Iterable[discord.User | discord.Member]) -> dict[int, str]:
-    return {user.id: user.display_name for user in users}
-
-
-def _words(message: discord.Message | discord.MessageSnapshot) -> str:
+def _text_of(message: discord.Message | discord.MessageSnapshot) -> str:
     parts: list[str | None] = [message.content]
     for embed in message.embeds:
         if embed.type == "rich":  # The other types are link previews.
@@ -128,16 +118,16 @@ def _words(message: discord.Message | discord.MessageSnapshot) -> str:
     return "\n".join(filter(None, parts))
 
 
-def _quotation(message: discord.Message) -> str:
-    return "\n".join(filter(None, (_words(message), *map(_words, message.message_snapshots))))
+def _quoted_text(message: discord.Message) -> str:
+    return "\n".join(filter(None, (_text_of(message), *map(_text_of, message.message_snapshots))))
 
 
-def _without_call(text: str, own_ids: set[int], *, private: bool) -> str:
-    return without_call(text, f"<@[!&]?(?:{'|'.join(map(str, own_ids))})>", private=private)
+def _strip_mention(text: str, own_ids: set[int], *, private: bool) -> str:
+    return strip_bot_mention(text, f"<@[!&]?(?:{'|'.join(map(str, own_ids))})>", private=private)
 
 
-def _readable(text: str, names: Mapping[int, str], guild: discord.Guild | None) -> str:
-    def spell(tag: re.Match[str]) -> str:
+def _resolve_tags(text: str, names: Mapping[int, str], guild: discord.Guild | None) -> str:
+    def resolve(tag: re.Match[str]) -> str:
         if tag["emoji"]:
             return tag["emoji"]
         snowflake = int(tag["id"])
@@ -145,4 +135,4 @@ def _readable(text: str, names: Mapping[int, str], guild: discord.Guild | None) 
         name = known.name if known else names.get(snowflake, snowflake)
         return f"{tag['sigil'][0]}{name}"
 
-    return _TAG.sub(spell, text).strip()
+    return _TAG.sub(resolve, text).strip()

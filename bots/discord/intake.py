@@ -1,4 +1,4 @@
-"""Getting what arrived into the inbox. Discord never resends, so a failed commit is repeated here."""
+"""Commits what arrives from Discord. Discord never resends, so a failed commit is retried here."""
 
 import asyncio
 import logging
@@ -10,7 +10,7 @@ from tenacity import AsyncRetrying, retry_if_exception_type, wait_exponential
 
 from bots.common.backfill import Backfill, LocatedMessage
 from bots.discord.delivery import send_plain
-from bots.discord.errors import as_problems
+from bots.discord.errors import translated_errors
 from bots.discord.rest import Rest
 from relay.base.errors import UserError
 from relay.base.text import Text
@@ -19,8 +19,8 @@ from relay.chat.reply import Reply
 
 log = logging.getLogger(__name__)
 
-ANSWER_WINDOW = 3  # Seconds in which Discord wants a first response to an interaction.
-LAST_CALL = 1  # Seconds given, on stopping, to commands and presses, which no history holds.
+DEFER_TIMEOUT_SECONDS = 3  # Discord wants a first response to an interaction within this.
+STOP_TIMEOUT_SECONDS = 1  # Given, on stopping, to commands and presses, which no history holds.
 NOT_STORED = Text(
     "I could not store that. Run sayonce status on the server to see why, then send it again.",
     "这条消息没能保存。请在服务器上运行 sayonce status 查看原因，然后重发。",
@@ -28,17 +28,19 @@ NOT_STORED = Text(
 
 
 class Intake:
+    """Commits messages in order in background tasks, and acknowledges interactions meanwhile."""
+
     def __init__(self, rest: Rest) -> None:
         self.backfill = Backfill()
         self._rest = rest
-        self._turn = asyncio.Lock()  # First come, first served: this keeps messages in order.
+        self._commit_lock = asyncio.Lock()  # First come, first served: this keeps messages in order.
         self._tasks: set[asyncio.Task[Any]] = set()
         self._interactions: set[asyncio.Task[Any]] = set()
 
-    def take(self, inbox: Inbox, heard: LocatedMessage, interaction: discord.Interaction | None = None) -> None:
-        # Deferring cannot wait its turn behind a slow commit.
+    def submit(self, inbox: Inbox, located: LocatedMessage, interaction: discord.Interaction | None = None) -> None:
+        # Deferring cannot wait behind a slow commit.
         deferral = self._start(self._defer(interaction)) if interaction else None
-        storing = self._start(self._store(inbox, heard, interaction, deferral))
+        storing = self._start(self._store(inbox, located, interaction, deferral))
         if interaction:
             self._interactions.add(storing)
             storing.add_done_callback(self._interactions.discard)
@@ -46,7 +48,7 @@ class Intake:
     async def stop(self) -> None:
         try:
             if self._interactions:
-                await asyncio.wait(self._interactions, timeout=LAST_CALL)
+                await asyncio.wait(self._interactions, timeout=STOP_TIMEOUT_SECONDS)
         finally:
             for task in self._tasks:
                 task.cancel()
@@ -62,57 +64,54 @@ class Intake:
     async def _store(
         self,
         inbox: Inbox,
-        heard: LocatedMessage,
+        located: LocatedMessage,
         interaction: discord.Interaction | None,
         deferral: asyncio.Task[bool] | None,
     ) -> None:
-        message = heard.message
-        until_the_outage_ends = AsyncRetrying(
+        message = located.message
+        retrying = AsyncRetrying(
             retry=retry_if_exception_type(UserError), wait=wait_exponential(multiplier=0.1, max=10)
         )
         try:
-            async with self._turn:
+            async with self._commit_lock:
                 if deferral:
                     await deferral
-                will_reply: bool = await until_the_outage_ends(self.backfill.commit, heard)
+                will_reply: bool = await retrying(self.backfill.commit, located)
         except Exception as error:
             # Only the type: a database error quotes its parameters, the interaction's token among them.
             log.error("Gave up storing Discord message %s: %s", message.id, type(error).__name__)
             if message.addressed:
                 apology = Outgoing(message.chat, Reply(NOT_STORED[inbox.language]), message.id, message.reply_handle)
-                await _attempt("report a lost message", send_plain(self._rest, apology))
+                await _best_effort("report a lost message", send_plain(self._rest, apology))
         else:
             if interaction and deferral and deferral.result() and not will_reply:
-                await self._stop_thinking(interaction)
+                await self._remove_placeholder(interaction)
 
     async def _defer(self, interaction: discord.Interaction) -> bool:
         """Whether we put "thinking…" up. A button shows none, and a repeated event was answered the first time."""
         thinking = interaction.type is discord.InteractionType.application_command
         kinds = discord.InteractionResponseType
         kind = kinds.deferred_channel_message if thinking else kinds.deferred_message_update
+        path = "/interactions/{webhook_id}/{webhook_token}/callback"
         callback = self._rest.request(
-            "POST",
-            "/interactions/{webhook_id}/{webhook_token}/callback",
-            {"type": kind.value},
-            webhook_id=interaction.id,
-            webhook_token=interaction.token,
+            "POST", path, {"type": kind.value}, webhook_id=interaction.id, webhook_token=interaction.token
         )
-        return await _attempt("defer an interaction", callback, ANSWER_WINDOW) and thinking
+        return await _best_effort("defer an interaction", callback, DEFER_TIMEOUT_SECONDS) and thinking
 
-    async def _stop_thinking(self, interaction: discord.Interaction) -> None:
+    async def _remove_placeholder(self, interaction: discord.Interaction) -> None:
         path = "/webhooks/{webhook_id}/{webhook_token}/messages/@original"
         removal = self._rest.request(
             "DELETE", path, webhook_id=interaction.application_id, webhook_token=interaction.token
         )
-        await _attempt("remove a placeholder", removal)
+        await _best_effort("remove a placeholder", removal)
 
 
-async def _attempt(purpose: str, request: Coroutine[Any, Any, object], seconds: float | None = None) -> bool:
+async def _best_effort(purpose: str, request: Coroutine[Any, Any, object], seconds: float | None = None) -> bool:
     try:
-        with as_problems():
+        with translated_errors():
             async with asyncio.timeout(seconds):
                 await request
-    except UserError as problem:
-        log.warning("Could not %s: %s", purpose, problem)
+    except UserError as error:
+        log.warning("Could not %s: %s", purpose, error)
         return False
     return True

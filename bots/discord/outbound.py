@@ -1,23 +1,29 @@
-"""A Reply as the body of a Discord message."""
+"""Request bodies for Discord: a Reply as a message, and the menu as application commands."""
 
 import re
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import discord
 
-from bots.common.encoding import encodable
-from relay.base.text import shortened, utf16_length
+from bots.common.formatting import encodable, format_card
+from relay.base.text import Text, shortened, utf16_length
+from relay.chat.adapter import MenuEntry
 from relay.chat.reply import Button, Reply
 
 Body = dict[str, Any]
 
 # Discord does not say what it counts. UTF-16 units are the strictest reading.
-CONTENT_LIMIT = 2000
-TITLE_LIMIT = 256
-DESCRIPTION_LIMIT = 4096
-LABEL_LIMIT = 80
-ROW_WIDTH = 5
-BUTTON_LIMIT = 25
+MAX_CONTENT_CHARS = 2000
+MAX_TITLE_CHARS = 256
+MAX_DESCRIPTION_CHARS = 4096
+MAX_LABEL_CHARS = 80
+BUTTONS_PER_ROW = 5
+MAX_BUTTONS = 25
+MAX_COMMAND_DESCRIPTION_CHARS = 100
+
+REMEMBER_THIS = Text("Remember this", "记住这条")
 
 # discord.utils.escape_markdown lets <@id>, <t:…>, numbered lists and markup inside [masked](links) through.
 _MARKUP = re.compile(
@@ -37,19 +43,15 @@ def _escape(text: str) -> str:
 
 def _description(reply: Reply) -> str:
     """Sections are not embed fields, which stop at 1,024 characters and need both a name and a value."""
-    paragraphs = [_escape(reply.text)]
-    for section in reply.sections:
-        heading = f"**{_escape(section.heading)}**" if section.heading else ""
-        paragraphs.append("\n".join(filter(None, (heading, _escape(section.text)))))
-    return "\n\n".join(filter(None, paragraphs))
+    return format_card(replace(reply, title=""), lambda heading: heading and f"**{_escape(heading)}**", _escape)
 
 
 def _button(button: Button) -> Body:
-    label = button.label if utf16_length(button.label) <= LABEL_LIMIT else shortened(button.label, LABEL_LIMIT // 2)
+    is_too_long = utf16_length(button.label) > MAX_LABEL_CHARS
     return {
         "type": discord.ComponentType.button.value,
         "style": discord.ButtonStyle.secondary.value,
-        "label": label,
+        "label": shortened(button.label, MAX_LABEL_CHARS // 2) if is_too_long else button.label,
         "custom_id": button.command,  # The press carries all we need, so it works after a restart.
     }
 
@@ -58,8 +60,8 @@ def _envelope(reply: Reply) -> Body:
     # Discord refuses a message in which two buttons share a custom_id.
     buttons = list({button.command: _button(button) for button in reply.buttons}.values())
     rows = [
-        {"type": discord.ComponentType.action_row.value, "components": buttons[start : start + ROW_WIDTH]}
-        for start in range(0, len(buttons), ROW_WIDTH)
+        {"type": discord.ComponentType.action_row.value, "components": buttons[start : start + BUTTONS_PER_ROW]}
+        for start in range(0, len(buttons), BUTTONS_PER_ROW)
     ]
     return {"allowed_mentions": {"parse": [], "replied_user": False}, "components": rows}
 
@@ -70,20 +72,49 @@ def plain_body(reply: Reply) -> Body:
 
 
 def card_body(reply: Reply) -> Body:
-    title, description = _escape(reply.title) or None, _description(reply) or None
-    embed = discord.Embed(title=title, description=description, colour=discord.Colour.blurple())
+    title = _escape(reply.title) or None
+    embed = discord.Embed(title=title, description=_description(reply) or None, colour=discord.Colour.blurple())
     return _envelope(reply) | {"embeds": [embed.to_dict()]}
 
 
 def fits_plain(reply: Reply) -> bool:
-    return len(reply.buttons) <= BUTTON_LIMIT and utf16_length(_escape(reply.plain())) <= CONTENT_LIMIT
+    return len(reply.buttons) <= MAX_BUTTONS and utf16_length(_escape(reply.plain())) <= MAX_CONTENT_CHARS
 
 
 def fits(reply: Reply) -> bool:
     if not reply.is_card:
         return fits_plain(reply)
     return (
-        len(reply.buttons) <= BUTTON_LIMIT
-        and utf16_length(_escape(reply.title)) <= TITLE_LIMIT
-        and utf16_length(_description(reply)) <= DESCRIPTION_LIMIT
+        len(reply.buttons) <= MAX_BUTTONS
+        and utf16_length(_escape(reply.title)) <= MAX_TITLE_CHARS
+        and utf16_length(_description(reply)) <= MAX_DESCRIPTION_CHARS
     )
+
+
+def application_commands(menu: Sequence[MenuEntry]) -> list[Body]:
+    message_menu = {
+        "type": discord.AppCommandType.message.value,
+        "name": REMEMBER_THIS.en,
+        "name_localizations": {"zh-CN": REMEMBER_THIS.zh},
+    }
+    # In servers and the bot's own DMs only, so a chat outside any server is always private.
+    where = {
+        "contexts": discord.app_commands.AppCommandContext(guild=True, dm_channel=True).to_array(),
+        "integration_types": discord.app_commands.AppInstallationType(guild=True).to_array(),
+    }
+    return [command | where for command in (*map(_slash_command, menu), message_menu)]
+
+
+def _slash_command(entry: MenuEntry) -> Body:
+    option = {
+        "type": discord.AppCommandOptionType.string.value,
+        "name": "text",
+        "description": shortened(entry.argument, MAX_COMMAND_DESCRIPTION_CHARS),
+        "required": False,
+    }
+    return {
+        "type": discord.AppCommandType.chat_input.value,
+        "name": entry.name,
+        "description": shortened(entry.summary, MAX_COMMAND_DESCRIPTION_CHARS),
+        "options": [option] if entry.argument else [],
+    }

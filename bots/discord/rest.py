@@ -11,8 +11,8 @@ from bots.discord.errors import BAD_ADDRESS, BAD_TOKEN, rate_limited, unreachabl
 from relay.base.tls import client_context
 from relay.chat.adapter import Misconfigured
 
-TIMEOUT = 45  # Seconds, which include up to LONGEST_PAUSE.
-LONGEST_PAUSE = 30  # For an exhausted rate limit bucket; discord.py accepts nothing shorter.
+TIMEOUT_SECONDS = 45  # Includes up to MAX_WAIT_SECONDS.
+MAX_WAIT_SECONDS = 30  # For an exhausted rate limit bucket; discord.py accepts nothing shorter.
 
 
 async def _raise_instead_of_retrying(_session: object, _context: object, end: aiohttp.TraceRequestEndParams) -> None:
@@ -42,19 +42,23 @@ def _reopen_buckets(http: HTTPClient) -> None:
 
 
 class Rest:
+    """A client for Discord's HTTP API that logs in on first use. It raises discord.py's errors."""
+
     def __init__(self, token: str, api_base: str | None, proxy: str | None) -> None:
         self.token = token.strip()
         self.proxy = proxy
         self._base = (api_base or "https://discord.com").rstrip("/").removesuffix("/api/v10") + "/api/v10"
         self._http: HTTPClient | None = None
-        self._opening = asyncio.Lock()
+        self._login_lock = asyncio.Lock()
 
     async def request(self, method: str, path: str, body: object = None, **parameters: str | int) -> Any:
-        async with asyncio.timeout(TIMEOUT):
-            http = await self._session()
+        async with asyncio.timeout(TIMEOUT_SECONDS):
+            async with self._login_lock:
+                http = self._http = self._http or await self._log_in()
+            Route.BASE = self._base  # Process-wide, so it is set at each use.
             payload: dict[str, Any] = {} if body is None else {"json": body}
             try:
-                return await http.request(self._route(method, path, parameters), **payload)
+                return await http.request(Route(method, path, metadata=None, **parameters), **payload)
             except asyncio.CancelledError:
                 _reopen_buckets(http)
                 raise
@@ -64,22 +68,13 @@ class Rest:
         if http:
             await http.close()
 
-    def _route(self, method: str, path: str, parameters: dict[str, str | int]) -> Route:
-        Route.BASE = self._base  # Process-wide, so it is set at each use.
-        return Route(method, path, metadata=None, **parameters)
-
-    async def _session(self) -> HTTPClient:
-        async with self._opening:
-            self._http = self._http or await self._log_in()
-            return self._http
-
     async def _log_in(self) -> HTTPClient:
         if not (self.token.isascii() and self.token.isprintable()):
             raise Misconfigured(BAD_TOKEN)
         trace = aiohttp.TraceConfig()
         trace.on_request_end.append(_raise_instead_of_retrying)
         loop = asyncio.get_running_loop()
-        http = HTTPClient(loop, connector(), proxy=self.proxy, http_trace=trace, max_ratelimit_timeout=LONGEST_PAUSE)
+        http = HTTPClient(loop, connector(), proxy=self.proxy, http_trace=trace, max_ratelimit_timeout=MAX_WAIT_SECONDS)
         Route.BASE = self._base
         try:
             if not isinstance(await http.static_login(self.token), dict):

@@ -1,6 +1,7 @@
 """The REST calls that we make. Each counts against the tenant's monthly quota."""
 
 import json
+from collections import deque
 from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
@@ -13,45 +14,53 @@ from lark_oapi.api.application.v6 import ListScopeRequest
 from lark_oapi.api.im import v1 as im
 
 from bots.feishu import sdk
+from bots.feishu.card import Json
 from bots.feishu.errors import BAD_API_BASE, BAD_CREDENTIALS, BOT_OFF, STALE_TOKEN, Refusal
 from relay.base.address import Chat
-from relay.chat.adapter import Misconfigured
-
-Json = dict[str, Any]
+from relay.chat.adapter import Misconfigured, Undeliverable
 
 _GRANTED = 1
 
 
 @dataclass(frozen=True)
 class Bot:
-    app_id: str
-    open_id: str
-    name: str
+    open_id: str = ""
+    name: str = ""
 
 
 class Api:
-    """Methods raise Refusal, TryAgain or Misconfigured."""
+    """A client for one Feishu app. Methods raise Refusal, TryAgain or Misconfigured."""
 
     def __init__(self, app_id: str, app_secret: str, api_base: str | None, proxy: str | None) -> None:
-        self._app_id = app_id
+        self.app_id = app_id
         self._app_secret = app_secret
         self._domain: str = (api_base or lark.FEISHU_DOMAIN).rstrip("/")
         self._proxy = proxy
+        self.bot = Bot()  # Blank until signed in.
+        self.sent_ids: deque[str] = deque(maxlen=1000)  # Identifies a reply to the bot without spending quota.
 
     def connection(self) -> AbstractAsyncContextManager[sdk.LongConnection]:
-        return sdk.connection(self._app_id, self._app_secret, self._domain, self._proxy)
+        return sdk.connection(self.app_id, self._app_secret, self._domain, self._proxy)
 
     async def sign_in(self) -> Bot:
-        sdk.forget_token(self._app_id)  # A cached token would vouch for a wrong secret.
+        sdk.forget_token(self.app_id)  # A cached token would vouch for a wrong secret.
         request = lark.BaseRequest.builder().http_method(lark.HttpMethod.GET).uri("/open-apis/bot/v3/info")
-        answer = await self._call(self._client.request, request.token_types({lark.AccessTokenType.TENANT}))
+        try:
+            answer = await self._call(self._client.request, request.token_types({lark.AccessTokenType.TENANT}))
+        except Refusal as refusal:
+            error = refusal.to_error()
+            raise (Misconfigured(error.text) if isinstance(error, Undeliverable) else error) from None
         bot = answer.get("bot") or {}
         if not bot.get("open_id"):
             raise Misconfigured(BOT_OFF)
-        return Bot(self._app_id, bot["open_id"], bot.get("app_name", ""))
+        self.bot = Bot(bot["open_id"], bot.get("app_name", ""))
+        return self.bot
 
-    async def send(self, chat: Chat, body: Json, reply_to: str) -> str:
-        """Returns the new message's id."""
+    async def ensure_signed_in(self) -> None:
+        if not self.bot.open_id:
+            await self.sign_in()
+
+    async def send(self, chat: Chat, body: Json, reply_to: str) -> None:
         messages = self._client.im.v1.message
         if reply_to:
             reply = im.ReplyMessageRequestBody(body | {"reply_in_thread": bool(chat.topic)})
@@ -61,13 +70,13 @@ class Api:
             message = im.CreateMessageRequestBody(body | {"receive_id": chat.user_id or chat.id})
             request = im.CreateMessageRequest.builder().receive_id_type("open_id" if chat.user_id else "chat_id")
             answer = await self._call(messages.create, request.request_body(message))
-        return str((answer.get("data") or {}).get("message_id", ""))
+        self.sent_ids.append(str((answer.get("data") or {}).get("message_id", "")))
 
     async def messages(self, message_id: str) -> list[Json]:
         """That message, followed by those inside it if it is a combined forward."""
         # Without this content type, a card reads "please upgrade your client".
         request = im.GetMessageRequest.builder().message_id(message_id).card_msg_content_type("user_card_content")
-        answer = await self._look_up(self._client.im.v1.message.get, request)
+        answer = await self._lookup(self._client.im.v1.message.get, request)
         return list(answer["data"]["items"])
 
     async def history(self, container: str, since: datetime | None, token: str) -> tuple[list[Json], str]:
@@ -82,7 +91,7 @@ class Api:
         return page.get("items") or [], page["page_token"] if page.get("has_more") else ""
 
     async def is_private(self, chat_id: str) -> bool:
-        answer = await self._look_up(self._client.im.v1.chat.get, im.GetChatRequest.builder().chat_id(chat_id))
+        answer = await self._lookup(self._client.im.v1.chat.get, im.GetChatRequest.builder().chat_id(chat_id))
         return bool(answer["data"]["chat_mode"] == "p2p")
 
     async def is_member(self, chat_id: str) -> bool:
@@ -97,16 +106,16 @@ class Api:
 
     @cached_property
     def _client(self) -> Any:
-        if not (self._app_id and self._app_secret):
+        if not (self.app_id and self._app_secret):
             raise Misconfigured(BAD_CREDENTIALS)
         try:
             builder = lark.Client.builder().domain(self._domain)
         except ValueError:
             raise Misconfigured(BAD_API_BASE) from None
-        return builder.app_id(self._app_id).app_secret(self._app_secret).build()
+        return builder.app_id(self.app_id).app_secret(self._app_secret).build()
 
-    async def _look_up(self, method: Callable[[Any], Any], builder: Any) -> Json:
-        """Nobody would try it again, so a token that has been withdrawn is replaced here."""
+    async def _lookup(self, method: Callable[[Any], Any], builder: Any) -> Json:
+        """Retries once after a stale token, for the look-ups that the relay does not retry."""
         try:
             return await self._call(method, builder)
         except Refusal as refusal:
@@ -119,6 +128,6 @@ class Api:
             response = await sdk.call(lambda: method(builder.build()), self._proxy)
         except Refusal as refusal:
             if refusal.code == STALE_TOKEN:
-                sdk.forget_token(self._app_id)
+                sdk.forget_token(self.app_id)
             raise
         return dict(json.loads(response.raw.content))

@@ -8,14 +8,14 @@ import json
 import re
 from typing import Any
 
-from bots.common.encoding import encodable
+from bots.common.formatting import encodable
 from relay.base.text import shortened
 from relay.chat.reply import Button, Reply
 
 Json = dict[str, Any]
 
 MAX_ELEMENTS = 200
-MAX_LABEL = 100
+MAX_LABEL_CHARS = 100
 
 _MAY_PING = re.compile(r"<(?=at\b)|@(?=_all|_user_)", re.IGNORECASE)
 _MARKUP = re.compile(r"[&<>*_~`\[\]\\:$]")
@@ -36,9 +36,9 @@ def card(reply: Reply, topic: str = "") -> Json:
 
 
 def post(reply: Reply) -> Json:
-    typed_twins = "\n".join(f"{button.label}: {button.command}" for button in reply.buttons)
-    text = "\n\n".join(filter(None, (reply.plain(), typed_twins)))
-    return {"zh_cn": {"content": [[{"tag": "text", "text": _inert(text)}]]}}
+    commands = "\n".join(f"{button.label}: {button.command}" for button in reply.buttons)
+    text = "\n\n".join(filter(None, (reply.plain(), commands)))
+    return {"zh_cn": {"content": [[{"tag": "text", "text": _defuse_mentions(text)}]]}}
 
 
 def compact(content: Json) -> str:
@@ -49,13 +49,13 @@ def within_element_limit(serialised: str) -> bool:
     return serialised.count('{"tag":') <= MAX_ELEMENTS  # Quotes in users' text are escaped, so do not count.
 
 
-def _inert(text: str) -> str:
+def _defuse_mentions(text: str) -> str:
     """Feishu does not promise that a mention in plain text stays silent, so an invisible word joiner breaks it."""
     return encodable(_MAY_PING.sub("\\g<0>\u2060", text))
 
 
 def _heading(text: str) -> list[Json]:
-    words = _MARKUP.sub(lambda mark: f"&#{ord(mark[0])};", _inert(" ".join(text.split())))
+    words = _MARKUP.sub(lambda mark: f"&#{ord(mark[0])};", _defuse_mentions(" ".join(text.split())))
     return [{"tag": "markdown", "content": f"**{words}**"} | _GAP_ABOVE] if words else []
 
 
@@ -66,9 +66,9 @@ def _paragraph(text: str) -> list[Json]:
 def _button(button: Button, topic: str) -> Json:
     # A press reports no thread, so the button carries its own.
     press = {"type": "callback", "value": {"command": button.command, "topic": topic}}
-    label = _plain_text(button.label)
-    return {"tag": "button", "text": label | {"content": shortened(label["content"], MAX_LABEL)}, "behaviors": [press]}
+    label = {"tag": "plain_text", "content": shortened(_defuse_mentions(button.label), MAX_LABEL_CHARS)}
+    return {"tag": "button", "text": label, "behaviors": [press]}
 
 
 def _plain_text(text: str) -> Json:
-    return {"tag": "plain_text", "content": _inert(text)}
+    return {"tag": "plain_text", "content": _defuse_mentions(text)}

@@ -1,4 +1,4 @@
-"""What Feishu will say about an app without a long connection or a post."""
+"""Checks a Feishu app's scopes and chats, without a long connection or a post."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -19,7 +19,7 @@ class _Permission(NamedTuple):
 
 
 _GROUP_MESSAGES = ("im:message.group_msg", "im:message.group_msg:readonly")
-_NEEDS = (
+_PERMISSIONS = (
     _Permission(("im:message:send_as_bot", "im:message", "im:message:send"), Text("post", "发消息"), essential=True),
     _Permission(
         ("im:message.p2p_msg:readonly", "im:message.p2p_msg"),
@@ -40,40 +40,37 @@ _NEEDS = (
         Text("tell a private chat from a group when a button is pressed", "在按下按钮时分辨私聊和群聊"),
     ),
 )
-SCOPES = [need.scopes[0] for need in _NEEDS]
+SCOPES = [permission.scopes[0] for permission in _PERMISSIONS]
 
 
-async def flaws(api: Api, chats: Sequence[Chat]) -> list[SetupFault]:
-    found = await _missing_scopes(api)
-    for chat in chats:
-        if not chat.user_id and (cause := await _why_closed(api, chat.id)):
-            found.append(SetupFault("target", cause, chat=chat))
-    return found
-
-
-async def _missing_scopes(api: Api) -> list[SetupFault]:
+async def setup_faults(api: Api, chats: Sequence[Chat]) -> list[SetupFault]:
     try:
         granted = await api.scopes()
+        faults = [_scope_fault(permission) for permission in _PERMISSIONS if granted.isdisjoint(permission.scopes)]
     except Refusal as refusal:
-        unread = Text("The app's scopes could not be checked. ", "无法检查应用的权限。")
-        return [SetupFault("scopes_unknown", unread.then(refusal.problem().text), broken=False)]
-    return [SetupFault("scope", _lacking(need), need.essential) for need in _NEEDS if granted.isdisjoint(need.scopes)]
+        unchecked = Text("The app's scopes could not be checked. ", "无法检查应用的权限。")
+        faults = [SetupFault("scopes_unknown", unchecked.then(refusal.to_error().text), broken=False)]
+    for chat in chats:
+        if not chat.user_id and (cause := await _why_cannot_post(api, chat.id)):
+            faults.append(SetupFault("target", cause, chat=chat))
+    return faults
 
 
-def _lacking(need: _Permission) -> Text:
-    return Text(
-        f"The bot cannot {need.ability.en}. Add the scope {need.scopes[0]} in the developer console and publish a "
-        "new version.",
-        f"机器人无法{need.ability.zh}。请在开发者后台开通 {need.scopes[0]} 权限并发布新版本。",
+def _scope_fault(permission: _Permission) -> SetupFault:
+    text = Text(
+        f"The bot cannot {permission.ability.en}. Add the scope {permission.scopes[0]} in the developer console and "
+        "publish a new version.",
+        f"机器人无法{permission.ability.zh}。请在开发者后台开通 {permission.scopes[0]} 权限并发布新版本。",
     )
+    return SetupFault("scope", text, permission.essential)
 
 
-async def _why_closed(api: Api, chat_id: str) -> Text | None:
+async def _why_cannot_post(api: Api, chat_id: str) -> Text | None:
     try:
         if await api.is_member(chat_id):
             return None
     except Refusal as refusal:  # Any other refusal, such as a missing scope, says nothing about the chat.
-        return refusal.problem().text if refusal.code in NO_SUCH_CHAT else None
+        return refusal.to_error().text if refusal.code in NO_SUCH_CHAT else None
     with suppress(Refusal):
         if await api.is_private(chat_id):  # Membership is defined only for groups.
             return None

@@ -15,7 +15,9 @@ def flatten(message_type: str, content: str) -> str:
         case "text":
             text = json.loads(content)["text"]
         case "post":
-            text = _post(_unwrapped(json.loads(content)))
+            post = _parse_post(content)
+            lines = ("".join(map(_post_element, line)) for line in post["content"])
+            text = "\n".join((post.get("title") or "", *lines))
         case "interactive":
             text = "\n".join(_card_texts(json.loads(content)))
         case _:
@@ -27,7 +29,7 @@ def mentions_in_post(content: str) -> list[dict[str, Any]]:
     """A post names people in its `at` elements, and does not always come with a list of mentions as well."""
     return [
         {"key": _placeholder(element), "id": {"open_id": element["user_id"]}, "name": element.get("user_name")}
-        for line in _unwrapped(json.loads(content))["content"]
+        for line in _parse_post(content)["content"]
         for element in line
         if element.get("tag") == "at"
     ]
@@ -40,13 +42,9 @@ def name_mentions(text: str, names: Mapping[str, str]) -> str:
     return re.sub(rf"@_all(?![A-Za-z0-9_])|{keys}", lambda found: f"@{known[found[0]]}", text)
 
 
-def _unwrapped(post: dict[str, Any]) -> dict[str, Any]:
+def _parse_post(content: str) -> dict[str, Any]:
+    post: dict[str, Any] = json.loads(content)
     return post if "content" in post else next(iter(post.values()))  # Wrapped in a locale.
-
-
-def _post(post: dict[str, Any]) -> str:
-    lines = ("".join(map(_post_element, line)) for line in post["content"])
-    return "\n".join((post.get("title") or "", *lines))
 
 
 def _post_element(element: dict[str, Any]) -> str:

@@ -1,5 +1,6 @@
 """What each of Feishu's error codes means to the relay, and what the owner can do about it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from relay.base.errors import UserError
@@ -74,8 +75,9 @@ class QuotaSpent(Misconfigured):
     """Every call is refused until the month ends, and events still arrive."""
 
 
-_MEANINGS: tuple[tuple[set[int], type[UserError], Text], ...] = (
+_ERRORS_BY_CODE: tuple[tuple[set[int], type[UserError], Text], ...] = (
     ({1, 11232, 230020, 230049, 99991400, 1000040343}, TryAgain, _BUSY),
+    ({STALE_TOKEN}, TryAgain, Text("Feishu's access token expired; renewing it.", "飞书访问凭证已过期，正在更新。")),
     ({99991403}, QuotaSpent, _NO_QUOTA),
     ({230027, 99991672}, Misconfigured, _NO_SCOPE),
     ({11205, 230006}, Misconfigured, BOT_OFF),
@@ -98,24 +100,30 @@ class Refusal(Exception):
     wait: float | None
     signing_in: bool
 
-    def problem(self) -> UserError:
-        kind, text = self._meaning()
+    def to_error(self) -> UserError:
+        kind, text = self._classify()
         # Feishu's own words name the missing scope or the bad field, but about a credential they might quote it.
         about_credentials = self.signing_in or self.code == STALE_TOKEN
         cause = str(self.code) if about_credentials else shortened(f"{self.code} {self.detail}", 300)
         text = Text(f"{text.en} ({cause})", f"{text.zh}（{cause}）")
         return TryAgain(text, self.wait) if kind is TryAgain else kind(text)
 
-    def _meaning(self) -> tuple[type[UserError], Text]:
+    def _classify(self) -> tuple[type[UserError], Text]:
         # The code comes before the status: the monthly quota is an HTTP 429 too.
-        for codes, kind, text in _MEANINGS:
+        for codes, kind, text in _ERRORS_BY_CODE:
             if self.code in codes:
                 return kind, text
-        if self.code == STALE_TOKEN:
-            return TryAgain, Text("Feishu's access token expired; renewing it.", "飞书访问凭证已过期，正在更新。")
         if self.status == 429 or self.status >= 500:
             return TryAgain, _BUSY
         return (Misconfigured, BAD_CREDENTIALS) if self.signing_in else (Undeliverable, _REFUSED)
+
+
+def retry_after(headers: Mapping[str, str]) -> float | None:
+    """The seconds that Feishu's gateway asks us to wait."""
+    try:
+        return float(headers["x-ogw-ratelimit-reset"])
+    except (KeyError, ValueError):
+        return None
 
 
 def connection_failed(error: Exception) -> TryAgain:

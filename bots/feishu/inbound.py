@@ -1,17 +1,18 @@
-"""Feishu's events, reduced to Messages."""
+"""Converts Feishu's events and history items into Messages."""
 
 import asyncio
 import json
 import logging
 import re
-from collections.abc import Awaitable, Container
+from collections.abc import Awaitable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import TypeVar
 
 from bots.common.backfill import LocatedMessage
-from bots.common.mentions import without_call
-from bots.feishu.api import Api, Bot, Json
+from bots.common.mentions import strip_bot_mention
+from bots.feishu.api import Api
+from bots.feishu.card import Json
 from bots.feishu.content import flatten, mentions_in_post, name_mentions
 from bots.feishu.errors import NameUnknown, Refusal
 from relay.base.address import Chat
@@ -22,7 +23,7 @@ from relay.nlp.corrections.classifier import Verdict, classify
 T = TypeVar("T")
 
 PLATFORM = "feishu"
-LOOKUP_SECONDS = 1.5  # Half of the time that Feishu allows for an acknowledgement.
+LOOKUP_TIMEOUT_SECONDS = 1.5  # Half of the time that Feishu allows for an acknowledgement.
 
 _MAY_BE_A_COMMAND = re.compile(r"[/／]|remember|记住|記住", re.IGNORECASE)
 _COMMAND_FOR_ANOTHER = re.compile(r"@_\w+\s*[/／]\w|[/／]\w+@")
@@ -31,7 +32,7 @@ _OPENS_WITH_A_PERSON = re.compile(r"@_(?!all\b)")
 log = logging.getLogger(__name__)
 
 
-def _may_give_a_rule(text: str) -> bool:
+def _may_be_a_rule(text: str) -> bool:
     """Only then is the message replied to worth a call from the quota."""
     return bool(_MAY_BE_A_COMMAND.match(text)) or classify(text[:1000], addressed=False) is not Verdict.CHAT
 
@@ -41,7 +42,7 @@ def created_at(message: Json) -> datetime:
 
 
 @dataclass(frozen=True)
-class Fetched:
+class _FetchedMessage:
     text: str
     sender_id: str
     """A person's open id, or a bot's app id."""
@@ -49,10 +50,10 @@ class Fetched:
 
 
 class EventReader:
-    def __init__(self, api: Api, bot: Bot, sent_by_us: Container[str]) -> None:
-        self.bot = bot
+    """Parses events, and asks the API for what they leave out: a quoted or forwarded message, a chat's type."""
+
+    def __init__(self, api: Api) -> None:
         self._api = api
-        self._sent_by_us = sent_by_us
         self._is_private: dict[str, bool] = {}
 
     async def read(self, payload: bytes) -> LocatedMessage | None:
@@ -61,7 +62,7 @@ class EventReader:
             envelope = json.loads(payload)
             match envelope.get("header"):
                 case {"event_type": "im.message.receive_v1"}:
-                    return await self._heard(envelope["event"])
+                    return await self._located_message(envelope["event"])
                 case {"event_type": "card.action.trigger", "event_id": event_id}:
                     press = await self._press(envelope["event"], event_id)
                     return LocatedMessage(press) if press else None
@@ -75,24 +76,25 @@ class EventReader:
         """An entry in a chat's history, whose fields differ from an event's."""
         try:
             sender = {"sender_id": {"open_id": item["sender"]["id"]}, "sender_type": item["sender"]["sender_type"]}
+            api = self._api
             mentions = [
-                mention | {"id": {"open_id": self.bot.open_id if mention["id"] == self.bot.app_id else mention["id"]}}
+                mention | {"id": {"open_id": api.bot.open_id if mention["id"] == api.app_id else mention["id"]}}
                 for mention in item.get("mentions") or ()
             ]
             message = item | {"message_type": item["msg_type"], "content": item["body"]["content"]}
             message |= {"chat_type": "p2p" if private else "group", "mentions": mentions}
-            return await self._heard({"sender": sender, "message": message})
+            return await self._located_message({"sender": sender, "message": message})
         except Exception:
             log.exception("Skipped a Feishu message that could not be read")
         return None
 
-    async def _heard(self, event: Json) -> LocatedMessage | None:
+    async def _located_message(self, event: Json) -> LocatedMessage | None:
         if not (message := await self._message(event)):
             return None
-        places = [HistoryChannel(message.chat.id, Chat(PLATFORM, message.chat.id), message.private)]
+        channels = [HistoryChannel(message.chat.id, Chat(PLATFORM, message.chat.id), message.private)]
         if message.chat.topic not in ("", message.id):
-            places.append(HistoryChannel(event["message"]["thread_id"], message.chat, message.private))
-        return LocatedMessage(message, places)
+            channels.append(HistoryChannel(event["message"]["thread_id"], message.chat, message.private))
+        return LocatedMessage(message, channels)
 
     async def _message(self, event: Json) -> Message | None:
         sender, message = event["sender"], event["message"]
@@ -101,13 +103,13 @@ class EventReader:
             return None
         private = self._is_private[message["chat_id"]] = message["chat_type"] in ("p2p", "private")
         raw, mentions = _content_of(message["message_type"], message.get("content"), message.get("mentions"))
-        if mentions and not (private or self.bot.open_id):
+        if mentions and not (private or self._api.bot.open_id):
             raise NameUnknown
-        text, mentions_us = self._without_our_name(raw, mentions, private=private)
+        text, mentions_us = self._strip_bot_mention(raw, mentions, private=private)
 
         forwarded = message["message_type"] == "merge_forward"
         if forwarded and private:
-            forward = await _look_up(self._fetch(message["message_id"]))
+            forward = await _try_lookup(self._fetch(message["message_id"]))
             text = forward.text if forward else ""
         elif not (raw or private):
             return None
@@ -117,14 +119,15 @@ class EventReader:
         parent_id = message.get("parent_id") or ""
         # Everything in a thread has that first message as its parent, whoever it speaks to.
         is_reply = parent_id not in ("", topic)
-        addressed = private or mentions_us or (is_reply and parent_id in self._sent_by_us)
+        addressed = private or mentions_us or (is_reply and parent_id in self._api.sent_ids)
 
-        parent, replies_to_another = None, is_reply
-        if parent_id and not forwarded and (addressed or _may_give_a_rule(text)):
-            parent = await _look_up(self._fetch(parent_id))
+        parent = None
+        replies_to_another = is_reply
+        if parent_id and not forwarded and (addressed or _may_be_a_rule(text)):
+            parent = await _try_lookup(self._fetch(parent_id))
             replies_to_another = False
             if parent and is_reply:
-                addressed = addressed or parent.sender_id == self.bot.app_id
+                addressed = addressed or parent.sender_id == self._api.app_id
                 replies_to_another = parent.by_a_person and parent.sender_id != sender_id
         if not addressed and _COMMAND_FOR_ANOTHER.match(raw):
             return None
@@ -144,26 +147,29 @@ class EventReader:
             reply_handle=message["message_id"],
         )
 
-    def _without_our_name(self, raw: str, mentions: list[Json], *, private: bool) -> tuple[str, bool]:
+    def _strip_bot_mention(self, raw: str, mentions: list[Json], *, private: bool) -> tuple[str, bool]:
         """The text with mentions named, and whether one of them was of the bot."""
         ours = [re.escape(mention["key"]) for mention in mentions if self._is_us(mention)]
-        raw = without_call(raw, rf"(?:{'|'.join(ours)})(?![0-9])", private=private) if ours else raw
-        own_suffix = re.compile(rf"^([/／]\w+)@{re.escape(self.bot.name)}(?!\S)", re.IGNORECASE)
-        text, suffixes = own_suffix.subn(r"\1", _named(raw, mentions))
+        raw = strip_bot_mention(raw, rf"(?:{'|'.join(ours)})(?![0-9])", private=private) if ours else raw
+        own_suffix = re.compile(rf"^([/／]\w+)@{re.escape(self._api.bot.name)}(?!\S)", re.IGNORECASE)
+        text, suffixes = own_suffix.subn(r"\1", _with_names(raw, mentions))
         return text, bool(ours or suffixes)
 
     def _is_us(self, mention: Json) -> bool:
         open_id = mention["id"].get("open_id")
         if open_id == mention["key"]:  # A post's placeholder with no list of mentions, so the name is all there is.
-            return bool(mention["name"] == self.bot.name)
-        return open_id in (self.bot.open_id, self.bot.app_id)
+            return bool(mention["name"] == self._api.bot.name)
+        return open_id in (self._api.bot.open_id, self._api.app_id)
 
     async def _press(self, event: Json, event_id: str) -> Message | None:
         value, chat_id = event["action"]["value"], event["context"]["open_chat_id"]
         if not (sender_id := event["operator"].get("open_id")):
             return None
         # A press does not say what kind of chat it came from. In doubt it is a group, where nothing private is shown.
-        if chat_id not in self._is_private and (private := await _look_up(self._api.is_private(chat_id))) is not None:
+        if (
+            chat_id not in self._is_private
+            and (private := await _try_lookup(self._api.is_private(chat_id))) is not None
+        ):
             self._is_private[chat_id] = private
         return Message(
             chat=Chat(PLATFORM, chat_id, value.get("topic", "")),
@@ -177,15 +183,15 @@ class EventReader:
             reply_handle=event["context"].get("open_message_id", ""),
         )
 
-    async def _fetch(self, message_id: str) -> Fetched:
+    async def _fetch(self, message_id: str) -> _FetchedMessage:
         items = await self._api.messages(message_id)
         texts = (
-            _named(*_content_of(item["msg_type"], item["body"]["content"], item.get("mentions")))
+            _with_names(*_content_of(item["msg_type"], item["body"]["content"], item.get("mentions")))
             for item in items
             if not item.get("deleted")
         )
         sender = items[0]["sender"]
-        return Fetched("\n".join(filter(None, texts)), sender["id"], sender["sender_type"] == "user")
+        return _FetchedMessage("\n".join(filter(None, texts)), sender["id"], sender["sender_type"] == "user")
 
 
 def _content_of(kind: str, content: str, listed: list[Json] | None) -> tuple[str, list[Json]]:
@@ -198,16 +204,16 @@ def _content_of(kind: str, content: str, listed: list[Json] | None) -> tuple[str
         return "", []
 
 
-def _named(raw: str, mentions: list[Json]) -> str:
+def _with_names(raw: str, mentions: list[Json]) -> str:
     return name_mentions(raw, {one["key"]: one.get("name") or one["key"].removeprefix("@_") for one in mentions})
 
 
-async def _look_up(request: Awaitable[T]) -> T | None:
-    """A detail that is never worth losing the message for."""
+async def _try_lookup(request: Awaitable[T]) -> T | None:
+    """None if it fails or is slow: a detail is never worth losing the message for."""
     try:
-        async with asyncio.timeout(LOOKUP_SECONDS):
+        async with asyncio.timeout(LOOKUP_TIMEOUT_SECONDS):
             return await request
     except Exception as error:
-        cause = error.problem() if isinstance(error, Refusal) else error
+        cause = error.to_error() if isinstance(error, Refusal) else error
         log.warning("Went on without a look-up in Feishu: %r", cause)
         return None

@@ -11,6 +11,7 @@ import threading
 from collections.abc import AsyncIterator, Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
 from functools import partial
 from types import SimpleNamespace
 from typing import Any, TypeVar
@@ -24,7 +25,7 @@ from requests.adapters import HTTPAdapter
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import ConnectionClosed, InvalidHandshake
 
-from bots.feishu.errors import CONNECTION_REFUSED, NameUnknown, Refusal, connection_failed, unreachable
+from bots.feishu.errors import CONNECTION_REFUSED, NameUnknown, Refusal, connection_failed, retry_after, unreachable
 from relay.base.tls import client_context
 from relay.chat.adapter import Misconfigured
 from relay.store.database import DatabaseUnavailable
@@ -32,8 +33,8 @@ from relay.store.database import DatabaseUnavailable
 T = TypeVar("T")
 Handler = Callable[[bytes], Awaitable[None]]
 
-HTTP_TIMEOUT = 15
-SILENCE = 40.0  # Seconds within which a socket that answers no ping is given up.
+HTTP_TIMEOUT_SECONDS = 15
+IDLE_SECONDS = 40.0  # A socket that answers no ping is given up within this.
 
 log = logging.getLogger(__name__)
 _socket_log = log.getChild("socket")
@@ -41,7 +42,7 @@ _socket_log.setLevel(logging.INFO)  # At DEBUG, websockets prints the address, w
 
 # Not asyncio's shared pool: calls that hang here must not hold up the relay's commits.
 _threads = ThreadPoolExecutor(16, "feishu")
-_route = threading.local()
+_thread_state = threading.local()
 
 
 class _SharedTlsAdapter(HTTPAdapter):
@@ -54,19 +55,17 @@ class _SharedTlsAdapter(HTTPAdapter):
 
 
 def _request(method: str, url: str, **options: Any) -> requests.Response:
-    """The SDK's way out to the network. Raises on any failure, which the SDK would report in several ways."""
-    options["timeout"] = HTTP_TIMEOUT
+    """Makes the SDK's HTTP requests. Raises on any failure, which the SDK would report in several ways."""
+    options["timeout"] = HTTP_TIMEOUT_SECONDS
     try:
         with requests.Session() as session:
             session.trust_env = False
             session.mount("https://", _SharedTlsAdapter())
-            session.proxies = {"all": _route.proxy} if _route.proxy else {}
+            session.proxies = {"all": _thread_state.proxy} if _thread_state.proxy else {}
             response = session.request(method, url, **options)
     except (requests.RequestException, ValueError) as error:
         raise connection_failed(error) from None
-    wait = None
-    with suppress(KeyError, ValueError):
-        wait = float(response.headers["x-ogw-ratelimit-reset"])
+    wait = retry_after(response.headers)
     try:
         answer = json.loads(response.content)
         code = int(answer["code"])
@@ -85,7 +84,7 @@ async def call(blocking: Callable[[], T], proxy: str | None) -> T:
     """Run one of the SDK's blocking calls through the proxy. Raises Refusal or TryAgain."""
 
     def routed() -> T:
-        _route.proxy = proxy
+        _thread_state.proxy = proxy
         return blocking()
 
     return await asyncio.get_running_loop().run_in_executor(_threads, routed)
@@ -96,11 +95,13 @@ def forget_token(app_id: str) -> None:
     TokenManager.cache.set(f"self_tenant_token:{app_id}", "", 0)
 
 
+@dataclass(repr=False)
 class LongConnection:
-    def __init__(self, client: Any, socket: ClientConnection, service_id: int) -> None:
-        self._client = client
-        self._socket = socket
-        self._service_id = service_id
+    """An open WebSocket to Feishu, over which events arrive and are acknowledged."""
+
+    _client: Any
+    _socket: ClientConnection
+    _service_id: int
 
     async def serve(self, handle: Handler) -> None:
         """Acknowledge each event once it is handled. Returns when the socket has closed and all are handled."""
@@ -108,7 +109,7 @@ class LongConnection:
             pinging = tasks.create_task(self._ping())
             with suppress(ConnectionClosed):
                 while True:
-                    tasks.create_task(self._take(await self._socket.recv(decode=False), handle))
+                    tasks.create_task(self._handle_frame(await self._socket.recv(decode=False), handle))
             pinging.cancel()
 
     async def _ping(self) -> None:
@@ -116,17 +117,20 @@ class LongConnection:
             await self._write(ws._new_ping_frame(self._service_id))
             await asyncio.sleep(self._client._ping_interval or 120)
 
-    async def _take(self, data: bytes, handle: Handler) -> None:
+    async def _handle_frame(self, data: bytes, handle: Handler) -> None:
         try:
             frame = ws.Frame.FromString(data)
             if frame.method == ws.FrameType.CONTROL.value:
                 await self._client._handle_control_frame(frame)
                 return
-            payload = self._whole_payload(frame)
+            headers = {header.key: header.value for header in frame.headers}
+            payload = frame.payload
+            if (parts := int(headers["sum"])) > 1:
+                payload = self._client._combine(headers["message_id"], parts, int(headers["seq"]), payload)
         except Exception:
             log.exception("Skipped a Feishu frame that could not be read")
             return
-        if payload is None:
+        if payload is None:  # Other parts of a split event are still to come.
             return
         frame.payload = b'{"code":200}'
         try:
@@ -138,14 +142,6 @@ class LongConnection:
             log.exception("Skipped a Feishu event that could not be handled")
         await self._write(frame)
 
-    def _whole_payload(self, frame: Any) -> bytes | None:
-        """None while other parts of a split event are still to come."""
-        headers = {header.key: header.value for header in frame.headers}
-        payload: bytes | None = frame.payload
-        if (parts := int(headers["sum"])) > 1:
-            payload = self._client._combine(headers["message_id"], parts, int(headers["seq"]), payload)
-        return payload
-
     async def _write(self, frame: Any) -> None:
         with suppress(ConnectionClosed):  # The reading side notices too, and ends the connection.
             await self._socket.send(frame.SerializeToString())
@@ -155,22 +151,22 @@ class LongConnection:
 async def connection(app_id: str, app_secret: str, domain: str, proxy: str | None) -> AsyncIterator[LongConnection]:
     client = ws.Client(app_id, app_secret, domain=domain, log_level=ws.LogLevel.WARNING, auto_reconnect=False)
     try:
-        socket, service_id = await _dial(client, proxy)
+        socket, service_id = await _connect(client, proxy)
         async with socket:
             yield LongConnection(client, socket, service_id)
     finally:
         client._cache._cron.cancel()
 
 
-async def _dial(client: Any, proxy: str | None) -> tuple[ClientConnection, int]:
+async def _connect(client: Any, proxy: str | None) -> tuple[ClientConnection, int]:
     try:
         url = await call(client._get_conn_url, proxy)
     except Refusal as refusal:
-        raise refusal.problem() from None
+        raise refusal.to_error() from None
     try:
         service_id = int(parse_qs(urlsplit(url).query)["service_id"][0])
         try:
-            pings: dict[str, Any] = {"ping_interval": SILENCE / 2, "ping_timeout": SILENCE / 2}
+            pings: dict[str, Any] = {"ping_interval": IDLE_SECONDS / 2, "ping_timeout": IDLE_SECONDS / 2}
             tls = client_context() if urlsplit(url).scheme == "wss" else None
             return await connect(url, ssl=tls, proxy=proxy, close_timeout=1, logger=_socket_log, **pings), service_id
         except InvalidHandshake as error:

@@ -12,7 +12,7 @@ from relay.context import Context
 from relay.messaging.owners import Owners
 
 # By then the plugin has gone on without us.
-_USELESS_AFTER_SECONDS = 0.3
+_SEARCH_TIMEOUT_SECONDS = 0.3
 
 
 class TurnRequest(Window):
@@ -37,7 +37,7 @@ class AutoRecall:
     async def notes_for(self, run: TurnRequest) -> dict[str, Any]:
         search = asyncio.get_running_loop().run_in_executor(self._threads, self._search, run)
         try:
-            return await asyncio.wait_for(search, _USELESS_AFTER_SECONDS)
+            return await asyncio.wait_for(search, _SEARCH_TIMEOUT_SECONDS)
         except TimeoutError:
             return {"notes": []}
 

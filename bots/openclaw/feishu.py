@@ -1,4 +1,4 @@
-"""What was typed in OpenClaw's Feishu channel: from Feishu's own copy, or else worked back from OpenClaw's."""
+"""Recovers what was typed in OpenClaw's Feishu channel, from Feishu's own copy or else from OpenClaw's."""
 
 import re
 from contextlib import suppress
@@ -33,8 +33,8 @@ class Originals(BaseModel):
     def quoted(self) -> str:
         return name_mentions(_flattened(self.replied_to), _names(self.replied_to))
 
-    def has_fewer_lines_than(self, heard: str) -> bool:
-        return self.message.get("msg_type") == "text" and _flattened(self.message).count("\n") < heard.count("\n")
+    def has_fewer_lines_than(self, text: str) -> bool:
+        return self.message.get("msg_type") == "text" and _flattened(self.message).count("\n") < text.count("\n")
 
     def text(self, agent_id: str) -> tuple[str, bool]:
         """The words, and whether a mention that was left out may have been one of them.
@@ -45,16 +45,16 @@ class Originals(BaseModel):
         keys = (re.escape(str(one.get("key"))) for one in mentions if one.get("id") in self.bot_ids)
         bot = rf"(?:{'|'.join(keys) or '(?!)'})(?!\d)"
         text, calls = re.subn(rf"^(?:{bot}[\s,，:：]*)+|(?<=^/)(\w+){bot}", r"\1", text, flags=re.ASCII)
-        in_doubt = False
+        may_be_altered = False
         if not calls and (last := re.search(rf"{bot}$", text)):
             text = text[: last.start()]
-            in_doubt = not re.search(rf"[\n.。!！] *\Z|^{_BEFORE_A_RULE}\Z", text)
+            may_be_altered = not re.search(rf"[\n.。!！] *\Z|^{_BEFORE_A_RULE}\Z", text)
         # The bot's name in Feishu need not be the agent's.
         text = re.sub(rf"^({_BEFORE_A_RULE}){bot}", lambda found: f"{found[1]}@{agent_id}", text, flags=re.IGNORECASE)
-        return name_mentions(text, _names(self.message)).strip(), in_doubt
+        return name_mentions(text, _names(self.message)).strip(), may_be_altered
 
 
-def worked_back(text: str) -> str:
+def unrender(text: str) -> str:
     """Without OpenClaw's tags, and without its escapes if every backslash is part of one."""
     text = _TAG.sub(lambda tag: f"@{tag[1]}".replace("&lt;", "<").replace("&gt;", ">"), text)
     return text if "\\" in _ESCAPE.sub("", text) else _ESCAPE.sub(r"\1", text)

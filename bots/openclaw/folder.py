@@ -1,4 +1,4 @@
-"""The folder that we share with the plugin: its secret, our card, and the spool."""
+"""The folder that we share with the plugin: its secret, our relay.json, and the spool."""
 
 import json
 import logging
@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 class PluginFolder:
     def __init__(self, openclaw: OpenClaw) -> None:
         self._secret = secret_path(openclaw)
-        self._card = self._secret.with_name("relay.json")
+        self._relay_info = self._secret.with_name("relay.json")
         self._spool = self._secret.with_name("spool")
 
     def secret(self) -> str:
@@ -28,16 +28,16 @@ class PluginFolder:
         except OSError:
             return ""
 
-    def leave_card(self, card: Mapping[str, object]) -> None:
-        """What the plugin must know of us, even while we are not running."""
-        content = json.dumps(card).encode()
+    def write_relay_info(self, info: Mapping[str, object]) -> None:
+        """Writes what the plugin must know of us, even while we are not running."""
+        content = json.dumps(info).encode()
         with suppress(FileNotFoundError):
-            if self._card.read_bytes() == content:
+            if self._relay_info.read_bytes() == content:
                 return
-        write_atomically(self._card, content)
+        write_atomically(self._relay_info, content)
 
     def spooled(self, command_names: Collection[str]) -> Iterator[tuple[Path, Message | None]]:
-        """Oldest first."""
+        """The messages that the plugin saved while it could not reach us, oldest first."""
         for file in sorted(self._spool.glob("*.json")):
             content = file.read_bytes()
             try:

@@ -1,15 +1,15 @@
-"""Speaks first in an OpenClaw window, through our plugin, or else the `openclaw` program."""
+"""Sends to an OpenClaw chat window, through our plugin, or else the `openclaw` program."""
 
 import asyncio
 import json
 import re
 import time
 from collections import Counter
-from collections.abc import Sequence
 from uuid import uuid4
 
+from bots.common.local import LocalSender
 from bots.openclaw.outbound import ReplyFormatter
-from bots.openclaw.window import ACCOUNT_MARK, AFTER_THE_TURN, TOPIC_MARK
+from bots.openclaw.window import ACCOUNT_MARK, AFTER_TURN_PREFIX, TOPIC_MARK
 from relay.agents.openclaw.plugin import GatewayBusy, Plugin, PluginUnreachable
 from relay.agents.openclaw.plugin_install import plugin_installed
 from relay.agents.openclaw.program import Program
@@ -17,66 +17,62 @@ from relay.base.address import OPENCLAW, WEB_CHAT, Chat
 from relay.base.errors import UserError
 from relay.base.text import Text
 from relay.bus.bus import Bus
-from relay.chat.adapter import Outgoing, Rate, TryAgain, Undeliverable
+from relay.chat.adapter import Outgoing, TryAgain, Undeliverable
 from relay.chat.reply import Reply
 
 # `openclaw message` loads every plugin first, which takes over a minute on a small, busy machine.
 TIMEOUT_SECONDS = 120
 # A turn may never end. What can fail one is a message that lands as it starts.
-_LONGEST_WAIT_FOR_A_TURN = 120.0
-_ASK_AGAIN_AFTER = 0.5
+_TURN_TIMEOUT_SECONDS = 120.0
+_TURN_POLL_SECONDS = 0.5
 # OpenClaw cuts a message to each channel's limit. This keeps one argument under the system's, 128 KB.
-_MOST_CHARACTERS = 16_000
-# A retried letter holds up its chat's replies, so only what is known to pass is retried for long.
-_TRIES_WHEN_IN_DOUBT = 3
-_PASSING = re.compile(
+_MAX_MESSAGE_CHARS = 16_000
+# A retried message holds up its chat's replies, so only a fault known to be transient is retried for long.
+_MAX_UNKNOWN_FAILURES = 3
+_TRANSIENT = re.compile(
     r"not running|no answer|time[d ]*out|network|fetch failed|socket|unavailable|starting|too many|rate.?limit"
     r"|another OpenClaw process|\bE(?:CONN|NET|HOST|AI_|NOTFOUND|PIPE)|\b(?:429|50[0-9])\b",
     re.IGNORECASE,
 )
 
 
-class OpenClawSender:
+class OpenClawSender(LocalSender):
+    """Sends a message once the agent's current turn is over. It needs no running relay."""
+
     platform = OPENCLAW
 
     def __init__(self, bus: Bus) -> None:
         self._context = bus.context
-        self._writer = ReplyFormatter(bus.commands)
+        self._formatter = ReplyFormatter(bus.commands)
         self._failures: Counter[str] = Counter()
-        self._must_name_an_agent = False
-
-    def rates(self, chat: Chat) -> Sequence[Rate]:
-        return ()
+        self._needs_agent_id = False
 
     def fits(self, reply: Reply) -> bool:
-        return len(reply.plain()) <= _MOST_CHARACTERS
+        return len(reply.plain()) <= _MAX_MESSAGE_CHARS
 
     async def send(self, outgoing: Outgoing) -> None:
         failures = self._failures.pop(outgoing.key, 0)
         try:
             await self._send_after_turn(outgoing)
-        except UserError as problem:
-            cause = problem.text
+        except UserError as error:
             failure = Text(
-                f"OpenClaw did not send it: {cause.en}. Check with `openclaw channels status`.",
-                f"OpenClaw 没能发出：{cause.zh}。请用 `openclaw channels status` 检查。",
+                f"OpenClaw did not send it: {error.text.en}. Check with `openclaw channels status`.",
+                f"OpenClaw 没能发出：{error.text.zh}。请用 `openclaw channels status` 检查。",
             )
-            failures += not _is_passing(problem)
-            if failures == _TRIES_WHEN_IN_DOUBT:
+            failures += not _is_transient(error)
+            if failures == _MAX_UNKNOWN_FAILURES:
                 raise Undeliverable(failure) from None
             self._failures[outgoing.key] = failures
             raise TryAgain(failure) from None
 
-    async def close(self) -> None:
-        """Each send has a connection or a process of its own."""
-
     async def _send_after_turn(self, outgoing: Outgoing) -> None:
         chat, handle = outgoing.chat, outgoing.reply_handle
-        text = self._writer.text_of(outgoing.reply, chat.id)
-        asked_in = handle.removeprefix(AFTER_THE_TURN) if handle.startswith(AFTER_THE_TURN) else ""
-        session, deadline = chat.topic if chat.id == WEB_CHAT else asked_in, time.monotonic() + _LONGEST_WAIT_FOR_A_TURN
+        text = self._formatter.format(outgoing.reply, chat.id)
+        asked_in = handle.removeprefix(AFTER_TURN_PREFIX) if handle.startswith(AFTER_TURN_PREFIX) else ""
+        session = chat.topic if chat.id == WEB_CHAT else asked_in
+        deadline = time.monotonic() + _TURN_TIMEOUT_SECONDS
         while not await self._context.threads.run_slow(self._send, chat, text, session):
-            await asyncio.sleep(_ASK_AGAIN_AFTER)
+            await asyncio.sleep(_TURN_POLL_SECONDS)
             if time.monotonic() > deadline:
                 session = ""
 
@@ -88,13 +84,13 @@ class OpenClawSender:
         if plugin_installed(self._context.openclaw):
             message = {"channel": chat.id, "to": target, "accountId": account, "threadId": thread, "after": after}
             try:
-                return Plugin(self._context.openclaw).send(_given(message) | {"text": text})
+                return Plugin(self._context.openclaw).send(_without_empty(message) | {"text": text})
             except GatewayBusy:
                 raise
             except PluginUnreachable:
                 pass  # The program needs neither a gateway nor a recent plugin.
-            except UserError as problem:
-                if _is_passing(problem):  # Otherwise the target may be a name, which only the program looks up.
+            except UserError as error:
+                if _is_transient(error):  # Otherwise the target may be a name, which only the program looks up.
                     raise
         self._send_with_program(chat.id, target, account, thread, text)
         return True
@@ -103,23 +99,23 @@ class OpenClawSender:
         if channel == WEB_CHAT:  # It is no channel, so its messages go straight into the session.
             self._call("chat.inject", sessionKey=target, message=text, label="sayonce")
             return
-        if not self._must_name_an_agent:
+        if not self._needs_agent_id:
             try:
                 where = {"channel": channel, "target": target, "account": account, "thread-id": thread}
                 self._run("message", "send", **where, message=text)
                 return
-            except UserError as problem:
+            except UserError as error:
                 # A team with no `systemAgent` cannot use that command, and the gateway's own call takes an agent.
-                if "no explicit owner" not in problem.text.en:
+                if "no explicit owner" not in error.text.en:
                     raise
-                self._must_name_an_agent = True
+                self._needs_agent_id = True
         agent_id = next((agent.id for agent in self._context.team.agents if agent.in_openclaw), "")
         # The gateway answers a key that it knows with the earlier outcome, be that a failure.
         route = {"channel": channel, "to": target, "accountId": account, "threadId": thread, "agentId": agent_id}
         self._call("send", **route, message=text, idempotencyKey=uuid4().hex)
 
     def _call(self, method: str, **parameters: str) -> None:
-        given = json.dumps(_given(parameters), ensure_ascii=False)
+        given = json.dumps(_without_empty(parameters), ensure_ascii=False)
         self._run("gateway", "call", method, params=given, timeout=str((TIMEOUT_SECONDS - 15) * 1000))
 
     def _run(self, *command: str, **options: str) -> None:
@@ -128,9 +124,9 @@ class OpenClawSender:
         Program(self._context.openclaw).run(*command, *joined, "--json", seconds=TIMEOUT_SECONDS)
 
 
-def _is_passing(problem: UserError) -> bool:
-    return isinstance(problem, GatewayBusy) or bool(_PASSING.search(problem.text.en))
+def _is_transient(error: UserError) -> bool:
+    return isinstance(error, GatewayBusy) or bool(_TRANSIENT.search(error.text.en))
 
 
-def _given(fields: dict[str, str]) -> dict[str, str]:
+def _without_empty(fields: dict[str, str]) -> dict[str, str]:
     return {name: value for name, value in fields.items() if value}

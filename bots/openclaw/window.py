@@ -7,13 +7,14 @@ from pydantic.alias_generators import to_camel
 
 from relay.base.address import OPENCLAW, WEB_CHAT, Chat
 
-ACCOUNT_MARK, TOPIC_MARK = ":account:", ":topic:"
-AFTER_THE_TURN = "after:"
+ACCOUNT_MARK = ":account:"
+TOPIC_MARK = ":topic:"
+AFTER_TURN_PREFIX = "after:"
 """Opens a reply handle, before the session whose turn the reply waits for."""
 
 _SHARED = re.compile(r"(?:^|:)(?:group|channel|room|chat|cron|subagent|acp|hook)(?::|$)")
 # Whoever uses an app built on OpenClaw's OpenAI-compatible routes arrives as the web chat.
-_SERVED = re.compile(r"(?:openai|openresponses)(?:-user)?:")
+_OPENAI_SESSION = re.compile(r"(?:openai|openresponses)(?:-user)?:")
 _DIRECT = re.compile(r":(?:direct|dm):")
 _MAIN_SESSION = re.compile(r"agent:[^:]+:[^:]+(?::thread:.+)?")
 _KIND = re.compile(r"^(?:group|channel|chat|user):")
@@ -45,7 +46,7 @@ class Window(BaseModel):
 
     @property
     def vouched(self) -> bool:
-        return (self.is_local or self.sender_is_owner) and not _SERVED.match(self._session)
+        return (self.is_local or self.sender_is_owner) and not _OPENAI_SESSION.match(self._session)
 
     @property
     def agent(self) -> str:
@@ -74,7 +75,7 @@ class Window(BaseModel):
     @property
     def private(self) -> bool:
         """False when in doubt."""
-        if _SHARED.search(self._session) or _SHARED.search(self.origin) or _SERVED.match(self._session):
+        if _SHARED.search(self._session) or _SHARED.search(self.origin) or _OPENAI_SESSION.match(self._session):
             return False
         peer = _DIRECT.split(self.session_key)[1:]
         if self.channel in _KNOWN_BY_FROM and peer not in ([], [self.sender_id]):  # The owner, writing to a customer.

@@ -1,4 +1,4 @@
-"""Polling and sending. The loop is our own: the SDK's confirms updates before they are stored."""
+"""The Telegram adapter."""
 
 import logging
 import re
@@ -11,9 +11,9 @@ from telegram.error import BadRequest
 from telegram.request import HTTPXRequest
 
 from bots.telegram import outbound
-from bots.telegram.checkup import PRIVACY_MODE, flaws
+from bots.telegram.checkup import PRIVACY_MODE, setup_faults
 from bots.telegram.errors import BAD_PROXY, BAD_TOKEN, NOT_STORED, silence_token_logging, translated_errors
-from bots.telegram.inbound import PLATFORM, message_in, update_in
+from bots.telegram.inbound import PLATFORM, message_from, parse_update
 from relay.base.address import Chat
 from relay.base.errors import UserError
 from relay.base.text import shortened
@@ -31,6 +31,8 @@ _UPDATE_KINDS = (Update.MESSAGE, Update.EDITED_MESSAGE, Update.CALLBACK_QUERY)
 
 
 class TelegramAdapter:
+    """Long-polls and sends. The loop is our own: the SDK's confirms updates before they are stored."""
+
     platform = PLATFORM
 
     def __init__(self, *, token: str, api_base: str | None = None, proxy: str | None = None) -> None:
@@ -41,13 +43,13 @@ class TelegramAdapter:
         self._menu_published = False
 
     async def check(self) -> str:
-        return (await self._identity()).name
+        return (await self._get_me()).name
 
     async def examine(self, chats: Sequence[Chat]) -> list[SetupFault]:
-        return await flaws(self._bot, await self._identity(), chats)
+        return await setup_faults(self._bot, await self._get_me(), chats)
 
     async def listen(self, inbox: Inbox) -> None:
-        me = await self._identity()
+        me = await self._get_me()
         await self._publish_menu(inbox)
         updates = await self._poll(offset=None, wait=0)
         await inbox.connected(PRIVACY_MODE if me.can_read_all_group_messages is False else None)
@@ -58,8 +60,8 @@ class TelegramAdapter:
                 # The offset confirms this batch and is then dropped: after an idle week, ids restart at random.
                 offset = updates[-1]["update_id"] + 1 if updates else None
                 updates = await self._poll(offset, wait=_POLL_SECONDS)
-        except UserError as problem:
-            await inbox.disconnected(problem.text)
+        except UserError as error:
+            await inbox.disconnected(error.text)
             raise
 
     def rates(self, chat: Chat) -> Sequence[Rate]:
@@ -71,11 +73,11 @@ class TelegramAdapter:
     async def send(self, outgoing: Outgoing) -> None:
         with translated_errors(self._token, sending=True):
             try:
-                await self._bot.send_message(**outbound.full_form(outgoing))
+                await self._bot.send_message(**outbound.rich_arguments(outgoing))
             except BadRequest:
                 if not (outgoing.reply.is_card or outgoing.reply_handle):
                     raise
-                await self._bot.send_message(**outbound.plain_form(outgoing))
+                await self._bot.send_message(**outbound.plain_arguments(outgoing))
 
     async def close(self) -> None:
         bot, self._open_bot = self._open_bot, None
@@ -101,7 +103,7 @@ class TelegramAdapter:
             self._open_bot = Bot(self._token, base_url=self._base_url, request=request, get_updates_request=request)
         return self._open_bot
 
-    async def _identity(self) -> User:
+    async def _get_me(self) -> User:
         with translated_errors(self._token):
             return await self._bot.get_me()
 
@@ -115,8 +117,8 @@ class TelegramAdapter:
         try:
             with translated_errors(self._token):
                 self._menu_published = await self._bot.set_my_commands(commands)
-        except UserError as problem:
-            log.warning("Telegram's command menu was not set; typed commands still work. %s", problem)
+        except UserError as error:
+            log.warning("Telegram's command menu was not set; typed commands still work. %s", error)
 
     async def _poll(self, offset: int | None, wait: int) -> list[dict[str, Any]]:
         with translated_errors(self._token):
@@ -131,8 +133,8 @@ class TelegramAdapter:
 
     async def _receive(self, raw: dict[str, Any], me: User, inbox: Inbox) -> None:
         try:
-            update = update_in(raw)
-            message = message_in(update, me)
+            update = parse_update(raw)
+            message = message_from(update, me)
         except Exception:
             log.exception("Skipped Telegram update %s, which could not be read", raw["update_id"])
             return
@@ -152,5 +154,5 @@ class TelegramAdapter:
         try:
             with translated_errors(self._token):
                 await self._bot.answer_callback_query(press_id)
-        except UserError as problem:
-            log.info("A Telegram button press was stored but could not be answered. %s", problem)
+        except UserError as error:
+            log.info("A Telegram button press was stored but could not be answered. %s", error)

@@ -1,4 +1,4 @@
-"""What Telegram will say about a bot without being polled or posted to."""
+"""Checks a Telegram bot's set-up and chats, without polling or posting."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -24,15 +24,15 @@ _MAY_NOT_POST = Text(
 )
 
 
-async def flaws(bot: Bot, me: User, chats: Sequence[Chat]) -> list[SetupFault]:
-    found = [SetupFault("privacy_mode", PRIVACY_MODE, broken=False)] if me.can_read_all_group_messages is False else []
+async def setup_faults(bot: Bot, me: User, chats: Sequence[Chat]) -> list[SetupFault]:
+    faults = [SetupFault("privacy_mode", PRIVACY_MODE, broken=False)] if me.can_read_all_group_messages is False else []
     with translated_errors(bot.token):
         if (await bot.get_webhook_info()).url:
-            found.append(SetupFault("webhook", WEBHOOK))
+            faults.append(SetupFault("webhook", WEBHOOK))
     for chat in chats:
         if not await _may_post(bot, me, chat.user_id or chat.id):
-            found.append(SetupFault("target", _MAY_NOT_POST, chat=chat))
-    return found
+            faults.append(SetupFault("target", _MAY_NOT_POST, chat=chat))
+    return faults
 
 
 async def _may_post(bot: Bot, me: User, chat_id: str) -> bool:
@@ -42,16 +42,16 @@ async def _may_post(bot: Bot, me: User, chat_id: str) -> bool:
             chat: dict[str, Any] = await bot.do_api_request("get_Chat", {"chat_id": chat_id})
             if chat.get("type") == "private":
                 return True
-            place: dict[str, Any] = await bot.do_api_request("get_Chat_Member", {"chat_id": chat_id, "user_id": me.id})
+            member: dict[str, Any] = await bot.do_api_request("get_Chat_Member", {"chat_id": chat_id, "user_id": me.id})
     except ChatMoved:  # The next post follows it.
         return True
     except Undeliverable:
         return False
-    match place.get("status"):
+    match member.get("status"):
         case "administrator":
-            return place.get("can_post_messages") is not False
+            return member.get("can_post_messages") is not False
         case "member":
             return chat.get("type") != "channel" and chat.get("permissions", {}).get("can_send_messages") is not False
         case "restricted":
-            return bool(place.get("is_member") and place.get("can_send_messages"))
+            return bool(member.get("is_member") and member.get("can_send_messages"))
     return False

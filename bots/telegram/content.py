@@ -13,10 +13,10 @@ def plain_text(message: telegram.Message) -> str:
     """The text, caption or rich blocks, with what only their markup holds spelled out."""
     if rich := message.api_kwargs.get("rich_message"):
         return _block(rich).strip()
-    return marked_up(message.text or message.caption or "", message.entities or message.caption_entities)
+    return apply_entities(message.text or message.caption or "", message.entities or message.caption_entities)
 
 
-def marked_up(text: str, entities: Iterable[telegram.MessageEntity] | None) -> str:
+def apply_entities(text: str, entities: Iterable[telegram.MessageEntity] | None) -> str:
     units = bytearray(text.encode(*_UTF16))
     insertions = []
     for entity in entities or ():

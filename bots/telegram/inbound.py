@@ -1,4 +1,4 @@
-"""A Telegram update as a Message."""
+"""Converts a Telegram update into a Message."""
 
 import logging
 import re
@@ -8,8 +8,8 @@ from typing import Any
 import telegram
 from telegram.constants import ChatID, ChatType
 
-from bots.common.mentions import without_call
-from bots.telegram.content import marked_up, plain_text
+from bots.common.mentions import strip_bot_mention
+from bots.telegram.content import apply_entities, plain_text
 from relay.base.address import Chat
 from relay.chat.message import Message
 
@@ -18,31 +18,31 @@ PLATFORM = "telegram"
 # Anonymous admins, channels and linked-channel posts: each id stands for many people.
 _SHARED_SENDERS = {ChatID.ANONYMOUS_ADMIN, ChatID.FAKE_CHANNEL, ChatID.SERVICE_CHAT}
 _COMMAND_FOR_A_BOT = re.compile(r"(/\w+)@(\w+)", re.ASCII)
-_ESSENTIALS = ("message_id", "date", "chat", "from", "sender_chat", "is_topic_message", "message_thread_id")
-_WORDS = ("text", "caption", "entities", "caption_entities", "rich_message", "forward_origin")
+_REQUIRED_FIELDS = ("message_id", "date", "chat", "from", "sender_chat", "is_topic_message", "message_thread_id")
+_TEXT_FIELDS = ("text", "caption", "entities", "caption_entities", "rich_message", "forward_origin")
 
 log = logging.getLogger(__name__)
 
 
-def update_in(raw: dict[str, Any]) -> telegram.Update:
+def parse_update(raw: dict[str, Any]) -> telegram.Update:
     """The SDK refuses a whole update over one attachment that it does not know, so that is then left out."""
     try:
         return telegram.Update.de_json(raw)
     except Exception as error:
         log.warning("Read only the words of Telegram update %s: %s", raw["update_id"], type(error).__name__)
-        message = {key: value for key, value in raw["message"].items() if key in (*_ESSENTIALS, *_WORDS)}
+        message = {key: value for key, value in raw["message"].items() if key in (*_REQUIRED_FIELDS, *_TEXT_FIELDS)}
         return telegram.Update.de_json({"update_id": raw["update_id"], "message": message | {"unreadable": True}})
 
 
-def message_in(update: telegram.Update, me: telegram.User) -> Message | None:
-    """None when there is nothing for the relay to hear."""
+def message_from(update: telegram.Update, me: telegram.User) -> Message | None:
+    """None when there is nothing for the relay in it."""
     if update.callback_query:
-        return _pressed(update.callback_query)
-    typed = update.message or update.edited_message
-    return _typed(typed, me) if typed else None
+        return _from_button(update.callback_query)
+    message = update.message or update.edited_message
+    return _from_message(message, me) if message else None
 
 
-def _pressed(press: telegram.CallbackQuery) -> Message | None:
+def _from_button(press: telegram.CallbackQuery) -> Message | None:
     if not press.data:
         return None
     shown = press.message
@@ -59,46 +59,44 @@ def _pressed(press: telegram.CallbackQuery) -> Message | None:
     )
 
 
-def _typed(typed: telegram.Message, me: telegram.User) -> Message | None:
-    sender = typed.from_user
-    if sender is None or sender.is_bot or typed.sender_chat or sender.id in _SHARED_SENDERS:
+def _from_message(message: telegram.Message, me: telegram.User) -> Message | None:
+    sender = message.from_user
+    if sender is None or sender.is_bot or message.sender_chat or sender.id in _SHARED_SENDERS:
         return None
-    written, private = plain_text(typed), typed.chat.type == ChatType.PRIVATE
+    written = plain_text(message)
+    private = message.chat.type == ChatType.PRIVATE
     # Pins and the like come as messages too, and nobody expects an answer to those.
-    if not (written or (private and (typed.effective_attachment or typed.checklist or typed.api_kwargs))):
+    if not (written or (private and (message.effective_attachment or message.checklist or message.api_kwargs))):
         return None
     command = _COMMAND_FOR_A_BOT.match(written)
     if command and command[2].lower() != str(me.username).lower() and not private:
         return None
     # ASCII, because Chinese is written with no space around a mention.
     mention = rf"(?ai:(?<![\w/])@{me.username}\b)"
-    text = command[1] + written[command.end() :] if command else without_call(written, mention, private=private)
+    text = command[1] + written[command.end() :] if command else strip_bot_mention(written, mention, private=private)
 
-    original = typed.reply_to_message
+    original = message.reply_to_message
     if original and original.forum_topic_created:
         original = None  # Every message in a topic is reported as a reply to the topic's creation.
+    original_text = plain_text(original) if original and not message.quote else ""
     author = original.from_user if original else None
     addressed = private or bool(command or re.search(mention, written)) or author == me
     replies_to_a_person = author is not None and author != sender and not author.is_bot
     return Message(
-        chat=_chat_of(typed),
+        chat=_chat_of(message),
         # In a private chat, each bot counts from 1. An album comes as many messages, and needs one answer.
-        id=f"{me.id}-{typed.message_id if written else typed.media_group_id or typed.message_id}",
+        id=f"{me.id}-{message.message_id if written else message.media_group_id or message.message_id}",
         sender_id=str(sender.id),
         sender_name=sender.full_name,
         text="/help" if private and text == "/start" else text,  # What Telegram's Start button types.
-        sent_at=typed.date,
+        sent_at=message.date,
         private=private,
         addressed=addressed,
         for_someone_else=not addressed and (text.startswith("@") or replies_to_a_person),
-        quoted=marked_up(typed.quote.text, typed.quote.entities)
-        if typed.quote
-        else plain_text(original)
-        if original
-        else "",
-        forwarded=typed.forward_origin is not None,
-        edited_at=typed.edit_date,
-        reply_handle=_reply_handle(typed),
+        quoted=apply_entities(message.quote.text, message.quote.entities) if message.quote else original_text,
+        forwarded=message.forward_origin is not None,
+        edited_at=message.edit_date,
+        reply_handle=_reply_handle(message),
     )
 
 

@@ -2,12 +2,13 @@
 
 import html
 import re
+from functools import partial
 from typing import Any
 
 from telegram import InlineKeyboardButton, InlineKeyboardMarkup, LinkPreviewOptions, MessageEntity, ReplyParameters
 from telegram.constants import InlineKeyboardButtonLimit, InlineKeyboardMarkupLimit, MessageLimit, ParseMode
 
-from bots.common.encoding import encodable
+from bots.common.formatting import encodable, format_card
 from relay.base.address import Chat
 from relay.base.text import Text, utf16_length
 from relay.chat.adapter import Outgoing, Undeliverable
@@ -29,7 +30,7 @@ def fits(reply: Reply) -> bool:
     )
 
 
-def plain_form(outgoing: Outgoing) -> dict[str, Any]:
+def plain_arguments(outgoing: Outgoing) -> dict[str, Any]:
     """No markup and no reply target: the form with the least for Telegram to reject."""
     text = encodable(outgoing.reply.plain()) or "…"  # Buttons cannot be sent without any text.
     names = [MessageEntity(MessageEntity.CODE, name.start(), len(name[0])) for name in _MENTION.finditer(text)]
@@ -43,15 +44,15 @@ def plain_form(outgoing: Outgoing) -> dict[str, Any]:
     }
 
 
-def full_form(outgoing: Outgoing) -> dict[str, Any]:
-    form = plain_form(outgoing)
+def rich_arguments(outgoing: Outgoing) -> dict[str, Any]:
+    arguments = plain_arguments(outgoing)
     if outgoing.reply.is_card:
-        form |= {"text": _card_html(outgoing.reply), "parse_mode": ParseMode.HTML, "entities": None}
+        arguments |= {"text": _card_html(outgoing.reply), "parse_mode": ParseMode.HTML, "entities": None}
     chat_id, _, message_id = outgoing.reply_handle.partition(":")
     # Once a group has become a supergroup, the same message id means another message.
-    if chat_id == form["chat_id"]:
-        form["reply_parameters"] = ReplyParameters(int(message_id), allow_sending_without_reply=True)
-    return form
+    if chat_id == arguments["chat_id"]:
+        arguments["reply_parameters"] = ReplyParameters(int(message_id), allow_sending_without_reply=True)
+    return arguments
 
 
 def _thread_id(chat: Chat) -> int | None:
@@ -76,9 +77,7 @@ def _keyboard(reply: Reply) -> InlineKeyboardMarkup | None:
 
 
 def _card_html(reply: Reply) -> str:
-    parts = [(reply.title, reply.text), *((section.heading, section.text) for section in reply.sections)]
-    blocks = ("\n".join(filter(None, (_html(heading, bold=True), _html(text)))) for heading, text in parts)
-    return "\n\n".join(filter(None, blocks))
+    return format_card(reply, partial(_html, bold=True), _html)
 
 
 def _html(text: str, *, bold: bool = False) -> str:

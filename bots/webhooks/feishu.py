@@ -14,7 +14,7 @@ MAX_BODY_BYTES = 20_000
 
 _SIGNED = Hook("", secret="any")  # Every signature has the same length.
 _BUSY = {11232, 11233, 99991400}
-_BAD_REQUEST_OR_TOO_MANY = 9499
+_BAD_REQUEST = 9499  # Also given for too many requests.
 _HOOK_REFUSALS = {
     19001: Text(
         "It was deleted, or its address is wrong. Add a custom bot to the group and put its address in the settings.",
@@ -59,8 +59,8 @@ class FeishuWebhooks(Webhooks):
         return compact({"msg_type": "post", "content": {"post": post(reply)}} | _signature(hook))
 
     def _is_busy(self, answer: HookResponse) -> bool:
-        code, words = answer.fields["code"], str(answer.fields.get("msg")).lower()
-        return code in _BUSY or (code == _BAD_REQUEST_OR_TOO_MANY and "too many" in words)
+        code = answer.fields["code"]
+        return code in _BUSY or (code == _BAD_REQUEST and "too many" in str(answer.fields.get("msg")).lower())
 
 
 def _signature(hook: Hook) -> Json:

@@ -1,4 +1,4 @@
-"""One group's webhook, and one request to it. The address is a credential, so no error or repr holds it."""
+"""One group's webhook, and one request to it. The address is a credential, so no repr holds it."""
 
 import json
 from dataclasses import dataclass, field
@@ -6,6 +6,7 @@ from typing import Any
 
 import aiohttp
 
+from bots.feishu.errors import retry_after
 from relay.base.tls import client_context
 
 _TIMEOUT = aiohttp.ClientTimeout(total=30)
@@ -27,41 +28,15 @@ class HookResponse:
     """The seconds that Feishu's gateway asks for."""
 
 
-class BadAddress(Exception):
-    """The webhook's address, or its proxy's, is not an HTTP URL."""
-
-
-class Unreachable(Exception):
-    """Its argument names the kind of network failure."""
-
-
 async def call(hook: Hook, body: str) -> HookResponse:
-    try:
-        # A session of its own: a hook gets a few messages a day, so there is no connection worth keeping.
-        async with (
-            aiohttp.ClientSession(timeout=_TIMEOUT, proxy=hook.proxy or None) as session,
-            session.post(
-                hook.url.strip(),
-                data=body.encode(),
-                headers={"Content-Type": "application/json"},
-                allow_redirects=False,
-                ssl=client_context(),
-            ) as response,
-        ):
-            return HookResponse(response.status, _json_object(await response.read()), _wait_in(response))
-    except (aiohttp.InvalidURL, aiohttp.NonHttpUrlClientError):
-        raise BadAddress from None
-    except (aiohttp.ClientError, OSError) as error:
-        raise Unreachable(type(error).__name__) from None
-    except ValueError:  # Last, because a certificate error is one too.
-        raise BadAddress from None
-
-
-def _wait_in(response: aiohttp.ClientResponse) -> float | None:
-    try:
-        return float(response.headers["x-ogw-ratelimit-reset"])
-    except (KeyError, ValueError):
-        return None
+    """Posts the body. Raises aiohttp's errors, which may quote the address and so must not be shown."""
+    # A session of its own: a hook gets a few messages a day, so there is no connection worth keeping.
+    async with aiohttp.ClientSession(timeout=_TIMEOUT, proxy=hook.proxy or None) as session:
+        headers = {"Content-Type": "application/json"}
+        async with session.post(
+            hook.url.strip(), data=body.encode(), headers=headers, allow_redirects=False, ssl=client_context()
+        ) as response:
+            return HookResponse(response.status, _json_object(await response.read()), retry_after(response.headers))
 
 
 def _json_object(body: bytes) -> dict[str, Any]:

@@ -1,18 +1,20 @@
-"""What the group webhooks share: a chat's id is a hook's name, and the verdict is a code in the answer's body."""
+"""The base class of the group webhook senders."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
+import aiohttp
+
 from bots.common.fallback import PlainFallback
-from bots.webhooks.hook import BadAddress, Hook, HookResponse, Unreachable, call
+from bots.webhooks.hook import Hook, HookResponse, call
 from relay.base.address import Chat
 from relay.base.text import Text
 from relay.base.tls import certificate_fault
 from relay.chat.adapter import Outgoing, Rate, TryAgain, Undeliverable
 from relay.chat.reply import Reply
 
-_PASSING_STATUSES = {403, 407, 408, 429}  # With no code in the body, these come from something in between.
+_TRANSIENT_STATUSES = {403, 407, 408, 429}  # With no code in the body, these come from something in between.
 
 _NO_SUCH_HOOK = Text(
     "No webhook has this name. Add it to the settings, or correct the name.",
@@ -39,6 +41,8 @@ _REFUSED = Text(
 
 
 class Webhooks(ABC):
+    """Sends to one platform's webhooks. A chat's id is a hook's name, and the result is a code in the response."""
+
     platform: str
     _label: Text
     _code_field: str
@@ -57,7 +61,7 @@ class Webhooks(ABC):
         return self._fits_card(reply) if reply.is_card else self._fits_plain(reply)
 
     async def send(self, outgoing: Outgoing) -> None:
-        reply = replace(outgoing.reply, buttons=())  # A webhook hears neither a press nor a typed command.
+        reply = replace(outgoing.reply, buttons=())  # A webhook receives neither a press nor a typed command.
         if reply != Reply():
             await self._fallback.send(replace(outgoing, reply=reply))
 
@@ -80,39 +84,41 @@ class Webhooks(ABC):
     def _is_busy(self, answer: HookResponse) -> bool: ...
 
     async def _try_card(self, outgoing: Outgoing) -> bool:
-        name = outgoing.chat.id
-        return not await self._post(name, self._card_body(outgoing.reply, self._hook(name)))
+        return not await self._post(outgoing, self._card_body)
 
     async def _send_plain(self, outgoing: Outgoing) -> None:
-        name = outgoing.chat.id
-        if code := await self._post(name, self._plain_body(outgoing.reply, self._hook(name))):
-            raise Undeliverable(self._about(name, _REFUSED, code))
+        if code := await self._post(outgoing, self._plain_body):
+            raise Undeliverable(self._explain(outgoing.chat.id, _REFUSED, code))
 
-    def _hook(self, name: str) -> Hook:
-        if name not in self._hooks:
-            raise Undeliverable(self._about(name, _NO_SUCH_HOOK))
-        return self._hooks[name]
-
-    async def _post(self, name: str, body: str) -> int:
+    async def _post(self, outgoing: Outgoing, format_body: Callable[[Reply, Hook], str]) -> int:
         """Returns 0, or the code with which this one message was refused. Any other failure raises."""
+        name = outgoing.chat.id
+        if name not in self._hooks:
+            raise Undeliverable(self._explain(name, _NO_SUCH_HOOK))
+        body = format_body(outgoing.reply, self._hooks[name])
         try:
             answer = await call(self._hooks[name], body)
-        except BadAddress:
-            raise Undeliverable(self._about(name, _BAD_ADDRESS)) from None
-        except Unreachable as cause:
-            raise TryAgain(self._about(name, certificate_fault(cause) or _UNREACHABLE, cause)) from None
-        code, status = answer.fields.get(self._code_field), f"HTTP {answer.status}"
+        except (aiohttp.InvalidURL, aiohttp.NonHttpUrlClientError):
+            raise Undeliverable(self._explain(name, _BAD_ADDRESS)) from None
+        except (aiohttp.ClientError, OSError) as error:
+            raise TryAgain(
+                self._explain(name, certificate_fault(error) or _UNREACHABLE, type(error).__name__)
+            ) from None
+        except ValueError:  # Last, because a certificate error is one too.
+            raise Undeliverable(self._explain(name, _BAD_ADDRESS)) from None
+        code = answer.fields.get(self._code_field)
+        status = f"HTTP {answer.status}"
         if not isinstance(code, int) or (code == 0 and answer.status != 200):
-            if answer.status in _PASSING_STATUSES or answer.status >= 500:
-                raise TryAgain(self._about(name, _UNREACHABLE, status))
-            raise Undeliverable(self._about(name, _NOT_A_HOOK, status))
+            if answer.status in _TRANSIENT_STATUSES or answer.status >= 500:
+                raise TryAgain(self._explain(name, _UNREACHABLE, status))
+            raise Undeliverable(self._explain(name, _NOT_A_HOOK, status))
         if code in self._hook_refusals:
-            raise Undeliverable(self._about(name, self._hook_refusals[code], code))
+            raise Undeliverable(self._explain(name, self._hook_refusals[code], code))
         if self._is_busy(answer) or answer.status == 429 or answer.status >= 500:
-            raise TryAgain(self._about(name, _BUSY, code), answer.wait)
+            raise TryAgain(self._explain(name, _BUSY, code), answer.wait)
         return code
 
-    def _about(self, name: str, text: Text, cause: object = None) -> Text:
+    def _explain(self, name: str, text: Text, cause: object = None) -> Text:
         """The platform's own words are left out, since an error page may quote the address."""
         hook = Text(f"{self._label.en} webhook “{name}”", f"{self._label.zh} webhook「{name}」")
         hook = hook.noting([] if cause is None else [Text.verbatim(str(cause))])

@@ -3,7 +3,7 @@
 import json
 import re
 
-from bots.common.encoding import encodable
+from bots.common.formatting import encodable, format_card
 from bots.webhooks.hook import Hook, HookResponse
 from bots.webhooks.sender import Webhooks
 from relay.base.text import Text
@@ -32,7 +32,7 @@ _HOOK_REFUSALS = {
 _JOINER = "\u2060"
 _IN_TAG_OR_MENTION = re.compile(r"(?<=<)(?=[@/a-z])|(?<=@)(?=all\b|所有人)", re.ASCII | re.IGNORECASE)
 _IN_MARKDOWN = re.compile(r"(?=\*)|(?<=\*)|(?<=\])(?=\()|^(?=[ \t]*[#>])", re.MULTILINE)
-_BACKTICK_TWIN = "\u02cb"  # One backtick is the whole token, so there is nowhere to break it.
+_BACKTICK_LOOKALIKE = "\u02cb"  # One backtick is the whole token, so there is nowhere to break it.
 
 
 class WeComWebhooks(Webhooks):
@@ -42,16 +42,17 @@ class WeComWebhooks(Webhooks):
     _hook_refusals = _HOOK_REFUSALS
 
     def _fits_card(self, reply: Reply) -> bool:
-        return len(_markdown(reply).encode()) <= MAX_MARKDOWN_BYTES
+        return len(format_card(reply, _bold, _escape).encode()) <= MAX_MARKDOWN_BYTES
 
     def _fits_plain(self, reply: Reply) -> bool:
-        return len(_inert(reply.plain()).encode()) <= MAX_TEXT_BYTES
+        return len(_defuse_mentions(reply.plain()).encode()) <= MAX_TEXT_BYTES
 
     def _card_body(self, reply: Reply, hook: Hook) -> str:
-        return _body("markdown", _markdown(reply))  # Not markdown_v2, which older clients show as source.
+        # Not markdown_v2, which older clients show as source.
+        return _body("markdown", format_card(reply, _bold, _escape))
 
     def _plain_body(self, reply: Reply, hook: Hook) -> str:
-        return _body("text", _inert(reply.plain()))
+        return _body("text", _defuse_mentions(reply.plain()))
 
     def _is_busy(self, answer: HookResponse) -> bool:
         return answer.fields["errcode"] in _BUSY
@@ -61,21 +62,15 @@ def _body(kind: str, content: str) -> str:
     return json.dumps({"msgtype": kind, kind: {"content": content}}, ensure_ascii=False)
 
 
-def _markdown(reply: Reply) -> str:
-    parts = [(reply.title, reply.text), *((section.heading, section.text) for section in reply.sections)]
-    blocks = ("\n".join(filter(None, (_bold(heading), _literal(text)))) for heading, text in parts)
-    return "\n\n".join(filter(None, blocks))
-
-
 def _bold(text: str) -> str:
-    words = _literal(" ".join(text.split()))
+    words = _escape(" ".join(text.split()))
     return f"**{words}**" if words else ""
 
 
-def _literal(text: str) -> str:
-    return _IN_MARKDOWN.sub(_JOINER, _inert(text)).replace("`", _BACKTICK_TWIN)
+def _escape(text: str) -> str:
+    return _IN_MARKDOWN.sub(_JOINER, _defuse_mentions(text)).replace("`", _BACKTICK_LOOKALIKE)
 
 
-def _inert(text: str) -> str:
+def _defuse_mentions(text: str) -> str:
     """`<@userid>` is a mention in plain text too."""
     return _IN_TAG_OR_MENTION.sub(_JOINER, encodable(text))

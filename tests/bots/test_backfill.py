@@ -54,8 +54,8 @@ class BusInbox(RecordingInbox):
 def no_margins(monkeypatch):
     """Without an overlap, a bookmark that is one message too far loses it."""
     monkeypatch.setattr(backfill, "OVERLAP", timedelta(0))
-    monkeypatch.setattr(backfill, "SAVE_EVERY", 0)
-    monkeypatch.setattr(backfill, "FIRST_WAIT", 0.05)
+    monkeypatch.setattr(backfill, "SAVE_INTERVAL_SECONDS", 0)
+    monkeypatch.setattr(backfill, "FIRST_RETRY_SECONDS", 0.05)
 
 
 @pytest.fixture(params=[LoopbackFeishu, LoopbackDiscord], ids=lambda server: server.name)
@@ -273,7 +273,7 @@ async def test_feishu_reads_the_gap_that_a_dropped_socket_leaves(house, server, 
 @only_feishu
 async def test_a_link_that_keeps_dropping_spares_feishus_quota(server, running, known, monkeypatch):
     monkeypatch.setattr("bots.feishu.adapter.FLAPPING_SECONDS", 0)
-    monkeypatch.setattr(feishu_history, "READINGS_AT_ONCE", 2)
+    monkeypatch.setattr(feishu_history, "MAX_BURST_READS", 2)
     server.calls.clear()
     async with running() as inbox:
         for _ in range(4):
@@ -322,7 +322,7 @@ async def test_a_missing_scope_is_named_and_holds_back_only_that_chats_bookmark(
 async def test_with_the_quota_spent_rules_are_still_taken_and_the_rest_waits(
     house, server, running, monkeypatch, known
 ):
-    monkeypatch.setattr(feishu_history, "SECONDS_PER_READING", 0.05)
+    monkeypatch.setattr(feishu_history, "READ_INTERVAL_SECONDS", 0.05)
     server.quota_spent = True
     async with running() as inbox:
         mention = await server.say("/remember by mention", in_group=True, mention=True)
@@ -375,7 +375,7 @@ async def test_discord_names_a_missing_permission_and_reads_the_channel_once_it_
 
 @only_discord
 async def test_no_bookmark_passes_a_discord_server_that_is_down(house, server, running, monkeypatch):
-    monkeypatch.setattr(discord_history, "GUILD_PATIENCE", 0.05)
+    monkeypatch.setattr(discord_history, "GUILD_TIMEOUT_SECONDS", 0.05)
     async with running():
         pass
     await missed(server, "/remember be brief", in_group=True)

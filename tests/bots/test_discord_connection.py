@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from bots.discord.adapter import DiscordAdapter
-from bots.discord.gateway import IDENTIFY_RESERVE
+from bots.discord.gateway import RESERVED_LOGINS
 from relay.chat.adapter import Misconfigured, TryAgain
 from tests.platforms.base import PATIENCE
 from tests.platforms.discord import LoopbackDiscord
@@ -124,7 +124,7 @@ async def test_broken_commands_are_a_caveat_and_messages_still_arrive(server, ad
 
 
 async def test_the_last_identifies_of_the_day_are_never_spent(server, adapter_for):
-    server.identify_allowance = IDENTIFY_RESERVE + 1
+    server.identify_allowance = RESERVED_LOGINS + 1
     async with listening(adapter_for()) as inbox:
         await server.gateway.invalidate_session()
         assert (await fails(inbox.listener, TryAgain, "logins")).after == 3600

@@ -187,7 +187,7 @@ async def test_each_press_on_a_button_from_before_a_restart_is_a_message(server,
     assert first.id != second.id
 
 
-async def test_a_commit_is_repeated_in_its_turn_until_an_outage_ends(server, inbox):
+async def test_a_commit_is_retried_in_order_until_an_outage_ends(server, inbox):
     inbox.failures += [UserError(Text.verbatim("disk full"))] * 2
     await server.slash("undo")
     await server.say("second")

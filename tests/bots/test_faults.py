@@ -35,9 +35,9 @@ def short_time_outs(monkeypatch):
     for name, seconds in {
         "bots.telegram.adapter._POLL_SECONDS": 1,
         "bots.telegram.adapter._TIMEOUT_SECONDS": 0.5,
-        "bots.feishu.sdk.HTTP_TIMEOUT": 0.5,
-        "bots.feishu.sdk.SILENCE": 0.6,
-        "bots.discord.rest.TIMEOUT": 0.5,
+        "bots.feishu.sdk.HTTP_TIMEOUT_SECONDS": 0.5,
+        "bots.feishu.sdk.IDLE_SECONDS": 0.6,
+        "bots.discord.rest.TIMEOUT_SECONDS": 0.5,
     }.items():
         monkeypatch.setattr(name, seconds)
 
@@ -72,7 +72,7 @@ async def test_a_lost_answer_doubles_the_receipt_only_on_telegram_and_never_the_
 async def test_what_is_said_into_a_silent_socket_is_taken_once_and_in_order(
     short_time_outs, house, server, monkeypatch
 ):
-    monkeypatch.setattr("bots.discord.gateway.SILENCE", 1)
+    monkeypatch.setattr("bots.discord.gateway.IDLE_SECONDS", 1)
     async with house.serving(server):
         await server.ask("/remember first")
         await server.fall_silent()

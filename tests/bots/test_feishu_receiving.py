@@ -161,7 +161,7 @@ async def test_a_failed_look_up_loses_only_the_quote(feishu, inbox):
 
 
 async def test_a_look_up_that_hangs_neither_loses_nor_reorders_messages(feishu, inbox, monkeypatch):
-    monkeypatch.setattr(inbound, "LOOKUP_SECONDS", 0.2)
+    monkeypatch.setattr(inbound, "LOOKUP_TIMEOUT_SECONDS", 0.2)
     feishu.lookups_open.clear()
     sent = [await feishu.say("/remember be brief", quoting="Hello"), await feishu.say("/undo")]
     assert [await feishu.ack(each) for each in sent] == [200, 200]

@@ -90,17 +90,17 @@ def test_three_bots_in_a_group_count_a_message_once_and_its_repetition_twice(hou
     ],
 )
 def test_a_reply_names_commands_as_they_are_typed_there(house, ours, theirs):
-    assert ReplyFormatter(house.app.bus.commands).text_of(Reply(ours)) == theirs
+    assert ReplyFormatter(house.app.bus.commands).format(Reply(ours)) == theirs
 
 
 def test_a_button_becomes_a_line_unless_the_text_has_its_command(house):
     reply = Reply("Answer /yes P3.", buttons=(Button("Save", "/yes P3"), Button("Undo", "/undo C1")))
-    assert ReplyFormatter(house.app.bus.commands).text_of(reply) == "Answer /sayonce yes P3.\nUndo: /sayonce undo C1"
+    assert ReplyFormatter(house.app.bus.commands).format(reply) == "Answer /sayonce yes P3.\nUndo: /sayonce undo C1"
 
 
 @pytest.mark.parametrize("active", ["@everyone", "<@42>", "<!channel>", "<at user_id", "MEDIA:", "[[reply", "![", "]("])
 def test_words_that_would_ping_or_attach_are_broken_invisibly(house, active):
-    written = ReplyFormatter(house.app.bus.commands).text_of(Reply(f"{active} to me@example.com"))
+    written = ReplyFormatter(house.app.bus.commands).format(Reply(f"{active} to me@example.com"))
     assert active not in written
     assert written.replace("\u2060", "").startswith(active)
     assert written.endswith("me@example.com")
