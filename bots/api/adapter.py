@@ -7,7 +7,6 @@ from contextlib import closing
 from functools import partial
 
 from aiohttp import web
-from relay.base.address_file import API
 from yarl import URL
 
 from bots.api.access import ensure_token
@@ -18,6 +17,7 @@ from bots.common.pending_replies import PendingReplies
 from bots.openclaw.adapter import OpenClawAdapter
 from bots.openclaw.auto_recall import AutoRecall
 from knowledge.recall.recall import Recall
+from relay.base.address import API
 from relay.base.text import Text
 from relay.bus.bus import Bus
 from relay.chat.adapter import Inbox, Misconfigured, Outgoing, Undeliverable

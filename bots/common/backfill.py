@@ -48,6 +48,8 @@ class HistoryEntry:
 
 
 class ChatHistory(Protocol):
+    """A platform's access to past messages."""
+
     async def channels(self, unread: Unread) -> dict[HistoryChannel, datetime]:
         """Where to read, and from when. A bookmark that is left out stays where it is."""
 

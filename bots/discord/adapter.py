@@ -75,7 +75,13 @@ class DiscordAdapter:
     async def listen(self, inbox: Inbox) -> None:
         try:
             with translated_errors():
-                await self._listen(inbox)
+                gateway_url = self._gateway_url or (await self._rest.request("GET", "/gateway"))["url"]
+                DiscordWebSocket.DEFAULT_GATEWAY = URL(gateway_url)  # Process-wide, and the only way to choose it.
+                caveats = await self._register_commands(inbox)
+                with suppress(discord.PrivilegedIntentsRequired):
+                    await Gateway(self._rest, self._intake, inbox, caveats, message_content=True).listen()
+                caveats = [*caveats, NO_MESSAGE_CONTENT]
+                await Gateway(self._rest, self._intake, inbox, caveats, message_content=False).listen()
         except asyncio.CancelledError:
             # After any other ending, commits in progress carry on: nobody would send those messages again.
             await self._intake.stop()
@@ -93,14 +99,6 @@ class DiscordAdapter:
     async def close(self) -> None:
         await self._intake.stop()
         await self._rest.close()
-
-    async def _listen(self, inbox: Inbox) -> None:
-        gateway_url = self._gateway_url or (await self._rest.request("GET", "/gateway"))["url"]
-        DiscordWebSocket.DEFAULT_GATEWAY = URL(gateway_url)  # Process-wide, and the only way to choose it.
-        caveats = await self._register_commands(inbox)
-        with suppress(discord.PrivilegedIntentsRequired):
-            await Gateway(self._rest, self._intake, inbox, caveats, message_content=True).listen()
-        await Gateway(self._rest, self._intake, inbox, [*caveats, NO_MESSAGE_CONTENT], message_content=False).listen()
 
     async def _register_commands(self, inbox: Inbox) -> list[Text]:
         """Returns what keeps the commands from working, which is no reason to stop receiving messages."""

@@ -76,7 +76,7 @@ class Gateway(discord.Client):
             except AttributeError as error:
                 if self.ws is not None:
                     raise
-                # If the very first dial fails, discord.py tries to resume a socket that it never had.
+                # If the very first connection fails, discord.py tries to resume a socket that it never had.
                 raise unreachable("WebSocket", error) from None
             finally:
                 self._listening = False
@@ -85,7 +85,7 @@ class Gateway(discord.Client):
         raise unreachable("WebSocket")
 
     async def _run_until_cancelled(self) -> None:
-        """discord.py dials under wait_for, which on Python 3.11 drops a cancellation that comes as the dial ends."""
+        """discord.py connects under wait_for, which on Python 3.11 drops a cancellation that comes as it finishes."""
         session = asyncio.create_task(self.start(self._rest.token))
         try:
             await asyncio.shield(session)

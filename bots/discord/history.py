@@ -29,6 +29,8 @@ log = logging.getLogger(__name__)
 
 
 class DiscordHistory:
+    """The ChatHistory of one gateway session."""
+
     def __init__(self, client: discord.Client, rest: Rest) -> None:
         self._client = client
         self._rest = rest

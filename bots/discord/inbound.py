@@ -43,7 +43,7 @@ def from_message(message: discord.Message, bot_id: int) -> Message | None:
         id=str(message.id),
         sender_id=str(message.author.id),
         sender_name=message.author.display_name,
-        text=_resolve_tags(_strip_mention(text, own_ids, private=private), names, message.guild),
+        text=_resolve_tags(_strip_own_mention(text, own_ids, private=private), names, message.guild),
         sent_at=message.created_at,
         private=private,
         addressed=addressed,
@@ -82,7 +82,7 @@ def from_interaction(interaction: discord.Interaction, bot_id: int) -> Message |
         id=str(interaction.id),
         sender_id=str(interaction.user.id),
         sender_name=interaction.user.display_name,
-        text=_resolve_tags(_strip_mention(text, own_ids, private=True), names, interaction.guild),
+        text=_resolve_tags(_strip_own_mention(text, own_ids, private=True), names, interaction.guild),
         sent_at=interaction.created_at,
         private=isinstance(interaction.channel, discord.DMChannel),
         addressed=True,
@@ -122,7 +122,7 @@ def _quoted_text(message: discord.Message) -> str:
     return "\n".join(filter(None, (_text_of(message), *map(_text_of, message.message_snapshots))))
 
 
-def _strip_mention(text: str, own_ids: set[int], *, private: bool) -> str:
+def _strip_own_mention(text: str, own_ids: set[int], *, private: bool) -> str:
     return strip_bot_mention(text, f"<@[!&]?(?:{'|'.join(map(str, own_ids))})>", private=private)
 
 

@@ -34,13 +34,6 @@ def connector() -> aiohttp.TCPConnector:
     return aiohttp.TCPConnector(limit=0, ssl=client_context())
 
 
-def _reopen_buckets(http: HTTPClient) -> None:
-    """Cancelled as it ends, a request keeps its place in discord.py's bucket, and the next one waits 30 s for it."""
-    for bucket in http._buckets.values():
-        if bucket.expires is None:
-            bucket.reset()  # type: ignore[no-untyped-call]
-
-
 class Rest:
     """A client for Discord's HTTP API that logs in on first use. It raises discord.py's errors."""
 
@@ -60,7 +53,10 @@ class Rest:
             try:
                 return await http.request(Route(method, path, metadata=None, **parameters), **payload)
             except asyncio.CancelledError:
-                _reopen_buckets(http)
+                # Cancelled as it ends, a request keeps its place in discord.py's bucket, and the next waits 30 s.
+                for bucket in http._buckets.values():
+                    if bucket.expires is None:
+                        bucket.reset()  # type: ignore[no-untyped-call]
                 raise
 
     async def close(self) -> None:

@@ -35,7 +35,8 @@ class FeishuAdapter:
         self._commit_lock = asyncio.Lock()
 
     async def check(self) -> str:
-        return (await self._api.sign_in()).name
+        await self._api.sign_in()
+        return self._api.bot_name
 
     async def examine(self, chats: Sequence[Chat]) -> list[SetupFault]:
         await self._api.sign_in()

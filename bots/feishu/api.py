@@ -4,7 +4,6 @@ import json
 from collections import deque
 from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
-from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 from typing import Any
@@ -22,12 +21,6 @@ from relay.chat.adapter import Misconfigured, Undeliverable
 _GRANTED = 1
 
 
-@dataclass(frozen=True)
-class Bot:
-    open_id: str = ""
-    name: str = ""
-
-
 class Api:
     """A client for one Feishu app. Methods raise Refusal, TryAgain or Misconfigured."""
 
@@ -36,13 +29,13 @@ class Api:
         self._app_secret = app_secret
         self._domain: str = (api_base or lark.FEISHU_DOMAIN).rstrip("/")
         self._proxy = proxy
-        self.bot = Bot()  # Blank until signed in.
+        self.bot_open_id = self.bot_name = ""  # Until signed in.
         self.sent_ids: deque[str] = deque(maxlen=1000)  # Identifies a reply to the bot without spending quota.
 
     def connection(self) -> AbstractAsyncContextManager[sdk.LongConnection]:
         return sdk.connection(self.app_id, self._app_secret, self._domain, self._proxy)
 
-    async def sign_in(self) -> Bot:
+    async def sign_in(self) -> None:
         sdk.forget_token(self.app_id)  # A cached token would vouch for a wrong secret.
         request = lark.BaseRequest.builder().http_method(lark.HttpMethod.GET).uri("/open-apis/bot/v3/info")
         try:
@@ -53,11 +46,11 @@ class Api:
         bot = answer.get("bot") or {}
         if not bot.get("open_id"):
             raise Misconfigured(BOT_OFF)
-        self.bot = Bot(bot["open_id"], bot.get("app_name", ""))
-        return self.bot
+        self.bot_open_id = bot["open_id"]
+        self.bot_name = bot.get("app_name", "")
 
     async def ensure_signed_in(self) -> None:
-        if not self.bot.open_id:
+        if not self.bot_open_id:
             await self.sign_in()
 
     async def send(self, chat: Chat, body: Json, reply_to: str) -> None:

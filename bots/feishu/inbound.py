@@ -78,7 +78,7 @@ class EventReader:
             sender = {"sender_id": {"open_id": item["sender"]["id"]}, "sender_type": item["sender"]["sender_type"]}
             api = self._api
             mentions = [
-                mention | {"id": {"open_id": api.bot.open_id if mention["id"] == api.app_id else mention["id"]}}
+                mention | {"id": {"open_id": api.bot_open_id if mention["id"] == api.app_id else mention["id"]}}
                 for mention in item.get("mentions") or ()
             ]
             message = item | {"message_type": item["msg_type"], "content": item["body"]["content"]}
@@ -103,7 +103,7 @@ class EventReader:
             return None
         private = self._is_private[message["chat_id"]] = message["chat_type"] in ("p2p", "private")
         raw, mentions = _content_of(message["message_type"], message.get("content"), message.get("mentions"))
-        if mentions and not (private or self._api.bot.open_id):
+        if mentions and not (private or self._api.bot_open_id):
             raise NameUnknown
         text, mentions_us = self._strip_bot_mention(raw, mentions, private=private)
 
@@ -151,15 +151,15 @@ class EventReader:
         """The text with mentions named, and whether one of them was of the bot."""
         ours = [re.escape(mention["key"]) for mention in mentions if self._is_us(mention)]
         raw = strip_bot_mention(raw, rf"(?:{'|'.join(ours)})(?![0-9])", private=private) if ours else raw
-        own_suffix = re.compile(rf"^([/／]\w+)@{re.escape(self._api.bot.name)}(?!\S)", re.IGNORECASE)
+        own_suffix = re.compile(rf"^([/／]\w+)@{re.escape(self._api.bot_name)}(?!\S)", re.IGNORECASE)
         text, suffixes = own_suffix.subn(r"\1", _with_names(raw, mentions))
         return text, bool(ours or suffixes)
 
     def _is_us(self, mention: Json) -> bool:
         open_id = mention["id"].get("open_id")
         if open_id == mention["key"]:  # A post's placeholder with no list of mentions, so the name is all there is.
-            return bool(mention["name"] == self._api.bot.name)
-        return open_id in (self._api.bot.open_id, self._api.app_id)
+            return bool(mention["name"] == self._api.bot_name)
+        return open_id in (self._api.bot_open_id, self._api.app_id)
 
     async def _press(self, event: Json, event_id: str) -> Message | None:
         value, chat_id = event["action"]["value"], event["context"]["open_chat_id"]

@@ -1,16 +1,19 @@
 """OpenClaw's windows as a chat platform. What is said there comes over the HTTP API, or later from the spool."""
 
 import asyncio
+import json
+import logging
 from contextlib import suppress
 from dataclasses import replace
 
 from bots.common.pending_replies import PendingReplies
-from bots.openclaw.folder import PluginFolder
 from bots.openclaw.inbound import PluginMessage, message_from
 from bots.openclaw.sender import OpenClawSender
+from relay.agents.openclaw.plugin import secret_path
 from relay.base.text import Text
 from relay.bus.bus import Bus
 from relay.chat.adapter import Inbox, Misconfigured, Outgoing
+from relay.files.own_files import write_atomically
 from relay.messaging.owners import Owners
 
 # The plugin waits a little longer than this, and then takes us for absent.
@@ -26,18 +29,26 @@ _QUOTE_HIDDEN = Text(
     "在这里，OpenClaw 不会告知命令回复的是哪条消息。要保存那条消息，请直接回复它「记住：」。",
 )
 
+log = logging.getLogger(__name__)
+
 
 class OpenClawAdapter(OpenClawSender):
-    """Receives the plugin's messages, and keeps the plugin informed of our address and the owners."""
+    """Receives the plugin's messages. It shares a folder with the plugin: its secret, our relay.json and the spool."""
 
     def __init__(self, bus: Bus) -> None:
         super().__init__(bus)
         self._command_names = {name for command in bus.commands for name in (command.name, *command.other_names)}
-        self._folder = PluginFolder(bus.context.openclaw)
+        self._secret_file = secret_path(bus.context.openclaw)
         self._pending = PendingReplies()
         self._spool_lock = asyncio.Lock()
         self._relay_info: dict[str, object] = {"url": None, "language": bus.context.options.language, "owners": []}
-        self.secret = self._folder.secret
+
+    def secret(self) -> str:
+        """Empty while the plugin is not installed."""
+        try:
+            return self._secret_file.read_text(encoding="utf-8", errors="replace").strip()
+        except OSError:
+            return ""
 
     async def listen(self, inbox: Inbox) -> None:
         while True:
@@ -51,7 +62,7 @@ class OpenClawAdapter(OpenClawSender):
     def point_plugin_at(self, url: str | None) -> None:
         self._relay_info["url"] = url
         with suppress(OSError):  # With no plugin there is no folder, and `listen` reports any other cause.
-            self._folder.write_relay_info(self._relay_info)
+            self._write_relay_info()
 
     async def receive(self, inbox: Inbox, event: PluginMessage) -> str:
         """Commits a message and returns a command's answer. Any other reply is sent as a message of its own."""
@@ -76,7 +87,7 @@ class OpenClawAdapter(OpenClawSender):
     async def _poll(self, inbox: Inbox) -> None:
         try:
             self._relay_info["owners"] = await asyncio.to_thread(self._owners)
-            self._folder.write_relay_info(self._relay_info)
+            self._write_relay_info()
             await self._drain_spool(inbox)
         except OSError as error:
             raise Misconfigured(
@@ -90,10 +101,26 @@ class OpenClawAdapter(OpenClawSender):
         with self._context.database.read() as db:
             return Owners(db, self._context.options).as_openclaw_senders()
 
+    def _write_relay_info(self) -> None:
+        """Writes what the plugin must know of us, even while we are not running."""
+        file = self._secret_file.with_name("relay.json")
+        content = json.dumps(self._relay_info).encode()
+        with suppress(FileNotFoundError):
+            if file.read_bytes() == content:
+                return
+        write_atomically(file, content)
+
     async def _drain_spool(self, inbox: Inbox) -> None:
-        """A file is deleted only after its message is committed, and the bus drops one that comes twice."""
+        """Commits each spooled message, oldest first, and only then deletes its file. The bus drops a repeat."""
         async with self._spool_lock:
-            for file, message in self._folder.spooled(self._command_names):
+            for file in sorted(self._secret_file.with_name("spool").glob("*.json")):
+                content = file.read_bytes()
+                try:
+                    message = message_from(PluginMessage.model_validate_json(content), self._command_names)
+                except Exception as error:  # It would fail again, and block all behind it.
+                    log.warning("%s could not be read (%s), and was set aside", file, type(error).__name__)
+                    file.replace(file.with_suffix(".damaged"))
+                    continue
                 if message:
                     await inbox.accept(message)
                 file.unlink()

@@ -28,6 +28,8 @@ class TurnRequest(Window):
 
 
 class AutoRecall:
+    """Searches the notes for a turn's prompt, within what its chat may see."""
+
     def __init__(self, context: Context, recall: Recall) -> None:
         self._context = context
         self._recall = recall
