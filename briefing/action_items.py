@@ -10,7 +10,7 @@ from sqlalchemy import Connection, func, select
 
 from briefing.report import QUIET, ActionItem
 from knowledge.learnings.entries import entries_in
-from knowledge.notes.earlier import DAYS_SEARCHED, TOO_LONG, last_report_before, overdue
+from knowledge.notes.earlier import DAYS_SEARCHED, STALE_AFTER, last_report_before, overdue
 from knowledge.notes.files import NoteFolder
 from knowledge.notes.model import DayNotes, DayStatus, ItemKind
 from knowledge.run_history import has_failed
@@ -61,7 +61,9 @@ def failed_jobs(runs: Sequence[Run], private_runs: Collection[str]) -> Iterator[
             times, cause = _format_times(len(failures)), cause_of(failures[-1])
             recovered = any(run.outcome is RunOutcome.OK and run.started > failures[-1].started for run in job_history)
             since = Text(", then worked", "，之后恢复") if recovered else Text("", "")
-            words = Text(f'"{name}" failed{times.en}{since.en}', f"「{name}」失败{times.zh}{since.zh}").noting([cause])
+            words = Text(f'"{name}" failed{times.en}{since.en}', f"「{name}」失败{times.zh}{since.zh}").with_notes(
+                [cause]
+            )
             # The same job failing for a new reason is a new action item.
             subject = f"{job_id} {re.sub(r'[0-9]+', '', fingerprint(cause.en))[:60]}"
             weight = _RECOVERED_JOB_WEIGHT if recovered else _FAILED_JOB_WEIGHT
@@ -108,7 +110,7 @@ def _subject(text: str) -> str:
 def _silence(agent: Agent, last: date | None, day: date) -> ActionItem:
     """A short silence has weight 0 and is not raised. It is still an item, so that the owner can snooze it."""
     days = (day - last).days if last else 0
-    weight = 0 if days < TOO_LONG.days else _SILENCE_WEIGHT if days <= 14 else _LONG_SILENCE_WEIGHT
+    weight = 0 if days < STALE_AFTER.days else _SILENCE_WEIGHT if days <= 14 else _LONG_SILENCE_WEIGHT
     return ActionItem(QUIET, (agent.id,), str(last), Text(f"no notes for {days} days", f"{days} 天没写笔记了"), weight)
 
 
@@ -122,7 +124,7 @@ def delivery_problems(context: Context, db: Connection, targets: Collection[Chat
     for cause, agent_ids in undelivered.items():
         words = Text(f"rules not delivered: {cause.en}", f"规则没有送达：{cause.zh}")
         yield ActionItem("rules", tuple(agent_ids), cause.en, words, _UNDELIVERED_RULES_WEIGHT)
-    for message in Outbox(db).troubled(context.now() - timedelta(days=7)):
+    for message in Outbox(db).recent_failures(context.now() - timedelta(days=7)):
         if message.chat in targets and message.problem:
             words = Text(
                 f"the briefing is not reaching {message.chat}: {message.problem.en}",

@@ -11,7 +11,7 @@ from relay.base.errors import UsageError
 from relay.base.text import Text, half_width, listed
 from relay.commands.command import Answer, Command, Request
 from relay.messaging.outbox import DeferredReply
-from relay.nlp.dates import DAY, day_meant, deadline_meant
+from relay.nlp.dates import DAY, parse_day, parse_deadline
 
 _HERE = "here|on|这里|這裡|这儿|订阅|訂閱"
 _OFF = "off|stop|关闭|關閉|停止|取消"
@@ -31,7 +31,7 @@ def _brief(schedule: str, request: Request) -> Answer:
     if dated and not request.names.knows(asked):
         agent, day = asked[: dated.start()] + asked[dated.end() :], dated[0]
     request.names.scope_of(filter(None, [agent]))  # An unknown name is refused now, not after the report is built.
-    when, chat = day_meant(day, _local_now(request).date()), str(request.message.chat)
+    when, chat = parse_day(day, _local_now(request).date()), str(request.message.chat)
     arguments = {"day": str(when), "chat": chat, "audience": request.audience.value, "agent": agent.strip()}
     return DeferredReply("briefing", arguments)
 
@@ -87,7 +87,7 @@ def _snooze(default_span: str, request: Request) -> Answer:
 def _deadline(span: str, request: Request) -> datetime | None:
     if re.fullmatch(_OFF, span, re.IGNORECASE):
         return None
-    return deadline_meant(span, _local_now(request)) if span else FOREVER
+    return parse_deadline(span, _local_now(request)) if span else FOREVER
 
 
 def briefing_commands(schedule: str) -> list[Command]:

@@ -8,11 +8,11 @@ from typing import TypeVar
 from briefing import lines as wording
 from briefing.report import QUIET, ActionItem, AgentDay, Correction, Report
 from knowledge.notes.model import DayStatus, ItemKind, NoteItem
-from relay.agents.team import id_in
+from relay.agents.team import agent_id_of
 from relay.base.privacy import Audience
 from relay.base.text import Language, Text, counted, listed
 from relay.chat.reply import Button, Reply, Section
-from relay.messaging.offers import proposal_line
+from relay.messaging.offers import format_proposal
 from relay.nlp.dates import day_name
 
 # For seven agents: under Telegram's 4,096 characters and WeCom's 4,096 bytes, with room for markup.
@@ -133,7 +133,7 @@ class Layout:
         lines = [self._action_line(action) for action in self._actions]
         if more := len(self._report.action_items) - len(lines):
             lines.append(Text(f"+{more} more", f"另有 {more} 项"))
-        questions = [Text("Save?", "待确认").then(proposal_line(one), " ") for one in self._report.proposals]
+        questions = [Text("Save?", "待确认").then(format_proposal(one), " ") for one in self._report.proposals]
         lines += self._top_lines(questions, self._limits.lines, self._truncate)
         return self._view.section(Text("Needs you", "需要你处理"), lines)
 
@@ -190,7 +190,7 @@ class Layout:
         hints = []
         if longer := next((agent for agent in active if len(agent.notes.items) > self._limits.lines), None):
             when = "" if self._report.day == self._view.yesterday else f" {self._report.day}"
-            which = f"{id_in(longer.id)}{when}"
+            which = f"{agent_id_of(longer.id)}{when}"
             hints.append(Text(f"The rest: /brief {which}", f"看全部：简报 {which}"))
         if self._actions:
             hints.append(Text(f"Later: /snooze {self._actions[0].id} 7d", f"稍后提醒：暂缓 {self._actions[0].id} 7天"))

@@ -11,7 +11,7 @@ from briefing.report import AgentDay, Correction
 from knowledge.notes.model import DayStatus, ItemKind
 from knowledge.run_history import has_failed
 from relay.agents.openclaw.runs import Run, RunOutcome, cause_of
-from relay.agents.team import id_in
+from relay.agents.team import agent_id_of
 from relay.base.text import Text, counted, shortened
 from relay.nlp.dates import weekday_name
 
@@ -54,12 +54,13 @@ def _cut(line: str, width: int) -> str:
 
 
 def agent_name(agent: AgentDay) -> str:
-    return agent.id if agent.name.lower() in ("", id_in(agent.id)) else f"{agent.id} {shortened(agent.name, 20)}"
+    return agent.id if agent.name.lower() in ("", agent_id_of(agent.id)) else f"{agent.id} {shortened(agent.name, 20)}"
 
 
 def format_agents(label: Text, agents: Sequence[AgentDay]) -> Text:
     names = [
-        Text.verbatim(agent.id).noting([format_runs(agent.runs, timed=False)] if agent.runs else []) for agent in agents
+        Text.verbatim(agent.id).with_notes([format_runs(agent.runs, timed=False)] if agent.runs else [])
+        for agent in agents
     ]
     en, zh = ", ".join(name.en for name in names), "、".join(name.zh for name in names)
     return Text(f"{label.en}: {en}.", f"{label.zh}：{zh}。")
@@ -97,7 +98,7 @@ def format_jobs(runs: Sequence[Run]) -> Iterator[Text]:
             marks.append(Text(f"{skipped} skipped", f"跳过 {skipped} 次"))
         if lost := sum(run.delivery_failed for run in job_runs):
             marks.append(Text(f"{lost} not delivered", f"{lost} 次未送达"))
-        yield Text(f"{name}: ", f"{name}：").then(format_runs(job_runs)).noting(marks)
+        yield Text(f"{name}: ", f"{name}：").then(format_runs(job_runs)).with_notes(marks)
 
 
 def format_correction(one: Correction, words: Text) -> Text:
@@ -105,7 +106,7 @@ def format_correction(one: Correction, words: Text) -> Text:
     marks = [Text("new", "新增")] * one.is_new
     marks += [Text(f"given {times} now", f"已是第 {one.rule.count} 次")] * (one.repeats > 0)
     marks += [Text("now pinned", "已置顶")] * one.newly_pinned
-    return Text.verbatim(one.rule.id).then(words, " ").noting(marks)
+    return Text.verbatim(one.rule.id).then(words, " ").with_notes(marks)
 
 
 def format_repeat(one: Correction, words: Text) -> Text:

@@ -17,7 +17,7 @@ from knowledge.grounding.check import SourceLine
 from knowledge.notes.model import DayStatus
 from knowledge.recall.access import listed_agents, unshared_agents
 from relay.agents.names import AgentNames
-from relay.agents.team import id_in
+from relay.agents.team import agent_id_of
 from relay.base.address import Chat
 from relay.base.privacy import Audience
 from relay.base.text import Language, Text
@@ -52,7 +52,7 @@ class Renderer:
     def report(self, day: date) -> Report:
         return build_report(self._context, self._options, day)
 
-    def for_posting(self, occasion: str, day: date) -> Report:
+    def report_for_posting(self, occasion: str, day: date) -> Report:
         """The report to post. It is built and archived once, however many chats it goes to."""
         with self._lock:
             if not (self._cached and self._cached[0] == occasion and time.monotonic() < self._cached[1]):
@@ -77,7 +77,7 @@ class Renderer:
         self, day: str, chat: str, audience: str, occasion: str = "", agent: str = "", late: bool = False
     ) -> Reply:
         target, asked_day = self._target(Chat.parse(chat)), date.fromisoformat(day)
-        report = self.for_posting(occasion, asked_day) if occasion else self.report(asked_day)
+        report = self.report_for_posting(occasion, asked_day) if occasion else self.report(asked_day)
         view = replace(self._view(Audience(audience), target), late=late)
         allowed = self._allowed(report, view.audience, target.chat)
         if agent:
@@ -96,7 +96,9 @@ class Renderer:
         """The agents that the chat's target names, or else those that share. None means all."""
         with self._context.database.read() as db:
             listed = listed_agents(self._context, db, chat)
-        unshared = unshared_agents(self._context).union(id_in(agent.id) for agent in report.agents if not agent.shares)
+        unshared = unshared_agents(self._context).union(
+            agent_id_of(agent.id) for agent in report.agents if not agent.shares
+        )
         if listed is not None or audience is Audience.OWNER or not unshared:
             return listed
         return frozenset(agent.id for agent in self._context.team.everyone) - unshared

@@ -9,7 +9,7 @@ from typing import Any
 from knowledge.notes.model import DayNotes, NoteItem
 from knowledge.run_history import RunHistory
 from relay.agents.openclaw.runs import Run
-from relay.agents.team import id_in
+from relay.agents.team import agent_id_of
 from relay.base.privacy import Audience
 from relay.base.text import Language, Text
 from relay.rules.proposals import Proposal
@@ -104,7 +104,7 @@ class Report:
             return not agent_ids or bool(chosen(agent_ids))
 
         def chosen(agent_ids: tuple[str, ...]) -> tuple[str, ...]:
-            return tuple(one for one in agent_ids if only is None or id_in(one) in only)
+            return tuple(one for one in agent_ids if only is None or agent_id_of(one) in only)
 
         def relevant(corrections: tuple[Correction, ...]) -> tuple[Correction, ...]:
             return tuple(one for one in corrections if concerns(one.rule.scope))

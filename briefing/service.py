@@ -20,12 +20,12 @@ from relay.bus.status import Finding
 from relay.context import Context
 from relay.messaging.outbox import DeferredReply, Outbox
 from relay.messaging.owners import Owners
-from relay.messaging.routing import claim_window, host_of_window, only_others_reach
+from relay.messaging.routing import chats_of_other_hosts, claim_window, host_of_window
 
 if TYPE_CHECKING:
     from briefing.renderer import Renderer
 
-NOWHERE = Text(
+NO_SUBSCRIBERS = Text(
     "No chat gets the briefing yet. Send /brief here in the one that should, or set `to` under [briefing].",
     "还没有聊天订阅简报。请在想接收的聊天里发 /brief here，或在 [briefing] 下设置 `to`。",
 )
@@ -86,7 +86,7 @@ class BriefingService:
         for chat in configured:
             if chat.platform == OPENCLAW and host_of_window(db, chat) is None:
                 claim_window(db, chat, options.host)
-        return only_others_reach(db, chats, options.host, options.platforms) - configured
+        return chats_of_other_hosts(db, chats, options.host, options.platforms) - configured
 
     def _post_daily(self, slot: Slot) -> None:
         yesterday = slot.due.date() - timedelta(1)
@@ -95,11 +95,11 @@ class BriefingService:
         if occasion != str(yesterday) and slot.late and self._is_as_archived(occasion, yesterday):
             return  # The clock was behind for a while, and had been right before.
         if not self.post(occasion, yesterday, slot) or self._context.database.shared:
-            self.renderer.for_posting(occasion, yesterday)  # This host may send none, but its archive goes on.
+            self.renderer.report_for_posting(occasion, yesterday)  # This host may send none, but its archive goes on.
 
     def _is_as_archived(self, occasion: str, day: date) -> bool:
         before = self.renderer.archive.read(day)
-        self.renderer.for_posting(occasion, day)
+        self.renderer.report_for_posting(occasion, day)
         return before is not None and self.renderer.archive.read(day) == before
 
     def _mark_premature(self, db: Connection, slots: Sequence[datetime]) -> None:
@@ -120,7 +120,7 @@ class BriefingService:
         upcoming, chats = next_briefing(db, subscribed, self._options.schedule, now), list(map(str, subscribed))
         when, names = format_time(upcoming), listed(chats)
         scheduled = Text(f"Next briefing: {when.en}, to {names.en}.", f"下一次简报：{when.zh}，发往 {names.zh}。")
-        line = scheduled if chats else NOWHERE
+        line = scheduled if chats else NO_SUBSCRIBERS
         last = Outbox(db).last_sent("briefing:")
         data = {"next": upcoming and upcoming.isoformat(), "last": last and last.astimezone(now.tzinfo).isoformat()}
         return Finding("briefing", data | {"to": chats}, [line], private=True, health={"last_briefing": data["last"]})

@@ -7,7 +7,7 @@ from datetime import UTC, date, datetime, timedelta
 from sqlalchemy import Connection, func, select
 
 from briefing.report import QUIET, ActionItem
-from relay.agents.team import id_in
+from relay.agents.team import agent_id_of
 from relay.base.errors import UserError
 from relay.base.text import Text
 from relay.store.database import put
@@ -56,4 +56,4 @@ class Snoozes:
 
 
 def _is_snoozed_silence(action: ActionItem, idle_ids: set[str]) -> bool:
-    return action.kind == QUIET and id_in(action.agents[0]) in idle_ids
+    return action.kind == QUIET and agent_id_of(action.agents[0]) in idle_ids

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pydantic import BaseModel, Field
 
 from knowledge.grounding.check import SourceLine, flaw_in_sentence, flaw_in_tightening
-from relay.base.model import Model, in_pieces
+from relay.base.model import Model, in_batches
 from relay.base.redaction import masked
 from relay.base.text import Language, Text, shortened
 from relay.nlp.script import has_chinese
@@ -59,7 +59,7 @@ def summarise(model: Model, language: Language, lines: Sequence[SourceLine]) -> 
         {"id": at, "agent": shortened(line.agent, 64), "kind": line.kind, "text": shortened(line.text, _MAX_LINE_CHARS)}
         for at, line in enumerate(shown)
     ]
-    data = next(in_pieces(data, lambda line: line))
+    data = next(in_batches(data, lambda line: line))
     shown = shown[: len(data)]
     draft = model.ask(_PROMPT.format(language=_LANGUAGE_NAMES[language]), {"lines": data}, _DraftSummary)
     if not draft:

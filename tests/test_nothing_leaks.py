@@ -194,7 +194,7 @@ def test_an_agent_that_does_not_share_is_briefed_only_to_a_group_that_names_it_a
         briefing={"targets": {"home": {"to": "telegram:-5", "agents": ["kelly"]}}},
     )
     house.write("kelly", NOTE, "## Done\n- Booked the dentist\n")
-    house.app.briefing_service.renderer.for_posting("test", DAY)
+    house.app.briefing_service.renderer.report_for_posting("test", DAY)
     assert "dentist" in house.say("/brief", group=True, chat=Chat("telegram", "-5"))
     assert found("dentist", [house.say(asked, group=True) for asked in ("/brief", "/brief twin")]) == []
     shutil.rmtree(house.path("kelly", "memory"))

@@ -28,7 +28,7 @@ _HOST_TABLES = [table for table in TABLES if "host" in table.c and table not in 
 @dataclass(frozen=True)
 class Moved:
     renumbered: Mapping[int, int]
-    letters_dropped: int
+    messages_dropped: int
     merged: bool
     """The target had rules or proposals of its own, so ids in older messages now name other things."""
 
@@ -59,7 +59,7 @@ def move(source: Connection, target: Connection, host: str, origin: Origin) -> M
     return Moved(renumbered, len(queued) - len(kept), not same_history)
 
 
-def has_namesake(source: Connection, target: Connection, host: str) -> bool:
+def has_same_host(source: Connection, target: Connection, host: str) -> bool:
     """Whether a host of this name has served there, or has other agents. Then one database is a copy of the other."""
     theirs = _rows(target, agents, host=host)
     return bool(_rows(target, hosts, id=host)) or theirs not in ([], _rows(source, agents, host=host))

@@ -108,7 +108,7 @@ def _defer_tidy(request: Request) -> DeferredReply:
 
 def format_result(result: JobResult, when: str = "", *, in_detail: bool = True) -> list[Text]:
     took = Text(f"{when}{result.seconds:.1f} s", f"{when}{result.seconds:.1f} 秒")
-    line = Text(f"{result.job}: ", f"{result.job}：").then(result.summary).noting([took])
+    line = Text(f"{result.job}: ", f"{result.job}：").then(result.summary).with_notes([took])
     causes = result.failures_by_cause().items() if in_detail else ()
     details = [format_cause([one or result.job for one in agent_ids], cause) for cause, agent_ids in causes]
     return [marked(line, well=not result.failures), *details]

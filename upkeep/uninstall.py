@@ -16,17 +16,17 @@ from relay.sync.deliveries import load_deliveries, outdate_deliveries
 from relay.sync.distilled.block import entry_line
 from relay.sync.distilled.entry import EntryState
 from relay.sync.distilled.store import DistilledEntries
-from relay.sync.plan import MEMORY_FILE, MORE_RULES, OVERFLOW_FILES, READERS
+from relay.sync.plan import LOADED_FILES, MEMORY_FILE, MORE_RULES, OVERFLOW_FILES
 
 
-def leave_workspaces(context: Context) -> list[Text]:
+def clean_workspaces(context: Context) -> list[Text]:
     """Returns why any file still holds something. `context` must have learnings switched off."""
     host = context.options.host
     with context.database.read() as db:
         created = {place for place, one in load_deliveries(db).items() if one.created}
     context.sync.withdraw()
     for agent in context.team.agents:
-        _remove_emptied(context, agent, [file for file in READERS if (agent.host, agent.id, file) in created])
+        _remove_emptied(context, agent, [file for file in LOADED_FILES if (agent.host, agent.id, file) in created])
     learnings = LearningsSync(context)
     learnings.run()
     causes = [(cause, agent_id) for agent_id, cause in learnings.problems.items()]

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from typing import Any
 
 from bots.openclaw.window import Window
-from knowledge.recall.access import RecallAudience, audience_for, withheld_from
+from knowledge.recall.access import RecallAudience, audience_for, withheld_agents
 from knowledge.recall.recall import Recall
 from relay.context import Context
 from relay.messaging.owners import Owners
@@ -51,5 +51,5 @@ class AutoRecall:
         with self._context.database.read() as db:
             is_owner = run.vouched or run.sender in Owners(db, options).as_openclaw_senders()
             audience = audience_for(db, options, run.chat, owners_own=is_owner and run.is_private_conversation)
-            withheld = withheld_from(self._context, db, run.chat) if audience is RecallAudience.OPEN else ()
+            withheld = withheld_agents(self._context, db, run.chat) if audience is RecallAudience.OPEN else ()
         return asdict(self._recall.for_turn(run.agent_id, run.prompt, audience, withheld))

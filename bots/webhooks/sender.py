@@ -121,5 +121,5 @@ class Webhooks(ABC):
     def _explain(self, name: str, text: Text, cause: object = None) -> Text:
         """The platform's own words are left out, since an error page may quote the address."""
         hook = Text(f"{self._label.en} webhook “{name}”", f"{self._label.zh} webhook「{name}」")
-        hook = hook.noting([] if cause is None else [Text.verbatim(str(cause))])
+        hook = hook.with_notes([] if cause is None else [Text.verbatim(str(cause))])
         return Text(f"{hook.en}: {text.en}", f"{hook.zh}：{text.zh}")

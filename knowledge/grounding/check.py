@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
-from knowledge.grounding.clauses import Clause, clauses, folded, spaced_words
+from knowledge.grounding.clauses import Clause, clauses, nfkc_lower, spaced_words
 from knowledge.grounding.stance import COMPLETE, Stance, keeps_caveats, supports_negatives
 from knowledge.grounding.vocabulary import CHINESE_ORDINARY, FACTUAL, ORDINARY, STOP_WORDS, stems
 from relay.nlp.script import HAN, has_chinese
@@ -31,7 +31,7 @@ class _CitedClause:
 
 
 def flaw_in_sentence(sentence: str, cited: Sequence[SourceLine], team: Collection[str]) -> str | None:
-    agents = {folded(agent) for agent in team if agent}
+    agents = {nfkc_lower(agent) for agent in team if agent}
     said = clauses(sentence, agents)
     facts = [fact for line in cited for fact in _cited_clauses(line, agents)]
     return (
@@ -48,7 +48,7 @@ def flaw_in_tightening(shorter: str, line: SourceLine) -> str | None:
         return "a tightened line that is no shorter"
     said, facts = clauses(shorter, ()), _cited_clauses(line, ())
     if line.kind == "todo":
-        if set(re.findall(r"\w+ed\b", folded(shorter))) - set(spaced_words(folded(line.text))):
+        if set(re.findall(r"\w+ed\b", nfkc_lower(shorter))) - set(spaced_words(nfkc_lower(line.text))):
             return "a to-do given as done"
         # The briefing marks it as a to-do, so its words need not.
         said = [replace(clause, stance=clause.stance | Stance.PENDING) for clause in said]
@@ -87,21 +87,23 @@ def _stance_in_context(parts: Sequence[Clause], at: int, topicless: Sequence[boo
 
 
 def _new_token(text: str, said: Sequence[Clause], facts: Sequence[_CitedClause]) -> str | None:
-    source = folded(" ".join(f"{line.agent} {line.text}" for line in {fact.line for fact in facts}))
+    source = nfkc_lower(" ".join(f"{line.agent} {line.text}" for line in {fact.line for fact in facts}))
     if not text.isprintable() or not any(map(str.isalnum, text)):
         return "something other than one line of words"
-    if any(not sign.isalpha() and sign not in "0123456789" for sign in set(folded(text)) - _PUNCTUATION - set(source)):
+    if any(
+        not sign.isalpha() and sign not in "0123456789" for sign in set(nfkc_lower(text)) - _PUNCTUATION - set(source)
+    ):
         return "a symbol that its lines lack"
     if any(clause.exact.difference(*(fact.clause.exact for fact in facts)) for clause in said):
         return "a number, date or link that its lines lack"
-    known = {folded(fact.line.agent) for fact in facts}.union(*(fact.clause.agents for fact in facts))
+    known = {nfkc_lower(fact.line.agent) for fact in facts}.union(*(fact.clause.agents for fact in facts))
     return "an agent that its lines lack" if any(clause.agents - known for clause in said) else None
 
 
 def _new_word(
     text: str, said: Sequence[Clause], cited: Sequence[SourceLine], *, max_new: int, ordinary: frozenset[str]
 ) -> str | None:
-    source = folded(" ".join(f"{line.agent} {line.text}" for line in cited))
+    source = nfkc_lower(" ".join(f"{line.agent} {line.text}" for line in cited))
     known = {stem(word) for word in spaced_words(source)}
     new = {word for clause in said for word in spaced_words(clause.prose) if stem(word) not in known}
     written = unicodedata.normalize("NFKC", text)
@@ -115,7 +117,7 @@ def _new_word(
     chinese = any(has_chinese(clause.prose) for clause in said)
     if max_new and not chinese and any(has_chinese(line.text) for line in cited):
         return None  # In a translation every word is new.
-    if unknown.intersection(re.findall(r"\b(?:to|for|with|from|at|by|on) ([a-z]+)\b(?<!ing)", folded(text))):
+    if unknown.intersection(re.findall(r"\b(?:to|for|with|from|at|by|on) ([a-z]+)\b(?<!ing)", nfkc_lower(text))):
         return "a name that its lines lack"
     if len(unknown) > (0 if chinese else max_new) or stems(FACTUAL).intersection(map(stem, unknown)):
         return "words that its lines lack"
@@ -124,7 +126,7 @@ def _new_word(
 
 def _new_chinese(said: Sequence[Clause], cited: Sequence[SourceLine], ordinary: frozenset[str]) -> str | None:
     """Every character has to be part of a word from the lines, or of an ordinary one."""
-    source = folded(" ".join(f"{line.agent} {line.text}" for line in cited))
+    source = nfkc_lower(" ".join(f"{line.agent} {line.text}" for line in cited))
     for run in (run for clause in said for run in re.findall(f"[{HAN}]+", clause.prose)):
         covered: set[int] = set()
         for at in range(len(run)):
@@ -149,10 +151,10 @@ def _changed_meaning(said: Sequence[Clause], facts: Sequence[_CitedClause]) -> s
             subjects = subjects | named if listing else named
         shared = (clause.topics | clause.exact) & everything
         listing = bool(named) and not clause.topics and not shared and not clause.stance
-        own = [fact for fact in facts if not subjects or subjects & {folded(fact.line.agent), fact.clause.opener}]
+        own = [fact for fact in facts if not subjects or subjects & {nfkc_lower(fact.line.agent), fact.clause.opener}]
         sources = [[fact for fact in own if word in fact.clause.topics | fact.clause.exact] for word in shared]
         used = [fact for holders in sources for fact in holders]
-        credited = {name for fact in used for name in (folded(fact.line.agent), *fact.clause.agents)}
+        credited = {name for fact in used for name in (nfkc_lower(fact.line.agent), *fact.clause.agents)}
         unsourced = {word for word, holders in zip(shared, sources, strict=True) if not holders}
         if unsourced - stems(ORDINARY) - CHINESE_ORDINARY or (used and subjects - credited):
             return "one agent's work credited to another"
@@ -170,12 +172,12 @@ def _changed_meaning(said: Sequence[Clause], facts: Sequence[_CitedClause]) -> s
 
 
 def _subjects(clause: Clause, facts: Sequence[_CitedClause]) -> set[str]:
-    authors = clause.agents & {folded(fact.line.agent) for fact in facts}
+    authors = clause.agents & {nfkc_lower(fact.line.agent) for fact in facts}
     if not clause.opener or clause.opener in authors:
         return {clause.opener} if clause.opener else set(authors)
     # An agent may be called "data", and then "data export" is not about it.
     phrase = " ".join([clause.opener, *clause.prose.split()[:1]])
-    return set() if any(phrase in folded(fact.line.text) for fact in facts) else {clause.opener}
+    return set() if any(phrase in nfkc_lower(fact.line.text) for fact in facts) else {clause.opener}
 
 
 def _changed_in_other_words(said: Sequence[Clause], facts: Sequence[_CitedClause]) -> str | None:

@@ -47,14 +47,14 @@ def spaced_words(text: str) -> list[str]:
     return tokenize(text, split=lambda _: (), separators=_SEPARATORS)
 
 
-def folded(text: str) -> str:
+def nfkc_lower(text: str) -> str:
     return unicodedata.normalize("NFKC", text).lower().replace("’", "'")
 
 
 def clauses(text: str, agents: Collection[str]) -> list[Clause]:
     names = "|".join(map(re.escape, sorted(agents, key=len, reverse=True))) or "(?!)"
     named = re.compile(rf"(?<![\w./@=#-])(?!(?<=\d )[ap]m)(?:{names})(?![\w@]|[./-]\w)", re.ASCII)
-    return [_clause(part, named) for piece in _BREAK.split(text) if (part := folded(piece).strip())]
+    return [_clause(part, named) for piece in _BREAK.split(text) if (part := nfkc_lower(piece).strip())]
 
 
 def _clause(part: str, named: re.Pattern[str]) -> Clause:

@@ -99,7 +99,7 @@ def _select_proposals(
             may_contradict = best[1].is_correction and most_similar(db, Rule(0, text), Audience.SHARED, set())
             is_repeat = not may_contradict and (is_known or offered.resembles(text, min_terms=1))
             # An agent's note of a private rule must not be proposed for all to see.
-            is_rule = any(book.has_had(words) or private.are_repeated_in(words) for words in {text, entry.summary})
+            is_rule = any(book.ever_had(words) or private.are_repeated_in(words) for words in {text, entry.summary})
             if len(found) < _MAX_PROPOSALS_PER_RUN and not (is_repeat or is_rule):
                 where = f"{agent.id}/{FOLDER}/{entry.file}"
                 found.append((Proposal(text, ProposalSource.LEARNINGS, where, private=True), agent))

@@ -7,9 +7,9 @@ from knowledge.learnings.entries import LearningEntry
 from knowledge.learnings.folder import LEARNINGS
 from relay.base.errors import UserError
 from relay.base.patterns import any_of
-from relay.nlp.corrections.classifier import Verdict, classify, leans_on_context
+from relay.nlp.corrections.classifier import Verdict, classify, depends_on_context
 from relay.nlp.folding import folded
-from relay.rules.rule import MAX_RULE_LENGTH, checked_wording
+from relay.rules.rule import MAX_RULE_CHARS, validate_rule_text
 
 _MAX_PLAIN_ACTION_CHARS = 200
 _ATTRIBUTION = re.compile(
@@ -34,18 +34,18 @@ _HOUSEKEEPING = re.compile(
 
 def usable_rule(entry: LearningEntry) -> str | None:
     summary, action = _ATTRIBUTION.sub("", entry.summary), entry.action
-    choices = [] if len(action) > MAX_RULE_LENGTH or _HOUSEKEEPING.search(folded(action)) else [action]
+    choices = [] if len(action) > MAX_RULE_CHARS or _HOUSEKEEPING.search(folded(action)) else [action]
     if entry.file == LEARNINGS and _reads_as_a_rule(summary):
         choices = [summary, *choices] if len(action) > _MAX_PLAIN_ACTION_CHARS else [*choices, summary]
     for text in choices:
         with suppress(UserError):
-            if "\ufffd" not in text and not leans_on_context(checked_wording(text)):
-                return checked_wording(text)
+            if "\ufffd" not in text and not depends_on_context(validate_rule_text(text)):
+                return validate_rule_text(text)
     return None
 
 
 def _reads_as_a_rule(summary: str) -> bool:
-    if len(summary) > MAX_RULE_LENGTH:
+    if len(summary) > MAX_RULE_CHARS:
         return False
     words = folded(summary)
     is_directive = _PREFERENCE.search(words) or classify(summary, addressed=True) is not Verdict.CHAT

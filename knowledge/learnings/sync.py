@@ -13,7 +13,7 @@ from relay.base.locks import locked
 from relay.base.text import Text
 from relay.context import Context
 from relay.files.errors import FileBusy, FileChanged
-from relay.files.safe_write import explained
+from relay.files.safe_write import format_write_error
 from relay.files.signature import signature
 from relay.rules.history import RuleHistory
 from relay.store.database import DatabaseUnavailable
@@ -76,10 +76,10 @@ class LearningsSync:
         except (FileChanged, FileBusy):
             outcome = WriteResult(Delivery(DeliveryState.PENDING))
         except (UserError, OSError) as error:
-            remark = explained(error, watched.file) if self._context.options.learnings else None
+            remark = format_write_error(error, watched.file) if self._context.options.learnings else None
             outcome = WriteResult(Delivery(DeliveryState.FAILED, remark=remark), signature(watched.path))
         self._errors[watched.path] = outcome.delivery.remark
-        watched.dealt_with(revision, Block(), outcome)
+        watched.record_result(revision, Block(), outcome)
 
     def _read(self, watched: WatchedFile) -> WriteResult:
         content, seen = read_log(watched.folder, watched.path.name)

@@ -16,7 +16,7 @@ from relay.base.errors import UserError
 from relay.files.safe_write import read_file
 
 DAYS_SEARCHED = 4
-TOO_LONG = timedelta(days=3)
+STALE_AFTER = timedelta(days=3)
 
 _MAX_TODOS = 12
 _MIN_PHRASE_BYTES = 6
@@ -49,7 +49,7 @@ def overdue(folder: NoteFolder, day: date, items: Sequence[NoteItem]) -> Iterato
             if not _is_open(words, text_of(earlier)):
                 break
             since = earlier
-        if (days := (day - since).days + 1) >= TOO_LONG.days:
+        if (days := (day - since).days + 1) >= STALE_AFTER.days:
             yield item, days
 
 

@@ -66,7 +66,7 @@ def listed_agents(context: Context, db: Connection, chat: Chat) -> frozenset[str
     return frozenset(listed)
 
 
-def withheld_from(context: Context, db: Connection, chat: Chat) -> frozenset[str]:
+def withheld_agents(context: Context, db: Connection, chat: Chat) -> frozenset[str]:
     """The agents whose notes cannot be recalled in a chat that is not an owner's own."""
     listed = listed_agents(context, db, chat)
     unlisted = {agent.id for agent in context.team.everyone if listed is not None and agent.id not in listed}

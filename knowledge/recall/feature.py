@@ -7,7 +7,7 @@ from functools import partial
 from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import Connection
 
-from knowledge.recall.access import RecallAudience, audience_for, set_open, withheld_from
+from knowledge.recall.access import RecallAudience, audience_for, set_open, withheld_agents
 from knowledge.recall.recall import DEFAULT_HITS, Hit, Recall
 from relay.base.address import Chat
 from relay.base.errors import UsageError
@@ -102,7 +102,7 @@ def _recall(request: Request) -> Answer:
 def _compose(context: Context, recall: Recall, query: str, chat: str, own: bool) -> Reply:
     with context.database.read() as db:
         audience = audience_for(db, context.options, Chat.parse(chat), owners_own=own)
-        withheld = withheld_from(context, db, Chat.parse(chat))
+        withheld = withheld_agents(context, db, Chat.parse(chat))
     hits = recall.search(query, audience, limit=DEFAULT_HITS if own else _MAX_GROUP_HITS, withheld=withheld)
     lines = [format_hits(hits)]
     if audience is RecallAudience.CLOSED:

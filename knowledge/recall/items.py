@@ -17,7 +17,7 @@ from knowledge.notes.tree import note_tree, readable_part
 from knowledge.recall.index import IndexItem
 from relay.base.redaction import masked
 from relay.base.text import shortened
-from relay.rules.rule import MAX_RULE_LENGTH
+from relay.rules.rule import MAX_RULE_CHARS
 
 _MAX_TOPIC_CHARS = 60
 _PASSAGE = re.compile(r".{1,400}$|.{100,400}(?:[。！？；]|[.!?;] )|.{100,400} |.{1,400}")
@@ -98,7 +98,7 @@ def _passages(text: str, line: int, topics: Sequence[str] = ()) -> Iterator[Inde
     text, short = masked(text), [shortened(topic, _MAX_TOPIC_CHARS) for topic in topics]
     for found in _PASSAGE.finditer(text):
         passage = found[0].strip()
-        around = text[max(0, found.start() - MAX_RULE_LENGTH) : found.end() + MAX_RULE_LENGTH]
+        around = text[max(0, found.start() - MAX_RULE_CHARS) : found.end() + MAX_RULE_CHARS]
         is_cut = found[0] != text or short != list(topics)
         shown = " · ".join([*(topic for topic in short if topic not in passage), passage])
         yield IndexItem(shown, line, whole=" · ".join([*topics, around]) if is_cut else "")

@@ -11,7 +11,7 @@ from knowledge.recall.collections import BRIEFING, MEMORY, ItemSource
 from knowledge.recall.index import IndexItem
 
 
-def usual_sources(briefings: Path) -> list[ItemSource]:
+def default_sources(briefings: Path) -> list[ItemSource]:
     logs = "|".join(map(re.escape, learnings.FILES))
     return [
         ItemSource(MEMORY, Path(), _reader("page_items"), names=r"MEMORY\.md"),

@@ -37,7 +37,7 @@ def format_shared_folder(agent_id: str) -> Text:
     )
 
 
-def withheld(reason: Text) -> Text:
+def format_withheld(reason: Text) -> Text:
     return Text(f"gets no private rule, as {reason.en}", f"收不到私密规则，因为{reason.zh}")
 
 

@@ -11,7 +11,7 @@ from uuid import uuid4
 
 from sqlalchemy import Connection, select
 
-from relay.agents.exposure import format_open_in_groups, format_shared_folder, open_agents, withheld
+from relay.agents.exposure import format_open_in_groups, format_shared_folder, format_withheld, open_agents
 from relay.agents.openclaw.direct_chats import agents_in_groups, direct_chats
 from relay.agents.openclaw.installation import OpenClaw
 from relay.agents.openclaw.roster import Roster, RosterAgent
@@ -54,7 +54,7 @@ class Agent:
         return tuple(filter(None, (self.id, self.name, *self.aliases)))
 
 
-def id_in(label: str) -> str:
+def agent_id_of(label: str) -> str:
     return label.partition("@")[0]
 
 
@@ -147,7 +147,7 @@ class Team:
                 f"⚠ I am taking your private rules ({ids.en}) out of the files of {who.en}. They stay saved.",
                 f"⚠ 正在把私密规则（{ids.zh}）从 {who.zh} 的文件里撤下，规则本身仍然保留。",
             )
-            causes = format_causes((withheld(opened[one]), one) for one in affected)
+            causes = format_causes((format_withheld(opened[one]), one) for one in affected)
             notice = Text.lines([opening, *causes])
             log.warning("%s", notice[self._options.language])  # An owner may have no private chat with us.
             self._notify_owners(db, f"opened:{uuid4().hex}", notice)

@@ -124,7 +124,7 @@ class Model:
         return next((answer for answer in answers if answer is not None), None)
 
 
-def in_pieces(items: Iterable[T], payload: Callable[[T], object], max_items: int | None = None) -> Iterator[list[T]]:
+def in_batches(items: Iterable[T], payload: Callable[[T], object], max_items: int | None = None) -> Iterator[list[T]]:
     """Batches that each fit a small model's context. `payload` returns what is sent for an item."""
     batch, size = list[T](), 0
     for item in items:

@@ -9,7 +9,7 @@ from relay.base.address import Chat
 from relay.base.model import Endpoint, Model
 from relay.base.text import Language
 
-DEFAULT_BUDGETS = {"AGENTS.md": 4_000, "MEMORY.md": 8_000, "SOUL.md": 2_000}
+DEFAULT_BUDGET_CHARS = {"AGENTS.md": 4_000, "MEMORY.md": 8_000, "SOUL.md": 2_000}
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class Options:
     recall: RecallOptions = field(default_factory=RecallOptions)
     platforms: tuple[str, ...] = ()
     """The platforms on which we run a bot."""
-    budgets: Mapping[str, int] = field(default_factory=lambda: DEFAULT_BUDGETS)
+    budgets: Mapping[str, int] = field(default_factory=lambda: DEFAULT_BUDGET_CHARS)
     """The size limit of our block in characters, by file name."""
     allowed: frozenset[tuple[str, str]] = frozenset()
     """Platform and sender id of each owner named in the settings."""

@@ -30,7 +30,7 @@ class Text:
     def then(self, other: "Text", separator: str = "") -> "Text":
         return Text(self.en + separator + other.en, self.zh + separator + other.zh)
 
-    def noting(self, notes: Sequence["Text"]) -> "Text":
+    def with_notes(self, notes: Sequence["Text"]) -> "Text":
         """This text followed by the notes in brackets, if there are any."""
         if not notes:
             return self

@@ -21,7 +21,7 @@ from relay.chat.message import Message
 from relay.chat.reply import Reply
 from relay.commands import detection, pairing
 from relay.commands.command import Answer, Command, Request
-from relay.commands.help import acted_on_already, heard_already, help_command
+from relay.commands.help import help_command, reply_to_duplicate, reply_to_late_edit
 from relay.commands.intent import Intent, Interpreter
 from relay.commands.registry import RULE_COMMANDS, composers
 from relay.context import Context
@@ -84,11 +84,11 @@ class Bus:
     def reconsider(self, message: Message) -> None:
         """Ask the model about an owner's unclear words. Slow, and never needed, so it follows the acknowledgement."""
         message = _storable(message)
-        if heard := self._interpreter.doubt_about(message):
+        if heard := self._interpreter.unclear_detection(message):
             with self.context.database.read() as db:
                 is_owner = Owners(db, self.context.options).includes(message)
                 may_ask = is_owner and not PrivateTexts(db).are_repeated_in(message.text)
-            if may_ask and detection.model_hears_a_rule(self.context.options.model, heard):
+            if may_ask and detection.model_detects_rule(self.context.options.model, heard):
                 self._commit(message, Intent(detection.propose, heard.words, heard.scope), f"{key_of(message)}?")
 
     def compose(self, body: Reply | DeferredReply) -> Reply:
@@ -140,18 +140,18 @@ class Bus:
         with self.context.database.write() as db:
             owners, deduplicator = Owners(db, self.context.options), Deduplicator(db, now)
             if owners.includes(message):
-                owners.note_contact(message, now)
+                owners.record_contact(message, now)
             elif not intent.for_strangers:
                 owners.forget_contact(message)
-                if not intent.plainly_for_us:
+                if not intent.is_explicit:
                     return False
                 intent = Intent(pairing.refuse)
             if not deduplicator.is_new(message, key):
                 return False
-            if intent.deed and deduplicator.is_second_hearing(
-                message, f"{intent.deed} {intent.scope} {intent.argument}"
+            if intent.dedup_action and deduplicator.is_cross_bot_duplicate(
+                message, f"{intent.dedup_action} {intent.scope} {intent.argument}"
             ):
-                intent = Intent(heard_already)
+                intent = Intent(reply_to_duplicate)
             answer = self._answer(Request(self.context, db, message, intent.argument, intent.scope), intent)
             if isinstance(answer, DeferredReply) and message.awaited:
                 answer = replace(answer, in_a_burst="")
@@ -170,8 +170,8 @@ class Bus:
             return False
 
     def _answer(self, request: Request, intent: Intent) -> Answer:
-        if request.edits_earlier_change and not intent.revises:
-            return acted_on_already(request)
+        if request.edits_earlier_change and not intent.handles_edits:
+            return reply_to_late_edit(request)
         request.db.exec_driver_sql("SAVEPOINT command")  # SQLAlchemy's own compiles two statements every time.
         try:
             return intent.run(request)

@@ -16,10 +16,10 @@ from relay.base.text import Text, counted, format_cause, listed
 from relay.context import Context
 from relay.messaging.outbox import WAITING, Outbox
 from relay.rules.book import RuleBook
-from relay.store.hosts import Host, all_hosts, host_off_text
+from relay.store.hosts import Host, all_hosts, format_host_offline
 from relay.store.tables.chats import connections
 from relay.sync.deliveries import Delivery, DeliveryState, load_deliveries, warning_text
-from relay.sync.plan import OVERFLOW_FILES, READERS
+from relay.sync.plan import LOADED_FILES, OVERFLOW_FILES
 
 _FAILURES_SHOWN_FOR = timedelta(days=7)
 
@@ -68,15 +68,21 @@ def _hosts(context: Context, hosts: Sequence[Host]) -> Finding:
     for host in hosts:
         team = counted(size := sum(agent.host == host.id for agent in context.team.everyone), "agent")
         here = [Text("this one", "本机")] if host.id == context.options.host else []
-        duties = [Text(f"runs {listed(host.duties).en}", f"负责 {listed(host.duties).zh}")] if host.duties else []
-        state = Text(f"{host.id} is serving", f"主机 {host.id} 在线") if host.serving else host_off_text(host.id)
-        lines.append(marked(state.noting([*here, Text(team, f"{size} 个 Agent"), *duties]), well=host.serving))
-        data.append({"id": host.id, "serving": host.serving, "runs": host.duties})
+        running_platforms = (
+            [Text(f"runs {listed(host.running_platforms).en}", f"负责 {listed(host.running_platforms).zh}")]
+            if host.running_platforms
+            else []
+        )
+        state = Text(f"{host.id} is serving", f"主机 {host.id} 在线") if host.serving else format_host_offline(host.id)
+        lines.append(
+            marked(state.with_notes([*here, Text(team, f"{size} 个 Agent"), *running_platforms]), well=host.serving)
+        )
+        data.append({"id": host.id, "serving": host.serving, "runs": host.running_platforms})
     return Finding("hosts", data, lines, all(host.serving for host in hosts), private=True)
 
 
 def _platforms(context: Context, db: Connection, hosts: Sequence[Host], *, serving: bool) -> Finding:
-    runners = {platform: host.id for host in hosts for platform in host.duties}
+    runners = {platform: host.id for host in hosts for platform in host.running_platforms}
     rows = db.execute(select(connections))
     reported = {row.platform: row for row in rows if row.host == runners.get(row.platform, context.options.host)}
     data, lines = [], []
@@ -106,8 +112,8 @@ def _agents(context: Context, db: Connection) -> Finding:
     data, remarks, current = [], defaultdict[Text, dict[str, None]](dict), 0
     for agent in all_agents(db):
         files, is_away = {}, agent.host_is_off and agent.host != context.options.host
-        unwritten = host_off_text(agent.host) if is_away else _UNSYNCED
-        for file in READERS:
+        unwritten = format_host_offline(agent.host) if is_away else _UNSYNCED
+        for file in LOADED_FILES:
             delivery = read_back.get((agent.host, agent.id, file), Delivery(DeliveryState.DELIVERED))
             outdated = delivery.state is DeliveryState.DELIVERED and delivery.revision < revision
             remark = unwritten if outdated else delivery.remark
@@ -150,10 +156,10 @@ _UNSYNCED = Text("not written yet; `sayonce sync` does it now", "还没有写入
 
 def _outbox(context: Context, db: Connection) -> Finding:
     outbox = Outbox(db)
-    waiting, troubled = outbox.waiting(), outbox.troubled(context.now() - _FAILURES_SHOWN_FOR)
+    waiting, recent_failures = outbox.waiting(), outbox.recent_failures(context.now() - _FAILURES_SHOWN_FOR)
     lines = [Text(f"{counted(waiting, 'message')} waiting to be sent.", f"{waiting} 条消息待发送。")] if waiting else []
     problems = []
-    for message in troubled:
+    for message in recent_failures:
         assert message.problem is not None
         given_up = message.state != WAITING
         verdict = Text("Gave up on", "已放弃发往") if given_up else Text("Still trying", "仍在尝试发往")
@@ -164,4 +170,4 @@ def _outbox(context: Context, db: Connection) -> Finding:
         cause = message.problem[context.options.language]
         problems.append({"chat": str(message.chat), "given_up": given_up, "cause": cause})
     data = {"waiting": waiting, "problems": problems}
-    return Finding("outbox", data, lines, not troubled, private=True, health={"outbox": waiting})
+    return Finding("outbox", data, lines, not recent_failures, private=True, health={"outbox": waiting})

@@ -12,7 +12,7 @@ from relay.commands.receipts import undo_button
 from relay.context import Context
 from relay.messaging.outbox import DeferredReply
 from relay.rules.history import Change, Origin, RuleHistory
-from relay.rules.rule import Rule, id_ranges
+from relay.rules.rule import Rule, format_id_ranges
 
 _MAX_RULES_ANNOUNCED = 10
 _UNATTENDED = {TERMINAL: Text("from the command line", "通过命令行"), API: Text("over the HTTP API", "通过 HTTP 接口")}
@@ -69,7 +69,7 @@ def _format_announcement(context: Context, platforms: Sequence[str], rules: Sequ
         summary = rule_summary(rule, context.options.timezone)
         lines.append(summary if rule.active else Text(f"Removed: {summary.en}", f"已删除：{summary.zh}"))
     if more := rules[_MAX_RULES_ANNOUNCED:]:
-        ids = id_ranges(rule.number for rule in more)
+        ids = format_id_ranges(rule.number for rule in more)
         lines.append(
             Text(f"… and {len(more)} more ({ids.en}): /rules", f"……另有 {len(more)} 条（{ids.zh}）：发「规则」查看")
         )

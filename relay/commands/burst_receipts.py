@@ -14,7 +14,7 @@ from relay.commands.delivery_status import DeliveryStatus
 from relay.commands.receipts import CATCHES_UP, MAX_CONFLICTS, format_conflict, format_delivery, quoted, side_effects
 from relay.context import Context
 from relay.rules.book import RuleBook
-from relay.rules.rule import Rule, id_ranges
+from relay.rules.rule import Rule, format_id_ranges
 from relay.rules.similar import SimilarRules
 from relay.sync.deliveries import load_deliveries
 from relay.sync.plan import OVERFLOW_FILES
@@ -56,7 +56,10 @@ def _format_statuses(statuses: Sequence[DeliveryStatus]) -> Iterator[Text]:
     for status in statuses:
         by_status[format_delivery(status)].append(status)
     for group in by_status.values():
-        ids, shared = id_ranges(status.rule.number for status in group), format_delivery(group[0], many=len(group) > 1)
+        ids, shared = (
+            format_id_ranges(status.rule.number for status in group),
+            format_delivery(group[0], many=len(group) > 1),
+        )
         yield Text(f"{ids.en} {shared.en}.", f"{ids.zh} {shared.zh}。")
 
 

@@ -4,14 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from relay.agents.exposure import withheld
+from relay.agents.exposure import format_withheld
 from relay.agents.team import Agent
 from relay.base.privacy import Audience
 from relay.base.text import Text, format_causes, listed
 from relay.rules.rule import Rule
-from relay.store.hosts import host_off_text
+from relay.store.hosts import format_host_offline
 from relay.sync.deliveries import Delivery, DeliveryState, Place, warning_text
-from relay.sync.plan import AGENTS_FILE, MEMORY_FILE, OVERFLOW_FILES, READERS, SOUL_FILE, belongs_in
+from relay.sync.plan import AGENTS_FILE, LOADED_FILES, MEMORY_FILE, OVERFLOW_FILES, SOUL_FILE, belongs_in
 
 _NOT_TRIED = Text("not written yet", "还没有写入")
 _WITHHELD = Text("gets no private rule; ask /why in a private chat", "收不到私密规则；原因请私聊问我「为什么」")
@@ -40,13 +40,13 @@ class DeliveryStatus:
         behind: dict[str, dict[str, Text]] = defaultdict(dict)
         left_out: dict[str, list[str]] = defaultdict(list)
         for agent in agents:
-            for file in READERS:
+            for file in LOADED_FILES:
                 delivery = read_back.get((agent.host, agent.id, file), Delivery())
                 holds, wanted = rule.number in delivery.numbers, belongs_in(rule, agent, file)
                 current = delivery.state is DeliveryState.DELIVERED and delivery.revision >= revision
                 if (holds or wanted) and not current:
                     behind[agent.label][file] = delivery.remark or (
-                        host_off_text(agent.host) if agent.host_is_off else _NOT_TRIED
+                        format_host_offline(agent.host) if agent.host_is_off else _NOT_TRIED
                     )
                 elif wanted and not holds and file != SOUL_FILE:
                     left_out[agent.label].append(file)
@@ -68,7 +68,7 @@ class DeliveryStatus:
         """Each reason for a gap, with an agent that it holds for."""
         # A group is not told who that is, nor that a bot is open to all.
         for label, reason in self.withheld_from.items():
-            yield withheld(reason) if audience is Audience.OWNER else _WITHHELD, label
+            yield format_withheld(reason) if audience is Audience.OWNER else _WITHHELD, label
         yield from ((cause, label) for label, causes in self.behind.items() for cause in causes.values())
         if self.rule.active:
             yield from ((_NOT_IN_TEAM, one) for one in self.rule.scope if all(one != each.id for each in self.agents))

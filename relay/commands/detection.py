@@ -14,15 +14,15 @@ from relay.base.text import Text, shortened
 from relay.chat.message import Message
 from relay.chat.reply import Reply
 from relay.commands.command import Answer, Request
-from relay.commands.remember import drafts_from, give_rule
+from relay.commands.remember import drafts_from, remember_rule
 from relay.context import Context
 from relay.messaging.offers import offer
 from relay.messaging.outbox import DeferredReply
 from relay.messaging.owners import Owners
-from relay.nlp.corrections.classifier import Verdict, classify, leans_on_context
+from relay.nlp.corrections.classifier import Verdict, classify, depends_on_context
 from relay.rules.private import PrivateTexts
 from relay.rules.proposals import Proposal, Proposals, ProposalSource
-from relay.rules.rule import Rule, checked_wording, fingerprint
+from relay.rules.rule import Rule, fingerprint, validate_rule_text
 
 _MAX_CLASSIFIED_CHARS = 4_000
 _PRIVATE_ASIDE = re.compile(
@@ -72,7 +72,7 @@ def detect(message: Message, names: AgentNames) -> Detection:
     return Detection(classify(words[:_MAX_CLASSIFIED_CHARS], addressed=message.addressed), scope, words)
 
 
-def model_hears_a_rule(model: Model, detection: Detection) -> bool:
+def model_detects_rule(model: Model, detection: Detection) -> bool:
     opinion = model.ask(_CLASSIFY_PROMPT, {"message": detection.words}, _Opinion)
     return bool(opinion and opinion.standing_correction)
 
@@ -81,8 +81,8 @@ def take_correction(request: Request) -> Answer:
     message = request.message
     if not message.addressed:
         return propose(request)
-    if not leans_on_context(request.argument):
-        return give_rule(request, private=_sounds_private(request))
+    if not depends_on_context(request.argument):
+        return remember_rule(request, private=_sounds_private(request))
     if message.quoted:
         return propose(request)
     return request.reply(
@@ -114,7 +114,7 @@ def _source_of(message: Message) -> str:
 def propose(request: Request) -> Answer:
     """Propose the rule to the sender in private. Nothing goes to the group, not even an error."""
     message, words, context = request.message, request.argument, ""
-    if leans_on_context(words):
+    if depends_on_context(words):
         if not message.quoted:
             return None
         context = shortened(masked(message.quoted), 600)
@@ -163,6 +163,6 @@ def compose_proposal(relay_context: Context, numbers: Sequence[int], correction:
 def _reworded(model: Model, correction: str, context: str) -> str | None:
     wording = model.ask(_REWORD_PROMPT, {"correction": correction, "replied_to": context}, _RuleWording)
     try:
-        return checked_wording(wording.rule) if wording and not leans_on_context(wording.rule) else None
+        return validate_rule_text(wording.rule) if wording and not depends_on_context(wording.rule) else None
     except UserError:
         return None

@@ -10,8 +10,8 @@ from relay.commands.acknowledgement import acknowledge, changed, wording_warning
 from relay.commands.command import Answer, Command, Request
 from relay.commands.receipts import quoted
 from relay.messaging.outbox import DeferredReply
-from relay.nlp.dates import deadline_meant
-from relay.rules.rule import RULE_ID, Rule, checked_wording
+from relay.nlp.dates import parse_deadline
+from relay.rules.rule import RULE_ID, Rule, validate_rule_text
 
 _CHANGE_ID = r"[cC]([0-9]{1,9})"
 _OFF = r"(?:off|never|no|取消|关闭|關閉|永久)[.。]?"
@@ -50,7 +50,7 @@ def _edit(request: Request) -> Answer:
     rule, words = request.rule_and_rest()
     if not words:
         raise UsageError(Text(f"Give the new wording: /edit {rule.id} TEXT", f"请写上新内容：修改 {rule.id} 内容"))
-    text = checked_wording(re.sub(r"^(?:改[为為成]|[为為成](?=[:：\s]))[:：\s]*", "", words))
+    text = validate_rule_text(re.sub(r"^(?:改[为為成]|[为為成](?=[:：\s]))[:：\s]*", "", words))
     return _save(request, "edit", replace(rule, text=text), *wording_warnings(request))
 
 
@@ -67,7 +67,7 @@ def _until(request: Request) -> Answer:
     rule, words = request.rule_and_rest()
     if re.fullmatch(_OFF, half_width(words), re.IGNORECASE):
         return _save(request, "until", replace(rule, expires_at=None), Text("It has no end date.", "它不再有期限。"))
-    end = deadline_meant(words, request.context.now().astimezone(request.context.options.timezone))
+    end = parse_deadline(words, request.context.now().astimezone(request.context.options.timezone))
     note = Text(f"It ends on {end:%F at %R}.", f"它将在 {end:%F %R} 到期。")
     return _save(request, "until", replace(rule, expires_at=end), note)
 

@@ -10,7 +10,7 @@ from relay.commands.acknowledgement import is_unattended
 from relay.commands.command import Request
 from relay.commands.receipts import compose_receipt
 from relay.context import Context
-from relay.messaging.offers import MAX_OFFERED
+from relay.messaging.offers import MAX_OFFERED_PROPOSALS
 from relay.messaging.outbox import DeferredReply
 from relay.sync.deliveries import load_deliveries
 from relay.sync.distilled.entry import DistilledEntry, EntryState
@@ -66,7 +66,9 @@ def entries_changed(
     """The receipt for a change to entries. The owners are also told of one that was not made in chat."""
     if is_unattended(request.origin):
         lines = [Text(f"Memory {verb.en} from outside your chats:", f"有人在聊天之外{verb.zh}了记忆：")]
-        lines += [Text.verbatim(f"{entry.id} {entry.text} ({entry.agent})") for entry in entries[:MAX_OFFERED]]
+        lines += [
+            Text.verbatim(f"{entry.id} {entry.text} ({entry.agent})") for entry in entries[:MAX_OFFERED_PROPOSALS]
+        ]
         key = f"entries:{DistilledEntries(request.db).revision()}"
         request.context.notifier.tell_owners(request.db, key, Text.lines(lines))
     numbers = [entry.number for entry in entries]

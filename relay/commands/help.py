@@ -59,7 +59,7 @@ def hint(request: Request) -> Reply | None:
     return request.reply(_ONLY_TEXT if message.private and not message.text else _NOT_A_RULE)
 
 
-def acted_on_already(request: Request) -> Reply | None:
+def reply_to_late_edit(request: Request) -> Reply | None:
     """For a command that was edited after it had changed the rules. A group gets no reply."""
     unchanged = Text(
         "I had acted on that message already, so the edit changed nothing. Send it as a new message.",
@@ -68,7 +68,7 @@ def acted_on_already(request: Request) -> Reply | None:
     return request.reply(unchanged) if request.message.private else None
 
 
-def heard_already(request: Request) -> Reply | None:
+def reply_to_duplicate(request: Request) -> Reply | None:
     """For a command that came through two bots. Only OpenClaw's needs a reply, as it shows whatever is returned."""
     if request.message.same_as and request.message.addressed:
         return request.reply(Text("✓ Heard already, through another bot.", "✓ 已经通过另一个机器人收到了。"))

@@ -20,12 +20,12 @@ class Intent:
     run: Callable[[Request], Answer]
     argument: str = ""
     scope: tuple[str, ...] = ()
-    plainly_for_us: bool = False
+    is_explicit: bool = False
     """Only then is a stranger told no. Whatever else they say in a group is none of our business."""
     for_strangers: bool = False
-    revises: bool = False
+    handles_edits: bool = False
     """The handler accepts an edit of a message that has already changed the rules."""
-    deed: str = ""
+    dedup_action: str = ""
     """Names a change that must not be made again when another bot in the group receives it too."""
 
 
@@ -44,12 +44,14 @@ class Interpreter:
         if found.verdict is Verdict.CORRECTION:
             # An overheard one only proposes, and a repeated proposal is dropped anyway.
             action = "remember" if message.addressed else ""
-            return Intent(take_correction, found.words, found.scope, message.addressed, revises=True, deed=action)
+            return Intent(
+                take_correction, found.words, found.scope, message.addressed, handles_edits=True, dedup_action=action
+            )
         if message.addressed:
-            return Intent(hint, plainly_for_us=True, revises=True)
+            return Intent(hint, is_explicit=True, handles_edits=True)
         return Intent(withdraw_proposals) if message.edited_at else None
 
-    def doubt_about(self, message: Message) -> Detection | None:
+    def unclear_detection(self, message: Message) -> Detection | None:
         names = self._names()
         found = detect(message, names)
         return found if found.verdict is Verdict.UNCLEAR and not self._command_in(message, names) else None

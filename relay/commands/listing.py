@@ -7,7 +7,7 @@ from relay.base.address import TERMINAL
 from relay.base.text import Text, counted, half_width, listed, shortened
 from relay.chat.reply import Reply
 from relay.commands.command import Command, Request
-from relay.rules.rule import MAX_RULE_LENGTH, Rule
+from relay.rules.rule import MAX_RULE_CHARS, Rule
 
 _PAGE_RULES = 20
 _MAX_LISTED_CHARS = 160
@@ -19,14 +19,14 @@ def visible_rules(request: Request, whose: str) -> list[Rule]:
     return [rule for rule in rules if not agent_ids or any(map(rule.applies_to, agent_ids))]
 
 
-def rule_summary(rule: Rule, zone: tzinfo, limit: int = MAX_RULE_LENGTH) -> Text:
+def rule_summary(rule: Rule, zone: tzinfo, limit: int = MAX_RULE_CHARS) -> Text:
     marks = [listed(rule.scope)] if rule.scope else []
     marks += [Text("private", "私密")] * rule.private + [Text("pinned", "置顶")] * rule.pinned
     marks += [Text.verbatim(f"×{rule.count}")] * (rule.count > 1)
     if rule.expires_at:
         end = f"{rule.expires_at.astimezone(zone):%F %R}"
         marks.append(Text(f"until {end}", f"{end} 到期"))
-    return Text.verbatim(f"{rule.id} {shortened(rule.text, limit)}").noting(marks)
+    return Text.verbatim(f"{rule.id} {shortened(rule.text, limit)}").with_notes(marks)
 
 
 def _list_rules(request: Request) -> Reply:
@@ -43,7 +43,7 @@ def _list_rules(request: Request) -> Reply:
             )
         )
     in_terminal = request.message.chat.platform == TERMINAL
-    size, limit = (len(rules), MAX_RULE_LENGTH) if in_terminal else (_PAGE_RULES, _MAX_LISTED_CHARS)
+    size, limit = (len(rules), MAX_RULE_CHARS) if in_terminal else (_PAGE_RULES, _MAX_LISTED_CHARS)
     pages = -(-len(rules) // size)
     page = min(max(page, 1), pages)
     lines = [Text(counted(len(rules), "rule"), f"共 {len(rules)} 条规则")]

@@ -2,13 +2,13 @@
 
 from relay.base.text import Text
 from relay.commands.command import Answer, Command, Request
-from relay.messaging.owners import KNOCKS_PER_HOUR, Owners
+from relay.messaging.owners import MAX_ATTEMPTS_PER_HOUR, Owners
 
 
 def refuse(request: Request) -> Answer:
     """A stranger is told a few times an hour at most, so that nobody can make us flood a chat."""
     context, message = request.context, request.message
-    if Owners(request.db, context.options).knock(message, "refusal", context.now()) > KNOCKS_PER_HOUR:
+    if Owners(request.db, context.options).count_attempt(message, "refusal", context.now()) > MAX_ATTEMPTS_PER_HOUR:
         return None
     return request.reply(
         Text(
@@ -26,10 +26,10 @@ def _pair(request: Request) -> Answer:
     if owners.includes(message):
         owners.pair(request.argument, message, context.now())  # Others may have seen the code, so spend it.
         return request.reply(Text("You are already paired.", "你已经配对过了。"))
-    tries = owners.knock(message, "pair", context.now())
-    if tries > KNOCKS_PER_HOUR:
+    tries = owners.count_attempt(message, "pair", context.now())
+    if tries > MAX_ATTEMPTS_PER_HOUR:
         locked_out = Text("Too many wrong codes. Try again in an hour.", "配对码错误次数太多，请一小时后再试。")
-        return request.reply(locked_out) if tries == KNOCKS_PER_HOUR + 1 else None
+        return request.reply(locked_out) if tries == MAX_ATTEMPTS_PER_HOUR + 1 else None
     earlier_owners = owners.private_chats()
     if not owners.pair(request.argument, message, context.now()):
         return request.reply(

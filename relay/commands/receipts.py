@@ -12,11 +12,11 @@ from relay.context import Context
 from relay.messaging.notifier import Choice
 from relay.rules.book import RuleBook
 from relay.rules.history import Change
-from relay.rules.rule import MAX_RULE_LENGTH, Rule
+from relay.rules.rule import MAX_RULE_CHARS, Rule
 from relay.rules.similar import most_similar
 from relay.sync.copies import copies_of
 from relay.sync.deliveries import CROWDED, Delivery, Place, load_deliveries, warning_text
-from relay.sync.plan import AGENTS_FILE, OVERFLOW_FILES, READERS, SOUL_FILE, belongs_in
+from relay.sync.plan import AGENTS_FILE, LOADED_FILES, OVERFLOW_FILES, SOUL_FILE, belongs_in
 
 CATCHES_UP = Text("The rest follows by itself once that is fixed.", "修好后会自动补上。")
 MAX_CONFLICTS = 3
@@ -57,7 +57,7 @@ def compose_receipt(
         name = Text.verbatim(rule.id) if in_full else quoted(rule, readers)
         lines.append(_headline(change, rule, earlier[rule], name, status))
         if in_full:  # On one line, as the agents get it, so that a wrong rule is seen at once.
-            words = shortened(rule.text, MAX_RULE_LENGTH)
+            words = shortened(rule.text, MAX_RULE_CHARS)
             lines.append(Text(f'"{words}"', f"「{words}」"))
     if more := len(change.rules) - len(named):
         lines.append(Text(f"… and {counted(more, 'more rule')}.", f"……另有 {more} 条。"))
@@ -122,7 +122,7 @@ def side_effects(
     """What making room for the `own` rules, from the change `since` on, did to other rules and the agents' text."""
     known: dict[int, Rule | None] = dict.fromkeys(own)
     for agent in agents:
-        for file in READERS:
+        for file in LOADED_FILES:
             delivery = read_back.get((agent.host, agent.id, file), Delivery())
             if delivery.warnings.get(CROWDED, -1) >= since:
                 yield warning_text(CROWDED, file), agent.label
@@ -146,7 +146,7 @@ def _format_copies(earlier: Mapping[Rule, Rule | None], agents: Sequence[Agent])
 
 def format_conflict(rule: Rule, other: Rule, audience: Audience) -> Text:
     standing = Text("which is private", "它是私密的") if other.private else Text("which is shared", "它不是私密的")
-    name = quoted(other, audience).noting([standing] * (rule.private != other.private))
+    name = quoted(other, audience).with_notes([standing] * (rule.private != other.private))
     return Text(
         f"{rule.id} may repeat or contradict {name.en}. Both stand, unless you /replace {other.id} {rule.id} "
         f"or /same {other.id} {rule.id}.",

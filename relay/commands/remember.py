@@ -11,7 +11,7 @@ from relay.commands.command import Answer, Command, Request
 from relay.commands.delivery_status import why_it_was_missed
 from relay.messaging.outbox import DeferredReply
 from relay.nlp.lists import separate_rules
-from relay.rules.rule import Rule, checked_wording, identity_of
+from relay.rules.rule import Rule, identity_of, validate_rule_text
 from relay.sync.deliveries import load_deliveries
 
 MAX_RULES_PER_MESSAGE = 50
@@ -24,7 +24,7 @@ _PRIVATE_MARK = re.compile(
 )
 
 
-def give_rule(request: Request, *, private: bool = False) -> Answer:
+def remember_rule(request: Request, *, private: bool = False) -> Answer:
     # Wherever the owner put the word, all of the message stays private: the other mistake cannot be taken back.
     argument, marks = _PRIVATE_MARK.subn(r"\1", request.argument)
     scope, said = (request.scope, argument) if request.scope else request.names.split(argument)
@@ -48,7 +48,7 @@ def drafts_from(request: Request, words: str, scope: tuple[str, ...], *, private
             )
         )
     scoped = [(scope, item) if scope or len(items) == 1 else request.names.split(item) for item in items]
-    drafts = [Rule(0, checked_wording(text), own_scope, private) for own_scope, text in scoped]
+    drafts = [Rule(0, validate_rule_text(text), own_scope, private) for own_scope, text in scoped]
     return list({identity_of(draft): draft for draft in drafts}.values())
 
 
@@ -103,7 +103,7 @@ REMEMBER = Command(
     ("记住", "記住"),
     _TEXT,
     Text("Give every agent a rule", "让每个 Agent 记住一条规则"),
-    give_rule,
+    remember_rule,
     takes_text=True,
 )
 PRIVATE = Command(
@@ -111,6 +111,6 @@ PRIVATE = Command(
     ("私下记住", "私下記住"),
     _TEXT,
     Text("Give a rule that stays out of groups", "记一条不会出现在群里的规则"),
-    lambda request: give_rule(request, private=True),
+    lambda request: remember_rule(request, private=True),
     takes_text=True,
 )

@@ -19,7 +19,7 @@ from relay.files.markdown import FRONT_MATTER, MAX_LINES_AND_CELLS
 from relay.files.outline import COMMONMARK, Element, outline_of
 from relay.nlp.corrections.classifier import Verdict, classify
 from relay.rules.history import RuleHistory
-from relay.rules.rule import MAX_ACTIVE_RULES, MAX_RULE_LENGTH, RULE_ID, Rule, checked_wording
+from relay.rules.rule import MAX_ACTIVE_RULES, MAX_RULE_CHARS, RULE_ID, Rule, validate_rule_text
 
 _RULE_HEADING = re.compile(
     r"\brules?\b|correction|preference|guideline|convention|standing|red line|do'?s and don|don'?ts|\bnever\b"
@@ -88,7 +88,7 @@ class ImportedRules:
         if len(self.rules) >= MAX_ACTIVE_RULES:
             raise UsageError(_TOO_MANY_RULES)
         try:
-            self.rules.append(replace(rule, text=checked_wording(rule.text)))
+            self.rules.append(replace(rule, text=validate_rule_text(rule.text)))
         except UserError as error:
             words = shortened(masked(rule.text[:2_000]), 40)
             self.skipped.append(Text(f'"{words}": {error.text.en}', f"「{words}」：{error.text.zh}"))
@@ -214,7 +214,7 @@ def _with_lead_in(lead_in: str, item: str) -> str:
 @lru_cache(maxsize=1)  # Each item of a list asks again.
 def _ban_in(lead_in: str) -> str:
     label = lead_in.strip("*:： ")
-    return label[:MAX_RULE_LENGTH] if _BANNING.search(label) else ""
+    return label[:MAX_RULE_CHARS] if _BANNING.search(label) else ""
 
 
 def _folded(words: str) -> str:

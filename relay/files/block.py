@@ -69,7 +69,7 @@ def rule_line(rule: _RuleLike) -> str:
     return f"- {text} ({rule.id})"
 
 
-def wording_in(line: re.Match[str]) -> str:
+def rule_text_in(line: re.Match[str]) -> str:
     """The rule's text, given a match of RULE_LINE."""
     return _ESCAPED_OPENING.sub(r"\1", line["text"]).replace("&lt;!--", "<!--")
 

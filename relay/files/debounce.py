@@ -15,7 +15,7 @@ _POLL_SECONDS = 0.01
 _own_writes: deque[tuple[Path, int, float]] = deque(maxlen=1024)
 
 
-def wait_until_still(path: Path, content: bytes | None) -> None:
+def wait_until_stable(path: Path, content: bytes | None) -> None:
     """Return once the file, just read as `content`, has been left alone for a while, or raise FileChanged."""
     state = _state(path)
     if (state[1] if state else None) != (None if content is None else len(content)):

@@ -11,7 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from relay.files.debounce import wait_until_still
+from relay.files.debounce import wait_until_stable
 from relay.files.errors import FileChanged
 from relay.files.signature import Signature, signature_of
 
@@ -69,7 +69,7 @@ class _ReplacedFile:
         with os.fdopen(os.open(self.path, os.O_RDWR | os.O_APPEND | os.O_NOFOLLOW), "r+b") as file:
             live = file.read()
             if not last_chance:
-                wait_until_still(self.path, live)
+                wait_until_stable(self.path, live)
             untouched = live == self.new_content
             if appended:
                 addition = content[len(self.carried) :]

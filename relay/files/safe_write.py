@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from relay.base.errors import UserError
 from relay.base.text import Text
-from relay.files.debounce import record_own_write, wait_until_still
+from relay.files.debounce import record_own_write, wait_until_stable
 from relay.files.errors import MAX_FILE_BYTES, FileBusy, FileChanged
 from relay.files.git_activity import git_busy_reason
 from relay.files.late_writes import is_open_for_writing, late_write_guard
@@ -89,7 +89,7 @@ def edit_file(
             if (after := change(file)) is None:
                 return False, ()
             if after == (file.content or b""):
-                remove_spare(path)
+                remove_temp_file(path)
                 return False, file.signature
             swap(path, file.content, after)
             if not repeat:
@@ -102,7 +102,7 @@ def edit_file(
 def replacing(path: Path, before: bytes, after: bytes) -> Iterator[int]:
     """Guards a replacement, by us or by the plugin, against those who are writing the file. Yields its descriptor."""
     wait_for_git(path)
-    wait_until_still(path, before)
+    wait_until_stable(path, before)
     try:
         with ExitStack() as opened:
             old = os.open(path, _READ_FLAGS)
@@ -157,11 +157,11 @@ def _swap(path: Path, old: int, before: bytes, after: bytes) -> None:
                 os.replace(temp, path)  # noqa: PTH105
             raise FileChanged
     finally:
-        remove_spare(path)
+        remove_temp_file(path)
         os.close(new)
 
 
-def remove_spare(path: Path) -> None:
+def remove_temp_file(path: Path) -> None:
     """Removes the file's temporary copy, including one that a crash has left."""
     with suppress(OSError):
         os.unlink(_temp_path(path))  # noqa: PTH108
@@ -210,7 +210,7 @@ def create_file(path: Path, content: bytes, mode: Callable[[int], int] = lambda 
     except FileExistsError as error:
         raise FileChanged from error
     finally:
-        remove_spare(path)
+        remove_temp_file(path)
         os.close(new)
     record_own_write(path, content)
 
@@ -271,7 +271,7 @@ def too_large(name: str) -> UserError:
     return UserError(Text(f"{name} is over the 2 MB limit; shorten it", f"{name} 超过 2 MB 上限；请精简"))
 
 
-def explained(error: UserError | OSError, name: str) -> Text:
+def format_write_error(error: UserError | OSError, name: str) -> Text:
     if isinstance(error, UserError):
         return error.text
     if isinstance(error, PermissionError):

@@ -52,7 +52,7 @@ class Deduplicator:
     def prune(self, before: datetime) -> None:
         self._db.execute(messages.delete().where(messages.c.received_at < before))
 
-    def is_second_hearing(self, message: Message, words: str) -> bool:
+    def is_cross_bot_duplicate(self, message: Message, words: str) -> bool:
         """Whether another bot in the group, which gets other ids for messages, has received this text more often."""
         if message.private or message.edited_at:
             return False

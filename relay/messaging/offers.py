@@ -7,21 +7,21 @@ from relay.chat.reply import Reply
 from relay.messaging.notifier import Notifier
 from relay.rules.proposals import Proposal
 
-MAX_OFFERED = 20
+MAX_OFFERED_PROPOSALS = 20
 
 
-def proposal_line(proposal: Proposal, limit: int = 1_000) -> Text:
+def format_proposal(proposal: Proposal, limit: int = 1_000) -> Text:
     """Whole by default: an owner must see all that they say yes to."""
     notes = [listed(proposal.scope)] if proposal.scope else []
     if proposal.once_approved.private:
         notes.append(Text("private", "私密"))
-    return Text.verbatim(f"{proposal.id} {shortened(proposal.text, limit)}").noting(notes)
+    return Text.verbatim(f"{proposal.id} {shortened(proposal.text, limit)}").with_notes(notes)
 
 
 def offer(notifier: Notifier, opening: Text, proposals: Sequence[Proposal]) -> Reply:
-    shown, more = proposals[:MAX_OFFERED], len(proposals[MAX_OFFERED:])
+    shown, more = proposals[:MAX_OFFERED_PROPOSALS], len(proposals[MAX_OFFERED_PROPOSALS:])
     first, last = shown[0], shown[-1]
-    lines = [opening, *map(proposal_line, shown)]
+    lines = [opening, *map(format_proposal, shown)]
     if more:
         lines.append(Text(f"{more} more follow these: /proposals", f"处理完这些，还有 {more} 条：发「建议」查看"))
     lines.append(Text(f"Answer /yes {first.id} or /no {first.id}.", f"回复「同意 {first.id}」或「忽略 {first.id}」。"))

@@ -98,7 +98,7 @@ class Outbox:
         sent = select(func.max(outbox.c.posted_at)).where(outbox.c.state == SENT, outbox.c.key.startswith(key_prefix))
         return self._db.execute(sent).scalar()
 
-    def troubled(self, since: datetime) -> list[OutboxMessage]:
+    def recent_failures(self, since: datetime) -> list[OutboxMessage]:
         """For each chat, the newest message that was tried, if that try failed."""
         tried = (outbox.c.posted_at >= since) & ((outbox.c.state == SENT) | outbox.c.problem.is_not(None))
         newest = select(func.max(outbox.c.id)).where(tried).group_by(outbox.c.chat)
@@ -160,7 +160,7 @@ class Outbox:
     def prune(self, before: datetime) -> None:
         self._db.execute(outbox.delete().where(outbox.c.state != WAITING, outbox.c.posted_at < before))
 
-    def note_move(self, old: Chat, new_id: str) -> None:
+    def record_chat_move(self, old: Chat, new_id: str) -> None:
         put(self._db, chat_moves, [{"platform": old.platform, "old_id": old.id, "new_id": new_id}])
 
     def current_address(self, chat: Chat) -> Chat:

@@ -16,7 +16,7 @@ from relay.store.hosts import all_hosts
 from relay.store.tables.chats import contacts, knocks, owners, pairing_codes
 
 CODE_LIFETIME = timedelta(minutes=15)
-KNOCKS_PER_HOUR = 5
+MAX_ATTEMPTS_PER_HOUR = 5
 # Hosts' clocks may differ by this much. What lies further ahead was stored under a wrong clock.
 _MAX_CLOCK_SKEW = timedelta(minutes=15)
 
@@ -66,7 +66,7 @@ class Owners:
         if message.chat.platform == OPENCLAW:
             self._db.execute(contacts.delete().filter_by(sender=message.sender_id))
 
-    def note_contact(self, message: Message, now: datetime) -> None:
+    def record_contact(self, message: Message, now: datetime) -> None:
         """Call it for an owner's message. Agents can speak in the web chat too, so that is never a contact."""
         if message.chat.platform == OPENCLAW and message.private and message.chat.id != WEB_CHAT:
             put(self._db, contacts, [{"sender": message.sender_id, "chat": str(message.chat), "seen_at": now}])
@@ -94,14 +94,14 @@ class Owners:
         put(self._db, owners, [{**owner, "paired_at": message.sent_at}])
         return True
 
-    def knock(self, message: Message, kind: str, now: datetime) -> int:
+    def count_attempt(self, message: Message, kind: str, now: datetime) -> int:
         """Count a stranger's attempt, and return how many of this kind they have made within the hour."""
         who = {"sender": f"{message.chat.platform}:{message.sender_id}", "kind": kind}
         self._db.execute(
             knocks.delete().where((knocks.c.at <= now - timedelta(hours=1)) | (knocks.c.at > now + _MAX_CLOCK_SKEW))
         )
         earlier: int = self._db.execute(select(func.count(knocks.c.id)).filter_by(**who)).scalar_one()
-        if earlier <= KNOCKS_PER_HOUR:
+        if earlier <= MAX_ATTEMPTS_PER_HOUR:
             self._db.execute(knocks.insert(), {**who, "at": now})
         return earlier + 1
 

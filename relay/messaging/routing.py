@@ -27,7 +27,7 @@ def release_leases(db: Connection, platform: str, host: str) -> None:
     db.execute(outbox.update().where(waiting, theirs).values(leased_by=None))
 
 
-def only_others_reach(db: Connection, chats: Iterable[Chat], host: str, platforms: Collection[str]) -> set[Chat]:
+def chats_of_other_hosts(db: Connection, chats: Iterable[Chat], host: str, platforms: Collection[str]) -> set[Chat]:
     """The chats that only other hosts can reach. One that none can is left out: whoever tries it reports the error."""
     if not (others := [other for other in all_hosts(db) if other.id != host]):
         return set()

@@ -28,7 +28,7 @@ _WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 
 
-def day_meant(written: str, today: date) -> date:
+def parse_day(written: str, today: date) -> date:
     """Parses a day. Empty text means yesterday; a date without a year means the last such date."""
     words = half_width(written).strip(" .。").lower()
     if words in _DAYS_AGO:
@@ -43,7 +43,7 @@ def day_meant(written: str, today: date) -> date:
     )
 
 
-def deadline_meant(written: str, now: datetime) -> datetime:
+def parse_deadline(written: str, now: datetime) -> datetime:
     """Parses a deadline: a duration from now, or a day, which means its end."""
     words, today = half_width(written).strip(" .。").lower(), now.date()
     for unit, length in _UNITS.items():

@@ -65,7 +65,7 @@ class RuleBook:
                 return rule.repeated()
         return draft
 
-    def has_had(self, text: str) -> bool:
+    def ever_had(self, text: str) -> bool:
         return self._db.execute(select(rules.c.number).filter_by(fingerprint=fingerprint(text))).first() is not None
 
     def unknown(self, imported: Iterable[Rule]) -> list[Rule]:

@@ -70,7 +70,7 @@ class Proposals:
         )
         if proposal.source is ProposalSource.HEARD:
             same = same.where(self._is_waiting, proposals.c.scope == ",".join(proposal.scope))
-        elif book.has_had(proposal.text):
+        elif book.ever_had(proposal.text):
             return None
         # Entries are de-duplicated where they are stored.
         if proposal.source is not ProposalSource.UNVERIFIED and self._db.execute(same.limit(1)).first():

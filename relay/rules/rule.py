@@ -11,7 +11,7 @@ from relay.base.errors import UsageError
 from relay.base.redaction import holds_credential
 from relay.base.text import Text, listed
 
-MAX_RULE_LENGTH = 1_000
+MAX_RULE_CHARS = 1_000
 MAX_ACTIVE_RULES = 10_000
 _PIN_AT_COUNT = 3
 
@@ -47,7 +47,7 @@ class Rule:
         return not self.scope or agent_id in self.scope
 
 
-def checked_wording(typed: str) -> str:
+def validate_rule_text(typed: str) -> str:
     """The cleaned text to store. Raises UsageError with the reason if it cannot be a rule."""
     text = _INVISIBLE.sub("", typed).replace("\r\n", "\n").strip()
     if _UNDECODED.search(text):
@@ -59,12 +59,12 @@ def checked_wording(typed: str) -> str:
                 "规则是空的。请把内容写在后面，例如：记住：对外内容不要用表情",
             )
         )
-    if len(text) > MAX_RULE_LENGTH:
+    if len(text) > MAX_RULE_CHARS:
         raise UsageError(
             Text(
                 f"Not saved: that is too long at {len(text):,} characters, and the limit for a rule is "
-                f"{MAX_RULE_LENGTH:,}. Shorten it, or give it as several rules.",
-                f"没有保存：这条有 {len(text):,} 个字符，太长了，上限是 {MAX_RULE_LENGTH:,}。请精简或拆成几条。",
+                f"{MAX_RULE_CHARS:,}. Shorten it, or give it as several rules.",
+                f"没有保存：这条有 {len(text):,} 个字符，太长了，上限是 {MAX_RULE_CHARS:,}。请精简或拆成几条。",
             )
         )
     if holds_credential(text):
@@ -79,7 +79,7 @@ def checked_wording(typed: str) -> str:
     return text
 
 
-def id_ranges(numbers: Iterable[int]) -> Text:
+def format_id_ranges(numbers: Iterable[int]) -> Text:
     """All these rule numbers as ranges, such as `R1–R40, R43`."""
     indexed = enumerate(sorted(set(numbers)))
     runs = [[number for _, number in run] for _, run in groupby(indexed, lambda pair: pair[1] - pair[0])]

@@ -11,7 +11,14 @@ from sqlalchemy.exc import DBAPIError
 
 from relay.base.errors import UserError
 from relay.base.text import Text
-from relay.store.advisory import DUTY, NEWS, SERVING, SILENCE_SECONDS, end_silent_holders, key_of
+from relay.store.advisory import (
+    NOTIFY_CHANNEL,
+    PLATFORM_LOCK,
+    SERVING_LOCK,
+    SILENCE_SECONDS,
+    end_silent_holders,
+    key_of,
+)
 from relay.store.database import Database
 
 _HEARTBEAT_SECONDS = 1.0
@@ -77,17 +84,17 @@ class AdvisoryLocks:
         session.autocommit, session.prepare_threshold = True, None
         session.execute(f"SET idle_session_timeout = '{SILENCE_SECONDS}s'")
         # PostgreSQL lets a user end only its own sessions, so all hosts must share one database user.
-        session.execute(end_silent_holders(SERVING))
-        if not take(SERVING, self._host):
+        session.execute(end_silent_holders(SERVING_LOCK))
+        if not take(SERVING_LOCK, self._host):
             return
         self.sessions += 1
         self._present.set()
-        session.execute(f"LISTEN {NEWS}")
+        session.execute(f"LISTEN {NOTIFY_CHANNEL}")
         held: frozenset[str] = frozenset()
         while not self._stopping.is_set():
             asked_at, before = time.monotonic(), held
-            session.execute(end_silent_holders(SERVING))  # Our own sign of life too.
-            held |= {platform for platform in self._platforms if platform not in held and take(DUTY, platform)}
+            session.execute(end_silent_holders(SERVING_LOCK))  # Our own sign of life too.
+            held |= {platform for platform in self._platforms if platform not in held and take(PLATFORM_LOCK, platform)}
             self._held = (held, asked_at)
             if held != before:
                 self._on_change()

@@ -100,7 +100,7 @@ class AdapterSupervisor:
         await self._note(False, cause)
 
     async def chat_moved(self, old: Chat, new_id: str) -> None:
-        await transact(self._context.database.write, lambda db: Outbox(db).note_move(old, new_id))
+        await transact(self._context.database.write, lambda db: Outbox(db).record_chat_move(old, new_id))
 
     async def _note(self, up: bool, remark: Text | None) -> None:
         if self._noted != (up, remark):

@@ -167,7 +167,7 @@ class Dispatcher:
             await self._send_once(adapter, message, outgoing)
         except ChatMoved as moved:
             new_id = moved.new_id
-            await self._write(lambda box: box.note_move(outgoing.chat, new_id))
+            await self._write(lambda box: box.record_chat_move(outgoing.chat, new_id))
             followed = replace(outgoing, chat=replace(outgoing.chat, id=new_id), reply_handle="")
             await self._send_once(adapter, message, followed)
 

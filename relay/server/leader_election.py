@@ -11,7 +11,7 @@ from sqlalchemy import Connection
 
 from relay.base.address import API, OPENCLAW, Chat
 from relay.context import Context
-from relay.messaging.routing import claim_window, host_of_window, only_others_reach, release_leases
+from relay.messaging.routing import chats_of_other_hosts, claim_window, host_of_window, release_leases
 from relay.server.transactions import transact
 from relay.store.hosts import register_host
 
@@ -98,7 +98,7 @@ class LeaderElection:
 
     def _theirs(self, chats: Iterable[Chat]) -> set[Chat]:
         with self._database.read() as db:
-            return only_others_reach(db, chats, self._options.host, self._platforms)
+            return chats_of_other_hosts(db, chats, self._options.host, self._platforms)
 
     async def _register(self, sessions: int) -> None:
         def store(db: Connection) -> None:

@@ -158,7 +158,7 @@ class Service:
             await self._threads.write_files(self._report_team_problems)
         if self._last_answer != answered_before:
             await asyncio.sleep(_BURST_FILE_SECONDS)
-        return _FILE_RECHECK_SECONDS if self._context.sync.is_stirring else _FILE_POLL_SECONDS
+        return _FILE_RECHECK_SECONDS if self._context.sync.has_pending_change else _FILE_POLL_SECONDS
 
     def _report_team_problems(self) -> None:
         problems, today = self._context.team.problems, self._context.now().date()

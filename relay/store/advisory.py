@@ -4,10 +4,10 @@ import zlib
 
 # The first half of a lock's key. The second is `key_of` a host's or a platform's name.
 WRITE_LOCK = 1769001
-SERVING = 1769002
-DUTY = 1769003
+SERVING_LOCK = 1769002
+PLATFORM_LOCK = 1769003
 
-NEWS = "sayonce"
+NOTIFY_CHANNEL = "sayonce"
 """Every write notifies it."""
 SILENCE_SECONDS = 6
 """A host loses its locks once it has been silent for this long."""

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, select, text
 
 from relay.base.errors import UsageError, UserError
 from relay.base.text import Text, listed
-from relay.store.advisory import DUTY, SERVING, key_of
+from relay.store.advisory import PLATFORM_LOCK, SERVING_LOCK, key_of
 from relay.store.database import Database, is_shared, put
 from relay.store.tables.chats import connections
 from relay.store.tables.hosts import host_days, hosts, windows
@@ -33,7 +33,7 @@ class Host:
     reached: int
     """The rules' revision at which it last tried every file."""
     serving: bool
-    duties: tuple[str, ...]
+    running_platforms: tuple[str, ...]
     """The platforms that it is running now."""
 
 
@@ -44,8 +44,10 @@ def all_hosts(db: Connection) -> tuple[Host, ...]:
     sessions = {(kind, key): session for kind, key, session in db.execute(_LOCKS)}
     found = []
     for row in db.execute(_ALL):
-        session = sessions.get((SERVING, key_of(row.id)))
-        running = tuple(one for one in row.platforms if session and sessions.get((DUTY, key_of(one))) == session)
+        session = sessions.get((SERVING_LOCK, key_of(row.id)))
+        running = tuple(
+            one for one in row.platforms if session and sessions.get((PLATFORM_LOCK, key_of(one))) == session
+        )
         owners = tuple(map(tuple, row.owners))
         found.append(Host(row.id, tuple(row.platforms), owners, row.reached, session is not None, running))
     return tuple(found)
@@ -83,7 +85,7 @@ def forget_host(db: Connection, name: str) -> None:
         db.execute(table.delete().filter_by(host=name))
 
 
-def note_reached(db: Connection, host: str, revision: int) -> None:
+def record_reached(db: Connection, host: str, revision: int) -> None:
     db.execute(hosts.update().filter_by(id=host).values(reached=revision))
 
 
@@ -97,5 +99,5 @@ def wait_for_others(database: Database, host: str, seconds: float, is_done: Call
         time.sleep(max(_MIN_POLL_SECONDS, seconds / 200))
 
 
-def host_off_text(host: str) -> Text:
+def format_host_offline(host: str) -> Text:
     return Text(f"{host} is off, or not running `sayonce serve`", f"主机 {host} 不在线，或没有运行 `sayonce serve`")

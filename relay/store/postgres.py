@@ -13,7 +13,7 @@ from sqlalchemy.schema import CreateColumn
 from sqlalchemy.sql.compiler import DDLCompiler
 
 from relay.base.text import Text
-from relay.store.advisory import NEWS, SILENCE_SECONDS, WRITE_LOCK, end_silent_holders
+from relay.store.advisory import NOTIFY_CHANNEL, SILENCE_SECONDS, WRITE_LOCK, end_silent_holders
 
 # Without these, a call on a link that has silently died waits for a quarter of an hour.
 _CLIENT_TIMEOUTS = {
@@ -44,7 +44,7 @@ _LOCK = f"""
     SET LOCAL lock_timeout = '{_WRITE_TIMEOUT_SECONDS}s'
 """
 # Only a write that changed something notifies, or the hosts would keep each other awake.
-_NOTIFY_HOSTS = f"SELECT pg_notify('{NEWS}', '') WHERE pg_current_xact_id_if_assigned() IS NOT NULL"
+_NOTIFY_HOSTS = f"SELECT pg_notify('{NOTIFY_CHANNEL}', '') WHERE pg_current_xact_id_if_assigned() IS NOT NULL"
 _TOO_LARGE = "54000"
 _READ_ONLY = "25006"
 _NO_PRIVILEGE = "42501"

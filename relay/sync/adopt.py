@@ -9,12 +9,12 @@ from sqlalchemy import Connection
 from relay.agents.team import Agent
 from relay.base.errors import UserError
 from relay.base.text import Text
-from relay.files.block import RULE_LINE, wording_in
+from relay.files.block import RULE_LINE, rule_text_in
 from relay.files.document import Document
 from relay.files.safe_write import read_file
 from relay.rules.rule import Rule
 from relay.sync.identity import adopt_identities, load_identity
-from relay.sync.plan import MEMORY_FILE, OVERFLOW_FILES, PRIVATE_FILES, READERS
+from relay.sync.plan import LOADED_FILES, MEMORY_FILE, OVERFLOW_FILES, PRIVATE_FILES
 
 
 def adopt_blocks(db: Connection, agents: Sequence[Agent]) -> list[Rule]:
@@ -23,14 +23,14 @@ def adopt_blocks(db: Connection, agents: Sequence[Agent]) -> list[Rule]:
     others, everyone = set[str](), set[str]()
     holders: dict[tuple[int, str], set[tuple[str, str]]] = defaultdict(set)
     for agent in agents:
-        for file in (*READERS, *OVERFLOW_FILES):
+        for file in (*LOADED_FILES, *OVERFLOW_FILES):
             with suppress(UserError, OSError):
                 document = Document.parse(read_file(agent.workspace / file).content or b"")
                 everyone |= {agent.id} if file == MEMORY_FILE or document.lines else set()
                 if unknown := document.identities - known:
                     others |= unknown
                     for line in filter(None, map(RULE_LINE.fullmatch, document.lines)):
-                        holders[int(line["number"]), wording_in(line)].add((agent.id, file))
+                        holders[int(line["number"]), rule_text_in(line)].add((agent.id, file))
     if not others:
         raise UserError(Text("No file holds rules from another database.", "没有文件含有来自其他数据库的规则。"))
     adopted: list[Rule] = []

@@ -15,7 +15,7 @@ from relay.base.clock import Clock
 from relay.base.errors import UserError
 from relay.base.options import Options
 from relay.base.text import Text, format_cause, listed
-from relay.files.block import RULE_LINE, rule_line, wording_in
+from relay.files.block import RULE_LINE, rule_line, rule_text_in
 from relay.files.document import Document
 from relay.files.git_activity import CONFLICT_MARKERS
 from relay.files.own_files import write_atomically
@@ -23,7 +23,7 @@ from relay.messaging.notifier import Notifier
 from relay.messaging.offers import offer
 from relay.rules.book import RuleBook
 from relay.rules.proposals import Proposal, Proposals, ProposalSource
-from relay.rules.rule import checked_wording
+from relay.rules.rule import validate_rule_text
 from relay.store.database import put
 from relay.store.tables.workspaces import memory_copies
 from relay.sync.deliveries import CROWDED, Delivery, warning_text
@@ -84,7 +84,7 @@ class DriftMonitor:
         for task, document in documents:
             for line in _lines_not_ours(book, task, document):
                 with suppress(UserError):
-                    found_in[checked_wording(line)].append(task)
+                    found_in[validate_rule_text(line)].append(task)
         made: list[Proposal] = []
         for text, tasks in found_in.items():
             scope = {task.agent.id for task in tasks}
@@ -109,11 +109,11 @@ def _lines_not_ours(book: RuleBook, task: WriteTask, document: Document) -> Iter
     expected = set(task.block.lines)
     for line in filter(None, (RULE_LINE.fullmatch(line) for line in document.lines if line not in expected)):
         if not was_ours(book, line[0]):
-            yield wording_in(line)
+            yield rule_text_in(line)
 
 
 def was_ours(book: RuleBook, line: str) -> bool:
     """Whether we may have written this rule line: for any version of its rule, or before the rule was renumbered."""
     found = RULE_LINE.fullmatch(line)
     assert found is not None
-    return line in map(rule_line, book.history.versions(int(found["number"]))) or book.has_had(wording_in(found))
+    return line in map(rule_line, book.history.versions(int(found["number"]))) or book.ever_had(rule_text_in(found))

@@ -21,7 +21,7 @@ MORE_RULES = "sayonce/rules.md"
 MORE_PRIVATE_RULES = "sayonce/private-rules.md"
 
 # OpenClaw loads MEMORY.md only in private chats, and the other two in group and cron runs as well.
-READERS = {AGENTS_FILE: Audience.SHARED, MEMORY_FILE: Audience.OWNER, SOUL_FILE: Audience.SHARED}
+LOADED_FILES = {AGENTS_FILE: Audience.SHARED, MEMORY_FILE: Audience.OWNER, SOUL_FILE: Audience.SHARED}
 OVERFLOW_FILES = (MORE_RULES, MORE_PRIVATE_RULES)
 PRIVATE_FILES = (MEMORY_FILE, MORE_PRIVATE_RULES)
 

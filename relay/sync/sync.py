@@ -19,14 +19,14 @@ from relay.files.block import ENTRY_LINE
 from relay.rules.book import RuleBook
 from relay.rules.private import PrivateTexts
 from relay.store.database import Database
-from relay.store.hosts import note_reached, wait_for_others
+from relay.store.hosts import record_reached, wait_for_others
 from relay.sync.deliveries import Delivery, DeliveryState, Place, load_deliveries, store_deliveries
 from relay.sync.distilled.block import block_lines, entry_line
 from relay.sync.distilled.entry import EntryState
 from relay.sync.distilled.store import DistilledEntries
 from relay.sync.drift import DriftMonitor, was_ours
 from relay.sync.identity import Identity, load_identity
-from relay.sync.plan import AGENTS_FILE, MEMORY_FILE, OVERFLOW_FILES, READERS, SOUL_FILE, Block, Planner
+from relay.sync.plan import AGENTS_FILE, LOADED_FILES, MEMORY_FILE, OVERFLOW_FILES, SOUL_FILE, Block, Planner
 from relay.sync.watched import WatchedFile, files_of
 from relay.sync.writer import BlockWriter, WriteResult, WriteTask, failed_delivery
 
@@ -63,12 +63,12 @@ class Sync:
     def run(self) -> None:
         """Write whatever is out of date. While nothing is, this costs three queries and one `stat` a file."""
         with self._lock:
-            self._run(READERS)
+            self._run(LOADED_FILES)
 
     @property
-    def is_stirring(self) -> bool:
+    def has_pending_change(self) -> bool:
         """Whether someone has changed a file. The next run repairs it if it has stopped changing."""
-        return any(watched.is_stirring for watched in self._watched)
+        return any(watched.has_pending_change for watched in self._watched)
 
     def write_overflow(self) -> None:
         """Write the overflow files. They can be large and are seldom read, so receipts do not wait for them."""
@@ -79,14 +79,14 @@ class Sync:
         """Return once every file that agents load has been tried at this revision or a later one."""
         with self._lock:
             if self._synced_revision < revision:
-                self._run(READERS)
+                self._run(LOADED_FILES)
         wait_for_others(self._database, self._host, _HOSTS_TIMEOUT_SECONDS, lambda _, host: host.reached >= revision)
 
     def withdraw(self) -> None:
         """Take our blocks out of every file. This instance writes none again."""
         with self._lock:
             self._withdrawing, self._agents = True, ()
-            self._run((*READERS, *OVERFLOW_FILES))
+            self._run((*LOADED_FILES, *OVERFLOW_FILES))
 
     def close(self) -> None:
         self._workers.shutdown()
@@ -104,10 +104,10 @@ class Sync:
                 known = (load_identity(db), load_deliveries(db)) if due else None
             if known:
                 self._update(due, *known)
-        if files is READERS and self._synced_revision != revision:
+        if files is LOADED_FILES and self._synced_revision != revision:
             if self._database.shared:
                 with self._database.write() as db:
-                    note_reached(db, self._host, revision)
+                    record_reached(db, self._host, revision)
             self._synced_revision = revision
 
     def _catch_up_distilled(self, db: Connection) -> None:
@@ -149,7 +149,7 @@ class Sync:
         results = [(watched, task, outcomes[task.path]) for watched, task in zip(due, tasks, strict=True)]
         self._record(results, stored, changed_by_others)
         for watched, task, outcome in results:
-            watched.dealt_with(revision, task.block, outcome)
+            watched.record_result(revision, task.block, outcome)
 
     def _was_ours(self, line: str) -> bool:
         if line in self._planner.lines:

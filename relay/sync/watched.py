@@ -10,7 +10,7 @@ from pathlib import Path
 from relay.agents.team import Agent
 from relay.files.signature import Signature, signature
 from relay.sync.deliveries import DeliveryState
-from relay.sync.plan import OVERFLOW_FILES, READERS, Block
+from relay.sync.plan import LOADED_FILES, OVERFLOW_FILES, Block
 from relay.sync.writer import WriteResult
 
 _RETRY_SECONDS = 3.0
@@ -45,13 +45,13 @@ class WatchedFile:
         return has_settled and not in_loop
 
     @property
-    def is_stirring(self) -> bool:
+    def has_pending_change(self) -> bool:
         return self._last_polled not in (None, self.signature)
 
     def is_untouched(self) -> bool:
         return signature(self.path) == self.signature
 
-    def dealt_with(self, revision: int, block: Block, outcome: WriteResult) -> None:
+    def record_result(self, revision: int, block: Block, outcome: WriteResult) -> None:
         if outcome.wrote and revision == self.revision:
             self._repairs.append(time.monotonic())
         self.block = block if outcome.delivery.state is DeliveryState.DELIVERED else None
@@ -68,6 +68,6 @@ def workspaces_of(agents: Iterable[Agent]) -> dict[Path, list[Agent]]:
 
 
 def files_of(agents: Iterable[Agent]) -> list[WatchedFile]:
-    files = (*READERS, *OVERFLOW_FILES)
+    files = (*LOADED_FILES, *OVERFLOW_FILES)
     folders = workspaces_of(agents).items()
     return [WatchedFile(file, folder, folder / file, sharers) for folder, sharers in folders for file in files]

@@ -13,12 +13,12 @@ from relay.base.redaction import holds_credential
 from relay.base.text import Text, utf16_length
 from relay.files import safe_write
 from relay.files.block import ENTRY_LINE, RULE_LINE
-from relay.files.debounce import wait_until_still
+from relay.files.debounce import wait_until_stable
 from relay.files.document import Document
 from relay.files.errors import MAX_FILE_BYTES, FileBusy, FileChanged
 from relay.files.git_activity import conflicts_in
 from relay.files.signature import Signature, signature
-from relay.rules.rule import MAX_RULE_LENGTH
+from relay.rules.rule import MAX_RULE_CHARS
 from relay.sync.deliveries import CROWDED, Delivery, DeliveryState
 from relay.sync.distilled.block import as_plain_text
 from relay.sync.identity import Identity
@@ -82,7 +82,7 @@ class BlockWriter:
             if before and before == written:
                 return None
             if before is not None or task.last.numbers:
-                wait_until_still(task.path, before)
+                wait_until_stable(task.path, before)
             document = Document.parse(before or b"")
             if not outcome.wrote:
                 outcome.found = document
@@ -151,11 +151,11 @@ class BlockWriter:
 
 
 def failed_delivery(task: WriteTask, error: UserError | OSError) -> Delivery:
-    return replace(task.last, state=DeliveryState.FAILED, remark=safe_write.explained(error, task.file))
+    return replace(task.last, state=DeliveryState.FAILED, remark=safe_write.format_write_error(error, task.file))
 
 
 def _can_be_proposed(words: str) -> bool:
-    return len(words) <= MAX_RULE_LENGTH and not holds_credential(words)
+    return len(words) <= MAX_RULE_CHARS and not holds_credential(words)
 
 
 def _exceeds_prompt_limit(content: bytes, document: Document, task: WriteTask) -> bool:

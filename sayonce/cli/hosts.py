@@ -14,7 +14,7 @@ from sayonce.config.save import save, variable_for
 from sayonce.terminal.terminal import Terminal
 from sayonce.wiring.database import SQLITE_FILE, open_database, url_of
 from sayonce.wiring.serve import holding_serve_lock
-from upkeep.move_database import Moved, has_namesake, move
+from upkeep.move_database import Moved, has_same_host, move
 
 _VARIABLE = variable_for("database_url")
 
@@ -44,7 +44,7 @@ def move_database(terminal: Terminal, address: str) -> None:
     with holding_serve_lock(app), closing(open_database(home, address)) as target:
         with closing(Database(URL.create("sqlite", database=str(file)))) as source, source.write() as old:
             with target.write() as new:
-                if not current.shared and has_namesake(old, new, host):
+                if not current.shared and has_same_host(old, new, host):
                     raise UserError(_host_exists(host))
                 moved = move(old, new, host, origin)
                 others = {one for other in all_hosts(new) if other.id != host for one in other.platforms}
@@ -86,7 +86,7 @@ def _report_move(terminal: Terminal, moved: Moved, old_file: Path) -> None:
                 "已与原有内容合并。本机以前消息里的编号和按钮不再有效。",
             )
         )
-    if count := moved.letters_dropped:
+    if count := moved.messages_dropped:
         terminal.say(Text(f"{counted(count, 'unsent message')} stayed behind.", f"{count} 条未发出的消息没有迁移。"))
     terminal.say(
         Text(

@@ -14,7 +14,7 @@ from relay.base.redaction import MASK
 from relay.base.text import Text, counted, format_cause, listed
 from relay.commands.command import Request
 from relay.commands.listing import rule_summary
-from relay.nlp.dates import day_meant
+from relay.nlp.dates import parse_day
 from relay.rules.expiry import end_expired_rules
 from sayonce.terminal.prompts import confirm
 from sayonce.terminal.terminal import Terminal
@@ -41,7 +41,7 @@ _NO_BACKUP = Text(
 
 def restore(terminal: Terminal, paths: Sequence[Path], written_day: str, remote: str, *, yes: bool) -> None:
     context, job_runner = terminal.context, terminal.app.job_runner
-    day = day_meant(written_day, job_runner.today()) if written_day else None
+    day = parse_day(written_day, job_runner.today()) if written_day else None
     repository = Repository(job_runner.options.backup_folder)
     with locked(context.options.home / "backup.lock"):
         remove_leftovers(repository.path)

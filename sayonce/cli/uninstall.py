@@ -10,7 +10,7 @@ from sayonce.terminal.prompts import confirm
 from sayonce.terminal.terminal import Terminal
 from sayonce.wiring.app import open_app
 from sayonce.wiring.serve import holding_serve_lock
-from upkeep.uninstall import former_agents, leave_workspaces
+from upkeep.uninstall import clean_workspaces, former_agents
 
 
 def uninstall(terminal: Terminal, *, yes: bool) -> None:
@@ -33,7 +33,7 @@ def uninstall(terminal: Terminal, *, yes: bool) -> None:
     rules = app.settings.rules.model_copy(update={"learnings": False})
     without_learnings = app.settings.model_copy(update={"rules": rules})
     with holding_serve_lock(app), open_app(app.home, without_learnings) as leaving:
-        if failures := leave_workspaces(leaving.context):
+        if failures := clean_workspaces(leaving.context):
             retry = Text(
                 "Those files still hold our blocks, so the plugin stays. Mend that and run `sayonce uninstall` again.",
                 "这些文件里还有我们的区块，所以暂不移除插件。处理后请再运行一次 `sayonce uninstall`。",

@@ -11,19 +11,19 @@ from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, Settings
 from bots.common.definition import PlatformDefinition, PlatformSettings
 from relay.base.address import OPENCLAW
 from relay.base.model_settings import EndpointSettings, ModelSettings
-from relay.base.options import DEFAULT_BUDGETS
+from relay.base.options import DEFAULT_BUDGET_CHARS
 from relay.base.setting_types import (
     Budget,
     Cron,
     Folder,
     Id,
     InvalidValue,
+    LanguageCode,
     Listed,
     Proxy,
     Secret,
     Table,
     Title,
-    Tongue,
     WebAddress,
     Zone,
 )
@@ -98,7 +98,7 @@ class TargetSettings(Table):
     """The webhook's signing secret."""
     proxy: Proxy = ""
     """The webhook's proxy."""
-    language: Tongue | None = None
+    language: LanguageCode | None = None
     """For this target alone."""
     agents: Annotated[tuple[str, ...], Listed] = ()
     """Only these agents or groups, also in what a group recalls."""
@@ -141,9 +141,9 @@ class RecallSettings(Table):
 
 
 class RulesSettings(Table):
-    agents_budget: Budget = DEFAULT_BUDGETS["AGENTS.md"]
+    agents_budget: Budget = DEFAULT_BUDGET_CHARS["AGENTS.md"]
     """[Characters of block](files.md#the-budget) in AGENTS.md."""
-    memory_budget: Budget = DEFAULT_BUDGETS["MEMORY.md"]
+    memory_budget: Budget = DEFAULT_BUDGET_CHARS["MEMORY.md"]
     """The same for MEMORY.md."""
     learnings: bool = True
     """Whether [`.learnings`](learnings.md) is written and read."""
@@ -170,7 +170,7 @@ class _General(BaseSettings):
 
     timezone: Zone | None = None
     """For schedules, and for where a day ends. Default: the machine's."""
-    language: Tongue = Field(default_factory=machine_language)
+    language: LanguageCode = Field(default_factory=machine_language)
     """`en` or `zh`, for replies and briefings. Default: `zh` in a Chinese locale. Commands work in both."""
     database_url: Secret = SecretStr("")
     """A [PostgreSQL](hosts.md) URL, or `sqlite:////full/path.db`. Default: `sayonce.db` in the home folder."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from relay.agents.exposure import withheld
+from relay.agents.exposure import format_withheld
 from relay.agents.openclaw.installation import OpenClaw
 from relay.agents.openclaw.plugin import Plugin, Trust
 from relay.agents.team import Agent
@@ -17,7 +17,7 @@ from relay.files.document import Document
 from relay.files.errors import MAX_FILE_BYTES, FileChanged
 from relay.rules.rule import Rule
 from relay.sync.deliveries import Delivery, Place
-from relay.sync.plan import AGENTS_FILE, MEMORY_FILE, READERS, SOUL_FILE, belongs_in, readers_of
+from relay.sync.plan import AGENTS_FILE, LOADED_FILES, MEMORY_FILE, SOUL_FILE, belongs_in, readers_of
 from sayonce.doctor import file_causes
 from sayonce.doctor.causes import Cause
 from sayonce.doctor.gateway import PluginState
@@ -74,7 +74,7 @@ class AgentCheck:
         self._texts = {
             file: utf16_units(raw.decode(errors="replace")) for file, raw in self._workspace.contents.items()
         }
-        self._present = {file: self._rules_in(self._texts.get(file, "")) for file in READERS}
+        self._present = {file: self._rules_in(self._texts.get(file, "")) for file in LOADED_FILES}
         self._due = {
             file: frozenset(rule.number for rule in stored.rules if belongs_in(rule, agent, file))
             for file in (AGENTS_FILE, MEMORY_FILE)
@@ -86,11 +86,11 @@ class AgentCheck:
         if self._folder != self._agent.workspace:
             self._add_cause("wrong_folder", file_causes.WRONG_FOLDER, self._due[MEMORY_FILE], str(self._folder))
         else:
-            for file in READERS:
+            for file in LOADED_FILES:
                 self._check_block(file)
         private_rules = [rule.number for rule in self._stored.rules if rule.private and rule.applies_to(self._agent.id)]
         if private_rules and self._agent.open_to_others:
-            self._add_cause("open_to_others", withheld(self._agent.open_to_others), private_rules, broken=False)
+            self._add_cause("open_to_others", format_withheld(self._agent.open_to_others), private_rules, broken=False)
         cells = self._check_runs() if self._agent.in_openclaw else self._check_runs_outside_openclaw()
         unwritten = frozenset[int]().union(*(due - self._present[file] for file, due in self._due.items()))
         return AgentRow(self._agent, cells, unwritten, self._causes)

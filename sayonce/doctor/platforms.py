@@ -13,7 +13,7 @@ from relay.base.text import Text
 from relay.chat.adapter import Examinable
 from relay.context import Context
 from relay.messaging.outbox import Outbox
-from relay.messaging.routing import only_others_reach
+from relay.messaging.routing import chats_of_other_hosts
 from relay.server.connections import AdapterPool
 from relay.store.hosts import all_hosts
 from relay.store.tables.chats import connections
@@ -35,7 +35,7 @@ _TIMED_OUT = Text(
 
 async def platform_causes(context: Context, adapters: AdapterPool, targets: Sequence[Chat]) -> list[Cause]:
     with context.database.read() as db:
-        on_other_hosts = only_others_reach(db, targets, context.options.host, adapters.platforms)
+        on_other_hosts = chats_of_other_hosts(db, targets, context.options.host, adapters.platforms)
     targets = [chat for chat in targets if chat not in on_other_hosts]
     platforms = dict.fromkeys((*context.options.platforms, *(chat.platform for chat in targets)))
     platforms.pop(OPENCLAW, None)  # Its channels cannot be asked without a post.
@@ -64,8 +64,8 @@ def _recorded_failures(context: Context, targets: Sequence[Chat]) -> Iterator[Ca
     """Failures that the relay recorded, which only a real connection or post can show."""
     with context.database.read() as db:
         down = db.execute(select(connections).filter_by(host=context.options.host, up=False)).all()
-        elsewhere = {one for host in all_hosts(db) if host.id != context.options.host for one in host.duties}
-        failed = Outbox(db).troubled(context.now() - _MAX_FAILURE_AGE)
+        elsewhere = {one for host in all_hosts(db) if host.id != context.options.host for one in host.running_platforms}
+        failed = Outbox(db).recent_failures(context.now() - _MAX_FAILURE_AGE)
     if is_locked(context.options.serve_lock):
         ours = (row for row in down if row.platform in {*context.options.platforms} - elsewhere and row.remark)
         yield from (Cause("disconnected", Text(**row.remark), row.platform) for row in ours)

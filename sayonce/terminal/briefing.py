@@ -9,15 +9,15 @@ import typer
 
 from bots.openclaw.sender import TIMEOUT_SECONDS, OpenClawSender
 from briefing.archive import as_markdown
-from briefing.service import NOWHERE
+from briefing.service import NO_SUBSCRIBERS
 from relay.base.address import OPENCLAW, Chat
 from relay.base.errors import UserError
 from relay.base.privacy import Audience
 from relay.base.text import Text
 from relay.bus.status import marked
 from relay.messaging.outbox import SENT, WAITING, Outbox, OutboxMessage
-from relay.messaging.routing import only_others_reach
-from relay.nlp.dates import day_meant
+from relay.messaging.routing import chats_of_other_hosts
+from relay.nlp.dates import parse_day
 from relay.server.connections import AdapterPool
 from relay.server.dispatcher import Dispatcher
 from sayonce.terminal.terminal import Terminal
@@ -34,9 +34,9 @@ _STILL_QUEUED = Text(
 
 def print_briefing(terminal: Terminal, written_day: str, agent: str, *, send: bool, as_json: bool) -> None:
     app, renderer, occasion = terminal.app, terminal.app.briefing_service.renderer, uuid4().hex
-    day = day_meant(written_day, renderer.today())
+    day = parse_day(written_day, renderer.today())
     only = terminal.run(lambda request: request.names.listed_in(agent))
-    report = renderer.for_posting(occasion, day) if send else renderer.report(day)
+    report = renderer.report_for_posting(occasion, day) if send else renderer.report(day)
     if as_json:
         terminal.print_json(report.seen_by(Audience.OWNER, only or None).as_json(terminal.language))
     else:
@@ -44,7 +44,7 @@ def print_briefing(terminal: Terminal, written_day: str, agent: str, *, send: bo
     if send:
         keys = app.briefing_service.post(occasion, day)
         if not keys:
-            raise UserError(NOWHERE)
+            raise UserError(NO_SUBSCRIBERS)
         messages = asyncio.run(_deliver_all(app, keys))
         terminal.say(*map(_format_outcome, messages), err=True)
         if any(message.state != SENT for message in messages):
@@ -56,7 +56,7 @@ async def _deliver_all(app: App, keys: Mapping[Chat, str]) -> list[OutboxMessage
     dispatcher, model = Dispatcher(app.bus, adapters.get), app.context.options.model
 
     with app.context.database.read() as db:
-        on_other_hosts = only_others_reach(db, keys, app.context.options.host, adapters.platforms)
+        on_other_hosts = chats_of_other_hosts(db, keys, app.context.options.host, adapters.platforms)
 
     def queued(chat: Chat) -> OutboxMessage:
         with app.context.database.read() as db:

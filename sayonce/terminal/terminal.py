@@ -18,10 +18,10 @@ from relay.bus.status import Finding, format_findings, marked
 from relay.chat.message import Message
 from relay.commands.command import Answer, Request
 from relay.commands.listing import visible_rules
-from relay.commands.remember import give_rule
+from relay.commands.remember import remember_rule
 from relay.messaging.outbox import DeferredReply
 from relay.messaging.owners import CODE_LIFETIME, Owners
-from relay.nlp.dates import day_meant
+from relay.nlp.dates import parse_day
 from relay.rules.history import RuleHistory
 from relay.rules.proposals import Proposals
 from relay.sync.deliveries import load_deliveries
@@ -57,7 +57,7 @@ class Terminal:
 
     def remember(self, text: str, agent_names: tuple[str, ...], *, private: bool) -> None:
         def give(request: Request) -> Answer:
-            return give_rule(replace(request, scope=request.names.scope_of(agent_names)), private=private)
+            return remember_rule(replace(request, scope=request.names.scope_of(agent_names)), private=private)
 
         receipt = self.answer(give, text)
         assert isinstance(receipt, DeferredReply)
@@ -128,7 +128,7 @@ class Terminal:
 
     def run_job(self, name: str, written_day: str, *, dry_run: bool) -> None:
         job_runner = self.app.job_runner
-        day = day_meant(written_day, job_runner.today())
+        day = parse_day(written_day, job_runner.today())
         result = job_runner.run(name, (day,), dry_run=dry_run, progress=self.say)
         self.say(*result.findings, *format_result(result, in_detail=False))
         if dry_run:

@@ -15,14 +15,14 @@ from briefing.service import BriefingService
 from knowledge.learnings.feature import learnings_feature
 from knowledge.recall.feature import recall_feature
 from knowledge.recall.recall import Recall
-from knowledge.recall.sources import pages, usual_sources
+from knowledge.recall.sources import default_sources, pages
 from relay.agents.openclaw.installation import OpenClaw
 from relay.base.address import OPENCLAW, Chat
 from relay.base.clock import Clock, system_clock
 from relay.base.errors import UsageError
 from relay.base.model import Endpoint, Model
 from relay.base.model_settings import EndpointSettings, ModelSettings
-from relay.base.options import DEFAULT_BUDGETS, AgentOptions, Options, RecallOptions
+from relay.base.options import DEFAULT_BUDGET_CHARS, AgentOptions, Options, RecallOptions
 from relay.base.redaction import register_secrets
 from relay.base.text import Text
 from relay.bus.bus import Bus
@@ -71,7 +71,7 @@ def open_app(home: Home, settings: Settings, clock: Clock = system_clock) -> Ite
 
     register_openclaw_secrets()
     upkeep = _upkeep_options(home, settings)
-    sources = [*usual_sources(home.path / "briefings"), pages(upkeep.wiki_folder)]
+    sources = [*default_sources(home.path / "briefings"), pages(upkeep.wiki_folder)]
     with (
         closing(open_database(home, settings.database_url.get_secret_value())) as database,
         closing(Context(database, _options(home, settings, only_host(database)), openclaw, clock)) as context,
@@ -120,7 +120,7 @@ def _options(home: Home, settings: Settings, host: str | None) -> Options:
             {target.chat: target.agents for target in _briefing_options(settings.briefing).targets if target.agents},
         ),
         learnings=settings.rules.learnings,
-        budgets=DEFAULT_BUDGETS
+        budgets=DEFAULT_BUDGET_CHARS
         | {"AGENTS.md": settings.rules.agents_budget, "MEMORY.md": settings.rules.memory_budget}
         | {DISTILLED_BUDGET: settings.upkeep.table(DistillSettings).budget},
         platforms=tuple(adapter_builders(settings)),

@@ -163,7 +163,7 @@ def test_looking_at_a_day_to_come_raises_no_silence_and_undoes_no_dismissal(hous
 
 def test_a_failed_job_can_be_dismissed_on_a_day_without_notes(house, openclaw):
     openclaw.serve([entry("ops", "scan", at(6, 1), error="boom")])
-    house.app.briefing_service.renderer.for_posting("test", at(6, 0).date())
+    house.app.briefing_service.renderer.report_for_posting("test", at(6, 0).date())
     house.press(house.reply_to("/brief"), "Dismiss N1")
     assert section(house) == []
 

@@ -6,7 +6,7 @@ import pytest
 
 from relay.base.address import Chat
 from relay.base.privacy import Audience
-from relay.nlp.dates import day_meant
+from relay.nlp.dates import parse_day
 from tests.household import AGENTS, GROUP
 from tests.models.stub import HANG, ModelStub
 
@@ -46,7 +46,7 @@ def test_the_json_holds_every_item_with_its_source(house):
 
 @pytest.mark.parametrize("written", ["", "Yesterday", "昨天", "2025-12-31", "２０２５/１２/３１", "12-31", "12月31日"])
 def test_the_ways_to_write_a_day(written):
-    assert day_meant(written, date(2026, 1, 1)) == date(2025, 12, 31)
+    assert parse_day(written, date(2026, 1, 1)) == date(2025, 12, 31)
 
 
 def test_the_sample_team_reads_as_its_owner_would_want(house):
@@ -167,7 +167,7 @@ def test_an_agents_lines_make_room_for_what_it_learnt(house):
 
 def test_a_matter_made_private_later_or_since_forgotten_stays_out_of_a_group(house):
     note(house, "pm", "## Done\n- Sent the quote\n- Avoided any mention of job hunting\n")
-    house.app.briefing_service.renderer.for_posting("test", date(2026, 4, 6))
+    house.app.briefing_service.renderer.report_for_posting("test", date(2026, 4, 6))
     house.wait(days=3)
     for said in ("/private never mention that I am job hunting", "/forget R1"):
         house.say(said)

@@ -32,10 +32,10 @@ from relay.chat.reply import Reply, Section
 from relay.commands.parser import CommandParser
 from relay.commands.registry import RULE_COMMANDS
 from relay.commands.transfer import from_json, from_markdown
-from relay.files.block import RULE_LINE, framed, rule_line, wording_in
-from relay.nlp.dates import day_meant, deadline_meant
+from relay.files.block import RULE_LINE, framed, rule_line, rule_text_in
+from relay.nlp.dates import parse_day, parse_deadline
 from relay.nlp.lists import separate_rules
-from relay.rules.rule import Rule, checked_wording
+from relay.rules.rule import Rule, validate_rule_text
 from tests.household import toml
 from upkeep.wiki.lines import Cited
 from upkeep.wiki.names import file_name, links_in
@@ -124,14 +124,14 @@ def test_reading_a_scope_never_rewords_the_rule(said):
 @quick
 @given(days, st.sampled_from(["{}-{:02}-{:02}", "{}/{}/{}", "{}.{}.{}", "{}年{}月{}日"]))
 def test_a_date_reads_back_in_every_spelling(day, spelling):
-    assert day_meant(spelling.format(day.year, day.month, day.day), NOW.date()) == day
+    assert parse_day(spelling.format(day.year, day.month, day.day), NOW.date()) == day
 
 
 @quick
 @given(st.from_regex(r"[0-9两]{1,4}(d|mo|y|小时|[-/月][0-9]{1,2}([-/][0-9]{1,2})?)", fullmatch=True) | st.text())
 def test_a_deadline_is_in_the_future_or_refused(written):
     with suppress(UserError):
-        assert deadline_meant(written, NOW) > NOW
+        assert parse_deadline(written, NOW) > NOW
 
 
 @quick
@@ -152,7 +152,7 @@ def test_separating_rules_invents_no_words(text):
 @given(soup("#", "-", ">", "<!--", "&lt;!--", "\\", "1.", "```", "(R1)", "a").filter(str.strip))
 def test_a_rule_read_from_a_block_is_written_as_the_same_line(text):
     line = rule_line(Rule(7, text))
-    assert rule_line(Rule(7, wording_in(RULE_LINE.fullmatch(line)))) == line
+    assert rule_line(Rule(7, rule_text_in(RULE_LINE.fullmatch(line)))) == line
 
 
 @quick
@@ -176,7 +176,7 @@ def test_a_key_is_masked_wherever_it_stands(before, after):
 def test_imported_markdown_gives_only_valid_rules_whatever_its_line_ends(text):
     text = "## Rules\n" + text.replace("\r", "")
     rules = from_markdown(text).rules
-    assert all(rule.text == checked_wording(rule.text) for rule in rules)
+    assert all(rule.text == validate_rule_text(rule.text) for rule in rules)
     assert from_markdown(text.replace("\n", "\r\n")).rules == rules
 
 
@@ -292,7 +292,7 @@ def test_any_log_gives_single_lines_and_only_valid_rules(text):
     content = f"## [LRN-1] correction\n{text}".encode()
     for entry in parse_entries(content, "LEARNINGS.md"):
         assert len(entry.summary.splitlines()) == 1 and 1 <= entry.line <= len(content.splitlines())
-        assert (rule := usable_rule(entry)) is None or rule == checked_wording(rule)
+        assert (rule := usable_rule(entry)) is None or rule == validate_rule_text(rule)
 
 
 @quick

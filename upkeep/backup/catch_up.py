@@ -92,7 +92,7 @@ def _catch_up_entries(
         for old in (by_number[number] for number in sorted(one.dropped_entries() & by_number.keys())):
             owner = Agent(host, old.agent, Path())
             if not one.may_have_crowded_out(old, context.options.budgets.get(DISTILLED_BUDGET, 0)):
-                matches = [match for match in store.worded([owner], old.text) if match.state is EntryState.KEPT]
+                matches = [match for match in store.with_text([owner], old.text) if match.state is EntryState.KEPT]
                 for match in matches:
                     store.move(match, EntryState.STRUCK)
                 struck += matches

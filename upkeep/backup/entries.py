@@ -14,7 +14,7 @@ from relay.rules.rule import fingerprint
 from relay.store.tables.workspaces import distilled
 from relay.sync.distilled.entry import DistilledEntry, EntryState
 from relay.sync.distilled.store import DistilledEntries
-from upkeep.distill.matching import revives
+from upkeep.distill.matching import repeats_struck
 
 PAGE = TypeAdapter(list[DistilledEntry])
 
@@ -83,7 +83,7 @@ def _revivals(
         unmet = (
             text for text, key in struck[entry.agent] if all(side.get(key) is not EntryState.STRUCK for side in kept_by)
         )
-        return any(revives(entry.text, text) or fingerprint(entry.text) == fingerprint(text) for text in unmet)
+        return any(repeats_struck(entry.text, text) or fingerprint(entry.text) == fingerprint(text) for text in unmet)
 
     return list(filter(is_revival, entries_of(db, host, distilled.c.state == EntryState.KEPT)))
 

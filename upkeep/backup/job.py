@@ -41,7 +41,7 @@ def run(job: JobContext) -> Text:
     changed = snapshot.today.changed
     count = len(changed.keys() - {MANIFEST})
     if job.dry_run:
-        return Text(f"would save {counted(count, 'file')}", f"将备份 {count} 个文件").noting(notes)
+        return Text(f"would save {counted(count, 'file')}", f"将备份 {count} 个文件").with_notes(notes)
     repository.create()
     commit = snapshot.parent
     if changed or dropped:
@@ -51,7 +51,7 @@ def run(job: JobContext) -> Text:
     if job.options.backup_remote:
         notes.append(_push(job, repository))
     saved = Text(f"saved {counted(count, 'file')}", f"已备份 {count} 个文件")
-    return (saved if count else Text("nothing new to save", "没有新内容需要备份")).noting(notes)
+    return (saved if count else Text("nothing new to save", "没有新内容需要备份")).with_notes(notes)
 
 
 def _refuse_workspace(folder: Path, team: Sequence[Agent]) -> None:

@@ -14,8 +14,8 @@ from relay.base.redaction import MASK
 from relay.base.text import Text
 from relay.context import Context
 from relay.files.own_files import write_atomically
-from relay.files.safe_write import remove_spare
-from relay.sync.plan import READERS
+from relay.files.safe_write import remove_temp_file
+from relay.sync.plan import LOADED_FILES
 from upkeep.backup.credentials import Scrubber
 from upkeep.backup.emptiness import is_emptied
 from upkeep.backup.manifest import (
@@ -95,7 +95,7 @@ class RestorePoint:
         """Call before any file is restored. Compares with the last backup that still had this database."""
         repository = self._repository
         stored = repository.listing(self._last_saved(identity))
-        saved = repository.read({name: entry for name, entry in stored.items() if split_name(name)[1] in READERS})
+        saved = repository.read({name: entry for name, entry in stored.items() if split_name(name)[1] in LOADED_FILES})
         workspaces = {place: folder for place, folder in self._places.items() if place.startswith(AGENTS)}
         return surviving_blocks(identity, workspaces, saved, self._originals / self._last_saved(identity))
 
@@ -107,7 +107,10 @@ class RestorePoint:
         """
         for commit in map(self._last_saved, identities):
             for one in files:
-                if split_name(one.name)[1] in READERS and not (copy := self._originals / commit / one.name).exists():
+                if (
+                    split_name(one.name)[1] in LOADED_FILES
+                    and not (copy := self._originals / commit / one.name).exists()
+                ):
                     write_atomically(copy, one.before or b"")
         yield
         shutil.rmtree(self._originals, ignore_errors=True)
@@ -116,7 +119,7 @@ class RestorePoint:
         """Removes temporary files. A killed restore can leave one hard-linked to its file, which is then refused."""
         for name in filter(self._can_restore, self.files):
             with suppress(OSError), locked(self._places[split_name(name)[0]]):
-                remove_spare(self._path(name).resolve() if name.startswith(SETTINGS) else self._path(name))
+                remove_temp_file(self._path(name).resolve() if name.startswith(SETTINGS) else self._path(name))
 
     def _last_saved(self, identity: str) -> str:
         return self._repository.last_change(self._commit, DATABASES + identity)

@@ -13,7 +13,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from relay.agents.openclaw.program import quotable
+from relay.agents.openclaw.program import sanitized_line
 from relay.base.errors import UserError
 from relay.base.text import Text
 
@@ -169,5 +169,5 @@ def _quoted(name: str) -> bytes:
 
 
 def _failed(message: str) -> UserError:
-    line = quotable(message).rstrip(".")
+    line = sanitized_line(message).rstrip(".")
     return UserError(Text(f"`git` failed: {line}", f"`git` 运行失败：{line}"))

@@ -66,7 +66,7 @@ class Restorer:
         except FileChanged:
             raise UserError(Text("it changed meanwhile; restore again", "它刚刚被改动了；请再恢复一次")) from None
         except OSError as error:
-            raise UserError(safe_write.explained(error, one.path.name)) from None
+            raise UserError(safe_write.format_write_error(error, one.path.name)) from None
 
     def warning(self, one: RestoredFile) -> Text | None:
         """A warning if OpenClaw may distrust a restored file. Call after a sync, as our blocks count too."""

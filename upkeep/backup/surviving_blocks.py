@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
-from relay.files.block import DISTILLED, END, ENTRY_LINE, POINTER_LINE, RULE_LINE, START_LINE, wording_in
+from relay.files.block import DISTILLED, END, ENTRY_LINE, POINTER_LINE, RULE_LINE, START_LINE, rule_text_in
 from relay.files.document import Document
 from relay.sync.distilled.block import block_lines
 from relay.sync.distilled.entry import DistilledEntry, Topic
-from relay.sync.plan import AGENTS_FILE, MEMORY_FILE, OVERFLOW_FILES, READERS
+from relay.sync.plan import AGENTS_FILE, LOADED_FILES, MEMORY_FILE, OVERFLOW_FILES
 from upkeep.backup.manifest import AGENTS
 from upkeep.backup.repository import File
 from upkeep.backup.sources import load_file
@@ -78,7 +78,7 @@ def surviving_blocks(
     """
     found = []
     for place, folder in workspaces.items():
-        for file in (*READERS, *OVERFLOW_FILES):
+        for file in (*LOADED_FILES, *OVERFLOW_FILES):
             live = load_file(originals / place / file) or load_file(folder / file)
             if live and live.content:
                 now, then = (Document.parse(one.content) for one in (live, saved.get(f"{place}/{file}", File(b""))))
@@ -90,7 +90,7 @@ def surviving_blocks(
 
 
 def _rules_in(document: Document) -> dict[int, str]:
-    return {int(line["number"]): wording_in(line) for line in map(RULE_LINE.fullmatch, document.lines) if line}
+    return {int(line["number"]): rule_text_in(line) for line in map(RULE_LINE.fullmatch, document.lines) if line}
 
 
 def _entries_in(document: Document) -> set[int]:

@@ -83,5 +83,5 @@ def log_failures(agent: Agent, failures: Sequence[Failure], *, dry_run: bool) ->
     except FileChanged:
         raise UserError(Text(f"{_FILE} keeps changing; run the job again", f"{_FILE} 一直在变；请再运行一次")) from None
     except OSError as error:
-        raise UserError(safe_write.explained(error, _FILE)) from error
+        raise UserError(safe_write.format_write_error(error, _FILE)) from error
     return changes

@@ -9,7 +9,7 @@ from datetime import date
 from sqlalchemy import Connection, select
 
 from relay.agents.team import Agent
-from relay.base.model import in_pieces
+from relay.base.model import in_batches
 from relay.base.text import Text, format_cause, listed
 from relay.messaging.offers import offer
 from relay.rules.matcher import RuleMatcher
@@ -107,7 +107,7 @@ class _Distillation:
         with self._context.database.read() as db:
             asked = set(db.scalars(select(distilled_lines.c.digest).where(distilled_lines.c.digest.in_(by_digest))))
         fresh, counts = [digest for digest in by_digest if digest not in asked], self.tallies[agent].counts
-        for piece in in_pieces(fresh, lambda digest: by_digest[digest].text, MAX_BATCH_LINES):
+        for piece in in_batches(fresh, lambda digest: by_digest[digest].text, MAX_BATCH_LINES):
             deadline.check()
             if (answer := lasting_facts(self._job.model, agent.id, [by_digest[digest] for digest in piece])) is None:
                 counts["unanswered"] += len(piece)
@@ -149,7 +149,9 @@ def _offer_proposals(job: JobContext, proposals: Sequence[Proposal]) -> None:
         if made := sorted((one.once_approved for one in proposals if one.source is source), key=lambda one: one.number):
             places = listed(dict.fromkeys(proposal.where.rpartition(":")[0] for proposal in made))
             with job.context.database.write() as db:
-                notifier.tell_owners(db, f"distilled:{made[0].id}", offer(notifier, question.noting([places]), made))
+                notifier.tell_owners(
+                    db, f"distilled:{made[0].id}", offer(notifier, question.with_notes([places]), made)
+                )
 
 
 def _sync_memory(job: JobContext, sharers: dict[Agent, list[Agent]]) -> int:

@@ -47,7 +47,7 @@ def repeats(new: str, old: str) -> bool:
     return is_within and _NEGATION.findall(folded(new)) == _NEGATION.findall(folded(old))
 
 
-def revives(new: str, struck: str) -> bool:
+def repeats_struck(new: str, struck: str) -> bool:
     """Looser than `repeats`, since what the owner struck must not return under a heading or with a word changed."""
     shared = len(_words(new) & _words(struck))
     return shared > 1 and shared >= _MIN_OVERLAP_RATIO * len(_words(struck))

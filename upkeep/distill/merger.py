@@ -13,10 +13,10 @@ from relay.agents.team import Agent
 from relay.base.errors import UserError
 from relay.rules.matcher import RuleMatcher
 from relay.rules.proposals import Proposal, Proposals, ProposalSource
-from relay.rules.rule import checked_wording
+from relay.rules.rule import validate_rule_text
 from relay.sync.distilled.entry import DistilledEntry, EntryState, Topic
 from relay.sync.distilled.store import DistilledEntries
-from upkeep.distill.matching import finishes, is_team_order, repeats, revives
+from upkeep.distill.matching import finishes, is_team_order, repeats, repeats_struck
 from upkeep.distill.notes import NoteLine
 
 _MAX_PROPOSALS = 10
@@ -88,14 +88,14 @@ class EntryMerger:
         return found
 
     def _merge_one(self, draft: DistilledEntry, known: list[DistilledEntry], *, trusted: bool) -> DistilledEntry | None:
-        same = [*self._entries.worded(self._sharers, draft.text), *(old for old in known if _is_same(draft, old))]
+        same = [*self._entries.with_text(self._sharers, draft.text), *(old for old in known if _is_same(draft, old))]
         # A task can come up again after it was finished.
         same = [old for old in same if not (old.finished_on and old.finished_on < draft.day)]
         if same and not (trusted and all(map(self._only_lacked_trust, same))):
             return None
         if is_team_order(draft.text, is_task=draft.topic is Topic.FOLLOW_UP):
             with suppress(UserError):
-                self._propose(draft, checked_wording(draft.text), ProposalSource.NOTES, ())
+                self._propose(draft, validate_rule_text(draft.text), ProposalSource.NOTES, ())
             return None
         if not trusted:
             proposal = self._propose(draft, draft.text, ProposalSource.UNVERIFIED, (draft.agent,))
@@ -122,4 +122,4 @@ class EntryMerger:
 
 
 def _is_same(new: DistilledEntry, old: DistilledEntry) -> bool:
-    return repeats(new.text, old.text) or (old.state is EntryState.STRUCK and revives(new.text, old.text))
+    return repeats(new.text, old.text) or (old.state is EntryState.STRUCK and repeats_struck(new.text, old.text))

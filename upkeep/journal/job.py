@@ -44,7 +44,7 @@ def run(job: JobContext) -> Text:
         Text(f"{dropped} of the model's entries dropped", f"丢弃了模型写的 {dropped} 条"): dropped,
         Text("no model, so nothing that was said is in them", "没有配置模型，不含对话内容"): not job.model,
     }
-    return summary.noting([remark for remark, applies in remarks.items() if applies])
+    return summary.with_notes([remark for remark, applies in remarks.items() if applies])
 
 
 class _JournalBuilder:

@@ -79,4 +79,4 @@ def _format_conversation(record: ConversationState, zone: tzinfo) -> Text:
         f"Conversation on {where.en} at {times}, {counted(count, 'message')} received",
         f"{times} 在 {where.zh} 对话，收到 {count} 条消息",
     )
-    return line.noting([_DOUBTS[record.doubt]] if record.doubt else [])
+    return line.with_notes([_DOUBTS[record.doubt]] if record.doubt else [])

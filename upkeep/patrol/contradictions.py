@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from knowledge.grounding.clauses import clauses, folded
+from knowledge.grounding.clauses import clauses, nfkc_lower
 from knowledge.grounding.stance import Stance
 from relay.nlp.similarity import similarity
 from upkeep.wiki.lines import Cited
@@ -48,8 +48,8 @@ def contradictions(facts: Sequence[Cited], names: Sequence[str]) -> Iterator[tup
 
 
 def _claim(fact: Cited, names: Sequence[str]) -> _Claim:
-    text = folded(fact.text)
-    for name in sorted(map(folded, names), key=len, reverse=True):
+    text = nfkc_lower(fact.text)
+    for name in sorted(map(nfkc_lower, names), key=len, reverse=True):
         text = re.sub(rf"(?<![a-z0-9]){re.escape(name)}(?![a-z0-9])", " ", text)
     parts, stance = clauses(_CHANGE.sub(" ", text), ()), Stance.PLAIN
     for part in parts:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from knowledge.recall.access import RecallAudience, audience_for, withheld_from
+from knowledge.recall.access import RecallAudience, audience_for, withheld_agents
 from relay.base.address import Chat
 from relay.base.redaction import masked
 from relay.base.text import Text, listed
@@ -56,7 +56,7 @@ def _compose(context: Context, folder: Path, name: str, chat: str, own: bool) ->
     with context.database.read() as db:
         audience = audience_for(db, context.options, Chat.parse(chat), owners_own=own)
         # An agent may have stopped sharing since a page was written.
-        withheld = () if own else withheld_from(context, db, Chat.parse(chat))
+        withheld = () if own else withheld_agents(context, db, Chat.parse(chat))
         wiki = _VisibleWiki(folder, audience, None if own else PrivateTexts(db, context.now()), withheld)
     if audience is RecallAudience.CLOSED:
         return context.notifier.reply(_CLOSED)

@@ -11,7 +11,7 @@ from relay.base.errors import UserError
 from relay.base.locks import locked
 from relay.base.text import Text, counted
 from relay.files.errors import MAX_FILE_BYTES, FileChanged
-from relay.files.safe_write import FileSnapshot, edit_file, explained, make_own_folder, too_large
+from relay.files.safe_write import FileSnapshot, edit_file, format_write_error, make_own_folder, too_large
 from relay.files.signature import Signature
 from relay.rules.private import PrivateTexts
 from relay.sync.watched import workspaces_of
@@ -114,7 +114,7 @@ def _write(
         with lock:  # A second attempt could undo a rewording that `edited` does not have yet.
             _, seen = edit_file(folder / path, with_block, attempts=1)
     except (UserError, OSError, FileChanged) as error:
-        cause = _EDITED_MEANWHILE if isinstance(error, FileChanged) else explained(error, path)
+        cause = _EDITED_MEANWHILE if isinstance(error, FileChanged) else format_write_error(error, path)
         job.fail("", cause if title_of(path) in cause.en else Text(f"{path}: ", f"{path}：").then(cause))
         return False, ()
     if mark:
@@ -129,4 +129,4 @@ def _format_summary(pages: int, written: int, counts: Counter[str], job: JobCont
         remarks.append(Text(f"{counted(dropped, 'name')} from the model dropped", f"丢弃了模型给出的 {dropped} 个名称"))
     if days := counts["unanswered"]:
         remarks.append(Text(f"no answer from the model for {counted(days, 'day')}", f"{days} 天的笔记模型没有答复"))
-    return Text(f"{written} of {counted(pages, 'page')} {en}", f"共 {pages} 页，{zh} {written} 页").noting(remarks)
+    return Text(f"{written} of {counted(pages, 'page')} {en}", f"共 {pages} 页，{zh} {written} 页").with_notes(remarks)

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from pydantic import BaseModel, Field
 
-from relay.base.model import in_pieces
+from relay.base.model import in_batches
 from relay.rules.private import PrivateTexts
 from upkeep.job_context import Deadline, JobContext
 from upkeep.wiki.names import file_name, key_of
@@ -30,7 +30,7 @@ def name_topics(
     for reading in readings:
         if job.model and reading.day in recent:
             facts = [fact for fact in reading.facts if not private.are_repeated_in(fact.text)]
-            pieces = in_pieces(facts, lambda fact: fact.text)
+            pieces = in_batches(facts, lambda fact: fact.text)
             answers = [(piece, _ask(job, piece, deadline)) for piece in pieces]
             named = [(piece, topic) for piece, topics in answers for topic in topics or ()]
             reading.topics = [topic for piece, topic in named if _is_grounded(job, piece, *topic)]

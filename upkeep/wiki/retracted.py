@@ -11,7 +11,7 @@ from relay.rules.matcher import RuleMatcher
 from relay.store.tables.rules import rule_versions, rules
 from relay.sync.distilled.entry import EntryState
 from relay.sync.distilled.store import DistilledEntries
-from upkeep.distill.matching import revives
+from upkeep.distill.matching import repeats_struck
 from upkeep.wiki.store import Fact
 
 _ACTIVE = select(rules.c.text).where(rules.c.active)
@@ -31,7 +31,7 @@ class Retracted:
         self.digest = hashlib.sha256(repr((self._struck, withdrawn, successors)).encode()).hexdigest()[:10]
 
     def covers(self, fact: Fact) -> bool:
-        if any(revives(fact.text, struck) for struck in self._struck):
+        if any(repeats_struck(fact.text, struck) for struck in self._struck):
             return True
         # Work may well share a rule's subject.
         is_repeat = self._withdrawn.repeated_in(fact.text, loosely=fact.kind not in (ItemKind.todo, ItemKind.done))

@@ -13,7 +13,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from relay.agents.openclaw.installation import OpenClaw
-from relay.agents.openclaw.program import quotable
+from relay.agents.openclaw.program import sanitized_line
 from relay.base.errors import UserError
 from relay.base.text import Text, shortened
 from relay.base.tls import certificate_fault, client_context
@@ -138,7 +138,7 @@ class Plugin:
         """False if it was held back, because a turn is under way in the session that `after` names."""
         answer = self._call({"message": message}, SEND_ROUTE, SEND_TIMEOUT_SECONDS)
         if "sent" not in answer:
-            raise UserError(Text.verbatim(quotable(str(answer.get("detail") or answer.get("error"))).rstrip(".")))
+            raise UserError(Text.verbatim(sanitized_line(str(answer.get("detail") or answer.get("error"))).rstrip(".")))
         return bool(answer["sent"])
 
     def _call(self, request: dict[str, Any], route: str = ROUTE, seconds: float | None = None) -> dict[str, Any]:

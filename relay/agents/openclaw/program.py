@@ -106,7 +106,7 @@ class Program:
             return status, stdout.read(), stderr.read()
 
 
-def quotable(text: str, limit: int = MAX_CAUSE_CHARS) -> str:
+def sanitized_line(text: str, limit: int = MAX_CAUSE_CHARS) -> str:
     """OpenClaw's words as one short line with no credential. Masked first, as a cut one is no longer recognised."""
     return shortened(masked(_COLOUR.sub("", text), bare_codes=True), limit)
 
@@ -139,5 +139,5 @@ def _json_in(printed: str) -> dict[str, Any] | None:
 
 
 def _failure(cause: str) -> UserError:
-    line = quotable(cause).rstrip(".")
+    line = sanitized_line(cause).rstrip(".")
     return UserError(Text(f"`openclaw` failed: {line}", f"`openclaw` 运行失败：{line}"))

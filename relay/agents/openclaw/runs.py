@@ -12,7 +12,7 @@ from typing import Any
 
 from relay.agents.openclaw.config import dig, dig_str
 from relay.agents.openclaw.installation import OpenClaw
-from relay.agents.openclaw.program import Program, quotable
+from relay.agents.openclaw.program import Program, sanitized_line
 from relay.base.errors import UserError
 from relay.base.text import Text
 
@@ -128,11 +128,11 @@ def _run(entry: _Record, job: _Record, default_agent: str) -> Run:
         id=_id(entry),
         agent=dig_str(job, "effectiveAgentId") or dig_str(job, "agentId") or (session[1] if session else default_agent),
         job_id=entry["jobId"],
-        job=quotable(name, MAX_NAME_CHARS),
+        job=sanitized_line(name, MAX_NAME_CHARS),
         started=datetime.fromtimestamp(_seconds(entry, "runAtMs") or max(0, _finished_at(entry) - seconds), UTC),
         seconds=seconds,
         outcome=outcome,
-        cause=quotable(cause.removeprefix("cron: ").partition("\n")[0]),
+        cause=sanitized_line(cause.removeprefix("cron: ").partition("\n")[0]),
         delivery_failed=delivery_failed,
     )
 

@@ -73,7 +73,7 @@ def classify(text: str, *, addressed: bool) -> Verdict:
     return Verdict.UNCLEAR if score == threshold - 1 else Verdict.CHAT
 
 
-def leans_on_context(text: str) -> bool:
+def depends_on_context(text: str) -> bool:
     """Whether a correction names nothing of its own, as in "don't do that again"."""
     quotes = any(QUOTED in clause for sentence in sentences(text) for clause in sentence)
     return not quotes and not terms(compiled(_VAGUE).sub(" ", folded(text)))

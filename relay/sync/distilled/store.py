@@ -56,7 +56,7 @@ class DistilledEntries:
     def latest(self, agents: Sequence[Agent], state: EntryState, limit: int) -> list[DistilledEntry]:
         return self._where(_owned_by(agents), distilled.c.state == state, limit=limit)
 
-    def worded(self, agents: Sequence[Agent], text: str) -> list[DistilledEntry]:
+    def with_text(self, agents: Sequence[Agent], text: str) -> list[DistilledEntry]:
         # Not narrowed in SQL, which would tempt it to go through all that the agent has ever had.
         places = {(agent.host, agent.id) for agent in agents}
         found = self._where(distilled.c.fingerprint == fingerprint(text))

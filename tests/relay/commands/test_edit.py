@@ -2,7 +2,7 @@ from datetime import datetime
 
 import pytest
 
-from relay.nlp.dates import deadline_meant
+from relay.nlp.dates import parse_deadline
 from tests.household import AGENTS, SHANGHAI, eventually
 
 
@@ -104,14 +104,14 @@ async def test_a_rule_ends_by_itself(house):
 
 @pytest.mark.parametrize("written", ["2d", "48 Hours", "两天", "２天后"])
 def test_the_ways_to_write_a_span(written):
-    assert deadline_meant(written, datetime(2026, 12, 30, 9, tzinfo=SHANGHAI)) == datetime(
+    assert parse_deadline(written, datetime(2026, 12, 30, 9, tzinfo=SHANGHAI)) == datetime(
         2027, 1, 1, 9, tzinfo=SHANGHAI
     )
 
 
 @pytest.mark.parametrize("written", ["2027-01-01", "1月1日", "后天"])
 def test_a_date_means_the_end_of_that_day(written):
-    assert f"{deadline_meant(written, datetime(2026, 12, 30, 9, tzinfo=SHANGHAI)):%F %R}" == "2027-01-01 23:59"
+    assert f"{parse_deadline(written, datetime(2026, 12, 30, 9, tzinfo=SHANGHAI)):%F %R}" == "2027-01-01 23:59"
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from relay.files.block import END, HEADING, PREAMBLE, RULE_LINE, framed, rule_line, wording_in
+from relay.files.block import END, HEADING, PREAMBLE, RULE_LINE, framed, rule_line, rule_text_in
 from relay.files.document import Document
 from relay.rules.rule import Rule
 
@@ -53,7 +53,7 @@ def test_rule_text_can_neither_close_the_block_nor_add_a_heading(text):
 
 @pytest.mark.parametrize("text", ["# of items stays low", "1. first", "a <!-- b", "- x", r"C:\new", "3.5 is fine"])
 def test_a_rules_wording_can_be_read_back_from_its_line(text):
-    assert wording_in(RULE_LINE.fullmatch(rule_line(Rule(7, text)))) == text
+    assert rule_text_in(RULE_LINE.fullmatch(rule_line(Rule(7, text)))) == text
 
 
 @pytest.mark.parametrize(

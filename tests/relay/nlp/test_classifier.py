@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from benchmarks.capture import labelled, precision_and_recall
 from relay.nlp.clauses import MAX_CLAUSE_CHARS, sentences
-from relay.nlp.corrections.classifier import Verdict, classify, leans_on_context
+from relay.nlp.corrections.classifier import Verdict, classify, depends_on_context
 from relay.nlp.folding import folded
 from relay.nlp.lists import separate_rules
 from relay.nlp.similarity import terms
@@ -102,7 +102,7 @@ def test_a_bare_order_is_unclear_overheard_and_a_correction_when_said_to_the_bot
     ],
 )
 def test_a_correction_that_names_nothing_leans_on_context(text):
-    assert leans_on_context(text)
+    assert depends_on_context(text)
 
 
 @pytest.mark.parametrize(
@@ -118,7 +118,7 @@ def test_a_correction_that_names_nothing_leans_on_context(text):
     ],
 )
 def test_a_correction_with_a_subject_stands_alone(text):
-    assert not leans_on_context(text)
+    assert not depends_on_context(text)
 
 
 FRAGMENTS = [

@@ -170,7 +170,7 @@ async def test_a_cut_after_any_message_of_a_heartbeat_frees_the_hosts_locks(post
     with ExitStack() as stack:
         other = stack.enter_context(closing(Database(postgres)))
         rival = stack.enter_context(closing(other.session()))
-        rival.execute(f"SELECT pg_advisory_lock({advisory.DUTY}, {advisory.key_of('discord')})")
+        rival.execute(f"SELECT pg_advisory_lock({advisory.PLATFORM_LOCK}, {advisory.key_of('discord')})")
         links = [Link(postgres) for _ in range(12)]
         for number, link in enumerate(links):
             stack.enter_context(serving(link.url, f"lost{number}", "telegram", "discord"))
@@ -186,7 +186,7 @@ async def test_duties_are_taken_from_a_session_on_which_no_timeout_runs(postgres
     """As when the server is stuck sending it notifications."""
     monkeypatch.setattr(advisory, "SILENCE_SECONDS", 3)
     with closing(Database(postgres)) as database, closing(database.session()) as lost:
-        for kind, name in ((advisory.SERVING, "lost"), (advisory.DUTY, "telegram")):
+        for kind, name in ((advisory.SERVING_LOCK, "lost"), (advisory.PLATFORM_LOCK, "telegram")):
             lost.execute(f"SELECT pg_advisory_lock({kind}, {advisory.key_of(name)})")
         with serving(postgres, "other", "telegram") as other:
             await eventually(lambda: other.held)

@@ -3,7 +3,7 @@ import asyncio
 import pytest
 from sqlalchemy import select, text
 
-from relay.store.advisory import SERVING
+from relay.store.advisory import SERVING_LOCK
 from relay.store.hosts import forget_host
 from relay.store.tables.jobs import jobs
 from tests.household import FILES, eventually
@@ -96,6 +96,6 @@ async def test_a_host_that_was_retired_in_its_sleep_joins_again_on_waking(laptop
                     "SELECT pg_terminate_backend(pid) FROM pg_locks WHERE classid = :kind"
                     " AND database = (SELECT oid FROM pg_database WHERE datname = current_database())"
                 ),
-                {"kind": SERVING},
+                {"kind": SERVING_LOCK},
             )
         await eventually(lambda: "server is serving (2 agents" in laptop.run("status").stdout)
