@@ -4,8 +4,7 @@ import asyncio
 from itertools import count
 
 from bots.common.local import LocalSender
-from relay.base.address import Chat
-from relay.base.clock import system_clock
+from relay.base import Chat, system_clock
 from relay.chat.adapter import Inbox, Outgoing
 from relay.chat.message import Message
 from relay.chat.reply import Reply

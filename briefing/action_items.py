@@ -16,9 +16,8 @@ from knowledge.notes.model import DayNotes, DayStatus, ItemKind
 from knowledge.run_history import has_failed
 from relay.agents.openclaw.runs import Run, RunOutcome, cause_of
 from relay.agents.team import Agent, all_agents
-from relay.base.address import Chat
+from relay.base import Chat, Text, counted, shortened
 from relay.base.redaction import masked
-from relay.base.text import Text, counted, shortened
 from relay.bus.job_results import last_results
 from relay.context import Context
 from relay.messaging.outbox import Outbox

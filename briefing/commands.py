@@ -6,9 +6,7 @@ from functools import partial
 
 from briefing.snoozes import FOREVER, Snoozes
 from briefing.subscriptions import format_time, next_briefing, subscribe
-from relay.base.address import API
-from relay.base.errors import UsageError
-from relay.base.text import Text, half_width, listed
+from relay.base import API, Text, UsageError, half_width, listed
 from relay.commands.command import Answer, Command, Request
 from relay.messaging.outbox import DeferredReply
 from relay.nlp.dates import DAY, parse_day, parse_deadline

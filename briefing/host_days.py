@@ -16,7 +16,7 @@ from knowledge.notes.files import NoteFolder
 from knowledge.notes.reader import read_day
 from knowledge.recall.access import unshared_agents
 from knowledge.run_history import RunHistory, run_history, stored_runs
-from relay.base.text import Text, listed
+from relay.base import Text, listed
 from relay.context import Context
 from relay.store.database import put
 from relay.store.hosts import Host, all_hosts, wait_for_others

@@ -9,8 +9,8 @@ from briefing import lines as wording
 from briefing.report import QUIET, ActionItem, AgentDay, Correction, Report
 from knowledge.notes.model import DayStatus, ItemKind, NoteItem
 from relay.agents.team import agent_id_of
+from relay.base import Language, Text, counted, listed
 from relay.base.privacy import Audience
-from relay.base.text import Language, Text, counted, listed
 from relay.chat.reply import Button, Reply, Section
 from relay.messaging.offers import format_proposal
 from relay.nlp.dates import day_name

@@ -12,7 +12,7 @@ from knowledge.notes.model import DayStatus, ItemKind
 from knowledge.run_history import has_failed
 from relay.agents.openclaw.runs import Run, RunOutcome, cause_of
 from relay.agents.team import agent_id_of
-from relay.base.text import Text, counted, shortened
+from relay.base import Text, counted, shortened
 from relay.nlp.dates import weekday_name
 
 MARKS = {

@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass
 
-from relay.base.address import Chat
-from relay.base.text import Language
+from relay.base import Chat, Language
 
 
 @dataclass(frozen=True)

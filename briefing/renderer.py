@@ -18,9 +18,8 @@ from knowledge.notes.model import DayStatus
 from knowledge.recall.access import listed_agents, unshared_agents
 from relay.agents.names import AgentNames
 from relay.agents.team import agent_id_of
-from relay.base.address import Chat
+from relay.base import Chat, Language, Text
 from relay.base.privacy import Audience
-from relay.base.text import Language, Text
 from relay.chat.reply import Reply, Section
 from relay.context import Context
 from relay.messaging.outbox import Outbox

@@ -10,8 +10,8 @@ from knowledge.notes.model import DayNotes, NoteItem
 from knowledge.run_history import RunHistory
 from relay.agents.openclaw.runs import Run
 from relay.agents.team import agent_id_of
+from relay.base import Language, Text
 from relay.base.privacy import Audience
-from relay.base.text import Language, Text
 from relay.rules.proposals import Proposal
 from relay.rules.rule import Rule
 

@@ -10,9 +10,8 @@ from sqlalchemy import Connection
 from briefing.commands import briefing_commands
 from briefing.options import BriefingOptions
 from briefing.subscriptions import daily_occasion, format_time, next_briefing, outbox_key, subscribed_chats
-from relay.base.address import OPENCLAW, Chat
+from relay.base import OPENCLAW, Chat, Text, listed
 from relay.base.privacy import Audience
-from relay.base.text import Text, listed
 from relay.bus.events import SendFailed, Subscription
 from relay.bus.feature import Feature
 from relay.bus.scheduler import Job, Slot

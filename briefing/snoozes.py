@@ -8,8 +8,7 @@ from sqlalchemy import Connection, func, select
 
 from briefing.report import QUIET, ActionItem
 from relay.agents.team import agent_id_of
-from relay.base.errors import UserError
-from relay.base.text import Text
+from relay.base import Text, UserError
 from relay.store.database import put
 from relay.store.tables.briefing import needs, resting_agents
 

@@ -6,8 +6,7 @@ from datetime import date, datetime, time, timedelta
 from sqlalchemy import Connection, select
 
 from briefing.options import Target
-from relay.base.address import Chat
-from relay.base.text import Text
+from relay.base import Chat, Text
 from relay.bus.scheduler import next_slot
 from relay.messaging.outbox import PREMATURE, Outbox
 from relay.store.database import put

@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from pydantic import BaseModel, Field
 
 from knowledge.grounding.check import SourceLine, flaw_in_sentence, flaw_in_tightening
+from relay.base import Language, Text, shortened
 from relay.base.model import Model, in_batches
 from relay.base.redaction import masked
-from relay.base.text import Language, Text, shortened
 from relay.nlp.script import has_chinese
 
 _MAX_LINES = 30

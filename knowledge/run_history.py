@@ -6,8 +6,7 @@ from datetime import datetime, timedelta
 from sqlalchemy import select
 
 from relay.agents.openclaw.runs import Run, RunOutcome, runs_since
-from relay.base.errors import UserError
-from relay.base.text import Text
+from relay.base import Text, UserError
 from relay.context import Context
 from relay.store.database import put
 from relay.store.tables.briefing import runs

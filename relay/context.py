@@ -2,7 +2,7 @@
 
 from relay.agents.openclaw.installation import OpenClaw
 from relay.agents.team import Team
-from relay.base.clock import Clock, system_clock
+from relay.base import Clock, system_clock
 from relay.base.options import Options
 from relay.base.threads import Threads
 from relay.messaging.notifier import Notifier

@@ -11,10 +11,8 @@ from zoneinfo import ZoneInfo
 
 from typer.testing import CliRunner
 
-from relay.base.address import Chat
-from relay.base.locks import locked
+from relay.base import Chat, Text, locked
 from relay.base.privacy import Audience
-from relay.base.text import Text
 from relay.bus.status import format_findings
 from relay.chat.message import Message
 from relay.messaging.outbox import Outbox

@@ -13,7 +13,7 @@ from itertools import chain, count
 import pytest
 
 from bots.openclaw.auto_recall import AutoRecall, TurnRequest
-from relay.base.address import Chat
+from relay.base import Chat
 from sayonce.wiring.logs import start_logging
 from tests.household import AGENTS, GROUP
 from tests.models.stub import ModelStub, Raw

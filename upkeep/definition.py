@@ -5,9 +5,9 @@ from typing import TypeVar
 
 from pydantic import Field
 
+from relay.base import Text
 from relay.base.model_settings import ModelSettings
 from relay.base.setting_types import Cron, Table
-from relay.base.text import Text
 
 
 class JobSettings(Table):

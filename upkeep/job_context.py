@@ -12,9 +12,8 @@ from typing import TypeVar
 from knowledge.run_history import RunHistory, run_history
 from relay.agents.openclaw.runs import runs_since
 from relay.agents.team import Agent
-from relay.base.errors import UNEXPECTED, UserError
+from relay.base import UNEXPECTED, Text, UserError
 from relay.base.model import Model
-from relay.base.text import Text
 from relay.context import Context
 from upkeep.options import UpkeepOptions
 

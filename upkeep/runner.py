@@ -8,9 +8,8 @@ from importlib import import_module
 
 from sqlalchemy import Connection
 
-from relay.base.locks import locked
+from relay.base import Text, format_cause, locked
 from relay.base.privacy import Audience
-from relay.base.text import Text, format_cause
 from relay.bus.feature import Feature
 from relay.bus.job_results import JobResult, last_results, store_result
 from relay.bus.scheduler import Job, Slot, next_slot

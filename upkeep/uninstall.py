@@ -5,9 +5,7 @@ from contextlib import suppress
 
 from knowledge.learnings.sync import LearningsSync
 from relay.agents.team import Agent
-from relay.base.errors import UserError
-from relay.base.locks import locked
-from relay.base.text import Text, format_causes
+from relay.base import Text, UserError, format_causes, locked
 from relay.context import Context
 from relay.files.document import Document
 from relay.files.safe_write import read_file, refuse_linked_folder, remove_if_empty

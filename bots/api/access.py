@@ -5,11 +5,9 @@ from functools import partial
 
 from sqlalchemy import Connection, select
 
-from relay.base.address import API
-from relay.base.locks import is_locked
+from relay.base import API, Text, is_locked
 from relay.base.options import Options
 from relay.base.redaction import register_secrets
-from relay.base.text import Text
 from relay.bus.feature import Feature
 from relay.bus.status import Finding, marked
 from relay.files.own_files import write_atomically

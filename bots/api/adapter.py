@@ -17,8 +17,7 @@ from bots.common.pending_replies import PendingReplies
 from bots.openclaw.adapter import OpenClawAdapter
 from bots.openclaw.auto_recall import AutoRecall
 from knowledge.recall.recall import Recall
-from relay.base.address import API
-from relay.base.text import Text
+from relay.base import API, Text
 from relay.bus.bus import Bus
 from relay.chat.adapter import Inbox, Misconfigured, Outgoing, Undeliverable
 from relay.files.own_files import write_atomically

@@ -12,8 +12,7 @@ from aiohttp import web
 from aiohttp.typedefs import Handler, Middleware
 from pydantic import BaseModel, ValidationError
 
-from relay.base.errors import UNEXPECTED, UserError
-from relay.base.text import Language, Text, listed
+from relay.base import UNEXPECTED, Language, Text, UserError, listed
 
 MAX_BODY_BYTES = 1024 * 1024
 

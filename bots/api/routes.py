@@ -17,8 +17,7 @@ from bots.openclaw.auto_recall import AutoRecall, TurnRequest
 from bots.openclaw.inbound import PluginMessage
 from relay.agents.names import AgentNames
 from relay.agents.team import all_agents
-from relay.base.address import API, Chat
-from relay.base.errors import UserError
+from relay.base import API, Chat, UserError
 from relay.base.privacy import Audience
 from relay.bus.bus import Bus
 from relay.bus.feature import Route

@@ -9,9 +9,7 @@ from datetime import date, datetime, timedelta
 from itertools import count
 from typing import Protocol, TypeVar
 
-from relay.base.clock import system_clock
-from relay.base.errors import UNEXPECTED, UserError
-from relay.base.text import Text
+from relay.base import UNEXPECTED, Text, UserError, system_clock
 from relay.chat.adapter import Inbox, Misconfigured, TryAgain, Undeliverable
 from relay.chat.history import HistoryChannel, Unread
 from relay.chat.message import Message

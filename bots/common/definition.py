@@ -6,8 +6,8 @@ from typing import Annotated, Any
 
 from pydantic import SecretStr
 
+from relay.base import Text
 from relay.base.setting_types import Listed, Proxy, SenderId, Table, WebAddress
-from relay.base.text import Text
 
 
 class PlatformSettings(Table):

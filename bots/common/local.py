@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from relay.base.address import Chat
+from relay.base import Chat
 from relay.chat.adapter import Rate
 from relay.chat.reply import Reply
 

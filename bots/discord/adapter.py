@@ -18,9 +18,7 @@ from bots.discord.gateway import Gateway
 from bots.discord.inbound import PLATFORM
 from bots.discord.intake import Intake
 from bots.discord.rest import Rest
-from relay.base.address import Chat
-from relay.base.errors import UserError
-from relay.base.text import Text
+from relay.base import Chat, Text, UserError
 from relay.chat.adapter import Inbox, Outgoing, Rate, SetupFault, TryAgain, Undeliverable
 from relay.chat.reply import Reply
 

@@ -8,7 +8,7 @@ import discord
 from bots.discord.errors import UNKNOWN_CHANNEL, translated_errors
 from bots.discord.outbound import Body, card_body, plain_body
 from bots.discord.rest import Rest
-from relay.base.address import Chat
+from relay.base import Chat
 from relay.chat.adapter import Outgoing, Undeliverable
 
 CARD_REFUSED = {50006, 50013, 50035}  # Empty once its embed is stripped; no Embed Links; bad body.

@@ -6,8 +6,7 @@ from contextlib import contextmanager
 import aiohttp
 import discord
 
-from relay.base.errors import UserError
-from relay.base.text import Text, shortened
+from relay.base import Text, UserError, shortened
 from relay.base.tls import certificate_fault
 from relay.chat.adapter import Misconfigured, TryAgain, Undeliverable
 

@@ -14,7 +14,7 @@ from bots.discord.history import DiscordHistory
 from bots.discord.inbound import from_interaction, from_message, locate
 from bots.discord.intake import Intake
 from bots.discord.rest import Rest, connector
-from relay.base.text import Text
+from relay.base import Text
 from relay.chat.adapter import Inbox, TryAgain
 
 log = logging.getLogger(__name__)

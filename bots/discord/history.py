@@ -15,8 +15,7 @@ from bots.common.backfill import HistoryEntry, LocatedMessage, with_brief_retrie
 from bots.discord.errors import translated_errors
 from bots.discord.inbound import PLATFORM, chat_of, from_message, locate
 from bots.discord.rest import Rest
-from relay.base.address import Chat
-from relay.base.text import Text
+from relay.base import Chat, Text
 from relay.chat.adapter import Misconfigured, TryAgain, Undeliverable
 from relay.chat.history import HistoryChannel, Unread
 

@@ -8,7 +8,7 @@ import discord
 
 from bots.common.backfill import LocatedMessage
 from bots.common.mentions import strip_bot_mention
-from relay.base.address import Chat
+from relay.base import Chat
 from relay.chat.history import HistoryChannel
 from relay.chat.message import Message
 

@@ -12,8 +12,7 @@ from bots.common.backfill import Backfill, LocatedMessage
 from bots.discord.delivery import send_plain
 from bots.discord.errors import translated_errors
 from bots.discord.rest import Rest
-from relay.base.errors import UserError
-from relay.base.text import Text
+from relay.base import Text, UserError
 from relay.chat.adapter import Inbox, Outgoing
 from relay.chat.reply import Reply
 

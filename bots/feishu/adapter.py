@@ -13,7 +13,7 @@ from bots.feishu.checkup import setup_faults
 from bots.feishu.errors import BAD_CARD, BAD_PARAMETER, BAD_REPLY_TARGET, CONNECTION_LOST, QuotaSpent, Refusal
 from bots.feishu.history import FeishuHistory
 from bots.feishu.inbound import PLATFORM, EventReader
-from relay.base.address import Chat
+from relay.base import Chat
 from relay.chat.adapter import Inbox, Outgoing, Rate, SetupFault, TryAgain
 from relay.chat.reply import Reply
 

@@ -15,7 +15,7 @@ from lark_oapi.api.im import v1 as im
 from bots.feishu import sdk
 from bots.feishu.card import Json
 from bots.feishu.errors import BAD_API_BASE, BAD_CREDENTIALS, BOT_OFF, STALE_TOKEN, Refusal
-from relay.base.address import Chat
+from relay.base import Chat
 from relay.chat.adapter import Misconfigured, Undeliverable
 
 _GRANTED = 1

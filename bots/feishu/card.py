@@ -9,7 +9,7 @@ import re
 from typing import Any
 
 from bots.common.formatting import encodable
-from relay.base.text import shortened
+from relay.base import shortened
 from relay.chat.reply import Button, Reply
 
 Json = dict[str, Any]

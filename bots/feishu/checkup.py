@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 from bots.feishu.api import Api
 from bots.feishu.errors import NO_SUCH_CHAT, NOT_A_MEMBER, Refusal
-from relay.base.address import Chat
-from relay.base.text import Text
+from relay.base import Chat, Text
 from relay.chat.adapter import SetupFault
 
 

@@ -3,8 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from relay.base.errors import UserError
-from relay.base.text import Text, shortened
+from relay.base import Text, UserError, shortened
 from relay.base.tls import certificate_fault
 from relay.chat.adapter import Misconfigured, TryAgain, Undeliverable
 

@@ -10,9 +10,7 @@ from bots.feishu.api import Api
 from bots.feishu.card import Json
 from bots.feishu.errors import GONE, QuotaSpent, Refusal
 from bots.feishu.inbound import PLATFORM, EventReader, created_at
-from relay.base.address import Chat
-from relay.base.clock import system_clock
-from relay.base.text import Text
+from relay.base import Chat, Text, system_clock
 from relay.chat.adapter import Misconfigured, TryAgain, Undeliverable
 from relay.chat.history import HistoryChannel, Unread
 

@@ -15,7 +15,7 @@ from bots.feishu.api import Api
 from bots.feishu.card import Json
 from bots.feishu.content import flatten, mentions_in_post, name_mentions
 from bots.feishu.errors import NameUnknown, Refusal
-from relay.base.address import Chat
+from relay.base import Chat
 from relay.chat.history import HistoryChannel
 from relay.chat.message import Message
 from relay.nlp.corrections.classifier import Verdict, classify

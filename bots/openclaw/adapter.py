@@ -10,7 +10,7 @@ from bots.common.pending_replies import PendingReplies
 from bots.openclaw.inbound import PluginMessage, message_from
 from bots.openclaw.sender import OpenClawSender
 from relay.agents.openclaw.plugin import secret_path
-from relay.base.text import Text
+from relay.base import Text
 from relay.bus.bus import Bus
 from relay.chat.adapter import Inbox, Misconfigured, Outgoing
 from relay.files.own_files import write_atomically

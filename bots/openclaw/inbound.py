@@ -10,8 +10,7 @@ from pydantic import Field
 from bots.openclaw.feishu import Originals, may_be_rendered, unrender
 from bots.openclaw.outbound import PLUGIN_COMMANDS
 from bots.openclaw.window import AFTER_TURN_PREFIX, Window
-from relay.base.address import WEB_CHAT
-from relay.base.text import half_width
+from relay.base import WEB_CHAT, half_width
 from relay.chat.message import Message
 
 _ANY_COMMAND = re.compile(

@@ -13,9 +13,7 @@ from bots.openclaw.window import ACCOUNT_MARK, AFTER_TURN_PREFIX, TOPIC_MARK
 from relay.agents.openclaw.plugin import GatewayBusy, Plugin, PluginUnreachable
 from relay.agents.openclaw.plugin_install import plugin_installed
 from relay.agents.openclaw.program import Program
-from relay.base.address import OPENCLAW, WEB_CHAT, Chat
-from relay.base.errors import UserError
-from relay.base.text import Text
+from relay.base import OPENCLAW, WEB_CHAT, Chat, Text, UserError
 from relay.bus.bus import Bus
 from relay.chat.adapter import Outgoing, TryAgain, Undeliverable
 from relay.chat.reply import Reply

@@ -5,7 +5,7 @@ import re
 from pydantic import BaseModel, ConfigDict
 from pydantic.alias_generators import to_camel
 
-from relay.base.address import OPENCLAW, WEB_CHAT, Chat
+from relay.base import OPENCLAW, WEB_CHAT, Chat
 
 ACCOUNT_MARK = ":account:"
 TOPIC_MARK = ":topic:"

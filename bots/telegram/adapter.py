@@ -14,9 +14,7 @@ from bots.telegram import outbound
 from bots.telegram.checkup import PRIVACY_MODE, setup_faults
 from bots.telegram.errors import BAD_PROXY, BAD_TOKEN, NOT_STORED, silence_token_logging, translated_errors
 from bots.telegram.inbound import PLATFORM, message_from, parse_update
-from relay.base.address import Chat
-from relay.base.errors import UserError
-from relay.base.text import shortened
+from relay.base import Chat, UserError, shortened
 from relay.base.tls import client_context
 from relay.chat.adapter import Inbox, Misconfigured, Outgoing, Rate, SetupFault, TryAgain
 from relay.chat.reply import Reply

@@ -6,8 +6,7 @@ from typing import Any
 from telegram import Bot, User
 
 from bots.telegram.errors import WEBHOOK, translated_errors
-from relay.base.address import Chat
-from relay.base.text import Text
+from relay.base import Chat, Text
 from relay.chat.adapter import ChatMoved, SetupFault, Undeliverable
 
 PRIVACY_MODE = Text(

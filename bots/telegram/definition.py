@@ -3,8 +3,8 @@
 from pydantic import SecretStr
 
 from bots.common.definition import PlatformDefinition, PlatformSettings
+from relay.base import Text
 from relay.base.setting_types import Secret
-from relay.base.text import Text
 
 
 class TelegramSettings(PlatformSettings):

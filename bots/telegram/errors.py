@@ -8,7 +8,7 @@ from datetime import timedelta
 
 from telegram.error import BadRequest, ChatMigrated, Conflict, Forbidden, InvalidToken, RetryAfter, TelegramError
 
-from relay.base.text import Text, shortened
+from relay.base import Text, shortened
 from relay.base.tls import certificate_fault
 from relay.chat.adapter import ChatMoved, Misconfigured, TryAgain, Undeliverable
 

@@ -10,7 +10,7 @@ from telegram.constants import ChatID, ChatType
 
 from bots.common.mentions import strip_bot_mention
 from bots.telegram.content import apply_entities, plain_text
-from relay.base.address import Chat
+from relay.base import Chat
 from relay.chat.message import Message
 
 PLATFORM = "telegram"

@@ -9,8 +9,7 @@ from telegram import InlineKeyboardButton, InlineKeyboardMarkup, LinkPreviewOpti
 from telegram.constants import InlineKeyboardButtonLimit, InlineKeyboardMarkupLimit, MessageLimit, ParseMode
 
 from bots.common.formatting import encodable, format_card
-from relay.base.address import Chat
-from relay.base.text import Text, utf16_length
+from relay.base import Chat, Text, utf16_length
 from relay.chat.adapter import Outgoing, Undeliverable
 from relay.chat.reply import Reply
 

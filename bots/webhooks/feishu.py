@@ -7,7 +7,7 @@ import time
 from bots.feishu.card import Json, card, compact, post, within_element_limit
 from bots.webhooks.hook import Hook, HookResponse
 from bots.webhooks.sender import Webhooks
-from relay.base.text import Text
+from relay.base import Text
 from relay.chat.reply import Reply
 
 MAX_BODY_BYTES = 20_000

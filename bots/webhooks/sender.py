@@ -8,8 +8,7 @@ import aiohttp
 
 from bots.common.fallback import PlainFallback
 from bots.webhooks.hook import Hook, HookResponse, call
-from relay.base.address import Chat
-from relay.base.text import Text
+from relay.base import Chat, Text
 from relay.base.tls import certificate_fault
 from relay.chat.adapter import Outgoing, Rate, TryAgain, Undeliverable
 from relay.chat.reply import Reply

@@ -6,7 +6,7 @@ import re
 from bots.common.formatting import encodable, format_card
 from bots.webhooks.hook import Hook, HookResponse
 from bots.webhooks.sender import Webhooks
-from relay.base.text import Text
+from relay.base import Text
 from relay.chat.reply import Reply
 
 MAX_TEXT_BYTES = 2048

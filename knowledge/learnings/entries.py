@@ -12,7 +12,7 @@ from knowledge.learnings.failures import FAILURE_KEY_PREFIX, FAILURE_NOTE
 from knowledge.learnings.folder import read_log
 from knowledge.learnings.labels import CORRECTION, Part, is_blank, is_template_title
 from knowledge.learnings.template import ACTION, KEY_PREFIX, SUMMARY_LINE
-from relay.base.errors import UserError
+from relay.base import UserError
 from relay.nlp.folding import folded
 from relay.nlp.script import has_chinese
 

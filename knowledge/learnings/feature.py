@@ -3,7 +3,7 @@
 from sqlalchemy import Connection
 
 from knowledge.learnings.sync import LearningsSync
-from relay.base.text import format_cause
+from relay.base import format_cause
 from relay.bus.events import RulesSynced, Subscription
 from relay.bus.feature import Feature
 from relay.bus.status import Finding

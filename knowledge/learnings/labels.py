@@ -3,7 +3,7 @@
 import re
 from enum import Enum, auto
 
-from relay.base.patterns import any_of
+from relay.base import any_of
 from relay.nlp.folding import folded
 
 

@@ -14,8 +14,8 @@ from knowledge.learnings.rule_text import usable_rule
 from knowledge.learnings.state import load_state, store_state
 from knowledge.learnings.template import KEY_PREFIX
 from relay.agents.team import Agent
+from relay.base import Text, listed
 from relay.base.privacy import Audience
-from relay.base.text import Text, listed
 from relay.context import Context
 from relay.messaging.offers import offer
 from relay.messaging.owners import Owners

@@ -5,8 +5,7 @@ from contextlib import suppress
 
 from knowledge.learnings.entries import LearningEntry
 from knowledge.learnings.folder import LEARNINGS
-from relay.base.errors import UserError
-from relay.base.patterns import any_of
+from relay.base import UserError, any_of
 from relay.nlp.corrections.classifier import Verdict, classify, depends_on_context
 from relay.nlp.folding import folded
 from relay.rules.rule import MAX_RULE_CHARS, validate_rule_text

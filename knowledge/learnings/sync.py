@@ -8,9 +8,7 @@ from knowledge.learnings.folder import FILES, FOLDER, LEARNINGS, read_log
 from knowledge.learnings.proposer import propose
 from knowledge.learnings.writer import is_set_up, write_block
 from relay.agents.team import Agent
-from relay.base.errors import UserError
-from relay.base.locks import locked
-from relay.base.text import Text
+from relay.base import Text, UserError, locked
 from relay.context import Context
 from relay.files.errors import FileBusy, FileChanged
 from relay.files.safe_write import format_write_error

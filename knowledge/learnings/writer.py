@@ -11,8 +11,7 @@ from knowledge.learnings.lessons import latest_lessons
 from knowledge.learnings.state import load_state, store_state
 from knowledge.learnings.template import MARKERS, block_lines
 from relay.agents.team import Agent
-from relay.base.errors import UserError
-from relay.base.text import Text
+from relay.base import Text, UserError
 from relay.context import Context
 from relay.files import safe_write
 from relay.files.errors import MAX_FILE_BYTES

@@ -12,7 +12,7 @@ from knowledge.notes.journal import has_only_journals
 from knowledge.notes.labels import Role, read_label
 from knowledge.notes.model import DayStatus, ItemKind, NoteItem
 from knowledge.notes.reader import read_day
-from relay.base.errors import UserError
+from relay.base import UserError
 from relay.files.safe_write import read_file
 
 DAYS_SEARCHED = 4

@@ -11,8 +11,7 @@ from datetime import date
 from itertools import groupby
 from pathlib import Path
 
-from relay.base.errors import UserError
-from relay.base.text import Text
+from relay.base import Text, UserError
 
 NOTE_FOLDERS = ("memory", "memory/daily", "memory/archive")
 _MAX_MEGABYTES = 2

@@ -8,7 +8,7 @@ from knowledge.notes.model import ItemKind
 from knowledge.notes.node import Node, NodeForm
 from knowledge.notes.plain import leading_sentences
 from knowledge.notes.statements import stands_alone
-from relay.base.text import shortened
+from relay.base import shortened
 from relay.nlp.script import has_chinese
 
 _MAX_TEXT_CHARS = 200

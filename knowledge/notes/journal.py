@@ -12,8 +12,7 @@ from knowledge.notes.files import NoteFolder
 from knowledge.notes.lexicon import content_terms, lower_simplified
 from knowledge.notes.model import ItemKind, NoteItem
 from knowledge.notes.ranking import RankedStatement
-from relay.base.errors import UserError
-from relay.base.text import Text
+from relay.base import Text, UserError
 
 MARK = "<!-- sayonce:journal -->"
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from relay.base.text import Text
+from relay.base import Text
 
 
 class ItemKind(StrEnum):

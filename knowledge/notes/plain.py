@@ -4,8 +4,8 @@ import re
 
 from markdown_it import MarkdownIt
 
+from relay.base import shortened
 from relay.base.redaction import masked
-from relay.base.text import shortened
 
 _MAX_SOURCE_CHARS = 1500
 _MAX_LINKS = 8  # the parser is slow on runs of brackets

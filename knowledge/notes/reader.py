@@ -9,8 +9,7 @@ from knowledge.notes.noise import split_off_chat, without_hidden_text
 from knowledge.notes.ranking import RankedStatement, rank_statements
 from knowledge.notes.repeats import without_repeats
 from knowledge.notes.tree import note_tree, readable_part
-from relay.base.errors import UserError
-from relay.base.text import Text
+from relay.base import Text, UserError
 
 
 def read_day(folder: NoteFolder, day: date, *, journals: bool = True) -> DayNotes:

@@ -6,8 +6,7 @@ from enum import Enum
 from sqlalchemy import Connection, select
 
 from relay.agents.names import AgentNames
-from relay.base.address import OPENCLAW, Chat
-from relay.base.errors import UserError
+from relay.base import OPENCLAW, Chat, UserError
 from relay.base.options import Options
 from relay.base.privacy import Audience
 from relay.context import Context

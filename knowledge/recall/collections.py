@@ -15,7 +15,7 @@ from sqlalchemy import select
 from knowledge.recall.blocks import without_our_blocks
 from knowledge.recall.index import FileItems, IndexItem, digest_of
 from relay.agents.team import Agent
-from relay.base.errors import UserError
+from relay.base import UserError
 from relay.context import Context
 from relay.files.safe_write import read_file
 from relay.files.signature import Signature, signature, signature_of

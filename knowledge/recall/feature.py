@@ -9,10 +9,8 @@ from sqlalchemy import Connection
 
 from knowledge.recall.access import RecallAudience, audience_for, set_open, withheld_agents
 from knowledge.recall.recall import DEFAULT_HITS, Hit, Recall
-from relay.base.address import Chat
-from relay.base.errors import UsageError
+from relay.base import Chat, Text, UsageError, half_width, shortened
 from relay.base.redaction import masked
-from relay.base.text import Text, half_width, shortened
 from relay.bus.feature import Feature, Route
 from relay.bus.status import Finding, marked
 from relay.chat.reply import Reply

@@ -11,10 +11,8 @@ from hashlib import blake2b
 from pathlib import Path
 
 from knowledge.recall.terms import terms_of
-from relay.base.errors import UserError
-from relay.base.locks import locked
+from relay.base import Text, UserError, locked
 from relay.base.redaction import masked
-from relay.base.text import Text
 
 VERSION = 3
 """Raise it when the tables, the terms or what is extracted change."""

@@ -15,8 +15,8 @@ from knowledge.notes.ranking import LETTER, MAX_IDLE_BYTES
 from knowledge.notes.statements import names_the_file
 from knowledge.notes.tree import note_tree, readable_part
 from knowledge.recall.index import IndexItem
+from relay.base import shortened
 from relay.base.redaction import masked
-from relay.base.text import shortened
 from relay.rules.rule import MAX_RULE_CHARS
 
 _MAX_TOPIC_CHARS = 60

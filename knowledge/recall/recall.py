@@ -15,7 +15,7 @@ from knowledge.recall.index import Index, IndexDiscarded, IndexUnavailable
 from knowledge.recall.indexer import Indexer
 from knowledge.recall.matching import IndexRow, Match, Matcher
 from knowledge.recall.turn import MAX_NOTES, TurnContext, TurnNote, format_notes, is_relevant, without_envelope
-from relay.base.errors import UserError
+from relay.base import UserError
 from relay.base.redaction import masked
 from relay.context import Context
 from relay.rules.book import RuleBook

@@ -1,6 +1,6 @@
 """Splits text into index terms: stems for spaced scripts; single characters and pairs of them for Chinese."""
 
-from relay.base.patterns import any_of, compiled
+from relay.base import any_of, compiled
 from relay.nlp.folding import folded
 from relay.nlp.script import HAN
 from relay.nlp.tokens import bigrams, tokenize

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from knowledge.recall.matching import Match
-from relay.base.text import shortened
+from relay.base import shortened
 
 MAX_NOTES = 10
 

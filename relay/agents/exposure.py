@@ -4,8 +4,7 @@ from collections.abc import Collection, Iterable
 
 from relay.agents.openclaw.config import Config
 from relay.agents.openclaw.direct_chats import ANYONE, DirectChat, list_entries, sender_id
-from relay.base.address import OPENCLAW
-from relay.base.text import Text
+from relay.base import OPENCLAW, Text
 
 _CHANNELS_WITH_IDS_BY_APP = ("feishu",)
 

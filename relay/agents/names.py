@@ -7,8 +7,7 @@ from difflib import get_close_matches
 from functools import cached_property
 
 from relay.agents.team import Agent
-from relay.base.errors import UsageError
-from relay.base.text import Text, half_width, listed, shortened
+from relay.base import Text, UsageError, half_width, listed, shortened
 from relay.nlp.subjects import continues_a_subject, describes
 
 EVERYONE = ("all", "everyone", "here", "_all", "所有人", "全部", "所有")

@@ -15,9 +15,8 @@ from relay.agents.exposure import format_open_in_groups, format_shared_folder, f
 from relay.agents.openclaw.direct_chats import agents_in_groups, direct_chats
 from relay.agents.openclaw.installation import OpenClaw
 from relay.agents.openclaw.roster import Roster, RosterAgent
-from relay.base.errors import UserError
+from relay.base import Text, UserError, format_causes, listed
 from relay.base.options import Options
-from relay.base.text import Text, format_causes, listed
 from relay.rules.book import RuleBook
 from relay.store.database import Database, is_shared, put
 from relay.store.hosts import all_hosts

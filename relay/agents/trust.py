@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from relay.agents.openclaw.installation import OpenClaw
 from relay.agents.openclaw.plugin import Plugin, Trust
 from relay.agents.team import Agent
-from relay.base.errors import UserError
+from relay.base import UserError
 
 
 def trust_of(openclaw: OpenClaw, agent: Agent, files: Sequence[str]) -> dict[str, Trust | None]:

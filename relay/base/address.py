@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
-TERMINAL, API = "cli", "api"
-"""Platforms on this machine. Whoever can use them can also read our database, and so can agents."""
+TERMINAL = "cli"
+API = "api"
+"""These two platforms are on this machine. Whoever can use them can also read our database, and so can agents."""
 OPENCLAW = "openclaw"
 """OpenClaw's own chat windows, written `openclaw:channel:target`."""
 WEB_CHAT = "webchat"

@@ -9,10 +9,8 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from relay.base.address import Chat
-from relay.base.errors import UNEXPECTED, UserError
+from relay.base import UNEXPECTED, Chat, Text, UserError
 from relay.base.redaction import masked
-from relay.base.text import Text
 from relay.bus.events import RulesSynced, SendFailed
 from relay.bus.feature import Feature
 from relay.bus.status import Finding, format_findings, relay_findings

@@ -6,7 +6,7 @@ from typing import Generic, TypeVar
 
 from sqlalchemy import Connection
 
-from relay.base.text import Text
+from relay.base import Text
 from relay.messaging.outbox import OutboxMessage
 
 E = TypeVar("E")

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from sqlalchemy import Connection, select
 
-from relay.base.text import Text
+from relay.base import Text
 from relay.store.database import put
 from relay.store.tables.jobs import job_results
 

@@ -10,9 +10,8 @@ from sqlalchemy import Connection, select
 
 from relay.agents.names import AgentNames
 from relay.agents.team import all_agents
-from relay.base.locks import is_locked
+from relay.base import Text, counted, format_cause, is_locked, listed
 from relay.base.privacy import Audience
-from relay.base.text import Text, counted, format_cause, listed
 from relay.context import Context
 from relay.messaging.outbox import WAITING, Outbox
 from relay.rules.book import RuleBook

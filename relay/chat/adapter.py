@@ -4,9 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Protocol, runtime_checkable
 
-from relay.base.address import Chat
-from relay.base.errors import UserError
-from relay.base.text import Language, Text
+from relay.base import Chat, Language, Text, UserError
 from relay.chat.history import Bookmarks
 from relay.chat.message import Message
 from relay.chat.reply import Reply

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Protocol
 
-from relay.base.address import Chat
+from relay.base import Chat
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from relay.base.address import Chat
+from relay.base import Chat
 
 
 @dataclass(frozen=True)

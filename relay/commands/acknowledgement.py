@@ -3,8 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from relay.base.address import API, TERMINAL
-from relay.base.text import Text
+from relay.base import API, TERMINAL, Text
 from relay.chat.reply import Reply
 from relay.commands.command import Request
 from relay.commands.listing import rule_summary

@@ -7,8 +7,8 @@ from itertools import chain
 from typing import Any
 
 from relay.agents.team import all_agents
+from relay.base import Text, format_causes, listed
 from relay.base.privacy import Audience
-from relay.base.text import Text, format_causes, listed
 from relay.chat.reply import Reply
 from relay.commands.delivery_status import DeliveryStatus
 from relay.commands.receipts import CATCHES_UP, MAX_CONFLICTS, format_conflict, format_delivery, quoted, side_effects

@@ -9,9 +9,8 @@ from sqlalchemy import Connection
 
 from relay.agents.names import AgentNames
 from relay.agents.team import Agent, all_agents
-from relay.base.errors import UsageError, UserError
+from relay.base import Text, UsageError, UserError, half_width
 from relay.base.privacy import Audience
-from relay.base.text import Text, half_width
 from relay.chat.message import Message
 from relay.chat.reply import Reply
 from relay.context import Context

@@ -2,8 +2,7 @@
 
 from dataclasses import replace
 
-from relay.base.errors import UsageError
-from relay.base.text import Text
+from relay.base import Text, UsageError
 from relay.commands.acknowledgement import changed
 from relay.commands.command import Answer, Command, Request
 from relay.rules.rule import Rule

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from relay.agents.exposure import format_withheld
 from relay.agents.team import Agent
+from relay.base import Text, format_causes, listed
 from relay.base.privacy import Audience
-from relay.base.text import Text, format_causes, listed
 from relay.rules.rule import Rule
 from relay.store.hosts import format_host_offline
 from relay.sync.deliveries import Delivery, DeliveryState, Place, warning_text

@@ -7,10 +7,9 @@ from dataclasses import dataclass
 from pydantic import BaseModel
 
 from relay.agents.names import AgentNames
-from relay.base.errors import UserError
+from relay.base import Text, UserError, shortened
 from relay.base.model import Model
 from relay.base.redaction import masked
-from relay.base.text import Text, shortened
 from relay.chat.message import Message
 from relay.chat.reply import Reply
 from relay.commands.command import Answer, Request

@@ -4,8 +4,7 @@ import re
 from dataclasses import replace
 
 from relay.agents.names import EVERYONE
-from relay.base.errors import UsageError, UserError
-from relay.base.text import Text, half_width
+from relay.base import Text, UsageError, UserError, half_width
 from relay.commands.acknowledgement import acknowledge, changed, wording_warnings
 from relay.commands.command import Answer, Command, Request
 from relay.commands.receipts import quoted

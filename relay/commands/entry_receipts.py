@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from relay.base.text import Text, format_cause, listed
+from relay.base import Text, format_cause, listed
 from relay.chat.reply import Reply
 from relay.commands.acknowledgement import is_unattended
 from relay.commands.command import Request

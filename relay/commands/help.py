@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from relay.base.text import Text
+from relay.base import Text
 from relay.chat.reply import Reply
 from relay.commands.command import Command, Request
 

@@ -3,8 +3,7 @@
 import re
 from datetime import tzinfo
 
-from relay.base.address import TERMINAL
-from relay.base.text import Text, counted, half_width, listed, shortened
+from relay.base import TERMINAL, Text, counted, half_width, listed, shortened
 from relay.chat.reply import Reply
 from relay.commands.command import Command, Request
 from relay.rules.rule import MAX_RULE_CHARS, Rule

@@ -1,6 +1,6 @@
 """/pair, which makes the sender an owner, and the refusal that other non-owners get."""
 
-from relay.base.text import Text
+from relay.base import Text
 from relay.commands.command import Answer, Command, Request
 from relay.messaging.owners import MAX_ATTEMPTS_PER_HOUR, Owners
 

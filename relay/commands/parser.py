@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-from relay.base.text import half_width
+from relay.base import half_width
 from relay.chat.message import Message
 from relay.commands.command import Command
 

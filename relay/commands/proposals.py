@@ -3,9 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from relay.base.errors import UsageError, UserError
+from relay.base import Text, UsageError, UserError, counted, half_width, listed
 from relay.base.privacy import Audience
-from relay.base.text import Text, counted, half_width, listed
 from relay.chat.reply import Reply
 from relay.commands.command import Answer, Command, Request
 from relay.commands.entry_receipts import entries_changed

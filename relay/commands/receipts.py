@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 
 from relay.agents.team import Agent, all_agents
+from relay.base import Text, counted, format_causes, listed, shortened
 from relay.base.privacy import Audience
-from relay.base.text import Text, counted, format_causes, listed, shortened
 from relay.chat.reply import Reply
 from relay.commands.delivery_status import DeliveryStatus
 from relay.context import Context

@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from relay.base.errors import UsageError
-from relay.base.text import Text
+from relay.base import Text, UsageError
 from relay.commands.acknowledgement import changed, wording_warnings
 from relay.commands.command import Answer, Command, Request
 from relay.commands.delivery_status import why_it_was_missed

@@ -2,8 +2,7 @@
 
 import re
 
-from relay.base.errors import UsageError
-from relay.base.text import Text, half_width
+from relay.base import Text, UsageError, half_width
 from relay.commands.command import Answer, Command, Request
 from relay.commands.remember import save_rules
 from relay.rules.rule import Rule

@@ -11,9 +11,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AwareDatetime, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
-from relay.base.errors import UsageError, UserError
+from relay.base import Text, UsageError, UserError, half_width, listed, shortened
 from relay.base.redaction import masked
-from relay.base.text import Text, half_width, listed, shortened
 from relay.files.document import Document
 from relay.files.markdown import FRONT_MATTER, MAX_LINES_AND_CELLS
 from relay.files.outline import COMMONMARK, Element, outline_of

@@ -1,6 +1,6 @@
 """The size limit on a workspace file, and why one cannot be written just now."""
 
-from relay.base.errors import UserError
+from relay.base import UserError
 
 MAX_FILE_BYTES = 2 * 1024 * 1024
 

@@ -6,7 +6,7 @@ import subprocess
 import time
 from pathlib import Path
 
-from relay.base.text import Text
+from relay.base import Text
 
 # A lock or an operation that is older was abandoned, and must not keep rules from an agent for good.
 _MAX_LOCK_SECONDS = 60.0

@@ -13,8 +13,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from relay.base.errors import UserError
-from relay.base.text import Text
+from relay.base import Text, UserError
 from relay.files.debounce import record_own_write, wait_until_stable
 from relay.files.errors import MAX_FILE_BYTES, FileBusy, FileChanged
 from relay.files.git_activity import git_busy_reason

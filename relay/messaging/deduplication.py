@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import Connection, bindparam, select
 
-from relay.base.address import Chat
+from relay.base import Chat
 from relay.chat.message import Message
 from relay.rules.rule import fingerprint
 from relay.store.tables.chats import messages

@@ -4,10 +4,8 @@ from collections.abc import Iterable
 
 from sqlalchemy import Connection
 
-from relay.base.address import Chat
-from relay.base.clock import Clock
+from relay.base import Chat, Clock, Text
 from relay.base.options import Options
-from relay.base.text import Text
 from relay.chat.reply import Button, Reply
 from relay.messaging.outbox import DeferredReply, Outbox
 from relay.messaging.owners import Owners

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from relay.base.text import Text, listed, shortened
+from relay.base import Text, listed, shortened
 from relay.chat.reply import Reply
 from relay.messaging.notifier import Notifier
 from relay.rules.proposals import Proposal

@@ -7,8 +7,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, bindparam, func, select
 
-from relay.base.address import Chat
-from relay.base.text import Text
+from relay.base import Chat, Text
 from relay.chat.reply import Button, Reply, Section
 from relay.store.database import put
 from relay.store.tables.chats import chat_moves, outbox

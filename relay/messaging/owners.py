@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import Connection, func, select
 
-from relay.base.address import OPENCLAW, WEB_CHAT, Chat
+from relay.base import OPENCLAW, WEB_CHAT, Chat
 from relay.base.options import Options
 from relay.chat.message import Message
 from relay.store.database import put

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 
 from sqlalchemy import Connection, select
 
-from relay.base.address import API, OPENCLAW, Chat
+from relay.base import API, OPENCLAW, Chat
 from relay.messaging.outbox import WAITING
 from relay.store.database import put
 from relay.store.hosts import all_hosts

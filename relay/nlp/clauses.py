@@ -1,6 +1,6 @@
 """Cuts a message into sentences and clauses, in folded spelling."""
 
-from relay.base.patterns import any_of, compiled
+from relay.base import any_of, compiled
 from relay.nlp.folding import folded
 from relay.nlp.script import HAN
 

@@ -4,8 +4,7 @@ import re
 from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 
-from relay.base.errors import UsageError
-from relay.base.text import Text, half_width
+from relay.base import Text, UsageError, half_width
 
 _DAYS_AGO = {"": 1, "yesterday": 1, "昨天": 1, "昨日": 1, "today": 0, "今天": 0, "今日": 0, "前天": 2}
 _DAYS_AHEAD = {"today": 0, "今天": 0, "tomorrow": 1, "明天": 1, "后天": 2, "後天": 2}

@@ -2,7 +2,7 @@
 
 import unicodedata
 
-from relay.base.patterns import compiled
+from relay.base import compiled
 from relay.nlp.script import simplified
 
 _PUNCTUATION = str.maketrans({"’": "'", "‘": "'", "\u200b": ""})

@@ -1,6 +1,6 @@
 """The set phrases that announce a rule. They say nothing of its subject, so comparing and listing rules skip them."""
 
-from relay.base.patterns import any_of
+from relay.base import any_of
 
 ENGLISH_FUTURE = any_of(r"""
     from_(?:now|here|today|tomorrow|this_point|this_day)(?:_on(?:wards?)?|_forward)(?:_out)?

@@ -3,7 +3,7 @@
 from functools import cache
 from typing import TYPE_CHECKING
 
-from relay.base.patterns import compiled
+from relay.base import compiled
 
 if TYPE_CHECKING:
     from opencc import OpenCC

@@ -2,7 +2,7 @@
 
 import math
 
-from relay.base.patterns import any_of, compiled
+from relay.base import any_of, compiled
 from relay.nlp.folding import folded
 from relay.nlp.markers import CHINESE_COMPLAINT, CHINESE_FUTURE, ENGLISH_COMPLAINT, ENGLISH_FUTURE
 from relay.nlp.tokens import tokenize

@@ -1,6 +1,6 @@
 """Tells a name that is a sentence's subject from one that addresses somebody. In doubt it is a subject."""
 
-from relay.base.patterns import compiled
+from relay.base import compiled
 
 _VERB = r"(?:is|are|was|were|has|have|must|should|may|can|cannot|will|needs?|gets?|goes)\b"
 _WORD = r"[\w./-]+"

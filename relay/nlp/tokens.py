@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Callable, Iterable
 from functools import lru_cache
 
-from relay.base.patterns import compiled
+from relay.base import compiled
 from relay.nlp.script import HAN
 
 _MAX_WORD_CHARS = 40

@@ -6,8 +6,7 @@ from datetime import datetime
 
 from sqlalchemy import Connection, bindparam, func, select
 
-from relay.base.errors import UserError
-from relay.base.text import Text
+from relay.base import Text, UserError
 from relay.rules.history import Change, Origin, RuleHistory, rule_from
 from relay.rules.rule import MAX_ACTIVE_RULES, Rule, fingerprint, identity_of
 from relay.rules.similar import index_terms

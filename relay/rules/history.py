@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, bindparam, exists, func, select
 
-from relay.base.address import Chat
+from relay.base import Chat
 from relay.chat.message import Message
 from relay.rules.rule import Rule
 from relay.store.tables.rules import changes, rule_versions

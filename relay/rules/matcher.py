@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from relay.base.patterns import compiled
+from relay.base import compiled
 from relay.nlp.similarity import similarity, terms
 from relay.rules.rule import fingerprint
 

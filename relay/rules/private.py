@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from sqlalchemy import Connection, select
 
-from relay.base.patterns import compiled
+from relay.base import compiled
 from relay.nlp.folding import folded
 from relay.nlp.script import HAN
 from relay.nlp.similarity import terms

@@ -7,9 +7,8 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import groupby
 
-from relay.base.errors import UsageError
+from relay.base import Text, UsageError, listed
 from relay.base.redaction import holds_credential
-from relay.base.text import Text, listed
 
 MAX_RULE_CHARS = 1_000
 MAX_ACTIVE_RULES = 10_000

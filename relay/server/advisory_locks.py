@@ -9,8 +9,7 @@ from contextlib import closing
 import psycopg
 from sqlalchemy.exc import DBAPIError
 
-from relay.base.errors import UserError
-from relay.base.text import Text
+from relay.base import Text, UserError
 from relay.store.advisory import (
     NOTIFY_CHANNEL,
     PLATFORM_LOCK,

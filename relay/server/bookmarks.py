@@ -5,8 +5,7 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import ColumnElement, Connection, select
 
-from relay.base.address import Chat
-from relay.base.clock import system_clock
+from relay.base import Chat, system_clock
 from relay.base.options import Options
 from relay.chat.history import Bookmark, HistoryChannel, Unread
 from relay.messaging.owners import Owners

@@ -5,9 +5,7 @@ import logging
 import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 
-from relay.base.address import Chat
-from relay.base.errors import UNEXPECTED, UserError
-from relay.base.text import Language, Text
+from relay.base import UNEXPECTED, Chat, Language, Text, UserError
 from relay.bus.bus import Bus
 from relay.chat.adapter import Adapter, MenuEntry, Misconfigured, Sender, TryAgain, Undeliverable
 from relay.chat.message import Message

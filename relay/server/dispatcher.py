@@ -15,8 +15,7 @@ from uuid import uuid4
 from sqlalchemy import Connection
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, stop_after_delay, wait_exponential
 
-from relay.base.errors import UNEXPECTED, UserError
-from relay.base.text import Text
+from relay.base import UNEXPECTED, Text, UserError
 from relay.bus.bus import Bus
 from relay.chat.adapter import ChatMoved, Misconfigured, Outgoing, Sender, TryAgain
 from relay.chat.reply import Reply

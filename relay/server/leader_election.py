@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from sqlalchemy import Connection
 
-from relay.base.address import API, OPENCLAW, Chat
+from relay.base import API, OPENCLAW, Chat
 from relay.context import Context
 from relay.messaging.routing import chats_of_other_hosts, claim_window, host_of_window, release_leases
 from relay.server.transactions import transact

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from weakref import WeakValueDictionary
 
-from relay.base.address import Chat
+from relay.base import Chat
 from relay.chat.adapter import Rate
 
 

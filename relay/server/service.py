@@ -9,9 +9,7 @@ from contextlib import suppress
 from functools import partial
 from typing import TypeVar
 
-from relay.base.address import Chat
-from relay.base.errors import UserError
-from relay.base.text import Text
+from relay.base import Chat, Text, UserError
 from relay.bus.bus import Bus
 from relay.bus.scheduler import Timer, first_due
 from relay.chat.message import Message

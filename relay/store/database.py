@@ -8,8 +8,7 @@ from typing import Any, Protocol
 from sqlalchemy import URL, Connection, Engine, Table, bindparam, inspect, make_url, select, text
 from sqlalchemy.exc import DBAPIError
 
-from relay.base.errors import UserError
-from relay.base.text import Text
+from relay.base import Text, UserError
 from relay.nlp.similarity import terms
 from relay.store.schema import REVISION
 from relay.store.sqlite import SQLite

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection, select, text
 
-from relay.base.errors import UsageError, UserError
-from relay.base.text import Text, listed
+from relay.base import Text, UsageError, UserError, listed
 from relay.store.advisory import PLATFORM_LOCK, SERVING_LOCK, key_of
 from relay.store.database import Database, is_shared, put
 from relay.store.tables.chats import connections

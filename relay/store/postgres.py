@@ -12,7 +12,7 @@ from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.schema import CreateColumn
 from sqlalchemy.sql.compiler import DDLCompiler
 
-from relay.base.text import Text
+from relay.base import Text
 from relay.store.advisory import NOTIFY_CHANNEL, SILENCE_SECONDS, WRITE_LOCK, end_silent_holders
 
 # Without these, a call on a link that has silently died waits for a quarter of an hour.

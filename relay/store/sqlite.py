@@ -5,7 +5,7 @@ from typing import Any
 from sqlalchemy import URL, Connection, create_engine, event
 from sqlalchemy.exc import DatabaseError, DBAPIError, OperationalError
 
-from relay.base.text import Text
+from relay.base import Text
 
 _SETTINGS = ("busy_timeout=5000", "journal_mode=WAL", "synchronous=FULL", "fullfsync=ON", "foreign_keys=ON")
 _WRONG_FILE = ("no such table", "no such column", "unsupported file format")

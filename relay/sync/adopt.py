@@ -7,8 +7,7 @@ from contextlib import suppress
 from sqlalchemy import Connection
 
 from relay.agents.team import Agent
-from relay.base.errors import UserError
-from relay.base.text import Text
+from relay.base import Text, UserError
 from relay.files.block import RULE_LINE, rule_text_in
 from relay.files.document import Document
 from relay.files.safe_write import read_file

@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import cache
 
 from relay.agents.team import Agent
-from relay.base.errors import UserError
+from relay.base import UserError
 from relay.files.document import Document
 from relay.files.safe_write import read_file
 from relay.nlp.similarity import NEAR_IDENTICAL

@@ -7,7 +7,7 @@ from enum import StrEnum
 from sqlalchemy import Connection, select
 
 from relay.agents.openclaw.plugin import Trust
-from relay.base.text import Text
+from relay.base import Text
 from relay.store.database import put
 from relay.store.tables.workspaces import deliveries
 

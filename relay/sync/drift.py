@@ -11,10 +11,8 @@ from itertools import islice
 from sqlalchemy import Connection, select
 
 from relay.agents.team import Agent, all_agents
-from relay.base.clock import Clock
-from relay.base.errors import UserError
+from relay.base import Clock, Text, UserError, format_cause, listed
 from relay.base.options import Options
-from relay.base.text import Text, format_cause, listed
 from relay.files.block import RULE_LINE, rule_line, rule_text_in
 from relay.files.document import Document
 from relay.files.git_activity import CONFLICT_MARKERS

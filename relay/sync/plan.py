@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from relay.agents.team import Agent
+from relay.base import utf16_length
 from relay.base.privacy import Audience
-from relay.base.text import utf16_length
 from relay.files.block import framed, pointer_line, rule_line
 from relay.rules.book import RuleBook
 from relay.rules.rule import Rule

@@ -11,10 +11,8 @@ from sqlalchemy import Connection
 
 from relay.agents.openclaw.installation import OpenClaw
 from relay.agents.team import Agent, Team
-from relay.base.errors import UserError
-from relay.base.locks import locked
+from relay.base import Text, UserError, locked
 from relay.base.options import Options
-from relay.base.text import Text
 from relay.files.block import ENTRY_LINE
 from relay.rules.book import RuleBook
 from relay.rules.private import PrivateTexts

@@ -8,9 +8,8 @@ from pathlib import Path
 from relay.agents.openclaw.installation import OpenClaw
 from relay.agents.openclaw.plugin import Plugin, PluginUnreachable, Trust
 from relay.agents.team import Agent
-from relay.base.errors import UserError
+from relay.base import Text, UserError, utf16_length
 from relay.base.redaction import holds_credential
-from relay.base.text import Text, utf16_length
 from relay.files import safe_write
 from relay.files.block import ENTRY_LINE, RULE_LINE
 from relay.files.debounce import wait_until_stable

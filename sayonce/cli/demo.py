@@ -19,9 +19,8 @@ from bots.console import OWNER, ConsoleAdapter
 from briefing.options import BriefingOptions
 from briefing.service import BriefingService
 from relay.agents.openclaw.installation import OpenClaw
-from relay.base.locks import locked
+from relay.base import Language, Text, locked
 from relay.base.options import Options
-from relay.base.text import Language, Text
 from relay.bus.bus import Bus
 from relay.chat.reply import Reply
 from relay.context import Context

@@ -6,8 +6,7 @@ from pathlib import Path
 
 from sqlalchemy import URL
 
-from relay.base.errors import UsageError, UserError
-from relay.base.text import Text, counted, listed
+from relay.base import Text, UsageError, UserError, counted, listed
 from relay.store.database import Database
 from relay.store.hosts import all_hosts, unregister_host
 from sayonce.config.save import save, variable_for

@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from relay.base.errors import UsageError, UserError
-from relay.base.text import Language, Text
+from relay.base import Language, Text, UsageError, UserError
 from sayonce.registry import JOBS
 
 if TYPE_CHECKING:

@@ -8,10 +8,8 @@ from pathlib import Path
 
 import typer
 
-from relay.base.errors import UserError
-from relay.base.locks import locked
+from relay.base import Text, UserError, counted, format_cause, listed, locked
 from relay.base.redaction import MASK
-from relay.base.text import Text, counted, format_cause, listed
 from relay.commands.command import Request
 from relay.commands.listing import rule_summary
 from relay.nlp.dates import parse_day

@@ -7,8 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from relay.agents.names import AgentNames
-from relay.base.errors import UsageError, UserError
-from relay.base.text import Text, counted, listed
+from relay.base import Text, UsageError, UserError, counted, listed
 from relay.commands.acknowledgement import changed
 from relay.commands.command import Answer, Request
 from relay.commands.listing import rule_summary

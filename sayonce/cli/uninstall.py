@@ -3,7 +3,7 @@
 import typer
 
 from relay.agents.openclaw.plugin_install import plugin_installed, remove_plugin
-from relay.base.text import Text, counted, format_cause
+from relay.base import Text, counted, format_cause
 from relay.bus.status import marked
 from sayonce.service.install import remove_service
 from sayonce.terminal.prompts import confirm

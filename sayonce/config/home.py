@@ -19,10 +19,8 @@ from dotenv.parser import parse_stream
 from pydantic import BaseModel, ValidationError
 from pydantic_settings import SettingsError
 
-from relay.base.errors import UsageError
-from relay.base.locks import locked
+from relay.base import Text, UsageError, locked
 from relay.base.setting_types import InvalidValue
-from relay.base.text import Text
 from relay.files.own_files import write_atomically
 from sayonce.config.settings import Settings
 

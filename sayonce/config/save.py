@@ -9,9 +9,7 @@ import tomlkit
 from dotenv import dotenv_values, set_key
 from tomlkit.items import InlineTable
 
-from relay.base.errors import UsageError
-from relay.base.locks import locked
-from relay.base.text import Text
+from relay.base import Text, UsageError, locked
 from relay.files.own_files import write_atomically
 from sayonce.config.home import Home, WrongSettings
 from sayonce.config.keys import is_secret

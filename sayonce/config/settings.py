@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BaseModel, Field, SecretStr, create_model, 
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
 
 from bots.common.definition import PlatformDefinition, PlatformSettings
-from relay.base.address import OPENCLAW
+from relay.base import OPENCLAW, Language, Text, half_width
 from relay.base.model_settings import EndpointSettings, ModelSettings
 from relay.base.options import DEFAULT_BUDGET_CHARS
 from relay.base.setting_types import (
@@ -27,7 +27,6 @@ from relay.base.setting_types import (
     WebAddress,
     Zone,
 )
-from relay.base.text import Language, Text, half_width
 from sayonce.registry import PLATFORMS, jobs, platforms
 from upkeep.definition import JobDefinition, UpkeepSettings
 

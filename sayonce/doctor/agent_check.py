@@ -10,8 +10,7 @@ from relay.agents.exposure import format_withheld
 from relay.agents.openclaw.installation import OpenClaw
 from relay.agents.openclaw.plugin import Plugin, Trust
 from relay.agents.team import Agent
-from relay.base.errors import UserError
-from relay.base.text import Text, listed
+from relay.base import Text, UserError, listed
 from relay.files.block import RULE_LINE
 from relay.files.document import Document
 from relay.files.errors import MAX_FILE_BYTES, FileChanged

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from relay.base.text import Text, listed
+from relay.base import Text, listed
 
 
 @dataclass(frozen=True)

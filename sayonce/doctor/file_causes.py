@@ -1,6 +1,6 @@
 """The causes that lie in an agent's own files and settings, each with its fix."""
 
-from relay.base.text import Text
+from relay.base import Text
 from sayonce.doctor.prompt import MAX_USER_FILE_CHARS, USER_FILE
 
 NOT_IN_OPENCLAW = Text(

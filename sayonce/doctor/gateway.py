@@ -8,8 +8,7 @@ from relay.agents.openclaw.installation import OpenClaw
 from relay.agents.openclaw.plugin import Plugin, PluginUnreachable
 from relay.agents.openclaw.plugin_install import plugin_installed, why_unsupported
 from relay.agents.team import Agent
-from relay.base.errors import UserError
-from relay.base.text import Text
+from relay.base import Text, UserError
 from relay.bus.status import Finding
 from sayonce.doctor.causes import Cause
 

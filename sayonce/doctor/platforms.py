@@ -6,10 +6,7 @@ from datetime import timedelta
 
 from sqlalchemy import select
 
-from relay.base.address import OPENCLAW, Chat
-from relay.base.errors import UserError
-from relay.base.locks import is_locked
-from relay.base.text import Text
+from relay.base import OPENCLAW, Chat, Text, UserError, is_locked
 from relay.chat.adapter import Examinable
 from relay.context import Context
 from relay.messaging.outbox import Outbox

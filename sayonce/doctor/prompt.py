@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 
-from relay.base.text import Text
+from relay.base import Text
 from relay.sync.plan import AGENTS_FILE, MEMORY_FILE, SOUL_FILE
 
 USER_FILE = "USER.md"

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from relay.agents.openclaw.config import Config, UnsetVariable, dig
 from relay.agents.openclaw.installation import OpenClaw
-from relay.base.text import Text
+from relay.base import Text
 from sayonce.config.settings import Settings
 from sayonce.doctor.causes import Cause
 from sayonce.registry import platforms

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from relay.base.errors import UserError
+from relay.base import UserError
 from relay.context import Context
 from relay.files.block import rule_line
 from relay.rules.book import RuleBook

@@ -4,9 +4,8 @@ from collections import defaultdict
 from datetime import tzinfo
 
 from relay.agents.team import all_agents
-from relay.base.address import TERMINAL
+from relay.base import TERMINAL, Text, counted, format_causes, listed, shortened
 from relay.base.privacy import Audience
-from relay.base.text import Text, counted, format_causes, listed, shortened
 from relay.chat.reply import Reply
 from relay.commands.command import Command, Request
 from relay.commands.delivery_status import DeliveryStatus

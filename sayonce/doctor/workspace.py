@@ -8,7 +8,7 @@ from pathlib import Path
 
 from relay.agents.openclaw.config import UnsetVariable
 from relay.agents.openclaw.installation import OpenClaw
-from relay.base.text import Text
+from relay.base import Text
 from relay.files.errors import MAX_FILE_BYTES
 from relay.files.safe_write import too_large
 from relay.sync.plan import AGENTS_FILE, MEMORY_FILE

@@ -6,7 +6,7 @@ import { ask, card, spool } from "./relay.js";
 import { claim, keep } from "./typed.js";
 import { describeWindow } from "./window.js";
 
-const PATIENCE_MS = 25_000;
+const TIMEOUT_MS = 25_000;
 const CLAIMED_WITHIN_MS = 10_000;
 // Well over what the relay takes, so that a text that was cut is refused.
 const LONGEST_TEXT = 50_000;
@@ -55,7 +55,7 @@ async function answerCommand(api, command, context) {
   const window = describeWindow(api, { ...context, origin: context.from, threadId: context.messageThreadId });
   const heard = await claim(command, window, context);
   const said = { ...window, command, text: context.args ?? "", id: randomUUID(), at: Date.now(), ...heard };
-  const answer = await ask("said", said, PATIENCE_MS);
+  const answer = await ask("said", said, TIMEOUT_MS);
   if (answer) return answer.text ? { text: answer.text } : { suppressReply: true };
   const kept = CORRECTING_COMMAND.test(`${command} ${said.text}`) && isOwners(said) && spool(said);
   return { text: spoken(kept ? KEPT : NOT_DONE) };
@@ -74,7 +74,7 @@ async function passOn(api, event, context) {
     if (isPlainly || (await sleep(CLAIMED_WITHIN_MS).then(isClaimed))) return;
   }
   const said = { ...window, text, ...(await details) };
-  if (await ask("said", said, PATIENCE_MS)) return;
+  if (await ask("said", said, TIMEOUT_MS)) return;
   if (!isOwners(said)) return;
   if (CORRECTING_WORDS.test(said.text)) notices.set(said.sessionKey, spool(said) ? KEPT : NOT_DONE);
   else if (said.text.length <= LONGEST_RULE && MAY_CORRECT.test(said.text)) spool(said, MOST_UNSURE);

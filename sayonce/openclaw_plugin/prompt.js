@@ -7,7 +7,7 @@ import { recordOf } from "./standing.js";
 import { describeWindow } from "./window.js";
 
 // A turn may be held up for 300 ms, and a timer can be late.
-const PATIENCE_MS = 250;
+const TIMEOUT_MS = 250;
 const LONGEST_PROMPT = 100_000;
 const BLOCK = /^<!-- sayonce:start [0-9a-f]{6} -->\r?\n([^]*?)^<!-- sayonce:end -->/m;
 
@@ -18,7 +18,7 @@ const sessionsWithoutFiles = (globalThis[Symbol.for("sayonce.sessionsWithoutFile
 export function registerPrompt(api) {
   api.registerHook("agent:bootstrap", noteFiles, { name: "sayonce-bootstrap" });
   api.on("before_prompt_build", async (event, context) => {
-    const late = sleep(PATIENCE_MS);
+    const late = sleep(TIMEOUT_MS);
     const appendSystemContext = sessionsWithoutFiles.delete(context.sessionId) ? sharedRules(context) : undefined;
     const prependContext = await Promise.race([recalled(api, event, context).catch(() => undefined), late]);
     return { appendSystemContext, prependContext };
@@ -50,7 +50,7 @@ async function recalled(api, event, context) {
     provenance: context.inputProvenance?.kind,
     prompt: (event.currentUserMessage ?? event.prompt).slice(0, LONGEST_PROMPT),
   };
-  const turn = await ask("turn", run, PATIENCE_MS);
+  const turn = await ask("turn", run, TIMEOUT_MS);
   const trusted = await Promise.all((turn?.notes ?? []).map(isTrusted));
   const lines = turn?.notes.filter((_, index) => trusted[index]).map(({ line }) => line);
   return lines?.length ? [turn.opening, ...lines, turn.closing].join("\n") : undefined;

@@ -13,9 +13,7 @@ from pathlib import Path
 from tempfile import NamedTemporaryFile
 
 from relay.agents.openclaw.program import Program
-from relay.base.errors import UsageError, UserError
-from relay.base.locks import is_locked
-from relay.base.text import Text, listed
+from relay.base import Text, UsageError, UserError, is_locked, listed
 from sayonce.config.home import looks_like_setting
 from sayonce.service.definition import LABEL, Definition, environment_line
 from sayonce.terminal.prompts import wait_until

@@ -6,8 +6,7 @@ from collections.abc import Mapping
 from pydantic import ValidationError
 
 from bots.common.definition import PlatformSettings
-from relay.base.errors import UserError
-from relay.base.text import Text, half_width, listed
+from relay.base import Text, UserError, half_width, listed
 from relay.chat.adapter import TryAgain
 from sayonce.config.keys import is_secret
 from sayonce.config.save import save

@@ -5,8 +5,7 @@ from contextlib import suppress
 
 import typer
 
-from relay.base.errors import UserError
-from relay.base.text import Text
+from relay.base import Text, UserError
 from sayonce.terminal.briefing import print_briefing
 from sayonce.terminal.prompts import ask, can_ask, wait_or_skip
 from sayonce.terminal.terminal import Terminal

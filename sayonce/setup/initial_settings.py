@@ -7,8 +7,7 @@ from contextlib import suppress
 
 import typer
 
-from relay.base.errors import UsageError
-from relay.base.text import Text
+from relay.base import Text, UsageError
 from relay.files.own_files import write_atomically
 from sayonce.config.home import Home
 from sayonce.config.keys import is_secret

@@ -2,9 +2,9 @@
 
 from pydantic import BaseModel, ValidationError
 
+from relay.base import Text
 from relay.base.model import Endpoint, Model
 from relay.base.model_settings import ModelSettings
-from relay.base.text import Text
 from sayonce.config.save import save
 from sayonce.terminal.prompts import ask, can_ask
 from sayonce.terminal.terminal import Terminal

@@ -6,9 +6,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from relay.base.address import OPENCLAW
-from relay.base.locks import is_locked
-from relay.base.text import Text
+from relay.base import OPENCLAW, Text, is_locked
 from relay.messaging.owners import Owners
 from sayonce.registry import platforms
 from sayonce.terminal.prompts import wait_or_skip, wait_until

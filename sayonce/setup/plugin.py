@@ -1,7 +1,7 @@
 """Offers and installs the OpenClaw plugin."""
 
 from relay.agents.openclaw.plugin_install import CONVERSATION_ACCESS, install_plugin
-from relay.base.text import Text
+from relay.base import Text
 from sayonce.terminal.prompts import confirm
 from sayonce.terminal.terminal import Terminal
 from sayonce.wiring.app import PLUGIN_SOURCE

@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from relay.agents.openclaw.config import dig
 from relay.agents.openclaw.installation import OpenClaw
 from relay.agents.openclaw.program import Program, sanitized_line
-from relay.base.errors import UserError
-from relay.base.text import Text
+from relay.base import Text, UserError
 from sayonce.config.save import save
 from sayonce.registry import jobs
 from sayonce.terminal.prompts import can_ask, confirm
@@ -53,6 +52,7 @@ def _duplicate_job_warnings(openclaw: OpenClaw) -> Iterator[Text]:
         ours = [one for one, words in patterns.items() if re.search(words, f"{name} {task[:300]}", re.IGNORECASE)]
         if ours and dig(job, "enabled") is not False:
             yield Text(
-                f'OpenClaw\'s job "{sanitized_line(name, 60)}" may do what our {ours[0]} does. One of the two is enough.',
+                f'OpenClaw\'s job "{sanitized_line(name, 60)}" may do what our {ours[0]} does. '
+                "One of the two is enough.",
                 f"OpenClaw 的定时任务「{sanitized_line(name, 60)}」可能和我们的 {ours[0]} 重复，留一个就够了。",
             )

@@ -5,10 +5,7 @@ from contextlib import nullcontext
 import typer
 
 from relay.agents.openclaw.plugin_install import install_unfinished, plugin_installed, why_unsupported
-from relay.base.address import OPENCLAW
-from relay.base.errors import UserError
-from relay.base.locks import is_locked
-from relay.base.text import Text, counted
+from relay.base import OPENCLAW, Text, UserError, counted, is_locked
 from sayonce.registry import platforms
 from sayonce.service.install import has_service, has_service_manager, install_service
 from sayonce.setup.bots import set_up_bots

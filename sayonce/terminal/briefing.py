@@ -10,10 +10,8 @@ import typer
 from bots.openclaw.sender import TIMEOUT_SECONDS, OpenClawSender
 from briefing.archive import as_markdown
 from briefing.service import NO_SUBSCRIBERS
-from relay.base.address import OPENCLAW, Chat
-from relay.base.errors import UserError
+from relay.base import OPENCLAW, Chat, Text, UserError
 from relay.base.privacy import Audience
-from relay.base.text import Text
 from relay.bus.status import marked
 from relay.messaging.outbox import SENT, WAITING, Outbox, OutboxMessage
 from relay.messaging.routing import chats_of_other_hosts

@@ -6,8 +6,7 @@ from collections.abc import Iterator, Sequence
 import typer
 from rich.cells import cell_len, set_cell_size
 
-from relay.base.address import Chat
-from relay.base.text import Language, Text
+from relay.base import Chat, Language, Text
 from relay.server.connections import AdapterPool
 from sayonce.doctor.agent_check import AgentRow, Cell
 from sayonce.doctor.causes import Cause, Diagnosis, diagnoses

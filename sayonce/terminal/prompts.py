@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 import typer
 
-from relay.base.text import Text, half_width
+from relay.base import Text, half_width
 from sayonce.terminal.terminal import Terminal
 
 _POLL_SECONDS = 0.3

@@ -10,10 +10,8 @@ import typer
 
 from knowledge.recall.access import RecallAudience
 from knowledge.recall.feature import format_hits
-from relay.base.address import TERMINAL, Chat
-from relay.base.locks import is_locked
+from relay.base import TERMINAL, Chat, Text, is_locked
 from relay.base.privacy import Audience
-from relay.base.text import Text
 from relay.bus.status import Finding, format_findings, marked
 from relay.chat.message import Message
 from relay.commands.command import Answer, Request

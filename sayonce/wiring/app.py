@@ -17,14 +17,11 @@ from knowledge.recall.feature import recall_feature
 from knowledge.recall.recall import Recall
 from knowledge.recall.sources import default_sources, pages
 from relay.agents.openclaw.installation import OpenClaw
-from relay.base.address import OPENCLAW, Chat
-from relay.base.clock import Clock, system_clock
-from relay.base.errors import UsageError
+from relay.base import OPENCLAW, Chat, Clock, Text, UsageError, system_clock
 from relay.base.model import Endpoint, Model
 from relay.base.model_settings import EndpointSettings, ModelSettings
 from relay.base.options import DEFAULT_BUDGET_CHARS, AgentOptions, Options, RecallOptions
 from relay.base.redaction import register_secrets
-from relay.base.text import Text
 from relay.bus.bus import Bus
 from relay.bus.feature import Feature
 from relay.context import Context

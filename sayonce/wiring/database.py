@@ -5,8 +5,7 @@ from pathlib import Path
 from sqlalchemy import URL, make_url
 from sqlalchemy.exc import ArgumentError
 
-from relay.base.errors import UsageError
-from relay.base.text import Text
+from relay.base import Text, UsageError
 from relay.store.database import POSTGRESQL, Database
 from sayonce.config.home import Home
 

@@ -5,7 +5,7 @@ from functools import partial
 from pkgutil import resolve_name
 
 from bots.common.definition import PlatformSettings
-from relay.base.text import Text
+from relay.base import Text
 from relay.chat.adapter import Adapter, Misconfigured, Sender
 from sayonce.config.settings import Settings, webhook_platform
 from sayonce.registry import platforms

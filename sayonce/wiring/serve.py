@@ -13,10 +13,7 @@ from tenacity import Retrying, retry_if_exception_type, stop_after_delay, wait_f
 
 from bots.openclaw.adapter import OpenClawAdapter
 from relay.agents.openclaw.plugin_install import plugin_installed
-from relay.base.address import API, OPENCLAW
-from relay.base.errors import UserError
-from relay.base.locks import locked
-from relay.base.text import Text, counted, listed
+from relay.base import API, OPENCLAW, Text, UserError, counted, listed, locked
 from relay.chat.adapter import Sender
 from relay.files.late_writes import late_write_guard
 from relay.server.connections import AdapterPool

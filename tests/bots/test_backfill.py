@@ -10,8 +10,7 @@ from sqlalchemy import select
 from bots.common import backfill
 from bots.discord import history as discord_history
 from bots.feishu import history as feishu_history
-from relay.base.clock import system_clock
-from relay.base.text import Text
+from relay.base import Text, system_clock
 from relay.messaging.owners import Owners
 from relay.server.bookmarks import StoredBookmarks
 from relay.store.database import DatabaseUnavailable

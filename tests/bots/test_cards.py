@@ -5,7 +5,7 @@ import pytest
 from bots.discord.adapter import DiscordAdapter
 from bots.feishu.adapter import FeishuAdapter
 from bots.telegram.adapter import TelegramAdapter
-from relay.base.address import Chat
+from relay.base import Chat
 from relay.chat.adapter import Outgoing
 from relay.chat.reply import Button, Reply, Section
 from tests.platforms.discord import LoopbackDiscord

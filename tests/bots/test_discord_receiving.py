@@ -5,9 +5,7 @@ from dataclasses import replace
 import pytest
 
 from bots.discord.adapter import DiscordAdapter
-from relay.base.address import Chat
-from relay.base.errors import UserError
-from relay.base.text import Text
+from relay.base import Chat, Text, UserError
 from relay.chat.adapter import Outgoing, TryAgain
 from relay.chat.reply import Button, Reply
 from relay.messaging.deduplication import key_of

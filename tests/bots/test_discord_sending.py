@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from bots.discord.adapter import DiscordAdapter
 from bots.discord.outbound import plain_body
-from relay.base.address import Chat
+from relay.base import Chat
 from relay.chat.adapter import Misconfigured, Outgoing, TryAgain, Undeliverable
 from relay.chat.reply import Button, Reply, Section
 from tests.platforms.discord import LoopbackDiscord

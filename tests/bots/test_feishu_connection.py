@@ -5,7 +5,7 @@ import traceback
 import pytest
 
 from bots.feishu.adapter import FeishuAdapter
-from relay.base.address import Chat
+from relay.base import Chat
 from relay.chat.adapter import Misconfigured, Outgoing, TryAgain
 from relay.chat.reply import Reply
 from tests.platforms.base import PATIENCE

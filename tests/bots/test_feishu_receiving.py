@@ -6,7 +6,7 @@ import pytest
 
 from bots.feishu import inbound
 from bots.feishu.adapter import FeishuAdapter
-from relay.base.address import Chat
+from relay.base import Chat
 from relay.chat.adapter import Outgoing
 from relay.chat.message import Message
 from relay.chat.reply import Button, Reply

@@ -4,7 +4,7 @@ from bisect import bisect
 import pytest
 
 from bots.feishu.adapter import FeishuAdapter
-from relay.base.address import Chat
+from relay.base import Chat
 from relay.chat.adapter import Misconfigured, Outgoing, TryAgain, Undeliverable
 from relay.chat.reply import Button, Reply, Section
 from tests.platforms.feishu import LoopbackFeishu

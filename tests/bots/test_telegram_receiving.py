@@ -6,9 +6,7 @@ from datetime import UTC, datetime
 import pytest
 
 from bots.telegram.adapter import TelegramAdapter
-from relay.base.address import Chat
-from relay.base.errors import UserError
-from relay.base.text import Text
+from relay.base import Chat, Text, UserError
 from relay.chat.adapter import Misconfigured, Outgoing, TryAgain
 from relay.chat.reply import Button, Reply
 from tests.platforms.base import PATIENCE

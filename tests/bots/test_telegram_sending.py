@@ -6,7 +6,7 @@ import pytest
 from aiohttp import web
 
 from bots.telegram.adapter import TelegramAdapter
-from relay.base.address import Chat
+from relay.base import Chat
 from relay.chat.adapter import ChatMoved, Misconfigured, Outgoing, TryAgain, Undeliverable
 from relay.chat.reply import Button, Reply, Section
 from tests.platforms.inbox import listening

@@ -12,7 +12,7 @@ from bots.webhooks import hook
 from bots.webhooks.feishu import FeishuWebhooks
 from bots.webhooks.hook import Hook
 from bots.webhooks.wecom import WeComWebhooks
-from relay.base.address import Chat
+from relay.base import Chat
 from relay.chat.adapter import Outgoing, TryAgain, Undeliverable
 from relay.chat.reply import Button, Reply, Section
 from relay.chat.split import split

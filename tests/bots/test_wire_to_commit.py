@@ -11,7 +11,7 @@ from bots.discord.adapter import DiscordAdapter
 from bots.feishu.adapter import FeishuAdapter
 from bots.openclaw.inbound import PluginMessage, message_from
 from bots.telegram.adapter import TelegramAdapter
-from relay.base.errors import UNEXPECTED
+from relay.base import UNEXPECTED
 from relay.messaging.outbox import Outbox
 from tests.household import AGENTS
 from tests.platforms.discord import LoopbackDiscord

@@ -3,7 +3,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from relay.base.address import Chat
+from relay.base import Chat
 from relay.bus.scheduler import Timer
 from tests.household import GROUP, SHANGHAI
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from relay.base.address import Chat
+from relay.base import Chat
 from relay.base.privacy import Audience
 from relay.nlp.dates import parse_day
 from tests.household import AGENTS, GROUP

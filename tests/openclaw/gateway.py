@@ -22,7 +22,7 @@ from pathlib import Path
 from relay.agents.openclaw.installation import OpenClaw
 from relay.agents.openclaw.plugin import Plugin
 from relay.agents.openclaw.plugin_install import install_plugin
-from relay.base.errors import UserError
+from relay.base import UserError
 from relay.files.errors import FileChanged
 from sayonce.wiring.app import PLUGIN_SOURCE
 from tests.openclaw.model import RecordingModel, text_of

@@ -11,7 +11,7 @@ import pytest
 
 from relay.agents.openclaw.plugin import ROUTE, Trust, secret_path
 from relay.agents.openclaw.plugin_install import install_plugin, plugin_installed
-from relay.base.errors import UserError
+from relay.base import UserError
 from relay.files.errors import FileChanged
 from tests.openclaw.gateway import AGENTS, PLUGIN_SOURCE, edit_call
 

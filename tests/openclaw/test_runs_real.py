@@ -7,7 +7,7 @@ import pytest
 from relay.agents.openclaw import runs
 from relay.agents.openclaw.installation import OpenClaw
 from relay.agents.openclaw.runs import runs_since
-from relay.base.errors import UserError
+from relay.base import UserError
 
 pytestmark = pytest.mark.openclaw
 

@@ -3,8 +3,7 @@
 import asyncio
 from contextlib import asynccontextmanager, suppress
 
-from relay.base.clock import system_clock
-from relay.base.text import Text
+from relay.base import Text, system_clock
 from relay.chat.adapter import MenuEntry
 from relay.chat.history import Unread
 from relay.store.database import DatabaseUnavailable

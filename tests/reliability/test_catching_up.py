@@ -6,7 +6,7 @@ from datetime import datetime
 
 import pytest
 
-from relay.base.text import Text
+from relay.base import Text
 from relay.bus.scheduler import Timer
 from relay.server import service
 from relay.store.database import DatabaseUnavailable

@@ -25,8 +25,7 @@ from relay.agents.openclaw.conversations import Session, conversation_in
 from relay.agents.openclaw.installation import OpenClaw
 from relay.agents.openclaw.program import Program
 from relay.agents.team import Agent
-from relay.base.address import Chat
-from relay.base.errors import UNEXPECTED, UserError
+from relay.base import UNEXPECTED, Chat, UserError
 from relay.base.redaction import masked
 from relay.chat.reply import Reply, Section
 from relay.commands.parser import CommandParser

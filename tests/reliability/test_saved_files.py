@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from relay.base.errors import UsageError
+from relay.base import UsageError
 
 SAVED = {
     "bom and crlf": lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),

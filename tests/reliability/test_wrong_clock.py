@@ -4,8 +4,7 @@ from datetime import timedelta
 
 import pytest
 
-from relay.base.clock import system_clock
-from relay.base.text import Text
+from relay.base import Text, system_clock
 from relay.bus.scheduler import Timer
 from relay.messaging.outbox import Outbox
 from relay.rules.expiry import end_expired_rules

@@ -10,7 +10,7 @@ SLACK = """
     from pydantic import SecretStr
     from bots.common.definition import PlatformDefinition, PlatformSettings
     from relay.base.setting_types import Secret
-    from relay.base.text import Text
+    from relay.base import Text
 
     class SlackSettings(PlatformSettings):
         token: Secret = SecretStr("")
@@ -41,7 +41,7 @@ CENSUS = """
     DEFINITION = JobDefinition("0 4 * * *", settings=CensusSettings)
 """
 CENSUS_JOB = """
-    from relay.base.text import Text
+    from relay.base import Text
     from upkeep.census.definition import CensusSettings
 
     def run(job):

@@ -3,9 +3,8 @@ from datetime import date, datetime
 
 import pytest
 
-from relay.base.errors import UserError
+from relay.base import Text, UserError
 from relay.base.model import Model
-from relay.base.text import Text
 from relay.bus.job_results import JobResult, store_result
 from relay.bus.scheduler import Timer
 from tests.household import AGENTS, GROUP, SHANGHAI

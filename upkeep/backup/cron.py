@@ -7,8 +7,7 @@ from typing import Any
 from relay.agents.openclaw.config import dig
 from relay.agents.openclaw.installation import OpenClaw
 from relay.agents.openclaw.program import Program
-from relay.base.errors import UserError
-from relay.base.text import Text
+from relay.base import Text, UserError
 
 CronJob = dict[str, Any]
 

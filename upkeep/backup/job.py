@@ -6,8 +6,7 @@ from pathlib import Path
 from relay.agents.openclaw.plugin import Trust
 from relay.agents.team import Agent
 from relay.agents.trust import trust_of
-from relay.base.errors import UserError
-from relay.base.text import Text, counted, format_cause, listed
+from relay.base import Text, UserError, counted, format_cause, listed
 from upkeep.backup import sources
 from upkeep.backup.cron import cron_jobs
 from upkeep.backup.leftovers import remove_leftovers

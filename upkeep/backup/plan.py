@@ -8,10 +8,8 @@ from dataclasses import dataclass, field
 from datetime import date, datetime
 from pathlib import Path
 
-from relay.base.errors import UsageError, UserError
-from relay.base.locks import locked
+from relay.base import Text, UsageError, UserError, locked
 from relay.base.redaction import MASK
-from relay.base.text import Text
 from relay.context import Context
 from relay.files.own_files import write_atomically
 from relay.files.safe_write import remove_temp_file

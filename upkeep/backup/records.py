@@ -7,8 +7,7 @@ from typing import Any
 from pydantic import BaseModel, Field, ValidationError
 from sqlalchemy import Connection, Table, select
 
-from relay.base.errors import UserError
-from relay.base.text import Text
+from relay.base import Text, UserError
 from relay.rules.history import Origin, RuleHistory
 from relay.store.database import put
 from relay.store.tables import briefing, chats, rules, workspaces

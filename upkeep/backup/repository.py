@@ -14,8 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from relay.agents.openclaw.program import sanitized_line
-from relay.base.errors import UserError
-from relay.base.text import Text
+from relay.base import Text, UserError
 
 EXACT = "refs/heads/exact"
 """Every byte as it was. Never pushed."""

@@ -11,9 +11,7 @@ from tempfile import mkdtemp
 
 from relay.agents.openclaw.plugin import Plugin, Trust
 from relay.agents.team import Agent
-from relay.base.errors import UserError
-from relay.base.locks import locked
-from relay.base.text import Text
+from relay.base import Text, UserError, locked
 from relay.context import Context
 from relay.files import safe_write
 from relay.files.errors import FileChanged

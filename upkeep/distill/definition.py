@@ -1,7 +1,7 @@
 """The distill job's settings and defaults."""
 
+from relay.base import Text
 from relay.base.setting_types import Budget
-from relay.base.text import Text
 from upkeep.definition import JobDefinition, JobSettings
 
 

@@ -14,10 +14,8 @@ from knowledge.learnings.writer import is_set_up
 from knowledge.run_history import has_failed
 from relay.agents.openclaw.runs import Run, RunOutcome, cause_of
 from relay.agents.team import Agent
-from relay.base.errors import UserError
-from relay.base.locks import locked
+from relay.base import Text, UserError, locked, shortened
 from relay.base.redaction import masked
-from relay.base.text import Text, shortened
 from relay.files import safe_write
 from relay.files.errors import MAX_FILE_BYTES, FileChanged
 from relay.rules.private import PrivateTexts

@@ -2,8 +2,7 @@
 
 import re
 
-from relay.base.errors import UsageError, UserError
-from relay.base.text import Text, half_width
+from relay.base import Text, UsageError, UserError, half_width
 from relay.bus.feature import Feature
 from relay.commands.command import Command, Request
 from relay.commands.entry_receipts import entries_changed

@@ -9,8 +9,8 @@ from datetime import date
 from sqlalchemy import Connection, select
 
 from relay.agents.team import Agent
+from relay.base import Text, format_cause, listed
 from relay.base.model import in_batches
-from relay.base.text import Text, format_cause, listed
 from relay.messaging.offers import offer
 from relay.rules.matcher import RuleMatcher
 from relay.rules.proposals import Proposal, ProposalSource

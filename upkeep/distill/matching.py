@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from relay.base.patterns import any_of
+from relay.base import any_of
 from relay.nlp.corrections.classifier import Verdict, classify
 from relay.nlp.folding import folded
 from relay.nlp.similarity import terms

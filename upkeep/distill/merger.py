@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 
 from knowledge.notes.model import ItemKind
 from relay.agents.team import Agent
-from relay.base.errors import UserError
+from relay.base import UserError
 from relay.rules.matcher import RuleMatcher
 from relay.rules.proposals import Proposal, Proposals, ProposalSource
 from relay.rules.rule import validate_rule_text

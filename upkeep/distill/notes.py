@@ -9,7 +9,7 @@ from knowledge.notes.reader import read_day
 from relay.agents.openclaw.plugin import Trust
 from relay.agents.team import Agent
 from relay.agents.trust import trust_of
-from relay.base.text import Text
+from relay.base import Text
 from relay.context import Context
 from relay.rules.private import PrivateTexts
 from relay.sync.distilled.entry import Topic

@@ -1,6 +1,6 @@
 """The journal job's defaults."""
 
-from relay.base.text import Text
+from relay.base import Text
 from upkeep.definition import JobDefinition
 
 DEFINITION = JobDefinition(

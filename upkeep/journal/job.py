@@ -11,9 +11,8 @@ from pathlib import Path
 from relay.agents.openclaw.conversations import Turn, conversation_in, history_since, sessions_since
 from relay.agents.openclaw.program import Program
 from relay.agents.team import Agent
-from relay.base.errors import UserError
+from relay.base import Text, UserError, counted
 from relay.base.redaction import masked
-from relay.base.text import Text, counted
 from relay.files.errors import FileChanged
 from relay.messaging.owners import Owners
 from relay.rules.private import PrivateTexts

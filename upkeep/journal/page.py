@@ -8,8 +8,8 @@ from knowledge.notes.journal import HEADINGS, KINDS, JournalSection, SeenTexts, 
 from knowledge.notes.model import NoteItem
 from relay.agents.openclaw.conversations import Doubt
 from relay.agents.openclaw.runs import Run, RunOutcome
+from relay.base import Text, counted, listed
 from relay.base.options import Options
-from relay.base.text import Text, counted, listed
 from upkeep.journal.state import ConversationState
 
 NO_WORK = Text("No work recorded today.", "今日无工作记录")

@@ -10,8 +10,7 @@ from pydantic import BaseModel, ValidationError
 
 from knowledge.notes.journal import JournalSection
 from relay.agents.openclaw.conversations import Conversation, Doubt
-from relay.base.errors import UserError
-from relay.base.text import Text
+from relay.base import Text, UserError
 from relay.files.safe_write import read_file, replace_file
 
 

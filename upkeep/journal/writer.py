@@ -14,9 +14,7 @@ from knowledge.notes.files import NoteFolder
 from knowledge.notes.journal import is_untouched, split_off_journal
 from knowledge.notes.model import NoteItem
 from knowledge.notes.reader import read_day
-from relay.base.errors import UserError
-from relay.base.locks import locked
-from relay.base.text import Text
+from relay.base import Text, UserError, locked
 from relay.files.errors import FileChanged
 from relay.files.safe_write import make_own_folder, read_file, refuse_linked_folder, replace_file, too_large
 

@@ -1,7 +1,7 @@
 """The patrol job. It checks the size of every MEMORY.md, and one category of the wiki each week."""
 
 from relay.agents.team import Agent
-from relay.base.text import Text, counted, utf16_length
+from relay.base import Text, counted, utf16_length
 from relay.files.safe_write import read_file
 from upkeep.job_context import Deadline, JobContext
 from upkeep.patrol.pages import Inspector

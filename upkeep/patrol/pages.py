@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 
-from relay.base.text import Text, listed
+from relay.base import Text, listed
 from upkeep.patrol.contradictions import contradictions
 from upkeep.wiki.lines import NEXT_STEPS, Cited
 from upkeep.wiki.names import links_in, unlinked

@@ -7,9 +7,8 @@ from functools import partial
 from pathlib import Path
 
 from knowledge.recall.access import RecallAudience, audience_for, withheld_agents
-from relay.base.address import Chat
+from relay.base import Chat, Text, listed
 from relay.base.redaction import masked
-from relay.base.text import Text, listed
 from relay.bus.feature import Feature
 from relay.chat.reply import Reply
 from relay.commands.command import Answer, Command, Request

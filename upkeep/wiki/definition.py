@@ -5,8 +5,8 @@ from typing import Annotated
 
 from pydantic import Field
 
+from relay.base import Text
 from relay.base.setting_types import Folder, Id, Listed
-from relay.base.text import Text
 from upkeep.definition import JobDefinition, JobSettings
 
 

@@ -7,9 +7,7 @@ from dataclasses import replace
 
 from knowledge.recall.access import unshared_agents
 from relay.agents.team import Agent
-from relay.base.errors import UserError
-from relay.base.locks import locked
-from relay.base.text import Text, counted
+from relay.base import Text, UserError, counted, locked
 from relay.files.errors import MAX_FILE_BYTES, FileChanged
 from relay.files.safe_write import FileSnapshot, edit_file, format_write_error, make_own_folder, too_large
 from relay.files.signature import Signature

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from datetime import timedelta
 
 from knowledge.notes.model import ItemKind
-from relay.base.text import Language
+from relay.base import Language
 from relay.rules.rule import fingerprint
 from upkeep.distill.matching import finishes
 from upkeep.wiki.lines import EARLIER, MORE, NEXT_STEPS, RELATED, STATE, Cited, index_section, related_line

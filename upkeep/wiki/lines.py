@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from datetime import date
 from typing import NamedTuple
 
-from relay.base.text import Text
+from relay.base import Text
 
 STATE = Text("## Current state", "## 当前状态")
 NEXT_STEPS = Text("## Next steps", "## 下一步")

@@ -12,9 +12,8 @@ from knowledge.recall.sources import dated_notes
 from relay.agents.openclaw.plugin import Trust
 from relay.agents.team import Agent
 from relay.agents.trust import trust_of
-from relay.base.errors import UserError
+from relay.base import Text, UserError
 from relay.base.redaction import masked
-from relay.base.text import Text
 from relay.files.signature import signature
 from relay.rules.private import PrivateTexts
 from upkeep.job_context import Deadline, JobContext

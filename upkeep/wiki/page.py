@@ -5,8 +5,7 @@ from codecs import BOM_UTF8
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from relay.base.errors import UserError
-from relay.base.text import Text
+from relay.base import Text, UserError
 from relay.files.block import Markers
 from relay.files.document import MarkedLines
 from relay.files.markdown import FRONT_MATTER, without_code

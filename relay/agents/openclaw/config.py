@@ -18,8 +18,7 @@ from typing import Any
 import json5
 from dotenv import dotenv_values
 
-from relay.base.errors import UserError
-from relay.base.text import Text
+from relay.base import Text, UserError
 from relay.files.signature import Signature, signature
 
 MAX_BYTES = 2 * 1024 * 1024

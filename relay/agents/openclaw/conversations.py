@@ -12,8 +12,7 @@ from typing import Any
 
 from relay.agents.openclaw.config import dig, dig_str
 from relay.agents.openclaw.program import Program
-from relay.base.errors import UserError
-from relay.base.text import Text
+from relay.base import Text, UserError
 
 PAGE_MESSAGES = 1_000  # The most that the gateway allows, as is the next.
 _MAX_MESSAGE_CHARS = 500_000

@@ -11,7 +11,7 @@ from typing import Any
 from relay.agents.openclaw.config import Config, ConfigFile, dig
 from relay.agents.openclaw.roster import Roster, RosterPaths, expand_home, read_roster
 from relay.agents.openclaw.state import PairingStore, read_rows
-from relay.base.errors import UserError
+from relay.base import UserError
 
 DEFAULT_PORT = 18789
 FIRST_TRACKING_RELEASE = (2026, 7, 33)

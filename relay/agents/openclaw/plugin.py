@@ -14,8 +14,7 @@ from urllib.parse import urlsplit
 
 from relay.agents.openclaw.installation import OpenClaw
 from relay.agents.openclaw.program import sanitized_line
-from relay.base.errors import UserError
-from relay.base.text import Text, shortened
+from relay.base import Text, UserError, shortened
 from relay.base.tls import certificate_fault, client_context
 from relay.files.errors import MAX_FILE_BYTES, FileChanged
 

@@ -10,8 +10,7 @@ from pathlib import Path
 from relay.agents.openclaw.installation import OpenClaw, release_in
 from relay.agents.openclaw.plugin import secret_path
 from relay.agents.openclaw.program import Program
-from relay.base.errors import UserError
-from relay.base.text import Text
+from relay.base import Text, UserError
 from relay.files.own_files import write_atomically
 
 TIMEOUT_SECONDS = 300

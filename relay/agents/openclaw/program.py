@@ -14,9 +14,8 @@ from typing import Any
 
 from relay.agents.openclaw.config import dig
 from relay.agents.openclaw.installation import OpenClaw
-from relay.base.errors import UserError
+from relay.base import Text, UserError, shortened
 from relay.base.redaction import masked
-from relay.base.text import Text, shortened
 
 # Where npm, pnpm, nvm and Homebrew put programs. A service's PATH has few of these.
 USUAL_FOLDERS = (

@@ -8,8 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from relay.agents.openclaw.config import Config, UnsetVariable, config_error, dig
-from relay.base.errors import UserError
-from relay.base.text import Text
+from relay.base import Text, UserError
 
 _SHAPES: dict[type, str] = {dict: "{…}", list: "[…]", str: '"…"'}
 _UNPRINTABLE = re.compile("\x1b\\[[0-9;]*m|[\x00-\x1f\x7f-\x9f]")

@@ -13,8 +13,7 @@ from typing import Any
 from relay.agents.openclaw.config import dig, dig_str
 from relay.agents.openclaw.installation import OpenClaw
 from relay.agents.openclaw.program import Program, sanitized_line
-from relay.base.errors import UserError
-from relay.base.text import Text
+from relay.base import Text, UserError
 
 PAGE_ENTRIES = 200  # The most that the gateway allows.
 MAX_PAGES = 100

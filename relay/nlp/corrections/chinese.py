@@ -1,6 +1,6 @@
 """Reads the cues of a Chinese clause."""
 
-from relay.base.patterns import any_of, compiled
+from relay.base import any_of, compiled
 from relay.nlp.corrections.chinese_words import FILLER, KIN, LIFE, NAMED_PERSON, SURNAME, VERB, WORK
 from relay.nlp.corrections.cues import Cue, cues_in
 from relay.nlp.markers import CHINESE_COMPLAINT as COMPLAINT

@@ -1,6 +1,6 @@
 """Chinese word classes, in folded spelling."""
 
-from relay.base.patterns import any_of
+from relay.base import any_of
 
 VERB = any_of("""
     用 写 发 加 带 放 存 改 删 跑 测 查 问 说 讲 叫 报 回 给 做 标 附 列 贴 推 提 交 传 转 换 留 记 看 读 按 走 算 填 找

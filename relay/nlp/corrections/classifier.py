@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from enum import Enum, auto
 
-from relay.base.patterns import any_of, compiled
+from relay.base import any_of, compiled
 from relay.nlp.clauses import QUOTED, sentences
 from relay.nlp.corrections import chinese, english
 from relay.nlp.corrections.cues import Cue

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from enum import Enum, auto
 
-from relay.base.patterns import compiled
+from relay.base import compiled
 
 
 class Cue(Enum):

@@ -1,6 +1,6 @@
 """Reads the cues of an English clause."""
 
-from relay.base.patterns import any_of, compiled
+from relay.base import any_of, compiled
 from relay.nlp.clauses import QUOTED
 from relay.nlp.corrections.cues import Cue, cues_in
 from relay.nlp.corrections.english_moods import AT_THE_VERB, NORM

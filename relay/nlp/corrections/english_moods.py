@@ -1,6 +1,6 @@
 """The shapes of an English order, ban or norm, and of what only resembles one."""
 
-from relay.base.patterns import any_of
+from relay.base import any_of
 from relay.nlp.clauses import QUOTED
 from relay.nlp.corrections.cues import Cue
 from relay.nlp.corrections.english_words import (

@@ -1,6 +1,6 @@
 """English word classes, in folded spelling."""
 
-from relay.base.patterns import any_of
+from relay.base import any_of
 
 
 def anywhere(patterns: str) -> str:

@@ -1,5 +1,5 @@
 from knowledge.recall.access import RecallAudience, audience_for
-from relay.base.address import Chat
+from relay.base import Chat
 
 
 def audience_in(house, address):

@@ -17,8 +17,7 @@ from bots.webhooks.hook import Hook
 from bots.webhooks.wecom import WeComWebhooks
 from relay.agents.openclaw.installation import OpenClaw
 from relay.agents.openclaw.plugin import Plugin, secret_path
-from relay.base.address import Chat
-from relay.base.errors import UserError
+from relay.base import Chat, UserError
 from relay.base.model import Endpoint, Model, embed
 from relay.base.tls import client_context
 from relay.chat.adapter import Outgoing, TryAgain

@@ -4,7 +4,7 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from relay.base.text import Text
+from relay.base import Text
 from relay.bus.bus import Bus
 from relay.bus.feature import Feature
 from relay.commands.command import Command

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 from pydantic import BaseModel
 
-from relay.base.text import Text
+from relay.base import Text
 from relay.bus.bus import Bus
 from relay.bus.events import RulesSynced, SendFailed, Subscription
 from relay.bus.feature import Feature, Route

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from relay.base.text import utf16_length
+from relay.base import utf16_length
 from relay.chat.reply import Button, Reply, Section
 from relay.chat.split import split
 

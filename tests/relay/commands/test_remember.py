@@ -1,6 +1,6 @@
 import pytest
 
-from relay.base.address import Chat
+from relay.base import Chat
 from relay.rules import book
 from tests.household import AGENTS, COLLEAGUE, IDLE_BOT, OWNER
 

@@ -1,6 +1,6 @@
 import pytest
 
-from relay.base.locks import locked
+from relay.base import locked
 from tests.household import AGENTS, FILES
 
 NOTE = "## Decisions\n- Acme pays quarterly\n"

@@ -5,7 +5,7 @@ import pytest
 
 from relay.agents.openclaw.config import ConfigFile
 from relay.agents.openclaw.installation import OpenClaw
-from relay.base.errors import UserError
+from relay.base import UserError
 from tests.openclaw.rosters import CASES
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from relay.agents.openclaw import runs
 from relay.agents.openclaw.runs import Run, RunOutcome, runs_since
-from relay.base.errors import UserError
+from relay.base import UserError
 from tests.openclaw.stand_in import StandIn, entry
 
 START = datetime(2026, 4, 7, tzinfo=UTC)

@@ -8,7 +8,7 @@ import pytest
 from relay.agents.openclaw import program as programs
 from relay.agents.openclaw.installation import OpenClaw
 from relay.agents.openclaw.program import Program
-from relay.base.errors import UserError
+from relay.base import UserError
 
 
 @pytest.fixture(autouse=True)

@@ -10,7 +10,7 @@ from relay.agents.openclaw import plugin
 from relay.agents.openclaw.installation import OpenClaw
 from relay.agents.openclaw.plugin import Plugin, PluginUnreachable, secret_path
 from relay.agents.openclaw.plugin_install import install_plugin, plugin_installed
-from relay.base.errors import UserError
+from relay.base import UserError
 from tests.openclaw.gateway import PLUGIN_SOURCE, free_port
 
 SECRET = "5ec2e7"

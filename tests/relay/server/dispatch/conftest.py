@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from relay.base.address import Chat
+from relay.base import Chat
 from relay.chat.reply import Reply
 from relay.messaging.outbox import Outbox
 from relay.server.dispatcher import Dispatcher

@@ -2,8 +2,7 @@ import asyncio
 
 import pytest
 
-from relay.base.address import API, Chat
-from relay.base.text import Text
+from relay.base import API, Chat, Text
 from relay.chat.adapter import Rate, Undeliverable
 from relay.server import dispatcher
 from tests.bots.test_api import client_of, submit

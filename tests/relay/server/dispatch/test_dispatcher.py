@@ -3,7 +3,7 @@ from datetime import timedelta
 
 import pytest
 
-from relay.base.address import Chat
+from relay.base import Chat
 from relay.chat.reply import Reply
 from relay.messaging.outbox import Outbox
 from relay.server import dispatcher

@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from relay.base.text import Text
+from relay.base import Text
 from relay.chat.adapter import TryAgain
 from relay.messaging.outbox import Outbox
 from relay.server import leases

@@ -1,7 +1,6 @@
 import asyncio
 
-from relay.base.address import Chat
-from relay.base.text import Text
+from relay.base import Chat, Text
 from relay.chat.adapter import Rate, TryAgain
 from relay.server.rate_limiter import RateLimiter
 

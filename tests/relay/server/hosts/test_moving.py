@@ -3,7 +3,7 @@ import shutil
 import pytest
 from sqlalchemy import select
 
-from relay.base.locks import locked
+from relay.base import locked
 from relay.store.schema import TABLES
 from tests.household import GROUP
 
