@@ -14,7 +14,7 @@ from tests.household import SHANGHAI, eventually
 from tests.models.stub import ModelStub
 from tests.openclaw.stand_in import StandIn
 from tests.platforms.telegram import LoopbackTelegram
-from tests.upkeep.test_journal import DECIDED, DRAWN, TALK
+from tests.upkeep.test_journal import DECIDED, EXTRACTED, TALK
 
 ON = {"enabled": True}
 
@@ -105,7 +105,7 @@ async def test_that_days_talk_reaches_the_briefing_and_the_distillation(house, m
     openclaw.install(monkeypatch)
     openclaw.converse("pm", *TALK)
     async with LoopbackTelegram() as telegram:
-        with ModelStub(DRAWN) as model:
+        with ModelStub(EXTRACTED) as model:
             jobs = {"journal": ON | {"model": {"base_url": model.url, "name": "stub"}}, "distill": ON}
             house.connect(telegram, upkeep=jobs, briefing={"to": [f"telegram:{telegram.owner}"]})
             sleep_until(house, at(8, 9))

@@ -23,7 +23,7 @@ from tests.sayonce.service.test_service import (
     program,
 )
 from tests.upkeep.test_backup import back_up, git, local, names, with_remote
-from tests.upkeep.test_journal import AT, DAY, DRAWN, TALK
+from tests.upkeep.test_journal import AT, DAY, EXTRACTED, TALK
 from tests.upkeep.test_restore import lose_database
 
 pytestmark = [
@@ -295,7 +295,7 @@ def test_migration(tmp_path, migrated_sqlite, kind, statement):
 
 def test_journal(house, openclaw):
     openclaw.converse("pm", *TALK)
-    with ModelStub(*[DRAWN] * 100) as model:
+    with ModelStub(*[EXTRACTED] * 100) as model:
         house.configure(model={"base_url": model.url, "name": "stub"})
         files = kill_everywhere(house, job(house, "journal"), lambda: seen(house, "journals"), under=house.openclaw)
     assert b"per camera" in files[f".openclaw/workspace-pm/memory/{DAY}.md"][1]
