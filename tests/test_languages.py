@@ -27,7 +27,7 @@ def languages_used(node):
 def faults(source):
     for call in (node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Call) and node.args):
         name, first = ast.unparse(call.func), written(call.args[0]) or ""
-        if name == "Text" and len(call.args) == 2:
+        if name in ("Text", "_invalid") and len(call.args) == 2:
             english, chinese = call.args
             has_words = set(re.findall("[a-z]{3,}", first)) - BORROWED
             if has_words and written(chinese) is not None and not CHINESE.search(written(chinese)):
