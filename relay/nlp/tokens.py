@@ -28,8 +28,9 @@ _EXCEPTIONS = {
     "written": "write",
     "wrote": "write",
 }
-# Snowball parts "sentenced" from "sentence", "NDAs" from "NDA", "queued" from "queue", "staffed" from "staff".
-_ENDING_AFTER_C = r"(?<=c)(?:ed|ing)$"
+# Snowball finds suffixes by a final "e", which "sentenced", "unarchived" and "warehousing" have dropped.
+_ENDING_FOR_E = r"(?:(?<=[cv])|(?<=ous))(?:ed|ings?)$"
+# It also separates "NDAs" from "NDA", "queued" from "queue" and "staffed" from "staff".
 _LEFTOVER = r"(?<=\w{3})(?:(?<!s)s|e)$|(?<=\w\w([a-z]))\1$"
 
 
@@ -65,4 +66,4 @@ def stem(word: str) -> str:
     if bare in _EXCEPTIONS:
         return _EXCEPTIONS[bare]
     # A stemmer holds the word that it is working on, so threads cannot share one.
-    return compiled(_LEFTOVER).sub("", EnglishStemmer().stemWord(compiled(_ENDING_AFTER_C).sub("e", bare)))
+    return compiled(_LEFTOVER).sub("", EnglishStemmer().stemWord(compiled(_ENDING_FOR_E).sub("e", bare)))

@@ -17,6 +17,9 @@ def test_chinese_is_cut_into_pairs_unless_the_caller_splits_it():
     [
         "send sends sending sent",
         "sentence sentenced sentencing",
+        "warehouse warehouses warehoused warehousing",
+        "unarchive unarchived unarchiving",
+        "house housing housings",
         "staff staffed",
         "nda ndas",
         "café cafes",
