@@ -44,7 +44,7 @@ class _Tightening(BaseModel):
     text: str = Field(max_length=_MAX_LINE_CHARS)
 
 
-class _DraftSummary(BaseModel):
+class _Draft(BaseModel):  # The model sees these three names, in the schema.
     lead: list[_Sentence] = Field(min_length=1, max_length=2)
     tightened: list[_Tightening] = Field(default=[], max_length=_MAX_LINES)
 
@@ -61,7 +61,7 @@ def summarise(model: Model, language: Language, lines: Sequence[SourceLine]) -> 
     ]
     data = next(in_batches(data, lambda line: line))
     shown = shown[: len(data)]
-    draft = model.ask(_PROMPT.format(language=_LANGUAGE_NAMES[language]), {"lines": data}, _DraftSummary)
+    draft = model.ask(_PROMPT.format(language=_LANGUAGE_NAMES[language]), {"lines": data}, _Draft)
     if not draft:
         return None
     if flaw := next(filter(None, _flaws(draft, language, shown, {line.agent for line in lines})), None):
@@ -72,9 +72,7 @@ def summarise(model: Model, language: Language, lines: Sequence[SourceLine]) -> 
     return Summary(Text(" ", "")[language].join(dict.fromkeys(sentences)), tightened)
 
 
-def _flaws(
-    draft: _DraftSummary, language: Language, lines: Sequence[SourceLine], team: set[str]
-) -> Iterator[str | None]:
+def _flaws(draft: _Draft, language: Language, lines: Sequence[SourceLine], team: set[str]) -> Iterator[str | None]:
     ids = {index for sentence in draft.lead for index in sentence.cites} | {one.id for one in draft.tightened}
     if not ids <= set(range(len(lines))):
         yield "a citation of a line that does not exist"

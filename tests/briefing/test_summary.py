@@ -26,6 +26,11 @@ def test_a_faithful_answer_gives_a_lead_and_the_lines_that_changed():
     )
 
 
+def test_the_schema_shown_to_the_model_keeps_its_title():
+    _, requests = summarised({"lead": LEAD})
+    assert '"title": "_Draft"' in requests[0]["messages"][0]["content"]
+
+
 def test_a_chinese_lead_is_asked_for_and_punctuated_in_chinese():
     result, requests = summarised({"lead": [{"cites": [0], "text": "ops 的 policy digest 失败了两次"}]}, language="zh")
     assert result.lead == "ops 的 policy digest 失败了两次。"
