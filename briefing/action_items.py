@@ -10,6 +10,7 @@ from sqlalchemy import Connection, func, select
 
 from briefing.report import QUIET, ActionItem
 from knowledge.learnings.entries import entries_in
+from knowledge.learnings.folder import ERRORS
 from knowledge.notes.earlier import DAYS_SEARCHED, STALE_AFTER, last_report_before, overdue
 from knowledge.notes.files import NoteFolder
 from knowledge.notes.model import DayNotes, DayStatus, ItemKind
@@ -60,19 +61,14 @@ def failed_jobs(runs: Sequence[Run], private_runs: Collection[str]) -> Iterator[
             times, cause = _format_times(len(failures)), cause_of(failures[-1])
             recovered = any(run.outcome is RunOutcome.OK and run.started > failures[-1].started for run in job_history)
             since = Text(", then worked", "，之后恢复") if recovered else Text("", "")
-            words = Text(f'"{name}" failed{times.en}{since.en}', f"「{name}」失败{times.zh}{since.zh}").with_notes(
-                [cause]
-            )
+            words = Text(f'"{name}" failed', f"「{name}」失败").then(times).then(since).with_notes([cause])
             # The same job failing for a new reason is a new action item.
             subject = f"{job_id} {re.sub(r'[0-9]+', '', fingerprint(cause.en))[:60]}"
             weight = _RECOVERED_JOB_WEIGHT if recovered else _FAILED_JOB_WEIGHT
             yield ActionItem("job", agents, subject, words, weight, private=private)
         if lost := sum(run.delivery_failed and not has_failed(run) for run in job_history):
-            times = _format_times(lost)
-            words = Text(
-                f'"{name}" ran, but its result was not delivered{times.en}',
-                f"「{name}」跑完了，但结果没有送达{times.zh}",
-            )
+            outcome = Text(f'"{name}" ran, but its result was not delivered', f"「{name}」跑完了，但结果没有送达")
+            words = outcome.then(_format_times(lost))
             yield ActionItem("delivery", agents, job_id, words, _LOST_RESULT_WEIGHT, private=private)
 
 
@@ -90,7 +86,7 @@ def in_notes(agent: Agent, folder: NoteFolder, day: date, notes: DayNotes) -> It
         age = f"{days}{'+' if days > DAYS_SEARCHED else ''}"
         words = Text(f"to do for {age} days: {item.text}", f"拖了 {age} 天：{item.text}")
         yield ActionItem("todo", who, _subject(item.text), words, _OVERDUE_WEIGHT - rank * _WEIGHT_STEP, item)
-    errors = entries_in(agent.workspace, "ERRORS.md")
+    errors = entries_in(agent.workspace, ERRORS)
     logged = (entry for entry in errors if entry.logged == day and entry.status not in _RESOLVED_STATUSES)
     for rank, entry in enumerate(islice(logged, _MAX_ITEMS_PER_KIND)):
         whole = masked(entry.summary, bare_codes=True)

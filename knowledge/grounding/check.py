@@ -12,7 +12,7 @@ from relay.nlp.script import HAN, has_chinese
 from relay.nlp.tokens import stem
 
 _MAX_NEW_WORDS = 2
-_PUNCTUATION = frozenset(" .,;:!?'\"()-–—‘“”、。「」《》%$¥€£")
+_DIGITS_AND_PUNCTUATION = frozenset("0123456789 .,;:!?'\"()-–—‘“”、。「」《》%$¥€£")
 
 
 @dataclass(frozen=True)
@@ -90,9 +90,7 @@ def _new_token(text: str, said: Sequence[Clause], facts: Sequence[_CitedClause])
     source = nfkc_lower(" ".join(f"{line.agent} {line.text}" for line in {fact.line for fact in facts}))
     if not text.isprintable() or not any(map(str.isalnum, text)):
         return "something other than one line of words"
-    if any(
-        not sign.isalpha() and sign not in "0123456789" for sign in set(nfkc_lower(text)) - _PUNCTUATION - set(source)
-    ):
+    if not all(map(str.isalpha, set(nfkc_lower(text)) - _DIGITS_AND_PUNCTUATION - set(source))):
         return "a symbol that its lines lack"
     if any(clause.exact.difference(*(fact.clause.exact for fact in facts)) for clause in said):
         return "a number, date or link that its lines lack"
@@ -185,8 +183,7 @@ def _changed_in_other_words(said: Sequence[Clause], facts: Sequence[_CitedClause
     topics = frozenset().union(*(clause.topics for clause in said)) - stems(ORDINARY) - CHINESE_ORDINARY
     for line in {fact.line for fact in facts}:
         own = [fact for fact in facts if fact.line == line]
-        if not any(topics & fact.clause.topics for fact in own) and not any(
-            keeps_caveats(clause.stance, fact.stance_in_context, line.kind) for clause in said for fact in own[:1]
-        ):
+        is_kept = any(keeps_caveats(clause.stance, own[0].stance_in_context, line.kind) for clause in said)
+        if not is_kept and not any(topics & fact.clause.topics for fact in own):
             return "something undone, denied or doubtful given as done"
     return None

@@ -38,8 +38,8 @@ def usable_rule(entry: LearningEntry) -> str | None:
         choices = [summary, *choices] if len(action) > _MAX_PLAIN_ACTION_CHARS else [*choices, summary]
     for text in choices:
         with suppress(UserError):
-            if "\ufffd" not in text and not depends_on_context(validate_rule_text(text)):
-                return validate_rule_text(text)
+            if "\ufffd" not in text and not depends_on_context(rule := validate_rule_text(text)):
+                return rule
     return None
 
 

@@ -67,11 +67,8 @@ class Node:
             return True
         if not self.children or self.box is not None:
             return False
-        return (
-            bool(self.stamp)
-            or self.text.endswith((":", "："))
-            or not read_label(self.text[:_MAX_LABEL_CHARS]).names_topic
-        )
+        introduces = bool(self.stamp) or self.text.endswith((":", "："))
+        return introduces or not read_label(self.text[:_MAX_LABEL_CHARS]).names_topic
 
     @cached_property
     def label(self) -> Label:

@@ -101,10 +101,8 @@ class Index:
                 f"The recall index {self.path} cannot be used: {error}. Check the disk, and try again.",
                 f"回忆索引 {self.path} 无法使用：{error}。请检查磁盘后重试。",
             )
-            if (
-                isinstance(error, OSError)
-                or getattr(error, "sqlite_errorcode", _DAMAGE_CODES[0]) & 0xFF not in _DAMAGE_CODES
-            ):
+            code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF
+            if isinstance(error, OSError) or code not in _DAMAGE_CODES:
                 raise IndexUnavailable(cause) from error
             log.warning("Rebuilding the recall index (%s)", type(error).__name__)
             with locked(self._lock):

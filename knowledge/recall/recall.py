@@ -152,13 +152,12 @@ class Recall:
         fit = (row for row in rows if not any(f"({one}, memory/" in f"{row.text} {row.whole}" for one in withheld))
         if not rows or audience is not RecallAudience.OPEN:
             return fit
-        with self._context.database.read() as db:
-            private = PrivateTexts(db, self._context.now())
+        private = self._private_texts(self._context.now())
         return (row for row in fit if is_shareable(private, row.path, row.text, row.whole))
 
-    def _private_texts(self) -> PrivateTexts:
+    def _private_texts(self, now: datetime.datetime | None = None) -> PrivateTexts:
         with self._context.database.read() as db:
-            return PrivateTexts(db)
+            return PrivateTexts(db, now)
 
     def _hit(self, row: IndexRow, collection: Collection, audience: RecallAudience) -> Hit | None:
         if isinstance(collection, FolderCollection):

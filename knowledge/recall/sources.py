@@ -21,12 +21,12 @@ def default_sources(briefings: Path) -> list[ItemSource]:
     ]
 
 
-def dated_notes(folder: str | Path, kind: str = "note") -> ItemSource:
-    return ItemSource(kind, Path(folder), _reader("note_items"))
+def dated_notes(folder: str | Path) -> ItemSource:
+    return ItemSource("note", Path(folder), _reader("note_items"))
 
 
-def pages(folder: str | Path, kind: str = "wiki") -> ItemSource:
-    return ItemSource(kind, Path(folder), _reader("page_items"), nested=True)
+def pages(folder: str | Path) -> ItemSource:
+    return ItemSource("wiki", Path(folder), _reader("page_items"), nested=True)
 
 
 def _reader(name: str) -> Callable[[str], Iterator[IndexItem]]:

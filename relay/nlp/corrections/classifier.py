@@ -8,7 +8,7 @@ from relay.nlp.clauses import QUOTED, sentences
 from relay.nlp.corrections import chinese, english
 from relay.nlp.corrections.cues import Cue
 from relay.nlp.folding import folded
-from relay.nlp.script import HAN
+from relay.nlp.script import HAN, has_chinese
 from relay.nlp.similarity import terms
 
 
@@ -47,7 +47,6 @@ _NOT_AN_ORDER = {Cue.ASIDE, Cue.QUESTION}
 # These colour the whole message, even from a clause that is no order itself.
 _BACKGROUND = {Cue.WORK, Cue.LIFE, Cue.ONCE, Cue.FAULT, Cue.STANDING, Cue.COMPLAINT}
 _FRAMING = {Cue.FUTURE, Cue.OCCASION, Cue.CONTRAST}
-_HAN = f"[{HAN}]"
 _ENGLISH_PHRASE = "[a-z] [a-z]|^(?:always|never|dont|please)"
 _VAGUE = (
     r"\b"
@@ -116,11 +115,11 @@ def _sincere_cues(sentence: list[str]) -> Iterator[set[Cue]]:
 
 def _cues(clause: str) -> set[Cue]:
     words = clause.rstrip("? ")
-    if not compiled(_HAN).search(clause):
+    if not has_chinese(clause):
         cues = english.cues(clause)
     elif compiled(_ENGLISH_PHRASE).search(clause):
         # The English words are only part of the clause, so what they lack proves nothing.
-        english_part = english.cues(compiled(_HAN).sub(" ", words).strip()) - {Cue.EMPTY, Cue.TIMELESS}
+        english_part = english.cues(compiled(f"[{HAN}]").sub(" ", words).strip()) - {Cue.EMPTY, Cue.TIMELESS}
         cues = chinese.cues(words) | english_part
     else:
         cues = chinese.cues(words)
