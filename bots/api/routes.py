@@ -1,6 +1,5 @@
 """The API's routes: the public ones under /v1, the plugin's under /internal, and /healthz."""
 
-import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import asdict
 from functools import partial
@@ -10,6 +9,7 @@ from uuid import uuid4
 
 from aiohttp import web
 from pydantic import BaseModel, ConfigDict, Field
+from sqlalchemy import Connection
 
 from bots.api.guard import HttpError, json_response, parse_request
 from bots.openclaw.adapter import OpenClawAdapter
@@ -26,6 +26,7 @@ from relay.chat.message import Message
 from relay.chat.reply import Reply
 from relay.commands.transfer import as_json
 from relay.rules.book import RuleBook
+from relay.server.transactions import transact
 from relay.store.database import DatabaseUnavailable
 
 
@@ -69,27 +70,25 @@ class PublicRoutes:
 
     async def _list_rules(self, request: web.Request) -> web.Response:
         query = await parse_request(request, _RulesQuery)
-        rules = await asyncio.to_thread(self._rules_of, request.match_info["agent"], query.audience)
-        return json_response({"rules": rules})
+        rules_in = partial(self._rules_of, request.match_info["agent"], query.audience)
+        return json_response({"rules": await transact(self._context.database.read, rules_in)})
 
-    def _rules_of(self, name: str, audience: Audience) -> list[dict[str, Any]]:
-        with self._context.database.read() as db:
-            team = all_agents(db)
-            try:
-                agent_ids = AgentNames(team, self._context.options.groups).scope_of([name])
-            except UserError as unknown:
-                raise HttpError(HTTPStatus.NOT_FOUND, unknown.text) from None
-            book = RuleBook(db)
-            # Whoever asks for several agents' rules may hand them to any of those.
-            if any(agent.open_to_others for agent in team if agent.id in agent_ids):
-                audience = Audience.SHARED
-            rules = filter(audience.may_see, book.active())
-            return [as_json(rule, book.history) for rule in rules if any(map(rule.applies_to, agent_ids))]
+    def _rules_of(self, name: str, audience: Audience, db: Connection) -> list[dict[str, Any]]:
+        team = all_agents(db)
+        try:
+            agent_ids = AgentNames(team, self._context.options.groups).scope_of([name])
+        except UserError as unknown:
+            raise HttpError(HTTPStatus.NOT_FOUND, unknown.text) from None
+        book = RuleBook(db)
+        # Whoever asks for several agents' rules may hand them to any of those.
+        if any(agent.open_to_others for agent in team if agent.id in agent_ids):
+            audience = Audience.SHARED
+        rules = filter(audience.may_see, book.active())
+        return [as_json(rule, book.history) for rule in rules if any(map(rule.applies_to, agent_ids))]
 
     async def _answer(self, route: Route[Any], request: web.Request) -> web.Response:
-        return json_response(
-            await self._context.threads.run_slow(route.answer, await parse_request(request, route.schema))
-        )
+        arguments = await parse_request(request, route.schema)
+        return json_response(await self._context.threads.run_slow(route.answer, arguments))
 
 
 def plugin_routes(openclaw: OpenClawAdapter, auto_recall: AutoRecall, inbox: Inbox) -> tuple[web.RouteDef, ...]:
@@ -106,12 +105,8 @@ def plugin_routes(openclaw: OpenClawAdapter, auto_recall: AutoRecall, inbox: Inb
 
 async def health(bus: Bus, _request: web.Request) -> web.Response:
     """/healthz. It needs no token, so it names no chat, agent or cause."""
-
-    def summary() -> dict[str, object]:
-        with bus.context.database.read() as db:
-            return {key: value for finding in bus.findings(db) for key, value in finding.health.items()}
-
     try:
-        return web.json_response({"ok": True} | await asyncio.to_thread(summary))
+        findings = await transact(bus.context.database.read, bus.findings)
     except DatabaseUnavailable:
         return web.json_response({"ok": False}, status=503)
+    return web.json_response({"ok": True} | {key: value for one in findings for key, value in one.health.items()})

@@ -1,11 +1,10 @@
 """Sends a rejected card as plain text, on platforms where that can take more than one message."""
 
-import hashlib
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field, replace
 
 from relay.chat.adapter import Misconfigured, Outgoing, TryAgain
-from relay.chat.split import Fits, split
+from relay.chat.split import Fits, part_key, split
 
 
 @dataclass
@@ -30,7 +29,5 @@ class PlainFallback:
                     raise
 
     def _split(self, outgoing: Outgoing) -> list[Outgoing]:
-        return [
-            replace(outgoing, reply=part, key=hashlib.sha256(f"{outgoing.key}/{index}".encode()).hexdigest()[:24])
-            for index, part in enumerate(split(outgoing.reply, self.fits_plain))
-        ]
+        parts = split(outgoing.reply, self.fits_plain)
+        return [replace(outgoing, reply=part, key=part_key(outgoing.key, index)) for index, part in enumerate(parts)]

@@ -74,12 +74,11 @@ class FeishuHistory:
     async def _items(self, place: HistoryChannel, since: datetime) -> list[Json]:
         # A thread cannot be listed from a given time, so it is read backwards.
         in_thread = bool(place.chat.topic)
+        start = None if in_thread else since
         found: list[Json] = []
         token = ""
         while True:
-            items, token = await with_brief_retries(
-                partial(self._page, place.channel, None if in_thread else since, token)
-            )
+            items, token = await with_brief_retries(partial(self._page, place.channel, start, token))
             recent = [item for item in items if created_at(item) >= since]
             found += recent
             if not token or (in_thread and len(recent) < len(items)):

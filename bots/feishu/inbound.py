@@ -166,11 +166,10 @@ class EventReader:
         if not (sender_id := event["operator"].get("open_id")):
             return None
         # A press does not say what kind of chat it came from. In doubt it is a group, where nothing private is shown.
-        if (
-            chat_id not in self._is_private
-            and (private := await _try_lookup(self._api.is_private(chat_id))) is not None
-        ):
-            self._is_private[chat_id] = private
+        if chat_id not in self._is_private:
+            private = await _try_lookup(self._api.is_private(chat_id))
+            if private is not None:
+                self._is_private[chat_id] = private
         return Message(
             chat=Chat(PLATFORM, chat_id, value.get("topic", "")),
             id=event_id,

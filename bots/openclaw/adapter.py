@@ -15,6 +15,7 @@ from relay.bus.bus import Bus
 from relay.chat.adapter import Inbox, Misconfigured, Outgoing
 from relay.files.own_files import write_atomically
 from relay.messaging.owners import Owners
+from relay.server.transactions import transact
 
 # The plugin waits a little longer than this, and then takes us for absent.
 _REPLY_TIMEOUT_SECONDS = 20
@@ -86,7 +87,9 @@ class OpenClawAdapter(OpenClawSender):
 
     async def _poll(self, inbox: Inbox) -> None:
         try:
-            self._relay_info["owners"] = await asyncio.to_thread(self._owners)
+            self._relay_info["owners"] = await transact(
+                self._context.database.read, lambda db: Owners(db, self._context.options).as_openclaw_senders()
+            )
             self._write_relay_info()
             await self._drain_spool(inbox)
         except OSError as error:
@@ -96,10 +99,6 @@ class OpenClawAdapter(OpenClawSender):
                     f"无法使用 {error.filename}（{error.strerror}）。请用运行 OpenClaw 的用户来运行 sayonce。",
                 )
             ) from None
-
-    def _owners(self) -> list[str]:
-        with self._context.database.read() as db:
-            return Owners(db, self._context.options).as_openclaw_senders()
 
     def _write_relay_info(self) -> None:
         """Writes what the plugin must know of us, even while we are not running."""

@@ -36,8 +36,8 @@ class AutoRecall:
         # Threads of its own, so that a slow search holds up no receipt, and no receipt a turn.
         self._threads = ThreadPoolExecutor(4, "recall")
 
-    async def notes_for(self, run: TurnRequest) -> dict[str, Any]:
-        search = asyncio.get_running_loop().run_in_executor(self._threads, self._search, run)
+    async def notes_for(self, turn: TurnRequest) -> dict[str, Any]:
+        search = asyncio.get_running_loop().run_in_executor(self._threads, self._search, turn)
         try:
             return await asyncio.wait_for(search, _SEARCH_TIMEOUT_SECONDS)
         except TimeoutError:
@@ -46,10 +46,10 @@ class AutoRecall:
     def close(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)
 
-    def _search(self, run: TurnRequest) -> dict[str, Any]:
+    def _search(self, turn: TurnRequest) -> dict[str, Any]:
         options = self._context.options
         with self._context.database.read() as db:
-            is_owner = run.vouched or run.sender in Owners(db, options).as_openclaw_senders()
-            audience = audience_for(db, options, run.chat, owners_own=is_owner and run.is_private_conversation)
-            withheld = withheld_agents(self._context, db, run.chat) if audience is RecallAudience.OPEN else ()
-        return asdict(self._recall.for_turn(run.agent_id, run.prompt, audience, withheld))
+            is_owner = turn.vouched or turn.sender in Owners(db, options).as_openclaw_senders()
+            audience = audience_for(db, options, turn.chat, owners_own=is_owner and turn.is_private_conversation)
+            withheld = withheld_agents(self._context, db, turn.chat) if audience is RecallAudience.OPEN else ()
+        return asdict(self._recall.for_turn(turn.agent_id, turn.prompt, audience, withheld))

@@ -100,9 +100,8 @@ class Webhooks(ABC):
         except (aiohttp.InvalidURL, aiohttp.NonHttpUrlClientError):
             raise Undeliverable(self._explain(name, _BAD_ADDRESS)) from None
         except (aiohttp.ClientError, OSError) as error:
-            raise TryAgain(
-                self._explain(name, certificate_fault(error) or _UNREACHABLE, type(error).__name__)
-            ) from None
+            cause = certificate_fault(error) or _UNREACHABLE
+            raise TryAgain(self._explain(name, cause, type(error).__name__)) from None
         except ValueError:  # Last, because a certificate error is one too.
             raise Undeliverable(self._explain(name, _BAD_ADDRESS)) from None
         code = answer.fields.get(self._code_field)

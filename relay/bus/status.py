@@ -1,6 +1,5 @@
 """What is working and what is stuck, for people and for scripts."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
@@ -10,7 +9,7 @@ from sqlalchemy import Connection, select
 
 from relay.agents.names import AgentNames
 from relay.agents.team import all_agents
-from relay.base import Text, counted, format_cause, is_locked, listed
+from relay.base import Text, counted, format_causes, is_locked, listed
 from relay.base.privacy import Audience
 from relay.context import Context
 from relay.messaging.outbox import WAITING, Outbox
@@ -21,6 +20,12 @@ from relay.sync.deliveries import Delivery, DeliveryState, load_deliveries, warn
 from relay.sync.plan import LOADED_FILES, OVERFLOW_FILES
 
 _FAILURES_SHOWN_FOR = timedelta(days=7)
+
+_NO_BOT = Text(
+    "sayonce has no bot of its own. `sayonce init` adds one.",
+    "sayonce 还没有自己的机器人，可运行 `sayonce init` 添加。",
+)
+_UNSYNCED = Text("not written yet; `sayonce sync` does it now", "还没有写入；可运行 `sayonce sync`")
 
 
 @dataclass(frozen=True)
@@ -67,15 +72,10 @@ def _hosts(context: Context, hosts: Sequence[Host]) -> Finding:
     for host in hosts:
         team = counted(size := sum(agent.host == host.id for agent in context.team.everyone), "agent")
         here = [Text("this one", "本机")] if host.id == context.options.host else []
-        running_platforms = (
-            [Text(f"runs {listed(host.running_platforms).en}", f"负责 {listed(host.running_platforms).zh}")]
-            if host.running_platforms
-            else []
-        )
+        platforms = listed(host.running_platforms)
+        runs = [Text(f"runs {platforms.en}", f"负责 {platforms.zh}")] if host.running_platforms else []
         state = Text(f"{host.id} is serving", f"主机 {host.id} 在线") if host.serving else format_host_offline(host.id)
-        lines.append(
-            marked(state.with_notes([*here, Text(team, f"{size} 个 Agent"), *running_platforms]), well=host.serving)
-        )
+        lines.append(marked(state.with_notes([*here, Text(team, f"{size} 个 Agent"), *runs]), well=host.serving))
         data.append({"id": host.id, "serving": host.serving, "runs": host.running_platforms})
     return Finding("hosts", data, lines, all(host.serving for host in hosts), private=True)
 
@@ -94,21 +94,15 @@ def _platforms(context: Context, db: Connection, hosts: Sequence[Host], *, servi
         why = remark or Text("", "")
         line = Text(f"{platform}: {state.en}. {why.en}".strip(), f"{platform}：{state.zh}。{why.zh}")
         lines.append(marked(line, well=up))
-    if not lines:
-        lines.append(
-            Text(
-                "sayonce has no bot of its own. `sayonce init` adds one.",
-                "sayonce 还没有自己的机器人，可运行 `sayonce init` 添加。",
-            )
-        )
     health = {"adapters": {one["platform"]: "connected" if one["connected"] else "down" for one in data}}
-    return Finding("platforms", data, lines, all(platform["connected"] for platform in data), health=health)
+    return Finding("platforms", data, lines or [_NO_BOT], all(one["connected"] for one in data), health=health)
 
 
 def _agents(context: Context, db: Connection) -> Finding:
     book, read_back, language = RuleBook(db), load_deliveries(db), context.options.language
     revision, rule_count = book.history.revision(), book.count()
-    data, remarks, current = [], defaultdict[Text, dict[str, None]](dict), 0
+    data, current = [], 0
+    remarks: list[tuple[Text, str]] = []
     for agent in all_agents(db):
         files, is_away = {}, agent.host_is_off and agent.host != context.options.host
         unwritten = format_host_offline(agent.host) if is_away else _UNSYNCED
@@ -120,11 +114,11 @@ def _agents(context: Context, db: Connection) -> Finding:
                 "state": DeliveryState.PENDING if outdated else delivery.state,
                 "remark": remark and remark[language],
             }
-            for text in filter(None, (remark, *(warning_text(warning, file) for warning in delivery.warnings))):
-                remarks[text][agent.label] = None
+            warnings = (warning_text(warning, file) for warning in delivery.warnings)
+            remarks += ((text, agent.label) for text in (remark, *warnings) if text)
         for file in OVERFLOW_FILES:
             if remark := read_back.get((agent.host, agent.id, file), Delivery()).remark:
-                remarks[remark][agent.label] = None
+                remarks.append((remark, agent.label))
         current += all(file["state"] is DeliveryState.DELIVERED for file in files.values())
         data.append(
             {"id": agent.id, "host": agent.host, "name": agent.name, "workspace": str(agent.workspace), "files": files}
@@ -134,7 +128,7 @@ def _agents(context: Context, db: Connection) -> Finding:
         f"共 {rule_count} 条规则；{current}/{len(data)} 个 Agent 已是最新。",
     )
     everyone = 0 < current == len(data)
-    lines = [marked(summary, well=everyone), *(format_cause(list(ids), remark) for remark, ids in remarks.items())]
+    lines = [marked(summary, well=everyone), *format_causes(remarks)]
     lines += [marked(problem, well=False) for problem in context.team.problems]
     lines += _departed_members(context)
     return Finding("agents", data, lines, everyone and not context.team.problems)
@@ -148,9 +142,6 @@ def _departed_members(context: Context) -> Iterator[Text]:
                 f"⚠ The group {group} lists {departed.en}, not in the team. Correct it under [groups] in config.toml.",
                 f"⚠ 分组 {group} 里的 {departed.zh} 不在团队中。请在 config.toml 的 [groups] 下改正。",
             )
-
-
-_UNSYNCED = Text("not written yet; `sayonce sync` does it now", "还没有写入；可运行 `sayonce sync`")
 
 
 def _outbox(context: Context, db: Connection) -> Finding:

@@ -1,5 +1,6 @@
 """Cuts a reply into messages that a platform accepts: between sections if it can, then lines, then words."""
 
+import hashlib
 import unicodedata
 from bisect import bisect_left
 from collections.abc import Callable
@@ -19,6 +20,11 @@ def split(reply: Reply, fits: Fits) -> list[Reply]:
         head, reply = _cut_once(reply, fits)
         parts.append(replace(head, buttons=()))
     return [*parts, reply]
+
+
+def part_key(key: str, index: int) -> str:
+    """The `Outgoing.key` of one part of the message with this key."""
+    return hashlib.sha256(f"{key}/{index}".encode()).hexdigest()[:24]
 
 
 def _cut_once(reply: Reply, fits: Fits) -> tuple[Reply, Reply]:

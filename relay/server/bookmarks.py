@@ -43,22 +43,19 @@ class StoredBookmarks:
         await transact(self._database.write, store)
 
     async def forget(self, channel: str) -> None:
-        await transact(
-            self._database.write, lambda db: db.execute(bookmarks.delete().where(self._ours).filter_by(channel=channel))
-        )
+        deletion = bookmarks.delete().where(self._ours).filter_by(channel=channel)
+        await transact(self._database.write, lambda db: db.execute(deletion))
 
     async def advance(self, moment: datetime, except_in: Collection[str]) -> None:
-        passed = ((bookmarks.c.read_until < moment) | _is_unreal(), bookmarks.c.channel.not_in(list(except_in)))
-        await transact(
-            self._database.write,
-            lambda db: db.execute(bookmarks.update().where(self._ours, *passed).values(read_until=moment)),
-        )
+        passed = ((bookmarks.c.read_until < moment) | _is_in_the_future(), bookmarks.c.channel.not_in(list(except_in)))
+        update = bookmarks.update().where(self._ours, *passed).values(read_until=moment)
+        await transact(self._database.write, lambda db: db.execute(update))
 
     def _unread(self, db: Connection) -> Unread:
         now = system_clock()
         earliest = now - _MAX_BACKFILL
         db.execute(bookmarks.delete().where(self._ours, ~bookmarks.c.private, bookmarks.c.used_at < now - _GROUPS_KEPT))
-        db.execute(bookmarks.update().where(self._ours, _is_unreal()).values(read_until=now))
+        db.execute(bookmarks.update().where(self._ours, _is_in_the_future()).values(read_until=now))
         rows = {row.channel: row for row in db.execute(select(bookmarks).where(self._ours))}
         if (elsewhere := rows.pop(_ELSEWHERE, None)) is None:
             start = {"platform": self._platform, "channel": _ELSEWHERE, "chat": "", "private": False, "read_until": now}
@@ -79,6 +76,6 @@ class StoredBookmarks:
         )
 
 
-def _is_unreal() -> ColumnElement[bool]:
+def _is_in_the_future() -> ColumnElement[bool]:
     """A start that was marked while this machine's clock was ahead would hide all that follows."""
     return bookmarks.c.read_until > system_clock() + timedelta(hours=1)

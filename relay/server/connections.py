@@ -105,12 +105,8 @@ class AdapterSupervisor:
             if remark is not _CONNECTING:
                 state = "connected" if up else "not connected"
                 log.info("%s is %s. %s", self._platform, state, remark.en if remark else "")
-            row = {
-                "host": self._context.options.host,
-                "platform": self._platform,
-                "up": up,
-                "remark": remark and vars(remark),
-            }
+            host = self._context.options.host
+            row = {"host": host, "platform": self._platform, "up": up, "remark": remark and vars(remark)}
             try:
                 await transact(self._context.database.write, lambda db: put(db, connections, [row]))
                 self._noted = (up, remark)

@@ -1,7 +1,6 @@
 """Sends the outbox's messages to their platforms, under the one retry policy."""
 
 import asyncio
-import hashlib
 import logging
 from collections import deque
 from collections.abc import Awaitable, Callable
@@ -19,7 +18,7 @@ from relay.base import UNEXPECTED, Text, UserError
 from relay.bus.bus import Bus
 from relay.chat.adapter import ChatMoved, Misconfigured, Outgoing, Sender, TryAgain
 from relay.chat.reply import Reply
-from relay.chat.split import split
+from relay.chat.split import part_key, split
 from relay.messaging.outbox import DeferredReply, Outbox, OutboxMessage
 from relay.server import leases
 from relay.server.leases import LeaseLost, LeaseWatch
@@ -58,9 +57,9 @@ class Dispatcher:
     async def empty(self, chat: str) -> bool:
         """Send a chat's messages in order, and say whether there were any."""
         found = False
-        while (first := await self._read(lambda box: box.first_in_line(chat))) and not self._leases.is_held_by_another(
-            first
-        ):
+        while first := await self._read(lambda box: box.first_in_line(chat)):
+            if self._leases.is_held_by_another(first):
+                break
             found = True
             in_a_burst = bool(first.burst_composer) and await self._wait_out_burst(first)
             if message := await self._write(partial(self._claim, first, in_a_burst)):
@@ -135,7 +134,7 @@ class Dispatcher:
             # After a restart, the remaining parts must be cut from the same text.
             await self._record(message, lambda db: Outbox(db).composed(message, reply))
         for index in range(message.parts_sent, len(parts)):
-            key = hashlib.sha256(f"{message.key}/{index}".encode()).hexdigest()[:24]
+            key = part_key(message.key, index)
             if key not in self._sent:
                 await self._send(adapter, message, Outgoing(message.chat, parts[index], key, message.reply_handle))
                 self._sent.append(key)
@@ -151,7 +150,7 @@ class Dispatcher:
             log.warning("Will try %s again in %.1f s: %s", message.chat, state.upcoming_sleep, problem)
             await self._record(message, lambda db: Outbox(db).delayed(message, problem.text))
 
-        # A bad token is retried too: the owner can mend it, and then the message should still go.
+        # A bad token is retried too: the owner can fix it, and then the message should still go.
         policy = AsyncRetrying(
             retry=retry_if_exception_type((TryAgain, Misconfigured)),
             wait=wait_as_asked,

@@ -87,18 +87,15 @@ class LeaderElection:
 
     async def ours_among(self, addresses: Iterable[str]) -> set[str]:
         chats = {Chat.parse(address): address for address in addresses}
-        theirs = await asyncio.to_thread(self._theirs, chats) if chats and self._database.shared else set()
+        find = partial(chats_of_other_hosts, chats=chats, host=self._options.host, platforms=self._platforms)
+        theirs = await transact(self._database.read, find) if chats and self._database.shared else set()
         return {address for chat, address in chats.items() if chat not in theirs and self.is_leader(chat.platform)}
 
-    def note_heard_in(self, chat: Chat) -> None:
+    def claim_if_window(self, chat: Chat) -> None:
         if self._database.shared and chat.platform == OPENCLAW:
             with self._database.write() as db:
                 if host_of_window(db, chat) != self._options.host:
                     claim_window(db, chat, self._options.host)
-
-    def _theirs(self, chats: Iterable[Chat]) -> set[Chat]:
-        with self._database.read() as db:
-            return chats_of_other_hosts(db, chats, self._options.host, self._platforms)
 
     async def _register(self, sessions: int) -> None:
         def store(db: Connection) -> None:

@@ -91,22 +91,16 @@ class Service:
             is_alone = time.monotonic() - self._last_answer > 2 * _HEAD_START_SECONDS
             self._reply_owed, self._last_answer = True, time.monotonic()
             self._rules_changed.set()
-            if is_alone:
-                await self._wait_briefly_for_files()
+            if is_alone:  # Acknowledging takes the interpreter for milliseconds, and nobody is waiting for that.
+                self._files_written.clear()
+                await _wait_for(self._files_written, _HEAD_START_SECONDS)
             self._periodic_due.set()
         if self._context.options.model and not self._unclear.full():
             self._unclear.put_nowait(message)
         return answered
 
-    async def _wait_briefly_for_files(self) -> None:
-        """Acknowledging takes the interpreter for milliseconds, and nobody is waiting for that."""
-        self._files_written.clear()
-        with suppress(TimeoutError):
-            async with asyncio.timeout(_HEAD_START_SECONDS):
-                await self._files_written.wait()
-
     def _commit(self, message: Message) -> bool:
-        self._election.note_heard_in(message.chat)
+        self._election.claim_if_window(message.chat)
         return self._bus.accept(message)
 
     def _on_database_change(self) -> None:
@@ -169,11 +163,10 @@ class Service:
     async def _run_due_jobs(self, tasks: asyncio.TaskGroup) -> None:
         """Jobs run in the order of their slots, because each may read what the one before has written."""
         while waiting := [timer for timer in self._timers if timer not in self._ticking and not timer.is_quiet()]:
-            if timer := await asyncio.to_thread(first_due, waiting):
-                self._ticking.add(timer)
-                await asyncio.wait([tasks.create_task(self._tick(timer))], timeout=_JOB_TIMEOUT_SECONDS)
-            else:
+            if not (timer := await asyncio.to_thread(first_due, waiting)):
                 return
+            self._ticking.add(timer)
+            await asyncio.wait([tasks.create_task(self._tick(timer))], timeout=_JOB_TIMEOUT_SECONDS)
 
     async def _tick(self, timer: Timer) -> None:
         while await _logging_errors(partial(self._threads.run_slow, timer.tick)) is None:
@@ -203,10 +196,14 @@ async def _repeat(
     wake = wake or asyncio.Event()
     while True:
         wake.clear()
-        wait = await _logging_errors(step) or seconds
-        with suppress(TimeoutError):
-            async with asyncio.timeout(wait):
-                await wake.wait()
+        asked = await _logging_errors(step)
+        await _wait_for(wake, asked or seconds)
+
+
+async def _wait_for(event: asyncio.Event, seconds: float) -> None:
+    with suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            await event.wait()
 
 
 async def _logging_errors(step: Callable[[], Awaitable[T]]) -> T | None:
