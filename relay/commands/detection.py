@@ -45,11 +45,12 @@ _REWORD_PROMPT = (
 )
 
 
+# The names of these two classes are sent to the model, in their schemas.
 class _Opinion(BaseModel):
     standing_correction: bool
 
 
-class _RuleWording(BaseModel):
+class _Wording(BaseModel):
     rule: str
 
 
@@ -160,7 +161,7 @@ def compose_proposal(relay_context: Context, numbers: Sequence[int], correction:
 
 
 def _reworded(model: Model, correction: str, context: str) -> str | None:
-    wording = model.ask(_REWORD_PROMPT, {"correction": correction, "replied_to": context}, _RuleWording)
+    wording = model.ask(_REWORD_PROMPT, {"correction": correction, "replied_to": context}, _Wording)
     try:
         return validate_rule_text(wording.rule) if wording and not depends_on_context(wording.rule) else None
     except UserError:

@@ -56,6 +56,14 @@ def test_a_model_words_that_again_from_the_message_replied_to(house, model, answ
     assert house.texts() == [proposed[3:]]
 
 
+def test_a_model_is_sent_the_schemas_under_their_released_titles(house, model, unclear):
+    model.answers += [{"standing_correction": False}, {"rule": "Never put hashtags in a post."}]
+    overhear(house, unclear)
+    overhear(house, "Don't do that again", quoted="Posted with 9 hashtags")
+    schemas = [request["response_format"]["json_schema"]["schema"] for request in model.requests]
+    assert [schema["title"] for schema in schemas] == ["_Opinion", "_Wording"]
+
+
 def test_a_model_is_shown_no_message_that_repeats_a_private_rule(house, model, unclear):
     house.say(f"/private {unclear}")
     overhear(house, unclear)
