@@ -47,21 +47,18 @@ def acknowledge(request: Request, change: Change, *, notes: Sequence[Text] = ())
 
 
 def compose_announcement(context: Context, change_id: int, platform: str) -> Reply:
-    with context.database.read() as db:
-        change = RuleHistory(db).change(change_id)
-    assert change is not None
-    return context.notifier.reply(_format_announcement(context, [platform], change.rules), undo_button(change))
+    return context.notifier.reply(_format_announcement(context, {change_id: platform}), undo_button(change_id))
 
 
 def compose_burst_announcement(context: Context, each: Sequence[Mapping[str, Any]]) -> Reply:
+    return context.notifier.reply(_format_announcement(context, {one["change_id"]: one["platform"] for one in each}))
+
+
+def _format_announcement(context: Context, platform_by_change: Mapping[int, str]) -> Text:
     with context.database.read() as db:
-        versions = RuleHistory(db).rules_changed_by([one["change_id"] for one in each])
+        versions = RuleHistory(db).rules_changed_by(list(platform_by_change))
     rules = list({rule.number: rule for _, rule in versions}.values())
-    return context.notifier.reply(_format_announcement(context, [one["platform"] for one in each], rules))
-
-
-def _format_announcement(context: Context, platforms: Sequence[str], rules: Sequence[Rule]) -> Text:
-    ways = dict.fromkeys(_UNATTENDED.get(platform, _IN_WEB_CHAT) for platform in platforms)
+    ways = dict.fromkeys(_UNATTENDED.get(platform, _IN_WEB_CHAT) for platform in platform_by_change.values())
     en, zh = " and ".join(way.en for way in ways), "、".join(way.zh for way in ways)
     lines = [Text(f"Changed {en}:", f"有人{zh}改动了规则：")]
     for rule in rules[:_MAX_RULES_ANNOUNCED]:

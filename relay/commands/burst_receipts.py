@@ -56,10 +56,8 @@ def _format_statuses(statuses: Sequence[DeliveryStatus]) -> Iterator[Text]:
     for status in statuses:
         by_status[format_delivery(status)].append(status)
     for group in by_status.values():
-        ids, shared = (
-            format_id_ranges(status.rule.number for status in group),
-            format_delivery(group[0], many=len(group) > 1),
-        )
+        ids = format_id_ranges(status.rule.number for status in group)
+        shared = format_delivery(group[0], many=len(group) > 1)
         yield Text(f"{ids.en} {shared.en}.", f"{ids.zh} {shared.zh}。")
 
 

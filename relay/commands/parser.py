@@ -39,7 +39,8 @@ class CommandParser:
             if attached := _OPENS_WITH_A_COLON.match(message.text, found.end("name")):
                 argument = message.text[attached.end() :].strip()
             return ParsedCommand(command, argument, slashed=True)
-        if command.takes_text and found["colon"] and (message.addressed or _may_be_overheard(found["name"])):
+        # Many a message that is not for us opens with "Private:".
+        if command.takes_text and found["colon"] and (message.addressed or found["name"].lower() != "private"):
             return ParsedCommand(command, argument)
         if not message.addressed:
             return None
@@ -51,8 +52,3 @@ class CommandParser:
         if not rest or (command.takes_agent and is_agent(rest)):
             return ParsedCommand(command, rest)
         return ParsedCommand(command, argument) if re.fullmatch(command.bare, rest, re.IGNORECASE) else None
-
-
-def _may_be_overheard(name: str) -> bool:
-    """Many a message that is not for us opens with "Private:"."""
-    return name.lower() != "private"

@@ -23,8 +23,8 @@ MAX_CONFLICTS = 3
 _MAX_RULES_NAMED = 10
 
 
-def undo_button(change: Change) -> Choice:
-    return Text("Undo", "撤销"), f"/undo C{change.id}"
+def undo_button(change_id: int) -> Choice:
+    return Text("Undo", "撤销"), f"/undo C{change_id}"
 
 
 def quoted(rule: Rule, audience: Audience) -> Text:
@@ -167,4 +167,4 @@ def _choices(change: Change, similar: Sequence[tuple[Rule, Rule]], team_size: in
         (rule,) = change.rules
         widen = Text("All agents", "给所有 Agent"), f"/scope {rule.id} all"
         yield widen if rule.scope else (Text("Only some…", "只给部分…"), f"/scope {rule.id}")
-    yield undo_button(change)
+    yield undo_button(change.id)

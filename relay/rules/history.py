@@ -134,5 +134,4 @@ class RuleHistory:
         return self._change_from(row) if row else None
 
     def _change_from(self, row: Row[Any]) -> Change:
-        versions = select(rule_versions).where(rule_versions.c.change == row.id).order_by(rule_versions.c.number)
-        return Change(row.id, row.kind, _origin_from(row), tuple(map(rule_from, self._db.execute(versions))))
+        return Change(row.id, row.kind, _origin_from(row), tuple(rule for _, rule in self.rules_changed_by([row.id])))

@@ -33,7 +33,7 @@ def adopt_blocks(db: Connection, agents: Sequence[Agent]) -> list[Rule]:
     if not others:
         raise UserError(Text("No file holds rules from another database.", "没有文件含有来自其他数据库的规则。"))
     adopted: list[Rule] = []
-    for (number, text), places in sorted(holders.items(), key=lambda entry: entry[0]):
+    for (number, text), places in sorted(holders.items()):
         scope = {agent_id for agent_id, _ in places}
         private = all(file in PRIVATE_FILES for _, file in places)
         due = everyone - {agent.id for agent in agents if private and agent.open_to_others}

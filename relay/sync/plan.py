@@ -5,6 +5,7 @@ from bisect import insort
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from typing import NamedTuple
 
 from relay.agents.team import Agent
@@ -21,7 +22,7 @@ MORE_RULES = "sayonce/rules.md"
 MORE_PRIVATE_RULES = "sayonce/private-rules.md"
 
 # OpenClaw loads MEMORY.md only in private chats, and the other two in group and cron runs as well.
-LOADED_FILES = {AGENTS_FILE: Audience.SHARED, MEMORY_FILE: Audience.OWNER, SOUL_FILE: Audience.SHARED}
+LOADED_FILES = (AGENTS_FILE, MEMORY_FILE, SOUL_FILE)
 OVERFLOW_FILES = (MORE_RULES, MORE_PRIVATE_RULES)
 PRIVATE_FILES = (MEMORY_FILE, MORE_PRIVATE_RULES)
 
@@ -115,11 +116,8 @@ class Planner:
         return tuple(group for group in groups if self._groups.get(group) and audience.may_see(group))
 
     def _ranked(self, groups: Sequence[_RuleGroup]) -> Iterator[_RankedRule]:
-        previous = None
-        for entry in heapq.merge(*(self._groups[group] for group in groups)):
-            if entry is not previous:
-                yield entry
-            previous = entry
+        """Best first. A rule that is in several of the groups comes once."""
+        return (entry for entry, _ in groupby(heapq.merge(*(self._groups[group] for group in groups))))
 
     def _fill(self, identity: str, groups: Sequence[_RuleGroup], file: str, budget: int) -> Block:
         room = budget - block_size(framed(identity, [""]))

@@ -186,10 +186,10 @@ def _decode(path: Path, text: str) -> Any:
         return json5.loads(text)
     except ValueError as error:
         # Only the place is passed on: the text around it may be a token.
-        place = _ERROR_POSITION.search(str(error))
-        where = Text(f" at line {place[1]}, column {place[2]}", f"第 {place[1]} 行第 {place[2]} 列") if place else None
-        fault = Text(f"has a syntax error{where.en if where else ''}", f"{where.zh if where else ''}有语法错误")
-        raise config_error(path, fault) from None
+        where = Text("", "")
+        if place := _ERROR_POSITION.search(str(error)):
+            where = Text(f" at line {place[1]}, column {place[2]}", f"第 {place[1]} 行第 {place[2]} 列")
+        raise config_error(path, Text(f"has a syntax error{where.en}", f"{where.zh}有语法错误")) from None
 
 
 def _merge(base: Any, override: Any) -> Any:

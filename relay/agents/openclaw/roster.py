@@ -34,8 +34,6 @@ class Roster:
 
 @dataclass(frozen=True)
 class RosterPaths:
-    """The paths that a roster is resolved against."""
-
     user_home: Path
     home: Path
     config_path: Path

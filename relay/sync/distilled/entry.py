@@ -25,7 +25,7 @@ class EntryState(StrEnum):
 
 @dataclass(frozen=True)
 class DistilledEntry:
-    """One line of the distilled block. Its text never changes, so a line that differs from them is not ours."""
+    """One line of the distilled block. Its text never changes, so a line that differs from it is not ours."""
 
     host: str
     agent: str
