@@ -3,6 +3,7 @@
 import asyncio
 import json
 import re
+import threading
 import time
 from collections import Counter
 from uuid import uuid4
@@ -27,6 +28,7 @@ _TURN_POLL_SECONDS = 0.5
 _MAX_MESSAGE_CHARS = 16_000
 # A retried message holds up its chat's replies, so only a fault known to be transient is retried for long.
 _MAX_UNKNOWN_FAILURES = 3
+_MAX_PROCESSES = 4  # Each `openclaw` is a whole Node program, and a briefing may go to many chats at once.
 _TRANSIENT = re.compile(
     r"not running|no answer|time[d ]*out|network|fetch failed|socket|unavailable|starting|too many|rate.?limit"
     r"|another OpenClaw process|\bE(?:CONN|NET|HOST|AI_|NOTFOUND|PIPE)|\b(?:429|50[0-9])\b",
@@ -44,6 +46,7 @@ class OpenClawSender(LocalSender):
         self._formatter = ReplyFormatter(bus.commands)
         self._failures: Counter[str] = Counter()
         self._needs_agent_id = False
+        self._processes = threading.Semaphore(_MAX_PROCESSES)
 
     def fits(self, reply: Reply) -> bool:
         return len(reply.plain()) <= _MAX_MESSAGE_CHARS
@@ -119,7 +122,8 @@ class OpenClawSender(LocalSender):
     def _run(self, *command: str, **options: str) -> None:
         # Each value is joined to its option, so that none can be read as an option itself.
         joined = [f"--{name}={value}" for name, value in options.items() if value]
-        Program(self._context.openclaw).run(*command, *joined, "--json", seconds=TIMEOUT_SECONDS)
+        with self._processes:
+            Program(self._context.openclaw).run(*command, *joined, "--json", seconds=TIMEOUT_SECONDS)
 
 
 def _is_transient(error: UserError) -> bool:

@@ -37,7 +37,6 @@ def serve_until_stopped(app: App) -> None:
     _limit_malloc_arenas()
     with holding_serve_lock(app):
         asyncio.run(_run(app))
-        app.context.threads.close()  # No second relay may start while a job of ours still runs.
 
 
 def _limit_malloc_arenas() -> None:
@@ -80,9 +79,13 @@ async def _run(app: App) -> None:
     log.info("Serving %s: %s", counted(len(agents), "agent"), listed(agent.id for agent in agents).en)
     if not (platforms or plugin_installed(app.context.openclaw)):
         log.warning("No chat platform is set up, so only the command line can give rules. Run `sayonce init`.")
-    with suppress(asyncio.CancelledError):
-        await running
-    log.info("Stopped.")
+    try:
+        with suppress(asyncio.CancelledError):
+            await running
+        log.info("Stopped.")
+    finally:
+        # No second relay may start while a job of ours still runs, and only the loop keeps a second signal from us.
+        await asyncio.to_thread(app.context.threads.close)
 
 
 def _stop(running: asyncio.Task[None]) -> None:
