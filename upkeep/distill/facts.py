@@ -22,20 +22,21 @@ _PROMPT = (
 )
 
 
-class _LastingFact(BaseModel):
+# The model reads these class names in the schema.
+class _Fact(BaseModel):
     line: int
     about: Literal["customer", "preference"]
     text: str = Field(max_length=400)
 
 
-class _LastingFacts(BaseModel):
-    facts: list[_LastingFact] = Field(max_length=MAX_BATCH_LINES)
+class _Facts(BaseModel):
+    facts: list[_Fact] = Field(max_length=MAX_BATCH_LINES)
 
 
 def lasting_facts(model: Model, agent_id: str, lines: Sequence[NoteLine]) -> tuple[list[NoteLine], int] | None:
     """At most one for each line, and how many answers were dropped. None if the model gave no usable answer."""
     numbered = [{"line": number, "text": line.text} for number, line in enumerate(lines, 1)]
-    answer = model.ask(_PROMPT, numbered, _LastingFacts)
+    answer = model.ask(_PROMPT, numbered, _Facts)
     if answer is None:
         return None
     found: dict[int, NoteLine] = {}

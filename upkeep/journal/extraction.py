@@ -28,14 +28,15 @@ What was only asked for or promised is a todo. Leave out greetings and small tal
 Write plain text, without Markdown or emoji."""
 
 
-class _ExtractedEntry(BaseModel):
+# The model reads these class names in the schema.
+class _Entry(BaseModel):
     cites: list[int] = Field(min_length=1, max_length=6)
     kind: Literal["done", "decision", "progress", "todo", "pitfall"]
     text: str = Field(max_length=300)
 
 
-class _DraftJournal(BaseModel):
-    entries: list[_ExtractedEntry] = Field(max_length=16)
+class _Draft(BaseModel):
+    entries: list[_Entry] = Field(max_length=16)
 
 
 @dataclass(frozen=True)
@@ -70,14 +71,14 @@ def extract(model: Model, piece: Sequence[Turn]) -> Extraction | None:
         {"id": number, "from": "owner" if turn.by_owner else "agent", "text": turn.text}
         for number, turn in enumerate(piece)
     ]
-    if not (draft := model.ask(_PROMPT, {"messages": messages}, _DraftJournal)):
+    if not (draft := model.ask(_PROMPT, {"messages": messages}, _Draft)):
         return None
     kept = [entry for entry in draft.entries if _is_grounded(entry, piece)]
     entries = [(JournalSection(one.kind), masked(plain(one.text), bare_codes=True)) for one in kept]
     return Extraction(entries, len(draft.entries) - len(kept))
 
 
-def _is_grounded(entry: _ExtractedEntry, piece: Sequence[Turn]) -> bool:
+def _is_grounded(entry: _Entry, piece: Sequence[Turn]) -> bool:
     if not set(entry.cites) <= set(range(len(piece))) or not any(map(str.isalpha, entry.text)):
         return False
     cited = [piece[number] for number in entry.cites]
