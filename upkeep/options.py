@@ -1,7 +1,7 @@
 """The upkeep jobs' options, from the settings."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from relay.base.model import Model
@@ -23,4 +23,4 @@ class UpkeepOptions:
     wiki_folder: Path
     wiki_categories: tuple[str, ...]
     backup_folder: Path
-    backup_remote: str
+    backup_remote: str = field(repr=False)  # It may hold a token.

@@ -116,7 +116,7 @@ class _Restore:
         files, restored, failures = self._confirmed_files(), [], defaultdict[Text, list[str]](list)
         if self._files and not (files or self._records or self._jobs):
             return True
-        self._point.remove_spares()
+        self._point.remove_temp_files()
         # A running `serve` must not write its blocks between the files and the rules that they belong to.
         with locked(context.options.home / "sync.lock"), self._point.keeping_originals([*self._blocks], files):
             for one in files:

@@ -1,1 +1,1 @@
-"""Builds the running program from the settings. Features and platforms are registered here."""
+"""Builds the running program from the settings. Features are registered here."""

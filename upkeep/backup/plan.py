@@ -36,8 +36,6 @@ from upkeep.options import UpkeepOptions
 
 @dataclass(frozen=True)
 class RestoredFile:
-    """One file to restore."""
-
     name: str
     root: Path
     """The workspace or folder that it belongs to."""
@@ -103,18 +101,16 @@ class RestorePoint:
 
         Otherwise, after a kill, the next restore would take the restored blocks for the lost database's latest.
         """
+        with_blocks = [one for one in files if split_name(one.name)[1] in LOADED_FILES]
         for commit in map(self._last_saved, identities):
-            for one in files:
-                if (
-                    split_name(one.name)[1] in LOADED_FILES
-                    and not (copy := self._originals / commit / one.name).exists()
-                ):
+            for one in with_blocks:
+                if not (copy := self._originals / commit / one.name).exists():
                     write_atomically(copy, one.before or b"")
         yield
         shutil.rmtree(self._originals, ignore_errors=True)
 
-    def remove_spares(self) -> None:
-        """Removes temporary files. A killed restore can leave one hard-linked to its file, which is then refused."""
+    def remove_temp_files(self) -> None:
+        """A killed restore can leave one hard-linked to its file, which is then refused."""
         for name in filter(self._can_restore, self.files):
             with suppress(OSError), locked(self._places[split_name(name)[0]]):
                 remove_temp_file(self._path(name).resolve() if name.startswith(SETTINGS) else self._path(name))

@@ -74,7 +74,7 @@ def surviving_blocks(
 ) -> list[SurvivingBlock]:
     """`workspaces` are by their places in the backup. None counts unless some block bears the database's id.
 
-    A copy in the folder `held` stands for a file that an unfinished restore may have written since.
+    A copy in the folder `originals` stands for a file that an unfinished restore may have written since.
     """
     found = []
     for place, folder in workspaces.items():

@@ -15,8 +15,6 @@ from relay.files.safe_write import read_file, replace_file
 
 
 class ConversationState(BaseModel):
-    """Of one conversation."""
-
     addressed: list[datetime] = []
     channels: list[str] = []
     doubt: Doubt | None = None

@@ -40,10 +40,8 @@ def _check_wiki(job: JobContext) -> Text:
     day = job.days[-1]
     week = (day.toordinal() - 1) // 7  # The calendar's week numbers would skip or repeat a category at new year.
     category = in_use[week % len(in_use)]
-    inspector, paths = (
-        Inspector(folder, list(category_by_path), day),
-        [path for path in category_by_path if category_by_path[path] == category],
-    )
+    inspector = Inspector(folder, list(category_by_path), day)
+    paths = [path for path in category_by_path if category_by_path[path] == category]
     for path in paths:
         for fault in inspector.faults(path):
             job.findings.append(Text(f"Wiki page {path}: ", f"百科页面 {path}：").then(fault))

@@ -13,7 +13,7 @@ from upkeep.wiki.names import links_in, unlinked
 from upkeep.wiki.page import Page
 from upkeep.wiki.vault import INDEX, Directory, keys_of, read_page, title_of
 
-_STALE_AFTER = timedelta(60)
+_STALE_AFTER = timedelta(days=60)
 _MIN_FACTS = 2
 _MIN_PROSE_BYTES = 100
 _MAX_OWN_LINES = 300

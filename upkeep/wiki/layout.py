@@ -14,7 +14,7 @@ from upkeep.wiki.vault import UNFILED, Directory, category_of
 MAX_FACTS = 60
 
 _MAX_STATE_LINES = 5
-_MAX_STEP_AGE = timedelta(30)
+_MAX_STEP_AGE = timedelta(days=30)
 
 
 def page_block(facts: Sequence[Fact], record: PageRecord, language: Language) -> list[str]:
