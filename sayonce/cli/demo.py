@@ -28,8 +28,7 @@ from relay.server.connections import AdapterPool
 from relay.server.service import Service
 from relay.store.database import Database
 from sayonce.config.settings import machine_language
-from sayonce.doctor.feature import doctor_feature
-from sayonce.wiring.app import PLUGIN_SOURCE
+from sayonce.doctor.why import why_feature
 
 
 def run_demo(language: Language | None) -> None:
@@ -44,7 +43,7 @@ def run_demo(language: Language | None) -> None:
             briefing_service = BriefingService(context, BriefingOptions(run_history=False))
             _create_sample_team(home, language, briefing_service.renderer.today() - timedelta(1))
             context.team.refresh()
-            bus = Bus(context, [briefing_service.feature, doctor_feature(context, PLUGIN_SOURCE)])
+            bus = Bus(context, [briefing_service.feature, why_feature(context)])
             # The loop runs only while an answer is awaited, so that reading the keyboard can simply block.
             with asyncio.Runner() as runner:
                 chat, _task = runner.run(_start_service(bus))

@@ -12,6 +12,8 @@ from relay.base import Text, UserError
 from relay.bus.status import Finding
 from sayonce.doctor.causes import Cause
 
+PLUGIN_SOURCE = Path(__file__).parents[1] / "openclaw_plugin"
+
 _HOOK = b"before_prompt_build"
 # What the plugin's hooks need, each with OpenClaw's default.
 _PERMISSIONS = {
@@ -71,13 +73,13 @@ def plugin_state(openclaw: OpenClaw, agent: Agent) -> PluginState:
     return PluginState(answers=True, adds_rules=True)
 
 
-def outdated_plugin(openclaw: OpenClaw, packaged: Path) -> Iterator[Cause]:
-    if (scripts := _scripts(_installed_folder(openclaw))) and scripts != _scripts(packaged):
+def outdated_plugin(openclaw: OpenClaw) -> Iterator[Cause]:
+    if (scripts := _scripts(_installed_folder(openclaw))) and scripts != _scripts(PLUGIN_SOURCE):
         yield Cause("plugin_outdated", _OUTDATED, broken=False)
 
 
-def plugin_finding(openclaw: OpenClaw, packaged: Path) -> Finding:
-    advice = [Text(f"⚠ {cause.text.en}.", f"⚠ {cause.text.zh}。") for cause in outdated_plugin(openclaw, packaged)]
+def plugin_finding(openclaw: OpenClaw) -> Finding:
+    advice = [Text(f"⚠ {cause.text.en}.", f"⚠ {cause.text.zh}。") for cause in outdated_plugin(openclaw)]
     return Finding("plugin_outdated", bool(advice), advice)
 
 

@@ -2,10 +2,12 @@
 
 from collections import defaultdict
 from datetime import tzinfo
+from functools import partial
 
 from relay.agents.team import all_agents
 from relay.base import TERMINAL, Text, counted, format_causes, listed, shortened
 from relay.base.privacy import Audience
+from relay.bus.feature import Feature
 from relay.chat.reply import Reply
 from relay.commands.command import Command, Request
 from relay.commands.delivery_status import DeliveryStatus
@@ -40,12 +42,18 @@ _CHANGE_LABELS = {
 }
 
 
+def why_feature(context: Context) -> Feature:
+    summary = Text("Who gave a rule, and which runs get it", "规则是谁提的，哪些运行收得到")
+    why = Command("why", ("为什么", "為什麼"), Text.verbatim("R12"), summary, _why, bare=RULE_ID, after="rules")
+    return Feature([why], {"why": partial(_compose, context)})
+
+
 def _why(request: Request) -> DeferredReply:
     rule, _ = request.rule_and_rest(removed_too=True)
     return DeferredReply("why", {"number": rule.number, "private": request.message.private})
 
 
-def compose_why(context: Context, number: int, private: bool) -> Reply:
+def _compose(context: Context, number: int, private: bool) -> Reply:
     """Builds the reply. Deferred, as reading every agent's files is too slow for the message's transaction."""
     audience, zone = Audience.of_chat(private=private), context.options.timezone
     with context.database.read() as db:
@@ -120,14 +128,3 @@ def _format_runs(check: TeamCheck, rule: Rule) -> list[Text]:
     if rule.private:
         lines.append(Text("No other kind of run gets a private rule.", "私密规则不会进入其他类型的运行。"))
     return lines
-
-
-WHY = Command(
-    "why",
-    ("为什么", "為什麼"),
-    Text.verbatim("R12"),
-    Text("Who gave a rule, and which runs get it", "规则是谁提的，哪些运行收得到"),
-    _why,
-    bare=RULE_ID,
-    after="rules",
-)

@@ -2,9 +2,9 @@
 
 from relay.agents.openclaw.plugin_install import CONVERSATION_ACCESS, install_plugin
 from relay.base import Text
+from sayonce.doctor.gateway import PLUGIN_SOURCE
 from sayonce.terminal.prompts import confirm
 from sayonce.terminal.terminal import Terminal
-from sayonce.wiring.app import PLUGIN_SOURCE
 
 _INTRO = Text(
     "\nOur plugin for OpenClaw adds /remember to the chats you already have with your agents, so you need no new bot. "

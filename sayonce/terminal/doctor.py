@@ -16,7 +16,6 @@ from sayonce.doctor.prompt import RUN_NAMES, RunKind
 from sayonce.doctor.shared_bots import shared_bots
 from sayonce.doctor.team_check import check_team
 from sayonce.terminal.terminal import Terminal
-from sayonce.wiring.app import PLUGIN_SOURCE
 from sayonce.wiring.platforms import all_builders
 
 _MAX_NAMES = 30
@@ -48,7 +47,7 @@ def print_verdict(terminal: Terminal) -> None:
 
 def _setup_causes(terminal: Terminal) -> Iterator[Cause]:
     context, settings = terminal.context, terminal.app.settings
-    yield from outdated_plugin(context.openclaw, PLUGIN_SOURCE)
+    yield from outdated_plugin(context.openclaw)
     yield from shared_bots(context.openclaw, settings)
     targets = [Chat.parse(address) for address in terminal.findings()["briefing"].data["to"]]
     yield from asyncio.run(platform_causes(context, AdapterPool(all_builders(settings)), targets))

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
-from pathlib import Path
 from pkgutil import resolve_name
 from zoneinfo import ZoneInfo
 
@@ -29,7 +28,8 @@ from relay.store.hosts import only_host
 from relay.sync.distilled.store import DISTILLED_BUDGET
 from sayonce.config.home import Home
 from sayonce.config.settings import BriefingSettings, Settings, webhook_platform
-from sayonce.doctor.feature import doctor_feature
+from sayonce.doctor.gateway import plugin_finding
+from sayonce.doctor.why import why_feature
 from sayonce.registry import PLATFORMS, jobs
 from sayonce.wiring.database import open_database
 from sayonce.wiring.platforms import adapter_builders
@@ -40,8 +40,6 @@ from upkeep.distill.definition import DistillSettings
 from upkeep.options import JobOptions, UpkeepOptions
 from upkeep.runner import JobRunner
 from upkeep.wiki.definition import WikiSettings
-
-PLUGIN_SOURCE = Path(__file__).parents[1] / "openclaw_plugin"
 
 
 @dataclass(frozen=True)
@@ -84,7 +82,8 @@ def open_app(home: Home, settings: Settings, clock: Clock = system_clock) -> Ite
             recall_feature(context, recall),
             *(resolve_name(job.feature)(context, upkeep) for job in jobs().values() if job.feature),
             api_feature(context.options),
-            doctor_feature(context, PLUGIN_SOURCE),
+            why_feature(context),
+            Feature(findings=[lambda _: plugin_finding(openclaw)]),
         ]
         yield App(home, settings, context, Bus(context, features), briefing_service, job_runner, recall)
 

@@ -24,7 +24,7 @@ from relay.agents.openclaw.plugin import Plugin
 from relay.agents.openclaw.plugin_install import install_plugin
 from relay.base import UserError
 from relay.files.errors import FileChanged
-from sayonce.wiring.app import PLUGIN_SOURCE
+from sayonce.doctor.gateway import PLUGIN_SOURCE
 from tests.openclaw.model import RecordingModel, text_of
 
 AGENTS = ("main", "algo", "data", "ideas", "ops", "patent", "pm")
