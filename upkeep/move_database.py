@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
 
 from sqlalchemy import Connection, Table, func, select
 
@@ -17,9 +16,7 @@ from relay.store.tables.rules import changes, proposals
 from relay.store.tables.wiki import wiki_facts, wiki_mentions
 from relay.store.tables.workspaces import agents, deliveries, distilled, distilled_lines
 from upkeep.backup.entries import entries_of
-from upkeep.backup.records import SavedRecords
-
-Row = dict[str, Any]
+from upkeep.backup.records import Row, SavedRecords, rows_of
 
 _SHARED_TABLES = (messages, contacts, bookmarks, pairing_codes, resting_agents, distilled_lines)
 _HOST_TABLES = [table for table in TABLES if "host" in table.c and table not in (distilled, wiki_facts)]
@@ -47,12 +44,13 @@ def move(source: Connection, target: Connection, host: str, origin: Origin) -> M
             book.record("import", origin, [replace(rule, active=True) for rule in lost])
     same_history = _ids(source) == _ids(target)
     for table in _SHARED_TABLES:
-        _insert_missing(target, table, _rows(source, table), *(key.name for key in table.primary_key))
-    _insert_missing(target, knocks, _without("id", _rows(source, knocks)), "sender", "kind", "at")
+        _insert_missing(target, table, rows_of(source, table), *(key.name for key in table.primary_key))
+    _insert_missing(target, knocks, _without("id", rows_of(source, knocks)), "sender", "kind", "at")
     offset = target.scalar(select(func.max(needs.c.number))) or 0
-    _insert_missing(target, needs, [row | {"number": offset + row["number"]} for row in _rows(source, needs)], "digest")
+    shifted = [row | {"number": offset + row["number"]} for row in rows_of(source, needs)]
+    _insert_missing(target, needs, shifted, "digest")
     _move_host_rows(source, target, host, same_history=same_history)
-    queued = _without("id", _rows(source, outbox))
+    queued = _without("id", rows_of(source, outbox))
     kept = [row for row in queued if same_history or row["state"] != WAITING]
     _insert_missing(target, outbox, kept, "key")
     renumbered = {old: new for old, new in sorted(numbers.items()) if old != new}
@@ -61,8 +59,8 @@ def move(source: Connection, target: Connection, host: str, origin: Origin) -> M
 
 def has_same_host(source: Connection, target: Connection, host: str) -> bool:
     """Whether a host of this name has served there, or has other agents. Then one database is a copy of the other."""
-    theirs = _rows(target, agents, host=host)
-    return bool(_rows(target, hosts, id=host)) or theirs not in ([], _rows(source, agents, host=host))
+    theirs = rows_of(target, agents, host=host)
+    return bool(rows_of(target, hosts, id=host)) or theirs not in ([], rows_of(source, agents, host=host))
 
 
 def _ids(db: Connection) -> list[list[int]]:
@@ -71,12 +69,12 @@ def _ids(db: Connection) -> list[list[int]]:
 
 def _move_host_rows(source: Connection, target: Connection, host: str, *, same_history: bool) -> None:
     target.execute(wiki_facts.delete().filter_by(host=host))
-    facts = _rows(source, wiki_facts, host=host)
+    facts = rows_of(source, wiki_facts, host=host)
     adding = wiki_facts.insert().returning(wiki_facts.c.id, sort_by_parameter_order=True)
     new_ids = target.scalars(adding, _without("id", facts)).all() if facts else []
     fact_ids = dict(zip((fact["id"] for fact in facts), new_ids, strict=True))
     for table in _HOST_TABLES:
-        rows = _rows(source, table, host=host)
+        rows = rows_of(source, table, host=host)
         if table is wiki_mentions:
             rows = [row | {"fact": fact_ids[row["fact"]]} for row in rows]
         if table is deliveries and not same_history:
@@ -84,10 +82,6 @@ def _move_host_rows(source: Connection, target: Connection, host: str, *, same_h
         target.execute(table.delete().filter_by(host=host))
         if rows:
             target.execute(table.insert(), rows)
-
-
-def _rows(db: Connection, table: Table, **wanted: str) -> list[Row]:
-    return [dict(row) for row in db.execute(select(table).filter_by(**wanted).order_by(*table.primary_key)).mappings()]
 
 
 def _without(column: str, rows: list[Row]) -> list[Row]:

@@ -100,9 +100,8 @@ def _truncate(file: str, whole: str, room: int) -> str:
         head, tail = int(room * 0.45), int(room * 0.15)
         digest, omitted = _digest(whole, int(room * 0.35))
         middle = _truncation_marker(102, head, len(digest), tail, len(whole))
-        middle += (digest + _truncation_marker(32) if digest else "") + (
-            _truncation_marker(35, omitted) if omitted else ""
-        )
+        middle += digest + _truncation_marker(32) if digest else ""
+        middle += _truncation_marker(35, omitted) if omitted else ""
         head, tail = min(head, room - len(middle)), min(tail, room - len(middle) - head)
     else:
         middle = _truncation_marker(78 + 2 * len(file), int(room * 0.75), int(room * 0.25), len(whole))

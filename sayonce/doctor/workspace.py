@@ -59,11 +59,9 @@ def overlooked_files(openclaw: OpenClaw, workspaces: dict[str, Path], hosted: Co
         strays += [folder / name for name in _names_in(folder) if name.lower() == "memory.md" and name != MEMORY_FILE]
         strays.append(folder / "memory" / MEMORY_FILE)
     in_use = {os.path.realpath(folder) for folder in workspaces.values()}
-    guides, former = (
-        [folder for place in places for folder in sorted(openclaw.home.glob(place))]
-        for places in (_AGENT_FOLDERS, _FORMER_WORKSPACES)
-    )
+    guides = [folder for place in _AGENT_FOLDERS for folder in sorted(openclaw.home.glob(place))]
     guides += _configured_agent_folders(openclaw, hosted)
+    former = [folder for place in _FORMER_WORKSPACES for folder in sorted(openclaw.home.glob(place))]
     for folders, files in ((guides, LOADED[RunKind.PRIVATE]), (former, (MEMORY_FILE, AGENTS_FILE))):
         strays += [folder / file for folder in folders if os.path.realpath(folder) not in in_use for file in files]
     yield from (Cause("stray", file_causes.STRAY, str(path), broken=False) for path in strays if _has_text(path))

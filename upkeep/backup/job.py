@@ -132,7 +132,7 @@ def _complete_manifest(job: JobContext, snapshot: Snapshot, places: dict[str, Pa
     manifest.homes = homes(context, job.options)
     manifest.places = dict(sorted((unseen | places).items()))
     dropped = snapshot.expired(context.now().astimezone(context.options.timezone).date(), unseen)
-    snapshot.offer(MANIFEST, manifest.as_file(), snapshot.today)
+    snapshot.offer(MANIFEST, File(manifest.model_dump_json(indent=1).encode()), snapshot.today)
     return dropped
 
 

@@ -47,9 +47,6 @@ class Manifest(BaseModel):
                 )
             ) from None
 
-    def as_file(self) -> File:
-        return File(self.model_dump_json(indent=1).encode())
-
 
 def homes(context: Context, options: UpkeepOptions) -> dict[str, Path]:
     return {
@@ -72,6 +69,10 @@ def split_name(name: str) -> tuple[str, str]:
 def is_dotenv(name: str) -> bool:
     last = name.rpartition("/")[2]
     return last in (".env", ".envrc") or last.startswith(".env.") or last.endswith(".env")
+
+
+def holds_settings(name: str) -> bool:
+    return name.startswith(SETTINGS) or is_dotenv(name)
 
 
 def is_config(name: str) -> bool:

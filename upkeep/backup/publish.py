@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from upkeep.backup.credentials import Scrubber
-from upkeep.backup.manifest import SETTINGS, is_dotenv
+from upkeep.backup.manifest import holds_settings
 from upkeep.backup.repository import EXACT, PUSHED, File, Repository
 
 _LAST_SCRUBBED = "refs/sayonce/scrubbed"
@@ -29,9 +29,9 @@ def _scrub(repository: Repository, exact: str, last: str, remote: str, now: date
     parent = repository.tip(PUSHED)
     stored, pushed = repository.listing(exact), repository.listing(parent)
     names = repository.changed(last, exact) if last and parent else None
-    if names is None or any(map(_holds_settings, names)):  # A credential that is new there may be in an old note.
+    if names is None or any(map(holds_settings, names)):  # A credential that is new there may be in an old note.
         names = [*stored, *(pushed.keys() - stored.keys())]
-    settings = repository.read({name: entry for name, entry in stored.items() if _holds_settings(name)})
+    settings = repository.read({name: entry for name, entry in stored.items() if holds_settings(name)})
     scrubber = Scrubber({name: file.content for name, file in settings.items()}, remote)
     files = repository.read({name: stored[name] for name in names if name in stored})
     scrubbed = {name: scrubber.file(name, file.content) for name, file in files.items()}
@@ -40,7 +40,3 @@ def _scrub(repository: Repository, exact: str, last: str, remote: str, now: date
     dropped = [name for name in names if name in pushed and name not in safe]
     if changed or dropped:
         repository.commit(PUSHED, parent, changed, dropped, now)
-
-
-def _holds_settings(name: str) -> bool:
-    return name.startswith(SETTINGS) or is_dotenv(name)

@@ -36,10 +36,7 @@ class SavedRecords(BaseModel):
     def of(cls, db: Connection) -> "SavedRecords":
         """Reads everything but the distilled entries."""
         identity = load_identity(db)
-        tables = {
-            table.name: [dict(row) for row in db.execute(select(table).order_by(*table.primary_key)).mappings()]
-            for table in (rules.proposals, *_CHAT_TABLES)
-        }
+        tables = {table.name: rows_of(db, table) for table in (rules.proposals, *_CHAT_TABLES)}
         return cls(own=identity.own, identities=sorted(identity.known), steps=all_steps(db), tables=tables)
 
     def is_unknown_to(self, db: Connection) -> bool:
@@ -87,6 +84,10 @@ class SavedRecords(BaseModel):
         time_columns = {column.name for column in table.c if isinstance(column.type, UtcDateTime)}
         for row in self.tables.get(table.name, ()):
             yield row | {name: datetime.fromisoformat(str(row[name])) for name in time_columns}
+
+
+def rows_of(db: Connection, table: Table, **wanted: str) -> list[Row]:
+    return [dict(row) for row in db.execute(select(table).filter_by(**wanted).order_by(*table.primary_key)).mappings()]
 
 
 def records_as_files(db: Connection, host: str, manifest: Manifest) -> dict[str, File]:

@@ -18,7 +18,7 @@ from relay.files.errors import FileChanged
 from relay.files.own_files import write_atomically
 from relay.sync.plan import MEMORY_FILE
 from upkeep.backup.emptiness import is_our_journal
-from upkeep.backup.manifest import SETTINGS, is_dotenv, is_tracked
+from upkeep.backup.manifest import SETTINGS, holds_settings, is_tracked
 from upkeep.backup.plan import RestoredFile
 from upkeep.backup.sources import load_file
 
@@ -113,7 +113,7 @@ class Restorer:
 
 def _create(one: RestoredFile) -> None:
     def mode(usual: int) -> int:
-        allowed = usual & (0o600 if one.name.startswith(SETTINGS) or is_dotenv(one.name) else 0o666)
+        allowed = usual & (0o600 if holds_settings(one.name) else 0o666)
         return allowed | (allowed & 0o444) >> 2 if one.after.executable else allowed
 
     try:

@@ -25,16 +25,11 @@ def all_steps(db: Connection) -> list[Step]:
     versions = defaultdict[int, list[Rule]](list)
     for row in db.execute(select(rule_versions).order_by(rule_versions.c.number)):
         versions[row.change].append(rule_from(row))
-    return [
-        Step(
-            row.id,
-            row.kind,
-            Origin(row.chat, row.message_id, row.sender, row.sender_name, row.said_at),
-            tuple(versions[row.id]),
-            row.undoes,
-        )
-        for row in db.execute(select(changes).order_by(changes.c.id))
-    ]
+    steps = []
+    for row in db.execute(select(changes).order_by(changes.c.id)):
+        origin = Origin(row.chat, row.message_id, row.sender, row.sender_name, row.said_at)
+        steps.append(Step(row.id, row.kind, origin, tuple(versions[row.id]), row.undoes))
+    return steps
 
 
 class Merge:

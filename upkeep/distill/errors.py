@@ -4,7 +4,7 @@ import hashlib
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import fields, replace
 
 from sqlalchemy import select
 
@@ -24,7 +24,8 @@ from relay.store.tables.briefing import runs
 from upkeep.job_context import JobContext
 
 _FILE = f"{FOLDER}/{ERRORS}"
-_EVER_FAILED = select(runs).where(runs.c.outcome.in_([RunOutcome.FAILED, RunOutcome.TIMED_OUT]))
+_RUNS = select(*(runs.c[field.name] for field in fields(Run)))
+_EVER_FAILED = _RUNS.where(runs.c.outcome.in_([RunOutcome.FAILED, RunOutcome.TIMED_OUT]))
 _IDS_AND_NUMBERS = re.compile(r"[0-9a-f-]{8,}|[0-9]+")
 
 
@@ -38,9 +39,7 @@ def failures_by_agent(job: JobContext) -> tuple[dict[str, list[Failure]], Text |
     with context.database.read() as db:
         private = PrivateTexts(db, context.now())
         for row in db.execute(_EVER_FAILED.where(runs.c.host == context.options.host, same_jobs)):
-            fields: dict[str, Any] = {**row._asdict(), "outcome": RunOutcome(row.outcome)}
-            del fields["host"]
-            known[row.id] = Run(**fields)
+            known[row.id] = replace(Run(*row), outcome=RunOutcome(row.outcome))
     by_cause: dict[str, list[Run]] = defaultdict(list)
     for run in sorted(known.values(), key=lambda run: run.started):
         by_cause[f"{run.agent} {run.job_id} {_IDS_AND_NUMBERS.sub('', fingerprint(cause_of(run).en))[:60]}"].append(run)

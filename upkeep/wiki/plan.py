@@ -6,7 +6,7 @@ from pathlib import Path
 
 from relay.files.signature import Signature, signature
 from upkeep.wiki.layout import MAX_FACTS, edited_lines
-from upkeep.wiki.names import Finder, file_name, key_of, without_folders
+from upkeep.wiki.names import Finder, file_name, key_of, last_part, without_folders
 from upkeep.wiki.retracted import Retracted
 from upkeep.wiki.store import DayFacts, Fact, PageRecord, WikiStore
 from upkeep.wiki.vault import INDEX, Directory, category_of, keys_of, page_paths, read_page, title_of
@@ -99,7 +99,7 @@ def _new_paths(
     categorised, bare, paths = list[tuple[str, str]](), list[tuple[str, str]](), list[str]()
     for link in dict.fromkeys(links):
         if "/" in link and (category := category_of(link, categories)):
-            categorised.append((link.rpartition("/")[2], category))
+            categorised.append((last_part(link), category))
         elif file_name(link) and not directory.resolve(link):
             bare.append((without_folders(link), ""))
     for name, category in (*categorised, *topics, *bare):

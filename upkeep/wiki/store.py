@@ -72,12 +72,11 @@ class WikiStore:
     db: Connection
     host: str
 
-    def days_read(self, agent: str) -> set[date]:
-        return set(self.db.scalars(select(wiki_days.c.day).filter_by(host=self.host, agent=agent)).all())
+    def days_read(self, agent: str, *among: ColumnElement[bool]) -> set[date]:
+        return set(self.db.scalars(select(wiki_days.c.day).filter_by(host=self.host, agent=agent).where(*among)).all())
 
     def days_not_stamped(self, agent: str, prefix: str) -> set[date]:
-        theirs = select(wiki_days.c.day).filter_by(host=self.host, agent=agent)
-        return set(self.db.scalars(theirs.where(~wiki_days.c.stamp.startswith(prefix))))
+        return self.days_read(agent, ~wiki_days.c.stamp.startswith(prefix))
 
     def stamps(self, agent: str, days: Collection[date]) -> dict[date, tuple[str, bool]]:
         rows = select(wiki_days).filter_by(host=self.host, agent=agent).where(wiki_days.c.day.in_(days))
