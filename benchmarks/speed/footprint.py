@@ -69,7 +69,7 @@ async def flatness(options):
         for batch in range(batches):
             await say_a_batch(house, platforms[batch % len(platforms)], batch)
             if batch + 1 in marks:
-                await asyncio.sleep(3)  # For the chores.
+                await asyncio.sleep(3)  # For the periodic tasks.
                 sizes.append(megabytes(serve))
     early, late = sizes
     detail = f"{early:.1f} MB after {marks[0] * BATCH:,}, then {late:.1f} MB"
