@@ -37,7 +37,7 @@ def build_report(context: Context, options: BriefingOptions, day: date) -> Repor
         found += action_items.upkeep_results(db, span.end, context.now())
     agents = tuple(_mark_agent(agent, private) for part in parts for agent in part.agents)
     found += (action for part in parts for action in part.needs)
-    today = context.now().astimezone(context.options.timezone).date()
+    today = context.local_now().date()
     found = [action for action in found if action.kind != QUIET or day <= today]
     found = [_mark_action(action, private) for action in sorted(found, key=lambda action: -action.weight)]
     with context.database.write() as db:

@@ -46,7 +46,7 @@ class Renderer:
         self._summaries: dict[tuple[Language, tuple[SourceLine, ...]], Summary | None] = {}
 
     def today(self) -> date:
-        return self._context.now().astimezone(self._context.options.timezone).date()
+        return self._context.local_now().date()
 
     def report(self, day: date) -> Report:
         return build_report(self._context, self._options, day)

@@ -1,5 +1,7 @@
 """The context that commands, jobs and features run in."""
 
+from datetime import datetime
+
 from relay.agents.openclaw.installation import OpenClaw
 from relay.agents.team import Team
 from relay.base import Clock, system_clock
@@ -32,6 +34,10 @@ class Context:
             create_identity(db)
         self.team.refresh()
         end_expired_rules(database, clock(), options.host)
+
+    def local_now(self) -> datetime:
+        """The time in the configured zone."""
+        return self.now().astimezone(self.options.timezone)
 
     def close(self) -> None:
         self.threads.close()

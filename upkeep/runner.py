@@ -69,7 +69,7 @@ class JobRunner:
         return result
 
     def today(self) -> date:
-        return self._context.now().astimezone(self._context.options.timezone).date()
+        return self._context.local_now().date()
 
     def _on_schedule(self, name: str, slot: Slot) -> None:
         """A run in the small hours is for yesterday. One later in the day, or one of several, covers today too."""

@@ -66,7 +66,7 @@ def _until(request: Request) -> Answer:
     rule, words = request.rule_and_rest()
     if re.fullmatch(_OFF, half_width(words), re.IGNORECASE):
         return _save(request, "until", replace(rule, expires_at=None), Text("It has no end date.", "它不再有期限。"))
-    end = parse_deadline(words, request.context.now().astimezone(request.context.options.timezone))
+    end = parse_deadline(words, request.context.local_now())
     note = Text(f"It ends on {end:%F at %R}.", f"它将在 {end:%F %R} 到期。")
     return _save(request, "until", replace(rule, expires_at=end), note)
 

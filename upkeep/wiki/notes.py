@@ -39,7 +39,7 @@ _MORE_TO_READ = Text(
 
 def recent_days(job: JobContext) -> set[date]:
     """The days asked for, and the past week."""
-    today = job.context.now().astimezone(job.context.options.timezone).date()
+    today = job.context.local_now().date()
     return {*job.days, *(today - timedelta(back) for back in range(_RECENT_DAYS))}
 
 
