@@ -24,6 +24,7 @@ class Context:
         self.options = options
         self.openclaw = openclaw
         self.now = clock
+        self.model = options.model
         self.threads = Threads()
         self.notifier = Notifier(options, clock)
         self.team = Team(

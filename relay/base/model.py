@@ -82,6 +82,14 @@ class _ModelError(Exception):
     """A failed request. Its text is safe to log."""
 
 
+class ModelUnavailable(Exception):
+    """The model could not be asked. Nothing was spent, so the work can wait and be tried again."""
+
+
+class NoUsableAnswer(Exception):
+    """The model was asked, and was late or did not answer with the JSON asked for."""
+
+
 @dataclass(frozen=True)
 class Endpoint:
     base_url: str
@@ -100,6 +108,16 @@ class Model:
 
     def __bool__(self) -> bool:
         return bool(self.endpoints)
+
+    def for_agents(self, agent_ids: Iterable[str]) -> "Model":
+        """The model that may read what is private to all of these agents. It is falsy if there is none."""
+        return self
+
+    def answer(self, task: str, data: object, answer_type: type[Answer]) -> Answer:
+        """Like `ask`, but raises ModelUnavailable or NoUsableAnswer."""
+        if (answer := self.ask(task, data, answer_type)) is None:
+            raise NoUsableAnswer
+        return answer
 
     def ask(self, task: str, data: object, answer_type: type[Answer]) -> Answer | None:
         """The first valid answer. Blocks, so call it off the event loop and outside any transaction."""

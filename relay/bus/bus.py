@@ -17,7 +17,7 @@ from relay.bus.status import Finding, format_findings, relay_findings
 from relay.chat.adapter import MenuEntry
 from relay.chat.message import Message
 from relay.chat.reply import Reply
-from relay.commands import detection, pairing
+from relay.commands import pairing
 from relay.commands.command import Answer, Command, Request
 from relay.commands.help import help_command, reply_to_duplicate, reply_to_late_edit
 from relay.commands.intent import Intent, Interpreter
@@ -26,7 +26,6 @@ from relay.context import Context
 from relay.messaging.deduplication import Deduplicator, key_of
 from relay.messaging.outbox import DeferredReply, Outbox, OutboxMessage
 from relay.messaging.owners import Owners
-from relay.rules.private import PrivateTexts
 from relay.store.database import DatabaseUnavailable
 
 KEPT_FOR = timedelta(days=30)
@@ -78,16 +77,6 @@ class Bus:
             raise
         except Exception as error:
             return self._skip(message, self._error_reply(error))
-
-    def reconsider(self, message: Message) -> None:
-        """Ask the model about an owner's unclear words. Slow, and never needed, so it follows the acknowledgement."""
-        message = _storable(message)
-        if heard := self._interpreter.unclear_detection(message):
-            with self.context.database.read() as db:
-                is_owner = Owners(db, self.context.options).includes(message)
-                may_ask = is_owner and not PrivateTexts(db).are_repeated_in(message.text)
-            if may_ask and detection.model_detects_rule(self.context.options.model, heard):
-                self._commit(message, Intent(detection.propose, heard.words, heard.scope), f"{key_of(message)}?")
 
     def compose(self, body: Reply | DeferredReply) -> Reply:
         """Everything for a chat passes here. A rule may have been stored before its credential was known for one."""

@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 from relay.agents.names import AgentNames
 from relay.chat.message import Message
 from relay.commands.command import Answer, Command, Request
-from relay.commands.detection import Detection, detect, propose, take_correction, withdraw_proposals
+from relay.commands.detection import detect, propose, take_correction
 from relay.commands.help import hint
 from relay.commands.parser import CommandParser
+from relay.commands.proposing import withdraw_proposals
 from relay.context import Context
 from relay.nlp.corrections.classifier import Verdict
 
@@ -50,11 +51,6 @@ class Interpreter:
         if message.addressed:
             return Intent(hint, is_explicit=True, handles_edits=True)
         return Intent(withdraw_proposals) if message.edited_at else None
-
-    def unclear_detection(self, message: Message) -> Detection | None:
-        names = self._names()
-        found = detect(message, names)
-        return found if found.verdict is Verdict.UNCLEAR and not self._command_in(message, names) else None
 
     def _names(self) -> AgentNames:
         return AgentNames(self._context.team.everyone, self._context.options.groups)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from relay.base import Text, UsageError, UserError, counted, half_width, listed
 from relay.base.privacy import Audience
@@ -72,8 +73,13 @@ def _yes(request: Request) -> Answer:
 
 
 def _make_rules(request: Request, proposals: Sequence[Proposal]) -> DeferredReply:
-    drafts = {one: Rule(0, one.text, one.scope, one.once_approved.private) for one in proposals}
-    receipt = save_rules(request, list({identity_of(draft): draft for draft in drafts.values()}.values()))
+    drafts = {
+        one: Rule(0, one.text, one.scope, one.once_approved.private, expires_at=one.details.ends_at)
+        for one in proposals
+    }
+    replaced = {one.details.replaces for one in proposals} - {"", *(one.text for one in proposals)}
+    ended = [replace(rule, active=False) for rule in request.book.active() if rule.text in replaced] if replaced else []
+    receipt = save_rules(request, list({identity_of(draft): draft for draft in drafts.values()}.values()), ended=ended)
     for proposal, draft in drafts.items():
         _store(request).saved(proposal.number, request.book.given(draft).number)
     return receipt

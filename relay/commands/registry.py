@@ -7,9 +7,9 @@ from relay.chat.reply import Reply
 from relay.commands import conflicts, edit, proposals
 from relay.commands.acknowledgement import compose_announcement, compose_burst_announcement
 from relay.commands.burst_receipts import compose_burst_receipt
-from relay.commands.detection import compose_proposal
 from relay.commands.entry_receipts import compose_entry_receipt
 from relay.commands.listing import RULES
+from relay.commands.proposing import compose_proposal
 from relay.commands.receipts import compose_receipt
 from relay.commands.remember import PRIVATE, REMEMBER
 from relay.commands.starters import STARTERS

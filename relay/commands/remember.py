@@ -51,7 +51,10 @@ def drafts_from(request: Request, words: str, scope: tuple[str, ...], *, private
     return list({identity_of(draft): draft for draft in drafts}.values())
 
 
-def save_rules(request: Request, drafts: Sequence[Rule], *, caveats: Sequence[Text] = ()) -> DeferredReply:
+def save_rules(
+    request: Request, drafts: Sequence[Rule], *, caveats: Sequence[Text] = (), ended: Sequence[Rule] = ()
+) -> DeferredReply:
+    """`ended` are rules that these replace. One undo brings them back."""
     rules = [request.book.given(draft) for draft in drafts]
     notes: list[Text] = []
     if len(rules) == 1 and rules[0].number:
@@ -65,7 +68,7 @@ def save_rules(request: Request, drafts: Sequence[Rule], *, caveats: Sequence[Te
                     f"它仍将在 {end} 到期；要取消：期限 {before.id} 取消",
                 )
             )
-    return changed(request, "remember", rules, notes=[*caveats, *notes])
+    return changed(request, "remember", [*rules, *ended], notes=[*caveats, *notes])
 
 
 def _revised(request: Request, drafts: Sequence[Rule]) -> Iterator[Rule]:

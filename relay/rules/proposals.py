@@ -1,10 +1,11 @@
 """Proposed rules that wait for an owner's approval. Nothing here reaches an agent."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from enum import StrEnum
 from typing import Any
 
+from pydantic import AwareDatetime, BaseModel, ConfigDict
 from sqlalchemy import Connection, Row, exists, func, or_, select
 
 from relay.rules.book import RuleBook
@@ -30,6 +31,26 @@ class ProposalSource(StrEnum):
     """It would become an entry in one agent's memory, and not a rule."""
 
 
+class ProposalDetails(BaseModel):
+    """What a proposal that was heard in a chat knows besides its words. The field names are stored."""
+
+    model_config = ConfigDict(frozen=True)
+
+    said_to: str = ""
+    """The agent whose conversation it comes from."""
+    quote: str = ""
+    """The words that it comes from, if they are not its own."""
+    shared_once_approved: bool = False
+    """It is private only because it was said in a private chat."""
+    suggested_by: str = ""
+    """The name of the colleague who said it."""
+    ends_at: AwareDatetime | None = None
+    replaces: str = ""
+    """The text of a rule that it takes the place of. A number could name another rule after a restore."""
+    setting: str = ""
+    """An OpenClaw setting that does the same job."""
+
+
 @dataclass(frozen=True)
 class Proposal:
     text: str
@@ -40,6 +61,7 @@ class Proposal:
     private: bool = False
     """Who may see it while it waits."""
     number: int = 0
+    details: ProposalDetails = field(default_factory=ProposalDetails)
 
     @property
     def id(self) -> str:
@@ -48,7 +70,8 @@ class Proposal:
     @property
     def once_approved(self) -> "Proposal":
         """What an agent wrote down may come from a private chat, but is proposed for the whole team."""
-        return replace(self, private=False) if self.source in (ProposalSource.LEARNINGS, ProposalSource.NOTES) else self
+        is_shared = self.details.shared_once_approved or self.source in (ProposalSource.LEARNINGS, ProposalSource.NOTES)
+        return replace(self, private=False) if is_shared else self
 
 
 class Proposals:
@@ -77,6 +100,7 @@ class Proposals:
             return None
         number = self._db.execute(select(func.coalesce(func.max(proposals.c.number), 0) + 1)).scalar_one()
         row = {**vars(proposal), "number": number, "scope": ",".join(proposal.scope), "fingerprint": text_key}
+        row["details"] = proposal.details.model_dump(mode="json", exclude_defaults=True) or None
         self._db.execute(proposals.insert(), {**row, "made_at": self._now, "revision": book.history.revision()})
         return replace(proposal, number=number)
 
@@ -92,14 +116,15 @@ class Proposals:
     def was_dismissed(self, number: int) -> bool:
         return bool(self._db.execute(select(proposals.c.answer).filter_by(number=number)).scalar() == "no")
 
-    def reword(self, proposal: Proposal, text: str) -> None:
-        self._set(proposal.number, text=text, fingerprint=fingerprint(text))
-
     def saved(self, number: int, rule_number: int | None = None) -> None:
         self._set(number, answer="yes", became=rule_number)
 
     def dismissed(self, proposal: Proposal) -> None:
         self._set(proposal.number, answer="no")
+
+    def withdrawn(self, proposal: Proposal) -> None:
+        """Its message no longer says it. Unlike one that was declined, it may be offered again."""
+        self._set(proposal.number, answer="withdrawn")
 
     def _set(self, number: int, **values: object) -> None:
         self._db.execute(proposals.update().filter_by(number=number, answer=None), values)
@@ -107,4 +132,5 @@ class Proposals:
 
 def _proposal_from(row: Row[Any]) -> Proposal:
     scope = tuple(filter(None, row.scope.split(",")))
-    return Proposal(row.text, ProposalSource(row.source), row.where, scope, row.private, row.number)
+    details = ProposalDetails.model_validate(row.details or {})
+    return Proposal(row.text, ProposalSource(row.source), row.where, scope, row.private, row.number, details)

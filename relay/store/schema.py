@@ -3,6 +3,6 @@
 from relay.store.tables import briefing, chats, hosts, jobs, rules, wiki, workspaces  # noqa: F401 - adds their tables
 from relay.store.tables.base import metadata
 
-REVISION = "0005"
+REVISION = "0009"
 TABLES = metadata.sorted_tables
 """Each after those that it refers to."""

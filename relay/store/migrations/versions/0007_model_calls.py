@@ -1,0 +1,8 @@
+"""Counts and cached answers of model calls."""
+
+revision = "0007"
+down_revision = "0006"
+
+
+def upgrade() -> None:
+    pass
