@@ -121,7 +121,7 @@ class Renderer:
     def _about_agents(self, report: Report, view: View, agent_ids: tuple[str, ...]) -> Reply:
         report = report.seen_by(view.audience, agent_ids)
         actions = tuple(action for action in report.action_items if action.agents)
-        report = replace(report, action_items=actions, proposals=(), snoozed=())
+        report = replace(report, action_items=actions, proposals=(), hidden_proposals=0, snoozed=())
         layout = Layout(report, view, UNLIMITED)
         return layout.render_agent(report.agents[0]) if len(report.agents) == 1 else layout.render()
 

@@ -23,6 +23,8 @@ from relay.commands.help import help_command, reply_to_duplicate, reply_to_late_
 from relay.commands.intent import Intent, Interpreter
 from relay.commands.registry import RULE_COMMANDS, composers
 from relay.context import Context
+from relay.detection.intake import overheard_intent, record_turn
+from relay.detection.reader import read_due_messages
 from relay.messaging.deduplication import Deduplicator, key_of
 from relay.messaging.outbox import DeferredReply, Outbox, OutboxMessage
 from relay.messaging.owners import Owners
@@ -41,6 +43,10 @@ class Bus:
         self.context = context
         self._features = features
         self.jobs = [job for feature in features for job in feature.jobs]
+        self.model_tasks = [
+            partial(read_due_messages, context),
+            *(task for one in features for task in one.model_tasks),
+        ]
         self.routes = [route for feature in features for route in feature.routes]
         self._composers = composers(context)
         commands = list(RULE_COMMANDS)
@@ -71,7 +77,10 @@ class Bus:
         """
         message = _storable(message)
         try:
-            intent = self._interpreter.intent_of(message)
+            if message.turn:
+                record_turn(self.context, message)
+                return False
+            intent = self._interpreter.intent_of(message) or overheard_intent(self.context, message)
             return intent is not None and self._commit(message, intent, key_of(message))
         except DatabaseUnavailable:
             raise

@@ -7,6 +7,17 @@ from relay.base import Chat
 
 
 @dataclass(frozen=True)
+class Turn:
+    """What an agent said and did around a message to it."""
+
+    before: str = ""
+    reply: str = ""
+    noted: str = ""
+    """The lines that it added to its own MEMORY.md and AGENTS.md."""
+    ended: bool = False
+
+
+@dataclass(frozen=True)
 class Message:
     """Typed text, a native slash command or a button press; the last two arrive as the equivalent typed text."""
 
@@ -27,6 +38,11 @@ class Message:
     """Not addressed to the bot, and opens with a mention of someone else or replies to a person (not a bot)."""
     quoted: str = ""
     """The text of the message this one replies to."""
+    agent: str = ""
+    """For a message from OpenClaw: the id of the agent in whose conversation it was said."""
+    chat_name: str = ""
+    turn: Turn | None = None
+    """OpenClaw reports a message again with this, when the agent's turn begins and when it ends."""
     forwarded: bool = False
     edited_at: datetime | None = None
     vouched: bool = False

@@ -3,7 +3,6 @@
 import re
 from dataclasses import replace
 
-from relay.agents.names import EVERYONE
 from relay.base import Text, UsageError, UserError, half_width
 from relay.commands.acknowledgement import acknowledge, changed, wording_warnings
 from relay.commands.command import Answer, Command, Request
@@ -74,8 +73,7 @@ def _until(request: Request) -> Answer:
 def _scope(request: Request) -> Answer:
     rule, words = request.rule_and_rest()
     if words:
-        everyone = half_width(words).lower().strip("@ .。") in EVERYONE
-        return _save(request, "scope", replace(rule, scope=() if everyone else request.names.listed_in(words)))
+        return _save(request, "scope", replace(rule, scope=request.names.scope_in(words)))
     names = [*request.context.options.groups, *dict.fromkeys(agent.id for agent in request.agents)]
     choices = [(Text.verbatim(name), f"/scope {rule.id} {name}") for name in names if len(name.encode()) <= 44]
     name = quoted(rule, request.audience)

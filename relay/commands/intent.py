@@ -9,7 +9,6 @@ from relay.commands.command import Answer, Command, Request
 from relay.commands.detection import detect, propose, take_correction
 from relay.commands.help import hint
 from relay.commands.parser import CommandParser
-from relay.commands.proposing import withdraw_proposals
 from relay.context import Context
 from relay.nlp.corrections.classifier import Verdict
 
@@ -41,16 +40,12 @@ class Interpreter:
         names = self._names()
         if command := self._command_in(message, names):
             return command
+        if not message.addressed:
+            return None
         found = detect(message, names)
         if found.verdict is Verdict.CORRECTION:
-            # An overheard one only proposes, and a repeated proposal is dropped anyway.
-            action = "remember" if message.addressed else ""
-            return Intent(
-                take_correction, found.words, found.scope, message.addressed, handles_edits=True, dedup_action=action
-            )
-        if message.addressed:
-            return Intent(hint, is_explicit=True, handles_edits=True)
-        return Intent(withdraw_proposals) if message.edited_at else None
+            return Intent(take_correction, found.words, found.scope, True, handles_edits=True, dedup_action="remember")
+        return Intent(hint, is_explicit=True, handles_edits=True)
 
     def _names(self) -> AgentNames:
         return AgentNames(self._context.team.everyone, self._context.options.groups)

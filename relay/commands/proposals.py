@@ -41,8 +41,7 @@ def _list(request: Request) -> Reply:
     return offer(request.context.notifier, opening, [one.once_approved for one in waiting])
 
 
-def _named(request: Request) -> list[Proposal]:
-    written = half_width(request.argument)
+def _named(request: Request, written: str) -> list[Proposal]:
     if not re.fullmatch(_IDS, written, re.IGNORECASE):
         raise UsageError(Text("Name the proposal by its id, such as P3.", "请写建议的编号，例如 P3。"))
     ranges = [range(int(first), int(last or first) + 1) for first, last in _ID_OR_RANGE.findall(written)]
@@ -60,8 +59,13 @@ def _named(request: Request) -> list[Proposal]:
 def _yes(request: Request) -> Answer:
     if not request.argument:
         return _list(request)
-    named, entries = _named(request), DistilledEntries(request.db)
+    written = half_width(request.argument)
+    ids = re.match(_IDS, written, re.IGNORECASE)
+    whom = written[ids.end() :] if ids else ""
+    named, entries = _named(request, written.removesuffix(whom)), DistilledEntries(request.db)
     for_rules = [proposal for proposal in named if proposal.source is not ProposalSource.UNVERIFIED]
+    if whom:
+        for_rules = [replace(proposal, scope=request.names.scope_in(whom)) for proposal in for_rules]
     receipt = _make_rules(request, for_rules) if for_rules else None
     kept: list[DistilledEntry] = []
     for proposal in named:
@@ -88,7 +92,7 @@ def _make_rules(request: Request, proposals: Sequence[Proposal]) -> DeferredRepl
 def _no(request: Request) -> Answer:
     if not request.argument:
         return _list(request)
-    named = _named(request)
+    named = _named(request, half_width(request.argument))
     for proposal in named:
         _store(request).dismissed(proposal)
     ids = listed(proposal.id for proposal in named)
@@ -97,6 +101,13 @@ def _no(request: Request) -> Answer:
 
 COMMANDS = (
     Command("proposals", ("建议", "建議"), None, Text("List what waits for your answer", "查看待确认的建议"), _list),
-    Command("yes", ("同意",), Text.verbatim("P3"), Text("Make a proposal a rule", "把建议记为规则"), _yes, bare=_IDS),
+    Command(
+        "yes",
+        ("同意",),
+        Text("P3 [names | all]", "P3 [名字｜全部]"),
+        Text("Make a proposal a rule", "把建议记为规则"),
+        _yes,
+        bare=rf"{_IDS}|(?=p){_IDS}\S+",
+    ),
     Command("no", ("忽略",), Text.verbatim("P3"), Text("Ignore a proposal", "忽略一条建议"), _no, bare=_IDS),
 )

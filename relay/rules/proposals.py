@@ -13,6 +13,7 @@ from relay.rules.rule import fingerprint
 from relay.store.tables.rules import proposals, rules
 
 _LIFETIME = timedelta(days=7)
+_MAX_DECLINED = 1_000
 
 # The same words for another agent are another matter.
 _GIVEN_SINCE = exists().where(
@@ -107,6 +108,11 @@ class Proposals:
     def waiting(self) -> list[Proposal]:
         rows = self._db.execute(select(proposals).where(self._is_waiting).order_by(proposals.c.number))
         return [_proposal_from(row) for row in rows]
+
+    def declined(self) -> list[Proposal]:
+        """The latest that an owner said no to, oldest first."""
+        latest = select(proposals).filter_by(answer="no").order_by(proposals.c.number.desc()).limit(_MAX_DECLINED)
+        return [_proposal_from(row) for row in self._db.execute(latest)][::-1]
 
     def behind(self, number: int) -> Proposal | None:
         """The proposal that a rule came from, given the rule's number."""

@@ -24,6 +24,7 @@ _FILE_POLL_SECONDS = 1.2
 _FILE_RECHECK_SECONDS = 0.5
 _OUTBOX_POLL_SECONDS = 3.0
 _CLOCK_POLL_SECONDS = 1.0
+_MODEL_TASK_SECONDS = 3.0
 _PERIODIC_SECONDS = 1.0
 _IDLE_PERIODIC_SECONDS = 5.0
 _IDLE_AFTER_SECONDS = 10.0
@@ -76,6 +77,8 @@ class Service:
                 tasks.create_task(_repeat(self._sync_files, _FILE_POLL_SECONDS, self._rules_changed))
                 tasks.create_task(_repeat(partial(self._dispatch, tasks), _OUTBOX_POLL_SECONDS, self._outbox_changed))
                 tasks.create_task(_repeat(self._run_periodic, _PERIODIC_SECONDS, self._periodic_due))
+                for task in self._bus.model_tasks:
+                    tasks.create_task(_repeat(partial(self._threads.run_slow, task), _MODEL_TASK_SECONDS))
                 for platform in self._platforms:
                     tasks.create_task(self._listen_while_leader(platform))
         finally:

@@ -12,6 +12,19 @@ messages = Table(
     Column("received_at", UtcDateTime, nullable=False),
 )
 
+# Owners' messages to agents and in groups, until they have been read for corrections.
+overheard = Table(
+    "overheard",
+    metadata,
+    Column("key", Text, primary_key=True),
+    Column("host", Text, nullable=False),
+    Column("source", Text, nullable=False),
+    Column("digest", Text, nullable=False),
+    Column("body", JSON, nullable=False),
+    Column("said_at", UtcDateTime, nullable=False),
+    Column("due_at", UtcDateTime, nullable=False),
+)
+
 outbox = Table(
     "outbox",
     metadata,

@@ -1,0 +1,106 @@
+"""Reads the queued messages once they are due, with the model that each may go to, and reports the backlog."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from datetime import timedelta
+from functools import partial
+
+from sqlalchemy import Connection
+
+from relay.base import Text, counted
+from relay.base.model import ModelUnavailable, NoUsableAnswer
+from relay.context import Context
+from relay.detection.candidate import Candidate
+from relay.detection.proposer import known_texts, model_for, propose
+from relay.detection.queue import Overheard, OverheardQueue
+from relay.detection.with_model import ask_model, batches_of
+from relay.detection.without_model import candidates_in
+from relay.rules.private import PrivateTexts
+
+_MAX_PARALLEL_CALLS = 3  # OpenClaw runs no more for a plugin.
+_RETRY_UNAVAILABLE = timedelta(seconds=45)
+# After each answer that was late or junk. Then the message is read without a model.
+_RETRY_FAILED = tuple(timedelta(minutes=minutes) for minutes in (1, 10, 60, 300))
+# Chat is not kept for longer than this, whatever keeps the model away.
+_MAX_AGE = timedelta(days=7)
+_LATE_AFTER = timedelta(minutes=15)
+
+
+def read_due_messages(context: Context) -> None:
+    """Blocks while models answer. Each agent's messages are read apart, so that none is shown to another's model."""
+    with context.database.read() as db:
+        due = OverheardQueue(db, context.options.host).due(context.now())
+    if not due:
+        return
+    by_agent: dict[tuple[str, ...], list[Overheard]] = {}
+    for heard in due:
+        by_agent.setdefault((heard.message.agent, *heard.called), []).append(heard)
+    with ThreadPoolExecutor(_MAX_PARALLEL_CALLS, "detection") as pool:
+        list(pool.map(partial(_read, context), by_agent.values()))
+    context.database.scrub()
+
+
+def backlog(context: Context, db: Connection) -> tuple[int, Text | None]:
+    """How many messages wait, and a warning if they have waited long."""
+    size, oldest = OverheardQueue(db, context.options.host).size_and_oldest()
+    if not oldest or context.now() - oldest < _LATE_AFTER:
+        return size, None
+    since = f"{oldest.astimezone(context.options.timezone):%F %R}"
+    return size, Text(
+        f"{counted(size, 'message')} not yet read for corrections, since {since}: the model has not answered. "
+        "They are kept for a week. `sayonce doctor` checks the model.",
+        f"自 {since} 起，有 {size} 条消息还没检查是否含有纠正：模型没有回应。它们会保留一周。"
+        "可运行 `sayonce doctor` 检查模型。",
+    )
+
+
+def _read(context: Context, messages: Sequence[Overheard]) -> None:
+    model, zone, for_model = model_for(context, messages[0]), context.options.timezone, []
+    with context.database.write() as db:
+        is_private = PrivateTexts(db).are_repeated_in
+        for heard in messages:
+            has_given_up = heard.attempts > len(_RETRY_FAILED) or context.now() - heard.message.sent_at > _MAX_AGE
+            if heard.message.for_someone_else and not heard.message.turn:
+                _finish(context, db, heard, [])
+            elif not model or has_given_up or is_private(heard.message.text):
+                _finish(context, db, heard, candidates_in(heard))
+            else:
+                for_model.append(_without_private_context(heard, is_private))
+    for batch in batches_of(for_model, zone):
+        with context.database.read() as db:
+            known = known_texts(context, db, batch)
+        try:
+            answers = ask_model(model, batch, known, zone)
+        except ModelUnavailable:
+            with context.database.write() as db:
+                OverheardQueue(db, context.options.host).postpone(for_model, context.now() + _RETRY_UNAVAILABLE)
+            return
+        except NoUsableAnswer:
+            _retry_later(context, batch)
+            continue
+        with context.database.write() as db:
+            for heard, candidates in zip(batch, answers, strict=True):
+                _finish(context, db, heard, candidates)
+
+
+def _without_private_context(heard: Overheard, is_private: Callable[[str], bool]) -> Overheard:
+    message = heard.message
+    hidden = {name: "" for name in ("before", "reply", "noted") if is_private(getattr(heard.turn, name))}
+    turn = message.turn and replace(message.turn, **hidden)  # type: ignore[arg-type]
+    quoted = "" if is_private(message.quoted) else message.quoted
+    return replace(heard, message=replace(message, turn=turn, quoted=quoted))
+
+
+def _retry_later(context: Context, batch: Sequence[Overheard]) -> None:
+    with context.database.write() as db:
+        queue = OverheardQueue(db, context.options.host)
+        for heard in filter(queue.remove, batch):
+            wait = _RETRY_FAILED[heard.attempts] if heard.attempts < len(_RETRY_FAILED) else timedelta()
+            queue.put(replace(heard, attempts=heard.attempts + 1), context.now() + wait)
+
+
+def _finish(context: Context, db: Connection, heard: Overheard, candidates: Sequence[Candidate]) -> None:
+    """The message is deleted in the transaction that stores its proposals, so a crash loses and doubles nothing."""
+    if OverheardQueue(db, context.options.host).remove(heard):
+        propose(context, db, heard, candidates)
