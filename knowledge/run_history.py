@@ -3,9 +3,8 @@
 from collections.abc import Collection
 from dataclasses import dataclass, fields, replace
 from datetime import datetime, timedelta
-from typing import Any
 
-from sqlalchemy import Connection, Row, select
+from sqlalchemy import Connection, Executable, select
 
 from relay.agents.openclaw.runs import Run, RunOutcome, runs_since
 from relay.base import Text, UserError
@@ -52,14 +51,12 @@ def stored_runs(context: Context, start: datetime, end: datetime) -> RunHistory:
     """This host's runs, without asking OpenClaw."""
     ours = _RUNS.where(runs.c.host == context.options.host).order_by(runs.c.started)
     with context.database.read() as db:
-        rows = db.execute(ours.where(runs.c.started >= start, runs.c.started < end))
-        return RunHistory(tuple(map(_run_from, rows)))
+        return RunHistory(_load(db, ours.where(runs.c.started >= start, runs.c.started < end)))
 
 
-def stored_failures(db: Connection, host: str, job_ids: Collection[str]) -> list[Run]:
-    failures = _RUNS.where(runs.c.outcome.in_(_FAILURES), runs.c.host == host, runs.c.job_id.in_(job_ids))
-    return list(map(_run_from, db.execute(failures)))
+def stored_failures(db: Connection, host: str, job_ids: Collection[str]) -> tuple[Run, ...]:
+    return _load(db, _RUNS.where(runs.c.outcome.in_(_FAILURES), runs.c.host == host, runs.c.job_id.in_(job_ids)))
 
 
-def _run_from(row: Row[Any]) -> Run:
-    return replace(Run(*row), outcome=RunOutcome(row.outcome))
+def _load(db: Connection, query: Executable) -> tuple[Run, ...]:
+    return tuple(replace(Run(*row), outcome=RunOutcome(row.outcome)) for row in db.execute(query))
