@@ -173,6 +173,6 @@ def _sync_memory(job: JobContext, sharers: dict[Agent, list[Agent]]) -> int:
 
 
 def _format_counts(counts: Counter[str]) -> Text:
-    parts = [(words, counts[key]) for key, words in _COUNT_LABELS.items() if counts[key]]
-    en, zh = (words.en.format(n) for words, n in parts), (words.zh.format(n) for words, n in parts)
-    return Text(", ".join(en) or "nothing new", "，".join(zh) or "没有新内容")
+    found = [(words, counts[key]) for key, words in _COUNT_LABELS.items() if counts[key]]
+    parts = [Text(words.en.format(count), words.zh.format(count)) for words, count in found]
+    return Text(", ", "，").join(parts) if parts else Text("nothing new", "没有新内容")
