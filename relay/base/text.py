@@ -73,5 +73,10 @@ def format_causes(causes: Iterable[tuple[Text, str]]) -> list[Text]:
     return [format_cause(ids, cause) for cause, ids in labels.items()]
 
 
+def encodable(text: str) -> str:
+    """Replaces lone surrogates, which UTF-8 cannot carry. An invalid byte in an agent's note arrives as one."""
+    return text.encode(errors="replace").decode()
+
+
 def utf16_length(text: str) -> int:
     return len(text.encode("utf-16-le", "surrogatepass")) // 2
