@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-from relay.agents.openclaw.config import Config, UnsetVariable, dig
+from relay.agents.openclaw.config import Config, dig
 from relay.agents.openclaw.installation import OpenClaw
 from relay.base import Text
 from sayonce.config.settings import Settings
@@ -52,6 +52,4 @@ def _credentials(openclaw: OpenClaw, platform: str, key: str, fallback: str) -> 
 def _resolved(config: Config, written: object) -> str:
     if dig(written, "source") == "env":
         return config.variables.get(str(dig(written, "id")), "")
-    with suppress(UnsetVariable):
-        return config.expand(written) if isinstance(written, str) else ""
-    return ""
+    return config.expand_or(written, "") if isinstance(written, str) else ""

@@ -52,6 +52,12 @@ class Config:
 
         return _VARIABLE.sub(fill, value)
 
+    def expand_or(self, value: str, if_unset: str) -> str:
+        try:
+            return self.expand(value)
+        except UnsetVariable:
+            return if_unset
+
 
 def dig(value: Any, *keys: str) -> Any:
     """The value under nested keys, or None."""

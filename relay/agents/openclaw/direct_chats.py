@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from relay.agents.openclaw.config import Config, UnsetVariable, dig
+from relay.agents.openclaw.config import Config, dig
 from relay.agents.openclaw.roster import fallback_agent, normalize_id
 from relay.agents.openclaw.state import DEFAULT_ACCOUNT, Pairing
 
@@ -151,10 +150,7 @@ def sender_id(channel: str, written: str) -> str:
 def list_entries(config: Config, value: Any) -> Iterator[str]:
     """The entries of a config list, expanded and printable. An unset variable stays as written."""
     for entry in map(str, value if isinstance(value, list) else ()):
-        expanded = entry
-        with suppress(UnsetVariable):
-            expanded = config.expand(entry)
-        yield _printable(expanded)
+        yield _printable(config.expand_or(entry, entry))
 
 
 def _channels(config: Config, bindings: Sequence[_Binding]) -> Iterator[tuple[str, list[_Binding], list[_Account]]]:
