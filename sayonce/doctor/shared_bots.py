@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-from relay.agents.openclaw.config import Config, dig
+from relay.agents.openclaw.config import Config, dig, dig_table
 from relay.agents.openclaw.installation import OpenClaw
 from relay.base import Text
 from sayonce.config.settings import Settings
@@ -35,8 +35,7 @@ def _credentials(openclaw: OpenClaw, platform: str, key: str, fallback: str) -> 
     channel = config.get("channels", platform)
     if not isinstance(channel, dict) or channel.get("enabled") is False:
         return
-    accounts = channel["accounts"].values() if isinstance(channel.get("accounts"), dict) else ()
-    for account in (channel, *accounts):
+    for account in (channel, *dig_table(channel, "accounts").values()):
         if dig(account, "enabled") is False:
             continue
         if file := _resolved(config, dig(account, "tokenFile")):

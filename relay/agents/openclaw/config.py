@@ -72,6 +72,16 @@ def dig_str(value: Any, *keys: str) -> str:
     return found.strip() if isinstance(found, str) else ""
 
 
+def dig_list(value: Any, *keys: str) -> list[Any]:
+    """The list under nested keys, or an empty one."""
+    return found if isinstance(found := dig(value, *keys), list) else []
+
+
+def dig_table(value: Any, *keys: str) -> Mapping[str, Any]:
+    """The table under nested keys, or an empty one."""
+    return found if isinstance(found := dig(value, *keys), Mapping) else {}
+
+
 class ConfigFile:
     """Loads openclaw.json. The result, or the error, is cached until a file that went into it changes."""
 
