@@ -14,6 +14,8 @@ from relay.nlp.script import HAN
 # A longer message is nearly always a task's specification, or pasted.
 _MAX_MESSAGE_CHARS = 400
 _MAX_CANDIDATES = 3
+# 30 Chinese characters, or some 16 English words. The classifier is seldom wrong about so little.
+_MAX_SHORT_BYTES = 90
 
 _SENTENCE_END = r"(?<=[。！？；!?])|(?<=[a-z)\"”]\.)\s+|\n"
 _CLAUSE_END = rf"(?<=[，,：])(?!\d)|(?<=: )|(?<= [-–—] )|(?<=[{HAN}] )(?=[{HAN}])"
@@ -26,14 +28,17 @@ _ALWAYS = any_of(r"""
 """)
 _COMPLAINT = rf"{ENGLISH_COMPLAINT}|{CHINESE_COMPLAINT}|记不住"
 _MARKER = rf"\b{ENGLISH_FUTURE}\b|{CHINESE_FUTURE}|{_REMEMBER}|{_ALWAYS}|{CHINESE_COMPLAINT}|记不住"
+_OPENING = rf"^(?:(?:{ENGLISH_FUTURE}|{CHINESE_FUTURE})(?! ?(?:i|we)\b|我|再[说看聊])|{_REMEMBER})"
 _CONDITION = any_of(r"""
-    ^(?:and_|but_)?(?:if|when|whenever|before|after|for|in|on|unless)\b ^(?:如果|要是|当|在|对于) (?:时|时候|的话|前|里)$
+    ^(?:and_|but_)?(?:if|when|whenever|before|after|for|in|on|unless)\b
+    ^(?:如果|要是|当|在|对于) (?:时|时候|的话|前|里)$
 """)
 _AGENTS_PROMISE = any_of(rf"""
-    \b{ENGLISH_FUTURE}\b {CHINESE_FUTURE} i_will_(?:remember|always|never) wont_happen_again
+    \b{ENGLISH_FUTURE}\b {CHINESE_FUTURE} i_will_(?:remember|always|never) wont_happen_again ^noted\b
     记住了 已记[住下] 记下了
     (?:added|saved|written|updated|写入|添加到|更新).{{0,20}}(?:memory|agents|soul|user)\.md
 """)
+_AGREEMENT = r"^(?:got it|understood|you are right|will do|明白|收到|你说得对|对不起|抱歉)"
 _MENTION = r"^\s*@\S+\s+"
 _FILLER = r"^(?:(?:另外|还有|然后|但是?|而且|对了|(?i:and|also|but|so|ok(?:ay)?)\b)[\s,，]*)+"
 _THIS_CHAT = r"这个?群|本群|\bthis (?:group|chat|channel)\b"
@@ -46,13 +51,17 @@ def may_be_a_rule(words: str) -> bool:
 
 
 def candidates_in(heard: Overheard) -> list[Candidate]:
-    """What follows an explicit marker such as "from now on", or any order that the agent says it will keep."""
+    """What follows an explicit marker such as "from now on", or any order that the agent says it will keep.
+
+    A short order that the agent merely agrees to is unsure.
+    """
     message, turn = heard.message, heard.turn
     if not may_be_a_rule(message.text):
         return []
     if message.quoted and depends_on_context(message.text) and _is_order(message.text):
         return [Candidate(f'{message.text} ("{shortened(message.quoted, 200)}")', message.text)]
-    is_promised = bool(turn.noted or compiled(_AGENTS_PROMISE).search(folded(turn.reply[:400])))
+    reply = turn.reply.removeprefix("[[reply_to_current]]")[:_MAX_MESSAGE_CHARS]
+    is_promised = bool(turn.noted) or _has(_AGENTS_PROMISE, reply)
     words = compiled(_MENTION).sub("", message.text)
     items = separate_rules(words)
     if len(items) == 1:
@@ -63,6 +72,9 @@ def candidates_in(heard: Overheard) -> list[Candidate]:
         items = [order for order in orders if order][:_MAX_CANDIDATES]
     elif not (_is_order(words) and (is_promised or _has(_MARKER, words.partition("\n")[0]))):
         return []
+    if not items and len(words.encode()) <= _MAX_SHORT_BYTES and _has(_AGREEMENT, reply):
+        order = _order_in(words, is_promised=True, to_an_agent=False)
+        return [Candidate(_naming_the_chat(order, heard), order, sure=False)] if order else []
     for_team = _has(_EVERY_AGENT, message.text)
     return [Candidate(_naming_the_chat(item, heard), item, for_team) for item in items]
 
@@ -71,9 +83,9 @@ def _order_in(sentence: str, *, is_promised: bool, to_an_agent: bool) -> str:
     """The clauses that give the order, without the remarks before it and the questions after it."""
     clauses = _clauses(sentence)
     marked = _marked(clauses)
-    # Said to an agent, a name before the order is the agent's, and not a colleague's.
-    judged = [sentence, "".join(clauses[marked[0] :])] if marked and to_an_agent else [sentence]
-    if not (marked or is_promised) or not any(map(_is_order, judged)):
+    # In a group, these words may be for a colleague. Said to an agent, they need no more proof.
+    is_explicit = to_an_agent and any(_has(_OPENING, one) for one in clauses) and not _has(r"[?吗]$", sentence)
+    if not is_explicit and not ((marked or is_promised) and _is_order(sentence)):
         return ""
     first = min([*marked, *(at for at, clause in enumerate(clauses) if _is_order(clause))], default=0)
     if first and _has(_CONDITION, clauses[first - 1]):

@@ -45,6 +45,8 @@ def test_a_plain_order_is_proposed_only_if_the_agent_takes_it_for_a_lasting_one(
         "帮我改一下脚本，不要动配置文件",
         "Should we always use euros from now on?",
         "以后别这样",
+        "以后再说吧，先发周报",
+        "Next time I will bring the figures",
         "Here is the spec.\n" + "The service must always retry. " * 20,
     ],
 )
@@ -73,3 +75,9 @@ def test_yes_can_name_the_agents(house, chat, answer, scope):
     assert "No agent is called" in house.say("/yes P1 nobody")
     house.say(f"/yes P1 {answer}")
     assert [rule.scope for rule in house.rules()] == [scope]
+
+
+def test_a_short_order_that_the_agent_merely_agrees_to_waits_for_the_briefing(house, chat):
+    chat.say("周报别用表格", reply="明白，已改。")
+    assert chat.questions() == []
+    assert "P1 周报别用表格" in house.say("/brief")
