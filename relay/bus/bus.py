@@ -1,7 +1,7 @@
 """The bus: a message, its effects and its reply are committed together, once."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import partial
@@ -43,7 +43,7 @@ class Bus:
         self.context = context
         self._features = features
         self.jobs = [job for feature in features for job in feature.jobs]
-        self.model_tasks = [
+        self.model_tasks: list[Callable[[], None]] = [
             partial(read_due_messages, context),
             *(task for one in features for task in one.model_tasks),
         ]

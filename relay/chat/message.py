@@ -1,5 +1,6 @@
 """An incoming message, in the form that all platforms share."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -15,6 +16,9 @@ class Turn:
     noted: str = ""
     """The lines that it added to its own MEMORY.md and AGENTS.md."""
     ended: bool = False
+
+    def reworded(self, change: Callable[[str], str]) -> "Turn":
+        return Turn(change(self.before), change(self.reply), change(self.noted), self.ended)
 
 
 @dataclass(frozen=True)

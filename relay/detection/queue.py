@@ -100,9 +100,7 @@ class OverheardQueue:
 
 def for_storage(message: Message, words: str) -> Message:
     """The message with `words` for its text, and without credentials or the means to answer it."""
-    turn = message.turn and replace(
-        message.turn, **{name: masked(text) for name, text in vars(message.turn).items() if isinstance(text, str)}
-    )
+    turn = message.turn and message.turn.reworded(masked)
     return replace(message, text=masked(words), quoted=masked(message.quoted), turn=turn, reply_handle="")
 
 

@@ -85,11 +85,12 @@ def _read(context: Context, messages: Sequence[Overheard]) -> None:
 
 
 def _without_private_context(heard: Overheard, is_private: Callable[[str], bool]) -> Overheard:
+    def public(text: str) -> str:
+        return "" if is_private(text) else text
+
     message = heard.message
-    hidden = {name: "" for name in ("before", "reply", "noted") if is_private(getattr(heard.turn, name))}
-    turn = message.turn and replace(message.turn, **hidden)  # type: ignore[arg-type]
-    quoted = "" if is_private(message.quoted) else message.quoted
-    return replace(heard, message=replace(message, turn=turn, quoted=quoted))
+    turn = message.turn and message.turn.reworded(public)
+    return replace(heard, message=replace(message, turn=turn, quoted=public(message.quoted)))
 
 
 def _retry_later(context: Context, batch: Sequence[Overheard]) -> None:

@@ -189,8 +189,8 @@ async def test_the_owner_corrects_every_agent_from_telegram_and_a_stranger_canno
         assert "Undone" in telegram.ask(receipt.rpartition("Undo: ")[2])
         answers = {telegram.ask("From now on never use emoji in posts"), telegram.next_sent()[1]}
         (question,) = answers - {"Done."}
-        assert "/sayonce yes P1" in question
-        assert "with all 7 agents" in telegram.ask("/sayonce yes P1")
+        assert "All agents: /sayonce yes P1 all" in question
+        assert "with all 7 agents" in telegram.ask("/sayonce yes P1 all")
 
     await gateway.while_serving(house, talk)
     assert len(house.rules()) == 1
