@@ -11,7 +11,7 @@ def proposed(chat, **later):
     [
         ("Thanks. From now on, quote in euros. Now send the deck to Acme.", ["From now on, quote in euros. (kelly)"]),
         ("好，发吧，以后周报别用表格，你怎么老是记不住", ["以后周报别用表格 (kelly)"]),
-        ("小助手，下次摘要写短一点", ["下次摘要写短一点 (kelly)"]),
+        ("可以，记住：周报部分，下次摘要写短一点，接着做吧", ["周报部分，下次摘要写短一点 (kelly)"]),
         ("When a build fails, always tell me first", ["When a build fails, always tell me first (kelly)"]),
         ("你们以后报价都用美元", ["你们以后报价都用美元"]),
         ("以后这个群里别发广告", ["以后这个群里别发广告 (telegram -100) (kelly)"]),
@@ -45,6 +45,8 @@ def test_a_plain_order_is_proposed_only_if_the_agent_takes_it_for_a_lasting_one(
         "帮我改一下脚本，不要动配置文件",
         "Should we always use euros from now on?",
         "以后别这样",
+        "以后这些都要先备份",
+        "From now on, always run those before a release",
         "以后再说吧，先发周报",
         "Next time I will bring the figures",
         "Here is the spec.\n" + "The service must always retry. " * 20,
@@ -81,3 +83,8 @@ def test_a_short_order_that_the_agent_merely_agrees_to_waits_for_the_briefing(ho
     chat.say("周报别用表格", reply="明白，已改。")
     assert chat.questions() == []
     assert "P1 周报别用表格" in house.say("/brief")
+
+
+def test_words_that_cannot_stand_alone_take_the_wording_that_the_agent_wrote_down(chat):
+    chat.say("Don't do that again", noted="## Lessons\n- Never post before the owner has approved the draft")
+    assert proposed(chat) == ["Never post before the owner has approved the draft (kelly)"]
