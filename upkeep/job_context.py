@@ -53,6 +53,7 @@ class JobContext:
     context: Context
     options: UpkeepOptions
     model: Model
+    """Give it an agent's conversations or notes only through `for_agents`."""
     days: tuple[date, ...]
     """Oldest first."""
     dry_run: bool = False

@@ -52,7 +52,8 @@ class JobRunner:
         progress: Callable[[Text], None] = lambda _: None,
     ) -> JobResult:
         context = self._context
-        job = JobContext(context, self.options, self.options.jobs[name].model, days, dry_run, progress)
+        model = context.metered(self.options.jobs[name].model)
+        job = JobContext(context, self.options, model, days, dry_run, progress)
         with locked(context.options.home / f"{name}.lock"):
             started = time.monotonic()
             try:

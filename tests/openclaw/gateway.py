@@ -252,7 +252,8 @@ class Gateway:
 
     def _config(self):
         model = {"id": "m", "name": "m", "input": ["text"], "contextWindow": 200000, "maxTokens": 1000}
-        provider = {"baseUrl": self.model.url, "apiKey": "local", "api": "openai-completions", "models": [model]}
+        models = [model, model | {"id": "other", "name": "other"}]
+        provider = {"baseUrl": self.model.url, "apiKey": "local", "api": "openai-completions", "models": models}
         is_current = self.release >= (2026, 8)  # Before that, two of these settings are unknown, and so refused.
         catalogue = {"catalogRefresh": {"enabled": False}} if is_current else {"pricing": {"enabled": False}}
         return {name: value for name, value in OFFLINE.items() if is_current or name != "memory"} | {
