@@ -42,7 +42,8 @@ def format_cap_reached(daily_calls: int) -> Text:
     return Text(
         f"the model's {daily_calls:,} calls for today are used up, so work waits or is done without it; "
         "to allow more, raise `daily_calls` under [model]",
-        f"今天的 {daily_calls:,} 次模型调用已用完，相关工作会等待或不用模型完成；如需更多，请调高 [model] 下的 `daily_calls`",
+        f"今天的 {daily_calls:,} 次模型调用已用完，相关工作会等待或不用模型完成；"
+        "如需更多，请调高 [model] 下的 `daily_calls`",
     )
 
 

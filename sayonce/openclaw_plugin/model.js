@@ -7,7 +7,7 @@ const MAX_SECONDS = 240;
 const MAX_TEXT_CHARS = 64_000;
 const MAX_TOKENS = 4096;
 // Waiting would not help these, and another request may be accepted.
-const REQUEST_REFUSED = /^(HTTP )?(400|413|422)\b/;
+const REQUEST_REFUSED = [400, 413, 422];
 const NO_TEXT = /returned (empty output|a tool call|non-text output)/;
 
 /** Returns the function that answers a request. With no `message`, it only says whether the model can be asked. */
@@ -74,5 +74,6 @@ function older(api, agentId) {
 function describeFailure(error) {
   if (NO_TEXT.test(error.message)) return { text: "" };
   const detail = String(error.cause?.message ?? error.message).toWellFormed();
-  return { error: REQUEST_REFUSED.test(detail) ? "request_refused" : "failed", detail: detail.slice(0, MAX_TEXT_CHARS) };
+  const code = REQUEST_REFUSED.includes(error.cause?.status) ? "request_refused" : "failed";
+  return { error: code, detail: detail.slice(0, MAX_TEXT_CHARS) };
 }
