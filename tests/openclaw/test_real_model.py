@@ -18,8 +18,8 @@ class Word(BaseModel):
 
 
 def borrow(house, gateway):
-    gateway.reset(ops={"model": "stub/other"})
-    house.configure(openclaw={"home": gateway.home}, model={"use": "openclaw"})
+    openclaw = {"home": gateway.home, "gateway_url": gateway.openclaw.gateway_url()}
+    house.configure(openclaw=openclaw, model={"use": "openclaw"}, telegram={})
     return house.app.context.model
 
 
@@ -40,6 +40,7 @@ def check_each_agent_gets_its_own(model, gateway):
 
 
 def test_two_agents_with_different_models_each_get_their_own_with_no_key_or_setting(house, gateway):
+    gateway.reset(ops={"model": "stub/other"})
     model = borrow(house, gateway)
     check_each_agent_gets_its_own(model, gateway)
     assert "model_unavailable" not in house.run("doctor", "--json").stdout
@@ -59,16 +60,15 @@ def test_two_agents_with_different_models_each_get_their_own_with_no_key_or_sett
     ],
 )
 def test_a_providers_failure_is_told_from_a_bad_answer(house, running_gateway, answer, failure, counted):
-    house.configure(openclaw={"home": running_gateway.home}, model={"use": "openclaw"})
-    running_gateway.model.answer_bare("will-fail", answer)
+    running_gateway.model.answer_bare(words := f"fails-with-{answer!r}", answer)
     with pytest.raises(failure):
-        house.app.context.model.answer("Say a word.", "will-fail", Word)
+        borrow(house, running_gateway).answer("Say a word.", words, Word)
+    assert asked(running_gateway, words)
     assert f"{counted} of 200 calls today" in house.status()
 
 
 def test_a_model_that_hangs_is_given_up_and_the_next_call_works(house, running_gateway):
-    house.configure(openclaw={"home": running_gateway.home}, model={"use": "openclaw"})
-    model, release = house.app.context.model, threading.Event()
+    model, release = borrow(house, running_gateway), threading.Event()
     running_gateway.model.answer_bare("will-hang", lambda _: str(release.wait(60)))
     running_gateway.model.answer_bare("will-work", {"word": "yes"})
     with pytest.raises(NoUsableAnswer, match="none within 3 s"):
@@ -80,11 +80,12 @@ def test_a_model_that_hangs_is_given_up_and_the_next_call_works(house, running_g
 def test_an_older_release_lends_the_default_agents_model_and_the_others_once_allowed(house, older_program, tmp_path):
     with Gateway(older_program, tmp_path / "older") as gateway:
         gateway.install_plugin()
+        gateway.reset(ops={"model": "stub/other"})
         model = borrow(house, gateway)
         gateway.model.answer_bare("unbound", {"word": "yes"})
         assert model.answer("Say a word.", "unbound", Word).word == "yes"
         gateway.model.answer_bare("will-fail", 401)
-        with pytest.raises(ModelUnavailable):
+        with pytest.raises(ModelUnavailable, match="provider gave no answer"):
             model.answer("Say a word.", "will-fail", Word)
         with pytest.raises(ModelUnavailable, match="allowAgentIdOverride true") as refusal:
             model.for_agents(["ops"]).answer("Say a word.", "kept-local", Word)

@@ -102,6 +102,6 @@ def test_no_backup_holds_a_cached_answer(house, stub):
     house.say("/remember be brief")
     runner = house.app.job_runner
     assert not runner.run("backup", (house.now.date(),)).failures
-    log = ["git", "-C", str(runner.options.backup_folder), "log", "--all", "--patch", "--text"]
+    log = ["git", "-C", str(runner.options.backup_folder / "sayonce.git"), "log", "--all", "--patch", "--text"]
     saved = subprocess.run(log, capture_output=True, check=True).stdout
     assert b"be brief" in saved and b"confidential" not in saved
