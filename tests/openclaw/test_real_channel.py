@@ -12,6 +12,7 @@ import pytest
 from tests.household import FILES
 from tests.openclaw.feishu import PACKAGE, AgentsFeishu
 from tests.openclaw.gateway import AGENTS, Gateway
+from tests.openclaw.model import text_of
 from tests.openclaw.telegram import COLLEAGUE, GROUP, OWNER, STRANGER, AgentsTelegram
 from tests.platforms.telegram import LoopbackTelegram
 from tests.released import home as released
@@ -195,6 +196,29 @@ async def test_the_owner_corrects_every_agent_from_telegram_and_a_stranger_canno
     await gateway.while_serving(house, talk)
     assert len(house.rules()) == 1
     assert holders(gateway, "never use emoji in posts") == AGENTS
+
+
+async def test_with_no_key_of_ours_a_plain_correction_to_an_agent_becomes_every_agents_rule(house, gateway, telegram):
+    openclaw = {"home": gateway.home, "gateway_url": gateway.openclaw.gateway_url()}
+    house.configure(telegram={}, openclaw=openclaw, model={"use": "openclaw"})
+    said, rule = "why the pile of smileys, we are a law firm", "Use no emoji in anything published"
+    found = {"message": 2, "quote": "why the pile of smileys", "rule": rule, "scope": "agent", "sure": True}
+    gateway.model.answer_bare(said, {"rules": [found]})
+    gateway.model.script(said, [("write", {"path": "AGENTS.md", "content": "# AGENTS.md\n- No smileys\n"})])
+
+    def talk():
+        assert telegram.ask("how is the launch post?") == "Done."
+        answers = {telegram.ask(said), telegram.next_sent()[1]}
+        (question,) = answers - {"Done."}
+        assert f"P1 {rule} (main)" in question
+        assert "with all 7 agents" in telegram.ask(question.partition("All agents: ")[2].splitlines()[0])
+
+    await gateway.while_serving(house, talk)
+    assert holders(gateway, rule) == AGENTS
+    (request,) = (one for one in gateway.model.bare_requests if "standing rules" in json.dumps(one))
+    _, sent = json.loads(text_of(request["messages"][-1]["content"]))["messages"]
+    turn = {"agent_before": "Done.", "owner": said, "agent_after": "Done.", "agent_wrote": "- No smileys"}
+    assert sent.items() >= turn.items()
 
 
 async def test_only_the_owners_corrections_wait_for_a_stopped_relay(house, gateway, telegram, feishu):
