@@ -164,7 +164,7 @@ def import_(
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Import without asking.")] = False,
 ) -> None:
     """Preview and adopt the rules in a file."""
-    from sayonce.cli.transfers import import_rules
+    from sayonce.cli.importing import import_rules
 
     with _terminal() as terminal:
         import_rules(terminal, file, section, agent or (), private, yes=yes)
