@@ -84,7 +84,7 @@ def _blocks(markdown: str) -> Iterator[tuple[str | int, range, str]]:
 def _part(element: Element) -> str:
     if element.kind == "row":
         return "; ".join(_cell(name, cell) for name, cell in element.cells if cell.strip("-—– "))
-    return f"`{element.text.strip()}`" if element.kind == "code" else element.text
+    return f"`{element.text.strip()}`" if element.kind == "code" and element.text else element.text
 
 
 def _cell(column: str, cell: str) -> str:

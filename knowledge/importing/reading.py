@@ -104,11 +104,11 @@ def _section(items: Sequence[Item], section: str) -> Iterator[Offer]:
 
 def _by_wording(items: Iterable[Item]) -> Iterator[Offer]:
     for _, group in groupby(items, lambda item: (item.labels, item.kind)):
-        first, *rest = alike = list(group)
-        if not is_step(first):
+        alike = list(group)
+        if not is_step(alike[0]):
             yield from map(_offer, filter(reads_as_rule, alike))
         elif any(map(reads_as_rule, alike)):
-            whole = _offer(replace(first, text="; ".join(item.text for item in (first, *rest))))
+            whole = _offer(replace(alike[0], text="; ".join(dict.fromkeys(item.text for item in alike))))
             yield from [whole] if len(whole.text) <= MAX_RULE_CHARS else map(_offer, filter(reads_as_rule, alike))
 
 

@@ -64,7 +64,8 @@ _ORDER = _words(
     (?<!they_)(?<!that_)(?<![a-z]s_)(?:do_not|don['’]t) no\b.{1,60}\b(?:without|unless)
     requires?\b.{0,30}\b(?:approval|confirmation|permission)""",
     """必[须須] [务務]必 禁止 [严嚴]禁 不要 不[得许許准] 一律 一定要 [绝絕]不 永[远遠] 始[终終] 只[能用允]
-    切勿 避免 不能[直只再] [优優]先[用使] [统統]一[用使] 才[能可回响] 先.{1,20}再 [记記]得""",
+    切勿 避免 不能[直只再] [优優]先[用使] [统統]一[用使] 才[能可回响] 先.{1,20}再 [记記]得
+    (?<![重主需摘简概必只])要(?=包含|[带加用写先])""",
 )
 _IMPERATIVE = (
     r"(?i)(?:^|→ |^(?:when|if|before|after|for|in|on)\b[^,]{1,80}, )(?:(?:only|just|first|then) )?"
@@ -75,7 +76,8 @@ _IMPERATIVE = (
 _LABEL = r"^[^:：,，。`]{1,40}(?:：|: )\s*"
 _VALUE = r'`[^`]*`|https?://\S+|\([^()]*\)|（[^（）]*）|"[^"]*"'
 _LEANS_ON_MORE = (
-    r"(?i)^(?:this|that|these|it|they|see|also|then|otherwise|if (?:yes|no|so|not))\b|^[这這]|同[理上]|以上"
+    r"(?i)^(?:this|that|these|it|they|see|also|then|otherwise|if (?:yes|no|so|not)|no exceptions)\b"
+    r"|^[这這]|同[理上]|(?<![0-9])以上"
 )
 _MAX_RULE_COLUMNS = 3
 
@@ -129,7 +131,7 @@ def reads_as_rule(item: Item) -> bool:
         return True
     if item.kind == "row":
         return under_rules and text.count("; ") < _MAX_RULE_COLUMNS
-    if _has(_IMPERATIVE, body):
+    if _has(_IMPERATIVE, body) or (under_rules and body.startswith("`") and _has(r"(?i)\b(?:with|use|run): $", label)):
         return under_rules or len(prose.split()) > 3 or (not prose.isascii() and len(prose) > 7)
     if _has(_CONDITION, item.lead_in) and _has(_IMPERATIVE, item.lead_in):
         return True

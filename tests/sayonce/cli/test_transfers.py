@@ -30,7 +30,7 @@ tags: [rules]
 Staging is at 10.0.0.7.
 """
 FOUND = [
-    'Customers: Never call customers "dear"',
+    'Never call customers "dear"',
     "报价用美元",
     "周报要包含： 进度; 风险",
     "No posting without a review",
