@@ -9,6 +9,8 @@ from relay.nlp.tokens import tokenize
 
 SIMILAR = 0.6
 NEAR_IDENTICAL = 0.8
+SIMILAR_WHEN_NAMED = 0.3
+"""Enough when one rule names what it replaces, and the other has that."""
 
 # Synonyms share a term, across languages. So do rival values (dollars, euros): they are what rules conflict over.
 _SUBJECTS = {
@@ -57,6 +59,12 @@ _CHINESE_STOP = any_of(r"""
 """)
 _ENGLISH_NOISE = rf"(?a)\b(?:{ENGLISH_FUTURE}|{ENGLISH_COMPLAINT}|{_ENGLISH_STOP})\b"
 _CHINESE_NOISE = f"{CHINESE_FUTURE}|{CHINESE_COMPLAINT}|{_CHINESE_STOP}"
+# What a rule turns down, or the thing that it says is changing.
+_REPLACED = (
+    r"(?:(?:,|\band|\bbut) not|\binstead of|\brather than|\bno longer|\b(?:switch|move|change) from|而不是|不再) ?"
+    r"([^,.;。]+?)(?= to |[,.;。]|$)"
+    r"|\b(?:switch|move|change) ([^,.;]+?) to |\breplace ([^,.;]+?) with |([^,.;。]+?)(?:改[成为到用在]|换[成为用])"
+)
 
 
 def terms(text: str) -> frozenset[str]:
@@ -68,6 +76,12 @@ def terms(text: str) -> frozenset[str]:
         rest = compiled(_CHINESE_NOISE).sub(" ", rest)
     # An identifier such as user_id is one term.
     return frozenset(found.union(tokenize(compiled(_ENGLISH_NOISE).sub(" ", rest), stemmed=True, separators="")))
+
+
+def replaced_terms(text: str) -> list[frozenset[str]]:
+    """The terms of each thing that the text says it replaces: "npm" in "use pnpm, not npm", 周报 in 周报改成周一发."""
+    named = ("".join(groups) for groups in compiled(_REPLACED).findall(folded(text)))
+    return [found for found in map(terms, named) if found]
 
 
 def similarity(a: frozenset[str], b: frozenset[str]) -> float:

@@ -1,6 +1,6 @@
 """The whole schema, and the migration step that it stands at."""
 
-from relay.store.tables import briefing, chats, hosts, jobs, rules, wiki, workspaces  # noqa: F401 - adds their tables
+from relay.store.tables import briefing, chats, hosts, jobs, review, rules, wiki, workspaces  # noqa: F401 - adds their tables
 from relay.store.tables.base import metadata
 
 REVISION = "0009"

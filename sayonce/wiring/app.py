@@ -23,6 +23,7 @@ from relay.base.options import DEFAULT_BUDGET_CHARS, AgentOptions, Options, Reca
 from relay.base.redaction import register_secrets
 from relay.bus.bus import Bus
 from relay.bus.feature import Feature
+from relay.commands.follow_ups import FollowUps
 from relay.context import Context
 from relay.store.hosts import only_host
 from relay.sync.distilled.store import DISTILLED_BUDGET
@@ -83,6 +84,7 @@ def open_app(home: Home, settings: Settings, clock: Clock = system_clock) -> Ite
             *(resolve_name(job.feature)(context, upkeep) for job in jobs().values() if job.feature),
             api_feature(context.options),
             why_feature(context),
+            Feature(model_tasks=[FollowUps(context).run]),
             Feature(findings=[lambda _: plugin_finding(openclaw)]),
         ]
         yield App(home, settings, context, Bus(context, features), briefing_service, job_runner, recall)
