@@ -54,7 +54,8 @@ class FollowUps:
                 return
             rules = rules_for_the_model(context, db)
         shortlists = Shortlists(rules)
-        packed = batches(context.model, [(rule, shortlists.of(rule)) for rule in rules if rule in chats])
+        shortlisted = {rule: shortlists.of(rule) for rule in rules if rule in chats}
+        packed = batches(context.model, shortlisted.items())
         questions_left = _MAX_QUESTIONS
         try:
             for verdicts in compare(context, packed, _MAX_CALLS):
@@ -64,6 +65,7 @@ class FollowUps:
         except NoUsableAnswer:
             pass
         with context.database.write() as db:
+            Marks(db).add(Mark.COMPARED, [scoped_key_of(rule) for rule in shortlisted if not shortlisted[rule]], now)
             Marks(db).add(Mark.TRIED, map(scoped_key_of, chats), now)
 
     def _ask(self, verdicts: Mapping[Pair, Verdict], chats: Mapping[Rule, Chat], most: int) -> int:
@@ -81,7 +83,7 @@ class FollowUps:
                 has_our_bot = chats[new].platform in context.options.platforms
                 to = [chats[new]] if has_our_bot else Owners(db, context.options).private_chats()
                 question = DeferredReply("conflict", {"old": old.number, "new": new.number})
-                context.notifier.tell(db, to, f"conflict:{key_of(old, new)}", question)
+                context.notifier.tell(db, to, f"conflict:{max(old.number, new.number)}:{key_of(old, new)}", question)
         return len(pairs)
 
 

@@ -20,7 +20,7 @@ from relay.context import Context
 from relay.messaging.notifier import Choice
 from relay.nlp.topics import topic_of
 from relay.rules.book import RuleBook
-from relay.rules.comparison import Batch, Shortlists, batches
+from relay.rules.comparison import MAX_REVIEW_SHORTLIST_RULES, Batch, Shortlists, batches
 from relay.rules.marks import Mark, Marks, Pair, Verdict, Verdicts, key_of, scoped_key_of
 from relay.rules.rule import Rule
 from relay.rules.similar import SimilarRules
@@ -30,7 +30,6 @@ KEPT_TOGETHER = {"overflow": Mark.KEPT_WITHOUT_ROOM, "old": Mark.KEPT_OLD}
 
 _MAX_CALLS = 3
 _MAX_RULES_PACKED = 300
-_MAX_SHORTLIST_RULES = 8
 _SKIPPED_FOR = timedelta(days=1)
 _OPENINGS = {
     Verdict.OPPOSITE: Text("These two seem to contradict each other:", "这两条似乎互相矛盾："),
@@ -88,7 +87,7 @@ def _still_to_compare(context: Context) -> list[Batch]:
     shortlists = Shortlists(rules)
     # Rules on one topic share their shortlists, so more of them fit in a request.
     unread.sort(key=lambda rule: topic_of(rule.text).name.en)
-    return batches(context.model, [(rule, shortlists.of(rule, _MAX_SHORTLIST_RULES)) for rule in unread])
+    return batches(context.model, [(rule, shortlists.of(rule, MAX_REVIEW_SHORTLIST_RULES)) for rule in unread])
 
 
 def _closing(context: Context, skipped: int) -> tuple[list[Text], list[Choice]]:

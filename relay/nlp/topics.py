@@ -19,26 +19,26 @@ OTHER = Topic(Text("Other", "其他"), "")
 TOPICS = (
     Topic(
         Text("Reports", "汇报"),
-        "report briefing digest 汇报 报告 简报 日报 周报 月报, summary summarise summarize 总结 摘要, progress 进度 进展,"
-        "standup 站会, metric kpi dashboard 指标, chart graph 图表",
+        "report briefing digest 汇报 报告 简报 日报 周报 月报, summary summarise summarize 总结 摘要,"
+        "progress 进度 进展, standup 站会, metric kpi dashboard 指标, chart graph 图表",
     ),
     Topic(
         Text("Publishing", "发布"),
         "publish post tweet 发布 发帖 推文, article blog newsletter 文章 博客 公众号, caption 文案, hashtag 话题,"
-        "image picture photo screenshot 图片 配图 截图, cover thumbnail 封面, video 视频, watermark 水印, brand logo 品牌,"
-        "linkedin twitter instagram youtube 小红书 抖音 微博 朋友圈",
+        "image picture photo screenshot 图片 配图 截图, cover thumbnail 封面, video 视频, watermark 水印,"
+        "brand logo 品牌, linkedin twitter instagram youtube 小红书 抖音 微博 朋友圈",
     ),
     Topic(
         Text("Code", "代码"),
-        "code 代码, test 测试, commit 提交, branch 分支, push 推送, merge pr rebase 合并, deploy release 部署 上线 发版,"
-        "dependency package install npm pnpm pip 依赖 安装, bug 缺陷, indent 缩进, script 脚本, function 函数, api 接口,"
-        "git repo github 仓库, python typescript javascript sql, lint ci",
+        "code 代码, test 测试, commit 提交, branch 分支, push 推送, merge pr rebase 合并,"
+        "deploy release 部署 上线 发版, dependency package install npm pnpm pip 依赖 安装, bug 缺陷, indent 缩进,"
+        "script 脚本, function 函数, api 接口, git repo github 仓库, python typescript javascript sql, lint ci",
     ),
     Topic(
         Text("Money", "费用"),
-        "price quote 报价 价格, invoice 发票, pay payment 付款 支付 转账, budget 预算, cost spend expense 花费 费用 成本 报销,"
-        "discount 折扣 优惠, refund 退款, tax vat 税, dollar usd 美元 美金, euro eur 欧元, yuan rmb cny 人民币,"
-        "buy purchase 购买 采购 下单, stock trade 股票 交易, subscription 订阅",
+        "price quote 报价 价格, invoice 发票, pay payment 付款 支付 转账, budget 预算,"
+        "cost spend expense 花费 费用 成本 报销, discount 折扣 优惠, refund 退款, tax vat 税, dollar usd 美元 美金,"
+        "euro eur 欧元, yuan rmb cny 人民币, buy purchase 购买 采购 下单, stock trade 股票 交易, subscription 订阅",
     ),
     Topic(
         Text("Travel", "出行"),
@@ -47,13 +47,13 @@ TOPICS = (
     ),
     Topic(
         Text("Calendar", "日程"),
-        "meeting 会议 开会, calendar schedule appointment 日程 日历, remind reminder 提醒, deadline 截止, weekend 周末,"
-        "holiday vacation 假期 节假日, timezone utc 时区, disturb notify notification ping 打扰 通知",
+        "meeting 会议 开会, calendar schedule appointment 日程 日历, remind reminder 提醒, deadline 截止,"
+        "weekend 周末, holiday vacation 假期 节假日, timezone utc 时区, disturb notify notification ping 打扰 通知",
     ),
     Topic(
         Text("Email", "邮件"),
-        "email mail inbox 邮件 邮箱, cc bcc 抄送, attachment 附件, signature 签名 落款,"
-        "customer client 客户 顾客, supplier vendor 供应商, contract 合同",
+        "email mail inbox 邮件 邮箱, cc bcc 抄送, attachment 附件, signature 签名 落款, customer client 客户 顾客,"
+        "supplier vendor 供应商, contract 合同",
     ),
     Topic(
         Text("Safety", "安全"),
@@ -62,8 +62,8 @@ TOPICS = (
     ),
     Topic(
         Text("Systems", "系统"),
-        "server production 服务器 生产环境, database 数据库, backup 备份, log 日志, restart 重启, cron 定时任务, config 配置,"
-        "alert 告警, disk 磁盘, error failure fail 报错 失败 出错, retry 重试",
+        "server production 服务器 生产环境, database 数据库, backup 备份, log 日志, restart 重启, cron 定时任务,"
+        "config 配置, alert 告警, disk 磁盘, error failure fail 报错 失败 出错, retry 重试",
     ),
     Topic(
         Text("Research", "调研"),
@@ -72,15 +72,16 @@ TOPICS = (
     ),
     Topic(
         Text("Files", "文件"),
-        "file 文件, folder directory 文件夹 目录, document doc 文档, note 笔记, memory 记忆, pdf, spreadsheet excel csv,"
-        "slide deck ppt 幻灯片, archive 归档",
+        "file 文件, folder directory 文件夹 目录, document doc 文档, note 笔记, memory 记忆, pdf,"
+        "spreadsheet excel csv, slide deck ppt 幻灯片, archive 归档",
     ),
     Topic(
         Text("Style", "表达"),
         "emoji 表情, dash 破折号, exclamation 感叹号, punctuation comma semicolon 标点 逗号 分号, table 表格,"
         "bullet 列表, bold 加粗, title heading headline 标题, markdown, english 英文 英语, chinese 中文 简体 繁体,"
-        "tone formal casual polite 语气 正式 口语 客气 敬语, short concise 简短 简洁 啰嗦 废话, jargon slang 术语 黑话,"
-        "apologise apologize 道歉, reply answer 回复 回答, sentence paragraph 句子 段落, spelling 拼写 错别字",
+        "tone formal casual polite 语气 正式 口语 客气 敬语, short concise 简短 简洁 啰嗦 废话,"
+        "jargon slang 术语 黑话, apologise apologize 道歉, reply answer 回复 回答, sentence paragraph 句子 段落,"
+        "spelling 拼写 错别字",
     ),
 )
 

@@ -16,6 +16,8 @@ from relay.rules.marks import Pair, Verdict, share_an_agent
 from relay.rules.rule import Rule
 
 MAX_SHORTLIST_RULES = 40
+MAX_REVIEW_SHORTLIST_RULES = 8
+"""Fewer, as a review checks every rule, and so finds a pair from either side."""
 _MAX_REQUEST_BYTES = 6_000
 _MAX_CHECKED_RULES = 30
 _BYTES_AROUND_A_RULE = 12

@@ -52,8 +52,8 @@ def key_of(*rules: Rule) -> str:
 
 
 def scoped_key_of(rule: Rule) -> str:
-    """Also changes with the rule's agents, who may have other rules."""
-    return f"{key_of(rule)} {','.join(rule.scope)}"
+    """Names one rule with its wording and its agents. When either changes, it is compared again."""
+    return f"{rule.id} {key_of(rule)} {','.join(rule.scope)}"
 
 
 class Marks:
