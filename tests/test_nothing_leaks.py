@@ -52,7 +52,7 @@ ASKED = {
     "/recall": [f"/recall {word}" for word in ("Acme", *SOUGHT.split())],
     "/wiki": ["/wiki", "/wiki Acme", "/wiki hush", "/wiki Aside"],
 }
-EVERY_QUESTION = [*chain(*ASKED.values()), "/rules", "/why R1", "/proposals", "/status"]
+EVERY_QUESTION = [*chain(*ASKED.values()), "/rules", "/review", "/why R1", "/proposals", "/status"]
 
 
 def bullets(lines):

@@ -45,7 +45,11 @@ def visible_rules(request: Request, query: str) -> list[Rule]:
     if not words:
         return rules
     search, ids = Search(words[:_MAX_SEARCH_WORDS]), {word.upper() for word in words}
-    scores = {rule: search.score(rule.text) or int(rule.id in ids) for rule in rules}
+    named = _SUBJECT_BY_TAG.get(f"#{simplified(' '.join(words).lower())}")
+    scores = {
+        rule: search.score(rule.text) or (rule.id in ids or (named is not None and _subject_of(rule) == named)) / 2
+        for rule in rules
+    }
     return sorted(filter(scores.get, rules), key=lambda rule: -scores[rule])
 
 

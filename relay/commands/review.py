@@ -6,7 +6,7 @@ from relay.base import TERMINAL, Text, UsageError, UserError, counted, half_widt
 from relay.commands import conflicts, edit
 from relay.commands.command import Answer, Command, Request
 from relay.commands.review_questions import KEPT_TOGETHER
-from relay.commands.stale import stale_rules
+from relay.commands.stale import first_reasons, stale_rules
 from relay.messaging.outbox import DeferredReply
 from relay.rules.marks import Mark, Marks, key_of
 from relay.rules.rule import Rule
@@ -44,7 +44,7 @@ def _review(request: Request) -> DeferredReply:
 def _answer(request: Request, action: str) -> Answer | Text:
     if action == "keep" and request.argument in KEPT_TOGETHER:
         visible = [rule for rule in request.book.active() if request.audience.may_see(rule)]
-        stale = stale_rules(request.db, visible, request.context.local_now())
+        stale = first_reasons(stale_rules(request.db, visible, request.context.local_now()))
         kind = KEPT_TOGETHER[request.argument]
         _keep(request, rules := [one.rule for one in stale if one.kept_as is kind], {kind})
         return Text(f"✓ Kept {counted(len(rules), 'rule')}.", f"✓ 保留了 {len(rules)} 条规则。")

@@ -15,7 +15,7 @@ from relay.chat.reply import Reply
 from relay.commands.comparing import compare, rules_for_the_model
 from relay.commands.listing import rule_summary
 from relay.commands.receipts import compose_receipt, undo_button
-from relay.commands.stale import Stale, stale_rules
+from relay.commands.stale import first_reasons, stale_rules
 from relay.context import Context
 from relay.messaging.notifier import Choice
 from relay.nlp.topics import topic_of
@@ -129,11 +129,9 @@ def _questions(db: Connection, audience: Audience, now: datetime) -> Iterator[_Q
             (_SKIP, f"/review skip {old.id} {new.id}"),
         ]
         yield _Question((old, new), _OPENINGS[verdict], choices)
-    first_reasons: dict[Rule, Stale] = {}
-    for stale in stale_rules(db, rules, now):
-        first_reasons.setdefault(stale.rule, stale)
-    counts = Counter(stale.kept_as for stale in first_reasons.values())
-    for rule, kind, reason in first_reasons.values():
+    stale = first_reasons(stale_rules(db, rules, now))
+    counts = Counter(one.kept_as for one in stale)
+    for rule, kind, reason in stale:
         opening = Text("Is this rule still needed? ", "这条规则还需要吗？").then(reason)
         yield _Question((rule,), opening, list(_stale_choices(rule, kind, counts[kind])))
 

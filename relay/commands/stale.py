@@ -63,6 +63,14 @@ def stale_rules(db: Connection, rules: Sequence[Rule], now: datetime) -> list[St
     return [stale for stale in _reasons(db, rules, now) if not is_settled(stale)]
 
 
+def first_reasons(stale: Sequence[Stale]) -> list[Stale]:
+    """One for each rule, so that it is asked about once."""
+    first: dict[Rule, Stale] = {}
+    for one in stale:
+        first.setdefault(one.rule, one)
+    return list(first.values())
+
+
 def _reasons(db: Connection, rules: Sequence[Rule], now: datetime) -> Iterator[Stale]:
     team = {agent.id for agent in all_agents(db)}
     said = {number: (first, last) for number, first, last in db.execute(_FIRST_AND_LAST_SAID)}

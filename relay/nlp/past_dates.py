@@ -29,8 +29,8 @@ _RELATIVE = {
 # The date recurs, starts the rule, or is an example.
 _STILL_HOLDS = (
     r"\b(?:every|each|always|daily|weekly|monthly|yearly|annual|birthday|anniversary|since|starting|after|as of|like"
-    r"|such as|format|e\.g)\b|\bfrom\b(?!.*\b(?:to|until)\b)"
-    r"|每|[日周月]报|生日|纪念日|[日号天周月] ?(?:起|开始|[以之]后)|格式|[例比]如"
+    r"|such as|dates? (?:as|in)|format|e\.g)\b|\bfrom\b(?!.*\b(?:to|until)\b)"
+    r"|每|[日周月]报|生日|纪念日|[日号天周月] ?(?:起|开始|[以之]后)|格式|写成|[例比]如"
 )
 _MAX_DAYS_BEFORE_SAID = 60
 

@@ -18,13 +18,13 @@ class Search:
     def __init__(self, words: Sequence[str]) -> None:
         self._words = [folded(word) for word in [word for word in words if terms(word) or word.isdigit()] or words]
 
-    def score(self, text: str) -> int:
+    def score(self, text: str) -> float:
         """Zero if the text does not match, and highest if it has the very words."""
         scores = [_score(word, text) for word in self._words]
         return sum(scores) if all(scores) else 0
 
 
-def _score(word: str, text: str) -> int:
+def _score(word: str, text: str) -> float:
     plain, stems = folded(text), set(tokenize(word, stemmed=True))
     if has_chinese(word) or not stems:
         if word in plain:
@@ -34,9 +34,7 @@ def _score(word: str, text: str) -> int:
     if len(word) >= _MIN_PREFIX_CHARS and any(one.startswith(word) for one in tokenize(plain)):
         return _BY_MEANING
     wanted, concepts = terms(word), concepts_in(word)
-    if concepts and concepts <= concepts_in(text):
-        return _BY_MEANING
+    shared = len(wanted & terms(text)) / len(wanted) if wanted else 0
     # Chinese comes without spaces, so some of its pairs of characters span two words.
-    needed = len(wanted) / 2 if has_chinese(word) else len(wanted)
-    shared = len(wanted & terms(text))
-    return _BY_MEANING if shared and (shared > needed or shared == len(wanted)) else 0
+    has_terms = shared == 1 or (shared > 0.5 and has_chinese(word))
+    return _BY_MEANING + shared / 2 if has_terms or (concepts and concepts <= concepts_in(text)) else 0

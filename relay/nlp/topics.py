@@ -81,7 +81,12 @@ TOPICS = (
         "bullet 列表, bold 加粗, title heading headline 标题, markdown, english 英文 英语, chinese 中文 简体 繁体,"
         "tone formal casual polite 语气 正式 口语 客气 敬语, short concise 简短 简洁 啰嗦 废话,"
         "jargon slang 术语 黑话, apologise apologize 道歉, reply answer 回复 回答, sentence paragraph 句子 段落,"
-        "spelling 拼写 错别字",
+        "spelling 拼写 错别字,"
+        "word wording phrase 措辞 用词 形容词, conclusion 结论, decimal percentage 数字 小数",
+    ),
+    Topic(
+        Text("Habits", "习惯"),
+        "task 任务, question 问题 提问, agent, group 群里 群聊, plan 方案 计划, mistake 犯错, say 说",
     ),
 )
 

@@ -19,6 +19,7 @@ from relay.nlp.past_dates import past_date_in
         ("4月10日起涨价", ""),
         ("Her birthday is 12 April", ""),
         ("Write dates like 2026-03-05", ""),
+        ("Write dates as 2026-03-05", ""),
         ("Use API version v2025-01-01", ""),
         ("List tomorrow's meetings", ""),
         ("Due on 31 April", ""),
