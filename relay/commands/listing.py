@@ -3,22 +3,33 @@
 import re
 from collections import Counter
 from collections.abc import Container, Iterator, Sequence
+from dataclasses import dataclass
 from datetime import tzinfo
+from functools import cached_property
 from itertools import groupby
 
+from sqlalchemy import Connection
+
+from relay.agents.names import AgentNames
 from relay.base import TERMINAL, Text, counted, half_width, listed, shortened
+from relay.base.privacy import Audience
 from relay.chat.reply import Reply
-from relay.commands.command import Command, Request
+from relay.commands.command import Answer, Command, Request
 from relay.commands.stale import without_room
+from relay.context import Context
 from relay.messaging.notifier import Choice
+from relay.messaging.outbox import DeferredReply
 from relay.nlp.script import simplified
 from relay.nlp.search import Search
 from relay.nlp.topics import OTHER, TOPICS, topic_of
+from relay.rules.book import RuleBook
 from relay.rules.rule import MAX_RULE_CHARS, Rule
 
 _PAGE_RULES = 20
 _MAX_LISTED_CHARS = 160
 _MAX_SEARCH_WORDS = 12
+# Reading more would hold up other messages, so it is done after the transaction.
+_MAX_RULES_LISTED_AT_ONCE = 150
 _MAX_BUTTON_BYTES = 64
 _PINNED = Text("Pinned", "置顶")
 _SUBJECTS = (_PINNED, *(topic.name for topic in (*TOPICS, OTHER)))
@@ -33,13 +44,30 @@ _NO_ROOM = Text(
 )
 
 
+@dataclass(frozen=True)
+class _Reader:
+    """Who asks for a list, and what it is read from."""
+
+    context: Context
+    db: Connection
+    audience: Audience
+
+    @cached_property
+    def names(self) -> AgentNames:
+        return AgentNames(self.context.team.everyone, self.context.options.groups)
+
+
 def visible_rules(request: Request, query: str) -> list[Rule]:
+    return _find(_Reader(request.context, request.db, request.audience), query)
+
+
+def _find(reader: _Reader, query: str) -> list[Rule]:
     """The rules for the query's agents and `#subject`. If it has other words, those that match, best first."""
-    names, subjects, words = _parse(request, query)
-    agent_ids = request.names.scope_of(names)
+    names, subjects, words = _parse(reader, query)
+    agent_ids = reader.names.scope_of(names)
     rules = [
         rule
-        for rule in filter(request.audience.may_see, request.book.active())
+        for rule in filter(reader.audience.may_see, RuleBook(reader.db).active())
         if (not agent_ids or any(map(rule.applies_to, agent_ids))) and (not subjects or _subject_of(rule) in subjects)
     ]
     if not words:
@@ -53,12 +81,12 @@ def visible_rules(request: Request, query: str) -> list[Rule]:
     return sorted(filter(scores.get, rules), key=lambda rule: -scores[rule])
 
 
-def _parse(request: Request, query: str) -> tuple[list[str], list[Text], list[str]]:
+def _parse(reader: _Reader, query: str) -> tuple[list[str], list[Text], list[str]]:
     """The agents' names, the subjects and the search words."""
     plain = half_width(query).strip(" .。?")
     names, subjects, words = [], [], []
-    for word in [plain] if request.names.knows(plain) else filter(None, re.split(r"[\s,、]+", plain)):
-        if request.names.knows(word):
+    for word in [plain] if reader.names.knows(plain) else filter(None, re.split(r"[\s,、]+", plain)):
+        if reader.names.knows(word):
             names.append(word)
         elif subject := _SUBJECT_BY_TAG.get(simplified(word.lower())):
             subjects.append(subject)
@@ -81,39 +109,50 @@ def rule_summary(rule: Rule, zone: tzinfo, limit: int = MAX_RULE_CHARS) -> Text:
     return Text.verbatim(f"{rule.id} {shortened(rule.text, limit)}").with_notes(marks)
 
 
-def _query_and_page(request: Request) -> tuple[str, int, list[Rule]]:
+def _query_and_page(reader: _Reader, argument: str) -> tuple[str, int, list[Rule]]:
     """A closing number is a page. If there is no such page and some rules hold the number, it is a search word."""
-    paged = re.fullmatch(r"(?:(.*)\s)?([0-9]{1,4})", half_width(request.argument))
-    if not paged or request.names.knows(paged[0]):
-        return request.argument, 1, visible_rules(request, request.argument)
+    paged = re.fullmatch(r"(?:(.*)\s)?([0-9]{1,4})", half_width(argument))
+    if not paged or reader.names.knows(paged[0]):
+        return argument, 1, _find(reader, argument)
     query, page = paged[1] or "", int(paged[2])
-    rules = visible_rules(request, query)
-    if (page - 1) * _PAGE_RULES >= len(rules) and (found := visible_rules(request, request.argument)):
-        return request.argument, 1, found
+    rules = _find(reader, query)
+    if (page - 1) * _PAGE_RULES >= len(rules) and (found := _find(reader, argument)):
+        return argument, 1, found
     return query, page, rules
 
 
-def _list_rules(request: Request) -> Reply:
-    query, page, rules = _query_and_page(request)
-    _, subjects, words = _parse(request, query)
+def _list_rules(request: Request) -> Answer:
+    in_terminal = request.message.chat.platform == TERMINAL
+    if not in_terminal and request.book.count() > _MAX_RULES_LISTED_AT_ONCE:
+        return DeferredReply("rules", {"argument": request.argument, "audience": request.audience.value})
+    return _format_list(_Reader(request.context, request.db, request.audience), request.argument, in_terminal)
+
+
+def compose_rules(context: Context, argument: str, audience: str) -> Reply:
+    with context.database.read() as db:
+        return _format_list(_Reader(context, db, Audience(audience)), argument, in_terminal=False)
+
+
+def _format_list(reader: _Reader, argument: str, in_terminal: bool) -> Reply:
+    query, page, rules = _query_and_page(reader, argument)
+    _, subjects, words = _parse(reader, query)
     if not rules:
-        return request.reply(_format_no_match(query) if words or subjects else _NO_RULES)
+        return reader.context.notifier.reply(_format_no_match(query) if words or subjects else _NO_RULES)
     sizes = Counter(map(_subject_of, rules) if len(rules) > _PAGE_RULES and not words else ())
     is_grouped = len(sizes) > 1
     if not words:
         rules.sort(key=lambda rule: _SUBJECTS.index(_subject_of(rule)) if is_grouped else not rule.pinned)
-    in_terminal = request.message.chat.platform == TERMINAL
     size, limit = (len(rules), MAX_RULE_CHARS) if in_terminal else (_PAGE_RULES, _MAX_LISTED_CHARS)
     pages = -(-len(rules) // size)
     page = min(max(page, 1), pages)
-    shown, left_out = rules[(page - 1) * size : page * size], without_room(request.db, rules)
+    shown, left_out = rules[(page - 1) * size : page * size], without_room(reader.db, rules)
     lines = [_format_count(len(rules), len(left_out), query if words or subjects else "")]
     choices: list[Choice] = []
     for subject, group in groupby(shown, lambda rule: _subject_of(rule) if is_grouped else None):
         lines += (
             [Text(f"\n▸ {subject.en} ({sizes[subject]})", f"\n▸ {subject.zh}（{sizes[subject]}）")] if subject else []
         )
-        lines += _format_rules(list(group), left_out, request.context.options.timezone, limit)
+        lines += _format_rules(list(group), left_out, reader.context.options.timezone, limit)
     footer = [_NO_ROOM] if any(rule in left_out for rule in shown) else []
     if pages > 1:
         following = f"{query} {page % pages + 1}".strip()
@@ -130,7 +169,7 @@ def _list_rules(request: Request) -> Reply:
         choices += [_subject_choice(subject, sizes[subject], query) for subject in _SUBJECTS if subject in sizes]
     lines += [Text.verbatim("")] if is_grouped and footer else []
     fitting = (choice for choice in choices if len(choice[1].encode()) <= _MAX_BUTTON_BYTES)
-    return request.reply(Text.lines([*lines, *footer]), *fitting)
+    return reader.context.notifier.reply(Text.lines([*lines, *footer]), *fitting)
 
 
 def _format_rules(rules: Sequence[Rule], left_out: Container[Rule], zone: tzinfo, limit: int) -> Iterator[Text]:

@@ -9,7 +9,7 @@ from relay.commands.acknowledgement import compose_announcement, compose_burst_a
 from relay.commands.burst_receipts import compose_burst_receipt
 from relay.commands.entry_receipts import compose_entry_receipt
 from relay.commands.follow_ups import compose_conflict
-from relay.commands.listing import RULES
+from relay.commands.listing import RULES, compose_rules
 from relay.commands.proposing import compose_proposal
 from relay.commands.receipts import compose_receipt
 from relay.commands.remember import PRIVATE, REMEMBER
@@ -29,6 +29,7 @@ def composers(context: Context) -> dict[str, Callable[..., Reply]]:
         "announcements": partial(compose_burst_announcement, context),
         "proposal": partial(compose_proposal, context),
         "conflict": partial(compose_conflict, context),
+        "rules": partial(compose_rules, context),
         "review": partial(compose_review, context),
         "entries": partial(compose_entry_receipt, context),
     }
