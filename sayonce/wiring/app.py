@@ -24,6 +24,7 @@ from relay.base.redaction import register_secrets
 from relay.bus.bus import Bus
 from relay.bus.feature import Feature
 from relay.bus.model import model_feature
+from relay.commands.follow_ups import FollowUps
 from relay.context import Context
 from relay.store.hosts import only_host
 from relay.sync.distilled.store import DISTILLED_BUDGET
@@ -85,6 +86,7 @@ def open_app(home: Home, settings: Settings, clock: Clock = system_clock) -> Ite
             api_feature(context.options),
             why_feature(context),
             model_feature(context),
+            Feature(model_tasks=[FollowUps(context).run]),
             Feature(findings=[lambda _: plugin_finding(openclaw)]),
         ]
         yield App(home, settings, context, Bus(context, features), briefing_service, job_runner, recall)
