@@ -53,6 +53,7 @@ class Bus:
         commands += [status, pairing.PAIR]
         self.commands = [*commands, help_command(commands)]
         self._interpreter = Interpreter(context, self.commands)
+        self._composers |= self._interpreter.talk.composers(self.compose)
         self._pruned_at: datetime | None = None
 
     @property

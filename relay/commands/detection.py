@@ -1,18 +1,17 @@
-"""Detects corrections in plain words. One addressed to us is saved, and one overheard is proposed."""
+"""Detects corrections in overheard words, and proposes them."""
 
 import re
 from dataclasses import dataclass
 
 from relay.agents.names import AgentNames
-from relay.base import Text, UserError, shortened
+from relay.base import UserError, shortened
 from relay.base.redaction import masked
 from relay.chat.message import Message
 from relay.commands.command import Answer, Request
 from relay.commands.proposing import ask_about, source_of, withdraw_proposals
-from relay.commands.remember import drafts_from, remember_rule
+from relay.commands.remember import drafts_from
 from relay.nlp.corrections.classifier import Verdict, classify, depends_on_context
 from relay.rules.proposals import Proposal, ProposalSource
-from relay.rules.rule import Rule
 
 _MAX_CLASSIFIED_CHARS = 4_000
 _PRIVATE_ASIDE = re.compile(
@@ -46,28 +45,6 @@ def detect(message: Message, names: AgentNames) -> Detection:
 
 def is_private_aside(words: str) -> bool:
     return bool(_PRIVATE_ASIDE.match(words))
-
-
-def take_correction(request: Request) -> Answer:
-    message = request.message
-    if not message.addressed:
-        return propose(request)
-    if not depends_on_context(request.argument):
-        return remember_rule(request, private=_sounds_private(request))
-    if message.quoted:
-        return propose(request)
-    return request.reply(
-        Text(
-            "Not saved: the agents would not know what that means. Say the rule in full, or see /help.",
-            "没有保存：Agent 不知道这指的是什么。请把规则说完整，或发「帮助」。",
-        )
-    )
-
-
-def _sounds_private(request: Request) -> bool:
-    """Plain words must not publish what the owner is confiding, or has confided before."""
-    confided = request.book.given(Rule(0, request.argument.strip(), request.scope, private=True)).number
-    return is_private_aside(request.argument) or bool(confided and request.message.private)
 
 
 def propose(request: Request) -> Answer:

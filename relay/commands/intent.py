@@ -1,15 +1,15 @@
 """Decides what a message asks of us, without touching the database."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from relay.agents.names import AgentNames
 from relay.chat.message import Message
 from relay.commands.command import Answer, Command, Request
-from relay.commands.detection import detect, propose, take_correction
-from relay.commands.help import hint
+from relay.commands.detection import detect, propose
 from relay.commands.parser import CommandParser
 from relay.commands.proposing import withdraw_proposals
+from relay.commands.talk.talk import Talk
 from relay.context import Context
 from relay.nlp.corrections.classifier import Verdict
 
@@ -31,25 +31,23 @@ class Intent:
 
 
 class Interpreter:
-    """Turns a message into an Intent: a command, a correction in plain words, or a hint."""
+    """Turns a message into an Intent: a command, plain words said to us, or an overheard correction."""
 
-    def __init__(self, context: Context, commands: Iterable[Command]) -> None:
+    def __init__(self, context: Context, commands: Sequence[Command]) -> None:
         self._context = context
         self._parser = CommandParser(commands)
+        self.talk = Talk(context, commands)
 
     def intent_of(self, message: Message) -> Intent | None:
         names = self._names()
         if command := self._command_in(message, names):
             return command
+        if message.addressed:
+            scope, words = names.called(message.text)
+            return Intent(self.talk.answer, words, scope, is_explicit=True, handles_edits=True, dedup_action="remember")
         found = detect(message, names)
         if found.verdict is Verdict.CORRECTION:
-            # An overheard one only proposes, and a repeated proposal is dropped anyway.
-            action = "remember" if message.addressed else ""
-            return Intent(
-                take_correction, found.words, found.scope, message.addressed, handles_edits=True, dedup_action=action
-            )
-        if message.addressed:
-            return Intent(hint, is_explicit=True, handles_edits=True)
+            return Intent(propose, found.words, found.scope, handles_edits=True)
         return Intent(withdraw_proposals) if message.edited_at else None
 
     def _names(self) -> AgentNames:

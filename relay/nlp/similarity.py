@@ -1,10 +1,12 @@
 """Tells whether two rules are about the same subject. It cannot tell a paraphrase from an opposite."""
 
 import math
+import re
 
 from relay.base import any_of, compiled
 from relay.nlp.folding import folded
 from relay.nlp.markers import CHINESE_COMPLAINT, CHINESE_FUTURE, ENGLISH_COMPLAINT, ENGLISH_FUTURE
+from relay.nlp.script import simplified
 from relay.nlp.tokens import tokenize
 
 SIMILAR = 0.6
@@ -68,6 +70,12 @@ def terms(text: str) -> frozenset[str]:
         rest = compiled(_CHINESE_NOISE).sub(" ", rest)
     # An identifier such as user_id is one term.
     return frozenset(found.union(tokenize(compiled(_ENGLISH_NOISE).sub(" ", rest), stemmed=True, separators="")))
+
+
+def rival_values(text: str) -> list[re.Match[str]]:
+    """The words that name one of several rival values, such as a currency. `lastgroup` is their subject."""
+    found = compiled(f"(?i){_SUBJECT}").finditer(simplified(text))
+    return [one for one in found if one.lastgroup in ("currency", "language", "units")]
 
 
 def similarity(a: frozenset[str], b: frozenset[str]) -> float:

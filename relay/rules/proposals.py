@@ -108,6 +108,15 @@ class Proposals:
         rows = self._db.execute(select(proposals).where(self._is_waiting).order_by(proposals.c.number))
         return [_proposal_from(row) for row in rows]
 
+    def latest_from(self, chat: str, since: datetime) -> list[Proposal]:
+        """The waiting proposals of this chat's last message that gave any, unless a rule has changed after it."""
+        is_fresh = (proposals.c.made_at >= since) & (proposals.c.revision >= RuleBook(self._db).history.revision())
+        here = select(proposals).where(
+            self._is_waiting, is_fresh, proposals.c.where.startswith(f"{chat}#", autoescape=True)
+        )
+        found = [_proposal_from(row) for row in self._db.execute(here.order_by(proposals.c.number))]
+        return [one for one in found if one.where == found[-1].where]
+
     def behind(self, number: int) -> Proposal | None:
         """The proposal that a rule came from, given the rule's number."""
         row = self._db.execute(select(proposals).where(proposals.c.became == number)).first()

@@ -28,6 +28,7 @@ from relay.store.hosts import only_host
 from relay.sync.distilled.store import DISTILLED_BUDGET
 from sayonce.config.home import Home
 from sayonce.config.settings import BriefingSettings, Settings, webhook_platform
+from sayonce.doctor.command import doctor_feature
 from sayonce.doctor.gateway import plugin_finding
 from sayonce.doctor.why import why_feature
 from sayonce.registry import PLATFORMS, jobs
@@ -83,6 +84,7 @@ def open_app(home: Home, settings: Settings, clock: Clock = system_clock) -> Ite
             *(resolve_name(job.feature)(context, upkeep) for job in jobs().values() if job.feature),
             api_feature(context.options),
             why_feature(context),
+            doctor_feature(context),
             Feature(findings=[lambda _: plugin_finding(openclaw)]),
         ]
         yield App(home, settings, context, Bus(context, features), briefing_service, job_runner, recall)
