@@ -17,7 +17,8 @@ _LETTING_GO = any_of(r"""
     \b(?:dont|no_need_to|stop)_(?:worry|bother|care)\w*
     \b(?:stop|quit|dont)_(?:remind|nag|bug|ping|pester)\w*_me_(?:about|of)\b \b(?:its|thats)_(?:fine|ok|okay)\W*$
     \bnever_mind \b(?:ignore|skip|drop|dismiss|forget(?:_about)?|leave)(?=\W*$|_(?:it|that|this)\b(?!_out))
-    (?:别|不用|不要|不必|甭)再?去?(?:管(?!理)|理(?![解由])|操心|担心|在意|纠结) (?<![计预结核])算了 随[它他她] 忽略(?=\W*$|[它这那i])
+    (?:别|不用|不要|不必|甭)再?去?(?:管(?!理)|理(?![解由])|.?[操担挂费]心|在意|纠结)
+    (?<![计预结核])算了 随[它他她] 忽略(?=\W*$|[它这那i])
 """)
 # What an owner may say of the bot's own messages. With no subject besides, an agent can do nothing with it.
 _ABOUT_OUR_TALK = any_of(r"""
@@ -41,7 +42,9 @@ _NO_RULE = any_of(r"""
 _ONE_THING = any_of(r"""
     ^(?:please_|just_)*(?:dont_|stop_)?(?!keep|make)\w+_(?:\w+_)?(?:it|that|them|him|her)(?:_\w+)?\W*$
     ^(?:no|dont)_\w+\W*(?:yet|now)\b \bfor_now\b ^(?:别|不要|不用)(?:[^用]|.{1,2}[它他她])[了吧啊]*\W*$
-    ^不[用必](?:.{1,8}了|.{1,2})\W*$ ^stop_the\b ^.{1,10}(?:就|先)?(?:别|不用|不要).{1,2}了\W*$
+    ^不[用必](?:.{1,8}了|.{1,2})\W*$ ^(?:stop_the|no_need)\b
+    ^(?:please_)?(?:dont_(?!use)\w+|drop)_(?:the_\w*[^\Ws]|anything|for_me)\W*$ ^别[乱瞎]动 ^(?:keep_quiet|保持现状)
+    ^.{1,10}(?:就|先)?(?:别|不用|不要).{1,2}了\W*$
     \b(?:be|get)_(?:so_)?(?:silly|sorry|mad|upset|stupid|ridiculous|rude)\b ^(?:你)?别(?:这么|那么)
 """)
 _THIS = (
