@@ -1,16 +1,15 @@
 """Decides what a message asks of us, without touching the database."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from relay.agents.names import AgentNames
 from relay.chat.message import Message
 from relay.commands.command import Answer, Command, Request
-from relay.commands.detection import detect, propose, take_correction
-from relay.commands.help import hint
+from relay.commands.detection import propose
 from relay.commands.parser import CommandParser
+from relay.commands.talk.talk import Talk
 from relay.context import Context
-from relay.nlp.corrections.classifier import Verdict
 
 
 @dataclass(frozen=True)
@@ -30,22 +29,21 @@ class Intent:
 
 
 class Interpreter:
-    """Turns a message into an Intent: a command, a correction in plain words, or a hint."""
+    """Turns a message into an Intent: a command, plain words said to us, or an overheard correction."""
 
-    def __init__(self, context: Context, commands: Iterable[Command]) -> None:
+    def __init__(self, context: Context, commands: Sequence[Command]) -> None:
         self._context = context
         self._parser = CommandParser(commands)
+        self.talk = Talk(context, commands)
 
     def intent_of(self, message: Message) -> Intent | None:
         names = self._names()
         if command := self._command_in(message, names):
             return command
-        if not message.addressed:
-            return None
-        found = detect(message, names)
-        if found.verdict is Verdict.CORRECTION:
-            return Intent(take_correction, found.words, found.scope, True, handles_edits=True, dedup_action="remember")
-        return Intent(hint, is_explicit=True, handles_edits=True)
+        if message.addressed:
+            scope, words = names.called(message.text)
+            return Intent(self.talk.answer, words, scope, is_explicit=True, handles_edits=True, dedup_action="remember")
+        return None
 
     def _names(self) -> AgentNames:
         return AgentNames(self._context.team.everyone, self._context.options.groups)

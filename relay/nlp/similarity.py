@@ -1,10 +1,12 @@
 """Tells whether two rules are about the same subject. It cannot tell a paraphrase from an opposite."""
 
 import math
+import re
 
 from relay.base import any_of, compiled
 from relay.nlp.folding import folded
 from relay.nlp.markers import CHINESE_COMPLAINT, CHINESE_FUTURE, ENGLISH_COMPLAINT, ENGLISH_FUTURE
+from relay.nlp.script import simplified
 from relay.nlp.tokens import tokenize
 
 SIMILAR = 0.6
@@ -82,6 +84,12 @@ def replaced_terms(text: str) -> list[frozenset[str]]:
     """The terms of each thing that the text says it replaces: "npm" in "use pnpm, not npm", 周报 in 周报改成周一发."""
     named = ("".join(groups) for groups in compiled(_REPLACED).findall(folded(text)))
     return [found for found in map(terms, named) if found]
+
+
+def rival_values(text: str) -> list[re.Match[str]]:
+    """The words that name one of several rival values, such as a currency. `lastgroup` is their subject."""
+    found = compiled(f"(?i){_SUBJECT}").finditer(simplified(text))
+    return [one for one in found if one.lastgroup in ("currency", "language", "units")]
 
 
 def similarity(a: frozenset[str], b: frozenset[str]) -> float:
