@@ -45,6 +45,8 @@ class PluginMessage(Window):
     """A command's whole message, before OpenClaw cut `text` out of it. The first plugin did not send it."""
     sender_name: str = ""
     quoted: str = ""
+    spoken: bool = False
+    """`text` is OpenClaw's transcript of a voice note."""
     originals: Originals | None = None
 
 
@@ -81,6 +83,7 @@ def message_from(event: PluginMessage, command_names: Collection[str]) -> Messag
         vouched=event.vouched,
         same_as=event.same_as,
         may_be_altered=content.may_be_altered,
+        spoken=event.spoken,
         reply_handle=f"{AFTER_TURN_PREFIX}{event.session_key}",
     )
 

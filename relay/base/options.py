@@ -42,6 +42,7 @@ class Options:
     agents: Mapping[str, AgentOptions] = field(default_factory=dict)
     groups: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     model: Model = field(default_factory=Model)
+    transcription: Endpoint | None = None
     learnings: bool = True
     recall: RecallOptions = field(default_factory=RecallOptions)
     platforms: tuple[str, ...] = ()

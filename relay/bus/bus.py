@@ -22,6 +22,7 @@ from relay.commands.command import Answer, Command, Request
 from relay.commands.help import help_command, reply_to_duplicate, reply_to_late_edit
 from relay.commands.intent import Intent, Interpreter
 from relay.commands.registry import RULE_COMMANDS, composers
+from relay.commands.suggestions import suggest, takes_suggestions
 from relay.context import Context
 from relay.messaging.deduplication import Deduplicator, key_of
 from relay.messaging.outbox import DeferredReply, Outbox, OutboxMessage
@@ -130,9 +131,12 @@ class Bus:
                 owners.record_contact(message, now)
             elif not intent.for_strangers:
                 owners.forget_contact(message)
-                if not intent.is_explicit:
+                if intent.may_be_suggested and takes_suggestions(db, message):
+                    intent = Intent(suggest, intent.argument, intent.scope, dedup_action="suggest")
+                elif intent.is_explicit:
+                    intent = Intent(pairing.refuse)
+                else:
                     return False
-                intent = Intent(pairing.refuse)
             if not deduplicator.is_new(message, key):
                 return False
             if intent.dedup_action and deduplicator.is_cross_bot_duplicate(

@@ -7,6 +7,16 @@ from relay.base import Chat
 
 
 @dataclass(frozen=True)
+class VoiceNote:
+    """A recording that is still with its platform. Its length and its size in bytes are 0 where unknown."""
+
+    handle: str
+    """What its adapter needs to download it. It is stored, so it holds no credential."""
+    seconds: float = 0
+    size: int = 0
+
+
+@dataclass(frozen=True)
 class Message:
     """Typed text, a native slash command or a button press; the last two arrive as the equivalent typed text."""
 
@@ -39,5 +49,8 @@ class Message:
     """OpenClaw may have changed the text on its way to us, and the original could not be had. The receipt says so."""
     awaited: bool = False
     """A caller or a placeholder waits for the reply to this very message, so it is never combined with others."""
+    voice: VoiceNote | None = None
+    spoken: bool = False
+    """The text is a machine's transcript, so it is at most proposed."""
     reply_handle: str = field(default="", repr=False)
     """Whatever the adapter needs to answer this very message. The relay stores it and hands it back."""

@@ -10,6 +10,7 @@ from relay.commands.detection import detect, propose, take_correction
 from relay.commands.help import hint
 from relay.commands.parser import CommandParser
 from relay.commands.proposing import withdraw_proposals
+from relay.commands.voice import parse_speech, propose_speech, take_voice_note
 from relay.context import Context
 from relay.nlp.corrections.classifier import Verdict
 
@@ -28,6 +29,8 @@ class Intent:
     """The handler accepts an edit of a message that has already changed the rules."""
     dedup_action: str = ""
     """Names a change that must not be made again when another bot in the group receives it too."""
+    may_be_suggested: bool = False
+    """From a non-owner it is a suggestion, in a chat that takes them."""
 
 
 class Interpreter:
@@ -39,7 +42,11 @@ class Interpreter:
 
     def intent_of(self, message: Message) -> Intent | None:
         names = self._names()
-        if command := self._command_in(message, names):
+        if message.voice and message.addressed and not (message.text or message.forwarded or message.edited_at):
+            return Intent(take_voice_note, is_explicit=True)
+        if message.spoken and parse_speech(message.text, names).is_order:
+            return Intent(propose_speech)
+        if not message.spoken and (command := self._command_in(message, names)):
             return command
         found = detect(message, names)
         if found.verdict is Verdict.CORRECTION:
@@ -66,8 +73,11 @@ class Interpreter:
         gives_rules = parsed.command.takes_text
         if gives_rules and message.for_someone_else and not (parsed.slashed or scope):
             # "Remember: …" in reply to a colleague may well be meant for them.
-            return Intent(propose, parsed.argument) if parsed.command.name == "remember" else None
+            return (
+                Intent(propose, parsed.argument, may_be_suggested=True) if parsed.command.name == "remember" else None
+            )
         for_us = message.addressed or (gives_rules and parsed.slashed)
         command = parsed.command
         action = command.name if gives_rules or command.name == "undo" else ""
-        return Intent(command.run, parsed.argument, scope, for_us, command.for_strangers, gives_rules, action)
+        intent = Intent(command.run, parsed.argument, scope, for_us, command.for_strangers, gives_rules, action)
+        return replace(intent, may_be_suggested=command.name == "remember")

@@ -13,9 +13,19 @@ from relay.commands.proposing import compose_proposal
 from relay.commands.receipts import compose_receipt
 from relay.commands.remember import PRIVATE, REMEMBER
 from relay.commands.starters import STARTERS
+from relay.commands.suggestions import SUGGESTIONS
 from relay.context import Context
 
-RULE_COMMANDS = (REMEMBER, PRIVATE, RULES, *edit.COMMANDS, *conflicts.COMMANDS, *proposals.COMMANDS, STARTERS)
+RULE_COMMANDS = (
+    REMEMBER,
+    PRIVATE,
+    RULES,
+    *edit.COMMANDS,
+    *conflicts.COMMANDS,
+    *proposals.COMMANDS,
+    SUGGESTIONS,
+    STARTERS,
+)
 
 
 def composers(context: Context) -> dict[str, Callable[..., Reply]]:

@@ -116,6 +116,10 @@ class Proposals:
     def was_dismissed(self, number: int) -> bool:
         return bool(self._db.execute(select(proposals.c.answer).filter_by(number=number)).scalar() == "no")
 
+    def was_declined(self, text: str) -> bool:
+        declined = select(proposals.c.number).filter_by(fingerprint=fingerprint(text), answer="no")
+        return self._db.execute(declined.limit(1)).first() is not None
+
     def saved(self, number: int, rule_number: int | None = None) -> None:
         self._set(number, answer="yes", became=rule_number)
 

@@ -181,6 +181,7 @@ class _General(BaseSettings):
     api: ApiSettings = ApiSettings()
     recall: RecallSettings = RecallSettings()
     embeddings: EndpointSettings = EndpointSettings()
+    transcription: EndpointSettings = EndpointSettings()
     rules: RulesSettings = RulesSettings()
     model: ModelSettings = ModelSettings()
 

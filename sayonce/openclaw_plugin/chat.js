@@ -4,6 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { originals } from "./feishu.js";
 import { ask, card, spool } from "./relay.js";
 import { claim, keep } from "./typed.js";
+import { isVoiceNote, registerVoice } from "./voice.js";
 import { describeWindow } from "./window.js";
 
 const TIMEOUT_MS = 25_000;
@@ -49,6 +50,7 @@ export function registerChat(api) {
   }
   api.on("message_received", (event, context) => passOn(api, event, context));
   api.on("reply_payload_sending", addNotice);
+  registerVoice(api, isOwners);
 }
 
 async function answerCommand(api, command, context) {
@@ -62,6 +64,7 @@ async function answerCommand(api, command, context) {
 }
 
 async function passOn(api, event, context) {
+  if (isVoiceNote(event)) return;
   const { channelId: channel, conversationId: to } = context;
   const window = describeWindow(api, { ...context, channel, to, origin: event.from, threadId: event.threadId });
   const text = event.content.slice(0, LONGEST_TEXT);

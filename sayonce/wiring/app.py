@@ -115,6 +115,7 @@ def _options(home: Home, settings: Settings, host: str | None) -> Options:
             _endpoint(settings.embeddings) if settings.embeddings.base_url else None,
             {target.chat: target.agents for target in _briefing_options(settings.briefing).targets if target.agents},
         ),
+        transcription=_endpoint(settings.transcription) if settings.transcription.base_url else None,
         learnings=settings.rules.learnings,
         budgets=DEFAULT_BUDGET_CHARS
         | {"AGENTS.md": settings.rules.agents_budget, "MEMORY.md": settings.rules.memory_budget}

@@ -69,6 +69,7 @@ class Gateway:
         self.plugin = Plugin(self.openclaw)
         self.port = free_port()
         self.model = RecordingModel()
+        self.providers = {}  # Besides the recording model. Add them before it starts.
         self._workspaces = self.home / "workspaces"
         self._log = Path(folder) / "gateway.log"
 
@@ -273,7 +274,7 @@ class Gateway:
                     **({} if is_current else {"memorySearch": {"enabled": False}}),
                 },
             },
-            "models": {"mode": "replace", **catalogue, "providers": {"stub": provider}},
+            "models": {"mode": "replace", **catalogue, "providers": {"stub": provider, **self.providers}},
         }
 
     def _agents(self, entries):

@@ -54,6 +54,15 @@ def new_machine(house, tmp_path_factory, monkeypatch):
         yield move
 
 
+def test_a_chat_that_took_suggestions_takes_them_again(house):
+    house.say("/remember be brief")
+    house.say("/suggestions on", group=True, addressed=True)
+    back_up(house)
+    lose_database(house)
+    restore(house)
+    assert "Noted as a suggestion" in house.say("/remember be kind", sender="2", group=True)
+
+
 @pytest.mark.parametrize("a_night_passes", [False, True])
 def test_one_command_brings_back_the_config_two_workspaces_and_the_database(house, a_night_passes):
     add_to_config(house, gateway={"auth": {"token": "the-gateway-token"}})

@@ -22,7 +22,7 @@ from upkeep.backup.rule_history import Merge, Step, all_steps
 Row = dict[str, Any]
 
 _RULES = "rules.json"
-_CHAT_TABLES = (chats.owners, chats.open_chats, chats.chat_moves, briefing.subscriptions)
+_CHAT_TABLES = (chats.owners, chats.open_chats, chats.suggestion_chats, chats.chat_moves, briefing.subscriptions)
 
 
 class SavedRecords(BaseModel):

@@ -63,6 +63,14 @@ open_chats = Table(
     Column("allowed", Boolean, nullable=False),
 )
 
+# Chats in which an owner has allowed, or again forbidden, others to suggest rules.
+suggestion_chats = Table(
+    "suggestion_chats",
+    metadata,
+    Column("chat", Text, primary_key=True),
+    Column("allowed", Boolean, nullable=False),
+)
+
 pairing_codes = Table(
     "pairing_codes",
     metadata,
