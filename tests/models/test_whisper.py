@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from relay.base.transcription import TIMEOUT_SECONDS
 from tests.bots.test_contract import server
 from tests.household import AGENTS
 from tests.models.conftest import wait_until_loaded
@@ -29,11 +30,17 @@ def environ():
     return {"PATH": f"{Path(PROGRAM).parent}{os.pathsep}{os.environ['PATH']}"}
 
 
+@pytest.fixture(autouse=True)
+def patience(monkeypatch):
+    monkeypatch.setattr("tests.platforms.base.PATIENCE", TIMEOUT_SECONDS)
+
+
 @contextmanager
 def whisper_server(environ, folder, *more):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    options = f"--host 127.0.0.1 --port {port} --inference-path /v1/audio/transcriptions -t 1 -l en --audio-ctx 512"
+    options = f"--host 127.0.0.1 --port {port} --inference-path /v1/audio/transcriptions -t 1 -l en"
+    options += " --audio-ctx 256 --no-flash-attn --no-fallback"  # For speed. It then hears five seconds.
     with subprocess.Popen([PROGRAM, "-m", WEIGHTS, *options.split(), *more], env=environ, cwd=folder) as process:
         try:
             wait_until_loaded(f"http://127.0.0.1:{port}")

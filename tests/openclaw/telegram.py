@@ -52,10 +52,11 @@ class AgentsTelegram:
             message["entities"] = [{"type": "bot_command", "offset": 0, "length": len(text.split()[0])}]
         self._updates.append({"update_id": next(self._ids), "message": message})
 
-    def speak(self, audio):
+    def speak(self, audio, caption):
         self.recording = audio
         message = self._message(OWNER, "") | {"from": {"id": int(OWNER), "is_bot": False, "first_name": "User"}}
         del message["text"]
+        message["caption"] = caption
         message["voice"] = {"file_id": "v", "file_unique_id": "v", "duration": 3, "mime_type": "audio/ogg"}
         self._updates.append({"update_id": next(self._ids), "message": message})
 

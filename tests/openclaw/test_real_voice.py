@@ -13,12 +13,13 @@ pytestmark = pytest.mark.openclaw
 
 def talk(house, telegram):
     def until_sent(words):
-        while words not in (sent := telegram.next_sent())[1]:
+        while words not in telegram.next_sent()[1]:
             pass
-        return sent[0]
 
-    telegram.speak(b"OggS" + bytes(24) + b"OpusHead" + bytes(4000))
-    assert until_sent("P1 报价用美元") == OWNER
+    # Some channels give the transcript as the message's text, where this caption goes.
+    telegram.speak(b"OggS" + bytes(24) + b"OpusHead" + bytes(4000), caption="记住：报价用美元")
+    answers = "\n".join(telegram.next_sent()[1] for _ in range(2))
+    assert "P1 报价用欧元" in answers and "Done." in answers
     assert house.texts() == []
     telegram.say("/sayonce yes P1")
     until_sent("R1 is with all 7")
@@ -33,7 +34,7 @@ def talk(house, telegram):
 
 async def test_a_spoken_order_and_a_colleagues_are_proposed(house, program, tmp_path_factory, monkeypatch):
     async with LoopbackTranscription() as whisper:
-        whisper.answers = ["记住：报价用美元"]
+        whisper.answers = ["记住，报价用欧元"]
         model = {"provider": "openai", "model": "whisper", "baseUrl": f"{whisper.url}/v1", "capabilities": ["audio"]}
         with AgentsTelegram() as telegram:
             settings = {
@@ -55,4 +56,4 @@ async def test_a_spoken_order_and_a_colleagues_are_proposed(house, program, tmp_
                     folder.mkdir(parents=True, exist_ok=True)
                 house.configure(telegram={}, openclaw={"home": gateway.home})
                 await gateway.while_serving(house, lambda: talk(house, telegram))
-    assert house.texts() == ["报价用美元"]
+    assert house.texts() == ["报价用欧元"]
