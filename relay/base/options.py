@@ -45,6 +45,7 @@ class Options:
     model: Model = field(default_factory=Model)
     """As configured. The one to ask is `Context.model`."""
     daily_calls: int = DEFAULT_DAILY_CALLS
+    transcription: Endpoint | None = None
     learnings: bool = True
     recall: RecallOptions = field(default_factory=RecallOptions)
     platforms: tuple[str, ...] = ()

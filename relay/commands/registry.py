@@ -16,9 +16,20 @@ from relay.commands.remember import PRIVATE, REMEMBER
 from relay.commands.review import REVIEW
 from relay.commands.review_questions import compose_review
 from relay.commands.starters import STARTERS
+from relay.commands.suggestions import SUGGESTIONS
 from relay.context import Context
 
-RULE_COMMANDS = (REMEMBER, PRIVATE, RULES, *edit.COMMANDS, *conflicts.COMMANDS, REVIEW, *proposals.COMMANDS, STARTERS)
+RULE_COMMANDS = (
+    REMEMBER,
+    PRIVATE,
+    RULES,
+    *edit.COMMANDS,
+    *conflicts.COMMANDS,
+    REVIEW,
+    *proposals.COMMANDS,
+    SUGGESTIONS,
+    STARTERS,
+)
 
 
 def composers(context: Context) -> dict[str, Callable[..., Reply]]:

@@ -5,6 +5,7 @@ import { originals } from "./feishu.js";
 import { ask, card, spool } from "./relay.js";
 import { expectTurn, registerTurns } from "./turn.js";
 import { claim, keep } from "./typed.js";
+import { isVoiceNote, registerVoice } from "./voice.js";
 import { describeWindow } from "./window.js";
 
 const TIMEOUT_MS = 25_000;
@@ -55,6 +56,7 @@ export function registerChat(api) {
   });
   registerTurns(api);
   api.on("reply_payload_sending", addNotice);
+  registerVoice(api, isOwners);
 }
 
 async function answerCommand(api, command, context) {
@@ -69,6 +71,7 @@ async function answerCommand(api, command, context) {
 
 /** Returns the message if the relay has taken it. */
 async function passOn(api, event, context) {
+  if (isVoiceNote(event)) return;
   const { channelId: channel, conversationId: to } = context;
   const window = describeWindow(api, { ...context, channel, to, origin: event.from, threadId: event.threadId });
   const text = event.content.slice(0, LONGEST_TEXT);
