@@ -41,6 +41,10 @@ class Mark(StrEnum):
     KEPT_OLD = "kept old"
 
 
+OWNERS_ANSWERS = (Mark.KEPT, Mark.KEPT_WITHOUT_AGENT, Mark.KEPT_PAST_DATE, Mark.KEPT_WITHOUT_ROOM, Mark.KEPT_OLD)
+"""The marks that last, and that only the owner can give again."""
+
+
 class Marked(NamedTuple):
     times: int
     at: datetime
