@@ -11,7 +11,7 @@ from itertools import groupby
 from sqlalchemy import Connection
 
 from relay.agents.names import AgentNames
-from relay.base import TERMINAL, Text, counted, half_width, listed, shortened
+from relay.base import TERMINAL, Text, UsageError, counted, half_width, listed, shortened
 from relay.base.privacy import Audience
 from relay.chat.reply import Reply
 from relay.commands.command import Answer, Command, Request
@@ -58,7 +58,11 @@ class _Reader:
 
 
 def visible_rules(request: Request, query: str) -> list[Rule]:
-    return _find(_Reader(request.context, request.db, request.audience), query)
+    """Raises UsageError if a search finds nothing, as its word may be a mistyped agent."""
+    reader = _Reader(request.context, request.db, request.audience)
+    if not (rules := _find(reader, query)) and _is_a_search(reader, query):
+        raise UsageError(_format_no_match(query))
+    return rules
 
 
 def _find(reader: _Reader, query: str) -> list[Rule]:
@@ -93,6 +97,11 @@ def _parse(reader: _Reader, query: str) -> tuple[list[str], list[Text], list[str
         else:
             words.append(word.strip("\"'“”「」") or word)  # In quotes, an agent's name is a word to find.
     return names, subjects, words
+
+
+def _is_a_search(reader: _Reader, query: str) -> bool:
+    _, subjects, words = _parse(reader, query)
+    return bool(subjects or words)
 
 
 def _subject_of(rule: Rule) -> Text:
@@ -135,9 +144,11 @@ def compose_rules(context: Context, argument: str, audience: str) -> Reply:
 
 def _format_list(reader: _Reader, argument: str, in_terminal: bool) -> Reply:
     query, page, rules = _query_and_page(reader, argument)
-    _, subjects, words = _parse(reader, query)
+    is_a_search, (*_, words) = _is_a_search(reader, query), _parse(reader, query)
+    if not rules and is_a_search and in_terminal:
+        raise UsageError(_format_no_match(query))
     if not rules:
-        return reader.context.notifier.reply(_format_no_match(query) if words or subjects else _NO_RULES)
+        return reader.context.notifier.reply(_format_no_match(query) if is_a_search else _NO_RULES)
     sizes = Counter(map(_subject_of, rules) if len(rules) > _PAGE_RULES and not words else ())
     is_grouped = len(sizes) > 1
     if not words:
@@ -146,7 +157,7 @@ def _format_list(reader: _Reader, argument: str, in_terminal: bool) -> Reply:
     pages = -(-len(rules) // size)
     page = min(max(page, 1), pages)
     shown, left_out = rules[(page - 1) * size : page * size], without_room(reader.db, rules)
-    lines = [_format_count(len(rules), len(left_out), query if words or subjects else "")]
+    lines = [_format_count(len(rules), len(left_out), query if is_a_search else "")]
     choices: list[Choice] = []
     for subject, group in groupby(shown, lambda rule: _subject_of(rule) if is_grouped else None):
         lines += (
