@@ -31,6 +31,14 @@ def _replace(request: Request) -> Answer:
                 f"{new.id} 是私密的，群聊和定时任务里两条都没有了。",
             )
         )
+    if new.expires_at and not (old.expires_at and old.expires_at <= new.expires_at):
+        end = f"{new.expires_at.astimezone(request.context.options.timezone):%F %R}"
+        notes.append(
+            Text(
+                f"{new.id} ends on {end}, and {old.id} will not come back then. To keep {old.id}: /undo",
+                f"{new.id} 将在 {end} 到期，届时 {old.id} 不会恢复。要保留 {old.id}，请发「撤销」。",
+            )
+        )
     remaining = replace(old, scope=others) if others else replace(old, active=False)
     return changed(request, "replace", [remaining], notes=notes)
 
