@@ -2,9 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from sqlalchemy import Connection
 
+from relay.base.model import Model, ModelUnavailable, NoUsableAnswer
 from relay.context import Context
 from relay.rules.book import RuleBook
 from relay.rules.comparison import Batch
@@ -23,11 +25,17 @@ def rules_for_the_model(context: Context, db: Connection) -> list[Rule]:
 def compare(context: Context, packed: Sequence[Batch], max_calls: int) -> Iterator[dict[Pair, Verdict]]:
     """Yields each call's verdicts, for the caller to act on before its rules count as compared.
 
-    Raises as `Model.answer` does. What earlier calls gave is stored by then.
+    A model that fails is not asked again, and holds up no other agent's. Its error is raised at the end.
     """
     calls_left = Counter(rule for batch in packed for rule in batch.checked)
-    for batch in packed[:max_calls]:
-        answered = batch.ask()
+    failed, errors = list[Model](), list[Exception]()
+    for batch in islice((batch for batch in packed if not any(map(batch.goes_to, failed))), max_calls):
+        try:
+            answered = batch.ask()
+        except (ModelUnavailable, NoUsableAnswer) as error:
+            failed.append(batch.model)
+            errors.append(error)
+            continue
         calls_left.subtract(answered.keys())
         verdicts = {pair: verdict for each in answered.values() for pair, verdict in each.items()}
         # "Unrelated" is worth storing only where the words alone would raise the pair.
@@ -36,3 +44,5 @@ def compare(context: Context, packed: Sequence[Batch], max_calls: int) -> Iterat
         with context.database.write() as db:
             Verdicts(db).store(kept)
             Marks(db).add(Mark.COMPARED, [scoped_key_of(one) for one in answered if not calls_left[one]], context.now())
+    if errors:
+        raise errors[0]

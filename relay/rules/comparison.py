@@ -92,6 +92,10 @@ class Batch:
     checked: list[Rule] = field(default_factory=list)
     rules: set[Rule] = field(default_factory=set)
 
+    def goes_to(self, model: Model) -> bool:
+        """By identity, as an agent's model is a new object each time that it is asked for."""
+        return [one.identity for one in self.model.endpoints] == [one.identity for one in model.endpoints]
+
     def has_room_for(self, rules: Iterable[Rule]) -> bool:
         return len(self.checked) < _MAX_CHECKED_RULES and _size(self.rules.union(rules)) <= _MAX_REQUEST_BYTES
 
@@ -100,7 +104,9 @@ class Batch:
         by_id = dict(enumerate(sorted(self.rules, key=lambda rule: rule.number), 1))
         checked = {id_: rule for id_, rule in by_id.items() if rule in self.checked}
         data = {"rules": {str(id_): rule.text for id_, rule in by_id.items()}, "check": list(checked)}
-        entries = [entry for entry in self.model.answer(_TASK, data, _Answer).entries if entry.id in checked]
+        # What is usable is stored as verdicts, so the cache would only serve a useless answer again.
+        answer = self.model.answer(_TASK, data, _Answer, use_cache=False)
+        entries = [entry for entry in answer.entries if entry.id in checked]
         # Either rule's entry can name the pair. One that is called both is asked about as a contradiction.
         said = {frozenset((one.id, other)): Verdict.SAME for one in entries for other in one.same}
         said |= {frozenset((one.id, other)): Verdict.OPPOSITE for one in entries for other in one.opposite}
@@ -119,7 +125,7 @@ def batches(model: Model, shortlisted: Iterable[tuple[Rule, Sequence[Rule]]]) ->
     packed: list[Batch] = []
     for rule, shortlist in shortlisted:
         for reader, others in _by_reader(model, rule, shortlist):
-            fitting = (one for one in packed if one.model == reader and one.has_room_for([rule, *others]))
+            fitting = (one for one in packed if one.goes_to(reader) and one.has_room_for([rule, *others]))
             if (batch := next(fitting, None)) is None:
                 packed.append(batch := Batch(reader))
             batch.checked.append(rule)

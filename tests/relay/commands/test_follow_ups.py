@@ -4,8 +4,9 @@ import json
 
 import pytest
 
-from relay.base.model import Model
+from relay.base.model import Endpoint, Model
 from relay.commands.follow_ups import FollowUps
+from relay.rules.comparison import Shortlists, batches
 from tests.household import GROUP
 from tests.models.stub import ERROR_500, ModelStub
 
@@ -90,6 +91,30 @@ def test_a_model_that_keeps_answering_junk_is_left_alone(house, model):
         follow_up(house)
         house.wait(hours=3)
     assert len(model.requests) == 3
+
+
+def test_one_agents_rules_share_a_request_to_its_own_model(house):
+    house.configure(model={"use": "openclaw"})
+    give(house, "@pm no emoji", "@pm cite sources", "@pm call me Sam", "@ops pay on Fridays", "@ops book aisle seats")
+    shortlists = Shortlists(rules := house.rules())
+    packed = batches(house.app.context.model, [(rule, shortlists.of(rule)) for rule in rules])
+    assert [[rule.id for rule in batch.checked] for batch in packed] == [["R1", "R2", "R3"], ["R4", "R5"]]
+
+
+def test_one_agents_model_being_down_holds_up_no_other(house, model, monkeypatch):
+    with ModelStub(ERROR_500) as down:
+        pms = Model((Endpoint(down.url, "local"),))
+        monkeypatch.setattr(Model, "for_agents", lambda self, ids: pms if "pm" in ids else self)
+        give(house, "@pm plan the merger", "@pm no emoji", f"@ops {OLD}", f"@ops {NEW}")
+        model.answers = [finding("same", OLD, NEW)]
+        assert (len(follow_up(house)), len(down.requests)) == (1, 1)
+
+
+def test_replacing_a_lasting_rule_with_one_that_ends_says_that_neither_will_be_left(house):
+    give(house, "quote prices in euros", "this week quote prices in dollars")
+    assert "R1 will not come back then" in house.say("/replace R1 R2")
+    house.say("/undo")
+    assert "come back" not in house.say("/replace R2 R1")
 
 
 def test_what_the_receipt_asked_is_not_asked_again(house, model):

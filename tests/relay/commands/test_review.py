@@ -101,7 +101,14 @@ def test_a_review_of_many_rules_makes_three_calls_and_the_next_goes_on(house):
         for _ in range(4):
             house.say("/review")
         asked = [json.loads(request["messages"][1]["content"]) for request in model.requests]
-        assert sorted(data["rules"][str(id_)] for data in asked for id_ in data["check"]) == sorted(MANY)
+        assert sorted(data["rules"][str(id_)] for data in asked for id_ in data["check"]) == sorted(house.texts())
+
+
+def test_a_useless_answer_is_not_served_again_to_the_next_review(house):
+    with ModelStub({"entries": []}, finding("same", OLD, NEW)) as model:
+        house.configure(model={"base_url": model.url, "name": "scripted"})
+        give(house, OLD, NEW)
+        assert "seem to say the same" in tap(house, house.reply_to("/review"), "Go on").text
 
 
 def test_with_the_model_down_it_goes_by_words_and_says_so(house):
@@ -150,6 +157,14 @@ def test_rules_are_searched(house, said, found):
 def test_the_terminal_searches_too(house):
     give(house, "No emoji in posts", "@ops no emoji in alerts", "cite sources")
     assert [rule["id"] for rule in house.run_json("rules", "pm", "emoji")] == ["R1"]
+
+
+@pytest.mark.parametrize("how", [(), ("--json",)])
+def test_the_terminal_fails_for_a_word_that_is_no_agent_and_in_no_rule(house, how):
+    give(house, "@ops cite sources")
+    result = house.run("rules", "kely", *how)
+    assert (result.exit_code, result.stdout, 'No rule matches "kely"' in result.stderr) == (2, "", True)
+    assert house.run("rules", "pm", *how).exit_code == 0
 
 
 def test_a_long_list_is_grouped_and_its_pages_hold_every_rule_once(house):
