@@ -113,7 +113,7 @@ class EventReader:
         if forwarded and private:
             forward = await _try_lookup(self._fetch(message["message_id"]))
             text = forward.text if forward else ""
-        elif not (raw or private or (voice and message.get("parent_id") in self._api.sent_ids)):
+        elif not (raw or private or (voice and message.get("parent_id"))):
             return None
 
         # A thread is known by its first message, which is also the only way to post in it.
@@ -125,13 +125,15 @@ class EventReader:
 
         parent = None
         replies_to_another = is_reply
-        if parent_id and not forwarded and (addressed or _may_be_a_rule(text)):
+        if parent_id and not forwarded and (addressed or (voice and is_reply) or _may_be_a_rule(text)):
             parent = await _try_lookup(self._fetch(parent_id))
             replies_to_another = False
             if parent and is_reply:
                 addressed = addressed or parent.sender_id == self._api.app_id
                 replies_to_another = parent.by_a_person and parent.sender_id != sender_id
-        if not addressed and _COMMAND_FOR_ANOTHER.match(raw):
+        # A reply can overtake the answer to our own send.
+        addressed = addressed or (is_reply and parent_id in self._api.sent_ids)
+        if not addressed and (not raw or _COMMAND_FOR_ANOTHER.match(raw)):
             return None
 
         return Message(

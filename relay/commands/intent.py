@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from relay.agents.names import AgentNames
 from relay.chat.message import Message
 from relay.commands.command import Answer, Command, Request
-from relay.commands.detection import propose
 from relay.commands.parser import CommandParser
+from relay.commands.remember import propose_rule
 from relay.commands.talk.talk import Talk
 from relay.commands.voice import parse_speech, propose_speech, take_voice_note
 from relay.context import Context
@@ -32,7 +32,7 @@ class Intent:
 
 
 class Interpreter:
-    """Turns a message into an Intent: a command, plain words said to us, or an overheard correction."""
+    """Turns a message into an Intent: a command, a voice note, or plain words said to us."""
 
     def __init__(self, context: Context, commands: Sequence[Command]) -> None:
         self._context = context
@@ -66,9 +66,8 @@ class Interpreter:
         gives_rules = parsed.command.takes_text
         if gives_rules and message.for_someone_else and not (parsed.slashed or scope):
             # "Remember: …" in reply to a colleague may well be meant for them.
-            return (
-                Intent(propose, parsed.argument, may_be_suggested=True) if parsed.command.name == "remember" else None
-            )
+            is_shared = parsed.command.name == "remember"
+            return Intent(propose_rule, parsed.argument, may_be_suggested=True) if is_shared else None
         for_us = message.addressed or (gives_rules and parsed.slashed)
         command = parsed.command
         action = command.name if gives_rules or command.name == "undo" else ""

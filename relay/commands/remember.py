@@ -4,14 +4,19 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from relay.base import Text, UsageError
+from relay.base import Text, UsageError, UserError, shortened
+from relay.base.redaction import masked
 from relay.commands.acknowledgement import acknowledge, wording_warnings
 from relay.commands.command import Answer, Command, Request
 from relay.commands.delivery_status import why_it_was_missed
+from relay.commands.proposing import ask_about, source_of, withdraw_proposals
 from relay.messaging.outbox import DeferredReply
+from relay.nlp.asides import is_private_aside
+from relay.nlp.corrections.classifier import depends_on_context
 from relay.nlp.dates import weekday_name
 from relay.nlp.lists import separate_rules
 from relay.nlp.periods import Period, period_in
+from relay.rules.proposals import Proposal, ProposalDetails, ProposalSource
 from relay.rules.rule import MAX_RULE_CHARS, Rule, identity_of, validate_rule_text
 from relay.sync.deliveries import load_deliveries
 
@@ -40,6 +45,33 @@ def remember_rule(
         change = request.book.record("edit", request.origin, rules)
         return acknowledge(request, change, notes=_end_notes(request, change.rules))
     return save_rules(request, drafts, caveats=wording_warnings(request))
+
+
+def propose_rule(request: Request) -> Answer:
+    """For words that may be meant for someone else. Nothing goes to the group, not even an error."""
+    message, words = request.message, request.argument
+    if is_vague := depends_on_context(words):
+        if not message.quoted:
+            return None
+        words = with_quote(request)
+    try:
+        drafts = [dated(request, one) for one in drafts_from(request, words, request.scope)]
+    except UserError:
+        return None
+    withdraw_proposals(request, [draft.text for draft in drafts])
+    private = (is_vague and message.private) or is_private_aside(words) or has_private_mark(words)
+    return ask_about(request, [proposal_of(request, replace(draft, private=private)) for draft in drafts])
+
+
+def proposal_of(request: Request, draft: Rule, replaces: str = "") -> Proposal:
+    details = ProposalDetails(ends_at=draft.expires_at, replaces=replaces)
+    where = source_of(request.message)
+    return Proposal(draft.text, ProposalSource.HEARD, where, draft.scope, draft.private, details=details)
+
+
+def with_quote(request: Request) -> str:
+    """The words, and the message that they point at. A quote from a private chat must stay private."""
+    return f'{request.argument} ("{shortened(masked(request.message.quoted), 200)}")'
 
 
 def has_private_mark(words: str) -> bool:

@@ -8,10 +8,11 @@ from relay.base.redaction import masked
 from relay.chat.message import Message
 from relay.commands.command import Answer, Command, Request
 from relay.commands.proposing import source_of, withdraw_proposals
+from relay.commands.remember import dated
 from relay.messaging.outbox import DeferredReply, Outbox
 from relay.messaging.owners import MAX_ATTEMPTS_PER_HOUR, Owners
 from relay.rules.proposals import Proposal, ProposalDetails, Proposals, ProposalSource
-from relay.rules.rule import validate_rule_text
+from relay.rules.rule import Rule, validate_rule_text
 from relay.store.database import put
 from relay.store.tables.chats import suggestion_chats
 
@@ -76,9 +77,9 @@ def _proposal(request: Request) -> Proposal:
     """One for each message, even for a list, which would otherwise get round the limit."""
     message = request.message
     scope, words = (request.scope, request.argument) if request.scope else request.names.split(request.argument)
-    text = validate_rule_text(words if words.strip() else message.quoted)
-    details = ProposalDetails(suggested_by=_name_and_id(message))
-    return Proposal(text, ProposalSource.HEARD, source_of(message), scope, details=details)
+    draft = dated(request, Rule(0, validate_rule_text(words if words.strip() else message.quoted), scope))
+    details = ProposalDetails(suggested_by=_name_and_id(message), ends_at=draft.expires_at)
+    return Proposal(draft.text, ProposalSource.HEARD, source_of(message), scope, details=details)
 
 
 def _name_and_id(message: Message) -> str:

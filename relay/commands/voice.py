@@ -12,11 +12,12 @@ from relay.agents.names import AgentNames
 from relay.base import Chat, Text, UserError, half_width
 from relay.chat.message import Message
 from relay.commands.command import Answer, Request
-from relay.commands.detection import is_private_aside
-from relay.commands.proposing import ask_about, source_of
+from relay.commands.proposing import ask_about
+from relay.commands.remember import dated, proposal_of
 from relay.context import Context
 from relay.messaging.outbox import DeferredReply
-from relay.rules.proposals import Proposal, Proposals, ProposalSource
+from relay.nlp.asides import is_private_aside
+from relay.rules.proposals import Proposal, Proposals
 from relay.rules.rule import Rule, fingerprint, validate_rule_text
 
 VOICE_NOTE = "voice_note"
@@ -132,4 +133,4 @@ def _proposal(request: Request) -> Proposal:
         raise UserError(_NO_WORDS)
     text = validate_rule_text(words)
     was_confided = bool(request.book.given(Rule(0, text, scope, private=True)).number)
-    return Proposal(text, ProposalSource.HEARD, source_of(request.message), scope, speech.private or was_confided)
+    return proposal_of(request, dated(request, Rule(0, text, scope, speech.private or was_confided)))

@@ -9,11 +9,11 @@ from relay.base import UserError, shortened
 from relay.base.model import Model
 from relay.base.redaction import MASK
 from relay.commands.command import Request
-from relay.commands.detection import is_private_aside
 from relay.commands.proposing import ask_about, source_of
 from relay.context import Context
 from relay.detection.candidate import Candidate
 from relay.detection.queue import Overheard
+from relay.nlp.asides import is_private_aside
 from relay.nlp.similarity import similarity, terms
 from relay.rules.book import RuleBook
 from relay.rules.private import PrivateTexts

@@ -32,14 +32,37 @@ _QUOTED = r"""(?a)"[^"\n]*"|“[^“”\n]*”|「[^「」\n]*」|`[^`\n]*`|(?<!
 # In "每天晚上发明天的日程" and "when I say tomorrow", it is any day's tomorrow.
 _RECURRING = any_of(rf"""
     \b(?:always|every|each|daily|weekly|monthly|when(?:ever)?|if|say|write|words?|means?|times?|{ENGLISH_FUTURE})\b
-    {CHINESE_FUTURE} 每 永远 [次遍]了 [日周月]报.*(?:写|列|包[含括]) 的时候 如果 [说写](?=[今明后]天)
+    {CHINESE_FUTURE} 每 永远 [次遍]了 [日周月]报.*(?:写|列|包[含括]) 的时候 如果
 """)
 _BEFORE_A_START = r"(?:\b(?:from|starting|as of|since|after|effective|beginning)(?: from)? |[从自])$"
 _AFTER_A_START = r"起|开始|[以之]后| on(?:wards?)?\b(?! \w)"
-_POSSESSIVE = r"['’]s|的|[^,。]{0,2}(?:日期|计划|天气)"
-_LASTING_NEWS = (
-    r"\b(?:\w{2,}[^e]ed|was|were|had|got|starts?|begins?|joins?|becomes?|moves?)\b|[了过]|入职|上任|生效|生日"
-)
+# After these, the period is part of what is said, shown or put off: "don't promise delivery tomorrow".
+_GOVERNED = any_of(r"""
+    \b(?:due|that|what|which|who|promis\w+|tell|claim|mention|cite|cover|show|list|include)s?\b
+    \w_(?:postpone|delay|defer|leave|put_off|wait)_(?!$)
+    \b(?:to|of|the|as|than|before|meaning)_$ \w_(?:like|above|you|assume)_ ^(?!.*\b(?:is|are|am)_).*\w\w[^e]ed_$
+    [拖留推等]迟?到$ 承诺 答应 [说写讲列放看用有分含给提要] 加上 处理 汇报 总结
+""")
+_QUALIFIES = any_of(r"""
+    ['’]s 的 这[种样类] _in_\w+_(?:must|should) ,_not\b 不[^要用].{0,8}[就要]
+    (?!都?先?(?:别|不要|不用|暂|禁止))[^,。]{0,4}(?:的|日期|计划|天气|头条|要闻|栏目|额)
+""")
+_AN_ORDER_FOLLOWS = r"都?先?(?:别|不|禁止|暂|缓|停|只|用)"
+_HOLD = any_of(r"""
+    (?<!not_)(?<!n.t_)\b(?:hold|pause|freeze|suspend|postpone|delay|defer)\b
+    暂[停缓] 缓一?[缓下] 先[放停别不] 停一?[停下] 冻结
+""")
+_BAN = r"\b(?:don['’]?t|do not|no)\b|别|不[要用许准能]|禁止"
+_PASSING_STATE = any_of(r"""
+    (?:\b(?:am|is|are|be)|['’](?:m|re))_(?:away|off(?!_the))\b
+    \b(?:ooo|out_of_(?:the_)?office|holiday|vacation|on_leave|sick|travell?ing|frozen|paused|maintenance|on_call)\b
+    出差 [休请放]假 不在 搬家 维护 值班 封[版网]
+""")
+_APPOINTMENT = r"\b(?:demo|meeting|call|interview|flight|visit|dinner|lunch)\b|演示|开会|会议|面试|拜访|见|航班|聚餐"
+_LASTING = any_of(r"""
+    \b(?:was|were|had|got|(?:start|begin|join|become|move|adopt|decide|switch|change|learn|shut|roll)(?:e?[sd])?)\b
+    [了过] 入职 上任 生效 决定 统一 一律 规[矩定] 教训 [改换][成为到用名]
+""")
 _CLAUSE_END = r"[,;。!?\n]|\.(?!\S)"
 
 
@@ -63,25 +86,52 @@ def period_in(text: str, now: datetime) -> Period | None:
     (found,) = every
     before, after = plain[: found.start()], plain[found.end() :]
     starts = compiled(_BEFORE_A_START).search(before) or compiled(_AFTER_A_START).match(after)
-    is_a_day = found.lastgroup in ("today", "tomorrow", "overmorrow")
-    if not starts and (compiled(_RECURRING).search(plain) or (is_a_day and re.search(r"\bnever\b", plain))):
+    is_a_name = bool(re.search(r"\w $", before)) and text[found.start()].isupper()  # "USA Today"
+    if not starts and (is_a_name or _is_any_day(before, after)):
         return None
-    ends = not starts and not compiled(_POSSESSIVE).match(after) and _limits_all(before, after)
+    ends = not starts and not compiled(_QUALIFIES).match(after) and _limits_all(before, after)
     rest = f"{text[: found.start()].rstrip()} {text[found.end() :].lstrip()}".strip(" ,，")
     is_ahead = found.lastgroup in ("tomorrow", "overmorrow", "nextweek") or found["until"] == "tomorrow"
     return Period(rest, last if ends else None, _date_note(text, found, last.date()) if is_ahead else "")
 
 
+def puts_on_hold(text: str) -> bool:
+    return bool(compiled(_HOLD).search(simplified(text.lower()))) and not re.search("[?？吗嗎]", text)
+
+
+def _is_any_day(before: str, after: str) -> bool:
+    """Whether the period counts from whenever the rule is followed."""
+    if compiled(rf"{_RECURRING}|\bnever\b").search(f"{before} {after}"):
+        return True
+    start = compiled(_CLAUSE_END).split(before)[-1]
+    is_a_topic = compiled(_AN_ORDER_FOLLOWS).match(after) and not compiled(_BAN).search(start)  # 给客户的邮件这周别发
+    return not is_a_topic and bool(compiled(_GOVERNED).search(start))
+
+
 def _limits_all(before: str, after: str) -> bool:
-    """Not in "you sent the wrong file today, check attachments first", nor in "we moved to Berlin this month"."""
-    *earlier, start = compiled(_CLAUSE_END).split(before)
-    end, *later = compiled(_CLAUSE_END).split(after)
-    own, others = f"{start.strip()} {end.strip()}".strip(), [one for one in (*earlier, *later) if one.strip()]
+    """It takes an order or a passing event that the period frames, and nothing else that might outlast it."""
+    *earlier, start = (one.strip() for one in compiled(_CLAUSE_END).split(before))
+    end, *later = (one.strip() for one in compiled(_CLAUSE_END).split(after))
+    own, others = f"{start} {end}".strip(), [one for one in (*earlier, *later) if one]
     if not own:
-        return len(others) == 1 or not earlier
-    if _is_an_order(own):
+        return bool(others) and (len(others) == 1 or not earlier) and all(map(_may_be_brief, others))
+    is_at_the_edge = not (start and end) or compiled(_AN_ORDER_FOLLOWS).match(end)
+    if is_at_the_edge and _may_be_brief(own):
         return not any(map(_is_an_order, others))
-    return not others and not compiled(_LASTING_NEWS).search(own)
+    if compiled(_LASTING).search(own):
+        return False
+    if not others:
+        return bool(compiled(f"{_PASSING_STATE}|{_APPOINTMENT}").search(own)) and not _is_an_order(own)
+    # A reason, and what stops meanwhile: "I am away this week, don't ping me".
+    is_passing = compiled(_PASSING_STATE).search(own)
+    return all(puts_on_hold(one) or (is_passing and compiled(_BAN).search(one)) for one in others)
+
+
+def _may_be_brief(clause: str) -> bool:
+    """Whether it is an order, and not news of a change that stays."""
+    if puts_on_hold(clause):
+        return True
+    return _is_an_order(clause) and bool(compiled(_BAN).search(clause) or not compiled(_LASTING).search(clause))
 
 
 def _is_an_order(clause: str) -> bool:

@@ -8,6 +8,8 @@ from aiohttp import web
 from relay.base import transcription
 from tests.bots.test_contract import server
 from tests.household import AGENTS, eventually
+from tests.platforms.base import PATIENCE, Sent
+from tests.platforms.feishu import LoopbackFeishu
 from tests.platforms.telegram import TOKEN, LoopbackTelegram
 from tests.platforms.transcription import KEY, LoopbackTranscription
 
@@ -23,7 +25,8 @@ async def whisper():
 
 
 @pytest.fixture
-async def chat(house, server, whisper):
+async def chat(house, server, whisper, monkeypatch):
+    monkeypatch.setattr("bots.feishu.inbound.LOOKUP_TIMEOUT_SECONDS", PATIENCE)
     house.connect(server, transcription=whisper.settings)
     async with house.serving(server):
         yield server
@@ -53,7 +56,7 @@ async def test_a_voice_note_is_shown_back_and_counts_after_a_tap(house, chat, wh
 
 async def test_a_note_outlives_a_restart_and_is_proposed_once(house, server, whisper):
     house.connect(server, transcription=whisper.settings)
-    whisper.answers = ["be brief"]
+    whisper.answers = ["be brief"] * 2  # The request that was cut off may take one.
     whisper.open.clear()
     async with house.serving(server):
         await server.speak(AUDIO)
@@ -92,6 +95,17 @@ async def test_a_spoken_reply_in_a_group_is_shown_back_in_private(chat, whisper)
     heard = {sent.chat: sent.text for sent in (await chat.next_sent(), await chat.next_sent())}
     assert heard[chat.group] == "I have asked you about that in private."
     assert "My salary is not to be mentioned. (private)" in heard[chat.private_chat(chat.owner)]
+
+
+@pytest.mark.parametrize("server", [LoopbackFeishu], indirect=True)
+async def test_feishu_looks_up_whom_a_spoken_reply_is_for(chat, whisper):
+    """The bot does not know its own message after a restart, nor before its send has been answered."""
+    whisper.answers = ["be brief"]
+    for author in (chat.colleague, chat.app_id):
+        earlier = chat.store(chat.group, "text", {"text": "Saved"}, author)
+        await chat.speak(author.encode(), in_group=True, replying_to=Sent(chat.group, "", raw={"message_id": earlier}))
+    await chat.next_sent()
+    assert whisper.heard == [("whisper", chat.app_id.encode())]
 
 
 async def test_a_recording_that_is_gone_is_reported_without_a_token(house, chat, caplog):

@@ -3,19 +3,27 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from relay.base import Text, shortened
-from relay.base.redaction import masked
+from relay.base import Text
 from relay.commands.acknowledgement import wording_warnings
 from relay.commands.command import Answer, Request
-from relay.commands.detection import is_private_aside
-from relay.commands.proposing import ask_about, source_of, withdraw_proposals
+from relay.commands.proposing import ask_about, withdraw_proposals
 from relay.commands.receipts import quoted
-from relay.commands.remember import dated, has_private_mark, period_of, remember_rule, save_rules
+from relay.commands.remember import (
+    dated,
+    has_private_mark,
+    period_of,
+    proposal_of,
+    remember_rule,
+    save_rules,
+    with_quote,
+)
 from relay.commands.talk.second_thoughts import Revision, successor
 from relay.commands.talk.splitting import separate_corrections
 from relay.commands.talk.wording import is_clear, points_elsewhere, reads_as_a_rule, reworded
+from relay.nlp.asides import is_private_aside
 from relay.nlp.lists import separate_rules
-from relay.rules.proposals import Proposal, ProposalDetails, ProposalSource
+from relay.nlp.periods import puts_on_hold
+from relay.rules.proposals import Proposal
 from relay.rules.rule import Rule, validate_rule_text
 
 SAY_IT_IN_FULL = Text(
@@ -26,7 +34,8 @@ SAY_IT_IN_FULL = Text(
 
 
 def is_clear_correction(request: Request) -> bool:
-    return is_clear(_timeless(request))
+    words = _timeless(request)
+    return is_clear(words, has_an_end=words != request.argument)
 
 
 def _timeless(request: Request) -> str:
@@ -75,21 +84,18 @@ def doubtful_correction(request: Request) -> Answer:
     if shorter := reworded(words):
         return _propose_draft(request, replace(draft, text=shorter))
     if not reads_as_a_rule(_timeless(request)):
-        return None
+        is_a_pause = _timeless(request) != words and puts_on_hold(words)
+        return _propose_draft(request, draft) if is_a_pause else None
     if not points_elsewhere(_timeless(request)):
         return _propose_draft(request, draft)
     if not message.quoted:
         return request.reply(SAY_IT_IN_FULL)
-    # Words quoted from a private chat stay as private as they were.
-    with_quote = f'{words} ("{shortened(masked(message.quoted), 200)}")'
-    return _propose_draft(request, replace(draft, text=with_quote, private=draft.private or message.private))
+    return _propose_draft(request, replace(draft, text=with_quote(request), private=draft.private or message.private))
 
 
 def _propose_draft(request: Request, draft: Rule, replaces: str = "") -> Answer:
     draft = dated(request, replace(draft, text=validate_rule_text(draft.text)))
-    details = ProposalDetails(ends_at=draft.expires_at, replaces=replaces)
-    where = source_of(request.message)
-    return propose(request, [Proposal(draft.text, ProposalSource.HEARD, where, draft.scope, draft.private, 0, details)])
+    return propose(request, [proposal_of(request, draft, replaces)])
 
 
 def propose(request: Request, proposals: Sequence[Proposal]) -> Answer:

@@ -1,7 +1,7 @@
 """Asks the model what an owner's message meant, and checks its answer against the message."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
 from pydantic import BaseModel, Field
@@ -113,12 +113,13 @@ def proposals_from(request: Request, meaning: Meaning, shown: Sequence[Rule], wh
             draft = dated(request, Rule(0, validate_rule_text(one.text), scope))
         except UserError:
             continue
-        if not draft.expires_at and (period := period_of(request, one.words)):
-            draft = replace(draft, expires_at=period.ends_at)
+        # The model may leave "this week" out of both its wording and its quote.
+        periods = (period_of(request, words) for words in (one.words, request.argument))
+        end = draft.expires_at or next((period.ends_at for period in periods if period and period.ends_at), None)
         details = ProposalDetails(
             quote=one.words,
             shared_once_approved=request.message.private,
-            ends_at=draft.expires_at or (old.expires_at if old else None),
+            ends_at=end or (old.expires_at if old else None),
             replaces=old.text if old else "",
         )
         yield Proposal(draft.text, ProposalSource.HEARD, where, scope, request.message.private, details=details)

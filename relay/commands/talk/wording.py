@@ -47,6 +47,23 @@ _ONE_THING = any_of(r"""
     ^.{1,10}(?:就|先)?(?:别|不用|不要).{1,2}了\W*$
     \b(?:be|get)_(?:so_)?(?:silly|sorry|mad|upset|stupid|ridiculous|rude)\b ^(?:你)?别(?:这么|那么)
 """)
+_ASSENT = r"^(?:(?:ok(?:ay)?|no|yes|thanks|please|just|fine)\b|好的?|行|嗯|谢谢|请|你|\W)*"
+_OF_THE_TASK = any_of(r"""
+    (?:results?|details?|outcomes?|updates?|warnings?|alerts?|reminders?|notifications?|questions?)
+    结果 细节 详情 过程 进[度展] 原因 情况
+""")
+# A ban with only a verb, or whose object is the speaker or a part of the task in hand.
+_BARE_BAN = (
+    r"(?:dont|stop|quit|(?:you )?dont (?:need|have) to) (?:keep )?(?!us(?:e|ing) )\w+"
+    r"(?: (?:up|on|in|out|off|back|over|around|to|for|with|about|at|me|us))*"
+    rf"(?:(?<= me| us) (?:about |with )?the \w+|(?: the| any)? {_OF_THE_TASK})?"
+    r"(?: (?:to me|further|again|anymore|so much|yourself|please|thanks))*"
+    rf"|no more (?:{_OF_THE_TASK}|\w+ing)"
+    r"|(?:别|不要|不用|不必|不需要|无需|甭)(?:再|继续|一直|老是?|去)*(?:[给跟和向对替帮往][我上]们?)?"
+    rf"(?!用|废话|啰嗦)\w{{1,2}}(?:给?我们?)?{_OF_THE_TASK}?(?:给我)?[了啦吧啊哈]*"
+    # "You need not" excuses from something that is under way.
+    r"|(?:不用|不必|不需要|无需|甭)(?:再|[给跟和向替帮]我|\w\w?我)\w{1,6}"
+)
 _THIS = (
     r"(?:this|these|those|that(?=_\w+\W*$|_(?:kind|sort)|\W*$))\b"
     r"(?!_(?:repo|project|team|group|channel|chat|server|week|month|is|are)\b)"
@@ -74,9 +91,20 @@ def reads_as_a_rule(words: str) -> bool:
     return classify(words[:MAX_READ_CHARS], addressed=True) is Verdict.CORRECTION
 
 
-def is_clear(words: str) -> bool:
+def is_clear(words: str, *, has_an_end: bool = False) -> bool:
     """Whether the words are a correction that every agent could follow as they are."""
-    return reads_as_a_rule(words) and not (is_remark(words) or points_elsewhere(words) or may_be_one_off(words))
+    if not reads_as_a_rule(words) or (not has_an_end and _is_a_bare_ban(words)):
+        return False
+    return not (is_remark(words) or points_elsewhere(words) or may_be_one_off(words))
+
+
+def _is_a_bare_ban(words: str) -> bool:
+    """Unless it says "never" or the like, "don't escalate" is about whatever is going on."""
+    plain = folded(words[:MAX_READ_CHARS])
+    if compiled(STANDING).search(plain):
+        return False
+    clauses = [re.sub(r"\W+$", "", one) for one in re.split(r"[,;。.!]", plain) if reads_as_a_rule(one)]
+    return bool(clauses) and all(compiled(f"{_ASSENT}(?:{_BARE_BAN})").fullmatch(one) for one in clauses)
 
 
 def is_remark(words: str) -> bool:

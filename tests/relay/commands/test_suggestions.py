@@ -57,6 +57,11 @@ def test_it_is_never_private_and_other_words_are_treated_as_a_strangers(house, o
     assert ([rule.private for rule in house.rules()], waiting(house)) == ([False], [])
 
 
+def test_it_keeps_the_end_that_its_words_give(house, opened):
+    suggest(house, "记住：这周别上线")
+    assert "until 2026-04-12" in house.mail()[0].text
+
+
 def test_only_an_owner_opens_a_chat_and_only_that_one(house):
     assert "Only my owner" in suggest(house, "/suggestions on", addressed=True)
     assert "in the group" in house.say("/suggestions on")

@@ -11,6 +11,7 @@ from tests.household import COLLEAGUE, IDLE_BOT, OWNER, SHANGHAI, STRANGER
 from tests.models.stub import HANG, HTML, ModelStub
 
 THREE = "以后报价用美元，别用破折号，还有发之前先给我看一眼"
+MOVING = "We are moving servers this week, so hold off on deploys"
 IN_A_GROUP = {"group": True, "addressed": True}
 
 
@@ -131,6 +132,7 @@ def test_scrap_that_does_not_reach_past_a_message_that_waits_for_the_model(house
     [
         ("no deploys this week", None, end_of(4, 12)),
         ("这周别上线", None, end_of(4, 12)),
+        ("这周服务器在搬家，上线的事都缓一缓", None, end_of(4, 12)),
         ("今天别发邮件", None, end_of(4, 7)),
         ("no discounts this month", None, end_of(4, 30)),
         ("no deploys until Friday", None, end_of(4, 10)),
@@ -151,6 +153,30 @@ def test_a_period_ends_the_rule_and_tomorrow_holds_its_date(house, said, text, e
     (rule,) = house.rules()
     assert (rule.text, rule.expires_at) == (text or said.removeprefix("/remember ").removeprefix("记住："), end)
     assert ("R1 ends on" in receipt) == bool(end)
+
+
+def test_a_models_rule_ends_with_the_period_of_the_message(house, model):
+    model.answers = [rules("Do not deploy", words="hold off on deploys")]
+    assert "until 2026-04-12" in house.say(MOVING)
+    house.say("/yes P1")
+    assert [(rule.text, rule.expires_at) for rule in house.rules()] == [("Do not deploy", end_of(4, 12))]
+
+
+def test_a_pause_is_proposed_with_its_end(unaided):
+    assert "until 2026-04-12" in unaided.say(MOVING)
+    assert unaided.texts() == []
+
+
+def test_a_ban_with_no_subject_is_only_proposed(house):
+    for said in ("不用告诉我结果", "好的，不用再解释", "别再重试", "stop warning me", "ok, don't escalate"):
+        assert house.say(said).startswith("Should the agents remember this?"), said
+    assert house.texts() == []
+
+
+@pytest.mark.parametrize("said", ["never apologize", "以后别道歉", "别给我发语音", "don't call me boss", "不要废话"])
+def test_a_ban_that_lasts_or_has_a_subject_is_saved(house, said):
+    house.say(said)
+    assert house.texts() == [said]
 
 
 def test_an_edit_moves_the_end(house):
@@ -279,7 +305,7 @@ def test_a_group_sees_neither_a_private_rule_nor_the_proposal(house, model):
 
 
 def test_composing_twice_or_editing_leaves_one_proposal(house, model):
-    model.answers = [rules(text, words="too loud") for text in ("Use calm colours", "Use soft colours", "Speak softly")]
+    model.answers = [rules(text, words="too loud") for text in ("Use calm colours", "Speak softly")]
     message = house.message("covers are too loud")
     house.app.bus.accept(message)
     with house.app.context.database.read() as db:
@@ -287,6 +313,7 @@ def test_composing_twice_or_editing_leaves_one_proposal(house, model):
     house.mail(message.chat)
     assert house.say("/proposals").startswith("1 proposal")
     house.send(replace(message, text="voices are too loud", edited_at=house.now))
-    assert "colours" not in house.say("/proposals")
+    waiting = house.say("/proposals")
+    assert waiting.startswith("1 proposal") and "Speak softly" in waiting
     house.send(replace(message, text="never shout in videos", edited_at=house.now))
     assert (house.texts(), house.say("/proposals")) == (["never shout in videos"], "No proposal is waiting.")

@@ -42,6 +42,16 @@ def test_the_opening_words_are_read_as_typed_ones_are_and_nothing_is_saved(house
     assert (waiting(house), house.texts()) == ([(text, scope, private)], ["be brief"])
 
 
+def test_a_spoken_rule_gets_its_end_and_its_date(house):
+    say_to_the_bot(house, "Remember, no deploys tomorrow.")
+    house.say("/yes P1")
+    (rule,) = house.rules()
+    assert (rule.text, rule.expires_at.astimezone(house.now.tzinfo).day) == (
+        "no deploys tomorrow. (tomorrow: 2026-04-08)",
+        8,
+    )
+
+
 def test_saying_it_again_in_private_withdraws_the_shared_proposal(house):
     say_to_the_bot(house, "I am on leave.")
     say_to_the_bot(house, "Private, I am on leave.")
