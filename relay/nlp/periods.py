@@ -23,9 +23,9 @@ _PERIOD = "(?a)" + any_of(rf"""
     (?P<before>{_DAY})[之以]?前(?=都?先?(?:别|不|禁止|暂停))
     (?:\bfor_the_next_|接下来的?|未来|这)(?P<span>(?:\d\d?|[一二两三四五六七八九十])\s?(?:(?:day|week|hour)s?\b|天|周))内?
     (?P<weekday>\b(?:this|next)_(?:{"|".join(_WEEKDAYS)})\b|(?:(?<![一以线下])下|[这本]){_WEEK}{_DAY_OF_WEEK})
-    (?P<week>\b(?:for_)?(?:the_rest_of_)?this_week(?:end)?\b|[这本]{_WEEK}(?!{_DAY_OF_WEEK}|[报会])[末内]?)
-    (?P<month>\b(?:for_)?(?:the_rest_of_)?this_month\b|[这本]个?月(?!报)内?)
-    (?P<nextweek>\bnext_week\b|(?<![一以线])下{_WEEK}(?!{_DAY_OF_WEEK}|[报会]))
+    (?P<week>\b(?:for_)?(?:the_rest_of_)?this_week(?:end)?\b|[这本]{_WEEK}(?!{_DAY_OF_WEEK}|报(?![价销表名告])|会(?![议员]))[末内]?)
+    (?P<month>\b(?:for_)?(?:the_rest_of_)?this_month\b|[这本]个?月(?!报(?![价销表名告]))内?)
+    (?P<nextweek>\bnext_week\b|(?<![一以线])下{_WEEK}(?!{_DAY_OF_WEEK}|报(?![价销表名告])|会(?![议员])))
     (?P<today>\b(?:for_)?(?:today|tonight)\b|今[天晚])
     (?P<overmorrow>\bthe_day_after_tomorrow\b|(?<![以之然前最大])后天(?!气))
     (?P<tomorrow>\btomorrow\b|(?<![说注标写表声证])明[天早晚])

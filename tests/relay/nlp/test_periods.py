@@ -55,6 +55,7 @@ def test_a_lasting_change_gets_its_date_and_no_end(text):
         ("don't schedule meetings for tomorrow", 8),
         ("给客户的邮件这周别发", 12),
         ("这周别改配置", 12),
+        ("这周报价用人民币", 12),
         ("下周三给客户演示", 15),
         ("no deploys this Friday", 10),
         ("这周一定别上线", 12),
