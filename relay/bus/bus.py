@@ -9,7 +9,7 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from relay.base import UNEXPECTED, Chat, Text, UserError
+from relay.base import UNEXPECTED, Chat, Text, UserError, encodable
 from relay.base.redaction import masked
 from relay.bus.events import RulesSynced, SendFailed
 from relay.bus.feature import Feature
@@ -197,6 +197,7 @@ def _storable(message: Message) -> Message:
 
     def whole(record: Message | Chat) -> dict[str, Any]:
         texts = ((name, value) for name, value in vars(record).items() if isinstance(value, str))
-        return {name: value.encode(errors="replace").decode() for name, value in texts}
+        return {name: encodable(value) for name, value in texts}
 
-    return replace(message, chat=Chat(**whole(message.chat)), **whole(message))
+    turn = message.turn and message.turn.reworded(encodable)
+    return replace(message, chat=Chat(**whole(message.chat)), turn=turn, **whole(message))

@@ -64,9 +64,10 @@ def _yes(request: Request) -> Answer:
     whom = written[ids.end() :] if ids else ""
     named, entries = _named(request, written.removesuffix(whom)), DistilledEntries(request.db)
     for_rules = [proposal for proposal in named if proposal.source is not ProposalSource.UNVERIFIED]
+    ended = _replaced_by(request, for_rules)
     if whom:
         for_rules = [replace(proposal, scope=request.names.scope_in(whom)) for proposal in for_rules]
-    receipt = _make_rules(request, for_rules) if for_rules else None
+    receipt = _make_rules(request, for_rules, ended) if for_rules else None
     kept: list[DistilledEntry] = []
     for proposal in named:
         if entry := entries.for_proposal(proposal.number):
@@ -76,13 +77,20 @@ def _yes(request: Request) -> Answer:
     return entries_changed(request, kept, Text("added", "添加"), receipt) if kept else receipt
 
 
-def _make_rules(request: Request, proposals: Sequence[Proposal]) -> DeferredReply:
+def _replaced_by(request: Request, proposals: Sequence[Proposal]) -> list[Rule]:
+    """The rules that these end. Of several in the same words, only the one for the same agents."""
+    ended, kept = dict[int, Rule](), {"", *(one.text for one in proposals)}
+    for proposal in (one for one in proposals if one.details.replaces not in kept):
+        alike = [rule for rule in request.book.active() if rule.text == proposal.details.replaces]
+        ended |= {rule.number: rule for rule in alike if len(alike) == 1 or rule.scope == proposal.scope}
+    return [replace(rule, active=False) for rule in ended.values()]
+
+
+def _make_rules(request: Request, proposals: Sequence[Proposal], ended: Sequence[Rule]) -> DeferredReply:
     drafts = {
         one: Rule(0, one.text, one.scope, one.once_approved.private, expires_at=one.details.ends_at)
         for one in proposals
     }
-    replaced = {one.details.replaces for one in proposals} - {"", *(one.text for one in proposals)}
-    ended = [replace(rule, active=False) for rule in request.book.active() if rule.text in replaced] if replaced else []
     receipt = save_rules(request, list({identity_of(draft): draft for draft in drafts.values()}.values()), ended=ended)
     for proposal, draft in drafts.items():
         _store(request).saved(proposal.number, request.book.given(draft).number)

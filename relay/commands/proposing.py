@@ -51,4 +51,6 @@ def compose_proposal(relay_context: Context, numbers: Sequence[int], correction:
         waiting = [one.once_approved for one in Proposals(db, relay_context.now()).waiting() if one.number in numbers]
     if not waiting:
         return Reply()
-    return offer(relay_context.notifier, Text("Should the agents remember this?", "要让 Agent 记住这条吗？"), waiting)
+    en, zh = ("this", "这条") if len(waiting) == 1 else ("these", "这几条")
+    opening = Text(f"Should the agents remember {en}?", f"要让 Agent 记住{zh}吗？")
+    return offer(relay_context.notifier, opening, waiting)

@@ -12,6 +12,7 @@ from relay.context import Context
 from relay.detection.proposer import model_for, propose
 from relay.detection.queue import Overheard, OverheardQueue, for_storage
 from relay.detection.without_model import candidates_in, may_be_a_rule
+from relay.messaging.owners import Owners
 
 # With the model's own time, this keeps within two minutes.
 _MAX_WAIT_FOR_TURN = timedelta(seconds=75)
@@ -25,7 +26,7 @@ _MAX_MESSAGE_CHARS = 50_000
 def overheard_intent(context: Context, message: Message) -> Intent | None:
     """For a message that is neither a command nor said to us."""
     heard = _overheard(context, message)
-    if heard and (context.model or may_be_a_rule(heard.message.text)):
+    if heard and (may_be_a_rule(heard.message.text) or (context.model and _is_an_owners(context, message))):
         return Intent(_take, heard.message.text, heard.called, handles_edits=True, dedup_action="overhear")
     return Intent(_withdraw) if message.edited_at else None
 
@@ -33,11 +34,18 @@ def overheard_intent(context: Context, message: Message) -> Intent | None:
 def record_turn(context: Context, message: Message) -> None:
     """Adds what the agent said and wrote to the waiting message that it answers."""
     heard = _overheard(context, message)
-    if heard and (context.model or may_be_a_rule(heard.message.text)):
+    if heard and (context.model or may_be_a_rule(heard.message.text)) and _is_an_owners(context, message):
+        stored = for_storage(heard.message, heard.message.text)
         # What looks like a correction is read as soon as it is answered. The rest waits to share a call.
         is_urgent = heard.turn.ended and (heard.turn.noted or may_be_a_rule(heard.message.text))
         with context.database.write() as db:
-            OverheardQueue(db, context.options.host).add_turn(heard.message, due=context.now() if is_urgent else None)
+            OverheardQueue(db, context.options.host).add_turn(stored, due=context.now() if is_urgent else None)
+
+
+def _is_an_owners(context: Context, message: Message) -> bool:
+    """Asked first, so that a busy group does not take the write lock for everyone's chat."""
+    with context.database.read() as db:
+        return Owners(db, context.options).includes(message)
 
 
 def _overheard(context: Context, message: Message) -> Overheard | None:
@@ -47,13 +55,13 @@ def _overheard(context: Context, message: Message) -> Overheard | None:
     is_for_a_person = message.for_someone_else and not (called and message.text.startswith("@"))
     if is_for_a_person and not message.agent:  # Through OpenClaw, a turn will show that the agent was meant.
         return None
-    stored = for_storage(replace(message, for_someone_else=is_for_a_person), words[:_MAX_MESSAGE_CHARS])
-    return Overheard(stored, called)
+    return Overheard(replace(message, text=words[:_MAX_MESSAGE_CHARS], for_someone_else=is_for_a_person), called)
 
 
 def _take(request: Request) -> None:
     context, heard = request.context, _overheard(request.context, request.message)
     assert heard is not None
+    heard = replace(heard, message=for_storage(heard.message, heard.message.text))
     queue, words = OverheardQueue(request.db, context.options.host), heard.message.text
     has_model = bool(model_for(context, heard))
     found = [] if has_model or heard.message.for_someone_else else candidates_in(heard)

@@ -5,15 +5,18 @@ from datetime import datetime, time
 
 from sqlalchemy import Connection
 
-from relay.base import UserError, shortened
+from relay.base import UserError, compiled, shortened
 from relay.base.model import Model
 from relay.base.redaction import MASK
 from relay.commands.command import Request
 from relay.commands.detection import is_private_aside
 from relay.commands.proposing import ask_about, source_of
+from relay.commands.remember import has_private_mark
 from relay.context import Context
 from relay.detection.candidate import Candidate
 from relay.detection.queue import Overheard
+from relay.nlp.folding import folded
+from relay.nlp.markers import CHINESE_FUTURE, ENGLISH_FUTURE
 from relay.nlp.similarity import similarity, terms
 from relay.rules.book import RuleBook
 from relay.rules.private import PrivateTexts
@@ -25,6 +28,8 @@ _MAX_KNOWN_CHARS = 120
 _MAX_RULES_COMPARED = 500
 # With this many unanswered, the owner is not interrupted again. Further ones wait for the briefing.
 _MAX_UNANSWERED = 10
+_EMPHASIS = rf"\b(?:{ENGLISH_FUTURE}|always|please)\b|{CHINESE_FUTURE}|一律|永远|[都请,]"
+_BAN = r"\b(?:never|dont|do not)\b|别|不要|不许|不准|禁止"
 
 
 def model_for(context: Context, heard: Overheard) -> Model:
@@ -76,24 +81,30 @@ def _proposals(
     request: Request, heard: Overheard, candidates: Sequence[Candidate]
 ) -> Iterator[tuple[Candidate, Proposal]]:
     message, now, team = heard.message, request.context.local_now(), {agent.id for agent in request.agents}
-    declined = Proposals(request.db, now).declined()
-    refused = {fingerprint(one.text) for one in declined}
-    is_confided = is_private_aside(message.text) or PrivateTexts(request.db).are_repeated_in(message.text)
+    store, is_private = Proposals(request.db, now), PrivateTexts(request.db).are_repeated_in
+    refused, waiting = {_bare(one.text) for one in store.declined()}, {one.id: one for one in store.waiting()}
+    is_aside = is_private_aside(message.text) or has_private_mark(message.text) or is_private(message.text)
     agents = tuple(agent for agent in heard.agents if agent in team)
     for candidate in candidates:
-        if candidate.same_as.startswith("P") or fingerprint(candidate.text) in refused or MASK in candidate.text:
+        if _bare(candidate.text) in refused or MASK in candidate.text:
             continue
         ends_at = candidate.last_day and datetime.combine(candidate.last_day, time(23, 59, 59), now.tzinfo)
         if ends_at and ends_at <= now:
             continue
         # A name that the owner typed outweighs the model's guess.
         text, scope = candidate.text, () if candidate.for_team and not heard.called else agents
-        if candidate.same_as and (rule := request.book.get(int(candidate.same_as[1:]))) and rule.active:
+        if candidate.same_as.startswith("P"):
+            earlier = waiting.get(candidate.same_as)
+            if not earlier or not earlier.scope or (scope and set(scope) <= set(earlier.scope)):
+                continue
+            text = earlier.text  # It waits for other agents than these.
+        elif candidate.same_as and (rule := request.book.get(int(candidate.same_as[1:]))) and rule.active:
             text, scope = rule.text, rule.scope  # So that a yes counts as a repeat.
         try:
             text = validate_rule_text(text)
         except UserError:
             continue
+        is_confided = is_aside or is_private(text)
         # With no model, what the message answers is quoted whole, and stays as private as it was.
         quotes_the_chat = message.private and bool(message.quoted) and shortened(message.quoted, 200) in text
         details = ProposalDetails(
@@ -105,3 +116,8 @@ def _proposals(
         )
         private = message.private or is_confided
         yield candidate, Proposal(text, ProposalSource.HEARD, source_of(message), scope, private, details=details)
+
+
+def _bare(text: str) -> str:
+    """Equal for wordings that differ only in how they say "from now on" or "never"."""
+    return fingerprint(compiled(_BAN).sub("¬", compiled(_EMPHASIS).sub(" ", folded(text))))

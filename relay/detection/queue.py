@@ -1,7 +1,7 @@
 """The stored queue of overheard messages that wait to be read. A message is deleted once it has been."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import cache
@@ -46,6 +46,12 @@ class Overheard:
     def turn(self) -> Turn:
         return self.message.turn or Turn()
 
+    def with_context(self, change: Callable[[str], str]) -> "Overheard":
+        """With the texts around the owner's words changed."""
+        message = self.message
+        turn = message.turn and message.turn.reworded(change)
+        return replace(self, message=replace(message, turn=turn, quoted=change(message.quoted)))
+
 
 class OverheardQueue:
     """One host's waiting messages, each with the time at which it is to be read."""
@@ -62,10 +68,17 @@ class OverheardQueue:
         put(self._db, overheard, [row | times | {"body": _codec().dump_python(heard, mode="json")}])
 
     def add_turn(self, message: Message, *, due: datetime | None) -> None:
-        """Adds the agent's turn to the waiting copy of this message, which another bot may have received first."""
-        same = select(overheard).filter_by(host=self._host, digest=_digest(message))
-        if row := self._db.execute(same.order_by(overheard.c.said_at.desc()).limit(1)).first():
-            heard = _codec().validate_python(row.body)
+        """Adds the agent's turn to the waiting copy of this message, which another bot may have received first.
+
+        If several agents answer it, it stays with the first.
+        """
+        is_this = overheard.c.key == key_of(message)
+        is_same = is_this if message.private else is_this | (overheard.c.digest == _digest(message))
+        same = select(overheard).filter_by(host=self._host).where(is_same)
+        if not (row := self._db.execute(same.order_by(is_this.desc(), overheard.c.said_at.desc()).limit(1)).first()):
+            return
+        heard = _codec().validate_python(row.body)
+        if not heard.message.turn or heard.message.agent == message.agent:
             answered = replace(heard.message, agent=message.agent, turn=message.turn)
             self.put(replace(heard, message=answered), due if due and not heard.attempts else row.due_at)
 
@@ -100,8 +113,7 @@ class OverheardQueue:
 
 def for_storage(message: Message, words: str) -> Message:
     """The message with `words` for its text, and without credentials or the means to answer it."""
-    turn = message.turn and message.turn.reworded(masked)
-    return replace(message, text=masked(words), quoted=masked(message.quoted), turn=turn, reply_handle="")
+    return replace(Overheard(message).with_context(masked).message, text=masked(words), reply_handle="")
 
 
 def _digest(message: Message) -> str:

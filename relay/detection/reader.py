@@ -1,6 +1,6 @@
 """Reads the queued messages once they are due, with the model that each may go to, and reports the backlog."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import timedelta
@@ -66,7 +66,7 @@ def _read(context: Context, messages: Sequence[Overheard]) -> None:
             elif not model or has_given_up or is_private(heard.message.text):
                 _finish(context, db, heard, candidates_in(heard))
             else:
-                for_model.append(_without_private_context(heard, is_private))
+                for_model.append(heard.with_context(lambda text: "" if is_private(text) else text))
     for batch in batches_of(for_model, zone):
         with context.database.read() as db:
             known = known_texts(context, db, batch)
@@ -82,15 +82,6 @@ def _read(context: Context, messages: Sequence[Overheard]) -> None:
         with context.database.write() as db:
             for heard, candidates in zip(batch, answers, strict=True):
                 _finish(context, db, heard, candidates)
-
-
-def _without_private_context(heard: Overheard, is_private: Callable[[str], bool]) -> Overheard:
-    def public(text: str) -> str:
-        return "" if is_private(text) else text
-
-    message = heard.message
-    turn = message.turn and message.turn.reworded(public)
-    return replace(heard, message=replace(message, turn=turn, quoted=public(message.quoted)))
 
 
 def _retry_later(context: Context, batch: Sequence[Overheard]) -> None:

@@ -20,6 +20,7 @@ _MAX_BATCH_MESSAGES = 12
 _MAX_RULES_PER_MESSAGE = 5
 _MAX_RULE_CHARS = 400
 _MAX_QUOTE_CHARS = 200
+_MAX_YEARS_AHEAD = 50  # Models write 9999-12-31 for "no end".
 
 _PROMPT = """\
 An owner talks to their AI agents, which forget between sessions. Find the standing rules in each of the owner's \
@@ -124,6 +125,8 @@ def _checked(found: _Found, heard: Overheard, known: Mapping[str, str]) -> Candi
     last_day = None
     with suppress(ValueError):
         last_day = date.fromisoformat(found.last_day or "")
+    if last_day and last_day.year > heard.message.sent_at.year + _MAX_YEARS_AHEAD:
+        last_day = None
     return Candidate(
         text,
         shortened(found.quote, _MAX_QUOTE_CHARS),

@@ -49,15 +49,24 @@ def _format_origin(proposal: Proposal) -> Iterator[Text]:
         yield SETTING_HINTS[details.setting]
 
 
-def _save_buttons(proposals: Sequence[Proposal], ids: str, save: Text) -> list[Choice]:
-    """Those that were said to one agent can go to it alone, or to everyone."""
-    agent = proposals[0].details.said_to
-    only = Text(f"Only {agent}", f"只给 {agent}"), f"/yes {ids} {agent}"
-    is_for_one = all(one.details.said_to == agent and one.scope in ((), (agent,)) for one in proposals)
-    if not (agent and is_for_one) or len(only[1].encode()) > _MAX_BUTTON_BYTES:
+def _save_buttons(proposals: Sequence[Proposal], ids: str) -> list[Choice]:
+    """Those that were said to one agent can go to it alone, or to everyone, unless their scopes differ."""
+    agent, scope = proposals[0].details.said_to, proposals[0].scope
+    save, only, everyone = (
+        Text("Save", "保存"),
+        Text(f"Only {agent}", f"只给 {agent}"),
+        Text("All agents", "所有 Agent"),
+    )
+    if len(proposals) > 1:
+        save = Text("Save all", "全部保存")
+        only = save.then(Text(f", only for {agent}", f"，只给 {agent}"))
+        everyone = save.then(Text(", for all agents", "，给所有 Agent"))
+    are_alike = all((one.details.said_to, one.scope) == (agent, scope) for one in proposals)
+    choices = [(only, f"/yes {ids} {agent}"), (everyone, f"/yes {ids} all")]
+    fit = all(len(command.encode()) <= _MAX_BUTTON_BYTES for _, command in choices)
+    if not (agent and are_alike and scope in ((), (agent,)) and fit):
         return [(save, f"/yes {ids}")]
-    everyone = Text("All agents", "所有 Agent"), f"/yes {ids} all"
-    return [only, everyone] if proposals[0].scope else [everyone, only]
+    return choices if scope else choices[::-1]
 
 
 def offer(notifier: Notifier, opening: Text, proposals: Sequence[Proposal]) -> Reply:
@@ -66,15 +75,14 @@ def offer(notifier: Notifier, opening: Text, proposals: Sequence[Proposal]) -> R
     lines = [opening, *(line for one in shown for line in (format_proposal(one), *_format_origin(one)))]
     if more:
         lines.append(Text(f"{more} more follow these: /proposals", f"处理完这些，还有 {more} 条：发「建议」查看"))
-    lines.append(Text(f"Answer /yes {first.id} or /no {first.id}.", f"回复「同意 {first.id}」或「忽略 {first.id}」。"))
+    en, zh = f"Answer /yes {first.id} or /no {first.id}", f"回复「同意 {first.id}」或「忽略 {first.id}」"
     if first is last:
+        lines.append(Text(f"{en}.", f"{zh}。"))
         ignore = Text("Ignore", "忽略"), f"/no {first.id}"
-        return notifier.reply(Text.lines(lines), *_save_buttons(shown, first.id, Text("Save", "保存")), ignore)
+        return notifier.reply(Text.lines(lines), *_save_buttons(shown, first.id), ignore)
     # A range would also take in any proposal between these that this message does not show.
     is_contiguous = last.number - first.number == len(shown) - 1
     all_ids = f"{first.id}-{last.id}" if is_contiguous else " ".join(str(proposal.number) for proposal in shown)
-    for_all = [
-        *_save_buttons(shown, all_ids, Text("Save all", "全部保存")),
-        (Text("Ignore all", "全部忽略"), f"/no {all_ids}"),
-    ]
+    lines.append(Text(f"{en} for one, or /yes {all_ids} for all.", f"{zh}处理一条；全部保存，回复「同意 {all_ids}」。"))
+    for_all = [*_save_buttons(shown, all_ids), (Text("Ignore all", "全部忽略"), f"/no {all_ids}")]
     return notifier.reply(Text.lines(lines), *(for_all if len(all_ids) < 60 else []))

@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import Any
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict
-from sqlalchemy import Connection, Row, exists, func, or_, select
+from sqlalchemy import Connection, Row, Select, exists, func, or_, select
 
 from relay.rules.book import RuleBook
 from relay.rules.rule import fingerprint
@@ -89,7 +89,7 @@ class Proposals:
         An owner may say a thing again. What is found in files is offered once ever, and not if it has been a rule.
         """
         text_key, book = fingerprint(proposal.text), RuleBook(self._db)
-        same = select(proposals.c.number).where(
+        same = select(proposals).where(
             proposals.c.fingerprint == text_key, proposals.c.source != ProposalSource.UNVERIFIED
         )
         if proposal.source is ProposalSource.HEARD:
@@ -97,7 +97,7 @@ class Proposals:
         elif book.ever_had(proposal.text):
             return None
         # Entries are de-duplicated where they are stored.
-        if proposal.source is not ProposalSource.UNVERIFIED and self._db.execute(same.limit(1)).first():
+        if proposal.source is not ProposalSource.UNVERIFIED and self._unended(same):
             return None
         number = self._db.execute(select(func.coalesce(func.max(proposals.c.number), 0) + 1)).scalar_one()
         row = {**vars(proposal), "number": number, "scope": ",".join(proposal.scope), "fingerprint": text_key}
@@ -106,8 +106,7 @@ class Proposals:
         return replace(proposal, number=number)
 
     def waiting(self) -> list[Proposal]:
-        rows = self._db.execute(select(proposals).where(self._is_waiting).order_by(proposals.c.number))
-        return [_proposal_from(row) for row in rows]
+        return self._unended(select(proposals).where(self._is_waiting))
 
     def declined(self) -> list[Proposal]:
         """The latest that an owner said no to, oldest first."""
@@ -120,7 +119,7 @@ class Proposals:
         here = select(proposals).where(
             self._is_waiting, is_fresh, proposals.c.where.startswith(f"{chat}#", autoescape=True)
         )
-        found = [_proposal_from(row) for row in self._db.execute(here.order_by(proposals.c.number))]
+        found = self._unended(here)
         return [one for one in found if one.where == found[-1].where]
 
     def behind(self, number: int) -> Proposal | None:
@@ -144,6 +143,11 @@ class Proposals:
     def withdrawn(self, proposal: Proposal) -> None:
         """Its message no longer says it. Unlike one that was declined, it may be offered again."""
         self._set(proposal.number, answer="withdrawn")
+
+    def _unended(self, query: Select[Any]) -> list[Proposal]:
+        """Oldest first. One for a rule that would have ended by now has lapsed."""
+        found = map(_proposal_from, self._db.execute(query.order_by(proposals.c.number)))
+        return [one for one in found if not one.details.ends_at or one.details.ends_at > self._now]
 
     def _set(self, number: int, **values: object) -> None:
         self._db.execute(proposals.update().filter_by(number=number, answer=None), values)

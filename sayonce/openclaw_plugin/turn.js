@@ -40,9 +40,11 @@ async function end({ messages }, { sessionKey, runId }) {
   underWay.delete(sessionKey);
   const reply = lastAnswer(messages.slice(messages.findLastIndex(({ role }) => role === "user") + 1));
   const earlier = new Set(await turn.lines);
-  const noted = (await ownLines(turn.workspaceDir)).filter((line) => !earlier.has(line)).join("\n");
+  // Only its header shows that a table's row holds a password, and the header may not be new.
+  const isNoted = (line) => !earlier.has(line) && !line.startsWith("|");
+  const noted = (await ownLines(turn.workspaceDir)).filter(isNoted).join("\n");
   await turn.begun;
-  await report(turn.passedOn, { before: turn.before, reply, noted: noted.slice(0, LONGEST_TEXT), ended: true });
+  await report(turn.passedOn, { before: turn.before, reply, noted: cut(noted), ended: true });
 }
 
 async function report(passedOn, turn) {
@@ -52,7 +54,11 @@ async function report(passedOn, turn) {
 
 function lastAnswer(messages = []) {
   const texts = messages.filter(({ role }) => role === "assistant").map(textOf);
-  return (texts.findLast(Boolean) ?? "").slice(0, LONGEST_TEXT);
+  return cut(texts.findLast(Boolean) ?? "");
+}
+
+function cut(text) {
+  return text.slice(0, LONGEST_TEXT).toWellFormed();
 }
 
 function textOf({ content }) {

@@ -1,7 +1,10 @@
 """The way from an overheard message to a proposal. The model is scripted, so this says nothing of its judgement."""
 
+from dataclasses import replace
+
 import pytest
 
+from relay.chat.message import Turn
 from tests.household import AGENTS, STRANGER
 from tests.models.stub import ERROR_500
 
@@ -210,3 +213,86 @@ def test_a_message_queued_under_a_clock_that_was_ahead_is_still_read(house, mode
     house.wait(days=2)
     chat.say(SAID)
     assert RULE in chat.questions(days=-2)[0].text
+
+
+def test_a_strangers_copy_of_the_owners_words_does_not_replace_their_turn(model, chat):
+    model.answers.append(NOTHING)
+    chat.say(SAID, reply="Fixed.")
+    chat.say(SAID, sender=STRANGER, agent="ross", reply="Who are you?")
+    chat.questions()
+    assert [(one["agent"], one["agent_after"]) for one in model.sent()[0]["messages"]] == [("kelly", "Fixed.")]
+
+
+def test_a_strangers_chat_takes_no_write_lock(house, model, chat, monkeypatch):
+    writes, database = [], house.app.context.database
+    monkeypatch.setattr(database, "write", lambda write=database.write: writes.append(1) or write())
+    chat.say("lunch, anyone?", sender=STRANGER)
+    assert writes == []
+    chat.say("lunch, anyone?")
+    assert writes
+
+
+@pytest.mark.parametrize("private", [True, False])
+def test_the_same_words_to_two_agents_keep_their_own_turns(house, model, chat, private):
+    model.answers += [NOTHING, NOTHING]
+    first = chat.say(SAID, private=private, answered=False)
+    house.wait(seconds=1)
+    chat.say(SAID, private=private, agent="ross", reply="From ross.")
+    house.app.bus.accept(replace(first, turn=Turn(reply="From kelly.", ended=True)))
+    chat.questions()
+    sent = {(one["agent"], one.get("agent_after")) for data in model.sent() for one in data["messages"]}
+    assert sent == {("kelly", "From kelly."), ("ross", "From ross.")}
+
+
+def test_a_turn_that_was_cut_inside_a_character_is_kept(model, chat):
+    model.answers.append(NOTHING)
+    chat.say(SAID, reply="Fixed \ud83c")
+    chat.questions()
+    assert model.sent()[0]["messages"][0]["agent_after"] == "Fixed ?"
+
+
+def test_a_rule_that_waits_for_one_agent_is_kept_for_another_who_is_told_it_too(house, model, chat):
+    model.answers += [found(), found(same_as="P1"), found(rule="No emoji in any post", same_as="P1")]
+    for agent in ("kelly", "ross", "kelly"):
+        chat.say(SAID, agent=agent)
+        chat.questions()
+    house.say("/yes P1-P9")
+    assert [(rule.text, rule.scope) for rule in house.rules()] == [(RULE, ("kelly",)), (RULE, ("ross",))]
+
+
+def test_an_end_that_stands_for_never_is_no_end(house, model, chat):
+    model.answers.append(found(last_day="9999-12-31"))
+    chat.say(SAID)
+    assert "until" not in chat.questions()[0].text
+
+
+def test_a_proposal_lapses_at_its_end_and_can_be_made_again(house, model, chat):
+    model.answers += [found(last_day="2026-04-07"), found(last_day="2026-04-08")]
+    chat.say(SAID)
+    chat.questions(minutes=2)
+    house.wait(days=1)
+    assert "has lapsed" in house.say("/yes P1")
+    chat.say(SAID)
+    assert f"P2 {RULE}" in chat.questions()[0].text
+
+
+def test_a_private_mark_on_any_line_keeps_the_rule_private(house, model, chat):
+    model.answers.append(found())
+    chat.say(f"one more thing\nprivate: {SAID}", private=True)
+    house.press(chat.questions()[0], "Only kelly")
+    assert [rule.private for rule in house.rules()] == [True]
+
+
+def test_buttons_for_several_proposals_say_so_and_keep_differing_scopes(house, model, chat):
+    model.answers += [found({"rule": "Be brief"}), found({"rule": "Cite", "scope": "team"}, rule="Sign posts")]
+    chat.say(SAID)
+    (alike,) = chat.questions()
+    assert [one.label for one in alike.buttons] == [
+        "Save all, only for kelly",
+        "Save all, for all agents",
+        "Ignore all",
+    ]
+    assert alike.text.endswith("Answer /yes P1 or /no P1 for one, or /yes P1-P2 for all.")
+    chat.say(f"{SAID}!")
+    house.press(chat.questions()[0], "Save all")
+    assert [(rule.text, rule.scope) for rule in house.rules()] == [("Sign posts", ("kelly",)), ("Cite", ())]

@@ -88,3 +88,28 @@ def test_a_short_order_that_the_agent_merely_agrees_to_waits_for_the_briefing(ho
 def test_words_that_cannot_stand_alone_take_the_wording_that_the_agent_wrote_down(chat):
     chat.say("Don't do that again", noted="## Lessons\n- Never post before the owner has approved the draft")
     assert proposed(chat) == ["Never post before the owner has approved the draft (kelly)"]
+
+
+@pytest.mark.parametrize(
+    ("declined", "reworded", "different"),
+    [
+        ("From now on, quote in euros", "Always quote in euros", "Never quote in euros"),
+        ("From now on, quote in euros", "Going forward quote in euros please", "Always quote in pounds"),
+        ("Always send the report at 9", "From now on send the report at 9", "Always send the report at 8"),
+        ("以后周报别用表格", "记住，周报不要用表格", "以后周报都用表格"),
+    ],
+)
+def test_a_declined_rule_is_known_under_another_marker(house, chat, declined, reworded, different):
+    chat.say(declined)
+    house.press(chat.questions()[0], "Ignore")
+    chat.say(reworded)
+    assert house.say("/proposals") == "No proposal is waiting."
+    chat.say(different)
+    assert len(chat.questions()) == 1
+
+
+def test_a_private_rule_that_the_agent_wrote_down_is_not_proposed_for_all_to_see(house, chat):
+    house.say("/private Never mention the planned layoffs to Bob")
+    chat.say("Don't do that again", noted="- Never mention the planned layoffs to Bob or Ann")
+    house.press(chat.questions()[0], "Only kelly")
+    assert [rule.private for rule in house.rules()] == [True, True]
