@@ -16,7 +16,7 @@ import pytest
 from bots.openclaw.auto_recall import AutoRecall, TurnRequest
 from relay.base import Chat
 from relay.chat.message import Turn
-from relay.detection.reader import read_due_messages
+from relay.detection.reader import Reader
 from sayonce.wiring.logs import start_logging
 from tests.household import AGENTS, GROUP
 from tests.models.stub import ModelStub, Raw
@@ -199,7 +199,7 @@ def test_nothing_planted_in_overheard_messages_or_their_turns_is_kept_or_sent(ho
         say("From now on, book the Aside dentist on Mondays", "Done.", agent="kelly", private=True)
         queue = stored("overheard")
         house.wait(minutes=11)
-        read_due_messages(house.app.context)
+        Reader(house.app.context).run()
         sent = [request["messages"][1]["content"] for request in stub.requests]
         cache = stored("model_answers")
         house.configure()

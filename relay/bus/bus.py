@@ -25,7 +25,7 @@ from relay.commands.registry import RULE_COMMANDS, composers
 from relay.commands.suggestions import suggest, takes_suggestions
 from relay.context import Context
 from relay.detection.intake import overheard_intent, record_turn
-from relay.detection.reader import read_due_messages
+from relay.detection.reader import READER_THREADS, Reader
 from relay.messaging.deduplication import Deduplicator, key_of
 from relay.messaging.outbox import DeferredReply, Outbox, OutboxMessage
 from relay.messaging.owners import Owners
@@ -45,7 +45,7 @@ class Bus:
         self._features = features
         self.jobs = [job for feature in features for job in feature.jobs]
         self.model_tasks: list[Callable[[], None]] = [
-            partial(read_due_messages, context),
+            *[Reader(context).run] * READER_THREADS,
             *(task for one in features for task in one.model_tasks),
         ]
         self.routes = [route for feature in features for route in feature.routes]

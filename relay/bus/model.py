@@ -14,7 +14,7 @@ from relay.messaging.owners import Owners
 from relay.store.model_meter import format_cap_reached, usage_on
 from relay.store.tables.model import due_offers
 
-TOKENS_PER_CALL = 1_500
+TOKENS_PER_CALL = 1_100
 _OFFER = "borrowed_model"
 _HOW_TO_ACCEPT = Text(
     "It stays off until you run `sayonce plugin install` and then `sayonce init`, which asks. I will not mention it "

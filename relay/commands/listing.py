@@ -10,7 +10,7 @@ from itertools import groupby
 
 from sqlalchemy import Connection
 
-from relay.agents.names import AgentNames
+from relay.agents.names import EVERYONE, AgentNames
 from relay.base import TERMINAL, Text, UsageError, counted, half_width, listed, shortened
 from relay.base.privacy import Audience
 from relay.chat.reply import Reply
@@ -94,7 +94,7 @@ def _parse(reader: _Reader, query: str) -> tuple[list[str], list[Text], list[str
             names.append(word)
         elif subject := _SUBJECT_BY_TAG.get(simplified(word.lower())):
             subjects.append(subject)
-        else:
+        elif plain.lower() not in EVERYONE:
             words.append(word.strip("\"'“”「」") or word)  # In quotes, an agent's name is a word to find.
     return names, subjects, words
 

@@ -32,6 +32,8 @@ class Overheard:
     """The agents that those names stand for."""
     attempts: int = 0
     """How often a model has failed to answer for it."""
+    outages: int = 0
+    """How often the call that held it was not taken."""
 
     @property
     def key(self) -> str:

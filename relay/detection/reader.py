@@ -1,10 +1,9 @@
 """Reads the queued messages once they are due, with the model that each may go to, and reports the backlog."""
 
+import threading
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import timedelta
-from functools import partial
 
 from sqlalchemy import Connection
 
@@ -18,7 +17,7 @@ from relay.detection.with_model import ask_model, batches_of
 from relay.detection.without_model import candidates_in
 from relay.rules.private import PrivateTexts
 
-_MAX_PARALLEL_CALLS = 3  # OpenClaw runs no more for a plugin.
+READER_THREADS = 3  # OpenClaw runs no more calls for a plugin.
 _RETRY_UNAVAILABLE = timedelta(seconds=45)
 # After each answer that was late or junk. Then the message is read without a model.
 _RETRY_FAILED = tuple(timedelta(minutes=minutes) for minutes in (1, 10, 60, 300))
@@ -27,18 +26,40 @@ _MAX_AGE = timedelta(days=7)
 _LATE_AFTER = timedelta(minutes=15)
 
 
-def read_due_messages(context: Context) -> None:
-    """Blocks while models answer. Each agent's messages are read apart, so that none is shown to another's model."""
-    with context.database.read() as db:
-        due = OverheardQueue(db, context.options.host).due(context.now())
-    if not due:
-        return
-    by_agent: dict[tuple[str, ...], list[Overheard]] = {}
-    for heard in due:
-        by_agent.setdefault((heard.message.agent, *heard.called), []).append(heard)
-    with ThreadPoolExecutor(_MAX_PARALLEL_CALLS, "detection") as pool:
-        list(pool.map(partial(_read, context), by_agent.values()))
-    context.database.scrub()
+class Reader:
+    """Reads each agent's messages apart, so that none is shown to another's model."""
+
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._lock = threading.Lock()
+        self._being_read: set[tuple[str, ...]] = set()
+
+    def run(self) -> None:
+        """Blocks while models answer. Several threads may run it, so that a slow model holds up no other agent."""
+        done: set[tuple[str, ...]] = set()
+        while messages := self._claim(done):
+            try:
+                _read(self._context, messages)
+            finally:
+                with self._lock:
+                    self._being_read.remove(_conversation_of(messages[0]))
+            done.add(_conversation_of(messages[0]))
+        if done:
+            self._context.database.scrub()
+
+    def _claim(self, done: set[tuple[str, ...]]) -> list[Overheard]:
+        """The due messages of one agent that no other thread is reading."""
+        with self._lock, self._context.database.read() as db:
+            due = OverheardQueue(db, self._context.options.host).due(self._context.now())
+            taken = done | self._being_read
+            if (free := next((one for one in map(_conversation_of, due) if one not in taken), None)) is None:
+                return []
+            self._being_read.add(free)
+        return [heard for heard in due if _conversation_of(heard) == free]
+
+
+def _conversation_of(heard: Overheard) -> tuple[str, ...]:
+    return heard.message.agent, *heard.called
 
 
 def backlog(context: Context, db: Connection) -> tuple[int, Text | None]:
@@ -74,7 +95,10 @@ def _read(context: Context, messages: Sequence[Overheard]) -> None:
             answers = ask_model(model, batch, known, zone)
         except ModelUnavailable:
             with context.database.write() as db:
-                OverheardQueue(db, context.options.host).postpone(for_model, context.now() + _RETRY_UNAVAILABLE)
+                queue, later = OverheardQueue(db, context.options.host), context.now() + _RETRY_UNAVAILABLE
+                queue.postpone(for_model, later)
+                for heard in filter(queue.remove, batch):
+                    queue.put(replace(heard, outages=heard.outages + 1), later)
             return
         except NoUsableAnswer:
             _retry_later(context, batch)

@@ -17,6 +17,7 @@ from relay.nlp.script import has_chinese
 from relay.rules.rule import fingerprint, validate_rule_text
 
 _MAX_BATCH_MESSAGES = 12
+_MAX_OUTAGES_IN_A_BATCH = 3
 _MAX_RULES_PER_MESSAGE = 5
 _MAX_RULE_CHARS = 400
 _MAX_QUOTE_CHARS = 200
@@ -70,10 +71,11 @@ class _Rules(BaseModel):
 
 
 def batches_of(messages: Sequence[Overheard], zone: tzinfo) -> Iterator[list[Overheard]]:
-    """One that has failed before goes alone, so that it cannot spoil the others' answer again."""
-    fresh = (heard for heard in messages if not heard.attempts)
+    """One that has failed before goes alone and last, since it may be the cause."""
+    failed = [heard for heard in messages if heard.attempts or heard.outages > _MAX_OUTAGES_IN_A_BATCH]
+    fresh = (heard for heard in messages if heard not in failed)
     yield from in_batches(fresh, lambda heard: _payload(heard, zone), _MAX_BATCH_MESSAGES)
-    yield from ([heard] for heard in messages if heard.attempts)
+    yield from ([heard] for heard in sorted(failed, key=lambda heard: heard.outages))
 
 
 def ask_model(

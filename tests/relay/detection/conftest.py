@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 
 from relay.chat.message import Turn
-from relay.detection.reader import read_due_messages
+from relay.detection.reader import Reader
 from tests.models.stub import ModelStub
 
 
@@ -24,7 +24,7 @@ class Conversation:
     def questions(self, **later):
         """What the owner is asked once this much time has passed."""
         self._house.wait(**later or {"seconds": 80})
-        read_due_messages(self._house.app.context)
+        Reader(self._house.app.context).run()
         return [reply for reply in self._house.mail() if reply.text]
 
 

@@ -1,12 +1,16 @@
 """The way from an overheard message to a proposal. The model is scripted, so this says nothing of its judgement."""
 
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import pytest
 
 from relay.chat.message import Turn
+from relay.detection.reader import Reader
 from tests.household import AGENTS, STRANGER
 from tests.models.stub import ERROR_500
+from tests.platforms.base import PATIENCE
 
 SAID, RULE = "why all the emoji again? not in posts", "Use no emoji in posts"
 NOTHING = {"rules": []}
@@ -296,3 +300,31 @@ def test_buttons_for_several_proposals_say_so_and_keep_differing_scopes(house, m
     chat.say(f"{SAID}!")
     house.press(chat.questions()[0], "Save all")
     assert [(rule.text, rule.scope) for rule in house.rules()] == [("Sign posts", ("kelly",)), ("Cite", ())]
+
+
+def test_a_message_that_always_breaks_the_server_does_not_hold_up_the_others(model, chat):
+    model.answers += [lambda request: ERROR_500 if "zebras" in str(request) else found()] * 20
+    chat.say("how are the zebras?")
+    chat.say(SAID)
+    assert [RULE in question.text for _ in range(7) for question in chat.questions()] == [True]
+
+
+def test_one_agents_slow_model_does_not_hold_up_anothers(house, model, chat):
+    asked, release, reader = threading.Event(), threading.Event(), Reader(house.app.context)
+
+    def slowly(_):
+        asked.set()
+        release.wait(PATIENCE)
+        return NOTHING
+
+    model.answers += [slowly, found()]
+    chat.say("how are the zebras?", agent="ross")
+    house.wait(seconds=80)
+    with ThreadPoolExecutor() as pool:
+        first = pool.submit(reader.run)
+        assert asked.wait(PATIENCE)
+        chat.say(SAID)
+        house.wait(seconds=80)
+        reader.run()
+        assert (RULE in house.mail()[0].text, first.done(), len(model.requests)) == (True, False, 2)
+        release.set()
