@@ -7,7 +7,6 @@ from relay.nlp.corrections.classifier import depends_on_context
 from relay.nlp.folding import folded
 from relay.nlp.markers import CHINESE_COMPLAINT, ENGLISH_COMPLAINT
 from relay.nlp.script import HAN
-from relay.nlp.similarity import terms
 
 _SENTENCE_END = r"(?<=[。！？；!?])|(?<=[a-z)\"”.]\.)\s+|\n"
 _CLAUSE_END = rf"(?<=[，,：])(?!\d)|(?<=: )|(?<= [-–—] )|(?<=[{HAN}] )(?=[{HAN}])"
@@ -46,7 +45,7 @@ def order_in(sentence: str) -> str:
     while len(clauses) > 1 and holds(_POINTER, clauses[-1]):
         clauses.pop()
     order = compiled(_LEAD_IN).sub("", "".join(clauses).strip()).strip(" ,，：:；;")
-    stands_alone = len(terms(order)) > 1 and not depends_on_context(order)
+    stands_alone = not depends_on_context(order)
     return order if stands_alone and not any(holds(_POINTER, clause) for clause in clauses_in(order)) else ""
 
 

@@ -13,6 +13,7 @@ def proposed(chat, **later):
         ("好，发吧，以后周报别用表格，你怎么老是记不住", ["以后周报别用表格 (kelly)"]),
         ("可以，记住：周报部分，下次摘要写短一点，接着做吧", ["周报部分，下次摘要写短一点 (kelly)"]),
         ("When a build fails, always tell me first", ["When a build fails, always tell me first (kelly)"]),
+        ("From now on never use tables", ["From now on never use tables (kelly)"]),
         ("你们以后报价都用美元", ["你们以后报价都用美元"]),
         ("以后这个群里别发广告", ["以后这个群里别发广告 (telegram -100) (kelly)"]),
         ("以后注意：\n1、别用表情\n2、先说结论", ["别用表情 (kelly)", "先说结论 (kelly)"]),
