@@ -289,6 +289,7 @@ def test_strangers_forwards_credentials_and_private_words_never_reach_the_model(
     assert "layoffs" not in json.dumps(sent(model))
 
 
+@pytest.mark.sqlite
 def test_a_waiting_reply_keeps_no_credential(house, model):
     house.app.bus.accept(house.message("what is this?", quoted="the password: hunter42x"))
     stored = b"".join(path.read_bytes() for path in house.home.path.glob("sayonce.db*"))
