@@ -3,7 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from relay.base import WEB_CHAT, encodable
+from bots.common.formatting import encodable
+from relay.base import WEB_CHAT
 from relay.chat.reply import Reply
 from relay.commands.command import Command
 

@@ -152,7 +152,10 @@ def _workspace(config: Config, paths: RosterPaths, agent_id: str, entry: dict[st
 
 
 def _name(config: Config, entry: dict[str, Any]) -> str:
-    name = config.expand_or(_clean_str(dig(entry, "identity", "name")) or _clean_str(entry.get("name")), "")
+    try:
+        name = config.expand(_clean_str(dig(entry, "identity", "name")) or _clean_str(entry.get("name")))
+    except UnsetVariable:
+        return ""
     return " ".join(_UNPRINTABLE.sub(" ", name).split())
 
 

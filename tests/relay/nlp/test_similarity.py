@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.classifier import labelled
+from benchmarks.capture import labelled
 from relay.nlp.similarity import SIMILAR, similarity, terms
 
 

@@ -1,1 +1,0 @@
-"""Finds the rules in a Markdown file that the owner already keeps."""

@@ -1,1 +1,0 @@
-"""Answers what an owner says to our bot in plain words."""
