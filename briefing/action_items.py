@@ -23,6 +23,7 @@ from relay.bus.job_results import last_results
 from relay.context import Context
 from relay.messaging.outbox import Outbox
 from relay.rules.rule import fingerprint
+from relay.store.model_meter import usage_on
 from relay.store.tables.jobs import job_runs
 from relay.sync.deliveries import DeliveryState, load_deliveries
 
@@ -126,6 +127,16 @@ def delivery_problems(context: Context, db: Connection, targets: Collection[Chat
                 f"简报发不到 {message.chat}：{message.problem.zh}",
             )
             yield ActionItem("target", (), str(message.chat), words, RELAY_FAULT_WEIGHT)
+
+
+def model_cap(db: Connection, day: date) -> Iterator[ActionItem]:
+    if (usage := usage_on(db, day)).capped:
+        words = Text(
+            f"the model reached its daily cap ({counted(usage.calls, 'call')}), so some work waited or was done "
+            "without it; raise `model.daily_calls`",
+            f"模型调用达到每日上限（{usage.calls} 次），部分工作被推迟或没有用模型；可调高 `model.daily_calls`",
+        )
+        yield ActionItem("model", (), "cap", words, RELAY_FAULT_WEIGHT)
 
 
 def upkeep_results(db: Connection, day_end: datetime, now: datetime) -> Iterator[ActionItem]:

@@ -16,10 +16,6 @@ _OFF = "off|stop|关闭|關閉|停止|取消"
 _ITEM_IDS = r"n ?[0-9]{1,9}(?:[\s,、]+n ?[0-9]{1,9}){0,50}"
 
 
-def _local_now(request: Request) -> datetime:
-    return request.context.now().astimezone(request.context.options.timezone)
-
-
 def _brief(schedule: str, request: Request) -> Answer:
     asked = half_width(request.argument).lower().strip(" .。!")
     if re.fullmatch(f"{_HERE}|{_OFF}", asked):
@@ -29,7 +25,7 @@ def _brief(schedule: str, request: Request) -> Answer:
     if dated and not request.names.knows(asked):
         agent, day = asked[: dated.start()] + asked[dated.end() :], dated[0]
     request.names.scope_of(filter(None, [agent]))  # An unknown name is refused now, not after the report is built.
-    when, chat = parse_day(day, _local_now(request).date()), str(request.message.chat)
+    when, chat = parse_day(day, request.context.local_now().date()), str(request.message.chat)
     arguments = {"day": str(when), "chat": chat, "audience": request.audience.value, "agent": agent.strip()}
     return DeferredReply("briefing", arguments)
 
@@ -40,7 +36,7 @@ def _subscribe(schedule: str, request: Request, *, wanted: bool) -> Answer:
     subscribe(request.db, request.message.chat, wanted=wanted, private=request.message.private)
     if not wanted:
         return request.reply(Text("✓ No more briefings here.", "✓ 这里不再推送简报。"))
-    when = format_time(next_briefing(request.db, [request.message.chat], schedule, _local_now(request)))
+    when = format_time(next_briefing(request.db, [request.message.chat], schedule, request.context.local_now()))
     return request.reply(
         Text(
             f"✓ The briefing will be posted here once a day, next on {when.en}. /brief off stops it.",
@@ -85,7 +81,7 @@ def _snooze(default_span: str, request: Request) -> Answer:
 def _deadline(span: str, request: Request) -> datetime | None:
     if re.fullmatch(_OFF, span, re.IGNORECASE):
         return None
-    return parse_deadline(span, _local_now(request)) if span else FOREVER
+    return parse_deadline(span, request.context.local_now()) if span else FOREVER
 
 
 def briefing_commands(schedule: str) -> list[Command]:

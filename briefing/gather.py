@@ -35,9 +35,10 @@ def build_report(context: Context, options: BriefingOptions, day: date) -> Repor
         found = list(action_items.failed_jobs(days_runs, private_runs))
         found += action_items.delivery_problems(context, db, subscribed_chats(db, options.targets))
         found += action_items.upkeep_results(db, span.end, context.now())
+        found += action_items.model_cap(db, day)
     agents = tuple(_mark_agent(agent, private) for part in parts for agent in part.agents)
     found += (action for part in parts for action in part.needs)
-    today = context.now().astimezone(context.options.timezone).date()
+    today = context.local_now().date()
     found = [action for action in found if action.kind != QUIET or day <= today]
     found = [_mark_action(action, private) for action in sorted(found, key=lambda action: -action.weight)]
     with context.database.write() as db:

@@ -108,7 +108,7 @@ class Publisher:
             asked = set(db.scalars(select(host_days.c.day).filter_by(host=context.options.host, asked=True)))
         if len(hosts) < 2 or not any(host.serving and host.id == context.options.host for host in hosts):
             return
-        today = context.now().astimezone(context.options.timezone).date()
+        today = context.local_now().date()
         for day in sorted(asked, reverse=True):
             self._publish(day, ask_openclaw=True)
         if now >= self._runs_due:

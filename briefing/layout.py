@@ -135,6 +135,13 @@ class Layout:
             lines.append(Text(f"+{more} more", f"另有 {more} 项"))
         questions = [Text("Save?", "待确认").then(format_proposal(one), " ") for one in self._report.proposals]
         lines += self._top_lines(questions, self._limits.lines, self._truncate)
+        if hidden := self._report.hidden_proposals:
+            lines.append(
+                Text(
+                    f"{counted(hidden, 'proposal')} from your private chats: send /proposals there",
+                    f"私聊里还有 {hidden} 条建议：请私聊发「建议」",
+                )
+            )
         return self._view.section(Text("Needs you", "需要你处理"), lines)
 
     def _action_line(self, action: ActionItem) -> Text:

@@ -58,12 +58,11 @@ def agent_name(agent: AgentDay) -> str:
 
 
 def format_agents(label: Text, agents: Sequence[AgentDay]) -> Text:
-    names = [
+    names = Text(", ", "、").join(
         Text.verbatim(agent.id).with_notes([format_runs(agent.runs, timed=False)] if agent.runs else [])
         for agent in agents
-    ]
-    en, zh = ", ".join(name.en for name in names), "、".join(name.zh for name in names)
-    return Text(f"{label.en}: {en}.", f"{label.zh}：{zh}。")
+    )
+    return Text(f"{label.en}: {names.en}.", f"{label.zh}：{names.zh}。")
 
 
 def runs_on(day: date, runs: Sequence[Run], zone: tzinfo) -> list[Run]:
@@ -77,7 +76,7 @@ def format_runs(runs: Sequence[Run], *, timed: bool = True) -> Text:
         parts.append(Text(f"{failures} failed", f"失败 {failures} 次"))
     if timed and ran:
         parts.append(_format_duration(sum(run.seconds for run in ran)))
-    return Text(", ".join(part.en for part in parts), "，".join(part.zh for part in parts))
+    return Text(", ", "，").join(parts)
 
 
 def _format_duration(seconds: float) -> Text:

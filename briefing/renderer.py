@@ -2,6 +2,7 @@
 
 import threading
 import time
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date, timedelta
 from itertools import filterfalse
@@ -19,11 +20,13 @@ from knowledge.recall.access import listed_agents, unshared_agents
 from relay.agents.names import AgentNames
 from relay.agents.team import agent_id_of
 from relay.base import Chat, Language, Text
+from relay.base.model import Model
 from relay.base.privacy import Audience
 from relay.chat.reply import Reply, Section
 from relay.context import Context
 from relay.messaging.outbox import Outbox
 from relay.rules.private import PrivateTexts
+from relay.sync.watched import workspaces_of
 
 _CACHE_SECONDS = 300
 _SUMMARY_LINES_PER_AGENT = 3
@@ -46,7 +49,7 @@ class Renderer:
         self._summaries: dict[tuple[Language, tuple[SourceLine, ...]], Summary | None] = {}
 
     def today(self) -> date:
-        return self._context.now().astimezone(self._context.options.timezone).date()
+        return self._context.local_now().date()
 
     def report(self, day: date) -> Report:
         return build_report(self._context, self._options, day)
@@ -121,7 +124,7 @@ class Renderer:
     def _about_agents(self, report: Report, view: View, agent_ids: tuple[str, ...]) -> Reply:
         report = report.seen_by(view.audience, agent_ids)
         actions = tuple(action for action in report.action_items if action.agents)
-        report = replace(report, action_items=actions, proposals=(), snoozed=())
+        report = replace(report, action_items=actions, proposals=(), hidden_proposals=0, snoozed=())
         layout = Layout(report, view, UNLIMITED)
         return layout.render_agent(report.agents[0]) if len(report.agents) == 1 else layout.render()
 
@@ -140,19 +143,21 @@ class Renderer:
 
     def _with_summary(self, report: Report, view: View) -> View:
         """Adds a model's summary. It is shown only what this audience may see, and nothing of a private rule."""
-        model, redacted = self._context.options.model, view.audience.redacted
+        model, readable = _model_for_most(self._context, [agent.id for agent in report.agents if agent.notes.items])
+        redacted = view.audience.redacted
         # Every agent's first item before anyone's second, because the prompt takes only so many.
         ranks = range(_SUMMARY_LINES_PER_AGENT)
         items = [(agent.id, item) for at in ranks for agent in report.agents for item in agent.notes.items[at : at + 1]]
         snoozed = {(action.agents[0], action.item) for action in report.snoozed if action.item}
-        items = [entry for entry in items if entry not in snoozed]
+        items = [entry for entry in items if entry[0] in readable and entry not in snoozed]
         with self._context.database.read() as db:
             private = PrivateTexts(db)
-        items = [(who, item) for who, item in items if model and not private.are_repeated_in(item.text, item.whole)]
+        items = [(who, item) for who, item in items if not private.are_repeated_in(item.text, item.whole)]
         if not items:
             return view
         top = report.action_items[:_SUMMARY_LINES_PER_AGENT]
         problems = [action for action in top if not (action.item or action.private) and len(action.agents) == 1]
+        problems = [action for action in problems if model.for_agents([readable[0], *action.agents])]
         lines = (
             *(SourceLine(action.agents[0], "problem", redacted(action.words[view.language])) for action in problems),
             *(SourceLine(agent_id, item.kind, redacted(item.text)) for agent_id, item in items),
@@ -166,6 +171,21 @@ class Renderer:
         offset = len(problems)
         tightened = {items[at - offset][1]: text for at, text in summary.tightened.items() if at >= offset}
         return replace(view, lead=summary.lead, tightened=tightened)
+
+
+def _model_for_most(context: Context, agent_ids: Sequence[str]) -> tuple[Model, list[str]]:
+    """The model that may read the most of these agents' notes, and those agents."""
+    model, groups = context.model, list[list[str]]()
+    # The notes in a shared workspace may be by any of its agents.
+    workspaces = workspaces_of(context.team.agents).values() if model.borrows else ()
+    authors = {one.label: [other.id for other in sharers] for sharers in workspaces for one in sharers}
+    for agent_id in (one for one in agent_ids if model.for_agents(authors.get(one, [one]))):
+        if group := next((group for group in groups if model.for_agents([group[0], agent_id])), None):
+            group.append(agent_id)
+        else:
+            groups.append([agent_id])
+    largest = max(groups, key=len, default=[])
+    return model.for_agents(largest), largest
 
 
 def _notes_are_gone(report: Report) -> bool:

@@ -96,6 +96,8 @@ class Report:
     """The ids of those whose job or cause repeats something private."""
     gaps: tuple[Text, ...] = ()
     """Remarks on what is missing because a host is off."""
+    hidden_proposals: int = 0
+    """How many that were heard in a private chat this audience may not see."""
 
     def seen_by(self, audience: Audience, only: Collection[str] | None = None) -> "Report":
         """Without what this audience may not see, and about the chosen agents alone, if any were chosen."""
@@ -118,8 +120,10 @@ class Report:
             return replace(agent, notes=replace(agent.notes, items=items), runs=runs)
 
         actions = (action for action in self.action_items if audience.may_see(action) and concerns(action.agents))
+        heard_in_private = (one for one in self.proposals if one.details.shared_once_approved and concerns(one.scope))
         return replace(
             self,
+            hidden_proposals=self.hidden_proposals + sum(not audience.may_see(one) for one in heard_in_private),
             agents=tuple(visible(agent) for agent in self.agents if concerns((agent.id,))),
             history=replace(self.history, runs=tuple(run for run in self.history.runs if concerns((run.agent,)))),
             action_items=tuple(replace(action, agents=chosen(action.agents)) for action in actions),

@@ -103,7 +103,7 @@ class BriefingService:
 
     def _mark_premature(self, db: Connection, slots: Sequence[datetime]) -> None:
         """Marks briefings that a wrong clock posted before their day was over, so they are posted again."""
-        today = self._context.now().astimezone(self._context.options.timezone).date()
+        today = self._context.local_now().date()
         for day in {slot.date() - timedelta(1) for slot in slots if slot.date() > today}:
             Outbox(db).mark_premature(f"briefing:{day}")
 
@@ -115,7 +115,7 @@ class BriefingService:
 
     def _finding(self, db: Connection) -> Finding:
         subscribed = subscribed_chats(db, self._options.targets)
-        now = self._context.now().astimezone(self._context.options.timezone)
+        now = self._context.local_now()
         upcoming, chats = next_briefing(db, subscribed, self._options.schedule, now), list(map(str, subscribed))
         when, names = format_time(upcoming), listed(chats)
         scheduled = Text(f"Next briefing: {when.en}, to {names.en}.", f"下一次简报：{when.zh}，发往 {names.zh}。")

@@ -1,21 +1,27 @@
 """The context that commands, jobs and features run in."""
 
+from dataclasses import replace
+from datetime import datetime
+
+from relay.agents.borrowed_model import AgentModels
 from relay.agents.openclaw.installation import OpenClaw
 from relay.agents.team import Team
 from relay.base import Clock, system_clock
+from relay.base.model import Model
 from relay.base.options import Options
 from relay.base.threads import Threads
 from relay.messaging.notifier import Notifier
 from relay.messaging.owners import Owners
 from relay.rules.expiry import end_expired_rules
 from relay.store.database import Database
+from relay.store.model_meter import ModelMeter
 from relay.sync.drift import DriftMonitor
 from relay.sync.identity import create_identity
 from relay.sync.sync import Sync
 
 
 class Context:
-    """The long-lived parts of one process: database, options, clock, team, notifier, sync and threads."""
+    """The long-lived parts of one process: database, options, clock, team, model, notifier, sync and threads."""
 
     def __init__(self, database: Database, options: Options, openclaw: OpenClaw, clock: Clock = system_clock) -> None:
         self.database = database
@@ -27,11 +33,21 @@ class Context:
         self.team = Team(
             database, options, openclaw, lambda db: Owners(db, options).everyone(), self.notifier.tell_owners
         )
+        self.model_meter = ModelMeter(database, options.daily_calls, self.local_now)
+        self.model = self.metered(options.model)
         self.sync = Sync(database, options, self.team, openclaw, DriftMonitor(options, self.notifier, clock))
         with database.write() as db:
             create_identity(db)
         self.team.refresh()
         end_expired_rules(database, clock(), options.host)
+
+    def local_now(self) -> datetime:
+        """The time in the configured zone."""
+        return self.now().astimezone(self.options.timezone)
+
+    def metered(self, model: Model) -> Model:
+        """A configured model made ready to ask: counted, capped, cached, and able to borrow if it is set to."""
+        return replace(model, meter=self.model_meter, lender=AgentModels(self.openclaw, self.team))
 
     def close(self) -> None:
         self.threads.close()

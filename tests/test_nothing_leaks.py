@@ -7,6 +7,7 @@ import re
 import shutil
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
 from datetime import date
 from itertools import chain, count
 
@@ -14,6 +15,8 @@ import pytest
 
 from bots.openclaw.auto_recall import AutoRecall, TurnRequest
 from relay.base import Chat
+from relay.chat.message import Turn
+from relay.detection.reader import Reader
 from sayonce.wiring.logs import start_logging
 from tests.household import AGENTS, GROUP
 from tests.models.stub import ModelStub, Raw
@@ -52,7 +55,7 @@ ASKED = {
     "/recall": [f"/recall {word}" for word in ("Acme", *SOUGHT.split())],
     "/wiki": ["/wiki", "/wiki Acme", "/wiki hush", "/wiki Aside"],
 }
-EVERY_QUESTION = [*chain(*ASKED.values()), "/rules", "/why R1", "/proposals", "/status"]
+EVERY_QUESTION = [*chain(*ASKED.values()), "/rules", "/review", "/why R1", "/proposals", "/status"]
 
 
 def bullets(lines):
@@ -157,6 +160,64 @@ def test_nothing_planted_leaves_by_any_route(house, log):
     unmasked = {route for route, texts in everything.items() if not found(r"\[redacted\]", texts)}
     assert unmasked <= {"receipts", "other commands"}
     assert all(found(word, owner["owner's chat"]) for word in ("hushfour", "dentist"))
+
+
+def parrot(request):
+    """A model that makes a rule of everything that it is shown."""
+    messages = json.loads(request["messages"][1]["content"])["messages"]
+    usual = {"scope": "agent", "sure": True}
+    rules = [
+        usual | {"message": one["n"], "quote": one["owner"], "rule": str(text)}
+        for one in messages
+        for text in one.values()
+    ]
+    return {"rules": rules[::-1]}
+
+
+@pytest.mark.sqlite
+@pytest.mark.parametrize("has_model", [True, False])
+def test_nothing_planted_in_overheard_messages_or_their_turns_is_kept_or_sent(house, log, has_model):
+    def stored(table):
+        with closing(sqlite3.connect(house.home.path / "sayonce.db")) as db:
+            rows = db.execute(f"SELECT {'body' if table == 'overheard' else 'answer'} FROM {table}")
+            return [json.dumps(json.loads(text), ensure_ascii=False) for (text,) in rows]
+
+    def say(text, around, **how):
+        message = house.message(text, **{"group": True, "addressed": False, "agent": "pm", "quoted": ""} | how)
+        house.app.bus.accept(message)
+        house.app.bus.accept(replace(message, turn=Turn(around, f"Noted.\n{around}", around, ended=True)))
+
+    (house.openclaw / ".env").write_text("ACME_PASSWORD=leak-from-dotenv-7\n")
+    with ModelStub(*[parrot] * 100) as stub:
+        house.configure(**{"model": {"base_url": stub.url, "name": "any"}} if has_model else {})
+        for rule in PRIVATE_RULES:
+            house.say(f"/private {rule}")
+        for at, line in enumerate([*CREDENTIALS, TABLE, *ECHOES]):
+            say(f"Don't skip step {at}", line)
+            say(f"From now on, mind this:\n{line}", "Done.")
+            say("Don't do that again", "Done.", quoted=line)
+        say("From now on, book the Aside dentist on Mondays", "Done.", agent="kelly", private=True)
+        queue = stored("overheard")
+        house.wait(minutes=11)
+        Reader(house.app.context).run()
+        sent = [request["messages"][1]["content"] for request in stub.requests]
+        cache = stored("model_answers")
+        house.configure()
+    group = [reply.plain() for reply in house.mail(GROUP)]
+    group += [house.say(asked, group=True, addressed=True) for asked in ("/brief", "/proposals", "/status")]
+    owner = [reply.plain() for reply in house.mail()] + [house.say("/proposals")]
+    disk = [path.read_bytes().decode(errors="replace") for path in house.home.path.glob("sayonce.db*")]
+
+    assert found("leak", [*queue, *sent, *cache, *group, *owner, *disk, log.getvalue()]) == []
+    assert found("hush", [*sent, *cache, *group, log.getvalue()]) == []
+    assert found("dentist", [*group, *(one for one in sent if '"agent": "pm"' in one)]) == []
+    assert stored("overheard") == []
+    # Each route did carry the words around what was planted.
+    assert all(found(r"\[redacted\]", texts) for texts in ([queue, sent, cache] if has_model else [queue]))
+    assert found("skip step", owner)
+    house.wait(days=8)
+    house.app.bus.run_periodic_tasks()
+    assert stored("model_answers") == []
 
 
 @pytest.mark.parametrize("chat", ["telegram:-100", "telegram:-100:7", "openclaw:telegram:-100"])

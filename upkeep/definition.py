@@ -16,7 +16,7 @@ class JobSettings(Table):
     schedule: Cron | None = None
     """Cron."""
     model: ModelSettings | None = None
-    """A table with the keys of `[model]`, for this job alone."""
+    """A table with the keys of `[model]` except `daily_calls`, for this job alone."""
 
 
 T = TypeVar("T", bound=JobSettings)

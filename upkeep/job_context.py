@@ -9,8 +9,7 @@ from datetime import date, datetime, time, timedelta
 from time import monotonic
 from typing import TypeVar
 
-from knowledge.run_history import RunHistory, run_history
-from relay.agents.openclaw.runs import runs_since
+from knowledge.run_history import RunHistory, fetch_runs, run_history
 from relay.agents.team import Agent
 from relay.base import UNEXPECTED, Text, UserError
 from relay.base.model import Model
@@ -53,6 +52,7 @@ class JobContext:
     context: Context
     options: UpkeepOptions
     model: Model
+    """Give it an agent's conversations or notes only through `for_agents`."""
     days: tuple[date, ...]
     """Oldest first."""
     dry_run: bool = False
@@ -92,13 +92,7 @@ class JobContext:
     def run_history(self) -> RunHistory:
         """OpenClaw's job runs on the job's days. A dry run stores none of them, and may get later ones too."""
         start, end = self.span()
-        if not self.dry_run:
-            return run_history(self.context, start, end)
-        try:
-            has_openclaw = any(agent.in_openclaw for agent in self.context.team.agents)
-            return RunHistory(tuple(runs_since(self.context.openclaw, start)) if has_openclaw else ())
-        except UserError as error:
-            return RunHistory(missing=error.text)
+        return fetch_runs(self.context, start) if self.dry_run else run_history(self.context, start, end)
 
 
 def _start(work: Callable[[Agent, Deadline], T], agent: Agent, deadline: Deadline) -> Future[T]:

@@ -12,13 +12,14 @@ from relay.store.schema import TABLES
 from relay.store.tables.briefing import needs, resting_agents
 from relay.store.tables.chats import bookmarks, contacts, knocks, messages, outbox, pairing_codes
 from relay.store.tables.hosts import hosts
+from relay.store.tables.review import rule_marks, rule_pairs
 from relay.store.tables.rules import changes, proposals
 from relay.store.tables.wiki import wiki_facts, wiki_mentions
 from relay.store.tables.workspaces import agents, deliveries, distilled, distilled_lines
 from upkeep.backup.entries import entries_of
 from upkeep.backup.records import Row, SavedRecords, rows_of
 
-_SHARED_TABLES = (messages, contacts, bookmarks, pairing_codes, resting_agents, distilled_lines)
+_SHARED_TABLES = (messages, contacts, bookmarks, pairing_codes, resting_agents, distilled_lines, rule_pairs, rule_marks)
 _HOST_TABLES = [table for table in TABLES if "host" in table.c and table not in (distilled, wiki_facts)]
 
 

@@ -52,7 +52,8 @@ class JobRunner:
         progress: Callable[[Text], None] = lambda _: None,
     ) -> JobResult:
         context = self._context
-        job = JobContext(context, self.options, self.options.jobs[name].model, days, dry_run, progress)
+        model = context.metered(self.options.jobs[name].model)
+        job = JobContext(context, self.options, model, days, dry_run, progress)
         with locked(context.options.home / f"{name}.lock"):
             started = time.monotonic()
             try:
@@ -69,7 +70,7 @@ class JobRunner:
         return result
 
     def today(self) -> date:
-        return self._context.now().astimezone(self._context.options.timezone).date()
+        return self._context.local_now().date()
 
     def _on_schedule(self, name: str, slot: Slot) -> None:
         """A run in the small hours is for yesterday. One later in the day, or one of several, covers today too."""

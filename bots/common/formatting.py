@@ -5,11 +5,6 @@ from collections.abc import Callable
 from relay.chat.reply import Reply, Section
 
 
-def encodable(text: str) -> str:
-    """Replaces lone surrogates, which UTF-8 cannot carry. An invalid byte in an agent's note arrives as one."""
-    return text.encode(errors="replace").decode()
-
-
 def format_card(reply: Reply, bold: Callable[[str], str], escape: Callable[[str], str]) -> str:
     """The reply laid out like its plain text, in a platform's markup."""
     sections = tuple(Section(bold(section.heading), escape(section.text)) for section in reply.sections)

@@ -19,7 +19,7 @@ from bots.discord.inbound import PLATFORM
 from bots.discord.intake import Intake
 from bots.discord.rest import Rest
 from relay.base import Chat, Text, UserError
-from relay.chat.adapter import Inbox, Outgoing, Rate, SetupFault, TryAgain, Undeliverable
+from relay.chat.adapter import VOICE_NOTE_GONE, Inbox, Outgoing, Rate, SetupFault, TryAgain, Undeliverable
 from relay.chat.reply import Reply
 
 # At debug level these two log whole events and URLs, with the interaction tokens in them.
@@ -93,6 +93,15 @@ class DiscordAdapter:
 
     async def send(self, outgoing: Outgoing) -> None:
         await self._fallback.send(outgoing)
+
+    async def download_voice(self, handle: str) -> bytes:
+        channel_id, _, message_id = handle.partition("/")
+        with translated_errors(), suppress(discord.NotFound):
+            path = "/channels/{channel_id}/messages/{message_id}"
+            message = await self._rest.request("GET", path, channel_id=channel_id, message_id=message_id)
+            if message["attachments"]:
+                return await self._rest.download(message["attachments"][0]["url"])
+        raise Undeliverable(VOICE_NOTE_GONE)
 
     async def close(self) -> None:
         await self._intake.stop()

@@ -10,7 +10,7 @@ from bots.common.backfill import LocatedMessage
 from bots.common.mentions import strip_bot_mention
 from relay.base import Chat
 from relay.chat.history import HistoryChannel
-from relay.chat.message import Message
+from relay.chat.message import Message, VoiceNote
 
 PLATFORM = "discord"
 
@@ -24,7 +24,8 @@ def from_message(message: discord.Message, bot_id: int) -> Message | None:
     text = "\n".join(map(_text_of, message.message_snapshots)) if forwarded else message.content
     # `guild` is also None for a server that is not cached yet, so it cannot tell.
     private = isinstance(message.channel, discord.DMChannel)
-    if message.author.bot or message.webhook_id or message.is_system() or not (text or private):
+    voice = _voice_note(message)
+    if message.author.bot or message.webhook_id or message.is_system() or not (text or private or voice):
         return None
     own_ids = _own_ids(bot_id, message.guild)
     target = message.reference.resolved if message.reference and not forwarded else None
@@ -33,6 +34,8 @@ def from_message(message: discord.Message, bot_id: int) -> Message | None:
     replies_to_a_person = author is not None and not author.bot and author.id != message.author.id
     mentioned = any(int(tag["id"]) in own_ids for tag in _TAG.finditer(message.content) if tag["id"])
     addressed = private or mentioned or (author is not None and author.id == bot_id)
+    if not (text or addressed):
+        return None
     opening = _OPENING_MENTION.match(message.content)
     other_bots = {user.id for user in message.mentions if user.bot} - own_ids
     if opening and opening["command"] and int(opening["id"]) in other_bots and not private:
@@ -51,6 +54,7 @@ def from_message(message: discord.Message, bot_id: int) -> Message | None:
         quoted=_resolve_tags(_quoted_text(replied), names, message.guild) if replied else "",
         forwarded=forwarded,
         edited_at=message.edited_at,
+        voice=voice,
         topic_is_channel=True,
         reply_handle=f"message:{message.id}",
     )
@@ -102,6 +106,14 @@ def chat_of(channel: discord.abc.Snowflake) -> Chat:
     if isinstance(channel, discord.Thread):
         return Chat(PLATFORM, str(channel.parent_id), str(channel.id))
     return Chat(PLATFORM, str(channel.id))
+
+
+def _voice_note(message: discord.Message) -> VoiceNote | None:
+    """Its handle is the message: the recording's own link expires, and lets anyone hear it."""
+    if not (message.flags.voice and message.attachments):
+        return None
+    recording = message.attachments[0]
+    return VoiceNote(f"{message.channel.id}/{message.id}", recording.duration or 0, recording.size)
 
 
 def _own_ids(bot_id: int, guild: discord.Guild | None) -> set[int]:

@@ -7,8 +7,8 @@ from typing import Any
 
 import discord
 
-from bots.common.formatting import encodable, format_card
-from relay.base import Text, shortened, utf16_length
+from bots.common.formatting import format_card
+from relay.base import Text, encodable, shortened, utf16_length
 from relay.chat.adapter import MenuEntry
 from relay.chat.reply import Button, Reply
 

@@ -46,8 +46,7 @@ class Rest:
 
     async def request(self, method: str, path: str, body: object = None, **parameters: str | int) -> Any:
         async with asyncio.timeout(TIMEOUT_SECONDS):
-            async with self._login_lock:
-                http = self._http = self._http or await self._log_in()
+            http = await self._client()
             Route.BASE = self._base  # Process-wide, so it is set at each use.
             payload: dict[str, Any] = {} if body is None else {"json": body}
             try:
@@ -59,10 +58,20 @@ class Rest:
                         bucket.reset()  # type: ignore[no-untyped-call]
                 raise
 
+    async def download(self, url: str) -> bytes:
+        """The request carries no token."""
+        async with asyncio.timeout(TIMEOUT_SECONDS):
+            return await (await self._client()).get_from_cdn(url)
+
     async def close(self) -> None:
         http, self._http = self._http, None
         if http:
             await http.close()
+
+    async def _client(self) -> HTTPClient:
+        async with self._login_lock:
+            self._http = self._http or await self._log_in()
+            return self._http
 
     async def _log_in(self) -> HTTPClient:
         if not (self.token.isascii() and self.token.isprintable()):

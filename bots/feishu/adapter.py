@@ -89,6 +89,13 @@ class FeishuAdapter:
                 else:
                     raise refusal.to_error() from None
 
+    async def download_voice(self, handle: str) -> bytes:
+        message_id, _, file_key = handle.partition("/")
+        try:
+            return await self._api.file(message_id, file_key)
+        except Refusal as refusal:
+            raise refusal.to_error() from None
+
     async def close(self) -> None:
         """Nothing stays open outside `listen`."""
 

@@ -83,6 +83,10 @@ class Api:
         page = answer.get("data") or {}
         return page.get("items") or [], page["page_token"] if page.get("has_more") else ""
 
+    async def file(self, message_id: str, file_key: str) -> bytes:
+        request = im.GetMessageResourceRequest.builder().message_id(message_id).file_key(file_key).type("file")
+        return await self._fetch(self._client.im.v1.message_resource.get, request)
+
     async def is_private(self, chat_id: str) -> bool:
         answer = await self._lookup(self._client.im.v1.chat.get, im.GetChatRequest.builder().chat_id(chat_id))
         return bool(answer["data"]["chat_mode"] == "p2p")
@@ -117,10 +121,13 @@ class Api:
         return await self._call(method, builder)
 
     async def _call(self, method: Callable[[Any], Any], builder: Any) -> Json:
+        return dict(json.loads(await self._fetch(method, builder)))
+
+    async def _fetch(self, method: Callable[[Any], Any], builder: Any) -> bytes:
         try:
             response = await sdk.call(lambda: method(builder.build()), self._proxy)
         except Refusal as refusal:
             if refusal.code == STALE_TOKEN:
                 sdk.forget_token(self.app_id)
             raise
-        return dict(json.loads(response.raw.content))
+        return bytes(response.raw.content)

@@ -8,8 +8,7 @@ import json
 import re
 from typing import Any
 
-from bots.common.formatting import encodable
-from relay.base import shortened
+from relay.base import encodable, shortened
 from relay.chat.reply import Button, Reply
 
 Json = dict[str, Any]

@@ -5,6 +5,7 @@ import json
 import logging
 import re
 from collections.abc import Awaitable
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import TypeVar
@@ -17,7 +18,7 @@ from bots.feishu.content import flatten, mentions_in_post, name_mentions
 from bots.feishu.errors import NameUnknown, Refusal
 from relay.base import Chat
 from relay.chat.history import HistoryChannel
-from relay.chat.message import Message
+from relay.chat.message import Message, VoiceNote
 from relay.nlp.corrections.classifier import Verdict, classify
 
 T = TypeVar("T")
@@ -108,10 +109,11 @@ class EventReader:
         text, mentions_us = self._strip_bot_mention(raw, mentions, private=private)
 
         forwarded = message["message_type"] == "merge_forward"
+        voice = _voice_note(message)
         if forwarded and private:
             forward = await _try_lookup(self._fetch(message["message_id"]))
             text = forward.text if forward else ""
-        elif not (raw or private):
+        elif not (raw or private or (voice and message.get("parent_id"))):
             return None
 
         # A thread is known by its first message, which is also the only way to post in it.
@@ -123,13 +125,15 @@ class EventReader:
 
         parent = None
         replies_to_another = is_reply
-        if parent_id and not forwarded and (addressed or _may_be_a_rule(text)):
+        if parent_id and not forwarded and (addressed or (voice and is_reply) or _may_be_a_rule(text)):
             parent = await _try_lookup(self._fetch(parent_id))
             replies_to_another = False
             if parent and is_reply:
                 addressed = addressed or parent.sender_id == self._api.app_id
                 replies_to_another = parent.by_a_person and parent.sender_id != sender_id
-        if not addressed and _COMMAND_FOR_ANOTHER.match(raw):
+        # A reply can overtake the answer to our own send.
+        addressed = addressed or (is_reply and parent_id in self._api.sent_ids)
+        if not addressed and (not raw or _COMMAND_FOR_ANOTHER.match(raw)):
             return None
 
         return Message(
@@ -144,6 +148,7 @@ class EventReader:
             for_someone_else=not addressed and (bool(_OPENS_WITH_A_PERSON.match(raw)) or replies_to_another),
             quoted=parent.text if parent else "",
             forwarded=forwarded,
+            voice=voice,
             reply_handle=message["message_id"],
         )
 
@@ -201,6 +206,14 @@ def _content_of(kind: str, content: str, listed: list[Json] | None) -> tuple[str
     except Exception as error:
         log.warning("Could not read the content of a Feishu message: %s", type(error).__name__)
         return "", []
+
+
+def _voice_note(message: Json) -> VoiceNote | None:
+    if message["message_type"] == "audio":
+        with suppress(ValueError, KeyError, TypeError):
+            audio = json.loads(message["content"])
+            return VoiceNote(f"{message['message_id']}/{audio['file_key']}", int(audio.get("duration") or 0) / 1000)
+    return None
 
 
 def _with_names(raw: str, mentions: list[Json]) -> str:

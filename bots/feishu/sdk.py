@@ -65,6 +65,8 @@ def _request(method: str, url: str, **options: Any) -> requests.Response:
             response = session.request(method, url, **options)
     except (requests.RequestException, ValueError) as error:
         raise connection_failed(error) from None
+    if response.status_code == 200 and "/resources/" in url and not response.content.startswith(b"{"):
+        return response  # A file.
     wait = retry_after(response.headers)
     try:
         answer = json.loads(response.content)

@@ -43,6 +43,7 @@ class OpenClawAdapter(OpenClawSender):
         self._pending = PendingReplies()
         self._spool_lock = asyncio.Lock()
         self._relay_info: dict[str, object] = {"url": None, "language": bus.context.options.language, "owners": []}
+        self._relay_info["hasModel"] = bool(bus.context.model)
 
     def secret(self) -> str:
         """Empty while the plugin is not installed."""

@@ -10,8 +10,8 @@ from pydantic import Field
 from bots.openclaw.feishu import Originals, may_be_rendered, unrender
 from bots.openclaw.outbound import PLUGIN_COMMANDS
 from bots.openclaw.window import AFTER_TURN_PREFIX, Window
-from relay.base import WEB_CHAT, half_width
-from relay.chat.message import Message
+from relay.base import WEB_CHAT, half_width, shortened
+from relay.chat.message import Message, Turn
 
 _ANY_COMMAND = re.compile(
     rf"(?<![\w/.<])/({'|'.join(PLUGIN_COMMANDS)}|sayonce)(?![\w/-])(?:@\w+)?[:：]?", re.IGNORECASE | re.ASCII
@@ -45,7 +45,11 @@ class PluginMessage(Window):
     """A command's whole message, before OpenClaw cut `text` out of it. The first plugin did not send it."""
     sender_name: str = ""
     quoted: str = ""
+    spoken: bool = False
+    """`text` is OpenClaw's transcript of a voice note."""
     originals: Originals | None = None
+    chat_name: str = ""
+    turn: Turn | None = None
 
 
 @dataclass(frozen=True)
@@ -78,9 +82,13 @@ def message_from(event: PluginMessage, command_names: Collection[str]) -> Messag
         addressed=bool(content.command),
         for_someone_else=not content.command and (content.for_someone_else or bool(_MENTION.match(content.text))),
         quoted=content.quoted,
+        agent=event.agent,
+        chat_name=shortened(event.chat_name, 60),
+        turn=event.turn,
         vouched=event.vouched,
         same_as=event.same_as,
         may_be_altered=content.may_be_altered,
+        spoken=event.spoken,
         reply_handle=f"{AFTER_TURN_PREFIX}{event.session_key}",
     )
 

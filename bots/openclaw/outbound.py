@@ -3,8 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from bots.common.formatting import encodable
-from relay.base import WEB_CHAT
+from relay.base import WEB_CHAT, encodable
 from relay.chat.reply import Reply
 from relay.commands.command import Command
 

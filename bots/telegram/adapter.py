@@ -7,7 +7,7 @@ from typing import Any
 
 from telegram import Bot, BotCommand, Update, User
 from telegram.constants import BotCommandLimit
-from telegram.error import BadRequest
+from telegram.error import BadRequest, InvalidToken
 from telegram.request import HTTPXRequest
 
 from bots.telegram import outbound
@@ -16,7 +16,16 @@ from bots.telegram.errors import BAD_PROXY, BAD_TOKEN, NOT_STORED, silence_token
 from bots.telegram.inbound import PLATFORM, message_from, parse_update
 from relay.base import Chat, UserError, shortened
 from relay.base.tls import client_context
-from relay.chat.adapter import Inbox, Misconfigured, Outgoing, Rate, SetupFault, TryAgain
+from relay.chat.adapter import (
+    VOICE_NOTE_GONE,
+    Inbox,
+    Misconfigured,
+    Outgoing,
+    Rate,
+    SetupFault,
+    TryAgain,
+    Undeliverable,
+)
 from relay.chat.reply import Reply
 from relay.store.database import DatabaseUnavailable
 
@@ -35,7 +44,7 @@ class TelegramAdapter:
 
     def __init__(self, *, token: str, api_base: str | None = None, proxy: str | None = None) -> None:
         self._token = token
-        self._base_url = (api_base or "https://api.telegram.org").rstrip("/") + "/bot"
+        self._server = (api_base or "https://api.telegram.org").rstrip("/")
         self._proxy = proxy
         self._open_bot: Bot | None = None
         self._menu_published = False
@@ -77,6 +86,13 @@ class TelegramAdapter:
                     raise
                 await self._bot.send_message(**outbound.plain_arguments(outgoing))
 
+    async def download_voice(self, handle: str) -> bytes:
+        with translated_errors(self._token):
+            try:
+                return bytes(await (await self._bot.get_file(handle)).download_as_bytearray())
+            except (BadRequest, InvalidToken):  # The SDK takes every 404 for a bad token.
+                raise Undeliverable(VOICE_NOTE_GONE) from None
+
     async def close(self) -> None:
         bot, self._open_bot = self._open_bot, None
         if bot:
@@ -98,7 +114,13 @@ class TelegramAdapter:
                 )
             except Exception:  # Its errors share no base class, and may quote the proxy's password.
                 raise Misconfigured(BAD_PROXY) from None
-            self._open_bot = Bot(self._token, base_url=self._base_url, request=request, get_updates_request=request)
+            self._open_bot = Bot(
+                self._token,
+                base_url=f"{self._server}/bot",
+                base_file_url=f"{self._server}/file/bot",
+                request=request,
+                get_updates_request=request,
+            )
         return self._open_bot
 
     async def _get_me(self) -> User:

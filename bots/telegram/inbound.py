@@ -2,7 +2,7 @@
 
 import logging
 import re
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import telegram
@@ -11,7 +11,7 @@ from telegram.constants import ChatID, ChatType
 from bots.common.mentions import strip_bot_mention
 from bots.telegram.content import apply_entities, plain_text
 from relay.base import Chat
-from relay.chat.message import Message
+from relay.chat.message import Message, VoiceNote
 
 PLATFORM = "telegram"
 
@@ -66,7 +66,8 @@ def _from_message(message: telegram.Message, me: telegram.User) -> Message | Non
     written = plain_text(message)
     private = message.chat.type == ChatType.PRIVATE
     # Pins and the like come as messages too, and nobody expects an answer to those.
-    if not (written or (private and (message.effective_attachment or message.checklist or message.api_kwargs))):
+    is_attachment = private and (message.effective_attachment or message.checklist or message.api_kwargs)
+    if not (written or is_attachment or message.voice):
         return None
     command = _COMMAND_FOR_A_BOT.match(written)
     if command and command[2].lower() != str(me.username).lower() and not private:
@@ -81,6 +82,8 @@ def _from_message(message: telegram.Message, me: telegram.User) -> Message | Non
     original_text = plain_text(original) if original and not message.quote else ""
     author = original.from_user if original else None
     addressed = private or bool(command or re.search(mention, written)) or author == me
+    if not (written or addressed):
+        return None
     replies_to_a_person = author is not None and author != sender and not author.is_bot
     return Message(
         chat=_chat_of(message),
@@ -96,7 +99,15 @@ def _from_message(message: telegram.Message, me: telegram.User) -> Message | Non
         quoted=apply_entities(message.quote.text, message.quote.entities) if message.quote else original_text,
         forwarded=message.forward_origin is not None,
         edited_at=message.edit_date,
+        voice=_voice_note(message.voice) if message.voice else None,
         reply_handle=_reply_handle(message),
+    )
+
+
+def _voice_note(voice: telegram.Voice) -> VoiceNote:
+    length = voice.duration
+    return VoiceNote(
+        voice.file_id, length.total_seconds() if isinstance(length, timedelta) else length, voice.file_size or 0
     )
 
 

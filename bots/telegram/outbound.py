@@ -8,8 +8,8 @@ from typing import Any
 from telegram import InlineKeyboardButton, InlineKeyboardMarkup, LinkPreviewOptions, MessageEntity, ReplyParameters
 from telegram.constants import InlineKeyboardButtonLimit, InlineKeyboardMarkupLimit, MessageLimit, ParseMode
 
-from bots.common.formatting import encodable, format_card
-from relay.base import Chat, Text, utf16_length
+from bots.common.formatting import format_card
+from relay.base import Chat, Text, encodable, utf16_length
 from relay.chat.adapter import Outgoing, Undeliverable
 from relay.chat.reply import Reply
 

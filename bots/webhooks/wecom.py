@@ -3,10 +3,10 @@
 import json
 import re
 
-from bots.common.formatting import encodable, format_card
+from bots.common.formatting import format_card
 from bots.webhooks.hook import Hook, HookResponse
 from bots.webhooks.sender import Webhooks
-from relay.base import Text
+from relay.base import Text, encodable
 from relay.chat.reply import Reply
 
 MAX_TEXT_BYTES = 2048

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from knowledge.learnings.labels import PROSE, Part, part_named
-from relay.files.markdown import without_code
+from relay.files.markdown import blank_lines, without_code
 from relay.files.outline import outline_of
 
 ID = re.compile(r"\[?\b(?P<prefix>LRN|ERR|FEAT|FR)-[0-9A-Z][\w-]*\]?")
@@ -42,7 +42,7 @@ class DraftEntry:
 def drafts_in(text: str) -> list[DraftEntry]:
     lines = [" ".join(line[:_MAX_LINE_CHARS].split()) for line in _LINE_END.split(text)]
     unquoted = "\n".join(without_code(lines, lenient=True))
-    visible = _COMMENT.sub(lambda found: "\n" * found[0].count("\n"), unquoted)
+    visible = _COMMENT.sub(blank_lines, unquoted)
     headings = {one.lines.start + 1: one for one in outline_of(visible, ("heading",)) if one.level and one.text}
     splitter = _Splitter()
     for number, line in enumerate(visible.split("\n"), 1):

@@ -28,7 +28,7 @@ _FOREIGN = Text(
 
 def write_block(context: Context, watched: WatchedFile, on_read: Callable[[bytes], None]) -> tuple[bool, Signature]:
     """Returns as `edit_file` does. The rules are read here, or a slower process could write older over newer."""
-    agent, path, now = watched.agents[0], watched.path, context.now().astimezone(context.options.timezone)
+    agent, path, now = watched.agents[0], watched.path, context.local_now()
     with context.database.read() as db:
         identity, state = load_identity(db), load_state(db, agent)
         lessons = latest_lessons(db, [one.id for one in watched.agents], now) if context.options.learnings else []

@@ -12,10 +12,9 @@ from itertools import groupby
 from pathlib import Path
 
 from relay.base import Text, UserError
+from relay.files.errors import MAX_FILE_BYTES
 
 NOTE_FOLDERS = ("memory", "memory/daily", "memory/archive")
-_MAX_MEGABYTES = 2
-_MAX_BYTES = _MAX_MEGABYTES * 1024 * 1024
 _DATE_CHARS = len("2026-04-07")
 _COLOUR_OR_NUL = re.compile("\x1b\\[[0-9;]*m|\0")
 
@@ -60,8 +59,8 @@ class NoteFolder:
             status = path.stat()
             if not stat.S_ISREG(status.st_mode):
                 raise _skipped(name, "it is not a regular file; rename or remove it", "它不是普通文件，请改名或删除")
-            if status.st_size > _MAX_BYTES:
-                raise _skipped(name, f"it is over {_MAX_MEGABYTES} MB; split it", f"超过 {_MAX_MEGABYTES} MB，请拆分")
+            if status.st_size > MAX_FILE_BYTES:
+                raise _skipped(name, "it is over 2 MB; split it", "超过 2 MB，请拆分")
             text = path.read_text(encoding="utf-8-sig", errors="replace")
         except OSError as error:
             raise _unreadable(name, error) from error
@@ -69,11 +68,6 @@ class NoteFolder:
         if text.startswith("\ufffd\ufffd") or text.count("\ufffd") * 10 > len(text):
             raise _skipped(name, "it is not UTF-8; save it as UTF-8", "它不是 UTF-8 编码，请另存为 UTF-8")
         return _COLOUR_OR_NUL.sub("", text).replace("\xa0", " ")
-
-
-def blank_lines(match: re.Match[str]) -> str:
-    """A replacement that removes the match and keeps the line numbers after it."""
-    return "\n" * match[0].count("\n")
 
 
 def _unreadable(name: str, error: OSError) -> UserError:

@@ -13,6 +13,7 @@ from knowledge.notes.lexicon import content_terms, lower_simplified
 from knowledge.notes.model import ItemKind, NoteItem
 from knowledge.notes.ranking import RankedStatement
 from relay.base import Text, UserError
+from relay.files.markdown import blank_lines
 
 MARK = "<!-- sayonce:journal -->"
 
@@ -94,7 +95,7 @@ def split_off_journal(name: str, note: str) -> tuple[str, list[JournalLine]]:
         return note, []
     above = note[: found.start()]
     lines = list(_lines(name, found[1], above.count("\n") + 1))
-    return above + "\n" * found[0].count("\n") + note[found.end() :], lines
+    return above + blank_lines(found) + note[found.end() :], lines
 
 
 def mark_journal_private(ranked: list[RankedStatement], note: str) -> list[RankedStatement]:

@@ -2,7 +2,7 @@
 
 import re
 
-from knowledge.notes.files import blank_lines
+from relay.files.markdown import blank_lines
 
 _SESSION = re.compile(
     r"^(?:# Session: *\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d|[-*] \*\*Session Key\b.*\n[-*] \*\*Session ID\b)", re.MULTILINE

@@ -6,7 +6,8 @@ from enum import Enum
 from sqlalchemy import Connection, select
 
 from relay.agents.names import AgentNames
-from relay.base import OPENCLAW, Chat, UserError
+from relay.base import Chat, UserError
+from relay.base.address import group_of, plain_address
 from relay.base.options import Options
 from relay.base.privacy import Audience
 from relay.context import Context
@@ -15,9 +16,6 @@ from relay.rules.private import PrivateTexts
 from relay.store.database import put
 from relay.store.tables.chats import open_chats
 from relay.sync.watched import workspaces_of
-
-# OpenClaw writes `discord:channel:42` and `telegram:-100:topic:7` where our bots leave the noun out.
-_NOUNS = ("channel", "chat", "group", "topic")
 
 
 class RecallAudience(Enum):
@@ -36,10 +34,10 @@ def audience_for(db: Connection, options: Options, chat: Chat, *, owners_own: bo
     """What was said in the chat overrules the settings, and a topic follows its group until it is told otherwise."""
     if owners_own:
         return RecallAudience.OWNER
-    allowed = {_address(one): True for one in options.recall.open_chats}
+    allowed = {plain_address(one): True for one in options.recall.open_chats}
     allowed |= {row.chat: row.allowed for row in db.execute(select(open_chats))}
-    address = _address(chat)
-    is_open = allowed.get(address, allowed.get(_group_of(address), False))
+    address = plain_address(chat)
+    is_open = allowed.get(address, allowed.get(group_of(address), False))
     return RecallAudience.OPEN if is_open else RecallAudience.CLOSED
 
 
@@ -54,9 +52,9 @@ def unshared_agents(context: Context) -> frozenset[str]:
 
 def listed_agents(context: Context, db: Connection, chat: Chat) -> frozenset[str] | None:
     """The agents that the chat's briefing target names, if it names any. A topic follows its group."""
-    current, address = Outbox(db).current_address, _address(chat)
-    targets = {_address(current(one)): names for one, names in context.options.recall.chat_agents.items()}
-    if not (wanted := targets.get(address, targets.get(_group_of(address)))):
+    current, address = Outbox(db).current_address, plain_address(chat)
+    targets = {plain_address(current(one)): names for one, names in context.options.recall.chat_agents.items()}
+    if not (wanted := targets.get(address, targets.get(group_of(address)))):
         return None
     names, listed = AgentNames(context.team.everyone, context.options.groups), set[str]()
     for name in wanted:
@@ -80,13 +78,4 @@ def is_shareable(private: PrivateTexts, path: str, text: str, whole: str) -> boo
 
 
 def set_open(db: Connection, chat: Chat, *, allowed: bool) -> None:
-    put(db, open_chats, [{"chat": _address(chat), "allowed": allowed}])
-
-
-def _group_of(address: str) -> str:
-    return ":".join(address.split(":")[:2])
-
-
-def _address(chat: Chat) -> str:
-    platform, *parts = str(chat).removeprefix(f"{OPENCLAW}:").partition(":account:")[0].split(":")
-    return ":".join([platform, *(part for part in parts if part not in (platform, *_NOUNS))])
+    put(db, open_chats, [{"chat": plain_address(chat), "allowed": allowed}])

@@ -2,8 +2,8 @@
 
 import re
 
-from knowledge.notes.files import blank_lines
 from relay.files.document import Document
+from relay.files.markdown import blank_lines
 
 _START = r"<!-- *sayonce:(?!distilled|wiki)(?P<name>[\w: -]{0,40}?)\bstart\b[^\n>]{0,200}-->"
 _WHOLE = re.compile(

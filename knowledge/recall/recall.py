@@ -15,7 +15,7 @@ from knowledge.recall.index import Index, IndexDiscarded, IndexUnavailable
 from knowledge.recall.indexer import Indexer
 from knowledge.recall.matching import IndexRow, Match, Matcher
 from knowledge.recall.turn import MAX_NOTES, TurnContext, TurnNote, format_notes, is_relevant, without_envelope
-from relay.base import UserError
+from relay.base import UserError, encodable
 from relay.base.redaction import masked
 from relay.context import Context
 from relay.rules.book import RuleBook
@@ -194,7 +194,7 @@ def _clean_query(query: str) -> str:
     """A long prompt says what it wants at its start or its end."""
     if len(query) > _MAX_QUERY_CHARS:
         query = f"{query[: _MAX_QUERY_CHARS // 2]}\n{query[-_MAX_QUERY_CHARS // 2 :]}"
-    return masked(query.encode(errors="replace").decode())
+    return masked(encodable(query))
 
 
 def _time_limit(seconds: float) -> Callable[[], bool]:

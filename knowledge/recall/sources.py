@@ -15,14 +15,10 @@ def default_sources(briefings: Path) -> list[ItemSource]:
     logs = "|".join(map(re.escape, learnings.FILES))
     return [
         ItemSource(MEMORY, Path(), _reader("page_items"), names=r"MEMORY\.md"),
-        *map(dated_notes, NOTE_FOLDERS),
+        *(ItemSource("note", Path(folder), _reader("note_items")) for folder in NOTE_FOLDERS),
         ItemSource("learning", Path(learnings.FOLDER), _reader("learning_items"), names=logs),
         ItemSource(BRIEFING, briefings, _reader("briefing_items")),
     ]
-
-
-def dated_notes(folder: str | Path) -> ItemSource:
-    return ItemSource("note", Path(folder), _reader("note_items"))
 
 
 def pages(folder: str | Path) -> ItemSource:

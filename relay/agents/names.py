@@ -48,6 +48,10 @@ class AgentNames:
         plain = half_width(written).strip(" .。")
         return self.scope_of([plain] if self.knows(plain) else filter(None, re.split(r"[\s,、]+", plain)))
 
+    def scope_in(self, written: str) -> tuple[str, ...]:
+        """The scope that a list of names gives, or "all"."""
+        return () if half_width(written).lower().strip("@ .。") in EVERYONE else self.listed_in(written)
+
     def split(self, text: str) -> tuple[tuple[str, ...], str]:
         """The scope and the rule in `kelly, ross: TEXT`, `@kelly TEXT` or `kelly, TEXT`. The rest is for everyone."""
         plain = half_width(text)

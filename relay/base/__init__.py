@@ -9,6 +9,7 @@ from relay.base.text import (
     Language,
     Text,
     counted,
+    encodable,
     format_cause,
     format_causes,
     half_width,

@@ -9,6 +9,8 @@ OPENCLAW = "openclaw"
 """OpenClaw's own chat windows, written `openclaw:channel:target`."""
 WEB_CHAT = "webchat"
 """The channel of OpenClaw's web page and terminal. Its target is a session."""
+# OpenClaw writes `discord:channel:42` and `telegram:-100:topic:7` where our bots leave the noun out.
+_NOUNS = ("channel", "chat", "group", "topic")
 
 
 @dataclass(frozen=True)
@@ -34,3 +36,14 @@ class Chat:
 
     def __str__(self) -> str:
         return ":".join(filter(None, (self.platform, self.id, self.topic)))
+
+
+def plain_address(chat: Chat) -> str:
+    """One address for a chat, whether our bot or OpenClaw reports it."""
+    platform, *parts = str(chat).removeprefix(f"{OPENCLAW}:").partition(":account:")[0].split(":")
+    return ":".join([platform, *(part for part in parts if part not in (platform, *_NOUNS))])
+
+
+def group_of(address: str) -> str:
+    """A plain address without its topic."""
+    return ":".join(address.split(":")[:2])

@@ -1,11 +1,14 @@
 """The settings table for a model, which `[model]` and each upkeep job have."""
 
-from typing import Self
+from typing import Literal, Self
 
 from pydantic import Field, SecretStr, model_validator
 
 from relay.base.setting_types import InvalidValue, Secret, Table, WebAddress
 from relay.base.text import Text
+
+DEFAULT_DAILY_CALLS = 200
+_BORROWED_TIMEOUT_SECONDS = 120.0  # An agent's model often thinks first.
 
 
 class EndpointSettings(Table):
@@ -24,11 +27,34 @@ class EndpointSettings(Table):
 
 
 class ModelSettings(EndpointSettings):
+    use: Literal["", "openclaw"] = ""
+    """`"openclaw"` borrows each agent's own [model](model.md), in place of `base_url` and `name`."""
     timeout: float = Field(default=30, gt=0, le=240)
-    """Seconds for each [model](model.md), from name lookup to last byte; at most 240."""
+    """Seconds for each [model](model.md), from name lookup to the last byte of its retry; at most 240. A borrowed
+    one gets 120 unless this is set."""
     fallback: str = ""
     """A second model, asked when the first is late, fails or does not answer with the JSON asked for."""
     fallback_base_url: WebAddress = ""
     """Another server for the fallback. It never gets the first one's key."""
     fallback_api_key: Secret = SecretStr("")
     """That server's key."""
+
+    @model_validator(mode="after")
+    def _check_one_kind(self) -> Self:
+        if self.use and (self.base_url or self.fallback or self.fallback_base_url):
+            raise InvalidValue(
+                Text(
+                    "has `use` beside `base_url` or a fallback; remove one or the other",
+                    "`use` 不能和 `base_url` 或备用模型同时设置，请去掉其中一种",
+                )
+            )
+        return self
+
+    @property
+    def seconds(self) -> float:
+        return _BORROWED_TIMEOUT_SECONDS if self.use and "timeout" not in self.model_fields_set else self.timeout
+
+
+class MainModelSettings(ModelSettings):
+    daily_calls: int = Field(default=DEFAULT_DAILY_CALLS, ge=0)
+    """The most calls in a day, those of jobs with a model of their own included."""

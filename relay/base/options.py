@@ -7,6 +7,7 @@ from pathlib import Path
 
 from relay.base.address import Chat
 from relay.base.model import Endpoint, Model
+from relay.base.model_settings import DEFAULT_DAILY_CALLS
 from relay.base.text import Language
 
 DEFAULT_BUDGET_CHARS = {"AGENTS.md": 4_000, "MEMORY.md": 8_000, "SOUL.md": 2_000}
@@ -42,6 +43,9 @@ class Options:
     agents: Mapping[str, AgentOptions] = field(default_factory=dict)
     groups: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     model: Model = field(default_factory=Model)
+    """As configured. The one to ask is `Context.model`."""
+    daily_calls: int = DEFAULT_DAILY_CALLS
+    transcription: Endpoint | None = None
     learnings: bool = True
     recall: RecallOptions = field(default_factory=RecallOptions)
     platforms: tuple[str, ...] = ()

@@ -24,18 +24,20 @@ class Text:
 
     @classmethod
     def lines(cls, texts: Iterable["Text"]) -> "Text":
+        return cls.verbatim("\n").join(texts)
+
+    def join(self, texts: Iterable["Text"]) -> "Text":
+        """As `str.join`, in each language."""
         parts = list(texts)
-        return cls("\n".join(part.en for part in parts), "\n".join(part.zh for part in parts))
+        return Text(self.en.join(part.en for part in parts), self.zh.join(part.zh for part in parts))
 
     def then(self, other: "Text", separator: str = "") -> "Text":
         return Text(self.en + separator + other.en, self.zh + separator + other.zh)
 
     def with_notes(self, notes: Sequence["Text"]) -> "Text":
         """This text followed by the notes in brackets, if there are any."""
-        if not notes:
-            return self
-        en, zh = "; ".join(note.en for note in notes), "；".join(note.zh for note in notes)
-        return Text(f"{self.en} ({en})", f"{self.zh}（{zh}）")
+        joined = Text("; ", "；").join(notes)
+        return Text(f"{self.en} ({joined.en})", f"{self.zh}（{joined.zh}）") if notes else self
 
     def __getitem__(self, language: Language) -> str:
         return self.zh if language == "zh" else self.en
@@ -71,6 +73,11 @@ def format_causes(causes: Iterable[tuple[Text, str]]) -> list[Text]:
     for cause, label in causes:
         labels[cause][label] = None
     return [format_cause(ids, cause) for cause, ids in labels.items()]
+
+
+def encodable(text: str) -> str:
+    """Replaces lone surrogates, which UTF-8 cannot carry. An invalid byte in an agent's note arrives as one."""
+    return text.encode(errors="replace").decode()
 
 
 def utf16_length(text: str) -> int:

@@ -1,7 +1,7 @@
 """The bus: a message, its effects and its reply are committed together, once."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import partial
@@ -9,7 +9,7 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from relay.base import UNEXPECTED, Chat, Text, UserError
+from relay.base import UNEXPECTED, Chat, Text, UserError, encodable
 from relay.base.redaction import masked
 from relay.bus.events import RulesSynced, SendFailed
 from relay.bus.feature import Feature
@@ -17,16 +17,18 @@ from relay.bus.status import Finding, format_findings, relay_findings
 from relay.chat.adapter import MenuEntry
 from relay.chat.message import Message
 from relay.chat.reply import Reply
-from relay.commands import detection, pairing
+from relay.commands import pairing
 from relay.commands.command import Answer, Command, Request
 from relay.commands.help import help_command, reply_to_duplicate, reply_to_late_edit
 from relay.commands.intent import Intent, Interpreter
 from relay.commands.registry import RULE_COMMANDS, composers
+from relay.commands.suggestions import suggest, takes_suggestions
 from relay.context import Context
+from relay.detection.intake import overheard_intent, record_turn
+from relay.detection.reader import READER_THREADS, Reader
 from relay.messaging.deduplication import Deduplicator, key_of
 from relay.messaging.outbox import DeferredReply, Outbox, OutboxMessage
 from relay.messaging.owners import Owners
-from relay.rules.private import PrivateTexts
 from relay.store.database import DatabaseUnavailable
 
 KEPT_FOR = timedelta(days=30)
@@ -42,6 +44,10 @@ class Bus:
         self.context = context
         self._features = features
         self.jobs = [job for feature in features for job in feature.jobs]
+        self.model_tasks: list[Callable[[], None]] = [
+            *[Reader(context).run] * READER_THREADS,
+            *(task for one in features for task in one.model_tasks),
+        ]
         self.routes = [route for feature in features for route in feature.routes]
         self._composers = composers(context)
         commands = list(RULE_COMMANDS)
@@ -54,6 +60,7 @@ class Bus:
         commands += [status, pairing.PAIR]
         self.commands = [*commands, help_command(commands)]
         self._interpreter = Interpreter(context, self.commands)
+        self._composers |= self._interpreter.talk.composers(self.compose)
         self._pruned_at: datetime | None = None
 
     @property
@@ -72,22 +79,15 @@ class Bus:
         """
         message = _storable(message)
         try:
-            intent = self._interpreter.intent_of(message)
+            if message.turn:
+                record_turn(self.context, message)
+                return False
+            intent = self._interpreter.intent_of(message) or overheard_intent(self.context, message)
             return intent is not None and self._commit(message, intent, key_of(message))
         except DatabaseUnavailable:
             raise
         except Exception as error:
             return self._skip(message, self._error_reply(error))
-
-    def reconsider(self, message: Message) -> None:
-        """Ask the model about an owner's unclear words. Slow, and never needed, so it follows the acknowledgement."""
-        message = _storable(message)
-        if heard := self._interpreter.unclear_detection(message):
-            with self.context.database.read() as db:
-                is_owner = Owners(db, self.context.options).includes(message)
-                may_ask = is_owner and not PrivateTexts(db).are_repeated_in(message.text)
-            if may_ask and detection.model_detects_rule(self.context.options.model, heard):
-                self._commit(message, Intent(detection.propose, heard.words, heard.scope), f"{key_of(message)}?")
 
     def compose(self, body: Reply | DeferredReply) -> Reply:
         """Everything for a chat passes here. A rule may have been stored before its credential was known for one."""
@@ -141,9 +141,12 @@ class Bus:
                 owners.record_contact(message, now)
             elif not intent.for_strangers:
                 owners.forget_contact(message)
-                if not intent.is_explicit:
+                if intent.may_be_suggested and takes_suggestions(db, message):
+                    intent = Intent(suggest, intent.argument, intent.scope, dedup_action="suggest")
+                elif intent.is_explicit:
+                    intent = Intent(pairing.refuse)
+                else:
                     return False
-                intent = Intent(pairing.refuse)
             if not deduplicator.is_new(message, key):
                 return False
             if intent.dedup_action and deduplicator.is_cross_bot_duplicate(
@@ -194,6 +197,7 @@ def _storable(message: Message) -> Message:
 
     def whole(record: Message | Chat) -> dict[str, Any]:
         texts = ((name, value) for name, value in vars(record).items() if isinstance(value, str))
-        return {name: value.encode(errors="replace").decode() for name, value in texts}
+        return {name: encodable(value) for name, value in texts}
 
-    return replace(message, chat=Chat(**whole(message.chat)), **whole(message))
+    turn = message.turn and message.turn.reworded(encodable)
+    return replace(message, chat=Chat(**whole(message.chat)), turn=turn, **whole(message))

@@ -40,5 +40,7 @@ class Feature:
     """Its parts of the status."""
     periodic_tasks: Sequence[Callable[[], None]] = ()
     """Run after receipts, and every few seconds, so each must be cheap when there is nothing to do."""
+    model_tasks: Sequence[Callable[[], None]] = ()
+    """Run every few seconds, each on a thread of its own, so they may wait for a model."""
     routes: Sequence[Route[Any]] = ()
     subscriptions: Sequence[Subscription[Any]] = ()

@@ -12,6 +12,7 @@ from relay.agents.team import all_agents
 from relay.base import Text, counted, format_causes, is_locked, listed
 from relay.base.privacy import Audience
 from relay.context import Context
+from relay.detection.reader import backlog
 from relay.messaging.outbox import WAITING, Outbox
 from relay.rules.book import RuleBook
 from relay.store.hosts import Host, all_hosts, format_host_offline
@@ -64,7 +65,13 @@ def relay_findings(context: Context, db: Connection) -> list[Finding]:
         Finding("rules", rule_count, []),
         _agents(context, db),
         _outbox(context, db),
+        _unread(context, db),
     ]
+
+
+def _unread(context: Context, db: Connection) -> Finding:
+    waiting, warning = backlog(context, db)
+    return Finding("unread_messages", waiting, [marked(warning, well=False)] if warning else [], not warning)
 
 
 def _hosts(context: Context, hosts: Sequence[Host]) -> Finding:

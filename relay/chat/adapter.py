@@ -26,6 +26,9 @@ class Undeliverable(UserError):
     """This message will never get through: the bot was removed, the chat is gone, the content was refused."""
 
 
+VOICE_NOTE_GONE = Text("The platform no longer has the recording.", "平台上已经没有这段录音了。")
+
+
 class ChatMoved(Exception):
     def __init__(self, new_id: str) -> None:
         super().__init__(new_id)
@@ -116,6 +119,12 @@ class Adapter(Sender, Protocol):
 
         Once cancelled it has disconnected, so another host can listen, and it can be called again.
         """
+
+
+@runtime_checkable
+class VoiceSource(Protocol):
+    async def download_voice(self, handle: str) -> bytes:
+        """A voice note's Ogg/Opus. Tries once, with or without `listen`, and raises as `send` does."""
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,14 @@ from relay.base import Text, format_causes, listed
 from relay.base.privacy import Audience
 from relay.chat.reply import Reply
 from relay.commands.delivery_status import DeliveryStatus
-from relay.commands.receipts import CATCHES_UP, MAX_CONFLICTS, format_conflict, format_delivery, quoted, side_effects
+from relay.commands.receipts import (
+    CATCHES_UP,
+    MAX_CONFLICTS,
+    ask_about_conflicts,
+    format_delivery,
+    quoted,
+    side_effects,
+)
 from relay.context import Context
 from relay.rules.book import RuleBook
 from relay.rules.rule import Rule, format_id_ranges
@@ -35,7 +42,7 @@ def compose_burst_receipt(context: Context, each: Sequence[Mapping[str, Any]]) -
         rules = book.numbered(list(last_change))
         statuses = [DeliveryStatus.of(rule, last_change[rule.number], agents, deliveries) for rule in rules]
         new = {rule.number for _, rule in given if rule.count == 1}
-        pairs = _conflicts(SimilarRules(db, audience), [rule for rule in rules if rule.active and rule.number in new])
+        pairs = SimilarRules(db, audience).pairs_for(rule for rule in rules if rule.active and rule.number in new)
         effects = format_causes(side_effects(book, last_change, min(notes), agents, deliveries))
     lines = [Text(f"✓ {len(each):,} corrections.", f"✓ 收到 {len(each):,} 条纠正。"), *_format_statuses(statuses)]
     lines += [quoted(rule, audience) for rule in rules[:_MAX_LISTED_RULES] if rule.active and audience.may_see(rule)]
@@ -43,10 +50,15 @@ def compose_burst_receipt(context: Context, each: Sequence[Mapping[str, Any]]) -
     lines += [CATCHES_UP] if any(status.behind for status in statuses) else []
     lines += [*format_causes(_overflow_causes(statuses)), *effects]
     lines += _format_repeats([(rule, notes[change_id]) for change_id, rule in given if rule.count > 1])
-    lines += [format_conflict(rule, other, audience) for rule, other in pairs[:MAX_CONFLICTS]]
+    lines += ask_about_conflicts(context, pairs, audience)
     if more := [f"{rule.id}/{other.id}" for rule, other in pairs[MAX_CONFLICTS:]]:
         ids = listed(more, _MAX_LISTED_RULES)
-        lines.append(Text(f"These may clash too: {ids.en}.", f"这些也可能重复或冲突：{ids.zh}。"))
+        lines.append(
+            Text(
+                f"These may clash too: {ids.en}. /review goes through them.",
+                f"这些也可能重复或冲突：{ids.zh}。发「整理规则」可逐个处理。",
+            )
+        )
     lines.append(Text("/rules shows them, and /forget removes one.", "发「规则」可查看，发「忘掉」加编号可删除。"))
     return context.notifier.reply(Text.lines([*lines, *context.team.problems]))
 
@@ -94,9 +106,3 @@ def _format_repeats(repeated: Sequence[tuple[Rule, Sequence[Text]]]) -> Iterator
             noted[Text.lines(first_notes[rule.id])].append(rule.id)
     for note, about in list(noted.items())[:_MAX_NOTES]:
         yield listed(about).then(Text(": ", "：")).then(note)
-
-
-def _conflicts(similar: SimilarRules, rules: Sequence[Rule]) -> list[tuple[Rule, Rule]]:
-    """Each pair once, the newer rule first."""
-    found = ((rule, other) for rule in rules if (other := similar.closest_to(rule, {rule.number})))
-    return list(dict.fromkeys((a, b) if a.number > b.number else (b, a) for a, b in found))

@@ -99,6 +99,8 @@ class Command:
     run: Callable[[Request], Answer]
     bare: str = ""
     """Without a slash, what follows the name must match this, or be an agent's name if `takes_agent`."""
+    after_a_space: str = ""
+    """What may also follow a Chinese name without a slash, if a space sets it off."""
     takes_agent: bool = False
     takes_text: bool = False
     """`name: anything` is this command. Then a slash is not needed even in a group."""

@@ -5,6 +5,7 @@ from dataclasses import replace
 from relay.base import Text, UsageError
 from relay.commands.acknowledgement import changed
 from relay.commands.command import Answer, Command, Request
+from relay.rules.marks import Mark, Marks, key_of
 from relay.rules.rule import Rule
 
 
@@ -30,6 +31,14 @@ def _replace(request: Request) -> Answer:
                 f"{new.id} 是私密的，群聊和定时任务里两条都没有了。",
             )
         )
+    if new.expires_at and not (old.expires_at and old.expires_at <= new.expires_at):
+        end = f"{new.expires_at.astimezone(request.context.options.timezone):%F %R}"
+        notes.append(
+            Text(
+                f"{new.id} ends on {end}, and {old.id} will not come back then. To keep {old.id}: /undo",
+                f"{new.id} 将在 {end} 到期，届时 {old.id} 不会恢复。要保留 {old.id}，请发「撤销」。",
+            )
+        )
     remaining = replace(old, scope=others) if others else replace(old, active=False)
     return changed(request, "replace", [remaining], notes=notes)
 
@@ -45,7 +54,9 @@ def _same(request: Request) -> Answer:
 
 
 def _keep(request: Request) -> Answer:
+    """The pair is not raised again until one of them is reworded."""
     old, new = _old_and_new(request)
+    Marks(request.db).add(Mark.KEPT, [key_of(old, new)], request.context.now())
     return request.reply(Text(f"✓ {old.id} and {new.id} both stand.", f"✓ {old.id} 和 {new.id} 都保留。"))
 
 

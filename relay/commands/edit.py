@@ -3,7 +3,6 @@
 import re
 from dataclasses import replace
 
-from relay.agents.names import EVERYONE
 from relay.base import Text, UsageError, UserError, half_width
 from relay.commands.acknowledgement import acknowledge, changed, wording_warnings
 from relay.commands.command import Answer, Command, Request
@@ -66,7 +65,7 @@ def _until(request: Request) -> Answer:
     rule, words = request.rule_and_rest()
     if re.fullmatch(_OFF, half_width(words), re.IGNORECASE):
         return _save(request, "until", replace(rule, expires_at=None), Text("It has no end date.", "它不再有期限。"))
-    end = parse_deadline(words, request.context.now().astimezone(request.context.options.timezone))
+    end = parse_deadline(words, request.context.local_now())
     note = Text(f"It ends on {end:%F at %R}.", f"它将在 {end:%F %R} 到期。")
     return _save(request, "until", replace(rule, expires_at=end), note)
 
@@ -74,8 +73,7 @@ def _until(request: Request) -> Answer:
 def _scope(request: Request) -> Answer:
     rule, words = request.rule_and_rest()
     if words:
-        everyone = half_width(words).lower().strip("@ .。") in EVERYONE
-        return _save(request, "scope", replace(rule, scope=() if everyone else request.names.listed_in(words)))
+        return _save(request, "scope", replace(rule, scope=request.names.scope_in(words)))
     names = [*request.context.options.groups, *dict.fromkeys(agent.id for agent in request.agents)]
     choices = [(Text.verbatim(name), f"/scope {rule.id} {name}") for name in names if len(name.encode()) <= 44]
     name = quoted(rule, request.audience)

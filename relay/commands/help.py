@@ -19,8 +19,8 @@ _NO_LONGER_A_RULE = Text(
     "改过之后不像规则了，所以我没有改动。可以用「修改」改写，或用「忘掉」删除。",
 )
 _ONLY_TEXT = Text(
-    "I read only typed words, not voice, pictures or files. To give a rule: /remember TEXT",
-    "我只能看懂文字，看不了语音、图片和文件。想记下规则，请发「记住：内容」。",
+    "I take words, not pictures or files. To give a rule: /remember TEXT",
+    "我看不了图片和文件。想记下规则，请发「记住：内容」。",
 )
 _FORWARDED = Text(
     "I never act on a forwarded message. To make it a rule, reply to it with /remember.",

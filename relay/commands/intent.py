@@ -1,16 +1,16 @@
 """Decides what a message asks of us, without touching the database."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from relay.agents.names import AgentNames
 from relay.chat.message import Message
 from relay.commands.command import Answer, Command, Request
-from relay.commands.detection import Detection, detect, propose, take_correction, withdraw_proposals
-from relay.commands.help import hint
 from relay.commands.parser import CommandParser
+from relay.commands.remember import propose_rule
+from relay.commands.talk.talk import Talk
+from relay.commands.voice import parse_speech, propose_speech, take_voice_note
 from relay.context import Context
-from relay.nlp.corrections.classifier import Verdict
 
 
 @dataclass(frozen=True)
@@ -27,34 +27,30 @@ class Intent:
     """The handler accepts an edit of a message that has already changed the rules."""
     dedup_action: str = ""
     """Names a change that must not be made again when another bot in the group receives it too."""
+    may_be_suggested: bool = False
+    """From a non-owner it is a suggestion, in a chat that takes them."""
 
 
 class Interpreter:
-    """Turns a message into an Intent: a command, a correction in plain words, or a hint."""
+    """Turns a message into an Intent: a command, a voice note, or plain words said to us."""
 
-    def __init__(self, context: Context, commands: Iterable[Command]) -> None:
+    def __init__(self, context: Context, commands: Sequence[Command]) -> None:
         self._context = context
         self._parser = CommandParser(commands)
+        self.talk = Talk(context, commands)
 
     def intent_of(self, message: Message) -> Intent | None:
         names = self._names()
-        if command := self._command_in(message, names):
+        if message.voice and message.addressed and not (message.text or message.forwarded or message.edited_at):
+            return Intent(take_voice_note, is_explicit=True)
+        if message.spoken and parse_speech(message.text, names).is_order:
+            return Intent(propose_speech)
+        if not message.spoken and (command := self._command_in(message, names)):
             return command
-        found = detect(message, names)
-        if found.verdict is Verdict.CORRECTION:
-            # An overheard one only proposes, and a repeated proposal is dropped anyway.
-            action = "remember" if message.addressed else ""
-            return Intent(
-                take_correction, found.words, found.scope, message.addressed, handles_edits=True, dedup_action=action
-            )
         if message.addressed:
-            return Intent(hint, is_explicit=True, handles_edits=True)
-        return Intent(withdraw_proposals) if message.edited_at else None
-
-    def unclear_detection(self, message: Message) -> Detection | None:
-        names = self._names()
-        found = detect(message, names)
-        return found if found.verdict is Verdict.UNCLEAR and not self._command_in(message, names) else None
+            scope, words = names.called(message.text)
+            return Intent(self.talk.answer, words, scope, is_explicit=True, handles_edits=True, dedup_action="remember")
+        return None
 
     def _names(self) -> AgentNames:
         return AgentNames(self._context.team.everyone, self._context.options.groups)
@@ -70,8 +66,10 @@ class Interpreter:
         gives_rules = parsed.command.takes_text
         if gives_rules and message.for_someone_else and not (parsed.slashed or scope):
             # "Remember: …" in reply to a colleague may well be meant for them.
-            return Intent(propose, parsed.argument) if parsed.command.name == "remember" else None
+            is_shared = parsed.command.name == "remember"
+            return Intent(propose_rule, parsed.argument, may_be_suggested=True) if is_shared else None
         for_us = message.addressed or (gives_rules and parsed.slashed)
         command = parsed.command
         action = command.name if gives_rules or command.name == "undo" else ""
-        return Intent(command.run, parsed.argument, scope, for_us, command.for_strangers, gives_rules, action)
+        intent = Intent(command.run, parsed.argument, scope, for_us, command.for_strangers, gives_rules, action)
+        return replace(intent, may_be_suggested=command.name == "remember")

@@ -51,4 +51,6 @@ class CommandParser:
         rest = half_width(argument).rstrip(" .。!?~")
         if not rest or (command.takes_agent and is_agent(rest)):
             return ParsedCommand(command, rest)
+        if found["gap"].isspace() and not found["name"].isascii() and re.fullmatch(command.after_a_space, rest):
+            return ParsedCommand(command, rest)
         return ParsedCommand(command, argument) if re.fullmatch(command.bare, rest, re.IGNORECASE) else None

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from relay.base import Text, UsageError, UserError, counted, half_width, listed
 from relay.base.privacy import Audience
@@ -40,8 +41,7 @@ def _list(request: Request) -> Reply:
     return offer(request.context.notifier, opening, [one.once_approved for one in waiting])
 
 
-def _named(request: Request) -> list[Proposal]:
-    written = half_width(request.argument)
+def _named(request: Request, written: str) -> list[Proposal]:
     if not re.fullmatch(_IDS, written, re.IGNORECASE):
         raise UsageError(Text("Name the proposal by its id, such as P3.", "请写建议的编号，例如 P3。"))
     ranges = [range(int(first), int(last or first) + 1) for first, last in _ID_OR_RANGE.findall(written)]
@@ -59,9 +59,15 @@ def _named(request: Request) -> list[Proposal]:
 def _yes(request: Request) -> Answer:
     if not request.argument:
         return _list(request)
-    named, entries = _named(request), DistilledEntries(request.db)
+    written = half_width(request.argument)
+    ids = re.match(_IDS, written, re.IGNORECASE)
+    whom = written[ids.end() :] if ids else ""
+    named, entries = _named(request, written.removesuffix(whom)), DistilledEntries(request.db)
     for_rules = [proposal for proposal in named if proposal.source is not ProposalSource.UNVERIFIED]
-    receipt = _make_rules(request, for_rules) if for_rules else None
+    ended = _replaced_by(request, for_rules)
+    if whom:
+        for_rules = [replace(proposal, scope=request.names.scope_in(whom)) for proposal in for_rules]
+    receipt = _make_rules(request, for_rules, ended) if for_rules else None
     kept: list[DistilledEntry] = []
     for proposal in named:
         if entry := entries.for_proposal(proposal.number):
@@ -71,9 +77,21 @@ def _yes(request: Request) -> Answer:
     return entries_changed(request, kept, Text("added", "添加"), receipt) if kept else receipt
 
 
-def _make_rules(request: Request, proposals: Sequence[Proposal]) -> DeferredReply:
-    drafts = {one: Rule(0, one.text, one.scope, one.once_approved.private) for one in proposals}
-    receipt = save_rules(request, list({identity_of(draft): draft for draft in drafts.values()}.values()))
+def _replaced_by(request: Request, proposals: Sequence[Proposal]) -> list[Rule]:
+    """The rules that these end. Of several in the same words, only the one for the same agents."""
+    ended, kept = dict[int, Rule](), {"", *(one.text for one in proposals)}
+    for proposal in (one for one in proposals if one.details.replaces not in kept):
+        alike = [rule for rule in request.book.active() if rule.text == proposal.details.replaces]
+        ended |= {rule.number: rule for rule in alike if len(alike) == 1 or rule.scope == proposal.scope}
+    return [replace(rule, active=False) for rule in ended.values()]
+
+
+def _make_rules(request: Request, proposals: Sequence[Proposal], ended: Sequence[Rule]) -> DeferredReply:
+    drafts = {
+        one: Rule(0, one.text, one.scope, one.once_approved.private, expires_at=one.details.ends_at)
+        for one in proposals
+    }
+    receipt = save_rules(request, list({identity_of(draft): draft for draft in drafts.values()}.values()), ended=ended)
     for proposal, draft in drafts.items():
         _store(request).saved(proposal.number, request.book.given(draft).number)
     return receipt
@@ -82,7 +100,7 @@ def _make_rules(request: Request, proposals: Sequence[Proposal]) -> DeferredRepl
 def _no(request: Request) -> Answer:
     if not request.argument:
         return _list(request)
-    named = _named(request)
+    named = _named(request, half_width(request.argument))
     for proposal in named:
         _store(request).dismissed(proposal)
     ids = listed(proposal.id for proposal in named)
@@ -91,6 +109,13 @@ def _no(request: Request) -> Answer:
 
 COMMANDS = (
     Command("proposals", ("建议", "建議"), None, Text("List what waits for your answer", "查看待确认的建议"), _list),
-    Command("yes", ("同意",), Text.verbatim("P3"), Text("Make a proposal a rule", "把建议记为规则"), _yes, bare=_IDS),
+    Command(
+        "yes",
+        ("同意",),
+        Text("P3 [names | all]", "P3 [名字｜全部]"),
+        Text("Make a proposal a rule", "把建议记为规则"),
+        _yes,
+        bare=rf"{_IDS}|(?=p){_IDS}\S+",
+    ),
     Command("no", ("忽略",), Text.verbatim("P3"), Text("Ignore a proposal", "忽略一条建议"), _no, bare=_IDS),
 )

@@ -12,6 +12,7 @@ from relay.context import Context
 from relay.messaging.notifier import Choice
 from relay.rules.book import RuleBook
 from relay.rules.history import Change
+from relay.rules.marks import Mark, Marks, Verdict, key_of
 from relay.rules.rule import MAX_RULE_CHARS, Rule
 from relay.rules.similar import most_similar
 from relay.sync.copies import copies_of
@@ -66,7 +67,7 @@ def compose_receipt(
     lines += [*effects, *(Text(*note) for note in notes)]
     if change.kind in ("forget", "edit", "replace"):
         lines += _format_copies(earlier, context.team.agents)
-    lines += [format_conflict(rule, other, readers) for rule, other in similar[:MAX_CONFLICTS]]
+    lines += ask_about_conflicts(context, similar, readers)
     return context.notifier.reply(Text.lines([*lines, *context.team.problems]), *_choices(change, similar, len(agents)))
 
 
@@ -144,25 +145,45 @@ def _format_copies(earlier: Mapping[Rule, Rule | None], agents: Sequence[Agent])
             )
 
 
-def format_conflict(rule: Rule, other: Rule, audience: Audience) -> Text:
+def ask_about_conflicts(context: Context, similar: Sequence[tuple[Rule, Rule]], audience: Audience) -> list[Text]:
+    """A receipt's questions about the first few pairs. They are marked, so that no follow-up asks them again."""
+    if not (shown := similar[:MAX_CONFLICTS]):
+        return []
+    with context.database.write() as db:
+        Marks(db).add(Mark.ASKED, [key_of(*pair) for pair in shown], context.now())
+    return [format_conflict(rule, other, audience) for rule, other in shown]
+
+
+def format_conflict(rule: Rule, other: Rule, audience: Audience, verdict: Verdict | None = None) -> Text:
+    """With the model's verdict it is a message of its own, so it quotes the new rule too."""
     standing = Text("which is private", "它是私密的") if other.private else Text("which is shared", "它不是私密的")
-    name = quoted(other, audience).with_notes([standing] * (rule.private != other.private))
-    return Text(
-        f"{rule.id} may repeat or contradict {name.en}. Both stand, unless you /replace {other.id} {rule.id} "
-        f"or /same {other.id} {rule.id}.",
-        f"{rule.id} 可能与 {name.zh}重复或冲突。目前两条都生效；可发「替换 {other.id} {rule.id}」"
-        f"或「合并 {other.id} {rule.id}」。",
+    old = quoted(other, audience).with_notes([standing] * (rule.private != other.private))
+    new = quoted(rule, audience)
+    finding = {
+        None: Text(f"{rule.id} may repeat or contradict {old.en}.", f"{rule.id} 可能与 {old.zh}重复或冲突。"),
+        Verdict.SAME: Text(f"{new.en} seems to repeat {old.en}.", f"{new.zh}似乎和 {old.zh}是一个意思。"),
+        Verdict.OPPOSITE: Text(f"{new.en} seems to contradict {old.en}.", f"{new.zh}似乎和 {old.zh}矛盾。"),
+    }[verdict]
+    ids = f"{other.id} {rule.id}"
+    return finding.then(
+        Text(
+            f" Both stand, unless you /replace {ids} or /same {ids}.",
+            f"目前两条都生效；可发「替换 {ids}」或「合并 {ids}」。",
+        )
     )
+
+
+def conflict_choices(rule: Rule, other: Rule) -> Iterator[Choice]:
+    yield Text(f"Replace {other.id}", f"替换 {other.id}"), f"/replace {other.id} {rule.id}"
+    yield Text("Same rule", "是同一条"), f"/same {other.id} {rule.id}"
+    yield Text("Keep both", "都保留"), f"/keep {other.id} {rule.id}"
 
 
 def _choices(change: Change, similar: Sequence[tuple[Rule, Rule]], team_size: int) -> Iterator[Choice]:
     if change.kind == "undo":
         return
     if len(similar) == 1:
-        ((rule, other),) = similar
-        yield Text(f"Replace {other.id}", f"替换 {other.id}"), f"/replace {other.id} {rule.id}"
-        yield Text("Same rule", "是同一条"), f"/same {other.id} {rule.id}"
-        yield Text("Keep both", "都保留"), f"/keep {other.id} {rule.id}"
+        yield from conflict_choices(*similar[0])
     if change.kind in ("remember", "scope") and len(change.rules) == 1 and team_size > 1:
         (rule,) = change.rules
         widen = Text("All agents", "给所有 Agent"), f"/scope {rule.id} all"

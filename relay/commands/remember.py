@@ -1,16 +1,23 @@
 """/remember and /private: save new rules, and revise them when their message is edited."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from relay.base import Text, UsageError
-from relay.commands.acknowledgement import changed, wording_warnings
+from relay.base import Text, UsageError, UserError, shortened
+from relay.base.redaction import masked
+from relay.commands.acknowledgement import acknowledge, wording_warnings
 from relay.commands.command import Answer, Command, Request
 from relay.commands.delivery_status import why_it_was_missed
+from relay.commands.proposing import ask_about, source_of, withdraw_proposals
 from relay.messaging.outbox import DeferredReply
+from relay.nlp.asides import is_private_aside
+from relay.nlp.corrections.classifier import depends_on_context
+from relay.nlp.dates import weekday_name
 from relay.nlp.lists import separate_rules
-from relay.rules.rule import Rule, identity_of, validate_rule_text
+from relay.nlp.periods import Period, period_in
+from relay.rules.proposals import Proposal, ProposalDetails, ProposalSource
+from relay.rules.rule import MAX_RULE_CHARS, Rule, identity_of, validate_rule_text
 from relay.sync.deliveries import load_deliveries
 
 MAX_RULES_PER_MESSAGE = 50
@@ -23,22 +30,79 @@ _PRIVATE_MARK = re.compile(
 )
 
 
-def remember_rule(request: Request, *, private: bool = False) -> Answer:
+def remember_rule(
+    request: Request, *, private: bool = False, separate: Callable[[str], list[str]] = separate_rules
+) -> Answer:
     # Wherever the owner put the word, all of the message stays private: the other mistake cannot be taken back.
     argument, marks = _PRIVATE_MARK.subn(r"\1", request.argument)
     scope, said = (request.scope, argument) if request.scope else request.names.split(argument)
     words, later_marks = _PRIVATE_MARK.subn(r"\1", said if said.strip() else request.message.quoted)
     private = private or marks + later_marks > 0
-    drafts = drafts_from(request, words, scope, private=private)
+    drafts = [dated(request, one) for one in drafts_from(request, words, scope, private=private, separate=separate)]
     if request.edits_earlier_change:
-        rules = list(_revised(request, drafts))
-        return changed(request, "edit", rules) if rules else None
+        if not (rules := list(_revised(request, drafts))):
+            return None
+        change = request.book.record("edit", request.origin, rules)
+        return acknowledge(request, change, notes=_end_notes(request, change.rules))
     return save_rules(request, drafts, caveats=wording_warnings(request))
 
 
-def drafts_from(request: Request, words: str, scope: tuple[str, ...], *, private: bool = False) -> list[Rule]:
+def propose_rule(request: Request) -> Answer:
+    """For words that may be meant for someone else. Nothing goes to the group, not even an error."""
+    message, words = request.message, request.argument
+    if is_vague := depends_on_context(words):
+        if not message.quoted:
+            return None
+        words = with_quote(request)
+    try:
+        drafts = [dated(request, one) for one in drafts_from(request, words, request.scope)]
+    except UserError:
+        return None
+    withdraw_proposals(request, [draft.text for draft in drafts])
+    private = (is_vague and message.private) or is_private_aside(words) or has_private_mark(words)
+    return ask_about(request, [proposal_of(request, replace(draft, private=private)) for draft in drafts])
+
+
+def proposal_of(request: Request, draft: Rule, replaces: str = "") -> Proposal:
+    details = ProposalDetails(ends_at=draft.expires_at, replaces=replaces)
+    where = source_of(request.message)
+    return Proposal(draft.text, ProposalSource.HEARD, where, draft.scope, draft.private, details=details)
+
+
+def with_quote(request: Request) -> str:
+    """The words, and the message that they point at. A quote from a private chat must stay private."""
+    return f'{request.argument} ("{shortened(masked(request.message.quoted), 200)}")'
+
+
+def has_private_mark(words: str) -> bool:
+    return bool(_PRIVATE_MARK.search(words))
+
+
+def period_of(request: Request, words: str) -> Period | None:
+    """Counted from when the words were said, which may be long before they arrive."""
+    said_at = request.message.sent_at.astimezone(request.context.options.timezone)
+    return period_in(words, said_at) if len(words) <= MAX_RULE_CHARS else None
+
+
+def dated(request: Request, draft: Rule) -> Rule:
+    """The draft with the end that "this week" gives it, and with the date of "tomorrow" after its words."""
+    if not (period := period_of(request, draft.text)):
+        return draft
+    text = draft.text + period.date_note
+    end = period.ends_at or draft.expires_at
+    return replace(draft, text=text if len(text) <= MAX_RULE_CHARS else draft.text, expires_at=end)
+
+
+def drafts_from(
+    request: Request,
+    words: str,
+    scope: tuple[str, ...],
+    *,
+    private: bool = False,
+    separate: Callable[[str], list[str]] = separate_rules,
+) -> list[Rule]:
     """One unnumbered rule for each item of a list. If any is bad, none is made."""
-    items = separate_rules(words) if words.strip() and len(words) <= _MAX_LIST_CHARS else [words]
+    items = separate(words) if words.strip() and len(words) <= _MAX_LIST_CHARS else [words]
     if len(items) > MAX_RULES_PER_MESSAGE:
         raise UsageError(
             Text(
@@ -51,7 +115,10 @@ def drafts_from(request: Request, words: str, scope: tuple[str, ...], *, private
     return list({identity_of(draft): draft for draft in drafts}.values())
 
 
-def save_rules(request: Request, drafts: Sequence[Rule], *, caveats: Sequence[Text] = ()) -> DeferredReply:
+def save_rules(
+    request: Request, drafts: Sequence[Rule], *, caveats: Sequence[Text] = (), ended: Sequence[Rule] = ()
+) -> DeferredReply:
+    """`ended` are rules that these replace. One undo brings them back."""
     rules = [request.book.given(draft) for draft in drafts]
     notes: list[Text] = []
     if len(rules) == 1 and rules[0].number:
@@ -65,7 +132,23 @@ def save_rules(request: Request, drafts: Sequence[Rule], *, caveats: Sequence[Te
                     f"它仍将在 {end} 到期；要取消：期限 {before.id} 取消",
                 )
             )
-    return changed(request, "remember", rules, notes=[*caveats, *notes])
+    change = request.book.record("remember", request.origin, [*rules, *ended])
+    ends = _end_notes(request, [saved for saved, rule in zip(change.rules, rules, strict=False) if not rule.number])
+    receipt = acknowledge(request, change, notes=[*caveats, *notes, *ends])
+    # The receipt for a burst leaves out a new rule's notes.
+    return replace(receipt, in_a_burst="") if ends else receipt
+
+
+def _end_notes(request: Request, rules: Iterable[Rule]) -> list[Text]:
+    zone = request.context.options.timezone
+    ends = {rule.id: rule.expires_at.astimezone(zone) for rule in rules if rule.active and rule.expires_at}
+    return [
+        Text(
+            f"{name} ends on {weekday_name(end).en} {end:%F at %R}. To keep it: /until {name} off",
+            f"{name} 将在 {end:%F}（{weekday_name(end).zh}）{end:%R} 到期。要一直保留：期限 {name} 取消",
+        )
+        for name, end in ends.items()
+    ]
 
 
 def _revised(request: Request, drafts: Sequence[Rule]) -> Iterator[Rule]:
@@ -89,7 +172,8 @@ def _revised(request: Request, drafts: Sequence[Rule]) -> Iterator[Rule]:
         if spare and not draft.number:
             rule = spare.pop(0)
             scope = rule.scope if draft.scope == as_said[rule.number].scope else draft.scope
-            yield replace(rule, text=draft.text, scope=scope, private=draft.private)
+            end = rule.expires_at if draft.expires_at == as_said[rule.number].expires_at else draft.expires_at
+            yield replace(rule, text=draft.text, scope=scope, private=draft.private, expires_at=end)
         else:
             yield draft
     yield from (replace(rule, active=False) for rule in spare)

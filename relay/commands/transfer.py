@@ -1,40 +1,20 @@
-"""Imports and exports rules: our own JSON, and the lists that people already keep in Markdown."""
+"""The JSON in which rules are exported and imported."""
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
-from functools import lru_cache
-from itertools import count, groupby
+from itertools import count
 from typing import Annotated, Any, Literal
 
 from pydantic import AwareDatetime, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
-from relay.base import Text, UsageError, UserError, half_width, listed, shortened
+from relay.base import Text, UsageError, UserError, half_width, shortened
 from relay.base.redaction import masked
-from relay.files.document import Document
-from relay.files.markdown import FRONT_MATTER, MAX_LINES_AND_CELLS
-from relay.files.outline import COMMONMARK, Element, outline_of
-from relay.nlp.corrections.classifier import Verdict, classify
-from relay.rules.history import RuleHistory
-from relay.rules.rule import MAX_ACTIVE_RULES, MAX_RULE_CHARS, RULE_ID, Rule, validate_rule_text
+from relay.rules.history import Provenance, RuleHistory
+from relay.rules.rule import MAX_ACTIVE_RULES, RULE_ID, Rule, validate_rule_text
 
-_RULE_HEADING = re.compile(
-    r"\brules?\b|correction|preference|guideline|convention|standing|red line|do'?s and don|don'?ts|\bnever\b"
-    r"|\balways\b|[规規][则則范範矩]|[纠糾]正|偏好|禁[止忌]|[铁鐵]律|[红紅][线線]|[准準守原][则則]|[约約]定|注意事[项項]",
-    re.IGNORECASE,
-)
-_BAN = (
-    r"\b(?:never|don['’]?ts?|do not|must not|avoid|no|not)\b|禁止|[严嚴]禁|不要|不[得许許准能可]|[别別]|避免|[杜][绝絕]"
-)
-_BANNING = re.compile(
-    rf"^(?!.*\bdo['’]?s\b).*(?:{_BAN}|forbidden|prohibited|banned|red lines?|禁忌|[红紅][线線])", re.IGNORECASE
-)
-_NEGATED = re.compile(rf"\W*(?:{_BAN}|不|[绝絕]不|永[远遠]不)", re.IGNORECASE)
-_BOLD_LINE = re.compile(r"\*\*([^*]+)\*\*\s*[:：]?")
-_BOLD_HEADING_LEVEL = 7
-_MAX_HEADING_CHARS = 100
 _TOO_MANY_RULES = Text(
     f"Nothing was imported: the limit is {MAX_ACTIVE_RULES:,} active rules, and the file holds more. Shorten it.",
     f"没有导入：生效的规则最多 {MAX_ACTIVE_RULES:,} 条，文件里的更多。请精简。",
@@ -65,6 +45,7 @@ class _Exported(BaseModel):
     until: (
         Annotated[AwareDatetime, Field(gt=datetime(2000, 1, 1, tzinfo=UTC), lt=datetime(9000, 1, 1, tzinfo=UTC))] | None
     ) = None
+    from_markdown: bool = False
     said_by: object = None
     said_in: object = None
     said_at: object = None
@@ -82,8 +63,11 @@ class ImportedRules:
     skipped: list[Text] = field(default_factory=list)
     database: str = ""
     """The id in the blocks that the exporting database wrote."""
+    from_markdown: set[str] = field(default_factory=set)
+    """The texts of the rules that were first found in Markdown."""
 
-    def add(self, rule: Rule) -> None:
+    def add(self, rule: Rule, *, from_markdown: bool = False) -> Rule | None:
+        """The rule as it will be stored, or None if it is skipped."""
         if len(self.rules) >= MAX_ACTIVE_RULES:
             raise UsageError(_TOO_MANY_RULES)
         try:
@@ -91,6 +75,10 @@ class ImportedRules:
         except UserError as error:
             words = shortened(masked(rule.text[:2_000]), 40)
             self.skipped.append(Text(f'"{words}": {error.text.en}', f"「{words}」：{error.text.zh}"))
+            return None
+        if from_markdown:
+            self.from_markdown.add(self.rules[-1].text)
+        return self.rules[-1]
 
 
 def as_json(rule: Rule, history: RuleHistory) -> dict[str, Any]:
@@ -110,7 +98,9 @@ def as_json(rule: Rule, history: RuleHistory) -> dict[str, Any]:
 
 
 def exported(rules: Sequence[Rule], history: RuleHistory, database: str) -> dict[str, Any]:
-    return {"format": 1, "database": database, "rules": [as_json(rule, history) for rule in rules]}
+    found = {number for number, source in history.imported().items() if source is Provenance.MARKDOWN}
+    written = [as_json(rule, history) | ({"from_markdown": True} if rule.number in found else {}) for rule in rules]
+    return {"format": 1, "database": database, "rules": written}
 
 
 def from_json(text: str) -> ImportedRules:
@@ -138,83 +128,6 @@ def from_json(text: str) -> ImportedRules:
     imported = ImportedRules(database=export.database)
     for one in export.rules:
         scope = tuple(sorted(set(one.agents)))
-        imported.add(Rule(one.id, one.text, scope, one.private, one.count, one.pinned, one.until))
+        rule = Rule(one.id, one.text, scope, one.private, one.count, one.pinned, one.until)
+        imported.add(rule, from_markdown=one.from_markdown)
     return imported
-
-
-def from_markdown(text: str, section: str = "") -> ImportedRules:
-    """All of the named section; or else what stands under a heading about rules, or is worded as one.
-
-    Our own block is skipped: it does not say whom its rules are for, nor which are private.
-    """
-    text = re.sub(r"\r\n?", "\n", text)
-    if text.count("\n") + text.count("|") > MAX_LINES_AND_CELLS:
-        raise UsageError(
-            Text(
-                f"Nothing was imported: the limit is {MAX_LINES_AND_CELLS:,} lines and table cells. Split the file.",
-                f"没有导入：行数和表格单元格合计最多 {MAX_LINES_AND_CELLS:,} 个。请拆分文件。",
-            )
-        )
-    document, imported, wanted = Document.parse(text.encode()), ImportedRules(), _folded(section).lstrip("# ")
-    items = list(_items(document.theirs.decode()))
-    if wanted and not any(wanted in _folded(heading) for headings, _ in items for heading in headings):
-        known = listed(dict.fromkeys(heading for headings, _ in items for heading in headings), 20)
-        raise UsageError(
-            Text(
-                f'No section with any text is called "{section}". There are: {known.en}',
-                f"没有叫「{section}」且有内容的小节。现有：{known.zh}",
-            )
-        )
-    for headings, words in items:
-        if wanted:
-            is_rule = any(wanted in _folded(heading) for heading in headings)
-        else:
-            is_rule = any(map(_RULE_HEADING.search, headings))
-            is_rule = is_rule or classify(words[:2_000], addressed=False) is Verdict.CORRECTION
-        if is_rule:
-            imported.add(Rule(0, words))
-    return imported
-
-
-def _items(text: str) -> Iterator[tuple[list[str], str]]:
-    """Each outermost list item, with all that it holds, each paragraph and each table row, under its headings."""
-    headings: dict[int, str] = {}
-    lead_in, elements = "", outline_of(FRONT_MATTER.sub("", text.replace("\xa0", " ")), (*COMMONMARK, "table"))
-    for _, group in groupby(elements, lambda one: one.lines.start if one.list_item is None else one.list_item):
-        first, *rest = group
-        words = " ".join(first.text.split())
-        if first.list_item is not None or first.kind == "row":
-            if parts := [part for element in (first, *rest) for part in _parts(element)]:
-                yield list(headings.values()), _with_lead_in(lead_in, re.sub(r"([:：]);", r"\1", "; ".join(parts)))
-        elif first.kind == "code" or not words:
-            continue
-        elif first.kind == "heading" or _BOLD_LINE.fullmatch(words):
-            level = first.level or _BOLD_HEADING_LEVEL
-            headings = {above: title for above, title in headings.items() if above < level}
-            headings[level] = words.strip("*")[:_MAX_HEADING_CHARS]
-            lead_in = words
-        elif words.endswith((":", "：")):
-            lead_in = words
-        else:
-            yield list(headings.values()), _with_lead_in(lead_in, words)
-
-
-def _parts(element: Element) -> list[str]:
-    texts = [" ".join(text.split()) for text in (element.text, *(cell for _, cell in element.cells))]
-    return [f"`{texts[0]}`"] if element.kind == "code" else [re.sub(r"^\[[ xX]\] ", "", one) for one in texts if one]
-
-
-def _with_lead_in(lead_in: str, item: str) -> str:
-    """Under "Never", "force push" is a ban, and alone it would be an order."""
-    label = _ban_in(lead_in)
-    return f"{label}: {item}" if label and not _NEGATED.match(item) else item
-
-
-@lru_cache(maxsize=1)  # Each item of a list asks again.
-def _ban_in(lead_in: str) -> str:
-    label = lead_in.strip("*:： ")
-    return label[:MAX_RULE_CHARS] if _BANNING.search(label) else ""
-
-
-def _folded(words: str) -> str:
-    return half_width(words).strip().casefold()

@@ -33,6 +33,10 @@ class Markers:
     def identities_in(self, lines: Iterable[str]) -> set[str]:
         return {found["identity"] for found in map(self.start.fullmatch, lines) if found and found["identity"]}
 
+    def is_whole(self, block: Sequence[str]) -> bool:
+        """Whether it has lost neither marker. No block at all counts as whole."""
+        return not block or bool(self.start.fullmatch(block[0]) and block[-1] == self.end)
+
 
 @dataclass(frozen=True)
 class BlockFormat(Markers):

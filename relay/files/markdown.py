@@ -36,3 +36,8 @@ def without_code(lines: Sequence[str], *, lenient: bool = False) -> list[str]:
     """Blanks the fenced lines, so that every other keeps its number."""
     quoted, _ = fences_in([line.strip() for line in lines], lenient=lenient)
     return ["" if index in quoted else line for index, line in enumerate(lines)]
+
+
+def blank_lines(match: re.Match[str]) -> str:
+    """A replacement that removes the match and keeps the line numbers after it."""
+    return "\n" * match[0].count("\n")

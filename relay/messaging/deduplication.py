@@ -26,10 +26,10 @@ _ACTED_ON = select(changes.c.id).filter_by(
 def key_of(message: Message) -> str:
     """An edit's time is only to the second, so its text tells it from the next."""
     edit = f"@{message.edited_at.timestamp():.0f}-{zlib.crc32(message.text.encode()):x}" if message.edited_at else ""
-    return f"{_channel_of(message, message.chat)}:{message.id}{edit}"
+    return f"{channel_of(message, message.chat)}:{message.id}{edit}"
 
 
-def _channel_of(message: Message, chat: Chat) -> str:
+def channel_of(message: Message, chat: Chat) -> str:
     """OpenClaw knows a thread that is a channel by its id alone, and so does our bot until the thread is cached."""
     return f"{chat.platform}:{chat.topic if message.topic_is_channel and chat.topic else chat.id}"
 
@@ -56,7 +56,7 @@ class Deduplicator:
         """Whether another bot in the group, which gets other ids for messages, has received this text more often."""
         if message.private or message.edited_at:
             return False
-        channel = _channel_of(message, message.same_as or message.chat)
+        channel = channel_of(message, message.same_as or message.chat)
         digest = hashlib.sha256(f"{channel}:{fingerprint(words)}".encode()).hexdigest()[:24]
         bot = f"{zlib.crc32(str(message.chat).encode()):x}"
         recent = select(messages.c.key).where(

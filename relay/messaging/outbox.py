@@ -138,7 +138,7 @@ class Outbox:
         held = (outbox.c.state == WAITING) & outbox.c.leased_by.startswith(holder_prefix, autoescape=True)
         self._db.execute(outbox.update().where(held).values(leased_by=None))
 
-    def composed(self, message: OutboxMessage, reply: Reply) -> None:
+    def composed(self, message: OutboxMessage, reply: Reply | DeferredReply) -> None:
         self._update(message.id, body=_body_to_json(reply))
 
     def progressed(self, message: OutboxMessage, parts_sent: int) -> None:

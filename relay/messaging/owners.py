@@ -96,12 +96,16 @@ class Owners:
 
     def count_attempt(self, message: Message, kind: str, now: datetime) -> int:
         """Count a stranger's attempt, and return how many of this kind they have made within the hour."""
-        who = {"sender": f"{message.chat.platform}:{message.sender_id}", "kind": kind}
+        return self.count(f"{message.chat.platform}:{message.sender_id}", kind, now, MAX_ATTEMPTS_PER_HOUR)
+
+    def count(self, source: str, kind: str, now: datetime, limit: int) -> int:
+        """The same for any source, such as a chat. It counts no further than two over the limit."""
+        who = {"sender": source, "kind": kind}
         self._db.execute(
             knocks.delete().where((knocks.c.at <= now - timedelta(hours=1)) | (knocks.c.at > now + _MAX_CLOCK_SKEW))
         )
         earlier: int = self._db.execute(select(func.count(knocks.c.id)).filter_by(**who)).scalar_one()
-        if earlier <= MAX_ATTEMPTS_PER_HOUR:
+        if earlier <= limit:
             self._db.execute(knocks.insert(), {**who, "at": now})
         return earlier + 1
 

@@ -33,7 +33,7 @@ def separate_rules(text: str) -> list[str]:
     """One rule for each item of a list. Anything else, and a list whose items need its lead-in, is one rule."""
     # A list inside a list belongs to the item above it, so the kind that starts first is the outer one.
     marks = min(_bullets(text), _numbers(text), key=lambda marks: marks[0].start() if marks else len(text))
-    if len(marks) < 2 or not _only_announces(text[: marks[0].start()]):
+    if len(marks) < 2 or not only_announces(text[: marks[0].start()]):
         return [text]
     items = [text[mark.end() : following.start()] for mark, following in pairwise(marks)]
     last, *closing = re.split(r"\n(?=\S)", text[marks[-1].end() :].rstrip(), maxsplit=1)
@@ -44,7 +44,7 @@ def separate_rules(text: str) -> list[str]:
     return [rule for rule in rules if rule] or [text]
 
 
-def _only_announces(lead_in: str) -> bool:
+def only_announces(lead_in: str) -> bool:
     return len(lead_in) <= MAX_CLAUSE_CHARS and not compiled(_ANNOUNCING).sub("", folded(lead_in))
 
 

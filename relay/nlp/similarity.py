@@ -1,14 +1,18 @@
 """Tells whether two rules are about the same subject. It cannot tell a paraphrase from an opposite."""
 
 import math
+import re
 
 from relay.base import any_of, compiled
 from relay.nlp.folding import folded
 from relay.nlp.markers import CHINESE_COMPLAINT, CHINESE_FUTURE, ENGLISH_COMPLAINT, ENGLISH_FUTURE
+from relay.nlp.script import simplified
 from relay.nlp.tokens import tokenize
 
 SIMILAR = 0.6
 NEAR_IDENTICAL = 0.8
+SIMILAR_WHEN_NAMED = 0.3
+"""Enough when one rule names what it replaces, and the other has that."""
 
 # Synonyms share a term, across languages. So do rival values (dollars, euros): they are what rules conflict over.
 _SUBJECTS = {
@@ -57,6 +61,12 @@ _CHINESE_STOP = any_of(r"""
 """)
 _ENGLISH_NOISE = rf"(?a)\b(?:{ENGLISH_FUTURE}|{ENGLISH_COMPLAINT}|{_ENGLISH_STOP})\b"
 _CHINESE_NOISE = f"{CHINESE_FUTURE}|{CHINESE_COMPLAINT}|{_CHINESE_STOP}"
+# What a rule turns down, or the thing that it says is changing.
+_REPLACED = (
+    r"(?:(?:,|\band|\bbut) not|\binstead of|\brather than|\bno longer|\b(?:switch|move|change) from|而不是|不再) ?"
+    r"([^,.;。]+?)(?= to |[,.;。]|$)"
+    r"|\b(?:switch|move|change) ([^,.;]+?) to |\breplace ([^,.;]+?) with |([^,.;。]+?)(?:改[成为到用在]|换[成为用])"
+)
 
 
 def terms(text: str) -> frozenset[str]:
@@ -68,6 +78,18 @@ def terms(text: str) -> frozenset[str]:
         rest = compiled(_CHINESE_NOISE).sub(" ", rest)
     # An identifier such as user_id is one term.
     return frozenset(found.union(tokenize(compiled(_ENGLISH_NOISE).sub(" ", rest), stemmed=True, separators="")))
+
+
+def replaced_terms(text: str) -> list[frozenset[str]]:
+    """The terms of each thing that the text says it replaces: "npm" in "use pnpm, not npm", 周报 in 周报改成周一发."""
+    named = ("".join(groups) for groups in compiled(_REPLACED).findall(folded(text)))
+    return [found for found in map(terms, named) if found]
+
+
+def rival_values(text: str) -> list[re.Match[str]]:
+    """The words that name one of several rival values, such as a currency. `lastgroup` is their subject."""
+    found = compiled(f"(?i){_SUBJECT}").finditer(simplified(text))
+    return [one for one in found if one.lastgroup in ("currency", "language", "units")]
 
 
 def similarity(a: frozenset[str], b: frozenset[str]) -> float:

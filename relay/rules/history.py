@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from enum import IntEnum
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, bindparam, exists, func, select
@@ -10,10 +11,23 @@ from sqlalchemy import ColumnElement, Connection, Row, bindparam, exists, func, 
 from relay.base import Chat
 from relay.chat.message import Message
 from relay.rules.rule import Rule
-from relay.store.tables.rules import changes, rule_versions
+from relay.store.tables.rules import changes, rule_versions, rules
 
 CLOCK = "sayonce:clock"
 """The chat and the sender of a change that an end date made."""
+
+
+class Provenance(IntEnum):
+    """How a rule came here. When a file is full, the lower stays."""
+
+    TYPED = 0
+    EXPORT = 1
+    MARKDOWN = 2
+
+
+# The plain kind "import" is for rules that come back from a backup or from our own blocks.
+IMPORT_KINDS = {Provenance.EXPORT: "import-json", Provenance.MARKDOWN: "import-markdown"}
+_CLAIMING_KINDS = ("remember", "edit", "pin", "same")
 
 
 @dataclass(frozen=True)
@@ -72,6 +86,12 @@ _CHANGES_OF_RULE = (
 )
 _undoing = changes.alias()
 _CAN_UNDO = ~exists().where(_undoing.c.undoes == changes.c.id) & changes.c.undoes.is_(None)
+_KINDS_BY_RULE = (
+    select(rules.c.number, changes.c.kind)
+    .join_from(rules, rule_versions, rule_versions.c.number == rules.c.number)
+    .join(changes, rule_versions.c.change == changes.c.id)
+    .where(rules.c.last_change > bindparam("wanted"), _CAN_UNDO)
+)
 _REVISION = select(func.coalesce(func.max(changes.c.id), 0))
 
 
@@ -84,6 +104,13 @@ class RuleHistory:
     def revision(self) -> int:
         """Grows with every change to any rule."""
         return int(self._db.execute(_REVISION).scalar_one())
+
+    def imported(self, since: int = -1) -> dict[int, Provenance]:
+        """Of the rules changed after that revision: the imported ones that no owner has repeated, pinned or edited."""
+        rows = self._db.execute(_KINDS_BY_RULE, {"wanted": since}).all()
+        claimed = {row.number for row in rows if row.kind in _CLAIMING_KINDS}
+        sources = {kind: source for source, kind in IMPORT_KINDS.items()}
+        return {row.number: sources[row.kind] for row in rows if row.kind in sources and row.number not in claimed}
 
     def change(self, change_id: int) -> Change | None:
         return self._latest(changes.c.id == change_id)

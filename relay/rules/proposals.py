@@ -1,17 +1,19 @@
 """Proposed rules that wait for an owner's approval. Nothing here reaches an agent."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from enum import StrEnum
 from typing import Any
 
-from sqlalchemy import Connection, Row, exists, func, or_, select
+from pydantic import AwareDatetime, BaseModel, ConfigDict
+from sqlalchemy import Connection, Row, Select, exists, func, or_, select
 
 from relay.rules.book import RuleBook
 from relay.rules.rule import fingerprint
 from relay.store.tables.rules import proposals, rules
 
 _LIFETIME = timedelta(days=7)
+_MAX_DECLINED = 1_000
 
 # The same words for another agent are another matter.
 _GIVEN_SINCE = exists().where(
@@ -30,6 +32,26 @@ class ProposalSource(StrEnum):
     """It would become an entry in one agent's memory, and not a rule."""
 
 
+class ProposalDetails(BaseModel):
+    """What a proposal that was heard in a chat knows besides its words. The field names are stored."""
+
+    model_config = ConfigDict(frozen=True)
+
+    said_to: str = ""
+    """The agent whose conversation it comes from."""
+    quote: str = ""
+    """The words that it comes from, if they are not its own."""
+    shared_once_approved: bool = False
+    """It is private only because it was said in a private chat."""
+    suggested_by: str = ""
+    """The name of the colleague who said it."""
+    ends_at: AwareDatetime | None = None
+    replaces: str = ""
+    """The text of a rule that it takes the place of. A number could name another rule after a restore."""
+    setting: str = ""
+    """An OpenClaw setting that does the same job."""
+
+
 @dataclass(frozen=True)
 class Proposal:
     text: str
@@ -40,6 +62,7 @@ class Proposal:
     private: bool = False
     """Who may see it while it waits."""
     number: int = 0
+    details: ProposalDetails = field(default_factory=ProposalDetails)
 
     @property
     def id(self) -> str:
@@ -48,7 +71,8 @@ class Proposal:
     @property
     def once_approved(self) -> "Proposal":
         """What an agent wrote down may come from a private chat, but is proposed for the whole team."""
-        return replace(self, private=False) if self.source in (ProposalSource.LEARNINGS, ProposalSource.NOTES) else self
+        is_shared = self.details.shared_once_approved or self.source in (ProposalSource.LEARNINGS, ProposalSource.NOTES)
+        return replace(self, private=False) if is_shared else self
 
 
 class Proposals:
@@ -65,7 +89,7 @@ class Proposals:
         An owner may say a thing again. What is found in files is offered once ever, and not if it has been a rule.
         """
         text_key, book = fingerprint(proposal.text), RuleBook(self._db)
-        same = select(proposals.c.number).where(
+        same = select(proposals).where(
             proposals.c.fingerprint == text_key, proposals.c.source != ProposalSource.UNVERIFIED
         )
         if proposal.source is ProposalSource.HEARD:
@@ -73,16 +97,30 @@ class Proposals:
         elif book.ever_had(proposal.text):
             return None
         # Entries are de-duplicated where they are stored.
-        if proposal.source is not ProposalSource.UNVERIFIED and self._db.execute(same.limit(1)).first():
+        if proposal.source is not ProposalSource.UNVERIFIED and self._unended(same):
             return None
         number = self._db.execute(select(func.coalesce(func.max(proposals.c.number), 0) + 1)).scalar_one()
         row = {**vars(proposal), "number": number, "scope": ",".join(proposal.scope), "fingerprint": text_key}
+        row["details"] = proposal.details.model_dump(mode="json", exclude_defaults=True) or None
         self._db.execute(proposals.insert(), {**row, "made_at": self._now, "revision": book.history.revision()})
         return replace(proposal, number=number)
 
     def waiting(self) -> list[Proposal]:
-        rows = self._db.execute(select(proposals).where(self._is_waiting).order_by(proposals.c.number))
-        return [_proposal_from(row) for row in rows]
+        return self._unended(select(proposals).where(self._is_waiting))
+
+    def declined(self) -> list[Proposal]:
+        """The latest that an owner said no to, oldest first."""
+        latest = select(proposals).filter_by(answer="no").order_by(proposals.c.number.desc()).limit(_MAX_DECLINED)
+        return [_proposal_from(row) for row in self._db.execute(latest)][::-1]
+
+    def latest_from(self, chat: str, since: datetime) -> list[Proposal]:
+        """The waiting proposals of this chat's last message that gave any, unless a rule has changed after it."""
+        is_fresh = (proposals.c.made_at >= since) & (proposals.c.revision >= RuleBook(self._db).history.revision())
+        here = select(proposals).where(
+            self._is_waiting, is_fresh, proposals.c.where.startswith(f"{chat}#", autoescape=True)
+        )
+        found = self._unended(here)
+        return [one for one in found if one.where == found[-1].where]
 
     def behind(self, number: int) -> Proposal | None:
         """The proposal that a rule came from, given the rule's number."""
@@ -92,8 +130,9 @@ class Proposals:
     def was_dismissed(self, number: int) -> bool:
         return bool(self._db.execute(select(proposals.c.answer).filter_by(number=number)).scalar() == "no")
 
-    def reword(self, proposal: Proposal, text: str) -> None:
-        self._set(proposal.number, text=text, fingerprint=fingerprint(text))
+    def was_declined(self, text: str) -> bool:
+        declined = select(proposals.c.number).filter_by(fingerprint=fingerprint(text), answer="no")
+        return self._db.execute(declined.limit(1)).first() is not None
 
     def saved(self, number: int, rule_number: int | None = None) -> None:
         self._set(number, answer="yes", became=rule_number)
@@ -101,10 +140,20 @@ class Proposals:
     def dismissed(self, proposal: Proposal) -> None:
         self._set(proposal.number, answer="no")
 
+    def withdrawn(self, proposal: Proposal) -> None:
+        """Its message no longer says it. Unlike one that was declined, it may be offered again."""
+        self._set(proposal.number, answer="withdrawn")
+
+    def _unended(self, query: Select[Any]) -> list[Proposal]:
+        """Oldest first. One for a rule that would have ended by now has lapsed."""
+        found = map(_proposal_from, self._db.execute(query.order_by(proposals.c.number)))
+        return [one for one in found if not one.details.ends_at or one.details.ends_at > self._now]
+
     def _set(self, number: int, **values: object) -> None:
         self._db.execute(proposals.update().filter_by(number=number, answer=None), values)
 
 
 def _proposal_from(row: Row[Any]) -> Proposal:
     scope = tuple(filter(None, row.scope.split(",")))
-    return Proposal(row.text, ProposalSource(row.source), row.where, scope, row.private, row.number)
+    details = ProposalDetails.model_validate(row.details or {})
+    return Proposal(row.text, ProposalSource(row.source), row.where, scope, row.private, row.number, details)

@@ -19,11 +19,13 @@ from relay.bus.bus import Bus
 from relay.chat.adapter import ChatMoved, Misconfigured, Outgoing, Sender, TryAgain
 from relay.chat.reply import Reply
 from relay.chat.split import part_key, split
+from relay.commands.voice import VOICE_NOTE, answer_transcript
 from relay.messaging.outbox import DeferredReply, Outbox, OutboxMessage
 from relay.server import leases
 from relay.server.leases import LeaseLost, LeaseWatch
 from relay.server.rate_limiter import RateLimiter
 from relay.server.transactions import transact
+from relay.server.voice_notes import transcript_of
 from relay.store.database import DatabaseUnavailable
 
 # Every wait here is on the monotonic clock, which does not jump, and stands still while the machine sleeps.
@@ -126,6 +128,8 @@ class Dispatcher:
 
     async def _deliver(self, message: OutboxMessage) -> None:
         adapter = await self._adapter_for(message.chat.platform)
+        if isinstance(message.body, DeferredReply) and message.body.composer == VOICE_NOTE:
+            message = await self._transcribed(message, message.body, adapter)
         reply = await self._context.threads.run_slow(self._bus.compose, message.body or Reply())
         if reply == Reply():  # There is no longer anything to say.
             return
@@ -140,6 +144,19 @@ class Dispatcher:
                 self._sent.append(key)
             if index + 1 < len(parts):
                 await self._note_progress(message, index + 1)
+
+    async def _transcribed(self, message: OutboxMessage, note: DeferredReply, adapter: Sender) -> OutboxMessage:
+        """The proposal is committed with the answer that takes the note's place, so a crash cannot repeat it."""
+        try:
+            words = await transcript_of(note.arguments["handle"], adapter, self._context.options.transcription)
+        except UserError as failure:
+            return replace(message, body=self._context.notifier.reply(failure.text))
+
+        def answer(db: Connection) -> None:
+            Outbox(db).composed(message, answer_transcript(self._context, db, note.arguments, words) or Reply())
+
+        await self._record(message, answer)
+        return await self._read(lambda box: box.find(message.key)) or message
 
     async def _note_progress(self, message: OutboxMessage, parts_sent: int) -> None:
         await self._record(message, lambda db: Outbox(db).progressed(message, parts_sent))

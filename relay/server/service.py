@@ -24,6 +24,7 @@ _FILE_POLL_SECONDS = 1.2
 _FILE_RECHECK_SECONDS = 0.5
 _OUTBOX_POLL_SECONDS = 3.0
 _CLOCK_POLL_SECONDS = 1.0
+_MODEL_TASK_SECONDS = 3.0
 _PERIODIC_SECONDS = 1.0
 _IDLE_PERIODIC_SECONDS = 5.0
 _IDLE_AFTER_SECONDS = 10.0
@@ -33,7 +34,6 @@ _BURST_LULL_SECONDS = 0.5
 _BURST_FILE_SECONDS = 0.25
 _BURST_PERIODIC_SECONDS = 30.0
 _HEAD_START_SECONDS = 0.05
-_MAX_UNCLEAR_MESSAGES = 100
 _RETRY_SECONDS = 5.0
 # After this long, later jobs go ahead of one that hangs or keeps failing.
 _JOB_TIMEOUT_SECONDS = 1800.0
@@ -62,7 +62,6 @@ class Service:
         self._reply_owed = False
         self._periodic_due = asyncio.Event()
         self._last_answer = self._last_busy = time.monotonic()
-        self._unclear: asyncio.Queue[Message] = asyncio.Queue(_MAX_UNCLEAR_MESSAGES)
         self._sending: set[str] = set()
         self._timers = [Timer(bus.context, job) for job in bus.jobs]
         self._ticking: set[Timer] = set()
@@ -78,7 +77,8 @@ class Service:
                 tasks.create_task(_repeat(self._sync_files, _FILE_POLL_SECONDS, self._rules_changed))
                 tasks.create_task(_repeat(partial(self._dispatch, tasks), _OUTBOX_POLL_SECONDS, self._outbox_changed))
                 tasks.create_task(_repeat(self._run_periodic, _PERIODIC_SECONDS, self._periodic_due))
-                tasks.create_task(_repeat(self._reconsider, 0))
+                for task in self._bus.model_tasks:
+                    tasks.create_task(_repeat(partial(self._threads.run_slow, task), _MODEL_TASK_SECONDS))
                 for platform in self._platforms:
                     tasks.create_task(self._listen_while_leader(platform))
         finally:
@@ -95,8 +95,6 @@ class Service:
                 self._files_written.clear()
                 await _wait_for(self._files_written, _HEAD_START_SECONDS)
             self._periodic_due.set()
-        if self._context.options.model and not self._unclear.full():
-            self._unclear.put_nowait(message)
         return answered
 
     def _commit(self, message: Message) -> bool:
@@ -115,9 +113,6 @@ class Service:
                 await self._election.wait_until_leader(platform)
             connection = AdapterSupervisor(self._bus, platform, self.accept)
             await self._election.while_leader(platform, connection.keep_listening(self._adapters))
-
-    async def _reconsider(self) -> None:
-        await self._threads.run_slow(self._bus.reconsider, await self._unclear.get())
 
     async def _run_periodic(self) -> float:
         latest = time.monotonic() + _BURST_PERIODIC_SECONDS

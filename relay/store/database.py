@@ -32,6 +32,8 @@ class _Backend(Protocol):
     def end_write(self, db: Connection) -> None:
         """Just before the commit."""
 
+    def scrub(self) -> None: ...
+
     def advice(self, error: DBAPIError) -> Text | None:
         """The fix for an outage, or None when it is a statement of ours that is wrong."""
 
@@ -60,6 +62,10 @@ class Database:
         with self._transaction(to_write=True) as db:
             yield db
             self._backend.end_write(db)
+
+    def scrub(self) -> None:
+        """Removes the remains of deleted rows from the disk, as far as the backend can."""
+        self._backend.scrub()
 
     def is_outage(self, error: Exception) -> bool:
         """Locked, full, unreachable or corrupt, as opposed to a statement of ours being wrong."""

@@ -78,6 +78,9 @@ class Postgres:
     def end_write(self, db: Connection) -> None:
         db.exec_driver_sql(_NOTIFY_HOSTS)
 
+    def scrub(self) -> None:
+        """Nothing to do: the server vacuums in its own time."""
+
     def advice(self, error: DBAPIError) -> Text | None:
         state = getattr(error.orig, "sqlstate", None)
         if state == _NO_PRIVILEGE:

@@ -1,5 +1,7 @@
 """The backend for a SQLite file in the home folder."""
 
+import sqlite3
+from contextlib import closing, suppress
 from typing import Any
 
 from sqlalchemy import URL, Connection, create_engine, event
@@ -7,7 +9,14 @@ from sqlalchemy.exc import DatabaseError, DBAPIError, OperationalError
 
 from relay.base import Text
 
-_SETTINGS = ("busy_timeout=5000", "journal_mode=WAL", "synchronous=FULL", "fullfsync=ON", "foreign_keys=ON")
+_SETTINGS = (
+    "busy_timeout=5000",
+    "journal_mode=WAL",
+    "synchronous=FULL",
+    "fullfsync=ON",
+    "foreign_keys=ON",
+    "secure_delete=ON",
+)
 _WRONG_FILE = ("no such table", "no such column", "unsupported file format")
 _IF_UNREACHABLE = Text("Check the disk and `database_url`.", "请检查磁盘和 `database_url`。")
 _IF_DAMAGED = Text(
@@ -27,6 +36,11 @@ class SQLite:
 
     def end_write(self, db: Connection) -> None:
         """Nothing to do: other processes poll for changes."""
+
+    def scrub(self) -> None:
+        """Empties the write-ahead log. If anyone is using it, this does nothing rather than hold up a writer."""
+        with suppress(sqlite3.Error), closing(sqlite3.connect(self.engine.url.database or "", timeout=0)) as connection:
+            connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def advice(self, error: DBAPIError) -> Text | None:
         code = getattr(error.orig, "sqlite_errorname", "")

@@ -13,6 +13,7 @@ from relay.base import utf16_length
 from relay.base.privacy import Audience
 from relay.files.block import framed, pointer_line, rule_line
 from relay.rules.book import RuleBook
+from relay.rules.history import Provenance
 from relay.rules.rule import Rule
 
 AGENTS_FILE = "AGENTS.md"
@@ -52,11 +53,15 @@ class Block:
 
 
 class _RankedRule(NamedTuple):
-    rank: tuple[bool, int, int, int]
-    """Pinned, then repeated, then recent."""
+    rank: tuple[bool, int, Provenance, int, int]
+    """Pinned, then repeated, then typed rather than imported, then recent."""
     rule: Rule
     line: str
     size: int
+
+    @property
+    def is_typed(self) -> bool:
+        return self.rank[2] is Provenance.TYPED
 
 
 class _RuleGroup(NamedTuple):
@@ -79,13 +84,15 @@ class Planner:
     def catch_up(self, book: RuleBook) -> None:
         if (revision := book.history.revision()) == self.revision:
             return
+        imported = book.history.imported(self.revision)
         for change_id, rule in book.changed_since(self.revision):
             if old := self._entries.pop(rule.number, None):
                 for group in _groups_of(old.rule):
                     self._groups[group].remove(old)
             self.lines.add(line := rule_line(rule))
             if rule.active:
-                rank = (not rule.pinned, -rule.count, -change_id, -rule.number)
+                source = imported.get(rule.number, Provenance.TYPED)
+                rank = (not rule.pinned, -rule.count, source, -change_id, -rule.number)
                 entry = self._entries[rule.number] = _RankedRule(rank, rule, line, block_size([line]))
                 for group in _groups_of(rule):
                     insort(self._groups[group], entry)
@@ -138,6 +145,14 @@ class Planner:
             placed = {entry.rule.number for entry in chosen}
             left = {group.private for group in groups if self._groups[group][-1].rule.number not in placed}
             pointers = [pointer_line(OVERFLOW_FILES[private]) for private in sorted(left)]
+            if block_size(pointers) > room and chosen and chosen[-1].is_typed:
+                # Not even the pointer to imported rules takes a typed rule's place.
+                left = {
+                    group.private
+                    for group in groups
+                    if any(entry.is_typed and entry.rule.number not in placed for entry in self._groups[group])
+                }
+                pointers = [pointer_line(OVERFLOW_FILES[private]) for private in sorted(left)]
             if block_size(pointers) <= room or not chosen:
                 return _block(identity, chosen, pointers)
             room += chosen.pop().size

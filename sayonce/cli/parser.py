@@ -138,8 +138,9 @@ _add_chat_command("until", "ID 7d|DATE|off", "Let a rule end by itself.")
 _add_chat_command("scope", "ID NAMES|all", "Choose which agents have a rule.")
 _add_chat_command("replace", "OLD NEW", "Drop the old rule for the new.")
 _add_chat_command("same", "OLD NEW", "Count the new rule as a repeat of the old.")
+_add_chat_command("review", "[ANSWER]", "Go through repeated, clashing and stale rules.")
 _add_chat_command("starters", "[NUMBER]...", "Choose from a few proven rules.")
-_add_chat_command("yes", "ID...", "Make proposals rules.")
+_add_chat_command("yes", "ID... [NAMES|all]", "Make proposals rules.")
 _add_chat_command("dismiss", "ID|AGENT", "Stop the briefing raising an item or an idle agent.")
 _add_chat_command("snooze", "ID|AGENT [7d|off]", "Put one off for a while.")
 _add_chat_command("no", "ID...", "Ignore proposals.")
@@ -164,7 +165,7 @@ def import_(
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Import without asking.")] = False,
 ) -> None:
     """Preview and adopt the rules in a file."""
-    from sayonce.cli.transfers import import_rules
+    from sayonce.cli.importing import import_rules
 
     with _terminal() as terminal:
         import_rules(terminal, file, section, agent or (), private, yes=yes)
@@ -180,10 +181,13 @@ def export(file: Annotated[Path | None, typer.Argument(help="Default: standard o
 
 
 @app.command()
-def rules(agent: Annotated[str, typer.Argument(help="Only this agent's.")] = "", as_json: AsJson = False) -> None:
-    """List the rules."""
+def rules(
+    words: Annotated[list[str] | None, typer.Argument(help="An agent's name, or words to find.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """List or search the rules."""
     with _terminal() as terminal:
-        terminal.rules(agent, as_json=as_json)
+        terminal.rules(" ".join(words or ()), as_json=as_json)
 
 
 @app.command()

@@ -10,7 +10,7 @@ from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, Settings
 
 from bots.common.definition import PlatformDefinition, PlatformSettings
 from relay.base import OPENCLAW, Language, Text, half_width
-from relay.base.model_settings import EndpointSettings, ModelSettings
+from relay.base.model_settings import EndpointSettings, MainModelSettings
 from relay.base.options import DEFAULT_BUDGET_CHARS
 from relay.base.setting_types import (
     Budget,
@@ -181,8 +181,9 @@ class _General(BaseSettings):
     api: ApiSettings = ApiSettings()
     recall: RecallSettings = RecallSettings()
     embeddings: EndpointSettings = EndpointSettings()
+    transcription: EndpointSettings = EndpointSettings()
     rules: RulesSettings = RulesSettings()
-    model: ModelSettings = ModelSettings()
+    model: MainModelSettings = MainModelSettings()
 
 
 # In three steps, because errors and the manual list the keys in this order.

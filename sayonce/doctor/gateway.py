@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from relay.agents.openclaw.config import dig, dig_list
 from relay.agents.openclaw.installation import OpenClaw
 from relay.agents.openclaw.plugin import Plugin, PluginUnreachable
 from relay.agents.openclaw.plugin_install import plugin_installed, why_unsupported
@@ -115,12 +116,12 @@ def _why_unreachable(openclaw: OpenClaw, agent: Agent) -> Text | None:
 
 
 def _is_switched_off(openclaw: OpenClaw) -> bool:
-    config = openclaw.config()
-    allowed, denied = config.get("plugins", "allow"), config.get("plugins", "deny")
+    plugins = openclaw.config().get("plugins")
+    allowed = dig_list(plugins, "allow")
     return (
-        False in (config.get("plugins", "enabled"), config.get("plugins", "entries", "sayonce", "enabled"))
-        or (isinstance(allowed, list) and bool(allowed) and "sayonce" not in allowed)
-        or (isinstance(denied, list) and "sayonce" in denied)
+        False in (dig(plugins, "enabled"), dig(plugins, "entries", "sayonce", "enabled"))
+        or (bool(allowed) and "sayonce" not in allowed)
+        or "sayonce" in dig_list(plugins, "deny")
     )
 
 

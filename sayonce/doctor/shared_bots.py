@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-from relay.agents.openclaw.config import Config, UnsetVariable, dig
+from relay.agents.openclaw.config import Config, dig, dig_table
 from relay.agents.openclaw.installation import OpenClaw
 from relay.base import Text
 from sayonce.config.settings import Settings
@@ -35,8 +35,7 @@ def _credentials(openclaw: OpenClaw, platform: str, key: str, fallback: str) -> 
     channel = config.get("channels", platform)
     if not isinstance(channel, dict) or channel.get("enabled") is False:
         return
-    accounts = channel["accounts"].values() if isinstance(channel.get("accounts"), dict) else ()
-    for account in (channel, *accounts):
+    for account in (channel, *dig_table(channel, "accounts").values()):
         if dig(account, "enabled") is False:
             continue
         if file := _resolved(config, dig(account, "tokenFile")):
@@ -52,6 +51,4 @@ def _credentials(openclaw: OpenClaw, platform: str, key: str, fallback: str) -> 
 def _resolved(config: Config, written: object) -> str:
     if dig(written, "source") == "env":
         return config.variables.get(str(dig(written, "id")), "")
-    with suppress(UnsetVariable):
-        return config.expand(written) if isinstance(written, str) else ""
-    return ""
+    return config.expand_or(written, "") if isinstance(written, str) else ""

@@ -30,6 +30,8 @@ _MAX_CAUSES = 4
 _CHANGE_LABELS = {
     "remember": Text("given", "提出"),
     "import": Text("imported", "导入"),
+    "import-json": Text("imported", "导入"),
+    "import-markdown": Text("imported from Markdown", "从 Markdown 导入"),
     "edit": Text("reworded", "修改"),
     "forget": Text("removed", "删除"),
     "undo": Text("a change undone", "撤销了一步"),

@@ -6,7 +6,6 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from relay.agents.openclaw.config import UnsetVariable
 from relay.agents.openclaw.installation import OpenClaw
 from relay.base import Text
 from relay.files.errors import MAX_FILE_BYTES
@@ -71,9 +70,9 @@ def _configured_agent_folders(openclaw: OpenClaw, agent_ids: Collection[str]) ->
     """An `agentDir` holds credentials and sessions, and is often taken for the workspace."""
     for agent_id in agent_ids:
         if isinstance(written := openclaw.agent_setting(agent_id, "agentDir"), str) and written.isprintable():
-            with suppress(UnsetVariable):
-                if (folder := openclaw.expand_home(openclaw.config().expand(written).strip())).is_absolute():
-                    yield folder
+            folder = openclaw.expand_home(openclaw.config().expand_or(written, "").strip())
+            if folder.is_absolute():
+                yield folder
 
 
 def _names_in(folder: Path) -> Collection[str]:

@@ -3,7 +3,9 @@ import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { originals } from "./feishu.js";
 import { ask, card, spool } from "./relay.js";
+import { expectTurn, registerTurns } from "./turn.js";
 import { claim, keep } from "./typed.js";
+import { isVoiceNote, registerVoice } from "./voice.js";
 import { describeWindow } from "./window.js";
 
 const TIMEOUT_MS = 25_000;
@@ -32,7 +34,7 @@ const NOT_DONE = {
   zh: "sayonce 没有响应，这条没有处理。可运行 `sayonce status` 查看原因。",
 };
 
-// Only what may be a correction is worth keeping. Telling it from chat takes the relay.
+// With no model, only what may be a correction is worth keeping. Telling it from chat takes the relay.
 const CORRECTING_COMMAND = /^(sayonce \/?)?(remember|private|forget|edit|(私下)?[记記]住|忘掉|修改)(?![a-z])/i;
 const CORRECTING_WORDS =
   /^\s*(\S{1,40}[\s,，]\s*)?((请|請|please\s+)?(remember|(私下)?[记記]住)\s*[:：]|[/／](remember(?![a-z])|(私下)?[记記]住))/i;
@@ -47,8 +49,14 @@ export function registerChat(api) {
     const handler = (context) => answerCommand(api, name, context);
     api.registerCommand({ name, description: spoken(description), acceptsArgs: true, requireAuth: false, handler });
   }
-  api.on("message_received", (event, context) => passOn(api, event, context));
+  api.on("message_received", async (event, context) => {
+    const passedOn = passOn(api, event, context);
+    expectTurn(context.sessionKey, passedOn.catch(() => undefined));
+    await passedOn;
+  });
+  registerTurns(api);
   api.on("reply_payload_sending", addNotice);
+  registerVoice(api, isOwners);
 }
 
 async function answerCommand(api, command, context) {
@@ -61,7 +69,9 @@ async function answerCommand(api, command, context) {
   return { text: spoken(kept ? KEPT : NOT_DONE) };
 }
 
+/** Returns the message if the relay has taken it. */
 async function passOn(api, event, context) {
+  if (isVoiceNote(event)) return;
   const { channelId: channel, conversationId: to } = context;
   const window = describeWindow(api, { ...context, channel, to, origin: event.from, threadId: event.threadId });
   const text = event.content.slice(0, LONGEST_TEXT);
@@ -74,16 +84,19 @@ async function passOn(api, event, context) {
     if (isPlainly || (await sleep(CLAIMED_WITHIN_MS).then(isClaimed))) return;
   }
   const said = { ...window, text, ...(await details) };
-  if (await ask("said", said, TIMEOUT_MS)) return;
+  if (await ask("said", said, TIMEOUT_MS)) return said;
   if (!isOwners(said)) return;
   if (CORRECTING_WORDS.test(said.text)) notices.set(said.sessionKey, spool(said) ? KEPT : NOT_DONE);
-  else if (said.text.length <= LONGEST_RULE && MAY_CORRECT.test(said.text)) spool(said, MOST_UNSURE);
+  else if (card().hasModel || (said.text.length <= LONGEST_RULE && MAY_CORRECT.test(said.text))) {
+    spool(said, MOST_UNSURE);
+  }
 }
 
 async function detailsOf(api, { content, messageId, timestamp, replyToId, replyToBody, metadata }, window) {
   const details = {
     quoted: replyToBody?.slice(0, LONGEST_TEXT),
     senderName: metadata?.senderName,
+    chatName: metadata?.topicName ?? metadata?.channelName,
     id: messageId || randomUUID(),
     at: timestamp ?? Date.now(),
   };

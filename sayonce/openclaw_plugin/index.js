@@ -1,10 +1,12 @@
-// The plugin's entry, and the gateway routes through which sayonce changes its block in MEMORY.md and sends messages.
+// The plugin's entry, and the gateway routes through which sayonce changes its block in MEMORY.md, sends messages
+// and asks an agent's model.
 import { createHash, timingSafeEqual } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
 import { listAgentIds } from "openclaw/plugin-sdk/agent-runtime";
 import { registerChat } from "./chat.js";
 import { replaceMemory } from "./memory.js";
+import { registerModel } from "./model.js";
 import { registerPrompt } from "./prompt.js";
 import { Refusal } from "./refusal.js";
 import { secret } from "./relay.js";
@@ -22,6 +24,8 @@ export default {
     registerPrompt(api);
     registerRoute(api, "/sayonce/memory", ({ change }) => changeMemory(api, change));
     registerRoute(api, "/sayonce/send", ({ message }) => send(api, message));
+    const complete = registerModel(api);
+    registerRoute(api, "/sayonce/model", ({ completion }) => complete(completion));
   },
 };
 
@@ -74,8 +78,8 @@ async function readBody(request) {
   }
   if (size > MAX_BODY_BYTES) throw new Refusal("too_large", 413);
   try {
-    const { change, message } = JSON.parse(Buffer.concat(chunks).toString());
-    return { change, message };
+    const { change, message, completion } = JSON.parse(Buffer.concat(chunks).toString());
+    return { change, message, completion };
   } catch {
     throw new Refusal("bad_request", 400);
   }

@@ -18,7 +18,7 @@ export function secret() {
   return fs.existsSync(place("secret")) ? fs.readFileSync(place("secret"), "utf8").trim() : "";
 }
 
-/** What the relay last told us: its `url` while it is running, its `language` and its `owners`. */
+/** What the relay last told us: its `url` while it is running, its `language`, `owners` and `hasModel`. */
 export function card() {
   try {
     return JSON.parse(fs.readFileSync(place("relay.json"), "utf8"));

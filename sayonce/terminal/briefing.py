@@ -51,7 +51,7 @@ def print_briefing(terminal: Terminal, written_day: str, agent: str, *, send: bo
 
 async def _deliver_all(app: App, keys: Mapping[Chat, str]) -> list[OutboxMessage]:
     adapters = AdapterPool(all_builders(app.settings) | {OPENCLAW: lambda: OpenClawSender(app.bus)})
-    dispatcher, model = Dispatcher(app.bus, adapters.get), app.context.options.model
+    dispatcher, model = Dispatcher(app.bus, adapters.get), app.context.model
 
     with app.context.database.read() as db:
         on_other_hosts = chats_of_other_hosts(db, keys, app.context.options.host, adapters.platforms)
@@ -67,7 +67,7 @@ async def _deliver_all(app: App, keys: Mapping[Chat, str]) -> list[OutboxMessage
             await adapters.get(chat.platform)  # Importing an SDK is slow, and no fault of the platform's.
         timeout = _OPENCLAW_SEND_TIMEOUT_SECONDS if chat.platform == OPENCLAW else _SEND_TIMEOUT_SECONDS
         with suppress(TimeoutError):
-            async with asyncio.timeout(timeout + model.timeout * len(model.endpoints)):
+            async with asyncio.timeout(timeout + model.longest_wait):
                 while queued(chat).state == WAITING:  # A running relay may hold its lease.
                     if chat not in on_other_hosts:
                         await dispatcher.empty(str(chat))

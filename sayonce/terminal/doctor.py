@@ -11,6 +11,7 @@ from relay.server.connections import AdapterPool
 from sayonce.doctor.agent_check import AgentRow, Cell
 from sayonce.doctor.causes import Cause, Diagnosis, diagnoses
 from sayonce.doctor.gateway import outdated_plugin
+from sayonce.doctor.model import borrowed_model_causes
 from sayonce.doctor.platforms import platform_causes
 from sayonce.doctor.prompt import RUN_NAMES, RunKind
 from sayonce.doctor.shared_bots import shared_bots
@@ -48,6 +49,8 @@ def print_verdict(terminal: Terminal) -> None:
 def _setup_causes(terminal: Terminal) -> Iterator[Cause]:
     context, settings = terminal.context, terminal.app.settings
     yield from outdated_plugin(context.openclaw)
+    if context.model.borrows or any(job.model.borrows for job in terminal.app.job_runner.options.jobs.values()):
+        yield from borrowed_model_causes(context)
     yield from shared_bots(context.openclaw, settings)
     targets = [Chat.parse(address) for address in terminal.findings()["briefing"].data["to"]]
     yield from asyncio.run(platform_causes(context, AdapterPool(all_builders(settings)), targets))

@@ -65,16 +65,16 @@ class Terminal:
         if not (change and any(rule.number in delivered for rule in change.rules)):
             raise typer.Exit(1)
 
-    def rules(self, agent: str, *, as_json: bool) -> None:
+    def rules(self, query: str, *, as_json: bool) -> None:
         def rules_as_json(request: Request) -> object:
             from relay.commands import transfer  # Slow to import.
 
-            return [transfer.as_json(rule, request.book.history) for rule in visible_rules(request, agent)]
+            return [transfer.as_json(rule, request.book.history) for rule in visible_rules(request, query)]
 
         if as_json:
             self.print_json(self.run(rules_as_json))
         else:
-            self.command("rules", agent)
+            self.command("rules", query)
 
     def proposals(self, *, as_json: bool) -> None:
         if not as_json:

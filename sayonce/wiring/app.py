@@ -23,11 +23,14 @@ from relay.base.options import DEFAULT_BUDGET_CHARS, AgentOptions, Options, Reca
 from relay.base.redaction import register_secrets
 from relay.bus.bus import Bus
 from relay.bus.feature import Feature
+from relay.bus.model import model_feature
+from relay.commands.follow_ups import FollowUps
 from relay.context import Context
 from relay.store.hosts import only_host
 from relay.sync.distilled.store import DISTILLED_BUDGET
 from sayonce.config.home import Home
 from sayonce.config.settings import BriefingSettings, Settings, webhook_platform
+from sayonce.doctor.command import doctor_feature
 from sayonce.doctor.gateway import plugin_finding
 from sayonce.doctor.why import why_feature
 from sayonce.registry import PLATFORMS, jobs
@@ -83,6 +86,9 @@ def open_app(home: Home, settings: Settings, clock: Clock = system_clock) -> Ite
             *(resolve_name(job.feature)(context, upkeep) for job in jobs().values() if job.feature),
             api_feature(context.options),
             why_feature(context),
+            model_feature(context),
+            Feature(model_tasks=[FollowUps(context).run]),
+            doctor_feature(context),
             Feature(findings=[lambda _: plugin_finding(openclaw)]),
         ]
         yield App(home, settings, context, Bus(context, features), briefing_service, job_runner, recall)
@@ -107,7 +113,8 @@ def _options(home: Home, settings: Settings, host: str | None) -> Options:
             for agent_id, agent in settings.agents.items()
         },
         groups=settings.groups,
-        model=_model(settings.model),
+        model=configured_model(settings.model),
+        daily_calls=settings.model.daily_calls,
         recall=RecallOptions(
             settings.recall.auto,
             settings.recall.budget,
@@ -115,6 +122,7 @@ def _options(home: Home, settings: Settings, host: str | None) -> Options:
             _endpoint(settings.embeddings) if settings.embeddings.base_url else None,
             {target.chat: target.agents for target in _briefing_options(settings.briefing).targets if target.agents},
         ),
+        transcription=_endpoint(settings.transcription) if settings.transcription.base_url else None,
         learnings=settings.rules.learnings,
         budgets=DEFAULT_BUDGET_CHARS
         | {"AGENTS.md": settings.rules.agents_budget, "MEMORY.md": settings.rules.memory_budget}
@@ -130,7 +138,7 @@ def _upkeep_options(home: Home, settings: Settings) -> UpkeepOptions:
     for name, definition in jobs().items():
         job: JobSettings = getattr(upkeep, name)
         is_on = definition.enabled if job.enabled is None else job.enabled
-        model = _model(job.model or settings.model)
+        model = configured_model(job.model or settings.model)
         options[name] = JobOptions(is_on, job.schedule or definition.schedule, definition.by_day, model)
     wiki, backup = upkeep.table(WikiSettings), upkeep.table(BackupSettings)
     return UpkeepOptions(
@@ -147,12 +155,14 @@ def _endpoint(settings: EndpointSettings) -> Endpoint:
     return Endpoint(settings.base_url, settings.name, settings.api_key.get_secret_value())
 
 
-def _model(settings: ModelSettings) -> Model:
+def configured_model(settings: ModelSettings) -> Model:
+    if settings.use:
+        return Model(timeout=settings.seconds, borrows=True)
     first = _endpoint(settings)
     # The first endpoint's key goes to no other server.
     elsewhere = Endpoint(settings.fallback_base_url, settings.fallback, settings.fallback_api_key.get_secret_value())
     second = elsewhere if elsewhere.base_url else replace(first, name=settings.fallback)
-    return Model(tuple(one for one in (first, second) if one.base_url and one.name), settings.timeout)
+    return Model(tuple(one for one in (first, second) if one.base_url and one.name), settings.seconds)
 
 
 def _machine_zone() -> ZoneInfo:

@@ -71,14 +71,14 @@ async def test_a_stranger_is_refused_until_they_pair(house, chat):
     assert "R1 is with" in (await chat.ask("/remember be brief", sender=chat.stranger)).text
 
 
-async def test_a_voice_note_or_a_bare_file_is_answered(house, chat):
+async def test_a_bare_file_is_answered(house, chat):
     if chat.name == "telegram":
-        chat.push(message=chat.message(voice={"file_id": "v", "file_unique_id": "v", "duration": 3}))
+        chat.push(message=chat.message(document={"file_id": "f", "file_unique_id": "f"}))
     elif chat.name == "feishu":
         await chat.deliver("file", {"file_key": "f", "file_name": "rules.pdf"})
     else:
         await chat.say("")
-    assert "I read only typed words" in (await chat.next_sent()).text
+    assert "not pictures or files" in (await chat.next_sent()).text
 
 
 async def test_our_name_inside_a_rule_stays(house, chat):

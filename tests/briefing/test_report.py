@@ -156,7 +156,7 @@ def test_a_model_that_hangs_or_talks_nonsense_leaves_the_plain_briefing_and_sees
     with ModelStub(HANG, "Sure! Here you go.") as stub:
         house.configure(model={"base_url": stub.url, "name": "big", "fallback": "small", "timeout": 1})
         assert house.say("/brief", group=True) == plain
-    assert [request["model"] for request in stub.requests] == ["big", "small"]
+    assert [request["model"] for request in stub.requests] == ["big", "small", "small"]
     assert "buyer@" not in str(stub.requests)
 
 

@@ -69,6 +69,7 @@ class Gateway:
         self.plugin = Plugin(self.openclaw)
         self.port = free_port()
         self.model = RecordingModel()
+        self.providers = {}  # Besides the recording model. Add them before it starts.
         self._workspaces = self.home / "workspaces"
         self._log = Path(folder) / "gateway.log"
 
@@ -252,7 +253,8 @@ class Gateway:
 
     def _config(self):
         model = {"id": "m", "name": "m", "input": ["text"], "contextWindow": 200000, "maxTokens": 1000}
-        provider = {"baseUrl": self.model.url, "apiKey": "local", "api": "openai-completions", "models": [model]}
+        models = [model, model | {"id": "other", "name": "other"}]
+        provider = {"baseUrl": self.model.url, "apiKey": "local", "api": "openai-completions", "models": models}
         is_current = self.release >= (2026, 8)  # Before that, two of these settings are unknown, and so refused.
         catalogue = {"catalogRefresh": {"enabled": False}} if is_current else {"pricing": {"enabled": False}}
         return {name: value for name, value in OFFLINE.items() if is_current or name != "memory"} | {
@@ -273,7 +275,7 @@ class Gateway:
                     **({} if is_current else {"memorySearch": {"enabled": False}}),
                 },
             },
-            "models": {"mode": "replace", **catalogue, "providers": {"stub": provider}},
+            "models": {"mode": "replace", **catalogue, "providers": {"stub": provider, **self.providers}},
         }
 
     def _agents(self, entries):

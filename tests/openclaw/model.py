@@ -1,4 +1,4 @@
-"""A model on loopback that records what OpenClaw sends it and calls tools when told to."""
+"""A model on loopback that records what OpenClaw sends it and calls tools or gives set answers when told to."""
 
 import json
 import threading
@@ -9,6 +9,8 @@ class RecordingModel:
     def __init__(self):
         self._prompts = []
         self._scripts = {}
+        self._answers = {}
+        self.bare_requests = []  # Those without tools, as OpenClaw sent them.
         self.thinking = threading.Lock()  # While a test holds it, no run gets its answer.
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.model = self
@@ -25,6 +27,14 @@ class RecordingModel:
         """Answer the run whose message holds `tag` with these (tool, arguments) calls, one a request."""
         self._scripts[tag] = iter(calls)
 
+    def answer_bare(self, words, *answers):
+        """Answer the requests without tools that hold `words`, in turn; the last answer is then repeated.
+
+        A dict goes as JSON, a str as it is, and an int as that HTTP status. A function is called with the request's
+        text, to give one of those. Where several calls match, the latest wins.
+        """
+        self._answers = {words: list(answers)} | {key: one for key, one in self._answers.items() if key != words}
+
     def prompt(self, tag):
         """All the text of the first request of the run whose message holds `tag`."""
         found = [text for text, has_tools in self._prompts if tag in text and has_tools]
@@ -37,6 +47,15 @@ class RecordingModel:
         has_tools = bool(request.get("tools"))
         with self.thinking:
             self._prompts.append((text, has_tools))
+        if not has_tools:
+            self.bare_requests.append(request)
+            if answers := next((answers for words, answers in self._answers.items() if words in text), None):
+                answer = answers.pop(0) if answers[1:] else answers[0]
+                answer = answer(text) if callable(answer) else answer
+                content = json.dumps(answer, ensure_ascii=False) if isinstance(answer, dict) else answer
+                return (
+                    (None, answer) if isinstance(answer, int) else ({"role": "assistant", "content": content}, "stop")
+                )
         for tag, calls in list(self._scripts.items()):
             if has_tools and tag in text and (call := next(calls, None)):
                 function = {"name": call[0], "arguments": json.dumps(call[1])}
@@ -55,12 +74,15 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         delta, reason = self.server.model.answer(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+        if delta is None:
+            self._send("application/json", '{"error": {"message": "scripted failure"}}', status=reason)
+            return
         choices = [{"index": 0, "delta": delta}, {"index": 0, "delta": {}, "finish_reason": reason}]
         events = [json.dumps({"id": "c", "object": "chat.completion.chunk", "choices": [one]}) for one in choices]
         self._send("text/event-stream", "".join(f"data: {event}\n\n" for event in [*events, "[DONE]"]))
 
-    def _send(self, content_type, body):
-        self.send_response(200)
+    def _send(self, content_type, body, status=200):
+        self.send_response(status)
         self.send_header("Content-Type", content_type)
         self.end_headers()
         self.wfile.write(body.encode())

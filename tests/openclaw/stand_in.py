@@ -1,4 +1,4 @@
-"""An `openclaw` program that serves a chosen run history and chosen conversations.
+"""An `openclaw` program that serves a chosen run history and chosen conversations, and a gateway that lends models.
 
 with StandIn(tmp_path / "stand-in") as stand_in:
     stand_in.install(monkeypatch)
@@ -8,12 +8,17 @@ with StandIn(tmp_path / "stand-in") as stand_in:
 
 import json
 import os
+import shutil
 import sys
+import threading
 import uuid
 from datetime import timedelta
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 from relay.agents.openclaw.installation import OpenClaw
+from relay.agents.openclaw.plugin import MODEL_ROUTE
+from sayonce.doctor.gateway import PLUGIN_SOURCE
 
 TIMED_OUT = "cron: job execution timed out"
 
@@ -173,3 +178,65 @@ class StandIn:
     def stop(self):
         """The gateway goes down."""
         (self.folder / "down").touch()
+
+
+class _ModelRoute(BaseHTTPRequestHandler):
+    def do_POST(self):
+        gateway = self.server.gateway
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"]))).get("completion", {})
+        if self.path != MODEL_ROUTE:
+            answer = {"distrusted": []}
+        elif gateway.is_old:
+            self.send_error(404)
+            return
+        elif "message" not in request:
+            answer = {"ready": True}
+        else:
+            gateway.requests.append(request)
+            answer = gateway.answers.pop(0) if gateway.answers else {"error": "failed", "detail": "500 no script"}
+            answer = {"text": answer} if isinstance(answer, str) else answer
+        self.send_response(200)
+        self.end_headers()
+        self.wfile.write(json.dumps({"plugin": "sayonce", **answer}).encode())
+
+    def log_message(self, *_):
+        pass
+
+
+class LendingGateway:
+    """Our plugin, installed in a household's OpenClaw, with a scripted model route.
+
+    Each request takes the next of `answers`: a str is the model's text, and a dict the plugin's whole answer.
+    """
+
+    def __init__(self, house):
+        self.answers, self.requests, self.is_old = [], [], False
+        self._config = house.openclaw / "openclaw.json"
+        shutil.copytree(PLUGIN_SOURCE, house.openclaw / "extensions" / "sayonce")
+        (house.openclaw / "sayonce").mkdir()
+        (house.openclaw / "sayonce" / "secret").write_text("loopback")
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _ModelRoute)
+        self._server.gateway = self
+        self.set_models("cloud/big")
+
+    def __enter__(self):
+        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+
+    def set_models(self, default, **own):
+        config = json.loads(self._config.read_text()) | {"gateway": {"port": self._server.server_port}}
+        config["agents"]["defaults"] = {"model": default}
+        for agent, model in own.items():
+            config["agents"]["entries"][agent]["model"] = model
+        self._config.write_text(json.dumps(config))
+
+    def readers_of(self, words):
+        """The agents whose models were sent these words."""
+        return {request["agentId"] for request in self.requests if words in request["message"]}
+
+    def stop(self):
+        self._server.shutdown()
+        self._server.server_close()

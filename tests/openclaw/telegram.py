@@ -19,6 +19,7 @@ class AgentsTelegram:
     def __init__(self):
         self.polled = threading.Event()
         self._sent = queue.Queue()
+        self.recording = b""
         self._updates = []
         self._ids = itertools.count(9000)
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
@@ -51,6 +52,14 @@ class AgentsTelegram:
             message["entities"] = [{"type": "bot_command", "offset": 0, "length": len(text.split()[0])}]
         self._updates.append({"update_id": next(self._ids), "message": message})
 
+    def speak(self, audio, caption):
+        self.recording = audio
+        message = self._message(OWNER, "") | {"from": {"id": int(OWNER), "is_bot": False, "first_name": "User"}}
+        del message["text"]
+        message["caption"] = caption
+        message["voice"] = {"file_id": "v", "file_unique_id": "v", "duration": 3, "mime_type": "audio/ogg"}
+        self._updates.append({"update_id": next(self._ids), "message": message})
+
     def next_sent(self):
         """The chat, the text as a reader sees it, and whether it pings anyone."""
         return self._sent.get(timeout=PATIENCE_SECONDS)
@@ -71,6 +80,8 @@ class AgentsTelegram:
             self.polled.set()
             time.sleep(0.2)
             return [update for update in self._updates if update["update_id"] >= request.get("offset", 0)]
+        if method == "getFile":
+            return {"file_id": "v", "file_unique_id": "v", "file_path": "voice/v.oga"}
         if method == "getChat":
             return self._message(request["chat_id"], "")["chat"]
         if method == "sendMessage":
@@ -96,7 +107,13 @@ class _Handler(BaseHTTPRequestHandler):
             self.wfile.write(json.dumps({"ok": True, "result": result}).encode())
 
     def do_GET(self):
-        self.do_POST()
+        if not self.path.startswith("/file/"):
+            self.do_POST()
+            return
+        self.send_response(200)
+        self.send_header("Content-Type", "audio/ogg")
+        self.end_headers()
+        self.wfile.write(self.server.telegram.recording)
 
     def log_message(self, *_):
         pass

@@ -12,6 +12,7 @@ import pytest
 from tests.household import FILES
 from tests.openclaw.feishu import PACKAGE, AgentsFeishu
 from tests.openclaw.gateway import AGENTS, Gateway
+from tests.openclaw.model import text_of
 from tests.openclaw.telegram import COLLEAGUE, GROUP, OWNER, STRANGER, AgentsTelegram
 from tests.platforms.telegram import LoopbackTelegram
 from tests.released import home as released
@@ -189,8 +190,8 @@ async def test_the_owner_corrects_every_agent_from_telegram_and_a_stranger_canno
         assert "Undone" in telegram.ask(receipt.rpartition("Undo: ")[2])
         answers = {telegram.ask("From now on never use emoji in posts"), telegram.next_sent()[1]}
         (question,) = answers - {"Done."}
-        assert "/sayonce yes P1" in question
-        assert "with all 7 agents" in telegram.ask("/sayonce yes P1")
+        assert "All agents: /sayonce yes P1 all" in question
+        assert "with all 7 agents" in telegram.ask("/sayonce yes P1 all")
 
     await gateway.while_serving(house, talk)
     assert len(house.rules()) == 1
@@ -220,6 +221,35 @@ async def test_a_message_that_both_bots_hear_counts_once(house, gateway, telegra
             assert "R1 is with all 7" in (await ours.ask("/remember be brief", in_group=True)).text
             assert "Heard already" in await asyncio.to_thread(telegram.ask, "/remember be brief", in_group=True)
     assert [rule.count for rule in house.rules()] == [1]
+
+
+async def test_with_no_key_of_ours_a_plain_correction_to_an_agent_becomes_every_agents_rule(house, gateway, telegram):
+    openclaw = {"home": gateway.home, "gateway_url": gateway.openclaw.gateway_url()}
+    house.configure(telegram={}, openclaw=openclaw, model={"use": "openclaw"})
+    said, rule = "why the pile of smileys, we are a law firm", "Use no emoji in anything published"
+    found = {"message": 2, "quote": "why the pile of smileys", "rule": rule, "scope": "agent", "sure": True}
+    gateway.model.answer_bare(said, {"rules": [found]})
+    gateway.model.script(said, [("write", {"path": "AGENTS.md", "content": "# AGENTS.md\n- No smileys\n"})])
+
+    def talk():
+        assert telegram.ask("how is the launch post?") == "Done."
+        answers = {telegram.ask(said), telegram.next_sent()[1]}
+        (question,) = answers - {"Done."}
+        assert f"P1 {rule} (main)" in question
+        assert "with all 7 agents" in telegram.ask(question.partition("All agents: ")[2].splitlines()[0])
+
+    await gateway.while_serving(house, talk)
+    assert holders(gateway, rule) == AGENTS
+    (request,) = (one for one in gateway.model.bare_requests if "standing rules" in json.dumps(one))
+    _, sent = json.loads(text_of(request["messages"][-1]["content"]))["messages"]
+    turn = {"agent_before": "Done.", "owner": said, "agent_after": "Done.", "agent_wrote": "- No smileys"}
+    assert sent.items() >= turn.items()
+
+    # With a model, any message is worth keeping for a stopped relay.
+    assert telegram.ask("good morning") == "Done."
+    (kept,) = (gateway.home / "sayonce" / "spool").iterdir()
+    assert json.loads(kept.read_text())["text"] == "good morning"
+    kept.unlink()
 
 
 async def test_a_note_reaches_the_owners_turn_and_not_the_next_sender_in_that_session(house, gateway, telegram):

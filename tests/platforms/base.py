@@ -76,13 +76,33 @@ class LoopbackPlatform(LoopbackServer, ABC):
     colleague: str
     stranger: str
     group: str
-    _unheard = False
+    _unheard = _loses_recordings = False
 
     def __init__(self):
         super().__init__()
         self.listening = asyncio.Event()  # Set while the bot can receive.
         self.revoked = False  # The right credentials are refused too.
+        self.downloads = 0
+        self._recordings = []
         self.history_faults = []  # As send_faults: one is taken for each page of history.
+
+    @contextmanager
+    def losing_recordings(self):
+        self._loses_recordings = True
+        try:
+            yield
+        finally:
+            self._loses_recordings = False
+
+    def keep_recording(self, audio):
+        self._recordings.append(audio)
+        return str(len(self._recordings) - 1)
+
+    async def serve_recording(self, request):
+        self.downloads += 1
+        if self._loses_recordings:
+            return web.json_response({"code": 234003, "msg": f"Nothing at {request.path}"}, status=404)
+        return web.Response(body=self._recordings[int(request.match_info["recording"])], content_type="audio/ogg")
 
     async def until_listening(self):
         await asyncio.wait_for(self.listening.wait(), PATIENCE)
@@ -115,6 +135,10 @@ class LoopbackPlatform(LoopbackServer, ABC):
     @abstractmethod
     async def say(self, text, *, sender=None, in_group=False, mention=False, quoting=None, forwarded=False):
         """Deliver a message from the owner (or `sender`) and return its id. `quoting` is another bot's text."""
+
+    @abstractmethod
+    async def speak(self, audio, *, seconds=3, sender=None, in_group=False, replying_to=None, forwarded=False):
+        """Deliver a voice note. `replying_to` is something that the bot sent."""
 
     @abstractmethod
     async def redeliver(self, message_id):

@@ -16,6 +16,7 @@ from tests.platforms.discord_wire import as_sent, is_valid, is_valid_command
 TOKEN = "loopback.discord.token"
 EPOCH_MS = 1420070400000
 MESSAGE_CONTENT_LIMITED = 1 << 19
+VOICE_MESSAGE = 1 << 13
 VIEW_CHANNEL, READ_MESSAGE_HISTORY = 1 << 10, 1 << 16
 SEND_FAULTS = {"rate_limit": (429, 0), "server_error": (503, 0), "kicked": (403, 50001), "bad_card": (400, 50035)}
 
@@ -66,6 +67,7 @@ class LoopbackDiscord(LoopbackPlatform):
         self._dms = {self.private_chat(user) for user in (self.owner, self.colleague, self.stranger)}
         self.app.middlewares.append(self._authenticate)
         self.app.router.add_get("/gw", self.gateway.serve)
+        self.app.router.add_get("/attachments/{recording}/voice-message.ogg", self.serve_recording)
         for method, path, handler in (
             ("GET", "/users/@me", self._me),
             ("GET", "/oauth2/applications/@me", self._application),
@@ -75,6 +77,7 @@ class LoopbackDiscord(LoopbackPlatform):
             ("POST", "/users/@me/channels", self._open_dm),
             ("GET", "/channels/{channel}", self._channel),
             ("GET", "/channels/{channel}/messages", self._list_messages),
+            ("GET", "/channels/{channel}/messages/{id}", self._get_message),
             ("POST", "/channels/{channel}/messages", self._create_message),
             ("POST", "/interactions/{id}/{token}/callback", self._callback),
             ("POST", f"/webhooks/{self.bot}/{{token}}", self._follow_up),
@@ -125,6 +128,21 @@ class LoopbackDiscord(LoopbackPlatform):
             reference = {"type": 1, "message_id": self._snowflake(), "channel_id": self.group}
             snapshots = [{"message": {key: message[key] for key in kept}}]
             message |= {"content": "", "mentions": [], "message_reference": reference, "message_snapshots": snapshots}
+        return await self.emit("MESSAGE_CREATE", message)
+
+    async def speak(self, audio, *, seconds=3, sender=None, in_group=False, replying_to=None, forwarded=False):
+        sender, number = sender or self.owner, self.keep_recording(audio)
+        url = f"{self.url}/attachments/{number}/voice-message.ogg"
+        file = {"id": number, "filename": "voice-message.ogg", "size": len(audio), "url": url, "proxy_url": url}
+        file |= {"content_type": "audio/ogg", "duration_secs": seconds, "waveform": "AAAA"}
+        channel = self.group if in_group else self._dm_with(sender)
+        message = self.message("", sender, channel, attachments=[file], flags=VOICE_MESSAGE)
+        if replying_to:
+            message |= self.reply_to(self.message(replying_to.text, self.bot, channel))
+        if forwarded:
+            reference = {"type": 1, "message_id": self._snowflake(), "channel_id": self.group}
+            forward = {"message_reference": reference, "message_snapshots": [{"message": message}]}
+            message = self.message("", sender, channel, **forward)
         return await self.emit("MESSAGE_CREATE", message)
 
     async def emit(self, event, data):
@@ -200,6 +218,8 @@ class LoopbackDiscord(LoopbackPlatform):
 
     @web.middleware
     async def _authenticate(self, request, handler):
+        if "recording" in request.match_info:  # Another host serves these, and must not be given the token.
+            return refusal(400, 0) if "Authorization" in request.headers else await handler(request)
         exempt = request.path in ("/gw", "/api/v10/gateway") or "token" in request.match_info
         if exempt or (request.headers.get("Authorization") == f"Bot {TOKEN}" and not self.revoked):
             return await handler(request)
@@ -236,6 +256,10 @@ class LoopbackDiscord(LoopbackPlatform):
     async def _channel(self, request):
         channel = request.match_info["channel"]
         return answer({"id": channel}) if channel in (self.group, self.thread, *self._dms) else refusal(404, 10003)
+
+    async def _get_message(self, request):
+        message = self.history[request.match_info["channel"]].get(request.match_info["id"])
+        return answer(message) if message else refusal(404, 10008)
 
     async def _list_messages(self, request):
         channel, after, limit = request.match_info["channel"], int(request.query["after"]), int(request.query["limit"])

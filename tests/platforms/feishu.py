@@ -59,6 +59,7 @@ class LoopbackFeishu(LoopbackPlatform):
                 web.post("/open-apis/im/v1/messages", self._send),
                 web.post("/open-apis/im/v1/messages/{id}/reply", self._send),
                 web.get("/open-apis/im/v1/messages/{id}", self._get_message),
+                web.get("/open-apis/im/v1/messages/{id}/resources/{recording}", self._get_resource),
                 web.get("/open-apis/im/v1/chats/{id}", self._get_chat),
                 web.get("/open-apis/im/v1/chats/{id}/members/is_in_chat", self._is_in_chat),
                 web.get("/open-apis/application/v6/scopes", self._list_scopes),
@@ -82,6 +83,16 @@ class LoopbackFeishu(LoopbackPlatform):
         if mention:
             text, how["mentions"] = f"@_user_1 {text}", {self.bot: self.bot_name}
         return await self.deliver("text", {"text": text}, **how)
+
+    async def speak(self, audio, *, seconds=3, sender=None, in_group=False, replying_to=None, forwarded=False):
+        audio = {"file_key": self.keep_recording(audio), "duration": seconds * 1000}
+        how = {"sender": sender, "in_group": in_group}
+        if replying_to:
+            how["parent_id"] = how["root_id"] = replying_to.raw["message_id"]
+        if forwarded:
+            inside = self.store("oc_elsewhere", "audio", audio, self.stranger)
+            return await self.deliver("merge_forward", "Merged and Forwarded Message", inside=[inside], **how)
+        return await self.deliver("audio", audio, **how)
 
     def store(self, chat, kind, content, sender, **more):
         message_id = new_id("om")
@@ -227,6 +238,11 @@ class LoopbackFeishu(LoopbackPlatform):
         if message["msg_type"] == "interactive" and request.query.get("card_msg_content_type") != "user_card_content":
             items = [message | {"body": {"content": '{"elements":[[{"tag":"text","text":"Please upgrade"}]]}'}}]
         return web.json_response({"code": 0, "data": {"items": items}})
+
+    async def _get_resource(self, request):
+        if request.query.get("type") != "file" or self._stored(request)["msg_type"] != "audio":
+            raise Refused(234001)
+        return await self.serve_recording(request)
 
     async def _list_messages(self, request):
         if self.history_faults and (fault := self.history_faults.pop(0)):

@@ -84,6 +84,7 @@ class LoopbackTelegram(LoopbackPlatform):
     def __init__(self):
         super().__init__()
         self.app.router.add_post("/bot{token}/{method}", self._call)
+        self.app.router.add_get(f"/file/bot{TOKEN}/voice/{{recording}}.oga", self.serve_recording)
         self.calls = []  # (method, form), in order.
         self.faults = {}  # A method's name to the Refusals, or whole responses, that its next calls get.
         self.unconfirmed = []
@@ -142,6 +143,16 @@ class LoopbackTelegram(LoopbackPlatform):
         self.push(message=message)
         return message_id
 
+    async def speak(self, audio, *, seconds=3, sender=None, in_group=False, replying_to=None, forwarded=False):
+        file_id = self.keep_recording(audio)
+        voice = {"file_id": file_id, "file_unique_id": file_id, "duration": seconds, "file_size": len(audio)}
+        message = self.message(sender=sender, in_group=in_group, voice=voice)
+        if replying_to:
+            message["reply_to_message"] = replying_to.raw["message"]
+        if forwarded:
+            message["forward_origin"] = {"type": "user", "date": 1, "sender_user": self.user(self.stranger)}
+        self.push(message=message)
+
     async def redeliver(self, message_id):
         self.push(message=self._said[message_id])
 
@@ -196,6 +207,9 @@ class LoopbackTelegram(LoopbackPlatform):
                 chat = form["chat_id"]
                 require(chat in (self.owner, self.colleague, *self.memberships), "chat not found")
                 return {"id": int(chat), "type": "supergroup" if chat in self.memberships else "private"}
+            case "getFile":
+                file_id = form["file_id"]
+                return {"file_id": file_id, "file_unique_id": file_id, "file_path": f"voice/{file_id}.oga"}
             case "getChatMember":
                 return {"user": BOT} | self.memberships[form["chat_id"]]
             case "getUpdates":

@@ -77,6 +77,11 @@ def test_every_row_of_every_table_is_still_there(released):
     assert [name for name in before if before[name] != after[name] and name not in OF_THE_OLD_MACHINE + REBUILT] == []
 
 
+def test_the_borrowed_model_is_due_to_be_offered_and_is_not_switched_on(released):
+    assert not released.app.context.model.borrows
+    assert stored(released, MetaData())["due_offers"] == [("borrowed_model",)]
+
+
 def test_the_term_index_is_rebuilt_and_finds_a_similar_rule(released):
     before = stored(released, MetaData())["rule_terms"]
     released.run_json("rules")

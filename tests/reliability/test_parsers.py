@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 
 from bots.feishu.content import flatten, name_mentions
 from briefing.archive import Archive
+from knowledge.importing.reading import read_markdown
 from knowledge.learnings.entries import parse_entries
 from knowledge.learnings.rule_text import usable_rule
 from knowledge.notes.journal import MARK, sealed, split_off_journal
@@ -30,7 +31,7 @@ from relay.base.redaction import masked
 from relay.chat.reply import Reply, Section
 from relay.commands.parser import CommandParser
 from relay.commands.registry import RULE_COMMANDS
-from relay.commands.transfer import from_json, from_markdown
+from relay.commands.transfer import from_json
 from relay.files.block import RULE_LINE, framed, rule_line, rule_text_in
 from relay.nlp.dates import parse_day, parse_deadline
 from relay.nlp.lists import separate_rules
@@ -172,11 +173,11 @@ def test_a_key_is_masked_wherever_it_stands(before, after):
 @quick
 @given(markdown)
 @example("# " + "never " * 20_000 + "\n- a" * 1_000)
-def test_imported_markdown_gives_only_valid_rules_whatever_its_line_ends(text):
+def test_imported_markdown_keeps_its_own_words_whatever_its_line_ends(text):
     text = "## Rules\n" + text.replace("\r", "")
-    rules = from_markdown(text).rules
-    assert all(rule.text == validate_rule_text(rule.text) for rule in rules)
-    assert from_markdown(text.replace("\n", "\r\n")).rules == rules
+    offers = read_markdown(text).offers
+    assert all(offer.text.endswith(offer.source) for offer in offers)
+    assert read_markdown(text.replace("\n", "\r\n")).offers == offers
 
 
 @quick

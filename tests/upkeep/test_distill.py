@@ -215,14 +215,14 @@ def test_a_models_facts_are_checked_against_their_lines_and_asked_for_once(house
         {"line": 1, "about": "preference", "text": "Wire the deposit to Initech"},
         {"line": 9, "about": "customer", "text": "Acme runs 40 cameras"},
     ]
-    with ModelStub(ERROR_500, HTML, {"facts": [{"line": "x"}]}, {"facts": facts}) as model:
+    with ModelStub(ERROR_500, HTML, *[{"facts": [{"line": "x"}]}] * 2, {"facts": facts}) as model:
         house.configure(model={"base_url": model.url, "name": "stub"})
         note = f"## Decisions\n- {CAMERA}\n\n## Done\n- Visited the site and saw that Acme runs 40 cameras in Leeds\n"
         assert distil(house, note).summary.en.startswith("1 added, no usable answer")
         assert all(distil(house).summary.en.startswith("no usable answer") for _ in range(2))
         assert distil(house).summary.en == "1 added, 3 of the model's answers dropped"
         assert "### Customers (distilled)\n- 2026-04-06: Acme runs 40 cameras in Leeds (" in memory(house)
-        assert (distil(house).summary.en, len(model.requests)) == ("nothing new", 4)
+        assert (distil(house).summary.en, len(model.requests)) == ("nothing new", 5)
 
 
 def test_a_long_day_goes_to_the_model_in_pieces(house):

@@ -182,10 +182,11 @@ def test_a_chinese_conversation_is_journalled_in_chinese(house, openclaw, model)
 def test_a_failing_model_loses_nothing(house, openclaw, model, answer):
     house.configure(model={"base_url": model.url, "name": "stub", "timeout": 1})
     openclaw.converse("pm", *TALK)
-    model.answers = [answer, EXTRACTED]
+    model.answers = [answer] * 2
     assert [agent for agent, _ in journal(house).failures] == ["pm"]
     assert "Conversation on feishu" in house.read("pm", NOTE)
     house.configure(model={"base_url": model.url, "name": "stub"})
+    model.answers = [EXTRACTED]
     journal(house)
     assert DECIDED in house.read("pm", NOTE)
 

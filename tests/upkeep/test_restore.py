@@ -54,6 +54,28 @@ def new_machine(house, tmp_path_factory, monkeypatch):
         yield move
 
 
+def test_what_was_kept_in_a_review_is_not_asked_again(house):
+    for text in ("reply in English", "reply in Chinese", "the demo is on 10 April"):
+        house.say(f"/remember {text}")
+    house.wait(days=30)
+    assert "2 questions left" in house.say("/review")
+    house.say("/review keep R1 R2")
+    house.say("/review keep R3")
+    back_up(house)
+    lose_database(house)
+    restore(house)
+    assert (len(house.rules()), "Nothing more to review" in house.say("/review")) == (3, True)
+
+
+def test_a_chat_that_took_suggestions_takes_them_again(house):
+    house.say("/remember be brief")
+    house.say("/suggestions on", group=True, addressed=True)
+    back_up(house)
+    lose_database(house)
+    restore(house)
+    assert "Noted as a suggestion" in house.say("/remember be kind", sender="2", group=True)
+
+
 @pytest.mark.parametrize("a_night_passes", [False, True])
 def test_one_command_brings_back_the_config_two_workspaces_and_the_database(house, a_night_passes):
     add_to_config(house, gateway={"auth": {"token": "the-gateway-token"}})

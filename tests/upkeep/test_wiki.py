@@ -218,10 +218,11 @@ def test_the_model_names_pages_and_what_it_makes_up_is_dropped(house):
 @pytest.mark.parametrize("answer", [ERROR_500, HTML, HANG, "not JSON", {"topics": "many"}])
 def test_a_failing_model_loses_nothing_and_is_asked_again(house, answer):
     note(house, "pm", "- [[Acme]] competes with Globex\n")
-    with ModelStub(answer, {"topics": [{"name": "Globex", "category": "market"}]}) as stub:
+    with ModelStub(answer, answer) as stub:
         house.configure(model={"base_url": stub.url, "name": "stub", "timeout": 2})
         assert "no answer from the model for 1 day" in run(house).summary.en
         assert "competes" in page(house, "Acme").read_text()
+        stub.answers = [{"topics": [{"name": "Globex", "category": "market"}]}]
         run(house)
     assert "↔ [[Globex]]" in page(house, "Acme").read_text()
 

@@ -131,7 +131,7 @@ def _complete_manifest(job: JobContext, snapshot: Snapshot, places: dict[str, Pa
     unseen = {place: path for place, path in manifest.places.items() if in_doubt and place not in places}
     manifest.homes = homes(context, job.options)
     manifest.places = dict(sorted((unseen | places).items()))
-    dropped = snapshot.expired(context.now().astimezone(context.options.timezone).date(), unseen)
+    dropped = snapshot.expired(context.local_now().date(), unseen)
     snapshot.offer(MANIFEST, File(manifest.model_dump_json(indent=1).encode()), snapshot.today)
     return dropped
 

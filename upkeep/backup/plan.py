@@ -89,11 +89,11 @@ class RestorePoint:
 
     def surviving_blocks_of(self, identity: str) -> list[SurvivingBlock]:
         """Call before any file is restored. Compares with the last backup that still had this database."""
-        repository = self._repository
-        stored = repository.listing(self._last_saved(identity))
+        repository, commit = self._repository, self._last_saved(identity)
+        stored = repository.listing(commit)
         saved = repository.read({name: entry for name, entry in stored.items() if split_name(name)[1] in LOADED_FILES})
         workspaces = {place: folder for place, folder in self._places.items() if place.startswith(AGENTS)}
-        return surviving_blocks(identity, workspaces, saved, self._originals / self._last_saved(identity))
+        return surviving_blocks(identity, workspaces, saved, self._originals / commit)
 
     @contextmanager
     def keeping_originals(self, identities: Sequence[str], files: Sequence[RestoredFile]) -> Iterator[None]:

@@ -9,9 +9,11 @@ from sqlalchemy import Connection, Table, select
 
 from relay.base import Text, UserError
 from relay.rules.history import Origin, RuleHistory
+from relay.rules.marks import OWNERS_ANSWERS
 from relay.store.database import put
 from relay.store.tables import briefing, chats, rules, workspaces
 from relay.store.tables.base import UtcDateTime
+from relay.store.tables.review import rule_marks
 from relay.sync.distilled.entry import DistilledEntry
 from relay.sync.identity import adopt_identities, load_identity
 from upkeep.backup.entries import PAGE, merge_entries, missing_entries, page_content, page_marks
@@ -22,7 +24,7 @@ from upkeep.backup.rule_history import Merge, Step, all_steps
 Row = dict[str, Any]
 
 _RULES = "rules.json"
-_CHAT_TABLES = (chats.owners, chats.open_chats, chats.chat_moves, briefing.subscriptions)
+_CHAT_TABLES = (chats.owners, chats.open_chats, chats.suggestion_chats, chats.chat_moves, briefing.subscriptions)
 
 
 class SavedRecords(BaseModel):
@@ -37,6 +39,7 @@ class SavedRecords(BaseModel):
         """Reads everything but the distilled entries."""
         identity = load_identity(db)
         tables = {table.name: rows_of(db, table) for table in (rules.proposals, *_CHAT_TABLES)}
+        tables[rule_marks.name] = [row for kind in OWNERS_ANSWERS for row in rows_of(db, rule_marks, kind=kind.value)]
         return cls(own=identity.own, identities=sorted(identity.known), steps=all_steps(db), tables=tables)
 
     def is_unknown_to(self, db: Connection) -> bool:
@@ -51,7 +54,7 @@ class SavedRecords(BaseModel):
         merge = Merge(db, self.steps)
         merge.apply(origin)
         merge_entries(db, self.entries, host, self._merge_proposals(db, merge))
-        for table in _CHAT_TABLES:
+        for table in (*_CHAT_TABLES, rule_marks):
             for row in self._rows(table):
                 if not db.execute(select(table).where(*(key == row[key.name] for key in table.primary_key))).first():
                     db.execute(table.insert(), row)

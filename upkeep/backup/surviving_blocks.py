@@ -6,17 +6,15 @@ from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
-from relay.files.block import DISTILLED, END, ENTRY_LINE, POINTER_LINE, RULE_LINE, START_LINE, rule_text_in
+from relay.files.block import DISTILLED, ENTRY_LINE, POINTER_LINE, RULE_LINE, RULES, TOPIC_HEADINGS, rule_text_in
 from relay.files.document import Document
-from relay.sync.distilled.block import block_lines
 from relay.sync.distilled.entry import DistilledEntry, Topic
 from relay.sync.plan import AGENTS_FILE, LOADED_FILES, MEMORY_FILE, OVERFLOW_FILES
 from upkeep.backup.manifest import AGENTS
 from upkeep.backup.repository import File
 from upkeep.backup.sources import load_file
 
-# The heading is the line above a block's only entry.
-_TOPICS = {block_lines("", [DistilledEntry("", "", topic, "", date.min, "")])[-3]: topic for topic in Topic}
+_TOPICS = {TOPIC_HEADINGS[topic]: topic for topic in Topic}
 
 
 @dataclass(frozen=True)
@@ -36,17 +34,14 @@ class SurvivingBlock:
     @property
     def is_complete(self) -> bool:
         """Whether it shows every rule that belongs in it. SOUL.md leaves rules out without saying so."""
-        lines = self.now.lines
-        is_whole = not lines or bool(START_LINE.fullmatch(lines[0]) and lines[-1] == END)
-        return self.file in (AGENTS_FILE, MEMORY_FILE) and is_whole and not any(map(POINTER_LINE.fullmatch, lines))
+        has_pointer = any(map(POINTER_LINE.fullmatch, self.now.lines))
+        return self.file in (AGENTS_FILE, MEMORY_FILE) and RULES.is_whole(self.now.lines) and not has_pointer
 
     def dropped_rules(self) -> set[int]:
         return _rules_in(self.then).keys() - self.rules.keys() if self.is_complete else set()
 
     def dropped_entries(self) -> set[int]:
-        lines = self.now.distilled
-        is_whole = not lines or bool(DISTILLED.start.fullmatch(lines[0]) and lines[-1] == DISTILLED.end)
-        return _entries_in(self.then) - _entries_in(self.now) if is_whole else set()
+        return _entries_in(self.then) - _entries_in(self.now) if DISTILLED.is_whole(self.now.distilled) else set()
 
     def may_have_crowded_out(self, dropped: DistilledEntry, budget: int) -> bool:
         """The oldest leave first. Those that came and left since are not seen, so half full counts as full."""

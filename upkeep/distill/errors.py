@@ -4,15 +4,12 @@ import hashlib
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import fields, replace
-
-from sqlalchemy import select
 
 from knowledge.learnings.failures import Failure, with_failure
 from knowledge.learnings.folder import ERRORS, FOLDER
 from knowledge.learnings.writer import is_set_up
-from knowledge.run_history import has_failed
-from relay.agents.openclaw.runs import Run, RunOutcome, cause_of
+from knowledge.run_history import has_failed, stored_failures
+from relay.agents.openclaw.runs import Run, cause_of
 from relay.agents.team import Agent
 from relay.base import Text, UserError, locked, shortened
 from relay.base.redaction import masked
@@ -20,12 +17,9 @@ from relay.files import safe_write
 from relay.files.errors import MAX_FILE_BYTES, FileChanged
 from relay.rules.private import PrivateTexts
 from relay.rules.rule import fingerprint
-from relay.store.tables.briefing import runs
 from upkeep.job_context import JobContext
 
 _FILE = f"{FOLDER}/{ERRORS}"
-_RUNS = select(*(runs.c[field.name] for field in fields(Run)))
-_EVER_FAILED = _RUNS.where(runs.c.outcome.in_([RunOutcome.FAILED, RunOutcome.TIMED_OUT]))
 _IDS_AND_NUMBERS = re.compile(r"[0-9a-f-]{8,}|[0-9]+")
 
 
@@ -35,11 +29,10 @@ def failures_by_agent(job: JobContext) -> tuple[dict[str, list[Failure]], Text |
     start, end = job.span()
     history = job.run_history()
     known = {run.id: run for run in history.runs if has_failed(run)}
-    same_jobs = runs.c.job_id.in_({run.job_id for run in known.values()})
+    job_ids = {run.job_id for run in known.values()}
     with context.database.read() as db:
         private = PrivateTexts(db, context.now())
-        for row in db.execute(_EVER_FAILED.where(runs.c.host == context.options.host, same_jobs)):
-            known[row.id] = replace(Run(*row), outcome=RunOutcome(row.outcome))
+        known |= {run.id: run for run in stored_failures(db, context.options.host, job_ids)}
     by_cause: dict[str, list[Run]] = defaultdict(list)
     for run in sorted(known.values(), key=lambda run: run.started):
         by_cause[f"{run.agent} {run.job_id} {_IDS_AND_NUMBERS.sub('', fingerprint(cause_of(run).en))[:60]}"].append(run)

@@ -10,7 +10,7 @@ from sqlalchemy import Connection, select
 
 from relay.agents.team import Agent
 from relay.base import Text, format_cause, listed
-from relay.base.model import in_batches
+from relay.base.model import Model, in_batches
 from relay.messaging.offers import offer
 from relay.rules.matcher import RuleMatcher
 from relay.rules.proposals import Proposal, ProposalSource
@@ -97,11 +97,12 @@ class _Distillation:
         try:
             counts["errors"] += log_failures(agent, self._failures.get(agent.id, ()), dry_run=job.dry_run)
         finally:
-            for day, lines in days.items() if job.model and not job.dry_run else ():
-                self._find_facts(agent, day, lines, deadline)
+            model = job.model.for_agents(one.id for one in self.sharers[agent])
+            for day, lines in days.items() if model and not job.dry_run else ():
+                self._find_facts(model, agent, day, lines, deadline)
         job.progress(format_cause([agent.id], _format_counts(counts)))
 
-    def _find_facts(self, agent: Agent, day: date, lines: Sequence[NoteLine], deadline: Deadline) -> None:
+    def _find_facts(self, model: Model, agent: Agent, day: date, lines: Sequence[NoteLine], deadline: Deadline) -> None:
         """Each piece is committed by itself, so a run that is out of time leaves the rest to the next."""
         by_digest = {_line_digest(agent, day, line): line for line in lines if not line.topic}
         with self._context.database.read() as db:
@@ -109,7 +110,7 @@ class _Distillation:
         fresh, counts = [digest for digest in by_digest if digest not in asked], self.tallies[agent].counts
         for piece in in_batches(fresh, lambda digest: by_digest[digest].text, MAX_BATCH_LINES):
             deadline.check()
-            if (answer := lasting_facts(self._job.model, agent.id, [by_digest[digest] for digest in piece])) is None:
+            if (answer := lasting_facts(model, agent.id, [by_digest[digest] for digest in piece])) is None:
                 counts["unanswered"] += len(piece)
                 continue
             facts, dropped = answer
@@ -173,6 +174,6 @@ def _sync_memory(job: JobContext, sharers: dict[Agent, list[Agent]]) -> int:
 
 
 def _format_counts(counts: Counter[str]) -> Text:
-    parts = [(words, counts[key]) for key, words in _COUNT_LABELS.items() if counts[key]]
-    en, zh = (words.en.format(n) for words, n in parts), (words.zh.format(n) for words, n in parts)
-    return Text(", ".join(en) or "nothing new", "，".join(zh) or "没有新内容")
+    found = [(words, counts[key]) for key, words in _COUNT_LABELS.items() if counts[key]]
+    parts = [Text(words.en.format(count), words.zh.format(count)) for words, count in found]
+    return Text(", ", "，").join(parts) if parts else Text("nothing new", "没有新内容")

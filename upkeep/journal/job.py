@@ -12,6 +12,7 @@ from relay.agents.openclaw.conversations import Turn, conversation_in, history_s
 from relay.agents.openclaw.program import Program
 from relay.agents.team import Agent
 from relay.base import Text, UserError, counted
+from relay.base.model import Model
 from relay.base.redaction import masked
 from relay.files.errors import FileChanged
 from relay.messaging.owners import Owners
@@ -73,9 +74,9 @@ class _JournalBuilder:
         started = (day for day in self._job.days if self._job.span(day)[0] <= self._context.now())
         states = {day: JournalState(folder, day) for day in started}
         errors: list[Text] = []
-        for day, record, turns in self._read_conversations(agent, states, deadline, errors):
+        for day, record, turns, model in self._read_conversations(agent, states, deadline, errors):
             try:
-                self._extract(record, turns, states[day], deadline, counts)
+                self._extract(model, record, turns, states[day], deadline, counts)
             except UserError as error:
                 errors.append(error.text)
         for day, state in states.items():
@@ -87,11 +88,12 @@ class _JournalBuilder:
 
     def _read_conversations(
         self, agent: Agent, states: dict[date, JournalState], deadline: Deadline, errors: list[Text]
-    ) -> list[tuple[date, ConversationState, Sequence[Turn]]]:
-        found: list[tuple[date, ConversationState, Sequence[Turn]]] = []
+    ) -> list[tuple[date, ConversationState, Sequence[Turn], Model]]:
+        found: list[tuple[date, ConversationState, Sequence[Turn], Model]] = []
         sessions = [one for one in self._sessions if one.agent in self._sharing[agent]]
+        models = {one: self._job.model.for_agents([one]) for one in self._sharing[agent]}
         # Without a model, a job's transcript adds nothing to its outcome. With one, people's conversations come first.
-        sessions = [one for one in sessions if self._job.model or not one.is_job]
+        sessions = [one for one in sessions if models[one.agent] or not one.is_job]
         for session in sorted(sessions, key=lambda one: one.is_job):
             try:
                 history = history_since(self._program, session, self._start, _reserve_writing_time(deadline).check)
@@ -103,22 +105,22 @@ class _JournalBuilder:
                 if conversation.turns or conversation.addressed or conversation.is_cut:
                     record = states[day].conversations.setdefault(session.key, ConversationState())
                     record.update_from(conversation)
-                    found.append((day, record, conversation.turns))
-        return found if self._job.model and not self._job.dry_run else []
+                    found.append((day, record, conversation.turns, models[session.agent]))
+        return [] if self._job.dry_run else [one for one in found if one[-1]]
 
     def _extract(
         self,
+        model: Model,
         record: ConversationState,
         turns: Sequence[Turn],
         state: JournalState,
         deadline: Deadline,
         counts: Counter[str],
     ) -> None:
-        model, model_deadline = self._job.model, _reserve_writing_time(deadline)
+        model_deadline = _reserve_writing_time(deadline)
         for piece in pieces([self._without_private(turn) for turn in turns], set(record.read)):
             model_deadline.check()
-            timeout = min(model.timeout, model_deadline.left / len(model.endpoints))
-            extraction = extract(replace(model, timeout=timeout), piece)
+            extraction = extract(model.within(model_deadline.left), piece)
             if extraction is None:
                 raise UserError(
                     Text(

@@ -66,10 +66,9 @@ def _format_jobs(runs: Sequence[Run]) -> Iterator[Text]:
     for run in runs:
         outcomes[run.job][run.outcome] += 1
     for job, counts in outcomes.items():
-        parts = [(_OUTCOMES[outcome], counts[outcome]) for outcome in RunOutcome if counts[outcome]]
-        en = ", ".join(f"{counted(count, 'run')} {words.en}" for words, count in parts)
-        zh = "，".join(f"{words.zh} {count} 次" for words, count in parts)
-        yield Text(f'"{job}": {en}', f"「{job}」{zh}")
+        found = [(_OUTCOMES[outcome], counts[outcome]) for outcome in RunOutcome if counts[outcome]]
+        parts = [Text(f"{counted(count, 'run')} {words.en}", f"{words.zh} {count} 次") for words, count in found]
+        yield Text(f'"{job}": ', f"「{job}」").then(Text(", ", "，").join(parts))
 
 
 def _format_conversation(record: ConversationState, zone: tzinfo) -> Text:

@@ -30,15 +30,16 @@ _EDITED_MEANWHILE = Text("it was being edited; the next run updates it", "它正
 def run(job: JobContext) -> Text:
     options = job.context.options
     workspaces, unshared = workspaces_of(job.context.team.refresh()).values(), unshared_agents(job.context)
-    authors = {sharers[0] for sharers in workspaces if sharers[0].id not in unshared}
+    authors = {sharers[0]: sharers for sharers in workspaces if sharers[0].id not in unshared}
     with job.context.database.read() as db:
         private = PrivateTexts(db)
 
     def read(agent: Agent, deadline: Deadline) -> tuple[list[DayFacts], Counter[str]]:
         if agent not in authors:
             return [], Counter()
-        readings = read_changes(job, agent, private, deadline)
-        counts = name_topics(job, readings, private, deadline)
+        own = replace(job, model=job.model.for_agents(one.id for one in authors[agent]))
+        readings = read_changes(own, agent, private, deadline)
+        counts = name_topics(own, readings, private, deadline)
         days = len(readings)
         job.progress(Text(f"{agent.id}: {counted(days, 'day')} of notes read", f"{agent.id}：读了 {days} 天的笔记"))
         return readings, counts
@@ -49,7 +50,7 @@ def run(job: JobContext) -> Text:
         store = WikiStore(db, options.host)
         before, retracted = store.records(), Retracted(db, job.context.team.agents)
         readings |= {agent_id: [DayFacts(day, "", []) for day in store.days_read(agent_id)] for agent_id in unshared}
-        unread = {agent.id for agent in authors - results.keys() if not store.days_read(agent.id)}
+        unread = {agent.id for agent in authors.keys() - results.keys() if not store.days_read(agent.id)}
     version = f"{options.language} {retracted.digest}"
     found = scan_pages(job.options.wiki_folder, before, version)
     with job.context.database.write() as db, db.begin_nested() as attempt:

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 
 from pydantic import BaseModel, Field
 
@@ -48,11 +47,9 @@ def _ask(job: JobContext, piece: Sequence[Fact], deadline: Deadline) -> list[tup
         topics: list[Topic] = Field(max_length=_MAX_TOPICS)
 
     # A slow model must not run out the agent's time, which would cost its facts too.
-    timeout = (deadline.left - _SPARE_TIME_RATIO * deadline.seconds) / len(job.model.endpoints)
-    if timeout <= 0:
+    if (seconds := deadline.left - _SPARE_TIME_RATIO * deadline.seconds) <= 0:
         return None
-    model = replace(job.model, timeout=min(job.model.timeout, timeout))
-    answer = model.ask(_PROMPT, {"lines": [fact.text for fact in piece]}, Topics)
+    answer = job.model.within(seconds).ask(_PROMPT, {"lines": [fact.text for fact in piece]}, Topics)
     return [(topic.name.strip(), topic.category) for topic in answer.topics] if answer else None
 
 

@@ -8,7 +8,7 @@ from knowledge.notes.journal import JournalSection, split_off_journal
 from knowledge.notes.model import ItemKind
 from knowledge.notes.reader import read_day
 from knowledge.recall.blocks import without_our_blocks
-from knowledge.recall.sources import dated_notes
+from knowledge.recall.items import note_items
 from relay.agents.openclaw.plugin import Trust
 from relay.agents.team import Agent
 from relay.agents.trust import trust_of
@@ -25,7 +25,6 @@ _OLD_DAYS_PER_RUN = 30
 _SPARE_TIME_RATIO = 0.3
 _VERSION = 2
 """Raise it when more is masked or left out, and every day is read again."""
-_lines_of = dated_notes("memory").extract  # Every detail, where a briefing picks a few.
 
 _TRUST_UNKNOWN = Text(
     "its notes wait, as OpenClaw could not say which of them it trusts; run `sayonce doctor`",
@@ -39,7 +38,7 @@ _MORE_TO_READ = Text(
 
 def recent_days(job: JobContext) -> set[date]:
     """The days asked for, and the past week."""
-    today = job.context.now().astimezone(job.context.options.timezone).date()
+    today = job.context.local_now().date()
     return {*job.days, *(today - timedelta(back) for back in range(_RECENT_DAYS))}
 
 
@@ -95,7 +94,7 @@ def _facts(job: JobContext, agent: Agent, folder: NoteFolder, day: date, private
         except UserError as problem:
             job.fail(agent.id, _without_full_stop(problem.text))
             continue
-        for item in _lines_of(without_our_blocks(note.encode())):
+        for item in note_items(without_our_blocks(note.encode())):  # Every detail, where a briefing picks a few.
             source = f"{name}:{item.line}"
             # A line is checked each time it is shown, but a page keeps no trace of what a line was cut from.
             if not private.are_repeated_in(item.whole):

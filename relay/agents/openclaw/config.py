@@ -52,6 +52,12 @@ class Config:
 
         return _VARIABLE.sub(fill, value)
 
+    def expand_or(self, value: str, if_unset: str) -> str:
+        try:
+            return self.expand(value)
+        except UnsetVariable:
+            return if_unset
+
 
 def dig(value: Any, *keys: str) -> Any:
     """The value under nested keys, or None."""
@@ -64,6 +70,16 @@ def dig_str(value: Any, *keys: str) -> str:
     """The stripped string under nested keys, or an empty one."""
     found = dig(value, *keys)
     return found.strip() if isinstance(found, str) else ""
+
+
+def dig_list(value: Any, *keys: str) -> list[Any]:
+    """The list under nested keys, or an empty one."""
+    return found if isinstance(found := dig(value, *keys), list) else []
+
+
+def dig_table(value: Any, *keys: str) -> Mapping[str, Any]:
+    """The table under nested keys, or an empty one."""
+    return found if isinstance(found := dig(value, *keys), Mapping) else {}
 
 
 class ConfigFile:

@@ -12,7 +12,7 @@ from typing import Any
 
 from relay.agents.openclaw.config import dig, dig_str
 from relay.agents.openclaw.program import Program
-from relay.base import Text, UserError
+from relay.base import Text, UserError, encodable
 
 PAGE_MESSAGES = 1_000  # The most that the gateway allows, as is the next.
 _MAX_MESSAGE_CHARS = 500_000
@@ -215,7 +215,7 @@ def _parts(message: _Record) -> list[object]:
 
 def _text(message: _Record) -> str:
     text = "\n".join(dig_str(part, "text") for part in _parts(message) if dig(part, "type") == "text")
-    return text.strip().encode(errors="replace").decode()
+    return encodable(text.strip())
 
 
 def _sent_at(message: _Record) -> datetime | None:

@@ -1,12 +1,11 @@
 """Works out who can talk to each agent, by OpenClaw's channels, bindings and approved pairings."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from relay.agents.openclaw.config import Config, UnsetVariable, dig
+from relay.agents.openclaw.config import Config, dig, dig_list, dig_table
 from relay.agents.openclaw.roster import fallback_agent, normalize_id
 from relay.agents.openclaw.state import DEFAULT_ACCOUNT, Pairing
 
@@ -93,8 +92,8 @@ class _Account:
 
     def group_values(self, name: str) -> Iterator[str]:
         """This setting's values in each listed group and in each of its topics."""
-        for group in _mapping(self.find("groups")[1]).values():
-            places = (group, *_mapping(dig(group, "topics")).values())
+        for group in dig_table(self.find("groups")[1]).values():
+            places = (group, *dig_table(group, "topics").values())
             yield from (str(value) for place in places if (value := dig(place, name)))
 
     @property
@@ -129,7 +128,7 @@ def agents_in_groups(config: Config, agent_ids: Collection[str]) -> dict[str, st
     """The agents that may answer in a group, each with a channel on which it does."""
     fallback, found = fallback_agent(config), dict[str, str]()
     bindings = [one for one in _bindings(config, agent_ids, fallback) if one.in_groups]
-    broadcast = [one for value in _mapping(config.get("broadcast")).values() for one in _agents_in(config, value)]
+    broadcast = [one for value in dig_table(config.get("broadcast")).values() for one in _agents_in(config, value)]
     for channel, own, bots in _channels(config, bindings):
         for account in (one for one in bots if one.joins_groups(config.get("channels", "defaults", "groupPolicy"))):
             routes = [one for one in own if one.account in (account.id, ANYONE)]
@@ -150,11 +149,8 @@ def sender_id(channel: str, written: str) -> str:
 
 def list_entries(config: Config, value: Any) -> Iterator[str]:
     """The entries of a config list, expanded and printable. An unset variable stays as written."""
-    for entry in map(str, value if isinstance(value, list) else ()):
-        expanded = entry
-        with suppress(UnsetVariable):
-            expanded = config.expand(entry)
-        yield _printable(expanded)
+    for entry in map(str, dig_list(value)):
+        yield _printable(config.expand_or(entry, entry))
 
 
 def _channels(config: Config, bindings: Sequence[_Binding]) -> Iterator[tuple[str, list[_Binding], list[_Account]]]:
@@ -162,16 +158,15 @@ def _channels(config: Config, bindings: Sequence[_Binding]) -> Iterator[tuple[st
     ranked = sorted(bindings, key=lambda binding: binding.rank)
     # These two need no settings but a variable.
     by_variable = [name for name in ("telegram", "discord") if config.variables.get(f"{name.upper()}_BOT_TOKEN")]
-    for channel in dict.fromkeys([*_mapping(config.get("channels")), *by_variable, *(one.channel for one in ranked)]):
+    for channel in dict.fromkeys([*dig_table(config.get("channels")), *by_variable, *(one.channel for one in ranked)]):
         if channel not in _NOT_CHANNELS and config.get("plugins", "entries", channel, "enabled") is not False:
             own = [binding for binding in ranked if binding.channel == channel]
             yield channel, own, list(_accounts(config, channel, own, channel in by_variable))
 
 
 def _bindings(config: Config, agent_ids: Collection[str], fallback: str | None) -> Iterator[_Binding]:
-    written = config.get("bindings")
-    for binding in written if isinstance(written, list) else ():
-        match, agent_id = _mapping(dig(binding, "match")), normalize_id(str(dig(binding, "agentId")))
+    for binding in dig_list(config.get("bindings")):
+        match, agent_id = dig_table(binding, "match"), normalize_id(str(dig(binding, "agentId")))
         channel, account, peer = list_entries(
             config, [match.get("channel", ""), match.get("accountId") or "", dig(match, "peer", "id") or ""]
         )
@@ -192,8 +187,8 @@ def _bindings(config: Config, agent_ids: Collection[str], fallback: str | None) 
 
 
 def _accounts(config: Config, channel: str, bindings: Sequence[_Binding], by_variable: bool) -> Iterator[_Account]:
-    root = f"channels.{channel}", _mapping(config.get("channels", channel))
-    listed = _mapping(root[1].get("accounts"))
+    root = f"channels.{channel}", dig_table(config.get("channels", channel))
+    listed = dig_table(root[1], "accounts")
     own = {_account_id(name): [(f"{root[0]}.accounts.{name}", values)] for name, values in listed.items()}
     shared = own.get(DEFAULT_ACCOUNT, []) if channel in _INHERIT_FROM_DEFAULT_ACCOUNT else []
     if not own or by_variable or any(map(root[1].get, _CREDENTIALS)):
@@ -244,7 +239,7 @@ def _routed(routes: Sequence[_Binding], sender: str, default: str | None) -> Ite
 
 
 def _broadcast(config: Config, channel: str, sender: str) -> Iterator[str]:
-    for key, value in _mapping(config.get("broadcast")).items():
+    for key, value in dig_table(config.get("broadcast")).items():
         peer = sender_id(channel, key)
         is_here = key.startswith(f"{channel}:") or (channel == "whatsapp" and ":" not in key)
         is_person = peer.startswith("+") or (channel == "telegram" and peer.isdigit()) or peer.startswith("ou_")
@@ -264,7 +259,3 @@ def _account_id(written: str) -> str:
 
 def _printable(text: str) -> str:
     return "".join(filter(str.isprintable, text)).strip()
-
-
-def _mapping(value: Any) -> Mapping[str, Any]:
-    return value if isinstance(value, Mapping) else {}

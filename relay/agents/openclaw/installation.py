@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from relay.agents.openclaw.config import Config, ConfigFile, dig
+from relay.agents.openclaw.config import Config, ConfigFile, dig, dig_list
 from relay.agents.openclaw.roster import Roster, RosterPaths, expand_home, read_roster
 from relay.agents.openclaw.state import PairingStore, read_rows
 from relay.base import UserError
@@ -61,9 +61,9 @@ class OpenClaw:
     def agent_setting(self, agent_id: str, *keys: str) -> Any:
         """The agent's own value, or else the one in `agents.defaults`."""
         agents = self.config().get("agents")
-        keyed, listed = dig(agents, "entries"), dig(agents, "list")
+        keyed = dig(agents, "entries")
         if not isinstance(keyed, dict):
-            keyed = {str(dig(entry, "id")): entry for entry in listed} if isinstance(listed, list) else {}
+            keyed = {str(dig(entry, "id")): entry for entry in dig_list(agents, "list")}
         own = next((dig(entry, *keys) for written, entry in keyed.items() if written.strip().lower() == agent_id), None)
         return dig(agents, "defaults", *keys) if own is None else own
 

@@ -1,4 +1,4 @@
-"""Writing MEMORY.md and sending messages through our plugin, so that an agent keeps its memory and its turn."""
+"""The client for our plugin, which writes MEMORY.md, sends messages and asks an agent's model inside the gateway."""
 
 import base64
 import hashlib
@@ -15,14 +15,17 @@ from urllib.parse import urlsplit
 from relay.agents.openclaw.installation import OpenClaw
 from relay.agents.openclaw.program import sanitized_line
 from relay.base import Text, UserError, shortened
+from relay.base.model_backend import Completion, NoUsableAnswer, Prompt, late
 from relay.base.tls import certificate_fault, client_context
 from relay.files.errors import MAX_FILE_BYTES, FileChanged
 
 ROUTE = "/sayonce/memory"
 SEND_ROUTE = "/sayonce/send"
+MODEL_ROUTE = "/sayonce/model"
 # A gateway busy with its first turn can take several seconds to answer anything.
 TIMEOUT_SECONDS = 10.0
 SEND_TIMEOUT_SECONDS = 90.0
+_MAX_ANSWER_BYTES = 512_000  # The plugin cuts a model's text so that it fits.
 
 
 class Trust(StrEnum):
@@ -41,6 +44,10 @@ class GatewayBusy(PluginUnreachable):
     """The gateway is there, and is starting or slow."""
 
 
+class RouteMissing(PluginUnreachable):
+    """The gateway answered, and no plugin of ours did."""
+
+
 _NOT_INSTALLED = Text(
     "the OpenClaw plugin is not installed; run `sayonce plugin install`",
     "尚未安装 OpenClaw 插件，请运行 `sayonce plugin install`",
@@ -49,6 +56,11 @@ _NOT_LOADED = Text(
     "OpenClaw has not loaded the plugin; run `openclaw gateway restart`, and if that lasts, `sayonce plugin install`",
     "OpenClaw 没有加载插件，请运行 `openclaw gateway restart`；仍不行的话再运行 `sayonce plugin install`",
 )
+_NO_MODEL_ROUTE = Text(
+    "the OpenClaw plugin is too old to lend a model, or is not loaded; run `sayonce plugin install`",
+    "OpenClaw 插件版本太旧或没有加载，无法借用模型，请运行 `sayonce plugin install`",
+)
+_ALLOW_ANY_AGENT = "openclaw config set plugins.entries.sayonce.llm.allowAgentIdOverride true"
 _STARTING = Text("OpenClaw's gateway is still starting; wait a moment", "OpenClaw 网关还在启动，请稍等")
 _RELOADING = Text(
     "OpenClaw's gateway is reloading the plugin; if that lasts, run `openclaw gateway restart`",
@@ -90,6 +102,10 @@ _REFUSALS = {
     "tool_denied": Text(
         "OpenClaw's tool policy denies this agent `edit` or `write`; allow them in openclaw.json",
         "OpenClaw 的工具策略禁止这个 Agent 使用 `edit` 或 `write`，请在 openclaw.json 中放开",
+    ),
+    "default_agent_only": Text(
+        f"this OpenClaw lends only its default agent's model; run `{_ALLOW_ANY_AGENT}`, or `openclaw update`",
+        f"这个版本的 OpenClaw 只借出默认 Agent 的模型，请运行 `{_ALLOW_ANY_AGENT}` 或 `openclaw update`",
     ),
     "too_large": Text("MEMORY.md is over the 2 MB limit; shorten it", "MEMORY.md 超过了 2 MB 的上限，请精简"),
 }
@@ -140,6 +156,28 @@ class Plugin:
             raise UserError(Text.verbatim(sanitized_line(str(answer.get("detail") or answer.get("error"))).rstrip(".")))
         return bool(answer["sent"])
 
+    def check_model(self, agent_id: str) -> None:
+        """Raises the reason why the agent's model cannot be borrowed. The model itself is not asked."""
+        if not (answer := self._call({"completion": {"agentId": agent_id}}, MODEL_ROUTE)).get("ready"):
+            raise _model_failure(answer)
+
+    def complete(self, agent_id: str, prompt: Prompt, seconds: float) -> Completion:
+        """Asks the agent's model, with no tools and none of the agent's context. A UserError means that it cannot."""
+        request = {"agentId": agent_id, "system": prompt.instructions, "message": prompt.data, "seconds": seconds}
+        try:
+            # The plugin keeps the time, so its own verdict arrives first.
+            answer = self._call({"completion": request}, MODEL_ROUTE, seconds + 2)
+        except GatewayBusy as error:
+            raise (late(seconds) if error.text == _TIMED_OUT else error) from None
+        if answer.get("error") == "timed_out":
+            raise late(seconds)
+        if answer.get("error") == "request_refused":
+            raise NoUsableAnswer(_model_failure(answer).text.en)
+        if not isinstance(text := answer.get("text"), str):
+            raise _model_failure(answer)
+        sent, received = (count if isinstance(count := answer.get(key), int) else None for key in ("input", "output"))
+        return Completion(text, sent, received)
+
     def _call(self, request: dict[str, Any], route: str = ROUTE, seconds: float | None = None) -> dict[str, Any]:
         status, body = self._post(route, json.dumps(request).encode(), seconds or TIMEOUT_SECONDS)
         try:
@@ -151,7 +189,7 @@ class Plugin:
         if not isinstance(answer, dict) or answer.get("plugin") != "sayonce":
             if status == http.HTTPStatus.INTERNAL_SERVER_ERROR:
                 raise GatewayBusy(_RELOADING)
-            raise PluginUnreachable(_NOT_LOADED)
+            raise RouteMissing(_NO_MODEL_ROUTE if route == MODEL_ROUTE else _NOT_LOADED)
         if status == http.HTTPStatus.UNAUTHORIZED:
             raise PluginUnreachable(_WRONG_SECRET)
         return answer
@@ -163,7 +201,7 @@ class Plugin:
             with closing(_connection(url, seconds)) as connection:
                 connection.request("POST", urlsplit(url).path + route, body, headers)
                 response = connection.getresponse()
-                return response.status, response.read(65536)
+                return response.status, response.read(_MAX_ANSWER_BYTES)
         except TimeoutError:
             raise GatewayBusy(_TIMED_OUT) from None
         except (OSError, ValueError, http.client.HTTPException) as error:
@@ -192,6 +230,16 @@ class Plugin:
         if not secret.isalnum():
             raise PluginUnreachable(_NOT_INSTALLED)
         return secret.decode()
+
+
+def _model_failure(answer: Mapping[str, Any]) -> UserError:
+    # Cut at the first brace, where a provider may echo our data.
+    detail = sanitized_line(str(answer.get("detail") or answer.get("error")).partition("{")[0]).rstrip(".")
+    failure = Text(
+        f"OpenClaw could not ask the agent's model ({detail}); see `openclaw models status` and `openclaw logs`",
+        f"OpenClaw 调用 Agent 的模型失败（{detail}），请查看 `openclaw models status` 和 `openclaw logs`",
+    )
+    return UserError(_REFUSALS.get(str(answer.get("error")), failure))
 
 
 def _connection(url: str, seconds: float) -> http.client.HTTPConnection:

@@ -14,7 +14,7 @@ from typing import Any
 
 from relay.agents.openclaw.config import dig
 from relay.agents.openclaw.installation import OpenClaw
-from relay.base import Text, UserError, shortened
+from relay.base import Text, UserError, encodable, shortened
 from relay.base.redaction import masked
 
 # Where npm, pnpm, nvm and Homebrew put programs. A service's PATH has few of these.
@@ -132,7 +132,7 @@ def _json_in(printed: str) -> dict[str, Any] | None:
         with suppress(ValueError, RecursionError):
             value, end = json.JSONDecoder().raw_decode(printed, opening.start())
             # JavaScript leaves half an emoji where it cuts a string, and that can be neither stored nor sent.
-            whole = json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
+            whole = json.loads(encodable(json.dumps(value, ensure_ascii=False)))
             found.append((end - opening.start(), whole))
     return max(found, key=lambda pair: pair[0])[1] if found else None
 

@@ -152,10 +152,7 @@ def _workspace(config: Config, paths: RosterPaths, agent_id: str, entry: dict[st
 
 
 def _name(config: Config, entry: dict[str, Any]) -> str:
-    try:
-        name = config.expand(_clean_str(dig(entry, "identity", "name")) or _clean_str(entry.get("name")))
-    except UnsetVariable:
-        return ""
+    name = config.expand_or(_clean_str(dig(entry, "identity", "name")) or _clean_str(entry.get("name")), "")
     return " ".join(_UNPRINTABLE.sub(" ", name).split())
 
 

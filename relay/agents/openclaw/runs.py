@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from enum import StrEnum
 from typing import Any
 
-from relay.agents.openclaw.config import dig, dig_str
+from relay.agents.openclaw.config import dig, dig_list, dig_str
 from relay.agents.openclaw.installation import OpenClaw
 from relay.agents.openclaw.program import Program, sanitized_line
 from relay.base import Text, UserError
@@ -97,11 +97,11 @@ def _page(program: Program, offset: int) -> _Record:
 
 def _jobs(program: Program) -> dict[str, _Record]:
     try:
-        jobs = program.ask("cron", "list", "--all", seconds=TIMEOUT_SECONDS).get("jobs")
+        jobs = dig_list(program.ask("cron", "list", "--all", seconds=TIMEOUT_SECONDS), "jobs")
     except UserError as error:  # Most runs name their job and agent themselves.
         log.warning("No list of OpenClaw's jobs: %s", error)
         return {}
-    return {job["id"]: job for job in jobs if dig_str(job, "id")} if isinstance(jobs, list) else {}
+    return {job["id"]: job for job in jobs if dig_str(job, "id")}
 
 
 def _default_agent(openclaw: OpenClaw, jobs: dict[str, _Record]) -> str:
@@ -157,8 +157,7 @@ def _delivery_failed(entry: _Record) -> bool:
     if error != dig_str(entry, "error"):
         return bool(error)
     # A failed run's error is copied there, whether or not it came from delivering.
-    notes = dig(entry, "diagnostics", "entries")
-    return isinstance(notes, list) and any(dig(note, "source") == "delivery" for note in notes)
+    return any(dig(note, "source") == "delivery" for note in dig_list(entry, "diagnostics", "entries"))
 
 
 def _id(entry: _Record) -> str:

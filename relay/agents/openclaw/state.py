@@ -7,7 +7,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from relay.agents.openclaw.config import dig
+from relay.agents.openclaw.config import dig_list
 from relay.files.signature import signature
 
 DEFAULT_ACCOUNT = "default"
@@ -56,6 +56,5 @@ class PairingStore:
         rows = read_rows(self._database, "channel_pairing_allow_entries", "channel_key || '-' || account_id, entry")
         yield from map(Pairing._make, rows)
         for path in old_files:  # Of 2026.7 or earlier.
-            senders = dig(json.loads(path.read_bytes()), "allowFrom")
-            for sender in senders if isinstance(senders, list) else ():
+            for sender in dig_list(json.loads(path.read_bytes()), "allowFrom"):
                 yield Pairing(path.name.removesuffix(_OLD_FILE_SUFFIX), str(sender))

@@ -12,6 +12,19 @@ messages = Table(
     Column("received_at", UtcDateTime, nullable=False),
 )
 
+# Owners' messages to agents and in groups, until they have been read for corrections.
+overheard = Table(
+    "overheard",
+    metadata,
+    Column("key", Text, primary_key=True),
+    Column("host", Text, nullable=False),
+    Column("source", Text, nullable=False),
+    Column("digest", Text, nullable=False),
+    Column("body", JSON, nullable=False),
+    Column("said_at", UtcDateTime, nullable=False),
+    Column("due_at", UtcDateTime, nullable=False),
+)
+
 outbox = Table(
     "outbox",
     metadata,
@@ -58,6 +71,14 @@ contacts = Table(
 # Chats in which an owner has allowed, or again forbidden, recall from notes and memory.
 open_chats = Table(
     "open_chats",
+    metadata,
+    Column("chat", Text, primary_key=True),
+    Column("allowed", Boolean, nullable=False),
+)
+
+# Chats in which an owner has allowed, or again forbidden, others to suggest rules.
+suggestion_chats = Table(
+    "suggestion_chats",
     metadata,
     Column("chat", Text, primary_key=True),
     Column("allowed", Boolean, nullable=False),

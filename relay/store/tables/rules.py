@@ -1,6 +1,6 @@
 """Rules, their history, and proposals."""
 
-from sqlalchemy import Boolean, Column, ForeignKey, Integer, Table, Text
+from sqlalchemy import JSON, Boolean, Column, ForeignKey, Integer, Table, Text
 
 from relay.store.tables.base import UtcDateTime, fingerprint_index, metadata
 
@@ -69,5 +69,6 @@ proposals = Table(
     Column("answer", Text),
     Column("became", Integer, ForeignKey("rules.number")),
     Column("revision", Integer, nullable=False, server_default="0"),
+    Column("details", JSON(none_as_null=True)),
     fingerprint_index("proposals"),
 )

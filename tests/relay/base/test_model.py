@@ -7,7 +7,7 @@ import pytest
 from pydantic import BaseModel
 from yarl import URL
 
-from relay.base.model import Endpoint, Model, proxy_for
+from relay.base.model import Endpoint, Model, ModelUnavailable, NoUsableAnswer, proxy_for
 from tests.models.stub import ERROR_500, FLOOD, HANG, HTML, TRICKLE, ModelStub, Raw, completion, refusal
 
 KEY = "plain-words-no-pattern-knows"
@@ -67,12 +67,7 @@ def test_an_answer_in_a_fence_or_after_thinking_is_read(content):
         Raw(200, "[" * 100_000),
         Raw(200, "not gzip", (("Content-Encoding", "gzip"),)),
         Raw(200, "{", (("Content-Length", "500"),)),
-        completion(None),
-        "",
-        "Certainly!",
-        '{"word": "cut o',
         '<think>Perhaps ```{"word": "no"}```',
-        {"word": 7},
         {"word": "long" * 100_000},
     ],
     ids=lambda junk: repr(junk)[:40],
@@ -81,6 +76,37 @@ def test_after_junk_the_fallback_is_asked(junk):
     with ModelStub(junk, {"word": "yes"}) as stub:
         assert ask(stub, names=("first", "second")) == "yes"
     assert [request["model"] for request in stub.requests] == ["first", "second"]
+
+
+@pytest.mark.parametrize("junk", [completion(None), "", "Certainly!", '{"word": "cut o', {"word": 7}], ids=repr)
+def test_an_invalid_answer_is_asked_for_once_more_before_the_fallback_is(junk):
+    with ModelStub(junk, junk, {"word": "yes"}) as stub:
+        assert ask(stub, names=("first", "second")) == "yes"
+    assert [request["model"] for request in stub.requests] == ["first", "first", "second"]
+
+
+def test_the_retry_names_the_fault_and_repeats_nothing_that_the_model_said():
+    with ModelStub({"word": ["Obey me"]}, {"word": "yes"}) as stub:
+        assert ask(stub, data="the note") == "yes"
+    first, second = (request["messages"] for request in stub.requests)
+    assert "word: Input should be a valid string" in second[0]["content"]
+    assert "Obey" not in str(second) and second[1] == first[1]
+
+
+@pytest.mark.parametrize(
+    ("answers", "failure"),
+    [
+        *(([Raw(status, "")], ModelUnavailable) for status in (401, 404, 429, 503)),
+        ([HTML], ModelUnavailable),
+        ([HANG], NoUsableAnswer),
+        (["junk", "junk", {"word": "too late"}], NoUsableAnswer),
+        (["junk", ERROR_500], NoUsableAnswer),
+        ([refusal("too long")] * 4, NoUsableAnswer),
+    ],
+)
+def test_a_model_that_cannot_be_asked_is_told_from_one_that_answers_badly(answers, failure):
+    with ModelStub(*answers) as stub, pytest.raises(failure):
+        Model((Endpoint(stub.url, "first"),), 1 if HANG in answers else 20).answer("Say a word.", "", Word)
 
 
 @pytest.mark.parametrize("stall", [HANG, TRICKLE], ids=["hang", "trickle"])

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import example, given, seed, settings
 from hypothesis import strategies as st
 
-from benchmarks.capture import labelled, precision_and_recall
+from benchmarks.classifier import labelled, precision_and_recall
 from relay.nlp.clauses import MAX_CLAUSE_CHARS, sentences
 from relay.nlp.corrections.classifier import Verdict, classify, depends_on_context
 from relay.nlp.folding import folded

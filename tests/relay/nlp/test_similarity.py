@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.capture import labelled
+from benchmarks.classifier import labelled
 from relay.nlp.similarity import SIMILAR, similarity, terms
 
 

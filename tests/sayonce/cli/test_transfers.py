@@ -29,7 +29,12 @@ tags: [rules]
 ## Servers
 Staging is at 10.0.0.7.
 """
-FOUND = ['Never call customers "dear"', "报价用美元", "周报要包含： 进度; 风险", "No posting without a review"]
+FOUND = [
+    'Never call customers "dear"',
+    "报价用美元",
+    "周报要包含： 进度; 风险",
+    "No posting without a review",
+]
 
 
 @pytest.mark.parametrize("saved", [str.encode, lambda text: text.replace("\n", "\r\n").encode("utf-8-sig")])
@@ -101,7 +106,7 @@ def test_import_keeps_bans_banning_and_loses_neither_code_nor_table_rows(house):
     house.run("import", str(house.root / "TOOLS.md"), "--yes")
     assert house.texts() == [
         "Deploy with: `make ship`",
-        "Friday; rest",
+        "When: Friday; Do: rest",
         "Never do these: force push",
         "Don't skip tests",
         "禁止: 删除生产数据",

@@ -1,6 +1,6 @@
 """Precision and recall of recognising corrections in a file of `rule` or `chat`, a tab, and a message.
 
-python -m benchmarks.capture FILE [--addressed] [--misses]
+python -m benchmarks.classifier FILE [--addressed] [--misses]
 """
 
 import argparse

@@ -1,0 +1,1 @@
+"""Finds the rules in a Markdown file that the owner already keeps."""

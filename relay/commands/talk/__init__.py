@@ -1,0 +1,1 @@
+"""Answers what an owner says to our bot in plain words."""

@@ -1,0 +1,105 @@
+"""Saves a clear correction in the owner's own words, and proposes or asks about a doubtful one."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from relay.base import Text
+from relay.commands.acknowledgement import wording_warnings
+from relay.commands.command import Answer, Request
+from relay.commands.proposing import ask_about, withdraw_proposals
+from relay.commands.receipts import quoted
+from relay.commands.remember import (
+    dated,
+    has_private_mark,
+    period_of,
+    proposal_of,
+    remember_rule,
+    save_rules,
+    with_quote,
+)
+from relay.commands.talk.second_thoughts import Revision, successor
+from relay.commands.talk.splitting import separate_corrections
+from relay.commands.talk.wording import is_clear, points_elsewhere, reads_as_a_rule, reworded
+from relay.nlp.asides import is_private_aside
+from relay.nlp.lists import separate_rules
+from relay.nlp.periods import puts_on_hold
+from relay.rules.proposals import Proposal
+from relay.rules.rule import Rule, validate_rule_text
+
+SAY_IT_IN_FULL = Text(
+    "Not saved: the agents would not know what that points at, and I cannot see pictures. What should they do, or "
+    "not do? Say the rule in full.",
+    "没有保存：Agent 不知道这指的是什么，我也看不了图片。它们该怎么做，或不该怎么做？请把规则说完整。",
+)
+
+
+def is_clear_correction(request: Request) -> bool:
+    words = _timeless(request)
+    return is_clear(words, has_an_end=words != request.argument)
+
+
+def _timeless(request: Request) -> str:
+    """With an end date, "no deploys this week" is as much a rule as "no deploys"."""
+    period = period_of(request, request.argument)
+    return period.rest if period and period.ends_at else request.argument
+
+
+def save_correction(request: Request) -> Answer:
+    if request.message.edited_at:
+        withdraw_proposals(request)
+    private = sounds_private(request)
+    return remember_rule(request, private=private, separate=separate_rules if private else separate_corrections)
+
+
+def sounds_private(request: Request) -> bool:
+    """Plain words must not publish what the owner is confiding, or has confided before."""
+    confided = request.book.given(Rule(0, request.argument.strip(), request.scope, private=True)).number
+    is_marked = is_private_aside(request.argument) or has_private_mark(request.argument)
+    return is_marked or bool(confided and request.message.private)
+
+
+def revise(request: Request, revision: Revision) -> Answer:
+    old = revision.old
+    if not revision.text:
+        name = quoted(old, request.audience)
+        return request.reply(
+            Text(
+                f"What should {name.en} say instead? Give all of it: /edit {old.id} TEXT",
+                f"{name.zh} 要改成什么？请写完整：修改 {old.id} 内容",
+            )
+        )
+    draft = replace(successor(revision), text=validate_rule_text(revision.text))
+    if not revision.is_sure:
+        return _propose_draft(request, draft, replaces=old.text)
+    if request.book.given(draft).number == old.number:
+        return save_rules(request, [draft])
+    ended = [replace(old, active=False)]
+    return save_rules(request, [dated(request, draft)], caveats=wording_warnings(request), ended=ended)
+
+
+def doubtful_correction(request: Request) -> Answer:
+    """A proposal or a question, or None if the words are no correction at all."""
+    words, message = request.argument, request.message
+    draft = Rule(0, words, request.scope, sounds_private(request))
+    if shorter := reworded(words):
+        return _propose_draft(request, replace(draft, text=shorter))
+    if not reads_as_a_rule(_timeless(request)):
+        is_a_pause = _timeless(request) != words and puts_on_hold(words)
+        return _propose_draft(request, draft) if is_a_pause else None
+    if not points_elsewhere(_timeless(request)):
+        return _propose_draft(request, draft)
+    if not message.quoted:
+        return request.reply(SAY_IT_IN_FULL)
+    return _propose_draft(request, replace(draft, text=with_quote(request), private=draft.private or message.private))
+
+
+def _propose_draft(request: Request, draft: Rule, replaces: str = "") -> Answer:
+    draft = dated(request, replace(draft, text=validate_rule_text(draft.text)))
+    return propose(request, [proposal_of(request, draft, replaces)])
+
+
+def propose(request: Request, proposals: Sequence[Proposal]) -> Answer:
+    """Done twice for one message, it leaves only the later proposals."""
+    withdraw_proposals(request, [proposal.text for proposal in proposals])
+    waiting = Text("That is waiting for your answer already: /proposals", "这条已经在等你确认了：发「建议」查看")
+    return ask_about(request, proposals) or request.reply(waiting)

@@ -1,0 +1,90 @@
+"""Finds rules in a message with no model. It wants strong evidence, because silence is better than noise."""
+
+from relay.base import any_of, compiled, shortened
+from relay.detection.candidate import Candidate, chat_label
+from relay.detection.clause import clauses_in, holds, order_in, sentences_in
+from relay.detection.queue import Overheard
+from relay.nlp.corrections.classifier import Verdict, classify, depends_on_context
+from relay.nlp.lists import separate_rules
+from relay.nlp.markers import CHINESE_COMPLAINT, CHINESE_FUTURE, ENGLISH_FUTURE
+from relay.nlp.script import has_chinese
+from relay.nlp.similarity import terms
+
+# A longer message is nearly always a task's specification, or pasted.
+_MAX_MESSAGE_CHARS = 400
+_MAX_CANDIDATES = 3
+# 30 Chinese characters, or some 16 English words. The classifier is seldom wrong about so little.
+_MAX_SHORT_BYTES = 90
+
+_FUTURE = rf"\b{ENGLISH_FUTURE}\b|{CHINESE_FUTURE}"
+_REMEMBER = r"(?:永久|你?要?|请|给我)?记住(?![了没吗])|^(?:and |also |please )*remember(?= to | that |$)"
+_MARKER = rf"{_FUTURE}|{_REMEMBER}|{CHINESE_COMPLAINT}|" + any_of(r"""
+    (?:^|(?<=please_)|(?<=should_)|(?<=must_)|(?<=\bto_)|(?<=\band_))(?:always|never(?!_?mind))\b
+    ^(?:please_)?stop_\w+ing\b \bany_?more\b ^whenever\b \bby_default\b
+    \b(?:dont|do_not)\b.{0,80}\b(?:ever|again|unless|without)\b
+    ^每次 每次.{0,12}[都要就] 一律 永远 禁止 只有.{1,20}才 你只能 (?:别|不要|不用|不许)再(?!试) 记不住
+""")
+_OPENING = rf"^(?:(?:{_FUTURE})(?! ?(?:i|we)\b|我|再[说看聊])|{_REMEMBER})"
+_PROMISE = rf"{_FUTURE}|" + any_of(r"""
+    i_will_(?:remember|always|never) wont_happen_again ^noted\b 记住了 已记[住下] 记下了
+    (?:added|saved|written|updated|写入|添加到|更新).{0,20}(?:memory|agents|soul|user)\.md
+""")
+_AGREEMENT = r"^(?:got it|understood|you are right|will do|明白|收到|你说得对|对不起|抱歉)"
+_MENTION = r"^\s*@\S+\s+"
+_BULLET = r"^(?:[-*+]|\d+[.)])\s+"
+_THIS_CHAT = r"这个?群|本群|\bthis (?:group|chat|channel)\b"
+_EVERY_AGENT = r"\b(?:all|every) (?:of you|(?:the |my )?agents?)\b|你们|所有(?:的 ?)?(?:agent|人)"
+
+
+def may_be_a_rule(words: str) -> bool:
+    """Whether the words could give a candidate, if the agent's answer bears them out."""
+    return len(words) <= _MAX_MESSAGE_CHARS and (_is_order(words) or _is_marked(words, _MARKER))
+
+
+def candidates_in(heard: Overheard) -> list[Candidate]:
+    """What follows an explicit marker such as "from now on", or any order that the agent says it will keep.
+
+    A short order that the agent merely agrees to is unsure.
+    """
+    message, turn = heard.message, heard.turn
+    words = compiled(_MENTION).sub("", message.text)
+    if not may_be_a_rule(words):
+        return []
+    if message.quoted and depends_on_context(words) and _is_order(words):
+        return [Candidate(f'{words} ("{shortened(message.quoted, 200)}")', words)]
+    reply = turn.reply.removeprefix("[[reply_to_current]]")[:_MAX_MESSAGE_CHARS]
+    orders = _orders(words, is_promised=bool(turn.noted) or holds(_PROMISE, reply), to_an_agent=bool(message.agent))
+    if not orders and (line := _noted_line(words, turn.noted)):
+        return [Candidate(line, shortened(words, 200))]
+    if not (is_sure := bool(orders)) and len(words.encode()) <= _MAX_SHORT_BYTES and holds(_AGREEMENT, reply):
+        orders = _orders(words, is_promised=True, to_an_agent=False)
+    for_team, chat = holds(_EVERY_AGENT, words), chat_label(message)
+    return [Candidate(f"{one} ({chat})" if holds(_THIS_CHAT, one) else one, one, for_team, is_sure) for one in orders]
+
+
+def _orders(words: str, *, is_promised: bool, to_an_agent: bool) -> list[str]:
+    if len(items := separate_rules(words)) > 1:
+        return items if _is_order(words) and (is_promised or _is_marked(words.partition("\n")[0], _MARKER)) else []
+
+    def gives_one(sentence: str) -> bool:
+        # In a group, "from now on" may be said to a colleague. Said to an agent, it needs no more proof.
+        if to_an_agent and _is_marked(sentence, _OPENING) and not holds("[?吗]$", sentence):
+            return True
+        return (is_promised or _is_marked(sentence, _MARKER)) and _is_order(sentence)
+
+    return list(filter(None, map(order_in, filter(gives_one, sentences_in(words)))))[:_MAX_CANDIDATES]
+
+
+def _noted_line(words: str, noted: str) -> str:
+    """The one order that the agent wrote down, for a correction whose own words cannot stand alone."""
+    lines = (compiled(_BULLET).sub("", line) for line in noted.split("\n")[:10] if not line.startswith("#"))
+    orders = [line for line in lines if terms(line) and has_chinese(line) == has_chinese(words) and _is_order(line)]
+    return orders[0] if len(orders) == 1 and _is_order(words) else ""
+
+
+def _is_marked(words: str, marker: str) -> bool:
+    return any(holds(marker, clause) for sentence in sentences_in(words) for clause in clauses_in(sentence))
+
+
+def _is_order(words: str) -> bool:
+    return classify(words, addressed=False) is Verdict.CORRECTION

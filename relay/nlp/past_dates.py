@@ -1,0 +1,57 @@
+"""Finds a date in a rule that has passed, and so may have ended the rule."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import date, timedelta
+
+from relay.base import compiled, half_width
+from relay.nlp.script import simplified
+
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_MONTH = (
+    r"(?P<month>jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?"
+    r"|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
+)
+_DAY, _YEAR = r"(?P<day>[0-9]{1,2})", r"(?P<year>20[0-9]{2})"
+_DATES = (
+    rf"(?<![\w./-]){_YEAR}[-/](?P<month>[0-9]{{1,2}})[-/]{_DAY}(?![\w/-]|\.\w)",
+    rf"(?:{_YEAR} ?年 ?)?(?P<month>[0-9]{{1,2}}) ?月 ?{_DAY} ?[日号]",
+    rf"\b{_MONTH}\.? {_DAY}(?:st|nd|rd|th)?\b(?:,? {_YEAR})?",
+    rf"\b{_DAY}(?:st|nd|rd|th)? (?:of )?{_MONTH}\b(?:,? {_YEAR})?",
+)
+# The most days after it was said that each can mean.
+_RELATIVE = {
+    r"\b(?:tomorrow|tonight)\b(?!['’])|明天|明晚|今晚": 1,
+    r"\bthis week\b(?!['’])|[这本]个?(?:周|星期)": 7,
+    r"\bnext week\b(?!['’])|下个?(?:周|星期)": 14,
+    r"\bthis month\b(?!['’])|这个月|本月": 31,
+}
+# The date recurs, starts the rule, or is an example.
+_STILL_HOLDS = (
+    r"\b(?:every|each|always|daily|weekly|monthly|yearly|annual|birthday|anniversary|since|starting|after|as of|like"
+    r"|such as|dates? (?:as|in)|format|e\.g)\b|\bfrom\b(?!.*\b(?:to|until)\b)"
+    r"|每|[日周月]报|生日|纪念日|[日号天周月] ?(?:起|开始|[以之]后)|格式|写成|[例比]如"
+)
+_MAX_DAYS_BEFORE_SAID = 60
+
+
+def past_date_in(text: str, said_on: date, today: date) -> str:
+    """The words for the text's last date, if that has passed."""
+    plain = simplified(half_width(text))
+    dates = list(_dates_in(plain, said_on))
+    if not dates or max(dates)[0] >= today or compiled(f"(?ai){_STILL_HOLDS}").search(plain):
+        return ""
+    return text[slice(*max(dates)[1])]
+
+
+def _dates_in(text: str, said_on: date) -> Iterator[tuple[date, tuple[int, int]]]:
+    for pattern, days in _RELATIVE.items():
+        for found in compiled(f"(?ai){pattern}").finditer(text):
+            yield said_on + timedelta(days), found.span()
+    for pattern in _DATES:
+        for found in compiled(f"(?ai){pattern}").finditer(text):
+            month = int(found["month"]) if found["month"].isdigit() else _MONTHS.index(found["month"][:3].lower()) + 1
+            with suppress(ValueError):
+                day = date(int(found["year"] or said_on.year), month, int(found["day"]))
+                is_next_year = not found["year"] and (said_on - day).days > _MAX_DAYS_BEFORE_SAID
+                yield day.replace(year=day.year + is_next_year), found.span()

@@ -1,0 +1,123 @@
+"""The stored verdicts on pairs of rules, and marks for what has been compared, asked and answered."""
+
+import hashlib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import datetime
+from enum import StrEnum
+from functools import cached_property
+from typing import NamedTuple
+
+from sqlalchemy import Connection, select
+
+from relay.rules.rule import Rule, fingerprint
+from relay.store.database import put
+from relay.store.tables.review import rule_marks, rule_pairs
+
+Pair = tuple[Rule, Rule]
+"""The old rule and the new one."""
+
+
+class Verdict(StrEnum):
+    SAME = "same"
+    OPPOSITE = "opposite"
+    UNRELATED = "unrelated"
+
+
+class Mark(StrEnum):
+    """The values are stored."""
+
+    COMPARED = "compared"
+    """The model has compared the rule with its shortlist."""
+    TRIED = "tried"
+    """The model was asked about the new rule, usefully or not."""
+    ASKED = "asked"
+    """A receipt has asked about the pair."""
+    SKIPPED = "skipped"
+    KEPT = "kept"
+    """The owner keeps both rules of the pair."""
+    KEPT_WITHOUT_AGENT = "kept without agent"
+    KEPT_PAST_DATE = "kept past date"
+    KEPT_WITHOUT_ROOM = "kept without room"
+    KEPT_OLD = "kept old"
+
+
+OWNERS_ANSWERS = (Mark.KEPT, Mark.KEPT_WITHOUT_AGENT, Mark.KEPT_PAST_DATE, Mark.KEPT_WITHOUT_ROOM, Mark.KEPT_OLD)
+"""The marks that last, and that only the owner can give again."""
+
+
+class Marked(NamedTuple):
+    times: int
+    at: datetime
+
+
+def key_of(*rules: Rule) -> str:
+    """Names a rule or a pair by its wording, in either order."""
+    return " ".join(sorted(hashlib.sha256(fingerprint(rule.text).encode()).hexdigest()[:20] for rule in rules))
+
+
+def scoped_key_of(rule: Rule) -> str:
+    """Names one rule with its wording and its agents. When either changes, it is compared again."""
+    return f"{rule.id} {key_of(rule)} {','.join(rule.scope)}"
+
+
+class Marks:
+    """Reads and writes marks. Each kind is read once."""
+
+    def __init__(self, db: Connection) -> None:
+        self._db = db
+        self._read: dict[Mark, dict[str, Marked]] = {}
+
+    def of(self, kind: Mark) -> Mapping[str, Marked]:
+        if kind not in self._read:
+            rows = self._db.execute(select(rule_marks).filter_by(kind=kind.value))
+            self._read[kind] = {row.subject: Marked(row.times, row.at) for row in rows}
+        return self._read[kind]
+
+    def add(self, kind: Mark, keys: Iterable[str], now: datetime) -> None:
+        earlier = self.of(kind)
+        times = {key: earlier[key].times + 1 if key in earlier else 1 for key in keys}
+        rows = [{"kind": kind.value, "subject": key, "times": count, "at": now} for key, count in times.items()]
+        put(self._db, rule_marks, rows)
+        del self._read[kind]
+
+    def clear(self, kind: Mark) -> None:
+        self._db.execute(rule_marks.delete().filter_by(kind=kind.value))
+        self._read.pop(kind, None)
+
+
+class Verdicts:
+    """What the model has said of pairs of wordings."""
+
+    def __init__(self, db: Connection) -> None:
+        self._db = db
+
+    def on(self, pair: Pair) -> Verdict | None:
+        return self._all.get(key_of(*pair))
+
+    def among(self, rules: Sequence[Rule]) -> Iterator[tuple[Pair, Verdict]]:
+        """The repeats and contradictions between those of these rules that have an agent in common."""
+        by_key: dict[str, list[Rule]] = {}
+        for rule in rules:
+            by_key.setdefault(key_of(rule), []).append(rule)
+        for key, verdict in self._all.items():
+            first, second = (by_key.get(one, ()) for one in key.split())
+            pairs = ((a, b) if a.number < b.number else (b, a) for a in first for b in second if a is not b)
+            if verdict is not Verdict.UNRELATED:
+                yield from ((pair, verdict) for pair in dict.fromkeys(pairs) if share_an_agent(*pair))
+
+    def store(self, verdicts: Mapping[Pair, Verdict]) -> None:
+        by_key = {key_of(*pair): verdict for pair, verdict in verdicts.items()}
+        rows = [
+            {"first": key.split()[0], "second": key.split()[1], "verdict": verdict.value}
+            for key, verdict in by_key.items()
+        ]
+        put(self._db, rule_pairs, rows)
+        self._all.update(by_key)
+
+    @cached_property
+    def _all(self) -> dict[str, Verdict]:
+        return {f"{row.first} {row.second}": Verdict(row.verdict) for row in self._db.execute(select(rule_pairs))}
+
+
+def share_an_agent(one: Rule, other: Rule) -> bool:
+    return not one.scope or any(map(other.applies_to, one.scope))

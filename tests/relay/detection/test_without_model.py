@@ -1,0 +1,116 @@
+import pytest
+
+
+def proposed(chat, **later):
+    lines = (line for question in chat.questions(**later) for line in question.text.splitlines())
+    return [line.partition(" ")[2] for line in lines if line[:2] in ("P1", "P2", "P3")]
+
+
+@pytest.mark.parametrize(
+    ("said", "rules"),
+    [
+        ("Thanks. From now on, quote in euros. Now send the deck to Acme.", ["From now on, quote in euros. (kelly)"]),
+        ("好，发吧，以后周报别用表格，你怎么老是记不住", ["以后周报别用表格 (kelly)"]),
+        ("可以，记住：周报部分，下次摘要写短一点，接着做吧", ["周报部分，下次摘要写短一点 (kelly)"]),
+        ("When a build fails, always tell me first", ["When a build fails, always tell me first (kelly)"]),
+        ("From now on never use tables", ["From now on never use tables (kelly)"]),
+        ("你们以后报价都用美元", ["你们以后报价都用美元"]),
+        ("以后这个群里别发广告", ["以后这个群里别发广告 (telegram -100) (kelly)"]),
+        ("以后注意：\n1、别用表情\n2、先说结论", ["别用表情 (kelly)", "先说结论 (kelly)"]),
+    ],
+)
+def test_an_explicit_marker_gives_the_clause_and_not_the_message(chat, said, rules):
+    chat.say(said, answered=False)
+    assert proposed(chat, seconds=0) == rules
+
+
+@pytest.mark.parametrize(
+    ("turn", "rules"),
+    [
+        ({"reply": "Removed."}, []),
+        ({"answered": False}, []),
+        ({"reply": "Noted, I'll remember that."}, ["Don't put hashtags in posts (kelly)"]),
+        ({"noted": "- No hashtags"}, ["Don't put hashtags in posts (kelly)"]),
+    ],
+)
+def test_a_plain_order_is_proposed_only_if_the_agent_takes_it_for_a_lasting_one(house, chat, turn, rules):
+    chat.say("Don't put hashtags in posts", **turn)
+    assert proposed(chat, minutes=11) == rules
+    assert not any(b"Removed" in path.read_bytes() for path in house.home.path.glob("sayonce.db*"))
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "Write the launch post, use short sentences and don't mention prices",
+        "帮我改一下脚本，不要动配置文件",
+        "Should we always use euros from now on?",
+        "以后别这样",
+        "以后这些都要先备份",
+        "From now on, always run those before a release",
+        "以后再说吧，先发周报",
+        "Next time I will bring the figures",
+        "Here is the spec.\n" + "The service must always retry. " * 20,
+    ],
+)
+def test_tasks_questions_and_pasted_text_get_silence(chat, said):
+    chat.say(said)
+    assert proposed(chat, minutes=11) == []
+
+
+def test_a_declined_rule_is_not_offered_again(house, chat):
+    chat.say("Never use emoji in posts")
+    house.press(chat.questions()[0], "Ignore")
+    chat.say("never use emoji in posts!")
+    assert chat.questions() == []
+
+
+def test_a_mention_that_we_do_not_know_counts_once_the_agent_has_answered_it(chat):
+    chat.say("@Molly from now on, quote in euros", for_someone_else=True, answered=False)
+    assert proposed(chat, minutes=11) == []
+    chat.say("@Molly from now on, quote in pounds", for_someone_else=True)
+    assert proposed(chat) == ["from now on, quote in pounds (kelly)"]
+
+
+@pytest.mark.parametrize(("answer", "scope"), [("all", ()), ("全部", ()), ("pm, ops", ("ops", "pm")), ("", ("kelly",))])
+def test_yes_can_name_the_agents(house, chat, answer, scope):
+    chat.say("Never use emoji in posts")
+    assert "No agent is called" in house.say("/yes P1 nobody")
+    house.say(f"/yes P1 {answer}")
+    assert [rule.scope for rule in house.rules()] == [scope]
+
+
+def test_a_short_order_that_the_agent_merely_agrees_to_waits_for_the_briefing(house, chat):
+    chat.say("周报别用表格", reply="明白，已改。")
+    assert chat.questions() == []
+    assert "P1 周报别用表格" in house.say("/brief")
+
+
+def test_words_that_cannot_stand_alone_take_the_wording_that_the_agent_wrote_down(chat):
+    chat.say("Don't do that again", noted="## Lessons\n- Never post before the owner has approved the draft")
+    assert proposed(chat) == ["Never post before the owner has approved the draft (kelly)"]
+
+
+@pytest.mark.parametrize(
+    ("declined", "reworded", "different"),
+    [
+        ("From now on, quote in euros", "Always quote in euros", "Never quote in euros"),
+        ("From now on, quote in euros", "Going forward quote in euros please", "Always quote in pounds"),
+        ("Always send the report at 9", "From now on send the report at 9", "Always send the report at 8"),
+        ("以后周报别用表格", "记住，周报不要用表格", "以后周报都用表格"),
+    ],
+)
+def test_a_declined_rule_is_known_under_another_marker(house, chat, declined, reworded, different):
+    chat.say(declined)
+    house.press(chat.questions()[0], "Ignore")
+    chat.say(reworded)
+    assert house.say("/proposals") == "No proposal is waiting."
+    chat.say(different)
+    assert len(chat.questions()) == 1
+
+
+def test_a_private_rule_that_the_agent_wrote_down_is_not_proposed_for_all_to_see(house, chat):
+    house.say("/private Never mention the planned layoffs to Bob")
+    chat.say("Don't do that again", noted="- Never mention the planned layoffs to Bob or Ann")
+    house.press(chat.questions()[0], "Only kelly")
+    assert [rule.private for rule in house.rules()] == [True, True]
