@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
-from huggingface_hub import snapshot_download
+from huggingface_hub import hf_hub_download
 from safetensors.numpy import load_file
 
 MAGIC, HALF_PRECISION = 0x67676D6C, 1
@@ -62,8 +62,9 @@ def tensor(name, weights):
 
 def convert(name, output):
     described = ["config.json", "preprocessor_config.json", "vocab.json"]
-    source = Path(output).with_suffix(".source")
-    folder = Path(snapshot_download(name, allow_patterns=[*described, "model.safetensors"], local_dir=source))
+    folder = Path(output).with_suffix(".source")
+    for file in (*described, "model.safetensors"):
+        hf_hub_download(name, file, local_dir=folder)
     config, audio, ids = (json.loads((folder / file).read_bytes()) for file in described)
     filters = np.array(audio["mel_filters"], "<f4")
     parts = [integers(MAGIC, *map(config.get, SIZES), HALF_PRECISION, *filters.shape), filters.tobytes()]

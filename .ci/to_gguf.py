@@ -6,7 +6,7 @@ from pathlib import Path
 
 import gguf
 import numpy as np
-from huggingface_hub import snapshot_download
+from huggingface_hub import hf_hub_download
 from safetensors import deserialize
 
 
@@ -48,8 +48,9 @@ def add_weights(writer, folder, config):
 
 
 def convert(name, output):
-    wanted = ["config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors"]
-    folder = Path(snapshot_download(name, allow_patterns=wanted, local_dir=Path(output).with_suffix(".source")))
+    folder = Path(output).with_suffix(".source")
+    for file in ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors"):
+        hf_hub_download(name, file, local_dir=folder)
     config = json.loads((folder / "config.json").read_bytes())
     writer = gguf.GGUFWriter(output, "llama")
     add_architecture(writer, config)
