@@ -49,9 +49,13 @@ async def test_init_needs_no_new_bot_and_uninstall_costs_the_agent_no_memory(hou
     async def ask(text, **how):
         return await asyncio.to_thread(feishu.ask, text, **how)
 
+    gateway.model.answer_bare("Say hello.", {"hello": "hello"})
     async with at_the_terminal("init", patience=300) as owner:
         await owner.answers("Install the plugin", "y")
-        for question in ("Add a bot?", "model.base_url", "Each night", "Each morning", "wiki"):
+        for question in ("Add a bot?", "Borrow your agents' models?"):
+            await owner.answers(question)
+        assert (await owner.sees("The model ")).endswith("answers.")
+        for question in ("Each night", "Each morning", "wiki"):
             await owner.answers(question)
         code = await owner.sees("/sayonce pair ")
         assert "Paired" in (await ask(f"/sayonce pair {code}")).text
