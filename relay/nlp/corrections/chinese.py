@@ -1,7 +1,7 @@
 """Reads the cues of a Chinese clause."""
 
 from relay.base import any_of, compiled
-from relay.nlp.corrections.chinese_words import FILLER, KIN, LIFE, NAMED_PERSON, SURNAME, VERB, WORK
+from relay.nlp.corrections.chinese_words import FILLER, KIN, NAMED_PERSON, SURNAME, VERB, WORK
 from relay.nlp.corrections.cues import Cue, cues_in
 from relay.nlp.markers import CHINESE_COMPLAINT as COMPLAINT
 from relay.nlp.markers import CHINESE_FUTURE as FUTURE
@@ -115,10 +115,8 @@ _PATTERNS = {
     """),
     Cue.ERRAND: any_of(rf"帮我 帮忙 一下 [查看试找]{{2}} {VERB}一?[个份篇封张下](?![字午]) 重新 重[发写跑做]"),
     Cue.COMPLAINT: any_of(f"{COMPLAINT} {_GRIEVANCE}"),
-    Cue.FAULT: any_of("^不对 ^不是$ ^不行$ ^错了? [搞弄写记说用算]错了 ^纠正 ^更正 太(?:长|啰嗦|正式|生硬|官方|多)"),
     Cue.CONTRAST: any_of("^(?:而)?不是(?![我你他她吧啊很说的这那]). 而不?是 是.{1,20}不是. 不是.{1,20}是 不叫"),
     Cue.WORK: any_of(WORK),
-    Cue.LIFE: any_of(LIFE),
     Cue.EMPTY: rf"{_LEAD}(?:记[住好牢]了?)?[啊呀哈哦喔]?$",
     Cue.QUESTION: any_of(r"""
         [吗么呢]$ (?<![看查认])(?P<verb>[要是能会用有行好对该可需])[不没](?P=verb) ^.{0,4}为(?:什么|啥) 怎么(?!.{0,6}都)
@@ -160,7 +158,7 @@ _REMARK = any_of(rf"""
 """)
 # In 如果对方说不行就问原因, nobody is being quoted.
 _NOT_REPORTING = f"{_LEAD}(?:如果|要是|只要|一旦|凡是|不管|每当|除非|不要|不许|别(?!人))"
-_DIRECTIVE = {Cue.BAN, Cue.NORM, Cue.FUTURE, Cue.STANDING, Cue.COMPLAINT, Cue.FAULT}
+_DIRECTIVE = {Cue.BAN, Cue.NORM, Cue.FUTURE, Cue.STANDING, Cue.COMPLAINT}
 
 _VOCATIVE = rf"(?!{WORK}){SURNAME}[{HAN}]{{1,2}}(?<![末天一二三四五六日了])|[哥姐亲]|老板|老师|[{HAN}][哥姐总]"
 _VOCATIVE_WITHOUT_COMMA = rf"(?:{KIN}|{NAMED_PERSON})(?:$|[啊呀你您别]|以后|下次|记得|不要|麻烦|请)"

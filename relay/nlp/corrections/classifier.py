@@ -32,9 +32,7 @@ _PERMANENCE = {
 _CIRCUMSTANCE = {
     Cue.GENERIC: 2,
     Cue.WORK: 1,
-    Cue.FAULT: 1,
     Cue.DEFINITE: -1,
-    Cue.LIFE: -2,
     Cue.ERRAND: -2,
     Cue.POINTING: -4,
     Cue.ONCE: -6,
@@ -45,7 +43,7 @@ _MIN_SCORE_ADDRESSED = 4
 _ONE_OFF = {Cue.ONCE, Cue.ERRAND, Cue.POINTING, Cue.DEFINITE}
 _NOT_AN_ORDER = {Cue.ASIDE, Cue.QUESTION}
 # These colour the whole message, even from a clause that is no order itself.
-_BACKGROUND = {Cue.WORK, Cue.LIFE, Cue.ONCE, Cue.FAULT, Cue.STANDING, Cue.COMPLAINT}
+_BACKGROUND = {Cue.WORK, Cue.ONCE, Cue.STANDING, Cue.COMPLAINT}
 _FRAMING = {Cue.FUTURE, Cue.OCCASION, Cue.CONTRAST}
 _ENGLISH_PHRASE = "[a-z] [a-z]|^(?:always|never|dont|please)"
 _VAGUE = (
@@ -134,8 +132,6 @@ def _clause_score(own: set[Cue], shared: set[Cue]) -> int:
     if not mood or (mood == _MOOD[Cue.TIMELESS] and Cue.HABIT in own):
         # "It always rains" describes; only an order makes a habit binding.
         cues -= {Cue.HABIT, Cue.OCCASION}
-    if Cue.WORK in own or cues & {Cue.STANDING, Cue.COMPLAINT} or (mood and cues & {Cue.FUTURE, Cue.HABIT}):
-        cues -= {Cue.LIFE}
     if Cue.OCCASION in cues:
         # In "when you change a config, note it", "it" is any config.
         cues -= {Cue.DEFINITE, Cue.ERRAND}

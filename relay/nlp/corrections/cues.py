@@ -26,11 +26,9 @@ class Cue(Enum):
     ERRAND = auto()  # a job with an end: look up, 帮我查
     # Correcting
     COMPLAINT = auto()  # I told you, 说过多少次
-    FAULT = auto()  # no, wrong, too long, 不对
     CONTRAST = auto()  # X, not Y
     # Subject matter
     WORK = auto()
-    LIFE = auto()
     # Not a correction
     EMPTY = auto()  # only leads up to the next clause: from now on, 还有
     ASIDE = auto()  # of this clause: an idiom, a forecast, the speaker's or a third person's doings

@@ -9,7 +9,6 @@ from relay.nlp.corrections.english_words import (
     DETERMINER,
     FILLER,
     GERUND,
-    LIFE,
     PARTICIPLE,
     PERSON,
     PLURAL,
@@ -119,11 +118,6 @@ _IN_THE_CLAUSE = {
         in_(?:a|an|\d+)_(?:sec|second|min|minute|hour|bit|moment)s?$ real_quick a_(?:sec|minute|moment) {_ONE_OFF}
         ^i_am_(?:still_)?{GERUND} (?:hold|hang)_(?:on|off) ^wait$ already_(?:did|sent|done)
     """),
-    Cue.FAULT: anywhere(r"""
-        ^(?:no+|nope|nah|wrong|incorrect|correction|actually|again)$ ^no_(?:its|use|the|we)
-        (?:is|thats|its)_(?:wrong|not_right|not_how|not_what) ^wrong
-        too_(?:long|wordy|formal|casual|verbose|many|much|stiff|vague|salesy)
-    """),
     Cue.CONTRAST: anywhere(rf"""
         ^never_(?:{QUOTED}|{PREPOSITION}) not_(?:how|what)_we
         ^not_(?!sure|yet|bad|really|now|a_|that|too|much|me|my|so|at_all|even|quite|going|to_)[\w{QUOTED}]+ instead_of
@@ -131,7 +125,6 @@ _IN_THE_CLAUSE = {
         (?:use|its|in|as|is|are|me|say|write|to|by|per|on)_(?:\S+_){{1,3}}not_(?!{GERUND}|sure)\S+
     """),
     Cue.WORK: anywhere(rf"{WORK}s? {QUOTED}"),
-    Cue.LIFE: anywhere(LIFE),
     Cue.RHETORICAL: anywhere(rf"""
         (?:can|could|would|will)_(?:you|we)_(?:please_|just_|maybe_|mind_)*(?:stop|quit|not|never)
         (?:can|could|would)_you_(?!(?:always_)?{_ASKS_TO_KNOW}).{{0,120}}(?:{FUTURE}|{_HABIT})

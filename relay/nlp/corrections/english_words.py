@@ -114,14 +114,6 @@ WORK = any_of("""
     book(?:ing)? recommend(?:ation)? suggest(?:ion)? revenue flight corporate human text total item miles
     kilomet(?:re|er) source stat(?:istic)? fact inbox content
 """)
-LIFE = any_of("""
-    lunch dinner breakfast coffee tea beer wine drink(?:ing)? eat(?:ing)? food snack pizza cake milk cook(?:ing)? fridge
-    dishes laundry trash bins? umbrella jacket coat sunscreen keys_in door lights gym workout leg_day sleep(?:ing)? bed
-    nap rain(?:s|ing)? weather traffic driv(?:e|ing)_(?:safe|slow|home)\\w* bike park(?:ing)? dog cat kids? mom mum dad
-    wife husband birthday party vacation movie spoilers? doctor dentist meds life dreams? heart gut yourself
-    smil(?:e|ing) cry(?:ing)? laugh(?:ing)? worrying shoes plants hydrated stairs bus uber karaoke hiking
-    come_(?:along|with|over)
-""")
 PERSON = any_of("""
     he she they someone somebody people everyone mom mum dad boss manager wife husband doctor teacher lawyer coach
     (?:my|his|her|their)_(?:old_)?(?:friend|mother|father|grand\\w+|sister|brother|son|daughter|boss|manager|wife|husband)
