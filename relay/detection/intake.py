@@ -9,6 +9,7 @@ from relay.commands.command import Request
 from relay.commands.intent import Intent
 from relay.commands.proposing import withdraw_proposals
 from relay.context import Context
+from relay.detection.promise import promised_rule
 from relay.detection.proposer import model_for, propose
 from relay.detection.queue import Overheard, OverheardQueue, for_storage
 from relay.detection.without_model import candidates_in, may_be_a_rule
@@ -33,13 +34,22 @@ def overheard_intent(context: Context, message: Message) -> Intent | None:
 
 def record_turn(context: Context, message: Message) -> None:
     """Adds what the agent said and wrote to the waiting message that it answers."""
-    heard = _overheard(context, message)
-    if heard and (context.model or may_be_a_rule(heard.message.text)) and _is_an_owners(context, message):
-        stored = for_storage(heard.message, heard.message.text)
-        # What looks like a correction is read as soon as it is answered. The rest waits to share a call.
-        is_urgent = heard.turn.ended and (heard.turn.noted or may_be_a_rule(heard.message.text))
-        with context.database.write() as db:
-            OverheardQueue(db, context.options.host).add_turn(stored, due=context.now() if is_urgent else None)
+    if not (heard := _overheard(context, message)):
+        return
+    stored, seems_a_rule = for_storage(heard.message, heard.message.text), may_be_a_rule(heard.message.text)
+    has_model = bool(model_for(context, heard))
+    # With no model it was passed over, and only the agent's answer shows that it was a correction.
+    is_promised = not (has_model or seems_a_rule) and heard.turn.ended and promised_rule(heard.turn.reply)
+    if not (has_model or seems_a_rule or is_promised) or not _is_an_owners(context, message):
+        return
+    with context.database.write() as db:
+        queue = OverheardQueue(db, context.options.host)
+        if is_promised:
+            queue.put(replace(heard, message=stored), context.now())
+        else:
+            # What looks like a correction is read as soon as it is answered. The rest waits to share a call.
+            is_urgent = heard.turn.ended and (heard.turn.noted or seems_a_rule)
+            queue.add_turn(stored, due=context.now() if is_urgent else None)
 
 
 def _is_an_owners(context: Context, message: Message) -> bool:

@@ -3,6 +3,7 @@
 from relay.base import any_of, compiled, shortened
 from relay.detection.candidate import Candidate, chat_label
 from relay.detection.clause import clauses_in, holds, order_in, sentences_in
+from relay.detection.promise import agrees, promised_rule, promises
 from relay.detection.queue import Overheard
 from relay.nlp.corrections.classifier import Verdict, classify, depends_on_context
 from relay.nlp.lists import separate_rules
@@ -25,11 +26,6 @@ _MARKER = rf"{_FUTURE}|{_REMEMBER}|{CHINESE_COMPLAINT}|" + any_of(r"""
     ^每次 每次.{0,12}[都要就] 一律 永远 禁止 只有.{1,20}才 你只能 (?:别|不要|不用|不许)再(?!试) 记不住
 """)
 _OPENING = rf"^(?:(?:{_FUTURE})(?! ?(?:i|we)\b|我|再[说看聊])|{_REMEMBER})"
-_PROMISE = rf"{_FUTURE}|" + any_of(r"""
-    i_will_(?:remember|always|never) wont_happen_again ^noted\b 记住了 已记[住下] 记下了
-    (?:added|saved|written|updated|写入|添加到|更新).{0,20}(?:memory|agents|soul|user)\.md
-""")
-_AGREEMENT = r"^(?:got it|understood|you are right|will do|明白|收到|你说得对|对不起|抱歉)"
 _MENTION = r"^\s*@\S+\s+"
 _BULLET = r"^(?:[-*+]|\d+[.)])\s+"
 _THIS_CHAT = r"这个?群|本群|\bthis (?:group|chat|channel)\b"
@@ -42,24 +38,33 @@ def may_be_a_rule(words: str) -> bool:
 
 
 def candidates_in(heard: Overheard) -> list[Candidate]:
+    """The owner's own words if they hold a rule. Failing that, and unsure, the rule that the agent took from them."""
+    words = compiled(_MENTION).sub("", heard.message.text)
+    if may_be_a_rule(words) and (found := _in_the_owners_words(heard, words)):
+        return found
+    if len(words) <= _MAX_MESSAGE_CHARS and (rule := promised_rule(heard.turn.reply)):
+        return [Candidate(_with_chat(rule, heard), shortened(words, 200), sure=False)]
+    return []
+
+
+def _in_the_owners_words(heard: Overheard, words: str) -> list[Candidate]:
     """What follows an explicit marker such as "from now on", or any order that the agent says it will keep.
 
     A short order that the agent merely agrees to is unsure.
     """
     message, turn = heard.message, heard.turn
-    words = compiled(_MENTION).sub("", message.text)
-    if not may_be_a_rule(words):
-        return []
     if message.quoted and depends_on_context(words) and _is_order(words):
         return [Candidate(f'{words} ("{shortened(message.quoted, 200)}")', words)]
-    reply = turn.reply.removeprefix("[[reply_to_current]]")[:_MAX_MESSAGE_CHARS]
-    orders = _orders(words, is_promised=bool(turn.noted) or holds(_PROMISE, reply), to_an_agent=bool(message.agent))
+    orders = _orders(words, is_promised=bool(turn.noted) or promises(turn.reply), to_an_agent=bool(message.agent))
     if not orders and (line := _noted_line(words, turn.noted)):
         return [Candidate(line, shortened(words, 200))]
-    if not (is_sure := bool(orders)) and len(words.encode()) <= _MAX_SHORT_BYTES and holds(_AGREEMENT, reply):
+    if not (is_sure := bool(orders)) and len(words.encode()) <= _MAX_SHORT_BYTES and agrees(turn.reply):
         orders = _orders(words, is_promised=True, to_an_agent=False)
-    for_team, chat = holds(_EVERY_AGENT, words), chat_label(message)
-    return [Candidate(f"{one} ({chat})" if holds(_THIS_CHAT, one) else one, one, for_team, is_sure) for one in orders]
+    return [Candidate(_with_chat(one, heard), one, holds(_EVERY_AGENT, words), is_sure) for one in orders]
+
+
+def _with_chat(rule: str, heard: Overheard) -> str:
+    return f"{rule} ({chat_label(heard.message)})" if holds(_THIS_CHAT, rule) else rule
 
 
 def _orders(words: str, *, is_promised: bool, to_an_agent: bool) -> list[str]:

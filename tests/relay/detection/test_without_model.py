@@ -114,3 +114,44 @@ def test_a_private_rule_that_the_agent_wrote_down_is_not_proposed_for_all_to_see
     chat.say("Don't do that again", noted="- Never mention the planned layoffs to Bob or Ann")
     house.press(chat.questions()[0], "Only kelly")
     assert [rule.private for rule in house.rules()] == [True, True]
+
+
+@pytest.mark.parametrize(
+    ("said", "reply", "rule"),
+    [
+        ("云端的才是主力", "收到！记下来了～以后识图先走云端，失败了再切本地。", "以后识图先走云端，失败了再切本地。"),
+        ("你又插嘴", "明白 👌 以后只有你@我的时候我才回复", "以后只有我@你的时候你才回复"),
+        ("链接呢", "好的，以后引用新闻我会附上链接。还要别的吗？", "以后引用新闻要附上链接。"),
+        ("too many pings", "Understood. From now on I'll send you one digest a day.", "send me one digest a day."),
+        ("wrong inbox", "Got it. I'll always file your receipts in Xero.", "always file my receipts in Xero."),
+    ],
+)
+def test_the_rule_that_an_agent_takes_from_a_remark_waits_for_the_briefing(house, chat, said, reply, rule):
+    chat.say(said, reply=reply)
+    assert chat.questions() == []
+    assert f"P1 {rule} (kelly)" in house.say("/proposals")
+    house.say("/yes P1")
+    assert [(one.text, one.scope) for one in house.rules()] == [(rule, ("kelly",))]
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "All jobs are fixed. From now on I'll watch the disk.",
+        "Got it. The jobs should run cleanly going forward.",
+        "Understood. From now on I'll ask when you are away.",
+        "Understood. From now on I'll skip those.",
+        "收到，以后不会了。",
+        "明白了，以后这样做：\n1. 先备份",
+        "好的，装好了，以后就能直接用。",
+        "好的。" + "已经查过日志。" * 55 + "以后发周报之前先核对所有数字再发出去。",
+    ],
+)
+def test_a_forecast_an_apology_or_a_promise_that_cannot_stand_alone_is_no_rule(house, chat, reply):
+    chat.say("hm", reply=reply)
+    assert (chat.questions(minutes=11), house.say("/proposals")) == ([], "No proposal is waiting.")
+
+
+def test_what_an_agent_promises_a_stranger_is_not_proposed(house, chat):
+    chat.say("too many pings", reply="Understood. From now on I'll send one digest a day.", sender="99")
+    assert (chat.questions(minutes=11), house.say("/proposals")) == ([], "No proposal is waiting.")
