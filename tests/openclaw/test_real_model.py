@@ -7,7 +7,6 @@ import pytest
 from pydantic import BaseModel
 
 from relay.base.model import ModelUnavailable, NoUsableAnswer
-from tests.openclaw.gateway import Gateway
 from tests.openclaw.model import text_of
 
 pytestmark = [pytest.mark.openclaw, pytest.mark.slow]
@@ -75,21 +74,3 @@ def test_a_model_that_hangs_is_given_up_and_the_next_call_works(house, running_g
         model.within(3).answer("Say a word.", "will-hang", Word)
     release.set()
     assert model.answer("Say a word.", "will-work", Word).word == "yes"
-
-
-def test_an_older_release_lends_the_default_agents_model_and_the_others_once_allowed(house, older_program, tmp_path):
-    with Gateway(older_program, tmp_path / "older") as gateway:
-        gateway.install_plugin()
-        gateway.reset(ops={"model": "stub/other"})
-        model = borrow(house, gateway)
-        gateway.model.answer_bare("unbound", {"word": "yes"})
-        assert model.answer("Say a word.", "unbound", Word).word == "yes"
-        gateway.model.answer_bare("will-fail", 401)
-        with pytest.raises(ModelUnavailable, match="provider gave no answer"):
-            model.answer("Say a word.", "will-fail", Word)
-        with pytest.raises(ModelUnavailable, match="allowAgentIdOverride true") as refusal:
-            model.for_agents(["ops"]).answer("Say a word.", "kept-local", Word)
-        assert not asked(gateway, "kept-local")
-        gateway.run(*str(refusal.value).split("`")[1].split()[1:])
-        gateway.wait_until(lambda: "model_unavailable" not in house.run("doctor", "--json").stdout)
-        check_each_agent_gets_its_own(model, gateway)

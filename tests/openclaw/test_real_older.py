@@ -7,8 +7,10 @@ import pytest
 
 from relay.agents.openclaw.plugin import Trust
 from relay.agents.openclaw.plugin_install import plugin_installed
+from relay.base.model import ModelUnavailable
 from tests.openclaw.gateway import AGENTS, Gateway
 from tests.openclaw.telegram import GROUP, OWNER, AgentsTelegram
+from tests.openclaw.test_real_model import Word, asked, borrow, check_each_agent_gets_its_own
 
 pytestmark = pytest.mark.openclaw
 
@@ -89,3 +91,21 @@ async def test_the_plugin_is_installed_takes_rules_sends_the_briefing_and_leaves
     result = await asyncio.to_thread(house.run, "uninstall", "--yes")
     assert (result.exit_code, plugin_installed(gateway.openclaw)) == (0, False), result.output
     assert "green tea" in gateway.turn("main")
+
+
+def test_an_older_release_lends_the_default_agents_model_and_the_others_once_allowed(house, older_program, tmp_path):
+    with Gateway(older_program, tmp_path / "older") as gateway:
+        gateway.install_plugin()
+        gateway.reset(ops={"model": "stub/other"})
+        model = borrow(house, gateway)
+        gateway.model.answer_bare("unbound", {"word": "yes"})
+        assert model.answer("Say a word.", "unbound", Word).word == "yes"
+        gateway.model.answer_bare("will-fail", 401)
+        with pytest.raises(ModelUnavailable, match="provider gave no answer"):
+            model.answer("Say a word.", "will-fail", Word)
+        with pytest.raises(ModelUnavailable, match="allowAgentIdOverride true") as refusal:
+            model.for_agents(["ops"]).answer("Say a word.", "kept-local", Word)
+        assert not asked(gateway, "kept-local")
+        gateway.run(*str(refusal.value).split("`")[1].split()[1:])
+        gateway.wait_until(lambda: "model_unavailable" not in house.run("doctor", "--json").stdout)
+        check_each_agent_gets_its_own(model, gateway)
