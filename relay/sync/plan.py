@@ -53,15 +53,15 @@ class Block:
 
 
 class _RankedRule(NamedTuple):
-    rank: tuple[bool, int, Provenance, int, int]
-    """Pinned, then repeated, then typed rather than imported, then recent."""
+    rank: tuple[bool, Provenance, int, int, int]
+    """Pinned, then typed rather than imported, then repeated, then recent."""
     rule: Rule
     line: str
     size: int
 
     @property
     def is_typed(self) -> bool:
-        return self.rank[2] is Provenance.TYPED
+        return self.rank[1] is Provenance.TYPED
 
 
 class _RuleGroup(NamedTuple):
@@ -92,7 +92,7 @@ class Planner:
             self.lines.add(line := rule_line(rule))
             if rule.active:
                 source = imported.get(rule.number, Provenance.TYPED)
-                rank = (not rule.pinned, -rule.count, source, -change_id, -rule.number)
+                rank = (not rule.pinned, source, -rule.count, -change_id, -rule.number)
                 entry = self._entries[rule.number] = _RankedRule(rank, rule, line, block_size([line]))
                 for group in _groups_of(rule):
                     insort(self._groups[group], entry)

@@ -106,6 +106,18 @@ def test_imported_rules_push_out_no_typed_one_even_after_a_restart_or_an_export(
     assert "imported from Markdown" in house.say("/why R20")
 
 
+def test_a_rule_that_was_repeated_before_its_export_pushes_out_no_typed_one(house):
+    for _ in range(2):
+        house.say(f"/remember{many('exported', 45)}")
+    assert {rule.count for rule in house.rules()} == {2}
+    house.run("export", str(file := house.root / "rules.json"))
+    house.restart()
+    (house.home.path / "sayonce.db").unlink()
+    house.run("import", str(file), "--yes")
+    house.say(f"/remember typed {'x' * 80}")
+    assert 46 in fitting(house)
+
+
 @pytest.mark.slow
 def test_a_restored_backup_keeps_the_ranks(house):
     house.say(f"/remember{many('typed', 13)}")
