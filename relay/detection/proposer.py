@@ -1,6 +1,7 @@
 """Turns an overheard message's candidates into proposals, unless they were offered or declined before."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from datetime import datetime, time
 
 from sqlalchemy import Connection
@@ -73,7 +74,7 @@ def propose(context: Context, db: Connection, heard: Overheard, candidates: Sequ
         if may_interrupt and candidate.sure and not candidate.same_as:
             urgent.append(proposal)
         else:
-            store.add(proposal)
+            store.add(replace(proposal, details=proposal.details.model_copy(update={"unasked": True})))
     ask_about(request, urgent)
 
 

@@ -50,6 +50,8 @@ class ProposalDetails(BaseModel):
     """The text of a rule that it takes the place of. A number could name another rule after a restore."""
     setting: str = ""
     """An OpenClaw setting that does the same job."""
+    unasked: bool = False
+    """It was left for the briefing, so the owner may not know of it."""
 
 
 @dataclass(frozen=True)

@@ -64,10 +64,12 @@ def retract(request: Request, *, still_reading: bool) -> Answer:
     """`still_reading` means that an earlier message waits for the model, and may be the one that is meant."""
     now, store, change = request.context.now(), Proposals(request.db, request.context.now()), last_change(request)
     cited = _cited(request)
-    if not cited and (asked := store.latest_from(str(request.message.chat), now - RECENT)):
-        for proposal in asked:
+    if not cited and (latest := store.latest_from(str(request.message.chat), now - RECENT)):
+        if change and all(proposal.details.unasked for proposal in latest):
+            return offer_undo(request)  # Either may be meant.
+        for proposal in latest:
             store.dismissed(proposal)
-        ids = listed(proposal.id for proposal in asked)
+        ids = listed(proposal.id for proposal in latest)
         return request.reply(Text(f"✓ Ignored {ids.en}.", f"✓ 已忽略 {ids.zh}。"))
     if change and not still_reading and (not cited or cited & {rule.number for rule in change.rules}):
         return acknowledge(request, request.book.undo(change, request.origin))
