@@ -8,7 +8,8 @@ from relay.nlp.folding import folded
 from relay.nlp.markers import CHINESE_COMPLAINT, ENGLISH_COMPLAINT
 from relay.nlp.script import HAN
 
-_SENTENCE_END = r"(?<=[。！？；!?])|(?<=[a-z)\"”.]\.)\s+|\n"
+_NO_ABBREVIATION = r"(?<!\b(?:Dr|Mr|Ms|vs)\.)(?<!\b(?:Mrs|e\.g|i\.e)\.)"
+_SENTENCE_END = rf"(?<=[。！？；!?])|(?<=[a-z)\"”.]\.){_NO_ABBREVIATION}\s+|\n"
 _CLAUSE_END = rf"(?<=[，,：])(?!\d)|(?<=: )|(?<= [-–—] )|(?<=[{HAN}] )(?=[{HAN}])"
 _CONNECTIVE = any_of(
     r"另外 还有(?=记|[,，]) 然后 但是? 而且 而?是(?=[在要]) 对了 (?:and|also|but|so|ok(?:ay)?|please)\b"
@@ -19,7 +20,8 @@ _LEAD_IN = rf"(?i)^(?:{_CONNECTIVE}[\s,，]*)*(?:(?:{_REMEMBER})[\s,，:：]*)?"
 _REMARK = rf"{ENGLISH_COMPLAINT}|{CHINESE_COMPLAINT}|" + any_of(r"""
     ^(?:yes|yeah|yep|no|nope|ok|okay|thanks?(?:_you)?|great|good|cool|perfect|nice|hey|wait|fyi|just_so_you_know)$
     ^(?:好的?|可以|要|对的?|是的?|不是|不对|没错|行|嗯|停|谢谢)$ ^why\b \?$ ^(?:got_it|understood)$
-    记不住 记住$ 怎么 如何$ 为什么 [吧吗]$ 错.{0,4}了$ 误解 我的意思 ^我觉得 ^检查 ^(?:我们?)?不是要
+    记不住 记住$ 怎么 ^(?:你?(?:看|觉得))?如何$ 为什么 [吧吗]$ 错.{0,4}了$ 误解 我的意思 ^我觉得
+    ^检查 ^(?:我们?)?不是要
 """)
 # "This group" can be named, and 这周 is a time.
 _POINTER = any_of(r"""

@@ -9,10 +9,10 @@ from relay.commands.command import Request
 from relay.commands.intent import Intent
 from relay.commands.proposing import withdraw_proposals
 from relay.context import Context
-from relay.detection.promise import promised_rule
 from relay.detection.proposer import model_for, propose
 from relay.detection.queue import Overheard, OverheardQueue, for_storage
 from relay.detection.without_model import candidates_in, may_be_a_rule
+from relay.messaging.deduplication import Deduplicator
 from relay.messaging.owners import Owners
 
 # With the model's own time, this keeps within two minutes.
@@ -39,17 +39,17 @@ def record_turn(context: Context, message: Message) -> None:
     stored, seems_a_rule = for_storage(heard.message, heard.message.text), may_be_a_rule(heard.message.text)
     has_model = bool(model_for(context, heard))
     # With no model it was passed over, and only the agent's answer shows that it was a correction.
-    is_promised = not (has_model or seems_a_rule) and heard.turn.ended and promised_rule(heard.turn.reply)
+    is_promised = not (has_model or seems_a_rule) and heard.turn.ended and candidates_in(heard)
     if not (has_model or seems_a_rule or is_promised) or not _is_an_owners(context, message):
         return
     with context.database.write() as db:
         queue = OverheardQueue(db, context.options.host)
-        if is_promised:
-            queue.put(replace(heard, message=stored), context.now())
-        else:
+        if not is_promised:
             # What looks like a correction is read as soon as it is answered. The rest waits to share a call.
             is_urgent = heard.turn.ended and (heard.turn.noted or seems_a_rule)
             queue.add_turn(stored, due=context.now() if is_urgent else None)
+        elif Deduplicator(db, context.now()).is_new(message, f"promise/{heard.key}"):
+            queue.put(replace(heard, message=stored), context.now())
 
 
 def _is_an_owners(context: Context, message: Message) -> bool:

@@ -14,6 +14,8 @@ from relay.nlp.similarity import terms
 # A longer message is nearly always a task's specification, or pasted.
 _MAX_MESSAGE_CHARS = 400
 _MAX_CANDIDATES = 3
+# A longer sentence is several that were pasted without their full stops.
+_MAX_ORDER_CHARS = 200
 # 30 Chinese characters, or some 16 English words. The classifier is seldom wrong about so little.
 _MAX_SHORT_BYTES = 90
 
@@ -71,13 +73,18 @@ def _orders(words: str, *, is_promised: bool, to_an_agent: bool) -> list[str]:
     if len(items := separate_rules(words)) > 1:
         return items if _is_order(words) and (is_promised or _is_marked(words.partition("\n")[0], _MARKER)) else []
 
-    def gives_one(sentence: str) -> bool:
+    def order_of(sentence: str) -> str:
+        order = order_in(sentence)
         # In a group, "from now on" may be said to a colleague. Said to an agent, it needs no more proof.
         if to_an_agent and _is_marked(sentence, _OPENING) and not holds("[?吗]$", sentence):
-            return True
-        return (is_promised or _is_marked(sentence, _MARKER)) and _is_order(sentence)
+            return order
+        if not ((is_promised or _is_marked(sentence, _MARKER)) and _is_order(sentence)):
+            return ""
+        # What made it an order may have been cut off with the remarks.
+        return order if _is_marked(order, _MARKER) or classify(order, addressed=True) is not Verdict.CHAT else ""
 
-    return list(filter(None, map(order_in, filter(gives_one, sentences_in(words)))))[:_MAX_CANDIDATES]
+    orders = map(order_of, sentences_in(words))
+    return [order for order in orders if 0 < len(order) <= _MAX_ORDER_CHARS][:_MAX_CANDIDATES]
 
 
 def _noted_line(words: str, noted: str) -> str:

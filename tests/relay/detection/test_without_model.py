@@ -1,4 +1,10 @@
+from dataclasses import replace
+
 import pytest
+
+from relay.chat.message import Turn
+
+PROMISE = "Understood. From now on I'll send one digest a day."
 
 
 def proposed(chat, **later):
@@ -14,6 +20,7 @@ def proposed(chat, **later):
         ("可以，记住：周报部分，下次摘要写短一点，接着做吧", ["周报部分，下次摘要写短一点 (kelly)"]),
         ("When a build fails, always tell me first", ["When a build fails, always tell me first (kelly)"]),
         ("From now on never use tables", ["From now on never use tables (kelly)"]),
+        ("以后每天汇报进展如何，风险在哪里", ["以后每天汇报进展如何，风险在哪里 (kelly)"]),
         ("你们以后报价都用美元", ["你们以后报价都用美元"]),
         ("以后这个群里别发广告", ["以后这个群里别发广告 (telegram -100) (kelly)"]),
         ("以后注意：\n1、别用表情\n2、先说结论", ["别用表情 (kelly)", "先说结论 (kelly)"]),
@@ -30,6 +37,8 @@ def test_an_explicit_marker_gives_the_clause_and_not_the_message(chat, said, rul
         ({"reply": "Removed."}, []),
         ({"answered": False}, []),
         ({"reply": "Noted, I'll remember that."}, ["Don't put hashtags in posts (kelly)"]),
+        ({"reply": "<think>Should I remember that from now on?</think>Done."}, []),
+        ({"reply": f"<think>{'Hmm. ' * 90}</think>\nNoted."}, ["Don't put hashtags in posts (kelly)"]),
         ({"noted": "- No hashtags"}, ["Don't put hashtags in posts (kelly)"]),
     ],
 )
@@ -50,6 +59,8 @@ def test_a_plain_order_is_proposed_only_if_the_agent_takes_it_for_a_lasting_one(
         "From now on, always run those before a release",
         "以后再说吧，先发周报",
         "Next time I will bring the figures",
+        "今天的日志有点乱，让别的同事看一下，然后记住这次经验",
+        "Always check the queue " + "Step two fetch the open items and sort them by date " * 4,
         "Here is the spec.\n" + "The service must always retry. " * 20,
     ],
 )
@@ -120,10 +131,12 @@ def test_a_private_rule_that_the_agent_wrote_down_is_not_proposed_for_all_to_see
     ("said", "reply", "rule"),
     [
         ("云端的才是主力", "收到！记下来了～以后识图先走云端，失败了再切本地。", "以后识图先走云端，失败了再切本地。"),
-        ("你又插嘴", "明白 👌 以后只有你@我的时候我才回复", "以后只有我@你的时候你才回复"),
+        ("你又插嘴", "明白 👌 以后**没被点名**就不回复", "以后没被点名就不回复"),
+        ("太啰嗦", "收到，以后通过标 ✅，失败标 ❌", "以后通过标 ✅，失败标 ❌"),
         ("链接呢", "好的，以后引用新闻我会附上链接。还要别的吗？", "以后引用新闻要附上链接。"),
-        ("too many pings", "Understood. From now on I'll send you one digest a day.", "send me one digest a day."),
-        ("wrong inbox", "Got it. I'll always file your receipts in Xero.", "always file my receipts in Xero."),
+        ("too many pings", "Understood. From now on I'll send one digest a day.", "send one digest a day."),
+        ("wrong inbox", "Got it. I'll always copy Dr. Wu on lab mail.", "always copy Dr. Wu on lab mail."),
+        ("so slow", "Noted, from now on I'll skip **/dist/** in searches", "skip **/dist/** in searches"),
     ],
 )
 def test_the_rule_that_an_agent_takes_from_a_remark_waits_for_the_briefing(house, chat, said, reply, rule):
@@ -141,6 +154,15 @@ def test_the_rule_that_an_agent_takes_from_a_remark_waits_for_the_briefing(house
         "Got it. The jobs should run cleanly going forward.",
         "Understood. From now on I'll ask when you are away.",
         "Understood. From now on I'll skip those.",
+        "Understood. From now on I'll send you one digest a day.",
+        "Got it. From now on I'll delete old logs, but never those from production.",
+        "Got it. For staging only, from now on I'll deploy without asking.",
+        "Got it. That doesn't mean next time I'll skip the tests.",
+        "好的，22:00 以后不发消息。",
+        "好的，重启 gateway 以后配置才生效。",
+        "收到，以后旧日志直接删；生产环境的除外。",
+        "好的，以后有问题随时说。",
+        "明白，以后只有你@我的时候我才回复",
         "收到，以后不会了。",
         "明白了，以后这样做：\n1. 先备份",
         "好的，装好了，以后就能直接用。",
@@ -153,5 +175,21 @@ def test_a_forecast_an_apology_or_a_promise_that_cannot_stand_alone_is_no_rule(h
 
 
 def test_what_an_agent_promises_a_stranger_is_not_proposed(house, chat):
-    chat.say("too many pings", reply="Understood. From now on I'll send one digest a day.", sender="99")
+    chat.say("too many pings", reply=PROMISE, sender="99")
     assert (chat.questions(minutes=11), house.say("/proposals")) == ([], "No proposal is waiting.")
+
+
+def test_a_promise_is_proposed_once_however_often_the_turn_is_reported(house, chat):
+    message = chat.say("too many pings", reply=PROMISE)
+    chat.questions()
+    house.say("/yes P1")
+    house.app.bus.accept(replace(message, turn=Turn("", PROMISE, "", ended=True)))
+    assert (chat.questions(), house.say("/proposals")) == ([], "No proposal is waiting.")
+
+
+def test_scrap_that_asks_if_a_proposal_that_the_owner_never_saw_came_after_their_rule(house, chat):
+    house.say("/remember Quote in USD")
+    chat.say("too many pings", reply=PROMISE, group=False)
+    chat.questions()
+    assert "Undo the last change" in house.say("scrap that")
+    assert "P1 send one digest a day." in house.say("/proposals")
