@@ -106,6 +106,7 @@ def test_imported_rules_push_out_no_typed_one_even_after_a_restart_or_an_export(
     assert "imported from Markdown" in house.say("/why R20")
 
 
+@pytest.mark.sqlite
 def test_a_rule_that_was_repeated_before_its_export_pushes_out_no_typed_one(house):
     for _ in range(2):
         house.say(f"/remember{many('exported', 45)}")
