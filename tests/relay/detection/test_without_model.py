@@ -59,6 +59,7 @@ def test_a_plain_order_is_proposed_only_if_the_agent_takes_it_for_a_lasting_one(
         "From now on, always run those before a release",
         "以后再说吧，先发周报",
         "Next time I will bring the figures",
+        "The deploy broke last night, never do that again",
         "今天的日志有点乱，让别的同事看一下，然后记住这次经验",
         "Always check the queue " + "Step two fetch the open items and sort them by date " * 4,
         "Here is the spec.\n" + "The service must always retry. " * 20,
