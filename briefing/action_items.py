@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from datetime import date, datetime, timedelta
 from itertools import islice
 
@@ -14,8 +14,6 @@ from knowledge.learnings.folder import ERRORS
 from knowledge.notes.earlier import DAYS_SEARCHED, STALE_AFTER, last_report_before, overdue
 from knowledge.notes.files import NoteFolder
 from knowledge.notes.model import DayNotes, DayStatus, ItemKind
-from knowledge.run_history import has_failed
-from relay.agents.openclaw.runs import Run, RunOutcome, cause_of
 from relay.agents.team import Agent, all_agents
 from relay.base import Chat, Text, counted, shortened
 from relay.base.redaction import masked
@@ -27,18 +25,15 @@ from relay.store.model_meter import usage_on
 from relay.store.tables.jobs import job_runs
 from relay.sync.deliveries import DeliveryState, load_deliveries
 
-_FAILED_JOB_WEIGHT = 90
 _UNDELIVERED_RULES_WEIGHT = 85
 _BLOCKER_WEIGHT = 80
 RELAY_FAULT_WEIGHT = 75
 _UPKEEP_FAILURE_WEIGHT = 72
-_LOST_RESULT_WEIGHT = 70
 _ERROR_WEIGHT = 60
 _SILENCE_WEIGHT = 55
 _OVERDUE_WEIGHT = 50
 _FINDING_COUNT_WEIGHT = 45
 _FINDING_WEIGHT = 44
-_RECOVERED_JOB_WEIGHT = 30
 _LONG_SILENCE_WEIGHT = 20
 # Each further item of one kind from one agent weighs less, so that one bad day does not fill the list.
 _WEIGHT_STEP = 22
@@ -49,32 +44,6 @@ _COUNTER = re.compile(
     r"\bday [0-9]+|(?<![0-9])[0-9]++(?:(?:st|nd|rd|th)?\+? ?(?:(?:days?|hours?|times?)\b|[天次]|小时)|:[0-9:]+)",
     re.IGNORECASE | re.ASCII,
 )
-
-
-def failed_jobs(runs: Sequence[Run], private_runs: Collection[str]) -> Iterator[ActionItem]:
-    by_job: dict[tuple[str, str], list[Run]] = defaultdict(list)
-    for run in runs:
-        by_job[run.agent, run.job_id].append(run)
-    for (agent_id, job_id), job_history in by_job.items():
-        agents, name = tuple(filter(None, [agent_id])), shortened(job_history[-1].job, 40)
-        private = any(run.id in private_runs for run in job_history)
-        if failures := list(filter(has_failed, job_history)):
-            times, cause = _format_times(len(failures)), cause_of(failures[-1])
-            recovered = any(run.outcome is RunOutcome.OK and run.started > failures[-1].started for run in job_history)
-            since = Text(", then worked", "，之后恢复") if recovered else Text("", "")
-            words = Text(f'"{name}" failed', f"「{name}」失败").then(times).then(since).with_notes([cause])
-            # The same job failing for a new reason is a new action item.
-            subject = f"{job_id} {re.sub(r'[0-9]+', '', fingerprint(cause.en))[:60]}"
-            weight = _RECOVERED_JOB_WEIGHT if recovered else _FAILED_JOB_WEIGHT
-            yield ActionItem("job", agents, subject, words, weight, private=private)
-        if lost := sum(run.delivery_failed and not has_failed(run) for run in job_history):
-            outcome = Text(f'"{name}" ran, but its result was not delivered', f"「{name}」跑完了，但结果没有送达")
-            words = outcome.then(_format_times(lost))
-            yield ActionItem("delivery", agents, job_id, words, _LOST_RESULT_WEIGHT, private=private)
-
-
-def _format_times(count: int) -> Text:
-    return Text("", "") if count == 1 else Text(" twice" if count == 2 else f" {count} times", f" {count} 次")
 
 
 def in_notes(agent: Agent, folder: NoteFolder, day: date, notes: DayNotes) -> Iterator[ActionItem]:

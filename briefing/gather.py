@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date, datetime
 
-from briefing import action_items
+from briefing import action_items, job_items
 from briefing.host_days import all_host_parts
 from briefing.options import BriefingOptions
 from briefing.report import QUIET, ActionItem, AgentDay, Correction, Report, span_of
@@ -22,9 +22,8 @@ from relay.rules.rule import Rule
 
 def build_report(context: Context, options: BriefingOptions, day: date) -> Report:
     span, (parts, gaps) = span_of(day, context.options.timezone), all_host_parts(context, options, day)
-    runs = sorted((run for part in parts for run in part.history.runs), key=lambda run: run.started)
-    history = RunHistory(tuple(runs), next((part.history.missing for part in parts if part.history.missing), None))
-    days_runs = [run for run in runs if run.started >= span.start]
+    history = RunHistory.merged([part.history for part in parts])
+    days_runs = [run for run in history.runs if run.started >= span.start]
     with context.database.read() as db:
         book = RuleBook(db)
         private = PrivateTexts(db, context.now())
@@ -32,7 +31,7 @@ def build_report(context: Context, options: BriefingOptions, day: date) -> Repor
         corrections = tuple(_corrections(book, span.start, span.end))
         week = tuple(_corrections(book, span.week_start, span.end)) if span.week_start else None
         proposals = tuple(Proposals(db, context.now()).waiting())
-        found = list(action_items.failed_jobs(days_runs, private_runs))
+        found = list(job_items.about_jobs(history, span, private))
         found += action_items.delivery_problems(context, db, subscribed_chats(db, options.targets))
         found += action_items.upkeep_results(db, span.end, context.now())
         found += action_items.model_cap(db, day)

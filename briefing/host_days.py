@@ -43,16 +43,16 @@ def local_part(context: Context, options: BriefingOptions, day: date, *, ask_ope
     labels = {agent.id: agent.label for agent in context.team.everyone if agent.host == context.options.host}
     read_runs = run_history if ask_openclaw else stored_runs
     history = read_runs(context, span.week_start or span.start, span.end) if options.run_history else RunHistory()
-    runs = tuple(replace(run, agent=labels.get(run.agent, run.agent)) for run in history.runs)
+    history = history.renamed(labels)
     agents, unshared = [], unshared_agents(context)
     found = [ActionItem("team", (), one.en, one, action_items.RELAY_FAULT_WEIGHT) for one in context.team.problems]
     for agent in team:
         folder, label = NoteFolder(agent.workspace), labels.get(agent.id, agent.id)
-        notes, agent_runs = read_day(folder, day), (run for run in runs if run.agent == label)
+        notes, agent_runs = read_day(folder, day), (run for run in history.runs if run.agent == label)
         days_runs = tuple(run for run in agent_runs if run.started >= span.start)
         agents.append(AgentDay(label, agent.name, notes, days_runs, shares=agent.id not in unshared))
         found += (replace(action, agents=(label,)) for action in action_items.in_notes(agent, folder, day, notes))
-    return HostDay(tuple(agents), tuple(found), replace(history, runs=runs))
+    return HostDay(tuple(agents), tuple(found), history)
 
 
 def all_host_parts(context: Context, options: BriefingOptions, day: date) -> tuple[list[HostDay], list[Text]]:

@@ -6,6 +6,7 @@ from datetime import date, timedelta, tzinfo
 from typing import TypeVar
 
 from briefing import lines as wording
+from briefing import run_lines
 from briefing.report import QUIET, ActionItem, AgentDay, Correction, Report
 from knowledge.notes.model import DayStatus, ItemKind, NoteItem
 from relay.agents.team import agent_id_of
@@ -110,7 +111,7 @@ class Layout:
         sections = [
             self._action_section(),
             self._view.section(Text("Notes", "笔记"), self._top_lines(items, _MAX_AGENT_LINES, self._note_line)),
-            self._view.section(wording.format_runs(agent.runs), list(wording.format_jobs(agent.runs))),
+            self._view.section(run_lines.format_runs(agent.runs), list(run_lines.format_jobs(agent.runs))),
         ]
         title = self._view.join(" · ", [Text.verbatim(wording.agent_name(agent)), day_name(self._report.day)])
         return Reply(self._view.join("\n", self._remarks()), title, tuple(filter(None, sections)))
@@ -118,13 +119,13 @@ class Layout:
     def _title(self) -> str:
         report, view = self._report, self._view
         reported = sum(agent.notes.standing is not DayStatus.no_notes for agent in report.agents)
-        total, runs = len(report.agents), wording.runs_on(report.day, report.history.runs, view.zone)
+        total = len(report.agents)
         default_title = Text("Yesterday", "昨日简报") if report.day == view.yesterday else Text("Briefing", "简报")
         parts = [
             Text.verbatim(view.title) if view.title else default_title,
             day_name(report.day),
             Text(f"{reported} of {counted(total, 'agent')} reported", f"{reported}/{total} 个 Agent 有记录"),
-            *([wording.format_runs(runs, timed=False)] if runs else []),
+            *run_lines.format_totals(report.history, report.day, view.zone),
             *([Text("late", "补发")] if view.late else []),
         ]
         return self._view.join(" · ", parts)
@@ -155,7 +156,7 @@ class Layout:
         remaining = [item for item in agent.notes.items if (agent.id, item) not in self._covered]
         items = _highlights_first(remaining, self._limits.lines)
         heading = Text.verbatim(wording.agent_name(agent))
-        heading = heading.then(wording.format_runs(agent.runs), " · ") if agent.runs else heading
+        heading = heading.then(run_lines.format_runs(agent.runs), " · ") if agent.runs else heading
         return self._view.section(heading, self._top_lines(items, self._limits.lines, self._note_line))
 
     def _note_line(self, item: NoteItem) -> Text:
@@ -190,7 +191,7 @@ class Layout:
             return None
         repeated = sorted((one for one in self._report.week if one.repeats), key=lambda one: -one.repeats)
         lines = self._top_lines(repeated, self._limits.lines, lambda one: wording.format_repeat(one, self._rule(one)))
-        bars = wording.week_bars(self._report.day, self._report.history.runs, self._view.zone)
+        bars = run_lines.week_bars(self._report.day, self._report.history.runs, self._view.zone)
         return self._view.section(Text("The week", "上周"), [*bars, *lines], is_rule=True)
 
     def _footer(self, active: list[AgentDay]) -> Section | None:

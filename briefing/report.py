@@ -125,7 +125,7 @@ class Report:
             self,
             hidden_proposals=self.hidden_proposals + sum(not audience.may_see(one) for one in heard_in_private),
             agents=tuple(visible(agent) for agent in self.agents if concerns((agent.id,))),
-            history=replace(self.history, runs=tuple(run for run in self.history.runs if concerns((run.agent,)))),
+            history=self.history.of_agents(lambda agent_id: concerns((agent_id,))),
             action_items=tuple(replace(action, agents=chosen(action.agents)) for action in actions),
             proposals=tuple(one for one in self.proposals if audience.may_see(one) and concerns(one.scope)),
             corrections=relevant(self.corrections),

@@ -1,6 +1,6 @@
 """The history of OpenClaw's job runs. OpenClaw forgets them after a week, so what we fetch is stored."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from datetime import datetime, timedelta
 
@@ -23,6 +23,19 @@ class RunHistory:
     """Oldest first."""
     missing: Text | None = None
     """Why OpenClaw could not be asked."""
+
+    @classmethod
+    def merged(cls, parts: Sequence["RunHistory"]) -> "RunHistory":
+        """Several hosts' histories as one."""
+        ordered = sorted((run for part in parts for run in part.runs), key=lambda run: run.started)
+        return cls(tuple(ordered), next((part.missing for part in parts if part.missing), None))
+
+    def renamed(self, labels: Mapping[str, str]) -> "RunHistory":
+        """With agents going by these labels instead of their ids."""
+        return replace(self, runs=tuple(replace(run, agent=labels.get(run.agent, run.agent)) for run in self.runs))
+
+    def of_agents(self, is_wanted: Callable[[str], bool]) -> "RunHistory":
+        return replace(self, runs=tuple(run for run in self.runs if is_wanted(run.agent)))
 
 
 def has_failed(run: Run) -> bool:

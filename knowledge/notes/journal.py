@@ -98,13 +98,16 @@ def split_off_journal(name: str, note: str) -> tuple[str, list[JournalLine]]:
     return above + blank_lines(found) + note[found.end() :], lines
 
 
-def mark_journal_private(ranked: list[RankedStatement], note: str) -> list[RankedStatement]:
-    """Marks as private what is in an edited journal: any line down to the seal may be from a private chat."""
+def journal_span(note: str) -> range:
+    """The numbers of the journal's lines, edited or not. Any of them may be from a private chat."""
     above, mark, rest = note.partition(MARK)
-    if not mark:
-        return ranked
     first = above.count("\n") + 1
-    ours = range(first, first + rest.partition("<!-- sayonce:sealed ")[0].count("\n") + 1)
+    return range(first, first + rest.partition("<!-- sayonce:sealed ")[0].count("\n") + 1) if mark else range(0)
+
+
+def mark_journal_private(ranked: list[RankedStatement], note: str) -> list[RankedStatement]:
+    """Marks as private what is in an edited journal."""
+    ours = journal_span(note)
     return [
         replace(one, item=replace(one.item, private=True)) if one.statement.entry.line in ours else one
         for one in ranked

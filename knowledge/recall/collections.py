@@ -12,7 +12,7 @@ from pathlib import Path
 
 from sqlalchemy import select
 
-from knowledge.recall.blocks import without_our_blocks
+from knowledge.notes.blocks import without_our_blocks
 from knowledge.recall.index import FileItems, IndexItem, digest_of
 from relay.agents.team import Agent
 from relay.base import UserError

@@ -1,8 +1,21 @@
 """The whole schema, and the migration step that it stands at."""
 
-from relay.store.tables import briefing, chats, hosts, jobs, model, review, rules, wiki, workspaces  # noqa: F401 - adds tables
+from relay.store.tables import (  # noqa: F401 - adds tables
+    briefing,
+    chats,
+    costs,
+    facts,
+    hosts,
+    jobs,
+    model,
+    questions,
+    review,
+    rules,
+    wiki,
+    workspaces,
+)
 from relay.store.tables.base import metadata
 
-REVISION = "0009"
+REVISION = "0016"
 TABLES = metadata.sorted_tables
 """Each after those that it refers to."""

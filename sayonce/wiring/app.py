@@ -9,6 +9,8 @@ from zoneinfo import ZoneInfo
 from tzlocal import get_localzone
 
 from bots.api.access import api_feature
+from briefing.ask.feature import ask_feature
+from briefing.costs.feature import cost_feature
 from briefing.options import BriefingOptions, Target
 from briefing.service import BriefingService
 from knowledge.learnings.feature import learnings_feature
@@ -80,6 +82,8 @@ def open_app(home: Home, settings: Settings, clock: Clock = system_clock) -> Ite
         features = [
             Feature(periodic_tasks=[register_openclaw_secrets]),
             briefing_service.feature,
+            ask_feature(context),
+            cost_feature(context),
             learnings_feature(context),
             job_runner.feature,
             recall_feature(context, recall),

@@ -18,8 +18,8 @@ from briefing.archive import Archive
 from knowledge.importing.reading import read_markdown
 from knowledge.learnings.entries import parse_entries
 from knowledge.learnings.rule_text import usable_rule
+from knowledge.notes.blocks import without_our_blocks
 from knowledge.notes.journal import MARK, sealed, split_off_journal
-from knowledge.recall.blocks import without_our_blocks
 from relay.agents.names import AgentNames
 from relay.agents.openclaw import runs
 from relay.agents.openclaw.conversations import Session, conversation_in

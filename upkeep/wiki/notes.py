@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from datetime import date, timedelta
 
+from knowledge.notes.blocks import without_our_blocks
 from knowledge.notes.files import NoteFolder
 from knowledge.notes.journal import JournalSection, split_off_journal
 from knowledge.notes.model import ItemKind
 from knowledge.notes.reader import read_day
-from knowledge.recall.blocks import without_our_blocks
 from knowledge.recall.items import note_items
 from relay.agents.openclaw.plugin import Trust
 from relay.agents.team import Agent

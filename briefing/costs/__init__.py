@@ -1,0 +1,1 @@
+"""What the agents cost: /cost, and the briefing's figure and warning."""

@@ -1,0 +1,66 @@
+"""Formats what the briefing says of scheduled runs."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from datetime import date, timedelta, tzinfo
+
+from knowledge.run_history import RunHistory, has_failed
+from relay.agents.openclaw.runs import Run, RunOutcome, cause_of
+from relay.base import Text, counted, shortened
+from relay.nlp.dates import weekday_name
+
+_MAX_BAR_CHARS = 8
+
+
+def format_totals(history: RunHistory, day: date, zone: tzinfo) -> list[Text]:
+    """The day's figures, for the briefing's title."""
+    runs = runs_on(day, history.runs, zone)
+    return [format_runs(runs, timed=False)] if runs else []
+
+
+def runs_on(day: date, runs: Sequence[Run], zone: tzinfo) -> list[Run]:
+    return [run for run in runs if run.started.astimezone(zone).date() == day]
+
+
+def format_runs(runs: Sequence[Run], *, timed: bool = True) -> Text:
+    ran = [run for run in runs if run.outcome is not RunOutcome.SKIPPED]
+    parts = [Text(counted(len(ran), "run"), f"运行 {len(ran)} 次")]
+    if failures := sum(map(has_failed, ran)):
+        parts.append(Text(f"{failures} failed", f"失败 {failures} 次"))
+    if timed and ran:
+        parts.append(_format_duration(sum(run.seconds for run in ran)))
+    return Text(", ", "，").join(parts)
+
+
+def _format_duration(seconds: float) -> Text:
+    if seconds < 90:
+        return Text(f"{math.ceil(seconds)} s", f"{math.ceil(seconds)} 秒")
+    if seconds < 90 * 60:
+        return Text(f"{seconds / 60:.0f} min", f"{seconds / 60:.0f} 分钟")
+    return Text(f"{seconds / 3600:.1f} h", f"{seconds / 3600:.1f} 小时")
+
+
+def format_jobs(runs: Sequence[Run]) -> Iterator[Text]:
+    by_name: dict[str, list[Run]] = defaultdict(list)
+    for run in runs:
+        by_name[shortened(run.job, 60)].append(run)
+    for name, job_runs in by_name.items():
+        marks = [cause_of(run) for run in job_runs if has_failed(run)][-1:]
+        if skipped := sum(run.outcome is RunOutcome.SKIPPED for run in job_runs):
+            marks.append(Text(f"{skipped} skipped", f"跳过 {skipped} 次"))
+        if lost := sum(run.delivery_failed for run in job_runs):
+            marks.append(Text(f"{lost} not delivered", f"{lost} 次未送达"))
+        yield Text(f"{name}: ", f"{name}：").then(format_runs(job_runs)).with_notes(marks)
+
+
+def week_bars(last_day: date, runs: Sequence[Run], zone: tzinfo) -> Iterator[Text]:
+    """A bar for each day of the week, if anything ran: full blocks for successes, light ones for failures."""
+    ran = [run for run in runs if run.outcome is not RunOutcome.SKIPPED]
+    days = {day: runs_on(day, ran, zone) for day in (last_day - timedelta(back) for back in range(6, -1, -1))}
+    scale = min(1.0, _MAX_BAR_CHARS / max(1, *map(len, days.values())))
+    for day, days_runs in days.items() if ran else ():
+        failures = sum(map(has_failed, days_runs))
+        bar = "█" * math.ceil((len(days_runs) - failures) * scale) + "░" * math.ceil(failures * scale)
+        figures = f"{bar} {len(days_runs)}{f' ✗{failures}' if failures else ''}".strip()
+        yield weekday_name(day).then(Text.verbatim(figures), " ")

@@ -1,0 +1,73 @@
+"""One agent's day as whole lines, for a model to read and to cite."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date
+
+from knowledge.notes.files import NoteFolder
+from knowledge.notes.journal import journal_span
+from knowledge.notes.noise import split_off_chat, without_hidden_text
+from relay.base import UserError, shortened
+from relay.base.redaction import masked
+
+_MAX_LINE_CHARS = 600
+_HEADING = re.compile(r"(#{1,6}) +(.*)")
+
+
+@dataclass(frozen=True)
+class DayLine:
+    text: str
+    """As written, with its Markdown, and with credentials masked."""
+    source: str
+    """Such as memory/2026-04-07.md:12."""
+    headings: tuple[str, ...] = ()
+    """Those that it stands under, outermost first."""
+    private: bool = False
+    """It is in our journal, so it may come from a private chat."""
+
+    @property
+    def shown(self) -> str:
+        """What a model is sent. Check `text` for privacy, since this may be cut."""
+        return shortened(self.text, _MAX_LINE_CHARS)
+
+    @property
+    def in_context(self) -> str:
+        """What a sentence that cites this line may draw on."""
+        return "\n".join([*self.headings, self.text])
+
+
+def day_lines(folder: NoteFolder, day: date) -> list[DayLine]:
+    """Every line with words in it, without chat dumps and what machines wrote. `read_day` reports unreadable files."""
+    lines = list[DayLine]()
+    for name in folder.names(day):
+        try:
+            lines += lines_of(name, folder.read(name))
+        except UserError:
+            continue
+    return lines
+
+
+def lines_of(name: str, note: str) -> Iterator[DayLine]:
+    journal, headings, in_code = journal_span(note), dict[int, str](), False
+    text = masked(without_hidden_text(split_off_chat(note)[0]), bare_codes=True)
+    for number, line in enumerate(map(str.strip, text.split("\n")), 1):
+        if line.startswith("```"):
+            in_code = not in_code
+        elif any(map(str.isalnum, line)):
+            heading = None if in_code else _HEADING.fullmatch(line)
+            if heading:
+                headings = {level: words for level, words in headings.items() if level < len(heading[1])}
+            yield DayLine(line, f"{name}:{number}", tuple(headings.values()), number in journal)
+            if heading:
+                headings[len(heading[1])] = heading[2]
+
+
+def numbered(lines: Sequence[DayLine]) -> list[str]:
+    """The lines for a prompt, each after the number that cites it. A list, since each string is cut separately."""
+    return [f"{number}| {line.shown}" for number, line in enumerate(lines, 1)]
+
+
+def cited(lines: Sequence[DayLine], numbers: Sequence[int]) -> list[DayLine]:
+    """The lines that a model cited from `numbered`. Empty if it cited one that does not exist."""
+    return [lines[number - 1] for number in numbers] if all(0 < number <= len(lines) for number in numbers) else []

@@ -1,0 +1,8 @@
+"""What a model made of each agent's day."""
+
+revision = "0010"
+down_revision = "0009"
+
+
+def upgrade() -> None:
+    pass

@@ -1,0 +1,8 @@
+"""Wiki pages."""
+
+revision = "0015"
+down_revision = "0014"
+
+
+def upgrade() -> None:
+    pass

@@ -1,0 +1,1 @@
+"""What the agents cost, and the jobs that never ran."""

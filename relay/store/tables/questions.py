@@ -1,0 +1,1 @@
+"""Questions that the owner has put to agents."""
