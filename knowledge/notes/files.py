@@ -7,41 +7,79 @@ import stat
 from bisect import bisect_left
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import date
+from datetime import date, datetime, timedelta, tzinfo
 from itertools import groupby
 from pathlib import Path
 
+from knowledge.notes.blocks import without_pasted_blocks
 from relay.base import Text, UserError
 from relay.files.errors import MAX_FILE_BYTES
 
 NOTE_FOLDERS = ("memory", "memory/daily", "memory/archive")
+"""The usual ones. These may be links, and it is a problem if one cannot be read."""
+
+_MAX_DEPTH = 5
 _DATE_CHARS = len("2026-04-07")
 _COLOUR_OR_NUL = re.compile("\x1b\\[[0-9;]*m|\0")
+_UTC_SESSION = re.compile(r"# Session: *(\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d) UTC\b")
+
+
+def holds_notes(folder: str) -> bool:
+    """Whether a folder under memory/ is read. OpenClaw's dreaming writes dated files that repeat earlier days."""
+    parts = folder.split("/")
+    return len(parts) <= _MAX_DEPTH and parts[-1] not in ("dreaming", "node_modules") and parts[-1][:1] != "."
 
 
 class NoteFolder:
-    """A workspace's daily notes, listed once and by name only: a stat for each would cost more than the reading."""
+    """A workspace's daily notes, listed once and by name only: a stat for each would cost more than the reading.
 
-    def __init__(self, workspace: Path) -> None:
-        self.workspace = workspace
+    Given a `zone`, a chat dump that is named by its UTC date counts for the day that it was there.
+    """
+
+    def __init__(self, workspace: Path, zone: tzinfo | None = None) -> None:
+        self.workspace, self._zone = workspace, zone
         self._folders: dict[str, list[str]] = {}
         self.problems: list[Text] = []
         for folder in NOTE_FOLDERS:
-            try:
-                self._folders[folder] = sorted(os.listdir(workspace / folder))  # noqa: PTH208
-            except (FileNotFoundError, NotADirectoryError):
-                continue
-            except OSError as error:
+            self._list(folder)
+
+    def _list(self, folder: str) -> None:
+        try:
+            with os.scandir(self.workspace / folder) as listing:
+                entries = list(listing)
+            inner = sorted(f"{folder}/{entry.name}" for entry in entries if entry.is_dir(follow_symlinks=False))
+        except (FileNotFoundError, NotADirectoryError):
+            return
+        except OSError as error:
+            if folder in NOTE_FOLDERS:
                 self.problems = self.problems or [_unreadable(folder, error).text]
+            return
+        self._folders[folder] = sorted(entry.name for entry in entries)
+        for one in inner:
+            if one not in NOTE_FOLDERS and one.isprintable() and holds_notes(one):
+                self._list(one)
 
     def names(self, day: date) -> list[str]:
         """Paths relative to the workspace, the day's main note first."""
+        if self._zone is None or day in (date.min, date.max):
+            return self._named(day)
+        near = (day + timedelta(days) for days in (0, -1, 1))
+        return [name for named in near for name in self._named(named) if self._local_day(name, named) == day]
+
+    def _named(self, day: date) -> list[str]:
         prefix, found = day.isoformat(), list[str]()
         for folder, names in self._folders.items():
             dated = names[bisect_left(names, prefix) : bisect_left(names, prefix + "\U0010ffff")]
             dated.sort(key=lambda name: name != f"{prefix}.md")
             found += [f"{folder}/{name}" for name in dated if name.lower().endswith(".md")]
         return found
+
+    def _local_day(self, name: str, named: date) -> date:
+        with suppress(UserError, ValueError, OverflowError):
+            if not name.endswith(f"/{named}.md") and (heading := _UTC_SESSION.match(self.read(name))):
+                began = datetime.fromisoformat(f"{heading[1]}Z")
+                return began.astimezone(self._zone).date() if began.date() == named else named
+        return named
 
     def days_before(self, day: date) -> Iterator[date]:
         """The days that have a note, going by file names. Newest first."""
@@ -67,7 +105,7 @@ class NoteFolder:
         # A stray byte costs a character. More than that would reach the briefing as noise.
         if text.startswith("\ufffd\ufffd") or text.count("\ufffd") * 10 > len(text):
             raise _skipped(name, "it is not UTF-8; save it as UTF-8", "它不是 UTF-8 编码，请另存为 UTF-8")
-        return _COLOUR_OR_NUL.sub("", text).replace("\xa0", " ")
+        return without_pasted_blocks(_COLOUR_OR_NUL.sub("", text).replace("\xa0", " "))
 
 
 def _unreadable(name: str, error: OSError) -> UserError:

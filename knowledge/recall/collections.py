@@ -1,4 +1,4 @@
-"""The collections that are indexed. A collection is one folder of one workspace, or the rules."""
+"""The collections that are indexed. A collection is one folder of one workspace, the rules, or the facts."""
 
 import logging
 import os
@@ -13,6 +13,8 @@ from pathlib import Path
 from sqlalchemy import select
 
 from knowledge.notes.blocks import without_our_blocks
+from knowledge.notes.files import NOTE_FOLDERS
+from knowledge.recall.facts import FactCollection
 from knowledge.recall.index import FileItems, IndexItem, digest_of
 from relay.agents.team import Agent
 from relay.base import UserError
@@ -39,7 +41,9 @@ class ItemSource:
     """A relative one is in every agent's workspace. An absolute one is no agent's."""
     extract: Callable[[str], Iterable[IndexItem]]
     names: str = r"(?i).*\.md"
-    nested: bool = False
+    """Matches the paths of the files that are read."""
+    enters: Callable[[str], bool] = lambda _: False
+    """Whether a subfolder is read too."""
 
 
 class FolderCollection:
@@ -89,11 +93,14 @@ class FolderCollection:
             for entry in entries:
                 if entry.name.startswith(".") or not entry.name.isprintable():
                     continue
-                if self._source.nested and entry.is_dir(follow_symlinks=False):
+                if self._is_entered(inside + entry.name, entry):
                     yield from self._files_in(f"{inside}{entry.name}/")
-                elif self._is_wanted(entry.name):
+                elif self._is_wanted(inside + entry.name):
                     with suppress(FileNotFoundError):
                         yield inside + entry.name, signature_of(entry.stat(follow_symlinks=False))
+
+    def _is_entered(self, path: str, entry: os.DirEntry[str]) -> bool:
+        return entry.is_dir(follow_symlinks=path in NOTE_FOLDERS) and self._source.enters(path)
 
 
 class RuleCollection:
@@ -121,11 +128,12 @@ class RuleCollection:
         return FileItems(self.key, path, stamp, [IndexItem(stamp.removeprefix("rule "), 0)])
 
 
-Collection = FolderCollection | RuleCollection
+Collection = FolderCollection | RuleCollection | FactCollection
 
 
 def collections_of(context: Context, agents: Sequence[Agent], sources: Sequence[ItemSource]) -> dict[int, Collection]:
     collections: list[Collection] = [RuleCollection(context.database, private=private) for private in (False, True)]
+    collections += [FactCollection(context, private=private) for private in (False, True)]
     workspaces = list(workspaces_of(agents).values())
     for source in sources:
         owners: Sequence[Sequence[Agent]] = [()] if source.folder.is_absolute() else workspaces

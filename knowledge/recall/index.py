@@ -14,7 +14,7 @@ from knowledge.recall.terms import terms_of
 from relay.base import Text, UserError, locked
 from relay.base.redaction import masked
 
-VERSION = 3
+VERSION = 4
 """Raise it when the tables, the terms or what is extracted change."""
 
 # A `shelf` column holds a collection's key, and `edition` holds the generation.

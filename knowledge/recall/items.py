@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from knowledge.learnings import folder as learnings
 from knowledge.learnings.entries import parse_entries
+from knowledge.notes.blocks import without_pasted_blocks
 from knowledge.notes.cues import StateCue, final_state, is_all_quiet, says_nothing
 from knowledge.notes.kinds import KIND_OF_ROLE
 from knowledge.notes.labels import Role, word_count
@@ -25,7 +26,7 @@ _RULE_ID = re.compile(r"\bR[0-9]+\b", re.ASCII)
 
 
 def note_items(text: str) -> Iterator[IndexItem]:
-    return _items(_entries(text), (), is_diary=True)
+    return _items(_entries(without_pasted_blocks(text)), (), is_diary=True)
 
 
 def page_items(text: str) -> Iterator[IndexItem]:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from knowledge.recall.access import RecallAudience, is_shareable, unshared_agents
 from knowledge.recall.collections import BRIEFING, MEMORY, Collection, FolderCollection, ItemSource, RuleCollection
+from knowledge.recall.facts import FactCollection
 from knowledge.recall.index import Index, IndexDiscarded, IndexUnavailable
 from knowledge.recall.indexer import Indexer
 from knowledge.recall.matching import IndexRow, Match, Matcher
@@ -43,7 +44,7 @@ class Hit:
     """Empty for what is no one agent's."""
     date: datetime.date
     source: str
-    """`memory/2026-04-07.md:12`, or `R12`."""
+    """`memory/2026-04-07.md:12`, `R12` or `F12`."""
     kind: str
 
     def as_json(self) -> dict[str, str]:
@@ -76,24 +77,28 @@ class Recall:
     ) -> TurnContext:
         """The notes to add to an agent's turn, from the index as it stands. Empty if it cannot be read."""
         options, unshared = self._context.options.recall, unshared_agents(self._context)
-        if not options.automatic or audience is RecallAudience.CLOSED or agent_id in unshared:
+        if not options.automatic or audience is RecallAudience.CLOSED:
             return TurnContext()
         if any(agent.open_to_others for agent in self._context.team.agents if agent.id == agent_id):
             audience = RecallAudience.OPEN  # What it is told in the owner's turn, it may repeat in someone else's.
         withheld = unshared.union(withheld)
         collections = {
-            key: collection
-            for key, collection in self._indexer.collections.items()
-            if isinstance(collection, FolderCollection) and _is_shared(collection, withheld)
-            if not (collection.kind == MEMORY and agent_id in collection.agents)  # It has its own MEMORY.md already.
+            key: one
+            for key, one in self._indexer.collections.items()
+            if _may_see(audience, one, withheld) and _suits_a_turn(one, agent_id, withheld)
+            if agent_id not in unshared or isinstance(one, FactCollection)
         }
         self._active_turns.append(agent_id)
         try:
             matches = self._matches(without_envelope(_clean_query(prompt)), list(collections), MAX_NOTES, for_turn=True)
             rows = {match.row.digest: match.row for match in matches if is_relevant(match)}.values()
-            visible = self._visible(audience, list(rows), withheld)
-            notes = (_note(row, collections[row.collection], audience) for row in visible)
-            return format_notes(islice(notes, 2 * MAX_NOTES), options.budget)
+            notes = []
+            for row in islice(self._visible(audience, list(rows), withheld), 2 * MAX_NOTES):
+                hit = self._hit(row, collections[row.collection], audience)
+                is_own = hit and hit.agent == agent_id and audience is RecallAudience.OWNER
+                if hit and (is_own or (agent_id not in unshared and hit.agent not in withheld)):
+                    notes.append(self._note(hit, row, collections[row.collection]))
+            return format_notes(notes, options.budget)
         except UserError as error:
             log.warning("%s", error)
             return TurnContext()
@@ -135,7 +140,8 @@ class Recall:
         rows = [match.row for match in self._matches(_clean_query(query), list(collections), limit, for_turn=False)]
         visible = self._visible(audience, rows, withheld)
         hits = (self._hit(row, collections[row.collection], audience) for row in visible)
-        return list(islice(filter(None, hits), max(limit, 0)))
+        allowed = (hit for hit in hits if hit and (hit.kind == RuleCollection.kind or hit.agent not in withheld))
+        return list(islice(allowed, max(limit, 0)))
 
     def _matches(self, query: str, collections: list[int], wanted: int, *, for_turn: bool) -> list[Match]:
         timeout = _TURN_TIMEOUT_SECONDS if for_turn else _SEARCH_TIMEOUT_SECONDS
@@ -163,6 +169,9 @@ class Recall:
         if isinstance(collection, FolderCollection):
             day, source = datetime.date.fromisoformat(row.day), audience.redacted(f"{row.path}:{row.line}")
             return Hit(audience.redacted(row.text), ", ".join(collection.agents), day, source, collection.kind)
+        if isinstance(collection, FactCollection):
+            agent, day = collection.agent_told(row.path), datetime.date.fromisoformat(row.day)
+            return None if agent is None else Hit(audience.redacted(row.text), agent, day, row.path, collection.kind)
         with self._context.database.read() as db:  # The index may lag, and a forgotten rule must not.
             book = RuleBook(db)
             rule = book.get(int(row.path))
@@ -171,12 +180,21 @@ class Recall:
             day = book.history.first_origin(rule.number).said_at.astimezone(self._context.options.timezone).date()
         return Hit(audience.redacted(rule.text, is_rule=True), ", ".join(rule.scope), day, rule.id, collection.kind)
 
+    def _note(self, hit: Hit, row: IndexRow, collection: Collection) -> TurnNote:
+        if isinstance(collection, FolderCollection):
+            return TurnNote(f"- [{hit.agent or hit.kind}, {hit.date}] {hit.text}", str(collection.workspace), row.path)
+        # The plugin asks OpenClaw about each note's file, and it has no record of this one.
+        line = f"- [{hit.source}, the owner to {hit.agent or 'the team'}, {hit.date}] {hit.text}"
+        return TurnNote(line, str(self._context.options.home), row.path)
+
 
 def _may_see(audience: RecallAudience, collection: Collection, withheld: Iterable[str]) -> bool:
     if audience is RecallAudience.OWNER:
         return True
     if isinstance(collection, RuleCollection):
         return not collection.private
+    if isinstance(collection, FactCollection):
+        return audience is RecallAudience.OPEN and not collection.private
     return audience is RecallAudience.OPEN and _is_shared(collection, withheld)
 
 
@@ -185,9 +203,11 @@ def _is_shared(collection: FolderCollection, withheld: Iterable[str]) -> bool:
     return collection.kind != BRIEFING and not any(agent_id in withheld for agent_id in collection.agents)
 
 
-def _note(row: IndexRow, collection: FolderCollection, audience: RecallAudience) -> TurnNote:
-    line = f"- [{', '.join(collection.agents) or collection.kind}, {row.day}] {row.text}"
-    return TurnNote(audience.redacted(line), str(collection.workspace), row.path)
+def _suits_a_turn(collection: Collection, agent_id: str, withheld: Iterable[str]) -> bool:
+    """An agent has the rules and its own MEMORY.md already."""
+    if not isinstance(collection, FolderCollection):
+        return isinstance(collection, FactCollection)
+    return _is_shared(collection, withheld) and not (collection.kind == MEMORY and agent_id in collection.agents)
 
 
 def _clean_query(query: str) -> str:

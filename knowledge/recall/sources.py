@@ -6,23 +6,25 @@ from importlib import import_module
 from pathlib import Path
 
 from knowledge.learnings import folder as learnings
-from knowledge.notes.files import NOTE_FOLDERS
+from knowledge.notes.files import NOTE_FOLDERS, holds_notes
 from knowledge.recall.collections import BRIEFING, MEMORY, ItemSource
 from knowledge.recall.index import IndexItem
 
 
 def default_sources(briefings: Path) -> list[ItemSource]:
     logs = "|".join(map(re.escape, learnings.FILES))
+    usual = "|".join(NOTE_FOLDERS)
+    notes = rf"(?i)(?:(?:{usual})/|.*/\d{{4}}-\d\d-\d\d)[^/]*\.md"
     return [
         ItemSource(MEMORY, Path(), _reader("page_items"), names=r"MEMORY\.md"),
-        *(ItemSource("note", Path(folder), _reader("note_items")) for folder in NOTE_FOLDERS),
-        ItemSource("learning", Path(learnings.FOLDER), _reader("learning_items"), names=logs),
+        ItemSource("note", Path("memory"), _reader("note_items"), names=notes, enters=holds_notes),
+        ItemSource("learning", Path(learnings.FOLDER), _reader("learning_items"), names=f".*/(?:{logs})"),
         ItemSource(BRIEFING, briefings, _reader("briefing_items")),
     ]
 
 
 def pages(folder: str | Path) -> ItemSource:
-    return ItemSource("wiki", Path(folder), _reader("page_items"), nested=True)
+    return ItemSource("wiki", Path(folder), _reader("page_items"), enters=lambda _: True)
 
 
 def _reader(name: str) -> Callable[[str], Iterator[IndexItem]]:

@@ -1,5 +1,6 @@
 import os
 from datetime import date
+from zoneinfo import ZoneInfo
 
 import pytest
 from hypothesis import given, settings
@@ -8,6 +9,7 @@ from hypothesis import strategies as st
 from knowledge.notes.files import NoteFolder
 from knowledge.notes.model import DayNotes, DayStatus
 from knowledge.notes.reader import read_day
+from relay.files.block import DISTILLED, RULES
 
 DAY = date(2026, 4, 7)
 NOTE = "memory/2026-04-07.md"
@@ -22,9 +24,11 @@ def write(workspace, name, content):
 
 def test_every_file_of_the_day_is_read_and_no_other(tmp_path):
     wanted = [NOTE, "memory/2026-04-07_b.md", "memory/2026-04-07.zh.md", "memory/daily/2026-04-07.md"]
-    wanted.append("memory/archive/2026-04-07-0312.md")
+    wanted += ["memory/archive/2026-04-07-0312.md", "memory/daily/2026-04/2026-04-07.md", "memory/day/2026-04-07.md"]
     others = [
         "memory/dreaming/2026-04-07.md",
+        "memory/dreaming/rem/2026-04-07.md",
+        "memory/.dreams/2026-04-07.md",
         "memory/2026-04-08.md",
         "memory/2026-04-07.json",
         "memory/a-2026-04-07.md",
@@ -38,6 +42,31 @@ def test_a_copy_in_the_archive_is_not_told_twice(tmp_path):
     write(tmp_path, NOTE, "- Sent the quote")
     write(tmp_path, "memory/archive/2026-04-07.md", "- Sent the quote.")
     assert [item.source for item in read_day(NoteFolder(tmp_path), DAY).items] == [f"{NOTE}:1"]
+
+
+@pytest.mark.parametrize("lead", ["", "> ", "  "])
+@pytest.mark.parametrize("kept", [slice(None), slice(-1), slice(1, -1)])
+def test_our_blocks_pasted_into_a_note_are_ignored_and_the_lines_below_keep_their_numbers(tmp_path, lead, kept):
+    rules = RULES.framed("abc123", ["- Never use emoji (R1)"])[kept]
+    entries = DISTILLED.framed("abc123", ["- 2026-04-01: Acme pays late (memory/2026-04-01.md, M1)"])[kept]
+    pasted = [lead + line for line in (*rules, *entries)]
+    write(tmp_path, NOTE, "\n".join([*pasted, "- Sent the quote"]))
+    assert NoteFolder(tmp_path).read(NOTE) == "\n" * len(pasted) + "- Sent the quote"
+
+
+@pytest.mark.parametrize(
+    ("zone", "began", "day"),
+    [
+        ("Asia/Shanghai", "18:30:00 UTC", 8),
+        ("Asia/Shanghai", "18:30:00 GMT+8", 7),
+        ("Asia/Shanghai", "99:30:00 UTC", 7),
+        ("America/Chicago", "02:00:00 UTC", 6),
+    ],
+)
+def test_a_chat_dump_named_by_its_utc_date_counts_for_the_local_day(tmp_path, zone, began, day):
+    write(tmp_path, "memory/2026-04-07-quote.md", f"# Session: 2026-04-07 {began}\n\nuser: hi\nassistant: hello")
+    folder = NoteFolder(tmp_path, ZoneInfo(zone))
+    assert [one for one in range(5, 10) if read_day(folder, date(2026, 4, one)).conversations] == [day]
 
 
 def test_noted_days_come_from_file_names(tmp_path):

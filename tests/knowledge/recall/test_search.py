@@ -145,3 +145,10 @@ def test_recall_is_asked_in_either_language_but_a_sentence_is_no_command(house, 
     assert house.say("recall: 0.93", group=True) is None
     assert "Say what to look for" in house.say("/recall")
     assert "Nothing found" in house.say("/recall zebra")
+
+
+def test_dated_notes_are_found_in_any_subfolder_but_openclaws_own(note, found):
+    for folder in ("daily/2026-04", "day", "archive/2026-04", "dreaming/rem", ".dreams"):
+        note(f"zebra in {folder}", file=f"memory/{folder}/2026-04-06.md")
+    note("zebra undated", file="memory/vault/export.md")
+    assert sorted(found("zebra")) == ["zebra in archive/2026-04", "zebra in daily/2026-04", "zebra in day"]

@@ -1,0 +1,47 @@
+"""The facts that an owner has told the agents, as a collection."""
+
+from datetime import date
+
+from sqlalchemy import func, select
+
+from knowledge.recall.index import FileItems, IndexItem, digest_of
+from relay.context import Context
+from relay.store.tables.facts import facts
+
+
+class FactCollection:
+    """The shared or the private facts. Each stands as a file, with its id for a path."""
+
+    kind = "fact"
+
+    def __init__(self, context: Context, *, private: bool) -> None:
+        self.private = private
+        self.key = digest_of(f"facts {private}")
+        self._context = context
+        self._active = select(facts).filter_by(active=True, private=private)
+        self._seen: tuple[int, ...] = ()
+
+    def has_changed(self) -> bool:
+        return self._summary() != self._seen
+
+    def stamps(self) -> dict[str, str]:
+        self._seen, zone = self._summary(), self._context.options.timezone
+        with self._context.database.read() as db:
+            rows = db.execute(self._active).all()
+        return {f"F{row.number}": f"fact {row.stated_at.astimezone(zone).date()} {row.text}" for row in rows}
+
+    def read(self, path: str, stamp: str) -> FileItems:
+        _, day, text = stamp.split(" ", 2)
+        return FileItems(self.key, path, stamp, [IndexItem(text, 0)], date.fromisoformat(day))
+
+    def agent_told(self, path: str) -> str | None:
+        """Empty if it was no one agent. None if the fact no longer stands: the index may lag."""
+        with self._context.database.read() as db:
+            row = db.execute(self._active.filter_by(number=int(path[1:]))).first()
+        return row.agent if row else None
+
+    def _summary(self) -> tuple[int, ...]:
+        """A row's text never changes, so the numbers tell."""
+        numbers = self._active.with_only_columns(func.count(), func.sum(facts.c.number), func.max(facts.c.number))
+        with self._context.database.read() as db:
+            return tuple(db.execute(numbers).one())
