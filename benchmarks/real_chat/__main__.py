@@ -37,7 +37,7 @@ def with_model(model, rows):
     for _, theirs in groupby(enumerate(rows), lambda pair: pair[1]["repo"]):
         for batch in batches_of([overheard(*pair) for pair in theirs], UTC):
             try:
-                yield from ask_model(model, batch, {}, UTC)
+                yield from [found.rules for found in ask_model(model, batch, {}, {}, UTC)]
             except (ModelUnavailable, NoUsableAnswer):
                 yield from [None] * len(batch)
 

@@ -7,13 +7,14 @@ from relay.agents.names import AgentNames
 from relay.chat.message import Message
 from relay.commands.command import Request
 from relay.commands.intent import Intent
-from relay.commands.proposing import withdraw_proposals
+from relay.commands.proposing import source_of, withdraw_proposals
 from relay.context import Context
 from relay.detection.proposer import model_for, propose
 from relay.detection.queue import Overheard, OverheardQueue, for_storage
 from relay.detection.without_model import candidates_in, may_be_a_rule
 from relay.messaging.deduplication import Deduplicator
 from relay.messaging.owners import Owners
+from relay.store.facts import Facts
 
 # With the model's own time, this keeps within two minutes.
 _MAX_WAIT_FOR_TURN = timedelta(seconds=75)
@@ -89,3 +90,4 @@ def _take(request: Request) -> None:
 def _withdraw(request: Request, *still_meant: str) -> None:
     OverheardQueue(request.db, request.context.options.host).remove_earlier_versions(request.message)
     withdraw_proposals(request, still_meant)
+    Facts(request.db).withdraw(source_of(request.message))

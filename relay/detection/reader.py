@@ -1,7 +1,7 @@
 """Reads the queued messages once they are due, with the model that each may go to, and reports the backlog."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import timedelta
 
@@ -11,6 +11,7 @@ from relay.base import Text, counted
 from relay.base.model import ModelUnavailable, NoUsableAnswer
 from relay.context import Context
 from relay.detection.candidate import Candidate
+from relay.detection.facts import FactsHeard, known_facts
 from relay.detection.proposer import known_texts, model_for, propose
 from relay.detection.queue import Overheard, OverheardQueue
 from relay.detection.with_model import ask_model, batches_of
@@ -29,8 +30,9 @@ _LATE_AFTER = timedelta(minutes=15)
 class Reader:
     """Reads each agent's messages apart, so that none is shown to another's model."""
 
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, publish: Callable[[FactsHeard], None] = lambda _: None) -> None:
         self._context = context
+        self._publish = publish
         self._lock = threading.Lock()
         self._being_read: set[tuple[str, ...]] = set()
 
@@ -39,7 +41,7 @@ class Reader:
         done: set[tuple[str, ...]] = set()
         while messages := self._claim(done):
             try:
-                _read(self._context, messages)
+                _read(self._context, messages, self._publish)
             finally:
                 with self._lock:
                     self._being_read.remove(_conversation_of(messages[0]))
@@ -76,7 +78,7 @@ def backlog(context: Context, db: Connection) -> tuple[int, Text | None]:
     )
 
 
-def _read(context: Context, messages: Sequence[Overheard]) -> None:
+def _read(context: Context, messages: Sequence[Overheard], publish: Callable[[FactsHeard], None]) -> None:
     model, zone, for_model = model_for(context, messages[0]), context.options.timezone, []
     with context.database.write() as db:
         is_private = PrivateTexts(db).are_repeated_in
@@ -90,9 +92,9 @@ def _read(context: Context, messages: Sequence[Overheard]) -> None:
                 for_model.append(heard.with_context(lambda text: "" if is_private(text) else text))
     for batch in batches_of(for_model, zone):
         with context.database.read() as db:
-            known = known_texts(context, db, batch)
+            known, facts = known_texts(context, db, batch), known_facts(context, db, batch)
         try:
-            answers = ask_model(model, batch, known, zone)
+            answers = ask_model(model, batch, known, facts, zone)
         except ModelUnavailable:
             with context.database.write() as db:
                 queue, later = OverheardQueue(db, context.options.host), context.now() + _RETRY_UNAVAILABLE
@@ -104,8 +106,9 @@ def _read(context: Context, messages: Sequence[Overheard]) -> None:
             _retry_later(context, batch)
             continue
         with context.database.write() as db:
-            for heard, candidates in zip(batch, answers, strict=True):
-                _finish(context, db, heard, candidates)
+            for heard, found in zip(batch, answers, strict=True):
+                if _finish(context, db, heard, found.rules) and found.facts:
+                    publish(FactsHeard(db, heard, found.facts, batch, facts))
 
 
 def _retry_later(context: Context, batch: Sequence[Overheard]) -> None:
@@ -116,7 +119,8 @@ def _retry_later(context: Context, batch: Sequence[Overheard]) -> None:
             queue.put(replace(heard, attempts=heard.attempts + 1), context.now() + wait)
 
 
-def _finish(context: Context, db: Connection, heard: Overheard, candidates: Sequence[Candidate]) -> None:
-    """The message is deleted in the transaction that stores its proposals, so a crash loses and doubles nothing."""
-    if OverheardQueue(db, context.options.host).remove(heard):
+def _finish(context: Context, db: Connection, heard: Overheard, candidates: Sequence[Candidate]) -> bool:
+    """Deletes the message as its proposals are stored, so a crash loses and doubles nothing. False if it was gone."""
+    if was_waiting := OverheardQueue(db, context.options.host).remove(heard):
         propose(context, db, heard, candidates)
+    return was_waiting

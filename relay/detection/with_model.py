@@ -1,25 +1,31 @@
-"""Asks a model which standing rules some messages give, and checks each answer against its message."""
+"""Asks a model which standing rules and lasting facts some messages give, and ties each to its message."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import date, tzinfo
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, BeforeValidator, OnErrorOmit
 
 from relay.base import UserError, shortened
 from relay.base.model import Model, in_batches
 from relay.base.redaction import MASK
 from relay.detection.candidate import Candidate, chat_label
+from relay.detection.facts import FactCandidate
 from relay.detection.queue import Overheard
 from relay.messaging.offers import SETTING_HINTS
 from relay.nlp.script import has_chinese
 from relay.rules.rule import fingerprint, validate_rule_text
+from relay.store.facts import Fact
 
 _MAX_BATCH_MESSAGES = 12
 _MAX_OUTAGES_IN_A_BATCH = 3
 _MAX_RULES_PER_MESSAGE = 5
 _MAX_RULE_CHARS = 400
+_MAX_FACTS_PER_MESSAGE = 8
+_MAX_FACT_CHARS = 300
+_MAX_REPLACED = 3
 _MAX_QUOTE_CHARS = 200
 _MAX_YEARS_AHEAD = 50  # Models write 9999-12-31 for "no end".
 
@@ -52,7 +58,20 @@ likely.
 - same_as: the id of an item in `known` that already says the same, if any.
 - last_day: YYYY-MM-DD, only if the owner gave it an end.
 - setting: "mention" if it is to answer only when mentioned, "quiet_hours" if to send no unprompted checks at certain \
-hours, "timezone" if to use the owner's time zone."""
+hours, "timezone" if to use the owner's time zone.
+
+Apart from the rules, list in `facts` what the owner states that another assistant would need to know weeks from now: \
+who a customer, colleague or relative is, a price, a deadline, a decision, where something is kept, the owner's own \
+circumstances and tastes. Most messages hold none. These are not facts: orders and rules, questions, guesses, jokes, \
+how a task, a bug or an agent's set-up stands just now, pasted text, what only the agent said, passwords and keys, \
+and what `known_facts` says already. If a later message changes a fact, list only the later one.
+
+For each fact give `message` and `quote` as above, and:
+- fact: one short statement in the language of `owner`, which makes sense alone: name whom or what it is about, and \
+write "the owner" or 主人 for "me". Copy names and numbers as written, keep any "maybe", and add nothing. Details that \
+could change separately are separate items. For "tomorrow" or "next Friday", write YYYY-MM-DD, counted from `date`.
+- when: the words in `owner` that such a date stands for, if any.
+- replaces: the ids in `known_facts` that it makes untrue. Carry over from them whatever still holds."""
 
 
 class _Found(BaseModel):
@@ -66,8 +85,26 @@ class _Found(BaseModel):
     setting: str | None = None
 
 
+class _Fact(BaseModel):
+    message: int
+    quote: str
+    fact: str
+    when: str | None = None
+    replaces: Annotated[list[str], BeforeValidator(lambda ids: [ids] if isinstance(ids, str) else ids or [])] = []
+
+
 class _Rules(BaseModel):
     rules: list[_Found]
+    # Nothing that is wrong with the facts may cost the rules.
+    facts: Annotated[list[OnErrorOmit[_Fact]], BeforeValidator(lambda one: one if isinstance(one, list) else [])] = []
+
+
+@dataclass(frozen=True)
+class Findings:
+    """What a model found in one message."""
+
+    rules: list[Candidate]
+    facts: list[FactCandidate]
 
 
 def batches_of(messages: Sequence[Overheard], zone: tzinfo) -> Iterator[list[Overheard]]:
@@ -79,18 +116,17 @@ def batches_of(messages: Sequence[Overheard], zone: tzinfo) -> Iterator[list[Ove
 
 
 def ask_model(
-    model: Model, batch: Sequence[Overheard], known: Mapping[str, str], zone: tzinfo
-) -> list[list[Candidate]]:
-    """Each message's candidates. `known` holds texts by id. Blocks and raises as `Model.answer` does."""
+    model: Model, batch: Sequence[Overheard], known: Mapping[str, str], facts: Mapping[str, Fact], zone: tzinfo
+) -> list[Findings]:
+    """Each message's findings. `known` holds rules and proposals by id. Blocks and raises as `Model.answer` does."""
     messages = [{"n": number, **_payload(heard, zone)} for number, heard in enumerate(batch, 1)]
-    data = {"known": dict(known), "messages": messages}
-    found = model.answer(_PROMPT, data, _Rules).rules
-    return [
-        [candidate for one in found if one.message == number and (candidate := _checked(one, heard, known))][
-            :_MAX_RULES_PER_MESSAGE
-        ]
-        for number, heard in enumerate(batch, 1)
-    ]
+    data = {"known": dict(known), "known_facts": {name: one.text for name, one in facts.items()}, "messages": messages}
+    answer, findings = model.answer(_PROMPT, data, _Rules), []
+    for number, heard in enumerate(batch, 1):
+        rules = filter(None, (_checked(one, heard, known) for one in answer.rules if one.message == number))
+        stated = filter(None, (_checked_fact(one, heard, facts) for one in answer.facts if one.message == number))
+        findings.append(Findings(list(rules)[:_MAX_RULES_PER_MESSAGE], list(stated)[:_MAX_FACTS_PER_MESSAGE]))
+    return findings
 
 
 def _payload(heard: Overheard, zone: tzinfo) -> dict[str, str]:
@@ -113,16 +149,31 @@ def _ends(text: str, head: int, tail: int) -> str:
     return text if len(text) <= head + tail else f"{text[:head]} […] {text[len(text) - tail :]}"
 
 
-def _checked(found: _Found, heard: Overheard, known: Mapping[str, str]) -> Candidate | None:
-    """None unless it rests on the owner's own words, is in their language, and could be saved."""
-    said = heard.message.text
+def _is_quoted(words: str, heard: Overheard) -> bool:
+    return bool(words.strip()) and fingerprint(words) in fingerprint(heard.message.text)
+
+
+def _supported(written: str, quote: str, heard: Overheard, max_chars: int) -> str:
+    """The text to store. Empty unless it rests on the owner's own words, is in their language, and could be saved."""
     try:
-        text = validate_rule_text(found.rule)
+        text = validate_rule_text(written)
     except UserError:
+        return ""
+    is_translated = has_chinese(quote) and not has_chinese(text)
+    return "" if is_translated or len(text) > max_chars or MASK in text or not _is_quoted(quote, heard) else text
+
+
+def _checked_fact(found: _Fact, heard: Overheard, known: Mapping[str, Fact]) -> FactCandidate | None:
+    text = _supported(found.fact, found.quote, heard, _MAX_FACT_CHARS)
+    is_translated = has_chinese(text) and not has_chinese(heard.message.text + heard.turn.before)
+    if not text or is_translated or MASK in found.quote:
         return None
-    if not found.quote.strip() or fingerprint(found.quote) not in fingerprint(said):
-        return None
-    if len(text) > _MAX_RULE_CHARS or MASK in text or (has_chinese(found.quote) and not has_chinese(text)):
+    when = found.when.strip() if found.when and _is_quoted(found.when, heard) else ""
+    return FactCandidate(text, when, tuple(name for name in found.replaces if name in known)[:_MAX_REPLACED])
+
+
+def _checked(found: _Found, heard: Overheard, known: Mapping[str, str]) -> Candidate | None:
+    if not (text := _supported(found.rule, found.quote, heard, _MAX_RULE_CHARS)):
         return None
     last_day = None
     with suppress(ValueError):

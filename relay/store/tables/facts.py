@@ -15,4 +15,6 @@ facts = Table(
     Column("stated_at", UtcDateTime, nullable=False),
     Column("private", Boolean, nullable=False),  # Only an owner's private chat may see it.
     Column("active", Boolean, nullable=False),
+    Column("source", Text, nullable=False, server_default=""),  # The message, so that an edit of it can be followed.
+    Column("replaced_by", Integer),
 )

@@ -17,4 +17,6 @@ def upgrade() -> None:
         sa.Column("stated_at", sa.DateTime, nullable=False),
         sa.Column("private", sa.Boolean, nullable=False),
         sa.Column("active", sa.Boolean, nullable=False),
+        sa.Column("source", sa.Text, nullable=False, server_default=""),
+        sa.Column("replaced_by", sa.Integer),
     )
