@@ -13,6 +13,7 @@ from briefing.ask.feature import ask_feature
 from briefing.costs.feature import cost_feature
 from briefing.options import BriefingOptions, Target
 from briefing.service import BriefingService
+from knowledge.facts import facts_feature
 from knowledge.learnings.feature import learnings_feature
 from knowledge.recall.feature import recall_feature
 from knowledge.recall.recall import Recall
@@ -85,6 +86,7 @@ def open_app(home: Home, settings: Settings, clock: Clock = system_clock) -> Ite
             ask_feature(context),
             cost_feature(context),
             learnings_feature(context),
+            facts_feature(context),
             job_runner.feature,
             recall_feature(context, recall),
             *(resolve_name(job.feature)(context, upkeep) for job in jobs().values() if job.feature),
