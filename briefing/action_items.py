@@ -3,20 +3,18 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 from datetime import date, datetime, timedelta
 from itertools import islice
 
 from sqlalchemy import Connection, func, select
 
-from briefing.report import QUIET, ActionItem
-from knowledge.learnings.entries import entries_in
-from knowledge.learnings.folder import ERRORS
-from knowledge.notes.earlier import DAYS_SEARCHED, STALE_AFTER, last_report_before, overdue
+from briefing.report import BLOCKER, QUIET, ActionItem, AgentDay
+from knowledge.notes.earlier import last_report_before
 from knowledge.notes.files import NoteFolder
-from knowledge.notes.model import DayNotes, DayStatus, ItemKind
-from relay.agents.team import Agent, all_agents
-from relay.base import Chat, Text, counted, shortened
-from relay.base.redaction import masked
+from knowledge.notes.model import DayStatus
+from relay.agents.team import all_agents
+from relay.base import Chat, Text, counted
 from relay.bus.job_results import last_results
 from relay.context import Context
 from relay.messaging.outbox import Outbox
@@ -29,42 +27,52 @@ _UNDELIVERED_RULES_WEIGHT = 85
 _BLOCKER_WEIGHT = 80
 RELAY_FAULT_WEIGHT = 75
 _UPKEEP_FAILURE_WEIGHT = 72
-_ERROR_WEIGHT = 60
 _SILENCE_WEIGHT = 55
-_OVERDUE_WEIGHT = 50
 _FINDING_COUNT_WEIGHT = 45
 _FINDING_WEIGHT = 44
 _LONG_SILENCE_WEIGHT = 20
-# Each further item of one kind from one agent weighs less, so that one bad day does not fill the list.
+# Each further item from one agent weighs less, so that one bad day does not fill the list.
 _WEIGHT_STEP = 22
-_MAX_ITEMS_PER_KIND = 3
+_MAX_BLOCKERS = 2
+_MIN_SILENT_DAYS = 3
 _MAX_UPKEEP_AGE = timedelta(days=8)
-_RESOLVED_STATUSES = ("resolved", "fixed", "done", "closed", "promoted", "wont_fix", "已解决", "已修复")
 _COUNTER = re.compile(
     r"\bday [0-9]+|(?<![0-9])[0-9]++(?:(?:st|nd|rd|th)?\+? ?(?:(?:days?|hours?|times?)\b|[天次]|小时)|:[0-9:]+)",
     re.IGNORECASE | re.ASCII,
 )
 
 
-def in_notes(agent: Agent, folder: NoteFolder, day: date, notes: DayNotes) -> Iterator[ActionItem]:
-    who = (agent.id,)
-    problems = (item for item in notes.items if item.kind is ItemKind.problem)
-    for rank, item in enumerate(islice(problems, _MAX_ITEMS_PER_KIND)):
-        weight = _BLOCKER_WEIGHT - rank * _WEIGHT_STEP
-        yield ActionItem("blocker", who, _subject(item.text), Text.verbatim(item.text), weight, item)
-    for rank, (item, days) in enumerate(islice(overdue(folder, day, notes.items), _MAX_ITEMS_PER_KIND)):
-        age = f"{days}{'+' if days > DAYS_SEARCHED else ''}"
-        words = Text(f"to do for {age} days: {item.text}", f"拖了 {age} 天：{item.text}")
-        yield ActionItem("todo", who, _subject(item.text), words, _OVERDUE_WEIGHT - rank * _WEIGHT_STEP, item)
-    errors = entries_in(agent.workspace, ERRORS)
-    logged = (entry for entry in errors if entry.logged == day and entry.status not in _RESOLVED_STATUSES)
-    for rank, entry in enumerate(islice(logged, _MAX_ITEMS_PER_KIND)):
-        whole = masked(entry.summary, bare_codes=True)
-        summary = shortened(whole, 200)
-        words = Text(f"logged an error: {summary}", f"记录了错误：{summary}")
-        yield ActionItem("error", who, fingerprint(summary), words, _ERROR_WEIGHT - rank * _WEIGHT_STEP, whole=whole)
-    if notes.standing is DayStatus.no_notes and not notes.skipped:
+def in_notes(agent: AgentDay, folder: NoteFolder, day: date) -> Iterator[ActionItem]:
+    """What the model found for the owner to do, or with none, what the agent says it is stuck on."""
+    found = _needs(agent) if agent.summary or agent.private_summary else _blockers(agent)
+    for rank, action in enumerate(found):
+        yield replace(action, weight=_BLOCKER_WEIGHT - rank * _WEIGHT_STEP)
+    if agent.notes.standing is DayStatus.no_notes and not agent.notes.skipped:
         yield _silence(agent, last_report_before(folder, day), day)
+
+
+def _needs(agent: AgentDay) -> Iterator[ActionItem]:
+    """The private summary says which are still open, since the owner may have settled one in a conversation."""
+    shared = {need.subject: need for need in agent.summary.needs} if agent.summary else {}
+    still_open = agent.private_summary.needs if agent.private_summary else shared.values()
+    for need in (shared.get(one.subject, one) for one in still_open):
+        yield ActionItem(
+            BLOCKER,
+            (agent.id,),
+            need.subject,
+            need.sentence.words,
+            0,
+            private=need.subject not in shared,
+            whole=need.sentence.whole,
+            version=need.version,
+            sources=need.sentence.sources,
+        )
+
+
+def _blockers(agent: AgentDay) -> Iterator[ActionItem]:
+    for item in islice((item for item in agent.notes.items if item.blocks), _MAX_BLOCKERS):
+        words = Text.verbatim(item.text)
+        yield ActionItem(BLOCKER, (agent.id,), _subject(item.text), words, 0, item, sources=(item.source,))
 
 
 def _subject(text: str) -> str:
@@ -72,10 +80,10 @@ def _subject(text: str) -> str:
     return fingerprint(_COUNTER.sub("", text))
 
 
-def _silence(agent: Agent, last: date | None, day: date) -> ActionItem:
+def _silence(agent: AgentDay, last: date | None, day: date) -> ActionItem:
     """A short silence has weight 0 and is not raised. It is still an item, so that the owner can snooze it."""
     days = (day - last).days if last else 0
-    weight = 0 if days < STALE_AFTER.days else _SILENCE_WEIGHT if days <= 14 else _LONG_SILENCE_WEIGHT
+    weight = 0 if days < _MIN_SILENT_DAYS else _SILENCE_WEIGHT if days <= 14 else _LONG_SILENCE_WEIGHT
     return ActionItem(QUIET, (agent.id,), str(last), Text(f"no notes for {days} days", f"{days} 天没写笔记了"), weight)
 
 
@@ -125,7 +133,8 @@ def upkeep_results(db: Connection, day_end: datetime, now: datetime) -> Iterator
                 f"{result.job} found {counted(count, 'thing')}; `sayonce run {result.job} --dry-run` lists them",
                 f"{result.job} 发现 {count} 处需要留意；可运行 `sayonce run {result.job} --dry-run` 查看",
             )
-            yield ActionItem("upkeep", (), f"{result.job} {result.finished_at:%F}", words, _FINDING_COUNT_WEIGHT)
+            subject = f"{result.job} {result.finished_at:%F}"
+            yield ActionItem("upkeep", (), subject, words, _FINDING_COUNT_WEIGHT, for_groups=True)
             # They name pages and customers, which are as private as the notes they came from.
             for finding in result.findings:
                 yield ActionItem("finding", (), finding.en, finding, _FINDING_WEIGHT, private=True)

@@ -7,6 +7,7 @@ from datetime import date, datetime
 from briefing import action_items, job_items
 from briefing.host_days import all_host_parts
 from briefing.options import BriefingOptions
+from briefing.repeats import with_repeats_marked
 from briefing.report import QUIET, ActionItem, AgentDay, Correction, Report, span_of
 from briefing.snoozes import Snoozes
 from briefing.subscriptions import subscribed_chats
@@ -20,8 +21,9 @@ from relay.rules.proposals import Proposals
 from relay.rules.rule import Rule
 
 
-def build_report(context: Context, options: BriefingOptions, day: date) -> Report:
-    span, (parts, gaps) = span_of(day, context.options.timezone), all_host_parts(context, options, day)
+def build_report(context: Context, options: BriefingOptions, day: date, *, patience: float, posted: bool) -> Report:
+    """`patience` is the seconds within which calls to a model may start."""
+    span, (parts, gaps) = span_of(day, context.options.timezone), all_host_parts(context, options, day, patience)
     history = RunHistory.merged([part.history for part in parts])
     days_runs = [run for run in history.runs if run.started >= span.start]
     with context.database.read() as db:
@@ -42,8 +44,11 @@ def build_report(context: Context, options: BriefingOptions, day: date) -> Repor
     found = [_mark_action(action, private) for action in sorted(found, key=lambda action: -action.weight)]
     with context.database.write() as db:
         shown, snoozed = Snoozes(db, context.now()).partition(found, min(day, today))
-    raised = tuple(action for action in shown if action.weight > 0)
-    return Report(day, agents, history, raised, tuple(snoozed), proposals, corrections, week, private_runs, tuple(gaps))
+        raised = tuple(action for action in shown if action.weight > 0)
+        report = Report(
+            day, agents, history, raised, tuple(snoozed), proposals, corrections, week, private_runs, tuple(gaps)
+        )
+        return with_repeats_marked(db, report, posted=posted) if day <= today else report
 
 
 def _corrections(book: RuleBook, start: datetime, end: datetime) -> Iterator[Correction]:
@@ -62,7 +67,10 @@ def _corrections(book: RuleBook, start: datetime, end: datetime) -> Iterator[Cor
 
 def _mark_agent(agent: AgentDay, private: PrivateTexts) -> AgentDay:
     items = tuple(_mark_note(item, private) for item in agent.notes.items)
-    return replace(agent, notes=replace(agent.notes, items=items))
+    agent = replace(agent, notes=replace(agent.notes, items=items))
+    # Another host may have made it before the matter became private.
+    cited = (sentence.whole for sentence in (agent.summary and agent.summary.outcome) or ())
+    return replace(agent, summary=None) if private.are_repeated_in(*cited) else agent
 
 
 def _mark_note(item: NoteItem, private: PrivateTexts) -> NoteItem:

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from functools import cache
 
@@ -12,10 +12,12 @@ from sqlalchemy import Connection, select
 from briefing import action_items
 from briefing.options import BriefingOptions
 from briefing.report import ActionItem, AgentDay, span_of
+from briefing.summary.summariser import Summariser
 from knowledge.notes.files import NoteFolder
 from knowledge.notes.reader import read_day
 from knowledge.recall.access import unshared_agents
 from knowledge.run_history import RunHistory, run_history, stored_runs
+from relay.agents.team import Agent
 from relay.base import Text, listed
 from relay.context import Context
 from relay.store.database import put
@@ -38,32 +40,39 @@ class HostDay:
     history: RunHistory
 
 
-def local_part(context: Context, options: BriefingOptions, day: date, *, ask_openclaw: bool = True) -> HostDay:
+def local_part(
+    context: Context, options: BriefingOptions, day: date, *, ask_openclaw: bool = True, patience: float = 0
+) -> HostDay:
+    """`patience` is the seconds within which calls to a model may start."""
     team, span = context.team.refresh(), span_of(day, context.options.timezone)
     labels = {agent.id: agent.label for agent in context.team.everyone if agent.host == context.options.host}
     read_runs = run_history if ask_openclaw else stored_runs
     history = read_runs(context, span.week_start or span.start, span.end) if options.run_history else RunHistory()
     history = history.renamed(labels)
-    agents, unshared = [], unshared_agents(context)
+    days, unshared = dict[Agent, AgentDay](), unshared_agents(context)
     found = [ActionItem("team", (), one.en, one, action_items.RELAY_FAULT_WEIGHT) for one in context.team.problems]
-    for agent in team:
-        folder, label = NoteFolder(agent.workspace), labels.get(agent.id, agent.id)
-        notes, agent_runs = read_day(folder, day), (run for run in history.runs if run.agent == label)
-        days_runs = tuple(run for run in agent_runs if run.started >= span.start)
-        agents.append(AgentDay(label, agent.name, notes, days_runs, shares=agent.id not in unshared))
-        found += (replace(action, agents=(label,)) for action in action_items.in_notes(agent, folder, day, notes))
+    folders = {agent: NoteFolder(agent.workspace) for agent in team}
+    for agent, folder in folders.items():
+        label = labels.get(agent.id, agent.id)
+        runs = tuple(run for run in history.runs if run.agent == label and run.started >= span.start)
+        days[agent] = AgentDay(label, agent.name, read_day(folder, day), runs, shares=agent.id not in unshared)
+    agents = Summariser(context, options, day, patience).summarised(days) if context.model else list(days.values())
+    for its_day, folder in zip(agents, folders.values(), strict=True):
+        found += action_items.in_notes(its_day, folder, day)
     return HostDay(tuple(agents), tuple(found), history)
 
 
-def all_host_parts(context: Context, options: BriefingOptions, day: date) -> tuple[list[HostDay], list[Text]]:
+def all_host_parts(
+    context: Context, options: BriefingOptions, day: date, patience: float
+) -> tuple[list[HostDay], list[Text]]:
     """Every host's part, and a remark on each host whose part is old or missing."""
     if not context.database.shared:
-        return [local_part(context, options, day)], []
+        return [local_part(context, options, day, patience=patience)], []
     with context.database.write() as db:
         others = [host for host in all_hosts(db) if host.id != context.options.host]
         for host in others:
             _store(db, host.id, day, asked=True)
-    parts, remarks = {context.options.host: local_part(context, options, day)}, list[Text]()
+    parts, remarks = {context.options.host: local_part(context, options, day, patience=patience)}, list[Text]()
 
     def has_answered(db: Connection, host: Host) -> bool:
         return not db.scalar(select(host_days.c.asked).filter_by(host=host.id, day=day))

@@ -1,14 +1,16 @@
 """Lays a report out as a message: action items, what each agent did, and the day's corrections."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import date, timedelta, tzinfo
 from typing import TypeVar
 
 from briefing import lines as wording
 from briefing import run_lines
-from briefing.report import QUIET, ActionItem, AgentDay, Correction, Report
-from knowledge.notes.model import DayStatus, ItemKind, NoteItem
+from briefing.highlights import highlights
+from briefing.repeats import one_for_each_event
+from briefing.report import BLOCKER, MAX_ACTION_ITEMS, MAX_PROPOSALS, QUIET, ActionItem, AgentDay, Correction, Report
+from knowledge.notes.model import DayStatus, NoteItem
 from relay.agents.team import agent_id_of
 from relay.base import Language, Text, counted, listed
 from relay.base.privacy import Audience
@@ -19,8 +21,14 @@ from relay.nlp.dates import day_name
 # For seven agents: under Telegram's 4,096 characters and WeCom's 4,096 bytes, with room for markup.
 _MAX_MESSAGE_BYTES = 3_600
 _MAX_BUTTONS = 3
-_MAX_LEADING_LINES = 3
 _MAX_AGENT_LINES = 80
+_NEEDS_YOU = Text("Needs you", "需要你处理")
+_STILL_OPEN = Text("Still open", "仍未处理")
+_ALSO = Text("Also", "其他")
+_CORRECTIONS = Text("Corrections", "纠正")
+_WEEK = Text("The week", "上周")
+OWN_HEADINGS = {words for one in (_NEEDS_YOU, _STILL_OPEN, _ALSO, _CORRECTIONS, _WEEK) for words in (one.en, one.zh)}
+"""Those of the sections that are not about one agent."""
 
 T = TypeVar("T")
 
@@ -28,19 +36,15 @@ T = TypeVar("T")
 @dataclass(frozen=True)
 class SizeLimits:
     action_items: int
+    proposals: int
     lines: int
-    """Lines for each agent, for proposals and for corrections."""
+    """Lines for each agent, and for corrections."""
     width: int
 
 
-UNLIMITED = SizeLimits(10**6, 10**6, 10**6)
-_DECREASING_LIMITS = (
-    SizeLimits(5, 3, 120),
-    SizeLimits(5, 3, 90),
-    SizeLimits(4, 2, 90),
-    SizeLimits(4, 2, 70),
-    SizeLimits(3, 2, 56),
-    SizeLimits(3, 1, 56),
+UNLIMITED = SizeLimits(10**6, 10**6, 10**6, 10**6)
+_DECREASING_LIMITS = tuple(
+    SizeLimits(MAX_ACTION_ITEMS, MAX_PROPOSALS, lines, width) for lines, width in ((3, 120), (2, 120), (2, 90), (1, 70))
 )
 
 
@@ -56,8 +60,8 @@ class View:
     late: bool = False
     interactive: bool = True
     """Whether its readers can answer; in a webhook's group they cannot."""
-    lead: str = ""
-    tightened: Mapping[NoteItem, str] = field(default_factory=dict)
+    posted: bool = False
+    """It comes unasked, so what is unchanged since an earlier one is only counted."""
 
     @property
     def yesterday(self) -> date:
@@ -71,7 +75,7 @@ class View:
 
 
 def render_for_chat(report: Report, view: View) -> Reply:
-    budget = _MAX_MESSAGE_BYTES * max(1, sum(bool(agent.notes.items) for agent in report.agents) / 7)
+    budget = _MAX_MESSAGE_BYTES * max(1, sum(bool(agent.notes.items or agent.outcome) for agent in report.agents) / 7)
     for limits in _DECREASING_LIMITS:
         reply = Layout(report, view, limits).render()
         if len(reply.plain().encode()) <= budget:
@@ -86,35 +90,47 @@ class Layout:
         self._report = report
         self._view = view
         self._limits = limits
-        self._actions = report.action_items[: limits.action_items]
-        covered = (*self._actions, *(() if limits is UNLIMITED else report.snoozed))
+        distinct = list(one_for_each_event(report.action_items, report.snoozed))
+        self._new = [action for action in distinct if action.key not in report.told_before]
+        self._unchanged = [action for action in distinct if action.key in report.told_before]
+        self._actions = self._new[: limits.action_items]
+        covered = (*report.action_items, *(() if limits is UNLIMITED else report.snoozed))
         self._covered = {(action.agents[0], action.item) for action in covered if action.item}
 
     def render(self) -> Reply:
         report, view = self._report, self._view
-        active = [agent for agent in report.agents if agent.notes.items]
+        lines = {agent.id: self._agent_lines(agent) for agent in report.agents}
+        active = [agent for agent in report.agents if lines[agent.id]]
         active.sort(key=lambda agent: not any(agent.id in action.agents for action in self._actions))
-        sections = [self._action_section(), *map(self._agent_section, active)]
-        sections += [self._corrections_section(), self._week_section()]
-        if not any(sections):
-            nothing = Text("Nothing needs you.", "没有需要你处理的事。")
-            return Reply(self._view.join(" ", [nothing, *self._remarks()]), self._title())
-        sections.insert(1 + len(active), view.section(Text("Also", "其他"), self._remarks()))
+        remarks = [*self._idle([agent for agent in report.agents if not lines[agent.id]]), *self._remarks()]
+        first = [self._action_section(), *(view.section(self._heading(agent), lines[agent.id]) for agent in active)]
+        last = [self._unchanged_section(), self._corrections_section(), self._week_section()]
+        if not any([*first, *last]):
+            is_clear = not (report.action_items or report.proposals)
+            nothing = (
+                Text("Nothing needs you.", "没有需要你处理的事。")
+                if is_clear
+                else Text("Nothing new needs you.", "没有新的事需要你处理。")
+            )
+            return Reply(view.join(" ", [nothing, *remarks]), self._title())
         buttons = tuple(
             Button(Text(f"Dismiss {action.id}", f"不再提醒 {action.id}")[view.language], f"/dismiss {action.id}")
             for action in self._actions[: _MAX_BUTTONS * view.interactive]
         )
-        return Reply(view.lead, self._title(), tuple(filter(None, [*sections, self._footer(active)])), buttons)
+        sections = [*first, view.section(_ALSO, remarks), *last, self._footer(lines)]
+        return Reply("", self._title(), tuple(filter(None, sections)), buttons)
 
     def render_agent(self, agent: AgentDay) -> Reply:
-        items = [item for item in agent.notes.items if (agent.id, item) not in self._covered]
+        view, items = self._view, self._uncovered(agent)
         sections = [
-            self._action_section(),
-            self._view.section(Text("Notes", "笔记"), self._top_lines(items, _MAX_AGENT_LINES, self._note_line)),
-            self._view.section(run_lines.format_runs(agent.runs), list(run_lines.format_jobs(agent.runs))),
+            view.section(_NEEDS_YOU, list(map(self._action_line, self._report.action_items))),
+            view.section(Text("Notes", "笔记"), self._top_lines(items, _MAX_AGENT_LINES, self._note_line)),
+            view.section(run_lines.format_runs(agent.runs), list(run_lines.format_jobs(agent.runs))),
         ]
-        title = self._view.join(" · ", [Text.verbatim(wording.agent_name(agent)), day_name(self._report.day)])
-        return Reply(self._view.join("\n", self._remarks()), title, tuple(filter(None, sections)))
+        outcome = [one.words.with_notes([wording.format_sources(one.sources)]) for one in agent.outcome or ()]
+        idle = self._idle([] if agent.notes.items or outcome else [agent])
+        title = view.join(" · ", [Text.verbatim(wording.agent_name(agent)), day_name(self._report.day)])
+        return Reply(view.join("\n", [*outcome, *idle, *self._remarks()]), title, tuple(filter(None, sections)))
 
     def _title(self) -> str:
         report, view = self._report, self._view
@@ -132,10 +148,11 @@ class Layout:
 
     def _action_section(self) -> Section | None:
         lines = [self._action_line(action) for action in self._actions]
-        if more := len(self._report.action_items) - len(lines):
+        if more := len(self._new) - len(lines):
             lines.append(Text(f"+{more} more", f"另有 {more} 项"))
-        questions = [Text("Save?", "待确认").then(format_proposal(one), " ") for one in self._report.proposals]
-        lines += self._top_lines(questions, self._limits.lines, self._truncate)
+        new = (one for one in self._report.proposals if one.id not in self._report.told_before)
+        questions = [Text("Save?", "待确认").then(format_proposal(one), " ") for one in new]
+        lines += self._top_lines(questions, self._limits.proposals, self._truncate)
         if hidden := self._report.hidden_proposals:
             lines.append(
                 Text(
@@ -143,45 +160,60 @@ class Layout:
                     f"私聊里还有 {hidden} 条建议：请私聊发「建议」",
                 )
             )
-        return self._view.section(Text("Needs you", "需要你处理"), lines)
+        return self._view.section(_NEEDS_YOU, lines)
+
+    def _unchanged_section(self) -> Section | None:
+        actions = [] if self._view.posted else self._unchanged
+        return self._view.section(_STILL_OPEN, self._top_lines(actions, self._limits.action_items, self._action_line))
 
     def _action_line(self, action: ActionItem) -> Text:
-        # A fault of sayonce itself gets the most room, because its fix comes at the end of the line.
-        words = self._truncate(action.words, 1.4 if action.item or action.kind in ("job", "error") else 3)
+        # A decision's options and a fault's fix come at the end of the line, so those get the most room.
+        words = self._truncate(action.words, 1.4 if action.item or action.kind == "job" else 4)
         who = listed(action.agents, 4)
         line = Text(f"{who.en}: {words.en}", f"{who.zh}：{words.zh}") if action.agents else words
         return Text.verbatim(action.id if self._view.interactive else "•").then(line, " ")
 
-    def _agent_section(self, agent: AgentDay) -> Section | None:
-        remaining = [item for item in agent.notes.items if (agent.id, item) not in self._covered]
-        items = _highlights_first(remaining, self._limits.lines)
+    def _heading(self, agent: AgentDay) -> Text:
         heading = Text.verbatim(wording.agent_name(agent))
-        heading = heading.then(run_lines.format_runs(agent.runs), " · ") if agent.runs else heading
-        return self._view.section(heading, self._top_lines(items, self._limits.lines, self._note_line))
+        return heading.then(run_lines.format_runs(agent.runs), " · ") if agent.runs else heading
+
+    def _agent_lines(self, agent: AgentDay) -> list[Text]:
+        if agent.outcome is not None:
+            return [sentence.words for sentence in agent.outcome[: self._limits.lines]]
+        return list(map(self._note_line, highlights(self._uncovered(agent))[: self._limits.lines]))
+
+    def _uncovered(self, agent: AgentDay) -> list[NoteItem]:
+        return [item for item in agent.notes.items if (agent.id, item) not in self._covered]
 
     def _note_line(self, item: NoteItem) -> Text:
-        words = self._truncate(Text.verbatim(self._view.tightened.get(item, item.text)))
-        return Text.verbatim(wording.MARKS[item.kind]).then(words, " ")
+        return Text.verbatim(f"{wording.MARKS[item.kind]} {item.text}")
+
+    def _idle(self, agents: Sequence[AgentDay]) -> list[Text]:
+        """Names the agents that have no section, by the reason."""
+        skipped = {action.agents[0] for action in self._report.snoozed if action.kind == QUIET}
+        skipped.update(agent_id for action in self._actions if action.kind == BLOCKER for agent_id in action.agents)
+        reasons = [(wording.idle_label(agent), agent) for agent in agents if agent.id not in skipped]
+        groups = {label: [agent for reason, agent in reasons if reason == label] for label in wording.IDLE_LABELS}
+        return [wording.format_agents(label, group) for label, group in groups.items() if group]
 
     def _remarks(self) -> list[Text]:
-        """The idle agents, and whatever could not be read."""
-        agents = self._report.agents
-        snoozed = {action.agents[0] for action in self._report.snoozed if action.kind == QUIET}
-        idle = [agent for agent in agents if not (agent.notes.items or agent.id in snoozed)]
-        remarks = []
-        for status, label in wording.IDLE_LABELS.items():
-            if group := [agent for agent in idle if agent.notes.standing is status]:
-                remarks.append(wording.format_agents(label, group))
-        remarks += [Text.verbatim(agent.id).then(why, ": ") for agent in agents for why in agent.notes.skipped]
-        if why := self._report.history.missing:
+        """Whatever could not be read, and how much is left from earlier briefings."""
+        report = self._report
+        remarks = [Text.verbatim(agent.id).then(why, ": ") for agent in report.agents for why in agent.notes.skipped]
+        if waiting := [agent.id for agent in report.agents if agent.awaits_model]:
+            names = listed(waiting)
+            remarks.append(Text(f"The model gave no summary for {names.en}.", f"模型没有给出 {names.zh} 的总结。"))
+        if why := report.history.missing:
             remarks.append(Text(f"Run history is missing: {why.en}.", f"缺少运行记录：{why.zh}。"))
-        return [*remarks, *self._report.gaps]
+        items = len(self._unchanged) if self._view.posted else 0
+        proposals = sum(proposal.id in report.told_before for proposal in report.proposals)
+        return [*remarks, *report.gaps, *wording.format_unchanged(items, proposals, interactive=self._view.interactive)]
 
     def _corrections_section(self) -> Section | None:
         ordered = sorted(self._report.corrections, key=lambda one: not (one.repeats or one.newly_pinned))
         limit = self._limits.lines + 1
         lines = self._top_lines(ordered, limit, lambda one: wording.format_correction(one, self._rule(one)))
-        return self._view.section(Text("Corrections", "纠正"), lines, is_rule=True)
+        return self._view.section(_CORRECTIONS, lines, is_rule=True)
 
     def _rule(self, correction: Correction) -> Text:
         return self._truncate(Text.verbatim(correction.rule.text), is_rule=True)
@@ -192,17 +224,21 @@ class Layout:
         repeated = sorted((one for one in self._report.week if one.repeats), key=lambda one: -one.repeats)
         lines = self._top_lines(repeated, self._limits.lines, lambda one: wording.format_repeat(one, self._rule(one)))
         bars = run_lines.week_bars(self._report.day, self._report.history.runs, self._view.zone)
-        return self._view.section(Text("The week", "上周"), [*bars, *lines], is_rule=True)
+        return self._view.section(_WEEK, [*bars, *lines], is_rule=True)
 
-    def _footer(self, active: list[AgentDay]) -> Section | None:
+    def _footer(self, lines: Mapping[str, list[Text]]) -> Section | None:
         hints = []
-        if longer := next((agent for agent in active if len(agent.notes.items) > self._limits.lines), None):
+        if asked := next(
+            (action for action in self._actions if len(action.agents) == 1 and action.kind == BLOCKER), None
+        ):
+            hints.append(Text(f"To answer, reply: {asked.id} …", f"要答复就回：{asked.id} …"))
+        if longer := next((one for one in self._report.agents if len(self._uncovered(one)) > len(lines[one.id])), None):
             when = "" if self._report.day == self._view.yesterday else f" {self._report.day}"
             which = f"{agent_id_of(longer.id)}{when}"
             hints.append(Text(f"The rest: /brief {which}", f"看全部：简报 {which}"))
         if self._actions:
             hints.append(Text(f"Later: /snooze {self._actions[0].id} 7d", f"稍后提醒：暂缓 {self._actions[0].id} 7天"))
-        if self._report.proposals:
+        if any(proposal.id not in self._report.told_before for proposal in self._report.proposals):
             hints.append(Text("Answer: /proposals", "确认：建议"))
         is_useful = self._view.interactive and self._limits is not UNLIMITED
         return Section("", self._view.join(" · ", hints)) if hints and is_useful else None
@@ -217,23 +253,3 @@ class Layout:
         """Redacts, then truncates: half a phone number is no longer recognised."""
         words = self._view.audience.redacted(text[self._view.language], is_rule=is_rule)
         return Text.verbatim(wording.truncate(words, int(self._limits.width * stretch)))
-
-
-def _highlights_first(items: list[NoteItem], lines: int) -> list[NoteItem]:
-    """Problems are under "Needs you" too, so only one leads, and never in place of work done."""
-    problems = [item for item in items if item.kind is ItemKind.problem]
-    items = [*problems[:1], *(item for item in items if item.kind is not ItemKind.problem), *problems[1:]]
-    last = min(lines, _MAX_LEADING_LINES) - 1
-    _move_up(items, last, ItemKind.done)
-    if last and all(item.kind in (ItemKind.done, ItemKind.note) for item in items[: last + 1]):
-        # What was decided, learnt or left says more than a third thing done.
-        if all(item.kind is ItemKind.note for item in items[:last]):
-            _move_up(items, 0, ItemKind.done)
-        _move_up(items, last, ItemKind.decision, ItemKind.lesson, ItemKind.todo)
-    return items
-
-
-def _move_up(items: list[NoteItem], place: int, *kinds: ItemKind) -> None:
-    index = next((index for index, item in enumerate(items) if item.kind in kinds), 0)
-    if index > place:
-        items.insert(place, items.pop(index))

@@ -2,13 +2,14 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 
 from briefing.report import AgentDay, Correction
 from briefing.run_lines import format_runs
 from knowledge.notes.model import DayStatus, ItemKind
 from relay.agents.team import agent_id_of
-from relay.base import Text, shortened
+from relay.base import Text, counted, shortened
 
 MARKS = {
     ItemKind.done: "✓",
@@ -18,12 +19,15 @@ MARKS = {
     ItemKind.lesson: "✎",
     ItemKind.note: "·",
 }
-IDLE_LABELS = {
+_ROUTINE = Text("Routine only", "只有例行工作")
+_FRAGMENTS = Text("Notes with no plain result", "有笔记，但没有明确的结果")
+_STATUS_LABELS = {
     DayStatus.conversation_only: Text("Had a conversation, wrote no summary", "有过对话，没写总结"),
     DayStatus.worked: Text("Private work only", "只有私密内容"),
     DayStatus.no_work: Text("No work", "无工作"),
     DayStatus.no_notes: Text("No notes", "没有笔记"),
 }
+IDLE_LABELS = (_FRAGMENTS, _ROUTINE, *_STATUS_LABELS.values())
 _TOPIC = re.compile(r"[^:：]+ · [^:：]+(?=: |：)")
 
 
@@ -49,6 +53,28 @@ def _cut(line: str, width: int) -> str:
 
 def agent_name(agent: AgentDay) -> str:
     return agent.id if agent.name.lower() in ("", agent_id_of(agent.id)) else f"{agent.id} {shortened(agent.name, 20)}"
+
+
+def idle_label(agent: AgentDay) -> Text:
+    """Why there is nothing to say of its day."""
+    if agent.notes.items:
+        return _FRAGMENTS if agent.outcome is None else _ROUTINE
+    return _STATUS_LABELS[agent.notes.standing]
+
+
+def format_sources(sources: Sequence[str]) -> Text:
+    """Each file once, with its lines: memory/2026-04-07.md:3,12."""
+    by_file = defaultdict[str, list[str]](list)
+    for file, _, line in (source.rpartition(":") for source in sources):
+        by_file[file].append(line)
+    return Text.verbatim("; ".join(f"{file}:{','.join(lines)}" for file, lines in by_file.items() if file) or "cron")
+
+
+def format_unchanged(items: int, proposals: int, *, interactive: bool) -> Iterator[Text]:
+    for count, noun, zh, command in ((items, "item", "项", "/brief"), (proposals, "proposal", "条建议", "/proposals")):
+        if count:
+            words = Text(f"{counted(count, noun)} still open from before", f"此前还有 {count} {zh}未处理")
+            yield words.with_notes([Text.verbatim(command)] * interactive).then(Text(".", "。"))
 
 
 def format_agents(label: Text, agents: Sequence[AgentDay]) -> Text:

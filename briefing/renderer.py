@@ -2,36 +2,31 @@
 
 import threading
 import time
-from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date, timedelta
 from itertools import filterfalse
 
 from briefing.archive import Archive
 from briefing.gather import build_report
-from briefing.layout import UNLIMITED, Layout, View, render_for_chat
-from briefing.lines import MARKS, truncate
+from briefing.layout import OWN_HEADINGS, UNLIMITED, Layout, View, render_for_chat
+from briefing.lines import truncate
 from briefing.options import BriefingOptions, Target
 from briefing.report import Report
-from briefing.summary import Summary, summarise
-from knowledge.grounding.check import SourceLine
 from knowledge.notes.model import DayStatus
 from knowledge.recall.access import listed_agents, unshared_agents
 from relay.agents.names import AgentNames
 from relay.agents.team import agent_id_of
-from relay.base import Chat, Language, Text
-from relay.base.model import Model
+from relay.base import Chat, Text
 from relay.base.privacy import Audience
 from relay.chat.reply import Reply, Section
 from relay.context import Context
 from relay.messaging.outbox import Outbox
 from relay.rules.private import PrivateTexts
-from relay.sync.watched import workspaces_of
 
 _CACHE_SECONDS = 300
-_SUMMARY_LINES_PER_AGENT = 3
+_MODEL_PATIENCE_SECONDS = 300
 _MAX_ARCHIVED_LINES = 4
-_MAX_ARCHIVED_CHARS = 120
+_MAX_ARCHIVED_CHARS = 300
 _WITHHELD = Text(
     "Those notes are not shown in this chat. Ask me in a private chat.", "这些笔记不在这个聊天里显示，请私聊问我。"
 )
@@ -46,21 +41,23 @@ class Renderer:
         self.archive = Archive(context.options.home / "briefings")
         self._lock = threading.Lock()
         self._cached: tuple[str, float, Report] | None = None
-        self._summaries: dict[tuple[Language, tuple[SourceLine, ...]], Summary | None] = {}
 
     def today(self) -> date:
         return self._context.local_now().date()
 
-    def report(self, day: date) -> Report:
-        return build_report(self._context, self._options, day)
+    def report(self, day: date, *, posted: bool = False) -> Report:
+        is_settled = day < self.today() - timedelta(1) and self.archive.read(day) is not None
+        patience = 0 if is_settled else _MODEL_PATIENCE_SECONDS
+        return build_report(self._context, self._options, day, patience=patience, posted=posted)
 
     def report_for_posting(self, occasion: str, day: date) -> Report:
         """The report to post. It is built and archived once, however many chats it goes to."""
         with self._lock:
             if not (self._cached and self._cached[0] == occasion and time.monotonic() < self._cached[1]):
-                self._cached, self._summaries = (occasion, time.monotonic() + _CACHE_SECONDS, self.report(day)), {}
-                if day < self.today() and self._archived(self._cached[2]) is None:
-                    shared = self._cached[2].seen_by(Audience.SHARED)
+                report = self.report(day, posted=True)
+                self._cached = (occasion, time.monotonic() + _CACHE_SECONDS, report)
+                if day < self.today() and self._archived(report) is None:
+                    shared = report.seen_by(Audience.SHARED)
                     # Item numbers, "yesterday" and redaction depend on the reader, so the archive has none of them.
                     view = replace(self._view(Audience.OWNER), today=day, interactive=False)
                     self.archive.save(day, Layout(shared, view, UNLIMITED).render())
@@ -73,7 +70,7 @@ class Renderer:
             return self._about_agents(report, view, only)
         if archived := self._archived(report):
             return archived
-        return Layout(report, replace(self._with_summary(report, view), tightened={}), UNLIMITED).render()
+        return Layout(report.seen_by(view.audience), view, UNLIMITED).render()
 
     def compose(
         self, day: str, chat: str, audience: str, occasion: str = "", agent: str = "", late: bool = False
@@ -91,8 +88,7 @@ class Renderer:
         may_use_archive = view.audience is Audience.OWNER or _notes_are_gone(report)
         if is_default and may_use_archive and not occasion and (archived := self._archived(report)):
             return _shortened(self._without_private(view.audience, archived), view.audience)
-        report = report.seen_by(view.audience, allowed)
-        return render_for_chat(report, self._with_summary(report, view))
+        return render_for_chat(report.seen_by(view.audience, allowed), replace(view, posted=bool(occasion)))
 
     def _allowed(self, report: Report, audience: Audience, chat: Chat) -> frozenset[str] | None:
         """The agents that the chat's target names, or else those that share. None means all."""
@@ -141,59 +137,13 @@ class Renderer:
         view = replace(view, language=target.language or view.language, title=target.title or view.title)
         return replace(view, interactive=target.chat.platform in options.platforms)
 
-    def _with_summary(self, report: Report, view: View) -> View:
-        """Adds a model's summary. It is shown only what this audience may see, and nothing of a private rule."""
-        model, readable = _model_for_most(self._context, [agent.id for agent in report.agents if agent.notes.items])
-        redacted = view.audience.redacted
-        # Every agent's first item before anyone's second, because the prompt takes only so many.
-        ranks = range(_SUMMARY_LINES_PER_AGENT)
-        items = [(agent.id, item) for at in ranks for agent in report.agents for item in agent.notes.items[at : at + 1]]
-        snoozed = {(action.agents[0], action.item) for action in report.snoozed if action.item}
-        items = [entry for entry in items if entry[0] in readable and entry not in snoozed]
-        with self._context.database.read() as db:
-            private = PrivateTexts(db)
-        items = [(who, item) for who, item in items if not private.are_repeated_in(item.text, item.whole)]
-        if not items:
-            return view
-        top = report.action_items[:_SUMMARY_LINES_PER_AGENT]
-        problems = [action for action in top if not (action.item or action.private) and len(action.agents) == 1]
-        problems = [action for action in problems if model.for_agents([readable[0], *action.agents])]
-        lines = (
-            *(SourceLine(action.agents[0], "problem", redacted(action.words[view.language])) for action in problems),
-            *(SourceLine(agent_id, item.kind, redacted(item.text)) for agent_id, item in items),
-        )
-        with self._lock:
-            if (view.language, lines) not in self._summaries:
-                self._summaries[view.language, lines] = summarise(model, view.language, lines)
-            summary = self._summaries[view.language, lines]
-        if summary is None:
-            return view
-        offset = len(problems)
-        tightened = {items[at - offset][1]: text for at, text in summary.tightened.items() if at >= offset}
-        return replace(view, lead=summary.lead, tightened=tightened)
-
-
-def _model_for_most(context: Context, agent_ids: Sequence[str]) -> tuple[Model, list[str]]:
-    """The model that may read the most of these agents' notes, and those agents."""
-    model, groups = context.model, list[list[str]]()
-    # The notes in a shared workspace may be by any of its agents.
-    workspaces = workspaces_of(context.team.agents).values() if model.borrows else ()
-    authors = {one.label: [other.id for other in sharers] for sharers in workspaces for one in sharers}
-    for agent_id in (one for one in agent_ids if model.for_agents(authors.get(one, [one]))):
-        if group := next((group for group in groups if model.for_agents([group[0], agent_id])), None):
-            group.append(agent_id)
-        else:
-            groups.append([agent_id])
-    largest = max(groups, key=len, default=[])
-    return model.for_agents(largest), largest
-
 
 def _notes_are_gone(report: Report) -> bool:
     return all(agent.notes.standing is DayStatus.no_notes for agent in report.agents)
 
 
 def _holds_notes(archived: Reply) -> bool:
-    return any(section.text.startswith(tuple(MARKS.values())) for section in archived.sections)
+    return any(section.heading not in OWN_HEADINGS for section in archived.sections)
 
 
 def _shortened(archived: Reply, audience: Audience) -> Reply:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import date, datetime, time, timedelta, tzinfo
 from typing import Any
 
+from briefing.summary.model import Sentence, Summary
 from knowledge.notes.model import DayNotes, NoteItem
 from knowledge.run_history import RunHistory
 from relay.agents.openclaw.runs import Run
@@ -16,6 +17,9 @@ from relay.rules.proposals import Proposal
 from relay.rules.rule import Rule
 
 QUIET = "quiet"
+BLOCKER = "blocker"
+MAX_ACTION_ITEMS = 5
+MAX_PROPOSALS = 3
 _SUNDAY = 6
 
 
@@ -40,6 +44,18 @@ class AgentDay:
     runs: tuple[Run, ...] = ()
     shares: bool = True
     """Whether its notes may be shown in groups, by the settings of its own host."""
+    summary: Summary | None = None
+    """Made from what a group may see."""
+    private_summary: Summary | None = None
+    """Made from its conversations too."""
+    awaits_model: bool = False
+    """It has a model, which has not summed up this day."""
+
+    @property
+    def outcome(self) -> tuple[Sentence, ...] | None:
+        """What came of the day, if a model has said."""
+        told = (one.outcome for one in (self.private_summary, self.summary) if one and one.outcome is not None)
+        return next(told, None)
 
 
 @dataclass(frozen=True)
@@ -59,6 +75,17 @@ class ActionItem:
     number: int = 0
     whole: str = ""
     """The full text that `words` was cut from."""
+    version: str = ""
+    """Changes when the same matter is worth raising again."""
+    sources: tuple[str, ...] = ()
+    """The lines of notes that it rests on."""
+    for_groups: bool = False
+    """It stands in for private items, so the owner does not get it."""
+
+    @property
+    def key(self) -> str:
+        """Identifies it for as long as it is unchanged."""
+        return f"{self.digest}/{hashlib.sha256(self.version.encode()).hexdigest()[:8]}"
 
     @property
     def id(self) -> str:
@@ -98,6 +125,8 @@ class Report:
     """Remarks on what is missing because a host is off."""
     hidden_proposals: int = 0
     """How many that were heard in a private chat this audience may not see."""
+    told_before: frozenset[str] = frozenset()
+    """The action items' keys and the proposals' ids that a recent briefing gave unchanged."""
 
     def seen_by(self, audience: Audience, only: Collection[str] | None = None) -> "Report":
         """Without what this audience may not see, and about the chosen agents alone, if any were chosen."""
@@ -117,10 +146,13 @@ class Report:
                 replace(run, job="[private]", cause="[private]") if run.id in hidden else run for run in agent.runs
             )
             items = tuple(filter(audience.may_see, agent.notes.items))
-            return replace(agent, notes=replace(agent.notes, items=items), runs=runs)
+            private_summary = agent.private_summary if audience is Audience.OWNER else None
+            return replace(agent, notes=replace(agent.notes, items=items), runs=runs, private_summary=private_summary)
 
         actions = (action for action in self.action_items if audience.may_see(action) and concerns(action.agents))
-        heard_in_private = (one for one in self.proposals if one.details.shared_once_approved and concerns(one.scope))
+        actions = (action for action in actions if not (action.for_groups and audience is Audience.OWNER))
+        new = (one for one in self.proposals if one.id not in self.told_before)
+        heard_in_private = (one for one in new if one.details.shared_once_approved and concerns(one.scope))
         return replace(
             self,
             hidden_proposals=self.hidden_proposals + sum(not audience.may_see(one) for one in heard_in_private),
@@ -136,7 +168,14 @@ class Report:
         return {
             "date": self.day.isoformat(),
             "needs": [
-                {"id": one.id, "kind": one.kind, "agents": one.agents, "text": one.words[language]}
+                {
+                    "id": one.id,
+                    "kind": one.kind,
+                    "agents": one.agents,
+                    "text": one.words[language],
+                    "sources": one.sources,
+                    "new": one.key not in self.told_before,
+                }
                 for one in self.action_items
             ],
             "agents": [_agent_json(agent, language) for agent in self.agents],
@@ -161,6 +200,7 @@ def _agent_json(agent: AgentDay, language: Language) -> dict[str, Any]:
         "id": agent.id,
         "name": agent.name,
         "standing": agent.notes.standing,
+        "summary": [{"text": one.words[language], "sources": one.sources} for one in agent.outcome or ()],
         "items": [{"kind": item.kind, "text": item.text, "source": item.source} for item in agent.notes.items],
         "conversations": agent.notes.conversations,
         "skipped": [why[language] for why in agent.notes.skipped],

@@ -14,7 +14,7 @@ from relay.base import OPENCLAW, Chat, Text, listed
 from relay.base.privacy import Audience
 from relay.bus.events import SendFailed, Subscription
 from relay.bus.feature import Feature
-from relay.bus.scheduler import Job, Slot
+from relay.bus.scheduler import Job, Slot, next_slot
 from relay.bus.status import Finding
 from relay.context import Context
 from relay.messaging.outbox import DeferredReply, Outbox
@@ -23,6 +23,10 @@ from relay.messaging.routing import chats_of_other_hosts, claim_window, host_of_
 
 if TYPE_CHECKING:
     from briefing.renderer import Renderer
+
+# Three looks, so that a model which was down gets another try. A day that has not changed costs no further call.
+_PREPARE_AHEAD = timedelta(minutes=45)
+_PREPARE_INTERVAL = timedelta(minutes=15)
 
 NO_SUBSCRIBERS = Text(
     "No chat gets the briefing yet. Send /brief here in the one that should, or set `to` under [briefing].",
@@ -38,6 +42,7 @@ class BriefingService:
         self._options = options
         self._renderer: Renderer | None = None
         self._renderer_lock = threading.Lock()
+        self._next_look: tuple[datetime, datetime] | None = None
 
     @property
     def renderer(self) -> "Renderer":
@@ -55,6 +60,7 @@ class BriefingService:
             jobs=[Job("briefing", self._options.schedule, self._post_daily, on_clock_set_back=self._mark_premature)],
             findings=[self._finding],
             periodic_tasks=[self._publisher_task()] if self._context.database.shared else [],
+            model_tasks=[self._prepare] if self._context.model or self._context.model.borrows else [],
             subscriptions=[Subscription(SendFailed, self._report_failure)],
         )
 
@@ -73,6 +79,22 @@ class BriefingService:
                 keys[chat] = outbox_key(occasion, chat)
                 Outbox(db).post(keys[chat], chat, DeferredReply("briefing", params), self._context.now())
         return keys
+
+    def _prepare(self) -> None:
+        """Has the day summed up ahead of its briefing, so that a slow model does not make that late."""
+        context, now = self._context, self._context.local_now()
+        if self._next_look and self._next_look[0] <= now < self._next_look[1]:
+            return
+        self._next_look = (now, now + _PREPARE_INTERVAL)
+        slot = next_slot(self._options.schedule, now, context.options.timezone)
+        if slot is None or slot - now > _PREPARE_AHEAD or slot.date() != now.date():
+            return
+        with context.database.read() as db:
+            is_wanted = context.database.shared or subscribed_chats(db, self._options.targets)
+        if is_wanted:
+            from briefing.host_days import local_part
+
+            local_part(context, self._options, now.date() - timedelta(1), patience=(slot - now).total_seconds())
 
     def _publisher_task(self) -> Callable[[], None]:
         from briefing.host_days import Publisher

@@ -34,10 +34,11 @@ def flaw_in_claim(claim: str, cited: Iterable[str], known: Iterable[str] = ()) -
         return "no line to stand on"
     if not claim.isprintable() or not any(map(str.isalnum, claim)):
         return "something other than one line of words"
-    source, said = _folded("\n".join([*lines, *known])), _folded(claim)
+    stated, given, said = _folded("\n".join(lines)), _folded("\n".join(known)), _folded(claim)
+    source = f"{stated}\n{given}"
     if not all(_holds_whole(source, literal) for literal in _LITERAL.findall(said)):
         return "a link, path or code that its lines lack"
-    if not take_quantities(_LITERAL.sub(" ", said))[0] <= _quantities(source):
+    if not take_quantities(_LITERAL.sub(" ", said))[0] <= _quantities(stated) | take_quantities(given)[0]:
         return "a number or date that its lines lack"
     words = {stem(word) for word in _WORD.findall(source)}
     unknown = [name for name in _latin_names(claim) if stem(name) not in words]

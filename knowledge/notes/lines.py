@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
+from itertools import groupby
 
 from knowledge.notes.files import NoteFolder
 from knowledge.notes.journal import journal_span
@@ -12,6 +13,8 @@ from relay.base import UserError, shortened
 from relay.base.redaction import masked
 
 _MAX_LINE_CHARS = 600
+_NUMBER_BYTES = 10
+_SECTION_END_LINES = (64, 32, 16, 8, 4, 3, 2)
 _HEADING = re.compile(r"(#{1,6}) +(.*)")
 
 
@@ -24,7 +27,7 @@ class DayLine:
     headings: tuple[str, ...] = ()
     """Those that it stands under, outermost first."""
     private: bool = False
-    """It is in our journal, so it may come from a private chat."""
+    """It is in our journal or a chat dump, so it may come from a private chat."""
 
     @property
     def shown(self) -> str:
@@ -37,20 +40,22 @@ class DayLine:
         return "\n".join([*self.headings, self.text])
 
 
-def day_lines(folder: NoteFolder, day: date) -> list[DayLine]:
-    """Every line with words in it, without chat dumps and what machines wrote. `read_day` reports unreadable files."""
+def day_lines(folder: NoteFolder, day: date, *, with_chats: bool = False) -> list[DayLine]:
+    """Every line with words in it, without what machines wrote. `read_day` reports unreadable files."""
     lines = list[DayLine]()
     for name in folder.names(day):
         try:
-            lines += lines_of(name, folder.read(name))
+            lines += lines_of(name, folder.read(name), with_chats=with_chats)
         except UserError:
             continue
     return lines
 
 
-def lines_of(name: str, note: str) -> Iterator[DayLine]:
+def lines_of(name: str, note: str, *, with_chats: bool = False) -> Iterator[DayLine]:
     journal, headings, in_code = journal_span(note), dict[int, str](), False
-    text = masked(without_hidden_text(split_off_chat(note)[0]), bare_codes=True)
+    own, chats = split_off_chat(note)
+    chat = range(own.count("\n") + 1, note.count("\n") + 2) if chats else range(0)
+    text = masked(without_hidden_text(note if with_chats else own), bare_codes=True)
     for number, line in enumerate(map(str.strip, text.split("\n")), 1):
         if line.startswith("```"):
             in_code = not in_code
@@ -58,9 +63,29 @@ def lines_of(name: str, note: str) -> Iterator[DayLine]:
             heading = None if in_code else _HEADING.fullmatch(line)
             if heading:
                 headings = {level: words for level, words in headings.items() if level < len(heading[1])}
-            yield DayLine(line, f"{name}:{number}", tuple(headings.values()), number in journal)
+            yield DayLine(line, f"{name}:{number}", tuple(headings.values()), number in journal or number in chat)
             if heading:
                 headings[len(heading[1])] = heading[2]
+
+
+def fitted(lines: Sequence[DayLine], max_bytes: int) -> list[DayLine]:
+    """As much of a long day as fits: the last of each repeated line, then the two ends of each section."""
+    kept = list(lines)
+    if _size(kept) > max_bytes:
+        last = {(line.text, line.headings[-1:]): line for line in kept}
+        kept = [line for line in kept if last[line.text, line.headings[-1:]] is line]
+    sections = [list(group) for _, group in groupby(kept, lambda line: (line.source.rpartition(":")[0], line.headings))]
+    for end in _SECTION_END_LINES:
+        if _size(kept) <= max_bytes:
+            return kept
+        kept = [line for one in sections for line in one[:end] + one[end:][-end:]]
+    while _size(kept) > max_bytes:  # How the day ended matters most.
+        del kept[: len(kept) // 10 + 1]
+    return kept
+
+
+def _size(lines: Sequence[DayLine]) -> int:
+    return sum(len(line.shown.encode(errors="replace")) + _NUMBER_BYTES for line in lines)
 
 
 def numbered(lines: Sequence[DayLine]) -> list[str]:

@@ -23,6 +23,7 @@ class NoteItem:
     weight: float  # higher matters more
     private: bool = False
     whole: str = field(default="", compare=False)  # what `text` was cut from, masked; it decides who may see it
+    blocks: bool = False  # a problem that the agent says it is stuck on
 
 
 class DayStatus(StrEnum):

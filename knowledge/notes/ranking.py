@@ -123,7 +123,9 @@ def _rank_section(name: str, section: list[Statement]) -> Iterator[RankedStateme
         text = item_text(entry, words, scope.topic, kind)
         uncut = f"{scope.topic.title} {words}" if scope.topic else words
         whole = "" if uncut in text else masked(uncut)
-        yield RankedStatement(NoteItem(kind, text, f"{name}:{entry.line}", weight, whole=whole), statement, words)
+        blocks = kind is ItemKind.problem and (scope.role is Role.blocker or final_state(entry.cues) is StateCue.stuck)
+        item = NoteItem(kind, text, f"{name}:{entry.line}", weight, whole=whole, blocks=blocks)
+        yield RankedStatement(item, statement, words)
 
 
 def _is_finished(topic: Node, section: list[Statement]) -> bool:

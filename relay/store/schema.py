@@ -11,6 +11,7 @@ from relay.store.tables import (  # noqa: F401 - adds tables
     questions,
     review,
     rules,
+    summaries,
     wiki,
     workspaces,
 )

@@ -1,0 +1,32 @@
+"""One agent's day as a model summed it up."""
+
+from dataclasses import dataclass
+
+from relay.base import Text
+
+
+@dataclass(frozen=True)
+class Sentence:
+    words: Text
+    sources: tuple[str, ...]
+    """The lines that it cites, such as memory/2026-04-07.md:12."""
+    whole: str
+    """Their text, which decides who may see it."""
+
+
+@dataclass(frozen=True)
+class Need:
+    """Something that the owner must do or decide."""
+
+    sentence: Sentence
+    subject: str
+    """The same from day to day for one matter."""
+    version: str
+    """Changes when there is something new to decide."""
+
+
+@dataclass(frozen=True)
+class Summary:
+    outcome: tuple[Sentence, ...] | None
+    """Most important first. Empty for a day of routine, and None if every sentence failed its check."""
+    needs: tuple[Need, ...] = ()

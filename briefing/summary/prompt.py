@@ -1,0 +1,133 @@
+"""Asks a model to sum up one agent's day, and checks each sentence against the lines that it cites."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date, timedelta
+
+from pydantic import BaseModel, Field
+
+from briefing.summary.model import Need, Sentence, Summary
+from knowledge.grounding.claims import flaw_in_claim
+from knowledge.notes.lines import DayLine, cited, numbered
+from relay.base import Language, Text
+from relay.base.model import Model
+from relay.nlp.script import has_chinese
+from relay.rules.rule import fingerprint
+
+RUNS = "runs"
+"""The source of a line that comes from the run history."""
+
+_MAX_SENTENCES = 2
+_MAX_NEEDS = 3
+_MAX_SENTENCE_BYTES = 420
+_LANGUAGES = {"en": "in English, in `en`", "zh": "in Simplified Chinese, in `zh`"}
+_PROMPT = """\
+`lines` are what one AI agent noted on `day`, in order, each after its number. Its owner has not seen them, and will \
+read your answer on a phone the next morning.
+
+In `outcome`, say what came of the day in one or two plain sentences, the most important first: what was finished, \
+decided or found, or what went wrong. Give results, not steps, tools or file names. Start with the verb, and keep each \
+under 30 words or 50 Chinese characters. Never give a plan, an attempt or a promise as done; where lines disagree, the \
+later one holds. Leave out checks that found nothing, text carried over from earlier days, and what `told_before` \
+has said. If that leaves nothing, return no sentence.
+
+In `needs`, list what the owner personally must do or decide, and is still open after the last line: a question or \
+choice put to them, an approval, a login, key, payment or access that only they can give, a deadline of theirs, or a \
+fault that stops work and that the agent cannot mend. These are not needs: the agent's own to-dos and ideas, errors \
+that were handled or worked around, waiting for someone else, and a failure in a line that starts with "Scheduled \
+job", which is reported elsewhere. Most days have none, and none has more than three. Give one for each event, the \
+most urgent first, worded as the decision or action, with its options and what hangs on it: "Choose the demo date: \
+Friday or Monday". Do not repeat it in `outcome`. If it is the same matter as one in `raised_before`, give that id \
+in `same_as`, and set `changed` only if the owner now has something different to decide.
+
+Write every sentence {languages}, whatever the notes' language, as plain text that makes sense alone. Call the owner \
+"you". In `cites`, give the numbers of all the lines that it draws on. Each number, date and name in a sentence must \
+be in those lines: copy them as written, and do not count, add up, round or translate them."""
+
+log = logging.getLogger(__name__)
+
+
+# The model reads these class names in the schema.
+class _Sentence(BaseModel):
+    cites: list[int] = []
+    en: str = ""
+    zh: str = ""
+
+
+class _Need(_Sentence):
+    same_as: int | None = None
+    changed: bool = False
+
+
+class _Day(BaseModel):
+    outcome: list[_Sentence]
+    needs: list[_Need] = Field(default=[])
+
+
+@dataclass(frozen=True)
+class DayToRead:
+    """All that the model is shown of an agent's day."""
+
+    day: date
+    names: tuple[str, ...]
+    """The agent's."""
+    lines: Sequence[DayLine]
+    told_before: Sequence[Sentence] = ()
+    raised_before: Sequence[Need] = ()
+
+
+def summarise(model: Model, languages: Sequence[Language], source: DayToRead) -> Summary | None:
+    """None if the model gave no usable answer. Blocks, as `Model.ask` does."""
+    first = languages[0]
+    data = {
+        "day": str(source.day),
+        "lines": numbered(source.lines),
+        "told_before": [sentence.words[first] for sentence in source.told_before],
+        "raised_before": [
+            {"id": at, "text": need.sentence.words[first]} for at, need in enumerate(source.raised_before, 1)
+        ],
+    }
+    answer = model.ask(_PROMPT.format(languages=" and ".join(_LANGUAGES[one] for one in languages)), data, _Day)
+    if answer is None:
+        return None
+    outcome = tuple(filter(None, (_checked(one, languages, source) for one in answer.outcome[:_MAX_SENTENCES])))
+    needs = dict[str, Need]()
+    for written in answer.needs[:_MAX_NEEDS]:
+        if (sentence := _checked(written, languages, source)) and set(sentence.sources) != {RUNS}:
+            need = _need(sentence, written, source)
+            needs.setdefault(need.subject, need)
+    return Summary(outcome if outcome or not answer.outcome else None, tuple(needs.values()))
+
+
+def _need(sentence: Sentence, written: _Need, source: DayToRead) -> Need:
+    wording = fingerprint(sentence.words.en)
+    earlier = dict(enumerate(source.raised_before, 1)).get(written.same_as or 0)
+    if earlier is None:
+        return Need(sentence, wording, "")
+    return Need(sentence, earlier.subject, wording if written.changed else earlier.version)
+
+
+def _checked(written: _Sentence, languages: Sequence[Language], source: DayToRead) -> Sentence | None:
+    """The sentence, if it passes in any language. That wording then stands in for one that fails."""
+    lines, passed = cited(source.lines, written.cites), dict[Language, str]()
+    known = [*source.names, *(f"{day} {day:%A}" for day in (source.day, source.day + timedelta(1)))]
+    for language in languages:
+        # A model that follows the notes' language fills the other field.
+        words = " ".join((getattr(written, language) or written.en or written.zh).split())
+        if flaw := _flaw_in_form(words, language) or flaw_in_claim(words, (one.in_context for one in lines), known):
+            log.warning("A sentence about %s's day is left out, because it has %s", source.names[0], flaw)
+        else:
+            passed[language] = words
+    if not passed:
+        return None
+    other = next(iter(passed.values()))
+    sources = tuple(dict.fromkeys(line.source for line in lines))
+    whole = "\n".join(line.in_context for line in lines)
+    return Sentence(Text(passed.get("en", other), passed.get("zh", other)), sources, whole)
+
+
+def _flaw_in_form(words: str, language: Language) -> str | None:
+    if len(words.encode(errors="replace")) > _MAX_SENTENCE_BYTES:
+        return "too many words"
+    return "no Chinese" if language == "zh" and not has_chinese(words) else None

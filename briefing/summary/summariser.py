@@ -1,0 +1,96 @@
+"""Sums up each agent's day twice: without its private lines for groups, and with them for the owner."""
+
+import hashlib
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from datetime import date
+
+from briefing.options import BriefingOptions
+from briefing.report import AgentDay
+from briefing.run_lines import format_jobs
+from briefing.summary.model import Need, Summary
+from briefing.summary.prompt import RUNS, DayToRead, summarise
+from briefing.summary.store import Summaries
+from knowledge.notes.files import NoteFolder
+from knowledge.notes.lines import DayLine, day_lines, fitted
+from relay.agents.team import Agent
+from relay.base.model import LONG_BATCH_BYTES
+from relay.base.privacy import Audience
+from relay.context import Context
+from relay.rules.private import PrivateTexts
+from relay.sync.watched import workspaces_of
+
+_PARALLEL_CALLS = 3  # As many as OpenClaw lends at once.
+_MAX_RAISED_BEFORE = 12
+_MAX_RUN_LINES = 20
+
+
+class Summariser:
+    """Adds summaries to one day's agents. It starts no call after `patience` seconds, so 0 uses only stored ones."""
+
+    def __init__(self, context: Context, options: BriefingOptions, day: date, patience: float) -> None:
+        self._context = context
+        self._day = day
+        self._deadline = time.monotonic() + patience
+        wanted = (context.options.language, *(target.language for target in options.targets))
+        self._languages = tuple(dict.fromkeys(filter(None, wanted)))
+        self._sharers = {one.id: group for group in workspaces_of(context.team.agents).values() for one in group}
+        with context.database.read() as db:
+            self._private = PrivateTexts(db)
+
+    def summarised(self, days: Mapping[Agent, AgentDay]) -> list[AgentDay]:
+        with ThreadPoolExecutor(_PARALLEL_CALLS, "summary") as pool:
+            return list(pool.map(self._summarised, days, days.values()))
+
+    def _summarised(self, agent: Agent, its_day: AgentDay) -> AgentDay:
+        # The notes in a shared workspace may be by any of its agents.
+        if not self._context.model.for_agents(one.id for one in self._sharers.get(agent.id, [agent])):
+            return its_day
+        lines = self._without_private_rules(day_lines(NoteFolder(agent.workspace), self._day, with_chats=True))
+        jobs = (DayLine(f"Scheduled job {job.en}", RUNS) for job in format_jobs(its_day.runs))
+        runs = self._without_private_rules(jobs)[:_MAX_RUN_LINES]
+        shared = None
+        if own := [line for line in lines if not line.private]:
+            shared = self._summary(agent, list(map(_for_a_group, [*runs, *own])), private=False)
+        its_day = replace(its_day, summary=shared, awaits_model=bool(own) and shared is None)
+        has_talked = its_day.notes.conversations or any(item.private for item in its_day.notes.items)
+        if its_day.awaits_model or not (has_talked and len(own) < len(lines)):
+            return its_day
+        private = self._summary(agent, [*runs, *lines], shared.needs if shared else (), private=True)
+        return replace(its_day, private_summary=private, awaits_model=private is None)
+
+    def _without_private_rules(self, lines: Iterable[DayLine]) -> list[DayLine]:
+        return [line for line in lines if not self._private.are_repeated_in(line.text, *line.headings)]
+
+    def _summary(
+        self, agent: Agent, lines: Sequence[DayLine], raised_today: Sequence[Need] = (), *, private: bool
+    ) -> Summary | None:
+        context, lines = self._context, fitted(lines, LONG_BATCH_BYTES)
+        read = repr([self._languages, [(line.source, line.text) for line in lines], [*raised_today]])
+        digest = hashlib.sha256(read.encode(errors="replace")).hexdigest()
+        with context.database.read() as db:
+            stored = Summaries(db, agent, private).get(self._day, digest)
+            if stored or time.monotonic() >= self._deadline:
+                return stored
+            earlier = Summaries(db, agent, private).before(self._day)
+        raised = dict[str, Need]()
+        for need in (*raised_today, *(need for one in earlier for need in one.needs)):
+            if not self._private.are_repeated_in(need.sentence.whole):
+                raised.setdefault(need.subject, need)
+        told = [
+            one for last in earlier[:1] for one in last.outcome or () if not self._private.are_repeated_in(one.whole)
+        ]
+        source = DayToRead(self._day, (agent.id, agent.name), lines, told, list(raised.values())[:_MAX_RAISED_BEFORE])
+        model = context.model.for_agents(one.id for one in self._sharers.get(agent.id, [agent]))
+        if summary := summarise(model, self._languages, source):
+            with context.database.write() as db:
+                Summaries(db, agent, private).put(self._day, digest, summary)
+        return summary
+
+
+def _for_a_group(line: DayLine) -> DayLine:
+    """Masked before the model reads it, since it could reword a phone number past recognising."""
+    redacted = Audience.SHARED.redacted
+    return replace(line, text=redacted(line.text), headings=tuple(map(redacted, line.headings)))
