@@ -9,7 +9,9 @@ from knowledge.notes.model import ItemKind, NoteItem
 MAX_LINE_WIDTH = 160
 _RESULTS = (ItemKind.done, ItemKind.decision, ItemKind.lesson)
 # Labels strung together, a line that was cut, a long path or an id: none reads as a sentence.
-_FRAGMENT = re.compile(r" · |…|[:：]$|[~\w.]*(?:/[\w.-]+){3}|[0-9a-f]{8}-[0-9a-f]{4}", re.ASCII)
+_FRAGMENT = re.compile(
+    r"(?:: |：| · ).* · | · [^:：]*$|…|[:：]$|[~\w.]*(?:/[\w.-]+){3}|[0-9a-f]{8}-[0-9a-f]{4}", re.ASCII
+)
 _TOPIC = re.compile(r".+?(?=: |：)|.*")
 
 

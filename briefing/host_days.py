@@ -51,7 +51,7 @@ def local_part(
     history = history.renamed(labels)
     days, unshared = dict[Agent, AgentDay](), unshared_agents(context)
     found = [ActionItem("team", (), one.en, one, action_items.RELAY_FAULT_WEIGHT) for one in context.team.problems]
-    folders = {agent: NoteFolder(agent.workspace) for agent in team}
+    folders = {agent: NoteFolder(agent.workspace, context.options.timezone) for agent in team}
     for agent, folder in folders.items():
         label = labels.get(agent.id, agent.id)
         runs = tuple(run for run in history.runs if run.agent == label and run.started >= span.start)

@@ -16,7 +16,7 @@ from briefing.summary.store import Summaries
 from knowledge.notes.files import NoteFolder
 from knowledge.notes.lines import DayLine, day_lines, fitted
 from relay.agents.team import Agent
-from relay.base.model import LONG_BATCH_BYTES
+from relay.base.model import LONG_BATCH_BYTES, Model
 from relay.base.privacy import Audience
 from relay.context import Context
 from relay.rules.private import PrivateTexts
@@ -45,21 +45,26 @@ class Summariser:
             return list(pool.map(self._summarised, days, days.values()))
 
     def _summarised(self, agent: Agent, its_day: AgentDay) -> AgentDay:
-        # The notes in a shared workspace may be by any of its agents.
-        if not self._context.model.for_agents(one.id for one in self._sharers.get(agent.id, [agent])):
+        if not self._model_for(agent):
             return its_day
-        lines = self._without_private_rules(day_lines(NoteFolder(agent.workspace), self._day, with_chats=True))
+        folder = NoteFolder(agent.workspace, self._context.options.timezone)
+        lines = self._without_private_rules(day_lines(folder, self._day, with_chats=True))
         jobs = (DayLine(f"Scheduled job {job.en}", RUNS) for job in format_jobs(its_day.runs))
         runs = self._without_private_rules(jobs)[:_MAX_RUN_LINES]
         shared = None
-        if own := [line for line in lines if not line.private]:
+        own = [line for line in lines if not line.private]
+        if has_notes := not all(line.text.startswith("# ") for line in own):
             shared = self._summary(agent, list(map(_for_a_group, [*runs, *own])), private=False)
-        its_day = replace(its_day, summary=shared, awaits_model=bool(own) and shared is None)
+        its_day = replace(its_day, summary=shared, awaits_model=has_notes and shared is None)
         has_talked = its_day.notes.conversations or any(item.private for item in its_day.notes.items)
         if its_day.awaits_model or not (has_talked and len(own) < len(lines)):
             return its_day
         private = self._summary(agent, [*runs, *lines], shared.needs if shared else (), private=True)
         return replace(its_day, private_summary=private, awaits_model=private is None)
+
+    def _model_for(self, agent: Agent) -> Model:
+        """The notes in a shared workspace may be by any of its agents."""
+        return self._context.model.for_agents(one.id for one in self._sharers.get(agent.id, [agent]))
 
     def _without_private_rules(self, lines: Iterable[DayLine]) -> list[DayLine]:
         return [line for line in lines if not self._private.are_repeated_in(line.text, *line.headings)]
@@ -83,8 +88,7 @@ class Summariser:
             one for last in earlier[:1] for one in last.outcome or () if not self._private.are_repeated_in(one.whole)
         ]
         source = DayToRead(self._day, (agent.id, agent.name), lines, told, list(raised.values())[:_MAX_RAISED_BEFORE])
-        model = context.model.for_agents(one.id for one in self._sharers.get(agent.id, [agent]))
-        if summary := summarise(model, self._languages, source):
+        if summary := summarise(self._model_for(agent), self._languages, source):
             with context.database.write() as db:
                 Summaries(db, agent, private).put(self._day, digest, summary)
         return summary

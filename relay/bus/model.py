@@ -15,6 +15,12 @@ from relay.store.model_meter import format_cap_reached, usage_on
 from relay.store.tables.model import due_offers
 
 TOKENS_PER_CALL = 1_100
+NO_MODEL = Text(
+    "No model: the briefing quotes notes instead of summing them up, few corrections are noticed, only explicit "
+    "decisions are distilled, and there are no facts from chat, wiki summaries or answers from /recall.",
+    "没有配置模型：简报只摘录笔记而不做总结，能发现的纠正较少，只提炼明确的决定，"
+    "也没有对话里的事实、Wiki 概述和回忆的直接回答。",
+)
 _OFFER = "borrowed_model"
 _HOW_TO_ACCEPT = Text(
     "It stays off until you run `sayonce plugin install` and then `sayonce init`, which asks. I will not mention it "
@@ -79,7 +85,9 @@ def _finding(context: Context, db: Connection) -> Finding:
         )
         notes = [Text("estimated", "估算")] if usage.tokens_estimated else []
         lines.append(line.with_notes(notes).then(Text(".", "。")))
-    if is_capped := bool(lines) and usage.calls >= cap:
+    if not kind:
+        lines.append(NO_MODEL.then(Text(" `sayonce init` offers one.", "运行 `sayonce init` 可以配置。")))
+    if is_capped := bool(kind or usage.calls) and usage.calls >= cap:
         reached = format_cap_reached(cap)
         lines.append(Text(f"⚠ {reached.en[0].upper()}{reached.en[1:]}.", f"⚠ {reached.zh}。"))
     return Finding("model", asdict(usage) | {"kind": kind, "daily_calls": cap, "capped": is_capped}, lines)

@@ -8,7 +8,7 @@ from relay.base import Text, UserError
 from relay.base.model import Model, ModelUnavailable, NoUsableAnswer
 from relay.base.model_backend import OverDailyCap
 from relay.base.model_settings import ModelSettings
-from relay.bus.model import format_offer, mark_offered
+from relay.bus.model import NO_MODEL, format_offer, mark_offered
 from relay.store.model_meter import format_cap_reached
 from sayonce.config.save import save
 from sayonce.doctor.gateway import outdated_plugin
@@ -49,8 +49,8 @@ def offer_model(terminal: Terminal) -> bool:
         return _test_model(terminal, context.model)
     if context.model.borrows:  # With no agent to borrow from, which the closing check reports.
         return False
-    if not _offer_borrowed(terminal):
-        _offer_endpoint(terminal)
+    if not (_offer_borrowed(terminal) or _offer_endpoint(terminal)):
+        terminal.say(NO_MODEL)
     return True
 
 
@@ -72,7 +72,8 @@ def _offer_borrowed(terminal: Terminal) -> bool:
     return is_on
 
 
-def _offer_endpoint(terminal: Terminal) -> None:
+def _offer_endpoint(terminal: Terminal) -> bool:
+    """Whether one was saved."""
     if can_ask():
         terminal.say(_INTRO)
     while url := ask(terminal, Text.verbatim("  model.base_url")):
@@ -85,7 +86,8 @@ def _offer_endpoint(terminal: Terminal) -> None:
             continue
         if _test_model(terminal, terminal.context.metered(configured_model(settings))):
             save(terminal.app.home, {f"model.{key}": value for key, value in answers.items() if value})
-            break
+            return True
+    return False
 
 
 def _test_model(terminal: Terminal, model: Model) -> bool:

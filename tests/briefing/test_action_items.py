@@ -82,26 +82,12 @@ def test_corrections_say_what_was_new_repeated_and_pinned(house):
     ]
 
 
-def test_a_todo_is_raised_from_its_third_day_unless_it_is_a_task_done_daily(house):
+def test_with_no_model_only_what_an_agent_is_stuck_on_is_raised(house):
     for day in (4, 5, 6):
-        fresh = "- [ ] Book the demo room\n" if day > 4 else ""
-        todo = f"## Next\n- [ ] **Renew** the domain (day {day})\n- Scan the subsidy portal\n{fresh}"
-        note(house, "ops", day, f"## Done\n- Scan the subsidy portal\n{todo}")
-    (line,) = section(house)
-    assert line.startswith("N1 ops: to do for 3 days: Renew the domain")
-
-
-def test_only_that_days_open_errors_are_raised(house):
-    def error(day, summary, status="pending"):
-        return f"## [ERR-202604{day}-001] tool\n**Status**: {status}\n### Summary\n{summary}\n"
-
-    logged = (
-        error("05", "An old fault")
-        + error("06", "A mended fault", "resolved")
-        + error("06", "Login with password: hunter42 fails")
-    )
-    house.write("ops", ".learnings/ERRORS.md", logged)
-    assert section(house) == ["N1 ops: logged an error: Login with password: [redacted] fails"]
+        note(house, "ops", day, "## Next\n- [ ] Renew the domain\n## Errors\n- The first upload failed\n")
+    note(house, "pm", 6, "- The contract is waiting for your approval\n")
+    house.write("ops", ".learnings/ERRORS.md", "## [ERR-20260406-001] tool\n### Summary\nA search timed out\n")
+    assert section(house) == ["N1 pm: The contract is waiting for your approval"]
 
 
 def test_an_agent_gone_quiet_is_raised_on_the_third_day_and_can_be_put_aside(house):
@@ -113,7 +99,7 @@ def test_an_agent_gone_quiet_is_raised_on_the_third_day_and_can_be_put_aside(hou
     assert "patent" not in house.say("/brief")
     house.say("不再提醒 ross")
     house.wait(days=3)
-    assert section(house) == ["N1 patent: no notes for 6 days"]
+    assert section(house, "Still open") == ["N1 patent: no notes for 6 days"]
 
 
 def test_a_dismissed_item_stays_away_until_it_has_gone_and_come_back(house):

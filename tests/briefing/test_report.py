@@ -8,7 +8,6 @@ from relay.base import Chat
 from relay.base.privacy import Audience
 from relay.nlp.dates import parse_day
 from tests.household import AGENTS, GROUP
-from tests.models.stub import HANG, ModelStub
 
 SAMPLES = Path(__file__).parents[1] / "knowledge" / "notes" / "samples"
 
@@ -75,7 +74,8 @@ def test_the_rest_of_an_agents_day_is_one_command_away(house):
     work = ["Renewed the certificates", "Paid the bill", "Moved the logs", "Wrote the runbook", "Cleaned the queue"]
     note(house, "algo", "## Done\n" + "".join(f"- {line}\n" for line in work))
     briefing = house.say("/brief")
-    assert "  +2\n" in briefing
+    assert sum(line in briefing for line in work) == 3
+    assert "+2" not in briefing
     assert briefing.endswith("The rest: /brief algo")
     for whole in (
         house.say("简报 小智"),
@@ -150,19 +150,14 @@ def test_a_posted_briefing_is_archived_and_outlives_its_notes(house):
     assert house.run("brief", "--date", "2026-04-06").stdout == kept
 
 
-def test_a_model_that_hangs_or_talks_nonsense_leaves_the_plain_briefing_and_sees_only_what_the_group_may(house):
-    note(house, "pm", "## Done\n- Wrote to buyer@example.com\n")
-    plain = house.say("/brief", group=True)
-    with ModelStub(HANG, "Sure! Here you go.") as stub:
-        house.configure(model={"base_url": stub.url, "name": "big", "fallback": "small", "timeout": 1})
-        assert house.say("/brief", group=True) == plain
-    assert [request["model"] for request in stub.requests] == ["big", "small", "small"]
-    assert "buyer@" not in str(stub.requests)
-
-
-def test_an_agents_lines_make_room_for_what_it_learnt(house):
-    note(house, "pm", "## Done\n- Sent the quote\n- Paid the bill\n- Moved the logs\n## Lessons\n- Ask first\n")
-    assert "pm\n✓ Sent the quote\n✓ Paid the bill\n✎ Ask first  +1\n" in house.say("/brief")
+def test_with_no_model_an_agent_gets_whole_results_and_no_fragments(house):
+    table = "## Done\n| Step | State | Id |\n|---|---|---|\n| Build | passed | a7 |\n"
+    steps = "## Invoice run\n- Sent the March invoices\n- Checked the totals\n"
+    note(house, "pm", f"{table}\n{steps}## Done\n- Copied /srv/app/logs/old\n- {'Sorted the mail and ' * 12}\n")
+    note(house, "ops", table)
+    sections = {one.heading: one.text for one in house.reply_to("/brief").sections}
+    assert sections["pm"] == "✓ Invoice run: Sent the March invoices"
+    assert sections["Also"].startswith("Notes with no plain result: ops.")
 
 
 def test_a_matter_made_private_later_or_since_forgotten_stays_out_of_a_group(house):
@@ -190,15 +185,3 @@ def test_a_matter_made_private_later_or_since_forgotten_stays_out_of_a_group(hou
 )
 def test_a_group_sees_no_account_number_and_no_part_of_a_contact_that_was_cut_short(written, shown):
     assert Audience.SHARED.redacted(written) == shown
-
-
-def test_a_faithful_models_lead_and_tightened_line_are_posted_and_the_archive_keeps_the_agents_words(house):
-    wordy = "Sent the quote to Acme, after going through it once more"
-    note(house, "pm", f"## Done\n- {wordy}\n")
-    lead, line = "pm sent the quote to Acme.", "Sent the quote to Acme"
-    with ModelStub({"lead": [{"cites": [0], "text": lead}], "tightened": [{"id": 0, "text": line}]}) as stub:
-        house.configure(model={"base_url": stub.url, "name": "big"}, briefing={"to": [str(GROUP)]})
-        house.app.briefing_service.post("test", date(2026, 4, 6))
-        (posted,) = house.mail(GROUP)
-    assert (posted.text, posted.sections[0].text) == (lead, f"✓ {line}")
-    assert wordy in (house.home.path / "briefings" / "2026-04-06.md").read_text()

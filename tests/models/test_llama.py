@@ -1,12 +1,13 @@
 """A real server with a tiny model: good for the protocol and for wrong answers, and no measure of quality."""
 
 import re
+from datetime import date
 from typing import Literal
 
 from pydantic import BaseModel
 
-from briefing.summary import summarise
-from knowledge.grounding.check import SourceLine
+from briefing.summary.prompt import DayToRead, summarise
+from knowledge.notes.lines import lines_of
 from relay.base.model import Endpoint, Model
 from tests.models.stub import ERROR_500, ModelStub
 
@@ -27,15 +28,8 @@ def test_a_wrong_key_is_reported_and_not_logged(llama, caplog):
     assert "not-the-right-key" not in caplog.text
 
 
-def test_the_servers_lead_parses_and_is_either_grounded_or_dropped(llama, caplog):
-    lines = [
-        SourceLine("ops", "problem", "The backup failed 2 times"),
-        SourceLine("algo", "done", "Downloaded the model"),
-    ]
-    result = summarise(Model((llama,), timeout=200), "en", lines)
-    assert "no usable answer" not in caplog.text
-    if result is None:
-        assert "The briefing goes out plain" in caplog.text
-    else:
-        assert set(re.findall(r"\d+", " ".join([result.lead, *result.tightened.values()]))) <= {"2"}
-        assert all(len(text) < len(lines[index].text) for index, text in result.tightened.items())
+def test_the_servers_summary_parses_and_is_either_grounded_or_dropped(llama):
+    lines = list(lines_of("note.md", "- The backup failed 2 times\n- Downloaded the model\n"))
+    summary = summarise(Model((llama,), timeout=200), ["en"], DayToRead(date(2026, 4, 6), ("ops",), lines))
+    kept = [*(summary.outcome or ()), *(need.sentence for need in summary.needs)]
+    assert set(re.findall(r"\d+", " ".join(one.words.en for one in kept))) <= {"2", "2026", "04", "06", "07"}
