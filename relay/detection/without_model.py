@@ -76,7 +76,9 @@ def _orders(words: str, *, is_promised: bool, to_an_agent: bool) -> list[str]:
     def order_of(sentence: str) -> str:
         order = order_in(sentence)
         # In a group, "from now on" may be said to a colleague. Said to an agent, it needs no more proof.
-        if to_an_agent and _is_marked(sentence, _OPENING) and not holds("[?吗]$", sentence):
+        is_opened = to_an_agent and not holds("[?吗]$", sentence) and _is_marked(sentence, _OPENING)
+        # Unless the opening was cut off with a closing clause that cannot stand alone.
+        if is_opened and not _is_marked(sentence.rpartition(order or sentence)[2], _OPENING):
             return order
         if not ((is_promised or _is_marked(sentence, _MARKER)) and _is_order(sentence)):
             return ""

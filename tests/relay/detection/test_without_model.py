@@ -39,6 +39,7 @@ def test_an_explicit_marker_gives_the_clause_and_not_the_message(chat, said, rul
         ({"reply": "Noted, I'll remember that."}, ["Don't put hashtags in posts (kelly)"]),
         ({"reply": "<think>Should I remember that from now on?</think>Done."}, []),
         ({"reply": f"<think>{'Hmm. ' * 90}</think>\nNoted."}, ["Don't put hashtags in posts (kelly)"]),
+        ({"reply": "Should I remember that from now on?</think>Done."}, []),
         ({"noted": "- No hashtags"}, ["Don't put hashtags in posts (kelly)"]),
     ],
 )
@@ -60,6 +61,9 @@ def test_a_plain_order_is_proposed_only_if_the_agent_takes_it_for_a_lasting_one(
         "以后再说吧，先发周报",
         "Next time I will bring the figures",
         "The deploy broke last night, never do that again",
+        "周报昨天漏发了，以后别再犯这种错误",
+        "日志有点乱，以后不要再这样了",
+        "客户昨天投诉了，以后不要这么做",
         "今天的日志有点乱，让别的同事看一下，然后记住这次经验",
         "Always check the queue " + "Step two fetch the open items and sort them by date " * 4,
         "Here is the spec.\n" + "The service must always retry. " * 20,
