@@ -5,11 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from relay.files.markdown import FRONT_MATTER
+from relay.files.markdown import FRONT_MATTER, without_bold
 from relay.files.outline import COMMONMARK, Element, outline_of
 
 _BOLD_LINE = re.compile(r"[^\w*]{0,4}\*\*[^*]{1,100}(?<![.。!！])\*\*[^\w*]{0,4}")
-_BOLD = re.compile(r"(`[^`]*`)|\*\*(?=[^\s/])(.{1,300}?)\*\*")
 # Not ❌ or 🚫, which say "do not".
 _EMOJI = "\u2600-\u26d3\u2705\u2b50\U0001f300-\U0001f6aa\U0001f6ac-\U0001faff\ufe0f\u200d"
 _ORNAMENT = re.compile(rf"^(?:\[[ xX]\] |[{_EMOJI} ])+")
@@ -109,7 +108,7 @@ def _continues(above: Sequence[str], line: str) -> bool:
 
 
 def _plain(source: str) -> str:
-    words = _BOLD.sub(lambda found: found[1] or found[2], " ".join(source.split()))
+    words = without_bold(" ".join(source.split()))
     return _ORNAMENT.sub("", words)
 
 

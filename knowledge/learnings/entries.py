@@ -13,6 +13,7 @@ from knowledge.learnings.folder import read_log
 from knowledge.learnings.labels import CORRECTION, Part, is_blank, is_template_title
 from knowledge.learnings.template import ACTION, KEY_PREFIX, SUMMARY_LINE
 from relay.base import UserError
+from relay.files.markdown import without_bold
 from relay.nlp.folding import folded
 from relay.nlp.script import has_chinese
 
@@ -23,7 +24,6 @@ _TITLE_PREFIX = re.compile(
     r"|[\s*|:：–—-])*",
     re.IGNORECASE,
 )
-_EMPHASIS = re.compile(r"\*\*(?=[^\s/])([^*]+)\*\*")
 
 
 @dataclass(frozen=True)
@@ -115,5 +115,5 @@ def _joined(lines: Sequence[str]) -> str:
         is_item, is_chinese = BULLET.match(line), has_chinese(text[-20:])
         if text and is_item and text[-1] not in ".;:!?。；：！？":
             text += "；" if is_chinese else ";"
-        text += ("" if is_chinese else " ") + _EMPHASIS.sub(r"\1", BULLET.sub("", line.lstrip("> ")))
+        text += ("" if is_chinese else " ") + without_bold(BULLET.sub("", line.lstrip("> ")))
     return " ".join(text.split())

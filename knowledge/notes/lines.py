@@ -11,6 +11,7 @@ from knowledge.notes.journal import journal_span
 from knowledge.notes.noise import split_off_chat, without_hidden_text
 from relay.base import UserError, shortened
 from relay.base.redaction import masked
+from relay.files.markdown import fences_in
 
 _MAX_LINE_CHARS = 600
 _NUMBER_BYTES = 10
@@ -52,15 +53,15 @@ def day_lines(folder: NoteFolder, day: date, *, with_chats: bool = False) -> lis
 
 
 def lines_of(name: str, note: str, *, with_chats: bool = False) -> Iterator[DayLine]:
-    journal, headings, in_code = journal_span(note), dict[int, str](), False
+    journal, headings = journal_span(note), dict[int, str]()
     own, chats = split_off_chat(note)
     chat = range(own.count("\n") + 1, note.count("\n") + 2) if chats else range(0)
     text = masked(without_hidden_text(note if with_chats else own), bare_codes=True)
-    for number, line in enumerate(map(str.strip, text.split("\n")), 1):
-        if line.startswith("```"):
-            in_code = not in_code
-        elif any(map(str.isalnum, line)):
-            heading = None if in_code else _HEADING.fullmatch(line)
+    lines = [line.strip() for line in text.split("\n")]
+    in_code, _ = fences_in(lines, lenient=True)
+    for number, line in enumerate(lines, 1):
+        if any(map(str.isalnum, line)) and not line.startswith("```"):
+            heading = None if number - 1 in in_code else _HEADING.fullmatch(line)
             if heading:
                 headings = {level: words for level, words in headings.items() if level < len(heading[1])}
             yield DayLine(line, f"{name}:{number}", tuple(headings.values()), number in journal or number in chat)

@@ -6,12 +6,12 @@ from markdown_it import MarkdownIt
 
 from relay.base import shortened
 from relay.base.redaction import masked
+from relay.files.markdown import without_bold
 
 _MAX_SOURCE_CHARS = 1500
 _MAX_LINKS = 8  # the parser is slow on runs of brackets
 _LINKS = MarkdownIt("zero").enable(["link", "image", "backticks"])
-# Not left to the parser: CommonMark does not see bold in `**标签：**文字`. Single asterisks stay as typed.
-_MARKUP = re.compile(r"``?`?([^`]+)`+|\*\*(?=[^\s/])(.{1,300}?)\*\*|~~[^~]+~~|<br ?/?>")
+_MARKUP = re.compile(r"``?`?([^`]+)`+|~~[^~]+~~|<br ?/?>")
 _INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2066-\u2069\ufeff]")
 _SENTENCE_END = re.compile(r"[。！？；]|(?<!\b[A-Za-z])(?<!\bvs)[.!?;](?= )")
 
@@ -22,7 +22,7 @@ def plain(source: str) -> str:
     if "](" in source and source.count("[") < _MAX_LINKS:
         tokens = _LINKS.parseInline(source)[0].children or []
         source = "".join(f"{token.markup}{token.content}{token.markup}" for token in tokens)
-    text = _MARKUP.sub(lambda match: match[1] or (match[2] or " ").replace("`", ""), source)
+    text = _MARKUP.sub(lambda match: match[1] or " ", without_bold(source))
     return " ".join((text if text.isprintable() else _INVISIBLE.sub("", text)).split())
 
 

@@ -2,13 +2,14 @@
 
 from relay.base import any_of, compiled
 from relay.detection.clause import holds, order_in, sentences_in
+from relay.files.markdown import without_bold
 from relay.nlp.markers import CHINESE_FUTURE, ENGLISH_FUTURE
 
 # An agent acknowledges first. What it says later is about the task.
 _MAX_READ_CHARS = 400
 _MAX_RULE_CHARS = 160
-_NOT_SAID = r"(?s)<think>.*?(?:</think>|$)|\[\[reply_to_current\]\]"
-_BOLD = r"\*\*(?=[^\s/*])(.+?)(?<=[^\s/*])\*\*"
+# Some chat templates open the thinking themselves, so only its end may be there.
+_NOT_SAID = r"(?s)^(?:(?!<think>).)*?</think>|<think>.*?(?:</think>|$)|\[\[reply_to_current\]\]"
 
 _NOTED = any_of(r"""
     i_will_(?:remember|always|never) wont_happen_again ^\W*noted\b \blocked_in\b 记住了 已记[住下] 记下来?了
@@ -57,7 +58,7 @@ def promised_rule(reply: str) -> str:
 
 
 def _said_in(reply: str) -> str:
-    return compiled(_BOLD).sub(r"\1", compiled(_NOT_SAID).sub("", reply).strip()[: 2 * _MAX_READ_CHARS])
+    return without_bold(compiled(_NOT_SAID).sub("", reply).strip()[: 2 * _MAX_READ_CHARS])
 
 
 def _stands_alone(rule: str) -> bool:

@@ -1,4 +1,4 @@
-"""The Markdown syntax that several readers share: line endings, code fences and front matter."""
+"""The Markdown syntax that several readers share: line endings, code fences, front matter and bold."""
 
 import re
 from collections.abc import Sequence
@@ -9,6 +9,8 @@ MAX_LINES_AND_CELLS = 60_000
 LINE_END = re.compile(rb"\r\n|\n|\r")
 FRONT_MATTER = re.compile(r"\A---[ \t]*\n(.*?\n)??---[ \t]*(?:\n|\Z)", re.DOTALL)
 _FENCE = re.compile(r"(?:[-*+] +|[0-9]+[.)] +)?(`{3,}(?=[^`]*$)|~{3,})(.*)")
+# Not left to a parser: CommonMark sees no bold in `**标签：**文字`. Code and globs such as **/logs/** stay as typed.
+_CODE_OR_BOLD = re.compile(r"(`[^`]*`)|\*\*(?=[^\s/])(.{1,300}?)\*\*")
 
 
 def fences_in(lines: Sequence[str], *, lenient: bool = False) -> tuple[set[int], int | None]:
@@ -36,6 +38,10 @@ def without_code(lines: Sequence[str], *, lenient: bool = False) -> list[str]:
     """Blanks the fenced lines, so that every other keeps its number."""
     quoted, _ = fences_in([line.strip() for line in lines], lenient=lenient)
     return ["" if index in quoted else line for index, line in enumerate(lines)]
+
+
+def without_bold(text: str) -> str:
+    return _CODE_OR_BOLD.sub(lambda found: found[1] or found[2], text)
 
 
 def blank_lines(match: re.Match[str]) -> str:
