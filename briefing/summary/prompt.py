@@ -42,8 +42,9 @@ Friday or Monday". Do not repeat it in `outcome`. If it is the same matter as on
 in `same_as`, and set `changed` only if the owner now has something different to decide.
 
 Write every sentence {languages}, whatever the notes' language, as plain text that makes sense alone. Call the owner \
-"you". In `cites`, give the numbers of all the lines that it draws on. Each number, date and name in a sentence must \
-be in those lines: copy them as written, and do not count, add up, round or translate them."""
+"you". In `cites`, give the numbers of all the lines that it draws on. A sentence is thrown away unless each number, \
+date and name in it is in those lines or their headings. So copy them as written, do not count, add up, round or \
+translate them, and cite one more line for a name that stands elsewhere."""
 
 log = logging.getLogger(__name__)
 

@@ -18,6 +18,7 @@ _LITERAL = re.compile(
     re.ASCII | re.VERBOSE,
 )
 _WORD = re.compile(r"[A-Za-zÀ-ɏ]+")
+_INNER_CAPITAL = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _SENTENCE_START = re.compile(r"(?:^|[.!?:;]\s)\W*$")
 _CALENDAR = re.compile(r"(?:mon|tues|wednes|thurs|fri|satur|sun)day|[ap]m|i")  # These are checked as quantities.
 _PINYIN = re.compile(r"(?:(?:[zcs]h|[bpmfdtnlgkhjqxrzcsyw])(?:[iu]?(?:a[io]?|ei?|ou?)|iu?|ui?)(?:ng?)?){1,4}")
@@ -40,7 +41,9 @@ def flaw_in_claim(claim: str, cited: Iterable[str], known: Iterable[str] = ()) -
         return "a link, path or code that its lines lack"
     if not take_quantities(_LITERAL.sub(" ", said))[0] <= _quantities(stated) | take_quantities(given)[0]:
         return "a number or date that its lines lack"
-    words = {stem(word) for word in _WORD.findall(source)}
+    # macOS gives Mac too.
+    parted = _folded(_INNER_CAPITAL.sub(" ", "\n".join(lines)))
+    words = {stem(word) for word in _WORD.findall(f"{source}\n{parted}")}
     unknown = [name for name in _latin_names(claim) if stem(name) not in words]
     if has_chinese(source):  # 飞书 may have become Feishu.
         unknown = [name for name in unknown if has_chinese(claim) or not _PINYIN.fullmatch(name)]

@@ -77,7 +77,7 @@ def _value(written: str) -> Decimal:
 
 def _amount(match: re.Match[str]) -> str:
     unit = match["before"] or match["after"] or ""
-    if not unit and match["number"] in ("one", "一"):  # Far more often an article than a count.
+    if match["number"] in ("one", "一"):  # Far more often an article than a count.
         return ""
     return f"{_value(match['number']):f} {_UNITS.get(unit) or _UNITS.get(unit[:-1], '')}".strip()
 
@@ -105,7 +105,7 @@ _PARSERS: list[tuple[str, Callable[[re.Match[str]], str]]] = [
     (rf"\b({'|'.join(filter(str.isascii, _WEEKDAYS))})s?\b", lambda match: f"weekday {_WEEKDAYS[match[1]]}"),
     ("|".join([*_RELATIVE, *_RELATIVE.values()]), lambda match: _RELATIVE.get(match[0], match[0])),
     (
-        rf"(?:(?P<before>[$¥€£]|百分之) ?)?(?P<number>{_NUMBER})(?:st|nd|rd|th)?"
+        rf"(?:(?P<before>[$¥€£]|百分之) ?)?(?P<number>{_NUMBER})(?:st|nd|rd|th|\+)?"
         rf"(?:(?: straight| consecutive| more| ?个(?!月))?[ -]?(?P<after>{_UNIT})| ?张)?",  # 张 is also a surname.
         _amount,
     ),
