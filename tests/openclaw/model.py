@@ -4,6 +4,8 @@ import json
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+USAGE = {"prompt_tokens": 1000, "completion_tokens": 200, "total_tokens": 1200}
+
 
 class RecordingModel:
     def __init__(self):
@@ -78,7 +80,8 @@ class _Handler(BaseHTTPRequestHandler):
             self._send("application/json", '{"error": {"message": "scripted failure"}}', status=reason)
             return
         choices = [{"index": 0, "delta": delta}, {"index": 0, "delta": {}, "finish_reason": reason}]
-        events = [json.dumps({"id": "c", "object": "chat.completion.chunk", "choices": [one]}) for one in choices]
+        chunks = [*({"choices": [one]} for one in choices), {"choices": [], "usage": USAGE}]
+        events = [json.dumps({"id": "c", "object": "chat.completion.chunk", **chunk}) for chunk in chunks]
         self._send("text/event-stream", "".join(f"data: {event}\n\n" for event in [*events, "[DONE]"]))
 
     def _send(self, content_type, body, status=200):
