@@ -1,47 +1,143 @@
-"""The action items about OpenClaw's scheduled jobs."""
+"""The action items about OpenClaw's scheduled jobs: one for each job in trouble, or for each event that hit several."""
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import tzinfo
 
+from briefing.costs.warning import unusual_cost
 from briefing.report import ActionItem, Span
+from briefing.run_lines import format_miss, format_period, format_times
+from knowledge.missed_jobs import MissedJob
 from knowledge.run_history import RunHistory, has_failed
 from relay.agents.openclaw.runs import Run, RunOutcome, cause_of
-from relay.base import Text, shortened
+from relay.base import Text, counted, listed, shortened
 from relay.rules.private import PrivateTexts
 from relay.rules.rule import fingerprint
 
+_NO_GATEWAY_WEIGHT = 92
 _FAILED_JOB_WEIGHT = 90
+_MISSED_JOB_WEIGHT = 88
+_SKIPPED_JOB_WEIGHT = 78
 _LOST_RESULT_WEIGHT = 70
-_RECOVERED_JOB_WEIGHT = 30
+_MIN_JOBS_IN_EVENT = 3
+_MAX_JOBS_NAMED = 5
+# OpenClaw's causes for skipping a run because the owner set it up so.
+_PLANNED_SKIPS = ("quiet-hours", "empty-heartbeat-file")
+
+
+@dataclass(frozen=True)
+class _Trouble:
+    """What is still wrong with one job at the day's end."""
+
+    kind: str
+    agent: str
+    job_id: str
+    job: str
+    what: Text
+    weight: float
+    cause: Text | None = None
+    event: str = ""
+    """The same for jobs of this kind that one event hit. Empty if nothing tells."""
+    missed: MissedJob | None = None
 
 
 def about_jobs(history: RunHistory, span: Span, private: PrivateTexts) -> Iterator[ActionItem]:
-    runs = [run for run in history.runs if run.started >= span.start]
-    yield from _failed_jobs(runs, {run.id for run in runs if private.are_repeated_in(f"{run.job} {run.cause}")})
+    day, zone = span.start.date(), span.start.tzinfo
+    runs = defaultdict[tuple[str, str], list[Run]](list)
+    for run in history.runs:
+        if run.started >= span.start:
+            runs[run.agent, run.job_id].append(run)
+    missed = {(one.agent, one.job_id): one for one in history.missed_on(day)}
+    events = defaultdict[tuple[str, str], list[_Trouble]](list)
+    for key in dict.fromkeys([*runs, *missed]):
+        if trouble := _trouble(runs[key], missed.get(key), zone):
+            events[trouble.kind, trouble.event].append(trouble)
+    for (_, event), troubles in events.items():
+        if event and len(troubles) >= _MIN_JOBS_IN_EVENT:
+            yield from _about_event(troubles, zone, private)
+        else:
+            yield from (_about_job(trouble, private) for trouble in troubles)
+    if history.missing and history.unchecked_jobs:
+        count, why = history.unchecked_jobs, history.missing
+        words = Text(
+            f"{counted(count, 'scheduled job')} may not be running: {why.en}; check `openclaw gateway status`",
+            f"{count} 个定时任务可能没在运行：{why.zh}；请运行 `openclaw gateway status` 检查",
+        )
+        yield ActionItem("gateway", (), "unreachable", words, _NO_GATEWAY_WEIGHT)
+    if not history.costs_missing:
+        yield from unusual_cost(history, day)
 
 
-def _failed_jobs(runs: Sequence[Run], private_runs: Collection[str]) -> Iterator[ActionItem]:
-    by_job: dict[tuple[str, str], list[Run]] = defaultdict(list)
-    for run in runs:
-        by_job[run.agent, run.job_id].append(run)
-    for (agent_id, job_id), job_history in by_job.items():
-        agents, name = tuple(filter(None, [agent_id])), shortened(job_history[-1].job, 40)
-        private = any(run.id in private_runs for run in job_history)
-        if failures := list(filter(has_failed, job_history)):
-            times, cause = _format_times(len(failures)), cause_of(failures[-1])
-            recovered = any(run.outcome is RunOutcome.OK and run.started > failures[-1].started for run in job_history)
-            since = Text(", then worked", "，之后恢复") if recovered else Text("", "")
-            words = Text(f'"{name}" failed', f"「{name}」失败").then(times).then(since).with_notes([cause])
-            # The same job failing for a new reason is a new action item.
-            subject = f"{job_id} {re.sub(r'[0-9]+', '', fingerprint(cause.en))[:60]}"
-            weight = _RECOVERED_JOB_WEIGHT if recovered else _FAILED_JOB_WEIGHT
-            yield ActionItem("job", agents, subject, words, weight, private=private)
-        if lost := sum(run.delivery_failed and not has_failed(run) for run in job_history):
-            outcome = Text(f'"{name}" ran, but its result was not delivered', f"「{name}」跑完了，但结果没有送达")
-            words = outcome.then(_format_times(lost))
-            yield ActionItem("delivery", agents, job_id, words, _LOST_RESULT_WEIGHT, private=private)
+def _trouble(runs: Sequence[Run], missed: MissedJob | None, zone: tzinfo | None) -> _Trouble | None:
+    """The worst thing that no later run has put right."""
+    worked = [run for run in runs if run.outcome is RunOutcome.OK]
+    since = [run for run in runs if not worked or run.started > worked[-1].started]
+    skipped = [run for run in since if not (has_failed(run) or (worked and run.cause in _PLANNED_SKIPS))]
+    if failures := list(filter(has_failed, since)):
+        what = Text("failed", "失败").then(format_times(len(failures)))
+        what = Text(" and ", "，且").join([what, format_miss(missed, zone)]) if missed else what
+        return _of_run("job", failures[-1], what, _FAILED_JOB_WEIGHT)
+    if missed:
+        what = format_miss(missed, zone)
+        trouble = _Trouble("never_ran", missed.agent, missed.job_id, missed.job, what, _MISSED_JOB_WEIGHT)
+        return replace(trouble, event=missed.silence, missed=missed)
+    if skipped:
+        what = Text("was skipped", "被跳过").then(format_times(len(skipped)))
+        return _of_run("skipped", skipped[-1], what, _SKIPPED_JOB_WEIGHT)
+    if worked and worked[-1].delivery_failed:
+        what = Text("ran, but its result was not delivered", "跑完了，但结果没有送达")
+        times = format_times(sum(run.delivery_failed for run in worked))
+        return _of_run("delivery", worked[-1], what.then(times), _LOST_RESULT_WEIGHT)
+    return None
 
 
-def _format_times(count: int) -> Text:
-    return Text("", "") if count == 1 else Text(" twice" if count == 2 else f" {count} times", f" {count} 次")
+def _of_run(kind: str, run: Run, what: Text, weight: float) -> _Trouble:
+    # Jobs that timed out, or whose commands gave the same exit code, need have nothing else in common.
+    is_telling = run.outcome is not RunOutcome.TIMED_OUT and not run.cause.startswith("command ")
+    cause = cause_of(run) if run.cause or kind != "delivery" else None
+    return _Trouble(kind, run.agent, run.job_id, run.job, what, weight, cause, _gist(run.cause) if is_telling else "")
+
+
+def _about_job(trouble: _Trouble, private: PrivateTexts) -> ActionItem:
+    name, cause = shortened(trouble.job, 40), trouble.cause
+    words = Text(f'"{name}" ', f"「{name}」").then(trouble.what).with_notes([cause] if cause else [])
+    # The same job failing for a new reason is a new action item.
+    subject = f"{trouble.job_id} {_gist(cause.en)[:60]}" if cause and trouble.kind == "job" else trouble.job_id
+    is_private = private.are_repeated_in(f"{trouble.job} {cause.en if cause else ''}")
+    agents = tuple(filter(None, [trouble.agent]))
+    return ActionItem(trouble.kind, agents, subject, words, trouble.weight, private=is_private)
+
+
+def _about_event(troubles: Sequence[_Trouble], zone: tzinfo | None, private: PrivateTexts) -> Iterator[ActionItem]:
+    first, count = troubles[0], len(troubles)
+    if missed := [one.missed for one in troubles if one.missed]:
+        when = format_period(min(one.first_due for one in missed), max(one.last_due for one in missed), zone)
+        subject, words = (
+            "outage",
+            Text(
+                f"{count} jobs did not run {when.en}; check that the gateway stays up",
+                f"{count} 个任务{when.zh} 没有运行；请检查网关是否一直在线",
+            ),
+        )
+    else:
+        what = {
+            "job": Text("failed", "失败"),
+            "skipped": Text("were skipped", "被跳过"),
+            "delivery": Text("ran, but their results were not delivered", "跑完了，但结果没有送达"),
+        }[first.kind]
+        subject, words = first.event[:60], Text(f"{count} jobs ", f"{count} 个任务").then(what)
+        words = words.with_notes([first.cause] if first.cause else [])
+    agents = tuple(sorted({one.agent for one in troubles if one.agent}))
+    item = ActionItem(first.kind, agents, subject, words, first.weight + 1)
+    names = listed((shortened(one.job, 30) for one in troubles), _MAX_JOBS_NAMED)
+    is_private = any(private.are_repeated_in(f"{one.job} {one.cause.en if one.cause else ''}") for one in troubles)
+    if len(agents) == 1:
+        yield replace(item, words=Text(": ", "：").join([words, names]), private=is_private)
+    else:  # A group may see only some of these agents, so no job is named.
+        yield replace(item, private=is_private)
+
+
+def _gist(cause: str) -> str:
+    return re.sub(r"[0-9]+", "", fingerprint(cause))

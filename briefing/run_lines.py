@@ -3,8 +3,11 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from datetime import date, timedelta, tzinfo
+from datetime import date, datetime, timedelta, tzinfo
 
+from briefing.costs.figures import format_cost
+from knowledge.costs import total_of
+from knowledge.missed_jobs import MissedJob
 from knowledge.run_history import RunHistory, has_failed
 from relay.agents.openclaw.runs import Run, RunOutcome, cause_of
 from relay.base import Text, counted, shortened
@@ -15,8 +18,37 @@ _MAX_BAR_CHARS = 8
 
 def format_totals(history: RunHistory, day: date, zone: tzinfo) -> list[Text]:
     """The day's figures, for the briefing's title."""
-    runs = runs_on(day, history.runs, zone)
-    return [format_runs(runs, timed=False)] if runs else []
+    runs, missed = runs_on(day, history.runs, zone), len(history.missed_on(day))
+    counts = [format_runs(runs, timed=False)] if runs or missed else []
+    counts += [Text(f"{missed} never ran", f"{missed} 个没运行")] if missed else []
+    figures = [Text(", ", "，").join(counts)] if counts else []
+    costs = history.costs_on(day)
+    return [*figures, format_cost(total_of(costs))] if costs and not history.costs_missing else figures
+
+
+def format_missed(history: RunHistory, day: date, zone: tzinfo) -> Iterator[Text]:
+    """A line for each job that was due and never ran."""
+    for missed in history.missed_on(day):
+        name = shortened(missed.job, 60)
+        yield Text(f"{name}: ", f"{name}：").then(format_miss(missed, zone))
+
+
+def format_miss(missed: MissedJob, zone: tzinfo | None) -> Text:
+    when = format_period(missed.first_due, missed.last_due, zone)
+    if missed.times == 1:
+        return Text(f"did not run {when.en}", f"{when.zh} 没有运行")
+    return Text(f"missed {missed.times} runs {when.en}", f"{when.zh} 有 {missed.times} 次没有运行")
+
+
+def format_period(first: datetime, last: datetime, zone: tzinfo | None) -> Text:
+    start, end = f"{first.astimezone(zone):%R}", f"{last.astimezone(zone):%R}"
+    if start == end:
+        return Text(f"at {start}", f"在 {start}")
+    return Text(f"between {start} and {end}", f"在 {start} 到 {end}")
+
+
+def format_times(count: int) -> Text:
+    return Text("", "") if count == 1 else Text(" twice" if count == 2 else f" {count} times", f" {count} 次")
 
 
 def runs_on(day: date, runs: Sequence[Run], zone: tzinfo) -> list[Run]:
@@ -28,6 +60,8 @@ def format_runs(runs: Sequence[Run], *, timed: bool = True) -> Text:
     parts = [Text(counted(len(ran), "run"), f"运行 {len(ran)} 次")]
     if failures := sum(map(has_failed, ran)):
         parts.append(Text(f"{failures} failed", f"失败 {failures} 次"))
+    if not timed and len(ran) < len(runs):
+        parts.append(Text(f"{len(runs) - len(ran)} skipped", f"跳过 {len(runs) - len(ran)} 次"))
     if timed and ran:
         parts.append(_format_duration(sum(run.seconds for run in ran)))
     return Text(", ", "，").join(parts)

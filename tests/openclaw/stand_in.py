@@ -51,6 +51,16 @@ elif arguments[:3] == ["gateway", "call", "cron.runs"]:
     end = wanted["offset"] + wanted["limit"]
     page = {"entries": history[wanted["offset"] : end], "total": len(history), "hasMore": end < len(history)}
     print(json.dumps(page | served["overrides"], indent=2))
+elif arguments[:3] == ["gateway", "call", "sessions.usage"]:
+    wanted = json.loads(arguments[arguments.index("--params") + 1])
+    usage = json.loads((folder / "usage.json").read_text())
+    with (folder / "usage-queries").open("a") as asked:
+        print(json.dumps(wanted), file=asked)
+    is_cold = len((folder / "usage-queries").read_text().splitlines()) <= usage["cold_answers"]
+    agents = {} if is_cold else usage["days"].get(wanted["startDate"], {})
+    by_agent = [{"agentId": agent, "totals": totals} for agent, totals in agents.items()]
+    status = {"status": "refreshing" if is_cold else "fresh"}
+    print(json.dumps({"aggregates": {"byAgent": by_agent}, "cacheStatus": status} | usage["overrides"], indent=2))
 elif arguments[:3] == ["gateway", "call", "chat.history"]:
     wanted = json.loads(arguments[arguments.index("--params") + 1])
     if is_old and "offset" in wanted:
@@ -84,6 +94,11 @@ def entry(agent, job, started, seconds=5, error=None, delivery_error=None, **fie
         "sessionKey": f"agent:{agent}:cron:{agent}-{job}",
     }
     return {key: value for key, value in (run | fields).items() if value is not None}
+
+
+def spent(tokens, dollars=0, unpriced_calls=0):
+    """An agent's usage as OpenClaw reports it."""
+    return {"totalTokens": tokens, "totalCost": dollars, "missingCostEntries": unpriced_calls}
 
 
 def _message(role, content, at, about=(), **fields):
@@ -128,6 +143,7 @@ class StandIn:
         }
         self.openclaw = OpenClaw(environ=self.environ | {"HOME": str(self.folder)})
         self.serve([])
+        self.serve_usage({})
         self.forget_conversations()
 
     def __enter__(self):
@@ -150,6 +166,15 @@ class StandIn:
         served = {"histories": histories, "jobs": jobs, "overrides": overrides}
         (self.folder / "served.json").write_text(json.dumps(served))
         (self.folder / "pages").write_text("")
+
+    def serve_usage(self, days, cold_answers=0, **overrides):
+        """`days` maps a date to what each agent `spent`. The first `cold_answers` answers are empty, as it counts."""
+        usage = {"days": {str(day): agents for day, agents in days.items()}, "cold_answers": cold_answers}
+        (self.folder / "usage.json").write_text(json.dumps(usage | {"overrides": overrides}))
+        (self.folder / "usage-queries").write_text("")
+
+    def usage_queries(self):
+        return [json.loads(line) for line in (self.folder / "usage-queries").read_text().splitlines()]
 
     def converse(self, agent, *messages, key="main", kind="direct", **overrides):
         """Add messages to the session `agent:AGENT:KEY`. `overrides` go into every page of its history."""

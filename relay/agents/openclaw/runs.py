@@ -3,15 +3,17 @@
 import json
 import logging
 import re
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, datetime, tzinfo
 from enum import StrEnum
 from typing import Any
 
 from relay.agents.openclaw.config import dig, dig_list, dig_str
 from relay.agents.openclaw.installation import OpenClaw
+from relay.agents.openclaw.jobs import ScheduledJob, is_openclaws_own, scheduled_job, seconds_in
 from relay.agents.openclaw.program import Program, sanitized_line
 from relay.base import Text, UserError
 
@@ -19,7 +21,6 @@ PAGE_ENTRIES = 200  # The most that the gateway allows.
 MAX_PAGES = 100
 TIMEOUT_SECONDS = 60
 MAX_NAME_CHARS = 80
-_YEAR_9000_IN_MS = 221_845_392_000_000
 _TIMED_OUT = re.compile(r"cron: .*(timed out|stalled)|command (timed out|produced no output)")
 
 log = logging.getLogger(__name__)
@@ -32,6 +33,9 @@ class RunOutcome(StrEnum):
     FAILED = "failed"
     TIMED_OUT = "timed_out"
     SKIPPED = "skipped"
+
+
+FAILURES = (RunOutcome.FAILED, RunOutcome.TIMED_OUT)
 
 
 @dataclass(frozen=True)
@@ -47,22 +51,52 @@ class Run:
     delivery_failed: bool
 
 
+@dataclass(frozen=True)
+class Activity:
+    """What the gateway says of its jobs."""
+
+    runs: tuple[Run, ...]
+    """Oldest first: all that ended since the time asked for, and perhaps some earlier ones."""
+    routine: frozenset[str]
+    """The ids of OpenClaw's own runs that nobody needs to hear of."""
+    jobs: tuple[ScheduledJob, ...] | None
+    """None if they could not be listed."""
+
+    def reported_since(self, since: datetime) -> list[Run]:
+        return [run for run in self.runs if run.started >= since and run.id not in self.routine]
+
+
+def has_failed(run: Run) -> bool:
+    return run.outcome in FAILURES
+
+
 def runs_since(openclaw: OpenClaw, since: datetime) -> list[Run]:
     """The finished runs that started at `since` or later, oldest first, without heartbeats that went well."""
+    return activity_since(openclaw, since).reported_since(since)
+
+
+def activity_since(openclaw: OpenClaw, since: datetime, zones: Sequence[tzinfo] = (UTC,)) -> Activity:
+    """`zones` are those that the gateway may be in, the likeliest first."""
     program = Program(openclaw)
     with ThreadPoolExecutor(1) as pool:
         listing = pool.submit(_jobs, program)
         entries = _entries(program, since.timestamp())
-    jobs = listing.result()
+    listed = listing.result()
+    jobs = listed or {}
     default_agent = _default_agent(openclaw, jobs)
-    runs = []
-    for entry in entries:
-        job = jobs.get(entry["jobId"], {})
-        run = _run(entry, job, default_agent)
-        is_uneventful = run.outcome in (RunOutcome.OK, RunOutcome.SKIPPED) and not run.delivery_failed
-        if run.started >= since and not (is_uneventful and dig(job, "payload", "kind") == "heartbeat"):
-            runs.append(run)
-    return sorted(runs, key=lambda run: run.started)
+    runs = [_run(entry, jobs.get(entry["jobId"], {}), default_agent) for entry in entries]
+    routine = frozenset(run.id for run in runs if _is_routine(run, jobs.get(run.job_id)))
+    found = (
+        scheduled_job(job, _agent_of(job) or default_agent, _name(job, job["id"][:8]), zones) for job in jobs.values()
+    )
+    scheduled = None if listed is None else tuple(filter(None, found))
+    return Activity(tuple(sorted(runs, key=lambda run: run.started)), routine, scheduled)
+
+
+def _is_routine(run: Run, job: _Record | None) -> bool:
+    if run.outcome is RunOutcome.SKIPPED:
+        return is_openclaws_own(job)
+    return run.outcome is RunOutcome.OK and not run.delivery_failed and dig(job, "payload", "kind") == "heartbeat"
 
 
 def _entries(program: Program, since: float) -> list[_Record]:
@@ -95,12 +129,12 @@ def _page(program: Program, offset: int) -> _Record:
     return page
 
 
-def _jobs(program: Program) -> dict[str, _Record]:
+def _jobs(program: Program) -> dict[str, _Record] | None:
     try:
         jobs = dig_list(program.ask("cron", "list", "--all", seconds=TIMEOUT_SECONDS), "jobs")
     except UserError as error:  # Most runs name their job and agent themselves.
         log.warning("No list of OpenClaw's jobs: %s", error)
-        return {}
+        return None
     return {job["id"]: job for job in jobs if dig_str(job, "id")}
 
 
@@ -117,23 +151,30 @@ def _default_agent(openclaw: OpenClaw, jobs: dict[str, _Record]) -> str:
 
 def _run(entry: _Record, job: _Record, default_agent: str) -> Run:
     session = re.match(r"agent:([^:]+):", dig_str(entry, "sessionKey"))
-    # A deleted job, as a one-shot job is once it has succeeded, has no name left.
-    name = dig_str(job, "displayName") or dig_str(job, "name") or dig_str(entry, "jobName") or entry["jobId"][:8]
     outcome, delivery_failed = _outcome(entry), _delivery_failed(entry)
     error = dig_str(entry, "error") if outcome is not RunOutcome.OK else ""
     cause = error or (dig_str(entry, "deliveryError") if delivery_failed else "")
-    seconds = _seconds(entry, "durationMs")
+    seconds = seconds_in(entry, "durationMs")
     return Run(
         id=_id(entry),
-        agent=dig_str(job, "effectiveAgentId") or dig_str(job, "agentId") or (session[1] if session else default_agent),
+        agent=_agent_of(job) or (session[1] if session else default_agent),
         job_id=entry["jobId"],
-        job=sanitized_line(name, MAX_NAME_CHARS),
-        started=datetime.fromtimestamp(_seconds(entry, "runAtMs") or max(0, _finished_at(entry) - seconds), UTC),
+        # A deleted job, as a one-shot job is once it has succeeded, has no name left.
+        job=_name(job, dig_str(entry, "jobName") or entry["jobId"][:8]),
+        started=datetime.fromtimestamp(seconds_in(entry, "runAtMs") or max(0, _finished_at(entry) - seconds), UTC),
         seconds=seconds,
         outcome=outcome,
         cause=sanitized_line(cause.removeprefix("cron: ").partition("\n")[0]),
         delivery_failed=delivery_failed,
     )
+
+
+def _agent_of(job: _Record) -> str:
+    return dig_str(job, "effectiveAgentId") or dig_str(job, "agentId")
+
+
+def _name(job: _Record, otherwise: str) -> str:
+    return sanitized_line(dig_str(job, "displayName") or dig_str(job, "name") or otherwise, MAX_NAME_CHARS)
 
 
 def _outcome(entry: _Record) -> RunOutcome:
@@ -166,12 +207,7 @@ def _id(entry: _Record) -> str:
 
 
 def _finished_at(entry: object) -> float:
-    return _seconds(entry, "ts") or _seconds(entry, "runAtMs")
-
-
-def _seconds(record: object, key: str) -> float:
-    value = dig(record, key)
-    return value / 1000 if isinstance(value, int | float) and 0 < value < _YEAR_9000_IN_MS else 0.0
+    return seconds_in(entry, "ts") or seconds_in(entry, "runAtMs")
 
 
 def cause_of(run: Run) -> Text:

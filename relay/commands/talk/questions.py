@@ -12,6 +12,7 @@ READ_ONLY = {
     "rules": "lists the rules. Argument: nothing, an agent, or a word or two to search the rules for",
     "why": "who gave one rule and when, and which agents have it. Argument: its id, such as R12",
     "brief": "what the agents did on a day, and what needs the owner. Argument: today, yesterday, YYYY-MM-DD, an agent",
+    "cost": "the tokens and money that the agents used. Argument: today, yesterday, YYYY-MM-DD, an agent",
     "recall": "searches the agents' notes and the rules. Argument: a few keywords",
     "proposals": "lists the proposed rules that wait for an answer",
     "status": "whether the bot, its connections and its jobs are running",
@@ -19,10 +20,6 @@ READ_ONLY = {
     "help": "what the bot can do, and how to use it",
 }
 CANNOT_TELL = {
-    "cost": Text(
-        "I cannot tell yet what the agents cost. The nearest I have is the briefing:",
-        "我还看不到 Agent 花了多少钱。最接近的是简报：",
-    ),
     "obedience": Text(
         "I cannot tell yet whether the agents obey a rule, only whether it reaches them:",
         "我还判断不了 Agent 有没有照做，只能看规则有没有送达：",
@@ -81,7 +78,7 @@ def question_in(words: str, names: AgentNames) -> Question | None:
     if about_obedience and compiled(_RULES).search(plain):
         return Question("doctor", "", "obedience")
     if compiled(_COST).search(plain):
-        return Question("brief", day, "cost")
+        return Question("cost", f"{agent} {day}".strip())
     if found := compiled(_MEMORY).search(plain):
         return Question("recall", found[found.lastindex or 0].strip())
     command = next((name for name, pattern in _TOPICS.items() if compiled(pattern).search(plain)), "")

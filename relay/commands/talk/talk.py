@@ -119,8 +119,8 @@ class Talk:
         return request.reply(Text.lines([question, *names]), (Text.verbatim(typed), typed))
 
     def _compose_nearest(self, compose: Compose, cannot_tell: str, answer: Mapping[str, Any]) -> Reply:
-        nearest, note = compose(DeferredReply(**answer)), CANNOT_TELL[cannot_tell][self._context.options.language]
-        return replace(nearest, text=f"{note}\n{nearest.text}".strip())
+        nearest, note = compose(DeferredReply(**answer)), CANNOT_TELL.get(cannot_tell, Text("", ""))
+        return replace(nearest, text=f"{note[self._context.options.language]}\n{nearest.text}".strip())
 
     def _compose_meaning(self, compose: Compose, said: Mapping[str, Any], change_id: int | None) -> Reply:
         with self._context.database.read() as db:

@@ -202,7 +202,7 @@ def test_words_that_do_not_stand_alone_are_reworded_or_asked_about(unaided, said
 def test_common_questions_reach_their_commands(unaided):
     unaided.say("/remember quote in USD")
     for said, expected in {
-        "昨天花了多少钱？": ["cannot tell yet what the agents cost", "Mon 6 Apr"],
+        "昨天花了多少钱？": ["Cost", "Mon 6 Apr"],
         "它们遵守 R1 了吗？": ["cannot tell yet whether", "It is with 7 of 7 agents"],
         "who gave R1?": ["given by owner"],
         "现在有哪些规则": ["R1 quote in USD"],
