@@ -44,8 +44,7 @@ def test_failed_jobs_come_first_with_their_cause(house, openclaw):
     assert section(house) == [
         'N1 ops: "policy digest" failed twice (timed out after 180 s)',
         "N2 pm: The portal rejects our login",
-        'N3 kelly: "post" ran, but its result was not delivered',
-        'N4 pm: "sync" failed, then worked (disk full)',
+        'N3 kelly: "post" ran, but its result was not delivered (chat not found)',
     ]
     assert section(house, "pm · 2 runs, 1 failed, 10 s") == ["✓ Sent the quote"]
     assert section(house, "2 runs", "/brief ops") == ["policy digest: 2 runs, 2 failed, 6 min (timed out after 180 s)"]
