@@ -4,6 +4,7 @@ import re
 from datetime import datetime
 from functools import partial
 
+from briefing.recipients import record_briefing_request
 from briefing.snoozes import FOREVER, Snoozes
 from briefing.subscriptions import format_time, next_briefing, subscribe
 from relay.base import API, Text, UsageError, half_width, listed
@@ -27,6 +28,7 @@ def _brief(schedule: str, request: Request) -> Answer:
     request.names.scope_of(filter(None, [agent]))  # An unknown name is refused now, not after the report is built.
     when, chat = parse_day(day, request.context.local_now().date()), str(request.message.chat)
     arguments = {"day": str(when), "chat": chat, "audience": request.audience.value, "agent": agent.strip()}
+    record_briefing_request(request.db, request.message.chat, request.context.now())
     return DeferredReply("briefing", arguments)
 
 
@@ -45,7 +47,7 @@ def _subscribe(schedule: str, request: Request, *, wanted: bool) -> Answer:
     )
 
 
-def _snooze(default_span: str, request: Request) -> Answer:
+def snooze(default_span: str, request: Request) -> Answer:
     argument = half_width(request.argument).strip(" .。")
     what, _, span = argument.partition(" ")
     if not what:
@@ -100,7 +102,7 @@ def briefing_commands(schedule: str) -> list[Command]:
             ("不再提醒",),
             Text("N3 | agent", "N3｜Agent"),
             Text("Stop raising an item or an idle agent", "不再提醒某一项或闲置的 Agent"),
-            partial(_snooze, ""),
+            partial(snooze, ""),
             bare=_ITEM_IDS,
             takes_agent=True,
         ),
@@ -109,7 +111,7 @@ def briefing_commands(schedule: str) -> list[Command]:
             ("暂缓", "暫緩"),
             Text("N3 | agent [7d]", "N3｜Agent [7天]"),
             Text("Put one off, for a week by default", "暂缓提醒，默认一周"),
-            partial(_snooze, "7d"),
+            partial(snooze, "7d"),
             bare=rf"{_ITEM_IDS}(?:\s.+)?|\S+\s+(?:[0-9]\S+|{_OFF})",
             takes_agent=True,
         ),

@@ -1,14 +1,17 @@
-"""Numbers the action items, and stores which of them the owner has snoozed or dismissed."""
+"""Numbers the action items, and stores which of them the owner has answered, snoozed or dismissed."""
 
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from datetime import UTC, date, datetime, timedelta
+from typing import Any
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, Row, func, select
 
 from briefing.report import QUIET, ActionItem
 from relay.agents.team import agent_id_of
 from relay.base import Text, UserError
+from relay.rules.rule import fingerprint
 from relay.store.database import put
 from relay.store.tables.briefing import needs, resting_agents
 
@@ -16,6 +19,25 @@ FOREVER = datetime(9000, 1, 1, tzinfo=UTC)
 
 # A weekly job's failure is absent for six days. One that was absent for longer has come back, and is news.
 _MAX_ABSENCE = timedelta(days=8)
+# An item that has only grown a day older has not changed.
+_COUNTER = re.compile(r"(?i)\bday [0-9]+|(?<![0-9])[0-9]++(?:st|nd|rd|th)?\+? ?(?:(?:days?|times?)\b|[天次])")
+
+
+@dataclass(frozen=True)
+class StoredItem:
+    """An action item as it was last raised."""
+
+    number: int
+    digest: str
+    day: date
+    agents: tuple[str, ...]
+    words: Text | None
+    """None if it was stored before items kept their words and agents."""
+    private: bool
+
+    @property
+    def id(self) -> str:
+        return f"N{self.number}"
 
 
 @dataclass(frozen=True)
@@ -29,7 +51,7 @@ class Snoozes:
         """Numbers the items, and returns those to show and those that are snoozed."""
         by_digest = {action.digest: action for action in found if action.weight > 0}
         known = {row.digest: row for row in self.db.execute(select(needs).where(needs.c.digest.in_(by_digest)))}
-        last = self.db.execute(select(func.coalesce(func.max(needs.c.number), 0))).scalar_one()
+        last = self.last_number()
         idle_ids = set(self.db.scalars(select(resting_agents.c.agent).where(resting_agents.c.until > self.now)))
         shown, snoozed, rows = list[ActionItem](), [one for one in found if _is_snoozed_silence(one, idle_ids)], []
         for digest, action in by_digest.items():
@@ -37,21 +59,50 @@ class Snoozes:
             number = row.number if row else (last := last + 1)
             has_come_back = row and row.hidden_until == FOREVER and day - row.last_seen > _MAX_ABSENCE
             until = row.hidden_until if row and not has_come_back else None
-            if row is None or day > row.last_seen:
-                rows.append({"number": number, "digest": digest, "last_seen": day, "hidden_until": until})
-            hidden = _is_snoozed_silence(action, idle_ids) or (until and until > self.now)
+            answered = bool(row and row.answered and not _is_news(action, day, row))
+            if row is None or day >= row.last_seen:
+                said = {"agents": action.agents, "words": asdict(action.words), "private": action.private}
+                standing = {"last_seen": day, "hidden_until": until, "answered": answered}
+                rows.append({"number": number, "digest": digest, **said, **standing})
+            hidden = answered or _is_snoozed_silence(action, idle_ids) or (until and until > self.now)
             (snoozed if hidden else shown).append(replace(action, number=number))
         put(self.db, needs, rows)
         return shown, snoozed
 
+    def last_number(self) -> int:
+        return self.db.scalar(select(func.max(needs.c.number))) or 0
+
+    def find(self, number: int) -> StoredItem | None:
+        if (row := self.db.execute(select(needs).filter_by(number=number)).first()) is None:
+            return None
+        words = row.words and Text(**row.words)
+        return StoredItem(number, row.digest, row.last_seen, tuple(row.agents or ()), words, bool(row.private))
+
+    def item(self, number: int) -> StoredItem:
+        if item := self.find(number):
+            return item
+        raise UserError(
+            Text(f"There is no item N{number}. /brief lists them.", f"没有 N{number} 这一项。发「简报」可查看。")
+        )
+
+    def set_answered(self, digest: str, *, answered: bool) -> None:
+        self.db.execute(needs.update().filter_by(digest=digest).values(answered=answered))
+
     def snooze_items(self, numbers: Sequence[int], until: datetime | None) -> None:
-        for number in numbers:
-            if self.db.execute(select(needs.c.number).filter_by(number=number)).first() is None:
-                raise UserError(Text(f"There is no item N{number}.", f"没有 N{number} 这一项。"))
-        self.db.execute(needs.update().where(needs.c.number.in_(numbers)).values(hidden_until=until))
+        """Takes the place of an answer, so that the item is raised again when the time is up."""
+        digests = [self.item(number).digest for number in numbers]
+        self.db.execute(needs.update().where(needs.c.digest.in_(digests)).values(hidden_until=until, answered=False))
 
     def snooze_agents(self, agent_ids: Sequence[str], until: datetime | None) -> None:
         put(self.db, resting_agents, [{"agent": agent_id, "until": until or self.now} for agent_id in agent_ids])
+
+
+def _is_news(action: ActionItem, day: date, row: Row[Any]) -> bool:
+    """Whether an answered item has come back, or reads differently on a later day. A day can be worded many ways."""
+    if day <= row.last_seen or not row.words:
+        return bool(day - row.last_seen > _MAX_ABSENCE)
+    before, now = (fingerprint(_COUNTER.sub("", words)) for words in (row.words["en"], action.words.en))
+    return before != now or bool(day - row.last_seen > _MAX_ABSENCE)
 
 
 def _is_snoozed_silence(action: ActionItem, idle_ids: set[str]) -> bool:

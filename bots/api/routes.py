@@ -95,7 +95,7 @@ def plugin_routes(openclaw: OpenClawAdapter, auto_recall: AutoRecall, inbox: Inb
     """The routes that our OpenClaw plugin calls. They are internal, and change together with the plugin."""
 
     async def said(request: web.Request) -> web.Response:
-        return web.json_response({"text": await openclaw.receive(inbox, await parse_request(request, PluginMessage))})
+        return web.json_response(await openclaw.receive(inbox, await parse_request(request, PluginMessage)))
 
     async def turn(request: web.Request) -> web.Response:
         return web.json_response(await auto_recall.notes_for(await parse_request(request, TurnRequest)))

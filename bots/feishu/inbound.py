@@ -26,7 +26,7 @@ T = TypeVar("T")
 PLATFORM = "feishu"
 LOOKUP_TIMEOUT_SECONDS = 1.5  # Half of the time that Feishu allows for an acknowledgement.
 
-_MAY_BE_A_COMMAND = re.compile(r"[/／]|remember|记住|記住", re.IGNORECASE)
+_MAY_BE_A_COMMAND = re.compile(r"[/／]|remember|记住|記住|[nｎ] ?\d", re.IGNORECASE)
 _COMMAND_FOR_ANOTHER = re.compile(r"@_\w+\s*[/／]\w|[/／]\w+@")
 _OPENS_WITH_A_PERSON = re.compile(r"@_(?!all\b)")
 

@@ -13,6 +13,7 @@ from relay.agents.openclaw.plugin import secret_path
 from relay.base import Text
 from relay.bus.bus import Bus
 from relay.chat.adapter import Inbox, Misconfigured, Outgoing
+from relay.chat.message import Message
 from relay.files.own_files import write_atomically
 from relay.messaging.owners import Owners
 from relay.server.transactions import transact
@@ -66,14 +67,16 @@ class OpenClawAdapter(OpenClawSender):
         with suppress(OSError):  # With no plugin there is no folder, and `listen` reports any other cause.
             self._write_relay_info()
 
-    async def receive(self, inbox: Inbox, event: PluginMessage) -> str:
-        """Commits a message and returns a command's answer. Any other reply is sent as a message of its own."""
+    async def receive(self, inbox: Inbox, event: PluginMessage) -> dict[str, object]:
+        """Commits a message. `text` is a command's answer, and `replies` says that a message of our own will follow."""
         await self._drain_spool(inbox)
         if not (message := message_from(event, self._command_names)):
-            return ""
+            return {"text": ""}
         if not event.command:
-            await inbox.accept(message)
-            return ""
+            return {"text": "", "replies": await inbox.accept(message)}
+        return {"text": await self._answer(inbox, event, message)}
+
+    async def _answer(self, inbox: Inbox, event: PluginMessage, message: Message) -> str:
         try:
             reply = await self._pending.ask(inbox.accept, message, _REPLY_TIMEOUT_SECONDS)
         except TimeoutError:

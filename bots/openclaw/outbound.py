@@ -7,7 +7,7 @@ from relay.base import WEB_CHAT, encodable
 from relay.chat.reply import Reply
 from relay.commands.command import Command
 
-PLUGIN_COMMANDS = ("remember", "forget", "rules", "recall", "brief")
+PLUGIN_COMMANDS = ("remember", "forget", "rules", "recall", "brief", "ask")
 """The plugin's commands, besides /sayonce."""
 
 # Mentions on any channel, and what OpenClaw would act on: attachments, directives, links and a written-out \n.

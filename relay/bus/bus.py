@@ -59,7 +59,8 @@ class Bus:
         status = Command("status", ("状态", "狀態"), None, Text("See what is working", "查看运行状态"), self._status)
         commands += [status, pairing.PAIR]
         self.commands = [*commands, help_command(commands)]
-        self._interpreter = Interpreter(context, self.commands)
+        recognisers = [one for feature in features for one in feature.recognisers]
+        self._interpreter = Interpreter(context, self.commands, recognisers)
         self._composers |= self._interpreter.talk.composers(self.compose)
         self._pruned_at: datetime | None = None
 

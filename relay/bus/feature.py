@@ -12,6 +12,7 @@ from relay.bus.scheduler import Job
 from relay.bus.status import Finding
 from relay.chat.reply import Reply
 from relay.commands.command import Command
+from relay.commands.intent import Recogniser
 
 Input = TypeVar("Input", bound=BaseModel)
 
@@ -44,3 +45,5 @@ class Feature:
     """Run every few seconds, each on a thread of its own, so they may wait for a model."""
     routes: Sequence[Route[Any]] = ()
     subscriptions: Sequence[Subscription[Any]] = ()
+    recognisers: Sequence[Recogniser] = ()
+    """Each is offered every typed message that is no command, so it must pass over the rest quickly."""

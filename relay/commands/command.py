@@ -102,6 +102,8 @@ class Command:
     after_a_space: str = ""
     """What may also follow a Chinese name without a slash, if a space sets it off."""
     takes_agent: bool = False
+    opens_with_agent: bool = False
+    """Without a slash, its Chinese name may be followed by an agent's name, a pause and any words."""
     takes_text: bool = False
     """`name: anything` is this command. Then a slash is not needed even in a group."""
     for_strangers: bool = False

@@ -1,8 +1,9 @@
 """/help, and the one-line replies to messages that we do not act on."""
 
+import re
 from collections.abc import Sequence
 
-from relay.base import Text
+from relay.base import Text, half_width
 from relay.chat.reply import Reply
 from relay.commands.command import Command, Request
 
@@ -56,6 +57,12 @@ def hint(request: Request) -> Reply | None:
         return None
     if message.forwarded:
         return request.reply(_FORWARDED)
+    if item := re.match(r"(?i)\s*n([0-9]{1,9})(?![0-9a-z])", half_width(message.text)):
+        passed_over = Text(
+            f"Nothing went to an agent either: N{item[1]} is not in a recent briefing.",
+            f"也没有转告任何 Agent：最近的简报里没有 N{item[1]} 这一项。",
+        )
+        return request.reply(_NOT_A_RULE if message.spoken else Text.lines([_NOT_A_RULE, passed_over]))
     return request.reply(_ONLY_TEXT if message.private and not message.text else _NOT_A_RULE)
 
 

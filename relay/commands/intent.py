@@ -1,4 +1,4 @@
-"""Decides what a message asks of us, without touching the database."""
+"""Decides what a message asks of us, without writing to the database."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -31,12 +31,16 @@ class Intent:
     """From a non-owner it is a suggestion, in a chat that takes them."""
 
 
+Recogniser = Callable[[Message], Intent | None]
+
+
 class Interpreter:
     """Turns a message into an Intent: a command, a voice note, or plain words said to us."""
 
-    def __init__(self, context: Context, commands: Sequence[Command]) -> None:
+    def __init__(self, context: Context, commands: Sequence[Command], recognisers: Sequence[Recogniser] = ()) -> None:
         self._context = context
         self._parser = CommandParser(commands)
+        self._recognisers = recognisers
         self.talk = Talk(context, commands)
 
     def intent_of(self, message: Message) -> Intent | None:
@@ -47,6 +51,9 @@ class Interpreter:
             return Intent(propose_speech)
         if not message.spoken and (command := self._command_in(message, names)):
             return command
+        for recognise in () if message.spoken or message.forwarded else self._recognisers:
+            if intent := recognise(message):
+                return intent
         if message.addressed:
             scope, words = names.called(message.text)
             return Intent(self.talk.answer, words, scope, is_explicit=True, handles_edits=True, dedup_action="remember")
@@ -70,6 +77,6 @@ class Interpreter:
             return Intent(propose_rule, parsed.argument, may_be_suggested=True) if is_shared else None
         for_us = message.addressed or (gives_rules and parsed.slashed)
         command = parsed.command
-        action = command.name if gives_rules or command.name == "undo" else ""
+        action = command.name if gives_rules or command.name in ("undo", "ask") else ""
         intent = Intent(command.run, parsed.argument, scope, for_us, command.for_strangers, gives_rules, action)
         return replace(intent, may_be_suggested=command.name == "remember")

@@ -48,6 +48,11 @@ class CommandParser:
         paused = found["gap"] or (command.name == "private" and not argument.startswith(("了", "吗", "嗎")))
         if command.takes_text and paused and not found["name"].isascii() and not argument.endswith(("?", "？")):
             return ParsedCommand(command, argument)
+        # 请问 opens any polite question.
+        if command.opens_with_agent and not found["name"].isascii() and not re.search("[请請]", found[0]):
+            named = re.match(r"([^\s,:]+)[\s,:]+\S", half_width(argument))
+            if named and is_agent(named[1]):
+                return ParsedCommand(command, argument)
         rest = half_width(argument).rstrip(" .。!?~")
         if not rest or (command.takes_agent and is_agent(rest)):
             return ParsedCommand(command, rest)

@@ -1,6 +1,7 @@
 // Passes our commands, and what is said to agents, on to the relay.
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
+import { mayAnswerAnItem, offerAnswer, registerAnswers } from "./answers.js";
 import { originals } from "./feishu.js";
 import { ask, card, spool } from "./relay.js";
 import { expectTurn, registerTurns } from "./turn.js";
@@ -22,6 +23,7 @@ const COMMANDS = {
   rules: { en: "List the rules", zh: "查看规则" },
   recall: { en: "Search what the agents know", zh: "搜索 Agent 记得的事" },
   brief: { en: "Show the briefing", zh: "查看简报" },
+  ask: { en: "Pass words to an agent, and hear its answer", zh: "转告一个 Agent，并带回它的回答" },
   sayonce: { en: "Any other sayonce command", zh: "sayonce 的其他命令" },
 };
 const COMMAND = new RegExp(String.raw`(?<![\w/.<])/(${Object.keys(COMMANDS).join("|")})(?![\w/-])`, "i");
@@ -35,7 +37,7 @@ const NOT_DONE = {
 };
 
 // With no model, only what may be a correction is worth keeping. Telling it from chat takes the relay.
-const CORRECTING_COMMAND = /^(sayonce \/?)?(remember|private|forget|edit|(私下)?[记記]住|忘掉|修改)(?![a-z])/i;
+const CORRECTING_COMMAND = /^(sayonce \/?)?(remember|private|forget|edit|ask|(私下)?[记記]住|忘掉|修改|[问問]|[转轉]告)(?![a-z])/i;
 const CORRECTING_WORDS =
   /^\s*(\S{1,40}[\s,，]\s*)?((请|請|please\s+)?(remember|(私下)?[记記]住)\s*[:：]|[/／](remember(?![a-z])|(私下)?[记記]住))/i;
 const MAY_CORRECT = /\b(always|never|don'?t|do not|stop|must|from now on|going forward|next time)\b|[以今][后後]|下次|每次|一律|必[须須]|禁止|[别別]|不[要许許准]/i;
@@ -51,10 +53,13 @@ export function registerChat(api) {
   }
   api.on("message_received", async (event, context) => {
     const passedOn = passOn(api, event, context);
-    expectTurn(context.sessionKey, passedOn.catch(() => undefined));
+    const outcome = passedOn.catch(() => undefined);
+    offerAnswer(context.sessionKey, event.content, outcome.then((result) => result?.isAnswer));
+    expectTurn(context.sessionKey, outcome.then((result) => (result?.isAnswer ? undefined : result?.said)));
     await passedOn;
   });
   registerTurns(api);
+  registerAnswers(api);
   api.on("reply_payload_sending", addNotice);
   registerVoice(api, isOwners);
 }
@@ -69,7 +74,7 @@ async function answerCommand(api, command, context) {
   return { text: spoken(kept ? KEPT : NOT_DONE) };
 }
 
-/** Returns the message if the relay has taken it. */
+/** If the relay has taken the message, returns it as `said`, and whether it answers an item of the briefing. */
 async function passOn(api, event, context) {
   if (isVoiceNote(event)) return;
   const { channelId: channel, conversationId: to } = context;
@@ -84,10 +89,11 @@ async function passOn(api, event, context) {
     if (isPlainly || (await sleep(CLAIMED_WITHIN_MS).then(isClaimed))) return;
   }
   const said = { ...window, text, ...(await details) };
-  if (await ask("said", said, TIMEOUT_MS)) return said;
+  const answer = await ask("said", said, TIMEOUT_MS);
+  if (answer) return { said, isAnswer: answer.replies && mayAnswerAnItem(text) };
   if (!isOwners(said)) return;
   if (CORRECTING_WORDS.test(said.text)) notices.set(said.sessionKey, spool(said) ? KEPT : NOT_DONE);
-  else if (card().hasModel || (said.text.length <= LONGEST_RULE && MAY_CORRECT.test(said.text))) {
+  else if (mayAnswerAnItem(text) || card().hasModel || (said.text.length <= LONGEST_RULE && MAY_CORRECT.test(said.text))) {
     spool(said, MOST_UNSURE);
   }
 }

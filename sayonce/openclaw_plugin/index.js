@@ -1,5 +1,5 @@
 // The plugin's entry, and the gateway routes through which sayonce changes its block in MEMORY.md, sends messages
-// and asks an agent's model.
+// and asks an agent or its model.
 import { createHash, timingSafeEqual } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
@@ -11,6 +11,7 @@ import { registerPrompt } from "./prompt.js";
 import { Refusal } from "./refusal.js";
 import { secret } from "./relay.js";
 import { send } from "./send.js";
+import { callSession } from "./session.js";
 import { distrusted } from "./standing.js";
 
 // A 2 MB file takes 2.7 MB in base64.
@@ -24,6 +25,7 @@ export default {
     registerPrompt(api);
     registerRoute(api, "/sayonce/memory", ({ change }) => changeMemory(api, change));
     registerRoute(api, "/sayonce/send", ({ message }) => send(api, message));
+    registerRoute(api, "/sayonce/agent", ({ session }) => callSession(api, session));
     const complete = registerModel(api);
     registerRoute(api, "/sayonce/model", ({ completion }) => complete(completion));
   },
@@ -78,8 +80,8 @@ async function readBody(request) {
   }
   if (size > MAX_BODY_BYTES) throw new Refusal("too_large", 413);
   try {
-    const { change, message, completion } = JSON.parse(Buffer.concat(chunks).toString());
-    return { change, message, completion };
+    const { change, message, completion, session } = JSON.parse(Buffer.concat(chunks).toString());
+    return { change, message, completion, session };
   } catch {
     throw new Refusal("bad_request", 400);
   }

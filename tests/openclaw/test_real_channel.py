@@ -9,6 +9,7 @@ from functools import partial
 
 import pytest
 
+from tests.briefing.ask.test_ask import BRIEFING, DEMO, raised
 from tests.household import FILES
 from tests.openclaw.feishu import PACKAGE, AgentsFeishu
 from tests.openclaw.gateway import AGENTS, Gateway
@@ -334,3 +335,20 @@ async def test_the_first_releases_plugin_still_works_and_is_said_to_be_outdated(
     for command in ("status", "doctor"):
         shown = (await asyncio.to_thread(house.run, command)).stdout
         assert "another release of sayonce; run `sayonce plugin install`" in shown
+
+
+async def test_a_reply_to_the_briefing_goes_to_the_items_agent_and_not_to_the_windows(house, gateway, telegram):
+    raised(house)
+
+    def talk():
+        return [
+            telegram.ask("N1 the second Friday", quoting=BRIEFING),
+            telegram.next_sent()[1],
+            telegram.ask("/ask ops is it paid?"),
+            telegram.next_sent()[1],
+            telegram.ask("N95 masks are out"),
+        ]
+
+    heard = await gateway.while_serving(house, talk)
+    assert heard == ["Passed to pm.", "pm, on N1:\nDone.", "Passed to ops.", "ops, on Q2:\nDone.", "Done."]
+    assert DEMO in gateway.model.prompt("the second Friday")

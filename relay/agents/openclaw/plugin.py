@@ -1,4 +1,4 @@
-"""The client for our plugin, which writes MEMORY.md, sends messages and asks an agent's model inside the gateway."""
+"""The client for our plugin, which writes MEMORY.md, sends messages and asks an agent or its model in the gateway."""
 
 import base64
 import hashlib
@@ -22,9 +22,11 @@ from relay.files.errors import MAX_FILE_BYTES, FileChanged
 ROUTE = "/sayonce/memory"
 SEND_ROUTE = "/sayonce/send"
 MODEL_ROUTE = "/sayonce/model"
+AGENT_ROUTE = "/sayonce/agent"
 # A gateway busy with its first turn can take several seconds to answer anything.
 TIMEOUT_SECONDS = 10.0
 SEND_TIMEOUT_SECONDS = 90.0
+SESSION_TIMEOUT_SECONDS = 35.0
 _MAX_ANSWER_BYTES = 512_000  # The plugin cuts a model's text so that it fits.
 
 
@@ -155,6 +157,14 @@ class Plugin:
         if "sent" not in answer:
             raise UserError(Text.verbatim(sanitized_line(str(answer.get("detail") or answer.get("error"))).rstrip(".")))
         return bool(answer["sent"])
+
+    def call_session(self, request: Mapping[str, str]) -> dict[str, Any]:
+        """Starts a turn in one of our sessions if the request has a `message`, and otherwise reads its history."""
+        answer = self._call({"session": request}, AGENT_ROUTE, SESSION_TIMEOUT_SECONDS)
+        if "error" in answer:
+            detail = Text.verbatim(sanitized_line(str(answer.get("detail") or answer["error"])).rstrip("."))
+            raise UserError(_REFUSALS.get(str(answer["error"]), detail))
+        return answer
 
     def check_model(self, agent_id: str) -> None:
         """Raises the reason why the agent's model cannot be borrowed. The model itself is not asked."""

@@ -1,6 +1,6 @@
 """Who gets the briefing, and what it remembers from day to day."""
 
-from sqlalchemy import Boolean, Column, Date, Float, Integer, Table, Text
+from sqlalchemy import JSON, Boolean, Column, Date, Float, Integer, Table, Text
 
 from relay.store.tables.base import UtcDateTime, metadata
 
@@ -35,6 +35,11 @@ needs = Table(
     Column("digest", Text, nullable=False, unique=True),
     Column("last_seen", Date, nullable=False),
     Column("hidden_until", UtcDateTime),
+    # As of `last_seen`. They are null in a row from before items could be answered.
+    Column("agents", JSON(none_as_null=True)),
+    Column("words", JSON(none_as_null=True)),
+    Column("private", Boolean),
+    Column("answered", Boolean),
 )
 
 resting_agents = Table(

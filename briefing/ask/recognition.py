@@ -1,0 +1,61 @@
+"""Tells an answer to the briefing from ordinary chat, such as "N95 masks are out"."""
+
+from datetime import timedelta
+
+from sqlalchemy import Connection
+
+from briefing.ask.parsing import item_ids_in, opening_item
+from briefing.recipients import was_briefed
+from briefing.snoozes import Snoozes, StoredItem
+from relay.agents.names import AgentNames
+from relay.agents.team import agent_id_of
+from relay.chat.message import Message
+from relay.context import Context
+from relay.rules.rule import fingerprint
+
+_RECENT = timedelta(days=14)
+_BRIEFED_WITHIN = timedelta(days=3)
+# An unknown number this close to the last one is a slip. One further off is more likely a mask or a road.
+_MAX_SLIP = 10
+_QUOTED_WORDS_CHARS = 12
+_MAX_QUOTED_CHARS = 8_000
+
+
+def answer_in(context: Context, message: Message) -> tuple[tuple[str, ...], str] | None:
+    """The agents called and the words, if "N1 …" was said to us, in reply to a briefing, or privately after one."""
+    if not item_ids_in(message.text[:200]) or message.for_someone_else:
+        return None
+    names = AgentNames(context.team.everyone, context.options.groups)
+    called, words = names.called(message.text)
+    if (number := opening_item(words)) is None:
+        return None
+    with context.database.read() as db:
+        quoted = _items_quoted(context, db, message.quoted)
+        is_briefed = message.private and was_briefed(db, message.chat, context.now() - _BRIEFED_WITHIN)
+        is_for_us = message.addressed or quoted or is_briefed
+        if not (is_for_us and (number in quoted or may_be_an_item(context, db, number))):
+            return None
+    return called, words
+
+
+def is_recent(context: Context, item: StoredItem | None) -> bool:
+    return item is not None and context.local_now().date() - item.day <= _RECENT
+
+
+def may_be_an_item(context: Context, db: Connection, number: int) -> bool:
+    snoozes = Snoozes(db, context.now())
+    last = snoozes.last_number()
+    return is_recent(context, snoozes.find(number)) or 0 < last < number <= last + _MAX_SLIP
+
+
+def _items_quoted(context: Context, db: Connection, quoted: str) -> set[int]:
+    """The items that the quoted message names on one line with their agent or their words, as our messages do."""
+    snoozes, found = Snoozes(db, context.now()), set()
+    for line in quoted[:_MAX_QUOTED_CHARS].split("\n"):
+        for item in filter(None, map(snoozes.find, set(item_ids_in(line)))):
+            ids = set(map(agent_id_of, item.agents))
+            signs = [name for agent in context.team.everyone if agent.id in ids for name in agent.names]
+            signs += [one[:_QUOTED_WORDS_CHARS] for one in (item.words.en, item.words.zh)] if item.words else []
+            if any(fingerprint(sign) in fingerprint(line) for sign in signs):
+                found.add(item.number)
+    return found
