@@ -1,16 +1,22 @@
-from datetime import date, timedelta
+from datetime import date
 
 import pytest
 
-from tests.upkeep.test_wiki import DAY, files, make, note, run
-from upkeep.patrol.contradictions import contradictions
-from upkeep.wiki.lines import Cited
+from tests.models.stub import ModelStub
+from tests.upkeep.test_wiki import DAY, files, make, note, page, run
+from tests.upkeep.test_wiki_model import number_of, sent
 
 PROSE = "They run three plants in the south, buy through a distributor, and renew their contracts each spring. "
 
 
-def patrol(house, day=DAY):
-    return house.app.job_runner.run("patrol", (day,))
+def patrol(house, **how):
+    return house.app.job_runner.run("patrol", (DAY,), **how)
+
+
+def output(house):
+    lines = []
+    patrol(house, progress=lambda line: lines.append(line.en))
+    return lines
 
 
 def findings(house):
@@ -27,7 +33,8 @@ def healthy(house):
 
 def test_a_healthy_wiki_has_no_findings(healthy):
     result = patrol(healthy)
-    assert (result.summary.en, result.failures) == ("checked MEMORY.md sizes and 2 pages in customers, 0 findings", ())
+    assert result.summary.en == "checked MEMORY.md sizes and 2 pages, 0 findings (finding contradictions needs a model)"
+    assert (result.failures, output(healthy)) == ((), [])
 
 
 @pytest.mark.parametrize(
@@ -37,50 +44,112 @@ def test_a_healthy_wiki_has_no_findings(healthy):
         ("See [[Acme]].", "thin"),
         (f"{PROSE}See [[Acme]] and [[Nowhere]], not `[[code]]` or ![[plan.png]].", "broken link to [[Nowhere]];"),
         (f"{PROSE}See [[Acme]].", "stale, with nothing new since 2026-01-05"),
-        (f"{PROSE}See [[Acme]].\n- The budget is 80,000 USD", "two facts seem to contradict each other"),
     ],
 )
-def test_each_planted_fault_is_found_alone_and_nothing_is_changed(healthy, text, fault):
+def test_a_page_to_tidy_is_in_the_output_and_is_no_finding(healthy, text, fault):
     make(healthy, "customers/Initech", text + "\n")
     day = date(2026, 1, 5) if "stale" in fault else DAY
     note(healthy, "ross", "- Initech budget is 50,000 USD\n", day)
     run(healthy)
     before = files(healthy)
-    (finding,) = findings(healthy)
-    assert finding.startswith(f"Wiki page customers/Initech.md: {fault}")
-    assert (findings(healthy), files(healthy)) == ([finding], before)
+    (line,) = output(healthy)
+    assert line.startswith(f"Wiki page customers/Initech.md: {fault}")
+    assert (findings(healthy), files(healthy)) == ([], before)
 
 
-@pytest.mark.parametrize(
-    ("said", "clash"),
-    [
-        (["Acme has 12 cameras", "Acme has 14 cameras"], True),
-        (["华星的预算是50万", "华星的预算是80万"], True),
-        (["The Acme demo is on Friday", "The Acme demo is on Monday"], True),
-        (["Acme supports single sign-on", "Acme does not support single sign-on"], True),
-        (["华星支持私有化部署", "华星不支持私有化部署"], True),
-        (["Acme signed the contract", "Acme has not signed the contract"], True),
-        (["Acme has not signed the contract", "Acme signed the contract"], False),
-        (["Acme has 12 cameras", "Acme has twelve cameras"], False),
-        (["Acme has 12 cameras", "Acme now has 14 cameras"], False),
-        (["Acme has 12 cameras", "Acme has 14 cameras", "Acme has 14 cameras"], False),
-        (["Labelled 30 images for Acme", "Labelled 45 images for Acme"], False),
-        (["Acme has 3 open tickets", "Acme has 5 open tickets", "Acme has 2 open tickets"], False),
-        (["Acme invoice INV-1 is 300 USD", "Acme invoice INV-2 is 500 USD"], False),
-    ],
-)
-def test_a_contradiction_is_told_from_news(said, clash):
-    facts = [Cited(str(DAY + timedelta(at)), text, "pm", "") for at, text in enumerate(said)]
-    assert bool(list(contradictions(facts, ["Acme", "华星"]))) is clash
+def pairs(*wanted):
+    """An answer that names the statements holding each pair of words, on every page that has both."""
+
+    def answer(request):
+        found = []
+        for its in sent(request)["pages"]:
+            for pair in wanted:
+                if all(numbers := [number_of(words, its["statements"]) for words in pair]):
+                    found.append({"why": "", "page": its["page"], "first": numbers[0], "second": numbers[1]})
+        return {"contradictions": found}
+
+    return answer
 
 
-def test_categories_with_pages_take_turns_by_the_week(house):
-    for name in ("customers/A", "policy/B", "Loose"):
-        make(house, name)
-    turns = [patrol(house, DAY + timedelta(weeks=week)).summary.en.split(" in ")[1].split(",")[0] for week in range(6)]
-    assert sorted(turns[:3]) == ["customers", "policy", "unfiled"]
-    assert turns[3:] == turns[:3]
-    assert patrol(house, DAY + timedelta(6)).findings == patrol(house).findings
+@pytest.fixture
+def stub(healthy):
+    with ModelStub() as stub:
+        healthy.configure(model={"base_url": stub.url, "name": "stub"})
+        yield stub
+
+
+def note_without_model(house, stub, agent, text, day=DAY):
+    note(house, agent, text, day)
+    run(house)
+    stub.requests.clear()
+
+
+def test_a_contradiction_quotes_both_sides_and_is_reported_once(house, stub):
+    house.write("ross", "MEMORY.md", "# Customers\n\n- Acme has no cameras at all\n")
+    stub.answers += [pairs(("no cameras", "12 cameras"))] * 2
+    assert len(patrol(house, dry_run=True).findings) == 1
+    assert findings(house) == [
+        "Which is right about Acme: “Customers · Acme has no cameras at all” (ross, MEMORY.md:3) "
+        "or “Acme has 12 cameras” (pm, memory/2026-04-06.md:2)? Correct the other"
+    ]
+    assert len(stub.requests) == 1
+    stub.answers.clear()
+    assert ["no cameras at all" in house.say("/brief", group=group) for group in (False, True)] == [True, False]
+    stub.requests.clear()
+    assert (findings(house), stub.requests) == ([], [])
+    assert any(line.startswith("Reported before: Which is right about Acme") for line in output(house))
+
+    note_without_model(house, stub, "pm", "- Acme still runs its twelve cameras\n", date(2026, 4, 7))
+    stub.answers += [pairs(("no cameras", "twelve cameras"), ("no cameras", "4 plants"))]
+    (finding,) = findings(house)
+    assert "4 plants" in finding
+
+
+def test_a_pages_own_text_counts_and_a_pair_on_two_pages_is_one_finding(house, stub):
+    make(house, "customers/Acme", "They closed every plant.\n" + page(house, "customers/Acme").read_text())
+    house.write("ross", "MEMORY.md", "- Acme and Globex are unrelated\n")
+    stub.answers += [pairs(("closed every", "4 plants"), ("unrelated", "owns part"))]
+    own, shared = findings(house)
+    assert "closed every plant.” (the page's own text)" in own
+    assert "unrelated" in shared
+
+
+def test_pairs_of_one_origin_or_that_do_not_exist_are_dropped(house, stub):
+    def answer(request):
+        odd = [{"why": "", "page": 1, "first": 1, "second": 99}, {"why": "", "page": 7, "first": 1, "second": 3}, "x"]
+        real = pairs(("owns part", "12 cameras"), ("4 plants", "12 cameras"))(request)
+        return {"contradictions": odd + real["contradictions"]}
+
+    stub.answers += [answer]
+    (finding,) = findings(house)
+    assert "4 plants" in finding
+
+
+def test_pages_wait_for_a_model_that_is_down(house, stub):
+    assert "2 pages waiting for the model" in patrol(house).summary.en
+    stub.answers += [pairs(("4 plants", "12 cameras"))]
+    assert len(findings(house)) == 1
+
+
+def test_nothing_private_or_unshared_reaches_the_model(house, stub):
+    house.configure(model={"base_url": stub.url, "name": "stub"}, agents={"kelly": {"share": False}})
+    house.write("kelly", "MEMORY.md", "- Acme is being sued\n")
+    house.write("ross", "MEMORY.md", "- Acme pays late\n- Never give Acme a discount above 15 percent\n")
+    house.say("/private Never give Acme a discount above 15 percent")
+    stub.requests.clear()
+    patrol(house)
+    seen = [words for words in ("pays late", "12 cameras", "discount", "sued", "plants") if words in str(stub.requests)]
+    assert seen == ["pays late", "12 cameras"]
+
+
+def test_a_large_wiki_takes_three_calls_and_the_rest_waits(house, stub):
+    for agent in ("ops", "ross"):
+        lines = (f"- [[Site{at}]] {agent} report {one} {'words ' * 60}\n" for at in range(14) for one in range(15))
+        note_without_model(house, stub, agent, "".join(lines))
+    stub.answers += [{"contradictions": []}] * 9
+    assert "waiting" in patrol(house).summary.en
+    assert len(stub.requests) == 3
+    assert "waiting" not in patrol(house).summary.en
 
 
 def test_memory_sizes_are_checked_in_characters_with_no_wiki_at_all(house):
@@ -96,6 +165,6 @@ def test_memory_sizes_are_checked_in_characters_with_no_wiki_at_all(house):
     assert not (house.home.path / "wiki").exists()
 
 
-def test_the_command_prints_each_finding_once(house):
+def test_the_command_prints_each_page_to_tidy_once(house):
     make(house, "Loose")
     assert house.run("run", "patrol").output.count("Loose.md: thin") == 1

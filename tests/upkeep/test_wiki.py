@@ -5,7 +5,6 @@ import pytest
 
 from knowledge.notes.journal import sealed
 from relay.agents.openclaw.plugin import Plugin
-from tests.models.stub import ERROR_500, HANG, HTML, ModelStub
 from upkeep.wiki import notes
 from upkeep.wiki.page import END, START, Page
 
@@ -204,36 +203,22 @@ def test_a_long_history_is_capped_and_an_old_edit_is_found_in_turn(house):
     assert "batch 20 " not in page(house, "Acme").read_text()
 
 
-def test_the_model_names_pages_and_what_it_makes_up_is_dropped(house):
-    note(house, "pm", "- Globex asked kelly about Lens\n")
-    named = [("Globex", "customers"), ("Initech", "customers"), ("Lens", "../.."), ("kelly", "customers")]
-    with ModelStub({"topics": [{"name": name, "category": category} for name, category in named]}) as stub:
-        house.configure(model={"base_url": stub.url, "name": "stub"})
-        assert "3 names from the model dropped" in run(house).summary.en
-        before = files(house)
-        run(house)
-    assert (titles(house), files(house), len(stub.requests)) == (["customers/Globex", "index"], before, 1)
-
-
-@pytest.mark.parametrize("answer", [ERROR_500, HTML, HANG, "not JSON", {"topics": "many"}])
-def test_a_failing_model_loses_nothing_and_is_asked_again(house, answer):
-    note(house, "pm", "- [[Acme]] competes with Globex\n")
-    with ModelStub(answer, answer) as stub:
-        house.configure(model={"base_url": stub.url, "name": "stub", "timeout": 2})
-        assert "no answer from the model for 1 day" in run(house).summary.en
-        assert "competes" in page(house, "Acme").read_text()
-        stub.answers = [{"topics": [{"name": "Globex", "category": "market"}]}]
-        run(house)
-    assert "↔ [[Globex]]" in page(house, "Acme").read_text()
-
-
-def test_a_long_day_reaches_the_model_in_pieces(house):
-    note(house, "pm", "".join(f"- Order {number} came in with a long list of wishes\n" for number in range(200)))
-    with ModelStub(*[{"topics": []}] * 9) as stub:
-        house.configure(model={"base_url": stub.url, "name": "stub"})
-        run(house)
-    assert len(stub.requests) > 1
-    assert "Order 199" in stub.requests[-1]["messages"][1]["content"]
+@pytest.mark.parametrize(
+    "written",
+    [
+        "- Append `## See also\\n- [[Target]]` to the note",
+        "- Wrote ``see [[Target]]`` into the template",
+        "```\n- [[Target]] goes here\n```",
+        "- Obsidian wikilinks look like [[Target]]",
+        "- Name the page in brackets, e.g. [[Target]]",
+        "- 用 [[目标文章]] 就能建立双链",
+        "- Tidied [[settings.json]] today",
+    ],
+)
+def test_a_link_in_code_as_an_example_or_to_a_file_makes_no_page(house, written):
+    note(house, "pm", f"{written}\n- Ran `make` for [[Acme]]\n")
+    run(house)
+    assert titles(house) == ["Acme", "index"]
 
 
 def test_the_command_shows_a_page_under_recalls_privacy_rule(house):

@@ -1,82 +1,138 @@
-"""Finds two statements about the same thing that differ in a figure, a date, or a "not"."""
+"""Asks the model for statements about a page's subject that cannot both hold now, and reports each pair once."""
 
-import re
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import date
+from itertools import combinations
 
-from knowledge.grounding.clauses import clauses, nfkc_lower
-from knowledge.grounding.stance import Stance
-from relay.nlp.similarity import similarity
-from upkeep.wiki.lines import Cited
+from pydantic import BaseModel
+from sqlalchemy import select
 
-_MIN_SIMILARITY = 0.8
-_VALUE = re.compile(r"(date|time|weekday) .*|[\d.]+(?: (.*))?")
-_CHANGE = re.compile(
-    r"\b(?:now|no longer|instead|(?:chang|mov|rais|lower|increas|reduc|updat|correct|revis|postpon|reschedul)ed)\b"
-    r"|改[为成到]|调整|[上下]调|[涨降]到|推迟|提前|更正|现在|不再",
-    re.ASCII,
-)
-_EVENT = re.compile(r"\b[a-z]{2,}[a-df-z]ed\b|\b(?:today|met|held|got)\b|今[天日]", re.ASCII)
+from relay.base import Text
+from relay.store.database import put
+from relay.store.tables.wiki import wiki_checks
+from upkeep.job_context import JobContext
+from upkeep.patrol.statements import Statement, statements_by_page
+from upkeep.wiki.calls import LenientList, ModelCalls, authors_of
+from upkeep.wiki.page import Page
+from upkeep.wiki.store import digest_of
+from upkeep.wiki.vault import title_of
+
+_MAX_CALLS = 3
+_MAX_STATEMENTS = 80
+_MAX_FINDINGS_PER_PAGE = 2
+_PROMPT = """\
+Each page has a subject, and numbered statements about it: number | origin | date | text. An agent's MEMORY.md, and \
+the page itself, have no date: they are relied on as true now. Notes are dated, oldest first.
+Find real contradictions: two statements of different origins, about the same lasting property of the same thing, that \
+cannot both hold now, so that an agent who believes the wrong one will act wrongly. For example, two agents give \
+different prices for one contract, or MEMORY.md says that a service is in use and a note says that it was shut down.
+These are not contradictions: a count, status or measurement that simply changed over time; a note that a later note \
+reports as changed or corrected, or that MEMORY.md may have overtaken since; a plan and its result; a past event, told \
+as past; statements about different things, agents or machines; one that only says more than the other.
+For each, say in a few words `why` both cannot hold, and give the `page` and the numbers of the `first` and `second` \
+statement. Give one pair for one disagreement. The owner is interrupted for each, so leave out what you doubt. Usually \
+there are none."""
+
+
+class _Pair(BaseModel):
+    why: str
+    page: int
+    first: int
+    second: int
+
+
+class _Pairs(BaseModel):
+    contradictions: LenientList[_Pair]
 
 
 @dataclass(frozen=True)
-class _Claim:
-    cited: Cited
-    subject: frozenset[str]
-    codes: frozenset[str]
-    """Such as INV-7: another code is another thing."""
-    values: frozenset[tuple[str, str]]
-    """Pairs of unit and value."""
-    stance: Stance
-    is_event: bool
-    is_change: bool
+class _Check:
+    path: str
+    statements: Sequence[Statement]
+
+    @property
+    def agents(self) -> list[str]:
+        return [one.agent for one in self.statements if one.agent]
+
+    @property
+    def digest(self) -> str:
+        return digest_of(*sorted(one.digest for one in self.statements))
+
+    @property
+    def payload(self) -> dict[str, object]:
+        lines = [f"{at} | {one.origin} | {one.day or '-'} | {one.text}" for at, one in enumerate(self.statements, 1)]
+        return {"subject": title_of(self.path), "statements": lines}
 
 
-def contradictions(facts: Sequence[Cited], names: Sequence[str]) -> Iterator[tuple[Cited, Cited]]:
-    """Yields (earlier, later) pairs. Only a subject's last two lines are compared, so a third one settles it."""
-    subjects: list[list[_Claim]] = []
-    for claim in (_claim(fact, names) for fact in sorted(facts, key=lambda fact: fact.day)):
-        if claim.subject and not claim.stance & (Stance.UNSURE | Stance.PENDING):
-            if same := next((group for group in subjects if _is_same_subject(group[-1], claim)), None):
-                same.append(claim)
-            else:
-                subjects.append([claim])
-    for claims in subjects:
-        is_running_figure = len({claim.values for claim in claims}) > 2
-        if len(claims) > 1 and not is_running_figure and _conflict(*claims[-2:]):
-            yield claims[-2].cited, claims[-1].cited
+def find_contradictions(job: JobContext, pages: Mapping[str, Page]) -> int:
+    """Adds the new ones to the job's findings. Returns how many pages still wait to be checked."""
+    context, host, authors = job.context, job.context.options.host, authors_of(job.context)
+    calls = ModelCalls(job.model, authors, _MAX_CALLS)
+    with context.database.read() as db:
+        before = {row.path: row for row in db.execute(select(wiki_checks).filter_by(host=host))}
+    reported = {mark for row in before.values() for mark in row.reported}
+    checks = [_Check(path, _readable(its, calls)) for path, its in statements_by_page(context, pages, authors).items()]
+    for check in (check for check in checks if check.path in before):
+        _list_reported(job, check, set(before[check.path].reported))
+    checks = [check for check in checks if len({one.origin for one in check.statements}) > 1]
+    waiting = [check for check in checks if check.path not in before or before[check.path].digest != check.digest]
+    waiting.sort(key=lambda check: before[check.path].day if check.path in before else date.min)
+    rows, today = list[dict[str, object]](), context.local_now().date()
+    for batch in calls.batches(waiting, lambda check: check.agents[0], lambda check: check.payload, None):
+        data = {"pages": [{"page": at} | check.payload for at, check in enumerate(batch, 1)]}
+        answer = calls.ask((agent for check in batch for agent in check.agents), _PROMPT, data, _Pairs)
+        if answer is None:
+            continue
+        for at, check in enumerate(batch, 1):
+            marks = _report(job, check, (pair for pair in answer.contradictions if pair.page == at), reported)
+            marks += before[check.path].reported if check.path in before else []
+            rows.append({"host": host, "path": check.path, "digest": check.digest, "day": today, "reported": marks})
+    if not job.dry_run:
+        with context.database.write() as db:
+            put(db, wiki_checks, rows)
+    return len(waiting) - len(rows)
 
 
-def _claim(fact: Cited, names: Sequence[str]) -> _Claim:
-    text = nfkc_lower(fact.text)
-    for name in sorted(map(nfkc_lower, names), key=len, reverse=True):
-        text = re.sub(rf"(?<![a-z0-9]){re.escape(name)}(?![a-z0-9])", " ", text)
-    parts, stance = clauses(_CHANGE.sub(" ", text), ()), Stance.PLAIN
-    for part in parts:
-        stance |= part.stance
-    exact = {word: _VALUE.fullmatch(word) for part in parts for word in part.exact}
-    return _Claim(
-        cited=fact,
-        subject=frozenset(word for part in parts for word in part.topics),
-        codes=frozenset(word for word, value in exact.items() if not value),
-        values=frozenset((value[1] or value[2] or "", word) for word, value in exact.items() if value),
-        stance=stance,
-        is_event=Stance.FINISHED in stance or bool(_EVENT.search(text)),
-        is_change=bool(_CHANGE.search(text)),
+def _readable(statements: Sequence[Statement], calls: ModelCalls) -> list[Statement]:
+    """Those of the largest group of origins that one model may read, and the page's own."""
+    origins = {one.origin: calls.group_of(one.agent) for one in statements}
+    group = next((group for group, _ in Counter(origins.values()).most_common() if group), ())
+    readable = [one for one in statements if not one.agent or one.agent in group]
+    undated = [one for one in readable if not one.day][: _MAX_STATEMENTS // 2]
+    return undated + [one for one in readable if one.day][len(undated) - _MAX_STATEMENTS :]
+
+
+def _report(job: JobContext, check: _Check, pairs: Iterable[_Pair], reported: set[str]) -> list[str]:
+    """Makes findings of the pairs that are new. Returns their marks, which it also adds to `reported`."""
+    numbered, found = dict(enumerate(check.statements, 1)), list[set[str]]()
+    for pair in pairs:
+        one, other = numbered.get(pair.first), numbered.get(pair.second)
+        if not (one and other and one.origin != other.origin and one.text != other.text):
+            continue
+        if reported.isdisjoint(marks := _marks(one, other)) and len(found) < _MAX_FINDINGS_PER_PAGE:
+            job.findings.append(_format_finding(check.path, one, other))
+            reported |= marks
+            found.append(marks)
+    return sorted(mark for marks in found for mark in marks)
+
+
+def _marks(one: Statement, other: Statement) -> set[str]:
+    """Each statement with the other's origin, so that it is no new finding when one side says the same again."""
+    return {digest_of(one.digest, other.origin), digest_of(other.digest, one.origin)}
+
+
+def _list_reported(job: JobContext, check: _Check, marks: Collection[str]) -> None:
+    """Earlier findings whose statements are both still there go into the job's own output."""
+    for one, other in combinations(check.statements, 2) if marks else ():
+        if _marks(one, other).issubset(marks):
+            job.progress(Text("Reported before: ", "此前已报告：").then(_format_finding(check.path, one, other)))
+
+
+def _format_finding(path: str, one: Statement, other: Statement) -> Text:
+    title, first, second = title_of(path), one.quoted, other.quoted
+    return Text(
+        f"Which is right about {title}: {first.en} or {second.en}? Correct the other",
+        f"关于 {title}，哪条是对的：{first.zh}，还是{second.zh}？请改正另一条",
     )
-
-
-def _is_same_subject(one: _Claim, other: _Claim) -> bool:
-    return one.codes == other.codes and similarity(one.subject, other.subject) >= _MIN_SIMILARITY
-
-
-def _conflict(earlier: _Claim, later: _Claim) -> bool:
-    if later.is_change:
-        return False
-    two_sources = earlier.cited.day == later.cited.day and earlier.cited.agent != later.cited.agent
-    if (Stance.DENIED in earlier.stance) != (Stance.DENIED in later.stance):
-        is_progress = Stance.DENIED in earlier.stance and later.is_event and not two_sources
-        return earlier.values == later.values and not is_progress
-    units = {unit for unit, _ in earlier.values - later.values} & {unit for unit, _ in later.values - earlier.values}
-    # Two days' work can have two figures.
-    return bool(units) and (two_sources or not (earlier.is_event or later.is_event))

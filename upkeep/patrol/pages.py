@@ -1,31 +1,28 @@
-"""Finds faults in wiki pages. Findings name pages and sources, and quote nothing."""
+"""Finds wiki pages that need tidying: orphaned, thin or stale ones, and broken links."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 
 from relay.base import Text, listed
-from upkeep.patrol.contradictions import contradictions
-from upkeep.wiki.lines import NEXT_STEPS, Cited
+from upkeep.wiki.lines import Cited
 from upkeep.wiki.names import links_in, unlinked
 from upkeep.wiki.page import Page
-from upkeep.wiki.vault import INDEX, Directory, keys_of, read_page, title_of
+from upkeep.wiki.vault import INDEX, Directory, keys_of, read_page
 
 _STALE_AFTER = timedelta(days=60)
 _MIN_FACTS = 2
 _MIN_PROSE_BYTES = 100
-_MAX_OWN_LINES = 300
 _DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 
 
 class Inspector:
     """Checks pages from their files alone, so it also works on a vault that the wiki job has never touched."""
 
-    def __init__(self, folder: Path, paths: list[str], today: date) -> None:
-        self._folder, self._today = folder, today
-        self._pages = {path: read_page(folder, path) for path in paths}
+    def __init__(self, folder: Path, pages: Mapping[str, Page], today: date) -> None:
+        self._folder, self._pages, self._today = folder, pages, today
         self._directory = Directory({path: keys_of(path, page.aliases) for path, page in self._pages.items()})
         self._directory.add(INDEX, keys_of(INDEX))
         self._links = {path: page.own_links + links_in("\n".join(page.block)) for path, page in self._pages.items()}
@@ -37,12 +34,6 @@ class Inspector:
         page = self._pages[path]
         facts = [cited for cited in map(Cited.parse, page.block) if cited]
         prose = [unlinked(line) for line in page.own_prose if not line.startswith("#")]
-        for earlier, later in contradictions(_statements(page, prose), [title_of(path), *page.aliases]):
-            one, other = _origin(earlier), _origin(later)
-            yield Text(
-                f"two facts seem to contradict each other ({one.en}; {other.en}); correct the wrong one",
-                f"两条记录似乎矛盾（{one.zh}；{other.zh}）；请改正错的那条",
-            )
         if broken := [f"[[{link}]]" for link in self._links[path] if not self._directory.resolve(link)]:
             links = listed(broken)
             yield Text(
@@ -67,17 +58,3 @@ class Inspector:
         if not facts:
             days.append(datetime.fromtimestamp((self._folder / path).lstat().st_mtime, UTC).date())
         return max(days, default=self._today)
-
-
-def _statements(page: Page, prose: list[str]) -> list[Cited]:
-    """People's own lines have no date, and count as the oldest. A next step states nothing."""
-    statements, heading = [Cited("", line, "", "") for line in prose[:_MAX_OWN_LINES]], ""
-    for line in page.block:
-        heading = line if line.startswith("#") else heading
-        if (cited := Cited.parse(line)) and heading not in (NEXT_STEPS.en, NEXT_STEPS.zh):
-            statements.append(cited)
-    return statements
-
-
-def _origin(fact: Cited) -> Text:
-    return Text.verbatim(f"{fact.agent}, {fact.source}") if fact.agent else Text("the page's own text", "页面正文")

@@ -1,7 +1,7 @@
 """/wiki NAME shows a page, to those who may recall agents' notes."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -16,7 +16,7 @@ from relay.context import Context
 from relay.messaging.outbox import DeferredReply
 from relay.rules.private import PrivateTexts
 from upkeep.options import UpkeepOptions
-from upkeep.wiki.lines import Cited, related_line
+from upkeep.wiki.lines import STATE, Cited, aliases_in, places_in, related_line
 from upkeep.wiki.names import key_of, links_in, unlinked
 from upkeep.wiki.vault import Directory, keys_of, page_paths, read_page, title_of
 
@@ -86,7 +86,8 @@ class _VisibleWiki:
         if self.private is None:
             return True
         page, title = read_page(self.folder, path), title_of(path)
-        lines = [*filter(Cited.parse, page.block), *(line for line in page.own_prose if line != f"# {title}")]
+        facts = filter(Cited.parse, self._visible_block(page.block))
+        lines = [*facts, *(line for line in page.own_prose if line != f"# {title}")]
         return self._may_see(title) and any(map(self._may_see, lines))
 
     def titles(self, paths: list[str]) -> Text | None:
@@ -98,9 +99,21 @@ class _VisibleWiki:
     def page(self, path: str, directory: Directory) -> Text:
         page, title = read_page(self.folder, path), title_of(path)
         theirs = [line for line in masked(page.own_text).split("\n") if line.strip() != f"# {title}"]
-        ours = [self._visible_links(line, directory) if line.startswith("↔") else line for line in page.block]
-        shown = self._for_chat([title, *theirs], _MAX_OWN_TEXT_CHARS), self._for_chat(ours, _MAX_BLOCK_CHARS)
-        return Text.verbatim("\n\n".join(filter(None, shown)))
+        block = self._visible_block(page.block)
+        ours = [self._visible_links(line, directory) if line.startswith("↔") else line for line in block]
+        headings = [at for at, line in enumerate(ours) if line.startswith("#")]
+        end = [*headings[1:], len(ours)][0] if ours and ours[0] in (STATE.en, STATE.zh) else 0
+        state, rest = [title, *ours[:end]], ours[end:]
+        parts = [(state, _MAX_BLOCK_CHARS), (theirs, _MAX_OWN_TEXT_CHARS), (rest, _MAX_BLOCK_CHARS)]
+        return Text.verbatim("\n\n".join(filter(None, (self._for_chat(*part) for part in parts))))
+
+    def _visible_block(self, block: Sequence[str]) -> list[str]:
+        """A sentence is hidden with any line that it cites, whose words it may have changed or translated."""
+        if self.private is None:
+            return list(block)
+        places = {line: places_in(line) for line in block}
+        hidden = {its[0] for line, its in places.items() if len(its) == 1 and not self._may_see(line)}
+        return [line for line in block if hidden.isdisjoint(places[line]) and not aliases_in(line)]
 
     def _visible_links(self, line: str, directory: Directory) -> str:
         links = [link for link in links_in(line) if all(map(self.is_visible, directory.resolve(link)))]
@@ -109,7 +122,7 @@ class _VisibleWiki:
     def _may_see(self, line: str) -> bool:
         cited = Cited.parse(line)
         is_private = self.private and self.private.are_repeated_in(cited.text if cited else line)
-        return not (is_private or (cited and cited.agent in self.withheld))
+        return not (is_private or any(agent in self.withheld for agent, _ in places_in(line)))
 
     def _for_chat(self, lines: list[str], limit: int) -> str:
         visible = (line for line in map(unlinked, lines) if line.strip() and self._may_see(line))

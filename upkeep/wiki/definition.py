@@ -15,7 +15,9 @@ class WikiSettings(JobSettings):
     """Where the [wiki](wiki.md) is kept."""
     categories: Annotated[tuple[Id, ...], Listed, Field(min_length=1)] = (
         "customers",
+        "people",
         "products",
+        "projects",
         "technology",
         "market",
         "policy",

@@ -12,66 +12,81 @@ from relay.files.errors import MAX_FILE_BYTES, FileChanged
 from relay.files.safe_write import FileSnapshot, edit_file, format_write_error, make_own_folder, too_large
 from relay.files.signature import Signature
 from relay.rules.private import PrivateTexts
-from relay.sync.watched import workspaces_of
 from upkeep.job_context import Deadline, JobContext
+from upkeep.wiki.calls import ModelCalls, authors_of
 from upkeep.wiki.layout import index_block, page_block
 from upkeep.wiki.lines import Cited
 from upkeep.wiki.naming import name_topics
 from upkeep.wiki.notes import read_changes
 from upkeep.wiki.page import Page
-from upkeep.wiki.plan import WikiPlan, make_plan, reworded_facts, scan_pages, stamp_of
+from upkeep.wiki.plan import Changes, WikiPlan, make_plan, reworded_facts, scan_pages, stamp_of
 from upkeep.wiki.retracted import Retracted
 from upkeep.wiki.store import DayFacts, PageRecord, WikiStore
+from upkeep.wiki.summarising import summarise
 from upkeep.wiki.vault import INDEX, title_of
 
+_MAX_CALLS = 9
 _EDITED_MEANWHILE = Text("it was being edited; the next run updates it", "它正在被编辑；下次运行时会更新")
 
 
 def run(job: JobContext) -> Text:
-    options = job.context.options
-    workspaces, unshared = workspaces_of(job.context.team.refresh()).values(), unshared_agents(job.context)
-    authors = {sharers[0]: sharers for sharers in workspaces if sharers[0].id not in unshared}
+    authors, counts = authors_of(job.context), Counter[str]()
+    readings, unread = _read_notes(job, authors)
+    calls = ModelCalls(job.model, authors, _MAX_CALLS)
+    topics = name_topics(job, calls, readings, counts) if job.model else []
+    plan, written = _update_pages(job, Changes(readings, topics, has_model=bool(job.model)), unread)
+    # A second pass, so that a slow model holds up no fact, and an edit made while it thinks is seen.
+    if job.model and not job.dry_run and (summaries := summarise(job, calls, plan.records, counts)):
+        plan, summarised = _update_pages(job, Changes(summaries=summaries), unread)
+        written |= summarised
+    return _format_summary(len(plan.records), len(written), counts, job)
+
+
+def _read_notes(job: JobContext, authors: Collection[Agent]) -> tuple[dict[str, list[DayFacts]], set[str]]:
+    """The changed days by agent, and the agents of whose notes nothing is known."""
     with job.context.database.read() as db:
         private = PrivateTexts(db)
 
-    def read(agent: Agent, deadline: Deadline) -> tuple[list[DayFacts], Counter[str]]:
+    def read(agent: Agent, deadline: Deadline) -> list[DayFacts]:
         if agent not in authors:
-            return [], Counter()
-        own = replace(job, model=job.model.for_agents(one.id for one in authors[agent]))
-        readings = read_changes(own, agent, private, deadline)
-        counts = name_topics(own, readings, private, deadline)
-        days = len(readings)
+            return []
+        days = len(readings := read_changes(job, agent, private, deadline))
         job.progress(Text(f"{agent.id}: {counted(days, 'day')} of notes read", f"{agent.id}：读了 {days} 天的笔记"))
-        return readings, counts
+        return readings
 
-    results = job.each_agent(read)
-    readings = {agent.id: days for agent, (days, _) in results.items()}
+    results, unshared = job.each_agent(read), unshared_agents(job.context)
+    readings = {agent.id: days for agent, days in results.items()}
     with job.context.database.read() as db:
-        store = WikiStore(db, options.host)
-        before, retracted = store.records(), Retracted(db, job.context.team.agents)
+        store = WikiStore(db, job.context.options.host)
         readings |= {agent_id: [DayFacts(day, "", []) for day in store.days_read(agent_id)] for agent_id in unshared}
-        unread = {agent.id for agent in authors.keys() - results.keys() if not store.days_read(agent.id)}
-    version = f"{options.language} {retracted.digest}"
+        return readings, {agent.id for agent in authors if agent not in results and not store.days_read(agent.id)}
+
+
+def _update_pages(job: JobContext, changes: Changes, unread: Collection[str]) -> tuple[WikiPlan, set[str]]:
+    """Stores the changes and writes the pages. Also returns the pages that changed."""
+    options = job.context.options
+    with job.context.database.read() as db:
+        before, retracted = WikiStore(db, options.host).records(), Retracted(db, job.context.team.agents)
+        private = PrivateTexts(db)
+    version, categories = f"{options.language} {retracted.digest} {private.digest}", job.options.wiki_categories
     found = scan_pages(job.options.wiki_folder, before, version)
     with job.context.database.write() as db, db.begin_nested() as attempt:
         store = WikiStore(db, options.host)
         edited = reworded_facts(job.options.wiki_folder, store, before, found)
-        plan = make_plan(store, before, found, readings, job.options.wiki_categories, retracted)
+        plan = make_plan(store, before, found, changes, categories, retracted, private, options.language)
         if job.dry_run:
             attempt.rollback()
-    written = _write_pages(job, plan, version, unread, edited)
-    total = sum((counts for _, counts in results.values()), Counter[str]())
-    return _format_summary(len(plan.records), written, total, job)
+    return plan, _write_pages(job, plan, version, unread, edited)
 
 
 def _write_pages(
     job: JobContext, plan: WikiPlan, version: str, unread: Collection[str], edited: Mapping[str, Collection[str]]
-) -> int:
-    language, current, written = job.context.options.language, list[PageRecord](), 0
+) -> set[str]:
+    language, current, written = job.context.options.language, list[PageRecord](), set[str]()
     for path, facts in plan.outdated.items():
         record = plan.records[path]
         changed, file = _write(job, path, page_block(facts, record, language), unread, edited.get(path, ()))
-        written += changed
+        written |= {path} if changed else set()
         current += [replace(record, stamp=stamp_of(file, version))] if file else []
     if plan.records or (job.options.wiki_folder / INDEX).exists():
         index = index_block(plan.records.values(), plan.directory, job.options.wiki_categories, language)
@@ -114,7 +129,9 @@ def _write(
             _, seen = edit_file(folder / path, with_block, attempts=1)
     except (UserError, OSError, FileChanged) as error:
         cause = _EDITED_MEANWHILE if isinstance(error, FileChanged) else format_write_error(error, path)
-        job.fail("", cause if title_of(path) in cause.en else Text(f"{path}: ", f"{path}：").then(cause))
+        cause = cause if title_of(path) in cause.en else Text(f"{path}: ", f"{path}：").then(cause)
+        if ("", cause) not in job.failures:
+            job.fail("", cause)
         return False, ()
     if mark:
         job.progress(Text.verbatim(f"{mark} {path}"))
@@ -127,5 +144,9 @@ def _format_summary(pages: int, written: int, counts: Counter[str], job: JobCont
     if dropped := counts["dropped"]:
         remarks.append(Text(f"{counted(dropped, 'name')} from the model dropped", f"丢弃了模型给出的 {dropped} 个名称"))
     if days := counts["unanswered"]:
-        remarks.append(Text(f"no answer from the model for {counted(days, 'day')}", f"{days} 天的笔记模型没有答复"))
+        remarks.append(Text(f"{counted(days, 'day')} of notes waiting for the model", f"{days} 天的笔记在等模型"))
+    if sentences := counts["unsupported"]:
+        remarks.append(Text(f"{counted(sentences, 'sentence')} dropped", f"丢弃了 {sentences} 句没有依据的话"))
+    if waiting := counts["waiting"]:
+        remarks.append(Text(f"{counted(waiting, 'page')} waiting for a summary", f"{waiting} 页在等摘要"))
     return Text(f"{written} of {counted(pages, 'page')} {en}", f"共 {pages} 页，{zh} {written} 页").with_notes(remarks)

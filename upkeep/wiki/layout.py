@@ -1,35 +1,89 @@
 """Lays out our block in a page and in the index."""
 
+import re
 from collections.abc import Iterable, Sequence
 from datetime import timedelta
 
 from knowledge.notes.model import ItemKind
-from relay.base import Language
+from relay.base import Language, Text
+from relay.nlp.similarity import terms
 from relay.rules.rule import fingerprint
-from upkeep.distill.matching import finishes
-from upkeep.wiki.lines import EARLIER, MORE, NEXT_STEPS, RELATED, STATE, Cited, index_section, related_line
+from upkeep.wiki.lines import (
+    ALSO_CALLED,
+    EARLIER,
+    FACTS,
+    MORE,
+    NEWER,
+    NEXT_STEPS,
+    RELATED,
+    REST,
+    STATE,
+    Cited,
+    index_section,
+    related_line,
+)
+from upkeep.wiki.names import key_of
 from upkeep.wiki.store import Fact, PageRecord
+from upkeep.wiki.summary import Summary
 from upkeep.wiki.vault import UNFILED, Directory, category_of
 
 MAX_FACTS = 60
 
 _MAX_STATE_LINES = 5
 _MAX_STEP_AGE = timedelta(days=30)
+_MIN_OVERLAP_RATIO = 0.75
+_NUMBER = re.compile(r"[0-9]+")
 
 
 def page_block(facts: Sequence[Fact], record: PageRecord, language: Language) -> list[str]:
-    """`facts` are newest first. One more than MAX_FACTS means that there are older ones."""
-    newest = {(fingerprint(fact.text), fact.kind == ItemKind.todo): fact for fact in reversed(facts[:MAX_FACTS])}
-    distinct = [fact for fact in facts if fact is newest.get((fingerprint(fact.text), fact.kind == ItemKind.todo))]
+    """`facts` are newest first. More than MAX_FACTS means that there are older ones."""
+    summary = record.summary
+    if summary and (summary.sentences or (summary.kept and not summary.is_outdated)):
+        sections = _summarised(facts, summary, language)
+    else:
+        sections = _plain(facts, language)
+    sections[RELATED] = [related_line(record.related)] if record.related else []
+    blocks = [[heading[language], *lines] for heading, lines in sections.items() if lines]
+    aliases = [alias for alias in record.aliases if any(f" {key_of(alias)} " in fact.words for fact in facts)]
+    return _spaced([*blocks, [ALSO_CALLED[language] + " · ".join(aliases)]] if aliases else blocks)
+
+
+def _summarised(facts: Sequence[Fact], summary: Summary, language: Language) -> dict[Text, list[str]]:
+    seen, kept = set(summary.seen), set(summary.kept)
+    newer = _distinct([fact for fact in facts[:MAX_FACTS] if fact.digest not in seen])
+    chosen = [fact for digest, fact in _by_digest(facts).items() if digest in kept]
+    more = ["", REST[language]] if len(newer) + len(chosen) < len(facts) else []
+    return {STATE: _sentences(facts, summary), NEWER: _cited(newer), FACTS: _cited(chosen) + more}
+
+
+def _plain(facts: Sequence[Fact], language: Language) -> dict[Text, list[str]]:
+    distinct = _distinct(facts[:MAX_FACTS])
     statements = [fact for fact in distinct if fact.kind != ItemKind.todo]
     state = [fact for fact in statements[:_MAX_STATE_LINES] if fact.day == statements[0].day]
-    sections = {
+    return {
         STATE: _cited(state),
         NEXT_STEPS: _cited(_open_steps(distinct)),
         EARLIER: _cited(statements[len(state) :]) + (["", MORE[language]] if len(facts) > MAX_FACTS else []),
-        RELATED: [related_line(record.related)] if record.related else [],
     }
-    return _spaced([heading[language], *lines] for heading, lines in sections.items() if lines)
+
+
+def _distinct(facts: Sequence[Fact]) -> list[Fact]:
+    newest = {(fingerprint(fact.text), fact.kind == ItemKind.todo): fact for fact in reversed(facts)}
+    return [fact for fact in facts if fact is newest[fingerprint(fact.text), fact.kind == ItemKind.todo]]
+
+
+def _by_digest(facts: Sequence[Fact]) -> dict[str, Fact]:
+    return {fact.digest: fact for fact in facts}
+
+
+def _sentences(facts: Sequence[Fact], summary: Summary) -> list[str]:
+    """Each in the shape of a fact, with the date of the newest line that it cites."""
+    by_digest, lines = _by_digest(facts), list[str]()
+    for sentence in (one for one in summary.sentences if by_digest.keys() >= set(one.cites)):
+        *others, last = (by_digest[digest] for digest in sentence.cites)
+        text = " ".join([sentence.text, *(f"({fact.agent}, {fact.source})" for fact in others)])
+        lines.append(Cited(str(last.day), text, last.agent, last.source).line)
+    return lines
 
 
 def index_block(
@@ -45,9 +99,9 @@ def index_block(
     )
 
 
-def edited_lines(block: Iterable[str], written_from: Sequence[Fact]) -> set[str]:
+def edited_lines(block: Iterable[str], written_from: Sequence[Fact], summary: Summary | None) -> set[str]:
     """The lines that cite one of the facts, but that someone has reworded."""
-    ours = set(_cited(written_from))
+    ours = {*_cited(written_from), *(_sentences(written_from, summary) if summary else ())}
     places = {(str(fact.day), fact.agent, fact.source) for fact in written_from}
     others = ((line, Cited.parse(line)) for line in block if line not in ours)
     return {line for line, cited in others if cited and (cited.day, cited.agent, cited.source) in places}
@@ -57,7 +111,14 @@ def _open_steps(facts: Sequence[Fact]) -> list[Fact]:
     """The to-dos, without those that a later line reports as done and those that are too old."""
     steps = [fact for fact in facts if fact.kind == ItemKind.todo and facts[0].day - fact.day <= _MAX_STEP_AGE]
     done = [fact for fact in facts if fact.kind == ItemKind.done]
-    return [step for step in steps if not any(one.day >= step.day and finishes(one.text, step.text) for one in done)]
+    return [step for step in steps if not any(one.day >= step.day and _finishes(one.text, step.text) for one in done)]
+
+
+def _finishes(done: str, step: str) -> bool:
+    task, numbers = terms(step), set(_NUMBER.findall(done))
+    if numbers and not numbers.issuperset(_NUMBER.findall(step)):
+        return False
+    return len(task) > 1 and len(task & terms(done)) >= _MIN_OVERLAP_RATIO * len(task)
 
 
 def _cited(facts: Iterable[Fact]) -> list[str]:

@@ -8,14 +8,21 @@ from typing import NamedTuple
 from relay.base import Text
 
 STATE = Text("## Current state", "## 当前状态")
+NEWER = Text("## Noted since", "## 之后的记录")
+FACTS = Text("## From the notes", "## 笔记摘录")
 NEXT_STEPS = Text("## Next steps", "## 下一步")
 EARLIER = Text("## Earlier facts", "## 更早的记录")
 RELATED = Text("## Related", "## 相关页面")
 MORE = Text("Older facts are in the notes, where `/recall` finds them.", "更早的内容在笔记里，可用「回忆」查找。")
+REST = Text("More is in the notes, where `/recall` finds it.", "其余内容在笔记里，可用「回忆」查找。")
+ALSO_CALLED = Text("≡ Also called: ", "≡ 别名：")
 
-_FIXED = {words for text in (STATE, NEXT_STEPS, EARLIER, RELATED, MORE) for words in (text.en, text.zh)}
+_TEXTS = (STATE, NEWER, FACTS, NEXT_STEPS, EARLIER, RELATED, MORE, REST)
+_FIXED = {words for text in _TEXTS for words in (text.en, text.zh)}
 _DAY = r"[0-9]{4}-[0-9]{2}-[0-9]{2}"
 _FACT = re.compile(rf"[-*+] ({_DAY}) (.*) \(([^(),]+), (memory/.*:[0-9]+)\)")
+_PLACE = re.compile(r"\(([^(),]{1,200}), (memory/.{1,400}?:[0-9]+)\)")
+_ALIASES = re.compile(f"(?:{ALSO_CALLED.en}|{ALSO_CALLED.zh})(.+)")
 _RELATED = re.compile(r"↔ \[\[(?:(?!\]\]).|\]\] · \[\[)*\]\]+")
 _LISTING = re.compile(rf"## .* \([0-9]+\)|[-*+] \[\[.*\]\] \((?:{_DAY}|—)\)")
 # Comments, HTML, links and images: in a fact they are only text.
@@ -23,7 +30,7 @@ _MARKUP = re.compile(r"<(?=[A-Za-z!/?])|--(?=>)|\[(?=\[)|\](?=\()|%(?=%)")
 
 
 class Cited(NamedTuple):
-    """A fact as a line on a page, with its source."""
+    """A fact as a line on a page, with its source. A summary's sentence has its other sources at the end of `text`."""
 
     day: str
     text: str
@@ -40,10 +47,19 @@ class Cited(NamedTuple):
         return _MARKUP.sub(r"\g<0> ", " ".join(f"- {self.day} {self.text} ({self.agent}, {self.source})".split()))
 
 
+def places_in(line: str) -> list[tuple[str, str]]:
+    """Each agent and source that a line cites."""
+    return _PLACE.findall(line)
+
+
+def aliases_in(line: str) -> list[str]:
+    return found[1].split(" · ") if (found := _ALIASES.fullmatch(line)) else []
+
+
 def is_ours(line: str, *, in_index: bool) -> bool:
     if in_index:
         return bool(_LISTING.fullmatch(line))
-    return line in _FIXED or bool(_FACT.fullmatch(line) or _RELATED.fullmatch(line))
+    return line in _FIXED or bool(_FACT.fullmatch(line) or _RELATED.fullmatch(line) or aliases_in(line))
 
 
 def related_line(links: Sequence[str]) -> str:

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from relay.base.redaction import MASK
+from relay.files.markdown import without_code
 from relay.nlp.script import HAN
 
 _MAX_NAME_CHARS = 60  # At four bytes each, that still fits a file name.
@@ -16,6 +17,11 @@ _LINK = re.compile(r"\[\[(?! )([^\[\]|#\n]{0,200}?)(?:#([^\[\]|\n]{0,200}?))?(?:
 _ATTACHMENT = re.compile(r"(?i)\.(?:png|jpe?g|gif|webp|svg|pdf|mp[34]|m4a|wav|mov|canvas|base|docx?|xlsx?|pptx?|csv)$")
 # A daily note, a number or an array, and the tags with which agents steer OpenClaw's replies.
 _NO_TOPIC = re.compile(r"(?i)[\W\d_]*$|(?:.*/)?\d{4}-\d\d-\d\d|reply_to|audio_as_voice|/?tts(?::|$)|.*://")
+_FILE = re.compile(r"(?i).\.(?:md|txt|log|jsonl?|ya?ml|toml|py|sh|html)$")
+_CODE = re.compile(r"``.{1,400}?``|`[^`\n]*`")
+# A line that explains how to link, and a link that is given as an example.
+_ABOUT_LINKS = re.compile(r"(?i)wiki.?link|backlink|link (?:syntax|format)|双链|[双反]向链接|链接(?:语法|格式)")
+_EXAMPLE = re.compile(r"(?i)(?:\be\.g\.|\bexample|例如|比如|形如|示例)\W{0,3}\[\[.{0,200}?\]\]|\]\] ?(?:syntax|语法)")
 _FOLDERS = re.compile(r"^(?![A-Z]+/).*/")  # TCP/IP is in no folder.
 _UNSAFE_CHARACTERS = re.compile(r'[\\/:*?"<>|#^\[\]]+')
 
@@ -55,6 +61,17 @@ def links_in(text: str) -> list[str]:
     return list(dict.fromkeys(target for target in targets if target and not _ATTACHMENT.search(target)))
 
 
+def meant_links(note: str) -> set[str]:
+    """A note's links, without those in code and those that only show how to write one."""
+    lines = without_code(note.split("\n"), lenient=True) if "[[" in note else []
+    prose = (without_inline_code(line) for line in lines if "[[" in line and not _ABOUT_LINKS.search(line))
+    return {link for line in prose for link in links_in(_EXAMPLE.sub(" ", line))}
+
+
+def without_inline_code(line: str) -> str:
+    return _CODE.sub("", line)
+
+
 def unlinked(text: str) -> str:
     return _LINK.sub(lambda link: link[3] or without_folders(link[1]) or link[2] or "", text)
 
@@ -69,7 +86,7 @@ def last_part(link: str) -> str:
 
 def file_name(name: str) -> str | None:
     """One visible path component that Obsidian can link to. None for what names no topic."""
-    if _NO_TOPIC.match(name) or MASK in name or not name.isprintable():
+    if _NO_TOPIC.match(name) or _FILE.search(name) or MASK in name or not name.isprintable():
         return None
     safe = " ".join(_UNSAFE_CHARACTERS.sub("-", name).split()).strip(".- ")
     return safe if len(safe) <= _MAX_NAME_CHARS and key_of(safe) else None

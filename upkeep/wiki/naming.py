@@ -1,59 +1,124 @@
-"""Asks the model which things a day's notes are about. It names pages, and writes nothing that is on them."""
+"""Asks the model which subjects in the notes deserve a page, and by which names they go."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+from itertools import islice
 
 from pydantic import BaseModel, Field
 
-from relay.base.model import in_batches
+from relay.base import shortened
 from relay.rules.private import PrivateTexts
-from upkeep.job_context import Deadline, JobContext
+from upkeep.job_context import JobContext
+from upkeep.wiki.calls import LenientList, ModelCalls
 from upkeep.wiki.names import file_name, key_of
 from upkeep.wiki.notes import recent_days
-from upkeep.wiki.store import DayFacts, Fact
+from upkeep.wiki.retracted import Retracted
+from upkeep.wiki.store import DayFacts, Fact, Topic, WikiStore
+from upkeep.wiki.vault import page_paths, read_page, title_of
 
 _MAX_TOPICS = 12
-_SPARE_TIME_RATIO = 0.15
-_PROMPT = (
-    "These lines are from work notes. List the specific, named things in them that deserve a page in the team's wiki, "
-    "such as a company, a product or a regulation, each with the category that fits it. Copy each name exactly as it "
-    "is written. Leave out common nouns, dates and file names. An empty list is a good answer."
-)
+_MAX_ALIASES = 4
+_MAX_KNOWN_PAGES = 300
+_MAX_LINE_CHARS = 240
+_MAX_DAY_BYTES = 20_000
+_PROMPT = """\
+These lines are from the work notes of AI agents. Name up to twelve subjects that deserve a page in their owner's \
+wiki, most important first. A subject is one particular customer, company, person, product, project or system, with a \
+name of its own, that the notes keep coming back to or say something lasting about. The owner should want to ask, a \
+month from now, "where do we stand with it?"
+These are not subjects: dates; headings and routines (Heartbeat, Daily summary, 定时任务); files, scripts, commands, \
+settings and version numbers; generic words (backup, API, gateway, 记忆系统); single tasks, errors and incidents; \
+titles of articles; examples; whatever is only mentioned in passing, as a tool that was merely used or a name in a \
+news digest. When in doubt, leave it out. An empty list is a good answer.
+`name`: the shortest name that tells it apart, copied exactly from the lines, without words such as "project" or 项目 \
+around it. `aliases`: other names in the lines for the very same thing, such as in another language, shortened or in \
+full; never a part of it, a related thing or a common word. One subject gets one entry.
+`pages` lists the pages that exist. Give one of those only if the lines call it by a new name: then `name` is the \
+page's, and the new name is an alias."""
+
+
+@dataclass(frozen=True)
+class _Day:
+    agent: str
+    reading: DayFacts
+    facts: list[Fact]
+
+    @property
+    def lines(self) -> list[str]:
+        """A long day is sampled evenly: what it keeps coming back to is still there."""
+        lines = list(dict.fromkeys(shortened(fact.text, _MAX_LINE_CHARS) for fact in self.facts))
+        return lines[:: sum(len(line.encode()) for line in lines) // _MAX_DAY_BYTES + 1]
 
 
 def name_topics(
-    job: JobContext, readings: Sequence[DayFacts], private: PrivateTexts, deadline: Deadline
-) -> Counter[str]:
-    """Fills in each day's topics. Counts the names `dropped`, and the days `unanswered`, which the next run retries."""
-    counts, recent = Counter[str](), recent_days(job)
-    for reading in readings:
-        if job.model and reading.day in recent:
-            facts = [fact for fact in reading.facts if not private.are_repeated_in(fact.text)]
-            pieces = in_batches(facts, lambda fact: fact.text)
-            answers = [(piece, _ask(job, piece, deadline)) for piece in pieces]
-            named = [(piece, topic) for piece, topics in answers for topic in topics or ()]
-            reading.topics = [topic for piece, topic in named if _is_grounded(job, piece, *topic)]
-            reading.model_answered = all(topics is not None for _, topics in answers)
-            counts.update(dropped=len(named) - len(reading.topics), unanswered=int(not reading.model_answered))
-    return counts
+    job: JobContext, calls: ModelCalls, readings: Mapping[str, Sequence[DayFacts]], counts: Counter[str]
+) -> list[Topic]:
+    """Marks the days that were answered. Counts the names `dropped`, and the days `unanswered`, which wait."""
+    context, recent, topics, days = job.context, recent_days(job), list[Topic](), list[_Day]()
+    with context.database.read() as db:
+        private, retracted = PrivateTexts(db, context.now()), Retracted(db, context.team.agents)
+    for agent, its in readings.items():
+        for reading in (reading for reading in its if reading.day in recent):
+            facts = [fact for fact in retracted.remaining(reading.facts) if not private.are_repeated_in(fact.text)]
+            reading.model_answered = not (facts and calls.group_of(agent))
+            days += [] if reading.model_answered else [_Day(agent, reading, facts)]
+    days.sort(key=lambda day: (day.reading.day, day.agent))
+    batches = calls.batches(days, lambda day: day.agent, lambda day: day.lines, None)
+    known = dict[tuple[str, ...], set[str]]()
+    for batch in islice(batches, calls.left // 2 + 1):  # The other calls are for summaries.
+        group = calls.group_of(batch[0].agent)
+        pages = known[group] = known.get(group) or _known_pages(job, group, private)
+        data = {"pages": sorted(pages), "lines": [line for day in batch for line in day.lines]}
+        answer = _ask(job, calls, batch, data)
+        for day in batch:
+            day.reading.model_answered = answer is not None
+        for topic in answer or ():
+            if grounded := _grounded(job, topic, batch, pages):
+                topics.append(grounded)
+                pages.add(grounded.names[0])
+            else:
+                counts["dropped"] += 1
+    counts["unanswered"] = sum(not day.reading.model_answered for day in days)
+    return topics
 
 
-def _ask(job: JobContext, piece: Sequence[Fact], deadline: Deadline) -> list[tuple[str, str]] | None:
-    class Topic(BaseModel):
-        name: str = Field(json_schema_extra={"maxLength": 60})
+def _known_pages(job: JobContext, agents: Collection[str], private: PrivateTexts) -> set[str]:
+    """The titles of pages, but not of those made only from notes that these agents' model may not read."""
+    with job.context.database.read() as db:
+        store = WikiStore(db, job.context.options.host)
+        mentioned, records = store.keys_mentioned_by(agents), store.records()
+    folder = job.options.wiki_folder
+    pages = [record for record in records.values() if not record.latest or mentioned.intersection(record.keys)]
+    paths = [path for path in page_paths(folder) if path not in records and not read_page(folder, path).block]
+    paths += (record.path for record in sorted(pages, key=lambda one: (one.latest or date.min, one.path), reverse=True))
+    titles = map(title_of, paths[:_MAX_KNOWN_PAGES])
+    return {title for title in titles if not private.are_repeated_in(title)}
+
+
+def _ask(job: JobContext, calls: ModelCalls, batch: Sequence[_Day], data: object) -> list[Topic] | None:
+    class Subject(BaseModel):
+        name: str
+        aliases: LenientList[str] = []
         category: str = Field(json_schema_extra={"enum": [*job.options.wiki_categories]})
 
-    class Topics(BaseModel):
-        topics: list[Topic] = Field(max_length=_MAX_TOPICS)
+    class Subjects(BaseModel):
+        topics: LenientList[Subject]
 
-    # A slow model must not run out the agent's time, which would cost its facts too.
-    if (seconds := deadline.left - _SPARE_TIME_RATIO * deadline.seconds) <= 0:
+    answer = calls.ask((day.agent for day in batch), _PROMPT, data, Subjects)
+    if answer is None:
         return None
-    answer = job.model.within(seconds).ask(_PROMPT, {"lines": [fact.text for fact in piece]}, Topics)
-    return [(topic.name.strip(), topic.category) for topic in answer.topics] if answer else None
+    return [Topic([one.name, *one.aliases[:_MAX_ALIASES]], one.category) for one in answer.topics[:_MAX_TOPICS]]
 
 
-def _is_grounded(job: JobContext, piece: Sequence[Fact], name: str, category: str) -> bool:
-    is_agent = any(key_of(name) == key_of(alias) for agent in job.context.team.agents for alias in agent.names)
-    is_written = any(name.casefold() in fact.text.casefold() and f" {key_of(name)} " in fact.words for fact in piece)
-    return category in job.options.wiki_categories and is_written and not is_agent and file_name(name) is not None
+def _grounded(job: JobContext, topic: Topic, batch: Sequence[_Day], pages: Collection[str]) -> Topic | None:
+    """With only the names that are in the notes or are a page's, and that are fit for a page."""
+    agents = {key_of(name) for agent in job.context.team.agents for name in agent.names}
+    if key_of(topic.names[0]) in agents:
+        return None
+    words = "|".join(fact.words for day in batch for fact in day.facts)
+    names = [name for name in (file_name(name.strip()) for name in topic.names) if name and key_of(name) not in agents]
+    names = [name for name in names if name in pages or f" {key_of(name)} " in words]
+    category = topic.category if topic.category in job.options.wiki_categories else ""
+    return Topic(names, category) if names else None

@@ -1,6 +1,6 @@
 """Reads the days of one agent's notes that have changed."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from datetime import date, timedelta
 
 from knowledge.notes.blocks import without_our_blocks
@@ -17,13 +17,13 @@ from relay.base.redaction import masked
 from relay.files.signature import signature
 from relay.rules.private import PrivateTexts
 from upkeep.job_context import Deadline, JobContext
-from upkeep.wiki.names import links_in, unlinked, words_of
+from upkeep.wiki.names import links_in, meant_links, unlinked, words_of
 from upkeep.wiki.store import DayFacts, Fact, WikiStore
 
 _RECENT_DAYS = 8
 _OLD_DAYS_PER_RUN = 30
 _SPARE_TIME_RATIO = 0.3
-_VERSION = 2
+_VERSION = 3
 """Raise it when more is masked or left out, and every day is read again."""
 
 _TRUST_UNKNOWN = Text(
@@ -90,23 +90,24 @@ def _facts(job: JobContext, agent: Agent, folder: NoteFolder, day: date, private
     kinds = {item.source: item.kind for item in read_day(folder, day, journals=False).items}
     for name in filter(str.isprintable, folder.names(day)):
         try:
-            note, journal = split_off_journal(name, folder.read(name))
+            note, journal = split_off_journal(name, whole := folder.read(name))
         except UserError as problem:
             job.fail(agent.id, _without_full_stop(problem.text))
             continue
+        links = meant_links(whole)
         for item in note_items(without_our_blocks(note.encode())):  # Every detail, where a briefing picks a few.
             source = f"{name}:{item.line}"
             # A line is checked each time it is shown, but a page keeps no trace of what a line was cut from.
             if not private.are_repeated_in(item.whole):
-                yield _fact(agent, day, source, kinds.get(source, ItemKind.note), item.text)
+                yield _fact(agent, day, source, kinds.get(source, ItemKind.note), item.text, links)
         for line in journal:
             if line.section not in (JournalSection.jobs, JournalSection.conversations):
-                yield _fact(agent, day, line.item.source, line.item.kind, line.item.text)
+                yield _fact(agent, day, line.item.source, line.item.kind, line.item.text, links)
 
 
-def _fact(agent: Agent, day: date, source: str, kind: ItemKind, written: str) -> Fact:
+def _fact(agent: Agent, day: date, source: str, kind: ItemKind, written: str, meant: Collection[str]) -> Fact:
     safe = masked(written, bare_codes=True)
-    text, links = unlinked(safe), links_in(safe)
+    text, links = unlinked(safe), [link for link in links_in(safe) if link in meant]
     return Fact(agent.id, day, source, kind, text, words_of(text, links), links)
 
 

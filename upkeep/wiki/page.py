@@ -9,8 +9,8 @@ from relay.base import Text, UserError
 from relay.files.block import Markers
 from relay.files.document import MarkedLines
 from relay.files.markdown import FRONT_MATTER, without_code
-from upkeep.wiki.lines import is_ours
-from upkeep.wiki.names import links_in
+from upkeep.wiki.lines import aliases_in, is_ours
+from upkeep.wiki.names import links_in, without_inline_code
 
 START = "<!-- sayonce:wiki:start -->"
 END = "<!-- sayonce:wiki:end -->"
@@ -20,7 +20,6 @@ _ALIASES = re.compile(r"^alias(?:es)?:[ \t]*(.*)((?:\n[ \t]*(?:-[ \t].*|#.*)?$)*
 _INLINE_LIST = re.compile(r"^alias(?:es)?:\s*\[([^\]]*)\]", re.MULTILINE | re.IGNORECASE)
 _VALUE = r""""([^"]*)"|'((?:[^']|'')*)'|([^\s{0}#][^{0}\n]*)"""
 _COMMENT = re.compile(r"<!--(?:(?!<!--).)*?-->|%%.*?%%", re.DOTALL)
-_CODE = re.compile(r"`[^`\n]*`")
 
 
 @dataclass(frozen=True)
@@ -57,6 +56,15 @@ class Page:
 
     @property
     def aliases(self) -> list[str]:
+        return self.own_aliases + self.found_aliases
+
+    @property
+    def found_aliases(self) -> list[str]:
+        """Those in our block, which the model found."""
+        return [alias for line in self.block for alias in aliases_in(line)]
+
+    @property
+    def own_aliases(self) -> list[str]:
         """In any of the ways that Obsidian has written them: `[a, b]`, `a, b`, or one `- a` to a line."""
         found = _ALIASES.search(self.front_matter)
         if not found:
@@ -73,7 +81,8 @@ class Page:
 
     @property
     def own_prose(self) -> list[str]:
-        return [_CODE.sub("", line.strip()) for line in without_code(self.own_text.split("\n")) if line.strip()]
+        lines = without_code(self.own_text.split("\n"))
+        return [without_inline_code(line.strip()) for line in lines if line.strip()]
 
     @property
     def own_links(self) -> list[str]:

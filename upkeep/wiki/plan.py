@@ -1,15 +1,30 @@
 """Stores the facts that were read, and works out which pages are outdated. It writes no file."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from relay.files.signature import Signature, signature
+from relay.rules.private import PrivateTexts
 from upkeep.wiki.layout import MAX_FACTS, edited_lines
 from upkeep.wiki.names import Finder, file_name, key_of, last_part, without_folders
 from upkeep.wiki.retracted import Retracted
-from upkeep.wiki.store import DayFacts, Fact, PageRecord, WikiStore
+from upkeep.wiki.store import MAX_CONSIDERED_FACTS, DayFacts, Fact, PageRecord, Topic, WikiStore
+from upkeep.wiki.summary import Summary
 from upkeep.wiki.vault import INDEX, Directory, category_of, keys_of, page_paths, read_page, title_of
+
+
+@dataclass(frozen=True)
+class Changes:
+    """What is new for the pages."""
+
+    readings: Mapping[str, Sequence[DayFacts]] = field(default_factory=dict)
+    """By agent."""
+    topics: Sequence[Topic] = ()
+    summaries: Mapping[str, Summary] = field(default_factory=dict)
+    """By page."""
+    has_model: bool = True
+    """With none, an outdated summary would never be replaced, so it goes."""
 
 
 @dataclass(frozen=True)
@@ -32,7 +47,10 @@ def scan_pages(folder: Path, before: Mapping[str, PageRecord], version: str) -> 
         record = before.get(path)
         if not (record and record.stamp == stamp_of(signature(folder / path), version)):
             page = read_page(folder, path)
-            record = PageRecord(path, "", keys_of(path, page.aliases), page.own_links)
+            unwritten = record.aliases if record and not record.stamp else []
+            aliases = list(dict.fromkeys([*page.found_aliases, *unwritten]))
+            keys, summary = keys_of(path, [*page.own_aliases, *aliases]), record.summary if record else None
+            record = PageRecord(path, "", keys, page.own_links, aliases=aliases, summary=summary)
         records[path] = record
     return records
 
@@ -42,7 +60,7 @@ def reworded_facts(
 ) -> dict[str, set[str]]:
     """Facts that people have reworded, by page. Call it while the store holds what each page was written from."""
     return {
-        path: edited_lines(read_page(folder, path).block, store.newest_facts(record.keys, MAX_FACTS + 1))
+        path: edited_lines(read_page(folder, path).block, _stored_facts(record, store), record.summary)
         for path, record in before.items()
         if record.stamp and path in found and not found[path].stamp
     }
@@ -52,35 +70,41 @@ def make_plan(
     store: WikiStore,
     before: Mapping[str, PageRecord],
     found: Mapping[str, PageRecord],
-    readings: Mapping[str, Sequence[DayFacts]],
+    changes: Changes,
     categories: Sequence[str],
     retracted: Retracted,
+    private: PrivateTexts,
+    language: str,
 ) -> WikiPlan:
     """Marks pages as outdated in the transaction that stores their facts, so a failed write is tried again."""
     records, indexed = dict(found), {key for record in before.values() for key in record.keys}
     directory = Directory({path: record.keys for path, record in records.items()})
     finder, changed_keys = Finder(indexed), set[str]()
-    for agent, agent_days in readings.items():
+    for agent, agent_days in changes.readings.items():
         changed_keys |= store.replace(agent, agent_days, finder) if agent_days else set()
 
-    days = [reading for agent_days in readings.values() for reading in agent_days]
+    days = [reading for agent_days in changes.readings.values() for reading in agent_days]
     links = [link for day in days for fact in day.facts for link in fact.links]
     links += store.links_near(indexed - directory.by_key.keys())  # A deleted page returns while notes link to it.
-    for path in _new_paths(links, [topic for day in days for topic in day.topics], directory, categories):
-        records[path] = PageRecord(path, None, keys_of(path))
+    for topic in _wanted(links, changes.topics, directory, categories):
+        _add_topic(topic, records, directory)
     store.unindex_keys(indexed - directory.by_key.keys())
     store.index_keys(directory.by_key.keys() - indexed)
 
     outdated, finder = dict[str, list[Fact]](), Finder(directory.by_key)
     for path, record in records.items():
-        if not record.stamp or changed_keys.intersection(record.keys):
-            facts = outdated[path] = _facts_of(record, store, retracted)
+        if not record.stamp or changed_keys.intersection(record.keys) or path in changes.summaries:
+            summary = changes.summaries.get(path, record.summary)
+            facts = outdated[path] = retracted.remaining(_stored_facts(replace(record, summary=summary), store))
+            summary = summary and summary.checked({fact.digest: fact.text for fact in facts}, private, language)
+            summary = None if summary and summary.is_outdated and not changes.has_model else summary
             neighbours = sorted({key for fact in facts[:MAX_FACTS] for key in finder.keys_in(fact.words)})
-            records[path] = replace(record, neighbours=neighbours, latest=facts[0].day if facts else None)
+            latest = facts[0].day if facts else None
+            records[path] = replace(record, neighbours=neighbours, latest=latest, summary=summary)
     for path, related in _related(records, directory).items():
         record = records[path]
         if path not in outdated and related != record.related:
-            outdated[path] = _facts_of(record, store, retracted)
+            outdated[path] = retracted.remaining(_stored_facts(record, store))
         if path in outdated:
             records[path] = replace(record, related=related, stamp=record.stamp and "")
     store.drop(before.keys() - records.keys())
@@ -88,26 +112,39 @@ def make_plan(
     return WikiPlan(records, directory, outdated)
 
 
-def _facts_of(record: PageRecord, store: WikiStore, retracted: Retracted) -> list[Fact]:
-    return [fact for fact in store.newest_facts(record.keys, MAX_FACTS + 1) if not retracted.covers(fact)]
+def _stored_facts(record: PageRecord, store: WikiStore) -> list[Fact]:
+    return store.newest_facts(record.keys, MAX_CONSIDERED_FACTS if record.summary else MAX_FACTS + 1)
 
 
-def _new_paths(
-    links: Iterable[str], topics: Iterable[tuple[str, str]], directory: Directory, categories: Sequence[str]
-) -> list[str]:
-    """Adds them to the directory. A link that gives a category comes first, then the model, then a bare link."""
-    categorised, bare, paths = list[tuple[str, str]](), list[tuple[str, str]](), list[str]()
+def _wanted(
+    links: Iterable[str], topics: Iterable[Topic], directory: Directory, categories: Sequence[str]
+) -> list[Topic]:
+    """A link that gives a category comes first, then the model, then a bare link."""
+    categorised, bare = list[Topic](), list[Topic]()
     for link in dict.fromkeys(links):
         if "/" in link and (category := category_of(link, categories)):
-            categorised.append((last_part(link), category))
+            categorised.append(Topic([last_part(link)], category))
         elif file_name(link) and not directory.resolve(link):
-            bare.append((without_folders(link), ""))
-    for name, category in (*categorised, *topics, *bare):
-        title = file_name(name)
-        if title and key_of(title) != title_of(INDEX) and not (directory.resolve(name) or directory.resolve(title)):
-            paths.append(f"{category}/{title}.md" if category else f"{title}.md")
-            directory.add(paths[-1], keys_of(paths[-1]))
-    return paths
+            bare.append(Topic([without_folders(link)], ""))
+    return [*categorised, *topics, *bare]
+
+
+def _add_topic(topic: Topic, records: dict[str, PageRecord], directory: Directory) -> None:
+    """Gives it a page, unless one of its names has one, and makes its free names that page's aliases."""
+    names = [name for name in map(file_name, topic.names) if name and key_of(name) != title_of(INDEX)]
+    if not names:
+        return
+    path = next((path for name in (*topic.names, *names) for path in directory.resolve(name)), None)
+    if path is None:
+        path = f"{topic.category}/{names[0]}.md" if topic.category else f"{names[0]}.md"
+        records[path] = PageRecord(path, None, keys_of(path))
+        directory.add(path, keys_of(path))
+    for name in names if len(names) > 1 else ():
+        if not directory.resolve(name):
+            record, key = records[path], key_of(name)
+            stamp = record.stamp and ""
+            records[path] = replace(record, stamp=stamp, keys=[*record.keys, key], aliases=[*record.aliases, name])
+            directory.add_keys(path, [key])
 
 
 def _related(records: Mapping[str, PageRecord], directory: Directory) -> dict[str, list[str]]:

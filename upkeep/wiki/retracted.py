@@ -1,7 +1,7 @@
 """What the owner has taken back. The notes still say it, and recall would hand it to agents from a page."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from sqlalchemy import Connection, select
 
@@ -30,7 +30,10 @@ class Retracted:
         self._successors = RuleMatcher(successors)
         self.digest = hashlib.sha256(repr((self._struck, withdrawn, successors)).encode()).hexdigest()[:10]
 
-    def covers(self, fact: Fact) -> bool:
+    def remaining(self, facts: Iterable[Fact]) -> list[Fact]:
+        return [fact for fact in facts if not self._covers(fact)]
+
+    def _covers(self, fact: Fact) -> bool:
         if any(repeats_struck(fact.text, struck) for struck in self._struck):
             return True
         # Work may well share a rule's subject.

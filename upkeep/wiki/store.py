@@ -1,14 +1,21 @@
 """The wiki's tables: the facts read from the notes, the names that they mention, and each page's state."""
 
+import hashlib
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, fields
 from datetime import date
+from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, bindparam, or_, select
 
+from relay.rules.rule import fingerprint
 from relay.store.database import put
 from relay.store.tables.wiki import wiki_days, wiki_facts, wiki_mentions, wiki_pages
 from upkeep.wiki.names import Finder
+from upkeep.wiki.summary import Summary
+
+MAX_CONSIDERED_FACTS = 300
+"""How far back a summary can reach."""
 
 _MAX_FILTER_KEYS = 20
 
@@ -27,6 +34,30 @@ class Fact:
     def file(self) -> str:
         return self.source.rpartition(":")[0]
 
+    @property
+    def digest(self) -> str:
+        """It stays the same when the line only moves in its note."""
+        return digest_of(self.agent, str(self.day), self.text)
+
+
+def digest_of(*parts: str) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:12]
+
+
+def latest_distinct(facts: Iterable[Fact]) -> list[Fact]:
+    """Oldest first, and of an agent's repeats only the last."""
+    ordered = sorted(facts, key=lambda fact: (fact.day, fact.agent, fact.file, int(fact.source.rpartition(":")[2])))
+    last = {(fact.agent, fingerprint(fact.text)): fact for fact in ordered}
+    return [fact for fact in ordered if last[fact.agent, fingerprint(fact.text)] is fact]
+
+
+class Topic(NamedTuple):
+    """A subject that should have a page."""
+
+    names: list[str]
+    """The title first."""
+    category: str
+
 
 @dataclass
 class DayFacts:
@@ -37,8 +68,6 @@ class DayFacts:
     """Empty when they are gone."""
     facts: list[Fact]
     model_answered: bool = False
-    topics: list[tuple[str, str]] = field(default_factory=list)
-    """The names that the model found, each with its category."""
 
 
 @dataclass(frozen=True)
@@ -54,6 +83,9 @@ class PageRecord:
     """The keys that its facts mention."""
     related: list[str] = field(default_factory=list)
     latest: date | None = None
+    aliases: list[str] = field(default_factory=list)
+    """Those that the model found."""
+    summary: Summary | None = None
 
 
 _NEWEST = (
@@ -127,6 +159,10 @@ class WikiStore:
         rows = self.db.scalars(select(wiki_facts.c.links).where(mentioning).order_by(wiki_facts.c.id))
         return [link for links in rows for link in links]
 
+    def keys_mentioned_by(self, agents: Collection[str]) -> set[str]:
+        keys = select(wiki_mentions.c.key).join(wiki_facts, wiki_mentions.c.fact == wiki_facts.c.id).distinct()
+        return set(self.db.scalars(keys.where(wiki_facts.c.host == self.host, wiki_facts.c.agent.in_(agents))))
+
     def newest_facts(self, keys: Iterable[str], most: int) -> list[Fact]:
         rows = (row for key in keys for row in self.db.execute(_NEWEST, {"host": self.host, "key": key, "most": most}))
         facts = {(row.agent, row.source, row.text): Fact(*row) for row in rows}
@@ -134,10 +170,15 @@ class WikiStore:
 
     def records(self) -> dict[str, PageRecord]:
         ours = select(*(wiki_pages.c[one.name] for one in fields(PageRecord))).filter_by(host=self.host)
-        return {row.path: PageRecord(*row) for row in self.db.execute(ours)}
+        records = dict[str, PageRecord]()
+        for row in self.db.execute(ours).mappings():
+            summary = row["summary"] and Summary.model_validate(row["summary"])
+            records[row["path"]] = PageRecord(**{**row, "aliases": row["aliases"] or [], "summary": summary})
+        return records
 
     def save(self, records: Iterable[PageRecord]) -> None:
-        put(self.db, wiki_pages, [vars(record) | {"host": self.host} for record in records])
+        rows = [vars(one) | {"summary": one.summary and one.summary.model_dump(mode="json")} for one in records]
+        put(self.db, wiki_pages, [row | {"host": self.host} for row in rows])
 
     def drop(self, paths: Collection[str]) -> None:
         self.db.execute(wiki_pages.delete().filter_by(host=self.host).where(wiki_pages.c.path.in_(paths)))

@@ -66,6 +66,9 @@ class Directory:
 
     def add(self, path: str, keys: Sequence[str]) -> None:
         self._titles[title_of(path).casefold()] += 1
+        self.add_keys(path, keys)
+
+    def add_keys(self, path: str, keys: Sequence[str]) -> None:
         for key in keys:
             self.by_key[key].append(path)
 

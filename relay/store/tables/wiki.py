@@ -1,4 +1,4 @@
-"""What the wiki's pages are built from."""
+"""What the wiki's pages are built from, and what the patrol has checked."""
 
 from sqlalchemy import JSON, Boolean, Column, Date, Index, Integer, Table, Text
 
@@ -49,4 +49,16 @@ wiki_pages = Table(
     Column("neighbours", JSON, nullable=False),
     Column("related", JSON, nullable=False),
     Column("latest", Date),
+    Column("aliases", JSON(none_as_null=True)),
+    Column("summary", JSON(none_as_null=True)),
+)
+
+wiki_checks = Table(
+    "wiki_checks",
+    metadata,
+    Column("host", Text, primary_key=True),
+    Column("path", Text, primary_key=True),
+    Column("digest", Text, nullable=False),
+    Column("day", Date, nullable=False),
+    Column("reported", JSON, nullable=False),
 )

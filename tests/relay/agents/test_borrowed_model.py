@@ -125,7 +125,8 @@ def write_notes(house):
 def test_a_job_sends_an_agents_notes_only_to_its_own_model(house, gateway, job):
     write_notes(house)
     house.app.job_runner.run(job, (date(2026, 4, 6),))
-    assert (gateway.readers_of("Acme"), gateway.readers_of("Globex")) == ({"pm"}, {"ops"})
+    assert gateway.readers_of("Acme") in ({"pm"}, {"algo"})  # Those two have the same model.
+    assert gateway.readers_of("Globex") == {"ops"}
 
 
 def test_the_briefings_lead_is_about_the_most_agents_that_share_a_model(house, gateway):
