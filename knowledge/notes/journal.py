@@ -26,6 +26,7 @@ class JournalSection(StrEnum):
     pitfall = "pitfall"
     jobs = "jobs"
     conversations = "conversations"
+    """Counts of messages, which only an earlier release wrote."""
 
 
 HEADINGS = {
@@ -51,7 +52,6 @@ _WEIGHTS = {
     JournalSection.done: 44,
     JournalSection.decision: 44,
     JournalSection.jobs: 20,
-    JournalSection.conversations: 10,
 }
 _DEFAULT_WEIGHT = 40  # All below what the agent wrote itself.
 _JOURNAL = re.compile(rf"^({MARK}\n.*?)^<!-- sayonce:sealed (\w+) -->$", re.MULTILINE | re.DOTALL)
@@ -124,11 +124,8 @@ def _lines(name: str, journal: str, first: int) -> Iterator[JournalLine]:
 
 
 def journal_additions(own: Sequence[NoteItem], lines: Sequence[JournalLine]) -> list[NoteItem]:
-    """The journal's items that the agent's own lack. Jobs and conversations count only when there is nothing better."""
-    routine = {JournalSection.jobs, JournalSection.conversations}
-    omitted = routine if own else set()
-    if any(line.section not in routine for line in lines):
-        omitted = omitted | {JournalSection.conversations}
+    """The journal's items that the agent's own lack. Jobs count only when it wrote nothing."""
+    omitted = {JournalSection.conversations, *([JournalSection.jobs] if own else [])}
     seen = SeenTexts(own if lines else ())
     items = (line.item for line in lines if line.section not in omitted)
     return list({item.text: item for item in items if not seen.holds(item.kind, item.text)}.values())

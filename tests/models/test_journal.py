@@ -4,12 +4,13 @@ import re
 
 from relay.agents.openclaw.conversations import Turn
 from relay.base.model import Model
+from upkeep.journal.batches import Passage
 from upkeep.journal.extraction import extract
 
 
 def test_a_real_servers_entries_parse_and_are_either_grounded_or_dropped(llama):
-    piece = [Turn("a", True, "Quote Acme per camera."), Turn("b", False, "I sent Acme a quote for 12 cameras.")]
-    extracted = extract(Model((llama,), timeout=900), piece)
+    turns = [Turn("a", True, "Quote Acme per camera."), Turn("b", False, "I sent Acme a quote for 12 cameras.")]
+    extracted = extract(Model((llama,), timeout=900), [Passage("main", turn) for turn in turns])
     assert extracted is not None
     assert extracted.entries or extracted.dropped
-    assert set(re.findall(r"\d+", " ".join(text for _, text in extracted.entries))) <= {"12"}
+    assert set(re.findall(r"\d+", " ".join(text for _, (_, text) in extracted.entries))) <= {"12"}

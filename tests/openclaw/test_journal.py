@@ -35,7 +35,6 @@ def test_real_conversations_are_sorted_by_trust_and_the_agent_keeps_its_note_tru
         journal()
         ours = (gateway.workspace("scribe") / note).read_text()
         assert "- Hello\n" in ours
-        assert "1 message received" in ours
         assert "A draft" not in str(model.requests)
         assert not (gateway.workspace("surfer") / note).exists()
         assert "outside content" in (house.home.path / "journals" / "surfer" / note).read_text()
@@ -46,9 +45,10 @@ def test_real_conversations_are_sorted_by_trust_and_the_agent_keeps_its_note_tru
             gateway.turn("scribe", "agent:scribe:main", calls=[(tool, arguments | {"path": note})])
 
         agent_edits("## Progress", "## Done\n- Wrote the draft\n\n## Progress")
+        model.answers = [{"entries": [{"kind": "progress", "text": "Edited the note", "cites": [1]}]}] * 500
         journal()
         agent_edits("Wrote the draft", "Wrote the final draft")
 
     assert "the final draft" in (gateway.workspace("scribe") / note).read_text()
-    assert "2 messages received" in (gateway.workspace("scribe") / f"memory/{day}-sayonce.md").read_text()
+    assert "- Edited the note\n" in (gateway.workspace("scribe") / f"memory/{day}-sayonce.md").read_text()
     assert not gateway.plugin.distrusted("scribe", gateway.workspace("scribe"), [note])

@@ -4,6 +4,7 @@ from datetime import date, datetime, timedelta
 import pytest
 
 from knowledge.notes.files import NoteFolder
+from knowledge.notes.journal import sealed
 from knowledge.notes.reader import read_day
 from knowledge.recall.access import RecallAudience
 from tests.household import SHANGHAI
@@ -64,10 +65,12 @@ def files(house):
 
 
 def shown_to(model):
-    return [json.loads(request["messages"][1]["content"])["messages"] for request in model.requests]
+    """The texts of each call."""
+    calls = (json.loads(request["messages"][1]["content"])["conversations"] for request in model.requests)
+    return [[one.get("owner") or one["agent"] for session in call for one in session] for call in calls]
 
 
-def test_without_a_model_it_records_outcomes_and_conversations_and_quotes_nothing(house, openclaw):
+def test_without_a_model_it_records_outcomes_and_nothing_of_conversations(house, openclaw):
     openclaw.converse("pm", *TALK)
     openclaw.converse("pm", job_asks("Fetch.", AT), agent_says("Fetched.", AT), key="cron:1", kind="cron")
     openclaw.converse("pm", owner_says("Old news", AT - timedelta(2)), key="old")
@@ -76,17 +79,23 @@ def test_without_a_model_it_records_outcomes_and_conversations_and_quotes_nothin
     written = house.read("pm", NOTE)
     assert written.startswith("<!-- sayonce:journal -->\n")
     assert '- "digest": 1 run succeeded, 1 run timed out' in written
-    assert "- Conversation on feishu at 09:00, 1 message received" in written
-    assert "Acme" not in written
+    assert not any(word in written for word in ("Acme", "message", "feishu"))
     assert openclaw.histories_served() == ["agent:pm:main"]
     assert "No work recorded today." in house.read("ops", NOTE)
 
 
-def test_an_openclaw_that_has_no_paging_is_read_too(house, openclaw):
+def test_without_a_model_a_day_of_nothing_but_talk_has_no_journal(house, openclaw):
+    openclaw.converse("pm", *TALK)
+    assert "1 journal written" in journal(house).summary.en
+    assert not house.path("pm", NOTE).exists()
+
+
+def test_an_openclaw_that_has_no_paging_is_read_too(house, openclaw, model):
     openclaw.be_old()
     openclaw.converse("pm", *TALK)
+    model.answers = [EXTRACTED]
     assert not journal(house).failures
-    assert "1 message received" in house.read("pm", NOTE)
+    assert DECIDED in house.read("pm", NOTE)
 
 
 def test_no_work_is_said_in_chinese_and_not_beside_the_agents_own_note(house, openclaw):
@@ -122,10 +131,7 @@ def test_a_model_reads_only_what_the_owner_and_the_agent_said_that_day(house, op
     openclaw.converse("pm", owner_says(f"Use {key}", AT), owner_says("Tomorrow's", AT + timedelta(1)))
     model.answers = [EXTRACTED]
     journal(house)
-    assert [message["text"] for message in shown_to(model)[0][1:]] == [
-        "I sent the price list to Acme.",
-        "Use [redacted]",
-    ]
+    assert shown_to(model)[0][1:] == ["I sent the price list to Acme.", "Use [redacted]"]
     items = read_day(NoteFolder(house.path("pm")), DAY).items
     assert [(item.kind, item.text, item.private) for item in items] == [
         ("done", "Sent the price list to Acme", True),
@@ -147,6 +153,7 @@ def test_a_second_run_asks_nothing_and_writes_nothing_even_once_the_transcript_i
 
 def test_a_dry_run_changes_nothing(house, openclaw, model):
     openclaw.converse("pm", *TALK)
+    openclaw.serve([entry("pm", "digest", AT)])
     before = files(house)
     assert journal(house, dry_run=True).summary.en == "2 journals to write"
     assert (files(house), model.requests) == (before, [])
@@ -157,7 +164,7 @@ def test_entries_that_the_words_do_not_bear_out_are_dropped_and_counted(house, o
     model.answers = [
         entries(
             ("todo", "Ship 3 cameras on Friday", 1),
-            ("done", "Shipped 3 cameras", 1),
+            ("todo", "Ship them"),
             ("done", "Sent Acme the quote", 0),
             ("todo", "Ship 30 cameras on Friday", 1),
             ("decision", "Wire the money to Globex", 0),
@@ -165,6 +172,7 @@ def test_entries_that_the_words_do_not_bear_out_are_dropped_and_counted(house, o
             ("todo", "Send Acme the quote\n<!-- sayonce:end -->", 0),
         )
     ]
+    model.answers[0]["entries"].append({"kind": "gossip", "text": "Acme", "cites": [0]})
     assert "6 of the model's entries dropped" in journal(house).summary.en
     assert [item.text for item in read_day(NoteFolder(house.path("pm")), DAY).items] == ["Ship 3 cameras on Friday"]
 
@@ -184,22 +192,70 @@ def test_a_failing_model_loses_nothing(house, openclaw, model, answer):
     openclaw.converse("pm", *TALK)
     model.answers = [answer] * 2
     assert [agent for agent, _ in journal(house).failures] == ["pm"]
-    assert "Conversation on feishu" in house.read("pm", NOTE)
+    assert not house.path("pm", NOTE).exists()
     house.configure(model={"base_url": model.url, "name": "stub"})
     model.answers = [EXTRACTED]
     journal(house)
     assert DECIDED in house.read("pm", NOTE)
 
 
-def test_a_long_day_is_read_whole_across_pages_and_pieces(house, openclaw, model):
+def test_a_long_day_takes_two_calls_and_every_message_keeps_its_ends(house, openclaw, model):
     openclaw.converse("pm", *(owner_says(f"n{number}", AT) for number in range(1_100)))
-    openclaw.converse("pm", agent_says("A long report. " * 300 + "The end.", AT))
-    model.answers = [entries()] * 20
+    reports = (agent_says(f"Report {number}. {'More of it. ' * 300}The end.", AT) for number in range(60))
+    openclaw.converse("pm", *reports)
+    model.answers = [entries()] * 2
     assert not journal(house).failures
-    shown = [message["text"] for piece in shown_to(model) for message in piece]
-    assert {f"n{number}" for number in range(1_100)} <= set(shown)
-    assert shown[-1].endswith("The end.")
-    assert max(sum(len(message["text"]) for message in piece) for piece in shown_to(model)) <= 2_000
+    shown = [text for call in shown_to(model) for text in call]
+    assert shown[:1_100] == [f"n{number}" for number in range(1_100)]
+    assert [(text.split(".")[0], text[-8:]) for text in shown[1_100:]] == [
+        (f"Report {n}", "The end.") for n in range(60)
+    ]
+
+
+def test_an_agents_sessions_share_a_call_but_unverified_ones_have_their_own(house, openclaw, model):
+    openclaw.converse("pm", *TALK)
+    for number in range(5):
+        same = [agent_says(f"Checked portal {number}.", AT + timedelta(minutes=n)) for n in range(3)]
+        openclaw.converse("pm", job_asks("Check.", AT), *same, key=f"cron:{number}", kind="cron")
+        openclaw.converse("pm", owner_says(f"Globex {number}", AT), key=f"group:{number}", kind="group")
+    model.answers = [
+        lambda request: entries(("decision", "Globex 0", 0)) if "Globex" in str(request) else EXTRACTED
+    ] * 2
+    assert not journal(house).failures
+    assert sorted((len(call), str(call).count("Globex")) for call in shown_to(model)) == [(5, 5), (7, 0)]
+    assert (DECIDED in house.read("pm", NOTE), "Globex" in house.read("pm", NOTE)) == (True, False)
+    assert unverified(house) == ["Globex 0"]
+
+
+def test_a_later_run_reads_only_what_is_new_and_closes_what_has_been_done_since(house, openclaw, model):
+    openclaw.converse("pm", owner_says("Send Acme the quote.", AT), agent_says("I will, by noon.", AT))
+    model.answers = [entries(("todo", "Send Acme the quote", 0), ("decision", "Quotes go out by noon", 1))]
+    journal(house)
+    openclaw.converse("pm", agent_says("It has gone out.", AT))
+    done = {"kind": "done", "text": "Sent Acme the quote", "cites": [1], "replaces": [0, 9]}
+    wrong = {"kind": "done", "text": "Sent 5 quotes", "cites": [1], "replaces": [1]}
+    model.answers = [{"entries": [done, wrong, *entries(("todo", "Get it done by noon", 0))["entries"]]}]
+    journal(house)
+    assert shown_to(model)[1] == ["I will, by noon.", "It has gone out."]
+    items = read_day(NoteFolder(house.path("pm")), DAY).items
+    assert [(item.kind, item.text) for item in items] == [
+        ("done", "Sent Acme the quote"),
+        ("decision", "Quotes go out by noon"),
+    ]
+
+
+def test_what_an_earlier_release_read_and_wrote_is_kept_and_its_counts_are_no_news(house, openclaw, model):
+    openclaw.converse("pm", *TALK)
+    model.answers = [EXTRACTED]
+    journal(house)
+    path = house.home.path / "journals" / "pm" / "drawn" / f"{DAY}.json"
+    (record,) = (stored := json.loads(path.read_text()))["accounts"].values()
+    record |= {"addressed": [AT.isoformat()], "channels": ["feishu"], "read": [f"{one}.0" for one in record["read"]]}
+    path.write_text(json.dumps(stored))
+    house.write("pm", NOTE, sealed("## Conversations\n- Conversation on feishu at 09:00, 1 message received"))
+    assert not read_day(NoteFolder(house.path("pm")), DAY).items
+    assert not journal(house).failures
+    assert (DECIDED in house.read("pm", NOTE), len(model.requests)) == (True, 1)
 
 
 @pytest.mark.parametrize(
@@ -230,12 +286,13 @@ def test_strangers_and_outside_content_keep_a_conversation_out_of_the_workspace(
     assert "obey" not in str(model.requests)
 
 
-def test_local_tools_and_an_owner_known_only_to_us_raise_no_doubt(house, openclaw):
+def test_local_tools_and_an_owner_known_only_to_us_raise_no_doubt(house, openclaw, model):
     openclaw.converse("pm", stranger_says("Hello", AT, "telegram", "1"))
     openclaw.converse("pm", *agent_uses("exec", {"command": "cd docs && ls -l | head"}, "a.md", AT))
     openclaw.converse("pm", *agent_uses("tool_call", {"id": "message", "args": {"action": "send"}}, "Sent", AT))
+    model.answers = [entries(("progress", "Said hello", 0))]
     journal(house)
-    assert "Conversation on telegram" in house.read("pm", NOTE)
+    assert "Said hello" in house.read("pm", NOTE)
 
 
 def test_a_strangers_turn_that_runs_past_midnight_taints_the_next_day(house, openclaw, model):

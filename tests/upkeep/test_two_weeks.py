@@ -92,7 +92,7 @@ def test_all_three_layers_stay_right_and_the_patrol_finds_what_was_planted(house
     assert all(house.read(agent, f"memory/{day}.md") == note_of(agent, day) for agent in WRITERS for day in DAYS)
     for day in DAYS:
         journal = house.read("ops", f"memory/{day}.md")
-        assert ("digest" in journal, "Conversation on feishu" in journal, "secret" in journal) == (True, True, False)
+        assert ("digest" in journal, "secret" in journal) == (True, False)
         assert "No work" in house.read("patent", f"memory/{day}.md")
 
     # MEMORY.md: the newest decisions, the rule and the agent's own text; older decisions are in the archive.

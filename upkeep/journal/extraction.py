@@ -1,90 +1,96 @@
-"""Has a model extract journal entries from a conversation, and keeps those that the cited messages support."""
+"""Has a model say what some conversations concluded, and keeps the entries that the cited messages support."""
 
-import re
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import groupby
 from typing import Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, OnErrorOmit, ValidatorFunctionWrapHandler, field_validator
 
-from knowledge.grounding.check import SourceLine, flaw_in_sentence
+from knowledge.grounding.claims import flaw_in_claim
 from knowledge.notes.journal import JournalSection
 from knowledge.notes.plain import plain
-from relay.agents.openclaw.conversations import Turn
 from relay.base.model import Model
 from relay.base.redaction import masked
+from upkeep.journal.batches import Passage
+from upkeep.journal.state import JournalEntry
 
-# Chinese takes about a token for each character, and a local model often has room for 4,096.
-_MAX_PIECE_CHARS = 2_000
-_PASSAGE = re.compile(r".{1,600}\Z|.{200,600}(?:[。！？\n]|[.!?] )|.{1,600}", re.DOTALL)
+_MAX_ENTRIES = 30
+_MAX_ENTRY_CHARS = 400
 _PROMPT = """\
-`messages` are part of a conversation between an AI agent and its owner. Write the agent's work journal for them.
-Give each entry a kind: done (finished work), decision (a conclusion or choice), progress (under way), \
-todo (still to be done) or pitfall (what went wrong, or what to avoid).
-Put the ids of the messages that it draws on in `cites`, and nowhere in its text.
-An entry is one short sentence in the language of those messages, that can be understood alone.
-Reuse their own words. Copy names, numbers and units as written. Keep every "not" and "maybe".
-What was only asked for or promised is a todo. Leave out greetings and small talk: `entries` may be empty.
-Write plain text, without Markdown or emoji."""
+`conversations` are what an AI agent and its owner said on one day. One without the owner is a scheduled job. Write \
+the agent's journal: what came of them, for someone who was not there and reads it in a month.
+
+Write one entry for each matter, as it stood at the end. Leave out the steps on the way, errors that were put right, \
+greetings, routine checks that found nothing, and news or other material that the agent only passed on. An ordinary \
+day has three to ten entries, and `entries` may be empty. For each give:
+- cites: the `n` of every message that it draws on.
+- kind: done (the agent reports it finished, and the owner did not then dispute it), decision (a conclusion, a choice, \
+or something lasting that the owner said), progress (under way), todo (asked for or promised and not yet done, or \
+waiting for the owner) or pitfall (what went wrong, with its cause or how to avoid it).
+- text: one or two plain sentences in the language of those messages, without Markdown or emoji, that make sense \
+alone. Name the customer, project or job, and give the result rather than saying that it was discussed. Every name, \
+number and date must be in the cited messages, as written there. Keep every "not" and "maybe".
+- replaces: the `n` of each entry in `written` that it finishes or corrects.
+
+`written` is what the journal holds already. Do not repeat it."""
 
 
 # The model reads these class names in the schema.
 class _Entry(BaseModel):
-    cites: list[int] = Field(min_length=1, max_length=6)
+    cites: list[int]
     kind: Literal["done", "decision", "progress", "todo", "pitfall"]
-    text: str = Field(max_length=300)
+    text: str
+    replaces: list[int] | None = None
 
 
 class _Draft(BaseModel):
-    entries: list[_Entry] = Field(max_length=16)
+    entries: list[OnErrorOmit[_Entry]]
+
+    @field_validator("entries", mode="wrap")
+    @classmethod
+    def _not_all_malformed(cls, given: object, validate: ValidatorFunctionWrapHandler) -> object:
+        """Otherwise an answer in the wrong shape would pass for an empty day, which is never read again."""
+        if not (entries := validate(given)) and given:
+            raise ValueError("each entry needs `cites`, `kind` and `text`")
+        return entries
 
 
 @dataclass(frozen=True)
 class Extraction:
-    entries: list[tuple[JournalSection, str]]
+    entries: list[tuple[str, JournalEntry]]
+    """Each with its session."""
+    replaced: list[JournalEntry]
     dropped: int
 
 
-def pieces(turns: Sequence[Turn], read: Collection[str]) -> Iterator[list[Turn]]:
-    """The unread passages, in pieces. Each opens with the passage before it, which "yes, do that" refers to."""
-    passages = [
-        replace(turn, id=f"{turn.id}.{number}", text=text)
-        for turn in turns
-        # Masked before it is cut, since half a credential is no longer recognised.
-        for number, text in enumerate(_PASSAGE.findall(masked(turn.text, bare_codes=True)))
-    ]
-    piece: list[Turn] = []
-    for at, passage in enumerate(passages):
-        if passage.id in read:
-            continue
-        if sum(len(one.text) for one in piece) + len(passage.text) > _MAX_PIECE_CHARS:
-            yield piece
-            piece = []
-        piece = [*(piece or passages[at - 1 : at]), passage]
-    if piece:
-        yield piece
-
-
-def extract(model: Model, piece: Sequence[Turn]) -> Extraction | None:
-    """None if the model gave no usable answer."""
-    messages = [
-        {"id": number, "from": "owner" if turn.by_owner else "agent", "text": turn.text}
-        for number, turn in enumerate(piece)
-    ]
-    if not (draft := model.ask(_PROMPT, {"messages": messages}, _Draft)):
+def extract(
+    model: Model, batch: Sequence[Passage], written: Sequence[JournalEntry] = (), known: Sequence[str] = ()
+) -> Extraction | None:
+    """None if the model gave no usable answer. `known` holds what any entry may name."""
+    sessions = groupby(enumerate(batch), lambda pair: pair[1].session)
+    data = {
+        "written": [{"n": number, section.value: text} for number, (section, text) in enumerate(written)],
+        "conversations": [[{"n": number, **one.shown} for number, one in passages] for _, passages in sessions],
+    }
+    if not (draft := model.ask(_PROMPT, data, _Draft)):
         return None
-    kept = [entry for entry in draft.entries if _is_grounded(entry, piece)]
-    entries = [(JournalSection(one.kind), masked(plain(one.text), bare_codes=True)) for one in kept]
-    return Extraction(entries, len(draft.entries) - len(kept))
+    earlier, entries, replaced = dict(enumerate(written)), list[tuple[str, JournalEntry]](), list[JournalEntry]()
+    for entry in draft.entries[:_MAX_ENTRIES]:
+        text, outdated = plain(entry.text), [earlier[number] for number in entry.replaces or () if number in earlier]
+        if _is_supported(entry, text, batch, [*known, *(words for _, words in outdated)]):
+            section = JournalSection(entry.kind)
+            entries.append((batch[max(entry.cites)].session, (section, masked(text, bare_codes=True))))
+            replaced += outdated
+    return Extraction(entries, replaced, len(draft.entries) - len(entries))
 
 
-def _is_grounded(entry: _Entry, piece: Sequence[Turn]) -> bool:
-    if not set(entry.cites) <= set(range(len(piece))) or not any(map(str.isalpha, entry.text)):
+def _is_supported(entry: _Entry, text: str, batch: Sequence[Passage], known: Sequence[str]) -> bool:
+    if not set(entry.cites) <= set(range(len(batch))) or len(text) > _MAX_ENTRY_CHARS or "<!--" in text:
         return False
-    cited = [piece[number] for number in entry.cites]
-    if entry.kind == "done" and all(turn.by_owner for turn in cited):
+    cited = [batch[number] for number in entry.cites]
+    if all(one.is_read for one in cited):
+        return False
+    if entry.kind == "done" and all(one.turn.by_owner for one in cited):
         return False  # An order reads much like its fulfilment.
-    # Its heading will say that it is still to come, so its words need not.
-    sentence = f"To do: {entry.text}" if entry.kind == "todo" else entry.text
-    lines = [SourceLine("", "note", " ".join(turn.text.replace("\n", ". ").split())) for turn in cited]
-    return flaw_in_sentence(sentence.strip(), lines, ()) is None
+    return flaw_in_claim(text, (one.turn.text for one in cited), known) is None

@@ -1,10 +1,10 @@
 """The journal job."""
 
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from pathlib import Path
 
@@ -12,21 +12,35 @@ from relay.agents.openclaw.conversations import Turn, conversation_in, history_s
 from relay.agents.openclaw.program import Program
 from relay.agents.team import Agent
 from relay.base import Text, UserError, counted
-from relay.base.model import Model
 from relay.base.redaction import masked
 from relay.files.errors import FileChanged
 from relay.messaging.owners import Owners
 from relay.rules.private import PrivateTexts
 from relay.sync.watched import workspaces_of
 from upkeep.job_context import Deadline, JobContext
-from upkeep.journal.extraction import extract, pieces
-from upkeep.journal.page import NO_WORK, UNVERIFIED, lines_for, page
+from upkeep.journal.batches import batches
+from upkeep.journal.extraction import extract
+from upkeep.journal.page import NO_WORK, lines_for, page, unverified_remark
 from upkeep.journal.state import ConversationState, JournalState
 from upkeep.journal.writer import JournalWriter
 
 _OPENCLAW_RETENTION = timedelta(days=7)
 _WRITING_TIME_RATIO = 0.1
 _MAX_ATTEMPTS = 3
+_CALLS_PER_AGENT_DAY = 2
+_MAX_WRITTEN_SHOWN = 40
+
+_Turns = dict[str, list[Turn]]
+"""By session key."""
+
+
+@dataclass(frozen=True)
+class _Reading:
+    """Conversations that may share a model call. An unverified one could otherwise steer a trusted one's entries."""
+
+    day: date
+    agent: str
+    is_verified: bool
 
 
 def run(job: JobContext) -> Text:
@@ -74,9 +88,9 @@ class _JournalBuilder:
         started = (day for day in self._job.days if self._job.span(day)[0] <= self._context.now())
         states = {day: JournalState(folder, day) for day in started}
         errors: list[Text] = []
-        for day, record, turns, model in self._read_conversations(agent, states, deadline, errors):
+        for reading, turns, calls in _with_calls(self._read_conversations(agent, states, deadline, errors)):
             try:
-                self._extract(model, record, turns, states[day], deadline, counts)
+                self._extract(reading, turns, calls, states[reading.day], _reserve_writing_time(deadline), counts)
             except UserError as error:
                 errors.append(error.text)
         for day, state in states.items():
@@ -88,8 +102,9 @@ class _JournalBuilder:
 
     def _read_conversations(
         self, agent: Agent, states: dict[date, JournalState], deadline: Deadline, errors: list[Text]
-    ) -> list[tuple[date, ConversationState, Sequence[Turn], Model]]:
-        found: list[tuple[date, ConversationState, Sequence[Turn], Model]] = []
+    ) -> dict[_Reading, _Turns]:
+        """Notes each conversation in its day's state, and returns those that a model is to read."""
+        found = defaultdict[_Reading, _Turns](dict)
         sessions = [one for one in self._sessions if one.agent in self._sharing[agent]]
         models = {one: self._job.model.for_agents([one]) for one in self._sharing[agent]}
         # Without a model, a job's transcript adds nothing to its outcome. With one, people's conversations come first.
@@ -104,38 +119,45 @@ class _JournalBuilder:
             for day, conversation in days.items():
                 if conversation.turns or conversation.addressed or conversation.is_cut:
                     record = states[day].conversations.setdefault(session.key, ConversationState())
-                    record.update_from(conversation)
-                    found.append((day, record, conversation.turns, models[session.agent]))
-        return [] if self._job.dry_run else [one for one in found if one[-1]]
+                    record.doubt = record.doubt or conversation.doubt
+                    if models[session.agent] and not self._job.dry_run:
+                        reading = _Reading(day, session.agent, is_verified=not record.doubt)
+                        found[reading][session.key] = [self._without_private(turn) for turn in conversation.turns]
+        return found
 
     def _extract(
         self,
-        model: Model,
-        record: ConversationState,
-        turns: Sequence[Turn],
+        reading: _Reading,
+        turns: _Turns,
+        calls: int,
         state: JournalState,
         deadline: Deadline,
         counts: Counter[str],
     ) -> None:
-        model_deadline = _reserve_writing_time(deadline)
-        for piece in pieces([self._without_private(turn) for turn in turns], set(record.read)):
-            model_deadline.check()
-            extraction = extract(model.within(model_deadline.left), piece)
-            if extraction is None:
+        model, is_private = self._job.model.for_agents([reading.agent]), self._private.are_repeated_in
+        records = {session: state.conversations[session] for session in turns}
+        for batch in batches(turns, records, calls):
+            deadline.check()
+            written = [entry for record in records.values() for entry in record.entries if not is_private(entry[1])]
+            known = (reading.agent, str(reading.day))
+            if not (extraction := extract(model.within(deadline.left), batch, written[-_MAX_WRITTEN_SHOWN:], known)):
                 raise UserError(
                     Text(
                         "the model gave no usable answer; check it, then run `sayonce run journal` for that day",
                         "模型没有给出可用的回答；检查后请对当天重新运行 `sayonce run journal`",
                     )
                 )
-            # A private rule belongs in MEMORY.md alone.
-            record.entries += [entry for entry in extraction.entries if not self._private.are_repeated_in(entry[1])]
-            record.read = list(dict.fromkeys([*record.read, *(passage.id for passage in piece)]))
+            for session, record in records.items():
+                record.entries = [entry for entry in record.entries if entry not in extraction.replaced]
+                # A private rule belongs in MEMORY.md alone.
+                record.entries += [one for its, one in extraction.entries if its == session and not is_private(one[1])]
+                record.read += [one.turn.id for one in batch if one.session == session and not one.is_read]
             counts["dropped"] += extraction.dropped
             state.save()
 
     def _without_private(self, turn: Turn) -> Turn:
-        lines = masked(turn.text).split("\n")  # First, since a credential's label may be on a line that goes.
+        # Masked first, since a credential's label may be on a line that goes, or in a part that is cut.
+        lines = masked(turn.text, bare_codes=True).split("\n")
         kept = ("[private]" if self._private.are_repeated_in(line) else line for line in lines)
         return replace(turn, text="\n".join(kept))
 
@@ -161,8 +183,8 @@ class _JournalBuilder:
         if not self._job.dry_run:
             state.save()
         if unverified := lines_for(options, untrusted, [], []):
-            counts["unverified"] += len(untrusted)
-            journal = page(options, day, unverified, UNVERIFIED)
+            counts["unverified"] += sum(bool(record.entries) for record in untrusted)
+            journal = page(options, day, unverified, unverified_remark(untrusted))
             counts["written"] += self._write_file(agent, folder, day, lambda _: journal)
         counts["written"] += self._write_file(agent, agent.workspace, day, verified)
 
@@ -182,6 +204,13 @@ class _JournalBuilder:
                 self._job.progress(Text(f"{agent.id}: {root / writer.name}", f"{agent.id}：{root / writer.name}"))
                 return bool(journal)
         raise UserError(Text(f"the notes of {day} keep changing; try again", f"{day} 的笔记一直在变；请稍后再试"))
+
+
+def _with_calls(found: dict[_Reading, _Turns]) -> Iterator[tuple[_Reading, _Turns, int]]:
+    """Each reading, with its share of its agent's calls for that day."""
+    readings = Counter((reading.day, reading.agent) for reading in found)
+    for reading, turns in found.items():
+        yield reading, turns, _CALLS_PER_AGENT_DAY // readings[reading.day, reading.agent]
 
 
 def _reserve_writing_time(deadline: Deadline) -> Deadline:

@@ -2,20 +2,20 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from datetime import date, tzinfo
+from datetime import date
 
 from knowledge.notes.journal import HEADINGS, KINDS, JournalSection, SeenTexts, sealed
 from knowledge.notes.model import NoteItem
 from relay.agents.openclaw.conversations import Doubt
 from relay.agents.openclaw.runs import Run, RunOutcome
-from relay.base import Text, counted, listed
+from relay.base import Text, counted
 from relay.base.options import Options
-from upkeep.journal.state import ConversationState
+from upkeep.journal.state import ConversationState, JournalEntry
 
 NO_WORK = Text("No work recorded today.", "今日无工作记录")
-UNVERIFIED = Text(
-    "Unverified: a stranger or outside content may have had a hand in these.",
-    "未经核实：以下内容可能受到陌生人或外部内容的影响。",
+_UNVERIFIED = Text(
+    "Unverified: a stranger or outside content may have had a hand in these",
+    "未经核实：以下内容可能受到陌生人或外部内容的影响",
 )
 _OUTCOMES = {
     RunOutcome.OK: Text("succeeded", "成功"),
@@ -29,7 +29,7 @@ _DOUBTS = {
     Doubt.OUTSIDE: Text("outside content may have been read", "可能读取了外部内容"),
 }
 
-Lines = list[tuple[JournalSection, str]]
+Lines = list[JournalEntry]
 
 
 def lines_for(options: Options, records: list[ConversationState], runs: list[Run], own: list[NoteItem]) -> Lines:
@@ -40,9 +40,12 @@ def lines_for(options: Options, records: list[ConversationState], runs: list[Run
             seen.add(KINDS[section], text)
             lines.append((section, text))
     lines += [(JournalSection.jobs, line[options.language]) for line in _format_jobs(runs)]
-    for record in sorted((record for record in records if record.addressed), key=lambda record: record.addressed[0]):
-        lines.append((JournalSection.conversations, _format_conversation(record, options.timezone)[options.language]))
     return lines
+
+
+def unverified_remark(records: Sequence[ConversationState]) -> Text:
+    doubts = {record.doubt for record in records}
+    return _UNVERIFIED.with_notes([reason for doubt, reason in _DOUBTS.items() if doubt in doubts])
 
 
 def page(options: Options, day: date, lines: Lines, remark: Text | None = None) -> str:
@@ -69,13 +72,3 @@ def _format_jobs(runs: Sequence[Run]) -> Iterator[Text]:
         found = [(_OUTCOMES[outcome], counts[outcome]) for outcome in RunOutcome if counts[outcome]]
         parts = [Text(f"{counted(count, 'run')} {words.en}", f"{words.zh} {count} 次") for words, count in found]
         yield Text(f'"{job}": ', f"「{job}」").then(Text(", ", "，").join(parts))
-
-
-def _format_conversation(record: ConversationState, zone: tzinfo) -> Text:
-    times = "–".join(dict.fromkeys(f"{record.addressed[at].astimezone(zone):%H:%M}" for at in (0, -1)))
-    where, count = listed(record.channels or ["OpenClaw"]), len(record.addressed)
-    line = Text(
-        f"Conversation on {where.en} at {times}, {counted(count, 'message')} received",
-        f"{times} 在 {where.zh} 对话，收到 {count} 条消息",
-    )
-    return line.with_notes([_DOUBTS[record.doubt]] if record.doubt else [])

@@ -3,29 +3,24 @@
 With it a model reads each turn once, and the entries outlive a transcript that OpenClaw has dropped.
 """
 
-from datetime import date, datetime
+from datetime import date
 from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
 from knowledge.notes.journal import JournalSection
-from relay.agents.openclaw.conversations import Conversation, Doubt
+from relay.agents.openclaw.conversations import Doubt
 from relay.base import Text, UserError
 from relay.files.safe_write import read_file, replace_file
 
+JournalEntry = tuple[JournalSection, str]
+
 
 class ConversationState(BaseModel):
-    addressed: list[datetime] = []
-    channels: list[str] = []
     doubt: Doubt | None = None
     read: list[str] = []
-    """The passages that a model has been through."""
-    entries: list[tuple[JournalSection, str]] = []
-
-    def update_from(self, conversation: Conversation) -> None:
-        self.addressed = sorted({*self.addressed, *conversation.addressed})
-        self.channels = sorted({*self.channels, *conversation.channels})
-        self.doubt = self.doubt or conversation.doubt
+    """The messages that a model has been through."""
+    entries: list[JournalEntry] = []
 
 
 class _Stored(BaseModel):

@@ -69,7 +69,6 @@ class Conversation:
     """Without strangers' words, slash commands, thinking and tools."""
     addressed: tuple[datetime, ...]
     """Each time that someone spoke to the agent."""
-    channels: tuple[str, ...]
     doubt: Doubt | None
     is_cut: bool
     """A reset, as by /new, has hidden what came before it."""
@@ -116,7 +115,7 @@ def conversation_in(
     inside = [at for at, message in enumerate(history) if start <= (_sent_at(message) or end) < end]
     is_cut = any(dig(one, "__openclaw", "kind") == "reset" and (_sent_at(one) or start) >= start for one in history)
     if not inside:
-        return Conversation((), (), (), None, is_cut)
+        return Conversation((), (), None, is_cut)
     opening = next((at for at in range(inside[0], -1, -1) if _opens_turn(history[at])), 0)
     doubts = (_doubt(message, session, owners) for message in history[opening : inside[-1] + 1])
     # A message that arrives between two pages makes us see another twice.
@@ -125,7 +124,6 @@ def conversation_in(
     return Conversation(
         tuple(turn for message in messages if (turn := _turn(message, owners))),
         tuple(filter(None, map(_sent_at, incoming))),
-        tuple(sorted({channel for message in incoming if re.fullmatch(r"[\w-]{1,30}", channel := _channel(message))})),
         next(filter(None, doubts), None),
         is_cut,
     )
