@@ -11,6 +11,7 @@ from relay.rules.history import Origin
 from relay.store.schema import TABLES
 from relay.store.tables.briefing import needs, resting_agents
 from relay.store.tables.chats import bookmarks, contacts, knocks, messages, outbox, pairing_codes
+from relay.store.tables.facts import facts
 from relay.store.tables.hosts import hosts
 from relay.store.tables.review import rule_marks, rule_pairs
 from relay.store.tables.rules import changes, proposals
@@ -20,7 +21,7 @@ from upkeep.backup.entries import entries_of
 from upkeep.backup.records import Row, SavedRecords, rows_of
 
 _SHARED_TABLES = (messages, contacts, bookmarks, pairing_codes, resting_agents, distilled_lines, rule_pairs, rule_marks)
-_HOST_TABLES = [table for table in TABLES if "host" in table.c and table not in (distilled, wiki_facts)]
+_HOST_TABLES = [table for table in TABLES if "host" in table.c and table not in (distilled, wiki_facts, facts)]
 
 
 @dataclass(frozen=True)
@@ -70,10 +71,10 @@ def _ids(db: Connection) -> list[list[int]]:
 
 def _move_host_rows(source: Connection, target: Connection, host: str, *, same_history: bool) -> None:
     target.execute(wiki_facts.delete().filter_by(host=host))
-    facts = rows_of(source, wiki_facts, host=host)
+    lines = rows_of(source, wiki_facts, host=host)
     adding = wiki_facts.insert().returning(wiki_facts.c.id, sort_by_parameter_order=True)
-    new_ids = target.scalars(adding, _without("id", facts)).all() if facts else []
-    fact_ids = dict(zip((fact["id"] for fact in facts), new_ids, strict=True))
+    new_ids = target.scalars(adding, _without("id", lines)).all() if lines else []
+    fact_ids = dict(zip((line["id"] for line in lines), new_ids, strict=True))
     for table in _HOST_TABLES:
         rows = rows_of(source, table, host=host)
         if table is wiki_mentions:

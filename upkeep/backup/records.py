@@ -11,12 +11,14 @@ from relay.base import Text, UserError
 from relay.rules.history import Origin, RuleHistory
 from relay.rules.marks import OWNERS_ANSWERS
 from relay.store.database import put
+from relay.store.facts import Fact, Facts
 from relay.store.tables import briefing, chats, rules, workspaces
 from relay.store.tables.base import UtcDateTime
 from relay.store.tables.review import rule_marks
 from relay.sync.distilled.entry import DistilledEntry
 from relay.sync.identity import adopt_identities, load_identity
 from upkeep.backup.entries import PAGE, merge_entries, missing_entries, page_content, page_marks
+from upkeep.backup.facts import changes_to_facts, merge_facts
 from upkeep.backup.manifest import DATABASES, Manifest
 from upkeep.backup.repository import File
 from upkeep.backup.rule_history import Merge, Step, all_steps
@@ -32,6 +34,7 @@ class SavedRecords(BaseModel):
     identities: list[str]
     steps: list[Step]
     tables: dict[str, list[Row]]
+    facts: list[Fact] = []
     entries: list[DistilledEntry] = Field(default=[], exclude=True)
 
     @classmethod
@@ -40,13 +43,16 @@ class SavedRecords(BaseModel):
         identity = load_identity(db)
         tables = {table.name: rows_of(db, table) for table in (rules.proposals, *_CHAT_TABLES)}
         tables[rule_marks.name] = [row for kind in OWNERS_ANSWERS for row in rows_of(db, rule_marks, kind=kind.value)]
-        return cls(own=identity.own, identities=sorted(identity.known), steps=all_steps(db), tables=tables)
+        steps, facts = all_steps(db), Facts(db).where()
+        return cls(own=identity.own, identities=sorted(identity.known), steps=steps, tables=tables, facts=facts)
 
     def is_unknown_to(self, db: Connection) -> bool:
         return self.own not in load_identity(db).known
 
     def has_anything_new(self, db: Connection, host: str) -> bool:
-        return self.is_unknown_to(db) or bool(Merge(db, self.steps).missing or missing_entries(db, self.entries, host))
+        return self.is_unknown_to(db) or bool(
+            Merge(db, self.steps).missing or missing_entries(db, self.entries, host) or changes_to_facts(db, self.facts)
+        )
 
     def merge_into(self, db: Connection, origin: Origin, host: str) -> dict[int, int]:
         """Returns each saved rule's number in the live database."""
@@ -54,6 +60,7 @@ class SavedRecords(BaseModel):
         merge = Merge(db, self.steps)
         merge.apply(origin)
         merge_entries(db, self.entries, host, self._merge_proposals(db, merge))
+        merge_facts(db, self.facts, host)
         for table in (*_CHAT_TABLES, rule_marks):
             for row in self._rows(table):
                 if not db.execute(select(table).where(*(key == row[key.name] for key in table.primary_key))).first():
