@@ -70,7 +70,8 @@ def _flaw(candidate: FactCandidate, event: FactsHeard, day: date) -> str | None:
     around = " ".join([_around(heard), *(fact.text for fact in event.known.values()), *heard.agents])
     names = re.findall(r"[^\W\d_]+", take_quantities(simplified(around.lower()))[1])
     claim = _DATE.sub(lambda found: "…" if _may_mean(candidate.when, found[0], day) else found[0], candidate.text)
-    return flaw_in_claim(claim, owners_words, [" ".join(names), _OWNER, f"{day.year} {day.year + 1}"])
+    # A fact opens with its subject, which would not be taken for a name at the start of a sentence.
+    return flaw_in_claim(f"a {claim}", owners_words, [" ".join(names), _OWNER, f"a an {day.year} {day.year + 1}"])
 
 
 def _may_mean(words: str, written: str, said_on: date) -> bool:

@@ -48,7 +48,7 @@ def facts_beside(context: Context, db: Connection, agent: str) -> list[Fact]:
     """The facts that one told to this agent can repeat or replace. An agent with `share = false` keeps its own."""
     return [
         fact
-        for fact in Facts(db).where(host=context.options.host, active=True)
+        for fact in Facts(db).where(active=True)
         if fact.agent == agent or (_shares(context, agent) and _shares(context, fact.agent))
     ]
 
@@ -60,9 +60,8 @@ def known_facts(context: Context, db: Connection, batch: Sequence[Overheard]) ->
     # Words from another agent's conversation go only to a model that may read that too.
     everyone = [one.id for one in context.team.everyone]
     readers = {agent, *batch[0].agents} if agent else set(everyone)
-    readable = {
-        told for told in {fact.agent for fact in stored} if context.model.for_agents(sorted({told, *readers} - {""}))
-    }
+    told = {fact: _listener_label(context, fact) for fact in stored}
+    readable = {one for one in set(told.values()) if context.model.for_agents(sorted({one, *readers} - {""}))}
     said = [terms(f"{heard.message.text[:1_000]} {heard.turn.reply[:300]}") for heard in batch]
 
     def closeness(fact: Fact) -> float:
@@ -70,8 +69,12 @@ def known_facts(context: Context, db: Connection, batch: Sequence[Overheard]) ->
         return max(similarity(subject, words) for words in said)
 
     # Among equals the newest come first: "make that 40" shares no word with what it corrects.
-    ranked = sorted((fact for fact in stored if fact.agent in readable), key=closeness)[::-1]
+    ranked = sorted((fact for fact in stored if told[fact] in readable), key=closeness)[::-1]
     return {fact.id: fact for fact in ranked[:_MAX_KNOWN] if not is_private(fact.text)}
+
+
+def _listener_label(context: Context, fact: Fact) -> str:
+    return fact.agent if fact.host == context.options.host or not fact.agent else f"{fact.agent}@{fact.host}"
 
 
 def _shares(context: Context, agent: str) -> bool:

@@ -67,9 +67,10 @@ how a task, a bug or an agent's set-up stands just now, pasted text, what only t
 and what `known_facts` says already. If a later message changes a fact, list only the later one.
 
 For each fact give `message` and `quote` as above, and:
-- fact: one short statement in the language of `owner`, which makes sense alone: name whom or what it is about, and \
-write "the owner" or 主人 for "me". Copy names and numbers as written, keep any "maybe", and add nothing. Details that \
-could change separately are separate items. For "tomorrow" or "next Friday", write YYYY-MM-DD, counted from `date`.
+- fact: one short statement in the language of `owner`, which makes sense alone: open with whom or what it is about, \
+and write "the owner" or 主人 for "me". Use the owner's own words, names and numbers, keep any "maybe", and add \
+nothing. Details that could change separately are separate items. \
+For "tomorrow" or "next Friday", write YYYY-MM-DD, counted from `date`.
 - when: the words in `owner` that such a date stands for, if any.
 - replaces: the ids in `known_facts` that it makes untrue. Carry over from them whatever still holds."""
 
