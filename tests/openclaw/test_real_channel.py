@@ -9,6 +9,7 @@ from functools import partial
 
 import pytest
 
+from knowledge.recall.access import RecallAudience
 from tests.briefing.ask.test_ask import BRIEFING, DEMO, raised
 from tests.household import FILES
 from tests.openclaw.feishu import PACKAGE, AgentsFeishu
@@ -267,6 +268,27 @@ async def test_a_note_reaches_the_owners_turn_and_not_the_next_sender_in_that_se
         assert not is_recalled("groupx", in_group=True)
 
     await gateway.while_serving(house, talk)
+
+
+async def test_a_fact_told_to_one_agent_on_feishu_reaches_another_and_no_group(house, gateway, telegram, feishu):
+    openclaw = {"home": gateway.home, "gateway_url": gateway.openclaw.gateway_url()}
+    house.configure(telegram={}, openclaw=openclaw, model={"use": "openclaw"})
+    said, fact = "signed Initech, 640 dollars for each camera", "Initech pays 640 dollars for each camera"
+    gateway.model.answer_bare(said, {"rules": [], "facts": [{"message": 1, "quote": said, "fact": fact}]})
+    # A message whose agent has made a note of it is read at once.
+    gateway.model.script(said, [("write", {"path": "AGENTS.md", "content": "# AGENTS.md\n- A new customer\n"})])
+    question = "What does Initech pay for each camera?"
+
+    def talk():
+        feishu.ask(said)
+        gateway.wait_until(lambda: house.app.recall.search("Initech", RecallAudience.OWNER))
+        # A busy machine can miss a turn's deadline.
+        assert any(fact in gateway.turn("pm", words=question) for _ in range(5))
+        telegram.ask(f"{question} groupy", in_group=True)
+        assert fact not in gateway.model.prompt("groupy")
+
+    await gateway.while_serving(house, talk)
+    assert holders(gateway, "Initech") == ()
 
 
 async def test_a_private_rule_leaves_an_agent_once_a_colleagues_pairing_is_approved(house, gateway, telegram):

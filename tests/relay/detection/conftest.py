@@ -4,7 +4,6 @@ from dataclasses import replace
 import pytest
 
 from relay.chat.message import Turn
-from relay.detection.reader import Reader
 from tests.models.stub import ModelStub
 
 
@@ -24,7 +23,7 @@ class Conversation:
     def questions(self, **later):
         """What the owner is asked once this much time has passed."""
         self._house.wait(**later or {"seconds": 80})
-        Reader(self._house.app.context).run()
+        self._house.app.bus.model_tasks[0]()
         return [reply for reply in self._house.mail() if reply.text]
 
 
