@@ -45,7 +45,7 @@ class Bus:
         self._features = features
         self.jobs = [job for feature in features for job in feature.jobs]
         self.model_tasks: list[Callable[[], None]] = [
-            *[Reader(context).run] * READER_THREADS,
+            *[Reader(context, self._publish).run] * READER_THREADS,
             *(task for one in features for task in one.model_tasks),
         ]
         self.routes = [route for feature in features for route in feature.routes]

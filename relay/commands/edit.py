@@ -6,6 +6,7 @@ from dataclasses import replace
 from relay.base import Text, UsageError, UserError, half_width
 from relay.commands.acknowledgement import acknowledge, changed, wording_warnings
 from relay.commands.command import Answer, Command, Request
+from relay.commands.facts import FACT_IDS, forget_facts
 from relay.commands.receipts import quoted
 from relay.messaging.outbox import DeferredReply
 from relay.nlp.dates import parse_deadline
@@ -16,7 +17,9 @@ _OFF = r"(?:off|never|no|取消|关闭|關閉|永久)[.。]?"
 _MAX_SCOPE_BUTTONS = 20
 
 
-def _forget(request: Request) -> DeferredReply:
+def _forget(request: Request) -> Answer:
+    if reply := forget_facts(request):
+        return reply
     return changed(request, "forget", [replace(rule, active=False) for rule in request.rules()])
 
 
@@ -99,10 +102,10 @@ COMMANDS = (
     Command(
         "forget",
         ("忘掉", "忘记", "忘記"),
-        Text.verbatim("R12"),
-        Text("Remove a rule", "删除一条规则"),
+        Text("R12 | F12", "R12｜F12"),
+        Text("Remove a rule or a fact", "删除一条规则或事实"),
         _forget,
-        bare=rf"(?:{RULE_ID}(?![0-9])[\s,、]*+(?:和|and )?)+",
+        bare=rf"(?:{RULE_ID}(?![0-9])[\s,、]*+(?:和|and )?)+|{FACT_IDS}",
     ),
     Command("undo", ("撤销", "撤銷"), None, Text("Take back your last change", "收回上一步"), _undo, bare=_CHANGE_ID),
     Command(
