@@ -30,6 +30,7 @@ def build_report(context: Context, options: BriefingOptions, day: date, *, patie
         book = RuleBook(db)
         private = PrivateTexts(db, context.now())
         private_runs = frozenset(run.id for run in days_runs if private.are_repeated_in(f"{run.job} {run.cause}"))
+        private_runs |= {one.job_id for one in history.missed if private.are_repeated_in(one.job)}
         corrections = tuple(_corrections(book, span.start, span.end))
         week = tuple(_corrections(book, span.week_start, span.end)) if span.week_start else None
         proposals = tuple(Proposals(db, context.now()).waiting())

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from datetime import tzinfo
+from datetime import date, tzinfo
 
 from briefing.costs.warning import unusual_cost
 from briefing.report import ActionItem, Span
@@ -12,7 +12,7 @@ from briefing.run_lines import format_miss, format_period, format_times
 from knowledge.missed_jobs import MissedJob
 from knowledge.run_history import RunHistory, has_failed
 from relay.agents.openclaw.runs import Run, RunOutcome, cause_of
-from relay.base import Text, counted, listed, shortened
+from relay.base import Text, counted, shortened
 from relay.rules.private import PrivateTexts
 from relay.rules.rule import fingerprint
 
@@ -22,7 +22,6 @@ _MISSED_JOB_WEIGHT = 88
 _SKIPPED_JOB_WEIGHT = 78
 _LOST_RESULT_WEIGHT = 70
 _MIN_JOBS_IN_EVENT = 3
-_MAX_JOBS_NAMED = 5
 # OpenClaw's causes for skipping a run because the owner set it up so.
 _PLANNED_SKIPS = ("quiet-hours", "empty-heartbeat-file")
 
@@ -55,10 +54,12 @@ def about_jobs(history: RunHistory, span: Span, private: PrivateTexts) -> Iterat
         if trouble := _trouble(runs[key], missed.get(key), zone):
             events[trouble.kind, trouble.event].append(trouble)
     for (_, event), troubles in events.items():
-        if event and len(troubles) >= _MIN_JOBS_IN_EVENT:
-            yield from _about_event(troubles, zone, private)
-        else:
-            yield from (_about_job(trouble, private) for trouble in troubles)
+        is_one_event = event and len(troubles) >= _MIN_JOBS_IN_EVENT
+        for group in [troubles] if is_one_event else ([one] for one in troubles):
+            item = _about_event(group, zone, private) if is_one_event else _about_job(group[0], private)
+            # Trouble that comes back after a good day is news again.
+            good_days = (history.last_good_days.get(one.job_id, date.min) for one in group)
+            yield replace(item, version=str(max(good_days)))
     if history.missing and history.unchecked_jobs:
         count, why = history.unchecked_jobs, history.missing
         words = Text(
@@ -105,12 +106,11 @@ def _about_job(trouble: _Trouble, private: PrivateTexts) -> ActionItem:
     words = Text(f'"{name}" ', f"「{name}」").then(trouble.what).with_notes([cause] if cause else [])
     # The same job failing for a new reason is a new action item.
     subject = f"{trouble.job_id} {_gist(cause.en)[:60]}" if cause and trouble.kind == "job" else trouble.job_id
-    is_private = private.are_repeated_in(f"{trouble.job} {cause.en if cause else ''}")
     agents = tuple(filter(None, [trouble.agent]))
-    return ActionItem(trouble.kind, agents, subject, words, trouble.weight, private=is_private)
+    return ActionItem(trouble.kind, agents, subject, words, trouble.weight, private=_is_private(trouble, private))
 
 
-def _about_event(troubles: Sequence[_Trouble], zone: tzinfo | None, private: PrivateTexts) -> Iterator[ActionItem]:
+def _about_event(troubles: Sequence[_Trouble], zone: tzinfo | None, private: PrivateTexts) -> ActionItem:
     first, count = troubles[0], len(troubles)
     if missed := [one.missed for one in troubles if one.missed]:
         when = format_period(min(one.first_due for one in missed), max(one.last_due for one in missed), zone)
@@ -130,13 +130,13 @@ def _about_event(troubles: Sequence[_Trouble], zone: tzinfo | None, private: Pri
         subject, words = first.event[:60], Text(f"{count} jobs ", f"{count} 个任务").then(what)
         words = words.with_notes([first.cause] if first.cause else [])
     agents = tuple(sorted({one.agent for one in troubles if one.agent}))
-    item = ActionItem(first.kind, agents, subject, words, first.weight + 1)
-    names = listed((shortened(one.job, 30) for one in troubles), _MAX_JOBS_NAMED)
-    is_private = any(private.are_repeated_in(f"{one.job} {one.cause.en if one.cause else ''}") for one in troubles)
-    if len(agents) == 1:
-        yield replace(item, words=Text(": ", "：").join([words, names]), private=is_private)
-    else:  # A group may see only some of these agents, so no job is named.
-        yield replace(item, private=is_private)
+    jobs = tuple((one.agent, shortened(one.job, 30)) for one in troubles)
+    is_private = any(_is_private(one, private) for one in troubles)
+    return ActionItem(first.kind, agents, subject, words, first.weight + 1, private=is_private, jobs=jobs)
+
+
+def _is_private(trouble: _Trouble, private: PrivateTexts) -> bool:
+    return private.are_repeated_in(f"{trouble.job} {trouble.cause.en if trouble.cause else ''}")
 
 
 def _gist(cause: str) -> str:

@@ -122,10 +122,11 @@ class Layout:
 
     def render_agent(self, agent: AgentDay) -> Reply:
         view, items = self._view, self._uncovered(agent)
+        missed = run_lines.format_missed(self._report.history, self._report.day, view.zone)
         sections = [
             view.section(_NEEDS_YOU, list(map(self._action_line, self._report.action_items))),
             view.section(Text("Notes", "笔记"), self._top_lines(items, _MAX_AGENT_LINES, self._note_line)),
-            view.section(run_lines.format_runs(agent.runs), list(run_lines.format_jobs(agent.runs))),
+            view.section(run_lines.format_runs(agent.runs), [*run_lines.format_jobs(agent.runs), *missed]),
         ]
         outcome = [one.words.with_notes([wording.format_sources(one.sources)]) for one in agent.outcome or ()]
         idle = self._idle([] if agent.notes.items or outcome else [agent])
@@ -168,7 +169,8 @@ class Layout:
 
     def _action_line(self, action: ActionItem) -> Text:
         # A decision's options and a fault's fix come at the end of the line, so those get the most room.
-        words = self._truncate(action.words, 1.4 if action.item or action.kind == "job" else 4)
+        is_brief = action.item or (action.kind == "job" and not action.jobs)
+        words = self._truncate(action.full_words, 1.4 if is_brief else 4)
         who = listed(action.agents, 4)
         line = Text(f"{who.en}: {words.en}", f"{who.zh}：{words.zh}") if action.agents else words
         return Text.verbatim(action.id if self._view.interactive else "•").then(line, " ")

@@ -11,7 +11,7 @@ from knowledge.notes.model import DayNotes, NoteItem
 from knowledge.run_history import RunHistory
 from relay.agents.openclaw.runs import Run
 from relay.agents.team import agent_id_of
-from relay.base import Language, Text
+from relay.base import Language, Text, listed
 from relay.base.privacy import Audience
 from relay.rules.proposals import Proposal
 from relay.rules.rule import Rule
@@ -21,6 +21,7 @@ BLOCKER = "blocker"
 MAX_ACTION_ITEMS = 5
 MAX_PROPOSALS = 3
 _SUNDAY = 6
+_MAX_JOBS_NAMED = 5
 
 
 @dataclass(frozen=True)
@@ -81,6 +82,13 @@ class ActionItem:
     """The lines of notes that it rests on."""
     for_groups: bool = False
     """It stands in for private items, so the owner does not get it."""
+    jobs: tuple[tuple[str, str], ...] = ()
+    """The agent and name of each job that one event hit. Apart from `words`, as a chat may see only some of them."""
+
+    @property
+    def full_words(self) -> Text:
+        names = listed((name for _, name in self.jobs), _MAX_JOBS_NAMED)
+        return Text(": ", "：").join([self.words, names]) if self.jobs else self.words
 
     @property
     def key(self) -> str:
@@ -120,7 +128,7 @@ class Report:
     week: tuple[Correction, ...] | None
     """For a Sunday, which is read on Monday: the corrections of the week that it ends."""
     private_runs: frozenset[str]
-    """The ids of those whose job or cause repeats something private."""
+    """The ids of the runs, and of the missed jobs, whose name or cause repeats something private."""
     gaps: tuple[Text, ...] = ()
     """Remarks on what is missing because a host is off."""
     hidden_proposals: int = 0
@@ -140,8 +148,13 @@ class Report:
         def relevant(corrections: tuple[Correction, ...]) -> tuple[Correction, ...]:
             return tuple(one for one in corrections if concerns(one.rule.scope))
 
+        def narrowed(action: ActionItem) -> ActionItem:
+            jobs = tuple(job for job in action.jobs if concerns(job[:1]))
+            return replace(action, agents=chosen(action.agents), jobs=jobs)
+
+        hidden = frozenset() if audience is Audience.OWNER else self.private_runs
+
         def visible(agent: AgentDay) -> AgentDay:
-            hidden = frozenset() if audience is Audience.OWNER else self.private_runs
             runs = tuple(
                 replace(run, job="[private]", cause="[private]") if run.id in hidden else run for run in agent.runs
             )
@@ -157,8 +170,8 @@ class Report:
             self,
             hidden_proposals=self.hidden_proposals + sum(not audience.may_see(one) for one in heard_in_private),
             agents=tuple(visible(agent) for agent in self.agents if concerns((agent.id,))),
-            history=self.history.of_agents(lambda agent_id: concerns((agent_id,))),
-            action_items=tuple(replace(action, agents=chosen(action.agents)) for action in actions),
+            history=self.history.of_agents(lambda agent_id: concerns((agent_id,))).without_names(hidden),
+            action_items=tuple(map(narrowed, actions)),
             proposals=tuple(one for one in self.proposals if audience.may_see(one) and concerns(one.scope)),
             corrections=relevant(self.corrections),
             week=self.week and relevant(self.week),
@@ -172,7 +185,7 @@ class Report:
                     "id": one.id,
                     "kind": one.kind,
                     "agents": one.agents,
-                    "text": one.words[language],
+                    "text": one.full_words[language],
                     "sources": one.sources,
                     "new": one.key not in self.told_before,
                 }
@@ -180,6 +193,7 @@ class Report:
             ],
             "agents": [_agent_json(agent, language) for agent in self.agents],
             "run_history_missing": self.history.missing and self.history.missing[language],
+            **self.history.as_json(self.day, language),
             "hosts_missing": [gap[language] for gap in self.gaps],
             "proposals": [{"id": one.id, "text": one.text} for one in self.proposals],
             "corrections": [

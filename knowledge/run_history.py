@@ -1,7 +1,7 @@
 """The history of OpenClaw's job runs, with what was missed and what it all cost. What we fetch is stored."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from datetime import UTC, date, datetime, timedelta, tzinfo
 from typing import Any
 from zoneinfo import ZoneInfoNotFoundError
@@ -19,7 +19,8 @@ from relay.store.database import put
 from relay.store.tables.briefing import runs
 
 _OPENCLAW_RETENTION = timedelta(days=8)
-_RUNS = select(*(runs.c[field.name] for field in fields(Run)))
+_GOOD_DAYS_SEARCHED = timedelta(days=30)
+_RUNS = select(*(runs.c[one.name] for one in fields(Run)))
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,8 @@ class RunHistory:
     """Of the last day and the week before it."""
     costs_missing: Text | None = None
     """Why the last day's costs are unknown or incomplete."""
+    last_good_days: Mapping[str, date] = field(default_factory=dict)
+    """For a job in trouble on the last day, by its id: the latest earlier day on which nothing went wrong with it."""
 
     @classmethod
     def merged(cls, parts: Sequence["RunHistory"]) -> "RunHistory":
@@ -46,6 +49,7 @@ class RunHistory:
             sum(part.unchecked_jobs for part in parts),
             tuple(one for part in parts for one in part.costs),
             next((part.costs_missing for part in parts if part.costs_missing), None),
+            {job_id: day for part in parts for job_id, day in part.last_good_days.items()},
         )
 
     def renamed(self, labels: Mapping[str, str]) -> "RunHistory":
@@ -65,9 +69,9 @@ class RunHistory:
             costs=tuple(one for one in self.costs if is_wanted(one.agent)),
         )
 
-    def without_names(self, is_private: Callable[[str], bool]) -> "RunHistory":
-        """For a group: without the names of missed jobs that repeat something private."""
-        hidden = (replace(one, job="[private]") if is_private(one.job) else one for one in self.missed)
+    def without_names(self, job_ids: Collection[str]) -> "RunHistory":
+        """Without the names of these missed jobs."""
+        hidden = (replace(one, job="[private]") if one.job_id in job_ids else one for one in self.missed)
         return replace(self, missed=tuple(hidden))
 
     def missed_on(self, day: date) -> list[MissedJob]:
@@ -143,11 +147,28 @@ def stored_runs(context: Context, start: datetime, end: datetime) -> RunHistory:
     host, day = context.options.host, _last_day(context, end)
     ours = _RUNS.where(runs.c.host == host).order_by(runs.c.started)
     with context.database.read() as db:
+        found = _load(db, ours.where(runs.c.started >= start, runs.c.started < end))
+        missed = stored_missed_jobs(db, host, start, end)
+        troubled = {one.job_id for one in (*filter(_went_wrong, found), *missed)}
         return RunHistory(
-            _load(db, ours.where(runs.c.started >= start, runs.c.started < end)),
-            missed=stored_missed_jobs(db, host, start, end),
+            found,
+            missed=missed,
             costs=stored_costs(db, host, [*week_before(day), day]),
+            last_good_days=_last_good_days(context, db, troubled, end),
         )
+
+
+def _went_wrong(run: Run) -> bool:
+    return run.outcome is not RunOutcome.OK or run.delivery_failed
+
+
+def _last_good_days(context: Context, db: Connection, job_ids: Collection[str], end: datetime) -> dict[str, date]:
+    host, zone, start = context.options.host, context.options.timezone, end - _GOOD_DAYS_SEARCHED
+    theirs = _RUNS.where(runs.c.host == host, runs.c.job_id.in_(job_ids), runs.c.started.between(start, end))
+    days = [((run.job_id, run.started.astimezone(zone).date()), run) for run in _load(db, theirs)]
+    bad = {key for key, run in days if _went_wrong(run)}
+    bad |= {(one.job_id, one.day) for one in stored_missed_jobs(db, host, start, end)}
+    return dict(sorted(key for key, _ in days if key not in bad and key[1] < _last_day(context, end)))
 
 
 def stored_failures(db: Connection, host: str, job_ids: Collection[str]) -> tuple[Run, ...]:

@@ -1,5 +1,6 @@
 """/cost, and the briefing's figure and warning."""
 
+import json
 from datetime import date, datetime
 from zoneinfo import ZoneInfo
 
@@ -54,6 +55,9 @@ def test_it_is_reached_in_plain_words(house, openclaw, said):
 def test_a_missing_price_does_not_read_as_free(house, openclaw):
     openclaw.serve_usage({MONDAY: {"pm": spent(5_000, 0, 3)}})
     assert house.reply_to("/brief").title.endswith(" · 5K tokens")
+    assert json.loads(house.run("brief", "--date", "2026-04-06", "--json").stdout)["costs"] == [
+        {"agent": "pm", "tokens": 5_000, "dollars": None, "unpriced_calls": 3}
+    ]
     answer = house.say("/cost yesterday")
     assert "pm: 5K tokens, no price" in answer and "no price for 3 calls" in answer and "$" not in answer
     openclaw.serve_usage({MONDAY: {"pm": spent(5_000, 0.2, 1)}})

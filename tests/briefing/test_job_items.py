@@ -1,5 +1,6 @@
 """Jobs that failed, were skipped or never ran, as the briefing tells of them."""
 
+import json
 from datetime import UTC, date, datetime, timedelta
 from zoneinfo import ZoneInfo
 
@@ -60,7 +61,7 @@ def found(house, day=6):
 
 
 def items(house, day=6):
-    return [item.words.en for item in found(house, day)]
+    return [item.full_words.en for item in found(house, day)]
 
 
 SEVEN, AT_SEVEN = cron("0 7 * * *"), "did not run at 07:00"
@@ -140,6 +141,10 @@ def test_the_briefing_counts_and_names_it_in_both_languages(house, openclaw):
     briefing = house.reply_to("/brief")
     assert briefing.title.endswith("2 runs, 1 failed, 1 never ran")
     assert briefing.sections[0].text == 'N1 ops: "digest" did not run at 07:00'
+    assert "digest: did not run at 07:00" in house.say("/brief ops")
+    assert json.loads(house.run("brief", "--date", "2026-04-06", "--json").stdout)["never_ran"] == [
+        {"agent": "ops", "job": "digest", "due": "2026-04-05T23:00:00+00:00", "times": 1}
+    ]
     house.configure(briefing={"run_history": True}, language="zh")
     assert "「digest」在 07:00 没有运行" in house.say("简报")
 
@@ -193,6 +198,12 @@ def test_an_older_day_stays_as_it_was(house, openclaw, later):
         assert items(house) == before == [f'"digest" {AT_SEVEN}']
 
 
+def test_it_is_news_again_only_after_a_good_day(house, openclaw):
+    openclaw.serve(ran(at(4, 7)), [job(SEVEN)])
+    keys = [[item.key for item in found(house, day)] for day in (2, 3, 4, 5)]
+    assert keys[0] == keys[1] and keys[2] == [] and keys[3] not in keys[:3]
+
+
 def test_with_the_gateway_down_no_job_is_blamed_but_the_gateway_is(house, openclaw):
     openclaw.serve(ran(at(6, 7), at(7, 7)), [job(SEVEN)])
     assert items(house) == []
@@ -218,6 +229,7 @@ def test_a_group_is_not_told_the_jobs_of_an_unshared_agent(house, openclaw):
     openclaw.serve([], [job(SEVEN), job(SEVEN, "sync", "pm"), job(SEVEN, "diary", "kelly")])
     briefing = house.say("/brief", group=True)
     assert "2 never ran" in briefing and "ops, pm: 3 jobs did not run at 07:00" in briefing
+    assert "digest, sync" in briefing and "diary" in house.say("/brief")
     assert "diary" not in briefing and "kelly" not in briefing
 
 

@@ -253,7 +253,8 @@ class Gateway:
 
     def _config(self):
         model = {"id": "m", "name": "m", "input": ["text"], "contextWindow": 200000, "maxTokens": 1000}
-        models = [model, model | {"id": "other", "name": "other"}]
+        priced = {"cost": {"input": 3, "output": 15, "cacheRead": 0, "cacheWrite": 0}}
+        models = [model | priced, model | {"id": "other", "name": "other"}]
         provider = {"baseUrl": self.model.url, "apiKey": "local", "api": "openai-completions", "models": models}
         is_current = self.release >= (2026, 8)  # Before that, two of these settings are unknown, and so refused.
         catalogue = {"catalogRefresh": {"enabled": False}} if is_current else {"pricing": {"enabled": False}}

@@ -1,6 +1,6 @@
 """Run history from a real gateway."""
 
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -51,6 +51,33 @@ def test_small_pages_give_the_same_runs(running_gateway, history, monkeypatch):
     monkeypatch.setattr(runs, "PAGE_ENTRIES", 2)
     jobs = {run.job_id for run in found}
     assert [run for run in runs_since(running_gateway.openclaw, since) if run.job_id in jobs] == found
+
+
+def test_the_briefing_has_a_job_that_never_ran_and_what_each_agent_cost(gateway, house, monkeypatch):
+    for name, value in gateway.environ.items():
+        monkeypatch.setenv(name, value)
+    # Agents of its own, since other tests leave usage on the shared gateway.
+    gateway.reset(priced={}, unpriced={"model": "stub/other"})
+    now = datetime.now(UTC)
+    due, tomorrow = now + timedelta(seconds=15), now + timedelta(days=1, seconds=15)
+    schedule = {"kind": "cron", "expr": f"{due.second} {due.minute} {due.hour} * * *", "tz": "UTC"}
+    job = {"agentId": "priced", "sessionTarget": "isolated", "wakeMode": "now", "delivery": {"mode": "none"}}
+    job |= {"schedule": schedule, "payload": {"kind": "command", "argv": ["true"]}}
+    # Its next time is moved on, as OpenClaw does with `cron.skipMissedJobs` after being down.
+    gateway.call("cron.add", name="passed over", state={"nextRunAtMs": int(tomorrow.timestamp() * 1000)}, **job)
+    gateway.call("cron.add", name="punctual", **job)
+    for agent in ("priced", "unpriced"):
+        gateway.turn(agent)
+    gateway.wait_until(lambda: "punctual" in [run.job for run in runs_since(gateway.openclaw, now)])
+
+    house.now = datetime.now(UTC)
+    zone = f"Etc/GMT{now.hour - 12:+d}"  # It is about noon there, so the day cannot end meanwhile.
+    house.configure(openclaw={"home": gateway.home}, timezone=zone, briefing={"run_history": True})
+    briefing = house.say("/brief today")
+    assert 'priced: "passed over" did not run at ' in briefing
+    assert " 1 never ran · at least $" in briefing
+    costs = house.say("/cost today").split("\n")
+    assert {"priced: $0.01 · 1.2K tokens", "unpriced: 1.2K tokens, no price"} <= set(costs)
 
 
 def test_a_wrong_token_is_reported_and_not_repeated(running_gateway, tmp_path):
