@@ -9,7 +9,7 @@ from briefing.ask.questions import Question, Questions, State
 from briefing.ask.replies import format_subject, is_shareable, post_notice, post_outcome
 from briefing.snoozes import Snoozes
 from relay.agents.openclaw.session import AgentSession, Progress, TurnState
-from relay.base import Text, UserError
+from relay.base import UNEXPECTED, Text, UserError
 from relay.base.privacy import Audience
 from relay.context import Context
 from relay.store.database import DatabaseUnavailable
@@ -64,6 +64,7 @@ class Worker:
                 self._report_trouble(question, error.text)
             except Exception:  # One question must not hold up the others.
                 log.exception("Could not pass %s on", question.label)
+                self._report_trouble(question, UNEXPECTED)
         self._prune()
 
     def _is_due(self, question: Question) -> bool:

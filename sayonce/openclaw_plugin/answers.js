@@ -13,7 +13,8 @@ const JOINED = /^Queued #2\b/m;
 const latest = (globalThis[Symbol.for("sayonce.answers")] ??= new Map());
 
 export function mayAnswerAnItem(text) {
-  return MAY_ANSWER.test(text.trimStart()) && !/remember|[记記]住/i.test(text);
+  const opening = MAY_ANSWER.exec(text.trimStart());
+  return Boolean(opening) && !/remember|[记記]住/i.test(opening[0]);
 }
 
 /** `isTaken` settles with whether the relay has taken it for an answer. */

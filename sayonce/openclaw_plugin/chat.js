@@ -92,7 +92,8 @@ async function passOn(api, event, context) {
   const answer = await ask("said", said, TIMEOUT_MS);
   if (answer) return { said, isAnswer: answer.replies && mayAnswerAnItem(text) };
   if (!isOwners(said)) return;
-  if (CORRECTING_WORDS.test(said.text)) notices.set(said.sessionKey, spool(said) ? KEPT : NOT_DONE);
+  const answersBriefing = mayAnswerAnItem(text) && /\bN[0-9]/.test(said.quoted ?? "");
+  if (answersBriefing || CORRECTING_WORDS.test(said.text)) notices.set(said.sessionKey, spool(said) ? KEPT : NOT_DONE);
   else if (mayAnswerAnItem(text) || card().hasModel || (said.text.length <= LONGEST_RULE && MAY_CORRECT.test(said.text))) {
     spool(said, MOST_UNSURE);
   }
