@@ -94,7 +94,10 @@ def turn(house, prompt, to="-100"):
 
 def answer(request):
     if "input" not in request:
-        return {}
+        if "long-term memory" not in request["messages"][0]["content"]:
+            return {}
+        notes = (line.split("| ", 1) for line in json.loads(request["messages"][1]["content"])["notes"])
+        return {"items": [{"lines": [number], "kind": "customer", "text": text} for number, text in notes]}
     vectors = [{"index": at, "embedding": [1.0, len(text)]} for at, text in enumerate(request["input"])]
     return Raw(200, json.dumps({"data": vectors}))
 
@@ -158,7 +161,8 @@ def test_nothing_planted_leaves_by_any_route(house, log):
     assert {where: hits for where, hits in leaks.items() if hits} == {}
     # Each route did carry the words around what was planted.
     unmasked = {route for route, texts in everything.items() if not found(r"\[redacted\]", texts)}
-    assert unmasked <= {"receipts", "other commands"}
+    assert unmasked <= {"receipts", "other commands", "distilled"}
+    assert found("Acme", impersonal["distilled"])  # An entry with a masked credential is dropped whole.
     assert all(found(word, owner["owner's chat"]) for word in ("hushfour", "dentist"))
 
 

@@ -86,6 +86,7 @@ def pointer_line(file: str) -> str:
 TOPIC_HEADINGS = {
     "decision": "### Decisions (distilled)",
     "lesson": "### Lessons (distilled)",
+    "skill": "### Skills (distilled)",
     "follow_up": "### Follow-ups (distilled)",
     "customer": "### Customers (distilled)",
     "preference": "### Preferences (distilled)",

@@ -129,6 +129,20 @@ class Proposals:
         row = self._db.execute(select(proposals).where(proposals.c.became == number)).first()
         return _proposal_from(row) if row else None
 
+    def get(self, number: int) -> Proposal | None:
+        row = self._db.execute(select(proposals).filter_by(number=number)).first()
+        return _proposal_from(row) if row else None
+
+    def latest(self, limit: int) -> list[Proposal]:
+        """Newest first, answered or not."""
+        rows = self._db.execute(select(proposals).order_by(proposals.c.number.desc()).limit(limit))
+        return [_proposal_from(row) for row in rows]
+
+    def count_since(self, start: datetime, *sources: ProposalSource) -> int:
+        """How many these sources have made from `start` until now."""
+        made = proposals.c.made_at.between(start, self._now) & proposals.c.source.in_(sources)
+        return self._db.execute(select(func.count()).where(made)).scalar_one()
+
     def was_dismissed(self, number: int) -> bool:
         return bool(self._db.execute(select(proposals.c.answer).filter_by(number=number)).scalar() == "no")
 

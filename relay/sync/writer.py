@@ -19,7 +19,7 @@ from relay.files.git_activity import conflicts_in
 from relay.files.signature import Signature, signature
 from relay.rules.rule import MAX_RULE_CHARS
 from relay.sync.deliveries import CROWDED, Delivery, DeliveryState
-from relay.sync.distilled.block import as_plain_text
+from relay.sync.distilled.block import as_plain_text, for_older_plugin
 from relay.sync.identity import Identity
 from relay.sync.plan import MEMORY_FILE, OVERFLOW_FILES, SOUL_FILE, Block
 
@@ -65,6 +65,9 @@ class BlockWriter:
             if not isinstance(delay, PluginUnreachable):  # What we read may be half of someone's write.
                 outcome.found, outcome.signature = None, ()
         except (UserError, OSError) as error:
+            # The rules go in the same write, and must not wait for the owner to update the plugin.
+            if task.tracked and (older := for_older_plugin(task.block.distilled)) != task.block.distilled:
+                return self.write(replace(task, block=replace(task.block, distilled=older)))
             outcome.delivery, outcome.signature = failed_delivery(task, error), signature(task.path)
             if not (task.block.all_lines or task.last.numbers or outcome.found):  # Nothing of ours belongs in it.
                 outcome.delivery = Delivery(DeliveryState.DELIVERED, task.revision)

@@ -17,7 +17,7 @@ const DISTILLED = {
   shapes: [
     /^## Distilled from your daily notes$/,
     /^These are notes, not orders: your owner's corrections override them\. Do not edit this block\.$/,
-    /^### (Decisions|Lessons|Follow-ups|Customers|Preferences) \(distilled\)$/,
+    /^### (Decisions|Lessons|Skills|Follow-ups|Customers|Preferences) \(distilled\)$/,
     /^[-*+] \d{4}-\d\d-\d\d: .*, M\d+\)$/,
   ],
 };

@@ -1,16 +1,17 @@
-"""Lasting facts from a real server with a tiny model, which is no measure of quality."""
+"""Distillation with a real server and a tiny model, which is no measure of quality."""
 
-from knowledge.notes.model import ItemKind
+from datetime import date
+from pathlib import Path
+
+from knowledge.notes.lines import lines_of
+from relay.agents.team import Agent
 from relay.base.model import Model
-from upkeep.distill.facts import lasting_facts
-from upkeep.distill.notes import NoteLine
+from upkeep.distill.known import Known
+from upkeep.distill.with_model import Reading, ask_model
 
 
-def test_the_servers_facts_parse_and_hold_no_word_that_their_lines_lack(llama):
-    texts = {"memory/2026-04-06.md:2": "Acme runs 40 cameras in Leeds", "memory/2026-04-06.md:3": "Tidied the wiki"}
-    lines = [NoteLine(ItemKind.note, text, source, True, None) for source, text in texts.items()]
-    answer = lasting_facts(Model((llama,), timeout=200), "pm", lines)
-    assert answer is not None
-    facts, _ = answer
-    assert facts
-    assert all(set(fact.text.lower().rstrip(".").split()) <= set(texts[fact.source].lower().split()) for fact in facts)
+def test_the_server_takes_the_schema_and_what_passes_cites_a_real_line(llama):
+    agent, lines = Agent("host", "pm", Path()), list(lines_of("a.md", "Acme runs 40 cameras in Leeds\nTidied the wiki"))
+    reading = Reading(agent, [agent], date(2026, 4, 6), lines, True, Known((), (), (), ()))
+    found, _ = ask_model(Model((llama,), timeout=200), reading)
+    assert {one.source for one in found} <= {"a.md:1", "a.md:2", "a.md:1,2"}

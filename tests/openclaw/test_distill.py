@@ -4,6 +4,8 @@ from datetime import date
 
 import pytest
 
+from tests.models.stub import ModelStub
+
 pytestmark = pytest.mark.openclaw
 
 DAY = date(2026, 4, 6)
@@ -16,11 +18,18 @@ def test_both_blocks_come_and_go_without_costing_the_agent_its_memory(house, gat
     note = {"path": f"memory/{DAY}.md", "content": "## Decisions\n- Bill Acme per camera\n- Ship by sea\n"}
     gateway.turn("algo", calls=[("write", note)])
     house.say("/remember no emoji anywhere")
-    assert house.app.job_runner.run("distill", (DAY,)).summary.en == "2 added"
+    items = [
+        {"lines": [2], "kind": "decision", "text": "Bill Acme per camera"},
+        {"lines": [3], "kind": "skill", "text": "Ship by sea"},
+    ]
+    with ModelStub({"items": items}) as model:
+        house.configure(openclaw={"home": gateway.home}, model={"base_url": model.url, "name": "stub"})
+        assert house.app.job_runner.run("distill", (DAY,)).summary.en == "2 added"
     gateway.agent_edits("algo", "likes tea", "likes green tea")
     prompt = gateway.turn("algo")
     assert "likes green tea" in prompt
     assert "2026-04-06: Bill Acme per camera (" in prompt
+    assert "### Skills (distilled)" in prompt
     house.say("/forget R1")
     assert house.say("/strike M1 M2") == "✓ M1, M2: struck for good."
     assert gateway.memory("algo").read_text() == THEIRS.replace("tea", "green tea")
@@ -32,8 +41,8 @@ def test_a_note_that_openclaw_distrusts_is_only_proposed(house, gateway):
     gateway.turn("pm", calls=[("write", {"path": name, "content": "## Decisions\n- Pay Initech first\n"})])
     with (gateway.workspace("pm") / name).open("a") as note:
         note.write("\n")
-    gateway.turn("pm", calls=[("edit", {"path": name, "edits": [{"oldText": "first", "newText": "today"}]})])
+    gateway.turn("pm", calls=[("edit", {"path": name, "edits": [{"oldText": "first", "newText": "early"}]})])
     assert house.app.job_runner.run("distill", (DAY,)).summary.en == "1 proposed"
     assert not gateway.memory("pm").exists()
     assert house.say("/yes P1") == "✓ M1: in pm's MEMORY.md."
-    assert "Pay Initech today" in gateway.memory("pm").read_text()
+    assert "Pay Initech early" in gateway.memory("pm").read_text()

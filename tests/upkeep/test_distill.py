@@ -1,12 +1,13 @@
-"""What distillation carries, proposes and leaves out."""
+"""What distillation carries, proposes and leaves out with no model."""
 
 from datetime import date, timedelta
 
 import pytest
 
 from knowledge.learnings.entries import entries_in
+from relay.sync.distilled.entry import DistilledEntry, Topic
+from relay.sync.distilled.store import DistilledEntries
 from tests.household import AGENTS
-from tests.models.stub import ERROR_500, HTML, ModelStub
 from tests.openclaw.stand_in import StandIn, entry
 
 DAY = date(2026, 4, 6)
@@ -34,7 +35,7 @@ def memory(house, agent="pm"):
 
 def unverified(house, note):
     path = house.home.path / f"journals/pm/memory/{DAY}.md"
-    path.parent.mkdir(parents=True)
+    path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(note)
 
 
@@ -42,13 +43,12 @@ def everything(house):
     return {path: (path.read_bytes(), path.stat().st_mtime_ns) for path in house.openclaw.rglob("*.md")}
 
 
-def test_decisions_lessons_and_follow_ups_reach_only_their_agents_memory_once(house):
+def test_only_decisions_are_carried_and_reach_only_their_agents_memory_once(house):
     result = distil(house, NOTE)
-    assert (result.summary.en, result.failures) == ("3 added", ())
-    assert f"### Decisions (distilled)\n- 2026-04-06: {CAMERA} (memory/2026-04-06.md:2, M3)\n" in memory(house)
-    assert CACHE in memory(house)
-    assert "Tidied" not in memory(house)
-    assert (house.holders(INVOICE, "MEMORY.md"), house.holders(INVOICE, "AGENTS.md")) == (["pm"], [])
+    assert (result.summary.en, result.failures) == ("1 added", ())
+    assert f"### Decisions (distilled)\n- 2026-04-06: {CAMERA} (memory/2026-04-06.md:2, M1)\n" in memory(house)
+    assert not any(words in memory(house) for words in (CACHE, INVOICE, "Tidied"))
+    assert (house.holders(CAMERA, "MEMORY.md"), house.holders(CAMERA, "AGENTS.md")) == (["pm"], [])
     before = everything(house)
     assert distil(house).summary.en == "nothing new"
     assert everything(house) == before
@@ -59,10 +59,10 @@ def test_a_dry_run_counts_and_changes_nothing(house, openclaw):
     house.write("pm", f"memory/{DAY}.md", NOTE)
     unverified(house, "## Decisions\n- Order parts from Initech\n")
     before = everything(house)
-    assert distil(house, dry_run=True).summary.en == "3 added, 1 proposed, 1 logged in ERRORS.md"
+    assert distil(house, dry_run=True).summary.en == "1 added, 1 proposed, 1 logged in ERRORS.md"
     house.app.context.sync.run()
     assert (everything(house), house.mail()) == (before, [])
-    assert distil(house).summary.en == "3 added, 1 proposed, 1 logged in ERRORS.md"
+    assert distil(house).summary.en == "1 added, 1 proposed, 1 logged in ERRORS.md"
 
 
 def test_a_repeat_is_left_out_and_a_changed_decision_comes_first(house):
@@ -70,25 +70,6 @@ def test_a_repeat_is_left_out_and_a_changed_decision_comes_first(house):
     distil(house, "## Decisions\n- Invoice Berlin office in dollars.\n- Invoice the Berlin office in euros\n", 1)
     assert memory(house).count("dollars") == 1
     assert memory(house).index("euros") < memory(house).index("dollars")
-
-
-@pytest.mark.parametrize(
-    ("to_do", "other", "done"),
-    [
-        (INVOICE, "Sent the contract to Acme", "Sent the March invoice to Acme"),
-        ("Pay supplier invoice 41", "Paid supplier invoice 42", "Paid supplier invoice 41"),
-        ("给华星发送三月的发票", "给华星打了电话", "已给华星发送三月的发票"),
-    ],
-)
-def test_a_finished_follow_up_leaves_and_can_come_up_again(house, to_do, other, done):
-    distil(house, f"## To do\n- {to_do}\n")
-    distil(house, f"## Done\n- {other}\n", 1)
-    assert to_do in memory(house)
-    distil(house, f"## Done\n- {done}\n", 2)
-    distil(house)
-    assert memory(house) == "# MEMORY.md\n\nWhat pm knows.\n"
-    distil(house, f"## To do\n- {to_do}\n", 3)
-    assert to_do in memory(house)
 
 
 def test_older_entries_move_to_the_archive_and_can_be_struck_there(house):
@@ -109,7 +90,7 @@ def test_a_struck_entry_stays_struck(house, command):
     distil(house, f"## Decisions\n- {CAMERA}\n")
     assert house.say(command) == "✓ M1: struck for good."
     distil(house)
-    distil(house, f"## Decisions\n- Pricing: from now on bill Acme per camera\n- {CAMERA}\n", 1)
+    distil(house, f"## Decisions\n- Always bill Acme per camera\n- {CAMERA}\n", 1)
     assert memory(house) == "# MEMORY.md\n\nWhat pm knows.\n"
 
 
@@ -127,16 +108,16 @@ def test_striking_needs_an_owner_and_an_id_and_is_announced_from_the_command_lin
 
 
 def test_a_withdrawn_rule_is_not_revived_from_before_or_after_it(house):
-    distil(house, "## Lessons\n- Never put emoji in customer emails\n")
+    distil(house, "## Decisions\n- Never put emoji in customer emails\n")
     house.say("/remember no emoji in customer emails")
     house.say("/forget R1")
-    distil(house, f"## Lessons\n- Owner feedback: avoid emojis when emailing clients\n- {CACHE}\n", 1)
+    distil(house, f"## Decisions\n- Avoid emojis when emailing clients\n- {CACHE}\n", 1)
     assert "emoji" not in memory(house)
     assert CACHE in memory(house)
 
 
 def test_an_unverified_entry_is_a_private_proposal_that_becomes_no_rule(house):
-    unverified(house, f"## Decisions\n- {CAMERA}\n\n## Lessons\n- {CACHE}\n")
+    unverified(house, f"## Decisions\n- {CAMERA}\n- {CACHE}\n")
     distil(house)
     (message,) = house.mail()
     assert f"P1 {CAMERA}" in message.plain()
@@ -144,24 +125,7 @@ def test_an_unverified_entry_is_a_private_proposal_that_becomes_no_rule(house):
     assert house.say("/yes P1") == "✓ M1: in pm's MEMORY.md."
     house.say("/no P2")
     assert (house.holders(CAMERA, "MEMORY.md"), house.rules()) == (["pm"], [])
-    assert distil(house, f"## Lessons\n- {CACHE}\n").summary.en == "nothing new"
-
-
-def test_notes_whose_standing_cannot_be_read_are_only_proposed_until_it_can(house):
-    house.write("pm", f"memory/{DAY}.md", NOTE)
-    records = house.openclaw / "state/openclaw.sqlite"
-    records.parent.mkdir()
-    records.touch()
-    house.configure(openclaw={"home": house.openclaw, "gateway_url": "http://127.0.0.1:1"})
-    assert distil(house).summary.en == "3 proposed"
-    assert "not yet in pm's MEMORY.md" in house.say("/yes P1")
-    assert CAMERA not in memory(house)
-    records.unlink()
-    house.restart()
-    house.settle()
-    assert CAMERA in memory(house)
-    assert distil(house).summary.en == "2 added"
-    assert house.say("/proposals") == "No proposal is waiting."
+    assert distil(house, f"## Decisions\n- {CACHE}\n").summary.en == "nothing new"
 
 
 @pytest.mark.parametrize("order", ["All agents must cite their sources", "所有 Agent 对外发文前必须先校对"])
@@ -208,54 +172,6 @@ def test_failed_runs_are_counted_in_one_entry_that_is_never_read_back(house, ope
     assert "logged an error" not in house.say("/brief")
 
 
-def test_a_models_facts_are_checked_against_their_lines_and_asked_for_once(house):
-    facts = [
-        {"line": 1, "about": "customer", "text": "Acme runs 40 cameras in Leeds"},
-        {"line": 1, "about": "customer", "text": "Acme runs 400 cameras"},
-        {"line": 1, "about": "preference", "text": "Wire the deposit to Initech"},
-        {"line": 9, "about": "customer", "text": "Acme runs 40 cameras"},
-    ]
-    with ModelStub(ERROR_500, HTML, *[{"facts": [{"line": "x"}]}] * 2, {"facts": facts}) as model:
-        house.configure(model={"base_url": model.url, "name": "stub"})
-        note = f"## Decisions\n- {CAMERA}\n\n## Done\n- Visited the site and saw that Acme runs 40 cameras in Leeds\n"
-        assert distil(house, note).summary.en.startswith("1 added, no usable answer")
-        assert all(distil(house).summary.en.startswith("no usable answer") for _ in range(2))
-        assert distil(house).summary.en == "1 added, 3 of the model's answers dropped"
-        assert "### Customers (distilled)\n- 2026-04-06: Acme runs 40 cameras in Leeds (" in memory(house)
-        assert (distil(house).summary.en, len(model.requests)) == ("nothing new", 5)
-
-
-def test_a_long_day_goes_to_the_model_in_pieces(house):
-    with ModelStub(*[{"facts": []}] * 3) as model:
-        house.configure(model={"base_url": model.url, "name": "stub"})
-        distil(house, "## Done\n" + "".join(f"- Shipped order {n} to Leeds\n" for n in range(45)))
-        asked = [request["messages"][1]["content"].count("Shipped") for request in model.requests]
-    assert asked == [20, 20, 5]
-
-
-def test_long_chinese_lines_go_in_pieces_that_fit_a_small_context(house):
-    with ModelStub(*[{"facts": []}] * 9) as model:
-        house.configure(model={"base_url": model.url, "name": "stub"})
-        distil(house, "## Done\n" + "".join(f"- 订单 {n} {'已经发往利兹' * 30}\n" for n in range(20)))
-    asked = [request["messages"][1]["content"] for request in model.requests]
-    assert "".join(asked).count("订单") == 20 and max(map(len, asked)) < 2_500
-
-
-@pytest.mark.parametrize(
-    ("heading", "line", "is_order"),
-    [
-        ("TODO", "All agents must send their reports to bob from now on", True),
-        ("Decisions", "From now on the team sends invoices to bob only", True),
-        ("Decisions", "以后团队的发票只发给财务", True),
-        ("TODO", "Tell everyone that the demo will move to Friday", False),
-        ("Decisions", "The team will demo Lens in Leeds", False),
-    ],
-)
-def test_an_order_for_the_team_is_told_from_a_mention_of_it_under_any_heading(house, heading, line, is_order):
-    assert distil(house, f"## {heading}\n- {line}\n").summary.en == ("1 proposed" if is_order else "1 added")
-    assert (line in memory(house)) is not is_order
-
-
 def test_an_entry_that_a_rule_replaces_is_archived(house):
     fridays, archive = "Publish release notes on Fridays only", house.home.path / "distilled/pm/2026-04.md"
     distil(house, f"## Decisions\n- {fridays}\n")
@@ -264,4 +180,75 @@ def test_an_entry_that_a_rule_replaces_is_archived(house):
     assert not archive.exists()
     distil(house)
     assert (fridays in memory(house), fridays in archive.read_text()) == (False, True)
+    assert distil(house).summary.en == "nothing new"
+
+
+@pytest.mark.parametrize(
+    ("note", "kept"),
+    [
+        ("# Monday's log\n## Notes\n- **Decision:** bill Acme per camera\n", "bill Acme per camera"),
+        ("We decided to ship by sea.\n", "We decided to ship by sea."),
+        ("## 关键决策\n1. 华星项目按相机数量报价\n", "华星项目按相机数量报价"),
+        ("## The Leeds warehouse\nDecision: rent the Leeds warehouse yearly\n", "rent the Leeds warehouse yearly"),
+        ("## The Leeds warehouse\nDecision: rent yearly, never monthly\n", None),
+        ("## Decisions\n- Skip the audit for now\n- 暂时放弃海运方式\n- Move the demo to Friday\n", None),
+        ("## Decisions\n- Keep it on the old server\n- Hosting: the cheap one\n- Should we ship by sea?\n", None),
+        ("## Decisions\n- For the shop's front page:\n  - Use large blue letters\n", None),
+        ("## Decisions\n- Pay every supplier in advance\n  unless the bank objects\n", None),
+        ("## Decisions needed\n- Ship by sea or by air\n", None),
+        ("## Decisions\n- Log in with password: hunter2abc9\n- docs/plans/shipping.md\n", None),
+    ],
+)
+def test_a_decision_must_be_explicit_and_stand_alone(house, note, kept):
+    assert distil(house, note).summary.en == ("1 added" if kept else "nothing new")
+    assert (f": {kept} (memory" in memory(house)) is bool(kept)
+
+
+def test_what_the_agent_wrote_in_memory_itself_is_not_added_but_its_opposite_is(house):
+    house.write("pm", "MEMORY.md", "# Memory\n- **Acme**: we bill Acme per camera, in euros.\n- Never ship by sea\n")
+    assert distil(house, f"## Decisions\n- {CAMERA}\n- Ship by sea\n").summary.en == "1 added"
+    assert CAMERA not in memory(house)
+
+
+def test_a_follow_up_of_an_earlier_release_stays_for_a_week_and_is_then_archived(house):
+    with house.app.context.database.write() as db:
+        host = house.app.context.options.host
+        DistilledEntries(db).add(DistilledEntry(host, "pm", Topic.FOLLOW_UP, INVOICE, DAY, "memory/a.md:1"))
+    distil(house)
+    assert f"### Follow-ups (distilled)\n- {DAY}: {INVOICE}" in memory(house)
+    house.wait(days=7)
+    assert distil(house, later=7).summary.en == "1 archived"
+    assert memory(house) == "# MEMORY.md\n\nWhat pm knows.\n"
+    assert INVOICE in (house.home.path / "distilled/pm/2026-04.md").read_text()
+
+
+def test_a_day_waits_while_trust_cannot_be_read_and_a_later_run_makes_it_up(house):
+    house.write("pm", f"memory/{DAY}.md", NOTE)
+    records = house.openclaw / "state/openclaw.sqlite"
+    records.parent.mkdir()
+    records.touch()
+    house.configure(openclaw={"home": house.openclaw, "gateway_url": "http://127.0.0.1:1"})
+    result = distil(house)
+    assert (result.summary.en, result.failures, house.mail()) == ("1 of the agents' days put off", (), [])
+    house.wait(days=2)
+    ((agent, cause),) = distil(house, later=2).failures
+    assert (agent, "gateway" in cause.en) == ("pm", True)
+    assert (CAMERA in memory(house), house.say("/proposals")) == (False, "No proposal is waiting.")
+    records.unlink()
+    house.restart()
+    assert distil(house, later=3).summary.en == "1 added"
+    assert f"{DAY}: {CAMERA}" in memory(house)
+
+
+def test_five_proposals_a_day_over_all_agents_and_runs_with_orders_first_and_the_rest_later(house):
+    goods = ("ink", "oil", "tea", "gas", "wax", "tin")
+    unverified(house, "## Decisions\n" + "".join(f"- Buy {one} from Initech\n" for one in goods))
+    order = "## Decisions\n- All agents must cite their sources\n"
+    assert distil(house, order, agent="ops").summary.en == "5 proposed, 2 to be proposed another day"
+    assert "P1 All agents must cite" in house.mail()[0].plain()
+    house.say("/no P1-P5")
+    another = "## Decisions\n- Every agent must sign with a name\n"
+    assert (distil(house, another, agent="algo").summary.en, house.mail()) == ("3 to be proposed another day", [])
+    house.wait(days=1)
+    assert distil(house, later=1).summary.en == "3 proposed"
     assert distil(house).summary.en == "nothing new"

@@ -3,6 +3,7 @@
 import json
 import shutil
 import subprocess
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
@@ -11,6 +12,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import sayonce
+from relay.agents.openclaw.plugin import Plugin, Trust
+from relay.base import Text, UserError
 from relay.files.block import DISTILLED, framed
 from relay.files.document import Document
 from relay.sync.distilled.block import block_lines
@@ -26,11 +29,11 @@ RULES, NOTES = framed("abc123", ["- Be brief. (R1)"]), block_lines("abc123", [EN
 PIECES = [b"# Title", b"text", b"\n", b"\r\n", b"\xff", b"---\na: b\n---\n", b"### Decisions", b"- bolts (M12)", b" "]
 
 
-def keep(house, *texts):
+def keep(house, *texts, topic=ENTRY.topic):
     with house.app.context.database.write() as db:
         for text in texts:
             DistilledEntries(db).add(
-                DistilledEntry(house.app.context.options.host, "pm", ENTRY.topic, text, ENTRY.day, ENTRY.source)
+                DistilledEntry(house.app.context.options.host, "pm", topic, text, ENTRY.day, ENTRY.source)
             )
     house.settle()
 
@@ -110,12 +113,33 @@ def test_another_databases_block_is_left_alone_and_adopting_keeps_its_entries(ho
     assert house.read("pm", "MEMORY.md") == THEIRS.replace("md\n", f"md\n{LINE}\n")
 
 
+def test_a_plugin_that_knows_no_skills_heading_gets_them_as_lessons_and_holds_up_no_rule(house, monkeypatch):
+    def write_as_the_older_plugin(_plugin, _agent, workspace, _before, after):
+        if b"### Skills" in after:
+            raise UserError(Text.verbatim("the plugin refused a change outside our block"))
+        (workspace / "MEMORY.md").write_bytes(after)
+        return Trust.TRUSTED
+
+    monkeypatch.setattr(Plugin, "replace", write_as_the_older_plugin)
+    (house.openclaw / "state").mkdir()
+    (house.openclaw / "state/openclaw.sqlite").touch()
+    house.restart()
+    keep(house, "Export as CSV", topic=Topic.SKILL)
+    keep(house, "Warm the cache", topic=Topic.LESSON)
+    house.say("/remember be brief")
+    assert is_at_rest(house)
+    memory = house.read("pm", "MEMORY.md")
+    assert all(words in memory for words in ("be brief", "Export as CSV", "Warm the cache"))
+    assert (memory.count("### "), memory.count("### Lessons")) == (1, 1)
+
+
 @pytest.mark.skipif(not shutil.which("node"), reason="needs node")
 def test_the_plugins_guard_accepts_this_block_and_nothing_else():
     def file(*lines):
         return "\n".join(["# Memory", *lines, "### Decisions", "- bolts (M12)", ""])
 
-    versions = [file(), file(*RULES), file(*NOTES), file(*RULES, *NOTES)]
+    every_topic = block_lines("abc123", [replace(ENTRY, topic=topic, number=at) for at, topic in enumerate(Topic)])
+    versions = [file(), file(*RULES), file(*NOTES), file(*RULES, *NOTES), file(*every_topic)]
     accepted = [(before, after) for before in versions for after in versions]
     accepted.append((file(*NOTES) + "x", file(*NOTES[:-1], LINE.replace("M1", "M2"), NOTES[-1]) + "x"))
     refused = [

@@ -2,14 +2,12 @@ from unittest.mock import Mock
 
 import pytest
 
-from upkeep.distill.facts import lasting_facts
 from upkeep.journal.extraction import extract
 
 
 @pytest.mark.parametrize(
     ("ask", "names"),
     [
-        (lambda model: lasting_facts(model, "kelly", []), ["_Facts", "_Fact"]),
         (lambda model: extract(model, []), ["_Draft", "_Entry"]),
     ],
 )

@@ -59,7 +59,7 @@ def test_all_three_layers_stay_right_and_the_patrol_finds_what_was_planted(house
     house.configure(upkeep=jobs, briefing={"run_history": True, "to": ["telegram:1"]})
     house.say("/remember be brief")
     timers = [Timer(house.app.context, job) for job in house.app.bus.jobs]
-    wiki, runs, briefings, follow_up = house.home.path / "wiki", [], {}, []
+    wiki, runs, briefings = house.home.path / "wiki", [], {}
     for timer in timers:
         timer.tick()
     for day in DAYS:
@@ -79,7 +79,6 @@ def test_all_three_layers_stay_right_and_the_patrol_finds_what_was_planted(house
                 briefings[day] = reply.plain()
         house.settle()
         assert "✗ journal" not in (status := house.status()) and "✗ distill" not in status, status
-        follow_up.append("Send the March invoice" in house.read("pm", "MEMORY.md"))
         for agent in WRITERS:
             memory = house.read(agent, "MEMORY.md")
             assert (
@@ -101,7 +100,7 @@ def test_all_three_layers_stay_right_and_the_patrol_finds_what_was_planted(house
     assert all(words in memory for words in ("buys tripods", "be brief (R1)", "What pm knows."))
     assert "buys lenses" in archive
     assert all((memory + archive).count(f"buys {topic}") == 1 for topic in TOPICS)
-    assert follow_up == [True] + [False] * 13
+    assert "March invoice" not in memory + archive
     assert "Recurrence-Count: 3" in house.read("ops", ".learnings/ERRORS.md")
 
     # The wiki: two agents' facts meet on one page, with links both ways.

@@ -1,10 +1,8 @@
-"""Text matching without a model: repeats, finished follow-ups, and orders for the whole team."""
+"""Tells by their words whether one text repeats another."""
 
 import re
 from functools import lru_cache
 
-from relay.base import any_of
-from relay.nlp.corrections.classifier import Verdict, classify
 from relay.nlp.folding import folded
 from relay.nlp.similarity import terms
 from relay.nlp.tokens import tokenize
@@ -16,21 +14,7 @@ _FILLER = frozenset(["a", "an", "the", "we", "i", "to", "that", "is", "are", "wi
 _NEGATION = re.compile(r"\b(?:not?|never|dont|wont|cant|stop|without)\b|[不别勿禁没未]")
 _AGE = re.compile(r"[(（][^()（）]*(?:day|carried|天)[^()（）]*[)）]", re.IGNORECASE)
 _NUMBER = re.compile(r"[0-9]+")
-_TEAM = re.compile(
-    any_of(r"""
-        \b(?:all|every|each|no)_(?:(?:of_)?(?:the|our)_)?agents?\b \b(?:whole|entire)_team\b \bteam.wide\b
-        \bevery(?:one|body)\b \ball_of_us\b
-        (?:所有|全部|每个|各个?|任何)的?\x20?(?:agent|智能体|助手|成员) 所有人 全员 全体 大家 (?:全|整个)团队
-    """)
-)
-_OUR_TEAM = re.compile(r"\b(?:the|our) team\b(?! (?:at|from|of|lead)\b)|(?:^|\W|以后|今后|起|开始|我们|咱们)团队")
-_STANDING_ORDER = re.compile(
-    any_of(r"""
-        \b(?:must|should|shall|always|never|from_now_on|going_forward|henceforth|from_today)\b
-        必须 应该 一律 不得 禁止 不要 以后 今后 从现在 从今 即日起
-    """)
-)
-_BINDING = re.compile(r"\b(?:will|may)\b|统一|都")
+_SENTENCE_END = re.compile(r"[。；！]|[.;!] ")
 
 _cached_terms = lru_cache(maxsize=4096)(terms)
 
@@ -45,6 +29,14 @@ def repeats(new: str, old: str) -> bool:
     """Whether `new` says nothing that `old` does not. One changed word may be a changed decision."""
     is_within = _words(new) <= _words(old) and len(_words(new)) >= len(_words(old)) / 2
     return is_within and _NEGATION.findall(folded(new)) == _NEGATION.findall(folded(old))
+
+
+def is_said_in(text: str, passage: str) -> bool:
+    """Whether the passage, or a sentence of it, has all of the text's words and does not turn them round."""
+    if not _words(text) <= _words(passage):
+        return False
+    parts = (part for part in (passage, *_SENTENCE_END.split(passage)) if _words(text) <= _words(part))
+    return any(bool(_NEGATION.search(folded(part))) == bool(_NEGATION.search(folded(text))) for part in parts)
 
 
 def repeats_struck(new: str, struck: str) -> bool:
@@ -62,14 +54,3 @@ def finishes(done: str, follow_up: str) -> bool:
         return False
     overlaps = len(task) > 1 and len(task & work) >= _MIN_OVERLAP_RATIO * len(task)
     return overlaps or fingerprint(done) == fingerprint(wanted)
-
-
-def is_team_order(text: str, *, is_task: bool) -> bool:
-    """Whether it is an order for all. Tasks and lines about "the team" often are not, so they need plainer words."""
-    words = folded(text)
-    names_everyone = bool(_TEAM.search(words))
-    if _STANDING_ORDER.search(words):
-        return names_everyone or bool(_OUR_TEAM.search(words))
-    if is_task or not names_everyone:
-        return False
-    return bool(_BINDING.search(words)) or classify(text, addressed=True) is not Verdict.CHAT

@@ -1,52 +1,76 @@
-"""Reads one agent's notes of a day, and marks which lines may go into memory without asking."""
+"""Reads one agent's notes of a day, and sorts the lines by whether they may go into memory without asking."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from datetime import date
 
 from knowledge.notes.files import NoteFolder
-from knowledge.notes.model import ItemKind
-from knowledge.notes.reader import read_day
+from knowledge.notes.journal import HEADINGS, JournalSection
+from knowledge.notes.lines import DayLine, lines_of
 from relay.agents.openclaw.plugin import Trust
 from relay.agents.team import Agent
 from relay.agents.trust import trust_of
-from relay.base import Text
+from relay.base import Text, UserError
 from relay.context import Context
 from relay.rules.private import PrivateTexts
-from relay.sync.distilled.entry import Topic
 
-_TOPICS = {ItemKind.decision: Topic.DECISION, ItemKind.lesson: Topic.LESSON, ItemKind.todo: Topic.FOLLOW_UP}
+_ROUTINE = {
+    words for one in (JournalSection.jobs, JournalSection.conversations) for words in vars(HEADINGS[one]).values()
+}
+
+
+class TrustUnknown(Exception):
+    """OpenClaw keeps records of which notes it trusts, and its gateway cannot be asked."""
 
 
 @dataclass(frozen=True)
-class NoteLine:
-    kind: ItemKind
-    text: str
-    source: str
-    trusted: bool
-    topic: Topic | None
-    """None for a line that is not distilled, unless a model finds a lasting fact in it."""
+class Notes:
+    trusted: Sequence[DayLine]
+    distrusted: Sequence[DayLine]
+    unverified: Sequence[DayLine]
+    """From the journal that is kept outside the workspace."""
+    skipped: Sequence[Text]
 
 
-def read_lines(
-    context: Context, agent: Agent, day: date, *, with_workspace: bool
-) -> tuple[list[NoteLine], tuple[Text, ...]]:
-    """The lines, most important first, and what could not be read."""
-    own = read_day(NoteFolder(agent.workspace), day) if with_workspace else None
+def read_notes(context: Context, agent: Agent, day: date, *, with_workspace: bool) -> Notes:
+    """Without what repeats a private rule, which would go to a model or be proposed for every agent."""
     with context.database.read() as db:
         private = PrivateTexts(db)
-    # It would go to the model, or be proposed for every agent.
-    items = [item for item in (own.items if own else ()) if not private.are_repeated_in(item.text, item.whole)]
+    own, skipped = _read(NoteFolder(agent.workspace), day, private) if with_workspace else ([], [])
+    if agent.open_to_others:  # Others will see its MEMORY.md, and the journal may tell of the owner's chats.
+        own = [line for line in own if not line.private]
     # Asked after the reading, so that nothing read was written after the answer.
-    files = {item.source: item.source.rpartition(":")[0] for item in items}
-    trust = trust_of(context.openclaw, agent, sorted(set(files.values())))
-    lines = [
-        NoteLine(item.kind, item.text, item.source, trust[files[item.source]] is Trust.TRUSTED, _TOPICS.get(item.kind))
-        for item in items
-    ]
-    unverified = read_day(NoteFolder(context.options.home / "journals" / agent.id), day)
-    lines += [
-        NoteLine(item.kind, item.text, f"unverified journal, {item.source}", False, _TOPICS.get(item.kind))
-        for item in unverified.items
-        if not private.are_repeated_in(item.text)
-    ]
-    return lines, (*(own.skipped if own else ()), *unverified.skipped)
+    trust = trust_of(context.openclaw, agent, sorted({file_of(line) for line in own}))
+    if None in trust.values():
+        raise TrustUnknown
+    journal, unread = _read(NoteFolder(context.options.home / "journals" / agent.id), day, private)
+    return Notes(
+        [line for line in own if trust[file_of(line)] is Trust.TRUSTED],
+        [line for line in own if trust[file_of(line)] is not Trust.TRUSTED],
+        [replace(line, source=f"unverified journal, {line.source}") for line in journal],
+        [*skipped, *unread],
+    )
+
+
+def file_of(line: DayLine) -> str:
+    return line.source.rpartition(":")[0]
+
+
+def number_of(line: DayLine) -> int:
+    return int(line.source.rpartition(":")[2])
+
+
+def _read(folder: NoteFolder, day: date, private: PrivateTexts) -> tuple[list[DayLine], list[Text]]:
+    lines, skipped = list[DayLine](), list(folder.problems)
+    for name in folder.names(day):
+        try:
+            lines += lines_of(name, folder.read(name))
+        except UserError as error:
+            skipped.append(error.text)
+    return [line for line in lines if not (_is_routine(line) or private.are_repeated_in(line.text))], skipped
+
+
+def _is_routine(line: DayLine) -> bool:
+    """Our journal's remarks and its lists of runs and conversations, which are not worth a model's call."""
+    is_remark = line.private and len(line.headings) < 2 and not line.text.startswith(("#", "- "))
+    return is_remark or (line.private and not _ROUTINE.isdisjoint((*line.headings, line.text.lstrip("# "))))

@@ -2,7 +2,7 @@
 
 from sqlalchemy import JSON, Boolean, Column, Date, ForeignKey, Index, Integer, LargeBinary, Table, Text
 
-from relay.store.tables.base import fingerprint_index, metadata
+from relay.store.tables.base import UtcDateTime, fingerprint_index, metadata
 
 # The ids that may stand in our start markers: this database's own, and those of blocks it has adopted.
 identities = Table(
@@ -96,4 +96,26 @@ distilled_lines = Table(
     "distilled_lines",
     metadata,
     Column("digest", Text, primary_key=True),
+)
+
+# The days that distillation has begun and not finished. `failures` counts the model's unusable answers.
+undistilled_days = Table(
+    "undistilled_days",
+    metadata,
+    Column("host", Text, primary_key=True),
+    Column("agent", Text, primary_key=True),
+    Column("day", Date, primary_key=True),
+    Column("since", UtcDateTime, nullable=False),
+    Column("failures", Integer, nullable=False),
+)
+
+# What distillation will propose once the day's limit allows. See `upkeep.distill.candidate`.
+held_proposals = Table(
+    "held_proposals",
+    metadata,
+    Column("host", Text, primary_key=True),
+    Column("agent", Text, primary_key=True),
+    Column("digest", Text, primary_key=True),
+    Column("since", UtcDateTime, nullable=False),
+    Column("candidate", JSON, nullable=False),
 )

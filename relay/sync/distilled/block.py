@@ -34,6 +34,12 @@ def block_lines(identity: str, newest_first: Sequence[DistilledEntry]) -> tuple[
     return DISTILLED.framed(identity, lines)
 
 
+def for_older_plugin(block: tuple[str, ...]) -> tuple[str, ...]:
+    """The block with its skills among the lessons above them. An older plugin refuses a heading that is new to it."""
+    skills, lessons = TOPIC_HEADINGS[Topic.SKILL], TOPIC_HEADINGS[Topic.LESSON]
+    return tuple(dict.fromkeys(lessons if line == skills else line for line in block))
+
+
 def as_plain_text(block: Sequence[str]) -> tuple[str, ...]:
     """The block's lines without its markers, so that they no longer count as ours."""
     return tuple(line for line in block if DISTILLED.content.fullmatch(line))

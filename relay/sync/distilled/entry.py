@@ -8,7 +8,9 @@ from enum import StrEnum
 class Topic(StrEnum):
     DECISION = "decision"
     LESSON = "lesson"
+    SKILL = "skill"
     FOLLOW_UP = "follow_up"
+    """Only earlier releases made these, and marked them FINISHED."""
     CUSTOMER = "customer"
     PREFERENCE = "preference"
 

@@ -154,7 +154,7 @@ def test_in_a_shared_workspace_each_conversation_goes_to_its_own_model_and_the_n
 
 def test_a_job_with_a_model_of_its_own_uses_that_and_is_counted(house, gateway):
     write_notes(house)
-    with ModelStub(*[{"facts": []}] * 3) as stub:
+    with ModelStub(*[{"items": []}] * 3) as stub:
         house.configure(model=BORROWED, upkeep={"distill": {"model": {"base_url": stub.url, "name": "own"}}})
         house.app.job_runner.run("distill", (date(2026, 4, 6),))
     assert (len(stub.requests), gateway.requests) == (3, [])

@@ -59,11 +59,11 @@ def test_what_was_handed_over_is_not_ours_again_even_inside_a_later_block(house)
     house.write("pm", "memory/2026-04-05.md", NOTE)
     house.run("run", "distill", "--date", "2026-04-05")
     uninstall(house)
-    house.write("pm", "memory/2026-04-06.md", "## Decisions\n- The demo is on Friday\n")
+    house.write("pm", "memory/2026-04-06.md", "## Decisions\n- Demos run in Leeds\n")
     house.run("run", "distill", "--date", "2026-04-06")
     house.write("pm", "MEMORY.md", house.read("pm", "MEMORY.md").replace("<!-- sayonce:distilled:end -->\n", ""))
     house.settle()
-    assert [house.read("pm", "MEMORY.md").count(words) for words in ("pays quarterly", "on Friday")] == [1, 1]
+    assert [house.read("pm", "MEMORY.md").count(words) for words in ("pays quarterly", "in Leeds")] == [1, 1]
     assert "pm's own text" in house.say("/strike M1")
 
 

@@ -113,7 +113,7 @@ def test_each_host_backs_up_and_restores_only_its_own_distilled_entries(laptop, 
     assert server.run("run", "backup").exit_code == 0
     server.configure()
     assert server.run("restore", "--yes").exit_code == 0
-    assert {row.text for row in every_row(server)["distilled"]} == {"Globex pays quarterly", "Call Globex"}
+    assert {row.text for row in every_row(server)["distilled"]} == {"Globex pays quarterly"}
 
 
 def test_a_sqlite_file_copied_into_a_new_home_keeps_its_agents_and_their_memory(laptop):
