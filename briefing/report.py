@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import date, datetime, time, timedelta, tzinfo
 from typing import Any
 
-from briefing.summary.model import Sentence, Summary
+from briefing.day_summary import Sentence, Summary
 from knowledge.notes.model import DayNotes, NoteItem
 from knowledge.run_history import RunHistory
 from relay.agents.openclaw.runs import Run

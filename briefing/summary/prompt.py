@@ -7,7 +7,7 @@ from datetime import date, timedelta
 
 from pydantic import BaseModel, Field
 
-from briefing.summary.model import Need, Sentence, Summary
+from briefing.day_summary import Need, Sentence, Summary
 from knowledge.grounding.claims import flaw_in_claim
 from knowledge.notes.lines import DayLine, cited, numbered
 from relay.base import Language, Text

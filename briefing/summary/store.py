@@ -7,7 +7,7 @@ from functools import cache
 from pydantic import TypeAdapter
 from sqlalchemy import Connection, select
 
-from briefing.summary.model import Summary
+from briefing.day_summary import Summary
 from relay.agents.team import Agent
 from relay.store.database import put
 from relay.store.tables.summaries import day_summaries

@@ -7,10 +7,10 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import date
 
+from briefing.day_summary import Need, Summary
 from briefing.options import BriefingOptions
 from briefing.report import AgentDay
 from briefing.run_lines import format_jobs
-from briefing.summary.model import Need, Summary
 from briefing.summary.prompt import RUNS, DayToRead, summarise
 from briefing.summary.store import Summaries
 from knowledge.notes.files import NoteFolder
