@@ -59,6 +59,7 @@ def test_failures_are_in_status_and_the_briefing_and_findings_in_the_next_briefi
         house.wait(days=1)
         timer.tick()
         mornings += [house.mail(chat)[0].plain() for chat in ("telegram:1", GROUP)]
-    assert all("pm: patrol failed: disk full" in briefing for briefing in mornings)
-    assert ["patrol found 1 thing" in briefing for briefing in mornings] == [True, True, False, False]
+    assert ["pm: patrol failed: disk full" in briefing for briefing in mornings] == [True, True, False, False]
+    assert all("1 item still open from before" in briefing for briefing in mornings[2:])
+    assert ["patrol found 1 thing" in briefing for briefing in mornings] == [False, True, False, False]
     assert ["Acme" in briefing for briefing in mornings] == [True, False, False, False]

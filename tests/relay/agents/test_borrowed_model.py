@@ -129,12 +129,11 @@ def test_a_job_sends_an_agents_notes_only_to_its_own_model(house, gateway, job):
     assert gateway.readers_of("Globex") == {"ops"}
 
 
-def test_the_briefings_lead_is_about_the_most_agents_that_share_a_model(house, gateway):
+def test_each_agents_day_is_summed_up_by_its_own_model(house, gateway):
     write_notes(house)
-    gateway.answers.append(json.dumps({"lead": [{"cites": [1], "text": "pm sent the quote to Acme."}]}))
-    briefing = house.say("/brief")
-    assert "pm sent the quote to Acme." in briefing and "Globex" in briefing
-    assert (gateway.readers_of("Acme"), gateway.readers_of("Globex")) == ({"algo"}, set())
+    gateway.answers += [json.dumps({"outcome": [{"cites": [2], "en": "Got it done."}]})] * 3
+    assert house.say("/brief").count("Got it done.") == 3
+    assert (gateway.readers_of("Acme"), gateway.readers_of("Globex")) == ({"pm"}, {"ops"})
 
 
 def test_in_a_shared_workspace_each_conversation_goes_to_its_own_model_and_the_notes_to_none(
