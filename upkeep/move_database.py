@@ -13,6 +13,7 @@ from relay.store.tables.briefing import needs, resting_agents
 from relay.store.tables.chats import bookmarks, contacts, knocks, messages, outbox, pairing_codes
 from relay.store.tables.facts import facts
 from relay.store.tables.hosts import hosts
+from relay.store.tables.questions import questions
 from relay.store.tables.review import rule_marks, rule_pairs
 from relay.store.tables.rules import changes, proposals
 from relay.store.tables.wiki import wiki_facts, wiki_mentions
@@ -21,7 +22,8 @@ from upkeep.backup.entries import entries_of
 from upkeep.backup.records import Row, SavedRecords, rows_of
 
 _SHARED_TABLES = (messages, contacts, bookmarks, pairing_codes, resting_agents, distilled_lines, rule_pairs, rule_marks)
-_HOST_TABLES = [table for table in TABLES if "host" in table.c and table not in (distilled, wiki_facts, facts)]
+_RENUMBERED_TABLES = (distilled, wiki_facts, facts, questions)
+_HOST_TABLES = [table for table in TABLES if "host" in table.c and table not in _RENUMBERED_TABLES]
 
 
 @dataclass(frozen=True)
@@ -48,9 +50,11 @@ def move(source: Connection, target: Connection, host: str, origin: Origin) -> M
     for table in _SHARED_TABLES:
         _insert_missing(target, table, rows_of(source, table), *(key.name for key in table.primary_key))
     _insert_missing(target, knocks, _without("id", rows_of(source, knocks)), "sender", "kind", "at")
-    offset = target.scalar(select(func.max(needs.c.number))) or 0
-    shifted = [row | {"number": offset + row["number"]} for row in rows_of(source, needs)]
-    _insert_missing(target, needs, shifted, "digest")
+    # A question that is there already may have been sent since, and must not be sent again.
+    for table, key in ((needs, "digest"), (questions, "id")):
+        offset = target.scalar(select(func.max(table.c.number))) or 0
+        shifted = [row | {"number": offset + row["number"]} for row in rows_of(source, table)]
+        _insert_missing(target, table, shifted, key)
     _move_host_rows(source, target, host, same_history=same_history)
     queued = _without("id", rows_of(source, outbox))
     kept = [row for row in queued if same_history or row["state"] != WAITING]

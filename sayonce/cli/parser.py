@@ -129,7 +129,7 @@ def _add_chat_command(name: str, usage: str, summary: str) -> None:
             terminal.command(name, " ".join(words or ()))
 
 
-_add_chat_command("forget", "ID...", "Remove rules.")
+_add_chat_command("forget", "ID...", "Remove rules, or facts such as F12.")
 _add_chat_command("undo", "", "Take back the last change.")
 _add_chat_command("edit", "ID TEXT", "Reword a rule.")
 _add_chat_command("why", "ID", "Show who gave a rule, and which runs get it.")

@@ -157,8 +157,8 @@ class _Restore:
         count, rules = len(merge.missing), [rule for rule in merge.outcome() if rule.active]
         self._terminal.say(
             Text(
-                f"+ our database: {counted(count, 'change')} to rules, with distilled entries, proposals and owners",
-                f"+ 数据库：{count} 次规则改动，以及提炼的条目、提议和已配对的主人",
+                f"+ our database: {counted(count, 'change')} to rules, with facts, entries, proposals and owners",
+                f"+ 数据库：{count} 次规则改动，以及事实、提炼的条目、提议和已配对的主人",
             ),
             *(
                 Text.verbatim("    ").then(rule_summary(rule, self._context.options.timezone))
