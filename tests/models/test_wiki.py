@@ -8,7 +8,7 @@ def test_a_real_server_names_only_pages_that_the_note_mentions(house, llama):
     house.configure(model=model, upkeep={"time_limit": 600})
     result = run(house)
     assert result.failures == ()
-    assert "no answer" not in result.summary.en
+    assert "waiting for the model" not in result.summary.en
     names = [title.rpartition("/")[2].lower() for title in titles(house) if title != "index"]
     assert names or "dropped" in result.summary.en
     assert all(name in line.lower() for name in names)

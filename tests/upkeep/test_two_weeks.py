@@ -109,8 +109,8 @@ def test_all_three_layers_stay_right_and_the_patrol_finds_what_was_planted(house
     assert "[[Acme]]" in globex
 
     # The second Monday's patrol ran before its briefing.
-    assert "patrol found" in briefings[DAYS[12]]
-    assert "patrol found" not in briefings[DAYS[13]]
+    assert "patent: MEMORY.md has" in briefings[DAYS[12]] and "Orphan" not in briefings[DAYS[12]]
+    assert "patent: MEMORY.md has" not in briefings[DAYS[13]]
     findings = house.run("run", "patrol", "--dry-run").output
     planted = (
         "Orphan.md: orphaned",

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import date
 from itertools import combinations
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 from sqlalchemy import select
 
 from relay.base import Text
@@ -14,13 +14,14 @@ from relay.store.database import put
 from relay.store.tables.wiki import wiki_checks
 from upkeep.job_context import JobContext
 from upkeep.patrol.statements import Statement, statements_by_page
-from upkeep.wiki.calls import LenientList, ModelCalls, authors_of
+from upkeep.wiki.calls import LenientList, ModelCalls, at_most, authors_of
 from upkeep.wiki.page import Page
 from upkeep.wiki.store import digest_of
 from upkeep.wiki.vault import title_of
 
 _MAX_CALLS = 3
 _MAX_STATEMENTS = 80
+_MAX_PAIRS = 10
 _MAX_FINDINGS_PER_PAGE = 2
 _PROMPT = """\
 Each page has a subject, and numbered statements about it: number | origin | date | text. An agent's MEMORY.md, and \
@@ -44,7 +45,7 @@ class _Pair(BaseModel):
 
 
 class _Pairs(BaseModel):
-    contradictions: LenientList[_Pair]
+    contradictions: LenientList[_Pair] = Field(json_schema_extra=at_most(_MAX_PAIRS))
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from itertools import zip_longest
 from typing import Annotated, TypeVar
 
 from pydantic import BaseModel, ValidationError, ValidatorFunctionWrapHandler, WrapValidator
+from pydantic.config import JsonDict
 
 from knowledge.recall.access import unshared_agents
 from relay.agents.team import Agent
@@ -32,6 +33,11 @@ def _valid_items(value: object, validate: ValidatorFunctionWrapHandler) -> objec
 
 LenientList = Annotated[list[T], WrapValidator(_valid_items)]
 """A list in a model's answer, in which a malformed item is dropped alone."""
+
+
+def at_most(items: int) -> JsonDict:
+    """A list's limit for the schema alone: it stops a small model from going on, and fails no longer answer."""
+    return {"maxItems": items}
 
 
 def authors_of(context: Context) -> dict[Agent, list[Agent]]:

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from datetime import date
 from itertools import islice
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from knowledge.grounding.claims import flaw_in_claim
 from relay.base.redaction import masked
 from relay.rules.private import PrivateTexts
 from upkeep.job_context import JobContext
-from upkeep.wiki.calls import LenientList, ModelCalls
+from upkeep.wiki.calls import LenientList, ModelCalls, at_most
 from upkeep.wiki.names import unlinked
 from upkeep.wiki.retracted import Retracted
 from upkeep.wiki.store import MAX_CONSIDERED_FACTS, Fact, PageRecord, WikiStore, latest_distinct
@@ -43,18 +43,18 @@ to-dos that make sense alone. No fragments, repeats, chatter or to-dos that were
 
 
 class _Claim(BaseModel):
-    cites: list[int]
-    text: str
+    cites: list[int] = Field(json_schema_extra=at_most(3))
+    text: str = Field(json_schema_extra={"maxLength": _MAX_SENTENCE_CHARS})
 
 
 class _PageState(BaseModel):
     page: int
-    state: LenientList[_Claim]
-    keep: LenientList[int] = []
+    state: LenientList[_Claim] = Field(json_schema_extra=at_most(_MAX_SENTENCES))
+    keep: LenientList[int] = Field(default=[], json_schema_extra=at_most(_MAX_KEPT))
 
 
 class _States(BaseModel):
-    pages: LenientList[_PageState]
+    pages: LenientList[_PageState] = Field(json_schema_extra=at_most(_PAGES_PER_CALL))
 
 
 @dataclass(frozen=True)
