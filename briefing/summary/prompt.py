@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, OnErrorOmit
 
 from briefing.day_summary import Need, Sentence, Summary
 from knowledge.grounding.claims import flaw_in_claim
 from knowledge.notes.lines import DayLine, cited, numbered
 from relay.base import Language, Text
-from relay.base.model import Model
+from relay.base.model import Model, at_most
 from relay.nlp.script import has_chinese
 from relay.rules.rule import fingerprint
 
@@ -20,6 +20,7 @@ RUNS = "runs"
 
 _MAX_SENTENCES = 2
 _MAX_NEEDS = 3
+_MAX_CITES = 12
 _MAX_SENTENCE_BYTES = 420
 _LANGUAGES = {"en": "in English, in `en`", "zh": "in Simplified Chinese, in `zh`"}
 _PROMPT = """\
@@ -51,19 +52,19 @@ log = logging.getLogger(__name__)
 
 # The model reads these class names in the schema.
 class _Sentence(BaseModel):
-    cites: list[int] = []
-    en: str = ""
-    zh: str = ""
+    cites: list[int] = Field(default=[], json_schema_extra=at_most(_MAX_CITES))
+    en: str | None = None
+    zh: str | None = None
 
 
 class _Need(_Sentence):
     same_as: int | None = None
-    changed: bool = False
+    changed: bool | None = None
 
 
 class _Day(BaseModel):
-    outcome: list[_Sentence]
-    needs: list[_Need] = Field(default=[])
+    outcome: list[_Sentence] = Field(json_schema_extra=at_most(_MAX_SENTENCES))
+    needs: list[OnErrorOmit[_Need]] = Field(default=[], json_schema_extra=at_most(_MAX_NEEDS))
 
 
 @dataclass(frozen=True)
@@ -115,7 +116,7 @@ def _checked(written: _Sentence, languages: Sequence[Language], source: DayToRea
     known = [*source.names, *(f"{day} {day:%A}" for day in (source.day, source.day + timedelta(1)))]
     for language in languages:
         # A model that follows the notes' language fills the other field.
-        words = " ".join((getattr(written, language) or written.en or written.zh).split())
+        words = " ".join((getattr(written, language) or written.en or written.zh or "").split())
         if flaw := _flaw_in_form(words, language) or flaw_in_claim(words, (one.in_context for one in lines), known):
             log.warning("A sentence about %s's day is left out, because it has %s", source.names[0], flaw)
         else:

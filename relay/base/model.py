@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
+from pydantic.config import JsonDict
 
 from relay.base.model_backend import (
     Backend,
@@ -31,6 +32,7 @@ __all__ = [
     "Model",
     "ModelUnavailable",
     "NoUsableAnswer",
+    "at_most",
     "embed",
     "in_batches",
     "proxy_for",
@@ -162,6 +164,11 @@ class Model:
         else:
             self.meter.add_tokens(day, sent, _estimated_tokens(completion.text), estimated=True)
         return completion
+
+
+def at_most(items: int) -> JsonDict:
+    """A list's limit for the schema alone: it stops a small model from going on, and fails no longer answer."""
+    return {"maxItems": items}
 
 
 def in_batches(

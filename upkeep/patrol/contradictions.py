@@ -6,15 +6,16 @@ from dataclasses import dataclass
 from datetime import date
 from itertools import combinations
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, OnErrorOmit
 from sqlalchemy import select
 
 from relay.base import Text
+from relay.base.model import at_most
 from relay.store.database import put
 from relay.store.tables.wiki import wiki_checks
 from upkeep.job_context import JobContext
 from upkeep.patrol.statements import Statement, statements_by_page
-from upkeep.wiki.calls import LenientList, ModelCalls, at_most, authors_of
+from upkeep.wiki.calls import ModelCalls, authors_of
 from upkeep.wiki.page import Page
 from upkeep.wiki.store import digest_of
 from upkeep.wiki.vault import title_of
@@ -45,7 +46,7 @@ class _Pair(BaseModel):
 
 
 class _Pairs(BaseModel):
-    contradictions: LenientList[_Pair] = Field(json_schema_extra=at_most(_MAX_PAIRS))
+    contradictions: list[OnErrorOmit[_Pair]] = Field(json_schema_extra=at_most(_MAX_PAIRS))
 
 
 @dataclass(frozen=True)

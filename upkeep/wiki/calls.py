@@ -2,12 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from itertools import zip_longest
-from typing import Annotated, TypeVar
+from typing import TypeVar
 
-from pydantic import BaseModel, ValidationError, ValidatorFunctionWrapHandler, WrapValidator
-from pydantic.config import JsonDict
+from pydantic import BaseModel
 
 from knowledge.recall.access import unshared_agents
 from relay.agents.team import Agent
@@ -19,25 +17,6 @@ _USUAL_TEAM = 7
 
 T = TypeVar("T")
 Answer = TypeVar("Answer", bound=BaseModel)
-
-
-def _valid_items(value: object, validate: ValidatorFunctionWrapHandler) -> object:
-    if not isinstance(value, list):
-        return validate(value)
-    items = []
-    for item in value:
-        with suppress(ValidationError):
-            items += validate([item])
-    return items
-
-
-LenientList = Annotated[list[T], WrapValidator(_valid_items)]
-"""A list in a model's answer, in which a malformed item is dropped alone."""
-
-
-def at_most(items: int) -> JsonDict:
-    """A list's limit for the schema alone: it stops a small model from going on, and fails no longer answer."""
-    return {"maxItems": items}
 
 
 def authors_of(context: Context) -> dict[Agent, list[Agent]]:

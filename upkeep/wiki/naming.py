@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from datetime import date
 from itertools import islice
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, OnErrorOmit
 
 from relay.base import shortened
+from relay.base.model import at_most
 from relay.rules.private import PrivateTexts
 from upkeep.job_context import JobContext
-from upkeep.wiki.calls import LenientList, ModelCalls, at_most
+from upkeep.wiki.calls import ModelCalls
 from upkeep.wiki.names import file_name, key_of
 from upkeep.wiki.notes import recent_days
 from upkeep.wiki.retracted import Retracted
@@ -100,11 +101,11 @@ def _known_pages(job: JobContext, agents: Collection[str], private: PrivateTexts
 def _ask(job: JobContext, calls: ModelCalls, batch: Sequence[_Day], data: object) -> list[Topic] | None:
     class Subject(BaseModel):
         name: str = Field(json_schema_extra={"maxLength": 60})
-        aliases: LenientList[str] = Field(default=[], json_schema_extra=at_most(_MAX_ALIASES))
+        aliases: list[OnErrorOmit[str]] = Field(default=[], json_schema_extra=at_most(_MAX_ALIASES))
         category: str = Field(json_schema_extra={"enum": [*job.options.wiki_categories]})
 
     class Subjects(BaseModel):
-        topics: LenientList[Subject] = Field(json_schema_extra=at_most(_MAX_TOPICS))
+        topics: list[OnErrorOmit[Subject]] = Field(json_schema_extra=at_most(_MAX_TOPICS))
 
     answer = calls.ask((day.agent for day in batch), _PROMPT, data, Subjects)
     if answer is None:

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from datetime import date
 from itertools import islice
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, OnErrorOmit
 
 from knowledge.grounding.claims import flaw_in_claim
+from relay.base.model import at_most
 from relay.base.redaction import masked
 from relay.rules.private import PrivateTexts
 from upkeep.job_context import JobContext
-from upkeep.wiki.calls import LenientList, ModelCalls, at_most
+from upkeep.wiki.calls import ModelCalls
 from upkeep.wiki.names import unlinked
 from upkeep.wiki.retracted import Retracted
 from upkeep.wiki.store import MAX_CONSIDERED_FACTS, Fact, PageRecord, WikiStore, latest_distinct
@@ -49,12 +50,12 @@ class _Claim(BaseModel):
 
 class _PageState(BaseModel):
     page: int
-    state: LenientList[_Claim] = Field(json_schema_extra=at_most(_MAX_SENTENCES))
-    keep: LenientList[int] = Field(default=[], json_schema_extra=at_most(_MAX_KEPT))
+    state: list[OnErrorOmit[_Claim]] = Field(json_schema_extra=at_most(_MAX_SENTENCES))
+    keep: list[OnErrorOmit[int]] = Field(default=[], json_schema_extra=at_most(_MAX_KEPT))
 
 
 class _States(BaseModel):
-    pages: LenientList[_PageState] = Field(json_schema_extra=at_most(_PAGES_PER_CALL))
+    pages: list[OnErrorOmit[_PageState]] = Field(json_schema_extra=at_most(_PAGES_PER_CALL))
 
 
 @dataclass(frozen=True)
