@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-from pydantic import BaseModel, Field, OnErrorOmit
+from pydantic import BaseModel, Field
 
 from briefing.day_summary import Need, Sentence, Summary
 from knowledge.grounding.claims import flaw_in_claim
 from knowledge.notes.lines import DayLine, cited, numbered
 from relay.base import Language, Text
-from relay.base.model import Model, at_most
+from relay.base.model import ItemList, Model, at_most
 from relay.nlp.script import has_chinese
 from relay.rules.rule import fingerprint
 
@@ -63,8 +63,8 @@ class _Need(_Sentence):
 
 
 class _Day(BaseModel):
-    outcome: list[_Sentence] = Field(json_schema_extra=at_most(_MAX_SENTENCES))
-    needs: list[OnErrorOmit[_Need]] = Field(default=[], json_schema_extra=at_most(_MAX_NEEDS))
+    outcome: ItemList[_Sentence] = Field(json_schema_extra=at_most(_MAX_SENTENCES))
+    needs: ItemList[_Need] = Field(default=[], json_schema_extra=at_most(_MAX_NEEDS))
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,9 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import TypeVar
+from typing import Annotated, TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, ValidationError, ValidatorFunctionWrapHandler, WrapValidator
 from pydantic.config import JsonDict
 
 from relay.base.model_backend import (
@@ -29,6 +29,7 @@ from relay.base.redaction import masked
 __all__ = [
     "LONG_BATCH_BYTES",
     "Endpoint",
+    "ItemList",
     "Model",
     "ModelUnavailable",
     "NoUsableAnswer",
@@ -164,6 +165,20 @@ class Model:
         else:
             self.meter.add_tokens(day, sent, _estimated_tokens(completion.text), estimated=True)
         return completion
+
+
+def _valid_items(value: object, validate: ValidatorFunctionWrapHandler) -> object:
+    if not (isinstance(value, list) and value):
+        return validate(value)
+    items = []
+    for item in value:
+        with suppress(ValidationError):
+            items += validate([item])
+    return items or validate(value)
+
+
+ItemList = Annotated[list[T], WrapValidator(_valid_items)]
+"""A list in an answer. A malformed item is dropped alone, but if all are, the model is told and asked again."""
 
 
 def at_most(items: int) -> JsonDict:

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from datetime import date
 from itertools import combinations
 
-from pydantic import BaseModel, Field, OnErrorOmit
+from pydantic import BaseModel, Field
 from sqlalchemy import select
 
 from relay.base import Text
-from relay.base.model import at_most
+from relay.base.model import ItemList, at_most
 from relay.store.database import put
 from relay.store.tables.wiki import wiki_checks
 from upkeep.job_context import JobContext
@@ -46,7 +46,7 @@ class _Pair(BaseModel):
 
 
 class _Pairs(BaseModel):
-    contradictions: list[OnErrorOmit[_Pair]] = Field(json_schema_extra=at_most(_MAX_PAIRS))
+    contradictions: ItemList[_Pair] = Field(json_schema_extra=at_most(_MAX_PAIRS))
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from itertools import islice
 from pydantic import BaseModel, Field, OnErrorOmit
 
 from relay.base import shortened
-from relay.base.model import at_most
+from relay.base.model import ItemList, at_most
 from relay.rules.private import PrivateTexts
 from upkeep.job_context import JobContext
 from upkeep.wiki.calls import ModelCalls
@@ -105,7 +105,7 @@ def _ask(job: JobContext, calls: ModelCalls, batch: Sequence[_Day], data: object
         category: str = Field(json_schema_extra={"enum": [*job.options.wiki_categories]})
 
     class Subjects(BaseModel):
-        topics: list[OnErrorOmit[Subject]] = Field(json_schema_extra=at_most(_MAX_TOPICS))
+        topics: ItemList[Subject] = Field(json_schema_extra=at_most(_MAX_TOPICS))
 
     answer = calls.ask((day.agent for day in batch), _PROMPT, data, Subjects)
     if answer is None:

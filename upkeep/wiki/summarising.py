@@ -9,7 +9,7 @@ from itertools import islice
 from pydantic import BaseModel, Field, OnErrorOmit
 
 from knowledge.grounding.claims import flaw_in_claim
-from relay.base.model import at_most
+from relay.base.model import ItemList, at_most
 from relay.base.redaction import masked
 from relay.rules.private import PrivateTexts
 from upkeep.job_context import JobContext
@@ -50,12 +50,12 @@ class _Claim(BaseModel):
 
 class _PageState(BaseModel):
     page: int
-    state: list[OnErrorOmit[_Claim]] = Field(json_schema_extra=at_most(_MAX_SENTENCES))
+    state: ItemList[_Claim] = Field(json_schema_extra=at_most(_MAX_SENTENCES))
     keep: list[OnErrorOmit[int]] = Field(default=[], json_schema_extra=at_most(_MAX_KEPT))
 
 
 class _States(BaseModel):
-    pages: list[OnErrorOmit[_PageState]] = Field(json_schema_extra=at_most(_PAGES_PER_CALL))
+    pages: ItemList[_PageState] = Field(json_schema_extra=at_most(_PAGES_PER_CALL))
 
 
 @dataclass(frozen=True)
