@@ -50,6 +50,7 @@ class AutoRecall:
         options = self._context.options
         with self._context.database.read() as db:
             is_owner = turn.vouched or turn.sender in Owners(db, options).as_openclaw_senders()
-            audience = audience_for(db, options, turn.chat, owners_own=is_owner and turn.is_private_conversation)
+            owners_own = is_owner and turn.is_private_conversation
+            audience = audience_for(db, options, turn.chat, owners_own=owners_own, is_cron=turn.trigger == "cron")
             withheld = withheld_agents(self._context, db, turn.chat) if audience is RecallAudience.OPEN else ()
         return asdict(self._recall.for_turn(turn.agent_id, turn.prompt, audience, withheld))

@@ -30,14 +30,16 @@ class RecallAudience(Enum):
         return Audience.of_chat(private=self is RecallAudience.OWNER).redacted(text, is_rule=is_rule)
 
 
-def audience_for(db: Connection, options: Options, chat: Chat, *, owners_own: bool) -> RecallAudience:
+def audience_for(
+    db: Connection, options: Options, chat: Chat, *, owners_own: bool, is_cron: bool = False
+) -> RecallAudience:
     """What was said in the chat overrules the settings, and a topic follows its group until it is told otherwise."""
     if owners_own:
         return RecallAudience.OWNER
     allowed = {plain_address(one): True for one in options.recall.open_chats}
     allowed |= {row.chat: row.allowed for row in db.execute(select(open_chats))}
     address = plain_address(chat)
-    is_open = allowed.get(address, allowed.get(group_of(address), False))
+    is_open = allowed.get(address, allowed.get(group_of(address), is_cron and options.recall.in_cron_jobs))
     return RecallAudience.OPEN if is_open else RecallAudience.CLOSED
 
 

@@ -32,7 +32,7 @@ class FactCollection:
 
     def read(self, path: str, stamp: str) -> FileItems:
         _, day, text = stamp.split(" ", 2)
-        return FileItems(self.key, path, stamp, [IndexItem(text, 0)], date.fromisoformat(day))
+        return FileItems(self.key, path, stamp, [IndexItem(text, 0)], date.fromisoformat(day), is_dated=True)
 
     def agent_told(self, path: str) -> str | None:
         """Empty if it was no one agent. None if the fact no longer stands: the index may lag."""

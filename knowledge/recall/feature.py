@@ -1,6 +1,6 @@
 """Registers recall with the bus: /recall, /share, periodic indexing, and a status line when the index fails."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -8,7 +8,11 @@ from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import Connection
 
 from knowledge.recall.access import RecallAudience, audience_for, set_open, withheld_agents
-from knowledge.recall.recall import DEFAULT_HITS, Hit, Recall
+from knowledge.recall.answer import answered
+from knowledge.recall.passages import MAX_PASSAGE_CHARS
+from knowledge.recall.query import Query, parse_query
+from knowledge.recall.recall import DEFAULT_HITS, Recall
+from knowledge.recall.view import Hit
 from relay.base import Chat, Text, UsageError, half_width, shortened
 from relay.base.redaction import masked
 from relay.bus.feature import Feature, Route
@@ -21,9 +25,12 @@ from relay.messaging.outbox import DeferredReply
 _HERE = ("here", "on", "这里", "這裡", "开启", "開啟")
 _OFF = ("off", "stop", "关闭", "關閉", "取消")
 _MAX_GROUP_HITS = 5
+_MAX_OTHER_HITS = 3
 
 NO_QUERY = Text("Say what to look for: /recall camera quote", "请写要找的内容，例如：回忆 相机报价")
 _NOTHING = Text("Nothing found. Try other words.", "没有找到。换个说法试试。")
+_UNANSWERED = Text("The notes that I found do not answer that. The nearest:", "找到的笔记里没有答案。最接近的是：")
+_ALSO = Text("Also found, and not shown to the model:", "另外找到（没有发给模型）：")
 _STILL_INDEXING = Text("Some files are not indexed yet, so there may be more.", "还有文件没索引完，结果可能不全。")
 _CLOSED = Text(
     "Only shared rules are recalled here. /share here opens agents' notes to this chat.",
@@ -57,7 +64,7 @@ def recall_feature(context: Context, recall: Recall) -> Feature:
         "recall",
         ("回忆", "回憶"),
         Text("QUERY", "关键词"),
-        Text("Search the rules and every agent's notes", "搜索规则和所有 Agent 的笔记"),
+        Text("Ask about the rules, the facts and every agent's notes", "查询规则、事实和所有 Agent 的笔记"),
         _recall,
     )
     # With a pause after it, 回忆 takes any words. Without one it only begins a sentence.
@@ -81,9 +88,41 @@ def recall_feature(context: Context, recall: Recall) -> Feature:
     )
 
 
-def format_hits(hits: Sequence[Hit]) -> Text:
-    lines = (f"• {shortened(hit.text, 300)}\n  {hit.agent or hit.kind} · {hit.date} · {hit.source}" for hit in hits)
-    return Text.verbatim("\n".join(lines)) if hits else _NOTHING
+def format_answer(
+    context: Context, recall: Recall, question: str, audience: RecallAudience, withheld: Iterable[str] = ()
+) -> Text:
+    """What /recall says: the model's answer and its sources, or else the hits. It may wait for the model."""
+    query = parse_query(context, question)
+    found = answered(context, question, query, partial(recall.search, audience=audience, withheld=withheld))
+    if found.answer:
+        answer = Text.verbatim(audience.redacted(found.answer))
+        unread = [_ALSO, _format_hits(found.unread[:_MAX_OTHER_HITS])] if found.unread else []
+        return Text.lines([answer, _format_hits(found.hits), *unread])
+    if not found.hits:
+        return _format_nothing(query)
+    if found.is_unanswered:
+        return Text.lines([_UNANSWERED, _format_hits(found.hits[:_MAX_OTHER_HITS])])
+    return _format_hits(found.hits[: None if audience is RecallAudience.OWNER else _MAX_GROUP_HITS])
+
+
+def _format_hits(hits: Sequence[Hit]) -> Text:
+    lines = (
+        f"• {shortened(hit.text, MAX_PASSAGE_CHARS)}\n  {hit.agent or hit.kind} · {hit.date} · {hit.source}"
+        for hit in hits
+    )
+    return Text.verbatim("\n".join(lines))
+
+
+def _format_nothing(query: Query) -> Text:
+    limits = ", ".join(
+        map(str, [*sorted(query.agents if query.is_sure_of_agents else ()), *filter(None, [query.days])])
+    )
+    if not limits:
+        return _NOTHING
+    return Text(
+        f"Nothing found for {limits}. Try other words, or leave that out.",
+        f"在 {limits} 范围内没有找到。换个说法，或去掉这个限定。",
+    )
 
 
 def _search(recall: Recall, query: _RecallQuery) -> object:
@@ -101,8 +140,7 @@ def _compose(context: Context, recall: Recall, query: str, chat: str, own: bool)
     with context.database.read() as db:
         audience = audience_for(db, context.options, Chat.parse(chat), owners_own=own)
         withheld = withheld_agents(context, db, Chat.parse(chat))
-    hits = recall.search(query, audience, limit=DEFAULT_HITS if own else _MAX_GROUP_HITS, withheld=withheld)
-    lines = [format_hits(hits)]
+    lines = [format_answer(context, recall, query, audience, withheld)]
     if audience is RecallAudience.CLOSED:
         lines.append(_CLOSED)
     elif not recall.is_current:

@@ -14,7 +14,7 @@ from knowledge.recall.terms import terms_of
 from relay.base import Text, UserError, locked
 from relay.base.redaction import masked
 
-VERSION = 4
+VERSION = 5
 """Raise it when the tables, the terms or what is extracted change."""
 
 # A `shelf` column holds a collection's key, and `edition` holds the generation.
@@ -23,10 +23,10 @@ BEGIN;
 CREATE TABLE edition AS SELECT random() AS mark;
 CREATE TABLE files (shelf INTEGER, path TEXT, stamp TEXT, PRIMARY KEY (shelf, path)) WITHOUT ROWID;
 CREATE TABLE items (
-    id INTEGER PRIMARY KEY, shelf INTEGER, digest INTEGER, path TEXT, line INTEGER, day TEXT,
-    text TEXT, whole TEXT, terms TEXT
+    id INTEGER PRIMARY KEY, shelf INTEGER, digest INTEGER, path TEXT, text TEXT, terms TEXT,
+    line INTEGER, position INTEGER, day TEXT, dated INTEGER, whole TEXT, topic TEXT, parent INTEGER, private INTEGER
 );
-CREATE INDEX items_by_file ON items (shelf, path);
+CREATE INDEX items_by_file ON items (shelf, path, position);
 CREATE INDEX items_by_digest ON items (digest);
 CREATE VIRTUAL TABLE words USING fts5 (terms, content=items, content_rowid=id, tokenize=ascii);
 CREATE VIRTUAL TABLE vocabulary USING fts5vocab (words, row);
@@ -35,6 +35,7 @@ CREATE TABLE vectors (model TEXT, digest INTEGER, vector BLOB, PRIMARY KEY (mode
 PRAGMA user_version = {VERSION};
 COMMIT;
 """
+_DETAILS = "line, position, day, dated, whole, topic, parent, private"
 # Ids run in order of date, with undated files last, so "the newest matches" costs FTS5 no sorting.
 _IDS_PER_DAY = 1 << 24
 _DAMAGE_CODES = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CONSTRAINT)
@@ -58,6 +59,12 @@ class IndexItem:
     """Left out, it is the file's."""
     whole: str = ""
     """What it was cut from, if it was cut. Never shown: it decides who may see the item."""
+    topic: str = ""
+    """The start of `text`, which it shares with the other items under its heading."""
+    parent: int = 0
+    """The line of that heading."""
+    private: bool = False
+    """It is in our journal, so it may come from a private chat."""
 
 
 @dataclass(frozen=True)
@@ -146,26 +153,31 @@ class Index:
             Path(f"{path}{suffix}").unlink(missing_ok=True)
 
 
+def _details(item: IndexItem, position: int, file: FileItems) -> tuple[object, ...]:
+    day, is_dated = str(item.day or file.day or ""), file.is_dated or bool(item.day)
+    return item.line, position, day, is_dated, item.whole, masked(item.topic), item.parent, item.private
+
+
 def _replace(db: sqlite3.Connection, contents: FileItems) -> None:
     """Most changes add a line to a file, so the items that it had already stay where they are."""
     file = (contents.collection, contents.path)
-    wanted = {masked(one.text): (one.line, str(one.day or contents.day or ""), one.whole) for one in contents.items}
+    wanted = {masked(one.text): _details(one, position, contents) for position, one in enumerate(contents.items)}
     stored = db.execute("SELECT id, text, terms FROM items WHERE shelf = ? AND path = ?", file).fetchall()
     gone = [(number, terms) for number, text, terms in stored if text not in wanted]
     kept = [(*wanted.pop(text), number) for number, text, _ in stored if text in wanted]
     db.executemany("INSERT INTO words (words, rowid, terms) VALUES ('delete', ?, ?)", gone)
     db.executemany("DELETE FROM items WHERE id = ?", [row[:1] for row in gone])
-    db.executemany("UPDATE items SET line = ?, day = ?, whole = ? WHERE id = ?", kept)
+    db.executemany(f"UPDATE items SET ({_DETAILS}) = (?, ?, ?, ?, ?, ?, ?, ?) WHERE id = ?", kept)
 
     floor = (contents.day if contents.day and contents.is_dated else date.max).toordinal() * _IDS_PER_DAY
     ceiling = floor + _IDS_PER_DAY - 1
     last = db.execute("SELECT max(id) FROM items WHERE id BETWEEN ? AND ?", (floor, ceiling)).fetchone()
     new = [
-        (number, contents.collection, digest_of(text), contents.path, line, day, text, whole, " ".join(terms_of(text)))
-        for number, (text, (line, day, whole)) in enumerate(wanted.items(), (last[0] or floor) + 1)
+        (number, contents.collection, digest_of(text), contents.path, text, " ".join(terms_of(text)), *details)
+        for number, (text, details) in enumerate(wanted.items(), (last[0] or floor) + 1)
     ]
-    db.executemany("INSERT INTO items VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", new)
-    db.executemany("INSERT INTO words (rowid, terms) VALUES (?, ?)", [(row[0], row[-1]) for row in new])
+    db.executemany("INSERT INTO items VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", new)
+    db.executemany("INSERT INTO words (rowid, terms) VALUES (?, ?)", [(row[0], row[5]) for row in new])
     db.execute("UPDATE size SET items = items + ?", (len(new) - len(gone),))
     if contents.stamp:
         db.execute("REPLACE INTO files VALUES (?, ?, ?)", (*file, contents.stamp))

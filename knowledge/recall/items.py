@@ -8,6 +8,7 @@ from knowledge.learnings import folder as learnings
 from knowledge.learnings.entries import parse_entries
 from knowledge.notes.blocks import without_pasted_blocks
 from knowledge.notes.cues import StateCue, final_state, is_all_quiet, says_nothing
+from knowledge.notes.journal import journal_span
 from knowledge.notes.kinds import KIND_OF_ROLE
 from knowledge.notes.labels import Role, word_count
 from knowledge.notes.node import Node
@@ -26,7 +27,9 @@ _RULE_ID = re.compile(r"\bR[0-9]+\b", re.ASCII)
 
 
 def note_items(text: str) -> Iterator[IndexItem]:
-    return _items(_entries(without_pasted_blocks(text)), (), is_diary=True)
+    journal = journal_span(text)
+    for item in _items(_entries(without_pasted_blocks(text)), (), is_diary=True):
+        yield replace(item, private=True) if item.line in journal else item
 
 
 def page_items(text: str) -> Iterator[IndexItem]:
@@ -53,17 +56,17 @@ def _entries(text: str) -> list[Node]:
     return note_tree(readable_part(without_hidden_text(split_off_chat(text)[0])))
 
 
-def _items(entries: Sequence[Node], topics: tuple[str, ...], *, is_diary: bool) -> Iterator[IndexItem]:
+def _items(entries: Sequence[Node], topics: tuple[str, ...], parent: int = 0, *, is_diary: bool) -> Iterator[IndexItem]:
     """Each line with the two nearest topics above it, so that it can be found and read alone."""
     for entry in entries:
         if is_diary and entry.label.role is Role.routine:
             yield from _routine_items(entry)
             continue
         if _says_something(entry) and not (is_diary and _is_idle(entry)):
-            yield from _passages(entry.text, entry.line, topics)
+            yield from _passages(entry.text, entry.line, topics, parent)
         if entry.children:
-            inner = (*topics[-1:], entry.title) if _is_topic(entry) else topics
-            yield from _items(entry.children, inner, is_diary=is_diary)
+            inner, line = ((*topics[-1:], entry.title), entry.line) if _is_topic(entry) else (topics, parent)
+            yield from _items(entry.children, inner, line, is_diary=is_diary)
 
 
 def _routine_items(entry: Node) -> Iterator[IndexItem]:
@@ -94,12 +97,13 @@ def _is_topic(entry: Node) -> bool:
     return bool(entry.label.names_topic and LETTER.search(entry.title) and not names_the_file(entry))
 
 
-def _passages(text: str, line: int, topics: Sequence[str] = ()) -> Iterator[IndexItem]:
+def _passages(text: str, line: int, topics: Sequence[str] = (), parent: int = 0) -> Iterator[IndexItem]:
     """Masked first: a credential cut in two is no longer recognisable."""
     text, short = masked(text), [shortened(topic, _MAX_TOPIC_CHARS) for topic in topics]
     for found in _PASSAGE.finditer(text):
         passage = found[0].strip()
         around = text[max(0, found.start() - MAX_RULE_CHARS) : found.end() + MAX_RULE_CHARS]
         is_cut = found[0] != text or short != list(topics)
-        shown = " · ".join([*(topic for topic in short if topic not in passage), passage])
-        yield IndexItem(shown, line, whole=" · ".join([*topics, around]) if is_cut else "")
+        lead = "".join(f"{topic} · " for topic in short if topic not in passage)
+        whole = " · ".join([*topics, around]) if is_cut else ""
+        yield IndexItem(lead + passage, line, whole=whole, topic=lead, parent=parent)

@@ -3,17 +3,30 @@
 import json
 import math
 import sqlite3
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from knowledge.recall.terms import is_unspaced, query_terms
+from relay.nlp.day_ranges import DayRange
 
 _MAX_TERMS = 64
 _MAX_SCORED_ITEMS = 1_500
 _SHORTLIST_ITEMS = 100
-_ROW = "json_array(id, shelf, digest, path, line, day, text, whole, items.terms)"
-_VISIBLE = "+shelf IN (SELECT value FROM json_each(:collections))"
+_ITEMS_READ_IN_CONTEXT = 40
+_NEIGHBOUR_CREDIT = {-2: 0.4, -1: 0.6, 1: 0.4, 2: 0.3}
+"""What a word counts for when it is not in the item, but that many items from it."""
+_CHARACTER_WORDS = 0.15
+_RARITY_POWER = 0.7
+_MAX_BONUS = 0.2
+_FULL_LENGTH_WORDS = 30
+_ROW = """json_array(
+    id, shelf, digest, path, text, items.terms, line, position, day, dated, whole, topic, parent, private
+)"""
+# A rule has no day here.
+_VISIBLE = """+shelf IN (SELECT value FROM json_each(:collections))
+    AND (:first IS NULL OR day = '' OR (dated AND day BETWEEN :first AND :last))"""
 # Each answer is one JSON value: row by row, a thread gives up the interpreter and must wait for it again.
 _COUNTS = """
 SELECT json_array(
@@ -32,6 +45,15 @@ WITH newest AS (
     WHERE digest IN (SELECT value FROM json_each(:digests)) AND {_VISIBLE} GROUP BY digest, shelf
 )
 SELECT json_group_array({_ROW}) FROM newest CROSS JOIN items USING (id)"""
+_NEWEST = f"""
+WITH newest AS (SELECT id FROM items WHERE dated AND {_VISIBLE} ORDER BY id DESC LIMIT :scored)
+SELECT json_group_array({_ROW}) FROM newest CROSS JOIN items USING (id)"""
+_NEIGHBOURS = f"""
+WITH near AS (
+    SELECT DISTINCT other.id FROM json_each(:ids) CROSS JOIN items AS one ON one.id = value CROSS JOIN items AS other
+    ON (other.shelf, other.path) = (one.shelf, one.path) AND other.position BETWEEN one.position - 2 AND one.position + 2
+)
+SELECT json_group_array({_ROW}) FROM near CROSS JOIN items USING (id) WHERE {_VISIBLE}"""
 
 
 class IndexRow(NamedTuple):
@@ -39,48 +61,116 @@ class IndexRow(NamedTuple):
     collection: int
     digest: int
     path: str
-    line: int
-    day: str
     text: str
-    whole: str
     terms: str
+    line: int
+    position: int
+    day: str
+    is_dated: bool
+    whole: str
+    topic: str
+    parent: int
+    private: bool
 
 
 @dataclass(frozen=True)
 class Match:
     row: IndexRow
-    words: float
-    """How many of the query's words it has."""
-    query_share: float
+    score: float = 1.0
+    shared: frozenset[str] = frozenset()
+    """The query's terms that it has."""
+    words: float = 0.0
+    """How many words those make."""
+    query_share: float = 0.0
     """Their share of the query, where a rare word counts for more."""
-    item_share: float
+    item_share: float = 0.0
     """Their share of the item."""
-    similarity: float
+    rarity: float = 0.0
+    """How unlikely an item is to have them all by chance: at 1, one item in the index would."""
+    similarity: float = 0.0
     """Semantic similarity: 0 is no closer than the usual item, and 1 is the same."""
 
-    @property
-    def score(self) -> float:
-        """Squared, so that meaning outranks a stray shared word but not a match of most of them."""
-        return self.query_share**2 * (1 + 0.2 * self.item_share) + self.similarity
+
+class Scope:
+    """The part of the index that a search may see: some collections, and perhaps only some days."""
+
+    def __init__(self, db: sqlite3.Connection, collections: Sequence[int], days: DayRange | None = None) -> None:
+        self._db = db
+        first, last = (str(days.first), str(days.last)) if days else (None, None)
+        self._limits = {"collections": json.dumps(collections), "first": first, "last": last}
+
+    def newest(self) -> list[IndexRow]:
+        return self.rows(_NEWEST, scored=_MAX_SCORED_ITEMS)
+
+    def rows(self, statement: str, **parameters: object) -> list[IndexRow]:
+        return [IndexRow(*row) for row in self.value(statement, parameters | self._limits)]
+
+    def value(self, statement: str, parameters: Sequence[str] | Mapping[str, object]) -> Any:
+        return json.loads(self._db.execute(statement, parameters).fetchone()[0])
 
 
 class Matcher:
     """Runs one query against the index."""
 
-    def __init__(self, db: sqlite3.Connection, query: str, collections: Sequence[int], *, literally: bool) -> None:
-        self._db, self._collections = db, json.dumps(collections)
+    def __init__(self, scope: Scope, query: str, *, literally: bool) -> None:
+        self._scope = scope
         asked = query_terms(query)
         # A short query may be a word like 目的 or "will", which in a sentence would be filler.
         if literally and len(whole := query_terms(query, literally=True)) <= (2 if asked else _MAX_TERMS):
             asked = whole
         asked = asked if len(asked) <= _MAX_TERMS else asked[: _MAX_TERMS // 2] + asked[-_MAX_TERMS // 2 :]
-        size, self._counts = self._value(_COUNTS, [json.dumps(asked, ensure_ascii=False)])
-        self._words = {term: _words_in(term, known=term in self._counts) for term in asked}
-        self._weights = {
-            term: words * math.log(2 + size / self._counts.get(term, 1)) for term, words in self._words.items()
+        # 喝水 shares a character with 水分. That finds nothing, but helps to rank.
+        chars = sorted({char for term in asked if is_unspaced(term) for char in term}.difference(asked))
+        size, counts = scope.value(_COUNTS, [json.dumps(asked + chars, ensure_ascii=False)])
+        self._counts = {term: counts[term] for term in asked if term in counts}
+        self._words = {term: _words_in(term, known=term in counts) for term in asked}
+        rarity = {term: math.log(2 + size / counts.get(term, 1)) for term in asked + chars}
+        self._weights = {term: words * rarity[term] for term, words in self._words.items()}
+        self._ranking = {
+            term: self._words.get(term, _CHARACTER_WORDS) * rarity[term] ** _RARITY_POWER for term in rarity
         }
+        self._pairs = [f" {one} {other} " for one, other in pairwise(asked) if not is_unspaced(one)]
+        self._unique = math.log(2 + size)
 
-    def by_words(self, wanted: int) -> list[IndexRow]:
+    def matches(self, wanted: int, similarity: Callable[[], Mapping[int, float]]) -> list[Match]:
+        """The best first, and of equals the newest. The lines around an item count for it too."""
+        rows, similar = set(self._by_words(wanted)), similarity()
+        if similar:
+            rows.update(self._scope.rows(_BY_DIGEST, digests=json.dumps(list(similar))))
+        terms = {row: self._ranking.keys() & row.terms.split() for row in rows}
+        by_weight = sorted(rows, key=lambda row: (math.fsum(map(self._ranking.__getitem__, terms[row])), row.id))
+        near = self._scope.rows(_NEIGHBOURS, ids=json.dumps([row.id for row in by_weight[-_ITEMS_READ_IN_CONTEXT:]]))
+        terms |= {row: self._ranking.keys() & row.terms.split() for row in near if row not in terms}
+        places = {(row.collection, row.path, row.position): row for row in terms}
+        matches = []
+        for row, own in terms.items():
+            credit = dict.fromkeys(own, 1.0)
+            for step, part in _NEIGHBOUR_CREDIT.items():
+                other = places.get((row.collection, row.path, row.position + step))
+                for term in terms[other] if other and row.parent in (other.parent, other.line) else ():
+                    credit[term] = max(credit.get(term, 0.0), part)
+            if own & self._words.keys() or row.digest in similar:
+                matches.append(self._match(row, credit, similar.get(row.digest, 0.0)))
+        return sorted(matches, key=lambda match: (match.score, match.row.id), reverse=True)
+
+    def _match(self, row: IndexRow, credit: Mapping[str, float], similarity: float) -> Match:
+        shared = frozenset(term for term in self._words if credit.get(term) == 1)
+        words, weight = (math.fsum(table[term] for term in shared) for table in (self._words, self._weights))
+        own = row.terms.split()
+        length = len(own) if row.terms.isascii() else sum(1 if term.isascii() else 0.3 for term in own)
+        item_share = min(1.0, words / max(length, 1))
+        share = math.fsum(self._ranking[term] * part for term, part in credit.items()) / (
+            sum(self._ranking.values()) or 1
+        )
+        in_order = sum(pair in f" {row.terms} " for pair in self._pairs) / max(len(self._pairs), 1)
+        # A line that only repeats the query answers nothing.
+        substance = min(1.0, (length - words) / _FULL_LENGTH_WORDS)
+        # Squared, so that meaning outranks a stray shared word but not a match of most of them.
+        score = share**2 * (1 + _MAX_BONUS * (substance + in_order)) + similarity
+        query_share = weight / (sum(self._weights.values()) or 1)
+        return Match(row, score, shared, words, query_share, item_share, weight / self._unique, similarity)
+
+    def _by_words(self, wanted: int) -> list[IndexRow]:
         """Scoring costs by the match, so the rarest terms choose the shortlist, and then all of them rank it."""
         known = sorted(self._counts, key=self._counts.__getitem__)
         rare, matches = list[str](), 0
@@ -99,30 +189,9 @@ class Matcher:
                 rows += self._matching(_joined(common[:3], "OR"), wanted)
         return rows
 
-    def by_digest(self, digests: Sequence[int]) -> list[IndexRow]:
-        return self._rows(_BY_DIGEST, digests=json.dumps(digests)) if digests else []
-
-    def ranked(self, rows: Sequence[IndexRow], similarity: Mapping[int, float]) -> list[Match]:
-        """The best first, and of equals the newest."""
-        whole = sum(self._weights.values()) or 1.0
-        matches = []
-        for row in set(rows):
-            own = row.terms.split()
-            shared = sorted(self._words.keys() & own)
-            words, weight = sum(self._words[term] for term in shared), sum(self._weights[term] for term in shared)
-            length = len(own) if row.terms.isascii() else sum(1 if term.isascii() else 0.3 for term in own)
-            item_share = min(1.0, words / max(length, 1))
-            matches.append(Match(row, words, weight / whole, item_share, similarity.get(row.digest, 0.0)))
-        return sorted(matches, key=lambda match: (match.score, match.row.id), reverse=True)
-
     def _matching(self, words: str, wanted: int) -> list[IndexRow]:
-        return self._rows(_BY_WORDS, words=words, scored=_MAX_SCORED_ITEMS, wanted=max(_SHORTLIST_ITEMS, 2 * wanted))
-
-    def _rows(self, statement: str, **parameters: object) -> list[IndexRow]:
-        return [IndexRow(*row) for row in self._value(statement, {**parameters, "collections": self._collections})]
-
-    def _value(self, statement: str, parameters: Sequence[str] | Mapping[str, object]) -> Any:
-        return json.loads(self._db.execute(statement, parameters).fetchone()[0])
+        shortlist = max(_SHORTLIST_ITEMS, 2 * wanted)
+        return self._scope.rows(_BY_WORDS, words=words, scored=_MAX_SCORED_ITEMS, wanted=shortlist)
 
 
 def _words_in(term: str, *, known: bool) -> float:

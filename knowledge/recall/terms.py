@@ -1,6 +1,7 @@
 """Splits text into index terms: stems for spaced scripts; single characters and pairs of them for Chinese."""
 
 from relay.base import any_of, compiled
+from relay.nlp.corrections import chinese_words, english_words
 from relay.nlp.folding import folded
 from relay.nlp.script import HAN
 from relay.nlp.tokens import bigrams, tokenize
@@ -19,6 +20,10 @@ _CHINESE_FILLER = any_of("""
     你好 谢谢 好的 关于
 """)
 _PARTICLES = "的了吗呢吧啊呀嘛是我你他她它谁这那请把被和与或就都也还很给在有要个几不没"
+_CARRY_ON = any_of(r"""
+    continue proceed ahead next keep sure sounds? status works? working 继续 接着 开始 执行 完成 收到 问题 [再重]?试 一次
+""")
+_QUESTION = r"\?|[吗呢]|什么|啥|哪|多[少久]|几|怎么|如何|谁|是否|(.)[不没]\1|^(?:wh(?:at|ich|o|y|en|ere)|how|is|are|did|does)s?\b"
 
 
 def terms_of(text: str) -> list[str]:
@@ -33,6 +38,19 @@ def query_terms(query: str, *, literally: bool = False) -> list[str]:
         text = compiled(rf"(?a)\b{_ENGLISH_FILLER}\b|{_CHINESE_FILLER}|[{_PARTICLES}]").sub(" ", text)
     found = tokenize(text, stemmed=True, split=lambda run: bigrams(run) or [run], unspaced=_UNSPACED)
     return list(dict.fromkeys(found))
+
+
+def subject_terms(prompt: str) -> frozenset[str]:
+    """The terms that say what a prompt is about: not those that agree, urge on or only name an action."""
+    english = f"{english_words.VERB}|{english_words.FILLER}|{english_words.FUNCTION_WORD}"
+    # A verb of one character is as often a part of a noun.
+    chinese = "|".join(compiled(f"[{HAN}]{{2}}").findall(chinese_words.VERB))
+    text = compiled(rf"(?a)\b(?:{english}|{_CARRY_ON})\b|{chinese}|(?![a-z]){_CARRY_ON}").sub(" ", folded(prompt))
+    return frozenset(term for term in query_terms(text) if len(term) > 1)
+
+
+def is_question(prompt: str) -> bool:
+    return compiled(_QUESTION).search(folded(prompt)) is not None
 
 
 def is_unspaced(term: str) -> bool:

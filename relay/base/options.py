@@ -30,6 +30,7 @@ class RecallOptions:
     embeddings: Endpoint | None = None
     chat_agents: Mapping[Chat, tuple[str, ...]] = field(default_factory=dict)
     """The names or groups that a chat's briefing target lists."""
+    in_cron_jobs: bool = False
 
 
 @dataclass(frozen=True)

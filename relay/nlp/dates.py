@@ -20,7 +20,7 @@ _UNITS = {
     "mo|months?|[个個]月": timedelta(days=30),
     "y|years?|年": timedelta(days=365),
 }
-_SMALL_NUMBERS = {digit: number for number, digit in enumerate("一二三四五六七八九十", 1)} | {"两": 2, "兩": 2}
+SMALL_NUMBERS = {digit: number for number, digit in enumerate("一二三四五六七八九十", 1)} | {"两": 2, "兩": 2}
 
 # Spelt out, because strftime follows the process's locale and not the `language` setting.
 _WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
@@ -46,8 +46,8 @@ def parse_deadline(written: str, now: datetime) -> datetime:
     """Parses a deadline: a duration from now, or a day, which means its end."""
     words, today = half_width(written).strip(" .。").lower(), now.date()
     for unit, length in _UNITS.items():
-        if found := re.fullmatch(rf"([1-9][0-9]{{0,2}}|[{''.join(_SMALL_NUMBERS)}])\s*(?:{unit})[后後]?", words):
-            return now + length * (_SMALL_NUMBERS.get(found[1]) or int(found[1]))
+        if found := re.fullmatch(rf"([1-9][0-9]{{0,2}}|[{''.join(SMALL_NUMBERS)}])\s*(?:{unit})[后後]?", words):
+            return now + length * (SMALL_NUMBERS.get(found[1]) or int(found[1]))
     day = today + timedelta(_DAYS_AHEAD[words]) if words in _DAYS_AHEAD else _date_in(words, today, ahead=True)
     if day and day >= today:
         return datetime.combine(day, time(23, 59, 59), now.tzinfo)

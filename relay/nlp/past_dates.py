@@ -8,16 +8,16 @@ from relay.base import compiled, half_width
 from relay.nlp.script import simplified
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_MONTH = (
+MONTH = (
     r"(?P<month>jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?"
     r"|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
 )
 _DAY, _YEAR = r"(?P<day>[0-9]{1,2})", r"(?P<year>20[0-9]{2})"
-_DATES = (
+DATES = (
     rf"(?<![\w./-]){_YEAR}[-/](?P<month>[0-9]{{1,2}})[-/]{_DAY}(?![\w/-]|\.\w)",
     rf"(?:{_YEAR} ?年 ?)?(?P<month>[0-9]{{1,2}}) ?月 ?{_DAY} ?[日号]",
-    rf"\b{_MONTH}\.? {_DAY}(?:st|nd|rd|th)?\b(?:,? {_YEAR})?",
-    rf"\b{_DAY}(?:st|nd|rd|th)? (?:of )?{_MONTH}\b(?:,? {_YEAR})?",
+    rf"\b{MONTH}\.? {_DAY}(?:st|nd|rd|th)?\b(?:,? {_YEAR})?",
+    rf"\b{_DAY}(?:st|nd|rd|th)? (?:of )?{MONTH}\b(?:,? {_YEAR})?",
 )
 # The most days after it was said that each can mean.
 _RELATIVE = {
@@ -44,14 +44,17 @@ def past_date_in(text: str, said_on: date, today: date) -> str:
     return text[slice(*max(dates)[1])]
 
 
+def month_number(written: str) -> int:
+    return int(written) if written.isdigit() else _MONTHS.index(written[:3].lower()) + 1
+
+
 def _dates_in(text: str, said_on: date) -> Iterator[tuple[date, tuple[int, int]]]:
     for pattern, days in _RELATIVE.items():
         for found in compiled(f"(?ai){pattern}").finditer(text):
             yield said_on + timedelta(days), found.span()
-    for pattern in _DATES:
+    for pattern in DATES:
         for found in compiled(f"(?ai){pattern}").finditer(text):
-            month = int(found["month"]) if found["month"].isdigit() else _MONTHS.index(found["month"][:3].lower()) + 1
             with suppress(ValueError):
-                day = date(int(found["year"] or said_on.year), month, int(found["day"]))
+                day = date(int(found["year"] or said_on.year), month_number(found["month"]), int(found["day"]))
                 is_next_year = not found["year"] and (said_on - day).days > _MAX_DAYS_BEFORE_SAID
                 yield day.replace(year=day.year + is_next_year), found.span()

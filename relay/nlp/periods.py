@@ -11,18 +11,18 @@ from relay.nlp.dates import parse_deadline
 from relay.nlp.markers import CHINESE_FUTURE, ENGLISH_FUTURE
 from relay.nlp.script import has_chinese, simplified
 
-_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _WEEK = "个?(?:周|星期|礼拜)"
 _DAY_OF_WEEK = "(?:一(?![定直律起共样切概])|[二三四五六日天](?![个次天]))"
 _DAY = (
-    rf"(?:{'|'.join(_WEEKDAYS)}|(?:下|[这本])?{_WEEK}[一二三四五六日天]|tomorrow|[明后]天"
+    rf"(?:{'|'.join(WEEKDAYS)}|(?:下|[这本])?{_WEEK}[一二三四五六日天]|tomorrow|[明后]天"
     r"|\d{4}-\d\d?-\d\d?|\d\d?月\d\d?[日号])"
 )
 _PERIOD = "(?a)" + any_of(rf"""
     \b(?:until|till|through)_(?:this_)?(?P<until>(?:next_)?{_DAY})\b 到(?P<upto>{_DAY})为止
     (?P<before>{_DAY})[之以]?前(?=都?先?(?:别|不|禁止|暂停))
     (?:\bfor_the_next_|接下来的?|未来|这)(?P<span>(?:\d\d?|[一二两三四五六七八九十])\s?(?:(?:day|week|hour)s?\b|天|周))内?
-    (?P<weekday>\b(?:this|next)_(?:{"|".join(_WEEKDAYS)})\b|(?:(?<![一以线下])下|[这本]){_WEEK}{_DAY_OF_WEEK})
+    (?P<weekday>\b(?:this|next)_(?:{"|".join(WEEKDAYS)})\b|(?:(?<![一以线下])下|[这本]){_WEEK}{_DAY_OF_WEEK})
     (?P<week>\b(?:for_)?(?:the_rest_of_)?this_week(?:end)?\b|[这本]{_WEEK}(?!{_DAY_OF_WEEK}|报(?![价销表名告])|会(?![议员]))[末内]?)
     (?P<month>\b(?:for_)?(?:the_rest_of_)?this_month\b|[这本]个?月(?!报(?![价销表名告]))内?)
     (?P<nextweek>\bnext_week\b|(?<![一以线])下{_WEEK}(?!{_DAY_OF_WEEK}|报(?![价销表名告])|会(?![议员])))
@@ -147,8 +147,8 @@ def _last_moment(found: re.Match[str], now: datetime) -> datetime | None:
     words = found[kind]
     if kind in days:
         ahead = days[kind]
-    elif named := re.fullmatch(rf"(?:this )?(next |下)?(?:({'|'.join(_WEEKDAYS)})|[这本]?{_WEEK}(.))", words):
-        weekday = _WEEKDAYS.index(named[2]) if named[2] else min("一二三四五六日天".index(named[3]), 6)
+    elif named := re.fullmatch(rf"(?:this )?(next |下)?(?:({'|'.join(WEEKDAYS)})|[这本]?{_WEEK}(.))", words):
+        weekday = WEEKDAYS.index(named[2]) if named[2] else min("一二三四五六日天".index(named[3]), 6)
         ahead = weekday - today.weekday() + 7 if named[1] else (weekday - today.weekday()) % 7
     else:
         try:

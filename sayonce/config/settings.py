@@ -133,6 +133,8 @@ class ApiSettings(Table):
 class RecallSettings(Table):
     auto: bool = True
     """Whether the plugin adds [recalled notes](recall.md#notes-for-a-turn) to agents' turns."""
+    cron: bool = False
+    """Whether cron jobs get them too, as a chat does after `/share here`."""
     budget: int = Field(default=1_500, ge=200, le=20_000)
     """Characters added to a turn, frame included."""
     open_chats: Annotated[tuple[ChatAddress, ...], Listed] = ()

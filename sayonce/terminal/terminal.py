@@ -9,7 +9,7 @@ from uuid import uuid4
 import typer
 
 from knowledge.recall.access import RecallAudience
-from knowledge.recall.feature import format_hits
+from knowledge.recall.feature import format_answer
 from relay.base import TERMINAL, Chat, Text, is_locked
 from relay.base.privacy import Audience
 from relay.bus.status import Finding, format_findings, marked
@@ -122,7 +122,7 @@ class Terminal:
         if as_json:
             self.print_json([hit.as_json() for hit in hits])
         else:
-            self.say(format_hits(hits))
+            self.say(format_answer(self.context, recall, query, RecallAudience.OWNER))
 
     def run_job(self, name: str, written_day: str, *, dry_run: bool) -> None:
         job_runner = self.app.job_runner

@@ -127,6 +127,7 @@ def _options(home: Home, settings: Settings, host: str | None) -> Options:
             tuple(map(Chat.parse, settings.recall.open_chats)),
             _endpoint(settings.embeddings) if settings.embeddings.base_url else None,
             {target.chat: target.agents for target in _briefing_options(settings.briefing).targets if target.agents},
+            settings.recall.cron,
         ),
         transcription=_endpoint(settings.transcription) if settings.transcription.base_url else None,
         learnings=settings.rules.learnings,

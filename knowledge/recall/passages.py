@@ -1,0 +1,87 @@
+"""Turns ranked matches into passages: each fact once, together with the lines of its section that match too."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+
+from knowledge.recall.matching import IndexRow, Match
+from knowledge.recall.terms import query_terms
+from knowledge.recall.view import Hit
+from relay.base import compiled
+from relay.nlp.folding import folded
+
+MAX_PASSAGE_CHARS = 500
+
+_MIN_SHARED_TERMS_RATIO = 0.9
+_MIN_SENTENCE_TERMS = 5
+# What a distilled entry or a wiki page adds to its copy of a note.
+_CITATION = r"^\d{4}-\d\d-\d\d:? |\([^()]{0,80}(?:memory/[^()]{1,120}|, M[0-9]+)\)"
+_DECISIVE = r"(?a)[0-9]+(?:[.,:][0-9]+)*|\b(?:no|not|never|(?:do|did|does|is|was|ca|wo)nt)\b|[不没未别]"
+
+
+@dataclass(frozen=True)
+class Passage:
+    hit: Hit
+    match: Match
+    """The best of its lines."""
+    is_joined: bool
+
+
+def passages(matches: Sequence[Match], hit_of: Callable[[IndexRow], Hit | None]) -> Iterator[Passage]:
+    """In the order of `matches`. Each line is put to `hit_of` alone, so none is shown for its neighbour's sake."""
+    told, used, seen, gist = list[_Gist](), set[int](), cache(hit_of), cache(_gist)
+    for match in matches:
+        best = match.row
+        if best.id in used or not (hit := seen(best)) or any(gist(best).is_in(one) for one in told):
+            continue
+        lines, room = {best: hit}, MAX_PASSAGE_CHARS - len(hit.text)
+        for row in (one.row for one in matches if one.row.id not in used and _belong_together(best, one.row)):
+            if row != best and len(_own(row)) < room and (other := seen(row)):
+                lines[row] = other
+                room -= len(_own(row)) + 2
+        used.update(row.id for row in lines)
+        told += map(gist, lines)
+        yield Passage(_joined(hit, lines), match, len(lines) > 1)
+
+
+def _belong_together(best: IndexRow, other: IndexRow) -> bool:
+    is_sibling = bool(best.topic) and (other.parent, other.topic) == (best.parent, best.topic)
+    return (other.collection, other.path) == (best.collection, best.path) and (
+        is_sibling or other.parent == best.line > 0
+    )
+
+
+def _joined(best: Hit, lines: dict[IndexRow, Hit]) -> Hit:
+    """The topic once, and then the lines in their order."""
+    first, *rest = sorted(lines, key=lambda row: row.position)
+    later = (lines[row].text.split(" · ", row.topic.count(" · "))[-1] for row in rest)
+    return replace(
+        best,
+        text=" | ".join([lines[first].text, *later]),
+        private=any(hit.private for hit in lines.values()),
+        withheld_from_models=any(hit.withheld_from_models for hit in lines.values()),
+    )
+
+
+@dataclass(frozen=True)
+class _Gist:
+    terms: frozenset[str]
+    topic: frozenset[str]
+    decisive: frozenset[str]
+    """Its numbers and negations."""
+
+    def is_in(self, other: "_Gist") -> bool:
+        """A few words under another topic are another fact, but a sentence stands without its topic."""
+        mine = self.terms if len(self.terms) >= _MIN_SENTENCE_TERMS else self.terms | self.topic
+        shared = len(mine & (other.terms | other.topic))
+        return shared >= _MIN_SHARED_TERMS_RATIO * len(mine) and self.decisive == other.decisive
+
+
+def _own(row: IndexRow) -> str:
+    return row.text.removeprefix(row.topic)
+
+
+def _gist(row: IndexRow) -> _Gist:
+    text = compiled(_CITATION).sub(" ", _own(row))
+    terms, topic = (frozenset(query_terms(one, literally=True)) for one in (text, row.topic))
+    return _Gist(terms, topic, frozenset(compiled(_DECISIVE).findall(folded(text))))
