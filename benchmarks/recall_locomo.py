@@ -11,8 +11,9 @@ import json
 import math
 import re
 from collections import Counter, defaultdict
-from datetime import datetime
+from datetime import date
 from pathlib import Path
+from time import strptime
 
 from benchmarks.team import household
 from knowledge.recall.access import RecallAudience
@@ -33,7 +34,7 @@ def notes_of(conversation):
     notes = defaultdict(list)
     for key, turns in conversation.items():
         if re.fullmatch(r"session_\d+", key):
-            day = datetime.strptime(conversation[f"{key}_date_time"].partition(" on ")[2], "%d %B, %Y").date()
+            day = date(*strptime(conversation[f"{key}_date_time"].partition(" on ")[2], "%d %B, %Y")[:3])
             said = ((turn["dia_id"], f"{turn['speaker']}: {' '.join(turn['text'].split())}") for turn in turns)
             notes[f"memory/{day}.md"] += said
     return notes

@@ -20,7 +20,7 @@ _MAX_SEARCHES = 4
 _MAX_FURTHER_HITS = 10
 _MAX_SEARCH_CHARS = 100
 _MAX_SENTENCE_CHARS = 400
-_TASK = """The owner of a team of AI agents asks `question`. `notes` are what a keyword search of the agents' notes found.
+_TASK = """The owner of some AI agents asks `question`. `notes` are what a keyword search of their notes found.
 If the notes hold the answer, give it in `answer`: one or two plain sentences, in the language of the question, whatever
 the notes' language. If the question is only a few keywords, say what the notes most usefully say about them.
 Each sentence lists in `notes` the numbers of the notes that it rests on, and says nothing that they do not.

@@ -51,7 +51,8 @@ SELECT json_group_array({_ROW}) FROM newest CROSS JOIN items USING (id)"""
 _NEIGHBOURS = f"""
 WITH near AS (
     SELECT DISTINCT other.id FROM json_each(:ids) CROSS JOIN items AS one ON one.id = value CROSS JOIN items AS other
-    ON (other.shelf, other.path) = (one.shelf, one.path) AND other.position BETWEEN one.position - 2 AND one.position + 2
+    ON (other.shelf, other.path) = (one.shelf, one.path)
+    AND other.position BETWEEN one.position - 2 AND one.position + 2
 )
 SELECT json_group_array({_ROW}) FROM near CROSS JOIN items USING (id) WHERE {_VISIBLE}"""
 

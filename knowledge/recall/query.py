@@ -14,7 +14,7 @@ from relay.nlp.folding import folded
 _MAX_QUERY_CHARS = 2_000
 # An agent may be called "data" or "patent". Only with these around it is the word sure to mean the agent.
 _BEFORE_AN_AGENT = r"(?:@|\b(?:did|has|does|from|by|agent) )$"
-_AFTER_AN_AGENT = r" @s|:| (?:said|says|wrote|noted|did)\b| ?(?:[说写记做干忙]|提到)"
+_AFTER_AN_AGENT = r" @s|:| (?:said|says|wrote|noted|did)\b| ?(?:[的说写记做干忙]|提到)"
 _ANYTHING = (
     r"\b(?:happen\w*|doing|work\w* on|sa(?:y|ys|id)|wr[io]te|note[sd]?|news?|agents?|team)\b"
     r"|[做干忙说写记聊]了?些?(?:什么|啥|哪些)事?情?|发生|进展|提到|笔记|大家"

@@ -9,7 +9,7 @@ from knowledge.recall.collections import BRIEFING, FolderCollection, RuleCollect
 from knowledge.recall.matching import IndexRow, Match, Matcher, Scope
 from knowledge.recall.passages import Passage, passages
 from knowledge.recall.query import Query
-from knowledge.recall.terms import terms_of
+from knowledge.recall.terms import query_terms
 from knowledge.recall.view import Hit, View
 from relay.nlp.day_ranges import DayRange, speaks_of
 from relay.nlp.folding import folded
@@ -52,9 +52,9 @@ class Search:
         if query.agents:
             matches = [one for one in matches if self._is_theirs(one.row)]
         if query.agents and not query.is_sure_of_agents:
-            name = set(terms_of(query.text)).difference(terms_of(query.words))
+            name = set(query_terms(query.text)).difference(query_terms(query.words))
             is_answered = any(one.query_share >= _FULL_QUERY_SHARE for one in matches)
-            matches += (one for one in find(query.text, everyone) if not is_answered or one.shared & name)
+            matches += (one for one in find(query.text, everyone) if not is_answered or name < one.shared)
         return sorted(matches, key=lambda match: match.score, reverse=True)
 
     def passages(self, matches: Sequence[Match]) -> Iterator[Passage]:

@@ -20,10 +20,14 @@ _CHINESE_FILLER = any_of("""
     你好 谢谢 好的 关于
 """)
 _PARTICLES = "的了吗呢吧啊呀嘛是我你他她它谁这那请把被和与或就都也还很给在有要个几不没"
-_CARRY_ON = any_of(r"""
-    continue proceed ahead next keep sure sounds? status works? working 继续 接着 开始 执行 完成 收到 问题 [再重]?试 一次
+_CARRY_ON = any_of("""
+    continue proceed ahead next keep sure sounds? status works? working
+    继续 接着 开始 执行 完成 解决 收到 问题 [再重]试 一次
 """)
-_QUESTION = r"\?|[吗呢]|什么|啥|哪|多[少久]|几|怎么|如何|谁|是否|(.)[不没]\1|^(?:wh(?:at|ich|o|y|en|ere)|how|is|are|did|does)s?\b"
+_QUESTION = any_of(r"""
+    \? [吗呢啥哪几谁] 什么 多[少久] 怎么 如何 是否 (?P<verb>.)[不没](?P=verb)
+    ^(?:what|which|who|why|when|where|how|is|are|did|does)s?\b
+""")
 
 
 def terms_of(text: str) -> list[str]:

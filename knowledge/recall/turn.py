@@ -25,6 +25,7 @@ _CLOSING = "</recalled-notes>"
 _NO_TAGS = str.maketrans("<>＜＞﹤﹥", "‹›‹›‹›")
 # What OpenClaw puts around the words that were said.
 _ENVELOPE = re.compile(r"^[^\n]{0,80}\(untrusted[^\n]{0,80}\n```json\n.*?\n```|^\[[^\]\n]{0,120}\]", re.M | re.S)
+_JOB_FOOTER = re.compile(r"\n(?:Current time: |This is an unattended scheduled run\.)")
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,8 @@ class Turn:
 
     def __init__(self, context: Context, agent_id: str, prompt: str) -> None:
         self._context, self._agent_id = context, agent_id
-        self._prompt = _ENVELOPE.sub("", cleaned(prompt)).strip()
+        self._is_job = prompt.startswith("[cron:")
+        self._prompt = _ENVELOPE.sub("", cleaned(_JOB_FOOTER.split(prompt)[0] if self._is_job else prompt)).strip()
         self._unshared = unshared_agents(context)
         self._is_question = len(self._prompt) <= _MAX_QUESTION_CHARS and is_question(self._prompt)
         self._query = self._read()
@@ -89,17 +91,18 @@ class Turn:
         return not (is_its_memory or collection.kind == BRIEFING or self._agent_id in self._unshared)
 
     def _is_relevant(self, match: Match, *, is_fact: bool) -> bool:
+        """It has most of what the prompt is about, in words that are rare enough, or is itself in a long prompt."""
         if not self._query.words or match.similarity + 0.3 * match.query_share >= 0.5:
             return True
         named, subjects = len(match.shared & self._subject), len(self._subject)
         if is_fact and named and match.query_share >= 0.3 and match.rarity >= 0.6:  # Facts are few, and worth more.
             return True
-        if subjects == 1 and match.query_share > 0.99:
+        if subjects == 1 and match.query_share > 0.99 and match.words <= 1:
             is_a_name = match.words == 1
-            return bool(named) and (is_a_name or (self._is_question and match.words < 1 and match.rarity >= 0.6))
-        share, part = (0.5, 0.6) if self._is_question else (0.6, 0.75)
+            return bool(named) and (is_a_name or (self._is_question and match.rarity >= 0.6))
+        share, part = (0.5, 0.55) if self._is_question or self._is_job else (0.6, 0.75)
         has_most = match.words >= 1.5 and match.query_share >= share and named >= max(part * subjects, 1)
-        is_in_a_long_prompt = named >= 3 and match.item_share >= 0.5 and match.rarity >= 2.5
+        is_in_a_long_prompt = named >= 3 and match.item_share >= 0.35 and match.rarity >= 2.5
         return (has_most and match.rarity >= 0.75) or is_in_a_long_prompt
 
     def _note(self, passage: Passage, view: View) -> TurnNote | None:

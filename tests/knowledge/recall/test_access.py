@@ -1,3 +1,4 @@
+from knowledge.notes.journal import sealed
 from knowledge.recall.access import RecallAudience, audience_for
 from relay.base import Chat
 
@@ -54,3 +55,15 @@ def test_an_agent_that_does_not_share_neither_gives_nor_receives(house, note, gi
     assert given("Acme", agent="kelly") == []
     assert found("Acme", RecallAudience.OPEN) == ["Acme pays late"]
     assert "Acme lawsuit is pending" in found("Acme")
+
+
+def test_a_private_line_is_not_shown_for_its_neighbours_sake(house, found):
+    house.say("/private the discount may go up to forty percent")
+    house.write("pm", "memory/2026-04-06.md", "## Acme terms\n- Pays late\n- Discount may go up to forty percent\n")
+    assert found("Acme", RecallAudience.OPEN) == ["Acme terms · Pays late"]
+    assert "forty" in found("Acme")[0]
+
+
+def test_our_journal_of_conversations_is_for_the_owner_alone(house, found):
+    house.write("pm", "memory/2026-04-06.md", sealed("## Decisions\n- Acme gets the larger camera"))
+    assert found("Acme") and found("Acme", RecallAudience.OPEN) == []

@@ -31,7 +31,8 @@ def test_the_command_line_finds_every_kind_with_its_agent_date_and_source(house,
     }
     assert (hits["rule"]["source"], hits["rule"]["date"]) == ("R1", "2026-04-07")
     assert (hits["learning"]["agent"], hits["learning"]["date"]) == ("algo", "2026-04-02")
-    assert hits["briefing"]["date"] == "2026-03-01"
+    assert "briefing" not in hits
+    assert [(hit["kind"], hit["date"]) for hit in house.run_json("recall", "mounted")] == [("briefing", "2026-03-01")]
     assert hits["memory"]["text"] == "Suppliers · Lenses come with the camera"
     line = int(hits["memory"]["source"].removeprefix("MEMORY.md:"))
     assert "Lenses" in house.read("ops", "MEMORY.md").split("\n")[line - 1]
@@ -63,12 +64,12 @@ def test_any_text_is_a_query(house, note):
     check()
 
 
-def test_the_best_match_comes_first_and_a_repeated_line_once_with_its_latest_date(house, note):
+def test_a_weak_match_is_left_out_and_a_repeated_line_comes_once_with_its_latest_date(house, note):
     note("Send the camera quote", file="memory/2026-04-01.md")
     note("Send the camera quote", file="memory/2026-04-02.md")
     note("Cleaned the camera", file="memory/2026-04-03.md")
     hits = house.run_json("recall", "what about the camera quote?")
-    assert [hit["date"] for hit in hits] == ["2026-04-02", "2026-04-03"]
+    assert [hit["date"] for hit in hits] == ["2026-04-02"]
 
 
 def test_an_old_item_with_all_the_words_is_found_when_each_word_is_common(note, found, monkeypatch):
@@ -152,3 +153,22 @@ def test_dated_notes_are_found_in_any_subfolder_but_openclaws_own(note, found):
         note(f"zebra in {folder}", file=f"memory/{folder}/2026-04-06.md")
     note("zebra undated", file="memory/vault/export.md")
     assert sorted(found("zebra")) == ["zebra in archive/2026-04", "zebra in daily/2026-04", "zebra in day"]
+
+
+def test_a_fact_comes_once_whoever_copied_it_but_another_figure_is_another_fact(note, found):
+    note("Acme pays 1,200 for each camera", "Acme pays 1,300 for each camera")
+    note("Acme pays 1,200 for each camera.", agent="ops")
+    note("2026-04-06: Acme pays 1,200 for each camera (memory/2026-04-06.md, M1)", file="MEMORY.md")
+    assert sorted("1,200" in text for text in found("what does Acme pay?")) == [False, True]
+
+
+def test_the_lines_of_one_section_come_together_and_only_those_that_match(house, found):
+    sections = "## Acme rollout\n- Owner: Ann\n- Late by a week\n## Globex rollout\n- Owner: Ann\n- Lunch\n"
+    house.write("pm", "memory/2026-04-06.md", sections)
+    assert found("Acme") == ["Acme rollout · Owner: Ann | Late by a week"]
+    assert sorted(found("Ann")) == ["Acme rollout · Owner: Ann", "Globex rollout · Owner: Ann"]
+
+
+def test_one_stray_word_of_a_question_finds_nothing(note, found):
+    note(*(f"Weekly sync number {number}" for number in range(30)))
+    assert found("when is the weekly pottery class in Lisbon?") == []

@@ -1,5 +1,8 @@
+from contextlib import closing
+
 import pytest
 
+from bots.openclaw.auto_recall import AutoRecall, TurnRequest
 from knowledge.recall.access import RecallAudience
 
 
@@ -65,3 +68,43 @@ def test_it_can_be_switched_off(house, note, given, found):
     house.configure(recall={"auto": False})
     note("zebra crossing")
     assert given("zebra") == [] and found("zebra") == ["zebra crossing"]
+
+
+@pytest.mark.parametrize("prompt", ["ok, go on", "continue", "try again", "继续", "好的，继续执行", "完成了吗？"])
+def test_a_prompt_that_only_urges_on_gets_nothing(note, given, prompt):
+    note("Continue the import, and try again if it does not go on", "明天继续执行导入", "导入完成")
+    assert given(prompt) == []
+
+
+@pytest.mark.parametrize(
+    ("prompt", "words"), [("Acme price?", "1,200"), ("报价多少？", "三万"), ("pm 昨天做了什么？", "1,200")]
+)
+def test_a_short_real_question_is_served(note, given, prompt, words):
+    note("Acme price is 1,200 a camera", "报价定为三万")
+    assert words in given(prompt)[0]
+
+
+def test_today_in_a_prompt_does_not_hide_older_notes(note, given):
+    note("Acme price is 1,200 a camera")
+    assert given("What is the Acme price today?")
+
+
+def test_cron_jobs_get_what_a_group_may_see_once_the_owner_allows_it(house, note):
+    house.say("/private the Acme camera report hides our margin")
+    note("Acme wants the camera report as a PDF, at ann@acme.example", "The Acme camera report hides our margin")
+    note("This is an unattended scheduled run, and nobody is present to clarify or approve", agent="ops")
+    prompt = (
+        "[cron:7 weekly] Write the camera report for Acme\nCurrent time: Tuesday, April 7th, 2026\n\n"
+        "This is an unattended scheduled run. Nobody is present to clarify or approve, so complete the task."
+    )
+
+    def lines(trigger):
+        house.app.recall.catch_up()
+        run = {"agentId": "algo", "prompt": prompt, "trigger": trigger, "sessionKey": "agent:algo:cron:7"}
+        with closing(AutoRecall(house.app.context, house.app.recall)) as turns:
+            return [one["line"] for one in turns._search(TurnRequest.model_validate(run))["notes"]]
+
+    assert lines("cron") == []
+    house.configure(recall={"cron": True})
+    assert lines("cron") == ["- [pm, 2026-04-06] Acme wants the camera report as a PDF, at [email]"]
+    assert lines("heartbeat") == []

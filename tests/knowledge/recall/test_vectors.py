@@ -50,7 +50,7 @@ def test_a_text_is_embedded_once_for_each_model(house, endpoint, note, found):
     found("rent")
     house.restart()
     note("The lease ends in May", agent="ops")
-    assert len(found("rent")) == 2
+    assert found("rent") == ["The lease ends in May"]
     assert endpoint.texts.count("The lease ends in May") == 1
     house.configure(embeddings=endpoint.settings | {"name": "large"})
     found("rent")

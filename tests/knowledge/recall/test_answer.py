@@ -1,0 +1,94 @@
+import json
+
+import pytest
+
+from knowledge.notes.journal import sealed
+from relay.base.model import Model
+from tests.models.stub import ERROR_500, ModelStub
+
+PRICE = "Acme pays 1,200 for each camera"
+PLAIN = f"• {PRICE}\n  pm · 2026-04-06 · memory/2026-04-06.md:1"
+
+
+def says(text, *notes):
+    return {"answer": [{"text": text, "notes": notes}]}
+
+
+def sent(model):
+    return [json.loads(request["messages"][-1]["content"]) for request in model.requests]
+
+
+@pytest.fixture
+def model(house, note):
+    note(PRICE)
+    with ModelStub() as stub:
+        house.configure(model={"base_url": stub.url, "name": "any"})
+        house.app.recall.catch_up()
+        yield stub
+
+
+def test_the_answer_comes_with_its_sources_and_json_stays_plain(house, model):
+    model.answers = [says("Acme pays 1,200 a camera.", 1)]
+    assert house.say("/recall what does Acme pay?") == f"Acme pays 1,200 a camera.\n{PLAIN}"
+    assert [hit["text"] for hit in house.run_json("recall", "Acme")] == [PRICE]
+    assert len(model.requests) == 1
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        ERROR_500,
+        "no JSON",
+        {},
+        says("Acme pays 1,500.", 1),
+        says("Acme pays Globex.", 1),
+        says("Yes.", 2),
+        says("Yes."),
+    ],
+)
+def test_a_model_that_fails_or_invents_leaves_the_plain_hits(house, model, answer):
+    model.answers = [answer]
+    assert house.say("/recall what does Acme pay?") == PLAIN
+
+
+def test_a_sentence_that_fails_is_dropped_alone(house, model):
+    model.answers = [{"answer": [{"text": "It was 900.", "notes": [1]}, {"text": "It is 1,200.", "notes": [1]}]}]
+    assert house.say("/recall what does Acme pay?") == f"It is 1,200.\n{PLAIN}"
+
+
+def test_it_says_when_the_notes_do_not_hold_the_answer(house, model):
+    model.answers = [{"answer": [], "searches": ["unicorn"]}]
+    assert (
+        house.say("/recall when does Acme pay?") == f"The notes that I found do not answer that. The nearest:\n{PLAIN}"
+    )
+
+
+def test_other_words_find_a_note_in_the_other_language_under_the_same_filters(house, note, model):
+    note("Acme pays 900 for each camera", file="memory/2026-03-01.md")
+    model.answers = [{"answer": [], "searches": ["camera pays", '" OR *']}, says("每台 1,200。", 1)]
+    assert house.say("/recall 昨天定的相机单价") == f"每台 1,200。\n{PLAIN}"
+    assert [[one["text"] for one in data["notes"]] for data in sent(model)] == [[], [PRICE]]
+
+
+def test_the_model_reads_only_what_the_chat_may_see_and_no_private_rule(house, note, model):
+    house.say("/private Acme may get a discount of up to forty percent")
+    note("Acme may get up to forty percent discount", agent="ops")
+    model.requests.clear()
+    model.answers = [{"answer": []}] * 3
+    house.say("/recall Acme", group=True)
+    assert "forty" in house.say("/recall Acme")
+    house.say("/recall may Acme get a discount of up to forty percent")
+    assert [[one["text"] for one in data["notes"]] for data in sent(model)] == [[], [PRICE]]
+
+
+def test_an_agents_conversations_go_to_no_other_agents_model(house, model, monkeypatch):
+    house.write("ops", "memory/2026-04-06.md", sealed("## Decisions\n- Acme is late with the deposit"))
+    monkeypatch.setattr(Model, "for_agents", lambda self, ids: Model() if "ops" in ids else self)
+    model.answers = [says("Acme pays 1,200.", 1)]
+    answer, _, unread = house.say("/recall Acme").partition("not shown to the model")
+    assert answer.startswith("Acme pays 1,200.") and "deposit" in unread
+    assert "deposit" not in str(sent(model))
+
+
+def test_a_turn_asks_no_model(model, given):
+    assert given("What does Acme pay?") and model.requests == []
