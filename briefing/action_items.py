@@ -9,6 +9,7 @@ from itertools import islice
 
 from sqlalchemy import Connection, func, select
 
+from briefing.day_summary import Summary
 from briefing.report import BLOCKER, QUIET, ActionItem, AgentDay
 from knowledge.notes.earlier import last_report_before
 from knowledge.notes.files import NoteFolder
@@ -52,10 +53,11 @@ def in_notes(agent: AgentDay, folder: NoteFolder, day: date) -> Iterator[ActionI
 
 
 def _needs(agent: AgentDay) -> Iterator[ActionItem]:
-    """The private summary says which are still open, since the owner may have settled one in a conversation."""
+    """Those in its notes that no conversation has settled, and in private those that one has added."""
     shared = {need.subject: need for need in agent.summary.needs} if agent.summary else {}
-    still_open = agent.private_summary.needs if agent.private_summary else shared.values()
-    for need in (shared.get(one.subject, one) for one in still_open):
+    private = agent.private_summary or Summary(None)
+    still_open = (need for need in shared.values() if need.subject not in private.settled)
+    for need in (*still_open, *(need for need in private.needs if need.subject not in shared)):
         yield ActionItem(
             BLOCKER,
             (agent.id,),

@@ -30,3 +30,5 @@ class Summary:
     outcome: tuple[Sentence, ...] | None
     """Most important first. Empty for a day of routine, and None if every sentence failed its check."""
     needs: tuple[Need, ...] = ()
+    settled: tuple[str, ...] = ()
+    """The subjects of earlier needs that this day has closed."""

@@ -22,6 +22,7 @@ from relay.nlp.dates import day_name
 _MAX_MESSAGE_BYTES = 3_600
 _MAX_BUTTONS = 3
 _MAX_AGENT_LINES = 80
+_MAX_ITEMS_ASKED_FOR = 40
 _NEEDS_YOU = Text("Needs you", "需要你处理")
 _STILL_OPEN = Text("Still open", "仍未处理")
 _ALSO = Text("Also", "其他")
@@ -93,7 +94,8 @@ class Layout:
         distinct = list(one_for_each_event(report.action_items, report.snoozed))
         self._new = [action for action in distinct if action.key not in report.told_before]
         self._unchanged = [action for action in distinct if action.key in report.told_before]
-        self._actions = self._new[: limits.action_items]
+        self._max_actions = limits.action_items if view.posted else max(limits.action_items, _MAX_ITEMS_ASKED_FOR)
+        self._actions = self._new[: self._max_actions]
         covered = (*report.action_items, *(() if limits is UNLIMITED else report.snoozed))
         self._covered = {(action.agents[0], action.item) for action in covered if action.item}
 
@@ -150,7 +152,8 @@ class Layout:
     def _action_section(self) -> Section | None:
         lines = [self._action_line(action) for action in self._actions]
         if more := len(self._new) - len(lines):
-            lines.append(Text(f"+{more} more", f"另有 {more} 项"))
+            how = [Text.verbatim("/brief")] * (self._view.posted and self._view.interactive)
+            lines.append(Text(f"+{more} more", f"另有 {more} 项").with_notes(how))
         new = (one for one in self._report.proposals if one.id not in self._report.told_before)
         questions = [Text("Save?", "待确认").then(format_proposal(one), " ") for one in new]
         lines += self._top_lines(questions, self._limits.proposals, self._truncate)
@@ -165,7 +168,7 @@ class Layout:
 
     def _unchanged_section(self) -> Section | None:
         actions = [] if self._view.posted else self._unchanged
-        return self._view.section(_STILL_OPEN, self._top_lines(actions, self._limits.action_items, self._action_line))
+        return self._view.section(_STILL_OPEN, self._top_lines(actions, self._max_actions, self._action_line))
 
     def _action_line(self, action: ActionItem) -> Text:
         # A decision's options and a fault's fix come at the end of the line, so those get the most room.
@@ -193,7 +196,8 @@ class Layout:
     def _idle(self, agents: Sequence[AgentDay]) -> list[Text]:
         """Names the agents that have no section, by the reason."""
         skipped = {action.agents[0] for action in self._report.snoozed if action.kind == QUIET}
-        skipped.update(agent_id for action in self._actions if action.kind == BLOCKER for agent_id in action.agents)
+        blocked = (action for action in self._report.action_items if action.kind == BLOCKER)
+        skipped.update(one for action in blocked if action.key not in self._report.told_before for one in action.agents)
         reasons = [(wording.idle_label(agent), agent) for agent in agents if agent.id not in skipped]
         groups = {label: [agent for reason, agent in reasons if reason == label] for label in wording.IDLE_LABELS}
         return [wording.format_agents(label, group) for label, group in groups.items() if group]

@@ -7,6 +7,7 @@ from datetime import timedelta
 from sqlalchemy import Connection, select
 
 from briefing.report import BLOCKER, MAX_ACTION_ITEMS, MAX_PROPOSALS, ActionItem, Report
+from knowledge.grounding.claims import flaw_in_claim
 from relay.nlp.similarity import similarity, terms
 from relay.store.database import put
 from relay.store.tables.summaries import raised
@@ -32,13 +33,16 @@ def with_repeats_marked(db: Connection, report: Report, *, posted: bool) -> Repo
 
 
 def one_for_each_event(actions: Sequence[ActionItem], snoozed: Sequence[ActionItem]) -> Iterator[ActionItem]:
-    """Without an item that another agent has noted in nearly the same words. Give only what the reader may see."""
-    seen = [(one.agents, terms(one.words.en)) for one in snoozed if one.kind == BLOCKER]
+    """Without an item that another gives in nearly the same words. Pass only what the reader may see."""
+    seen = [one.words.en for one in snoozed if one.kind == BLOCKER]
     for action in actions:
         if action.kind == BLOCKER:
-            its_terms = terms(action.words.en)
-            others = (other for agents, other in seen if agents != action.agents)
-            if any(similarity(its_terms, other) >= _SAME_EVENT_SIMILARITY for other in others):
+            if any(_is_same_event(action.words.en, other) for other in seen):
                 continue
-            seen.append((action.agents, its_terms))
+            seen.append(action.words.en)
         yield action
+
+
+def _is_same_event(words: str, other: str) -> bool:
+    is_alike = similarity(terms(words), terms(other)) >= _SAME_EVENT_SIMILARITY
+    return is_alike and flaw_in_claim(words, [other]) is None  # Another amount or name is another matter.

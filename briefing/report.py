@@ -18,7 +18,7 @@ from relay.rules.rule import Rule
 
 QUIET = "quiet"
 BLOCKER = "blocker"
-MAX_ACTION_ITEMS = 5
+MAX_ACTION_ITEMS = 8
 MAX_PROPOSALS = 3
 _SUNDAY = 6
 _MAX_JOBS_NAMED = 5

@@ -1,11 +1,12 @@
 """Asks a model to sum up one agent's day, and checks each sentence against the lines that it cites."""
 
 import logging
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, OnErrorOmit
 
 from briefing.day_summary import Need, Sentence, Summary
 from knowledge.grounding.claims import flaw_in_claim
@@ -22,6 +23,7 @@ _MAX_SENTENCES = 2
 _MAX_NEEDS = 3
 _MAX_CITES = 12
 _MAX_SENTENCE_BYTES = 420
+_TWO_WORDS = re.compile("[A-Za-z] [a-z]")
 _LANGUAGES = {"en": "in English, in `en`", "zh": "in Simplified Chinese, in `zh`"}
 _PROMPT = """\
 `lines` are what one AI agent noted on `day`, in order, each after its number. Its owner has not seen them, and will \
@@ -40,7 +42,8 @@ that were handled or worked around, waiting for someone else, and a failure in a
 job", which is reported elsewhere. Most days have none, and none has more than three. Give one for each event, the \
 most urgent first, worded as the decision or action, with its options and what hangs on it: "Choose the demo date: \
 Friday or Monday". Do not repeat it in `outcome`. If it is the same matter as one in `raised_before`, give that id \
-in `same_as`, and set `changed` only if the owner now has something different to decide.
+in `same_as`, and set `changed` only if the owner now has something different to decide. In `settled`, give the \
+ids of those in `raised_before` that the lines show to be decided or done.
 
 Write every sentence {languages}, whatever the notes' language, as plain text that makes sense alone. Call the owner \
 "you". In `cites`, give the numbers of all the lines that it draws on. A sentence is thrown away unless each number, \
@@ -65,6 +68,7 @@ class _Need(_Sentence):
 class _Day(BaseModel):
     outcome: ItemList[_Sentence] = Field(json_schema_extra=at_most(_MAX_SENTENCES))
     needs: ItemList[_Need] = Field(default=[], json_schema_extra=at_most(_MAX_NEEDS))
+    settled: list[OnErrorOmit[int]] = Field(default=[], json_schema_extra=at_most(_MAX_CITES))
 
 
 @dataclass(frozen=True)
@@ -99,7 +103,8 @@ def summarise(model: Model, languages: Sequence[Language], source: DayToRead) ->
         if (sentence := _checked(written, languages, source)) and set(sentence.sources) != {RUNS}:
             need = _need(sentence, written, source)
             needs.setdefault(need.subject, need)
-    return Summary(outcome if outcome or not answer.outcome else None, tuple(needs.values()))
+    settled = tuple(need.subject for at, need in enumerate(source.raised_before, 1) if at in answer.settled)
+    return Summary(outcome if outcome or not answer.outcome else None, tuple(needs.values()), settled)
 
 
 def _need(sentence: Sentence, written: _Need, source: DayToRead) -> Need:
@@ -124,7 +129,7 @@ def _checked(written: _Sentence, languages: Sequence[Language], source: DayToRea
     if not passed:
         return None
     other = next(iter(passed.values()))
-    sources = tuple(dict.fromkeys(line.source for line in lines))
+    sources = tuple(dict.fromkeys(line.source.encode(errors="replace").decode() for line in lines))
     whole = "\n".join(line.in_context for line in lines)
     return Sentence(Text(passed.get("en", other), passed.get("zh", other)), sources, whole)
 
@@ -132,4 +137,5 @@ def _checked(written: _Sentence, languages: Sequence[Language], source: DayToRea
 def _flaw_in_form(words: str, language: Language) -> str | None:
     if len(words.encode(errors="replace")) > _MAX_SENTENCE_BYTES:
         return "too many words"
-    return "no Chinese" if language == "zh" and not has_chinese(words) else None
+    is_in_language = has_chinese(words) if language == "zh" else _TWO_WORDS.search(words)
+    return None if is_in_language else "the wrong language"

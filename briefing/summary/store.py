@@ -30,10 +30,10 @@ class Summaries:
         content = self.db.scalar(select(day_summaries.c.content).filter_by(**self._key, day=day, digest=digest))
         return _codec().validate_json(content) if content else None
 
-    def before(self, day: date) -> list[Summary]:
+    def until(self, day: date) -> list[Summary]:
         """Those of the past week that this audience may see, newest first."""
         rows = select(day_summaries.c.content).filter_by(host=self.agent.host, agent=self.agent.id)
-        rows = rows.where(day_summaries.c.day.between(day - _LOOK_BACK, day - timedelta(1)))
+        rows = rows.where(day_summaries.c.day.between(day - _LOOK_BACK, day))
         rows = rows if self.private else rows.filter_by(private=False)
         ordered = rows.order_by(day_summaries.c.day.desc(), day_summaries.c.private.desc())
         return [_codec().validate_json(content) for content in self.db.scalars(ordered)]

@@ -2,10 +2,11 @@
 
 import hashlib
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from datetime import date
+from datetime import date, timedelta
+from functools import cache
 
 from briefing.day_summary import Need, Summary
 from briefing.options import BriefingOptions
@@ -14,7 +15,7 @@ from briefing.run_lines import format_jobs
 from briefing.summary.prompt import RUNS, DayToRead, summarise
 from briefing.summary.store import Summaries
 from knowledge.notes.files import NoteFolder
-from knowledge.notes.lines import DayLine, day_lines, fitted
+from knowledge.notes.lines import DayLine, day_lines, fitted, without_private
 from relay.agents.team import Agent
 from relay.base.model import LONG_BATCH_BYTES, Model
 from relay.base.privacy import Audience
@@ -48,13 +49,14 @@ class Summariser:
         if not self._model_for(agent):
             return its_day
         folder = NoteFolder(agent.workspace, self._context.options.timezone)
-        lines = self._without_private_rules(day_lines(folder, self._day, with_chats=True))
+        lines = without_private(day_lines(folder, self._day, with_chats=True), self._private)
         jobs = (DayLine(f"Scheduled job {job.en}", RUNS) for job in format_jobs(its_day.runs))
-        runs = self._without_private_rules(jobs)[:_MAX_RUN_LINES]
+        runs = without_private(jobs, self._private)[:_MAX_RUN_LINES]
         shared = None
         own = [line for line in lines if not line.private]
         if has_notes := not all(line.text.startswith("# ") for line in own):
-            shared = self._summary(agent, list(map(_for_a_group, [*runs, *own])), private=False)
+            redacted = cache(Audience.SHARED.redacted)
+            shared = self._summary(agent, [_for_a_group(line, redacted) for line in (*runs, *own)], private=False)
         its_day = replace(its_day, summary=shared, awaits_model=has_notes and shared is None)
         has_talked = its_day.notes.conversations or any(item.private for item in its_day.notes.items)
         if its_day.awaits_model or not (has_talked and len(own) < len(lines)):
@@ -66,9 +68,6 @@ class Summariser:
         """The notes in a shared workspace may be by any of its agents."""
         return self._context.model.for_agents(one.id for one in self._sharers.get(agent.id, [agent]))
 
-    def _without_private_rules(self, lines: Iterable[DayLine]) -> list[DayLine]:
-        return [line for line in lines if not self._private.are_repeated_in(line.text, *line.headings)]
-
     def _summary(
         self, agent: Agent, lines: Sequence[DayLine], raised_today: Sequence[Need] = (), *, private: bool
     ) -> Summary | None:
@@ -79,9 +78,11 @@ class Summariser:
             stored = Summaries(db, agent, private).get(self._day, digest)
             if stored or time.monotonic() >= self._deadline:
                 return stored
-            earlier = Summaries(db, agent, private).before(self._day)
+            # The day's own too: its notes may have grown since the owner dismissed an item.
+            recent = Summaries(db, agent, private).until(self._day)
+            earlier = Summaries(db, agent, private).until(self._day - timedelta(1))
         raised = dict[str, Need]()
-        for need in (*raised_today, *(need for one in earlier for need in one.needs)):
+        for need in (*raised_today, *(need for one in recent for need in one.needs)):
             if not self._private.are_repeated_in(need.sentence.whole):
                 raised.setdefault(need.subject, need)
         told = [
@@ -94,7 +95,7 @@ class Summariser:
         return summary
 
 
-def _for_a_group(line: DayLine) -> DayLine:
+def _for_a_group(line: DayLine, redacted: Callable[[str], str]) -> DayLine:
     """Masked before the model reads it, since it could reword a phone number past recognising."""
-    redacted = Audience.SHARED.redacted
-    return replace(line, text=redacted(line.text), headings=tuple(map(redacted, line.headings)))
+    headings, parents = tuple(map(redacted, line.headings)), tuple(map(redacted, line.parents))
+    return replace(line, text=redacted(line.text), headings=headings, parents=parents)

@@ -20,6 +20,11 @@ _LITERAL = re.compile(
 _WORD = re.compile(r"[A-Za-zÀ-ɏ]+")
 _INNER_CAPITAL = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _SENTENCE_START = re.compile(r"(?:^|[.!?:;]\s)\W*$")
+# A first word's capital says nothing, but one that does something is a name, or a noun that the lines would have too.
+_OPENING_NAME = re.compile(
+    r"(?!(?:The|You|Your|We|It|They|An?|All|Both|No|One|Also|Still|Owner|User|\w+(?:thing|ly|ed|ing))\b)"
+    r"[A-Z][a-z]+(?=['’]s | [a-z]+ed (?:to|for|on|the|an?)\b)"
+)
 _CALENDAR = re.compile(r"(?:mon|tues|wednes|thurs|fri|satur|sun)day|[ap]m|i")  # These are checked as quantities.
 _PINYIN = re.compile(r"(?:(?:[zcs]h|[bpmfdtnlgkhjqxrzcsyw])(?:[iu]?(?:a[io]?|ei?|ou?)|iu?|ui?)(?:ng?)?){1,4}")
 _SURNAMES = "王李张刘陈杨黄赵吴徐孙胡朱郭何林罗郑梁谢宋唐韩冯邓曹彭萧田董潘袁蔡蒋杜魏吕丁沈姚卢姜崔谭陆汪廖贾韦邹孟秦薛"
@@ -48,6 +53,8 @@ def flaw_in_claim(claim: str, cited: Iterable[str], known: Iterable[str] = ()) -
     if has_chinese(source):  # 飞书 may have become Feishu.
         unknown = [name for name in unknown if has_chinese(claim) or not _PINYIN.fullmatch(name)]
         unknown += (name for name in _CHINESE_NAME.findall(said) if name not in source)
+    elif (subject := _OPENING_NAME.match(claim)) and stem(subject[0].lower()) not in words:
+        unknown.append(subject[0])
     return "a name that its lines lack" if unknown else None
 
 

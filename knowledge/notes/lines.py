@@ -1,9 +1,10 @@
 """One agent's day as whole lines, for a model to read and to cite."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
+from functools import cache
 from itertools import groupby
 
 from knowledge.notes.files import NoteFolder
@@ -12,10 +13,13 @@ from knowledge.notes.noise import split_off_chat, without_hidden_text
 from relay.base import UserError, shortened
 from relay.base.redaction import masked
 from relay.files.markdown import fences_in
+from relay.rules.private import PrivateTexts
 
 _MAX_LINE_CHARS = 600
 _NUMBER_BYTES = 10
 _SECTION_END_LINES = (64, 32, 16, 8, 4, 3, 2)
+_MAX_INDENT = 12
+_LABEL = re.compile(r"(?P<bold>[^\w*\s+-]{0,4} ?\*\*[^*]+\*\*[^*]{0,40}|【.+】)|(?![-*+] |[0-9]+[.)] )\S.*[:：]")
 _HEADING = re.compile(r"(#{1,6}) +(.*)")
 
 
@@ -29,6 +33,8 @@ class DayLine:
     """Those that it stands under, outermost first."""
     private: bool = False
     """It is in our journal or a chat dump, so it may come from a private chat."""
+    parents: tuple[str, ...] = ()
+    """The label and the bullets that it stands under, within its section."""
 
     @property
     def shown(self) -> str:
@@ -38,7 +44,7 @@ class DayLine:
     @property
     def in_context(self) -> str:
         """What a sentence that cites this line may draw on."""
-        return "\n".join([*self.headings, self.text])
+        return "\n".join([*self.headings, *self.parents, self.text])
 
 
 def day_lines(folder: NoteFolder, day: date, *, with_chats: bool = False) -> list[DayLine]:
@@ -57,16 +63,37 @@ def lines_of(name: str, note: str, *, with_chats: bool = False) -> Iterator[DayL
     own, chats = split_off_chat(note)
     chat = range(own.count("\n") + 1, note.count("\n") + 2) if chats else range(0)
     text = masked(without_hidden_text(note if with_chats else own), bare_codes=True)
-    lines = [line.strip() for line in text.split("\n")]
-    in_code, _ = fences_in(lines, lenient=True)
-    for number, line in enumerate(lines, 1):
-        if any(map(str.isalnum, line)) and not line.startswith("```"):
-            heading = None if number - 1 in in_code else _HEADING.fullmatch(line)
-            if heading:
-                headings = {level: words for level, words in headings.items() if level < len(heading[1])}
-            yield DayLine(line, f"{name}:{number}", tuple(headings.values()), number in journal or number in chat)
-            if heading:
-                headings[len(heading[1])] = heading[2]
+    lines, parents = text.split("\n"), dict[int, str]()
+    in_code, _ = fences_in([line.strip() for line in lines], lenient=True)
+    for number, written in enumerate(lines, 1):
+        if not any(map(str.isalnum, line := written.strip())) or line.startswith("```"):
+            continue
+        if heading := None if number - 1 in in_code else _HEADING.fullmatch(line):
+            headings, parents = _above(headings, len(heading[1])), {}
+        depth = _depth(written)
+        parents, private = _above(parents, depth), number in journal or number in chat
+        yield DayLine(line, f"{name}:{number}", tuple(headings.values()), private, tuple(parents.values()))
+        if heading:
+            headings[len(heading[1])] = heading[2]
+        else:
+            parents[depth] = line
+
+
+def _depth(line: str) -> int:
+    """Its indentation. A bold line introduces all that follows, and one that ends in a colon the lines after it."""
+    if label := _LABEL.fullmatch(line.rstrip()):
+        return -2 if label["bold"] else -1
+    return min(len(line[: -len(line.lstrip())].expandtabs(4)), _MAX_INDENT)
+
+
+def _above(levels: dict[int, str], level: int) -> dict[int, str]:
+    return {its: words for its, words in levels.items() if its < level}
+
+
+def without_private(lines: Iterable[DayLine], private: PrivateTexts) -> list[DayLine]:
+    """Without what repeats a private rule, or stands under a line that does."""
+    is_private = cache(private.are_repeated_in)
+    return [line for line in lines if not any(map(is_private, (*line.headings, *line.parents, line.text)))]
 
 
 def fitted(lines: Sequence[DayLine], max_bytes: int) -> list[DayLine]:

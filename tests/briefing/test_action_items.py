@@ -112,10 +112,13 @@ def test_a_dismissed_item_stays_away_until_it_has_gone_and_come_back(house):
     assert "no item N9" in house.say("/snooze N9")
 
 
-def test_only_the_top_few_are_shown(house):
-    for agent in AGENTS:
-        note(house, agent, 6, f"## Blocked\n- The portal rejects the login of {agent}\n")
-    assert section(house)[5:] == ["+2 more"]
+def test_the_post_gives_the_top_few_and_the_rest_are_one_command_away(house):
+    house.configure(briefing={"to": ["telegram:1"]})
+    for number, agent in enumerate(AGENTS):
+        note(house, agent, 6, f"## Blocked\n- Invoice {number}00 needs approval\n- Portal {number}0 rejects us\n")
+    house.app.briefing_service.post("test", at(6, 0).date())
+    assert house.mail("telegram:1")[0].sections[0].text.split("\n")[8:] == ["+6 more (/brief)"]
+    assert len(section(house)) == 14
 
 
 def test_rules_that_have_not_arrived_are_raised(house):

@@ -69,6 +69,8 @@ def test_chinese_notes_give_an_english_outcome_and_a_decision_with_their_sources
         SENT | {"cites": [0]},
         SENT | {"cites": []},
         {"cites": [3]},
+        SENT | {"cites": "3"},
+        SENT | {"en": SENT["zh"]},
     ],
 )
 def test_a_sentence_that_fails_its_check_is_dropped_alone(house, model, flawed, caplog):
@@ -76,7 +78,7 @@ def test_a_sentence_that_fails_its_check_is_dropped_alone(house, model, flawed, 
     model.answers = [day(flawed, retried, needs=[flawed, DEMO])] * 2
     shown = sections(posted(house))
     assert (shown["Needs you"], shown["pm"]) == (f"N1 pm: {DEMO['en']}", retried["en"])
-    assert "is left out" in caplog.text
+    assert ("is left out" in caplog.text) == isinstance(flawed["cites"], list)
     assert "Globex" not in caplog.text
 
 
@@ -132,10 +134,11 @@ def test_a_groups_summary_is_made_without_anything_private(house, model):
     assert "surgery" not in (house.home.path / "briefings" / "2026-04-06.md").read_text()
 
 
-def test_a_decision_that_the_owner_made_in_a_conversation_is_not_raised(house, model):
+@pytest.mark.parametrize("settled", [[], [1]])
+def test_a_decision_is_raised_unless_the_owner_made_it_in_a_conversation(house, model, settled):
     house.write("pm", "memory/2026-04-06-chat.md", CHAT)
-    model.answers = [day(SENT, needs=[DEMO]), day(SENT)]
-    assert "Needs you" not in sections(posted(house))
+    model.answers = [day(SENT, needs=[DEMO]), day(SENT) | {"settled": settled}]
+    assert ("Needs you" in sections(posted(house))) == (not settled)
 
 
 def test_a_summary_is_not_shown_once_its_matter_is_private(house, model):
@@ -180,6 +183,35 @@ def test_one_event_that_two_agents_noted_is_one_item_and_one_dismissal(house, mo
     assert sections(house.reply_to("/brief"))["Needs you"] == f"N1 pm: {DEMO['en']}"
     house.say("/dismiss N1")
     assert "Needs you" not in sections(house.reply_to("/brief"))
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        "- Job hunting, do not mention:\n  - Sent the CV to Globex\n- Paid the bill\n",
+        "**Job hunting, do not mention**\n- Sent the CV to Globex\n\n**Office**\n- Paid the bill\n",
+        "Job hunting, do not mention:\n- Sent the CV to Globex\n## Office\n- Paid the bill\n",
+    ],
+)
+def test_what_stands_under_a_private_matter_reaches_no_model(house, model, written):
+    house.say("/private never mention that I am job hunting")
+    house.write("pm", "memory/2026-04-06.md", written)
+    posted(house)
+    lines = str(sent(model.requests[-1])["lines"])
+    assert ("Globex" in lines, "Paid the bill" in lines) == (False, True)
+
+
+def test_a_dismissal_holds_when_the_days_notes_grow(house, model):
+    model.answers = [day(needs=[DEMO]), day(SENT, needs=[DEMO | {"same_as": 1, "en": "Pick the day of the demo."}])]
+    house.press(house.reply_to("/brief"), "Dismiss N1")
+    house.write("pm", "memory/2026-04-06.md", f"{NOTE}- 又发了一封邮件\n")
+    assert "Needs you" not in sections(posted(house))
+
+
+def test_a_note_whose_name_is_not_utf_8_is_summed_up(house, model):
+    house.path("pm", "memory/2026-04-06.md").rename(house.path("pm", "memory/2026-04-06-\udcb1\udca8.md"))
+    model.answers = [day(SENT)]
+    assert sections(posted(house))["pm"] == SENT["en"]
 
 
 def test_a_very_long_day_is_one_call_that_holds_each_topic_and_the_last_line(house, model):

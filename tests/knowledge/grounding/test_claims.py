@@ -33,6 +33,7 @@ def test_a_sentence_with_a_number_or_name_of_its_own_fails(cites, sentence):
         ("飞书机器人已迁移", "Moved the Feishu bot.", "Moved the Slack bot."),
         ("Sent Acme the quote for twelve cameras", "已向 Acme 发出 12 台的报价", "已向 Globex 发出 12 台的报价"),
         ("Uploads failed for 5+ days on macOS", "Mac 上传失败 5 天，近一周", "Mac 上传失败 5 周"),
+        ("Acme signed for 12 cameras", "Acme agreed to 12 cameras.", "Globex agreed to 12 cameras."),
         ("給李總發了三份報價", "给李总发了 3 份报价", "给王总发了 3 份报价"),
     ],
 )
