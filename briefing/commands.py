@@ -4,6 +4,7 @@ import re
 from datetime import datetime
 from functools import partial
 
+from briefing.day_and_agent import day_and_agent
 from briefing.recipients import record_briefing_request
 from briefing.snoozes import FOREVER, Snoozes
 from briefing.subscriptions import format_time, next_briefing, subscribe
@@ -21,13 +22,10 @@ def _brief(schedule: str, request: Request) -> Answer:
     asked = half_width(request.argument).lower().strip(" .。!")
     if re.fullmatch(f"{_HERE}|{_OFF}", asked):
         return _subscribe(schedule, request, wanted=bool(re.fullmatch(_HERE, asked)))
-    dated = re.search(rf"(?:^|(?<=\s))(?:{DAY}|[0-9][0-9/.-]{{4,}})(?=\s|$)", asked)
-    agent, day = asked, ""
-    if dated and not request.names.knows(asked):
-        agent, day = asked[: dated.start()] + asked[dated.end() :], dated[0]
+    day, agent = day_and_agent(request.argument, request.names)
     request.names.scope_of(filter(None, [agent]))  # An unknown name is refused now, not after the report is built.
     when, chat = parse_day(day, request.context.local_now().date()), str(request.message.chat)
-    arguments = {"day": str(when), "chat": chat, "audience": request.audience.value, "agent": agent.strip()}
+    arguments = {"day": str(when), "chat": chat, "audience": request.audience.value, "agent": agent}
     record_briefing_request(request.db, request.message.chat, request.context.now())
     return DeferredReply("briefing", arguments)
 

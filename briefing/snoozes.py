@@ -1,6 +1,5 @@
 """Numbers the action items, and stores which of them the owner has answered, snoozed or dismissed."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from datetime import UTC, date, datetime, timedelta
@@ -11,7 +10,6 @@ from sqlalchemy import Connection, Row, func, select
 from briefing.report import QUIET, ActionItem
 from relay.agents.team import agent_id_of
 from relay.base import Text, UserError
-from relay.rules.rule import fingerprint
 from relay.store.database import put
 from relay.store.tables.briefing import needs, resting_agents
 
@@ -19,8 +17,6 @@ FOREVER = datetime(9000, 1, 1, tzinfo=UTC)
 
 # A weekly job's failure is absent for six days. One that was absent for longer has come back, and is news.
 _MAX_ABSENCE = timedelta(days=8)
-# An item that has only grown a day older has not changed.
-_COUNTER = re.compile(r"(?i)\bday [0-9]+|(?<![0-9])[0-9]++(?:st|nd|rd|th)?\+? ?(?:(?:days?|times?)\b|[天次])")
 
 
 @dataclass(frozen=True)
@@ -61,8 +57,8 @@ class Snoozes:
             until = row.hidden_until if row and not has_come_back else None
             answered = bool(row and row.answered and not _is_news(action, day, row))
             if row is None or day >= row.last_seen:
-                said = {"agents": action.agents, "words": asdict(action.words), "private": action.private}
-                standing = {"last_seen": day, "hidden_until": until, "answered": answered}
+                said = {"agents": action.agents, "words": asdict(action.full_words), "private": action.private}
+                standing = {"last_seen": day, "hidden_until": until, "version": action.version, "answered": answered}
                 rows.append({"number": number, "digest": digest, **said, **standing})
             hidden = answered or _is_snoozed_silence(action, idle_ids) or (until and until > self.now)
             (snoozed if hidden else shown).append(replace(action, number=number))
@@ -98,11 +94,9 @@ class Snoozes:
 
 
 def _is_news(action: ActionItem, day: date, row: Row[Any]) -> bool:
-    """Whether an answered item has come back, or reads differently on a later day. A day can be worded many ways."""
-    if day <= row.last_seen or not row.words:
-        return bool(day - row.last_seen > _MAX_ABSENCE)
-    before, now = (fingerprint(_COUNTER.sub("", words)) for words in (row.words["en"], action.words.en))
-    return before != now or bool(day - row.last_seen > _MAX_ABSENCE)
+    """Whether an answered item has come back, or has changed on a later day. One day can be worded in many ways."""
+    has_changed = day > row.last_seen and row.version not in (None, action.version)
+    return bool(has_changed or day - row.last_seen > _MAX_ABSENCE)
 
 
 def _is_snoozed_silence(action: ActionItem, idle_ids: set[str]) -> bool:

@@ -39,6 +39,7 @@ needs = Table(
     Column("agents", JSON(none_as_null=True)),
     Column("words", JSON(none_as_null=True)),
     Column("private", Boolean),
+    Column("version", Text),
     Column("answered", Boolean),
 )
 

@@ -22,8 +22,8 @@ OWN_CHAT = Chat("telegram", OWNER)
 IN_GROUP = {"group": True, "addressed": True}
 
 
-def item(subject, words, *agent_ids, private=False):
-    return ActionItem("blocker", agent_ids, subject, Text.verbatim(words), 80, private=private)
+def item(subject, words, *agent_ids, **more):
+    return ActionItem("blocker", agent_ids, subject, Text.verbatim(words), 80, **more)
 
 
 ITEMS = [item("demo", DEMO, "pm"), item("invoice", "approve the invoice", "ops")]
@@ -185,18 +185,18 @@ def test_what_cannot_be_passed_on_says_why_and_leaves_the_item_open(house, relay
 
 
 def test_an_answered_item_returns_only_when_it_has_changed(house, relay):
-    waited = [item("demo", "for 3 days: choose the date", "pm")]
-    raised(house, waited)
     house.say("N1 Friday")
-    assert raised(house, [item("demo", "for 3 days: pick the date", "pm")]) == raised(house, waited) == []
-    assert raised(house, [item("demo", "for 4 days: choose the date", "pm")], 1) == []
-    assert raised(house, [item("demo", "Friday is taken; choose again", "pm")], 2) == ["N1"]
+    assert raised(house, ITEMS[:1]) == raised(house, [item("demo", "pick a date", "pm", version="a")]) == []
+    assert raised(house, [item("demo", "the date is still to be chosen", "pm", version="a")], 1) == []
+    assert raised(house, [item("demo", "Friday is taken; choose again", "pm", version="b")], 2) == ["N1"]
     house.say("N1 Monday")
     relay.answer("Friday is taken.")
     relay.work()
     assert "choose again" in relay.gateway.turns[1]["message"]
     house.say("/snooze N1 off")
     assert raised(house, ITEMS[:1], 2) == ["N1"]
+    house.say("N1 Tuesday")
+    assert (raised(house, ITEMS[:1], 3), raised(house, ITEMS[:1], 12)) == ([], ["N1"])
 
 
 def test_a_redelivery_an_edit_and_a_restart_pass_nothing_twice(house, relay):

@@ -11,6 +11,7 @@ def upgrade() -> None:
     op.add_column("needs", sa.Column("agents", sa.JSON))
     op.add_column("needs", sa.Column("words", sa.JSON))
     op.add_column("needs", sa.Column("private", sa.Boolean))
+    op.add_column("needs", sa.Column("version", sa.Text))
     op.add_column("needs", sa.Column("answered", sa.Boolean))
     op.create_table(
         "questions",
