@@ -149,7 +149,7 @@ def stored_runs(context: Context, start: datetime, end: datetime) -> RunHistory:
     with context.database.read() as db:
         found = _load(db, ours.where(runs.c.started >= start, runs.c.started < end))
         missed = stored_missed_jobs(db, host, start, end)
-        troubled = {one.job_id for one in (*filter(_went_wrong, found), *missed)}
+        troubled = {run.job_id for run in found if _went_wrong(run)} | {one.job_id for one in missed}
         return RunHistory(
             found,
             missed=missed,
