@@ -1,13 +1,15 @@
 """Run history from a real gateway."""
 
+import json
 from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from relay.agents.openclaw import runs
+from relay.agents.openclaw import runs, usage
 from relay.agents.openclaw.installation import OpenClaw
 from relay.agents.openclaw.runs import runs_since
 from relay.base import UserError
+from tests.openclaw.gateway import PATIENCE_SECONDS
 
 pytestmark = pytest.mark.openclaw
 
@@ -56,21 +58,21 @@ def test_small_pages_give_the_same_runs(running_gateway, history, monkeypatch):
 def test_the_briefing_has_a_job_that_never_ran_and_what_each_agent_cost(gateway, house, monkeypatch):
     for name, value in gateway.environ.items():
         monkeypatch.setenv(name, value)
+    monkeypatch.setattr(usage, "COUNTING_TIMEOUT_SECONDS", PATIENCE_SECONDS)
     # Agents of its own, since other tests leave usage on the shared gateway.
     gateway.reset(priced={}, unpriced={"model": "stub/other"})
     now = datetime.now(UTC)
-    due, tomorrow = now + timedelta(seconds=15), now + timedelta(days=1, seconds=15)
-    schedule = {"kind": "cron", "expr": f"{due.second} {due.minute} {due.hour} * * *", "tz": "UTC"}
-    job = {"agentId": "priced", "sessionTarget": "isolated", "wakeMode": "now", "delivery": {"mode": "none"}}
-    job |= {"schedule": schedule, "payload": {"kind": "command", "argv": ["true"]}}
+    due = now + timedelta(hours=1)
+    job = ("--name", "passed over", "--agent", "priced", "--session", "isolated", "--no-deliver", "--command", "true")
+    schedule = ("--cron", f"{due.minute} {due.hour} * * *", "--tz", "UTC")
+    job_id = json.loads(gateway.run("cron", "add", *job, *schedule, "--json"))["id"]
     # Its next time is moved on, as OpenClaw does with `cron.skipMissedJobs` after being down.
-    gateway.call("cron.add", name="passed over", state={"nextRunAtMs": int(tomorrow.timestamp() * 1000)}, **job)
-    gateway.call("cron.add", name="punctual", **job)
+    tomorrow = int((due + timedelta(days=1)).timestamp() * 1000)
+    gateway.call("cron.update", id=job_id, patch={"state": {"nextRunAtMs": tomorrow}})
     for agent in ("priced", "unpriced"):
         gateway.turn(agent)
-    gateway.wait_until(lambda: "punctual" in [run.job for run in runs_since(gateway.openclaw, now)])
 
-    house.now = datetime.now(UTC)
+    house.now = now + timedelta(hours=2)
     zone = f"Etc/GMT{now.hour - 12:+d}"  # It is about noon there, so the day cannot end meanwhile.
     house.configure(openclaw={"home": gateway.home}, timezone=zone, briefing={"run_history": True})
     briefing = house.say("/brief today")
