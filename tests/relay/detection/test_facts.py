@@ -1,5 +1,6 @@
 """The way from an overheard message to a fact. The model is scripted, so this says nothing of its judgement."""
 
+import json
 from contextlib import closing
 
 import pytest
@@ -9,6 +10,7 @@ from relay.rules.history import Origin
 from relay.store.database import Database
 from relay.store.facts import Fact, Facts
 from tests.household import AGENTS, FILES, STRANGER
+from tests.openclaw.stand_in import LendingGateway
 from tests.relay.detection.test_with_model import NOTHING, RULE, found
 from tests.upkeep.test_backup import back_up
 from tests.upkeep.test_restore import lose_database, restore
@@ -177,6 +179,17 @@ def test_an_agent_that_does_not_share_neither_shows_nor_replaces_facts(house, mo
     tell("how is Acme?", NOTHING, agent="ross")
     assert [data["known_facts"] for data in model.sent()] == [{}, {}, {"F1": PRICE}]
     assert (PRICE in (notes := given(house, "pm")), NEW_PRICE in notes) == (True, False)
+
+
+def test_a_fact_is_shown_only_to_the_model_of_the_agent_that_was_told(house, chat):
+    with LendingGateway(house) as gateway:
+        gateway.set_models("cloud/big", ops="ollama/local")
+        house.configure(model={"use": "openclaw"})
+        gateway.answers += map(json.dumps, [stated(PRICE), NOTHING, NOTHING])
+        for agent, words in (("kelly", PRICE), ("ops", "how is Acme?"), ("ross", "how is Acme?")):
+            chat.say(words, agent=agent)
+            chat.questions()
+    assert (len(gateway.requests), gateway.readers_of(PRICE)) == (3, {"kelly", "ross"})
 
 
 @pytest.mark.parametrize("command", ["/forget F1", "忘掉 f1", "forget F1, F1"])
