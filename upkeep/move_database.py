@@ -16,6 +16,7 @@ from relay.store.tables.hosts import hosts
 from relay.store.tables.questions import questions
 from relay.store.tables.review import rule_marks, rule_pairs
 from relay.store.tables.rules import changes, proposals
+from relay.store.tables.summaries import raised
 from relay.store.tables.wiki import wiki_facts, wiki_mentions
 from relay.store.tables.workspaces import agents, deliveries, distilled, distilled_lines
 from upkeep.backup.entries import entries_of
@@ -47,7 +48,8 @@ def move(source: Connection, target: Connection, host: str, origin: Origin) -> M
         if lost:
             book.record("import", origin, [replace(rule, active=True) for rule in lost])
     same_history = _ids(source) == _ids(target)
-    for table in _SHARED_TABLES:
+    # What the briefing has raised names proposals by their numbers.
+    for table in (*_SHARED_TABLES, raised) if same_history else _SHARED_TABLES:
         _insert_missing(target, table, rows_of(source, table), *(key.name for key in table.primary_key))
     _insert_missing(target, knocks, _without("id", rows_of(source, knocks)), "sender", "kind", "at")
     # A question that is there already may have been sent since, and must not be sent again.
