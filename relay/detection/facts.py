@@ -11,6 +11,9 @@ from relay.nlp.similarity import similarity, terms
 from relay.rules.private import PrivateTexts
 from relay.store.facts import Fact, Facts
 
+OWNER = "the owner 主人"
+"""What a fact calls the owner."""
+
 _MAX_KNOWN = 12
 _MAX_COMPARED = 2_000
 
@@ -36,6 +39,11 @@ class FactsHeard:
     """All the messages that the model read in that call."""
     known: Mapping[str, Fact]
     """By id, the facts that it was shown."""
+
+
+def may_replace(text: str, older: Fact) -> bool:
+    """Whether they share a subject. Otherwise both are kept, whatever the model says."""
+    return bool(terms(text) & terms(older.text) - terms(OWNER))
 
 
 def listener_of(context: Context, heard: Overheard) -> str:

@@ -11,11 +11,10 @@ from relay.base.model import Model
 from relay.base.redaction import MASK
 from relay.commands.command import Request
 from relay.commands.proposing import ask_about, source_of
-from relay.commands.remember import has_private_mark
 from relay.context import Context
 from relay.detection.candidate import Candidate
+from relay.detection.confidences import is_confided
 from relay.detection.queue import Overheard
-from relay.nlp.asides import is_private_aside
 from relay.nlp.folding import folded
 from relay.nlp.markers import CHINESE_FUTURE, ENGLISH_FUTURE
 from relay.nlp.similarity import similarity, terms
@@ -84,7 +83,7 @@ def _proposals(
     message, now, team = heard.message, request.context.local_now(), {agent.id for agent in request.agents}
     store, is_private = Proposals(request.db, now), PrivateTexts(request.db).are_repeated_in
     refused, waiting = {_bare(one.text) for one in store.declined()}, {one.id: one for one in store.waiting()}
-    is_aside = is_private_aside(message.text) or has_private_mark(message.text) or is_private(message.text)
+    is_aside = is_confided(message.text) or is_private(message.text)
     agents = tuple(agent for agent in heard.agents if agent in team)
     for candidate in candidates:
         if _bare(candidate.text) in refused or MASK in candidate.text:
@@ -105,17 +104,17 @@ def _proposals(
             text = validate_rule_text(text)
         except UserError:
             continue
-        is_confided = is_aside or is_private(text)
+        is_secret = is_aside or is_private(text)
         # With no model, what the message answers is quoted whole, and stays as private as it was.
         quotes_the_chat = message.private and bool(message.quoted) and shortened(message.quoted, 200) in text
         details = ProposalDetails(
             said_to=agents[0] if agents else "",
             quote="" if fingerprint(candidate.quote) in fingerprint(text) else candidate.quote,
-            shared_once_approved=message.private and not (is_confided or quotes_the_chat),
+            shared_once_approved=message.private and not (is_secret or quotes_the_chat),
             ends_at=ends_at,
             setting=candidate.setting,
         )
-        private = message.private or is_confided
+        private = message.private or is_secret
         yield candidate, Proposal(text, ProposalSource.HEARD, source_of(message), scope, private, details=details)
 
 

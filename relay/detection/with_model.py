@@ -12,7 +12,7 @@ from relay.base import UserError, shortened
 from relay.base.model import Model, in_batches
 from relay.base.redaction import MASK
 from relay.detection.candidate import Candidate, chat_label
-from relay.detection.facts import FactCandidate
+from relay.detection.facts import FactCandidate, may_replace
 from relay.detection.queue import Overheard
 from relay.messaging.offers import SETTING_HINTS
 from relay.nlp.script import has_chinese
@@ -170,7 +170,8 @@ def _checked_fact(found: _Fact, heard: Overheard, known: Mapping[str, Fact]) -> 
     if not text or is_translated or MASK in found.quote:
         return None
     when = found.when.strip() if found.when and _is_quoted(found.when, heard) else ""
-    return FactCandidate(text, when, tuple(name for name in found.replaces if name in known)[:_MAX_REPLACED])
+    replaces = tuple(name for name in found.replaces if name in known and may_replace(text, known[name]))
+    return FactCandidate(text, when, replaces[:_MAX_REPLACED])
 
 
 def _checked(found: _Found, heard: Overheard, known: Mapping[str, str]) -> Candidate | None:

@@ -232,8 +232,8 @@ def test_a_later_run_reads_only_what_is_new_and_closes_what_has_been_done_since(
     model.answers = [entries(("todo", "Send Acme the quote", 0), ("decision", "Quotes go out by noon", 1))]
     journal(house)
     openclaw.converse("pm", agent_says("It has gone out.", AT))
-    done = {"kind": "done", "text": "Sent Acme the quote", "cites": [1], "replaces": [0, 9]}
-    wrong = {"kind": "done", "text": "Sent 5 quotes", "cites": [1], "replaces": [1]}
+    done = {"kind": "done", "text": "Sent Acme the quote", "cites": [1], "replaces": ["W1", "W9", 1]}
+    wrong = {"kind": "done", "text": "Sent 5 quotes", "cites": [1], "replaces": ["W2"]}
     model.answers = [{"entries": [done, wrong, *entries(("todo", "Get it done by noon", 0))["entries"]]}]
     journal(house)
     assert shown_to(model)[1] == ["I will, by noon.", "It has gone out."]
@@ -242,6 +242,38 @@ def test_a_later_run_reads_only_what_is_new_and_closes_what_has_been_done_since(
         ("done", "Sent Acme the quote"),
         ("decision", "Quotes go out by noon"),
     ]
+
+
+def test_an_entry_replaces_none_on_another_subject(house, openclaw, model):
+    openclaw.converse("pm", *TALK)
+    other = {"kind": "done", "text": "Booked the Leeds hotel", "cites": [1], "replaces": ["W1", "W2"]}
+    model.answers = [EXTRACTED, {"entries": [other]}]
+    journal(house)
+    openclaw.converse("pm", agent_says("I booked the Leeds hotel.", AT))
+    journal(house)
+    assert all(words in house.read("pm", NOTE) for words in (DECIDED, "price list", "Leeds"))
+
+
+@pytest.mark.parametrize("opening", ["Between us,", "private:", "悄悄告诉你，"])
+def test_what_the_owner_confides_and_its_answer_reach_no_model(house, openclaw, model, opening):
+    confided = owner_says(f"{opening} Globex pays 900", AT), agent_says("900, noted.", AT), agent_says("Only 900!", AT)
+    openclaw.converse("pm", *confided, *TALK)
+    model.answers = [EXTRACTED]
+    journal(house)
+    assert ("900" in str(shown_to(model)), DECIDED in house.read("pm", NOTE)) == (False, True)
+
+
+def test_a_day_on_which_the_model_was_down_is_made_up_the_next_night_and_only_then(house, openclaw, model):
+    openclaw.converse("pm", *TALK)
+    openclaw.serve([entry("pm", "digest", AT)])
+    assert journal(house).failures
+    model.answers = [EXTRACTED]
+    house.wait(days=1)
+    assert not journal(house, DAY + timedelta(1)).failures
+    assert all(words in house.read("pm", NOTE) for words in (DECIDED, "digest"))
+    house.path("pm", NOTE).unlink()
+    journal(house, DAY + timedelta(1))
+    assert not house.path("pm", NOTE).exists()
 
 
 def test_what_an_earlier_release_read_and_wrote_is_kept_and_its_counts_are_no_news(house, openclaw, model):

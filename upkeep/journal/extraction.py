@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Literal
 
-from pydantic import BaseModel, OnErrorOmit, ValidatorFunctionWrapHandler, field_validator
+from pydantic import BaseModel, Field
 
 from knowledge.grounding.claims import flaw_in_claim
 from knowledge.notes.journal import JournalSection
 from knowledge.notes.plain import plain
-from relay.base.model import Model
+from relay.base.model import ItemList, Model, at_most
 from relay.base.redaction import masked
+from relay.nlp.similarity import terms
 from upkeep.journal.batches import Passage
 from upkeep.journal.state import JournalEntry
 
@@ -31,7 +32,7 @@ waiting for the owner) or pitfall (what went wrong, with its cause or how to avo
 - text: one or two plain sentences in the language of those messages, without Markdown or emoji, that make sense \
 alone. Name the customer, project or job, and give the result rather than saying that it was discussed. Every name, \
 number and date must be in the cited messages, as written there. Keep every "not" and "maybe".
-- replaces: the `n` of each entry in `written` that it finishes or corrects.
+- replaces: the `id` of each entry in `written` that it finishes or corrects.
 
 `written` is what the journal holds already. Do not repeat it."""
 
@@ -41,19 +42,11 @@ class _Entry(BaseModel):
     cites: list[int]
     kind: Literal["done", "decision", "progress", "todo", "pitfall"]
     text: str
-    replaces: list[int] | None = None
+    replaces: list[str | int] | None = None
 
 
 class _Draft(BaseModel):
-    entries: list[OnErrorOmit[_Entry]]
-
-    @field_validator("entries", mode="wrap")
-    @classmethod
-    def _not_all_malformed(cls, given: object, validate: ValidatorFunctionWrapHandler) -> object:
-        """Otherwise an answer in the wrong shape would pass for an empty day, which is never read again."""
-        if not (entries := validate(given)) and given:
-            raise ValueError("each entry needs `cites`, `kind` and `text`")
-        return entries
+    entries: ItemList[_Entry] = Field(json_schema_extra=at_most(_MAX_ENTRIES))
 
 
 @dataclass(frozen=True)
@@ -69,15 +62,17 @@ def extract(
 ) -> Extraction | None:
     """None if the model gave no usable answer. `known` holds what any entry may name."""
     sessions = groupby(enumerate(batch), lambda pair: pair[1].session)
+    earlier = {f"W{number}": entry for number, entry in enumerate(written, 1)}
     data = {
-        "written": [{"n": number, section.value: text} for number, (section, text) in enumerate(written)],
+        "written": [{"id": name, section.value: text} for name, (section, text) in earlier.items()],
         "conversations": [[{"n": number, **one.shown} for number, one in passages] for _, passages in sessions],
     }
     if not (draft := model.ask(_PROMPT, data, _Draft)):
         return None
-    earlier, entries, replaced = dict(enumerate(written)), list[tuple[str, JournalEntry]](), list[JournalEntry]()
+    entries, replaced = list[tuple[str, JournalEntry]](), list[JournalEntry]()
     for entry in draft.entries[:_MAX_ENTRIES]:
-        text, outdated = plain(entry.text), [earlier[number] for number in entry.replaces or () if number in earlier]
+        text, named = plain(entry.text), (earlier[name] for name in map(str, entry.replaces or ()) if name in earlier)
+        outdated = [one for one in named if terms(one[1]) & terms(text)]  # Otherwise both are kept.
         if _is_supported(entry, text, batch, [*known, *(words for _, words in outdated)]):
             section = JournalSection(entry.kind)
             entries.append((batch[max(entry.cites)].session, (section, masked(text, bare_codes=True))))

@@ -13,6 +13,7 @@ from relay.agents.openclaw.program import Program
 from relay.agents.team import Agent
 from relay.base import Text, UserError, counted
 from relay.base.redaction import masked
+from relay.detection.confidences import is_confided
 from relay.files.errors import FileChanged
 from relay.messaging.owners import Owners
 from relay.rules.private import PrivateTexts
@@ -22,6 +23,7 @@ from upkeep.journal.batches import batches
 from upkeep.journal.extraction import extract
 from upkeep.journal.page import NO_WORK, lines_for, page, unverified_remark
 from upkeep.journal.state import ConversationState, JournalState
+from upkeep.journal.unfinished import UnfinishedDays
 from upkeep.journal.writer import JournalWriter
 
 _OPENCLAW_RETENTION = timedelta(days=7)
@@ -29,6 +31,7 @@ _WRITING_TIME_RATIO = 0.1
 _MAX_ATTEMPTS = 3
 _CALLS_PER_AGENT_DAY = 2
 _MAX_WRITTEN_SHOWN = 40
+_MAX_DAYS_MADE_UP = 2
 
 _Turns = dict[str, list[Turn]]
 """By session key."""
@@ -48,7 +51,7 @@ def run(job: JobContext) -> Text:
     team = [agent for agent in context.team.refresh() if agent.in_openclaw]
     if not team:
         return Text("no OpenClaw agents", "没有 OpenClaw Agent")
-    counts = sum(job.each_agent(_JournalBuilder(job, team).write_journals).values(), Counter[str]())
+    counts = _write_with_unfinished_days(job, team)
     written, unverified, dropped = counts["written"], counts["unverified"], counts["dropped"]
     summary = Text(f"{counted(written, 'journal')} written", f"写了 {written} 份日志")
     if job.dry_run:
@@ -59,6 +62,20 @@ def run(job: JobContext) -> Text:
         Text("no model, so nothing that was said is in them", "没有配置模型，不含对话内容"): not job.model,
     }
     return summary.with_notes([remark for remark, applies in remarks.items() if applies])
+
+
+def _write_with_unfinished_days(job: JobContext, team: Sequence[Agent]) -> Counter[str]:
+    since = (job.context.local_now() - _OPENCLAW_RETENTION).date() + timedelta(1)
+    unfinished = UnfinishedDays(job.context.options.home / "journals", since)
+    made_up = [day for day in unfinished.days if day not in job.days][:_MAX_DAYS_MADE_UP]
+    job, failed = replace(job, days=tuple(sorted([*made_up, *job.days]))), True
+    try:
+        counts = job.each_agent(_JournalBuilder(job, team).write_journals).values()
+        failed = bool(job.failures)
+    finally:
+        if not job.dry_run:
+            unfinished.record(job.days, failed=failed)
+    return sum(counts, Counter[str]())
 
 
 class _JournalBuilder:
@@ -122,7 +139,7 @@ class _JournalBuilder:
                     record.doubt = record.doubt or conversation.doubt
                     if models[session.agent] and not self._job.dry_run:
                         reading = _Reading(day, session.agent, is_verified=not record.doubt)
-                        found[reading][session.key] = [self._without_private(turn) for turn in conversation.turns]
+                        found[reading][session.key] = list(map(self._without_private, _unconfided(conversation.turns)))
         return found
 
     def _extract(
@@ -143,8 +160,8 @@ class _JournalBuilder:
             if not (extraction := extract(model.within(deadline.left), batch, written[-_MAX_WRITTEN_SHOWN:], known)):
                 raise UserError(
                     Text(
-                        "the model gave no usable answer; check it, then run `sayonce run journal` for that day",
-                        "模型没有给出可用的回答；检查后请对当天重新运行 `sayonce run journal`",
+                        "the model gave no usable answer; `sayonce doctor` checks it, and the next run tries again",
+                        "模型没有给出可用的回答；可用 `sayonce doctor` 检查，下次运行会重试",
                     )
                 )
             for session, record in records.items():
@@ -204,6 +221,15 @@ class _JournalBuilder:
                 self._job.progress(Text(f"{agent.id}: {root / writer.name}", f"{agent.id}：{root / writer.name}"))
                 return bool(journal)
         raise UserError(Text(f"the notes of {day} keep changing; try again", f"{day} 的笔记一直在变；请稍后再试"))
+
+
+def _unconfided(turns: Sequence[Turn]) -> Iterator[Turn]:
+    """Without what the owner confided, and the agent's answers to it."""
+    is_left_out = False
+    for turn in turns:
+        is_left_out = is_confided(turn.text) if turn.by_owner else is_left_out
+        if not is_left_out:
+            yield turn
 
 
 def _with_calls(found: dict[_Reading, _Turns]) -> Iterator[tuple[_Reading, _Turns, int]]:

@@ -181,15 +181,47 @@ def test_an_agent_that_does_not_share_neither_shows_nor_replaces_facts(house, mo
     assert (PRICE in (notes := given(house, "pm")), NEW_PRICE in notes) == (True, False)
 
 
-def test_a_fact_is_shown_only_to_the_model_of_the_agent_that_was_told(house, chat):
-    with LendingGateway(house) as gateway:
-        gateway.set_models("cloud/big", ops="ollama/local")
+@pytest.fixture
+def gateway(house):
+    with LendingGateway(house) as lender:
+        lender.set_models("cloud/big", ops="ollama/local")
         house.configure(model={"use": "openclaw"})
-        gateway.answers += map(json.dumps, [stated(PRICE), NOTHING, NOTHING])
-        for agent, words in (("kelly", PRICE), ("ops", "how is Acme?"), ("ross", "how is Acme?")):
-            chat.say(words, agent=agent)
-            chat.questions()
+        yield lender
+
+
+def test_a_fact_is_shown_only_to_the_model_of_the_agent_that_was_told(gateway, chat):
+    gateway.answers += map(json.dumps, [stated(PRICE), NOTHING, NOTHING])
+    for agent, words in (("kelly", PRICE), ("ops", "how is Acme?"), ("ross", "how is Acme?")):
+        chat.say(words, agent=agent)
+        chat.questions()
     assert (len(gateway.requests), gateway.readers_of(PRICE)) == (3, {"kelly", "ross"})
+
+
+@pytest.mark.parametrize(
+    ("confided", "said", "fact"),
+    [
+        ("Between us, Acme pays 1,200", "that is for each camera", PRICE),
+        ("悄悄告诉你，华星要裁员", "就在上海", "华星要在上海裁员"),
+    ],
+)
+def test_the_message_after_a_confidence_does_not_give_it_away(house, chat, tell, confided, said, fact):
+    chat.say(confided, private=True)
+    house.wait(seconds=5)
+    tell(said, stated(fact, said, message=2))
+    assert stored(house) == []
+
+
+def test_a_fact_replaces_none_on_another_subject(house, tell):
+    tell("I like tea", stated("The owner likes tea", "like tea"))
+    tell("I live in Berlin", stated("The owner lives in Berlin", "in Berlin", replaces=["F1"]))
+    assert standing(house) == ["The owner likes tea", "The owner lives in Berlin"]
+
+
+def test_a_fact_that_is_known_already_still_replaces_what_it_makes_untrue(house, tell):
+    tell(PRICE)
+    tell(NEW_PRICE)
+    tell(NEW_PRICE, stated(NEW_PRICE, replaces=["F1", "F2"]))
+    assert standing(house) == [NEW_PRICE]
 
 
 @pytest.mark.parametrize("command", ["/forget F1", "忘掉 f1", "forget F1, F1"])
