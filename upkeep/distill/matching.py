@@ -4,25 +4,19 @@ import re
 from functools import lru_cache
 
 from relay.nlp.folding import folded
-from relay.nlp.similarity import terms
 from relay.nlp.tokens import tokenize
-from relay.rules.rule import fingerprint
 
 _MIN_OVERLAP_RATIO = 0.75
 
 _FILLER = frozenset(["a", "an", "the", "we", "i", "to", "that", "is", "are", "will", "decided", "decision", "lesson"])
 _NEGATION = re.compile(r"\b(?:not?|never|dont|wont|cant|stop|without)\b|[不别勿禁没未]")
-_AGE = re.compile(r"[(（][^()（）]*(?:day|carried|天)[^()（）]*[)）]", re.IGNORECASE)
-_NUMBER = re.compile(r"[0-9]+")
 _SENTENCE_END = re.compile(r"[。；！]|[.;!] ")
-
-_cached_terms = lru_cache(maxsize=4096)(terms)
 
 
 @lru_cache(maxsize=4096)
 def _words(text: str) -> frozenset[str]:
     """A text's words. Unlike `terms`, these tell dollars from euros."""
-    return frozenset(tokenize(folded(_AGE.sub("", text)), separators="")) - _FILLER
+    return frozenset(tokenize(folded(text), separators="")) - _FILLER
 
 
 def repeats(new: str, old: str) -> bool:
@@ -43,14 +37,3 @@ def repeats_struck(new: str, struck: str) -> bool:
     """Looser than `repeats`, since what the owner struck must not return under a heading or with a word changed."""
     shared = len(_words(new) & _words(struck))
     return shared > 1 and shared >= _MIN_OVERLAP_RATIO * len(_words(struck))
-
-
-def finishes(done: str, follow_up: str) -> bool:
-    """Whether `done` reports the follow-up as finished. The heading that the follow-up stood under is ignored."""
-    wanted = _AGE.sub("", follow_up)
-    task, work = _cached_terms(re.split(r": |：", wanted, maxsplit=1)[-1]), _cached_terms(done)
-    task = task if len(task) > 2 else _cached_terms(wanted)
-    if not set(_NUMBER.findall(wanted)) <= set(_NUMBER.findall(done)) and _NUMBER.search(done):
-        return False
-    overlaps = len(task) > 1 and len(task & work) >= _MIN_OVERLAP_RATIO * len(task)
-    return overlaps or fingerprint(done) == fingerprint(wanted)
