@@ -245,3 +245,8 @@ def test_a_name_in_openclaws_settings_is_not_a_credential_though_its_key_says_so
     (house.openclaw / ".env").write_text("".join(lines))
     assert house.say("/remember Use lm-studio for drafts").startswith("✓")
     assert [value for value in names + secrets if holds_credential(f"Use {value} here")] == secrets
+
+
+def test_a_password_after_a_login_address_is_masked_and_a_second_address_is_not():
+    assert masked("- **Login:** ops@example.com / Harbour2031!") == "- **Login:** ops@example.com / [redacted]"
+    assert masked(both := "Login: ops@example.com / ops2@example.com") == both
