@@ -108,6 +108,13 @@ def test_a_newer_fact_replaces_an_older_and_never_the_other_way_round(house, mod
     assert learn(house, model, "Globex pays quarterly", 4, replaces="E9") == "1 added"
 
 
+def test_an_entry_leaves_when_the_agent_has_written_the_newer_fact_itself(house, model):
+    learn(house, model, FORTY)
+    house.write("pm", "MEMORY.md", f"{memory(house)}- {SIXTY}\n")
+    assert learn(house, model, SIXTY, 1, replaces="E1", needed_when=None) == "1 outdated and archived"
+    assert (FORTY in memory(house), memory(house).count(SIXTY)) == (False, 1)
+
+
 def test_a_struck_entry_does_not_return_in_other_words(house, model):
     learn(house, model, FORTY)
     house.say("/strike M1")

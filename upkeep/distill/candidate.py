@@ -8,7 +8,7 @@ from relay.base.redaction import MASK, holds_credential
 from relay.sync.distilled.entry import DistilledEntry, Topic
 
 _MIN_BYTES = 10
-_MAX_CHARS = 300
+MAX_CHARS = 300
 
 
 @dataclass(frozen=True)
@@ -34,5 +34,5 @@ class Candidate:
 
 def is_storable(text: str) -> bool:
     """Whether it is one short, visible line with no comment and no credential, masked or not."""
-    is_short_line = len(text.encode()) >= _MIN_BYTES and len(text) <= _MAX_CHARS and text.isprintable()
+    is_short_line = len(text.encode()) >= _MIN_BYTES and len(text) <= MAX_CHARS and text.isprintable()
     return is_short_line and not (MASK in text or "<!--" in text or holds_credential(text))

@@ -62,8 +62,11 @@ class EntryMerger:
         # Within a day the highest number comes first in the block, and is the last to leave it.
         for candidate in reversed(candidates):
             if not self.is_new(candidate):
-                continue
-            if candidate.topic and candidate.trusted:
+                # The agent often writes the newer fact down itself, and ours would then contradict it.
+                if candidate.trusted and self._is_in_memory(candidate.text):
+                    outdated = (old for old in self._kept_as(candidate.replaces) if old.day <= candidate.day)
+                    self.archive(outdated, "replaced")
+            elif candidate.topic and candidate.trusted:
                 self._add(candidate.entry_for(agent, candidate.topic), self._kept_as(candidate.replaces))
             else:
                 to_propose.append(candidate)
@@ -84,7 +87,10 @@ class EntryMerger:
         same = [old for old in self._same_as(candidate) if not (replaced and _was_archived_before(old, candidate))]
         if not all(candidate.trusted and self._only_lacked_trust(old) for old in same):
             return False
-        return not any(is_said_in(text, line) for line in self._memory)
+        return not self._is_in_memory(text)
+
+    def _is_in_memory(self, text: str) -> bool:
+        return any(is_said_in(text, line) for line in self._memory)
 
     def _add(self, entry: DistilledEntry, replaced: Sequence[DistilledEntry]) -> None:
         proposed = self._entries.latest(self._sharers, EntryState.PROPOSED, _MAX_PAST_ENTRIES)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field, OnErrorOmit
 
@@ -12,7 +12,7 @@ from knowledge.notes.lines import DayLine, cited, numbered
 from relay.agents.team import Agent
 from relay.base.model import Model
 from relay.sync.distilled.entry import Topic
-from upkeep.distill.candidate import Candidate, is_storable
+from upkeep.distill.candidate import MAX_CHARS, Candidate, is_storable
 from upkeep.distill.known import Known
 from upkeep.distill.notes import file_of, number_of
 
@@ -54,7 +54,8 @@ a task to do once, and not a resolution of the agent's own. Give each clear one,
 notes understands: name the project, tool or person, and never write "today", "this" or "the issue". Copy names, \
 numbers, commands and paths exactly from the cited lines, and add nothing. Word an order as the command itself, with \
 the owner's conditions.
-- replaces: the id of the item in `entries` that this one makes untrue, if any. Keep a fact that corrects an entry.
+- replaces: the id of the item in `entries` that this one makes untrue, if any. Give such a fact even if `memory` \
+has it.
 - agents: only for an order. ["all"] if the owner gave it for all agents, or it is about the owner and would hold for \
 any assistant; the ids in `team` of other agents that it was given for; otherwise empty, which means this agent."""
 
@@ -62,11 +63,11 @@ any assistant; the ids in `team` of other agents that it was given for; otherwis
 # The model reads these class names. The schema's limits stop a small model that loops, and refuse no answer.
 class _Item(BaseModel):
     lines: list[int] = Field(json_schema_extra={"maxItems": 12})
-    needed_when: str | None = None
+    needed_when: Annotated[str, Field(json_schema_extra={"maxLength": 100})] | None = None
     kind: Literal["decision", "lesson", "skill", "customer", "preference", "order"]
-    text: str
-    replaces: str | None = None
-    agents: list[str] | None = None
+    text: str = Field(json_schema_extra={"maxLength": MAX_CHARS + 1})  # So one that was cut off is too long.
+    replaces: Annotated[str, Field(json_schema_extra={"maxLength": 10})] | None = None
+    agents: Annotated[list[str], Field(json_schema_extra={"maxItems": 8})] | None = None
 
 
 class _Items(BaseModel):
