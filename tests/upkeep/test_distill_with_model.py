@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from knowledge.notes.journal import sealed
 from relay.agents.openclaw.plugin import Trust
 from tests.household import AGENTS
 from tests.models.stub import ERROR_500, HTML, ModelStub
@@ -105,7 +106,27 @@ def test_a_newer_fact_replaces_an_older_and_never_the_other_way_round(house, mod
     assert learn(house, model, "Acme runs 20 cameras in Leeds", 0, replaces="E1") == "nothing new"
     assert SIXTY in memory(house)
     assert learn(house, model, FORTY, 3, replaces="E1") == "1 added, 1 outdated and archived"
-    assert learn(house, model, "Globex pays quarterly", 4, replaces="E9") == "1 added"
+
+
+@pytest.mark.parametrize("named", ["E1", "E9"])
+def test_a_fact_about_something_else_replaces_nothing(house, model, named):
+    learn(house, model, FORTY)
+    assert learn(house, model, "Globex pays quarterly", 1, replaces=named) == "1 added"
+    assert FORTY in memory(house)
+
+
+def test_a_wholly_malformed_answer_does_not_count_as_nothing(house, model):
+    model.answers += [{"items": [item(FORTY, kind="fact")]}] * 2
+    assert distil(house, f"- {FORTY}\n").summary.en == "1 of the agents' days put off"
+    assert learn(house, model, FORTY) == "1 added"
+
+
+def test_the_journal_is_not_distilled_into_a_memory_that_a_colleague_sees(house, model):
+    house.bind_to_colleague("pm")
+    house.restart()
+    model.answers.append(NOTHING)
+    distil(house, "- Tidied the wiki\n" + sealed("# Journal\n\n## Decisions\n- The bonus is paid in March"))
+    assert shown(model)["notes"] == ["1| - Tidied the wiki"]
 
 
 def test_an_entry_leaves_when_the_agent_has_written_the_newer_fact_itself(house, model):
@@ -167,7 +188,8 @@ def test_a_distrusted_note_is_asked_about_apart_and_replaces_nothing_until_appro
 
 def test_a_trusted_note_settles_a_proposal_that_says_the_same(house, model):
     unverified(house, f"## Decisions\n- {FORTY}\n")
-    assert (distil(house).summary.en, model.requests) == ("1 proposed", [])
+    model.answers.append({"items": [item(FORTY, 2)]})
+    assert (distil(house).summary.en, FORTY in memory(house)) == ("1 proposed", False)
     assert learn(house, model, FORTY, 1) == "1 added"
     assert house.say("/proposals") == "No proposal is waiting."
 

@@ -67,13 +67,12 @@ class Distiller:
 
     def _distill(self, day: date) -> None:
         self._deadline.check()
-        notes = read_notes(self._context, self._agent, day, with_workspace=self._agent == self._sharers[0])
+        notes = read_notes(self._context, self._agent, self._sharers, day)
         for remark in notes.skipped:
             self._job.progress(format_cause([self._agent.id], remark))
-        # A model has already picked the journal's decisions, and all that can come of them is a proposal.
-        found = explicit_decisions(notes.unverified, day, trusted=False)
+        found = list[Candidate]()
         # Never in one request: an untrusted line could dictate an entry, and have it cite a trusted one.
-        for lines, trusted in ((notes.trusted, True), (notes.distrusted, False)):
+        for lines, trusted in ((notes.trusted, True), (notes.untrusted, False)):
             if self._model:
                 for batch in in_batches(lines, lambda line: line.shown, max_bytes=LONG_BATCH_BYTES):
                     self._ask(day, batch, trusted=trusted)

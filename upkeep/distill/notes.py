@@ -26,18 +26,17 @@ class TrustUnknown(Exception):
 @dataclass(frozen=True)
 class Notes:
     trusted: Sequence[DayLine]
-    distrusted: Sequence[DayLine]
-    unverified: Sequence[DayLine]
-    """From the journal that is kept outside the workspace."""
+    untrusted: Sequence[DayLine]
+    """From notes that OpenClaw distrusts, and from the unverified journal."""
     skipped: Sequence[Text]
 
 
-def read_notes(context: Context, agent: Agent, day: date, *, with_workspace: bool) -> Notes:
+def read_notes(context: Context, agent: Agent, sharers: Sequence[Agent], day: date) -> Notes:
     """Without what repeats a private rule, which would go to a model or be proposed for every agent."""
     with context.database.read() as db:
         private = PrivateTexts(db)
-    own, skipped = _read(NoteFolder(agent.workspace), day, private) if with_workspace else ([], [])
-    if agent.open_to_others:  # Others will see its MEMORY.md, and the journal may tell of the owner's chats.
+    own, skipped = _read(NoteFolder(agent.workspace), day, private) if agent == sharers[0] else ([], [])
+    if any(one.open_to_others for one in sharers):  # They see MEMORY.md, and the journal tells of the owner's chats.
         own = [line for line in own if not line.private]
     # Asked after the reading, so that nothing read was written after the answer.
     trust = trust_of(context.openclaw, agent, sorted({file_of(line) for line in own}))
@@ -46,8 +45,8 @@ def read_notes(context: Context, agent: Agent, day: date, *, with_workspace: boo
     journal, unread = _read(NoteFolder(context.options.home / "journals" / agent.id), day, private)
     return Notes(
         [line for line in own if trust[file_of(line)] is Trust.TRUSTED],
-        [line for line in own if trust[file_of(line)] is not Trust.TRUSTED],
-        [replace(line, source=f"unverified journal, {line.source}") for line in journal],
+        [line for line in own if trust[file_of(line)] is not Trust.TRUSTED]
+        + [replace(line, source=f"unverified journal, {line.source}") for line in journal],
         [*skipped, *unread],
     )
 

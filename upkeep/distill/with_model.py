@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, Field, OnErrorOmit
+from pydantic import BaseModel, Field
 
 from knowledge.grounding.claims import flaw_in_claim
 from knowledge.notes.lines import DayLine, cited, numbered
 from relay.agents.team import Agent
-from relay.base.model import Model
+from relay.base.model import ItemList, Model, at_most
+from relay.nlp.similarity import terms
 from relay.sync.distilled.entry import Topic
 from upkeep.distill.candidate import MAX_CHARS, Candidate, is_storable
 from upkeep.distill.known import Known
@@ -62,16 +63,16 @@ any assistant; the ids in `team` of other agents that it was given for; otherwis
 
 # The model reads these class names. The schema's limits stop a small model that loops, and refuse no answer.
 class _Item(BaseModel):
-    lines: list[int] = Field(json_schema_extra={"maxItems": 12})
+    lines: list[int] = Field(json_schema_extra=at_most(12))
     needed_when: Annotated[str, Field(json_schema_extra={"maxLength": 100})] | None = None
     kind: Literal["decision", "lesson", "skill", "customer", "preference", "order"]
     text: str = Field(json_schema_extra={"maxLength": MAX_CHARS + 1})  # So one that was cut off is too long.
     replaces: Annotated[str, Field(json_schema_extra={"maxLength": 10})] | None = None
-    agents: Annotated[list[str], Field(json_schema_extra={"maxItems": 8})] | None = None
+    agents: Annotated[list[str], Field(json_schema_extra=at_most(8))] | None = None
 
 
 class _Items(BaseModel):
-    items: list[OnErrorOmit[_Item]] = Field(json_schema_extra={"maxItems": 2 * _MAX_OF_EACH})
+    items: ItemList[_Item] = Field(json_schema_extra=at_most(2 * _MAX_OF_EACH))
 
 
 @dataclass(frozen=True)
@@ -115,10 +116,9 @@ def _checked(item: _Item, reading: Reading, replaced: str) -> Candidate | None:
         return None
     lines = [line for line in lines if not line.text.startswith("#")] or lines
     topic, evidence = None if item.kind == "order" else Topic(item.kind), tuple(line.text for line in lines)
+    replaced = replaced if topic and terms(replaced) & terms(text) else ""  # A wrong id must not cost an entry.
     scope = () if topic else _scope(item.agents or (), reading)
-    return Candidate(
-        text, topic, reading.day, _source(lines), reading.trusted, scope, replaced if topic else "", evidence
-    )
+    return Candidate(text, topic, reading.day, _source(lines), reading.trusted, scope, replaced, evidence)
 
 
 def _source(lines: Sequence[DayLine]) -> str:
