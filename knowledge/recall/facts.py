@@ -6,6 +6,7 @@ from sqlalchemy import func, select
 
 from knowledge.recall.index import FileItems, IndexItem, digest_of
 from relay.context import Context
+from relay.store.hosts import unshared_agents_of
 from relay.store.tables.facts import facts
 
 
@@ -34,10 +35,12 @@ class FactCollection:
         _, day, text = stamp.split(" ", 2)
         return FileItems(self.key, path, stamp, [IndexItem(text, 0)], date.fromisoformat(day), is_dated=True)
 
-    def agent_told(self, path: str) -> str | None:
-        """Empty if it was no one agent. None if the fact no longer stands: the index may lag."""
-        with self._context.database.read() as db:
+    def agent_told(self, path: str, *, for_the_owner: bool) -> str | None:
+        """Empty if it was no one agent. None if it no longer stands, or another host's agent keeps it to itself."""
+        with self._context.database.read() as db:  # The index may lag.
             row = db.execute(self._active.filter_by(number=int(path[1:]))).first()
+            if row and not for_the_owner and row.host != self._context.options.host:
+                return None if row.agent in unshared_agents_of(db, row.host) else row.agent
         return row.agent if row else None
 
     def _summary(self) -> tuple[int, ...]:

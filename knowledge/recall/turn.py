@@ -12,7 +12,7 @@ from knowledge.recall.matching import Match
 from knowledge.recall.passages import Passage
 from knowledge.recall.query import Query, cleaned, parse_query
 from knowledge.recall.search import Search
-from knowledge.recall.terms import is_question, subject_terms
+from knowledge.recall.terms import is_question, is_unspaced, subject_terms
 from knowledge.recall.view import View
 from relay.base import shortened
 from relay.context import Context
@@ -68,7 +68,8 @@ class Turn:
             audience = RecallAudience.OPEN  # What it is told in the owner's turn, it may repeat in someone else's.
         hidden = self._unshared - {self._agent_id} if audience is RecallAudience.OWNER else self._unshared
         collections = {key: one for key, one in every.items() if self._may_draw_on(one)}
-        return Search(View(self._context, collections, audience, hidden.union(withheld)), self._query, literally=False)
+        view = View(self._context, collections, audience, hidden.union(withheld), for_an_agent=True)
+        return Search(view, self._query, literally=False)
 
     def notes(self, search: Search, matches: Sequence[Match]) -> TurnContext:
         facts = {key for key, one in search.view.collections.items() if isinstance(one, FactCollection)}
@@ -94,16 +95,19 @@ class Turn:
         """It has most of what the prompt is about, in words that are rare enough, or is itself in a long prompt."""
         if not self._query.words or match.similarity + 0.3 * match.query_share >= 0.5:
             return True
-        named, subjects = len(match.shared & self._subject), len(self._subject)
-        if is_fact and named and match.query_share >= 0.3 and match.rarity >= 0.6:  # Facts are few, and worth more.
-            return True
-        if subjects == 1 and match.query_share > 0.99 and match.words <= 1:
-            is_a_name = match.words == 1
-            return bool(named) and (is_a_name or (self._is_question and match.rarity >= 0.6))
-        share, part = (0.5, 0.55) if self._is_question or self._is_job else (0.6, 0.75)
-        has_most = match.words >= 1.5 and match.query_share >= share and named >= max(part * subjects, 1)
-        is_in_a_long_prompt = named >= 3 and match.item_share >= 0.35 and match.rarity >= 2.5
-        return (has_most and match.rarity >= 0.75) or is_in_a_long_prompt
+        if not (named := match.shared & self._subject):
+            return False
+        covered, asks = _words_in(named) / _words_in(self._subject), self._is_question or self._is_job
+        if match.query_share > 0.99 and match.words <= 1:  # A name alone, or 报价多少？
+            return match.words == 1 or (asks and match.rarity >= 0.6)
+        least_share, least_covered = (0.5, 0.55) if asks else (0.6, 0.75)
+        has_most = match.words >= 1.5 and match.query_share >= least_share and covered >= least_covered
+        return (
+            (has_most and match.rarity >= 0.75)
+            or (asks and covered == 1 and match.query_share >= 0.4 and match.rarity >= 0.8)
+            or (len(named) >= 3 and match.item_share >= 0.35 and match.rarity >= 2.5)
+            or (is_fact and match.query_share >= 0.3 and match.rarity >= 0.6)  # Facts are few, and worth more.
+        )
 
     def _note(self, passage: Passage, view: View) -> TurnNote | None:
         hit, row = passage.hit, passage.match.row
@@ -114,6 +118,12 @@ class Turn:
         # The plugin asks OpenClaw about each note's file, and it has no record of this one.
         line = f"- [{hit.source}, the owner to {hit.agent or 'the team'}, {hit.date}] {hit.text}"
         return TurnNote(line, str(self._context.options.home), row.path)
+
+
+def _words_in(terms: frozenset[str]) -> float:
+    """Chinese is counted by its characters, since a pair that spans two words matches nothing."""
+    characters = {character for term in terms if is_unspaced(term) for character in term}
+    return len(characters) / 2 + sum(not is_unspaced(term) for term in terms)
 
 
 def format_notes(notes: Iterable[TurnNote], budget: int) -> TurnContext:

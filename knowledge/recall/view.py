@@ -45,9 +45,16 @@ class View:
     """The collections that an audience may see, without the `withheld` agents' notes and facts."""
 
     def __init__(
-        self, context: Context, every: Mapping[int, Collection], audience: RecallAudience, withheld: Iterable[str]
+        self,
+        context: Context,
+        every: Mapping[int, Collection],
+        audience: RecallAudience,
+        withheld: Iterable[str],
+        *,
+        for_an_agent: bool = False,
     ) -> None:
         self._context, self._audience, self._withheld = context, audience, frozenset(withheld)
+        self._is_for_an_agent = for_an_agent
         self.is_owners = audience is RecallAudience.OWNER
         self.collections = {key: one for key, one in every.items() if self._may_see(one)}
 
@@ -68,7 +75,7 @@ class View:
             source, kind = self._audience.redacted(f"{row.path}:{row.line}"), collection.kind
             private = bool(row.private) or kind == MEMORY
             return Hit(text, ", ".join(collection.agents), day, source, kind, private, is_secret or kind == BRIEFING)
-        agent = collection.agent_told(row.path)
+        agent = collection.agent_told(row.path, for_the_owner=self.is_owners and not self._is_for_an_agent)
         if agent is None or agent in self._withheld:
             return None
         return Hit(text, agent, day, row.path, collection.kind, collection.private, is_secret)

@@ -99,7 +99,8 @@ class LeaderElection:
 
     async def _register(self, sessions: int) -> None:
         def store(db: Connection) -> None:
-            register_host(db, self._options.host, self._platforms, self._options.allowed)
+            unshared = [agent_id for agent_id, its in self._options.agents.items() if not its.shares]
+            register_host(db, self._options.host, self._platforms, self._options.allowed, unshared)
             self._team.store(db)
 
         await transact(self._database.write, store)

@@ -60,9 +60,16 @@ def only_host(database: Database) -> str | None:
         return db.execute(select(agents.c.host).limit(1)).scalar()
 
 
-def register_host(db: Connection, host: str, platforms: Iterable[str], owners: Iterable[tuple[str, str]]) -> None:
+def register_host(
+    db: Connection, host: str, platforms: Iterable[str], owners: Iterable[tuple[str, str]], unshared: Iterable[str] = ()
+) -> None:
     reached = db.scalar(select(hosts.c.reached).filter_by(id=host)) or 0
-    put(db, hosts, [{"id": host, "platforms": sorted(platforms), "owners": sorted(owners), "reached": reached}])
+    settings = {"platforms": sorted(platforms), "owners": sorted(owners), "unshared": sorted(unshared)}
+    put(db, hosts, [{"id": host, "reached": reached, **settings}])
+
+
+def unshared_agents_of(db: Connection, host: str) -> list[str]:
+    return db.scalar(select(hosts.c.unshared).filter_by(id=host)) or []
 
 
 def unregister_host(db: Connection, name: str, own: str) -> None:

@@ -167,10 +167,10 @@ class Gateway:
     def subagent_turn(self, agent):
         return self.turn(agent, f"agent:{agent}:subagent:{_tag()}")
 
-    def cron_turn(self, agent, *options):
+    def cron_turn(self, agent, *options, words="Hello"):
         tag = _tag()
         job = ("--name", tag, "--agent", agent, "--every", "24h", "--session", "isolated", "--no-deliver")
-        added = json.loads(self.run("cron", "add", *job, *options, "--message", f"Hello {tag}", "--json"))
+        added = json.loads(self.run("cron", "add", *job, *options, "--message", f"{words} {tag}", "--json"))
         self.run("cron", "run", added["id"], "--wait")
         return self.model.prompt(tag)
 

@@ -12,6 +12,7 @@ hosts = Table(
     Column("platforms", JSON, nullable=False),
     Column("owners", JSON, nullable=False),
     Column("reached", Integer, nullable=False),
+    Column("unshared", JSON(none_as_null=True)),  # The ids of its agents with `share = false`.
 )
 
 # Each host has its own OpenClaw, and only the one that a window belongs to can speak in it.
