@@ -2,6 +2,7 @@ from datetime import date
 
 import pytest
 
+from relay.bus.scheduler import Timer
 from tests.models.stub import ModelStub
 from tests.upkeep.test_wiki import DAY, files, make, note, page, run
 from tests.upkeep.test_wiki_model import number_of, sent
@@ -21,6 +22,13 @@ def output(house):
 
 def findings(house):
     return [finding.en for finding in patrol(house).findings]
+
+
+def morning_briefing(house):
+    timer = Timer(house.app.context, house.app.bus.jobs[0])
+    timer.tick()
+    house.wait(days=1)
+    assert timer.tick()
 
 
 @pytest.fixture
@@ -95,6 +103,7 @@ def test_a_contradiction_quotes_both_sides_and_is_reported_once(house, stub):
     assert len(stub.requests) == 1
     stub.answers.clear()
     assert ["no cameras at all" in house.say("/brief", group=group) for group in (False, True)] == [True, False]
+    morning_briefing(house)
     stub.requests.clear()
     assert (findings(house), stub.requests) == ([], [])
     assert any(line.startswith("Reported before: Which is right about Acme") for line in output(house))
@@ -103,6 +112,19 @@ def test_a_contradiction_quotes_both_sides_and_is_reported_once(house, stub):
     stub.answers += [pairs(("no cameras", "twelve cameras"), ("no cameras", "4 plants"))]
     (finding,) = findings(house)
     assert "4 plants" in finding
+
+
+def test_a_second_run_keeps_what_no_briefing_has_given_unless_it_was_corrected(house, stub):
+    house.configure(model={"base_url": stub.url, "name": "stub"}, briefing={"to": ["telegram:1"]})
+    house.write("ross", "MEMORY.md", "- Acme has no plants\n- Acme has no cameras\n")
+    stub.answers += [pairs(("no cameras", "12 cameras"), ("no plants", "4 plants"))]
+    cameras, plants = findings(house)
+    assert findings(house) == [cameras, plants]
+    house.write("ross", "MEMORY.md", "- Acme has no cameras\n")
+    assert findings(house) == [cameras]
+    morning_briefing(house)
+    assert "Acme has no cameras" in house.mail("telegram:1")[0].plain()
+    assert findings(house) == []
 
 
 def test_a_pages_own_text_counts_and_a_pair_on_two_pages_is_one_finding(house, stub):

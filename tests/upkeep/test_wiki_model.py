@@ -7,6 +7,7 @@ from tests.household import AGENTS
 from tests.models.stub import ERROR_500, HANG, HTML, ModelStub
 from tests.openclaw.stand_in import LendingGateway
 from tests.upkeep.test_wiki import DAY, files, make, note, page, run, titles
+from upkeep.wiki import job as wiki_job
 from upkeep.wiki.page import END, START
 
 EARLIER = date(2026, 4, 5)
@@ -192,6 +193,74 @@ def test_what_the_owner_writes_while_the_model_thinks_is_kept(house, model):
     model.sentences, model.stub.answers[1] = {"Acme has cameras.": ["12"]}, edit_and_answer
     run(house)
     assert all(words in page(house, "Acme").read_text() for words in ("Acme has cameras.", "two broken"))
+
+
+@pytest.mark.parametrize("has_model", [True, False])
+def test_a_rewording_made_during_a_write_is_kept_and_our_outdated_lines_are_not(house, acme, monkeypatch, has_model):
+    def edit_meanwhile(path, change, **how):
+        def change_and_edit(file):
+            make(house, "Acme", acme.read_text().replace("a budget.", "no budget until Q3."))
+            return change(file)
+
+        return real(path, change_and_edit, **how)
+
+    if not has_model:
+        house.configure()
+    note(house, "pm", "- [[Acme]] has 13 cameras\n", EARLIER)
+    real = wiki_job.edit_file
+    with monkeypatch.context() as patch:
+        patch.setattr(wiki_job, "edit_file", edit_meanwhile)
+        assert "being edited" in run(house).failures[0][1].en
+    run(house)
+    ours, _, below = acme.read_text().partition(END)
+    assert below.strip() == "- 2026-04-05 Acme has no budget until Q3. (pm, memory/2026-04-05.md:2)"
+    assert "12 cameras" not in ours
+
+
+def test_a_name_that_the_owner_adds_is_kept_and_finds_facts(house, model):
+    note(house, "pm", "- CSOT wants Lens\n- 华星要第二次演示\n")
+    model.topics = [topic("华星", "CSOT")]
+    run(house)
+    file = page(house, "customers/华星")
+    make(house, "customers/华星", file.read_text().replace("called: CSOT", "called: CSOT · Huaxing"))
+    run(house)
+    make(house, "customers/华星", "Mine\n" + file.read_text())
+    run(house)
+    note(house, "ops", "- Huaxing paid\n")
+    run(house)
+    ours, _, below = file.read_text().partition(END)
+    assert (below.strip(), "Huaxing paid" in ours) == ("≡ Also called: CSOT · Huaxing", True)
+
+
+def test_an_alias_of_the_models_goes_when_the_owner_deletes_it_or_its_note(house, model):
+    note(house, "pm", "- CSOT wants Lens\n- 华星要第二次演示\n- Huaxing paid\n")
+    model.topics = [topic("华星", "CSOT", "Huaxing")]
+    run(house)
+    file, model.topics = page(house, "customers/华星"), []
+    make(house, "customers/华星", file.read_text().replace(" · Huaxing", ""))
+    note(house, "pm", "- 华星要第二次演示\n- Huaxing paid\n")
+    run(house)
+    assert [words in file.read_text() for words in ("第二次", "CSOT", "Huaxing")] == [True, False, False]
+
+
+def test_an_answer_with_no_sound_sentence_leaves_the_summary_and_is_asked_again(house, model, acme):
+    model.sentences = {"Acme runs 99 cameras.": ["14 cam"]}
+    note(house, "ops", "- Acme paid the invoice\n")
+    assert "1 page waiting for a summary" in run(house).summary.en
+    assert [words in acme.read_text() for words in ("runs 14 cameras", "paid the", "99")] == [True, True, False]
+    model.sentences = {"Acme has paid.": ["invoice"]}
+    run(house)
+    assert "Acme has paid." in acme.read_text()
+
+
+@pytest.mark.parametrize("category", [{}, {"category": None}])
+def test_a_wholly_malformed_answer_is_asked_again_and_a_missing_category_costs_nothing(house, model, category):
+    note(house, "pm", "- Globex wants Lens\n")
+    model.topics = [{"name": None, "category": None}]
+    assert "1 day of notes waiting for the model" in run(house).summary.en
+    model.topics = [{"name": "Globex"} | category, topic("Lens")]
+    run(house)
+    assert titles(house) == ["Globex", "customers/Lens", "index"]
 
 
 def test_a_lasting_line_stays_in_view_behind_many_newer_ones(house, model, acme):

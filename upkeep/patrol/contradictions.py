@@ -7,11 +7,13 @@ from datetime import date
 from itertools import combinations
 
 from pydantic import BaseModel, Field
-from sqlalchemy import select
+from sqlalchemy import func, select
 
 from relay.base import Text
 from relay.base.model import ItemList, at_most
+from relay.bus.job_results import last_results
 from relay.store.database import put
+from relay.store.tables.jobs import job_runs
 from relay.store.tables.wiki import wiki_checks
 from upkeep.job_context import JobContext
 from upkeep.patrol.statements import Statement, statements_by_page
@@ -95,6 +97,19 @@ def find_contradictions(job: JobContext, pages: Mapping[str, Page]) -> int:
         with context.database.write() as db:
             put(db, wiki_checks, rows)
     return len(waiting) - len(rows)
+
+
+def unbriefed_contradictions(job: JobContext, pages: Mapping[str, Page]) -> list[Text]:
+    """The last run's, if no briefing has gone out since and both statements stand. This run's result replaces it."""
+    context = job.context
+    with context.database.read() as db:
+        briefed = db.scalar(select(func.max(job_runs.c.finished_at)).filter_by(job="briefing"))
+        last = next((one for one in last_results(db, context.options.host) if one.job == "patrol"), None)
+    if not (last and last.findings) or (briefed and briefed >= last.finished_at):
+        return []
+    by_page = statements_by_page(context, pages, authors_of(context))
+    quotes = {f"“{one.words}”" for statements in by_page.values() for one in statements}
+    return [finding for finding in last.findings if sum(quote in finding.en for quote in quotes) > 1]
 
 
 def _readable(statements: Sequence[Statement], calls: ModelCalls) -> list[Statement]:

@@ -4,7 +4,7 @@ from relay.agents.team import Agent
 from relay.base import Text, counted, utf16_length
 from relay.files.safe_write import read_file
 from upkeep.job_context import Deadline, JobContext
-from upkeep.patrol.contradictions import find_contradictions
+from upkeep.patrol.contradictions import find_contradictions, unbriefed_contradictions
 from upkeep.patrol.pages import Inspector
 from upkeep.wiki.vault import page_paths, read_page
 
@@ -21,6 +21,8 @@ def run(job: JobContext) -> Text:
         job.progress(Text(f"Wiki page {path}: ", f"百科页面 {path}：").then(fault))
     if untidy := len(dict(faults)):
         remarks.append(Text(f"{counted(untidy, 'page')} to tidy", f"{untidy} 页可以整理"))
+    if not job.dry_run:
+        job.findings.extend(unbriefed_contradictions(job, pages))
     if pages and not job.model:
         remarks.append(Text("finding contradictions needs a model", "查找矛盾需要模型"))
     elif pages and (waiting := find_contradictions(job, pages)):

@@ -42,10 +42,13 @@ class Statement:
         return digest_of(self.origin, self.text)
 
     @property
+    def words(self) -> str:
+        return shortened(self.text, _MAX_QUOTE_CHARS)
+
+    @property
     def quoted(self) -> Text:
-        words = shortened(self.text, _MAX_QUOTE_CHARS)
         place = Text.verbatim(f"{self.agent}, {self.source}") if self.agent else Text("the page's own text", "页面正文")
-        return Text(f"“{words}” ({place.en})", f"「{words}」（{place.zh}）")
+        return Text(f"“{self.words}” ({place.en})", f"「{self.words}」（{place.zh}）")
 
 
 def statements_by_page(

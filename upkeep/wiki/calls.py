@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from knowledge.recall.access import unshared_agents
 from relay.agents.team import Agent
-from relay.base.model import LONG_BATCH_BYTES, Model, in_batches
+from relay.base.model import LONG_BATCH_BYTES, Model, ModelUnavailable, NoUsableAnswer, in_batches
 from relay.context import Context
 from relay.sync.watched import workspaces_of
 
@@ -53,9 +53,14 @@ class ModelCalls:
         queues = (in_batches(its, payload, max_items, LONG_BATCH_BYTES) for group, its in by_group.items() if group)
         return (batch for turn in zip_longest(*queues) for batch in turn if batch and self.left > 0)
 
-    def ask(self, agents: Iterable[str], task: str, data: object, answer_type: type[Answer]) -> Answer | None:
+    def ask(
+        self, agents: Iterable[str], task: str, data: object, answer_type: type[Answer], *, use_cache: bool = True
+    ) -> Answer | None:
         self.left -= 1
-        return self._model_for(sorted(set(agents))).ask(task, data, answer_type)
+        try:
+            return self._model_for(sorted(set(agents))).answer(task, data, answer_type, use_cache=use_cache)
+        except (ModelUnavailable, NoUsableAnswer):
+            return None
 
     def _model_for(self, agents: Iterable[str]) -> Model:
         return self._model.for_agents(writer for agent in agents for writer in self._writers[agent])

@@ -85,9 +85,10 @@ def _write_pages(
     language, current, written = job.context.options.language, list[PageRecord](), set[str]()
     for path, facts in plan.outdated.items():
         record = plan.records[path]
-        changed, file = _write(job, path, page_block(facts, record, language), unread, edited.get(path, ()))
+        block = page_block(facts, record, language)
+        changed, file = _write(job, path, block, unread, edited.get(path, ()))
         written |= {path} if changed else set()
-        current += [replace(record, stamp=stamp_of(file, version))] if file else []
+        current += [replace(record, stamp=stamp_of(file, version), written=block)] if file else []
     if plan.records or (job.options.wiki_folder / INDEX).exists():
         index = index_block(plan.records.values(), plan.directory, job.options.wiki_categories, language)
         _write(job, INDEX, index, (), ())

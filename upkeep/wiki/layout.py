@@ -19,6 +19,7 @@ from upkeep.wiki.lines import (
     REST,
     STATE,
     Cited,
+    aliases_in,
     index_section,
     related_line,
 )
@@ -44,7 +45,7 @@ def page_block(facts: Sequence[Fact], record: PageRecord, language: Language) ->
         sections = _plain(facts, language)
     sections[RELATED] = [related_line(record.related)] if record.related else []
     blocks = [[heading[language], *lines] for heading, lines in sections.items() if lines]
-    aliases = [alias for alias in record.aliases if any(f" {key_of(alias)} " in fact.words for fact in facts)]
+    aliases = _mentioned(record.aliases, facts)
     return _spaced([*blocks, [ALSO_CALLED[language] + " · ".join(aliases)]] if aliases else blocks)
 
 
@@ -99,12 +100,18 @@ def index_block(
     )
 
 
-def edited_lines(block: Iterable[str], written_from: Sequence[Fact], summary: Summary | None) -> set[str]:
-    """The lines that cite one of the facts, but that someone has reworded."""
-    ours = {*_cited(written_from), *(_sentences(written_from, summary) if summary else ())}
-    places = {(str(fact.day), fact.agent, fact.source) for fact in written_from}
+def edited_lines(block: Sequence[str], facts: Sequence[Fact], record: PageRecord) -> set[str]:
+    """The lines that cite one of the page's facts but that someone has reworded, and those with an added name."""
+    ours = {*record.written, *_cited(facts), *(_sentences(facts, record.summary) if record.summary else ())}
+    places = {(cited.day, cited.agent, cited.source) for cited in filter(None, map(Cited.parse, ours))}
+    names = {*_mentioned(record.aliases, facts), *(name for line in record.written for name in aliases_in(line))}
     others = ((line, Cited.parse(line)) for line in block if line not in ours)
-    return {line for line, cited in others if cited and (cited.day, cited.agent, cited.source) in places}
+    reworded = {line for line, cited in others if cited and (cited.day, cited.agent, cited.source) in places}
+    return reworded | {line for line in block if not names.issuperset(aliases_in(line))}
+
+
+def _mentioned(aliases: Iterable[str], facts: Sequence[Fact]) -> list[str]:
+    return [alias for alias in aliases if any(f" {key_of(alias)} " in fact.words for fact in facts)]
 
 
 def _open_steps(facts: Sequence[Fact]) -> list[Fact]:

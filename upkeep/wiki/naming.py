@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import date
 from itertools import islice
 
-from pydantic import BaseModel, Field, OnErrorOmit
+from pydantic import BaseModel, Field, OnErrorOmit, model_validator
 
 from relay.base import shortened
 from relay.base.model import ItemList, at_most
@@ -103,6 +103,12 @@ def _ask(job: JobContext, calls: ModelCalls, batch: Sequence[_Day], data: object
         name: str = Field(json_schema_extra={"maxLength": 60})
         aliases: list[OnErrorOmit[str]] = Field(default=[], json_schema_extra=at_most(_MAX_ALIASES))
         category: str = Field(json_schema_extra={"enum": [*job.options.wiki_categories]})
+
+        @model_validator(mode="before")
+        @classmethod
+        def unfiled_by_default(cls, item: object) -> object:
+            """The schema still requires a category, so that a model gives one."""
+            return item | {"category": item.get("category") or ""} if isinstance(item, dict) else item
 
     class Subjects(BaseModel):
         topics: ItemList[Subject] = Field(json_schema_extra=at_most(_MAX_TOPICS))

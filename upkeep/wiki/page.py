@@ -65,6 +65,11 @@ class Page:
 
     @property
     def own_aliases(self) -> list[str]:
+        """Those in the front matter, and in an "Also called" line outside our block."""
+        return self._front_aliases + [alias for line in self.own_prose for alias in aliases_in(line)]
+
+    @property
+    def _front_aliases(self) -> list[str]:
         """In any of the ways that Obsidian has written them: `[a, b]`, `a, b`, or one `- a` to a line."""
         found = _ALIASES.search(self.front_matter)
         if not found:

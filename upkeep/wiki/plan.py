@@ -50,7 +50,8 @@ def scan_pages(folder: Path, before: Mapping[str, PageRecord], version: str) -> 
             unwritten = record.aliases if record and not record.stamp else []
             aliases = list(dict.fromkeys([*page.found_aliases, *unwritten]))
             keys, summary = keys_of(path, [*page.own_aliases, *aliases]), record.summary if record else None
-            record = PageRecord(path, "", keys, page.own_links, aliases=aliases, summary=summary)
+            written = record.written if record else list(page.block)
+            record = PageRecord(path, "", keys, page.own_links, aliases=aliases, summary=summary, written=written)
         records[path] = record
     return records
 
@@ -58,11 +59,11 @@ def scan_pages(folder: Path, before: Mapping[str, PageRecord], version: str) -> 
 def reworded_facts(
     folder: Path, store: WikiStore, before: Mapping[str, PageRecord], found: Mapping[str, PageRecord]
 ) -> dict[str, set[str]]:
-    """Facts that people have reworded, by page. Call it while the store holds what each page was written from."""
+    """Lines that people have reworded, by page. Call it before the store's facts change."""
     return {
-        path: edited_lines(read_page(folder, path).block, _stored_facts(record, store), record.summary)
+        path: edited_lines(read_page(folder, path).block, _stored_facts(record, store), record)
         for path, record in before.items()
-        if record.stamp and path in found and not found[path].stamp
+        if path in found and not found[path].stamp
     }
 
 

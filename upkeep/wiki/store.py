@@ -86,6 +86,8 @@ class PageRecord:
     aliases: list[str] = field(default_factory=list)
     """Those that the model found."""
     summary: Summary | None = None
+    written: list[str] = field(default_factory=list)
+    """Our block as it was last written. After a failed write, the stored facts no longer tell."""
 
 
 _NEWEST = (
@@ -173,7 +175,8 @@ class WikiStore:
         records = dict[str, PageRecord]()
         for row in self.db.execute(ours).mappings():
             summary = row["summary"] and Summary.model_validate(row["summary"])
-            records[row["path"]] = PageRecord(**{**row, "aliases": row["aliases"] or [], "summary": summary})
+            lists = {name: row[name] or [] for name in ("aliases", "written")}
+            records[row["path"]] = PageRecord(**{**row, **lists, "summary": summary})
         return records
 
     def save(self, records: Iterable[PageRecord]) -> None:

@@ -85,11 +85,14 @@ def summarise(
     task = _PROMPT.format(language=_LANGUAGES[context.options.language])
     for batch in calls.batches(requests, lambda one: one.lines[0].agent, lambda one: one.payload, _PAGES_PER_CALL):
         data = {"pages": [{"page": at} | one.payload for at, one in enumerate(batch, 1)]}
-        answer = calls.ask((fact.agent for one in batch for fact in one.lines), task, data, _States)
+        # A page that still waits needs a new answer, and a good one is stored with its page.
+        answer = calls.ask((fact.agent for one in batch for fact in one.lines), task, data, _States, use_cache=False)
         for state in (state for state in (answer.pages if answer else ()) if 0 < state.page <= len(batch)):
             request, claims = batch[state.page - 1], state.state[:_MAX_SENTENCES]
             sentences = list(filter(None, (_sentence(claim, request, private) for claim in claims)))
             counts["unsupported"] += len(claims) - len(sentences)
+            if claims and not sentences:  # As good as no answer: the page keeps what it has, and waits.
+                continue
             kept = [fact.digest for at, fact in enumerate(request.lines, 1) if at in state.keep][-_MAX_KEPT:]
             # What this model may not read, it cannot have judged.
             group = calls.group_of(request.lines[0].agent)

@@ -51,6 +51,7 @@ wiki_pages = Table(
     Column("latest", Date),
     Column("aliases", JSON(none_as_null=True)),
     Column("summary", JSON(none_as_null=True)),
+    Column("written", JSON(none_as_null=True)),
 )
 
 wiki_checks = Table(

@@ -10,6 +10,7 @@ down_revision = "0014"
 def upgrade() -> None:
     op.add_column("wiki_pages", sa.Column("aliases", sa.JSON(none_as_null=True), nullable=True))
     op.add_column("wiki_pages", sa.Column("summary", sa.JSON(none_as_null=True), nullable=True))
+    op.add_column("wiki_pages", sa.Column("written", sa.JSON(none_as_null=True), nullable=True))
     op.create_table(
         "wiki_checks",
         sa.Column("host", sa.Text, primary_key=True),
