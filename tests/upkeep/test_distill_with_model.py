@@ -79,12 +79,16 @@ def test_a_talkative_model_adds_three_entries_at_most(house, model):
 
 
 def test_the_model_sees_what_is_known_and_a_repeat_of_it_is_still_refused(house, model):
-    house.write("pm", "MEMORY.md", "# Memory\n- Globex pays quarterly, by wire\n- Do not mention the zebra merger\n")
+    house.write(
+        "pm",
+        "MEMORY.md",
+        "# Memory\n- Globex pays quarterly, by wire\n- Do not mention the zebra merger\n  - zebra: 9m\n",
+    )
     house.say("/remember be brief")
     house.say("/private never mention the zebra merger")
     learn(house, model, FORTY)
     model.answers.append({"items": [item(FORTY), item("Globex pays quarterly", 2)]})
-    note = f"- {FORTY}\n- Globex pays quarterly\n- Worked on the zebra merger, never to mention\n"
+    note = f"- {FORTY}\n- Globex pays quarterly\n- Worked on the zebra merger, never to mention\n  - zebra: 9m\n"
     assert distil(house, note, 1).summary.en == "nothing new"
     data = shown(model)
     assert (data["entries"], data["rules"]) == ({"E1": f"{DAY}: {FORTY}"}, ["be brief"])

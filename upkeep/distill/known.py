@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection
 
-from knowledge.notes.lines import DayLine, lines_of
+from knowledge.notes.lines import DayLine, lines_of, without_private
 from relay.agents.team import Agent
 from relay.base import UserError, shortened
 from relay.context import Context
@@ -49,19 +49,19 @@ def own_memory(agent: Agent) -> list[DayLine]:
 
 def known_to(context: Context, sharers: Sequence[Agent], memory: Sequence[DayLine], day: Sequence[DayLine]) -> Known:
     with context.database.read() as db:
-        is_private, store = PrivateTexts(db).are_repeated_in, DistilledEntries(db)
+        private, store = PrivateTexts(db), DistilledEntries(db)
         entries, struck = store.of(sharers, EntryState.KEPT), store.latest(sharers, EntryState.STRUCK, _MAX_COMPARED)
         rules = _rules(context, db, {agent.id for agent in sharers})
     subject = frozenset[str]().union(*(terms(line.shown) for line in day))
 
     def shown(texts: Sequence[str], max_bytes: int) -> list[str]:
         return _most_related(
-            [shortened(one, _MAX_LINE_CHARS) for one in texts if not is_private(one)], subject, max_bytes
+            [shortened(one, _MAX_LINE_CHARS) for one in texts if not private.are_repeated_in(one)], subject, max_bytes
         )
 
     return Known(
-        [entry for entry in entries if not is_private(entry.text)],
-        shown([line.text for line in memory], _MAX_MEMORY_BYTES),
+        [entry for entry in entries if not private.are_repeated_in(entry.text)],
+        shown([line.text for line in without_private(memory, private)], _MAX_MEMORY_BYTES),
         shown(rules, _MAX_LIST_BYTES),
         shown([entry.text for entry in struck], _MAX_LIST_BYTES),
     )

@@ -6,7 +6,7 @@ from datetime import date
 
 from knowledge.notes.files import NoteFolder
 from knowledge.notes.journal import HEADINGS, JournalSection
-from knowledge.notes.lines import DayLine, lines_of
+from knowledge.notes.lines import DayLine, lines_of, without_private
 from relay.agents.openclaw.plugin import Trust
 from relay.agents.team import Agent
 from relay.agents.trust import trust_of
@@ -66,7 +66,7 @@ def _read(folder: NoteFolder, day: date, private: PrivateTexts) -> tuple[list[Da
             lines += lines_of(name, folder.read(name))
         except UserError as error:
             skipped.append(error.text)
-    return [line for line in lines if not (_is_routine(line) or private.are_repeated_in(line.text))], skipped
+    return [line for line in without_private(lines, private) if not _is_routine(line)], skipped
 
 
 def _is_routine(line: DayLine) -> bool:
