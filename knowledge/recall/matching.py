@@ -131,6 +131,7 @@ class Matcher:
             term: self._words.get(term, _CHARACTER_WORDS) * rarity[term] ** _RARITY_POWER for term in rarity
         }
         self._pairs = [f" {one} {other} " for one, other in pairwise(asked) if not is_unspaced(one)]
+        self._whole_weight, self._whole_ranking = sum(self._weights.values()) or 1, sum(self._ranking.values()) or 1
         self._unique = math.log(2 + size)
 
     def matches(self, wanted: int, similarity: Callable[[], Mapping[int, float]]) -> list[Match]:
@@ -160,15 +161,14 @@ class Matcher:
         own = row.terms.split()
         length = len(own) if row.terms.isascii() else sum(1 if term.isascii() else 0.3 for term in own)
         item_share = min(1.0, words / max(length, 1))
-        share = math.fsum(self._ranking[term] * part for term, part in credit.items()) / (
-            sum(self._ranking.values()) or 1
-        )
-        in_order = sum(pair in f" {row.terms} " for pair in self._pairs) / max(len(self._pairs), 1)
+        share = math.fsum(self._ranking[term] * part for term, part in credit.items()) / self._whole_ranking
+        spaced = f" {row.terms} "
+        in_order = sum(pair in spaced for pair in self._pairs) / max(len(self._pairs), 1)
         # A line that only repeats the query answers nothing.
         substance = min(1.0, (length - words) / _FULL_LENGTH_WORDS)
         # Squared, so that meaning outranks a stray shared word but not a match of most of them.
         score = share**2 * (1 + _MAX_BONUS * (substance + in_order)) + similarity
-        query_share = weight / (sum(self._weights.values()) or 1)
+        query_share = weight / self._whole_weight
         return Match(row, score, shared, words, query_share, item_share, weight / self._unique, similarity)
 
     def _by_words(self, wanted: int) -> list[IndexRow]:

@@ -40,6 +40,7 @@ def passages(matches: Sequence[Match], hit_of: Callable[[IndexRow], Hit | None])
                 lines[row] = other
                 room -= len(_own(row)) + 2
         used.update(row.id for row in lines)
+        used.update(one.row.id for one in matches if _is_shown_above(best, one.row))
         told += map(gist, lines)
         yield Passage(_joined(hit, lines), match, len(lines) > 1)
 
@@ -49,6 +50,11 @@ def _belong_together(best: IndexRow, other: IndexRow) -> bool:
     return (other.collection, other.path) == (best.collection, best.path) and (
         is_sibling or other.parent == best.line > 0
     )
+
+
+def _is_shown_above(best: IndexRow, other: IndexRow) -> bool:
+    is_parent = (other.collection, other.path, other.line) == (best.collection, best.path, best.parent)
+    return is_parent and _own(other) in best.topic
 
 
 def _joined(best: Hit, lines: dict[IndexRow, Hit]) -> Hit:

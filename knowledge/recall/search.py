@@ -46,9 +46,10 @@ class Search:
         if query.words or not (query.days or query.agents):
             matches = find(query.words, theirs)
         else:
-            rows = Scope(db, theirs, query.days).newest()
-            matches = [Match(row, query_share=1.0) for row in sorted(rows, key=lambda row: row.position)]
-            matches.sort(key=lambda match: match.row.day, reverse=True)
+            # The top of each day's file, so that one long day does not fill a week's list.
+            rows = sorted(Scope(db, theirs, query.days).newest(), key=lambda row: row.day, reverse=True)
+            rows.sort(key=lambda row: row.position if query.days else 0)
+            matches = [Match(row, query_share=1.0) for row in rows]
         if query.agents:
             matches = [one for one in matches if self._is_theirs(one.row)]
         if query.agents and not query.is_sure_of_agents:

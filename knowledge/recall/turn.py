@@ -56,6 +56,7 @@ class Turn:
         self._is_question = len(self._prompt) <= _MAX_QUESTION_CHARS and is_question(self._prompt)
         self._query = self._read()
         self._subject = subject_terms(self._query.words)
+        self._subject_words = _words_in(self._subject)
 
     def search(
         self, every: Mapping[int, Collection], audience: RecallAudience, withheld: Iterable[str]
@@ -97,7 +98,7 @@ class Turn:
             return True
         if not (named := match.shared & self._subject):
             return False
-        covered, asks = _words_in(named) / _words_in(self._subject), self._is_question or self._is_job
+        covered, asks = _words_in(named) / self._subject_words, self._is_question or self._is_job
         if match.query_share > 0.99 and match.words <= 1:  # A name alone, or 报价多少？
             return match.words == 1 or (asks and match.rarity >= 0.6)
         least_share, least_covered = (0.5, 0.55) if asks else (0.6, 0.75)

@@ -44,3 +44,8 @@ def test_a_note_that_speaks_of_the_day_passes_too(note, found):
 
 def test_finding_nothing_names_the_filters(house):
     assert "for pm, 2026-03-30 – 2026-04-05." in house.say("/recall did pm see a zebra last week?")
+
+
+def test_a_long_day_does_not_fill_the_list_for_a_week(note, found):
+    note(*(f"Errand {number}" for number in range(30)), file="memory/2026-04-05.md")
+    assert LAST_WEEK in found("what happened last week?")

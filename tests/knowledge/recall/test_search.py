@@ -172,3 +172,8 @@ def test_the_lines_of_one_section_come_together_and_only_those_that_match(house,
 def test_one_stray_word_of_a_question_finds_nothing(note, found):
     note(*(f"Weekly sync number {number}" for number in range(30)))
     assert found("when is the weekly pottery class in Lisbon?") == []
+
+
+def test_a_line_that_heads_a_hit_is_not_a_hit_again(house, found):
+    house.write("pm", "memory/2026-04-06.md", "- Gmail timed out 3 times\n  - It now waits for 15 seconds\n")
+    assert found("Gmail") == ["Gmail timed out 3 times · It now waits for 15 seconds"]
