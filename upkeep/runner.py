@@ -52,7 +52,7 @@ class JobRunner:
         progress: Callable[[Text], None] = lambda _: None,
     ) -> JobResult:
         context = self._context
-        model = context.metered(self.options.jobs[name].model)
+        model = context.metered(self.options.jobs[name].model).unhurried()
         job = JobContext(context, self.options, model, days, dry_run, progress)
         with locked(context.options.home / f"{name}.lock"):
             started = time.monotonic()

@@ -89,7 +89,7 @@ class Summariser:
             one for last in earlier[:1] for one in last.outcome or () if not self._private.are_repeated_in(one.whole)
         ]
         source = DayToRead(self._day, (agent.id, agent.name), lines, told, list(raised.values())[:_MAX_RAISED_BEFORE])
-        if summary := summarise(self._model_for(agent), self._languages, source):
+        if summary := summarise(self._model_for(agent).unhurried(), self._languages, source):
             with context.database.write() as db:
                 Summaries(db, agent, private).put(self._day, digest, summary)
         return summary

@@ -62,6 +62,8 @@ class Model:
     """Tried in order."""
     timeout: float = 30.0
     """Seconds for each, its retry included."""
+    long_timeout: float = 0.0
+    """Seconds for work that nobody is waiting for, if that is longer."""
     borrows: bool = False
     """It asks the `lender` instead, which `Context.metered` adds together with the `meter`."""
     lender: Lender | None = None
@@ -82,6 +84,10 @@ class Model:
     def within(self, seconds: float) -> "Model":
         """This model, hurried if need be so that an answer takes no longer."""
         return replace(self, timeout=min(self.timeout, seconds / max(1, len(self._backends()))))
+
+    def unhurried(self) -> "Model":
+        """This model, with the time to read a whole day."""
+        return replace(self, timeout=max(self.timeout, self.long_timeout))
 
     def for_agents(self, agent_ids: Iterable[str]) -> "Model":
         """The model that may read what is private to all of these agents. It is falsy if there is none."""

@@ -8,7 +8,7 @@ from relay.base.setting_types import InvalidValue, Secret, Table, WebAddress
 from relay.base.text import Text
 
 DEFAULT_DAILY_CALLS = 200
-_BORROWED_TIMEOUT_SECONDS = 120.0  # An agent's model often thinks first.
+_LONG_TIMEOUT_SECONDS = 120.0  # An agent's model often thinks first, and a day's notes are long.
 
 
 class EndpointSettings(Table):
@@ -30,8 +30,8 @@ class ModelSettings(EndpointSettings):
     use: Literal["", "openclaw"] = ""
     """`"openclaw"` borrows each agent's own [model](model.md), in place of `base_url` and `name`."""
     timeout: float = Field(default=30, gt=0, le=240)
-    """Seconds for each [model](model.md), from name lookup to the last byte of its retry; at most 240. A borrowed
-    one gets 120 unless this is set."""
+    """Seconds for each [model](model.md), from name lookup to the last byte of its retry; at most 240. Unless this
+    is set, a borrowed one gets 120, as does any for the briefing and the jobs."""
     fallback: str = ""
     """A second model, asked when the first is late, fails or does not answer with the JSON asked for."""
     fallback_base_url: WebAddress = ""
@@ -52,7 +52,11 @@ class ModelSettings(EndpointSettings):
 
     @property
     def seconds(self) -> float:
-        return _BORROWED_TIMEOUT_SECONDS if self.use and "timeout" not in self.model_fields_set else self.timeout
+        return self.long_seconds if self.use else self.timeout
+
+    @property
+    def long_seconds(self) -> float:
+        return self.timeout if "timeout" in self.model_fields_set else _LONG_TIMEOUT_SECONDS
 
 
 class MainModelSettings(ModelSettings):

@@ -169,7 +169,9 @@ def configured_model(settings: ModelSettings) -> Model:
     # The first endpoint's key goes to no other server.
     elsewhere = Endpoint(settings.fallback_base_url, settings.fallback, settings.fallback_api_key.get_secret_value())
     second = elsewhere if elsewhere.base_url else replace(first, name=settings.fallback)
-    return Model(tuple(one for one in (first, second) if one.base_url and one.name), settings.seconds)
+    return Model(
+        tuple(one for one in (first, second) if one.base_url and one.name), settings.seconds, settings.long_seconds
+    )
 
 
 def _machine_zone() -> ZoneInfo:

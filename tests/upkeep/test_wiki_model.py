@@ -289,14 +289,15 @@ def test_no_line_or_title_reaches_the_model_of_an_agent_with_another(house, gate
     assert any("notes of pm" in request["message"] for request in gateway.requests)
 
 
-def test_a_run_takes_nine_calls_and_the_rest_waits_for_the_next(house, model):
+def test_a_run_takes_six_calls_and_the_rest_waits_for_the_next(house, model):
     for number, agent in enumerate(AGENTS[:7]):
         for back in range(2):
             lines = (f"- [[Site{number}x{at % 6}]] had visit {at} {'words ' * 30}\n" for at in range(90))
             note(house, agent, "".join(lines), DAY - timedelta(back))
     said = run(house).summary.en
     assert "waiting for the model" in said and "waiting for a summary" in said
-    assert len(model.stub.requests) == 9
+    assert len(model.stub.requests) == 6
+    run(house)
     assert "waiting" not in run(house).summary.en
     assert sorted(model.summarised) == [title for title in titles(house) if title != "index"]
 

@@ -22,7 +22,7 @@ from upkeep.wiki.page import Page
 from upkeep.wiki.store import digest_of
 from upkeep.wiki.vault import title_of
 
-_MAX_CALLS = 3
+_MAX_CALLS = 2
 _MAX_STATEMENTS = 80
 _MAX_PAIRS = 10
 _MAX_FINDINGS_PER_PAGE = 2

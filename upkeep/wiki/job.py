@@ -25,7 +25,7 @@ from upkeep.wiki.store import DayFacts, PageRecord, WikiStore
 from upkeep.wiki.summarising import summarise
 from upkeep.wiki.vault import INDEX, title_of
 
-_MAX_CALLS = 9
+_MAX_CALLS = 6
 _EDITED_MEANWHILE = Text("it was being edited; the next run updates it", "它正在被编辑；下次运行时会更新")
 
 
