@@ -64,7 +64,6 @@ def _joined(best: Hit, lines: dict[IndexRow, Hit]) -> Hit:
     return replace(
         best,
         text=" | ".join([lines[first].text, *later]),
-        private=any(hit.private for hit in lines.values()),
         withheld_from_models=any(hit.withheld_from_models for hit in lines.values()),
     )
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from knowledge.recall.access import RecallAudience, is_shareable
-from knowledge.recall.collections import BRIEFING, MEMORY, Collection, FolderCollection, RuleCollection
+from knowledge.recall.collections import BRIEFING, Collection, FolderCollection, RuleCollection
 from knowledge.recall.facts import FactCollection
 from knowledge.recall.matching import IndexRow
 from relay.context import Context
@@ -23,8 +23,6 @@ class Hit:
     source: str
     """`memory/2026-04-07.md:12`, `R12` or `F12`."""
     kind: str
-    private: bool = False
-    """It may come from a private chat with its agent."""
     withheld_from_models: bool = False
 
     @property
@@ -73,12 +71,11 @@ class View:
         text, day = self._audience.redacted(row.text), datetime.date.fromisoformat(row.day)
         if isinstance(collection, FolderCollection):
             source, kind = self._audience.redacted(f"{row.path}:{row.line}"), collection.kind
-            private = bool(row.private) or kind == MEMORY
-            return Hit(text, ", ".join(collection.agents), day, source, kind, private, is_secret or kind == BRIEFING)
+            return Hit(text, ", ".join(collection.agents), day, source, kind, is_secret or kind == BRIEFING)
         agent = collection.agent_told(row.path, for_the_owner=self.is_owners and not self._is_for_an_agent)
         if agent is None or agent in self._withheld:
             return None
-        return Hit(text, agent, day, row.path, collection.kind, collection.private, is_secret)
+        return Hit(text, agent, day, row.path, collection.kind, is_secret)
 
     def repeats_a_private_rule(self, text: str) -> bool:
         return self._private_texts.are_repeated_in(text)

@@ -119,7 +119,7 @@ class BriefingSettings(Table):
     title: Title = ""
     """Instead of "Yesterday"; up to 60 characters."""
     run_history: bool = True
-    """Whether to ask OpenClaw for its job runs."""
+    """Whether to ask OpenClaw for its job runs and costs."""
     targets: dict[Id, TargetSettings] = Field(default_factory=dict)
 
 

@@ -16,7 +16,7 @@ NOON = datetime(2026, 4, 6, 12, tzinfo=SHANGHAI)
 def answer(request):
     """One that fits every job's schema, and gives each journal an entry."""
     data = json.loads(request["messages"][1]["content"])
-    entries = [{"section": "decision", "text": "Quote Acme per camera", "cites": [1]}] if "messages" in data else []
+    entries = [{"kind": "decision", "text": "Quote Acme per camera", "cites": [1]}] if "conversations" in data else []
     return {"entries": entries} | {key: [] for key in ("outcome", "items", "topics", "pages", "contradictions")}
 
 
@@ -26,11 +26,17 @@ def test_a_busy_night_for_seven_agents_takes_at_most_fifty_calls(house, monkeypa
         openclaw.install(monkeypatch)
         house.configure(model={"base_url": model.url, "name": "stub"})
         for seed, agent in enumerate(AGENTS):
-            links = "".join(f"- [[Site{seed}x{at}]] has {at} cameras\n- Site{seed}x{at} is open\n" for at in range(9))
+            links = "".join(f"- [[Site{at}]] has {seed} cameras, {'and more ' * 15}\n" for at in range(60))
             house.write(agent, f"memory/{DAY}.md", busy_note(seed) + links)
             said = (owner_says(f"Quote Acme per camera, {agent}.", NOON), agent_says("I quote Acme per camera.", NOON))
             openclaw.converse(agent, *said)
-            openclaw.converse(agent, said[0], agent_uses("web_fetch", {}, "a page", NOON), said[1], key="other")
+            openclaw.converse(
+                agent,
+                owner_says(f"Look it up, {agent}.", NOON),
+                *agent_uses("web_fetch", {}, "a page", NOON),
+                said[1],
+                key="other",
+            )
         for job in ("journal", "briefing", "distill", "wiki", "patrol"):
             house.say("/brief") if job == "briefing" else house.app.job_runner.run(job, (DAY,))
             calls[job] = len(model.requests) - calls.total()

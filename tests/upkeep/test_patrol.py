@@ -164,13 +164,14 @@ def test_nothing_private_or_unshared_reaches_the_model(house, stub):
     assert seen == ["pays late", "12 cameras"]
 
 
-def test_a_large_wiki_takes_three_calls_and_the_rest_waits(house, stub):
+def test_a_large_wiki_takes_two_calls_and_the_rest_waits(house, stub):
     for agent in ("ops", "ross"):
         lines = (f"- [[Site{at}]] {agent} report {one} {'words ' * 60}\n" for at in range(14) for one in range(15))
         note_without_model(house, stub, agent, "".join(lines))
     stub.answers += [{"contradictions": []}] * 9
     assert "waiting" in patrol(house).summary.en
-    assert len(stub.requests) == 3
+    assert len(stub.requests) == 2
+    patrol(house)
     assert "waiting" not in patrol(house).summary.en
 
 

@@ -13,7 +13,7 @@ READ_ONLY = {
     "why": "who gave one rule and when, and which agents have it. Argument: its id, such as R12",
     "brief": "what the agents did on a day, and what needs the owner. Argument: today, yesterday, YYYY-MM-DD, an agent",
     "cost": "the tokens and money that the agents used. Argument: today, yesterday, YYYY-MM-DD, an agent",
-    "recall": "searches the agents' notes and the rules. Argument: a few keywords",
+    "recall": "searches the agents' notes and the rules. Argument: the whole question",
     "proposals": "lists the proposed rules that wait for an answer",
     "status": "whether the bot, its connections and its jobs are running",
     "doctor": "whether the rules reach every agent, and why not",

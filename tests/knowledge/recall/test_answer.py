@@ -2,7 +2,6 @@ import json
 
 import pytest
 
-from knowledge.notes.journal import sealed
 from relay.base.model import Model
 from tests.models.stub import ERROR_500, ModelStub
 
@@ -81,8 +80,8 @@ def test_the_model_reads_only_what_the_chat_may_see_and_no_private_rule(house, n
     assert [[one["text"] for one in data["notes"]] for data in sent(model)] == [[], [PRICE]]
 
 
-def test_an_agents_conversations_go_to_no_other_agents_model(house, model, monkeypatch):
-    house.write("ops", "memory/2026-04-06.md", sealed("## Decisions\n- Acme is late with the deposit"))
+def test_an_agents_notes_go_to_no_other_agents_model(house, model, monkeypatch):
+    house.write("ops", "memory/2026-04-06.md", "- Acme is late with the deposit")
     monkeypatch.setattr(Model, "for_agents", lambda self, ids: Model() if "ops" in ids else self)
     model.answers = [says("Acme pays 1,200.", 1)]
     answer, _, unread = house.say("/recall Acme").partition("not shown to the model")
