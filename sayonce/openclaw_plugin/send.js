@@ -2,6 +2,7 @@
 import { resolveActiveEmbeddedRunSessionId } from "openclaw/plugin-sdk/agent-harness";
 import { sendDurableMessageBatch } from "openclaw/plugin-sdk/channel-outbound";
 import { callGatewayFromCli } from "openclaw/plugin-sdk/gateway-runtime";
+import { replyThroughTurn } from "./answers.js";
 import { Refusal } from "./refusal.js";
 
 const TIMEOUT_MS = 60_000;
@@ -9,6 +10,8 @@ const TIMEOUT_MS = 60_000;
 /** Sends nothing, and says so, while a turn is under way in the session `after`. */
 export async function send(api, { channel, to, accountId, threadId, text, after } = {}) {
   if (![channel, to, text].every((field) => typeof field === "string")) throw new Refusal("bad_request", 400);
+  const sent = replyThroughTurn(after, text);
+  if (sent !== undefined) return { sent };
   if (after && resolveActiveEmbeddedRunSessionId(after)) return { sent: false };
   if (channel === "webchat") {
     // It is no channel, so its messages go straight into the session.
