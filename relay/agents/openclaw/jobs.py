@@ -59,7 +59,7 @@ def scheduled_job(job: object, agent: str, name: str, zones: Sequence[tzinfo]) -
     stagger = min(timedelta(seconds=seconds_in(job, "schedule", "staggerMs")), _MAX_STAGGER)
     since = _unchanged_since(job, created)
     # OpenClaw's own next time, once it has passed, is a missed run whatever the schedule.
-    schedule = _schedule(job, created, stagger, zones) or (next_run and Once(next_run))
+    schedule = _schedule(job, created, stagger, zones) or (Once(next_run) if next_run else None)
     if schedule is None:
         return None
     version = json.dumps([dig(job, "schedule"), dig(job, "state", "scheduleActivatedAtMs")], sort_keys=True)
