@@ -94,10 +94,10 @@ def _reader(context: Context, hits: Sequence[Hit]) -> tuple[Model, list[Hit]]:
     """The model that may read the best of the hits, and those that it may read."""
     model, agents, readable = context.model, set[str](), list[Hit]()
     for hit in (hit for hit in hits if not hit.withheld_from_models):
-        if hit.agents and hit.kind != "rule":  # What an agent noted or was told goes only to its own model.
-            if not (its_own := context.model.for_agents(sorted(agents.union(hit.agents)))):
+        if hit.written_from:
+            if not (its_own := context.model.for_agents(sorted(agents | hit.written_from))):
                 continue
-            model, agents = its_own, agents.union(hit.agents)
+            model, agents = its_own, agents | hit.written_from
         readable.append(hit)
     return model, readable
 

@@ -65,6 +65,7 @@ def _joined(best: Hit, lines: dict[IndexRow, Hit]) -> Hit:
         best,
         text=" | ".join([lines[first].text, *later]),
         withheld_from_models=any(hit.withheld_from_models for hit in lines.values()),
+        written_from=frozenset().union(*(hit.written_from for hit in lines.values())),
     )
 
 

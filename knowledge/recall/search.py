@@ -52,9 +52,9 @@ class Search:
             matches = [Match(row, query_share=1.0) for row in rows]
         if query.agents:
             matches = [one for one in matches if self._is_theirs(one.row)]
-        if query.agents and not query.is_sure_of_agents:
+        if query.agents and (not query.is_sure_of_agents or (query.words and not matches)):
             name = set(query_terms(query.text)).difference(query_terms(query.words))
-            is_answered = any(one.query_share >= _FULL_QUERY_SHARE for one in matches)
+            is_answered = query.is_sure_of_agents or any(one.query_share >= _FULL_QUERY_SHARE for one in matches)
             matches += (one for one in find(query.text, everyone) if not is_answered or name < one.shared)
         return sorted(matches, key=lambda match: match.score, reverse=True)
 

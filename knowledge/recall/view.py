@@ -1,6 +1,7 @@
 """What one reader may see of the index, and each item as they see it."""
 
 import datetime
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -24,6 +25,8 @@ class Hit:
     """`memory/2026-04-07.md:12`, `R12` or `F12`."""
     kind: str
     withheld_from_models: bool = False
+    written_from: frozenset[str] = frozenset()
+    """The agents whose notes or conversations it comes from. It goes only to a model that may read them all."""
 
     @property
     def agents(self) -> list[str]:
@@ -63,7 +66,7 @@ class View:
             return self._rule(int(row.path), collection)
         is_open = self._audience is RecallAudience.OPEN
         # A wiki page cites its agents, and does so until the wiki next runs even if one has stopped sharing.
-        if (is_open and row.private) or any(f"({one}, memory/" in f"{row.text} {row.whole}" for one in self._withheld):
+        if (is_open and row.private) or self._withheld.intersection(_cited_in(row)):
             return None
         is_secret = not is_shareable(self._private_texts, row.path, row.text, row.whole)
         if is_open and is_secret:
@@ -71,11 +74,13 @@ class View:
         text, day = self._audience.redacted(row.text), datetime.date.fromisoformat(row.day)
         if isinstance(collection, FolderCollection):
             source, kind = self._audience.redacted(f"{row.path}:{row.line}"), collection.kind
-            return Hit(text, ", ".join(collection.agents), day, source, kind, is_secret or kind == BRIEFING)
+            agents = collection.agents or _cited_in(row) or [one.id for one in self._context.team.agents]
+            is_withheld = is_secret or kind == BRIEFING
+            return Hit(text, ", ".join(collection.agents), day, source, kind, is_withheld, frozenset(agents))
         agent = collection.agent_told(row.path, for_the_owner=self.is_owners and not self._is_for_an_agent)
         if agent is None or agent in self._withheld:
             return None
-        return Hit(text, agent, day, row.path, collection.kind, is_secret)
+        return Hit(text, agent, day, row.path, collection.kind, is_secret, frozenset([agent] if agent else []))
 
     def repeats_a_private_rule(self, text: str) -> bool:
         return self._private_texts.are_repeated_in(text)
@@ -104,3 +109,8 @@ class View:
         if collection.kind == BRIEFING:  # It quotes every agent, in lines that were cut before anyone could check them.
             return is_owner
         return (is_owner or is_open) and self._withheld.isdisjoint(collection.agents)
+
+
+def _cited_in(row: IndexRow) -> list[str]:
+    """The agents that a line of a wiki page gives as its sources."""
+    return re.findall(r"\(([^(),]{1,200}), memory/", f"{row.text} {row.whole}")

@@ -289,6 +289,15 @@ def test_no_line_or_title_reaches_the_model_of_an_agent_with_another(house, gate
     assert any("notes of pm" in request["message"] for request in gateway.requests)
 
 
+def test_recall_shows_a_pages_line_only_to_the_model_of_the_agent_that_noted_it(house, gateway):
+    note(house, "ops", "- [[Initech]] owes us 90,000 for the audit\n")
+    note(house, "pm", "- The Initech demo is booked for Friday\n")
+    run(house)
+    for question in ("Initech demo", "Initech audit"):
+        assert "wiki" in house.say(f"/recall {question}")
+    assert gateway.readers_of("90,000") == {"ops"}
+
+
 def test_a_run_takes_six_calls_and_the_rest_waits_for_the_next(house, model):
     for number, agent in enumerate(AGENTS[:7]):
         for back in range(2):

@@ -23,6 +23,7 @@ def notes(note):
         ("小智的报价", {"Acme 报价 is always in dollars"}),
         ("pm昨天做了什么", {YESTERDAY}),
         ("what happened yesterday?", {YESTERDAY, OPS}),
+        ("what did pm do since last week?", {LAST_WEEK, YESTERDAY}),
         ("kelly's notes on Acme", set()),
         ("Acme 前天", set()),
     ],
@@ -34,6 +35,11 @@ def test_days_and_agents_are_filters(found, query, wanted):
 def test_an_agents_name_may_be_an_ordinary_word(note, found):
     note("The patent portal rejects our certificate", agent="ops")
     assert found("patent portal") == ["The patent portal rejects our certificate"]
+
+
+def test_a_person_may_have_an_agents_name(note, found):
+    note("Kelly from Globex asked for a discount")
+    assert found("what did Kelly from Globex ask for?") == ["Kelly from Globex asked for a discount"]
 
 
 def test_a_note_that_speaks_of_the_day_passes_too(note, found):
