@@ -9,7 +9,7 @@ import pytest
 ROOT = Path(__file__).parent.parent
 PACKAGES = ("bots", "briefing", "knowledge", "relay", "sayonce", "upkeep")
 CHINESE = re.compile("[\u4e00-\u9fff]")
-BORROWED = {"agent", "webhook"}  # Our users say these in Chinese too.
+BORROWED = {"agent", "tokens", "webhook"}  # Our users say these in Chinese too.
 SENTENCE = re.compile(r"\b[A-Za-z][a-z]+ [a-z]+\b")
 
 
