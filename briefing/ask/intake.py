@@ -3,13 +3,14 @@
 import hashlib
 import re
 from dataclasses import replace
+from functools import partial
 
 from briefing.ask.agents import agent_called, agent_of_item, split_name
 from briefing.ask.lookup import list_questions, show_question
-from briefing.ask.parsing import ItemAnswer, answers_in, opening_item
+from briefing.ask.parsing import ItemAnswer, answers_in, item_ids_in, opening_item
 from briefing.ask.prompt import prompt_for
 from briefing.ask.questions import Question, Questions
-from briefing.ask.recognition import answer_in, is_recent, may_be_an_item
+from briefing.ask.recognition import answer_in, is_item, is_recent, slips
 from briefing.ask.replies import group_may_see
 from briefing.commands import snooze
 from briefing.snoozes import Snoozes, StoredItem
@@ -77,7 +78,8 @@ def _answer_items(request: Request, agent: Agent | None = None) -> Answer:
         return reply_to_late_edit(request)
     if request.scope:
         agent = agent_called(request, *request.scope)
-    answers = answers_in(request.argument, lambda number: may_be_an_item(request.context, request.db, number))
+    is_known = partial(is_item, request.context, request.db)
+    answers = answers_in(request.argument, is_known, slips(request.context, request.db, request.message))
     lines = []
     for answer in answers:
         try:
@@ -85,7 +87,16 @@ def _answer_items(request: Request, agent: Agent | None = None) -> Answer:
         except UserError as refusal:
             line = refusal.text
         lines.append(line)
+    mentioned = set(item_ids_in(request.argument)) - {answer.number for answer in answers}
+    lines += map(_ask_whether_meant, filter(is_known, sorted(mentioned)))
     return request.reply(Text.lines(lines))
+
+
+def _ask_whether_meant(number: int) -> Text:
+    return Text(
+        f"Did you mean to answer N{number} too? If so, send that by itself: N{number} TEXT",
+        f"也要答复 N{number} 吗？是的话请单独发送：N{number} 内容",
+    )
 
 
 def _answer_item(request: Request, answer: ItemAnswer, agent: Agent | None, *, is_alone: bool) -> Text:

@@ -31,21 +31,29 @@ def answer_in(context: Context, message: Message) -> tuple[tuple[str, ...], str]
         return None
     with context.database.read() as db:
         quoted = _items_quoted(context, db, message.quoted)
-        is_briefed = message.private and was_briefed(db, message.chat, context.now() - _BRIEFED_WITHIN)
-        is_for_us = message.addressed or quoted or is_briefed
-        if not (is_for_us and (number in quoted or may_be_an_item(context, db, number))):
-            return None
-    return called, words
+        if message.addressed or quoted:
+            is_answer = number in quoted or is_item(context, db, number) or number in slips(context, db, message)
+        else:
+            is_briefed = message.private and was_briefed(db, message.chat, context.now() - _BRIEFED_WITHIN)
+            is_answer = (
+                is_briefed and is_item(context, db, number) and opening_item(words, may_be_spaced=False) == number
+            )
+    return (called, words) if is_answer else None
 
 
 def is_recent(context: Context, item: StoredItem | None) -> bool:
     return item is not None and context.local_now().date() - item.day <= _RECENT
 
 
-def may_be_an_item(context: Context, db: Connection, number: int) -> bool:
-    snoozes = Snoozes(db, context.now())
-    last = snoozes.last_number()
-    return is_recent(context, snoozes.find(number)) or 0 < last < number <= last + _MAX_SLIP
+def is_item(context: Context, db: Connection, number: int) -> bool:
+    return is_recent(context, Snoozes(db, context.now()).find(number))
+
+
+def slips(context: Context, db: Connection, message: Message) -> range:
+    """The unknown numbers that count as mistyped items. There are none in what may be meant for a window's agent."""
+    last = Snoozes(db, context.now()).last_number()
+    is_for_us = message.addressed or _items_quoted(context, db, message.quoted)
+    return range(last + 1, last + _MAX_SLIP + 1) if last and is_for_us else range(0)
 
 
 def _items_quoted(context: Context, db: Connection, quoted: str) -> set[int]:
