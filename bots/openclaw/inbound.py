@@ -9,7 +9,7 @@ from pydantic import Field
 
 from bots.openclaw.feishu import Originals, may_be_rendered, unrender
 from bots.openclaw.outbound import PLUGIN_COMMANDS
-from bots.openclaw.window import AFTER_TURN_PREFIX, Window
+from bots.openclaw.window import AFTER_TURN_PREFIX, TICKET_MARK, Window
 from relay.base import WEB_CHAT, half_width, shortened
 from relay.chat.message import Message, Turn
 
@@ -50,6 +50,8 @@ class PluginMessage(Window):
     originals: Originals | None = None
     chat_name: str = ""
     turn: Turn | None = None
+    ticket: str = ""
+    """The plugin's name for a message that may answer an item. It goes back with the receipt."""
 
 
 @dataclass(frozen=True)
@@ -89,7 +91,7 @@ def message_from(event: PluginMessage, command_names: Collection[str]) -> Messag
         same_as=event.same_as,
         may_be_altered=content.may_be_altered,
         spoken=event.spoken,
-        reply_handle=f"{AFTER_TURN_PREFIX}{event.session_key}",
+        reply_handle=f"{AFTER_TURN_PREFIX}{event.session_key}{event.ticket and TICKET_MARK}{event.ticket}",
     )
 
 

@@ -10,7 +10,7 @@ from uuid import uuid4
 
 from bots.common.local import LocalSender
 from bots.openclaw.outbound import ReplyFormatter
-from bots.openclaw.window import ACCOUNT_MARK, AFTER_TURN_PREFIX, TOPIC_MARK
+from bots.openclaw.window import ACCOUNT_MARK, AFTER_TURN_PREFIX, TICKET_MARK, TOPIC_MARK
 from relay.agents.openclaw.plugin import GatewayBusy, Plugin, PluginUnreachable
 from relay.agents.openclaw.plugin_install import plugin_installed
 from relay.agents.openclaw.program import Program
@@ -70,20 +70,22 @@ class OpenClawSender(LocalSender):
         chat, handle = outgoing.chat, outgoing.reply_handle
         text = self._formatter.format(outgoing.reply, chat.id)
         asked_in = handle.removeprefix(AFTER_TURN_PREFIX) if handle.startswith(AFTER_TURN_PREFIX) else ""
+        asked_in, _, ticket = asked_in.partition(TICKET_MARK)
         session = chat.topic if chat.id == WEB_CHAT else asked_in
         deadline = time.monotonic() + _TURN_TIMEOUT_SECONDS
-        while not await self._context.threads.run_slow(self._send, chat, text, session):
+        while not await self._context.threads.run_slow(self._send, chat, text, session, ticket):
             await asyncio.sleep(_TURN_POLL_SECONDS)
             if time.monotonic() > deadline:
                 session = ""
 
-    def _send(self, chat: Chat, text: str, after: str) -> bool:
+    def _send(self, chat: Chat, text: str, after: str, ticket: str) -> bool:
         """False if a turn is under way in the session `after`."""
         target, _, account = chat.topic.partition(ACCOUNT_MARK)
         # Telegram's channel takes a topic as part of the target.
         target, _, thread = target.partition(TOPIC_MARK) if chat.id == "feishu" else (target, "", "")
         if plugin_installed(self._context.openclaw):
-            message = {"channel": chat.id, "to": target, "accountId": account, "threadId": thread, "after": after}
+            message = {"channel": chat.id, "to": target, "accountId": account, "threadId": thread}
+            message |= {"after": after, "ticket": ticket}
             try:
                 return Plugin(self._context.openclaw).send(_without_empty(message) | {"text": text})
             except GatewayBusy:

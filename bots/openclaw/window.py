@@ -11,6 +11,8 @@ ACCOUNT_MARK = ":account:"
 TOPIC_MARK = ":topic:"
 AFTER_TURN_PREFIX = "after:"
 """Opens a reply handle, before the session whose turn the reply waits for."""
+TICKET_MARK = "\n"
+"""Follows that session, before the message's ticket."""
 
 _SHARED = re.compile(r"(?:^|:)(?:group|channel|room|chat|cron|subagent|acp|hook)(?::|$)")
 # Whoever uses an app built on OpenClaw's OpenAI-compatible routes arrives as the web chat.

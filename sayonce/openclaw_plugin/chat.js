@@ -1,7 +1,7 @@
 // Passes our commands, and what is said to agents, on to the relay.
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
-import { mayAnswerAnItem, offerAnswer, registerAnswers } from "./answers.js";
+import { mayAnswerAnItem, noteMessage, registerAnswers } from "./answers.js";
 import { originals } from "./feishu.js";
 import { ask, card, spool } from "./relay.js";
 import { expectTurn, registerTurns } from "./turn.js";
@@ -52,9 +52,10 @@ export function registerChat(api) {
     api.registerCommand({ name, description: spoken(description), acceptsArgs: true, requireAuth: false, handler });
   }
   api.on("message_received", async (event, context) => {
-    const passedOn = passOn(api, event, context);
+    const ticket = mayAnswerAnItem(event.content) ? randomUUID() : undefined;
+    const passedOn = passOn(api, event, context, ticket);
     const outcome = passedOn.catch(() => undefined);
-    offerAnswer(context.sessionKey, event.content, outcome.then((result) => result?.isAnswer));
+    noteMessage(context, event.content, ticket, outcome.then((result) => result?.isAnswer));
     expectTurn(context.sessionKey, outcome.then((result) => (result?.isAnswer ? undefined : result?.said)));
     await passedOn;
   });
@@ -75,7 +76,7 @@ async function answerCommand(api, command, context) {
 }
 
 /** If the relay has taken the message, returns it as `said`, and whether it answers an item of the briefing. */
-async function passOn(api, event, context) {
+async function passOn(api, event, context, ticket) {
   if (isVoiceNote(event)) return;
   const { channelId: channel, conversationId: to } = context;
   const window = describeWindow(api, { ...context, channel, to, origin: event.from, threadId: event.threadId });
@@ -88,7 +89,7 @@ async function passOn(api, event, context) {
     const isPlainly = found.index === 0 && /^[\s:@]?$/.test(text.charAt(found[0].length));
     if (isPlainly || (await sleep(CLAIMED_WITHIN_MS).then(isClaimed))) return;
   }
-  const said = { ...window, text, ...(await details) };
+  const said = { ...window, text, ticket, ...(await details) };
   const answer = await ask("said", said, TIMEOUT_MS);
   if (answer) return { said, isAnswer: answer.replies && mayAnswerAnItem(text) };
   if (!isOwners(said)) return;

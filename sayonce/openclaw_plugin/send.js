@@ -8,9 +8,9 @@ import { Refusal } from "./refusal.js";
 const TIMEOUT_MS = 60_000;
 
 /** Sends nothing, and says so, while a turn is under way in the session `after`. */
-export async function send(api, { channel, to, accountId, threadId, text, after } = {}) {
+export async function send(api, { channel, to, accountId, threadId, text, after, ticket } = {}) {
   if (![channel, to, text].every((field) => typeof field === "string")) throw new Refusal("bad_request", 400);
-  const sent = replyThroughTurn(after, text);
+  const sent = replyThroughTurn(after, ticket, text);
   if (sent !== undefined) return { sent };
   if (after && resolveActiveEmbeddedRunSessionId(after)) return { sent: false };
   if (channel === "webchat") {
