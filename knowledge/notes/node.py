@@ -54,11 +54,19 @@ class Node:
         self.text = marked[opening.end() :]
         if not self.text[-1:].isalnum():
             self.text = _CLOSING_MARKS.sub("", self.text)
+        self._marks = marked[: opening.end()] + marked[opening.end() + len(self.text) :]
         labelled = _LABELLED.fullmatch(self.text) if ":" in self.text or "：" in self.text else None
         self.name, self.body = (labelled[1], labelled[2]) if labelled else ("", self.text)
         # Someone's words, or an example: what they say happened is not the agent's own report.
         self.is_quotation = _QUOTATION.fullmatch(self.body) is not None
         self.cues = read_cues(marked.replace(self.body, "") if self.is_quotation else marked)
+
+    @property
+    def with_status(self) -> str:
+        """Its text, and the mark that says whether it is done. Without that, a task reads the same either way."""
+        if self.box is False or any(mark in self._marks for mark in "⏳⏸🔄⬜☐🔲"):
+            return f"{self.text} ⏳"
+        return f"{self.text} ✅" if self.box or any(mark in self._marks for mark in "✅✔✓☑") else self.text
 
     @property
     def is_title(self) -> bool:

@@ -63,9 +63,10 @@ def _items(entries: Sequence[Node], topics: tuple[str, ...], parent: int = 0, *,
             yield from _routine_items(entry)
             continue
         if _says_something(entry) and not (is_diary and _is_idle(entry)):
-            yield from _passages(entry.text, entry.line, topics, parent)
+            yield from _passages(entry.with_status, entry.line, topics, parent)
         if entry.children:
-            inner, line = ((*topics[-1:], entry.title), entry.line) if _is_topic(entry) else (topics, parent)
+            topic = entry.title if entry.is_heading else entry.text  # In a sentence, a date is part of what is said.
+            inner, line = ((*topics[-1:], topic), entry.line) if _is_topic(entry) else (topics, parent)
             yield from _items(entry.children, inner, line, is_diary=is_diary)
 
 
