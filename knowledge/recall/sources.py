@@ -1,7 +1,7 @@
 """The files that recall searches."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from importlib import import_module
 from pathlib import Path
 
@@ -23,8 +23,15 @@ def default_sources(briefings: Path) -> list[ItemSource]:
     ]
 
 
-def pages(folder: str | Path) -> ItemSource:
-    return ItemSource("wiki", Path(folder), _reader("page_items"), enters=lambda _: True)
+def pages(folder: str | Path, boilerplate: Collection[str] = ()) -> ItemSource:
+    """A wiki, without the `boilerplate` lines that are on every page."""
+
+    def items(text: str) -> Iterator[IndexItem]:
+        return _reader("page_items")(
+            "\n".join("" if line.strip() in boilerplate else line for line in text.split("\n"))
+        )
+
+    return ItemSource("wiki", Path(folder), items, enters=lambda _: True)
 
 
 def _reader(name: str) -> Callable[[str], Iterator[IndexItem]]:

@@ -46,6 +46,7 @@ from upkeep.distill.definition import DistillSettings
 from upkeep.options import JobOptions, UpkeepOptions
 from upkeep.runner import JobRunner
 from upkeep.wiki.definition import WikiSettings
+from upkeep.wiki.lines import FOOTERS
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,7 @@ def open_app(home: Home, settings: Settings, clock: Clock = system_clock) -> Ite
 
     register_openclaw_secrets()
     upkeep = _upkeep_options(home, settings)
-    sources = [*default_sources(home.path / "briefings"), pages(upkeep.wiki_folder)]
+    sources = [*default_sources(home.path / "briefings"), pages(upkeep.wiki_folder, FOOTERS)]
     with (
         closing(open_database(home, settings.database_url.get_secret_value())) as database,
         closing(Context(database, _options(home, settings, only_host(database)), openclaw, clock)) as context,

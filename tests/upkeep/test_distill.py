@@ -195,6 +195,8 @@ def test_an_entry_that_a_rule_replaces_is_archived(house):
         ("## Decisions\n- Keep it on the old server\n- Hosting: the cheap one\n- Should we ship by sea?\n", None),
         ("## Decisions\n- For the shop's front page:\n  - Use large blue letters\n", None),
         ("## Decisions\n- Pay every supplier in advance\n  unless the bank objects\n", None),
+        ("## Freight review\nDecision: switch from DHL to UPS\n", "switch from DHL to UPS"),
+        ("## 关键决策\n- 订单导入脚本修好\n- 网关重启完成\n", None),
         ("## Decisions needed\n- Ship by sea or by air\n", None),
         ("## Decisions\n- Log in with password: hunter2abc9\n- docs/plans/shipping.md\n", None),
     ],

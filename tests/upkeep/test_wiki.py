@@ -43,6 +43,13 @@ def days_read(monkeypatch):
     return read
 
 
+def test_recall_does_not_find_a_pages_footer(house):
+    note(house, "pm", "".join(f"- [[Acme]] had visit {number}\n" for number in range(70)))
+    run(house)
+    assert "Older facts" in page(house, "Acme").read_text()
+    assert "Older facts" not in house.say("/recall Acme older facts")
+
+
 def test_facts_from_all_agents_meet_on_one_page_that_links_both_ways(house):
     note(house, "pm", "- Demoed [[products/Lens]] to [[customers/Acme]]\n- [ ] Send Acme the quote\n", date(2026, 4, 5))
     note(house, "algo", "- ACME has 12 cameras on line two\n- Acmeology is another word\n")
@@ -51,7 +58,7 @@ def test_facts_from_all_agents_meet_on_one_page_that_links_both_ways(house):
     assert page(house, "customers/Acme").read_text() == (
         f"# Acme\n\n{START}\n## Current state\n"
         "- 2026-04-06 ACME has 12 cameras on line two (algo, memory/2026-04-06.md:1)\n\n## Next steps\n"
-        "- 2026-04-05 Send Acme the quote (pm, memory/2026-04-05.md:2)\n\n## Earlier facts\n"
+        "- 2026-04-05 Send Acme the quote ⏳ (pm, memory/2026-04-05.md:2)\n\n## Earlier facts\n"
         "- 2026-04-05 Demoed Lens to Acme (pm, memory/2026-04-05.md:1)\n\n"
         f"## Related\n↔ [[Lens]]\n{END}\n"
     )

@@ -29,9 +29,11 @@ _PASSING = re.compile(
     any_of(r"""
         \b(?:now|today|tonight|tomorrow|later|week|tbd|pending|to_be|until|(?:mon|tues|wednes|thurs|fri|satur|sun)day)\b
         \b(?:added|fixed|done|completed|identified|parked?|option|cant|cannot)\b \b(?:p|[a-z]+-)[0-9]+\b
-        暂 ^先 待 已 仍 今[天日晚] 明[天日] [下本这][次周] 周[一二三四五六日] 建议 方案
+        暂 ^先 待 已 仍 修[好复] 完成 今[天日晚] 明[天日] [下本这][次周] 周[一二三四五六日] 建议 方案
     """)
 )
+# It names both the old way and the new, so it needs no heading to be understood.
+_CHANGE = re.compile(r"\b(?:switch\w* from|instead of|rather than|stop using)\b|改用|弃用")
 _POINTER = re.compile(r"\b(?:it|this|that|these|those|they)\b|[这那该此它]")
 _EVERY_AGENT = re.compile(
     r"\b(?:all|every|each|no) agents? (?:must|should|may)\b|(?:所有|每个) ?agent.*(?:必须|不得|一律)"
@@ -77,4 +79,4 @@ def _stands_alone(text: str, headings: Sequence[str]) -> bool:
         return False
     topics = [one for one in headings if len(one.encode()) > _MAX_GENERAL_BYTES and not _HEADING.fullmatch(folded(one))]
     names_topic = not topics or any(len(terms(words) & terms(topic)) > 1 for topic in topics)
-    return names_topic and not (_PASSING.search(words) or _POINTER.search(words))
+    return (names_topic or bool(_CHANGE.search(words))) and not (_PASSING.search(words) or _POINTER.search(words))

@@ -17,6 +17,8 @@ MORE = Text("Older facts are in the notes, where `/recall` finds them.", "更早
 REST = Text("More is in the notes, where `/recall` finds it.", "其余内容在笔记里，可用「回忆」查找。")
 ALSO_CALLED = Text("≡ Also called: ", "≡ 别名：")
 
+FOOTERS = {words for text in (MORE, REST) for words in (text.en, text.zh)}
+
 _TEXTS = (STATE, NEWER, FACTS, NEXT_STEPS, EARLIER, RELATED, MORE, REST)
 _FIXED = {words for text in _TEXTS for words in (text.en, text.zh)}
 _DAY = r"[0-9]{4}-[0-9]{2}-[0-9]{2}"
