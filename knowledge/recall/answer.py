@@ -20,7 +20,8 @@ _MAX_SEARCHES = 4
 _MAX_FURTHER_HITS = 10
 _MAX_SEARCH_CHARS = 100
 _MAX_SENTENCE_CHARS = 400
-_TASK = """The owner of some AI agents asks `question`. `notes` are what a keyword search of their notes found.
+_TASK = """The owner of some AI agents asks `question`. `notes` are what a keyword search of their notes found,
+and then the lines around the best of those.
 If the notes hold the answer, give it in `answer`: one or two plain sentences, in the language of the question, whatever
 the notes' language. If the question is only a few keywords, say what the notes most usefully say about them.
 Each sentence lists in `notes` the numbers of the notes that it rests on, and says nothing that they do not.
@@ -53,26 +54,34 @@ class Recalled:
     """Found too, but the model that answered may not see them."""
 
 
-def answered(context: Context, question: str, query: Query, search: Callable[[Query], list[Hit]]) -> Recalled:
+def answered(
+    context: Context,
+    question: str,
+    query: Query,
+    search: Callable[[Query], list[Hit]],
+    around: Callable[[Sequence[Hit]], list[Hit]],
+) -> Recalled:
     """At most two calls. With no model, or one that fails or invents, it is the plain hits."""
     hits = search(query)
     if not context.model or _is_secret(context, question):
         return Recalled(hits)
-    result, searches = _read(context, question, hits, _TASK + _WIDEN)
+    result, searches = _read(context, question, hits, around(hits), _TASK + _WIDEN)
     if result.answer or not searches:
         return result
     found = [search(query.reworded(words)) for words in searches]
     more = [hit for hit in _in_turn(found) if hit not in hits][:_MAX_FURTHER_HITS]
     if not more:
         return result
-    second, _ = _read(context, question, [*hits, *more], _TASK)
+    second, _ = _read(context, question, [*hits, *more], around([*more, *hits]), _TASK)
     # What only the other words found is shown only if it is cited.
     return second if second.answer else Recalled(hits, is_unanswered=second.is_unanswered)
 
 
-def _read(context: Context, question: str, hits: Sequence[Hit], task: str) -> tuple[Recalled, list[str]]:
-    """What the model makes of the hits, and the other searches that it suggests."""
-    model, readable = _reader(context, hits)
+def _read(
+    context: Context, question: str, hits: Sequence[Hit], nearby: Sequence[Hit], task: str
+) -> tuple[Recalled, list[str]]:
+    """What the model makes of the hits and the lines `nearby`, and the other searches that it suggests."""
+    model, readable = _reader(context, [*hits, *nearby])
     unread = [hit for hit in hits if hit not in readable]
     notes = [
         {"number": number, "agent": hit.agent, "date": str(hit.date), "kind": hit.kind, "text": hit.text}

@@ -93,7 +93,8 @@ def format_answer(
 ) -> Text:
     """What /recall says: the model's answer and its sources, or else the hits. It may wait for the model."""
     query = parse_query(context, question)
-    found = answered(context, question, query, partial(recall.search, audience=audience, withheld=withheld))
+    search = partial(recall.search, audience=audience, withheld=withheld)
+    found = answered(context, question, query, search, partial(recall.around, audience=audience, withheld=withheld))
     if found.answer:
         answer = Text.verbatim(audience.redacted(found.answer))
         unread = [_ALSO, _format_hits(found.unread[:_MAX_OTHER_HITS])] if found.unread else []

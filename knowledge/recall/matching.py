@@ -48,6 +48,9 @@ SELECT json_group_array({_ROW}) FROM newest CROSS JOIN items USING (id)"""
 _NEWEST = f"""
 WITH newest AS (SELECT id FROM items WHERE dated AND {_VISIBLE} ORDER BY id DESC LIMIT :scored)
 SELECT json_group_array({_ROW}) FROM newest CROSS JOIN items USING (id)"""
+_BETWEEN = f"""
+SELECT json_group_array({_ROW}) FROM items
+WHERE shelf IN (SELECT value FROM json_each(:collections)) AND path = :path AND line BETWEEN :start AND :end"""
 _NEIGHBOURS = f"""
 WITH near AS (
     SELECT DISTINCT other.id FROM json_each(:ids) CROSS JOIN items AS one ON one.id = value CROSS JOIN items AS other
@@ -102,6 +105,10 @@ class Scope:
 
     def newest(self) -> list[IndexRow]:
         return self.rows(_NEWEST, scored=_MAX_SCORED_ITEMS)
+
+    def between(self, path: str, start: int, end: int) -> list[IndexRow]:
+        """The items on these lines of a file, in order."""
+        return sorted(self.rows(_BETWEEN, path=path, start=start, end=end), key=lambda row: row.position)
 
     def rows(self, statement: str, **parameters: object) -> list[IndexRow]:
         return [IndexRow(*row) for row in self.value(statement, parameters | self._limits)]

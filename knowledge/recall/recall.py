@@ -15,6 +15,7 @@ from knowledge.recall.indexer import Indexer
 from knowledge.recall.matching import Match
 from knowledge.recall.query import Query, parse_query
 from knowledge.recall.search import Search
+from knowledge.recall.surroundings import surroundings
 from knowledge.recall.turn import MAX_NOTES, Turn, TurnContext
 from knowledge.recall.view import Hit, View
 from relay.base import UserError
@@ -51,11 +52,16 @@ class Recall:
         self, query: str | Query, audience: RecallAudience, *, limit: int = DEFAULT_HITS, withheld: Iterable[str] = ()
     ) -> list[Hit]:
         """Leaves out the `withheld` agents' notes. Blocks: call it off the event loop, outside transactions."""
-        withheld = () if audience is RecallAudience.OWNER else unshared_agents(self._context).union(withheld)
         query = parse_query(self._context, query) if isinstance(query, str) else query
         with suppress(IndexDiscarded):
             return self._search(query, audience, limit, withheld)
         return self._search(query, audience, limit, withheld)
+
+    def around(self, hits: Sequence[Hit], audience: RecallAudience, withheld: Iterable[str] = ()) -> list[Hit]:
+        """The lines of the notes around the best of a search's hits. Empty if the index cannot be read."""
+        with suppress(UserError), self._index.opened(timeout=_SEARCH_TIMEOUT_SECONDS) as db:
+            return surroundings(db, self._view(audience, withheld), hits)
+        return []
 
     def for_turn(
         self, agent_id: str, prompt: str, audience: RecallAudience, withheld: Iterable[str] = ()
@@ -107,9 +113,13 @@ class Recall:
 
     def _search(self, query: Query, audience: RecallAudience, limit: int, withheld: Iterable[str]) -> list[Hit]:
         self._update(_time_limit(_INDEXING_BEFORE_SEARCH_SECONDS))
-        search = Search(View(self._context, self._indexer.collections, audience, withheld), query)
+        search = Search(self._view(audience, withheld), query)
         found = search.passages(self._matches(search, limit, _SEARCH_TIMEOUT_SECONDS))
         return [passage.hit for passage in islice(found, max(limit, 0))]
+
+    def _view(self, audience: RecallAudience, withheld: Iterable[str]) -> View:
+        withheld = () if audience is RecallAudience.OWNER else unshared_agents(self._context).union(withheld)
+        return View(self._context, self._indexer.collections, audience, withheld)
 
     def _matches(self, search: Search, wanted: int, timeout: float) -> list[Match]:
         words = search.query.words

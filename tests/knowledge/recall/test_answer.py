@@ -89,5 +89,32 @@ def test_an_agents_notes_go_to_no_other_agents_model(house, model, monkeypatch):
     assert "deposit" not in str(sent(model))
 
 
+def test_the_answer_may_be_on_the_next_line(house, note, model):
+    note("Installed the Lens dashboard", "It listens on 9175", *(f"Errand {at}" for at in range(9)), agent="ops")
+    model.answers = [says("On 9175.", 2)]
+    assert (
+        house.say("/recall Lens dashboard port")
+        == "On 9175.\n• It listens on 9175\n  ops · 2026-04-06 · memory/2026-04-06.md:2"
+    )
+    assert "Errand 8" not in str(sent(model))
+
+
+def test_the_lines_that_an_entry_cites_are_read_too(house, note, model):
+    note("Restarted the gateway unasked", agent="ops")
+    house.write("ops", "MEMORY.md", "- Get consent first (memory/2026-04-06.md:1, M1)")
+    model.answers = [{"answer": []}]
+    house.say("/recall why consent first?")
+    assert [one["text"] for one in sent(model)[0]["notes"]][1:] == ["Restarted the gateway unasked"]
+
+
+def test_nearby_lines_do_not_bring_a_private_rule_to_the_model(house, note, model):
+    house.say("/private Globex may get a discount of up to forty percent")
+    note("Installed the Lens dashboard", "Globex may get a discount of up to forty percent", agent="ops")
+    model.requests.clear()
+    model.answers = [{"answer": []}]
+    house.say("/recall Lens dashboard")
+    assert "dashboard" in str(sent(model)[0]["notes"]) and "forty" not in str(sent(model))
+
+
 def test_a_turn_asks_no_model(model, given):
     assert given("What does Acme pay?") and model.requests == []
