@@ -21,7 +21,7 @@ _CHINESE_FILLER = any_of("""
 """)
 _PARTICLES = "的了吗呢吧啊呀嘛是我你他她它谁这那请把被和与或就都也还很给在有要个几不没"
 _CARRY_ON = any_of("""
-    continue proceed ahead next keep sure sounds? status works? working
+    continue proceed ahead next keep sure sounds? status works? working updates think
     继续 接着 开始 执行 完成 解决 收到 问题 [再重]试 一次
 """)
 _QUESTION = any_of(r"""

@@ -84,6 +84,30 @@ def test_a_short_real_question_is_served(note, given, prompt, words):
     assert words in given(prompt)[0]
 
 
+@pytest.mark.parametrize(
+    ("prompt", "count"),
+    [
+        ("How did we get the warehouse label printer going after it kept jamming on everybody?", 1),
+        ("Get the warehouse label printer going, it kept jamming on everybody", 0),
+        ("Which printer would suit a student who mostly prints photos?", 0),
+        ("上回仓库的标签打印机老是卡纸，后来是怎么弄好的？", 1),
+        ("学生在宿舍用哪种打印机比较划算？", 0),
+        ("What went wrong with the label printer yesterday?", 1),
+        ("What went wrong with the label printer?", 0),
+    ],
+)
+def test_a_question_needs_fewer_of_its_words_in_a_note_than_an_order_does(note, given, prompt, count):
+    note("Replaced the roller of the warehouse label printer", "仓库的标签打印机换了滚轮")
+    note(*(f"Packed parcel {number}" for number in range(30)), agent="ops")
+    assert len(given(prompt)) == count
+
+
+@pytest.mark.parametrize("prompt", ["any updates?", "what do you think?"])
+def test_a_question_with_no_subject_gets_nothing(note, given, prompt):
+    note("Ann thinks that the updates can wait")
+    assert given(prompt) == []
+
+
 def test_today_in_a_prompt_does_not_hide_older_notes(note, given):
     note("Acme price is 1,200 a camera")
     assert given("What is the Acme price today?")
