@@ -10,6 +10,7 @@ from itertools import islice
 from sqlalchemy import Connection, func, select
 
 from briefing.day_summary import Summary
+from briefing.highlights import open_asks
 from briefing.report import BLOCKER, QUIET, ActionItem, AgentDay
 from knowledge.notes.earlier import last_report_before
 from knowledge.notes.files import NoteFolder
@@ -44,7 +45,7 @@ _COUNTER = re.compile(
 
 
 def in_notes(agent: AgentDay, folder: NoteFolder, day: date) -> Iterator[ActionItem]:
-    """What the model found for the owner to do, or with none, what the agent says it is stuck on."""
+    """What the model found for the owner to do, or with none, what the agent puts to them."""
     found = _needs(agent) if agent.summary or agent.private_summary else _blockers(agent)
     for rank, action in enumerate(found):
         yield replace(action, weight=_BLOCKER_WEIGHT - rank * _WEIGHT_STEP)
@@ -72,7 +73,7 @@ def _needs(agent: AgentDay) -> Iterator[ActionItem]:
 
 
 def _blockers(agent: AgentDay) -> Iterator[ActionItem]:
-    for item in islice((item for item in agent.notes.items if item.blocks), _MAX_BLOCKERS):
+    for item in islice(open_asks(agent.notes.items), _MAX_BLOCKERS):
         words = Text.verbatim(item.text)
         yield ActionItem(BLOCKER, (agent.id,), _subject(item.text), words, 0, item, sources=(item.source,))
 

@@ -75,7 +75,8 @@ def _mark_agent(agent: AgentDay, private: PrivateTexts) -> AgentDay:
 
 
 def _mark_note(item: NoteItem, private: PrivateTexts) -> NoteItem:
-    return replace(item, private=True) if private.are_repeated_in(item.text, item.whole) else item
+    whole = f"{item.subject.title} {item.whole or item.text}" if item.subject else ""
+    return replace(item, private=True) if private.are_repeated_in(item.text, item.whole, whole) else item
 
 
 def _mark_action(action: ActionItem, private: PrivateTexts) -> ActionItem:

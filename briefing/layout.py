@@ -185,7 +185,8 @@ class Layout:
     def _agent_lines(self, agent: AgentDay) -> list[Text]:
         if agent.outcome is not None:
             return [sentence.words for sentence in agent.outcome[: self._limits.lines]]
-        return list(map(self._note_line, highlights(self._uncovered(agent))[: self._limits.lines]))
+        subjects, quoted = highlights(self._uncovered(agent))
+        return [*wording.format_subjects(subjects), *map(self._note_line, quoted)][: self._limits.lines]
 
     def _uncovered(self, agent: AgentDay) -> list[NoteItem]:
         return [item for item in agent.notes.items if (agent.id, item) not in self._covered]
@@ -238,7 +239,7 @@ class Layout:
             (action for action in self._actions if len(action.agents) == 1 and action.kind == BLOCKER), None
         ):
             hints.append(Text(f"To answer, reply: {asked.id} …", f"要答复就回：{asked.id} …"))
-        if longer := next((one for one in self._report.agents if len(self._uncovered(one)) > len(lines[one.id])), None):
+        if longer := next((one for one in self._report.agents if self._has_more(one, lines[one.id])), None):
             when = "" if self._report.day == self._view.yesterday else f" {self._report.day}"
             which = f"{agent_id_of(longer.id)}{when}"
             hints.append(Text(f"The rest: /brief {which}", f"看全部：简报 {which}"))
@@ -248,6 +249,10 @@ class Layout:
             hints.append(Text("Answer: /proposals", "确认：建议"))
         is_useful = self._view.interactive and self._limits is not UNLIMITED
         return Section("", self._view.join(" · ", hints)) if hints and is_useful else None
+
+    def _has_more(self, agent: AgentDay, lines: list[Text]) -> bool:
+        items = self._uncovered(agent)
+        return len(items) > len(lines) or (agent.outcome is None and any(item.subject for item in items))
 
     def _top_lines(self, items: Sequence[T], limit: int, line_for: Callable[[T], Text]) -> list[Text]:
         lines = list(map(line_for, items[:limit]))

@@ -62,6 +62,10 @@ def idle_label(agent: AgentDay) -> Text:
     return _STATUS_LABELS[agent.notes.standing]
 
 
+def format_subjects(titles: Sequence[str]) -> list[Text]:
+    return [Text(f"Topics: {'; '.join(titles)}", f"主题：{'；'.join(titles)}")] if titles else []
+
+
 def format_sources(sources: Sequence[str]) -> Text:
     """Each file once, with its lines: memory/2026-04-07.md:3,12."""
     by_file = defaultdict[str, list[str]](list)

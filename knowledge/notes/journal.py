@@ -120,7 +120,8 @@ def _lines(name: str, journal: str, first: int) -> Iterator[JournalLine]:
         section = _SECTIONS.get(line, section)
         if section and line.startswith("- "):
             weight, private = _WEIGHTS.get(section, _DEFAULT_WEIGHT), section is not JournalSection.jobs
-            yield JournalLine(section, NoteItem(KINDS[section], line[2:], f"{name}:{number}", weight, private))
+            item = NoteItem(KINDS[section], line[2:], f"{name}:{number}", weight, private, quoted_as=KINDS[section])
+            yield JournalLine(section, item)
 
 
 def journal_additions(own: Sequence[NoteItem], lines: Sequence[JournalLine]) -> list[NoteItem]:

@@ -143,6 +143,10 @@ def word_count(text: str) -> int:
     return len(_WORD.findall(text))
 
 
+def own_word_count(text: str) -> int:
+    return word_count(_WORDS.split(lower_simplified(text))[1])
+
+
 def _main_role(roles: set[Role]) -> Role:
     if Role.decision in roles and Role.detail in roles:
         return Role.detail  # the grounds for one

@@ -25,6 +25,12 @@ def content_terms(text: str) -> set[str]:
     return {stem(token) for token in tokens if len(token) >= _MIN_WORD_CHARS} | set(filter(has_chinese, tokens))
 
 
+def are_alike(one: str, other: str) -> bool:
+    """They share two terms or more, and half of the shorter one's."""
+    fewer, more = sorted(map(content_terms, (one, other)), key=len)
+    return one == other or len(fewer & more) >= max(2, len(fewer) / 2)
+
+
 class Lexicon(Generic[Tag]):
     """A vocabulary that maps words to tags.
 

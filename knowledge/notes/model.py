@@ -15,6 +15,16 @@ class ItemKind(StrEnum):
     note = "note"
 
 
+@dataclass(frozen=True, order=True)
+class Subject:
+    """A heading that names a piece of work."""
+
+    place: int  # in the order written
+    title: str
+    size: int  # lines under it
+    is_usual: bool  # earlier days have it too
+
+
 @dataclass(frozen=True)
 class NoteItem:
     kind: ItemKind
@@ -23,7 +33,9 @@ class NoteItem:
     weight: float  # higher matters more
     private: bool = False
     whole: str = field(default="", compare=False)  # what `text` was cut from, masked; it decides who may see it
-    blocks: bool = False  # a problem that the agent says it is stuck on
+    blocks: bool = False  # the agent puts it to its owner
+    quoted_as: ItemKind | None = None  # if it stands alone, the kind that it can be trusted to be
+    subject: Subject | None = None
 
 
 class DayStatus(StrEnum):

@@ -2,15 +2,16 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import date, timedelta
 
+from knowledge.notes.asks import is_put_to_owner
 from knowledge.notes.cues import StateCue, final_state, is_all_quiet, is_bare_verdict, says_nothing
 from knowledge.notes.item_text import item_text, own_words
-from knowledge.notes.kinds import PROBLEM_ROLES, kind_of
+from knowledge.notes.kinds import KIND_OF_ROLE, PROBLEM_ROLES, kind_of
 from knowledge.notes.labels import Role, word_count
-from knowledge.notes.model import ItemKind, NoteItem
+from knowledge.notes.model import ItemKind, NoteItem, Subject
 from knowledge.notes.node import Node, NodeForm
 from knowledge.notes.statements import Statement, StatementContext, statements
 from relay.base.redaction import masked
@@ -39,7 +40,9 @@ class RankedStatement:
     words: str  # without the topic
 
 
-def rank_statements(name: str, day: date, entries: list[Node]) -> tuple[list[RankedStatement], bool]:
+def rank_statements(
+    name: str, day: date, entries: list[Node], subjects: Mapping[Node, Subject]
+) -> tuple[list[RankedStatement], bool]:
     """The statements in the order written, and whether the note says anywhere that there was nothing to do."""
     sections: defaultdict[Node | None, list[Statement]] = defaultdict(list)
     says_idle = False
@@ -48,7 +51,7 @@ def rank_statements(name: str, day: date, entries: list[Node]) -> tuple[list[Ran
             says_idle = True
         elif _says_something(statement) and not _is_old_news(statement, day):
             sections[statement.scope.section].append(statement)
-    ranked = [one for section in sections.values() for one in _rank_section(name, section)]
+    ranked = [one for section in sections.values() for one in _rank_section(name, section, subjects)]
     return sorted(ranked, key=lambda one: one.statement.entry.line), says_idle
 
 
@@ -94,7 +97,7 @@ def _says_something(statement: Statement) -> bool:
     return statement.scope.role is not None or not _ADDRESS.fullmatch(entry.body)
 
 
-def _rank_section(name: str, section: list[Statement]) -> Iterator[RankedStatement]:
+def _rank_section(name: str, section: list[Statement], subjects: Mapping[Node, Subject]) -> Iterator[RankedStatement]:
     topic = section[0].scope.topic
     finished = topic is not None and _is_finished(topic, section)
     if topic:
@@ -123,9 +126,22 @@ def _rank_section(name: str, section: list[Statement]) -> Iterator[RankedStateme
         text = item_text(entry, words, scope.topic, kind)
         uncut = f"{scope.topic.title} {words}" if scope.topic else words
         whole = "" if uncut in text else masked(uncut)
-        blocks = kind is ItemKind.problem and (scope.role is Role.blocker or final_state(entry.cues) is StateCue.stuck)
-        item = NoteItem(kind, text, f"{name}:{entry.line}", weight, whole=whole, blocks=blocks)
+        subject, blocks = subjects.get(entry), is_put_to_owner(statement, kind, text)
+        quoted_as = None if subject else _quoted_as(statement, kind)
+        item = NoteItem(kind, text, f"{name}:{entry.line}", weight, False, whole, blocks, quoted_as, subject)
         yield RankedStatement(item, statement, words)
+
+
+def _quoted_as(statement: Statement, kind: ItemKind) -> ItemKind | None:
+    """A result is what the agent lists as one. Wording alone does not tell it from a step or a plan."""
+    entry, scope = statement.entry, statement.scope
+    is_line = entry.form is NodeForm.line and not (entry.is_title or entry.is_quotation or entry.is_reference)
+    if not is_line or scope.topic or scope.routine or kind is ItemKind.todo:
+        return None
+    is_listed = KIND_OF_ROLE.get(scope.role) is kind and not (entry.label.role and entry.has_own_name)
+    if entry.box or is_listed:
+        return kind
+    return ItemKind.note if entry.cues or word_count(entry.body) > _MIN_SENTENCE_WORDS else None
 
 
 def _is_finished(topic: Node, section: list[Statement]) -> bool:

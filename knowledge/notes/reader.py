@@ -4,10 +4,12 @@ from datetime import date
 
 from knowledge.notes.files import NoteFolder
 from knowledge.notes.journal import JournalLine, journal_additions, mark_journal_private, split_off_journal
-from knowledge.notes.model import DayNotes, DayStatus
+from knowledge.notes.model import DayNotes, DayStatus, Subject
+from knowledge.notes.node import Node
 from knowledge.notes.noise import split_off_chat, without_hidden_text
 from knowledge.notes.ranking import RankedStatement, rank_statements
 from knowledge.notes.repeats import without_repeats
+from knowledge.notes.subjects import earlier_headings, subjects
 from knowledge.notes.tree import note_tree, readable_part
 from relay.base import Text, UserError
 
@@ -16,6 +18,8 @@ def read_day(folder: NoteFolder, day: date, *, journals: bool = True) -> DayNote
     """Our journals add items, but the status comes from the agent's own notes, so they cannot hide its silence."""
     ranked: list[RankedStatement] = []
     journalled: list[JournalLine] = []
+    subject_of: dict[Node, Subject] = {}
+    earlier: list[str] = []
     skipped = list(folder.problems)
     conversations = 0
     says_idle = False
@@ -31,7 +35,13 @@ def read_day(folder: NoteFolder, day: date, *, journals: bool = True) -> DayNote
         part = readable_part(note)
         if len(part) < len(note):
             skipped.append(_format_truncation(name, part.count("\n") + 1))
-        found, idle = rank_statements(name, day, note_tree(part))
+        tree = note_tree(part)
+        for heading, title in subjects(tree):
+            under = [heading, *heading.descendants()]
+            earlier = earlier or earlier_headings(folder, day)
+            is_usual = all(title in headings for headings in earlier)
+            subject_of |= dict.fromkeys(under, Subject(len(subject_of), title, len(under), is_usual))
+        found, idle = rank_statements(name, day, tree, subject_of)
         ranked += mark_journal_private(found, theirs)
         conversations += chats
         says_idle |= idle

@@ -5,9 +5,10 @@ from collections import Counter
 from dataclasses import replace
 from functools import lru_cache
 
+from knowledge.notes.asks import matter_of
 from knowledge.notes.cues import StateCue
 from knowledge.notes.labels import Role
-from knowledge.notes.lexicon import content_terms
+from knowledge.notes.lexicon import are_alike, content_terms
 from knowledge.notes.model import ItemKind, NoteItem
 from knowledge.notes.ranking import RankedStatement
 
@@ -24,8 +25,11 @@ def without_repeats(statements: list[RankedStatement]) -> list[NoteItem]:
     items = []
     for index, ranked in enumerate(distinct):
         item = ranked.item
-        if item.kind is ItemKind.problem and _is_superseded(ranked, distinct[index + 1 : index + _LOOKAHEAD_ITEMS]):
-            item = replace(item, kind=ItemKind.note, weight=0)
+        later = distinct[index + 1 : index + _LOOKAHEAD_ITEMS] if item.blocks or item.kind is ItemKind.problem else []
+        if later and item.kind is ItemKind.problem and _is_superseded(ranked, later):
+            item = replace(item, kind=ItemKind.note, weight=0, blocks=False, quoted_as=None)
+        elif item.blocks and (_is_superseded(ranked, later) or any(_asks_again(other, ranked) for other in later)):
+            item = replace(item, blocks=False)
         items.append(item)
     return items
 
@@ -61,6 +65,11 @@ def _is_superseded(problem: RankedStatement, later: list[RankedStatement]) -> bo
     terms = _terms(problem.words)
     needed = max(2, _MIN_OVERLAP_RATIO * len(terms))
     return any(_can_supersede(other, problem) and len(terms & _terms(other.item.text)) >= needed for other in later)
+
+
+def _asks_again(other: RankedStatement, ask: RankedStatement) -> bool:
+    is_elsewhere = other.statement.scope.section is not ask.statement.scope.section
+    return other.item.blocks and is_elsewhere and are_alike(matter_of(other.item.text), matter_of(ask.item.text))
 
 
 def _can_supersede(other: RankedStatement, problem: RankedStatement) -> bool:

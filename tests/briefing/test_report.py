@@ -150,13 +150,13 @@ def test_a_posted_briefing_is_archived_and_outlives_its_notes(house):
     assert house.run("brief", "--date", "2026-04-06").stdout == kept
 
 
-def test_with_no_model_an_agent_gets_whole_results_and_no_fragments(house):
+def test_with_no_model_an_agent_gets_its_subjects_and_no_fragments(house):
     table = "## Done\n| Step | State | Id |\n|---|---|---|\n| Build | passed | a7 |\n"
     steps = "## Invoice run\n- Sent the March invoices\n- Checked the totals\n"
     note(house, "pm", f"{table}\n{steps}## Done\n- Copied /srv/app/logs/old\n- {'Sorted the mail and ' * 12}\n")
     note(house, "ops", table)
     sections = {one.heading: one.text for one in house.reply_to("/brief").sections}
-    assert sections["pm"] == "✓ Invoice run: Sent the March invoices"
+    assert sections["pm"] == "Topics: Invoice run"
     assert sections["Also"].startswith("Notes with no plain result: ops.")
 
 
