@@ -1,14 +1,11 @@
 """Finds a workspace's daily notes and reads them without trusting what is there."""
 
-import heapq
 import os
 import re
 import stat
-from bisect import bisect_left
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date, datetime, timedelta, tzinfo
-from itertools import groupby
 from pathlib import Path
 
 from knowledge.notes.blocks import without_pasted_blocks
@@ -19,7 +16,8 @@ NOTE_FOLDERS = ("memory", "memory/daily", "memory/archive")
 """The usual ones. These may be links, and it is a problem if one cannot be read."""
 
 _MAX_DEPTH = 5
-_DATE_CHARS = len("2026-04-07")
+# "MEMORY-backup-2026-04-07.md" is a copy of months of memory, and no day's work.
+_DATED_NAME = re.compile(r"(?!MEMORY|AGENTS|SOUL|USER|TOOLS).*?(?<![0-9])([0-9]{4}-[0-9]{2}-[0-9]{2}).*\.(?i:md)", re.S)
 _COLOUR_OR_NUL = re.compile("\x1b\\[[0-9;]*m|\0")
 _UTC_SESSION = re.compile(r"# Session: *(\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d) UTC\b")
 
@@ -30,6 +28,13 @@ def holds_notes(folder: str) -> bool:
     return len(parts) <= _MAX_DEPTH and parts[-1] not in ("dreaming", "node_modules") and parts[-1][:1] != "."
 
 
+def day_of(name: str) -> date | None:
+    """The day that a note's file name gives, as in 2026-04-07-demo.md or review-2026-04-07.md."""
+    with suppress(ValueError):
+        return date.fromisoformat(found[1]) if (found := _DATED_NAME.fullmatch(name)) else None
+    return None
+
+
 class NoteFolder:
     """A workspace's daily notes, listed once and by name only: a stat for each would cost more than the reading.
 
@@ -38,7 +43,7 @@ class NoteFolder:
 
     def __init__(self, workspace: Path, zone: tzinfo | None = None) -> None:
         self.workspace, self._zone = workspace, zone
-        self._folders: dict[str, list[str]] = {}
+        self._by_day: dict[date, list[str]] = {}
         self.problems: list[Text] = []
         for folder in NOTE_FOLDERS:
             self._list(folder)
@@ -54,7 +59,9 @@ class NoteFolder:
             if folder in NOTE_FOLDERS:
                 self.problems = self.problems or [_unreadable(folder, error).text]
             return
-        self._folders[folder] = sorted(entry.name for entry in entries)
+        for name in sorted((one.name for one in entries), key=lambda name: (name[10:] != ".md", name)):
+            if day := day_of(name):
+                self._by_day.setdefault(day, []).append(f"{folder}/{name}")
         for one in inner:
             if one not in NOTE_FOLDERS and one.isprintable() and holds_notes(one):
                 self._list(one)
@@ -67,12 +74,7 @@ class NoteFolder:
         return [name for named in near for name in self._named(named) if self._local_day(name, named) == day]
 
     def _named(self, day: date) -> list[str]:
-        prefix, found = day.isoformat(), list[str]()
-        for folder, names in self._folders.items():
-            dated = names[bisect_left(names, prefix) : bisect_left(names, prefix + "\U0010ffff")]
-            dated.sort(key=lambda name: name != f"{prefix}.md")
-            found += [f"{folder}/{name}" for name in dated if name.lower().endswith(".md")]
-        return found
+        return list(self._by_day.get(day, ()))
 
     def _local_day(self, name: str, named: date) -> date:
         with suppress(UserError, ValueError, OverflowError):
@@ -83,11 +85,7 @@ class NoteFolder:
 
     def days_before(self, day: date) -> Iterator[date]:
         """The days that have a note, going by file names. Newest first."""
-        earlier = (reversed(names[: bisect_left(names, day.isoformat())]) for names in self._folders.values())
-        notes = (name for name in heapq.merge(*earlier, reverse=True) if name.lower().endswith(".md"))
-        for prefix, _ in groupby(notes, key=lambda name: name[:_DATE_CHARS]):
-            with suppress(ValueError):
-                yield from [date.fromisoformat(prefix)] if prefix[4:5] == "-" else []
+        return iter(sorted((one for one in self._by_day if one < day), reverse=True))
 
     def read(self, name: str) -> str:
         path = Path(os.path.realpath(self.workspace / name))

@@ -6,14 +6,14 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import date, datetime, tzinfo
+from datetime import datetime, tzinfo
 from heapq import nlargest
 from pathlib import Path
 
 from sqlalchemy import select
 
 from knowledge.notes.blocks import without_our_blocks
-from knowledge.notes.files import NOTE_FOLDERS
+from knowledge.notes.files import NOTE_FOLDERS, day_of
 from knowledge.recall.facts import FactCollection
 from knowledge.recall.index import FileItems, IndexItem, digest_of
 from relay.agents.team import Agent
@@ -80,8 +80,8 @@ class FolderCollection:
         except Exception:  # One odd file must not stop the rest.
             log.exception("Recall skips %s", self._root / path)
             items = []
-        with suppress(ValueError):
-            return FileItems(self.key, path, stamp, items, date.fromisoformat(Path(path).name[:10]), is_dated=True)
+        if day := day_of(Path(path).name):
+            return FileItems(self.key, path, stamp, items, day, is_dated=True)
         return FileItems(self.key, path, stamp, items, datetime.fromtimestamp(int(stamp[:11]), self._zone).date())
 
     def _files_in(self, inside: str) -> Iterator[tuple[str, Signature]]:

@@ -14,7 +14,7 @@ from knowledge.recall.index import IndexItem
 def default_sources(briefings: Path) -> list[ItemSource]:
     logs = "|".join(map(re.escape, learnings.FILES))
     usual = "|".join(NOTE_FOLDERS)
-    notes = rf"(?i)(?:(?:{usual})/|.*/\d{{4}}-\d\d-\d\d)[^/]*\.md"
+    notes = rf"(?i)(?:(?:{usual})/|.*/[^/]*\d{{4}}-\d\d-\d\d)[^/]*\.md"
     return [
         ItemSource(MEMORY, Path(), _reader("page_items"), names=r"MEMORY\.md"),
         ItemSource("note", Path("memory"), _reader("note_items"), names=notes, enters=holds_notes),

@@ -37,7 +37,7 @@ async def test_seven_busy_agents_fit_one_message(house, target, chinese):
     for agent in AGENTS:
         house.write(agent, "memory/2026-04-06.md", busy_note(agent, chinese))
     (message,) = await posted(house, target)
-    assert message.text.count("✓") == 7
+    assert message.text.count("✓") == 2 * len(AGENTS)
 
 
 async def test_seventy_agents_get_through_whole(house, target):
@@ -48,7 +48,10 @@ async def test_seventy_agents_get_through_whole(house, target):
         house.write(agent, "memory/2026-04-06.md", f"## 今日完成\n{done}")
     lines = [line for part in await posted(house, target) for line in part.text.split("\n")]
     assert [line for line in lines if line in team] == team
-    assert sum(line.startswith("✓") for line in lines) == 210
+    # Two whole lines are an agent's share of the message.
+    assert [line.rpartition(" ")[2] for line in lines if line.startswith("✓")] == [
+        f"{agent}号" for agent in team for _ in range(2)
+    ]
 
 
 @pytest.mark.parametrize("faults", [[], ["bad_card"]])

@@ -25,13 +25,14 @@ def write(workspace, name, content):
 def test_every_file_of_the_day_is_read_and_no_other(tmp_path):
     wanted = [NOTE, "memory/2026-04-07_b.md", "memory/2026-04-07.zh.md", "memory/daily/2026-04-07.md"]
     wanted += ["memory/archive/2026-04-07-0312.md", "memory/daily/2026-04/2026-04-07.md", "memory/day/2026-04-07.md"]
+    wanted += ["memory/持仓_2026-04-07.md", "memory/monitor/sweep-2026-04-07T08.md"]
     others = [
         "memory/dreaming/2026-04-07.md",
         "memory/dreaming/rem/2026-04-07.md",
         "memory/.dreams/2026-04-07.md",
         "memory/2026-04-08.md",
         "memory/2026-04-07.json",
-        "memory/a-2026-04-07.md",
+        "memory/MEMORY-backup-2026-04-07.md",
     ]
     for number, name in enumerate(wanted + others):
         write(tmp_path, name, f"- Sent quote {number}")

@@ -48,6 +48,11 @@ def test_a_note_that_speaks_of_the_day_passes_too(note, found):
     assert set(found("zebra 4月3日")) == {"The zebra demo is on April 3", "Yesterday the zebra demo overran"}
 
 
+def test_a_date_may_end_a_files_name(note, found):
+    note("The zebra was weighed", file="memory/reviews/herd-2026-04-03.md")
+    assert found("zebra last Friday") == ["The zebra was weighed"]
+
+
 def test_finding_nothing_names_the_filters(house):
     assert "for pm, 2026-03-30 – 2026-04-05." in house.say("/recall did pm see a zebra last week?")
 
