@@ -18,7 +18,8 @@ _COUNT = rf"(?P<count>[0-9]{{1,3}}|[二三四五六七八九]?十[一二三四�
 _UNIT = r"(?P<unit>days?\b|weeks?\b|months?\b|天|个?(?:周|星期|礼拜)|个?月)"
 _WHICH = r"(?P<which>\blast |\bthis |(?<![一以线马晚早加])上上?|这|(?<![基日成版脚文样副资根])本)"
 _NO_REPORT = "(?!报(?![价销表名告错警]))"  # 周报 is a weekly report, but 上周报价 is last week's quote.
-_WEEKDAY = rf"(?P<weekday>{'|'.join(WEEKDAYS)}|(?<=[周期拜])(?:一(?![共直起些下])|[二三四五六天](?![个次])|日(?![报志程记历])))"
+_CHINESE_WEEKDAY = "(?<=[周期拜])(?:一(?![共直起些下])|[二三四五六天](?![个次])|日(?![报志程记历]))"
+_WEEKDAY = rf"(?P<weekday>{'|'.join(WEEKDAYS)}|{_CHINESE_WEEKDAY})"
 _DAYS_AGO = {
     r"\b(?:the )?day before yesterday\b|(?<![大以之提目当])前天(?!气)": 2,
     r"大前天": 3,

@@ -28,7 +28,8 @@ _NO_STATEMENT = re.compile(r"[:：](?![/0-9])|[?？]|^\[[^\[]|^[!-~]+$")
 _PASSING = re.compile(
     any_of(r"""
         \b(?:now|today|tonight|tomorrow|later|week|tbd|pending|to_be|until|(?:mon|tues|wednes|thurs|fri|satur|sun)day)\b
-        \b(?:propos\w+|no_changes?|added|fixed|done|completed|identified|parked?|option|cant|cannot)\b \b(?:p|[a-z]+-)[0-9]+\b
+        \b(?:propos\w+|no_changes?|added|fixed|done|completed|identified|parked?|option|cant|cannot)\b
+        \b(?:p|[a-z]+-)[0-9]+\b
         暂 ^先 待 已 仍 修[好复] 完成 进行中 今[天日晚] 明[天日] [下本这][次周] 周[一二三四五六日] 建议 方案
     """)
 )
