@@ -68,7 +68,8 @@ def answered(
     result, searches = _read(context, question, hits, around(hits), _TASK + _WIDEN)
     if result.answer or not searches:
         return result
-    found = [search(query.reworded(words)) for words in searches]
+    # With no words, a search gives the first lines of the days that were asked about.
+    found = [search(query.reworded(words)) for words in (*searches, *([""] if query.days else []))]
     more = [hit for hit in _in_turn(found) if hit not in hits][:_MAX_FURTHER_HITS]
     if not more:
         return result

@@ -89,6 +89,11 @@ def test_an_agents_notes_go_to_no_other_agents_model(house, model, monkeypatch):
     assert "deposit" not in str(sent(model))
 
 
+def test_the_days_notes_are_read_when_no_words_find_them(house, model):
+    model.answers = [{"answer": [], "searches": ["tariff"]}, says("Acme pays 1,200.", 1)]
+    assert house.say("/recall which rates were agreed yesterday?") == f"Acme pays 1,200.\n{PLAIN}"
+
+
 def test_the_answer_may_be_on_the_next_line(house, note, model):
     note("Installed the Lens dashboard", "It listens on 9175", *(f"Errand {at}" for at in range(9)), agent="ops")
     model.answers = [says("On 9175.", 2)]
