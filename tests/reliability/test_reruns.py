@@ -304,7 +304,7 @@ def test_journal(house, openclaw):
 def test_distillation(house, openclaw):
     house.configure(upkeep={"distill": {"budget": 500}})
     openclaw.serve([entry("pm", "digest", AT, error="portal said 503")])
-    more = "".join(f"- We buy {one} from the north\n" for one in ("ink", "oil", "tea", "gas"))
+    more = "".join(f"- We always buy {one} from the north\n" for one in ("ink", "oil", "tea", "gas"))
     house.write("pm", f"memory/{DAY}.md", NOTE + more)
     files = kill_everywhere(house, job(house, "distill"), lambda: seen(house, "distilled"), step=2)
     assert {".sayonce/distilled/pm/2026-04.md", ".openclaw/workspace-pm/.learnings/ERRORS.md"} < files.keys()

@@ -11,7 +11,7 @@ from tests.household import AGENTS
 from tests.openclaw.stand_in import StandIn, entry
 
 DAY = date(2026, 4, 6)
-CAMERA, CACHE, INVOICE = "Bill Acme per camera", "Warm the cache before a demo", "Send the March invoice to Acme"
+CAMERA, CACHE, INVOICE = "Bill Acme per camera", "Warm the cache before every demo", "Send the March invoice to Acme"
 NOTE = f"## Decisions\n- {CAMERA}\n\n## Lessons\n- {CACHE}\n\n## To do\n- {INVOICE}\n\n## Done\n- Tidied the wiki\n"
 
 
@@ -57,7 +57,7 @@ def test_only_decisions_are_carried_and_reach_only_their_agents_memory_once(hous
 def test_a_dry_run_counts_and_changes_nothing(house, openclaw):
     openclaw.serve([entry("pm", "digest", house.now - timedelta(1), error="HTTP 502")])
     house.write("pm", f"memory/{DAY}.md", NOTE)
-    unverified(house, "## Decisions\n- Order parts from Initech\n")
+    unverified(house, "## Decisions\n- Always order parts from Initech\n")
     before = everything(house)
     assert distil(house, dry_run=True).summary.en == "1 added, 1 proposed, 1 logged in ERRORS.md"
     house.app.context.sync.run()
@@ -66,8 +66,8 @@ def test_a_dry_run_counts_and_changes_nothing(house, openclaw):
 
 
 def test_a_repeat_is_left_out_and_a_changed_decision_comes_first(house):
-    distil(house, "## Decisions\n- Invoice the Berlin office in dollars\n")
-    distil(house, "## Decisions\n- Invoice Berlin office in dollars.\n- Invoice the Berlin office in euros\n", 1)
+    distil(house, "## Decisions\n- Always invoice the Berlin office in dollars\n")
+    distil(house, "## Decisions\n- Always invoice Berlin office in dollars.\n- Always invoice the Berlin office in euros\n", 1)
     assert memory(house).count("dollars") == 1
     assert memory(house).index("euros") < memory(house).index("dollars")
 
@@ -75,7 +75,7 @@ def test_a_repeat_is_left_out_and_a_changed_decision_comes_first(house):
 def test_older_entries_move_to_the_archive_and_can_be_struck_there(house):
     house.configure(upkeep={"distill": {"budget": 600}})
     for later in range(12):
-        distil(house, f"## Decisions\n- Ship batch {later} by sea\n", later)
+        distil(house, f"## Decisions\n- Ship batch {later} monthly\n", later)
         assert len(memory(house)) - len("# MEMORY.md\n\nWhat pm knows.\n") <= 600
     archive = house.home.path / "distilled/pm/2026-04.md"
     assert "batch 11 " in memory(house)
@@ -111,7 +111,7 @@ def test_a_withdrawn_rule_is_not_revived_from_before_or_after_it(house):
     distil(house, "## Decisions\n- Never put emoji in customer emails\n")
     house.say("/remember no emoji in customer emails")
     house.say("/forget R1")
-    distil(house, f"## Decisions\n- Avoid emojis when emailing clients\n- {CACHE}\n", 1)
+    distil(house, f"## Decisions\n- Always avoid emojis when emailing clients\n- {CACHE}\n", 1)
     assert "emoji" not in memory(house)
     assert CACHE in memory(house)
 
@@ -173,7 +173,7 @@ def test_failed_runs_are_counted_in_one_entry_that_is_never_read_back(house, ope
 
 
 def test_an_entry_that_a_rule_replaces_is_archived(house):
-    fridays, archive = "Publish release notes on Fridays only", house.home.path / "distilled/pm/2026-04.md"
+    fridays, archive = "Always publish release notes on Fridays", house.home.path / "distilled/pm/2026-04.md"
     distil(house, f"## Decisions\n- {fridays}\n")
     house.say("/remember Never publish release notes on Fridays")
     assert distil(house, dry_run=True).summary.en == "1 replaced by rules and archived"
@@ -187,18 +187,19 @@ def test_an_entry_that_a_rule_replaces_is_archived(house):
     ("note", "kept"),
     [
         ("# Monday's log\n## Notes\n- **Decision:** bill Acme per camera\n", "bill Acme per camera"),
-        ("We decided to ship by sea.\n", "We decided to ship by sea."),
+        ("We decided to always ship by sea.\n", "We decided to always ship by sea."),
+        ("## Decisions\n- Build the pricing page\n- No action needed\n- Do not start the review\n", None),
         ("## 关键决策\n1. 华星项目按相机数量报价\n", "华星项目按相机数量报价"),
         ("## The Leeds warehouse\nDecision: rent the Leeds warehouse yearly\n", "rent the Leeds warehouse yearly"),
         ("## The Leeds warehouse\nDecision: rent yearly, never monthly\n", None),
-        ("## Decisions\n- Skip the audit for now\n- 暂时放弃海运方式\n- Move the demo to Friday\n", None),
-        ("## Decisions\n- Keep it on the old server\n- Hosting: the cheap one\n- Should we ship by sea?\n", None),
-        ("## Decisions\n- For the shop's front page:\n  - Use large blue letters\n", None),
+        ("## Decisions\n- Skip every audit for now\n- 暂时统一走海运\n- Move every demo to Friday\n", None),
+        ("## Decisions\n- Always keep it on the old server\n- Hosting: always the cheap one\n- Should we always ship by sea?\n", None),
+        ("## Decisions\n- For the shop's front page:\n  - Always use large blue letters\n", None),
         ("## Decisions\n- Pay every supplier in advance\n  unless the bank objects\n", None),
         ("## Freight review\nDecision: switch from DHL to UPS\n", "switch from DHL to UPS"),
-        ("## 关键决策\n- 订单导入脚本修好\n- 网关重启完成\n", None),
-        ("## Decisions needed\n- Ship by sea or by air\n", None),
-        ("## Decisions\n- Log in with password: hunter2abc9\n- docs/plans/shipping.md\n", None),
+        ("## 关键决策\n- 默认导入脚本修好\n- 端口统一完成\n", None),
+        ("## Decisions needed\n- Always ship by sea or by air\n", None),
+        ("## Decisions\n- Always log in with password: hunter2abc9\n- docs/plans/shipping.md\n", None),
     ],
 )
 def test_a_decision_must_be_explicit_and_stand_alone(house, note, kept):
@@ -208,7 +209,7 @@ def test_a_decision_must_be_explicit_and_stand_alone(house, note, kept):
 
 def test_what_the_agent_wrote_in_memory_itself_is_not_added_but_its_opposite_is(house):
     house.write("pm", "MEMORY.md", "# Memory\n- **Acme**: we bill Acme per camera, in euros.\n- Never ship by sea\n")
-    assert distil(house, f"## Decisions\n- {CAMERA}\n- Ship by sea\n").summary.en == "1 added"
+    assert distil(house, f"## Decisions\n- {CAMERA}\n- Always ship by sea\n").summary.en == "1 added"
     assert CAMERA not in memory(house)
 
 
@@ -244,7 +245,7 @@ def test_a_day_waits_while_trust_cannot_be_read_and_a_later_run_makes_it_up(hous
 
 def test_five_proposals_a_day_over_all_agents_and_runs_with_orders_first_and_the_rest_later(house):
     goods = ("ink", "oil", "tea", "gas", "wax", "tin")
-    unverified(house, "## Decisions\n" + "".join(f"- Buy {one} from Initech\n" for one in goods))
+    unverified(house, "## Decisions\n" + "".join(f"- Always buy {one} from Initech\n" for one in goods))
     order = "## Decisions\n- All agents must cite their sources\n"
     assert distil(house, order, agent="ops").summary.en == "5 proposed, 2 to be proposed another day"
     assert "P1 All agents must cite" in house.mail()[0].plain()

@@ -129,7 +129,7 @@ def test_the_journal_is_not_distilled_into_a_memory_that_a_colleague_sees(house,
     house.bind_to_colleague("pm")
     house.restart()
     model.answers.append(NOTHING)
-    distil(house, "- Tidied the wiki\n" + sealed("# Journal\n\n## Decisions\n- The bonus is paid in March"))
+    distil(house, "- Tidied the wiki\n" + sealed("# Journal\n\n## Decisions\n- The bonus is always paid in March"))
     assert shown(model)["notes"] == ["1| - Tidied the wiki"]
 
 

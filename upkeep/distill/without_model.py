@@ -28,13 +28,19 @@ _NO_STATEMENT = re.compile(r"[:：](?![/0-9])|[?？]|^\[[^\[]|^[!-~]+$")
 _PASSING = re.compile(
     any_of(r"""
         \b(?:now|today|tonight|tomorrow|later|week|tbd|pending|to_be|until|(?:mon|tues|wednes|thurs|fri|satur|sun)day)\b
-        \b(?:propos\w+|no_changes?|added|fixed|done|completed|identified|parked?|option|cant|cannot)\b
-        \b(?:p|[a-z]+-)[0-9]+\b
-        暂 ^先 待 已 仍 修[好复] 完成 进行中 今[天日晚] 明[天日] [下本这][次周] 周[一二三四五六日] 建议 方案
+        \b(?:added|fixed|done|completed|identified|parked?|option|cant|cannot)\b \b(?:p|[a-z]+-)[0-9]+\b ^add\b
+        暂 ^先 待 已 仍 修[好复] 完成 今[天日晚] 明[天日] [下本这][次周] 周[一二三四五六日] 建议 方案
     """)
 )
 # It names both the old way and the new, so it needs no heading to be understood.
-_CHANGE = re.compile(r"\b(?:switch\w* from|instead of|rather than|stop using)\b|改用|弃用")
+_CHANGE = re.compile(r"\b(?:switch\w* from|stop using)\b|改用|弃用")
+# Most of what agents call a decision is their next step. One that lasts says so.
+_STANDING = re.compile(
+    any_of(r"""
+        \b(?:always|never|must|per|every|default|stays?_on|from_now_on|going_forward|(?:year|quarter|month|week)ly)\b
+        统一 一律 必须 默认 以后 今后 不再 不得 禁止 保持 每[天周月年次] 按.{1,8}(?:报价|计费|收费|结算)
+    """)
+)
 _POINTER = re.compile(r"\b(?:it|this|that|these|those|they)\b|[这那该此它]")
 _EVERY_AGENT = re.compile(
     r"\b(?:all|every|each|no) agents? (?:must|should|may)\b|(?:所有|每个) ?agent.*(?:必须|不得|一律)"
@@ -47,7 +53,7 @@ def explicit_decisions(lines: Sequence[DayLine], day: date, *, trusted: bool) ->
     return [
         Candidate(text, None if _EVERY_AGENT.search(folded(text)) else Topic.DECISION, day, line.source, trusted)
         for line, text in _marked(lines)
-        if _stands_alone(text, [heading for heading in line.headings if heading not in titles])
+        if _is_worth_keeping(text, [heading for heading in line.headings if heading not in titles])
     ][:_MAX_PER_DAY]
 
 
@@ -73,11 +79,12 @@ def _continues(line: DayLine, below: DayLine) -> bool:
     return is_next and below.text[0].isalnum() and not _BULLET.match(below.text)
 
 
-def _stands_alone(text: str, headings: Sequence[str]) -> bool:
-    """Under a heading about something, it must name that thing itself. A short one, such as "Notes", names none."""
+def _is_worth_keeping(text: str, headings: Sequence[str]) -> bool:
+    """It must last, and name what its heading is about. A short heading, such as "Notes", is about nothing."""
     words = _DECIDED.sub("", folded(text))
     if not is_storable(text) or len(text) > _MAX_CHARS or _NO_STATEMENT.search(text):
         return False
     topics = [one for one in headings if len(one.encode()) > _MAX_GENERAL_BYTES and not _HEADING.fullmatch(folded(one))]
     names_topic = not topics or any(len(terms(words) & terms(topic)) > 1 for topic in topics)
-    return (names_topic or bool(_CHANGE.search(words))) and not (_PASSING.search(words) or _POINTER.search(words))
+    lasts = _CHANGE.search(words) or (names_topic and _STANDING.search(words))
+    return bool(lasts) and not (_PASSING.search(words) or _POINTER.search(words))
