@@ -67,7 +67,8 @@ def test_a_dry_run_counts_and_changes_nothing(house, openclaw):
 
 def test_a_repeat_is_left_out_and_a_changed_decision_comes_first(house):
     distil(house, "## Decisions\n- Always invoice the Berlin office in dollars\n")
-    distil(house, "## Decisions\n- Always invoice Berlin office in dollars.\n- Always invoice the Berlin office in euros\n", 1)
+    later = "- Always invoice Berlin office in dollars.\n- Always invoice the Berlin office in euros\n"
+    distil(house, f"## Decisions\n{later}", 1)
     assert memory(house).count("dollars") == 1
     assert memory(house).index("euros") < memory(house).index("dollars")
 
@@ -193,7 +194,8 @@ def test_an_entry_that_a_rule_replaces_is_archived(house):
         ("## The Leeds warehouse\nDecision: rent the Leeds warehouse yearly\n", "rent the Leeds warehouse yearly"),
         ("## The Leeds warehouse\nDecision: rent yearly, never monthly\n", None),
         ("## Decisions\n- Skip every audit for now\n- 暂时统一走海运\n- Move every demo to Friday\n", None),
-        ("## Decisions\n- Always keep it on the old server\n- Hosting: always the cheap one\n- Should we always ship by sea?\n", None),
+        ("## Decisions\n- Always keep it on the old server\n- Hosting: always the cheap one\n", None),
+        ("## Decisions\n- Should we always ship by sea?\n", None),
         ("## Decisions\n- For the shop's front page:\n  - Always use large blue letters\n", None),
         ("## Decisions\n- Pay every supplier in advance\n  unless the bank objects\n", None),
         ("## Freight review\nDecision: switch from DHL to UPS\n", "switch from DHL to UPS"),
