@@ -338,6 +338,23 @@ async def test_the_briefing_goes_out_through_openclaw_and_pings_nobody(house, ga
     assert not sent[GROUP][1]
 
 
+async def test_a_reply_to_the_briefing_goes_to_the_items_agent_and_not_to_the_windows(house, gateway, telegram):
+    raised(house)
+
+    def talk():
+        return [
+            telegram.ask("N1 the second Friday", quoting=BRIEFING),
+            telegram.next_sent()[1],
+            telegram.ask("/ask ops is it paid?"),
+            telegram.next_sent()[1],
+            telegram.ask("N95 masks are out"),
+        ]
+
+    heard = await gateway.while_serving(house, talk)
+    assert heard == ["Passed to pm.", "pm, on N1:\nDone.", "Passed to ops.", "ops, on Q2:\nDone.", "Done."]
+    assert DEMO in gateway.model.prompt("the second Friday")
+
+
 async def test_the_first_releases_plugin_still_works_and_is_said_to_be_outdated(house, gateway, telegram, tmp_path):
     """Last, since it leaves that plugin in the gateway. It cannot send, so the `openclaw` program does."""
     gateway.install_plugin(released.unpack(tmp_path / "released") / released.PLUGIN)
@@ -357,20 +374,3 @@ async def test_the_first_releases_plugin_still_works_and_is_said_to_be_outdated(
     for command in ("status", "doctor"):
         shown = (await asyncio.to_thread(house.run, command)).stdout
         assert "another release of sayonce; run `sayonce plugin install`" in shown
-
-
-async def test_a_reply_to_the_briefing_goes_to_the_items_agent_and_not_to_the_windows(house, gateway, telegram):
-    raised(house)
-
-    def talk():
-        return [
-            telegram.ask("N1 the second Friday", quoting=BRIEFING),
-            telegram.next_sent()[1],
-            telegram.ask("/ask ops is it paid?"),
-            telegram.next_sent()[1],
-            telegram.ask("N95 masks are out"),
-        ]
-
-    heard = await gateway.while_serving(house, talk)
-    assert heard == ["Passed to pm.", "pm, on N1:\nDone.", "Passed to ops.", "ops, on Q2:\nDone.", "Done."]
-    assert DEMO in gateway.model.prompt("the second Friday")
