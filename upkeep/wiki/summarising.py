@@ -28,22 +28,27 @@ _MAX_KEPT = 12
 _LANGUAGES = {"en": "English", "zh": "Simplified Chinese"}
 _PROMPT = """\
 You keep the wiki of someone who runs a team of AI agents. Each page has a subject, and numbered lines from their \
-notes that mention it, oldest first: number | date | agent | text. Headings stand before a line's text, joined by " · ".
+notes that mention it, oldest first: number | date | agent | text. Headings stand before a line's text, joined by " \
+· ".
 Answer for every page, with its `page` number.
-`state`: one to four short, plain sentences in {language}, for a reader who has not seen the notes. First say what or \
-who the subject is, if the lines tell; then how things stood with it on its newest days. Fewer sentences are better.
+`state`: one to four short, plain sentences in {language}, for a reader who has not seen the notes. First say what \
+or who the subject is, if the lines tell; then how things stood with it on its newest days. Fewer sentences are \
+better.
 - The newest line wins. Leave out what a later line replaced, fixed, doubted or finished. ✅ marks what is done, and \
 ⏳ what was not yet. If two agents disagree and nothing settles it, say so.
-- You see only the lines that name the subject, so later news may be missing. Use the present tense only for what the \
-subject is for. Tell a set-up, result, fault or to-do in the past tense ("was switched to", "was to be sent"), and \
-never as the last, the current, still open or not done. Leave out a to-do or suggestion from before the page's newest \
-day, and a set-up, version or fault from over two weeks before it.
+- You see only the lines that name the subject, so later news may be missing. Use the present tense only for what \
+the subject is for. Tell a set-up, result, fault or to-do in the past tense ("was switched to", "was to be sent"), \
+and never as the last, the current, still open or not done. Leave out a to-do or suggestion from before the page's \
+newest day, and a set-up, version or fault from over two weeks before it. Give no count or size of something that \
+was still being worked on.
 - Say only what the lines say about this subject. A plan is not a result. Skip routine checks, passing mentions and \
 lines about something else of the same name. If nothing is left, give no sentence.
 - `cites` holds the numbers of the one to three lines of that page that a sentence rests on. Every name, number and \
-date in it must be in those lines. Copy names as they are written, without translating them. Do not count or add up.
+date in it must be in those lines. Copy names as they are written, without translating them. Do not count or add \
+up.
 - Each sentence must stand alone: no "it" for another sentence's subject, no "today" or "tomorrow", no Markdown. \
-The date of its lines is shown before it, so do not repeat that.
+The date of its lines is shown before it, so do not repeat that; but if they only recap what happened earlier, \
+start with "By then", in that language.
 `keep`: the numbers of up to twelve lines worth reading below that: lasting facts, decisions, results and open \
 to-dos that make sense alone. No fragments, repeats, chatter or to-dos that were done since."""
 
