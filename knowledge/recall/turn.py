@@ -107,14 +107,14 @@ class Turn:
         has_all = match.query_share > 0.99
         if has_all and match.words <= 1:  # A name alone, or 报价多少？
             is_name = match.words == 1
-            return (is_name or match.rarity >= 0.6) if self._asks else (is_name and match.rarity >= 0.7)
+            return (is_name or match.rarity >= 0.6) if self._asks else (is_name and (is_fact or match.rarity >= 0.7))
         covered = _words_in(named) / self._subject_words
         least_words, least_share, least_covered = (0, 0.4, 0.55) if self._asks else (1.5, 0.6, 0.75)
         has_most = match.words >= least_words and match.query_share >= least_share and covered >= least_covered
         return (
             (has_most and match.rarity >= (0.75 if has_all and self._asks else _MIN_RARITY))
             or (self._asks and self._may_answer(match))
-            or (len(named) >= 3 and match.item_share >= 0.35 and match.rarity >= 3.5)
+            or (len(named) >= 3 and match.item_share >= 0.35 and match.rarity >= 2.5)
             or (is_fact and match.query_share >= 0.3 and match.rarity >= 0.6)  # Facts are few, and worth more.
         )
 
