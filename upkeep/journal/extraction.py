@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
@@ -36,17 +36,15 @@ number and date must be in the cited messages, as written there. Keep every "not
 
 `written` is what the journal holds already. Do not repeat it."""
 
+_EntryId = Annotated[str, Field(json_schema_extra={"maxLength": 10})]
 
-# The model reads these class names in the schema.
+
+# The model reads these class names in the schema. Its limits stop a small model that loops.
 class _Entry(BaseModel):
-    cites: list[int]
+    cites: list[int] = Field(json_schema_extra=at_most(12))
     kind: Literal["done", "decision", "progress", "todo", "pitfall"]
-    text: str
-    replaces: list[str | int] | None = None
-
-
-class _Draft(BaseModel):
-    entries: ItemList[_Entry] = Field(json_schema_extra=at_most(_MAX_ENTRIES))
+    text: str = Field(json_schema_extra={"maxLength": _MAX_ENTRY_CHARS + 1})  # So one that was cut off is too long.
+    replaces: Annotated[list[_EntryId | int], Field(json_schema_extra=at_most(4))] | None = None
 
 
 @dataclass(frozen=True)
@@ -61,6 +59,10 @@ def extract(
     model: Model, batch: Sequence[Passage], written: Sequence[JournalEntry] = (), known: Sequence[str] = ()
 ) -> Extraction | None:
     """None if the model gave no usable answer. `known` holds what any entry may name."""
+
+    class _Draft(BaseModel):
+        entries: ItemList[_Entry] = Field(json_schema_extra=at_most(min(len(batch) + 3, _MAX_ENTRIES)))
+
     sessions = groupby(enumerate(batch), lambda pair: pair[1].session)
     earlier = {f"W{number}": entry for number, entry in enumerate(written, 1)}
     data = {
