@@ -34,15 +34,12 @@ def with_repeats_marked(db: Connection, report: Report, *, posted: bool) -> Repo
 
 def one_for_each_event(actions: Sequence[ActionItem], snoozed: Sequence[ActionItem]) -> Iterator[ActionItem]:
     """Without an item that another gives in nearly the same words. Pass only what the reader may see."""
-    seen = [one.words.en for one in snoozed if one.kind == BLOCKER]
+    seen = {one.words.en: terms(one.words.en) for one in snoozed if one.kind == BLOCKER}
     for action in actions:
         if action.kind == BLOCKER:
-            if any(_is_same_event(action.words.en, other) for other in seen):
+            words, own = action.words.en, terms(action.words.en)
+            alike = (other for other, its in seen.items() if similarity(own, its) >= _SAME_EVENT_SIMILARITY)
+            if any(flaw_in_claim(words, [other]) is None for other in alike):  # Another amount is another matter.
                 continue
-            seen.append(action.words.en)
+            seen[words] = own
         yield action
-
-
-def _is_same_event(words: str, other: str) -> bool:
-    is_alike = similarity(terms(words), terms(other)) >= _SAME_EVENT_SIMILARITY
-    return is_alike and flaw_in_claim(words, [other]) is None  # Another amount or name is another matter.
