@@ -16,12 +16,12 @@ def test_a_group_gets_only_shared_rules_until_it_is_opened_and_never_what_is_pri
 
     closed = house.say("/recall Acme", group=True)
     assert "in dollars" in closed and "buyer" not in closed and "forty" not in closed
-    assert given("Acme buyer", audience=RecallAudience.CLOSED) == []
+    assert given("Acme buyer?", audience=RecallAudience.CLOSED) == []
 
     house.say("/share here", group=True)
     opened = house.say("/recall Acme", group=True)
     assert "Acme buyer is at [email]" in opened and "forty" not in opened
-    assert given("Acme", audience=RecallAudience.OPEN) == ["- [pm, 2026-04-06] Acme buyer is at [email]"]
+    assert given("Acme?", audience=RecallAudience.OPEN) == ["- [pm, 2026-04-06] Acme buyer is at [email]"]
     assert house.say("/recall Acme").count("forty") == 2
 
     house.say("共享 关闭", group=True, addressed=True)
@@ -51,8 +51,8 @@ def test_an_agent_that_does_not_share_neither_gives_nor_receives(house, note, gi
     note("Acme pays late")
     (house.home.path / "briefings").mkdir()
     (house.home.path / "briefings/2026-04-06.md").write_text("# Day\n\n## kelly\n- Acme lawsuit is pending\n")
-    assert given("Acme") == ["- [pm, 2026-04-06] Acme pays late"]
-    assert given("Acme", agent="kelly") == []
+    assert given("Acme?") == ["- [pm, 2026-04-06] Acme pays late"]
+    assert given("Acme?", agent="kelly") == []
     assert found("Acme", RecallAudience.OPEN) == ["Acme pays late"]
     assert "Acme lawsuit is pending" in found("Acme")
 
