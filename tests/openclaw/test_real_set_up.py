@@ -75,6 +75,8 @@ async def test_init_needs_no_new_bot_and_uninstall_costs_the_agent_no_memory(hou
     assert RULE in await asyncio.to_thread(gateway.group_turn, "patent")
 
     (gateway.workspace("main") / "memory/2026-04-06.md").write_text("## Decisions\n- Acme pays quarterly\n")
+    entry = {"lines": [2], "kind": "decision", "text": "Acme pays quarterly"}
+    gateway.model.answer_bare("Acme pays quarterly", {"items": [entry]})
     house.run("run", "distill", "--date", "2026-04-06")
     result = await asyncio.to_thread(house.run, "uninstall", "--yes")
     assert (result.exit_code, plugin_installed(gateway.openclaw)) == (0, False), result.output
