@@ -10,9 +10,9 @@ from pydantic import BaseModel, Field, OnErrorOmit
 
 from briefing.day_summary import Need, Sentence, Summary
 from knowledge.grounding.claims import flaw_in_claim
-from knowledge.notes.lines import DayLine, cited, numbered
+from knowledge.notes.lines import DayLine, numbered
 from relay.base import Language, Text
-from relay.base.model import ItemList, Model, at_most
+from relay.base.model import ItemList, Model, at_most, cited
 from relay.nlp.script import has_chinese
 from relay.rules.rule import fingerprint
 

@@ -119,8 +119,3 @@ def _size(lines: Sequence[DayLine]) -> int:
 def numbered(lines: Sequence[DayLine]) -> list[str]:
     """The lines for a prompt, each after the number that cites it. A list, since each string is cut separately."""
     return [f"{number}| {line.shown}" for number, line in enumerate(lines, 1)]
-
-
-def cited(lines: Sequence[DayLine], numbers: Sequence[int]) -> list[DayLine]:
-    """The lines that a model cited from `numbered`. Empty if it cited one that does not exist."""
-    return [lines[number - 1] for number in numbers] if all(0 < number <= len(lines) for number in numbers) else []

@@ -10,7 +10,7 @@ from knowledge.grounding.claims import flaw_in_claim
 from knowledge.recall.query import Query
 from knowledge.recall.view import Hit
 from relay.base import shortened
-from relay.base.model import Model
+from relay.base.model import Model, cited
 from relay.base.redaction import masked
 from relay.context import Context
 from relay.rules.private import PrivateTexts
@@ -92,9 +92,9 @@ def _read(
     reading = model.within(_CALL_TIMEOUT_SECONDS).ask(task, data, _Reading)
     if reading is None:
         return Recalled(hits), []
-    checked = [(one.text.strip(), cited) for one in reading.answer[:3] if (cited := _sources(one, readable))]
+    checked = [(one.text.strip(), its) for one in reading.answer[:3] if (its := _sources(one, readable))]
     if checked:
-        sources = dict.fromkeys(hit for _, cited in checked for hit in cited)
+        sources = dict.fromkeys(hit for _, its in checked for hit in its)
         return Recalled(list(sources), " ".join(text for text, _ in checked), unread=unread), []
     searches = [shortened(words, _MAX_SEARCH_CHARS) for words in reading.searches[:_MAX_SEARCHES] if words.strip()]
     return Recalled(hits, is_unanswered=not (reading.answer or unread)), searches
@@ -114,16 +114,11 @@ def _reader(context: Context, hits: Sequence[Hit]) -> tuple[Model, list[Hit]]:
 
 def _sources(sentence: _Sentence, hits: Sequence[Hit]) -> list[Hit]:
     """The hits that the sentence cites. Empty if they do not bear it out."""
-    text = sentence.text.strip()
-    if (
-        len(text) > _MAX_SENTENCE_CHARS
-        or masked(text) != text
-        or not all(0 < one <= len(hits) for one in sentence.notes)
-    ):
+    text, sources = sentence.text.strip(), cited(hits, sentence.notes)
+    if len(text) > _MAX_SENTENCE_CHARS or masked(text) != text:
         return []
-    cited = [hits[number - 1] for number in sentence.notes]
-    known = (f"{hit.agent} {hit.date} {hit.source if hit.kind in ('rule', 'fact') else ''}" for hit in cited)
-    return [] if flaw_in_claim(text, (hit.text for hit in cited), known) else cited
+    known = (f"{hit.agent} {hit.date} {hit.source if hit.kind in ('rule', 'fact') else ''}" for hit in sources)
+    return [] if flaw_in_claim(text, (hit.text for hit in sources), known) else sources
 
 
 def _in_turn(lists: Sequence[Sequence[Hit]]) -> list[Hit]:

@@ -34,6 +34,7 @@ __all__ = [
     "ModelUnavailable",
     "NoUsableAnswer",
     "at_most",
+    "cited",
     "embed",
     "in_batches",
     "proxy_for",
@@ -96,10 +97,10 @@ class Model:
         backend = self.lender.backend_for(tuple(agent_ids))
         return replace(self, endpoints=(backend,)) if backend else Model()
 
-    def ask(self, task: str, data: object, answer_type: type[Answer]) -> Answer | None:
+    def ask(self, task: str, data: object, answer_type: type[Answer], *, use_cache: bool = True) -> Answer | None:
         """The first valid answer, or None. Blocks, so call it off the event loop and outside any transaction."""
         try:
-            return self.answer(task, data, answer_type)
+            return self.answer(task, data, answer_type, use_cache=use_cache)
         except (ModelUnavailable, NoUsableAnswer):
             return None
 
@@ -185,6 +186,11 @@ def _valid_items(value: object, validate: ValidatorFunctionWrapHandler) -> objec
 
 ItemList = Annotated[list[T], WrapValidator(_valid_items)]
 """A list in an answer. A malformed item is dropped alone, but if all are, the model is told and asked again."""
+
+
+def cited(shown: Sequence[T], numbers: Sequence[int]) -> list[T]:
+    """What a model cited, of things numbered from 1. Empty if it cited one that does not exist."""
+    return [shown[number - 1] for number in numbers] if all(0 < number <= len(shown) for number in numbers) else []
 
 
 def at_most(items: int) -> JsonDict:

@@ -10,7 +10,7 @@ from datetime import date, timedelta
 from relay.base import any_of, compiled
 from relay.nlp.dates import SMALL_NUMBERS
 from relay.nlp.past_dates import DATES, MONTH, month_number
-from relay.nlp.periods import WEEKDAYS
+from relay.nlp.periods import WEEKDAYS, weekday_number
 
 _ENGLISH_NUMBERS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 _NUMBERS = SMALL_NUMBERS | {word: number for number, word in enumerate(_ENGLISH_NUMBERS, 1)} | {"few": 3, "几": 3}
@@ -129,8 +129,7 @@ def _relative(text: str, today: date) -> Iterator[_Found]:
             first = (first - timedelta(1)).replace(day=1)
         yield found, first, _end_of_month(first)
     for found in _matches(text, rf"{_WHICH}(?:个?(?:周|星期|礼拜))?{_WEEKDAY}"):
-        name = found["weekday"]
-        weekday = WEEKDAYS.index(name) if name.isascii() else min("一二三四五六日天".index(name), 6)
+        weekday = weekday_number(found["weekday"])
         day = monday + timedelta(weekday, weeks=-_back(found))
         if found["which"] == "last ":
             day = today - timedelta((today.weekday() - weekday) % 7 or 7)

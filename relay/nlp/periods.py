@@ -97,6 +97,11 @@ def period_in(text: str, now: datetime) -> Period | None:
     return Period(rest, last if ends else None, _date_note(text, found, last.date()) if is_ahead else "")
 
 
+def weekday_number(name: str) -> int:
+    """Of "friday", or the 五 of 周五. Monday is 0."""
+    return WEEKDAYS.index(name) if name.isascii() else min("一二三四五六日天".index(name), 6)
+
+
 def puts_on_hold(text: str) -> bool:
     return bool(compiled(_HOLD).search(simplified(text.lower()))) and not re.search("[?？吗嗎]", text)
 
@@ -148,7 +153,7 @@ def _last_moment(found: re.Match[str], now: datetime) -> datetime | None:
     if kind in days:
         ahead = days[kind]
     elif named := re.fullmatch(rf"(?:this )?(next |下)?(?:({'|'.join(WEEKDAYS)})|[这本]?{_WEEK}(.))", words):
-        weekday = WEEKDAYS.index(named[2]) if named[2] else min("一二三四五六日天".index(named[3]), 6)
+        weekday = weekday_number(named[2] or named[3])
         ahead = weekday - today.weekday() + 7 if named[1] else (weekday - today.weekday()) % 7
     else:
         try:

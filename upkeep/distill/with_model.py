@@ -8,9 +8,9 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field
 
 from knowledge.grounding.claims import flaw_in_claim
-from knowledge.notes.lines import DayLine, cited, numbered
+from knowledge.notes.lines import DayLine, numbered
 from relay.agents.team import Agent
-from relay.base.model import ItemList, Model, at_most
+from relay.base.model import ItemList, Model, at_most, cited
 from relay.nlp.similarity import terms
 from relay.sync.distilled.entry import Topic
 from upkeep.distill.candidate import MAX_CHARS, Candidate, is_storable

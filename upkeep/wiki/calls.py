@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from knowledge.recall.access import unshared_agents
 from relay.agents.team import Agent
-from relay.base.model import LONG_BATCH_BYTES, Model, ModelUnavailable, NoUsableAnswer, in_batches
+from relay.base.model import LONG_BATCH_BYTES, Model, in_batches
 from relay.context import Context
 from relay.sync.watched import workspaces_of
 
@@ -57,10 +57,7 @@ class ModelCalls:
         self, agents: Iterable[str], task: str, data: object, answer_type: type[Answer], *, use_cache: bool = True
     ) -> Answer | None:
         self.left -= 1
-        try:
-            return self._model_for(sorted(set(agents))).answer(task, data, answer_type, use_cache=use_cache)
-        except (ModelUnavailable, NoUsableAnswer):
-            return None
+        return self._model_for(sorted(set(agents))).ask(task, data, answer_type, use_cache=use_cache)
 
     def _model_for(self, agents: Iterable[str]) -> Model:
         return self._model.for_agents(writer for agent in agents for writer in self._writers[agent])

@@ -9,7 +9,7 @@ from itertools import islice
 from pydantic import BaseModel, Field, OnErrorOmit
 
 from knowledge.grounding.claims import flaw_in_claim
-from relay.base.model import ItemList, at_most
+from relay.base.model import ItemList, at_most, cited
 from relay.base.redaction import masked
 from relay.rules.private import PrivateTexts
 from upkeep.job_context import JobContext
@@ -28,8 +28,8 @@ _MAX_KEPT = 12
 _LANGUAGES = {"en": "English", "zh": "Simplified Chinese"}
 _PROMPT = """\
 You keep the wiki of someone who runs a team of AI agents. Each page has a subject, and numbered lines from their \
-notes that mention it, oldest first: number | date | agent | text. Headings stand before a line's text, joined by " \
-· ".
+notes that mention it, oldest first: number | date | agent | text. Headings stand before a line's text, joined \
+by " · ".
 Answer for every page, with its `page` number.
 `state`: one to four short, plain sentences in {language}, for a reader who has not seen the notes. First say what \
 or who the subject is, if the lines tell; then how things stood with it on its newest days. Fewer sentences are \
@@ -44,8 +44,8 @@ was still being worked on.
 - Say only what the lines say about this subject. A plan is not a result. Skip routine checks, passing mentions and \
 lines about something else of the same name. If nothing is left, give no sentence.
 - `cites` holds the numbers of the one to three lines of that page that a sentence rests on. Every name, number and \
-date in it must be in those lines. Copy names as they are written, without translating them. Do not count or add \
-up.
+date in it must be in those lines. Copy names as they are written, without translating them. Do not count \
+or add up.
 - Each sentence must stand alone: no "it" for another sentence's subject, no "today" or "tomorrow", no Markdown. \
 The date of its lines is shown before it, so do not repeat that; but if they only recap what happened earlier, \
 start with "By then", in that language.
@@ -136,10 +136,10 @@ def _requests(
 
 def _sentence(claim: _Claim, request: _Request, private: PrivateTexts) -> Sentence | None:
     text = " ".join(unlinked(masked(claim.text)).split())
-    if len(text) > _MAX_SENTENCE_CHARS or not all(0 < at <= len(request.lines) for at in claim.cites):
+    if len(text) > _MAX_SENTENCE_CHARS:
         return None
-    cited = [request.lines[at - 1] for at in sorted(set(claim.cites))]
-    known = [title_of(request.record.path), *request.record.aliases, *(f"{one.day} {one.agent}" for one in cited)]
-    if flaw_in_claim(text, (fact.text for fact in cited), known) or private.are_repeated_in(text):
+    facts = cited(request.lines, sorted(set(claim.cites)))
+    known = [title_of(request.record.path), *request.record.aliases, *(f"{one.day} {one.agent}" for one in facts)]
+    if flaw_in_claim(text, (fact.text for fact in facts), known) or private.are_repeated_in(text):
         return None
-    return Sentence(text=text, cites=[fact.digest for fact in cited])
+    return Sentence(text=text, cites=[fact.digest for fact in facts])
