@@ -12,6 +12,7 @@ import shutil
 import sys
 import threading
 import uuid
+from contextlib import contextmanager
 from datetime import timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -265,3 +266,12 @@ class LendingGateway:
     def stop(self):
         self._server.shutdown()
         self._server.server_close()
+
+
+@contextmanager
+def borrowed_models(house):
+    """A household that borrows its agents' models. They share one in the cloud, except ops, whose own is local."""
+    with LendingGateway(house) as gateway:
+        gateway.set_models("cloud/big", ops="ollama/local")
+        house.configure(model={"use": "openclaw"})
+        yield gateway

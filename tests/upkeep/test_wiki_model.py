@@ -5,7 +5,7 @@ import pytest
 
 from tests.household import AGENTS
 from tests.models.stub import ERROR_500, HANG, HTML, ModelStub
-from tests.openclaw.stand_in import LendingGateway
+from tests.openclaw.stand_in import borrowed_models
 from tests.upkeep.test_wiki import DAY, files, make, note, page, run, titles
 from upkeep.wiki import job as wiki_job
 from upkeep.wiki.page import END, START
@@ -272,9 +272,7 @@ def test_a_lasting_line_stays_in_view_behind_many_newer_ones(house, model, acme)
 
 @pytest.fixture
 def gateway(house):
-    with LendingGateway(house) as gateway:
-        gateway.set_models("cloud/big", ops="ollama/local")
-        house.configure(model={"use": "openclaw"})
+    with borrowed_models(house) as gateway:
         yield gateway
 
 

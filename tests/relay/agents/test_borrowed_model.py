@@ -6,7 +6,7 @@ from pydantic import BaseModel
 
 from relay.base.model import ModelUnavailable, NoUsableAnswer
 from tests.models.stub import ModelStub
-from tests.openclaw.stand_in import LendingGateway, StandIn, agent_says, owner_says
+from tests.openclaw.stand_in import StandIn, agent_says, borrowed_models, owner_says
 
 YES, BORROWED = '{"word": "yes"}', {"use": "openclaw"}
 
@@ -18,9 +18,7 @@ class Word(BaseModel):
 @pytest.fixture
 def gateway(house):
     house.set_roster("algo", "main", "pm", "ops")
-    with LendingGateway(house) as gateway:
-        gateway.set_models("cloud/big", ops="ollama/local")
-        house.configure(model=BORROWED)
+    with borrowed_models(house) as gateway:
         yield gateway
 
 

@@ -10,7 +10,7 @@ from relay.rules.history import Origin
 from relay.store.database import Database
 from relay.store.facts import Fact, Facts
 from tests.household import AGENTS, FILES, STRANGER
-from tests.openclaw.stand_in import LendingGateway
+from tests.openclaw.stand_in import borrowed_models
 from tests.relay.detection.test_with_model import NOTHING, RULE, found
 from tests.upkeep.test_backup import back_up
 from tests.upkeep.test_restore import lose_database, restore
@@ -183,10 +183,8 @@ def test_an_agent_that_does_not_share_neither_shows_nor_replaces_facts(house, mo
 
 @pytest.fixture
 def gateway(house):
-    with LendingGateway(house) as lender:
-        lender.set_models("cloud/big", ops="ollama/local")
-        house.configure(model={"use": "openclaw"})
-        yield lender
+    with borrowed_models(house) as gateway:
+        yield gateway
 
 
 def test_a_fact_is_shown_only_to_the_model_of_the_agent_that_was_told(gateway, chat):
