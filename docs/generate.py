@@ -99,7 +99,7 @@ def _docstrings():
     source = "".join(map(inspect.getsource, {*map(inspect.getmodule, kinds)}))
     tables = (node for node in ast.parse(source).body if isinstance(node, ast.ClassDef))
     return {
-        (owner.name, field.target.id): following.value.value.removesuffix(".")
+        (owner.name, field.target.id): " ".join(following.value.value.split()).removesuffix(".")
         for owner in tables
         for field, following in pairwise(owner.body)
         if isinstance(field, ast.AnnAssign) and isinstance(following, ast.Expr)
