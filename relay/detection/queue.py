@@ -94,7 +94,7 @@ class OverheardQueue:
         busy = {heard.agents for heard, was_due in waiting if was_due}
         early = (one for one, was_due in waiting if not was_due and one.turn.ended and not one.attempts)
         chosen = [*(heard for heard, was_due in waiting if was_due), *(one for one in early if one.agents in busy)]
-        return sorted(chosen, key=lambda heard: heard.message.sent_at)
+        return sorted(chosen, key=_order_said)
 
     def postpone(self, batch: Iterable[Overheard], due: datetime) -> None:
         keys = [heard.key for heard in batch]
@@ -116,6 +116,11 @@ class OverheardQueue:
 def for_storage(message: Message, words: str) -> Message:
     """The message with `words` for its text, and without credentials or the means to answer it."""
     return replace(Overheard(message).with_context(masked).message, text=masked(words), reply_handle="")
+
+
+def _order_said(heard: Overheard) -> tuple[datetime, int, str]:
+    """Telegram's times are whole seconds, and its ids count up."""
+    return heard.message.sent_at, len(heard.message.id), heard.message.id
 
 
 def _digest(message: Message) -> str:

@@ -328,3 +328,11 @@ def test_one_agents_slow_model_does_not_hold_up_anothers(house, model, chat):
         reader.run()
         assert (RULE in house.mail()[0].text, first.done(), len(model.requests)) == (True, False, 2)
         release.set()
+
+
+def test_messages_of_one_second_are_read_in_the_order_they_were_said(house, model, chat):
+    model.answers.append(NOTHING)
+    chat.say("how is the launch post?", id="99")
+    chat.say(SAID, noted="- No emoji", id="100")
+    chat.questions(seconds=1)
+    assert [one["owner"] for one in model.sent()[0]["messages"]] == ["how is the launch post?", SAID]
