@@ -1,0 +1,1 @@
+"""Compiles plainly worded rules, in English and Chinese, with no model."""
