@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import date, datetime
 
 from briefing import action_items, job_items
+from briefing.compliance import DayOfChecks
 from briefing.host_days import all_host_parts
 from briefing.options import BriefingOptions
 from briefing.repeats import with_repeats_marked
@@ -34,6 +35,7 @@ def build_report(context: Context, options: BriefingOptions, day: date, *, patie
         corrections = tuple(_corrections(book, span.start, span.end))
         week = tuple(_corrections(book, span.week_start, span.end)) if span.week_start else None
         proposals = tuple(Proposals(db, context.now()).waiting())
+        checks = DayOfChecks.load(db, day, context.options.timezone, private, with_trends=bool(span.week_start))
         found = list(job_items.about_jobs(history, span, private))
         found += action_items.delivery_problems(context, db, subscribed_chats(db, options.targets))
         found += action_items.upkeep_results(db, span.end, context.now())
@@ -49,6 +51,7 @@ def build_report(context: Context, options: BriefingOptions, day: date, *, patie
         report = Report(
             day, agents, history, raised, tuple(snoozed), proposals, corrections, week, private_runs, tuple(gaps)
         )
+        report = replace(report, checks=checks)
         return with_repeats_marked(db, report, posted=posted) if day <= today else report
 
 

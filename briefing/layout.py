@@ -1,8 +1,9 @@
-"""Lays a report out as a message: action items, what each agent did, and the day's corrections."""
+"""Lays a report out as a message: action items, what each agent did, rules broken, and the day's corrections."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta, tzinfo
+from functools import partial
 from typing import TypeVar
 
 from briefing import lines as wording
@@ -27,8 +28,11 @@ _NEEDS_YOU = Text("Needs you", "需要你处理")
 _STILL_OPEN = Text("Still open", "仍未处理")
 _ALSO = Text("Also", "其他")
 _CORRECTIONS = Text("Corrections", "纠正")
+_RULES = Text("Rules", "规则遵守")
 _WEEK = Text("The week", "上周")
-OWN_HEADINGS = {words for one in (_NEEDS_YOU, _STILL_OPEN, _ALSO, _CORRECTIONS, _WEEK) for words in (one.en, one.zh)}
+OWN_HEADINGS = {
+    words for one in (_NEEDS_YOU, _STILL_OPEN, _ALSO, _CORRECTIONS, _RULES, _WEEK) for words in (one.en, one.zh)
+}
 """Those of the sections that are not about one agent."""
 
 T = TypeVar("T")
@@ -106,7 +110,7 @@ class Layout:
         active.sort(key=lambda agent: not any(agent.id in action.agents for action in self._actions))
         remarks = [*self._idle([agent for agent in report.agents if not lines[agent.id]]), *self._remarks()]
         first = [self._action_section(), *(view.section(self._heading(agent), lines[agent.id]) for agent in active)]
-        last = [self._unchanged_section(), self._corrections_section(), self._week_section()]
+        last = [self._unchanged_section(), self._rules_section(), self._corrections_section(), self._week_section()]
         if not any([*first, *last]):
             is_clear = not (report.action_items or report.proposals)
             nothing = (
@@ -119,6 +123,8 @@ class Layout:
             Button(Text(f"Dismiss {action.id}", f"不再提醒 {action.id}")[view.language], f"/dismiss {action.id}")
             for action in self._actions[: _MAX_BUTTONS * view.interactive]
         )
+        choices = report.checks.buttons(view.audience) if view.interactive else ()
+        buttons += tuple(Button(label[view.language], command) for label, command in choices)
         sections = [*first, view.section(_ALSO, remarks), *last, self._footer(lines)]
         return Reply("", self._title(), tuple(filter(None, sections)), buttons)
 
@@ -129,6 +135,7 @@ class Layout:
             view.section(_NEEDS_YOU, list(map(self._action_line, self._report.action_items))),
             view.section(Text("Notes", "笔记"), self._top_lines(items, _MAX_AGENT_LINES, self._note_line)),
             view.section(run_lines.format_runs(agent.runs), [*run_lines.format_jobs(agent.runs), *missed]),
+            self._rules_section(),
         ]
         outcome = [one.words.with_notes([wording.format_sources(one.sources)]) for one in agent.outcome or ()]
         idle = self._idle([] if agent.notes.items or outcome else [agent])
@@ -216,6 +223,12 @@ class Layout:
         proposals = sum(proposal.id in report.told_before for proposal in report.proposals)
         return [*remarks, *report.gaps, *wording.format_unchanged(items, proposals, interactive=self._view.interactive)]
 
+    def _rules_section(self) -> Section | None:
+        checks, view = self._report.checks, self._view
+        line_for = partial(checks.format_group, audience=view.audience, interactive=view.interactive)
+        lines = [*checks.summary(), *self._top_lines(checks.groups(), self._limits.lines, line_for)]
+        return view.section(_RULES, lines, is_rule=True)
+
     def _corrections_section(self) -> Section | None:
         ordered = sorted(self._report.corrections, key=lambda one: not (one.repeats or one.newly_pinned))
         limit = self._limits.lines + 1
@@ -231,6 +244,7 @@ class Layout:
         repeated = sorted((one for one in self._report.week if one.repeats), key=lambda one: -one.repeats)
         lines = self._top_lines(repeated, self._limits.lines, lambda one: wording.format_repeat(one, self._rule(one)))
         bars = run_lines.week_bars(self._report.day, self._report.history.runs, self._view.zone)
+        lines += self._top_lines(self._report.checks.trends(), 2 * self._limits.lines, lambda line: line)
         return self._view.section(_WEEK, [*bars, *lines], is_rule=True)
 
     def _footer(self, lines: Mapping[str, list[Text]]) -> Section | None:
@@ -243,6 +257,8 @@ class Layout:
             when = "" if self._report.day == self._view.yesterday else f" {self._report.day}"
             which = f"{agent_id_of(longer.id)}{when}"
             hints.append(Text(f"The rest: /brief {which}", f"看全部：简报 {which}"))
+        if len(self._report.checks.breaches) > 1:
+            hints.append(Text("Every breach: /breaches", "全部违规：违规"))
         if self._actions:
             hints.append(Text(f"Later: /snooze {self._actions[0].id} 7d", f"稍后提醒：暂缓 {self._actions[0].id} 7天"))
         if any(proposal.id not in self._report.told_before for proposal in self._report.proposals):

@@ -2,10 +2,11 @@
 
 import hashlib
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime, time, timedelta, tzinfo
 from typing import Any
 
+from briefing.compliance import DayOfChecks
 from briefing.day_summary import Sentence, Summary
 from knowledge.notes.model import DayNotes, NoteItem
 from knowledge.run_history import RunHistory
@@ -135,6 +136,7 @@ class Report:
     """How many that were heard in a private chat this audience may not see."""
     told_before: frozenset[str] = frozenset()
     """The action items' keys and the proposals' ids that a recent briefing gave unchanged."""
+    checks: DayOfChecks = field(default_factory=DayOfChecks)
 
     def seen_by(self, audience: Audience, only: Collection[str] | None = None) -> "Report":
         """Without what this audience may not see, and about the chosen agents alone, if any were chosen."""
@@ -175,6 +177,7 @@ class Report:
             proposals=tuple(one for one in self.proposals if audience.may_see(one) and concerns(one.scope)),
             corrections=relevant(self.corrections),
             week=self.week and relevant(self.week),
+            checks=self.checks.seen_by(audience, lambda agent_id: concerns((agent_id,))),
         )
 
     def as_json(self, language: Language) -> dict[str, Any]:
@@ -206,6 +209,7 @@ class Report:
                 }
                 for one in self.corrections
             ],
+            **self.checks.as_json(),
         }
 
 

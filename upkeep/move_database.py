@@ -11,6 +11,7 @@ from relay.rules.history import Origin
 from relay.store.schema import TABLES
 from relay.store.tables.briefing import needs, resting_agents
 from relay.store.tables.chats import bookmarks, contacts, knocks, messages, outbox, pairing_codes
+from relay.store.tables.compliance import breaches, check_counts, raised_rules
 from relay.store.tables.facts import facts
 from relay.store.tables.hosts import hosts
 from relay.store.tables.questions import questions
@@ -23,7 +24,7 @@ from upkeep.backup.entries import entries_of
 from upkeep.backup.records import Row, SavedRecords, rows_of
 
 _SHARED_TABLES = (messages, contacts, bookmarks, pairing_codes, resting_agents, distilled_lines, rule_pairs, rule_marks)
-_RENUMBERED_TABLES = (distilled, wiki_facts, facts, questions)
+_RENUMBERED_TABLES = (distilled, wiki_facts, facts, questions, breaches)
 _HOST_TABLES = [table for table in TABLES if "host" in table.c and table not in _RENUMBERED_TABLES]
 
 
@@ -57,7 +58,12 @@ def move(source: Connection, target: Connection, host: str, origin: Origin) -> M
         offset = target.scalar(select(func.max(table.c.number))) or 0
         shifted = [row | {"number": offset + row["number"]} for row in rows_of(source, table)]
         _insert_missing(target, table, shifted, key)
-    _move_host_rows(source, target, host, same_history=same_history)
+    _move_host_rows(source, target, host, numbers, same_history=same_history)
+    offset = target.scalar(select(func.max(breaches.c.number))) or 0
+    shifted = [
+        row | {"number": offset + row["number"], "rule": numbers[row["rule"]]} for row in rows_of(source, breaches)
+    ]
+    _insert_missing(target, breaches, shifted, "output", "rule")
     queued = _without("id", rows_of(source, outbox))
     kept = [row for row in queued if same_history or row["state"] != WAITING]
     _insert_missing(target, outbox, kept, "key")
@@ -75,7 +81,9 @@ def _ids(db: Connection) -> list[list[int]]:
     return [sorted(db.scalars(select(column))) for column in (changes.c.id, proposals.c.number)]
 
 
-def _move_host_rows(source: Connection, target: Connection, host: str, *, same_history: bool) -> None:
+def _move_host_rows(
+    source: Connection, target: Connection, host: str, rule_numbers: Mapping[int, int], *, same_history: bool
+) -> None:
     target.execute(wiki_facts.delete().filter_by(host=host))
     lines = rows_of(source, wiki_facts, host=host)
     adding = wiki_facts.insert().returning(wiki_facts.c.id, sort_by_parameter_order=True)
@@ -85,6 +93,10 @@ def _move_host_rows(source: Connection, target: Connection, host: str, *, same_h
         rows = rows_of(source, table, host=host)
         if table is wiki_mentions:
             rows = [row | {"fact": fact_ids[row["fact"]]} for row in rows]
+        if table in (check_counts, raised_rules):
+            renumbered = (row | {"rule": rule_numbers[row["rule"]]} for row in rows)
+            # Two rules can become one.
+            rows = list({(row["agent"], row["rule"], row.get("day")): row for row in renumbered}.values())
         if table is deliveries and not same_history:
             rows = [row | {"revision": 0, "numbers": [], "dropped": []} for row in rows]
         target.execute(table.delete().filter_by(host=host))

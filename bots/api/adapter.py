@@ -16,6 +16,8 @@ from bots.common.local import LocalSender
 from bots.common.pending_replies import PendingReplies
 from bots.openclaw.adapter import OpenClawAdapter
 from bots.openclaw.auto_recall import AutoRecall
+from bots.openclaw.watch import Watch
+from knowledge.compliance.feature import Compliance
 from knowledge.recall.recall import Recall
 from relay.base import API, Text
 from relay.bus.bus import Bus
@@ -42,9 +44,12 @@ class ApiAdapter(LocalSender):
 
     platform = API
 
-    def __init__(self, bus: Bus, recall: Recall, openclaw: OpenClawAdapter, host: str, port: int) -> None:
+    def __init__(
+        self, bus: Bus, recall: Recall, compliance: Compliance, openclaw: OpenClawAdapter, host: str, port: int
+    ) -> None:
         self._bus = bus
         self._recall = recall
+        self._compliance = compliance
         self._openclaw = openclaw
         self._host = host or "127.0.0.1"  # To asyncio, no host means every interface.
         self._port = port
@@ -53,8 +58,11 @@ class ApiAdapter(LocalSender):
     async def listen(self, inbox: Inbox) -> None:
         address_file = self._bus.context.options.home / "api-url"
         address_file.unlink(missing_ok=True)
-        with closing(AutoRecall(self._bus.context, self._recall)) as auto_recall:
-            app = self._application(inbox, auto_recall)
+        with (
+            closing(AutoRecall(self._bus.context, self._recall)) as auto_recall,
+            closing(Watch(self._bus.context, self._compliance)) as watch,
+        ):
+            app = self._application(inbox, auto_recall, watch)
             # A recall query travels in the request line.
             runner = web.AppRunner(
                 app, access_log=None, logger=_http_log, shutdown_timeout=1, max_line_size=MAX_BODY_BYTES
@@ -82,13 +90,13 @@ class ApiAdapter(LocalSender):
             )
         self._pending.resolve(outgoing)
 
-    def _application(self, inbox: Inbox, auto_recall: AutoRecall) -> web.Application:
+    def _application(self, inbox: Inbox, auto_recall: AutoRecall, watch: Watch) -> web.Application:
         token = ensure_token(self._bus.context.options)
         ask = partial(self._pending.ask, inbox.accept, seconds=_REPLY_TIMEOUT_SECONDS)
         app = web.Application(middlewares=[error_middleware(inbox.language)], client_max_size=MAX_BODY_BYTES)
         app.router.add_get("/healthz", partial(health, self._bus))
         app.add_subapp("/v1", token_protected_app(lambda: token, *PublicRoutes(self._bus, ask).routes))
-        internal = plugin_routes(self._openclaw, auto_recall, inbox)
+        internal = plugin_routes(self._openclaw, auto_recall, watch, inbox)
         app.add_subapp("/internal", token_protected_app(self._openclaw.secret, *internal))
         return app
 

@@ -12,7 +12,7 @@ from aiohttp import web
 from aiohttp.typedefs import Handler, Middleware
 from pydantic import BaseModel, ValidationError
 
-from relay.base import UNEXPECTED, Language, Text, UserError, listed
+from relay.base import UNEXPECTED, Language, Text, UsageError, UserError, listed
 
 MAX_BODY_BYTES = 1024 * 1024
 
@@ -45,6 +45,8 @@ def error_middleware(language: Language) -> Middleware:
             return await handler(request)
         except HttpError as error:
             return error_response(error.status, error.text)
+        except UsageError as error:
+            return error_response(HTTPStatus.BAD_REQUEST, error.text)
         except UserError as error:
             return error_response(HTTPStatus.SERVICE_UNAVAILABLE, error.text)
         except web.HTTPRequestEntityTooLarge as error:

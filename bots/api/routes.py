@@ -1,5 +1,6 @@
 """The API's routes: the public ones under /v1, the plugin's under /internal, and /healthz."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import asdict
 from functools import partial
@@ -15,6 +16,7 @@ from bots.api.guard import HttpError, json_response, parse_request
 from bots.openclaw.adapter import OpenClawAdapter
 from bots.openclaw.auto_recall import AutoRecall, TurnRequest
 from bots.openclaw.inbound import PluginMessage
+from bots.openclaw.watch import OutputEvent, Watch
 from relay.agents.names import AgentNames
 from relay.agents.team import all_agents
 from relay.base import API, Chat, UserError
@@ -91,16 +93,27 @@ class PublicRoutes:
         return json_response(await self._context.threads.run_slow(route.answer, arguments))
 
 
-def plugin_routes(openclaw: OpenClawAdapter, auto_recall: AutoRecall, inbox: Inbox) -> tuple[web.RouteDef, ...]:
+def plugin_routes(
+    openclaw: OpenClawAdapter, auto_recall: AutoRecall, watch: Watch, inbox: Inbox
+) -> tuple[web.RouteDef, ...]:
     """The routes that our OpenClaw plugin calls. They are internal, and change together with the plugin."""
 
     async def said(request: web.Request) -> web.Response:
         return web.json_response(await openclaw.receive(inbox, await parse_request(request, PluginMessage)))
 
     async def turn(request: web.Request) -> web.Response:
-        return web.json_response(await auto_recall.notes_for(await parse_request(request, TurnRequest)))
+        event = await parse_request(request, TurnRequest)
+        notes, reminder = await asyncio.gather(auto_recall.notes_for(event), watch.reminder_for(event))
+        return web.json_response(notes | ({"reminder": reminder} if reminder else {}))
 
-    return web.post("/said", said), web.post("/turn", turn)
+    async def record(request: web.Request) -> web.Response:
+        await watch.record(await parse_request(request, OutputEvent))
+        return web.json_response({})
+
+    async def enforce(request: web.Request) -> web.Response:
+        return web.json_response(await watch.enforce(await parse_request(request, OutputEvent)))
+
+    return web.post("/said", said), web.post("/turn", turn), web.post("/watch", record), web.post("/enforce", enforce)
 
 
 async def health(bus: Bus, _request: web.Request) -> web.Response:

@@ -9,6 +9,7 @@ from dataclasses import replace
 from bots.common.pending_replies import PendingReplies
 from bots.openclaw.inbound import PluginMessage, message_from
 from bots.openclaw.sender import OpenClawSender
+from knowledge.compliance.checked_rules import CurrentRules
 from relay.agents.openclaw.plugin import secret_path
 from relay.base import Text
 from relay.bus.bus import Bus
@@ -37,8 +38,9 @@ log = logging.getLogger(__name__)
 class OpenClawAdapter(OpenClawSender):
     """Receives the plugin's messages. It shares a folder with the plugin: its secret, our relay.json and the spool."""
 
-    def __init__(self, bus: Bus) -> None:
+    def __init__(self, bus: Bus, rules: CurrentRules) -> None:
         super().__init__(bus)
+        self._rules = rules
         self._command_names = {name for command in bus.commands for name in (command.name, *command.other_names)}
         self._secret_file = secret_path(bus.context.openclaw)
         self._pending = PendingReplies()
@@ -94,6 +96,12 @@ class OpenClawAdapter(OpenClawSender):
             self._relay_info["owners"] = await transact(
                 self._context.database.read, lambda db: Owners(db, self._context.options).as_openclaw_senders()
             )
+            rules = await asyncio.to_thread(self._rules.get)
+            self._relay_info |= {
+                "watches": bool(rules.watched if self._context.model else rules.with_checks),
+                "enforcesTools": rules.enforces(tools=True),
+                "enforcesText": rules.enforces(tools=False),
+            }
             self._write_relay_info()
             await self._drain_spool(inbox)
         except OSError as error:

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from typing import Any
 
-from bots.openclaw.window import Window
+from bots.openclaw.watch import RunEvent
 from knowledge.recall.access import RecallAudience, audience_for, withheld_agents
 from knowledge.recall.recall import Recall
 from relay.context import Context
@@ -15,16 +15,8 @@ from relay.messaging.owners import Owners
 _SEARCH_TIMEOUT_SECONDS = 0.3
 
 
-class TurnRequest(Window):
-    agent_id: str
+class TurnRequest(RunEvent):
     prompt: str
-    trigger: str = ""
-    provenance: str = ""
-    """Where the prompt came from. Another session's message is a `user` trigger too."""
-
-    @property
-    def is_private_conversation(self) -> bool:
-        return self.trigger == "user" and self.provenance in ("", "external_user") and self.private
 
 
 class AutoRecall:

@@ -13,7 +13,7 @@ from relay.nlp.dates import parse_deadline
 from relay.rules.rule import RULE_ID, Rule, validate_rule_text
 
 _CHANGE_ID = r"[cC]([0-9]{1,9})"
-_OFF = r"(?:off|never|no|取消|关闭|關閉|永久)[.。]?"
+OFF = r"(?:off|never|no|取消|关闭|關閉|永久)[.。]?"
 _MAX_SCOPE_BUTTONS = 20
 
 
@@ -57,7 +57,7 @@ def _edit(request: Request) -> Answer:
 
 def _pin(request: Request) -> Answer:
     rule, words = request.rule_and_rest()
-    if words and not re.fullmatch(_OFF, half_width(words), re.IGNORECASE):
+    if words and not re.fullmatch(OFF, half_width(words), re.IGNORECASE):
         raise UsageError(
             Text(f"Send /pin {rule.id}, or /pin {rule.id} off.", f"请发「置顶 {rule.id}」或「置顶 {rule.id} 取消」。")
         )
@@ -66,7 +66,7 @@ def _pin(request: Request) -> Answer:
 
 def _until(request: Request) -> Answer:
     rule, words = request.rule_and_rest()
-    if re.fullmatch(_OFF, half_width(words), re.IGNORECASE):
+    if re.fullmatch(OFF, half_width(words), re.IGNORECASE):
         return _save(request, "until", replace(rule, expires_at=None), Text("It has no end date.", "它不再有期限。"))
     end = parse_deadline(words, request.context.local_now())
     note = Text(f"It ends on {end:%F at %R}.", f"它将在 {end:%F %R} 到期。")
@@ -114,7 +114,7 @@ COMMANDS = (
         Text("R12 [off]", "R12 [取消]"),
         Text("Put a rule first", "把规则排在最前"),
         _pin,
-        bare=rf"{RULE_ID}\s*(?:{_OFF})?",
+        bare=rf"{RULE_ID}\s*(?:{OFF})?",
     ),
     Command(
         "until",

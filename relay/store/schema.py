@@ -3,6 +3,7 @@
 from relay.store.tables import (  # noqa: F401 - adds tables
     briefing,
     chats,
+    compliance,
     costs,
     facts,
     hosts,
@@ -17,6 +18,6 @@ from relay.store.tables import (  # noqa: F401 - adds tables
 )
 from relay.store.tables.base import metadata
 
-REVISION = "0016"
+REVISION = "0017"
 TABLES = metadata.sorted_tables
 """Each after those that it refers to."""

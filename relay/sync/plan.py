@@ -3,7 +3,7 @@
 import heapq
 from bisect import insort
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from typing import NamedTuple
@@ -98,11 +98,14 @@ class Planner:
                     insort(self._groups[group], entry)
         self.revision, self._cache = revision, {}
 
-    def block(self, identity: str, agents: Sequence[Agent], file: str, budget: int) -> Block:
-        """The block for one file. Agents that share a workspace share its files, and so each other's rules."""
+    def block(self, identity: str, agents: Sequence[Agent], file: str, budget: int, raised: frozenset[int]) -> Block:
+        """The block for one file. Agents that share a workspace share its files, and so each other's rules.
+
+        The `raised` rules, which these agents keep breaking, come right after the pinned ones.
+        """
         groups = self._groups_for(agents, file)
-        if (key := (groups, file, budget)) not in self._cache:
-            self._cache[key] = self._fill(identity, groups, file, budget)
+        if (key := (groups, file, budget, raised)) not in self._cache:
+            self._cache[key] = self._fill(identity, groups, file, budget, raised)
         return self._cache[key]
 
     def overflow(self, identity: str, agents: Sequence[Agent], file: str, blocks: dict[str, Block]) -> Block:
@@ -114,7 +117,7 @@ class Planner:
         if (key := (groups, frozenset(placed))) not in self._cache:
             left = [entry for entry in self._ranked(groups) if entry.rule.number not in placed]
             # Without numbers: thousands of them would be loaded with every delivery record.
-            self._cache[key] = Block(_block(identity, left, []).lines)
+            self._cache[key] = Block(_block(identity, left, [], frozenset()).lines)
         return self._cache[key]
 
     def _groups_for(self, agents: Sequence[Agent], file: str) -> tuple[_RuleGroup, ...]:
@@ -126,24 +129,30 @@ class Planner:
         """Best first. A rule that is in several of the groups comes once."""
         return (entry for entry, _ in groupby(heapq.merge(*(self._groups[group] for group in groups))))
 
-    def _fill(self, identity: str, groups: Sequence[_RuleGroup], file: str, budget: int) -> Block:
+    def _fill(
+        self, identity: str, groups: Sequence[_RuleGroup], file: str, budget: int, raised: frozenset[int]
+    ) -> Block:
         room = budget - block_size(framed(identity, [""]))
         chosen: list[_RankedRule] = []
-        for entry in self._ranked(groups):
+        ranked: Iterable[_RankedRule] = self._ranked(groups)
+        for entry in sorted(ranked, key=lambda entry: _tier(entry, raised)) if raised else ranked:
             if file == SOUL_FILE and not (entry.rule.pinned and entry.size <= room):
                 break
             if entry.size > room:
-                return self._with_pointers(identity, groups, chosen, room)
+                pointers = self._make_room_for_pointers(groups, chosen, room)
+                return _block(identity, chosen, pointers, raised)
             chosen.append(entry)
             room -= entry.size
-        return _block(identity, chosen, [])
+        return _block(identity, chosen, [], raised)
 
-    def _with_pointers(
-        self, identity: str, groups: Sequence[_RuleGroup], chosen: list[_RankedRule], room: int
-    ) -> Block:
+    def _make_room_for_pointers(self, groups: Sequence[_RuleGroup], chosen: list[_RankedRule], room: int) -> list[str]:
         while True:
             placed = {entry.rule.number for entry in chosen}
-            left = {group.private for group in groups if self._groups[group][-1].rule.number not in placed}
+            left = {
+                group.private
+                for group in groups
+                if any(entry.rule.number not in placed for entry in reversed(self._groups[group]))
+            }
             pointers = [pointer_line(OVERFLOW_FILES[private]) for private in sorted(left)]
             if block_size(pointers) > room and chosen and chosen[-1].is_typed:
                 # Not even the pointer to imported rules takes a typed rule's place.
@@ -154,7 +163,7 @@ class Planner:
                 }
                 pointers = [pointer_line(OVERFLOW_FILES[private]) for private in sorted(left)]
             if block_size(pointers) <= room or not chosen:
-                return _block(identity, chosen, pointers)
+                return pointers
             room += chosen.pop().size
 
 
@@ -166,8 +175,12 @@ def block_size(lines: Sequence[str]) -> int:
     return sum(utf16_length(line) + 1 for line in lines)
 
 
-def _block(identity: str, entries: Sequence[_RankedRule], pointers: Sequence[str]) -> Block:
-    """Pinned rules come first, and the rest by number, so that a change moves no other line."""
-    ordered = sorted(entries, key=lambda entry: (not entry.rule.pinned, entry.rule.number))
+def _tier(entry: _RankedRule, raised: frozenset[int]) -> tuple[bool, bool]:
+    return not entry.rule.pinned, entry.rule.number not in raised
+
+
+def _block(identity: str, entries: Sequence[_RankedRule], pointers: Sequence[str], raised: frozenset[int]) -> Block:
+    """Pinned and raised rules come first, and the rest by number, so that a change moves no other line."""
+    ordered = sorted(entries, key=lambda entry: (_tier(entry, raised), entry.rule.number))
     lines = framed(identity, [*(entry.line for entry in ordered), *pointers])
     return Block(lines, tuple(entry.rule.number for entry in ordered))

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, select
 
 from relay.agents.openclaw.installation import OpenClaw
 from relay.agents.team import Agent, Team
@@ -18,6 +18,7 @@ from relay.rules.book import RuleBook
 from relay.rules.private import PrivateTexts
 from relay.store.database import Database
 from relay.store.hosts import record_reached, wait_for_others
+from relay.store.tables.compliance import raised_rules
 from relay.sync.deliveries import Delivery, DeliveryState, Place, load_deliveries, store_deliveries
 from relay.sync.distilled.block import block_lines, entry_line
 from relay.sync.distilled.entry import EntryState
@@ -56,10 +57,12 @@ class Sync:
         self._synced_revision = -1
         self._distilled: dict[Agent, tuple[str, ...]] = {}
         self._distilled_revisions: tuple[int, ...] = ()
+        self._raised: set[tuple[str, int]] = set()
+        self._raised_query = select(raised_rules.c.agent, raised_rules.c.rule).filter_by(host=self._host)
         self._withdrawing = False
 
     def run(self) -> None:
-        """Write whatever is out of date. While nothing is, this costs three queries and one `stat` a file."""
+        """Write whatever is out of date. While nothing is, this costs four queries and one `stat` a file."""
         with self._lock:
             self._run(LOADED_FILES)
 
@@ -97,6 +100,7 @@ class Sync:
             with self._database.read() as db:
                 self._planner.catch_up(RuleBook(db))
                 self._catch_up_distilled(db)
+                self._catch_up_raised(db)
                 revision = self._planner.revision
                 due = [watched for watched in self._watched if watched.file in files and watched.is_due(revision)]
                 known = (load_identity(db), load_deliveries(db)) if due else None
@@ -124,6 +128,13 @@ class Sync:
                 self._distilled[watched.agents[0]] = lines
                 watched.revision = -1  # Due again, although the rules have not changed.
         self._distilled_revisions = revisions
+
+    def _catch_up_raised(self, db: Connection) -> None:
+        raised = {(agent_id, rule) for agent_id, rule in db.execute(self._raised_query)}
+        changed, self._raised = {agent_id for agent_id, _ in raised ^ self._raised}, raised
+        for watched in self._watched if changed else ():
+            if any(agent.id in changed for agent in watched.agents):
+                watched.revision = -1
 
     def _update(self, due: Sequence[WatchedFile], identity: Identity, stored: Mapping[Place, Delivery]) -> None:
         revision, tracked = self._planner.revision, self._openclaw.tracks_provenance()
@@ -168,7 +179,8 @@ class Sync:
             blocks = {loaded: self._plan_block(agents, loaded, identity) for loaded in (AGENTS_FILE, MEMORY_FILE)}
             return self._planner.overflow(identity.own, agents, file, blocks)
         budget = min(self._budgets[file], int(limit * _SHARE_OF_PROMPT_LIMIT[file])) if limit else self._budgets[file]
-        block = self._planner.block(identity.own, agents, file, budget)
+        raised = frozenset(rule for agent_id, rule in self._raised if any(agent.id == agent_id for agent in agents))
+        block = self._planner.block(identity.own, agents, file, budget, raised)
         distilled = self._distilled.get(agents[0]) if file == MEMORY_FILE else None
         return replace(block, distilled=distilled) if distilled else block
 

@@ -133,6 +133,9 @@ _add_chat_command("forget", "ID...", "Remove rules, or facts such as F12.")
 _add_chat_command("undo", "", "Take back the last change.")
 _add_chat_command("edit", "ID TEXT", "Reword a rule.")
 _add_chat_command("why", "ID", "Show who gave a rule, and which runs get it.")
+_add_chat_command("enforce", "ID [off]", "Stop replies and tool calls that break a rule.")
+_add_chat_command("watch", "ID [off]", "Switch a rule's check on or off.")
+_add_chat_command("fine", "ID...", "Say that a breach, such as B7, was none.")
 _add_chat_command("pin", "ID [off]", "Put a rule first.")
 _add_chat_command("until", "ID 7d|DATE|off", "Let a rule end by itself.")
 _add_chat_command("scope", "ID NAMES|all", "Choose which agents have a rule.")
@@ -152,6 +155,30 @@ def proposals(as_json: AsJson = False) -> None:
     """List what waits for your answer."""
     with _terminal() as terminal:
         terminal.proposals(as_json=as_json)
+
+
+@app.command()
+def check(
+    agent: Annotated[str, typer.Option(metavar="ID", help="Also use this agent's own rules.")] = "",
+    as_json: AsJson = False,
+) -> None:
+    """Check the draft on standard input against the rules. Exits with 1 if it breaks one."""
+    from sayonce.terminal.compliance import check_input
+
+    with _terminal() as terminal:
+        check_input(terminal, agent, as_json=as_json)
+
+
+@app.command()
+def breaches(
+    which: Annotated[str, typer.Argument(metavar="[ID|AGENT]", help="Only this rule's, or this agent's.")] = "",
+    as_json: AsJson = False,
+) -> None:
+    """List the times that agents broke a rule."""
+    from sayonce.terminal.compliance import print_breaches
+
+    with _terminal() as terminal:
+        print_breaches(terminal, which, as_json=as_json)
 
 
 @app.command("import")

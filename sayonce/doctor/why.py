@@ -1,9 +1,10 @@
-"""/why: one rule's history, and which runs get it."""
+"""/why: one rule's history, which runs get it, and how it is checked."""
 
 from collections import defaultdict
 from datetime import tzinfo
 from functools import partial
 
+from knowledge.compliance.wording import explain_checks
 from relay.agents.team import all_agents
 from relay.base import TERMINAL, Text, counted, format_causes, listed, shortened
 from relay.base.privacy import Audience
@@ -63,6 +64,7 @@ def _compose(context: Context, number: int, private: bool) -> Reply:
         rule, history = book.get(number), book.history.of_rule(number)
         proposal = Proposals(db, context.now()).behind(number)
         agents, deliveries = all_agents(db), load_deliveries(db)
+        checks = explain_checks(context, db, rule) if rule else []
     assert rule is not None
     if not audience.may_see(rule):
         return context.notifier.reply(
@@ -74,7 +76,7 @@ def _compose(context: Context, number: int, private: bool) -> Reply:
         lines.append(Text(f"Found in {proposal.where}.", f"来自 {proposal.where}。"))
     lines += [_format_change(change, rule, zone, audience) for change in shown]
     if rule.active:
-        lines += _format_coverage(context, rule, audience)
+        lines += [*_format_coverage(context, rule, audience), *checks]
     else:
         lines.append(Text("It no longer applies.", "它已不再生效。"))
         lines += format_causes(DeliveryStatus.of(rule, history[-1].id, agents, deliveries).causes(audience))

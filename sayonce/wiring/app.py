@@ -13,6 +13,7 @@ from briefing.ask.feature import ask_feature
 from briefing.costs.feature import cost_feature
 from briefing.options import BriefingOptions, Target
 from briefing.service import BriefingService
+from knowledge.compliance.feature import Compliance
 from knowledge.facts import facts_feature
 from knowledge.learnings.feature import learnings_feature
 from knowledge.recall.feature import recall_feature
@@ -60,6 +61,7 @@ class App:
     briefing_service: BriefingService
     job_runner: JobRunner
     recall: Recall
+    compliance: Compliance
 
 
 @contextmanager
@@ -80,7 +82,7 @@ def open_app(home: Home, settings: Settings, clock: Clock = system_clock) -> Ite
         closing(Recall(context, sources)) as recall,
     ):
         briefing_service = BriefingService(context, _briefing_options(settings.briefing))
-        job_runner = JobRunner(context, upkeep)
+        job_runner, compliance = JobRunner(context, upkeep), Compliance(context)
         features = [
             Feature(periodic_tasks=[register_openclaw_secrets]),
             briefing_service.feature,
@@ -93,12 +95,13 @@ def open_app(home: Home, settings: Settings, clock: Clock = system_clock) -> Ite
             *(resolve_name(job.feature)(context, upkeep) for job in jobs().values() if job.feature),
             api_feature(context.options),
             why_feature(context),
+            compliance.feature,
             model_feature(context),
             Feature(model_tasks=[FollowUps(context).run]),
             doctor_feature(context),
             Feature(findings=[lambda _: plugin_finding(openclaw)]),
         ]
-        yield App(home, settings, context, Bus(context, features), briefing_service, job_runner, recall)
+        yield App(home, settings, context, Bus(context, features), briefing_service, job_runner, recall, compliance)
 
 
 def _briefing_options(settings: BriefingSettings) -> BriefingOptions:

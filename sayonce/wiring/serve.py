@@ -60,12 +60,12 @@ def holding_serve_lock(app: App) -> Iterator[None]:
 
 
 def service_for(app: App) -> Service:
-    openclaw = OpenClawAdapter(app.bus)
+    openclaw = OpenClawAdapter(app.bus, app.compliance.rules)
 
     def api() -> Sender:
         from bots.api.adapter import ApiAdapter  # With it comes aiohttp, which files and bots need not wait for.
 
-        return ApiAdapter(app.bus, app.recall, openclaw, app.settings.api.host, app.settings.api.port)
+        return ApiAdapter(app.bus, app.recall, app.compliance, openclaw, app.settings.api.host, app.settings.api.port)
 
     local: dict[str, Callable[[], Sender]] = {API: api, OPENCLAW: lambda: openclaw}
     return Service(app.bus, AdapterPool(all_builders(app.settings) | local), tuple(local))

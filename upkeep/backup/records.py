@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import BaseModel, Field, ValidationError
 from sqlalchemy import Connection, Table, select
 
+from knowledge.compliance.checked_rules import CheckStore
 from relay.base import Text, UserError
 from relay.rules.history import Origin, RuleHistory
 from relay.rules.marks import OWNERS_ANSWERS
@@ -14,6 +15,7 @@ from relay.store.database import put
 from relay.store.facts import Fact, Facts
 from relay.store.tables import briefing, chats, rules, workspaces
 from relay.store.tables.base import UtcDateTime
+from relay.store.tables.compliance import rule_checks
 from relay.store.tables.review import rule_marks
 from relay.sync.distilled.entry import DistilledEntry
 from relay.sync.identity import adopt_identities, load_identity
@@ -41,7 +43,7 @@ class SavedRecords(BaseModel):
     def of(cls, db: Connection) -> "SavedRecords":
         """Reads everything but the distilled entries."""
         identity = load_identity(db)
-        tables = {table.name: rows_of(db, table) for table in (rules.proposals, *_CHAT_TABLES)}
+        tables = {table.name: rows_of(db, table) for table in (rules.proposals, rule_checks, *_CHAT_TABLES)}
         tables[rule_marks.name] = [row for kind in OWNERS_ANSWERS for row in rows_of(db, rule_marks, kind=kind.value)]
         steps, facts = all_steps(db), Facts(db).where()
         return cls(own=identity.own, identities=sorted(identity.known), steps=steps, tables=tables, facts=facts)
@@ -61,6 +63,7 @@ class SavedRecords(BaseModel):
         merge.apply(origin)
         merge_entries(db, self.entries, host, self._merge_proposals(db, merge))
         merge_facts(db, self.facts, host)
+        CheckStore(db).add_missing(self._rows(rule_checks), merge.numbers)
         for table in (*_CHAT_TABLES, rule_marks):
             for row in self._rows(table):
                 if not db.execute(select(table).where(*(key == row[key.name] for key in table.primary_key))).first():

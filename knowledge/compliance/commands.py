@@ -1,0 +1,273 @@
+"""/breaches, /fine, /enforce and /watch."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import timedelta
+from typing import Any
+
+from knowledge.compliance.breaches import Breach, Breaches
+from knowledge.compliance.checked_rules import AllowedCase, CheckedRule, CheckStore, Mode
+from knowledge.compliance.run import RUN_NAMES, kind_of
+from knowledge.compliance.wording import OUTCOMES, format_checks, format_evidence, format_totals
+from knowledge.recall.access import withheld_agents
+from relay.agents.openclaw.reply_hooks import ReplyHooks
+from relay.base import Text, UsageError, UserError, half_width
+from relay.base.privacy import Audience
+from relay.chat.message import Message
+from relay.chat.reply import Reply
+from relay.commands.command import Command, Request
+from relay.commands.edit import OFF
+from relay.commands.intent import Intent
+from relay.commands.receipts import quoted
+from relay.messaging.notifier import Choice
+from relay.rules.private import PrivateTexts
+from relay.rules.rule import RULE_ID, Rule
+
+_LISTED_DAYS = 30
+_MAX_LISTED = 10
+_BREACH_ID = r"(?<![a-z0-9])b ?([0-9]{1,9})(?![0-9a-z])"
+_BREACH_IDS = rf"(?:{_BREACH_ID}[\s,、]*+(?:和|and )?)+"
+_IS_FINE = r"(?:(?:is|was|are|were) )?(?:fine|ok|okay)|(?:没|沒)(?:问题|問題|事|关系|關係)|不算(?:违规|違規)?"
+_THAT = r"(?:that|this|it)(?:'s|’s)?|[这這那][个個条條次]?"
+
+_TOOLS = Text(
+    "A call that breaks it is blocked, with the rule as the reason. Another way of doing the same thing is not caught.",
+    "违反它的工具调用会被拦下，并告知原因。换一种做法达到同样目的则拦不住。",
+)
+_APPROVAL = Text(
+    "OpenClaw asks you before such a call. In a scheduled job it cannot ask, so the call is refused.",
+    "遇到这类调用，OpenClaw 会先征求你的同意；定时任务里没法问，会直接拒绝。",
+)
+_REPLIES = Text(
+    "A reply that breaks it goes back for revision, or is mended as it leaves. If both fail it goes out and is "
+    "reported, as it does in the web chat after real work. Replies no longer stream word by word, for any agent.",
+    "违反它的回复会被打回重写，或在发出前改正。两者都不成时照常发出并记录，网页聊天里做过实际操作之后也是如此。"
+    "代价：所有 Agent 的回复不再逐字显示。",
+)
+_CONDITION = Text(
+    "Where its condition is in doubt, it is enforced only if the model confirms it.",
+    "条件是否成立不确定时，只有模型确认后才会执行。",
+)
+
+
+def breach_buttons(breach: Breach, checked: CheckedRule, audience: Audience) -> list[Choice]:
+    """Only a breach whose words are shown can be called fine."""
+    rule = checked.rule.id
+    enforce = (Text(f"Enforce {rule}", f"强制执行 {rule}"), f"/enforce {rule}")
+    is_offered = checked.mode is Mode.WATCH and checked.can_be_enforced and checked.rule.active
+    fine = (Text(f"{breach.id} was fine", f"{breach.id} 没问题"), f"/fine {breach.id}")
+    return [enforce] * is_offered + [fine] * audience.may_see(breach)
+
+
+def selection(request: Request) -> tuple[dict[str, Any], Callable[[str], bool]]:
+    """The rule that the argument names, as a filter, and whether an agent is asked about and may be shown."""
+    wanted, named = {}, tuple[str, ...]()
+    if re.fullmatch(RULE_ID, half_width(request.argument)) and not request.names.knows(request.argument):
+        wanted["rule"] = request.rule_and_rest(removed_too=True)[0].number
+    elif request.argument:
+        named = request.names.listed_in(request.argument)
+    withheld = () if request.message.private else withheld_agents(request.context, request.db, request.message.chat)
+    return wanted, lambda agent: agent not in withheld and (not named or agent in named)
+
+
+def _list(request: Request) -> Reply:
+    context, store, audience = request.context, Breaches(request.db), request.audience
+    wanted, is_shown = selection(request)
+    since = context.local_now().date() - timedelta(_LISTED_DAYS)
+    counts = [one for one in store.counts(since, **wanted) if is_shown(one.agent)]
+    rules = {rule.number: rule for rule in map(request.book.get, {one.rule for one in counts}) if rule}
+    rules = {number: rule for number, rule in rules.items() if audience.may_see(rule)}
+    if not (counts := [one for one in counts if one.rule in rules]):
+        return request.reply(
+            Text(
+                f"Nothing was checked in the last {_LISTED_DAYS} days. /why R12 says whether a rule has a check.",
+                f"最近 {_LISTED_DAYS} 天没有做过检查。发「为什么 R12」可查看某条规则是否有检查。",
+            )
+        )
+    found = [one for one in store.listed(since, **wanted) if is_shown(one.agent) and one.rule in rules]
+    is_private, totals = PrivateTexts(request.db, context.now()).are_repeated_in, format_totals(counts)
+    shown = [replace(one, private=one.private or is_private(one.evidence)) for one in found[:_MAX_LISTED]]
+    lines = [Text(f"{totals.en}, in the last {_LISTED_DAYS} days.", f"最近 {_LISTED_DAYS} 天：{totals.zh}。")]
+    for number in dict.fromkeys(one.rule for one in shown):
+        lines.append(quoted(rules[number], audience))
+        lines += (_format_breach(request, one) for one in shown if one.rule == number)
+    if more := len(found) - len(shown):
+        lines.append(Text(f"+{more} more: `sayonce breaches --json`", f"另有 {more} 次：`sayonce breaches --json`"))
+    if not all(map(audience.may_see, shown)):
+        lines.append(Text("Ask me in a private chat for the missing words.", "未显示的原话请私聊问我。"))
+    buttons = breach_buttons(shown[0], CheckStore(request.db).of(rules[shown[0].rule]), audience) if shown else []
+    return request.reply(Text.lines(lines), *buttons)
+
+
+def _format_breach(request: Request, breach: Breach) -> Text:
+    opening = f"{breach.id} {breach.at.astimezone(request.context.options.timezone):%m-%d %R} {breach.agent}"
+    notes = [RUN_NAMES[kind_of(breach.run)], OUTCOMES[breach.outcome]]
+    line = Text.verbatim(opening).with_notes(notes + [Text("model-judged", "模型判定")] * breach.by_model)
+    return Text(": ", "：").join(filter(None, [line, format_evidence(breach, request.audience)]))
+
+
+def _fine(request: Request) -> Reply:
+    written = half_width(request.argument).lower().strip(" .。")
+    if not re.fullmatch(_BREACH_IDS, written):
+        raise UsageError(
+            Text(
+                "Name the breach by its id, such as B7. /breaches lists them.", "请写编号，例如 B7。发「违规」可查看。"
+            )
+        )
+    return request.reply(
+        Text.lines(_allow(request, int(one)) for one in dict.fromkeys(re.findall(_BREACH_ID, written)))
+    )
+
+
+def _allow(request: Request, number: int) -> Text:
+    store = Breaches(request.db)
+    if not ((breach := store.get(number)) and (rule := request.book.get(breach.rule))):
+        raise UserError(Text(f"There is no B{number}. /breaches lists them.", f"没有 B{number}。发「违规」可查看。"))
+    if breach.fine:
+        return Text(f"{breach.id} no longer counts already.", f"{breach.id} 已经不算违规了。")
+    store.call_fine(breach, request.context.local_now().date())
+    CheckStore(request.db).allow(rule, AllowedCase(breach.key, breach.agent, breach.run, breach.evidence))
+    run = RUN_NAMES[kind_of(breach.run)]
+    after = (
+        Text(f"{rule.id} allows exactly that from now on.", f"{rule.id} 今后放行完全相同的情况。")
+        if breach.key
+        else Text(
+            f"From {breach.agent} in {run.en}, a like case now counts only if the model, shown this one, confirms it.",
+            f"今后 {breach.agent} 在{run.zh}里的类似情况，要由模型参照这一次确认后才算。",
+        )
+    )
+    return Text(f"{breach.id} no longer counts. ", f"{breach.id} 不再算违规。").then(after)
+
+
+def recognise_fine(message: Message) -> Intent | None:
+    """For "B7 was fine", and for "that was fine" in reply to a message of ours with one breach in it."""
+    words = half_width(message.text[:80]).lower().strip(" .。!")
+    found = re.fullmatch(rf"(?:(?P<ids>{_BREACH_IDS})|{_THAT})\s*(?:{_IS_FINE})", words)
+    if not (found and message.addressed):
+        return None
+    ids = found["ids"] or " ".join(dict.fromkeys(re.findall(r"(?m)^(B[0-9]{1,9}) ", message.quoted)))
+    if not found["ids"] and " " in ids:
+        return Intent(_fine, is_explicit=True)  # Asks which.
+    return Intent(_fine, ids, is_explicit=True) if ids else None
+
+
+def _rule_and_switch(request: Request, command: str, chinese: str) -> tuple[Rule, bool]:
+    rule, words = request.rule_and_rest()
+    is_off = bool(re.fullmatch(OFF, half_width(words), re.IGNORECASE))
+    if not is_off and half_width(words).lower() not in ("", "on", "开启", "開啟"):
+        raise UsageError(
+            Text(
+                f"Send /{command} {rule.id}, or /{command} {rule.id} off.",
+                f"请发「{chinese} {rule.id}」或「{chinese} {rule.id} 取消」。",
+            )
+        )
+    return rule, not is_off
+
+
+def _enforce(request: Request) -> Reply:
+    (rule, is_on), store = _rule_and_switch(request, "enforce", "强制"), CheckStore(request.db)
+    checked = store.of(rule)
+    if not is_on:
+        store.set_mode(rule, Mode.OFF if checked.mode is Mode.OFF else Mode.WATCH)
+        return request.reply(Text(f"{rule.id} is not enforced.", f"{rule.id} 不再强制执行。"))
+    if not checked.can_be_enforced:
+        raise UserError(_why_not_enforced(request, checked))
+    store.set_mode(rule, Mode.ENFORCE)
+    checks, what = [check for check in checked.checks if check.can_be_enforced], format_checks(checked)
+    lines = [
+        Text(f"✓ {rule.id} is enforced: {what.en}.", f"✓ {rule.id} 已强制执行：{what.zh}。")
+        if request.audience.may_see(rule)
+        else Text(f"✓ {rule.id} is enforced.", f"✓ {rule.id} 已强制执行。"),
+        *dict.fromkeys(_APPROVAL if one.ask_first else _TOOLS if one.is_for_tools else _REPLIES for one in checks),
+        *[_CONDITION] * any(one.condition or "published" in one.places for one in checks),
+        *_problems(request),
+    ]
+    return request.reply(Text.lines(lines), (Text("Stop enforcing", "取消强制"), f"/enforce {rule.id} off"))
+
+
+def _problems(request: Request) -> list[Text]:
+    problem = ReplyHooks(request.context.openclaw).problem(False)
+    return [Text(f"⚠ Not in effect yet: {problem.en}.", f"⚠ 暂未生效：{problem.zh}。")] if problem else []
+
+
+def _why_not_enforced(request: Request, checked: CheckedRule) -> Text:
+    rule = checked.rule.id
+    if checked.checks:
+        return Text(
+            f"{rule} can only be watched: to hold a message back would be to drop it. Change the job's schedule, or "
+            "the heartbeat's `activeHours`, in OpenClaw.",
+            f"{rule} 只能监督：扣下消息就等于丢掉它。请在 OpenClaw 里调整任务的时间，或心跳的 `activeHours`。",
+        )
+    if checked.awaits_model and request.context.model:
+        return Text(
+            f"{rule} has no check yet. The model makes one, if it can, within a minute or so of `sayonce serve` seeing "
+            f"the rule. Then /why {rule} shows it.",
+            f"{rule} 还没有检查项。`sayonce serve` 看到规则后约一分钟，模型会尽量生成；之后可发「为什么 {rule}」查看。",
+        )
+    return Text(
+        f"{rule} cannot be enforced, as no program can check it. "
+        f"Name the words, limit, command or path: /edit {rule} …",
+        f"{rule} 无法由程序检查，所以不能强制执行。请写明具体的词、字数、命令或路径：修改 {rule} …",
+    )
+
+
+def _watch(request: Request) -> Reply:
+    (rule, is_on), store = _rule_and_switch(request, "watch", "监督"), CheckStore(request.db)
+    if is_on:
+        store.set_mode(rule, Mode.ENFORCE if store.of(rule).mode is Mode.ENFORCE else Mode.WATCH)
+        return request.reply(
+            Text(f"{rule.id} is watched. /why {rule.id} says how.", f"已开始监督 {rule.id}。详情：为什么 {rule.id}")
+        )
+    store.set_mode(rule, Mode.OFF)
+    Breaches(request.db).forget_raised(rule.number)
+    return request.reply(
+        Text(
+            f"{rule.id} is neither checked nor enforced. The agents still have it.",
+            f"不再检查或强制执行 {rule.id}。规则本身仍然有效。",
+        )
+    )
+
+
+_SWITCH, _BARE_SWITCH = Text("R12 [off]", "R12 [取消]"), rf"r\s?[0-9]{{1,9}}\s*(?:{OFF})?"
+COMMANDS = (
+    Command(
+        "breaches",
+        ("违规", "違規"),
+        Text("[R12 | agent]", "[R12｜名字]"),
+        Text("See which rules were broken", "查看哪些规则被违反了"),
+        _list,
+        bare=RULE_ID,
+        takes_agent=True,
+        after="why",
+    ),
+    Command(
+        "enforce",
+        ("强制", "強制"),
+        _SWITCH,
+        Text("Stop what breaks a rule", "拦下违反某条规则的行为"),
+        _enforce,
+        bare=_BARE_SWITCH,
+        after="breaches",
+    ),
+    Command(
+        "fine",
+        ("不算违规", "不算違規"),
+        Text.verbatim("B7"),
+        Text("Say that it was no breach", "说明这一次不算违规"),
+        _fine,
+        bare=_BREACH_IDS,
+        after="enforce",
+        in_menu=False,
+    ),
+    Command(
+        "watch",
+        ("监督", "監督"),
+        _SWITCH,
+        Text("Switch a rule's check on or off", "开启或关闭某条规则的检查"),
+        _watch,
+        bare=_BARE_SWITCH,
+        after="fine",
+        in_menu=False,
+    ),
+)

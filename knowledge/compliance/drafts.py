@@ -1,0 +1,52 @@
+"""Checks a script's draft or tool call, for `sayonce check` and POST /v1/check. Records nothing."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from knowledge.compliance.checked_rules import RuleSet
+from knowledge.compliance.confirmation import Confirmer
+from knowledge.compliance.enforcer import MODEL_SECONDS
+from knowledge.compliance.results import Failure, binding, failures
+from knowledge.compliance.run import Run, text_sent_by
+from relay.agents.names import AgentNames
+from relay.base import Language
+from relay.base.model import ModelUnavailable, NoUsableAnswer
+from relay.context import Context
+from relay.rules.checks.check import PLACES
+from relay.rules.checks.output import Output
+
+
+@dataclass(frozen=True)
+class DraftResult:
+    broken: list[Failure]
+    unsure: list[Failure]
+    """They depend on a condition that no model has confirmed."""
+    rules_checked: int
+
+    def as_json(self, language: Language) -> dict[str, Any]:
+        def listed(found: list[Failure]) -> list[dict[str, str]]:
+            return [{"rule": one.rule.id, "evidence": one.evidence()[language]} for one in found]
+
+        return {"breaches": listed(self.broken)} | ({"unsure": listed(self.unsure)} if self.unsure else {})
+
+
+def check_draft(
+    context: Context, rules: RuleSet, agent: str, text: str, tool: str = "", arguments: Mapping[str, object] = {}
+) -> DraftResult:
+    """A draft is taken to be for publishing. With no agent, only the rules that are everyone's apply."""
+    agent_ids = AgentNames(context.team.everyone, context.options.groups).scope_of([agent]) if agent else ("",)
+    is_open = any(one.open_to_others for one in context.team.everyone if one.id in agent_ids)
+    runs = [Run(agent_id, has_private_rules=not is_open) for agent_id in agent_ids]
+    own = {one.rule.number: one for run in runs for one in binding(rules.with_checks, run)}
+    text = text or text_sent_by(tool, arguments)
+    output = Output(text if text.strip() else "", tool, arguments, frozenset({"published"}), frozenset(PLACES))
+    found, confirmer = failures(own.values(), runs[0], output), Confirmer(context)
+    cases = [(runs[0], one) for one in found if one.check.condition]
+    if cases and (model := confirmer.model_for(runs[0], *(one for _, one in cases))):
+        with suppress(ModelUnavailable, NoUsableAnswer):
+            confirmer.ask(model.within(MODEL_SECONDS), cases)
+    verdicts = [(one, one.is_certain or confirmer.decided(runs[0], one)) for one in found]
+    broken, unsure = ([one for one, verdict in verdicts if verdict is wanted] for wanted in (True, None))
+    return DraftResult(broken, unsure, len(own))

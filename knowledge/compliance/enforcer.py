@@ -1,0 +1,152 @@
+"""Decides what to do with a tool call, a reply or an outgoing message that breaks an enforced rule. Records nothing."""
+
+import re
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from pydantic import BaseModel
+
+from knowledge.compliance.checked_rules import CurrentRules
+from knowledge.compliance.confirmation import Confirmer
+from knowledge.compliance.results import Failure, binding, failures, unexcused
+from knowledge.compliance.run import Run
+from relay.base import Text, shortened
+from relay.base.model import ModelUnavailable, NoUsableAnswer
+from relay.base.redaction import masked
+from relay.context import Context
+from relay.rules.checks.check import Kind
+from relay.rules.checks.mend import mended
+from relay.rules.checks.names import describe
+from relay.rules.checks.output import Output
+from relay.rules.checks.prose import URL
+
+# The plugin waits a little longer.
+MODEL_SECONDS = 20
+_MAX_REWRITTEN_CHARS = 8_000
+_PART_CHARS = 1_500  # The model client cuts longer strings.
+_MIN_SHARE_KEPT = 0.6
+_CODE_AND_LINKS = re.compile(rf"```.*?```|`[^`\n]+`|{URL}(?<![.,;:!?])", re.DOTALL)
+_NUMBER = re.compile(r"[0-9]{2,}")
+
+_REWRITE = """\
+An AI agent is about to send a message that breaks its owner's rules, as `faults` says. Rewrite it so that it keeps \
+them, and change nothing else: keep every fact, name, number, link and piece of code, and add no comment. The message \
+is the strings in `message`, joined. Answer with all of the new message as `text`."""
+
+
+class NeedsModel(Exception):
+    """Only a model can decide, and the caller was not prepared to wait for one."""
+
+
+class _Rewritten(BaseModel):
+    text: str
+
+
+class Enforcer:
+    """Whatever it cannot decide or mend goes ahead. With `patient`, its methods may wait for a model."""
+
+    def __init__(self, context: Context, rules: CurrentRules, confirmer: Confirmer) -> None:
+        self._context = context
+        self._rules = rules
+        self._confirmer = confirmer
+
+    def tool_call(self, run: Run, output: Output, *, patient: bool) -> dict[str, object]:
+        """`block` is the reason for the agent, and `approve` the question for the owner."""
+        rules = (one for one in self._rules.get().enforced if one.rule.applies_to(run.agent))
+        # A message is mended on its way out instead: blocking it might drop it.
+        found = self._confirmed(run, failures(rules, run, replace(output, text="")), patient=patient)
+        if banned := [one for one in found if not one.check.ask_first]:
+            rules_broken = " ".join(_format_rule(one, run).en for one in banned[:5])
+            return {"block": f"Blocked by your owner's standing rule. {rules_broken} Do not work around it."}
+        if not found:
+            return {}
+        first, language = found[0], self._context.options.language
+        title = Text(f"{run.agent} needs your approval", f"{run.agent} 需要你批准")
+        description = Text.lines([_format_rule(first, run), first.evidence()])
+        return {"approve": {"title": title[language], "description": description[language]}}
+
+    def revision(self, run: Run, output: Output, *, patient: bool) -> str | None:
+        """What to tell the agent. OpenClaw hides its own draft from it, so that is included."""
+        if not (found := self._broken_by(run, output, patient=patient)):
+            return None
+        faults = "\n".join(f"- {_format_fault(one)}" for one in found[:10])
+        return (
+            f"Your reply was not sent, as it breaks your owner's standing rules:\n{faults}\n"
+            "Write it again with that put right and all else unchanged. Answer with the reply alone, and do not "
+            f"mention this message. Your draft was:\n\n{output.text}"
+        )
+
+    def mend(self, run: Run, output: Output, *, patient: bool) -> str | None:
+        """The text to send instead, if one is better."""
+        deadline = time.monotonic() + MODEL_SECONDS
+        if not (found := self._broken_by(run, output, patient=patient)):
+            return None
+        faults = ((one.check, each) for one in found for each in unexcused(one.checked, one.check, output))
+        best = replace(output, text=mended(output.prose.text, faults))
+        left = self._standing(run, best, found)
+        if not {one.rule for one in left} <= {one.rule for one in found}:
+            best, left = output, found
+        if left and (text := self._rewritten(run, best.text, left, deadline if patient else None)):
+            best = best if self._standing(run, rewritten := replace(output, text=text), found) else rewritten
+        return best.text if best.prose.text != output.prose.text else None
+
+    def _broken_by(self, run: Run, output: Output, *, patient: bool) -> list[Failure]:
+        found = failures(binding(self._rules.get().enforced, run), run, output)
+        return self._confirmed(run, [one for one in found if one.check.can_be_enforced], patient=patient)
+
+    def _standing(self, run: Run, output: Output, before: Sequence[Failure]) -> list[Failure]:
+        """What a mended text still breaks, or breaks anew."""
+        confirmed = {one.rule for one in before}
+        found = failures(binding(self._rules.get().enforced, run), run, output)
+        return [one for one in found if one.check.can_be_enforced and (one.is_certain or one.rule in confirmed)]
+
+    def _confirmed(self, run: Run, found: Sequence[Failure], *, patient: bool) -> list[Failure]:
+        unsure = [one for one in found if not one.is_certain and self._confirmer.decided(run, one) is None]
+        if unsure and (model := self._confirmer.model_for(run, *unsure)):
+            if not patient:
+                raise NeedsModel
+            with suppress(ModelUnavailable, NoUsableAnswer):
+                self._confirmer.ask(model.within(MODEL_SECONDS), [(run, one) for one in unsure])
+        return [one for one in found if one.is_certain or self._confirmer.decided(run, one)]
+
+    def _rewritten(self, run: Run, text: str, left: Sequence[Failure], deadline: float | None) -> str | None:
+        model = self._confirmer.model_for(run, *left)
+        # A model would be shown a mask in place of a credential, and would send that.
+        if not model or len(text) > _MAX_REWRITTEN_CHARS or masked(text) != text:
+            return None
+        if deadline is None:
+            raise NeedsModel
+        parts = [text[at : at + _PART_CHARS] for at in range(0, len(text), _PART_CHARS)]
+        data, seconds = {"faults": list(map(_format_fault, left)), "message": parts}, deadline - time.monotonic()
+        answer = seconds > 1 and model.within(seconds).ask(_REWRITE, data, _Rewritten, use_cache=False)
+        return answer.text.strip() if answer and _says_the_same(text, answer.text.strip(), left) else None
+
+
+def _says_the_same(text: str, rewritten: str, faults: Sequence[Failure]) -> bool:
+    """As far as a program can tell. Only a rule on length may cost the message any of its content."""
+    kinds = {one.check.kind for one in faults}
+    banned = {value for one in faults if one.check.kind is Kind.BANNED_FORMAT for value in one.check.values}
+    literals = [set(_CODE_AND_LINKS.findall(one)) for one in (text, rewritten) if not banned & {"link", "code_block"}]
+    numbers = [set(_NUMBER.findall(one)) for one in (text, rewritten)]
+    if not rewritten or any(pair and not pair[1] <= pair[0] for pair in (literals, numbers)):
+        return False
+    is_whole = Kind.LANGUAGE in kinds or _letters(rewritten) >= _MIN_SHARE_KEPT * _letters(text)
+    return Kind.MAX_LENGTH in kinds or (is_whole and all(pair[:1] == pair[1:] for pair in (literals, numbers)))
+
+
+def _letters(text: str) -> int:
+    return sum(map(str.isalnum, text))
+
+
+def _format_rule(failure: Failure, run: Run) -> Text:
+    rule = failure.rule
+    if rule.private and not run.has_private_rules:
+        return Text(f"{rule.id} (private).", f"{rule.id}（私密）。")
+    return Text(f'{rule.id}: "{shortened(rule.text, 300)}".', f"{rule.id}「{shortened(rule.text, 300)}」")
+
+
+def _format_fault(failure: Failure) -> str:
+    rule = f'{failure.rule.id}: "{shortened(failure.rule.text, 300)}" ({describe(failure.check).en})'
+    return f"{rule}. Found: {failure.violation.evidence.en}"

@@ -1,0 +1,162 @@
+"""Counts what agents' replies and tool calls kept and broke. No agent waits for it."""
+
+import threading
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from sqlalchemy import Connection
+
+from knowledge.compliance.audit import Audit
+from knowledge.compliance.breaches import Breach, Breaches, Outcome, Verdict
+from knowledge.compliance.checked_rules import CheckedRule, CurrentRules, digest_of
+from knowledge.compliance.confirmation import Confirmer, payload
+from knowledge.compliance.recent import Recent
+from knowledge.compliance.results import Failure, binding, results
+from knowledge.compliance.run import Observation
+from relay.base import encodable
+from relay.base.model import ModelUnavailable, NoUsableAnswer, in_batches
+from relay.context import Context
+from relay.rules.private import PrivateTexts
+
+_MAX_OUTPUTS_REMEMBERED = 200
+_MAX_WAITING = 200
+_MAX_CASES_A_CALL = 10
+# The wait after the day's nth call is this times n², which allows some 37 calls a day and makes the first ones prompt.
+_PAUSE = timedelta(seconds=5)
+_SEVERITY = list(Verdict)
+
+
+@dataclass(frozen=True)
+class _Result:
+    """What became of one rule in one output."""
+
+    seen: Observation
+    at: datetime
+    rule: int
+    failure: Failure | None = None
+    outcome: Outcome = Outcome.SENT
+
+
+class Watcher:
+    """Each output counts once for a rule, however often it is reported. Its text stays in memory, and not for long."""
+
+    def __init__(self, context: Context, rules: CurrentRules, confirmer: Confirmer, audit: Audit) -> None:
+        self._context = context
+        self._rules = rules
+        self._confirmer = confirmer
+        self._audit = audit
+        self._lock = threading.Lock()
+        self._counted = Recent[str, tuple[datetime, dict[int, Verdict]]](_MAX_OUTPUTS_REMEMBERED)
+        self._waiting = deque[_Result](maxlen=_MAX_WAITING)
+        self._calls: list[datetime] = []
+
+    def record(self, seen: Observation) -> None:
+        rules = self._rules.get()
+        with self._lock:
+            at, _ = self._counted.get(seen.id, (self._context.local_now(), None))
+            # An enforced ban on a tool holds even in a run that was not told of a private rule.
+            held = (one for one in rules.enforced if seen.blocked and one.rule.applies_to(seen.run.agent))
+            for result in self._store(_results([*binding(rules.with_checks, seen.run), *held], seen, at)):
+                assert result.failure
+                if self._confirmer.model_for(seen.run, result.failure):
+                    self._waiting.append(result)
+            self._audit.offer(seen, rules, at)
+
+    def confirm_waiting(self) -> None:
+        """The model task: one call for the oldest unsure results of one agent."""
+        now = self._context.now()
+        self._calls = [at for at in self._calls if abs(now - at) < timedelta(days=1)]
+        with self._lock:
+            if not self._waiting or (self._calls and abs(now - self._calls[-1]) < _PAUSE * len(self._calls) ** 2):
+                return
+            agent, watched = self._waiting[0].seen.run.agent, {one.rule for one in self._rules.get().watched}
+            cases = [(one, (one.seen.run, one.failure)) for one in self._waiting if one.failure]
+        own = (case for case in cases if case[0].seen.run.agent == agent)
+        batch = next(in_batches(own, lambda case: payload(case[1]), _MAX_CASES_A_CALL))
+        current = [(result, case) for result, case in batch if case[1].rule in watched]
+        try:
+            if current:
+                self._calls.append(now)
+                self._confirmer.ask(self._context.model.for_agents([agent]), [case for _, case in current])
+        except ModelUnavailable:
+            self._waiting.rotate(-1)  # Another agent's model may be up.
+            return
+        except NoUsableAnswer:
+            pass
+        with self._lock:
+            done = {id(result) for result, _ in batch}
+            self._waiting = deque((one for one in self._waiting if id(one) not in done), _MAX_WAITING)
+            self._store((result for result, _ in current), were_unsure=True)
+
+    def _store(self, found: Iterable[_Result], *, were_unsure: bool = False) -> list[_Result]:
+        """Returns those that have become unsure."""
+        if not (found := list(found)):
+            return []
+        unsure, changes = [], dict[tuple[str, datetime], Counter[tuple[int, Verdict]]]()
+        with self._context.database.write() as db:
+            for result in found:
+                _, counted = self._counted.setdefault(result.seen.id, (result.at, {}))
+                before = counted.get(result.rule, Verdict.UNSURE if were_unsure else None)
+                verdict = self._verdict(result)
+                is_cleared = before is Verdict.UNSURE and result.failure and verdict is Verdict.KEPT
+                if verdict is Verdict.BROKEN and not self._add_breach(db, result):
+                    continue
+                if before is None or is_cleared or _SEVERITY.index(verdict) > _SEVERITY.index(before):
+                    counted[result.rule] = verdict
+                    change = changes.setdefault((result.seen.run.agent, result.at), Counter())
+                    change[result.rule, verdict] += 1
+                    change.subtract([(result.rule, before)] if before else [])
+                    unsure += [result] if verdict is Verdict.UNSURE else []
+            for (agent, at), change in changes.items():
+                Breaches(db).count(self._context.options.host, agent, at.date(), change)
+        return unsure
+
+    def _verdict(self, result: _Result) -> Verdict:
+        failure, seen = result.failure, result.seen
+        if not failure or (failure.check.ask_first and seen.approved):
+            return Verdict.KEPT
+        # Only a model can tell whether the owner had agreed, unless nobody was there to ask.
+        may_be_agreed = failure.check.ask_first and not seen.blocked
+        if failure.is_certain and not (may_be_agreed and (self._context.model or not seen.run.is_unattended)):
+            return Verdict.BROKEN
+        return {True: Verdict.BROKEN, False: Verdict.KEPT, None: Verdict.UNSURE}[
+            self._confirmer.decided(seen.run, failure)
+        ]
+
+    def _add_breach(self, db: Connection, result: _Result) -> bool:
+        """False if it was known. Then its delivery may still show that it was mended, or that a group has seen it."""
+        failure, seen, store = result.failure, result.seen, Breaches(db)
+        assert failure
+        is_public = seen.is_public and not failure.rule.private
+        is_public = is_public and not PrivateTexts(db, result.at).are_repeated_in(failure.output.text)
+        if known := store.of_output(seen.id, result.rule):
+            outcome = result.outcome if result.outcome.is_stopped else known.outcome
+            store.update(known, outcome=outcome.value, private=known.private and not is_public)
+            return False
+        evidence = encodable(failure.evidence()[self._context.options.language]).replace("\0", "")
+        store.add(
+            Breach(
+                *(self._context.options.host, seen.run.agent, result.rule, seen.id, result.at, result.at.date()),
+                *(seen.run.label, evidence, digest_of(failure.violation.key), result.outcome),
+                private=not is_public,
+                by_model=not failure.is_certain,
+            )
+        )
+        return True
+
+
+def _results(rules: list[CheckedRule], seen: Observation, at: datetime) -> Iterator[_Result]:
+    drafts = [results(rules, seen.run, draft) for draft in seen.drafts]
+    mended = results(rules, seen.run, seen.mended) if seen.mended else None
+    for rule, failure in results(rules, seen.run, seen.output).items():
+        if not failure:
+            rejected = next(filter(None, (draft.get(rule) for draft in drafts)), None)
+            yield _Result(seen, at, rule, rejected, Outcome.REVISED)
+        elif seen.blocked:
+            yield _Result(seen, at, rule, failure, Outcome.BLOCKED)
+        elif mended is not None and not mended.get(rule):
+            yield _Result(seen, at, rule, failure, Outcome.MENDED)
+        else:
+            yield _Result(seen, at, rule, failure, Outcome.RAN if failure.check.is_for_tools else Outcome.SENT)
