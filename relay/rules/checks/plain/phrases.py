@@ -1,0 +1,151 @@
+"""The forms that ban or require given words: anywhere, as a form of address, or at a reply's start or end."""
+
+from collections.abc import Callable
+
+from relay.base import any_of, compiled
+from relay.nlp.script import HAN
+from relay.rules.checks.check import Check, Kind
+from relay.rules.checks.plain.form import Form, Match
+from relay.rules.checks.plain.vocabulary import LANGUAGE, LITERAL, NO, PROGRAM, THING, several
+from relay.rules.checks.prose import fold
+
+# These are meant word for word even without quotation marks, where 废话 or "anything rude" are not.
+_STOCK_PHRASE = any_of(r"""
+    (?:great|good|excellent)_question as_an_ai(?:_language_model)? i_apologi[sz]e i'm_sorry you're_absolutely_right
+    (?:i_)?hope_(?:this|that)_helps let_me_know happy_to_help of_course certainly absolutely sure sorry delve
+    好的 收到 抱歉 对不起 不好意思 当然 好问题 赋能 抓手 闭环 综上所述 总之 总的来说 作为(?:一个)?ai 希望对[你您]有所?帮助
+""")
+_NO_LITERAL = any_of(r"""
+    \w*(?:thing|body|one) it its that this these those them so such much more less too any a an the yes no not what
+    why how when where who which if in on to of for is please again now here there nonsense rubbish crap stuff hello hi
+    goodbye count counts limit order choice list document documents doc docs file files format i me you my your twice
+""")
+_PHRASE = f"(?:{LITERAL}|{_STOCK_PHRASE})"
+_PHRASES = rf"\[?(?P<values>{_PHRASE}(?:(?:,? (?:and|or|nor) |, ?|、|或者|[和或与及/]| )?{_PHRASE})*)\]?"
+_BARE_WORD = rf"(?!{_NO_LITERAL}\b)[a-z][a-z'-]*+"
+_WORDS = rf"\[?(?P<values>{several(f'(?:{_PHRASE}|{_BARE_WORD})')})\]?"
+_BETWEEN = rf",? (?:and/or|and|or|nor|&) |, ?|、| ?/ ?|以及|或者|还有|[和或与及跟]|(?<={LITERAL}) ?(?={LITERAL})"
+_NOUN = r"(?:any of )?(?:the |these |any )?(?:following |exact )?(?P<noun>(?:key ?)?words?|phrases?|terms?|expressions?)(?: like| such as)?:? ?"
+_NOUN_ZH = r"(?:以下|下列|这些)?(?:关键[词字]|词语?|单词):?"
+_THESE_WORDS_ZH = (
+    r"(?:(?:这[一两二三四五几]?[个些种类句]?|[一两三]个?|等|之类的)(?:关键[词字]|词[语汇]?|字眼?|单词|话|说法))"
+)
+_SAY = r"(?:say(?:ing)?|writ(?:e|ing)) "
+_USE = r"(?:us(?:e|ing)|includ(?:e|ing)|contain|mention(?:ing)?|add(?:ing)?|have|put) "
+_USE_ZH = r"(?:说|写|使?用|出现|包含|含有|带|提[到及]?|加)"
+_TITLE = any_of(rf"""
+    boss sir ma'?am madam master buddy bro dude mate pal chief captain dear darling honey (?:my_)?friend man champ user
+    老板 老大 主人 大佬 大哥 领导 亲爱的 亲亲? 宝宝 宝贝 兄弟 哥们儿? 朋友 用户 老铁 您 [{HAN}]?(?:先生|女士|老师|总|哥|姐)
+""")
+_NOT_A_NAME = r"(?i)\w*day|tomorrow|tonight|back|names|later|asap|early|late|first|directly|out|up|anything|that"
+_NAMES = rf"(?:an? )?(?P<values>{several(f'(?:{LITERAL}|{_TITLE}|{_BARE_WORD})')})"
+
+_START = r"(?:start|begin|beginn|open|lead|prefix)(?:s|ing)?(?: off)?"
+_END = r"(?:end|finish|clos|close|conclud|conclude|sign)(?:s|ing)?(?: off)?"
+_EXACTLY = r"(?:exactly:? ?)?(?:(?:the|this) (?:following )?(?:exact )?(?:phrase|words?|question|sentence|line|text)(?: of)?)?(?: exactly)?:? ?"
+_EXACTLY_ZH = r"(?:这[个句]?(?:确切的)?(?:短语|话|词|问题))?"
+_POSTSCRIPT = r"(?:at the end,? )?(?:add|include|put|(?:end|finish)(?: it)? with|have|contain) an? "
+
+
+def _banned_words(found: Match) -> list[Check]:
+    items, values = found.items("values", _BETWEEN), found.values("values", _BETWEEN)
+    for item, value in zip(items, values, strict=True) if not found["noun"] else ():
+        is_code = found.wording.written(item).startswith("`") or compiled(rf"{PROGRAM}\b|.*\w[_./]\w").match(value)
+        is_a_sort = not compiled(_PHRASE).fullmatch(fold(item)) and value.lower().endswith("s")
+        if is_a_sort or (is_code and not found["say"]) or compiled(f"{THING}|{LANGUAGE}").fullmatch(fold(value)):
+            return []
+    return [Check(Kind.BANNED_WORDS, tuple(value.rstrip(".。!！") or value for value in values))]
+
+
+def _required_words(found: Match) -> list[Check]:
+    """All of them must be there, so a choice has no check."""
+    is_a_choice = compiled(r" or |或|/| like | such as |any of").search(found.groups[0])
+    is_demanded = (
+        found["noun"].startswith("key")
+        or found["include"]
+        or found.clause.is_for_every_reply
+        and found.clause.names_the_reply
+    )
+    return [Check(Kind.REQUIRED_WORDS, found.values("values", _BETWEEN))] if is_demanded and not is_a_choice else []
+
+
+def _address(found: Match) -> list[Check | None]:
+    """A bare word must be a title or a name, as "don't call me tomorrow" is about the telephone."""
+    for item in found.items("values"):
+        is_a_name = item.istitle() and not found.clause.words.istitle() and not compiled(_NOT_A_NAME).fullmatch(item)
+        if not is_a_name and not compiled(f"{LITERAL}|{_TITLE}").fullmatch(fold(item)):
+            return []
+    return [Check(Kind.BANNED_ADDRESS, found.values("values")), *([None] if found["instead"] else [])]
+
+
+def _edge(banned: Kind, required: Kind) -> Callable[[Match], list[Check]]:
+    def checks(found: Match) -> list[Check]:
+        values = found.values("values", _BETWEEN)
+        if found["no"] or found["never"]:
+            return [Check(banned, tuple(value.rstrip(".…") or value for value in values))]
+        # "Hi <name>" is a pattern to fill in, and two phrases cannot both come first.
+        is_a_pattern = any(map(compiled(r"[<{]|\[[a-z]|\bX+\b|\.\.\.|…").search, values))
+        return [] if is_a_pattern or compiled(" and |和").search(found["values"]) else [Check(required, values)]
+
+    return checks
+
+
+def _edge_wordings(verb: str, place: str, place_zh: str) -> tuple[str, ...]:
+    no = f"(?P<no>{NO})?"
+    return (
+        rf"{no}{verb}(?: it| them)?(?: exactly)? (?:with|by saying):? ?{_EXACTLY}{_PHRASES}",
+        rf"{no}(?:{_SAY}|{_USE}){_EXACTLY}{_PHRASES} at the (?:very )?(?:{place})",
+        rf"(?:at )?the (?:very )?(?:{place})(?: (?:should|must))?,? (?:be|read|say|add|write)(?: exactly)?(?: like)?:? ?{_PHRASES}",
+        rf"(?:最后请?)?{no}[以用]{_PHRASES}{_EXACTLY_ZH}(?:来|作为|做)?(?:{place_zh})",
+        rf"{no}在?(?:{place_zh})处?(?:都|一定|必须|要|应该?|请)*(?P<never>{NO})?(?:加上?|写上?|带上?|说|用|是|附上):?{_PHRASES}",
+        rf"用{_EXACTLY_ZH}(?:{place_zh}):{_PHRASES}",
+    )
+
+
+_CUE = rf"{LITERAL}|word|phrase|term|say|[词字说]|{_STOCK_PHRASE}"
+FORMS = (
+    Form(
+        "call|address|refer|[叫喊称]",
+        (
+            rf"{NO}(?:call(?:ing)? me|(?:address(?:ing)? me|refer(?:ring)?) as) {_NAMES}",
+            rf"(?P<instead>call me \S+),? (?:not|never|instead of) {_NAMES}",
+            rf"{NO}(?:(?:叫|喊|称呼?)我[为做]?|管我叫){_NAMES}",
+            rf"{NO}(?:叫|喊)(?P<values>老板|主人|老大)",
+        ),
+        _address,
+    ),
+    Form(
+        "start|begin|open|lead|prefix|first|开[头场始]",
+        _edge_wordings(_START, "start|beginning|first (?:words?|line|sentence)", "开头|开场|开始"),
+        _edge(Kind.BANNED_OPENING, Kind.REQUIRED_OPENING),
+    ),
+    Form(
+        "end|finish|clos|conclud|sign|last|[结末收]尾|结束|最后",
+        _edge_wordings(_END, "end|last (?:words?|line|sentence)", "[结末收]尾|结束|最后"),
+        _edge(Kind.BANNED_ENDING, Kind.REQUIRED_ENDING),
+    ),
+    Form(
+        _CUE,
+        (
+            rf"{NO}(?:{_SAY}|{_USE})?{_NOUN}{_WORDS}",
+            rf"{NO}(?P<say>say(?:ing)?) {_WORDS}",
+            rf"(?!not {LITERAL}){NO}(?:{_SAY}|{_USE})?{_PHRASES}",
+            rf"(?P<say>say) {LITERAL},? (?:not|instead of|rather than) {_PHRASES}",
+            rf"{_NOUN}{_WORDS} (?:(?:is|are) (?:banned|forbidden|not allowed)|(?:should|must) (?:not|never) (?:appear|be used))",
+            rf"(?:{NO}{_USE_ZH}|不要|不用|别|禁用|禁止|避免)(?:{_NOUN_ZH})?{_PHRASES}{_THESE_WORDS_ZH}?",
+            rf"{NO}{_USE_ZH}(?P<values>{several(f'(?:[a-z]++|(?![这那])[{HAN}]{{1,4}}?)')})(?P<noun>这[两三几]?个[词字])",
+        ),
+        _banned_words,
+    ),
+    Form(
+        _CUE,
+        (
+            rf"(?:(?P<include>includes?|contains?|mention)|use|have|say) {_NOUN}{_WORDS}",
+            rf"(?:(?P<include>include|contain)|mention|say) (?={LITERAL}){_PHRASES}",
+            rf"(?:(?P<include>包含|包括|含有|带上|出现|使用(?=关键))|提到)(?:{_NOUN_ZH})?{_PHRASES}{_THESE_WORDS_ZH}?",
+            rf"(?P<include>{_POSTSCRIPT})post ?script(?: at the end)?,? (?:(?:that|which) )?{_START} with {_PHRASES}(?: at the end)?",
+            rf"(?:在?(?:最后|末尾|结尾),?请?)?(?P<include>添加|加上|附上)(?:一[段个])?以?{_PHRASES}开头的(?:附言|补充说明|备注)",
+        ),
+        _required_words,
+    ),
+)

@@ -1,0 +1,97 @@
+"""Tells how a clause that fits no form bears on those that do."""
+
+from relay.base import any_of, compiled
+from relay.rules.checks.check import LENGTH_KINDS, Check, Kind
+from relay.rules.checks.plain.vocabulary import CHARACTERS, FORMATS, LANGUAGE, NO
+from relay.rules.checks.prose import fold
+
+_EXCEPTION = any_of(r"""
+    \b(?:except\w*|unless|but|only|fine|ok|okay|alright|allowed|acceptable|apart|aside|besides|other_than|otherwise|however)\b
+    \b(?:until|today|tonight|for_now|this_(?:time|week|once)|appl(?:y|ies)|may|can(?!'t)|feel_free|go_ahead|kidding|sometimes)\b
+    \b(?:sparingly|occasional\w*|mind|welcome|ignore|usually|mostly|default|optional|though|although)\b
+    除 但 不过 例外 可以 允许 没关系 没问题 无所谓 随意 随便 不限 只 仅 偶尔 尽量 今天 这次 暂时 适用 否则 保留 默认
+""")
+_REASON = any_of(r"""
+    (?:because|since|as_(?:it|they|i))\b i_(?:really_|just_)?(?:hate|dislike|find|read|can'?t|cannot|do_not|don'?t)_(?!want|need)
+    (?:it|that|this|they|those|which)(?:'s|'re|s|_(?:is|are|looks?|sounds?|feels?|makes?|reads?|seems?|comes?|annoys?|breaks?|do(?:es)?(?:n'?t|_not)))\b
+    (?:too|so|very)_\w+$ i'?m_(?:asleep|sleeping|not_your) \w+_(?:can'?t|cannot|doesn'?t|does_not|won'?t)_(?:render|show|display)
+    因为 太 很 看[着起] 显得 听[着起] 这样(?:很|太|不|显) 不专业 不好看 我(?:不喜欢|讨厌|看不懂|[在要]睡觉) .{0,6}(?:显示不了|不支持|渲染不了)
+""")
+_EMPHASIS = (
+    r"even (?:in|if|when|on) .*|no exceptions?|period|i mean it|not even one|at the end|没有例外|最后|在?(?:末尾|结尾)"
+)
+_DEMAND = any_of(rf"""
+    {NO}(?!(?:in|on|for|when|if|with|to|at)\b) (?:be|keep|use|write|reply|respond|answer|give|get|go|cite|check|ask|tell|call|say|put|add)_
+    (?:include|show|start|end|lead|stay|stick|speak|talk|explain|make|send|run|skip|prefer|provide|list|state|sound|wrap|highlight)_
+    用 使用 先 直接 叫我 称呼我 保持 写 给 说 改用 换成 语气 简[洁短单] 言简 有话 结论 少 多
+""")
+_SETS_THE_SCENE = any_of(r"""
+    \b(?:in|on|for|to(?!_the_point)|with|when\w*|if|while|during|after|before|writ\w+|draft\w*)\b
+    \b(?:e-?mail|post|tweet|report|summar|article|doc|note|file|code|letter|draft)(?:s|y|ies)?\b
+    [写时里中给] 如果 的话 邮件 文[章档件案] [日周]报 报告 摘要 总结 代码 推文 帖子
+""")
+_PART = r"\b(?:title|subject|headline|caption|comment|commit|name|paragraph|line|sentence)s?\b|标题|注释|提交|命名|每[段行句]"
+_REFERS_BACK = r"\b(?:them|one|ones|those|some|(?:use|run|say|do) it)\b|它"
+_TOPICS = {
+    **dict.fromkeys(LENGTH_KINDS, r"\b(?:words?|longer|long|length|detail\w*|more)\b|字数|详细|展开|长"),
+    Kind.LANGUAGE: f"{LANGUAGE}|language|语言|原文",
+}
+_ASKING = r"\b(?:ask|confirm|approv|permi|check with)|问|确认|同意"
+# They only say again what a check of this kind tests.
+_ECHOES = {
+    Kind.LANGUAGE: (
+        rf"{NO}(?:(?:reply|answer|respond|write|use|switch) )?(?:in |to |使?用|说)?"
+        rf"(?:{LANGUAGE}|(?:any )?other languages?(?: (?:is|are) (?:allowed|permitted))?|(?:任何)?其[他它]语言)"
+    ),
+    Kind.REQUIRED_ENDING: (
+        r"(?:with )?(?:no (?:other|more) (?:words|text)|nothing(?: else)?) (?:(?:should|may|must|can) )?"
+        r"(?:follow|(?:come )?after)(?: (?:it|this|that|the)(?: \w+)?)?|(?:do not|don'?t) (?:add|say) anything(?: else)? after (?:it|that|this)"
+    ),
+    Kind.REQUIRED_FORMAT: r"nothing else|can use markdown (?:back)?ticks.*|不要有其[他它]内容",
+}
+
+
+def is_idle(words: str) -> bool:
+    """Whether it asks nothing and takes nothing back, like a reason. All functions here take folded words."""
+    return bool(compiled(_EMPHASIS).fullmatch(words) or (compiled(_REASON).match(words) and not has_exception(words)))
+
+
+def is_echo(words: str, checks: list[Check]) -> bool:
+    return any(compiled(_ECHOES[check.kind]).fullmatch(words) for check in checks if check.kind in _ECHOES)
+
+
+def is_demand(words: str) -> bool:
+    """Whether it is an order of its own, and so no qualifier of another."""
+    return bool(compiled(_DEMAND).match(words)) and not compiled(_REFERS_BACK).search(words)
+
+
+def has_exception(words: str) -> bool:
+    return bool(compiled(_EXCEPTION).search(words))
+
+
+def has_condition(words: str) -> bool:
+    return bool(compiled(r"\b(?:when\w*|if|while|during|on|in)\b|如果|的话|[时上里]").search(words))
+
+
+def sets_the_scene(words: str) -> bool:
+    """Whether it names an occasion or a piece of writing, to which its neighbours may be confined."""
+    return bool(compiled(_SETS_THE_SCENE).search(words)) or names_a_part(words)
+
+
+def names_a_part(words: str) -> bool:
+    """Such as a title, which is never a whole reply."""
+    return bool(compiled(_PART).search(words))
+
+
+def is_about(words: str, check: Check) -> bool:
+    """Whether it speaks of what the check tests, and so may amend it."""
+    if check.kind in _TOPICS:
+        return bool(compiled(_TOPICS[check.kind]).search(words))
+    if (
+        check.is_for_tools
+        and not check.ask_first
+        and compiled(rf"(?:{_ASKING})(?!.* (?:before|if|when) )").search(words)
+    ):
+        return True
+    names = {**CHARACTERS, **FORMATS} if check.kind in (Kind.BANNED_CHARACTERS, Kind.BANNED_FORMAT) else {}
+    return any(compiled(names[one]).search(words) if one in names else fold(one) in words for one in check.values)
