@@ -187,7 +187,7 @@ def _enforce(request: Request) -> Reply:
 
 
 def _problems(request: Request) -> list[Text]:
-    problem = ReplyHooks(request.context.openclaw).problem(False)
+    problem = ReplyHooks(request.context.openclaw).problem(wanted=False)
     return [Text(f"⚠ Not in effect yet: {problem.en}.", f"⚠ 暂未生效：{problem.zh}。")] if problem else []
 
 

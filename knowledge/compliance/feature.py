@@ -1,6 +1,5 @@
 """The parts of this package, and what they add to the bus."""
 
-from collections import defaultdict
 from datetime import date
 from typing import Any, Self
 
@@ -80,26 +79,15 @@ class Compliance:
         return check_draft(self._context, self.rules.get(), *given).as_json(self._context.options.language)
 
     def _finding(self, db: Connection) -> Finding:
-        rules, by_rule = CheckStore(db).watched(), defaultdict[str, list[str]](list)
-        watched = {one.rule.number for one in rules.watched if not one.is_enforced}
-        for agent, rule in Breaches(db).raised():
-            by_rule[f"R{rule}"] += [agent] if rule in watched else []
-        problem = self._reply_hooks.problem(rules.enforces(tools=False)) if rules.with_checks else None
+        """It asks the gateway nothing, as it runs inside a transaction. The doctor does."""
+        rules = CheckStore(db).watched()
+        problem = self._reply_hooks.problem(wanted=False) if rules.with_checks else None
         enforced, lines = [one.rule.id for one in rules.enforced], []
         if problem:
-            unchecked = Text(
-                f"Agents are not held to the rules: {problem.en}.", f"没有检查 Agent 是否遵守规则：{problem.zh}。"
-            )
+            unchecked = Text(f"No output is checked: {problem.en}.", f"没有检查 Agent 的输出：{problem.zh}。")
             lines.append(marked(unchecked, well=False) if enforced else unchecked)
         elif enforced:
             lines.append(Text(f"Enforced: {listed(enforced).en}.", f"强制执行：{listed(enforced).zh}。"))
-        for name, who in ((name, listed(agents)) for name, agents in by_rule.items() if agents):
-            lines.append(
-                Text(
-                    f"⚠ {name} keeps being broken by {who.en}: /breaches {name}",
-                    f"⚠ {who.zh} 屡次违反 {name}：违规 {name}",
-                )
-            )
         data = {
             "rules_with_checks": len(rules.with_checks),
             "enforced": enforced,

@@ -81,7 +81,8 @@ class Watcher:
                 self._calls.append(now)
                 self._confirmer.ask(self._context.model.for_agents([agent]), [case for _, case in current])
         except ModelUnavailable:
-            self._waiting.rotate(-1)  # Another agent's model may be up.
+            with self._lock:  # Another agent's model may be up.
+                self._waiting = deque(sorted(self._waiting, key=lambda one: one.seen.run.agent == agent), _MAX_WAITING)
             return
         except NoUsableAnswer:
             pass

@@ -9,6 +9,7 @@ from relay.commands.command import Command, Request
 from relay.context import Context
 from relay.messaging.outbox import DeferredReply
 from sayonce.doctor.causes import diagnoses
+from sayonce.doctor.compliance import compliance_causes
 from sayonce.doctor.gateway import outdated_plugin
 from sayonce.doctor.team_check import check_team
 
@@ -28,7 +29,7 @@ def _doctor(request: Request) -> DeferredReply:
 
 def _compose(context: Context, private: bool) -> Reply:
     check = check_team(context)
-    found = diagnoses([*check.causes, *outdated_plugin(context.openclaw)])
+    found = diagnoses([*check.causes, *outdated_plugin(context.openclaw), *compliance_causes(context)])
     faults, agents = sum(one.broken for one in found), len(check.rows)
     verdict = Text(f"✗ {counted(faults, 'fault')}.", f"✗ 发现 {faults} 个故障。")
     checked = Text(f" I checked {counted(agents, 'agent')}.", f"已检查 {agents} 个 Agent。")

@@ -10,6 +10,7 @@ from relay.base import Chat, Language, Text
 from relay.server.connections import AdapterPool
 from sayonce.doctor.agent_check import AgentRow, Cell
 from sayonce.doctor.causes import Cause, Diagnosis, diagnoses
+from sayonce.doctor.compliance import compliance_causes
 from sayonce.doctor.gateway import outdated_plugin
 from sayonce.doctor.model import borrowed_model_causes
 from sayonce.doctor.platforms import platform_causes
@@ -49,6 +50,7 @@ def print_verdict(terminal: Terminal) -> None:
 def _setup_causes(terminal: Terminal) -> Iterator[Cause]:
     context, settings = terminal.context, terminal.app.settings
     yield from outdated_plugin(context.openclaw)
+    yield from compliance_causes(context)
     if context.model.borrows or any(job.model.borrows for job in terminal.app.job_runner.options.jobs.values()):
         yield from borrowed_model_causes(context)
     yield from shared_bots(context.openclaw, settings)
