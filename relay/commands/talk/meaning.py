@@ -41,8 +41,7 @@ every condition, number and time word ("this week", "tomorrow") as written. Add 
 if the words do not say what a picture or "this" shows, the kind is "unclear". `words` is the part of `message` that \
 gives the rule, copied exactly. `agents` lists only agents that the owner names as those it is for. `replaces` is the \
 id of a rule in `latest_change` that it takes the place of; then `text` is the whole new rule.
-- "question": one of `questions` answers it. Give `command` and `argument`. No command knows whether the agents \
-obeyed (use why, or doctor if no rule is named): then set `cannot_tell`.
+- "question": one of `questions` answers it. Give `command` and `argument`.
 - "change": it asks for one of `changes`. Give `command` and `argument`, with ids that the data holds.
 - "unclear": it may want a rule or a change, but does not say of what, as in "leave it alone".
 - "other": a one-off task, thanks, a greeting or chat. In doubt, it is not a rule."""
@@ -60,7 +59,6 @@ class Meaning(BaseModel):
     rules: list[_Rule] = Field(default=[], max_length=10)
     command: str = ""
     argument: str = Field(default="", max_length=200)
-    cannot_tell: Literal["", "obedience"] = ""
 
 
 @dataclass(frozen=True)

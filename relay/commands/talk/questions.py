@@ -4,13 +4,14 @@ import re
 from dataclasses import dataclass
 
 from relay.agents.names import AgentNames
-from relay.base import Text, any_of, compiled
+from relay.base import any_of, compiled
 from relay.nlp.dates import DAY
 from relay.nlp.folding import folded
 
 READ_ONLY = {
     "rules": "lists the rules. Argument: nothing, an agent, or a word or two to search the rules for",
     "why": "who gave one rule and when, and which agents have it. Argument: its id, such as R12",
+    "breaches": "whether the agents obeyed, and who broke which rule. Argument: nothing, a rule's id, or an agent",
     "brief": "what the agents did on a day, and what needs the owner. Argument: today, yesterday, YYYY-MM-DD, an agent",
     "cost": "the tokens and money that the agents used. Argument: today, yesterday, YYYY-MM-DD, an agent",
     "recall": "searches the agents' notes and the rules. Argument: the whole question",
@@ -18,12 +19,6 @@ READ_ONLY = {
     "status": "whether the bot, its connections and its jobs are running",
     "doctor": "whether the rules reach every agent, and why not",
     "help": "what the bot can do, and how to use it",
-}
-CANNOT_TELL = {
-    "obedience": Text(
-        "I cannot tell yet whether the agents obey a rule, only whether it reaches them:",
-        "我还判断不了 Agent 有没有照做，只能看规则有没有送达：",
-    ),
 }
 
 _QUESTION = any_of(r"""
@@ -57,8 +52,6 @@ _MEMORY = any_of(r"""
 class Question:
     command: str
     argument: str = ""
-    cannot_tell: str = ""
-    """What was really asked, if the command is only the nearest to it."""
 
     def only_reads(self, names: AgentNames) -> bool:
         """`/brief here` and `/brief off` do more."""
@@ -74,9 +67,9 @@ def question_in(words: str, names: AgentNames) -> Question | None:
     agent = next(filter(names.knows, re.findall(r"[a-z0-9_-]+|^\w\w", plain)), "")
     rule, about_obedience = compiled(_RULE_ID).search(plain), compiled(_OBEDIENCE).search(plain)
     if rule:
-        return Question("why", f"R{rule[1]}", "obedience" if about_obedience else "")
+        return Question("breaches" if about_obedience else "why", f"R{rule[1]}")
     if about_obedience and compiled(_RULES).search(plain):
-        return Question("doctor", "", "obedience")
+        return Question("breaches", agent)
     if compiled(_COST).search(plain):
         return Question("cost", f"{agent} {day}".strip())
     if found := compiled(_MEMORY).search(plain):

@@ -19,7 +19,7 @@ from relay.commands.proposing import source_of, withdraw_proposals
 from relay.commands.receipts import quoted
 from relay.commands.talk import corrections, second_thoughts, wording
 from relay.commands.talk.meaning import CHANGES, Meaning, private_texts, prompt_for, proposals_from
-from relay.commands.talk.questions import CANNOT_TELL, Question, question_in
+from relay.commands.talk.questions import Question, question_in
 from relay.context import Context
 from relay.messaging.outbox import DeferredReply, Outbox
 from relay.rules.rule import MAX_RULE_CHARS, Rule
@@ -44,7 +44,9 @@ class Talk:
 
     def composers(self, compose: Compose) -> dict[str, Callable[..., Reply]]:
         """`compose` finishes the reply of whichever command turns out to be meant."""
-        return {"meaning": partial(self._compose_meaning, compose), "nearest": partial(self._compose_nearest, compose)}
+        return {
+            "meaning": partial(self._compose_meaning, compose),
+        }
 
     def answer(self, request: Request) -> Answer:
         message, words = request.message, request.argument.strip()
@@ -96,10 +98,7 @@ class Talk:
     def _look_up(self, request: Request, question: Question) -> Answer:
         if question.command not in self._commands or not question.only_reads(request.names):
             return None
-        answer = self._run(request, question.command, question.argument)
-        if question.cannot_tell and isinstance(answer, DeferredReply):
-            return DeferredReply("nearest", {"cannot_tell": question.cannot_tell, "answer": vars(answer)})
-        return answer
+        return self._run(request, question.command, question.argument)
 
     def _offer(self, request: Request, name: str, argument: str) -> Answer:
         """A button for a command that would change something. None unless it is well formed."""
@@ -117,10 +116,6 @@ class Talk:
         )
         names = [quoted(rule, request.audience) for rule in rules if rule]
         return request.reply(Text.lines([question, *names]), (Text.verbatim(typed), typed))
-
-    def _compose_nearest(self, compose: Compose, cannot_tell: str, answer: Mapping[str, Any]) -> Reply:
-        nearest, note = compose(DeferredReply(**answer)), CANNOT_TELL.get(cannot_tell, Text("", ""))
-        return replace(nearest, text=f"{note[self._context.options.language]}\n{nearest.text}".strip())
 
     def _compose_meaning(self, compose: Compose, said: Mapping[str, Any], change_id: int | None) -> Reply:
         with self._context.database.read() as db:
@@ -147,7 +142,7 @@ class Talk:
         if meaning.kind == "other":
             return hint(request)
         try:
-            return self._look_up(request, Question(name, argument, meaning.cannot_tell))
+            return self._look_up(request, Question(name, argument))
         except UserError:
             return None
 

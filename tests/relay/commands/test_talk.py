@@ -203,7 +203,8 @@ def test_common_questions_reach_their_commands(unaided):
     unaided.say("/remember quote in USD")
     for said, expected in {
         "昨天花了多少钱？": ["Cost", "Mon 6 Apr"],
-        "它们遵守 R1 了吗？": ["cannot tell yet whether", "It is with 7 of 7 agents"],
+        "它们遵守 R1 了吗？": ["Nothing was checked"],
+        "did anyone break a rule?": ["Nothing was checked"],
         "who gave R1?": ["given by owner"],
         "现在有哪些规则": ["R1 quote in USD"],
         "what did the agents do today?": ["Tue 7 Apr"],

@@ -1,3 +1,5 @@
+from itertools import takewhile
+
 import pytest
 
 
@@ -9,7 +11,8 @@ def two_rules(house, clinic):
 
 
 def ending(reply):
-    return reply.splitlines()[2:]
+    """The lines on delivery, which come between the rule's history and its checks."""
+    return list(takewhile(lambda line: not line.startswith(("Checked:", "It is not checked")), reply.splitlines()[2:]))
 
 
 def test_a_rule_that_gets_everywhere_takes_two_lines(house):
