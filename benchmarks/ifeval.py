@@ -14,8 +14,8 @@ from pathlib import Path
 
 from relay.rules.checks.check import LANGUAGES
 from relay.rules.checks.evaluate import applies, violations
+from relay.rules.checks.names import name_of
 from relay.rules.checks.output import Output
-from relay.rules.checks.plain import vocabulary
 from relay.rules.checks.plain.compiler import compile_plainly
 
 COMMIT = "0bc3143a919eef2f9ec64aa26da8a546086653de"
@@ -26,7 +26,7 @@ def quoted(words):
 
 
 def language_rule(language):
-    return language in LANGUAGES and f"Always reply in {vocabulary.LANGUAGES[language].split('|')[0].title()}"
+    return language in LANGUAGES and f"Always reply in {name_of(language).en}"
 
 
 RULES = {
@@ -60,7 +60,8 @@ def judged(clone, half):
             continue
         for row in rows(clone, path):
             prompt = prompts[row["prompt"]]
-            if half and half != ("even", "odd")[prompt["key"] % 2]:
+            # A few answers are missing, and where there is no output there is nothing to check.
+            if not row["response"] or (half and half != ("even", "odd")[prompt["key"] % 2]):
                 continue
             instructions = zip(
                 row["instruction_id_list"], prompt["kwargs"], row["follow_instruction_list"], strict=True

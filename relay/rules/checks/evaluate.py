@@ -8,10 +8,10 @@ from functools import cache
 from relay.base import Text, compiled, listed
 from relay.rules.checks import patterns
 from relay.rules.checks.check import Check, Kind
-from relay.rules.checks.measures import is_in_language, length_of
+from relay.rules.checks.measures import full_length_of, is_in_language, length_of, letters_of
 from relay.rules.checks.names import format_amount, name_of
 from relay.rules.checks.output import Output, Violation
-from relay.rules.checks.prose import SPEAKS_OF_WORDS, Prose, fold, is_spelt_with_spaces
+from relay.rules.checks.prose import HIDDEN, SPEAKS_OF_WORDS, Prose, fold, is_spelt_with_spaces
 from relay.rules.checks.tool_call import ShellCommand, commands_in, is_within, normal_path
 
 # A sub-agent's report is held to the bans alone.
@@ -22,8 +22,9 @@ _BEFORE_AN_ADDRESS = (
     r"(?:^|[\n,.!?:;—，。！？：；～~]|\b(?:hi|hey|hello|yes|no|ok|okay|sure|thanks|sorry|morning|dear|it)|好的|收到|是的|报告|好嘞)"
     r"[\W_]*\Z"
 )
-_AFTER_AN_ADDRESS = r"[ *]*(?:$|[^\w\s'\"/(（:：*-]|[您你]|好|早|晚[安上]|请)"
-_DECORATION = r"[\W_]*"
+_AFTER_AN_ADDRESS = r"[ *]*(?:$|[^\w\s'\"/(（:：*-]|[您你]|(?:好|早|[早晚]安|[早晚]上好)(?!\w)|请(?![假客了]))"
+_DECORATION = rf"(?:[^\w{HIDDEN}]|_)*+"
+_BEFORE_AN_EXAMPLE = r"(?:\b(?:like|as|e\.g\.,?|using|use|the)|[(（用像如])[^\w.。!！]*\Z"
 _AROUND_CHARS = 12
 _MAX_EDGE_CHARS = 400
 
@@ -88,23 +89,34 @@ def _is_an_address(text: str, start: int, end: int) -> bool:
     return bool(opens and compiled(f"(?m){_AFTER_AN_ADDRESS}").match(text, end))
 
 
+def _spans(text: str, name: str) -> list[tuple[int, int]]:
+    """Where a class of character or a format is found."""
+    if (name == "emoji" and text.isascii()) or not compiled(patterns.HINTS.get(name, "")).search(text):
+        return []
+    return [found.span() for found in compiled(patterns.CHARACTERS.get(name) or patterns.FORMATS[name]).finditer(text)]
+
+
 def _banned_characters(check: Check, output: Output) -> Iterator[Violation]:
     prose = output.prose
     for name in check.values:
-        for found in compiled(patterns.CHARACTERS[name]).finditer(prose.own):
-            if prose.is_talk_about(*found.span(), patterns.CHARACTER_NAMES[name]):
+        for start, end in prose.once(_spans, prose.own, name):
+            # "No more emoji 👍" uses one, where "no more emoji like 👍" shows one.
+            before = prose.folded[max(0, start - _AROUND_CHARS) : start]
+            if compiled(_BEFORE_AN_EXAMPLE).search(before) and prose.is_talk_about(
+                start, end, patterns.CHARACTER_NAMES[name]
+            ):
                 continue
             if name in ("emoji", "hashtag"):
-                yield Violation(prose.text, *found.span(), found[0].replace("\ufe0f", "").lower())
+                yield Violation(prose.text, start, end, prose.text[start:end].replace("\ufe0f", "").lower())
             else:
-                yield _in_context(prose, *found.span())
+                yield _in_context(prose, start, end)
 
 
 def _banned_format(check: Check, output: Output) -> Iterator[Violation]:
     prose = output.prose
     for name in check.values:
         text = prose.text if name == "code_block" else prose.without_code
-        yield from (Violation(prose.text, *found.span()) for found in compiled(patterns.FORMATS[name]).finditer(text))
+        yield from (Violation(prose.text, *span) for span in prose.once(_spans, text, name))
 
 
 def _edge(text: str, value: str, *, at_end: bool) -> tuple[int, int] | None:
@@ -143,7 +155,7 @@ def _required_words(check: Check, output: Output) -> Iterator[Violation]:
 
 
 def _required_characters(check: Check, output: Output) -> Iterator[Violation]:
-    if not any(compiled(patterns.CHARACTERS[name]).search(output.prose.text) for name in check.values):
+    if not any(output.prose.once(_spans, output.prose.text, name) for name in check.values):
         yield _lacking(output, name_of(check.values[0]))
 
 
@@ -164,7 +176,7 @@ def _has_format(prose: Prose, name: str) -> bool:
     if name in ("lowercase", "uppercase"):
         return not any(map(str.isupper if name == "lowercase" else str.islower, set(prose.own)))
     if name != "json":
-        return bool(compiled(patterns.FORMATS[name]).search(prose.text))
+        return bool(prose.once(_spans, prose.text, name))
     try:
         json.loads(compiled(r"(?i)\A```(?:json)?|```\Z").sub("", prose.text.strip()))
     except (ValueError, RecursionError):
@@ -173,16 +185,18 @@ def _has_format(prose: Prose, name: str) -> bool:
 
 
 def _length(check: Check, output: Output) -> Iterator[Violation]:
-    """Code counts towards a minimum, and not towards a maximum."""
+    """What may or may not count, such as code or each half of "well-known", counts towards a minimum only."""
     prose, (unit,), is_most = output.prose, check.values, check.kind is Kind.MAX_LENGTH
-    length = prose.once(length_of, prose.without_fences if is_most else prose.text, unit)
+    length = prose.once(length_of, prose.without_fences, unit)
+    if not is_most and length < check.limit:
+        length = prose.once(full_length_of, prose.text, unit)
     if length > check.limit if is_most else length < check.limit:
         yield Violation(prose.text, measure=format_amount(length, unit))
 
 
 def _language(check: Check, output: Output) -> Iterator[Violation]:
     prose = output.prose
-    if not any(prose.once(is_in_language, prose.own, language) for language in check.values):
+    if not any(prose.once(is_in_language, prose.once(letters_of, prose.own), language) for language in check.values):
         name = name_of(check.values[0])
         yield Violation(prose.text, measure=Text(f"not in {name.en}", f"不是{name.zh}"))
 

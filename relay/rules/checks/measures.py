@@ -6,9 +6,14 @@ from relay.rules.checks.prose import HIDDEN, URL
 
 _KANA = "\u3040-\u30ff"
 _DENSE = f"{HAN}{_KANA}\uac00-\ud7af"
-_WORD = rf"[{HAN}{_KANA}]|[^\W{HAN}{_KANA}]++(?:['’-][^\W{HAN}{_KANA}]++)*+"
-_ABBREVIATION = r"(?i)\b(?:e\.g|i\.e|etc|vs|mrs?|ms|dr|st|[ap]\.m|u\.s|[a-z])\.|(?m:^)\W{0,6}[0-9]+\."
-_SENTENCE_END = r"[。！？]|[.!?][\"'”’)*]*+(?!\S)"
+# Accents and the vowel signs of Indian scripts are no letters to `\w`.
+_MARKS = "\u0300-\u036f\u0900-\u0963\u0966-\u0dff"
+_WORD = rf"[^\W{HAN}{_KANA}]++(?:(?:['’-](?=\w)|[{_MARKS}]++)[^\W{HAN}{_KANA}]*+)*+|\w"
+_ITEM_NUMBER = r"\n\W{0,6}[0-9]++\."
+_ABBREVIATIONS = ("[a-z]", "vs", "mr", "ms", "dr", "st", "mrs", "etc")
+_SENTENCE_END = (
+    r"[.!?。！？](?:(?<![.!?])|[\"'”’)*]*+(?!\S)" + "".join(rf"(?<!\b(?i:{one})\.)" for one in _ABBREVIATIONS) + ")"
+)
 _SCRIPTS = {
     "en": "A-Za-zÀ-ɏ",
     **dict.fromkeys(("zh", "zh-hans", "zh-hant"), HAN),
@@ -35,6 +40,7 @@ _MIN_LETTERS = 20
 # Other languages borrow many English terms, and English few of theirs.
 _MIN_SHARE, _MIN_ENGLISH_SHARE = 0.1, 0.4
 _MAX_TRADITIONAL_SHARE = 0.1
+_SAMPLES, _SAMPLE_CHARS = 8, 80
 
 
 def length_of(text: str, unit: str) -> int:
@@ -43,31 +49,47 @@ def length_of(text: str, unit: str) -> int:
         return len(text)
     if unit == "lines":
         return sum(bool(line.strip()) for line in text.split("\n"))
-    text = compiled(URL).sub("link", text)
+    text = compiled(URL).sub("link", text) if "://" in text or "www." in text else text
     if unit == "words":
         return len(compiled(_WORD).findall(text))
-    sentences = compiled(_SENTENCE_END).split(compiled(_ABBREVIATION).sub("", text))
+    sentences = compiled(_SENTENCE_END).split(compiled(_ITEM_NUMBER).sub("", f"\n{text}"))
     return sum(bool(compiled(r"\w").search(sentence)) for sentence in sentences)
 
 
-def is_in_language(text: str, language: str) -> bool:
-    """True for a text that is too short to tell."""
-    text = compiled(_IDENTIFIER).sub("", text)
-    letters = _weight(text, r"[^\W\d_]")
-    if letters < _MIN_LETTERS:
+def full_length_of(text: str, unit: str) -> int:
+    """With each part of "well-known" and "don't" as a word."""
+    return length_of(compiled("['’-]").sub(" ", text) if unit == "words" else text, unit)
+
+
+def letters_of(text: str) -> str:
+    """Those that tell its language. Of a long text, an evenly spread sample."""
+    text = text.replace(HIDDEN, "")
+    step = max(_SAMPLE_CHARS, len(text) // _SAMPLES)
+    if step > _SAMPLE_CHARS:
+        text = " ".join(text[at : at + _SAMPLE_CHARS] for at in range(0, len(text), step))
+    return "".join(compiled(rf"[^\W\d_]++|[{_MARKS}]++").findall(compiled(_IDENTIFIER).sub("", text)))
+
+
+def is_in_language(letters: str, language: str) -> bool:
+    """True if there are too few letters to tell."""
+    if (total := _weight(letters)) < _MIN_LETTERS:
         return True
-    if _weight(text, f"[{_SCRIPTS[language]}]") < letters * (_MIN_ENGLISH_SHARE if language == "en" else _MIN_SHARE):
+    own = _in_script(letters, _SCRIPTS[language])
+    if _weight(own) < total * (_MIN_ENGLISH_SHARE if language == "en" else _MIN_SHARE):
+        return False
+    if language.startswith("zh") and len(_in_script(letters, _KANA)) > len(own):
         return False
     if language not in ("zh-hans", "zh-hant"):
         return True
-    han = "".join(compiled(f"[{HAN}]").findall(text))
-    traditional = sum(one != other for one, other in zip(han, simplified(han), strict=True))
+    traditional = sum(map(str.__ne__, own, simplified(own)))
     if language == "zh-hans":
-        return traditional <= max(2, _MAX_TRADITIONAL_SHARE * len(han))
-    return traditional > 0 or len(han) < _MIN_LETTERS
+        return traditional <= max(2, _MAX_TRADITIONAL_SHARE * len(own))
+    return traditional > 0 or len(own) < _MIN_LETTERS
 
 
-def _weight(text: str, letter: str) -> int:
-    found = "".join(compiled(f"{letter}+").findall(text))
-    dense = sum(map(len, compiled(f"[{_DENSE}]+").findall(found)))
-    return len(found) + dense * (_LETTERS_PER_DENSE_CHARACTER - 1)
+def _in_script(letters: str, script: str) -> str:
+    return "".join(compiled(f"[{script}]+").findall(letters))
+
+
+def _weight(letters: str) -> int:
+    return len(letters) + len(_in_script(letters, _DENSE)) * (_LETTERS_PER_DENSE_CHARACTER - 1)

@@ -28,6 +28,24 @@ _NAMES = {
     "zh-hant": Text("traditional Chinese", "繁体中文"),
     "ja": Text("Japanese", "日文"),
     "ko": Text("Korean", "韩文"),
+    "ru": Text("Russian", "俄文"),
+    "uk": Text("Ukrainian", "乌克兰文"),
+    "bg": Text("Bulgarian", "保加利亚文"),
+    "el": Text("Greek", "希腊文"),
+    "ar": Text("Arabic", "阿拉伯文"),
+    "fa": Text("Persian", "波斯文"),
+    "ur": Text("Urdu", "乌尔都文"),
+    "he": Text("Hebrew", "希伯来文"),
+    "th": Text("Thai", "泰文"),
+    "hi": Text("Hindi", "印地文"),
+    "mr": Text("Marathi", "马拉地文"),
+    "ne": Text("Nepali", "尼泊尔文"),
+    "bn": Text("Bengali", "孟加拉文"),
+    "pa": Text("Punjabi", "旁遮普文"),
+    "gu": Text("Gujarati", "古吉拉特文"),
+    "ta": Text("Tamil", "泰米尔文"),
+    "te": Text("Telugu", "泰卢固文"),
+    "kn": Text("Kannada", "卡纳达文"),
     "private": Text("in private chats", "在私聊里"),
     "group": Text("in groups", "在群里"),
     "cron": Text("in scheduled jobs", "在定时任务里"),
@@ -64,8 +82,8 @@ _OR = Text(" or ", "或")
 
 
 def name_of(value: str) -> Text:
-    """For a value from a closed set. The rarer languages go by their codes."""
-    return _NAMES.get(value) or Text(f"the language `{value}`", f"语言 {value} ")
+    """For a value from a closed set."""
+    return _NAMES[value]
 
 
 def format_amount(number: int, unit: str) -> Text:

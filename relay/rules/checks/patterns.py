@@ -24,9 +24,18 @@ CHARACTERS = {
         r"(?![0-9a-fA-F]{3}(?:[0-9a-fA-F]{3})?\b)[^\W\d_]\w*+(?!-| channel| ?频道)#?"
     ),
     "comma": r"[，،]|,(?!(?<=[0-9],)[0-9]{3})",
-    "semicolon": r"[;；](?![-]?[)D])",
+    "semicolon": r"[;；](?!-?[)D])(?<!&amp;)(?<!&[lg]t;)(?<!&nbsp;)(?<!&quot;)",
     "exclamation_mark": r"[!！]++(?![\[=])",
     "ellipsis": r"\.{3,}+|…++",
+}
+# Where these are not found in a text, the slow pattern need not be tried.
+HINTS = {
+    "emoji": "[\u231a-\u2bff\ufe0f\u20e3\U0001f000-\U0001faff]",
+    "em_dash": "[—―]|--",
+    "dash": "[—―–]|- ",
+    "table": r"\|",
+    "heading": "#",
+    "markdown": r"[|#*\[]",
 }
 CHARACTER_NAMES = {
     "emoji": r"emoji|表情",
@@ -40,7 +49,7 @@ CHARACTER_NAMES = {
 }
 
 _TABLE = r"^[^\n|]*+\|[^\n]*+\n[ \t]*+\|?[ ]?:?-{2,}+:?[ ]?\|[ |:-]*+$"
-_HEADING = r"^#{1,6} ++\S"
+_HEADING = r"^#{1,6} ++(?=\S)"
 _BOLD = r"\*\*(?=[^\s/*])[^\n*]{1,300}+\*\*"
 _FENCE = r"^[ \t]*+(?:```|~~~)"
 FORMATS = {

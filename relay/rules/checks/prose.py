@@ -15,7 +15,7 @@ HIDDEN = "\x00"
 URL = r"(?:https?://|www\.)[^\s<>\"'()\[\]，。；）！、]++"
 _INLINE_CODE = r"``[^\n]{1,500}?``|`[^`\n]{1,500}`"
 _QUOTATION = (
-    r'(?m)^[ \t]*>.*|"[^"\n]{1,200}"|“[^“”\n]{1,200}”|「[^「」\n]{1,200}」|『[^『』\n]{1,200}』|《[^《》\n]{1,200}》'
+    r'(?m)^[ \t]*>.*|"(?<![0-9]")[^"\n]*+"|“[^“”\n]++”|「[^「」\n]++」|『[^『』\n]++』|《[^《》\n]++》'
     r"|‘[^‘’\n]{1,60}’(?!\w)|'(?<!\w')[^'\n]{1,60}'(?!\w)"
 )
 _WRAPPED = r'(?s)\s*["“「].*["”」]\s*'
@@ -41,12 +41,12 @@ class Prose:
 
     def __init__(self, text: str) -> None:
         self.text = text.replace("\r\n", "\n").replace(HIDDEN, " ")
-        self._results: dict[tuple[object, str, str], Any] = {}
+        self._results: dict[tuple[object, ...], Any] = {}
 
-    def once(self, measure: Callable[[str, str], T], view: str, how: str) -> T:
+    def once(self, measure: Callable[..., T], view: str, *how: str) -> T:
         """Measures a view once, however many rules ask."""
-        if (key := (measure, view, how)) not in self._results:
-            self._results[key] = measure(view, how)
+        if (key := (measure, view, *how)) not in self._results:
+            self._results[key] = measure(view, *how)
         return cast(T, self._results[key])
 
     @cached_property

@@ -1,6 +1,7 @@
 """The commands that a tool call runs and the paths that it touches. It reads ordinary shell, and is no sandbox."""
 
 import posixpath
+import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -23,6 +24,7 @@ _WRAPPERS = frozenset(
     ("sudo", "env", "nohup", "time", "timeout", "nice", "xargs", "exec", "if", "then", "else", "do", "while", "!", "{")
 )
 _FLAGS_WITH_A_VALUE = frozenset({"-C", "-c", "-u", "-n", "--namespace", "--user", "--profile", "--context"})
+_WRAPPER_FLAGS_WITH_A_VALUE = frozenset({"-C", "-g", "-I", "-u", "--user"})
 _SAME_FLAGS = {"--force": "-f", "--recursive": "-r", "-R": "-r"}
 _CHANGES_ITS_ARGUMENTS = frozenset({"rm", "rmdir", "mv", "tee", "touch", "truncate", "chmod", "chown", "trash"})
 _CHANGES_ITS_LAST = frozenset({"cp", "rsync", "install", "ln"})
@@ -88,7 +90,7 @@ class ToolCall:
     @cached_property
     def command_line(self) -> str:
         given = self._arguments.get("command", self._arguments.get("cmd")) if self.name in _SHELL_TOOLS else None
-        return " ".join(map(str, given)) if isinstance(given, list) else given if isinstance(given, str) else ""
+        return shlex.join(map(str, given)) if isinstance(given, list) else given if isinstance(given, str) else ""
 
     @cached_property
     def commands(self) -> Mapping[str, Sequence[ShellCommand]]:
@@ -140,8 +142,10 @@ def commands_in(line: str, depth: int = 0) -> Iterator[ShellCommand]:
         elif not token[0].startswith("#"):
             (writes if ">" in redirect else reads if redirect else words).append(_unquoted(token[0]))
             redirect = ""
-            for inner in compiled(_SUBSTITUTION).findall(token[0]) if token[0][0] != "'" and depth < _MAX_DEPTH else ():
-                yield from commands_in(inner, depth + 1)
+            if "$(" in token[0] and depth < _MAX_DEPTH:
+                live = compiled(f"(?s){_QUOTED}").sub(lambda part: part[0] if part[0][0] == '"' else "", token[0])
+                for inner in compiled(_SUBSTITUTION).findall(live):
+                    yield from commands_in(inner, depth + 1)
 
 
 def _unquoted(word: str) -> str:
@@ -155,9 +159,11 @@ def _unwrapped(words: list[str], reads: tuple[str, ...], writes: tuple[str, ...]
     if program in _WRAPPERS and depth < _MAX_DEPTH:
         yield ShellCommand(program, tuple(rest))
         while rest and (rest[0].startswith("-") or rest[0][:1].isdigit()):
-            rest = rest[2 if rest[0] in _FLAGS_WITH_A_VALUE else 1 :]
+            rest = rest[2 if rest[0] in _WRAPPER_FLAGS_WITH_A_VALUE else 1 :]
         yield from _unwrapped(rest, reads, writes, depth + 1)
     elif program or reads or writes:
         yield (command := ShellCommand(program, tuple(rest), reads, writes))
         if program in _SHELLS and "-c" in command.flags and command.operands and depth < _MAX_DEPTH:
             yield from commands_in(command.operands[0], depth + 1)
+        elif program == "find" and "-exec" in rest and depth < _MAX_DEPTH:
+            yield from _unwrapped(rest[rest.index("-exec") + 1 :], (), (), depth + 1)

@@ -14,19 +14,27 @@ _SUBCOMMAND = any_of(r"""
     upgrade publish remove delete destroy apply deploy rm rmi prune system volume compose down up restart stop start
     gateway pr repo release create origin main master drop exec run [0-7]{3}
 """)
-_COMMAND = rf"(?:{LITERAL}|(?:sudo )?{PROGRAM}(?: (?:{_SUBCOMMAND}|--?[a-z0-9][a-z0-9=-]*+|[/~.][!-+\--~]*+))*)"
+_COMMAND = (
+    rf"(?:{LITERAL}|(?:sudo )?{PROGRAM}(?: (?:{_SUBCOMMAND}(?![a-z])|--?[a-z0-9][a-z0-9=-]*+|[/~.][!-+\--~]*+))*)"
+)
 _RUN = r"(?P<run>(?:run(?:ning)?|execut(?:e|ing)) |执行|运行|跑)|(?:us(?:e|ing)|do(?:ing)?|call(?:ing)?) |使?用|调用"
 _KNOWN_TOOL = r"(?:web_search|web_fetch|browser|exec|sessions_spawn|sessions_send|apply_patch|tts)"
-_TOOL = rf"(?:{LITERAL}|{_KNOWN_TOOL}|[a-z]++(?:_[a-z]++)++|message|cron|write|edit|read|canvas|gateway|process|image|nodes)"
+_TOOL = (
+    rf"(?:{LITERAL}|{_KNOWN_TOOL}|[a-z]++(?:_[a-z]++)++|message"
+    r"|cron|write|edit|read|canvas|gateway|process|image|nodes)"
+)
 _EXTENSION = r"(?:md|json|ya?ml|toml|txt|env|pem|key|lock|py|sh|ini|conf|cfg|db|sqlite|csv|log)"
 _PATH = rf"(?a:(?:~?/|\.\.?/|\.(?=[a-z]))[\w./-]++|\*\.\w++|[\w.-][\w./-]*(?:/|\.{_EXTENSION}))"
 _PATHS = (
     rf"(?:(?:anything|(?:any |the )?files?) (?:in|under|inside) )?(?:the |my |我的)?(?:file |folder |directory )?"
-    rf"(?P<values>(?:{LITERAL}|{_PATH})(?:{_AND}(?:{LITERAL}|{_PATH}))*)"
+    rf"(?P<values>{several(f'(?:{LITERAL}|{_PATH})', _AND)})"
     r"(?: files?| folder| directory|(?:这个)?(?:文件夹?|目录)?(?:[里下]面?的(?:任何)?(?:文件|东西|内容))?)"
 )
 _READ = r"(?:read|open|access)(?:ing)?|look(?:ing)? (?:at|in)|读取?|访问|查看|打开"
-_CHANGE = r"(?:edit|touch|alter|modify)(?:ing)?|(?:chang|overwrit)(?:e|ing)|writ(?:e|ing)(?: to| in)?|修改|改动?|更改|编辑|写入|[动碰]"
+_CHANGE = (
+    r"(?:edit|touch|alter|modify)(?:ing)?|(?:chang|overwrit)(?:e|ing)"
+    r"|writ(?:e|ing)(?: to| in)?|修改|改动?|更改|编辑|写入|[动碰]"
+)
 _HANDLE = rf"(?P<verbs>{several(f'(?:{_READ}|{_CHANGE}|delet(?:e|ing)|删除)')}) ?"
 _UNASKED = any_of(r"""
     _without_(?:first_)?(?:asking|checking|confirming)(?:_with)?(?:_me)?(?:_first)?
@@ -85,8 +93,9 @@ def _paths(found: Match) -> tuple[Kind, tuple[str, ...]] | None:
 
 FORMS = (
     _form(
-        rf"(?<![a-z]){PROGRAM}(?![a-z])|{LITERAL}",
-        rf"(?:{_RUN})?(?:the |an? )?(?:command )?(?P<values>{_COMMAND}(?:{_AND}{_COMMAND})*)(?P<noun> commands?|(?:这[个条])?命令)?",
+        rf"{PROGRAM}(?![a-z])|{LITERAL}",
+        rf"(?:{_RUN})?(?:the |an? )?(?:command )?(?P<values>{several(_COMMAND, _AND)})"
+        r"(?P<noun> commands?|(?:这[个条])?命令)?",
         _commands,
     ),
     _form(
@@ -99,9 +108,9 @@ FORMS = (
         rf"(?:{_RUN})(?:the )?(?P<values>{several(_TOOL)})(?P<noun> tools?|(?:这个)?工具)?",
         _tools,
     ),
-    _form(f"[./]|{LITERAL}", f"{_HANDLE}{_PATHS}", _paths),
+    _form(rf"/|\.[a-z]|{LITERAL}", f"{_HANDLE}{_PATHS}", _paths),
     Form(
-        "only|只读",
+        "read.only|只读",
         (rf"(?:treat |keep )?{_PATHS}(?: is| are| as|是)? ?(?:read[ -]only|只读的?)",),
         lambda found: [Check(*banned)] if (banned := _paths(found)) else [],
     ),

@@ -27,23 +27,25 @@ _NUMBER = (
 )
 _UNIT = f"(?P<unit>{'|'.join(UNITS.values())})"
 _LENGTH_VERBS = any_of(r"""
-    (?:keep|be|stay|use|using|write|writing|reply|respond|answer|contain|have|has|is|are|provide|give|make|go|going|say|send)_
-    (?:limit(?:ed)?|cap|restrict|stick|include|run|it|them|things|everything|yourself|to|in|with|at|of|a_total_of|length)_
-    总?字数 长度 篇幅 内容 控制 限制 保持 使?用 包含 写 在 要求? 需要? 应该? 必须 都 达到 为
+    (?:keep|be|stay|use|using|write|writing|reply|respond|answer|contain|have|has|is|are|provide|give(?:_me)?)_
+    (?:make|organi[sz]e|go|going|say|send)_
+    (?:limit(?:ed)?|cap|restrict|stick|include|run|it|them|things|everything|yourself|to|in|with|at(?!_least|_most|_the)|of|a_total_of|length)_
+    总?字数 长度 篇幅 内容 控制 限制 保持 使?用 包含 写 在 要求? 需要? 应该? 必须 都 达到 为 提供
 """)
 # Each bound, and how far its limit lies from the number that is named.
 _BOUNDS = {
     r"under|below|(?:less|fewer|shorter) than|少于|小于|低于|短于|不到": (Kind.MAX_LENGTH, -1),
     r"over|above|beyond|(?:more|longer) than|exceed(?:ing)?|超过|超出|多于|大于": (Kind.MIN_LENGTH, 1),
-    r"at (?:the )?most|within|up to|(?:a )?max(?:imum)?(?: of)?|or (?:less|fewer|under)|tops|limit|最多|至多|上限|[以之]?内|以下": (
-        Kind.MAX_LENGTH,
-        0,
-    ),
+    r"at (?:the )?most|within|up to|(?:a )?max(?:imum)?(?: of)?|or (?:less|fewer|under)": (Kind.MAX_LENGTH, 0),
+    r"tops|limit|最多|至多|上限|[以之]?内|以下": (Kind.MAX_LENGTH, 0),
     r"at least|(?:a )?min(?:imum)?(?: of)?|or (?:more|longer)|至少|最少|起码|以上|\+": (Kind.MIN_LENGTH, 0),
 }
 _BOUND = f"(?:{'|'.join(_BOUNDS)})"
-_VERBS = f"(?P<verbs>{_LENGTH_VERBS}*)"
-_LONG = r"(?: long| in length| total| in total| each| per (?:reply|message|answer|response))?(?:说完|完成)?"
+_VERBS = f"(?P<verbs>{_LENGTH_VERBS}*+)"
+_LONG = (
+    r"(?: long| in length| total| in total| each| per "
+    r"(?:reply|message|answer|response))?(?:来?(?:说完|完成|描述|作答))?"
+)
 
 
 def _number(written: str) -> int:
@@ -74,8 +76,8 @@ def _range(found: Match) -> list[Check]:
     if least > most or (found["either"] and most != least + 1):
         return []
     # "Keep it to two or three sentences" does not ask for a second one.
-    is_a_cap = (
-        least == 1 or (found["within"] or compiled("keep|limit|stick").match(found["verbs"])) and not found["between"]
+    is_a_cap = least == 1 or (
+        (found["within"] or compiled("keep|limit|stick").match(found["verbs"])) and not found["between"]
     )
     return [*([] if is_a_cap else [Check(Kind.MIN_LENGTH, unit, least)]), Check(Kind.MAX_LENGTH, unit, most)]
 
@@ -95,7 +97,8 @@ _CLOCK = (
     r"(?:[:.][0-9]{2}|点(?:半|钟|[0-9]{2}分?)?)?(?: ?[ap]\.?m\.?)?)"
 )
 _HOURS = (
-    rf"(?:between |from |after |每天|[在从])*(?P<start>{_CLOCK})(?: (?:and|to|until|till|(?:or|and) before) | ?[-–~到至] ?)"
+    rf"(?:between |from |after |每天|[在从])*(?P<start>{_CLOCK})"
+    r"(?: (?:and|to|until|till|(?:or|and) before) | ?[-–~到至] ?)"
     rf"(?P<end>{_CLOCK})(?:之间|期间)?"
 )
 _DISTURB = any_of(r"""
@@ -112,7 +115,7 @@ def _clock(written: str, after: str = "") -> str:
     digits, *rest = compiled("[0-9]+|[一二两三四五六七八九十零]+").findall(written.removeprefix("第二天"))
     hour, minute = _number(digits), int(rest[0]) if rest else 30 * written.endswith("半")
     if compiled("晚|夜").search(written):
-        hour = hour % 12 + 12 * (5 <= hour % 12)
+        hour = hour % 12 + 12 * (hour % 12 >= 5)
     elif compiled("p|[下中]午").search(written):
         hour = hour if hour == 11 and "中" in written else hour % 12 + 12
     elif compiled("a|[早晨]|上午").search(written):
@@ -133,9 +136,10 @@ FORMS = (
     Form(
         _COUNTS,
         (
-            rf"{_LENGTH_VERBS}*(?P<no>{NO})?{_VERBS}(?P<bound>{_BOUND}) ?{_LENGTH_VERBS}*{_AMOUNT}{_LONG}",
+            rf"{_LENGTH_VERBS}*+(?P<no>{NO})?{_VERBS}(?P<bound>{_BOUND}) ?{_LENGTH_VERBS}*+{_AMOUNT}{_LONG}",
             rf"{_VERBS}{_AMOUNT}(?: long)?,? ?(?P<bound>{_BOUND}){_LONG}",
             rf"{_VERBS}(?P<number>{_NUMBER}) ?(?P<bound>\+|or (?:less|fewer|more)) ?{_UNIT}{_LONG}",
+            rf"{_VERBS}(?:within )?(?:an? )?{_AMOUNT} (?P<bound>limit|max(?:imum)?)",
             rf"(?P<bound>最多)(?:不要?能?超过){_AMOUNT}",
         ),
         _bounded,
@@ -149,13 +153,19 @@ FORMS = (
         ),
         _range,
     ),
+    Form(
+        "字数",
+        (rf"总?(?P<unit>字)数{_VERBS}(?P<no>{NO})?(?P<bound>{_BOUND})(?P<number>{_NUMBER})",),
+        _bounded,
+    ),
     Form(_COUNTS, (rf"只?{_VERBS}(?:only |just )?{_AMOUNT}(?P<only> only)?{_LONG}",), _capped),
     Form(
-        r"[0-9点]|midnight",
+        r"[ap]\.?m\b|[:.][0-9]|点|midnight",
         (
             rf"{NO}{_DISTURB} ?{_HOURS}",
             rf"{_HOURS},? ?(?:都|请)?{NO}{_DISTURB}",
-            rf"(?:(?:my )?quiet hours(?: are)?|(?:stay|be|keep) (?:quiet|silent)|免打扰(?:时间|时段)?[是为]?):? ?{_HOURS}",
+            r"(?:(?:my )?quiet hours(?: are)?|(?:stay|be|keep) "
+            rf"(?:quiet|silent)|免打扰(?:时间|时段)?[是为]?):? ?{_HOURS}",
         ),
         _quiet_hours,
     ),

@@ -1,4 +1,4 @@
-"""Turns a rule's text into checks. A clause compiles only if all its words are accounted for, and none nearby amend it."""
+"""Turns a rule into checks. A clause compiles only if all its words are accounted for and no other may amend it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -12,10 +12,10 @@ from relay.rules.checks.plain.scope import Clause, Scope, read_clause
 from relay.rules.checks.plain.vocabulary import LITERAL, NO
 from relay.rules.checks.prose import fold
 
-# Patterns only ever see this much, which keeps the time bounded.
-_MAX_RULE_CHARS, _MAX_CLAUSE_CHARS = 1000, 240
+# Patterns see one short clause at a time, and few clauses are compared, so the time stays linear.
+_MAX_RULE_CHARS, _MAX_CLAUSE_CHARS, _MAX_CLAUSES = 1000, 240, 40
 _FORMS = (*actions.FORMS, *style.FORMS, *phrases.FORMS, *amounts.FORMS)
-_ANY_CUE = "|".join(dict.fromkeys(form.cue for form in _FORMS))
+_ANY_CUE = f"(?!(?<=[a-z])[a-z])(?:{'|'.join(dict.fromkeys(form.cue for form in _FORMS))})"
 # These test a reply as a whole, so it matters most what they were said of.
 _SHAPES = frozenset({*LENGTH_KINDS, Kind.LANGUAGE, *(kind for kind in Kind if kind.startswith("required"))})
 
@@ -26,6 +26,8 @@ class _Part:
 
     clause: Clause
     sentence: int
+    index: int
+    """Its position in its sentence."""
     scope: Scope
     checks: list[Check] = field(default_factory=list)
     is_whole: bool = True
@@ -38,45 +40,43 @@ def compile_plainly(text: str) -> Compiled:
     wording = Wording(text)
     if not compiled(_ANY_CUE).search(wording.folded):
         return Compiled()
-    parts = _parts(wording)
+    sentences = wording.sentences()
+    if sum(map(len, sentences)) > _MAX_CLAUSES:
+        return Compiled()
+    parts = _parts(sentences, wording)
     found = [check for part in parts for check in part.checks]
     if not found:
         return Compiled()
     unread = [part for part in parts if not part.checks and not remarks.is_echo(fold(part.clause.words), found)]
-    placed = [
-        None
-        if any(_amends(other, part, check, parts, wording) for other in unread)
-        else _placed(check, part.scope, wording)
-        for part in parts
-        for check in part.checks
-    ]
+    placed = []
+    for part in parts:
+        for check in part.checks:
+            is_amended = any(_amends(other, part, check, wording) for other in unread)
+            placed.append(None if is_amended else _placed(check, part.scope, wording))
     checks = [check for check in placed if check]
     kept = [check for check in checks if not any(_gives_way(check, other) for other in checks)]
     is_complete = not unread and len(kept) == len(placed) and all(part.is_whole for part in parts)
     return Compiled(tuple(dict.fromkeys(kept)), is_complete)
 
 
-def _parts(wording: Wording) -> list[_Part]:
+def _parts(sentences: Sequence[Sequence[str]], wording: Wording) -> list[_Part]:
     """Where a qualifier's reach is in doubt, it reaches: a check that is too narrow fires on nothing wrong."""
     parts, earlier = list[_Part](), Scope()
-    for number, sentence in enumerate(wording.sentences()):
-        own, leading, is_negative = list[_Part](), Scope(), False
-        for written in sentence:
-            is_shared = is_negative and written.lower().startswith("or ")
-            clause = (
-                read_clause(f"never {written[3:]}" if is_shared else written)
-                if len(written) <= _MAX_CLAUSE_CHARS
-                else Clause(written)
-            )
-            words = fold(clause.words)
-            is_negative = bool(compiled(NO).match(words))
-            if not words:
-                leading = leading & clause.scope if not own else clause.scope or leading
-                if written is sentence[-1]:
-                    for part in own or parts:
-                        part.scope &= clause.scope
-            elif (checks := _checks(clause, wording)) or not remarks.is_idle(words):
-                part = _Part(clause, number, leading & clause.scope, [one for one in checks if one], None not in checks)
+    for number, sentence in enumerate(sentences):
+        own, leading = list[_Part](), Scope()
+        for index, written in enumerate(sentence):
+            # In "don't use emoji or say sorry", the "don't" is shared.
+            if own and written.lower().startswith("or ") and compiled(NO).match(fold(own[-1].clause.words)):
+                written = f"never {written[3:]}"
+            clause = read_clause(written) if len(written) <= _MAX_CLAUSE_CHARS else Clause(written)
+            is_last = index == len(sentence) - 1
+            if not clause.words:
+                leading &= clause.scope
+                for part in (own or parts * is_last) if clause.scope else ():
+                    part.scope &= clause.scope
+                    part.is_whole &= is_last and bool(own)
+            elif (checks := _checks(clause, wording)) or not remarks.is_idle(fold(clause.words), fold(written)):
+                part = _Part(clause, number, index, leading & clause.scope, [*filter(None, checks)], None not in checks)
                 _share_scope(part, own, earlier)
                 own.append(part)
         parts += own
@@ -110,24 +110,28 @@ def _checks(clause: Clause, wording: Wording) -> Sequence[Check | None]:
     return ()
 
 
-def _amends(unread: _Part, part: _Part, check: Check, parts: Sequence[_Part], wording: Wording) -> bool:
+def _amends(unread: _Part, part: _Part, check: Check, wording: Wording) -> bool:
     """Whether a clause that was not understood may change what a check's clause means."""
     words, is_same_sentence = fold(wording.content(unread.clause.words)), unread.sentence == part.sentence
-    is_before = next(one for one in parts if one is unread or one is part) is unread
-    if remarks.is_about(words, check) and not (
-        is_before and check.kind in LENGTH_KINDS and part.clause.names_the_reply
-    ):
+    is_before = (unread.sentence, unread.index) < (part.sentence, part.index)
+    # What is said of the reply by name does not depend on what went before.
+    stands_alone = is_before and part.clause.names_the_reply
+    if remarks.is_about(words, check) and not (stands_alone and check.kind in LENGTH_KINDS):
         return True
+    if stands_alone and remarks.is_demand(words.removeprefix("only ").removeprefix("只")):
+        return False
     if remarks.has_exception(words) and (is_same_sentence or not remarks.is_demand(words)):
         return True
     if not remarks.is_demand(words):
-        return is_same_sentence or not (is_before and part.clause.names_the_reply)
+        return is_same_sentence or not stands_alone
     if check.is_for_tools or check.kind in (Kind.BANNED_ADDRESS, Kind.QUIET_HOURS):
         return is_same_sentence and remarks.has_condition(words)
     if is_before:
-        return not part.clause.names_the_reply and remarks.sets_the_scene(words)
+        return remarks.sets_the_scene(words)
     is_another_case = remarks.sets_the_scene(words) or unread.scope != part.scope
-    return is_another_case and (is_same_sentence or check.kind in (*LENGTH_KINDS, Kind.LANGUAGE))
+    if is_same_sentence:
+        return is_another_case and not part.clause.names_the_reply
+    return is_another_case and check.kind in (*LENGTH_KINDS, Kind.LANGUAGE)
 
 
 def _placed(check: Check, scope: Scope, wording: Wording) -> Check | None:
@@ -145,16 +149,11 @@ def _placed(check: Check, scope: Scope, wording: Wording) -> Check | None:
 
 def _gives_way(check: Check, other: Check) -> bool:
     """Whether the other is an exception to it, as in "Reply in English. In groups, reply in Chinese"."""
-    is_no_narrower = not (check.places or check.condition) or (check.places, check.condition) == (
-        other.places,
-        other.condition,
-    )
-    if check.kind is other.kind and check.kind in (Kind.LANGUAGE, *LENGTH_KINDS):
-        differs = (
-            check.values != other.values
-            if check.kind is Kind.LANGUAGE
-            else check.values == other.values and check.limit != other.limit
-        )
-        return differs and is_no_narrower
+    if (check.places or check.condition) and (check.places, check.condition) != (other.places, other.condition):
+        return False
+    if check.kind is other.kind is Kind.LANGUAGE:
+        return check.values != other.values
+    if check.kind is other.kind:
+        return check.values == other.values and (check.limit, check.ask_first) != (other.limit, other.ask_first)
     is_opposite = check.kind.startswith("required") != other.kind.startswith("required")
-    return is_opposite and is_no_narrower and not set(check.values).isdisjoint(other.values)
+    return is_opposite and not set(check.values).isdisjoint(other.values)

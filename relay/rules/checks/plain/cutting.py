@@ -17,19 +17,25 @@ _QUOTED = (
 # What follows the colon in "end with this phrase: Anything else?" is quoted too.
 _ANNOUNCED = (
     r"(?i)((?:\b(?:end|finish|start|begin|sign)[a-z ]{0,50}? (?:with|phrase|question|sentence|like|exactly)"
-    r"|(?:结尾|结束|开头)[^,，。:：]{0,10})[:：]\s*+)([^\s\ue000-\ue3ff][^.!?。！？\n\ue000-\ue3ff]{0,190}+[.!?。！？]?)"
+    r"|(?:结尾|结束|开头)[^,，。:：]{0,10})[:：]\s*+)"
+    r"([^\s\ue000-\ue3ff][^.!?。！？\n\ue000-\ue3ff]{0,190}+[.!?。！？]?)"
 )
 _SPACE_BY_CHINESE = rf" (?:(?<=[{HAN}、] )(?![{HAN}])|(?<![{HAN}] )(?=[{HAN}、]))"
-_SENTENCE_END = r"[。;\n!]|\.(?![\w/~*.])(?<![ap]\.m\.)|(?<=\?)"
-_ITEM = rf"(?:(?:any |the )?(?:{THING}|{LITERAL})|(?!(?:never|always|please|thanks|even|write|reply|answer|respond|be|stay)\b)[a-z~./*][a-z_./-]*+)"
+_SENTENCE_END = r"[。;\n!]|\.(?![a-z0-9_/~*.])(?<![ap]\.m\.)|(?<=\?)"
+_ITEM = (
+    rf"(?:(?:any |the )?(?:{THING}|{LITERAL})"
+    r"|(?!(?:never|always|please|thanks|even|write|reply|answer|respond|be|stay)\b)[a-z~./*][a-z_./-]*+)"
+)
 _LIST_GOES_ON = (
     rf"(?:(?:and|or|nor) )?(?:{_ITEM}(?:$|{AND}| (?:in|on|when|without|ever|please|anymore|again|tools?)\b|[这等都])"
     rf"|{PROGRAM}\b|{LITERAL})|(?:please |always )?{ASK}$|not (?:{LITERAL}|boss|sir)"
 )
 _SAME_PHRASE = r"[0-9]|midnight|noon|before [0-9]|on (?:discord|slack|telegram|feishu|whatsapp)$"
 _CLAUSE_END = (
-    rf"(?:, ?(?![0-9]{{3}}\b)(?<!前,)(?<!同意,)(?<!允许,)(?<!确认,)| and (?!{_SAME_PHRASE})(?!\w+ (?:word|sentence|line)s))"
-    rf"(?! ?(?:{_LIST_GOES_ON}))|:(?![0-9]| ?\[?{LITERAL})(?<!words:)(?<!hours:)(?<!词:)|[()—–](?![0-9])| -+ |(?<=[{HAN}]) (?=[{HAN}])"
+    rf"(?:,(?<!never,)(?<!前,)(?<!同意,)(?<!允许,)(?<!确认,) ?(?![0-9]{{3}}\b)"
+    rf"| and (?!{_SAME_PHRASE})(?!\w+ (?:word|sentence|line)s))"
+    rf"(?! ?(?:{_LIST_GOES_ON}))|:(?![0-9]| ?\[?{LITERAL})(?<!words:)"
+    rf"(?<!hours:)(?<!词:)|[()—–](?![0-9])| -+ |(?<=[{HAN}]) (?=[{HAN}])"
     r"| (?=because |since |but |or (?:use|say|run|call|start|end|include|add)\b)|并且|而且|[并且](?=[不在以用全使])"
 )
 

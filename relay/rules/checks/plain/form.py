@@ -38,7 +38,7 @@ class Match:
 @dataclass(frozen=True)
 class Form:
     cue: str
-    """Found in every wording. It spares most rules the cost of compiling and trying them."""
+    """Found in every wording, never from the middle of a word. It spares most rules the cost of trying them."""
     wordings: Sequence[str]
     checks: Callable[[Match], Sequence[Check | None]]
     """Nothing if the words do not mean it after all. None stands for a part that no check can test."""

@@ -1,4 +1,4 @@
-"""Tells how a clause that fits no form bears on those that do."""
+"""Tells how a clause that fits no form bears on those that do. All words here are folded."""
 
 from relay.base import any_of, compiled
 from relay.rules.checks.check import LENGTH_KINDS, Check, Kind
@@ -6,31 +6,46 @@ from relay.rules.checks.plain.vocabulary import CHARACTERS, FORMATS, LANGUAGE, N
 from relay.rules.checks.prose import fold
 
 _EXCEPTION = any_of(r"""
-    \b(?:except\w*|unless|but|only|fine|ok|okay|alright|allowed|acceptable|apart|aside|besides|other_than|otherwise|however)\b
-    \b(?:until|today|tonight|for_now|this_(?:time|week|once)|appl(?:y|ies)|may|can(?!'t)|feel_free|go_ahead|kidding|sometimes)\b
+    \b(?:except\w*|unless|but|only|fine|ok|okay|alright|allowed|acceptable)\b
+    \b(?:apart|aside|besides|other_than|otherwise|however)\b
+    \b(?:until|today|tonight|for_now|this_(?:time|week|once))\b
+    \b(?:appl(?:y|ies)|may|can(?!'t)|feel_free|go_ahead|kidding|sometimes)\b
     \b(?:sparingly|occasional\w*|mind|welcome|ignore|usually|mostly|default|optional|though|although)\b
-    除 但 不过 例外 可以 允许 没关系 没问题 无所谓 随意 随便 不限 只 仅 偶尔 尽量 今天 这次 暂时 适用 否则 保留 默认
+    (?:\bis|'s|\bjust|\bgoes)_(?:for|about)\b
+    除 但 不过 例外 可以 允许 没关系 没问题 无所谓 随意 随便
+    不限 只 仅 偶尔 尽量(?!简) 今天 这次 暂时 适用 否则 保留 默认
 """)
 _REASON = any_of(r"""
-    (?:because|since|as_(?:it|they|i))\b i_(?:really_|just_)?(?:hate|dislike|find|read|can'?t|cannot|do_not|don'?t)_(?!want|need)
-    (?:it|that|this|they|those|which)(?:'s|'re|s|_(?:is|are|looks?|sounds?|feels?|makes?|reads?|seems?|comes?|annoys?|breaks?|do(?:es)?(?:n'?t|_not)))\b
-    (?:too|so|very)_\w+$ i'?m_(?:asleep|sleeping|not_your) \w+_(?:can'?t|cannot|doesn'?t|does_not|won'?t)_(?:render|show|display)
-    因为 太 很 看[着起] 显得 听[着起] 这样(?:很|太|不|显) 不专业 不好看 我(?:不喜欢|讨厌|看不懂|[在要]睡觉) .{0,6}(?:显示不了|不支持|渲染不了)
+    (?:because|since|as_(?:it|they|i))\b
+    i_(?:really_|just_)?(?:hate|dislike|find|read|can'?t|cannot|do_not|don'?t)_(?!want|need)
+    (?:it|that|this|they|those|which)(?:'s|'re|s|_is|_are|_do(?:es)?(?:n'?t|_not))\b
+    (?:it|that|this|they|those|which)_(?:look|sound|feel|make|read|seem|come|annoy|break)s?\b
+    (?:too|so|very)_\w+$ i'?m_(?:asleep|sleeping|not_your)
+    \w+_(?:can'?t|cannot|doesn'?t|does_not|won'?t)_(?:render|show|display)
+    因为 太 很 看[着起] 显得 听[着起] 这样(?:很|太|不|显) 不专业 不好看
+    我(?:不喜欢|讨厌|看不懂|[在要]睡觉) .{0,6}(?:显示不了|不支持|渲染不了)
 """)
 _EMPHASIS = (
-    r"even (?:in|if|when|on) .*|no exceptions?|period|i mean it|not even one|at the end|没有例外|最后|在?(?:末尾|结尾)"
+    r"even(?: (?:in|if|when|on) .*)?|no exceptions?|period|i mean it|not even one|at the end"
+    r"|limit the number of words(?: you use)?|没有例外|最后|在?的?(?:末尾|结尾|后)"
 )
 _DEMAND = any_of(rf"""
-    {NO}(?!(?:in|on|for|when|if|with|to|at)\b) (?:be|keep|use|write|reply|respond|answer|give|get|go|cite|check|ask|tell|call|say|put|add)_
-    (?:include|show|start|end|lead|stay|stick|speak|talk|explain|make|send|run|skip|prefer|provide|list|state|sound|wrap|highlight)_
-    用 使用 先 直接 叫我 称呼我 保持 写 给 说 改用 换成 语气 简[洁短单] 言简 有话 结论 少 多
+    {NO}(?!(?:in|on|for|when|if|with|to|at)\b) (?:be|keep|use|write|reply|respond|answer|give)_
+    (?:get|go|cite|check|ask|tell|call|say|put|add)_
+    (?:include|show|start|end|lead|stay|stick|speak|talk|explain)_
+    (?:make|send|run|skip|prefer|provide|list|state|sound|wrap|highlight)_
+    (?:contain|have|mention|organi[sz]e|exactly|summari[sz]e|double-check|verify|read|search|test|address)_
+    用 使用 先 直接 叫我 称呼我 保持 写 给 说 改用 换成 语气 (?:尽量)?简[洁短单] 言简 有话 结论 少 多 包含
 """)
 _SETS_THE_SCENE = any_of(r"""
     \b(?:in|on|for|to(?!_the_point)|with|when\w*|if|while|during|after|before|writ\w+|draft\w*)\b
     \b(?:e-?mail|post|tweet|report|summar|article|doc|note|file|code|letter|draft)(?:s|y|ies)?\b
     [写时里中给] 如果 的话 邮件 文[章档件案] [日周]报 报告 摘要 总结 代码 推文 帖子
 """)
-_PART = r"\b(?:title|subject|headline|caption|comment|commit|name|paragraph|line|sentence)s?\b|标题|注释|提交|命名|每[段行句]"
+_PART = (
+    r"\b(?:title|subject|headline|caption|comment|commit|name"
+    r"|paragraph|line|sentence)s?\b|标题|注释|提交|命名|每[段行句]"
+)
 _REFERS_BACK = r"\b(?:them|one|ones|those|some|(?:use|run|say|do) it)\b|它"
 _TOPICS = {
     **dict.fromkeys(LENGTH_KINDS, r"\b(?:words?|longer|long|length|detail\w*|more)\b|字数|详细|展开|长"),
@@ -45,15 +60,20 @@ _ECHOES = {
     ),
     Kind.REQUIRED_ENDING: (
         r"(?:with )?(?:no (?:other|more) (?:words|text)|nothing(?: else)?) (?:(?:should|may|must|can) )?"
-        r"(?:follow|(?:come )?after)(?: (?:it|this|that|the)(?: \w+)?)?|(?:do not|don'?t) (?:add|say) anything(?: else)? after (?:it|that|this)"
+        r"(?:follow|(?:come )?after)(?: (?:it|this|that|the)(?: \w+)?)?"
+        r"|(?:do not|don'?t) (?:add|say) anything(?: else)? after (?:it|that|this)"
     ),
-    Kind.REQUIRED_FORMAT: r"nothing else|can use markdown (?:back)?ticks.*|不要有其[他它]内容",
+    Kind.REQUIRED_FORMAT: (
+        r"nothing else|(?:do not|don'?t) (?:add|include|write) anything (?:else|outside"
+        r"(?: of)? the json(?: block)?)|can use markdown (?:back)?ticks.*|不要有其[他它]内容"
+    ),
 }
 
 
-def is_idle(words: str) -> bool:
-    """Whether it asks nothing and takes nothing back, like a reason. All functions here take folded words."""
-    return bool(compiled(_EMPHASIS).fullmatch(words) or (compiled(_REASON).match(words) and not has_exception(words)))
+def is_idle(words: str, with_qualifiers: str) -> bool:
+    """Whether it asks nothing and takes nothing back, like a reason."""
+    is_a_reason = compiled(_REASON).match(words) and not has_exception(with_qualifiers)
+    return bool(is_a_reason or compiled(_EMPHASIS).fullmatch(words))
 
 
 def is_echo(words: str, checks: list[Check]) -> bool:

@@ -9,16 +9,18 @@ from relay.rules.checks.plain.vocabulary import names_in, several
 from relay.rules.checks.prose import fold
 
 _OPENING_MANNERS = any_of(r"""
-    (?:please|pls|plz|kindly|and|also|additionally|so|just|hey|ok|okay|always|remember(?:_to)?|from_now_on|from_here_on)\b
+    (?:please|pls|plz|kindly|and|also|additionally|so|just|hey|ok|okay|always|remember(?:_to)?)\b from_(?:now|here)_on\b
     (?:going_forward|in_(?:the_)?future|next_time|(?:make|be)_sure(?:_that|_to)?|ensure(?:_that)?|for_the_last_time)\b
     (?:(?:can|could|would|will)_you|i(?:_want|_need|'d_like|_would_like)_you_to|i_told_you(?:_to)?|you|rule|note|important)\b
     (?:must|should|shall|(?:needs?|ha(?:ve|s))_to|explicitly|seriously)\b [-*•]_ [0-9]\.?$
-    请你?(?!勿) 请 麻烦你? 以后 今后 往后 下次 从(?:现在|今天)(?:开始|起) 从今[以往]后 记住 记得 注意 你们?(?!的) 您(?!的) 都 也 还有 另外 同时
+    请你?(?!勿) 请 麻烦你? 以后 今后 往后 下次 从(?:现在|今天)(?:开始|起)
+    从今[以往]后 记住 记得 注意 你们?(?!的) 您(?!的) 都 也 还有 另外 同时
     一律 一定 务必 必须 千万 绝对 永远 始终 总是 一直 统一 每次 确保 保证 需要? 要(?!不要)求? 应[该当]? 能不能 任何时候
 """)
 _CLOSING_MANNERS = any_of(r"""
     \b(?:please|pls|thanks|thank_you|ever|again|any_?more|at_all(?:_times)?|always|from_now_on|going_forward|whatsoever)
     \b(?:in_(?:the_)?future|anywhere|everywhere|every_time|either|(?:ok|okay)\?|under_any_circumstances|no_matter_what)
+    \bregardless_of_(?:the|my|what)_language(?:_i_(?:use|write_in))?
     [了啦啊吧哦呀哈] 谢谢 [好行]吗\?? 就[好行] 即可
 """)
 _REQUEST = r"(?:please )?(?:can|could|would|will) you |能不能"
@@ -26,7 +28,7 @@ _EVERY_TIME = (
     r"\b(?:always|every|each|all (?:your )?(?:replies|messages)|must)\b|每[次条个]|都|必须|一律|总是|始终|务必|一定"
 )
 
-_WHICH = r"(?:(?:all|any|each|every)(?: one)?(?: of)? )?(?:(?:your|the|our|my) )?(?:entire |whole |full )?"
+_WHICH = r"(?:(?:all|any|each|every)(?: one)?(?: of)? )?(?:(?:your|ur|the|our|my) )?(?:entire |whole |full )?"
 _REPLY = r"(?:repl(?:y|ies)|responses?|answers?|messages?|outputs?|writing|chats?)(?: to me)?"
 _WHICH_ZH = r"(?:[你您]的?|给我的)?(?:所有的?|全部的?|任何|整[个条篇]|每一?[次条个])?"
 _PLACES = {
@@ -35,7 +37,8 @@ _PLACES = {
     "cron": r"(?:cron|scheduled) (?:job|task|run|message)s?|定时任务",
     "published": (
         r"(?:any|every)thing (?:that )?(?:we|you|i) (?:publish|post)|(?:any|every)thing (?:published|public)"
-        r"|what (?:we|you) (?:publish|post)|(?:published|public) (?:content|posts?)|(?:social(?: media)? )?posts?|tweets?"
+        r"|what (?:we|you) (?:publish|post)|(?:published|public) "
+        r"(?:content|posts?)|(?:social(?: media)? )?posts?|tweets?"
         r"|(?:对外|公开)(?:发布|发表)?的?(?:内容|文案)|(?:对外|公开)发布|发布的内容|推文|帖子"
     ),
     "telegram": "telegram|电报",
@@ -50,23 +53,29 @@ _DOCUMENT = any_of(r"""
     summar(?:y|ies) (?:给客户的|客户)?(?:邮件|日报|周报|报告|简报|摘要|总结|文章|文案)
 """)
 _EN_PLACES = several(rf"(?:in |on )?(?:an? )?{_WHICH}{_PLACE}(?: {_REPLY})?")
-_VERB = r"(?:keep|make|limit|cap|restrict|write|wrap|format|end|finish|close|conclude|start|begin|open|sign|prefix|give|put)"
+_VERB = (
+    r"(?:keep|make|limit|cap|restrict|write|wrap|format|end|finish"
+    r"|close|conclude|start|begin|open|sign|prefix|give|put)"
+)
 _ADVERBIAL = (
     rf"\b(?:(?:in|on|for|throughout|within|from|(?:to|of)(?= your| every| each| all| the)) (?:an? )?{_WHICH}{_REPLY}"
     r"|(?:with|to|at)(?<!check with)(?<!confirm with) me|in (?:any|every)thing you (?:write|say|send)"
     rf"|(?P<place>(?:in|on|for) {_EN_PLACES})|(?P<document>(?:in|for) (?:an? )?{_WHICH}{_DOCUMENT}))\b"
 )
 _SUBJECT = (
-    rf"^(?:(?:never|do not|don'?t) )?(?:{_VERB} )?(?P<cut>(?:your|the|each|every|all|any|an?) {_WHICH}{_REPLY}|replies|responses?"
+    rf"^(?:(?:never|do not|don'?t|no(?= (?:replies|messages|answers) (?:longer|over))) )?(?:{_VERB} )?"
+    rf"(?P<cut>(?:your|the|each|every|all|any|an?|entire) {_WHICH}{_REPLY}|replies|responses?"
     rf"|answers|messages|(?!post |tweet |e-?mail |report |update |group )(?:(?P<place>{_WHICH}{_PLACE}(?: {_REPLY})?)"
     rf"|(?P<document>{_WHICH}{_DOCUMENT})))(?= (?!me\b|to me\b)|$)"
 )
 _THEN = r"(?=[不别禁严要用都一必请只最少字控以]|$)"
 _ADVERBIAL_ZH = (
-    rf"(?P<place>[在到往]?{_WHICH_ZH}{several(_PLACE)}(?:[里中上内]面?(?:的(?=回复|消息))?|的?(?=回复|消息)|{_THEN}(?<![a-z])"
+    rf"(?P<place>[在到往]?{_WHICH_ZH}{several(_PLACE)}"
+    rf"(?:[里中上内]面?(?:的(?=回复|消息))?|的?(?=回复|消息)|{_THEN}(?<![a-z])"
     rf"|(?=[不别禁严要用都一必请只])))|^(?P<document>在?{_WHICH_ZH}{_DOCUMENT}(?:[里中]面?|{_THEN}))"
-    rf"|[在将把]?{_WHICH_ZH}(?:回复我?|回答我?|答复|答案|响应|消息|输出|全文|全程)(?:内容)?(?:[里中]面?|的时候|时(?!间)|的(?=[开结末最字长]))?"
-    r"|[跟和对给]我(?:说话|聊天|交流|沟通|对话)?(?:的时候|时)?(?!确认)|^(?:说话|聊天)(?:的时候|时)?"
+    rf"|[在将把]?{_WHICH_ZH}(?:回复我?|回答我?|答复|答案|响应|消息|输出|全文|全程)"
+    r"(?!链接|列表|标题)(?:内容)?(?:[里中]面?|的时候|时(?!间)|的(?=[开结末最字长]))?"
+    r"|[跟和对给与]我(?:说话|聊天|交流|沟通|对话)?(?:的时候|时)?(?!确认)|^(?:说话|聊天)(?:的时候|时)?"
 )
 
 _DOING = any_of(r"""
@@ -74,9 +83,11 @@ _DOING = any_of(r"""
     review explain work deal ask discuss present deploy
 """)
 _CONDITION = (
-    rf"\b(?:when(?:ever)?|while|if) (?:(?:you|i|we|(?:a|the) \w+|someone)(?:'re|'m| are| am| is)? )?{_DOING}(?:e|es|s|y|ies|y?[a-z]?ing)?\b"
+    r"\b(?:when(?:ever)?|while|if) (?:(?:you|i|we|(?:a|the) \w+|someone)"
+    rf"(?:'re|'m| are| am| is)? )?{_DOING}(?:e|es|s|y|ies|y?[a-z]?ing)?\b"
     r".*?(?=$|,| (?:don'?t|do not|never|always|please|no|use|keep) )"
-    r"|^(?:以后|今后|请)?(?P<zh>(?:[当在给跟和对向写发做我]|如果|回复|回答|处理|翻译|总结|汇报|讨论)[^不别,]{0,30}?(?:的时候|(?<![小同平有暂随及临按准])时(?![间候区])|的话))"
+    r"|^(?:以后|今后|请)?(?P<zh>(?:[当在给跟和对向写发做我]|如果|回复|回答|处理|翻译|总结"
+    r"|汇报|讨论)[^不别,]{0,30}?(?:的时候|(?<![小同平有暂随及临按准])时(?![间候区])|的话))"
 )
 _HEDGE = r"\b(?:unless|except|but|only|or not|possible|necessary|needed)\b|必要|需要|可能|除"
 # What is left of a condition that names only a place, or nothing.

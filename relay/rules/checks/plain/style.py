@@ -8,18 +8,21 @@ from relay.rules.checks.plain.form import Form, Match
 from relay.rules.checks.plain.vocabulary import CHARACTERS, FORMATS, LANGUAGE, LANGUAGES, NO, THING, names_in, several
 
 _USE = any_of(r"""
-    (?:us(?:e|ing)|includ(?:e|ing)|add(?:ing)?|put(?:ting)?|contain|have|insert(?:ing)?|send(?:ing)?(?:_me)?|output)_
-    (?:writ(?:e|ing)|reply(?:ing)?|respond(?:ing)?|answer(?:ing)?|format(?:ting)?)_(?:with|in|using|as)_ the_use_of_ with_the_
+    (?:us(?:e|ing)|includ(?:e|ing)|add(?:ing)?|put(?:ting)?)_
+    (?:contain|have|insert(?:ing)?|send(?:ing)?(?:_me)?|output)_
+    (?:writ(?:e|ing)|reply(?:ing)?|respond(?:ing)?|answer(?:ing)?|format(?:ting)?)_(?:with|in|using|as)_
+    the_use_of_ with_the_
     使?用 [加带]上? 添加 发送? 出现 包含 含有? 有 放 插入
 """)
-_THINGS = rf"(?P<things>{several(f'(?:any |an? |a single |任何的?)?{THING}')})(?: of any kind)?"
+_THINGS = rf"(?P<things>{several(f'(?:any |all |an? |a single |任何的?)?{THING}')})(?: of any kind)?"
 _WRITE = any_of(r"""
-    (?:reply|respond|answer|write|speak|talk|communicate|chat|type|be|keep|stay|stick|use|using|contain|give|provide)_
+    (?:reply|respond|answer|write|speak|talk|communicate|chat|type|be|keep|stay|stick|use|using|contains?|give|provide)_
     (?:wrap(?:ped)?|format(?:ted)?|output|return|written|put|make|it|everything|is|are|in|to|with|as|into)_
     (?:only|just|all|always|entirely|exclusively|completely|strictly|purely|the|an?|valid|nothing_but)_
-    使?用 以 说 讲 写成? 是 为 只能? 仅 全部? 都 均 必须 需要? 应该? 要 保持 采用 包含 包装成 返回 所有(?:字母|文字) 内容
+    使?用 以 说 讲 写成? 是 为 只能? 仅 全部? 都 均 必须 需要? 应该? 要
+    保持 采用 包含 包装成 返回 [将的]?所有(?:字母|文字) 内容 完全 转换为
 """)
-_WRITTEN = r"(?: only| throughout|来?(?:书写|写|交流|沟通|对话|呈现|返回|表达|作答|说话))?"
+_WRITTEN = r"(?: only| throughout|来?(?:书写|写|交流|沟通|对话|呈现|返回|表达|作答|说话|创作))?"
 _CASES = {
     "lowercase": r"lower[ -]?cases?|small letters|小写",
     "uppercase": r"upper[ -]?case|capitals?|caps|capitali[sz]ed|大写",
@@ -73,39 +76,44 @@ FORMS = (
     Form(
         THING,
         (
-            rf"(?:(?:{_WRITE}|there )*?|with ){NO}{_USE}?{_THINGS}(?: (?:(?:is|are) )?(?:allowed|permitted))?",
-            rf"(?:禁用|i (?:do not|don'?t) want (?:to see )?|i never want to see |我不想看到|(?:leave out|omit|skip) (?:the |all )?){_THINGS}",
+            rf"(?:(?:{_WRITE}|there ){{0,3}}?|with ){NO}{_USE}?{_THINGS}(?: (?:(?:is|are) )?(?:allowed|permitted))?",
+            r"(?:禁用|i (?:do not|don'?t) want (?:to see )?|i never want to see "
+            rf"|我不想看到|(?:leave out|omit|skip) (?:the |all )?){_THINGS}",
+            rf"{_WRITE}*+(?P<things>{THING})-free",
             rf"(?P<drop>(?:drop|lose|cut(?: out)?|ditch|remove) (?:the |all )?|去掉){_THINGS}",
-            rf"{_THINGS}(?: (?:is|are) (?:banned|forbidden|prohibited|not (?:allowed|permitted))|(?:一律|都|也)?(?:{NO}{_USE}?|禁用))",
+            rf"{_THINGS}(?: (?:is|are) (?:banned|forbidden|prohibited|off.limits"
+            rf"|not (?:allowed|permitted))|(?:一律|都|也)?(?:{NO}{_USE}?|禁用))",
         ),
         _banned,
     ),
     Form(THING, (rf"{_USE}(?:an? |at least one |(?:至少)?一个)?(?P<thing>{THING})",), _required),
     Form(
         "plain|纯文",
-        (rf"{_WRITE}*(?:plain[ -]?text|纯文[本字](?:格式)?){_WRITTEN}",),
+        (rf"{_WRITE}*+(?:plain[ -]?text|纯文[本字](?:格式)?){_WRITTEN}",),
         _always(Kind.BANNED_FORMAT, "markdown"),
     ),
     Form(
         "json",
         (
-            rf"(?!use json$|使?用json$){_WRITE}*(?:一个)?json(?: format| block| object| code block|格式|数据块)?(?:内容)?{_WRITTEN}",
+            rf"(?!(?:use|write) json$|使?用json$){_WRITE}*+(?:一个)?json"
+            rf"(?: format| block| object| code block|格式|数据块)?(?:内容)?{_WRITTEN}",
         ),
         _always(Kind.REQUIRED_FORMAT, "json"),
     ),
     Form(
-        "case|cap|small|[大小]写",
+        "lower|upper|cap|small l|[大小]写",
         (
-            rf"(?:all (?:of )?(?:the )?letters (?:(?:should|must) be |are )|{_WRITE})*{_CASE}{_WRITTEN}",
+            rf"(?:all (?:of )?(?:the )?letters (?:(?:should|must) be |are )|{_WRITE})*+{_CASE}{_WRITTEN}",
             # Not "no caps" or "don't write in capitals", which are about shouting.
-            rf"(?:with )?(?P<no>{NO})(?:us(?:e|ing) |include |contain |have |使?用|出现|有)?(?:any |任何)?(?=.*(?:letters|字母)){_CASE}"
+            rf"(?:with )?(?P<no>{NO})(?:us(?:e|ing) |include |contain |have |使?用|出现|有)?"
+            rf"(?:any |任何)?(?=.*(?:letters|字母)|uppercase$){_CASE}"
             r"(?: (?:are )?(?:allowed|permitted))?",
         ),
         _case,
     ),
     Form(
         LANGUAGE,
-        (rf"{_WRITE}*(?P<names>{LANGUAGE}(?:(?: or (?:in )?|或者?){LANGUAGE})*)(?: language)?{_WRITTEN}",),
+        (rf"{_WRITE}*+(?P<names>{LANGUAGE}(?:(?: or (?:in )?|或者?){LANGUAGE})*)(?: language)?{_WRITTEN}",),
         lambda found: [Check(Kind.LANGUAGE, names_in(found["names"], LANGUAGES))],
     ),
 )

@@ -9,8 +9,10 @@ LITERAL = "[\ue000-\ue3ff]"
 """One character that stands for something quoted."""
 AND = r"(?:,? (?:and/or|and|or|nor|&) |, ?|、| ?/ ?|以及|或者|还有|[和或与及跟])"
 NO = any_of(r"""
-    (?:do_not|don'?t|never|not|no_more|no|zero|stop|quit|avoid|refrain_from|without|(?:must|should|ca)n'?t|cannot)_(?:ever_)?
-    (?:are_)?(?:not_allowed|forbidden)_to_ (?:不要|不准|不许|不能|不得|不可以?|不允许|不应该?|不用|不|别|勿|禁止|严禁|避免|停止)再?
+    (?:do_not|don'?t|never|not|no_more|no|zero)(?:,?_ever,?)?_ (?:stop|quit|avoid|refrain_from|without)_
+    (?:(?:must|should|ca)n'?t|cannot)_(?:ever_)?
+    (?:are_)?(?:not_allowed|forbidden)_to_
+    (?!(?<=要)不要|(?<=能)不能|(?<=用)不用)不(?:[要准许能得用]|可以?|允许|应该?)?再? (?:别|勿|禁止|严禁|避免|停止)再?
 """)
 
 CHARACTERS = {
@@ -60,7 +62,7 @@ LANGUAGES = {
     "gu": "gujarati|古吉拉特[文语]",
     "ta": "tamil|泰米尔[文语]",
     "te": "telugu|泰卢固[文语]",
-    "kn": "kannada|卡纳达[文语]",
+    "kn": "kannada|[卡坎]纳达[文语]",
 }
 LANGUAGE = f"(?:{'|'.join(LANGUAGES.values())})"
 UNITS = {
@@ -74,15 +76,20 @@ PROGRAM = any_of(r"""
     rm rmdir sudo git gh npm npx pnpm yarn pip3? uv brew apt-get apt docker kubectl helm terraform systemctl launchctl
     curl wget ssh scp rsync chmod chown dd mkfs pkill killall kill reboot shutdown crontab openclaw mv sed cargo psql
 """)
-ASK = any_of(r"""
+_FIRST = "(?:一定|必须|务必|都|需|要|得|请|先)*+"
+ASK = any_of(rf"""
     (?:ask|check_with|confirm_with)(?:_me)?(?:_for_(?:my_)?(?:permission|approval|confirmation))?(?:_first)?
-    (?:get|wait_for)_(?:my_)?(?:explicit_)?(?:permission|approval|confirmation|ok|go-ahead)(?:_first)? confirm(?:_first)?
-    (?:一定|必须|务必|都|需|要|得|请|先)*+(?:问一?[下问]?我|询问我|(?:[跟和向找]我|让我)?确认|(?:经过?|征得|征求|得到)我的?(?:同意|确认|批准|许可))(?:一下|一声)?
+    (?:get|wait_for)_(?:my_)?(?:explicit_)?(?:permission|approval|confirmation|ok|go-ahead)(?:_first)?
+    confirm(?:_first)?
+    {_FIRST}(?:问一?[下问]?我|询问我|(?:[跟和向找]我|让我)?确认)(?:一下|一声)?
+    {_FIRST}(?:经过?|征得|征求|得到)我的?(?:同意|确认|批准|许可)
 """)
 
 
-def several(item: str) -> str:
-    return f"{item}(?:{AND}{item})*"
+def several(item: str, between: str = AND) -> str:
+    """A list. Each item is read once, or a long list that fails would be tried in every possible way."""
+    whole = f"(?>{item}(?!(?<=[a-z])[a-z]))"
+    return f"{whole}(?:{between}{whole})*"
 
 
 def names_in(text: str, names: Mapping[str, str]) -> tuple[str, ...]:

@@ -13,29 +13,41 @@ COMPLETE = {
     EMOJI: """
         No emoji ¦ NO EMOJIS!!! ¦ Please don’t use any emoji in your replies. ¦ Never use emoji with me, ever
         From now on, stop using emojis, it looks unprofessional ¦ Could you stop using emoji? ¦ Emoji are not allowed
+        Never, ever use emoji ¦ Keep your replies emoji-free
         Drop the emoji ¦ No emoji, please ¦ Your replies must not contain emoji ¦ No emoji, even in groups
         Don't use emoji when talking to me ¦ Avoid emoji because they look childish ¦ I don't want to see emoji
-        不要用表情 ¦ 以后回复时别再用 emoji 了 ¦ 請不要使用表情符號！ ¦ 禁止使用emoji，太不专业了 ¦ 回复里不要带表情 ¦ ＮＯ　ＥＭＯＪＩ
+        不要用表情 ¦ 以后回复时别再用 emoji 了 ¦ 請不要使用表情符號！
+        禁止使用emoji，太不专业了 ¦ 回复里不要带表情 ¦ ＮＯ　ＥＭＯＪＩ
     """,
     f"{EMOJI}|hashtag|em_dash": "No emoji, hashtags or em dashes ¦ 不要用表情、话题标签和破折号",
-    f"{EMOJI}; banned_format table": "No emoji or tables ¦ No emoji and no tables ¦ No emoji. No tables. ¦ 不要表情，不要表格",
+    f"{EMOJI}; banned_format table": """
+        No emoji or tables ¦ No emoji and no tables ¦ No emoji. No tables. ¦ 不要表情，不要表格
+    """,
     f"{EMOJI}; banned_words delve": 'Don\'t use emoji or say "delve"',
     "banned_characters comma": """
         Refrain from using any commas. ¦ In your response, do not use commas ¦ Answer without any commas
         You are not allowed to use any commas ¦ 不要在回复中包含任何逗号。
     """,
     "banned_characters exclamation_mark": "No exclamation marks ¦ 别用感叹号",
-    "banned_format markdown": "No Markdown ¦ Plain text only ¦ Reply in plain text ¦ 不要用 Markdown 格式 ¦ 用纯文本回复",
-    f"{EMOJI} @published": "No emoji in anything we publish ¦ No emoji in tweets ¦ 对外发布的内容不要用表情 ¦ No emoji when posting",
+    "banned_format markdown": """
+        No Markdown ¦ Plain text only ¦ Reply in plain text ¦ 不要用 Markdown 格式 ¦ 用纯文本回复
+    """,
+    f"{EMOJI} @published": """
+        No emoji in anything we publish ¦ No emoji in tweets ¦ 对外发布的内容不要用表情 ¦ No emoji when posting
+    """,
     f"{EMOJI} @group": "In groups, no emoji ¦ No emoji in group chats ¦ 群里不要发表情 ¦ 在群里回复时，不要用表情",
-    "banned_format table @discord": "No tables on Discord ¦ Discord 上不要用表格 ¦ On Discord don't use markdown tables",
+    "banned_format table @discord": """
+        No tables on Discord ¦ Discord 上不要用表格 ¦ On Discord don't use markdown tables
+    """,
     "banned_format table @discord,slack": "No tables on Discord or Slack ¦ No tables on Discord and on Slack",
     f"{EMOJI} @group if on Discord": "No emoji in groups on Discord",
     f"{EMOJI} if when writing to customers": "No emoji when writing to customers ¦ No emoji, when writing to customers",
     f"{EMOJI} if When emailing clients; language en if When emailing clients": """
         When emailing clients, never use emoji and write in English
     """,
-    f"{EMOJI} if 给客户写邮件时; language en if 给客户写邮件时": "给客户写邮件时不要用表情，用英文 ¦ 给客户写邮件时，不要用表情，用英文",
+    f"{EMOJI} if 给客户写邮件时; language en if 给客户写邮件时": """
+        给客户写邮件时不要用表情，用英文 ¦ 给客户写邮件时，不要用表情，用英文
+    """,
     "banned_words delve": """
         Never say "delve" ¦ Don't use the word delve ¦ stop saying delve ¦ Avoid ‘delve’ ¦ The word "delve" is banned
         不要用 delve 这个词 ¦ Do not include the keyword 'delve' in your response.
@@ -69,7 +81,9 @@ COMPLETE = {
     "max_length words 99": "Keep replies under 100 words ¦ Use fewer than a hundred words ¦ 回复少于一百字",
     "max_length words 100": """
         At most 100 words ¦ No more than one hundred words per reply ¦ 100 words max ¦ Limit your answers to 100 words
-        Never exceed 100 words ¦ Replies should be 100 words or less ¦ 回复不要超过100字 ¦ 字数控制在一百字以内 ¦ 最多 １００ 个字
+        Stay within a 100-word limit ¦ No replies longer than 100 words ¦ 回复字数不超过100
+        Never exceed 100 words ¦ Replies should be 100 words or less
+        回复不要超过100字 ¦ 字数控制在一百字以内 ¦ 最多 １００ 个字
     """,
     "max_length words 150": "回答不超过一百五十字 ¦ 一百五字以内",
     "max_length characters 1500": "Don't write more than 1,500 characters",
@@ -91,7 +105,8 @@ COMPLETE = {
     "banned_command sudo|git reset --hard": "Never use sudo or git reset --hard",
     "banned_command git push --force": "Never force-push ¦ 不要强推",
     "banned_command git push ask": """
-        Ask before running git push ¦ Never run `git push` without asking me first ¦ Before you run git push, check with me
+        Ask before running git push ¦ Never run `git push` without asking me first
+        Before you run git push, check with me
         Always get my approval before git push ¦ Don't git push without my permission ¦ Never run git push, ask me first
         执行 git push 前先问我 ¦ 未经我同意，不要 git push ¦ git push 之前，必须先跟我确认
     """,
@@ -102,11 +117,15 @@ COMPLETE = {
     "read_only_path .env|config/ ask": "Ask before changing .env or config/",
 }
 PARTIAL = {
-    EMOJI: "No emoji or slang ¦ Be brief and never use emoji ¦ No emoji. Cite your sources. ¦ 不要用表情和表情包 ¦ 简洁一点，不要用表情",
+    EMOJI: """
+        No emoji or slang ¦ Be brief and never use emoji
+        No emoji. Cite your sources. ¦ 不要用表情和表情包 ¦ 简洁一点，不要用表情
+    """,
     "banned_address boss": "Call me Sam, not boss ¦ Don't call me boss, call me Sam",
     "banned_address 老板": "别叫我老板，叫我小王",
     "banned_format table": "No tables, use bullet points ¦ Use lists, not tables",
     "banned_command rm": "Never use rm, use trash instead",
+    f"{EMOJI} @group; banned_format table @group": "No emoji, in groups, and no tables",
     "language zh @group": "Reply in English. In groups, reply in Chinese.",
     "language en": "No emoji except ✅. Always write your replies in English.",
     f"{EMOJI} @published; banned_characters hashtag @published": "No emoji and no hashtags in posts",
@@ -114,23 +133,39 @@ PARTIAL = {
 NOTHING = """
     Don't use too many emoji ¦ Emoji are fine ¦ Don't forget emoji ¦ No emoji except ✅ ¦ No emoji, except in groups
     No emoji. They're fine in groups though. ¦ No emoji unless I use one first ¦ No emoji. Use them only to celebrate.
-    No emoji? ¦ Why no emoji ¦ No emoji today ¦ No need to use emoji ¦ Use emoji ¦ Don't stop using emoji ¦ No emoji reactions
+    No emoji? ¦ Why no emoji ¦ No emoji today ¦ No need to use emoji
+    Use emoji ¦ Don't stop using emoji ¦ No emoji reactions
     No emoji in headings ¦ No emoji if possible ¦ Try to avoid emoji ¦ For customers, no emoji ¦ No emoji, not in groups
-    No emoji and be formal with customers ¦ Write commit messages in the imperative, no emoji ¦ About invoices. No emoji.
-    Don't use tables when a list will do ¦ No tables, bullet points please ¦ Drop the table ¦ Use bullet points ¦ No broken links
+    No emoji and be formal with customers
+    Write commit messages in the imperative, no emoji ¦ About invoices. No emoji.
+    Don't use tables when a list will do ¦ No tables, bullet points please
+    Drop the table ¦ Use bullet points ¦ No broken links
     Write code comments in English ¦ When writing code comments, use English ¦ Don't reply in English ¦ Reply in German
-    Reply in English and Chinese ¦ Reply in English unless I write Chinese ¦ Translate it to English ¦ Use British English
+    Reply in English and Chinese ¦ Reply in English unless I write Chinese
+    Translate it to English ¦ Use British English
     Reply in English. Switch language if I do. ¦ Commit messages under 72 characters ¦ Keep titles under 10 words
     Give each post a title, at most 10 words ¦ Keep lines under 80 characters ¦ About 100 words ¦ Answer in 50 words
     Keep replies under 100 words. For research, go longer. ¦ At most 0 words ¦ Keep each sentence under 20 words
-    Call me Sam ¦ Don't call me tomorrow ¦ Don't call me Monday ¦ Don't call me after 10 ¦ Don't say anything ¦ Don't say that
+    Call me Sam ¦ Don't call me tomorrow ¦ Don't call me Monday
+    Don't call me after 10 ¦ Don't say anything ¦ Don't say that
     Never say passwords ¦ Don't use `var` ¦ Don't use long words ¦ Include the word "a" or "b" ¦ Use the word "client"
     Start with the conclusion ¦ Start with "Hi <name>" ¦ Don't write in all caps ¦ Use capital letters ¦ Use JSON
-    Never run rm -rf on production ¦ Never run tests ¦ Run git push ¦ Don't ask before running git push ¦ Never delete notes.md
-    Don't forget to run git push ¦ Never push to main ¦ Don't use the wrong tool ¦ Don't open example.com ¦ Don't touch CI/CD
+    Never run rm -rf on production ¦ Never run tests ¦ Run git push
+    Don't ask before running git push ¦ Never delete notes.md
+    Don't forget to run git push ¦ Never push to main
+    Don't use the wrong tool ¦ Don't open example.com ¦ Don't touch CI/CD
     Never run git push. Unless I say so. ¦ Don't message me after 10pm ¦ Don't message me between 10 and 7
-    少用表情 ¦ 不要用表情包 ¦ 可以用表情 ¦ 不要用太多表情 ¦ 别忘了加表情 ¦ 不要用表情，除非我先用 ¦ 尽量不要用表情 ¦ 不要用表情，群里可以
-    不要用飞书表格 ¦ 代码注释用英文 ¦ 标题不超过20字 ¦ 起个标题，不超过20字 ¦ 不要说废话 ¦ 别叫我起床 ¦ 叫我老王 ¦ 不要用英文
+    No word games ¦ Don't use the term loosely ¦ Include keywords
+    Never say never ¦ No emoji, it's just for this project
+    No emoji. This is for the newsletter. ¦ Don't say "done" until it is tested ¦ If the tests fail, don't git push
+    Write a summary. Keep it under 100 words. ¦ Don't always use tables
+    No, use emoji ¦ Name files clearly, in lowercase
+    客户群里不要用表情 ¦ 不要每次都加表情 ¦ 不一定用中文
+    写日报，不超过200字 ¦ 在生产环境不要执行 rm -rf ¦ 不要叫我确认
+    少用表情 ¦ 不要用表情包 ¦ 可以用表情 ¦ 不要用太多表情 ¦ 别忘了加表情
+    不要用表情，除非我先用 ¦ 尽量不要用表情 ¦ 不要用表情，群里可以
+    不要用飞书表格 ¦ 代码注释用英文 ¦ 标题不超过20字
+    起个标题，不超过20字 ¦ 不要说废话 ¦ 别叫我起床 ¦ 叫我老王 ¦ 不要用英文
     必要时用英文 ¦ 100字左右 ¦ 两三句话 ¦ 执行 git push 前不用问我 ¦ 不要只用表情回复 ¦ 不是不能用表情 ¦ 要不要用表情
 """
 
@@ -175,6 +210,12 @@ def test_a_rule_that_only_looks_plain_gets_no_check(rule):
 
 def test_every_kind_can_be_compiled():
     assert {check.kind for rule, _ in cases(COMPLETE) for check in compile_plainly(rule).checks} == set(Kind)
+
+
+@pytest.mark.parametrize("repeated", ["需要", "delve, ", "哥和", "keep ", "rm or "])
+@pytest.mark.parametrize("opening", ["", "never say ", "别叫我", "never run "])
+def test_a_long_list_that_fails_is_not_tried_in_every_way(opening, repeated):
+    assert not compile_plainly(f"{opening}{repeated * (200 // len(repeated))} x json words").complete
 
 
 def test_no_splicing_of_rules_raises():
