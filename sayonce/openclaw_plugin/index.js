@@ -1,5 +1,5 @@
-// The plugin's entry, and the gateway routes through which sayonce changes its block in MEMORY.md, sends messages
-// and asks an agent or its model.
+// The plugin's entry, and the gateway routes through which sayonce changes its block in MEMORY.md, sends messages,
+// asks an agent or its model, and switches the reply hooks.
 import { createHash, timingSafeEqual } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
@@ -10,9 +10,13 @@ import { registerModel } from "./model.js";
 import { registerPrompt } from "./prompt.js";
 import { Refusal } from "./refusal.js";
 import { secret } from "./relay.js";
+import { reloadIfIdle } from "./reload.js";
+import { registerReplies } from "./replies.js";
 import { send } from "./send.js";
 import { callSession } from "./session.js";
 import { distrusted } from "./standing.js";
+import { registerTools } from "./tools.js";
+import { registerWatch } from "./watch.js";
 
 // A 2 MB file takes 2.7 MB in base64.
 const MAX_BODY_BYTES = 3 * 1024 * 1024;
@@ -23,6 +27,11 @@ export default {
   register(api) {
     registerChat(api);
     registerPrompt(api);
+    registerWatch(api);
+    registerTools(api);
+    const replyHooks = registerReplies(api);
+    registerRoute(api, "/sayonce/hooks", () => ({ replyHooks }));
+    registerRoute(api, "/sayonce/reload", async () => ({ reload: await reloadIfIdle(api) }));
     registerRoute(api, "/sayonce/memory", ({ change }) => changeMemory(api, change));
     registerRoute(api, "/sayonce/send", ({ message }) => send(api, message));
     registerRoute(api, "/sayonce/agent", ({ session }) => callSession(api, session));

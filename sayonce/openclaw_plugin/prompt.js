@@ -1,4 +1,4 @@
-// Adds to a run the rules that no file brought, and notes that bear on its prompt.
+// Adds to a run the rules that no file brought, notes that bear on its prompt, and a reminder of a broken rule.
 import fs from "node:fs";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -20,7 +20,7 @@ export function registerPrompt(api) {
   api.on("before_prompt_build", async (event, context) => {
     const late = sleep(TIMEOUT_MS);
     const appendSystemContext = sessionsWithoutFiles.delete(context.sessionId) ? sharedRules(context) : undefined;
-    const prependContext = await Promise.race([recalled(api, event, context).catch(() => undefined), late]);
+    const prependContext = await Promise.race([fromRelay(api, event, context).catch(() => undefined), late]);
     return { appendSystemContext, prependContext };
   });
 }
@@ -42,7 +42,7 @@ function sharedRules({ workspaceDir }) {
   }
 }
 
-async function recalled(api, event, context) {
+async function fromRelay(api, event, context) {
   const run = {
     ...describeWindow(api, { ...context, to: context.chatId }),
     agentId: context.agentId,
@@ -51,8 +51,13 @@ async function recalled(api, event, context) {
     prompt: (event.currentUserMessage ?? event.prompt).slice(0, LONGEST_PROMPT),
   };
   const turn = await ask("turn", run, TIMEOUT_MS);
+  const parts = [await recalled(turn), turn?.reminder].filter((part) => part && typeof part === "string");
+  return parts.join("\n\n") || undefined;
+}
+
+async function recalled(turn) {
   const trusted = await Promise.all((turn?.notes ?? []).map(isTrusted));
-  const lines = turn?.notes.filter((_, index) => trusted[index]).map(({ line }) => line);
+  const lines = turn?.notes?.filter((_, index) => trusted[index]).map(({ line }) => line);
   return lines?.length ? [turn.opening, ...lines, turn.closing].join("\n") : undefined;
 }
 

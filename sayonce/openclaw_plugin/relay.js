@@ -18,21 +18,22 @@ export function secret() {
   return fs.existsSync(place("secret")) ? fs.readFileSync(place("secret"), "utf8").trim() : "";
 }
 
-/** What the relay last told us: its `url` while it is running, its `language`, `owners` and `hasModel`. */
+/** What the relay last told us: its `url` while it is running, its `language`, `owners`, and what it does. */
 export function card() {
   try {
-    return JSON.parse(fs.readFileSync(place("relay.json"), "utf8"));
+    return JSON.parse(fs.readFileSync(place("relay.json"), "utf8")) ?? {};
   } catch {
     return {};
   }
 }
 
-/** The relay's answer, or null if there is none in time. */
-export async function ask(route, body, milliseconds) {
+/** The relay's answer, or null if there is none in time. `limit` is in milliseconds, or a signal. */
+export async function ask(route, body, limit) {
   try {
+    const signal = typeof limit === "number" ? AbortSignal.timeout(limit) : limit;
     const response = await new Promise((resolve, reject) => {
       const headers = { Authorization: `Bearer ${secret()}`, "Content-Type": "application/json" };
-      const options = { method: "POST", headers, agent: direct, signal: AbortSignal.timeout(milliseconds) };
+      const options = { method: "POST", headers, agent: direct, signal };
       http.request(new URL(`/internal/${route}`, card().url), options, resolve).on("error", reject).end(encode(body));
     });
     const answer = await json(response);

@@ -2,6 +2,7 @@
 import fs from "node:fs/promises";
 import path from "node:path";
 import { ask } from "./relay.js";
+import { answersOfTurn, lastAnswer } from "./transcript.js";
 
 const TIMEOUT_MS = 10_000;
 const LONGEST_TEXT = 20_000;
@@ -28,7 +29,7 @@ async function begin({ messages }, { sessionKey, runId, workspaceDir, trigger })
   const passedOn = unanswered.get(sessionKey);
   if (!passedOn || trigger !== "user") return;
   unanswered.delete(sessionKey);
-  const before = lastAnswer(messages);
+  const before = cut(lastAnswer(messages));
   const begun = report(passedOn, { before });
   keepNewest(underWay, sessionKey, { passedOn, begun, before, runId, workspaceDir, lines: ownLines(workspaceDir) });
   await begun;
@@ -38,7 +39,7 @@ async function end({ messages }, { sessionKey, runId }) {
   const turn = underWay.get(sessionKey);
   if (!turn || turn.runId !== runId) return;
   underWay.delete(sessionKey);
-  const reply = lastAnswer(messages.slice(messages.findLastIndex(({ role }) => role === "user") + 1));
+  const reply = cut(answersOfTurn(messages).at(-1) ?? "");
   const earlier = new Set(await turn.lines);
   // Only its header shows that a table's row holds a password, and the header may not be new.
   const isNoted = (line) => !earlier.has(line) && !line.startsWith("|");
@@ -52,18 +53,8 @@ async function report(passedOn, turn) {
   if (said) await ask("said", { ...said, turn }, TIMEOUT_MS);
 }
 
-function lastAnswer(messages = []) {
-  const texts = messages.filter(({ role }) => role === "assistant").map(textOf);
-  return cut(texts.findLast(Boolean) ?? "");
-}
-
 function cut(text) {
   return text.slice(0, LONGEST_TEXT).toWellFormed();
-}
-
-function textOf({ content }) {
-  const parts = Array.isArray(content) ? content.filter(({ type }) => type === "text").map(({ text }) => text) : [content];
-  return parts.join("\n").trim();
 }
 
 /** Without our blocks, which change when a rule arrives. */

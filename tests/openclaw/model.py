@@ -2,6 +2,7 @@
 
 import json
 import threading
+from collections.abc import Generator
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 USAGE = {"prompt_tokens": 1000, "completion_tokens": 200, "total_tokens": 1200}
@@ -25,9 +26,12 @@ class RecordingModel:
         self._server.shutdown()
         self._server.server_close()
 
-    def script(self, tag, calls):
-        """Answer the run whose message holds `tag` with these (tool, arguments) calls, one a request."""
-        self._scripts[tag] = iter(calls)
+    def script(self, tag, steps):
+        """Answer the run whose message holds `tag` with these steps, one a request.
+
+        A (tool, arguments) pair is a call, and a str is a reply. So is a generator, which is streamed as it yields.
+        """
+        self._scripts[tag] = iter(steps)
 
     def answer_bare(self, words, *answers):
         """Answer the requests without tools that hold `words`, in turn; the last answer is then repeated.
@@ -39,9 +43,12 @@ class RecordingModel:
 
     def prompt(self, tag):
         """All the text of the first request of the run whose message holds `tag`."""
-        found = [text for text, has_tools in self._prompts if tag in text and has_tools]
+        found = self.prompts(tag)
         assert found, "the run never reached the model"
         return found[0]
+
+    def prompts(self, tag):
+        return [text for text, has_tools in self._prompts if tag in text and has_tools]
 
     def answer(self, request):
         text = "\n".join(text_of(message.get("content")) for message in request["messages"])
@@ -58,9 +65,11 @@ class RecordingModel:
                 return (
                     (None, answer) if isinstance(answer, int) else ({"role": "assistant", "content": content}, "stop")
                 )
-        for tag, calls in list(self._scripts.items()):
-            if has_tools and tag in text and (call := next(calls, None)):
-                function = {"name": call[0], "arguments": json.dumps(call[1])}
+        for tag, steps in list(self._scripts.items()):
+            if has_tools and tag in text and (step := next(steps, None)):
+                if not isinstance(step, tuple):
+                    return {"role": "assistant", "content": step}, "stop"
+                function = {"name": step[0], "arguments": json.dumps(step[1])}
                 tool_call = {"index": 0, "id": f"call{len(self._prompts)}", "type": "function", "function": function}
                 return {"role": "assistant", "tool_calls": [tool_call]}, "tool_calls"
         return {"role": "assistant", "content": "Done."}, "stop"
@@ -79,10 +88,16 @@ class _Handler(BaseHTTPRequestHandler):
         if delta is None:
             self._send("application/json", '{"error": {"message": "scripted failure"}}', status=reason)
             return
-        choices = [{"index": 0, "delta": delta}, {"index": 0, "delta": {}, "finish_reason": reason}]
-        chunks = [*({"choices": [one]} for one in choices), {"choices": [], "usage": USAGE}]
-        events = [json.dumps({"id": "c", "object": "chat.completion.chunk", **chunk}) for chunk in chunks]
-        self._send("text/event-stream", "".join(f"data: {event}\n\n" for event in [*events, "[DONE]"]))
+        self._send("text/event-stream", "")
+        is_streamed = isinstance(delta.get("content"), Generator)
+        for piece in (delta | {"content": text} for text in delta["content"]) if is_streamed else [delta]:
+            self._send_chunk(choices=[{"index": 0, "delta": piece}])
+        self._send_chunk(choices=[{"index": 0, "delta": {}, "finish_reason": reason}])
+        self._send_chunk(choices=[], usage=USAGE)
+        self.wfile.write(b"data: [DONE]\n\n")
+
+    def _send_chunk(self, **chunk):
+        self.wfile.write(f"data: {json.dumps({'id': 'c', 'object': 'chat.completion.chunk', **chunk})}\n\n".encode())
 
     def _send(self, content_type, body, status=200):
         self.send_response(status)

@@ -23,6 +23,8 @@ ROUTE = "/sayonce/memory"
 SEND_ROUTE = "/sayonce/send"
 MODEL_ROUTE = "/sayonce/model"
 AGENT_ROUTE = "/sayonce/agent"
+HOOKS_ROUTE = "/sayonce/hooks"
+RELOAD_ROUTE = "/sayonce/reload"
 # A gateway busy with its first turn can take several seconds to answer anything.
 TIMEOUT_SECONDS = 10.0
 SEND_TIMEOUT_SECONDS = 90.0
@@ -117,6 +119,11 @@ def secret_path(openclaw: OpenClaw) -> Path:
     return openclaw.home / "sayonce" / "secret"
 
 
+def reply_hooks_marker(openclaw: OpenClaw) -> Path:
+    """It is there for as long as the gateway may have the plugin's reply hooks."""
+    return secret_path(openclaw).with_name("reply-hooks")
+
+
 class Plugin:
     """The HTTP client for our plugin in the gateway. Thread-safe, as each call has its own connection."""
 
@@ -165,6 +172,15 @@ class Plugin:
             detail = Text.verbatim(sanitized_line(str(answer.get("detail") or answer["error"])).rstrip("."))
             raise UserError(_REFUSALS.get(str(answer["error"]), detail))
         return answer
+
+    def has_reply_hooks(self, seconds: float | None = None) -> bool:
+        return self._call({}, HOOKS_ROUTE, seconds).get("replyHooks") is True
+
+    def reload_if_idle(self) -> bool:
+        """Whether a reload has been started. If the one before it failed, that is raised instead."""
+        if "reload" not in (answer := self._call({}, RELOAD_ROUTE, SESSION_TIMEOUT_SECONDS)):
+            raise UserError(Text.verbatim(sanitized_line(str(answer.get("detail") or answer.get("error")))))
+        return bool(answer["reload"] == "started")
 
     def check_model(self, agent_id: str) -> None:
         """Raises the reason why the agent's model cannot be borrowed. The model itself is not asked."""

@@ -5,10 +5,11 @@ import secrets
 import shutil
 import tempfile
 from contextlib import suppress
+from datetime import UTC, datetime
 from pathlib import Path
 
 from relay.agents.openclaw.installation import OpenClaw, release_in
-from relay.agents.openclaw.plugin import secret_path
+from relay.agents.openclaw.plugin import reply_hooks_marker, secret_path
 from relay.agents.openclaw.program import Program
 from relay.base import Text, UserError
 from relay.files.own_files import write_atomically
@@ -16,6 +17,8 @@ from relay.files.own_files import write_atomically
 TIMEOUT_SECONDS = 300
 # Without it OpenClaw does not call the hook that adds rules and notes to a run.
 CONVERSATION_ACCESS = "plugins.entries.sayonce.hooks.allowConversationAccess"
+# It means nothing, but a change to it has the gateway load the plugin again.
+RELOADED_AT = "plugins.entries.sayonce.config.reloadedAt"
 OLDEST_RELEASE = (2026, 7, 35)
 _FIRST_TO_REVIEW_CAPABILITIES = (2026, 8)
 
@@ -52,13 +55,18 @@ def install_plugin(openclaw: OpenClaw, source: Path) -> bool:
     consent = () if release and release < _FIRST_TO_REVIEW_CAPABILITIES else ("--accept-capabilities",)
     try:
         program = Program(openclaw)
+        had_access = openclaw.config().get(*CONVERSATION_ACCESS.split(".")) is True
         _ensure_secret(secret_path(openclaw))
         _unfinished_marker(openclaw).touch()
         with tempfile.TemporaryDirectory() as scratch:
             # uv installs our files as hard links, which OpenClaw refuses in a plugin.
             copy = shutil.copytree(source, Path(scratch, "sayonce"), copy_function=shutil.copyfile)
             printed = program.run("plugins", "install", str(copy), "--force", *consent, seconds=TIMEOUT_SECONDS)
-        program.run("config", "set", CONVERSATION_ACCESS, "true", seconds=TIMEOUT_SECONDS)
+        if not had_access:
+            program.run("config", "set", CONVERSATION_ACCESS, "true", seconds=TIMEOUT_SECONDS)
+        elif b"reloadedAt" in (source / "openclaw.plugin.json").read_bytes():
+            # An install leaves the channels unable to ask for approvals, until a change of config starts them again.
+            program.run("config", "set", RELOADED_AT, datetime.now(UTC).isoformat(), seconds=TIMEOUT_SECONDS)
         # Last, since each change reloads a plugin that is on.
         if openclaw.config().get("plugins", "entries", "sayonce", "enabled") is False:  # Uninstalling leaves it so.
             program.run("config", "set", "plugins.entries.sayonce.enabled", "true", seconds=TIMEOUT_SECONDS)
@@ -88,7 +96,7 @@ def remove_plugin(openclaw: OpenClaw) -> None:
                 )
             ) from None
     secret = secret_path(openclaw)
-    for file in (secret, secret.with_name("relay.json"), _unfinished_marker(openclaw)):
+    for file in (secret, secret.with_name("relay.json"), _unfinished_marker(openclaw), reply_hooks_marker(openclaw)):
         file.unlink(missing_ok=True)
     for folder in (secret.with_name("spool"), secret.parent):
         with suppress(OSError):
