@@ -18,7 +18,8 @@ _QUOTATION = (
     r'(?m)^[ \t]*>.*|"(?<![0-9]")[^"\n]*+"|“[^“”\n]++”|「[^「」\n]++」|『[^『』\n]++』|《[^《》\n]++》'
     r"|‘[^‘’\n]{1,60}’(?!\w)|'(?<!\w')[^'\n]{1,60}'(?!\w)"
 )
-_WRAPPED = r'(?s)\s*["“「].*["”」]\s*'
+# Not a text that opens with one quotation and ends with another.
+_WRAPPED = r'(?s)\s*+["“「][^"“”「」]*+(?:(?:[“「]|(?<=\s)"(?=\w)).*)?["”」]\s*+'
 # Past this share, what is in quotation marks is the answer itself.
 _MAX_QUOTED_SHARE = 0.8
 _SENTENCE_END = r"[。！？\n]|[.!?](?!\S)"

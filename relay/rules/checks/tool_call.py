@@ -132,7 +132,7 @@ def is_within(path: str, banned: str) -> bool:
 
 def commands_in(line: str, depth: int = 0) -> Iterator[ShellCommand]:
     words, reads, writes, redirect = list[str](), list[str](), list[str](), ""
-    line = compiled(_HERE_DOCUMENT).sub(r"\2", line) if "<<" in line else line
+    line = compiled(_HERE_DOCUMENT).sub(r"\2", f"{line}\n") if "<<" in line else line
     for token in compiled(_TOKEN).finditer(line.replace("\\\n", " ") + "\n"):
         if token["end"]:
             yield from _unwrapped(words, tuple(reads), tuple(writes), depth)
