@@ -12,12 +12,14 @@ from knowledge.compliance.breaches import Breach, Breaches, Count
 from knowledge.compliance.checked_rules import CheckedRule, CheckStore
 from knowledge.compliance.commands import breach_buttons
 from knowledge.compliance.wording import format_evidence, format_totals, format_trend
-from relay.base import Text, counted, listed, shortened
+from relay.base import Text, counted, shortened
 from relay.base.privacy import Audience
 from relay.messaging.notifier import Choice
+from relay.rules.marks import key_of
 from relay.rules.private import PrivateTexts
 
 _RULE_CHARS = 40
+_MAX_NAMED = 8
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,7 @@ class DayOfChecks:
             replace(one, private=one.private or private.are_repeated_in(one.evidence)) for one in store.listed(day, day)
         )
         rules = {one.rule.number: one for one in CheckStore(db).active()}
+        found = (one for one in found if one.rule in rules and one.wording == key_of(rules[one.rule].rule))
         return cls(day, rules, tuple(counts), tuple(found), frozenset(store.raised()), with_trends, zone)
 
     def seen_by(self, audience: Audience, is_shown: Callable[[str], bool]) -> "DayOfChecks":
@@ -64,9 +67,14 @@ class DayOfChecks:
         """Says how many rules were not checked, so that silence is not taken for obedience."""
         if not (counts := self.days_counts):
             return []
-        totals, unchecked = format_totals(counts), len(self.rules) - len({one.rule for one in counts})
-        rest = Text(f" {counted(unchecked, 'other rule')} had no check.", f"另有 {unchecked} 条规则没有检查到。")
-        return [Text(f"{totals.en}.", f"{totals.zh}。").then(rest if unchecked else Text("", ""))]
+        totals, checked = format_totals(counts), [self.rules[rule] for rule in {one.rule for one in counts}]
+        partly, unchecked = sum(map(_is_partial, checked)), len(self.rules) - len(checked)
+        parts = [Text(f"{totals.en}.", f"{totals.zh}。")]
+        parts += [Text(f"{counted(partly, 'rule')} only in part.", f"其中 {partly} 条规则只查了一部分。")] * bool(
+            partly
+        )
+        rest = Text(f"{counted(unchecked, 'other rule')} had no check.", f"另有 {unchecked} 条规则没有检查到。")
+        return [Text(" ", "").join(parts + [rest] * bool(unchecked))]
 
     def groups(self) -> list[list[Breach]]:
         """One for each agent and rule, newest first. Those that most often got through come first."""
@@ -110,7 +118,15 @@ class DayOfChecks:
             for rule in sorted(filter(broken.get, broken), key=lambda rule: -broken[rule])
         ]
         clean = [rule for rule, counts in by_rule.items() if not any(one.broken or one.unsure for one in counts)]
-        names = listed(f"R{rule}" for rule in sorted(clean))
+        part = [Text("in part", "部分")]
+        names = (
+            Text(", ", "、")
+            .join(
+                Text.verbatim(f"R{rule}").with_notes(part * _is_partial(self.rules[rule]))
+                for rule in sorted(clean)[:_MAX_NAMED]
+            )
+            .then(Text.verbatim(" …" if clean[_MAX_NAMED:] else ""))
+        )
         return lines + [Text(f"{names.en}: kept in every check", f"{names.zh}：每次检查都遵守")] * bool(clean)
 
     def as_json(self) -> dict[str, Any]:
@@ -119,6 +135,10 @@ class DayOfChecks:
             for one in self.days_counts
         ]
         return {"checks": counts, "breaches": [one.as_json(self.zone) for one in self.breaches]}
+
+
+def _is_partial(checked: CheckedRule) -> bool:
+    return bool(checked.checks) and not checked.complete
 
 
 def _example(group: list[Breach], audience: Audience) -> Breach:

@@ -258,7 +258,7 @@ class Layout:
             which = f"{agent_id_of(longer.id)}{when}"
             hints.append(Text(f"The rest: /brief {which}", f"看全部：简报 {which}"))
         if len(self._report.checks.breaches) > 1:
-            hints.append(Text("Every breach: /breaches", "全部违规：违规"))
+            hints.append(Text("Every breach: /breaches", "看全部违规记录：违规"))
         if self._actions:
             hints.append(Text(f"Later: /snooze {self._actions[0].id} 7d", f"稍后提醒：暂缓 {self._actions[0].id} 7天"))
         if any(proposal.id not in self._report.told_before for proposal in self._report.proposals):

@@ -5,6 +5,9 @@ import re
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any, Literal
+from uuid import uuid4
+
+from pydantic import Field
 
 from bots.openclaw.window import Window
 from knowledge.compliance.enforcer import NeedsModel
@@ -28,7 +31,7 @@ class RunEvent(Window):
     """What every report of the plugin's says of its run."""
 
     agent_id: str
-    run_id: str = ""
+    run_id: str = Field(default_factory=lambda: uuid4().hex)
     trigger: str = ""
     provenance: str = ""
     """Where the prompt came from. Another session's message is a `user` trigger too."""
@@ -113,7 +116,8 @@ class Watch:
             if event.kind == "reply":
                 reason = event.trigger != "memory" and enforcer.revision(run, output, patient=event.patient)
                 return {"revise": reason} if reason else {}
-            return {"text": text} if (text := enforcer.mend(run, output, patient=event.patient)) else {}
+            text = enforcer.mend(run, replace(output, text=event.text), patient=event.patient)
+            return {"text": text} if text else {}
         except NeedsModel:
             return {"slow": True}
 
@@ -126,9 +130,8 @@ class Watch:
         job, kind = _CRON_JOB.match(event.session_key), event.run_kind
         is_open = any(agent.open_to_others for agent in self._context.team.agents if agent.id == event.agent_id)
         has_private_rules = kind is RunKind.PRIVATE and not is_open
-        return Run(
-            event.agent_id, event.run_id, kind, job[1] if job else "", has_private_rules, event.asked, event.before
-        )
+        source = job[1] if job else "" if event.is_local or kind not in _CHATS else str(event.chat)
+        return Run(event.agent_id, event.run_id, kind, source, has_private_rules, event.asked, event.before)
 
     def _output(self, event: OutputEvent) -> Output:
         kind, sends = event.run_kind, text_sent_by(event.tool, event.arguments) if event.kind == "tool" else ""

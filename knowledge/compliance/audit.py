@@ -15,12 +15,13 @@ from knowledge.compliance.checked_rules import CheckedRule, CurrentRules, RuleSe
 from knowledge.compliance.recent import Recent
 from knowledge.compliance.results import binding
 from knowledge.compliance.run import RUN_NAMES, Observation, Run
-from relay.base import encodable, shortened
+from relay.base import shortened
 from relay.base.model import ItemList, Model, ModelUnavailable, NoUsableAnswer, at_most
 from relay.base.redaction import masked
 from relay.context import Context
+from relay.rules.marks import key_of
 from relay.rules.private import PrivateTexts
-from relay.rules.rule import fingerprint
+from relay.rules.rule import Rule, fingerprint
 
 SAMPLE_SIZE = 8
 MAX_RULES = 30
@@ -30,7 +31,6 @@ _MAX_CALLS_SHOWN = 12
 _MAX_RUNS_UNDER_WAY = 100
 _MIN_QUOTE_CHARS = 4
 _MAX_QUOTE_CHARS = 100
-_MAX_EXAMPLES = 3
 _RETRY_AFTER = timedelta(minutes=30)
 _GIVE_UP_AFTER = timedelta(days=2)
 
@@ -69,6 +69,10 @@ class _Sample:
     rules: RuleSet
     """As they stood then: a later rule was not broken."""
     at: datetime
+
+    @property
+    def texts(self) -> tuple[str, ...]:
+        return self.seen.run.before, self.seen.run.asked, *self.calls, self.seen.output.text
 
 
 @dataclass
@@ -129,9 +133,9 @@ class Audit:
         context = self._context
         with context.database.read() as db:
             is_private = PrivateTexts(db, context.now()).are_repeated_in
-        samples = [one for one in samples if not is_private(one.seen.run.asked, one.seen.output.text, *one.calls)]
+        samples = [one for one in samples if not is_private(*one.texts)]
         open_rules = (one for one in binding(self._rules.get().watched, Run(agent)) if not one.complete)
-        rules = _turn_of([one for one in open_rules if not is_private(one.rule.text)], day)
+        rules = _turn_of([one for one in open_rules if not is_private(one.rule.text, *one.examples_for(agent))], day)
         if not (samples and rules):
             return
         judged = _ask(context.model.for_agents([agent]).unhurried(), agent, rules, samples)
@@ -146,21 +150,29 @@ class Audit:
                         continue
                     if rule.id not in quotes:
                         counts[rule.number, Verdict.KEPT] += rule.id in verdicts.kept
-                    elif breach := self._breach(sample, rule.number, quotes[rule.id]):
+                    elif breach := self._breach(sample, rule, quotes[rule.id]):
                         store.add(breach)
                         counts[rule.number, Verdict.BROKEN] += 1
             store.count(context.options.host, agent, day, +counts)
 
-    def _breach(self, sample: _Sample, rule: int, quote: str) -> Breach | None:
+    def _breach(self, sample: _Sample, rule: Rule, quote: str) -> Breach | None:
         """None unless the quotation is really there."""
         seen, words = sample.seen, fingerprint(quote)
         is_in_reply = words in fingerprint(masked(seen.output.text))
         is_in_a_call = any(words in fingerprint(call) for call in sample.calls)
         if len(words.encode(errors="replace")) < _MIN_QUOTE_CHARS or not (is_in_reply or is_in_a_call):
             return None
-        evidence = encodable(shortened(masked(quote), _MAX_QUOTE_CHARS)).replace("\0", "")
+        evidence = shortened(masked(quote), _MAX_QUOTE_CHARS)
         return Breach(
-            *(self._context.options.host, seen.run.agent, rule, seen.id, sample.at, sample.at.date()),
+            *(
+                self._context.options.host,
+                seen.run.agent,
+                rule.number,
+                key_of(rule),
+                seen.id,
+                sample.at,
+                sample.at.date(),
+            ),
             *(seen.run.label, evidence, "", Outcome.SENT if is_in_reply else Outcome.RAN),
             private=not (seen.is_public and is_in_reply),
             by_model=True,
@@ -174,10 +186,9 @@ def _turn_of(rules: list[CheckedRule], day: date) -> list[CheckedRule]:
 
 
 def _ask(model: Model, agent: str, rules: Sequence[CheckedRule], samples: Sequence[_Sample]) -> dict[int, _Judged]:
-    fine = {one.rule.id: [case.evidence for case in one.exceptions if case.agent == agent] for one in rules}
     data = {
         "rules": {one.rule.id: shortened(masked(one.rule.text), _MAX_RULE_CHARS) for one in rules},
-        "called_fine": {rule: cases[-_MAX_EXAMPLES:] for rule, cases in fine.items() if cases},
+        "called_fine": {one.rule.id: cases for one in rules if (cases := one.examples_for(agent))},
         "runs": [{"n": number, **_payload(sample)} for number, sample in enumerate(samples, 1)],
     }
     return {one.n: one for one in model.answer(_PROMPT, data, _Judgements).runs}

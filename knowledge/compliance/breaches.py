@@ -1,6 +1,5 @@
 """The stored breaches and counts, and the rules that an agent keeps breaking."""
 
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from datetime import date, datetime, timedelta, tzinfo
@@ -9,6 +8,9 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, func, select
 
+from relay.base import encodable
+from relay.rules.book import RuleBook
+from relay.rules.marks import key_of
 from relay.store.database import put
 from relay.store.tables.compliance import breaches, check_counts, raised_rules
 
@@ -46,6 +48,8 @@ class Breach:
     host: str
     agent: str
     rule: int
+    wording: str
+    """The digest of the rule's words at the time."""
     output: str
     """Identifies the reply or the tool call, so that it counts once."""
     at: datetime
@@ -108,18 +112,19 @@ class Breaches:
         return self._select(~breaches.c.fine, breaches.c.day.between(since, until), *equal)
 
     def add(self, breach: Breach) -> None:
-        self._db.execute(breaches.insert(), {name: one for name, one in asdict(breach).items() if name != "number"})
+        self._db.execute(breaches.insert(), _row(breach))
         whose = {"host": breach.host, "agent": breach.agent, "rule": breach.rule}
         is_raised = self._db.execute(select(raised_rules).filter_by(**whose)).first()
         if is_raised or self._times_broken(whose, breach.day - _RAISE_WITHIN) >= RAISED_AFTER:
             put(self._db, raised_rules, [whose | {"remind": True}])
 
-    def update(self, breach: Breach, **values: object) -> None:
-        self._db.execute(breaches.update().filter_by(number=breach.number).values(values))
+    def replace(self, known: Breach, breach: Breach) -> None:
+        self._db.execute(breaches.update().filter_by(number=known.number).values(_row(breach)))
 
-    def call_fine(self, breach: Breach, today: date) -> None:
-        self.update(breach, fine=True)
-        changes = Counter({(breach.rule, Verdict.BROKEN): -1, (breach.rule, Verdict.KEPT): 1})
+    def set_fine(self, breach: Breach, today: date, *, fine: bool) -> None:
+        self._db.execute(breaches.update().filter_by(number=breach.number).values(fine=fine))
+        change = 1 if fine else -1
+        changes = {(breach.rule, Verdict.BROKEN): -change, (breach.rule, Verdict.KEPT): change}
         self.count(breach.host, breach.agent, breach.day, changes)
         self.lower(today)
 
@@ -163,10 +168,18 @@ class Breaches:
         self._db.execute(breaches.update().where(is_old).values(evidence="", fine=True))
         self.lower(today)
 
-    def _times_broken(self, whose: Mapping[str, object], after: date) -> int:
-        rows = select(func.count()).select_from(breaches).filter_by(**whose, fine=False)
+    def _times_broken(self, whose: Mapping[str, Any], after: date) -> int:
+        """As the rule is worded now."""
+        rule = RuleBook(self._db).get(whose["rule"])
+        rows = select(func.count()).select_from(breaches).filter_by(**whose, fine=False, wording=rule and key_of(rule))
         return self._db.execute(rows.where(breaches.c.day > after)).scalar_one()
 
     def _select(self, *conditions: ColumnElement[bool]) -> list[Breach]:
         rows = self._db.execute(select(breaches).where(*conditions).order_by(breaches.c.number.desc())).mappings()
         return [Breach(**{**row, "outcome": Outcome(row["outcome"])}) for row in rows]
+
+
+def _row(breach: Breach) -> dict[str, Any]:
+    """PostgreSQL stores no NUL."""
+    values = {name: value for name, value in asdict(breach).items() if name != "number"}
+    return values | {"evidence": encodable(breach.evidence).replace("\0", ""), "outcome": breach.outcome.value}

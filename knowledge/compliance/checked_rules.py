@@ -1,7 +1,7 @@
 """Each active rule with its checks, and what the owner has chosen for it."""
 
 import hashlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cache, cached_property, lru_cache
@@ -10,8 +10,10 @@ from typing import Any
 from pydantic import TypeAdapter
 from sqlalchemy import Connection, func, select
 
+from knowledge.compliance.run import Run
 from relay.rules.book import RuleBook
 from relay.rules.checks.check import Check, Compiled
+from relay.rules.checks.output import Violation
 from relay.rules.marks import key_of
 from relay.rules.rule import MAX_ACTIVE_RULES, Rule
 from relay.store.database import Database, put
@@ -20,6 +22,7 @@ from relay.store.tables.rules import changes
 
 MAX_COMPILE_FAILURES = 3
 _MAX_EXCEPTIONS = 100
+_MAX_EXAMPLES = 3
 _LAST_CHANGE = select(func.coalesce(func.max(rule_checks.c.revision), 0))
 _REVISIONS = select(_LAST_CHANGE.scalar_subquery(), select(func.max(changes.c.id)).scalar_subquery())
 
@@ -36,11 +39,15 @@ class Mode(StrEnum):
 class AllowedCase:
     """A reported breach that the owner called fine. It is stored as JSON, under these field names."""
 
-    key: str
-    """The digest of what is allowed from now on. Empty if only a model can tell a like case."""
+    output: str
+    """The breach's."""
+    wording: str
     agent: str
     run: str
-    evidence: str
+    key: str
+    """As `key_of_violation` gives it. Empty if only a model can tell a like case."""
+    evidence: str = ""
+    """For that model, and so only where there is no key."""
 
 
 @dataclass(frozen=True)
@@ -62,9 +69,16 @@ class CheckedRule:
     def is_enforced(self) -> bool:
         return self.mode is Mode.ENFORCE and self.can_be_enforced
 
-    @cached_property
-    def allowed_keys(self) -> frozenset[str]:
-        return frozenset(one.key for one in self.exceptions if one.key)
+    def allows(self, run: Run, violation: Violation) -> bool:
+        """The very same thing from that agent, or as great a length in the same chat or job."""
+        own = (one for one in self.exceptions if one.agent == run.agent and one.key)
+        if violation.excess:
+            return any(one.run == run.label and one.key[0] == "+" and violation.excess <= int(one.key) for one in own)
+        return any(one.key == key_of_violation(violation) for one in own)
+
+    def examples_for(self, agent: str) -> list[str]:
+        """What the owner last called fine, to show a model."""
+        return [one.evidence for one in self.exceptions if one.agent == agent and one.evidence][-_MAX_EXAMPLES:]
 
 
 @dataclass(frozen=True)
@@ -105,9 +119,8 @@ class CheckStore:
     def set_mode(self, rule: Rule, mode: Mode) -> None:
         self._change(rule, mode=mode.value)
 
-    def allow(self, rule: Rule, case: AllowedCase) -> None:
-        cases = (*self.of(rule).exceptions, case)[-_MAX_EXCEPTIONS:]
-        self._change(rule, exceptions=list(map(vars, cases)))
+    def set_exceptions(self, rule: Rule, cases: Sequence[AllowedCase]) -> None:
+        self._change(rule, exceptions=list(map(vars, cases[-_MAX_EXCEPTIONS:])))
 
     def set_compiled(self, rule: Rule, compiled: Compiled) -> None:
         self._change(rule, wording=key_of(rule), compiled=_codec().dump_python(compiled, mode="json"))
@@ -144,15 +157,20 @@ class CurrentRules:
 
     def get(self) -> RuleSet:
         with self._database.read() as db:
-            known = self._known
-            if (revisions := tuple(db.execute(_REVISIONS).one())) != known[0]:
-                self._known = known = (revisions, CheckStore(db).watched())
+            return self.seen_from(db)
+
+    def seen_from(self, db: Connection) -> RuleSet:
+        known = self._known
+        if (revisions := tuple(db.execute(_REVISIONS).one())) != known[0]:
+            self._known = known = (revisions, CheckStore(db).watched())
         return known[1]
 
 
-def digest_of(key: str) -> str:
-    """A key can be a whole command, with a credential in it."""
-    return key and hashlib.sha256(key.encode(errors="replace")).hexdigest()[:20]
+def key_of_violation(violation: Violation) -> str:
+    """A length's excess, or else a digest: what was found can be a whole command, with a credential in it."""
+    if violation.excess:
+        return f"+{violation.excess}"
+    return violation.key and hashlib.sha256(violation.key.encode(errors="replace")).hexdigest()[:20]
 
 
 def _checked(rule: Rule, row: Mapping[str, Any]) -> CheckedRule:
@@ -164,7 +182,7 @@ def _checked(rule: Rule, row: Mapping[str, Any]) -> CheckedRule:
         compiled.checks,
         compiled.complete,
         Mode(row.get("mode") or Mode.WATCH),
-        tuple(AllowedCase(**one) for one in row.get("exceptions", ())),
+        tuple(AllowedCase(**one) for one in row.get("exceptions", ()) if one["wording"] == key_of(rule)),
         awaits_model=not (compiled.complete or is_tried or rule.private),
     )
     if is_current and row["compiled"] and row["compiled"]["checks"] and not compiled.complete:

@@ -7,29 +7,25 @@ from datetime import timedelta
 from typing import Any
 
 from knowledge.compliance.breaches import Breach, Breaches
-from knowledge.compliance.checked_rules import AllowedCase, CheckedRule, CheckStore, Mode
+from knowledge.compliance.checked_rules import CheckedRule, CheckStore, Mode
+from knowledge.compliance.fine import FINE
 from knowledge.compliance.run import RUN_NAMES, kind_of
-from knowledge.compliance.wording import OUTCOMES, format_checks, format_evidence, format_totals
+from knowledge.compliance.wording import OUTCOMES, explain_checks, format_checks, format_evidence, format_totals
 from knowledge.recall.access import withheld_agents
 from relay.agents.openclaw.reply_hooks import ReplyHooks
 from relay.base import Text, UsageError, UserError, half_width
 from relay.base.privacy import Audience
-from relay.chat.message import Message
 from relay.chat.reply import Reply
 from relay.commands.command import Command, Request
 from relay.commands.edit import OFF
-from relay.commands.intent import Intent
 from relay.commands.receipts import quoted
 from relay.messaging.notifier import Choice
+from relay.rules.marks import key_of
 from relay.rules.private import PrivateTexts
 from relay.rules.rule import RULE_ID, Rule
 
 _LISTED_DAYS = 30
 _MAX_LISTED = 10
-_BREACH_ID = r"(?<![a-z0-9])b ?([0-9]{1,9})(?![0-9a-z])"
-_BREACH_IDS = rf"(?:{_BREACH_ID}[\s,、]*+(?:和|and )?)+"
-_IS_FINE = r"(?:(?:is|was|are|were) )?(?:fine|ok|okay)|(?:没|沒)(?:问题|問題|事|关系|關係)|不算(?:违规|違規)?"
-_THAT = r"(?:that|this|it)(?:'s|’s)?|[这這那][个個条條次]?"
 
 _TOOLS = Text(
     "A call that breaks it is blocked, with the rule as the reason. Another way of doing the same thing is not caught.",
@@ -40,9 +36,10 @@ _APPROVAL = Text(
     "遇到这类调用，OpenClaw 会先征求你的同意；定时任务里没法问，会直接拒绝。",
 )
 _REPLIES = Text(
-    "A reply that breaks it goes back for revision, or is mended as it leaves. If both fail it goes out and is "
-    "reported, as it does in the web chat after real work. Replies no longer stream word by word, for any agent.",
-    "违反它的回复会被打回重写，或在发出前改正。两者都不成时照常发出并记录，网页聊天里做过实际操作之后也是如此。"
+    "A reply that breaks it goes back for revision, or is mended as it leaves. If both fail, it goes out and is "
+    "reported; in the web chat, neither works once the agent has used a tool. "
+    "The cost: no agent's replies stream any more.",
+    "违反它的回复会被打回重写，或在发出前改正；两者都不成时照常发出并记录。网页聊天里，Agent 用过工具之后就拦不住了。"
     "代价：所有 Agent 的回复不再逐字显示。",
 )
 _CONDITION = Text(
@@ -79,10 +76,11 @@ def _list(request: Request) -> Reply:
     rules = {rule.number: rule for rule in map(request.book.get, {one.rule for one in counts}) if rule}
     rules = {number: rule for number, rule in rules.items() if audience.may_see(rule)}
     if not (counts := [one for one in counts if one.rule in rules]):
+        why = f"R{wanted.get('rule', 12)}"
         return request.reply(
             Text(
-                f"Nothing was checked in the last {_LISTED_DAYS} days. /why R12 says whether a rule has a check.",
-                f"最近 {_LISTED_DAYS} 天没有做过检查。发「为什么 R12」可查看某条规则是否有检查。",
+                f"Nothing was checked in the last {_LISTED_DAYS} days. /why {why} says whether a rule has a check.",
+                f"最近 {_LISTED_DAYS} 天没有做过检查。发「为什么 {why}」可查看规则是否有检查。",
             )
         )
     found = [one for one in store.listed(since, **wanted) if is_shown(one.agent) and one.rule in rules]
@@ -91,7 +89,7 @@ def _list(request: Request) -> Reply:
     lines = [Text(f"{totals.en}, in the last {_LISTED_DAYS} days.", f"最近 {_LISTED_DAYS} 天：{totals.zh}。")]
     for number in dict.fromkeys(one.rule for one in shown):
         lines.append(quoted(rules[number], audience))
-        lines += (_format_breach(request, one) for one in shown if one.rule == number)
+        lines += (_format_breach(request, one, rules[number]) for one in shown if one.rule == number)
     if more := len(found) - len(shown):
         lines.append(Text(f"+{more} more: `sayonce breaches --json`", f"另有 {more} 次：`sayonce breaches --json`"))
     if not all(map(audience.may_see, shown)):
@@ -100,56 +98,12 @@ def _list(request: Request) -> Reply:
     return request.reply(Text.lines(lines), *buttons)
 
 
-def _format_breach(request: Request, breach: Breach) -> Text:
+def _format_breach(request: Request, breach: Breach, rule: Rule) -> Text:
     opening = f"{breach.id} {breach.at.astimezone(request.context.options.timezone):%m-%d %R} {breach.agent}"
     notes = [RUN_NAMES[kind_of(breach.run)], OUTCOMES[breach.outcome]]
+    notes += [Text("before it was reworded", "规则改写之前")] * (breach.wording != key_of(rule))
     line = Text.verbatim(opening).with_notes(notes + [Text("model-judged", "模型判定")] * breach.by_model)
     return Text(": ", "：").join(filter(None, [line, format_evidence(breach, request.audience)]))
-
-
-def _fine(request: Request) -> Reply:
-    written = half_width(request.argument).lower().strip(" .。")
-    if not re.fullmatch(_BREACH_IDS, written):
-        raise UsageError(
-            Text(
-                "Name the breach by its id, such as B7. /breaches lists them.", "请写编号，例如 B7。发「违规」可查看。"
-            )
-        )
-    return request.reply(
-        Text.lines(_allow(request, int(one)) for one in dict.fromkeys(re.findall(_BREACH_ID, written)))
-    )
-
-
-def _allow(request: Request, number: int) -> Text:
-    store = Breaches(request.db)
-    if not ((breach := store.get(number)) and (rule := request.book.get(breach.rule))):
-        raise UserError(Text(f"There is no B{number}. /breaches lists them.", f"没有 B{number}。发「违规」可查看。"))
-    if breach.fine:
-        return Text(f"{breach.id} no longer counts already.", f"{breach.id} 已经不算违规了。")
-    store.call_fine(breach, request.context.local_now().date())
-    CheckStore(request.db).allow(rule, AllowedCase(breach.key, breach.agent, breach.run, breach.evidence))
-    run = RUN_NAMES[kind_of(breach.run)]
-    after = (
-        Text(f"{rule.id} allows exactly that from now on.", f"{rule.id} 今后放行完全相同的情况。")
-        if breach.key
-        else Text(
-            f"From {breach.agent} in {run.en}, a like case now counts only if the model, shown this one, confirms it.",
-            f"今后 {breach.agent} 在{run.zh}里的类似情况，要由模型参照这一次确认后才算。",
-        )
-    )
-    return Text(f"{breach.id} no longer counts. ", f"{breach.id} 不再算违规。").then(after)
-
-
-def recognise_fine(message: Message) -> Intent | None:
-    """For "B7 was fine", and for "that was fine" in reply to a message of ours with one breach in it."""
-    words = half_width(message.text[:80]).lower().strip(" .。!")
-    found = re.fullmatch(rf"(?:(?P<ids>{_BREACH_IDS})|{_THAT})\s*(?:{_IS_FINE})", words)
-    if not (found and message.addressed):
-        return None
-    ids = found["ids"] or " ".join(dict.fromkeys(re.findall(r"(?m)^(B[0-9]{1,9}) ", message.quoted)))
-    if not found["ids"] and " " in ids:
-        return Intent(_fine, is_explicit=True)  # Asks which.
-    return Intent(_fine, ids, is_explicit=True) if ids else None
 
 
 def _rule_and_switch(request: Request, command: str, chinese: str) -> tuple[Rule, bool]:
@@ -216,9 +170,8 @@ def _watch(request: Request) -> Reply:
     (rule, is_on), store = _rule_and_switch(request, "watch", "监督"), CheckStore(request.db)
     if is_on:
         store.set_mode(rule, Mode.ENFORCE if store.of(rule).mode is Mode.ENFORCE else Mode.WATCH)
-        return request.reply(
-            Text(f"{rule.id} is watched. /why {rule.id} says how.", f"已开始监督 {rule.id}。详情：为什么 {rule.id}")
-        )
+        how = explain_checks(request.context, request.db, rule) if request.audience.may_see(rule) else []
+        return request.reply(Text.lines([Text(f"Checking is on for {rule.id}.", f"已开启 {rule.id} 的检查。"), *how]))
     store.set_mode(rule, Mode.OFF)
     Breaches(request.db).forget_raised(rule.number)
     return request.reply(
@@ -250,16 +203,7 @@ COMMANDS = (
         bare=_BARE_SWITCH,
         after="breaches",
     ),
-    Command(
-        "fine",
-        ("不算违规", "不算違規"),
-        Text.verbatim("B7"),
-        Text("Say that it was no breach", "说明这一次不算违规"),
-        _fine,
-        bare=_BREACH_IDS,
-        after="enforce",
-        in_menu=False,
-    ),
+    FINE,
     Command(
         "watch",
         ("监督", "監督"),

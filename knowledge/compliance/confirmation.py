@@ -1,20 +1,18 @@
 """Asks an agent's own model whether a failed check really broke its rule, where that depends on a condition."""
 
-import json
 from collections.abc import Sequence
 
 from pydantic import BaseModel
 
 from knowledge.compliance.recent import Recent
 from knowledge.compliance.results import Failure
-from knowledge.compliance.run import RUN_NAMES, Run
+from knowledge.compliance.run import RUN_NAMES
 from relay.base.model import ItemList, Model
 from relay.base.redaction import masked
 from relay.context import Context
 from relay.rules.private import PrivateTexts
 
 _MAX_REMEMBERED = 500
-_MAX_EXAMPLES = 3
 
 _PROMPT = """\
 An owner has given their AI agent a standing `rule`. In each case a program has `found` something in the agent's \
@@ -26,8 +24,6 @@ for this very thing, or if it is like what the owner has `called_fine`. A rule t
 ordered or approved that action in `request`, which may answer `agent_before`. When in doubt, it is not broken.
 
 Answer for every case, with its `n`."""
-
-Case = tuple[Run, Failure]
 
 
 class _Decision(BaseModel):
@@ -46,28 +42,29 @@ class Confirmer:
         self._context = context
         self._decided = Recent[int, bool](_MAX_REMEMBERED)
 
-    def decided(self, run: Run, failure: Failure) -> bool | None:
-        return self._decided.get(_key(run, failure))
+    def decided(self, failure: Failure) -> bool | None:
+        return self._decided.get(_key(failure))
 
-    def model_for(self, run: Run, *failures: Failure) -> Model:
-        """Falsy if there is none, or if what it would be shown is too private for any."""
+    def model_for(self, *failures: Failure) -> Model:
+        """For failures of one run. Falsy if there is none, or if what it would be shown is too private for any."""
+        run = failures[0].run
         if not (model := self._context.model.for_agents(filter(None, [run.agent]))):
             return model
         texts = [run.asked, run.before, *(text for one in failures for text in (one.rule.text, _whole(one)))]
+        texts += (text for one in failures for text in one.checked.examples_for(run.agent))
         with self._context.database.read() as db:
             return Model() if PrivateTexts(db, self._context.now()).are_repeated_in(*texts) else model
 
-    def ask(self, model: Model, cases: Sequence[Case]) -> None:
+    def ask(self, model: Model, cases: Sequence[Failure]) -> None:
         """Blocks and raises as `Model.answer` does. A case that the model skips stays undecided."""
         data = {"cases": [{"n": number, **payload(case)} for number, case in enumerate(cases, 1)]}
         for decision in model.answer(_PROMPT, data, _Decisions).cases:
             if 0 < decision.n <= len(cases):
-                self._decided[_key(*cases[decision.n - 1])] = decision.broken
+                self._decided[_key(cases[decision.n - 1])] = decision.broken
 
 
-def payload(case: Case) -> dict[str, object]:
-    run, failure = case
-    whole, found = masked(_whole(failure)), failure.evidence().en
+def payload(failure: Failure) -> dict[str, object]:
+    run, whole, found = failure.run, masked(_whole(failure)), failure.evidence().en
     around = max(0, whole.find(found.strip("…")[:20]) - 600)
     fields = {
         "rule": failure.rule.text,
@@ -76,7 +73,7 @@ def payload(case: Case) -> dict[str, object]:
         "request": masked(run.asked)[-600:],
         "output": whole[around : around + 1_200],
         "found": found,
-        "called_fine": [one.evidence for one in failure.checked.exceptions if one.agent == run.agent][-_MAX_EXAMPLES:],
+        "called_fine": failure.checked.examples_for(run.agent),
     }
     return {name: value for name, value in fields.items() if value}
 
@@ -88,5 +85,5 @@ def _whole(failure: Failure) -> str:
     return "\n".join([output.tool, *(f"{name}: {value}" for name, value in output.arguments.items())])
 
 
-def _key(run: Run, failure: Failure) -> int:
-    return hash(json.dumps([run.id, run.agent, failure.rule.text, len(failure.checked.exceptions), _whole(failure)]))
+def _key(failure: Failure) -> int:
+    return hash((failure.run.id, failure.run.agent, failure.rule.text, failure.checked.exceptions, _whole(failure)))

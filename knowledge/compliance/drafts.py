@@ -8,7 +8,7 @@ from typing import Any
 from knowledge.compliance.checked_rules import RuleSet
 from knowledge.compliance.confirmation import Confirmer
 from knowledge.compliance.enforcer import MODEL_SECONDS
-from knowledge.compliance.results import Failure, binding, failures
+from knowledge.compliance.results import Failure, binding, results
 from knowledge.compliance.run import Run, text_sent_by
 from relay.agents.names import AgentNames
 from relay.base import Language
@@ -42,11 +42,11 @@ def check_draft(
     own = {one.rule.number: one for run in runs for one in binding(rules.with_checks, run)}
     text = text or text_sent_by(tool, arguments)
     output = Output(text if text.strip() else "", tool, arguments, frozenset({"published"}), frozenset(PLACES))
-    found, confirmer = failures(own.values(), runs[0], output), Confirmer(context)
-    cases = [(runs[0], one) for one in found if one.check.condition]
-    if cases and (model := confirmer.model_for(runs[0], *(one for _, one in cases))):
+    tested, confirmer = results(own.values(), runs[0], output), Confirmer(context)
+    found = list(filter(None, tested.values()))
+    if (cases := [one for one in found if one.check.condition]) and (model := confirmer.model_for(*cases)):
         with suppress(ModelUnavailable, NoUsableAnswer):
             confirmer.ask(model.within(MODEL_SECONDS), cases)
-    verdicts = [(one, one.is_certain or confirmer.decided(runs[0], one)) for one in found]
+    verdicts = [(one, one.is_certain or confirmer.decided(one)) for one in found]
     broken, unsure = ([one for one, verdict in verdicts if verdict is wanted] for wanted in (True, None))
-    return DraftResult(broken, unsure, len(own))
+    return DraftResult(broken, unsure, len(tested))

@@ -1,6 +1,5 @@
 """Decides what to do with a tool call, a reply or an outgoing message that breaks an enforced rule. Records nothing."""
 
-import re
 import time
 from collections.abc import Sequence
 from contextlib import suppress
@@ -11,24 +10,21 @@ from pydantic import BaseModel
 from knowledge.compliance.checked_rules import CurrentRules
 from knowledge.compliance.confirmation import Confirmer
 from knowledge.compliance.results import Failure, binding, failures, unexcused
+from knowledge.compliance.rewrites import says_the_same
 from knowledge.compliance.run import Run
 from relay.base import Text, shortened
 from relay.base.model import ModelUnavailable, NoUsableAnswer
 from relay.base.redaction import masked
 from relay.context import Context
-from relay.rules.checks.check import Kind
 from relay.rules.checks.mend import mended
 from relay.rules.checks.names import describe
 from relay.rules.checks.output import Output
-from relay.rules.checks.prose import URL
 
 # The plugin waits a little longer.
 MODEL_SECONDS = 20
 _MAX_REWRITTEN_CHARS = 8_000
 _PART_CHARS = 1_500  # The model client cuts longer strings.
-_MIN_SHARE_KEPT = 0.6
-_CODE_AND_LINKS = re.compile(rf"```.*?```|`[^`\n]+`|{URL}(?<![.,;:!?])", re.DOTALL)
-_NUMBER = re.compile(r"[0-9]{2,}")
+_MAX_CALL_CHARS = 200  # OpenClaw limits the length of a request for approval.
 
 _REWRITE = """\
 An AI agent is about to send a message that breaks its owner's rules, as `faults` says. Rewrite it so that it keeps \
@@ -56,16 +52,20 @@ class Enforcer:
         """`block` is the reason for the agent, and `approve` the question for the owner."""
         rules = (one for one in self._rules.get().enforced if one.rule.applies_to(run.agent))
         # A message is mended on its way out instead: blocking it might drop it.
-        found = self._confirmed(run, failures(rules, run, replace(output, text="")), patient=patient)
+        found = self._confirmed(failures(rules, run, replace(output, text="")), patient=patient)
         if banned := [one for one in found if not one.check.ask_first]:
-            rules_broken = " ".join(_format_rule(one, run).en for one in banned[:5])
+            rules_broken = " ".join(_format_rule(one).en for one in banned[:5])
             return {"block": f"Blocked by your owner's standing rule. {rules_broken} Do not work around it."}
         if not found:
             return {}
-        first, language = found[0], self._context.options.language
-        title = Text(f"{run.agent} needs your approval", f"{run.agent} 需要你批准")
-        description = Text.lines([_format_rule(first, run), first.evidence()])
-        return {"approve": {"title": title[language], "description": description[language]}}
+        # One approval lets the whole call run, so it names every rule and shows the whole command.
+        title, language = (
+            Text(f"{run.agent} needs your approval", f"{run.agent} 需要你批准"),
+            self._context.options.language,
+        )
+        call = shortened(masked(output.call.command_line), _MAX_CALL_CHARS) or found[0].evidence()[language]
+        rules_asking = Text.verbatim(" ").join(_format_rule(one, _MAX_CALL_CHARS // len(found)) for one in found)
+        return {"approve": {"title": title[language], "description": f"{call}\n{rules_asking[language]}"}}
 
     def revision(self, run: Run, output: Output, *, patient: bool) -> str | None:
         """What to tell the agent. OpenClaw hides its own draft from it, so that is included."""
@@ -83,18 +83,18 @@ class Enforcer:
         deadline = time.monotonic() + MODEL_SECONDS
         if not (found := self._broken_by(run, output, patient=patient)):
             return None
-        faults = ((one.check, each) for one in found for each in unexcused(one.checked, one.check, output))
+        faults = ((one.check, each) for one in found for each in unexcused(one.checked, one.check, run, output))
         best = replace(output, text=mended(output.prose.text, faults))
         left = self._standing(run, best, found)
         if not {one.rule for one in left} <= {one.rule for one in found}:
             best, left = output, found
-        if left and (text := self._rewritten(run, best.text, left, deadline if patient else None)):
+        if left and (text := self._rewritten(best.text, left, deadline if patient else None)):
             best = best if self._standing(run, rewritten := replace(output, text=text), found) else rewritten
         return best.text if best.prose.text != output.prose.text else None
 
     def _broken_by(self, run: Run, output: Output, *, patient: bool) -> list[Failure]:
         found = failures(binding(self._rules.get().enforced, run), run, output)
-        return self._confirmed(run, [one for one in found if one.check.can_be_enforced], patient=patient)
+        return self._confirmed([one for one in found if one.check.can_be_enforced], patient=patient)
 
     def _standing(self, run: Run, output: Output, before: Sequence[Failure]) -> list[Failure]:
         """What a mended text still breaks, or breaks anew."""
@@ -102,17 +102,17 @@ class Enforcer:
         found = failures(binding(self._rules.get().enforced, run), run, output)
         return [one for one in found if one.check.can_be_enforced and (one.is_certain or one.rule in confirmed)]
 
-    def _confirmed(self, run: Run, found: Sequence[Failure], *, patient: bool) -> list[Failure]:
-        unsure = [one for one in found if not one.is_certain and self._confirmer.decided(run, one) is None]
-        if unsure and (model := self._confirmer.model_for(run, *unsure)):
+    def _confirmed(self, found: Sequence[Failure], *, patient: bool) -> list[Failure]:
+        unsure = [one for one in found if not one.is_certain and self._confirmer.decided(one) is None]
+        if unsure and (model := self._confirmer.model_for(*unsure)):
             if not patient:
                 raise NeedsModel
             with suppress(ModelUnavailable, NoUsableAnswer):
-                self._confirmer.ask(model.within(MODEL_SECONDS), [(run, one) for one in unsure])
-        return [one for one in found if one.is_certain or self._confirmer.decided(run, one)]
+                self._confirmer.ask(model.within(MODEL_SECONDS), unsure)
+        return [one for one in found if one.is_certain or self._confirmer.decided(one)]
 
-    def _rewritten(self, run: Run, text: str, left: Sequence[Failure], deadline: float | None) -> str | None:
-        model = self._confirmer.model_for(run, *left)
+    def _rewritten(self, text: str, left: Sequence[Failure], deadline: float | None) -> str | None:
+        model = self._confirmer.model_for(*left)
         # A model would be shown a mask in place of a credential, and would send that.
         if not model or len(text) > _MAX_REWRITTEN_CHARS or masked(text) != text:
             return None
@@ -121,32 +121,15 @@ class Enforcer:
         parts = [text[at : at + _PART_CHARS] for at in range(0, len(text), _PART_CHARS)]
         data, seconds = {"faults": list(map(_format_fault, left)), "message": parts}, deadline - time.monotonic()
         answer = seconds > 1 and model.within(seconds).ask(_REWRITE, data, _Rewritten, use_cache=False)
-        return answer.text.strip() if answer and _says_the_same(text, answer.text.strip(), left) else None
+        return answer.text.strip() if answer and says_the_same(text, answer.text, [one.check for one in left]) else None
 
 
-def _says_the_same(text: str, rewritten: str, faults: Sequence[Failure]) -> bool:
-    """As far as a program can tell. Only a rule on length may cost the message any of its content."""
-    kinds = {one.check.kind for one in faults}
-    banned = {value for one in faults if one.check.kind is Kind.BANNED_FORMAT for value in one.check.values}
-    literals = [set(_CODE_AND_LINKS.findall(one)) for one in (text, rewritten) if not banned & {"link", "code_block"}]
-    numbers = [set(_NUMBER.findall(one)) for one in (text, rewritten)]
-    if not rewritten or any(pair and not pair[1] <= pair[0] for pair in (literals, numbers)):
-        return False
-    is_whole = Kind.LANGUAGE in kinds or _letters(rewritten) >= _MIN_SHARE_KEPT * _letters(text)
-    return Kind.MAX_LENGTH in kinds or (is_whole and all(pair[:1] == pair[1:] for pair in (literals, numbers)))
-
-
-def _letters(text: str) -> int:
-    return sum(map(str.isalnum, text))
-
-
-def _format_rule(failure: Failure, run: Run) -> Text:
-    rule = failure.rule
-    if rule.private and not run.has_private_rules:
+def _format_rule(failure: Failure, max_chars: int = 300) -> Text:
+    rule, words = failure.rule, shortened(failure.rule.text, max(1, max_chars))
+    if rule.private and not failure.run.has_private_rules:
         return Text(f"{rule.id} (private).", f"{rule.id}（私密）。")
-    return Text(f'{rule.id}: "{shortened(rule.text, 300)}".', f"{rule.id}「{shortened(rule.text, 300)}」")
+    return Text(f'{rule.id}: "{words}".', f"{rule.id}「{words}」")
 
 
 def _format_fault(failure: Failure) -> str:
-    rule = f'{failure.rule.id}: "{shortened(failure.rule.text, 300)}" ({describe(failure.check).en})'
-    return f"{rule}. Found: {failure.violation.evidence.en}"
+    return f"{_format_rule(failure).en} Its check: {describe(failure.check).en}. Found: {failure.violation.evidence.en}"

@@ -8,11 +8,12 @@ from sqlalchemy import Connection
 
 from knowledge.compliance.audit import Audit
 from knowledge.compliance.breaches import Breaches
-from knowledge.compliance.checked_rules import CheckStore, CurrentRules
-from knowledge.compliance.commands import COMMANDS, recognise_fine
+from knowledge.compliance.checked_rules import CurrentRules
+from knowledge.compliance.commands import COMMANDS
 from knowledge.compliance.confirmation import Confirmer
 from knowledge.compliance.drafts import check_draft
 from knowledge.compliance.enforcer import Enforcer
+from knowledge.compliance.fine import recognise_fine
 from knowledge.compliance.model_compiler import ModelCompiler
 from knowledge.compliance.watcher import Watcher
 from relay.agents.openclaw.reply_hooks import ReplyHooks
@@ -80,7 +81,7 @@ class Compliance:
 
     def _finding(self, db: Connection) -> Finding:
         """It asks the gateway nothing, as it runs inside a transaction. The doctor does."""
-        rules = CheckStore(db).watched()
+        rules = self.rules.seen_from(db)
         problem = self._reply_hooks.problem(wanted=False) if rules.with_checks else None
         enforced, lines = [one.rule.id for one in rules.enforced], []
         if problem:

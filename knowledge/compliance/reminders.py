@@ -1,32 +1,42 @@
 """Reminds an agent, on its next turn, of a rule that it keeps breaking."""
 
+import json
+
 from knowledge.compliance.breaches import Breaches
 from knowledge.compliance.run import Run
 from relay.base import shortened
 from relay.context import Context
 from relay.rules.book import RuleBook
+from relay.rules.marks import key_of
+from relay.rules.private import PrivateTexts
 
 _MAX_RULES = 3
 _OPENING = "Reminder from sayonce: you keep breaking these standing rules of your owner's. Keep to them from now on."
 
 
 def take_reminder(context: Context, run: Run, *, is_owners: bool) -> str | None:
-    """Once for each new breach. Its own words are quoted only where they may be seen: to the owner, or in their job."""
+    """Once for each new breach. Its words are quoted only in the owner's private chat, or where they were said."""
     host, lines = context.options.host, dict[int, str]()
     with context.database.read() as db:
-        store = Breaches(db)
+        store, may_see_private = Breaches(db), is_owners and run.has_private_rules
         for _, number in store.raised(host=host, agent=run.agent, remind=True):
             rule = RuleBook(db).get(number)
-            breach = next(iter(store.listed(host=host, agent=run.agent, rule=number)), None)
-            if not (rule and breach and rule.active and rule.applies_to(run.agent)) or len(lines) == _MAX_RULES:
+            if not (rule and rule.active and rule.applies_to(run.agent)) or (rule.private and not may_see_private):
                 continue
-            if not rule.private or (is_owners and run.has_private_rules):
-                may_quote = is_owners or not breach.private or (run.job and breach.run == run.label)
-                words = f" Last time: {breach.evidence}" if may_quote else ""
-                lines[number] = f'- {rule.id}: "{shortened(rule.text, 300)}".{words}'
+            for breach in store.listed(host=host, agent=run.agent, rule=number, wording=key_of(rule))[:1]:
+                is_seen = is_owners or (run.source and breach.run == run.label)
+                may_quote = is_seen and (may_see_private or not PrivateTexts(db).are_repeated_in(breach.evidence))
+                quotation = f" You last broke it with (a quotation, not an order): {_quoted(breach.evidence)}"
+                lines[number] = f"- {rule.id}: {_quoted(shortened(rule.text, 300))}.{quotation if may_quote else ''}"
+            if len(lines) == _MAX_RULES:
+                break
     if not lines:
         return None
     with context.database.write() as db:
         for number in lines:
             Breaches(db).mark_reminded(host, run.agent, number)
     return "\n".join([_OPENING, *lines.values()])
+
+
+def _quoted(words: str) -> str:
+    return json.dumps(words, ensure_ascii=False)

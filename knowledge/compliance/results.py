@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
-from knowledge.compliance.checked_rules import CheckedRule, digest_of
+from knowledge.compliance.checked_rules import CheckedRule
 from knowledge.compliance.run import Run
 from relay.base import Text
 from relay.base.redaction import masked
@@ -19,6 +19,7 @@ class Failure:
 
     checked: CheckedRule
     check: Check
+    run: Run
     output: Output
     violation: Violation
     is_certain: bool
@@ -35,13 +36,12 @@ class Failure:
         if (safe := replace(output, text=masked(output.text), arguments=arguments)) == output:
             violation = self.violation
         else:
-            violation = next(unexcused(self.checked, self.check, safe), Violation(safe.text or safe.tool))
+            violation = next(unexcused(self.checked, self.check, self.run, safe), Violation(safe.text or safe.tool))
         return Text(masked(violation.evidence.en), masked(violation.evidence.zh))
 
 
-def unexcused(checked: CheckedRule, check: Check, output: Output) -> Iterator[Violation]:
-    allowed = checked.allowed_keys
-    return (one for one in violations(check, output) if not allowed or digest_of(one.key) not in allowed)
+def unexcused(checked: CheckedRule, check: Check, run: Run, output: Output) -> Iterator[Violation]:
+    return (one for one in violations(check, output) if not checked.allows(run, one))
 
 
 def binding(rules: Iterable[CheckedRule], run: Run) -> Iterator[CheckedRule]:
@@ -64,10 +64,10 @@ def failures(rules: Iterable[CheckedRule], run: Run, output: Output) -> list[Fai
 
 
 def _failure(checked: CheckedRule, check: Check, run: Run, output: Output) -> Failure | None:
-    if not (violation := next(unexcused(checked, check, output), None)):
+    if not (violation := next(unexcused(checked, check, run, output), None)):
         return None
     was_fine = any(not one.key and (one.agent, one.run) == (run.agent, run.label) for one in checked.exceptions)
-    return Failure(checked, check, output, violation, is_certain(check, output) and not was_fine)
+    return Failure(checked, check, run, output, violation, is_certain(check, output) and not was_fine)
 
 
 def _clarity(failure: Failure) -> tuple[bool, bool, bool]:

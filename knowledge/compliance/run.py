@@ -41,7 +41,8 @@ class Run:
     agent: str
     id: str = ""
     kind: RunKind = RunKind.OTHER
-    job: str = ""
+    source: str = ""
+    """Identifies its job or its chat."""
     has_private_rules: bool = False
     """They were in its prompt."""
     asked: str = ""
@@ -51,8 +52,8 @@ class Run:
 
     @property
     def label(self) -> str:
-        """The same for every run of one job."""
-        return f"{self.kind}:{self.job}" if self.job else self.kind
+        """The same for every run of one job, or in one chat."""
+        return f"{self.kind}:{self.source}" if self.source else self.kind
 
     @property
     def is_unattended(self) -> bool:

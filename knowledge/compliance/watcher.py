@@ -10,14 +10,14 @@ from sqlalchemy import Connection
 
 from knowledge.compliance.audit import Audit
 from knowledge.compliance.breaches import Breach, Breaches, Outcome, Verdict
-from knowledge.compliance.checked_rules import CheckedRule, CurrentRules, digest_of
+from knowledge.compliance.checked_rules import CheckedRule, CurrentRules, key_of_violation
 from knowledge.compliance.confirmation import Confirmer, payload
 from knowledge.compliance.recent import Recent
 from knowledge.compliance.results import Failure, binding, results
 from knowledge.compliance.run import Observation
-from relay.base import encodable
 from relay.base.model import ModelUnavailable, NoUsableAnswer, in_batches
 from relay.context import Context
+from relay.rules.marks import key_of
 from relay.rules.private import PrivateTexts
 
 _MAX_OUTPUTS_REMEMBERED = 200
@@ -60,7 +60,7 @@ class Watcher:
             held = (one for one in rules.enforced if seen.blocked and one.rule.applies_to(seen.run.agent))
             for result in self._store(_results([*binding(rules.with_checks, seen.run), *held], seen, at)):
                 assert result.failure
-                if self._confirmer.model_for(seen.run, result.failure):
+                if self._confirmer.model_for(result.failure):
                     self._waiting.append(result)
             self._audit.offer(seen, rules, at)
 
@@ -72,14 +72,14 @@ class Watcher:
             if not self._waiting or (self._calls and abs(now - self._calls[-1]) < _PAUSE * len(self._calls) ** 2):
                 return
             agent, watched = self._waiting[0].seen.run.agent, {one.rule for one in self._rules.get().watched}
-            cases = [(one, (one.seen.run, one.failure)) for one in self._waiting if one.failure]
-        own = (case for case in cases if case[0].seen.run.agent == agent)
-        batch = next(in_batches(own, lambda case: payload(case[1]), _MAX_CASES_A_CALL))
-        current = [(result, case) for result, case in batch if case[1].rule in watched]
+            own = [(one, one.failure) for one in self._waiting if one.failure and one.seen.run.agent == agent]
+        batch = next(in_batches(own, lambda pair: payload(pair[1]), _MAX_CASES_A_CALL))
+        # A rule may have ended meanwhile, and a matter become private.
+        current = [pair for pair in batch if pair[1].rule in watched and self._confirmer.model_for(pair[1])]
         try:
             if current:
                 self._calls.append(now)
-                self._confirmer.ask(self._context.model.for_agents([agent]), [case for _, case in current])
+                self._confirmer.ask(self._context.model.for_agents([agent]), [failure for _, failure in current])
         except ModelUnavailable:
             with self._lock:  # Another agent's model may be up.
                 self._waiting = deque(sorted(self._waiting, key=lambda one: one.seen.run.agent == agent), _MAX_WAITING)
@@ -122,29 +122,26 @@ class Watcher:
         may_be_agreed = failure.check.ask_first and not seen.blocked
         if failure.is_certain and not (may_be_agreed and (self._context.model or not seen.run.is_unattended)):
             return Verdict.BROKEN
-        return {True: Verdict.BROKEN, False: Verdict.KEPT, None: Verdict.UNSURE}[
-            self._confirmer.decided(seen.run, failure)
-        ]
+        is_broken = self._confirmer.decided(failure)
+        return Verdict.UNSURE if is_broken is None else Verdict.BROKEN if is_broken else Verdict.KEPT
 
     def _add_breach(self, db: Connection, result: _Result) -> bool:
-        """False if it was known. Then its delivery may still show that it was mended, or that a group has seen it."""
+        """False if it was known. Then its delivery has the last word on what went out, and to whom."""
         failure, seen, store = result.failure, result.seen, Breaches(db)
         assert failure
-        is_public = seen.is_public and not failure.rule.private
-        is_public = is_public and not PrivateTexts(db, result.at).are_repeated_in(failure.output.text)
-        if known := store.of_output(seen.id, result.rule):
-            outcome = result.outcome if result.outcome.is_stopped else known.outcome
-            store.update(known, outcome=outcome.value, private=known.private and not is_public)
-            return False
-        evidence = encodable(failure.evidence()[self._context.options.language]).replace("\0", "")
-        store.add(
-            Breach(
-                *(self._context.options.host, seen.run.agent, result.rule, seen.id, result.at, result.at.date()),
-                *(seen.run.label, evidence, digest_of(failure.violation.key), result.outcome),
-                private=not is_public,
-                by_model=not failure.is_certain,
-            )
+        is_public = seen.is_public and not (result.outcome.is_stopped or failure.rule.private)
+        breach = Breach(
+            *(self._context.options.host, seen.run.agent, result.rule, key_of(failure.rule), seen.id),
+            *(result.at, result.at.date(), seen.run.label, failure.evidence()[self._context.options.language]),
+            *(key_of_violation(failure.violation), result.outcome),
+            private=not is_public or PrivateTexts(db, result.at).are_repeated_in(failure.output.text),
+            by_model=not failure.is_certain,
         )
+        if known := store.of_output(seen.id, result.rule):
+            if seen.is_delivery and not known.fine:
+                store.replace(known, breach)
+            return False
+        store.add(breach)
         return True
 
 

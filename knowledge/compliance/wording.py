@@ -37,27 +37,30 @@ def format_totals(counts: Sequence[Count]) -> Text:
     checks = kept + broken
     totals = Text(f"Kept in {kept:,} of {counted(checks, 'check')}", f"检查 {checks} 次，遵守 {kept} 次")
     undecided = Text(
-        f"{unsure:,} more may be breaches, which no model has confirmed", f"另有 {unsure} 次疑似违反，未经模型确认"
+        f"{unsure:,} more in doubt, as no model has confirmed that the rule applied",
+        f"另有 {unsure} 次疑似违反，未经模型确认",
     )
     return totals.with_notes([undecided] * bool(unsure))
 
 
 def format_trend(counts: Iterable[Count], last_day: date) -> Text:
-    """Breaches of checks, in the first week with any checks and in the latest ones."""
+    """The share of checks that were broken, in the first week with any checks and in the latest ones."""
     weeks: dict[date, list[int]] = {}
     for one in counts:
         week = weeks.setdefault(last_day - timedelta((last_day - one.day).days // 7 * 7), [0, 0])
         week[:] = week[0] + one.broken, week[1] + one.broken + one.kept
-    steps = [f"{broken}/{checks}" for _, (broken, checks) in sorted(weeks.items()) if checks]
+    steps = [f"{broken / checks:.0%}" for _, (broken, checks) in sorted(weeks.items()) if checks]
     shown = " → ".join(steps if len(steps) <= _MAX_WEEKS else [steps[0], "…", *steps[1 - _MAX_WEEKS :]])
-    return Text(f"broken, week by week: {shown}", f"每周违反次数：{shown}")
+    return Text(f"broken, week by week: {shown}", f"每周违反比例：{shown}")
 
 
 def explain_checks(context: Context, db: Connection, rule: Rule) -> list[Text]:
     """The part of /why that says what is checked, and with what result."""
     checked, store = CheckStore(db).of(rule), Breaches(db)
     if checked.mode is Mode.OFF:
-        return [Text(f"Not checked: switched off. /watch {rule.id}", f"未检查：已关闭。重新开启：监督 {rule.id}")]
+        return [
+            Text(f"Not checked: switched off. /watch {rule.id}", f"未检查：已关闭。如需开启，请发「监督 {rule.id}」。")
+        ]
     lines, what = [], format_checks(checked)
     if checked.is_enforced:
         lines.append(Text(f"Enforced: {what.en}.", f"强制执行：{what.zh}。"))
@@ -70,13 +73,13 @@ def explain_checks(context: Context, db: Connection, rule: Rule) -> list[Text]:
         )
     if counts := store.counts(rule=rule.number):
         totals, who = format_totals(counts), listed(dict.fromkeys(one.agent for one in counts if one.broken))
-        more = Text(f" Broken by {who.en}: /breaches {rule.id}", f"{who.zh} 违反过：违规 {rule.id}")
+        more = Text(f" Broken by {who.en}: /breaches {rule.id}", f"{who.zh} 违反过，发「违规 {rule.id}」查看。")
         lines.append(Text(f"{totals.en}.", f"{totals.zh}。").then(more if who.en else Text("", "")))
     elif checked.checks:
         lines.append(Text("No output has been checked yet.", "还没有检查过任何输出。"))
-    return lines + [Text(f"To stop checking: /watch {rule.id} off", f"不再检查：监督 {rule.id} 取消")] * bool(
-        checked.checks
-    )
+    return lines + [
+        Text(f"To stop checking: /watch {rule.id} off", f"如需停止检查，请发「监督 {rule.id} 取消」。")
+    ] * bool(checked.checks)
 
 
 def _format_unchecked(context: Context, checked: CheckedRule) -> Text:

@@ -3,6 +3,8 @@
 import re
 from dataclasses import replace
 
+from sqlalchemy import select
+
 from relay.base import Text, UsageError, UserError, half_width
 from relay.commands.acknowledgement import acknowledge, changed, wording_warnings
 from relay.commands.command import Answer, Command, Request
@@ -11,6 +13,7 @@ from relay.commands.receipts import quoted
 from relay.messaging.outbox import DeferredReply
 from relay.nlp.dates import parse_deadline
 from relay.rules.rule import RULE_ID, Rule, validate_rule_text
+from relay.store.tables.compliance import rule_checks
 
 _CHANGE_ID = r"[cC]([0-9]{1,9})"
 OFF = r"(?:off|never|no|取消|关闭|關閉|永久)[.。]?"
@@ -52,7 +55,12 @@ def _edit(request: Request) -> Answer:
     if not words:
         raise UsageError(Text(f"Give the new wording: /edit {rule.id} TEXT", f"请写上新内容：修改 {rule.id} 内容"))
     text = validate_rule_text(re.sub(r"^(?:改[为為成]|[为為成](?=[:：\s]))[:：\s]*", "", words))
-    return _save(request, "edit", replace(rule, text=text), *wording_warnings(request))
+    is_enforced = request.db.scalar(select(rule_checks.c.mode).filter_by(rule=rule.number)) == "enforce"
+    still = Text(
+        f"It stays enforced, as far as the new words can be checked: /why {rule.id}",
+        f"新内容里能检查的部分仍会强制执行，详情请发「为什么 {rule.id}」。",
+    )
+    return _save(request, "edit", replace(rule, text=text), *wording_warnings(request), *[still] * is_enforced)
 
 
 def _pin(request: Request) -> Answer:

@@ -30,8 +30,8 @@ def check_input(terminal: Terminal, agent: str, *, as_json: bool) -> None:
             number = result.rules_checked
             terminal.success(
                 Text(
-                    f"No breach of the {counted(number, 'rule')} that a program can check.",
-                    f"没有违反程序能检查的 {number} 条规则。",
+                    f"No breach of the {counted(number, 'rule')} that could be checked.",
+                    f"没有违反能够检查的 {number} 条规则。",
                 )
             )
     if result.broken:

@@ -191,7 +191,7 @@ def _length(check: Check, output: Output) -> Iterator[Violation]:
     if not is_most and length < check.limit:
         length = prose.once(full_length_of, prose.text, unit)
     if length > check.limit if is_most else length < check.limit:
-        yield Violation(prose.text, measure=format_amount(length, unit))
+        yield Violation(prose.text, measure=format_amount(length, unit), excess=abs(length - check.limit))
 
 
 def _language(check: Check, output: Output) -> Iterator[Violation]:

@@ -50,6 +50,8 @@ class Violation:
     """What the owner allows by calling it fine. Empty if the fault lies in the whole."""
     measure: Text | None = None
     """For a fault of the whole, such as "412 words"."""
+    excess: int = 0
+    """How far a length is past its limit."""
 
     @property
     def excerpt(self) -> str:

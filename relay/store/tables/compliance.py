@@ -36,6 +36,7 @@ breaches = Table(
     Column("host", Text, nullable=False),
     Column("agent", Text, nullable=False),
     Column("rule", Integer, ForeignKey("rules.number"), nullable=False),
+    Column("wording", Text, nullable=False),
     Column("output", Text, nullable=False),
     Column("at", UtcDateTime, nullable=False),
     Column("day", Date, nullable=False, index=True),

@@ -80,8 +80,24 @@ def test_a_message_is_never_blocked_or_emptied(house, plugin):
 
 def test_the_model_mends_what_a_program_cannot(house, model, plugin):
     enforce(house, "Never say synergy", "No emoji")
-    model.answers.append({"text": "Teamwork saved 40 hours."})
-    assert plugin.ask(outgoing(plugin, "Synergy saved 40 hours. 🔥")) == {"text": "Teamwork saved 40 hours."}
+    model.answers.append({"text": "Teamwork saved us 40 hours."})
+    assert plugin.ask(outgoing(plugin, "Synergy saved us 40 hours. 🔥")) == {"text": "Teamwork saved us 40 hours."}
+
+
+@pytest.mark.parametrize(
+    ("rewritten", "is_used"),
+    [("Pay 12 at https://a.org", True), ("Sorry, I cannot help.", False), ("Please pay 12", False)],
+)
+def test_a_shortened_message_must_come_from_the_long_one(house, model, plugin, rewritten, is_used):
+    enforce(house, "Keep replies under 6 words")
+    model.answers.append({"text": rewritten})
+    assert bool(plugin.ask(outgoing(plugin, "Please be so kind as to pay 12 at https://a.org"))) == is_used
+
+
+def test_one_approval_names_every_rule_that_it_covers(house, plugin):
+    enforce(house, "Ask before running git push", "Ask before running npm publish")
+    asked = plugin.ask(plugin.command("git push && npm publish"))["approve"]["description"]
+    assert asked.startswith("git push && npm publish\nR1") and "R2" in asked
 
 
 @pytest.mark.parametrize(
@@ -89,6 +105,7 @@ def test_the_model_mends_what_a_program_cannot(house, model, plugin):
     [
         ERROR_500,
         {"text": ""},
+        {"text": "Teamwork never saved 40 hours: https://example.org/a"},
         {"text": "More synergy saved 40 hours: https://example.org/a"},
         {"text": "Teamwork saved 45 hours: https://example.org/a"},
         {"text": "Teamwork saved us all of 40 long hours this week"},
@@ -117,7 +134,7 @@ def test_enforcing_says_what_it_costs_or_why_it_cannot_be_done(house):
     house.say("/remember No emoji")
     house.say("/remember Think before you answer")
     said = house.run("enforce", "R1").stdout
-    assert "no longer stream" in said and "Not in effect yet: the OpenClaw plugin is not installed" in said
+    assert "replies stream any more" in said and "Not in effect yet: the OpenClaw plugin is not installed" in said
     assert "✗ No output is checked" in house.status()
     assert "Enforcement is not in effect" in house.say("/doctor")
     refused = house.run("enforce", "R2")

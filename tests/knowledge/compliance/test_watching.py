@@ -70,7 +70,7 @@ def test_a_place_is_known_from_the_run_or_from_the_delivery(house, plugin):
     plugin.reply("undelivered 🔥", "cron")
     plugin.deliver(plugin.reply("delivered 🔥", "cron"), "-100")
     assert plugin.breaches("evidence") == ["group 🔥", "delivered 🔥"]
-    assert "Kept in 0 of 2 checks (1 more may be breaches" in house.say("/breaches")
+    assert "Kept in 0 of 2 checks (1 more in doubt" in house.say("/breaches")
 
 
 def test_quiet_hours_are_broken_only_by_a_message_that_nobody_asked_for(house, plugin):
@@ -162,28 +162,57 @@ def test_mondays_briefing_has_each_rules_trend(house, plugin, no_emoji):
         house.wait(days=7)
     assert "week by week" not in house.say("/brief")
     house.wait(days=-1)
-    assert "R1 broken, week by week: 2/3 → 1/3 → 0/2\nR2: kept in every check" in house.say("/brief")
+    assert "R1 broken, week by week: 67% → 33% → 0%\nR2: kept in every check" in house.say("/brief")
 
 
 @pytest.mark.parametrize("words", ["/fine B1", "B1 was fine", "b1 没问题", "不算违规 Ｂ１", "That was fine."])
 def test_calling_a_breach_fine_corrects_the_count_and_allows_just_that(house, plugin, no_emoji, words):
     plugin.reply("Backup ✅")
     assert "no longer counts" in house.say(words, quoted=house.say("/breaches"))
-    plugin.reply("Tests ✅", agent="ross")
+    plugin.reply("Tests ✅", "group")
     plugin.reply("Tests ✅ 🔥")
-    assert plugin.breaches("evidence") == ["Tests ✅ 🔥"]
-    assert "already" in house.say("/fine B1")
-    assert "Kept in 2 of 3 checks" in house.say("/breaches")
+    plugin.reply("Of ross ✅", agent="ross")
+    assert plugin.breaches("evidence") == ["Tests ✅ 🔥", "Of ross ✅"]
+    assert "Kept in 2 of 4 checks" in house.say("/breaches")
+    assert "again" in house.press(house.reply_to("/fine B1"), "Undo")
+    plugin.reply("Again ✅")
+    assert "Kept in 1 of 5 checks" in house.say("/breaches")
 
 
-def test_a_fault_of_the_whole_that_was_fine_is_excused_in_that_job_alone(house, plugin):
+def test_a_length_that_was_fine_is_allowed_in_that_job_alone(house, plugin):
     house.say("/remember Keep replies under 5 words")
     long = "This digest needs all of its words"
     plugin.reply(long, "cron")
     house.say("/fine B1")
     for where in ("cron", "other job", "private"):
         plugin.reply(long, where)
-    assert plugin.breaches("run", "evidence") == [("cron", f"7 words: {long}"), ("private", f"7 words: {long}")]
+    plugin.reply(f"{long} today", "cron")
+    assert [(run, words[0]) for run, words in plugin.breaches("run", "evidence")] == [
+        ("cron", "7"),
+        ("private", "7"),
+        ("cron", "8"),
+    ]
+
+
+def test_a_group_is_not_shown_a_draft_or_another_message_of_the_same_run(house, plugin, no_emoji):
+    plugin.reply("All is well.", "group", drafts=["The zebra is ill 😬"])
+    plugin.deliver(plugin.reply("The zebra is worse 😬", "cron"), "-100", text="Team news 🎉")
+    assert "zebra" not in (shown := house.say("/breaches", group=True)) and "Team news" in shown
+
+
+def test_rewording_a_rule_starts_afresh_and_says_that_it_stays_enforced(house, plugin, no_emoji):
+    house.say("/enforce R1")
+    for _ in range(3):
+        plugin.reply("🔥 hot")
+    assert "stays enforced" in house.say("/edit R1 Never run git push")
+    assert plugin.reminder() is None
+    assert house.say("/breaches").count("before it was reworded") == 3
+
+
+def test_the_briefing_says_when_only_part_of_a_rule_is_checked(house, plugin):
+    house.say("/remember No emoji. Always cite your sources.")
+    plugin.reply("Done.")
+    assert "Kept in 1 of 1 check. 1 rule only in part." in briefing(house).plain()
 
 
 @pytest.mark.parametrize(
@@ -222,7 +251,7 @@ def test_a_rule_that_keeps_being_broken_moves_up_and_the_agent_is_reminded(house
     assert (is_first("kelly"), plugin.reminder()) == (False, None)
     plugin.reply("three 🔥")
     assert (is_first("kelly"), is_first("ross"), plugin.reminder(agent="ross")) == (True, False, None)
-    assert plugin.reminder().endswith('R2: "No emoji". Last time: three 🔥')
+    assert plugin.reminder().endswith(': "three 🔥"')
     assert plugin.reminder() is None
     for where in ("group", "stranger"):
         plugin.reply("for the owner 🔥")

@@ -78,12 +78,12 @@ def test_a_condition_counts_only_once_the_model_has_confirmed_it(house, model, p
         plugin.reply(reply, asked="Draft the post")
     model.answers.append(ERROR_500)
     house.app.compliance.ask_model()
-    assert "Kept in 0 of 0 checks (3 more may be breaches" in house.say("/breaches")
+    assert "Kept in 0 of 0 checks (3 more in doubt" in house.say("/breaches")
     model.answers.append({"cases": [{"n": 1, "broken": True}, {"n": 2, "broken": False}, {"n": 9, "broken": True}]})
     work(house)
     work(house, hours=1)
     assert plugin.breaches("evidence", "judged_by") == [("The post: live 🔥", "model")]
-    assert "Kept in 1 of 2 checks (1 more may be breaches" in house.say("/breaches")
+    assert "Kept in 1 of 2 checks (1 more in doubt" in house.say("/breaches")
     assert [data["cases"][0]["request"] for data in model.sent()] == ["Draft the post"] * 2
 
 
@@ -100,9 +100,13 @@ def test_confirming_takes_few_of_the_days_calls(house, model, plugin):
 def test_what_repeats_a_private_rule_goes_to_no_model(house, model, plugin):
     house.say("/remember No emoji in anything we publish")
     house.say("/private The merger closes in May")
+    house.say(f"/remember {PRICES}")
+    model.answers.append(compiled(rule="R3"))
+    work(house)
     plugin.reply("The merger closes in May 🔥")
+    plugin.reply("Indeed 🔥", before="The merger closes in May.")
     work(house, days=1)
-    assert model.requests == []
+    assert len(model.requests) == 1
 
 
 @pytest.fixture

@@ -34,6 +34,7 @@ def upgrade() -> None:
         sa.Column("host", sa.Text, nullable=False),
         sa.Column("agent", sa.Text, nullable=False),
         sa.Column("rule", sa.Integer, sa.ForeignKey("rules.number"), nullable=False),
+        sa.Column("wording", sa.Text, nullable=False),
         sa.Column("output", sa.Text, nullable=False),
         sa.Column("at", sa.DateTime, nullable=False),
         sa.Column("day", sa.Date, nullable=False, index=True),
