@@ -11,6 +11,7 @@ import argparse
 import json
 import os
 import random
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from itertools import groupby
@@ -37,6 +38,8 @@ COMMON = (
     *("Reply in English", "Never say sorry", "Don't call me boss", "不要叫我主人", "不要用「您」"),
     *("Never run rm -rf", "Never run git push", "Never edit openclaw.json"),
 )
+
+_migrating = threading.Lock()  # Alembic keeps its state in globals.
 
 
 def give(house, texts):
@@ -78,7 +81,10 @@ def measure(rows, options):
         if options.base_url:
             endpoint = {"base_url": options.base_url, "name": options.model, "timeout": options.timeout}
             house.configure(model=endpoint | {"api_key": os.environ.get("MODEL_API_KEY", "")})
-            heard = with_model(house.app.context.model, corrections)
+        with _migrating:
+            model = house.app.context.model
+        if model:
+            heard = with_model(model, corrections)
             texts = [[one.text for one in found or ()] for found in heard]
         else:
             texts = [[row["text"]] for row in corrections]
@@ -128,7 +134,8 @@ def main():
     for name, lines in (("checks", checks), ("breaches", breaches)):
         content = "".join(f"{json.dumps(line, ensure_ascii=False)}\n" for line in lines)
         (options.out / f"{name}.jsonl").write_text(content, "utf-8", "replace")
-    for name, is_checkable in (("that a program could check", True), ("that only a model could", False)):
+    kinds = ("that a program could check", True), ("that only a model could", False)
+    for name, is_checkable in kinds if checks else ():
         chosen = [one for one in checks if (one["checkable"] != "model") == is_checkable]
         print(f"{sum(any(one['rules'].values()) for one in chosen)} of {len(chosen)} corrections {name} got a check")
     print(f"{len(breaches)} breaches in {sum(runs for _, _, runs in results)} runs")
