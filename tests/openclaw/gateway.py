@@ -29,6 +29,7 @@ from tests.openclaw.model import RecordingModel, text_of
 
 AGENTS = ("main", "algo", "data", "ideas", "ops", "patent", "pm")
 PATIENCE_SECONDS = 240
+_SETTINGS_APPLIED = re.compile(rb"reload applied \(.*plugins\.entries\.sayonce\.(hooks|config)")
 
 OFFLINE = {
     "update": {"checkOnStart": False},
@@ -124,8 +125,11 @@ class Gateway:
         self._process.wait()
 
     def install_plugin(self, source=PLUGIN_SOURCE):
+        start, before = self._log.stat().st_size, self._plugin_settings()
         if install_plugin(self.openclaw, source):
             self.restart()
+        elif self._plugin_settings() != before:  # The gateway has yet to see that, and to load the plugin again.
+            self.wait_until(lambda: _SETTINGS_APPLIED.search(self._log.read_bytes()[start:]))
         self.wait_until(self._plugin_knows_workspaces)
 
     def reset(self, **settings):
@@ -222,9 +226,20 @@ class Gateway:
         assert result.returncode == 0, result.stdout + result.stderr
         return result.stdout
 
+    def card(self):
+        """What the relay last told the plugin."""
+        file = self.home / "sayonce" / "relay.json"
+        return json.loads(file.read_text()) if file.exists() else {}
+
     def knows_the_relay(self):
-        card = self.home / "sayonce" / "relay.json"
-        return card.exists() and json.loads(card.read_text())["url"]
+        return self.card().get("url")
+
+    def wait_for_reply_hooks(self, wanted):
+        def is_switched():
+            with suppress(UserError):  # While the plugin is reloaded.
+                return self.plugin.has_reply_hooks() == self.card().get("enforcesText") == wanted and self._is_ready()
+
+        self.wait_until(is_switched)
 
     async def while_serving(self, house, steps):
         """Take blocking steps while the household's relay runs, and return their result."""
@@ -243,6 +258,9 @@ class Gateway:
             connection.request("GET", "/readyz")
             return connection.getresponse().status == 200
         return False
+
+    def _plugin_settings(self):
+        return [self.openclaw.config().get("plugins", "entries", "sayonce", key) for key in ("hooks", "config")]
 
     def _plugin_knows_workspaces(self):
         # The plugin checks the workspace before the file, so a write that is bound to fail tells which one it uses.

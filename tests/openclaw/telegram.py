@@ -64,6 +64,12 @@ class AgentsTelegram:
         """The chat, the text as a reader sees it, and whether it pings anyone."""
         return self._sent.get(timeout=PATIENCE_SECONDS)
 
+    def next_with(self, words):
+        """The text of the next message that holds `words`. Those before it are dropped."""
+        while words not in (text := self.next_sent()[1]):
+            pass
+        return text
+
     def is_silent(self):
         return self._sent.empty()
 

@@ -55,14 +55,13 @@ def install_plugin(openclaw: OpenClaw, source: Path) -> bool:
     consent = () if release and release < _FIRST_TO_REVIEW_CAPABILITIES else ("--accept-capabilities",)
     try:
         program = Program(openclaw)
-        had_access = openclaw.config().get(*CONVERSATION_ACCESS.split(".")) is True
         _ensure_secret(secret_path(openclaw))
         _unfinished_marker(openclaw).touch()
         with tempfile.TemporaryDirectory() as scratch:
             # uv installs our files as hard links, which OpenClaw refuses in a plugin.
             copy = shutil.copytree(source, Path(scratch, "sayonce"), copy_function=shutil.copyfile)
             printed = program.run("plugins", "install", str(copy), "--force", *consent, seconds=TIMEOUT_SECONDS)
-        if not had_access:
+        if openclaw.config().get(*CONVERSATION_ACCESS.split(".")) is not True:
             program.run("config", "set", CONVERSATION_ACCESS, "true", seconds=TIMEOUT_SECONDS)
         elif b"reloadedAt" in (source / "openclaw.plugin.json").read_bytes():
             # An install leaves the channels unable to ask for approvals, until a change of config starts them again.
