@@ -93,6 +93,35 @@ async def test_the_plugin_is_installed_takes_rules_sends_the_briefing_and_leaves
     assert "green tea" in gateway.turn("main")
 
 
+async def test_an_older_release_watches_and_enforces_without_a_restart(house, gateway, telegram, monkeypatch):
+    for name, value in gateway.environ.items():
+        monkeypatch.setenv(name, value)
+    house.now = datetime.now(UTC)
+    house.configure(telegram={}, openclaw={"home": gateway.home})
+    (folder := gateway.workspace("main") / "drafts").mkdir(parents=True)
+    gateway.install_plugin()
+    for arguments in (("remember", "No emoji"), ("remember", "Never run rm -rf"), ("enforce", "R1"), ("enforce", "R2")):
+        house.run(*arguments)
+    gateway.model.script("blockedx", [("exec", {"command": f"rm -rf {folder}"}), "Left alone."])
+    gateway.model.script("revisedx", ["A draft 🔥", "A draft, revised"])
+    gateway.model.script("mendedx", [("exec", {"command": "true"}), "After work 🔥"])
+
+    def outcomes():
+        return sorted(one["outcome"] for one in house.run_json("breaches"))
+
+    def talk():
+        gateway.wait_for_reply_hooks(True)
+        for tag, answer in (("blockedx", "Left alone."), ("revisedx", "A draft, revised"), ("mendedx", "After work")):
+            telegram.say(tag)
+            assert telegram.next_with(answer[:5]) == answer
+        gateway.wait_until(lambda: outcomes() == ["blocked", "mended", "revised"])
+        house.run("enforce", "R1", "off")
+        gateway.wait_for_reply_hooks(False)
+
+    await gateway.while_serving(house, talk)
+    assert folder.exists()
+
+
 def test_an_older_release_lends_the_default_agents_model_and_the_others_once_allowed(house, older_program, tmp_path):
     with Gateway(older_program, tmp_path / "older") as gateway:
         gateway.install_plugin()
