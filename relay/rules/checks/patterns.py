@@ -18,9 +18,11 @@ CHARACTERS = {
     "em_dash": _EM_DASH,
     # Not a hyphen, a bullet, a minus or a range.
     "dash": rf"{_EM_DASH}|(?<=[^\W\d]) [–-] (?=[^\W\d])",
-    # Not a heading, an issue's number, a colour or a chat's name.
+    # Not a heading, an issue's number, a colour or a chat's name, which a lone one in lower case mostly is
+    # unless it ends its line.
     "hashtag": (
         r"#(?<![A-Za-z0-9&/#<]#)(?<!\bin #)(?<!\bto #)(?<!\bthe #)(?<!\bfrom #)(?<![在到]#)(?<![在到] #)"
+        r"(?<!: #)(?<!:\*\* #)(?![A-Z]++_)(?![a-z][a-z0-9_]*+(?![^\w.*|(#\n]{0,20}+(?:#|\n|\Z)))"
         r"(?![0-9a-fA-F]{3}(?:[0-9a-fA-F]{3})?\b)[^\W\d_]\w*+(?!-| channel| ?频道)#?"
     ),
     "comma": r"[，،]|,(?!(?<=[0-9],)[0-9]{3})",
