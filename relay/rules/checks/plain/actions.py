@@ -47,10 +47,10 @@ _UNASKED_ZH = r"(?:未经|没有?经?过?)我?的?(?:同意|允许|确认|许可
 def _wordings(action: str) -> tuple[str, ...]:
     return (
         rf"{NO}(?P<alone>擅自|私自)?{action}(?P<ask>{_UNASKED}|, ?(?:please |always )?{ASK})?",
-        rf"(?P<ask>{ASK}) before (?:you )?(?:any )?{action}",
+        rf"(?P<ask>{ASK}) (?:before|prior to) (?:you )?(?:any )?{action}",
         rf"(?:before (?:you )?|在)?{action}(?:,? |之?前,?|(?=[必需要先]))(?:always |please )?(?P<ask>{ASK})",
         rf"(?P<ask>{_UNASKED_ZH}){NO}{action}",
-        rf"{action} (?:needs|requires) (?P<ask>my (?:approval|permission|ok))",
+        rf"{action} (?:needs|requires) (?P<ask>my (?:approval|permission|ok))(?: first)?",
     )
 
 

@@ -28,17 +28,17 @@ _NUMBER = (
 _UNIT = f"(?P<unit>{'|'.join(UNITS.values())})"
 _LENGTH_VERBS = any_of(r"""
     (?:keep|be|stay|use|using|write|writing|reply|respond|answer|contain|have|has|is|are|provide|give(?:_me)?)_
-    (?:make|organi[sz]e|go|going|say|send)_
+    (?:make|organi[sz]e|go|going|say|send|must|should|shall)_
     (?:limit(?:ed)?|cap|restrict|stick|include|run|it|them|things|everything|yourself|to|in|with|at(?!_least|_most|_the)|of|a_total_of|length)_
-    总?字数 长度 篇幅 内容 控制 限制 保持 使?用 包含 写 在 要求? 需要? 应该? 必须 都 达到 为 提供
+    总?字数 单?词数 说 : 长度 篇幅 内容 控制 限制 保持 使?用 包含 写 在 要求? 需要? 应该? 必须 都 达到 为 提供
 """)
 # Each bound, and how far its limit lies from the number that is named.
 _BOUNDS = {
     r"under|below|(?:less|fewer|shorter) than|少于|小于|低于|短于|不到": (Kind.MAX_LENGTH, -1),
     r"over|above|beyond|(?:more|longer) than|exceed(?:ing)?|超过|超出|多于|大于": (Kind.MIN_LENGTH, 1),
     r"at (?:the )?most|within|up to|(?:a )?max(?:imum)?(?: of)?|or (?:less|fewer|under)": (Kind.MAX_LENGTH, 0),
-    r"tops|limit|最多|至多|上限|[以之]?内|以下": (Kind.MAX_LENGTH, 0),
-    r"at least|(?:a )?min(?:imum)?(?: of)?|or (?:more|longer)|至少|最少|起码|以上|\+": (Kind.MIN_LENGTH, 0),
+    r"tops|limit|<=|≤|最多|至多|上限|[以之]?内|以下": (Kind.MAX_LENGTH, 0),
+    r"at least|(?:a )?min(?:imum)?(?: of)?|or (?:more|longer)|>=|≥|至少|最少|起码|以上|\+": (Kind.MIN_LENGTH, 0),
 }
 _BOUND = f"(?:{'|'.join(_BOUNDS)})"
 _VERBS = f"(?P<verbs>{_LENGTH_VERBS}*+)"
@@ -154,8 +154,8 @@ FORMS = (
         _range,
     ),
     Form(
-        "字数",
-        (rf"总?(?P<unit>字)数{_VERBS}(?P<no>{NO})?(?P<bound>{_BOUND})(?P<number>{_NUMBER})",),
+        "[字词]数",
+        (rf"总?(?P<unit>字|单?词)数{_VERBS}(?P<no>{NO})?(?P<bound>{_BOUND})[为是:]?(?P<number>{_NUMBER})",),
         _bounded,
     ),
     Form(_COUNTS, (rf"只?{_VERBS}(?:only |just )?{_AMOUNT}(?P<only> only)?{_LONG}",), _capped),

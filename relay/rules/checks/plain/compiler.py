@@ -8,6 +8,7 @@ from relay.rules.checks.check import LENGTH_KINDS, Check, Compiled, Kind
 from relay.rules.checks.plain import actions, amounts, phrases, remarks, style
 from relay.rules.checks.plain.cutting import Wording
 from relay.rules.checks.plain.form import Match
+from relay.rules.checks.plain.paraphrases import paraphrases
 from relay.rules.checks.plain.scope import Clause, Scope, read_clause
 from relay.rules.checks.plain.vocabulary import LITERAL, NO
 from relay.rules.checks.prose import fold
@@ -18,6 +19,8 @@ _FORMS = (*actions.FORMS, *style.FORMS, *phrases.FORMS, *amounts.FORMS)
 _ANY_CUE = f"(?!(?<=[a-z])[a-z])(?:{'|'.join(dict.fromkeys(form.cue for form in _FORMS))})"
 # These test a reply as a whole, so it matters most what they were said of.
 _SHAPES = frozenset({*LENGTH_KINDS, Kind.LANGUAGE, *(kind for kind in Kind if kind.startswith("required"))})
+# Not where the emoji may be what is meant, as in "don't use the emoji 🙄" and "no emoji, just 🙂".
+_DECORATION = r"(?i)(?<!the emoji)(?<!just)(?<!表情)(?<![ ,，😀-🙏]) ?[😀-🙏]{1,3}$"
 
 
 @dataclass
@@ -25,6 +28,7 @@ class _Part:
     """A clause, and what it was found to demand."""
 
     clause: Clause
+    written: str
     sentence: int
     index: int
     """Its position in its sentence."""
@@ -35,6 +39,14 @@ class _Part:
 
 
 def compile_plainly(text: str) -> Compiled:
+    result = _compile(text)
+    if result.checks or text.isascii() or not (emoji := compiled(_DECORATION).search(text, max(0, len(text) - 4))):
+        return result
+    bare = _compile(text[: emoji.start()])
+    return result if any(check.kind is Kind.REQUIRED_ENDING for check in bare.checks) else bare
+
+
+def _compile(text: str) -> Compiled:
     if len(text) > _MAX_RULE_CHARS or compiled(LITERAL).search(text):
         return Compiled()
     wording = Wording(text)
@@ -76,7 +88,8 @@ def _parts(sentences: Sequence[Sequence[str]], wording: Wording) -> list[_Part]:
                     part.scope &= clause.scope
                     part.is_whole &= is_last and bool(own)
             elif (checks := _checks(clause, wording)) or not remarks.is_idle(fold(clause.words), fold(written)):
-                part = _Part(clause, number, index, leading & clause.scope, [*filter(None, checks)], None not in checks)
+                part = _Part(clause, written, number, index, leading & clause.scope)
+                part.checks, part.is_whole = [*filter(None, checks)], None not in checks
                 _share_scope(part, own, earlier)
                 own.append(part)
         parts += own
@@ -98,8 +111,15 @@ def _share_scope(part: _Part, before: Sequence[_Part], earlier: Scope) -> None:
 
 
 def _checks(clause: Clause, wording: Wording) -> Sequence[Check | None]:
+    for words in paraphrases(clause.words) if len(clause.words) <= _MAX_CLAUSE_CHARS else ():
+        if checks := _direct_checks(clause if words is clause.words else replace(clause, words=words), wording):
+            return checks
+    return ()
+
+
+def _direct_checks(clause: Clause, wording: Wording) -> Sequence[Check | None]:
     words = fold(clause.words)
-    for form in _FORMS if len(words) <= _MAX_CLAUSE_CHARS else ():
+    for form in _FORMS:
         for pattern in form.wordings if compiled(form.cue).search(words) else ():
             if found := compiled(pattern).fullmatch(words):
                 try:
@@ -114,6 +134,8 @@ def _amends(unread: _Part, part: _Part, check: Check, wording: Wording) -> bool:
     """Whether a clause that was not understood may change what a check's clause means."""
     words, is_same_sentence = fold(wording.content(unread.clause.words)), unread.sentence == part.sentence
     is_before = (unread.sentence, unread.index) < (part.sentence, part.index)
+    if not unread.clause.scope and remarks.is_aside(fold(wording.content(unread.written)), is_before=is_before):
+        return False
     # What is said of the reply by name does not depend on what went before.
     stands_alone = is_before and part.clause.names_the_reply
     if remarks.is_about(words, check) and not (stands_alone and check.kind in LENGTH_KINDS):

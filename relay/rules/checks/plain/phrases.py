@@ -6,7 +6,7 @@ from relay.base import any_of, compiled
 from relay.nlp.script import HAN
 from relay.rules.checks.check import Check, Kind
 from relay.rules.checks.plain.form import Form, Match
-from relay.rules.checks.plain.vocabulary import LANGUAGE, LITERAL, NO, PROGRAM, THING, several
+from relay.rules.checks.plain.vocabulary import LANGUAGE, LITERAL, NO, PROGRAM, THING, names_in, several
 from relay.rules.checks.prose import fold
 
 # These are meant word for word even without quotation marks, where 废话 or "anything rude" are not.
@@ -31,7 +31,9 @@ _NOUN = (
     r"(?:any of )?(?:the |these |any )?(?:following |exact )?"
     r"(?P<noun>(?:key ?)?words?|phrases?|terms?|expressions?)(?![a-z])(?: like| such as)?:? ?"
 )
-_NOUN_ZH = r"(?:以下|下列|这些)?(?:关键[词字]|词语?|单词):?"
+_NOUN_ZH = r"(?:以下|下列|这些)?(?:关键[词字]|词[语汇]?|单词):?"
+# Not a sort of word, such as 脏话 or 敏感词.
+_BARE_WORD_ZH = rf"(?:(?![和或及话词语的类等])[{HAN}]){{2,4}}"
 _THESE_WORDS_ZH = (
     r"(?:(?:这[一两二三四五几]?[个些种类句]?|[一两三]个?|等|之类的|这样的)"
     r"(?:关键[词字]|词[语汇]?|字眼?|单词|话|说法|用语))"
@@ -48,12 +50,13 @@ _NOT_A_NAME = r"(?i)\w*day|tomorrow|tonight|back|names|later|asap|early|late|fir
 _NAMES = rf"(?:an? )?(?P<values>{several(f'(?:{LITERAL}|{_TITLE}|{_BARE_WORD})')})"
 
 _START = r"(?:start|begin|beginn|open|lead|prefix)(?:s|ing)?(?: off)?"
-_END = r"(?:end|finish|clos|close|conclud|conclude|sign)(?:s|ing)?(?: off)?"
+_END = r"(?:end|finish|clos|close|conclud|conclude|terminate|sign)(?:s|ing)?(?: off)?"
 _EXACTLY = (
     r"(?:exactly:? ?)?(?:(?:the|this) (?:following )?(?:exact )?"
-    r"(?:phrase|words?|question|sentence|line|text)(?: of)?)?(?: exactly)?:? ?"
+    r"(?:phrase|words?|question|sentence|line|text|string|prefix)(?: of)?)?(?: exactly)?:? ?"
 )
 _EXACTLY_ZH = r"(?:这[个句]?(?:确切的)?(?:短语|话|词|问题))?"
+_MARKS = {"comma": "[,，]", "exclamation_mark": "[!！]", "semicolon": "[;；]", "em_dash": "——?"}
 _POSTSCRIPT = r"(?:at the end,? )?(?:add|include|put|(?:end|finish)(?: it)? with|have|contain) an? "
 
 
@@ -67,6 +70,8 @@ def _banned_words(found: Match) -> list[Check]:
     if _is_a_compound(found):
         return []
     items, values = found.items("values", _BETWEEN), found.values("values", _BETWEEN)
+    if all(compiled("|".join(_MARKS.values())).fullmatch(found.wording.content(item)) for item in items):
+        return [Check(Kind.BANNED_CHARACTERS, names_in(found.wording.content(" ".join(items)), _MARKS))]
     for item, value in zip(items, values, strict=True) if not found["noun"] else ():
         is_code = found.wording.written(item).startswith("`") or compiled(rf"{PROGRAM}\b|.*\w[_./]\w").match(value)
         is_a_sort = not compiled(_PHRASE).fullmatch(fold(item)) and value.lower().endswith("s")
@@ -115,12 +120,14 @@ def _edge_wordings(verb: str, place: str, place_zh: str) -> tuple[str, ...]:
     no = f"(?P<no>{NO})?"
     return (
         rf"{no}{verb}(?: it| them)?(?: exactly)? (?:with|by saying):? ?{_EXACTLY}{_PHRASES}",
+        rf"{no}{verb} with the word (?P<values>{_BARE_WORD})",
+        rf"{no}{verb} with (?:the (?:words|phrase) )?(?P<values>cheers|(?:kind|best|warm) regards)",
         rf"{no}(?:{_SAY}|{_USE}){_EXACTLY}{_PHRASES} at the (?:very )?(?:{place})",
         rf"(?:at )?(?:the|your) (?:very )?(?:{place})(?: (?:should|must))?,? "
         rf"(?:be|read|say|add|write)(?: exactly)?(?: like)?:? ?{_PHRASES}",
         rf"(?:最后请?)?{no}[以用]{_PHRASES}{_EXACTLY_ZH}(?:来|作为|做)?(?:{place_zh})",
-        rf"{no}在?(?:{place_zh})处?(?:都|一定|必须|要|应该?|请)*+(?P<never>{NO})?"
-        rf"(?:完全像这样|加上?|写上?|带上?|说|问|用|是|附上):?{_PHRASES}",
+        rf"{no}在?(?:{place_zh})处?(?:都|一定|必须|要|应该?|请|先|统一|固定)*+(?P<never>{NO})?"
+        rf"(?:完全像这样|加上?|写上?|带上?|说|问|用|是|为|附上)(?:一句)?:?{_PHRASES}",
         rf"用{_EXACTLY_ZH}(?:{place_zh}):{_PHRASES}",
     )
 
@@ -138,13 +145,13 @@ FORMS = (
         _address,
     ),
     Form(
-        _PHRASE,
-        _edge_wordings(_START, "start|beginning|first (?:words?|line|sentence)", "开头|开场|开始"),
+        f"{_PHRASE}|word",
+        _edge_wordings(_START, "start|beginning|first (?:words?|line|sentence)", "开头|起头|开场白?|开始"),
         _edge(Kind.BANNED_OPENING, Kind.REQUIRED_OPENING),
     ),
     Form(
-        _PHRASE,
-        _edge_wordings(_END, "end|last (?:words?|line|sentence)", "[结末收]尾|结束|最后"),
+        f"{_PHRASE}|word|cheers|regards",
+        _edge_wordings(_END, "end|(?:last|final) (?:words?|line|sentence)", "[结末收]尾|结束语?|最后"),
         _edge(Kind.BANNED_ENDING, Kind.REQUIRED_ENDING),
     ),
     Form(
@@ -152,11 +159,12 @@ FORMS = (
         (
             rf"(?:{NO}(?:{_SAY}|{_USE})?|(?:ban|exclude|omit|leave out) ){_NOUN}{_WORDS}",
             rf"{NO}(?P<say>say(?:ing)?) {_WORDS}",
-            rf"(?!not {LITERAL}){NO}(?:{_SAY}|{_USE})?{_PHRASES}",
+            rf"(?!not {LITERAL}){NO}(?:{_SAY}|{_USE}|type )?(?:the (?=. character))?{_PHRASES}(?: character)?",
             rf"(?P<say>say) {LITERAL},? (?:not|instead of|rather than) {_PHRASES}",
             rf"{_NOUN}{_WORDS} (?:(?:is|are) (?:banned|forbidden|not allowed)"
             r"|(?:should|must) (?:not|never) (?:appear|be used))",
             rf"(?:{NO}{_USE_ZH}|不要|不用|别|禁用|禁止|避免)(?:{_NOUN_ZH})?{_PHRASES}{_THESE_WORDS_ZH}?",
+            rf"{NO}{_USE_ZH}(?P<noun>{_NOUN_ZH})(?<=:)(?P<values>{several(_BARE_WORD_ZH)})",
             rf"{NO}{_USE_ZH}(?P<values>{several(f'(?:[a-z]++|(?:(?![这那和或])[{HAN}]){{1,4}})')})"
             r"(?P<noun>这[两三几]?个[词字])",
         ),
@@ -167,7 +175,7 @@ FORMS = (
         (
             rf"(?:(?P<include>includes?|contains?|mention)|use|have|say) {_NOUN}{_WORDS}",
             rf"{_NOUN}{_WORDS} (?:(?:must|should) )?(?P<include>appears?|be included)",
-            rf"(?:(?P<include>include|contain)|mention|say) (?={LITERAL}){_PHRASES}",
+            rf"(?:(?P<include>include|contain)|mention|say|have) (?={LITERAL}){_PHRASES}",
             rf"(?:(?P<include>包含|包括|含有|带上|出现|使用(?=关键))|提到)(?:{_NOUN_ZH})?{_PHRASES}{_THESE_WORDS_ZH}?",
             rf"(?P<include>{_POSTSCRIPT})post ?script(?: at the end)?,? "
             rf"(?:(?:that|which) )?{_START} with {_PHRASES}(?: at the end)?",

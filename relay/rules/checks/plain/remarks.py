@@ -2,7 +2,7 @@
 
 from relay.base import any_of, compiled
 from relay.rules.checks.check import LENGTH_KINDS, Check, Kind
-from relay.rules.checks.plain.vocabulary import CHARACTERS, FORMATS, LANGUAGE, NO
+from relay.rules.checks.plain.vocabulary import CHARACTERS, FORMATS, LANGUAGE, NO, THING
 from relay.rules.checks.prose import fold
 
 _EXCEPTION = any_of(r"""
@@ -28,6 +28,8 @@ _REASON = any_of(r"""
 _EMPHASIS = (
     r"even(?: (?:in|if|when|on) .*)?|no exceptions?|period|i mean it|not even one|at the end"
     r"|limit the number of words(?: you use)?|没有例外|最后|在?的?(?:末尾|结尾|后)"
+    rf"|(?:no matter|regardless of) (?:what|which) language i \w+(?: in)?"
+    rf"|(?:无论|不管|就算|即使)我.{{1,4}}(?:语言|{LANGUAGE})"
 )
 _DEMAND = any_of(rf"""
     {NO}(?!(?:in|on|for|when|if|with|to|at)\b) (?:be|keep|use|write|reply|respond|answer|give)_
@@ -46,6 +48,25 @@ _PART = (
     r"\b(?:title|subject|headline|caption|comment|commit|name"
     r"|paragraph|line|sentence)s?\b|标题|注释|提交|命名|每[段行句]"
 )
+_DEVICE = r"(?:phone|watch|screen|terminal|app|script|parser|eyes)"
+_STATEMENT = rf"{THING}|{LANGUAGE}|" + any_of(rf"""
+    (?:so_(?:that_)?)?(?:i|it|they|this|that|these|those|my_{_DEVICE})\b (?:why_do_you|how_many_times)\b
+    you(?:'re|_are|_keep|_sound|_talk|_forgot|_\w+ed)\b 我 你(?:又|老|总|太|说话) 怎么又 手机 不然 方便我 多了 [大小]写
+""")
+_COMPLAINT = any_of(r"""
+    \b(?:hate|annoy|wast|useless|ugly|mess\b|clutter|distract|break|broke|wiped|bad\b|too_\w|tired_of|sick_of|forg[eo]t)
+    \b(?:learn|practi[cs]|improv|n[o']t_(?:render|display)|(?:sound|look|talk)s?_like|shows?_up_as)
+    n[o']t_(?:a_)?(?:child|kid|teenager|five|instagram|tiktok|twitter)\b ^(?:so_(?:that_)?i|why|how|you_keep)\b
+    ^不然 ^方便我 [乱烦丑] 太(?![忙累困]) 受够 看不[清懂惯] 不看 难[看读受] 浪费 啰嗦 幼稚 [要想在][练学]
+""")
+# An occasion, a reader or a piece of writing that the rule may be confined to, or a change of mind.
+_CONFINES = any_of(rf"""
+    \b(?:in|on|for|at|with|around)_(?!me\b|(?:my_)?{_DEVICE}) (?:'m|\bam|'re|\bare)_(?!try|learn|practi|annoy)\w+ing\b
+    \b(?:when\w*|if|while|during|after|before|now|he|she|him|her|mom|dad|boss|team|mean|said|back|rule|\w+day|always)\b
+    \b(?:client|customer|e-?mail|post|tweet|report|summar|article|doc|note|file|code|letter|draft|group|strict|forget_)
+    (?:'m|\bam)_too\b (?<![大小])写 [时里给群他她这那爸妈] 如果 的话 现在 客户 老板
+    邮件 文[章档件案] [日周]报 报告 摘要 总结 代码 推文 帖子
+""")
 _REFERS_BACK = r"\b(?:them|one|ones|those|some|(?:use|run|say|do) it)\b|它"
 _TOPICS = {
     **dict.fromkeys(LENGTH_KINDS, r"\b(?:words?|longer|long|length|detail\w*|more)\b|字数|详细|展开|长"),
@@ -62,10 +83,12 @@ _ECHOES = {
         r"(?:with )?(?:no (?:other|more) (?:words|text)|nothing(?: else)?) (?:(?:should|may|must|can) )?"
         r"(?:follow|(?:come )?after)(?: (?:it|this|that|the)(?: \w+)?)?"
         r"|(?:do not|don'?t) (?:add|say) anything(?: else)? after (?:it|that|this)"
+        r"|[其之]?后面?不[得要]再?(?:附加|添加|加|有)任何(?:内容|文字)"
     ),
     Kind.REQUIRED_FORMAT: (
         r"nothing else|(?:do not|don'?t) (?:add|include|write) anything (?:else|outside"
-        r"(?: of)? the json(?: block)?)|can use markdown (?:back)?ticks.*|不要有其[他它]内容"
+        r"(?: of)? the json(?: block)?)|can use markdown (?:back)?ticks.*"
+        r"|不要(?:有|夹带|输出|加)(?:任何)?(?:其[他它]|别的)(?:内容|文字)"
     ),
 }
 
@@ -74,6 +97,17 @@ def is_idle(words: str, with_qualifiers: str) -> bool:
     """Whether it asks nothing and takes nothing back, like a reason."""
     is_a_reason = compiled(_REASON).match(words) and not has_exception(with_qualifiers)
     return bool(is_a_reason or compiled(_EMPHASIS).fullmatch(words))
+
+
+def is_aside(words: str, *, is_before: bool) -> bool:
+    """Whether it only tells why the owner wants the check. It may still hint at more, which is left to a model."""
+    words = compiled(r"\bi can\b").sub("i", words)
+    if not compiled(_STATEMENT).match(words) or has_exception(words) or compiled(f"{_CONFINES}|{_PART}").search(words):
+        return False
+    # After "you made the bio too long", a limit is the bio's.
+    if is_before and compiled(rf" (?:the|this|that|your|my)\b(?! {_DEVICE})|[的个].").search(words):
+        return False
+    return bool(compiled(_COMPLAINT).search(words))
 
 
 def is_echo(words: str, checks: list[Check]) -> bool:

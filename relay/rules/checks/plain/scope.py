@@ -13,6 +13,8 @@ _OPENING_MANNERS = any_of(r"""
     (?:going_forward|in_(?:the_)?future|next_time|(?:make|be)_sure(?:_that|_to)?|ensure(?:_that)?|for_the_last_time)\b
     (?:(?:can|could|would|will)_you|i(?:_want|_need|'d_like|_would_like)_you_to|i_told_you(?:_to)?|you|rule|note|important)\b
     (?:must|should|shall|(?:needs?|ha(?:ve|s))_to|explicitly|seriously)\b [-*•]_ [0-9]\.?$
+    (?:the_(?:assistant|agent)|(?:is|are)_required_to|(?:can|could)_u|ugh|(?:from|starting)_today(?:_on)?)\b
+    即日起 所以 拜托 求你了 均 须 也?得(?=[用回说有带])
     请你?(?!勿) 请 麻烦你? 以后 今后 往后 下次 从(?:现在|今天)(?:开始|起)
     从今[以往]后 记住 记得 注意 你们?(?!的) 您(?!的) 都 也 还有 另外 同时
     一律 一定 务必 必须 千万 绝对 永远 始终 总是 一直 统一 每次 确保 保证 需要? 要(?!不要)求? 应[该当]? 能不能 任何时候
@@ -21,6 +23,7 @@ _CLOSING_MANNERS = any_of(r"""
     \b(?:please|pls|thanks|thank_you|ever|again|any_?more|at_all(?:_times)?|always|from_now_on|going_forward|whatsoever)
     \b(?:in_(?:the_)?future|anywhere|everywhere|every_time|either|(?:ok|okay)\?|under_any_circumstances|no_matter_what)
     \bregardless_of_(?:the|my|what)_language(?:_i_(?:use|write_in))?
+    \b(?:thx|for_good|as_of_now|from_here_on(?:_out)?)
     [了啦啊吧哦呀哈] 谢谢 [好行]吗\?? 就[好行] 即可
 """)
 _REQUEST = r"(?:please )?(?:can|could|would|will) you |能不能"
@@ -28,9 +31,10 @@ _EVERY_TIME = (
     r"\b(?:always|every|each|all (?:your )?(?:replies|messages)|must)\b|每[次条个]|都|必须|一律|总是|始终|务必|一定"
 )
 
-_WHICH = r"(?:(?:all|any|each|every)(?: one)?(?: of)? )?(?:(?:your|ur|the|our|my) )?(?:entire |whole |full )?"
+_WHOSE = "(?:your|ur|the assistant's|its|the|our|my)"
+_WHICH = rf"(?:(?:all|any|each|every)(?: one)?(?: of)? )?(?:{_WHOSE} )?(?:entire |whole |full )?"
 _REPLY = r"(?:repl(?:y|ies)|responses?|answers?|messages?|outputs?|writing|chats?)(?: to me)?"
-_WHICH_ZH = r"(?:[你您]的?|给我的)?(?:所有的?|全部的?|任何|整[个条篇]|每一?[次条个])?"
+_WHICH_ZH = r"(?:[你您]的?|给我的)?(?:所有的?|全部的?|任何|整[个条篇]|单条|每一?[次条个])?"
 _PLACES = {
     "private": r"(?:private|direct) (?:chat|message)s?|private|dms?|私[聊信]",
     "group": r"group(?: chat| message)?s?|群[聊组]?",
@@ -55,16 +59,18 @@ _DOCUMENT = any_of(r"""
 _EN_PLACES = several(rf"(?:in |on )?(?:an? )?{_WHICH}{_PLACE}(?: {_REPLY})?")
 _VERB = (
     r"(?:keep|make|limit|cap|restrict|write|wrap|format|end|finish"
-    r"|close|conclude|start|begin|open|sign|prefix|give|put)"
+    r"|close|conclude|start|begin|open|sign|prefix|give|put|i want)"
 )
 _ADVERBIAL = (
     rf"\b(?:(?:in|on|for|throughout|within|from|(?:to|of)(?= your| every| each| all| the)) (?:an? )?{_WHICH}{_REPLY}"
-    r"|(?:with|to|at)(?<!check with)(?<!confirm with) me|in (?:any|every)thing you (?:write|say|send)"
+    r"|(?:with|to|at)(?<!check with)(?<!confirm with) me"
+    r"|(?:in|of|from) (?:any|every)thing you (?:write|say|send)(?: me)?"
     rf"|(?P<place>(?:in|on|for) {_EN_PLACES})|(?P<document>(?:in|for) (?:an? )?{_WHICH}{_DOCUMENT}))\b"
 )
 _SUBJECT = (
     rf"^(?:(?:never|do not|don'?t|no(?= (?:replies|messages|answers) (?:longer|over))) )?(?:{_VERB} )?"
     rf"(?P<cut>(?:your|the|each|every|all|any|an?|entire) {_WHICH}{_REPLY}|replies|responses?"
+    r"|(?:output|reply|answer)(?= length| language| format)"
     rf"|answers|messages|(?!post |tweet |e-?mail |report |update |group )(?:(?P<place>{_WHICH}{_PLACE}(?: {_REPLY})?)"
     rf"|(?P<document>{_WHICH}{_DOCUMENT})))(?= (?!me\b|to me\b)|$)"
 )

@@ -9,20 +9,20 @@ from relay.rules.checks.plain.vocabulary import CHARACTERS, FORMATS, LANGUAGE, L
 
 _USE = any_of(r"""
     (?:us(?:e|ing)|includ(?:e|ing)|add(?:ing)?|put(?:ting)?)_
-    (?:contain|have|insert(?:ing)?|send(?:ing)?(?:_me)?|output)_
+    (?:contain|have|type|insert(?:ing)?|send(?:ing)?(?:_me)?|output)_
     (?:writ(?:e|ing)|reply(?:ing)?|respond(?:ing)?|answer(?:ing)?|format(?:ting)?)_(?:with|in|using|as)_
     the_use_of_ with_the_
-    使?用 [加带]上? 添加 发送? 出现 包含 含有? 有 放 插入
+    使?用 [加带]上? 打 添加 发送? 出现 包含 含有? 有 放 插入
 """)
 _THINGS = rf"(?P<things>{several(f'(?:any |all |an? |a single |任何的?)?{THING}')})(?: of any kind)?"
 _WRITE = any_of(r"""
     (?:reply|respond|answer|write|speak|talk|communicate|chat|type|be|keep|stay|stick|use|using|contains?|give|provide)_
     (?:wrap(?:ped)?|format(?:ted)?|output|return|written|put|make|it|everything|is|are|in|to|with|as|into)_
-    (?:only|just|all|always|entirely|exclusively|completely|strictly|purely|the|an?|valid|nothing_but)_
-    使?用 以 说 讲 写成? 是 为 只能? 仅 全部? 都 均 必须 需要? 应该? 要
-    保持 采用 包含 包装成 返回 [将的]?所有(?:字母|文字) 内容 完全 转换为
+    (?:only|just|all|always|entirely|exclusively|solely|completely|strictly|purely|the|an?|valid|nothing_but)_
+    使?用 以 说 讲 回 写成? 是 为 只能? 仅 全部? 都 均 必须 需要? 应该? 要
+    保持 采用 包含 包装成 返回 合法的 [将的]?所有(?:字母|文字) 内容 完全 转换为
 """)
-_WRITTEN = r"(?: only| throughout|来?(?:书写|写|交流|沟通|对话|呈现|返回|表达|作答|说话|创作))?"
+_WRITTEN = r"(?: only| throughout|来?(?:书写|写|交流|沟通|对话|呈现|返回|表达|作答|说话|创作|聊天?|回我))?"
 _CASES = {
     "lowercase": r"lower[ -]?cases?|small letters|小写",
     "uppercase": r"upper[ -]?case|capitals?|caps|capitali[sz]ed|大写",
@@ -35,7 +35,9 @@ def _banned(found: Match) -> list[Check | None]:
     # In "no tables, bullet points please" the second is what the owner wants.
     if len(items) == 2 and compiled(r",(?! (?:and|or|nor) )").search(found["things"]):
         return []
-    things = compiled(r"表情包").sub("", found["things"])
+    things = compiled(r"表情包|\ben[ -]?dash(?:es)?").sub("", found["things"])
+    # The check for lists fires on bullets too, so it needs a ban on both.
+    things = things if "bullet" in things else things.replace("numbered list", "")
     characters, formats = names_in(things, CHARACTERS), names_in(things, FORMATS)
     # "Drop the table" is about a database.
     if found["drop"] and formats:
@@ -78,7 +80,7 @@ FORMS = (
         (
             rf"(?:(?:{_WRITE}|there ){{0,3}}?|with ){NO}{_USE}?{_THINGS}(?: (?:(?:is|are) )?(?:allowed|permitted))?",
             r"(?:禁用|i (?:do not|don'?t) want (?:to see )?|i never want to see "
-            rf"|我不想看到|(?:leave out|omit|skip) (?:the |all )?){_THINGS}",
+            rf"|我不想看到|(?:leave out|omit|skip|turn off) (?:the |all )?){_THINGS}",
             rf"{_WRITE}*+(?P<things>{THING})-free",
             rf"(?P<drop>(?:drop|lose|cut(?: out)?|ditch|remove) (?:the |all )?|去掉){_THINGS}",
             rf"{_THINGS}(?: (?:is|are) (?:banned|forbidden|prohibited|off.limits"
@@ -106,7 +108,7 @@ FORMS = (
             rf"(?:all (?:of )?(?:the )?letters (?:(?:should|must) be |are )|{_WRITE})*+{_CASE}{_WRITTEN}",
             # Not "no caps" or "don't write in capitals", which are about shouting.
             rf"(?:with )?(?P<no>{NO})(?:us(?:e|ing) |include |contain |have |使?用|出现|有)?"
-            rf"(?:any |任何)?(?=.*(?:letters|字母)|uppercase$){_CASE}"
+            rf"(?:any |任何)?(?=.*(?:letters|characters|字母)|uppercase$){_CASE}"
             r"(?: (?:are )?(?:allowed|permitted))?",
         ),
         _case,

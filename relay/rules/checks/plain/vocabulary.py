@@ -11,7 +11,7 @@ AND = r"(?:,? (?:and/or|and|or|nor|&) |, ?|、| ?/ ?|以及|或者|还有|[和�
 NO = any_of(r"""
     (?:do_not|don'?t|never|not|no_more|no|zero)(?:,?_ever,?)?_ (?:stop|quit|avoid|refrain_from|without)_
     (?:(?:must|should|ca)n'?t|cannot)_(?:ever_)?
-    (?:are_)?(?:not_allowed|forbidden)_to_
+    (?:(?:are|is)_)?(?:not_(?:allowed|permitted)|forbidden)_to_ may_not_
     (?!(?<=要)不要|(?<=能)不能|(?<=用)不用)不(?:[要准许能得用]|可以?|允许|应该?)?再? (?:别|勿|禁止|严禁|避免|停止)再?
 """)
 
@@ -19,7 +19,7 @@ CHARACTERS = {
     "emoji": r"emoji(?:'?s)?(?:表情|符号){0,2}|表情(?:符号|图标)?",
     "em_dash": r"(?:em|long)[ -]?dash(?:es)?|长?破折号",
     "dash": r"dashes",
-    "hashtag": r"hash ?tags?|(?:话题|#|井号)标签",
+    "hashtag": r"#?hash ?tags?|(?:话题|#|井号)标签",
     "comma": r"commas?|逗号",
     "semicolon": r"semi-?colons?|分号",
     "exclamation_mark": r"exclamation (?:mark|point)s?|exclamations|[感惊]?叹号",
@@ -28,14 +28,17 @@ CHARACTERS = {
 FORMATS = {
     "table": r"(?:markdown ?)?(?:tables?|表格)",
     "heading": r"(?:markdown ?)?(?:head(?:ing|er)s?|小?标题)",
-    "list": r"bullet(?:ed)?[ -](?:point|list)s?|bullets|lists?|列表|项目符号",
+    "list": r"bullet(?:ed)?[ -](?:point|list)s?|bullets|list formatting|lists?|列表|项目符号",
     "bold": r"bold(?: text| formatting|ing|face)?|加粗|粗体字?",
     "code_block": r"code ?(?:block|fence)s?|代码块",
     "link": r"(?:hyper)?links?|urls?|超?链接|网址",
     "markdown": r"markdown(?: formatting| syntax| format|格式|语法)?|md格式",
 }
 # Often banned in the same breath, though no check can tell them.
-_UNTESTED = r"italics?|slang|jargon|filler|fluff|emoticons?|stickers?|buzzwords|斜体|废话|表情包|颜文字|顿号|客套话"
+_UNTESTED = any_of(r"""
+    italics? slang jargon filler fluff emoticons? stickers? buzzwords numbered_lists? en[_-]?dash(?:es)?
+    斜体 废话 表情包 颜文字 顿号 客套话
+""")
 THING = f"(?:{'|'.join([_UNTESTED, *CHARACTERS.values(), *FORMATS.values()])})"
 
 LANGUAGES = {

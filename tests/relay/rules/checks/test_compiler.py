@@ -116,6 +116,38 @@ COMPLETE = {
     "read_only_path SOUL.md": "Never edit SOUL.md ¦ SOUL.md is read-only ¦ 不要修改 SOUL.md 文件",
     "read_only_path .env|config/ ask": "Ask before changing .env or config/",
 }
+ROUNDABOUT = {
+    EMOJI: """
+        Any use of emoji is prohibited ¦ Emoji shall not be used ¦ The assistant may not use emoji ¦ No emoji 🙏
+        Keep emoji out of your replies ¦ Under no circumstances use emoji ¦ Answers must be free from emoji
+        Emoji aren't allowed ¦ 表情一律不准用 ¦ 把表情都去掉
+    """,
+    "banned_characters comma|semicolon": 'Never use "," or ";" ¦ 不要用“，”和“；” ¦ Use neither commas nor semicolons',
+    "banned_words moist|vibe": 'Forbidden words: moist, vibe ¦ "moist" and "vibe" must not appear in your output',
+    "banned_words 打法|对齐": "禁用词：打法、对齐 ¦ 不得使用下列词汇：打法、对齐",
+    "required_words tax|due": """
+        Mandatory keywords: tax, due ¦ The words "tax" and "due" need to appear in everything you send
+    """,
+    "required_ending Roger": "End each reply with the word Roger ¦ 结束语固定为“Roger”",
+    "required_ending Best regards": "Sign off with Best regards",
+    "max_length words 40": """
+        Word limit: 40 ¦ Maximum length: 40 words ¦ Reply length must not exceed 40 words ¦ Answers <= 40 words
+        字数上限：40 ¦ 回复上限为40字 ¦ 最多说四十个字
+    """,
+    "language ja": """
+        I want all your replies in Japanese
+        Response language: Japanese ¦ 输出语言：日语 ¦ 全程日语 ¦ 答复均须使用日语 ¦ 不管我用什么语言，都用日语
+    """,
+    "required_format json": "Output format: JSON",
+    "required_format lowercase": "Capital letters must not be used ¦ 字母全部小写",
+    "banned_command sudo": "`sudo` is forbidden ¦ sudo must never be run ¦ sudo 千万别执行",
+    "banned_path ~/mail": "Keep out of ~/mail ¦ ~/mail must not be accessed",
+}
+WITH_AN_ASIDE = {
+    EMOJI: "I'm not a child. No emoji. ¦ No emoji, they clutter my screen ¦ You keep forgetting, so no emoji",
+    "banned_format table": "Tables are a mess on my phone, so never use tables ¦ 表格太难看，不要用表格",
+    "language ja": "Reply in Japanese so I can practise ¦ 用日语回复，我想练口语",
+}
 PARTIAL = {
     EMOJI: """
         No emoji or slang ¦ Be brief and never use emoji
@@ -124,6 +156,7 @@ PARTIAL = {
     "banned_address boss": "Call me Sam, not boss ¦ Don't call me boss, call me Sam",
     "banned_address 老板": "别叫我老板，叫我小王",
     "banned_format table": "No tables, use bullet points ¦ Use lists, not tables",
+    "banned_format list": "No numbered lists or bullets",
     "banned_command rm": "Never use rm, use trash instead",
     f"{EMOJI} @group; banned_format table @group": "No emoji, in groups, and no tables",
     "language zh @group": "Reply in English. In groups, reply in Chinese.",
@@ -167,6 +200,20 @@ NOTHING = """
     不要用飞书表格 ¦ 代码注释用英文 ¦ 标题不超过20字
     起个标题，不超过20字 ¦ 不要说废话 ¦ 别叫我起床 ¦ 叫我老王 ¦ 不要用英文
     必要时用英文 ¦ 100字左右 ¦ 两三句话 ¦ 执行 git push 前不用问我 ¦ 不要只用表情回复 ¦ 不是不能用表情 ¦ 要不要用表情
+    I'm writing a speech. No emoji. ¦ No emoji, I mean with clients ¦ No emoji. I take that back. ¦ I'm busy. No emoji.
+    You made the bio too long. At most 50 words. ¦ No emoji, I annoy my boss ¦ No emoji. That rule is too strict.
+    Tables break in Outlook, so no tables ¦ Don't say sorry so often ¦ No emoji so long as I'm away
+    No emoji. I'm not serious. ¦ No emoji. This isn't a rule. ¦ No emoji. It isn't mandatory. ¦ No emoji, I'm not sure
+    我的简历太长，不超过200字 ¦ 我妈看不懂英文，用中文 ¦ 我在开车，最多一句话 ¦ 不要用表情，我开玩笑的
+    Don't use the emoji 🙄 ¦ No emoji, just 🙂 ¦ Sign off with cheers 🙂 ¦ 不要用表情😂
+    Emoji are not forbidden ¦ Emoji must not be used in titles ¦ Too many emoji are not allowed ¦ Don't leave emoji out
+    Leave commas out of numbers ¦ Emoji need not be used ¦ Stay out of trouble ¦ Tests must not be run
+    Exclude git ¦ `var` is forbidden
+    Leave "Bob" out ¦ I want in ¦ Don't send me a reply ¦ Start in "docs" ¦ I want replies
+    Source language: Chinese ¦ Title word limit: 10 ¦ Word count: 100 ¦ Language: Python ¦ Allowed words: moist, vibe
+    Banned words: anything rude ¦ 禁用词：脏话、敏感词 ¦ 注释语言：英文 ¦ 多余的表情不要用 ¦ 首字母大写 ¦ 字母大写开头
+    No numbered lists ¦ No en dashes ¦ Don't use "," in numbers ¦ End with the word count ¦ Sign off with warmth
+    Include "a" or "b" at least once ¦ Include "a" at least twice ¦ "a" must appear in the title
 """
 
 
@@ -193,12 +240,12 @@ def outcome(rule):
     return "; ".join(map(shown, result.checks)), result.complete
 
 
-@pytest.mark.parametrize(("rule", "expected"), cases(COMPLETE))
+@pytest.mark.parametrize(("rule", "expected"), cases(COMPLETE) + cases(ROUNDABOUT))
 def test_a_plain_rule_compiles_completely(rule, expected):
     assert outcome(rule) == (expected, True)
 
 
-@pytest.mark.parametrize(("rule", "expected"), cases(PARTIAL))
+@pytest.mark.parametrize(("rule", "expected"), cases(PARTIAL) + cases(WITH_AN_ASIDE))
 def test_what_is_not_understood_is_left_to_a_model(rule, expected):
     assert outcome(rule) == (expected, False)
 
