@@ -13,6 +13,7 @@ import pytest
 
 from relay.agents.openclaw.reply_hooks import ReplyHooks
 from relay.files.own_files import write_atomically
+from tests.openclaw.feishu import PACKAGE, AgentsFeishu
 from tests.openclaw.gateway import AGENTS, PATIENCE_SECONDS, Gateway, free_port
 from tests.openclaw.telegram import GROUP, OWNER, AgentsTelegram
 from tests.openclaw.web_chat import WebChat
@@ -30,13 +31,27 @@ def telegram():
 
 
 @pytest.fixture(scope="module")
-def gateway(program, telegram, tmp_path_factory):
-    settings = {
-        "channels": {"telegram": telegram.channel | {"dmPolicy": "allowlist", "allowFrom": [OWNER]}},
-        "commands": {"ownerAllowFrom": [f"telegram:{OWNER}"]},
-        "bindings": [{"agentId": "main", "match": {"channel": "telegram"}}],
+def feishu(tmp_path_factory):
+    with AgentsFeishu(tmp_path_factory.mktemp("feishu")) as feishu:
+        yield feishu
+
+
+@pytest.fixture(scope="module")
+def gateway(program, telegram, feishu, tmp_path_factory):
+    channels = {
+        "telegram": telegram.channel | {"dmPolicy": "allowlist", "allowFrom": [OWNER]},
+        "feishu": feishu.channel,
     }
-    with Gateway(program, tmp_path_factory.mktemp("openclaw"), **settings) as gateway:
+    settings = {
+        "channels": channels,
+        "commands": {"ownerAllowFrom": [f"telegram:{OWNER}", f"feishu:{feishu.owner}"]},
+        "bindings": [
+            {"agentId": "main", "match": {"channel": "telegram"}},
+            {"agentId": "patent", "match": {"channel": "feishu"}},
+        ],
+    }
+    folder = tmp_path_factory.mktemp("openclaw")
+    with Gateway(program, folder, feishu.environ, packages=[PACKAGE], **settings) as gateway:
         for agent in AGENTS:
             gateway.workspace(agent).mkdir(parents=True, exist_ok=True)
         gateway.install_plugin()
@@ -280,6 +295,17 @@ async def test_what_cannot_be_revised_is_mended_as_it_leaves_or_else_goes_out_an
         ("R1", "patent", "cron", "sent"),
         ("R1", "pm", "cron", "mended"),
     ]
+
+
+async def test_a_reply_on_feishu_is_revised_or_mended_too(team, gateway, feishu):
+    def work():
+        gateway.wait_until(feishu.listening.is_set)
+        assert feishu.ask(team.script("草稿 🔥", "改好了")).text == "改好了"
+        assert feishu.ask(team.script(WORK, "做完了 🔥")).text == "做完了"
+        team.wait_for_outcomes("mended", 1)
+        return [outcome for *_, outcome in team.breaches(2)]
+
+    assert await team.serving(work, enforced=["R1"]) == ["mended", "revised"]
 
 
 async def test_a_banned_call_is_blocked_and_another_waits_for_the_owner(team, gateway, telegram):
