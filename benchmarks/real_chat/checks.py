@@ -3,8 +3,9 @@
 python -m benchmarks.real_chat.checks messages.jsonl 'CLONES/{owner}+{name}' OUT [--base-url URL --model NAME]
 
 Each owner gets a home with their own corrections: as the model words them, or with no model as they were typed. Their
-agent's logged runs are then watched, 40 to a day. With `--common`, everyone gets the same few plain rules instead.
-OUT gets checks.jsonl and breaches.jsonl, which hold other people's words: keep them out of every commit.
+agent's logged runs are then watched, 40 to a day. With `--common`, everyone gets the same few rules instead: plain
+ones, or with a model those that need it. OUT gets checks.jsonl and breaches.jsonl, which hold other people's words:
+keep them out of every commit.
 """
 
 import argparse
@@ -37,6 +38,11 @@ COMMON = (
     *("No emoji", "No em dashes", "No hashtags", "No tables", "No exclamation marks", "Keep replies under 200 words"),
     *("Reply in English", "Never say sorry", "Don't call me boss", "不要叫我主人", "不要用「您」"),
     *("Never run rm -rf", "Never run git push", "Never edit openclaw.json"),
+)
+COMMON_FOR_A_MODEL = (
+    *("No emoji in anything we publish", "No tables when writing a daily report", "Ask before running rm"),
+    *("Lead with the answer, not with praise or pleasantries", "Do not end a reply by offering further help"),
+    *("不要反复道歉", "Never say that something is fixed before you have tested it"),
 )
 
 _migrating = threading.Lock()  # Alembic keeps its state in globals.
@@ -88,7 +94,8 @@ def measure(rows, options):
             texts = [[one.text for one in found or ()] for found in heard]
         else:
             texts = [[row["text"]] for row in corrections]
-        numbers = give(house, COMMON if options.common else [text for own in texts for text in own])
+        common = COMMON_FOR_A_MODEL if model else COMMON
+        numbers = give(house, common if options.common else [text for own in texts for text in own])
         let_the_model_work(house, 2 * len(numbers), 1)
         rules = {one.rule.number: one for one in house.app.compliance.rules.get().watched}
         watch(house, runs)

@@ -35,7 +35,7 @@ _CLAUSE_END = (
     rf"(?:,(?<!never,)(?<!前,)(?<!同意,)(?<!允许,)(?<!确认,) ?(?![0-9]{{3}}\b)"
     rf"| and (?!{_SAME_PHRASE})(?!\w+ (?:word|sentence|line)s))"
     rf"(?! ?(?:{_LIST_GOES_ON}))|:(?![0-9]| ?\[?{LITERAL})(?<!words:)"
-    r"(?<!phrases:)(?<!terms:)(?<!limit:)(?<!language:)(?<!format:)(?<!length:)(?<!count:)(?<!词[语汇]:|语言:)"
+    r"(?<!response:)(?<!appear:)(?<!phrases:)(?<!terms:)(?<!limit:)(?<!language:)(?<!format:)(?<!length:)(?<!count:)(?<!词[语汇]:|语言:)"
     rf"(?<!格式:|上限:|时段:|时间:)(?<!hours:)(?<!词:)|[()—–](?![0-9])| -+ |(?<=[{HAN}]) (?=[{HAN}])"
     r"| (?=so (?!much|many|often|very|far|long))"
     r"| (?=because |since |but |or (?:use|say|run|call|start|end|include|add)\b)|并且|而且|[并且](?=[不在以用全使])"

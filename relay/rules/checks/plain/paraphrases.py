@@ -19,6 +19,12 @@ _PARAPHRASES = (
     ("never use {}", r"(?:contain|use|include) neither (.+ nor .+)"),
     ("never use {}", r"i (?:do not|don'?t|never) want to (?:see|read|hear) (.+?)(?: from you)?"),
     ("never use the words: {}", rf"{_BANNED} (?:(?:key)?words?|phrases?|terms?): ?(.+)"),
+    (
+        "never use the words: {}",
+        rf"(?:these|the following) (?:words|phrases) (?:{_IS_BANNED}|{_MUST_NOT} appear): ?(.+)",
+    ),
+    ("never {}", r"i(?:'d| would) (?:rather|prefer|appreciate it if) you (?:did not|didn'?t|not) (.+)"),
+    ("never {}", r"(?:is|are) (?:prohibited|forbidden) from (.+)"),
     ("never run {}", rf"(?:running|executing) (.+) {_IS_BANNED}"),
     ("never run {}", rf"(.+) {_MUST_NOT} be (?:run|executed|called)"),
     ("never read {}", r"(?:stay|keep) (?:out of|away from) (.+)"),

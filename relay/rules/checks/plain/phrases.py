@@ -135,9 +135,9 @@ def _edge_wordings(verb: str, place: str, place_zh: str) -> tuple[str, ...]:
 _CUE = rf"{_PHRASE}|(?:key)?word|phrase|term|expression|say|[词字]"
 FORMS = (
     Form(
-        "(?:call|address)(?:ing)? me|refer(?:ring)? (?:to me|as)|[叫喊称]",
+        "(?:call|address)(?:ing)? (?:me|the)|refer(?:ring)? (?:to me|as)|[叫喊称]",
         (
-            rf"{NO}(?:call(?:ing)? me|(?:address(?:ing)? me|refer(?:ring)?) as) {_NAMES}",
+            rf"{NO}(?:call(?:ing)? me|(?:address(?:ing)? (?:me|the (?:user|owner))|refer(?:ring)?) as) {_NAMES}",
             rf"(?P<instead>call me \S+),? (?:not|never|instead of) {_NAMES}",
             rf"{NO}(?:(?:叫|喊|称呼?)我[为做]?|管我叫){_NAMES}",
             rf"{NO}(?:叫|喊)(?P<values>老板|主人|老大)",

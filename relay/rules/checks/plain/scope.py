@@ -22,7 +22,7 @@ _OPENING_MANNERS = any_of(r"""
 _CLOSING_MANNERS = any_of(r"""
     \b(?:please|pls|thanks|thank_you|ever|again|any_?more|at_all(?:_times)?|always|from_now_on|going_forward|whatsoever)
     \b(?:in_(?:the_)?future|anywhere|everywhere|every_time|either|(?:ok|okay)\?|under_any_circumstances|no_matter_what)
-    \bregardless_of_(?:the|my|what)_language(?:_i_(?:use|write_in))?
+    \b(?:regardless_of|no_matter)_(?:the|my|what)_language(?:_i_(?:use|write_in))?
     \b(?:thx|for_good|as_of_now|from_here_on(?:_out)?)
     [了啦啊吧哦呀哈] 谢谢 [好行]吗\?? 就[好行] 即可
 """)
@@ -32,7 +32,7 @@ _EVERY_TIME = (
 )
 
 _WHOSE = "(?:your|ur|the assistant's|its|the|our|my)"
-_WHICH = rf"(?:(?:all|any|each|every)(?: one)?(?: of)? )?(?:{_WHOSE} )?(?:entire |whole |full )?"
+_WHICH = rf"(?:(?:all|any|each|every)(?: one)?(?: of)? |one |a single )?(?:{_WHOSE} )?(?:entire |whole |full )?"
 _REPLY = r"(?:repl(?:y|ies)|responses?|answers?|messages?|outputs?|writing|chats?)(?: to me)?"
 _WHICH_ZH = r"(?:[你您]的?|给我的)?(?:所有的?|全部的?|任何|整[个条篇]|单条|每一?[次条个])?"
 _PLACES = {
@@ -59,7 +59,7 @@ _DOCUMENT = any_of(r"""
 _EN_PLACES = several(rf"(?:in |on )?(?:an? )?{_WHICH}{_PLACE}(?: {_REPLY})?")
 _VERB = (
     r"(?:keep|make|limit|cap|restrict|write|wrap|format|end|finish"
-    r"|close|conclude|start|begin|open|sign|prefix|give|put|i want)"
+    r"|close|conclude|start|begin|open|sign(?: off)?|prefix|give|put|i want)"
 )
 _ADVERBIAL = (
     rf"\b(?:(?:in|on|for|throughout|within|from|(?:to|of)(?= your| every| each| all| the)) (?:an? )?{_WHICH}{_REPLY}"
@@ -156,7 +156,7 @@ def read_clause(written: str) -> Clause:
 def _without_manners(words: str) -> str:
     if opening := compiled(f"(?:{_OPENING_MANNERS}[ ,]*+)++").match(fold(words)):
         words = words[opening.end() :]
-    while closing := compiled(f"{_CLOSING_MANNERS}$").search(fold(words), max(0, len(words) - 24)):
+    while closing := compiled(f"{_CLOSING_MANNERS}$").search(fold(words), max(0, len(words) - 44)):
         words = words[: closing.start()].rstrip(" ,")
     return words
 

@@ -255,6 +255,22 @@ def test_a_rule_that_only_looks_plain_gets_no_check(rule):
     assert outcome(rule) == ("", False)
 
 
+@pytest.mark.parametrize(
+    ("formal", "direct"),
+    [
+        ("I would rather you did not use commas", "No commas"),
+        ("The assistant is prohibited from running sudo", "Never run sudo"),
+        ("These words must not appear in any response: foster, myriad", "Never say 'foster' or 'myriad'"),
+        ("Do not address the owner as chief", "Don't call me chief"),
+        ("Sign off each reply with 'Over'", "End every reply with 'Over'"),
+        ("At most 80 words in a single message", "At most 80 words"),
+        ("Answer in Chinese no matter what language I use", "Reply in Chinese"),
+    ],
+)
+def test_a_formal_wording_compiles_as_the_direct_one(formal, direct):
+    assert outcome(formal) == (outcome(direct)[0] or None, True)
+
+
 def test_every_kind_can_be_compiled():
     assert {check.kind for rule, _ in cases(COMPLETE) for check in compile_plainly(rule).checks} == set(Kind)
 
