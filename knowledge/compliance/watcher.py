@@ -135,7 +135,7 @@ class Watcher:
             *(result.at, result.at.date(), seen.run.label, failure.evidence()[self._context.options.language]),
             *(key_of_violation(failure.violation), result.outcome),
             private=not is_public or PrivateTexts(db, result.at).are_repeated_in(failure.output.text),
-            by_model=not failure.is_certain,
+            by_model=bool(self._confirmer.decided(failure)),
         )
         if known := store.of_output(seen.id, result.rule):
             if seen.is_delivery and not known.fine:

@@ -87,6 +87,15 @@ def test_a_condition_counts_only_once_the_model_has_confirmed_it(house, model, p
     assert [data["cases"][0]["request"] for data in model.sent()] == ["Draft the post"] * 2
 
 
+def test_the_model_decides_whether_the_owner_had_agreed_to_a_call(house, model, plugin):
+    house.say("/remember Ask before running git push")
+    plugin.report(plugin.command("git push origin a", asked="Push it"))
+    plugin.report(plugin.command("git push origin b", asked="Fix the typo"))
+    model.answers.append({"cases": [{"n": 1, "broken": False}, {"n": 2, "broken": True}]})
+    work(house)
+    assert plugin.breaches("evidence", "judged_by") == [("git push origin b", "model")]
+
+
 def test_confirming_takes_few_of_the_days_calls(house, model, plugin):
     house.say("/remember No emoji in anything we publish")
     model.answers += [{"cases": [{"n": 1, "broken": False}]}] * 100
