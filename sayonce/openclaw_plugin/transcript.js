@@ -1,7 +1,10 @@
 // Reads an agent's answers from a session's messages.
 
 // OpenClaw acts on these and shows none of them.
-const DIRECTIVES = /\[\[\s*(?:reply_to_current|reply_to\s*:[^\]\n]{1,200}|audio_as_voice)\s*\]\]|^[ \t]*MEDIA:.*$/gim;
+const TAG = /\[\[\s*(?:reply_to_current|reply_to\s*:[^\]\n]{1,200}|audio_as_voice)\s*\]\]/;
+// With no path or address, it is a line such as "Media: two interviews".
+const ATTACHMENT = /^[ \t]*MEDIA:[ \t]*["'`]?(?:[~./]|\w+:\/|\S+\.\w).*$/;
+const DIRECTIVES = new RegExp(`${TAG.source}|${ATTACHMENT.source}`, "gim");
 const REASONING = /^\s*<(think|thinking|thought)>[^]*?<\/\1>|<\/?final>/gi;
 const SILENCE = /^(?:NO_REPLY|HEARTBEAT_OK|ANNOUNCE_SKIP|REPLY_SKIP)\b|\b(?:NO_REPLY|HEARTBEAT_OK)$/g;
 
@@ -26,6 +29,6 @@ export function directivesIn(text) {
 }
 
 function textOf({ content }) {
-  const parts = Array.isArray(content) ? content.filter(({ type }) => type === "text").map(({ text }) => text) : [content];
-  return parts.join("\n").trim();
+  const parts = Array.isArray(content) ? content.filter(({ type }) => type === "text") : [{ text: content }];
+  return parts.map(({ text }) => text).join("\n").trim();
 }

@@ -51,16 +51,16 @@ def test_a_runs_events_arrive_once_each_in_order_and_with_its_context(play):
         await deliver("A\\nnote");
         await run.call("edit", { path: "MEMORY.md" }, `sayonce-${crypto.randomUUID()}`);
         run.end("Half an ans", false);
-        run.end("[[reply_to_current]] Done\\nMEDIA:/tmp/a.png");
-        await deliver("Done"); await deliver("Done");
+        run.end("[[reply_to_current]] Media: two posts\\nMEDIA:/tmp/a.png");
+        await deliver("Media: two posts"); await deliver("Media: two posts");
         begin("r2").end("NO_REPLY");
         return reported();
     """)
     assert [(one["kind"], one.get("callId"), one.get("text")) for one in events] == [
         ("tool", "c2", None),
         ("delivery", "c2", "A\nnote"),
-        ("reply", None, "Done"),
-        ("delivery", None, "Done"),
+        ("reply", None, "Media: two posts"),
+        ("delivery", None, "Media: two posts"),
     ]
     run = {"runId": "r1", "trigger": "user", "channel": "telegram", "asked": "x" * 1998 + "Go", "before": "Shall I?"}
     assert all(one.items() >= run.items() for one in events)
