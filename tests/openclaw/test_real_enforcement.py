@@ -339,6 +339,18 @@ async def test_a_banned_call_is_blocked_and_another_waits_for_the_owner(team, ga
     assert (folder / "ran").exists()
 
 
+async def test_the_owner_can_still_be_asked_after_the_plugin_is_upgraded(team, gateway, telegram):
+    def work():
+        gateway.install_plugin()
+        team.chat(("exec", {"command": "git --git-dir=nowhere push"}), "Not pushed.")
+        question = telegram.next_sent()[1]
+        assert "needs your approval" in question
+        telegram.say(f"{re.search('/approve [^ ]+', question)[0]} deny")
+        team.heard("Not pushed.")
+
+    await team.serving(work, enforced=["R1", "R3"])
+
+
 async def test_a_clean_reply_and_our_own_words_are_untouched_and_forgetting_ends_it_at_once(team, gateway, telegram):
     folder, remove = team.doomed_folder()
 
