@@ -74,8 +74,8 @@ class Enforcer:
         faults = "\n".join(f"- {_format_fault(one)}" for one in found[:10])
         return (
             f"Your reply was not sent, as it breaks your owner's standing rules:\n{faults}\n"
-            "Write it again with that put right and all else unchanged. Answer with the reply alone, and do not "
-            f"mention this message. Your draft was:\n\n{output.text}"
+            "Write it again with that put right and all else unchanged. Answer with the reply alone, never "
+            f"with NO_REPLY, and do not mention this message. Your draft was:\n\n{output.text}"
         )
 
     def mend(self, run: Run, output: Output, *, patient: bool) -> str | None:
