@@ -49,9 +49,18 @@ def build_report(context: Context, options: BriefingOptions, day: date, *, patie
         shown, snoozed = Snoozes(db, context.now()).partition(found, min(day, today))
         raised = tuple(action for action in shown if action.weight > 0)
         report = Report(
-            day, agents, history, raised, tuple(snoozed), proposals, corrections, week, private_runs, tuple(gaps)
+            day,
+            agents,
+            history,
+            raised,
+            tuple(snoozed),
+            proposals,
+            corrections,
+            week,
+            private_runs,
+            tuple(gaps),
+            checks=checks,
         )
-        report = replace(report, checks=checks)
         return with_repeats_marked(db, report, posted=posted) if day <= today else report
 
 

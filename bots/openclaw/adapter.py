@@ -6,6 +6,8 @@ import logging
 from contextlib import suppress
 from dataclasses import replace
 
+from sqlalchemy import Connection
+
 from bots.common.pending_replies import PendingReplies
 from bots.openclaw.inbound import PluginMessage, message_from
 from bots.openclaw.sender import OpenClawSender
@@ -93,15 +95,7 @@ class OpenClawAdapter(OpenClawSender):
 
     async def _poll(self, inbox: Inbox) -> None:
         try:
-            self._relay_info["owners"] = await transact(
-                self._context.database.read, lambda db: Owners(db, self._context.options).as_openclaw_senders()
-            )
-            rules = await asyncio.to_thread(self._rules.get)
-            self._relay_info |= {
-                "watches": bool(rules.watched if self._context.model else rules.with_checks),
-                "enforcesTools": rules.enforces(tools=True),
-                "enforcesText": rules.enforces(tools=False),
-            }
+            self._relay_info |= await transact(self._context.database.read, self._stored_info)
             self._write_relay_info()
             await self._drain_spool(inbox)
         except OSError as error:
@@ -111,6 +105,15 @@ class OpenClawAdapter(OpenClawSender):
                     f"无法使用 {error.filename}（{error.strerror}）。请用运行 OpenClaw 的用户来运行 sayonce。",
                 )
             ) from None
+
+    def _stored_info(self, db: Connection) -> dict[str, object]:
+        rules = self._rules.seen_from(db)
+        return {
+            "owners": Owners(db, self._context.options).as_openclaw_senders(),
+            "watches": bool(rules.watched if self._context.model else rules.with_checks),
+            "enforcesTools": rules.enforces(tools=True),
+            "enforcesText": rules.enforces(tools=False),
+        }
 
     def _write_relay_info(self) -> None:
         """Writes what the plugin must know of us, even while we are not running."""

@@ -9,7 +9,6 @@ from bots.openclaw.watch import RunEvent
 from knowledge.recall.access import RecallAudience, audience_for, withheld_agents
 from knowledge.recall.recall import Recall
 from relay.context import Context
-from relay.messaging.owners import Owners
 
 # By then the plugin has gone on without us.
 _SEARCH_TIMEOUT_SECONDS = 0.3
@@ -41,8 +40,7 @@ class AutoRecall:
     def _search(self, turn: TurnRequest) -> dict[str, Any]:
         options = self._context.options
         with self._context.database.read() as db:
-            is_owner = turn.vouched or turn.sender in Owners(db, options).as_openclaw_senders()
-            owners_own = is_owner and turn.is_private_conversation
+            owners_own = turn.is_owners_own(db, options)
             audience = audience_for(db, options, turn.chat, owners_own=owners_own, is_cron=turn.trigger == "cron")
             withheld = withheld_agents(self._context, db, turn.chat) if audience is RecallAudience.OPEN else ()
         return asdict(self._recall.for_turn(turn.agent_id, turn.prompt, audience, withheld))

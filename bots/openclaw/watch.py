@@ -8,12 +8,14 @@ from typing import Any, Literal
 from uuid import uuid4
 
 from pydantic import Field
+from sqlalchemy import Connection
 
 from bots.openclaw.window import Window
 from knowledge.compliance.enforcer import NeedsModel
 from knowledge.compliance.feature import Compliance
 from knowledge.compliance.reminders import take_reminder
 from knowledge.compliance.run import Observation, Run, RunKind, as_shown, text_sent_by
+from relay.base.options import Options
 from relay.context import Context
 from relay.messaging.owners import Owners
 from relay.rules.checks.check import CHANNELS
@@ -41,6 +43,11 @@ class RunEvent(Window):
     @property
     def is_private_conversation(self) -> bool:
         return self.trigger == "user" and self.provenance in ("", "external_user") and self.private
+
+    def is_owners_own(self, db: Connection, options: Options) -> bool:
+        return self.is_private_conversation and (
+            self.vouched or self.sender in Owners(db, options).as_openclaw_senders()
+        )
 
     @property
     def run_kind(self) -> RunKind:
@@ -86,7 +93,7 @@ class Watch:
         # A flush of memory before compaction answers nobody.
         if event.kind == "tool" or event.trigger != "memory":
             record = self._compliance.watcher.record
-            await asyncio.get_running_loop().run_in_executor(self._recorder, lambda: record(self.observation(event)))
+            await asyncio.get_running_loop().run_in_executor(self._recorder, lambda: record(self._observation(event)))
 
     async def enforce(self, event: OutputEvent) -> dict[str, object]:
         return await self._context.threads.run_slow(self._decide, event)
@@ -95,7 +102,7 @@ class Watch:
         is_read = turn.trigger not in ("heartbeat", "memory")
         return await self._context.threads.run_slow(self._reminder, turn) if is_read else None
 
-    def observation(self, event: OutputEvent) -> Observation:
+    def _observation(self, event: OutputEvent) -> Observation:
         output = self._output(event)
         return Observation(
             self._run(event),
@@ -122,9 +129,7 @@ class Watch:
             return {"slow": True}
 
     def _reminder(self, turn: RunEvent) -> str | None:
-        with self._context.database.read() as db:
-            is_owner = turn.vouched or turn.sender in Owners(db, self._context.options).as_openclaw_senders()
-        return take_reminder(self._context, self._run(turn), is_owners=is_owner and turn.is_private_conversation)
+        return take_reminder(self._context, self._run(turn), lambda db: turn.is_owners_own(db, self._context.options))
 
     def _run(self, event: RunEvent) -> Run:
         job, kind = _CRON_JOB.match(event.session_key), event.run_kind

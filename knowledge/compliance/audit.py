@@ -19,7 +19,6 @@ from relay.base import shortened
 from relay.base.model import ItemList, Model, ModelUnavailable, NoUsableAnswer, at_most
 from relay.base.redaction import masked
 from relay.context import Context
-from relay.rules.marks import key_of
 from relay.rules.private import PrivateTexts
 from relay.rules.rule import Rule, fingerprint
 
@@ -99,7 +98,7 @@ class Audit:
             return
         if seen.output.tool:
             if len(calls := self._calls.setdefault(seen.run.id, [])) < _MAX_CALLS_SHOWN and not seen.blocked:
-                arguments = "\n".join(f"{name}: {value}" for name, value in seen.output.arguments.items())
+                arguments = "\n".join(seen.output.argument_lines)
                 calls.append(f"{seen.output.tool} {shortened(masked(arguments), 200)}")
             return
         sample = _Sample(seen, tuple(self._calls.pop(seen.run.id, ())), rules, at)
@@ -162,18 +161,14 @@ class Audit:
         is_in_a_call = any(words in fingerprint(call) for call in sample.calls)
         if len(words.encode(errors="replace")) < _MIN_QUOTE_CHARS or not (is_in_reply or is_in_a_call):
             return None
-        evidence = shortened(masked(quote), _MAX_QUOTE_CHARS)
-        return Breach(
-            *(
-                self._context.options.host,
-                seen.run.agent,
-                rule.number,
-                key_of(rule),
-                seen.id,
-                sample.at,
-                sample.at.date(),
-            ),
-            *(seen.run.label, evidence, "", Outcome.SENT if is_in_reply else Outcome.RAN),
+        return Breach.of(
+            self._context.options.host,
+            seen,
+            rule,
+            sample.at,
+            evidence=shortened(masked(quote), _MAX_QUOTE_CHARS),
+            key="",
+            outcome=Outcome.SENT if is_in_reply else Outcome.RAN,
             private=not (seen.is_public and is_in_reply),
             by_model=True,
         )

@@ -8,9 +8,11 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, func, select
 
+from knowledge.compliance.run import Observation, kind_of
 from relay.base import encodable
 from relay.rules.book import RuleBook
 from relay.rules.marks import key_of
+from relay.rules.rule import Rule
 from relay.store.database import put
 from relay.store.tables.compliance import breaches, check_counts, raised_rules
 
@@ -64,6 +66,23 @@ class Breach:
     fine: bool = False
     number: int = 0
 
+    @classmethod
+    def of(
+        cls,
+        host: str,
+        seen: Observation,
+        rule: Rule,
+        at: datetime,
+        *,
+        evidence: str,
+        key: str,
+        outcome: Outcome,
+        private: bool,
+        by_model: bool,
+    ) -> "Breach":
+        whose = host, seen.run.agent, rule.number, key_of(rule), seen.id
+        return cls(*whose, at, at.date(), seen.run.label, evidence, key, outcome, private, by_model)
+
     @property
     def id(self) -> str:
         return f"B{self.number}"
@@ -76,7 +95,7 @@ class Breach:
             "at": self.at.astimezone(zone).isoformat(timespec="seconds"),
             "evidence": self.evidence,
             "outcome": self.outcome,
-            "run": self.run.partition(":")[0],
+            "run": kind_of(self.run),
             "judged_by": "model" if self.by_model else "check",
         }
 

@@ -1,17 +1,20 @@
 """Asks an agent's own model whether a failed check really broke its rule, where that depends on a condition."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from pydantic import BaseModel
 
 from knowledge.compliance.recent import Recent
 from knowledge.compliance.results import Failure
 from knowledge.compliance.run import RUN_NAMES
-from relay.base.model import ItemList, Model
+from relay.base.model import ItemList, Model, ModelUnavailable, NoUsableAnswer
 from relay.base.redaction import masked
 from relay.context import Context
 from relay.rules.private import PrivateTexts
 
+# The plugin waits a little longer.
+MODEL_SECONDS = 20
 _MAX_REMEMBERED = 500
 
 _PROMPT = """\
@@ -62,6 +65,11 @@ class Confirmer:
             if 0 < decision.n <= len(cases):
                 self._decided[_key(cases[decision.n - 1])] = decision.broken
 
+    def ask_briefly(self, model: Model, cases: Sequence[Failure]) -> None:
+        """For a caller that is waiting. If the model fails, the cases stay undecided."""
+        with suppress(ModelUnavailable, NoUsableAnswer):
+            self.ask(model.within(MODEL_SECONDS), cases)
+
 
 def payload(failure: Failure) -> dict[str, object]:
     run, whole, found = failure.run, masked(_whole(failure)), failure.evidence().en
@@ -82,7 +90,7 @@ def _whole(failure: Failure) -> str:
     output = failure.output
     if not failure.check.is_for_tools:
         return output.text
-    return "\n".join([output.tool, *(f"{name}: {value}" for name, value in output.arguments.items())])
+    return "\n".join([output.tool, *output.argument_lines])
 
 
 def _key(failure: Failure) -> int:

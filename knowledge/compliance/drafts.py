@@ -1,18 +1,15 @@
 """Checks a script's draft or tool call, for `sayonce check` and POST /v1/check. Records nothing."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from knowledge.compliance.checked_rules import RuleSet
 from knowledge.compliance.confirmation import Confirmer
-from knowledge.compliance.enforcer import MODEL_SECONDS
 from knowledge.compliance.results import Failure, binding, results
 from knowledge.compliance.run import Run, text_sent_by
 from relay.agents.names import AgentNames
 from relay.base import Language
-from relay.base.model import ModelUnavailable, NoUsableAnswer
 from relay.context import Context
 from relay.rules.checks.check import PLACES
 from relay.rules.checks.output import Output
@@ -45,8 +42,7 @@ def check_draft(
     tested, confirmer = results(own.values(), runs[0], output), Confirmer(context)
     found = list(filter(None, tested.values()))
     if (cases := [one for one in found if one.check.condition]) and (model := confirmer.model_for(*cases)):
-        with suppress(ModelUnavailable, NoUsableAnswer):
-            confirmer.ask(model.within(MODEL_SECONDS), cases)
+        confirmer.ask_briefly(model, cases)
     verdicts = [(one, one.is_certain or confirmer.decided(one)) for one in found]
     broken, unsure = ([one for one, verdict in verdicts if verdict is wanted] for wanted in (True, None))
     return DraftResult(broken, unsure, len(tested))

@@ -2,26 +2,22 @@
 
 import time
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 
 from pydantic import BaseModel
 
 from knowledge.compliance.checked_rules import CurrentRules
-from knowledge.compliance.confirmation import Confirmer
+from knowledge.compliance.confirmation import MODEL_SECONDS, Confirmer
 from knowledge.compliance.results import Failure, binding, failures, unexcused
 from knowledge.compliance.rewrites import says_the_same
 from knowledge.compliance.run import Run
 from relay.base import Text, shortened
-from relay.base.model import ModelUnavailable, NoUsableAnswer
 from relay.base.redaction import masked
 from relay.context import Context
 from relay.rules.checks.mend import mended
 from relay.rules.checks.names import describe
 from relay.rules.checks.output import Output
 
-# The plugin waits a little longer.
-MODEL_SECONDS = 20
 _MAX_REWRITTEN_CHARS = 8_000
 _PART_CHARS = 1_500  # The model client cuts longer strings.
 _MAX_CALL_CHARS = 200  # OpenClaw limits the length of a request for approval.
@@ -69,7 +65,7 @@ class Enforcer:
 
     def revision(self, run: Run, output: Output, *, patient: bool) -> str | None:
         """What to tell the agent. OpenClaw hides its own draft from it, so that is included."""
-        if not (found := self._broken_by(run, output, patient=patient)):
+        if not (found := self._confirmed(self._failures(run, output), patient=patient)):
             return None
         faults = "\n".join(f"- {_format_fault(one)}" for one in found[:10])
         return (
@@ -81,7 +77,7 @@ class Enforcer:
     def mend(self, run: Run, output: Output, *, patient: bool) -> str | None:
         """The text to send instead, if one is better."""
         deadline = time.monotonic() + MODEL_SECONDS
-        if not (found := self._broken_by(run, output, patient=patient)):
+        if not (found := self._confirmed(self._failures(run, output), patient=patient)):
             return None
         faults = ((one.check, each) for one in found for each in unexcused(one.checked, one.check, run, output))
         best = replace(output, text=mended(output.prose.text, faults))
@@ -92,23 +88,21 @@ class Enforcer:
             best = best if self._standing(run, rewritten := replace(output, text=text), found) else rewritten
         return best.text if best.prose.text != output.prose.text else None
 
-    def _broken_by(self, run: Run, output: Output, *, patient: bool) -> list[Failure]:
+    def _failures(self, run: Run, output: Output) -> list[Failure]:
         found = failures(binding(self._rules.get().enforced, run), run, output)
-        return self._confirmed([one for one in found if one.check.can_be_enforced], patient=patient)
+        return [one for one in found if one.check.can_be_enforced]
 
     def _standing(self, run: Run, output: Output, before: Sequence[Failure]) -> list[Failure]:
         """What a mended text still breaks, or breaks anew."""
         confirmed = {one.rule for one in before}
-        found = failures(binding(self._rules.get().enforced, run), run, output)
-        return [one for one in found if one.check.can_be_enforced and (one.is_certain or one.rule in confirmed)]
+        return [one for one in self._failures(run, output) if one.is_certain or one.rule in confirmed]
 
     def _confirmed(self, found: Sequence[Failure], *, patient: bool) -> list[Failure]:
         unsure = [one for one in found if not one.is_certain and self._confirmer.decided(one) is None]
         if unsure and (model := self._confirmer.model_for(*unsure)):
             if not patient:
                 raise NeedsModel
-            with suppress(ModelUnavailable, NoUsableAnswer):
-                self._confirmer.ask(model.within(MODEL_SECONDS), unsure)
+            self._confirmer.ask_briefly(model, unsure)
         return [one for one in found if one.is_certain or self._confirmer.decided(one)]
 
     def _rewritten(self, text: str, left: Sequence[Failure], deadline: float | None) -> str | None:

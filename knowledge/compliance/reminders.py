@@ -1,6 +1,9 @@
 """Reminds an agent, on its next turn, of a rule that it keeps breaking."""
 
 import json
+from collections.abc import Callable
+
+from sqlalchemy import Connection
 
 from knowledge.compliance.breaches import Breaches
 from knowledge.compliance.run import Run
@@ -14,12 +17,16 @@ _MAX_RULES = 3
 _OPENING = "Reminder from sayonce: you keep breaking these standing rules of your owner's. Keep to them from now on."
 
 
-def take_reminder(context: Context, run: Run, *, is_owners: bool) -> str | None:
+def take_reminder(context: Context, run: Run, is_owners_own: Callable[[Connection], bool]) -> str | None:
     """Once for each new breach. Its words are quoted only in the owner's private chat, or where they were said."""
     host, lines = context.options.host, dict[int, str]()
     with context.database.read() as db:
-        store, may_see_private = Breaches(db), is_owners and run.has_private_rules
-        for _, number in store.raised(host=host, agent=run.agent, remind=True):
+        store = Breaches(db)
+        if not (due := store.raised(host=host, agent=run.agent, remind=True)):
+            return None
+        is_owners = is_owners_own(db)
+        may_see_private = is_owners and run.has_private_rules
+        for _, number in due:
             rule = RuleBook(db).get(number)
             if not (rule and rule.active and rule.applies_to(run.agent)) or (rule.private and not may_see_private):
                 continue

@@ -17,7 +17,6 @@ from knowledge.compliance.results import Failure, binding, results
 from knowledge.compliance.run import Observation
 from relay.base.model import ModelUnavailable, NoUsableAnswer, in_batches
 from relay.context import Context
-from relay.rules.marks import key_of
 from relay.rules.private import PrivateTexts
 
 _MAX_OUTPUTS_REMEMBERED = 200
@@ -129,20 +128,26 @@ class Watcher:
         """False if it was known. Then its delivery has the last word on what went out, and to whom."""
         failure, seen, store = result.failure, result.seen, Breaches(db)
         assert failure
+        known = store.of_output(seen.id, result.rule)
+        if known and (known.fine or not seen.is_delivery):
+            return False
         is_public = seen.is_public and not (result.outcome.is_stopped or failure.rule.private)
-        breach = Breach(
-            *(self._context.options.host, seen.run.agent, result.rule, key_of(failure.rule), seen.id),
-            *(result.at, result.at.date(), seen.run.label, failure.evidence()[self._context.options.language]),
-            *(key_of_violation(failure.violation), result.outcome),
+        breach = Breach.of(
+            self._context.options.host,
+            seen,
+            failure.rule,
+            result.at,
+            evidence=failure.evidence()[self._context.options.language],
+            key=key_of_violation(failure.violation),
+            outcome=result.outcome,
             private=not is_public or PrivateTexts(db, result.at).are_repeated_in(failure.output.text),
             by_model=bool(self._confirmer.decided(failure)),
         )
-        if known := store.of_output(seen.id, result.rule):
-            if seen.is_delivery and not known.fine:
-                store.replace(known, breach)
-            return False
-        store.add(breach)
-        return True
+        if known:
+            store.replace(known, breach)
+        else:
+            store.add(breach)
+        return not known
 
 
 def _results(rules: list[CheckedRule], seen: Observation, at: datetime) -> Iterator[_Result]:

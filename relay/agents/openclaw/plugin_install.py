@@ -28,6 +28,10 @@ def plugin_installed(openclaw: OpenClaw) -> bool:
     return os.access(manifest, os.R_OK) and os.access(secret_path(openclaw), os.R_OK)
 
 
+def has_conversation_access(openclaw: OpenClaw) -> bool:
+    return openclaw.config().get(*CONVERSATION_ACCESS.split(".")) is True
+
+
 def install_unfinished(openclaw: OpenClaw) -> bool:
     """Whether the last install was killed or failed. The plugin may be there, yet switched off or without access."""
     return _unfinished_marker(openclaw).exists()
@@ -61,7 +65,7 @@ def install_plugin(openclaw: OpenClaw, source: Path) -> bool:
             # uv installs our files as hard links, which OpenClaw refuses in a plugin.
             copy = shutil.copytree(source, Path(scratch, "sayonce"), copy_function=shutil.copyfile)
             printed = program.run("plugins", "install", str(copy), "--force", *consent, seconds=TIMEOUT_SECONDS)
-        if openclaw.config().get(*CONVERSATION_ACCESS.split(".")) is not True:
+        if not has_conversation_access(openclaw):
             program.run("config", "set", CONVERSATION_ACCESS, "true", seconds=TIMEOUT_SECONDS)
         elif b"reloadedAt" in (source / "openclaw.plugin.json").read_bytes():
             # An install leaves the channels unable to ask for approvals, until a change of config starts them again.

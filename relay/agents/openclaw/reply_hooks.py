@@ -12,7 +12,7 @@ from collections.abc import Callable
 from relay.agents.openclaw.config import dig
 from relay.agents.openclaw.installation import OpenClaw
 from relay.agents.openclaw.plugin import Plugin, PluginUnreachable, reply_hooks_marker, secret_path
-from relay.agents.openclaw.plugin_install import CONVERSATION_ACCESS, plugin_installed
+from relay.agents.openclaw.plugin_install import CONVERSATION_ACCESS, has_conversation_access, plugin_installed
 from relay.base import Text, UserError
 
 _FIRST_RETRY_SECONDS = 10
@@ -74,7 +74,7 @@ class ReplyHooks:
         """One clause on why agents are not watched or, if the hooks are `wanted`, why replies are not held to rules."""
         if unfit := self._unfit():
             return unfit
-        if self._openclaw.config().get(*CONVERSATION_ACCESS.split(".")) is not True:
+        if not has_conversation_access(self._openclaw):
             return _NO_ACCESS
         try:
             return _NOT_RELOADED if wanted and not self._plugin.has_reply_hooks(_STATUS_SECONDS) else None

@@ -44,9 +44,7 @@ class Talk:
 
     def composers(self, compose: Compose) -> dict[str, Callable[..., Reply]]:
         """`compose` finishes the reply of whichever command turns out to be meant."""
-        return {
-            "meaning": partial(self._compose_meaning, compose),
-        }
+        return {"meaning": partial(self._compose_meaning, compose)}
 
     def answer(self, request: Request) -> Answer:
         message, words = request.message, request.argument.strip()

@@ -33,6 +33,10 @@ class Output:
     def prose(self) -> Prose:
         return Prose(self.text)
 
+    @property
+    def argument_lines(self) -> list[str]:
+        return [f"{name}: {value}" for name, value in self.arguments.items()]
+
     @cached_property
     def call(self) -> ToolCall:
         return ToolCall(self.tool, self.arguments)

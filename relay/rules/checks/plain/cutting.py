@@ -2,13 +2,12 @@
 
 import re
 
-from relay.base import compiled
+from relay.base import compiled, half_width
 from relay.nlp.script import HAN
 from relay.rules.checks import patterns
 from relay.rules.checks.plain.vocabulary import AND, ASK, FIRST_LITERAL, LITERAL, PROGRAM, THING
 from relay.rules.checks.prose import fold
 
-_HALF_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 _QUOTED = (
     r"""["“”＂]([^"“”＂\n]{1,200})["“”＂]|「([^「」\n]{1,200})」|『([^『』\n]{1,200})』|`([^`\n]{1,200})`"""
     r"""|['‘](?<![A-Za-z].)((?:[^'‘’\n]|(?<=[a-z])['’](?=[a-z])){1,200}+)['’](?![A-Za-z])"""
@@ -51,7 +50,7 @@ class Wording:
         if ":" in text or "：" in text:
             text = compiled(_ANNOUNCED).sub(lambda found: f"{found[1]}{self._set_aside(found[2], found[2])}\n", text)
         text = compiled(r"[^\S\n]{2,}|[^\S\n ]").sub(" ", text)
-        self._text = text if text.isascii() else compiled(_SPACE_BY_CHINESE).sub("", text.translate(_HALF_WIDTH))
+        self._text = text if text.isascii() else compiled(_SPACE_BY_CHINESE).sub("", half_width(text))
         self.folded = fold(self._text)
 
     def _set_aside(self, content: str, written: str) -> str:
