@@ -9,6 +9,7 @@ from hypothesis import settings
 
 from relay.store.database import Database
 from tests.household import Household
+from tests.models.stub import ModelStub
 from tests.postgres import new_database
 
 pytest.register_assert_rewrite("tests.reliability.kill_points")
@@ -71,3 +72,11 @@ def house(tmp_path, monkeypatch, request, migrated_sqlite):
         household = Household(tmp_path, cleanup)
         shutil.copy(migrated_sqlite, household.home.path)
         yield household
+
+
+@pytest.fixture
+def model(house):
+    """A scripted model, which the household is set to use."""
+    with ModelStub() as stub:
+        house.configure(model={"base_url": stub.url, "name": "m"})
+        yield stub

@@ -83,6 +83,10 @@ class ModelStub:
         self.headers = []
         self.closing = threading.Event()
 
+    def sent(self):
+        """The data of each request."""
+        return [json.loads(request["messages"][1]["content"]) for request in self.requests]
+
     def __enter__(self):
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.stub = self

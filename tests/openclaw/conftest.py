@@ -3,7 +3,9 @@ from pathlib import Path
 
 import pytest
 
+from tests.openclaw.feishu import AgentsFeishu
 from tests.openclaw.gateway import Gateway
+from tests.openclaw.telegram import AgentsTelegram
 
 
 def pytest_configure(config):
@@ -27,6 +29,18 @@ def program():
 def older_program():
     """A release from 2026.7.35 to 2026.8."""
     return _program_in("SAYONCE_TEST_OLDER_OPENCLAW")
+
+
+@pytest.fixture(scope="module")
+def telegram():
+    with AgentsTelegram() as telegram:
+        yield telegram
+
+
+@pytest.fixture(scope="module")
+def feishu(tmp_path_factory):
+    with AgentsFeishu(tmp_path_factory.mktemp("feishu")) as feishu:
+        yield feishu
 
 
 @pytest.fixture(scope="session")

@@ -12,10 +12,10 @@ import pytest
 from knowledge.recall.access import RecallAudience
 from tests.briefing.ask.test_ask import BRIEFING, DEMO, raised
 from tests.household import FILES
-from tests.openclaw.feishu import PACKAGE, AgentsFeishu
+from tests.openclaw.feishu import PACKAGE
 from tests.openclaw.gateway import AGENTS, Gateway
 from tests.openclaw.model import text_of
-from tests.openclaw.telegram import COLLEAGUE, GROUP, OWNER, STRANGER, AgentsTelegram
+from tests.openclaw.telegram import COLLEAGUE, GROUP, OWNER, STRANGER
 from tests.platforms.telegram import LoopbackTelegram
 from tests.released import home as released
 
@@ -24,18 +24,6 @@ pytestmark = pytest.mark.openclaw
 PATH = r"keep exports in C:\new\reports"
 MARKUP = r"name it __init__.py or *.md, not a\_b, <b> or &amp;"
 IN_DOUBT = "OpenClaw may have changed these words"
-
-
-@pytest.fixture(scope="module")
-def telegram():
-    with AgentsTelegram() as telegram:
-        yield telegram
-
-
-@pytest.fixture(scope="module")
-def feishu(tmp_path_factory):
-    with AgentsFeishu(tmp_path_factory.mktemp("feishu")) as feishu:
-        yield feishu
 
 
 @pytest.fixture(scope="module")

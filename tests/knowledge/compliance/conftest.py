@@ -1,5 +1,4 @@
 import asyncio
-import json
 from itertools import count
 
 import pytest
@@ -7,7 +6,6 @@ import pytest
 from bots.openclaw.auto_recall import TurnRequest
 from bots.openclaw.watch import OutputEvent, Watch
 from tests.household import OWNER
-from tests.models.stub import ModelStub
 
 IN_CHAT = {"trigger": "user", "channel": "telegram", "senderId": OWNER, "senderIsOwner": True}
 RUNS = {
@@ -66,11 +64,3 @@ class Plugin:
 @pytest.fixture
 def plugin(house):
     return Plugin(house)
-
-
-@pytest.fixture
-def model(house):
-    with ModelStub() as stub:
-        house.configure(model={"base_url": stub.url, "name": "m"})
-        stub.sent = lambda: [json.loads(request["messages"][1]["content"]) for request in stub.requests]
-        yield stub

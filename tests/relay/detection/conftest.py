@@ -1,10 +1,8 @@
-import json
 from dataclasses import replace
 
 import pytest
 
 from relay.chat.message import Turn
-from tests.models.stub import ModelStub
 
 
 class Conversation:
@@ -30,11 +28,3 @@ class Conversation:
 @pytest.fixture
 def chat(house):
     return Conversation(house)
-
-
-@pytest.fixture
-def model(house):
-    with ModelStub() as stub:
-        house.configure(model={"base_url": stub.url, "name": "m"})
-        stub.sent = lambda: [json.loads(request["messages"][1]["content"]) for request in stub.requests]
-        yield stub
