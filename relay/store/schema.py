@@ -12,12 +12,13 @@ from relay.store.tables import (  # noqa: F401 - adds tables
     questions,
     review,
     rules,
+    runtimes,
     summaries,
     wiki,
     workspaces,
 )
 from relay.store.tables.base import metadata
 
-REVISION = "0017"
+REVISION = "0018"
 TABLES = metadata.sorted_tables
 """Each after those that it refers to."""

@@ -280,6 +280,18 @@ def recall(query: Annotated[list[str], typer.Argument(help="Any words.")], as_js
 
 
 @app.command()
+def mcp(
+    agent: Annotated[str, typer.Option(metavar="ID", help="The agent that the client is, for its own rules.")] = "",
+    private: Annotated[bool, typer.Option("--private", help="Show the client private rules and notes too.")] = False,
+) -> None:
+    """Serve the rules, recall, checks and proposals to an MCP client, on standard input and output."""
+    from sayonce.cli.mcp import serve_mcp
+
+    with _terminal() as terminal:
+        serve_mcp(terminal, agent, private=private)
+
+
+@app.command()
 def status(as_json: AsJson = False) -> None:
     """Show what is working and what is stuck."""
     with _terminal() as terminal:

@@ -24,6 +24,7 @@ agents = Table(
     Column("in_openclaw", Boolean, nullable=False),
     Column("prompt_limit", Integer, nullable=False),
     Column("open_to_others", JSON(none_as_null=True)),
+    Column("runtime", Text),  # The name that `sayonce connect` was given. Null for an agent with a workspace.
 )
 
 # The last roster that OpenClaw's config declared, for the day that file is emptied or broken.

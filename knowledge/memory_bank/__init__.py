@@ -1,0 +1,1 @@
+"""Vertex AI Memory Bank: a mirror of the shared rules, and one more source for recall."""
