@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from relay.base import Text, listed, shortened
 from relay.chat.reply import Reply
 from relay.messaging.notifier import Choice, Notifier
-from relay.rules.proposals import Proposal
+from relay.rules.proposals import Proposal, ProposalSource
 
 MAX_OFFERED_PROPOSALS = 20
 SETTING_HINTS = {
@@ -35,7 +35,10 @@ def format_proposal(proposal: Proposal, limit: int = 1_000) -> Text:
         notes.append(Text(f"until {details.ends_at:%F}", f"{details.ends_at:%F} 到期"))
     if old := shortened(details.replaces, 120):
         notes.append(Text(f'replaces "{old}"', f"替换「{old}」"))
-    if details.suggested_by:
+    if proposal.source is ProposalSource.MCP:
+        client = details.suggested_by
+        notes.append(Text(f"suggested by the MCP client {client}", f"由 MCP 客户端 {client} 建议"))
+    elif details.suggested_by:
         notes.append(Text(f"suggested by {details.suggested_by}", f"由 {details.suggested_by} 建议"))
     return Text.verbatim(f"{proposal.id} {shortened(proposal.text, limit)}").with_notes(notes)
 

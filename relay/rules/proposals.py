@@ -28,6 +28,7 @@ class ProposalSource(StrEnum):
     BLOCK = "block"
     LEARNINGS = "learnings"
     NOTES = "notes"
+    MCP = "mcp"
     UNVERIFIED = "unverified"
     """It would become an entry in one agent's memory, and not a rule."""
 
@@ -44,7 +45,7 @@ class ProposalDetails(BaseModel):
     shared_once_approved: bool = False
     """It is private only because it was said in a private chat."""
     suggested_by: str = ""
-    """The name of the colleague who said it."""
+    """The name of the colleague who said it, or of the MCP client."""
     ends_at: AwareDatetime | None = None
     replaces: str = ""
     """The text of a rule that it takes the place of. A number could name another rule after a restore."""
@@ -59,7 +60,7 @@ class Proposal:
     text: str
     source: ProposalSource
     where: str
-    """The chat and message it was heard in, or the agent and file it was found in."""
+    """The chat and message it was heard in, the agent and file it was found in, or its MCP client."""
     scope: tuple[str, ...] = ()
     private: bool = False
     """Who may see it while it waits."""
@@ -88,7 +89,7 @@ class Proposals:
     def add(self, proposal: Proposal) -> Proposal | None:
         """The numbered proposal, or None if it would repeat one.
 
-        An owner may say a thing again. What is found in files is offered once ever, and not if it has been a rule.
+        An owner may say a thing again. Anything else is offered once ever, and not if it has been a rule.
         """
         text_key, book = fingerprint(proposal.text), RuleBook(self._db)
         same = select(proposals).where(
@@ -101,11 +102,11 @@ class Proposals:
         # Entries are de-duplicated where they are stored.
         if proposal.source is not ProposalSource.UNVERIFIED and self._unended(same):
             return None
-        number = self._db.execute(select(func.coalesce(func.max(proposals.c.number), 0) + 1)).scalar_one()
-        row = {**vars(proposal), "number": number, "scope": ",".join(proposal.scope), "fingerprint": text_key}
-        row["details"] = proposal.details.model_dump(mode="json", exclude_defaults=True) or None
-        self._db.execute(proposals.insert(), {**row, "made_at": self._now, "revision": book.history.revision()})
-        return replace(proposal, number=number)
+        return self._insert(proposal)
+
+    def add_repeat(self, proposal: Proposal) -> None:
+        """Stores one that is never offered, so that `count_since` counts it like any other."""
+        self._set(self._insert(proposal).number, answer="repeat")
 
     def waiting(self) -> list[Proposal]:
         return self._unended(select(proposals).where(self._is_waiting))
@@ -159,6 +160,14 @@ class Proposals:
     def withdrawn(self, proposal: Proposal) -> None:
         """Its message no longer says it. Unlike one that was declined, it may be offered again."""
         self._set(proposal.number, answer="withdrawn")
+
+    def _insert(self, proposal: Proposal) -> Proposal:
+        number = self._db.execute(select(func.coalesce(func.max(proposals.c.number), 0) + 1)).scalar_one()
+        row = {**vars(proposal), "number": number, "scope": ",".join(proposal.scope), "made_at": self._now}
+        row |= {"fingerprint": fingerprint(proposal.text), "revision": RuleBook(self._db).history.revision()}
+        row["details"] = proposal.details.model_dump(mode="json", exclude_defaults=True) or None
+        self._db.execute(proposals.insert(), row)
+        return replace(proposal, number=number)
 
     def _unended(self, query: Select[Any]) -> list[Proposal]:
         """Oldest first. One for a rule that would have ended by now has lapsed."""
