@@ -12,6 +12,7 @@ from sqlalchemy import Connection, select
 from briefing import action_items
 from briefing.options import BriefingOptions
 from briefing.report import ActionItem, AgentDay, span_of
+from briefing.runtime_days import runtime_day
 from briefing.summary.summariser import Summariser
 from knowledge.notes.files import NoteFolder
 from knowledge.notes.reader import read_day
@@ -59,6 +60,10 @@ def local_part(
     agents = Summariser(context, options, day, patience).summarised(days) if context.model else list(days.values())
     for its_day, folder in zip(agents, folders.values(), strict=True):
         found += action_items.in_notes(its_day, folder, day)
+    with context.database.read() as db:
+        for agent, _ in context.team.connected:
+            label, shares = labels.get(agent.id, agent.id), agent.id not in unshared
+            agents += filter(None, [runtime_day(db, agent, label, span, shares=shares)])
     return HostDay(tuple(agents), tuple(found), history)
 
 

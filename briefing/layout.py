@@ -137,7 +137,10 @@ class Layout:
             view.section(run_lines.format_runs(agent.runs), [*run_lines.format_jobs(agent.runs), *missed]),
             self._rules_section(),
         ]
-        outcome = [one.words.with_notes([wording.format_sources(one.sources)]) for one in agent.outcome or ()]
+        outcome = [
+            one.words.with_notes([wording.format_sources(one.sources)] * bool(one.sources))
+            for one in agent.outcome or ()
+        ]
         idle = self._idle([] if agent.notes.items or outcome else [agent])
         title = view.join(" · ", [Text.verbatim(wording.agent_name(agent)), day_name(self._report.day)])
         return Reply(view.join("\n", [*outcome, *idle, *self._remarks()]), title, tuple(filter(None, sections)))

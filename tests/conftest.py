@@ -7,6 +7,7 @@ from contextlib import ExitStack
 import pytest
 from hypothesis import settings
 
+from relay.agents.runtimes.connections import RUNTIMES
 from relay.store.database import Database
 from tests.household import Household
 from tests.models.stub import ModelStub
@@ -57,8 +58,12 @@ def postgres(migrated_postgres):
 def house(tmp_path, monkeypatch, request, migrated_sqlite):
     """A user's machine with seven agents. Nothing of the real machine's settings shows through."""
     for name in list(os.environ):
-        if name.startswith(("SAYONCE_", "OPENCLAW_", "LC_")):
+        if name.startswith(("SAYONCE_", "OPENCLAW_", "LC_", "CLAUDE_", "CODEX_", "GEMINI_", "HERMES_")):
             monkeypatch.delenv(name)
+    path = [
+        one for one in os.get_exec_path() if not any(shutil.which(it.command, path=one) for it in RUNTIMES.values())
+    ]
+    monkeypatch.setenv("PATH", os.pathsep.join(path))
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.setenv("LANG", "C.UTF-8")
     if request.config.getoption("postgres"):

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from knowledge.learnings.sync import LearningsSync
+from relay.agents.openclaw.runtime import LOADED_FILES
+from relay.agents.runtime import MEMORY_FILE, MORE_RULES, OVERFLOW_FILES
 from relay.agents.team import Agent
 from relay.base import Text, UserError, format_causes, locked
 from relay.context import Context
@@ -14,7 +16,6 @@ from relay.sync.deliveries import load_deliveries, outdate_deliveries
 from relay.sync.distilled.block import entry_line
 from relay.sync.distilled.entry import EntryState
 from relay.sync.distilled.store import DistilledEntries
-from relay.sync.plan import LOADED_FILES, MEMORY_FILE, MORE_RULES, OVERFLOW_FILES
 
 
 def clean_workspaces(context: Context) -> list[Text]:

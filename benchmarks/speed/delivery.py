@@ -13,8 +13,8 @@ from statistics import median
 from benchmarks import peers
 from benchmarks.speed.stage import Row, serving
 from benchmarks.team import NOTES, agent_ids, household
+from relay.agents.runtime import MORE_RULES
 from relay.files.signature import signature
-from relay.sync.plan import MORE_RULES
 from tests.household import AGENTS, FILES
 from tests.openclaw.gateway import AGENTS as GATEWAY_AGENTS
 from tests.openclaw.gateway import Gateway

@@ -11,9 +11,10 @@ from yarl import URL
 
 from bots.api.access import ensure_token
 from bots.api.guard import MAX_BODY_BYTES, error_middleware, token_protected_app
-from bots.api.routes import PublicRoutes, health, plugin_routes
+from bots.api.routes import PublicRoutes, health, hook_route, plugin_routes
 from bots.common.local import LocalSender
 from bots.common.pending_replies import PendingReplies
+from bots.hooks.handler import HookHandler
 from bots.openclaw.adapter import OpenClawAdapter
 from bots.openclaw.auto_recall import AutoRecall
 from bots.openclaw.watch import Watch
@@ -61,8 +62,9 @@ class ApiAdapter(LocalSender):
         with (
             closing(AutoRecall(self._bus.context, self._recall)) as auto_recall,
             closing(Watch(self._bus.context, self._compliance)) as watch,
+            closing(HookHandler(self._bus.context, self._compliance)) as hooks,
         ):
-            app = self._application(inbox, auto_recall, watch)
+            app = self._application(inbox, auto_recall, watch, hooks)
             # A recall query travels in the request line.
             runner = web.AppRunner(
                 app, access_log=None, logger=_http_log, shutdown_timeout=1, max_line_size=MAX_BODY_BYTES
@@ -90,7 +92,7 @@ class ApiAdapter(LocalSender):
             )
         self._pending.resolve(outgoing)
 
-    def _application(self, inbox: Inbox, auto_recall: AutoRecall, watch: Watch) -> web.Application:
+    def _application(self, inbox: Inbox, auto_recall: AutoRecall, watch: Watch, hooks: HookHandler) -> web.Application:
         token = ensure_token(self._bus.context.options)
         ask = partial(self._pending.ask, inbox.accept, seconds=_REPLY_TIMEOUT_SECONDS)
         app = web.Application(middlewares=[error_middleware(inbox.language)], client_max_size=MAX_BODY_BYTES)
@@ -98,6 +100,7 @@ class ApiAdapter(LocalSender):
         app.add_subapp("/v1", token_protected_app(lambda: token, *PublicRoutes(self._bus, ask).routes))
         internal = plugin_routes(self._openclaw, auto_recall, watch, inbox)
         app.add_subapp("/internal", token_protected_app(self._openclaw.secret, *internal))
+        app.add_subapp("/hooks", token_protected_app(lambda: token, hook_route(self._bus.context, hooks)))
         return app
 
     async def _bind(self, runner: web.AppRunner) -> str:

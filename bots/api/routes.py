@@ -1,4 +1,4 @@
-"""The API's routes: the public ones under /v1, the plugin's under /internal, and /healthz."""
+"""The API's routes: the public ones under /v1, the plugin's under /internal, the hook command's, and /healthz."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -13,10 +13,12 @@ from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import Connection
 
 from bots.api.guard import HttpError, json_response, parse_request
+from bots.hooks.handler import HookHandler
 from bots.openclaw.adapter import OpenClawAdapter
 from bots.openclaw.auto_recall import AutoRecall, TurnRequest
 from bots.openclaw.inbound import PluginMessage
 from bots.openclaw.watch import OutputEvent, Watch
+from knowledge.compliance.enforcer import NeedsModel
 from relay.agents.names import AgentNames
 from relay.agents.team import all_agents
 from relay.base import API, Chat, UserError
@@ -27,9 +29,13 @@ from relay.chat.adapter import Inbox
 from relay.chat.message import Message
 from relay.chat.reply import Reply
 from relay.commands.transfer import as_json
+from relay.context import Context
 from relay.rules.book import RuleBook
 from relay.server.transactions import transact
 from relay.store.database import DatabaseUnavailable
+
+# An event can hold a whole file, or with Hermes the whole conversation.
+_MAX_HOOK_BYTES = 16 * 1024 * 1024
 
 
 class _Submission(BaseModel):
@@ -114,6 +120,21 @@ def plugin_routes(
         return web.json_response(await watch.enforce(await parse_request(request, OutputEvent)))
 
     return web.post("/said", said), web.post("/turn", turn), web.post("/watch", record), web.post("/enforce", enforce)
+
+
+def hook_route(context: Context, handler: HookHandler) -> web.RouteDef:
+    """The route that `sayonce.hook` calls. It is internal."""
+
+    async def hook(request: web.Request) -> web.Response:
+        body = await request.clone(client_max_size=_MAX_HOOK_BYTES).read()
+        flags = (request.query.get(name) == "True" for name in ("delegated", "patient"))
+        try:
+            answer = await context.threads.run_slow(handler.answer, request.match_info["runtime"], body, *flags)
+        except NeedsModel:
+            return web.json_response({}, status=HTTPStatus.ACCEPTED)
+        return web.json_response(answer)
+
+    return web.post("/{runtime}", hook)
 
 
 async def health(bus: Bus, _request: web.Request) -> web.Response:

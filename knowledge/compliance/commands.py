@@ -9,10 +9,10 @@ from typing import Any
 from knowledge.compliance.breaches import Breach, Breaches
 from knowledge.compliance.checked_rules import CheckedRule, CheckStore, Mode
 from knowledge.compliance.fine import FINE
+from knowledge.compliance.plugin import only_openclaw, plugin_problem
 from knowledge.compliance.run import RUN_NAMES, kind_of
 from knowledge.compliance.wording import OUTCOMES, explain_checks, format_checks, format_evidence, format_totals
 from knowledge.recall.access import withheld_agents
-from relay.agents.openclaw.reply_hooks import ReplyHooks
 from relay.base import Text, UsageError, UserError, half_width
 from relay.base.privacy import Audience
 from relay.chat.reply import Reply
@@ -141,8 +141,10 @@ def _enforce(request: Request) -> Reply:
 
 
 def _problems(request: Request) -> list[Text]:
-    problem = ReplyHooks(request.context.openclaw).problem(wanted=False)
-    return [Text(f"⚠ Not in effect yet: {problem.en}.", f"⚠ 暂未生效：{problem.zh}。")] if problem else []
+    if not (problem := plugin_problem(request.context)):
+        return []
+    where = only_openclaw(request.context)
+    return [Text(f"⚠ Not in effect yet{where.en}: {problem.en}.", f"⚠ {where.zh}暂未生效：{problem.zh}。")]
 
 
 def _why_not_enforced(request: Request, checked: CheckedRule) -> Text:

@@ -63,11 +63,15 @@ class Enforcer:
         rules_asking = Text.verbatim(" ").join(_format_rule(one, _MAX_CALL_CHARS // len(found)) for one in found)
         return {"approve": {"title": title[language], "description": f"{call}\n{rules_asking[language]}"}}
 
+    def faults(self, run: Run, output: Output, *, patient: bool) -> str:
+        """A line for the agent on each enforced rule that its reply breaks."""
+        found = self._confirmed(self._failures(run, output), patient=patient)
+        return "\n".join(f"- {_format_fault(one)}" for one in found[:10])
+
     def revision(self, run: Run, output: Output, *, patient: bool) -> str | None:
         """What to tell the agent. OpenClaw hides its own draft from it, so that is included."""
-        if not (found := self._confirmed(self._failures(run, output), patient=patient)):
+        if not (faults := self.faults(run, output, patient=patient)):
             return None
-        faults = "\n".join(f"- {_format_fault(one)}" for one in found[:10])
         return (
             f"Your reply was not sent, as it breaks your owner's standing rules:\n{faults}\n"
             "Write it again with that put right and all else unchanged. Answer with the reply alone, never "

@@ -15,6 +15,7 @@ from knowledge.compliance.drafts import check_draft
 from knowledge.compliance.enforcer import Enforcer
 from knowledge.compliance.fine import recognise_fine
 from knowledge.compliance.model_compiler import ModelCompiler
+from knowledge.compliance.plugin import only_openclaw, plugin_problem
 from knowledge.compliance.watcher import Watcher
 from relay.agents.openclaw.reply_hooks import ReplyHooks
 from relay.base import Text, listed
@@ -82,10 +83,13 @@ class Compliance:
     def _finding(self, db: Connection) -> Finding:
         """It asks the gateway nothing, as it runs inside a transaction. The doctor does."""
         rules = self.rules.seen_from(db)
-        problem = self._reply_hooks.problem(wanted=False) if rules.with_checks else None
+        problem = plugin_problem(self._context) if rules.with_checks else None
         enforced, lines = [one.rule.id for one in rules.enforced], []
         if problem:
-            unchecked = Text(f"No output is checked: {problem.en}.", f"没有检查 Agent 的输出：{problem.zh}。")
+            where = only_openclaw(self._context)
+            unchecked = Text(
+                f"No output is checked{where.en}: {problem.en}.", f"{where.zh}没有检查 Agent 的输出：{problem.zh}。"
+            )
             lines.append(marked(unchecked, well=False) if enforced else unchecked)
         elif enforced:
             lines.append(Text(f"Enforced: {listed(enforced).en}.", f"强制执行：{listed(enforced).zh}。"))

@@ -4,13 +4,13 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from relay.agents.openclaw.config import dig, dig_str
 from relay.agents.openclaw.installation import OpenClaw
 from relay.agents.openclaw.plugin import Plugin
 from relay.agents.openclaw.roster import fallback_agent
 from relay.agents.team import Team
 from relay.base import UserError
 from relay.base.model_backend import Completion, ModelUnavailable, Prompt
+from relay.base.nested import dig, dig_str
 
 
 @dataclass(frozen=True)

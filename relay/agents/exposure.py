@@ -6,6 +6,9 @@ from relay.agents.openclaw.config import Config
 from relay.agents.openclaw.direct_chats import ANYONE, DirectChat, list_entries, sender_id
 from relay.base import OPENCLAW, Text
 
+CONNECTED = Text("it runs outside OpenClaw", "它在 OpenClaw 之外运行")
+"""A connected runtime has one file for every project and whoever talks to it, so it counts as open."""
+
 _CHANNELS_WITH_IDS_BY_APP = ("feishu",)
 
 

@@ -1,4 +1,4 @@
-"""The team of agents: OpenClaw's roster, plus the folders named in the settings."""
+"""The team of agents: OpenClaw's roster, the folders named in the settings, and the connected runtimes."""
 
 import logging
 import os
@@ -11,18 +11,22 @@ from uuid import uuid4
 
 from sqlalchemy import Connection, select
 
-from relay.agents.exposure import format_open_in_groups, format_shared_folder, format_withheld, open_agents
+from relay.agents.exposure import CONNECTED, format_open_in_groups, format_shared_folder, format_withheld, open_agents
 from relay.agents.openclaw.direct_chats import agents_in_groups, direct_chats
 from relay.agents.openclaw.installation import OpenClaw
 from relay.agents.openclaw.roster import Roster, RosterAgent
+from relay.agents.openclaw.runtime import OpenClawRuntime
+from relay.agents.runtime import ConnectedRuntime, Runtime
+from relay.agents.runtimes.connections import RUNTIMES, Connections
 from relay.base import Text, UserError, format_causes, listed
-from relay.base.options import Options
+from relay.base.options import AgentOptions, Options
 from relay.rules.book import RuleBook
 from relay.store.database import Database, is_shared, put
 from relay.store.hosts import all_hosts
 from relay.store.tables.workspaces import agents, rosters
 
 MAX_AGENTS = 500
+_SUFFIX = "-cli"
 _IN_ORDER = select(agents).order_by(agents.c.host, agents.c.position)
 
 log = logging.getLogger(__name__)
@@ -37,12 +41,18 @@ class Agent:
     aliases: tuple[str, ...] = ()
     in_openclaw: bool = False
     prompt_limit: int = 0
-    """How many characters of one file OpenClaw loads whole; 0 where nothing cuts files."""
+    """How many characters of one file its runtime loads whole; 0 where nothing cuts files."""
     open_to_others: Text | None = None
     """Set when it loads MEMORY.md for someone who is no owner: who, and the setting. It gets nothing private."""
+    runtime: Runtime = field(default_factory=OpenClawRuntime)
     has_namesake: bool = field(default=False, compare=False)
     """An agent on another host has the same id. A rule for that id is for both."""
     host_is_off: bool = field(default=False, compare=False)
+
+    @property
+    def is_connected(self) -> bool:
+        """Its `workspace` is then a runtime's own folder, where we write rules and read no notes."""
+        return isinstance(self.runtime, ConnectedRuntime)
 
     @property
     def label(self) -> str:
@@ -65,6 +75,7 @@ def all_agents(db: Connection) -> tuple[Agent, ...]:
         Agent(
             *(row.host, row.id, Path(row.workspace), row.name, tuple(row.aliases), row.in_openclaw, row.prompt_limit),
             open_to_others=row.open_to_others and Text(**row.open_to_others),
+            runtime=RUNTIMES[row.runtime](Path(row.workspace)) if row.runtime else OpenClawRuntime(),
             has_namesake=ids[row.id] > 1,
             host_is_off=is_shared(db) and row.host not in serving,
         )
@@ -85,7 +96,11 @@ class Team:
     def __post_init__(self) -> None:
         self._lock = threading.Lock()
         self._inputs: object = None
+        self.connections = Connections(self._options.home)
         self.agents: tuple[Agent, ...] = ()
+        """Those with a workspace of notes and memory."""
+        self.local: tuple[Agent, ...] = ()
+        """With the connected runtimes."""
         self.everyone: tuple[Agent, ...] = ()
         """With those of the other hosts."""
         self.problems: tuple[Text, ...] = ()
@@ -97,31 +112,56 @@ class Team:
                 loaded: Roster | Text = self._openclaw.roster()
             except UserError as error:
                 loaded = error.text
+            try:
+                connected: Sequence[ConnectedRuntime] | Text = self.connections.runtimes()
+            except UserError as error:
+                connected = error.text
             config, pairings = self._openclaw.config(), self._openclaw.pairings.read()
-            if (inputs := (loaded, config, pairings)) != self._inputs or self._owners_have_changed():
+            if (inputs := (loaded, config, pairings, connected)) != self._inputs or self._owners_have_changed():
                 with self._database.write() as db:
                     owners = self._load_owners(db)
                     roster, problems, is_current = self._usable_roster(db, loaded)
                     team = self._with_configured(roster, problems)
+                    team += self._connected_agents(connected, team, problems)
+                    if not team and not problems:
+                        problems.append(self._format_no_agents())
                     chats = list(direct_chats(config, [one.id for one in roster], pairings or ()))
                     reasons = self._open_in_groups(roster) | open_agents(chats, config, owners)
                     before = {one.id: one.open_to_others for one in all_agents(db) if one.host == self._options.host}
                     if pairings is None or not is_current:  # While we cannot tell, an open agent stays open.
                         reasons = {agent_id: reason for agent_id, reason in before.items() if reason} | reasons
-                    team = _with_reasons(team, reasons)
+                    team = _with_reasons(team, reasons | {one.id: CONNECTED for one in team if one.is_connected})
                     _store(db, self._options.host, team)
                     self._warn_newly_open(db, [one for one in team if one.id in before and not before[one.id]])
-                self._inputs, self.agents, self.problems = inputs, team, tuple(problems)
+                self._inputs, self.local, self.problems = inputs, team, tuple(problems)
+                self.agents = tuple(one for one in team if not one.is_connected)
                 self._owners = owners if chats else None
             if self._database.shared:
                 with self._database.read() as db:
                     self.everyone = all_agents(db)
             else:
-                self.everyone = self.agents
+                self.everyone = self.local
             return self.agents
 
+    @property
+    def connected(self) -> list[tuple[Agent, ConnectedRuntime]]:
+        return [(agent, agent.runtime) for agent in self.local if isinstance(agent.runtime, ConnectedRuntime)]
+
+    @property
+    def ids_in_chats(self) -> list[str]:
+        """Every host's agents that a message in a chat may be for."""
+        return [agent.id for agent in self.everyone if not agent.is_connected]
+
+    def agent_for(self, runtime: ConnectedRuntime, others: Iterable[Agent]) -> Agent:
+        """OpenClaw's agents are often called codex or hermes themselves, and then keep the name."""
+        is_taken = any(runtime.name in map(str.lower, one.names) for one in others)
+        agent_id, name = (runtime.name + _SUFFIX, "") if is_taken else (runtime.name, runtime.title)
+        aliases = self._options.agents.get(agent_id, AgentOptions()).aliases
+        named = self._options.host, agent_id, runtime.folder, name, aliases
+        return Agent(*named, prompt_limit=runtime.prompt_limit, open_to_others=CONNECTED, runtime=runtime)
+
     def store(self, db: Connection) -> None:
-        _store(db, self._options.host, self.agents)
+        _store(db, self._options.host, self.local)
 
     def _open_in_groups(self, roster: Sequence[RosterAgent]) -> dict[str, Text]:
         if not self._openclaw.is_before_2026_8():
@@ -182,7 +222,7 @@ class Team:
                 team[agent_id] = replace(known, workspace=workspace, aliases=configured.aliases)
             elif configured.workspace:
                 team[agent_id] = Agent(host, agent_id, configured.workspace, "", configured.aliases, in_doubt)
-            elif not in_doubt:
+            elif not in_doubt and agent_id.removesuffix(_SUFFIX) not in RUNTIMES:
                 problems.append(
                     Text(
                         f"[agents.{agent_id}] is not in OpenClaw's roster. Correct the id, or give it a `workspace`.",
@@ -196,9 +236,15 @@ class Team:
                     f"最多支持 {MAX_AGENTS} 个 Agent，最后 {len(team) - MAX_AGENTS} 个收不到规则。",
                 )
             )
-        if not team and not problems:
-            problems.append(self._format_no_agents())
         return tuple(team.values())[:MAX_AGENTS]
+
+    def _connected_agents(
+        self, runtimes: Sequence[ConnectedRuntime] | Text, others: Sequence[Agent], problems: list[Text]
+    ) -> tuple[Agent, ...]:
+        if isinstance(runtimes, Text):
+            problems.append(runtimes)
+            return ()
+        return tuple(self.agent_for(runtime, others) for runtime in runtimes)
 
     def _format_no_agents(self) -> Text:
         searched, config = self._openclaw.home, self._options.home / "config.toml"
@@ -211,10 +257,18 @@ class Team:
 
 
 def _store(db: Connection, host: str, team: tuple[Agent, ...]) -> None:
-    if team != tuple(agent for agent in all_agents(db) if agent.host == host):
+    if (rows := _rows(team)) != _rows(agent for agent in all_agents(db) if agent.host == host):
         db.execute(agents.delete().where(agents.c.host == host))
-        rows = [{**asdict(one), "workspace": str(one.workspace), "position": at} for at, one in enumerate(team)]
         put(db, agents, rows)
+
+
+def _rows(team: Iterable[Agent]) -> list[dict[str, object]]:
+    return [
+        {name: value for name, value in asdict(one).items() if name in agents.c}
+        | {"workspace": str(one.workspace), "position": at}
+        | {"runtime": one.runtime.name if isinstance(one.runtime, ConnectedRuntime) else None}
+        for at, one in enumerate(team)
+    ]
 
 
 def _with_reasons(team: Sequence[Agent], reasons: Mapping[str, Text]) -> tuple[Agent, ...]:

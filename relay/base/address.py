@@ -5,6 +5,8 @@ from dataclasses import dataclass
 TERMINAL = "cli"
 API = "api"
 """These two platforms are on this machine. Whoever can use them can also read our database, and so can agents."""
+HOOK = "hook"
+"""A prompt that a connected runtime's hook has reported. Nothing can be sent there."""
 OPENCLAW = "openclaw"
 """OpenClaw's own chat windows, written `openclaw:channel:target`."""
 WEB_CHAT = "webchat"

@@ -8,6 +8,7 @@ from typing import Any
 from sqlalchemy import Connection, select
 
 from relay.agents.names import AgentNames
+from relay.agents.runtime import OVERFLOW_FILES
 from relay.agents.team import all_agents
 from relay.base import Text, counted, format_causes, is_locked, listed
 from relay.base.privacy import Audience
@@ -18,7 +19,6 @@ from relay.rules.book import RuleBook
 from relay.store.hosts import Host, all_hosts, format_host_offline
 from relay.store.tables.chats import connections
 from relay.sync.deliveries import Delivery, DeliveryState, load_deliveries, warning_text
-from relay.sync.plan import LOADED_FILES, OVERFLOW_FILES
 
 _FAILURES_SHOWN_FOR = timedelta(days=7)
 
@@ -113,15 +113,15 @@ def _agents(context: Context, db: Connection) -> Finding:
     for agent in all_agents(db):
         files, is_away = {}, agent.host_is_off and agent.host != context.options.host
         unwritten = format_host_offline(agent.host) if is_away else _UNSYNCED
-        for file in LOADED_FILES:
+        for file in agent.runtime.loaded_files:
             delivery = read_back.get((agent.host, agent.id, file), Delivery(DeliveryState.DELIVERED))
             outdated = delivery.state is DeliveryState.DELIVERED and delivery.revision < revision
             remark = unwritten if outdated else delivery.remark
-            files[file] = {
+            files[agent.runtime.files[file]] = {
                 "state": DeliveryState.PENDING if outdated else delivery.state,
                 "remark": remark and remark[language],
             }
-            warnings = (warning_text(warning, file) for warning in delivery.warnings)
+            warnings = (warning_text(warning, file, agent.runtime) for warning in delivery.warnings)
             remarks += ((text, agent.label) for text in (remark, *warnings) if text)
         for file in OVERFLOW_FILES:
             if remark := read_back.get((agent.host, agent.id, file), Delivery()).remark:

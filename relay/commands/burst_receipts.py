@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import chain
 from typing import Any
 
+from relay.agents.runtime import OVERFLOW_FILES
 from relay.agents.team import all_agents
 from relay.base import Text, format_causes, listed
 from relay.base.privacy import Audience
@@ -24,7 +25,6 @@ from relay.rules.book import RuleBook
 from relay.rules.rule import Rule, format_id_ranges
 from relay.rules.similar import SimilarRules
 from relay.sync.deliveries import load_deliveries
-from relay.sync.plan import OVERFLOW_FILES
 
 _MAX_LISTED_RULES = 20
 _MAX_NOTES = 3

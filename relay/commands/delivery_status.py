@@ -5,13 +5,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from relay.agents.exposure import format_withheld
+from relay.agents.runtime import AGENTS_FILE, MEMORY_FILE, OVERFLOW_FILES
 from relay.agents.team import Agent
 from relay.base import Text, format_causes, listed
 from relay.base.privacy import Audience
 from relay.rules.rule import Rule
 from relay.store.hosts import format_host_offline
-from relay.sync.deliveries import Delivery, DeliveryState, Place, warning_text
-from relay.sync.plan import AGENTS_FILE, LOADED_FILES, MEMORY_FILE, OVERFLOW_FILES, SOUL_FILE, belongs_in
+from relay.sync.deliveries import Delivery, DeliveryState, Place, rejection, warning_text
+from relay.sync.plan import OPTIONAL_FILES, belongs_in
 
 _NOT_TRIED = Text("not written yet", "还没有写入")
 _WITHHELD = Text("gets no private rule; ask /why in a private chat", "收不到私密规则；原因请私聊问我「为什么」")
@@ -40,7 +41,7 @@ class DeliveryStatus:
         behind: dict[str, dict[str, Text]] = defaultdict(dict)
         left_out: dict[str, list[str]] = defaultdict(list)
         for agent in agents:
-            for file in LOADED_FILES:
+            for file in agent.runtime.loaded_files:
                 delivery = read_back.get((agent.host, agent.id, file), Delivery())
                 holds, wanted = rule.number in delivery.numbers, belongs_in(rule, agent, file)
                 current = delivery.state is DeliveryState.DELIVERED and delivery.revision >= revision
@@ -48,8 +49,10 @@ class DeliveryStatus:
                     behind[agent.label][file] = delivery.remark or (
                         format_host_offline(agent.host) if agent.host_is_off else _NOT_TRIED
                     )
-                elif wanted and not holds and file != SOUL_FILE:
-                    left_out[agent.label].append(file)
+                elif wanted and rule.number in delivery.rejected:
+                    behind[agent.label][file] = warning_text(rejection(rule.number), file, agent.runtime)
+                elif wanted and not holds and file not in OPTIONAL_FILES:
+                    left_out[agent.label].append(agent.runtime.files[file])
         return cls(rule, tuple(agent for agent in agents if rule.applies_to(agent.id)), dict(behind), dict(left_out))
 
     @property
@@ -92,10 +95,10 @@ def why_it_was_missed(rule: Rule, agents: Sequence[Agent], read_back: Mapping[Pl
             causes.append((Text("it gets no private rule", "它收不到私密规则"), agent.label))
         elif loaded in status.behind.get(agent.label, ()):
             causes.append((status.behind[agent.label][loaded], agent.label))
-        elif loaded in status.left_out.get(agent.label, ()):
-            causes.append((Text(f"it did not fit in {loaded}", f"{loaded} 里放不下它"), agent.label))
+        elif (name := agent.runtime.files[loaded]) in status.left_out.get(agent.label, ()):
+            causes.append((Text(f"it did not fit in {name}", f"{name} 里放不下它"), agent.label))
         elif "untrusted" in read_back[agent.host, agent.id, loaded].warnings:
-            causes.append((warning_text("untrusted", loaded), agent.label))
+            causes.append((warning_text("untrusted", loaded, agent.runtime), agent.label))
         else:
             had.append(agent.label)
     who = listed(had) if causes or rule.scope else Text("Every agent", "每个 Agent")

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from relay.agents.runtime import MEMORY_FILE
 from relay.base import Text, format_cause, listed
 from relay.chat.reply import Reply
 from relay.commands.acknowledgement import is_unattended
@@ -15,7 +16,6 @@ from relay.messaging.outbox import DeferredReply
 from relay.sync.deliveries import load_deliveries
 from relay.sync.distilled.entry import DistilledEntry, EntryState
 from relay.sync.distilled.store import DistilledEntries
-from relay.sync.plan import MEMORY_FILE
 from relay.sync.watched import workspaces_of
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 
+from relay.agents.runtime import AGENTS_FILE, OVERFLOW_FILES
 from relay.agents.team import Agent, all_agents
 from relay.base import Text, counted, format_causes, listed, shortened
 from relay.base.privacy import Audience
@@ -17,7 +18,7 @@ from relay.rules.rule import MAX_RULE_CHARS, Rule
 from relay.rules.similar import most_similar
 from relay.sync.copies import copies_of
 from relay.sync.deliveries import CROWDED, Delivery, Place, load_deliveries, warning_text
-from relay.sync.plan import AGENTS_FILE, LOADED_FILES, OVERFLOW_FILES, SOUL_FILE, belongs_in
+from relay.sync.plan import OPTIONAL_FILES, belongs_in
 
 CATCHES_UP = Text("The rest follows by itself once that is fixed.", "修好后会自动补上。")
 MAX_CONFLICTS = 3
@@ -112,7 +113,8 @@ def format_delivery(status: DeliveryStatus, *, many: bool = False) -> Text:
     if total and len(status.withheld_from) == total:
         return Text(f"{be} saved, but given to no agent", "已保存，但没有给任何 Agent")
     gaps = chain(status.behind.values(), status.left_out.values())
-    if total and not rule.private and all(AGENTS_FILE not in files for files in gaps):
+    is_only_openclaw = total and not any(agent.is_connected for agent in status.agents)
+    if is_only_openclaw and not rule.private and all(AGENTS_FILE not in files for files in gaps):
         return Text(f"{be} in AGENTS.md for {counted(total, 'agent')}", f"已写入 {total} 个 Agent 的 AGENTS.md")
     return Text(f"{be} saved, but no agent has {it} yet", "已保存，但还没有完整同步给任何 Agent")
 
@@ -123,15 +125,17 @@ def side_effects(
     """What making room for the `own` rules, from the change `since` on, did to other rules and the agents' text."""
     known: dict[int, Rule | None] = dict.fromkeys(own)
     for agent in agents:
-        for file in LOADED_FILES:
+        for file in agent.runtime.loaded_files:
             delivery = read_back.get((agent.host, agent.id, file), Delivery())
             if delivery.warnings.get(CROWDED, -1) >= since:
-                yield warning_text(CROWDED, file), agent.label
-            dropped = delivery.dropped[:_MAX_RULES_NAMED] if file != SOUL_FILE else ()
+                yield warning_text(CROWDED, file, agent.runtime), agent.label
+            dropped = [one for one in delivery.dropped[:_MAX_RULES_NAMED] if one not in delivery.rejected]
+            dropped = [] if file in OPTIONAL_FILES else dropped
             known |= {number: book.get(number) for number in dropped if number not in known}
             if pushed := [rule for rule in map(known.get, dropped) if rule and belongs_in(rule, agent, file)]:
                 ids, instead = listed(rule.id for rule in pushed), OVERFLOW_FILES[pushed[0].private]
-                en, zh = f"{file} is full, so {ids.en} moved to {instead}", f"{file} 已满，{ids.zh} 移到了 {instead}"
+                name = agent.runtime.files[file]
+                en, zh = f"{name} is full, so {ids.en} moved to {instead}", f"{name} 已满，{ids.zh} 移到了 {instead}"
                 yield Text(en, zh), agent.label
 
 

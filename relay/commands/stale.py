@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, func, select
 
+from relay.agents.runtime import AGENTS_FILE, MEMORY_FILE
 from relay.agents.team import all_agents
 from relay.base import Text, listed
 from relay.nlp.past_dates import past_date_in
@@ -15,7 +16,7 @@ from relay.rules.rule import Rule
 from relay.store.tables.rules import changes, rule_versions
 from relay.store.tables.rules import rules as rules_table
 from relay.sync.deliveries import DeliveryState, load_deliveries
-from relay.sync.plan import AGENTS_FILE, MEMORY_FILE, belongs_in
+from relay.sync.plan import belongs_in
 
 OLD_AFTER = timedelta(days=180)
 
@@ -44,7 +45,7 @@ def without_room(db: Connection, rules: Sequence[Rule]) -> dict[Rule, list[str]]
         for file, private in ((AGENTS_FILE, False), (MEMORY_FILE, True)):
             delivery = deliveries.get((agent.host, agent.id, file))
             if delivery and delivery.state is DeliveryState.DELIVERED:
-                held = set(delivery.numbers)
+                held = {*delivery.numbers, *delivery.rejected}
                 for rule in rules:
                     is_missing = rule.private == private and rule.number not in held and belongs_in(rule, agent, file)
                     if is_missing and delivery.revision >= last_change[rule.number]:

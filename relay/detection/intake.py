@@ -33,6 +33,15 @@ def overheard_intent(context: Context, message: Message) -> Intent | None:
     return Intent(_withdraw) if message.edited_at else None
 
 
+def overhear(context: Context, message: Message) -> None:
+    """For a prompt to a connected runtime. Any program there could have sent it, so it is never a command."""
+    if message.turn:
+        record_turn(context, message)
+    elif intent := overheard_intent(context, message):
+        with context.database.write() as db:
+            intent.run(Request(context, db, message, intent.argument, intent.scope))
+
+
 def record_turn(context: Context, message: Message) -> None:
     """Adds what the agent said and wrote to the waiting message that it answers."""
     if not (heard := _overheard(context, message)):

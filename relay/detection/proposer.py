@@ -6,7 +6,7 @@ from datetime import datetime, time
 
 from sqlalchemy import Connection
 
-from relay.base import UserError, compiled, shortened
+from relay.base import HOOK, UserError, compiled, shortened
 from relay.base.model import Model
 from relay.base.redaction import MASK
 from relay.commands.command import Request
@@ -35,7 +35,7 @@ _BAN = r"\b(?:never|dont|do not)\b|别|不要|不许|不准|禁止"
 def model_for(context: Context, heard: Overheard) -> Model:
     """The model that may read the message. If we do not know whom it was said to, it may have been any agent."""
     agents = {*heard.agents, heard.message.agent} - {""}
-    return context.model.for_agents(sorted(agents) or [agent.id for agent in context.team.everyone])
+    return context.model.for_agents(sorted(agents) or context.team.ids_in_chats)
 
 
 def known_texts(context: Context, db: Connection, batch: Sequence[Overheard]) -> dict[str, str]:
@@ -92,7 +92,8 @@ def _proposals(
         if ends_at and ends_at <= now:
             continue
         # A name that the owner typed outweighs the model's guess.
-        text, scope = candidate.text, () if candidate.for_team and not heard.called else agents
+        is_for_team = candidate.for_team or message.chat.platform == HOOK
+        text, scope = candidate.text, () if is_for_team and not heard.called else agents
         if candidate.same_as.startswith("P"):
             earlier = waiting.get(candidate.same_as)
             if not earlier or not earlier.scope or (scope and set(scope) <= set(earlier.scope)):

@@ -7,7 +7,7 @@ from datetime import timedelta
 
 from sqlalchemy import Connection
 
-from relay.base import Text, counted
+from relay.base import HOOK, Text, counted
 from relay.base.model import ModelUnavailable, NoUsableAnswer
 from relay.context import Context
 from relay.detection.candidate import Candidate
@@ -107,7 +107,8 @@ def _read(context: Context, messages: Sequence[Overheard], publish: Callable[[Fa
             continue
         with context.database.write() as db:
             for heard, found in zip(batch, answers, strict=True):
-                if _finish(context, db, heard, found.rules) and found.facts:
+                # A fact needs no approval, and a script's prompt looks the same to a hook as the owner's.
+                if _finish(context, db, heard, found.rules) and found.facts and heard.message.chat.platform != HOOK:
                     publish(FactsHeard(db, heard, found.facts, batch, facts))
 
 

@@ -16,6 +16,7 @@ POINTER_LINE = re.compile(r"More rules, which apply as well, are in `.+`\.")
 # What would open a heading, fence, quote, list or HTML block inside the bullet.
 _OPENS_A_BLOCK = re.compile(r"^([0-9]{1,9}(?=[.)](?: |$))|(?=#|```|~~~|[<>]|[-+*](?: |$)))")
 _ESCAPED_OPENING = re.compile(r"^([0-9]{0,9})\\(?=[-#`~<>+*.)])")
+_MENTION = re.compile(r"(?P<code>`[^`]+`)|(?<![A-Za-z0-9\\])@(?=\S)")
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,15 @@ def rule_line(rule: _RuleLike) -> str:
 def rule_text_in(line: re.Match[str]) -> str:
     """The rule's text, given a match of RULE_LINE."""
     return _ESCAPED_OPENING.sub(r"\1", line["text"]).replace("&lt;!--", "<!--")
+
+
+def with_mentions_escaped(line: str) -> str:
+    """For a runtime that would replace `@name` with that file's text. Code spans are safe as they are."""
+    return _MENTION.sub(lambda found: found["code"] or "\\@", line)
+
+
+def with_mentions_unescaped(line: str) -> str:
+    return line.replace("\\@", "@")
 
 
 def pointer_line(file: str) -> str:

@@ -259,9 +259,8 @@ def _write_all(descriptor: int, content: bytes) -> None:
 def _link_error(path: Path, kind: Text) -> UserError:
     return UserError(
         Text(
-            f"{path.name} is a {kind.en}, which OpenClaw may not load and we never write through; "
-            "replace it with a real file",
-            f"{path.name} 是{kind.zh}，OpenClaw 可能不会加载，我们也不会写入；请换成普通文件",
+            f"{path.name} is a {kind.en}, which we never write through; replace it with a real file",
+            f"{path.name} 是{kind.zh}，我们不会通过它写入；请换成普通文件",
         )
     )
 

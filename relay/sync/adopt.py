@@ -6,6 +6,8 @@ from contextlib import suppress
 
 from sqlalchemy import Connection
 
+from relay.agents.openclaw.runtime import LOADED_FILES
+from relay.agents.runtime import MEMORY_FILE, OVERFLOW_FILES
 from relay.agents.team import Agent
 from relay.base import Text, UserError
 from relay.files.block import RULE_LINE, rule_text_in
@@ -13,7 +15,7 @@ from relay.files.document import Document
 from relay.files.safe_write import read_file
 from relay.rules.rule import Rule
 from relay.sync.identity import adopt_identities, load_identity
-from relay.sync.plan import LOADED_FILES, MEMORY_FILE, OVERFLOW_FILES, PRIVATE_FILES
+from relay.sync.plan import PRIVATE_FILES
 
 
 def adopt_blocks(db: Connection, agents: Sequence[Agent]) -> list[Rule]:

@@ -7,6 +7,7 @@ from enum import StrEnum
 from sqlalchemy import Connection, select
 
 from relay.agents.openclaw.plugin import Trust
+from relay.agents.runtime import ConnectedRuntime, Runtime
 from relay.base import Text
 from relay.store.database import put
 from relay.store.tables.workspaces import deliveries
@@ -14,8 +15,10 @@ from relay.store.tables.workspaces import deliveries
 CROWDED = "crowded"
 """A warning, as are the values of `Trust`."""
 
+_REJECTED = "rejected:R"
+
 Place = tuple[str, str, str]
-"""Host, agent id and file name."""
+"""Host, agent id and kind of file."""
 
 
 class DeliveryState(StrEnum):
@@ -39,8 +42,32 @@ class Delivery:
     dropped: tuple[int, ...] = ()
     """The rules that left the file at this revision."""
 
+    @property
+    def rejected(self) -> set[int]:
+        """The rules that were held back, because the runtime would have dropped the whole file for them."""
+        return {int(one.removeprefix(_REJECTED)) for one in self.warnings if one.startswith(_REJECTED)}
 
-def warning_text(warning: str, file: str) -> Text:
+
+def rejection(number: int) -> str:
+    """The warning for one of `Delivery.rejected`."""
+    return f"{_REJECTED}{number}"
+
+
+def warning_text(warning: str, kind: str, runtime: Runtime) -> Text:
+    file = runtime.files[kind]
+    if warning.startswith(_REJECTED):
+        rule = warning.partition(":")[2]
+        return Text(
+            f"{rule} is held back, as its scanner takes those words for an attack and would drop all of {file}; "
+            f"say it another way with /edit {rule}",
+            f"没有写入 {rule}：它的扫描器会把这句话当成攻击，从而丢弃整个 {file}；请发「修改 {rule}」换个说法",
+        )
+    if warning == CROWDED and isinstance(runtime, ConnectedRuntime):
+        return Text(
+            f"our block takes {file} past {runtime.prompt_limit:,} characters, so its middle may be cut from the "
+            "prompt; shorten the file",
+            f"加上规则后 {file} 超过了 {runtime.prompt_limit:,} 个字符，中间部分可能不会进入提示词；请精简文件",
+        )
     if warning == CROWDED:
         return Text(
             f"our block takes {file} past OpenClaw's limit, so its middle is cut from the prompt; shorten the file, "
@@ -74,6 +101,10 @@ def load_deliveries(db: Connection) -> dict[Place, Delivery]:
 
 def outdate_deliveries(db: Connection, host: str) -> None:
     db.execute(deliveries.update().filter_by(host=host).values(revision=0))
+
+
+def forget_deliveries(db: Connection, host: str, agent_id: str) -> None:
+    db.execute(deliveries.delete().filter_by(host=host, agent=agent_id))
 
 
 def store_deliveries(db: Connection, changed: Mapping[Place, Delivery]) -> None:

@@ -10,10 +10,11 @@ from itertools import islice
 
 from sqlalchemy import Connection, select
 
+from relay.agents.runtime import MEMORY_FILE
 from relay.agents.team import Agent, all_agents
 from relay.base import Clock, Text, UserError, format_cause, listed
 from relay.base.options import Options
-from relay.files.block import RULE_LINE, rule_line, rule_text_in
+from relay.files.block import RULE_LINE, rule_line, rule_text_in, with_mentions_unescaped
 from relay.files.document import Document
 from relay.files.git_activity import CONFLICT_MARKERS
 from relay.files.own_files import write_atomically
@@ -24,8 +25,8 @@ from relay.rules.proposals import Proposal, Proposals, ProposalSource
 from relay.rules.rule import validate_rule_text
 from relay.store.database import put
 from relay.store.tables.workspaces import memory_copies
-from relay.sync.deliveries import CROWDED, Delivery, warning_text
-from relay.sync.plan import MEMORY_FILE, PRIVATE_FILES
+from relay.sync.deliveries import CROWDED, Delivery, rejection, warning_text
+from relay.sync.plan import PRIVATE_FILES
 from relay.sync.writer import WriteTask
 
 _MIN_COPY_BYTES = 200
@@ -45,12 +46,12 @@ class DriftMonitor:
         self._now = clock
 
     def warn(self, db: Connection, results: Iterable[tuple[WriteTask, Delivery]]) -> None:
-        """Send each warning once, when we first learn of it. Crowding that a change causes is in its receipt."""
+        """Send each warning once, when we first learn of it. What a change of rules causes is in its receipt."""
         for task, delivery in results:
-            in_receipt = {CROWDED} if task.revision != task.last.revision else set()
+            in_receipt = {CROWDED, *map(rejection, delivery.rejected)} if task.revision != task.last.revision else set()
             for warning in delivery.warnings.keys() - task.last.warnings.keys() - in_receipt:
                 key = f"{warning}:{task.agent.host}:{task.agent.id}:{task.file}:{task.revision}"
-                alert = format_cause([f"⚠ {task.agent.id}"], warning_text(warning, task.file))
+                alert = format_cause([f"⚠ {task.agent.id}"], warning_text(warning, task.file, task.agent.runtime))
                 self._notifier.tell_owners(db, key, alert)
 
     def inspect(self, db: Connection, changed_by_others: Sequence[tuple[WriteTask, Document]]) -> None:
@@ -87,7 +88,7 @@ class DriftMonitor:
         for text, tasks in found_in.items():
             scope = {task.agent.id for task in tasks}
             everyone = len(scope) > 1 and scope == {agent.id for agent in all_agents(db)}
-            where, private = f"{tasks[0].agent.id}/{tasks[0].file}", all(task.file in PRIVATE_FILES for task in tasks)
+            where, private = f"{tasks[0].agent.id}/{tasks[0].name}", all(task.file in PRIVATE_FILES for task in tasks)
             found = Proposal(text, ProposalSource.BLOCK, where, () if everyone else tuple(sorted(scope)), private)
             made += filter(None, [Proposals(db, self._now()).add(found)])
         if made:
@@ -114,4 +115,5 @@ def was_ours(book: RuleBook, line: str) -> bool:
     """Whether we may have written this rule line: for any version of its rule, or before the rule was renumbered."""
     found = RULE_LINE.fullmatch(line)
     assert found is not None
-    return line in map(rule_line, book.history.versions(int(found["number"]))) or book.ever_had(rule_text_in(found))
+    versions = map(with_mentions_unescaped, map(rule_line, book.history.versions(int(found["number"]))))
+    return with_mentions_unescaped(line) in versions or book.ever_had(rule_text_in(found))

@@ -3,29 +3,31 @@
 import heapq
 from bisect import insort
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import NamedTuple
 
+from relay.agents.runtime import (
+    AGENTS_FILE,
+    MEMORY_FILE,
+    MORE_PRIVATE_RULES,
+    OVERFLOW_FILES,
+    OVERRIDE_FILE,
+    SOUL_FILE,
+    Runtime,
+)
 from relay.agents.team import Agent
 from relay.base import utf16_length
 from relay.base.privacy import Audience
-from relay.files.block import framed, pointer_line, rule_line
+from relay.files.block import framed, pointer_line, rule_line, with_mentions_escaped
 from relay.rules.book import RuleBook
 from relay.rules.history import Provenance
 from relay.rules.rule import Rule
 
-AGENTS_FILE = "AGENTS.md"
-MEMORY_FILE = "MEMORY.md"
-SOUL_FILE = "SOUL.md"
-MORE_RULES = "sayonce/rules.md"
-MORE_PRIVATE_RULES = "sayonce/private-rules.md"
-
-# OpenClaw loads MEMORY.md only in private chats, and the other two in group and cron runs as well.
-LOADED_FILES = (AGENTS_FILE, MEMORY_FILE, SOUL_FILE)
-OVERFLOW_FILES = (MORE_RULES, MORE_PRIVATE_RULES)
 PRIVATE_FILES = (MEMORY_FILE, MORE_PRIVATE_RULES)
+OPTIONAL_FILES = (SOUL_FILE, OVERRIDE_FILE)
+"""We never create these, so a rule that is not in one is not missing."""
 
 
 def readers_of(file: str, *agents: Agent) -> Audience:
@@ -50,6 +52,12 @@ class Block:
     @property
     def all_lines(self) -> tuple[str, ...]:
         return self.lines + self.distilled
+
+    def without(self, numbers: Collection[int]) -> "Block":
+        ends = tuple(f" (R{number})" for number in numbers)
+        kept = tuple(number for number in self.numbers if number not in numbers)
+        lines = tuple(line for line in self.lines if not line.endswith(ends)) if kept or not numbers else ()
+        return replace(self, lines=lines, numbers=kept)
 
 
 class _RankedRule(NamedTuple):
@@ -103,15 +111,18 @@ class Planner:
 
         The `raised` rules, which these agents keep breaking, come right after the pinned ones.
         """
-        groups = self._groups_for(agents, file)
-        if (key := (groups, file, budget, raised)) not in self._cache:
-            self._cache[key] = self._fill(identity, groups, file, budget, raised)
+        groups, runtime = self._groups_for(agents, file), agents[0].runtime
+        if (key := (groups, file, budget, raised, runtime)) not in self._cache:
+            block = self._fill(identity, groups, file, budget, raised, runtime)
+            if runtime.imports_mentions:
+                block = replace(block, lines=tuple(map(with_mentions_escaped, block.lines)))
+            self._cache[key] = block
         return self._cache[key]
 
     def overflow(self, identity: str, agents: Sequence[Agent], file: str, blocks: dict[str, Block]) -> Block:
         """The rules that are missing from a block where they belong."""
         private = file == MORE_PRIVATE_RULES
-        placed = set(blocks[MEMORY_FILE].numbers)
+        placed = set(blocks.get(MEMORY_FILE, blocks[AGENTS_FILE]).numbers)
         placed &= placed if private else set(blocks[AGENTS_FILE].numbers)
         groups = tuple(group for group in self._groups_for(agents, file) if group.private == private)
         if (key := (groups, frozenset(placed))) not in self._cache:
@@ -130,7 +141,13 @@ class Planner:
         return (entry for entry, _ in groupby(heapq.merge(*(self._groups[group] for group in groups))))
 
     def _fill(
-        self, identity: str, groups: Sequence[_RuleGroup], file: str, budget: int, raised: frozenset[int]
+        self,
+        identity: str,
+        groups: Sequence[_RuleGroup],
+        file: str,
+        budget: int,
+        raised: frozenset[int],
+        runtime: Runtime,
     ) -> Block:
         room = budget - block_size(framed(identity, [""]))
         chosen: list[_RankedRule] = []
@@ -139,13 +156,15 @@ class Planner:
             if file == SOUL_FILE and not (entry.rule.pinned and entry.size <= room):
                 break
             if entry.size > room:
-                pointers = self._make_room_for_pointers(groups, chosen, room)
+                pointers = self._make_room_for_pointers(groups, chosen, room, runtime)
                 return _block(identity, chosen, pointers, raised)
             chosen.append(entry)
             room -= entry.size
         return _block(identity, chosen, [], raised)
 
-    def _make_room_for_pointers(self, groups: Sequence[_RuleGroup], chosen: list[_RankedRule], room: int) -> list[str]:
+    def _make_room_for_pointers(
+        self, groups: Sequence[_RuleGroup], chosen: list[_RankedRule], room: int, runtime: Runtime
+    ) -> list[str]:
         while True:
             placed = {entry.rule.number for entry in chosen}
             left = {
@@ -153,7 +172,7 @@ class Planner:
                 for group in groups
                 if any(entry.rule.number not in placed for entry in reversed(self._groups[group]))
             }
-            pointers = [pointer_line(OVERFLOW_FILES[private]) for private in sorted(left)]
+            pointers = [pointer_line(runtime.pointer_to(OVERFLOW_FILES[private])) for private in sorted(left)]
             if block_size(pointers) > room and chosen and chosen[-1].is_typed:
                 # Not even the pointer to imported rules takes a typed rule's place.
                 left = {
@@ -161,7 +180,7 @@ class Planner:
                     for group in groups
                     if any(entry.is_typed and entry.rule.number not in placed for entry in self._groups[group])
                 }
-                pointers = [pointer_line(OVERFLOW_FILES[private]) for private in sorted(left)]
+                pointers = [pointer_line(runtime.pointer_to(OVERFLOW_FILES[private])) for private in sorted(left)]
             if block_size(pointers) <= room or not chosen:
                 return pointers
             room += chosen.pop().size

@@ -1,8 +1,9 @@
 """Keeps every agent's files in step with the database."""
 
+import os
 import threading
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,6 +11,7 @@ from pathlib import Path
 from sqlalchemy import Connection, select
 
 from relay.agents.openclaw.installation import OpenClaw
+from relay.agents.runtime import AGENTS_FILE, MEMORY_FILE, OVERFLOW_FILES, OVERRIDE_FILE, SOUL_FILE, ConnectedRuntime
 from relay.agents.team import Agent, Team
 from relay.base import Text, UserError, locked
 from relay.base.options import Options
@@ -19,18 +21,19 @@ from relay.rules.private import PrivateTexts
 from relay.store.database import Database
 from relay.store.hosts import record_reached, wait_for_others
 from relay.store.tables.compliance import raised_rules
-from relay.sync.deliveries import Delivery, DeliveryState, Place, load_deliveries, store_deliveries
+from relay.sync.deliveries import Delivery, DeliveryState, Place, forget_deliveries, load_deliveries, store_deliveries
 from relay.sync.distilled.block import block_lines, entry_line
 from relay.sync.distilled.entry import EntryState
 from relay.sync.distilled.store import DistilledEntries
 from relay.sync.drift import DriftMonitor, was_ours
 from relay.sync.identity import Identity, load_identity
-from relay.sync.plan import AGENTS_FILE, LOADED_FILES, MEMORY_FILE, OVERFLOW_FILES, SOUL_FILE, Block, Planner
+from relay.sync.plan import Block, Planner
 from relay.sync.watched import WatchedFile, files_of
 from relay.sync.writer import BlockWriter, WriteResult, WriteTask, failed_delivery
 
 _MAX_PARALLEL_WORKSPACES = 8
 _HOSTS_TIMEOUT_SECONDS = 3.0
+_LOADED_FILES = (AGENTS_FILE, MEMORY_FILE, SOUL_FILE, OVERRIDE_FILE)
 # OpenClaw keeps the first 45% of an overlong AGENTS.md and the first 75% of other files.
 _SHARE_OF_PROMPT_LIMIT = {AGENTS_FILE: 0.4, MEMORY_FILE: 0.5, SOUL_FILE: 0.25}
 
@@ -64,7 +67,7 @@ class Sync:
     def run(self) -> None:
         """Write whatever is out of date. While nothing is, this costs four queries and one `stat` a file."""
         with self._lock:
-            self._run(LOADED_FILES)
+            self._run(_LOADED_FILES)
 
     @property
     def has_pending_change(self) -> bool:
@@ -80,23 +83,48 @@ class Sync:
         """Return once every file that agents load has been tried at this revision or a later one."""
         with self._lock:
             if self._synced_revision < revision:
-                self._run(LOADED_FILES)
+                self._run(_LOADED_FILES)
         wait_for_others(self._database, self._host, _HOSTS_TIMEOUT_SECONDS, lambda _, host: host.reached >= revision)
 
     def withdraw(self) -> None:
         """Take our blocks out of every file. This instance writes none again."""
         with self._lock:
             self._withdrawing, self._agents = True, ()
-            self._run((*LOADED_FILES, *OVERFLOW_FILES))
+            self._run((*_LOADED_FILES, *OVERFLOW_FILES))
+
+    def disconnect(self, agent: Agent, forget: Callable[[], None]) -> list[Text]:
+        """Take our blocks out of one agent's files, and `forget` it before another process can write them again.
+
+        Returns why any file still holds a block. Then it is not forgotten.
+        """
+        with self._lock, locked(self._options.home / "sync.lock"):
+            with self._database.read() as db:
+                identity, stored = load_identity(db), load_deliveries(db)
+            causes = []
+            for watched in files_of([agent]):
+                task = self._task(watched, Block(withdrawing=True), identity, stored)
+                causes.append(self._write_workspace(watched.folder, [task])[task.path].delivery.remark)
+            if not any(causes):
+                forget()
+                with self._database.write() as db:
+                    forget_deliveries(db, agent.host, agent.id)
+            return list(filter(None, causes))
+
+    def preview(self, agent: Agent) -> Block:
+        """The block that a new agent's main file would get."""
+        with self._lock, self._database.read() as db:
+            self._planner.catch_up(RuleBook(db))
+            return self._plan_block([agent], AGENTS_FILE, load_identity(db))
 
     def close(self) -> None:
         self._workers.shutdown()
 
     def _run(self, files: Collection[str]) -> None:
-        if (agents := self._team.refresh()) != self._agents:
-            self._agents, self._watched, self._distilled_revisions = agents, files_of(agents), ()
-        # The rules are read under the lock, or a slower process could write older ones over newer.
+        # The team and the rules are read under the lock, or a slower process could write older ones over newer.
         with locked(self._options.home / "sync.lock"):
+            self._team.refresh()
+            if (agents := self._team.local) != self._agents:
+                self._agents, self._watched, self._distilled_revisions = agents, files_of(agents), ()
             with self._database.read() as db:
                 self._planner.catch_up(RuleBook(db))
                 self._catch_up_distilled(db)
@@ -106,14 +134,14 @@ class Sync:
                 known = (load_identity(db), load_deliveries(db)) if due else None
             if known:
                 self._update(due, *known)
-        if files is LOADED_FILES and self._synced_revision != revision:
+        if files is _LOADED_FILES and self._synced_revision != revision:
             if self._database.shared:
                 with self._database.write() as db:
                     record_reached(db, self._host, revision)
             self._synced_revision = revision
 
     def _catch_up_distilled(self, db: Connection) -> None:
-        entries, any_is_open = DistilledEntries(db), any(agent.open_to_others for agent in self._agents)
+        entries, any_is_open = DistilledEntries(db), any(agent.open_to_others for agent in self._team.agents)
         # An agent's notes may repeat a private rule, so what an open one is shown changes with the rules too.
         revisions = (entries.revision(), self._planner.revision if any_is_open else 0)
         if not revisions[0] or revisions == self._distilled_revisions:
@@ -137,20 +165,17 @@ class Sync:
                 watched.revision = -1
 
     def _update(self, due: Sequence[WatchedFile], identity: Identity, stored: Mapping[Place, Delivery]) -> None:
-        revision, tracked = self._planner.revision, self._openclaw.tracks_provenance()
+        revision = self._planner.revision
         tasks, outcomes, changed_by_others = [], {}, set()
         by_workspace: dict[Path, list[WriteTask]] = defaultdict(list)
         for watched in due:
-            agent, block = watched.agents[0], self._plan_block(watched.agents, watched.file, identity)
-            last = stored.get((agent.host, agent.id, watched.file), Delivery())
-            task = WriteTask(
-                agent, watched.file, watched.path, block, revision, identity, tracked and agent.in_openclaw, last
-            )
+            task = self._task(watched, self._plan_block(watched.agents, watched.file, identity), identity, stored)
             tasks.append(task)
             if not watched.is_untouched():
                 changed_by_others.add(task.path)
-            elif block == watched.block and last.state is DeliveryState.DELIVERED:
-                outcomes[task.path] = WriteResult(replace(last, revision=revision, dropped=()), watched.signature or ())
+            elif task.block == watched.block and task.last.state is DeliveryState.DELIVERED:
+                unchanged = replace(task.last, revision=revision, dropped=())
+                outcomes[task.path] = WriteResult(unchanged, watched.signature or ())
                 continue
             by_workspace[watched.folder].append(task)
         for written in self._workers.map(self._write_workspace, by_workspace, by_workspace.values()):
@@ -159,6 +184,14 @@ class Sync:
         self._record(results, stored, changed_by_others)
         for watched, task, outcome in results:
             watched.record_result(revision, task.block, outcome)
+
+    def _task(
+        self, watched: WatchedFile, block: Block, identity: Identity, stored: Mapping[Place, Delivery]
+    ) -> WriteTask:
+        agent, revision = watched.agents[0], self._planner.revision
+        last = stored.get((agent.host, agent.id, watched.file), Delivery())
+        tracked = agent.in_openclaw and self._openclaw.tracks_provenance()
+        return WriteTask(agent, watched.file, watched.path, block, revision, identity, tracked, last)
 
     def _was_ours(self, line: str) -> bool:
         if line in self._planner.lines:
@@ -174,9 +207,10 @@ class Sync:
     def _plan_block(self, agents: Sequence[Agent], file: str, identity: Identity) -> Block:
         if self._withdrawing:
             return Block(withdrawing=True)
-        limit = agents[0].prompt_limit
+        limit, file = agents[0].prompt_limit, AGENTS_FILE if file == OVERRIDE_FILE else file
         if file in OVERFLOW_FILES:
-            blocks = {loaded: self._plan_block(agents, loaded, identity) for loaded in (AGENTS_FILE, MEMORY_FILE)}
+            loaded = agents[0].runtime.files.keys() & {AGENTS_FILE, MEMORY_FILE}
+            blocks = {one: self._plan_block(agents, one, identity) for one in loaded}
             return self._planner.overflow(identity.own, agents, file, blocks)
         budget = min(self._budgets[file], int(limit * _SHARE_OF_PROMPT_LIMIT[file])) if limit else self._budgets[file]
         raised = frozenset(rule for agent_id, rule in self._raised if any(agent.id == agent_id for agent in agents))
@@ -187,8 +221,9 @@ class Sync:
     def _write_workspace(self, folder: Path, tasks: Sequence[WriteTask]) -> dict[Path, WriteResult]:
         try:
             if not folder.is_dir():
-                if not tasks[0].agent.in_openclaw:
-                    raise _missing_folder_error(folder)
+                agent = tasks[0].agent
+                if not (agent.in_openclaw or (agent.is_connected and tasks[0].block.withdrawing)):
+                    raise _missing_folder_error(agent)
                 if not any(task.block.all_lines for task in tasks):
                     return {task.path: self._writer.write(task) for task in tasks}
                 folder.mkdir(parents=True)
@@ -217,7 +252,16 @@ class Sync:
                 self._drift_monitor.inspect(db, seen)
 
 
-def _missing_folder_error(folder: Path) -> UserError:
+def _missing_folder_error(agent: Agent) -> UserError:
+    folder = os.path.realpath(agent.workspace)
+    if isinstance(agent.runtime, ConnectedRuntime):
+        name = agent.runtime.name
+        return UserError(
+            Text(
+                f"the folder {folder} is gone; run `sayonce connect {name}` again, or `sayonce disconnect {name}`",
+                f"目录 {folder} 不见了；请重新运行 `sayonce connect {name}`，或运行 `sayonce disconnect {name}`",
+            )
+        )
     return UserError(
         Text(
             f"the folder {folder} does not exist; create it, or correct `workspace` in config.toml",

@@ -10,7 +10,7 @@ from pathlib import Path
 from relay.agents.team import Agent
 from relay.files.signature import Signature, signature
 from relay.sync.deliveries import DeliveryState
-from relay.sync.plan import LOADED_FILES, OVERFLOW_FILES, Block
+from relay.sync.plan import Block
 from relay.sync.writer import WriteResult
 
 _RETRY_SECONDS = 3.0
@@ -68,6 +68,8 @@ def workspaces_of(agents: Iterable[Agent]) -> dict[Path, list[Agent]]:
 
 
 def files_of(agents: Iterable[Agent]) -> list[WatchedFile]:
-    files = (*LOADED_FILES, *OVERFLOW_FILES)
-    folders = workspaces_of(agents).items()
-    return [WatchedFile(file, folder, folder / file, sharers) for folder, sharers in folders for file in files]
+    return [
+        WatchedFile(file, folder, folder / name, sharers)
+        for folder, sharers in workspaces_of(agents).items()
+        for file, name in sharers[0].runtime.files.items()
+    ]

@@ -3,10 +3,12 @@
 from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
+from itertools import compress
 from pathlib import Path
 
 from relay.agents.openclaw.installation import OpenClaw
 from relay.agents.openclaw.plugin import Plugin, PluginUnreachable, Trust
+from relay.agents.runtime import AGENTS_FILE, MEMORY_FILE, OVERFLOW_FILES, OVERRIDE_FILE, SOUL_FILE
 from relay.agents.team import Agent
 from relay.base import Text, UserError, utf16_length
 from relay.base.redaction import holds_credential
@@ -18,10 +20,10 @@ from relay.files.errors import MAX_FILE_BYTES, FileBusy, FileChanged
 from relay.files.git_activity import conflicts_in
 from relay.files.signature import Signature, signature
 from relay.rules.rule import MAX_RULE_CHARS
-from relay.sync.deliveries import CROWDED, Delivery, DeliveryState
+from relay.sync.deliveries import CROWDED, Delivery, DeliveryState, rejection
 from relay.sync.distilled.block import as_plain_text, for_older_plugin
 from relay.sync.identity import Identity
-from relay.sync.plan import MEMORY_FILE, OVERFLOW_FILES, SOUL_FILE, Block
+from relay.sync.plan import Block
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,10 @@ class WriteTask:
     tracked: bool
     """Whether OpenClaw keeps provenance records for this workspace."""
     last: Delivery
+
+    @property
+    def name(self) -> str:
+        return self.agent.runtime.files[self.file]
 
 
 @dataclass
@@ -60,7 +66,7 @@ class BlockWriter:
             self._write_until_read_back(task, outcome)
         except (PluginUnreachable, FileBusy, FileChanged) as delay:
             why = delay.text if isinstance(delay, UserError) else Text("it keeps changing", "它一直在变")
-            remark = Text(f"{task.file} is pending: {why.en}", f"{task.file} 待写入：{why.zh}")
+            remark = Text(f"{task.name} is pending: {why.en}", f"{task.name} 待写入：{why.zh}")
             outcome.delivery = replace(task.last, state=DeliveryState.PENDING, remark=remark)
             if not isinstance(delay, PluginUnreachable):  # What we read may be half of someone's write.
                 outcome.found, outcome.signature = None, ()
@@ -80,7 +86,6 @@ class BlockWriter:
         def with_block(file: safe_write.FileSnapshot) -> bytes | None:
             nonlocal block, warnings
             before, outcome.signature = file
-            block = Block() if before is None and task.file == SOUL_FILE else task.block
             if before and before == written:
                 return None
             if before is not None or task.last.numbers:
@@ -89,6 +94,8 @@ class BlockWriter:
             if not outcome.wrote:
                 outcome.found = document
             _require_ours(document, task)
+            block, rejected = _accepted_block(task, before, document)
+            warnings = warnings - set(map(rejection, task.last.rejected)) | set(map(rejection, rejected))
             if foreign := self._foreign_rules(document, block, task.last) | self._foreign_entries(document, block):
                 document = Document.parse(before or b"", foreign)
             is_current = document.holds(block.lines, block.distilled)
@@ -97,6 +104,7 @@ class BlockWriter:
             warnings = warnings | {CROWDED} if _exceeds_prompt_limit(after, document, task) else warnings - {CROWDED}
             if after != (before or b""):
                 _require_resolved(before or b"", document)
+                _require_accepted(after, document, task)
             elif not outcome.wrote and safe_write.is_in_use(task.path):
                 outcome.found = None
             return after
@@ -104,7 +112,7 @@ class BlockWriter:
         def swap(_: Path, before: bytes | None, after: bytes) -> None:
             nonlocal created, written, warnings
             trust = self._replace(task, before, after)
-            warnings = (warnings & {CROWDED}) | ({trust.value} - {Trust.TRUSTED})
+            warnings = (warnings - set(Trust)) | ({trust.value} - {Trust.TRUSTED})
             created, written, outcome.wrote = bool(after) and (created or before is None), after, True
 
         safe_write.edit_file(task.path, with_block, swap=swap, repeat=True)
@@ -135,12 +143,12 @@ class BlockWriter:
     def _replace(self, task: WriteTask, before: bytes | None, after: bytes) -> Trust:
         path = task.path
         if len(after) > MAX_FILE_BYTES:
-            raise safe_write.too_large(task.file)
+            raise safe_write.too_large(task.name)
         if before is None and task.tracked and self._openclaw.sets_up_workspaces():
             _require_set_up(task)
         if before is None:
             safe_write.wait_for_git(path)
-        if task.file in OVERFLOW_FILES:
+        if in_subfolder := "/" in task.name:
             safe_write.make_own_folder(path.parent)
         if task.tracked and task.file == MEMORY_FILE:
             with nullcontext() if before is None else safe_write.replacing(path, before, after):
@@ -148,12 +156,42 @@ class BlockWriter:
         safe_write.replace_file(path, before, after)
         # OpenClaw refuses to run an agent whose files have all vanished, so there an empty one stays.
         if not after and task.last.created and (task.file in OVERFLOW_FILES or not task.tracked):
-            safe_write.remove_if_empty(path, with_folder=task.file in OVERFLOW_FILES)
+            safe_write.remove_if_empty(path, with_folder=in_subfolder)
         return Trust.TRUSTED
 
 
 def failed_delivery(task: WriteTask, error: UserError | OSError) -> Delivery:
-    return replace(task.last, state=DeliveryState.FAILED, remark=safe_write.format_write_error(error, task.file))
+    return replace(task.last, state=DeliveryState.FAILED, remark=safe_write.format_write_error(error, task.name))
+
+
+def _accepted_block(task: WriteTask, before: bytes | None, document: Document) -> tuple[Block, list[int]]:
+    """The part of the planned block that may go into the file as it is now, and the rules that its runtime rejects."""
+    block, runtime = task.block, task.agent.runtime
+    # With only our block in it, an override would hide the file that the user has gone back to.
+    if (task.file == SOUL_FILE and before is None) or (task.file == OVERRIDE_FILE and not document.theirs.strip()):
+        return Block(), []
+    if not (block.numbers and task.agent.is_connected):
+        return block, []
+    if task.file == AGENTS_FILE and runtime.writes_own_template and before is None:
+        raise FileBusy(Text("its first run makes that file; run it once", "这个文件由它首次运行时生成；请先运行它一次"))
+    verdicts = runtime.rejects(tuple(filter(RULE_LINE.fullmatch, block.lines)))
+    rejected = list(compress(block.numbers, verdicts))
+    return block.without(rejected), rejected
+
+
+def _require_accepted(content: bytes, document: Document, task: WriteTask) -> None:
+    """Lines that pass one by one may still be rejected together, or beside the agent's own."""
+    if task.block.numbers and task.agent.is_connected:
+        texts = tuple(text.decode("utf-8-sig", errors="replace") for text in (content, document.theirs))
+        with_ours, without = task.agent.runtime.rejects(texts)
+        if with_ours and not without:
+            raise UserError(
+                Text(
+                    f"with the latest rules its scanner would drop all of {task.name}, so that is unchanged; "
+                    "/edit or /undo them",
+                    f"加上最新的规则后，它的扫描器会丢弃整个 {task.name}，所以未作改动；请「修改」或「撤销」",
+                )
+            )
 
 
 def _can_be_proposed(words: str) -> bool:
@@ -161,7 +199,7 @@ def _can_be_proposed(words: str) -> bool:
 
 
 def _exceeds_prompt_limit(content: bytes, document: Document, task: WriteTask) -> bool:
-    """Whether it is our block that takes the file past the length at which OpenClaw cuts it."""
+    """Whether it is our block that takes the file past the length at which it is cut."""
     limit = task.agent.prompt_limit
     if not limit or len(content) <= limit or task.file in OVERFLOW_FILES:
         return False
@@ -198,9 +236,9 @@ def _require_ours(document: Document, task: WriteTask) -> None:
     if document.identities - task.identity.known:
         raise UserError(
             Text(
-                f"{task.file} holds rules from another sayonce database and was left alone; restore that database, "
+                f"{task.name} holds rules from another sayonce database and was left alone; restore that database, "
                 "or import them with `sayonce sync --adopt`",
-                f"{task.file} 里的规则来自另一个 sayonce 数据库，未作改动；请恢复那个数据库，"
+                f"{task.name} 里的规则来自另一个 sayonce 数据库，未作改动；请恢复那个数据库，"
                 "或用 `sayonce sync --adopt` 导入",
             )
         )

@@ -33,6 +33,7 @@ app.add_typer(service, name="service")
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Agents = Annotated[list[str] | None, typer.Option(help="Only for this agent or group. Can be repeated.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Install the OpenClaw plugin without asking.")]
+RuntimeName = Annotated[str, typer.Argument(help="claude-code, codex, gemini, hermes or nanobot.")]
 
 
 @contextmanager
@@ -102,6 +103,32 @@ def serve() -> None:
 
     with _terminal() as terminal:
         serve_until_stopped(terminal.app)
+
+
+@app.command()
+def connect(
+    name: RuntimeName,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,
+    briefing: Annotated[bool | None, typer.Option(help="Add a line on its day to the briefing. Default: no.")] = None,
+) -> None:
+    """Give the shared rules to another runtime, and watch it. Shows the change first."""
+    from sayonce.setup import runtimes
+
+    with _terminal() as terminal:
+        if not runtimes.connect(terminal, runtimes.runtime_called(name), yes=yes, briefing=briefing):
+            raise typer.Exit(1)
+
+
+@app.command()
+def disconnect(
+    name: RuntimeName, yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False
+) -> None:
+    """Take our rules and hooks out of a connected runtime."""
+    from sayonce.setup import runtimes
+
+    with _terminal() as terminal:
+        if not runtimes.disconnect(terminal, runtimes.runtime_called(name), yes=yes):
+            raise typer.Exit(1)
 
 
 @app.command()

@@ -6,6 +6,7 @@ from relay.agents.openclaw.plugin_install import plugin_installed, remove_plugin
 from relay.base import Text, counted, format_cause
 from relay.bus.status import marked
 from sayonce.service.install import remove_service
+from sayonce.setup.runtimes import NOTHING_CHANGED, disconnect
 from sayonce.terminal.prompts import confirm
 from sayonce.terminal.terminal import Terminal
 from sayonce.wiring.app import open_app
@@ -14,7 +15,7 @@ from upkeep.uninstall import clean_workspaces, former_agents
 
 
 def uninstall(terminal: Terminal, *, yes: bool) -> None:
-    app, count = terminal.app, len(terminal.context.team.agents)
+    app, count = terminal.app, len(terminal.context.team.local)
     terminal.say(
         Text(
             f"This stops the service, takes our rules out of the files of {counted(count, 'agent')}, and removes the "
@@ -24,15 +25,16 @@ def uninstall(terminal: Terminal, *, yes: bool) -> None:
         )
     )
     if not (yes or confirm(terminal, Text("Uninstall?", "确定卸载？"))):
-        terminal.say(
-            Text("Nothing was changed. `--yes` goes ahead without asking.", "未作改动。加 `--yes` 可跳过确认。")
-        )
+        terminal.say(NOTHING_CHANGED)
         raise typer.Exit(1)
     if remove_service(app):
         terminal.success(Text("The service is stopped and removed.", "服务已停止并移除。"))
     rules = app.settings.rules.model_copy(update={"learnings": False})
     without_learnings = app.settings.model_copy(update={"rules": rules})
     with holding_serve_lock(app), open_app(app.home, without_learnings) as leaving:
+        for _, runtime in leaving.context.team.connected:
+            if not disconnect(Terminal(leaving), type(runtime), yes=True):
+                raise typer.Exit(1)
         if failures := clean_workspaces(leaving.context):
             retry = Text(
                 "Those files still hold our blocks, so the plugin stays. Mend that and run `sayonce uninstall` again.",

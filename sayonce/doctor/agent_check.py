@@ -9,6 +9,8 @@ from pathlib import Path
 from relay.agents.exposure import format_withheld
 from relay.agents.openclaw.installation import OpenClaw
 from relay.agents.openclaw.plugin import Plugin, Trust
+from relay.agents.openclaw.runtime import LOADED_FILES
+from relay.agents.runtime import AGENTS_FILE, MEMORY_FILE, SOUL_FILE
 from relay.agents.team import Agent
 from relay.base import Text, UserError, listed
 from relay.files.block import RULE_LINE
@@ -16,7 +18,7 @@ from relay.files.document import Document
 from relay.files.errors import MAX_FILE_BYTES, FileChanged
 from relay.rules.rule import Rule
 from relay.sync.deliveries import Delivery, Place
-from relay.sync.plan import AGENTS_FILE, LOADED_FILES, MEMORY_FILE, SOUL_FILE, belongs_in, readers_of
+from relay.sync.plan import belongs_in, readers_of
 from sayonce.doctor import file_causes
 from sayonce.doctor.causes import Cause
 from sayonce.doctor.gateway import PluginState

@@ -107,5 +107,12 @@ def no_room(file: str) -> Text:
     )
 
 
+def dropped_by_scanner(file: str) -> Text:
+    return Text(
+        f"its scanner takes something in {file} for an attack, and loads none of the file; its log says what",
+        f"它的扫描器把 {file} 里的某些内容当成了攻击，整个文件都不会加载；具体内容见它的日志",
+    )
+
+
 def behind(file: str) -> Text:
     return Text(f"{file} is not up to date; run `sayonce sync`", f"{file} 不是最新的；请运行 `sayonce sync`")

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from relay.agents.openclaw.config import dig, dig_list
 from relay.agents.openclaw.installation import OpenClaw
 from relay.agents.openclaw.plugin import Plugin, PluginUnreachable
 from relay.agents.openclaw.plugin_install import plugin_installed, why_unsupported
 from relay.agents.team import Agent
 from relay.base import Text, UserError
+from relay.base.nested import dig, dig_list
 from relay.bus.status import Finding
 from sayonce.doctor.causes import Cause
 

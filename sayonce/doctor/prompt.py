@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 
+from relay.agents.runtime import AGENTS_FILE, MEMORY_FILE, SOUL_FILE
 from relay.base import Text
-from relay.sync.plan import AGENTS_FILE, MEMORY_FILE, SOUL_FILE
 
 USER_FILE = "USER.md"
 

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-from relay.agents.openclaw.config import Config, dig, dig_table
+from relay.agents.openclaw.config import Config
 from relay.agents.openclaw.installation import OpenClaw
 from relay.base import Text
+from relay.base.nested import dig, dig_table
 from sayonce.config.settings import Settings
 from sayonce.doctor.causes import Cause
 from sayonce.registry import platforms

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+from relay.agents.runtime import ConnectedRuntime
+from relay.agents.team import Agent
 from relay.base import UserError
 from relay.context import Context
 from relay.files.block import rule_line
@@ -13,6 +15,7 @@ from sayonce.doctor.agent_check import AgentCheck, AgentRow, StoredState
 from sayonce.doctor.causes import Cause
 from sayonce.doctor.gateway import PluginState, memory_switches, plugin_state
 from sayonce.doctor.prompt import RunKind, utf16_units
+from sayonce.doctor.runtime_check import runtime_row
 from sayonce.doctor.workspace import overlooked_files
 
 
@@ -35,6 +38,11 @@ def check_team(context: Context, only: int | None = None) -> TeamCheck:
         for agent in agents
         if only is None or any(rule.applies_to(agent.id) for rule in stored.rules)
     ]
+    rows += (
+        runtime_row(stored, agent, runtime)
+        for agent, runtime in context.team.connected
+        if only is None or any(rule.applies_to(agent.id) for rule in stored.rules)
+    )
     causes = [Cause("roster", problem) for problem in context.team.problems]
     if plugin.fault:
         cells = [row.cells for row in rows if row.agent.in_openclaw]
@@ -45,6 +53,10 @@ def check_team(context: Context, only: int | None = None) -> TeamCheck:
         causes += overlooked_files(openclaw, folders, [agent.id for agent in hosted])
         causes += memory_switches(openclaw)
     return TeamCheck(rows, causes)
+
+
+def check_runtime(context: Context, agent: Agent, runtime: ConnectedRuntime) -> AgentRow:
+    return runtime_row(_load_state(context, None), agent, runtime)
 
 
 def _load_state(context: Context, only: int | None) -> StoredState:

@@ -7,10 +7,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from relay.agents.openclaw.installation import OpenClaw
+from relay.agents.runtime import AGENTS_FILE, MEMORY_FILE
 from relay.base import Text
 from relay.files.errors import MAX_FILE_BYTES
 from relay.files.safe_write import too_large
-from relay.sync.plan import AGENTS_FILE, MEMORY_FILE
 from sayonce.doctor import file_causes
 from sayonce.doctor.causes import Cause
 from sayonce.doctor.prompt import LOADED, RunKind

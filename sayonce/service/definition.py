@@ -82,7 +82,7 @@ class Definition:
             "SyslogIdentifier=sayonce",
             "",
             "# Only these can be written. The dash lets a folder be missing.",
-            *(f"ReadWritePaths={_quoted(f'-{path}')}" for path in self.writable),
+            *map(writable_line, self.writable),
             _SANDBOX,
             "",
             "[Install]",
@@ -93,6 +93,10 @@ class Definition:
 
 def environment_line(name: str, value: str) -> str:
     return f"Environment={_quoted(f'{name}={value}')}"
+
+
+def writable_line(folder: Path) -> str:
+    return f"ReadWritePaths={_quoted(f'-{folder}')}"
 
 
 def _quoted(word: str) -> str:

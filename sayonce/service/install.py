@@ -15,7 +15,7 @@ from tempfile import NamedTemporaryFile
 from relay.agents.openclaw.program import Program
 from relay.base import Text, UsageError, UserError, is_locked, listed
 from sayonce.config.home import looks_like_setting
-from sayonce.service.definition import LABEL, Definition, environment_line
+from sayonce.service.definition import LABEL, Definition, environment_line, writable_line
 from sayonce.terminal.prompts import wait_until
 from sayonce.terminal.terminal import Terminal
 from sayonce.wiring.app import App
@@ -150,7 +150,7 @@ def _check_installable(app: App) -> None:
 
 def _macos_access_warnings(app: App) -> list[Text]:
     guarded = {Path.home() / name for name in ("Desktop", "Documents", "Downloads", "Library/Mobile Documents")}
-    needed = (Path(sys.executable), Path(__file__), app.home.path, *(one.workspace for one in app.context.team.agents))
+    needed = (Path(sys.executable), Path(__file__), app.home.path, *(one.workspace for one in app.context.team.local))
     return [
         Text(
             f"⚠ macOS keeps services out of {folder}, which sayonce needs. Move that part elsewhere, or give "
@@ -164,17 +164,28 @@ def _macos_access_warnings(app: App) -> list[Text]:
 
 
 def service_file_content(app: App) -> str:
+    environment = {"SAYONCE_HOME": str(app.home.path), "PATH": _search_path(app)}
+    environment |= {name: os.environ[name] for name in _COPIED_VARIABLES if os.environ.get(name)}
+    definition = Definition(getpass.getuser(), Path(sys.executable), app.home.path, environment, _writable(app))
+    return definition.for_launchd() if _is_mac() else definition.for_systemd()
+
+
+def needs_reinstalling(app: App) -> bool:
+    """Whether the installed systemd service is kept out of a folder that it now has to write."""
+    if _is_mac() or not has_service(app):
+        return False
+    unit = UNIT.read_text(encoding="utf-8")
+    return any(writable_line(folder) not in unit for folder in _writable(app))
+
+
+def _writable(app: App) -> list[Path]:
     context, upkeep = app.context, app.job_runner.options
     folders = [app.home.path, context.openclaw.home, upkeep.wiki_folder, upkeep.backup_folder]
-    folders += [agent.workspace for agent in context.team.agents]
+    folders += [agent.workspace for agent in context.team.local]
     folders += [] if context.database.shared else [Path(str(context.database.url.database)).parent]
     folders += [Path(upkeep.backup_remote)] if upkeep.backup_remote.startswith("/") else []
     real = {folder.resolve() for folder in folders}
-    writable = sorted(folder for folder in real if real.isdisjoint(folder.parents))
-    environment = {"SAYONCE_HOME": str(app.home.path), "PATH": _search_path(app)}
-    environment |= {name: os.environ[name] for name in _COPIED_VARIABLES if os.environ.get(name)}
-    definition = Definition(getpass.getuser(), Path(sys.executable), app.home.path, environment, writable)
-    return definition.for_launchd() if _is_mac() else definition.for_systemd()
+    return sorted(folder for folder in real if real.isdisjoint(folder.parents))
 
 
 def _search_path(app: App) -> str:

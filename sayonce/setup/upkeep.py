@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from relay.agents.openclaw.config import dig
 from relay.agents.openclaw.installation import OpenClaw
 from relay.agents.openclaw.program import Program, sanitized_line
 from relay.base import Text, UserError
+from relay.base.nested import dig
 from sayonce.config.save import save
 from sayonce.registry import jobs
 from sayonce.terminal.prompts import can_ask, confirm

@@ -5,6 +5,7 @@ from contextlib import nullcontext
 import typer
 
 from relay.agents.openclaw.plugin_install import install_unfinished, plugin_installed, why_unsupported
+from relay.agents.runtimes.connections import RUNTIMES
 from relay.base import OPENCLAW, Text, UserError, counted, is_locked
 from sayonce.registry import platforms
 from sayonce.service.install import has_service, has_service_manager, install_service
@@ -13,6 +14,7 @@ from sayonce.setup.first_run import first_briefing, first_correction
 from sayonce.setup.model import offer_model
 from sayonce.setup.pairing import pair, relay_running, unpaired_platforms
 from sayonce.setup.plugin import offer_plugin
+from sayonce.setup.runtimes import offer_runtimes
 from sayonce.setup.upkeep import offer_upkeep
 from sayonce.terminal.doctor import print_verdict
 from sayonce.terminal.prompts import can_ask, confirm
@@ -29,9 +31,12 @@ _NO_CHAT = Text(
 
 def set_up(terminal: Terminal, *, yes: bool, rule: str, wait: float) -> None:
     home = terminal.app.home
-    if not (ok := _show_agents(terminal)) and can_ask():
+    if not (ok := _show_agents(terminal)) and can_ask() and not any(one.is_installed() for one in RUNTIMES.values()):
         raise typer.Exit(1)
     ok &= _set_up_plugin(terminal, yes=yes)
+    had_agents = bool(terminal.context.team.local)
+    offer_runtimes(terminal)
+    ok |= not had_agents and bool(terminal.context.team.local)
     bots = set_up_bots(terminal)
     ok &= all(bots.values()) & offer_model(terminal)
     offer_upkeep(terminal)
@@ -45,12 +50,12 @@ def set_up(terminal: Terminal, *, yes: bool, rule: str, wait: float) -> None:
 
 def _show_agents(terminal: Terminal) -> bool:
     team = terminal.context.team
-    if team.agents:
-        terminal.say(Text(f"Found {counted(len(team.agents), 'agent')}:", f"找到 {len(team.agents)} 个 Agent："))
-        terminal.say(*(Text.verbatim(f"  {agent.id}  {agent.workspace}") for agent in team.agents))
+    if team.local:
+        terminal.say(Text(f"Found {counted(len(team.local), 'agent')}:", f"找到 {len(team.local)} 个 Agent："))
+        terminal.say(*(Text.verbatim(f"  {agent.id}  {agent.workspace}") for agent in team.local))
     for problem in team.problems:
         terminal.failure(problem)
-    return bool(team.agents)
+    return bool(team.local)
 
 
 def _set_up_plugin(terminal: Terminal, *, yes: bool) -> bool:

@@ -72,7 +72,7 @@ def service_for(app: App) -> Service:
 
 
 async def _run(app: App) -> None:
-    agents, platforms = app.context.team.agents, app.context.options.platforms
+    agents, platforms = app.context.team.local, app.context.options.platforms
     running = asyncio.create_task(service_for(app).run())
     for stop in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(stop, _stop, running)

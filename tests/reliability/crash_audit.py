@@ -4,8 +4,8 @@ import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
+from relay.agents.runtime import MORE_RULES, SOUL_FILE
 from relay.files.block import END, HEADING, POINTER_LINE, PREAMBLE, RULE_LINE, START_LINE
-from relay.sync.plan import MORE_RULES, SOUL_FILE
 from tests.household import AGENTS, FILES
 
 OUR_FILES = (*FILES, SOUL_FILE, MORE_RULES)

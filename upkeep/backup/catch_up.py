@@ -7,6 +7,7 @@ from pathlib import Path
 
 from sqlalchemy import Connection
 
+from relay.agents.runtime import MEMORY_FILE
 from relay.agents.team import Agent
 from relay.context import Context
 from relay.rules.book import RuleBook
@@ -14,7 +15,7 @@ from relay.rules.history import Origin
 from relay.rules.rule import Rule, fingerprint
 from relay.sync.distilled.entry import DistilledEntry, EntryState
 from relay.sync.distilled.store import DISTILLED_BUDGET, DistilledEntries
-from relay.sync.plan import MEMORY_FILE, PRIVATE_FILES
+from relay.sync.plan import PRIVATE_FILES
 from upkeep.backup.entries import merge_entries
 from upkeep.backup.records import SavedRecords
 from upkeep.backup.surviving_blocks import SurvivingBlock

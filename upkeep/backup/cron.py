@@ -4,10 +4,10 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from relay.agents.openclaw.config import dig
 from relay.agents.openclaw.installation import OpenClaw
 from relay.agents.openclaw.program import Program
 from relay.base import Text, UserError
+from relay.base.nested import dig
 
 CronJob = dict[str, Any]
 

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from knowledge.notes.journal import is_untouched
-from relay.agents.openclaw.config import dig
+from relay.base.nested import dig
 from relay.files.document import Document
 from upkeep.backup.manifest import is_config
 from upkeep.backup.sources import parse_json5

@@ -31,6 +31,7 @@ def run(job: JobContext) -> Text:
         snapshot.offer(name, sources.load_file(path.resolve()), snapshot.today)
     config_lost = bool(snapshot.today.emptied)
     places |= _add_workspaces(job, snapshot, config_lost=config_lost) | _add_folders(job, snapshot)
+    places |= _add_runtimes(job, snapshot)
     with job.context.database.read() as db:
         for name, file in records_as_files(db, job.context.options.host, snapshot.manifest).items():
             snapshot.offer(name, file, snapshot.today)
@@ -109,6 +110,15 @@ def _add_folders(job: JobContext, snapshot: Snapshot) -> dict[str, Path]:
         except OSError as error:
             job.fail("", failure_text(error))
     return seen
+
+
+def _add_runtimes(job: JobContext, snapshot: Snapshot) -> dict[str, Path]:
+    runtimes = [runtime for _, runtime in job.context.team.connected]
+    for runtime in runtimes:
+        for within, file in sources.runtime_files(runtime):
+            if file.content or f"{runtime.name}/{within}" in snapshot.stored:
+                snapshot.offer(f"{runtime.name}/{within}", file, snapshot.today)
+    return {runtime.name: runtime.folder for runtime in runtimes}
 
 
 def _add_cron_jobs(job: JobContext, snapshot: Snapshot) -> list[Text]:

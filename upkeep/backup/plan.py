@@ -8,12 +8,12 @@ from dataclasses import dataclass, field
 from datetime import date, datetime
 from pathlib import Path
 
+from relay.agents.openclaw.runtime import LOADED_FILES
 from relay.base import Text, UsageError, UserError, locked
 from relay.base.redaction import MASK
 from relay.context import Context
 from relay.files.own_files import write_atomically
 from relay.files.safe_write import remove_temp_file
-from relay.sync.plan import LOADED_FILES
 from upkeep.backup.credentials import Scrubber
 from upkeep.backup.emptiness import is_emptied
 from upkeep.backup.manifest import (

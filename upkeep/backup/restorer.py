@@ -10,13 +10,13 @@ from pathlib import Path
 from tempfile import mkdtemp
 
 from relay.agents.openclaw.plugin import Plugin, Trust
+from relay.agents.runtime import MEMORY_FILE
 from relay.agents.team import Agent
 from relay.base import Text, UserError, locked
 from relay.context import Context
 from relay.files import safe_write
 from relay.files.errors import FileChanged
 from relay.files.own_files import write_atomically
-from relay.sync.plan import MEMORY_FILE
 from upkeep.backup.emptiness import is_our_journal
 from upkeep.backup.manifest import SETTINGS, holds_settings, is_tracked
 from upkeep.backup.plan import RestoredFile

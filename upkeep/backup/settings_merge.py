@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from relay.agents.openclaw.config import dig
+from relay.base.nested import dig
 from relay.base.redaction import MASK
 from upkeep.backup.credentials import dotenv, is_credential
 from upkeep.backup.sources import as_json, parse_json5

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from datetime import date, timedelta
 from pathlib import Path
 
+from relay.agents.runtime import AGENTS_FILE, MEMORY_FILE
 from relay.files.own_files import write_atomically
-from relay.sync.plan import AGENTS_FILE, MEMORY_FILE
 from upkeep.backup.emptiness import is_emptied, may_be_emptied
 from upkeep.backup.manifest import AGENTS, DATABASES, MANIFEST, Manifest, is_config, split_name
 from upkeep.backup.repository import EXACT, File, Repository

@@ -10,6 +10,8 @@ from typing import Any
 import json5
 
 from relay.agents.openclaw.installation import OpenClaw
+from relay.agents.runtime import ConnectedRuntime
+from relay.files.document import Document
 from relay.files.errors import MAX_FILE_BYTES
 from relay.files.signature import signature_of
 from upkeep.backup.manifest import CONFIG, DOTENV, SETTINGS
@@ -38,6 +40,14 @@ def walk(folder: str, prefix: str = "", *, is_workspace: bool = False) -> Iterat
         except FileNotFoundError:
             continue
         yield prefix + name, hash((inode, size, changed))
+
+
+def runtime_files(runtime: ConnectedRuntime) -> Iterator[tuple[str, File]]:
+    """Its Markdown, without our block: a restore must not bring that back to a runtime that has been disconnected."""
+    patterns = ("*.md", *(f"{folder}/**/*.md" for folder in runtime.memory_folders))
+    for path in sorted(path for pattern in patterns for path in runtime.folder.glob(pattern)):
+        if file := load_file(path):
+            yield str(path.relative_to(runtime.folder)), File(Document.parse(file.content).theirs, file.executable)
 
 
 def load_file(path: Path) -> File | None:

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
+from relay.agents.openclaw.runtime import LOADED_FILES
+from relay.agents.runtime import AGENTS_FILE, MEMORY_FILE, OVERFLOW_FILES
 from relay.files.block import DISTILLED, ENTRY_LINE, POINTER_LINE, RULE_LINE, RULES, TOPIC_HEADINGS, rule_text_in
 from relay.files.document import Document
 from relay.sync.distilled.entry import DistilledEntry, Topic
-from relay.sync.plan import AGENTS_FILE, LOADED_FILES, MEMORY_FILE, OVERFLOW_FILES
 from upkeep.backup.manifest import AGENTS
 from upkeep.backup.repository import File
 from upkeep.backup.sources import load_file

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from sqlalchemy import select
 
+from relay.agents.runtime import MEMORY_FILE
 from relay.agents.team import Agent
 from relay.base import Text, format_cause
 from relay.rules.matcher import RuleMatcher
@@ -12,7 +13,6 @@ from relay.store.tables.rules import rule_versions
 from relay.sync.deliveries import DeliveryState, load_deliveries
 from relay.sync.distilled.entry import EntryState
 from relay.sync.distilled.store import DistilledEntries
-from relay.sync.plan import MEMORY_FILE
 from relay.sync.watched import workspaces_of
 from upkeep.distill.candidate import Candidate
 from upkeep.distill.distiller import Distiller

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from sqlalchemy import Connection
 
 from knowledge.notes.lines import DayLine, lines_of, without_private
+from relay.agents.runtime import MEMORY_FILE
 from relay.agents.team import Agent
 from relay.base import UserError, shortened
 from relay.context import Context
@@ -17,7 +18,6 @@ from relay.rules.private import PrivateTexts
 from relay.rules.proposals import Proposals
 from relay.sync.distilled.entry import DistilledEntry, EntryState
 from relay.sync.distilled.store import DistilledEntries
-from relay.sync.plan import MEMORY_FILE
 
 # OpenClaw itself loads no more than 20,000 characters of MEMORY.md.
 _MAX_MEMORY_BYTES = 24_000

@@ -19,6 +19,7 @@ import json5
 from dotenv import dotenv_values
 
 from relay.base import Text, UserError
+from relay.base.nested import dig
 from relay.files.signature import Signature, signature
 
 MAX_BYTES = 2 * 1024 * 1024
@@ -57,29 +58,6 @@ class Config:
             return self.expand(value)
         except UnsetVariable:
             return if_unset
-
-
-def dig(value: Any, *keys: str) -> Any:
-    """The value under nested keys, or None."""
-    for key in keys:
-        value = value.get(key) if isinstance(value, Mapping) else None
-    return value
-
-
-def dig_str(value: Any, *keys: str) -> str:
-    """The stripped string under nested keys, or an empty one."""
-    found = dig(value, *keys)
-    return found.strip() if isinstance(found, str) else ""
-
-
-def dig_list(value: Any, *keys: str) -> list[Any]:
-    """The list under nested keys, or an empty one."""
-    return found if isinstance(found := dig(value, *keys), list) else []
-
-
-def dig_table(value: Any, *keys: str) -> Mapping[str, Any]:
-    """The table under nested keys, or an empty one."""
-    return found if isinstance(found := dig(value, *keys), Mapping) else {}
 
 
 class ConfigFile:

@@ -10,9 +10,9 @@ from enum import StrEnum
 from hashlib import sha256
 from typing import Any
 
-from relay.agents.openclaw.config import dig, dig_str
 from relay.agents.openclaw.program import Program
 from relay.base import Text, UserError, encodable
+from relay.base.nested import dig, dig_str
 
 PAGE_MESSAGES = 1_000  # The most that the gateway allows, as is the next.
 _MAX_MESSAGE_CHARS = 500_000

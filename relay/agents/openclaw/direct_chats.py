@@ -5,9 +5,10 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from relay.agents.openclaw.config import Config, dig, dig_list, dig_table
+from relay.agents.openclaw.config import Config
 from relay.agents.openclaw.roster import fallback_agent, normalize_id
 from relay.agents.openclaw.state import DEFAULT_ACCOUNT, Pairing
+from relay.base.nested import dig, dig_list, dig_table
 
 ANYONE = "*"
 

@@ -8,10 +8,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from relay.agents.openclaw.config import Config, ConfigFile, dig, dig_list
+from relay.agents.openclaw.config import Config, ConfigFile
 from relay.agents.openclaw.roster import Roster, RosterPaths, expand_home, read_roster
 from relay.agents.openclaw.state import PairingStore, read_rows
 from relay.base import UserError
+from relay.base.nested import dig, dig_list
 
 DEFAULT_PORT = 18789
 FIRST_TRACKING_RELEASE = (2026, 7, 33)

@@ -7,8 +7,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta, tzinfo
 
-from relay.agents.openclaw.config import dig, dig_str
 from relay.agents.openclaw.schedules import Every, Once, Schedule, cron_in, in_gateway_zone
+from relay.base.nested import dig, dig_str
 
 _YEAR_9000_IN_MS = 221_845_392_000_000
 _MAX_STAGGER = timedelta(days=366)

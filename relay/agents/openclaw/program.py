@@ -12,9 +12,9 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any
 
-from relay.agents.openclaw.config import dig
 from relay.agents.openclaw.installation import OpenClaw
 from relay.base import Text, UserError, encodable, shortened
+from relay.base.nested import dig
 from relay.base.redaction import masked
 
 # Where npm, pnpm, nvm and Homebrew put programs. A service's PATH has few of these.

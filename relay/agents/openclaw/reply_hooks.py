@@ -9,11 +9,11 @@ import os
 import time
 from collections.abc import Callable
 
-from relay.agents.openclaw.config import dig
 from relay.agents.openclaw.installation import OpenClaw
 from relay.agents.openclaw.plugin import Plugin, PluginUnreachable, reply_hooks_marker, secret_path
 from relay.agents.openclaw.plugin_install import CONVERSATION_ACCESS, has_conversation_access, plugin_installed
 from relay.base import Text, UserError
+from relay.base.nested import dig
 
 _FIRST_RETRY_SECONDS = 10
 _LAST_RETRY_SECONDS = 3600

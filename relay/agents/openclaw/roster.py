@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from relay.agents.openclaw.config import Config, UnsetVariable, config_error, dig
+from relay.agents.openclaw.config import Config, UnsetVariable, config_error
 from relay.base import Text, UserError
+from relay.base.nested import dig
 
 _SHAPES: dict[type, str] = {dict: "{…}", list: "[…]", str: '"…"'}
 _UNPRINTABLE = re.compile("\x1b\\[[0-9;]*m|[\x00-\x1f\x7f-\x9f]")

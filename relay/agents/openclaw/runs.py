@@ -11,11 +11,11 @@ from datetime import UTC, datetime, tzinfo
 from enum import StrEnum
 from typing import Any
 
-from relay.agents.openclaw.config import dig, dig_list, dig_str
 from relay.agents.openclaw.installation import OpenClaw
 from relay.agents.openclaw.jobs import ScheduledJob, is_openclaws_own, scheduled_job, seconds_in
 from relay.agents.openclaw.program import Program, sanitized_line
 from relay.base import Text, UserError
+from relay.base.nested import dig, dig_list, dig_str
 
 PAGE_ENTRIES = 200  # The most that the gateway allows.
 MAX_PAGES = 100

@@ -10,12 +10,12 @@ from datetime import datetime
 from enum import Enum, auto
 from typing import Any
 
-from relay.agents.openclaw.config import dig, dig_list, dig_str
 from relay.agents.openclaw.installation import OpenClaw
 from relay.agents.openclaw.plugin import Plugin, RouteMissing
 from relay.agents.openclaw.plugin_install import plugin_installed
 from relay.agents.openclaw.program import Program, sanitized_line
 from relay.base import Text, UserError, encodable
+from relay.base.nested import dig, dig_list, dig_str
 
 _MAX_MESSAGES = 200
 _MAX_ANSWER_CHARS = 80_000

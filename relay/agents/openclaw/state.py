@@ -7,7 +7,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from relay.agents.openclaw.config import dig_list
+from relay.base.nested import dig_list
 from relay.files.signature import signature
 
 DEFAULT_ACCOUNT = "default"

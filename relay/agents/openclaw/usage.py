@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from datetime import date, datetime, timedelta, tzinfo
 from typing import Any
 
-from relay.agents.openclaw.config import dig, dig_list, dig_str
 from relay.agents.openclaw.installation import OpenClaw
 from relay.agents.openclaw.program import Program
 from relay.base import Text, UserError
+from relay.base.nested import dig, dig_list, dig_str
 
 TIMEOUT_SECONDS = 60
 COUNTING_TIMEOUT_SECONDS = 30.0

@@ -12,7 +12,7 @@ from relay.rules.checks.measures import full_length_of, is_in_language, length_o
 from relay.rules.checks.names import format_amount, name_of
 from relay.rules.checks.output import Output, Violation
 from relay.rules.checks.prose import HIDDEN, SPEAKS_OF_WORDS, Prose, fold, is_spelt_with_spaces
-from relay.rules.checks.tool_call import ShellCommand, commands_in, is_within, normal_path
+from relay.rules.checks.tool_call import ShellCommand, commands_in, is_within, normal_path, usual_name
 
 # A sub-agent's report is held to the bans alone.
 _BANS = frozenset(
@@ -208,7 +208,7 @@ def _quiet_hours(check: Check, output: Output) -> Iterator[Violation]:
 
 
 def _banned_tool(check: Check, output: Output) -> Iterator[Violation]:
-    if output.call.name in map(str.lower, check.values):
+    if output.call.name in map(usual_name, check.values):
         about = output.call.command_line or next((one for one in output.arguments.values() if isinstance(one, str)), "")
         yield Violation(f"{output.tool} {about}")
 

@@ -8,9 +8,18 @@ from functools import cached_property
 
 from relay.base import compiled
 
-_SHELL_TOOLS = frozenset({"exec", "bash", "shell", "exec_command"})
-_WRITING_TOOLS = frozenset({"write", "edit", "apply_patch", "multiedit"})
-_PATH_ARGUMENTS = ("path", "file_path", "filePath")
+# By OpenClaw's name for a tool, what other runtimes call it.
+_OTHER_NAMES = {
+    "exec": ("bash", "shell", "exec_command", "run_shell_command", "terminal"),
+    "read": ("read_file",),
+    "write": ("write_file",),
+    "edit": ("multiedit", "notebookedit", "replace", "patch"),
+    "web_search": ("websearch", "google_web_search"),
+    "web_fetch": ("webfetch", "web_extract"),
+}
+_USUAL_NAMES = {other: name for name, others in _OTHER_NAMES.items() for other in others}
+_WRITING_TOOLS = frozenset({"write", "edit", "apply_patch"})
+_PATH_ARGUMENTS = ("path", "file_path", "filePath", "notebook_path")
 _PATCHED_FILE = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)"
 
 _QUOTED = r"""'[^']*+'|"(?:[^"\\]|\\.)*+"|\\."""
@@ -84,12 +93,12 @@ class ToolCall:
     """A tool's name and arguments, read once for all checks."""
 
     def __init__(self, tool: str, arguments: Mapping[str, object]) -> None:
-        self.name = tool.lower()
+        self.name = usual_name(tool)
         self._arguments = arguments
 
     @cached_property
     def command_line(self) -> str:
-        given = self._arguments.get("command", self._arguments.get("cmd")) if self.name in _SHELL_TOOLS else None
+        given = self._arguments.get("command", self._arguments.get("cmd")) if self.name == "exec" else None
         return shlex.join(map(str, given)) if isinstance(given, list) else given if isinstance(given, str) else ""
 
     @cached_property
@@ -104,7 +113,7 @@ class ToolCall:
     def paths(self) -> Mapping[str, bool]:
         """Whether it changes each."""
         named = [path for name in _PATH_ARGUMENTS if isinstance(path := self._arguments.get(name), str)]
-        if self.name == "apply_patch":
+        if self.name == "apply_patch" or "patch" in self._arguments:
             patches = (one for one in self._arguments.values() if isinstance(one, str))
             named += (path.strip() for patch in patches for path in compiled(_PATCHED_FILE).findall(patch))
         touched = [(path, self.name in _WRITING_TOOLS) for path in named]
@@ -116,6 +125,11 @@ class ToolCall:
     def all_paths(self) -> str:
         """To rule a banned path out with one search."""
         return "\n".join(self.paths)
+
+
+def usual_name(tool: str) -> str:
+    """The same for one tool in every runtime."""
+    return _USUAL_NAMES.get(tool.lower(), tool.lower())
 
 
 def normal_path(path: str) -> str:

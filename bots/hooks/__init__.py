@@ -1,0 +1,1 @@
+"""The relay's side of the hook command that connected runtimes run."""

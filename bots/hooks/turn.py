@@ -1,0 +1,55 @@
+"""One prompt to a connected runtime and what follows it, pieced together from the hook's separate calls."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from uuid import uuid4
+
+from knowledge.compliance.run import Run, RunKind
+from relay.base import HOOK, Chat
+from relay.chat.message import Message, Turn
+from relay.rules.checks.output import Output
+
+# A longer prompt is a task's specification or pasted code.
+_MAX_CORRECTION_CHARS = 2_000
+_MAX_KEPT_CHARS = 4_000
+
+
+@dataclass
+class HookTurn:
+    agent: str
+    started: datetime
+    is_typed: bool = True
+    """By a person at this machine, and not by another agent, a job or someone in a chat."""
+    prompt: str = ""
+    before: str = ""
+    """The previous turn's reply."""
+    may_run: frozenset[str] = frozenset()
+    """The calls that the agent was told to ask about in the previous turn. The user has answered since."""
+    id: str = field(default_factory=lambda: uuid4().hex)
+    tool_calls: int = 0
+    to_ask_about: set[str] = field(default_factory=set)
+    draft: str = ""
+    """The reply that we sent back. There is at most one."""
+    reply: str | None = None
+
+    def next(self, prompt: str, at: datetime, *, is_typed: bool) -> "HookTurn":
+        before, asked = (self.reply or "")[-_MAX_KEPT_CHARS:], frozenset(self.to_ask_about)
+        return HookTurn(self.agent, at, is_typed, prompt[:_MAX_KEPT_CHARS], before, asked)
+
+    @property
+    def run(self) -> Run:
+        kind = RunKind.PRIVATE if self.is_typed else RunKind.OTHER
+        return Run(self.agent, self.id, kind, asked=self.prompt, before=self.before)
+
+    def output(self, text: str = "", tool: str = "", arguments: Mapping[str, object] = {}) -> Output:
+        places = frozenset({"private"} if self.is_typed else ())
+        return Output(text, tool, arguments, places, frozenset({"published"}), is_for_an_agent=not self.is_typed)
+
+    def as_message(self) -> Message | None:
+        """The prompt, with the reply once there is one, if it may hold a correction."""
+        if not (self.is_typed and 0 < len(self.prompt) <= _MAX_CORRECTION_CHARS):
+            return None
+        turn = None if self.reply is None else Turn(self.before, self.reply[-_MAX_KEPT_CHARS:], ended=True)
+        said = Chat(HOOK, self.agent), self.id, "local", "", self.prompt, self.started
+        return Message(*said, private=True, addressed=False, agent=self.agent, turn=turn, vouched=True)

@@ -1,0 +1,17 @@
+"""Whether OpenClaw's agents can be checked. Connected runtimes have hooks of their own, which the doctor tests."""
+
+from relay.agents.openclaw.reply_hooks import ReplyHooks
+from relay.base import Text
+from relay.context import Context
+
+
+def plugin_problem(context: Context, *, enforces_text: bool = False) -> Text | None:
+    """One clause. With `enforces_text` it asks the gateway, and may block."""
+    if context.team.connected and not any(agent.in_openclaw for agent in context.team.agents):
+        return None
+    return ReplyHooks(context.openclaw).problem(enforces_text)
+
+
+def only_openclaw(context: Context) -> Text:
+    """Words that limit a warning about the plugin to OpenClaw, if there are other runtimes."""
+    return Text(" in OpenClaw", "在 OpenClaw 里") if context.team.connected else Text("", "")
