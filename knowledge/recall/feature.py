@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import Connection
 
 from knowledge.recall.access import RecallAudience, audience_for, set_open, withheld_agents
-from knowledge.recall.answer import answered
+from knowledge.recall.answer import Recalled, answered
 from knowledge.recall.passages import MAX_PASSAGE_CHARS
 from knowledge.recall.query import Query, parse_query
 from knowledge.recall.recall import DEFAULT_HITS, Recall
@@ -84,7 +84,7 @@ def recall_feature(context: Context, recall: Recall) -> Feature:
         composers={"recall": partial(_compose, context, recall)},
         periodic_tasks=[recall.update_briefly],
         findings=[finding],
-        routes=[Route("GET", "/recall", _RecallQuery, partial(_search, recall))],
+        routes=[Route("GET", "/recall", _RecallQuery, partial(_search, context, recall))],
     )
 
 
@@ -92,9 +92,13 @@ def format_answer(
     context: Context, recall: Recall, question: str, audience: RecallAudience, withheld: Iterable[str] = ()
 ) -> Text:
     """What /recall says: the model's answer and its sources, or else the hits. It may wait for the model."""
-    query = parse_query(context, question)
-    search = partial(recall.search, audience=audience, withheld=withheld)
+    query, warnings = parse_query(context, question), list[Text]()
+    search = partial(recall.search, audience=audience, withheld=withheld, warn=warnings.append)
     found = answered(context, question, query, search, partial(recall.around, audience=audience, withheld=withheld))
+    return Text.lines([_format_found(found, query, audience), *warnings])
+
+
+def _format_found(found: Recalled, query: Query, audience: RecallAudience) -> Text:
     if found.answer:
         answer = Text.verbatim(audience.redacted(found.answer))
         unread = [_ALSO, _format_hits(found.unread[:_MAX_OTHER_HITS])] if found.unread else []
@@ -126,8 +130,11 @@ def _format_nothing(query: Query) -> Text:
     )
 
 
-def _search(recall: Recall, query: _RecallQuery) -> object:
-    return {"hits": [hit.as_json() for hit in recall.search(query.q, RecallAudience.OWNER, limit=query.limit)]}
+def _search(context: Context, recall: Recall, query: _RecallQuery) -> object:
+    warnings = list[Text]()
+    hits = recall.search(query.q, RecallAudience.OWNER, limit=query.limit, warn=warnings.append)
+    warning = {"warning": Text.lines(warnings)[context.options.language]} if warnings else {}
+    return {"hits": [hit.as_json() for hit in hits], **warning}
 
 
 def _recall(request: Request) -> Answer:

@@ -1,7 +1,7 @@
 """Splits a query into its words and its filters: the days and the agents that it names."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from knowledge.recall.terms import query_terms
 from relay.agents.names import AgentNames
@@ -30,11 +30,13 @@ class Query:
     days: DayRange | None = None
     agents: frozenset[str] = frozenset()
     is_sure_of_agents: bool = False
+    typed: str = field(default="", repr=False)
+    """The person's own words, whole and unmasked. Empty once it is reworded."""
 
     def reworded(self, words: str) -> "Query":
         """Other words, under the same filters."""
         words = cleaned(words)
-        return replace(self, text=words, words=words)
+        return replace(self, text=words, words=words, typed="")
 
 
 def cleaned(query: str) -> str:
@@ -63,4 +65,4 @@ def parse_query(context: Context, asked: str) -> Query:
     if days or agents:
         words = compiled(_ANYTHING).sub(" ", words)
         words = words if query_terms(words) else ""
-    return Query(text, words, days, frozenset(agents), is_sure or bool(days and not words))
+    return Query(text, words, days, frozenset(agents), is_sure or bool(days and not words), asked)

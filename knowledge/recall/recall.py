@@ -13,16 +13,18 @@ from knowledge.recall.collections import ItemSource
 from knowledge.recall.index import Index, IndexDiscarded, IndexUnavailable
 from knowledge.recall.indexer import Indexer
 from knowledge.recall.matching import Match
+from knowledge.recall.memory_bank import BankSearch
 from knowledge.recall.query import Query, parse_query
 from knowledge.recall.search import Search
 from knowledge.recall.surroundings import surroundings
 from knowledge.recall.turn import MAX_NOTES, Turn, TurnContext
 from knowledge.recall.view import Hit, View
-from relay.base import UserError
+from relay.base import Text, UserError
 from relay.context import Context
 from relay.rules.private import PrivateTexts
 
 if TYPE_CHECKING:
+    from knowledge.memory_bank.client import Client
     from knowledge.recall.vectors import VectorIndex
 
 DEFAULT_HITS = 10
@@ -39,23 +41,39 @@ log = logging.getLogger(__name__)
 class Recall:
     """Searches the rules and the agents' files, showing each audience only what it may see."""
 
-    def __init__(self, context: Context, sources: Sequence[ItemSource]) -> None:
+    def __init__(self, context: Context, sources: Sequence[ItemSource], bank: "Client | None" = None) -> None:
         self._context = context
         self._index = Index(context.options.home / "recall.db")
         self._indexer = Indexer(context, self._index, sources)
+        self._bank = bank and BankSearch(context, bank)
         self._active_turns: list[str] = []
         self._vectors: VectorIndex | None = None
         self.trouble: UserError | None = None
         self.is_current = False
 
     def search(
-        self, query: str | Query, audience: RecallAudience, *, limit: int = DEFAULT_HITS, withheld: Iterable[str] = ()
+        self,
+        query: str | Query,
+        audience: RecallAudience,
+        *,
+        limit: int = DEFAULT_HITS,
+        withheld: Iterable[str] = (),
+        warn: Callable[[Text], None] = lambda _: None,
     ) -> list[Hit]:
-        """Leaves out the `withheld` agents' notes. Blocks: call it off the event loop, outside transactions."""
+        """Leaves out the `withheld` agents' notes. Blocks: call it off the event loop, outside transactions.
+
+        `warn` is told why Memory Bank was not searched, when it should have been.
+        """
         query = parse_query(self._context, query) if isinstance(query, str) else query
-        with suppress(IndexDiscarded):
-            return self._search(query, audience, limit, withheld)
-        return self._search(query, audience, limit, withheld)
+        try:
+            hits = self._search(query, audience, limit, withheld)
+        except IndexDiscarded:
+            hits = self._search(query, audience, limit, withheld)
+        # Its memories come from private conversations, and do not say whose.
+        if self._bank and audience is RecallAudience.OWNER and limit > 0:
+            memories = self._bank.hits(query, warn)
+            return [*hits[: limit - min(len(memories), limit // 3)], *memories][:limit]
+        return hits
 
     def around(self, hits: Sequence[Hit], audience: RecallAudience, withheld: Iterable[str] = ()) -> list[Hit]:
         """The lines of the notes around the best of a search's hits. Empty if the index cannot be read."""

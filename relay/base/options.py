@@ -34,6 +34,14 @@ class RecallOptions:
 
 
 @dataclass(frozen=True)
+class VertexOptions:
+    parent: str
+    scope: Mapping[str, str]
+    api_base: str = ""
+    """Empty for Google's own server."""
+
+
+@dataclass(frozen=True)
 class Options:
     """The settings in the form that the relay uses, already validated."""
 
@@ -49,6 +57,7 @@ class Options:
     transcription: Endpoint | None = None
     learnings: bool = True
     recall: RecallOptions = field(default_factory=RecallOptions)
+    vertex: VertexOptions | None = None
     platforms: tuple[str, ...] = ()
     """The platforms on which we run a bot."""
     budgets: Mapping[str, int] = field(default_factory=lambda: DEFAULT_BUDGET_CHARS)

@@ -157,7 +157,9 @@ def _toml_advice(text: str, error: str) -> Text:
     return Text('Text needs plain "quotes" around it', '文字两边要用半角 "引号"')
 
 
-def _lower_case_keys(table: Mapping[str, Any], path: Path) -> dict[str, Any]:
+def _lower_case_keys(table: Mapping[str, Any], path: Path, within: tuple[str, ...] = ()) -> dict[str, Any]:
+    if within == ("vertex", "scope"):  # These keys are Google's, which tells the cases apart.
+        return dict(table)
     lowered: dict[str, Any] = {}
     for key, value in table.items():
         if key.lower() in lowered:
@@ -166,7 +168,8 @@ def _lower_case_keys(table: Mapping[str, Any], path: Path) -> dict[str, Any]:
                 f"has `{key}` twice, in different letter case. Keep one",
                 f"里 `{key}` 以不同的大小写出现了两次，请只留一个",
             )
-        lowered[key.lower()] = _lower_case_keys(value, path) if isinstance(value, dict) else value
+        name = key.lower()
+        lowered[name] = _lower_case_keys(value, path, (*within, name)) if isinstance(value, dict) else value
     return lowered
 
 

@@ -30,6 +30,9 @@ from relay.base.setting_types import (
 from sayonce.registry import PLATFORMS, jobs, platforms
 from upkeep.definition import JobDefinition, UpkeepSettings
 
+_PARENT = r"projects/\w[\w.:-]*/locations/[a-z0-9-]+/(?:reasoningEngines|memoryBanks)/[\w-]+"
+_MAX_SCOPE_PAIRS = 5
+
 
 def machine_language() -> Language:
     locale = os.environ.get("LC_ALL") or os.environ.get("LC_MESSAGES") or os.environ.get("LANG", "")
@@ -64,6 +67,28 @@ def _validate_webhook(url: SecretStr) -> SecretStr:
             )
         )
     return url
+
+
+def _validate_parent(parent: str) -> str:
+    if parent and not re.fullmatch(_PARENT, parent := parent.strip("/"), re.ASCII):
+        raise InvalidValue(
+            Text(
+                "write it as projects/PROJECT/locations/LOCATION/reasoningEngines/ID",
+                "请写成 projects/项目/locations/区域/reasoningEngines/ID",
+            )
+        )
+    return parent
+
+
+def _validate_scope(scope: dict[str, str]) -> dict[str, str]:
+    if not 1 <= len(scope) <= _MAX_SCOPE_PAIRS or any(not one or "*" in one for one in (*scope, *scope.values())):
+        raise InvalidValue(
+            Text(
+                f'needs 1 to {_MAX_SCOPE_PAIRS} pairs such as {{ user_id = "me" }}, none empty or with a *',
+                f'需要 1 到 {_MAX_SCOPE_PAIRS} 对键值，如 {{ user_id = "me" }}，不能为空或含 *',
+            )
+        )
+    return scope
 
 
 ChatAddress = Annotated[str, AfterValidator(_validate_chat)]
@@ -150,6 +175,23 @@ class RulesSettings(Table):
     """Whether [`.learnings`](learnings.md) is written and read."""
 
 
+class VertexSettings(Table):
+    parent: Annotated[str, AfterValidator(_validate_parent)] = ""
+    """A [Memory Bank](memory-bank.md), as `projects/PROJECT/locations/LOCATION/reasoningEngines/ID`."""
+    scope: Annotated[dict[str, str], AfterValidator(_validate_scope)] = Field(
+        default_factory=lambda: {"agent_name": "openclaw"}
+    )
+    """The scope that its plugin uses, in the same letter case. Default: `{ agent_name = "openclaw" }`."""
+    api_base: WebAddress = ""
+    """The root of another server than Google's, without `/v1`."""
+
+    @model_validator(mode="after")
+    def _has_a_parent(self) -> Self:
+        if self.model_fields_set and "parent" not in self.model_fields_set:
+            raise InvalidValue(Text("needs `parent`", "必须填写 `parent`"))
+        return self
+
+
 def _tables(definitions: Mapping[str, PlatformDefinition | JobDefinition]) -> dict[str, Any]:
     return {name: (one.settings, one.settings()) for name, one in definitions.items()}
 
@@ -184,6 +226,7 @@ class _General(BaseSettings):
     recall: RecallSettings = RecallSettings()
     embeddings: EndpointSettings = EndpointSettings()
     transcription: EndpointSettings = EndpointSettings()
+    vertex: VertexSettings = VertexSettings()
     rules: RulesSettings = RulesSettings()
     model: MainModelSettings = MainModelSettings()
 

@@ -1,9 +1,10 @@
 """Builds the app from the settings."""
 
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from pkgutil import resolve_name
+from typing import TYPE_CHECKING
 from zoneinfo import ZoneInfo
 
 from tzlocal import get_localzone
@@ -23,7 +24,7 @@ from relay.agents.openclaw.installation import OpenClaw
 from relay.base import OPENCLAW, Chat, Clock, Text, UsageError, system_clock
 from relay.base.model import Endpoint, Model
 from relay.base.model_settings import EndpointSettings, ModelSettings
-from relay.base.options import DEFAULT_BUDGET_CHARS, AgentOptions, Options, RecallOptions
+from relay.base.options import DEFAULT_BUDGET_CHARS, AgentOptions, Options, RecallOptions, VertexOptions
 from relay.base.redaction import register_secrets
 from relay.bus.bus import Bus
 from relay.bus.feature import Feature
@@ -48,6 +49,9 @@ from upkeep.options import JobOptions, UpkeepOptions
 from upkeep.runner import JobRunner
 from upkeep.wiki.definition import WikiSettings
 from upkeep.wiki.lines import FOOTERS
+
+if TYPE_CHECKING:
+    from knowledge.memory_bank.feature import MemoryBank
 
 
 @dataclass(frozen=True)
@@ -79,7 +83,8 @@ def open_app(home: Home, settings: Settings, clock: Clock = system_clock) -> Ite
     with (
         closing(open_database(home, settings.database_url.get_secret_value())) as database,
         closing(Context(database, _options(home, settings, only_host(database)), openclaw, clock)) as context,
-        closing(Recall(context, sources)) as recall,
+        _memory_bank(context) as bank,
+        closing(Recall(context, sources, bank.client if bank else None)) as recall,
     ):
         briefing_service = BriefingService(context, _briefing_options(settings.briefing))
         job_runner, compliance = JobRunner(context, upkeep), Compliance(context)
@@ -92,6 +97,7 @@ def open_app(home: Home, settings: Settings, clock: Clock = system_clock) -> Ite
             facts_feature(context),
             job_runner.feature,
             recall_feature(context, recall),
+            bank.feature if bank else Feature(),
             *(resolve_name(job.feature)(context, upkeep) for job in jobs().values() if job.feature),
             api_feature(context.options),
             why_feature(context),
@@ -104,6 +110,14 @@ def open_app(home: Home, settings: Settings, clock: Clock = system_clock) -> Ite
         yield App(home, settings, context, Bus(context, features), briefing_service, job_runner, recall, compliance)
 
 
+def _memory_bank(context: Context) -> "AbstractContextManager[MemoryBank | None]":
+    if not context.options.vertex:
+        return nullcontext()
+    from knowledge.memory_bank.feature import MemoryBank  # Most installations never need it.
+
+    return closing(MemoryBank(context, context.options.vertex))
+
+
 def _briefing_options(settings: BriefingSettings) -> BriefingOptions:
     targets = [Target(Chat.parse(address)) for address in settings.to]
     for name, target in settings.targets.items():
@@ -113,6 +127,7 @@ def _briefing_options(settings: BriefingSettings) -> BriefingOptions:
 
 
 def _options(home: Home, settings: Settings, host: str | None) -> Options:
+    vertex = settings.vertex
     return Options(
         home=home.path,
         host=home.host(host),
@@ -134,6 +149,7 @@ def _options(home: Home, settings: Settings, host: str | None) -> Options:
             settings.recall.cron,
         ),
         transcription=_endpoint(settings.transcription) if settings.transcription.base_url else None,
+        vertex=VertexOptions(vertex.parent, vertex.scope, vertex.api_base) if vertex.parent else None,
         learnings=settings.rules.learnings,
         budgets=DEFAULT_BUDGET_CHARS
         | {"AGENTS.md": settings.rules.agents_budget, "MEMORY.md": settings.rules.memory_budget}
