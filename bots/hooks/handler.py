@@ -47,10 +47,10 @@ class HookHandler:
         if not (runtime and runtime.hooks and (event := _read(runtime.hooks, body))):
             return {}
         session, now = (agent_id, event.session), self._context.now()
-        is_typed = event.is_typed and not delegated
+        is_typed = event.is_typed and not (delegated or event.is_internal)
         turn = self._turns.pop(session, None) or HookTurn(agent_id, now, is_typed)
         # Gemini hands our own request for a revision back as a prompt.
-        is_prompt = event.moment is Moment.PROMPT and _REVISE not in event.text
+        is_prompt = event.moment is Moment.PROMPT and not (event.is_internal or _REVISE in event.text)
         if is_prompt or (turn.reply is not None and not event.is_second_pass):
             turn = turn.next(event.text if is_prompt else "", now, is_typed=is_typed)
         self._turns[session] = turn
@@ -103,7 +103,7 @@ class HookHandler:
         turn.reply, drafts = text, (turn.output(turn.draft),) if turn.draft else ()
         self._later(partial(self._compliance.watcher.record, Observation(turn.run, turn.output(text), drafts=drafts)))
         self._overhear(turn)
-        if runtime.in_briefing:
+        if runtime.in_briefing and (turn.prompt or turn.tool_calls):
             done = turn.agent, turn.id, PurePath(event.folder).name, turn.tool_calls, text
             self._later(partial(record_runtime_turn, self._context, *done))
         return {}

@@ -34,7 +34,7 @@ class HookTurn:
     reply: str | None = None
 
     def next(self, prompt: str, at: datetime, *, is_typed: bool) -> "HookTurn":
-        before, asked = (self.reply or "")[-_MAX_KEPT_CHARS:], frozenset(self.to_ask_about)
+        before, asked = (self.reply or "")[-_MAX_KEPT_CHARS:], frozenset(self.to_ask_about if prompt else ())
         return HookTurn(self.agent, at, is_typed, prompt[:_MAX_KEPT_CHARS], before, asked)
 
     @property

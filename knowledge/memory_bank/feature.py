@@ -1,7 +1,5 @@
 """Registers Memory Bank with the bus: the mirror's tasks, and its part of the status."""
 
-import threading
-
 from sqlalchemy import Connection
 
 from knowledge.memory_bank.client import Client
@@ -28,17 +26,10 @@ class MemoryBank:
         self._context = context
         self.client = Client(options)
         self.mirror = Mirror(context, self.client)
-        self.feature = Feature(
-            model_tasks=[self.mirror.start_if_due], periodic_tasks=[self._on_sync], findings=[self._finding]
-        )
+        self.feature = Feature(model_tasks=[self.mirror.start_if_due], findings=[self._finding])
 
     def close(self) -> None:
         self.mirror.close()
-
-    def _on_sync(self) -> None:
-        """`sayonce sync` runs periodic tasks on the main thread. `serve` does not, and its own must never wait."""
-        if threading.current_thread() is threading.main_thread():
-            self.mirror.catch_up()
 
     def _finding(self, db: Connection) -> Finding:
         state, options = load_state(self._context.options.home), self._context.options

@@ -35,6 +35,8 @@ class HookEvent:
     """Some hook has sent this turn's reply back already."""
     is_typed: bool = True
     """As far as the runtime tells, the prompt is from the person at this machine."""
+    is_internal: bool = False
+    """The runtime wrote the prompt itself, as for a sub-agent or a finished background task."""
 
 
 class HookFormat:
@@ -48,8 +50,12 @@ class HookFormat:
     }
     prompt_keys: ClassVar[tuple[str, ...]] = ("prompt",)
     reply_keys: ClassVar[tuple[str, ...]] = ("last_assistant_message",)
+    own_openings: ClassVar[tuple[str, ...]] = ("<task-notification>",)
+    """How the prompts begin that the runtime sends itself."""
     repeats_draft: ClassVar[bool] = False
     """A second pass's reply begins with the first."""
+    trusts_by_position: ClassVar[bool] = False
+    """A hook that moves up in its list is skipped until the user has trusted it again."""
 
     def entry(self, command: str) -> Json:
         """What goes into each event's list in the settings."""
@@ -73,10 +79,11 @@ class HookFormat:
             },
             dig(payload, "stop_hook_active") is True,
             self.is_typed(payload),
+            bool(dig(payload, "agent_id")) or text.startswith(self.own_openings),
         )
 
     def is_typed(self, payload: object) -> bool:
-        return not dig(payload, "agent_id")
+        return True
 
     def add_context(self, text: str) -> Json:
         return {"hookSpecificOutput": {"hookEventName": self.events[Moment.PROMPT], "additionalContext": text}}

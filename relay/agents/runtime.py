@@ -91,6 +91,9 @@ class ConnectedRuntime(Runtime):
         """What keeps hooks that are in its settings from running, each with its fix."""
         yield from ()
 
+    def forget_approvals(self) -> None:
+        """Removes any mention of our hook command that the program has stored by itself."""
+
 
 def folder_from(variable: str, default: str) -> Path:
     return Path(os.environ.get(variable, "").strip() or default).expanduser().absolute()

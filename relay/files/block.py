@@ -16,7 +16,7 @@ POINTER_LINE = re.compile(r"More rules, which apply as well, are in `.+`\.")
 # What would open a heading, fence, quote, list or HTML block inside the bullet.
 _OPENS_A_BLOCK = re.compile(r"^([0-9]{1,9}(?=[.)](?: |$))|(?=#|```|~~~|[<>]|[-+*](?: |$)))")
 _ESCAPED_OPENING = re.compile(r"^([0-9]{0,9})\\(?=[-#`~<>+*.)])")
-_MENTION = re.compile(r"(?P<code>`[^`]+`)|(?<![A-Za-z0-9\\])@(?=\S)")
+_MENTION = re.compile(r"(?P<code>`[^`]+`)|(?<![\w\\])@(?=\S)")
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,8 @@ RULE_ID = r"(?:[#rR] ?)?([0-9]{1,9})"
 
 # Controls and direction overrides would let a rule read differently to the owner and to the agent.
 _INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\u200b\u202a-\u202e\u2066-\u2069\ufeff]")
+# Tag characters spell text that a model reads and a person cannot see. Only a flag has a use for a few.
+_HIDDEN_TEXT = re.compile("(\U0001f3f4[\U000e0061-\U000e007a]{5}\U000e007f)|[\U000e0000-\U000e007f]")
 _UNDECODED = re.compile("[\ud800-\udfff]")
 _SPACE_NOT_BETWEEN_DIGITS = re.compile(r"(?<![0-9]) | (?![0-9])")
 
@@ -48,7 +50,7 @@ class Rule:
 
 def validate_rule_text(typed: str) -> str:
     """The cleaned text to store. Raises UsageError with the reason if it cannot be a rule."""
-    text = _INVISIBLE.sub("", typed).replace("\r\n", "\n").strip()
+    text = _HIDDEN_TEXT.sub(r"\1", _INVISIBLE.sub("", typed)).replace("\r\n", "\n").strip()
     if _UNDECODED.search(text):
         raise UsageError(Text("Not saved: the text is not valid UTF-8.", "没有保存：内容不是有效的 UTF-8。"))
     if not text:

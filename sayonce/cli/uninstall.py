@@ -49,6 +49,13 @@ def uninstall(terminal: Terminal, *, yes: bool) -> None:
                 "已不在名单里，那里的区块没有移除；请把它加回名单后再卸载一次",
             )
             terminal.say(Text.verbatim("⚠ ").then(format_cause(former, advice)))
+        if leaving.memory_bank:
+            from knowledge.memory_bank.mirror import withdraw
+
+            if remark := withdraw(leaving.context):
+                terminal.say(Text.verbatim("⚠ ").then(remark))
+            else:
+                terminal.success(Text("Our rules are out of Memory Bank.", "已从 Memory Bank 移除我们的规则。"))
         had_plugin = plugin_installed(app.context.openclaw)
         remove_plugin(app.context.openclaw)
     if had_plugin:

@@ -74,6 +74,8 @@ def _loaded_file(runtime: ConnectedRuntime) -> tuple[str, bytes]:
 def _gaps(stored: StoredState, agent: Agent, kind: str, absent: Numbers, *, is_current: bool) -> Iterator[Cause]:
     delivery, name = stored.deliveries.get((agent.host, agent.id, kind), Delivery()), agent.runtime.files[kind]
     planned = {number for number in absent if stored.changed_at[number] <= delivery.revision} - set(delivery.numbers)
+    if kind == OVERRIDE_FILE and not delivery.numbers:  # It had no text of its own when we last looked.
+        planned = set()
     for number in sorted(planned & delivery.rejected):
         why = warning_text(rejection(number), kind, agent.runtime)
         yield Cause("rejected", why, agent.id, affected_rules=frozenset([number]))

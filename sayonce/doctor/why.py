@@ -72,7 +72,10 @@ def _compose(context: Context, number: int, private: bool) -> Reply:
         )
     shown = history if len(history) <= _MAX_CHANGES else [history[0], *history[1 - _MAX_CHANGES :]]
     lines = [rule_summary(rule, zone)]
-    if proposal and proposal.source is not ProposalSource.HEARD:
+    if proposal and proposal.source is ProposalSource.MCP:
+        client = proposal.details.suggested_by
+        lines.append(Text(f"Suggested by the MCP client {client}.", f"由 MCP 客户端 {client} 建议。"))
+    elif proposal and proposal.source is not ProposalSource.HEARD:
         lines.append(Text(f"Found in {proposal.where}.", f"来自 {proposal.where}。"))
     lines += [_format_change(change, rule, zone, audience) for change in shown]
     if rule.active:

@@ -102,6 +102,7 @@ def disconnect(terminal: Terminal, kind: type[ConnectedRuntime], *, yes: bool) -
         return False
     if settings:
         settings.save()
+    runtime_of(kind.name, record).forget_approvals()
     if causes := context.sync.disconnect(agent, lambda: context.team.connections.save(kind.name, None)):
         for cause in causes:
             terminal.failure(format_cause([agent.id], cause))
@@ -113,6 +114,13 @@ def disconnect(terminal: Terminal, kind: type[ConnectedRuntime], *, yes: bool) -
         with suppress(OSError):  # It has been used since.
             record.folder.rmdir()
     terminal.success(Text(f"{kind.title} is disconnected.", f"已断开 {kind.title}。"))
+    if settings and settings.moves_theirs and kind.hooks and kind.hooks.trusts_by_position:
+        terminal.say(
+            Text(
+                "⚠ Hooks that you added after ours have moved up, and it skips them until you trust them again.",
+                "⚠ 你后来添加的钩子位置前移了，重新信任之前它会跳过这些钩子。",
+            )
+        )
     return True
 
 

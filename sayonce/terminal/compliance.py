@@ -6,14 +6,12 @@ import typer
 
 from knowledge.compliance.breaches import Breaches
 from knowledge.compliance.commands import selection
-from knowledge.compliance.drafts import check_draft
+from knowledge.compliance.drafts import MAX_DRAFT_BYTES, check_draft
 from relay.base import Text, UsageError, counted
 from relay.base.privacy import Audience
 from relay.commands.command import Request
 from relay.commands.receipts import quoted
 from sayonce.terminal.terminal import Terminal
-
-MAX_DRAFT_BYTES = 1024 * 1024
 
 
 def check_input(terminal: Terminal, agent: str, *, as_json: bool) -> None:

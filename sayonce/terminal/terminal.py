@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import TypeVar
 from uuid import uuid4
 
@@ -97,7 +98,9 @@ class Terminal:
     def sync(self) -> None:
         self.context.sync.run()
         self.app.bus.run_periodic_tasks()
-        findings = [one for key, one in self.findings().items() if key in ("agents", "learnings")]
+        if self.app.memory_bank:
+            self.app.memory_bank.mirror.catch_up()
+        findings = [one for key, one in self.findings().items() if key in ("agents", "learnings", "vertex")]
         self.say(*format_findings(findings, Audience.OWNER))
         if not all(finding.well for finding in findings):
             raise typer.Exit(1)
@@ -111,15 +114,17 @@ class Terminal:
             self.say(*format_findings(findings, Audience.OWNER))
 
     def recall(self, query: str, *, as_json: bool) -> None:
-        recall = self.app.recall
+        recall, warnings = self.app.recall, list[Text]()
         recall.catch_up()
-        hits = recall.search(query, RecallAudience.OWNER)
+        search = partial(recall.search, query, RecallAudience.OWNER, warn=warnings.append)
+        hits = search()
         if not recall.is_current:  # The index was damaged, and the search rebuilt only what a chat would wait for.
             recall.catch_up()
-            hits = recall.search(query, RecallAudience.OWNER)
+            hits = search()
         if recall.trouble:
             self.say(recall.trouble.text, err=True)
         if as_json:
+            self.say(*warnings[-1:], err=True)
             self.print_json([hit.as_json() for hit in hits])
         else:
             self.say(format_answer(self.context, recall, query, RecallAudience.OWNER))

@@ -66,6 +66,7 @@ class App:
     job_runner: JobRunner
     recall: Recall
     compliance: Compliance
+    memory_bank: "MemoryBank | None"
 
 
 @contextmanager
@@ -107,7 +108,8 @@ def open_app(home: Home, settings: Settings, clock: Clock = system_clock) -> Ite
             doctor_feature(context),
             Feature(findings=[lambda _: plugin_finding(openclaw)]),
         ]
-        yield App(home, settings, context, Bus(context, features), briefing_service, job_runner, recall, compliance)
+        bus = Bus(context, features)
+        yield App(home, settings, context, bus, briefing_service, job_runner, recall, compliance, bank)
 
 
 def _memory_bank(context: Context) -> "AbstractContextManager[MemoryBank | None]":

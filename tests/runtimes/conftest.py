@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.runtimes.installed import install_all
 from tests.runtimes.model import RecordingModel
 from tests.runtimes.programs import PROGRAMS, RefusingProxy
 
@@ -44,3 +45,8 @@ def set_up_program(tmp_path, recorder, proxy):
 def program(request, set_up_program):
     """Each of the five in turn. For fewer, parametrize it by name with `indirect=True`."""
     return set_up_program(request.param)
+
+
+@pytest.fixture
+def installed(house, monkeypatch):
+    install_all(house, monkeypatch)

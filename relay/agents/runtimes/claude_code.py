@@ -1,5 +1,6 @@
 """Claude Code. It loads every file in its `rules` folder, so ours is one of our own."""
 
+import json
 from collections.abc import Iterator
 from fnmatch import fnmatch
 from pathlib import Path
@@ -30,3 +31,10 @@ class ClaudeCode(ConnectedRuntime):
     def why_hooks_are_skipped(self, command: str) -> Iterator[Text]:
         if settings_in(file := self.folder / "settings.json").get("disableAllHooks"):
             yield switched_off("disableAllHooks", file)
+        try:
+            json.loads(file.read_bytes())
+        except ValueError:
+            yield Text(
+                f"it ignores all of {file}, which is not plain JSON; remove any comment or trailing comma",
+                f"{file} 不是标准的 JSON，它会忽略整个文件；请删掉注释和多余的逗号",
+            )

@@ -20,9 +20,10 @@ _TIMEOUT_SECONDS = 15
 
 class _CodexHooks(HookFormat):
     file = "hooks.json"
+    trusts_by_position = True
 
     def ask_user(self, question: str) -> None:
-        return None
+        """It would take that for a failed hook, and run the tool."""
 
 
 class Codex(ConnectedRuntime):
@@ -43,8 +44,9 @@ class Codex(ConnectedRuntime):
             ).then(fix)
         elif not (ours := [hook for hook in listed if dig(hook, "command") == command]):
             yield Text(
-                "it does not list our hooks; update it, and remove `hooks = false` from [features] in its config.toml",
-                "它没有列出我们的钩子；请升级，并删掉它的 config.toml 里 [features] 下的 `hooks = false`",
+                "it does not list our hooks; update it, and remove any `hooks = false` from its config.toml and any "
+                "comment from its hooks.json",
+                "它没有列出我们的钩子；请升级，并删掉它的 config.toml 里的 `hooks = false` 和 hooks.json 里的注释",
             )
         elif any(hook.get("trustStatus") != "trusted" or hook.get("enabled") is False for hook in ours):
             yield Text("it skips hooks until you trust them; ", "它会跳过未经你信任的钩子；").then(fix)

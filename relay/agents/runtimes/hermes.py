@@ -9,7 +9,7 @@ from pathlib import Path
 
 from relay.agents.hook_format import TIMEOUT_SECONDS, HookFormat, Json, Moment
 from relay.agents.runtime import AGENTS_FILE, MORE_RULES, ConnectedRuntime, folder_from
-from relay.agents.runtimes.settings_file import settings_in
+from relay.agents.runtimes.settings_file import SettingsFile, settings_in
 from relay.base import Text, UserError
 from relay.base.nested import dig, dig_list, dig_str
 
@@ -17,6 +17,7 @@ _SCAN = """\
 import json, sys
 from tools.threat_patterns import scan_for_threats
 print(json.dumps([bool(scan_for_threats(text, scope="context")) for text in json.load(sys.stdin)]))"""
+_APPROVALS = "shell-hooks-allowlist.json"
 _SCAN_TIMEOUT_SECONDS = 10
 _NO_SCANNER = Text(
     "its own scanner could not be run, and no rule is safe in SOUL.md without it; run `sayonce connect hermes` again "
@@ -31,13 +32,14 @@ class _HermesHooks(HookFormat):
     events = {Moment.PROMPT: "pre_llm_call", Moment.TOOL: "pre_tool_call", Moment.REPLY: "post_llm_call"}
     prompt_keys = ("extra", "user_message")
     reply_keys = ("extra", "assistant_response")
+    own_openings = ("Review the conversation above", "[IMPORTANT:", "[ASYNC DELEGATION", "[Continuing toward")
 
     def entry(self, command: str) -> Json:
         return {"command": command, "timeout": TIMEOUT_SECONDS}
 
     def is_typed(self, payload: object) -> bool:
         """Through its gateway anyone may be talking to it, and its cron jobs have prompts too."""
-        return dig_str(payload, "extra", "platform") in ("", "cli", "tui")
+        return dig_str(payload, "extra", "platform") in ("", "cli", "tui", "desktop")
 
     def add_context(self, text: str) -> Json:
         return {"context": text}
@@ -74,7 +76,7 @@ class Hermes(ConnectedRuntime):
         return verdicts
 
     def why_hooks_are_skipped(self, command: str) -> Iterator[Text]:
-        approvals = dig_list(settings_in(self.folder / "shell-hooks-allowlist.json"), "approvals")
+        approvals = dig_list(settings_in(self.folder / _APPROVALS), "approvals")
         approved = [dig(one, "event") for one in approvals if dig(one, "command") == command]
         accepts_all = settings_in(self.folder / self.hooks.file).get("hooks_auto_accept") is True
         if not (accepts_all or all(event in approved for event in self.hooks.events.values())):
@@ -82,6 +84,12 @@ class Hermes(ConnectedRuntime):
                 "it skips hooks until you approve them; start `hermes` in a terminal and say yes to ours",
                 "它会跳过未经你批准的钩子；请在终端里启动 `hermes`，并同意我们的钩子",
             )
+
+    def forget_approvals(self) -> None:
+        with suppress(UserError, OSError):
+            approvals = SettingsFile(self.folder / _APPROVALS)
+            approvals.remove_ours("approvals")
+            approvals.save()
 
 
 @lru_cache(maxsize=8)

@@ -1,5 +1,6 @@
 """A runtime's own settings file, in JSON or YAML, and our hooks in it. Every other byte stays as it is."""
 
+import json
 import shlex
 import sys
 from collections.abc import Collection, Iterator
@@ -43,6 +44,8 @@ class SettingsFile:
 
         self._editor = yaml_edit if path.suffix == ".yaml" else json_edit
         self.path = path.resolve()  # It is often a link into a dotfiles folder.
+        self.moves_theirs = False
+        """Whether a hook of the user's came after one that was removed."""
         self._content = safe_write.read_file(self.path).content
         with self._explained():
             self.text = self.original = (self._content or b"").decode()
@@ -60,18 +63,21 @@ class SettingsFile:
     def add_hooks(self, hooks: HookFormat, command: str) -> list[str]:
         """Returns the dotted keys that had to be made for them. The empty one is the file."""
         made = [""] if self._content is None else []
+        for outdated in filter(None, self.commands(hooks)):  # In place if we can, so that no other hook moves.
+            old, new = (json.dumps(one, ensure_ascii=False) for one in (outdated, command))
+            self.text = self.text.replace(old, new)
         for event, present in zip(hooks.events.values(), self.commands(hooks), strict=True):
             if present != command:
                 settings = self.settings
                 made += ["hooks"] * ("hooks" not in settings)
                 made += [f"hooks.{event}"] * (event not in dig_table(settings, "hooks"))
-                self._remove_from(event)
-                self._append(event, hooks.entry(command))
+                self.remove_ours("hooks", event)
+                self._append(("hooks", event), hooks.entry(command))
         return made
 
     def remove_hooks(self, hooks: HookFormat, made_keys: Collection[str]) -> None:
         for event in hooks.events.values():
-            self._remove_from(event)
+            self.remove_ours("hooks", event)
         for keys in sorted((key.split(".") for key in made_keys if key), key=len, reverse=True):
             if dig(self.settings, *keys) in ([], {}):
                 with self._explained():
@@ -89,18 +95,20 @@ class SettingsFile:
                 ) from None
             safe_write.remove_if_empty(self.path, with_folder=False)
 
-    def _remove_from(self, event: str) -> None:
-        for index, entry in reversed(list(enumerate(dig_list(self.settings, "hooks", event)))):
+    def remove_ours(self, *keys: str) -> None:
+        """From the list under these keys."""
+        for index, entry in reversed(list(enumerate(dig_list(self.settings, *keys)))):
             if any(_ours_in(entry)):
                 with self._explained():
-                    self.text = self._editor.remove(self.text, ("hooks", event), index)
+                    self.text = self._editor.remove(self.text, keys, index)
+                self.moves_theirs |= index < len(dig_list(self.settings, *keys))
                 # A runtime's own menu can put one of the user's hooks into our entry.
                 if theirs := [hook for hook in dig_list(entry, "hooks") if not any(_ours_in(hook))]:
-                    self._append(event, entry | {"hooks": theirs})
+                    self._append(keys, entry | {"hooks": theirs})
 
-    def _append(self, event: str, entry: object) -> None:
+    def _append(self, keys: tuple[str, ...], entry: object) -> None:
         with self._explained():
-            self.text = self._editor.append(self.text, ("hooks", event), entry)
+            self.text = self._editor.append(self.text, keys, entry)
 
     @contextmanager
     def _explained(self) -> Iterator[None]:

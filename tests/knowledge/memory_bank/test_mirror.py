@@ -181,6 +181,16 @@ def test_sync_mirrors_and_status_knows_it_in_another_process(house, bank):
     assert bank.calls == []
 
 
+def test_sync_fails_with_the_mirror_and_uninstall_takes_our_rules_out(house, bank, give):
+    give(Rule(0, EMOJI))
+    bank.faults["create"] = [Failure(403)]
+    refused = house.run("sync")
+    assert refused.exit_code == 1 and "✗ Memory Bank" in refused.stdout
+    assert "✓ Memory Bank: 1 rule mirrored" in house.run("sync").stdout
+    assert "out of Memory Bank" in house.run("uninstall", "--yes").stdout
+    assert bank.facts() == []
+
+
 def test_withdrawing_says_why_rules_remain_and_can_be_repeated(house, bank, tick, give):
     give(Rule(0, EMOJI))
     tick()
