@@ -8,9 +8,10 @@ from pathlib import Path
 
 from benchmarks.speed.delivery import burst, delivery, plugin
 from benchmarks.speed.footprint import flatness, idle
+from benchmarks.speed.hook import hook
 from benchmarks.speed.start_up import start_up
 
-PARTS = {part.__name__.replace("_", "-"): part for part in (delivery, plugin, burst, start_up, idle, flatness)}
+PARTS = {part.__name__.replace("_", "-"): part for part in (delivery, plugin, burst, start_up, hook, idle, flatness)}
 
 
 @dataclass(frozen=True)
