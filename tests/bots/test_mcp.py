@@ -165,7 +165,7 @@ async def test_a_proposal_is_asked_in_private_and_is_a_rule_only_after_a_yes(hou
     assert "linter" not in house.say("/brief", group=True, addressed=True)
     house.press(question, "Save")
     assert house.holders(RULE, "AGENTS.md") == ["algo"]
-    assert "mcp:cursor" in house.say("/why R1")
+    assert "MCP client cursor" in house.say("/why R1")
 
 
 @pytest.mark.parametrize(
