@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import time
+from functools import lru_cache
 from pathlib import Path
 
 from relay.base import Text
@@ -27,14 +28,20 @@ CONFLICT_MARKERS = ("<<<<<<<", "|||||||", "=======", ">>>>>>>")
 def git_busy_reason(path: Path) -> Text | None:
     """Why a change to the file would get in git's way, if it would. A quick command is waited out."""
     try:
-        root = next((folder for folder in path.parents if (folder / ".git").exists()), None)
-        return _busy_reason(root, path) if root else None
+        found = next((git for git in _places_for_git(path) if os.access(git, os.F_OK)), None)
+        return _busy_reason(Path(found).parent, path) if found else None
     except (OSError, subprocess.TimeoutExpired):  # A repository that we cannot read.
         return None
 
 
 def conflicts_in(content: bytes) -> list[bytes]:
     return _CONFLICT.findall(content) if b"<<<<<<< " in content else []
+
+
+@lru_cache(maxsize=4096)
+def _places_for_git(path: Path) -> tuple[str, ...]:
+    """Nearest first. Making the paths takes longer than looking at them."""
+    return tuple(str(folder / ".git") for folder in path.parents)
 
 
 def _busy_reason(root: Path, path: Path) -> Text | None:

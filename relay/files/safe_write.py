@@ -65,8 +65,8 @@ def replace_file(path: Path, before: bytes | None, after: bytes) -> None:
     if before is None:
         create_file(path, after)
         return
-    with replacing(path, before, after) as old:
-        _swap(path, old, before, after)
+    with drafting(path, before, after) as draft:
+        os.fsync(draft)
 
 
 def edit_file(
@@ -95,6 +95,24 @@ def edit_file(
                 file = read_file(path)
                 return True, file.signature if file.content == after else ()
     raise FileChanged
+
+
+@contextmanager
+def drafting(path: Path, before: bytes, after: bytes) -> Iterator[int]:
+    """Yields the descriptor of the new file, which the caller must sync. It is swapped in at the end."""
+    with replacing(path, before, after) as old:
+        temp, status = _temp_path(path), os.fstat(old)
+        new = _open_temp(temp, 0o600)
+        try:
+            _copy_owner_and_mode(new, status, path.name)
+            _write_all(new, after)
+            yield new
+            if _read_rest(old) != before:
+                raise FileChanged
+            _swap(path, temp, status.st_ino, new)
+        finally:
+            remove_temp_file(path)
+            os.close(new)
 
 
 @contextmanager
@@ -140,24 +158,15 @@ def _wait_for_writers(descriptor: int) -> None:
     raise FileBusy(Text("another program has it open for writing", "另一个程序正在写它"))
 
 
-def _swap(path: Path, old: int, before: bytes, after: bytes) -> None:
-    temp, status = _temp_path(path), os.fstat(old)
-    new = _open_temp(temp, 0o600)
-    try:
-        _copy_owner_and_mode(new, status, path.name)
-        _write_all(new, after)
-        os.fsync(new)
-        if _read_rest(old) != before or os.lstat(path).st_ino != status.st_ino:
-            raise FileChanged
-        if not exchange(temp, str(path)):
+def _swap(path: Path, temp: str, old_inode: int, new: int) -> None:
+    if os.lstat(path).st_ino != old_inode:
+        raise FileChanged
+    if not exchange(temp, str(path)):
+        os.replace(temp, path)  # noqa: PTH105
+    elif os.lstat(temp).st_ino != old_inode:  # An editor's own rename got in first.
+        if os.lstat(path).st_ino == os.fstat(new).st_ino:
             os.replace(temp, path)  # noqa: PTH105
-        elif os.lstat(temp).st_ino != status.st_ino:  # An editor's own rename got in first.
-            if os.lstat(path).st_ino == os.fstat(new).st_ino:
-                os.replace(temp, path)  # noqa: PTH105
-            raise FileChanged
-    finally:
-        remove_temp_file(path)
-        os.close(new)
+        raise FileChanged
 
 
 def remove_temp_file(path: Path) -> None:

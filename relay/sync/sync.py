@@ -5,6 +5,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -168,6 +169,7 @@ class Sync:
         revision = self._planner.revision
         tasks, outcomes, changed_by_others = [], {}, set()
         by_workspace: dict[Path, list[WriteTask]] = defaultdict(list)
+        quick: dict[Path, list[WriteTask]] = defaultdict(list)
         for watched in due:
             task = self._task(watched, self._plan_block(watched.agents, watched.file, identity), identity, stored)
             tasks.append(task)
@@ -177,7 +179,15 @@ class Sync:
                 unchanged = replace(task.last, revision=revision, dropped=())
                 outcomes[task.path] = WriteResult(unchanged, watched.signature or ())
                 continue
+            # Anything else may wait: for a file to settle, for the plugin, or for a scanner.
+            elif watched.signature and not (task.needs_plugin or task.agent.is_connected):
+                quick[watched.folder].append(task)
+                continue
             by_workspace[watched.folder].append(task)
+        outcomes |= self._write_together(quick)
+        for folder, its_tasks in quick.items():
+            if left := [task for task in its_tasks if task.path not in outcomes]:
+                by_workspace[folder] += left
         for written in self._workers.map(self._write_workspace, by_workspace, by_workspace.values()):
             outcomes |= written
         results = [(watched, task, outcomes[task.path]) for watched, task in zip(due, tasks, strict=True)]
@@ -217,6 +227,19 @@ class Sync:
         block = self._planner.block(identity.own, agents, file, budget, raised)
         distilled = self._distilled.get(agents[0]) if file == MEMORY_FILE else None
         return replace(block, distilled=distilled) if distilled else block
+
+    def _write_together(self, by_workspace: Mapping[Path, Sequence[WriteTask]]) -> dict[Path, WriteResult]:
+        """Leaves out any workspace that cannot be locked at once."""
+        folders, outcomes = list(by_workspace), dict[Path, WriteResult]()
+        for first in range(0, len(folders), _MAX_PARALLEL_WORKSPACES):  # Each file takes two descriptors meanwhile.
+            tasks = list[WriteTask]()
+            with ExitStack() as held:
+                for folder in folders[first : first + _MAX_PARALLEL_WORKSPACES]:
+                    with suppress(OSError):
+                        held.enter_context(locked(folder, wait=False))
+                        tasks += by_workspace[folder]
+                outcomes |= self._writer.write_together(tasks, self._workers)
+        return outcomes
 
     def _write_workspace(self, folder: Path, tasks: Sequence[WriteTask]) -> dict[Path, WriteResult]:
         try:

@@ -1,7 +1,9 @@
 """Writes our block into one file, and reports what was read back."""
 
-from collections.abc import Callable
-from contextlib import nullcontext
+import os
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import Executor
+from contextlib import ExitStack, closing, nullcontext, suppress
 from dataclasses import dataclass, replace
 from itertools import compress
 from pathlib import Path
@@ -25,6 +27,8 @@ from relay.sync.distilled.block import as_plain_text, for_older_plugin
 from relay.sync.identity import Identity
 from relay.sync.plan import Block
 
+_TRUST_WARNINGS = frozenset({Trust.AT_RISK.value, Trust.UNTRUSTED.value})
+
 
 @dataclass(frozen=True)
 class WriteTask:
@@ -42,6 +46,10 @@ class WriteTask:
     def name(self) -> str:
         return self.agent.runtime.files[self.file]
 
+    @property
+    def needs_plugin(self) -> bool:
+        return self.tracked and self.file == MEMORY_FILE
+
 
 @dataclass
 class WriteResult:
@@ -58,12 +66,23 @@ class BlockWriter:
     def __init__(self, openclaw: OpenClaw, was_ours: Callable[[str], bool]) -> None:
         self._was_ours = was_ours
         self._openclaw = openclaw
-        self._plugin = Plugin(openclaw)
 
     def write(self, task: WriteTask) -> WriteResult:
-        outcome = WriteResult(task.last)
+        return self._finish(_Edit(task, self._openclaw, self._was_ours))
+
+    def write_together(self, tasks: Sequence[WriteTask], threads: Executor) -> dict[Path, WriteResult]:
+        """For existing files that we write directly. Every draft is on its way to the disk before any is waited for."""
+        edits = [_Edit(task, self._openclaw, self._was_ours) for task in tasks]
+        with ExitStack() as unfinished:
+            attempts = [unfinished.enter_context(closing(edit.first_attempt(threads))) for edit in edits]
+            for attempt in (*attempts, *attempts):
+                next(attempt, None)
+        return {edit.task.path: self._finish(edit) for edit in edits}
+
+    def _finish(self, edit: "_Edit") -> WriteResult:
+        task, outcome = edit.task, edit.outcome
         try:
-            self._write_until_read_back(task, outcome)
+            edit.write_until_read_back()
         except (PluginUnreachable, FileBusy, FileChanged) as delay:
             why = delay.text if isinstance(delay, UserError) else Text("it keeps changing", "它一直在变")
             remark = Text(f"{task.name} is pending: {why.en}", f"{task.name} 待写入：{why.zh}")
@@ -79,49 +98,74 @@ class BlockWriter:
                 outcome.delivery = Delivery(DeliveryState.DELIVERED, task.revision)
         return outcome
 
-    def _write_until_read_back(self, task: WriteTask, outcome: WriteResult) -> None:
-        block, created, warnings = task.block, task.last.created, set(task.last.warnings)
-        written: bytes | None = None
 
-        def with_block(file: safe_write.FileSnapshot) -> bytes | None:
-            nonlocal block, warnings
-            before, outcome.signature = file
-            if before and before == written:
-                return None
-            if before is not None or task.last.numbers:
-                wait_until_stable(task.path, before)
-            document = Document.parse(before or b"")
-            if not outcome.wrote:
-                outcome.found = document
-            _require_ours(document, task)
-            block, rejected = _accepted_block(task, before, document)
-            warnings = warnings - set(map(rejection, task.last.rejected)) | set(map(rejection, rejected))
-            if foreign := self._foreign_rules(document, block, task.last) | self._foreign_entries(document, block):
-                document = Document.parse(before or b"", foreign)
-            is_current = document.holds(block.lines, block.distilled)
-            lines = as_plain_text(document.distilled) if block.withdrawing else block.all_lines
-            after = (before or b"") if is_current else document.with_block(lines)
-            warnings = warnings | {CROWDED} if _exceeds_prompt_limit(after, document, task) else warnings - {CROWDED}
-            if after != (before or b""):
-                _require_resolved(before or b"", document)
-                _require_accepted(after, document, task)
-            elif not outcome.wrote and safe_write.is_in_use(task.path):
-                outcome.found = None
-            return after
+class _Edit:
+    """The writing of one file, over however many attempts it takes."""
 
-        def swap(_: Path, before: bytes | None, after: bytes) -> None:
-            nonlocal created, written, warnings
-            trust = self._replace(task, before, after)
-            warnings = (warnings - set(Trust)) | ({trust.value} - {Trust.TRUSTED})
-            created, written, outcome.wrote = bool(after) and (created or before is None), after, True
+    def __init__(self, task: WriteTask, openclaw: OpenClaw, was_ours: Callable[[str], bool]) -> None:
+        self.task, self.outcome = task, WriteResult(task.last)
+        self._openclaw, self._was_ours = openclaw, was_ours
+        self._block, self._created, self._warnings = task.block, task.last.created, set(task.last.warnings)
+        self._written: bytes | None = None
 
-        safe_write.edit_file(task.path, with_block, swap=swap, repeat=True)
-        since = {warning: task.last.warnings.get(warning, task.revision) for warning in warnings}
-        dropped = tuple(sorted({*task.last.numbers} - {*block.numbers}))
+    def first_attempt(self, threads: Executor) -> Generator[None, None, None]:
+        """Pauses while its draft is being synced. Whatever stops it is met again by `write_until_read_back`."""
+        with suppress(FileChanged, UserError, OSError):
+            file = safe_write.read_file(self.task.path)
+            after = file.content and self._with_block(file)
+            if file.content and after and after != file.content and len(after) <= MAX_FILE_BYTES:
+                with safe_write.drafting(self.task.path, file.content, after) as draft:
+                    synced = threads.submit(os.fsync, draft)
+                    try:
+                        yield
+                    finally:
+                        synced.result()
+                self._record_write(file.content, after, Trust.TRUSTED)
+
+    def write_until_read_back(self) -> None:
+        task = self.task
+        safe_write.edit_file(task.path, self._with_block, swap=self._swap, repeat=True)
+        since = {warning: task.last.warnings.get(warning, task.revision) for warning in self._warnings}
+        dropped = tuple(sorted({*task.last.numbers} - {*self._block.numbers}))
         dropped = task.last.dropped if task.last.revision == task.revision else dropped
-        outcome.delivery = Delivery(
-            DeliveryState.DELIVERED, task.revision, block.numbers, created, None, since, dropped
+        self.outcome.delivery = Delivery(
+            DeliveryState.DELIVERED, task.revision, self._block.numbers, self._created, None, since, dropped
         )
+
+    def _with_block(self, file: safe_write.FileSnapshot) -> bytes | None:
+        task, outcome = self.task, self.outcome
+        before, outcome.signature = file
+        if before and before == self._written:
+            return None
+        if before is not None or task.last.numbers:
+            wait_until_stable(task.path, before)
+        document = Document.parse(before or b"")
+        if not outcome.wrote:
+            outcome.found = document
+        _require_ours(document, task)
+        block, rejected = _accepted_block(task, before, document)
+        if foreign := self._foreign_rules(document, block, task.last) | self._foreign_entries(document, block):
+            document = Document.parse(before or b"", foreign)
+        is_current = document.holds(block.lines, block.distilled)
+        lines = as_plain_text(document.distilled) if block.withdrawing else block.all_lines
+        after = (before or b"") if is_current else document.with_block(lines)
+        crowded = [CROWDED] * _exceeds_prompt_limit(after, document, task)
+        self._block, self._warnings = block, {*(self._warnings & _TRUST_WARNINGS), *map(rejection, rejected), *crowded}
+        if after != (before or b""):
+            _require_resolved(before or b"", document)
+            if task.agent.is_connected and _adds_lines(block, document):
+                _require_accepted(after, document, task)
+        elif not outcome.wrote and safe_write.is_in_use(task.path):
+            outcome.found = None
+        return after
+
+    def _swap(self, _: Path, before: bytes | None, after: bytes) -> None:
+        self._record_write(before, after, self._replace(self.task, before, after))
+
+    def _record_write(self, before: bytes | None, after: bytes, trust: Trust) -> None:
+        self._warnings = (self._warnings - _TRUST_WARNINGS) | ({trust.value} & _TRUST_WARNINGS)
+        self._created = bool(after) and (self._created or before is None)
+        self._written, self.outcome.wrote = after, True
 
     def _foreign_rules(self, document: Document, block: Block, last: Delivery) -> frozenset[str]:
         """Lines in a rule's shape that we never wrote: an agent's own, or from a later state of a restored database.
@@ -150,9 +194,9 @@ class BlockWriter:
             safe_write.wait_for_git(path)
         if in_subfolder := "/" in task.name:
             safe_write.make_own_folder(path.parent)
-        if task.tracked and task.file == MEMORY_FILE:
+        if task.needs_plugin:
             with nullcontext() if before is None else safe_write.replacing(path, before, after):
-                return self._plugin.replace(task.agent.id, task.agent.workspace, before, after)
+                return Plugin(self._openclaw).replace(task.agent.id, task.agent.workspace, before, after)
         safe_write.replace_file(path, before, after)
         # OpenClaw refuses to run an agent whose files have all vanished, so there an empty one stays.
         if not after and task.last.created and (task.file in OVERFLOW_FILES or not task.tracked):
@@ -174,24 +218,31 @@ def _accepted_block(task: WriteTask, before: bytes | None, document: Document) -
         return block, []
     if task.file == AGENTS_FILE and runtime.writes_own_template and before is None:
         raise FileBusy(Text("its first run makes that file; run it once", "这个文件由它首次运行时生成；请先运行它一次"))
-    verdicts = runtime.rejects(tuple(filter(RULE_LINE.fullmatch, block.lines)))
-    rejected = list(compress(block.numbers, verdicts))
+    try:
+        rejected = list(compress(block.numbers, runtime.rejects(tuple(filter(RULE_LINE.fullmatch, block.lines)))))
+    except UserError:  # A rule can still be taken out.
+        rejected = [number for number in block.numbers if number in task.last.rejected]
+        if _adds_lines(block.without(rejected), document):
+            raise
     return block.without(rejected), rejected
 
 
 def _require_accepted(content: bytes, document: Document, task: WriteTask) -> None:
     """Lines that pass one by one may still be rejected together, or beside the agent's own."""
-    if task.block.numbers and task.agent.is_connected:
-        texts = tuple(text.decode("utf-8-sig", errors="replace") for text in (content, document.theirs))
-        with_ours, without = task.agent.runtime.rejects(texts)
-        if with_ours and not without:
-            raise UserError(
-                Text(
-                    f"with the latest rules its scanner would drop all of {task.name}, so that is unchanged; "
-                    "/edit or /undo them",
-                    f"加上最新的规则后，它的扫描器会丢弃整个 {task.name}，所以未作改动；请「修改」或「撤销」",
-                )
+    texts = tuple(text.decode("utf-8-sig", errors="replace") for text in (content, document.theirs))
+    with_ours, without = task.agent.runtime.rejects(texts)
+    if with_ours and not without:
+        raise UserError(
+            Text(
+                f"with the latest rules its scanner would drop all of {task.name}, so that is unchanged; "
+                "/edit or /undo them",
+                f"加上最新的规则后，它的扫描器会丢弃整个 {task.name}，所以未作改动；请「修改」或「撤销」",
             )
+        )
+
+
+def _adds_lines(block: Block, document: Document) -> bool:
+    return not set(block.lines) <= set(document.lines)
 
 
 def _can_be_proposed(words: str) -> bool:
