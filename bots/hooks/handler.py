@@ -76,10 +76,9 @@ class HookHandler:
         if reason := dig_str(verdict, "block"):
             seen, answer = replace(seen, blocked=True), hooks.block_tool(reason)
         elif question := dig_str(verdict, "approve", "description"):
-            if (asking := hooks.ask_user(question)) or question in turn.may_run:
+            if (asking := hooks.ask_user(question)) or turn.may_have_agreed(output):
                 seen, answer = replace(seen, approved=True), asking or {}  # It runs only if the user agrees.
             else:
-                turn.to_ask_about.add(question)
                 reason = f"Your owner's standing rule: ask first. Ask now, and run it only after a yes.\n{question}"
                 seen, answer = replace(seen, blocked=True), hooks.block_tool(reason)
         self._later(partial(self._compliance.watcher.record, seen))

@@ -1,5 +1,7 @@
 """One prompt to a connected runtime and what follows it, pieced together from the hook's separate calls."""
 
+import hashlib
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -13,6 +15,7 @@ from relay.rules.checks.output import Output
 # A longer prompt is a task's specification or pasted code.
 _MAX_CORRECTION_CHARS = 2_000
 _MAX_KEPT_CHARS = 4_000
+_MAX_PROMPTS_TO_AGREE = 3
 
 
 @dataclass
@@ -24,18 +27,29 @@ class HookTurn:
     prompt: str = ""
     before: str = ""
     """The previous turn's reply."""
-    may_run: frozenset[str] = frozenset()
-    """The calls that the agent was told to ask about in the previous turn. The user has answered since."""
+    asked_about: dict[str, int] = field(default_factory=dict)
+    """Each call that the agent was told to ask about, with how many prompts the user has typed since."""
     id: str = field(default_factory=lambda: uuid4().hex)
     tool_calls: int = 0
-    to_ask_about: set[str] = field(default_factory=set)
     draft: str = ""
     """The reply that we sent back. There is at most one."""
     reply: str | None = None
 
     def next(self, prompt: str, at: datetime, *, is_typed: bool) -> "HookTurn":
-        before, asked = (self.reply or "")[-_MAX_KEPT_CHARS:], frozenset(self.to_ask_about if prompt else ())
+        before, typed = (self.reply or "")[-_MAX_KEPT_CHARS:], bool(prompt and is_typed)
+        asked = {
+            call: since + typed for call, since in self.asked_about.items() if since + typed <= _MAX_PROMPTS_TO_AGREE
+        }
         return HookTurn(self.agent, at, is_typed, prompt[:_MAX_KEPT_CHARS], before, asked)
+
+    def may_have_agreed(self, output: Output) -> bool:
+        """Whether the user has typed something since this very call was blocked. It is true once."""
+        whole = output.call.command_line or json.dumps([output.tool, output.arguments], sort_keys=True)
+        call = hashlib.sha256(whole.encode(errors="replace")).hexdigest()
+        if self.asked_about.pop(call, 0):
+            return True
+        self.asked_about[call] = 0
+        return False
 
     @property
     def run(self) -> Run:

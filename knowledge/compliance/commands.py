@@ -11,7 +11,14 @@ from knowledge.compliance.checked_rules import CheckedRule, CheckStore, Mode
 from knowledge.compliance.fine import FINE
 from knowledge.compliance.plugin import only_openclaw, plugin_problem
 from knowledge.compliance.run import RUN_NAMES, kind_of
-from knowledge.compliance.wording import OUTCOMES, explain_checks, format_checks, format_evidence, format_totals
+from knowledge.compliance.wording import (
+    OUTCOMES,
+    explain_checks,
+    format_checks,
+    format_evidence,
+    format_runtime_limits,
+    format_totals,
+)
 from knowledge.recall.access import withheld_agents
 from relay.base import Text, UsageError, UserError, half_width
 from relay.base.privacy import Audience
@@ -133,10 +140,14 @@ def _enforce(request: Request) -> Reply:
         Text(f"✓ {rule.id} is enforced: {what.en}.", f"✓ {rule.id} 已强制执行：{what.zh}。")
         if request.audience.may_see(rule)
         else Text(f"✓ {rule.id} is enforced.", f"✓ {rule.id} 已强制执行。"),
-        *dict.fromkeys(_APPROVAL if one.ask_first else _TOOLS if one.is_for_tools else _REPLIES for one in checks),
-        *[_CONDITION] * any(one.condition or "published" in one.places for one in checks),
-        *_problems(request),
     ]
+    if not rule.scope or any(agent.id in rule.scope for agent in request.context.team.in_chats):
+        lines += dict.fromkeys(
+            _APPROVAL if one.ask_first else _TOOLS if one.is_for_tools else _REPLIES for one in checks
+        )
+        lines += [_CONDITION] * any(one.condition or "published" in one.places for one in checks)
+        lines += _problems(request)
+    lines += format_runtime_limits(request.context, checked)
     return request.reply(Text.lines(lines), (Text("Stop enforcing", "取消强制"), f"/enforce {rule.id} off"))
 
 

@@ -1,13 +1,15 @@
 """Words for checks, counts and breaches, which the commands, /why and the briefing share."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, timedelta
 
 from sqlalchemy import Connection
 
 from knowledge.compliance.breaches import Breach, Breaches, Count, Outcome
 from knowledge.compliance.checked_rules import CheckedRule, CheckStore, Mode
-from relay.base import Text, counted, listed
+from relay.agents.runtime import ConnectedRuntime
+from relay.agents.team import Agent
+from relay.base import Text, counted, format_causes, listed
 from relay.base.privacy import Audience
 from relay.context import Context
 from relay.rules.checks.names import describe
@@ -64,6 +66,7 @@ def explain_checks(context: Context, db: Connection, rule: Rule) -> list[Text]:
     lines, what = [], format_checks(checked)
     if checked.is_enforced:
         lines.append(Text(f"Enforced: {what.en}.", f"强制执行：{what.zh}。"))
+        lines += format_runtime_limits(context, checked)
     elif checked.checks:
         lines.append(Text(f"Checked: {what.en}.", f"检查内容：{what.zh}。"))
     lines += [] if checked.complete else [_format_unchecked(context, checked)]
@@ -80,6 +83,32 @@ def explain_checks(context: Context, db: Connection, rule: Rule) -> list[Text]:
     return lines + [
         Text(f"To stop checking: /watch {rule.id} off", f"如需停止检查，请发「监督 {rule.id} 取消」。")
     ] * bool(checked.checks)
+
+
+def format_runtime_limits(context: Context, checked: CheckedRule) -> list[Text]:
+    """What enforcing the rule cannot do in the connected runtimes that have it."""
+    agents = (agent for agent in context.team.everyone if checked.rule.applies_to(agent.id))
+    return format_causes((limit, one.label) for one in agents for limit in _limits(context, checked, one))
+
+
+def _limits(context: Context, checked: CheckedRule, agent: Agent) -> Iterator[Text]:
+    if not isinstance(agent.runtime, ConnectedRuntime):
+        return
+    if not (hooks := agent.runtime.hooks):
+        yield Text("not checked at all, as it has no hooks", "它没有钩子，完全不会被检查")
+        return
+    if not all(check.is_for_tools for check in checked.checks):
+        if checked.rule.private:
+            yield Text("its replies are not held to a private rule", "私密规则不约束它的回复")
+        elif not hooks.revise(""):
+            yield Text("its replies are only watched, as it cannot revise one", "它的回复无法打回，只能监督")
+    if not hooks.ask_user("") and any(check.ask_first for check in checked.checks):
+        yield Text("the call is blocked, and allowed after your next message", "调用会先被拦下，你再发一条消息后放行")
+    if context.model.borrows and any(check.condition or "published" in check.places for check in checked.checks):
+        yield Text(
+            "a breach that depends on a condition goes ahead, as a borrowed model may not read its work",
+            "借用的模型不能读它的输出，所以需要判断条件的违规不会被拦下",
+        )
 
 
 def _format_unchecked(context: Context, checked: CheckedRule) -> Text:

@@ -63,6 +63,8 @@ class ConnectedRuntime(Runtime):
     folder: Path
     program: Path | None = None
     in_briefing: bool = False
+    agent_id: str = ""
+    """What it was called when it was connected."""
     installation: Signature = ()
     """Changes when the program is updated, which makes its files due for another look."""
 
@@ -86,6 +88,13 @@ class ConnectedRuntime(Runtime):
     def why_not_loaded(self) -> Iterator[Text]:
         """What keeps its instruction file out of the prompt, each with its fix."""
         yield from ()
+
+    def format_moved(self, folder: Path) -> Text:
+        commands = f"`sayonce disconnect {self.name}`", f"`sayonce connect {self.name}`"
+        return Text(
+            f"it now reads {folder}, and not {self.folder}; run {commands[0]}, then {commands[1]}",
+            f"它现在读取的是 {folder}，不是 {self.folder}；请先运行 {commands[0]}，再运行 {commands[1]}",
+        )
 
     def why_hooks_are_skipped(self, command: str) -> Iterator[Text]:
         """What keeps hooks that are in its settings from running, each with its fix."""

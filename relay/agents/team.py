@@ -148,13 +148,15 @@ class Team:
         return [(agent, agent.runtime) for agent in self.local if isinstance(agent.runtime, ConnectedRuntime)]
 
     @property
-    def ids_in_chats(self) -> list[str]:
+    def in_chats(self) -> list[Agent]:
         """Every host's agents that a message in a chat may be for."""
-        return [agent.id for agent in self.everyone if not agent.is_connected]
+        return [agent for agent in self.everyone if not agent.is_connected]
 
     def agent_for(self, runtime: ConnectedRuntime, others: Iterable[Agent]) -> Agent:
         """OpenClaw's agents are often called codex or hermes themselves, and then keep the name."""
-        is_taken = any(runtime.name in map(str.lower, one.names) for one in others)
+        is_taken = runtime.agent_id.endswith(_SUFFIX) or any(
+            runtime.name in map(str.lower, one.names) for one in others
+        )
         agent_id, name = (runtime.name + _SUFFIX, "") if is_taken else (runtime.name, runtime.title)
         aliases = self._options.agents.get(agent_id, AgentOptions()).aliases
         named = self._options.host, agent_id, runtime.folder, name, aliases
@@ -244,7 +246,18 @@ class Team:
         if isinstance(runtimes, Text):
             problems.append(runtimes)
             return ()
-        return tuple(self.agent_for(runtime, others) for runtime in runtimes)
+        connected = tuple(self.agent_for(runtime, others) for runtime in runtimes)
+        for old, new in ((runtime.agent_id, agent.id) for runtime, agent in zip(runtimes, connected, strict=True)):
+            if old != new:
+                problems.append(
+                    Text(
+                        f"Another agent now goes by {old}, so the connected one is {new} and may have lost rules. "
+                        f"Check /rules {old}, move any with /scope, then run `sayonce connect {old}`.",
+                        f"另一个 Agent 现在也叫 {old}，所以已连接的那个改名为 {new}，可能少了规则。"
+                        f"请发「规则 {old}」检查，用「范围」调整，再运行 `sayonce connect {old}`。",
+                    )
+                )
+        return connected
 
     def _format_no_agents(self) -> Text:
         searched, config = self._openclaw.home, self._options.home / "config.toml"

@@ -66,7 +66,7 @@ def known_facts(context: Context, db: Connection, batch: Sequence[Overheard]) ->
     agent, is_private = listener_of(context, batch[0]), PrivateTexts(db).are_repeated_in
     stored = facts_beside(context, db, agent)[-_MAX_COMPARED:]
     # Words from another agent's conversation go only to a model that may read that too.
-    readers = {agent, *batch[0].agents} if agent else set(context.team.ids_in_chats)
+    readers = {agent, *batch[0].agents} if agent else {one.id for one in context.team.in_chats}
     told = {fact: _listener_label(context, fact) for fact in stored}
     readable = {one for one in set(told.values()) if context.model.for_agents(sorted({one, *readers} - {""}))}
     said = [terms(f"{heard.message.text[:1_000]} {heard.turn.reply[:300]}") for heard in batch]

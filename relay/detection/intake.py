@@ -69,7 +69,8 @@ def _is_an_owners(context: Context, message: Message) -> bool:
 
 
 def _overheard(context: Context, message: Message) -> Overheard | None:
-    called, words = AgentNames(context.team.everyone, context.options.groups).called(message.text)
+    # Nobody talks to Codex in a chat, so a message that opens with that name is about it.
+    called, words = AgentNames(context.team.in_chats, context.options.groups).called(message.text)
     if message.forwarded or not words.strip() or words.lstrip().startswith(("/", "／")):
         return None
     is_for_a_person = message.for_someone_else and not (called and message.text.startswith("@"))

@@ -35,7 +35,7 @@ _BAN = r"\b(?:never|dont|do not)\b|别|不要|不许|不准|禁止"
 def model_for(context: Context, heard: Overheard) -> Model:
     """The model that may read the message. If we do not know whom it was said to, it may have been any agent."""
     agents = {*heard.agents, heard.message.agent} - {""}
-    return context.model.for_agents(sorted(agents) or context.team.ids_in_chats)
+    return context.model.for_agents(sorted(agents) or [agent.id for agent in context.team.in_chats])
 
 
 def known_texts(context: Context, db: Connection, batch: Sequence[Overheard]) -> dict[str, str]:

@@ -16,6 +16,7 @@ from upkeep.uninstall import clean_workspaces, former_agents
 
 def uninstall(terminal: Terminal, *, yes: bool) -> None:
     app, count = terminal.app, len(terminal.context.team.local)
+    terminal.context.team.connections.records()  # Raises if we cannot tell which runtimes hold our hooks.
     terminal.say(
         Text(
             f"This stops the service, takes our rules out of the files of {counted(count, 'agent')}, and removes the "

@@ -56,12 +56,15 @@ def connect(terminal: Terminal, kind: type[ConnectedRuntime], *, yes: bool, brie
     context, team = terminal.context, terminal.context.team
     earlier = team.connections.records().get(kind.name)
     record = _new_record(terminal, kind, earlier)
+    record.agent_id = team.agent_for(runtime_of(kind.name, record), team.agents).id
     runtime, settings = runtime_of(kind.name, record), None
     runtime.rejects([""])  # Raises if its scanner cannot be run.
     if runtime.hooks:
         settings = SettingsFile(record.folder / runtime.hooks.file)
+        is_first = not any(settings.commands(runtime.hooks))
         made = settings.add_hooks(runtime.hooks, hook_command(kind.name, context.options.home))
         record.made_keys = sorted({*record.made_keys, *made})
+        record.spelling = settings.spelling_lost(runtime.hooks, made) if is_first else record.spelling
     preview = [*([] if earlier else _format_block(terminal, runtime)), *_format_edit(settings)]
     terminal.say(*preview)
     if preview and not (yes or confirm(terminal, Text(f"Connect {kind.title}?", f"连接 {kind.title}？"), default=True)):
@@ -94,7 +97,7 @@ def disconnect(terminal: Terminal, kind: type[ConnectedRuntime], *, yes: bool) -
     agent, settings = _agent_of(terminal, kind), None
     if kind.hooks:
         settings = SettingsFile(record.folder / kind.hooks.file)
-        settings.remove_hooks(kind.hooks, record.made_keys)
+        settings.remove_hooks(kind.hooks, record.made_keys, record.spelling)
     file = record.folder / kind.files[AGENTS_FILE]
     terminal.say(Text(f"Our rules leave {file}.", f"将从 {file} 移除我们的规则。"), *_format_edit(settings))
     if not (yes or confirm(terminal, Text(f"Disconnect {kind.title}?", f"断开 {kind.title}？"))):

@@ -213,9 +213,13 @@ def test_hermes_keeps_its_file_when_rules_are_rejected_together_or_cannot_be_sca
     house.say("/remember Be concise")
     before = rules_text(house, "hermes")
     assert "its scanner would drop all of SOUL.md" in house.say("/remember Be kind")
-    (folder / "python").unlink()
+    (folder / "python").rename(folder / "python.away")
     assert "its own scanner could not be run" in house.say("/edit R2 Be gentle")
     assert rules_text(house, "hermes") == before
+    (folder / "python.away").rename(folder / "python")
+    assert "all 8 agents" in house.say("/pin R2") and holders(house, "gentle") == ["hermes"]
+    (folder / "python").unlink()
+    assert "removed from all 8" in house.say("/forget R2") and holders(house, "gentle") == []
     assert house.run("disconnect", "hermes", "--yes").exit_code == 0 and holders(house, "concise") == []
 
 
@@ -263,3 +267,40 @@ def test_a_broken_record_is_reported_and_stops_no_other_agent(house):
     (house.home.path / "runtimes.json").write_text("{")
     receipt = house.say("/remember No emoji")
     assert "all 7 agents" in receipt and "runtimes.json cannot be read" in receipt
+    assert "runtimes.json cannot be read" in house.run("uninstall", "--yes").stderr
+    assert house.holders("No emoji", "AGENTS.md")
+
+
+@pytest.mark.parametrize(
+    ("name", "file", "content"),
+    [
+        ("hermes", ".hermes/config.yaml", ""),
+        ("hermes", ".hermes/config.yaml", "model: m\nhooks:\n#  pre_tool_call:\n#    - command: audit\nother: 1\n"),
+        ("claude-code", ".claude/settings.json", ""),
+        ("claude-code", ".claude/settings.json", '{"hooks": null}'),
+    ],
+)
+def test_an_empty_value_comes_back_as_it_was_written(house, name, file, content):
+    (house.root / file).write_text(content)
+    connect(house, name, name)
+    house.run("disconnect", name, "--yes")
+    assert (house.root / file).read_text() == content
+
+
+def test_the_owner_hears_when_a_new_agent_takes_a_runtimes_name(house):
+    connect(house, "codex")
+    house.set_roster(*AGENTS, "codex")
+    house.settle()
+    assert "the connected one is codex-cli" in house.status()
+    connect(house, "codex")
+    house.set_roster(*AGENTS)
+    house.settle()
+    assert house.run_json("status")["problems"] == [] and house.run_json("status")["agents"][-1]["id"] == "codex-cli"
+
+
+def test_the_doctor_sees_that_hermes_has_switched_profile(house):
+    connect(house, "hermes")
+    house.say("/remember No emoji")
+    (house.root / ".hermes/profiles/work").mkdir(parents=True)
+    (house.root / ".hermes/active_profile").write_text("work")
+    assert "it now reads" in causes(house)["not_loaded"] and "it now reads" in house.say("/why R1")

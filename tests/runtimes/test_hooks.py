@@ -99,9 +99,34 @@ def test_asking_first_is_the_runtimes_own_question_or_else_takes_a_turn(house, n
         return
     assert decision(session.command("git push")) == decision(session.command("git push")) is not None
     session.reply("May I push?")
+    session.prompt("Go on", delegated=True)
+    assert decision(session.command("git push"))
+    long = f"echo {'x' * 300} && git push"
+    session.command(long)
+    session.prompt("Which branch?")
     session.prompt("Yes")
-    assert decision(session.command("git push origin other"))
-    assert session.command("git push") == {}
+    assert decision(session.command(f"{long} --force"))
+    assert session.command("git push") == session.command(long) == {}
+    assert decision(session.command("git push"))
+
+
+def test_enforcing_says_what_a_runtime_cannot_do(house):
+    for name in ("hermes", "nanobot", "codex"):
+        house.run("connect", name, "--yes")
+    house.settle()
+    house.say("/remember hermes, nanobot, codex: No emoji")
+    for answer in (house.say("/enforce R1"), house.say("/why R1")):
+        assert "hermes: its replies are only watched" in answer and "nanobot: not checked at all" in answer
+        assert "codex: " not in answer and "mended" not in answer
+
+
+def test_a_correction_about_a_runtime_goes_to_the_agent_that_heard_it(house):
+    Session(house, "codex")
+    house.settle()
+    house.send(house.message("Codex, from now on never use it for reviews", agent="main", addressed=False))
+    house.send(house.message("Codex以后不要再用了，改用 Claude Code", agent="main", addressed=False))
+    offered = "\n".join(reply.plain() for reply in house.mail())
+    assert "Codex以后不要再用了，改用 Claude Code (main)" in offered and "(codex)" not in offered
 
 
 @pytest.mark.parametrize("name", NAMES[:3])
@@ -178,7 +203,7 @@ def test_connecting_takes_no_borrowed_model_from_the_group(house):
     Session(house, "codex")
     context = house.app.context
     context.team.refresh()
-    assert context.model.for_agents(context.team.ids_in_chats) and not context.model.for_agents(["codex"])
+    assert context.model.for_agents(one.id for one in context.team.in_chats) and not context.model.for_agents(["codex"])
 
 
 def test_a_condition_is_put_to_the_model_only_for_a_patient_caller(house, model):

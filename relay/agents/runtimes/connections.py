@@ -24,10 +24,13 @@ class Record(BaseModel):
     folder: Path
     program: Path | None = None
     """Kept, since a service has another PATH."""
+    agent_id: str = ""
     briefing: bool = False
     made_folder: bool = False
     made_keys: list[str] = []
     """What we added to its settings to hold our hooks, as dotted keys. The empty key is the file itself."""
+    spelling: tuple[str, str] | None = None
+    """The lines that removing our hooks would leave, and the user's own, if they differ: `hooks: {}` and `hooks:`."""
 
 
 class Connections:
@@ -64,4 +67,4 @@ class Connections:
 
 def runtime_of(name: str, record: Record) -> ConnectedRuntime:
     installation = signature(record.program, follow_symlinks=True) if record.program else ()
-    return RUNTIMES[name](record.folder, record.program, record.briefing, installation)
+    return RUNTIMES[name](record.folder, record.program, record.briefing, record.agent_id, installation)

@@ -64,16 +64,15 @@ class Hermes(ConnectedRuntime):
 
     @classmethod
     def find_folder(cls) -> Path:
-        root = folder_from("HERMES_HOME", "~/.hermes")
-        with suppress(OSError):
-            profile = root / "profiles" / (root / "active_profile").read_text(errors="replace").strip()
-            return profile if profile.parent.name == "profiles" and profile.is_dir() else root
-        return root
+        return _active_profile(folder_from("HERMES_HOME", "~/.hermes"))
 
     def rejects(self, texts: Sequence[str]) -> Sequence[bool]:
-        if (verdicts := _scan(self, tuple(texts))) is None:
-            raise UserError(_NO_SCANNER)
-        return verdicts
+        return _scan(self, tuple(texts))
+
+    def why_not_loaded(self) -> Iterator[Text]:
+        root = self.folder.parents[1] if self.folder.parent.name == "profiles" else self.folder
+        if (active := _active_profile(root)) != self.folder:
+            yield self.format_moved(active)
 
     def why_hooks_are_skipped(self, command: str) -> Iterator[Text]:
         approvals = dig_list(settings_in(self.folder / _APPROVALS), "approvals")
@@ -93,13 +92,20 @@ class Hermes(ConnectedRuntime):
 
 
 @lru_cache(maxsize=8)
-def _scan(hermes: Hermes, texts: tuple[str, ...]) -> list[bool] | None:
+def _scan(hermes: Hermes, texts: tuple[str, ...]) -> list[bool]:
     for python in filter(Path.is_file, _pythons_of(hermes.program) if hermes.program else ()):
         with suppress(OSError, subprocess.SubprocessError, ValueError):
             command, given = [str(python), "-EP", "-c", _SCAN], json.dumps(texts).encode()
             done = subprocess.run(command, input=given, capture_output=True, check=True, timeout=_SCAN_TIMEOUT_SECONDS)
             return list(map(bool, json.loads(done.stdout)))
-    return None
+    raise UserError(_NO_SCANNER)
+
+
+def _active_profile(root: Path) -> Path:
+    with suppress(OSError):
+        profile = root / "profiles" / (root / "active_profile").read_text(errors="replace").strip()
+        return profile if profile.parent.name == "profiles" and profile.is_dir() else root
+    return root
 
 
 def _pythons_of(program: Path) -> Iterator[Path]:

@@ -5,6 +5,7 @@ import shlex
 import sys
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
+from copy import copy
 from pathlib import Path
 from typing import Any
 
@@ -44,6 +45,7 @@ class SettingsFile:
 
         self._editor = yaml_edit if path.suffix == ".yaml" else json_edit
         self.path = path.resolve()  # It is often a link into a dotfiles folder.
+        self._is_ours = False
         self.moves_theirs = False
         """Whether a hook of the user's came after one that was removed."""
         self._content = safe_write.read_file(self.path).content
@@ -75,7 +77,19 @@ class SettingsFile:
                 self._append(("hooks", event), hooks.entry(command))
         return made
 
-    def remove_hooks(self, hooks: HookFormat, made_keys: Collection[str]) -> None:
+    def spelling_lost(self, hooks: HookFormat, made_keys: Collection[str]) -> tuple[str, str] | None:
+        """The lines that removing our hooks again would leave, and the original's, if they differ."""
+        trial = copy(self)
+        trial.remove_hooks(hooks, made_keys)
+        left, original = trial.text.splitlines(keepends=True), self.original.splitlines(keepends=True)
+        for end in (0, -1):
+            while left and original and left[end] == original[end]:
+                del left[end], original[end]
+        return ("".join(left), "".join(original)) if left else None
+
+    def remove_hooks(
+        self, hooks: HookFormat, made_keys: Collection[str], spelling: tuple[str, str] | None = None
+    ) -> None:
         for event in hooks.events.values():
             self.remove_ours("hooks", event)
         for keys in sorted((key.split(".") for key in made_keys if key), key=len, reverse=True):
@@ -83,7 +97,12 @@ class SettingsFile:
                 with self._explained():
                     self.text = self._editor.remove(self.text, keys)
         if "" in made_keys and not self.settings:
-            self.text = ""
+            self.text, self._is_ours = "", True
+        elif spelling and f"\n{self.text}".count(f"\n{spelling[0]}") == 1:
+            restored = f"\n{self.text}".replace(f"\n{spelling[0]}", f"\n{spelling[1]}")[1:]
+            with suppress(ValueError):  # The lines have become part of something else.
+                self._editor.parse(restored)
+                self.text = restored
 
     def save(self) -> None:
         if self.text != self.original:
@@ -93,7 +112,8 @@ class SettingsFile:
                 raise UserError(
                     Text(f"{self.path} has just changed. Run this again.", f"{self.path} 刚刚被改动，请重新运行。")
                 ) from None
-            safe_write.remove_if_empty(self.path, with_folder=False)
+            if self._is_ours:
+                safe_write.remove_if_empty(self.path, with_folder=False)
 
     def remove_ours(self, *keys: str) -> None:
         """From the list under these keys."""
