@@ -12,6 +12,7 @@ import time
 from datetime import date, timedelta
 from itertools import accumulate, cycle, product
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from benchmarks.peers import instant_embeddings
 from benchmarks.team import household
@@ -62,6 +63,21 @@ def report(name, seconds):
     return ms[len(ms) // 2]
 
 
+def turns_with_mem0(python, url, notes, houses, queries):
+    """The seconds of each search, by name. Each query goes to mem0, and then to each of the `houses`."""
+    times = {name: [] for name in ("mem0", *houses)}
+    with TemporaryDirectory(prefix="sayonce-bench-") as folder:
+        command = [python, PEERS, "mem0-search", url, folder]
+        with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as mem0:
+            print(json.dumps(notes), file=mem0.stdin)
+            for query in sentences(queries, range(1, 7)):
+                print(json.dumps(query), file=mem0.stdin, flush=True)
+                times["mem0"].append(float(mem0.stdout.readline()))
+                for name, house in houses.items():
+                    times[name].append(timed(house.app.recall.search, query, RecallAudience.OWNER))
+    return times
+
+
 def beside_mem0(python):
     notes = sentences(1_000, range(8, 17))
     with instant_embeddings() as url, household() as plain, household() as fused:
@@ -71,15 +87,7 @@ def beside_mem0(python):
             furnish(house, notes)
             house.app.recall.catch_up()
         until_embedded(fused.app.recall)
-        times = {name: [] for name in ("mem0", *houses)}
-        command = [python, PEERS, "mem0-search", url, plain.root / "mem0"]
-        with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as mem0:
-            print(json.dumps(notes), file=mem0.stdin)
-            for query in sentences(QUERIES, range(1, 7)):
-                print(json.dumps(query), file=mem0.stdin, flush=True)
-                times["mem0"].append(float(mem0.stdout.readline()))
-                for name, house in houses.items():
-                    times[name].append(timed(house.app.recall.search, query, RecallAudience.OWNER))
+        times = turns_with_mem0(python, url, notes, houses, QUERIES)
     print("1,000 items")
     theirs, *ours = (report(name, seconds) for name, seconds in times.items())
     print("  share of mem0's median:", ", ".join(f"{one / theirs:.2f}" for one in ours))

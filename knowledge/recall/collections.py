@@ -10,7 +10,7 @@ from datetime import datetime, tzinfo
 from heapq import nlargest
 from pathlib import Path
 
-from sqlalchemy import select
+from sqlalchemy import Connection, select
 
 from knowledge.notes.blocks import without_our_blocks
 from knowledge.notes.files import NOTE_FOLDERS, day_of
@@ -114,9 +114,8 @@ class RuleCollection:
         self._database = database
         self._revision = -1
 
-    def has_changed(self) -> bool:
-        with self._database.read() as db:
-            return RuleHistory(db).revision() != self._revision
+    def has_changed(self, db: Connection) -> bool:
+        return RuleHistory(db).revision() != self._revision
 
     def stamps(self) -> dict[str, str]:
         with self._database.read() as db:
@@ -129,6 +128,16 @@ class RuleCollection:
 
 
 Collection = FolderCollection | RuleCollection | FactCollection
+
+
+def changed_collections(database: Database, collections: Iterable[Collection]) -> set[int]:
+    """The keys of those that seem to have changed since their stamps were last read."""
+    with database.read() as db:
+        return {
+            one.key
+            for one in collections
+            if (one.has_changed() if isinstance(one, FolderCollection) else one.has_changed(db))
+        }
 
 
 def collections_of(context: Context, agents: Sequence[Agent], sources: Sequence[ItemSource]) -> dict[int, Collection]:

@@ -2,7 +2,7 @@
 
 from datetime import date
 
-from sqlalchemy import func, select
+from sqlalchemy import Connection, func, select
 
 from knowledge.recall.index import FileItems, IndexItem, digest_of
 from relay.context import Context
@@ -20,14 +20,17 @@ class FactCollection:
         self.key = digest_of(f"facts {private}")
         self._context = context
         self._active = select(facts).filter_by(active=True, private=private)
+        # A row's text never changes, so the numbers tell.
+        self._summary = self._active.with_only_columns(func.count(), func.sum(facts.c.number), func.max(facts.c.number))
         self._seen: tuple[int, ...] = ()
 
-    def has_changed(self) -> bool:
-        return self._summary() != self._seen
+    def has_changed(self, db: Connection) -> bool:
+        return tuple(db.execute(self._summary).one()) != self._seen
 
     def stamps(self) -> dict[str, str]:
-        self._seen, zone = self._summary(), self._context.options.timezone
+        zone = self._context.options.timezone
         with self._context.database.read() as db:
+            self._seen = tuple(db.execute(self._summary).one())
             rows = db.execute(self._active).all()
         return {f"F{row.number}": f"fact {row.stated_at.astimezone(zone).date()} {row.text}" for row in rows}
 
@@ -42,9 +45,3 @@ class FactCollection:
             if row and not for_the_owner and row.host != self._context.options.host:
                 return None if row.agent in unshared_agents_of(db, row.host) else row.agent
         return row.agent if row else None
-
-    def _summary(self) -> tuple[int, ...]:
-        """A row's text never changes, so the numbers tell."""
-        numbers = self._active.with_only_columns(func.count(), func.sum(facts.c.number), func.max(facts.c.number))
-        with self._context.database.read() as db:
-            return tuple(db.execute(numbers).one())

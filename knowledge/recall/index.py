@@ -10,6 +10,7 @@ from datetime import date
 from hashlib import blake2b
 from pathlib import Path
 
+from knowledge.recall.connections import Connections
 from knowledge.recall.terms import terms_of
 from relay.base import Text, UserError, locked
 from relay.base.redaction import masked
@@ -89,20 +90,19 @@ class Index:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._lock = path.with_suffix(".lock")
+        self._connections = Connections(path)
 
     @contextmanager
     def opened(self, *, write: bool = False, timeout: float = 5.0) -> Iterator[sqlite3.Connection]:
-        """One transaction on a connection of its own, so that any thread or process may replace the file."""
+        """One transaction. Any thread or process may replace the file between two of them."""
         try:
             if not self.path.exists():
+                self.close()
                 self._create()
-            uri = f"{self.path.absolute().as_uri()}?mode=rw"
-            with closing(sqlite3.connect(uri, timeout=timeout, isolation_level=None, uri=True)) as db:
-                db.executescript(f"PRAGMA synchronous = NORMAL; BEGIN {'IMMEDIATE' if write else ''}")
+            with self._connections.transaction(write=write, timeout=timeout) as db:
                 if db.execute("PRAGMA user_version").fetchone() != (VERSION,):
                     raise sqlite3.DatabaseError("it is of another version")
                 yield db
-                db.commit()
         except (sqlite3.DatabaseError, OSError, UnicodeDecodeError, json.JSONDecodeError) as error:
             cause = Text(
                 f"The recall index {self.path} cannot be used: {error}. Check the disk, and try again.",
@@ -112,9 +112,13 @@ class Index:
             if isinstance(error, OSError) or code not in _DAMAGE_CODES:
                 raise IndexUnavailable(cause) from error
             log.warning("Rebuilding the recall index (%s)", type(error).__name__)
+            self.close()
             with locked(self._lock):
                 self._remove(self.path)
             raise IndexDiscarded(cause) from error
+
+    def close(self) -> None:
+        self._connections.close()
 
     def generation(self) -> int:
         """A number that changes when the index loses something that a process may believe to be in it."""

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from itertools import count
 
-from knowledge.recall.collections import Collection, ItemSource, collections_of
+from knowledge.recall.collections import Collection, ItemSource, changed_collections, collections_of
 from knowledge.recall.index import FileItems, Index, IndexDiscarded
 from relay.agents.team import Agent
 from relay.context import Context
@@ -54,8 +54,9 @@ class Indexer:
         try:
             self._reset_if_stale(collections)
             in_turn = list(collections)[next(self._rounds) % len(collections)] if rescan else None
+            changed = changed_collections(self._context.database, collections.values())
             for key, collection in collections.items():
-                if key not in self._listings or key == in_turn or collection.has_changed():
+                if key not in self._listings or key == in_turn or key in changed:
                     if not may_continue():
                         return False
                     self._compare(collection)

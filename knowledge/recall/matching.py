@@ -3,15 +3,18 @@
 import json
 import math
 import sqlite3
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import cache
 from itertools import pairwise
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from knowledge.recall.terms import is_unspaced, query_terms
 from relay.nlp.day_ranges import DayRange
 
 _MAX_TERMS = 64
+_MAX_FILTER_TERMS = 24
 _MAX_SCORED_ITEMS = 1_500
 _SHORTLIST_ITEMS = 100
 _ITEMS_READ_IN_CONTEXT = 40
@@ -21,6 +24,8 @@ _CHARACTER_WORDS = 0.15
 _RARITY_POWER = 0.7
 _MAX_BONUS = 0.2
 _FULL_LENGTH_WORDS = 30
+_LENGTH_IF_ASCII = {True: 1.0, False: 0.3}
+"""What a term adds to an item's length. Chinese has about three terms a word."""
 _ROW = """json_array(
     id, shelf, digest, path, text, items.terms, line, position, day, dated, whole, topic, parent, private
 )"""
@@ -56,6 +61,7 @@ WITH near AS (
     SELECT DISTINCT other.id FROM json_each(:ids) CROSS JOIN items AS one ON one.id = value CROSS JOIN items AS other
     ON (other.shelf, other.path) = (one.shelf, one.path)
     AND other.position BETWEEN one.position - 2 AND one.position + 2
+    WHERE +other.id NOT IN (SELECT value FROM json_each(:known))
 )
 SELECT json_group_array({_ROW}) FROM near CROSS JOIN items USING (id) WHERE {_VISIBLE}"""
 
@@ -77,8 +83,7 @@ class IndexRow(NamedTuple):
     private: bool
 
 
-@dataclass(frozen=True)
-class Match:
+class Match(NamedTuple):
     row: IndexRow
     score: float = 1.0
     shared: frozenset[str] = frozenset()
@@ -93,6 +98,17 @@ class Match:
     """How unlikely an item is to have them all by chance: at 1, one item in the index would."""
     similarity: float = 0.0
     """Semantic similarity: 0 is no closer than the usual item, and 1 is the same."""
+
+
+class _Overlap(NamedTuple):
+    """What an item has in common with a query. Many items have the same."""
+
+    terms: frozenset[str]
+    """With the single characters, which only help to rank."""
+    shared: frozenset[str]
+    rank: float
+    words: float
+    weight: float
 
 
 class Scope:
@@ -110,8 +126,14 @@ class Scope:
         """The items on these lines of a file, in order."""
         return sorted(self.rows(_BETWEEN, path=path, start=start, end=end), key=lambda row: row.position)
 
+    def neighbours(self, ids: Sequence[int], known: Sequence[int], terms: Collection[str]) -> list[IndexRow]:
+        """The items near these, less the `known` ones. Given `terms`, it may leave out those that have none."""
+        named = {f"term{at}": term for at, term in enumerate(terms)} if len(terms) <= _MAX_FILTER_TERMS else {}
+        has_one = " OR ".join(f"instr(terms, :{name})" for name in named) or "1"
+        return self.rows(f"{_NEIGHBOURS} AND ({has_one})", ids=json.dumps(ids), known=json.dumps(known), **named)
+
     def rows(self, statement: str, **parameters: object) -> list[IndexRow]:
-        return [IndexRow(*row) for row in self.value(statement, parameters | self._limits)]
+        return list(map(IndexRow._make, self.value(statement, parameters | self._limits)))
 
     def value(self, statement: str, parameters: Sequence[str] | Mapping[str, object]) -> Any:
         return json.loads(self._db.execute(statement, parameters).fetchone()[0])
@@ -143,39 +165,49 @@ class Matcher:
 
     def matches(self, wanted: int, similarity: Callable[[], Mapping[int, float]]) -> list[Match]:
         """The best first, and of equals the newest. The lines around an item count for it too."""
-        rows, similar = set(self._by_words(wanted)), similarity()
+        rows, similar = {row.id: row for row in self._by_words(wanted)}, similarity()
         if similar:
-            rows.update(self._scope.rows(_BY_DIGEST, digests=json.dumps(list(similar))))
-        terms = {row: self._ranking.keys() & row.terms.split() for row in rows}
-        by_weight = sorted(rows, key=lambda row: (math.fsum(map(self._ranking.__getitem__, terms[row])), row.id))
-        near = self._scope.rows(_NEIGHBOURS, ids=json.dumps([row.id for row in by_weight[-_ITEMS_READ_IN_CONTEXT:]]))
-        terms |= {row: self._ranking.keys() & row.terms.split() for row in near if row not in terms}
-        places = {(row.collection, row.path, row.position): row for row in terms}
-        matches = []
-        for row, own in terms.items():
-            credit = dict.fromkeys(own, 1.0)
-            for step, part in _NEIGHBOUR_CREDIT.items():
-                other = places.get((row.collection, row.path, row.position + step))
-                for term in terms[other] if other and row.parent in (other.parent, other.line) else ():
-                    credit[term] = max(credit.get(term, 0.0), part)
-            if own & self._words.keys() or row.digest in similar:
-                matches.append(self._match(row, credit, similar.get(row.digest, 0.0)))
-        return sorted(matches, key=lambda match: (match.score, match.row.id), reverse=True)
+            rows |= {row.id: row for row in self._scope.rows(_BY_DIGEST, digests=json.dumps(list(similar)))}
+        ranked, overlap_of = frozenset(self._ranking), cache(self._overlap)
+        overlaps = {number: overlap_of(ranked.intersection(row.terms.split())) for number, row in rows.items()}
+        best = sorted([(overlap.rank, number) for number, overlap in overlaps.items()])[-_ITEMS_READ_IN_CONTEXT:]
+        for row in self._scope.neighbours([number for _, number in best], list(rows), () if similar else ranked):
+            rows[row.id], overlaps[row.id] = row, overlap_of(ranked.intersection(row.terms.split()))
+        files = defaultdict[tuple[int, str], dict[int, tuple[IndexRow, _Overlap]]](dict)
+        for row, overlap in zip(rows.values(), overlaps.values(), strict=True):
+            if overlap.terms or row.digest in similar:
+                files[row.collection, row.path][row.position] = row, overlap
+        matches = [
+            self._match(row, overlap, _credit(row, overlap, file), similar.get(row.digest, 0.0))
+            for file in files.values()
+            for row, overlap in file.values()
+            if overlap.shared or row.digest in similar
+        ]
+        return sorted(matches, key=attrgetter("score", "row.id"), reverse=True)
 
-    def _match(self, row: IndexRow, credit: Mapping[str, float], similarity: float) -> Match:
-        shared = frozenset(term for term in self._words if credit.get(term) == 1)
-        words, weight = (math.fsum(table[term] for term in shared) for table in (self._words, self._weights))
-        own = row.terms.split()
-        length = len(own) if row.terms.isascii() else sum(1 if term.isascii() else 0.3 for term in own)
-        item_share = min(1.0, words / max(length, 1))
-        share = math.fsum(self._ranking[term] * part for term, part in credit.items()) / self._whole_ranking
-        spaced = f" {row.terms} "
-        in_order = sum(pair in spaced for pair in self._pairs) / max(len(self._pairs), 1)
+    def _overlap(self, terms: frozenset[str]) -> _Overlap:
+        shared = terms.intersection(self._words)
+        return _Overlap(
+            terms,
+            shared,
+            rank=math.fsum(map(self._ranking.__getitem__, terms)),
+            words=math.fsum(map(self._words.__getitem__, shared)),
+            weight=math.fsum(map(self._weights.__getitem__, shared)),
+        )
+
+    def _match(self, row: IndexRow, overlap: _Overlap, credit: Mapping[str, float], similarity: float) -> Match:
+        terms, shared, rank, words, weight = overlap
+        if credit:
+            borrowed = [self._ranking[term] * part for term, part in credit.items()]
+            rank = math.fsum([*map(self._ranking.__getitem__, terms), *borrowed])
+        length, in_order = _length(row.terms), 0.0
+        if self._pairs and len(shared) > 1:
+            in_order = sum(map(f" {row.terms} ".__contains__, self._pairs)) / len(self._pairs)
         # A line that only repeats the query answers nothing.
         substance = min(1.0, (length - words) / _FULL_LENGTH_WORDS)
         # Squared, so that meaning outranks a stray shared word but not a match of most of them.
-        score = share**2 * (1 + _MAX_BONUS * (substance + in_order)) + similarity
-        query_share = weight / self._whole_weight
+        score = (rank / self._whole_ranking) ** 2 * (1 + _MAX_BONUS * (substance + in_order)) + similarity
+        query_share, item_share = weight / self._whole_weight, min(1.0, words / max(length, 1))
         return Match(row, score, shared, words, query_share, item_share, weight / self._unique, similarity)
 
     def _by_words(self, wanted: int) -> list[IndexRow]:
@@ -200,6 +232,25 @@ class Matcher:
     def _matching(self, words: str, wanted: int) -> list[IndexRow]:
         shortlist = max(_SHORTLIST_ITEMS, 2 * wanted)
         return self._scope.rows(_BY_WORDS, words=words, scored=_MAX_SCORED_ITEMS, wanted=shortlist)
+
+
+def _credit(row: IndexRow, own: _Overlap, file: Mapping[int, tuple[IndexRow, _Overlap]]) -> dict[str, float]:
+    """What each term counts for that the item lacks and its neighbours have. `file` is by position."""
+    credit: dict[str, float] = {}
+    for step, part in _NEIGHBOUR_CREDIT.items():
+        if row.position + step in file:
+            other, theirs = file[row.position + step]
+            if theirs is not own and row.parent in (other.parent, other.line):
+                for term in theirs.terms - own.terms:
+                    credit[term] = max(credit.get(term, 0.0), part)
+    return credit
+
+
+def _length(terms: str) -> float:
+    """In words."""
+    if terms.isascii():
+        return len(terms.split())
+    return sum(map(_LENGTH_IF_ASCII.__getitem__, map(str.isascii, terms.split())))
 
 
 def _words_in(term: str, *, known: bool) -> float:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 
 from knowledge.recall.matching import IndexRow, Match
-from knowledge.recall.terms import query_terms
+from knowledge.recall.terms import literal_terms, query_terms
 from knowledge.recall.view import Hit
 from relay.base import compiled
 from relay.nlp.folding import folded
@@ -29,32 +29,30 @@ class Passage:
 
 def passages(matches: Sequence[Match], hit_of: Callable[[IndexRow], Hit | None]) -> Iterator[Passage]:
     """In the order of `matches`. Each line is put to `hit_of` alone, so none is shown for its neighbour's sake."""
-    told, used, seen, gist = list[_Gist](), set[int](), cache(hit_of), cache(_gist)
+    told, used, gist = list[_Gist](), set[int](), cache(_gist)
     for match in matches:
         best = match.row
-        if best.id in used or not (hit := seen(best)) or any(gist(best).is_in(one) for one in told):
+        if best.id in used or not (hit := hit_of(best)) or any(gist(best).is_in(one) for one in told):
             continue
         lines, room = {best: hit}, MAX_PASSAGE_CHARS - len(hit.text)
-        for row in (one.row for one in matches if one.row.id not in used and _belong_together(best, one.row)):
-            if row != best and len(_own(row)) < room and (other := seen(row)):
+        file = [one.row for one in matches if one.row.path == best.path and one.row.collection == best.collection]
+        for row in (row for row in file if row.id not in used and _belong_together(best, row)):
+            if row != best and len(_own(row)) < room and (other := hit_of(row)):
                 lines[row] = other
                 room -= len(_own(row)) + 2
         used.update(row.id for row in lines)
-        used.update(one.row.id for one in matches if _is_shown_above(best, one.row))
+        used.update(row.id for row in file if _is_shown_above(best, row))
         told += map(gist, lines)
         yield Passage(_joined(hit, lines), match, len(lines) > 1)
 
 
 def _belong_together(best: IndexRow, other: IndexRow) -> bool:
     is_sibling = bool(best.topic) and (other.parent, other.topic) == (best.parent, best.topic)
-    return (other.collection, other.path) == (best.collection, best.path) and (
-        is_sibling or other.parent == best.line > 0
-    )
+    return is_sibling or other.parent == best.line > 0
 
 
 def _is_shown_above(best: IndexRow, other: IndexRow) -> bool:
-    is_parent = (other.collection, other.path, other.line) == (best.collection, best.path, best.parent)
-    return is_parent and _own(other) in best.topic
+    return other.line == best.parent and _own(other) in best.topic
 
 
 def _joined(best: Hit, lines: dict[IndexRow, Hit]) -> Hit:
@@ -88,6 +86,6 @@ def _own(row: IndexRow) -> str:
 
 
 def _gist(row: IndexRow) -> _Gist:
-    text = compiled(_CITATION).sub(" ", _own(row))
-    terms, topic = (frozenset(query_terms(one, literally=True)) for one in (text, row.topic))
-    return _Gist(terms, topic, frozenset(compiled(_DECISIVE).findall(folded(text))))
+    text = folded(compiled(_CITATION).sub(" ", _own(row)))
+    topic = query_terms(row.topic, literally=True) if row.topic else ()
+    return _Gist(frozenset(literal_terms(text)), frozenset(topic), frozenset(compiled(_DECISIVE).findall(text)))

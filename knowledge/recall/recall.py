@@ -115,6 +115,7 @@ class Recall:
     def close(self) -> None:
         if self._vectors:
             self._vectors.close()
+        self._index.close()
 
     def _update(self, may_continue: Callable[[], bool], *, rescan: bool = False) -> None:
         try:

@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
+from functools import cache
 
 from knowledge.recall.collections import BRIEFING, FolderCollection, RuleCollection
 from knowledge.recall.matching import IndexRow, Match, Matcher, Scope
@@ -61,11 +62,12 @@ class Search:
     def passages(self, matches: Sequence[Match]) -> Iterator[Passage]:
         """A briefing only repeats the notes, so it is shown when nothing else is."""
         relevant = [one for one in matches if one.query_share >= _MIN_QUERY_SHARE or one.words >= 2 or one.similarity]
+        hit_of = cache(self._hit)
         for are_briefings in (False, True):
             chosen = [one for one in relevant if (self._kind(one.row) == BRIEFING) == are_briefings]
-            if best := next((one for one in chosen if self._hit(one.row)), None):
+            if best := next((one for one in chosen if hit_of(one.row)), None):
                 close = [one for one in chosen if one.score >= _MIN_SCORE_RATIO * best.score]
-                return (one for found in passages(close, self._hit) if (one := self._checked(found)))
+                return (one for found in passages(close, hit_of) if (one := self._checked(found)))
         return iter(())
 
     def _checked(self, passage: Passage) -> Passage | None:

@@ -40,8 +40,12 @@ def query_terms(query: str, *, literally: bool = False) -> list[str]:
     text = folded(query)
     if not literally:
         text = compiled(rf"(?a)\b{_ENGLISH_FILLER}\b|{_CHINESE_FILLER}|[{_PARTICLES}]").sub(" ", text)
-    found = tokenize(text, stemmed=True, split=lambda run: bigrams(run) or [run], unspaced=_UNSPACED)
-    return list(dict.fromkeys(found))
+    return list(dict.fromkeys(literal_terms(text)))
+
+
+def literal_terms(text: str) -> list[str]:
+    """Of a text that is already folded, with repeats."""
+    return tokenize(text, stemmed=True, split=lambda run: bigrams(run) or [run], unspaced=_UNSPACED)
 
 
 def subject_terms(prompt: str) -> frozenset[str]:

@@ -14,7 +14,7 @@ from relay.nlp.script import HAN
 from relay.nlp.similarity import terms
 from relay.nlp.tokens import tokenize
 from relay.rules.proposals import Proposals, ProposalSource
-from relay.store.tables.rules import rule_versions, rules
+from relay.store.tables.rules import proposals, rule_versions, rules
 
 _MIN_OVERLAP_RATIO = 0.75
 _SENTENCE_END = r"[。！？；\n]|[.!?;](?!\S)"
@@ -38,6 +38,8 @@ _RULES = (
     .where(rules.c.active | rule_versions.c.text.not_in(_SHARED))
     .distinct()
 )
+# Far cheaper to ask than which proposals are waiting.
+_ANY_UNANSWERED = select(proposals.c.number).where(proposals.c.private, proposals.c.answer.is_(None)).limit(1)
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,7 @@ class PrivateTexts:
         self._rules = sorted((text, active) for text, active in db.execute(_RULES))
         # One word is no secret once it is taken back: it was a slip, or a trial of the command.
         self._wordings = {_wording(text, min_terms=1 if active else 2) for text, active in self._rules}
-        for proposal in Proposals(db, now).waiting() if now else ():
+        for proposal in Proposals(db, now).waiting() if now and db.execute(_ANY_UNANSWERED).first() else ():
             if proposal.private and proposal.source is ProposalSource.HEARD:
                 self._wordings.add(_wording(proposal.text, min_terms=2))
             elif proposal.private and len(subject := _subject(proposal.text)) > 1:
