@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing
 from difflib import unified_diff
 from pathlib import Path
 
@@ -41,14 +42,15 @@ def restore(terminal: Terminal, paths: Sequence[Path], written_day: str, remote:
     context, job_runner = terminal.context, terminal.app.job_runner
     day = parse_day(written_day, job_runner.today()) if written_day else None
     repository = Repository(job_runner.options.backup_folder)
-    with locked(context.options.home / "backup.lock"):
+    with locked(context.options.home / "backup.lock"), ExitStack() as cleanup:
         remove_leftovers(repository.path)
         tip = repository.tip(EXACT)
         if remote := remote or ("" if tip else job_runner.options.backup_remote):
             tip = _fetch(repository, remote)
         if not tip:
             raise UserError(_NO_BACKUP)
-        session = _Restore(terminal, RestorePoint(context, job_runner.options, tip, day), paths)
+        point = cleanup.enter_context(closing(RestorePoint(context, job_runner.options, tip, day)))
+        session = _Restore(terminal, point, paths)
         if session.preview() and not (yes or confirm(terminal, Text("Restore?", "要恢复吗？"))):
             terminal.say(Text("Nothing was changed. Add --yes to restore.", "没有改动。加上 --yes 即可恢复。"))
             return
@@ -96,8 +98,8 @@ class _Restore:
         say(Text(f"From the backup of {taken}:", f"来自 {taken} 的备份："))
         missing = defaultdict[Path, list[str]](list)
         for one in self._files:
-            if one.before is None:
-                missing[one.root].append(str(one.path.relative_to(one.root)))
+            if one.old is None:
+                missing[one.root].append(one.within)
             else:
                 say(*map(Text.verbatim, [f"~ {one.path}", *_diff_lines(one, self._point.scrubber)]))
         for root, names in missing.items():

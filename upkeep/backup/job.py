@@ -1,6 +1,7 @@
 """The backup job."""
 
 from collections.abc import Sequence
+from contextlib import closing
 from pathlib import Path
 
 from relay.agents.openclaw.plugin import Trust
@@ -13,11 +14,12 @@ from upkeep.backup.leftovers import remove_leftovers
 from upkeep.backup.manifest import AGENTS, CRON_JOBS, MANIFEST, SETTINGS, homes, is_tracked, split_name
 from upkeep.backup.publish import publish
 from upkeep.backup.records import records_as_files
-from upkeep.backup.repository import EXACT, File, Repository
+from upkeep.backup.repository import EXACT, Draft, File, Repository
 from upkeep.backup.snapshot import Snapshot, Survey
 from upkeep.job_context import Deadline, JobContext, failure_text
 
 _FILES_PER_TRUST_QUERY = 500
+_MANY_FILES = 1000
 
 
 def run(job: JobContext) -> Text:
@@ -25,7 +27,20 @@ def run(job: JobContext) -> Text:
     repository = Repository(job.options.backup_folder)
     if not job.dry_run:
         remove_leftovers(repository.path)
-    snapshot = Snapshot(repository)
+        repository.create()
+    with closing(Draft(repository.path)) as draft:
+        count, notes = _save(job, repository, draft)
+    if job.dry_run:
+        return Text(f"would save {counted(count, 'file')}", f"将备份 {count} 个文件").with_notes(notes)
+    if job.options.backup_remote:
+        notes.append(_push(job, repository))
+    saved = Text(f"saved {counted(count, 'file')}", f"已备份 {count} 个文件")
+    return (saved if count else Text("nothing new to save", "没有新内容需要备份")).with_notes(notes)
+
+
+def _save(job: JobContext, repository: Repository, draft: Draft) -> tuple[int, list[Text]]:
+    """Returns how many files have changed, and remarks."""
+    snapshot = Snapshot(repository, None if job.dry_run else draft)
     places = sources.settings_files(job.context.openclaw)
     for name, path in places.items():
         snapshot.offer(name, sources.load_file(path.resolve()), snapshot.today)
@@ -39,19 +54,17 @@ def run(job: JobContext) -> Text:
     dropped = _complete_manifest(job, snapshot, places, config_lost=config_lost)
     _raise_alerts(job, snapshot)
     changed = snapshot.today.changed
-    count = len(changed.keys() - {MANIFEST})
+    count = len(changed) - (MANIFEST in changed)
     if job.dry_run:
-        return Text(f"would save {counted(count, 'file')}", f"将备份 {count} 个文件").with_notes(notes)
-    repository.create()
+        return count, notes
+    if count >= _MANY_FILES:
+        job.progress(Text(f"Saving {count:,} files…", f"正在保存 {count:,} 个文件…"))
     commit = snapshot.parent
     if changed or dropped:
-        commit = repository.commit(EXACT, commit, changed, dropped, job.context.now())
+        commit = repository.commit(EXACT, commit, draft, changed, dropped, job.context.now())
         repository.compact()
     snapshot.remember_marks(commit)
-    if job.options.backup_remote:
-        notes.append(_push(job, repository))
-    saved = Text(f"saved {counted(count, 'file')}", f"已备份 {count} 个文件")
-    return (saved if count else Text("nothing new to save", "没有新内容需要备份")).with_notes(notes)
+    return count, notes
 
 
 def _refuse_workspace(folder: Path, team: Sequence[Agent]) -> None:
@@ -174,7 +187,7 @@ def _raise_alerts(job: JobContext, snapshot: Snapshot) -> None:
 
 def _push(job: JobContext, repository: Repository) -> Text:
     try:
-        publish(repository, job.options.backup_remote, job.context.now())
+        publish(repository, job.options.backup_remote, job.context.now(), job.progress)
     except UserError as error:
         job.fail(
             "",

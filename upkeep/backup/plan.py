@@ -4,7 +4,7 @@ import os
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import date, datetime
 from pathlib import Path
 
@@ -19,7 +19,9 @@ from upkeep.backup.emptiness import is_emptied
 from upkeep.backup.manifest import (
     AGENTS,
     CONFIG,
+    CRON_JOBS,
     DATABASES,
+    MANIFEST,
     SETTINGS,
     Manifest,
     homes,
@@ -30,21 +32,38 @@ from upkeep.backup.manifest import (
 from upkeep.backup.repository import FETCHED, File, Repository
 from upkeep.backup.settings_merge import SettingsMerger, moved
 from upkeep.backup.sources import load_file
+from upkeep.backup.spool import Span, Spool
 from upkeep.backup.surviving_blocks import SurvivingBlock, surviving_blocks
 from upkeep.options import UpkeepOptions
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class RestoredFile:
+    """A planned change. Both versions wait in the spool, so that what is written is what was shown."""
+
     name: str
     root: Path
     """The workspace or folder that it belongs to."""
-    path: Path
-    before: bytes | None
-    after: File
-    missing_secrets: Sequence[str] = field(default=(), compare=False)
-    trust_warning: Text | None = None
+    within: str
+    spool: Spool
+    old: Span | None
+    new: Span
+    executable: bool
+    missing_secrets: Sequence[str]
+    trust_warning: Text | None
     """Why the owner has to be asked about this one."""
+
+    @property
+    def path(self) -> Path:
+        return self.root / self.within
+
+    @property
+    def before(self) -> bytes | None:
+        return None if self.old is None else self.spool.read(self.old)
+
+    @property
+    def after(self) -> File:
+        return File(self.spool.read(self.new), self.executable)
 
 
 class RestorePoint:
@@ -60,7 +79,11 @@ class RestorePoint:
         self._context, self._repository, self._commit = context, repository, commit
         self._originals = context.options.home / "restoring"
         self._is_from_remote = tip == repository.tip(FETCHED)
-        self.files = repository.read(repository.listing(commit))
+        self._spool = Spool(context.options.home)
+        self._stored = repository.listing(commit)
+        at_hand = (SETTINGS, DATABASES, MANIFEST, CRON_JOBS)
+        self.files = repository.read({name: entry for name, entry in self._stored.items() if name.startswith(at_hand)})
+        """Only the settings and records. The rest is read a little at a time."""
         manifest = Manifest.from_files(self.files)
         here = homes(context, options)
         self._moves = {old: here[name] for name, old in manifest.homes.items() if name in here}
@@ -69,13 +92,16 @@ class RestorePoint:
         settings = {name: file.content for name, file in self.files.items() if name.startswith(SETTINGS)}
         self.scrubber = Scrubber(settings, options.backup_remote)
 
+    def close(self) -> None:
+        self._spool.close()
+
     def files_to_restore(self, asked: Sequence[Path]) -> list[RestoredFile]:
         """The files at or under these paths that differ. With no path, whatever is missing or emptied."""
         wanted = [Path(os.path.normpath(path.expanduser().absolute())) for path in asked]
-        restores_config = CONFIG in self.files and self._plan_file(CONFIG, asked, wanted)
+        restores_config = CONFIG in self.files and self._plan_file(CONFIG, self.files[CONFIG], asked, wanted)
         if not restores_config:  # Then the live roster knows best where each agent works.
             self._places |= {AGENTS + agent.id: agent.workspace for agent in self._context.team.refresh()}
-        names = sorted(filter(self._can_restore, self.files), key=lambda name: (not name.startswith(SETTINGS), name))
+        names = sorted(filter(self._can_restore, self._stored), key=lambda name: (not name.startswith(SETTINGS), name))
         for written, path in zip(asked, wanted, strict=True):
             if not any(self._is_named(name, [written], [path]) for name in names):
                 raise UsageError(
@@ -84,8 +110,9 @@ class RestorePoint:
                         f"{self.taken:%F} 的备份里没有 {written}。请检查路径，或用 --at 换一天。",
                     )
                 )
-        found = filter(None, (self._plan_file(name, asked, wanted) for name in names))
-        return list({one.path: one for one in found}.values())  # Agents can share a workspace.
+        saved = self._repository.read_each({name: self._stored[name] for name in names})
+        found = filter(None, (self._plan_file(name, file, asked, wanted) for name, file in saved))
+        return list({str(one.path): one for one in found}.values())  # Agents can share a workspace.
 
     def surviving_blocks_of(self, identity: str) -> list[SurvivingBlock]:
         """Call before any file is restored. Compares with the last backup that still had this database."""
@@ -111,7 +138,7 @@ class RestorePoint:
 
     def remove_temp_files(self) -> None:
         """A killed restore can leave one hard-linked to its file, which is then refused."""
-        for name in filter(self._can_restore, self.files):
+        for name in filter(self._can_restore, self._stored):
             with suppress(OSError), locked(self._places[split_name(name)[0]]):
                 remove_temp_file(self._path(name).resolve() if name.startswith(SETTINGS) else self._path(name))
 
@@ -133,13 +160,14 @@ class RestorePoint:
         given = [*wanted, *(path for path in asked if path.parts)]
         return any(alias.is_relative_to(path) for alias in self._aliases(name) for path in given)
 
-    def _plan_file(self, name: str, asked: Sequence[Path], wanted: Sequence[Path]) -> RestoredFile | None:
+    def _plan_file(self, name: str, saved: File, asked: Sequence[Path], wanted: Sequence[Path]) -> RestoredFile | None:
         if not self._can_restore(name) or (asked and not self._is_named(name, asked, wanted)):
             return None
-        saved, path, root = self.files[name], self._path(name), self._places[split_name(name)[0]]
+        place, within = split_name(name)
+        path, root = self._path(name), self._places[place]
         if name.startswith(SETTINGS):  # These are often links into a dotfiles folder.
             path = path.resolve()
-            root = path.parent
+            root, within = path.parent, path.name
         live = load_file(path)
         before = live and live.content
         if before == saved.content or not (asked or _is_lost(name, saved.content, path, before)):
@@ -155,8 +183,9 @@ class RestorePoint:
             return None
         is_named_exactly = not set(self._aliases(name)).isdisjoint([*asked, *wanted])
         trust_warning = None if is_named_exactly else self._trust_warning(name)
-        after = File(content, saved.executable)
-        return RestoredFile(name, root, path, before, after, merger.missing_secrets, trust_warning)
+        spool, missing = self._spool, tuple(merger.missing_secrets)
+        old, new = None if before is None else spool.add(before), spool.add(content)
+        return RestoredFile(name, root, within, spool, old, new, saved.executable, missing, trust_warning)
 
     def _trust_warning(self, name: str) -> Text | None:
         if name in self._distrusted:

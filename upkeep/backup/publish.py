@@ -1,18 +1,22 @@
 """Keeps the branch that is pushed: the latest backup without its credentials, on a history of its own."""
 
+from collections.abc import Callable
+from contextlib import closing
 from datetime import datetime
 
+from relay.base import Text
 from upkeep.backup.credentials import Scrubber
 from upkeep.backup.manifest import holds_settings
-from upkeep.backup.repository import EXACT, PUSHED, File, Repository
+from upkeep.backup.repository import EXACT, PUSHED, Draft, File, Repository, TreeEntry
 
 _LAST_SCRUBBED = "refs/sayonce/scrubbed"
+_FILES_PER_REPORT = 2000
 
 
-def publish(repository: Repository, remote: str, now: datetime) -> None:
+def publish(repository: Repository, remote: str, now: datetime, progress: Callable[[Text], None]) -> None:
     exact, last = repository.tip(EXACT), repository.tip(_LAST_SCRUBBED)
     if exact != last:
-        _scrub(repository, exact, last, remote, now)
+        _scrub(repository, exact, last, remote, now, progress)
         repository.point(_LAST_SCRUBBED, exact)
     repository.push(remote)
 
@@ -25,7 +29,9 @@ def continue_history_from(repository: Repository, fetched: str) -> None:
         repository.point(EXACT, fetched)
 
 
-def _scrub(repository: Repository, exact: str, last: str, remote: str, now: datetime) -> None:
+def _scrub(
+    repository: Repository, exact: str, last: str, remote: str, now: datetime, progress: Callable[[Text], None]
+) -> None:
     parent = repository.tip(PUSHED)
     stored, pushed = repository.listing(exact), repository.listing(parent)
     names = repository.changed(last, exact) if last and parent else None
@@ -33,10 +39,16 @@ def _scrub(repository: Repository, exact: str, last: str, remote: str, now: date
         names = [*stored, *(pushed.keys() - stored.keys())]
     settings = repository.read({name: entry for name, entry in stored.items() if holds_settings(name)})
     scrubber = Scrubber({name: file.content for name, file in settings.items()}, remote)
-    files = repository.read({name: stored[name] for name in names if name in stored})
-    scrubbed = {name: scrubber.file(name, file.content) for name, file in files.items()}
-    safe = {name: File(content, files[name].executable) for name, content in scrubbed.items() if content is not None}
-    changed = {name: file for name, file in safe.items() if file.entry != pushed.get(name)}
-    dropped = [name for name in names if name in pushed and name not in safe]
-    if changed or dropped:
-        repository.commit(PUSHED, parent, changed, dropped, now)
+    wanted = {name: stored[name] for name in names if name in stored}
+    changed, dropped = dict[str, TreeEntry](), [name for name in names if name in pushed and name not in stored]
+    with closing(Draft(repository.path)) as draft:
+        for done, (name, file) in enumerate(repository.read_each(wanted), 1):
+            if (content := scrubber.file(name, file.content)) is None:
+                dropped += [name] if name in pushed else []
+            elif (safe := File(content, file.executable)).entry != pushed.get(name):
+                changed[name] = draft.add(safe)
+            if not done % _FILES_PER_REPORT:
+                share = f"{done:,}/{len(wanted):,}"
+                progress(Text(f"Masking credentials for the remote: {share} files", f"推送前遮盖凭据：{share} 个文件"))
+        if changed or dropped:
+            repository.commit(PUSHED, parent, draft, changed, dropped, now)

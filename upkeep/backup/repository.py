@@ -7,14 +7,15 @@ import re
 import shutil
 import signal
 import subprocess
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 from relay.agents.openclaw.program import sanitized_line
 from relay.base import Text, UserError
+from upkeep.backup.spool import Spool
 
 EXACT = "refs/heads/exact"
 """Every byte as it was. Never pushed."""
@@ -23,6 +24,7 @@ PUSHED = "refs/heads/sayonce"
 FETCHED = "refs/heads/fetched"
 
 _TIMEOUT_SECONDS = 600
+_BYTES_PER_READ = 1 << 20
 _NEEDED_TO_PUSH = ("GIT_SSH", "GIT_SSH_COMMAND", "GIT_SSH_VARIANT", "GIT_SSL_CAINFO", "GIT_SSL_CAPATH")
 _ISOLATION = {
     "GIT_CONFIG_GLOBAL": os.devnull,
@@ -32,8 +34,18 @@ _ISOLATION = {
     "SSH_ASKPASS_REQUIRE": "never",
     "LC_ALL": "C",
 }
-_SETTINGS = {"core.hooksPath": os.devnull, "core.fsync": "committed", "gc.autoDetach": "false"}
+_SETTINGS = {
+    "core.hooksPath": os.devnull,
+    "core.fsync": "committed",
+    "gc.autoDetach": "false",
+    # Left to itself, git takes as much memory as the repository is large.
+    "core.packedGitWindowSize": "1m",
+    "core.packedGitLimit": "8m",
+    "core.deltaBaseCacheLimit": "8m",
+    "pack.deltaCacheSize": "8m",
+}
 _NOISE_PREFIXES = ("hint:", "To ")
+_FILE_ROW = re.compile(rb"(?<![^\0])100(.).. blob (.{40})\t([^\0]+)")
 
 
 class File(NamedTuple):
@@ -49,6 +61,20 @@ class File(NamedTuple):
 class TreeEntry(NamedTuple):
     blob: str
     executable: bool
+
+
+class Draft:
+    """The contents of a commit that is being put together. They wait on disk, in the form that git takes them in."""
+
+    def __init__(self, folder: Path) -> None:
+        self.spool = Spool(folder)
+
+    def add(self, file: File) -> TreeEntry:
+        self.spool.add(b"blob\ndata %d\n%b\n" % (len(file.content), file.content))
+        return file.entry
+
+    def close(self) -> None:
+        self.spool.close()
 
 
 class Repository:
@@ -85,31 +111,55 @@ class Repository:
         return self._git("rev-list", "-1", commit, "--", f":(literal){folder}").decode().strip()
 
     def listing(self, commit: str) -> dict[str, TreeEntry]:
-        rows = os.fsdecode(self._git("ls-tree", "-rz", commit)).split("\0") if commit else []
-        return {row[53:]: TreeEntry(row[12:52], row[3] == "7") for row in rows if row.startswith("100")}
+        rows = _FILE_ROW.finditer(self._git("ls-tree", "-rz", commit)) if commit else ()
+        return {os.fsdecode(row[3]): TreeEntry(row[2].decode(), row[1] == b"7") for row in rows}
 
     def changed(self, old: str, new: str) -> list[str]:
         return os.fsdecode(self._git("diff-tree", "-r", "-z", "--name-only", old, new)).split("\0")[:-1]
 
     def read(self, entries: Mapping[str, TreeEntry]) -> dict[str, File]:
-        asked = "".join(f"{entry.blob}\n" for entry in entries.values()).encode()
-        answer, files = io.BytesIO(self._git("cat-file", "--batch", stdin=asked) if asked else b""), {}
-        for name, entry in entries.items():
-            if not (size := answer.readline().split()[-1]).isdigit():
-                raise _failed(f"{name} is missing from {self.path}")
-            files[name] = File(answer.read(int(size) + 1)[:-1], entry.executable)
-        return files
+        return dict(self._read(entries)) if entries else {}
 
-    def commit(self, branch: str, parent: str, files: Mapping[str, File], dropped: Iterable[str], at: datetime) -> str:
-        """The branch moves only once everything is on disk."""
-        stream = [f"commit {branch}\ncommitter sayonce <> {int(at.timestamp())} +0000\ndata 7\nBackup\n".encode()]
-        stream += [f"from {parent}\n".encode()] if parent else []
-        stream += [b"D %b\n" % _quoted(name) for name in dropped]
-        for name, (content, executable) in files.items():
-            mode = b"755" if executable else b"644"
-            stream.append(b"M %b inline %b\ndata %d\n%b\n" % (mode, _quoted(name), len(content), content))
+    def read_each(self, entries: Mapping[str, TreeEntry]) -> Iterator[tuple[str, File]]:
+        """In order, with only about a megabyte in memory at a time."""
+        sizes = self._git("cat-file", "--batch-check=%(objectsize)", stdin=_blob_list(entries)) if entries else b""
+        batch, size = dict[str, TreeEntry](), 0
+        for (name, entry), line in zip(entries.items(), io.BytesIO(sizes), strict=True):
+            batch[name] = entry
+            if (size := size + self._size_in(line, name)) >= _BYTES_PER_READ:
+                yield from self._read(batch)
+                batch, size = {}, 0
+        yield from self.read(batch).items()
+
+    def _read(self, entries: Mapping[str, TreeEntry]) -> Iterator[tuple[str, File]]:
+        answer = io.BytesIO(self._git("cat-file", "--batch", stdin=_blob_list(entries)))
+        for name, entry in entries.items():
+            yield name, File(answer.read(self._size_in(answer.readline(), name) + 1)[:-1], entry.executable)
+
+    def _size_in(self, line: bytes, name: str) -> int:
+        if not (size := line.split()[-1]).isdigit():
+            raise _failed(f"{name} is missing from {self.path}")
+        return int(size)
+
+    def commit(
+        self,
+        branch: str,
+        parent: str,
+        draft: Draft,
+        files: Mapping[str, TreeEntry],
+        dropped: Iterable[str],
+        at: datetime,
+    ) -> str:
+        """The branch moves only once everything is on disk, and git has found each file's hash among the contents."""
+        add = draft.spool.add
+        add(f"commit {branch}\ncommitter sayonce <> {int(at.timestamp())} +0000\ndata 7\nBackup\n".encode())
+        add(f"from {parent}\n".encode() if parent else b"")
+        for name in dropped:
+            add(b"D %b\n" % _quoted(name))
+        for name, (blob, executable) in files.items():
+            add(b"M %b %b %b\n" % (b"755" if executable else b"644", blob.encode(), _quoted(name)))
         try:
-            self._git("fast-import", "--quiet", "--done", stdin=b"".join([*stream, b"done\n"]))
+            self._git("fast-import", "--quiet", "--done", stdin=draft.spool.finish(b"done\n"))
         finally:
             for report in self.path.glob("fast_import_crash_*"):
                 report.unlink()
@@ -127,20 +177,21 @@ class Repository:
         )
         return self.tip(FETCHED)
 
-    def _git(self, *arguments: str, stdin: bytes = b"", remote: str = "") -> bytes:
+    def _git(self, *arguments: str, stdin: bytes | IO[bytes] = b"", remote: str = "") -> bytes:
         if (program := shutil.which("git")) is None:
             raise UserError(Text("the `git` program is not on PATH; install it", "PATH 中找不到 `git` 程序；请先安装"))
+        source, given = (subprocess.PIPE, stdin) if isinstance(stdin, bytes) else (stdin, None)
         # In a session of its own there is no terminal for ssh to prompt on.
         with subprocess.Popen(
             [program, f"--git-dir={self.path}", *arguments],
             env=_environ(remote),
-            stdin=subprocess.PIPE,
+            stdin=source,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             start_new_session=True,
         ) as process:
             try:
-                output, error_output = process.communicate(stdin, _TIMEOUT_SECONDS)
+                output, error_output = process.communicate(given, _TIMEOUT_SECONDS)
             except (subprocess.TimeoutExpired, KeyboardInterrupt) as error:
                 with suppress(ProcessLookupError, PermissionError):
                     os.killpg(process.pid, signal.SIGTERM)
@@ -161,6 +212,10 @@ def _environ(remote: str) -> dict[str, str]:
     for at, (key, value) in enumerate(settings.items()):
         environ |= {f"GIT_CONFIG_KEY_{at}": key, f"GIT_CONFIG_VALUE_{at}": value}
     return environ | _ISOLATION | {"GIT_CONFIG_COUNT": str(len(settings))}
+
+
+def _blob_list(entries: Mapping[str, TreeEntry]) -> bytes:
+    return "".join(f"{entry.blob}\n" for entry in entries.values()).encode()
 
 
 def _quoted(name: str) -> bytes:

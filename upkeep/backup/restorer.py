@@ -57,10 +57,10 @@ class Restorer:
             with locked(one.root):
                 for folder in reversed(one.path.relative_to(one.root).parents[:-1]):
                     safe_write.make_own_folder(one.root / folder)
-                if one.before is None:
+                if (before := one.before) is None:
                     _create(one)
                 else:
-                    self._replace(one, one.before)
+                    self._replace(one, before)
         except FileChanged:
             raise UserError(Text("it changed meanwhile; restore again", "它刚刚被改动了；请再恢复一次")) from None
         except OSError as error:
@@ -114,7 +114,7 @@ class Restorer:
 def _create(one: RestoredFile) -> None:
     def mode(usual: int) -> int:
         allowed = usual & (0o600 if holds_settings(one.name) else 0o666)
-        return allowed | (allowed & 0o444) >> 2 if one.after.executable else allowed
+        return allowed | (allowed & 0o444) >> 2 if one.executable else allowed
 
     try:
         safe_write.create_file(one.path, one.after.content, mode)

@@ -11,7 +11,7 @@ from relay.agents.runtime import AGENTS_FILE, MEMORY_FILE
 from relay.files.own_files import write_atomically
 from upkeep.backup.emptiness import is_emptied, may_be_emptied
 from upkeep.backup.manifest import AGENTS, DATABASES, MANIFEST, Manifest, is_config, split_name
-from upkeep.backup.repository import EXACT, File, Repository
+from upkeep.backup.repository import EXACT, Draft, File, Repository, TreeEntry
 from upkeep.backup.sources import load_file, walk
 
 # A deletion may be an accident that nobody has noticed yet.
@@ -24,7 +24,7 @@ class Survey:
     """The result of scanning a folder, by names in the backup."""
 
     marks: dict[str, int] = field(default_factory=dict)
-    changed: dict[str, File] = field(default_factory=dict)
+    changed: dict[str, TreeEntry] = field(default_factory=dict)
     emptied: list[str] = field(default_factory=list)
     left_out: list[str] = field(default_factory=list)
 
@@ -32,8 +32,9 @@ class Survey:
 class Snapshot:
     """Today's backup while it is being collected, beside the last one."""
 
-    def __init__(self, repository: Repository) -> None:
-        self._repository = repository
+    def __init__(self, repository: Repository, draft: Draft | None) -> None:
+        """Changed files go into the draft, as they were when they were checked. A dry run has none."""
+        self._repository, self._draft = repository, draft
         self._marks_file = repository.path / "marks.json"
         self.parent = repository.tip(EXACT)
         self.stored = repository.listing(self.parent)
@@ -49,7 +50,7 @@ class Snapshot:
     def survey(self, place: str, folder: Path) -> Survey:
         found = walk(str(folder), is_workspace=place.startswith(AGENTS))
         survey = Survey({f"{place}/{within}": mark for within, mark in found})
-        for name, _ in sorted(survey.marks.items() - self._marks.items()):
+        for name in sorted(name for name, mark in survey.marks.items() if mark != self._marks.get(name)):
             if file := load_file(folder / name[len(place) + 1 :]):
                 self.offer(name, file, survey)
             else:
@@ -68,7 +69,7 @@ class Snapshot:
             survey.marks[name] = 0  # Matches no file, so it is looked at again next time.
         elif file:
             survey.marks.setdefault(name, 0)
-            survey.changed[name] = file
+            survey.changed[name] = self._draft.add(file) if self._draft else file.entry
 
     def add(self, survey: Survey) -> None:
         self.today.marks |= survey.marks
