@@ -67,12 +67,12 @@ class JobContext:
         self.failures.append((agent_id, cause))
         self.progress(Text.verbatim(f"✗ {agent_id}: " if agent_id else "✗ ").then(cause))
 
-    def each_agent(self, work: Callable[[Agent, Deadline], T]) -> dict[Agent, T]:
+    def each_agent(self, work: Callable[[Agent, Deadline], T], at_once: int = _MAX_PARALLEL_AGENTS) -> dict[Agent, T]:
         """Runs `work` for the agents in parallel, each within the time limit. One that fails is recorded instead."""
         team, results = self.context.team.refresh(), dict[Agent, T]()
-        for first in range(0, len(team), _MAX_PARALLEL_AGENTS):
+        for first in range(0, len(team), at_once):
             running = []
-            for agent in team[first : first + _MAX_PARALLEL_AGENTS]:
+            for agent in team[first : first + at_once]:
                 deadline = Deadline(self.options.settings.time_limit)
                 running.append((agent, deadline, _start(work, agent, deadline)))
             for agent, deadline, future in running:

@@ -5,7 +5,7 @@ import pytest
 
 from knowledge.notes.journal import sealed
 from relay.agents.openclaw.plugin import Plugin
-from upkeep.wiki import notes
+from upkeep.wiki import job, notes
 from upkeep.wiki.page import END, START, Page
 
 DAY = date(2026, 4, 6)
@@ -332,3 +332,71 @@ def test_a_page_is_not_pushed_past_the_size_that_we_can_read(house):
     note(house, "pm", "- Acme has 12 cameras\n")
     assert [cause.en for _, cause in run(house).failures] == ["Acme.md is over the 2 MB limit; shorten it"]
     assert page(house, "Acme").read_text() == nearly_full
+
+
+@pytest.fixture
+def long_history(house, monkeypatch):
+    """Twelve old days in batches of two, each with a line about Acme. Returns the lines that its page should have."""
+    monkeypatch.setattr(notes, "_FACTS_PER_BATCH", 2)
+    days = [DAY - timedelta(back) for back in range(20, 32)]
+    for day in days:
+        note(house, "pm", f"- [[customers/Acme]] ordered lot {day.toordinal()}\n", day)
+    return {f"- {day} Acme ordered lot {day.toordinal()} (pm, memory/{day}.md:1)" for day in days}
+
+
+def facts_on(house, name):
+    return {line for line in page(house, name).read_text().splitlines() if line.startswith("- ")}
+
+
+def test_a_long_history_reaches_its_pages_but_not_in_a_dry_run(house, long_history, days_read):
+    assert run(house, dry_run=True).summary.en == "1 of 1 page would be updated"
+    assert not files(house)
+    shown = []
+    assert not run(house, progress=lambda line: shown.append(line.en)).failures
+    assert facts_on(house, "customers/Acme") == long_history
+    assert {"pm: 12 days of notes read", "pm: 12 older days sorted into pages"} <= set(shown)
+    days_read.clear()
+    assert (run(house).summary.en, days_read) == ("0 of 1 page updated", [])
+
+
+def test_a_run_that_stops_after_its_last_batch_is_finished_by_the_next(house, long_history, monkeypatch, days_read):
+    make(house, "customers/Acme", "My own text.\n")
+    with monkeypatch.context() as patch:
+        patch.setattr(notes, "_changed_days", lambda *_: ())
+        run(house)  # The page is up to date, and has no facts.
+    store_backlog = job._store_backlog
+
+    def store_and_stop(*arguments):
+        store_backlog(*arguments)
+        raise OSError("stopped")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(job, "_store_backlog", store_and_stop)
+        assert run(house).failures
+    days_read.clear()
+    assert not run(house).failures
+    assert (facts_on(house, "customers/Acme"), days_read) == (long_history, [])
+
+
+def test_distrusted_old_notes_stay_out_and_unknown_ones_hold_back_all(house, long_history, monkeypatch):
+    oldest = f"memory/{DAY - timedelta(31)}.md"
+
+    def with_trust_in_oldest(level):
+        usual = notes.Trust.TRUSTED
+        monkeypatch.setattr(notes, "trust_of", lambda _, __, asked: dict.fromkeys(asked, usual) | level(asked))
+        return run(house)
+
+    assert with_trust_in_oldest(lambda asked: {oldest: None} if oldest in asked else {}).failures
+    assert not files(house)
+    assert not with_trust_in_oldest(lambda _: {oldest: notes.Trust.UNTRUSTED}).failures
+    assert facts_on(house, "customers/Acme") == {line for line in long_history if oldest not in line}
+
+
+def test_a_reworded_fact_is_kept_when_a_long_history_is_read_again(house, long_history, monkeypatch):
+    run(house)
+    acme = page(house, "customers/Acme")
+    acme.write_text(acme.read_text().replace("ordered lot", "cancelled lot", 1))
+    monkeypatch.setattr(notes, "_VERSION", 0)
+    assert not run(house).failures
+    block, below = acme.read_text().split(END)
+    assert (block.count("ordered lot"), below.count("cancelled lot"), below.count("ordered lot")) == (12, 1, 0)

@@ -1,9 +1,12 @@
 """The wiki job: changed notes become facts, and facts reach the pages that they mention."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
 from dataclasses import replace
+from typing import NamedTuple
+
+from sqlalchemy import Connection
 
 from knowledge.recall.access import unshared_agents
 from relay.agents.team import Agent
@@ -13,28 +16,38 @@ from relay.files.safe_write import FileSnapshot, edit_file, format_write_error, 
 from relay.files.signature import Signature
 from relay.rules.private import PrivateTexts
 from upkeep.job_context import Deadline, JobContext
+from upkeep.wiki.backlog import Backlog
 from upkeep.wiki.calls import ModelCalls, authors_of
 from upkeep.wiki.layout import index_block, page_block
 from upkeep.wiki.lines import Cited
 from upkeep.wiki.naming import name_topics
 from upkeep.wiki.notes import read_changes
 from upkeep.wiki.page import Page
-from upkeep.wiki.plan import Changes, WikiPlan, make_plan, reworded_facts, scan_pages, stamp_of
+from upkeep.wiki.plan import Changes, WikiPlan, make_plan, reworded_facts, scan_pages, stamp_of, store_older_days
 from upkeep.wiki.retracted import Retracted
 from upkeep.wiki.store import DayFacts, PageRecord, WikiStore
 from upkeep.wiki.summarising import summarise
 from upkeep.wiki.vault import INDEX, title_of
 
 _MAX_CALLS = 6
+_AGENTS_AT_ONCE = 2  # Threads share one core, so more would only use up each other's time limits.
 _EDITED_MEANWHILE = Text("it was being edited; the next run updates it", "它正在被编辑；下次运行时会更新")
+
+
+class _Transactions(NamedTuple):
+    read: Callable[[], AbstractContextManager[Connection]]
+    write: Callable[[], AbstractContextManager[Connection]]
 
 
 def run(job: JobContext) -> Text:
     authors, counts = authors_of(job.context), Counter[str]()
-    readings, unread = _read_notes(job, authors)
-    calls = ModelCalls(job.model, authors, _MAX_CALLS)
-    topics = name_topics(job, calls, readings, counts) if job.model else []
-    plan, written = _update_pages(job, Changes(readings, topics, has_model=bool(job.model)), unread)
+    with closing(Backlog(job.context.options.home)) as backlog:
+        readings, unread = _read_notes(job, authors, backlog)
+        calls = ModelCalls(job.model, authors, _MAX_CALLS)
+        topics = name_topics(job, calls, readings, counts) if job.model else []
+        backlog.keep_only(readings)
+        changes = Changes(readings, topics, backlog.links, has_model=bool(job.model))
+        plan, written = _update_pages(job, changes, unread, backlog)
     # A second pass, so that a slow model holds up no fact, and an edit made while it thinks is seen.
     if job.model and not job.dry_run and (summaries := summarise(job, calls, plan.records, counts)):
         plan, summarised = _update_pages(job, Changes(summaries=summaries), unread)
@@ -42,7 +55,9 @@ def run(job: JobContext) -> Text:
     return _format_summary(len(plan.records), len(written), counts, job)
 
 
-def _read_notes(job: JobContext, authors: Collection[Agent]) -> tuple[dict[str, list[DayFacts]], set[str]]:
+def _read_notes(
+    job: JobContext, authors: Collection[Agent], backlog: Backlog
+) -> tuple[dict[str, list[DayFacts]], set[str]]:
     """The changed days by agent, and the agents of whose notes nothing is known."""
     with job.context.database.read() as db:
         private = PrivateTexts(db)
@@ -50,11 +65,11 @@ def _read_notes(job: JobContext, authors: Collection[Agent]) -> tuple[dict[str, 
     def read(agent: Agent, deadline: Deadline) -> list[DayFacts]:
         if agent not in authors:
             return []
-        days = len(readings := read_changes(job, agent, private, deadline))
+        days = len(readings := read_changes(job, agent, private, deadline, backlog)) + backlog.days_of(agent.id)
         job.progress(Text(f"{agent.id}: {counted(days, 'day')} of notes read", f"{agent.id}：读了 {days} 天的笔记"))
         return readings
 
-    results, unshared = job.each_agent(read), unshared_agents(job.context)
+    results, unshared = job.each_agent(read, _AGENTS_AT_ONCE), unshared_agents(job.context)
     readings = {agent.id: days for agent, days in results.items()}
     with job.context.database.read() as db:
         store = WikiStore(db, job.context.options.host)
@@ -62,21 +77,57 @@ def _read_notes(job: JobContext, authors: Collection[Agent]) -> tuple[dict[str, 
         return readings, {agent.id for agent in authors if agent not in results and not store.days_read(agent.id)}
 
 
-def _update_pages(job: JobContext, changes: Changes, unread: Collection[str]) -> tuple[WikiPlan, set[str]]:
+def _update_pages(
+    job: JobContext, changes: Changes, unread: Collection[str], backlog: Backlog | None = None
+) -> tuple[WikiPlan, set[str]]:
     """Stores the changes and writes the pages. Also returns the pages that changed."""
+    with _transactions(job) as transactions:
+        plan, version, edited = _plan(job, changes, transactions)
+        if backlog and backlog.agents:
+            _store_backlog(job, backlog, plan, transactions)
+            plan, version, since = _plan(job, Changes(has_model=changes.has_model), transactions)
+            edited |= {path: lines | edited.get(path, set()) for path, lines in since.items()}
+    return plan, _write_pages(job, plan, version, unread, edited)
+
+
+@contextmanager
+def _transactions(job: JobContext) -> Iterator[_Transactions]:
+    """In a dry run they are all one, which is rolled back."""
+    database = job.context.database
+    if job.dry_run:
+        with database.write() as db, db.begin_nested() as attempt:
+            yield _Transactions(lambda: nullcontext(db), lambda: nullcontext(db))
+            attempt.rollback()
+    else:
+        yield _Transactions(database.read, database.write)
+
+
+def _plan(job: JobContext, changes: Changes, transactions: _Transactions) -> tuple[WikiPlan, str, dict[str, set[str]]]:
+    """Also returns the version for the pages' stamps, and the lines that people have reworded."""
     options = job.context.options
-    with job.context.database.read() as db:
+    with transactions.read() as db:
         before, retracted = WikiStore(db, options.host).records(), Retracted(db, job.context.team.agents)
         private = PrivateTexts(db)
     version, categories = f"{options.language} {retracted.digest} {private.digest}", job.options.wiki_categories
     found = scan_pages(job.options.wiki_folder, before, version)
-    with job.context.database.write() as db, db.begin_nested() as attempt:
+    with transactions.write() as db:
         store = WikiStore(db, options.host)
         edited = reworded_facts(job.options.wiki_folder, store, before, found)
         plan = make_plan(store, before, found, changes, categories, retracted, private, options.language)
-        if job.dry_run:
-            attempt.rollback()
-    return plan, _write_pages(job, plan, version, unread, edited)
+    return plan, version, edited
+
+
+def _store_backlog(job: JobContext, backlog: Backlog, plan: WikiPlan, transactions: _Transactions) -> None:
+    """A transaction for each batch, so that a chat message need not wait for years of notes."""
+    keys = {path: record.keys for path, record in plan.records.items()}
+    for agent in backlog.agents:
+        for days in backlog.batches_of(agent):
+            with transactions.write() as db:
+                store_older_days(WikiStore(db, job.context.options.host), agent, days, keys)
+        count = backlog.days_of(agent)
+        job.progress(
+            Text(f"{agent}: {counted(count, 'older day')} sorted into pages", f"{agent}：已归类较早的 {count} 天")
+        )
 
 
 def _write_pages(

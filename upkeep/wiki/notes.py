@@ -1,6 +1,6 @@
 """Reads the days of one agent's notes that have changed."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from datetime import date, timedelta
 
 from knowledge.notes.blocks import without_our_blocks
@@ -17,12 +17,14 @@ from relay.base.redaction import masked
 from relay.files.signature import signature
 from relay.rules.private import PrivateTexts
 from upkeep.job_context import Deadline, JobContext
+from upkeep.wiki.backlog import Backlog
 from upkeep.wiki.names import links_in, meant_links, unlinked, words_of
 from upkeep.wiki.store import DayFacts, Fact, WikiStore
 
 _RECENT_DAYS = 8
 _OLD_DAYS_PER_RUN = 30
 _SPARE_TIME_RATIO = 0.3
+_FACTS_PER_BATCH = 2000
 _VERSION = 3
 """Raise it when more is masked or left out, and every day is read again."""
 
@@ -42,24 +44,42 @@ def recent_days(job: JobContext) -> set[date]:
     return {*job.days, *(today - timedelta(back) for back in range(_RECENT_DAYS))}
 
 
-def read_changes(job: JobContext, agent: Agent, private: PrivateTexts, deadline: Deadline) -> list[DayFacts]:
-    """Newest first. When time runs short, what is read so far: a long history must not start over every night."""
-    folder, readings = NoteFolder(agent.workspace), list[DayFacts]()
+def read_changes(
+    job: JobContext, agent: Agent, private: PrivateTexts, deadline: Deadline, backlog: Backlog
+) -> list[DayFacts]:
+    """Newest first. If there are many older days, they go to the backlog instead.
+
+    When time runs short, what is read so far: a long history must not start over every night.
+    """
+    folder, recent = NoteFolder(agent.workspace), recent_days(job)
+    readings, older, held = list[DayFacts](), list[DayFacts](), 0
     if folder.problems:
         raise UserError(_without_full_stop(folder.problems[0]))
     for day, stamp in _changed_days(job, agent, folder, f"v{_VERSION} {private.digest} "):
         if deadline.left < _SPARE_TIME_RATIO * deadline.seconds:
             job.fail(agent.id, _MORE_TO_READ)
             break
-        readings.append(DayFacts(day, stamp, list(_facts(job, agent, folder, day, private))))
-    # Recall hands pages to agents, so a page must not make a distrusted note look trusted.
+        reading = DayFacts(day, stamp, list(_facts(job, agent, folder, day, private)))
+        (readings if day in recent else older).append(reading)
+        held += 0 if day in recent else len(reading.facts)
+        if held >= _FACTS_PER_BATCH:
+            backlog.add(agent.id, _trusted(job, agent, older))
+            older, held = [], 0
+    if older and (backlog.days_of(agent.id) or held >= _FACTS_PER_BATCH // 10):  # A large team's remainders add up.
+        backlog.add(agent.id, _trusted(job, agent, older))
+        older = []
+    return _trusted(job, agent, sorted(readings + older, key=lambda reading: reading.day, reverse=True))
+
+
+def _trusted(job: JobContext, agent: Agent, readings: Sequence[DayFacts]) -> list[DayFacts]:
+    """Recall hands pages to agents, so a page must not make a distrusted note look trusted."""
     files = sorted({fact.file for reading in readings for fact in reading.facts})
     trust = trust_of(job.context.openclaw, agent, files)
     if None in trust.values():
         raise UserError(_TRUST_UNKNOWN)
     for reading in readings:
         reading.facts = [fact for fact in reading.facts if trust[fact.file] is Trust.TRUSTED]
-    return readings
+    return list(readings)
 
 
 def _changed_days(job: JobContext, agent: Agent, folder: NoteFolder, version: str) -> Iterator[tuple[date, str]]:

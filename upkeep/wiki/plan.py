@@ -21,6 +21,8 @@ class Changes:
     readings: Mapping[str, Sequence[DayFacts]] = field(default_factory=dict)
     """By agent."""
     topics: Sequence[Topic] = ()
+    links: Sequence[str] = ()
+    """In days that are yet to be stored. With their pages made first, each fact is indexed as it comes."""
     summaries: Mapping[str, Summary] = field(default_factory=dict)
     """By page."""
     has_model: bool = True
@@ -85,7 +87,7 @@ def make_plan(
         changed_keys |= store.replace(agent, agent_days, finder) if agent_days else set()
 
     days = [reading for agent_days in changes.readings.values() for reading in agent_days]
-    links = [link for day in days for fact in day.facts for link in fact.links]
+    links = [link for day in days for fact in day.facts for link in fact.links] + [*changes.links]
     links += store.links_near(indexed - directory.by_key.keys())  # A deleted page returns while notes link to it.
     for topic in _wanted(links, changes.topics, directory, categories):
         _add_topic(topic, records, directory)
@@ -111,6 +113,12 @@ def make_plan(
     store.drop(before.keys() - records.keys())
     store.save(records[path] for path in outdated)
     return WikiPlan(records, directory, outdated)
+
+
+def store_older_days(store: WikiStore, agent: str, days: Sequence[DayFacts], keys: Mapping[str, Sequence[str]]) -> None:
+    """Marks their pages as outdated along with it, so that the run after a kill writes them. `keys` are by page."""
+    changed = store.replace(agent, days, Finder({key for its in keys.values() for key in its}))
+    store.mark_outdated([path for path, its in keys.items() if changed.intersection(its)])
 
 
 def _stored_facts(record: PageRecord, store: WikiStore) -> list[Fact]:

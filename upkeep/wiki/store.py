@@ -18,6 +18,7 @@ MAX_CONSIDERED_FACTS = 300
 """How far back a summary can reach."""
 
 _MAX_FILTER_KEYS = 20
+_ROWS_AT_ONCE = 5000
 
 
 @dataclass(frozen=True)
@@ -143,14 +144,17 @@ class WikiStore:
 
     def _index_mentions(self, finder: Finder, *among: ColumnElement[bool]) -> set[str]:
         ours = select(wiki_facts.c.id, wiki_facts.c.day, wiki_facts.c.words).filter_by(host=self.host)
-        rows = [
-            {"host": self.host, "key": key, "day": day, "fact": fact}
-            for fact, day, words in self.db.execute(ours.where(*among))
-            for key in finder.keys_in(words)
-        ]
-        if rows:
-            self.db.execute(wiki_mentions.insert(), rows)
-        return {row["key"] for row in rows}
+        found = set[str]()
+        for facts in self.db.execute(ours.where(*among).execution_options(yield_per=_ROWS_AT_ONCE)).partitions():
+            rows = [
+                {"host": self.host, "key": key, "day": day, "fact": fact}
+                for fact, day, words in facts
+                for key in finder.keys_in(words)
+            ]
+            if rows:
+                self.db.execute(wiki_mentions.insert(), rows)
+            found.update(row["key"] for row in rows)
+        return found
 
     def _mentions_of(self, keys: Collection[str]) -> ColumnElement[bool]:
         return (wiki_mentions.c.host == self.host) & wiki_mentions.c.key.in_(keys)
@@ -182,6 +186,10 @@ class WikiStore:
     def save(self, records: Iterable[PageRecord]) -> None:
         rows = [vars(one) | {"summary": one.summary and one.summary.model_dump(mode="json")} for one in records]
         put(self.db, wiki_pages, [row | {"host": self.host} for row in rows])
+
+    def mark_outdated(self, paths: Collection[str]) -> None:
+        current = wiki_pages.update().filter_by(host=self.host).where(wiki_pages.c.stamp != "")
+        self.db.execute(current.where(wiki_pages.c.path.in_(paths)).values(stamp=""))
 
     def drop(self, paths: Collection[str]) -> None:
         self.db.execute(wiki_pages.delete().filter_by(host=self.host).where(wiki_pages.c.path.in_(paths)))
