@@ -1,4 +1,4 @@
-"""Registers recall with the bus: /recall, /share, periodic indexing, and a status line when the index fails."""
+"""Registers recall with the bus: /recall, /share, periodic indexing, and the status of the index."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -60,6 +60,10 @@ def recall_feature(context: Context, recall: Recall) -> Feature:
         data = [cause[context.options.language] for cause in causes]
         return Finding("recall", data, [marked(cause, well=False) for cause in causes], not causes, private=True)
 
+    def indexing(_: Connection) -> Finding:
+        progress = recall.progress()
+        return Finding("indexing", progress and progress._asdict(), [progress.text] if progress else [])
+
     search = Command(
         "recall",
         ("回忆", "回憶"),
@@ -83,7 +87,7 @@ def recall_feature(context: Context, recall: Recall) -> Feature:
         commands=[search, spoken, share],
         composers={"recall": partial(_compose, context, recall)},
         periodic_tasks=[recall.update_briefly],
-        findings=[finding],
+        findings=[finding, indexing],
         routes=[Route("GET", "/recall", _RecallQuery, partial(_search, context, recall))],
     )
 

@@ -3,7 +3,7 @@
 import json
 import logging
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from datetime import date
@@ -133,10 +133,11 @@ class Index:
         with self.opened() as db:
             return {collection for (collection,) in db.execute("SELECT DISTINCT shelf FROM files")}
 
-    def store(self, files: Sequence[FileItems], *, new_generation: bool = False) -> None:
+    def store(self, files: Sequence[FileItems], *, new_generation: bool, give_way: Callable[[], None]) -> None:
         with self.opened(write=True) as db:
             for contents in files:
                 _replace(db, contents)
+                give_way()
             if new_generation:
                 db.execute("UPDATE edition SET mark = random()")
 

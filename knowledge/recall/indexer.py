@@ -1,18 +1,23 @@
 """Keeps the index in step with the collections, a little at a time."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from itertools import count
+from heapq import merge
+from itertools import count, repeat
 
 from knowledge.recall.collections import Collection, ItemSource, changed_collections, collections_of
 from knowledge.recall.index import FileItems, Index, IndexDiscarded
+from knowledge.recall.pace import Pace
+from knowledge.recall.progress import Progress
 from relay.agents.team import Agent
 from relay.context import Context
 from relay.files.signature import Signature, signature
 
-_ITEMS_PER_COMMIT = 400
+_MANY_FILES = 300
 _GONE = "~"  # Sorts after every stamp, so removals come first.
+
+Reporter = Callable[[Progress], None]
 
 
 class Indexer:
@@ -29,6 +34,8 @@ class Indexer:
         """The hash of each collection's stamps, as they were when last compared with the index."""
         self._backlog: dict[int, list[tuple[str, str]]] = {}
         """Stamps and paths to be read, by collection, the newest last."""
+        self._done = 0
+        """The files read since the backlog was last empty."""
         self._rounds = count()
 
     @property
@@ -38,18 +45,18 @@ class Indexer:
             self._team = agents, collections_of(self._context, agents, self._sources)
         return self._team[1]
 
-    def update(self, may_continue: Callable[[], bool], *, rescan: bool = False) -> bool:
+    def update(self, pace: Pace, report: Reporter, *, rescan: bool = False) -> bool:
         """Returns whether all is indexed. `rescan` lists one more collection in turn, for old files edited in place."""
         with self._lock:
             with suppress(IndexDiscarded):
-                return self._update(may_continue, rescan)
-            return self._update(may_continue, rescan)
+                return self._update(pace, report, rescan)
+            return self._update(pace, report, rescan)
 
     def invalidate(self) -> None:
         with self._lock:
             self._listings.clear()
 
-    def _update(self, may_continue: Callable[[], bool], rescan: bool) -> bool:
+    def _update(self, pace: Pace, report: Reporter, rescan: bool) -> bool:
         collections = self.collections
         try:
             self._reset_if_stale(collections)
@@ -57,11 +64,10 @@ class Indexer:
             changed = changed_collections(self._context.database, collections.values())
             for key, collection in collections.items():
                 if key not in self._listings or key == in_turn or key in changed:
-                    if not may_continue():
+                    if not pace.may_continue():
                         return False
                     self._compare(collection)
-            while self._backlog and may_continue():
-                self._index_batch(collections, may_continue)
+            self._index_backlog(collections, pace, report)
         except Exception:
             self._file = self._generation = None
             raise
@@ -76,6 +82,7 @@ class Indexer:
         if generation != self._generation or collections is not self._known:
             self._listings.clear()
             self._backlog.clear()
+            self._done = 0
             for key in self._index.collections() - collections.keys():
                 self._queue(key, [(_GONE, path) for path in self._index.stamps(key)])
         self._file, self._generation, self._known = file, generation, collections
@@ -95,13 +102,40 @@ class Indexer:
         else:
             self._backlog.pop(key, None)
 
-    def _index_batch(self, collections: dict[int, Collection], may_continue: Callable[[], bool]) -> None:
-        batch, size = list[FileItems](), 0
-        while self._backlog and size < _ITEMS_PER_COMMIT and (may_continue() or not batch):
-            key = max(self._backlog, key=lambda key: self._backlog[key][-1])
-            stamp, path = self._backlog[key].pop()
-            self._queue(key, self._backlog[key])
-            batch.append(FileItems(key, path) if stamp == _GONE else collections[key].read(path, stamp))
-            size += len(batch[-1].items) + 4
+    def _index_backlog(self, collections: dict[int, Collection], pace: Pace, report: Reporter) -> None:
+        while self._backlog and pace.may_continue():
+            if not self._done and (progress := self._progress()):
+                report(progress)
+            self._done += self._index_batch(collections, pace)
+            if progress := self._progress():
+                report(progress)
+        if not self._backlog:
+            self._done = 0
+
+    def _progress(self) -> Progress | None:
+        """None unless there is much to do."""
+        total = self._done + sum(map(len, self._backlog.values()))
+        return Progress(self._done, total) if total >= _MANY_FILES else None
+
+    def _index_batch(self, collections: dict[int, Collection], pace: Pace) -> int:
+        """Takes the newest files first, and returns how many."""
+        batch, size, is_much = list[FileItems](), 0, self._progress() is not None
+        give_way = pace.give_way if is_much else lambda: None
+        for file in self._read_backlog(collections):
+            give_way()
+            batch.append(file)
+            size += len(file.items) + 4
+            if size >= pace.items_per_commit or not pace.may_continue():
+                break
         # A process with other settings may count on a collection that we have no use for.
-        self._index.store(batch, new_generation=any(file.collection not in collections for file in batch))
+        is_foreign = any(file.collection not in collections for file in batch)
+        self._index.store(batch, new_generation=is_foreign, give_way=give_way)
+        return len(batch)
+
+    def _read_backlog(self, collections: dict[int, Collection]) -> Iterator[FileItems]:
+        """Each file leaves the backlog as it is read."""
+        queues = [zip(reversed(work), repeat(key)) for key, work in self._backlog.items()]
+        for (stamp, path), key in merge(*queues, reverse=True):
+            self._backlog[key].pop()
+            self._queue(key, self._backlog[key])
+            yield FileItems(key, path) if stamp == _GONE else collections[key].read(path, stamp)

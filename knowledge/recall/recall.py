@@ -1,7 +1,6 @@
 """The entry point to recall: searching, choosing notes for a turn, and updating the index."""
 
 import logging
-import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import cache
@@ -11,9 +10,11 @@ from typing import TYPE_CHECKING
 from knowledge.recall.access import RecallAudience, unshared_agents
 from knowledge.recall.collections import ItemSource
 from knowledge.recall.index import Index, IndexDiscarded, IndexUnavailable
-from knowledge.recall.indexer import Indexer
+from knowledge.recall.indexer import Indexer, Reporter
 from knowledge.recall.matching import Match
 from knowledge.recall.memory_bank import BankSearch
+from knowledge.recall.pace import BackgroundPace, Pace
+from knowledge.recall.progress import Progress, ProgressFile
 from knowledge.recall.query import Query, parse_query
 from knowledge.recall.search import Search
 from knowledge.recall.surroundings import surroundings
@@ -45,6 +46,8 @@ class Recall:
         self._context = context
         self._index = Index(context.options.home / "recall.db")
         self._indexer = Indexer(context, self._index, sources)
+        self._progress_file = ProgressFile(context.options.home / "recall.progress")
+        self._logged_tenth: int | None = None
         self._bank = bank and BankSearch(context, bank)
         self._active_turns: list[str] = []
         self._vectors: VectorIndex | None = None
@@ -101,27 +104,41 @@ class Recall:
             self._active_turns.pop()
 
     def update_briefly(self) -> None:
-        """The periodic task. It gives way to a turn, which is in a hurry and needs the same interpreter."""
-        in_time = _time_limit(_PERIODIC_INDEXING_SECONDS)
-        self._update(lambda: in_time() and not self._active_turns, rescan=True)
+        """The periodic task. It gives way to turns and messages, which need the same interpreter."""
+        self._update(BackgroundPace(_PERIODIC_INDEXING_SECONDS, lambda: self._active_turns), self._log, rescan=True)
         self._embed(0.0)
 
-    def catch_up(self) -> None:
-        """Read every change, however long it takes."""
+    def catch_up(self, report: Reporter = lambda _: None) -> None:
+        """Read every change, however long it takes. If there are many, `report` is told how far it has come."""
         self._indexer.invalidate()
-        self._update(lambda: True)
+        self._update(Pace(), report)
         self._embed(_CATCH_UP_EMBEDDING_SECONDS)
+
+    def progress(self) -> Progress | None:
+        """Of any process that has much to index, or was stopped while it had."""
+        return self._progress_file.read()
 
     def close(self) -> None:
         if self._vectors:
             self._vectors.close()
         self._index.close()
 
-    def _update(self, may_continue: Callable[[], bool], *, rescan: bool = False) -> None:
+    def _update(self, pace: Pace, report: Reporter, *, rescan: bool = False) -> None:
+        def record(progress: Progress) -> None:
+            self._progress_file.write(progress)
+            report(progress)
+
         try:
-            self.is_current, self.trouble = self._indexer.update(may_continue, rescan=rescan), None
+            self.is_current, self.trouble = self._indexer.update(pace, record, rescan=rescan), None
         except IndexUnavailable as error:
             self.is_current, self.trouble = False, error
+        if self.is_current:
+            self._progress_file.remove()
+
+    def _log(self, progress: Progress) -> None:
+        if (tenth := progress.percent // 10) != self._logged_tenth:
+            self._logged_tenth = tenth
+            log.info("%s", progress.text.en)
 
     def _embed(self, timeout: float) -> None:
         if (endpoint := self._context.options.recall.embeddings) and self.is_current:
@@ -131,7 +148,7 @@ class Recall:
             self._vectors.update(timeout)
 
     def _search(self, query: Query, audience: RecallAudience, limit: int, withheld: Iterable[str]) -> list[Hit]:
-        self._update(_time_limit(_INDEXING_BEFORE_SEARCH_SECONDS))
+        self._update(Pace(_INDEXING_BEFORE_SEARCH_SECONDS), self._log)
         search = Search(self._view(audience, withheld), query)
         found = search.passages(self._matches(search, limit, _SEARCH_TIMEOUT_SECONDS))
         return [passage.hit for passage in islice(found, max(limit, 0))]
@@ -151,8 +168,3 @@ class Recall:
     def _private_texts(self) -> PrivateTexts:
         with self._context.database.read() as db:
             return PrivateTexts(db)
-
-
-def _time_limit(seconds: float) -> Callable[[], bool]:
-    deadline = time.monotonic() + seconds
-    return lambda: time.monotonic() < deadline

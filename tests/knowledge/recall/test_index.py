@@ -130,3 +130,20 @@ def test_links_pipes_and_odd_files_are_passed_over(house, note, found):
     house.write("pm", "memory/2026-04-03.md", "- zebra too large\n" * 150_000)
     house.write("pm", "memory/2026-13-45.md", b"\xff\x00\xfe binary")
     assert found("zebra") == ["zebra inside"]
+
+
+def test_a_kept_connection_sees_what_another_process_indexed_and_keeps_no_deleted_text(house, note, found):
+    note("zebra crossing")
+    assert found("zebra") == ["zebra crossing"]
+    note("zebra stripes")
+    subprocess.run([sys.executable, "-m", "sayonce", "recall", "zebra"], check=True, capture_output=True)
+    assert (house.home.path / "recall.db-wal").read_bytes() == b""
+    assert seen_by_a_turn(house, "zebra", periodic_tasks=0) == ["zebra stripes"]
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+def test_an_index_that_is_damaged_between_two_searches_is_rebuilt(house, note, found, damage):
+    note("zebra crossing")
+    assert found("zebra") == ["zebra crossing"]
+    DAMAGE[damage](house.home.path / "recall.db")
+    assert found("zebra") == ["zebra crossing"]
