@@ -3,32 +3,69 @@ import os
 import shutil
 import socket
 from contextlib import ExitStack
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pytest
 from hypothesis import settings
 
 from relay.agents.runtimes.connections import RUNTIMES
+from relay.files import debounce
 from relay.store.database import Database
 from tests.household import Household
 from tests.models.stub import ModelStub
 from tests.postgres import new_database
+from tests.shortcuts import MEMORY, can_keep_files_in_memory, share_start_up_work
 
 pytest.register_assert_rewrite("tests.reliability.kill_points")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
+FILE_SAFETY = [Path(__file__).parent / folder for folder in ("relay/files", "relay/sync", "reliability")]
+
 
 def pytest_addoption(parser):
     parser.addoption("--postgres", action="store_true", help="keep every household's database on PostgreSQL")
+    parser.addoption("--disk", action="store_true", help="keep every test's files on disk, to be looked at afterwards")
 
 
-def pytest_collection_finish():
-    gc.freeze()  # Or each full collection searches lark-oapi's 11,000 modules.
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    gc.disable()  # Importing makes many objects and little garbage.
+    try:
+        return (yield)
+    finally:
+        gc.freeze()  # Or each full collection searches lark-oapi's 11,000 modules.
+        gc.set_threshold(20_000)
+        gc.enable()
 
 
 def pytest_runtest_setup(item):
     if item.config.getoption("postgres") and item.get_closest_marker("sqlite"):
         pytest.skip("It is about the SQLite file.")
+
+
+def needs_real_disk(test):
+    """Whether crashes, real programs or other writers may meet its files."""
+    is_marked = test.get_closest_marker("slow") or test.get_closest_marker("openclaw")
+    return is_marked or any(map(test.path.is_relative_to, FILE_SAFETY))
+
+
+@pytest.fixture
+def tmp_path(request):
+    """In memory where that changes nothing, since most tests would spend their time in fsync."""
+    if needs_real_disk(request.node) or request.config.getoption("disk") or not can_keep_files_in_memory():
+        yield request.getfixturevalue("tmp_path")
+    else:
+        with TemporaryDirectory(prefix="pytest-", dir=MEMORY, ignore_cleanup_errors=True) as folder:
+            yield Path(folder).resolve()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _shared_start_up_work():
+    with pytest.MonkeyPatch.context() as patch:
+        share_start_up_work(patch)
+        yield
 
 
 @pytest.fixture(scope="session")
@@ -66,6 +103,9 @@ def house(tmp_path, monkeypatch, request, migrated_sqlite):
     monkeypatch.setenv("PATH", os.pathsep.join(path))
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.setenv("LANG", "C.UTF-8")
+    if not needs_real_disk(request.node):  # Nobody else is writing, so there is no save to wait out.
+        monkeypatch.setattr(debounce, "_STABLE_SECONDS", 0.01)
+        monkeypatch.setattr(debounce, "_STABLE_IF_EMPTY_SECONDS", 0.01)
     if request.config.getoption("postgres"):
         monkeypatch.setenv("SAYONCE_DATABASE_URL", request.getfixturevalue("postgres"))
     with ExitStack() as cleanup:

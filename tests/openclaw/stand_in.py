@@ -24,20 +24,19 @@ from sayonce.doctor.gateway import PLUGIN_SOURCE
 TIMED_OUT = "cron: job execution timed out"
 
 _SCRIPT = """
-import json, sys
-from pathlib import Path
+import json, posix, sys  # Importing pathlib would take longer than the answer.
 
-folder, arguments = Path(__file__).parent, sys.argv[1:]
-served = json.loads((folder / "served.json").read_text())
-sessions = json.loads((folder / "sessions.json").read_text())
-is_old = (folder / "old").exists()
+folder, arguments = __file__.rpartition("/")[0], sys.argv[1:]
+served = json.loads(open(f"{folder}/served.json").read())
+sessions = json.loads(open(f"{folder}/sessions.json").read())
+is_old = "old" in posix.listdir(folder)
 if arguments == ["--version"]:
     print("OpenClaw 2026.3.24 (cff6dc9)" if is_old else "OpenClaw 2026.9.6 (eb377ac)")
 elif is_old and "--limit" in arguments:
     sys.exit("error: unknown option '--limit'")
 elif arguments[:2] == ["sessions", "--all-agents"]:  # Needs no gateway.
     print(json.dumps({"sessions": [session["row"] for session in sessions.values()]}, indent=2))
-elif (folder / "down").exists():
+elif "down" in posix.listdir(folder):
     print(json.dumps({"ok": False, "error": {"message": "Gateway not reachable (ECONNREFUSED)."}}, indent=2))
     sys.exit(1)
 elif arguments[:3] == ["cron", "list", "--all"]:
@@ -46,7 +45,7 @@ elif arguments[:3] == ["gateway", "call", "cron.runs"]:
     wanted = json.loads(arguments[arguments.index("--params") + 1])
     if wanted["limit"] > 200:
         sys.exit("invalid cron.runs params: at /limit: must be <= 200")
-    with (folder / "pages").open("a") as pages:
+    with open(f"{folder}/pages", "a") as pages:
         history = served["histories"][min(pages.tell(), len(served["histories"]) - 1)]
         pages.write(".")
     end = wanted["offset"] + wanted["limit"]
@@ -54,10 +53,10 @@ elif arguments[:3] == ["gateway", "call", "cron.runs"]:
     print(json.dumps(page | served["overrides"], indent=2))
 elif arguments[:3] == ["gateway", "call", "sessions.usage"]:
     wanted = json.loads(arguments[arguments.index("--params") + 1])
-    usage = json.loads((folder / "usage.json").read_text())
-    with (folder / "usage-queries").open("a") as asked:
+    usage = json.loads(open(f"{folder}/usage.json").read())
+    with open(f"{folder}/usage-queries", "a") as asked:
         print(json.dumps(wanted), file=asked)
-    is_cold = len((folder / "usage-queries").read_text().splitlines()) <= usage["cold_answers"]
+    is_cold = len(open(f"{folder}/usage-queries").read().splitlines()) <= usage["cold_answers"]
     agents = {} if is_cold else usage["days"].get(wanted["startDate"], {})
     by_agent = [{"agentId": agent, "totals": totals} for agent, totals in agents.items()]
     status = {"status": "refreshing" if is_cold else "fresh"}
@@ -66,7 +65,7 @@ elif arguments[:3] == ["gateway", "call", "chat.history"]:
     wanted = json.loads(arguments[arguments.index("--params") + 1])
     if is_old and "offset" in wanted:
         sys.exit("Gateway call failed: Error: invalid chat.history params: at root: unexpected property 'agentId'")
-    with (folder / "histories").open("a") as asked:
+    with open(f"{folder}/histories", "a") as asked:
         print(wanted["sessionKey"], file=asked)
     session = sessions[wanted["sessionKey"]]
     end = len(session["messages"]) - wanted.get("offset", 0)
