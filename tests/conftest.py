@@ -29,6 +29,12 @@ def pytest_addoption(parser):
     parser.addoption("--disk", action="store_true", help="keep every test's files on disk, to be looked at afterwards")
 
 
+@pytest.hookimpl(wrapper=True, optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    cores = yield
+    return 3 if cores == 2 else cores  # The third runs while another waits for a timer or a process.
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_collection():
     gc.disable()  # Importing makes many objects and little garbage.

@@ -23,26 +23,27 @@ from sayonce.doctor.gateway import PLUGIN_SOURCE
 
 TIMED_OUT = "cron: job execution timed out"
 
+_LIGHT_JSON = Path(__file__).with_name("light_json.py").read_text()
 _SCRIPT = """
-import json, posix, sys  # Importing pathlib would take longer than the answer.
+import posix, sys  # Importing pathlib would take longer than the answer.
 
 folder, arguments = __file__.rpartition("/")[0], sys.argv[1:]
-served = json.loads(open(f"{folder}/served.json").read())
-sessions = json.loads(open(f"{folder}/sessions.json").read())
+served = loads(open(f"{folder}/served.json").read())
+sessions = loads(open(f"{folder}/sessions.json").read())
 is_old = "old" in posix.listdir(folder)
 if arguments == ["--version"]:
     print("OpenClaw 2026.3.24 (cff6dc9)" if is_old else "OpenClaw 2026.9.6 (eb377ac)")
 elif is_old and "--limit" in arguments:
     sys.exit("error: unknown option '--limit'")
 elif arguments[:2] == ["sessions", "--all-agents"]:  # Needs no gateway.
-    print(json.dumps({"sessions": [session["row"] for session in sessions.values()]}, indent=2))
+    print(dumps({"sessions": [session["row"] for session in sessions.values()]}))
 elif "down" in posix.listdir(folder):
-    print(json.dumps({"ok": False, "error": {"message": "Gateway not reachable (ECONNREFUSED)."}}, indent=2))
+    print(dumps({"ok": False, "error": {"message": "Gateway not reachable (ECONNREFUSED)."}}))
     sys.exit(1)
 elif arguments[:3] == ["cron", "list", "--all"]:
-    sys.exit("no job list") if served["jobs"] is None else print(json.dumps({"jobs": served["jobs"]}, indent=2))
+    sys.exit("no job list") if served["jobs"] is None else print(dumps({"jobs": served["jobs"]}))
 elif arguments[:3] == ["gateway", "call", "cron.runs"]:
-    wanted = json.loads(arguments[arguments.index("--params") + 1])
+    wanted = loads(arguments[arguments.index("--params") + 1])
     if wanted["limit"] > 200:
         sys.exit("invalid cron.runs params: at /limit: must be <= 200")
     with open(f"{folder}/pages", "a") as pages:
@@ -50,19 +51,19 @@ elif arguments[:3] == ["gateway", "call", "cron.runs"]:
         pages.write(".")
     end = wanted["offset"] + wanted["limit"]
     page = {"entries": history[wanted["offset"] : end], "total": len(history), "hasMore": end < len(history)}
-    print(json.dumps(page | served["overrides"], indent=2))
+    print(dumps(page | served["overrides"]))
 elif arguments[:3] == ["gateway", "call", "sessions.usage"]:
-    wanted = json.loads(arguments[arguments.index("--params") + 1])
-    usage = json.loads(open(f"{folder}/usage.json").read())
+    wanted = loads(arguments[arguments.index("--params") + 1])
+    usage = loads(open(f"{folder}/usage.json").read())
     with open(f"{folder}/usage-queries", "a") as asked:
-        print(json.dumps(wanted), file=asked)
+        print(arguments[arguments.index("--params") + 1], file=asked)
     is_cold = len(open(f"{folder}/usage-queries").read().splitlines()) <= usage["cold_answers"]
     agents = {} if is_cold else usage["days"].get(wanted["startDate"], {})
     by_agent = [{"agentId": agent, "totals": totals} for agent, totals in agents.items()]
     status = {"status": "refreshing" if is_cold else "fresh"}
-    print(json.dumps({"aggregates": {"byAgent": by_agent}, "cacheStatus": status} | usage["overrides"], indent=2))
+    print(dumps({"aggregates": {"byAgent": by_agent}, "cacheStatus": status} | usage["overrides"]))
 elif arguments[:3] == ["gateway", "call", "chat.history"]:
-    wanted = json.loads(arguments[arguments.index("--params") + 1])
+    wanted = loads(arguments[arguments.index("--params") + 1])
     if is_old and "offset" in wanted:
         sys.exit("Gateway call failed: Error: invalid chat.history params: at root: unexpected property 'agentId'")
     with open(f"{folder}/histories", "a") as asked:
@@ -71,7 +72,7 @@ elif arguments[:3] == ["gateway", "call", "chat.history"]:
     end = len(session["messages"]) - wanted.get("offset", 0)
     start = max(0, end - wanted["limit"])
     page = {"messages": session["messages"][start:end], "hasMore": start > 0}
-    print(json.dumps(page | {"nextOffset": len(session["messages"]) - start} | session["overrides"], indent=2))
+    print(dumps(page | {"nextOffset": len(session["messages"]) - start} | session["overrides"]))
 else:
     sys.exit(f"the stand-in does not know {arguments}")
 """
@@ -136,7 +137,7 @@ class StandIn:
         self.folder = Path(folder)
         self.folder.mkdir(parents=True, exist_ok=True)
         self.program = self.folder / "openclaw"
-        self.program.write_text(f"#!{sys.executable} -IS{_SCRIPT}")
+        self.program.write_text(f"#!{sys.executable} -IS\n{_LIGHT_JSON}{_SCRIPT}")
         self.program.chmod(0o755)
         self.environ = {
             "PATH": f"{self.folder}{os.pathsep}{os.environ['PATH']}",

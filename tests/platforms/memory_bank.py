@@ -84,7 +84,8 @@ def check_request(verb, path, query, body):
 
 @cache
 def _private_key():
-    key, form = rsa.generate_private_key(65537, 2048), serialization.PrivateFormat.PKCS8
+    # Short, because Google's library checks its primes each time it loads it.
+    key, form = rsa.generate_private_key(65537, 1024), serialization.PrivateFormat.PKCS8
     return key.private_bytes(serialization.Encoding.PEM, form, serialization.NoEncryption()).decode()
 
 
