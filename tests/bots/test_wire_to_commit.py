@@ -70,6 +70,7 @@ async def hear(house, server):
         yield hear
 
 
+@pytest.mark.slow
 async def test_no_message_blocks_the_next_and_the_owner_is_always_answered(house, server, hear, caplog):
     chance = random.Random(server.name)
     for _ in range(250):

@@ -4,6 +4,8 @@ import json
 from collections import Counter
 from datetime import date, datetime
 
+import pytest
+
 from tests.briefing.busy_team import busy_note
 from tests.household import AGENTS, SHANGHAI
 from tests.models.stub import ModelStub
@@ -20,6 +22,7 @@ def answer(request):
     return {"entries": entries} | {key: [] for key in ("outcome", "items", "topics", "pages", "contradictions")}
 
 
+@pytest.mark.slow
 def test_a_busy_night_for_seven_agents_takes_at_most_fifty_calls(house, monkeypatch):
     calls = Counter()
     with StandIn(house.root / "stand-in") as openclaw, ModelStub(*[answer] * 100) as model:

@@ -164,6 +164,7 @@ def test_nothing_private_or_unshared_reaches_the_model(house, stub):
     assert seen == ["pays late", "12 cameras"]
 
 
+@pytest.mark.slow
 def test_a_large_wiki_takes_two_calls_and_the_rest_waits(house, stub):
     for agent in ("ops", "ross"):
         lines = (f"- [[Site{at}]] {agent} report {one} {'words ' * 60}\n" for at in range(14) for one in range(15))

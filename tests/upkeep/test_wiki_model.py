@@ -296,6 +296,7 @@ def test_recall_shows_a_pages_line_only_to_the_model_of_the_agent_that_noted_it(
     assert gateway.readers_of("90,000") == {"ops"}
 
 
+@pytest.mark.slow
 def test_a_run_takes_six_calls_and_the_rest_waits_for_the_next(house, model):
     for number, agent in enumerate(AGENTS[:7]):
         for back in range(2):

@@ -77,6 +77,7 @@ def files(draw):
     return editor, draw(st.sampled_from(["", "\ufeff"])) + text.replace("\n", draw(st.sampled_from(["\n", "\r\n"])))
 
 
+@pytest.mark.slow
 @settings(max_examples=300)
 @given(files(), st.lists(st.tuples(EVENTS, DATA), min_size=1, max_size=3), st.booleans())
 def test_removing_what_was_appended_gives_back_the_file(file, additions, oldest_first):
