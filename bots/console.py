@@ -4,7 +4,7 @@ import asyncio
 from itertools import count
 
 from bots.common.local import LocalSender
-from relay.base import Chat, system_clock
+from relay.base import Chat, Clock
 from relay.chat.adapter import Inbox, Outgoing
 from relay.chat.message import Message
 from relay.chat.reply import Reply
@@ -15,14 +15,15 @@ OWNER = "you"
 class ConsoleAdapter(LocalSender):
     platform = "console"
 
-    def __init__(self) -> None:
+    def __init__(self, clock: Clock) -> None:
+        self._now = clock
         self._inbox: asyncio.Future[Inbox] = asyncio.get_running_loop().create_future()
         self._replies: asyncio.Queue[Reply] = asyncio.Queue()
         self._ids = count(1)
 
     async def ask(self, text: str) -> Reply | None:
         chat, message_id = Chat(self.platform, OWNER), str(next(self._ids))
-        message = Message(chat, message_id, OWNER, OWNER, text, system_clock(), private=True, addressed=True)
+        message = Message(chat, message_id, OWNER, OWNER, text, self._now(), private=True, addressed=True)
         return await self._replies.get() if await (await self._inbox).accept(message) else None
 
     async def listen(self, inbox: Inbox) -> None:

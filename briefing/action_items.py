@@ -19,6 +19,7 @@ from relay.agents.team import all_agents
 from relay.base import Chat, Text, counted
 from relay.bus.job_results import last_results
 from relay.context import Context
+from relay.messaging.chat_names import format_chat, spaced
 from relay.messaging.outbox import Outbox
 from relay.rules.rule import fingerprint
 from relay.store.model_meter import usage_on
@@ -102,9 +103,10 @@ def delivery_problems(context: Context, db: Connection, targets: Collection[Chat
         yield ActionItem("rules", tuple(agent_ids), cause.en, words, _UNDELIVERED_RULES_WEIGHT)
     for message in Outbox(db).recent_failures(context.now() - timedelta(days=7)):
         if message.chat in targets and message.problem:
+            chat = format_chat(db, message.chat)
             words = Text(
-                f"the briefing is not reaching {message.chat}: {message.problem.en}",
-                f"简报发不到 {message.chat}：{message.problem.zh}",
+                f"the briefing is not reaching {chat.en}: {message.problem.en}",
+                f"简报发不到{spaced(chat).zh}：{message.problem.zh}",
             )
             yield ActionItem("target", (), str(message.chat), words, RELAY_FAULT_WEIGHT)
 

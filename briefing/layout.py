@@ -118,7 +118,7 @@ class Layout:
                 if is_clear
                 else Text("Nothing new needs you.", "没有新的事需要你处理。")
             )
-            return Reply(view.join(" ", [nothing, *remarks]), self._title())
+            return Reply(view.join(Text(" ", "")[view.language], [nothing, *remarks]), self._title())
         buttons = tuple(
             Button(Text(f"Dismiss {action.id}", f"不再提醒 {action.id}")[view.language], f"/dismiss {action.id}")
             for action in self._actions[: _MAX_BUTTONS * view.interactive]

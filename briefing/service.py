@@ -17,6 +17,7 @@ from relay.bus.feature import Feature
 from relay.bus.scheduler import Job, Slot, next_slot
 from relay.bus.status import Finding
 from relay.context import Context
+from relay.messaging.chat_names import format_chat, spaced
 from relay.messaging.outbox import DeferredReply, Outbox
 from relay.messaging.owners import Owners
 from relay.messaging.routing import chats_of_other_hosts, claim_window, host_of_window
@@ -132,15 +133,19 @@ class BriefingService:
     def _report_failure(self, failed: SendFailed) -> None:
         chat, cause = failed.message.chat, failed.cause
         if failed.message.key.startswith("briefing:"):
-            alert = Text(f"⚠ The briefing did not reach {chat}: {cause.en}", f"⚠ 简报没能发到 {chat}：{cause.zh}")
+            name = spaced(format_chat(failed.db, chat))
+            alert = Text(f"⚠ The briefing did not reach {name.en}: {cause.en}", f"⚠ 简报没能发到{name.zh}：{cause.zh}")
             self._context.notifier.tell_owners(failed.db, f"unreached:{chat}:{self._context.now():%G-%V}", alert)
 
     def _finding(self, db: Connection) -> Finding:
         subscribed = subscribed_chats(db, self._options.targets)
         now = self._context.local_now()
         upcoming, chats = next_briefing(db, subscribed, self._options.schedule, now), list(map(str, subscribed))
-        when, names = format_time(upcoming), listed(chats)
-        scheduled = Text(f"Next briefing: {when.en}, to {names.en}.", f"下一次简报：{when.zh}，发往 {names.zh}。")
+        when, named = format_time(upcoming), [format_chat(db, chat) for chat in subscribed]
+        names = Text(listed(one.en for one in named).en, listed(one.zh for one in named).zh)
+        scheduled = Text(
+            f"Next briefing: {when.en}, to {names.en}.", f"下一次简报：{when.zh}，发往{spaced(names).zh}。"
+        )
         line = scheduled if chats else NO_SUBSCRIBERS
         last = Outbox(db).last_sent("briefing:")
         data = {"next": upcoming and upcoming.isoformat(), "last": last and last.astimezone(now.tzinfo).isoformat()}

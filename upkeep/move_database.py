@@ -10,7 +10,7 @@ from relay.rules.book import RuleBook
 from relay.rules.history import Origin
 from relay.store.schema import TABLES
 from relay.store.tables.briefing import needs, resting_agents
-from relay.store.tables.chats import bookmarks, contacts, knocks, messages, outbox, pairing_codes
+from relay.store.tables.chats import bookmarks, chat_names, contacts, knocks, messages, outbox, pairing_codes
 from relay.store.tables.compliance import breaches, check_counts, raised_rules
 from relay.store.tables.facts import facts
 from relay.store.tables.hosts import hosts
@@ -23,7 +23,17 @@ from relay.store.tables.workspaces import agents, deliveries, distilled, distill
 from upkeep.backup.entries import entries_of
 from upkeep.backup.records import Row, SavedRecords, rows_of
 
-_SHARED_TABLES = (messages, contacts, bookmarks, pairing_codes, resting_agents, distilled_lines, rule_pairs, rule_marks)
+_SHARED_TABLES = (
+    messages,
+    contacts,
+    chat_names,
+    bookmarks,
+    pairing_codes,
+    resting_agents,
+    distilled_lines,
+    rule_pairs,
+    rule_marks,
+)
 _RENUMBERED_TABLES = (distilled, wiki_facts, facts, questions, breaches)
 _HOST_TABLES = [table for table in TABLES if "host" in table.c and table not in _RENUMBERED_TABLES]
 

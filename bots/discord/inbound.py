@@ -46,6 +46,7 @@ def from_message(message: discord.Message, bot_id: int) -> Message | None:
         id=str(message.id),
         sender_id=str(message.author.id),
         sender_name=message.author.display_name,
+        chat_name=_name_of(message.channel),
         text=_resolve_tags(_strip_own_mention(text, own_ids, private=private), names, message.guild),
         sent_at=message.created_at,
         private=private,
@@ -86,6 +87,7 @@ def from_interaction(interaction: discord.Interaction, bot_id: int) -> Message |
         id=str(interaction.id),
         sender_id=str(interaction.user.id),
         sender_name=interaction.user.display_name,
+        chat_name=_name_of(interaction.channel),
         text=_resolve_tags(_strip_own_mention(text, own_ids, private=True), names, interaction.guild),
         sent_at=interaction.created_at,
         private=isinstance(interaction.channel, discord.DMChannel),
@@ -148,3 +150,9 @@ def _resolve_tags(text: str, names: Mapping[int, str], guild: discord.Guild | No
         return f"{tag['sigil'][0]}{name}"
 
     return _TAG.sub(resolve, text).strip()
+
+
+def _name_of(channel: object) -> str:
+    """A thread goes by its channel's name. A direct message has none."""
+    named = channel.parent if isinstance(channel, discord.Thread) else channel
+    return named.name if isinstance(named, discord.abc.GuildChannel) else ""

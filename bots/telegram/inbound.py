@@ -91,6 +91,7 @@ def _from_message(message: telegram.Message, me: telegram.User) -> Message | Non
         id=f"{me.id}-{message.message_id if written else message.media_group_id or message.message_id}",
         sender_id=str(sender.id),
         sender_name=sender.full_name,
+        chat_name=message.chat.title or "",
         text="/help" if private and text == "/start" else text,  # What Telegram's Start button types.
         sent_at=message.date,
         private=private,

@@ -136,17 +136,21 @@ def _enforce(request: Request) -> Reply:
         raise UserError(_why_not_enforced(request, checked))
     store.set_mode(rule, Mode.ENFORCE)
     checks, what = [check for check in checked.checks if check.can_be_enforced], format_checks(checked)
-    lines = [
-        Text(f"✓ {rule.id} is enforced: {what.en}.", f"✓ {rule.id} 已强制执行：{what.zh}。")
-        if request.audience.may_see(rule)
-        else Text(f"✓ {rule.id} is enforced.", f"✓ {rule.id} 已强制执行。"),
-    ]
-    if not rule.scope or any(agent.id in rule.scope for agent in request.context.team.in_chats):
+    is_for_chats = not rule.scope or any(agent.id in rule.scope for agent in request.context.team.in_chats)
+    problems = _problems(request) if is_for_chats else []
+    state = (
+        Text(f"{rule.id} is enforced once the problem below is mended", f"解决下面的问题后，{rule.id} 就会强制执行")
+        if problems and not request.context.team.connected
+        else Text(f"✓ {rule.id} is enforced", f"✓ {rule.id} 已强制执行")
+    )
+    detail = Text(f": {what.en}.", f"：{what.zh}。") if request.audience.may_see(rule) else Text(".", "。")
+    lines = [state.then(detail)]
+    if is_for_chats:
         lines += dict.fromkeys(
             _APPROVAL if one.ask_first else _TOOLS if one.is_for_tools else _REPLIES for one in checks
         )
         lines += [_CONDITION] * any(one.condition or "published" in one.places for one in checks)
-        lines += _problems(request)
+        lines += problems
     lines += format_runtime_limits(request.context, checked)
     return request.reply(Text.lines(lines), (Text("Stop enforcing", "取消强制"), f"/enforce {rule.id} off"))
 

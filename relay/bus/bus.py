@@ -26,6 +26,7 @@ from relay.commands.suggestions import suggest, takes_suggestions
 from relay.context import Context
 from relay.detection.intake import overheard_intent, record_turn
 from relay.detection.reader import READER_THREADS, Reader
+from relay.messaging.chat_names import record_chat_name
 from relay.messaging.deduplication import Deduplicator, key_of
 from relay.messaging.outbox import DeferredReply, Outbox, OutboxMessage
 from relay.messaging.owners import Owners
@@ -140,6 +141,7 @@ class Bus:
             owners, deduplicator = Owners(db, self.context.options), Deduplicator(db, now)
             if owners.includes(message):
                 owners.record_contact(message, now)
+                record_chat_name(db, message)
             elif not intent.for_strangers:
                 owners.forget_contact(message)
                 if intent.may_be_suggested and takes_suggestions(db, message):

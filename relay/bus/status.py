@@ -14,6 +14,7 @@ from relay.base import Text, counted, format_causes, is_locked, listed
 from relay.base.privacy import Audience
 from relay.context import Context
 from relay.detection.reader import backlog
+from relay.messaging.chat_names import format_chat, spaced
 from relay.messaging.outbox import WAITING, Outbox
 from relay.rules.book import RuleBook
 from relay.store.hosts import Host, all_hosts, format_host_offline
@@ -55,7 +56,7 @@ def marked(text: Text, *, well: bool) -> Text:
 def relay_findings(context: Context, db: Connection) -> list[Finding]:
     serving = is_locked(context.options.serve_lock)
     stopped = Text(
-        "The relay is not running. Start it with `sayonce serve`.", "中继没有在运行。请执行 `sayonce serve`。"
+        "sayonce is not running. Start it with `sayonce serve`.", "sayonce 没有在运行。请执行 `sayonce serve`。"
     )
     rule_count, hosts = RuleBook(db).count(), all_hosts(db)
     return [
@@ -160,9 +161,8 @@ def _outbox(context: Context, db: Connection) -> Finding:
         assert message.problem is not None
         given_up = message.state != WAITING
         verdict = Text("Gave up on", "已放弃发往") if given_up else Text("Still trying", "仍在尝试发往")
-        line = Text(
-            f"{verdict.en} {message.chat}: {message.problem.en}", f"{verdict.zh} {message.chat}：{message.problem.zh}"
-        )
+        chat = spaced(format_chat(db, message.chat))
+        line = Text(f"{verdict.en} {chat.en}: {message.problem.en}", f"{verdict.zh}{chat.zh}：{message.problem.zh}")
         lines.append(marked(line, well=False))
         cause = message.problem[context.options.language]
         problems.append({"chat": str(message.chat), "given_up": given_up, "cause": cause})

@@ -7,6 +7,9 @@ from relay.base import Text, half_width
 from relay.chat.reply import Reply
 from relay.commands.command import Command, Request
 
+_MAIN_COMMANDS = ("remember", "rules", "forget", "brief", "doctor")
+_ALL = "all|全部|所有"
+_SEE_ALL = Text("/help all explains each.", "发「帮助 全部」查看每条命令的用法。")
 _OPENING = Text(
     "Say it once, and every agent knows. Plain words work too: never use emoji in posts",
     "说一次，每个 Agent 都记住。直接说「以后别用表情」也行。私聊或 @我 时，中文命令不用斜杠。",
@@ -34,10 +37,19 @@ _NOT_A_RULE = Text(
 
 
 def help_command(commands: Sequence[Command]) -> Command:
-    text = Text.lines([_OPENING, *(_usage(command) for command in commands if command.in_menu), _CLOSING])
-    summary = Text("Show the commands", "查看命令")
+    offered = {command.name: command for command in commands if command.in_menu}
+    main = [_usage(offered.pop(name)) for name in _MAIN_COMMANDS if name in offered]
+    others = Text(", ", "、").join(Text(f"/{one.name}", one.other_names[0]) for one in offered.values())
+    brief = [Text(f"More: {others.en}.", f"其他命令：{others.zh}。"), _SEE_ALL]
+    full = [*map(_usage, offered.values()), _CLOSING]
+
+    def show(request: Request) -> Reply:
+        wants_all = re.fullmatch(_ALL, half_width(request.argument).strip(" .。!"), re.IGNORECASE)
+        return request.reply(Text.lines([_OPENING, *main, Text("", ""), *(full if wants_all else brief)]))
+
+    summary = Text("Show the main commands, or all", "查看常用命令或全部命令")
     # Telegram sends /start when someone first opens the bot.
-    return Command("help", ("帮助", "幫助", "start"), None, summary, lambda request: request.reply(text))
+    return Command("help", ("帮助", "幫助", "start"), Text("[all]", "[全部]"), summary, show, bare=_ALL)
 
 
 def _usage(command: Command) -> Text:

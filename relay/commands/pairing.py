@@ -2,6 +2,7 @@
 
 from relay.base import Text
 from relay.commands.command import Answer, Command, Request
+from relay.messaging.chat_names import format_platform, name_and_id
 from relay.messaging.owners import MAX_ATTEMPTS_PER_HOUR, Owners
 
 
@@ -38,8 +39,11 @@ def _pair(request: Request) -> Answer:
                 "配对码不对、已用过或已过期。运行 `sayonce pair` 可获取新的。",
             )
         )
-    who = request.origin.who
-    news = Text(f"{who} has paired and can now make rules.", f"{who} 已配对，现在可以制定规则。")
+    who, platform = name_and_id(message), format_platform(message.chat)
+    news = Text(
+        f"{who} has paired on {platform.en} and can now make rules.",
+        f"{platform.zh} 用户 {who} 已配对，现在可以制定规则。",
+    )
     context.notifier.tell(request.db, earlier_owners, f"paired:{message.chat}:{message.id}", request.reply(news))
     return request.reply(
         Text(

@@ -2,13 +2,13 @@
 
 from sqlalchemy import Connection, select
 
-from relay.base import Chat, Text, UsageError, UserError, half_width, shortened
+from relay.base import Chat, Text, UsageError, UserError, half_width
 from relay.base.address import group_of, plain_address
-from relay.base.redaction import masked
 from relay.chat.message import Message
 from relay.commands.command import Answer, Command, Request
 from relay.commands.proposing import source_of, withdraw_proposals
 from relay.commands.remember import dated
+from relay.messaging.chat_names import name_and_id
 from relay.messaging.outbox import DeferredReply, Outbox
 from relay.messaging.owners import MAX_ATTEMPTS_PER_HOUR, Owners
 from relay.rules.proposals import Proposal, ProposalDetails, Proposals, ProposalSource
@@ -17,7 +17,6 @@ from relay.store.database import put
 from relay.store.tables.chats import suggestion_chats
 
 MAX_SUGGESTIONS_PER_CHAT = 15  # In an hour.
-_MAX_NAME_CHARS = 30
 
 _ON = ("on", "here", "开", "开启", "打开", "開", "開啟", "这里", "這裡")
 _OFF = ("off", "关", "关闭", "關", "關閉")
@@ -78,15 +77,8 @@ def _proposal(request: Request) -> Proposal:
     message = request.message
     scope, words = (request.scope, request.argument) if request.scope else request.names.split(request.argument)
     draft = dated(request, Rule(0, validate_rule_text(words if words.strip() else message.quoted), scope))
-    details = ProposalDetails(suggested_by=_name_and_id(message), ends_at=draft.expires_at)
+    details = ProposalDetails(suggested_by=name_and_id(message), ends_at=draft.expires_at)
     return Proposal(draft.text, ProposalSource.HEARD, source_of(message), scope, details=details)
-
-
-def _name_and_id(message: Message) -> str:
-    """People choose their own names, so one must not pass for an id, a command or a line of ours."""
-    letters = "".join(one if one.isalnum() or one in "-.'" else " " for one in masked(message.sender_name))
-    name = shortened(letters, _MAX_NAME_CHARS)
-    return f"{name} (id {message.sender_id})" if name else f"id {message.sender_id}"
 
 
 def _suggestions(request: Request) -> Answer:

@@ -47,10 +47,6 @@ class Origin:
         return cls(str(message.chat), message.id, sender, message.sender_name, message.sent_at)
 
     @property
-    def who(self) -> str:
-        return f"{self.sender_name} ({self.sender})" if self.sender_name else self.sender
-
-    @property
     def platform(self) -> str:
         return Chat.parse(self.chat).platform
 

@@ -19,6 +19,6 @@ from relay.store.tables import (  # noqa: F401 - adds tables
 )
 from relay.store.tables.base import metadata
 
-REVISION = "0018"
+REVISION = "0019"
 TABLES = metadata.sorted_tables
 """Each after those that it refers to."""

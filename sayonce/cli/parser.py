@@ -27,7 +27,7 @@ app = typer.Typer(
 )
 plugin = typer.Typer(help="Manage our OpenClaw plugin.", no_args_is_help=True)
 app.add_typer(plugin, name="plugin")
-service = typer.Typer(help="Run the relay at every boot.", no_args_is_help=True)
+service = typer.Typer(help="Run sayonce at every boot.", no_args_is_help=True)
 app.add_typer(service, name="service")
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
@@ -98,7 +98,7 @@ def init(
 
 @app.command()
 def serve() -> None:
-    """Run the relay."""
+    """Run sayonce: hear the chats, keep the files current and post the briefing."""
     from sayonce.wiring.serve import serve_until_stopped
 
     with _terminal() as terminal:
@@ -219,7 +219,7 @@ def import_(
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Import without asking.")] = False,
 ) -> None:
     """Preview and adopt the rules in a file."""
-    from sayonce.cli.importing import import_rules
+    from sayonce.terminal.importing import import_rules
 
     with _terminal() as terminal:
         import_rules(terminal, file, section, agent or (), private, yes=yes)
@@ -367,7 +367,7 @@ def uninstall(yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.
 def install_service(
     only_print: Annotated[bool, typer.Option("--print", help="Show the file, and install nothing.")] = False,
 ) -> None:
-    """Install and start a launchd or systemd service. Run it again to restart the relay."""
+    """Install and start a launchd or systemd service. Run it again to restart sayonce."""
     from sayonce.service import install
 
     with _terminal() as terminal:

@@ -13,9 +13,8 @@ from relay.files.own_files import write_atomically
 from relay.rules.rule import Rule
 from relay.sync.adopt import adopt_blocks
 from relay.sync.identity import load_identity
+from sayonce.terminal.importing import NOTHING_NEW
 from sayonce.terminal.terminal import Terminal
-
-NOTHING_NEW = Text("Every rule there is here already.", "那些规则这里都已经有了。")
 
 
 def export_rules(terminal: Terminal, file: Path | None) -> None:

@@ -22,6 +22,8 @@ class Cause:
     """False for advice."""
     affected_rules: frozenset[int] = frozenset()
     """The rules that it keeps, or may keep, out of some run."""
+    label: Text | None = None
+    """What people call the subject, if not by its id."""
 
 
 @dataclass(frozen=True)
@@ -33,9 +35,14 @@ class Diagnosis:
     subjects: dict[str, str]
     """Each with its detail."""
     broken: bool
+    labels: dict[str, Text]
 
     def format(self, max_names: int) -> Text:
-        who = listed((f"{name} ({detail})" if detail else name for name, detail in self.subjects.items()), max_names)
+        names = [
+            self.labels.get(subject, Text.verbatim(subject)).then(Text.verbatim(f" ({detail})" if detail else ""))
+            for subject, detail in self.subjects.items()
+        ]
+        who = Text(listed((one.en for one in names), max_names).en, listed((one.zh for one in names), max_names).zh)
         en, zh = f"{self.text.en.rstrip('.')}.", f"{self.text.zh.rstrip('。')}。"
         return Text(f"{who.en}: {en}", f"{who.zh}：{zh}") if self.subjects else Text(en, zh)
 
@@ -46,7 +53,13 @@ def diagnoses(causes: Iterable[Cause]) -> list[Diagnosis]:
     for cause in causes:
         groups[cause.code, cause.text].append(cause)
     found = [
-        Diagnosis(code, text, {one.subject: one.detail for one in same if one.subject}, any(one.broken for one in same))
+        Diagnosis(
+            code,
+            text,
+            {one.subject: one.detail for one in same if one.subject},
+            any(one.broken for one in same),
+            {one.subject: one.label for one in same if one.label},
+        )
         for (code, text), same in groups.items()
     ]
     return sorted(found, key=lambda diagnosis: not diagnosis.broken)

@@ -33,7 +33,7 @@ def _compose(context: Context, private: bool) -> Reply:
     faults, agents = sum(one.broken for one in found), len(check.rows)
     verdict = Text(f"✗ {counted(faults, 'fault')}.", f"✗ 发现 {faults} 个故障。")
     checked = Text(f" I checked {counted(agents, 'agent')}.", f"已检查 {agents} 个 Agent。")
-    lines = [(verdict if faults else Text("✓ Nothing is broken.", "✓ 没有发现故障。")).then(checked)]
+    lines = [(verdict if faults else check.format_no_faults()).then(checked)]
     if private:
         lines += [
             Text.verbatim("✗" if one.broken else "⚠").then(one.format(_MAX_NAMES), " ") for one in found[:_MAX_CAUSES]

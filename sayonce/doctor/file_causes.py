@@ -47,8 +47,9 @@ AT_RISK = Text(
     "请把 Agent 需要的内容复制到 AGENTS.md（群聊也会加载），以后让 Agent 自己修改",
 )
 RETIRED_TOOLS = Text(
-    "OpenClaw no longer loads TOOLS.md; `openclaw doctor --fix` merges it into AGENTS.md",
-    "OpenClaw 已不再加载 TOOLS.md；运行 `openclaw doctor --fix` 可把它并入 AGENTS.md",
+    "OpenClaw no longer loads TOOLS.md; `sayonce init` offers to import its rules, and `openclaw doctor --fix` merges "
+    "all of it into AGENTS.md",
+    "OpenClaw 已不再加载 TOOLS.md；`sayonce init` 可导入其中的规则，`openclaw doctor --fix` 则把全文并入 AGENTS.md",
 )
 STRAY = Text(
     "OpenClaw does not load this file; move its text to the file of that name, in capitals, at the top of a workspace "

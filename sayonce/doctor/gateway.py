@@ -22,11 +22,13 @@ _PERMISSIONS = {
     ("plugins", "entries", "sayonce", "hooks", "allowPromptInjection"): True,
     ("hooks", "internal", "enabled"): True,
 }
-_FLUSH_KEYS = ("agents", "defaults", "compaction", "memoryFlush", "enabled")
+FLUSH_KEYS = ("agents", "defaults", "compaction", "memoryFlush", "enabled")
 
 _MISSING = Text(
-    "The OpenClaw plugin is not installed, so light-context runs get no rules; run `sayonce plugin install`",
-    "尚未安装 OpenClaw 插件，开了 lightContext 的定时任务和心跳收不到规则；请运行 `sayonce plugin install`",
+    "The OpenClaw plugin is not installed, so jobs that load no workspace files (light context) get no rules; "
+    "run `sayonce plugin install`",
+    "尚未安装 OpenClaw 插件，不加载工作区文件（lightContext）的定时任务和心跳收不到规则；"
+    "请运行 `sayonce plugin install`",
 )
 _OUTDATED = Text(
     "The OpenClaw plugin is from another release of sayonce; run `sayonce plugin install`",
@@ -84,20 +86,24 @@ def plugin_finding(openclaw: OpenClaw) -> Finding:
     return Finding("plugin_outdated", bool(advice), advice)
 
 
+def is_flush_off(openclaw: OpenClaw) -> bool:
+    return openclaw.config().get(*FLUSH_KEYS) is False
+
+
 def memory_switches(openclaw: OpenClaw) -> Iterator[Cause]:
     config = openclaw.config()
-    if config.get(*_FLUSH_KEYS) is False:
+    if is_flush_off(openclaw):
         off = Text(
             "Memory flush is off, so agents save no notes before a long conversation is compacted",
-            "memory flush 已关闭，长对话被压缩前 Agent 不会先记笔记",
+            "长对话被压缩前，Agent 不会先记笔记（OpenClaw 的 memory flush 已关闭）",
         )
-        yield Cause("flush_off", _with_enable_command(off, _FLUSH_KEYS), broken=False)
+        yield Cause("flush_off", _with_enable_command(off, FLUSH_KEYS), broken=False)
     slot = config.get("plugins", "slots", "memory")
     memory_plugin = slot if isinstance(slot, str) and slot not in ("", "none") else "memory-core"
     if config.get(*(dreaming := ("plugins", "entries", memory_plugin, "config", "dreaming", "enabled"))) is False:
         off = Text(
             "Dreaming is off, so OpenClaw moves nothing from daily notes into MEMORY.md",
-            "dreaming 已关闭，OpenClaw 不会把每日笔记沉淀进 MEMORY.md",
+            "OpenClaw 不会把每日笔记整理进 MEMORY.md（它的 dreaming 功能已关闭）",
         )
         yield Cause("dreaming_off", _with_enable_command(off, dreaming), broken=False)
 

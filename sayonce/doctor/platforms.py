@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from datetime import timedelta
 
 from sqlalchemy import select
@@ -9,6 +10,7 @@ from sqlalchemy import select
 from relay.base import OPENCLAW, Chat, Text, UserError, is_locked
 from relay.chat.adapter import Examinable
 from relay.context import Context
+from relay.messaging.chat_names import format_chat
 from relay.messaging.outbox import Outbox
 from relay.messaging.routing import chats_of_other_hosts
 from relay.server.connections import AdapterPool
@@ -20,8 +22,8 @@ CHECK_TIMEOUT_SECONDS = 15
 _MAX_FAILURE_AGE = timedelta(days=35)  # A briefing can be monthly.
 
 _STOPPED = Text(
-    "The relay is not running, so no chat is heard and no briefing is posted; start it with `sayonce serve`",
-    "中继没有在运行，收不到聊天消息，也不会发简报；请执行 `sayonce serve`",
+    "sayonce is not running, so no chat is heard and no briefing is posted; start it with `sayonce serve`",
+    "sayonce 没有在运行，收不到聊天消息，也不会发简报；请执行 `sayonce serve`",
 )
 _NO_BOT = Text("No bot of ours is set up; `sayonce init` adds one", "还没有配置我们自己的机器人；可运行 `sayonce init`")
 _TIMED_OUT = Text(
@@ -33,6 +35,7 @@ _TIMED_OUT = Text(
 async def platform_causes(context: Context, adapters: AdapterPool, targets: Sequence[Chat]) -> list[Cause]:
     with context.database.read() as db:
         on_other_hosts = chats_of_other_hosts(db, targets, context.options.host, adapters.platforms)
+        labels = {str(chat): format_chat(db, chat) for chat in targets}
     targets = [chat for chat in targets if chat not in on_other_hosts]
     platforms = dict.fromkeys((*context.options.platforms, *(chat.platform for chat in targets)))
     platforms.pop(OPENCLAW, None)  # Its channels cannot be asked without a post.
@@ -42,7 +45,8 @@ async def platform_causes(context: Context, adapters: AdapterPool, targets: Sequ
         await adapters.close()
     causes = [cause for answer in answers for cause in answer]
     explained = {cause.subject for cause in causes if cause.broken}
-    return causes + [cause for cause in _recorded_failures(context, targets) if cause.subject not in explained]
+    causes += [cause for cause in _recorded_failures(context, targets) if cause.subject not in explained]
+    return [replace(cause, label=labels.get(cause.subject)) for cause in causes]
 
 
 async def _check_platform(adapters: AdapterPool, platform: str, targets: Sequence[Chat]) -> list[Cause]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from relay.agents.runtime import ConnectedRuntime
 from relay.agents.team import Agent
-from relay.base import UserError
+from relay.base import Text, UserError
 from relay.context import Context
 from relay.files.block import rule_line
 from relay.rules.book import RuleBook
@@ -23,6 +23,12 @@ from sayonce.doctor.workspace import overlooked_files
 class TeamCheck:
     rows: Sequence[AgentRow]
     causes: Sequence[Cause]
+
+    def format_no_faults(self) -> Text:
+        """The verdict when every cause is only advice, which can still keep a rule from a run."""
+        if any(cell.missing for row in self.rows for cell in row.cells.values()):
+            return Text("⚠ Some kinds of run miss rules.", "⚠ 有些类型的运行收不到规则。")
+        return Text("✓ Nothing is broken.", "✓ 没有发现故障。")
 
 
 def check_team(context: Context, only: int | None = None) -> TeamCheck:

@@ -4,9 +4,11 @@ from collections import defaultdict
 from datetime import tzinfo
 from functools import partial
 
+from sqlalchemy import Connection
+
 from knowledge.compliance.wording import explain_checks
 from relay.agents.team import all_agents
-from relay.base import TERMINAL, Text, counted, format_causes, listed, shortened
+from relay.base import TERMINAL, Chat, Text, counted, format_causes, listed, shortened
 from relay.base.privacy import Audience
 from relay.bus.feature import Feature
 from relay.chat.reply import Reply
@@ -14,9 +16,11 @@ from relay.commands.command import Command, Request
 from relay.commands.delivery_status import DeliveryStatus
 from relay.commands.listing import rule_summary
 from relay.context import Context
+from relay.messaging.chat_names import format_chat, format_platform, spaced
 from relay.messaging.outbox import DeferredReply
+from relay.messaging.owners import Owners
 from relay.rules.book import RuleBook
-from relay.rules.history import CLOCK, Change
+from relay.rules.history import CLOCK, Change, Origin
 from relay.rules.proposals import Proposals, ProposalSource
 from relay.rules.rule import RULE_ID, Rule
 from relay.sync.deliveries import load_deliveries
@@ -65,19 +69,20 @@ def _compose(context: Context, number: int, private: bool) -> Reply:
         proposal = Proposals(db, context.now()).behind(number)
         agents, deliveries = all_agents(db), load_deliveries(db)
         checks = explain_checks(context, db, rule) if rule else []
+        shown = history if len(history) <= _MAX_CHANGES else [history[0], *history[1 - _MAX_CHANGES :]]
+        changes = [(change, _format_origin(context, db, change.origin, audience)) for change in shown]
     assert rule is not None
     if not audience.may_see(rule):
         return context.notifier.reply(
             Text(f"{rule.id} is private. Ask me in a private chat.", f"{rule.id} 是私密的，请私聊问我。")
         )
-    shown = history if len(history) <= _MAX_CHANGES else [history[0], *history[1 - _MAX_CHANGES :]]
     lines = [rule_summary(rule, zone)]
     if proposal and proposal.source is ProposalSource.MCP:
         client = proposal.details.suggested_by
         lines.append(Text(f"Suggested by the MCP client {client}.", f"由 MCP 客户端 {client} 建议。"))
     elif proposal and proposal.source is not ProposalSource.HEARD:
         lines.append(Text(f"Found in {proposal.where}.", f"来自 {proposal.where}。"))
-    lines += [_format_change(change, rule, zone, audience) for change in shown]
+    lines += [_format_change(change, place, rule, zone, audience) for change, place in changes]
     if rule.active:
         lines += [*_format_coverage(context, rule, audience), *checks]
     else:
@@ -86,18 +91,26 @@ def _compose(context: Context, number: int, private: bool) -> Reply:
     return context.notifier.reply(Text.lines(lines))
 
 
-def _format_change(change: Change, current: Rule, zone: tzinfo, audience: Audience) -> Text:
+def _format_origin(context: Context, db: Connection, origin: Origin, audience: Audience) -> Text:
+    """Who made a change, and where. A group is not told what other chats are called."""
+    if origin.platform == TERMINAL or origin.sender == CLOCK:
+        return Text("at the command line", "通过命令行")
+    chat = Chat.parse(origin.chat)
+    where = format_chat(db, chat, with_person=False) if audience is Audience.OWNER else format_platform(chat)
+    # An id is of use only to tell several owners apart.
+    has_several_owners = len(Owners(db, context.options).everyone()) > 1
+    who = origin.sender_name or (origin.sender if has_several_owners else "")
+    by = Text(f"by {who} ", f"{who} ") if who else Text("", "")
+    gap = " " if where.zh[-1].isascii() else ""
+    return by.then(Text(f"in {where.en}", f"在{spaced(where).zh}{gap}里"))
+
+
+def _format_change(change: Change, place: Text, current: Rule, zone: tzinfo, audience: Audience) -> Text:
     origin, label, (version,) = change.origin, _CHANGE_LABELS[change.kind], change.rules
     when = f"{origin.said_at.astimezone(zone):%F %R}"
     if origin.sender == CLOCK:
         label = label if change.kind == "expire" else Text("back, as the clock had been ahead", "时钟曾偏快，已恢复")
         return Text(f"{when} {label.en}", f"{when} {label.zh}")
-    who, where = origin.sender_name or origin.sender, origin.chat
-    place = (
-        Text("at the command line", "通过命令行")
-        if origin.platform == TERMINAL
-        else Text(f"by {who} in {where}", f"{who} 在 {where} ")
-    )
     wording = f": {shortened(version.text, 80)}" if version.text != current.text and audience.may_see(version) else ""
     return Text(f"{when} {label.en} {place.en}{wording}", f"{when} {place.zh}{label.zh}{wording}")
 
@@ -105,10 +118,13 @@ def _format_change(change: Change, current: Rule, zone: tzinfo, audience: Audien
 def _format_coverage(context: Context, rule: Rule, audience: Audience) -> list[Text]:
     """Which agents and runs get the rule, in few enough lines for a phone."""
     check = check_team(context, only=rule.number)
-    have = sum(bool(row.cells[RunKind.PRIVATE].due) and not row.unwritten for row in check.rows)
-    total = len(check.rows)
-    lines = [Text(f"It is with {have} of {counted(total, 'agent')}.", f"已同步给 {have}/{total} 个 Agent。")]
-    lines += _format_runs(check, rule)
+    # Counted from the same cells as the ticks below, so that the two cannot disagree.
+    reached = [row for row in check.rows if any(cell.due - cell.missing for cell in row.cells.values())]
+    have, total = len(reached), len(check.rows)
+    count = Text(f"It is with {have} of {counted(total, 'agent')}.", f"已同步给 {have}/{total} 个 Agent。")
+    if any(cell.missing for row in reached for cell in row.cells.values()):
+        count = count.then(Text(" Some kinds of run miss it.", "但有些类型的运行收不到。"))
+    lines = [count, *_format_runs(check, rule)]
     found = diagnoses(cause for cause in check.causes if rule.number in cause.affected_rules)
     if found and audience is not Audience.OWNER:  # Causes name paths, other rules and the state of MEMORY.md.
         return [*lines, Text("Ask me in a private chat for the causes.", "原因请私聊问我。")]

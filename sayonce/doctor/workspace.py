@@ -15,7 +15,7 @@ from sayonce.doctor import file_causes
 from sayonce.doctor.causes import Cause
 from sayonce.doctor.prompt import LOADED, RunKind
 
-_TOOLS_FILE = "TOOLS.md"
+TOOLS_FILE = "TOOLS.md"
 # Where guides say to put an agent's files, and where a change of roster leaves them behind.
 _AGENT_FOLDERS = ("agents/*", "agents/*/agent", "agents/*/workspace")
 _FORMER_WORKSPACES = ("workspace", "workspace-*")
@@ -53,7 +53,7 @@ def overlooked_files(openclaw: OpenClaw, workspaces: dict[str, Path], hosted: Co
     strays = []
     for agent_id in hosted:
         folder = workspaces[agent_id]
-        if _has_text(folder / _TOOLS_FILE):
+        if _has_text(folder / TOOLS_FILE):
             yield Cause("tools_retired", file_causes.RETIRED_TOOLS, agent_id, broken=False)
         strays += [folder / name for name in _names_in(folder) if name.lower() == "memory.md" and name != MEMORY_FILE]
         strays.append(folder / "memory" / MEMORY_FILE)

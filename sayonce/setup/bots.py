@@ -19,6 +19,12 @@ _INTRO = Text(
     "\nA bot of sayonce's own adds buttons, and hears corrections in your groups. It cannot be OpenClaw's bot.",
     "\n给 sayonce 单独建一个机器人，就能用按钮，还能听到群里的纠正。不能和 OpenClaw 共用同一个机器人。",
 )
+_SETTING_NAMES = {
+    "app_id": Text("The App ID", "应用的 App ID"),
+    "app_secret": Text("The App Secret (not shown as you type)", "应用的 App Secret（输入时不显示）"),
+    "token": Text("The bot's token (not shown as you type)", "机器人的令牌（输入时不显示）"),
+    "proxy": Text("A proxy, if this network needs one", "代理地址，网络需要代理时才填"),
+}
 _BAD_PROXY = Text("Write the proxy like http://127.0.0.1:7890", "代理请写成 http://127.0.0.1:7890")
 
 
@@ -31,8 +37,11 @@ def set_up_bots(terminal: Terminal) -> dict[str, bool]:
     if can_ask() and not bots:
         terminal.say(_INTRO)
     while choices := [name for name in PLATFORMS if not bots.get(name)]:
-        names = listed(choices)
-        question = Text(f"Add a bot? Type {names.en}", f"要添加机器人吗？输入 {names.zh}")
+        titles = [platforms()[name].title for name in choices]
+        question = Text(
+            f"Add a bot? Type {listed(title.en for title in titles).en}",
+            f"要添加机器人吗？输入 {listed(title.zh for title in titles).zh}",
+        )
         answer = half_width(ask(terminal, question)).lower()
         if not answer:
             break
@@ -52,7 +61,7 @@ def _add_bot(terminal: Terminal, platform: str, implied: Mapping[str, str]) -> b
     while answers := _ask_credentials(terminal, platform):
         answers |= implied
         error = _check_bot(terminal, platform, answers)
-        while isinstance(error, TryAgain) and (proxy := ask(terminal, Text.verbatim(f"  {platform}.proxy"))):
+        while isinstance(error, TryAgain) and (proxy := ask(terminal, _question(platform, "proxy"))):
             answers["proxy"] = proxy
             error = _check_bot(terminal, platform, answers)
         if not error:
@@ -64,10 +73,15 @@ def _add_bot(terminal: Terminal, platform: str, implied: Mapping[str, str]) -> b
 def _ask_credentials(terminal: Terminal, platform: str) -> dict[str, str]:
     answers = {}
     for key in platforms()[platform].credentials:
-        answers[key] = ask(terminal, Text.verbatim(f"  {platform}.{key}"), hidden=is_secret(key))
+        answers[key] = ask(terminal, _question(platform, key), hidden=is_secret(key))
         if not answers[key]:
             return {}
     return answers
+
+
+def _question(platform: str, key: str) -> Text:
+    what = _SETTING_NAMES.get(key) or Text.verbatim(key)
+    return Text(f"  {what.en}, saved as {platform}.{key}", f"  {what.zh}，将保存为 {platform}.{key}")
 
 
 def _check_bot(terminal: Terminal, platform: str, answers: dict[str, str]) -> UserError | None:

@@ -13,12 +13,12 @@ from sayonce.terminal.terminal import Terminal
 _REMEMBER_PREFIX = re.compile(r"^(?:[/／]remember\s|remember\s*[:：]|[记記]住\s*[:：])", re.IGNORECASE)
 _SAY_IT_IN_CHAT = Text(
     "\nNow give your first correction in that chat, such as:\n  /remember no emoji in anything we publish",
-    "\n现在在那个聊天里发第一条纠正，比如：\n  /remember 对外发布的内容不要用表情",
+    "\n现在在那个聊天里发第一条纠正，以「记住：」开头，比如：\n  记住：对外发布的内容不要用表情",
 )
-_TYPE_IT = Text("Your first correction, for every agent", "给所有 Agent 的第一条纠正")
+_TYPE_IT = Text("Your first correction, for every agent", "给所有 Agent 的第一条纠正，比如「记住：报价一律用美元」")
 _SUBSCRIBE = Text(
     "\nSend /brief here in the chat that should get the morning briefing.",
-    "\n想在哪个聊天里收每日简报，就在那里发 /brief here。",
+    "\n想在哪个聊天里收每日简报，就在那里发 /brief here（对 sayonce 自己的机器人也可以说「简报 这里」）。",
 )
 
 

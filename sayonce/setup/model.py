@@ -30,6 +30,9 @@ _INTRO = Text(
     "\n可以指定一个模型。不配模型时，sayonce 能发现的纠正较少，简报和日志也更简单。Agent 的对话和笔记会发给它。\n"
     "任何兼容 OpenAI 的地址都可以，比如 Ollama 的 http://localhost:11434/v1",
 )
+_ADDRESS = Text("  The model's address, saved as model.base_url", "  模型的接口地址，将保存为 model.base_url")
+_NAME = Text("  Its name there, saved as model.name", "  模型名称，将保存为 model.name")
+_KEY = Text("  Its key, if it needs one, saved as model.api_key", "  密钥，没有可不填，将保存为 model.api_key")
 _MALFORMED = Text(
     "It needs an address that begins with http:// or https://, and a name.",
     "需要以 http:// 或 https:// 开头的地址和模型名。",
@@ -76,9 +79,9 @@ def _offer_endpoint(terminal: Terminal) -> bool:
     """Whether one was saved."""
     if can_ask():
         terminal.say(_INTRO)
-    while url := ask(terminal, Text.verbatim("  model.base_url")):
-        answers = {"base_url": url, "name": ask(terminal, Text.verbatim("  model.name"))}
-        answers["api_key"] = ask(terminal, Text.verbatim("  model.api_key"), hidden=True)
+    while url := ask(terminal, _ADDRESS):
+        answers = {"base_url": url, "name": ask(terminal, _NAME)}
+        answers["api_key"] = ask(terminal, _KEY, hidden=True)
         try:
             settings = ModelSettings.model_validate(answers)
         except ValidationError:

@@ -14,9 +14,13 @@ from sayonce.terminal.terminal import Terminal
 
 _NEW_RELAY_TIMEOUT_SECONDS = 60
 _RUNNING_RELAY_TIMEOUT_SECONDS = 15
+_WHY_PAIR = Text(
+    "\nPairing tells sayonce who you are. Only those who have paired can make rules.",
+    "\n配对是为了让 sayonce 认得你：只有配对过的人才能定规则。",
+)
 _RESTART = Text(
-    "The relay that is running has not connected to every bot. If one is new, restart `sayonce serve` now.",
-    "正在运行的中继还没有连上所有机器人。如果是新加的，请现在重启 `sayonce serve`。",
+    "sayonce is running, but has not connected to every bot. If one is new, restart `sayonce serve` now.",
+    "sayonce 正在运行，但还没有连上所有机器人。如果是新加的，请现在重启 `sayonce serve`。",
 )
 
 
@@ -29,7 +33,7 @@ def relay_running(terminal: Terminal, bots: Sequence[str]) -> Iterator[None]:
             terminal.say(_RESTART)
         yield
         return
-    terminal.say(Text("\nStarting the relay…", "\n正在启动中继……"))
+    terminal.say(Text("\nStarting sayonce for the next steps…", "\n先临时启动 sayonce，以便完成后面几步……"))
     command, quiet = [sys.executable, "-P", "-m", "sayonce", "serve"], subprocess.DEVNULL
     for ending in (signal.SIGTERM, signal.SIGHUP):  # Left behind, it would hold the lock and the bots unseen.
         signal.signal(ending, lambda number, _: sys.exit(128 + number))
@@ -64,7 +68,7 @@ def pair(terminal: Terminal, place: str, seconds: float) -> bool:
         where = Text(
             f"Send this to your {name.en} bot, in a private chat:", f"请在私聊里把这行发给你的{spaced}机器人："
         )
-    terminal.say(Text.verbatim(""), where, Text.verbatim(f"  {line}"))
+    terminal.say(_WHY_PAIR, where, Text.verbatim(f"  {line}"))
 
     def is_code_used() -> bool:
         with terminal.context.database.read() as db:

@@ -9,11 +9,13 @@ from sayonce.terminal.terminal import Terminal
 _INTRO = Text(
     "\nOur plugin for OpenClaw adds /remember to the chats you already have with your agents, so you need no new bot. "
     "It also writes MEMORY.md in the way that keeps OpenClaw loading it, and adds rules and recalled notes to agents' "
-    f"runs. For that it reads what is said to agents, so installing sets {CONVERSATION_ACCESS} in openclaw.json. "
+    "runs. For that it reads what is said to agents, so installing allows that in openclaw.json "
+    f"({CONVERSATION_ACCESS}). "
     "On Feishu it fetches your corrections as you typed them, with the app that OpenClaw has there.",
-    "\n装上我们的 OpenClaw 插件，就能在现有的聊天里直接用 /remember，不必新建机器人。它还会用安全的方式写入 "
+    "\n装上我们的 OpenClaw 插件，就能在现有的聊天里发「记住：……」定规则，不必新建机器人。"
+    "它还会用安全的方式写入 "
     "MEMORY.md，保证 OpenClaw 继续加载，并在 Agent 运行时补上规则和相关笔记。为此它要读取发给 Agent 的消息，"
-    f"所以安装时会在 openclaw.json 中打开 {CONVERSATION_ACCESS}。"
+    f"所以安装时会在 openclaw.json 中打开这项权限（{CONVERSATION_ACCESS}）。"
     "在飞书上，它会用 OpenClaw 的飞书应用读取你发的纠正的原文。",
 )
 _QUESTION = Text("Install the plugin and let it read conversations?", "要安装插件，并允许它读取对话吗？")

@@ -13,6 +13,14 @@ from sayonce.terminal.prompts import can_ask, confirm
 from sayonce.terminal.terminal import Terminal
 
 _BRIEFING_PATTERN = r"briefing|(?:morning|daily) (?:brief|report|summary|standup)|[简簡日早晨][报報]"
+_CHINESE_JOB_NAMES = {
+    "briefing": "每日简报",
+    "journal": "每晚笔记",
+    "distill": "记忆提炼",
+    "wiki": "百科",
+    "patrol": "百科巡检",
+    "backup": "备份",
+}
 _CRON_LIST_TIMEOUT_SECONDS = 20
 
 
@@ -54,5 +62,6 @@ def _duplicate_job_warnings(openclaw: OpenClaw) -> Iterator[Text]:
             yield Text(
                 f'OpenClaw\'s job "{sanitized_line(name, 60)}" may do what our {ours[0]} does. '
                 "One of the two is enough.",
-                f"OpenClaw 的定时任务「{sanitized_line(name, 60)}」可能和我们的 {ours[0]} 重复，留一个就够了。",
+                f"OpenClaw 的定时任务「{sanitized_line(name, 60)}」可能和 sayonce 的"
+                f"{_CHINESE_JOB_NAMES.get(ours[0], ours[0])}重复，留一个就够了。",
             )

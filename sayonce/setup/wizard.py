@@ -11,6 +11,7 @@ from sayonce.registry import platforms
 from sayonce.service.install import has_service, has_service_manager, install_service
 from sayonce.setup.bots import set_up_bots
 from sayonce.setup.first_run import first_briefing, first_correction
+from sayonce.setup.memory import offer_memory_flush, offer_tools_import
 from sayonce.setup.model import offer_model
 from sayonce.setup.pairing import pair, relay_running, unpaired_platforms
 from sayonce.setup.plugin import offer_plugin
@@ -40,9 +41,11 @@ def set_up(terminal: Terminal, *, yes: bool, rule: str, wait: float) -> None:
     bots = set_up_bots(terminal)
     ok &= all(bots.values()) & offer_model(terminal)
     offer_upkeep(terminal)
+    offer_memory_flush(terminal)
     with open_app(home, home.settings()) as app:
         terminal = Terminal(app)
         ok &= _pair_and_test(terminal, [name for name, works in bots.items() if works], rule, wait)
+        offer_tools_import(terminal)
         _offer_service(terminal)
     if not ok:
         raise typer.Exit(1)
@@ -52,7 +55,12 @@ def _show_agents(terminal: Terminal) -> bool:
     team = terminal.context.team
     if team.local:
         terminal.say(Text(f"Found {counted(len(team.local), 'agent')}:", f"找到 {len(team.local)} 个 Agent："))
-        terminal.say(*(Text.verbatim(f"  {agent.id}  {agent.workspace}") for agent in team.local))
+        for agent in team.local:
+            has_name = agent.name not in ("", agent.id)
+            name = (
+                Text.verbatim(agent.name).with_notes([Text.verbatim(agent.id)]) if has_name else Text.verbatim(agent.id)
+            )
+            terminal.say(Text(f"  {name.en}  {agent.workspace}", f"  {name.zh}  {agent.workspace}"))
     for problem in team.problems:
         terminal.failure(problem)
     return bool(team.local)
@@ -110,10 +118,13 @@ def _offer_service(terminal: Terminal) -> None:
     terminal.say(Text.verbatim(""))
     if is_locked(app.context.options.serve_lock):
         how = "sayonce service install" if has_service(app) else "sayonce serve"
-        terminal.say(Text(f"If you changed a setting, restart the relay: {how}", f"如果改了设置，请重启中继：{how}"))
+        terminal.say(Text(f"If you changed a setting, restart sayonce: {how}", f"如果改了设置，请重启 sayonce：{how}"))
     elif not has_service_manager():
         terminal.say(
-            Text("Last, start the relay and leave it running: sayonce serve", "最后，启动中继并保持运行：sayonce serve")
+            Text(
+                "Last, start sayonce and leave it running: sayonce serve",
+                "最后，启动 sayonce 并保持运行：sayonce serve",
+            )
         )
     elif confirm(
         terminal, Text("Start sayonce now, and at every boot?", "现在启动 sayonce，并设为开机自启？"), default=True
@@ -122,7 +133,7 @@ def _offer_service(terminal: Terminal) -> None:
     else:
         terminal.say(
             Text(
-                "Last, start the relay: `sayonce service install`, or `sayonce serve` in a terminal.",
-                "最后，请启动中继：运行 `sayonce service install`，或在终端里运行 `sayonce serve`。",
+                "Last, start sayonce: `sayonce service install` runs it in the background, `sayonce serve` here.",
+                "最后，请启动 sayonce：`sayonce service install` 在后台运行，`sayonce serve` 在当前终端运行。",
             )
         )

@@ -13,6 +13,7 @@ from briefing.service import NO_SUBSCRIBERS
 from relay.base import OPENCLAW, Chat, Text, UserError
 from relay.base.privacy import Audience
 from relay.bus.status import marked
+from relay.messaging.chat_names import format_chat, spaced
 from relay.messaging.outbox import SENT, WAITING, Outbox, OutboxMessage
 from relay.messaging.routing import chats_of_other_hosts
 from relay.nlp.dates import parse_day
@@ -44,7 +45,8 @@ def print_briefing(terminal: Terminal, written_day: str, agent: str, *, send: bo
         if not keys:
             raise UserError(NO_SUBSCRIBERS)
         messages = asyncio.run(_deliver_all(app, keys))
-        terminal.say(*map(_format_outcome, messages), err=True)
+        with app.context.database.read() as db:
+            terminal.say(*(_format_outcome(one, spaced(format_chat(db, one.chat))) for one in messages), err=True)
         if any(message.state != SENT for message in messages):
             raise typer.Exit(1)
 
@@ -81,10 +83,10 @@ async def _deliver_all(app: App, keys: Mapping[Chat, str]) -> list[OutboxMessage
     return [queued(chat) for chat in keys]
 
 
-def _format_outcome(message: OutboxMessage) -> Text:
+def _format_outcome(message: OutboxMessage, chat: Text) -> Text:
     if message.state == SENT:
-        return marked(Text(f"Sent to {message.chat}.", f"已发往 {message.chat}。"), well=True)
+        return marked(Text(f"Sent to {chat.en}.", f"已发往{chat.zh}。"), well=True)
     cause = message.problem or Text("No answer yet.", "还没有响应。")
     next_step = _STILL_QUEUED if message.state == WAITING else Text("", "")
-    text = Text(f"{message.chat}: {cause.en} {next_step.en}".strip(), f"{message.chat}：{cause.zh}{next_step.zh}")
+    text = Text(f"To {chat.en}: {cause.en} {next_step.en}".strip(), f"发往{chat.zh}：{cause.zh}{next_step.zh}")
     return marked(text, well=False)

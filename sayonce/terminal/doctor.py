@@ -16,11 +16,12 @@ from sayonce.doctor.model import borrowed_model_causes
 from sayonce.doctor.platforms import platform_causes
 from sayonce.doctor.prompt import RUN_NAMES, RunKind
 from sayonce.doctor.shared_bots import shared_bots
-from sayonce.doctor.team_check import check_team
+from sayonce.doctor.team_check import TeamCheck, check_team
 from sayonce.terminal.terminal import Terminal
 from sayonce.wiring.platforms import all_builders
 
 _MAX_NAMES = 30
+_LEFT_TO_INIT = ("not_serving", "no_bot", "tools_retired")
 _MARKS = {"yes": "✓", "no": "✗", "partly": "✗", "unknown": "?", "no_rules": "-"}
 _LEGEND = Text(
     "Rules that get there, of those due.  ? could not be checked  - none is due",
@@ -36,15 +37,16 @@ def run_doctor(terminal: Terminal, *, as_json: bool) -> None:
         agents, causes = [_row_as_json(row) for row in check.rows], [_diagnosis_as_json(one, language) for one in found]
         terminal.print_json({"ok": healthy, "agents": agents, "causes": causes})
     else:
-        terminal.say(*_format_table(check.rows, language), *_format_verdict(found))
+        terminal.say(*_format_table(check.rows, language), *_format_verdict(check, found))
     if not healthy:
         raise typer.Exit(1)
 
 
 def print_verdict(terminal: Terminal) -> None:
-    """Prints the problems for `init`, except the two that its own next steps fix."""
-    causes = [*check_team(terminal.context).causes, *_setup_causes(terminal)]
-    terminal.say(*_format_verdict(diagnoses(cause for cause in causes if cause.code not in ("not_serving", "no_bot"))))
+    """Prints the problems for `init`, except those that its own next steps fix."""
+    check = check_team(terminal.context)
+    causes = [*check.causes, *_setup_causes(terminal)]
+    terminal.say(*_format_verdict(check, diagnoses(cause for cause in causes if cause.code not in _LEFT_TO_INIT)))
 
 
 def _setup_causes(terminal: Terminal) -> Iterator[Cause]:
@@ -79,10 +81,10 @@ def _format_table(rows: Sequence[AgentRow], language: Language) -> list[Text]:
     return [*map(Text.verbatim, lines), _LEGEND, Text.verbatim("")]
 
 
-def _format_verdict(found: Sequence[Diagnosis]) -> Iterator[Text]:
+def _format_verdict(check: TeamCheck, found: Sequence[Diagnosis]) -> Iterator[Text]:
     if not any(diagnosis.broken for diagnosis in found):
         advice = Text(" Some advice:", "几点建议：") if found else Text("", "")
-        yield Text("✓ Nothing is broken.", "✓ 没有发现故障。").then(advice)
+        yield check.format_no_faults().then(advice)
     for diagnosis in found:
         yield Text.verbatim("✗" if diagnosis.broken else "⚠").then(diagnosis.format(_MAX_NAMES), " ")
 

@@ -139,7 +139,8 @@ async def test_a_passing_fault_delays_a_reply_and_keeps_the_order(chat, fault):
 async def test_a_message_that_cannot_be_sent_is_reported_and_blocks_nothing(house, chat):
     chat.send_faults.append("kicked")
     await chat.say("/help", in_group=True, mention=True)
-    await eventually(lambda: f"Gave up on {chat.name}:{chat.group}" in house.status())
+    group = 'the Discord group "team"' if chat.name == "discord" else f"{chat.name}:{chat.group}"
+    await eventually(lambda: f"Gave up on {group}" in house.status())
     assert "No rules yet" in (await chat.ask("/rules", in_group=True, mention=True)).text
     await eventually(lambda: "Gave up" not in house.status())
 

@@ -117,7 +117,8 @@ async def test_a_redelivery_after_a_restart_or_a_month_does_not_revive_a_forgott
 async def test_a_rule_outlives_the_bots_removal_from_the_group(house, chat):
     chat.send_faults.append("kicked")
     await chat.say("/remember be brief", in_group=True, mention=True)
-    await eventually(lambda: f"Gave up on {chat.name}:{chat.group}" in house.status())
+    group = 'the Discord group "team"' if chat.name == "discord" else f"{chat.name}:{chat.group}"
+    await eventually(lambda: f"Gave up on {group}" in house.status())
     assert house.holders("be brief", "AGENTS.md") == list(AGENTS)
     assert "R1 be brief" in (await chat.ask("/rules")).text
 

@@ -127,12 +127,12 @@ async def test_a_passing_fault_is_retried_and_a_lasting_one_is_shown(house, plug
     async with house.serving():
         fault.write_text("Network request failed")
         await plugin.say("记住：别用表情")
-        await eventually(lambda: "Still trying openclaw:slack:user:U1" in house.status())
+        await eventually(lambda: "Still trying a private chat on Slack" in house.status())
         fault.unlink()
         await eventually(plugin.sent)
         fault.write_text("Unknown target")
         await plugin.say("记住：报价一律用美元")
-        await eventually(lambda: "Gave up on openclaw:slack:user:U1" in house.status())
+        await eventually(lambda: "Gave up on a private chat on Slack" in house.status())
 
 
 async def test_notes_go_to_an_owners_private_turn_and_to_a_group_only_once_it_is_opened(house, plugin):

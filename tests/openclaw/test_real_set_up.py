@@ -64,7 +64,7 @@ async def test_init_needs_no_new_bot_and_uninstall_costs_the_agent_no_memory(hou
         assert receipt.text.startswith(f'✓ R1 is with all 7 agents.\n"{RULE}"\n')
         await owner.sees("Send /brief here")
         said = [await ask("@Scout /brief here", in_group=True), await asyncio.to_thread(feishu.answer)]
-        await owner.sees("Sent to openclaw:feishu:")
+        assert "feishu" in (await owner.sees("Sent to ")).lower()
         assert await owner.exit_code() == 0
 
     assert {one.chat for one in (receipt, *said)} == {feishu.group}

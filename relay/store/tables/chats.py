@@ -50,6 +50,15 @@ chat_moves = Table(
     Column("new_id", Text, nullable=False),
 )
 
+# The chats in which an owner has spoken. The name is a group's own, or that of the person in a private chat.
+chat_names = Table(
+    "chat_names",
+    metadata,
+    Column("chat", Text, primary_key=True),
+    Column("private", Boolean, nullable=False),
+    Column("name", Text, nullable=False),
+)
+
 owners = Table(
     "owners",
     metadata,

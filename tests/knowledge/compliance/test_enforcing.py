@@ -134,6 +134,7 @@ def test_enforcing_says_what_it_costs_or_why_it_cannot_be_done(house):
     house.say("/remember No emoji")
     house.say("/remember Think before you answer")
     said = house.run("enforce", "R1").stdout
+    assert said.startswith("R1 is enforced once the problem below is mended")
     assert "replies stream any more" in said and "Not in effect yet: the OpenClaw plugin is not installed" in said
     assert "✗ No output is checked" in house.status()
     assert "Enforcement is not in effect" in house.say("/doctor")

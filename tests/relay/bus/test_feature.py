@@ -44,4 +44,4 @@ def test_a_feature_hears_only_the_events_that_it_subscribed_to(house):
 
 def test_a_features_command_takes_the_place_in_help_that_it_asks_for(house):
     install(house, Feature([Command("sum", ("求和",), None, Text("Add", "相加"), lambda _: None, after="remember")]))
-    assert [line.split()[0] for line in house.say("/help").split("\n")[1:4]] == ["/remember", "/sum", "/private"]
+    assert [line.split()[0] for line in house.say("/help all").split("\n")[7:9]] == ["/sum", "/private"]

@@ -24,7 +24,7 @@ def test_why_tells_a_rules_story(house):
     assert house.say("/why r1").startswith(
         "R1 quote in USD\n"
         "2026-04-07 10:00 given by owner in telegram:-100: quote in EUR\n"
-        "2026-04-08 10:00 reworded by owner in telegram:1\n"
+        "2026-04-08 10:00 reworded by owner in a private chat on Telegram\n"
         "It is with 7 of 7 agents."
     )
 

@@ -11,7 +11,7 @@ def test_a_code_works_once_however_it_is_typed_and_the_owner_is_notified(house):
     code = new_code(house)
     assert "Paired" in house.say(f"配对 {code.lower().replace('-', ' ')}", sender=COLLEAGUE)
     assert "wrong, used or expired" in house.say(f"/pair {code}", sender=STRANGER)
-    assert "telegram:2" in house.mail()[0].text
+    assert "(id 2) has paired on Telegram" in house.mail()[0].text
     house.restart()
     assert "R1 is with" in house.say("/remember be brief", sender=COLLEAGUE)
 

@@ -46,12 +46,15 @@ def test_with_no_agents_a_rule_is_kept_for_when_there_are_some(house):
     assert "be brief" in (house.root / "writer" / "AGENTS.md").read_text()
 
 
-@pytest.mark.parametrize(("language", "receipt"), [("en", "R1 is with all 7 agents"), ("zh", "全部 7 个 Agent")])
-def test_the_demo_ends_by_itself_and_touches_nothing_of_the_users(house, language, receipt):
+@pytest.mark.parametrize(
+    ("language", "receipt", "passed"),
+    [("en", "R1 is with all 7 agents", "Passed to ops"), ("zh", "全部 7 个 Agent", "已转告 ops")],
+)
+def test_the_demo_ends_by_itself_and_touches_nothing_of_the_users(house, language, receipt, passed):
     before = sorted(house.root.rglob("*"))
     shown = subprocess.run([*SAYONCE, "demo", "--language", language], input="", capture_output=True, text=True)
     assert (shown.returncode, shown.stderr) == (0, "")
-    assert all(part in shown.stdout for part in (receipt, "+<!-- sayonce:start", "TLS"))
+    assert all(part in shown.stdout for part in (receipt, "+<!-- sayonce:start", "TLS", "B1 writer", passed))
     assert sorted(house.root.rglob("*")) == before
 
 

@@ -102,6 +102,13 @@ def test_init_without_a_terminal_asks_nothing_and_keeps_a_handwritten_config(hou
     assert house.home.config_file.read_text() == "# mine\n"
 
 
+def test_init_in_chinese_names_the_agents_and_uses_no_word_of_our_own(house):
+    house.configure(language="zh", telegram={})
+    shown = house.run("init").stdout
+    assert "  小智（algo）  " in shown
+    assert ("记住：" in shown, "中继" in shown) == (True, False)
+
+
 def test_given_settings_join_a_handwritten_config_and_secrets_stay_out_of_it(house):
     house.home.config_file.write_text('# mine\n[Briefing]\ntitle = "Old"  # keep\n')
     house.home.env_file.write_text("SAYONCE_API__PORT=1\n")

@@ -130,7 +130,7 @@ async def test_giving_up_on_a_combined_receipt_shows_in_status(house, counter):
     give(house, *RULES)
     counter.faults.append(Undeliverable(Text.verbatim("kicked")))
     assert await answers(counter) == []
-    assert f"Gave up on {CHAT}: kicked" in house.status()
+    assert "Gave up on owner's private chat on Telegram: kicked" in house.status()
 
 
 async def test_changes_made_outside_chat_are_announced_together(house, counter):

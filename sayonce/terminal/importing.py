@@ -18,10 +18,10 @@ from relay.rules.history import IMPORT_KINDS, Provenance
 from relay.rules.private import PrivateTexts
 from relay.rules.rule import Rule, format_id_ranges, identity_of
 from relay.sync.identity import adopt_identities, load_identity
-from sayonce.cli.transfers import NOTHING_NEW
 from sayonce.terminal.prompts import pick
 from sayonce.terminal.terminal import Terminal
 
+NOTHING_NEW = Text("Every rule there is here already.", "那些规则这里都已经有了。")
 # Ten thousand rules of a thousand Chinese characters each.
 _MAX_EXPORT_BYTES = 40 * 1024 * 1024
 _MAX_SOURCE_CHARS = 200
@@ -77,6 +77,17 @@ def import_rules(
     terminal.context.sync.run()  # With nothing new, the last import may have been killed before it wrote the files.
 
 
+def has_new_rules(terminal: Terminal, file: Path, agent_ids: Sequence[str]) -> bool:
+    """Whether a Markdown file has any for these agents. It asks no model and prints nothing."""
+    try:
+        text, _ = _read(file)
+    except (UserError, OSError):
+        return False
+    imported, offers = _as_rules(read_markdown(text, "", None, lambda *_: False).offers)
+    rules = [replace(rule, scope=tuple(sorted(agent_ids))) for rule in imported.rules]
+    return bool(terminal.run(lambda request: _new(request.book, rules, offers)))
+
+
 def _from_markdown(
     terminal: Terminal, file: Path, text: str, section: str, *, yes: bool
 ) -> tuple[ImportedRules, dict[str, Offer]]:
@@ -101,8 +112,12 @@ def _from_markdown(
                 f"模型改写了 {reworded} 条规则。加了 --yes，这些只按文件原文导入，或者不导入。去掉 --yes 即可查看。",
             )
         )
+    return _as_rules(reading.offers)
+
+
+def _as_rules(found: Sequence[Offer]) -> tuple[ImportedRules, dict[str, Offer]]:
     imported, offers = ImportedRules(), dict[str, Offer]()
-    for offer in reading.offers:
+    for offer in found:
         if rule := imported.add(Rule(0, offer.text), from_markdown=True):
             offers[rule.text] = offer
     return imported, offers
