@@ -302,8 +302,10 @@ def restore(
 @app.command(context_settings={"ignore_unknown_options": True})
 def recall(query: Annotated[list[str], typer.Argument(help="Any words.")], as_json: AsJson = False) -> None:
     """Search the rules and every agent's notes."""
+    from sayonce.terminal.recall import print_recall
+
     with _terminal() as terminal:
-        terminal.recall(" ".join(query), as_json=as_json)
+        print_recall(terminal, " ".join(query), as_json=as_json)
 
 
 @app.command()

@@ -3,14 +3,11 @@
 import json
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from typing import TypeVar
 from uuid import uuid4
 
 import typer
 
-from knowledge.recall.access import RecallAudience
-from knowledge.recall.feature import format_answer
 from relay.base import TERMINAL, Chat, Text, is_locked
 from relay.base.privacy import Audience
 from relay.bus.status import Finding, format_findings, marked
@@ -112,22 +109,6 @@ class Terminal:
             self.print_json({finding.key: finding.data for finding in findings} | {"problems": problems})
         else:
             self.say(*format_findings(findings, Audience.OWNER))
-
-    def recall(self, query: str, *, as_json: bool) -> None:
-        recall, warnings = self.app.recall, list[Text]()
-        recall.catch_up()
-        search = partial(recall.search, query, RecallAudience.OWNER, warn=warnings.append)
-        hits = search()
-        if not recall.is_current:  # The index was damaged, and the search rebuilt only what a chat would wait for.
-            recall.catch_up()
-            hits = search()
-        if recall.trouble:
-            self.say(recall.trouble.text, err=True)
-        if as_json:
-            self.say(*warnings[-1:], err=True)
-            self.print_json([hit.as_json() for hit in hits])
-        else:
-            self.say(format_answer(self.context, recall, query, RecallAudience.OWNER))
 
     def run_job(self, name: str, written_day: str, *, dry_run: bool) -> None:
         job_runner = self.app.job_runner
