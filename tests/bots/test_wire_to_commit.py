@@ -108,6 +108,7 @@ async def test_a_strangers_chatter_is_ignored(house, server, hear, text):
     assert "R1 is with kelly" in await hear("/remember sales: quote in dollars")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("channel", ["feishu", "telegram", "slack"])
 def test_the_same_holds_for_what_comes_through_openclaw(house, channel, caplog):
     house.configure(openclaw={"home": house.openclaw, "allow": [f"{channel}:7"]}, **STALE)

@@ -108,6 +108,7 @@ def test_a_turn_is_answered_while_another_process_writes(house, note):
         assert seen_by_a_turn(house, "zebra", periodic_tasks=0) == ["zebra crossing"]
 
 
+@pytest.mark.slow
 def test_processes_that_build_it_at_once_store_each_item_once(house, note):
     for day in range(10, 30):
         note(*(f"zebra {day} line {line}" for line in range(50)), file=f"memory/2026-03-{day}.md")

@@ -50,6 +50,7 @@ def test_with_no_agents_a_rule_is_kept_for_when_there_are_some(house):
     ("language", "receipt", "passed"),
     [("en", "R1 is with all 7 agents", "Passed to ops"), ("zh", "全部 7 个 Agent", "已转告 ops")],
 )
+@pytest.mark.slow
 def test_the_demo_ends_by_itself_and_touches_nothing_of_the_users(house, language, receipt, passed):
     before = sorted(house.root.rglob("*"))
     shown = subprocess.run([*SAYONCE, "demo", "--language", language], input="", capture_output=True, text=True)
@@ -58,6 +59,7 @@ def test_the_demo_ends_by_itself_and_touches_nothing_of_the_users(house, languag
     assert sorted(house.root.rglob("*")) == before
 
 
+@pytest.mark.slow
 async def test_serve_does_the_job_refuses_a_twin_logs_no_token_and_stops_cleanly(house):
     async with LoopbackTelegram() as telegram:
         house.connect(telegram)
