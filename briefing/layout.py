@@ -65,6 +65,8 @@ class View:
     late: bool = False
     interactive: bool = True
     """Whether its readers can answer; in a webhook's group they cannot."""
+    has_buttons: bool = True
+    """An OpenClaw chat would show each as one more line."""
     posted: bool = False
     """It comes unasked, so what is unchanged since an earlier one is only counted."""
 
@@ -119,11 +121,12 @@ class Layout:
                 else Text("Nothing new needs you.", "没有新的事需要你处理。")
             )
             return Reply(view.join(Text(" ", "")[view.language], [nothing, *remarks]), self._title())
+        has_buttons = view.interactive and view.has_buttons
         buttons = tuple(
             Button(Text(f"Dismiss {action.id}", f"不再提醒 {action.id}")[view.language], f"/dismiss {action.id}")
-            for action in self._actions[: _MAX_BUTTONS * view.interactive]
+            for action in self._actions[: _MAX_BUTTONS * has_buttons]
         )
-        choices = report.checks.buttons(view.audience) if view.interactive else ()
+        choices = report.checks.buttons(view.audience) if has_buttons else ()
         buttons += tuple(Button(label[view.language], command) for label, command in choices)
         sections = [*first, view.section(_ALSO, remarks), *last, self._footer(lines)]
         return Reply("", self._title(), tuple(filter(None, sections)), buttons)
@@ -259,13 +262,14 @@ class Layout:
         if longer := next((one for one in self._report.agents if self._has_more(one, lines[one.id])), None):
             when = "" if self._report.day == self._view.yesterday else f" {self._report.day}"
             which = f"{agent_id_of(longer.id)}{when}"
-            hints.append(Text(f"The rest: /brief {which}", f"看全部：简报 {which}"))
+            hints.append(Text(f"The rest: /brief {which}", f"看全部发「简报 {which}」"))
         if len(self._report.checks.breaches) > 1:
-            hints.append(Text("Every breach: /breaches", "看全部违规记录：违规"))
+            hints.append(Text("Every breach: /breaches", "看违规记录发「违规」"))
         if self._actions:
-            hints.append(Text(f"Later: /snooze {self._actions[0].id} 7d", f"稍后提醒：暂缓 {self._actions[0].id} 7天"))
+            first = self._actions[0].id
+            hints.append(Text(f"Later: /snooze {first} 7d", f"稍后提醒发「暂缓 {first} 7天」"))
         if any(proposal.id not in self._report.told_before for proposal in self._report.proposals):
-            hints.append(Text("Answer: /proposals", "确认：建议"))
+            hints.append(Text("Answer: /proposals", "要确认发「建议」"))
         is_useful = self._view.interactive and self._limits is not UNLIMITED
         return Section("", self._view.join(" · ", hints)) if hints and is_useful else None
 

@@ -16,7 +16,7 @@ from knowledge.notes.model import DayStatus
 from knowledge.recall.access import listed_agents, unshared_agents
 from relay.agents.names import AgentNames
 from relay.agents.team import agent_id_of
-from relay.base import Chat, Text
+from relay.base import OPENCLAW, Chat, Text
 from relay.base.privacy import Audience
 from relay.chat.reply import Reply, Section
 from relay.context import Context
@@ -135,7 +135,8 @@ class Renderer:
         if target is None:
             return view
         view = replace(view, language=target.language or view.language, title=target.title or view.title)
-        return replace(view, interactive=target.chat.platform in options.platforms)
+        has_bot = target.chat.platform in options.platforms
+        return replace(view, interactive=has_bot or target.chat.platform == OPENCLAW, has_buttons=has_bot)
 
 
 def _notes_are_gone(report: Report) -> bool:

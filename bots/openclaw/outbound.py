@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from relay.base import WEB_CHAT, encodable
-from relay.chat.reply import Reply
+from relay.chat.reply import Button, Reply
 from relay.commands.command import Command
 
 PLUGIN_COMMANDS = ("remember", "forget", "rules", "recall", "brief", "ask")
@@ -32,12 +32,17 @@ class ReplyFormatter:
         self._chinese = re.compile(
             rf"(?:(?<=[发或用说复]「)(?=(?:{chinese})[ 」])|(?<=(?:删除|一页|恢复)：)(?=(?:{chinese}) ))"
         )
+        self._in_chinese = {f"/{command.name}": command.other_names[0] for command in commands}
 
     def format(self, reply: Reply, channel: str = "") -> str:
         text = reply.plain()
-        buttons = [f"{button.label}: {button.command}" for button in reply.buttons if button.command not in text]
+        buttons = [f"{button.label}: {button.command}" for button in reply.buttons if not self._is_in(text, button)]
         text = self._slashed.sub("/sayonce ", self._chinese.sub("/sayonce ", "\n".join([text, *buttons])))
         text = _ACTIVE_MARKUP.sub(rf"\g<0>{_JOINER}", text.replace("\0", ""))
         if channel in _MARKDOWN_CHANNELS:
             text = _EMPHASIS.sub(lambda found: found[1] or f"\\{found[0]}", text)
         return encodable(text)
+
+    def _is_in(self, text: str, button: Button) -> bool:
+        name, space, rest = button.command.partition(" ")
+        return button.command in text or f"「{self._in_chinese.get(name, name)}{space}{rest}」" in text

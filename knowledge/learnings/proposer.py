@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, select
 
 from knowledge.learnings.entries import parse_entries
 from knowledge.learnings.folder import FILES, FOLDER
@@ -31,7 +31,6 @@ from relay.store.tables.rules import proposals
 from relay.store.tables.workspaces import learnings_read
 
 _MAX_PROPOSALS_PER_RUN = 100
-_MAX_MESSAGES_PER_HOUR = 3
 
 _DISMISSED_STATUSES = ("wont_fix", "wontfix", "won't", "wont", "rejected", "obsolete", "superseded", "deprecated")
 
@@ -120,12 +119,11 @@ def _notify_owners(context: Context, db: Connection, made: Mapping[Proposal, Age
             f"在用 sayonce 之前，{who.zh} 已在 {FOLDER} 里记下这些。要记为所有 Agent 的规则吗？",
         )
     else:
-        key = f"learned:{context.now():%F %H}:"
+        key = f"learned:{context.local_now():%F}:"
         opening = Text(
             f"{who.en} logged this in {FOLDER}. Save it for every agent?",
             f"{who.zh} 在 {FOLDER} 里记下了新的经验。要记为所有 Agent 的规则吗？",
         )
-        sent = select(func.count()).where(outbox.c.key.startswith(key)).group_by(outbox.c.chat)
-        if max(db.scalars(sent), default=0) >= _MAX_MESSAGES_PER_HOUR:
-            return  # These wait in /proposals and the briefing.
+        if db.execute(select(outbox.c.id).where(outbox.c.key.startswith(key))).first():
+            return  # One message a day. The rest wait in /proposals and the briefing.
     context.notifier.tell_owners(db, key + new[0].id, offer(context.notifier, opening, new))

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from relay.base import Text, half_width
+from relay.base import OPENCLAW, Text, half_width
 from relay.chat.reply import Reply
 from relay.commands.command import Command, Request
 
@@ -13,6 +13,10 @@ _SEE_ALL = Text("/help all explains each.", "发「帮助 全部」查看每条�
 _OPENING = Text(
     "Say it once, and every agent knows. Plain words work too: never use emoji in posts",
     "说一次，每个 Agent 都记住。直接说「以后别用表情」也行。私聊或 @我 时，中文命令不用斜杠。",
+)
+_OPENING_IN_OPENCLAW = Text(
+    "Say it once, and every agent knows. Plain words work too: /sayonce never use emoji in posts",
+    "说一次，每个 Agent 都记住。在这里，除了「记住：…」，中文命令前都要加 /sayonce，如「/sayonce 规则」。",
 )
 _CLOSING = Text(
     "For some agents only: /remember NAME, NAME: TEXT. As a reply, /remember alone takes that message.",
@@ -45,7 +49,8 @@ def help_command(commands: Sequence[Command]) -> Command:
 
     def show(request: Request) -> Reply:
         wants_all = re.fullmatch(_ALL, half_width(request.argument).strip(" .。!"), re.IGNORECASE)
-        return request.reply(Text.lines([_OPENING, *main, Text("", ""), *(full if wants_all else brief)]))
+        opening = _OPENING_IN_OPENCLAW if request.message.chat.platform == OPENCLAW else _OPENING
+        return request.reply(Text.lines([opening, *main, Text("", ""), *(full if wants_all else brief)]))
 
     summary = Text("Show the main commands, or all", "查看常用命令或全部命令")
     # Telegram sends /start when someone first opens the bot.

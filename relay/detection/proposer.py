@@ -26,8 +26,8 @@ from relay.rules.rule import fingerprint, validate_rule_text
 _MAX_KNOWN = 12
 _MAX_KNOWN_CHARS = 120
 _MAX_RULES_COMPARED = 500
-# With this many unanswered, the owner is not interrupted again. Further ones wait for the briefing.
-_MAX_UNANSWERED = 10
+# With this many questions unanswered, the owner is not interrupted again. Further ones wait for the briefing.
+_MAX_UNANSWERED = 3
 _EMPHASIS = rf"\b(?:{ENGLISH_FUTURE}|always|please)\b|{CHINESE_FUTURE}|一律|永远|[都请,]"
 _BAN = r"\b(?:never|dont|do not)\b|别|不要|不许|不准|禁止"
 
@@ -67,7 +67,8 @@ def propose(context: Context, db: Connection, heard: Overheard, candidates: Sequ
     if not candidates:
         return
     store, request = Proposals(db, context.now()), Request(context, db, heard.message, "")
-    may_interrupt = sum(one.source is ProposalSource.HEARD for one in store.waiting()) < _MAX_UNANSWERED
+    asked = {one.where for one in store.waiting() if one.source is ProposalSource.HEARD and not one.details.unasked}
+    may_interrupt = len(asked) < _MAX_UNANSWERED
     urgent = []
     for candidate, proposal in _proposals(request, heard, candidates):
         if may_interrupt and candidate.sure and not candidate.same_as:

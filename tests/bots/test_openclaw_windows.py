@@ -8,10 +8,12 @@ from bots.openclaw.auto_recall import TurnRequest
 from bots.openclaw.inbound import PluginMessage, message_from
 from bots.openclaw.outbound import ReplyFormatter
 from bots.openclaw.window import Window
+from relay.base import Chat
 from relay.chat.reply import Button, Reply
 from tests.household import GROUP, OWNER
 
 MAIN = "agent:main:main"
+IN_A_WINDOW = {"chat": Chat("openclaw", "telegram", OWNER), "vouched": True}
 
 
 def window(channel, sender, to, origin="", session=MAIN, **more):
@@ -96,6 +98,27 @@ def test_a_reply_names_commands_as_they_are_typed_there(house, ours, theirs):
 def test_a_button_becomes_a_line_unless_the_text_has_its_command(house):
     reply = Reply("Answer /yes P3.", buttons=(Button("Save", "/yes P3"), Button("Undo", "/undo C1")))
     assert ReplyFormatter(house.app.bus.commands).format(reply) == "Answer /sayonce yes P3.\nUndo: /sayonce undo C1"
+
+
+def test_a_button_is_left_out_if_the_text_has_its_command_in_chinese(house):
+    reply = Reply("回复「忽略 P3」。", buttons=(Button("忽略", "/no P3"), Button("保存", "/yes P3")))
+    written = ReplyFormatter(house.app.bus.commands).format(reply)
+    assert written == "回复「/sayonce 忽略 P3」。\n保存: /sayonce yes P3"
+
+
+@pytest.mark.parametrize(("language", "hint"), [("en", "/sayonce snooze N1 7d"), ("zh", "「/sayonce 暂缓 N1 7天」")])
+def test_a_briefing_there_numbers_its_items_and_says_how_to_answer(house, language, hint):
+    house.configure(language=language)
+    house.write("pm", "memory/2026-04-06.md", "## Blocked\n- Waiting for you to choose the demo date\n")
+    briefing = house.reply_to("/brief", **IN_A_WINDOW)
+    written = ReplyFormatter(house.app.bus.commands).format(briefing)
+    assert ("\nN1 pm" in written, hint in written, briefing.buttons) == (True, True, ())
+
+
+def test_help_there_says_that_commands_need_our_name(house):
+    house.configure(language="zh")
+    assert "/sayonce 规则" in house.say("/help", **IN_A_WINDOW)
+    assert "/sayonce" not in house.say("/help")
 
 
 @pytest.mark.parametrize("active", ["@everyone", "<@42>", "<!channel>", "<at user_id", "MEDIA:", "[[reply", "![", "]("])

@@ -155,13 +155,13 @@ def test_templates_wishes_and_abandoned_entries_are_not_proposed(house, kept):
     assert proposed(house) == []
 
 
-def test_a_busy_hour_brings_three_messages_and_loses_no_proposal(house, kept):
+def test_a_busy_day_brings_one_message_and_loses_no_proposal(house, kept):
     kept.look()
     for action in OTHERS:
         kept.append("pm", entry(action))
         kept.look()
-    assert (len(house.mail()), proposed(house)) == (3, OTHERS)
-    house.wait(hours=1)
+    assert (len(house.mail()), proposed(house)) == (1, OTHERS)
+    house.wait(days=1)
     kept.append("pm", entry(VALIDITY))
     kept.look()
     assert len(house.mail()) == 1

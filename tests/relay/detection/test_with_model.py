@@ -175,7 +175,18 @@ def test_a_model_that_finds_rules_everywhere_stops_interrupting(model, chat):
     for number in range(14):
         chat.say(f"{SAID} {number}")
         asked += len(chat.questions())
-    assert asked == 10
+    assert asked == 3
+
+
+def test_proposals_that_were_left_for_the_briefing_do_not_hold_back_a_sure_one(house, model, chat):
+    for number, rule in enumerate(("never use emoji", "quote in euros", "cite your sources"), 1):
+        house.say(f"/remember {rule}")
+        model.answers.append(found(same_as=f"R{number}"))
+        chat.say(f"{SAID} {number}")
+        assert chat.questions() == []
+    model.answers.append(found(rule="Sign with the date"))
+    chat.say(SAID)
+    assert (len(chat.questions()), "P4" in house.say("/proposals")) == (1, True)
 
 
 def test_neither_the_model_nor_the_queue_gets_strangers_forwards_credentials_or_private_rules(house, model, chat):
