@@ -142,4 +142,12 @@ def upkeep_results(db: Connection, day_end: datetime, now: datetime) -> Iterator
             yield ActionItem("upkeep", (), subject, words, _FINDING_COUNT_WEIGHT, for_groups=True)
             # They name pages and customers, which are as private as the notes they came from.
             for finding in result.findings:
-                yield ActionItem("finding", (), finding.en, finding, _FINDING_WEIGHT, private=True)
+                who, words = _split_agent(db, finding)
+                yield ActionItem("finding", who, finding.en, words, _FINDING_WEIGHT, private=True)
+
+
+def _split_agent(db: Connection, finding: Text) -> tuple[tuple[str, ...], Text]:
+    """A finding that opens with one agent's id is that agent's item, so that an answer reaches it."""
+    name, _, rest = finding.en.partition(": ")
+    labels = tuple(agent.label for agent in all_agents(db) if agent.id == name)
+    return (labels, Text(rest, finding.zh.removeprefix(f"{name}："))) if len(labels) == 1 else ((), finding)

@@ -97,7 +97,7 @@ class DayOfChecks:
         if not interactive:
             return line
         if (breach.agent, breach.rule) in self.raised and checked.can_be_enforced and not checked.is_enforced:
-            line = line.then(Text(f" It keeps happening: /enforce {rule}", f" 屡次发生，可发「强制 {rule}」"))
+            line = line.then(Text(f" · It keeps happening: /enforce {rule}", f" · 屡次发生，可发「强制 {rule}」"))
         return Text.verbatim(breach.id).then(line, " ")
 
     def buttons(self, audience: Audience) -> list[Choice]:

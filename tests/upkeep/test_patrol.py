@@ -192,3 +192,10 @@ def test_memory_sizes_are_checked_in_characters_with_no_wiki_at_all(house):
 def test_the_command_prints_each_page_to_tidy_once(house):
     make(house, "Loose")
     assert house.run("run", "patrol").output.count("Loose.md: thin") == 1
+
+
+def test_an_answer_to_a_finding_about_one_agent_goes_to_that_agent(house):
+    house.write("ross", "MEMORY.md", "- A long memory.\n" * 1_100)
+    patrol(house)
+    assert "N2 ross: MEMORY.md has" in house.say("/brief")
+    assert house.say("N2 shorten it then") == "Passed to ross."
