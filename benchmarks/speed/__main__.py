@@ -6,12 +6,18 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+from benchmarks.speed.busy import busy
 from benchmarks.speed.delivery import burst, delivery, plugin
 from benchmarks.speed.footprint import flatness, idle
 from benchmarks.speed.hook import hook
+from benchmarks.speed.recall import recall
+from benchmarks.speed.scale import backup_memory, first_runs
 from benchmarks.speed.start_up import start_up
 
-PARTS = {part.__name__.replace("_", "-"): part for part in (delivery, plugin, burst, start_up, hook, idle, flatness)}
+PARTS = {
+    part.__name__.replace("_", "-"): part
+    for part in (delivery, busy, plugin, burst, start_up, hook, recall, idle, flatness, backup_memory, first_runs)
+}
 
 
 @dataclass(frozen=True)

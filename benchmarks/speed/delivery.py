@@ -113,7 +113,7 @@ def told(times, *names):
 async def delivery(options):
     few = await directly(AGENTS, options.sized(80), options.mem0)
     detail = told(few, "files", "floor", "receipt")
-    yield Row("Message to 14 files, against the disk floor", few["files"] / few["floor"], 1.5, "×", detail)
+    yield Row("Message to 14 files, against the disk floor", few["files"] / few["floor"], 1.25, "×", detail)
     if options.mem0:
         yield Row("The same, against mem0 for 7 agents", few["files"] / few["mem0"], 0.5, "×", told(few, "mem0"))
     # With a floor of 140 files between them, messages would come just as the chores begin, and with 7 they do not.

@@ -35,12 +35,15 @@ def megabytes(process):
 
 
 async def idle(options):
-    for name, kinds, most in (("without Feishu", WITHOUT_FEISHU, 110), ("with all three", ALL_THREE, 250)):
+    for name, kinds, most, share in (
+        ("without Feishu", WITHOUT_FEISHU, 105, 0.4),
+        ("with all three", ALL_THREE, 250, 0.5),
+    ):
         async with in_use(kinds) as (_, serve, _):
             before, started = cpu_seconds(serve), time.perf_counter()
             await asyncio.sleep(options.sized(60))
             used, seconds = cpu_seconds(serve) - before, time.perf_counter() - started
-            yield Row(f"Idle {name}, share of a core", 100 * used / seconds, 0.5, "%", f"over {seconds:.0f} s")
+            yield Row(f"Idle {name}, share of a core", 100 * used / seconds, share, "%", f"over {seconds:.0f} s")
             yield Row(f"Idle {name}, resident memory", megabytes(serve), most, " MB", "")
 
 

@@ -31,7 +31,8 @@ class Row:
 
 
 @asynccontextmanager
-async def serving(house, *platforms, owners=(), **settings):
+async def serving(house, *platforms, owners=(), wait=True, **settings):
+    """With `wait`, it first lets the relay finish what it has to do at the start."""
     sections = {one.name: {**one.credentials(), "allow": [one.owner, *owners]} for one in platforms}
     house.configure(**{"telegram": {}, "upkeep": USUAL_JOBS} | sections | settings)
     with environment(house) as variables:  # `init` would have made the database.
@@ -40,7 +41,9 @@ async def serving(house, *platforms, owners=(), **settings):
         try:
             for platform in platforms:
                 await platform.until_listening()
-            await until_quiet(serve := psutil.Process(process.pid))
+            serve = psutil.Process(process.pid)
+            if wait:
+                await until_quiet(serve)
             yield serve
         except Exception:
             print(log_of(house)[-4000:], file=sys.stderr)

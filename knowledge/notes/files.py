@@ -10,6 +10,7 @@ from pathlib import Path
 
 from knowledge.notes.blocks import without_pasted_blocks
 from relay.base import Text, UserError
+from relay.base.priority import priority
 from relay.files.errors import MAX_FILE_BYTES
 
 NOTE_FOLDERS = ("memory", "memory/daily", "memory/archive")
@@ -88,6 +89,7 @@ class NoteFolder:
         return iter(sorted((one for one in self._by_day if one < day), reverse=True))
 
     def read(self, name: str) -> str:
+        priority.give_way()
         path = Path(os.path.realpath(self.workspace / name))
         if not path.is_relative_to(os.path.realpath(self.workspace)):
             raise _skipped(name, "it links outside the workspace; move it inside", "它链接到工作区之外，请移入工作区")

@@ -3,7 +3,7 @@
 import json
 import logging
 import sqlite3
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from datetime import date
@@ -13,6 +13,7 @@ from pathlib import Path
 from knowledge.recall.connections import Connections
 from knowledge.recall.terms import terms_of
 from relay.base import Text, UserError, locked
+from relay.base.priority import priority
 from relay.base.redaction import masked
 
 VERSION = 5
@@ -133,11 +134,11 @@ class Index:
         with self.opened() as db:
             return {collection for (collection,) in db.execute("SELECT DISTINCT shelf FROM files")}
 
-    def store(self, files: Sequence[FileItems], *, new_generation: bool, give_way: Callable[[], None]) -> None:
+    def store(self, files: Sequence[FileItems], *, new_generation: bool) -> None:
         with self.opened(write=True) as db:
             for contents in files:
                 _replace(db, contents)
-                give_way()
+                priority.give_way()
             if new_generation:
                 db.execute("UPDATE edition SET mark = random()")
 

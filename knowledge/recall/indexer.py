@@ -11,6 +11,7 @@ from knowledge.recall.index import FileItems, Index, IndexDiscarded
 from knowledge.recall.pace import Pace
 from knowledge.recall.progress import Progress
 from relay.agents.team import Agent
+from relay.base.priority import priority
 from relay.context import Context
 from relay.files.signature import Signature, signature
 
@@ -119,17 +120,16 @@ class Indexer:
 
     def _index_batch(self, collections: dict[int, Collection], pace: Pace) -> int:
         """Takes the newest files first, and returns how many."""
-        batch, size, is_much = list[FileItems](), 0, self._progress() is not None
-        give_way = pace.give_way if is_much else lambda: None
+        batch, size = list[FileItems](), 0
         for file in self._read_backlog(collections):
-            give_way()
+            priority.give_way()
             batch.append(file)
             size += len(file.items) + 4
             if size >= pace.items_per_commit or not pace.may_continue():
                 break
         # A process with other settings may count on a collection that we have no use for.
         is_foreign = any(file.collection not in collections for file in batch)
-        self._index.store(batch, new_generation=is_foreign, give_way=give_way)
+        self._index.store(batch, new_generation=is_foreign)
         return len(batch)
 
     def _read_backlog(self, collections: dict[int, Collection]) -> Iterator[FileItems]:

@@ -13,7 +13,7 @@ from knowledge.recall.index import Index, IndexDiscarded, IndexUnavailable
 from knowledge.recall.indexer import Indexer, Reporter
 from knowledge.recall.matching import Match
 from knowledge.recall.memory_bank import BankSearch
-from knowledge.recall.pace import BackgroundPace, Pace
+from knowledge.recall.pace import Pace
 from knowledge.recall.progress import Progress, ProgressFile
 from knowledge.recall.query import Query, parse_query
 from knowledge.recall.search import Search
@@ -105,7 +105,7 @@ class Recall:
 
     def update_briefly(self) -> None:
         """The periodic task. It gives way to turns and messages, which need the same interpreter."""
-        self._update(BackgroundPace(_PERIODIC_INDEXING_SECONDS, lambda: self._active_turns), self._log, rescan=True)
+        self._update(Pace(_PERIODIC_INDEXING_SECONDS, lambda: self._active_turns), self._log, rescan=True)
         self._embed(0.0)
 
     def catch_up(self, report: Reporter = lambda _: None) -> None:

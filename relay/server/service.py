@@ -10,6 +10,7 @@ from functools import partial
 from typing import TypeVar
 
 from relay.base import Chat, Text, UserError
+from relay.base.priority import priority
 from relay.bus.bus import Bus
 from relay.bus.scheduler import Timer, first_due
 from relay.chat.message import Message
@@ -86,6 +87,7 @@ class Service:
             self._committer.shutdown()
 
     async def accept(self, message: Message) -> bool:
+        priority.take()
         answered = await asyncio.get_running_loop().run_in_executor(self._committer, self._commit, message)
         if answered:
             is_alone = time.monotonic() - self._last_answer > 2 * _HEAD_START_SECONDS
@@ -95,6 +97,8 @@ class Service:
                 self._files_written.clear()
                 await _wait_for(self._files_written, _HEAD_START_SECONDS)
             self._periodic_due.set()
+        elif not self._reply_owed:
+            priority.release()
         return answered
 
     def _commit(self, message: Message) -> bool:
@@ -140,6 +144,7 @@ class Service:
         await self._threads.write_files(self._context.sync.run)
         self._files_written.set()
         if reply_owed:
+            priority.release()
             self._outbox_changed.set()
         if self._context.team.problems != self._team_problems:
             await self._threads.write_files(self._report_team_problems)

@@ -5,6 +5,7 @@ import ctypes
 import logging
 import os
 import signal
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -27,6 +28,8 @@ ALREADY_SERVING = Text(
 )
 _SHUTDOWN_TIMEOUT_SECONDS = 10
 _M_ARENA_MAX = -8
+# How long a message waits for a busy thread, at each system call before it has priority. The default is 5 ms.
+_SWITCH_SECONDS = 0.001
 
 log = logging.getLogger(__name__)
 
@@ -35,6 +38,7 @@ def serve_until_stopped(app: App) -> None:
     for package in ("sayonce", "relay", "bots", "briefing", "knowledge", "upkeep"):
         logging.getLogger(package).setLevel(logging.INFO)
     _limit_malloc_arenas()
+    sys.setswitchinterval(_SWITCH_SECONDS)
     with holding_serve_lock(app):
         asyncio.run(_run(app))
 

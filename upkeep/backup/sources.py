@@ -11,6 +11,7 @@ import json5
 
 from relay.agents.openclaw.installation import OpenClaw
 from relay.agents.runtime import ConnectedRuntime
+from relay.base.priority import priority
 from relay.files.document import Document
 from relay.files.errors import MAX_FILE_BYTES
 from relay.files.signature import signature_of
@@ -29,6 +30,7 @@ def walk(folder: str, prefix: str = "", *, is_workspace: bool = False) -> Iterat
     except FileNotFoundError:
         return
     for entry in entries:
+        priority.give_way()
         name = entry.name
         if name in _LEFT_OUT or (is_workspace and not (name.endswith(".md") or name in _WORKSPACE_FOLDERS)):
             continue
@@ -52,6 +54,7 @@ def runtime_files(runtime: ConnectedRuntime) -> Iterator[tuple[str, File]]:
 
 def load_file(path: Path) -> File | None:
     """None for what is not backed up: a link, a special file, or one that is unreadable or over the limit."""
+    priority.give_way()
     with suppress(OSError), os.fdopen(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
         status = os.fstat(file.fileno())
         if path.is_file() and status.st_size <= MAX_FILE_BYTES:

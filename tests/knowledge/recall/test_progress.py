@@ -1,10 +1,9 @@
 import json
 import logging
-from itertools import count
 
 import pytest
 
-from knowledge.recall import indexer, pace, recall
+from knowledge.recall import indexer, recall
 
 
 @pytest.fixture
@@ -13,17 +12,6 @@ def many_notes(note, monkeypatch):
     monkeypatch.setattr(recall, "_PERIODIC_INDEXING_SECONDS", 60)
     for day in range(1, 31):
         note(f"zebra number {day}", file=f"memory/2026-03-{day:02}.md")
-
-
-@pytest.fixture
-def other_threads(monkeypatch):
-    """Sets whether they are busy."""
-
-    def set_to(*, busy):
-        monkeypatch.setattr(pace, "_cpu_of_other_threads", count(step=int(busy)).__next__)
-
-    monkeypatch.setattr(pace, "_PAUSE_SECONDS", 0)
-    return set_to
 
 
 def test_the_command_shows_progress_on_standard_error_only_when_there_is_much_to_do(house, note, many_notes):
@@ -37,29 +25,22 @@ def test_the_command_shows_progress_on_standard_error_only_when_there_is_much_to
     assert house.run("recall", "zebra").stderr == ""
 
 
-def test_the_periodic_task_gives_way_to_other_threads_and_says_how_far_it_is(house, many_notes, other_threads, caplog):
+def test_the_periodic_task_stops_for_a_turn_and_says_how_far_it_is(house, many_notes, monkeypatch, caplog):
     caplog.set_level(logging.INFO, "knowledge")
-    other_threads(busy=True)
+    turns = house.app.recall._active_turns
+    monkeypatch.setattr(indexer.priority, "give_way", lambda: turns.append("pm"))
     for done in (1, 2):
         house.app.recall.update_briefly()
+        turns.clear()
         progress = house.run_json("status")["indexing"]
         assert progress["done"] == done
     assert f"Indexing for recall: 2 of {progress['total']} files." in house.status()
 
-    other_threads(busy=False)
+    monkeypatch.setattr(indexer.priority, "give_way", lambda: None)
     house.app.recall.update_briefly()
     assert house.app.recall.is_current
     assert house.run_json("status")["indexing"] is None
     assert f"{progress['total']} of {progress['total']} files" in caplog.messages[-1]
-
-
-def test_a_few_changes_do_not_wait_for_other_threads(house, note, other_threads, monkeypatch):
-    monkeypatch.setattr(recall, "_PERIODIC_INDEXING_SECONDS", 60)
-    other_threads(busy=True)
-    for day in range(1, 6):
-        note("zebra", file=f"memory/2026-03-0{day}.md")
-    house.app.recall.update_briefly()
-    assert house.app.recall.is_current
 
 
 @pytest.mark.parametrize("content", ["", "[1]", "null", '["a", "b"]'])
