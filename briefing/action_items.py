@@ -19,7 +19,7 @@ from relay.agents.team import all_agents
 from relay.base import Chat, Text, counted
 from relay.bus.job_results import last_results
 from relay.context import Context
-from relay.messaging.chat_names import format_chat, spaced
+from relay.messaging.chat_names import format_chat, format_platform, spaced
 from relay.messaging.outbox import Outbox
 from relay.rules.rule import fingerprint
 from relay.store.model_meter import usage_on
@@ -103,12 +103,21 @@ def delivery_problems(context: Context, db: Connection, targets: Collection[Chat
         yield ActionItem("rules", tuple(agent_ids), cause.en, words, _UNDELIVERED_RULES_WEIGHT)
     for message in Outbox(db).recent_failures(context.now() - timedelta(days=7)):
         if message.chat in targets and message.problem:
-            chat = format_chat(db, message.chat)
-            words = Text(
-                f"the briefing is not reaching {chat.en}: {message.problem.en}",
-                f"简报发不到{spaced(chat).zh}：{message.problem.zh}",
-            )
-            yield ActionItem("target", (), str(message.chat), words, RELAY_FAULT_WEIGHT)
+            yield from _not_reaching(message.chat, format_chat(db, message.chat), message.problem)
+
+
+def _not_reaching(chat: Chat, name: Text, problem: Text) -> Iterator[ActionItem]:
+    """A group is not told another chat's name."""
+
+    def item(where: Text) -> ActionItem:
+        en, zh = f"the briefing is not reaching {where.en}: {problem.en}", f"简报发不到{spaced(where).zh}：{problem.zh}"
+        return ActionItem("target", (), str(chat), Text(en, zh), RELAY_FAULT_WEIGHT)
+
+    is_named, platform = name.en != str(chat), format_platform(chat)
+    yield replace(item(name), private=is_named)
+    if is_named:
+        unnamed = Text(f"a chat on {platform.en}", f"{platform.zh} 的一个聊天")
+        yield replace(item(unnamed), subject=f"unnamed {chat}", for_groups=True)
 
 
 def model_cap(db: Connection, day: date) -> Iterator[ActionItem]:

@@ -111,6 +111,8 @@ class _Edit:
     def first_attempt(self, threads: Executor) -> Generator[None, None, None]:
         """Pauses while its draft is being synced. Whatever stops it is met again by `write_until_read_back`."""
         with suppress(FileChanged, UserError, OSError):
+            if "/" in self.task.name:
+                safe_write.refuse_linked_folder(self.task.path.parent)
             file = safe_write.read_file(self.task.path)
             after = file.content and self._with_block(file)
             if file.content and after and after != file.content and len(after) <= MAX_FILE_BYTES:

@@ -2,6 +2,9 @@ from datetime import datetime
 
 import pytest
 
+from relay.base import Chat, Text
+from relay.chat.reply import Reply
+from relay.messaging.outbox import Outbox
 from tests.household import AGENTS, SHANGHAI
 from tests.openclaw.stand_in import TIMED_OUT, StandIn, entry
 
@@ -162,3 +165,15 @@ def test_a_group_is_not_shown_a_job_that_repeats_a_private_rule(house, openclaw)
     assert "boards" in house.say("/brief pm")
     for said in ("/brief", "/brief pm"):
         assert "boards" not in house.say(said, group=True)
+
+
+def test_a_group_is_not_told_the_name_of_a_chat_that_the_briefing_does_not_reach(house):
+    other = Chat("telegram", "-100777")
+    house.say("/brief here", group=True, addressed=True, chat=other, chat_name="Acme takeover")
+    with house.app.context.database.write() as db:
+        outbox = Outbox(db)
+        outbox.post("briefing:1", other, Reply("Yesterday"), house.now)
+        outbox.finished(outbox.first_in_line(str(other)), Text.verbatim("blocked"))
+    in_group, in_private = house.say("/brief", group=True, addressed=True), house.say("/brief")
+    assert "not reaching a chat on Telegram" in in_group and "Acme" not in in_group
+    assert in_private.count("not reaching") == 1 and "Acme takeover" in in_private

@@ -4,13 +4,16 @@ import errno
 import random
 import shutil
 import tempfile
+import threading
 import tracemalloc
+from contextlib import suppress
 
 import pytest
 
 from sayonce.cli import restore
 from tests.upkeep.test_backup import back_up, git, local, saved, with_remote
 from upkeep.backup import job
+from upkeep.backup.repository import EXACT, Draft, File, Repository
 
 NOTE_BYTES = 100_000
 
@@ -79,3 +82,22 @@ def test_with_no_room_for_the_temporary_file_nothing_changes(house, monkeypatch)
     result = house.run("restore", "--yes")
     assert (result.exit_code, "No space left on device" in result.output) == (1, True)
     assert not house.path("pm", "memory").exists()
+
+
+def test_what_a_late_thread_adds_cannot_land_inside_the_commit(house):
+    (repository := Repository(house.root)).create()
+    draft, late = Draft(house.root), []
+
+    def dropped():
+        late.append(threading.Thread(target=add_late))
+        late[0].start()
+        late[0].join(0.05)
+        yield "gone.md"
+
+    def add_late():
+        with suppress(ValueError):
+            draft.add(File(b"late"))
+
+    commit = repository.commit(EXACT, "", draft, {"a.md": draft.add(File(b"kept"))}, dropped(), house.now)
+    late[0].join()
+    assert repository.read(repository.listing(commit)) == {"a.md": File(b"kept")}

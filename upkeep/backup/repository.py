@@ -10,6 +10,7 @@ import subprocess
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from datetime import datetime
+from itertools import chain
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -151,15 +152,16 @@ class Repository:
         at: datetime,
     ) -> str:
         """The branch moves only once everything is on disk, and git has found each file's hash among the contents."""
-        add = draft.spool.add
-        add(f"commit {branch}\ncommitter sayonce <> {int(at.timestamp())} +0000\ndata 7\nBackup\n".encode())
-        add(f"from {parent}\n".encode() if parent else b"")
-        for name in dropped:
-            add(b"D %b\n" % _quoted(name))
-        for name, (blob, executable) in files.items():
-            add(b"M %b %b %b\n" % (b"755" if executable else b"644", blob.encode(), _quoted(name)))
+        header = f"commit {branch}\ncommitter sayonce <> {int(at.timestamp())} +0000\ndata 7\nBackup\n"
+        header += f"from {parent}\n" if parent else ""
+        removals = (b"D %b\n" % _quoted(name) for name in dropped)
+        changes = (
+            b"M %b %b %b\n" % (b"755" if executable else b"644", blob.encode(), _quoted(name))
+            for name, (blob, executable) in files.items()
+        )
+        stream = draft.spool.finish(chain([header.encode()], removals, changes, [b"done\n"]))
         try:
-            self._git("fast-import", "--quiet", "--done", stdin=draft.spool.finish(b"done\n"))
+            self._git("fast-import", "--quiet", "--done", stdin=stream)
         finally:
             for report in self.path.glob("fast_import_crash_*"):
                 report.unlink()

@@ -1,6 +1,7 @@
 """A temporary file for contents that would not fit in memory. It has no name, so a kill leaves nothing behind."""
 
 import threading
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
@@ -35,10 +36,11 @@ class Spool:
             self._file.seek(span.start)
             return self._file.read(span.size)
 
-    def finish(self, ending: bytes) -> IO[bytes]:
-        """The whole of it, to be read from the start. A thread that outlived its time limit can add no more."""
+    def finish(self, ending: Iterable[bytes]) -> IO[bytes]:
+        """All of it, to be read from the start. A thread that outlived its time limit adds nothing to the end."""
         with self._lock:
-            self._append(ending)
+            for part in ending:
+                self._append(part)
             self._is_finished = True
             self._file.seek(0)
             return self._file
