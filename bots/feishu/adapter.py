@@ -5,12 +5,15 @@ import json
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 
 from bots.common.backfill import Backfill
 from bots.feishu.api import Api
 from bots.feishu.card import Json, card, compact, post, within_element_limit
 from bots.feishu.checkup import setup_faults
 from bots.feishu.errors import BAD_CARD, BAD_PARAMETER, BAD_REPLY_TARGET, CONNECTION_LOST, QuotaSpent, Refusal
+from bots.feishu.group_names import GroupNames
 from bots.feishu.history import FeishuHistory
 from bots.feishu.inbound import PLATFORM, EventReader
 from relay.base import Chat
@@ -32,6 +35,7 @@ class FeishuAdapter:
         self._reader = EventReader(self._api)
         self._history = FeishuHistory(self._api, self._reader)
         self._backfill = Backfill()
+        self._group_names = GroupNames(self._api)
         self._commit_lock = asyncio.Lock()
 
     async def check(self) -> str:
@@ -52,7 +56,7 @@ class FeishuAdapter:
                 await inbox.connected()
                 self._backfill.begin(self._history, inbox.connected)
                 try:
-                    await connection.serve(self._commit_in_order)
+                    await connection.serve(partial(self._commit_in_order, inbox))
                 finally:
                     await self._backfill.end()
                     self._backfill.drop_waiting()
@@ -97,15 +101,18 @@ class FeishuAdapter:
             raise refusal.to_error() from None
 
     async def close(self) -> None:
-        """Nothing stays open outside `listen`."""
+        self._group_names.cancel()
 
-    async def _commit_in_order(self, payload: bytes) -> None:
+    async def _commit_in_order(self, inbox: Inbox, payload: bytes) -> None:
         """Look-ups overlap, so their delays do not add up; commits queue, so an /undo cannot overtake its rule."""
         reading = asyncio.create_task(self._reader.read(payload))
         try:
             async with self._commit_lock:
                 if located := await reading:
-                    await self._backfill.commit(located)
+                    message = self._group_names.named(located.message)
+                    # Not for a button press, which may have cost a look-up of its chat already.
+                    if await self._backfill.commit(replace(located, message=message)) and located.channels:
+                        self._group_names.look_up(message, inbox)
         finally:
             reading.cancel()
 

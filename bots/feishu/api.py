@@ -16,6 +16,7 @@ from bots.feishu import sdk
 from bots.feishu.card import Json
 from bots.feishu.errors import BAD_API_BASE, BAD_CREDENTIALS, BOT_OFF, STALE_TOKEN, Refusal
 from relay.base import Chat
+from relay.base.nested import dig_str
 from relay.chat.adapter import Misconfigured, Undeliverable
 
 _GRANTED = 1
@@ -90,6 +91,11 @@ class Api:
     async def is_private(self, chat_id: str) -> bool:
         answer = await self._lookup(self._client.im.v1.chat.get, im.GetChatRequest.builder().chat_id(chat_id))
         return bool(answer["data"]["chat_mode"] == "p2p")
+
+    async def group_name(self, chat_id: str) -> str:
+        """Empty if it has none."""
+        answer = await self._lookup(self._client.im.v1.chat.get, im.GetChatRequest.builder().chat_id(chat_id))
+        return dig_str(answer, "data", "name")
 
     async def is_member(self, chat_id: str) -> bool:
         request = im.IsInChatChatMembersRequest.builder().chat_id(chat_id)

@@ -10,6 +10,8 @@ from relay.base import Chat
 from relay.chat.adapter import Outgoing
 from relay.chat.message import Message
 from relay.chat.reply import Button, Reply
+from relay.messaging.chat_names import format_chat
+from tests.platforms.base import PATIENCE
 from tests.platforms.feishu import LoopbackFeishu
 from tests.platforms.inbox import listening, outage
 
@@ -131,6 +133,7 @@ async def test_larks_word_for_a_private_chat_is_understood(feishu, inbox):
 
 
 async def test_a_quote_is_fetched_only_for_a_message_that_could_need_it(feishu, inbox):
+    inbox.will_reply = False
     await feishu.say("nice work", in_group=True, quoting="Prices are in USD")
     chatter = await inbox.next_message()
     assert (chatter.quoted, chatter.for_someone_else, feishu.calls) == ("", True, [])
@@ -229,3 +232,34 @@ async def test_a_press_from_a_chat_that_cannot_be_looked_up_is_not_private(feish
     await feishu.press(await feishu.next_sent(), "Undo")
     message = await inbox.next_message()
     assert (message.text, message.private) == ("/undo", False)
+
+
+async def test_one_command_in_a_group_stores_its_name_and_is_acknowledged_first(house, feishu, inbox):
+    house.connect(feishu)
+    feishu.group_name = "发布群"
+    feishu.lookups_open.clear()
+    sent = await feishu.say("/remember be brief", in_group=True)
+    assert await feishu.ack(sent) == 200
+    first = await inbox.next_message()
+    assert first.chat_name == "" and house.send(first)
+    feishu.lookups_open.set()
+    assert not house.send(await inbox.next_message())
+    with house.app.context.database.read() as db:
+        assert format_chat(db, first.chat).en == 'the Feishu group "发布群"'
+    await feishu.say("/rules", in_group=True)
+    assert (await inbox.next_message()).chat_name == "发布群"
+    assert feishu.calls == [f"GET /open-apis/im/v1/chats/{feishu.group}"]
+
+
+async def test_without_the_scope_a_groups_name_is_asked_for_once_and_nothing_is_lost(feishu, inbox, caplog):
+    caplog.set_level("INFO", "bots.feishu")
+    feishu.group_name = "Launch"
+    feishu.scopes.remove("im:chat:readonly")
+    for _ in range(2):
+        sent = await feishu.say("/rules", in_group=True)
+        message = await inbox.next_message()
+        assert (message.id, message.chat_name, await feishu.ack(sent)) == (sent, "", 200)
+        async with asyncio.timeout(PATIENCE):
+            while "without a Feishu group's name" not in caplog.text:
+                await asyncio.sleep(0.01)
+    assert len(feishu.calls) == 1 and inbox.messages.empty()

@@ -35,8 +35,9 @@ class LoopbackFeishu(LoopbackPlatform):
         super().__init__()
         self.app_id = new_id("cli")  # The SDK caches tokens by app id for the whole process.
         self.tokens = set()
-        self.scopes = set(SCOPES)  # Those granted. Only the scope list heeds them.
+        self.scopes = set(SCOPES)  # Those granted. Only the scope list and a chat's details heed them.
         self.in_group = True
+        self.group_name = ""
         self.calls = []  # Those that count against the monthly quota.
         self.quota_spent = False
         self.history = {}
@@ -275,8 +276,11 @@ class LoopbackFeishu(LoopbackPlatform):
 
     async def _get_chat(self, request):
         await self.lookups_open.wait()
-        mode = "group" if request.match_info["id"] == self.group else "p2p"
-        return web.json_response({"code": 0, "data": {"chat_mode": mode}})
+        if self.scopes.isdisjoint(("im:chat:readonly", "im:chat", "im:chat:read")):
+            raise Refused(99991672)
+        is_group = request.match_info["id"] == self.group
+        chat = {"chat_mode": "group", "name": self.group_name} if is_group else {"chat_mode": "p2p"}
+        return web.json_response({"code": 0, "data": chat})
 
     async def _is_in_chat(self, request):
         chat = request.match_info["id"]
