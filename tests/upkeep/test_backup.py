@@ -4,10 +4,13 @@ import json
 import os
 import shutil
 import subprocess
+from dataclasses import replace
 from datetime import date
 
 import pytest
+from sqlalchemy import select
 
+from relay.store.tables.chats import chat_names
 from tests.openclaw.stand_in import StandIn
 
 
@@ -239,3 +242,14 @@ def test_a_labelled_credential_is_not_pushed_whatever_its_shape(house):
     assert [line for line in pushed.splitlines() if "LEAK" in line] == []
     kept = [*harmless, "，别外传", " (the NAS)", "ssh -p 22 nas", "-P3306", "| nas | [redacted] | upstairs |"]
     assert [words for words in kept if words not in pushed] == []
+
+
+def test_the_stored_names_of_chats_are_in_no_backup(house):
+    remote = with_remote(house)
+    house.send(replace(house.message("/rules"), sender_name="Dana Private"))
+    house.say("/remember be brief", group=True, chat_name="Acme takeover")
+    with house.app.context.database.read() as db:
+        assert {"Dana Private", "Acme takeover"} <= set(db.scalars(select(chat_names.c.name)))
+    assert not back_up(house).failures
+    for held in map(everything_in, (local(house), remote)):
+        assert b"be brief" in held and b"Dana Private" not in held and b"Acme takeover" not in held
