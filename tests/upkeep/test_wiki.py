@@ -364,14 +364,14 @@ def test_a_run_that_stops_after_its_last_batch_is_finished_by_the_next(house, lo
     with monkeypatch.context() as patch:
         patch.setattr(notes, "_changed_days", lambda *_: ())
         run(house)  # The page is up to date, and has no facts.
-    store_backlog = job._store_backlog
+    store_batches = job._store_batches
 
     def store_and_stop(*arguments):
-        store_backlog(*arguments)
+        store_batches(*arguments)
         raise OSError("stopped")
 
     with monkeypatch.context() as patch:
-        patch.setattr(job, "_store_backlog", store_and_stop)
+        patch.setattr(job, "_store_batches", store_and_stop)
         assert run(house).failures
     days_read.clear()
     assert not run(house).failures

@@ -32,9 +32,9 @@ from upkeep.backup.manifest import (
 from upkeep.backup.repository import FETCHED, File, Repository
 from upkeep.backup.settings_merge import SettingsMerger, moved
 from upkeep.backup.sources import load_file
-from upkeep.backup.spool import Span, Spool
 from upkeep.backup.surviving_blocks import SurvivingBlock, surviving_blocks
 from upkeep.options import UpkeepOptions
+from upkeep.spool import Span, Spool
 
 
 @dataclass(frozen=True, slots=True)

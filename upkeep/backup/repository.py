@@ -16,7 +16,7 @@ from typing import IO, NamedTuple
 
 from relay.agents.openclaw.program import sanitized_line
 from relay.base import Text, UserError
-from upkeep.backup.spool import Spool
+from upkeep.spool import Spool
 
 EXACT = "refs/heads/exact"
 """Every byte as it was. Never pushed."""

@@ -16,12 +16,13 @@ from relay.files.safe_write import FileSnapshot, edit_file, format_write_error, 
 from relay.files.signature import Signature
 from relay.rules.private import PrivateTexts
 from upkeep.job_context import Deadline, JobContext
-from upkeep.wiki.backlog import Backlog
+from upkeep.spool import Spool
 from upkeep.wiki.calls import ModelCalls, authors_of
 from upkeep.wiki.layout import index_block, page_block
 from upkeep.wiki.lines import Cited
 from upkeep.wiki.naming import name_topics
 from upkeep.wiki.notes import read_changes
+from upkeep.wiki.older_days import OlderDays
 from upkeep.wiki.page import Page
 from upkeep.wiki.plan import Changes, WikiPlan, make_plan, reworded_facts, scan_pages, stamp_of, store_older_days
 from upkeep.wiki.retracted import Retracted
@@ -41,13 +42,14 @@ class _Transactions(NamedTuple):
 
 def run(job: JobContext) -> Text:
     authors, counts = authors_of(job.context), Counter[str]()
-    with closing(Backlog(job.context.options.home)) as backlog:
-        readings, unread = _read_notes(job, authors, backlog)
+    with closing(Spool(job.context.options.home)) as spool:
+        older_days = OlderDays(spool)
+        readings, unread = _read_notes(job, authors, older_days)
         calls = ModelCalls(job.model, authors, _MAX_CALLS)
         topics = name_topics(job, calls, readings, counts) if job.model else []
-        backlog.keep_only(readings)
-        changes = Changes(readings, topics, backlog.links, has_model=bool(job.model))
-        plan, written = _update_pages(job, changes, unread, backlog)
+        older_days.keep_only(readings)
+        changes = Changes(readings, topics, older_days.links, has_model=bool(job.model))
+        plan, written = _update_pages(job, changes, unread, older_days)
     # A second pass, so that a slow model holds up no fact, and an edit made while it thinks is seen.
     if job.model and not job.dry_run and (summaries := summarise(job, calls, plan.records, counts)):
         plan, summarised = _update_pages(job, Changes(summaries=summaries), unread)
@@ -56,7 +58,7 @@ def run(job: JobContext) -> Text:
 
 
 def _read_notes(
-    job: JobContext, authors: Collection[Agent], backlog: Backlog
+    job: JobContext, authors: Collection[Agent], older_days: OlderDays
 ) -> tuple[dict[str, list[DayFacts]], set[str]]:
     """The changed days by agent, and the agents of whose notes nothing is known."""
     with job.context.database.read() as db:
@@ -65,7 +67,7 @@ def _read_notes(
     def read(agent: Agent, deadline: Deadline) -> list[DayFacts]:
         if agent not in authors:
             return []
-        days = len(readings := read_changes(job, agent, private, deadline, backlog)) + backlog.days_of(agent.id)
+        days = len(readings := read_changes(job, agent, private, deadline, older_days)) + older_days.days_of(agent.id)
         job.progress(Text(f"{agent.id}: {counted(days, 'day')} of notes read", f"{agent.id}：读了 {days} 天的笔记"))
         return readings
 
@@ -78,13 +80,13 @@ def _read_notes(
 
 
 def _update_pages(
-    job: JobContext, changes: Changes, unread: Collection[str], backlog: Backlog | None = None
+    job: JobContext, changes: Changes, unread: Collection[str], older_days: OlderDays | None = None
 ) -> tuple[WikiPlan, set[str]]:
     """Stores the changes and writes the pages. Also returns the pages that changed."""
     with _transactions(job) as transactions:
         plan, version, edited = _plan(job, changes, transactions)
-        if backlog and backlog.agents:
-            _store_backlog(job, backlog, plan, transactions)
+        if older_days and older_days.agents:
+            _store_batches(job, older_days, plan, transactions)
             plan, version, since = _plan(job, Changes(has_model=changes.has_model), transactions)
             edited |= {path: lines | edited.get(path, set()) for path, lines in since.items()}
     return plan, _write_pages(job, plan, version, unread, edited)
@@ -117,14 +119,14 @@ def _plan(job: JobContext, changes: Changes, transactions: _Transactions) -> tup
     return plan, version, edited
 
 
-def _store_backlog(job: JobContext, backlog: Backlog, plan: WikiPlan, transactions: _Transactions) -> None:
+def _store_batches(job: JobContext, older_days: OlderDays, plan: WikiPlan, transactions: _Transactions) -> None:
     """A transaction for each batch, so that a chat message need not wait for years of notes."""
     keys = {path: record.keys for path, record in plan.records.items()}
-    for agent in backlog.agents:
-        for days in backlog.batches_of(agent):
+    for agent in older_days.agents:
+        for days in older_days.batches_of(agent):
             with transactions.write() as db:
                 store_older_days(WikiStore(db, job.context.options.host), agent, days, keys)
-        count = backlog.days_of(agent)
+        count = older_days.days_of(agent)
         job.progress(
             Text(f"{agent}: {counted(count, 'older day')} sorted into pages", f"{agent}：已归类较早的 {count} 天")
         )

@@ -17,8 +17,8 @@ from relay.base.redaction import masked
 from relay.files.signature import signature
 from relay.rules.private import PrivateTexts
 from upkeep.job_context import Deadline, JobContext
-from upkeep.wiki.backlog import Backlog
 from upkeep.wiki.names import links_in, meant_links, unlinked, words_of
+from upkeep.wiki.older_days import OlderDays
 from upkeep.wiki.store import DayFacts, Fact, WikiStore
 
 _RECENT_DAYS = 8
@@ -45,9 +45,9 @@ def recent_days(job: JobContext) -> set[date]:
 
 
 def read_changes(
-    job: JobContext, agent: Agent, private: PrivateTexts, deadline: Deadline, backlog: Backlog
+    job: JobContext, agent: Agent, private: PrivateTexts, deadline: Deadline, older_days: OlderDays
 ) -> list[DayFacts]:
-    """Newest first. If there are many older days, they go to the backlog instead.
+    """Newest first. If there are many older days, they go to `older_days` instead.
 
     When time runs short, what is read so far: a long history must not start over every night.
     """
@@ -63,10 +63,10 @@ def read_changes(
         (readings if day in recent else older).append(reading)
         held += 0 if day in recent else len(reading.facts)
         if held >= _FACTS_PER_BATCH:
-            backlog.add(agent.id, _trusted(job, agent, older))
+            older_days.add(agent.id, _trusted(job, agent, older))
             older, held = [], 0
-    if older and (backlog.days_of(agent.id) or held >= _FACTS_PER_BATCH // 10):  # A large team's remainders add up.
-        backlog.add(agent.id, _trusted(job, agent, older))
+    if older and (older_days.days_of(agent.id) or held >= _FACTS_PER_BATCH // 10):  # A large team's remainders add up.
+        older_days.add(agent.id, _trusted(job, agent, older))
         older = []
     return _trusted(job, agent, sorted(readings + older, key=lambda reading: reading.day, reverse=True))
 

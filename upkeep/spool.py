@@ -18,7 +18,7 @@ class Span(NamedTuple):
 
 
 class Spool:
-    """Threads may share it."""
+    """Byte strings that are appended, and read back by their spans. Threads may share it."""
 
     def __init__(self, folder: Path) -> None:
         """Give it a folder of ours: the system's temporary folder is often held in memory."""
@@ -33,6 +33,8 @@ class Spool:
 
     def read(self, span: Span) -> bytes:
         with self._lock:
+            if self._failure:
+                raise UserError(self._failure)
             self._file.seek(span.start)
             return self._file.read(span.size)
 
