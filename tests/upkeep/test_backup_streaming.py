@@ -13,7 +13,7 @@ import pytest
 from sayonce.cli import restore
 from tests.upkeep.test_backup import back_up, git, local, saved, with_remote
 from upkeep.backup import job
-from upkeep.backup.repository import EXACT, Draft, File, Repository
+from upkeep.backup.repository import EXACT, File, PendingCommit, Repository
 
 NOTE_BYTES = 100_000
 
@@ -86,7 +86,7 @@ def test_with_no_room_for_the_temporary_file_nothing_changes(house, monkeypatch)
 
 def test_what_a_late_thread_adds_cannot_land_inside_the_commit(house):
     (repository := Repository(house.root)).create()
-    draft, late = Draft(house.root), []
+    pending, late = PendingCommit(house.root), []
 
     def dropped():
         late.append(threading.Thread(target=add_late))
@@ -96,8 +96,8 @@ def test_what_a_late_thread_adds_cannot_land_inside_the_commit(house):
 
     def add_late():
         with suppress(ValueError):
-            draft.add(File(b"late"))
+            pending.add(File(b"late"))
 
-    commit = repository.commit(EXACT, "", draft, {"a.md": draft.add(File(b"kept"))}, dropped(), house.now)
+    commit = repository.commit(EXACT, "", pending, {"a.md": pending.add(File(b"kept"))}, dropped(), house.now)
     late[0].join()
     assert repository.read(repository.listing(commit)) == {"a.md": File(b"kept")}

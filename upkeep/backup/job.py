@@ -14,7 +14,7 @@ from upkeep.backup.leftovers import remove_leftovers
 from upkeep.backup.manifest import AGENTS, CRON_JOBS, MANIFEST, SETTINGS, homes, is_tracked, split_name
 from upkeep.backup.publish import publish
 from upkeep.backup.records import records_as_files
-from upkeep.backup.repository import EXACT, Draft, File, Repository
+from upkeep.backup.repository import EXACT, File, PendingCommit, Repository
 from upkeep.backup.snapshot import Snapshot, Survey
 from upkeep.job_context import Deadline, JobContext, failure_text
 
@@ -28,8 +28,8 @@ def run(job: JobContext) -> Text:
     if not job.dry_run:
         remove_leftovers(repository.path)
         repository.create()
-    with closing(Draft(repository.path)) as draft:
-        count, notes = _save(job, repository, draft)
+    with closing(PendingCommit(repository.path)) as pending:
+        count, notes = _save(job, repository, pending)
     if job.dry_run:
         return Text(f"would save {counted(count, 'file')}", f"将备份 {count} 个文件").with_notes(notes)
     if job.options.backup_remote:
@@ -38,9 +38,9 @@ def run(job: JobContext) -> Text:
     return (saved if count else Text("nothing new to save", "没有新内容需要备份")).with_notes(notes)
 
 
-def _save(job: JobContext, repository: Repository, draft: Draft) -> tuple[int, list[Text]]:
+def _save(job: JobContext, repository: Repository, pending: PendingCommit) -> tuple[int, list[Text]]:
     """Returns how many files have changed, and remarks."""
-    snapshot = Snapshot(repository, None if job.dry_run else draft)
+    snapshot = Snapshot(repository, None if job.dry_run else pending)
     places = sources.settings_files(job.context.openclaw)
     for name, path in places.items():
         snapshot.offer(name, sources.load_file(path.resolve()), snapshot.today)
@@ -61,7 +61,7 @@ def _save(job: JobContext, repository: Repository, draft: Draft) -> tuple[int, l
         job.progress(Text(f"Saving {count:,} files…", f"正在保存 {count:,} 个文件…"))
     commit = snapshot.parent
     if changed or dropped:
-        commit = repository.commit(EXACT, commit, draft, changed, dropped, job.context.now())
+        commit = repository.commit(EXACT, commit, pending, changed, dropped, job.context.now())
         repository.compact()
     snapshot.remember_marks(commit)
     return count, notes

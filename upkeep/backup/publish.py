@@ -7,7 +7,7 @@ from datetime import datetime
 from relay.base import Text
 from upkeep.backup.credentials import Scrubber
 from upkeep.backup.manifest import holds_settings
-from upkeep.backup.repository import EXACT, PUSHED, Draft, File, Repository, TreeEntry
+from upkeep.backup.repository import EXACT, PUSHED, File, PendingCommit, Repository, TreeEntry
 
 _LAST_SCRUBBED = "refs/sayonce/scrubbed"
 _FILES_PER_REPORT = 2000
@@ -41,14 +41,14 @@ def _scrub(
     scrubber = Scrubber({name: file.content for name, file in settings.items()}, remote)
     wanted = {name: stored[name] for name in names if name in stored}
     changed, dropped = dict[str, TreeEntry](), [name for name in names if name in pushed and name not in stored]
-    with closing(Draft(repository.path)) as draft:
+    with closing(PendingCommit(repository.path)) as pending:
         for done, (name, file) in enumerate(repository.read_each(wanted), 1):
             if (content := scrubber.file(name, file.content)) is None:
                 dropped += [name] if name in pushed else []
             elif (safe := File(content, file.executable)).entry != pushed.get(name):
-                changed[name] = draft.add(safe)
+                changed[name] = pending.add(safe)
             if not done % _FILES_PER_REPORT:
                 share = f"{done:,}/{len(wanted):,}"
                 progress(Text(f"Masking credentials for the remote: {share} files", f"推送前遮盖凭据：{share} 个文件"))
         if changed or dropped:
-            repository.commit(PUSHED, parent, draft, changed, dropped, now)
+            repository.commit(PUSHED, parent, pending, changed, dropped, now)

@@ -64,7 +64,7 @@ class TreeEntry(NamedTuple):
     executable: bool
 
 
-class Draft:
+class PendingCommit:
     """The contents of a commit that is being put together. They wait on disk, in the form that git takes them in."""
 
     def __init__(self, folder: Path) -> None:
@@ -146,7 +146,7 @@ class Repository:
         self,
         branch: str,
         parent: str,
-        draft: Draft,
+        pending: PendingCommit,
         files: Mapping[str, TreeEntry],
         dropped: Iterable[str],
         at: datetime,
@@ -159,7 +159,7 @@ class Repository:
             b"M %b %b %b\n" % (b"755" if executable else b"644", blob.encode(), _quoted(name))
             for name, (blob, executable) in files.items()
         )
-        stream = draft.spool.finish(chain([header.encode()], removals, changes, [b"done\n"]))
+        stream = pending.spool.finish(chain([header.encode()], removals, changes, [b"done\n"]))
         try:
             self._git("fast-import", "--quiet", "--done", stdin=stream)
         finally:

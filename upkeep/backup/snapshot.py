@@ -11,7 +11,7 @@ from relay.agents.runtime import AGENTS_FILE, MEMORY_FILE
 from relay.files.own_files import write_atomically
 from upkeep.backup.emptiness import is_emptied, may_be_emptied
 from upkeep.backup.manifest import AGENTS, DATABASES, MANIFEST, Manifest, is_config, split_name
-from upkeep.backup.repository import EXACT, Draft, File, Repository, TreeEntry
+from upkeep.backup.repository import EXACT, File, PendingCommit, Repository, TreeEntry
 from upkeep.backup.sources import load_file, walk
 
 # A deletion may be an accident that nobody has noticed yet.
@@ -32,9 +32,9 @@ class Survey:
 class Snapshot:
     """Today's backup while it is being collected, beside the last one."""
 
-    def __init__(self, repository: Repository, draft: Draft | None) -> None:
-        """Changed files go into the draft, as they were when they were checked. A dry run has none."""
-        self._repository, self._draft = repository, draft
+    def __init__(self, repository: Repository, pending: PendingCommit | None) -> None:
+        """Changed files go into the pending commit, as they were when they were checked. A dry run has none."""
+        self._repository, self._pending = repository, pending
         self._marks_file = repository.path / "marks.json"
         self.parent = repository.tip(EXACT)
         self.stored = repository.listing(self.parent)
@@ -69,7 +69,7 @@ class Snapshot:
             survey.marks[name] = 0  # Matches no file, so it is looked at again next time.
         elif file:
             survey.marks.setdefault(name, 0)
-            survey.changed[name] = self._draft.add(file) if self._draft else file.entry
+            survey.changed[name] = self._pending.add(file) if self._pending else file.entry
 
     def add(self, survey: Survey) -> None:
         self.today.marks |= survey.marks

@@ -21,7 +21,7 @@ from upkeep.distill.known import known_to, own_memory
 from upkeep.distill.merger import EntryMerger
 from upkeep.distill.notes import TrustUnknown, read_notes
 from upkeep.distill.offers import hold
-from upkeep.distill.with_model import Reading, ask_model
+from upkeep.distill.with_model import ModelInput, ask_model
 from upkeep.distill.without_model import explicit_decisions
 from upkeep.job_context import Deadline, JobContext
 
@@ -90,7 +90,7 @@ class Distiller:
         self._deadline.check()
         known = known_to(self._context, self._sharers, self._memory, lines)
         found, dropped = ask_model(
-            self._model, Reading(self._agent, self._context.team.agents, day, lines, trusted, known)
+            self._model, ModelInput(self._agent, self._context.team.agents, day, lines, trusted, known)
         )
         # The rest of the day is sent as context, and has had its turn.
         with self._merging([one for one in found if not unread.isdisjoint(one.evidence)]) as (db, _):

@@ -76,7 +76,7 @@ class _Items(BaseModel):
 
 
 @dataclass(frozen=True)
-class Reading:
+class ModelInput:
     """One request: lines of one agent's day that are all trusted, or all not."""
 
     agent: Agent
@@ -87,38 +87,38 @@ class Reading:
     known: Known
 
 
-def ask_model(model: Model, reading: Reading) -> tuple[list[Candidate], int]:
+def ask_model(model: Model, given: ModelInput) -> tuple[list[Candidate], int]:
     """The candidates, and how many answers failed their check. Blocks and raises as `Model.answer` does."""
-    known = reading.known
+    known = given.known
     # Not the entries' own ids, which depend on which agent's thread came first.
     entries = {f"E{number}": entry for number, entry in enumerate(known.entries, 1)}
     data = {
-        "agent": reading.agent.id,
-        "team": {agent.id: agent.name or agent.id for agent in reading.team},
+        "agent": given.agent.id,
+        "team": {agent.id: agent.name or agent.id for agent in given.team},
         "memory": list(known.memory),
         "entries": {name: f"{entry.day}: {entry.text}" for name, entry in entries.items()},
         "rules": list(known.rules),
         "struck": list(known.struck),
-        "day": str(reading.day),
-        "notes": numbered(reading.lines),
+        "day": str(given.day),
+        "notes": numbered(given.lines),
     }
     items = model.answer(_PROMPT, data, _Items).items
     texts = {name: entry.text for name, entry in entries.items()}
-    sound = [one for item in items if (one := _checked(item, reading, texts.get(item.replaces or "", "")))]
+    sound = [one for item in items if (one := _checked(item, given, texts.get(item.replaces or "", "")))]
     facts, orders = [one for one in sound if one.topic], [one for one in sound if not one.topic]
     return [*facts[:_MAX_OF_EACH], *orders[:_MAX_OF_EACH]], len(items) - len(sound)
 
 
-def _checked(item: _Item, reading: Reading, replaced: str) -> Candidate | None:
-    text, lines = " ".join(item.text.split()), cited(reading.lines, sorted(set(item.lines)))
-    names = [str(reading.day), "OpenClaw", *reading.agent.names]
+def _checked(item: _Item, given: ModelInput, replaced: str) -> Candidate | None:
+    text, lines = " ".join(item.text.split()), cited(given.lines, sorted(set(item.lines)))
+    names = [str(given.day), "OpenClaw", *given.agent.names]
     if not is_storable(text) or flaw_in_claim(text, (line.in_context for line in lines), names):
         return None
     lines = [line for line in lines if not line.text.startswith("#")] or lines
     topic, evidence = None if item.kind == "order" else Topic(item.kind), tuple(line.text for line in lines)
     replaced = replaced if topic and terms(replaced) & terms(text) else ""  # A wrong id must not cost an entry.
-    scope = () if topic else _scope(item.agents or (), reading)
-    return Candidate(text, topic, reading.day, _source(lines), reading.trusted, scope, replaced, evidence)
+    scope = () if topic else _scope(item.agents or (), given)
+    return Candidate(text, topic, given.day, _source(lines), given.trusted, scope, replaced, evidence)
 
 
 def _source(lines: Sequence[DayLine]) -> str:
@@ -127,7 +127,7 @@ def _source(lines: Sequence[DayLine]) -> str:
     return f"{file_of(lines[0])}:{','.join(numbers[:_MAX_LINES_IN_SOURCE])}"
 
 
-def _scope(named: Sequence[str], reading: Reading) -> tuple[str, ...]:
+def _scope(named: Sequence[str], given: ModelInput) -> tuple[str, ...]:
     wanted = {name.casefold() for name in named}
-    ids = {agent.id for agent in reading.team if not wanted.isdisjoint(map(str.casefold, agent.names))}
-    return () if "all" in wanted else tuple(sorted(ids or {reading.agent.id}))
+    ids = {agent.id for agent in given.team if not wanted.isdisjoint(map(str.casefold, agent.names))}
+    return () if "all" in wanted else tuple(sorted(ids or {given.agent.id}))

@@ -31,8 +31,8 @@ def batches(
     """Long messages lose their middle until all fit in `calls`. None is left out, so a very long day takes more."""
     unread = [passage for session in turns for passage in _unread(session, turns[session], records[session])]
     for chars in _MESSAGE_CHARS:
-        shortened = [replace(one, turn=replace(one.turn, text=_ends(one.turn.text, chars))) for one in unread]
-        found = list(in_batches(shortened, lambda one: {"n": 1_000, **one.shown}, max_bytes=LONG_BATCH_BYTES))
+        cut = [replace(one, turn=replace(one.turn, text=_without_middle(one.turn.text, chars))) for one in unread]
+        found = list(in_batches(cut, lambda one: {"n": 1_000, **one.shown}, max_bytes=LONG_BATCH_BYTES))
         if len(found) <= calls:
             break
     return found
@@ -51,6 +51,6 @@ def _unread(session: str, turns: Sequence[Turn], record: ConversationState) -> I
         before = turn
 
 
-def _ends(text: str, chars: int) -> str:
+def _without_middle(text: str, chars: int) -> str:
     """A report gives its conclusion first or last."""
     return text if len(text) <= chars else f"{text[: chars * 2 // 3]} […] {text[-chars // 3 :]}"

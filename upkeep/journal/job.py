@@ -38,7 +38,7 @@ _Turns = dict[str, list[Turn]]
 
 
 @dataclass(frozen=True)
-class _Reading:
+class _CallGroup:
     """Conversations that may share a model call. An unverified one could otherwise steer a trusted one's entries."""
 
     day: date
@@ -105,9 +105,9 @@ class _JournalBuilder:
         started = (day for day in self._job.days if self._job.span(day)[0] <= self._context.now())
         states = {day: JournalState(folder, day) for day in started}
         errors: list[Text] = []
-        for reading, turns, calls in _with_calls(self._read_conversations(agent, states, deadline, errors)):
+        for group, turns, calls in _with_calls(self._read_conversations(agent, states, deadline, errors)):
             try:
-                self._extract(reading, turns, calls, states[reading.day], _reserve_writing_time(deadline), counts)
+                self._extract(group, turns, calls, states[group.day], _reserve_writing_time(deadline), counts)
             except UserError as error:
                 errors.append(error.text)
         for day, state in states.items():
@@ -119,9 +119,9 @@ class _JournalBuilder:
 
     def _read_conversations(
         self, agent: Agent, states: dict[date, JournalState], deadline: Deadline, errors: list[Text]
-    ) -> dict[_Reading, _Turns]:
+    ) -> dict[_CallGroup, _Turns]:
         """Notes each conversation in its day's state, and returns those that a model is to read."""
-        found = defaultdict[_Reading, _Turns](dict)
+        found = defaultdict[_CallGroup, _Turns](dict)
         sessions = [one for one in self._sessions if one.agent in self._sharing[agent]]
         models = {one: self._job.model.for_agents([one]) for one in self._sharing[agent]}
         # Without a model, a job's transcript adds nothing to its outcome. With one, people's conversations come first.
@@ -138,25 +138,25 @@ class _JournalBuilder:
                     record = states[day].conversations.setdefault(session.key, ConversationState())
                     record.doubt = record.doubt or conversation.doubt
                     if models[session.agent] and not self._job.dry_run:
-                        reading = _Reading(day, session.agent, is_verified=not record.doubt)
-                        found[reading][session.key] = list(map(self._without_private, _unconfided(conversation.turns)))
+                        group = _CallGroup(day, session.agent, is_verified=not record.doubt)
+                        found[group][session.key] = list(map(self._without_private, _unconfided(conversation.turns)))
         return found
 
     def _extract(
         self,
-        reading: _Reading,
+        group: _CallGroup,
         turns: _Turns,
         calls: int,
         state: JournalState,
         deadline: Deadline,
         counts: Counter[str],
     ) -> None:
-        model, is_private = self._job.model.for_agents([reading.agent]), self._private.are_repeated_in
+        model, is_private = self._job.model.for_agents([group.agent]), self._private.are_repeated_in
         records = {session: state.conversations[session] for session in turns}
         for batch in batches(turns, records, calls):
             deadline.check()
             written = [entry for record in records.values() for entry in record.entries if not is_private(entry[1])]
-            known = (reading.agent, str(reading.day))
+            known = (group.agent, str(group.day))
             if not (extraction := extract(model.within(deadline.left), batch, written[-_MAX_WRITTEN_SHOWN:], known)):
                 raise UserError(
                     Text(
@@ -232,11 +232,11 @@ def _unconfided(turns: Sequence[Turn]) -> Iterator[Turn]:
             yield turn
 
 
-def _with_calls(found: dict[_Reading, _Turns]) -> Iterator[tuple[_Reading, _Turns, int]]:
-    """Each reading, with its share of its agent's calls for that day."""
-    readings = Counter((reading.day, reading.agent) for reading in found)
-    for reading, turns in found.items():
-        yield reading, turns, _CALLS_PER_AGENT_DAY // readings[reading.day, reading.agent]
+def _with_calls(found: dict[_CallGroup, _Turns]) -> Iterator[tuple[_CallGroup, _Turns, int]]:
+    """Each group, with its share of its agent's calls for that day."""
+    groups = Counter((group.day, group.agent) for group in found)
+    for group, turns in found.items():
+        yield group, turns, _CALLS_PER_AGENT_DAY // groups[group.day, group.agent]
 
 
 def _reserve_writing_time(deadline: Deadline) -> Deadline:

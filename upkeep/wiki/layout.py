@@ -24,7 +24,7 @@ from upkeep.wiki.lines import (
     related_line,
 )
 from upkeep.wiki.names import key_of
-from upkeep.wiki.store import Fact, PageRecord
+from upkeep.wiki.store import PageRecord, WikiFact
 from upkeep.wiki.summary import Summary
 from upkeep.wiki.vault import UNFILED, Directory, category_of
 
@@ -36,7 +36,7 @@ _MIN_OVERLAP_RATIO = 0.75
 _NUMBER = re.compile(r"[0-9]+")
 
 
-def page_block(facts: Sequence[Fact], record: PageRecord, language: Language) -> list[str]:
+def page_block(facts: Sequence[WikiFact], record: PageRecord, language: Language) -> list[str]:
     """`facts` are newest first. More than MAX_FACTS means that there are older ones."""
     summary = record.summary
     if summary and (summary.sentences or (summary.kept and not summary.is_outdated)):
@@ -49,7 +49,7 @@ def page_block(facts: Sequence[Fact], record: PageRecord, language: Language) ->
     return _spaced([*blocks, [ALSO_CALLED[language] + " · ".join(aliases)]] if aliases else blocks)
 
 
-def _summarised(facts: Sequence[Fact], summary: Summary, language: Language) -> dict[Text, list[str]]:
+def _summarised(facts: Sequence[WikiFact], summary: Summary, language: Language) -> dict[Text, list[str]]:
     seen, kept = set(summary.seen), set(summary.kept)
     newer = _distinct([fact for fact in facts[:MAX_FACTS] if fact.digest not in seen])
     chosen = [fact for digest, fact in _by_digest(facts).items() if digest in kept]
@@ -57,7 +57,7 @@ def _summarised(facts: Sequence[Fact], summary: Summary, language: Language) -> 
     return {STATE: _sentences(facts, summary), NEWER: _cited(newer), FACTS: _cited(chosen) + more}
 
 
-def _plain(facts: Sequence[Fact], language: Language) -> dict[Text, list[str]]:
+def _plain(facts: Sequence[WikiFact], language: Language) -> dict[Text, list[str]]:
     distinct = _distinct(facts[:MAX_FACTS])
     statements = [fact for fact in distinct if fact.kind != ItemKind.todo]
     state = [fact for fact in statements[:_MAX_STATE_LINES] if fact.day == statements[0].day]
@@ -68,16 +68,16 @@ def _plain(facts: Sequence[Fact], language: Language) -> dict[Text, list[str]]:
     }
 
 
-def _distinct(facts: Sequence[Fact]) -> list[Fact]:
+def _distinct(facts: Sequence[WikiFact]) -> list[WikiFact]:
     newest = {(fingerprint(fact.text), fact.kind == ItemKind.todo): fact for fact in reversed(facts)}
     return [fact for fact in facts if fact is newest[fingerprint(fact.text), fact.kind == ItemKind.todo]]
 
 
-def _by_digest(facts: Sequence[Fact]) -> dict[str, Fact]:
+def _by_digest(facts: Sequence[WikiFact]) -> dict[str, WikiFact]:
     return {fact.digest: fact for fact in facts}
 
 
-def _sentences(facts: Sequence[Fact], summary: Summary) -> list[str]:
+def _sentences(facts: Sequence[WikiFact], summary: Summary) -> list[str]:
     """Each in the shape of a fact, with the date of the newest line that it cites."""
     by_digest, lines = _by_digest(facts), list[str]()
     for sentence in (one for one in summary.sentences if by_digest.keys() >= set(one.cites)):
@@ -100,7 +100,7 @@ def index_block(
     )
 
 
-def edited_lines(block: Sequence[str], facts: Sequence[Fact], record: PageRecord) -> set[str]:
+def edited_lines(block: Sequence[str], facts: Sequence[WikiFact], record: PageRecord) -> set[str]:
     """The lines that cite one of the page's facts but that someone has reworded, and those with an added name."""
     ours = {*record.written, *_cited(facts), *(_sentences(facts, record.summary) if record.summary else ())}
     places = {(cited.day, cited.agent, cited.source) for cited in filter(None, map(Cited.parse, ours))}
@@ -110,11 +110,11 @@ def edited_lines(block: Sequence[str], facts: Sequence[Fact], record: PageRecord
     return reworded | {line for line in block if not names.issuperset(aliases_in(line))}
 
 
-def _mentioned(aliases: Iterable[str], facts: Sequence[Fact]) -> list[str]:
+def _mentioned(aliases: Iterable[str], facts: Sequence[WikiFact]) -> list[str]:
     return [alias for alias in aliases if any(f" {key_of(alias)} " in fact.words for fact in facts)]
 
 
-def _open_steps(facts: Sequence[Fact]) -> list[Fact]:
+def _open_steps(facts: Sequence[WikiFact]) -> list[WikiFact]:
     """The to-dos, without those that a later line reports as done and those that are too old."""
     steps = [fact for fact in facts if fact.kind == ItemKind.todo and facts[0].day - fact.day <= _MAX_STEP_AGE]
     done = [fact for fact in facts if fact.kind == ItemKind.done]
@@ -128,7 +128,7 @@ def _finishes(done: str, step: str) -> bool:
     return len(task) > 1 and len(task & terms(done)) >= _MIN_OVERLAP_RATIO * len(task)
 
 
-def _cited(facts: Iterable[Fact]) -> list[str]:
+def _cited(facts: Iterable[WikiFact]) -> list[str]:
     return [Cited(str(fact.day), fact.text, fact.agent, fact.source).line for fact in facts]
 
 

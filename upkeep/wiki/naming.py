@@ -16,7 +16,7 @@ from upkeep.wiki.calls import ModelCalls
 from upkeep.wiki.names import file_name, key_of
 from upkeep.wiki.notes import recent_days
 from upkeep.wiki.retracted import Retracted
-from upkeep.wiki.store import DayFacts, Fact, Topic, WikiStore
+from upkeep.wiki.store import DayFacts, Topic, WikiFact, WikiStore
 from upkeep.wiki.vault import page_paths, read_page, title_of
 
 _MAX_TOPICS = 12
@@ -44,7 +44,7 @@ page's, and the new name is an alias."""
 class _Day:
     agent: str
     reading: DayFacts
-    facts: list[Fact]
+    facts: list[WikiFact]
 
     @property
     def lines(self) -> list[str]:

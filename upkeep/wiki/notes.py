@@ -19,7 +19,7 @@ from relay.rules.private import PrivateTexts
 from upkeep.job_context import Deadline, JobContext
 from upkeep.wiki.names import links_in, meant_links, unlinked, words_of
 from upkeep.wiki.older_days import OlderDays
-from upkeep.wiki.store import DayFacts, Fact, WikiStore
+from upkeep.wiki.store import DayFacts, WikiFact, WikiStore
 
 _RECENT_DAYS = 8
 _OLD_DAYS_PER_RUN = 30
@@ -106,7 +106,7 @@ def _changed_days(job: JobContext, agent: Agent, folder: NoteFolder, version: st
             yield day, stamp
 
 
-def _facts(job: JobContext, agent: Agent, folder: NoteFolder, day: date, private: PrivateTexts) -> Iterator[Fact]:
+def _facts(job: JobContext, agent: Agent, folder: NoteFolder, day: date, private: PrivateTexts) -> Iterator[WikiFact]:
     kinds = {item.source: item.kind for item in read_day(folder, day, journals=False).items}
     for name in filter(str.isprintable, folder.names(day)):
         try:
@@ -125,10 +125,10 @@ def _facts(job: JobContext, agent: Agent, folder: NoteFolder, day: date, private
                 yield _fact(agent, day, line.item.source, line.item.kind, line.item.text, links)
 
 
-def _fact(agent: Agent, day: date, source: str, kind: ItemKind, written: str, meant: Collection[str]) -> Fact:
+def _fact(agent: Agent, day: date, source: str, kind: ItemKind, written: str, meant: Collection[str]) -> WikiFact:
     safe = masked(written, bare_codes=True)
     text, links = unlinked(safe), [link for link in links_in(safe) if link in meant]
-    return Fact(agent.id, day, source, kind, text, words_of(text, links), links)
+    return WikiFact(agent.id, day, source, kind, text, words_of(text, links), links)
 
 
 def _without_full_stop(sentence: Text) -> Text:

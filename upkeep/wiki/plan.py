@@ -9,7 +9,7 @@ from relay.rules.private import PrivateTexts
 from upkeep.wiki.layout import MAX_FACTS, edited_lines
 from upkeep.wiki.names import Finder, file_name, key_of, last_part, without_folders
 from upkeep.wiki.retracted import Retracted
-from upkeep.wiki.store import MAX_CONSIDERED_FACTS, DayFacts, Fact, PageRecord, Topic, WikiStore
+from upkeep.wiki.store import MAX_CONSIDERED_FACTS, DayFacts, PageRecord, Topic, WikiFact, WikiStore
 from upkeep.wiki.summary import Summary
 from upkeep.wiki.vault import INDEX, Directory, category_of, keys_of, page_paths, read_page, title_of
 
@@ -33,7 +33,7 @@ class Changes:
 class WikiPlan:
     records: dict[str, PageRecord]
     directory: Directory
-    outdated: dict[str, list[Fact]]
+    outdated: dict[str, list[WikiFact]]
     """The pages to write, with their facts."""
 
 
@@ -94,7 +94,7 @@ def make_plan(
     store.unindex_keys(indexed - directory.by_key.keys())
     store.index_keys(directory.by_key.keys() - indexed)
 
-    outdated, finder = dict[str, list[Fact]](), Finder(directory.by_key)
+    outdated, finder = dict[str, list[WikiFact]](), Finder(directory.by_key)
     for path, record in records.items():
         if not record.stamp or changed_keys.intersection(record.keys) or path in changes.summaries:
             summary = changes.summaries.get(path, record.summary)
@@ -121,7 +121,7 @@ def store_older_days(store: WikiStore, agent: str, days: Sequence[DayFacts], key
     store.mark_outdated([path for path, its in keys.items() if changed.intersection(its)])
 
 
-def _stored_facts(record: PageRecord, store: WikiStore) -> list[Fact]:
+def _stored_facts(record: PageRecord, store: WikiStore) -> list[WikiFact]:
     return store.newest_facts(record.keys, MAX_CONSIDERED_FACTS if record.summary else MAX_FACTS + 1)
 
 

@@ -12,7 +12,7 @@ from relay.store.tables.rules import rule_versions, rules
 from relay.sync.distilled.entry import EntryState
 from relay.sync.distilled.store import DistilledEntries
 from upkeep.distill.matching import repeats_struck
-from upkeep.wiki.store import Fact
+from upkeep.wiki.store import WikiFact
 
 _ACTIVE = select(rules.c.text).where(rules.c.active)
 _WITHDRAWN = select(rule_versions.c.text).except_(_ACTIVE)
@@ -30,10 +30,10 @@ class Retracted:
         self._successors = RuleMatcher(successors)
         self.digest = hashlib.sha256(repr((self._struck, withdrawn, successors)).encode()).hexdigest()[:10]
 
-    def remaining(self, facts: Iterable[Fact]) -> list[Fact]:
+    def remaining(self, facts: Iterable[WikiFact]) -> list[WikiFact]:
         return [fact for fact in facts if not self._covers(fact)]
 
-    def _covers(self, fact: Fact) -> bool:
+    def _covers(self, fact: WikiFact) -> bool:
         if any(repeats_struck(fact.text, struck) for struck in self._struck):
             return True
         # Work may well share a rule's subject.

@@ -22,7 +22,9 @@ _ROWS_AT_ONCE = 5000
 
 
 @dataclass(frozen=True)
-class Fact:
+class WikiFact:
+    """A line of an agent's notes, as a page may cite it."""
+
     agent: str
     day: date
     source: str
@@ -45,7 +47,7 @@ def digest_of(*parts: str) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:12]
 
 
-def latest_distinct(facts: Iterable[Fact]) -> list[Fact]:
+def latest_distinct(facts: Iterable[WikiFact]) -> list[WikiFact]:
     """Oldest first, and of an agent's repeats only the last."""
     ordered = sorted(facts, key=lambda fact: (fact.day, fact.agent, fact.file, int(fact.source.rpartition(":")[2])))
     last = {(fact.agent, fingerprint(fact.text)): fact for fact in ordered}
@@ -67,7 +69,7 @@ class DayFacts:
     day: date
     stamp: str
     """Empty when they are gone."""
-    facts: list[Fact]
+    facts: list[WikiFact]
     model_answered: bool = False
 
 
@@ -92,7 +94,7 @@ class PageRecord:
 
 
 _NEWEST = (
-    select(*(wiki_facts.c[one.name] for one in fields(Fact)))
+    select(*(wiki_facts.c[one.name] for one in fields(WikiFact)))
     .join(wiki_mentions, wiki_mentions.c.fact == wiki_facts.c.id)
     .where(wiki_mentions.c.host == bindparam("host"), wiki_mentions.c.key == bindparam("key"))
     .order_by(wiki_mentions.c.day.desc(), wiki_facts.c.agent, wiki_facts.c.id)
@@ -169,9 +171,9 @@ class WikiStore:
         keys = select(wiki_mentions.c.key).join(wiki_facts, wiki_mentions.c.fact == wiki_facts.c.id).distinct()
         return set(self.db.scalars(keys.where(wiki_facts.c.host == self.host, wiki_facts.c.agent.in_(agents))))
 
-    def newest_facts(self, keys: Iterable[str], most: int) -> list[Fact]:
+    def newest_facts(self, keys: Iterable[str], most: int) -> list[WikiFact]:
         rows = (row for key in keys for row in self.db.execute(_NEWEST, {"host": self.host, "key": key, "most": most}))
-        facts = {(row.agent, row.source, row.text): Fact(*row) for row in rows}
+        facts = {(row.agent, row.source, row.text): WikiFact(*row) for row in rows}
         return sorted(facts.values(), key=lambda fact: (-fact.day.toordinal(), fact.agent))[:most]
 
     def records(self) -> dict[str, PageRecord]:

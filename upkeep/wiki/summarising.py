@@ -16,7 +16,7 @@ from upkeep.job_context import JobContext
 from upkeep.wiki.calls import ModelCalls
 from upkeep.wiki.names import unlinked
 from upkeep.wiki.retracted import Retracted
-from upkeep.wiki.store import MAX_CONSIDERED_FACTS, Fact, PageRecord, WikiStore, latest_distinct
+from upkeep.wiki.store import MAX_CONSIDERED_FACTS, PageRecord, WikiFact, WikiStore, latest_distinct
 from upkeep.wiki.summary import Sentence, Summary
 from upkeep.wiki.vault import title_of
 
@@ -71,8 +71,8 @@ class _States(BaseModel):
 @dataclass(frozen=True)
 class _Request:
     record: PageRecord
-    seen: list[Fact]
-    lines: list[Fact]
+    seen: list[WikiFact]
+    lines: list[WikiFact]
     """Those that the model is shown, oldest first."""
 
     @property
