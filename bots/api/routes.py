@@ -17,7 +17,8 @@ from bots.hooks.handler import HookHandler
 from bots.openclaw.adapter import OpenClawAdapter
 from bots.openclaw.auto_recall import AutoRecall, TurnRequest
 from bots.openclaw.inbound import PluginMessage
-from bots.openclaw.watch import OutputEvent, Watch
+from bots.openclaw.run_events import OutputEvent
+from bots.openclaw.watch import Watch
 from knowledge.compliance.enforcer import NeedsModel
 from relay.agents.names import AgentNames
 from relay.agents.team import all_agents

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from typing import Any
 
-from bots.openclaw.watch import RunEvent
+from bots.openclaw.run_events import RunEvent
 from knowledge.recall.access import RecallAudience, audience_for, withheld_agents
 from knowledge.recall.recall import Recall
 from relay.context import Context

@@ -4,78 +4,20 @@ import asyncio
 import re
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from typing import Any, Literal
-from uuid import uuid4
 
-from pydantic import Field
-from sqlalchemy import Connection
-
-from bots.openclaw.window import Window
+from bots.openclaw.run_events import OutputEvent, RunEvent
 from knowledge.compliance.enforcer import NeedsModel
 from knowledge.compliance.feature import Compliance
 from knowledge.compliance.reminders import take_reminder
 from knowledge.compliance.run import Observation, Run, RunKind, as_shown, text_sent_by
-from relay.base.options import Options
 from relay.context import Context
-from relay.messaging.owners import Owners
 from relay.rules.checks.check import CHANNELS
 from relay.rules.checks.output import Output
 
-_CRON_JOB = re.compile(r"agent:[^:]+:cron:([^:]+)")
-_GROUP_SESSION = re.compile(r":(?:group|channel|room):")
 # Telegram's groups have negative ids. Elsewhere a direct chat can be a `chat:` or a `channel:` too.
 _GROUP_ADDRESS = re.compile(r"(?:^|:)(?:group:|-[0-9])")
 _CHATS = frozenset({"private", "group"})
 _ANYWHERE = frozenset({*_CHATS, *CHANNELS, "published"})
-
-
-class RunEvent(Window):
-    """What every report of the plugin's says of its run."""
-
-    agent_id: str
-    run_id: str = Field(default_factory=lambda: uuid4().hex)
-    trigger: str = ""
-    provenance: str = ""
-    """Where the prompt came from. Another session's message is a `user` trigger too."""
-    asked: str = ""
-    before: str = ""
-
-    @property
-    def is_private_conversation(self) -> bool:
-        return self.trigger == "user" and self.provenance in ("", "external_user") and self.private
-
-    def is_owners_own(self, db: Connection, options: Options) -> bool:
-        return self.is_private_conversation and (
-            self.vouched or self.sender in Owners(db, options).as_openclaw_senders()
-        )
-
-    @property
-    def run_kind(self) -> RunKind:
-        if self.trigger == "cron" or _CRON_JOB.match(self.session_key):
-            return RunKind.CRON
-        if self.trigger == "heartbeat":
-            return RunKind.HEARTBEAT
-        if ":subagent:" in self.session_key:
-            return RunKind.SUBAGENT
-        if _GROUP_SESSION.search(self.session_key):
-            return RunKind.GROUP
-        return RunKind.PRIVATE if self.private else RunKind.OTHER
-
-
-class OutputEvent(RunEvent):
-    kind: Literal["reply", "tool", "delivery"]
-    text: str = ""
-    call_id: str = ""
-    tool: str = ""
-    arguments: dict[str, Any] = {}  # noqa: RUF012 - pydantic copies it
-    drafts: tuple[str, ...] = ()
-    sent: str | None = None
-    blocked: bool = False
-    approval: str = ""
-    delivered_channel: str = ""
-    delivered_to: str = ""
-    patient: bool = False
-    """The plugin is prepared to wait for a model."""
 
 
 class Watch:
@@ -132,10 +74,10 @@ class Watch:
         return take_reminder(self._context, self._run(turn), lambda db: turn.is_owners_own(db, self._context.options))
 
     def _run(self, event: RunEvent) -> Run:
-        job, kind = _CRON_JOB.match(event.session_key), event.run_kind
+        kind = event.run_kind
         is_open = any(agent.open_to_others for agent in self._context.team.agents if agent.id == event.agent_id)
         has_private_rules = kind is RunKind.PRIVATE and not is_open
-        source = job[1] if job else "" if event.is_local or kind not in _CHATS else str(event.chat)
+        source = event.cron_job or ("" if event.is_local or kind not in _CHATS else str(event.chat))
         return Run(event.agent_id, event.run_id, kind, source, has_private_rules, event.asked, event.before)
 
     def _output(self, event: OutputEvent) -> Output:

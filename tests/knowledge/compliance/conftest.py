@@ -4,7 +4,8 @@ from itertools import count
 import pytest
 
 from bots.openclaw.auto_recall import TurnRequest
-from bots.openclaw.watch import OutputEvent, Watch
+from bots.openclaw.run_events import OutputEvent
+from bots.openclaw.watch import Watch
 from tests.household import OWNER
 
 IN_CHAT = {"trigger": "user", "channel": "telegram", "senderId": OWNER, "senderIsOwner": True}
