@@ -21,13 +21,13 @@ from relay.context import Context
 from relay.detection.intake import overhear
 
 _MAX_SESSIONS = 200
-_REVISE = "sayonce: your reply breaks your owner's standing rules:"
+_REVISION_OPENING = "sayonce: your reply breaks your owner's standing rules:"
 
 log = logging.getLogger(__name__)
 
 
 class HookHandler:
-    """What needs no answer is stored afterwards, in order, so that no run waits for the database."""
+    """Answers each hook event. It stores them afterwards, in order, so that no run waits for the database."""
 
     def __init__(self, context: Context, compliance: Compliance) -> None:
         self._context = context
@@ -50,7 +50,7 @@ class HookHandler:
         is_typed = event.is_typed and not (delegated or event.is_internal)
         turn = self._turns.pop(session, None) or HookTurn(agent_id, now, is_typed)
         # Gemini hands our own request for a revision back as a prompt.
-        is_prompt = event.moment is Moment.PROMPT and not (event.is_internal or _REVISE in event.text)
+        is_prompt = event.moment is Moment.PROMPT and not (event.is_internal or _REVISION_OPENING in event.text)
         if is_prompt or (turn.reply is not None and not event.is_second_pass):
             turn = turn.next(event.text if is_prompt else "", now, is_typed=is_typed)
         self._turns[session] = turn
@@ -93,12 +93,12 @@ class HookHandler:
             if not (earlier and text.startswith(earlier)):
                 return {}
             text = text.removeprefix(earlier).strip()
-        # Each of the first two alone would keep this from looping.
+        # One revision at most, or it could loop. A runtime that cannot revise has no answer that asks for one.
         may_revise = not (event.is_second_pass or turn.draft) and hooks.revise("")
         if may_revise and (faults := self._compliance.enforcer.faults(turn.run, turn.output(text), patient=patient)):
             turn.draft = text
             how = "Give the whole reply again, with that put right and all else unchanged. Do not mention this."
-            return hooks.revise(f"{_REVISE}\n{faults}\n{how}") or {}
+            return hooks.revise(f"{_REVISION_OPENING}\n{faults}\n{how}") or {}
         turn.reply, drafts = text, (turn.output(turn.draft),) if turn.draft else ()
         self._later(partial(self._compliance.watcher.record, Observation(turn.run, turn.output(text), drafts=drafts)))
         self._overhear(turn)

@@ -28,7 +28,7 @@ _TOO_MANY = Text(
 
 
 def propose(context: Context, client: str, words: str, agents: Sequence[str]) -> None:
-    """A repeat ends like any other and counts towards the limit, so a client cannot test for a private rule."""
+    """A repeat gets the same answer as a new proposal and counts as one, so a client cannot probe for private rules."""
     if not words.strip():
         raise UserError(_EMPTY)
     text = validate_rule_text(words)

@@ -69,7 +69,7 @@ def mcp_server(context: Context, recall: Recall, rules: CurrentRules, agent: str
 
 
 class _Tools:
-    """The SDK runs each call on a thread of its own, so they may block."""
+    """The tools, as one client sees them. The SDK runs each call on a thread of its own, so they may block."""
 
     def __init__(self, context: Context, recall: Recall, rules: CurrentRules, agent: str, audience: Audience) -> None:
         self._context, self._recall, self._rules = context, recall, rules

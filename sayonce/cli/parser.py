@@ -33,6 +33,7 @@ app.add_typer(service, name="service")
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Agents = Annotated[list[str] | None, typer.Option(help="Only for this agent or group. Can be repeated.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Install the OpenClaw plugin without asking.")]
+NoQuestions = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
 RuntimeName = Annotated[str, typer.Argument(help="claude-code, codex, gemini, hermes or nanobot.")]
 
 
@@ -108,7 +109,7 @@ def serve() -> None:
 @app.command()
 def connect(
     name: RuntimeName,
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,
+    yes: NoQuestions = False,
     briefing: Annotated[bool | None, typer.Option(help="Add a line on its day to the briefing. Default: no.")] = None,
 ) -> None:
     """Give the shared rules to another runtime, and watch it. Shows the change first."""
@@ -120,9 +121,7 @@ def connect(
 
 
 @app.command()
-def disconnect(
-    name: RuntimeName, yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False
-) -> None:
+def disconnect(name: RuntimeName, yes: NoQuestions = False) -> None:
     """Take our rules and hooks out of a connected runtime."""
     from sayonce.setup import runtimes
 
@@ -357,7 +356,7 @@ def retire_host(name: Annotated[str, typer.Argument(help="As `sayonce status` sh
 
 
 @app.command()
-def uninstall(yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False) -> None:
+def uninstall(yes: NoQuestions = False) -> None:
     """Stop the service, take our blocks out of the agents' files and remove the plugin. Keeps the database."""
     from sayonce.cli.uninstall import uninstall as uninstall_all
 

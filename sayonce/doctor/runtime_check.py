@@ -22,7 +22,7 @@ _NOTHING = Cell(frozenset(), frozenset(), frozenset())
 
 
 def runtime_row(stored: StoredState, agent: Agent, runtime: ConnectedRuntime) -> AgentRow:
-    """It has one kind of run, which is counted as a private chat."""
+    """A connected runtime's row in the doctor's table. Its one kind of run counts as a private chat."""
     due = frozenset(rule.number for rule in stored.rules if belongs_in(rule, agent, AGENTS_FILE))
     kind, present, faults = AGENTS_FILE, frozenset[int](), list(runtime.why_not_loaded())
     try:
@@ -45,7 +45,7 @@ def runtime_row(stored: StoredState, agent: Agent, runtime: ConnectedRuntime) ->
 
 
 def hook_problems(runtime: ConnectedRuntime, home: Path) -> list[Text]:
-    """Why it is not watched, if it can be. It may start the program."""
+    """Why our hooks would not run, in a runtime that has hooks. Finding out may start its program."""
     if not runtime.hooks:
         return []
     command, file, name = hook_command(runtime.name, home), runtime.folder / runtime.hooks.file, runtime.name

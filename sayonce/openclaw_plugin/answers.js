@@ -9,7 +9,7 @@ const TURN_STARTS_WITHIN_MS = 8000;
 const SEEN = "✓";
 const MOST_SESSIONS = 200;
 const MOST_MESSAGES = 20;
-// Only the relay can tell. Any turn whose message is not of this shape starts without waiting for it. Not n8n.
+// An item's number near the start, but not "n8n". Only a turn with such a message waits for the relay to decide.
 const MAY_ANSWER = /^.{0,60}?(?<![a-z0-9])[nｎ] ?[0-9０-９](?!n\b)/i;
 // OpenClaw can join messages that came during a turn into one.
 const JOINED = /^Queued #2\b/m;

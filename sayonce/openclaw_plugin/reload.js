@@ -2,7 +2,7 @@
 import { callGatewayFromCli } from "openclaw/plugin-sdk/gateway-runtime";
 
 const OPTIONS = { json: true, timeout: "30000" };
-// Not the rest: a background command may run for days, and it outlives a reload.
+// The counts that mean work is under way. Not background commands, which may run for days, and outlive a reload.
 const WORK = ["queueSize", "pendingReplies", "embeddedRuns", "cronRuns"];
 
 // It must outlive this copy of the module.

@@ -11,7 +11,7 @@ const LONGEST_ARGUMENTS = 150_000;
 // OpenClaw refuses a longer request for approval, and then blocks the tool.
 const LONGEST_TITLE = 80;
 const LONGEST_DESCRIPTION = 512;
-// What these call comes by again under its own name.
+// These only call another tool, for which this hook runs again.
 const WRAPPERS = ["tool_call", "tool_search_code"];
 // memory.js writes our block with an agent's tools.
 const OUR_CALL = /^sayonce-[0-9a-f-]{36}$/;

@@ -6,6 +6,7 @@ import { describeRun } from "./runs.js";
 const TICK_MS = 50;
 const MOST_TICKS = 20;
 const PATIENT_MS = 25_000;
+// How long a relay that did not answer in time is not asked again.
 const REST_MS = 5000;
 // OpenClaw's own limit of 15 s is too short for a model, and it blocks a tool whose hook runs over.
 const HOOK_TIMEOUT_MS = 120_000;

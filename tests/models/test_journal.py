@@ -10,7 +10,7 @@ from upkeep.journal.extraction import extract
 
 def test_a_real_servers_entries_parse_and_are_either_grounded_or_dropped(llama):
     turns = [Turn("a", True, "Quote Acme per camera."), Turn("b", False, "I sent Acme a quote for 12 cameras.")]
-    extracted = extract(Model((llama,), timeout=900), [Passage("main", turn) for turn in turns])
+    extracted = extract(Model((llama,), timeout=900), [Passage("main", turn) for turn in turns], (), ())
     assert extracted is not None
     assert extracted.entries or extracted.dropped
     assert set(re.findall(r"\d+", " ".join(text for _, (_, text) in extracted.entries))) <= {"12"}

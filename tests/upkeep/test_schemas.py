@@ -8,7 +8,7 @@ from upkeep.journal.extraction import extract
 @pytest.mark.parametrize(
     ("ask", "names"),
     [
-        (lambda model: extract(model, []), ["_Draft", "_Entry"]),
+        (lambda model: extract(model, [], (), ()), ["_Draft", "_Entry"]),
     ],
 )
 def test_the_names_that_a_model_reads_in_a_schema_stay_the_same(ask, names):

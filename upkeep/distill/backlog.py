@@ -1,4 +1,4 @@
-"""The days that distillation owes an agent, and the lines that a model has read."""
+"""The days that are yet to be distilled, and the lines that a model has read."""
 
 import hashlib
 from collections.abc import Iterable, Sequence
@@ -17,7 +17,7 @@ _DIGESTS_PER_QUERY = 500
 
 
 class Backlog:
-    """A day is entered before any work on it, so that one cut short by a crash or a time limit is made up too."""
+    """One agent's undistilled days. A day is entered before work on it begins, so that one cut short is made up too."""
 
     def __init__(self, db: Connection, agent: Agent) -> None:
         self._db = db

@@ -92,7 +92,7 @@ class Distiller:
         found, dropped = ask_model(
             self._model, ModelInput(self._agent, self._context.team.agents, day, lines, trusted, known)
         )
-        # The rest of the day is sent as context, and has had its turn.
+        # Lines that were asked about before are only context, so an answer must cite a new one.
         with self._merging([one for one in found if not unread.isdisjoint(one.evidence)]) as (db, _):
             Backlog(db, self._agent).mark_read(day, lines, trusted=trusted)
         self.counts["dropped"] += dropped

@@ -29,7 +29,7 @@ _MAX_PROPOSALS = 200
 
 @dataclass(frozen=True)
 class Known:
-    """The part that a model is shown. Nothing in it is a private rule, or waits as unverified."""
+    """What a model is shown of an agent's memory. It holds no private rule and no unverified proposal."""
 
     entries: Sequence[DistilledEntry]
     memory: Sequence[str]

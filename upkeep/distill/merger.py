@@ -47,7 +47,7 @@ class EntryMerger:
             self.counts[reason] += 1
 
     def archive_outdated(self) -> None:
-        """Those that repeat a rule are not struck, as the rule may be a mistake."""
+        """Archives repeats of rules, old follow-ups and replaced entries. None is struck: a rule may be a mistake."""
         self.archive([one for one in self._kept() if self._repeats_a_rule(one.text, one.topic)], "overruled")
         oldest = self._today - _FOLLOW_UP_LIFETIME
         self.archive([one for one in self._kept() if one.topic is Topic.FOLLOW_UP and one.day < oldest], "archived")
@@ -131,7 +131,7 @@ def _was_archived_before(old: DistilledEntry, candidate: Candidate) -> bool:
 
 
 def _revives(candidate: Candidate, struck: DistilledEntry) -> bool:
-    """A model can say it in other words, so its lines count too."""
+    """Whether it would bring a struck entry back. A model can reword one, so the cited lines count too."""
     if candidate.evidence and candidate.source == struck.source:
         return True
     texts = (candidate.text, *candidate.evidence)

@@ -25,7 +25,7 @@ _DECIDED = re.compile(r"(?:we )?decided (?:to|that) |(?:我们)?决定(?![了性
 _BULLET = re.compile(r"(?:[-*+]|[0-9]+[.)]) +")
 # A field of something else, as in "Hosting: Vercel"; a question; a checkbox; a bare path.
 _NO_STATEMENT = re.compile(r"[:：](?![/0-9])|[?？]|^\[[^\[]|^[!-~]+$")
-_PASSING = re.compile(
+_TEMPORARY = re.compile(
     any_of(r"""
         \b(?:now|today|tonight|tomorrow|later|week|tbd|pending|to_be|until|(?:mon|tues|wednes|thurs|fri|satur|sun)day)\b
         \b(?:added|fixed|done|completed|identified|parked?|option|cant|cannot)\b \b(?:p|[a-z]+-)[0-9]+\b ^add\b
@@ -41,14 +41,14 @@ _STANDING = re.compile(
         统一 一律 必须 默认 以后 今后 不再 不得 禁止 保持 每[天周月年次] 按.{1,8}(?:报价|计费|收费|结算)
     """)
 )
-_POINTER = re.compile(r"\b(?:it|this|that|these|those|they)\b|[这那该此它]")
+_PRONOUN = re.compile(r"\b(?:it|this|that|these|those|they)\b|[这那该此它]")
 _EVERY_AGENT = re.compile(
     r"\b(?:all|every|each|no) agents? (?:must|should|may)\b|(?:所有|每个) ?agent.*(?:必须|不得|一律)"
 )
 
 
 def explicit_decisions(lines: Sequence[DayLine], day: date, *, trusted: bool) -> list[Candidate]:
-    """One that binds every agent is an order, since one agent's memory is no place for it."""
+    """The lines that state a lasting decision. One that binds every agent becomes an order, not one agent's entry."""
     titles = {line.text[1:].strip() for line in lines if line.text.startswith("# ")}
     return [
         Candidate(text, None if _EVERY_AGENT.search(folded(text)) else Topic.DECISION, day, line.source, trusted)
@@ -87,4 +87,4 @@ def _is_worth_keeping(text: str, headings: Sequence[str]) -> bool:
     topics = [one for one in headings if len(one.encode()) > _MAX_GENERAL_BYTES and not _HEADING.fullmatch(folded(one))]
     names_topic = not topics or any(len(terms(words) & terms(topic)) > 1 for topic in topics)
     lasts = _CHANGE.search(words) or (names_topic and _STANDING.search(words))
-    return bool(lasts) and not (_PASSING.search(words) or _POINTER.search(words))
+    return bool(lasts) and not (_TEMPORARY.search(words) or _PRONOUN.search(words))

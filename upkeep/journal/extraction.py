@@ -56,7 +56,7 @@ class Extraction:
 
 
 def extract(
-    model: Model, batch: Sequence[Passage], written: Sequence[JournalEntry] = (), known: Sequence[str] = ()
+    model: Model, batch: Sequence[Passage], written: Sequence[JournalEntry], known: Sequence[str]
 ) -> Extraction | None:
     """None if the model gave no usable answer. `known` holds what any entry may name."""
 

@@ -13,7 +13,7 @@ _DAYS = TypeAdapter(list[date])
 
 
 class UnfinishedDays:
-    """They are stored in a JSON file, which is absent when there are none."""
+    """The list of such days, in a JSON file that is absent when there are none."""
 
     def __init__(self, folder: Path, since: date) -> None:
         self._path = folder / "unfinished.json"

@@ -100,7 +100,7 @@ def find_contradictions(job: JobContext, pages: Mapping[str, Page]) -> int:
 
 
 def unbriefed_contradictions(job: JobContext, pages: Mapping[str, Page]) -> list[Text]:
-    """The last run's, if no briefing has gone out since and both statements stand. This run's result replaces it."""
+    """The last run's contradictions that still stand and were in no briefing, which this run's result must keep."""
     context = job.context
     with context.database.read() as db:
         briefed = db.scalar(select(func.max(job_runs.c.finished_at)).filter_by(job="briefing"))

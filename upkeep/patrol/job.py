@@ -1,5 +1,6 @@
 """The patrol job. Only what the owner should act on is a finding; pages to tidy are in its own output alone."""
 
+from relay.agents.runtime import MEMORY_FILE
 from relay.agents.team import Agent
 from relay.base import Text, counted, utf16_length
 from relay.files.safe_write import read_file
@@ -36,7 +37,7 @@ def run(job: JobContext) -> Text:
 
 def _size_finding(agent: Agent, _: Deadline) -> Text | None:
     limit = agent.prompt_limit
-    content = read_file(agent.workspace / "MEMORY.md").content if limit else None
+    content = read_file(agent.workspace / MEMORY_FILE).content if limit else None
     # OpenClaw counts as JavaScript does, in UTF-16 units.
     size = utf16_length((content or b"").decode(errors="replace").rstrip())
     if not size or size < _WARNING_RATIO * limit:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from knowledge.notes.blocks import without_our_blocks
 from knowledge.recall.items import page_items
+from relay.agents.runtime import MEMORY_FILE
 from relay.agents.team import Agent
 from relay.base import Text, UserError, shortened
 from relay.base.redaction import masked
@@ -74,7 +75,7 @@ def statements_by_page(
 
 def _memory(agent: Agent, private: PrivateTexts) -> Iterator[Statement]:
     with suppress(UserError, OSError):  # The check of its size reports that.
-        text = without_our_blocks(read_file(agent.workspace / "MEMORY.md").content or b"")
+        text = without_our_blocks(read_file(agent.workspace / MEMORY_FILE).content or b"")
         yield from (Statement(words, agent.id, f"MEMORY.md:{line}") for words, line in _lines(text, private))
 
 
