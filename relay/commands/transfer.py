@@ -30,7 +30,8 @@ def _rule_number(written: object) -> object:
     return found[1] if found else written
 
 
-_AgentId = Annotated[str, Field(pattern=r"^[\w.-]{1,64}$"), BeforeValidator(_normalized)]
+# With the length in the pattern, pydantic would compile it to 7 MB.
+_AgentId = Annotated[str, Field(pattern=r"^[\w.-]+$", max_length=64), BeforeValidator(_normalized)]
 
 
 class _Exported(BaseModel):
