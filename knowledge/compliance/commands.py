@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import timedelta
+from functools import partial
 from typing import Any
 
 from knowledge.compliance.breaches import Breach, Breaches
@@ -199,6 +200,16 @@ def _watch(request: Request) -> Reply:
     )
 
 
+def _reverse(command: str, request: Request) -> str:
+    """The command that gives a rule back its present mode, once /enforce or /watch has run."""
+    rule = request.rule_and_rest()[0]
+    return {
+        Mode.ENFORCE: f"enforce {rule.id}",
+        Mode.WATCH: f"enforce {rule.id} off" if command == "enforce" else f"watch {rule.id}",
+        Mode.OFF: f"watch {rule.id} off",
+    }[CheckStore(request.db).of(rule).mode]
+
+
 _SWITCH, _BARE_SWITCH = Text("R12 [off]", "R12 [取消]"), rf"r\s?[0-9]{{1,9}}\s*(?:{OFF})?"
 COMMANDS = (
     Command(
@@ -219,6 +230,7 @@ COMMANDS = (
         _enforce,
         bare=_BARE_SWITCH,
         after="breaches",
+        reverse=partial(_reverse, "enforce"),
     ),
     FINE,
     Command(
@@ -230,5 +242,6 @@ COMMANDS = (
         bare=_BARE_SWITCH,
         after="fine",
         in_menu=False,
+        reverse=partial(_reverse, "watch"),
     ),
 )

@@ -21,7 +21,7 @@ from relay.commands import pairing
 from relay.commands.command import Answer, Command, Request
 from relay.commands.help import help_command, reply_to_duplicate, reply_to_late_edit
 from relay.commands.intent import Intent, Interpreter
-from relay.commands.registry import RULE_COMMANDS, composers
+from relay.commands.registry import commands_with, composers
 from relay.commands.suggestions import suggest, takes_suggestions
 from relay.context import Context
 from relay.detection.intake import overheard_intent, record_turn
@@ -51,11 +51,8 @@ class Bus:
         ]
         self.routes = [route for feature in features for route in feature.routes]
         self._composers = composers(context)
-        commands = list(RULE_COMMANDS)
+        commands = commands_with([command for feature in features for command in feature.commands])
         for feature in features:
-            for command in feature.commands:
-                names = [one.name for one in commands]
-                commands.insert(names.index(command.after) + 1 if command.after else len(names), command)
             self._composers |= feature.composers
         status = Command("status", ("状态", "狀態"), None, Text("See what is working", "查看运行状态"), self._status)
         commands += [status, pairing.PAIR]

@@ -1,21 +1,19 @@
-"""/edit, /forget, /undo, /pin, /until and /scope: change an existing rule."""
+"""/edit, /forget, /pin, /until and /scope: change an existing rule."""
 
 import re
 from dataclasses import replace
 
 from sqlalchemy import select
 
-from relay.base import Text, UsageError, UserError, half_width
-from relay.commands.acknowledgement import acknowledge, changed, wording_warnings
+from relay.base import Text, UsageError, half_width
+from relay.commands.acknowledgement import changed, wording_warnings
 from relay.commands.command import Answer, Command, Request
 from relay.commands.facts import FACT_IDS, forget_facts
 from relay.commands.receipts import quoted
-from relay.messaging.outbox import DeferredReply
 from relay.nlp.dates import parse_deadline
 from relay.rules.rule import RULE_ID, Rule, validate_rule_text
 from relay.store.tables.compliance import rule_checks
 
-_CHANGE_ID = r"[cC]([0-9]{1,9})"
 OFF = r"(?:off|never|no|取消|关闭|關閉|永久)[.。]?"
 _MAX_SCOPE_BUTTONS = 20
 
@@ -24,24 +22,6 @@ def _forget(request: Request) -> Answer:
     if reply := forget_facts(request):
         return reply
     return changed(request, "forget", [replace(rule, active=False) for rule in request.rules()])
-
-
-def _undo(request: Request) -> DeferredReply:
-    history = request.book.history
-    if not request.argument:
-        change = history.last_for(request.origin)
-    elif named := re.fullmatch(_CHANGE_ID, request.argument):
-        change = history.change(int(named[1]))
-    else:
-        raise UsageError(
-            Text(
-                "/undo takes back your last change. To remove a certain rule: /forget R12",
-                "「撤销」用于收回上一步。要删除某条规则：忘掉 R12",
-            )
-        )
-    if change is None:
-        raise UserError(Text("There is nothing to undo.", "没有可以撤销的操作。"))
-    return acknowledge(request, request.book.undo(change, request.origin))
 
 
 def _save(request: Request, kind: str, rule: Rule, *notes: Text) -> Answer:
@@ -115,7 +95,6 @@ COMMANDS = (
         _forget,
         bare=rf"(?:{RULE_ID}(?![0-9])[\s,、]*+(?:和|and )?)+|{FACT_IDS}",
     ),
-    Command("undo", ("撤销", "撤銷"), None, Text("Take back your last change", "收回上一步"), _undo, bare=_CHANGE_ID),
     Command(
         "pin",
         ("置顶", "置頂"),

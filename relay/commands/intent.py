@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from relay.agents.names import AgentNames
 from relay.chat.message import Message
 from relay.commands.command import Answer, Command, Request
+from relay.commands.last_action import run_as_action
 from relay.commands.parser import CommandParser
 from relay.commands.remember import propose_rule
 from relay.commands.talk.talk import Talk
@@ -53,7 +55,7 @@ class Interpreter:
             return command
         for recognise in () if message.spoken or message.forwarded else self._recognisers:
             if intent := recognise(message):
-                return intent
+                return replace(intent, run=partial(run_as_action, intent.run))
         if message.addressed:
             scope, words = names.called(message.text)
             return Intent(self.talk.answer, words, scope, is_explicit=True, handles_edits=True, dedup_action="remember")

@@ -1,14 +1,17 @@
 """Registers the relay's own commands, in the order that help shows them, and the composers of their replies."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 
 from relay.chat.reply import Reply
 from relay.commands import conflicts, edit, proposals
 from relay.commands.acknowledgement import compose_announcement, compose_burst_announcement
 from relay.commands.burst_receipts import compose_burst_receipt
+from relay.commands.command import Answer, Command, Request
 from relay.commands.entry_receipts import compose_entry_receipt
 from relay.commands.follow_ups import compose_conflict
+from relay.commands.last_action import run_as_action
 from relay.commands.listing import RULES, compose_rules
 from relay.commands.proposing import compose_proposal
 from relay.commands.receipts import compose_receipt
@@ -17,9 +20,11 @@ from relay.commands.review import REVIEW
 from relay.commands.review_questions import compose_review
 from relay.commands.starters import STARTERS
 from relay.commands.suggestions import SUGGESTIONS
+from relay.commands.talk.questions import Question
+from relay.commands.undo import undo_command
 from relay.context import Context
 
-RULE_COMMANDS = (
+_RULE_COMMANDS = (
     REMEMBER,
     PRIVATE,
     RULES,
@@ -30,6 +35,24 @@ RULE_COMMANDS = (
     SUGGESTIONS,
     STARTERS,
 )
+
+
+def commands_with(added: Sequence[Command]) -> list[Command]:
+    """The relay's own commands and those that features add, each telling /undo what it has done."""
+    commands = [_recorded(command) for command in _RULE_COMMANDS]
+    for command in (undo_command({one.name: one for one in added}), *map(_recorded, added)):
+        names = [one.name for one in commands]
+        commands.insert(names.index(command.after) + 1 if command.after else len(names), command)
+    return commands
+
+
+def _recorded(command: Command) -> Command:
+    def run(request: Request) -> Answer:
+        if not request.argument or Question(command.name, request.argument).only_reads(request.names):
+            return command.run(request)
+        return run_as_action(command.run, request, command.reverse(request) if command.reverse else "")
+
+    return command if command.takes_text else replace(command, run=run)
 
 
 def composers(context: Context) -> dict[str, Callable[..., Reply]]:

@@ -39,6 +39,8 @@ class Mark(StrEnum):
     KEPT_PAST_DATE = "kept past date"
     KEPT_WITHOUT_ROOM = "kept without room"
     KEPT_OLD = "kept old"
+    LAST_ACTION = "last action"
+    """An owner's last action that changed no rule."""
 
 
 OWNERS_ANSWERS = (Mark.KEPT, Mark.KEPT_WITHOUT_AGENT, Mark.KEPT_PAST_DATE, Mark.KEPT_WITHOUT_ROOM, Mark.KEPT_OLD)
@@ -79,6 +81,10 @@ class Marks:
         rows = [{"kind": kind.value, "subject": key, "times": count, "at": now} for key, count in times.items()]
         put(self._db, rule_marks, rows)
         del self._read[kind]
+
+    def remove(self, kind: Mark, keys: Sequence[str]) -> None:
+        self._db.execute(rule_marks.delete().filter_by(kind=kind.value).where(rule_marks.c.subject.in_(keys)))
+        self._read.pop(kind, None)
 
     def clear(self, kind: Mark) -> None:
         self._db.execute(rule_marks.delete().filter_by(kind=kind.value))

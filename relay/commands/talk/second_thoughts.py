@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from datetime import timedelta
 
 from relay.base import Text, any_of, compiled, listed
-from relay.commands.acknowledgement import acknowledge
-from relay.commands.command import Answer, Request
-from relay.commands.receipts import quoted, undo_button
+from relay.commands.command import Answer, Command, Request
+from relay.commands.last_action import last_action
 from relay.commands.talk.wording import is_clear, points_elsewhere
+from relay.commands.undo import offer_undo
 from relay.nlp.folding import folded
 from relay.nlp.script import simplified
 from relay.nlp.similarity import SIMILAR, rival_values, similarity, terms
@@ -60,32 +60,26 @@ def is_retraction(words: str) -> bool:
     return bool(compiled(f"{_FILLER}{_RETRACTION}{_FILLER}").fullmatch(folded(words)))
 
 
-def retract(request: Request, *, still_reading: bool) -> Answer:
+def retract(request: Request, undo: Command, *, still_reading: bool) -> Answer:
     """`still_reading` means that an earlier message waits for the model, and may be the one that is meant."""
     now, store, change = request.context.now(), Proposals(request.db, request.context.now()), last_change(request)
-    cited = _cited(request)
-    if not cited and (latest := store.latest_from(str(request.message.chat), now - RECENT)):
-        if change and all(proposal.details.unasked for proposal in latest):
+    cited, action = _cited(request), last_action(request)
+    since = max(now - RECENT, action.at) if action else now - RECENT
+    if not cited and (latest := store.latest_from(str(request.message.chat), since)):
+        if (change or action) and all(proposal.details.unasked for proposal in latest):
             return offer_undo(request)  # Either may be meant.
         for proposal in latest:
             store.dismissed(proposal)
         ids = listed(proposal.id for proposal in latest)
         return request.reply(Text(f"✓ Ignored {ids.en}.", f"✓ 已忽略 {ids.zh}。"))
-    if change and not still_reading and (not cited or cited & {rule.number for rule in change.rules}):
-        return acknowledge(request, request.book.undo(change, request.origin))
+    if action:
+        is_own_and_recent = action.sender == request.origin.sender and abs(now - action.at) <= RECENT
+        numbers = _rule_numbers_in(action.reverse) if is_own_and_recent else set()
+    else:
+        numbers = {rule.number for rule in (change.rules if change else ())}
+    if numbers and not still_reading and (not cited or cited & numbers):
+        return undo.run(replace(request, argument=""))
     return offer_undo(request)
-
-
-def offer_undo(request: Request) -> Answer:
-    change = request.book.history.last_for(request.origin)
-    if change is None:
-        return request.reply(Text("There is nothing to undo.", "没有可以撤销的操作。"))
-    names = [quoted(rule, request.audience) for rule in change.rules[:3]]
-    question = Text(
-        f"Nothing is changed yet. Undo the last change, with /undo C{change.id}? For another rule: /forget R12",
-        f"还没有改动。要撤销上一步吗？请发「撤销 C{change.id}」。要删除别的规则：忘掉 R12",
-    )
-    return request.reply(Text.lines([question, *names]), undo_button(change.id))
 
 
 def revision_in(request: Request) -> Revision | None:
@@ -127,7 +121,11 @@ def successor(revision: Revision) -> Rule:
 
 def _cited(request: Request) -> set[int]:
     """The rules that the quoted message names, as a receipt does."""
-    return set(map(int, re.findall(r"(?a)\bR([0-9]{1,9})\b", request.message.quoted)[:10]))
+    return _rule_numbers_in(request.message.quoted)
+
+
+def _rule_numbers_in(text: str) -> set[int]:
+    return set(map(int, re.findall(r"(?a)\bR([0-9]{1,9})\b", text)[:10]))
 
 
 def _with_value_of(words: str, rule: str) -> str:

@@ -20,6 +20,7 @@ from relay.commands.receipts import quoted
 from relay.commands.talk import corrections, second_thoughts, wording
 from relay.commands.talk.meaning import CHANGES, Meaning, private_texts, prompt_for, proposals_from
 from relay.commands.talk.questions import Question, question_in
+from relay.commands.undo import offer_undo
 from relay.context import Context
 from relay.messaging.outbox import DeferredReply, Outbox
 from relay.rules.rule import MAX_RULE_CHARS, Rule
@@ -69,7 +70,7 @@ class Talk:
         if second_thoughts.is_retraction(words):
             first = Outbox(request.db).first_in_line(str(request.message.chat))
             is_reading = first and isinstance(first.body, DeferredReply) and first.body.composer == "meaning"
-            return second_thoughts.retract(request, still_reading=bool(is_reading))
+            return second_thoughts.retract(request, self._commands["undo"], still_reading=bool(is_reading))
         if (items := wording.items_waved_away(words)) and "dismiss" in self._commands:
             return self._run(request, "dismiss", " ".join(items))
         if wording.stops_briefings(words):
@@ -101,7 +102,7 @@ class Talk:
     def _offer(self, request: Request, name: str, argument: str) -> Answer:
         """A button for a command that would change something. None unless it is well formed."""
         if name == "undo":
-            return second_thoughts.offer_undo(request)
+            return offer_undo(request)
         command, typed = self._commands.get(name), f"/{name} {argument}"
         if not command or name not in CHANGES or len(typed.encode()) > _MAX_BUTTON_BYTES:
             return None
