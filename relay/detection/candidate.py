@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import date
 
 from relay.chat.message import Message
+from relay.nlp.script import has_chinese
 
 
 @dataclass(frozen=True)
@@ -24,8 +25,8 @@ class Candidate:
 
 
 def chat_label(message: Message) -> str:
-    """How a rule can name the message's chat. An agent is told its chat's id, and not always its name."""
+    """How a rule names the message's chat, in its language. An agent is told its chat's id, not always its name."""
     chat = message.same_as or message.chat
     if message.private:
-        return "private chat"
+        return "私聊" if has_chinese(message.text) else "private chat"
     return " ".join(filter(None, (chat.platform, chat.id, message.chat_name and f"({message.chat_name})")))

@@ -347,3 +347,10 @@ def test_messages_of_one_second_are_read_in_the_order_they_were_said(house, mode
     chat.say(SAID, noted="- No emoji", id="100")
     chat.questions(seconds=1)
     assert [one["owner"] for one in model.sent()[0]["messages"]] == ["how is the launch post?", SAID]
+
+
+def test_the_model_is_given_a_private_chats_name_in_the_owners_language(model, chat):
+    model.answers.append(NOTHING)
+    chat.say("以后在这里别用表情", reply="好的", group=False)
+    chat.questions(minutes=11)
+    assert model.sent()[0]["messages"][0]["chat"] == "私聊"

@@ -198,3 +198,15 @@ def test_scrap_that_asks_if_a_proposal_that_the_owner_never_saw_came_after_their
     chat.questions()
     assert "Undo the last change" in house.say("scrap that")
     assert "P1 send one digest a day." in house.say("/proposals")
+
+
+@pytest.mark.parametrize(
+    ("said", "rule"),
+    [
+        ("以后这个群里别发广告", "以后这个群里别发广告 (私聊) (kelly)"),
+        ("From now on, no ads in this chat", "From now on, no ads in this chat (private chat) (kelly)"),
+    ],
+)
+def test_a_private_chat_is_named_in_the_language_of_the_rule(chat, said, rule):
+    chat.say(said, answered=False, group=False)
+    assert proposed(chat, seconds=0) == [rule]
