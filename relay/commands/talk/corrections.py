@@ -19,7 +19,7 @@ from relay.commands.remember import (
 )
 from relay.commands.talk.second_thoughts import Revision, successor
 from relay.commands.talk.splitting import separate_corrections
-from relay.commands.talk.wording import is_clear, points_elsewhere, reads_as_a_rule, reworded
+from relay.commands.talk.wording import is_clear, points_elsewhere, reads_as_a_rule, reworded, without_opening_no
 from relay.nlp.asides import is_private_aside
 from relay.nlp.lists import separate_rules
 from relay.nlp.periods import puts_on_hold
@@ -48,13 +48,15 @@ def save_correction(request: Request) -> Answer:
     if request.message.edited_at:
         withdraw_proposals(request)
     private = sounds_private(request)
+    request = replace(request, argument=without_opening_no(request.argument))
     return remember_rule(request, private=private, separate=separate_rules if private else separate_corrections)
 
 
 def sounds_private(request: Request) -> bool:
     """Plain words must not publish what the owner is confiding, or has confided before."""
-    confided = request.book.given(Rule(0, request.argument.strip(), request.scope, private=True)).number
-    is_marked = is_private_aside(request.argument) or has_private_mark(request.argument)
+    wordings = {request.argument, without_opening_no(request.argument)}
+    confided = any(request.book.given(Rule(0, one.strip(), request.scope, private=True)).number for one in wordings)
+    is_marked = any(is_private_aside(one) or has_private_mark(one) for one in wordings)
     return is_marked or bool(confided and request.message.private)
 
 
@@ -79,8 +81,9 @@ def revise(request: Request, revision: Revision) -> Answer:
 
 def doubtful_correction(request: Request) -> Answer:
     """A proposal or a question, or None if the words are no correction at all."""
+    private, request = sounds_private(request), replace(request, argument=without_opening_no(request.argument))
     words, message = request.argument, request.message
-    draft = Rule(0, words, request.scope, sounds_private(request))
+    draft = Rule(0, words, request.scope, private)
     if shorter := reworded(words):
         return _propose_draft(request, replace(draft, text=shorter))
     if not reads_as_a_rule(_timeless(request)):

@@ -74,6 +74,11 @@ _POINTING = any_of(rf"""
     \b(?:use|using|like|in|with|add|put|make|do|send|post|write|follow|avoid|no|more|want)_{_THIS}
     \b(?:the|this)_(?:attached|screenshot|picture|photo)\b \bas_(?:shown|pictured|above)\b
 """)
+# It answers an earlier message. In "no emoji", "No. 1" and 不对外, no pause follows.
+_OPENING_NO = (
+    r"(?i)^\s*(?:(?:no(?:\s+no)*|nope|nah|wrong|不|(?:不[对對是]|[错錯]了)+)(?:\s*[,，!！。]+|\.+(?!\s*\d)|\s+-\s|\s*[–—]+)\s*"
+    r"|(?:不[对對]|[错錯]了)+\s+)+"
+)
 _SPELT_OUT = r"""[:"“「`]\s*\S"""
 _DESCRIBED = (
     r"[这這那][种種类類]的?(?=\w{4})|[这這那][样樣]的(?=\w{4})"
@@ -89,6 +94,11 @@ _COMPLAINT_THEN_ORDER = (
 
 def reads_as_a_rule(words: str) -> bool:
     return classify(words[:MAX_READ_CHARS], addressed=True) is Verdict.CORRECTION
+
+
+def without_opening_no(words: str) -> str:
+    """Leaves out the "no," of "no, always cite sources", which means nothing to an agent that reads the rule."""
+    return compiled(_OPENING_NO).sub("", words) or words
 
 
 def is_clear(words: str, *, has_an_end: bool = False) -> bool:

@@ -319,3 +319,38 @@ def test_composing_twice_or_editing_leaves_one_proposal(house, model):
     assert waiting.startswith("1 proposal") and "Speak softly" in waiting
     house.send(replace(message, text="never shout in videos", edited_at=house.now))
     assert (house.texts(), house.say("/proposals")) == (["never shout in videos"], "No proposal is waiting.")
+
+
+@pytest.mark.parametrize(
+    ("said", "saved"),
+    [
+        ("no, always write dates as YYYY-MM-DD", "always write dates as YYYY-MM-DD"),
+        ("No no. Never use emoji", "Never use emoji"),
+        ("nope - always cite sources", "always cite sources"),
+        ("no, no emoji in posts", "no emoji in posts"),
+        ("不对，以后日期写成 YYYY-MM-DD", "以后日期写成 YYYY-MM-DD"),
+        ("不对不对 以后别用表情", "以后别用表情"),
+        ("kelly，不是，以后报价用美元", "以后报价用美元"),
+        ("no emoji in posts", "no emoji in posts"),
+        ("No. 1 rule: always cite sources", "No. 1 rule: always cite sources"),
+        ("no-reply addresses must never get an answer", "no-reply addresses must never get an answer"),
+        ("不对外发布的内容以后别用表情", "不对外发布的内容以后别用表情"),
+        ("/remember no, always cite sources", "no, always cite sources"),
+        ("记住：不对，以后别用表情", "不对，以后别用表情"),
+    ],
+)
+def test_the_no_that_opens_a_correction_is_no_part_of_the_rule(house, said, saved):
+    house.say(said)
+    assert house.texts() == [saved]
+
+
+def test_the_no_is_left_out_of_a_proposal_too(unaided):
+    assert "P1 don't escalate\n" in unaided.say("no, don't escalate")
+
+
+@pytest.mark.parametrize("confided", ["never mention the layoffs", "no, never mention the layoffs"])
+def test_a_private_rule_said_again_after_a_no_stays_private(house, confided):
+    house.say(f"/private {confided}")
+    house.wait(hours=2)
+    house.say("no, never mention the layoffs")
+    assert {rule.private for rule in house.rules()} == {True}
