@@ -30,7 +30,7 @@ from relay.base import UNEXPECTED, Chat, UserError
 from relay.base.redaction import masked
 from relay.chat.reply import Reply, Section
 from relay.commands.parser import CommandParser
-from relay.commands.registry import RULE_COMMANDS
+from relay.commands.registry import commands_with
 from relay.commands.transfer import from_json
 from relay.files.block import RULE_LINE, framed, rule_line, rule_text_in
 from relay.nlp.dates import parse_day, parse_deadline
@@ -81,10 +81,10 @@ markdown = soup("# ", "## Rules", "- ", "1. ", "```", "---", "|", "**", "<!--", 
 
 
 @quick
-@given(st.sampled_from(RULE_COMMANDS), st.sampled_from(["/", "／", " /"]), st.data(), words)
+@given(st.sampled_from(commands_with([])), st.sampled_from(["/", "／", " /"]), st.data(), words)
 def test_a_command_is_found_by_any_name_in_any_case_with_its_argument(house, command, slash, data, argument):
     name = data.draw(st.sampled_from([command.name, command.name.upper(), *command.other_names]))
-    call = CommandParser(RULE_COMMANDS).parse(house.message(f"{slash}{name} {argument}"), lambda _: False)
+    call = CommandParser(commands_with([])).parse(house.message(f"{slash}{name} {argument}"), lambda _: False)
     assert (call.command, call.argument) == (command, argument)
 
 
