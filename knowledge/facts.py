@@ -14,9 +14,9 @@ from relay.bus.events import Subscription
 from relay.bus.feature import Feature
 from relay.commands.proposing import source_of
 from relay.context import Context
-from relay.detection.confidences import is_confided
 from relay.detection.facts import OWNER, FactCandidate, FactsHeard, facts_beside, listener_of
 from relay.detection.queue import Overheard
+from relay.nlp.asides import is_confided
 from relay.nlp.periods import period_in
 from relay.nlp.script import simplified
 from relay.nlp.similarity import terms

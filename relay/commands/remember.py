@@ -1,6 +1,5 @@
 """/remember and /private: save new rules, and revise them when their message is edited."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
@@ -11,7 +10,7 @@ from relay.commands.command import Answer, Command, Request
 from relay.commands.delivery_status import why_it_was_missed
 from relay.commands.proposing import ask_about, source_of, withdraw_proposals
 from relay.messaging.outbox import DeferredReply
-from relay.nlp.asides import is_private_aside
+from relay.nlp.asides import PRIVATE_MARK, is_confided
 from relay.nlp.corrections.classifier import depends_on_context
 from relay.nlp.dates import weekday_name
 from relay.nlp.lists import separate_rules
@@ -22,21 +21,15 @@ from relay.sync.deliveries import load_deliveries
 
 MAX_RULES_PER_MESSAGE = 50
 _MAX_LIST_CHARS = 20_000
-_PRIVATE_MARK = re.compile(
-    # Not the folder /private, nor a line of YAML.
-    r"""(^[ \t]*)(?: [/／]private\s+(?!(?:and|or|is|are|must)\s)
-                   | (?:private(?:ly)?|私下(?:[记記]住)?)\s*[:：]\s*+(?!(?:true|false)\b|(?:yes|no)\s*$) )""",
-    re.IGNORECASE | re.MULTILINE | re.VERBOSE,
-)
 
 
 def remember_rule(
     request: Request, *, private: bool = False, separate: Callable[[str], list[str]] = separate_rules
 ) -> Answer:
     # Wherever the owner put the word, all of the message stays private: the other mistake cannot be taken back.
-    argument, marks = _PRIVATE_MARK.subn(r"\1", request.argument)
+    argument, marks = PRIVATE_MARK.subn(r"\1", request.argument)
     scope, said = (request.scope, argument) if request.scope else request.names.split(argument)
-    words, later_marks = _PRIVATE_MARK.subn(r"\1", said if said.strip() else request.message.quoted)
+    words, later_marks = PRIVATE_MARK.subn(r"\1", said if said.strip() else request.message.quoted)
     private = private or marks + later_marks > 0
     drafts = [dated(request, one) for one in drafts_from(request, words, scope, private=private, separate=separate)]
     if request.edits_earlier_change:
@@ -59,7 +52,7 @@ def propose_rule(request: Request) -> Answer:
     except UserError:
         return None
     withdraw_proposals(request, [draft.text for draft in drafts])
-    private = (is_vague and message.private) or is_private_aside(words) or has_private_mark(words)
+    private = (is_vague and message.private) or is_confided(words)
     return ask_about(request, [proposal_of(request, replace(draft, private=private)) for draft in drafts])
 
 
@@ -72,10 +65,6 @@ def proposal_of(request: Request, draft: Rule, replaces: str = "") -> Proposal:
 def with_quote(request: Request) -> str:
     """The words, and the message that they point at. A quote from a private chat must stay private."""
     return f'{request.argument} ("{shortened(masked(request.message.quoted), 200)}")'
-
-
-def has_private_mark(words: str) -> bool:
-    return bool(_PRIVATE_MARK.search(words))
 
 
 def period_of(request: Request, words: str) -> Period | None:

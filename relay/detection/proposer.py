@@ -13,8 +13,8 @@ from relay.commands.command import Request
 from relay.commands.proposing import ask_about, source_of
 from relay.context import Context
 from relay.detection.candidate import Candidate
-from relay.detection.confidences import is_confided
 from relay.detection.queue import Overheard
+from relay.nlp.asides import is_confided
 from relay.nlp.folding import folded
 from relay.nlp.markers import CHINESE_FUTURE, ENGLISH_FUTURE
 from relay.nlp.similarity import similarity, terms

@@ -13,9 +13,9 @@ from relay.agents.openclaw.program import Program
 from relay.agents.team import Agent
 from relay.base import Text, UserError, counted
 from relay.base.redaction import masked
-from relay.detection.confidences import is_confided
 from relay.files.errors import FileChanged
 from relay.messaging.owners import Owners
+from relay.nlp.asides import is_confided
 from relay.rules.private import PrivateTexts
 from relay.sync.watched import workspaces_of
 from upkeep.job_context import Deadline, JobContext

@@ -10,7 +10,6 @@ from relay.commands.proposing import ask_about, withdraw_proposals
 from relay.commands.receipts import quoted
 from relay.commands.remember import (
     dated,
-    has_private_mark,
     period_of,
     proposal_of,
     remember_rule,
@@ -20,7 +19,7 @@ from relay.commands.remember import (
 from relay.commands.talk.second_thoughts import Revision, successor
 from relay.commands.talk.splitting import separate_corrections
 from relay.commands.talk.wording import is_clear, points_elsewhere, reads_as_a_rule, reworded, without_opening_no
-from relay.nlp.asides import is_private_aside
+from relay.nlp.asides import is_confided
 from relay.nlp.lists import separate_rules
 from relay.nlp.periods import puts_on_hold
 from relay.rules.proposals import Proposal
@@ -56,7 +55,7 @@ def sounds_private(request: Request) -> bool:
     """Plain words must not publish what the owner is confiding, or has confided before."""
     wordings = {request.argument, without_opening_no(request.argument)}
     confided = any(request.book.given(Rule(0, one.strip(), request.scope, private=True)).number for one in wordings)
-    is_marked = any(is_private_aside(one) or has_private_mark(one) for one in wordings)
+    is_marked = any(map(is_confided, wordings))
     return is_marked or bool(confided and request.message.private)
 
 
