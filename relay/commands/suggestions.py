@@ -6,8 +6,8 @@ from relay.base import Chat, Text, UsageError, UserError, half_width
 from relay.base.address import group_of, plain_address
 from relay.chat.message import Message
 from relay.commands.command import Answer, Command, Request
+from relay.commands.drafts import dated
 from relay.commands.proposing import source_of, withdraw_proposals
-from relay.commands.remember import dated
 from relay.messaging.chat_names import name_and_id
 from relay.messaging.outbox import DeferredReply, Outbox
 from relay.messaging.owners import MAX_ATTEMPTS_PER_HOUR, Owners

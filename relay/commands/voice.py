@@ -12,8 +12,8 @@ from relay.agents.names import AgentNames
 from relay.base import Chat, Text, UserError, half_width
 from relay.chat.message import Message
 from relay.commands.command import Answer, Request
+from relay.commands.drafts import dated, proposal_of
 from relay.commands.proposing import ask_about
-from relay.commands.remember import dated, proposal_of
 from relay.context import Context
 from relay.messaging.outbox import DeferredReply
 from relay.nlp.asides import is_private_aside

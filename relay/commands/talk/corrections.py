@@ -6,16 +6,10 @@ from dataclasses import replace
 from relay.base import Text
 from relay.commands.acknowledgement import wording_warnings
 from relay.commands.command import Answer, Request
+from relay.commands.drafts import dated, period_of, proposal_of, with_quote
 from relay.commands.proposing import ask_about, withdraw_proposals
 from relay.commands.receipts import quoted
-from relay.commands.remember import (
-    dated,
-    period_of,
-    proposal_of,
-    remember_rule,
-    save_rules,
-    with_quote,
-)
+from relay.commands.remember import remember_rule, save_rules
 from relay.commands.talk.second_thoughts import Revision, successor
 from relay.commands.talk.splitting import separate_corrections
 from relay.commands.talk.wording import is_clear, points_elsewhere, reads_as_a_rule, reworded, without_opening_no

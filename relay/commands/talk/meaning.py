@@ -10,7 +10,7 @@ from relay.base import UserError, shortened
 from relay.base.model import Model
 from relay.base.redaction import MASK
 from relay.commands.command import Request
-from relay.commands.remember import dated, period_of
+from relay.commands.drafts import dated, period_of
 from relay.commands.talk.questions import READ_ONLY
 from relay.rules.private import PrivateTexts
 from relay.rules.proposals import Proposal, ProposalDetails, Proposals, ProposalSource
