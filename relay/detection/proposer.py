@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from datetime import datetime, time
 
 from sqlalchemy import Connection
 
@@ -15,6 +14,7 @@ from relay.context import Context
 from relay.detection.candidate import Candidate
 from relay.detection.queue import Overheard
 from relay.nlp.asides import is_confided
+from relay.nlp.dates import end_of_day
 from relay.nlp.folding import folded
 from relay.nlp.markers import CHINESE_FUTURE, ENGLISH_FUTURE
 from relay.nlp.similarity import similarity, terms
@@ -89,7 +89,7 @@ def _proposals(
     for candidate in candidates:
         if _bare(candidate.text) in refused or MASK in candidate.text:
             continue
-        ends_at = candidate.last_day and datetime.combine(candidate.last_day, time(23, 59, 59), now.tzinfo)
+        ends_at = candidate.last_day and end_of_day(candidate.last_day, now.tzinfo)
         if ends_at and ends_at <= now:
             continue
         # A name that the owner typed outweighs the model's guess.

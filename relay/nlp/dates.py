@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from datetime import date, datetime, time, timedelta
+from datetime import date, datetime, time, timedelta, tzinfo
 
 from relay.base import Text, UsageError, half_width
 
@@ -22,9 +22,23 @@ _UNITS = {
 }
 SMALL_NUMBERS = {digit: number for number, digit in enumerate("一二三四五六七八九十", 1)} | {"两": 2, "兩": 2}
 
+MONTH = (
+    r"(?P<month>jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?"
+    r"|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
+)
+_DAY_OF_MONTH, _YEAR = r"(?P<day>[0-9]{1,2})", r"(?P<year>20[0-9]{2})"
+# Dates as they stand in running text.
+DATES = (
+    rf"(?<![\w./-]){_YEAR}[-/](?P<month>[0-9]{{1,2}})[-/]{_DAY_OF_MONTH}(?![\w/-]|\.\w)",
+    rf"(?:{_YEAR} ?年 ?)?(?P<month>[0-9]{{1,2}}) ?月 ?{_DAY_OF_MONTH} ?[日号]",
+    rf"\b{MONTH}\.? {_DAY_OF_MONTH}(?:st|nd|rd|th)?\b(?:,? {_YEAR})?",
+    rf"\b{_DAY_OF_MONTH}(?:st|nd|rd|th)? (?:of )?{MONTH}\b(?:,? {_YEAR})?",
+)
+WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+
 # Spelt out, because strftime follows the process's locale and not the `language` setting.
-_WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
-_MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
+_SHORT_WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
+_SHORT_MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 
 
 def parse_day(written: str, today: date) -> date:
@@ -50,7 +64,7 @@ def parse_deadline(written: str, now: datetime) -> datetime:
             return now + length * (SMALL_NUMBERS.get(found[1]) or int(found[1]))
     day = today + timedelta(_DAYS_AHEAD[words]) if words in _DAYS_AHEAD else _date_in(words, today, ahead=True)
     if day and day >= today:
-        return datetime.combine(day, time(23, 59, 59), now.tzinfo)
+        return end_of_day(day, now.tzinfo)
     example = today + timedelta(7)
     raise UsageError(
         Text(
@@ -69,10 +83,23 @@ def _date_in(words: str, today: date, *, ahead: bool) -> date | None:
     return None
 
 
+def end_of_day(day: date, zone: tzinfo | None) -> datetime:
+    return datetime.combine(day, time(23, 59, 59), zone)
+
+
+def month_number(written: str) -> int:
+    return int(written) if written.isdigit() else _SHORT_MONTHS.index(written[:3].title()) + 1
+
+
+def weekday_number(name: str) -> int:
+    """Of "friday", or the 五 of 周五. Monday is 0."""
+    return WEEKDAYS.index(name) if name.isascii() else min("一二三四五六日天".index(name), 6)
+
+
 def weekday_name(day: date) -> Text:
-    return Text(_WEEKDAYS[day.weekday()], f"周{'一二三四五六日'[day.weekday()]}")
+    return Text(_SHORT_WEEKDAYS[day.weekday()], f"周{'一二三四五六日'[day.weekday()]}")
 
 
 def day_name(day: date) -> Text:
     weekday = weekday_name(day)
-    return Text(f"{weekday.en} {day.day} {_MONTHS[day.month - 1]}", f"{day.month}月{day.day}日 {weekday.zh}")
+    return Text(f"{weekday.en} {day.day} {_SHORT_MONTHS[day.month - 1]}", f"{day.month}月{day.day}日 {weekday.zh}")

@@ -8,9 +8,7 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 
 from relay.base import any_of, compiled
-from relay.nlp.dates import SMALL_NUMBERS
-from relay.nlp.past_dates import DATES, MONTH, month_number
-from relay.nlp.periods import WEEKDAYS, weekday_number
+from relay.nlp.dates import DATES, MONTH, SMALL_NUMBERS, WEEKDAYS, month_number, weekday_number
 
 _ENGLISH_NUMBERS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 _NUMBERS = SMALL_NUMBERS | {word: number for number, word in enumerate(_ENGLISH_NUMBERS, 1)} | {"few": 3, "几": 3}

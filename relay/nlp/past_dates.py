@@ -5,20 +5,9 @@ from contextlib import suppress
 from datetime import date, timedelta
 
 from relay.base import compiled, half_width
+from relay.nlp.dates import DATES, month_number
 from relay.nlp.script import simplified
 
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-MONTH = (
-    r"(?P<month>jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?"
-    r"|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
-)
-_DAY, _YEAR = r"(?P<day>[0-9]{1,2})", r"(?P<year>20[0-9]{2})"
-DATES = (
-    rf"(?<![\w./-]){_YEAR}[-/](?P<month>[0-9]{{1,2}})[-/]{_DAY}(?![\w/-]|\.\w)",
-    rf"(?:{_YEAR} ?年 ?)?(?P<month>[0-9]{{1,2}}) ?月 ?{_DAY} ?[日号]",
-    rf"\b{MONTH}\.? {_DAY}(?:st|nd|rd|th)?\b(?:,? {_YEAR})?",
-    rf"\b{_DAY}(?:st|nd|rd|th)? (?:of )?{MONTH}\b(?:,? {_YEAR})?",
-)
 # The most days after it was said that each can mean.
 _RELATIVE = {
     r"\b(?:tomorrow|tonight)\b(?!['’])|明天|明晚|今晚": 1,
@@ -42,10 +31,6 @@ def past_date_in(text: str, said_on: date, today: date) -> str:
     if not dates or max(dates)[0] >= today or compiled(f"(?ai){_STILL_HOLDS}").search(plain):
         return ""
     return text[slice(*max(dates)[1])]
-
-
-def month_number(written: str) -> int:
-    return int(written) if written.isdigit() else _MONTHS.index(written[:3].lower()) + 1
 
 
 def _dates_in(text: str, said_on: date) -> Iterator[tuple[date, tuple[int, int]]]:

@@ -3,15 +3,14 @@
 import re
 from calendar import monthrange
 from dataclasses import dataclass
-from datetime import date, datetime, time, timedelta
+from datetime import date, datetime, timedelta
 
 from relay.base import UsageError, any_of, compiled, half_width
 from relay.nlp.corrections.classifier import Verdict, classify
-from relay.nlp.dates import parse_deadline
+from relay.nlp.dates import WEEKDAYS, end_of_day, parse_deadline, weekday_number
 from relay.nlp.markers import CHINESE_FUTURE, ENGLISH_FUTURE
 from relay.nlp.script import has_chinese, simplified
 
-WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _WEEK = "个?(?:周|星期|礼拜)"
 _DAY_OF_WEEK = "(?:一(?![定直律起共样切概])|[二三四五六日天](?![个次天]))"
 _DAY = (
@@ -97,11 +96,6 @@ def period_in(text: str, now: datetime) -> Period | None:
     return Period(rest, last if ends else None, _date_note(text, found, last.date()) if is_ahead else "")
 
 
-def weekday_number(name: str) -> int:
-    """Of "friday", or the 五 of 周五. Monday is 0."""
-    return WEEKDAYS.index(name) if name.isascii() else min("一二三四五六日天".index(name), 6)
-
-
 def puts_on_hold(text: str) -> bool:
     return bool(compiled(_HOLD).search(simplified(text.lower()))) and not re.search("[?？吗嗎]", text)
 
@@ -160,7 +154,7 @@ def _last_moment(found: re.Match[str], now: datetime) -> datetime | None:
             return parse_deadline(words, now)
         except UsageError:
             return None
-    return datetime.combine(today + timedelta(ahead), time(23, 59, 59), now.tzinfo)
+    return end_of_day(today + timedelta(ahead), now.tzinfo)
 
 
 def _date_note(text: str, found: re.Match[str], last: date) -> str:
