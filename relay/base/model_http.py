@@ -86,6 +86,14 @@ class Endpoint:
     def identity(self) -> str:
         return f"{self.base_url} {self.name}"
 
+    @property
+    def headers(self) -> dict[str, str]:
+        return {"Authorization": f"Bearer {self.api_key}"} if self.api_key else {}
+
+    def url_of(self, path: str) -> URL:
+        base = URL(self.base_url)
+        return base.joinpath(path).with_query(base.query)
+
     def complete(self, prompt: Prompt, seconds: float) -> Completion:
         messages = [{"role": "system", "content": prompt.instructions}, {"role": "user", "content": prompt.data}]
         strict = {"type": "json_schema", "json_schema": {"name": "answer", "schema": prompt.schema}}
@@ -147,13 +155,12 @@ async def _post(endpoint: Endpoint, call: _Call) -> bytes:
     """Posts with aiohttp: the openai package reads a body of any size, and sends what OPENAI_* variables hold."""
     import aiohttp  # Slow to import, and most installations have no model.
 
-    headers = {"Authorization": f"Bearer {endpoint.api_key}"} if endpoint.api_key else {}
     reasons = []
     try:
-        url = URL(endpoint.base_url).joinpath(call.path).with_query(URL(endpoint.base_url).query)
+        url = endpoint.url_of(call.path)
         tls = client_context() if url.scheme == "https" else True
         limit = aiohttp.ClientTimeout(sock_connect=30)  # No total: the caller has its own.
-        async with aiohttp.ClientSession(headers=headers, proxy=proxy_for(url), timeout=limit) as http:
+        async with aiohttp.ClientSession(headers=endpoint.headers, proxy=proxy_for(url), timeout=limit) as http:
             for variant in call.variants:
                 request = {"model": endpoint.name, **variant}
                 async with http.post(url, json=request, allow_redirects=False, ssl=tls) as response:

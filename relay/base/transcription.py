@@ -3,10 +3,9 @@
 import asyncio
 
 from pydantic import BaseModel, ValidationError
-from yarl import URL
 
 from relay.base.errors import UserError
-from relay.base.model import Endpoint, proxy_for
+from relay.base.model_http import Endpoint, proxy_for
 from relay.base.text import Text
 from relay.base.tls import certificate_fault, client_context
 
@@ -39,15 +38,13 @@ async def transcribe(endpoint: Endpoint, audio: bytes) -> str:
 
     form = aiohttp.FormData({"model": endpoint.name, "response_format": "json"})
     form.add_field("file", audio, filename="voice.ogg", content_type="audio/ogg")
-    headers = {"Authorization": f"Bearer {endpoint.api_key}"} if endpoint.api_key else {}
     body = b""
     try:
-        base = URL(endpoint.base_url)
-        url = base.joinpath("audio/transcriptions").with_query(base.query)
+        url = endpoint.url_of("audio/transcriptions")
         tls = client_context() if url.scheme == "https" else True
         async with (
             asyncio.timeout(TIMEOUT_SECONDS),
-            aiohttp.ClientSession(headers=headers, proxy=proxy_for(url)) as http,
+            aiohttp.ClientSession(headers=endpoint.headers, proxy=proxy_for(url)) as http,
             http.post(url, data=form, allow_redirects=False, ssl=tls) as response,
         ):
             if response.status != 200:

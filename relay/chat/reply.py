@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+_MAX_BUTTON_BYTES = 64  # Telegram's limit for a button's data.
+
 
 @dataclass(frozen=True)
 class Button:
@@ -38,3 +40,7 @@ class Reply:
         opening = "\n".join(filter(None, (self.title, self.text)))
         sections = ("\n".join(filter(None, (section.heading, section.text))) for section in self.sections)
         return "\n\n".join(filter(None, (opening, *sections)))
+
+
+def fits_a_button(command: str) -> bool:
+    return len(command.encode()) <= _MAX_BUTTON_BYTES

@@ -13,7 +13,7 @@ from sqlalchemy import Connection
 from relay.agents.names import EVERYONE, AgentNames
 from relay.base import TERMINAL, Text, UsageError, counted, half_width, listed, shortened
 from relay.base.privacy import Audience
-from relay.chat.reply import Reply
+from relay.chat.reply import Reply, fits_a_button
 from relay.commands.command import Answer, Command, Request
 from relay.commands.stale import without_room
 from relay.context import Context
@@ -30,7 +30,6 @@ _MAX_LISTED_CHARS = 160
 _MAX_SEARCH_WORDS = 12
 # Reading more would hold up other messages, so it is done after the transaction.
 _MAX_RULES_LISTED_AT_ONCE = 150
-_MAX_BUTTON_BYTES = 64
 _PINNED = Text("Pinned", "置顶")
 _SUBJECTS = (_PINNED, *(topic.name for topic in (*TOPICS, OTHER)))
 _SUBJECT_BY_TAG = {f"#{name.lower()}": subject for subject in _SUBJECTS for name in (subject.en, subject.zh)}
@@ -179,7 +178,7 @@ def _format_list(reader: _Reader, argument: str, in_terminal: bool) -> Reply:
         footer.append(Text("Pick a subject, or search: /rules WORDS", "选一个主题，或发「规则 关键词」搜索。"))
         choices += [_subject_choice(subject, sizes[subject], query) for subject in _SUBJECTS if subject in sizes]
     lines += [Text.verbatim("")] if is_grouped and footer else []
-    fitting = (choice for choice in choices if len(choice[1].encode()) <= _MAX_BUTTON_BYTES)
+    fitting = (choice for choice in choices if fits_a_button(choice[1]))
     return reader.context.notifier.reply(Text.lines([*lines, *footer]), *fitting)
 
 

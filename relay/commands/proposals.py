@@ -100,10 +100,13 @@ def _make_rules(request: Request, proposals: Sequence[Proposal], ended: Sequence
 def _no(request: Request) -> Answer:
     if not request.argument:
         return _list(request)
-    named = _named(request, half_width(request.argument))
-    for proposal in named:
+    return ignore_proposals(request, _named(request, half_width(request.argument)))
+
+
+def ignore_proposals(request: Request, proposals: Sequence[Proposal]) -> Reply:
+    for proposal in proposals:
         _store(request).dismissed(proposal)
-    ids = listed(proposal.id for proposal in named)
+    ids = listed(proposal.id for proposal in proposals)
     return request.reply(Text(f"✓ Ignored {ids.en}.", f"✓ 已忽略 {ids.zh}。"))
 
 

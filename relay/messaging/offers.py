@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from relay.base import Text, listed, shortened
-from relay.chat.reply import Reply
+from relay.chat.reply import Reply, fits_a_button
 from relay.messaging.notifier import Choice, Notifier
 from relay.rules.proposals import Proposal, ProposalSource
 
@@ -22,7 +22,6 @@ SETTING_HINTS = {
         "在 OpenClaw 里设置 `agents.defaults.userTimezone`，每个 Agent 都会使用你的时区。",
     ),
 }
-_MAX_BUTTON_BYTES = 64
 
 
 def format_proposal(proposal: Proposal, limit: int = 1_000) -> Text:
@@ -66,7 +65,7 @@ def _save_buttons(proposals: Sequence[Proposal], ids: str) -> list[Choice]:
         everyone = save.then(Text(", for all agents", "，给所有 Agent"))
     are_alike = all((one.details.said_to, one.scope) == (agent, scope) for one in proposals)
     choices = [(only, f"/yes {ids} {agent}"), (everyone, f"/yes {ids} all")]
-    fit = all(len(command.encode()) <= _MAX_BUTTON_BYTES for _, command in choices)
+    fit = all(fits_a_button(command) for _, command in choices)
     if not (agent and are_alike and scope in ((), (agent,)) and fit):
         return [(save, f"/yes {ids}")]
     return choices if scope else choices[::-1]
@@ -88,4 +87,4 @@ def offer(notifier: Notifier, opening: Text, proposals: Sequence[Proposal]) -> R
     all_ids = f"{first.id}-{last.id}" if is_contiguous else " ".join(str(proposal.number) for proposal in shown)
     lines.append(Text(f"{en} for one, or /yes {all_ids} for all.", f"{zh}处理一条；全部保存，回复「同意 {all_ids}」。"))
     for_all = [*_save_buttons(shown, all_ids), (Text("Ignore all", "全部忽略"), f"/no {all_ids}")]
-    return notifier.reply(Text.lines(lines), *(for_all if len(all_ids) < 60 else []))
+    return notifier.reply(Text.lines(lines), *(for_all if fits_a_button(f"/yes {all_ids}") else []))

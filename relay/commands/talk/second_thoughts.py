@@ -4,9 +4,10 @@ import re
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
-from relay.base import Text, any_of, compiled, listed
+from relay.base import any_of, compiled
 from relay.commands.command import Answer, Command, Request
 from relay.commands.last_action import last_action
+from relay.commands.proposals import ignore_proposals
 from relay.commands.talk.wording import is_clear, points_elsewhere
 from relay.commands.undo import offer_undo
 from relay.nlp.folding import folded
@@ -68,10 +69,7 @@ def retract(request: Request, undo: Command, *, still_reading: bool) -> Answer:
     if not cited and (latest := store.latest_from(str(request.message.chat), since)):
         if (change or action) and all(proposal.details.unasked for proposal in latest):
             return offer_undo(request)  # Either may be meant.
-        for proposal in latest:
-            store.dismissed(proposal)
-        ids = listed(proposal.id for proposal in latest)
-        return request.reply(Text(f"✓ Ignored {ids.en}.", f"✓ 已忽略 {ids.zh}。"))
+        return ignore_proposals(request, latest)
     if action:
         is_own_and_recent = action.sender == request.origin.sender and abs(now - action.at) <= RECENT
         numbers = _rule_numbers_in(action.reverse) if is_own_and_recent else set()

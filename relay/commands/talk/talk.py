@@ -12,7 +12,7 @@ from sqlalchemy import Connection
 from relay.base import Chat, Text, UserError
 from relay.base.redaction import masked
 from relay.chat.message import Message
-from relay.chat.reply import Reply
+from relay.chat.reply import Reply, fits_a_button
 from relay.commands.command import Answer, Command, Request
 from relay.commands.help import hint
 from relay.commands.proposing import source_of, withdraw_proposals
@@ -27,7 +27,6 @@ from relay.rules.rule import MAX_RULE_CHARS, Rule
 
 Compose = Callable[[Reply | DeferredReply], Reply]
 
-_MAX_BUTTON_BYTES = 64
 _MAX_STORED_QUOTE_CHARS = 8_000
 _WHAT_IS_MEANT = Text(
     "What do you mean? I changed nothing. To drop an item of the briefing: /dismiss N3. To remove a rule: /forget R12. "
@@ -104,7 +103,7 @@ class Talk:
         if name == "undo":
             return offer_undo(request)
         command, typed = self._commands.get(name), f"/{name} {argument}"
-        if not command or name not in CHANGES or len(typed.encode()) > _MAX_BUTTON_BYTES:
+        if not command or name not in CHANGES or not fits_a_button(typed):
             return None
         if not (re.fullmatch(command.bare, argument, re.IGNORECASE) and re.fullmatch(r"[\w ,-]+", argument)):
             return None

@@ -7,7 +7,8 @@ import pytest
 from pydantic import BaseModel
 from yarl import URL
 
-from relay.base.model import Endpoint, Model, ModelUnavailable, NoUsableAnswer, proxy_for
+from relay.base.model import Endpoint, Model, ModelUnavailable, NoUsableAnswer
+from relay.base.model_http import proxy_for
 from tests.models.stub import ERROR_500, FLOOD, HANG, HTML, TRICKLE, ModelStub, Raw, completion, refusal
 
 KEY = "plain-words-no-pattern-knows"
