@@ -20,7 +20,7 @@ from relay.commands.review import REVIEW
 from relay.commands.review_questions import compose_review
 from relay.commands.starters import STARTERS
 from relay.commands.suggestions import SUGGESTIONS
-from relay.commands.talk.questions import Question
+from relay.commands.talk.questions import Lookup
 from relay.commands.undo import undo_command
 from relay.context import Context
 
@@ -48,7 +48,7 @@ def commands_with(added: Sequence[Command]) -> list[Command]:
 
 def _recorded(command: Command) -> Command:
     def run(request: Request) -> Answer:
-        if not request.argument or Question(command.name, request.argument).only_reads(request.names):
+        if not request.argument or Lookup(command.name, request.argument).only_reads(request.names):
             return command.run(request)
         return run_as_action(command.run, request, command.reverse(request) if command.reverse else "")
 

@@ -10,9 +10,9 @@ from relay.commands.drafts import dated, period_of, proposal_of, with_quote
 from relay.commands.proposing import ask_about, withdraw_proposals
 from relay.commands.receipts import quoted
 from relay.commands.remember import remember_rule, save_rules
+from relay.commands.talk.clarity import is_clear, points_elsewhere, reads_as_a_rule, reworded, without_opening_no
 from relay.commands.talk.second_thoughts import Revision, successor
 from relay.commands.talk.splitting import separate_corrections
-from relay.commands.talk.wording import is_clear, points_elsewhere, reads_as_a_rule, reworded, without_opening_no
 from relay.nlp.asides import is_confided
 from relay.nlp.lists import separate_rules
 from relay.nlp.periods import puts_on_hold
@@ -27,11 +27,11 @@ SAY_IT_IN_FULL = Text(
 
 
 def is_clear_correction(request: Request) -> bool:
-    words = _timeless(request)
+    words = _without_period(request)
     return is_clear(words, has_an_end=words != request.argument)
 
 
-def _timeless(request: Request) -> str:
+def _without_period(request: Request) -> str:
     """With an end date, "no deploys this week" is as much a rule as "no deploys"."""
     period = period_of(request, request.argument)
     return period.rest if period and period.ends_at else request.argument
@@ -79,10 +79,10 @@ def doubtful_correction(request: Request) -> Answer:
     draft = Rule(0, words, request.scope, private)
     if shorter := reworded(words):
         return _propose_draft(request, replace(draft, text=shorter))
-    if not reads_as_a_rule(_timeless(request)):
-        is_a_pause = _timeless(request) != words and puts_on_hold(words)
+    if not reads_as_a_rule(_without_period(request)):
+        is_a_pause = _without_period(request) != words and puts_on_hold(words)
         return _propose_draft(request, draft) if is_a_pause else None
-    if not points_elsewhere(_timeless(request)):
+    if not points_elsewhere(_without_period(request)):
         return _propose_draft(request, draft)
     if not message.quoted:
         return request.reply(SAY_IT_IN_FULL)

@@ -62,7 +62,7 @@ class Meaning(BaseModel):
 
 
 @dataclass(frozen=True)
-class Prompt:
+class MeaningQuery:
     """What the model is shown of one message."""
 
     model: Model
@@ -80,7 +80,7 @@ def private_texts(request: Request) -> PrivateTexts:
     return PrivateTexts(request.db, now if confided else None)
 
 
-def prompt_for(request: Request, change_id: int | None) -> Prompt:
+def query_for(request: Request, change_id: int | None) -> MeaningQuery:
     private, model = private_texts(request), request.context.model
     change = request.book.history.change(change_id) if change_id else None
     current = (request.book.get(rule.number) for rule in (change.rules[:_MAX_RULES_SENT] if change else ()))
@@ -97,7 +97,7 @@ def prompt_for(request: Request, change_id: int | None) -> Prompt:
         "questions": READ_ONLY,
         "changes": CHANGES,
     }
-    return Prompt(model, data, rules)
+    return MeaningQuery(model, data, rules)
 
 
 def proposals_from(request: Request, meaning: Meaning, shown: Sequence[Rule], where: str) -> Iterator[Proposal]:

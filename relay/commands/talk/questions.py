@@ -49,7 +49,9 @@ _MEMORY = any_of(r"""
 
 
 @dataclass(frozen=True)
-class Question:
+class Lookup:
+    """The command that answers a question, with its argument."""
+
     command: str
     argument: str = ""
 
@@ -59,7 +61,7 @@ class Question:
         return self.command in READ_ONLY and all(re.fullmatch(DAY, one) or names.knows(one) for one in words)
 
 
-def question_in(words: str, names: AgentNames) -> Question | None:
+def lookup_for(words: str, names: AgentNames) -> Lookup | None:
     plain = folded(words)
     if not compiled(_QUESTION).search(plain):
         return None
@@ -67,18 +69,18 @@ def question_in(words: str, names: AgentNames) -> Question | None:
     agent = next(filter(names.knows, re.findall(r"[a-z0-9_-]+|^\w\w", plain)), "")
     rule, about_obedience = compiled(_RULE_ID).search(plain), compiled(_OBEDIENCE).search(plain)
     if rule:
-        return Question("breaches" if about_obedience else "why", f"R{rule[1]}")
+        return Lookup("breaches" if about_obedience else "why", f"R{rule[1]}")
     if about_obedience and compiled(_RULES).search(plain):
-        return Question("breaches", agent)
+        return Lookup("breaches", agent)
     if compiled(_COST).search(plain):
-        return Question("cost", f"{agent} {day}".strip())
+        return Lookup("cost", f"{agent} {day}".strip())
     if found := compiled(_MEMORY).search(plain):
-        return Question("recall", found[found.lastindex or 0].strip())
+        return Lookup("recall", found[found.lastindex or 0].strip())
     command = next((name for name, pattern in _TOPICS.items() if compiled(pattern).search(plain)), "")
     if command == "rules":
         subject = compiled(_SUBJECT).search(plain)
-        return Question(command, agent or (subject[subject.lastindex or 0].strip() if subject else ""))
+        return Lookup(command, agent or (subject[subject.lastindex or 0].strip() if subject else ""))
     if command == "brief":
         is_about_the_team = day or agent or re.search(r"\b(?:agents?|they|team|me)\b|[它他]们|大家|agent", plain)
-        return Question(command, f"{agent} {day}".strip()) if is_about_the_team else None
-    return Question(command) if command else None
+        return Lookup(command, f"{agent} {day}".strip()) if is_about_the_team else None
+    return Lookup(command) if command else None

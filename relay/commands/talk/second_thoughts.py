@@ -8,7 +8,7 @@ from relay.base import any_of, compiled
 from relay.commands.command import Answer, Command, Request
 from relay.commands.last_action import last_action
 from relay.commands.proposals import ignore_proposals
-from relay.commands.talk.wording import is_clear, points_elsewhere
+from relay.commands.talk.clarity import is_clear, points_elsewhere
 from relay.commands.undo import offer_undo
 from relay.nlp.folding import folded
 from relay.nlp.script import simplified

@@ -4,7 +4,7 @@ import re
 from itertools import pairwise
 
 from relay.base import any_of, compiled
-from relay.commands.talk.wording import STANDING, is_clear
+from relay.commands.talk.clarity import STANDING, is_clear
 from relay.nlp.folding import folded
 from relay.nlp.lists import only_announces, separate_rules
 from relay.nlp.similarity import terms

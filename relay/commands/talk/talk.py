@@ -17,9 +17,9 @@ from relay.commands.command import Answer, Command, Request
 from relay.commands.help import hint
 from relay.commands.proposing import source_of, withdraw_proposals
 from relay.commands.receipts import quoted
-from relay.commands.talk import corrections, second_thoughts, wording
-from relay.commands.talk.meaning import CHANGES, Meaning, private_texts, prompt_for, proposals_from
-from relay.commands.talk.questions import Question, question_in
+from relay.commands.talk import clarity, corrections, dismissals, second_thoughts
+from relay.commands.talk.meaning import CHANGES, Meaning, private_texts, proposals_from, query_for
+from relay.commands.talk.questions import Lookup, lookup_for
 from relay.commands.undo import offer_undo
 from relay.context import Context
 from relay.messaging.outbox import DeferredReply, Outbox
@@ -70,11 +70,11 @@ class Talk:
             first = Outbox(request.db).first_in_line(str(request.message.chat))
             is_reading = first and isinstance(first.body, DeferredReply) and first.body.composer == "meaning"
             return second_thoughts.retract(request, self._commands["undo"], still_reading=bool(is_reading))
-        if (items := wording.items_waved_away(words)) and "dismiss" in self._commands:
+        if (items := dismissals.dismissed_items(words)) and "dismiss" in self._commands:
             return self._run(request, "dismiss", " ".join(items))
-        if wording.stops_briefings(words):
+        if dismissals.stops_briefings(words):
             return self._offer(request, "brief", "off")
-        if rule_id := wording.rule_waved_away(words):
+        if rule_id := dismissals.dismissed_rule(words):
             return self._offer(request, "forget", rule_id)
         return None
 
@@ -83,20 +83,20 @@ class Talk:
         words = request.argument
         if revision := _revision_in(request):
             return corrections.revise(request, revision)
-        if wording.is_remark(words):
+        if clarity.is_remark(words):
             return None if request.message.edited_at else request.reply(_WHAT_IS_MEANT)
         if answer := corrections.doubtful_correction(request):
             return answer
-        question = None if request.message.edited_at else question_in(words, request.names)
-        return (question and self._look_up(request, question)) or hint(request)
+        lookup = None if request.message.edited_at else lookup_for(words, request.names)
+        return (lookup and self._look_up(request, lookup)) or hint(request)
 
     def _run(self, request: Request, name: str, argument: str) -> Answer:
         return self._commands[name].run(replace(request, argument=argument, scope=()))
 
-    def _look_up(self, request: Request, question: Question) -> Answer:
-        if question.command not in self._commands or not question.only_reads(request.names):
+    def _look_up(self, request: Request, lookup: Lookup) -> Answer:
+        if lookup.command not in self._commands or not lookup.only_reads(request.names):
             return None
-        return self._run(request, question.command, question.argument)
+        return self._run(request, lookup.command, lookup.argument)
 
     def _offer(self, request: Request, name: str, argument: str) -> Answer:
         """A button for a command that would change something. None unless it is well formed."""
@@ -117,13 +117,13 @@ class Talk:
 
     def _compose_meaning(self, compose: Compose, said: Mapping[str, Any], change_id: int | None) -> Reply:
         with self._context.database.read() as db:
-            prompt = prompt_for(_request_from(self._context, db, said), change_id)
-        meaning = prompt.ask()
+            query = query_for(_request_from(self._context, db, said), change_id)
+        meaning = query.ask()
         with self._context.database.write() as db:
             request = _request_from(self._context, db, said)
             if request.book.history.made_by(request.origin):  # It has been edited into a rule meanwhile.
                 return Reply()
-            answer = (meaning and self._as_meant(request, meaning, prompt.rules)) or self._without_a_model(request)
+            answer = (meaning and self._as_meant(request, meaning, query.rules)) or self._without_a_model(request)
         return compose(answer) if answer else Reply()
 
     def _as_meant(self, request: Request, meaning: Meaning, shown: Sequence[Rule]) -> Answer:
@@ -133,14 +133,14 @@ class Talk:
             proposals = list(proposals_from(request, meaning, shown, source_of(request.message)))
             return corrections.propose(request, proposals) if proposals else None
         if meaning.kind == "unclear":
-            is_pointing = wording.points_elsewhere(request.argument) and not wording.is_remark(request.argument)
+            is_pointing = clarity.points_elsewhere(request.argument) and not clarity.is_remark(request.argument)
             return request.reply(corrections.SAY_IT_IN_FULL if is_pointing else _WHAT_IS_MEANT)
         if meaning.kind == "change":
             return self._offer(request, name, argument)
         if meaning.kind == "other":
             return hint(request)
         try:
-            return self._look_up(request, Question(name, argument))
+            return self._look_up(request, Lookup(name, argument))
         except UserError:
             return None
 

@@ -12,7 +12,7 @@ STANDING = any_of(rf"""
     \b(?:always|never(?!_mind)|every|whenever|{ENGLISH_FUTURE}|{ENGLISH_COMPLAINT})\b
     {CHINESE_FUTURE} {CHINESE_COMPLAINT} 一律 永远 每 禁止 严禁
 """)
-_LETTING_GO = any_of(r"""
+LETTING_GO = any_of(r"""
     \b(?:leave|let)\b.{0,40}\b(?:alone|be$|go$|as_(?:it_)?is)\b
     \b(?:dont|no_need_to|stop)_(?:worry|bother|care)\w*
     \b(?:stop|quit|dont)_(?:remind|nag|bug|ping|pester)\w*_me_(?:about|of)\b \b(?:its|thats)_(?:fine|ok|okay)\W*$
@@ -25,19 +25,6 @@ _ABOUT_OUR_TALK = any_of(r"""
     \b(?:remind|nag|ping|bug|bother|pester|spam|notif|messag|ask|tell|talk|repl|answer|respond|mention|rais|bring)\w*
     \b(?:need|alone|now|one|go(?:ing)?|much|many|so|quiet|shut|already|thanks|fine|okay|done|fixed|handled|resolved)\b
     提醒 通知 打扰 [催烦吵提念] (?<!反)问 回复? 消息 唠叨 [它他她事啦嘛] 已经? 处理 解决 搞定 修?好 知道 谢谢 老是 一直
-""")
-_SETTLED = r"\b(?:done|fixed|handled|resolved)\b|(?:处理|解决|搞定|修好|弄好)[好完过掉]?了|已(?:处理|解决)"
-_NOT_SETTLED = any_of(r"""
-    \? [吗没未] (?:别|不要|不能)忽略 \b(?:not|isnt|wasnt|when|until)\b ^(?:is|was|has|get)\b
-    (?:dont|never)_(?:ignore|skip|drop|dismiss|forget|leave|let|stop)
-""")
-_ITEM = r"(?<![a-z0-9])n ?([0-9]{1,9})(?![a-z0-9])"
-_NO_BRIEFINGS = any_of(r"""
-    (?:please_)?(?:stop|no_more|dont)(?:_send(?:ing)?)?(?:_me)?(?:_the)?(?:_daily)?_briefings?(?:_anymore)?
-    (?:以后)?(?:别|不要|不用)再?(?:给我)?(?:发|推送?)简报了? 简报(?:别|不要|不用)再?发了
-""")
-_NO_RULE = any_of(r"""
-    (?:delete|remove|drop|scrap|cancel|删[掉除]|取消|去掉)_?r([0-9]+) r([0-9]+)_?(?:不要|不用|删掉?|作废|不算)[了吧]*
 """)
 _ONE_THING = any_of(r"""
     ^(?:please_|just_)*(?:dont_|stop_)?(?!keep|make)\w+_(?:\w+_)?(?:it|that|them|him|her)(?:_\w+)?\W*$
@@ -120,7 +107,7 @@ def _is_a_bare_ban(words: str) -> bool:
 def is_remark(words: str) -> bool:
     """Whether the words wave something away, as "leave it alone" and "别提醒我了" do."""
     plain = folded(words[:MAX_READ_CHARS]).rstrip(" .!。")
-    if compiled(_LETTING_GO).search(plain) and not compiled(STANDING).search(plain):
+    if compiled(LETTING_GO).search(plain) and not compiled(STANDING).search(plain):
         return len(re.findall(r"[,;。]\s*\w", plain)) < 2 and not _has_another_order(plain)
     about_us = compiled(_ABOUT_OUR_TALK).search(plain) and re.search(r"\b(?:dont|stop|no|quit)\b|[别不]", plain)
     is_conditional = re.search(
@@ -130,11 +117,11 @@ def is_remark(words: str) -> bool:
 
 
 def _has_another_order(plain: str) -> bool:
-    return any(reads_as_a_rule(one) and not compiled(_LETTING_GO).search(one) for one in re.split("[,;。.]", plain))
+    return any(reads_as_a_rule(one) and not compiled(LETTING_GO).search(one) for one in re.split("[,;。.]", plain))
 
 
 def names_nothing(words: str) -> bool:
-    return depends_on_context(compiled(_ABOUT_OUR_TALK).sub(" ", compiled(_LETTING_GO).sub(" ", folded(words))))
+    return depends_on_context(compiled(_ABOUT_OUR_TALK).sub(" ", compiled(LETTING_GO).sub(" ", folded(words))))
 
 
 def may_be_one_off(words: str) -> bool:
@@ -148,26 +135,6 @@ def points_elsewhere(words: str) -> bool:
     return depends_on_context(plain) or bool(
         compiled(_POINTING).search(plain) and not compiled(_SPELT_OUT).search(plain)
     )
-
-
-def items_waved_away(words: str) -> list[str]:
-    """The briefing's items that the words let go of, if they say nothing else."""
-    plain = folded(words)
-    rest = compiled(_ITEM).sub("it", plain)
-    lets_go = compiled(_LETTING_GO).search(rest) or compiled(_SETTLED).search(rest) or is_remark(rest)
-    if lets_go and not compiled(_NOT_SETTLED).search(rest) and names_nothing(rest):
-        return [f"N{number}" for number in compiled(_ITEM).findall(plain)]
-    return []
-
-
-def rule_waved_away(words: str) -> str:
-    """The id in "R3 不要了" or "delete R3"."""
-    found = compiled(rf"{_NO_RULE}\W*").fullmatch(folded(words))
-    return f"R{found[1] or found[2]}" if found else ""
-
-
-def stops_briefings(words: str) -> bool:
-    return bool(compiled(rf"{_NO_BRIEFINGS}\W*").fullmatch(folded(words)))
 
 
 def reworded(words: str) -> str:
