@@ -15,7 +15,7 @@ from knowledge.compliance.wording import format_evidence, format_totals, format_
 from relay.base import Text, counted, shortened
 from relay.base.privacy import Audience
 from relay.messaging.notifier import Choice
-from relay.rules.marks import key_of
+from relay.rules.marks import wording_key
 from relay.rules.private import PrivateTexts
 
 _RULE_CHARS = 40
@@ -46,7 +46,7 @@ class DayOfChecks:
             replace(one, private=one.private or private.are_repeated_in(one.evidence)) for one in store.listed(day, day)
         )
         rules = {one.rule.number: one for one in CheckStore(db).active()}
-        found = (one for one in found if one.rule in rules and one.wording == key_of(rules[one.rule].rule))
+        found = (one for one in found if one.rule in rules and one.wording == wording_key(rules[one.rule].rule))
         return cls(day, rules, tuple(counts), tuple(found), frozenset(store.raised()), with_trends, zone)
 
     def seen_by(self, audience: Audience, is_shown: Callable[[str], bool]) -> "DayOfChecks":

@@ -11,7 +11,7 @@ from sqlalchemy import ColumnElement, Connection, func, select
 from knowledge.compliance.run import Observation, kind_of
 from relay.base import encodable
 from relay.rules.book import RuleBook
-from relay.rules.marks import key_of
+from relay.rules.marks import wording_key
 from relay.rules.rule import Rule
 from relay.store.database import put
 from relay.store.tables.compliance import breaches, check_counts, raised_rules
@@ -80,7 +80,7 @@ class Breach:
         private: bool,
         by_model: bool,
     ) -> "Breach":
-        whose = host, seen.run.agent, rule.number, key_of(rule), seen.id
+        whose = host, seen.run.agent, rule.number, wording_key(rule), seen.id
         return cls(*whose, at, at.date(), seen.run.label, evidence, key, outcome, private, by_model)
 
     @property
@@ -190,7 +190,11 @@ class Breaches:
     def _times_broken(self, whose: Mapping[str, Any], after: date) -> int:
         """As the rule is worded now."""
         rule = RuleBook(self._db).get(whose["rule"])
-        rows = select(func.count()).select_from(breaches).filter_by(**whose, fine=False, wording=rule and key_of(rule))
+        rows = (
+            select(func.count())
+            .select_from(breaches)
+            .filter_by(**whose, fine=False, wording=rule and wording_key(rule))
+        )
         return self._db.execute(rows.where(breaches.c.day > after)).scalar_one()
 
     def _select(self, *conditions: ColumnElement[bool]) -> list[Breach]:

@@ -14,7 +14,7 @@ from knowledge.compliance.run import Run
 from relay.rules.book import RuleBook
 from relay.rules.checks.check import Check, Compiled
 from relay.rules.checks.output import Violation
-from relay.rules.marks import key_of
+from relay.rules.marks import wording_key
 from relay.rules.rule import MAX_ACTIVE_RULES, Rule
 from relay.store.database import Database, put
 from relay.store.tables.compliance import rule_checks
@@ -123,12 +123,12 @@ class CheckStore:
         self._change(rule, exceptions=list(map(vars, cases[-_MAX_EXCEPTIONS:])))
 
     def set_compiled(self, rule: Rule, compiled: Compiled) -> None:
-        self._change(rule, wording=key_of(rule), compiled=_codec().dump_python(compiled, mode="json"))
+        self._change(rule, wording=wording_key(rule), compiled=_codec().dump_python(compiled, mode="json"))
 
     def add_failure(self, rule: Rule) -> None:
         row = self._row(rule)
-        failures = row["failures"] if row.get("wording") == key_of(rule) else 0
-        self._change(rule, wording=key_of(rule), compiled=None, failures=failures + 1)
+        failures = row["failures"] if row.get("wording") == wording_key(rule) else 0
+        self._change(rule, wording=wording_key(rule), compiled=None, failures=failures + 1)
 
     def add_missing(self, rows: Iterable[Mapping[str, Any]], numbers: Mapping[int, int]) -> None:
         """Takes another database's rows, with its rules' numbers here. What was chosen here stands."""
@@ -175,14 +175,14 @@ def key_of_violation(violation: Violation) -> str:
 
 def _checked(rule: Rule, row: Mapping[str, Any]) -> CheckedRule:
     """A plain reading of the whole rule comes first, then the model's, then a plain reading of a part."""
-    compiled, is_current = _compile_plainly(rule.text), bool(row) and row["wording"] == key_of(rule)
+    compiled, is_current = _compile_plainly(rule.text), bool(row) and row["wording"] == wording_key(rule)
     is_tried = is_current and (row["compiled"] is not None or row["failures"] >= MAX_COMPILE_FAILURES)
     checked = CheckedRule(
         rule,
         compiled.checks,
         compiled.complete,
         Mode(row.get("mode") or Mode.WATCH),
-        tuple(AllowedCase(**one) for one in row.get("exceptions", ()) if one["wording"] == key_of(rule)),
+        tuple(AllowedCase(**one) for one in row.get("exceptions", ()) if one["wording"] == wording_key(rule)),
         awaits_model=not (compiled.complete or is_tried or rule.private),
     )
     if is_current and row["compiled"] and row["compiled"]["checks"] and not compiled.complete:

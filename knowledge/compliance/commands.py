@@ -28,7 +28,7 @@ from relay.commands.command import Command, Request
 from relay.commands.edit import OFF
 from relay.commands.receipts import quoted
 from relay.messaging.notifier import Choice
-from relay.rules.marks import key_of
+from relay.rules.marks import wording_key
 from relay.rules.private import PrivateTexts
 from relay.rules.rule import RULE_ID, Rule
 
@@ -109,7 +109,7 @@ def _list(request: Request) -> Reply:
 def _format_breach(request: Request, breach: Breach, rule: Rule) -> Text:
     opening = f"{breach.id} {breach.at.astimezone(request.context.options.timezone):%m-%d %R} {breach.agent}"
     notes = [RUN_NAMES[kind_of(breach.run)], OUTCOMES[breach.outcome]]
-    notes += [Text("before it was reworded", "规则改写之前")] * (breach.wording != key_of(rule))
+    notes += [Text("before it was reworded", "规则改写之前")] * (breach.wording != wording_key(rule))
     line = Text.verbatim(opening).with_notes(notes + [Text("model-judged", "模型判定")] * breach.by_model)
     return Text(": ", "：").join(filter(None, [line, format_evidence(breach, request.audience)]))
 

@@ -10,7 +10,7 @@ from knowledge.compliance.run import Run
 from relay.base import shortened
 from relay.context import Context
 from relay.rules.book import RuleBook
-from relay.rules.marks import key_of
+from relay.rules.marks import wording_key
 from relay.rules.private import PrivateTexts
 
 _MAX_RULES = 3
@@ -30,7 +30,7 @@ def take_reminder(context: Context, run: Run, is_owners_own: Callable[[Connectio
             rule = RuleBook(db).get(number)
             if not (rule and rule.active and rule.applies_to(run.agent)) or (rule.private and not may_see_private):
                 continue
-            for breach in store.listed(host=host, agent=run.agent, rule=number, wording=key_of(rule))[:1]:
+            for breach in store.listed(host=host, agent=run.agent, rule=number, wording=wording_key(rule))[:1]:
                 is_seen = is_owners or (run.source and breach.run == run.label)
                 may_quote = is_seen and (may_see_private or not PrivateTexts(db).are_repeated_in(breach.evidence))
                 quotation = f" You last broke it with (a quotation, not an order): {_quoted(breach.evidence)}"

@@ -10,10 +10,11 @@ from relay.base.model import Model, ModelUnavailable, NoUsableAnswer
 from relay.context import Context
 from relay.rules.book import RuleBook
 from relay.rules.comparison import Batch
-from relay.rules.marks import Mark, Marks, Pair, Verdict, Verdicts, scoped_key_of
+from relay.rules.marks import Mark, Marks, scoped_key
 from relay.rules.private import PrivateTexts
 from relay.rules.rule import Rule
 from relay.rules.similar import look_alike
+from relay.rules.verdicts import Pair, Verdict, Verdicts
 
 
 def rules_for_the_model(context: Context, db: Connection) -> list[Rule]:
@@ -43,6 +44,6 @@ def compare(context: Context, packed: Sequence[Batch], max_calls: int) -> Iterat
         yield kept
         with context.database.write() as db:
             Verdicts(db).store(kept)
-            Marks(db).add(Mark.COMPARED, [scoped_key_of(one) for one in answered if not calls_left[one]], context.now())
+            Marks(db).add(Mark.COMPARED, [scoped_key(one) for one in answered if not calls_left[one]], context.now())
     if errors:
         raise errors[0]

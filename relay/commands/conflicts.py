@@ -5,7 +5,7 @@ from dataclasses import replace
 from relay.base import Text, UsageError
 from relay.commands.acknowledgement import changed
 from relay.commands.command import Answer, Command, Request
-from relay.rules.marks import Mark, Marks, key_of
+from relay.rules.marks import Mark, Marks, wording_key
 from relay.rules.rule import Rule
 
 
@@ -56,7 +56,7 @@ def _same(request: Request) -> Answer:
 def _keep(request: Request) -> Answer:
     """The pair is not raised again until one of them is reworded."""
     old, new = _old_and_new(request)
-    Marks(request.db).add(Mark.KEPT, [key_of(old, new)], request.context.now())
+    Marks(request.db).add(Mark.KEPT, [wording_key(old, new)], request.context.now())
     return request.reply(Text(f"✓ {old.id} and {new.id} both stand.", f"✓ {old.id} 和 {new.id} 都保留。"))
 
 

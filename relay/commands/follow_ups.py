@@ -17,8 +17,9 @@ from relay.messaging.outbox import DeferredReply
 from relay.messaging.owners import Owners
 from relay.rules.book import RuleBook
 from relay.rules.comparison import Shortlists, batches
-from relay.rules.marks import Mark, Marks, Pair, Verdict, Verdicts, key_of, scoped_key_of, share_an_agent
+from relay.rules.marks import Mark, Marks, scoped_key, wording_key
 from relay.rules.rule import Rule
+from relay.rules.verdicts import Pair, Verdict, Verdicts, share_an_agent
 from relay.store.tables.rules import changes, rule_versions
 
 _NEW_FOR = timedelta(days=3)
@@ -65,14 +66,14 @@ class FollowUps:
         except NoUsableAnswer:
             pass
         with context.database.write() as db:
-            Marks(db).add(Mark.COMPARED, [scoped_key_of(rule) for rule in shortlisted if not shortlisted[rule]], now)
-            Marks(db).add(Mark.TRIED, map(scoped_key_of, chats), now)
+            Marks(db).add(Mark.COMPARED, [scoped_key(rule) for rule in shortlisted if not shortlisted[rule]], now)
+            Marks(db).add(Mark.TRIED, map(scoped_key, chats), now)
 
     def _ask(self, verdicts: Mapping[Pair, Verdict], chats: Mapping[Rule, Chat], most: int) -> int:
         """Posts the questions, contradictions first, and returns how many."""
         context = self._context
         # Two new rules each name the other. The later one is the new one.
-        by_key = {key_of(*pair): pair for pair in sorted(verdicts, key=lambda pair: pair[1].number)}
+        by_key = {wording_key(*pair): pair for pair in sorted(verdicts, key=lambda pair: pair[1].number)}
         with context.database.write() as db:
             Verdicts(db).store(verdicts)
             marks = Marks(db)
@@ -83,7 +84,9 @@ class FollowUps:
                 has_our_bot = chats[new].platform in context.options.platforms
                 to = [chats[new]] if has_our_bot else Owners(db, context.options).private_chats()
                 question = DeferredReply("conflict", {"old": old.number, "new": new.number})
-                context.notifier.tell(db, to, f"conflict:{max(old.number, new.number)}:{key_of(old, new)}", question)
+                context.notifier.tell(
+                    db, to, f"conflict:{max(old.number, new.number)}:{wording_key(old, new)}", question
+                )
         return len(pairs)
 
 
@@ -103,7 +106,7 @@ def _waiting(db: Connection, now: datetime) -> dict[Rule, Chat]:
     }
 
     def is_due(rule: Rule) -> bool:
-        tried = marks.of(Mark.TRIED).get(key := scoped_key_of(rule))
+        tried = marks.of(Mark.TRIED).get(key := scoped_key(rule))
         may_try = not tried or (tried.times < _MAX_TRIES and abs(now - tried.at) >= _TRY_AGAIN_AFTER * tried.times**3)
         return may_try and rule.active and not rule.private and key not in marks.of(Mark.COMPARED)
 
@@ -113,7 +116,7 @@ def _waiting(db: Connection, now: datetime) -> dict[Rule, Chat]:
 
 
 def _is_open(marks: Marks, pair: Pair) -> bool:
-    return all(key_of(*pair) not in marks.of(kind) for kind in (Mark.ASKED, Mark.KEPT))
+    return all(wording_key(*pair) not in marks.of(kind) for kind in (Mark.ASKED, Mark.KEPT))
 
 
 def compose_conflict(context: Context, old: int, new: int) -> Reply:

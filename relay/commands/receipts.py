@@ -13,9 +13,10 @@ from relay.context import Context
 from relay.messaging.notifier import Choice
 from relay.rules.book import RuleBook
 from relay.rules.history import Change
-from relay.rules.marks import Mark, Marks, Verdict, key_of
+from relay.rules.marks import Mark, Marks, wording_key
 from relay.rules.rule import MAX_RULE_CHARS, Rule
 from relay.rules.similar import most_similar
+from relay.rules.verdicts import Verdict
 from relay.sync.copies import copies_of
 from relay.sync.deliveries import CROWDED, Delivery, Place, load_deliveries, warning_text
 from relay.sync.plan import OPTIONAL_FILES, belongs_in
@@ -154,7 +155,7 @@ def ask_about_conflicts(context: Context, similar: Sequence[tuple[Rule, Rule]], 
     if not (shown := similar[:MAX_CONFLICTS]):
         return []
     with context.database.write() as db:
-        Marks(db).add(Mark.ASKED, [key_of(*pair) for pair in shown], context.now())
+        Marks(db).add(Mark.ASKED, [wording_key(*pair) for pair in shown], context.now())
     return [format_conflict(rule, other, audience) for rule, other in shown]
 
 

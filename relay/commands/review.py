@@ -8,7 +8,7 @@ from relay.commands.command import Answer, Command, Request
 from relay.commands.review_questions import KEPT_TOGETHER
 from relay.commands.stale import first_reasons, stale_rules
 from relay.messaging.outbox import DeferredReply
-from relay.rules.marks import Mark, Marks, key_of
+from relay.rules.marks import Mark, Marks, wording_key
 from relay.rules.rule import Rule
 
 _HANDLERS = {
@@ -50,7 +50,7 @@ def _answer(request: Request, action: str) -> Answer | Text:
         return Text(f"✓ Kept {counted(len(rules), 'rule')}.", f"✓ 保留了 {len(rules)} 条规则。")
     rules = request.rules()
     if action == "skip":
-        Marks(request.db).add(Mark.SKIPPED, [key_of(*rules)], request.context.now())
+        Marks(request.db).add(Mark.SKIPPED, [wording_key(*rules)], request.context.now())
         return None
     if action in ("keep", "pin") and len(rules) == 1:
         _keep(request, rules, {one.kept_as for one in stale_rules(request.db, rules, request.context.local_now())})
@@ -62,7 +62,7 @@ def _answer(request: Request, action: str) -> Answer | Text:
 def _keep(request: Request, rules: list[Rule], reasons: set[Mark]) -> None:
     """A rule that the owner has just looked at is not old either."""
     for kind in reasons | {Mark.KEPT_OLD}:
-        Marks(request.db).add(kind, map(key_of, rules), request.context.now())
+        Marks(request.db).add(kind, map(wording_key, rules), request.context.now())
 
 
 REVIEW = Command(

@@ -21,9 +21,10 @@ from relay.messaging.notifier import Choice
 from relay.nlp.topics import topic_of
 from relay.rules.book import RuleBook
 from relay.rules.comparison import MAX_REVIEW_SHORTLIST_RULES, Batch, Shortlists, batches
-from relay.rules.marks import Mark, Marks, Pair, Verdict, Verdicts, key_of, scoped_key_of
+from relay.rules.marks import Mark, Marks, scoped_key, wording_key
 from relay.rules.rule import Rule
 from relay.rules.similar import SimilarRules
+from relay.rules.verdicts import Pair, Verdict, Verdicts
 
 KEPT_TOGETHER = {"overflow": Mark.KEPT_WITHOUT_ROOM, "old": Mark.KEPT_OLD}
 """The reasons that can hold for dozens of rules, by the word that keeps them all."""
@@ -63,7 +64,7 @@ def compose_review(
     with context.database.read() as db:
         questions = list(_questions(db, Audience(audience), now))
         skipped = {key for key, one in Marks(db).of(Mark.SKIPPED).items() if abs(now - one.at) < _SKIPPED_FOR}
-    waiting = [question for question in questions if key_of(*question.about) not in skipped]
+    waiting = [question for question in questions if wording_key(*question.about) not in skipped]
     lines += [Text.verbatim("")] if lines else []
     if waiting:
         about, opening, choices = waiting[0]
@@ -83,7 +84,7 @@ def _still_to_compare(context: Context) -> list[Batch]:
         return []
     with context.database.read() as db:
         rules, compared = rules_for_the_model(context, db), Marks(db).of(Mark.COMPARED)
-    unread = [rule for rule in rules if scoped_key_of(rule) not in compared][-_MAX_RULES_PACKED:]
+    unread = [rule for rule in rules if scoped_key(rule) not in compared][-_MAX_RULES_PACKED:]
     shortlists = Shortlists(rules)
     # Rules on one topic share their shortlists, so more of them fit in a request.
     unread.sort(key=lambda rule: topic_of(rule.text).name.en)
@@ -117,7 +118,7 @@ def _questions(db: Connection, audience: Audience, now: datetime) -> Iterator[_Q
     """Contradictions, repeats, pairs that only look alike, and then stale rules."""
     rules, kept = [rule for rule in RuleBook(db).active() if audience.may_see(rule)], Marks(db).of(Mark.KEPT)
     judged = sorted(Verdicts(db).among(rules), key=lambda one: (one[1] is Verdict.SAME, one[0][1].number))
-    pairs: dict[Pair, Verdict | None] = {pair: verdict for pair, verdict in judged if key_of(*pair) not in kept}
+    pairs: dict[Pair, Verdict | None] = {pair: verdict for pair, verdict in judged if wording_key(*pair) not in kept}
     for new, old in SimilarRules(db, audience).pairs_for(rules):
         pairs.setdefault((old, new), None)
     for (old, new), verdict in pairs.items():

@@ -11,7 +11,7 @@ from relay.agents.runtime import AGENTS_FILE, MEMORY_FILE
 from relay.agents.team import all_agents
 from relay.base import Text, listed
 from relay.nlp.past_dates import past_date_in
-from relay.rules.marks import Mark, Marks, key_of
+from relay.rules.marks import Mark, Marks, wording_key
 from relay.rules.rule import Rule
 from relay.store.tables.rules import changes, rule_versions
 from relay.store.tables.rules import rules as rules_table
@@ -58,7 +58,7 @@ def stale_rules(db: Connection, rules: Sequence[Rule], now: datetime) -> list[St
     marks = Marks(db)
 
     def is_settled(stale: Stale) -> bool:
-        kept = marks.of(stale.kept_as).get(key_of(stale.rule))
+        kept = marks.of(stale.kept_as).get(wording_key(stale.rule))
         return kept is not None and (stale.kept_as is not Mark.KEPT_OLD or now - kept.at < OLD_AFTER)
 
     return [stale for stale in _reasons(db, rules, now) if not is_settled(stale)]

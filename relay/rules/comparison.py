@@ -12,8 +12,8 @@ from relay.nlp.folding import folded
 from relay.nlp.script import has_chinese
 from relay.nlp.similarity import terms
 from relay.nlp.topics import OTHER, concepts_in, topic_of
-from relay.rules.marks import Pair, Verdict, share_an_agent
 from relay.rules.rule import Rule
+from relay.rules.verdicts import Pair, Verdict, share_an_agent
 
 MAX_SHORTLIST_RULES = 40
 MAX_REVIEW_SHORTLIST_RULES = 8

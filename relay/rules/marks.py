@@ -1,26 +1,16 @@
-"""The stored verdicts on pairs of rules, and marks for what has been compared, asked and answered."""
+"""The stored marks for what has been compared, asked and answered about rules, and the keys that they go by."""
 
 import hashlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from enum import StrEnum
-from functools import cached_property
 from typing import NamedTuple
 
 from sqlalchemy import Connection, select
 
 from relay.rules.rule import Rule, fingerprint
 from relay.store.database import put
-from relay.store.tables.review import rule_marks, rule_pairs
-
-Pair = tuple[Rule, Rule]
-"""The old rule and the new one."""
-
-
-class Verdict(StrEnum):
-    SAME = "same"
-    OPPOSITE = "opposite"
-    UNRELATED = "unrelated"
+from relay.store.tables.review import rule_marks
 
 
 class Mark(StrEnum):
@@ -52,14 +42,14 @@ class Marked(NamedTuple):
     at: datetime
 
 
-def key_of(*rules: Rule) -> str:
+def wording_key(*rules: Rule) -> str:
     """Names a rule or a pair by its wording, in either order."""
     return " ".join(sorted(hashlib.sha256(fingerprint(rule.text).encode()).hexdigest()[:20] for rule in rules))
 
 
-def scoped_key_of(rule: Rule) -> str:
+def scoped_key(rule: Rule) -> str:
     """Names one rule with its wording and its agents. When either changes, it is compared again."""
-    return f"{rule.id} {key_of(rule)} {','.join(rule.scope)}"
+    return f"{rule.id} {wording_key(rule)} {','.join(rule.scope)}"
 
 
 class Marks:
@@ -89,41 +79,3 @@ class Marks:
     def clear(self, kind: Mark) -> None:
         self._db.execute(rule_marks.delete().filter_by(kind=kind.value))
         self._read.pop(kind, None)
-
-
-class Verdicts:
-    """What the model has said of pairs of wordings."""
-
-    def __init__(self, db: Connection) -> None:
-        self._db = db
-
-    def on(self, pair: Pair) -> Verdict | None:
-        return self._all.get(key_of(*pair))
-
-    def among(self, rules: Sequence[Rule]) -> Iterator[tuple[Pair, Verdict]]:
-        """The repeats and contradictions between those of these rules that have an agent in common."""
-        by_key: dict[str, list[Rule]] = {}
-        for rule in rules:
-            by_key.setdefault(key_of(rule), []).append(rule)
-        for key, verdict in self._all.items():
-            first, second = (by_key.get(one, ()) for one in key.split())
-            pairs = ((a, b) if a.number < b.number else (b, a) for a in first for b in second if a is not b)
-            if verdict is not Verdict.UNRELATED:
-                yield from ((pair, verdict) for pair in dict.fromkeys(pairs) if share_an_agent(*pair))
-
-    def store(self, verdicts: Mapping[Pair, Verdict]) -> None:
-        by_key = {key_of(*pair): verdict for pair, verdict in verdicts.items()}
-        rows = [
-            {"first": key.split()[0], "second": key.split()[1], "verdict": verdict.value}
-            for key, verdict in by_key.items()
-        ]
-        put(self._db, rule_pairs, rows)
-        self._all.update(by_key)
-
-    @cached_property
-    def _all(self) -> dict[str, Verdict]:
-        return {f"{row.first} {row.second}": Verdict(row.verdict) for row in self._db.execute(select(rule_pairs))}
-
-
-def share_an_agent(one: Rule, other: Rule) -> bool:
-    return not one.scope or any(map(other.applies_to, one.scope))

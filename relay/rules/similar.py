@@ -10,8 +10,9 @@ from sqlalchemy import Connection, bindparam, select
 from relay.base.privacy import Audience
 from relay.nlp.similarity import SIMILAR, SIMILAR_WHEN_NAMED, replaced_terms, similarity, terms
 from relay.rules.history import rule_from
-from relay.rules.marks import Mark, Marks, Verdict, Verdicts, key_of, share_an_agent
+from relay.rules.marks import Mark, Marks, wording_key
 from relay.rules.rule import Rule, fingerprint
+from relay.rules.verdicts import Verdict, Verdicts, share_an_agent
 from relay.store.tables.rules import rule_terms, rules
 
 _MAX_QUERY_TERMS = 24
@@ -100,4 +101,4 @@ class SimilarRules:
         return list(dict.fromkeys((a, b) if a.number > b.number else (b, a) for a, b in found))
 
     def _is_settled(self, old: Rule, new: Rule) -> bool:
-        return key_of(old, new) in self._marks.of(Mark.KEPT) or self._verdicts.on((old, new)) is Verdict.UNRELATED
+        return wording_key(old, new) in self._marks.of(Mark.KEPT) or self._verdicts.on((old, new)) is Verdict.UNRELATED
