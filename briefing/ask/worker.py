@@ -8,7 +8,7 @@ from typing import Any
 from briefing.ask.questions import Question, Questions, State
 from briefing.ask.replies import format_subject, is_shareable, post_notice, post_outcome
 from briefing.snoozes import Snoozes
-from relay.agents.openclaw.session import AgentSession, Progress, TurnState
+from relay.agents.openclaw.session import AgentSession, TurnProgress, TurnState
 from relay.base import UNEXPECTED, Text, UserError
 from relay.base.privacy import Audience
 from relay.context import Context
@@ -97,7 +97,7 @@ class Worker:
         with self._context.database.read() as db:
             return is_shareable(self._context, db, question) and not self._context.openclaw.is_before_2026_8()
 
-    def _send_or_give_up(self, question: Question, session: AgentSession, progress: Progress) -> None:
+    def _send_or_give_up(self, question: Question, session: AgentSession, progress: TurnProgress) -> None:
         if question.state is State.ACCEPTED or progress.state is TurnState.STALLED:
             self._finish(question, failure=_INTERRUPTED)
         elif self._age(question) > _GIVE_UP_AFTER:

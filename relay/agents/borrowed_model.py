@@ -14,7 +14,7 @@ from relay.base.nested import dig, dig_str
 
 
 @dataclass(frozen=True)
-class _Choice:
+class _ModelSetting:
     """What openclaw.json says of an agent's model."""
 
     primary: str
@@ -26,15 +26,15 @@ class _Choice:
 class _Borrowed:
     plugin: Plugin
     agent_id: str
-    choice: _Choice
+    setting: _ModelSetting
 
     @property
     def name(self) -> str:
-        return f"{self.choice.primary} of {self.agent_id}".lstrip()
+        return f"{self.setting.primary} of {self.agent_id}".lstrip()
 
     @property
     def identity(self) -> str:
-        return f"openclaw {self.agent_id} {self.choice.primary} {self.choice.rest}"
+        return f"openclaw {self.agent_id} {self.setting.primary} {self.setting.rest}"
 
     def complete(self, prompt: Prompt, seconds: float) -> Completion:
         try:
@@ -58,20 +58,20 @@ class AgentModels:
         config = self._openclaw.config()
         default = next(one for one in (fallback_agent(config), "main", hosted[0].id) if one and one in known)
         chosen = {known[one] for one in agent_ids} or {default}
-        choices = {self._choice(one) for one in chosen}
+        settings = {self._setting_of(one) for one in chosen}
         # While the config is lost, the team is the last good one, and nothing says that its models are the same.
-        if len(choices) > 1 or (len(chosen) > 1 and not config.get("agents")):
+        if len(settings) > 1 or (len(chosen) > 1 and not config.get("agents")):
             return None
-        return _Borrowed(Plugin(self._openclaw), default if default in chosen else min(chosen), choices.pop())
+        return _Borrowed(Plugin(self._openclaw), default if default in chosen else min(chosen), settings.pop())
 
-    def _choice(self, agent_id: str) -> _Choice:
+    def _setting_of(self, agent_id: str) -> _ModelSetting:
         own = self._openclaw.agent_setting(agent_id, "model")
         shared = self._openclaw.config().get("agents", "defaults", "model")
         fallbacks = dig(own, "fallbacks")
         if fallbacks is None and not _primary(own):
             fallbacks = dig(shared, "fallbacks")
         rest = [fallbacks or [], self._openclaw.agent_setting(agent_id, "models")]
-        return _Choice(_primary(own) or _primary(shared), json.dumps(rest, sort_keys=True))
+        return _ModelSetting(_primary(own) or _primary(shared), json.dumps(rest, sort_keys=True))
 
 
 def _primary(model: object) -> str:

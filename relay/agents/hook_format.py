@@ -9,7 +9,7 @@ from relay.base import encodable
 from relay.base.nested import dig, dig_str
 
 TIMEOUT_SECONDS = 30
-"""Our command gives up by itself before that."""
+"""How long a runtime waits for our hook command, which gives up by itself sooner."""
 
 Json = dict[str, Any]
 
@@ -40,7 +40,7 @@ class HookEvent:
 
 
 class HookFormat:
-    """Each answer is None where the runtime has no such thing."""
+    """Reads a runtime's hook calls and words its answers. An answer is None where the runtime has no such thing."""
 
     file: ClassVar[str] = "settings.json"
     events: ClassVar[Mapping[Moment, str]] = {

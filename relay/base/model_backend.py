@@ -17,7 +17,7 @@ class NoUsableAnswer(Exception):
     """The model was asked, and was late or did not answer with the JSON asked for. Its text is safe to log."""
 
 
-def late(seconds: float, advice: str = "raise model.timeout if it needs longer") -> NoUsableAnswer:
+def timeout_error(seconds: float, advice: str = "raise model.timeout if it needs longer") -> NoUsableAnswer:
     return NoUsableAnswer(f"none within {seconds:.3g} s; {advice}")
 
 

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 from pydantic import AliasChoices, AliasPath, BaseModel, Field
 from yarl import URL
 
-from relay.base.model_backend import Completion, ModelUnavailable, NoUsableAnswer, Prompt, late
+from relay.base.model_backend import Completion, ModelUnavailable, NoUsableAnswer, Prompt, timeout_error
 from relay.base.redaction import MASK, masked
 from relay.base.text import shortened
 from relay.base.tls import certificate_fault, client_context
@@ -109,7 +109,7 @@ class Endpoint:
         try:
             return _request(self, _Call("chat/completions", variants, _MAX_BODY_BYTES, seconds), _read_completion)
         except TimeoutError:
-            raise late(seconds) from None
+            raise timeout_error(seconds) from None
 
 
 def embed(endpoint: Endpoint, texts: Sequence[str]) -> list[list[float]] | None:
@@ -126,7 +126,7 @@ def embed(endpoint: Endpoint, texts: Sequence[str]) -> list[list[float]] | None:
     try:
         return _request(endpoint, call, read)
     except (TimeoutError, ModelUnavailable, NoUsableAnswer) as error:
-        cause = late(call.timeout, "check its server") if isinstance(error, TimeoutError) else error
+        cause = timeout_error(call.timeout, "check its server") if isinstance(error, TimeoutError) else error
         log.warning("The model %s gave no usable answer: %s", endpoint.name, cause)
         return None
 

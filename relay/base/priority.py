@@ -10,6 +10,8 @@ _MIN_GAP_SECONDS = 0.2
 
 
 class _Priority:
+    """A pause for long jobs. A delivery takes it and releases it, and the jobs give way meanwhile."""
+
     def __init__(self) -> None:
         self._since = -_MIN_GAP_SECONDS
         self._is_over = threading.Event()

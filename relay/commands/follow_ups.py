@@ -35,7 +35,7 @@ _MAX_QUESTIONS = 3
 
 
 class FollowUps:
-    """The model task. What waits is worked out from the rules' history, so a restart loses nothing."""
+    """The task that compares new rules. It finds them in the rules' history, so a restart loses nothing."""
 
     def __init__(self, context: Context) -> None:
         self._context = context

@@ -44,7 +44,7 @@ _NO_ROOM = Text(
 
 
 @dataclass(frozen=True)
-class _Reader:
+class _Viewer:
     """Who asks for a list, and what it is read from."""
 
     context: Context
@@ -58,19 +58,19 @@ class _Reader:
 
 def visible_rules(request: Request, query: str) -> list[Rule]:
     """Raises UsageError if a search finds nothing, as its word may be a mistyped agent."""
-    reader = _Reader(request.context, request.db, request.audience)
-    if not (rules := _find(reader, query)) and _is_a_search(reader, query):
+    viewer = _Viewer(request.context, request.db, request.audience)
+    if not (rules := _find(viewer, query)) and _is_a_search(viewer, query):
         raise UsageError(_format_no_match(query))
     return rules
 
 
-def _find(reader: _Reader, query: str) -> list[Rule]:
+def _find(viewer: _Viewer, query: str) -> list[Rule]:
     """The rules for the query's agents and `#subject`. If it has other words, those that match, best first."""
-    names, subjects, words = _parse(reader, query)
-    agent_ids = reader.names.scope_of(names)
+    names, subjects, words = _parse(viewer, query)
+    agent_ids = viewer.names.scope_of(names)
     rules = [
         rule
-        for rule in filter(reader.audience.may_see, RuleBook(reader.db).active())
+        for rule in filter(viewer.audience.may_see, RuleBook(viewer.db).active())
         if (not agent_ids or any(map(rule.applies_to, agent_ids))) and (not subjects or _subject_of(rule) in subjects)
     ]
     if not words:
@@ -84,12 +84,12 @@ def _find(reader: _Reader, query: str) -> list[Rule]:
     return sorted(filter(scores.get, rules), key=lambda rule: -scores[rule])
 
 
-def _parse(reader: _Reader, query: str) -> tuple[list[str], list[Text], list[str]]:
+def _parse(viewer: _Viewer, query: str) -> tuple[list[str], list[Text], list[str]]:
     """The agents' names, the subjects and the search words."""
     plain = half_width(query).strip(" .。?")
     names, subjects, words = [], [], []
-    for word in [plain] if reader.names.knows(plain) else filter(None, re.split(r"[\s,、]+", plain)):
-        if reader.names.knows(word):
+    for word in [plain] if viewer.names.knows(plain) else filter(None, re.split(r"[\s,、]+", plain)):
+        if viewer.names.knows(word):
             names.append(word)
         elif subject := _SUBJECT_BY_TAG.get(simplified(word.lower())):
             subjects.append(subject)
@@ -98,8 +98,8 @@ def _parse(reader: _Reader, query: str) -> tuple[list[str], list[Text], list[str
     return names, subjects, words
 
 
-def _is_a_search(reader: _Reader, query: str) -> bool:
-    _, subjects, words = _parse(reader, query)
+def _is_a_search(viewer: _Viewer, query: str) -> bool:
+    _, subjects, words = _parse(viewer, query)
     return bool(subjects or words)
 
 
@@ -117,14 +117,14 @@ def rule_summary(rule: Rule, zone: tzinfo, limit: int = MAX_RULE_CHARS) -> Text:
     return Text.verbatim(f"{rule.id} {shortened(rule.text, limit)}").with_notes(marks)
 
 
-def _query_and_page(reader: _Reader, argument: str) -> tuple[str, int, list[Rule]]:
+def _query_and_page(viewer: _Viewer, argument: str) -> tuple[str, int, list[Rule]]:
     """A closing number is a page. If there is no such page and some rules hold the number, it is a search word."""
     paged = re.fullmatch(r"(?:(.*)\s)?([0-9]{1,4})", half_width(argument))
-    if not paged or reader.names.knows(paged[0]):
-        return argument, 1, _find(reader, argument)
+    if not paged or viewer.names.knows(paged[0]):
+        return argument, 1, _find(viewer, argument)
     query, page = paged[1] or "", int(paged[2])
-    rules = _find(reader, query)
-    if (page - 1) * _PAGE_RULES >= len(rules) and (found := _find(reader, argument)):
+    rules = _find(viewer, query)
+    if (page - 1) * _PAGE_RULES >= len(rules) and (found := _find(viewer, argument)):
         return argument, 1, found
     return query, page, rules
 
@@ -133,21 +133,21 @@ def _list_rules(request: Request) -> Answer:
     in_terminal = request.message.chat.platform == TERMINAL
     if not in_terminal and request.book.count() > _MAX_RULES_LISTED_AT_ONCE:
         return DeferredReply("rules", {"argument": request.argument, "audience": request.audience.value})
-    return _format_list(_Reader(request.context, request.db, request.audience), request.argument, in_terminal)
+    return _format_list(_Viewer(request.context, request.db, request.audience), request.argument, in_terminal)
 
 
 def compose_rules(context: Context, argument: str, audience: str) -> Reply:
     with context.database.read() as db:
-        return _format_list(_Reader(context, db, Audience(audience)), argument, in_terminal=False)
+        return _format_list(_Viewer(context, db, Audience(audience)), argument, in_terminal=False)
 
 
-def _format_list(reader: _Reader, argument: str, in_terminal: bool) -> Reply:
-    query, page, rules = _query_and_page(reader, argument)
-    is_a_search, (*_, words) = _is_a_search(reader, query), _parse(reader, query)
+def _format_list(viewer: _Viewer, argument: str, in_terminal: bool) -> Reply:
+    query, page, rules = _query_and_page(viewer, argument)
+    is_a_search, (*_, words) = _is_a_search(viewer, query), _parse(viewer, query)
     if not rules and is_a_search and in_terminal:
         raise UsageError(_format_no_match(query))
     if not rules:
-        return reader.context.notifier.reply(_format_no_match(query) if is_a_search else _NO_RULES)
+        return viewer.context.notifier.reply(_format_no_match(query) if is_a_search else _NO_RULES)
     sizes = Counter(map(_subject_of, rules) if len(rules) > _PAGE_RULES and not words else ())
     is_grouped = len(sizes) > 1
     if not words:
@@ -155,14 +155,14 @@ def _format_list(reader: _Reader, argument: str, in_terminal: bool) -> Reply:
     size, limit = (len(rules), MAX_RULE_CHARS) if in_terminal else (_PAGE_RULES, _MAX_LISTED_CHARS)
     pages = -(-len(rules) // size)
     page = min(max(page, 1), pages)
-    shown, left_out = rules[(page - 1) * size : page * size], without_room(reader.db, rules)
+    shown, left_out = rules[(page - 1) * size : page * size], without_room(viewer.db, rules)
     lines = [_format_count(len(rules), len(left_out), query if is_a_search else "")]
     choices: list[Choice] = []
     for subject, group in groupby(shown, lambda rule: _subject_of(rule) if is_grouped else None):
         lines += (
             [Text(f"\n▸ {subject.en} ({sizes[subject]})", f"\n▸ {subject.zh}（{sizes[subject]}）")] if subject else []
         )
-        lines += _format_rules(list(group), left_out, reader.context.options.timezone, limit)
+        lines += _format_rules(list(group), left_out, viewer.context.options.timezone, limit)
     footer = [_NO_ROOM] if any(rule in left_out for rule in shown) else []
     if pages > 1:
         following = f"{query} {page % pages + 1}".strip()
@@ -179,7 +179,7 @@ def _format_list(reader: _Reader, argument: str, in_terminal: bool) -> Reply:
         choices += [_subject_choice(subject, sizes[subject], query) for subject in _SUBJECTS if subject in sizes]
     lines += [Text.verbatim("")] if is_grouped and footer else []
     fitting = (choice for choice in choices if fits_a_button(choice[1]))
-    return reader.context.notifier.reply(Text.lines([*lines, *footer]), *fitting)
+    return viewer.context.notifier.reply(Text.lines([*lines, *footer]), *fitting)
 
 
 def _format_rules(rules: Sequence[Rule], left_out: Container[Rule], zone: tzinfo, limit: int) -> Iterator[Text]:

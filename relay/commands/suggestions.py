@@ -48,7 +48,7 @@ def takes_suggestions(db: Connection, message: Message) -> bool:
 
 
 def suggest(request: Request) -> Answer:
-    """The answer is the same for a repeated or declined one, so it tells nothing of what the owners have."""
+    """Proposes a colleague's rule. A repeated or declined one gets the same answer, which so reveals nothing."""
     if (excess := _over_the_limit(request)) > 0:
         return request.reply(_TOO_MANY) if excess == 1 else None
     try:
@@ -64,7 +64,7 @@ def suggest(request: Request) -> Answer:
 
 
 def _over_the_limit(request: Request) -> int:
-    """By how many. Someone who is over their own limit uses up none of the chat's."""
+    """How many suggestions too many this is. Someone over their own limit uses up none of the chat's."""
     owners, now = Owners(request.db, request.context.options), request.context.now()
     if (excess := owners.count_attempt(request.message, "suggestion", now) - MAX_ATTEMPTS_PER_HOUR) > 0:
         return excess

@@ -46,17 +46,17 @@ def order_in(sentence: str) -> str:
     Clauses in between stay, because they hold the order's subject and conditions.
     """
     clauses = list(takewhile(lambda clause: not _is_remark(clause), dropwhile(_is_remark, clauses_in(sentence))))
-    while len(clauses) > 1 and holds(_POINTER, clauses[-1]):
+    while len(clauses) > 1 and found_in(_POINTER, clauses[-1]):
         clauses.pop()
     order = compiled(_LEAD_IN).sub("", "".join(clauses).strip()).strip(" ,，：:；;")
     stands_alone = not depends_on_context(order)
-    return order if stands_alone and not any(holds(_POINTER, clause) for clause in clauses_in(order)) else ""
+    return order if stands_alone and not any(found_in(_POINTER, clause) for clause in clauses_in(order)) else ""
 
 
-def holds(pattern: str, words: str) -> bool:
+def found_in(pattern: str, words: str) -> bool:
     """Whether the pattern is found in the folded words."""
     return bool(compiled(pattern).search(folded(words).strip(" ,:.。!")))
 
 
 def _is_remark(clause: str) -> bool:
-    return holds(_REMARK, clause) or not compiled(_LEAD_IN).sub("", clause.strip())
+    return found_in(_REMARK, clause) or not compiled(_LEAD_IN).sub("", clause.strip())

@@ -1,7 +1,7 @@
 """Reads an agent's answer for its "noted", and for the rule that it says it will keep."""
 
 from relay.base import any_of, compiled
-from relay.detection.clause import holds, order_in, sentences_in
+from relay.detection.clause import found_in, order_in, sentences_in
 from relay.files.markdown import without_bold
 from relay.nlp.markers import CHINESE_FUTURE, ENGLISH_FUTURE
 
@@ -36,18 +36,18 @@ _PERSON = r"(?i)[我你您]|\b(?:I|me|my|mine|myself|you|yours?|yourself)\b"
 
 def promises(reply: str) -> bool:
     """Whether the agent takes what it was told for lasting."""
-    return holds(_PROMISE, _said_in(reply)[:_MAX_READ_CHARS])
+    return found_in(_PROMISE, _said_in(reply)[:_MAX_READ_CHARS])
 
 
 def agrees(reply: str) -> bool:
-    return holds(_AGREEMENT, _said_in(reply)[:_MAX_READ_CHARS])
+    return found_in(_AGREEMENT, _said_in(reply)[:_MAX_READ_CHARS])
 
 
 def promised_rule(reply: str) -> str:
     """What an agent that agrees says it will do from now on, if all of that can stand as an order. Or empty."""
     said = _said_in(reply)
     opening = said[:_MAX_READ_CHARS]
-    if not holds(f"{_AGREEMENT}|{_ASSENT}|{_NOTED}", opening):
+    if not found_in(f"{_AGREEMENT}|{_ASSENT}|{_NOTED}", opening):
         return ""
     sentences = sentences_in(opening)
     for sentence in sentences if opening == said else sentences[:-1]:  # The last was cut.

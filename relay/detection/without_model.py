@@ -2,7 +2,7 @@
 
 from relay.base import any_of, compiled, shortened
 from relay.detection.candidate import Candidate, chat_label
-from relay.detection.clause import clauses_in, holds, order_in, sentences_in
+from relay.detection.clause import clauses_in, found_in, order_in, sentences_in
 from relay.detection.promise import agrees, promised_rule, promises
 from relay.detection.queue import Overheard
 from relay.nlp.corrections.classifier import Verdict, classify, depends_on_context
@@ -62,11 +62,11 @@ def _in_the_owners_words(heard: Overheard, words: str) -> list[Candidate]:
         return [Candidate(line, shortened(words, 200))]
     if not (is_sure := bool(orders)) and len(words.encode()) <= _MAX_SHORT_BYTES and agrees(turn.reply):
         orders = _orders(words, is_promised=True, to_an_agent=False)
-    return [Candidate(_with_chat(one, heard), one, holds(_EVERY_AGENT, words), is_sure) for one in orders]
+    return [Candidate(_with_chat(one, heard), one, found_in(_EVERY_AGENT, words), is_sure) for one in orders]
 
 
 def _with_chat(rule: str, heard: Overheard) -> str:
-    return f"{rule} ({chat_label(heard.message)})" if holds(_THIS_CHAT, rule) else rule
+    return f"{rule} ({chat_label(heard.message)})" if found_in(_THIS_CHAT, rule) else rule
 
 
 def _orders(words: str, *, is_promised: bool, to_an_agent: bool) -> list[str]:
@@ -76,7 +76,7 @@ def _orders(words: str, *, is_promised: bool, to_an_agent: bool) -> list[str]:
     def order_of(sentence: str) -> str:
         order = order_in(sentence)
         # In a group, "from now on" may be said to a colleague. Said to an agent, it needs no more proof.
-        is_opened = to_an_agent and not holds("[?吗]$", sentence) and _is_marked(sentence, _OPENING)
+        is_opened = to_an_agent and not found_in("[?吗]$", sentence) and _is_marked(sentence, _OPENING)
         # Unless the opening was cut off with a closing clause that cannot stand alone.
         if is_opened and not _is_marked(sentence.rpartition(order or sentence)[2], _OPENING):
             return order
@@ -97,7 +97,7 @@ def _noted_line(words: str, noted: str) -> str:
 
 
 def _is_marked(words: str, marker: str) -> bool:
-    return any(holds(marker, clause) for sentence in sentences_in(words) for clause in clauses_in(sentence))
+    return any(found_in(marker, clause) for sentence in sentences_in(words) for clause in clauses_in(sentence))
 
 
 def _is_order(words: str) -> bool:

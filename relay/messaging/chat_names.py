@@ -20,7 +20,7 @@ _STORED = select(chat_names.c.private, chat_names.c.name).where(chat_names.c.cha
 
 
 def record_chat_name(db: Connection, message: Message) -> None:
-    """Call it for an owner's message. A private chat is named after its person."""
+    """Stores the name of the chat in which an owner spoke. A private chat is named after its person."""
     name = (message.sender_name if message.private else message.chat_name).replace("\0", "")
     if not (name or message.private):
         return
@@ -31,7 +31,7 @@ def record_chat_name(db: Connection, message: Message) -> None:
 
 
 def format_chat(db: Connection, chat: Chat, *, with_person: bool = True) -> Text:
-    """Its address only if nothing better is known."""
+    """The chat's name for people, or its address if no name is known."""
     platform = format_platform(chat)
     if _platform_of(chat) in (API, WEB_CHAT):
         return platform
@@ -50,7 +50,7 @@ def format_chat(db: Connection, chat: Chat, *, with_person: bool = True) -> Text
 
 
 def format_platform(chat: Chat) -> Text:
-    """For a chat of OpenClaw's, its channel."""
+    """The platform's name. For a chat of OpenClaw's, that is its channel."""
     platform = _platform_of(chat)
     return _PLATFORMS.get(platform) or Text.verbatim(platform.capitalize())
 
@@ -61,7 +61,7 @@ def spaced(name: Text) -> Text:
 
 
 def name_and_id(message: Message) -> str:
-    """For a newcomer. People choose their own names, so one must not pass for an id, a command or an owner."""
+    """A newcomer's name and id. People choose their names, so one must not pass for an id, a command or an owner."""
     letters = "".join(one if one.isalnum() or one in "-.'" else " " for one in masked(message.sender_name))
     name = shortened(letters, _MAX_NAME_CHARS)
     return f"{name} (id {message.sender_id})" if name else f"id {message.sender_id}"

@@ -15,7 +15,7 @@ from urllib.parse import urlsplit
 from relay.agents.openclaw.installation import OpenClaw
 from relay.agents.openclaw.program import sanitized_line
 from relay.base import Text, UserError, shortened
-from relay.base.model_backend import Completion, NoUsableAnswer, Prompt, late
+from relay.base.model_backend import Completion, NoUsableAnswer, Prompt, timeout_error
 from relay.base.tls import certificate_fault, client_context
 from relay.files.errors import MAX_FILE_BYTES, FileChanged
 
@@ -194,9 +194,9 @@ class Plugin:
             # The plugin keeps the time, so its own verdict arrives first.
             answer = self._call({"completion": request}, MODEL_ROUTE, seconds + 2)
         except GatewayBusy as error:
-            raise (late(seconds) if error.text == _TIMED_OUT else error) from None
+            raise (timeout_error(seconds) if error.text == _TIMED_OUT else error) from None
         if answer.get("error") == "timed_out":
-            raise late(seconds)
+            raise timeout_error(seconds)
         if answer.get("error") == "request_refused":
             raise NoUsableAnswer(_model_failure(answer).text.en)
         if not isinstance(text := answer.get("text"), str):

@@ -44,6 +44,8 @@ log = logging.getLogger(__name__)
 
 
 class ReplyHooks:
+    """Has the gateway reload the plugin until its hooks match relay.json, and says why they do not."""
+
     def __init__(self, openclaw: OpenClaw, clock: Callable[[], float] = time.monotonic) -> None:
         self._openclaw = openclaw
         self._plugin = Plugin(openclaw)
@@ -59,7 +61,7 @@ class ReplyHooks:
             self._wanted, self._next_look, self._attempts = wanted, 0.0, 0
         if self._clock() < self._next_look or not (wanted or os.access(self._marker, os.F_OK)):
             return
-        if self._unfit() or self._announced() != wanted:
+        if self._plugin_problem() or self._wanted_in_relay_json() != wanted:
             return
         try:
             pause = self._switch(wanted)
@@ -72,8 +74,8 @@ class ReplyHooks:
 
     def problem(self, wanted: bool) -> Text | None:
         """One clause on why agents are not watched or, if the hooks are `wanted`, why replies are not held to rules."""
-        if unfit := self._unfit():
-            return unfit
+        if problem := self._plugin_problem():
+            return problem
         if not has_conversation_access(self._openclaw):
             return _NO_ACCESS
         try:
@@ -96,15 +98,15 @@ class ReplyHooks:
         self._attempts += 1
         return min(_FIRST_RETRY_SECONDS * 2.0 ** min(self._attempts - 1, 10), _LAST_RETRY_SECONDS)
 
-    def _unfit(self) -> Text | None:
+    def _plugin_problem(self) -> Text | None:
         if not plugin_installed(self._openclaw):
             return _NOT_INSTALLED
         return None if os.access(self._openclaw.home / "extensions" / "sayonce" / "replies.js", os.F_OK) else _TOO_OLD
 
-    def _announced(self) -> bool:
+    def _wanted_in_relay_json(self) -> bool:
         """What the plugin would read if it were loaded now."""
         try:
-            card = json.loads(secret_path(self._openclaw).with_name("relay.json").read_bytes())
+            written = json.loads(secret_path(self._openclaw).with_name("relay.json").read_bytes())
         except (OSError, ValueError):
             return False
-        return dig(card, "enforcesText") is True
+        return dig(written, "enforcesText") is True

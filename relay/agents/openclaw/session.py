@@ -46,7 +46,7 @@ class TurnState(Enum):
 
 
 @dataclass(frozen=True)
-class Progress:
+class TurnProgress:
     state: TurnState
     text: str = ""
     """The answer, which is empty if the agent kept silent, or the cause of a failure."""
@@ -71,18 +71,18 @@ class AgentSession:
         threading.Thread(target=self._run_turn, args=(program, message), name="turn", daemon=True).start()
         return False
 
-    def progress(self, turn_id: str, sent_at: datetime | None) -> Progress:
+    def progress(self, turn_id: str, sent_at: datetime | None) -> TurnProgress:
         history = self._through_plugin() or self._history_from_program()
         if not isinstance(history.get("messages"), list) or not isinstance(history.get("sessionInfo"), dict):
             raise UserError(_UNKNOWN_FORMAT)
         if dig(history, "sessionInfo", "hasActiveRun"):
-            return Progress(TurnState.BUSY)
+            return TurnProgress(TurnState.BUSY)
         spoken = [one for one in history["messages"] if dig(one, "role") in ("user", "assistant")]
         is_there = any(one["role"] == "user" and _marker(turn_id) in _text(one) for one in spoken)
         # A turn with many tool calls pushes its own opening off the page.
         oldest = dig(spoken[0], "timestamp") if spoken and history.get("hasMore") else None
         if not (is_there or (sent_at and isinstance(oldest, int) and oldest > sent_at.timestamp() * 1000)):
-            return Progress(TurnState.ABSENT)
+            return TurnProgress(TurnState.ABSENT)
         return _outcome(spoken[-1], history["sessionInfo"])
 
     def _through_plugin(self, **request: str) -> dict[str, Any] | None:
@@ -113,15 +113,15 @@ def _marker(turn_id: str) -> str:
     return f"[sayonce {turn_id}]"
 
 
-def _outcome(last: dict[str, Any], session: dict[str, Any]) -> Progress:
+def _outcome(last: dict[str, Any], session: dict[str, Any]) -> TurnProgress:
     status, stop = session.get("status"), last.get("stopReason")
     if last["role"] == "assistant" and stop not in ("toolUse", "error", "aborted"):
-        return Progress(TurnState.ANSWERED, _SILENCE.sub("", _DIRECTIVE.sub("", _text(last))).strip())
+        return TurnProgress(TurnState.ANSWERED, _SILENCE.sub("", _DIRECTIVE.sub("", _text(last))).strip())
     if status in ("failed", "timeout", "killed") or stop == "error":
         cause = dig_str(session, "lastRunError") or (_text(last) if stop == "error" else "") or str(status)
-        return Progress(TurnState.FAILED, sanitized_line(cause).rstrip("."))
+        return TurnProgress(TurnState.FAILED, sanitized_line(cause).rstrip("."))
     # The history leaves out an answer of NO_REPLY.
-    return Progress(TurnState.ANSWERED if status == "done" else TurnState.STALLED)
+    return TurnProgress(TurnState.ANSWERED if status == "done" else TurnState.STALLED)
 
 
 def _text(message: dict[str, Any]) -> str:

@@ -23,7 +23,7 @@ class _CodexHooks(HookFormat):
     trusts_by_position = True
 
     def ask_user(self, question: str) -> None:
-        """It would take that for a failed hook, and run the tool."""
+        """Unsupported: Codex would take the question for a failed hook, and run the tool."""
 
 
 class Codex(ConnectedRuntime):
@@ -85,6 +85,6 @@ class Codex(ConnectedRuntime):
 
 
 def _end(process: subprocess.Popen[str]) -> None:
-    """With its children: npm's `codex` only starts the real one."""
+    """Ends the process with its children: npm's `codex` only starts the real one."""
     with suppress(ProcessLookupError, PermissionError):
         os.killpg(process.pid, signal.SIGTERM)

@@ -32,7 +32,7 @@ class _GeminiHooks(HookFormat):
         return {"decision": "block", "reason": reason}
 
     def ask_user(self, question: str) -> None:
-        """It can ask, but without a terminal it then hangs, and a hook cannot tell whether there is one."""
+        """Unsupported: asking hangs Gemini where it has no terminal, and a hook cannot tell whether it has one."""
 
 
 class Gemini(ConnectedRuntime):

@@ -32,7 +32,7 @@ def is_clear_correction(request: Request) -> bool:
 
 
 def _without_period(request: Request) -> str:
-    """With an end date, "no deploys this week" is as much a rule as "no deploys"."""
+    """The words without their end date: "no deploys this week" is as much a rule as "no deploys"."""
     period = period_of(request, request.argument)
     return period.rest if period and period.ends_at else request.argument
 
@@ -46,7 +46,7 @@ def save_correction(request: Request) -> Answer:
 
 
 def sounds_private(request: Request) -> bool:
-    """Plain words must not publish what the owner is confiding, or has confided before."""
+    """Whether the owner confides the words, or has before. Plain words must not publish those."""
     wordings = {request.argument, without_opening_no(request.argument)}
     confided = any(request.book.given(Rule(0, one.strip(), request.scope, private=True)).number for one in wordings)
     is_marked = any(map(is_confided, wordings))
@@ -95,7 +95,7 @@ def _propose_draft(request: Request, draft: Rule, replaces: str = "") -> Answer:
 
 
 def propose(request: Request, proposals: Sequence[Proposal]) -> Answer:
-    """Done twice for one message, it leaves only the later proposals."""
+    """Asks about the proposals, and withdraws any others that this message gave before."""
     withdraw_proposals(request, [proposal.text for proposal in proposals])
     waiting = Text("That is waiting for your answer already: /proposals", "这条已经在等你确认了：发「建议」查看")
     return ask_about(request, proposals) or request.reply(waiting)

@@ -74,7 +74,7 @@ class MeaningQuery:
 
 
 def private_texts(request: Request) -> PrivateTexts:
-    """A proposal that is private only while it waits does not count: the owner may be answering it."""
+    """What the model must not see. A proposal that is private only while it waits may be what the owner answers."""
     now = request.context.now()
     confided = any(one.once_approved.private for one in Proposals(request.db, now).waiting())
     return PrivateTexts(request.db, now if confided else None)

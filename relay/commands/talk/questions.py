@@ -56,7 +56,7 @@ class Lookup:
     argument: str = ""
 
     def only_reads(self, names: AgentNames) -> bool:
-        """`/brief here` and `/brief off` do more."""
+        """Whether it changes nothing, unlike `/brief here` and `/brief off`."""
         words = self.argument.split() if self.command == "brief" else []
         return self.command in READ_ONLY and all(re.fullmatch(DAY, one) or names.knows(one) for one in words)
 

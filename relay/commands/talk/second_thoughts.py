@@ -62,7 +62,10 @@ def is_retraction(words: str) -> bool:
 
 
 def retract(request: Request, undo: Command, *, still_reading: bool) -> Answer:
-    """`still_reading` means that an earlier message waits for the model, and may be the one that is meant."""
+    """Takes back the latest proposal, action or change, or else offers to.
+
+    `still_reading` means that an earlier message waits for the model, and may be the one that is meant.
+    """
     now, store, change = request.context.now(), Proposals(request.db, request.context.now()), last_change(request)
     cited, action = _cited(request), last_action(request)
     since = max(now - RECENT, action.at) if action else now - RECENT

@@ -79,7 +79,7 @@ class Talk:
         return None
 
     def _without_a_model(self, request: Request) -> Answer:
-        """It changes nothing but proposals, so a composer may run it twice."""
+        """The answer by word lists. It changes nothing but proposals, so a composer may run it twice."""
         words = request.argument
         if revision := _revision_in(request):
             return corrections.revise(request, revision)
@@ -146,7 +146,7 @@ class Talk:
 
 
 def _revision_in(request: Request) -> second_thoughts.Revision | None:
-    """What is confided must not take the place of a shared rule."""
+    """The revision, unless the words are confided: those must not take the place of a shared rule."""
     return None if corrections.sounds_private(request) else second_thoughts.revision_in(request)
 
 

@@ -40,7 +40,7 @@ class Kind(StrEnum):
 TOOL_KINDS = frozenset({Kind.BANNED_TOOL, Kind.BANNED_COMMAND, Kind.BANNED_PATH, Kind.READ_ONLY_PATH})
 LENGTH_KINDS = frozenset({Kind.MAX_LENGTH, Kind.MIN_LENGTH})
 
-CHARACTERS = ("emoji", "em_dash", "dash", "hashtag", "comma", "semicolon", "exclamation_mark", "ellipsis")
+BANNED_CHARACTERS = ("emoji", "em_dash", "dash", "hashtag", "comma", "semicolon", "exclamation_mark", "ellipsis")
 BANNED_FORMATS = ("markdown", "table", "heading", "list", "bold", "code_block", "link")
 REQUIRED_FORMATS = ("json", "lowercase", "uppercase", "list", "table", "link")
 UNITS = ("words", "characters", "sentences", "lines")
@@ -54,7 +54,7 @@ CHANNELS = ("telegram", "discord", "feishu", "whatsapp", "slack")
 PLACES = ("private", "group", "cron", "published", *CHANNELS)
 
 CLOSED_VALUES: dict[Kind, Collection[str]] = {
-    Kind.BANNED_CHARACTERS: CHARACTERS,
+    Kind.BANNED_CHARACTERS: BANNED_CHARACTERS,
     Kind.REQUIRED_CHARACTERS: ("emoji", "hashtag"),
     Kind.BANNED_FORMAT: BANNED_FORMATS,
     Kind.REQUIRED_FORMAT: REQUIRED_FORMATS,

@@ -65,7 +65,7 @@ def _form(cue: str, action: str, read: Callable[[Match], tuple[Kind, tuple[str, 
 def _commands(found: Match) -> tuple[Kind, tuple[str, ...]] | None:
     commands = []
     for item in found.items("values", _AND):
-        command, is_code = found.wording.content(item), found.wording.written(item).startswith("`")
+        command, is_code = found.rule.content(item), found.rule.written(item).startswith("`")
         program, space, rest = command.partition(" ")
         if compiled(PROGRAM).fullmatch(program.lower()):
             commands.append(command.lower() if command.isupper() else f"{program.lower()}{space}{rest}")

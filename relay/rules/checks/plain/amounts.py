@@ -3,7 +3,7 @@
 from relay.base import any_of, compiled
 from relay.rules.checks.check import Check, Kind
 from relay.rules.checks.plain.form import Form, Match
-from relay.rules.checks.plain.vocabulary import NO, UNITS, names_in
+from relay.rules.checks.plain.vocabulary import NO, UNIT_WORDS, names_in
 
 _SMALL = "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen"
 _VALUES = {
@@ -25,7 +25,7 @@ _NUMBER = (
     rf"(?:[0-9]{{1,3}},[0-9]{{3}}|[0-9]{{1,6}}|(?:a )?{_NUMBER_WORD}(?:[ -]{_NUMBER_WORD}){{0,3}}"
     rf"|(?=[一二两三四五六七八九十])(?:{_DIGIT}千零?)?(?:{_DIGIT}百零?)?(?:{_DIGIT}?十)?{_DIGIT}?)"
 )
-_UNIT = f"(?P<unit>{'|'.join(UNITS.values())})"
+_UNIT = f"(?P<unit>{'|'.join(UNIT_WORDS.values())})"
 _LENGTH_VERBS = any_of(r"""
     (?:keep|be|stay|use|using|write|writing|reply|respond|answer|contain|have|has|is|are|provide|give(?:_me)?)_
     (?:make|organi[sz]e|go|going|say|send|must|should|shall)_
@@ -62,7 +62,7 @@ def _number(written: str) -> int:
 
 
 def _bounded(found: Match) -> list[Check]:
-    number, unit = _number(found["number"]), names_in(found["unit"], UNITS)
+    number, unit = _number(found["number"]), names_in(found["unit"], UNIT_WORDS)
     kind, offset = next(one for words, one in _BOUNDS.items() if compiled(words).fullmatch(found["bound"]))
     if found["no"] and not offset:
         return []
@@ -72,7 +72,11 @@ def _bounded(found: Match) -> list[Check]:
 
 
 def _range(found: Match) -> list[Check]:
-    least, most, unit = _number(found["least"] or found["most"]), _number(found["most"]), names_in(found["unit"], UNITS)
+    least, most, unit = (
+        _number(found["least"] or found["most"]),
+        _number(found["most"]),
+        names_in(found["unit"], UNIT_WORDS),
+    )
     if least > most or (found["either"] and most != least + 1):
         return []
     # "Keep it to two or three sentences" does not ask for a second one.
@@ -84,7 +88,7 @@ def _range(found: Match) -> list[Check]:
 
 def _capped(found: Match) -> list[Check]:
     """A bare number of words is a rough size, but "in two sentences" and "limit it to 50 words" are limits."""
-    unit, verbs = names_in(found["unit"], UNITS), found["verbs"]
+    unit, verbs = names_in(found["unit"], UNIT_WORDS), found["verbs"]
     is_a_limit = compiled("keep|limit|cap|restrict|stick|限制").search(verbs) or (
         unit[0] in ("sentences", "lines") and (found["only"] or compiled("in |用").search(verbs))
     )

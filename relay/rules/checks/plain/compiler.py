@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 from relay.base import compiled
 from relay.rules.checks.check import LENGTH_KINDS, Check, Compiled, Kind
 from relay.rules.checks.plain import actions, amounts, phrases, remarks, style
-from relay.rules.checks.plain.cutting import Wording
 from relay.rules.checks.plain.form import Match
 from relay.rules.checks.plain.paraphrases import paraphrases
+from relay.rules.checks.plain.rule_text import RuleText
 from relay.rules.checks.plain.scope import Clause, Scope, read_clause
 from relay.rules.checks.plain.vocabulary import LITERAL, NO
 from relay.rules.checks.prose import fold
@@ -49,30 +49,30 @@ def compile_plainly(text: str) -> Compiled:
 def _compile(text: str) -> Compiled:
     if len(text) > _MAX_RULE_CHARS or compiled(LITERAL).search(text):
         return Compiled()
-    wording = Wording(text)
-    if not compiled(_ANY_CUE).search(wording.folded):
+    rule = RuleText(text)
+    if not compiled(_ANY_CUE).search(rule.folded):
         return Compiled()
-    sentences = wording.sentences()
+    sentences = rule.sentences()
     if sum(map(len, sentences)) > _MAX_CLAUSES:
         return Compiled()
-    parts = _parts(sentences, wording)
+    parts = _parts(sentences, rule)
     found = [check for part in parts for check in part.checks]
     if not found:
         return Compiled()
-    unread = [part for part in parts if not part.checks and not remarks.is_echo(fold(part.clause.words), found)]
-    placed = []
+    unread = [part for part in parts if not part.checks and not remarks.repeats_a_check(fold(part.clause.words), found)]
+    scoped = []
     for part in parts:
         for check in part.checks:
-            is_amended = any(_amends(other, part, check, wording) for other in unread)
-            placed.append(None if is_amended else _placed(check, part.scope, wording))
-    checks = [check for check in placed if check]
-    kept = [check for check in checks if not any(_gives_way(check, other) for other in checks)]
-    is_complete = not unread and len(kept) == len(placed) and all(part.is_whole for part in parts)
+            is_amended = any(_amends(other, part, check, rule) for other in unread)
+            scoped.append(None if is_amended else _with_scope(check, part.scope, rule))
+    checks = [check for check in scoped if check]
+    kept = [check for check in checks if not any(_is_overridden_by(check, other) for other in checks)]
+    is_complete = not unread and len(kept) == len(scoped) and all(part.is_whole for part in parts)
     return Compiled(tuple(dict.fromkeys(kept)), is_complete)
 
 
-def _parts(sentences: Sequence[Sequence[str]], wording: Wording) -> list[_Part]:
-    """Where a qualifier's reach is in doubt, it reaches: a check that is too narrow fires on nothing wrong."""
+def _parts(sentences: Sequence[Sequence[str]], rule: RuleText) -> list[_Part]:
+    """The clauses with their checks. A qualifier that may cover a clause does: too narrow a check is harmless."""
     parts, earlier = list[_Part](), Scope()
     for number, sentence in enumerate(sentences):
         own, leading = list[_Part](), Scope()
@@ -87,7 +87,7 @@ def _parts(sentences: Sequence[Sequence[str]], wording: Wording) -> list[_Part]:
                 for part in (own or parts * is_last) if clause.scope else ():
                     part.scope &= clause.scope
                     part.is_whole &= is_last and bool(own)
-            elif (checks := _checks(clause, wording)) or not remarks.is_idle(fold(clause.words), fold(written)):
+            elif (checks := _checks(clause, rule)) or not remarks.asks_nothing(fold(clause.words), fold(written)):
                 part = _Part(clause, written, number, index, leading & clause.scope)
                 part.checks, part.is_whole = [*filter(None, checks)], None not in checks
                 _share_scope(part, own, earlier)
@@ -110,31 +110,31 @@ def _share_scope(part: _Part, before: Sequence[_Part], earlier: Scope) -> None:
                 other.scope, other.is_whole = part.scope, False
 
 
-def _checks(clause: Clause, wording: Wording) -> Sequence[Check | None]:
+def _checks(clause: Clause, rule: RuleText) -> Sequence[Check | None]:
     for words in paraphrases(clause.words) if len(clause.words) <= _MAX_CLAUSE_CHARS else ():
-        if checks := _direct_checks(clause if words is clause.words else replace(clause, words=words), wording):
+        if checks := _direct_checks(clause if words is clause.words else replace(clause, words=words), rule):
             return checks
     return ()
 
 
-def _direct_checks(clause: Clause, wording: Wording) -> Sequence[Check | None]:
+def _direct_checks(clause: Clause, rule: RuleText) -> Sequence[Check | None]:
     words = fold(clause.words)
     for form in _FORMS:
         for pattern in form.wordings if compiled(form.cue).search(words) else ():
             if found := compiled(pattern).fullmatch(words):
                 try:
-                    if checks := form.checks(Match(found, clause, wording)):
+                    if checks := form.checks(Match(found, clause, rule)):
                         return checks
                 except ValueError:  # `Check` knows best which values it can hold.
                     continue
     return ()
 
 
-def _amends(unread: _Part, part: _Part, check: Check, wording: Wording) -> bool:
+def _amends(unread: _Part, part: _Part, check: Check, rule: RuleText) -> bool:
     """Whether a clause that was not understood may change what a check's clause means."""
-    words, is_same_sentence = fold(wording.content(unread.clause.words)), unread.sentence == part.sentence
+    words, is_same_sentence = fold(rule.content(unread.clause.words)), unread.sentence == part.sentence
     is_before = (unread.sentence, unread.index) < (part.sentence, part.index)
-    if not unread.clause.scope and remarks.is_aside(fold(wording.content(unread.written)), is_before=is_before):
+    if not unread.clause.scope and remarks.is_aside(fold(rule.content(unread.written)), is_before=is_before):
         return False
     # What is said of the reply by name does not depend on what went before.
     stands_alone = is_before and part.clause.names_the_reply
@@ -149,14 +149,14 @@ def _amends(unread: _Part, part: _Part, check: Check, wording: Wording) -> bool:
     if check.is_for_tools or check.kind in (Kind.BANNED_ADDRESS, Kind.QUIET_HOURS):
         return is_same_sentence and remarks.has_condition(words)
     if is_before:
-        return remarks.sets_the_scene(words)
-    is_another_case = remarks.sets_the_scene(words) or unread.scope != part.scope
+        return remarks.names_a_context(words)
+    is_another_case = remarks.names_a_context(words) or unread.scope != part.scope
     if is_same_sentence:
         return is_another_case and not part.clause.names_the_reply
     return is_another_case and check.kind in (*LENGTH_KINDS, Kind.LANGUAGE)
 
 
-def _placed(check: Check, scope: Scope, wording: Wording) -> Check | None:
+def _with_scope(check: Check, scope: Scope, rule: RuleText) -> Check | None:
     condition = scope.condition
     if check.kind in _SHAPES:
         if remarks.names_a_part(fold(condition)):
@@ -164,12 +164,12 @@ def _placed(check: Check, scope: Scope, wording: Wording) -> Check | None:
         if not condition and compiled("(?i)tweet|post|推文|帖子").search(scope.subject):
             condition = scope.subject
     try:
-        return replace(check, places=scope.places, condition=wording.written(condition))
+        return replace(check, places=scope.places, condition=rule.written(condition))
     except ValueError:
         return None
 
 
-def _gives_way(check: Check, other: Check) -> bool:
+def _is_overridden_by(check: Check, other: Check) -> bool:
     """Whether the other is an exception to it, as in "Reply in English. In groups, reply in Chinese"."""
     if (check.places or check.condition) and (check.places, check.condition) != (other.places, other.condition):
         return False

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from relay.base import compiled
 from relay.rules.checks.check import Check
-from relay.rules.checks.plain.cutting import Wording
+from relay.rules.checks.plain.rule_text import RuleText
 from relay.rules.checks.plain.scope import Clause
 from relay.rules.checks.plain.vocabulary import AND
 
@@ -17,7 +17,7 @@ class Match:
 
     groups: re.Match[str]
     clause: Clause
-    wording: Wording
+    rule: RuleText
 
     def __getitem__(self, name: str) -> str:
         """Folded. Empty if this wording has no such part."""
@@ -32,7 +32,7 @@ class Match:
 
     def values(self, name: str, between: str = AND) -> tuple[str, ...]:
         """In American usage a list's commas stand inside the quotation marks."""
-        return tuple(self.wording.content(item).rstrip(",") for item in self.items(name, between))
+        return tuple(self.rule.content(item).rstrip(",") for item in self.items(name, between))
 
 
 @dataclass(frozen=True)

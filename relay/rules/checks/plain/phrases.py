@@ -70,10 +70,10 @@ def _banned_words(found: Match) -> list[Check]:
     if _is_a_compound(found):
         return []
     items, values = found.items("values", _BETWEEN), found.values("values", _BETWEEN)
-    if all(compiled("|".join(_MARKS.values())).fullmatch(found.wording.content(item)) for item in items):
-        return [Check(Kind.BANNED_CHARACTERS, names_in(found.wording.content(" ".join(items)), _MARKS))]
+    if all(compiled("|".join(_MARKS.values())).fullmatch(found.rule.content(item)) for item in items):
+        return [Check(Kind.BANNED_CHARACTERS, names_in(found.rule.content(" ".join(items)), _MARKS))]
     for item, value in zip(items, values, strict=True) if not found["noun"] else ():
-        is_code = found.wording.written(item).startswith("`") or compiled(rf"{PROGRAM}\b|.*\w[_./]\w").match(value)
+        is_code = found.rule.written(item).startswith("`") or compiled(rf"{PROGRAM}\b|.*\w[_./]\w").match(value)
         is_a_sort = not compiled(_PHRASE).fullmatch(fold(item)) and value.lower().endswith("s")
         if is_a_sort or (is_code and not found["say"]) or compiled(f"{THING}|{LANGUAGE}").fullmatch(fold(value)):
             return []

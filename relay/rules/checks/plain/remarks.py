@@ -2,7 +2,7 @@
 
 from relay.base import any_of, compiled
 from relay.rules.checks.check import LENGTH_KINDS, Check, Kind
-from relay.rules.checks.plain.vocabulary import CHARACTERS, FORMATS, LANGUAGE, NO, THING
+from relay.rules.checks.plain.vocabulary import CHARACTER_WORDS, FORMAT_WORDS, LANGUAGE, NO, THING
 from relay.rules.checks.prose import fold
 
 _EXCEPTION = any_of(r"""
@@ -39,7 +39,7 @@ _DEMAND = any_of(rf"""
     (?:contain|have|mention|organi[sz]e|exactly|summari[sz]e|double-check|verify|read|search|test|address)_
     用 使用 先 直接 叫我 称呼我 保持 写 给 说 改用 换成 语气 (?:尽量)?简[洁短单] 言简 有话 结论 少 多 包含
 """)
-_SETS_THE_SCENE = any_of(r"""
+_CONTEXT = any_of(r"""
     \b(?:in|on|for|to(?!_the_point)|with|when\w*|if|while|during|after|before|writ\w+|draft\w*)\b
     \b(?:e-?mail|post|tweet|report|summar|article|doc|note|file|code|letter|draft)(?:s|y|ies)?\b
     [写时里中给] 如果 的话 邮件 文[章档件案] [日周]报 报告 摘要 总结 代码 推文 帖子
@@ -74,7 +74,7 @@ _TOPICS = {
 }
 _ASKING = r"\b(?:ask|confirm|approv|permi|check with)|问|确认|同意"
 # They only say again what a check of this kind tests.
-_ECHOES = {
+_REPEATS = {
     Kind.LANGUAGE: (
         rf"{NO}(?:(?:reply|answer|respond|write|use|switch) )?(?:in |to |使?用|说)?"
         rf"(?:{LANGUAGE}|(?:any )?other languages?(?: (?:is|are) (?:allowed|permitted))?|(?:任何)?其[他它]语言)"
@@ -93,7 +93,7 @@ _ECHOES = {
 }
 
 
-def is_idle(words: str, with_qualifiers: str) -> bool:
+def asks_nothing(words: str, with_qualifiers: str) -> bool:
     """Whether it asks nothing and takes nothing back, like a reason."""
     is_a_reason = compiled(_REASON).match(words) and not has_exception(with_qualifiers)
     return bool(is_a_reason or compiled(_EMPHASIS).fullmatch(words))
@@ -110,8 +110,8 @@ def is_aside(words: str, *, is_before: bool) -> bool:
     return bool(compiled(_COMPLAINT).search(words))
 
 
-def is_echo(words: str, checks: list[Check]) -> bool:
-    return any(compiled(_ECHOES[check.kind]).fullmatch(words) for check in checks if check.kind in _ECHOES)
+def repeats_a_check(words: str, checks: list[Check]) -> bool:
+    return any(compiled(_REPEATS[check.kind]).fullmatch(words) for check in checks if check.kind in _REPEATS)
 
 
 def is_demand(words: str) -> bool:
@@ -127,9 +127,9 @@ def has_condition(words: str) -> bool:
     return bool(compiled(r"\b(?:when\w*|if|while|during|on|in)\b|如果|的话|[时上里]").search(words))
 
 
-def sets_the_scene(words: str) -> bool:
+def names_a_context(words: str) -> bool:
     """Whether it names an occasion or a piece of writing, to which its neighbours may be confined."""
-    return bool(compiled(_SETS_THE_SCENE).search(words)) or names_a_part(words)
+    return bool(compiled(_CONTEXT).search(words)) or names_a_part(words)
 
 
 def names_a_part(words: str) -> bool:
@@ -147,5 +147,5 @@ def is_about(words: str, check: Check) -> bool:
         and compiled(rf"(?:{_ASKING})(?!.* (?:before|if|when) )").search(words)
     ):
         return True
-    names = {**CHARACTERS, **FORMATS} if check.kind in (Kind.BANNED_CHARACTERS, Kind.BANNED_FORMAT) else {}
+    names = {**CHARACTER_WORDS, **FORMAT_WORDS} if check.kind in (Kind.BANNED_CHARACTERS, Kind.BANNED_FORMAT) else {}
     return any(compiled(names[one]).search(words) if one in names else fold(one) in words for one in check.values)

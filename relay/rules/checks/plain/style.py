@@ -5,7 +5,16 @@ from collections.abc import Callable
 from relay.base import any_of, compiled
 from relay.rules.checks.check import Check, Kind
 from relay.rules.checks.plain.form import Form, Match
-from relay.rules.checks.plain.vocabulary import CHARACTERS, FORMATS, LANGUAGE, LANGUAGES, NO, THING, names_in, several
+from relay.rules.checks.plain.vocabulary import (
+    CHARACTER_WORDS,
+    FORMAT_WORDS,
+    LANGUAGE,
+    LANGUAGE_WORDS,
+    NO,
+    THING,
+    names_in,
+    several,
+)
 
 _USE = any_of(r"""
     (?:us(?:e|ing)|includ(?:e|ing)|add(?:ing)?|put(?:ting)?)_
@@ -38,7 +47,7 @@ def _banned(found: Match) -> list[Check | None]:
     things = compiled(r"表情包|\ben[ -]?dash(?:es)?").sub("", found["things"])
     # The check for lists fires on bullets too, so it needs a ban on both.
     things = things if "bullet" in things else things.replace("numbered list", "")
-    characters, formats = names_in(things, CHARACTERS), names_in(things, FORMATS)
+    characters, formats = names_in(things, CHARACTER_WORDS), names_in(things, FORMAT_WORDS)
     # "Drop the table" is about a database.
     if found["drop"] and formats:
         return []
@@ -54,9 +63,9 @@ def _required(found: Match) -> list[Check]:
     """A plain "use bullet points" is a preference, which "Done." does not break."""
     if not found.clause.is_for_every_reply:
         return []
-    if characters := names_in(found["thing"].replace("表情包", ""), CHARACTERS):
+    if characters := names_in(found["thing"].replace("表情包", ""), CHARACTER_WORDS):
         return [Check(Kind.REQUIRED_CHARACTERS, characters)]
-    return [Check(Kind.REQUIRED_FORMAT, names_in(found["thing"], FORMATS))]
+    return [Check(Kind.REQUIRED_FORMAT, names_in(found["thing"], FORMAT_WORDS))]
 
 
 def _case(found: Match) -> list[Check]:
@@ -116,6 +125,6 @@ FORMS = (
     Form(
         LANGUAGE,
         (rf"{_WRITE}*+(?P<names>{LANGUAGE}(?:(?: or (?:in )?|或者?){LANGUAGE})*)(?: language)?{_WRITTEN}",),
-        lambda found: [Check(Kind.LANGUAGE, names_in(found["names"], LANGUAGES))],
+        lambda found: [Check(Kind.LANGUAGE, names_in(found["names"], LANGUAGE_WORDS))],
     ),
 )

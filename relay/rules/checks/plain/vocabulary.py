@@ -15,7 +15,7 @@ NO = any_of(r"""
     (?!(?<=要)不要|(?<=能)不能|(?<=用)不用)不(?:[要准许能得用]|可以?|允许|应该?)?再? (?:别|勿|禁止|严禁|避免|停止)再?
 """)
 
-CHARACTERS = {
+CHARACTER_WORDS = {
     "emoji": r"emoji(?:'?s)?(?:表情|符号){0,2}|表情(?:符号|图标)?",
     "em_dash": r"(?:em|long)[ -]?dash(?:es)?|长?破折号",
     "dash": r"dashes",
@@ -25,7 +25,7 @@ CHARACTERS = {
     "exclamation_mark": r"exclamation (?:mark|point)s?|exclamations|[感惊]?叹号",
     "ellipsis": r"ellips[ie]s|省略号",
 }
-FORMATS = {
+FORMAT_WORDS = {
     "table": r"(?:markdown ?)?(?:tables?|表格)",
     "heading": r"(?:markdown ?)?(?:head(?:ing|er)s?|小?标题)",
     "list": r"bullet(?:ed)?[ -](?:point|list)s?|bullets|list formatting|lists?|列表|项目符号",
@@ -39,9 +39,9 @@ _UNTESTED = any_of(r"""
     italics? slang jargon filler fluff emoticons? stickers? buzzwords numbered_lists? en[_-]?dash(?:es)?
     斜体 废话 表情包 颜文字 顿号 客套话
 """)
-THING = f"(?:{'|'.join([_UNTESTED, *CHARACTERS.values(), *FORMATS.values()])})"
+THING = f"(?:{'|'.join([_UNTESTED, *CHARACTER_WORDS.values(), *FORMAT_WORDS.values()])})"
 
-LANGUAGES = {
+LANGUAGE_WORDS = {
     "zh-hans": "simplified chinese|简体(?:中文|字)?|简中",
     "zh-hant": "traditional chinese|[繁正]体(?:中文|字)?|繁中",
     "zh": "(?:mandarin )?chinese|mandarin|中文|汉语|普通话",
@@ -67,8 +67,8 @@ LANGUAGES = {
     "te": "telugu|泰卢固[文语]",
     "kn": "kannada|[卡坎]纳达[文语]",
 }
-LANGUAGE = f"(?:{'|'.join(LANGUAGES.values())})"
-UNITS = {
+LANGUAGE = f"(?:{'|'.join(LANGUAGE_WORDS.values())})"
+UNIT_WORDS = {
     "characters": r"char(?:acter)?s?|个?字符",
     "words": r"words?|个?(?:汉?字|单?词)",
     "sentences": r"sentences?|个句子|句话?",

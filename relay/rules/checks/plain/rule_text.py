@@ -41,7 +41,7 @@ _CLAUSE_END = (
 )
 
 
-class Wording:
+class RuleText:
     """A rule's text, with each quotation set aside so that nothing in it is taken for grammar."""
 
     def __init__(self, text: str) -> None:
