@@ -110,7 +110,7 @@ def serve() -> None:
 def connect(
     name: RuntimeName,
     yes: NoQuestions = False,
-    briefing: Annotated[bool | None, typer.Option(help="Add a line on its day to the briefing. Default: no.")] = None,
+    briefing: Annotated[bool | None, typer.Option(help="Put its day in the briefing, until --no-briefing.")] = None,
 ) -> None:
     """Give the shared rules to another runtime, and watch it. Shows the change first."""
     from sayonce.setup import runtimes
