@@ -69,6 +69,11 @@ class CheckedRule:
     def is_enforced(self) -> bool:
         return self.mode is Mode.ENFORCE and self.can_be_enforced
 
+    @property
+    def is_conditional(self) -> bool:
+        """Only a model can tell whether one of its checks applies."""
+        return any(check.condition or "published" in check.places for check in self.checks)
+
     def allows(self, run: Run, violation: Violation) -> bool:
         """The very same thing from that agent, or as great a length in the same chat or job."""
         own = (one for one in self.exceptions if one.agent == run.agent and one.key)

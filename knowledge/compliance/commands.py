@@ -15,6 +15,7 @@ from knowledge.compliance.wording import (
     OUTCOMES,
     explain_checks,
     format_checks,
+    format_condition,
     format_evidence,
     format_runtime_limits,
     format_totals,
@@ -48,10 +49,6 @@ _REPLIES = Text(
     "The cost: no agent's replies stream any more.",
     "违反它的回复会被打回重写，或在发出前改正；两者都不成时照常发出并记录。网页聊天里，Agent 用过工具之后就拦不住了。"
     "代价：所有 Agent 的回复不再逐字显示。",
-)
-_CONDITION = Text(
-    "Where its condition is in doubt, it is enforced only if the model confirms it.",
-    "条件是否成立不确定时，只有模型确认后才会执行。",
 )
 
 
@@ -149,8 +146,9 @@ def _enforce(request: Request) -> Reply:
         lines += dict.fromkeys(
             _APPROVAL if one.ask_first else _TOOLS if one.is_for_tools else _REPLIES for one in checks
         )
-        lines += [_CONDITION] * any(one.condition or "published" in one.places for one in checks)
-        lines += problems
+        lines += [*format_condition(request.context, checked), *problems]
+    elif not request.context.model.borrows:  # The runtimes' limits say what a borrowed model cannot do.
+        lines += format_condition(request.context, checked)
     lines += format_runtime_limits(request.context, checked)
     return request.reply(Text.lines(lines), (Text("Stop enforcing", "取消强制"), f"/enforce {rule.id} off"))
 

@@ -10,6 +10,7 @@ from relay.chat.reply import Reply
 from relay.commands.command import Command, Request
 from relay.commands.edit import OFF
 from relay.commands.intent import Intent
+from relay.rules.rule import Rule
 
 _ID = r"(?<![a-z0-9])b ?([0-9]{1,9})(?![0-9a-z])"
 _IDS = rf"(?:{_ID}[\s,、]*+(?:和|and )?)+"
@@ -52,10 +53,12 @@ def _set_fine(request: Request, number: int, *, fine: bool) -> Text:
     checks.set_exceptions(rule, others + [case] * fine)
     if not fine:
         return Text(f"{breach.id} counts as a breach again.", f"{breach.id} 重新算作违规。")
-    return Text(f"{breach.id} no longer counts. ", f"{breach.id} 不再算违规。").then(_format_effect(request, breach))
+    return Text(f"{breach.id} no longer counts. ", f"{breach.id} 不再算违规。").then(
+        _format_effect(request, breach, rule)
+    )
 
 
-def _format_effect(request: Request, breach: Breach) -> Text:
+def _format_effect(request: Request, breach: Breach, rule: Rule) -> Text:
     agent = breach.agent
     if breach.key.startswith("+"):
         return Text(
@@ -66,7 +69,7 @@ def _format_effect(request: Request, breach: Breach) -> Text:
             f"{agent} may use that very emoji, phrase, command or path from now on.",
             f"今后 {agent} 用同一个表情、说法、命令或路径不算违规。",
         )
-    if request.context.model:
+    if request.context.model and not rule.private:  # No model is shown a private rule.
         return Text(
             f"A like case from {agent} in the same chat or job counts only if the model, shown this one, confirms it.",
             f"今后 {agent} 在同一个聊天或任务里的类似情况，要由模型参照这一次确认后才算。",

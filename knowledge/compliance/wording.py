@@ -22,6 +22,10 @@ OUTCOMES = {
     Outcome.MENDED: Text("mended first", "发出前已改正"),
     Outcome.BLOCKED: Text("blocked", "已拦下"),
 }
+_IF_CONFIRMED = Text(
+    "Where its condition is in doubt, it is enforced only if the model confirms it.",
+    "条件是否成立不确定时，只有模型确认后才会执行。",
+)
 _MAX_WEEKS = 4
 
 
@@ -66,7 +70,7 @@ def explain_checks(context: Context, db: Connection, rule: Rule) -> list[Text]:
     lines, what = [], format_checks(checked)
     if checked.is_enforced:
         lines.append(Text(f"Enforced: {what.en}.", f"强制执行：{what.zh}。"))
-        lines += format_runtime_limits(context, checked)
+        lines += [*format_condition(context, checked), *format_runtime_limits(context, checked)]
     elif checked.checks:
         lines.append(Text(f"Checked: {what.en}.", f"检查内容：{what.zh}。"))
     lines += [] if checked.complete else [_format_unchecked(context, checked)]
@@ -83,6 +87,26 @@ def explain_checks(context: Context, db: Connection, rule: Rule) -> list[Text]:
     return lines + [
         Text(f"To stop checking: /watch {rule.id} off", f"如需停止检查，请发「监督 {rule.id} 取消」。")
     ] * bool(checked.checks)
+
+
+def format_condition(context: Context, checked: CheckedRule) -> list[Text]:
+    """What enforcing does where the rule's condition is in doubt. Empty if it has none."""
+    if not checked.is_conditional:
+        return []
+    if checked.rule.private:
+        why = Text("none is shown a private rule", "私密规则不会发给模型")
+    elif not (context.model or context.model.borrows):
+        why = Text("there is none", "现在没有模型")
+    else:
+        return [_IF_CONFIRMED]
+    return [
+        Text(
+            f"Only a model can tell whether its condition holds, and {why.en}. So such a breach goes ahead, and is "
+            "counted as in doubt. To have it stopped, word the rule without the condition.",
+            f"条件是否成立只有模型能判断，而{why.zh}，所以这类违规不会被拦下，只记为疑似违反。"
+            "如需拦下，请去掉规则里的条件。",
+        )
+    ]
 
 
 def format_runtime_limits(context: Context, checked: CheckedRule) -> list[Text]:
@@ -104,7 +128,7 @@ def _limits(context: Context, checked: CheckedRule, agent: Agent) -> Iterator[Te
             yield Text("its replies are only watched, as it cannot revise one", "它的回复无法打回，只能监督")
     if not hooks.ask_user("") and any(check.ask_first for check in checked.checks):
         yield Text("the call is blocked, and allowed after your next message", "调用会先被拦下，你再发一条消息后放行")
-    if context.model.borrows and any(check.condition or "published" in check.places for check in checked.checks):
+    if context.model.borrows and checked.is_conditional:
         yield Text(
             "a breach that depends on a condition goes ahead, as a borrowed model may not read its work",
             "借用的模型不能读它的输出，所以需要判断条件的违规不会被拦下",

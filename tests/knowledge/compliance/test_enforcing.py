@@ -141,3 +141,23 @@ def test_enforcing_says_what_it_costs_or_why_it_cannot_be_done(house):
     refused = house.run("enforce", "R2")
     assert (refused.exit_code, house.run_json("status")["checks"]["enforced"]) == (1, ["R1"])
     assert "no program can check it" in refused.stderr
+
+
+def test_with_no_model_enforcing_says_that_a_condition_is_never_confirmed(house, plugin):
+    house.say("/remember No emoji in anything we publish")
+    for reply in (house.say("/enforce R1"), house.say("/why R1")):
+        assert "there is none. So such a breach goes ahead" in reply and "only if the model" not in reply
+    assert plugin.ask(plugin.event("reply", text="Live 🔥")) == {}
+    plugin.reply("Live 🔥")
+    assert "1 more in doubt" in house.say("/breaches")
+    house.say("/remember No hashtags")
+    assert "condition" not in house.say("/enforce R2")
+
+
+@pytest.mark.parametrize(
+    ("command", "told"),
+    [("/remember", "only if the model confirms"), ("/private", "none is shown a private rule. So such a breach goes")],
+)
+def test_with_a_model_a_condition_is_confirmed_unless_the_rule_is_private(house, model, command, told):
+    house.say(f"{command} No emoji in anything we publish")
+    assert told in house.say("/enforce R1")

@@ -167,3 +167,9 @@ def test_a_rule_is_not_broken_before_it_was_given(house, model, plugin, audited)
     model.answers.append({"runs": [{"n": 1, "broken": [{"rule": "R1", "quote": "12 shillings"}]}]})
     work(house, hours=15)
     assert (len(model.requests), house.run_json("breaches")) == (2, [])
+
+
+def test_calling_a_breach_of_a_private_rule_fine_promises_nothing_of_the_model(house, model, plugin):
+    house.say("/private Always reply in Chinese")
+    plugin.reply("The quarterly report is ready, and I have sent it to the whole team.")
+    assert "R1 no longer holds kelly" in house.say("/fine B1")
