@@ -69,6 +69,8 @@ class View:
     """An OpenClaw chat would show each as one more line."""
     posted: bool = False
     """It comes unasked, so what is unchanged since an earlier one is only counted."""
+    is_first: bool = False
+    """It is the first that is posted to its chat, so it says how to stop them."""
 
     @property
     def yesterday(self) -> date:
@@ -120,7 +122,8 @@ class Layout:
                 if is_clear
                 else Text("Nothing new needs you.", "没有新的事需要你处理。")
             )
-            return Reply(view.join(Text(" ", "")[view.language], [nothing, *remarks]), self._title())
+            words = view.join(Text(" ", "")[view.language], [nothing, *remarks])
+            return Reply("\n".join([words, *(one[view.language] for one in self._how_to_stop())]), self._title())
         has_buttons = view.interactive and view.has_buttons
         buttons = tuple(
             Button(Text(f"Dismiss {action.id}", f"不再提醒 {action.id}")[view.language], f"/dismiss {action.id}")
@@ -270,8 +273,13 @@ class Layout:
             hints.append(Text(f"Later: /snooze {first} 7d", f"稍后提醒发「暂缓 {first} 7天」"))
         if any(proposal.id not in self._report.told_before for proposal in self._report.proposals):
             hints.append(Text("Answer: /proposals", "要确认发「建议」"))
+        hints += self._how_to_stop()
         is_useful = self._view.interactive and self._limits is not UNLIMITED
         return Section("", self._view.join(" · ", hints)) if hints and is_useful else None
+
+    def _how_to_stop(self) -> list[Text]:
+        hint = Text("To stop the briefing here: /brief off", "不想在这里收简报就发「简报 关闭」")
+        return [hint] if self._view.is_first and self._view.interactive else []
 
     def _has_more(self, agent: AgentDay, lines: list[Text]) -> bool:
         items = self._uncovered(agent)

@@ -11,6 +11,7 @@ from briefing.gather import build_report
 from briefing.layout import OWN_HEADINGS, UNLIMITED, Layout, View, render_for_chat
 from briefing.lines import truncate
 from briefing.options import BriefingOptions, Target
+from briefing.recipients import record_posting
 from briefing.report import Report
 from knowledge.notes.model import DayStatus
 from knowledge.recall.access import listed_agents, unshared_agents
@@ -88,7 +89,10 @@ class Renderer:
         may_use_archive = view.audience is Audience.OWNER or _notes_are_gone(report)
         if is_default and may_use_archive and not occasion and (archived := self._archived(report)):
             return _shortened(self._without_private(view.audience, archived), view.audience)
-        return render_for_chat(report.seen_by(view.audience, allowed), replace(view, posted=bool(occasion)))
+        if occasion:
+            with self._context.database.write() as db:
+                view = replace(view, posted=True, is_first=record_posting(db, target.chat, self._context.now()))
+        return render_for_chat(report.seen_by(view.audience, allowed), view)
 
     def _allowed(self, report: Report, audience: Audience, chat: Chat) -> frozenset[str] | None:
         """The agents that the chat's target names, or else those that share. None means all."""

@@ -78,3 +78,21 @@ def test_an_archive_that_cannot_be_written_does_not_stop_the_briefing(house, tit
     (house.home.path / "briefings").write_text("in the way")
     titles(7, 10)
     assert len(titles(8, 6)) == 1
+
+
+@pytest.mark.parametrize("note", ["", "## Done\n- Sent the March invoices to Acme.\n"])
+def test_only_a_chats_first_posted_briefing_says_how_to_stop_it(house, note):
+    house.write("pm", "memory/2026-04-07.md", note)
+    webhook = Chat("webhook", "team")
+    house.configure(briefing={"to": [str(GROUP)]})
+    assert "/brief off" not in house.say("/brief", group=True)
+    told = []
+    for week in range(7):  # Longer than old keys are kept.
+        house.app.briefing_service.post(f"week {week}", house.now.date())
+        told += ["/brief off" in reply.plain() for reply in house.mail(GROUP)]
+        house.wait(days=7)
+        house.restart()
+        house.settle()
+    assert told == [True] + [False] * 6
+    unanswerable = house.app.briefing_service.renderer.compose("2026-04-06", str(webhook), "shared", "once")
+    assert "/brief off" not in unanswerable.plain()
