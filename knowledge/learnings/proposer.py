@@ -31,6 +31,7 @@ from relay.store.tables.rules import proposals
 from relay.store.tables.workspaces import learnings_read
 
 _MAX_PROPOSALS_PER_RUN = 100
+_DAYTIME_HOURS = range(8, 22)
 
 _DISMISSED_STATUSES = ("wont_fix", "wontfix", "won't", "wont", "rejected", "obsolete", "superseded", "deprecated")
 
@@ -39,7 +40,9 @@ Logs = Mapping[Agent, Mapping[str, bytes]]
 
 
 def propose(context: Context, logs: Logs) -> bool:
-    """Returns False, having done nothing, while a bot waits to be paired: an offer then would reach nobody."""
+    """Returns False, having done nothing, at night and while a bot waits to be paired: an offer can wait."""
+    if context.local_now().hour not in _DAYTIME_HOURS:
+        return False
     with context.database.read() as db:
         if context.options.platforms and not Owners(db, context.options).private_chats():
             return False

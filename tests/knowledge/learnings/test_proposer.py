@@ -1,4 +1,5 @@
 import re
+from datetime import timedelta
 
 import pytest
 
@@ -165,3 +166,16 @@ def test_a_busy_day_brings_one_message_and_loses_no_proposal(house, kept):
     kept.append("pm", entry(VALIDITY))
     kept.look()
     assert len(house.mail()) == 1
+
+
+@pytest.mark.parametrize("hours", [12, 17, 21.9])
+def test_what_is_logged_at_night_is_offered_in_the_morning(house, kept, hours):
+    kept.look()
+    morning = house.now + timedelta(hours=22)
+    house.wait(hours=hours)
+    kept.append("pm", entry(VALIDITY))
+    kept.look()
+    assert house.mail() == []
+    house.now = morning
+    kept.look()
+    assert VALIDITY in house.mail()[0].plain()
