@@ -101,8 +101,13 @@ class Index:
                 self.close()
                 self._create()
             with self._connections.transaction(write=write, timeout=timeout) as db:
-                if db.execute("PRAGMA user_version").fetchone() != (VERSION,):
-                    raise sqlite3.DatabaseError("it is of another version")
+                if db.execute("PRAGMA user_version").fetchone() == (VERSION,):
+                    yield db
+                    return
+            log.info("Rebuilding the recall index for this version of sayonce")
+            self._discard()
+            self._create()
+            with self._connections.transaction(write=write, timeout=timeout) as db:
                 yield db
         except (sqlite3.DatabaseError, OSError, UnicodeDecodeError, json.JSONDecodeError) as error:
             cause = Text(
@@ -112,10 +117,8 @@ class Index:
             code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF
             if isinstance(error, OSError) or code not in _DAMAGE_CODES:
                 raise IndexUnavailable(cause) from error
-            log.warning("Rebuilding the recall index (%s)", type(error).__name__)
-            self.close()
-            with locked(self._lock):
-                self._remove(self.path)
+            log.warning("Rebuilding the recall index, which is damaged (%s)", type(error).__name__)
+            self._discard()
             raise IndexDiscarded(cause) from error
 
     def close(self) -> None:
@@ -152,6 +155,11 @@ class Index:
                     db.executescript(f"{_SCHEMA} PRAGMA journal_mode = WAL;")
                 self._remove(self.path)
                 draft.rename(self.path)
+
+    def _discard(self) -> None:
+        self.close()
+        with locked(self._lock):
+            self._remove(self.path)
 
     @staticmethod
     def _remove(path: Path) -> None:

@@ -148,3 +148,15 @@ def test_an_index_that_is_damaged_between_two_searches_is_rebuilt(house, note, f
     assert found("zebra") == ["zebra crossing"]
     DAMAGE[damage](house.home.path / "recall.db")
     assert found("zebra") == ["zebra crossing"]
+
+
+@pytest.mark.parametrize("is_turn_first", [False, True])
+def test_an_index_of_an_earlier_release_is_rebuilt_with_no_warning(house, note, caplog, is_turn_first):
+    note("zebra crossing")
+    house.app.recall.catch_up()
+    house.restart()
+    altered("PRAGMA user_version = 3")(house.home.path / "recall.db")
+    if is_turn_first:
+        assert seen_by_a_turn(house, "zebra", periodic_tasks=0) == []
+    assert seen_by_a_turn(house, "zebra") == ["zebra crossing"]
+    assert [record.message for record in caplog.records if record.levelname == "WARNING"] == []
