@@ -7,6 +7,7 @@ from functools import partial
 from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import Connection
 
+from knowledge.recall import memory_bank
 from knowledge.recall.access import RecallAudience, audience_for, set_open, withheld_agents
 from knowledge.recall.answer import Recalled, answered
 from knowledge.recall.passages import MAX_PASSAGE_CHARS
@@ -24,7 +25,9 @@ from relay.messaging.outbox import DeferredReply
 
 _HERE = ("here", "on", "这里", "這裡", "开启", "開啟")
 _OFF = ("off", "stop", "关闭", "關閉", "取消")
-_MAX_GROUP_HITS = 5
+_MAX_CHAT_HITS = 5
+_MAX_CHAT_CHARS = 800  # About one screen of a phone.
+_MAX_LESSER_HIT_CHARS = 160
 _MAX_OTHER_HITS = 3
 
 NO_QUERY = Text("Say what to look for: /recall camera quote", "请写要找的内容，例如：回忆 相机报价")
@@ -93,16 +96,22 @@ def recall_feature(context: Context, recall: Recall) -> Feature:
 
 
 def format_answer(
-    context: Context, recall: Recall, question: str, audience: RecallAudience, withheld: Iterable[str] = ()
+    context: Context,
+    recall: Recall,
+    question: str,
+    audience: RecallAudience,
+    withheld: Iterable[str] = (),
+    *,
+    in_chat: bool = False,
 ) -> Text:
     """What /recall says: the model's answer and its sources, or else the hits. It may wait for the model."""
     query, warnings = parse_query(context, question), list[Text]()
     search = partial(recall.search, audience=audience, withheld=withheld, warn=warnings.append)
     found = answered(context, question, query, search, partial(recall.around, audience=audience, withheld=withheld))
-    return Text.lines([_format_found(found, query, audience), *warnings])
+    return Text.lines([_format_found(found, query, audience, in_chat=in_chat), *warnings])
 
 
-def _format_found(found: Recalled, query: Query, audience: RecallAudience) -> Text:
+def _format_found(found: Recalled, query: Query, audience: RecallAudience, *, in_chat: bool) -> Text:
     if found.answer:
         answer = Text.verbatim(audience.redacted(found.answer))
         unread = [_ALSO, _format_hits(found.unread[:_MAX_OTHER_HITS])] if found.unread else []
@@ -111,7 +120,26 @@ def _format_found(found: Recalled, query: Query, audience: RecallAudience) -> Te
         return _format_nothing(query)
     if found.is_unanswered:
         return Text.lines([_UNANSWERED, _format_hits(found.hits[:_MAX_OTHER_HITS])])
-    return _format_hits(found.hits[: None if audience is RecallAudience.OWNER else _MAX_GROUP_HITS])
+    return _format_for_chat(found.hits) if in_chat else _format_hits(found.hits)
+
+
+def _format_for_chat(hits: Sequence[Hit]) -> Text:
+    """The best hit whole, and as many others as fit, cut if need be."""
+    if len(hits) <= _MAX_CHAT_HITS and len(_format_hits(hits).en) <= _MAX_CHAT_CHARS:
+        return _format_hits(hits)
+    best, *others = hits
+    others = [replace(hit, text=shortened(hit.text, _MAX_LESSER_HIT_CHARS)) for hit in others]
+    # Memory Bank's hits come last whatever their worth, so the first of them keeps its place.
+    memory = [hit for hit in others if hit.kind == memory_bank.KIND][:1]
+    others = [hit for hit in others if hit not in memory][: _MAX_CHAT_HITS - 1 - len(memory)]
+    while others and len(_format_hits([best, *others, *memory]).en) > _MAX_CHAT_CHARS:
+        others.pop()
+    shown = [best, *others, *memory]
+    more = len(hits) - len(shown)
+    rest = Text(
+        f"+{more} more: add a word, a day or an agent's name.", f"另有 {more} 条：可加上关键词、日期或 Agent 名。"
+    )
+    return Text.lines([_format_hits(shown), *([rest] if more else [])])
 
 
 def _format_hits(hits: Sequence[Hit]) -> Text:
@@ -152,7 +180,7 @@ def _compose(context: Context, recall: Recall, query: str, chat: str, own: bool)
     with context.database.read() as db:
         audience = audience_for(db, context.options, Chat.parse(chat), owners_own=own)
         withheld = withheld_agents(context, db, Chat.parse(chat))
-    lines = [format_answer(context, recall, query, audience, withheld)]
+    lines = [format_answer(context, recall, query, audience, withheld, in_chat=True)]
     if audience is RecallAudience.CLOSED:
         lines.append(_CLOSED)
     elif not recall.is_current:

@@ -118,3 +118,10 @@ def test_a_failure_costs_one_short_wait_and_is_said(house, bank, give, found, mo
     bank.faults.clear()
     house.wait(seconds=30)
     assert ACME in found("Acme")
+
+
+def test_a_chat_shows_a_memory_however_many_notes_match(house, bank):
+    bank.add(ACME)
+    for day in range(1, 10):
+        house.write("pm", f"memory/2026-03-0{day}.md", f"- Sent Acme quote number {day}\n")
+    assert ACME in house.say("/recall Acme quote")

@@ -123,3 +123,13 @@ def test_nearby_lines_do_not_bring_a_private_rule_to_the_model(house, note, mode
 
 def test_a_turn_asks_no_model(model, given):
     assert given("What does Acme pay?") and model.requests == []
+
+
+def test_plain_hits_fit_a_phones_screen_and_the_terminal_has_them_whole(house, note):
+    for day in range(1, 10):
+        words = " ".join(f"item{day}x{number}" for number in range(30))
+        note(f"Acme ordered {words}", file=f"memory/2026-03-0{day}.md")
+    hits, reply = house.run_json("recall", "Acme"), house.say("/recall Acme")
+    assert len(hits) == 9 and all(hit["text"] in house.run("recall", "Acme").stdout for hit in hits)
+    assert len(reply) < 1_000 and hits[0]["text"] in reply
+    assert reply.count("•") > 1 and f"+{9 - reply.count('•')} more" in reply
