@@ -10,8 +10,8 @@ from briefing.costs.warning import unusual_cost
 from briefing.report import ActionItem, Span
 from briefing.run_lines import format_miss, format_period, format_times
 from knowledge.missed_jobs import MissedJob
-from knowledge.run_history import RunHistory, has_failed
-from relay.agents.openclaw.runs import Run, RunOutcome, cause_of
+from knowledge.run_history import RunHistory
+from relay.agents.openclaw.runs import Run, RunOutcome, cause_of, has_failed
 from relay.base import Text, counted, shortened
 from relay.rules.private import PrivateTexts
 from relay.rules.rule import fingerprint

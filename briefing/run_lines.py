@@ -8,8 +8,8 @@ from datetime import date, datetime, timedelta, tzinfo
 from briefing.costs.figures import format_cost
 from knowledge.costs import total_of
 from knowledge.missed_jobs import MissedJob
-from knowledge.run_history import RunHistory, has_failed
-from relay.agents.openclaw.runs import Run, RunOutcome, cause_of
+from knowledge.run_history import RunHistory
+from relay.agents.openclaw.runs import Run, RunOutcome, cause_of, has_failed
 from relay.base import Text, counted, shortened
 from relay.nlp.dates import weekday_name
 

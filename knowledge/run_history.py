@@ -12,7 +12,6 @@ from tzlocal import get_localzone
 from knowledge.costs import AgentCost, read_costs, stored_costs, unsettled_days, week_before
 from knowledge.missed_jobs import MissedJob, count_unchecked_jobs, record_missed_jobs, stored_missed_jobs
 from relay.agents.openclaw.runs import FAILURES, Run, RunOutcome, activity_since, runs_since
-from relay.agents.openclaw.runs import has_failed as has_failed
 from relay.base import Language, Text, UserError
 from relay.context import Context
 from relay.store.database import put

@@ -5,14 +5,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
-from pathlib import Path
 
 from knowledge.learnings.drafts import BULLET, DATE, ID, DraftEntry, drafts_in
 from knowledge.learnings.failures import FAILURE_KEY_PREFIX, FAILURE_NOTE
-from knowledge.learnings.folder import read_log
 from knowledge.learnings.labels import CORRECTION, Part, is_blank, is_template_title
 from knowledge.learnings.template import ACTION, KEY_PREFIX, SUMMARY_LINE
-from relay.base import UserError
 from relay.files.markdown import without_bold
 from relay.nlp.folding import folded
 from relay.nlp.script import has_chinese
@@ -41,14 +38,6 @@ class LearningEntry:
     recurrences: int = 1
     credits_user: bool = False
     """Filed as a correction, or with the user as its source."""
-
-
-def entries_in(workspace: Path, file_name: str) -> list[LearningEntry]:
-    """The entries in order. A file that is missing or cannot be read safely has none."""
-    try:
-        return parse_entries(read_log(workspace, file_name).content or b"", file_name)
-    except (UserError, OSError):
-        return []
 
 
 def parse_entries(content: bytes, file_name: str) -> list[LearningEntry]:

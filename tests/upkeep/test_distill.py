@@ -4,7 +4,7 @@ from datetime import date, timedelta
 
 import pytest
 
-from knowledge.learnings.entries import entries_in
+from knowledge.learnings.entries import parse_entries
 from relay.sync.distilled.entry import DistilledEntry, Topic
 from relay.sync.distilled.store import DistilledEntries
 from tests.household import AGENTS
@@ -167,7 +167,7 @@ def test_failed_runs_are_counted_in_one_entry_that_is_never_read_back(house, ope
     distil(house, later=1)
     assert distil(house).summary.en == "nothing new"
     assert log.read_bytes() == expected
-    assert entries_in(house.path("ops"), "ERRORS.md") == []
+    assert parse_entries(house.path("ops", ".learnings/ERRORS.md").read_bytes(), "ERRORS.md") == []
     house.settle()
     assert house.say("/proposals") == "No proposal is waiting."
     assert "logged an error" not in house.say("/brief")

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from knowledge.learnings.failures import Failure, with_failure
 from knowledge.learnings.folder import ERRORS, FOLDER
 from knowledge.learnings.writer import is_set_up
-from knowledge.run_history import has_failed, stored_failures
-from relay.agents.openclaw.runs import Run, cause_of
+from knowledge.run_history import stored_failures
+from relay.agents.openclaw.runs import Run, cause_of, has_failed
 from relay.agents.team import Agent
 from relay.base import Text, UserError, locked, shortened
 from relay.base.redaction import masked

@@ -2,8 +2,10 @@ from datetime import date
 
 import pytest
 
-from knowledge.learnings.entries import LearningEntry, entries_in, parse_entries
+from knowledge.learnings.entries import LearningEntry, parse_entries
+from knowledge.learnings.folder import read_log
 from knowledge.learnings.rule_text import usable_rule
+from relay.base import UserError
 
 DAY = date(2026, 4, 6)
 STANDARD = """# Learnings
@@ -141,8 +143,11 @@ def test_errors_are_read_from_a_workspace_but_not_through_a_link(house):
     errors = "## [ERR-20260406-001] backup\n### Summary\nDisk full\n### Suggested Fix\nPrune first\n"
     house.write("pm", ".learnings/ERRORS.md", errors)
     house.path("ops", ".learnings").symlink_to(house.path("pm", ".learnings"))
-    assert entries_in(house.path("pm"), "ERRORS.md") == [LearningEntry("ERRORS.md", 1, "Disk full", "Prune first", DAY)]
-    assert entries_in(house.path("ops"), "ERRORS.md") == entries_in(house.path("ross"), "ERRORS.md") == []
+    content = read_log(house.path("pm"), "ERRORS.md").content
+    assert parse_entries(content, "ERRORS.md") == [LearningEntry("ERRORS.md", 1, "Disk full", "Prune first", DAY)]
+    assert read_log(house.path("ross"), "ERRORS.md").content is None
+    with pytest.raises(UserError):
+        read_log(house.path("ops"), "ERRORS.md")
 
 
 @pytest.mark.parametrize(
