@@ -4,8 +4,8 @@ import time
 from functools import partial
 
 from knowledge.recall.access import RecallAudience
-from knowledge.recall.feature import format_answer
 from knowledge.recall.progress import Progress
+from knowledge.recall.replies import format_answer
 from relay.base import Text
 from sayonce.terminal.terminal import Terminal
 
