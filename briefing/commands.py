@@ -5,8 +5,8 @@ from datetime import datetime
 from functools import partial
 
 from briefing.day_and_agent import day_and_agent
+from briefing.item_store import FOREVER, ItemStore
 from briefing.recipients import record_briefing_request
-from briefing.snoozes import FOREVER, Snoozes
 from briefing.subscriptions import format_time, next_briefing, subscribe
 from relay.base import API, Text, UsageError, half_width, listed
 from relay.commands.command import Answer, Command, Request
@@ -57,15 +57,15 @@ def snooze(default_span: str, request: Request) -> Answer:
         what, span = numbered[0], argument[numbered.end() :]
     span = span.strip().removeprefix("for ").removeprefix("until ") or default_span
     until = _deadline(span, request)
-    snoozes = Snoozes(request.db, request.context.now())
+    store = ItemStore(request.db, request.context.now())
     if numbered:
         numbers = [int(number) for number in re.findall("[0-9]+", what)]
-        snoozes.snooze_items(numbers, until)
+        store.snooze_items(numbers, until)
         ids = listed(f"N{number}" for number in numbers)
         subject = Text(ids.en, f"{ids.zh} ")
     else:
         agent_ids = request.names.scope_of([what])
-        snoozes.snooze_agents(agent_ids, until)
+        store.snooze_agents(agent_ids, until)
         subject = Text(f"The silence of {listed(agent_ids).en}", f"{listed(agent_ids).zh} 没写笔记的事")
     if until is None:
         return request.reply(Text(f"✓ {subject.en} will be raised again.", f"✓ {subject.zh}会重新提醒。"))

@@ -11,7 +11,7 @@ from sqlalchemy import Connection
 from knowledge.compliance.breaches import Breach, Breaches, Count
 from knowledge.compliance.checked_rules import CheckedRule, CheckStore
 from knowledge.compliance.commands import breach_buttons
-from knowledge.compliance.wording import format_evidence, format_totals, format_trend
+from knowledge.compliance.formatting import format_evidence, format_kept, format_trend
 from relay.base import Text, counted, shortened
 from relay.base.privacy import Audience
 from relay.messaging.notifier import Choice
@@ -67,7 +67,7 @@ class DayOfChecks:
         """Says how many rules were not checked, so that silence is not taken for obedience."""
         if not (counts := self.days_counts):
             return []
-        totals, checked = format_totals(counts), [self.rules[rule] for rule in {one.rule for one in counts}]
+        totals, checked = format_kept(counts), [self.rules[rule] for rule in {one.rule for one in counts}]
         partly, unchecked = sum(map(_is_partial, checked)), len(self.rules) - len(checked)
         parts = [Text(f"{totals.en}.", f"{totals.zh}。")]
         parts += [Text(f"{counted(partly, 'rule')} only in part.", f"其中 {partly} 条规则只查了一部分。")] * bool(

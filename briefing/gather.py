@@ -7,10 +7,10 @@ from datetime import date, datetime
 from briefing import action_items, job_items
 from briefing.compliance import DayOfChecks
 from briefing.host_days import all_host_parts
+from briefing.item_store import ItemStore
 from briefing.options import BriefingOptions
 from briefing.repeats import with_repeats_marked
 from briefing.report import QUIET, ActionItem, AgentDay, Correction, Report, span_of
-from briefing.snoozes import Snoozes
 from briefing.subscriptions import subscribed_chats
 from knowledge.notes.model import NoteItem
 from knowledge.run_history import RunHistory
@@ -22,9 +22,11 @@ from relay.rules.proposals import Proposals
 from relay.rules.rule import Rule
 
 
-def build_report(context: Context, options: BriefingOptions, day: date, *, patience: float, posted: bool) -> Report:
-    """`patience` is the seconds within which calls to a model may start."""
-    span, (parts, gaps) = span_of(day, context.options.timezone), all_host_parts(context, options, day, patience)
+def build_report(
+    context: Context, options: BriefingOptions, day: date, *, model_seconds: float, posted: bool
+) -> Report:
+    """Calls to a model may start within `model_seconds`."""
+    span, (parts, gaps) = span_of(day, context.options.timezone), all_host_parts(context, options, day, model_seconds)
     history = RunHistory.merged([part.history for part in parts])
     days_runs = [run for run in history.runs if run.started >= span.start]
     with context.database.read() as db:
@@ -46,7 +48,7 @@ def build_report(context: Context, options: BriefingOptions, day: date, *, patie
     found = [action for action in found if action.kind != QUIET or day <= today]
     found = [_mark_action(action, private) for action in sorted(found, key=lambda action: -action.weight)]
     with context.database.write() as db:
-        shown, snoozed = Snoozes(db, context.now()).partition(found, min(day, today))
+        shown, snoozed = ItemStore(db, context.now()).partition(found, min(day, today))
         raised = tuple(action for action in shown if action.weight > 0)
         report = Report(
             day,

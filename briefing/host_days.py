@@ -42,9 +42,9 @@ class HostDay:
 
 
 def local_part(
-    context: Context, options: BriefingOptions, day: date, *, ask_openclaw: bool = True, patience: float = 0
+    context: Context, options: BriefingOptions, day: date, *, ask_openclaw: bool = True, model_seconds: float = 0
 ) -> HostDay:
-    """`patience` is the seconds within which calls to a model may start."""
+    """This host's part. Calls to a model may start within `model_seconds`."""
     team, span = context.team.refresh(), span_of(day, context.options.timezone)
     labels = {agent.id: agent.label for agent in context.team.everyone if agent.host == context.options.host}
     read_runs = run_history if ask_openclaw else stored_runs
@@ -57,7 +57,7 @@ def local_part(
         label = labels.get(agent.id, agent.id)
         runs = tuple(run for run in history.runs if run.agent == label and run.started >= span.start)
         days[agent] = AgentDay(label, agent.name, read_day(folder, day), runs, shares=agent.id not in unshared)
-    agents = Summariser(context, options, day, patience).summarised(days) if context.model else list(days.values())
+    agents = Summariser(context, options, day, model_seconds).summarised(days) if context.model else list(days.values())
     for its_day, folder in zip(agents, folders.values(), strict=True):
         found += action_items.in_notes(its_day, folder, day)
     with context.database.read() as db:
@@ -68,16 +68,19 @@ def local_part(
 
 
 def all_host_parts(
-    context: Context, options: BriefingOptions, day: date, patience: float
+    context: Context, options: BriefingOptions, day: date, model_seconds: float
 ) -> tuple[list[HostDay], list[Text]]:
     """Every host's part, and a remark on each host whose part is old or missing."""
     if not context.database.shared:
-        return [local_part(context, options, day, patience=patience)], []
+        return [local_part(context, options, day, model_seconds=model_seconds)], []
     with context.database.write() as db:
         others = [host for host in all_hosts(db) if host.id != context.options.host]
         for host in others:
             _store(db, host.id, day, asked=True)
-    parts, remarks = {context.options.host: local_part(context, options, day, patience=patience)}, list[Text]()
+    parts, remarks = (
+        {context.options.host: local_part(context, options, day, model_seconds=model_seconds)},
+        list[Text](),
+    )
 
     def has_answered(db: Connection, host: Host) -> bool:
         return not db.scalar(select(host_days.c.asked).filter_by(host=host.id, day=day))

@@ -6,9 +6,21 @@ from datetime import date, timedelta, tzinfo
 from functools import partial
 from typing import TypeVar
 
-from briefing import lines as wording
 from briefing import run_lines
 from briefing.highlights import highlights
+from briefing.lines import (
+    IDLE_LABELS,
+    MARKS,
+    agent_name,
+    format_agents,
+    format_correction,
+    format_repeat,
+    format_sources,
+    format_subjects,
+    format_unchanged,
+    idle_label,
+    truncate,
+)
 from briefing.repeats import one_for_each_event
 from briefing.report import BLOCKER, MAX_ACTION_ITEMS, MAX_PROPOSALS, QUIET, ActionItem, AgentDay, Correction, Report
 from knowledge.notes.model import DayStatus, NoteItem
@@ -144,11 +156,10 @@ class Layout:
             self._rules_section(),
         ]
         outcome = [
-            one.words.with_notes([wording.format_sources(one.sources)] * bool(one.sources))
-            for one in agent.outcome or ()
+            one.words.with_notes([format_sources(one.sources)] * bool(one.sources)) for one in agent.outcome or ()
         ]
         idle = self._idle([] if agent.notes.items or outcome else [agent])
-        title = view.join(" · ", [Text.verbatim(wording.agent_name(agent)), day_name(self._report.day)])
+        title = view.join(" · ", [Text.verbatim(agent_name(agent)), day_name(self._report.day)])
         return Reply(view.join("\n", [*outcome, *idle, *self._remarks()]), title, tuple(filter(None, sections)))
 
     def _title(self) -> str:
@@ -195,29 +206,29 @@ class Layout:
         return Text.verbatim(action.id if self._view.interactive else "•").then(line, " ")
 
     def _heading(self, agent: AgentDay) -> Text:
-        heading = Text.verbatim(wording.agent_name(agent))
+        heading = Text.verbatim(agent_name(agent))
         return heading.then(run_lines.format_runs(agent.runs), " · ") if agent.runs else heading
 
     def _agent_lines(self, agent: AgentDay) -> list[Text]:
         if agent.outcome is not None:
             return [sentence.words for sentence in agent.outcome[: self._limits.lines]]
         subjects, quoted = highlights(self._uncovered(agent))
-        return [*wording.format_subjects(subjects), *map(self._note_line, quoted)][: self._limits.lines]
+        return [*format_subjects(subjects), *map(self._note_line, quoted)][: self._limits.lines]
 
     def _uncovered(self, agent: AgentDay) -> list[NoteItem]:
         return [item for item in agent.notes.items if (agent.id, item) not in self._covered]
 
     def _note_line(self, item: NoteItem) -> Text:
-        return Text.verbatim(f"{wording.MARKS[item.kind]} {item.text}")
+        return Text.verbatim(f"{MARKS[item.kind]} {item.text}")
 
     def _idle(self, agents: Sequence[AgentDay]) -> list[Text]:
         """Names the agents that have no section, by the reason."""
         skipped = {action.agents[0] for action in self._report.snoozed if action.kind == QUIET}
         blocked = (action for action in self._report.action_items if action.kind == BLOCKER)
         skipped.update(one for action in blocked if action.key not in self._report.told_before for one in action.agents)
-        reasons = [(wording.idle_label(agent), agent) for agent in agents if agent.id not in skipped]
-        groups = {label: [agent for reason, agent in reasons if reason == label] for label in wording.IDLE_LABELS}
-        return [wording.format_agents(label, group) for label, group in groups.items() if group]
+        reasons = [(idle_label(agent), agent) for agent in agents if agent.id not in skipped]
+        groups = {label: [agent for reason, agent in reasons if reason == label] for label in IDLE_LABELS}
+        return [format_agents(label, group) for label, group in groups.items() if group]
 
     def _remarks(self) -> list[Text]:
         """Whatever could not be read, and how much is left from earlier briefings."""
@@ -230,7 +241,7 @@ class Layout:
             remarks.append(Text(f"Run history is missing: {why.en}.", f"缺少运行记录：{why.zh}。"))
         items = len(self._unchanged) if self._view.posted else 0
         proposals = sum(proposal.id in report.told_before for proposal in report.proposals)
-        return [*remarks, *report.gaps, *wording.format_unchanged(items, proposals, interactive=self._view.interactive)]
+        return [*remarks, *report.gaps, *format_unchanged(items, proposals, interactive=self._view.interactive)]
 
     def _rules_section(self) -> Section | None:
         checks, view = self._report.checks, self._view
@@ -241,7 +252,7 @@ class Layout:
     def _corrections_section(self) -> Section | None:
         ordered = sorted(self._report.corrections, key=lambda one: not (one.repeats or one.newly_pinned))
         limit = self._limits.lines + 1
-        lines = self._top_lines(ordered, limit, lambda one: wording.format_correction(one, self._rule(one)))
+        lines = self._top_lines(ordered, limit, lambda one: format_correction(one, self._rule(one)))
         return self._view.section(_CORRECTIONS, lines, is_rule=True)
 
     def _rule(self, correction: Correction) -> Text:
@@ -251,7 +262,7 @@ class Layout:
         if self._report.week is None:
             return None
         repeated = sorted((one for one in self._report.week if one.repeats), key=lambda one: -one.repeats)
-        lines = self._top_lines(repeated, self._limits.lines, lambda one: wording.format_repeat(one, self._rule(one)))
+        lines = self._top_lines(repeated, self._limits.lines, lambda one: format_repeat(one, self._rule(one)))
         bars = run_lines.week_bars(self._report.day, self._report.history.runs, self._view.zone)
         lines += self._top_lines(self._report.checks.trends(), 2 * self._limits.lines, lambda line: line)
         return self._view.section(_WEEK, [*bars, *lines], is_rule=True)
@@ -294,4 +305,4 @@ class Layout:
     def _truncate(self, text: Text, stretch: float = 1, *, is_rule: bool = False) -> Text:
         """Redacts, then truncates: half a phone number is no longer recognised."""
         words = self._view.audience.redacted(text[self._view.language], is_rule=is_rule)
-        return Text.verbatim(wording.truncate(words, int(self._limits.width * stretch)))
+        return Text.verbatim(truncate(words, int(self._limits.width * stretch)))

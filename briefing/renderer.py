@@ -25,7 +25,7 @@ from relay.messaging.outbox import Outbox
 from relay.rules.private import PrivateTexts
 
 _CACHE_SECONDS = 300
-_MODEL_PATIENCE_SECONDS = 300
+_MODEL_SECONDS = 300
 _MAX_ARCHIVED_LINES = 4
 _MAX_ARCHIVED_CHARS = 300
 _WITHHELD = Text(
@@ -48,8 +48,8 @@ class Renderer:
 
     def report(self, day: date, *, posted: bool = False) -> Report:
         is_settled = day < self.today() - timedelta(1) and self.archive.read(day) is not None
-        patience = 0 if is_settled else _MODEL_PATIENCE_SECONDS
-        return build_report(self._context, self._options, day, patience=patience, posted=posted)
+        model_seconds = 0 if is_settled else _MODEL_SECONDS
+        return build_report(self._context, self._options, day, model_seconds=model_seconds, posted=posted)
 
     def report_for_posting(self, occasion: str, day: date) -> Report:
         """The report to post. It is built and archived once, however many chats it goes to."""

@@ -95,7 +95,7 @@ class BriefingService:
         if is_wanted:
             from briefing.host_days import local_part
 
-            local_part(context, self._options, now.date() - timedelta(1), patience=(slot - now).total_seconds())
+            local_part(context, self._options, now.date() - timedelta(1), model_seconds=(slot - now).total_seconds())
 
     def _publisher_task(self) -> Callable[[], None]:
         from briefing.host_days import Publisher

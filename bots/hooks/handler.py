@@ -9,8 +9,8 @@ from functools import partial
 from pathlib import PurePath
 
 from bots.hooks.turn import HookTurn
+from knowledge.compliance.bounded_dict import BoundedDict
 from knowledge.compliance.feature import Compliance
-from knowledge.compliance.recent import Recent
 from knowledge.compliance.reminders import take_reminder
 from knowledge.compliance.run import Observation
 from knowledge.runtime_turns import record_runtime_turn
@@ -32,7 +32,7 @@ class HookHandler:
     def __init__(self, context: Context, compliance: Compliance) -> None:
         self._context = context
         self._compliance = compliance
-        self._turns = Recent[tuple[str, str], HookTurn](_MAX_SESSIONS)
+        self._turns = BoundedDict[tuple[str, str], HookTurn](_MAX_SESSIONS)
         self._recorder = ThreadPoolExecutor(1, "hooks")
 
     def close(self) -> None:

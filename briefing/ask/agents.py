@@ -2,7 +2,7 @@
 
 import re
 
-from briefing.snoozes import StoredItem
+from briefing.item_store import StoredItem
 from relay.agents.team import Agent, agent_id_of
 from relay.base import Text, UsageError, UserError, half_width, listed
 from relay.commands.command import Request

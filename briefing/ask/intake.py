@@ -10,10 +10,10 @@ from briefing.ask.lookup import list_questions, show_question
 from briefing.ask.parsing import ItemAnswer, answers_in, item_ids_in, opening_item
 from briefing.ask.prompt import prompt_for
 from briefing.ask.questions import Question, Questions
-from briefing.ask.recognition import answer_in, is_item, is_recent, slips
+from briefing.ask.recognition import answer_in, is_item, is_recent, mistyped_numbers
 from briefing.ask.replies import group_may_see
 from briefing.commands import snooze
-from briefing.snoozes import Snoozes, StoredItem
+from briefing.item_store import ItemStore, StoredItem
 from relay.agents.team import Agent, agent_id_of
 from relay.base import API, TERMINAL, Text, UsageError, UserError, half_width
 from relay.base.redaction import masked
@@ -62,7 +62,7 @@ def ask(request: Request) -> Answer:
         return _answer_items(request)
     name, words = split_name(request, argument)
     agent, number = agent_called(request, name), opening_item(words)
-    if number is not None and is_recent(request.context, _snoozes(request).find(number)):
+    if number is not None and is_recent(request.context, _item_store(request).find(number)):
         return _answer_items(replace(request, argument=words), agent)
     if _was_passed_on(request):
         return reply_to_late_edit(request)
@@ -79,7 +79,7 @@ def _answer_items(request: Request, agent: Agent | None = None) -> Answer:
     if request.scope:
         agent = agent_called(request, *request.scope)
     is_known = partial(is_item, request.context, request.db)
-    answers = answers_in(request.argument, is_known, slips(request.context, request.db, request.message))
+    answers = answers_in(request.argument, is_known, mistyped_numbers(request.context, request.db, request.message))
     lines = []
     for answer in answers:
         try:
@@ -100,7 +100,7 @@ def _ask_whether_meant(number: int) -> Text:
 
 
 def _answer_item(request: Request, answer: ItemAnswer, agent: Agent | None, *, is_alone: bool) -> Text:
-    item = _snoozes(request).item(answer.number)
+    item = _item_store(request).item(answer.number)
     if not answer.words:
         raise UsageError(
             Text(f"Put your answer after the number: {item.id} TEXT", f"请在编号后面写上你的答复：{item.id} 内容")
@@ -110,7 +110,7 @@ def _answer_item(request: Request, answer: ItemAnswer, agent: Agent | None, *, i
         assert isinstance(dismissed, Reply)
         return Text.verbatim(dismissed.text)
     passed = _pass_on(request, agent or agent_of_item(request, item), answer.words, item)
-    _snoozes(request).set_answered(item.digest, answered=True)
+    _item_store(request).set_answered(item.digest, answered=True)
     return passed if is_alone else Text(f"{item.id}: {passed.en}", f"{item.id}：{passed.zh}")
 
 
@@ -171,5 +171,5 @@ def _was_passed_on(request: Request) -> bool:
     return Questions(request.db).any_from(_origin(request.message))
 
 
-def _snoozes(request: Request) -> Snoozes:
-    return Snoozes(request.db, request.context.now())
+def _item_store(request: Request) -> ItemStore:
+    return ItemStore(request.db, request.context.now())

@@ -55,10 +55,10 @@ def opening_item(text: str, *, may_be_spaced: bool = True) -> int | None:
     return int(item[1]) if item and (may_be_spaced or " " not in item[0]) else None
 
 
-def answers_in(text: str, is_item: Callable[[int], bool], slips: Container[int] = ()) -> list[ItemAnswer]:
+def answers_in(text: str, is_item: Callable[[int], bool], mistyped: Container[int] = ()) -> list[ItemAnswer]:
     """Nothing unless the text opens with an item. Items that are named together share their words.
 
-    `slips` are numbers of no item that open an answer all the same, so that the owner is told.
+    `mistyped` are numbers of no item that open an answer all the same, so that the owner is told.
     """
     plain = half_width(text)
     if not (opening := _OPENING.match(plain)):
@@ -73,7 +73,7 @@ def answers_in(text: str, is_item: Callable[[int], bool], slips: Container[int] 
     for item, *others in later:
         head = [item, *takewhile(is_named, others)]
         before, after = plain[heads[-1][-1].end() : item.start()], plain[head[-1].end() :]
-        if is_named(item, slips) and _opens_an_answer(before, after):
+        if is_named(item, mistyped) and _opens_an_answer(before, after):
             heads.append(head)
     words: dict[int, list[str]] = {}
     for head, following in zip(heads, [*heads[1:], None], strict=True):

@@ -2,7 +2,7 @@
 
 import json
 
-from briefing.snoozes import StoredItem
+from briefing.item_store import StoredItem
 from relay.base import Text
 from relay.base.privacy import Audience
 from relay.chat.message import Message

@@ -12,7 +12,7 @@ from relay.store.database import put
 from relay.store.tables.questions import questions
 
 
-class State(StrEnum):
+class QuestionState(StrEnum):
     WAITING = "waiting"
     SENT = "sent"
     """The gateway may have it. This is stored first, so only the session's history can allow a second attempt."""
@@ -22,7 +22,7 @@ class State(StrEnum):
     FAILED = "failed"
 
 
-_IS_OPEN = questions.c.state.in_((State.WAITING, State.SENT, State.ACCEPTED))
+_IS_OPEN = questions.c.state.in_((QuestionState.WAITING, QuestionState.SENT, QuestionState.ACCEPTED))
 _NEWEST_FIRST = select(questions).order_by(questions.c.number.desc(), questions.c.asked_at.desc())
 
 
@@ -43,7 +43,7 @@ class Question:
     words: str
     prompt: str
     asked_at: datetime
-    state: State = State.WAITING
+    state: QuestionState = QuestionState.WAITING
     attempts: int = 0
     sent_at: datetime | None = None
     answer: str = ""
@@ -92,7 +92,7 @@ class Questions:
             replace(
                 Question(**row._asdict()),
                 chat=Chat.parse(row.chat),
-                state=State(row.state),
+                state=QuestionState(row.state),
                 failure=row.failure and Text(**row.failure),
             )
             for row in self._db.execute(query)

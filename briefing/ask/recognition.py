@@ -5,8 +5,8 @@ from datetime import timedelta
 from sqlalchemy import Connection
 
 from briefing.ask.parsing import item_ids_in, opening_item
+from briefing.item_store import ItemStore, StoredItem
 from briefing.recipients import was_briefed
-from briefing.snoozes import Snoozes, StoredItem
 from relay.agents.names import AgentNames
 from relay.agents.team import agent_id_of
 from relay.chat.message import Message
@@ -15,8 +15,8 @@ from relay.rules.rule import fingerprint
 
 _RECENT = timedelta(days=14)
 _BRIEFED_WITHIN = timedelta(days=3)
-# An unknown number this close to the last one is a slip. One further off is more likely a mask or a road.
-_MAX_SLIP = 10
+# An unknown number this close to the last one is a typo. One further off is more likely a name, such as N95.
+_MAX_MISTYPED_GAP = 10
 _QUOTED_WORDS_CHARS = 12
 _MAX_QUOTED_CHARS = 8_000
 
@@ -32,7 +32,9 @@ def answer_in(context: Context, message: Message) -> tuple[tuple[str, ...], str]
     with context.database.read() as db:
         quoted = _items_quoted(context, db, message.quoted)
         if message.addressed or quoted:
-            is_answer = number in quoted or is_item(context, db, number) or number in slips(context, db, message)
+            is_answer = (
+                number in quoted or is_item(context, db, number) or number in mistyped_numbers(context, db, message)
+            )
         else:
             is_briefed = message.private and was_briefed(db, message.chat, context.now() - _BRIEFED_WITHIN)
             is_answer = (
@@ -46,21 +48,21 @@ def is_recent(context: Context, item: StoredItem | None) -> bool:
 
 
 def is_item(context: Context, db: Connection, number: int) -> bool:
-    return is_recent(context, Snoozes(db, context.now()).find(number))
+    return is_recent(context, ItemStore(db, context.now()).find(number))
 
 
-def slips(context: Context, db: Connection, message: Message) -> range:
+def mistyped_numbers(context: Context, db: Connection, message: Message) -> range:
     """The unknown numbers that count as mistyped items. There are none in what may be meant for a window's agent."""
-    last = Snoozes(db, context.now()).last_number()
+    last = ItemStore(db, context.now()).last_number()
     is_for_us = message.addressed or _items_quoted(context, db, message.quoted)
-    return range(last + 1, last + _MAX_SLIP + 1) if last and is_for_us else range(0)
+    return range(last + 1, last + _MAX_MISTYPED_GAP + 1) if last and is_for_us else range(0)
 
 
 def _items_quoted(context: Context, db: Connection, quoted: str) -> set[int]:
     """The items that the quoted message names on one line with their agent or their words, as our messages do."""
-    snoozes, found = Snoozes(db, context.now()), set()
+    store, found = ItemStore(db, context.now()), set()
     for line in quoted[:_MAX_QUOTED_CHARS].split("\n"):
-        for item in filter(None, map(snoozes.find, set(item_ids_in(line)))):
+        for item in filter(None, map(store.find, set(item_ids_in(line)))):
             ids = set(map(agent_id_of, item.agents))
             signs = [name for agent in context.team.everyone if agent.id in ids for name in agent.names]
             signs += [one[:_QUOTED_WORDS_CHARS] for one in (item.words.en, item.words.zh)] if item.words else []

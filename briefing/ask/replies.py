@@ -2,7 +2,7 @@
 
 from sqlalchemy import Connection
 
-from briefing.ask.questions import Question, State
+from briefing.ask.questions import Question, QuestionState
 from knowledge.recall.access import withheld_agents
 from relay.base import Chat, Text
 from relay.base.privacy import Audience
@@ -21,7 +21,7 @@ def group_may_see(context: Context, db: Connection, chat: Chat, agent_id: str, *
     return not PrivateTexts(db, context.now()).are_repeated_in(*texts)
 
 
-def is_shareable(context: Context, db: Connection, question: Question) -> bool:
+def may_show_in_its_group(context: Context, db: Connection, question: Question) -> bool:
     """Whether the group in which it was asked may read the outcome."""
     texts = (question.words, question.answer, question.failure.en if question.failure else "")
     return not question.private and group_may_see(context, db, question.chat, question.agent, *texts)
@@ -37,7 +37,7 @@ def format_outcome(question: Question, audience: Audience, *, whole: bool = Fals
     if question.failure:
         cause = Text(audience.redacted(question.failure.en), audience.redacted(question.failure.zh))
         return _format_failure(question, Text(f": {cause.en}", f"：{cause.zh}"))
-    if question.state is not State.ANSWERED:
+    if question.state is not QuestionState.ANSWERED:
         return Text(f"{subject.en}: no answer yet.", f"{subject.zh}：还没有回答。")
     if not question.answer:
         return Text(
@@ -61,7 +61,7 @@ def post_outcome(context: Context, db: Connection, question: Question) -> None:
     if not (question.in_group and (question.answer or question.failure)):
         post_notice(context, db, question, "outcome", full)
         return
-    if is_shareable(context, db, question):
+    if may_show_in_its_group(context, db, question):
         shown = format_outcome(question, Audience.SHARED)
         is_masked = Audience.SHARED.redacted(question.answer) != question.answer
         why = Text("Some details are masked here.", "部分信息在这里已隐去。") if is_masked else None

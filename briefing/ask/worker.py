@@ -5,9 +5,9 @@ import logging
 from datetime import datetime, timedelta
 from typing import Any
 
-from briefing.ask.questions import Question, Questions, State
-from briefing.ask.replies import format_subject, is_shareable, post_notice, post_outcome
-from briefing.snoozes import Snoozes
+from briefing.ask.questions import Question, Questions, QuestionState
+from briefing.ask.replies import format_subject, may_show_in_its_group, post_notice, post_outcome
+from briefing.item_store import ItemStore
 from relay.agents.openclaw.session import AgentSession, Progress, TurnState
 from relay.base import UNEXPECTED, Text, UserError
 from relay.base.privacy import Audience
@@ -50,10 +50,10 @@ class Worker:
             unanswered = Questions(db).open()
         # An answer is whatever ends its session's history, so a session takes one question at a time.
         turns: dict[tuple[str, str], Question] = {}
-        for question in sorted(unanswered, key=lambda one: one.state is State.WAITING):
+        for question in sorted(unanswered, key=lambda one: one.state is QuestionState.WAITING):
             if question.host == self._context.options.host:
                 turns.setdefault((question.agent, _session_name(question)), question)
-            elif question.state is State.WAITING and self._age(question) > _GIVE_UP_AFTER:
+            elif question.state is QuestionState.WAITING and self._age(question) > _GIVE_UP_AFTER:
                 self._finish(question, failure=format_host_offline(question.host))
         for question in filter(self._is_due, turns.values()):
             try:
@@ -76,7 +76,7 @@ class Worker:
         return True
 
     def _advance(self, question: Question) -> None:
-        if question.state is State.WAITING and not question.private and not self._may_run_in_group(question):
+        if question.state is QuestionState.WAITING and not question.private and not self._may_run_in_group(question):
             self._change(question, private=True)
             return
         name = _session_name(question)
@@ -89,16 +89,16 @@ class Worker:
             self._finish(question, failure=Text(f"its run failed ({cause})", f"运行失败（{cause}）"))
         elif progress.state is TurnState.BUSY:
             self._wait_for_agent(question)
-        elif question.state is State.WAITING or self._has_stood_still(question):
+        elif question.state is QuestionState.WAITING or self._has_stood_still(question):
             self._send_or_give_up(question, session, progress)
 
     def _may_run_in_group(self, question: Question) -> bool:
         """The host that took the question does not know this one's settings or its release of OpenClaw."""
         with self._context.database.read() as db:
-            return is_shareable(self._context, db, question) and not self._context.openclaw.is_before_2026_8()
+            return may_show_in_its_group(self._context, db, question) and not self._context.openclaw.is_before_2026_8()
 
     def _send_or_give_up(self, question: Question, session: AgentSession, progress: Progress) -> None:
-        if question.state is State.ACCEPTED or progress.state is TurnState.STALLED:
+        if question.state is QuestionState.ACCEPTED or progress.state is TurnState.STALLED:
             self._finish(question, failure=_INTERRUPTED)
         elif self._age(question) > _GIVE_UP_AFTER:
             late = Text("it could not be passed on within a day", "一天之内没能转告")
@@ -106,11 +106,11 @@ class Worker:
         elif question.attempts >= _MAX_ATTEMPTS:
             self._finish(question, failure=_NOT_TAKEN)
         elif sent := self._change(
-            question, state=State.SENT, attempts=question.attempts + 1, sent_at=self._context.now()
+            question, state=QuestionState.SENT, attempts=question.attempts + 1, sent_at=self._context.now()
         ):
             self._still_since.pop(question.id, None)
             if session.start(question.id, question.prompt):
-                self._change(sent, state=State.ACCEPTED)
+                self._change(sent, state=QuestionState.ACCEPTED)
 
     def _has_stood_still(self, question: Question) -> bool:
         now = self._context.now()
@@ -150,12 +150,12 @@ class Worker:
 
     def _finish(self, question: Question, *, answer: str = "", failure: Text | None = None) -> None:
         """The outcome and its messages are committed together."""
-        state = State.FAILED if failure else State.ANSWERED
+        state = QuestionState.FAILED if failure else QuestionState.ANSWERED
         with self._context.database.write() as db:
             if finished := Questions(db).change(question, state=state, answer=answer, failure=failure):
                 post_outcome(self._context, db, finished)
                 if failure:
-                    Snoozes(db, self._context.now()).set_answered(question.item_digest, answered=False)
+                    ItemStore(db, self._context.now()).set_answered(question.item_digest, answered=False)
         self._looked_at.pop(question.id, None)
         self._still_since.pop(question.id, None)
 

@@ -29,12 +29,12 @@ _MAX_RUN_LINES = 20
 
 
 class Summariser:
-    """Adds summaries to one day's agents. It starts no call after `patience` seconds, so 0 uses only stored ones."""
+    """Adds summaries to one day's agents. It starts no call after `model_seconds`, so 0 uses only stored ones."""
 
-    def __init__(self, context: Context, options: BriefingOptions, day: date, patience: float) -> None:
+    def __init__(self, context: Context, options: BriefingOptions, day: date, model_seconds: float) -> None:
         self._context = context
         self._day = day
-        self._deadline = time.monotonic() + patience
+        self._deadline = time.monotonic() + model_seconds
         wanted = (context.options.language, *(target.language for target in options.targets))
         self._languages = tuple(dict.fromkeys(filter(None, wanted)))
         self._sharers = {one.id: group for group in workspaces_of(context.team.agents).values() for one in group}

@@ -10,10 +10,10 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field
 
+from knowledge.compliance.bounded_dict import BoundedDict
 from knowledge.compliance.breaches import Breach, Breaches, Outcome, Verdict
 from knowledge.compliance.checked_rules import CheckedRule, CurrentRules, RuleSet
-from knowledge.compliance.recent import Recent
-from knowledge.compliance.results import binding
+from knowledge.compliance.results import rules_given
 from knowledge.compliance.run import RUN_NAMES, Observation, Run
 from relay.base import shortened
 from relay.base.model import ItemList, Model, ModelUnavailable, NoUsableAnswer, at_most
@@ -84,16 +84,16 @@ class _Day:
 
 
 class Audit:
-    """Keeps the samples in memory alone, so no transcript is stored, and a restart empties them."""
+    """Samples each agent's runs, and has them judged. The samples are only in memory, so no transcript is stored."""
 
     def __init__(self, context: Context, rules: CurrentRules) -> None:
         self._context = context
         self._rules = rules
         self._lock = threading.Lock()
-        self._calls = Recent[str, list[str]](_MAX_RUNS_UNDER_WAY)
+        self._calls = BoundedDict[str, list[str]](_MAX_RUNS_UNDER_WAY)
         self._days: dict[tuple[str, date], _Day] = {}
 
-    def offer(self, seen: Observation, rules: RuleSet, at: datetime) -> None:
+    def sample(self, seen: Observation, rules: RuleSet, at: datetime) -> None:
         if seen.is_delivery or not self._context.model:
             return
         if seen.output.tool:
@@ -133,8 +133,10 @@ class Audit:
         with context.database.read() as db:
             is_private = PrivateTexts(db, context.now()).are_repeated_in
         samples = [one for one in samples if not is_private(*one.texts)]
-        open_rules = (one for one in binding(self._rules.get().watched, Run(agent)) if not one.complete)
-        rules = _turn_of([one for one in open_rules if not is_private(one.rule.text, *one.examples_for(agent))], day)
+        open_rules = (one for one in rules_given(self._rules.get().watched, Run(agent)) if not one.complete)
+        rules = _in_rotation(
+            [one for one in open_rules if not is_private(one.rule.text, *one.examples_for(agent))], day
+        )
         if not (samples and rules):
             return
         judged = _ask(context.model.for_agents([agent]).unhurried(), agent, rules, samples)
@@ -174,7 +176,7 @@ class Audit:
         )
 
 
-def _turn_of(rules: list[CheckedRule], day: date) -> list[CheckedRule]:
+def _in_rotation(rules: list[CheckedRule], day: date) -> list[CheckedRule]:
     """With more rules than fit a call, each night takes the next ones."""
     start = day.toordinal() * MAX_RULES % len(rules) if len(rules) > MAX_RULES else 0
     return [*rules[start:], *rules[:start]][:MAX_RULES]

@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, func, select
 
-from knowledge.compliance.run import Observation, kind_of
+from knowledge.compliance.run import Observation, run_kind_of
 from relay.base import encodable
 from relay.rules.book import RuleBook
 from relay.rules.marks import key_of
@@ -95,7 +95,7 @@ class Breach:
             "at": self.at.astimezone(zone).isoformat(timespec="seconds"),
             "evidence": self.evidence,
             "outcome": self.outcome,
-            "run": kind_of(self.run),
+            "run": run_kind_of(self.run),
             "judged_by": "model" if self.by_model else "check",
         }
 
@@ -145,7 +145,7 @@ class Breaches:
         change = 1 if fine else -1
         changes = {(breach.rule, Verdict.BROKEN): -change, (breach.rule, Verdict.KEPT): change}
         self.count(breach.host, breach.agent, breach.day, changes)
-        self.lower(today)
+        self._unraise_kept_rules(today)
 
     def count(self, host: str, agent: str, day: date, changes: Mapping[tuple[int, Verdict], int]) -> None:
         """Adds to the counts, by rule and verdict."""
@@ -164,15 +164,15 @@ class Breaches:
         return [Count(**row) for row in self._db.execute(rows.order_by(check_counts.c.day)).mappings()]
 
     def raised(self, **wanted: object) -> list[tuple[str, int]]:
-        """Each agent and rule."""
+        """Each agent and rule that it has broken so often that the rule has moved up in its block."""
         rows = select(raised_rules.c.agent, raised_rules.c.rule).filter_by(**wanted)
         return [(agent, rule) for agent, rule in self._db.execute(rows.order_by(*raised_rules.primary_key))]
 
     def mark_reminded(self, host: str, agent: str, rule: int) -> None:
         self._db.execute(raised_rules.update().filter_by(host=host, agent=agent, rule=rule).values(remind=False))
 
-    def lower(self, today: date) -> None:
-        """Puts back in their places the rules that are no longer being broken."""
+    def _unraise_kept_rules(self, today: date) -> None:
+        """A rule that is no longer being broken goes back to its usual place in the agent's block."""
         for whose in self._db.execute(select(*raised_rules.primary_key)).mappings().all():
             if self._times_broken(dict(whose), today - _STAY_RAISED_WITHIN) < RAISED_AFTER:
                 self._db.execute(raised_rules.delete().filter_by(**whose))
@@ -185,7 +185,7 @@ class Breaches:
         is_old, last = breaches.c.day < today - timedelta(KEPT_DAYS), self._db.scalar(func.max(breaches.c.number))
         self._db.execute(breaches.delete().where(is_old, breaches.c.number != last))
         self._db.execute(breaches.update().where(is_old).values(evidence="", fine=True))
-        self.lower(today)
+        self._unraise_kept_rules(today)
 
     def _times_broken(self, whose: Mapping[str, Any], after: date) -> int:
         """As the rule is worded now."""

@@ -40,7 +40,7 @@ class AllowedCase:
     """A reported breach that the owner called fine. It is stored as JSON, under these field names."""
 
     output: str
-    """The breach's."""
+    """As `Breach.output`."""
     wording: str
     agent: str
     run: str
@@ -75,7 +75,7 @@ class CheckedRule:
         return any(check.condition or "published" in check.places for check in self.checks)
 
     def allows(self, run: Run, violation: Violation) -> bool:
-        """The very same thing from that agent, or as great a length in the same chat or job."""
+        """Whether the owner called this fine: the same thing from that agent, or as great a length in that place."""
         own = (one for one in self.exceptions if one.agent == run.agent and one.key)
         if violation.excess:
             return any(one.run == run.label and one.key[0] == "+" and violation.excess <= int(one.key) for one in own)

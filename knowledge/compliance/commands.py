@@ -9,17 +9,17 @@ from typing import Any
 from knowledge.compliance.breaches import Breach, Breaches
 from knowledge.compliance.checked_rules import CheckedRule, CheckStore, Mode
 from knowledge.compliance.fine import FINE
-from knowledge.compliance.plugin import only_openclaw, plugin_problem
-from knowledge.compliance.run import RUN_NAMES, kind_of
-from knowledge.compliance.wording import (
+from knowledge.compliance.formatting import (
     OUTCOMES,
     explain_checks,
     format_checks,
     format_condition,
     format_evidence,
+    format_kept,
     format_runtime_limits,
-    format_totals,
 )
+from knowledge.compliance.plugin import only_openclaw, plugin_problem
+from knowledge.compliance.run import RUN_NAMES, run_kind_of
 from knowledge.recall.access import withheld_agents
 from relay.base import Text, UsageError, UserError, half_width
 from relay.base.privacy import Audience
@@ -61,7 +61,7 @@ def breach_buttons(breach: Breach, checked: CheckedRule, audience: Audience) -> 
     return [enforce] * is_offered + [fine] * audience.may_see(breach)
 
 
-def selection(request: Request) -> tuple[dict[str, Any], Callable[[str], bool]]:
+def breach_filter(request: Request) -> tuple[dict[str, Any], Callable[[str], bool]]:
     """The rule that the argument names, as a filter, and whether an agent is asked about and may be shown."""
     wanted, named = {}, tuple[str, ...]()
     if re.fullmatch(RULE_ID, half_width(request.argument)) and not request.names.knows(request.argument):
@@ -74,7 +74,7 @@ def selection(request: Request) -> tuple[dict[str, Any], Callable[[str], bool]]:
 
 def _list(request: Request) -> Reply:
     context, store, audience = request.context, Breaches(request.db), request.audience
-    wanted, is_shown = selection(request)
+    wanted, is_shown = breach_filter(request)
     since = context.local_now().date() - timedelta(_LISTED_DAYS)
     counts = [one for one in store.counts(since, **wanted) if is_shown(one.agent)]
     rules = {rule.number: rule for rule in map(request.book.get, {one.rule for one in counts}) if rule}
@@ -88,7 +88,7 @@ def _list(request: Request) -> Reply:
             )
         )
     found = [one for one in store.listed(since, **wanted) if is_shown(one.agent) and one.rule in rules]
-    is_private, totals = PrivateTexts(request.db, context.now()).are_repeated_in, format_totals(counts)
+    is_private, totals = PrivateTexts(request.db, context.now()).are_repeated_in, format_kept(counts)
     shown = [replace(one, private=one.private or is_private(one.evidence)) for one in found[:_MAX_LISTED]]
     lines = [Text(f"{totals.en}, in the last {_LISTED_DAYS} days.", f"最近 {_LISTED_DAYS} 天：{totals.zh}。")]
     for number in dict.fromkeys(one.rule for one in shown):
@@ -104,7 +104,7 @@ def _list(request: Request) -> Reply:
 
 def _format_breach(request: Request, breach: Breach, rule: Rule) -> Text:
     opening = f"{breach.id} {breach.at.astimezone(request.context.options.timezone):%m-%d %R} {breach.agent}"
-    notes = [RUN_NAMES[kind_of(breach.run)], OUTCOMES[breach.outcome]]
+    notes = [RUN_NAMES[run_kind_of(breach.run)], OUTCOMES[breach.outcome]]
     notes += [Text("before it was reworded", "规则改写之前")] * (breach.wording != key_of(rule))
     line = Text.verbatim(opening).with_notes(notes + [Text("model-judged", "模型判定")] * breach.by_model)
     return Text(": ", "：").join(filter(None, [line, format_evidence(breach, request.audience)]))

@@ -5,8 +5,8 @@ from contextlib import suppress
 
 from pydantic import BaseModel
 
-from knowledge.compliance.recent import Recent
-from knowledge.compliance.results import Failure
+from knowledge.compliance.bounded_dict import BoundedDict
+from knowledge.compliance.results import FailedCheck
 from knowledge.compliance.run import RUN_NAMES
 from relay.base.model import ItemList, Model, ModelUnavailable, NoUsableAnswer
 from relay.base.redaction import masked
@@ -39,16 +39,16 @@ class _Decisions(BaseModel):
 
 
 class Confirmer:
-    """Remembers its answers, since one reply is seen when it is written, when it is sent, and when it is counted."""
+    """Asks the model, and caches its decisions: one reply is seen when it is written, sent and counted."""
 
     def __init__(self, context: Context) -> None:
         self._context = context
-        self._decided = Recent[int, bool](_MAX_REMEMBERED)
+        self._decided = BoundedDict[int, bool](_MAX_REMEMBERED)
 
-    def decided(self, failure: Failure) -> bool | None:
+    def decided(self, failure: FailedCheck) -> bool | None:
         return self._decided.get(_key(failure))
 
-    def model_for(self, *failures: Failure) -> Model:
+    def model_for(self, *failures: FailedCheck) -> Model:
         """For failures of one run. Falsy if there is none, or if what it would be shown is too private for any."""
         run = failures[0].run
         if not (model := self._context.model.for_agents(filter(None, [run.agent]))):
@@ -58,20 +58,20 @@ class Confirmer:
         with self._context.database.read() as db:
             return Model() if PrivateTexts(db, self._context.now()).are_repeated_in(*texts) else model
 
-    def ask(self, model: Model, cases: Sequence[Failure]) -> None:
+    def ask(self, model: Model, cases: Sequence[FailedCheck]) -> None:
         """Blocks and raises as `Model.answer` does. A case that the model skips stays undecided."""
         data = {"cases": [{"n": number, **payload(case)} for number, case in enumerate(cases, 1)]}
         for decision in model.answer(_PROMPT, data, _Decisions).cases:
             if 0 < decision.n <= len(cases):
                 self._decided[_key(cases[decision.n - 1])] = decision.broken
 
-    def ask_briefly(self, model: Model, cases: Sequence[Failure]) -> None:
+    def ask_briefly(self, model: Model, cases: Sequence[FailedCheck]) -> None:
         """For a caller that is waiting. If the model fails, the cases stay undecided."""
         with suppress(ModelUnavailable, NoUsableAnswer):
             self.ask(model.within(MODEL_SECONDS), cases)
 
 
-def payload(failure: Failure) -> dict[str, object]:
+def payload(failure: FailedCheck) -> dict[str, object]:
     run, whole, found = failure.run, masked(_whole(failure)), failure.evidence().en
     around = max(0, whole.find(found.strip("…")[:20]) - 600)
     fields = {
@@ -86,12 +86,12 @@ def payload(failure: Failure) -> dict[str, object]:
     return {name: value for name, value in fields.items() if value}
 
 
-def _whole(failure: Failure) -> str:
+def _whole(failure: FailedCheck) -> str:
     output = failure.output
     if not failure.check.is_for_tools:
         return output.text
     return "\n".join([output.tool, *output.argument_lines])
 
 
-def _key(failure: Failure) -> int:
+def _key(failure: FailedCheck) -> int:
     return hash((failure.run.id, failure.run.agent, failure.rule.text, failure.checked.exceptions, _whole(failure)))

@@ -6,7 +6,7 @@ from typing import Any
 
 from knowledge.compliance.checked_rules import RuleSet
 from knowledge.compliance.confirmation import Confirmer
-from knowledge.compliance.results import Failure, binding, results
+from knowledge.compliance.results import FailedCheck, results, rules_given
 from knowledge.compliance.run import Run, text_sent_by
 from relay.agents.names import AgentNames
 from relay.base import Language
@@ -20,13 +20,13 @@ MAX_DRAFT_BYTES = 1024 * 1024
 
 @dataclass(frozen=True)
 class DraftResult:
-    broken: list[Failure]
-    unsure: list[Failure]
+    broken: list[FailedCheck]
+    unsure: list[FailedCheck]
     """They depend on a condition that no model has confirmed."""
     rules_checked: int
 
     def as_json(self, language: Language) -> dict[str, Any]:
-        def listed(found: list[Failure]) -> list[dict[str, str]]:
+        def listed(found: list[FailedCheck]) -> list[dict[str, str]]:
             return [{"rule": one.rule.id, "evidence": one.evidence()[language]} for one in found]
 
         return {"breaches": listed(self.broken)} | ({"unsure": listed(self.unsure)} if self.unsure else {})
@@ -51,7 +51,7 @@ def check_draft(
     is_open = any(one.open_to_others for one in context.team.everyone if one.id in agent_ids)
     audience = audience or Audience.of_chat(private=not is_open)
     runs = [Run(agent_id, has_private_rules=audience is Audience.OWNER) for agent_id in agent_ids]
-    own = {one.rule.number: one for run in runs for one in binding(rules.with_checks, run)}
+    own = {one.rule.number: one for run in runs for one in rules_given(rules.with_checks, run)}
     text = text or text_sent_by(tool, arguments)
     output = Output(text if text.strip() else "", tool, arguments, frozenset({"published"}), frozenset(PLACES))
     tested, confirmer = results(own.values(), runs[0], output), Confirmer(context)

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from knowledge.compliance.checked_rules import CurrentRules
 from knowledge.compliance.confirmation import MODEL_SECONDS, Confirmer
-from knowledge.compliance.results import Failure, binding, failures, unexcused
+from knowledge.compliance.results import FailedCheck, failures, rules_given, unexcused
 from knowledge.compliance.rewrites import says_the_same
 from knowledge.compliance.run import Run
 from relay.base import Text, shortened
@@ -37,7 +37,7 @@ class _Rewritten(BaseModel):
 
 
 class Enforcer:
-    """Whatever it cannot decide or mend goes ahead. With `patient`, its methods may wait for a model."""
+    """Applies the enforced rules. What it cannot decide or mend goes ahead. With `patient`, it may wait for a model."""
 
     def __init__(self, context: Context, rules: CurrentRules, confirmer: Confirmer) -> None:
         self._context = context
@@ -85,23 +85,23 @@ class Enforcer:
             return None
         faults = ((one.check, each) for one in found for each in unexcused(one.checked, one.check, run, output))
         best = replace(output, text=mended(output.prose.text, faults))
-        left = self._standing(run, best, found)
+        left = self._still_broken(run, best, found)
         if not {one.rule for one in left} <= {one.rule for one in found}:
             best, left = output, found
         if left and (text := self._rewritten(best.text, left, deadline if patient else None)):
-            best = best if self._standing(run, rewritten := replace(output, text=text), found) else rewritten
+            best = best if self._still_broken(run, rewritten := replace(output, text=text), found) else rewritten
         return best.text if best.prose.text != output.prose.text else None
 
-    def _failures(self, run: Run, output: Output) -> list[Failure]:
-        found = failures(binding(self._rules.get().enforced, run), run, output)
+    def _failures(self, run: Run, output: Output) -> list[FailedCheck]:
+        found = failures(rules_given(self._rules.get().enforced, run), run, output)
         return [one for one in found if one.check.can_be_enforced]
 
-    def _standing(self, run: Run, output: Output, before: Sequence[Failure]) -> list[Failure]:
+    def _still_broken(self, run: Run, output: Output, before: Sequence[FailedCheck]) -> list[FailedCheck]:
         """What a mended text still breaks, or breaks anew."""
         confirmed = {one.rule for one in before}
         return [one for one in self._failures(run, output) if one.is_certain or one.rule in confirmed]
 
-    def _confirmed(self, found: Sequence[Failure], *, patient: bool) -> list[Failure]:
+    def _confirmed(self, found: Sequence[FailedCheck], *, patient: bool) -> list[FailedCheck]:
         unsure = [one for one in found if not one.is_certain and self._confirmer.decided(one) is None]
         if unsure and (model := self._confirmer.model_for(*unsure)):
             if not patient:
@@ -109,7 +109,7 @@ class Enforcer:
             self._confirmer.ask_briefly(model, unsure)
         return [one for one in found if one.is_certain or self._confirmer.decided(one)]
 
-    def _rewritten(self, text: str, left: Sequence[Failure], deadline: float | None) -> str | None:
+    def _rewritten(self, text: str, left: Sequence[FailedCheck], deadline: float | None) -> str | None:
         model = self._confirmer.model_for(*left)
         # A model would be shown a mask in place of a credential, and would send that.
         if not model or len(text) > _MAX_REWRITTEN_CHARS or masked(text) != text:
@@ -122,12 +122,12 @@ class Enforcer:
         return answer.text.strip() if answer and says_the_same(text, answer.text, [one.check for one in left]) else None
 
 
-def _format_rule(failure: Failure, max_chars: int = 300) -> Text:
+def _format_rule(failure: FailedCheck, max_chars: int = 300) -> Text:
     rule, words = failure.rule, shortened(failure.rule.text, max(1, max_chars))
     if rule.private and not failure.run.has_private_rules:
         return Text(f"{rule.id} (private).", f"{rule.id}（私密）。")
     return Text(f'{rule.id}: "{words}".', f"{rule.id}「{words}」")
 
 
-def _format_fault(failure: Failure) -> str:
+def _format_fault(failure: FailedCheck) -> str:
     return f"{_format_rule(failure).en} Its check: {describe(failure.check).en}. Found: {failure.violation.evidence.en}"

@@ -90,7 +90,7 @@ class _Rules(BaseModel):
 
 
 class ModelCompiler:
-    """The model task. What waits is worked out from the rules, newest first, so those that exist already get theirs."""
+    """The model task that compiles every rule that awaits it, old ones too, newest first."""
 
     def __init__(self, context: Context, rules: CurrentRules) -> None:
         self._context = context
@@ -149,8 +149,12 @@ def compile_with(model: Model, rules: Sequence[Rule]) -> dict[Rule, Compiled]:
 def _verified(proposed: _Proposed, rule: Rule) -> Check | None:
     try:
         check = Check(
-            *(proposed.kind, tuple(value.strip() for value in proposed.values), proposed.limit or 0),
-            *(bool(proposed.ask_first), tuple(proposed.places or ()), " ".join((proposed.condition or "").split())),
+            kind=proposed.kind,
+            values=tuple(value.strip() for value in proposed.values),
+            limit=proposed.limit or 0,
+            ask_first=bool(proposed.ask_first),
+            places=tuple(proposed.places or ()),
+            condition=" ".join((proposed.condition or "").split()),
         )
         broken, kept = ([_fails(check, one) for one in examples] for examples in (proposed.breaks, proposed.keeps))
     except ValueError:

@@ -14,7 +14,7 @@ from relay.rules.rule import Rule
 
 
 @dataclass(frozen=True)
-class Failure:
+class FailedCheck:
     """A check that an output fails."""
 
     checked: CheckedRule
@@ -44,12 +44,12 @@ def unexcused(checked: CheckedRule, check: Check, run: Run, output: Output) -> I
     return (one for one in violations(check, output) if not checked.allows(run, one))
 
 
-def binding(rules: Iterable[CheckedRule], run: Run) -> Iterator[CheckedRule]:
+def rules_given(rules: Iterable[CheckedRule], run: Run) -> Iterator[CheckedRule]:
     """The rules that the run was given."""
     return (one for one in rules if one.rule.applies_to(run.agent) and (run.has_private_rules or not one.rule.private))
 
 
-def results(rules: Iterable[CheckedRule], run: Run, output: Output) -> dict[int, Failure | None]:
+def results(rules: Iterable[CheckedRule], run: Run, output: Output) -> dict[int, FailedCheck | None]:
     """By rule number: its clearest failure, or None if it was kept. A rule that could not be tested is left out."""
     found = {}
     for checked in rules:
@@ -59,16 +59,16 @@ def results(rules: Iterable[CheckedRule], run: Run, output: Output) -> dict[int,
     return found
 
 
-def failures(rules: Iterable[CheckedRule], run: Run, output: Output) -> list[Failure]:
+def failures(rules: Iterable[CheckedRule], run: Run, output: Output) -> list[FailedCheck]:
     return list(filter(None, results(rules, run, output).values()))
 
 
-def _failure(checked: CheckedRule, check: Check, run: Run, output: Output) -> Failure | None:
+def _failure(checked: CheckedRule, check: Check, run: Run, output: Output) -> FailedCheck | None:
     if not (violation := next(unexcused(checked, check, run, output), None)):
         return None
     was_fine = any(not one.key and (one.agent, one.run) == (run.agent, run.label) for one in checked.exceptions)
-    return Failure(checked, check, run, output, violation, is_certain(check, output) and not was_fine)
+    return FailedCheck(checked, check, run, output, violation, is_certain(check, output) and not was_fine)
 
 
-def _clarity(failure: Failure) -> tuple[bool, bool, bool]:
+def _clarity(failure: FailedCheck) -> tuple[bool, bool, bool]:
     return failure.is_certain, failure.check.can_be_enforced, not failure.check.ask_first

@@ -86,7 +86,7 @@ class Observation:
         return "group" in self.output.places and not self.output.tool
 
 
-def kind_of(label: str) -> RunKind:
+def run_kind_of(label: str) -> RunKind:
     return RunKind(label.partition(":")[0])
 
 

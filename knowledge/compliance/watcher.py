@@ -9,11 +9,11 @@ from datetime import datetime, timedelta
 from sqlalchemy import Connection
 
 from knowledge.compliance.audit import Audit
+from knowledge.compliance.bounded_dict import BoundedDict
 from knowledge.compliance.breaches import Breach, Breaches, Outcome, Verdict
 from knowledge.compliance.checked_rules import CheckedRule, CurrentRules, key_of_violation
 from knowledge.compliance.confirmation import Confirmer, payload
-from knowledge.compliance.recent import Recent
-from knowledge.compliance.results import Failure, binding, results
+from knowledge.compliance.results import FailedCheck, results, rules_given
 from knowledge.compliance.run import Observation
 from relay.base.model import ModelUnavailable, NoUsableAnswer, in_batches
 from relay.context import Context
@@ -34,12 +34,12 @@ class _Result:
     seen: Observation
     at: datetime
     rule: int
-    failure: Failure | None = None
+    failure: FailedCheck | None = None
     outcome: Outcome = Outcome.SENT
 
 
 class Watcher:
-    """Each output counts once for a rule, however often it is reported. Its text stays in memory, and not for long."""
+    """Records each output's results, once for each rule however often it is reported. Its text is not stored."""
 
     def __init__(self, context: Context, rules: CurrentRules, confirmer: Confirmer, audit: Audit) -> None:
         self._context = context
@@ -47,7 +47,7 @@ class Watcher:
         self._confirmer = confirmer
         self._audit = audit
         self._lock = threading.Lock()
-        self._counted = Recent[str, tuple[datetime, dict[int, Verdict]]](_MAX_OUTPUTS_REMEMBERED)
+        self._counted = BoundedDict[str, tuple[datetime, dict[int, Verdict]]](_MAX_OUTPUTS_REMEMBERED)
         self._waiting = deque[_Result](maxlen=_MAX_WAITING)
         self._calls: list[datetime] = []
 
@@ -57,11 +57,11 @@ class Watcher:
             at, _ = self._counted.get(seen.id, (self._context.local_now(), None))
             # An enforced ban on a tool holds even in a run that was not told of a private rule.
             held = (one for one in rules.enforced if seen.blocked and one.rule.applies_to(seen.run.agent))
-            for result in self._store(_results([*binding(rules.with_checks, seen.run), *held], seen, at)):
+            for result in self._store(_results([*rules_given(rules.with_checks, seen.run), *held], seen, at)):
                 assert result.failure
                 if self._confirmer.model_for(result.failure):
                     self._waiting.append(result)
-            self._audit.offer(seen, rules, at)
+            self._audit.sample(seen, rules, at)
 
     def confirm_waiting(self) -> None:
         """The model task: one call for the oldest unsure results of one agent."""

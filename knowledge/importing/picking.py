@@ -6,8 +6,8 @@ from itertools import groupby
 
 from pydantic import BaseModel
 
+from knowledge.importing.heuristics import has_ban, is_banned, standing_alone
 from knowledge.importing.items import Item
-from knowledge.importing.wording import has_ban, is_banned, standing_alone
 from relay.base.model import in_batches
 from relay.nlp.similarity import terms
 

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 
+from knowledge.importing.heuristics import is_machine_made, is_step, reads_as_rule, standing_alone
 from knowledge.importing.items import Item, items_in
 from knowledge.importing.picking import Ask, batches_of, is_faithful, picked
 from knowledge.importing.stock import is_stock
-from knowledge.importing.wording import is_machine_made, is_step, reads_as_rule, standing_alone
 from relay.base import Text, UsageError, counted, half_width, listed
 from relay.base.redaction import masked
 from relay.files.document import Document
@@ -28,8 +28,8 @@ class Offer:
     """The item without its labels."""
     reworded: bool = False
     """The text is a model's."""
-    unseen: tuple["Offer", ...] = ()
-    """What may be saved instead of a model's text when nobody looks at it."""
+    fallbacks: tuple["Offer", ...] = ()
+    """The items in their own words, which are saved instead of a model's text if nobody reviews it."""
 
 
 @dataclass
@@ -152,7 +152,7 @@ def _offers_for(sources: Sequence[Item], wording: str) -> Iterable[Offer]:
     own_words = tuple(_by_wording(sources))
     if not is_faithful(wording, sources):
         return own_words
-    return [replace(first, text=wording, reworded=True, unseen=own_words)]
+    return [replace(first, text=wording, reworded=True, fallbacks=own_words)]
 
 
 def _offer(item: Item, section: str = "") -> Offer:

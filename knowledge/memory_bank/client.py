@@ -150,7 +150,7 @@ def google_root(name: str) -> str:
     return f"https://{location}-aiplatform.googleapis.com" if is_regional else "https://aiplatform.googleapis.com"
 
 
-def quoted(reason: str) -> Text:
+def format_reason(reason: str) -> Text:
     """Google's own words, safe to show."""
     return Text.verbatim(repr(shortened(masked(reason), 200)))
 
@@ -160,7 +160,7 @@ def _refusal(response: Response) -> Refused:
     with suppress(ValueError):
         # An error's body has the shape of a failed operation. A 401's may quote a part of the token.
         if status != 401 and (reason := Operation.model_validate_json(response.data).error):
-            notes.append(quoted(reason))
+            notes.append(format_reason(reason))
     advice = _ADVICE.get(status, _OUTAGE if status >= 500 else _CHECK_SETTINGS)
     text = Text("Google refused", "Google 拒绝了请求").with_notes(notes).then(Text(". ", "。")).then(advice)
     wait = response.headers.get("Retry-After", "")

@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 
 from knowledge.memory_bank.client import Client, Refused
 from knowledge.memory_bank.mirror_pass import MirrorPass
-from knowledge.memory_bank.state import State, changing_state, load_state
+from knowledge.memory_bank.state import MirrorState, changing_state, load_state
 from relay.base import UNEXPECTED, Text, UserError
 from relay.context import Context
 from relay.rules.book import RuleBook
@@ -29,7 +29,7 @@ class Mirror:
         self._context, self._client, self._withdrawing = context, client, withdrawing
         self._pass: MirrorPass | None = None
         self._mirrored_revision: int | None = None
-        self._rest: tuple[datetime, datetime] | None = None
+        self._pause: tuple[datetime, datetime] | None = None
         self._failures = 0
         self._thread: threading.Thread | None = None
         self._is_closed = False
@@ -44,7 +44,7 @@ class Mirror:
         """A whole pass now, for the command line. It gives up on any wait that would take it past `seconds`."""
         deadline, self._failures = time.monotonic() + seconds, 0
         while True:
-            self._rest = None
+            self._pause = None
             wait = self.advance(deadline)
             if wait is None or self._failures >= _COMMAND_ATTEMPTS or time.monotonic() + wait >= deadline:
                 return
@@ -64,13 +64,13 @@ class Mirror:
         self._is_closed = True
 
     def _is_due(self) -> bool:
-        """A change of the rules ends the rest after a pass, but not the one after a failure."""
-        if not (self._rest and self._rest[0] <= self._context.now() < self._rest[1]):
+        """A change of the rules ends the pause after a pass, but not the one after a failure."""
+        if not (self._pause and self._pause[0] <= self._context.now() < self._pause[1]):
             return True
         return self._mirrored_revision is not None and self._mirrored_revision != self._revision()
 
-    def _advance(self, state: State, deadline: float) -> float | None:
-        self._rest, wait = None, 0.0
+    def _advance(self, state: MirrorState, deadline: float) -> float | None:
+        self._pause, wait = None, 0.0
         try:
             while not (wait or self._is_closed) and time.monotonic() < deadline:
                 # Checked before every request, so that a rule that has just become private is not sent.
@@ -78,7 +78,7 @@ class Mirror:
                     self._pass = MirrorPass(self._context, self._client, withdrawing=self._withdrawing)
                 if (asked := self._pass.step(state)) is None:
                     self._failures = self._failures + 1 if state.problem else 0
-                    self._rest_for(self._backoff() if state.problem else _DRIFT_CHECK_SECONDS, self._pass.revision)
+                    self._pause_for(self._backoff() if state.problem else _DRIFT_CHECK_SECONDS, self._pass.revision)
                     return None
                 wait = asked
             return wait or None
@@ -88,7 +88,7 @@ class Mirror:
             state.problem = error.text if isinstance(error, UserError) else UNEXPECTED
             self._failures = 1 if self._pass and self._pass.has_written else self._failures + 1
             wait = max(self._backoff(), error.retry_after if isinstance(error, Refused) else 0)
-            self._rest_for(wait, None)
+            self._pause_for(wait, None)
             return wait if isinstance(error, Refused) and error.is_temporary else None
 
     def _advance_and_log(self) -> None:
@@ -96,7 +96,7 @@ class Mirror:
         try:
             self.advance()
         except (UserError, OSError) as error:  # Our database or our disk.
-            self._rest_for(_MAX_BACKOFF_SECONDS, None)
+            self._pause_for(_MAX_BACKOFF_SECONDS, None)
             log.warning("Memory Bank: %s", error)
         if (problem := load_state(home).problem) and problem != before:
             log.warning("Memory Bank: %s", problem.en)
@@ -104,10 +104,10 @@ class Mirror:
     def _backoff(self) -> float:
         return min(2.0 ** min(self._failures - 1, 10), _MAX_BACKOFF_SECONDS)
 
-    def _rest_for(self, seconds: float, mirrored_revision: int | None) -> None:
+    def _pause_for(self, seconds: float, mirrored_revision: int | None) -> None:
         now = self._context.now()
         self._pass, self._mirrored_revision = None, mirrored_revision
-        self._rest = now, now + timedelta(seconds=seconds)
+        self._pause = now, now + timedelta(seconds=seconds)
 
     def _revision(self) -> int:
         with self._context.database.read() as db:

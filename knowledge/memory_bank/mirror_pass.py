@@ -4,9 +4,9 @@ from collections.abc import Generator, Sequence
 from datetime import timedelta
 from typing import TypeAlias, TypeVar
 
-from knowledge.memory_bank.client import Client, Memory, Operation, Place, Refused, Write, quoted
+from knowledge.memory_bank.client import Client, Memory, Operation, Place, Refused, Write, format_reason
 from knowledge.memory_bank.plan import Plan, rules_to_mirror
-from knowledge.memory_bank.state import STATE_FILE, ReadBack, State, save_state
+from knowledge.memory_bank.state import STATE_FILE, MirrorState, ReadBack, save_state
 from relay.base import Text, UserError, counted
 from relay.context import Context
 from relay.rules.book import RuleBook
@@ -36,11 +36,11 @@ class MirrorPass:
             self.revision = RuleBook(db).history.revision()
             self._rules = [] if withdrawing else rules_to_mirror(db, context.now())
             self._hosts = max(1, sum(host.serving for host in all_hosts(db)))
-        self._state, self._steps = State(), self._run()
+        self._state, self._steps = MirrorState(), self._run()
         self._cause = _NOT_SHOWN
         self.has_written = False
 
-    def step(self, state: State) -> float | None:
+    def step(self, state: MirrorState) -> float | None:
         """Makes at most one request. Returns the seconds to wait before the next step, or None at the end."""
         self._state = state
         return next(self._steps, None)
@@ -135,7 +135,7 @@ class MirrorPass:
 
     def _is_over(self, operation: Operation) -> bool:
         if operation.error_code not in _SETTLED_CODES:
-            self._cause = Text("Google says: ", "Google 的答复：").then(quoted(operation.error))
+            self._cause = Text("Google says: ", "Google 的答复：").then(format_reason(operation.error))
         return operation.done or not operation.name
 
     def _wait_for_quota(self, kind: str) -> Steps[None]:

@@ -45,7 +45,7 @@ class Plan:
     """What one place should hold of ours."""
 
     def __init__(self, db: Connection, place: Place, rules: Iterable[Rule]) -> None:
-        self.place = place
+        self._place = place
         self._identity = load_identity(db)
         self._wanted = {self._digest(rule.text, rule.expires_at): rule for rule in rules}
         versions = db.execute(select(rule_versions.c.text, rule_versions.c.expires_at).distinct())
@@ -70,7 +70,7 @@ class Plan:
         for memory in sorted(memories, key=lambda one: one.id):
             identity, digest = identity_in(memory), memory.id.rpartition("-")[2]
             is_adopted = identity in self._identity.known and digest in self._wordings
-            if (identity == self._identity.own or is_adopted) and memory.scope == self.place.scope:
+            if (identity == self._identity.own or is_adopted) and memory.scope == self._place.scope:
                 yield memory, digest
 
     def _rescue(self, fact: str, wording: str) -> Write | None:
@@ -83,15 +83,15 @@ class Plan:
         if not 0 < len(theirs) < len(sentences):
             return None
         text = " ".join(theirs)
-        return Write("POST", f"kept-{self._digest(text, None)}", {"fact": text, "scope": self.place.scope})
+        return Write("POST", f"kept-{self._digest(text, None)}", {"fact": text, "scope": self._place.scope})
 
     def _creation(self, digest: str, rule: Rule) -> Write:
         # With its end date, Google ends it on time even while we are stopped.
         ends = {"expireTime": f"{rule.expires_at.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"} if rule.expires_at else {}
         memory_id = f"sayonce-{self._identity.own}-r{rule.number}-{digest}"
-        return Write("POST", memory_id, {"fact": rule.text, "scope": self.place.scope, **ends})
+        return Write("POST", memory_id, {"fact": rule.text, "scope": self._place.scope, **ends})
 
     def _digest(self, text: str, expires_at: datetime | None) -> str:
         """It covers the scope, because an id is unique in the whole bank and a memory cannot change its scope."""
-        content = json.dumps([self.place.scope, text, expires_at and int(expires_at.timestamp())], sort_keys=True)
+        content = json.dumps([self._place.scope, text, expires_at and int(expires_at.timestamp())], sort_keys=True)
         return hashlib.sha256(content.encode()).hexdigest()[:12]

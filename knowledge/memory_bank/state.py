@@ -22,7 +22,7 @@ class ReadBack(BaseModel):
     at: AwareDatetime
 
 
-class State(BaseModel):
+class MirrorState(BaseModel):
     read_back: ReadBack | None = None
     problem: Text | None = None
     places: list[Place] = []
@@ -33,15 +33,15 @@ class State(BaseModel):
     """The times of the last minute's reads and writes."""
 
 
-def load_state(home: Path) -> State:
+def load_state(home: Path) -> MirrorState:
     try:
-        return State.model_validate_json((home / STATE_FILE).read_bytes())
+        return MirrorState.model_validate_json((home / STATE_FILE).read_bytes())
     except (OSError, ValueError):
-        return State()
+        return MirrorState()
 
 
 @contextmanager
-def changing_state(home: Path) -> Iterator[State]:
+def changing_state(home: Path) -> Iterator[MirrorState]:
     """Raises BlockingIOError while another process has it."""
     with locked(home / "memory-bank.lock", wait=False):
         state = load_state(home)
@@ -53,5 +53,5 @@ def changing_state(home: Path) -> Iterator[State]:
                 save_state(home, state)
 
 
-def save_state(home: Path, state: State) -> None:
+def save_state(home: Path, state: MirrorState) -> None:
     write_atomically(home / STATE_FILE, state.model_dump_json().encode())

@@ -17,7 +17,7 @@ _USUAL_AFTER_DAYS = 2
 _NO_WORK = (Role.recap, Role.routine, Role.todo, Role.blocker, Role.lesson, Role.reference, Role.outcome)
 _TRAILER = re.compile(r"(?<=\S) ?[✅⚠❌⏳].*| as of$")
 _PARTS = re.compile(r"[:：]\s*| [—–|&-] ")
-_SITTING = re.compile(r"\bsession\b|[会會][话話]", re.IGNORECASE)
+_SESSION = re.compile(r"\bsession\b|[会會][话話]", re.IGNORECASE)
 _HEARTBEAT = re.compile(r"(?:heartbeat|心跳) ?(?:monitor|check|[检檢]查)", re.IGNORECASE)
 _HEADING = re.compile(r"^#.*", re.MULTILINE)
 
@@ -43,7 +43,7 @@ def _own_part(heading: Node) -> str:
 def _is_specific(words: str) -> bool:
     """One Chinese word alone is a label, where one English word is often a name."""
     has_words = read_label(words).names_topic and (words.isascii() or own_word_count(words) > 1)
-    return has_words and not _SITTING.search(words)
+    return has_words and not _SESSION.search(words)
 
 
 def earlier_headings(folder: NoteFolder, day: date) -> list[str]:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 
 class Pace:
-    """Without `seconds` there is no limit. It ends early if `must_stop` says so."""
+    """A time limit for indexing, or none without `seconds`. It ends early if `must_stop` says so."""
 
     def __init__(self, seconds: float = math.inf, must_stop: Callable[[], object] = bool) -> None:
         self._deadline, self._must_stop = time.monotonic() + seconds, must_stop

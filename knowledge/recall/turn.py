@@ -60,7 +60,7 @@ class Turn:
         is_short = len(self._prompt) <= _MAX_QUESTION_CHARS
         self._is_question = is_short and is_question(self._prompt)
         self._asks = self._is_question or (is_short and is_job)
-        self._query = self._read()
+        self._query = self._parse_prompt()
         self._subject = subject_terms(self._query.words)
         self._subject_words = _words_in(self._subject)
 
@@ -84,8 +84,8 @@ class Turn:
         notes = (self._note(one, search.view) for one in islice(found, 2 * MAX_NOTES))
         return format_notes(filter(None, notes), self._context.options.recall.budget)
 
-    def _read(self) -> Query:
-        """In an order, or in "what is the price today?", a day or a name is no limit on what would help."""
+    def _parse_prompt(self) -> Query:
+        """Only a question's days and agents are filters, and not the "today" of "what is the price today?"."""
         query = parse_query(self._context, self._prompt) if self._is_question else None
         if query and not (query.words and query.days and query.days.first == self._context.local_now().date()):
             return query

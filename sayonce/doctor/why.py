@@ -6,7 +6,7 @@ from functools import partial
 
 from sqlalchemy import Connection
 
-from knowledge.compliance.wording import explain_checks
+from knowledge.compliance.formatting import explain_checks
 from relay.agents.team import all_agents
 from relay.base import TERMINAL, Chat, Text, counted, format_causes, listed, shortened
 from relay.base.privacy import Audience

@@ -5,7 +5,7 @@ import sys
 import typer
 
 from knowledge.compliance.breaches import Breaches
-from knowledge.compliance.commands import selection
+from knowledge.compliance.commands import breach_filter
 from knowledge.compliance.drafts import MAX_DRAFT_BYTES, check_draft
 from relay.base import Text, UsageError, counted
 from relay.base.privacy import Audience
@@ -48,7 +48,7 @@ def _read_draft() -> str:
 
 def print_breaches(terminal: Terminal, which: str, *, as_json: bool) -> None:
     def listed(request: Request) -> object:
-        wanted, is_shown = selection(request)
+        wanted, is_shown = breach_filter(request)
         found = (one for one in Breaches(request.db).listed(**wanted) if is_shown(one.agent))
         return [one.as_json(terminal.context.options.timezone) for one in found]
 

@@ -104,7 +104,7 @@ def _from_markdown(
     reading = read_markdown(text, section, model.ask if model else None, private.are_repeated_in)
     terminal.say(*reading.notes)
     if yes and (reworded := sum(offer.reworded for offer in reading.offers)):
-        reading.offers = [one for offer in reading.offers for one in (offer.unseen if offer.reworded else [offer])]
+        reading.offers = [one for offer in reading.offers for one in (offer.fallbacks if offer.reworded else [offer])]
         terminal.say(
             Text(
                 f"The model reworded {counted(reworded, 'rule')}. With --yes, those are taken in the file's words or "
@@ -128,7 +128,7 @@ def _new(book: RuleBook, rules: Sequence[Rule], offers: Mapping[str, Offer]) -> 
 
     def is_new(rule: Rule) -> bool:
         offer = offers.get(rule.text)
-        wordings = {rule.text, offer.source, *(one.text for one in offer.unseen[:1])} if offer else {rule.text}
+        wordings = {rule.text, offer.source, *(one.text for one in offer.fallbacks[:1])} if offer else {rule.text}
         return all(book.given(draft := replace(rule, text=one)) is draft for one in wordings)
 
     return list(filter(is_new, {identity_of(rule): rule for rule in rules}.values()))

@@ -1,7 +1,7 @@
 from contextlib import closing
 from dataclasses import replace
 
-from briefing.ask.questions import Question, Questions, State
+from briefing.ask.questions import Question, Questions, QuestionState
 from relay.rules.history import Origin
 from relay.store.database import Database
 from tests.household import GROUP
@@ -18,6 +18,6 @@ def test_a_moved_question_gets_a_free_number_and_is_not_made_to_wait_again(house
         there.save(replace(ours, id="b", host="far"))
         with house.app.context.database.read() as source:
             move(source, target, host, origin)
-            assert there.change(replace(ours, number=2), state=State.ACCEPTED)
+            assert there.change(replace(ours, number=2), state=QuestionState.ACCEPTED)
             move(source, target, host, origin)
         assert [(one.id, one.number, one.state) for one in there.open()] == [("b", 1, "waiting"), ("a", 2, "accepted")]

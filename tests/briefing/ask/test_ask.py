@@ -7,8 +7,8 @@ import pytest
 
 from bots.openclaw.inbound import PluginMessage, message_from
 from briefing.ask.worker import Worker
+from briefing.item_store import ItemStore
 from briefing.report import ActionItem
-from briefing.snoozes import Snoozes
 from relay.base import API, TERMINAL, Chat, Text
 from relay.store.tables.briefing import needs
 from relay.store.tables.workspaces import agents
@@ -31,7 +31,7 @@ ITEMS = [item("demo", DEMO, "pm"), item("invoice", "approve the invoice", "ops")
 
 def raised(house, items=ITEMS, days_later=0):
     with house.app.context.database.write() as db:
-        return [one.id for one in Snoozes(db, house.now).partition(items, DAY + timedelta(days_later))[0]]
+        return [one.id for one in ItemStore(db, house.now).partition(items, DAY + timedelta(days_later))[0]]
 
 
 class Relay:

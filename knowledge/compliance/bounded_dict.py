@@ -1,4 +1,4 @@
-"""A dictionary that forgets."""
+"""A dictionary with a limit on its size."""
 
 from collections import OrderedDict
 from typing import TypeVar
@@ -7,7 +7,7 @@ K = TypeVar("K")
 V = TypeVar("V")
 
 
-class Recent(OrderedDict[K, V]):
+class BoundedDict(OrderedDict[K, V]):
     """Holds only the keys that were added last."""
 
     def __init__(self, size: int) -> None:

@@ -38,7 +38,7 @@ def format_evidence(breach: Breach, audience: Audience) -> Text | None:
     return Text(f'"{words}"', f"「{words}」") if audience.may_see(breach) else None
 
 
-def format_totals(counts: Sequence[Count]) -> Text:
+def format_kept(counts: Sequence[Count]) -> Text:
     kept, broken, unsure = (sum(getattr(one, name) for one in counts) for name in ("kept", "broken", "unsure"))
     checks = kept + broken
     totals = Text(f"Kept in {kept:,} of {counted(checks, 'check')}", f"检查 {checks} 次，遵守 {kept} 次")
@@ -79,7 +79,7 @@ def explain_checks(context: Context, db: Connection, rule: Rule) -> list[Text]:
             Text(f"It allows {counted(cases, 'case')} that you called fine.", f"已放行你认可的 {cases} 种情况。")
         )
     if counts := store.counts(rule=rule.number):
-        totals, who = format_totals(counts), listed(dict.fromkeys(one.agent for one in counts if one.broken))
+        totals, who = format_kept(counts), listed(dict.fromkeys(one.agent for one in counts if one.broken))
         more = Text(f" Broken by {who.en}: /breaches {rule.id}", f"{who.zh} 违反过，发「违规 {rule.id}」查看。")
         lines.append(Text(f"{totals.en}.", f"{totals.zh}。").then(more if who.en else Text("", "")))
     elif checked.checks:

@@ -37,8 +37,8 @@ class StoredItem:
 
 
 @dataclass(frozen=True)
-class Snoozes:
-    """The stored numbers and snoozes of action items. An item keeps its number from day to day."""
+class ItemStore:
+    """The stored action items, with their snoozes and answers. An item keeps its number from day to day."""
 
     db: Connection
     now: datetime
