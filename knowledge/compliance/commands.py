@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import timedelta
+from functools import partial
 from typing import Any
 
 from knowledge.compliance.breaches import Breach, Breaches
@@ -28,7 +29,7 @@ from relay.commands.command import Command, Request
 from relay.commands.edit import OFF
 from relay.commands.receipts import quoted
 from relay.messaging.notifier import Choice
-from relay.rules.marks import key_of
+from relay.rules.marks import wording_key
 from relay.rules.private import PrivateTexts
 from relay.rules.rule import RULE_ID, Rule
 
@@ -105,7 +106,7 @@ def _list(request: Request) -> Reply:
 def _format_breach(request: Request, breach: Breach, rule: Rule) -> Text:
     opening = f"{breach.id} {breach.at.astimezone(request.context.options.timezone):%m-%d %R} {breach.agent}"
     notes = [RUN_NAMES[run_kind_of(breach.run)], OUTCOMES[breach.outcome]]
-    notes += [Text("before it was reworded", "规则改写之前")] * (breach.wording != key_of(rule))
+    notes += [Text("before it was reworded", "规则改写之前")] * (breach.wording != wording_key(rule))
     line = Text.verbatim(opening).with_notes(notes + [Text("model-judged", "模型判定")] * breach.by_model)
     return Text(": ", "：").join(filter(None, [line, format_evidence(breach, request.audience)]))
 
@@ -197,6 +198,16 @@ def _watch(request: Request) -> Reply:
     )
 
 
+def _reverse(command: str, request: Request) -> str:
+    """The command that gives a rule back its present mode, once /enforce or /watch has run."""
+    rule = request.rule_and_rest()[0]
+    return {
+        Mode.ENFORCE: f"enforce {rule.id}",
+        Mode.WATCH: f"enforce {rule.id} off" if command == "enforce" else f"watch {rule.id}",
+        Mode.OFF: f"watch {rule.id} off",
+    }[CheckStore(request.db).of(rule).mode]
+
+
 _SWITCH, _BARE_SWITCH = Text("R12 [off]", "R12 [取消]"), rf"r\s?[0-9]{{1,9}}\s*(?:{OFF})?"
 COMMANDS = (
     Command(
@@ -217,6 +228,7 @@ COMMANDS = (
         _enforce,
         bare=_BARE_SWITCH,
         after="breaches",
+        reverse=partial(_reverse, "enforce"),
     ),
     FINE,
     Command(
@@ -228,5 +240,6 @@ COMMANDS = (
         bare=_BARE_SWITCH,
         after="fine",
         in_menu=False,
+        reverse=partial(_reverse, "watch"),
     ),
 )

@@ -17,9 +17,9 @@ from relay.base.redaction import masked
 from relay.files.signature import signature
 from relay.rules.private import PrivateTexts
 from upkeep.job_context import Deadline, JobContext
-from upkeep.wiki.backlog import Backlog
 from upkeep.wiki.names import links_in, meant_links, unlinked, words_of
-from upkeep.wiki.store import DayFacts, Fact, WikiStore
+from upkeep.wiki.older_days import OlderDays
+from upkeep.wiki.store import DayFacts, WikiFact, WikiStore
 
 _RECENT_DAYS = 8
 _OLD_DAYS_PER_RUN = 30
@@ -45,9 +45,9 @@ def recent_days(job: JobContext) -> set[date]:
 
 
 def read_changes(
-    job: JobContext, agent: Agent, private: PrivateTexts, deadline: Deadline, backlog: Backlog
+    job: JobContext, agent: Agent, private: PrivateTexts, deadline: Deadline, older_days: OlderDays
 ) -> list[DayFacts]:
-    """Newest first. If there are many older days, they go to the backlog instead.
+    """Newest first. If there are many older days, they go to `older_days` instead.
 
     When time runs short, what is read so far: a long history must not start over every night.
     """
@@ -63,10 +63,10 @@ def read_changes(
         (readings if day in recent else older).append(reading)
         held += 0 if day in recent else len(reading.facts)
         if held >= _FACTS_PER_BATCH:
-            backlog.add(agent.id, _trusted(job, agent, older))
+            older_days.add(agent.id, _trusted(job, agent, older))
             older, held = [], 0
-    if older and (backlog.days_of(agent.id) or held >= _FACTS_PER_BATCH // 10):  # A large team's remainders add up.
-        backlog.add(agent.id, _trusted(job, agent, older))
+    if older and (older_days.days_of(agent.id) or held >= _FACTS_PER_BATCH // 10):  # A large team's remainders add up.
+        older_days.add(agent.id, _trusted(job, agent, older))
         older = []
     return _trusted(job, agent, sorted(readings + older, key=lambda reading: reading.day, reverse=True))
 
@@ -106,7 +106,7 @@ def _changed_days(job: JobContext, agent: Agent, folder: NoteFolder, version: st
             yield day, stamp
 
 
-def _facts(job: JobContext, agent: Agent, folder: NoteFolder, day: date, private: PrivateTexts) -> Iterator[Fact]:
+def _facts(job: JobContext, agent: Agent, folder: NoteFolder, day: date, private: PrivateTexts) -> Iterator[WikiFact]:
     kinds = {item.source: item.kind for item in read_day(folder, day, journals=False).items}
     for name in filter(str.isprintable, folder.names(day)):
         try:
@@ -125,10 +125,10 @@ def _facts(job: JobContext, agent: Agent, folder: NoteFolder, day: date, private
                 yield _fact(agent, day, line.item.source, line.item.kind, line.item.text, links)
 
 
-def _fact(agent: Agent, day: date, source: str, kind: ItemKind, written: str, meant: Collection[str]) -> Fact:
+def _fact(agent: Agent, day: date, source: str, kind: ItemKind, written: str, meant: Collection[str]) -> WikiFact:
     safe = masked(written, bare_codes=True)
     text, links = unlinked(safe), [link for link in links_in(safe) if link in meant]
-    return Fact(agent.id, day, source, kind, text, words_of(text, links), links)
+    return WikiFact(agent.id, day, source, kind, text, words_of(text, links), links)
 
 
 def _without_full_stop(sentence: Text) -> Text:

@@ -6,21 +6,14 @@ from dataclasses import replace
 from relay.base import Text
 from relay.commands.acknowledgement import wording_warnings
 from relay.commands.command import Answer, Request
+from relay.commands.drafts import dated, period_of, proposal_of, with_quote
 from relay.commands.proposing import ask_about, withdraw_proposals
 from relay.commands.receipts import quoted
-from relay.commands.remember import (
-    dated,
-    has_private_mark,
-    period_of,
-    proposal_of,
-    remember_rule,
-    save_rules,
-    with_quote,
-)
+from relay.commands.remember import remember_rule, save_rules
+from relay.commands.talk.clarity import is_clear, points_elsewhere, reads_as_a_rule, reworded, without_opening_no
 from relay.commands.talk.second_thoughts import Revision, successor
 from relay.commands.talk.splitting import separate_corrections
-from relay.commands.talk.wording import is_clear, points_elsewhere, reads_as_a_rule, reworded
-from relay.nlp.asides import is_private_aside
+from relay.nlp.asides import is_confided
 from relay.nlp.lists import separate_rules
 from relay.nlp.periods import puts_on_hold
 from relay.rules.proposals import Proposal
@@ -34,12 +27,12 @@ SAY_IT_IN_FULL = Text(
 
 
 def is_clear_correction(request: Request) -> bool:
-    words = _timeless(request)
+    words = _without_period(request)
     return is_clear(words, has_an_end=words != request.argument)
 
 
-def _timeless(request: Request) -> str:
-    """With an end date, "no deploys this week" is as much a rule as "no deploys"."""
+def _without_period(request: Request) -> str:
+    """The words without their end date: "no deploys this week" is as much a rule as "no deploys"."""
     period = period_of(request, request.argument)
     return period.rest if period and period.ends_at else request.argument
 
@@ -48,13 +41,15 @@ def save_correction(request: Request) -> Answer:
     if request.message.edited_at:
         withdraw_proposals(request)
     private = sounds_private(request)
+    request = replace(request, argument=without_opening_no(request.argument))
     return remember_rule(request, private=private, separate=separate_rules if private else separate_corrections)
 
 
 def sounds_private(request: Request) -> bool:
-    """Plain words must not publish what the owner is confiding, or has confided before."""
-    confided = request.book.given(Rule(0, request.argument.strip(), request.scope, private=True)).number
-    is_marked = is_private_aside(request.argument) or has_private_mark(request.argument)
+    """Whether the owner confides the words, or has before. Plain words must not publish those."""
+    wordings = {request.argument, without_opening_no(request.argument)}
+    confided = any(request.book.given(Rule(0, one.strip(), request.scope, private=True)).number for one in wordings)
+    is_marked = any(map(is_confided, wordings))
     return is_marked or bool(confided and request.message.private)
 
 
@@ -79,14 +74,15 @@ def revise(request: Request, revision: Revision) -> Answer:
 
 def doubtful_correction(request: Request) -> Answer:
     """A proposal or a question, or None if the words are no correction at all."""
+    private, request = sounds_private(request), replace(request, argument=without_opening_no(request.argument))
     words, message = request.argument, request.message
-    draft = Rule(0, words, request.scope, sounds_private(request))
+    draft = Rule(0, words, request.scope, private)
     if shorter := reworded(words):
         return _propose_draft(request, replace(draft, text=shorter))
-    if not reads_as_a_rule(_timeless(request)):
-        is_a_pause = _timeless(request) != words and puts_on_hold(words)
+    if not reads_as_a_rule(_without_period(request)):
+        is_a_pause = _without_period(request) != words and puts_on_hold(words)
         return _propose_draft(request, draft) if is_a_pause else None
-    if not points_elsewhere(_timeless(request)):
+    if not points_elsewhere(_without_period(request)):
         return _propose_draft(request, draft)
     if not message.quoted:
         return request.reply(SAY_IT_IN_FULL)
@@ -99,7 +95,7 @@ def _propose_draft(request: Request, draft: Rule, replaces: str = "") -> Answer:
 
 
 def propose(request: Request, proposals: Sequence[Proposal]) -> Answer:
-    """Done twice for one message, it leaves only the later proposals."""
+    """Asks about the proposals, and withdraws any others that this message gave before."""
     withdraw_proposals(request, [proposal.text for proposal in proposals])
     waiting = Text("That is waiting for your answer already: /proposals", "这条已经在等你确认了：发「建议」查看")
     return ask_about(request, proposals) or request.reply(waiting)

@@ -10,7 +10,7 @@ from relay.base import UserError, shortened
 from relay.base.model import Model
 from relay.base.redaction import MASK
 from relay.commands.command import Request
-from relay.commands.remember import dated, period_of
+from relay.commands.drafts import dated, period_of
 from relay.commands.talk.questions import READ_ONLY
 from relay.rules.private import PrivateTexts
 from relay.rules.proposals import Proposal, ProposalDetails, Proposals, ProposalSource
@@ -62,7 +62,7 @@ class Meaning(BaseModel):
 
 
 @dataclass(frozen=True)
-class Prompt:
+class MeaningQuery:
     """What the model is shown of one message."""
 
     model: Model
@@ -74,13 +74,13 @@ class Prompt:
 
 
 def private_texts(request: Request) -> PrivateTexts:
-    """A proposal that is private only while it waits does not count: the owner may be answering it."""
+    """What the model must not see. A proposal that is private only while it waits may be what the owner answers."""
     now = request.context.now()
     confided = any(one.once_approved.private for one in Proposals(request.db, now).waiting())
     return PrivateTexts(request.db, now if confided else None)
 
 
-def prompt_for(request: Request, change_id: int | None) -> Prompt:
+def query_for(request: Request, change_id: int | None) -> MeaningQuery:
     private, model = private_texts(request), request.context.model
     change = request.book.history.change(change_id) if change_id else None
     current = (request.book.get(rule.number) for rule in (change.rules[:_MAX_RULES_SENT] if change else ()))
@@ -97,7 +97,7 @@ def prompt_for(request: Request, change_id: int | None) -> Prompt:
         "questions": READ_ONLY,
         "changes": CHANGES,
     }
-    return Prompt(model, data, rules)
+    return MeaningQuery(model, data, rules)
 
 
 def proposals_from(request: Request, meaning: Meaning, shown: Sequence[Rule], where: str) -> Iterator[Proposal]:
