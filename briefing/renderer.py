@@ -11,6 +11,7 @@ from briefing.gather import build_report
 from briefing.layout import OWN_HEADINGS, UNLIMITED, Layout, View, render_for_chat
 from briefing.lines import truncate
 from briefing.options import BriefingOptions, Target
+from briefing.recipients import record_posting
 from briefing.report import Report
 from knowledge.notes.model import DayStatus
 from knowledge.recall.access import listed_agents, unshared_agents
@@ -24,7 +25,7 @@ from relay.messaging.outbox import Outbox
 from relay.rules.private import PrivateTexts
 
 _CACHE_SECONDS = 300
-_MODEL_PATIENCE_SECONDS = 300
+_MODEL_SECONDS = 300
 _MAX_ARCHIVED_LINES = 4
 _MAX_ARCHIVED_CHARS = 300
 _WITHHELD = Text(
@@ -47,8 +48,8 @@ class Renderer:
 
     def report(self, day: date, *, posted: bool = False) -> Report:
         is_settled = day < self.today() - timedelta(1) and self.archive.read(day) is not None
-        patience = 0 if is_settled else _MODEL_PATIENCE_SECONDS
-        return build_report(self._context, self._options, day, patience=patience, posted=posted)
+        model_seconds = 0 if is_settled else _MODEL_SECONDS
+        return build_report(self._context, self._options, day, model_seconds=model_seconds, posted=posted)
 
     def report_for_posting(self, occasion: str, day: date) -> Report:
         """The report to post. It is built and archived once, however many chats it goes to."""
@@ -88,7 +89,10 @@ class Renderer:
         may_use_archive = view.audience is Audience.OWNER or _notes_are_gone(report)
         if is_default and may_use_archive and not occasion and (archived := self._archived(report)):
             return _shortened(self._without_private(view.audience, archived), view.audience)
-        return render_for_chat(report.seen_by(view.audience, allowed), replace(view, posted=bool(occasion)))
+        if occasion:
+            with self._context.database.write() as db:
+                view = replace(view, posted=True, is_first=record_posting(db, target.chat, self._context.now()))
+        return render_for_chat(report.seen_by(view.audience, allowed), view)
 
     def _allowed(self, report: Report, audience: Audience, chat: Chat) -> frozenset[str] | None:
         """The agents that the chat's target names, or else those that share. None means all."""
