@@ -11,7 +11,7 @@ from sqlalchemy import Connection, func, select
 
 from briefing.day_summary import Summary
 from briefing.highlights import open_asks
-from briefing.report import BLOCKER, QUIET, ActionItem, AgentDay
+from briefing.report import BLOCKER, FINDING, QUIET, ActionItem, AgentDay
 from knowledge.notes.earlier import last_report_before
 from knowledge.notes.files import NoteFolder
 from knowledge.notes.model import DayStatus
@@ -130,8 +130,11 @@ def model_cap(db: Connection, day: date) -> Iterator[ActionItem]:
         yield ActionItem("model", (), "cap", words, RELAY_FAULT_WEIGHT)
 
 
-def upkeep_results(db: Connection, day_end: datetime, now: datetime) -> Iterator[ActionItem]:
-    """Upkeep jobs whose last run failed, and their findings since the previous briefing."""
+def upkeep_results(db: Connection, day_end: datetime, now: datetime, *, reaches_owner: bool) -> Iterator[ActionItem]:
+    """Upkeep jobs whose last run failed, and their findings since the previous briefing.
+
+    A group is told that there are findings only if no private chat reaches an owner.
+    """
     earlier = select(func.max(job_runs.c.finished_at)).where(job_runs.c.job == "briefing", job_runs.c.slot < day_end)
     reported_until = db.execute(earlier).scalar() or now - _MAX_UPKEEP_AGE
     for result in last_results(db):
@@ -148,11 +151,12 @@ def upkeep_results(db: Connection, day_end: datetime, now: datetime) -> Iterator
                 f"{result.job} 发现 {count} 处需要留意；可运行 `sayonce run {result.job} --dry-run` 查看",
             )
             subject = f"{result.job} {result.finished_at:%F}"
-            yield ActionItem("upkeep", (), subject, words, _FINDING_COUNT_WEIGHT, for_groups=True)
+            if not reaches_owner:
+                yield ActionItem("upkeep", (), subject, words, _FINDING_COUNT_WEIGHT, for_groups=True)
             # They name pages and customers, which are as private as the notes they came from.
             for finding in result.findings:
                 who, words = _split_agent(db, finding)
-                yield ActionItem("finding", who, finding.en, words, _FINDING_WEIGHT, private=True)
+                yield ActionItem(FINDING, who, finding.en, words, _FINDING_WEIGHT, private=True)
 
 
 def _split_agent(db: Connection, finding: Text) -> tuple[tuple[str, ...], Text]:

@@ -16,6 +16,7 @@ from knowledge.notes.model import NoteItem
 from knowledge.run_history import RunHistory
 from relay.base.privacy import Audience
 from relay.context import Context
+from relay.messaging.owners import Owners
 from relay.rules.book import RuleBook
 from relay.rules.private import PrivateTexts
 from relay.rules.proposals import Proposals
@@ -39,8 +40,10 @@ def build_report(
         proposals = tuple(Proposals(db, context.now()).waiting())
         checks = DayOfChecks.load(db, day, context.options.timezone, private, with_trends=bool(span.week_start))
         found = list(job_items.about_jobs(history, span, private))
-        found += action_items.delivery_problems(context, db, subscribed_chats(db, options.targets))
-        found += action_items.upkeep_results(db, span.end, context.now())
+        chats = subscribed_chats(db, options.targets)
+        reaches_owner = any(chats.values()) or bool(Owners(db, context.options).private_chats())
+        found += action_items.delivery_problems(context, db, chats)
+        found += action_items.upkeep_results(db, span.end, context.now(), reaches_owner=reaches_owner)
         found += action_items.model_cap(db, day)
     agents = tuple(_mark_agent(agent, private) for part in parts for agent in part.agents)
     found += (action for part in parts for action in part.needs)

@@ -17,6 +17,7 @@ from relay.base.privacy import Audience
 from relay.rules.proposals import Proposal
 from relay.rules.rule import Rule
 
+FINDING = "finding"
 QUIET = "quiet"
 BLOCKER = "blocker"
 MAX_ACTION_ITEMS = 8

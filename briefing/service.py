@@ -10,10 +10,11 @@ from sqlalchemy import Connection
 from briefing.commands import briefing_commands
 from briefing.options import BriefingOptions
 from briefing.subscriptions import daily_occasion, format_time, next_briefing, outbox_key, subscribed_chats
-from relay.base import OPENCLAW, Chat, Text, listed
+from relay.base import OPENCLAW, Chat, Text, format_cause, listed
 from relay.base.privacy import Audience
 from relay.bus.events import SendFailed, Subscription
 from relay.bus.feature import Feature
+from relay.bus.job_results import last_results
 from relay.bus.scheduler import Job, Slot, next_slot
 from relay.bus.status import Finding
 from relay.context import Context
@@ -118,6 +119,28 @@ class BriefingService:
             return  # The clock was behind for a while, and had been right before.
         if not self.post(occasion, yesterday, slot) or self._context.database.shared:
             self.renderer.report_for_posting(occasion, yesterday)  # This host may send none, but its archive goes on.
+        self._send_findings_privately(occasion, yesterday)
+
+    def _send_findings_privately(self, occasion: str, day: date) -> None:
+        """Upkeep's findings are private, so they need a message of their own if only groups get the briefing."""
+        context = self._context
+        with context.database.read() as db:
+            chats, owners = subscribed_chats(db, self._options.targets), Owners(db, context.options)
+            is_only_for_groups = chats and not any(private or owners.is_own_chat(one) for one, private in chats.items())
+            if not (is_only_for_groups and any(result.findings for result in last_results(db))):
+                return
+        from briefing.report import FINDING  # Imported on use, as the renderer is.
+
+        report = self.renderer.report_for_posting(occasion, day)
+        lines = [
+            Text.verbatim(one.id).then(format_cause(one.agents, one.words) if one.agents else one.words, " ")
+            for one in report.action_items
+            if one.kind == FINDING and one.key not in report.told_before
+        ]
+        if lines:
+            opening = Text("Needs you (left out of the group's briefing):", "需要你处理（群里的简报不含这些）：")
+            with context.database.write() as db:
+                context.notifier.tell_owners(db, f"findings:{occasion}", Text.lines([opening, *lines]))
 
     def _is_as_archived(self, occasion: str, day: date) -> bool:
         before = self.renderer.archive.read(day)

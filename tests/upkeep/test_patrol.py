@@ -197,5 +197,5 @@ def test_the_command_prints_each_page_to_tidy_once(house):
 def test_an_answer_to_a_finding_about_one_agent_goes_to_that_agent(house):
     house.write("ross", "MEMORY.md", "- A long memory.\n" * 1_100)
     patrol(house)
-    assert "N2 ross: MEMORY.md has" in house.say("/brief")
-    assert house.say("N2 shorten it then") == "Passed to ross."
+    assert "N1 ross: MEMORY.md has" in house.say("/brief")
+    assert house.say("N1 shorten it then") == "Passed to ross."

@@ -7,6 +7,7 @@ from relay.base import Text, UserError
 from relay.base.model import Model
 from relay.bus.job_results import JobResult, store_result
 from relay.bus.scheduler import Timer
+from relay.messaging.owners import Owners
 from tests.household import AGENTS, GROUP, SHANGHAI
 from upkeep.job_context import JobContext
 
@@ -61,5 +62,32 @@ def test_failures_are_in_status_and_the_briefing_and_findings_in_the_next_briefi
         mornings += [house.mail(chat)[0].plain() for chat in ("telegram:1", GROUP)]
     assert ["pm: patrol failed: disk full" in briefing for briefing in mornings] == [True, True, False, False]
     assert all("1 item still open from before" in briefing for briefing in mornings[2:])
-    assert ["patrol found 1 thing" in briefing for briefing in mornings] == [False, True, False, False]
+    assert not any("patrol found" in briefing for briefing in mornings)
+    assert not house.mail()  # The owner's own briefing had it.
     assert ["Acme" in briefing for briefing in mornings] == [True, False, False, False]
+
+
+def two_mornings_after_a_finding(house, *chats):
+    """What each chat gets on each morning, when only the group has the briefing."""
+    house.configure(briefing={"to": [str(GROUP)]})
+    timer = Timer(house.app.context, house.app.bus.jobs[0])
+    timer.tick()
+    with house.app.context.database.write() as db:
+        result = JobResult("patrol", house.now, 1, Text.verbatim("done"), (), (Text.verbatim("pm: Acme is thin"),))
+        store_result(db, house.home.host(), result)
+    for _ in range(2):
+        house.wait(days=1)
+        timer.tick()
+        yield from ("\n".join(reply.plain() for reply in house.mail(chat)) for chat in chats)
+
+
+def test_findings_go_to_the_owner_once_when_only_a_group_has_the_briefing(house):
+    group, owner, _, owner_later = two_mornings_after_a_finding(house, GROUP, "telegram:@1")
+    assert group and "patrol" not in group and "Acme" not in group
+    assert ("N1 pm: Acme is thin" in owner, owner_later) == (True, "")
+
+
+def test_a_group_is_told_of_findings_if_no_owner_can_be_reached_in_private(house, monkeypatch):
+    monkeypatch.setattr(Owners, "private_chats", lambda _: [])
+    first, second = two_mornings_after_a_finding(house, GROUP)
+    assert "patrol found 1 thing" in first and "Acme" not in first and "patrol" not in second
