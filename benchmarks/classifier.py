@@ -9,7 +9,7 @@ import statistics
 import time
 from pathlib import Path
 
-from relay.nlp.corrections.classifier import Verdict, classify
+from relay.nlp.corrections.classifier import Classification, classify
 from relay.nlp.script import HAN
 
 
@@ -21,7 +21,7 @@ def labelled(path):
 
 
 def precision_and_recall(messages, *, addressed):
-    caught = [is_rule for is_rule, text in messages if classify(text, addressed=addressed) is Verdict.CORRECTION]
+    caught = [is_rule for is_rule, text in messages if classify(text, addressed=addressed) is Classification.CORRECTION]
     rules = sum(is_rule for is_rule, _ in messages)
     return sum(caught) / max(len(caught), 1), sum(caught) / max(rules, 1)
 
@@ -45,13 +45,13 @@ def main():
     for name, part in (("all", messages), ("English", english), ("Chinese", chinese)):
         precision, recall = precision_and_recall(part, addressed=options.addressed)
         rules = sum(is_rule for is_rule, _ in part)
-        unclear = sum(classify(text, addressed=options.addressed) is Verdict.UNCLEAR for _, text in part)
+        unclear = sum(classify(text, addressed=options.addressed) is Classification.UNCLEAR for _, text in part)
         print(f"{name:8}  {len(part):8}  {rules:5}  {precision:9.3f}  {recall:6.3f}  {unclear:7}")
     print(f"median {statistics.median(microseconds(text) for _, text in messages):.0f} µs a message")
     if options.misses:
         for is_rule, text in messages:
             verdict = classify(text, addressed=options.addressed)
-            if is_rule != (verdict is Verdict.CORRECTION):
+            if is_rule != (verdict is Classification.CORRECTION):
                 print(f"{'rule' if is_rule else 'chat'}\t{verdict.name}\t{text!r}")
 
 

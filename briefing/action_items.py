@@ -9,7 +9,7 @@ from itertools import islice
 
 from sqlalchemy import Connection, func, select
 
-from briefing.day_summary import Summary
+from briefing.day_summary import DaySummary
 from briefing.highlights import open_asks
 from briefing.report import BLOCKER, FINDING, QUIET, ActionItem, AgentDay
 from knowledge.notes.earlier import last_report_before
@@ -57,7 +57,7 @@ def in_notes(agent: AgentDay, folder: NoteFolder, day: date) -> Iterator[ActionI
 def _needs(agent: AgentDay) -> Iterator[ActionItem]:
     """Those in its notes that no conversation has settled, and in private those that one has added."""
     shared = {need.subject: need for need in agent.summary.needs} if agent.summary else {}
-    private = agent.private_summary or Summary(None)
+    private = agent.private_summary or DaySummary(None)
     still_open = (need for need in shared.values() if need.subject not in private.settled)
     for need in (*still_open, *(need for need in private.needs if need.subject not in shared)):
         yield ActionItem(

@@ -6,7 +6,7 @@ from relay.base import Text
 
 
 @dataclass(frozen=True)
-class Sentence:
+class CitedSentence:
     words: Text
     sources: tuple[str, ...]
     """The lines that it cites, such as memory/2026-04-07.md:12."""
@@ -18,7 +18,7 @@ class Sentence:
 class Need:
     """Something that the owner must do or decide."""
 
-    sentence: Sentence
+    sentence: CitedSentence
     subject: str
     """The same from day to day for one matter."""
     version: str
@@ -26,8 +26,8 @@ class Need:
 
 
 @dataclass(frozen=True)
-class Summary:
-    outcome: tuple[Sentence, ...] | None
+class DaySummary:
+    outcome: tuple[CitedSentence, ...] | None
     """Most important first. Empty for a day of routine, and None if every sentence failed its check."""
     needs: tuple[Need, ...] = ()
     settled: tuple[str, ...] = ()

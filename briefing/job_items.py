@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 from datetime import date, tzinfo
 
 from briefing.costs.warning import unusual_cost
-from briefing.report import ActionItem, Span
+from briefing.report import ActionItem, ReportPeriod
 from briefing.run_lines import format_miss, format_period, format_times
 from knowledge.missed_jobs import MissedJob
 from knowledge.run_history import RunHistory
-from relay.agents.openclaw.runs import Run, RunOutcome, cause_of, has_failed
+from relay.agents.openclaw.runs import JobRun, RunOutcome, cause_of, has_failed
 from relay.base import Text, counted, shortened
 from relay.rules.private import PrivateTexts
 from relay.rules.rule import fingerprint
@@ -42,9 +42,9 @@ class _Trouble:
     missed: MissedJob | None = None
 
 
-def about_jobs(history: RunHistory, span: Span, private: PrivateTexts) -> Iterator[ActionItem]:
+def about_jobs(history: RunHistory, span: ReportPeriod, private: PrivateTexts) -> Iterator[ActionItem]:
     day, zone = span.start.date(), span.start.tzinfo
-    runs = defaultdict[tuple[str, str], list[Run]](list)
+    runs = defaultdict[tuple[str, str], list[JobRun]](list)
     for run in history.runs:
         if run.started >= span.start:
             runs[run.agent, run.job_id].append(run)
@@ -71,7 +71,7 @@ def about_jobs(history: RunHistory, span: Span, private: PrivateTexts) -> Iterat
         yield from unusual_cost(history, day)
 
 
-def _trouble(runs: Sequence[Run], missed: MissedJob | None, zone: tzinfo | None) -> _Trouble | None:
+def _trouble(runs: Sequence[JobRun], missed: MissedJob | None, zone: tzinfo | None) -> _Trouble | None:
     """The worst thing that no later run has put right."""
     worked = [run for run in runs if run.outcome is RunOutcome.OK]
     since = [run for run in runs if not worked or run.started > worked[-1].started]
@@ -94,7 +94,7 @@ def _trouble(runs: Sequence[Run], missed: MissedJob | None, zone: tzinfo | None)
     return None
 
 
-def _of_run(kind: str, run: Run, what: Text, weight: float) -> _Trouble:
+def _of_run(kind: str, run: JobRun, what: Text, weight: float) -> _Trouble:
     # Jobs that timed out, or whose commands gave the same exit code, need have nothing else in common.
     is_telling = run.outcome is not RunOutcome.TIMED_OUT and not run.cause.startswith("command ")
     cause = cause_of(run) if run.cause or kind != "delivery" else None

@@ -66,7 +66,7 @@ _DECREASING_LIMITS = tuple(
 
 
 @dataclass(frozen=True)
-class View:
+class BriefingView:
     """Who reads a briefing, and how it is presented to them."""
 
     language: Language
@@ -95,7 +95,7 @@ class View:
         return Section(heading[self.language], self.join("\n", lines, is_rule=is_rule)) if lines else None
 
 
-def render_for_chat(report: Report, view: View) -> Reply:
+def render_for_chat(report: Report, view: BriefingView) -> Reply:
     budget = _MAX_MESSAGE_BYTES * max(1, sum(bool(agent.notes.items or agent.outcome) for agent in report.agents) / 7)
     for limits in _DECREASING_LIMITS:
         reply = Layout(report, view, limits).render()
@@ -107,7 +107,7 @@ def render_for_chat(report: Report, view: View) -> Reply:
 class Layout:
     """Renders a report for one view, within size limits."""
 
-    def __init__(self, report: Report, view: View, limits: SizeLimits) -> None:
+    def __init__(self, report: Report, view: BriefingView, limits: SizeLimits) -> None:
         self._report = report
         self._view = view
         self._limits = limits

@@ -8,7 +8,7 @@ from itertools import filterfalse
 
 from briefing.archive import Archive
 from briefing.gather import build_report
-from briefing.layout import OWN_HEADINGS, UNLIMITED, Layout, View, render_for_chat
+from briefing.layout import OWN_HEADINGS, UNLIMITED, BriefingView, Layout, render_for_chat
 from briefing.lines import truncate
 from briefing.options import BriefingOptions, Target
 from briefing.recipients import record_posting
@@ -121,7 +121,7 @@ class Renderer:
         kept = ((one, "\n".join(filterfalse(is_private, one.text.split("\n")))) for one in archived.sections)
         return replace(archived, sections=tuple(replace(section, text=text) for section, text in kept if text))
 
-    def _about_agents(self, report: Report, view: View, agent_ids: tuple[str, ...]) -> Reply:
+    def _about_agents(self, report: Report, view: BriefingView, agent_ids: tuple[str, ...]) -> Reply:
         report = report.seen_by(view.audience, agent_ids)
         actions = tuple(action for action in report.action_items if action.agents)
         report = replace(report, action_items=actions, proposals=(), hidden_proposals=0, snoozed=())
@@ -133,9 +133,9 @@ class Renderer:
             matching = [one for one in self._options.targets if Outbox(db).current_address(one.chat) == chat]
         return matching[-1] if matching else Target(chat)
 
-    def _view(self, audience: Audience, target: Target | None = None) -> View:
+    def _view(self, audience: Audience, target: Target | None = None) -> BriefingView:
         options = self._context.options
-        view = View(options.language, audience, self.today(), options.timezone, self._options.title)
+        view = BriefingView(options.language, audience, self.today(), options.timezone, self._options.title)
         if target is None:
             return view
         view = replace(view, language=target.language or view.language, title=target.title or view.title)

@@ -7,10 +7,10 @@ from datetime import date, datetime, time, timedelta, tzinfo
 from typing import Any
 
 from briefing.compliance import DayOfChecks
-from briefing.day_summary import Sentence, Summary
+from briefing.day_summary import CitedSentence, DaySummary
 from knowledge.notes.model import DayNotes, NoteItem
 from knowledge.run_history import RunHistory
-from relay.agents.openclaw.runs import Run
+from relay.agents.openclaw.runs import JobRun
 from relay.agents.team import agent_id_of
 from relay.base import Language, Text, listed
 from relay.base.privacy import Audience
@@ -27,16 +27,16 @@ _MAX_JOBS_NAMED = 5
 
 
 @dataclass(frozen=True)
-class Span:
+class ReportPeriod:
     start: datetime
     end: datetime
     week_start: datetime | None
     """For a Sunday, whose briefing sums up the week."""
 
 
-def span_of(day: date, zone: tzinfo) -> Span:
+def span_of(day: date, zone: tzinfo) -> ReportPeriod:
     week_start, start, end = (datetime.combine(day + timedelta(n), time(), zone) for n in (-6, 0, 1))
-    return Span(start, end, week_start if day.weekday() == _SUNDAY else None)
+    return ReportPeriod(start, end, week_start if day.weekday() == _SUNDAY else None)
 
 
 @dataclass(frozen=True)
@@ -44,18 +44,18 @@ class AgentDay:
     id: str
     name: str
     notes: DayNotes
-    runs: tuple[Run, ...] = ()
+    runs: tuple[JobRun, ...] = ()
     shares: bool = True
     """Whether its notes may be shown in groups, by the settings of its own host."""
-    summary: Summary | None = None
+    summary: DaySummary | None = None
     """Made from what a group may see."""
-    private_summary: Summary | None = None
+    private_summary: DaySummary | None = None
     """Made from its conversations too."""
     awaits_model: bool = False
     """It has a model, which has not summed up this day."""
 
     @property
-    def outcome(self) -> tuple[Sentence, ...] | None:
+    def outcome(self) -> tuple[CitedSentence, ...] | None:
         """What came of the day, if a model has said."""
         told = (one.outcome for one in (self.private_summary, self.summary) if one and one.outcome is not None)
         return next(told, None)

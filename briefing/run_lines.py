@@ -9,7 +9,7 @@ from briefing.costs.figures import format_cost
 from knowledge.costs import total_of
 from knowledge.missed_jobs import MissedJob
 from knowledge.run_history import RunHistory
-from relay.agents.openclaw.runs import Run, RunOutcome, cause_of, has_failed
+from relay.agents.openclaw.runs import JobRun, RunOutcome, cause_of, has_failed
 from relay.base import Text, counted, shortened
 from relay.nlp.dates import weekday_name
 
@@ -51,11 +51,11 @@ def format_times(count: int) -> Text:
     return Text("", "") if count == 1 else Text(" twice" if count == 2 else f" {count} times", f" {count} 次")
 
 
-def runs_on(day: date, runs: Sequence[Run], zone: tzinfo) -> list[Run]:
+def runs_on(day: date, runs: Sequence[JobRun], zone: tzinfo) -> list[JobRun]:
     return [run for run in runs if run.started.astimezone(zone).date() == day]
 
 
-def format_runs(runs: Sequence[Run], *, timed: bool = True) -> Text:
+def format_runs(runs: Sequence[JobRun], *, timed: bool = True) -> Text:
     ran = [run for run in runs if run.outcome is not RunOutcome.SKIPPED]
     parts = [Text(counted(len(ran), "run"), f"运行 {len(ran)} 次")]
     if failures := sum(map(has_failed, ran)):
@@ -75,8 +75,8 @@ def _format_duration(seconds: float) -> Text:
     return Text(f"{seconds / 3600:.1f} h", f"{seconds / 3600:.1f} 小时")
 
 
-def format_jobs(runs: Sequence[Run]) -> Iterator[Text]:
-    by_name: dict[str, list[Run]] = defaultdict(list)
+def format_jobs(runs: Sequence[JobRun]) -> Iterator[Text]:
+    by_name: dict[str, list[JobRun]] = defaultdict(list)
     for run in runs:
         by_name[shortened(run.job, 60)].append(run)
     for name, job_runs in by_name.items():
@@ -88,7 +88,7 @@ def format_jobs(runs: Sequence[Run]) -> Iterator[Text]:
         yield Text(f"{name}: ", f"{name}：").then(format_runs(job_runs)).with_notes(marks)
 
 
-def week_bars(last_day: date, runs: Sequence[Run], zone: tzinfo) -> Iterator[Text]:
+def week_bars(last_day: date, runs: Sequence[JobRun], zone: tzinfo) -> Iterator[Text]:
     """A bar for each day of the week, if anything ran: full blocks for successes, light ones for failures."""
     ran = [run for run in runs if run.outcome is not RunOutcome.SKIPPED]
     days = {day: runs_on(day, ran, zone) for day in (last_day - timedelta(back) for back in range(6, -1, -1))}

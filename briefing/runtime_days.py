@@ -4,8 +4,8 @@ from collections import Counter
 
 from sqlalchemy import Connection
 
-from briefing.day_summary import Sentence, Summary
-from briefing.report import AgentDay, Span
+from briefing.day_summary import CitedSentence, DaySummary
+from briefing.report import AgentDay, ReportPeriod
 from knowledge.notes.model import DayNotes, DayStatus
 from knowledge.runtime_turns import runtime_turns_of
 from relay.agents.team import Agent
@@ -15,7 +15,7 @@ _MAX_PROJECTS = 3
 _MAX_QUOTE_CHARS = 120
 
 
-def runtime_day(db: Connection, agent: Agent, label: str, span: Span, *, shares: bool) -> AgentDay | None:
+def runtime_day(db: Connection, agent: Agent, label: str, span: ReportPeriod, *, shares: bool) -> AgentDay | None:
     """None for an idle day, which is no news. A group gets the counts, and the owner the largest task's result too."""
     if not (turns := runtime_turns_of(db, agent.host, agent.id, span.start, span.end)):
         return None
@@ -28,5 +28,5 @@ def runtime_day(db: Connection, agent: Agent, label: str, span: Span, *, shares:
     reply = max(reversed(turns), key=lambda turn: turn.tool_calls).reply
     quote = shortened(reply, _MAX_QUOTE_CHARS)
     with_result = counts.then(Text(f' The largest: "{quote}"', f"最大的一项：「{quote}」")) if quote else counts
-    shared, private = (Summary((Sentence(words, (), " ".join(projects)),)) for words in (counts, with_result))
+    shared, private = (DaySummary((CitedSentence(words, (), " ".join(projects)),)) for words in (counts, with_result))
     return AgentDay(label, "", DayNotes(DayStatus.worked), (), shares, shared, private)

@@ -10,7 +10,7 @@ from itertools import groupby, pairwise, takewhile
 from sqlalchemy import Connection, Executable, func, select
 
 from relay.agents.openclaw.jobs import ScheduledJob
-from relay.agents.openclaw.runs import Activity, Run, has_failed
+from relay.agents.openclaw.runs import Activity, JobRun, has_failed
 from relay.agents.openclaw.schedules import START_DELAY
 from relay.context import Context
 from relay.store.database import put
@@ -63,7 +63,7 @@ def record_missed_jobs(context: Context, activity: Activity, start: datetime, en
     host, zone = context.options.host, context.options.timezone
     with context.database.write() as db:
         jobs = _remember_schedules(db, host, activity.jobs, now)
-    runs_of = defaultdict[str, list[Run]](list)
+    runs_of = defaultdict[str, list[JobRun]](list)
     for run in activity.runs:
         runs_of[run.job_id].append(run)
     starts, found, judged_from = [run.started for run in activity.runs], [], {}
@@ -103,7 +103,7 @@ def _remember_schedules(db: Connection, host: str, jobs: Sequence[ScheduledJob],
     return dated
 
 
-def _missed_times(job: ScheduledJob, runs: Sequence[Run], after: datetime, now: datetime) -> Iterator[datetime]:
+def _missed_times(job: ScheduledJob, runs: Sequence[JobRun], after: datetime, now: datetime) -> Iterator[datetime]:
     """The due times that fall between one run and the next, or after the last."""
     busy = {run.started: run.seconds + has_failed(run) * _MAX_BACKOFF.total_seconds() for run in runs}
     # The list and the history are read at different moments, and the list outlasts the history.

@@ -11,7 +11,7 @@ from tzlocal import get_localzone
 
 from knowledge.costs import AgentCost, read_costs, stored_costs, unsettled_days, week_before
 from knowledge.missed_jobs import MissedJob, count_unchecked_jobs, record_missed_jobs, stored_missed_jobs
-from relay.agents.openclaw.runs import FAILURES, Run, RunOutcome, activity_since, runs_since
+from relay.agents.openclaw.runs import FAILURES, JobRun, RunOutcome, activity_since, runs_since
 from relay.base import Language, Text, UserError
 from relay.context import Context
 from relay.store.database import put
@@ -19,12 +19,12 @@ from relay.store.tables.briefing import runs
 
 _OPENCLAW_RETENTION = timedelta(days=8)
 _GOOD_DAYS_SEARCHED = timedelta(days=30)
-_RUNS = select(*(runs.c[one.name] for one in fields(Run)))
+_RUNS = select(*(runs.c[one.name] for one in fields(JobRun)))
 
 
 @dataclass(frozen=True)
 class RunHistory:
-    runs: tuple[Run, ...] = ()
+    runs: tuple[JobRun, ...] = ()
     """Oldest first."""
     missing: Text | None = None
     """Why OpenClaw could not be asked."""
@@ -157,7 +157,7 @@ def stored_runs(context: Context, start: datetime, end: datetime) -> RunHistory:
         )
 
 
-def _went_wrong(run: Run) -> bool:
+def _went_wrong(run: JobRun) -> bool:
     return run.outcome is not RunOutcome.OK or run.delivery_failed
 
 
@@ -170,7 +170,7 @@ def _last_good_days(context: Context, db: Connection, job_ids: Collection[str], 
     return dict(sorted(key for key, _ in days if key not in bad and key[1] < _last_day(context, end)))
 
 
-def stored_failures(db: Connection, host: str, job_ids: Collection[str]) -> tuple[Run, ...]:
+def stored_failures(db: Connection, host: str, job_ids: Collection[str]) -> tuple[JobRun, ...]:
     return _load(db, _RUNS.where(runs.c.outcome.in_(FAILURES), runs.c.host == host, runs.c.job_id.in_(job_ids)))
 
 
@@ -182,5 +182,5 @@ def _last_day(context: Context, end: datetime) -> date:
     return end.astimezone(context.options.timezone).date() - timedelta(1)
 
 
-def _load(db: Connection, query: Executable) -> tuple[Run, ...]:
-    return tuple(replace(Run(*row), outcome=RunOutcome(row.outcome)) for row in db.execute(query))
+def _load(db: Connection, query: Executable) -> tuple[JobRun, ...]:
+    return tuple(replace(JobRun(*row), outcome=RunOutcome(row.outcome)) for row in db.execute(query))

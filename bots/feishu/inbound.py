@@ -19,7 +19,7 @@ from bots.feishu.errors import NameUnknown, Refusal
 from relay.base import Chat
 from relay.chat.history import HistoryChannel
 from relay.chat.message import Message, VoiceNote
-from relay.nlp.corrections.classifier import Verdict, classify
+from relay.nlp.corrections.classifier import Classification, classify
 
 T = TypeVar("T")
 
@@ -35,7 +35,7 @@ log = logging.getLogger(__name__)
 
 def _may_be_a_rule(text: str) -> bool:
     """Only then is the message replied to worth a call from the quota."""
-    return bool(_MAY_BE_A_COMMAND.match(text)) or classify(text[:1000], addressed=False) is not Verdict.CHAT
+    return bool(_MAY_BE_A_COMMAND.match(text)) or classify(text[:1000], addressed=False) is not Classification.CHAT
 
 
 def created_at(message: Json) -> datetime:

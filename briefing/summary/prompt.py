@@ -8,7 +8,7 @@ from datetime import date, timedelta
 
 from pydantic import BaseModel, Field, OnErrorOmit
 
-from briefing.day_summary import Need, Sentence, Summary
+from briefing.day_summary import CitedSentence, DaySummary, Need
 from knowledge.grounding.claims import flaw_in_claim
 from knowledge.notes.lines import DayLine, numbered
 from relay.base import Language, Text
@@ -84,11 +84,11 @@ class DayToRead:
     names: tuple[str, ...]
     """The agent's."""
     lines: Sequence[DayLine]
-    told_before: Sequence[Sentence] = ()
+    told_before: Sequence[CitedSentence] = ()
     raised_before: Sequence[Need] = ()
 
 
-def summarise(model: Model, languages: Sequence[Language], source: DayToRead) -> Summary | None:
+def summarise(model: Model, languages: Sequence[Language], source: DayToRead) -> DaySummary | None:
     """None if the model gave no usable answer. Blocks, as `Model.ask` does."""
     first = languages[0]
     data = {
@@ -109,10 +109,10 @@ def summarise(model: Model, languages: Sequence[Language], source: DayToRead) ->
             need = _need(sentence, written, source)
             needs.setdefault(need.subject, need)
     settled = tuple(need.subject for at, need in enumerate(source.raised_before, 1) if at in answer.settled)
-    return Summary(outcome if outcome or not answer.outcome else None, tuple(needs.values()), settled)
+    return DaySummary(outcome if outcome or not answer.outcome else None, tuple(needs.values()), settled)
 
 
-def _need(sentence: Sentence, written: _Need, source: DayToRead) -> Need:
+def _need(sentence: CitedSentence, written: _Need, source: DayToRead) -> Need:
     wording = fingerprint(sentence.words.en)
     earlier = dict(enumerate(source.raised_before, 1)).get(written.same_as or 0)
     if earlier is None:
@@ -120,7 +120,7 @@ def _need(sentence: Sentence, written: _Need, source: DayToRead) -> Need:
     return Need(sentence, earlier.subject, wording if written.changed else earlier.version)
 
 
-def _checked(written: _Sentence, languages: Sequence[Language], source: DayToRead) -> Sentence | None:
+def _checked(written: _Sentence, languages: Sequence[Language], source: DayToRead) -> CitedSentence | None:
     """The sentence, if it passes in any language. That wording then stands in for one that fails."""
     lines, passed = cited(source.lines, written.cites), dict[Language, str]()
     known = [*source.names, *(f"{day} {day:%A}" for day in (source.day, source.day + timedelta(1)))]
@@ -136,7 +136,7 @@ def _checked(written: _Sentence, languages: Sequence[Language], source: DayToRea
     other = next(iter(passed.values()))
     sources = tuple(dict.fromkeys(line.source.encode(errors="replace").decode() for line in lines))
     whole = "\n".join(line.in_context for line in lines)
-    return Sentence(Text(passed.get("en", other), passed.get("zh", other)), sources, whole)
+    return CitedSentence(Text(passed.get("en", other), passed.get("zh", other)), sources, whole)
 
 
 def _flaw_in_form(words: str, language: Language) -> str | None:

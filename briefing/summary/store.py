@@ -7,7 +7,7 @@ from functools import cache
 from pydantic import TypeAdapter
 from sqlalchemy import Connection, select
 
-from briefing.day_summary import Summary
+from briefing.day_summary import DaySummary
 from relay.agents.team import Agent
 from relay.store.database import put
 from relay.store.tables.summaries import day_summaries
@@ -25,12 +25,12 @@ class Summaries:
     agent: Agent
     private: bool
 
-    def get(self, day: date, digest: str) -> Summary | None:
+    def get(self, day: date, digest: str) -> DaySummary | None:
         """The summary, if it was made from these very lines."""
         content = self.db.scalar(select(day_summaries.c.content).filter_by(**self._key, day=day, digest=digest))
         return _codec().validate_json(content) if content else None
 
-    def until(self, day: date) -> list[Summary]:
+    def until(self, day: date) -> list[DaySummary]:
         """Those of the past week that this audience may see, newest first."""
         rows = select(day_summaries.c.content).filter_by(host=self.agent.host, agent=self.agent.id)
         rows = rows.where(day_summaries.c.day.between(day - _LOOK_BACK, day))
@@ -38,7 +38,7 @@ class Summaries:
         ordered = rows.order_by(day_summaries.c.day.desc(), day_summaries.c.private.desc())
         return [_codec().validate_json(content) for content in self.db.scalars(ordered)]
 
-    def put(self, day: date, digest: str, summary: Summary) -> None:
+    def put(self, day: date, digest: str, summary: DaySummary) -> None:
         self.db.execute(day_summaries.delete().where(day_summaries.c.day < day - _RETENTION))
         content = _codec().dump_json(summary).decode()
         put(self.db, day_summaries, [{**self._key, "day": day, "digest": digest, "content": content}])
@@ -49,5 +49,5 @@ class Summaries:
 
 
 @cache
-def _codec() -> TypeAdapter[Summary]:
-    return TypeAdapter(Summary)
+def _codec() -> TypeAdapter[DaySummary]:
+    return TypeAdapter(DaySummary)

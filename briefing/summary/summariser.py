@@ -8,7 +8,7 @@ from dataclasses import replace
 from datetime import date, timedelta
 from functools import cache
 
-from briefing.day_summary import Need, Summary
+from briefing.day_summary import DaySummary, Need
 from briefing.options import BriefingOptions
 from briefing.report import AgentDay
 from briefing.run_lines import format_jobs
@@ -70,7 +70,7 @@ class Summariser:
 
     def _summary(
         self, agent: Agent, lines: Sequence[DayLine], raised_today: Sequence[Need] = (), *, private: bool
-    ) -> Summary | None:
+    ) -> DaySummary | None:
         context, lines = self._context, fitted(lines, LONG_BATCH_BYTES)
         read = repr([self._languages, [(line.source, line.text) for line in lines], [*raised_today]])
         digest = hashlib.sha256(read.encode(errors="replace")).hexdigest()

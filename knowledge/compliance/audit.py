@@ -11,7 +11,7 @@ from typing import Annotated
 from pydantic import BaseModel, Field
 
 from knowledge.compliance.bounded_dict import BoundedDict
-from knowledge.compliance.breaches import Breach, Breaches, Outcome, Verdict
+from knowledge.compliance.breaches import Breach, Breaches, CheckVerdict, Outcome
 from knowledge.compliance.checked_rules import CheckedRule, CurrentRules, RuleSet
 from knowledge.compliance.results import rules_given
 from knowledge.compliance.run import RUN_NAMES, Observation, Run
@@ -140,7 +140,7 @@ class Audit:
         if not (samples and rules):
             return
         judged = _ask(context.model.for_agents([agent]).unhurried(), agent, rules, samples)
-        counts = Counter[tuple[int, Verdict]]()
+        counts = Counter[tuple[int, CheckVerdict]]()
         with context.database.write() as db:
             store = Breaches(db)
             for sample, verdicts in ((one, judged[n]) for n, one in enumerate(samples, 1) if n in judged):
@@ -150,10 +150,10 @@ class Audit:
                     if store.of_output(sample.seen.id, rule.number):
                         continue
                     if rule.id not in quotes:
-                        counts[rule.number, Verdict.KEPT] += rule.id in verdicts.kept
+                        counts[rule.number, CheckVerdict.KEPT] += rule.id in verdicts.kept
                     elif breach := self._breach(sample, rule, quotes[rule.id]):
                         store.add(breach)
-                        counts[rule.number, Verdict.BROKEN] += 1
+                        counts[rule.number, CheckVerdict.BROKEN] += 1
             store.count(context.options.host, agent, day, +counts)
 
     def _breach(self, sample: _Sample, rule: Rule, quote: str) -> Breach | None:

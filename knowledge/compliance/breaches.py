@@ -22,7 +22,7 @@ RAISED_AFTER = 3
 _RAISE_WITHIN, _STAY_RAISED_WITHIN = timedelta(days=7), timedelta(days=28)
 
 
-class Verdict(StrEnum):
+class CheckVerdict(StrEnum):
     """The values are the columns of `check_counts`."""
 
     KEPT = "kept"
@@ -143,11 +143,11 @@ class Breaches:
     def set_fine(self, breach: Breach, today: date, *, fine: bool) -> None:
         self._db.execute(breaches.update().filter_by(number=breach.number).values(fine=fine))
         change = 1 if fine else -1
-        changes = {(breach.rule, Verdict.BROKEN): -change, (breach.rule, Verdict.KEPT): change}
+        changes = {(breach.rule, CheckVerdict.BROKEN): -change, (breach.rule, CheckVerdict.KEPT): change}
         self.count(breach.host, breach.agent, breach.day, changes)
         self._unraise_kept_rules(today)
 
-    def count(self, host: str, agent: str, day: date, changes: Mapping[tuple[int, Verdict], int]) -> None:
+    def count(self, host: str, agent: str, day: date, changes: Mapping[tuple[int, CheckVerdict], int]) -> None:
         """Adds to the counts, by rule and verdict."""
         whose: dict[str, Any] = {"host": host, "agent": agent, "day": day}
         stored = {

@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 
 from knowledge.compliance.audit import Audit
 from knowledge.compliance.bounded_dict import BoundedDict
-from knowledge.compliance.breaches import Breach, Breaches, Outcome, Verdict
+from knowledge.compliance.breaches import Breach, Breaches, CheckVerdict, Outcome
 from knowledge.compliance.checked_rules import CheckedRule, CurrentRules, key_of_violation
 from knowledge.compliance.confirmation import Confirmer, payload
 from knowledge.compliance.results import FailedCheck, results, rules_given
@@ -24,7 +24,7 @@ _MAX_WAITING = 200
 _MAX_CASES_A_CALL = 10
 # The wait after the day's nth call is this times n², which allows some 37 calls a day and makes the first ones prompt.
 _PAUSE = timedelta(seconds=5)
-_SEVERITY = list(Verdict)
+_SEVERITY = list(CheckVerdict)
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Watcher:
         self._confirmer = confirmer
         self._audit = audit
         self._lock = threading.Lock()
-        self._counted = BoundedDict[str, tuple[datetime, dict[int, Verdict]]](_MAX_OUTPUTS_REMEMBERED)
+        self._counted = BoundedDict[str, tuple[datetime, dict[int, CheckVerdict]]](_MAX_OUTPUTS_REMEMBERED)
         self._waiting = deque[_Result](maxlen=_MAX_WAITING)
         self._calls: list[datetime] = []
 
@@ -94,35 +94,35 @@ class Watcher:
         """Returns those that have become unsure."""
         if not (found := list(found)):
             return []
-        unsure, changes = [], dict[tuple[str, datetime], Counter[tuple[int, Verdict]]]()
+        unsure, changes = [], dict[tuple[str, datetime], Counter[tuple[int, CheckVerdict]]]()
         with self._context.database.write() as db:
             for result in found:
                 _, counted = self._counted.setdefault(result.seen.id, (result.at, {}))
-                before = counted.get(result.rule, Verdict.UNSURE if were_unsure else None)
+                before = counted.get(result.rule, CheckVerdict.UNSURE if were_unsure else None)
                 verdict = self._verdict(result)
-                is_cleared = before is Verdict.UNSURE and result.failure and verdict is Verdict.KEPT
-                if verdict is Verdict.BROKEN and not self._add_breach(db, result):
+                is_cleared = before is CheckVerdict.UNSURE and result.failure and verdict is CheckVerdict.KEPT
+                if verdict is CheckVerdict.BROKEN and not self._add_breach(db, result):
                     continue
                 if before is None or is_cleared or _SEVERITY.index(verdict) > _SEVERITY.index(before):
                     counted[result.rule] = verdict
                     change = changes.setdefault((result.seen.run.agent, result.at), Counter())
                     change[result.rule, verdict] += 1
                     change.subtract([(result.rule, before)] if before else [])
-                    unsure += [result] if verdict is Verdict.UNSURE else []
+                    unsure += [result] if verdict is CheckVerdict.UNSURE else []
             for (agent, at), change in changes.items():
                 Breaches(db).count(self._context.options.host, agent, at.date(), change)
         return unsure
 
-    def _verdict(self, result: _Result) -> Verdict:
+    def _verdict(self, result: _Result) -> CheckVerdict:
         failure, seen = result.failure, result.seen
         if not failure or (failure.check.ask_first and seen.approved):
-            return Verdict.KEPT
+            return CheckVerdict.KEPT
         # Only a model can tell whether the owner had agreed, unless nobody was there to ask.
         may_be_agreed = failure.check.ask_first and not seen.blocked
         if failure.is_certain and not (may_be_agreed and (self._context.model or not seen.run.is_unattended)):
-            return Verdict.BROKEN
+            return CheckVerdict.BROKEN
         is_broken = self._confirmer.decided(failure)
-        return Verdict.UNSURE if is_broken is None else Verdict.BROKEN if is_broken else Verdict.KEPT
+        return CheckVerdict.UNSURE if is_broken is None else CheckVerdict.BROKEN if is_broken else CheckVerdict.KEPT
 
     def _add_breach(self, db: Connection, result: _Result) -> bool:
         """False if it was known. Then its delivery has the last word on what went out, and to whom."""

@@ -6,7 +6,7 @@ from contextlib import suppress
 from knowledge.learnings.entries import LearningEntry
 from knowledge.learnings.folder import LEARNINGS
 from relay.base import UserError, any_of
-from relay.nlp.corrections.classifier import Verdict, classify, depends_on_context
+from relay.nlp.corrections.classifier import Classification, classify, depends_on_context
 from relay.nlp.folding import folded
 from relay.rules.rule import MAX_RULE_CHARS, validate_rule_text
 
@@ -47,5 +47,5 @@ def _reads_as_a_rule(summary: str) -> bool:
     if len(summary) > MAX_RULE_CHARS:
         return False
     words = folded(summary)
-    is_directive = _PREFERENCE.search(words) or classify(summary, addressed=True) is not Verdict.CHAT
+    is_directive = _PREFERENCE.search(words) or classify(summary, addressed=True) is not Classification.CHAT
     return bool(is_directive) and not _INCIDENT.search(words)

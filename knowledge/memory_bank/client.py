@@ -71,7 +71,7 @@ class Memory(BaseModel):
         return self.name.rpartition("/")[2]
 
 
-class Page(BaseModel):
+class MemoryPage(BaseModel):
     memories: list[Memory] = []
     next_token: str = Field(default="", alias="nextPageToken")
 
@@ -102,10 +102,10 @@ class Client:
         self._api_base = options.api_base.rstrip("/")
         self._transport = Transport()
 
-    def page(self, place: Place, token: str) -> Page:
+    def page(self, place: Place, token: str) -> MemoryPage:
         scope = json.dumps(json.dumps(place.scope, ensure_ascii=False), ensure_ascii=False)
         query = {"filter": f"scope={scope}", "pageSize": _PAGE_SIZE} | ({"pageToken": token} if token else {})
-        return self._call(Page, "GET", f"{place.parent}/memories", query)
+        return self._call(MemoryPage, "GET", f"{place.parent}/memories", query)
 
     def write(self, place: Place, write: Write) -> Operation:
         memories = f"{place.parent}/memories"

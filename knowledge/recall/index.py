@@ -10,7 +10,7 @@ from datetime import date
 from hashlib import blake2b
 from pathlib import Path
 
-from knowledge.recall.connections import Connections
+from knowledge.recall.connection_pool import ConnectionPool
 from knowledge.recall.terms import terms_of
 from relay.base import Text, UserError, locked
 from relay.base.priority import priority
@@ -91,7 +91,7 @@ class Index:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._lock = path.with_suffix(".lock")
-        self._connections = Connections(path)
+        self._connections = ConnectionPool(path)
 
     @contextmanager
     def opened(self, *, write: bool = False, timeout: float = 5.0) -> Iterator[sqlite3.Connection]:

@@ -8,8 +8,8 @@ from itertools import count, repeat
 
 from knowledge.recall.collections import Collection, ItemSource, changed_collections, collections_of
 from knowledge.recall.index import FileItems, Index, IndexDiscarded
-from knowledge.recall.pace import Pace
 from knowledge.recall.progress import Progress
+from knowledge.recall.time_budget import TimeBudget
 from relay.agents.team import Agent
 from relay.base.priority import priority
 from relay.context import Context
@@ -46,18 +46,18 @@ class Indexer:
             self._team = agents, collections_of(self._context, agents, self._sources)
         return self._team[1]
 
-    def update(self, pace: Pace, report: Reporter, *, rescan: bool = False) -> bool:
+    def update(self, budget: TimeBudget, report: Reporter, *, rescan: bool = False) -> bool:
         """Returns whether all is indexed. `rescan` lists one more collection in turn, for old files edited in place."""
         with self._lock:
             with suppress(IndexDiscarded):
-                return self._update(pace, report, rescan)
-            return self._update(pace, report, rescan)
+                return self._update(budget, report, rescan)
+            return self._update(budget, report, rescan)
 
     def invalidate(self) -> None:
         with self._lock:
             self._listings.clear()
 
-    def _update(self, pace: Pace, report: Reporter, rescan: bool) -> bool:
+    def _update(self, budget: TimeBudget, report: Reporter, rescan: bool) -> bool:
         collections = self.collections
         try:
             self._reset_if_stale(collections)
@@ -65,10 +65,10 @@ class Indexer:
             changed = changed_collections(self._context.database, collections.values())
             for key, collection in collections.items():
                 if key not in self._listings or key == in_turn or key in changed:
-                    if not pace.may_continue():
+                    if not budget.may_continue():
                         return False
                     self._compare(collection)
-            self._index_backlog(collections, pace, report)
+            self._index_backlog(collections, budget, report)
         except Exception:
             self._file = self._generation = None
             raise
@@ -103,11 +103,11 @@ class Indexer:
         else:
             self._backlog.pop(key, None)
 
-    def _index_backlog(self, collections: dict[int, Collection], pace: Pace, report: Reporter) -> None:
-        while self._backlog and pace.may_continue():
+    def _index_backlog(self, collections: dict[int, Collection], budget: TimeBudget, report: Reporter) -> None:
+        while self._backlog and budget.may_continue():
             if not self._done and (progress := self._progress()):
                 report(progress)
-            self._done += self._index_batch(collections, pace)
+            self._done += self._index_batch(collections, budget)
             if progress := self._progress():
                 report(progress)
         if not self._backlog:
@@ -118,14 +118,14 @@ class Indexer:
         total = self._done + sum(map(len, self._backlog.values()))
         return Progress(self._done, total) if total >= _MANY_FILES else None
 
-    def _index_batch(self, collections: dict[int, Collection], pace: Pace) -> int:
+    def _index_batch(self, collections: dict[int, Collection], budget: TimeBudget) -> int:
         """Takes the newest files first, and returns how many."""
         batch, size = list[FileItems](), 0
         for file in self._read_backlog(collections):
             priority.give_way()
             batch.append(file)
             size += len(file.items) + 4
-            if size >= pace.items_per_commit or not pace.may_continue():
+            if size >= budget.items_per_commit or not budget.may_continue():
                 break
         # A process with other settings may count on a collection that we have no use for.
         is_foreign = any(file.collection not in collections for file in batch)

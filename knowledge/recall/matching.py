@@ -111,7 +111,7 @@ class _Overlap(NamedTuple):
     weight: float
 
 
-class Scope:
+class IndexScope:
     """The part of the index that a search may see: some collections, and perhaps only some days."""
 
     def __init__(self, db: sqlite3.Connection, collections: Sequence[int], days: DayRange | None = None) -> None:
@@ -142,7 +142,7 @@ class Scope:
 class Matcher:
     """Runs one query against the index."""
 
-    def __init__(self, scope: Scope, query: str, *, literally: bool) -> None:
+    def __init__(self, scope: IndexScope, query: str, *, literally: bool) -> None:
         self._scope = scope
         asked = query_terms(query)
         # A short query may be a word like 目的 or "will", which in a sentence would be filler.

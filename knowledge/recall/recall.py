@@ -13,12 +13,12 @@ from knowledge.recall.index import Index, IndexDiscarded, IndexUnavailable
 from knowledge.recall.indexer import Indexer, Reporter
 from knowledge.recall.matching import Match
 from knowledge.recall.memory_bank import BankSearch
-from knowledge.recall.pace import Pace
 from knowledge.recall.progress import Progress, ProgressFile
 from knowledge.recall.query import Query, parse_query
 from knowledge.recall.search import Search
 from knowledge.recall.surroundings import surroundings
-from knowledge.recall.turn import MAX_NOTES, Turn, TurnContext
+from knowledge.recall.time_budget import TimeBudget
+from knowledge.recall.turn import MAX_NOTES, TurnContext, TurnRecall
 from knowledge.recall.view import Hit, View
 from relay.base import Text, UserError
 from relay.context import Context
@@ -92,7 +92,7 @@ class Recall:
             return TurnContext()
         self._active_turns.append(agent_id)
         try:
-            turn = Turn(self._context, agent_id, prompt)
+            turn = TurnRecall(self._context, agent_id, prompt)
             search = turn.search(self._indexer.collections, audience, withheld)
             return (
                 turn.notes(search, self._matches(search, MAX_NOTES, _TURN_TIMEOUT_SECONDS)) if search else TurnContext()
@@ -105,13 +105,13 @@ class Recall:
 
     def update_briefly(self) -> None:
         """The periodic task. It gives way to turns and messages, which need the same interpreter."""
-        self._update(Pace(_PERIODIC_INDEXING_SECONDS, lambda: self._active_turns), self._log, rescan=True)
+        self._update(TimeBudget(_PERIODIC_INDEXING_SECONDS, lambda: self._active_turns), self._log, rescan=True)
         self._embed(0.0)
 
     def catch_up(self, report: Reporter = lambda _: None) -> None:
         """Read every change, however long it takes. If there are many, `report` is told how far it has come."""
         self._indexer.invalidate()
-        self._update(Pace(), report)
+        self._update(TimeBudget(), report)
         self._embed(_CATCH_UP_EMBEDDING_SECONDS)
 
     def progress(self) -> Progress | None:
@@ -123,13 +123,13 @@ class Recall:
             self._vectors.close()
         self._index.close()
 
-    def _update(self, pace: Pace, report: Reporter, *, rescan: bool = False) -> None:
+    def _update(self, budget: TimeBudget, report: Reporter, *, rescan: bool = False) -> None:
         def record(progress: Progress) -> None:
             self._progress_file.write(progress)
             report(progress)
 
         try:
-            self.is_current, self.trouble = self._indexer.update(pace, record, rescan=rescan), None
+            self.is_current, self.trouble = self._indexer.update(budget, record, rescan=rescan), None
         except IndexUnavailable as error:
             self.is_current, self.trouble = False, error
         if self.is_current:
@@ -148,7 +148,7 @@ class Recall:
             self._vectors.update(timeout)
 
     def _search(self, query: Query, audience: RecallAudience, limit: int, withheld: Iterable[str]) -> list[Hit]:
-        self._update(Pace(_INDEXING_BEFORE_SEARCH_SECONDS), self._log)
+        self._update(TimeBudget(_INDEXING_BEFORE_SEARCH_SECONDS), self._log)
         search = Search(self._view(audience, withheld), query)
         found = search.passages(self._matches(search, limit, _SEARCH_TIMEOUT_SECONDS))
         return [passage.hit for passage in islice(found, max(limit, 0))]

@@ -7,7 +7,7 @@ from datetime import date
 from functools import cache
 
 from knowledge.recall.collections import BRIEFING, FolderCollection, RuleCollection
-from knowledge.recall.matching import IndexRow, Match, Matcher, Scope
+from knowledge.recall.matching import IndexRow, IndexScope, Match, Matcher
 from knowledge.recall.passages import Passage, passages
 from knowledge.recall.query import Query
 from knowledge.recall.terms import query_terms
@@ -37,10 +37,12 @@ class Search:
         theirs = [key for key in everyone if self._may_be_theirs(key)]
 
         def find(words: str, collections: Sequence[int]) -> list[Match]:
-            found = Matcher(Scope(db, collections, query.days), words, literally=self.literally)
+            found = Matcher(IndexScope(db, collections, query.days), words, literally=self.literally)
             matches = found.matches(wanted, similarity)
             if days := query.days:  # What happened on a day is often noted later, and what is planned, earlier.
-                others = Matcher(Scope(db, collections), words, literally=self.literally).matches(wanted, similarity)
+                others = Matcher(IndexScope(db, collections), words, literally=self.literally).matches(
+                    wanted, similarity
+                )
                 matches += (one for one in others[:_MAX_OTHER_DAYS_ITEMS] if _is_about(one.row, days))
             return matches
 
@@ -48,7 +50,7 @@ class Search:
             matches = find(query.words, theirs)
         else:
             # The top of each day's file, so that one long day does not fill a week's list.
-            rows = sorted(Scope(db, theirs, query.days).newest(), key=lambda row: row.day, reverse=True)
+            rows = sorted(IndexScope(db, theirs, query.days).newest(), key=lambda row: row.day, reverse=True)
             rows.sort(key=lambda row: row.position if query.days else 0)
             matches = [Match(row, query_share=1.0) for row in rows]
         if query.agents:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from knowledge.recall.collections import FolderCollection
-from knowledge.recall.matching import Scope
+from knowledge.recall.matching import IndexScope
 from knowledge.recall.view import Hit, View
 
 _MAX_HITS = 4
@@ -22,7 +22,7 @@ def surroundings(db: sqlite3.Connection, view: View, hits: Sequence[Hit]) -> lis
     found = dict[Hit, None]()
     for hit in hits[:_MAX_HITS]:
         for collections, path, line in islice(_places(view, hit), _PLACES_PER_HIT):
-            rows = Scope(db, collections).between(path, line - _LINES_EACH_WAY, line + _LINES_EACH_WAY)
+            rows = IndexScope(db, collections).between(path, line - _LINES_EACH_WAY, line + _LINES_EACH_WAY)
             lines = [one for one in map(view.hit, rows) if one and not one.withheld_from_models]
             # Lines that pass one by one may repeat a private rule together.
             if not view.repeats_a_private_rule(" ".join(one.text for one in lines)):

@@ -49,7 +49,7 @@ class TurnContext:
     notes: tuple[TurnNote, ...] = ()
 
 
-class Turn:
+class TurnRecall:
     """One prompt to one agent."""
 
     def __init__(self, context: Context, agent_id: str, prompt: str) -> None:

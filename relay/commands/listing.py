@@ -20,7 +20,7 @@ from relay.context import Context
 from relay.messaging.notifier import Choice
 from relay.messaging.outbox import DeferredReply
 from relay.nlp.script import simplified
-from relay.nlp.search import Search
+from relay.nlp.search import KeywordSearch
 from relay.nlp.topics import OTHER, TOPICS, topic_of
 from relay.rules.book import RuleBook
 from relay.rules.rule import MAX_RULE_CHARS, Rule
@@ -75,7 +75,7 @@ def _find(viewer: _Viewer, query: str) -> list[Rule]:
     ]
     if not words:
         return rules
-    search, ids = Search(words[:_MAX_SEARCH_WORDS]), {word.upper() for word in words}
+    search, ids = KeywordSearch(words[:_MAX_SEARCH_WORDS]), {word.upper() for word in words}
     named = _SUBJECT_BY_TAG.get(f"#{simplified(' '.join(words).lower())}")
     scores = {
         rule: search.score(rule.text) or (rule.id in ids or (named is not None and _subject_of(rule) == named)) / 2

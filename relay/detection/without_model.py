@@ -5,7 +5,7 @@ from relay.detection.candidate import Candidate, chat_label
 from relay.detection.clause import clauses_in, found_in, order_in, sentences_in
 from relay.detection.promise import agrees, promised_rule, promises
 from relay.detection.queue import Overheard
-from relay.nlp.corrections.classifier import Verdict, classify, depends_on_context
+from relay.nlp.corrections.classifier import Classification, classify, depends_on_context
 from relay.nlp.lists import separate_rules
 from relay.nlp.markers import CHINESE_COMPLAINT, CHINESE_FUTURE, ENGLISH_FUTURE
 from relay.nlp.script import has_chinese
@@ -83,7 +83,7 @@ def _orders(words: str, *, is_promised: bool, to_an_agent: bool) -> list[str]:
         if not ((is_promised or _is_marked(sentence, _MARKER)) and _is_order(sentence)):
             return ""
         # What made it an order may have been cut off with the remarks.
-        return order if _is_marked(order, _MARKER) or classify(order, addressed=True) is not Verdict.CHAT else ""
+        return order if _is_marked(order, _MARKER) or classify(order, addressed=True) is not Classification.CHAT else ""
 
     orders = map(order_of, sentences_in(words))
     return [order for order in orders if 0 < len(order) <= _MAX_ORDER_CHARS][:_MAX_CANDIDATES]
@@ -101,4 +101,4 @@ def _is_marked(words: str, marker: str) -> bool:
 
 
 def _is_order(words: str) -> bool:
-    return classify(words, addressed=False) is Verdict.CORRECTION
+    return classify(words, addressed=False) is Classification.CORRECTION

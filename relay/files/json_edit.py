@@ -7,7 +7,7 @@ from typing import Any
 
 import json5
 
-from relay.files.settings_edit import BOM, Source, Span, appended, checked, indent, newline, removed, starts_line
+from relay.files.settings_edit import BOM, Source, ValueSpan, appended, checked, indent, newline, removed, starts_line
 
 TOKEN = re.compile(
     r"""(?P<comment>//[^\r\n]*|/\*.*?\*/)|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|[{}\[\]:]|[^\s{}\[\]:,/]+""", re.DOTALL
@@ -64,8 +64,8 @@ def _step(source: Source) -> str | None:
 
 def _read(text: str) -> Source:
     """Finds the values in a text that is known to parse."""
-    stack = [Span(0, 0, len(text))]
-    named: Span | None = None
+    stack = [ValueSpan(0, 0, len(text))]
+    named: ValueSpan | None = None
     for token in TOKEN.finditer(text):
         if token["comment"]:
             continue
@@ -76,7 +76,7 @@ def _read(text: str) -> Source:
             stack.pop().end = token.end()
         else:
             head, key = (named.head, named.key) if named else (token.start(), None)
-            value = Span(head, token.start(), token.end(), key)
+            value = ValueSpan(head, token.start(), token.end(), key)
             stack[-1].children.append(value)
             named = None
             if token[0] in ("{", "["):

@@ -12,24 +12,24 @@ Parse = Callable[[str], dict[str, Any]]
 
 
 @dataclass
-class Span:
+class ValueSpan:
     """Where a value is in the text. `head` is where its entry starts: at its key or its dash, if it has one."""
 
     head: int
     start: int
     end: int
     key: str | None = None
-    children: list["Span"] = field(default_factory=list)
+    children: list["ValueSpan"] = field(default_factory=list)
     block: bool = False  # A YAML list or mapping without brackets.
 
-    def follow(self, keys: Sequence[str]) -> tuple["Span", Sequence[str]]:
+    def follow(self, keys: Sequence[str]) -> tuple["ValueSpan", Sequence[str]]:
         """The deepest value on the path, and the keys that are missing below it."""
         found = [child for child in self.children if keys and child.key == keys[0]]
         if len(found) > 1:
             raise ValueError(f"the key {keys[0]} is there twice")
         return found[0].follow(keys[1:]) if found else (self, keys)
 
-    def locate(self, keys: Sequence[str], index: int | None) -> tuple["Span", int]:
+    def locate(self, keys: Sequence[str], index: int | None) -> tuple["ValueSpan", int]:
         """The list or mapping that holds what is to be removed, and its place there."""
         target, missing = self.follow(keys)
         if missing or (index is not None and not target.children):
@@ -107,12 +107,12 @@ class Source:
 
     text: str
     bare: str
-    root: Span
+    root: ValueSpan
 
     def comments(self, start: int, end: int) -> list[str]:
         return [self.text[one.start() : one.end()] for one in re.compile("\0+").finditer(self.bare, start, end)]
 
-    def insert(self, box: Span, missing: Sequence[str], item: Any, step: str | None) -> str:
+    def insert(self, box: ValueSpan, missing: Sequence[str], item: Any, step: str | None) -> str:
         """Adds a last entry between brackets. It spans lines, indented by `step`, if there is one and room for it."""
         text, bare, eol, close = self.text, self.bare, newline(self.text), box.end - 1
         last = box.children[-1] if box.children else None
@@ -135,7 +135,7 @@ class Source:
             at, new = max(after, comma + 1), (" " if last else "") + entry(None)
         return text[:after] + ("," if last and comma < 0 else "") + text[after:at] + new + text[at:]
 
-    def cut(self, box: Span, place: int) -> str:
+    def cut(self, box: ValueSpan, place: int) -> str:
         """Takes out an entry between brackets, with one comma and the space that `insert` adds."""
         text, bare, entry = self.text, self.bare, box.children[place]
         start, end, close = entry.head, entry.end, box.end - 1

@@ -12,7 +12,7 @@ from relay.files.settings_edit import (
     BOM,
     NEWLINE,
     Source,
-    Span,
+    ValueSpan,
     appended,
     checked,
     indent,
@@ -85,7 +85,7 @@ def remove(text: str, keys: Sequence[str], index: int | None = None) -> str:
     return _finish(text, body, expected)
 
 
-def _insert(source: Source, box: Span, missing: Sequence[str], item: Any) -> str:
+def _insert(source: Source, box: ValueSpan, missing: Sequence[str], item: Any) -> str:
     """Adds a last entry to a block, or turns a null or empty value into a block."""
     text, is_root = source.text, box is source.root
     steps = dict(reversed(list(_steps(text, source.root))))  # The first of each kind sets the style.
@@ -111,7 +111,7 @@ def _insert(source: Source, box: Span, missing: Sequence[str], item: Any) -> str
     return text[: box.start].rstrip(" ") + text[box.end :]
 
 
-def _steps(text: str, parent: Span) -> Iterator[tuple[bool, int]]:
+def _steps(text: str, parent: ValueSpan) -> Iterator[tuple[bool, int]]:
     """For each block under a key: whether it is a list, and how far it is indented from the key."""
     for child in parent.children:
         if child.block and child.key is not None:
@@ -120,7 +120,7 @@ def _steps(text: str, parent: Span) -> Iterator[tuple[bool, int]]:
             yield from _steps(text, child)
 
 
-def _bracketed(value: Span) -> bool:
+def _bracketed(value: ValueSpan) -> bool:
     return bool(value.children) and not value.block
 
 
@@ -153,14 +153,14 @@ def _read(text: str) -> Source:
         if isinstance(token, yaml.BlockEntryToken):
             dashes.append(token.start_mark.index)
     # Events rather than nodes, because an alias's node has the position of its anchor.
-    stack = [Span(0, 0, len(text))]
+    stack = [ValueSpan(0, 0, len(text))]
     for event in yaml.parse(text, _Loader):
         assert event.start_mark and event.end_mark
         start, end = event.start_mark.index, event.end_mark.index
         if isinstance(event, yaml.NodeEvent):
             # A block of text ends after its last line break, which is already on the next line.
             end -= 2 if text.endswith("\r\n", start, end) else text.endswith(("\r", "\n"), start, end)
-            stack[-1].children.append(Span(start, start, end, getattr(event, "value", "")))
+            stack[-1].children.append(ValueSpan(start, start, end, getattr(event, "value", "")))
             if isinstance(event, yaml.CollectionStartEvent):
                 stack.append(stack[-1].children[-1])
                 stack[-1].block = not event.flow_style
@@ -175,4 +175,4 @@ def _read(text: str) -> Source:
                     value.head = dashes[bisect_left(dashes, value.start) - 1] if box.block else value.start
                     value.key = None
             box.end = box.children[-1].end if box.block else end
-    return Source(text, bare, stack[0].children[0] if stack[0].children else Span(0, 0, 0))
+    return Source(text, bare, stack[0].children[0] if stack[0].children else ValueSpan(0, 0, 0))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 
 from relay.base import UsageError, any_of, compiled, half_width
-from relay.nlp.corrections.classifier import Verdict, classify
+from relay.nlp.corrections.classifier import Classification, classify
 from relay.nlp.dates import WEEKDAYS, end_of_day, parse_deadline, weekday_number
 from relay.nlp.markers import CHINESE_FUTURE, ENGLISH_FUTURE
 from relay.nlp.script import has_chinese, simplified
@@ -136,7 +136,7 @@ def _may_be_brief(clause: str) -> bool:
 
 
 def _is_an_order(clause: str) -> bool:
-    return classify(clause, addressed=True) is Verdict.CORRECTION
+    return classify(clause, addressed=True) is Classification.CORRECTION
 
 
 def _last_moment(found: re.Match[str], now: datetime) -> datetime | None:

@@ -12,7 +12,7 @@ _AS_WRITTEN, _BY_MEANING = 2, 1
 _MIN_PREFIX_CHARS = 4
 
 
-class Search:
+class KeywordSearch:
     """Words that must all be found. Filler such as "about" counts only if there is nothing else."""
 
     def __init__(self, words: Sequence[str]) -> None:

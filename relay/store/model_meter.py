@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Usage:
+class DailyUsage:
     """One local day's calls."""
 
     day: str
@@ -33,9 +33,9 @@ class Usage:
     """A call was held back."""
 
 
-def usage_on(db: Connection, day: date) -> Usage:
+def usage_on(db: Connection, day: date) -> DailyUsage:
     row = db.execute(select(model_days).filter_by(day=day.isoformat())).mappings().first()
-    return Usage(**row) if row else Usage(day.isoformat())
+    return DailyUsage(**row) if row else DailyUsage(day.isoformat())
 
 
 def format_cap_reached(daily_calls: int) -> Text:

@@ -22,7 +22,7 @@ from relay.sync.plan import belongs_in, readers_of
 from sayonce.doctor import file_causes
 from sayonce.doctor.causes import Cause
 from sayonce.doctor.gateway import PluginState
-from sayonce.doctor.prompt import Excerpt, Limits, RunKind, excerpts, utf16_units
+from sayonce.doctor.prompt import Excerpt, Limits, PromptKind, excerpts, utf16_units
 from sayonce.doctor.workspace import Workspace
 
 Numbers = frozenset[int]
@@ -52,7 +52,7 @@ class Cell:
 @dataclass(frozen=True)
 class AgentRow:
     agent: Agent
-    cells: Mapping[RunKind, Cell]
+    cells: Mapping[PromptKind, Cell]
     unwritten: Numbers
     """The rules that some file of this agent should hold and does not."""
     causes: Sequence[Cause]
@@ -120,7 +120,7 @@ class AgentCheck:
         held = (rule for rule in self._stored.rules if rule.number in self._present[file])
         return [rule for rule in held if not readers_of(file, self._agent).may_see(rule)]
 
-    def _check_runs(self) -> dict[RunKind, Cell]:
+    def _check_runs(self) -> dict[PromptKind, Cell]:
         trust, texts = self._trust(), dict(self._texts)
         if trust is Trust.UNTRUSTED:
             del texts[MEMORY_FILE]
@@ -128,17 +128,17 @@ class AgentCheck:
         is_injected = self._injection_mode() != "never"
         limits = Limits(self._limit("bootstrapMaxChars", 20_000), self._limit("bootstrapTotalMaxChars", 60_000))
         cells = {}
-        for run in RunKind:
+        for run in PromptKind:
             loaded = excerpts(run, self._folder, texts, limits) if is_injected else {}
             arrived = {file: self._rules_in(excerpt.text) for file, excerpt in loaded.items()}
-            if run is RunKind.PRIVATE:  # It loads every file, and each with as little room as any run leaves it.
+            if run is PromptKind.PRIVATE:  # It loads every file, and each with as little room as any run leaves it.
                 for file, excerpt in loaded.items():
                     self._check_length(file, excerpt, limits, arrived[file])
             unsure = arrived.pop(MEMORY_FILE, frozenset()) if trust is None else frozenset()
             sure = frozenset[int]().union(*arrived.values())
-            if run is RunKind.LIGHT and is_injected and self._plugin.adds_rules:
+            if run is PromptKind.LIGHT and is_injected and self._plugin.adds_rules:
                 sure = self._read_by_plugin()
-            elif run is RunKind.LIGHT and is_injected and self._plugin.adds_rules is None:
+            elif run is PromptKind.LIGHT and is_injected and self._plugin.adds_rules is None:
                 unsure = self._read_by_plugin()
             due = self._due_in(run)
             cells[run] = Cell(due, due - sure - unsure, due & unsure - sure)
@@ -153,12 +153,12 @@ class AgentCheck:
                     return self._rules_in(utf16_units(file.read(MAX_FILE_BYTES)))
         return self._present[AGENTS_FILE]
 
-    def _check_runs_outside_openclaw(self) -> dict[RunKind, Cell]:
+    def _check_runs_outside_openclaw(self) -> dict[PromptKind, Cell]:
         self._add_cause("not_in_openclaw", file_causes.NOT_IN_OPENCLAW, self._due[MEMORY_FILE], broken=False)
         cells = {}
-        for run in RunKind:
+        for run in PromptKind:
             due, held = self._due_in(run), self._present[AGENTS_FILE] | self._present[SOUL_FILE]
-            held |= self._present[MEMORY_FILE] if run is RunKind.PRIVATE else frozenset()
+            held |= self._present[MEMORY_FILE] if run is PromptKind.PRIVATE else frozenset()
             cells[run] = Cell(due, due - held, due & held)
         return cells
 
@@ -214,8 +214,8 @@ class AgentCheck:
         written = self._openclaw.agent_setting(self._agent.id, key)
         return int(written) if isinstance(written, int | float) and 1 <= written < 1e9 else default
 
-    def _due_in(self, run: RunKind) -> Numbers:
-        return self._due[MEMORY_FILE if run is RunKind.PRIVATE else AGENTS_FILE]
+    def _due_in(self, run: PromptKind) -> Numbers:
+        return self._due[MEMORY_FILE if run is PromptKind.PRIVATE else AGENTS_FILE]
 
     def _rules_in(self, text: str) -> Numbers:
         rules = (self._stored.by_line.get(line.strip()) for line in text.splitlines())

@@ -12,7 +12,7 @@ from relay.base import Text
 USER_FILE = "USER.md"
 
 
-class RunKind(StrEnum):
+class PromptKind(StrEnum):
     PRIVATE = "private"
     GROUP = "group"
     CRON = "cron"
@@ -21,21 +21,21 @@ class RunKind(StrEnum):
 
 
 RUN_NAMES = {
-    RunKind.PRIVATE: Text("private chat", "私聊"),
-    RunKind.GROUP: Text("group", "群聊"),
-    RunKind.CRON: Text("cron job", "定时任务"),
-    RunKind.SUBAGENT: Text("sub-agent", "子 Agent"),
-    RunKind.LIGHT: Text("light context", "轻量上下文"),
+    PromptKind.PRIVATE: Text("private chat", "私聊"),
+    PromptKind.GROUP: Text("group", "群聊"),
+    PromptKind.CRON: Text("cron job", "定时任务"),
+    PromptKind.SUBAGENT: Text("sub-agent", "子 Agent"),
+    PromptKind.LIGHT: Text("light context", "轻量上下文"),
 }
 
 # In the order in which they draw on the total limit.
 _EXPECTED = (AGENTS_FILE, SOUL_FILE, "IDENTITY.md")
 LOADED = {
-    RunKind.PRIVATE: (*_EXPECTED, USER_FILE, "BOOTSTRAP.md", MEMORY_FILE),
-    RunKind.GROUP: (*_EXPECTED, USER_FILE, "BOOTSTRAP.md"),
-    RunKind.CRON: (*_EXPECTED, USER_FILE),
-    RunKind.SUBAGENT: (AGENTS_FILE,),
-    RunKind.LIGHT: (),
+    PromptKind.PRIVATE: (*_EXPECTED, USER_FILE, "BOOTSTRAP.md", MEMORY_FILE),
+    PromptKind.GROUP: (*_EXPECTED, USER_FILE, "BOOTSTRAP.md"),
+    PromptKind.CRON: (*_EXPECTED, USER_FILE),
+    PromptKind.SUBAGENT: (AGENTS_FILE,),
+    PromptKind.LIGHT: (),
 }
 
 MAX_USER_FILE_CHARS = 4_000
@@ -80,7 +80,7 @@ def utf16_units(text: str) -> str:
     return _ASTRAL.sub(pair, text)
 
 
-def excerpts(run: RunKind, folder: Path, texts: Mapping[str, str], limits: Limits) -> dict[str, Excerpt]:
+def excerpts(run: PromptKind, folder: Path, texts: Mapping[str, str], limits: Limits) -> dict[str, Excerpt]:
     """`texts` are the files that OpenClaw will read, converted with `utf16_units`."""
     found, left = {}, limits.total
     for file in LOADED[run]:

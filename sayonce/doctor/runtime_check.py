@@ -16,7 +16,7 @@ from relay.sync.plan import belongs_in
 from sayonce.doctor import file_causes
 from sayonce.doctor.agent_check import AgentRow, Cell, Numbers, StoredState
 from sayonce.doctor.causes import Cause
-from sayonce.doctor.prompt import RunKind, utf16_units
+from sayonce.doctor.prompt import PromptKind, utf16_units
 
 _NOTHING = Cell(frozenset(), frozenset(), frozenset())
 
@@ -41,7 +41,7 @@ def runtime_row(stored: StoredState, agent: Agent, runtime: ConnectedRuntime) ->
     if private := frozenset(rule.number for rule in stored.rules if rule.private and rule.applies_to(agent.id)):
         causes.append(Cause("open_to_others", format_withheld(CONNECTED), agent.id, "", False, private))
     cell = Cell(due, due if faults else due - present, frozenset())
-    return AgentRow(agent, dict.fromkeys(RunKind, _NOTHING) | {RunKind.PRIVATE: cell}, due - present, causes)
+    return AgentRow(agent, dict.fromkeys(PromptKind, _NOTHING) | {PromptKind.PRIVATE: cell}, due - present, causes)
 
 
 def hook_problems(runtime: ConnectedRuntime, home: Path) -> list[Text]:

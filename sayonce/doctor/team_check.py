@@ -14,7 +14,7 @@ from relay.sync.deliveries import load_deliveries
 from sayonce.doctor.agent_check import AgentCheck, AgentRow, StoredState
 from sayonce.doctor.causes import Cause
 from sayonce.doctor.gateway import PluginState, memory_switches, plugin_state
-from sayonce.doctor.prompt import RunKind, utf16_units
+from sayonce.doctor.prompt import PromptKind, utf16_units
 from sayonce.doctor.runtime_check import runtime_row
 from sayonce.doctor.workspace import overlooked_files
 
@@ -52,7 +52,9 @@ def check_team(context: Context, only: int | None = None) -> TeamCheck:
     causes = [Cause("roster", problem) for problem in context.team.problems]
     if plugin.fault:
         cells = [row.cells for row in rows if row.agent.in_openclaw]
-        affected = frozenset[int]().union(*(one[RunKind.LIGHT].due | one[RunKind.PRIVATE].doubtful for one in cells))
+        affected = frozenset[int]().union(
+            *(one[PromptKind.LIGHT].due | one[PromptKind.PRIVATE].doubtful for one in cells)
+        )
         causes.append(replace(plugin.fault, affected_rules=affected))
     causes += [cause for row in rows for cause in row.causes]
     if hosted:

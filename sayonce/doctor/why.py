@@ -25,7 +25,7 @@ from relay.rules.proposals import Proposals, ProposalSource
 from relay.rules.rule import RULE_ID, Rule
 from relay.sync.deliveries import load_deliveries
 from sayonce.doctor.causes import diagnoses
-from sayonce.doctor.prompt import RUN_NAMES, RunKind
+from sayonce.doctor.prompt import RUN_NAMES, PromptKind
 from sayonce.doctor.team_check import TeamCheck, check_team
 
 _MAX_CHANGES = 10
@@ -137,7 +137,7 @@ def _format_coverage(context: Context, rule: Rule, audience: Audience) -> list[T
 def _format_runs(check: TeamCheck, rule: Rule) -> list[Text]:
     """Kinds of run with the same result share a line."""
     by_result: dict[tuple[str, tuple[str, ...]], list[Text]] = defaultdict(list)
-    for run in RunKind:
+    for run in PromptKind:
         missing = tuple(row.agent.id for row in check.rows if row.cells[run].missing)
         doubtful = tuple(row.agent.id for row in check.rows if row.cells[run].doubtful)
         if any(row.cells[run].due for row in check.rows):

@@ -13,7 +13,7 @@ from relay.files.errors import MAX_FILE_BYTES
 from relay.files.safe_write import too_large
 from sayonce.doctor import file_causes
 from sayonce.doctor.causes import Cause
-from sayonce.doctor.prompt import LOADED, RunKind
+from sayonce.doctor.prompt import LOADED, PromptKind
 
 TOOLS_FILE = "TOOLS.md"
 # Where guides say to put an agent's files, and where a change of roster leaves them behind.
@@ -26,7 +26,7 @@ class Workspace:
         self.contents: dict[str, bytes] = {}
         self.refused: dict[str, tuple[str, Text]] = {}
         """The files that are there but do not load, each with a cause's code and text."""
-        for file in LOADED[RunKind.PRIVATE]:
+        for file in LOADED[PromptKind.PRIVATE]:
             try:
                 if refusal := _refusal(file, (folder / file).lstat()):
                     self.refused[file] = refusal
@@ -61,7 +61,7 @@ def overlooked_files(openclaw: OpenClaw, workspaces: dict[str, Path], hosted: Co
     guides = [folder for place in _AGENT_FOLDERS for folder in sorted(openclaw.home.glob(place))]
     guides += _configured_agent_folders(openclaw, hosted)
     former = [folder for place in _FORMER_WORKSPACES for folder in sorted(openclaw.home.glob(place))]
-    for folders, files in ((guides, LOADED[RunKind.PRIVATE]), (former, (MEMORY_FILE, AGENTS_FILE))):
+    for folders, files in ((guides, LOADED[PromptKind.PRIVATE]), (former, (MEMORY_FILE, AGENTS_FILE))):
         strays += [folder / file for folder in folders if os.path.realpath(folder) not in in_use for file in files]
     yield from (Cause("stray", file_causes.STRAY, str(path), broken=False) for path in strays if _has_text(path))
 

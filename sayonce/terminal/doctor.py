@@ -14,7 +14,7 @@ from sayonce.doctor.compliance import compliance_causes
 from sayonce.doctor.gateway import outdated_plugin
 from sayonce.doctor.model import borrowed_model_causes
 from sayonce.doctor.platforms import platform_causes
-from sayonce.doctor.prompt import RUN_NAMES, RunKind
+from sayonce.doctor.prompt import RUN_NAMES, PromptKind
 from sayonce.doctor.shared_bots import shared_bots
 from sayonce.doctor.team_check import TeamCheck, check_team
 from sayonce.terminal.terminal import Terminal
@@ -74,8 +74,8 @@ def _format_cell(cell: Cell) -> str:
 def _format_table(rows: Sequence[AgentRow], language: Language) -> list[Text]:
     if not rows:
         return []
-    grid = [["", *(RUN_NAMES[run][language] for run in RunKind)]]
-    grid += [[row.agent.id, *(_format_cell(row.cells[run]) for run in RunKind)] for row in rows]
+    grid = [["", *(RUN_NAMES[run][language] for run in PromptKind)]]
+    grid += [[row.agent.id, *(_format_cell(row.cells[run]) for run in PromptKind)] for row in rows]
     widths = [max(map(cell_len, column)) for column in zip(*grid, strict=True)]
     lines = ["   ".join(map(set_cell_size, line, widths)).rstrip() for line in grid]
     return [*map(Text.verbatim, lines), _LEGEND, Text.verbatim("")]

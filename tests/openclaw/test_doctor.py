@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from sayonce.doctor.prompt import LOADED, Limits, RunKind, excerpts, utf16_units
+from sayonce.doctor.prompt import LOADED, Limits, PromptKind, excerpts, utf16_units
 from tests.openclaw.gateway import isolated_environ
 
 pytestmark = pytest.mark.openclaw
@@ -132,7 +132,7 @@ def test_the_lines_that_survive_a_cut_are_those_that_openclaws_own_code_keeps(pr
         "1. test it",
     )
     for _ in range(60):
-        files = [file for file in LOADED[RunKind.PRIVATE] if file != "BOOTSTRAP.md" and chance.random() < 0.8]
+        files = [file for file in LOADED[PromptKind.PRIVATE] if file != "BOOTSTRAP.md" and chance.random() < 0.8]
         lengths = {file: chance.choice((5, 100, 600)) for file in files}
         texts = {
             file: "".join(f"{chance.choice(shapes)} ({file}:{number})\n" for number in range(length))
@@ -141,7 +141,7 @@ def test_the_lines_that_survive_a_cut_are_those_that_openclaws_own_code_keeps(pr
         cases.append((texts, Limits(chance.choice((3_000, 20_000)), chance.choice((8_000, 30_000, 60_000)))))
 
     def as_loaded(texts):
-        named = (file for file in LOADED[RunKind.PRIVATE] if file in texts or file in LOADED[RunKind.PRIVATE][:3])
+        named = (file for file in LOADED[PromptKind.PRIVATE] if file in texts or file in LOADED[PromptKind.PRIVATE][:3])
         return [{"name": f, "path": str(folder / f), "content": texts.get(f), "missing": f not in texts} for f in named]
 
     given = [(as_loaded(texts), {"maxChars": one.each, "totalMaxChars": one.total}) for texts, one in cases]
@@ -151,5 +151,5 @@ def test_the_lines_that_survive_a_cut_are_those_that_openclaws_own_code_keeps(pr
     for (texts, limits), prompt in zip(cases, prompts, strict=True):
         texts = {file: utf16_units(text) for file, text in texts.items()}
         lines = {line for text in texts.values() for line in text.splitlines()}
-        predicted = "\n".join(excerpt.text for excerpt in excerpts(RunKind.PRIVATE, folder, texts, limits).values())
+        predicted = "\n".join(excerpt.text for excerpt in excerpts(PromptKind.PRIVATE, folder, texts, limits).values())
         assert lines.intersection(predicted.splitlines()) == lines.intersection(utf16_units(prompt).splitlines())

@@ -12,7 +12,7 @@ MAX_CHARS = 300
 
 
 @dataclass(frozen=True)
-class Candidate:
+class DistillCandidate:
     """A would-be entry or rule. The field names are stored while it waits to be proposed."""
 
     text: str

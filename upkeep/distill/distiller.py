@@ -16,7 +16,7 @@ from relay.sync.distilled.entry import EntryState
 from relay.sync.distilled.store import DistilledEntries
 from upkeep.distill.archive import write_archive
 from upkeep.distill.backlog import Backlog
-from upkeep.distill.candidate import Candidate
+from upkeep.distill.candidate import DistillCandidate
 from upkeep.distill.known import known_to, own_memory
 from upkeep.distill.merger import EntryMerger
 from upkeep.distill.notes import TrustUnknown, read_notes
@@ -43,7 +43,7 @@ class Distiller:
         self._model = job.model.for_agents(one.id for one in sharers)
         self._memory = list[DayLine]()
         self.counts = Counter[str]()
-        self.unsaved = list[Candidate]()
+        self.unsaved = list[DistillCandidate]()
         """What a dry run would have held for proposing."""
 
     def run(self) -> None:
@@ -70,7 +70,7 @@ class Distiller:
         notes = read_notes(self._context, self._agent, self._sharers, day)
         for remark in notes.skipped:
             self._job.progress(format_cause([self._agent.id], remark))
-        found = list[Candidate]()
+        found = list[DistillCandidate]()
         # Never in one request: an untrusted line could dictate an entry, and have it cite a trusted one.
         for lines, trusted in ((notes.trusted, True), (notes.untrusted, False)):
             if self._model:
@@ -122,7 +122,7 @@ class Distiller:
             self._job.fail(self._agent.id, cause)
 
     @contextmanager
-    def _merging(self, candidates: Sequence[Candidate] = ()) -> Iterator[tuple[Connection, EntryMerger]]:
+    def _merging(self, candidates: Sequence[DistillCandidate] = ()) -> Iterator[tuple[Connection, EntryMerger]]:
         """A transaction that merges the candidates, and at the end of which whatever no longer fits is archived."""
         context, sharers, now = self._context, self._sharers, self._context.local_now()
         self._deadline.check()

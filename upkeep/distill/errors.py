@@ -9,7 +9,7 @@ from knowledge.learnings.failures import Failure, with_failure
 from knowledge.learnings.folder import ERRORS, FOLDER
 from knowledge.learnings.writer import is_set_up
 from knowledge.run_history import stored_failures
-from relay.agents.openclaw.runs import Run, cause_of, has_failed
+from relay.agents.openclaw.runs import JobRun, cause_of, has_failed
 from relay.agents.team import Agent
 from relay.base import Text, UserError, locked, shortened
 from relay.base.redaction import masked
@@ -33,7 +33,7 @@ def failures_by_agent(job: JobContext) -> tuple[dict[str, list[Failure]], Text |
     with context.database.read() as db:
         private = PrivateTexts(db, context.now())
         known |= {run.id: run for run in stored_failures(db, context.options.host, job_ids)}
-    by_cause: dict[str, list[Run]] = defaultdict(list)
+    by_cause: dict[str, list[JobRun]] = defaultdict(list)
     for run in sorted(known.values(), key=lambda run: run.started):
         by_cause[f"{run.agent} {run.job_id} {_IDS_AND_NUMBERS.sub('', fingerprint(cause_of(run).en))[:60]}"].append(run)
     found: dict[str, list[Failure]] = defaultdict(list)

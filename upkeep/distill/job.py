@@ -14,7 +14,7 @@ from relay.sync.deliveries import DeliveryState, load_deliveries
 from relay.sync.distilled.entry import EntryState
 from relay.sync.distilled.store import DistilledEntries
 from relay.sync.watched import workspaces_of
-from upkeep.distill.candidate import Candidate
+from upkeep.distill.candidate import DistillCandidate
 from upkeep.distill.distiller import Distiller
 from upkeep.distill.errors import failures_by_agent, log_failures
 from upkeep.distill.merger import EntryMerger
@@ -76,7 +76,7 @@ class _Distillation:
         """After all the agents, so that the day's few proposals are the best of the team's."""
         now = self._context.local_now()
 
-        def is_new(agent: Agent, candidate: Candidate) -> bool:
+        def is_new(agent: Agent, candidate: DistillCandidate) -> bool:
             sharers = self.sharers[agent]
             return EntryMerger(db, now, sharers, self._rules_of(sharers), ()).is_new(candidate)
 

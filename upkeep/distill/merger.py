@@ -12,7 +12,7 @@ from relay.rules.proposals import Proposals
 from relay.rules.rule import fingerprint
 from relay.sync.distilled.entry import DistilledEntry, EntryState, Topic
 from relay.sync.distilled.store import DistilledEntries
-from upkeep.distill.candidate import Candidate
+from upkeep.distill.candidate import DistillCandidate
 from upkeep.distill.matching import is_said_in, repeats, repeats_struck
 
 # Further back only the very same words are a repeat, so that a night's work does not grow with the years.
@@ -56,7 +56,7 @@ class EntryMerger:
                 outdated = self._kept_as(approved.details.replaces)
                 self.archive([old for old in outdated if (old.day, old.number) < (entry.day, entry.number)], "replaced")
 
-    def merge(self, agent: Agent, candidates: Sequence[Candidate]) -> list[Candidate]:
+    def merge(self, agent: Agent, candidates: Sequence[DistillCandidate]) -> list[DistillCandidate]:
         """Adds the trusted ones that are new, and returns those that need the owner's yes. The best come first."""
         to_propose = []
         # Within a day the highest number comes first in the block, and is the last to leave it.
@@ -72,7 +72,7 @@ class EntryMerger:
                 to_propose.append(candidate)
         return to_propose[::-1]
 
-    def is_new(self, candidate: Candidate) -> bool:
+    def is_new(self, candidate: DistillCandidate) -> bool:
         text, replaced = candidate.text, self._kept_as(candidate.replaces)
         if self._repeats_a_rule(text, candidate.topic) or any(old.day > candidate.day for old in replaced):
             return False
@@ -113,7 +113,7 @@ class EntryMerger:
         loosely = topic not in (Topic.FOLLOW_UP, Topic.CUSTOMER)
         return any(rules.repeated_in(text, loosely=loosely) for rules in self._rules)
 
-    def _same_as(self, candidate: Candidate) -> list[DistilledEntry]:
+    def _same_as(self, candidate: DistillCandidate) -> list[DistilledEntry]:
         others = [*self._kept(), *self._entries.of(self._sharers, EntryState.HANDED_OVER)]
         others += self._entries.of(self._sharers, EntryState.ARCHIVED, candidate.day, candidate.day)
         for state in (EntryState.ARCHIVED, EntryState.PROPOSED):
@@ -126,11 +126,11 @@ class EntryMerger:
         return old.state is EntryState.PROPOSED and not (old.proposal and self._proposals.was_dismissed(old.proposal))
 
 
-def _was_archived_before(old: DistilledEntry, candidate: Candidate) -> bool:
+def _was_archived_before(old: DistilledEntry, candidate: DistillCandidate) -> bool:
     return old.state is EntryState.ARCHIVED and old.day < candidate.day
 
 
-def _revives(candidate: Candidate, struck: DistilledEntry) -> bool:
+def _revives(candidate: DistillCandidate, struck: DistilledEntry) -> bool:
     """Whether it would bring a struck entry back. A model can reword one, so the cited lines count too."""
     if candidate.evidence and candidate.source == struck.source:
         return True

@@ -21,12 +21,12 @@ from relay.rules.rule import fingerprint
 from relay.store.tables.workspaces import held_proposals
 from relay.sync.distilled.entry import EntryState
 from relay.sync.distilled.store import DistilledEntries
-from upkeep.distill.candidate import Candidate
+from upkeep.distill.candidate import DistillCandidate
 
 _MAX_PER_DAY = 5
 _MAX_HOLD = timedelta(days=7)
 _MAX_COMPARED = 500
-_STORED = TypeAdapter(Candidate)
+_STORED = TypeAdapter(DistillCandidate)
 
 _ORDER = Text(
     "An agent's notes give this as your order. Make it a rule?", "Agent 的笔记里记着你的这些要求。要记为规则吗？"
@@ -41,7 +41,7 @@ _UNVERIFIED_ENTRY = Text(
 )
 
 
-def hold(db: Connection, agent: Agent, candidates: Sequence[Candidate], now: datetime) -> None:
+def hold(db: Connection, agent: Agent, candidates: Sequence[DistillCandidate], now: datetime) -> None:
     for candidate in candidates:
         digest = hashlib.sha256(f"{candidate.trusted} {fingerprint(candidate.text)}".encode()).hexdigest()[:20]
         key = {"host": agent.host, "agent": agent.id, "digest": digest}
@@ -51,7 +51,7 @@ def hold(db: Connection, agent: Agent, candidates: Sequence[Candidate], now: dat
 
 
 def offer_held(
-    context: Context, db: Connection, team: Mapping[str, Agent], is_new: Callable[[Agent, Candidate], bool]
+    context: Context, db: Connection, team: Mapping[str, Agent], is_new: Callable[[Agent, DistillCandidate], bool]
 ) -> dict[str, int]:
     """Proposes as many as today allows, and counts them and the rest. Trusted orders go first, then the newest."""
     now, host = context.local_now(), context.options.host
@@ -81,20 +81,20 @@ def offer_held(
     return {"proposed": sum(map(len, made.values())), "held": left}
 
 
-def _question(candidate: Candidate) -> Text:
+def _question(candidate: DistillCandidate) -> Text:
     if candidate.topic:
         return _UNVERIFIED_ENTRY
     return _ORDER if candidate.trusted else _UNVERIFIED_ORDER
 
 
-def _was_offered(store: Proposals, candidate: Candidate) -> bool:
+def _was_offered(store: Proposals, candidate: DistillCandidate) -> bool:
     """An order in a note was often heard in the chat as well, in much the same words."""
     earlier = () if candidate.topic else store.latest(_MAX_COMPARED)
     texts = (one.text for one in earlier if one.source is not ProposalSource.UNVERIFIED)
     return RuleMatcher(texts, threshold=NEAR_IDENTICAL).resembles(candidate.text)
 
 
-def _propose(db: Connection, store: Proposals, agent: Agent, candidate: Candidate) -> Proposal | None:
+def _propose(db: Connection, store: Proposals, agent: Agent, candidate: DistillCandidate) -> Proposal | None:
     where = f"{agent.id}/{candidate.source}"
     if not candidate.topic:
         # With `said_to` it is also shown to the model beside trusted notes, which an untrusted text must never be.

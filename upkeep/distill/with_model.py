@@ -13,7 +13,7 @@ from relay.agents.team import Agent
 from relay.base.model import ItemList, Model, at_most, cited
 from relay.nlp.similarity import terms
 from relay.sync.distilled.entry import Topic
-from upkeep.distill.candidate import MAX_CHARS, Candidate, is_storable
+from upkeep.distill.candidate import MAX_CHARS, DistillCandidate, is_storable
 from upkeep.distill.known import Known
 from upkeep.distill.notes import file_of, number_of
 
@@ -87,7 +87,7 @@ class ModelInput:
     known: Known
 
 
-def ask_model(model: Model, given: ModelInput) -> tuple[list[Candidate], int]:
+def ask_model(model: Model, given: ModelInput) -> tuple[list[DistillCandidate], int]:
     """The candidates, and how many answers failed their check. Blocks and raises as `Model.answer` does."""
     known = given.known
     # Not the entries' own ids, which depend on which agent's thread came first.
@@ -109,7 +109,7 @@ def ask_model(model: Model, given: ModelInput) -> tuple[list[Candidate], int]:
     return [*facts[:_MAX_OF_EACH], *orders[:_MAX_OF_EACH]], len(items) - len(sound)
 
 
-def _checked(item: _Item, given: ModelInput, replaced: str) -> Candidate | None:
+def _checked(item: _Item, given: ModelInput, replaced: str) -> DistillCandidate | None:
     text, lines = " ".join(item.text.split()), cited(given.lines, sorted(set(item.lines)))
     names = [str(given.day), "OpenClaw", *given.agent.names]
     if not is_storable(text) or flaw_in_claim(text, (line.in_context for line in lines), names):
@@ -118,7 +118,7 @@ def _checked(item: _Item, given: ModelInput, replaced: str) -> Candidate | None:
     topic, evidence = None if item.kind == "order" else Topic(item.kind), tuple(line.text for line in lines)
     replaced = replaced if topic and terms(replaced) & terms(text) else ""  # A wrong id must not cost an entry.
     scope = () if topic else _scope(item.agents or (), given)
-    return Candidate(text, topic, given.day, _source(lines), given.trusted, scope, replaced, evidence)
+    return DistillCandidate(text, topic, given.day, _source(lines), given.trusted, scope, replaced, evidence)
 
 
 def _source(lines: Sequence[DayLine]) -> str:

@@ -11,7 +11,7 @@ from relay.base import any_of
 from relay.nlp.folding import folded
 from relay.nlp.similarity import terms
 from relay.sync.distilled.entry import Topic
-from upkeep.distill.candidate import Candidate, is_storable
+from upkeep.distill.candidate import DistillCandidate, is_storable
 from upkeep.distill.notes import file_of, number_of
 
 _MAX_CHARS = 200
@@ -47,11 +47,11 @@ _EVERY_AGENT = re.compile(
 )
 
 
-def explicit_decisions(lines: Sequence[DayLine], day: date, *, trusted: bool) -> list[Candidate]:
+def explicit_decisions(lines: Sequence[DayLine], day: date, *, trusted: bool) -> list[DistillCandidate]:
     """The lines that state a lasting decision. One that binds every agent becomes an order, not one agent's entry."""
     titles = {line.text[1:].strip() for line in lines if line.text.startswith("# ")}
     return [
-        Candidate(text, None if _EVERY_AGENT.search(folded(text)) else Topic.DECISION, day, line.source, trusted)
+        DistillCandidate(text, None if _EVERY_AGENT.search(folded(text)) else Topic.DECISION, day, line.source, trusted)
         for line, text in _marked(lines)
         if _is_worth_keeping(text, [heading for heading in line.headings if heading not in titles])
     ][:_MAX_PER_DAY]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from relay.agents.openclaw.conversations import Turn
+from relay.agents.openclaw.conversations import Utterance
 from relay.base.model import LONG_BATCH_BYTES, in_batches
 from upkeep.journal.state import ConversationState
 
@@ -12,11 +12,11 @@ _MESSAGE_CHARS = (1_900, 1_200, 800, 500, 300)
 
 
 @dataclass(frozen=True)
-class Passage:
+class ShownMessage:
     """One message, as a model is shown it."""
 
     session: str
-    turn: Turn
+    turn: Utterance
     is_read: bool = False
     """It is shown again only because the next message may refer to it, as "yes, do that" does."""
 
@@ -26,8 +26,8 @@ class Passage:
 
 
 def batches(
-    turns: Mapping[str, Sequence[Turn]], records: Mapping[str, ConversationState], calls: int
-) -> list[list[Passage]]:
+    turns: Mapping[str, Sequence[Utterance]], records: Mapping[str, ConversationState], calls: int
+) -> list[list[ShownMessage]]:
     """Long messages lose their middle until all fit in `calls`. None is left out, so a very long day takes more."""
     unread = [passage for session in turns for passage in _unread(session, turns[session], records[session])]
     for chars in _MESSAGE_CHARS:
@@ -38,16 +38,16 @@ def batches(
     return found
 
 
-def _unread(session: str, turns: Sequence[Turn], record: ConversationState) -> Iterator[Passage]:
+def _unread(session: str, turns: Sequence[Utterance], record: ConversationState) -> Iterator[ShownMessage]:
     read = {name.partition(".")[0] for name in record.read}  # An earlier release numbered each part of a message.
-    before: Turn | None = None
+    before: Utterance | None = None
     for turn in turns:
         if before and (turn.by_owner, turn.text) == (before.by_owner, before.text):
             continue  # As each heartbeat's answer is.
         if turn.id not in read:
             if before and before.id in read:
-                yield Passage(session, before, is_read=True)
-            yield Passage(session, turn)
+                yield ShownMessage(session, before, is_read=True)
+            yield ShownMessage(session, turn)
         before = turn
 
 

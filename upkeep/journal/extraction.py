@@ -13,7 +13,7 @@ from knowledge.notes.plain import plain
 from relay.base.model import ItemList, Model, at_most
 from relay.base.redaction import masked
 from relay.nlp.similarity import terms
-from upkeep.journal.batches import Passage
+from upkeep.journal.batches import ShownMessage
 from upkeep.journal.state import JournalEntry
 
 _MAX_ENTRIES = 30
@@ -56,7 +56,7 @@ class Extraction:
 
 
 def extract(
-    model: Model, batch: Sequence[Passage], written: Sequence[JournalEntry], known: Sequence[str]
+    model: Model, batch: Sequence[ShownMessage], written: Sequence[JournalEntry], known: Sequence[str]
 ) -> Extraction | None:
     """None if the model gave no usable answer. `known` holds what any entry may name."""
 
@@ -82,7 +82,7 @@ def extract(
     return Extraction(entries, replaced, len(draft.entries) - len(entries))
 
 
-def _is_supported(entry: _Entry, text: str, batch: Sequence[Passage], known: Sequence[str]) -> bool:
+def _is_supported(entry: _Entry, text: str, batch: Sequence[ShownMessage], known: Sequence[str]) -> bool:
     if not set(entry.cites) <= set(range(len(batch))) or len(text) > _MAX_ENTRY_CHARS or "<!--" in text:
         return False
     cited = [batch[number] for number in entry.cites]

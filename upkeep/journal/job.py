@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from pathlib import Path
 
-from relay.agents.openclaw.conversations import Turn, conversation_in, history_since, sessions_since
+from relay.agents.openclaw.conversations import Utterance, conversation_in, history_since, sessions_since
 from relay.agents.openclaw.program import Program
 from relay.agents.team import Agent
 from relay.base import Text, UserError, counted
@@ -33,7 +33,7 @@ _CALLS_PER_AGENT_DAY = 2
 _MAX_WRITTEN_SHOWN = 40
 _MAX_DAYS_MADE_UP = 2
 
-_Turns = dict[str, list[Turn]]
+_Turns = dict[str, list[Utterance]]
 """By session key."""
 
 
@@ -172,7 +172,7 @@ class _JournalBuilder:
             counts["dropped"] += extraction.dropped
             state.save()
 
-    def _without_private(self, turn: Turn) -> Turn:
+    def _without_private(self, turn: Utterance) -> Utterance:
         # Masked first, since a credential's label may be on a line that goes, or in a part that is cut.
         lines = masked(turn.text, bare_codes=True).split("\n")
         kept = ("[private]" if self._private.are_repeated_in(line) else line for line in lines)
@@ -223,7 +223,7 @@ class _JournalBuilder:
         raise UserError(Text(f"the notes of {day} keep changing; try again", f"{day} 的笔记一直在变；请稍后再试"))
 
 
-def _unconfided(turns: Sequence[Turn]) -> Iterator[Turn]:
+def _unconfided(turns: Sequence[Utterance]) -> Iterator[Utterance]:
     """Without what the owner confided, and the agent's answers to it."""
     is_left_out = False
     for turn in turns:

@@ -7,7 +7,7 @@ from datetime import date
 from knowledge.notes.journal import HEADINGS, KINDS, JournalSection, SeenTexts, sealed
 from knowledge.notes.model import NoteItem
 from relay.agents.openclaw.conversations import Doubt
-from relay.agents.openclaw.runs import Run, RunOutcome
+from relay.agents.openclaw.runs import JobRun, RunOutcome
 from relay.base import Text, counted
 from relay.base.options import Options
 from upkeep.journal.state import ConversationState, JournalEntry
@@ -32,7 +32,7 @@ _DOUBTS = {
 Lines = list[JournalEntry]
 
 
-def lines_for(options: Options, records: list[ConversationState], runs: list[Run], own: list[NoteItem]) -> Lines:
+def lines_for(options: Options, records: list[ConversationState], runs: list[JobRun], own: list[NoteItem]) -> Lines:
     """The journal's lines, without what the agent's `own` notes say already."""
     seen, lines = SeenTexts(own), Lines()
     for section, text in (entry for record in records for entry in record.entries):
@@ -63,7 +63,7 @@ def _escape(text: str) -> str:
     return printable.replace("<!--", "&lt;!--")
 
 
-def _format_jobs(runs: Sequence[Run]) -> Iterator[Text]:
+def _format_jobs(runs: Sequence[JobRun]) -> Iterator[Text]:
     """No cause is given, because an error can quote anything that the job fetched."""
     outcomes = defaultdict[str, Counter[RunOutcome]](Counter)
     for run in runs:

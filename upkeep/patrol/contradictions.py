@@ -16,7 +16,7 @@ from relay.store.database import put
 from relay.store.tables.jobs import job_runs
 from relay.store.tables.wiki import wiki_checks
 from upkeep.job_context import JobContext
-from upkeep.patrol.statements import Statement, statements_by_page
+from upkeep.patrol.statements import SourcedStatement, statements_by_page
 from upkeep.wiki.calls import ModelCalls, authors_of
 from upkeep.wiki.page import Page
 from upkeep.wiki.store import digest_of
@@ -54,7 +54,7 @@ class _Pairs(BaseModel):
 @dataclass(frozen=True)
 class _Check:
     path: str
-    statements: Sequence[Statement]
+    statements: Sequence[SourcedStatement]
 
     @property
     def agents(self) -> list[str]:
@@ -112,7 +112,7 @@ def unbriefed_contradictions(job: JobContext, pages: Mapping[str, Page]) -> list
     return [finding for finding in last.findings if sum(quote in finding.en for quote in quotes) > 1]
 
 
-def _readable(statements: Sequence[Statement], calls: ModelCalls) -> list[Statement]:
+def _readable(statements: Sequence[SourcedStatement], calls: ModelCalls) -> list[SourcedStatement]:
     """Those of the largest group of origins that one model may read, and the page's own."""
     origins = {one.origin: calls.group_of(one.agent) for one in statements}
     group = next((group for group, _ in Counter(origins.values()).most_common() if group), ())
@@ -135,7 +135,7 @@ def _report(job: JobContext, check: _Check, pairs: Iterable[_Pair], reported: se
     return sorted(mark for marks in found for mark in marks)
 
 
-def _marks(one: Statement, other: Statement) -> set[str]:
+def _marks(one: SourcedStatement, other: SourcedStatement) -> set[str]:
     """Each statement with the other's origin, so that it is no new finding when one side says the same again."""
     return {digest_of(one.digest, other.origin), digest_of(other.digest, one.origin)}
 
@@ -147,7 +147,7 @@ def _list_reported(job: JobContext, check: _Check, marks: Collection[str]) -> No
             job.progress(Text("Reported before: ", "此前已报告：").then(_format_finding(check.path, one, other)))
 
 
-def _format_finding(path: str, one: Statement, other: Statement) -> Text:
+def _format_finding(path: str, one: SourcedStatement, other: SourcedStatement) -> Text:
     title, first, second = title_of(path), one.quoted, other.quoted
     return Text(
         f"Which is right about {title}: {first.en} or {second.en}? Correct the other",

@@ -25,7 +25,7 @@ _MAX_QUOTE_CHARS = 300
 
 
 @dataclass(frozen=True)
-class Statement:
+class SourcedStatement:
     text: str
     agent: str = ""
     """Empty in a page's own text."""
@@ -54,7 +54,7 @@ class Statement:
 
 def statements_by_page(
     context: Context, pages: Mapping[str, Page], authors: Collection[Agent]
-) -> dict[str, list[Statement]]:
+) -> dict[str, list[SourcedStatement]]:
     """Undated statements first, then the notes, oldest first. Nothing that is private, unshared or taken back."""
     keys, ids = {path: keys_of(path, page.aliases) for path, page in pages.items()}, {agent.id for agent in authors}
     with context.database.read() as db:
@@ -63,20 +63,22 @@ def statements_by_page(
         facts = {path: store.newest_facts(keys[path], MAX_CONSIDERED_FACTS) for path in pages}
     finder = Finder({key for its in keys.values() for key in its})
     memory = [(one, finder.keys_in(words_of(one.text))) for agent in authors for one in _memory(agent, private)]
-    found = dict[str, list[Statement]]()
+    found = dict[str, list[SourcedStatement]]()
     for path in (path for path in pages if not private.are_repeated_in(title_of(path))):
-        own = [Statement(text) for text, _ in _lines(pages[path].own_text, private)]
+        own = [SourcedStatement(text) for text, _ in _lines(pages[path].own_text, private)]
         remembered = [one for one, mentioned in memory if mentioned.intersection(keys[path])]
         notes = latest_distinct(retracted.remaining(fact for fact in facts[path] if fact.agent in ids))
-        noted = _last_of_each([Statement(masked(one.text), one.agent, one.source, str(one.day)) for one in notes])
+        noted = _last_of_each(
+            [SourcedStatement(masked(one.text), one.agent, one.source, str(one.day)) for one in notes]
+        )
         found[path] = _last_of_each(own + remembered) + [one for one in noted if not private.are_repeated_in(one.text)]
     return found
 
 
-def _memory(agent: Agent, private: PrivateTexts) -> Iterator[Statement]:
+def _memory(agent: Agent, private: PrivateTexts) -> Iterator[SourcedStatement]:
     with suppress(UserError, OSError):  # The check of its size reports that.
         text = without_our_blocks(read_file(agent.workspace / MEMORY_FILE).content or b"")
-        yield from (Statement(words, agent.id, f"MEMORY.md:{line}") for words, line in _lines(text, private))
+        yield from (SourcedStatement(words, agent.id, f"MEMORY.md:{line}") for words, line in _lines(text, private))
 
 
 def _lines(text: str, private: PrivateTexts) -> Iterator[tuple[str, int]]:
@@ -85,8 +87,8 @@ def _lines(text: str, private: PrivateTexts) -> Iterator[tuple[str, int]]:
             yield unlinked(masked(item.text, bare_codes=True)), item.line
 
 
-def _last_of_each(statements: Sequence[Statement]) -> list[Statement]:
-    by_origin = defaultdict[str, list[Statement]](list)
+def _last_of_each(statements: Sequence[SourcedStatement]) -> list[SourcedStatement]:
+    by_origin = defaultdict[str, list[SourcedStatement]](list)
     for statement in statements:
         by_origin[statement.origin].append(statement)
     return [one for one in statements if one in by_origin[one.origin][-_MAX_LINES_PER_SOURCE:]]

@@ -16,7 +16,7 @@ from upkeep.wiki.calls import ModelCalls
 from upkeep.wiki.names import file_name, key_of
 from upkeep.wiki.notes import recent_days
 from upkeep.wiki.retracted import Retracted
-from upkeep.wiki.store import DayFacts, Topic, WikiFact, WikiStore
+from upkeep.wiki.store import DayFacts, PageTopic, WikiFact, WikiStore
 from upkeep.wiki.vault import page_paths, read_page, title_of
 
 _MAX_TOPICS = 12
@@ -55,9 +55,9 @@ class _Day:
 
 def name_topics(
     job: JobContext, calls: ModelCalls, readings: Mapping[str, Sequence[DayFacts]], counts: Counter[str]
-) -> list[Topic]:
+) -> list[PageTopic]:
     """Marks the days that were answered. Counts the names `dropped`, and the days `unanswered`, which wait."""
-    context, recent, topics, days = job.context, recent_days(job), list[Topic](), list[_Day]()
+    context, recent, topics, days = job.context, recent_days(job), list[PageTopic](), list[_Day]()
     with context.database.read() as db:
         private, retracted = PrivateTexts(db, context.now()), Retracted(db, context.team.agents)
     for agent, its in readings.items():
@@ -98,7 +98,7 @@ def _known_pages(job: JobContext, agents: Collection[str], private: PrivateTexts
     return {title for title in titles if not private.are_repeated_in(title)}
 
 
-def _ask(job: JobContext, calls: ModelCalls, batch: Sequence[_Day], data: object) -> list[Topic] | None:
+def _ask(job: JobContext, calls: ModelCalls, batch: Sequence[_Day], data: object) -> list[PageTopic] | None:
     class Subject(BaseModel):
         name: str = Field(json_schema_extra={"maxLength": 60})
         aliases: list[OnErrorOmit[str]] = Field(default=[], json_schema_extra=at_most(_MAX_ALIASES))
@@ -116,10 +116,10 @@ def _ask(job: JobContext, calls: ModelCalls, batch: Sequence[_Day], data: object
     answer = calls.ask((day.agent for day in batch), _PROMPT, data, Subjects)
     if answer is None:
         return None
-    return [Topic([one.name, *one.aliases[:_MAX_ALIASES]], one.category) for one in answer.topics[:_MAX_TOPICS]]
+    return [PageTopic([one.name, *one.aliases[:_MAX_ALIASES]], one.category) for one in answer.topics[:_MAX_TOPICS]]
 
 
-def _grounded(job: JobContext, topic: Topic, batch: Sequence[_Day], pages: Collection[str]) -> Topic | None:
+def _grounded(job: JobContext, topic: PageTopic, batch: Sequence[_Day], pages: Collection[str]) -> PageTopic | None:
     """With only the names that are in the notes or are a page's, and that are fit for a page."""
     agents = {key_of(name) for agent in job.context.team.agents for name in agent.names}
     if key_of(topic.names[0]) in agents:
@@ -128,4 +128,4 @@ def _grounded(job: JobContext, topic: Topic, batch: Sequence[_Day], pages: Colle
     names = [name for name in (file_name(name.strip()) for name in topic.names) if name and key_of(name) not in agents]
     names = [name for name in names if name in pages or f" {key_of(name)} " in words]
     category = topic.category if topic.category in job.options.wiki_categories else ""
-    return Topic(names, category) if names else None
+    return PageTopic(names, category) if names else None

@@ -9,7 +9,7 @@ from relay.rules.private import PrivateTexts
 from upkeep.wiki.layout import MAX_FACTS, edited_lines
 from upkeep.wiki.names import Finder, file_name, key_of, last_part, without_folders
 from upkeep.wiki.retracted import Retracted
-from upkeep.wiki.store import MAX_CONSIDERED_FACTS, DayFacts, PageRecord, Topic, WikiFact, WikiStore
+from upkeep.wiki.store import MAX_CONSIDERED_FACTS, DayFacts, PageRecord, PageTopic, WikiFact, WikiStore
 from upkeep.wiki.summary import Summary
 from upkeep.wiki.vault import INDEX, Directory, category_of, keys_of, page_paths, read_page, title_of
 
@@ -20,7 +20,7 @@ class Changes:
 
     readings: Mapping[str, Sequence[DayFacts]] = field(default_factory=dict)
     """By agent."""
-    topics: Sequence[Topic] = ()
+    topics: Sequence[PageTopic] = ()
     links: Sequence[str] = ()
     """In days that are yet to be stored. With their pages made first, each fact is indexed as it comes."""
     summaries: Mapping[str, Summary] = field(default_factory=dict)
@@ -126,19 +126,19 @@ def _stored_facts(record: PageRecord, store: WikiStore) -> list[WikiFact]:
 
 
 def _wanted(
-    links: Iterable[str], topics: Iterable[Topic], directory: Directory, categories: Sequence[str]
-) -> list[Topic]:
+    links: Iterable[str], topics: Iterable[PageTopic], directory: Directory, categories: Sequence[str]
+) -> list[PageTopic]:
     """A link that gives a category comes first, then the model, then a bare link."""
-    categorised, bare = list[Topic](), list[Topic]()
+    categorised, bare = list[PageTopic](), list[PageTopic]()
     for link in dict.fromkeys(links):
         if "/" in link and (category := category_of(link, categories)):
-            categorised.append(Topic([last_part(link)], category))
+            categorised.append(PageTopic([last_part(link)], category))
         elif file_name(link) and not directory.resolve(link):
-            bare.append(Topic([without_folders(link)], ""))
+            bare.append(PageTopic([without_folders(link)], ""))
     return [*categorised, *topics, *bare]
 
 
-def _add_topic(topic: Topic, records: dict[str, PageRecord], directory: Directory) -> None:
+def _add_topic(topic: PageTopic, records: dict[str, PageRecord], directory: Directory) -> None:
     """Gives it a page, unless one of its names has one, and makes its free names that page's aliases."""
     names = [name for name in map(file_name, topic.names) if name and key_of(name) != title_of(INDEX)]
     if not names:

@@ -54,7 +54,7 @@ def latest_distinct(facts: Iterable[WikiFact]) -> list[WikiFact]:
     return [fact for fact in ordered if last[fact.agent, fingerprint(fact.text)] is fact]
 
 
-class Topic(NamedTuple):
+class PageTopic(NamedTuple):
     """A subject that should have a page."""
 
     names: list[str]

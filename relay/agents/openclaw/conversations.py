@@ -56,7 +56,7 @@ class Session:
 
 
 @dataclass(frozen=True)
-class Turn:
+class Utterance:
     id: str
     by_owner: bool
     """Otherwise by the agent."""
@@ -65,7 +65,7 @@ class Turn:
 
 @dataclass(frozen=True)
 class Conversation:
-    turns: tuple[Turn, ...]
+    turns: tuple[Utterance, ...]
     """Without strangers' words, slash commands, thinking and tools."""
     addressed: tuple[datetime, ...]
     """Each time that someone spoke to the agent."""
@@ -139,14 +139,14 @@ def _ask_with_fallback(program: Program, new: Sequence[str], old: Sequence[str])
     return program.ask(*old, seconds=_TIMEOUT_SECONDS)
 
 
-def _turn(message: _Record, owners: Collection[str]) -> Turn | None:
+def _turn(message: _Record, owners: Collection[str]) -> Utterance | None:
     text = _text(message)
     if message["role"] == "user":
         is_said = _is_from_owner(message, owners) and not text.startswith("/")
     else:
         # The gateway files a job's prompt, its own notices and copies of what it delivered under the agent's role.
         is_said = message["role"] == "assistant" and not (_opens_turn(message) or message.get("provider") == "openclaw")
-    return Turn(_id(message), message["role"] == "user", text) if text and is_said else None
+    return Utterance(_id(message), message["role"] == "user", text) if text and is_said else None
 
 
 def _doubt(message: _Record, session: Session, owners: Collection[str]) -> Doubt | None:

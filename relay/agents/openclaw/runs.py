@@ -39,7 +39,7 @@ FAILURES = (RunOutcome.FAILED, RunOutcome.TIMED_OUT)
 
 
 @dataclass(frozen=True)
-class Run:
+class JobRun:
     id: str
     agent: str  # Empty when nothing tells whose it was.
     job_id: str
@@ -55,22 +55,22 @@ class Run:
 class Activity:
     """What the gateway says of its jobs."""
 
-    runs: tuple[Run, ...]
+    runs: tuple[JobRun, ...]
     """Oldest first: all that ended since the time asked for, and perhaps some earlier ones."""
     routine: frozenset[str]
     """The ids of OpenClaw's own runs that nobody needs to hear of."""
     jobs: tuple[ScheduledJob, ...] | None
     """None if they could not be listed."""
 
-    def reported_since(self, since: datetime) -> list[Run]:
+    def reported_since(self, since: datetime) -> list[JobRun]:
         return [run for run in self.runs if run.started >= since and run.id not in self.routine]
 
 
-def has_failed(run: Run) -> bool:
+def has_failed(run: JobRun) -> bool:
     return run.outcome in FAILURES
 
 
-def runs_since(openclaw: OpenClaw, since: datetime) -> list[Run]:
+def runs_since(openclaw: OpenClaw, since: datetime) -> list[JobRun]:
     """The finished runs that started at `since` or later, oldest first, without heartbeats that went well."""
     return activity_since(openclaw, since).reported_since(since)
 
@@ -93,7 +93,7 @@ def activity_since(openclaw: OpenClaw, since: datetime, zones: Sequence[tzinfo] 
     return Activity(tuple(sorted(runs, key=lambda run: run.started)), routine, scheduled)
 
 
-def _is_routine(run: Run, job: _Record | None) -> bool:
+def _is_routine(run: JobRun, job: _Record | None) -> bool:
     if run.outcome is RunOutcome.SKIPPED:
         return is_openclaws_own(job)
     return run.outcome is RunOutcome.OK and not run.delivery_failed and dig(job, "payload", "kind") == "heartbeat"
@@ -149,13 +149,13 @@ def _default_agent(openclaw: OpenClaw, jobs: dict[str, _Record]) -> str:
     return ""
 
 
-def _run(entry: _Record, job: _Record, default_agent: str) -> Run:
+def _run(entry: _Record, job: _Record, default_agent: str) -> JobRun:
     session = re.match(r"agent:([^:]+):", dig_str(entry, "sessionKey"))
     outcome, delivery_failed = _outcome(entry), _delivery_failed(entry)
     error = dig_str(entry, "error") if outcome is not RunOutcome.OK else ""
     cause = error or (dig_str(entry, "deliveryError") if delivery_failed else "")
     seconds = seconds_in(entry, "durationMs")
-    return Run(
+    return JobRun(
         id=_id(entry),
         agent=_agent_of(job) or (session[1] if session else default_agent),
         job_id=entry["jobId"],
@@ -210,7 +210,7 @@ def _finished_at(entry: object) -> float:
     return seconds_in(entry, "ts") or seconds_in(entry, "runAtMs")
 
 
-def cause_of(run: Run) -> Text:
+def cause_of(run: JobRun) -> Text:
     if run.outcome is RunOutcome.TIMED_OUT:
         return Text(f"timed out after {run.seconds:.0f} s", f"{run.seconds:.0f} 秒后超时")
     return Text.verbatim(run.cause) if run.cause else Text("no cause given", "原因不明")

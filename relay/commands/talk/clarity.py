@@ -3,7 +3,7 @@
 import re
 
 from relay.base import any_of, compiled
-from relay.nlp.corrections.classifier import Verdict, classify, depends_on_context
+from relay.nlp.corrections.classifier import Classification, classify, depends_on_context
 from relay.nlp.folding import folded
 from relay.nlp.markers import CHINESE_COMPLAINT, CHINESE_FUTURE, ENGLISH_COMPLAINT, ENGLISH_FUTURE
 
@@ -80,7 +80,7 @@ _COMPLAINT_THEN_ORDER = (
 
 
 def reads_as_a_rule(words: str) -> bool:
-    return classify(words[:MAX_READ_CHARS], addressed=True) is Verdict.CORRECTION
+    return classify(words[:MAX_READ_CHARS], addressed=True) is Classification.CORRECTION
 
 
 def without_opening_no(words: str) -> str:

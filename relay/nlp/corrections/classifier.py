@@ -12,7 +12,7 @@ from relay.nlp.script import HAN, has_chinese
 from relay.nlp.similarity import terms
 
 
-class Verdict(Enum):
+class Classification(Enum):
     CORRECTION = auto()
     UNCLEAR = auto()
     CHAT = auto()
@@ -61,13 +61,13 @@ _VAGUE = (
 )
 
 
-def classify(text: str, *, addressed: bool) -> Verdict:
+def classify(text: str, *, addressed: bool) -> Classification:
     """A message `addressed` to our bot, whose only job is rules, needs less evidence than overheard talk."""
     score = _score(text)
     threshold = _MIN_SCORE_ADDRESSED if addressed else _MIN_SCORE_OVERHEARD
     if score >= threshold:
-        return Verdict.CORRECTION
-    return Verdict.UNCLEAR if score == threshold - 1 else Verdict.CHAT
+        return Classification.CORRECTION
+    return Classification.UNCLEAR if score == threshold - 1 else Classification.CHAT
 
 
 def depends_on_context(text: str) -> bool:

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from benchmarks.classifier import labelled, precision_and_recall
 from relay.nlp.clauses import MAX_CLAUSE_CHARS, sentences
-from relay.nlp.corrections.classifier import Verdict, classify, depends_on_context
+from relay.nlp.corrections.classifier import Classification, classify, depends_on_context
 from relay.nlp.folding import folded
 from relay.nlp.lists import separate_rules
 from relay.nlp.similarity import terms
@@ -47,13 +47,13 @@ def test_the_tuning_sets_stay_recognised(name, addressed):
     ],
 )
 def test_a_correction_is_told_from_chat_that_resembles_it(correction, chat, addressed):
-    assert classify(correction, addressed=addressed) is Verdict.CORRECTION
-    assert classify(chat, addressed=addressed) is not Verdict.CORRECTION
+    assert classify(correction, addressed=addressed) is Classification.CORRECTION
+    assert classify(chat, addressed=addressed) is not Classification.CORRECTION
 
 
 @pytest.mark.parametrize("text", ["be brief", "no emoji", "报价用美元", "remember that our office is in Berlin"])
 def test_a_short_rule_or_a_fact_to_keep_is_a_correction_when_said_to_the_bot(text):
-    assert classify(text, addressed=True) is Verdict.CORRECTION
+    assert classify(text, addressed=True) is Classification.CORRECTION
 
 
 @pytest.mark.parametrize(
@@ -68,7 +68,7 @@ def test_a_short_rule_or_a_fact_to_keep_is_a_correction_when_said_to_the_bot(tex
     ],
 )
 def test_thanks_memories_and_errands_are_chat_even_when_said_to_the_bot(text):
-    assert classify(text, addressed=True) is Verdict.CHAT
+    assert classify(text, addressed=True) is Classification.CHAT
 
 
 def test_importing_compiles_no_pattern():
@@ -81,8 +81,8 @@ def test_importing_compiles_no_pattern():
 
 @pytest.mark.parametrize("text", ["include a summary at the top", "attach screenshot", "图片加水印"])
 def test_a_bare_order_is_unclear_overheard_and_a_correction_when_said_to_the_bot(text):
-    assert classify(text, addressed=False) is Verdict.UNCLEAR
-    assert classify(text, addressed=True) is Verdict.CORRECTION
+    assert classify(text, addressed=False) is Classification.UNCLEAR
+    assert classify(text, addressed=True) is Classification.CORRECTION
 
 
 @pytest.mark.parametrize(
@@ -145,7 +145,7 @@ def test_any_text_reaches_the_patterns_in_short_clauses_and_gets_an_answer(text)
     clauses = [clause for sentence in sentences(text) for clause in sentence]
     assert all(len(clause) <= MAX_CLAUSE_CHARS for clause in clauses)
     assert sum(map(len, clauses)) <= len(folded(text))
-    if classify(text, addressed=False) is Verdict.CORRECTION:
-        assert classify(text, addressed=True) is Verdict.CORRECTION
+    if classify(text, addressed=False) is Classification.CORRECTION:
+        assert classify(text, addressed=True) is Classification.CORRECTION
     assert all(rule in text for rule in separate_rules(text))
     assert "" not in terms(text)

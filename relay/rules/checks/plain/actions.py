@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from relay.base import any_of, compiled
 from relay.rules.checks.check import Check, Kind
-from relay.rules.checks.plain.form import Form, Match
+from relay.rules.checks.plain.form import Form, FormMatch
 from relay.rules.checks.plain.vocabulary import ASK, LITERAL, NO, PROGRAM, several
 
 # A slash is part of a path here, and divides nothing.
@@ -54,15 +54,15 @@ def _wordings(action: str) -> tuple[str, ...]:
     )
 
 
-def _form(cue: str, action: str, read: Callable[[Match], tuple[Kind, tuple[str, ...]] | None]) -> Form:
-    def checks(found: Match) -> list[Check]:
+def _form(cue: str, action: str, read: Callable[[FormMatch], tuple[Kind, tuple[str, ...]] | None]) -> Form:
+    def checks(found: FormMatch) -> list[Check]:
         banned = read(found)
         return [Check(*banned, ask_first=bool(found["ask"] or found["alone"]))] if banned else []
 
     return Form(cue, _wordings(action), checks)
 
 
-def _commands(found: Match) -> tuple[Kind, tuple[str, ...]] | None:
+def _commands(found: FormMatch) -> tuple[Kind, tuple[str, ...]] | None:
     commands = []
     for item in found.items("values", _AND):
         command, is_code = found.rule.content(item), found.rule.written(item).startswith("`")
@@ -76,12 +76,12 @@ def _commands(found: Match) -> tuple[Kind, tuple[str, ...]] | None:
     return Kind.BANNED_COMMAND, tuple(commands)
 
 
-def _tools(found: Match) -> tuple[Kind, tuple[str, ...]] | None:
+def _tools(found: FormMatch) -> tuple[Kind, tuple[str, ...]] | None:
     tools = tuple(tool.lower() for tool in found.values("values"))
     return (Kind.BANNED_TOOL, tools) if found["noun"] or all(map(compiled(_KNOWN_TOOL).fullmatch, tools)) else None
 
 
-def _paths(found: Match) -> tuple[Kind, tuple[str, ...]] | None:
+def _paths(found: FormMatch) -> tuple[Kind, tuple[str, ...]] | None:
     """A ban on deleting alone is no ban on editing, and has no check."""
     paths = found.values("values", _AND)
     if not all(compiled(_PATH).fullmatch(path.lower()) for path in paths):

@@ -2,7 +2,7 @@
 
 from relay.base import any_of, compiled
 from relay.rules.checks.check import Check, Kind
-from relay.rules.checks.plain.form import Form, Match
+from relay.rules.checks.plain.form import Form, FormMatch
 from relay.rules.checks.plain.vocabulary import NO, UNIT_WORDS, names_in
 
 _SMALL = "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen"
@@ -61,7 +61,7 @@ def _number(written: str) -> int:
     return total + current * (1 if written.isascii() else max(1, scale // 10))
 
 
-def _bounded(found: Match) -> list[Check]:
+def _bounded(found: FormMatch) -> list[Check]:
     number, unit = _number(found["number"]), names_in(found["unit"], UNIT_WORDS)
     kind, offset = next(one for words, one in _BOUNDS.items() if compiled(words).fullmatch(found["bound"]))
     if found["no"] and not offset:
@@ -71,7 +71,7 @@ def _bounded(found: Match) -> list[Check]:
     return [Check(kind, unit, number + offset)]
 
 
-def _range(found: Match) -> list[Check]:
+def _range(found: FormMatch) -> list[Check]:
     least, most, unit = (
         _number(found["least"] or found["most"]),
         _number(found["most"]),
@@ -86,7 +86,7 @@ def _range(found: Match) -> list[Check]:
     return [*([] if is_a_cap else [Check(Kind.MIN_LENGTH, unit, least)]), Check(Kind.MAX_LENGTH, unit, most)]
 
 
-def _capped(found: Match) -> list[Check]:
+def _capped(found: FormMatch) -> list[Check]:
     """A bare number of words is a rough size, but "in two sentences" and "limit it to 50 words" are limits."""
     unit, verbs = names_in(found["unit"], UNIT_WORDS), found["verbs"]
     is_a_limit = compiled("keep|limit|cap|restrict|stick|限制").search(verbs) or (
@@ -129,7 +129,7 @@ def _clock(written: str, after: str = "") -> str:
     return f"{0 if hour == 24 else hour:02}:{minute:02}"
 
 
-def _quiet_hours(found: Match) -> list[Check]:
+def _quiet_hours(found: FormMatch) -> list[Check]:
     start = _clock(found["start"])
     return [Check(Kind.QUIET_HOURS, (start, _clock(found["end"], start)))]
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from relay.base import compiled
 from relay.rules.checks.check import LENGTH_KINDS, Check, Compiled, Kind
 from relay.rules.checks.plain import actions, amounts, phrases, remarks, style
-from relay.rules.checks.plain.form import Match
+from relay.rules.checks.plain.form import FormMatch
 from relay.rules.checks.plain.paraphrases import paraphrases
 from relay.rules.checks.plain.rule_text import RuleText
 from relay.rules.checks.plain.scope import Clause, Scope, read_clause
@@ -123,7 +123,7 @@ def _direct_checks(clause: Clause, rule: RuleText) -> Sequence[Check | None]:
         for pattern in form.wordings if compiled(form.cue).search(words) else ():
             if found := compiled(pattern).fullmatch(words):
                 try:
-                    if checks := form.checks(Match(found, clause, rule)):
+                    if checks := form.checks(FormMatch(found, clause, rule)):
                         return checks
                 except ValueError:  # `Check` knows best which values it can hold.
                     continue

@@ -12,7 +12,7 @@ from relay.rules.checks.plain.vocabulary import AND
 
 
 @dataclass(frozen=True)
-class Match:
+class FormMatch:
     """A clause that has a form's wording, from its first word to its last."""
 
     groups: re.Match[str]
@@ -40,5 +40,5 @@ class Form:
     cue: str
     """Found in every wording, never from the middle of a word. It spares most rules the cost of trying them."""
     wordings: Sequence[str]
-    checks: Callable[[Match], Sequence[Check | None]]
+    checks: Callable[[FormMatch], Sequence[Check | None]]
     """Nothing if the words do not mean it after all. None stands for a part that no check can test."""

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from relay.base import any_of, compiled
 from relay.nlp.script import HAN
 from relay.rules.checks.check import Check, Kind
-from relay.rules.checks.plain.form import Form, Match
+from relay.rules.checks.plain.form import Form, FormMatch
 from relay.rules.checks.plain.vocabulary import LANGUAGE, LITERAL, NO, PROGRAM, THING, names_in, several
 from relay.rules.checks.prose import fold
 
@@ -60,13 +60,13 @@ _MARKS = {"comma": "[,，]", "exclamation_mark": "[!！]", "semicolon": "[;；]"
 _POSTSCRIPT = r"(?:at the end,? )?(?:add|include|put|(?:end|finish)(?: it)? with|have|contain) an? "
 
 
-def _is_a_compound(found: Match) -> bool:
+def _is_a_compound(found: FormMatch) -> bool:
     """Such as "word games", where "the word games" would name a word."""
     is_bare = compiled(_BARE_WORD).fullmatch(found["values"]) and not compiled(_PHRASE).fullmatch(found["values"])
     return bool(is_bare and found["noun"] and not compiled(r"\b(?:the|like|as) |[:这]").search(found.groups[0]))
 
 
-def _banned_words(found: Match) -> list[Check]:
+def _banned_words(found: FormMatch) -> list[Check]:
     if _is_a_compound(found):
         return []
     items, values = found.items("values", _BETWEEN), found.values("values", _BETWEEN)
@@ -80,7 +80,7 @@ def _banned_words(found: Match) -> list[Check]:
     return [Check(Kind.BANNED_WORDS, tuple(value.rstrip(".。!！") or value for value in values))]
 
 
-def _required_words(found: Match) -> list[Check]:
+def _required_words(found: FormMatch) -> list[Check]:
     """All of them must be there, so a choice has no check."""
     is_a_choice = compiled(r" or |或|/| like | such as |any of").search(found.groups[0])
     is_demanded = (
@@ -95,7 +95,7 @@ def _required_words(found: Match) -> list[Check]:
     )
 
 
-def _address(found: Match) -> list[Check | None]:
+def _address(found: FormMatch) -> list[Check | None]:
     """A bare word must be a title or a name, as "don't call me tomorrow" is about the telephone."""
     for item in found.items("values"):
         is_a_name = item.istitle() and not found.clause.words.istitle() and not compiled(_NOT_A_NAME).fullmatch(item)
@@ -104,8 +104,8 @@ def _address(found: Match) -> list[Check | None]:
     return [Check(Kind.BANNED_ADDRESS, found.values("values")), *([None] if found["instead"] else [])]
 
 
-def _edge(banned: Kind, required: Kind) -> Callable[[Match], list[Check]]:
-    def checks(found: Match) -> list[Check]:
+def _edge(banned: Kind, required: Kind) -> Callable[[FormMatch], list[Check]]:
+    def checks(found: FormMatch) -> list[Check]:
         values = found.values("values", _BETWEEN)
         if found["no"] or found["never"]:
             return [Check(banned, tuple(value.rstrip(".…") or value for value in values))]

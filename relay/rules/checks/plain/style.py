@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from relay.base import any_of, compiled
 from relay.rules.checks.check import Check, Kind
-from relay.rules.checks.plain.form import Form, Match
+from relay.rules.checks.plain.form import Form, FormMatch
 from relay.rules.checks.plain.vocabulary import (
     CHARACTER_WORDS,
     FORMAT_WORDS,
@@ -39,7 +39,7 @@ _CASES = {
 _CASE = rf"(?:英文)?(?P<case>{'|'.join(_CASES.values())})(?: letters| characters|(?:英文)?字母|形式)?"
 
 
-def _banned(found: Match) -> list[Check | None]:
+def _banned(found: FormMatch) -> list[Check | None]:
     items = [item.lower() for item in found.items("things")]
     # In "no tables, bullet points please" the second is what the owner wants.
     if len(items) == 2 and compiled(r",(?! (?:and|or|nor) )").search(found["things"]):
@@ -59,7 +59,7 @@ def _banned(found: Match) -> list[Check | None]:
     return [*checks, *([None] if checks and len(items) > len(characters) + len(formats) else [])]
 
 
-def _required(found: Match) -> list[Check]:
+def _required(found: FormMatch) -> list[Check]:
     """A plain "use bullet points" is a preference, which "Done." does not break."""
     if not found.clause.is_for_every_reply:
         return []
@@ -68,7 +68,7 @@ def _required(found: Match) -> list[Check]:
     return [Check(Kind.REQUIRED_FORMAT, names_in(found["thing"], FORMAT_WORDS))]
 
 
-def _case(found: Match) -> list[Check]:
+def _case(found: FormMatch) -> list[Check]:
     (case,) = names_in(found["case"], _CASES)
     if found["no"]:
         return [Check(Kind.REQUIRED_FORMAT, ("lowercase" if case == "uppercase" else "uppercase",))]
@@ -79,7 +79,7 @@ def _case(found: Match) -> list[Check]:
     return [Check(Kind.REQUIRED_FORMAT, (case,))] if is_total else []
 
 
-def _always(kind: Kind, value: str) -> Callable[[Match], list[Check]]:
+def _always(kind: Kind, value: str) -> Callable[[FormMatch], list[Check]]:
     return lambda _: [Check(kind, (value,))]
 
 

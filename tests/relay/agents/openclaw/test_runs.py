@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from relay.agents.openclaw import runs
-from relay.agents.openclaw.runs import Run, RunOutcome, runs_since
+from relay.agents.openclaw.runs import JobRun, RunOutcome, runs_since
 from relay.base import UserError
 from tests.openclaw.stand_in import StandIn, entry
 
@@ -62,7 +62,7 @@ def test_recorded_runs_get_their_agent_outcome_and_cause(stand_in):
 
 def test_a_run_has_its_start_and_duration_and_not_its_summary(stand_in):
     run = only_run(stand_in, seconds=7.25, runId="manual:1", status="error", summary="Dear diary")
-    assert run == Run("manual:1", "ops", "ops-digest", "digest", START, 7.25, RunOutcome.FAILED, "", False)
+    assert run == JobRun("manual:1", "ops", "ops-digest", "digest", START, 7.25, RunOutcome.FAILED, "", False)
 
 
 def test_every_page_is_read(stand_in):

@@ -9,7 +9,7 @@ from pathlib import Path
 from relay.files.signature import Signature, signature
 
 
-class Connections:
+class ConnectionPool:
     """Gives each transaction a connection to itself, and uses one again only while the file is unchanged."""
 
     def __init__(self, path: Path) -> None:

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 
 
-class Pace:
+class TimeBudget:
     """A time limit for indexing, or none without `seconds`. It ends early if `must_stop` says so."""
 
     def __init__(self, seconds: float = math.inf, must_stop: Callable[[], object] = bool) -> None:
