@@ -15,7 +15,6 @@ from briefing.recipients import record_posting
 from briefing.report import Report
 from knowledge.notes.model import DayStatus
 from knowledge.recall.access import listed_agents, unshared_agents
-from relay.agents.names import AgentNames
 from relay.agents.team import agent_id_of
 from relay.base import OPENCLAW, Chat, Text
 from relay.base.privacy import Audience
@@ -81,7 +80,7 @@ class Renderer:
         view = replace(self._view(Audience(audience), target), late=late)
         allowed = self._allowed(report, view.audience, target.chat)
         if agent:
-            asked = AgentNames(self._context.team.everyone, self._context.options.groups).scope_of([agent])
+            asked = self._context.agent_names.scope_of([agent])
             shown = asked if allowed is None or view.audience is Audience.OWNER else tuple(allowed.intersection(asked))
             return self._about_agents(report, view, shown) if shown else Reply(_WITHHELD[view.language])
         is_default = allowed is None and view.language == self._context.options.language

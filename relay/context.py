@@ -4,6 +4,7 @@ from dataclasses import replace
 from datetime import datetime
 
 from relay.agents.borrowed_model import AgentModels
+from relay.agents.names import AgentNames
 from relay.agents.openclaw.installation import OpenClaw
 from relay.agents.team import Team
 from relay.base import Clock, system_clock
@@ -33,6 +34,7 @@ class Context:
         self.team = Team(
             database, options, openclaw, lambda db: Owners(db, options).everyone(), self.notifier.tell_owners
         )
+        self._names = self.team.everyone, AgentNames((), options.groups)
         self.model_meter = ModelMeter(database, options.daily_calls, self.local_now)
         self.model = self.metered(options.model)
         self.sync = Sync(database, options, self.team, openclaw, DriftMonitor(options, self.notifier, clock))
@@ -40,6 +42,16 @@ class Context:
             create_identity(db)
         self.team.refresh()
         end_expired_rules(database, clock(), options.host)
+
+    @property
+    def agent_names(self) -> AgentNames:
+        """The names and groups of every host's agents, as of the team's last refresh."""
+        # The team and its names are stored as one value, so that no thread pairs a new team with old names.
+        team, (named, names) = self.team.everyone, self._names
+        if team is not named:
+            names = AgentNames(team, self.options.groups)
+            self._names = team, names
+        return names
 
     def local_now(self) -> datetime:
         """The time in the configured zone."""

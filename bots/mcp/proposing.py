@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from datetime import timedelta
 
-from relay.agents.names import AgentNames
 from relay.base import Text, UserError, shortened
 from relay.base.redaction import masked
 from relay.context import Context
@@ -32,7 +31,7 @@ def propose(context: Context, client: str, words: str, agents: Sequence[str]) ->
     if not words.strip():
         raise UserError(_EMPTY)
     text = validate_rule_text(words)
-    scope = AgentNames(context.team.everyone, context.options.groups).scope_of(agents)
+    scope = context.agent_names.scope_of(agents)
     # A client chooses its own name, which must not pass for a command or a line of ours.
     name = shortened("-".join(re.findall(r"\w+", masked(client))), _MAX_NAME_CHARS) or "?"
     with context.database.write() as db:

@@ -16,7 +16,6 @@ from knowledge.compliance.checked_rules import CurrentRules
 from knowledge.compliance.drafts import MAX_DRAFT_BYTES, check_draft
 from knowledge.recall.access import RecallAudience
 from knowledge.recall.recall import Recall
-from relay.agents.names import AgentNames
 from relay.base import Text, UsageError, UserError
 from relay.base.privacy import Audience
 from relay.commands.transfer import as_json
@@ -124,8 +123,7 @@ class _Tools:
         return Received(message=_RECEIVED[self._language])
 
     def agent_ids(self) -> tuple[str, ...]:
-        names = AgentNames(self._context.team.everyone, self._context.options.groups)
-        return names.scope_of(filter(None, [self._agent]))
+        return self._context.agent_names.scope_of(filter(None, [self._agent]))
 
     @contextmanager
     def _call(self) -> Iterator[None]:

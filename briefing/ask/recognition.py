@@ -7,7 +7,6 @@ from sqlalchemy import Connection
 from briefing.ask.parsing import item_ids_in, opening_item
 from briefing.item_store import ItemStore, StoredItem
 from briefing.recipients import was_briefed
-from relay.agents.names import AgentNames
 from relay.agents.team import agent_id_of
 from relay.chat.message import Message
 from relay.context import Context
@@ -25,7 +24,7 @@ def answer_in(context: Context, message: Message) -> tuple[tuple[str, ...], str]
     """The agents called and the words, if "N1 …" was said to us, in reply to a briefing, or privately after one."""
     if not item_ids_in(message.text[:200]) or message.for_someone_else:
         return None
-    names = AgentNames(context.team.everyone, context.options.groups)
+    names = context.agent_names
     called, words = names.called(message.text)
     if (number := opening_item(words)) is None:
         return None

@@ -8,7 +8,6 @@ from knowledge.compliance.checked_rules import RuleSet
 from knowledge.compliance.confirmation import Confirmer
 from knowledge.compliance.results import FailedCheck, results, rules_given
 from knowledge.compliance.run import Run, text_sent_by
-from relay.agents.names import AgentNames
 from relay.base import Language
 from relay.base.privacy import Audience
 from relay.context import Context
@@ -47,7 +46,7 @@ def check_draft(
 
     Private rules count if the `audience` may see them or, with none given, if the agent gets them.
     """
-    agent_ids = AgentNames(context.team.everyone, context.options.groups).scope_of([agent]) if agent else ("",)
+    agent_ids = context.agent_names.scope_of([agent]) if agent else ("",)
     is_open = any(one.open_to_others for one in context.team.everyone if one.id in agent_ids)
     audience = audience or Audience.of_chat(private=not is_open)
     runs = [Run(agent_id, has_private_rules=audience is Audience.OWNER) for agent_id in agent_ids]

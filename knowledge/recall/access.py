@@ -5,7 +5,6 @@ from enum import Enum
 
 from sqlalchemy import Connection, select
 
-from relay.agents.names import AgentNames
 from relay.base import Chat, UserError
 from relay.base.address import group_of, plain_address
 from relay.base.options import Options
@@ -58,7 +57,7 @@ def listed_agents(context: Context, db: Connection, chat: Chat) -> frozenset[str
     targets = {plain_address(current(one)): names for one, names in context.options.recall.chat_agents.items()}
     if not (wanted := targets.get(address, targets.get(group_of(address)))):
         return None
-    names, listed = AgentNames(context.team.everyone, context.options.groups), set[str]()
+    names, listed = context.agent_names, set[str]()
     for name in wanted:
         with suppress(UserError):  # One that has left the team must not open the chat to the rest.
             listed.update(names.scope_of([name]))

@@ -4,7 +4,6 @@ import re
 from dataclasses import dataclass, field, replace
 
 from knowledge.recall.terms import query_terms
-from relay.agents.names import AgentNames
 from relay.base import UserError, compiled, encodable
 from relay.base.redaction import masked
 from relay.context import Context
@@ -55,7 +54,7 @@ def parse_query(context: Context, asked: str) -> Query:
     agents, words, is_sure = set[str](), text, False
     for found in re.finditer(rf"(?<![a-z0-9_./-])(?<![0-9] )({pattern})(?![a-z0-9_-]|[./][a-z])", text):
         try:
-            agents.update(AgentNames(team, groups).scope_of([names[found[1]]]))
+            agents.update(context.agent_names.scope_of([names[found[1]]]))
         except UserError:  # A group whose members have all left.
             continue
         words = words[: found.start()] + " " * len(found[0]) + words[found.end() :]

@@ -53,7 +53,7 @@ class Request:
 
     @cached_property
     def names(self) -> AgentNames:
-        return AgentNames(self.context.team.everyone, self.context.options.groups)
+        return self.context.agent_names
 
     @cached_property
     def edits_earlier_change(self) -> bool:

@@ -46,7 +46,7 @@ class Interpreter:
         self.talk = Talk(context, commands)
 
     def intent_of(self, message: Message) -> Intent | None:
-        names = self._names()
+        names = self._context.agent_names
         if message.voice and message.addressed and not (message.text or message.forwarded or message.edited_at):
             return Intent(take_voice_note, is_explicit=True)
         if message.spoken and parse_speech(message.text, names).is_order:
@@ -60,9 +60,6 @@ class Interpreter:
             scope, words = names.called(message.text)
             return Intent(self.talk.answer, words, scope, is_explicit=True, handles_edits=True, dedup_action="remember")
         return None
-
-    def _names(self) -> AgentNames:
-        return AgentNames(self._context.team.everyone, self._context.options.groups)
 
     def _command_in(self, message: Message, names: AgentNames) -> Intent | None:
         scope: tuple[str, ...] = ()

@@ -53,7 +53,7 @@ class _Viewer:
 
     @cached_property
     def names(self) -> AgentNames:
-        return AgentNames(self.context.team.everyone, self.context.options.groups)
+        return self.context.agent_names
 
 
 def visible_rules(request: Request, query: str) -> list[Rule]:
