@@ -55,7 +55,7 @@ def stored_costs(db: Connection, host: str, days: Collection[date]) -> tuple[Age
 
 def unsettled_days(context: Context, days: Collection[date]) -> list[date]:
     """Those for which OpenClaw may know more than is stored."""
-    if not any(agent.in_openclaw for agent in context.team.agents):
+    if not context.team.in_openclaw:
         return []
     today = context.local_now().date()
     with context.database.read() as db:

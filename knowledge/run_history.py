@@ -101,7 +101,7 @@ class RunHistory:
 
 def run_history(context: Context, start: datetime, end: datetime) -> RunHistory:
     """This host's history on the whole days from `start` to `end`, after fetching what is new from OpenClaw."""
-    if not _has_openclaw(context) or context.now() - end >= _OPENCLAW_RETENTION:
+    if not context.team.in_openclaw or context.now() - end >= _OPENCLAW_RETENTION:
         return stored_runs(context, start, end)
     day = _last_day(context, end)
     try:
@@ -136,7 +136,7 @@ def _gateway_zones(context: Context) -> list[tzinfo]:
 def fetch_runs(context: Context, start: datetime) -> RunHistory:
     """The runs that OpenClaw still has, without storing them."""
     try:
-        return RunHistory(tuple(runs_since(context.openclaw, start)) if _has_openclaw(context) else ())
+        return RunHistory(tuple(runs_since(context.openclaw, start)) if context.team.in_openclaw else ())
     except UserError as error:
         return RunHistory(missing=error.text)
 
@@ -172,10 +172,6 @@ def _last_good_days(context: Context, db: Connection, job_ids: Collection[str], 
 
 def stored_failures(db: Connection, host: str, job_ids: Collection[str]) -> tuple[JobRun, ...]:
     return _load(db, _RUNS.where(runs.c.outcome.in_(FAILURES), runs.c.host == host, runs.c.job_id.in_(job_ids)))
-
-
-def _has_openclaw(context: Context) -> bool:
-    return any(agent.in_openclaw for agent in context.team.agents)
 
 
 def _last_day(context: Context, end: datetime) -> date:

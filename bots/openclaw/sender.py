@@ -112,7 +112,7 @@ class OpenClawSender(LocalSender):
                 if "no explicit owner" not in error.text.en:
                     raise
                 self._needs_agent_id = True
-        agent_id = next((agent.id for agent in self._context.team.agents if agent.in_openclaw), "")
+        agent_id = next((agent.id for agent in self._context.team.in_openclaw), "")
         # The gateway answers a key that it knows with the earlier outcome, be that a failure.
         route = {"channel": channel, "to": target, "accountId": account, "threadId": thread, "agentId": agent_id}
         self._call("send", **route, message=text, idempotencyKey=uuid4().hex)

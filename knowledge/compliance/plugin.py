@@ -7,7 +7,7 @@ from relay.context import Context
 
 def plugin_problem(context: Context, *, enforces_text: bool = False) -> Text | None:
     """Why the plugin checks nothing, as one clause. With `enforces_text` it asks the gateway, and may block."""
-    if context.team.connected and not any(agent.in_openclaw for agent in context.team.agents):
+    if context.team.connected and not context.team.in_openclaw:
         return None
     return ReplyHooks(context.openclaw).problem(enforces_text)
 

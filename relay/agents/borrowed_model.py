@@ -51,7 +51,7 @@ class AgentModels:
         self._team = team
 
     def backend_for(self, agent_ids: Sequence[str]) -> _Borrowed | None:
-        hosted = [agent for agent in self._team.agents if agent.in_openclaw]
+        hosted = self._team.in_openclaw
         known = {name: agent.id for agent in hosted for name in (agent.id, f"{agent.id}@{agent.host}")}
         if not known or not known.keys() >= set(agent_ids):
             return None

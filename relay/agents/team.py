@@ -148,6 +148,11 @@ class Team:
         return [(agent, agent.runtime) for agent in self.local if isinstance(agent.runtime, ConnectedRuntime)]
 
     @property
+    def in_openclaw(self) -> list[Agent]:
+        """This host's agents that OpenClaw runs."""
+        return [agent for agent in self.agents if agent.in_openclaw]
+
+    @property
     def in_chats(self) -> list[Agent]:
         """Every host's agents that a message in a chat may be for."""
         return [agent for agent in self.everyone if not agent.is_connected]

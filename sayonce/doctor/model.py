@@ -15,7 +15,7 @@ _NO_AGENT = Text(
 
 
 def borrowed_model_causes(context: Context) -> Iterator[Cause]:
-    hosted = [agent for agent in context.team.agents if agent.in_openclaw]
+    hosted = context.team.in_openclaw
     if not hosted:
         yield Cause("model_unavailable", _CANNOT.then(_NO_AGENT))
     for agent in hosted:

@@ -30,7 +30,7 @@ _IMPORT_QUESTION = Text("See them, and choose which to keep?", "要看一看，�
 def offer_memory_flush(terminal: Terminal) -> None:
     """Only an answer changes the setting, never --yes. Otherwise the closing check gives the command."""
     context = terminal.context
-    if not (can_ask() and any(agent.in_openclaw for agent in context.team.agents) and is_flush_off(context.openclaw)):
+    if not (can_ask() and context.team.in_openclaw and is_flush_off(context.openclaw)):
         return
     terminal.say(_FLUSH_INTRO)
     if not confirm(terminal, _FLUSH_QUESTION, default=True):

@@ -116,7 +116,7 @@ def _is_loading(terminal: Terminal) -> bool:
     """A gateway takes a moment to load a plugin that was just installed. Before 2026.8 it must be restarted."""
     context = terminal.context
     try:
-        Plugin(context.openclaw).check_model(next(one.id for one in context.team.agents if one.in_openclaw))
+        Plugin(context.openclaw).check_model(next(one.id for one in context.team.in_openclaw))
     except RouteMissing:
         return not context.openclaw.is_before_2026_8()
     except UserError as error:

@@ -26,7 +26,7 @@ _CRON_LIST_TIMEOUT_SECONDS = 20
 
 def offer_upkeep(terminal: Terminal) -> None:
     app = terminal.app
-    if any(agent.in_openclaw for agent in app.context.team.agents):
+    if app.context.team.in_openclaw:
         terminal.say(*_duplicate_job_warnings(app.context.openclaw))
     offers = {name: job.offer for name, job in jobs().items() if job.offer}
     undecided = [name for name in offers if getattr(app.settings.upkeep, name).enabled is None]

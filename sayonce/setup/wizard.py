@@ -70,7 +70,7 @@ def _set_up_plugin(terminal: Terminal, *, yes: bool) -> bool:
     """False only if it was wanted and could not be installed."""
     context = terminal.context
     is_done = plugin_installed(context.openclaw) and not install_unfinished(context.openclaw)
-    if is_done or not any(agent.in_openclaw for agent in context.team.agents):
+    if is_done or not context.team.in_openclaw:
         return True
     if reason := why_unsupported(context.openclaw):
         terminal.say(Text.verbatim(""), reason)

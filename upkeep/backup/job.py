@@ -135,7 +135,7 @@ def _add_runtimes(job: JobContext, snapshot: Snapshot) -> dict[str, Path]:
 
 
 def _add_cron_jobs(job: JobContext, snapshot: Snapshot) -> list[Text]:
-    if not any(agent.in_openclaw for agent in job.context.team.agents):
+    if not job.context.team.in_openclaw:
         return []
     try:
         jobs = cron_jobs(job.context.openclaw)
