@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
+from knowledge.notes.citations import without_citations
 from knowledge.recall.matching import IndexRow, Match
 from knowledge.recall.terms import literal_terms, query_terms
 from knowledge.recall.view import Hit
@@ -14,8 +15,8 @@ MAX_PASSAGE_CHARS = 500
 
 _MIN_SHARED_TERMS_RATIO = 0.9
 _MIN_SENTENCE_TERMS = 5
-# What a distilled entry or a wiki page adds to its copy of a note.
-_CITATION = r"^\d{4}-\d\d-\d\d:? |\([^()]{0,80}(?:memory/[^()]{1,120}|, M[0-9]+)\)"
+# A distilled entry or a wiki page adds this, and a citation, to its copy of a note.
+_LEADING_DAY = r"^\d{4}-\d\d-\d\d:? "
 _DECISIVE = r"(?a)[0-9]+(?:[.,:][0-9]+)*|\b(?:no|not|never|(?:do|did|does|is|was|ca|wo)nt)\b|[不没未别]"
 
 
@@ -86,6 +87,6 @@ def _own(row: IndexRow) -> str:
 
 
 def _gist(row: IndexRow) -> _Gist:
-    text = folded(compiled(_CITATION).sub(" ", _own(row)))
+    text = folded(without_citations(compiled(_LEADING_DAY).sub(" ", _own(row))))
     topic = query_terms(row.topic, literally=True) if row.topic else ()
     return _Gist(frozenset(literal_terms(text)), frozenset(topic), frozenset(compiled(_DECISIVE).findall(text)))

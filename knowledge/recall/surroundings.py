@@ -1,10 +1,10 @@
 """Finds the lines of the notes around a hit, or around those that it cites. The answer is often one line further."""
 
-import re
 import sqlite3
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
+from knowledge.notes.citations import cited_lines
 from knowledge.recall.collections import FolderCollection
 from knowledge.recall.matching import IndexScope
 from knowledge.recall.view import Hit, View
@@ -13,8 +13,6 @@ _MAX_HITS = 4
 _PLACES_PER_HIT = 2
 _LINES_EACH_WAY = 4
 _MAX_LINES = 30
-# A hit's own source, a distilled entry's, or a wiki line's, which names the agent too.
-_PLACE = re.compile(r"(?:\(([^(),]{1,200}), )?(memory/[^:()]{1,400}):([0-9]{1,7})")
 
 
 def surroundings(db: sqlite3.Connection, view: View, hits: Sequence[Hit]) -> list[Hit]:
@@ -32,6 +30,6 @@ def surroundings(db: sqlite3.Connection, view: View, hits: Sequence[Hit]) -> lis
 
 def _places(view: View, hit: Hit) -> Iterator[tuple[list[int], str, int]]:
     folders = {key: one for key, one in view.collections.items() if isinstance(one, FolderCollection)}
-    for agent, path, line in _PLACE.findall(f"{hit.source} {hit.text}"):
+    for agent, path, line in cited_lines(f"{hit.source} {hit.text}"):
         agents = {agent} if agent else set(hit.agents)
-        yield [key for key, one in folders.items() if agents.intersection(one.agents)], path, int(line)
+        yield [key for key, one in folders.items() if agents.intersection(one.agents)], path, line

@@ -1,11 +1,11 @@
 """What one reader may see of the index, and each item as they see it."""
 
 import datetime
-import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
+from knowledge.notes.citations import cited_agents
 from knowledge.recall.access import RecallAudience, is_shareable
 from knowledge.recall.collections import BRIEFING, Collection, FolderCollection, RuleCollection
 from knowledge.recall.facts import FactCollection
@@ -113,4 +113,4 @@ class View:
 
 def _cited_in(row: IndexRow) -> list[str]:
     """The agents that a line of a wiki page gives as its sources."""
-    return re.findall(r"\(([^(),]{1,200}), memory/", f"{row.text} {row.whole}")
+    return cited_agents(f"{row.text} {row.whole}")

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from knowledge.notes.citations import citations_in
 from knowledge.recall.access import RecallAudience, audience_for, withheld_agents
 from relay.base import Chat, Text, listed
 from relay.base.redaction import masked
@@ -16,7 +17,7 @@ from relay.context import Context
 from relay.messaging.outbox import DeferredReply
 from relay.rules.private import PrivateTexts
 from upkeep.options import UpkeepOptions
-from upkeep.wiki.lines import STATE, Cited, aliases_in, places_in, related_line
+from upkeep.wiki.lines import STATE, Cited, aliases_in, related_line
 from upkeep.wiki.names import key_of, links_in, unlinked
 from upkeep.wiki.vault import Directory, keys_of, page_paths, read_page, title_of
 
@@ -111,7 +112,7 @@ class _VisibleWiki:
         """A sentence is hidden with any line that it cites, whose words it may have changed or translated."""
         if self.private is None:
             return list(block)
-        places = {line: places_in(line) for line in block}
+        places = {line: citations_in(line) for line in block}
         hidden = {its[0] for line, its in places.items() if len(its) == 1 and not self._may_see(line)}
         return [line for line in block if hidden.isdisjoint(places[line]) and not aliases_in(line)]
 
@@ -122,7 +123,7 @@ class _VisibleWiki:
     def _may_see(self, line: str) -> bool:
         cited = Cited.parse(line)
         is_private = self.private and self.private.are_repeated_in(cited.text if cited else line)
-        return not (is_private or any(agent in self.withheld for agent, _ in places_in(line)))
+        return not (is_private or any(agent in self.withheld for agent, _ in citations_in(line)))
 
     def _for_chat(self, lines: list[str], limit: int) -> str:
         visible = (line for line in map(unlinked, lines) if line.strip() and self._may_see(line))

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from datetime import date
 from typing import NamedTuple
 
+from knowledge.notes.citations import CITED_AGENT
 from relay.base import Text
 
 STATE = Text("## Current state", "## 当前状态")
@@ -22,8 +23,7 @@ FOOTERS = {words for text in (MORE, REST) for words in (text.en, text.zh)}
 _TEXTS = (STATE, NEWER, FACTS, NEXT_STEPS, EARLIER, RELATED, MORE, REST)
 _FIXED = {words for text in _TEXTS for words in (text.en, text.zh)}
 _DAY = r"[0-9]{4}-[0-9]{2}-[0-9]{2}"
-_FACT = re.compile(rf"[-*+] ({_DAY}) (.*) \(([^(),]+), (memory/.*:[0-9]+)\)")
-_PLACE = re.compile(r"\(([^(),]{1,200}), (memory/.{1,400}?:[0-9]+)\)")
+_FACT = re.compile(rf"[-*+] ({_DAY}) (.*) {CITED_AGENT}(memory/.*:[0-9]+)\)")
 _ALIASES = re.compile(f"(?:{ALSO_CALLED.en}|{ALSO_CALLED.zh})(.+)")
 _RELATED = re.compile(r"↔ \[\[(?:(?!\]\]).|\]\] · \[\[)*\]\]+")
 _LISTING = re.compile(rf"## .* \([0-9]+\)|[-*+] \[\[.*\]\] \((?:{_DAY}|—)\)")
@@ -47,11 +47,6 @@ class Cited(NamedTuple):
     @property
     def line(self) -> str:
         return _MARKUP.sub(r"\g<0> ", " ".join(f"- {self.day} {self.text} ({self.agent}, {self.source})".split()))
-
-
-def places_in(line: str) -> list[tuple[str, str]]:
-    """Each agent and source that a line cites."""
-    return _PLACE.findall(line)
 
 
 def aliases_in(line: str) -> list[str]:
