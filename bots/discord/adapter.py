@@ -17,7 +17,7 @@ from bots.discord.errors import NO_INTERACTIONS, NO_MESSAGE_CONTENT, translated_
 from bots.discord.gateway import Gateway
 from bots.discord.inbound import PLATFORM
 from bots.discord.intake import Intake
-from bots.discord.rest import Rest
+from bots.discord.rest import RestClient
 from relay.base import Chat, Text, UserError
 from relay.chat.adapter import VOICE_NOTE_GONE, Inbox, Outgoing, Rate, SetupFault, TryAgain, Undeliverable
 from relay.chat.reply import Reply
@@ -42,7 +42,7 @@ class DiscordAdapter:
     def __init__(
         self, *, token: str, api_base: str | None = None, gateway_url: str | None = None, proxy: str | None = None
     ) -> None:
-        self._rest = Rest(token, api_base, proxy)
+        self._rest = RestClient(token, api_base, proxy)
         self._intake = Intake(self._rest)
         self._fallback = PlainFallback(
             partial(try_card, self._rest), partial(send_plain, self._rest), outbound.fits_plain

@@ -7,7 +7,7 @@ import discord
 
 from bots.discord.errors import UNKNOWN_CHANNEL, translated_errors
 from bots.discord.outbound import Body, card_body, plain_body
-from bots.discord.rest import Rest
+from bots.discord.rest import RestClient
 from relay.base import Chat
 from relay.chat.adapter import Outgoing, Undeliverable
 
@@ -16,19 +16,19 @@ TARGET_REFUSED = {10008, 50035, 160002}  # Unknown message; bad reference; no Re
 FOLLOW_UP_REFUSED = {10015, 10062, 40094, 50027}  # Never deferred; unknown; too many follow-ups; expired.
 
 
-async def try_card(rest: Rest, outgoing: Outgoing) -> bool:
+async def try_card(rest: RestClient, outgoing: Outgoing) -> bool:
     with translated_errors(), _falling_back_on(CARD_REFUSED):
         await _post(rest, outgoing, card_body(outgoing.reply))
         return True
     return False
 
 
-async def send_plain(rest: Rest, outgoing: Outgoing) -> None:
+async def send_plain(rest: RestClient, outgoing: Outgoing) -> None:
     with translated_errors():
         await _post(rest, outgoing, plain_body(outgoing.reply))
 
 
-async def _post(rest: Rest, outgoing: Outgoing, body: Body) -> None:
+async def _post(rest: RestClient, outgoing: Outgoing, body: Body) -> None:
     """The reply handle is `message:ID`, `interaction:APPLICATION:TOKEN`, or empty."""
     kind, _, target = outgoing.reply_handle.partition(":")
     if kind == "interaction":
@@ -48,7 +48,7 @@ async def _post(rest: Rest, outgoing: Outgoing, body: Body) -> None:
     await rest.request("POST", path, body, channel_id=channel)
 
 
-async def channel_of(rest: Rest, chat: Chat) -> str:
+async def channel_of(rest: RestClient, chat: Chat) -> str:
     snowflake = chat.user_id or chat.topic or chat.id  # A thread is a channel of its own.
     if not snowflake.isdecimal():
         raise Undeliverable(UNKNOWN_CHANNEL)

@@ -13,7 +13,7 @@ from bots.discord.errors import unreachable
 from bots.discord.history import DiscordHistory
 from bots.discord.inbound import from_interaction, from_message, locate
 from bots.discord.intake import Intake
-from bots.discord.rest import Rest, connector
+from bots.discord.rest import RestClient, connector
 from relay.base import Text
 from relay.chat.adapter import Inbox, TryAgain
 
@@ -30,7 +30,7 @@ OUT_OF_SESSIONS = Text(
 )
 
 
-async def _check_login_quota(rest: Rest) -> None:
+async def _check_login_quota(rest: RestClient) -> None:
     """Raises TryAgain when few of today's logins are left. Discord keeps the count, so it holds across restarts."""
     try:
         allowance = (await rest.request("GET", "/gateway/bot")).get("session_start_limit")
@@ -43,7 +43,9 @@ async def _check_login_quota(rest: Rest) -> None:
 class Gateway(discord.Client):
     """A discord.py client that passes events to the Intake and reports its connection's state."""
 
-    def __init__(self, rest: Rest, intake: Intake, inbox: Inbox, caveats: list[Text], *, message_content: bool) -> None:
+    def __init__(
+        self, rest: RestClient, intake: Intake, inbox: Inbox, caveats: list[Text], *, message_content: bool
+    ) -> None:
         discord.VoiceClient.warn_nacl = discord.VoiceClient.warn_dave = False  # We have no use for voice.
         intents = discord.Intents(guilds=True, messages=True, message_content=message_content)
         super().__init__(

@@ -14,7 +14,7 @@ from discord.utils import snowflake_time, time_snowflake
 from bots.common.backfill import HistoryEntry, LocatedMessage, with_brief_retries
 from bots.discord.errors import translated_errors
 from bots.discord.inbound import PLATFORM, chat_of, from_message, locate
-from bots.discord.rest import Rest
+from bots.discord.rest import RestClient
 from relay.base import Chat, Text
 from relay.chat.adapter import Misconfigured, TryAgain, Undeliverable
 from relay.chat.history import HistoryChannel, Unread
@@ -30,7 +30,7 @@ log = logging.getLogger(__name__)
 class DiscordHistory:
     """The ChatHistory of one gateway session."""
 
-    def __init__(self, client: discord.Client, rest: Rest) -> None:
+    def __init__(self, client: discord.Client, rest: RestClient) -> None:
         self._client = client
         self._rest = rest
         self._followed: set[str] = set()

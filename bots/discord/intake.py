@@ -11,7 +11,7 @@ from tenacity import AsyncRetrying, retry_if_exception_type, wait_exponential
 from bots.common.backfill import Backfill, LocatedMessage
 from bots.discord.delivery import send_plain
 from bots.discord.errors import translated_errors
-from bots.discord.rest import Rest
+from bots.discord.rest import RestClient
 from relay.base import Text, UserError
 from relay.chat.adapter import Inbox, Outgoing
 from relay.chat.reply import Reply
@@ -29,7 +29,7 @@ NOT_STORED = Text(
 class Intake:
     """Commits messages in order in background tasks, and acknowledges interactions meanwhile."""
 
-    def __init__(self, rest: Rest) -> None:
+    def __init__(self, rest: RestClient) -> None:
         self.backfill = Backfill()
         self._rest = rest
         self._commit_lock = asyncio.Lock()  # First come, first served: this keeps messages in order.

@@ -34,7 +34,7 @@ def connector() -> aiohttp.TCPConnector:
     return aiohttp.TCPConnector(limit=0, ssl=client_context())
 
 
-class Rest:
+class RestClient:
     """A client for Discord's HTTP API that logs in on first use. It raises discord.py's errors."""
 
     def __init__(self, token: str, api_base: str | None, proxy: str | None) -> None:

@@ -30,7 +30,7 @@ _FIRST_AND_LAST_SAID = (
 )
 
 
-class Stale(NamedTuple):
+class StaleRule(NamedTuple):
     rule: Rule
     kept_as: Mark
     """The mark that settles this reason."""
@@ -53,26 +53,26 @@ def without_room(db: Connection, rules: Sequence[Rule]) -> dict[Rule, list[str]]
     return dict(left_out)
 
 
-def stale_rules(db: Connection, rules: Sequence[Rule], now: datetime) -> list[Stale]:
+def stale_rules(db: Connection, rules: Sequence[Rule], now: datetime) -> list[StaleRule]:
     """Each reason that the owner has not yet settled, the surest kind first. `now` is in the local zone."""
     marks = Marks(db)
 
-    def is_settled(stale: Stale) -> bool:
+    def is_settled(stale: StaleRule) -> bool:
         kept = marks.of(stale.kept_as).get(wording_key(stale.rule))
         return kept is not None and (stale.kept_as is not Mark.KEPT_OLD or now - kept.at < OLD_AFTER)
 
     return [stale for stale in _reasons(db, rules, now) if not is_settled(stale)]
 
 
-def first_reasons(stale: Sequence[Stale]) -> list[Stale]:
+def first_reasons(stale: Sequence[StaleRule]) -> list[StaleRule]:
     """One for each rule, so that it is asked about once."""
-    first: dict[Rule, Stale] = {}
+    first: dict[Rule, StaleRule] = {}
     for one in stale:
         first.setdefault(one.rule, one)
     return list(first.values())
 
 
-def _reasons(db: Connection, rules: Sequence[Rule], now: datetime) -> Iterator[Stale]:
+def _reasons(db: Connection, rules: Sequence[Rule], now: datetime) -> Iterator[StaleRule]:
     team = {agent.id for agent in all_agents(db)}
     said = {number: (first, last) for number, first, last in db.execute(_FIRST_AND_LAST_SAID)}
     for rule in rules:
@@ -80,24 +80,24 @@ def _reasons(db: Connection, rules: Sequence[Rule], now: datetime) -> Iterator[S
         if team and rule.scope and team.isdisjoint(rule.scope):
             who = listed(rule.scope)
             reason = Text(f"It is only for {who.en}, no longer in the team.", f"它只给 {who.zh}，而团队里已经没有了。")
-            yield Stale(rule, Mark.KEPT_WITHOUT_AGENT, reason)
+            yield StaleRule(rule, Mark.KEPT_WITHOUT_AGENT, reason)
     for rule in rules:
         day = said[rule.number][0].astimezone(now.tzinfo).date()
         if not rule.expires_at and (words := past_date_in(rule.text, day, now.date())):
             reason = Text(
                 f'It dates from {day}, and "{words}" has passed.', f"它是 {day} 记下的，「{words}」已经过去了。"
             )
-            yield Stale(rule, Mark.KEPT_PAST_DATE, reason)
+            yield StaleRule(rule, Mark.KEPT_PAST_DATE, reason)
     for rule, labels in sorted(without_room(db, rules).items(), key=lambda item: item[0].number):
         who = Text("any agent", "所有 Agent") if set(labels) == team else listed(labels)
         reason = Text(
             f"It no longer fits in the file of {who.en}, so it may not be read.",
             f"{who.zh} 的文件里已经放不下它，它不一定会被读到。",
         )
-        yield Stale(rule, Mark.KEPT_WITHOUT_ROOM, reason)
+        yield StaleRule(rule, Mark.KEPT_WITHOUT_ROOM, reason)
     for rule in rules:
         if not (rule.pinned or rule.expires_at) and (age := now - said[rule.number][1]) >= OLD_AFTER:
             months = age.days // 30
-            yield Stale(
+            yield StaleRule(
                 rule, Mark.KEPT_OLD, Text(f"It is untouched for {months} months.", f"它已经 {months} 个月没动过了。")
             )
