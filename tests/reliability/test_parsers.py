@@ -46,6 +46,7 @@ pytestmark = pytest.mark.slow
 quick = settings(max_examples=60, suppress_health_check=list(HealthCheck))
 NOW = datetime(2026, 4, 7, 10, tzinfo=UTC)
 HALF_AN_EMOJI = "\ud83d"
+COMMANDS = commands_with([])
 
 
 def soup(*pieces):
@@ -81,10 +82,10 @@ markdown = soup("# ", "## Rules", "- ", "1. ", "```", "---", "|", "**", "<!--", 
 
 
 @quick
-@given(st.sampled_from(commands_with([])), st.sampled_from(["/", "／", " /"]), st.data(), words)
+@given(st.sampled_from(COMMANDS), st.sampled_from(["/", "／", " /"]), st.data(), words)
 def test_a_command_is_found_by_any_name_in_any_case_with_its_argument(house, command, slash, data, argument):
     name = data.draw(st.sampled_from([command.name, command.name.upper(), *command.other_names]))
-    call = CommandParser(commands_with([])).parse(house.message(f"{slash}{name} {argument}"), lambda _: False)
+    call = CommandParser(COMMANDS).parse(house.message(f"{slash}{name} {argument}"), lambda _: False)
     assert (call.command, call.argument) == (command, argument)
 
 
