@@ -61,11 +61,17 @@ _POINTING = any_of(rf"""
     \b(?:use|using|like|in|with|add|put|make|do|send|post|write|follow|avoid|no|more|want)_{_THIS}
     \b(?:the|this)_(?:attached|screenshot|picture|photo)\b \bas_(?:shown|pictured|above)\b
 """)
-# It answers an earlier message. In "no emoji", "No. 1" and 不对外, no pause follows.
-_OPENING_NO = (
-    r"(?i)^\s*(?:(?:no(?:\s+no)*|nope|nah|wrong|不|(?:不[对對是]|[错錯]了)+)(?:\s*[,，!！。]+|\.+(?!\s*\d)|\s+-\s|\s*[–—]+)\s*"
-    r"|(?:不[对對]|[错錯]了)+\s+)+"
-)
+_PAUSE = r"(?:\s*[,，!！。]+|\.+(?=\s)|\s+-\s|\s*[–—]+)\s*"
+_ORDER = r"(?:always|never|no|not|don['’]?t|do\snot|stop|use|please)\b"
+_SUBJECT_AND_VERB = rf"(?:(?!(?:and|or)\b)[\w@-]+[,:]?\s+){{1,4}}(?:{_ORDER}|(?:should|must|is|are)\b)"
+# A "no" that answers an earlier message. Unless a whole order follows, it may be part of the rule: "No. Emoji. Ever.",
+# "Wrong, old or vague numbers…", "错了，一定要告诉我".
+_OPENING_NO = r"(?i)^\s*" + any_of(rf"""
+    (?:(?:no(?:\s+no)*|nope|nah|wrong){_PAUSE})+(?={_ORDER}|{ENGLISH_FUTURE}|{CHINESE_FUTURE})
+    (?:(?:no(?:\s+no)*|nope|nah)\s*,\s*)+(?={_SUBJECT_AND_VERB})
+    (?:不\s*[,，]\s*|(?:不[对對是])+{_PAUSE}|(?:不[对對])+\s+)++(?![就则則也]|的[话話])
+    (?:(?:不[对對]|[错錯]了)+(?:{_PAUSE}|\s+))+(?={CHINESE_FUTURE})
+""")
 _SPELT_OUT = r"""[:"“「`]\s*\S"""
 _DESCRIBED = (
     r"[这這那][种種类類]的?(?=\w{4})|[这這那][样樣]的(?=\w{4})"

@@ -331,6 +331,10 @@ def test_composing_twice_or_editing_leaves_one_proposal(house, model):
         ("不对，以后日期写成 YYYY-MM-DD", "以后日期写成 YYYY-MM-DD"),
         ("不对不对 以后别用表情", "以后别用表情"),
         ("kelly，不是，以后报价用美元", "以后报价用美元"),
+        ("no, dates should be YYYY-MM-DD", "dates should be YYYY-MM-DD"),
+        ("No. From now on quote in USD", "From now on quote in USD"),
+        ("no, not ever on Fridays", "not ever on Fridays"),
+        ("错了，以后报价用美元", "以后报价用美元"),
         ("no emoji in posts", "no emoji in posts"),
         ("No. 1 rule: always cite sources", "No. 1 rule: always cite sources"),
         ("no-reply addresses must never get an answer", "no-reply addresses must never get an answer"),
@@ -342,6 +346,27 @@ def test_composing_twice_or_editing_leaves_one_proposal(house, model):
 def test_the_no_that_opens_a_correction_is_no_part_of_the_rule(house, said, saved):
     house.say(said)
     assert house.texts() == [saved]
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "No emoji, ever",
+        "No. Emoji. Ever.",
+        "No. More. Emoji. From now on.",
+        "NO!!! EMOJI!!! EVER!!!",
+        "No... emoji in posts from now on",
+        "no, emoji in posts from now on",
+        "No. of items must always be shown",
+        "no.reply@acme.com must never get an answer",
+        "Wrong, outdated or unsourced numbers must never be published",
+        "错了，一定要马上告诉我",
+        "错了 就必须马上承认",
+    ],
+)
+def test_a_no_that_may_be_part_of_the_rule_stays(house, said):
+    house.say(said)
+    assert house.texts() == [said]
 
 
 def test_the_no_is_left_out_of_a_proposal_too(unaided):
