@@ -8,6 +8,7 @@ from sqlalchemy import Connection, Table, func, select
 from relay.messaging.outbox import WAITING
 from relay.rules.book import RuleBook
 from relay.rules.history import Origin
+from relay.rules.marks import Mark, Marks
 from relay.store.schema import TABLES
 from relay.store.tables.briefing import needs, resting_agents
 from relay.store.tables.chats import bookmarks, chat_names, contacts, knocks, messages, outbox, pairing_codes
@@ -62,6 +63,8 @@ def move(source: Connection, target: Connection, host: str, origin: Origin) -> M
     # What the briefing has raised names proposals by their numbers.
     for table in (*_SHARED_TABLES, raised) if same_history else _SHARED_TABLES:
         _insert_missing(target, table, rows_of(source, table), *(key.name for key in table.primary_key))
+    if not same_history:  # Actions name rules and changes by their numbers.
+        Marks(target).clear(Mark.LAST_ACTION)
     _insert_missing(target, knocks, _without("id", rows_of(source, knocks)), "sender", "kind", "at")
     # A question that is there already may have been sent since, and must not be sent again.
     for table, key in ((needs, "digest"), (questions, "id")):

@@ -1,8 +1,13 @@
 from contextlib import closing
 from dataclasses import replace
 
+import pytest
+
 from briefing.ask.questions import Question, Questions, QuestionState
+from relay.rules.book import RuleBook
 from relay.rules.history import Origin
+from relay.rules.marks import Mark, Marks
+from relay.rules.rule import Rule
 from relay.store.database import Database
 from tests.household import GROUP
 from upkeep.move_database import move
@@ -21,3 +26,17 @@ def test_a_moved_question_gets_a_free_number_and_is_not_made_to_wait_again(house
             assert there.change(replace(ours, number=2), state=QuestionState.ACCEPTED)
             move(source, target, host, origin)
         assert [(one.id, one.number, one.state) for one in there.open()] == [("b", 1, "waiting"), ("a", 2, "accepted")]
+
+
+@pytest.mark.parametrize("has_rules", [False, True])
+def test_the_last_action_moves_only_if_its_rule_keeps_its_number(house, has_rules):
+    """Otherwise /undo would stop enforcing whichever rule is R1 there."""
+    host, origin = house.app.context.options.host, Origin("cli:far", "", "", "", house.now)
+    for said in ("/remember No emoji", "/remember No hashtags", "/undo", "/enforce R1"):
+        house.say(said)
+    with closing(Database(f"sqlite:///{house.root}/other.db")) as other, other.write() as target:
+        if has_rules:
+            RuleBook(target).record("remember", origin, [Rule(0, "Never run rm -rf")])
+        with house.app.context.database.read() as source:
+            move(source, target, host, origin)
+        assert bool(Marks(target).of(Mark.LAST_ACTION)) != has_rules
