@@ -1,9 +1,11 @@
 """Registers the relay's own commands, in the order that help shows them, and the composers of their replies."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
+from relay.base import half_width
 from relay.chat.reply import Reply
 from relay.commands import conflicts, edit, proposals
 from relay.commands.acknowledgement import compose_announcement, compose_burst_announcement
@@ -48,11 +50,17 @@ def commands_with(added: Sequence[Command]) -> list[Command]:
 
 def _recorded(command: Command) -> Command:
     def run(request: Request) -> Answer:
-        if not request.argument or Lookup(command.name, request.argument).only_reads(request.names):
+        if _only_reads(command, request):
             return command.run(request)
         return run_as_action(command.run, request, command.reverse(request) if command.reverse else "")
 
     return command if command.takes_text else replace(command, run=run)
+
+
+def _only_reads(command: Command, request: Request) -> bool:
+    if not request.argument or Lookup(command.name, request.argument).only_reads(request.names):
+        return True
+    return bool(re.fullmatch(command.reads_with, half_width(request.argument), re.IGNORECASE | re.DOTALL))
 
 
 def composers(context: Context) -> dict[str, Callable[..., Reply]]:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 
-from relay.base import Text, UsageError, UserError
+from relay.base import TERMINAL, Text, UsageError, UserError
 from relay.chat.reply import Reply
 from relay.commands.acknowledgement import acknowledge
 from relay.commands.command import Answer, Command, Request
@@ -31,6 +31,10 @@ def undo_command(commands: Mapping[str, Command]) -> Command:
         if name in commands:
             with suppress(UserError):  # Its rule may have ended since.
                 return run_as_action(commands[name].run, replace(request, argument=argument))
+        if request.book.history.last_for(request.origin) is None:
+            raise UserError(_NOTHING)
+        if request.origin.platform == TERMINAL:  # A script must be able to tell that nothing was undone.
+            raise UserError(Text.verbatim(offer_undo(request).text))
         return offer_undo(request)
 
     summary = Text("Take back your last change", "收回上一步")

@@ -58,6 +58,17 @@ def test_a_question_or_a_refused_command_does_not_come_between(house, between):
     assert house.texts() == RULES[:1]
 
 
+@pytest.mark.parametrize(
+    "question", ["/wiki Acme", "百科 Acme", "/recall Acme", "回忆 报价", "/brief Yesterday", "/brief today?", "/ask Q1"]
+)
+def test_a_question_of_any_feature_does_not_come_between(house, question):
+    house.say("/ask kelly how is the launch?")
+    house.say("/remember No hashtags")
+    house.say(question)
+    house.say("/undo")
+    assert house.texts() == RULES
+
+
 def test_a_later_change_is_undone_first(house):
     house.say("/enforce R1")
     house.say("/forget R2")
@@ -97,3 +108,12 @@ def test_the_command_line_takes_back_its_enforcement(house):
     house.run("enforce", "R1")
     house.run("undo")
     assert (house.texts(), mode(house)) == (RULES, "watch")
+
+
+def test_the_command_line_fails_when_it_undoes_nothing(house):
+    house.say("/brief off")
+    refused = house.run("undo")
+    assert (refused.exit_code, house.texts()) == (1, RULES) and "undo C2" in refused.stderr
+    assert [house.run("undo", change).exit_code for change in ("C2", "C1")] == [0, 0]
+    refused = house.run("undo")
+    assert refused.exit_code == 1 and "nothing to undo" in refused.stderr
