@@ -19,7 +19,7 @@ _LEAD_IN = rf"(?i)^(?:{_CONNECTIVE}[\s,，]*)*(?:(?:{_REMEMBER})[\s,，:：]*)?"
 # What is said around an order: an answer, a complaint, a question, or a thing to do now.
 _REMARK = rf"{ENGLISH_COMPLAINT}|{CHINESE_COMPLAINT}|" + any_of(r"""
     ^(?:yes|yeah|yep|no|nope|ok|okay|thanks?(?:_you)?|great|good|cool|perfect|nice|hey|wait|fyi|just_so_you_know)$
-    ^(?:好的?|可以|要|对的?|是的?|不是|不对|没错|行|嗯|停|谢谢)$ ^why\b \?$ ^(?:got_it|understood)$
+    ^(?:好的?|可以|要|不用|对的?|是的?|不是|不对|没错|行|嗯|停|谢谢)$ ^why\b \?$ ^(?:got_it|understood)$
     记不住 记住$ 怎么 ^(?:你?(?:看|觉得))?如何$ 为什么 [吧吗]$ 错.{0,4}了$ 误解 我的意思 ^我觉得
     ^检查 ^(?:我们?)?不是要
 """)

@@ -1,6 +1,7 @@
 """Finds rules in a message with no model. It wants strong evidence, because silence is better than noise."""
 
 from relay.base import any_of, compiled, shortened
+from relay.chat.message import Turn
 from relay.detection.candidate import Candidate, chat_label
 from relay.detection.clause import clauses_in, found_in, order_in, sentences_in
 from relay.detection.promise import agrees, promised_rule, promises
@@ -10,6 +11,7 @@ from relay.nlp.lists import separate_rules
 from relay.nlp.markers import CHINESE_COMPLAINT, CHINESE_FUTURE, ENGLISH_FUTURE
 from relay.nlp.script import has_chinese
 from relay.nlp.similarity import terms
+from relay.rules.checks.plain.compiler import compile_plainly
 
 # A longer message is nearly always a task's specification, or pasted.
 _MAX_MESSAGE_CHARS = 400
@@ -18,6 +20,8 @@ _MAX_CANDIDATES = 3
 _MAX_ORDER_CHARS = 200
 # 30 Chinese characters, or some 16 English words. The classifier is seldom wrong about so little.
 _MAX_SHORT_BYTES = 90
+# With no marker to say where the rule starts, a longer order has a task or a complaint mixed in.
+_MAX_UNMARKED_BYTES = 130
 
 _FUTURE = rf"\b{ENGLISH_FUTURE}\b|{CHINESE_FUTURE}"
 _REMEMBER = r"(?:永久|你?要?|请|给我)?记住(?![了没吗])|^(?:and |also |please )*remember(?= to | that |$)"
@@ -42,9 +46,9 @@ def may_be_a_rule(words: str) -> bool:
 def candidates_in(heard: Overheard) -> list[Candidate]:
     """The owner's own words if they hold a rule. Failing that, and unsure, the rule that the agent took from them."""
     words = compiled(_MENTION).sub("", heard.message.text)
-    if may_be_a_rule(words) and (found := _in_the_owners_words(heard, words)):
+    if (was_ordered := may_be_a_rule(words)) and (found := _in_the_owners_words(heard, words)):
         return found
-    if len(words) <= _MAX_MESSAGE_CHARS and (rule := promised_rule(heard.turn.reply)):
+    if len(words) <= _MAX_MESSAGE_CHARS and (rule := promised_rule(heard.turn.reply, was_ordered=was_ordered)):
         return [Candidate(_with_chat(rule, heard), shortened(words, 200), sure=False)]
     return []
 
@@ -52,7 +56,7 @@ def candidates_in(heard: Overheard) -> list[Candidate]:
 def _in_the_owners_words(heard: Overheard, words: str) -> list[Candidate]:
     """What follows an explicit marker such as "from now on", or any order that the agent says it will keep.
 
-    A short order that the agent merely agrees to is unsure.
+    A short order with less evidence is unsure.
     """
     message, turn = heard.message, heard.turn
     if message.quoted and depends_on_context(words) and _is_order(words):
@@ -60,9 +64,14 @@ def _in_the_owners_words(heard: Overheard, words: str) -> list[Candidate]:
     orders = _orders(words, is_promised=bool(turn.noted) or promises(turn.reply), to_an_agent=bool(message.agent))
     if not orders and (line := _noted_line(words, turn.noted)):
         return [Candidate(line, shortened(words, 200))]
-    if not (is_sure := bool(orders)) and len(words.encode()) <= _MAX_SHORT_BYTES and agrees(turn.reply):
+    if not (is_sure := bool(orders)) and len(words.encode()) <= _MAX_SHORT_BYTES and _is_borne_out(words, turn):
         orders = _orders(words, is_promised=True, to_an_agent=False)
     return [Candidate(_with_chat(one, heard), one, found_in(_EVERY_AGENT, words), is_sure) for one in orders]
+
+
+def _is_borne_out(order: str, turn: Turn) -> bool:
+    """The agent agrees, or it is of a kind that checks know, such as which language to use."""
+    return agrees(turn.reply) or (turn.ended and compile_plainly(order).complete)
 
 
 def _with_chat(rule: str, heard: Overheard) -> str:
@@ -82,8 +91,11 @@ def _orders(words: str, *, is_promised: bool, to_an_agent: bool) -> list[str]:
             return order
         if not ((is_promised or _is_marked(sentence, _MARKER)) and _is_order(sentence)):
             return ""
+        if _is_marked(order, _MARKER):
+            return order
         # What made it an order may have been cut off with the remarks.
-        return order if _is_marked(order, _MARKER) or classify(order, addressed=True) is not Classification.CHAT else ""
+        is_short = len(order.encode()) <= _MAX_UNMARKED_BYTES
+        return order if is_short and classify(order, addressed=True) is not Classification.CHAT else ""
 
     orders = map(order_of, sentences_in(words))
     return [order for order in orders if 0 < len(order) <= _MAX_ORDER_CHARS][:_MAX_CANDIDATES]

@@ -102,6 +102,25 @@ def test_a_short_order_that_the_agent_merely_agrees_to_waits_for_the_briefing(ho
     assert "P1 周报别用表格" in house.say("/brief")
 
 
+@pytest.mark.parametrize(("said", "is_proposed"), [("请用中文回复", True), ("请用浏览器打开", False)])
+def test_a_short_order_of_a_kind_that_checks_know_needs_no_agreement(house, chat, said, is_proposed):
+    chat.say(said, reply="已经打开。")
+    assert chat.questions() == []
+    assert ("P1 " in house.say("/proposals")) == is_proposed
+
+
+def test_an_agent_that_was_given_an_order_need_not_agree_before_it_promises(house, chat):
+    chat.say("以后别再出这种错", reply="检查脚本加上了。以后发卡片之前先跑格式检查。")
+    assert chat.questions() == []
+    assert "P1 以后发卡片之前先跑格式检查。" in house.say("/proposals")
+
+
+def test_a_long_sentence_with_no_marker_is_not_proposed_whatever_the_agent_says(chat):
+    said = "Don't put hashtags in posts, and " + "keep the tone of the launch notes light and friendly, " * 2 + "ok"
+    chat.say(said, reply="Noted.")
+    assert proposed(chat, minutes=11) == []
+
+
 def test_words_that_cannot_stand_alone_take_the_wording_that_the_agent_wrote_down(chat):
     chat.say("Don't do that again", noted="## Lessons\n- Never post before the owner has approved the draft")
     assert proposed(chat) == ["Never post before the owner has approved the draft (kelly)"]
@@ -142,6 +161,10 @@ def test_a_private_rule_that_the_agent_wrote_down_is_not_proposed_for_all_to_see
         ("too many pings", "Understood. From now on I'll send one digest a day.", "send one digest a day."),
         ("wrong inbox", "Got it. I'll always copy Dr. Wu on lab mail.", "always copy Dr. Wu on lab mail."),
         ("so slow", "Noted, from now on I'll skip **/dist/** in searches", "skip **/dist/** in searches"),
+        ("so noisy", "<final>Got it. I will only ping you when a build fails.", "only ping me when a build fails."),
+        ("wrong hour", "Noted. I'll always use your time zone.", "always use my time zone."),
+        ("你又插嘴", "明白，以后只有你@我的时候我才回复", "以后只有我@你的时候你才回复"),
+        ("太大了", "好的，以后我会给您发迷你周报", "以后要给我发迷你周报"),
     ],
 )
 def test_the_rule_that_an_agent_takes_from_a_remark_waits_for_the_briefing(house, chat, said, reply, rule):
@@ -159,7 +182,9 @@ def test_the_rule_that_an_agent_takes_from_a_remark_waits_for_the_briefing(house
         "Got it. The jobs should run cleanly going forward.",
         "Understood. From now on I'll ask when you are away.",
         "Understood. From now on I'll skip those.",
-        "Understood. From now on I'll send you one digest a day.",
+        "Understood. From now on I'll tell you're late.",
+        "好的，以后开头不写“我觉得”",
+        "好的，以后我们先对数字再发",
         "Got it. From now on I'll delete old logs, but never those from production.",
         "Got it. For staging only, from now on I'll deploy without asking.",
         "Got it. That doesn't mean next time I'll skip the tests.",
@@ -167,7 +192,6 @@ def test_the_rule_that_an_agent_takes_from_a_remark_waits_for_the_briefing(house
         "好的，重启 gateway 以后配置才生效。",
         "收到，以后旧日志直接删；生产环境的除外。",
         "好的，以后有问题随时说。",
-        "明白，以后只有你@我的时候我才回复",
         "收到，以后不会了。",
         "明白了，以后这样做：\n1. 先备份",
         "好的，装好了，以后就能直接用。",
