@@ -20,7 +20,7 @@ from relay.detection.queue import Overheard, for_storage
 from relay.detection.with_model import ask_model, batches_of
 from relay.detection.without_model import candidates_in
 
-# The prompt and the word lists were written while looking at these owners' messages, and at no others.
+# The owners in labels.tsv whose messages the prompt was written from.
 TUNING = {"kaigod7", "gregpi13", "gginesta", "llwxw", "IamPatticus", "Syndred", "Afumoons"}
 # The logs give neither for every message.
 CHAT, TIME = Chat("telegram", "-1001"), datetime(2026, 4, 7, tzinfo=UTC)

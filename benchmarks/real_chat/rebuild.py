@@ -1,6 +1,6 @@
 """Rebuild the model-labelled messages from clones of their public repositories, one JSON object a line.
 
-    python -m benchmarks.real_chat.rebuild 'CLONES/{owner}+{name}' > messages.jsonl
+    python -m benchmarks.real_chat.rebuild 'CLONES/{owner}+{name}' [uniform_a | uniform_b] > messages.jsonl
 
 Each has the label's columns, the `text`, and the agent's words `before` and `after` it. Rows whose clone is missing are
 left out. The text is other people's: keep it out of every commit.
@@ -98,5 +98,6 @@ def messages(labels, clones):
 
 
 if __name__ == "__main__":
-    for one in messages(Path(__file__).with_name("labels.tsv"), sys.argv[1]):
+    clones, labels, *_ = (*sys.argv[1:], "labels")
+    for one in messages(Path(__file__).with_name(f"{labels}.tsv"), clones):
         print(json.dumps(one, ensure_ascii=False))

@@ -36,13 +36,15 @@ owner's words. The other fields are there to help you understand them.
 
 A rule can be an order, a preference, a complaint about a habit ("why do you keep…"), a polite question ("could we \
 always…"), how to address the owner, or a lasting change to what a recurring report or job contains or when it speaks. \
-A bare "don't do that again" is one if the turns around it show what is meant. An agent that saves it to its \
-own memory \
-(`agent_wrote`) or promises it for the future is good evidence.
+A bare "don't do that again" is one if the turns around it show what is meant. An agent that saves it to its own \
+memory (`agent_wrote`) or promises it for the future is good evidence.
 
-Most messages hold none. These are not rules: a task or fix to do once, with the requirements for that task, however \
-firmly put; asking to build, install, configure, schedule or cancel something; a bug report; a question; facts, names \
-and opinions; prompts from a timer, a program or another agent; pasted logs, documents and other people's words.
+Only about one message in twenty-five holds one, and each that you list takes the owner's attention. These are not \
+rules: a task or fix to do once, with the requirements for that task, however firmly put; feedback, choices and \
+rebukes about the draft, plan or code at hand; edits to the steps, sections or layout of a skill or template that the \
+owner is working over; asking to build, install, configure, schedule or cancel something; a bug report; a question; \
+facts, names and opinions; prompts from a timer, a program or another agent; pasted logs, documents and other people's \
+words. Do not draw a general lesson from words that are about this once, even if the agent does.
 
 For each rule give:
 - message: its `n`.
@@ -53,8 +55,8 @@ the job, or the chat as in `chat`. Write dates in full, and "the owner" or 主�
 items. A rule given in two messages is listed for both, in the same words.
 - scope: "team" if the owner says it is for all agents, or it is about the owner and would hold for any assistant; \
 "chat" or "job" if it holds only there; otherwise "agent".
-- sure: true if the owner clearly means it to last. False if that is likely but not clear. Leave out what is less than \
-likely.
+- sure: true if the owner clearly means it to last. False if the words do reach beyond the task at hand, but may be a \
+passing remark. Leave out the rest.
 - same_as: the id of an item in `known` that already says the same, if any.
 - last_day: YYYY-MM-DD, only if the owner gave it an end.
 - setting: "mention" if it is to answer only when mentioned, "quiet_hours" if to send no unprompted checks at certain \
