@@ -14,7 +14,7 @@ from relay.messaging.owners import Owners
 from relay.store.model_meter import format_cap_reached, usage_on
 from relay.store.tables.model import due_offers
 
-TOKENS_PER_CALL = 1_100
+TOKENS_PER_CALL = 1_600
 NO_MODEL = Text(
     "No model: the briefing quotes notes instead of summing them up, few corrections are noticed, only explicit "
     "decisions are distilled, and there are no facts from chat, wiki summaries or answers from /recall.",

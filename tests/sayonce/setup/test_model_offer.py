@@ -4,7 +4,7 @@ from relay.store.tables.model import due_offers
 from tests.openclaw.stand_in import LendingGateway, StandIn
 from tests.sayonce.keyboard import at_the_terminal
 
-HELLO, COST = '{"hello": "hi"}', "roughly 1,100 tokens"
+HELLO, COST = '{"hello": "hi"}', "roughly 1,600 tokens"
 
 
 @pytest.fixture
