@@ -94,7 +94,6 @@ def briefing_commands(schedule: str) -> list[Command]:
             partial(_brief, schedule),
             bare=rf"(?:\S+\s+)?(?:{DAY})|{_HERE}|{_OFF}",
             takes_agent=True,
-            reads_with=rf"(?![ .。!]*(?:{_HERE}|{_OFF})[ .。!]*$).+",
         ),
         Command(
             "dismiss",

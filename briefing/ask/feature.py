@@ -17,7 +17,6 @@ _ASK = Command(
     ask,
     bare=r"q ?[0-9]{1,9}",
     opens_with_agent=True,
-    reads_with=r"q ?[0-9]{1,9}[.。]?",
 )
 
 

@@ -89,4 +89,5 @@ FINE = Command(
     bare=rf"{_IDS}(?:{OFF})?",
     after="enforce",
     in_menu=False,
+    reverse=lambda _: "",  # Its own reply has an Undo button.
 )

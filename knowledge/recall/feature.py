@@ -61,7 +61,6 @@ def recall_feature(context: Context, recall: Recall) -> Feature:
         Text("QUERY", "关键词"),
         Text("Ask about the rules, the facts and every agent's notes", "查询规则、事实和所有 Agent 的笔记"),
         _recall,
-        reads_with=".+",
     )
     # With a pause after it, 回忆 takes any words. Without one it only begins a sentence.
     spoken = replace(

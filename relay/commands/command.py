@@ -111,7 +111,5 @@ class Command:
     """The command that it follows in help and in menus. By default it goes last."""
     in_menu: bool = True
     """False for one that a reply spells out when it is needed."""
-    reads_with: str = ""
-    """With an argument that matches this, it changes nothing, so /undo reaches past it."""
     reverse: Callable[[Request], str] | None = None
-    """For one that changes no rule. Asked before it runs, it gives the command by which /undo would take it back."""
+    """For one that changes no rule. Asked before it runs, it gives the command by which /undo takes it back, if any."""

@@ -1,4 +1,4 @@
-"""Each owner's last action that changed no rule, such as /enforce or /dismiss. /undo must not reach past it."""
+"""Each owner's last action that /undo must not reach past, such as /enforce or an answer to the briefing."""
 
 import json
 from collections.abc import Callable

@@ -1,11 +1,9 @@
 """Registers the relay's own commands, in the order that help shows them, and the composers of their replies."""
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
-from relay.base import half_width
 from relay.chat.reply import Reply
 from relay.commands import conflicts, edit, proposals
 from relay.commands.acknowledgement import compose_announcement, compose_burst_announcement
@@ -22,7 +20,6 @@ from relay.commands.review import REVIEW
 from relay.commands.review_questions import compose_review
 from relay.commands.starters import STARTERS
 from relay.commands.suggestions import SUGGESTIONS
-from relay.commands.talk.questions import Lookup
 from relay.commands.undo import undo_command
 from relay.context import Context
 
@@ -40,8 +37,8 @@ _RULE_COMMANDS = (
 
 
 def commands_with(added: Sequence[Command]) -> list[Command]:
-    """The relay's own commands and those that features add, each telling /undo what it has done."""
-    commands = [_recorded(command) for command in _RULE_COMMANDS]
+    """The relay's own commands, and those that features add."""
+    commands = list(_RULE_COMMANDS)
     for command in (undo_command({one.name: one for one in added}), *map(_recorded, added)):
         names = [one.name for one in commands]
         commands.insert(names.index(command.after) + 1 if command.after else len(names), command)
@@ -49,18 +46,14 @@ def commands_with(added: Sequence[Command]) -> list[Command]:
 
 
 def _recorded(command: Command) -> Command:
+    """One that has a reverse becomes the sender's last action, for /undo to find."""
+    if not (reverse := command.reverse):
+        return command
+
     def run(request: Request) -> Answer:
-        if _only_reads(command, request):
-            return command.run(request)
-        return run_as_action(command.run, request, command.reverse(request) if command.reverse else "")
+        return run_as_action(command.run, request, reverse(request)) if request.argument else command.run(request)
 
-    return command if command.takes_text else replace(command, run=run)
-
-
-def _only_reads(command: Command, request: Request) -> bool:
-    if not request.argument or Lookup(command.name, request.argument).only_reads(request.names):
-        return True
-    return bool(re.fullmatch(command.reads_with, half_width(request.argument), re.IGNORECASE | re.DOTALL))
+    return replace(command, run=run)
 
 
 def composers(context: Context) -> dict[str, Callable[..., Reply]]:

@@ -41,9 +41,9 @@ _NO_PAGE = Text("No page has that name. /wiki lists them.", "没有这个页面�
 def wiki_feature(context: Context, options: UpkeepOptions) -> Feature:
     argument = Text("[NAME]", "[名称]")
     summary = Text("Show a page of the wiki, or list them", "查看百科页面，或列出全部")
-    command = Command("wiki", ("百科",), argument, summary, _wiki, reads_with=".+")
+    command = Command("wiki", ("百科",), argument, summary, _wiki)
     # With a pause after it, 百科 takes any name. Without one it only begins a sentence.
-    spoken = Command("百科 ", ("百科:", "wiki:"), argument, summary, _wiki, bare=".+", in_menu=False, reads_with=".+")
+    spoken = Command("百科 ", ("百科:", "wiki:"), argument, summary, _wiki, bare=".+", in_menu=False)
     return Feature([command, spoken], {"wiki": partial(_compose, context, options.wiki_folder)})
 
 

@@ -39,11 +39,10 @@ def test_a_check_goes_back_to_the_mode_that_it_had(house, first, then):
 
 
 @TAKING_BACK
-@pytest.mark.parametrize("action", ["/dismiss N1", "ignore N1", "/snooze N1 3d", "N1 approved", "/brief off"])
-def test_after_another_action_the_rules_last_change_is_only_offered(house, action, said):
+def test_after_an_answer_to_the_briefing_the_rules_last_change_is_only_offered(house, said):
     house.write("ops", "memory/2026-04-06.md", "## Blocked\n- Need your approval for the vendor invoice\n")
     house.say("/brief")
-    house.say(action)
+    house.say("N1 approved")
     question = house.reply_to(said)
     assert question.text.startswith("What you did last changed no rule.")
     assert house.texts() == RULES
@@ -51,8 +50,8 @@ def test_after_another_action_the_rules_last_change_is_only_offered(house, actio
     assert house.texts() == RULES[:1]
 
 
-@pytest.mark.parametrize("between", ["/rules quote", "/why R1", "/brief today", "/proposals", "/enforce R9"])
-def test_a_question_or_a_refused_command_does_not_come_between(house, between):
+@pytest.mark.parametrize("between", ["/rules quote", "/why R1", "/brief today", "/brief off", "/enforce R9"])
+def test_a_question_a_setting_or_a_refused_command_does_not_come_between(house, between):
     house.say(between)
     house.say("/undo")
     assert house.texts() == RULES[:1]
@@ -111,7 +110,9 @@ def test_the_command_line_takes_back_its_enforcement(house):
 
 
 def test_the_command_line_fails_when_it_undoes_nothing(house):
-    house.say("/brief off")
+    house.write("ops", "memory/2026-04-06.md", "## Blocked\n- Need your approval for the vendor invoice\n")
+    house.say("/brief")
+    house.say("N1 approved")
     refused = house.run("undo")
     assert (refused.exit_code, house.texts()) == (1, RULES) and "undo C2" in refused.stderr
     assert [house.run("undo", change).exit_code for change in ("C2", "C1")] == [0, 0]
