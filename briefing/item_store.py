@@ -16,7 +16,7 @@ from relay.store.tables.briefing import needs, resting_agents
 FOREVER = datetime(9000, 1, 1, tzinfo=UTC)
 
 # A weekly job's failure is absent for six days. One that was absent for longer has come back, and is news.
-_MAX_ABSENCE = timedelta(days=8)
+MAX_ABSENCE = timedelta(days=8)
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class ItemStore:
         for digest, action in by_digest.items():
             row = known.get(digest)
             number = row.number if row else (last := last + 1)
-            has_come_back = row and row.hidden_until == FOREVER and day - row.last_seen > _MAX_ABSENCE
+            has_come_back = row and row.hidden_until == FOREVER and day - row.last_seen > MAX_ABSENCE
             until = row.hidden_until if row and not has_come_back else None
             answered = bool(row and row.answered and not _is_news(action, day, row))
             if row is None or day >= row.last_seen:
@@ -96,7 +96,7 @@ class ItemStore:
 def _is_news(action: ActionItem, day: date, row: Row[Any]) -> bool:
     """Whether an answered item has come back, or has changed on a later day. One day can be worded in many ways."""
     has_changed = day > row.last_seen and row.version not in (None, action.version)
-    return bool(has_changed or day - row.last_seen > _MAX_ABSENCE)
+    return bool(has_changed or day - row.last_seen > MAX_ABSENCE)
 
 
 def _is_snoozed_silence(action: ActionItem, idle_ids: set[str]) -> bool:

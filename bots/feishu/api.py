@@ -89,13 +89,11 @@ class Api:
         return await self._fetch(self._client.im.v1.message_resource.get, request)
 
     async def is_private(self, chat_id: str) -> bool:
-        answer = await self._lookup(self._client.im.v1.chat.get, im.GetChatRequest.builder().chat_id(chat_id))
-        return bool(answer["data"]["chat_mode"] == "p2p")
+        return bool((await self._chat(chat_id))["data"]["chat_mode"] == "p2p")
 
     async def group_name(self, chat_id: str) -> str:
         """Empty if it has none."""
-        answer = await self._lookup(self._client.im.v1.chat.get, im.GetChatRequest.builder().chat_id(chat_id))
-        return dig_str(answer, "data", "name")
+        return dig_str(await self._chat(chat_id), "data", "name")
 
     async def is_member(self, chat_id: str) -> bool:
         request = im.IsInChatChatMembersRequest.builder().chat_id(chat_id)
@@ -116,6 +114,9 @@ class Api:
         except ValueError:
             raise Misconfigured(BAD_API_BASE) from None
         return builder.app_id(self.app_id).app_secret(self._app_secret).build()
+
+    async def _chat(self, chat_id: str) -> Json:
+        return await self._lookup(self._client.im.v1.chat.get, im.GetChatRequest.builder().chat_id(chat_id))
 
     async def _lookup(self, method: Callable[[Any], Any], builder: Any) -> Json:
         """Retries once after a stale token, for the look-ups that the relay does not retry."""

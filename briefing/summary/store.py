@@ -8,13 +8,12 @@ from pydantic import TypeAdapter
 from sqlalchemy import Connection, select
 
 from briefing.day_summary import DaySummary
+from briefing.item_store import MAX_ABSENCE
 from relay.agents.team import Agent
 from relay.store.database import put
 from relay.store.tables.summaries import day_summaries
 
 _RETENTION = timedelta(days=30)
-# As long as a dismissal outlasts an item's absence.
-_LOOK_BACK = timedelta(days=8)
 
 
 @dataclass(frozen=True)
@@ -31,9 +30,9 @@ class Summaries:
         return _codec().validate_json(content) if content else None
 
     def until(self, day: date) -> list[DaySummary]:
-        """Those of the past week that this audience may see, newest first."""
+        """Those that this audience may see, newest first, as far back as a dismissal outlasts an item's absence."""
         rows = select(day_summaries.c.content).filter_by(host=self.agent.host, agent=self.agent.id)
-        rows = rows.where(day_summaries.c.day.between(day - _LOOK_BACK, day))
+        rows = rows.where(day_summaries.c.day.between(day - MAX_ABSENCE, day))
         rows = rows if self.private else rows.filter_by(private=False)
         ordered = rows.order_by(day_summaries.c.day.desc(), day_summaries.c.private.desc())
         return [_codec().validate_json(content) for content in self.db.scalars(ordered)]
