@@ -169,6 +169,14 @@ def test_a_rule_is_not_broken_before_it_was_given(house, model, plugin, audited)
     assert (len(model.requests), house.run_json("breaches")) == (2, [])
 
 
+def test_undo_after_calling_a_breach_fine_asks_before_it_removes_a_rule(house, plugin):
+    house.say("/remember No emoji")
+    plugin.reply("Live 🔥")
+    assert "no longer counts" in house.say("/fine B1")
+    assert "Nothing is changed yet" in house.say("/undo")
+    assert house.texts() == ["No emoji"]
+
+
 def test_calling_a_breach_of_a_private_rule_fine_promises_nothing_of_the_model(house, model, plugin):
     house.say("/private Always reply in Chinese")
     plugin.reply("The quarterly report is ready, and I have sent it to the whole team.")
