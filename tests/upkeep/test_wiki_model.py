@@ -1,14 +1,17 @@
 import json
 from datetime import date, timedelta
+from types import SimpleNamespace
 
 import pytest
 
+from relay.rules.private import PrivateTexts
 from tests.household import AGENTS
 from tests.models.stub import ERROR_500, HANG, HTML, ModelStub
 from tests.openclaw.stand_in import borrowed_models
 from tests.upkeep.test_wiki import DAY, files, make, note, page, run, titles
 from upkeep.wiki import job as wiki_job
 from upkeep.wiki.page import END, START
+from upkeep.wiki.references import statements_for
 
 EARLIER = date(2026, 4, 5)
 
@@ -22,19 +25,19 @@ def number_of(words, lines):
 
 
 class Writer:
-    """A model that names `topics`, and says each of `sentences` on any page that has the lines for it."""
+    """A model that gives `topics` and `updates`, and says each of `sentences` on any page with the lines for it."""
 
     def __init__(self, stub):
         self.stub, self.topics, self.sentences, self.keep = stub, [], {}, []
+        self.updates = {}
         self.settings = {"base_url": stub.url, "name": "stub"}
         stub.answers += [self.answer] * 40
 
     def answer(self, request):
-        return (
-            {"topics": self.topics}
-            if "lines" in sent(request)
-            else {"pages": [*map(self.state, sent(request)["pages"])]}
-        )
+        if "lines" not in (data := sent(request)):
+            return {"pages": [*map(self.state, data["pages"])]}
+        updates = [{"page": page, "lines": [number_of(words, data["lines"])]} for page, words in self.updates.items()]
+        return {"topics": self.topics, "updates": updates}
 
     def state(self, page):
         cites = {text: [number_of(words, page["lines"]) for words in its] for text, its in self.sentences.items()}
@@ -138,6 +141,28 @@ def test_only_a_page_whose_facts_changed_is_summarised_again(house, model, acme)
     assert "Chinese" in model.stub.requests[-1]["messages"][0]["content"]
 
 
+def test_news_that_does_not_name_the_subject_replaces_what_its_page_says(house, model, acme):
+    note(house, "ops", "- Ordered toner\n- The cameras were all taken down\n", date(2026, 4, 7))
+    model.updates = {"acme": "taken down", "Nowhere": "toner"}
+    model.sentences = {"Acme's cameras were taken down.": ["taken down"]}
+    model.stub.requests.clear()
+    run(house)
+    assert "Acme: Acme runs 14 cameras in 4 plants." in sent(model.stub.requests[0])["statements"]
+    assert "state\n- 2026-04-07 Acme's cameras were taken down. (ops, memory/2026-04-07.md:2)\n\n" in acme.read_text()
+    assert ("toner" in acme.read_text(), titles(house)) == (False, ["Acme", "index"])
+    before = files(house)
+    run(house)
+    assert (files(house), len(model.stub.requests)) == (before, 2)
+
+
+def test_a_new_page_gets_the_news_too_but_no_line_that_does_not_exist(house, model):
+    note(house, "pm", "- Globex wants Lens\n- They backed out\n")
+    model.topics, model.updates = [topic("Globex"), topic("Lens")], {"Globex": "backed out", "Lens": "no such line"}
+    run(house)
+    assert "backed out" in page(house, "customers/Globex").read_text()
+    assert "backed out" not in page(house, "customers/Lens").read_text()
+
+
 def test_newer_facts_show_while_the_model_is_down_and_lead_once_there_is_none(house, model, acme):
     model.stub.answers.clear()
     note(house, "ops", "- Acme cancelled\n", date(2026, 4, 7))
@@ -161,12 +186,14 @@ def test_a_sentence_goes_with_its_line_even_while_the_model_is_down(house, model
         house.say("/forget R1")
     else:
         house.configure(model=model.settings, agents={"pm": {"share": False}})
+    note(house, "ops", "- Ordered toner\n")
     model.stub.requests.clear()
     run(house)
     assert [words in acme.read_text() for words in ("runs 14 cameras", "budget")] == [True, False]
     assert ("预算" in acme.read_text()) is (how == "private")  # The owner may still read that.
     assert model.summarised == ["Acme"]
     assert "预算" not in str(model.stub.requests)
+    assert "budget" not in str(model.stub.requests)
 
 
 def test_a_group_sees_no_sentence_that_rests_on_a_line_hidden_from_it(house, model, acme):
@@ -285,6 +312,14 @@ def test_no_line_or_title_reaches_the_model_of_an_agent_with_another(house, gate
     assert [gateway.readers_of(words) for words in ("owes", "Initech")] == [{"ops"}] * 2
     assert [gateway.readers_of(words) - {"pm"} for words in ("cameras", "plants", "Globex")] == [{"algo"}] * 3
     assert any("notes of pm" in request["message"] for request in gateway.requests)
+
+
+def test_a_pages_sentence_reaches_only_a_model_that_may_read_its_lines(house, model, acme):
+    job = SimpleNamespace(context=house.app.context)
+    with job.context.database.read() as db:
+        private = PrivateTexts(db)
+    assert statements_for(job, ["pm"], {}, private) == ["Acme: Acme has a budget."]
+    assert statements_for(job, ["ops"], {}, private) == []
 
 
 def test_recall_shows_a_pages_line_only_to_the_model_of_the_agent_that_noted_it(house, gateway):

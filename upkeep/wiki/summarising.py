@@ -28,7 +28,7 @@ _MAX_KEPT = 12
 _LANGUAGES = {"en": "English", "zh": "Simplified Chinese"}
 _PROMPT = """\
 You keep the wiki of someone who runs a team of AI agents. Each page has a subject, and numbered lines from their \
-notes that mention it, oldest first: number | date | agent | text. Headings stand before a line's text, joined \
+notes about it, oldest first: number | date | agent | text. Headings stand before a line's text, joined \
 by " · ".
 Answer for every page, with its `page` number.
 `state`: one to four short, plain sentences in {language}, for a reader who has not seen the notes. First say what \
@@ -36,10 +36,10 @@ or who the subject is, if the lines tell; then how things stood with it on its n
 better.
 - The newest line wins. Leave out what a later line replaced, fixed, doubted or finished. ✅ marks what is done, and \
 ⏳ what was not yet. If two agents disagree and nothing settles it, say so.
-- You see only the lines that name the subject, so later news may be missing. Use the present tense only for what \
+- You see only some of the notes, so later news may be missing. Use the present tense only for what \
 the subject is for. Tell a set-up, result, fault or to-do in the past tense ("was switched to", "was to be sent"), \
 and never as the last, the current, still open or not done. Leave out a to-do or suggestion from before the page's \
-newest day, and a set-up, version or fault from over two weeks before it. Give no count or size of something that \
+newest day, and a set-up, version or fault from over a week before it. Give no count or size of something that \
 was still being worked on.
 - Say only what the lines say about this subject. A plan is not a result. Skip routine checks, passing mentions and \
 lines about something else of the same name. If nothing is left, give no sentence.
