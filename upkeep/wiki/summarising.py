@@ -22,7 +22,7 @@ from upkeep.wiki.vault import title_of
 
 _PAGES_PER_CALL = 8
 _MAX_LINES = 40
-_MAX_SENTENCES = 4
+_MAX_SENTENCES = 3
 _MAX_SENTENCE_CHARS = 400
 _MAX_KEPT = 12
 _LANGUAGES = {"en": "English", "zh": "Simplified Chinese"}
@@ -31,18 +31,19 @@ You keep the wiki of someone who runs a team of AI agents. Each page has a subje
 notes about it, oldest first: number | date | agent | text. Headings stand before a line's text, joined \
 by " · ".
 Answer for every page, with its `page` number.
-`state`: one to four short, plain sentences in {language}, for a reader who has not seen the notes. First say what \
-or who the subject is, if the lines tell; then how things stood with it on its newest days. Fewer sentences are \
-better.
+`state`: one to three short, plain sentences in {language}, for a reader who has not seen the notes. The first says \
+what or who the subject is, if the lines tell: only what will stay true, with no plan, set-up or version. Then one \
+or two say what happened on the newest day on which something happened to it. Say nothing of earlier days, whose \
+lines belong in `keep`. Fewer sentences are better.
 - The newest line wins. Leave out what a later line replaced, fixed, doubted or finished. ✅ marks what is done, and \
 ⏳ what was not yet. If two agents disagree and nothing settles it, say so.
-- You see only some of the notes, so later news may be missing. Use the present tense only for what \
-the subject is for. Tell a set-up, result, fault or to-do in the past tense ("was switched to", "was to be sent"), \
-and never as the last, the current, still open or not done. Leave out a to-do or suggestion from before the page's \
-newest day, and a set-up, version or fault from over a week before it. Give no count or size of something that \
-was still being worked on.
-- Say only what the lines say about this subject. A plan is not a result. Skip routine checks, passing mentions and \
-lines about something else of the same name. If nothing is left, give no sentence.
+- You see only some of the notes, so later news may be missing. Use the present tense only for what the subject is. \
+Tell a set-up, result, fault or to-do in the past tense ("was switched to"), and never as the last, the current, \
+still open or not done. Give no count or size of something that was still being worked on.
+- Say only what the lines say about this subject. A plan or a proposed fix is not a result, and a goal is no sign \
+that the work was left undone. Where a line limits a result ("not tested yet"), give the limit too, or neither. Skip \
+routine checks, passing mentions and lines about something else of the same name. If a line can be read in two \
+ways, do not use it. If nothing is left, give no sentence.
 - `cites` holds the numbers of the one to three lines of that page that a sentence rests on. Every name, number and \
 date in it must be in those lines. Copy names as they are written, without translating them. Do not count \
 or add up.
