@@ -26,7 +26,7 @@ class DistillCandidate:
     replaces: str = ""
     """The text of the entry that it outdates."""
     evidence: tuple[str, ...] = field(default=(), compare=False)
-    """The lines that a model cited for it."""
+    """The lines that a model cited for it, or with no model its words without their heading."""
 
     def entry_for(self, agent: Agent, topic: Topic) -> DistilledEntry:
         return DistilledEntry(agent.host, agent.id, topic, self.text, self.day, self.source)

@@ -77,7 +77,7 @@ class Distiller:
                 for batch in in_batches(lines, lambda line: line.shown, max_bytes=LONG_BATCH_BYTES):
                     self._ask(day, batch, trusted=trusted)
             else:
-                found += explicit_decisions(lines, day, trusted=trusted)
+                found += explicit_decisions(lines, day, self._memory, trusted=trusted)
         with self._merging(found) as (db, _):
             Backlog(db, self._agent).finish(day)
 

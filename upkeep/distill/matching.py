@@ -7,6 +7,8 @@ from relay.nlp.folding import folded
 from relay.nlp.tokens import tokenize
 
 _MIN_OVERLAP_RATIO = 0.75
+_MIN_REWORDED_RATIO = 0.6
+_MIN_REWORDED_WORDS = 5
 
 _FILLER = frozenset(["a", "an", "the", "we", "i", "to", "that", "is", "are", "will", "decided", "decision", "lesson"])
 _NEGATION = re.compile(r"\b(?:not?|never|dont|wont|cant|stop|without)\b|[不别勿禁没未]")
@@ -17,6 +19,10 @@ _SENTENCE_END = re.compile(r"[。；！]|[.;!] ")
 def _words(text: str) -> frozenset[str]:
     """A text's words. Unlike `terms`, these tell dollars from euros."""
     return frozenset(tokenize(folded(text), separators="")) - _FILLER
+
+
+def _is_negated(text: str) -> bool:
+    return bool(_NEGATION.search(folded(text)))
 
 
 def repeats(new: str, old: str) -> bool:
@@ -30,7 +36,14 @@ def is_said_in(text: str, passage: str) -> bool:
     if not _words(text) <= _words(passage):
         return False
     parts = (part for part in (passage, *_SENTENCE_END.split(passage)) if _words(text) <= _words(part))
-    return any(bool(_NEGATION.search(folded(part))) == bool(_NEGATION.search(folded(text))) for part in parts)
+    return _is_negated(text) in map(_is_negated, parts)
+
+
+def rewords(text: str, passage: str) -> bool:
+    """Whether the passage has most of a long text's words, and does not turn them round."""
+    if len(_words(text) & _words(passage)) < max(_MIN_REWORDED_WORDS, _MIN_REWORDED_RATIO * len(_words(text))):
+        return False
+    return _is_negated(text) in map(_is_negated, (passage, *_SENTENCE_END.split(passage)))
 
 
 def repeats_struck(new: str, struck: str) -> bool:

@@ -1,9 +1,9 @@
 """Finds explicit decisions with no model. It takes only those that stand alone, as silence is better than noise."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from datetime import date
-from itertools import zip_longest
+from itertools import islice
 
 from knowledge.notes.lines import DayLine
 from knowledge.notes.plain import plain
@@ -12,79 +12,132 @@ from relay.nlp.folding import folded
 from relay.nlp.similarity import terms
 from relay.sync.distilled.entry import Topic
 from upkeep.distill.candidate import DistillCandidate, is_storable
-from upkeep.distill.notes import file_of, number_of
+from upkeep.distill.marks import DECIDED, DECISIONS_HEADING, Mark, MarkedLine, marked_lines
+from upkeep.distill.matching import is_said_in, rewords
 
-_MAX_CHARS = 200
+_MAX_DECISION_CHARS = 200
 _MAX_PER_DAY = 10
+_MAX_COMPARED = 50
 _MAX_GENERAL_BYTES = 12
+_MAX_SUBJECT_BYTES = 50
+_MIN_RULE_TERMS = 3
+_MIN_RETOLD_TERMS = 3
 
-_DECISIONS = r"(?:key |关键|重要|今日)?(?:decisions?(?: made| today)?|decided|决[策定议])"
-_HEADING = re.compile(rf"[\W\d]*{_DECISIONS}\W*")
-_LABEL = re.compile(r"(?i)\W*(?:\w+ )?(?:decision|decided|[决決][策定])\s*[:：]\s*")
-_DECIDED = re.compile(r"(?:we )?decided (?:to|that) |(?:我们)?决定(?![了性])")
-_BULLET = re.compile(r"(?:[-*+]|[0-9]+[.)]) +")
-# A field of something else, as in "Hosting: Vercel"; a question; a checkbox; a bare path.
-_NO_STATEMENT = re.compile(r"[:：](?![/0-9])|[?？]|^\[[^\[]|^[!-~]+$")
+# A question; a checkbox; a bare path; the lead-in to a list.
+_NO_STATEMENT = re.compile(r"[?？]|^\[[^\[]|^[!-~]+$|[:：]$")
+# A field of something else, as in "Hosting: Vercel", or a title and a remark.
+_FIELD = re.compile(r"[:：](?![/0-9])| — ")
 _TEMPORARY = re.compile(
     any_of(r"""
-        \b(?:now|today|tonight|tomorrow|later|week|tbd|pending|to_be|until|(?:mon|tues|wednes|thurs|fri|satur|sun)day)\b
-        \b(?:added|fixed|done|completed|identified|parked?|option|cant|cannot)\b \b(?:p|[a-z]+-)[0-9]+\b ^add\b
-        暂 ^先 待 已 仍 修[好复] 完成 今[天日晚] 明[天日] [下本这][次周] 周[一二三四五六日] 建议 方案
+        \b(?:for_now|today|tonight|tomorrow|tbd|pending|until|added|fixed|commit_[0-9a-f]{7})\b
+        暂 待 已 建议 今[天日晚] 明[天日] [本上][次周轮]
+    """)
+)
+_NEXT_STEP = re.compile(
+    any_of(r"""
+        \b(?:now|later|week|to_be|(?:mon|tues|wednes|thurs|fri|satur|sun)day)\b
+        \b(?:done|completed|identified|parked?|option|cant|cannot)\b \b(?:p|[a-z]+-)[0-9]+\b ^add\b
+        ^先 仍 修[好复] 完成 下[次周] 周[一二三四五六日] 方案
     """)
 )
 # It names both the old way and the new, so it needs no heading to be understood.
 _CHANGE = re.compile(r"\b(?:switch\w* from|stop using)\b|改用|弃用")
-# Most of what agents call a decision is their next step. One that lasts says so.
 _STANDING = re.compile(
     any_of(r"""
-        \b(?:always|never|must|per|every|default|stays?_on|from_now_on|going_forward|(?:year|quarter|month|week)ly)\b
-        统一 一律 必须 默认 以后 今后 不再 不得 禁止 保持 每[天周月年次] 按.{1,8}(?:报价|计费|收费|结算)
+        \b(?:always|never|must|(?:^|before_|after_)every|default|stays?_on|(?:bill|price|charge|pay|cap)\w*_.*\bper)\b
+        \b(?:year|quarter|month|week)ly\W*$ 统一 一律 必须 默认 不再 不得 禁止 按.{1,8}(?:报价|计费|收费|结算)
     """)
 )
-_PRONOUN = re.compile(r"\b(?:it|this|that|these|those|they)\b|[这那该此它]")
+_POINTER = re.compile(r"\b(?:this|these|those|above|below)\b|^\W*(?:it|that|they)\b|[这那该此它]|[上如][述下]")
+_PRONOUN = re.compile(r"\b(?:it|that|they)\b")
+# The agent knew it already, or has put it in a file that every prompt loads.
+_KNOWN = re.compile(
+    r"\b(?:again|remains?|reinforced|stands|reminder|rule confirmed)\b|再次|重申"
+    r"|\b(?:memory|agents|soul|tools|user|claude)\.md",
+    re.A,
+)
+_PREFERENCE = re.compile(r"\b(?:prefers|dislikes|preference)\b|偏好")
 _EVERY_AGENT = re.compile(
     r"\b(?:all|every|each|no) agents? (?:must|should|may)\b|(?:所有|每个) ?agent.*(?:必须|不得|一律)"
 )
+# It tells of the day's work, and would give a rule a wrong scope.
+_LOG_HEADING = re.compile(r"\b(?:notes|log|done|summary|updated?|fix\w*)\b|总结|日志|今日|完成|修复")
+# Asides, dates, times, numbering and emoji.
+_DECORATION = re.compile(r"[(（][^()（）]*[)）]|\d+(?:[-:]\d+)+(?: [A-Z]{3,4}\b)?|^\W*(?:[\d.]+\W|\w{1,2}、)")
 
 
-def explicit_decisions(lines: Sequence[DayLine], day: date, *, trusted: bool) -> list[DistillCandidate]:
+def explicit_decisions(
+    lines: Sequence[DayLine], day: date, memory: Sequence[DayLine], *, trusted: bool
+) -> list[DistillCandidate]:
     """The lines that state a lasting decision. One that binds every agent becomes an order, not one agent's entry."""
     titles = {line.text[1:].strip() for line in lines if line.text.startswith("# ")}
-    return [
-        DistillCandidate(text, None if _EVERY_AGENT.search(folded(text)) else Topic.DECISION, day, line.source, trusted)
-        for line, text in _marked(lines)
-        if _is_worth_keeping(text, [heading for heading in line.headings if heading not in titles])
-    ][:_MAX_PER_DAY]
+    found = dict[MarkedLine, DistillCandidate]()
+    for marked in marked_lines(lines):
+        headings = [heading for heading in marked.line.headings if heading not in titles]
+        text = _with_subject(marked.text, headings) if marked.mark is Mark.BARE_RULE else marked.text
+        if is_storable(text) and _is_worth_keeping(marked, headings):
+            # A day often tells of one matter twice, and its last word counts.
+            found = {earlier: one for earlier, one in found.items() if not _retells(marked, earlier)}
+            topic, source = _topic_of(marked), marked.line.source
+            found[marked] = DistillCandidate(text, topic, day, source, trusted, evidence=(marked.text,))
+        if len(found) >= _MAX_COMPARED:
+            break
+    # What this agent knows may be news to the others, for whom an order is.
+    new = (one for marked, one in found.items() if not (one.topic and _is_in(memory, marked.text)))
+    return list(islice(new, _MAX_PER_DAY))
 
 
-def _marked(lines: Sequence[DayLine]) -> Iterator[tuple[DayLine, str]]:
-    """Each line that is called a decision, and its words."""
-    is_in_sublist = False
-    for line, below in zip_longest(lines, lines[1:]):
-        bullet = _BULLET.match(line.text)
-        text = plain(line.text[bullet.end() if bullet else 0 :])
-        is_in_sublist = not line.text.startswith("#") and (is_in_sublist or text.endswith((":", "：")))
-        is_listed = bullet and not is_in_sublist and line.headings and _HEADING.fullmatch(folded(line.headings[-1]))
-        if line.text.startswith(("#", "|", ">")) or (below and _continues(line, below)):
-            continue
-        if label := _LABEL.match(text):
-            yield line, text[label.end() :]
-        elif is_listed or _DECIDED.match(folded(text)):
-            yield line, text
+def _is_in(memory: Sequence[DayLine], text: str) -> bool:
+    return any(is_said_in(text, known.text) or rewords(text, known.text) for known in memory)
 
 
-def _continues(line: DayLine, below: DayLine) -> bool:
-    """Whether the sentence was wrapped, so that its first line alone would say something else."""
-    is_next = (file_of(below), number_of(below)) == (file_of(line), number_of(line) + 1)
-    return is_next and below.text[0].isalnum() and not _BULLET.match(below.text)
+def _retells(marked: MarkedLine, earlier: MarkedLine) -> bool:
+    """The items of one section are meant to differ, however alike they are."""
+    is_elsewhere = marked.line.headings != earlier.line.headings
+    return is_elsewhere and len(terms(marked.text) & terms(earlier.text)) >= _MIN_RETOLD_TERMS
 
 
-def _is_worth_keeping(text: str, headings: Sequence[str]) -> bool:
-    """It must last, and name what its heading is about. A short heading, such as "Notes", is about nothing."""
-    words = _DECIDED.sub("", folded(text))
-    if not is_storable(text) or len(text) > _MAX_CHARS or _NO_STATEMENT.search(text):
+def _topic_of(marked: MarkedLine) -> Topic | None:
+    if _EVERY_AGENT.search(folded(marked.text)):
+        return None
+    return Topic.PREFERENCE if _PREFERENCE.search(folded(marked.line.text)) else Topic.DECISION
+
+
+def _is_worth_keeping(marked: MarkedLine, headings: Sequence[str]) -> bool:
+    words = folded(marked.text)
+    if _NO_STATEMENT.search(marked.text) or _POINTER.search(words) or _TEMPORARY.search(words):
         return False
-    topics = [one for one in headings if len(one.encode()) > _MAX_GENERAL_BYTES and not _HEADING.fullmatch(folded(one))]
-    names_topic = not topics or any(len(terms(words) & terms(topic)) > 1 for topic in topics)
-    lasts = _CHANGE.search(words) or (names_topic and _STANDING.search(words))
-    return bool(lasts) and not (_TEMPORARY.search(words) or _PRONOUN.search(words))
+    return _decision_lasts(marked.text, headings) if marked.mark is Mark.DECISION else _rule_is_new(marked)
+
+
+def _rule_is_new(marked: MarkedLine) -> bool:
+    """Whether the note tells of it as news, and in enough words to be more than a slogan."""
+    line = marked.line
+    is_known = any(_KNOWN.search(folded(one)) for one in (*line.headings[-1:], *line.parents, line.text))
+    return not is_known and len(terms(marked.text)) >= _MIN_RULE_TERMS
+
+
+def _decision_lasts(text: str, headings: Sequence[str]) -> bool:
+    """It must say so, and name what its heading is about. A short heading, such as "Notes", is about nothing."""
+    words = DECIDED.sub("", folded(text))
+    if len(text) > _MAX_DECISION_CHARS or _FIELD.search(text) or _PRONOUN.search(words) or _NEXT_STEP.search(words):
+        return False
+    topics = [one for one in headings if _names_a_subject(one)]
+    names_topic = not topics or any(_mentions(words, topic) for topic in topics)
+    return bool(_CHANGE.search(words) or (names_topic and _STANDING.search(words)))
+
+
+def _names_a_subject(heading: str) -> bool:
+    return len(heading.encode()) > _MAX_GENERAL_BYTES and not DECISIONS_HEADING.fullmatch(folded(heading))
+
+
+def _mentions(text: str, subject: str) -> bool:
+    return len(terms(text) & terms(subject)) > 1
+
+
+def _with_subject(text: str, headings: Sequence[str]) -> str:
+    """After its heading, unless it names that subject itself."""
+    subject = re.sub(r"^\W+|\W+$", "", _DECORATION.sub("", plain("".join(headings[-1:]))))
+    if not _names_a_subject(subject) or len(subject.encode()) > _MAX_SUBJECT_BYTES:
+        return text
+    return text if _LOG_HEADING.search(folded(subject)) or _mentions(text, subject) else f"{subject}: {text}"
