@@ -38,12 +38,11 @@ lines belong in `keep`. Fewer sentences are better.
 - The newest line wins. Leave out what a later line replaced, fixed, doubted or finished. ✅ marks what is done, and \
 ⏳ what was not yet. If two agents disagree and nothing settles it, say so.
 - You see only some of the notes, so later news may be missing. Use the present tense only for what the subject is. \
-Tell a set-up, result, fault or to-do in the past tense ("was switched to"), and never as the last, the current, \
-still open or not done. Give no count or size of something that was still being worked on.
-- Say only what the lines say about this subject. A plan or a proposed fix is not a result, and a goal is no sign \
-that the work was left undone. Where a line limits a result ("not tested yet"), give the limit too, or neither. Skip \
-routine checks, passing mentions and lines about something else of the same name. If a line can be read in two \
-ways, do not use it. If nothing is left, give no sentence.
+Tell a decision, result or fault in the past tense ("was switched to"), and never as the last, the current or still \
+open. Leave out work that was only planned, started or awaiting someone, and any count or size of it.
+- Say only what the lines say about this subject. A plan, a proposed fix or one that nobody has confirmed is not a \
+result. Skip routine checks, passing mentions, lines about something else of the same name, and lines that can be \
+read in two ways. If nothing is left, give no sentence.
 - `cites` holds the numbers of the one to three lines of that page that a sentence rests on. Every name, number and \
 date in it must be in those lines. Copy names as they are written, without translating them. Do not count \
 or add up.
