@@ -1,8 +1,8 @@
 """Turns ranked matches into passages: each fact once, together with the lines of its section that match too."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
 
 from knowledge.notes.citations import without_citations
 from knowledge.recall.matching import IndexRow, Match
@@ -30,21 +30,24 @@ class Passage:
 
 def passages(matches: Sequence[Match], hit_of: Callable[[IndexRow], Hit | None]) -> Iterator[Passage]:
     """In the order of `matches`. Each line is put to `hit_of` alone, so none is shown for its neighbour's sake."""
-    told, used, gist = list[_Gist](), set[int](), cache(_gist)
+    told, used, files = list[_Gist](), set[int](), defaultdict[tuple[int, str], list[IndexRow]](list)
+    for match in matches:
+        files[match.row.collection, match.row.path].append(match.row)
     for match in matches:
         best = match.row
-        if best.id in used or not (hit := hit_of(best)) or any(gist(best).is_in(one) for one in told):
+        if best.id in used or not (hit := hit_of(best)) or any(map((gist := _gist(best)).is_in, told)):
             continue
         lines, room = {best: hit}, MAX_PASSAGE_CHARS - len(hit.text)
-        file = [one.row for one in matches if one.row.path == best.path and one.row.collection == best.collection]
+        file = files[best.collection, best.path]
         for row in (row for row in file if row.id not in used and _belong_together(best, row)):
             if row != best and len(_own(row)) < room and (other := hit_of(row)):
                 lines[row] = other
+                told.append(_gist(row))
                 room -= len(_own(row)) + 2
         used.update(row.id for row in lines)
         used.update(row.id for row in file if _is_shown_above(best, row))
-        told += map(gist, lines)
-        yield Passage(_joined(hit, lines), match, len(lines) > 1)
+        told.append(gist)
+        yield Passage(_joined(hit, lines) if len(lines) > 1 else hit, match, len(lines) > 1)
 
 
 def _belong_together(best: IndexRow, other: IndexRow) -> bool:
@@ -78,7 +81,7 @@ class _Gist:
     def is_in(self, other: "_Gist") -> bool:
         """A few words under another topic are another fact, but a sentence stands without its topic."""
         mine = self.terms if len(self.terms) >= _MIN_SENTENCE_TERMS else self.terms | self.topic
-        shared = len(mine & (other.terms | other.topic))
+        shared = len(mine) - len(mine - other.terms - other.topic)
         return shared >= _MIN_SHARED_TERMS_RATIO * len(mine) and self.decisive == other.decisive
 
 

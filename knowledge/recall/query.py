@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 
 from knowledge.recall.terms import query_terms
 from relay.base import UserError, compiled, encodable
@@ -49,10 +50,9 @@ def parse_query(context: Context, asked: str) -> Query:
     # Folding would make "pms" of "pm's".
     days, text = days_in(folded(compiled(r"(?<=\w)['’]s\b").sub(" @s", cleaned(asked))), context.local_now().date())
     team, groups = context.team.everyone, context.options.groups
-    names = {folded(name): name for name in (*(name for agent in team for name in agent.names), *groups) if name}
-    pattern = "|".join(map(re.escape, sorted(names, key=len, reverse=True))) or "(?!)"
+    names, any_name = _names(*(name for agent in team for name in agent.names), *groups)
     agents, words, is_sure = set[str](), text, False
-    for found in re.finditer(rf"(?<![a-z0-9_./-])(?<![0-9] )({pattern})(?![a-z0-9_-]|[./][a-z])", text):
+    for found in any_name.finditer(text):
         try:
             agents.update(context.agent_names.scope_of([names[found[1]]]))
         except UserError:  # A group whose members have all left.
@@ -65,3 +65,11 @@ def parse_query(context: Context, asked: str) -> Query:
         words = compiled(_ANYTHING).sub(" ", words)
         words = words if query_terms(words) else ""
     return Query(text, words, days, frozenset(agents), is_sure or bool(days and not words), asked)
+
+
+@lru_cache(maxsize=1)
+def _names(*written: str) -> tuple[dict[str, str], re.Pattern[str]]:
+    """Each name by its folded form, and a pattern that finds those."""
+    names = {folded(name): name for name in written if name}
+    pattern = "|".join(map(re.escape, sorted(names, key=len, reverse=True))) or "(?!)"
+    return names, re.compile(rf"(?<![a-z0-9_./-])(?<![0-9] )({pattern})(?![a-z0-9_-]|[./][a-z])")

@@ -36,6 +36,8 @@ _LEADING = (
 )
 _TRAILING = r"(?P<since>以来|[以之]后)|(?P<before>[以之]前)|之间|期间|"
 _SAME_MONTH = r"([0-9]{1,2} ?月) ?[0-9]{1,2} ?[日号] ?[-–~到至] ?(?=[0-9]{1,2} ?[日号])"
+# Whatever names a day has one of these. Most texts have none, and are spared some twenty searches.
+_HINT = rf"(?a)[0-9天日晚早周期拜月]|day|week|month|night|morning|afternoon|\b{MONTH}\b"
 _UP_TO = any_of(r"_?(?:to|and|until|through|[-–~到至和])_?")
 
 
@@ -57,6 +59,8 @@ _Found = tuple[re.Match[str], date, date]
 
 def days_in(text: str, today: date) -> tuple[DayRange | None, str]:
     """The days that a folded text names, and the rest of it. A date that is still to come is left in as words."""
+    if not compiled(_HINT).search(text):
+        return None, text
     text = compiled(_SAME_MONTH).sub(r"\g<0>\1", text)  # 4月1日到3日
     ranges, rest, previous_end = list[DayRange](), text, 0
     for found, first, last in sorted(_named(text, today), key=lambda one: (one[0].start(), -one[0].end())):

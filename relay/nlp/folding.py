@@ -34,7 +34,9 @@ _SHORTHAND = {
     "cant": "cannot|can not",
     "i would": "id(?= (?:rather|like|prefer|appreciate))",
 }
-_ANY_SHORTHAND = rf"(?a)\b(?:{'|'.join(f'({short})' for short in _SHORTHAND.values())})\b"
+_GROUPED = "|".join(f"({short})" for short in _SHORTHAND.values())
+# The lookahead rejects a word by its first letter, which `re` cannot do through the groups.
+_ANY_SHORTHAND = rf"(?a)\b(?={'|'.join(_SHORTHAND.values())})(?:{_GROUPED})\b"
 _LONGHAND = list(_SHORTHAND)
 # The words that decide a verdict, with an inner letter dropped or two of them swapped.
 _MISTYPED = {
