@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import time
+from collections import Counter
 from collections.abc import Awaitable, Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -29,7 +30,7 @@ _MODEL_TASK_SECONDS = 3.0
 _PERIODIC_SECONDS = 1.0
 _IDLE_PERIODIC_SECONDS = 5.0
 _IDLE_AFTER_SECONDS = 10.0
-_BUSY_SECONDS = 0.05  # Periodic tasks that take longer had work to do, so we are not idle.
+_BUSY_SECONDS = 0.05  # A task that takes longer has found work to do.
 # While corrections keep coming, one writing of the files now and then serves them all.
 _BURST_LULL_SECONDS = 0.5
 _BURST_FILE_SECONDS = 0.25
@@ -78,8 +79,8 @@ class Service:
                 tasks.create_task(_repeat(self._sync_files, _FILE_POLL_SECONDS, self._rules_changed))
                 tasks.create_task(_repeat(partial(self._dispatch, tasks), _OUTBOX_POLL_SECONDS, self._outbox_changed))
                 tasks.create_task(_repeat(self._run_periodic, _PERIODIC_SECONDS, self._periodic_due))
-                for task in self._bus.model_tasks:
-                    tasks.create_task(_repeat(partial(self._threads.run_slow, task), _MODEL_TASK_SECONDS))
+                for task, copies in Counter(self._bus.model_tasks).items():
+                    self._start_model_task(tasks, task, copies)
                 for platform in self._platforms:
                     tasks.create_task(self._listen_while_leader(platform))
         finally:
@@ -117,6 +118,25 @@ class Service:
                 await self._election.wait_until_leader(platform)
             connection = AdapterSupervisor(self._bus, platform, self.accept)
             await self._election.while_leader(platform, connection.keep_listening(self._adapters))
+
+    def _start_model_task(self, tasks: asyncio.TaskGroup, task: Callable[[], None], copies: int) -> None:
+        """Of a task that is listed several times, one copy polls for work. The others poll only while it is busy."""
+        busy = asyncio.Event()
+
+        async def first() -> None:
+            timer = asyncio.get_running_loop().call_later(_BUSY_SECONDS, busy.set)
+            try:
+                await self._threads.run_slow(task)
+            finally:
+                timer.cancel()
+                busy.clear()
+
+        async def other() -> None:
+            await busy.wait()
+            await self._threads.run_slow(task)
+
+        for step in (first, *[other] * (copies - 1)):
+            tasks.create_task(_repeat(step, _MODEL_TASK_SECONDS))
 
     async def _run_periodic(self) -> float:
         latest = time.monotonic() + _BURST_PERIODIC_SECONDS
@@ -193,11 +213,11 @@ async def _repeat(
     step: Callable[[], Awaitable[float | None]], seconds: float, wake: asyncio.Event | None = None
 ) -> None:
     """A step can return a wait of its own."""
-    wake = wake or asyncio.Event()
     while True:
-        wake.clear()
-        asked = await _logging_errors(step)
-        await _wait_for(wake, asked or seconds)
+        if wake:
+            wake.clear()
+        wait = await _logging_errors(step) or seconds
+        await (_wait_for(wake, wait) if wake else asyncio.sleep(wait))
 
 
 async def _wait_for(event: asyncio.Event, seconds: float) -> None:

@@ -1,9 +1,11 @@
 import asyncio
 import signal
+import threading
 from datetime import date
 
 import pytest
 
+from relay.server import service
 from tests.household import AGENTS, eventually
 from tests.models.stub import HANG, ModelStub
 from tests.platforms.telegram import LoopbackTelegram
@@ -25,6 +27,23 @@ async def test_a_rule_is_written_and_answered_while_every_briefing_waits_for_a_h
                 assert receipt.text.startswith("✓ R1 is with all 7 agents")
                 assert house.holders("be brief", "MEMORY.md") == list(AGENTS)
                 assert (len(model.requests), telegram.sent.empty()) == (1, True)
+
+
+async def test_the_copies_of_a_model_task_run_only_while_the_first_is_busy(house, monkeypatch):
+    monkeypatch.setattr(service, "_MODEL_TASK_SECONDS", 60)
+    monkeypatch.setattr(service, "_BUSY_SECONDS", 1)
+    runs, finish = [], threading.Event()
+
+    def slow():
+        runs.append("slow")
+        finish.wait(30)
+
+    house.configure(telegram={})
+    house.app.bus.model_tasks = [lambda: runs.append("quick"), slow] * 3
+    async with house.serving():
+        await eventually(lambda: runs.count("slow") == 3)
+        finish.set()
+    assert runs.count("quick") == 1
 
 
 @pytest.mark.slow
