@@ -6,6 +6,7 @@ from datetime import date, datetime
 
 from briefing import action_items, job_items
 from briefing.compliance import DayOfChecks
+from briefing.day_summary import DaySummary
 from briefing.host_days import all_host_parts
 from briefing.item_store import ItemStore
 from briefing.options import BriefingOptions
@@ -86,9 +87,14 @@ def _corrections(book: RuleBook, start: datetime, end: datetime) -> Iterator[Cor
 def _mark_agent(agent: AgentDay, private: PrivateTexts) -> AgentDay:
     items = tuple(_mark_note(item, private) for item in agent.notes.items)
     agent = replace(agent, notes=replace(agent.notes, items=items))
-    # Another host may have made it before the matter became private.
-    cited = (sentence.whole for sentence in (agent.summary and agent.summary.outcome) or ())
-    return replace(agent, summary=None) if private.are_repeated_in(*cited) else agent
+    if not (agent.summary and (outcome := agent.summary.outcome)):
+        return agent
+    # Lines can give a matter away together, and another host may have read them before it became private.
+    shared = tuple(sentence for sentence in outcome if not private.are_repeated_in(sentence.whole))
+    if shared == outcome:
+        return agent
+    own = agent.private_summary or DaySummary(outcome)
+    return replace(agent, summary=replace(agent.summary, outcome=shared or None), private_summary=own)
 
 
 def _mark_note(item: NoteItem, private: PrivateTexts) -> NoteItem:

@@ -34,9 +34,10 @@ decided or found, or what went wrong. Most important is what the owner asked for
 goals, not what took most lines. Give results, not steps, tools or file names. Start with the verb, and keep each \
 under 30 words or 50 Chinese characters. Never give a plan, an attempt or a promise as done; where lines disagree, \
 the later one holds, and if you cannot tell which was written later, say neither. Leave out checks that found \
-nothing, text carried over from earlier days, and what `told_before` has said. If nothing was finished, say in one \
-sentence what is stuck or was only planned, or else what the routine work produced. If that leaves nothing, return \
-no sentence.
+nothing, text carried over from earlier days, and what `told_before` has said. Agents often retell earlier work: \
+`headings_before` are those of the day before, and a section on one of them is news only where it says what is new. \
+If nothing was finished, say in one sentence what is stuck or was only planned, or else what the routine work \
+produced. If that leaves nothing, return no sentence.
 
 In `needs`, list what the owner personally must do or decide, and is still open after the last line, even where it \
 is only listed among next steps: a question or choice put to them, an approval, a login, key, payment or access \
@@ -86,6 +87,7 @@ class DayToRead:
     lines: Sequence[DayLine]
     told_before: Sequence[CitedSentence] = ()
     raised_before: Sequence[Need] = ()
+    headings_before: Sequence[str] = ()
 
 
 def summarise(model: Model, languages: Sequence[Language], source: DayToRead) -> DaySummary | None:
@@ -95,6 +97,7 @@ def summarise(model: Model, languages: Sequence[Language], source: DayToRead) ->
         "day": str(source.day),
         "lines": numbered(source.lines),
         "told_before": [sentence.words[first] for sentence in source.told_before],
+        "headings_before": [*source.headings_before],
         "raised_before": [
             {"id": at, "text": need.sentence.words[first]} for at, need in enumerate(source.raised_before, 1)
         ],

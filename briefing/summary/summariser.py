@@ -17,6 +17,7 @@ from briefing.summary.store import Summaries
 from knowledge.notes.files import NoteFolder
 from knowledge.notes.lines import DayLine, day_lines, fitted, without_private
 from relay.agents.team import Agent
+from relay.base import shortened
 from relay.base.model import LONG_BATCH_BYTES, Model
 from relay.base.privacy import Audience
 from relay.context import Context
@@ -26,6 +27,8 @@ from relay.sync.watched import workspaces_of
 _PARALLEL_CALLS = 3  # As many as OpenClaw lends at once.
 _MAX_RAISED_BEFORE = 12
 _MAX_RUN_LINES = 20
+_MAX_HEADINGS_BEFORE = 40
+_MAX_HEADING_CHARS = 80
 
 
 class Summariser:
@@ -88,11 +91,20 @@ class Summariser:
         told = [
             one for last in earlier[:1] for one in last.outcome or () if not self._private.are_repeated_in(one.whole)
         ]
-        source = DayToRead(self._day, (agent.id, agent.name), lines, told, list(raised.values())[:_MAX_RAISED_BEFORE])
+        needs = list(raised.values())[:_MAX_RAISED_BEFORE]
+        source = DayToRead(self._day, (agent.id, agent.name), lines, told, needs, self._headings_before(agent))
         if summary := summarise(self._model_for(agent).unhurried(), self._languages, source):
             with context.database.write() as db:
                 Summaries(db, agent, private).put(self._day, digest, summary)
         return summary
+
+    def _headings_before(self, agent: Agent) -> list[str]:
+        """The last of the day before, as a group may see them. A flush before compaction retells that day's work."""
+        folder = NoteFolder(agent.workspace, self._context.options.timezone)
+        lines = without_private(day_lines(folder, self._day - timedelta(1)), self._private)
+        headings = dict.fromkeys(heading for line in lines if not line.private for heading in line.headings)
+        last = list(headings)[-_MAX_HEADINGS_BEFORE:]
+        return [shortened(Audience.SHARED.redacted(heading), _MAX_HEADING_CHARS) for heading in last]
 
 
 def _for_a_group(line: DayLine, redacted: Callable[[str], str]) -> DayLine:

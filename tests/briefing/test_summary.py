@@ -151,6 +151,27 @@ def test_a_summary_is_not_shown_once_its_matter_is_private(house, model):
         assert "takeover" not in house.say("/brief 2026-04-06", group=True)
 
 
+def test_a_sentence_whose_lines_together_are_private_is_kept_from_a_group_alone(house, model):
+    house.say("/private Globex merger papers")
+    house.write("pm", "memory/2026-04-06.md", "- Called Globex\n- Read the merger papers\n- Sent the quote\n")
+    papers, quote = {"cites": [1, 2], "en": "Read up on Globex."}, {"cites": [3], "en": "Sent the quote."}
+    model.answers = [day(papers, quote)]
+    assert sections(posted(house))["pm"] == quote["en"]
+    assert sections(house.reply_to("/brief"))["pm"] == f"{papers['en']}\n{quote['en']}"
+    assert "Read up" not in (house.home.path / "briefings" / "2026-04-06.md").read_text()
+
+
+def test_the_model_is_shown_the_headings_of_the_day_before_but_no_private_one(house, model):
+    house.say("/private never mention that I am job hunting")
+    sections_before = ("Acme 报价", "Job hunting mention", "Mail to buyer@example.com")
+    house.write("pm", "memory/2026-04-05.md", "".join(f"## {one}\n- Done\n" for one in sections_before))
+    model.requests.clear()
+    model.answers = [day(SENT)]
+    posted(house)
+    quote, mail = sent(model.requests[0])["headings_before"]
+    assert (quote, mail.startswith("Mail to"), "buyer@" in mail) == ("Acme 报价", True, False)
+
+
 def test_an_item_keeps_its_number_and_is_posted_again_only_when_it_changes_or_after_a_week(house, model):
     def needs_you(on, **need):
         house.now = datetime(2026, 4, on + 1, 6, tzinfo=SHANGHAI)
