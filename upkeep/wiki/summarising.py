@@ -39,7 +39,8 @@ lines belong in `keep`. Fewer sentences are better.
 ⏳ what was not yet. If two agents disagree and nothing settles it, say so.
 - You see only some of the notes, so later news may be missing. Use the present tense only for what the subject is. \
 Tell a decision, result or fault in the past tense ("was switched to"), and never as the last, the current or still \
-open. Leave out work that was only planned, started or awaiting someone, and any count or size of it.
+open. Leave out work that was only planned, started or awaiting someone, and any count or size of it. A fault's \
+fix often stands in a line that you do not see, so tell a fault only with its fix, or if the lines say that it lasted.
 - Say only what the lines say about this subject. A plan, a proposed fix or one that nobody has confirmed is not a \
 result. Skip routine checks, passing mentions, lines about something else of the same name, and lines that can be \
 read in two ways. If nothing is left, give no sentence.
