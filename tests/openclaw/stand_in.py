@@ -9,13 +9,14 @@ with StandIn(tmp_path / "stand-in") as stand_in:
 import json
 import os
 import shutil
-import sys
 import threading
 import uuid
 from contextlib import contextmanager
 from datetime import timedelta
+from functools import cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from socketserver import StreamRequestHandler, TCPServer
 
 from relay.agents.openclaw.installation import OpenClaw
 from relay.agents.openclaw.plugin import MODEL_ROUTE
@@ -23,59 +24,16 @@ from sayonce.doctor.gateway import PLUGIN_SOURCE
 
 TIMED_OUT = "cron: job execution timed out"
 
-_LIGHT_JSON = Path(__file__).with_name("light_json.py").read_text()
-_SCRIPT = """
-import posix, sys  # Importing pathlib would take longer than the answer.
-
-folder, arguments = __file__.rpartition("/")[0], sys.argv[1:]
-served = loads(open(f"{folder}/served.json").read())
-sessions = loads(open(f"{folder}/sessions.json").read())
-is_old = "old" in posix.listdir(folder)
-if arguments == ["--version"]:
-    print("OpenClaw 2026.3.24 (cff6dc9)" if is_old else "OpenClaw 2026.9.6 (eb377ac)")
-elif is_old and "--limit" in arguments:
-    sys.exit("error: unknown option '--limit'")
-elif arguments[:2] == ["sessions", "--all-agents"]:  # Needs no gateway.
-    print(dumps({"sessions": [session["row"] for session in sessions.values()]}))
-elif "down" in posix.listdir(folder):
-    print(dumps({"ok": False, "error": {"message": "Gateway not reachable (ECONNREFUSED)."}}))
-    sys.exit(1)
-elif arguments[:3] == ["cron", "list", "--all"]:
-    sys.exit("no job list") if served["jobs"] is None else print(dumps({"jobs": served["jobs"]}))
-elif arguments[:3] == ["gateway", "call", "cron.runs"]:
-    wanted = loads(arguments[arguments.index("--params") + 1])
-    if wanted["limit"] > 200:
-        sys.exit("invalid cron.runs params: at /limit: must be <= 200")
-    with open(f"{folder}/pages", "a") as pages:
-        history = served["histories"][min(pages.tell(), len(served["histories"]) - 1)]
-        pages.write(".")
-    end = wanted["offset"] + wanted["limit"]
-    page = {"entries": history[wanted["offset"] : end], "total": len(history), "hasMore": end < len(history)}
-    print(dumps(page | served["overrides"]))
-elif arguments[:3] == ["gateway", "call", "sessions.usage"]:
-    wanted = loads(arguments[arguments.index("--params") + 1])
-    usage = loads(open(f"{folder}/usage.json").read())
-    with open(f"{folder}/usage-queries", "a") as asked:
-        print(arguments[arguments.index("--params") + 1], file=asked)
-    is_cold = len(open(f"{folder}/usage-queries").read().splitlines()) <= usage["cold_answers"]
-    agents = {} if is_cold else usage["days"].get(wanted["startDate"], {})
-    by_agent = [{"agentId": agent, "totals": totals} for agent, totals in agents.items()]
-    status = {"status": "refreshing" if is_cold else "fresh"}
-    print(dumps({"aggregates": {"byAgent": by_agent}, "cacheStatus": status} | usage["overrides"]))
-elif arguments[:3] == ["gateway", "call", "chat.history"]:
-    wanted = loads(arguments[arguments.index("--params") + 1])
-    if is_old and "offset" in wanted:
-        sys.exit("Gateway call failed: Error: invalid chat.history params: at root: unexpected property 'agentId'")
-    with open(f"{folder}/histories", "a") as asked:
-        print(wanted["sessionKey"], file=asked)
-    session = sessions[wanted["sessionKey"]]
-    end = len(session["messages"]) - wanted.get("offset", 0)
-    start = max(0, end - wanted["limit"])
-    page = {"messages": session["messages"][start:end], "hasMore": start > 0}
-    print(dumps(page | {"nextOffset": len(session["messages"]) - start} | session["overrides"]))
-else:
-    sys.exit(f"the stand-in does not know {arguments}")
+# Tests start it thousands of times, and Python is slow to start, so it only carries arguments and answers.
+_PROGRAM = """#!{bash}
+exec 3<>/dev/tcp/127.0.0.1/{port} || exit
+printf '%s\\0' {number} "$@" $'\\4' >&3
+read -r status stream <&3
+{cat} <&3 >&"$stream"
+exit "$status"
 """
+_END_OF_ARGUMENTS = b"\0\4\0"
+_STDOUT, _STDERR = 1, 2
 
 
 def entry(agent, job, started, seconds=5, error=None, delivery_error=None, **fields):
@@ -132,17 +90,66 @@ def job_asks(text, at):
     return _message("assistant", text, at, provenance={"kind": "internal_system", "sourceTool": "cron"})
 
 
+class _Refused(Exception):
+    """The program prints this to standard error, and exits with 1."""
+
+
+class _Command(StreamRequestHandler):
+    """Answers one run of a stand-in's program: its exit status and a stream's number, then the text to print there."""
+
+    def handle(self):
+        request = b""
+        while not request.endswith(_END_OF_ARGUMENTS):
+            if not (more := self.rfile.read1()):
+                return
+            request += more
+        number, *arguments = os.fsdecode(request.removesuffix(_END_OF_ARGUMENTS)).split("\0")
+        try:
+            status, answer = self.server.stand_ins[int(number)].answer(arguments)
+            stream, text = _STDOUT, answer if isinstance(answer, str) else json.dumps(answer, indent=2)
+        except Exception as error:
+            status, stream, text = 1, _STDERR, str(error) if isinstance(error, _Refused) else repr(error)
+        self.wfile.write(f"{status} {stream}\n{text}\n".encode())
+
+
+class _CommandServer(TCPServer):
+    request_queue_size = 128  # Jobs ask for several agents at once.
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Command)
+        self.stand_ins = []
+        threading.Thread(target=self.serve_forever, args=(None,), name="stand-ins", daemon=True).start()
+
+
+@cache
+def _command_server():
+    """One for the whole process, so that a stand-in needs no closing."""
+    return _CommandServer()
+
+
+def _tool(name):
+    return shutil.which(name, path=os.defpath)
+
+
+def _copied(value):
+    return json.loads(json.dumps(value))
+
+
 class StandIn:
     def __init__(self, folder):
         self.folder = Path(folder)
         self.folder.mkdir(parents=True, exist_ok=True)
         self.program = self.folder / "openclaw"
-        self.program.write_text(f"#!{sys.executable} -IS\n{_LIGHT_JSON}{_SCRIPT}")
+        server = _command_server()
+        address = {"port": server.server_address[1], "number": len(server.stand_ins)}
+        server.stand_ins.append(self)
+        self.program.write_text(_PROGRAM.format(bash=_tool("bash"), cat=_tool("cat"), **address))
         self.program.chmod(0o755)
         self.environ = {
             "PATH": f"{self.folder}{os.pathsep}{os.environ['PATH']}",
         }
         self.openclaw = OpenClaw(environ=self.environ | {"HOME": str(self.folder)})
+        self._is_old = self._is_down = False
         self.serve([])
         self.serve_usage({})
         self.forget_conversations()
@@ -164,46 +171,89 @@ class StandIn:
 
     def serve_as_given(self, *histories, jobs=(), **overrides):
         """Each page comes from the next history, and then from the last. `overrides` go into every page."""
-        served = {"histories": histories, "jobs": jobs, "overrides": overrides}
-        (self.folder / "served.json").write_text(json.dumps(served))
-        (self.folder / "pages").write_text("")
+        self._histories, self._jobs, self._page_overrides = _copied([histories, jobs, overrides])
+        self._pages_served = 0
 
     def serve_usage(self, days, cold_answers=0, **overrides):
         """`days` maps a date to what each agent `spent`. The first `cold_answers` answers are empty, as it counts."""
-        usage = {"days": {str(day): agents for day, agents in days.items()}, "cold_answers": cold_answers}
-        (self.folder / "usage.json").write_text(json.dumps(usage | {"overrides": overrides}))
-        (self.folder / "usage-queries").write_text("")
+        self._usage = _copied({str(day): agents for day, agents in days.items()})
+        self._cold_answers, self._usage_overrides, self._usage_queries = cold_answers, overrides, []
 
     def usage_queries(self):
-        return [json.loads(line) for line in (self.folder / "usage-queries").read_text().splitlines()]
+        return list(self._usage_queries)
 
     def converse(self, agent, *messages, key="main", kind="direct", **overrides):
         """Add messages to the session `agent:AGENT:KEY`. `overrides` go into every page of its history."""
         key = f"agent:{agent}:{key}"
         messages = [*self._sessions.get(key, {}).get("messages", ()), *messages]
         row = {"key": key, "agentId": agent, "kind": kind, "updatedAt": messages[-1]["timestamp"]}
-        self._sessions[key] = {"row": row, "messages": messages, "overrides": overrides}
-        (self.folder / "sessions.json").write_text(json.dumps(self._sessions))
+        self._sessions[key] = _copied({"row": row, "messages": messages, "overrides": overrides})
 
     def forget_conversations(self):
-        self._sessions = {}
-        (self.folder / "sessions.json").write_text("{}")
-        (self.folder / "histories").write_text("")
+        self._sessions, self._histories_served = {}, []
 
     def histories_served(self):
         """The session key of each page that was asked for."""
-        return (self.folder / "histories").read_text().split()
+        return list(self._histories_served)
 
     def pages_served(self):
-        return (self.folder / "pages").stat().st_size
+        return self._pages_served
 
     def be_old(self):
         """As 2026.3.24."""
-        (self.folder / "old").touch()
+        self._is_old = True
 
     def stop(self):
         """The gateway goes down."""
-        (self.folder / "down").touch()
+        self._is_down = True
+
+    def answer(self, arguments):
+        """The program's exit status, and the text or JSON value that it prints."""
+        if arguments == ["--version"]:
+            return 0, "OpenClaw 2026.3.24 (cff6dc9)" if self._is_old else "OpenClaw 2026.9.6 (eb377ac)"
+        if self._is_old and "--limit" in arguments:
+            raise _Refused("error: unknown option '--limit'")
+        if arguments[:2] == ["sessions", "--all-agents"]:  # Needs no gateway.
+            return 0, {"sessions": [session["row"] for session in self._sessions.values()]}
+        if self._is_down:
+            return 1, {"ok": False, "error": {"message": "Gateway not reachable (ECONNREFUSED)."}}
+        if arguments[:3] == ["cron", "list", "--all"]:
+            if self._jobs is None:
+                raise _Refused("no job list")
+            return 0, {"jobs": self._jobs}
+        methods = {"cron.runs": self._runs_page, "sessions.usage": self._usage_of_day, "chat.history": self._chat_page}
+        if arguments[:2] == ["gateway", "call"] and arguments[2] in methods:
+            return 0, methods[arguments[2]](json.loads(arguments[arguments.index("--params") + 1]))
+        raise _Refused(f"the stand-in does not know {arguments}")
+
+    def _runs_page(self, wanted):
+        if wanted["limit"] > 200:
+            raise _Refused("invalid cron.runs params: at /limit: must be <= 200")
+        history = self._histories[min(self._pages_served, len(self._histories) - 1)]
+        self._pages_served += 1
+        end = wanted["offset"] + wanted["limit"]
+        page = {"entries": history[wanted["offset"] : end], "total": len(history), "hasMore": end < len(history)}
+        return page | self._page_overrides
+
+    def _usage_of_day(self, wanted):
+        self._usage_queries.append(wanted)
+        is_cold = len(self._usage_queries) <= self._cold_answers
+        agents = {} if is_cold else self._usage.get(wanted["startDate"], {})
+        by_agent = [{"agentId": agent, "totals": totals} for agent, totals in agents.items()]
+        status = {"status": "refreshing" if is_cold else "fresh"}
+        return {"aggregates": {"byAgent": by_agent}, "cacheStatus": status} | self._usage_overrides
+
+    def _chat_page(self, wanted):
+        if self._is_old and "offset" in wanted:
+            raise _Refused(
+                "Gateway call failed: Error: invalid chat.history params: at root: unexpected property 'agentId'"
+            )
+        self._histories_served.append(wanted["sessionKey"])
+        session = self._sessions[wanted["sessionKey"]]
+        end = len(session["messages"]) - wanted.get("offset", 0)
+        start = max(0, end - wanted["limit"])
+        page = {"messages": session["messages"][start:end], "hasMore": start > 0}
+        return page | {"nextOffset": len(session["messages"]) - start} | session["overrides"]
 
 
 class _ModelRoute(BaseHTTPRequestHandler):
