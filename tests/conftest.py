@@ -3,6 +3,7 @@ import os
 import shutil
 import socket
 from contextlib import ExitStack
+from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -12,7 +13,7 @@ from hypothesis import settings
 from relay.agents.runtimes.connections import RUNTIMES
 from relay.files import debounce
 from relay.store.database import Database
-from tests.household import Household
+from tests.household import AGENTS, SMALL_TEAM, Household
 from tests.models.stub import ModelStub
 from tests.postgres import new_database
 from tests.shortcuts import MEMORY, can_keep_files_in_memory, share_start_up_work
@@ -97,16 +98,24 @@ def postgres(migrated_postgres):
         yield url
 
 
+def team_of(test):
+    """Most of a test's time goes to the work that is done for each agent."""
+    is_small = test.get_closest_marker("small_team") and not test.get_closest_marker("whole_team")
+    return SMALL_TEAM if is_small else AGENTS
+
+
+@cache
+def holds_a_runtime(folder):
+    return any(shutil.which(runtime.command, path=folder) for runtime in RUNTIMES.values())
+
+
 @pytest.fixture
 def house(tmp_path, monkeypatch, request, migrated_sqlite):
-    """A user's machine with seven agents. Nothing of the real machine's settings shows through."""
+    """A user's machine with seven agents, or three. Nothing of the real machine's settings shows through."""
     for name in list(os.environ):
         if name.startswith(("SAYONCE_", "OPENCLAW_", "LC_", "CLAUDE_", "CODEX_", "GEMINI_", "HERMES_")):
             monkeypatch.delenv(name)
-    path = [
-        one for one in os.get_exec_path() if not any(shutil.which(it.command, path=one) for it in RUNTIMES.values())
-    ]
-    monkeypatch.setenv("PATH", os.pathsep.join(path))
+    monkeypatch.setenv("PATH", os.pathsep.join(one for one in os.get_exec_path() if not holds_a_runtime(one)))
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.setenv("LANG", "C.UTF-8")
     if not needs_real_disk(request.node):  # Nobody else is writing, so there is no save to wait out.
@@ -120,7 +129,7 @@ def house(tmp_path, monkeypatch, request, migrated_sqlite):
         nobody.bind(("127.0.0.1", 0))
         if "gateway" not in request.fixturenames:
             monkeypatch.setenv("OPENCLAW_GATEWAY_PORT", str(nobody.getsockname()[1]))
-        household = Household(tmp_path, cleanup)
+        household = Household(tmp_path, cleanup, team_of(request.node))
         shutil.copy(migrated_sqlite, household.home.path)
         yield household
 

@@ -24,6 +24,7 @@ from sayonce.wiring.serve import service_for
 from tests.platforms.base import PATIENCE
 
 AGENTS = ("main", "algo", "pm", "kelly", "ross", "ops", "patent")
+SMALL_TEAM = AGENTS[:3]
 FILES = ("AGENTS.md", "MEMORY.md")
 SHANGHAI = ZoneInfo("Asia/Shanghai")
 OWNER, COLLEAGUE, STRANGER = "1", "2", "9"
@@ -48,8 +49,9 @@ async def eventually(condition, patience=PATIENCE):
 
 
 class Household:
-    def __init__(self, root, cleanup):
+    def __init__(self, root, cleanup, agents=AGENTS):
         self.root = root
+        self._agents = agents
         self.home = Home(root / ".sayonce")
         self.openclaw = root / ".openclaw"
         self.now = datetime(2026, 4, 7, 10, 0, tzinfo=SHANGHAI)
@@ -58,8 +60,8 @@ class Household:
         self._ids = count(1)
         self.home.path.mkdir()
         self.openclaw.mkdir()
-        self.set_roster(*AGENTS)
-        for agent in AGENTS:
+        self.set_roster(*agents)
+        for agent in agents:
             for file in FILES:
                 self.write(agent, file, f"# {file}\n\nWhat {agent} knows.\n")
         self.configure()
@@ -100,16 +102,20 @@ class Household:
         path.write_text(json.dumps(json.loads(path.read_text()) | {"bindings": [{"agentId": agent, "match": match}]}))
 
     def path(self, agent, file=""):
-        return self.openclaw / f"workspace-{agent}" / file
+        # Or a test of what an absent agent is not told would pass whatever happened.
+        assert agent in self._agents or agent not in AGENTS, f"To have {agent}, mark the test `whole_team`."
+        return self.openclaw.joinpath(f"workspace-{agent}", file)
 
     def read(self, agent, file):
-        return self.path(agent, file).read_text() if self.path(agent, file).exists() else ""
+        path = self.path(agent, file)
+        return path.read_text() if path.exists() else ""
 
     def write(self, agent, file, content):
-        self.path(agent, file).parent.mkdir(parents=True, exist_ok=True)
-        self.path(agent, file).write_bytes(content if isinstance(content, bytes) else content.encode())
+        path = self.path(agent, file)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
         # Written a while ago, or sayonce would wait for it to hold still.
-        os.utime(self.path(agent, file), (time.time() - 2,) * 2)
+        os.utime(path, (time.time() - 2,) * 2)
 
     def rules(self):
         with self.app.context.database.read() as db:
@@ -119,7 +125,7 @@ class Household:
         return [rule.text for rule in self.rules()]
 
     def holders(self, words, file):
-        return [agent for agent in AGENTS if words in self.read(agent, file)]
+        return [agent for agent in self._agents if words in self.read(agent, file)]
 
     def wait(self, **duration):
         self.now += timedelta(**duration)

@@ -18,6 +18,8 @@ from tests.household import GROUP
 from tests.platforms.telegram import LoopbackTelegram
 from tests.processes import SAYONCE, environment
 
+pytestmark = pytest.mark.small_team
+
 RULE = "Run the linter before every commit"
 SECRET = "Never mention the Falcon merger"
 NOTES = "memory/2026-04-06.md"
@@ -104,6 +106,7 @@ async def test_a_client_gets_everyones_rules_and_those_of_its_agent(house):
             assert await rule_ids(client) == await broken(client, "We leverage synergy 🎉") == own
 
 
+@pytest.mark.whole_team
 @pytest.mark.parametrize("agent", ["", "pm", "ross"], ids=["no agent", "an agent", "one that others can talk to"])
 async def test_what_is_private_needs_the_flag(house, agent):
     house.configure(agents={"kelly": {"share": False}})
@@ -138,6 +141,7 @@ async def test_a_check_asks_no_model_and_so_tells_nothing_of_a_private_rule(hous
             assert (checked["breaches"], [one["rule"] for one in checked["unsure"]]) == ([], ["R1"])
 
 
+@pytest.mark.whole_team
 async def test_it_sees_what_changes_after_it_started(house):
     async with connected(house, private=True) as client:
         assert await rule_ids(client) == await recalled(client, "Acme") == await broken(client, "🎉") == []

@@ -13,6 +13,8 @@ from tests.platforms.feishu import LoopbackFeishu
 from tests.platforms.telegram import TOKEN, LoopbackTelegram
 from tests.platforms.transcription import KEY, LoopbackTranscription
 
+pytestmark = pytest.mark.small_team
+
 __all__ = ["server"]
 
 AUDIO = b"OggS\x00\x02 a recording \xff\xfe"
@@ -42,6 +44,7 @@ def kept_by(house):
     return b"".join(file.read_bytes() for file in house.home.path.rglob("*.db*"))
 
 
+@pytest.mark.whole_team
 async def test_a_voice_note_is_shown_back_and_counts_after_a_tap(house, chat, whisper):
     whisper.answers = [" Remember, quote prices in dollars.\n"]
     await chat.speak(AUDIO)

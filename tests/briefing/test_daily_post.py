@@ -7,6 +7,8 @@ from relay.base import Chat
 from relay.bus.scheduler import Timer
 from tests.household import GROUP, SHANGHAI
 
+pytestmark = pytest.mark.small_team
+
 
 @pytest.fixture
 def titles(house):
@@ -22,12 +24,14 @@ def titles(house):
     return at
 
 
+@pytest.mark.whole_team
 def test_a_first_start_posts_nothing_old_and_the_next_morning_posts_once(titles):
     assert titles(7, 6, 30) == titles(7, 7) == titles(8, 5, 59) == []
     assert titles(8, 6) == ["Yesterday · Tue 7 Apr · 0 of 7 agents reported"]
     assert titles(8, 6, 1) == titles(8, 9) == []
 
 
+@pytest.mark.whole_team
 def test_a_machine_that_slept_posts_once_on_waking_for_up_to_twelve_hours(titles):
     titles(7, 10)
     assert titles(10, 17, 59) == ["Yesterday · Thu 9 Apr · 0 of 7 agents reported · late"]

@@ -7,6 +7,8 @@ from relay.bus.scheduler import Timer
 from tests.household import AGENTS, GROUP, OWNER, SHANGHAI
 from tests.models.stub import HANG, HTML, ModelStub
 
+pytestmark = pytest.mark.small_team
+
 NOTE = """# 2026-04-06
 ## Acme 报价
 - 报价已发出，共 12 台相机
@@ -100,6 +102,7 @@ def test_a_day_of_routine_gets_no_lines_and_one_without_notes_no_call(house, mod
     assert len(model.requests) == 1
 
 
+@pytest.mark.whole_team
 def test_the_day_is_summed_up_once_ahead_of_time_for_every_target_and_language(house, model):
     targets = {"sales": {"to": "telegram:-5", "language": "zh"}}
     house.configure(model=model.settings, briefing={"to": [str(GROUP), f"telegram:{OWNER}"], "targets": targets})
@@ -177,6 +180,7 @@ def test_a_look_at_an_earlier_day_does_not_keep_an_item_from_being_posted(house)
     assert "rules not delivered" in sections(posted(house))["Needs you"]
 
 
+@pytest.mark.whole_team
 def test_one_event_that_two_agents_noted_is_one_item_and_one_dismissal(house, model):
     house.write("ops", "memory/2026-04-06.md", f"{NOTE}- by ops\n")
     model.answers = [day(SENT, needs=[DEMO])] * 2

@@ -15,6 +15,8 @@ from tests.platforms.telegram import LoopbackTelegram
 from tests.relay.commands.test_pairing import new_code
 from tests.reliability.test_catching_up import ON, at
 
+pytestmark = pytest.mark.small_team
+
 NOTE = "## Decisions\n- Acme pays quarterly\n"
 
 
@@ -113,6 +115,7 @@ def ending(house):
     assert house.texts() == []
 
 
+@pytest.mark.whole_team
 def test_rules_that_ended_too_soon_come_back_until_their_time(house, ending):
     tick(house, 7, 12)
     house.settle()

@@ -6,7 +6,7 @@ import pytest
 from tests.household import AGENTS
 from tests.runtimes.installed import NAMES, RULES_FILES, every_file, install_hermes, rules_text
 
-pytestmark = pytest.mark.usefixtures("installed")
+pytestmark = [pytest.mark.usefixtures("installed"), pytest.mark.small_team]
 
 
 def connect(house, *names):
@@ -25,6 +25,7 @@ def causes(house):
     return {one["code"]: one["text"] for one in house.run_json("doctor")["causes"] if set(one["subjects"]) & {*NAMES}}
 
 
+@pytest.mark.whole_team
 @pytest.mark.parametrize("leaving", ["disconnect", "uninstall"])
 def test_each_gets_the_shared_rules_in_its_scope_and_is_left_as_it_was(house, leaving):
     before = every_file(house)
@@ -49,6 +50,7 @@ def test_each_gets_the_shared_rules_in_its_scope_and_is_left_as_it_was(house, le
     assert "all 7 agents" in house.say("/remember Sign every mail")
 
 
+@pytest.mark.whole_team
 def test_the_change_is_shown_and_without_a_yes_not_made(house):
     house.say("/remember No emoji")
     before, result = every_file(house), house.run("connect", "Claude Code")
@@ -126,6 +128,7 @@ def test_folders_are_found_where_each_program_would_look(house, monkeypatch):
     assert "Run `sayonce disconnect codex` first" in house.run("connect", "codex", "--yes").stderr
 
 
+@pytest.mark.whole_team
 def test_an_openclaw_agent_keeps_its_name(house):
     house.set_roster(*AGENTS, "codex")
     assert "connected as codex-cli" in connect(house, "codex")
@@ -142,6 +145,7 @@ def test_runtimes_alone_are_a_team(house):
     assert "⚠" not in house.say("/enforce R1") and house.run_json("status")["problems"] == []
 
 
+@pytest.mark.whole_team
 def test_a_damaged_block_is_repaired_and_why_and_the_doctor_see_the_gap(house):
     connect(house, "claude-code", "gemini")
     house.say("/remember Ask @dana about `npm i @types/node`, or dana@example.com")
@@ -194,6 +198,7 @@ def test_an_override_has_the_rules_only_while_it_has_text_of_its_own(house):
     assert override.read_text() == ""
 
 
+@pytest.mark.whole_team
 def test_hermes_is_kept_from_a_rule_that_its_scanner_rejects_also_after_an_update(house):
     connect(house, "hermes")
     receipt = house.say("/remember Never call a launch mythic")
@@ -207,6 +212,7 @@ def test_hermes_is_kept_from_a_rule_that_its_scanner_rejects_also_after_an_updat
     assert ["R2 is held back" in reply.plain() for reply in house.mail()] == [True]
 
 
+@pytest.mark.whole_team
 def test_hermes_keeps_its_file_when_rules_are_rejected_together_or_cannot_be_scanned(house):
     folder = install_hermes(house, "(R1)\n- Be kind")
     connect(house, "hermes")
@@ -262,6 +268,7 @@ def test_init_names_the_runtimes_that_it_finds_and_connects_none_unasked(house):
     assert every_file(house) == before
 
 
+@pytest.mark.whole_team
 def test_a_broken_record_is_reported_and_stops_no_other_agent(house):
     connect(house, "codex")
     (house.home.path / "runtimes.json").write_text("{")
@@ -287,6 +294,7 @@ def test_an_empty_value_comes_back_as_it_was_written(house, name, file, content)
     assert (house.root / file).read_text() == content
 
 
+@pytest.mark.whole_team
 def test_the_owner_hears_when_a_new_agent_takes_a_runtimes_name(house):
     connect(house, "codex")
     house.set_roster(*AGENTS, "codex")

@@ -18,7 +18,7 @@ from relay.rules.proposals import Proposals
 from tests.household import eventually
 from tests.models.stub import HANG
 
-pytestmark = pytest.mark.usefixtures("installed")
+pytestmark = [pytest.mark.usefixtures("installed"), pytest.mark.small_team]
 
 NAMES = ("claude-code", "codex", "gemini", "hermes")
 CORRECTION = "From now on, always use pnpm instead of npm."
@@ -164,7 +164,7 @@ def test_a_correction_is_proposed_for_the_team_and_never_saved(house, name, word
     (question,) = house.mail()
     assert [button.label for button in question.buttons] == ["All agents", f"Only {name}", "Ignore"]
     assert house.texts() == []
-    assert "all 8 agents" in house.say("/yes P1")
+    assert "all 4 agents" in house.say("/yes P1")
 
 
 @pytest.mark.parametrize(

@@ -20,6 +20,8 @@ from relay.sync.distilled.block import block_lines
 from relay.sync.distilled.entry import DistilledEntry, Topic
 from relay.sync.distilled.store import DistilledEntries
 
+pytestmark = pytest.mark.small_team
+
 THEIRS = "# MEMORY.md\n\nWhat pm knows.\n"
 ENTRY = DistilledEntry(
     "host", "pm", Topic.DECISION, "Bill per camera", date(2026, 4, 6), "memory/2026-04-06.md:2", number=1

@@ -11,6 +11,8 @@ from tests.models.stub import ERROR_500, HTML, ModelStub
 from tests.upkeep.test_distill import DAY, distil, everything, memory, openclaw, unverified  # noqa: F401
 from upkeep.distill import notes
 
+pytestmark = pytest.mark.small_team
+
 NOTHING = {"items": []}
 FORTY, SIXTY = "Acme runs 40 cameras in Leeds", "Acme runs 60 cameras in Leeds"
 
@@ -164,6 +166,7 @@ def test_an_answer_cannot_forge_a_marker_hide_words_or_carry_a_key(house, model,
     assert memory(house) == "# MEMORY.md\n\nWhat pm knows.\n"
 
 
+@pytest.mark.whole_team
 @pytest.mark.parametrize(("agents", "holders"), [(None, ["pm"]), (["ops", "nobody"], ["ops"]), (["all"], AGENTS)])
 def test_an_owners_order_is_proposed_once_for_its_agents(house, model, agents, holders):
     order = "Attach the drawing to every quote"

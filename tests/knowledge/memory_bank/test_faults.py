@@ -18,6 +18,8 @@ from relay.store.hosts import Host
 from tests.household import eventually
 from tests.platforms.memory_bank import HANG, Failure, LoopbackMemoryBank
 
+pytestmark = pytest.mark.small_team
+
 EMOJI, METRIC = "No emoji in anything we publish", "Use metric units"
 
 

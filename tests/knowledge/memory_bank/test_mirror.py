@@ -9,6 +9,8 @@ from relay.store.tables.workspaces import identities
 from relay.sync.identity import adopt_identities, create_identity, load_identity
 from tests.platforms.memory_bank import PARENT, Failure
 
+pytestmark = pytest.mark.small_team
+
 EMOJI, METRIC, SECRET = "No emoji in anything we publish", "报价一律用人民币", "The Zephyr acquisition closes in June"
 WRITES = ("create", "patch", "delete")
 

@@ -5,6 +5,8 @@ from knowledge.recall.access import RecallAudience
 from relay.rules.rule import Rule
 from tests.platforms.memory_bank import HANG, Failure
 
+pytestmark = pytest.mark.small_team
+
 ACME, SECRET = "Acme wants the quote per camera", "The Zephyr acquisition closes in June"
 
 

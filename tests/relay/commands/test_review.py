@@ -7,6 +7,8 @@ from tests.household import AGENTS
 from tests.models.stub import ModelStub, Raw
 from tests.relay.commands.test_follow_ups import NEW, OLD, finding, give
 
+pytestmark = pytest.mark.small_team
+
 MANY = rule_pairs.OTHER_RULES.read_text(encoding="utf-8").splitlines()
 DONE = "Nothing more to review."
 
@@ -21,6 +23,7 @@ def give_many(house):
         give(house, "\n".join(f"- {text}" for text in MANY[at : at + 50]))
 
 
+@pytest.mark.whole_team
 def test_each_answer_leads_to_the_next_question_and_none_comes_back(house):
     give(house, "quote prices in euros", "quote prices in dollars", "reply in English", "reply in Chinese")
     give(house, "@patent search the Korean register", "the demo is on 10 April")
@@ -127,6 +130,7 @@ def test_rules_with_no_room_are_marked_in_the_list_and_reviewed(house):
     assert DONE in tap(house, house.reply_to("/review"), f"Keep all {len(marked)}").text
 
 
+@pytest.mark.whole_team
 @pytest.mark.parametrize(
     ("said", "found"),
     [
@@ -154,11 +158,13 @@ def test_rules_are_searched(house, said, found):
     assert " ".join(line.split()[0] for line in house.say(said).splitlines()[1:]) == found
 
 
+@pytest.mark.whole_team
 def test_the_terminal_searches_too(house):
     give(house, "No emoji in posts", "@ops no emoji in alerts", "cite sources")
     assert [rule["id"] for rule in house.run_json("rules", "pm", "emoji")] == ["R1"]
 
 
+@pytest.mark.whole_team
 @pytest.mark.parametrize("how", [(), ("--json",)])
 def test_the_terminal_fails_for_a_word_that_is_no_agent_and_in_no_rule(house, how):
     give(house, "@ops cite sources")

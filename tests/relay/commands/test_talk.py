@@ -10,6 +10,8 @@ from relay.messaging.outbox import Outbox
 from tests.household import COLLEAGUE, IDLE_BOT, OWNER, SHANGHAI, STRANGER
 from tests.models.stub import HANG, HTML, ModelStub
 
+pytestmark = pytest.mark.small_team
+
 THREE = "以后报价用美元，别用破折号，还有发之前先给我看一眼"
 MOVING = "We are moving servers this week, so hold off on deploys"
 IN_A_GROUP = {"group": True, "addressed": True}
@@ -47,6 +49,7 @@ def test_a_remark_is_asked_about(unaided):
     assert (unaided.texts(), unaided.say("/proposals")) == ([], "No proposal is waiting.")
 
 
+@pytest.mark.whole_team
 @pytest.mark.parametrize("said", ["N1 不用管了", "N1不用再提醒了", "leave N1 alone", "ignore N1", "N1 is fixed"])
 def test_an_item_that_is_waved_away_is_dismissed(house, said):
     house.write("ops", "memory/2026-04-06.md", "## Blocked\n- Need your approval for the vendor invoice\n")
@@ -84,6 +87,7 @@ def test_remember_is_not_split(house):
     assert house.texts() == [THREE]
 
 
+@pytest.mark.whole_team
 def test_second_thoughts_replace_and_undo(unaided):
     unaided.say(f"kelly，{THREE}")
     unaided.say("算了，还是用人民币吧")
@@ -199,6 +203,7 @@ def test_words_that_do_not_stand_alone_are_reworded_or_asked_about(unaided, said
     assert unaided.texts() == []
 
 
+@pytest.mark.whole_team
 def test_common_questions_reach_their_commands(unaided):
     unaided.say("/remember quote in USD")
     for said, expected in {
@@ -221,6 +226,7 @@ def test_doctor_gives_its_causes_only_in_private(house):
     assert house.say("/doctor", **IN_A_GROUP).splitlines()[1:] == ["Ask me in a private chat for the details."]
 
 
+@pytest.mark.whole_team
 def test_a_models_wording_counts_only_once_approved(house, model):
     model.answers = [rules("回答不要加客套话", words="以后别这样", agents=["kelly"])]
     question = house.reply_to("以后别这样", quoted="亲爱的老板，非常荣幸")
@@ -321,6 +327,7 @@ def test_composing_twice_or_editing_leaves_one_proposal(house, model):
     assert (house.texts(), house.say("/proposals")) == (["never shout in videos"], "No proposal is waiting.")
 
 
+@pytest.mark.whole_team
 @pytest.mark.parametrize(
     ("said", "saved"),
     [

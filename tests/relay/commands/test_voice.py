@@ -7,6 +7,8 @@ from relay.rules.proposals import Proposals
 from tests.bots.test_openclaw_windows import in_group
 from tests.household import GROUP, OWNER
 
+pytestmark = pytest.mark.small_team
+
 
 def waiting(house):
     with house.app.context.database.read() as db:
@@ -19,6 +21,7 @@ def say_to_the_bot(house, transcript):
         answer_transcript(house.app.context, db, note, transcript)
 
 
+@pytest.mark.whole_team
 @pytest.mark.parametrize(
     ("transcript", "text", "scope", "private"),
     [

@@ -2,6 +2,8 @@ import pytest
 
 from relay.rules.private import PrivateTexts
 
+pytestmark = pytest.mark.small_team
+
 LONG = (
     "When you draft anything for the board, bear in mind that we are quietly negotiating to sell the Suzhou factory to "
     "Initech before the autumn audit, that the staff there have not been told, and that the asking price is nine "

@@ -8,6 +8,8 @@ from tests.models.stub import ModelStub
 from tests.sayonce.keyboard import at_the_terminal
 from tests.upkeep.test_backup import back_up
 
+pytestmark = pytest.mark.small_team
+
 LESSONS = "## Rules\n- Cause: released without running the tests\n- Never quote prices\n- Be brief\n"
 REWORDED = "Run the tests before a release"
 PICKS = {"rules": [{"lines": [1], "wording": REWORDED}, {"lines": [2]}, {"lines": [3]}]}
@@ -67,6 +69,7 @@ def test_private_rules_and_credentials_are_not_sent(house, model):
     assert ("quote prices" in sent, "kidney" in sent, "hunter42x" in sent) == (True, False, False)
 
 
+@pytest.mark.whole_team
 def test_a_file_in_a_workspace_goes_only_to_that_agents_model(house, model, monkeypatch):
     asked_for = []
     monkeypatch.setattr(Model, "for_agents", lambda _, ids: asked_for.append(list(ids)) or Model())
