@@ -15,8 +15,8 @@ from relay.files import debounce
 from relay.store.database import Database
 from tests.household import AGENTS, SMALL_TEAM, Household
 from tests.models.stub import ModelStub
-from tests.postgres import new_database
-from tests.shortcuts import MEMORY, can_keep_files_in_memory, share_start_up_work
+from tests.postgres import new_database, require_server
+from tests.shortcuts import MEMORY, can_keep_files_in_memory, share_parsed_json5, share_start_up_work
 
 pytest.register_assert_rewrite("tests.reliability.kill_points")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -50,6 +50,8 @@ def pytest_collection():
 def pytest_runtest_setup(item):
     if item.config.getoption("postgres") and item.get_closest_marker("sqlite"):
         pytest.skip("It is about the SQLite file.")
+    if hasattr(item, "callspec") and item.callspec.params.get("released") == "postgres":
+        require_server()  # Before the fixture unpacks a home for nothing.
 
 
 def needs_real_disk(test):
@@ -69,9 +71,10 @@ def tmp_path(request):
 
 
 @pytest.fixture(scope="session", autouse=True)
-def _shared_start_up_work():
+def _shared_work():
     with pytest.MonkeyPatch.context() as patch:
         share_start_up_work(patch)
+        share_parsed_json5(patch)
         yield
 
 

@@ -11,12 +11,16 @@ from sqlalchemy import make_url
 SERVER = os.environ.get("SAYONCE_TEST_POSTGRES")
 
 
-@contextmanager
-def new_database(like=None):
-    """Yields its URL."""
+def require_server():
     if not SERVER:
         give_up = pytest.fail if os.environ.get("CI_REQUIRE_POSTGRES") else pytest.skip
         give_up("Set SAYONCE_TEST_POSTGRES to the URL of a PostgreSQL server.")
+
+
+@contextmanager
+def new_database(like=None):
+    """Yields its URL."""
+    require_server()
     name, template = f"test_{uuid4().hex}", make_url(like).database if like else "template0"
     with psycopg.connect(SERVER, autocommit=True) as server:
         server.execute(f"CREATE DATABASE {name} TEMPLATE {template}")

@@ -1,10 +1,12 @@
-"""Spares each test the work that a real process does once. Benchmarks use none of this."""
+"""Spares each test work that another has done already. Benchmarks use none of this."""
 
 import os
 import shutil
-from functools import cache, partial
+from copy import deepcopy
+from functools import cache, lru_cache, partial
 from pathlib import Path
 
+import json5
 import typer.testing
 from sqlalchemy import create_engine
 
@@ -26,6 +28,12 @@ def share_start_up_work(patch):
         shared = partial(create_engine, execution_options={"compiled_cache": SharedStatements()})
         patch.setattr(f"relay.store.{backend}.create_engine", shared)
     patch.setattr(typer.testing, "_get_command", cache(typer.testing._get_command))
+
+
+def share_parsed_json5(patch):
+    """json5 takes tens of milliseconds over a small file, and many tests give it the same few."""
+    parsed = lru_cache(json5.loads)
+    patch.setattr(json5, "loads", lambda text: deepcopy(parsed(text)))
 
 
 @cache

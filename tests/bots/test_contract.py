@@ -31,6 +31,12 @@ async def chat(house, server):
 
 
 @pytest.fixture
+def quick_outbox_poll(monkeypatch):
+    """Only by polling does the relay find what the command line has posted."""
+    monkeypatch.setattr("relay.server.service._OUTBOX_POLL_SECONDS", 0.05)
+
+
+@pytest.fixture
 async def servers():
     async with AsyncExitStack() as stack:
         yield [await stack.enter_async_context(server()) for server in SERVERS]
@@ -157,7 +163,7 @@ async def test_it_reconnects_by_itself(chat):
     assert "R1 is with" in (await chat.ask("/remember still here")).text
 
 
-async def test_a_rule_from_the_command_line_is_announced_with_undo(house, chat):
+async def test_a_rule_from_the_command_line_is_announced_with_undo(house, quick_outbox_poll, chat):
     await asyncio.to_thread(house.run, "remember", "trust me")
     news = await chat.next_sent()
     assert news.chat == chat.private_chat(chat.owner)

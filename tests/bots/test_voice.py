@@ -57,7 +57,7 @@ async def test_a_voice_note_is_shown_back_and_counts_after_a_tap(house, chat, wh
     assert b"a recording" not in kept_by(house)
 
 
-async def test_a_note_outlives_a_restart_and_is_proposed_once(house, server, whisper):
+async def test_a_note_outlives_a_restart_and_is_proposed_once(house, server, whisper, monkeypatch):
     house.connect(server, transcription=whisper.settings)
     whisper.answers = ["be brief"] * 2  # The request that was cut off may take one.
     whisper.open.clear()
@@ -66,6 +66,7 @@ async def test_a_note_outlives_a_restart_and_is_proposed_once(house, server, whi
         await eventually(lambda: whisper.heard)
         await server.say("/remember typed meanwhile")
         await eventually(house.texts)
+        monkeypatch.setattr("relay.server.dispatcher._STOP_GRACE_SECONDS", 0.05)  # No transcript will come in it.
     house.restart()
     whisper.open.set()
     async with house.serving(server):

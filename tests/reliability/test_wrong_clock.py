@@ -92,7 +92,8 @@ def test_the_real_briefing_is_no_repeat_of_one_that_was_being_sent(house, subscr
         assert Outbox(db).first_in_line(str(GROUP)).key != premature.key  # A platform drops a key that it has seen.
 
 
-async def test_a_relay_that_runs_throughout_sends_the_real_one(house):
+async def test_a_relay_that_runs_throughout_sends_the_real_one(house, monkeypatch):
+    monkeypatch.setattr("relay.server.service._CLOCK_POLL_SECONDS", 0.05)
     async with LoopbackTelegram() as telegram:
         house.connect(telegram, briefing={"to": [f"telegram:{telegram.owner}"]})
         tick(house, 7, 10)

@@ -349,9 +349,10 @@ def test_a_run_takes_six_calls_and_the_rest_waits_for_the_next(house, model):
 def test_a_failing_model_loses_nothing_and_is_asked_again(house, answer):
     note(house, "pm", "- [[Acme]] competes with Globex\n")
     with ModelStub(answer, answer) as stub:
-        house.configure(model={"base_url": stub.url, "name": "stub", "timeout": 2})
+        house.configure(model={"base_url": stub.url, "name": "stub", "timeout": 0.5 if answer is HANG else 20})
         assert "1 day of notes waiting for the model" in run(house).summary.en
         assert "competes" in page(house, "Acme").read_text()
+        house.configure(model={"base_url": stub.url, "name": "stub"})
         stub.answers = [{"topics": [topic("Globex")]}]
         run(house)
     assert "↔ [[Globex]]" in page(house, "Acme").read_text()

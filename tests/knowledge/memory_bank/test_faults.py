@@ -204,7 +204,8 @@ def test_two_processes_take_turns(house, bank):
 
 
 @pytest.mark.parametrize("method", ["token", "create"])
-async def test_a_hung_google_holds_up_no_file_and_no_shutdown(house, bank, give, method):
+async def test_a_hung_google_holds_up_no_file_and_no_shutdown(house, bank, give, method, monkeypatch):
+    monkeypatch.setattr("relay.server.service._FILE_POLL_SECONDS", 0.05)
     house.configure(vertex=bank.settings(), telegram={})
     bank.faults[method] = [HANG]
     async with house.serving():

@@ -279,7 +279,7 @@ def test_an_answer_that_does_not_hold_up_gives_the_no_model_reply(house, model, 
 
 def test_so_does_a_slow_model(house):
     with ModelStub(HANG) as stub:
-        house.configure(model={"base_url": stub.url, "name": "stub", "timeout": 1})
+        house.configure(model={"base_url": stub.url, "name": "stub", "timeout": 0.2})
         assert house.say("leave it alone").startswith("What do you mean?")
 
 
