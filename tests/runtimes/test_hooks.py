@@ -261,6 +261,7 @@ async def test_the_command_asks_the_running_relay_and_lets_anything_else_pass(ho
         assert await asyncio.to_thread(run_hook, house, banned) == {}
 
 
+@pytest.mark.slow
 def test_a_killed_relays_port_is_sent_nothing_and_a_hung_relay_is_given_up_on(house):
     with socket.create_server(("127.0.0.1", 0)) as silent:
         silent.setblocking(False)

@@ -4,6 +4,8 @@ import subprocess
 import sys
 from textwrap import dedent
 
+import pytest
+
 from tests.processes import environment
 
 SLACK = """
@@ -66,12 +68,14 @@ def run_with(house, package, modules, registration, settings, *arguments):
     return done.stdout
 
 
+@pytest.mark.slow
 def test_a_new_platform_gets_the_briefing(house):
     modules = {"definition": SLACK, "adapter": SLACK_ADAPTER}
     settings = {"SAYONCE_SLACK__TOKEN": "made-up-token", "SAYONCE_BRIEFING__TO": "slack:C1"}
     assert "posted to slack:C1" in run_with(house, "bots/slack", modules, "PLATFORMS", settings, "brief", "--send")
 
 
+@pytest.mark.slow
 def test_a_new_job_runs_with_its_own_settings(house):
     modules, settings = {"definition": CENSUS, "job": CENSUS_JOB}, {"SAYONCE_UPKEEP__CENSUS__NOUN": "helpers"}
     assert "census: 7 helpers" in run_with(house, "upkeep/census", modules, "JOBS", settings, "run", "census")

@@ -65,6 +65,7 @@ def test_the_test_server_refuses_what_the_document_does(verb, path, query, body)
         check_request(verb, f"/v1/{PARENT}{path}", query, body)
 
 
+@pytest.mark.slow
 def test_without_the_table_nothing_of_it_is_imported_or_shown(house, monkeypatch):
     house.configure()
     monkeypatch.setenv("SAYONCE_HOME", str(house.home.path))

@@ -133,6 +133,7 @@ def test_links_pipes_and_odd_files_are_passed_over(house, note, found):
     assert found("zebra") == ["zebra inside"]
 
 
+@pytest.mark.slow
 def test_a_kept_connection_sees_what_another_process_indexed_and_keeps_no_deleted_text(house, note, found):
     note("zebra crossing")
     assert found("zebra") == ["zebra crossing"]

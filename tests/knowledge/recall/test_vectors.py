@@ -95,6 +95,7 @@ def test_a_turn_does_without_an_endpoint_that_hangs(endpoint, found, given, monk
         assert given("when does the lease end?") == ["- [pm, 2026-04-06] The lease ends in May"]
 
 
+@pytest.mark.slow
 @pytest.mark.sqlite
 def test_numpy_is_not_imported_without_an_endpoint(house):
     result = subprocess.run([sys.executable, "-X", "importtime", "-m", "sayonce", "recall", "pm"], capture_output=True)

@@ -40,6 +40,7 @@ def test_the_ways_to_pick(typed, expected):
     assert numbers_in(typed, 4) == expected
 
 
+@pytest.mark.slow
 async def test_the_owner_sees_a_models_wording_and_picks(house, model):
     model.answers.append(PICKS)
     async with at_the_terminal("import", saved(house, LESSONS)) as owner:
