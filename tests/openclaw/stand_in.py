@@ -29,7 +29,10 @@ _PROGRAM = """#!{bash}
 exec 3<>/dev/tcp/127.0.0.1/{port} || exit
 printf '%s\\0' {number} "$@" $'\\4' >&3
 read -r status stream <&3
-{cat} <&3 >&"$stream"
+exec >&"$stream"
+IFS= read -r -d '' -n 2000 start <&3; is_whole=$?  # Most answers are too short to be worth starting cat.
+printf %s "$start"
+((is_whole)) || {cat} <&3
 exit "$status"
 """
 _END_OF_ARGUMENTS = b"\0\4\0"

@@ -3,7 +3,7 @@ import re
 from dataclasses import replace
 
 import pytest
-from sqlalchemy import Engine, event
+from sqlalchemy import event
 
 from relay.files.signature import signature
 from relay.rules.book import RuleBook
@@ -134,16 +134,16 @@ def test_no_change_no_write(house, kept):
 
 
 @pytest.mark.sqlite
-def test_an_idle_run_costs_one_query(kept):
+def test_an_idle_run_costs_one_query(house, kept):
     kept.say("/remember be brief")
     statements = []
 
     def note(_db, _cursor, statement, *_):
         statements.append(statement.split()[0])
 
-    event.listen(Engine, "before_cursor_execute", note)
+    with house.app.context.database.read() as db:  # A listener on the class would slow every later test's engine.
+        event.listen(db.engine, "before_cursor_execute", note)
     kept.look(1)
-    event.remove(Engine, "before_cursor_execute", note)
     assert statements == ["BEGIN", "SELECT"]
 
 
