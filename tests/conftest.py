@@ -103,8 +103,11 @@ def postgres(migrated_postgres):
 
 def team_of(test):
     """Most of a test's time goes to the work that is done for each agent."""
-    is_small = test.get_closest_marker("small_team") and not test.get_closest_marker("whole_team")
-    return SMALL_TEAM if is_small else AGENTS
+    markers = list(test.iter_markers("small_team"))
+    if not markers or test.get_closest_marker("whole_team"):
+        return AGENTS
+    wanted = set(SMALL_TEAM).union(*(marker.args for marker in markers))
+    return tuple(agent for agent in AGENTS if agent in wanted)
 
 
 @cache
@@ -114,7 +117,7 @@ def holds_a_runtime(folder):
 
 @pytest.fixture
 def house(tmp_path, monkeypatch, request, migrated_sqlite):
-    """A user's machine with seven agents, or three. Nothing of the real machine's settings shows through."""
+    """A user's machine with seven agents, or a `small_team`. Nothing of the real machine's settings shows through."""
     for name in list(os.environ):
         if name.startswith(("SAYONCE_", "OPENCLAW_", "LC_", "CLAUDE_", "CODEX_", "GEMINI_", "HERMES_")):
             monkeypatch.delenv(name)

@@ -103,7 +103,7 @@ class Household:
 
     def path(self, agent, file=""):
         # Or a test of what an absent agent is not told would pass whatever happened.
-        assert agent in self._agents or agent not in AGENTS, f"To have {agent}, mark the test `whole_team`."
+        assert agent in self._agents or agent not in AGENTS, f"To have {agent}, name it in `small_team`."
         return self.openclaw.joinpath(f"workspace-{agent}", file)
 
     def read(self, agent, file):

@@ -106,7 +106,7 @@ async def test_a_client_gets_everyones_rules_and_those_of_its_agent(house):
             assert await rule_ids(client) == await broken(client, "We leverage synergy 🎉") == own
 
 
-@pytest.mark.whole_team
+@pytest.mark.small_team("kelly", "ross")
 @pytest.mark.parametrize("agent", ["", "pm", "ross"], ids=["no agent", "an agent", "one that others can talk to"])
 async def test_what_is_private_needs_the_flag(house, agent):
     house.configure(agents={"kelly": {"share": False}})

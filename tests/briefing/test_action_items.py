@@ -8,6 +8,8 @@ from relay.messaging.outbox import Outbox
 from tests.household import AGENTS, SHANGHAI
 from tests.openclaw.stand_in import TIMED_OUT, StandIn, entry
 
+pytestmark = pytest.mark.small_team
+
 
 @pytest.fixture
 def openclaw(house, monkeypatch):
@@ -30,6 +32,7 @@ def section(house, heading="Needs you", said="/brief"):
     return found[0].split("\n") if found else []
 
 
+@pytest.mark.whole_team
 def test_failed_jobs_come_first_with_their_cause(house, openclaw):
     openclaw.serve(
         [
@@ -61,6 +64,7 @@ def test_with_the_gateway_down_the_briefing_still_comes_and_says_so(house, openc
     assert "Run history is missing: OpenClaw's gateway is not running." in briefing
 
 
+@pytest.mark.small_team("ops")
 def test_monday_adds_the_week_from_runs_that_openclaw_has_since_forgotten(house, openclaw):
     openclaw.serve([entry("ops", "scan", at(6, hour), error="boom" if hour > 5 else None) for hour in range(8)])
     for _ in range(2):
@@ -84,6 +88,7 @@ def test_corrections_say_what_was_new_repeated_and_pinned(house):
     ]
 
 
+@pytest.mark.small_team("ops")
 def test_with_no_model_only_what_an_agent_is_stuck_on_is_raised(house):
     for day in (4, 5, 6):
         note(house, "ops", day, "## Next\n- [ ] Renew the domain\n## Errors\n- The first upload failed\n")
@@ -92,6 +97,7 @@ def test_with_no_model_only_what_an_agent_is_stuck_on_is_raised(house):
     assert section(house) == ["N1 pm: The contract is waiting for your approval"]
 
 
+@pytest.mark.small_team("ross", "patent")
 def test_an_agent_gone_quiet_is_raised_on_the_third_day_and_can_be_put_aside(house):
     note(house, "patent", 3, "## Done\n- Read two filings\n")
     note(house, "patent", 5, "")
@@ -115,6 +121,7 @@ def test_a_dismissed_item_stays_away_until_it_has_gone_and_come_back(house):
     assert "no item N9" in house.say("/snooze N9")
 
 
+@pytest.mark.whole_team
 def test_the_post_gives_the_top_few_and_the_rest_are_one_command_away(house):
     house.configure(briefing={"to": ["telegram:1"]})
     for number, agent in enumerate(AGENTS):
@@ -152,6 +159,7 @@ def test_looking_at_a_day_to_come_raises_no_silence_and_undoes_no_dismissal(hous
     assert section(house, said="/brief 2027-01-01") == section(house) == []
 
 
+@pytest.mark.small_team("ops")
 def test_a_failed_job_can_be_dismissed_on_a_day_without_notes(house, openclaw):
     openclaw.serve([entry("ops", "scan", at(6, 1), error="boom")])
     house.app.briefing_service.renderer.report_for_posting("test", at(6, 0).date())

@@ -13,6 +13,8 @@ from relay.rules.private import PrivateTexts
 from tests.household import SHANGHAI
 from tests.openclaw.stand_in import StandIn, entry
 
+pytestmark = pytest.mark.small_team("ops")
+
 HOUR = 3_600_000
 SKIPPED = {"status": "skipped", "error": "model provider is not reachable"}
 
@@ -224,6 +226,7 @@ def test_one_outage_is_one_item(house, openclaw):
     ]
 
 
+@pytest.mark.small_team("kelly")
 def test_a_group_is_not_told_the_jobs_of_an_unshared_agent(house, openclaw):
     house.configure(briefing={"run_history": True}, agents={"kelly": {"share": False}})
     openclaw.serve([], [job(SEVEN), job(SEVEN, "sync", "pm"), job(SEVEN, "diary", "kelly")])

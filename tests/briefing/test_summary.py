@@ -180,7 +180,7 @@ def test_a_look_at_an_earlier_day_does_not_keep_an_item_from_being_posted(house)
     assert "rules not delivered" in sections(posted(house))["Needs you"]
 
 
-@pytest.mark.whole_team
+@pytest.mark.small_team("ops")
 def test_one_event_that_two_agents_noted_is_one_item_and_one_dismissal(house, model):
     house.write("ops", "memory/2026-04-06.md", f"{NOTE}- by ops\n")
     model.answers = [day(SENT, needs=[DEMO])] * 2

@@ -16,6 +16,8 @@ from tests.openclaw.stand_in import StandIn
 from tests.platforms.telegram import LoopbackTelegram
 from tests.upkeep.test_journal import DECIDED, EXTRACTED, TALK
 
+pytestmark = pytest.mark.small_team
+
 ON = {"enabled": True}
 
 

@@ -143,7 +143,7 @@ def test_what_binds_the_team_is_proposed_as_a_rule(house, order):
     assert (house.holders(order, "AGENTS.md"), house.texts()) == (list(AGENTS), [order])
 
 
-@pytest.mark.whole_team
+@pytest.mark.small_team("ops")
 def test_one_agents_unwritable_file_costs_only_that_agent(house):
     house.write("ops", f"memory/{DAY}.md", NOTE)
     house.path("ops", "MEMORY.md").chmod(0o444)
@@ -152,7 +152,7 @@ def test_one_agents_unwritable_file_costs_only_that_agent(house):
     assert CAMERA in memory(house)
 
 
-@pytest.mark.whole_team
+@pytest.mark.small_team("ops")
 def test_failed_runs_are_counted_in_one_entry_that_is_never_read_back(house, openclaw):
     theirs = b"# Errors\r\n\r\nCaf\xe9"
     house.write("ops", ".learnings/ERRORS.md", theirs)
@@ -250,7 +250,7 @@ def test_a_day_waits_while_trust_cannot_be_read_and_a_later_run_makes_it_up(hous
     assert f"{DAY}: {CAMERA}" in memory(house)
 
 
-@pytest.mark.whole_team
+@pytest.mark.small_team("ops")
 def test_five_proposals_a_day_over_all_agents_and_runs_with_orders_first_and_the_rest_later(house):
     goods = ("ink", "oil", "tea", "gas", "wax", "tin")
     unverified(house, "## Decisions\n" + "".join(f"- Always buy {one} from Initech\n" for one in goods))

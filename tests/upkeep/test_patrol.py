@@ -7,6 +7,8 @@ from tests.models.stub import ModelStub
 from tests.upkeep.test_wiki import DAY, files, make, note, page, run
 from tests.upkeep.test_wiki_model import number_of, sent
 
+pytestmark = pytest.mark.small_team("kelly")
+
 PROSE = "They run three plants in the south, buy through a distributor, and renew their contracts each spring. "
 
 
@@ -45,6 +47,7 @@ def test_a_healthy_wiki_has_no_findings(healthy):
     assert (result.failures, output(healthy)) == ((), [])
 
 
+@pytest.mark.small_team("ross")
 @pytest.mark.parametrize(
     ("text", "fault"),
     [
@@ -92,6 +95,7 @@ def note_without_model(house, stub, agent, text, day=DAY):
     stub.requests.clear()
 
 
+@pytest.mark.small_team("ross")
 def test_a_contradiction_quotes_both_sides_and_is_reported_once(house, stub):
     house.write("ross", "MEMORY.md", "# Customers\n\n- Acme has no cameras at all\n")
     stub.answers += [pairs(("no cameras", "12 cameras"))] * 2
@@ -114,6 +118,7 @@ def test_a_contradiction_quotes_both_sides_and_is_reported_once(house, stub):
     assert "4 plants" in finding
 
 
+@pytest.mark.small_team("ross")
 def test_a_second_run_keeps_what_no_briefing_has_given_unless_it_was_corrected(house, stub):
     house.configure(model={"base_url": stub.url, "name": "stub"}, briefing={"to": ["telegram:1"]})
     house.write("ross", "MEMORY.md", "- Acme has no plants\n- Acme has no cameras\n")
@@ -127,6 +132,7 @@ def test_a_second_run_keeps_what_no_briefing_has_given_unless_it_was_corrected(h
     assert findings(house) == []
 
 
+@pytest.mark.small_team("ross")
 def test_a_pages_own_text_counts_and_a_pair_on_two_pages_is_one_finding(house, stub):
     make(house, "customers/Acme", "They closed every plant.\n" + page(house, "customers/Acme").read_text())
     house.write("ross", "MEMORY.md", "- Acme and Globex are unrelated\n")
@@ -153,6 +159,7 @@ def test_pages_wait_for_a_model_that_is_down(house, stub):
     assert len(findings(house)) == 1
 
 
+@pytest.mark.small_team("ross")
 def test_nothing_private_or_unshared_reaches_the_model(house, stub):
     house.configure(model={"base_url": stub.url, "name": "stub"}, agents={"kelly": {"share": False}})
     house.write("kelly", "MEMORY.md", "- Acme is being sued\n")
@@ -164,6 +171,7 @@ def test_nothing_private_or_unshared_reaches_the_model(house, stub):
     assert seen == ["pays late", "12 cameras"]
 
 
+@pytest.mark.whole_team
 @pytest.mark.slow
 def test_a_large_wiki_takes_two_calls_and_the_rest_waits(house, stub):
     for agent in ("ops", "ross"):
@@ -176,6 +184,7 @@ def test_a_large_wiki_takes_two_calls_and_the_rest_waits(house, stub):
     assert "waiting" not in patrol(house).summary.en
 
 
+@pytest.mark.whole_team
 def test_memory_sizes_are_checked_in_characters_with_no_wiki_at_all(house):
     limit = house.app.context.team.refresh()[0].prompt_limit
     for agent, share in {"algo": 0.7, "pm": 0.9, "ops": 1.1}.items():
@@ -194,6 +203,7 @@ def test_the_command_prints_each_page_to_tidy_once(house):
     assert house.run("run", "patrol").output.count("Loose.md: thin") == 1
 
 
+@pytest.mark.small_team("ross")
 def test_an_answer_to_a_finding_about_one_agent_goes_to_that_agent(house):
     house.write("ross", "MEMORY.md", "- A long memory.\n" * 1_100)
     patrol(house)

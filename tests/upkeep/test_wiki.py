@@ -68,7 +68,7 @@ def test_facts_from_all_agents_meet_on_one_page_that_links_both_ways(house):
     assert "## customers (1)\n- [[Acme]] (2026-04-06)" in page(house, "index").read_text()
 
 
-@pytest.mark.whole_team
+@pytest.mark.small_team("kelly")
 def test_a_finished_step_leaves_and_an_open_one_stays(house):
     note(house, "pm", "- [ ] Send [[Acme]] the quote\n- [ ] Book a visit to Acme\n", date(2026, 4, 5))
     note(house, "kelly", "## Done\n- Sent Acme the quote\n")
@@ -133,7 +133,7 @@ def test_peoples_bytes_survive_even_inside_the_block(house):
     assert "↔ [[Acme]]" in page(house, "Lens").read_text()
 
 
-@pytest.mark.whole_team
+@pytest.mark.small_team("ops")
 def test_a_page_that_cannot_be_written_is_reported_and_caught_up_later(house):
     make(house, "Acme", f"{START}\nMine\n")
     note(house, "pm", "- Acme uses [[products/Lens]]\n")
@@ -158,7 +158,7 @@ def test_names_stay_in_the_folder_and_text_stays_text(house):
     assert not any(bad in page(house, "Acme").read_text() for bad in ("<img", "> -->", "hunter2x9"))
 
 
-@pytest.mark.whole_team
+@pytest.mark.small_team("patent")
 def test_an_agent_that_stops_sharing_takes_its_facts_with_it(house):
     note(house, "pm", "- [[Acme]] has 12 cameras\n")
     note(house, "patent", "- Acme infringes our claim\n")

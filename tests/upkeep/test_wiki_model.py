@@ -13,6 +13,8 @@ from upkeep.wiki import job as wiki_job
 from upkeep.wiki.page import END, START
 from upkeep.wiki.references import statements_for
 
+pytestmark = pytest.mark.small_team
+
 EARLIER = date(2026, 4, 5)
 
 
@@ -72,6 +74,7 @@ def topic(name, *aliases, category="customers"):
     return {"name": name, "aliases": list(aliases), "category": category}
 
 
+@pytest.mark.small_team("kelly")
 def test_the_model_names_pages_and_what_is_no_subject_is_dropped(house, model):
     note(house, "pm", "- Globex asked kelly about Lens and notes.md on 2026-04-01\n")
     unfit = [topic(name) for name in ("Initech", "kelly", "notes.md", "2026-04-01")]
@@ -141,6 +144,7 @@ def test_only_a_page_whose_facts_changed_is_summarised_again(house, model, acme)
     assert "Chinese" in model.stub.requests[-1]["messages"][0]["content"]
 
 
+@pytest.mark.small_team("ops")
 def test_news_that_does_not_name_the_subject_replaces_what_its_page_says(house, model, acme):
     note(house, "ops", "- Ordered toner\n- The cameras were all taken down\n", date(2026, 4, 7))
     model.updates = {"acme": "taken down", "Nowhere": "toner"}
@@ -163,6 +167,7 @@ def test_a_new_page_gets_the_news_too_but_no_line_that_does_not_exist(house, mod
     assert "backed out" not in page(house, "customers/Lens").read_text()
 
 
+@pytest.mark.small_team("ops")
 def test_newer_facts_show_while_the_model_is_down_and_lead_once_there_is_none(house, model, acme):
     model.stub.answers.clear()
     note(house, "ops", "- Acme cancelled\n", date(2026, 4, 7))
@@ -174,6 +179,7 @@ def test_newer_facts_show_while_the_model_is_down_and_lead_once_there_is_none(ho
     assert "## Current state\n- 2026-04-07 Acme cancelled for good" in acme.read_text()
 
 
+@pytest.mark.small_team("ops")
 @pytest.mark.parametrize("how", ["deleted", "private", "withdrawn", "unshared"])
 def test_a_sentence_goes_with_its_line_even_while_the_model_is_down(house, model, acme, how):
     model.stub.answers.clear()
@@ -244,6 +250,7 @@ def test_a_rewording_made_during_a_write_is_kept_and_our_outdated_lines_are_not(
     assert "12 cameras" not in ours
 
 
+@pytest.mark.small_team("ops")
 def test_a_name_that_the_owner_adds_is_kept_and_finds_facts(house, model):
     note(house, "pm", "- CSOT wants Lens\n- 华星要第二次演示\n")
     model.topics = [topic("华星", "CSOT")]
@@ -270,6 +277,7 @@ def test_an_alias_of_the_models_goes_when_the_owner_deletes_it_or_its_note(house
     assert [words in file.read_text() for words in ("第二次", "CSOT", "Huaxing")] == [True, False, False]
 
 
+@pytest.mark.small_team("ops")
 def test_an_answer_with_no_sound_sentence_leaves_the_summary_and_is_asked_again(house, model, acme):
     model.sentences = {"Acme runs 99 cameras.": ["14 cam"]}
     note(house, "ops", "- Acme paid the invoice\n")
@@ -290,6 +298,7 @@ def test_a_wholly_malformed_answer_is_asked_again_and_a_missing_category_costs_n
     assert titles(house) == ["Globex", "customers/Lens", "index"]
 
 
+@pytest.mark.small_team("ops")
 def test_a_lasting_line_stays_in_view_behind_many_newer_ones(house, model, acme):
     note(house, "ops", "".join(f"- Checked Acme on round {at}\n" for at in range(90)), date(2026, 4, 7))
     run(house)
@@ -303,6 +312,7 @@ def gateway(house):
         yield gateway
 
 
+@pytest.mark.small_team("ops")
 def test_no_line_or_title_reaches_the_model_of_an_agent_with_another(house, gateway):
     note(house, "pm", "- [[Acme]] has 12 cameras\n- [[Globex]] is new\n")
     note(house, "algo", "- Acme has 4 plants\n")
@@ -314,6 +324,7 @@ def test_no_line_or_title_reaches_the_model_of_an_agent_with_another(house, gate
     assert any("notes of pm" in request["message"] for request in gateway.requests)
 
 
+@pytest.mark.small_team("ops")
 def test_a_pages_sentence_reaches_only_a_model_that_may_read_its_lines(house, model, acme):
     job = SimpleNamespace(context=house.app.context)
     with job.context.database.read() as db:
@@ -322,6 +333,7 @@ def test_a_pages_sentence_reaches_only_a_model_that_may_read_its_lines(house, mo
     assert statements_for(job, ["ops"], {}, private) == []
 
 
+@pytest.mark.small_team("ops")
 def test_recall_shows_a_pages_line_only_to_the_model_of_the_agent_that_noted_it(house, gateway):
     note(house, "ops", "- [[Initech]] owes us 90,000 for the audit\n")
     note(house, "pm", "- The Initech demo is booked for Friday\n")
@@ -331,6 +343,7 @@ def test_recall_shows_a_pages_line_only_to_the_model_of_the_agent_that_noted_it(
     assert gateway.readers_of("90,000") == {"ops"}
 
 
+@pytest.mark.whole_team
 @pytest.mark.slow
 def test_a_run_takes_six_calls_and_the_rest_waits_for_the_next(house, model):
     for number, agent in enumerate(AGENTS[:7]):

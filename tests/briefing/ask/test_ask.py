@@ -15,6 +15,8 @@ from relay.store.tables.workspaces import agents
 from tests.household import COLLEAGUE, GROUP, OWNER
 from tests.openclaw.sessions import SessionGateway
 
+pytestmark = pytest.mark.small_team("ops")
+
 DAY = date(2026, 4, 6)
 DEMO = "choose the demo date (Friday or Monday)"
 BRIEFING = f"Needs you\nN1 pm: {DEMO}\nN2 ops: approve the invoice"
@@ -156,6 +158,7 @@ def test_an_old_item_is_answered_only_in_reply_or_by_command(house, relay):
     assert house.say("/ask N2 pay it") == "Passed to ops."
 
 
+@pytest.mark.whole_team
 def test_what_cannot_be_passed_on_says_why_and_leaves_the_item_open(house, relay):
     house.configure(agents={"coder": {"workspace": house.root / "coder"}}, groups={"sales": ["kelly", "ross"]})
     items = [*ITEMS, item("a", "backup failed"), item("b", "no rules", "kelly", "ross"), item("c", "x", "coder")]

@@ -6,6 +6,8 @@ import pytest
 
 from tests.bots.test_api import client_of
 
+pytestmark = pytest.mark.small_team("kelly")
+
 
 @pytest.fixture
 def rules(house):

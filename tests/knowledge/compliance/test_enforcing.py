@@ -4,6 +4,8 @@ import pytest
 
 from tests.models.stub import ERROR_500
 
+pytestmark = pytest.mark.small_team("kelly")
+
 
 def enforce(house, *rules):
     for rule in rules:
@@ -22,6 +24,7 @@ def test_a_rule_that_is_only_watched_stops_nothing(house, plugin):
     assert list(map(plugin.ask, events)) == [{}, {}, {}]
 
 
+@pytest.mark.small_team("ross")
 @pytest.mark.parametrize("ending", ["/forget R1", "/undo", "/enforce R1 off", "/watch R1 off", "/scope R1 ross"])
 def test_a_banned_call_is_blocked_with_the_rule_until_the_owner_ends_that(house, plugin, ending):
     enforce(house, "Never run rm -rf")

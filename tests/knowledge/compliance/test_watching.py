@@ -14,6 +14,8 @@ from tests.upkeep.test_backup import back_up
 from tests.upkeep.test_restore import lose_database, restore
 from upkeep.move_database import move
 
+pytestmark = pytest.mark.small_team("kelly")
+
 KEY = "sk-" + "a1B2c3D4" * 5
 
 
@@ -53,6 +55,7 @@ def test_silence_is_not_counted_as_kept(house, plugin, no_emoji, reply):
     assert "Nothing was checked" in house.say("/breaches")
 
 
+@pytest.mark.small_team("ross")
 def test_a_rule_binds_only_the_agents_and_the_runs_that_have_it(house, plugin):
     house.say("/remember ross: No emoji")
     house.say("/private Never say zebra")
@@ -121,6 +124,7 @@ def test_an_agent_that_does_not_share_is_left_out_in_a_group(house, plugin, no_e
     assert "kelly" not in house.say("/breaches", group=True) + briefing(house, group=True).plain()
 
 
+@pytest.mark.small_team("ross")
 def test_breaches_can_be_listed_for_a_rule_or_an_agent(house, plugin, no_emoji):
     house.say("/remember Never say synergy")
     plugin.reply("Hi 🔥")
@@ -165,6 +169,7 @@ def test_mondays_briefing_has_each_rules_trend(house, plugin, no_emoji):
     assert "R1 broken, week by week: 67% → 33% → 0%\nR2: kept in every check" in house.say("/brief")
 
 
+@pytest.mark.small_team("ross")
 @pytest.mark.parametrize("words", ["/fine B1", "B1 was fine", "b1 没问题", "不算违规 Ｂ１", "That was fine."])
 def test_calling_a_breach_fine_corrects_the_count_and_allows_just_that(house, plugin, no_emoji, words):
     plugin.reply("Backup ✅")
@@ -238,6 +243,7 @@ def test_why_says_what_is_checked_and_the_owner_can_switch_it_off(house, plugin,
     assert plugin.breaches("evidence") == ["🔥 hot", "🔥 hottest"]
 
 
+@pytest.mark.small_team("ross")
 def test_a_rule_that_keeps_being_broken_moves_up_and_the_agent_is_reminded(house, plugin):
     house.say("/remember Think before you answer")
     house.say("/remember No emoji")

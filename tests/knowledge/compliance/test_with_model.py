@@ -5,6 +5,8 @@ import pytest
 from knowledge.compliance.audit import SAMPLE_SIZE
 from tests.models.stub import ERROR_500
 
+pytestmark = pytest.mark.small_team("kelly")
+
 VAGUE = "That business of 'circling back' gets on my nerves"
 CHECK = {"kind": "banned_words", "values": ["circling back"], "breaks": ["Circling back now"], "keeps": ["Back now"]}
 PRICES = "Quote prices as our customers would expect them"
@@ -148,6 +150,7 @@ def test_the_audit_takes_a_breach_only_with_words_that_are_there(house, model, p
     assert "Kept in 1 of 3 checks" in (briefing := house.say("/brief")) and "twice (model-judged)" in briefing
 
 
+@pytest.mark.small_team("ross")
 def test_the_audit_reads_a_sample_for_each_agent_and_waits_for_a_model_that_is_down(house, model, plugin, audited):
     for number in range(3 * SAMPLE_SIZE):
         plugin.reply(f"Reply {number}")

@@ -5,6 +5,8 @@ import pytest
 
 from relay.rules.proposals import Proposals, ProposalSource
 
+pytestmark = pytest.mark.small_team
+
 VALIDITY, RETRY = "Put a validity date on every quote", "Retry the upload with backoff"
 OTHERS = ["Sign letters with a first name", "Round totals to cents", "Book rooms a day ahead", "Crop photos square"]
 
@@ -25,6 +27,7 @@ def proposed(house):
     return [proposal.text for proposal in waiting(house)]
 
 
+@pytest.mark.small_team("ops")
 def test_a_logged_correction_is_proposed_for_everyone_once(house, kept):
     kept.look()
     kept.append("pm", entry(VALIDITY, "Sent a quote that never lapses"))
@@ -40,6 +43,7 @@ def test_a_logged_correction_is_proposed_for_everyone_once(house, kept):
     assert (proposed(house), house.mail()) == ([VALIDITY], [])
 
 
+@pytest.mark.small_team("ross", "ops")
 def test_what_was_there_before_is_one_list_for_the_team(house, kept):
     for agent, action in zip(("pm", "ops", "ross", "pm"), OTHERS, strict=True):
         kept.append(agent, entry(action))
@@ -59,6 +63,7 @@ def test_the_list_waits_until_the_bot_has_an_owner(house, kept):
     assert VALIDITY in house.mail()[0].plain()
 
 
+@pytest.mark.small_team("ross", "ops")
 @pytest.mark.parametrize(
     "third",
     [
@@ -84,6 +89,7 @@ def test_one_agents_count_takes_in_its_earlier_entries(house, kept):
     assert proposed(house) == []
 
 
+@pytest.mark.small_team("ops")
 def test_a_pattern_stays_settled_after_its_first_entries_are_gone(house, kept):
     kept.append("pm", entry(RETRY, metadata="- Pattern-Key: upload.retry"))
     kept.look()
@@ -103,6 +109,7 @@ def test_a_correction_that_contradicts_a_rule_is_proposed_even_if_the_rule_came_
     assert sorted(proposed(house)) == ["Always quote hardware prices in euros", "Always use emoji in customer emails"]
 
 
+@pytest.mark.whole_team
 def test_a_proposal_is_for_owners_only_while_it_waits_and_then_becomes_a_shared_rule(house, kept):
     kept.append("pm", entry(VALIDITY))
     kept.look()
@@ -134,6 +141,7 @@ def test_a_restated_rule_is_not_proposed_even_after_it_is_forgotten(house, kept,
     assert proposed(house) == [VALIDITY]
 
 
+@pytest.mark.whole_team
 def test_our_own_entries_are_never_read_back(house, kept):
     kept.say("/remember be brief")
     ours = re.sub(r"<!--.*\n", "", kept.read("pm"))
@@ -147,6 +155,7 @@ def test_our_own_entries_are_never_read_back(house, kept):
     assert proposed(house) == []
 
 
+@pytest.mark.whole_team
 def test_templates_wishes_and_abandoned_entries_are_not_proposed(house, kept):
     for agent in ("pm", "ops", "ross"):
         kept.append(agent, entry("Specific fix or improvement to make", "One-line description of what was learned"))

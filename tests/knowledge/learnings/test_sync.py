@@ -11,6 +11,8 @@ from relay.rules.history import Origin
 from relay.rules.rule import Rule
 from tests.household import AGENTS
 
+pytestmark = pytest.mark.small_team
+
 ENTRY = r"""<!-- sayonce:learnings:start [0-9a-f]{6} -->
 ## \[LRN-20260407-[A-Z0-9]{3}\] correction
 
@@ -50,11 +52,13 @@ def holders(house, words):
     return house.holders(words, ".learnings/LEARNINGS.md")
 
 
+@pytest.mark.whole_team
 def test_a_rule_has_one_entry_in_the_skills_format(kept):
     kept.say("/remember be brief")
     assert all(re.fullmatch(ENTRY, kept.read(agent)) for agent in AGENTS)
 
 
+@pytest.mark.small_team("kelly", "ops")
 def test_scoped_rules_reach_their_agents_and_private_ones_nobody(house, kept):
     record(house, Rule(0, "quote per camera", ("kelly", "pm")), Rule(0, "my salary is secret", private=True))
     kept.look()
@@ -92,6 +96,7 @@ def test_an_expired_rule_has_no_entry(house, kept):
     assert "no deploys" not in kept.read("pm")
 
 
+@pytest.mark.small_team("ops")
 def test_each_agent_gets_its_own_latest_200(house, kept):
     shared, oldest, *_ = record(house, Rule(0, "shared"), *(Rule(0, f"rule {n}", ("pm",)) for n in range(250)))
     record(house, replace(oldest, count=2))
@@ -101,6 +106,7 @@ def test_each_agent_gets_its_own_latest_200(house, kept):
     assert shared.text in kept.read("ops")
 
 
+@pytest.mark.whole_team
 def test_with_the_last_rule_goes_what_we_made_and_nothing_else(house, kept):
     original = b"\xef\xbb\xbf# Log\r\n\xff stray"
     house.write("pm", ".learnings/LEARNINGS.md", original)
@@ -123,6 +129,7 @@ def test_turning_it_off_takes_the_entries_out_and_proposes_nothing(house, kept):
     assert house.mail() == []
 
 
+@pytest.mark.small_team("kelly", "ops")
 def test_no_change_no_write(house, kept):
     kept.say("/remember be brief")
     kept.append("ops", "## [LRN-20260407-001] insight\n")
@@ -167,6 +174,7 @@ def test_a_program_that_undoes_each_write_draws_us_into_no_loop(kept):
     assert kept.read("pm") == "mine\n"
 
 
+@pytest.mark.whole_team
 def test_nothing_is_made_in_a_workspace_that_is_missing_or_new(house, kept):
     house.set_roster("pm", "absent", "fresh")
     house.path("fresh").mkdir()
@@ -192,6 +200,7 @@ def link(path):
     path.symlink_to(path.with_name("elsewhere"))
 
 
+@pytest.mark.whole_team
 @pytest.mark.parametrize(
     ("spoil", "cause"),
     [

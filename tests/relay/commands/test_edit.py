@@ -5,7 +5,10 @@ import pytest
 from relay.nlp.dates import parse_deadline
 from tests.household import AGENTS, SHANGHAI, eventually
 
+pytestmark = pytest.mark.small_team
 
+
+@pytest.mark.whole_team
 def test_edit_rewords_and_points_at_the_agents_own_copies(house):
     house.say("/remember Quotes go out as PDF files")
     house.write("pm", "TOOLS.md", "# Tools\n\n- **quotes go out as pdf files**, said the owner\n- PDF tool: qpdf\n")
@@ -17,6 +20,7 @@ def test_edit_rewords_and_points_at_the_agents_own_copies(house):
     assert "ops/MEMORY.md:9" in house.say("/forget R2")
 
 
+@pytest.mark.whole_team
 def test_why_tells_a_rules_story(house):
     house.say("/remember quote in EUR", group=True)
     house.wait(days=1)
@@ -29,6 +33,7 @@ def test_why_tells_a_rules_story(house):
     )
 
 
+@pytest.mark.small_team("ops")
 def test_a_third_time_pins_a_rule_first_and_into_soul_md_where_that_exists(house):
     house.write("pm", "SOUL.md", "# Soul\n")
     house.say("/remember be brief")
@@ -44,6 +49,7 @@ def test_a_third_time_pins_a_rule_first_and_into_soul_md_where_that_exists(house
     assert house.read("pm", "SOUL.md") == "# Soul\n"
 
 
+@pytest.mark.whole_team
 def test_a_repeat_says_which_agent_never_had_the_rule(house):
     house.path("pm", "AGENTS.md").chmod(0o444)
     house.say("/remember no emoji")
@@ -77,6 +83,7 @@ def test_a_similar_rule_is_saved_and_the_owner_decides(house, label, left):
     assert [(rule.text, rule.count) for rule in house.rules()] == left
 
 
+@pytest.mark.whole_team
 def test_replacing_for_one_agent_leaves_the_others_their_rule(house):
     house.say("/remember quote prices in euros")
     house.press(house.reply_to("/remember @pm quote prices in dollars"), "Replace R1")
@@ -84,6 +91,7 @@ def test_replacing_for_one_agent_leaves_the_others_their_rule(house):
     assert house.holders("in euros", "AGENTS.md") == [agent for agent in AGENTS if agent != "pm"]
 
 
+@pytest.mark.small_team("ross")
 def test_a_rule_is_narrowed_by_two_buttons_or_by_typing(house):
     (narrow,) = (one for one in house.reply_to("/remember be brief").buttons if one.label == "Only some…")
     house.press(house.reply_to(narrow.command), "ross")

@@ -95,7 +95,7 @@ def test_a_model_that_keeps_answering_junk_is_left_alone(house, model):
     assert len(model.requests) == 3
 
 
-@pytest.mark.whole_team
+@pytest.mark.small_team("ops")
 def test_one_agents_rules_share_a_request_to_its_own_model(house):
     house.configure(model={"use": "openclaw"})
     give(house, "@pm no emoji", "@pm cite sources", "@pm call me Sam", "@ops pay on Fridays", "@ops book aisle seats")
@@ -104,7 +104,7 @@ def test_one_agents_rules_share_a_request_to_its_own_model(house):
     assert [[rule.id for rule in batch.checked] for batch in packed] == [["R1", "R2", "R3"], ["R4", "R5"]]
 
 
-@pytest.mark.whole_team
+@pytest.mark.small_team("ops")
 def test_one_agents_model_being_down_holds_up_no_other(house, model, monkeypatch):
     with ModelStub(ERROR_500) as down:
         pms = Model((Endpoint(down.url, "local"),))
@@ -165,7 +165,7 @@ def test_nothing_private_is_sent(house, model):
     assert [list(data_of(request)["rules"].values()) for request in model.requests] == [[OLD, NEW]]
 
 
-@pytest.mark.whole_team
+@pytest.mark.small_team("ops")
 def test_an_agents_rule_goes_only_to_a_model_that_may_read_it(house, model, monkeypatch):
     monkeypatch.setattr(Model, "for_agents", lambda self, ids: Model() if "pm" in ids else self)
     give(house, "@pm plan the merger", f"@ops {OLD}", NEW)

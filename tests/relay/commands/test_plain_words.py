@@ -2,11 +2,14 @@ import pytest
 
 from tests.household import AGENTS, COLLEAGUE, GROUP, IDLE_BOT, OWNER, STRANGER
 
+pytestmark = pytest.mark.small_team
+
 
 def stored(house):
     return b"".join(path.read_bytes() for path in house.home.path.glob("sayonce.db*"))
 
 
+@pytest.mark.whole_team
 @pytest.mark.parametrize("said", ["以后别用表情", "以後別用表情", "NEVER DEPLOY ON A FRIDAY!"])
 @pytest.mark.parametrize("how", [{}, {"group": True, "addressed": True}])
 def test_said_to_the_bot_a_correction_is_saved_at_once(house, said, how):
@@ -16,6 +19,7 @@ def test_said_to_the_bot_a_correction_is_saved_at_once(house, said, how):
     assert house.texts() == []
 
 
+@pytest.mark.whole_team
 def test_overheard_it_is_proposed_in_private_and_saved_only_when_asked(house):
     house.configure(telegram=IDLE_BOT | {"allow": [OWNER, COLLEAGUE]})
     assert house.say("以后周报别用表格", group=True, sender=COLLEAGUE) is None
@@ -67,6 +71,7 @@ def test_an_ignored_proposal_makes_no_rule(house):
     assert (house.texts(), house.say("/proposals")) == ([], "No proposal is waiting.")
 
 
+@pytest.mark.whole_team
 @pytest.mark.parametrize(
     ("said", "agents"),
     [
@@ -85,11 +90,13 @@ def test_plain_words_can_call_some_agents_and_a_button_widens_the_rule(house, sa
     assert house.holders("(R1)", "AGENTS.md") == list(AGENTS)
 
 
+@pytest.mark.small_team("kelly")
 def test_a_correction_to_an_agents_own_bot_is_proposed_for_that_agent(house):
     house.say("@Kelly_bot stop putting hashtags in the posts", group=True, for_someone_else=True)
     assert "P1 stop putting hashtags in the posts (kelly)" in house.mail()[0].text
 
 
+@pytest.mark.small_team("kelly")
 def test_a_list_gives_several_rules_that_are_undone_together(house):
     receipt = house.say("记住：\n1、别用表情\n2、kelly：标题不超过二十字\n3、别用表情。")
     assert [(rule.text, rule.scope) for rule in house.rules()] == [("别用表情。", ()), ("标题不超过二十字", ("kelly",))]
@@ -115,6 +122,7 @@ def edit(house, message_id, text, **how):
     return house.say(text, id=message_id, edited_at=house.now, **how)
 
 
+@pytest.mark.whole_team
 def test_editing_the_message_rewords_its_rule(house):
     house.say("/remember quote in EUR", id="7")
     assert 'R1 is with all 7 agents.\n"quote in USD"' in edit(house, "7", "/remember quote in USD")
@@ -129,6 +137,7 @@ def test_editing_a_list_adds_and_removes_its_rules(house):
     assert house.texts() == ["be brief", "sign posts"]
 
 
+@pytest.mark.small_team("kelly")
 def test_an_edit_mends_a_refused_message_but_revives_and_repeats_nothing(house):
     house.say("/remember @kely be brief", id="7")
     assert "R1 is with kelly" in edit(house, "7", "/remember @kelly be brief")
@@ -155,6 +164,7 @@ def test_editing_an_overheard_correction_replaces_its_proposal(house):
     assert house.mail(GROUP) == []
 
 
+@pytest.mark.small_team("kelly")
 @pytest.mark.parametrize(
     "said",
     [
@@ -198,6 +208,7 @@ def test_remember_said_in_reply_to_a_colleague_is_only_proposed(house):
     assert (house.texts(), len(house.mail())) == ([], 1)
 
 
+@pytest.mark.whole_team
 def test_an_edit_can_widen_a_rule_but_does_not_take_back_a_later_rewording(house):
     house.say("/remember kelly: use tables", id="7")
     edit(house, "7", "/remember use tables")

@@ -4,7 +4,10 @@ from relay.base import Chat
 from relay.rules import book
 from tests.household import AGENTS, COLLEAGUE, IDLE_BOT, OWNER
 
+pytestmark = pytest.mark.small_team
 
+
+@pytest.mark.whole_team
 @pytest.mark.parametrize(
     "said",
     [
@@ -46,6 +49,7 @@ def test_a_sentence_that_begins_like_a_command_is_none(house, said):
     assert house.texts() == []
 
 
+@pytest.mark.whole_team
 def test_chinese_names_need_no_slash_when_said_to_the_bot(house):
     house.configure(language="zh")
     assert house.say("记住，别用表情") == "✓ R1 已同步给全部 7 个 Agent。\n「别用表情」"
@@ -63,6 +67,7 @@ def test_a_rule_keeps_who_said_it_where_and_when(house):
     assert rule["said_at"] == "2026-04-07T02:00:00+00:00"
 
 
+@pytest.mark.whole_team
 @pytest.mark.parametrize(
     ("said", "cause"),
     [
@@ -97,6 +102,7 @@ def test_half_a_surrogate_pair_and_control_characters_harm_nothing(house):
     assert house.texts() == ["cut ? off"]
 
 
+@pytest.mark.whole_team
 @pytest.mark.parametrize(
     ("said", "agents", "text"),
     [
@@ -120,6 +126,7 @@ def test_a_rule_can_be_for_some_agents(house, said, agents, text):
     assert house.holders(f"- {text} (R1)", "AGENTS.md") == agents
 
 
+@pytest.mark.whole_team
 @pytest.mark.parametrize("opening", ["/private ", "私下记住：", "/remember /private ", "记住：私下："])
 def test_a_private_rule_reaches_memory_and_no_group(house, opening):
     assert "private chats only" in house.say(f"{opening}I am job hunting")
@@ -192,6 +199,7 @@ def test_a_receipt_says_when_openclaw_may_have_altered_the_words(house):
     assert "OpenClaw" not in house.say("/remember cite sources")
 
 
+@pytest.mark.whole_team
 @pytest.mark.parametrize(
     "words",
     [
@@ -219,6 +227,7 @@ def test_words_that_only_look_like_a_call_a_mark_or_a_list_stay_in_the_rule(hous
     assert [(rule.text, rule.scope, rule.private) for rule in house.rules()] == [(words, (), False)]
 
 
+@pytest.mark.small_team("kelly")
 @pytest.mark.parametrize(
     ("said", "words"),
     [

@@ -130,7 +130,7 @@ def test_rules_with_no_room_are_marked_in_the_list_and_reviewed(house):
     assert DONE in tap(house, house.reply_to("/review"), f"Keep all {len(marked)}").text
 
 
-@pytest.mark.whole_team
+@pytest.mark.small_team("ops")
 @pytest.mark.parametrize(
     ("said", "found"),
     [
@@ -158,13 +158,13 @@ def test_rules_are_searched(house, said, found):
     assert " ".join(line.split()[0] for line in house.say(said).splitlines()[1:]) == found
 
 
-@pytest.mark.whole_team
+@pytest.mark.small_team("ops")
 def test_the_terminal_searches_too(house):
     give(house, "No emoji in posts", "@ops no emoji in alerts", "cite sources")
     assert [rule["id"] for rule in house.run_json("rules", "pm", "emoji")] == ["R1"]
 
 
-@pytest.mark.whole_team
+@pytest.mark.small_team("ops")
 @pytest.mark.parametrize("how", [(), ("--json",)])
 def test_the_terminal_fails_for_a_word_that_is_no_agent_and_in_no_rule(house, how):
     give(house, "@ops cite sources")

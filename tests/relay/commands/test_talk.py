@@ -49,7 +49,7 @@ def test_a_remark_is_asked_about(unaided):
     assert (unaided.texts(), unaided.say("/proposals")) == ([], "No proposal is waiting.")
 
 
-@pytest.mark.whole_team
+@pytest.mark.small_team("ops")
 @pytest.mark.parametrize("said", ["N1 不用管了", "N1不用再提醒了", "leave N1 alone", "ignore N1", "N1 is fixed"])
 def test_an_item_that_is_waved_away_is_dismissed(house, said):
     house.write("ops", "memory/2026-04-06.md", "## Blocked\n- Need your approval for the vendor invoice\n")
@@ -87,7 +87,7 @@ def test_remember_is_not_split(house):
     assert house.texts() == [THREE]
 
 
-@pytest.mark.whole_team
+@pytest.mark.small_team("kelly")
 def test_second_thoughts_replace_and_undo(unaided):
     unaided.say(f"kelly，{THREE}")
     unaided.say("算了，还是用人民币吧")
@@ -226,7 +226,7 @@ def test_doctor_gives_its_causes_only_in_private(house):
     assert house.say("/doctor", **IN_A_GROUP).splitlines()[1:] == ["Ask me in a private chat for the details."]
 
 
-@pytest.mark.whole_team
+@pytest.mark.small_team("kelly")
 def test_a_models_wording_counts_only_once_approved(house, model):
     model.answers = [rules("回答不要加客套话", words="以后别这样", agents=["kelly"])]
     question = house.reply_to("以后别这样", quoted="亲爱的老板，非常荣幸")
@@ -327,7 +327,7 @@ def test_composing_twice_or_editing_leaves_one_proposal(house, model):
     assert (house.texts(), house.say("/proposals")) == (["never shout in videos"], "No proposal is waiting.")
 
 
-@pytest.mark.whole_team
+@pytest.mark.small_team("kelly")
 @pytest.mark.parametrize(
     ("said", "saved"),
     [

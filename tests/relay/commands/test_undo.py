@@ -40,7 +40,7 @@ def test_a_check_goes_back_to_the_mode_that_it_had(house, first, then):
     assert (house.texts(), mode(house)) == (RULES, before)
 
 
-@pytest.mark.whole_team
+@pytest.mark.small_team("ops")
 @TAKING_BACK
 def test_after_an_answer_to_the_briefing_the_rules_last_change_is_only_offered(house, said):
     house.write("ops", "memory/2026-04-06.md", "## Blocked\n- Need your approval for the vendor invoice\n")
@@ -60,7 +60,7 @@ def test_a_question_a_setting_or_a_refused_command_does_not_come_between(house, 
     assert house.texts() == RULES[:1]
 
 
-@pytest.mark.whole_team
+@pytest.mark.small_team("kelly")
 @pytest.mark.parametrize(
     "question", ["/wiki Acme", "百科 Acme", "/recall Acme", "回忆 报价", "/brief Yesterday", "/brief today?", "/ask Q1"]
 )
@@ -113,7 +113,7 @@ def test_the_command_line_takes_back_its_enforcement(house):
     assert (house.texts(), mode(house)) == (RULES, "watch")
 
 
-@pytest.mark.whole_team
+@pytest.mark.small_team("ops")
 def test_the_command_line_fails_when_it_undoes_nothing(house):
     house.write("ops", "memory/2026-04-06.md", "## Blocked\n- Need your approval for the vendor invoice\n")
     house.say("/brief")

@@ -21,7 +21,7 @@ def say_to_the_bot(house, transcript):
         answer_transcript(house.app.context, db, note, transcript)
 
 
-@pytest.mark.whole_team
+@pytest.mark.small_team("kelly", "ross")
 @pytest.mark.parametrize(
     ("transcript", "text", "scope", "private"),
     [

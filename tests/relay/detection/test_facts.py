@@ -16,6 +16,8 @@ from tests.upkeep.test_backup import back_up
 from tests.upkeep.test_restore import lose_database, restore
 from upkeep.move_database import move
 
+pytestmark = pytest.mark.small_team("kelly")
+
 PRICE, NEW_PRICE = "Acme pays 1,200 for each camera", "Acme pays 1,350 for each camera"
 
 
@@ -47,6 +49,7 @@ def given(house, agent, audience=RecallAudience.OWNER):
     return str(house.app.recall.for_turn(agent, "What does Acme pay for each camera?", audience).notes)
 
 
+@pytest.mark.whole_team
 def test_a_fact_told_in_private_reaches_other_agents_and_windows_but_no_group_and_no_file(house, model, tell):
     assert tell(f"by the way, {PRICE}", stated(PRICE)) == []
     house.say("/share here", group=True, addressed=True)
@@ -58,6 +61,7 @@ def test_a_fact_told_in_private_reaches_other_agents_and_windows_but_no_group_an
     assert not any("Acme" in house.read(agent, file) for agent in AGENTS for file in FILES)
 
 
+@pytest.mark.small_team("ross")
 def test_a_fact_told_in_a_group_reaches_a_chat_that_is_opened_to_recall(house, tell):
     tell(PRICE, private=False)
     assert PRICE in given(house, "ross", RecallAudience.OPEN)
@@ -123,6 +127,7 @@ def test_a_date_stands_in_place_of_tomorrow_if_it_is_the_right_one(house, tell, 
     assert standing(house) == ([kept] if kept else [])
 
 
+@pytest.mark.small_team("ross")
 def test_a_repeat_adds_nothing_and_a_newer_fact_replaces_the_older(house, model, tell):
     tell(PRICE)
     tell(f"{PRICE}.", agent="ross")
@@ -172,6 +177,7 @@ def test_a_fact_that_repeats_a_private_rule_is_neither_kept_nor_shown_to_a_model
     assert standing(house) == [PRICE]
 
 
+@pytest.mark.small_team("ross")
 def test_an_agent_that_does_not_share_neither_shows_nor_replaces_facts(house, model, tell):
     house.configure(model={"base_url": model.url, "name": "m"}, agents={"kelly": {"share": False}})
     tell(PRICE, agent="ross")
@@ -187,6 +193,7 @@ def gateway(house):
         yield gateway
 
 
+@pytest.mark.whole_team
 def test_a_fact_is_shown_only_to_the_model_of_the_agent_that_was_told(gateway, chat):
     gateway.answers += map(json.dumps, [stated(PRICE), NOTHING, NOTHING])
     for agent, words in (("kelly", PRICE), ("ops", "how is Acme?"), ("ross", "how is Acme?")):
@@ -222,6 +229,7 @@ def test_a_fact_that_is_known_already_still_replaces_what_it_makes_untrue(house,
     assert standing(house) == [NEW_PRICE]
 
 
+@pytest.mark.small_team("ross")
 @pytest.mark.parametrize("command", ["/forget F1", "忘掉 f1", "forget F1, F1"])
 def test_the_owner_removes_a_fact(house, tell, command):
     tell(PRICE)

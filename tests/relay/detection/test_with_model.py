@@ -12,6 +12,8 @@ from tests.household import AGENTS, STRANGER
 from tests.models.stub import ERROR_500
 from tests.platforms.base import PATIENCE
 
+pytestmark = pytest.mark.small_team("kelly")
+
 SAID, RULE = "why all the emoji again? not in posts", "Use no emoji in posts"
 NOTHING = {"rules": []}
 
@@ -26,6 +28,7 @@ def unread(house):
         return next(one.data for one in house.app.bus.findings(db) if one.key == "unread_messages")
 
 
+@pytest.mark.whole_team
 @pytest.mark.parametrize(("button", "holders"), [("Only kelly", ["kelly"]), ("All agents", list(AGENTS))])
 def test_a_sure_correction_is_proposed_with_its_source_and_one_tap_for_each_scope(house, model, chat, button, holders):
     model.answers.append(found())
@@ -80,6 +83,7 @@ def test_one_heard_in_private_is_only_counted_in_a_group_and_is_shared_once_appr
     assert house.holders(RULE, "AGENTS.md") == ["kelly"]
 
 
+@pytest.mark.small_team("ross")
 def test_chat_is_read_in_one_call_for_each_agent_and_then_is_gone_from_the_disk(house, model, chat):
     model.answers += [NOTHING, NOTHING]
     for number in range(5):
@@ -230,6 +234,7 @@ def test_a_message_queued_under_a_clock_that_was_ahead_is_still_read(house, mode
     assert RULE in chat.questions(days=-2)[0].text
 
 
+@pytest.mark.small_team("ross")
 def test_a_strangers_copy_of_the_owners_words_does_not_replace_their_turn(model, chat):
     model.answers.append(NOTHING)
     chat.say(SAID, reply="Fixed.")
@@ -247,6 +252,7 @@ def test_a_strangers_chat_takes_no_write_lock(house, model, chat, monkeypatch):
     assert writes
 
 
+@pytest.mark.small_team("ross")
 @pytest.mark.parametrize("private", [True, False])
 def test_the_same_words_to_two_agents_keep_their_own_turns(house, model, chat, private):
     model.answers += [NOTHING, NOTHING]
@@ -266,6 +272,7 @@ def test_a_turn_that_was_cut_inside_a_character_is_kept(model, chat):
     assert model.sent()[0]["messages"][0]["agent_after"] == "Fixed ?"
 
 
+@pytest.mark.small_team("ross")
 def test_a_rule_that_waits_for_one_agent_is_kept_for_another_who_is_told_it_too(house, model, chat):
     model.answers += [found(), found(same_as="P1"), found(rule="No emoji in any post", same_as="P1")]
     for agent in ("kelly", "ross", "kelly"):
@@ -320,6 +327,7 @@ def test_a_message_that_always_breaks_the_server_does_not_hold_up_the_others(mod
     assert [RULE in question.text for _ in range(7) for question in chat.questions()] == [True]
 
 
+@pytest.mark.small_team("ross")
 def test_one_agents_slow_model_does_not_hold_up_anothers(house, model, chat):
     asked, release, reader = threading.Event(), threading.Event(), Reader(house.app.context)
 

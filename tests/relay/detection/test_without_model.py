@@ -4,6 +4,8 @@ import pytest
 
 from relay.chat.message import Turn
 
+pytestmark = pytest.mark.small_team("kelly")
+
 PROMISE = "Understood. From now on I'll send one digest a day."
 
 
@@ -88,6 +90,7 @@ def test_a_mention_that_we_do_not_know_counts_once_the_agent_has_answered_it(cha
     assert proposed(chat) == ["from now on, quote in pounds (kelly)"]
 
 
+@pytest.mark.small_team("ops")
 @pytest.mark.parametrize(("answer", "scope"), [("all", ()), ("全部", ()), ("pm, ops", ("ops", "pm")), ("", ("kelly",))])
 def test_yes_can_name_the_agents(house, chat, answer, scope):
     chat.say("Never use emoji in posts")

@@ -70,7 +70,7 @@ def test_private_rules_and_credentials_are_not_sent(house, model):
     assert ("quote prices" in sent, "kidney" in sent, "hunter42x" in sent) == (True, False, False)
 
 
-@pytest.mark.whole_team
+@pytest.mark.small_team("ops")
 def test_a_file_in_a_workspace_goes_only_to_that_agents_model(house, model, monkeypatch):
     asked_for = []
     monkeypatch.setattr(Model, "for_agents", lambda _, ids: asked_for.append(list(ids)) or Model())

@@ -52,7 +52,7 @@ def test_import_previews_first_and_adopts_once(house, saved):
     assert file.read_bytes() == saved(MEMORY)
 
 
-@pytest.mark.whole_team
+@pytest.mark.small_team("ops")
 @pytest.mark.parametrize(("flags", "holders"), [((), []), (("--shared",), ["pm"])])
 def test_what_comes_from_memory_md_is_private_unless_shared(house, flags, holders):
     house.write("ops", "MEMORY.md", MEMORY)
