@@ -178,6 +178,7 @@ def parrot(request):
     return {"rules": rules[::-1]}
 
 
+@pytest.mark.slow
 @pytest.mark.sqlite
 @pytest.mark.parametrize("has_model", [True, False])
 def test_nothing_planted_in_overheard_messages_or_their_turns_is_kept_or_sent(house, log, has_model):

@@ -7,7 +7,7 @@ import pytest
 
 from tests.openclaw.hooks import run_hooks
 
-pytestmark = pytest.mark.skipif(not shutil.which("node"), reason="needs node")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(not shutil.which("node"), reason="needs node")]
 
 RELAY = """
 import { once } from "node:events";

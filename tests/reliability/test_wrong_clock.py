@@ -39,6 +39,7 @@ def subscribed(house):
     tick(house, 7, 10)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("hour", [6, 11], ids=["on time", "late"])
 @pytest.mark.parametrize("was_sent", [True, False])
 def test_the_real_briefing_and_distillation_still_come(house, subscribed, hour, was_sent):

@@ -48,6 +48,7 @@ def test_threads_do_not_mix_their_words():
     assert batches == [list(map(stem.__wrapped__, words))] * 4
 
 
+@pytest.mark.slow
 def test_starting_loads_neither_the_stemmer_nor_opencc():
     script = "import sys, sayonce.wiring.app; print({'opencc', 'snowballstemmer'} & sys.modules.keys())"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
