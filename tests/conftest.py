@@ -11,12 +11,17 @@ import pytest
 from hypothesis import settings
 
 from relay.agents.runtimes.connections import RUNTIMES
-from relay.files import debounce
 from relay.store.database import Database
 from tests.household import AGENTS, SMALL_TEAM, Household
 from tests.models.stub import ModelStub
 from tests.postgres import new_database, require_server
-from tests.shortcuts import MEMORY, can_keep_files_in_memory, share_parsed_json5, share_start_up_work
+from tests.shortcuts import (
+    MEMORY,
+    can_keep_files_in_memory,
+    share_parsed_json5,
+    share_start_up_work,
+    skip_waits_for_other_writers,
+)
 
 pytest.register_assert_rewrite("tests.reliability.kill_points")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -124,9 +129,8 @@ def house(tmp_path, monkeypatch, request, migrated_sqlite):
     monkeypatch.setenv("PATH", os.pathsep.join(one for one in os.get_exec_path() if not holds_a_runtime(one)))
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.setenv("LANG", "C.UTF-8")
-    if not needs_real_disk(request.node):  # Nobody else is writing, so there is no save to wait out.
-        monkeypatch.setattr(debounce, "_STABLE_SECONDS", 0.01)
-        monkeypatch.setattr(debounce, "_STABLE_IF_EMPTY_SECONDS", 0.01)
+    if not needs_real_disk(request.node):
+        skip_waits_for_other_writers(monkeypatch)
     if request.config.getoption("postgres"):
         monkeypatch.setenv("SAYONCE_DATABASE_URL", request.getfixturevalue("postgres"))
     with ExitStack() as cleanup:

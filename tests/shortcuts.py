@@ -36,6 +36,12 @@ def share_parsed_json5(patch):
     patch.setattr(json5, "loads", lambda text: deepcopy(parsed(text)))
 
 
+def skip_waits_for_other_writers(patch):
+    """Where nobody else is writing, there is no save to wait out."""
+    for name in ("_STABLE_SECONDS", "_STABLE_IF_EMPTY_SECONDS"):
+        patch.setattr(f"relay.files.debounce.{name}", 0.01)
+
+
 @cache
 def can_keep_files_in_memory():
     """macOS has no such folder, and a container's is often small and runs no programs."""

@@ -22,6 +22,7 @@ from tests.sayonce.service.test_service import (
     asked,  # noqa: F401
     program,
 )
+from tests.shortcuts import skip_waits_for_other_writers
 from tests.upkeep.test_backup import back_up, git, local, names, with_remote
 from tests.upkeep.test_journal import AT, DAY, EXTRACTED, TALK
 from tests.upkeep.test_restore import lose_database
@@ -58,8 +59,9 @@ else:
 
 
 @pytest.fixture
-def house(house):
+def house(house, monkeypatch):
     """With one agent, since each more would only repeat its writes."""
+    skip_waits_for_other_writers(monkeypatch)
     for workspace in house.openclaw.glob("workspace-*"):
         if workspace != house.path("pm"):
             shutil.rmtree(workspace)
