@@ -4,6 +4,8 @@ import pytest
 
 from tests.upkeep.test_distill import distil, memory, openclaw, unverified  # noqa: F401
 
+pytestmark = pytest.mark.small_team
+
 SAMPLES = "never send samples without a signed order"
 
 
