@@ -48,7 +48,7 @@ def pytest_collection():
         return (yield)
     finally:
         gc.freeze()  # Or each full collection searches lark-oapi's 11,000 modules.
-        gc.set_threshold(100_000)
+        gc.set_threshold(20_000)
         gc.enable()
 
 
