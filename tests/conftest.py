@@ -3,6 +3,7 @@ import os
 import shutil
 import socket
 from contextlib import ExitStack
+from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -10,12 +11,17 @@ import pytest
 from hypothesis import settings
 
 from relay.agents.runtimes.connections import RUNTIMES
-from relay.files import debounce
 from relay.store.database import Database
-from tests.household import Household
+from tests.household import AGENTS, SMALL_TEAM, Household
 from tests.models.stub import ModelStub
-from tests.postgres import new_database
-from tests.shortcuts import MEMORY, can_keep_files_in_memory, share_start_up_work
+from tests.postgres import new_database, require_server
+from tests.shortcuts import (
+    MEMORY,
+    can_keep_files_in_memory,
+    share_parsed_json5,
+    share_start_up_work,
+    skip_waits_for_other_writers,
+)
 
 pytest.register_assert_rewrite("tests.reliability.kill_points")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -49,6 +55,8 @@ def pytest_collection():
 def pytest_runtest_setup(item):
     if item.config.getoption("postgres") and item.get_closest_marker("sqlite"):
         pytest.skip("It is about the SQLite file.")
+    if hasattr(item, "callspec") and item.callspec.params.get("released") == "postgres":
+        require_server()  # Before the fixture unpacks a home for nothing.
 
 
 def needs_real_disk(test):
@@ -68,9 +76,10 @@ def tmp_path(request):
 
 
 @pytest.fixture(scope="session", autouse=True)
-def _shared_start_up_work():
+def _shared_work():
     with pytest.MonkeyPatch.context() as patch:
         share_start_up_work(patch)
+        share_parsed_json5(patch)
         yield
 
 
@@ -97,21 +106,31 @@ def postgres(migrated_postgres):
         yield url
 
 
+def team_of(test):
+    """Most of a test's time goes to the work that is done for each agent."""
+    markers = list(test.iter_markers("small_team"))
+    if not markers or test.get_closest_marker("whole_team"):
+        return AGENTS
+    wanted = set(SMALL_TEAM).union(*(marker.args for marker in markers))
+    return tuple(agent for agent in AGENTS if agent in wanted)
+
+
+@cache
+def holds_a_runtime(folder):
+    return any(shutil.which(runtime.command, path=folder) for runtime in RUNTIMES.values())
+
+
 @pytest.fixture
 def house(tmp_path, monkeypatch, request, migrated_sqlite):
-    """A user's machine with seven agents. Nothing of the real machine's settings shows through."""
+    """A user's machine with seven agents, or a `small_team`. Nothing of the real machine's settings shows through."""
     for name in list(os.environ):
         if name.startswith(("SAYONCE_", "OPENCLAW_", "LC_", "CLAUDE_", "CODEX_", "GEMINI_", "HERMES_")):
             monkeypatch.delenv(name)
-    path = [
-        one for one in os.get_exec_path() if not any(shutil.which(it.command, path=one) for it in RUNTIMES.values())
-    ]
-    monkeypatch.setenv("PATH", os.pathsep.join(path))
+    monkeypatch.setenv("PATH", os.pathsep.join(one for one in os.get_exec_path() if not holds_a_runtime(one)))
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.setenv("LANG", "C.UTF-8")
-    if not needs_real_disk(request.node):  # Nobody else is writing, so there is no save to wait out.
-        monkeypatch.setattr(debounce, "_STABLE_SECONDS", 0.01)
-        monkeypatch.setattr(debounce, "_STABLE_IF_EMPTY_SECONDS", 0.01)
+    if not needs_real_disk(request.node):
+        skip_waits_for_other_writers(monkeypatch)
     if request.config.getoption("postgres"):
         monkeypatch.setenv("SAYONCE_DATABASE_URL", request.getfixturevalue("postgres"))
     with ExitStack() as cleanup:
@@ -120,7 +139,7 @@ def house(tmp_path, monkeypatch, request, migrated_sqlite):
         nobody.bind(("127.0.0.1", 0))
         if "gateway" not in request.fixturenames:
             monkeypatch.setenv("OPENCLAW_GATEWAY_PORT", str(nobody.getsockname()[1]))
-        household = Household(tmp_path, cleanup)
+        household = Household(tmp_path, cleanup, team_of(request.node))
         shutil.copy(migrated_sqlite, household.home.path)
         yield household
 

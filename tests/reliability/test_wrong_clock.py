@@ -15,6 +15,8 @@ from tests.platforms.telegram import LoopbackTelegram
 from tests.relay.commands.test_pairing import new_code
 from tests.reliability.test_catching_up import ON, at
 
+pytestmark = pytest.mark.small_team
+
 NOTE = "## Decisions\n- Acme pays quarterly\n"
 
 
@@ -37,6 +39,7 @@ def subscribed(house):
     tick(house, 7, 10)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("hour", [6, 11], ids=["on time", "late"])
 @pytest.mark.parametrize("was_sent", [True, False])
 def test_the_real_briefing_and_distillation_still_come(house, subscribed, hour, was_sent):
@@ -90,7 +93,8 @@ def test_the_real_briefing_is_no_repeat_of_one_that_was_being_sent(house, subscr
         assert Outbox(db).first_in_line(str(GROUP)).key != premature.key  # A platform drops a key that it has seen.
 
 
-async def test_a_relay_that_runs_throughout_sends_the_real_one(house):
+async def test_a_relay_that_runs_throughout_sends_the_real_one(house, monkeypatch):
+    monkeypatch.setattr("relay.server.service._CLOCK_POLL_SECONDS", 0.05)
     async with LoopbackTelegram() as telegram:
         house.connect(telegram, briefing={"to": [f"telegram:{telegram.owner}"]})
         tick(house, 7, 10)
@@ -113,6 +117,7 @@ def ending(house):
     assert house.texts() == []
 
 
+@pytest.mark.whole_team
 def test_rules_that_ended_too_soon_come_back_until_their_time(house, ending):
     tick(house, 7, 12)
     house.settle()

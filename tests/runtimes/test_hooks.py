@@ -18,7 +18,7 @@ from relay.rules.proposals import Proposals
 from tests.household import eventually
 from tests.models.stub import HANG
 
-pytestmark = pytest.mark.usefixtures("installed")
+pytestmark = [pytest.mark.usefixtures("installed"), pytest.mark.small_team]
 
 NAMES = ("claude-code", "codex", "gemini", "hermes")
 CORRECTION = "From now on, always use pnpm instead of npm."
@@ -164,7 +164,7 @@ def test_a_correction_is_proposed_for_the_team_and_never_saved(house, name, word
     (question,) = house.mail()
     assert [button.label for button in question.buttons] == ["All agents", f"Only {name}", "Ignore"]
     assert house.texts() == []
-    assert "all 8 agents" in house.say("/yes P1")
+    assert "all 4 agents" in house.say("/yes P1")
 
 
 @pytest.mark.parametrize(
@@ -261,6 +261,7 @@ async def test_the_command_asks_the_running_relay_and_lets_anything_else_pass(ho
         assert await asyncio.to_thread(run_hook, house, banned) == {}
 
 
+@pytest.mark.slow
 def test_a_killed_relays_port_is_sent_nothing_and_a_hung_relay_is_given_up_on(house):
     with socket.create_server(("127.0.0.1", 0)) as silent:
         silent.setblocking(False)
