@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any, Protocol
 
-from sqlalchemy import URL, Connection, Engine, Table, bindparam, inspect, make_url, select, text
+from sqlalchemy import URL, Connection, Engine, Executable, Table, bindparam, inspect, make_url, select, text
 from sqlalchemy.exc import DBAPIError
 
 from relay.base import Text, UserError
@@ -146,5 +147,10 @@ def _postgres(url: URL) -> _Backend:
 def put(db: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
     """Insert rows, replacing any with the same primary key."""
     if rows:
-        db.execute(table.delete().where(*(key == bindparam(key.name) for key in table.primary_key)), rows)
-        db.execute(table.insert(), rows)
+        for statement in _replacing_statements(table):
+            db.execute(statement, rows)
+
+
+@cache
+def _replacing_statements(table: Table) -> tuple[Executable, Executable]:
+    return table.delete().where(*(key == bindparam(key.name) for key in table.primary_key)), table.insert()

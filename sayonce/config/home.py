@@ -110,12 +110,11 @@ class Home:
 def looks_like_setting(variable: str) -> bool:
     """Other SAYONCE_ variables may be a script's own, unless they look like one of ours misspelt."""
     name = variable.lower().removeprefix("sayonce_")
-    resembles = (
+    return name != variable.lower() and bool(
         "__" in name
         or name.partition("_")[0] in {*Settings.model_fields} - {"api"}
         or get_close_matches(name, Settings.model_fields, 1, 0.8)
     )
-    return name != variable.lower() and bool(resembles)
 
 
 def _read_text(path: Path, kilobytes: int) -> str:
