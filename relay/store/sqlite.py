@@ -28,7 +28,8 @@ _IF_DAMAGED = Text(
 class SQLite:
     def __init__(self, url: URL) -> None:
         # Parameters hold users' words, which have no place in a log.
-        self.engine = create_engine(url, hide_parameters=True, max_overflow=-1)
+        # The connection used last comes first: another's write empties a connection's cache of pages.
+        self.engine = create_engine(url, hide_parameters=True, max_overflow=-1, pool_use_lifo=True)
         event.listen(self.engine, "connect", _set_up)
 
     def begin(self, db: Connection, *, to_write: bool) -> None:
