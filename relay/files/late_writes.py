@@ -99,7 +99,8 @@ class LateWriteGuard:
         self._held: list[_ReplacedFile] = []
         self._lock = threading.Lock()
         self._poll_lock = threading.Lock()
-        self._watching = False
+        self._holds_any = threading.Event()
+        self._watcher: threading.Thread | None = None
         atexit.register(self.finish)
 
     def hold(self, descriptor: int, path: Path, before: bytes, after: bytes) -> None:
@@ -110,9 +111,10 @@ class LateWriteGuard:
                 replaced.carry_over(last_chance=False)
         with self._lock:
             self._held.append(replaced)
-            if not self._watching:
-                self._watching = True
-                threading.Thread(target=self._watch, name="late-write-guard", daemon=True).start()
+            self._holds_any.set()
+            if not (self._watcher and self._watcher.is_alive()):
+                self._watcher = threading.Thread(target=self._watch, name="late-write-guard", daemon=True)
+                self._watcher.start()
             is_over_limit = len(self._held) > _MAX_HELD_FILES
         if is_over_limit:
             self.poll()
@@ -143,13 +145,13 @@ class LateWriteGuard:
             return any(one.since > recent or one.pending or is_open_for_writing(one.descriptor) for one in self._held)
 
     def _watch(self) -> None:
-        while True:
+        """Never ends, because starting a thread takes as long as replacing several files."""
+        while self._holds_any.wait():
             time.sleep(_POLL_SECONDS)
             self.poll()
             with self._poll_lock, self._lock:
                 if not self._held:
-                    self._watching = False
-                    return
+                    self._holds_any.clear()
 
     def _poll_file(self, replaced: _ReplacedFile, last_chance: bool) -> bool:
         """Carries over its late writes. Returns whether to go on holding it, and closes it if not."""

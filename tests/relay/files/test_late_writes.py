@@ -4,6 +4,7 @@ import os
 import stat
 import subprocess
 import sys
+import time
 
 import pytest
 
@@ -66,6 +67,22 @@ def test_a_program_that_keeps_a_file_open_through_many_rules_loses_no_line(house
         log.write("- a late line\n")
     guard.finish()
     assert house.read("pm", "MEMORY.md").endswith("- a late line\n")
+
+
+def test_late_writes_are_carried_over_unasked_after_the_guard_has_been_idle(tmp_path, monkeypatch):
+    monkeypatch.setattr(safe_write, "late_write_guard", guard := late_writes.LateWriteGuard())
+    monkeypatch.setattr(safe_write, "is_open_for_writing", lambda descriptor: False)
+    monkeypatch.setattr(late_writes, "_MAX_HOLD_SECONDS", 0.2)
+    for path in (tmp_path / "AGENTS.md", tmp_path / "MEMORY.md"):
+        path.write_bytes(b"old\n")
+        with path.open("ab") as slow:
+            replace_file(path, b"old\n", b"block\nold\n")
+            slow.write(b"late\n")
+        deadline = time.monotonic() + 10
+        while guard._holds_any.is_set():
+            assert time.monotonic() < deadline
+            time.sleep(0.01)
+        assert path.read_bytes() == b"block\nold\nlate\n"
 
 
 @pytest.mark.parametrize("read_earlier", [b"old\n", b"", b"new\n", None])
