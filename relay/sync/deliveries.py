@@ -1,10 +1,12 @@
 """What was last read back from each agent's files. Receipts and status are built from this alone."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import cache
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, String, cast, select
 
 from relay.agents.openclaw.plugin import Trust
 from relay.agents.runtime import ConnectedRuntime, Runtime
@@ -87,16 +89,20 @@ def warning_text(warning: str, kind: str, runtime: Runtime) -> Text:
     )
 
 
-_ALL = select(deliveries)
+_JSON_AS_TEXT = [cast(deliveries.c[name], String) for name in ("numbers", "warnings", "dropped", "remark")]
+_ALL = select(*deliveries.c["host", "agent", "file", "state", "revision", "created"], *_JSON_AS_TEXT)
 
 
 def load_deliveries(db: Connection) -> dict[Place, Delivery]:
-    return {
-        (host, agent, file): Delivery(
-            DeliveryState(state), revision, tuple(numbers), created, remark and Text(**remark), warnings, tuple(dropped)
-        )
-        for host, agent, file, revision, state, numbers, created, warnings, dropped, remark in db.execute(_ALL)
-    }
+    decode = cache(_delivery_from)  # Most files hold the same rules, so most rows are alike.
+    return {(host, agent, file): decode(*rest) for host, agent, file, *rest in db.execute(_ALL).all()}
+
+
+def _delivery_from(state: str, revision: int, created: bool, *as_json: str | None) -> Delivery:
+    numbers, warnings, dropped, remark = (json.loads(text or "null") for text in as_json)
+    return Delivery(
+        DeliveryState(state), revision, tuple(numbers), created, remark and Text(**remark), warnings, tuple(dropped)
+    )
 
 
 def outdate_deliveries(db: Connection, host: str) -> None:
