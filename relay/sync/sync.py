@@ -101,9 +101,9 @@ class Sync:
         with self._lock, locked(self._options.home / "sync.lock"):
             with self._database.read() as db:
                 identity, stored = load_identity(db), load_deliveries(db)
-            causes = []
+            causes, tracked = [], self._openclaw.tracks_provenance()
             for watched in files_of([agent]):
-                task = self._task(watched, Block(withdrawing=True), identity, stored)
+                task = self._task(watched, Block(withdrawing=True), identity, stored, tracked)
                 causes.append(self._write_workspace(watched.folder, [task])[task.path].delivery.remark)
             if not any(causes):
                 forget()
@@ -166,18 +166,19 @@ class Sync:
                 watched.revision = -1
 
     def _update(self, due: Sequence[WatchedFile], identity: Identity, stored: Mapping[Place, Delivery]) -> None:
-        revision = self._planner.revision
+        revision, tracked = self._planner.revision, self._openclaw.tracks_provenance()
         tasks, outcomes, changed_by_others = [], {}, set()
         by_workspace: dict[Path, list[WriteTask]] = defaultdict(list)
         quick: dict[Path, list[WriteTask]] = defaultdict(list)
         for watched in due:
-            task = self._task(watched, self._plan_block(watched.agents, watched.file, identity), identity, stored)
+            block = self._plan_block(watched.agents, watched.file, identity)
+            task = self._task(watched, block, identity, stored, tracked)
             tasks.append(task)
             if not watched.is_untouched():
                 changed_by_others.add(task.path)
             elif task.block == watched.block and task.last.state is DeliveryState.DELIVERED:
                 unchanged = replace(task.last, revision=revision, dropped=())
-                outcomes[task.path] = WriteResult(unchanged, watched.signature or ())
+                outcomes[task.path] = WriteResult(unchanged, watched.signature or (), parsed=watched.parsed)
                 continue
             # Anything else may wait: for a file to settle, for the plugin, or for a scanner.
             elif watched.signature and not (task.needs_plugin or task.agent.is_connected):
@@ -196,12 +197,12 @@ class Sync:
             watched.record_result(revision, task.block, outcome)
 
     def _task(
-        self, watched: WatchedFile, block: Block, identity: Identity, stored: Mapping[Place, Delivery]
+        self, watched: WatchedFile, block: Block, identity: Identity, stored: Mapping[Place, Delivery], tracked: bool
     ) -> WriteTask:
         agent, revision = watched.agents[0], self._planner.revision
         last = stored.get((agent.host, agent.id, watched.file), Delivery())
-        tracked = agent.in_openclaw and self._openclaw.tracks_provenance()
-        return WriteTask(agent, watched.file, watched.path, block, revision, identity, tracked, last)
+        tracked = tracked and agent.in_openclaw
+        return WriteTask(agent, watched.file, watched.path, block, revision, identity, tracked, last, watched.parsed)
 
     def _was_ours(self, line: str) -> bool:
         if line in self._planner.lines:

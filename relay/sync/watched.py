@@ -11,7 +11,7 @@ from relay.agents.team import Agent
 from relay.files.signature import Signature, signature
 from relay.sync.deliveries import DeliveryState
 from relay.sync.plan import Block
-from relay.sync.writer import WriteResult
+from relay.sync.writer import ParsedFile, WriteResult
 
 _RETRY_SECONDS = 3.0
 # A program that undoes each of our writes must not draw us into a loop.
@@ -31,6 +31,7 @@ class WatchedFile:
     block: Block | None = None
     """What it is known to hold."""
     signature: Signature | None = None
+    parsed: ParsedFile | None = None
     _retry_at: float = 0.0
     _last_polled: Signature | None = None
     _repairs: deque[float] = field(default_factory=lambda: deque(maxlen=_MAX_REPAIRS))
@@ -56,6 +57,7 @@ class WatchedFile:
             self._repairs.append(time.monotonic())
         self.block = block if outcome.delivery.state is DeliveryState.DELIVERED else None
         self.revision, self.signature, self._last_polled = revision, outcome.signature, None
+        self.parsed = outcome.parsed
         self._retry_at = time.monotonic() + _RETRY_SECONDS
 
 

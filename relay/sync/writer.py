@@ -7,6 +7,7 @@ from contextlib import ExitStack, closing, nullcontext, suppress
 from dataclasses import dataclass, replace
 from itertools import compress
 from pathlib import Path
+from typing import NamedTuple
 
 from relay.agents.openclaw.installation import OpenClaw
 from relay.agents.openclaw.plugin import Plugin, PluginUnreachable, Trust
@@ -28,6 +29,14 @@ from relay.sync.identity import Identity
 from relay.sync.plan import Block
 
 _TRUST_WARNINGS = frozenset({Trust.AT_RISK.value, Trust.UNTRUSTED.value})
+_MAX_KEPT_BYTES = 32_000  # A `ParsedFile` takes twice its size in memory.
+
+
+class ParsedFile(NamedTuple):
+    """What a file last held. It is kept so that the same bytes need not be parsed again."""
+
+    content: bytes
+    document: Document
 
 
 @dataclass(frozen=True)
@@ -41,6 +50,7 @@ class WriteTask:
     tracked: bool
     """Whether OpenClaw keeps provenance records for this workspace."""
     last: Delivery
+    parsed: ParsedFile | None
 
     @property
     def name(self) -> str:
@@ -58,6 +68,7 @@ class WriteResult:
     found: Document | None = None
     """The file as it was before we wrote."""
     wrote: bool = False
+    parsed: ParsedFile | None = None
 
 
 class BlockWriter:
@@ -75,7 +86,7 @@ class BlockWriter:
         edits = [_Edit(task, self._openclaw, self._was_ours) for task in tasks]
         with ExitStack() as unfinished:
             attempts = [unfinished.enter_context(closing(edit.first_attempt(threads))) for edit in edits]
-            for attempt in (*attempts, *attempts):
+            for attempt in attempts * 3:  # Draft them all, start to sync them all, and swap them all in.
                 next(attempt, None)
         return {edit.task.path: self._finish(edit) for edit in edits}
 
@@ -103,13 +114,13 @@ class _Edit:
     """The writing of one file, over however many attempts it takes."""
 
     def __init__(self, task: WriteTask, openclaw: OpenClaw, was_ours: Callable[[str], bool]) -> None:
-        self.task, self.outcome = task, WriteResult(task.last)
+        self.task, self.outcome = task, WriteResult(task.last, parsed=task.parsed)
         self._openclaw, self._was_ours = openclaw, was_ours
         self._block, self._created, self._warnings = task.block, task.last.created, set(task.last.warnings)
         self._written: bytes | None = None
 
     def first_attempt(self, threads: Executor) -> Generator[None, None, None]:
-        """Pauses while its draft is being synced. Whatever stops it is met again by `write_until_read_back`."""
+        """Pauses before and during its draft's sync. Whatever stops it is met again by `write_until_read_back`."""
         with suppress(FileChanged, UserError, OSError):
             if "/" in self.task.name:
                 safe_write.refuse_linked_folder(self.task.path.parent)
@@ -117,6 +128,7 @@ class _Edit:
             after = file.content and self._with_block(file)
             if file.content and after and after != file.content and len(after) <= MAX_FILE_BYTES:
                 with safe_write.drafting(self.task.path, file.content, after) as draft:
+                    yield  # A thread woken now would take the interpreter at each system call for the other drafts.
                     synced = threads.submit(os.fsync, draft)
                     try:
                         yield
@@ -138,10 +150,12 @@ class _Edit:
         task, outcome = self.task, self.outcome
         before, outcome.signature = file
         if before and before == self._written:
+            if len(before) <= _MAX_KEPT_BYTES:
+                self._parse(before)  # Now, so that the next rule does not wait for it.
             return None
         if before is not None or task.last.numbers:
             wait_until_stable(task.path, before)
-        document = Document.parse(before or b"")
+        document = self._parse(before or b"")
         if not outcome.wrote:
             outcome.found = document
         _require_ours(document, task)
@@ -160,6 +174,13 @@ class _Edit:
         elif not outcome.wrote and safe_write.is_in_use(task.path):
             outcome.found = None
         return after
+
+    def _parse(self, content: bytes) -> Document:
+        parsed = self.outcome.parsed
+        if not parsed or parsed.content != content:
+            parsed = ParsedFile(content, Document.parse(content))
+        self.outcome.parsed = parsed if len(content) <= _MAX_KEPT_BYTES else None
+        return parsed.document
 
     def _swap(self, _: Path, before: bytes | None, after: bytes) -> None:
         self._record_write(before, after, self._replace(self.task, before, after))

@@ -4,6 +4,8 @@ import errno
 import os
 
 from relay.files import safe_write
+from relay.files.document import Document
+from relay.sync.watched import WatchedFile
 from tests.household import AGENTS
 
 
@@ -46,3 +48,20 @@ def test_a_folder_that_has_become_a_link_is_not_written_through(house):
     before = (moved / "rules.md").read_bytes()
     give("orders", "memos")
     assert (moved / "rules.md").read_bytes() == before and "sayonce is a symlink" in house.status()
+
+
+def test_a_file_that_holds_what_we_last_wrote_is_not_parsed_before_it_is_replaced(house, monkeypatch):
+    house.say("/remember No emoji")
+    parsed, parse = [], Document.parse
+    monkeypatch.setattr(Document, "parse", lambda content: (parsed.append(content), parse(content))[1])
+    house.say("/remember Sign every mail")
+    assert [b"Sign every mail" in content for content in parsed] == [True] * 14
+
+
+def test_an_edit_that_stat_cannot_show_is_kept(house, monkeypatch):
+    house.write("pm", "MEMORY.md", "The demo is on Monday.\n")
+    house.say("/remember No emoji")
+    monkeypatch.setattr(WatchedFile, "is_untouched", lambda _: True)
+    house.write("pm", "MEMORY.md", house.read("pm", "MEMORY.md").replace("Monday", "Friday"))
+    assert "all 7 agents" in house.say("/remember Sign every mail")
+    assert house.read("pm", "MEMORY.md").endswith("The demo is on Friday.\n")
