@@ -158,6 +158,15 @@ def test_news_that_does_not_name_the_subject_replaces_what_its_page_says(house, 
     assert (files(house), len(model.stub.requests)) == (before, 2)
 
 
+def test_such_news_stays_on_the_page_when_its_day_is_read_again(house, model, acme):
+    model.updates, model.sentences = {"Acme": "taken down"}, {"Acme's cameras were taken down.": ["taken down"]}
+    for more in ("", "- Ordered toner\n", "- Ordered paper\n"):
+        note(house, "pm", f"{more}- The cameras were all taken down\n", date(2026, 4, 7))
+        run(house)
+        assert "Acme's cameras were taken down." in acme.read_text()
+        model.updates = {}
+
+
 def test_a_new_page_gets_the_news_too_but_no_line_that_does_not_exist(house, model):
     note(house, "pm", "- Globex wants Lens\n- They backed out\n")
     model.topics, model.updates = [topic("Globex"), topic("Lens")], {"Globex": "backed out", "Lens": "no such line"}

@@ -38,6 +38,16 @@ def words_of(text: str, links: Iterable[str] = ()) -> str:
     return f" {' | '.join([_tokens(text), *linked])} "
 
 
+def with_keys(words: str, keys: Iterable[str]) -> str:
+    """The result of `words_of`, in which these keys are now found too."""
+    return words + "".join(f"| {key} " for key in keys if f" {key} " not in words)
+
+
+def added_keys(words: str, text: str, links: Iterable[str]) -> list[str]:
+    """Those that `with_keys` added to this text's words."""
+    return [key.strip() for key in words.removeprefix(words_of(text, links)).split("|")[1:]]
+
+
 def _tokens(text: str) -> str:
     return " ".join(_TOKEN.findall(unicodedata.normalize("NFKC", text).casefold()))
 

@@ -99,22 +99,21 @@ def name_topics(
                 pages.add(grounded.names[0])
             else:
                 counts["dropped"] += 1
-        titles = _titles_by_fact(updates, batch, pages)
+        keys = _keys_by_fact(updates, batch, pages)
         for day in batch:
-            add_references(day.reading, titles)
+            add_references(day.reading, keys)
             day.reading.model_answered = True
     counts["unanswered"] = sum(not day.reading.model_answered for day in days)
     return topics
 
 
-def _titles_by_fact(updates: Sequence[_Update], batch: Sequence[_Day], pages: Collection[str]) -> dict[str, set[str]]:
-    facts, by_key = [fact for day in batch for fact in day.shown.values()], {key_of(title): title for title in pages}
-    titles = defaultdict[str, set[str]](set)
-    for update in updates:
-        if title := by_key.get(key_of(update.page)):
-            for fact in cited(facts, update.lines[:_MAX_UPDATE_LINES]):
-                titles[fact.digest].add(title)
-    return titles
+def _keys_by_fact(updates: Sequence[_Update], batch: Sequence[_Day], pages: Collection[str]) -> dict[str, set[str]]:
+    facts, known = [fact for day in batch for fact in day.shown.values()], set(map(key_of, pages))
+    keys = defaultdict[str, set[str]](set)
+    for update in (update for update in updates if key_of(update.page) in known):
+        for fact in cited(facts, update.lines[:_MAX_UPDATE_LINES]):
+            keys[fact.digest].add(key_of(update.page))
+    return keys
 
 
 def _known_pages(job: JobContext, agents: Collection[str], private: PrivateTexts) -> set[str]:

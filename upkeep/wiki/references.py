@@ -6,7 +6,7 @@ from datetime import date
 
 from relay.rules.private import PrivateTexts
 from upkeep.job_context import JobContext
-from upkeep.wiki.names import words_of
+from upkeep.wiki.names import with_keys
 from upkeep.wiki.retracted import Retracted
 from upkeep.wiki.store import MAX_CONSIDERED_FACTS, DayFacts, WikiFact, WikiStore
 from upkeep.wiki.vault import title_of
@@ -40,11 +40,8 @@ def statements_for(
     return statements[:_MAX_STATEMENTS]
 
 
-def add_references(reading: DayFacts, titles: Mapping[str, Collection[str]]) -> None:
-    """Makes facts count as mentions of pages. `titles` are by a fact's digest."""
-
-    def with_titles(fact: WikiFact) -> WikiFact:
-        its = titles.get(fact.digest)
-        return replace(fact, words=words_of(fact.text, [*fact.links, *sorted(its)])) if its else fact
-
-    reading.facts = [*map(with_titles, reading.facts)]
+def add_references(reading: DayFacts, keys: Mapping[str, Collection[str]]) -> None:
+    """Makes facts count as mentions of pages. `keys` are by a fact's digest."""
+    reading.facts = [
+        replace(fact, words=with_keys(fact.words, sorted(keys.get(fact.digest, ())))) for fact in reading.facts
+    ]

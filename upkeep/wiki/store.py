@@ -11,7 +11,7 @@ from sqlalchemy import ColumnElement, Connection, bindparam, or_, select
 from relay.rules.rule import fingerprint
 from relay.store.database import put
 from relay.store.tables.wiki import wiki_days, wiki_facts, wiki_mentions, wiki_pages
-from upkeep.wiki.names import Finder
+from upkeep.wiki.names import Finder, added_keys, with_keys
 from upkeep.wiki.summary import Summary
 
 MAX_CONSIDERED_FACTS = 300
@@ -120,18 +120,28 @@ class WikiStore:
         return {row.day: (row.stamp, row.model_answered) for row in self.db.execute(rows)}
 
     def replace(self, agent: str, readings: Sequence[DayFacts], finder: Finder) -> set[str]:
-        """Replaces the agent's facts of those days. Returns the keys that have lost or gained a fact."""
+        """Replaces the agent's facts of those days. Returns the keys that have lost or gained a fact.
+
+        A line that is still there goes on referring to the pages that the model once found it to.
+        """
         days, owner = [reading.day for reading in readings], {"host": self.host, "agent": agent}
         theirs = (wiki_facts.c.host == self.host) & (wiki_facts.c.agent == agent) & wiki_facts.c.day.in_(days)
         mentions = wiki_mentions.c.fact.in_(select(wiki_facts.c.id).where(theirs))
         keys = set(self.db.scalars(select(wiki_mentions.c.key).where(mentions)))
+        linked = select(*wiki_facts.c["day", "words", "text", "links"]).where(theirs, wiki_facts.c.words.contains("|"))
+        referred = {(row.day, row.text): added_keys(row.words, row.text, row.links) for row in self.db.execute(linked)}
         self.db.execute(wiki_mentions.delete().where(mentions))
         self.db.execute(wiki_facts.delete().where(theirs))
         self.db.execute(wiki_days.delete().filter_by(host=self.host, agent=agent).where(wiki_days.c.day.in_(days)))
         kept = [one for one in readings if one.stamp]
         rows = [owner | {"day": one.day, "stamp": one.stamp, "model_answered": one.model_answered} for one in kept]
         put(self.db, wiki_days, rows)
-        if facts := [vars(fact) | owner for reading in readings for fact in reading.facts]:
+        facts = [
+            vars(fact) | owner | {"words": with_keys(fact.words, referred.get((fact.day, fact.text), ()))}
+            for reading in readings
+            for fact in reading.facts
+        ]
+        if facts:
             self.db.execute(wiki_facts.insert(), facts)
         return keys | self._index_mentions(finder, wiki_facts.c.agent == agent, wiki_facts.c.day.in_(days))
 
