@@ -90,7 +90,8 @@ def _mark_agent(agent: AgentDay, private: PrivateTexts) -> AgentDay:
     if not (agent.summary and (outcome := agent.summary.outcome)):
         return agent
     # Lines can give a matter away together, and another host may have read them before it became private.
-    shared = tuple(sentence for sentence in outcome if not private.are_repeated_in(sentence.whole))
+    telling = {source for one in outcome if private.are_repeated_in(one.whole) for source in one.sources}
+    shared = tuple(sentence for sentence in outcome if telling.isdisjoint(sentence.sources))
     if shared == outcome:
         return agent
     own = agent.private_summary or DaySummary(outcome)

@@ -164,6 +164,13 @@ def test_a_sentence_whose_lines_together_are_private_is_kept_from_a_group_alone(
     assert "Read up" not in (house.home.path / "briefings" / "2026-04-06.md").read_text()
 
 
+def test_so_is_a_sentence_on_one_of_those_lines(house, model):
+    house.say("/private Globex merger papers")
+    house.write("pm", "memory/2026-04-06.md", "- Called Globex\n- Read the merger papers\n")
+    model.answers = [day({"cites": [1, 2], "en": "Read up on Globex."}, {"cites": [2], "en": "Studied a merger."})]
+    assert "Studied" not in posted(house).plain()
+
+
 def test_the_model_is_shown_the_headings_of_the_day_before_but_no_private_one(house, model):
     house.say("/private never mention that I am job hunting")
     sections_before = ("Acme 报价", "Job hunting mention", "Mail to buyer@example.com")
