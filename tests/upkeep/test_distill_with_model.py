@@ -114,13 +114,12 @@ def test_a_newer_fact_replaces_an_older_and_never_the_other_way_round(house, mod
     assert learn(house, model, FORTY, 3, replaces="E1") == "1 added, 1 outdated and archived"
 
 
-@pytest.mark.parametrize(("named", "is_kept"), [("E1", True), (None, False)])
-def test_a_newer_fact_may_keep_what_still_holds_of_the_entry_that_it_replaces(house, model, named, is_kept):
-    learn(house, model, "Acme runs 40 cameras in Leeds and 7 in York")
-    merged = "Acme runs 60 cameras in Leeds and 7 in York"
-    model.answers.append({"items": [item(merged, replaces=named)]})
+def test_the_figure_of_the_entry_that_it_replaces_does_not_bear_a_newer_fact_out(house, model):
+    learn(house, model, FORTY)
+    before = memory(house)
+    model.answers.append({"items": [item("Acme now has 40 cameras", replaces="E1")]})
     distil(house, f"- {SIXTY}\n", 1)
-    assert (merged in memory(house), "40 cameras" in memory(house)) == (is_kept, not is_kept)
+    assert memory(house) == before
 
 
 @pytest.mark.parametrize("named", ["E1", "E9"])

@@ -56,7 +56,7 @@ notes understands: name the project, tool or person, and never write "today", "t
 numbers, commands and paths exactly from the cited lines, and add nothing. Word an order as the command itself, with \
 the owner's conditions.
 - replaces: the id of the item in `entries` that this one makes untrue, if any. Give such a fact even if `memory` \
-has it. That item is then removed, so keep in `text` any part of it that still holds.
+has it. That item is then removed, so if part of it still holds, leave this empty and say in `text` what changed.
 - agents: only for an order. ["all"] if the owner gave it for all agents, or it is about the owner and would hold for \
 any assistant; the ids in `team` of other agents that it was given for; otherwise empty, which means this agent."""
 
@@ -111,8 +111,8 @@ def ask_model(model: Model, given: ModelInput) -> tuple[list[DistillCandidate], 
 
 def _checked(item: _Item, given: ModelInput, replaced: str) -> DistillCandidate | None:
     text, lines = " ".join(item.text.split()), cited(given.lines, sorted(set(item.lines)))
-    known = [str(given.day), "OpenClaw", *given.agent.names, replaced]
-    if not is_storable(text) or flaw_in_claim(text, (line.in_context for line in lines), known):
+    names = [str(given.day), "OpenClaw", *given.agent.names]
+    if not is_storable(text) or flaw_in_claim(text, (line.in_context for line in lines), names):
         return None
     lines = [line for line in lines if not line.text.startswith("#")] or lines
     topic, evidence = None if item.kind == "order" else Topic(item.kind), tuple(line.text for line in lines)
