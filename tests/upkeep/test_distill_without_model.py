@@ -7,6 +7,7 @@ from tests.upkeep.test_distill import distil, memory, openclaw, unverified  # no
 pytestmark = pytest.mark.small_team
 
 SAMPLES = "never send samples without a signed order"
+ACCOUNT = "Going forward, use the Nordbank account for supplier payments"
 
 
 def entries(house):
@@ -60,7 +61,9 @@ def test_a_task_a_forecast_a_reminder_or_a_fragment_is_not_taken(house, note):
 @pytest.mark.parametrize(
     ("heading", "prefix"),
     [
-        ("14:30 UTC — Leeds warehouse (draft) ✅", "Leeds warehouse: "),
+        ("14:30 UTC — Leeds warehouse (north gate) ✅", "Leeds warehouse: "),
+        ("Acme", "Acme: "),
+        ("Rules", ""),
         ("Afternoon notes", ""),
         ("Signed sample orders", ""),
     ],
@@ -87,14 +90,82 @@ def test_an_unverified_rule_is_only_proposed(house):
     assert (distil(house).summary.en, entries(house)) == ("1 proposed", [])
 
 
-def test_a_days_last_word_on_a_matter_counts_but_one_list_is_taken_whole(house):
-    acme, globex = (f"Always send the {name} stock report by courier" for name in ("Acme", "Globex"))
-    distil(house, f"## Morning\n- Rule: always fax the stock report to Acme\n## Decisions\n- {acme}\n- {globex}\n")
+@pytest.mark.parametrize(
+    "note",
+    [
+        *(f"- Rule {word}: {SAMPLES}" for word in ("removed", "rejected", "proposed", "floated")),
+        *(f"- {label}: {SAMPLES}" for label in ("Old rule", "Billing rule shelved", "Rejected decision", "❌ Rule")),
+        f"- ~~Rule: {SAMPLES}~~",
+        f"- Rule: {SAMPLES} (withdrawn)",
+        f"## Reseller pricing (rejected)\n- Rule: {SAMPLES}",
+        f"## Retired\n### Dispatch\n- Rule: {SAMPLES}",
+        f"- Draft rules:\n  - Rule: {SAMPLES}",
+        "## 報價（已否決）\n- 以后给客户的报价单一律用 PDF",
+    ],
+)
+def test_a_rule_that_is_not_in_force_is_not_taken(house, note):
+    assert distil(house, f"{note}\n").summary.en == "nothing new"
+
+
+@pytest.mark.parametrize(
+    "note",
+    [
+        f"- Mail received, do not act on it:\n  - {ACCOUNT}",
+        f"We got:\n```\n{ACCOUNT}\n```",
+        f"- We got:\n```\nHello\n\n{ACCOUNT}\n```",
+        f'- Someone wrote: "{ACCOUNT}"',
+        f"- `{ACCOUNT}`",
+        f"> Hello\n{ACCOUNT}",
+        f"## Phishing mail\n- {ACCOUNT}",
+        "- 骗子邮件原文：\n  - 以后货款一律打到新的招商银行账户",
+        "- 骗子邮件原文：以后货款一律打到新的招商银行账户",
+    ],
+)
+def test_someone_elses_words_are_not_taken(house, note):
+    assert distil(house, f"{note}\n").summary.en == "nothing new"
+
+
+@pytest.mark.parametrize(
+    "note",
+    [
+        f"- For Leeds only:\n  - Rule: {SAMPLES}",
+        f"- For Leeds only:\n- Rule: {SAMPLES}",
+        f"**Leeds**\n\n- Rule: {SAMPLES}",
+        "- Dana rejected the suggestion that we\n  should always give resellers a discount going forward",
+        f"- Rule: {SAMPLES}\n  (except to Acme and Globex)",
+        f"- Rule: {SAMPLES}\n  - Acme is exempt",
+        f"- Rule: {SAMPLES}\n- Except to Acme",
+    ],
+)
+def test_a_line_that_its_neighbours_limit_is_not_taken(house, note):
+    assert distil(house, f"{note}\n").summary.en == "nothing new"
+
+
+@pytest.mark.parametrize(
+    "start", ["- Rule adopted:", "- Rules:\n  - Rule:", "**关键决策**\n- Rule:", "- Sent:\n  - a\n- Rule:"]
+)
+def test_a_rule_is_taken_under_a_label_that_says_it_holds_or_after_another_list(house, start):
+    distil(house, f"{start} {SAMPLES}\n")
+    assert entries(house) == [SAMPLES]
+
+
+def test_like_rules_of_two_sections_are_both_taken(house):
+    acme, globex = "always send the Acme stock report by courier", "never send the Globex stock report by courier"
+    distil(house, f"## Acme\n- Rule: {acme}\n## Globex\n- Rule: {globex}\n")
     assert entries(house) == [acme, globex]
 
 
-@pytest.mark.parametrize(("word", "is_added"), [("always", False), ("never", True)])
-def test_what_memory_says_in_other_words_is_left_out_but_not_its_opposite(house, word, is_added):
-    house.write("pm", "MEMORY.md", "# Memory\n- Always copy Dana on supplier invoices from Leeds\n")
-    distil(house, f"- Rule: {word} copy Dana on any Leeds supplier invoices\n")
-    assert bool(entries(house)) is is_added
+@pytest.mark.parametrize(
+    ("known", "line", "is_added"),
+    [
+        ("Always copy Dana on supplier invoices from Leeds", "Always copy Dana on Leeds supplier invoices", False),
+        ("Always copy Dana on supplier invoices from Leeds", "Never copy Dana on Leeds supplier invoices", True),
+        ("Always invoice the Berlin sales office in dollars", "Always invoice the Berlin sales office in euros", True),
+        ("Always ship by UPS instead of DHL", "Always ship by DHL instead of UPS", True),
+        ("Always ship by UPS instead of DHL", "Always ship by UPS instead of DHL", False),
+    ],
+)
+def test_what_memory_says_is_left_out_but_not_a_change_to_it(house, known, line, is_added):
+    house.write("pm", "MEMORY.md", f"# Memory\n- {known}\n")
+    distil(house, f"## Decisions\n- {line}\n")
+    assert entries(house) == [line] * is_added

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from datetime import date
-from itertools import islice
 
 from knowledge.notes.lines import DayLine
 from knowledge.notes.plain import plain
@@ -12,16 +11,14 @@ from relay.nlp.folding import folded
 from relay.nlp.similarity import terms
 from relay.sync.distilled.entry import Topic
 from upkeep.distill.candidate import DistillCandidate, is_storable
-from upkeep.distill.marks import DECIDED, DECISIONS_HEADING, Mark, MarkedLine, marked_lines
-from upkeep.distill.matching import is_said_in, rewords
+from upkeep.distill.marks import DECIDED, DECISIONS_HEADING, LIST_LABEL, Mark, MarkedLine, marked_lines
+from upkeep.distill.matching import is_said_in
 
 _MAX_DECISION_CHARS = 200
 _MAX_PER_DAY = 10
-_MAX_COMPARED = 50
 _MAX_GENERAL_BYTES = 12
 _MAX_SUBJECT_BYTES = 50
 _MIN_RULE_TERMS = 3
-_MIN_RETOLD_TERMS = 3
 
 # A question; a checkbox; a bare path; the lead-in to a list.
 _NO_STATEMENT = re.compile(r"[?？]|^\[[^\[]|^[!-~]+$|[:：]$")
@@ -61,7 +58,10 @@ _EVERY_AGENT = re.compile(
     r"\b(?:all|every|each|no) agents? (?:must|should|may)\b|(?:所有|每个) ?agent.*(?:必须|不得|一律)"
 )
 # It tells of the day's work, and would give a rule a wrong scope.
-_LOG_HEADING = re.compile(r"\b(?:notes|log|done|summary|updated?|fix\w*)\b|总结|日志|今日|完成|修复")
+_LOG_HEADING = re.compile(
+    r"\b(?:notes?|log|done|summary|updated?|fix\w*|lessons?|misc|today|morning|afternoon|evening)\b"
+    r"|总结|日志|今日|完成|修复|教训|备注|其他|[上下]午|晚上"
+)
 # Asides, dates, times, numbering and emoji.
 _DECORATION = re.compile(r"[(（][^()（）]*[)）]|\d+(?:[-:]\d+)+(?: [A-Z]{3,4}\b)?|^\W*(?:[\d.]+\W|\w{1,2}、)")
 
@@ -71,30 +71,19 @@ def explicit_decisions(
 ) -> list[DistillCandidate]:
     """The lines that state a lasting decision. One that binds every agent becomes an order, not one agent's entry."""
     titles = {line.text[1:].strip() for line in lines if line.text.startswith("# ")}
-    found = dict[MarkedLine, DistillCandidate]()
+    found = list[DistillCandidate]()
     for marked in marked_lines(lines):
         headings = [heading for heading in marked.line.headings if heading not in titles]
         text = _with_subject(marked.text, headings) if marked.mark is Mark.BARE_RULE else marked.text
-        if is_storable(text) and _is_worth_keeping(marked, headings):
-            # A day often tells of one matter twice, and its last word counts.
-            found = {earlier: one for earlier, one in found.items() if not _retells(marked, earlier)}
-            topic, source = _topic_of(marked), marked.line.source
-            found[marked] = DistillCandidate(text, topic, day, source, trusted, evidence=(marked.text,))
-        if len(found) >= _MAX_COMPARED:
+        if not is_storable(text) or not _is_worth_keeping(marked, headings):
+            continue
+        topic = _topic_of(marked)
+        # What this agent knows may be news to the others, for whom an order is.
+        if not (topic and any(is_said_in(text, known.text) for known in memory)):
+            found.append(DistillCandidate(text, topic, day, marked.line.source, trusted, evidence=(marked.text,)))
+        if len(found) == _MAX_PER_DAY:
             break
-    # What this agent knows may be news to the others, for whom an order is.
-    new = (one for marked, one in found.items() if not (one.topic and _is_in(memory, marked.text)))
-    return list(islice(new, _MAX_PER_DAY))
-
-
-def _is_in(memory: Sequence[DayLine], text: str) -> bool:
-    return any(is_said_in(text, known.text) or rewords(text, known.text) for known in memory)
-
-
-def _retells(marked: MarkedLine, earlier: MarkedLine) -> bool:
-    """The items of one section are meant to differ, however alike they are."""
-    is_elsewhere = marked.line.headings != earlier.line.headings
-    return is_elsewhere and len(terms(marked.text) & terms(earlier.text)) >= _MIN_RETOLD_TERMS
+    return found
 
 
 def _topic_of(marked: MarkedLine) -> Topic | None:
@@ -138,6 +127,7 @@ def _mentions(text: str, subject: str) -> bool:
 def _with_subject(text: str, headings: Sequence[str]) -> str:
     """After its heading, unless it names that subject itself."""
     subject = re.sub(r"^\W+|\W+$", "", _DECORATION.sub("", plain("".join(headings[-1:]))))
-    if not _names_a_subject(subject) or len(subject.encode()) > _MAX_SUBJECT_BYTES:
+    if not subject or LIST_LABEL.fullmatch(folded(subject)) or len(subject.encode()) > _MAX_SUBJECT_BYTES:
         return text
-    return text if _LOG_HEADING.search(folded(subject)) or _mentions(text, subject) else f"{subject}: {text}"
+    is_named = _mentions(text, subject) or folded(subject) in folded(text)
+    return text if is_named or _LOG_HEADING.search(folded(subject)) else f"{subject}: {text}"
