@@ -16,7 +16,7 @@ from relay.base import Text, UserError, locked
 from relay.base.priority import priority
 from relay.base.redaction import masked
 
-VERSION = 5
+VERSION = 6
 """Raise it when the tables, the terms or what is extracted change."""
 
 # A `shelf` column holds a collection's key, and `edition` holds the generation.

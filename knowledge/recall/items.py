@@ -22,6 +22,7 @@ from relay.base.redaction import masked
 from relay.rules.rule import MAX_RULE_CHARS
 
 _MAX_TOPIC_CHARS = 60
+_FINISHED = (StateCue.fixed, StateCue.succeeded, StateCue.done)
 _PASSAGE = re.compile(r".{1,400}$|.{100,400}(?:[。！？；]|[.!?;] )|.{100,400} |.{1,400}")
 _RULE_ID = re.compile(r"\bR[0-9]+\b", re.ASCII)
 
@@ -56,18 +57,27 @@ def _entries(text: str) -> list[Node]:
     return note_tree(readable_part(without_hidden_text(split_off_chat(text)[0])))
 
 
-def _items(entries: Sequence[Node], topics: tuple[str, ...], parent: int = 0, *, is_diary: bool) -> Iterator[IndexItem]:
+def _items(
+    entries: Sequence[Node], topics: tuple[str, ...], parent: int = 0, *, is_diary: bool, are_todos: bool = False
+) -> Iterator[IndexItem]:
     """Each line with the two nearest topics above it, so that it can be found and read alone."""
     for entry in entries:
         if is_diary and entry.label.role is Role.routine:
             yield from _routine_items(entry)
             continue
         if _says_something(entry) and not (is_diary and _is_idle(entry)):
-            yield from _passages(entry.with_status, entry.line, topics, parent)
+            yield from _passages(_with_status(entry, is_todo=are_todos), entry.line, topics, parent)
         if entry.children:
             topic = entry.title if entry.is_heading else entry.text  # In a sentence, a date is part of what is said.
             inner, line = ((*topics[-1:], topic), entry.line) if _is_topic(entry) else (topics, parent)
-            yield from _items(entry.children, inner, line, is_diary=is_diary)
+            lists_todos = entry.is_title and entry.label.role is Role.todo and not _is_topic(entry)
+            yield from _items(entry.children, inner, line, is_diary=is_diary, are_todos=lists_todos)
+
+
+def _with_status(entry: Node, *, is_todo: bool) -> str:
+    """A heading such as "Next steps" is no topic, so without a mark its lines would read as done."""
+    is_open = is_todo and entry.with_status == entry.text and final_state(entry.cues) not in _FINISHED
+    return f"{entry.text} ⏳" if is_open else entry.with_status
 
 
 def _routine_items(entry: Node) -> Iterator[IndexItem]:

@@ -25,7 +25,7 @@ _RECENT_DAYS = 8
 _OLD_DAYS_PER_RUN = 30
 _SPARE_TIME_RATIO = 0.3
 _FACTS_PER_BATCH = 2000
-_VERSION = 3
+_VERSION = 4
 """Raise it when more is masked or left out, and every day is read again."""
 
 _TRUST_UNKNOWN = Text(
