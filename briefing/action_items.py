@@ -14,7 +14,6 @@ from briefing.highlights import open_asks
 from briefing.report import BLOCKER, FINDING, QUIET, ActionItem, AgentDay
 from knowledge.notes.earlier import last_report_before
 from knowledge.notes.files import NoteFolder
-from knowledge.notes.model import DayStatus
 from relay.agents.team import all_agents
 from relay.base import Chat, Text, counted
 from relay.bus.job_results import last_results
@@ -50,7 +49,7 @@ def in_notes(agent: AgentDay, folder: NoteFolder, day: date) -> Iterator[ActionI
     found = _needs(agent) if agent.summary or agent.private_summary else _blockers(agent)
     for rank, action in enumerate(found):
         yield replace(action, weight=_BLOCKER_WEIGHT - rank * _WEIGHT_STEP)
-    if agent.notes.standing is DayStatus.no_notes and not agent.notes.skipped:
+    if not (agent.has_reported or agent.notes.skipped):
         yield _silence(agent, last_report_before(folder, day), day)
 
 

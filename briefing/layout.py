@@ -23,7 +23,7 @@ from briefing.lines import (
 )
 from briefing.repeats import one_for_each_event
 from briefing.report import BLOCKER, MAX_ACTION_ITEMS, MAX_PROPOSALS, QUIET, ActionItem, AgentDay, Correction, Report
-from knowledge.notes.model import DayStatus, NoteItem
+from knowledge.notes.model import NoteItem
 from relay.agents.team import agent_id_of
 from relay.base import Language, Text, counted, listed
 from relay.base.privacy import Audience
@@ -164,7 +164,7 @@ class Layout:
 
     def _title(self) -> str:
         report, view = self._report, self._view
-        reported = sum(agent.notes.standing is not DayStatus.no_notes for agent in report.agents)
+        reported = sum(agent.has_reported for agent in report.agents)
         total = len(report.agents)
         default_title = Text("Yesterday", "昨日简报") if report.day == view.yesterday else Text("Briefing", "简报")
         parts = [

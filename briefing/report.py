@@ -8,7 +8,7 @@ from typing import Any
 
 from briefing.compliance import DayOfChecks
 from briefing.day_summary import CitedSentence, DaySummary
-from knowledge.notes.model import DayNotes, NoteItem
+from knowledge.notes.model import DayNotes, DayStatus, NoteItem
 from knowledge.run_history import RunHistory
 from relay.agents.openclaw.runs import JobRun
 from relay.agents.team import agent_id_of
@@ -59,6 +59,11 @@ class AgentDay:
         """What came of the day, if a model has said."""
         told = (one.outcome for one in (self.private_summary, self.summary) if one and one.outcome is not None)
         return next(told, None)
+
+    @property
+    def has_reported(self) -> bool:
+        """A model can find work in notes where the reader without one finds none."""
+        return self.notes.standing is not DayStatus.no_notes or bool(self.summary and self.summary.outcome)
 
 
 @dataclass(frozen=True)

@@ -171,6 +171,14 @@ def test_so_is_a_sentence_on_one_of_those_lines(house, model):
     assert "Studied" not in posted(house).plain()
 
 
+def test_an_agent_whose_work_only_the_model_finds_has_reported(house, model):
+    house.write("pm", "memory/2026-04-06.md", "## Links\n- Published https://example.com/prices\n")
+    model.answers = [day({"cites": [2], "en": "Published the prices."})]
+    assert "1 of 3 agents reported" in posted(house).title
+    (agent,) = (one for one in house.run_json("brief", "--date", "2026-04-06")["agents"] if one["id"] == "pm")
+    assert agent["standing"] == "no_notes"
+
+
 def test_the_model_is_shown_the_headings_of_the_day_before_but_no_private_one(house, model):
     house.say("/private never mention that I am job hunting")
     sections_before = ("Acme 报价", "Job hunting mention", "Mail to buyer@example.com")
