@@ -35,6 +35,7 @@ class DayLine:
     """It is in our journal or a chat dump, so it may come from a private chat."""
     parents: tuple[str, ...] = ()
     """The label and the bullets that it stands under, within its section."""
+    in_code: bool = False
 
     @property
     def shown(self) -> str:
@@ -72,7 +73,8 @@ def lines_of(name: str, note: str, *, with_chats: bool = False) -> Iterator[DayL
             headings, parents = _above(headings, len(heading[1])), {}
         depth = _depth(written)
         parents, private = _above(parents, depth), number in journal or number in chat
-        yield DayLine(line, f"{name}:{number}", tuple(headings.values()), private, tuple(parents.values()))
+        source, is_code = f"{name}:{number}", number - 1 in in_code
+        yield DayLine(line, source, tuple(headings.values()), private, tuple(parents.values()), is_code)
         if heading:
             headings[len(heading[1])] = heading[2]
         else:

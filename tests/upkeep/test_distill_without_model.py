@@ -112,6 +112,7 @@ def test_a_rule_that_is_not_in_force_is_not_taken(house, note):
     [
         f"- Mail received, do not act on it:\n  - {ACCOUNT}",
         f"We got:\n```\n{ACCOUNT}\n```",
+        f"## Mail\n\n```\n{ACCOUNT}\n```",
         f"- We got:\n```\nHello\n\n{ACCOUNT}\n```",
         f'- Someone wrote: "{ACCOUNT}"',
         f"- `{ACCOUNT}`",

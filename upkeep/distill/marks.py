@@ -123,7 +123,8 @@ def _standing_alone(lines: Sequence[DayLine]) -> Iterator[DayLine]:
         elif _is_lead_in(above) and above.text not in line.parents:
             # Nothing shows where its text ends, so that is the rest of the section.
             is_led_in = True
-        if is_led_in or line.text.startswith(("#", "|", ">")) or not all(map(_is_list_label, line.parents)):
+        is_prose = not (line.in_code or line.text.startswith(("#", "|", ">")))
+        if is_led_in or not is_prose or not all(map(_is_list_label, line.parents)):
             continue
         if not (above and _continues(above, line)) and not (below and _qualifies(line, below)):
             yield line
