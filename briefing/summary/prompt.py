@@ -39,17 +39,18 @@ nothing, text carried over from earlier days, and what `told_before` has said. A
 If nothing was finished, say in one sentence what is stuck or was only planned, or else what the routine work \
 produced. If that leaves nothing, return no sentence.
 
-In `needs`, list what the owner personally must do or decide, and is still open after the last line, even where it \
-is only listed among next steps: a question or choice put to them, an approval, a login, key, payment or access \
-that only they can give, a deadline of theirs, or a fault that stops work and that the agent cannot mend. These are \
-not needs: the agent's own to-dos and ideas, advice that asks for no answer, errors that were handled or worked \
-around, waiting for someone else, a booked appointment, approving what is not ready yet, and a failure in a line \
-that starts with "Scheduled job", which is reported elsewhere. Most days have none, and none has more than three. \
-Give one for each event, the most urgent first, worded as the decision or action, with its options and what hangs \
-on it: "Choose the demo date: Friday or Monday". In `outcome`, tell the event behind it if that is the day's main \
-news, but not the request. If it is the same matter as one in `raised_before`, give that id in `same_as`, and set \
-`changed` only if the owner now has something different to decide. In `settled`, give the ids of those in \
-`raised_before` that the lines show to be decided or done.
+In `needs`, list what the owner personally must do or decide, and is still open after the last line, even where it is \
+only listed among next steps: a question or choice put to them, an approval, a login, key, payment or access that \
+only they can give, a deadline of theirs, or a fault that stops work and that the agent cannot mend. A set-up that \
+stays unusable for want of their login or key is one, though the notes do not ask them for it. These are not needs: \
+the agent's own to-dos and ideas, advice that asks for no answer, errors that were handled or worked around, waiting \
+for someone else, a booked appointment, approving what is not ready yet, and a failure in a line that starts with \
+"Scheduled job", which is reported elsewhere. Most days have none, and none has more than three. Give one for each \
+event, the most urgent first, worded as the decision or action, with its options and what hangs on it: "Choose the \
+demo date: Friday or Monday". In `outcome`, tell the event behind it if that is the day's main news, but not the \
+request. If it is the same matter as one in `raised_before`, give that id in `same_as`, and set `changed` only if the \
+owner now has something different to decide. In `settled`, give the ids of those in `raised_before` that the lines \
+show to be decided or done.
 
 Write every sentence {languages}, whatever the notes' language, as plain text that makes sense alone. Call the \
 owner "you". In `cites`, give the numbers of all the lines that it draws on. A sentence is thrown away unless each \
