@@ -91,7 +91,7 @@ def _is_section(entry: Node, scope: StatementContext) -> bool:
 
 
 def _section(entry: Node, scope: StatementContext) -> Iterator[Statement]:
-    if entry.is_reference and (not entry.has_own_name or not entry.name):
+    if entry.is_reference and (not entry.has_own_name or not entry.name) and not names_the_file(entry):
         return
     if not _names_topic(entry):
         if not entry.children or (entry.form is NodeForm.title and final_state(entry.cues)):

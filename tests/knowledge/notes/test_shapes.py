@@ -235,3 +235,8 @@ def test_long_prose_ends_with_a_whole_sentence(read):
 def test_no_part_of_a_credential_survives_cutting_or_joining(told, note):
     (line,) = told(note)
     assert "Zq" not in line
+
+
+@pytest.mark.parametrize("title", ["2026-04-07 记忆文件", "Memory file 2026-04-07"])
+def test_a_title_that_calls_the_note_a_file_is_no_list_of_files(told, title):
+    assert told(f"# {title}\n## Done\n- Sent Acme the quote\n") == ["done Sent Acme the quote"]
