@@ -248,7 +248,7 @@ class Settings(_WithPlatforms):
         file_secret_settings: PydanticBaseSettingsSource,
     ) -> tuple[PydanticBaseSettingsSource, ...]:
         """config.toml arrives as the arguments, and the environment outranks it."""
-        return env_settings, dotenv_settings, init_settings
+        return *filter(_has_settings, (env_settings, dotenv_settings)), init_settings
 
     def secrets(self) -> list[str]:
         return list(_secrets_in(self))
@@ -256,6 +256,12 @@ class Settings(_WithPlatforms):
     def platform(self, name: str) -> PlatformSettings:
         settings: PlatformSettings = getattr(self, name)
         return settings
+
+
+def _has_settings(source: PydanticBaseSettingsSource) -> bool:
+    """Searching even an empty source for every field takes longer than validating them."""
+    names = getattr(source, "env_vars", ())
+    return any(name.startswith("sayonce_") and name != "sayonce_home" for name in names)
 
 
 def _secrets_in(value: object) -> Iterator[str]:
