@@ -147,6 +147,7 @@ def _read(text: str) -> Source:
     text = text.removeprefix(BOM) + (newline(text) if _is_unfinished(text) else "")
     bare, dashes = "", []
     for token in yaml.scan(text, _Loader):
+        assert token.start_mark and token.end_mark
         gap = text[len(bare) : token.start_mark.index]
         bare += re.sub(r"#[^\r\n]*", lambda comment: "\0" * len(comment[0]), gap)
         bare += text[len(bare) : token.end_mark.index]
