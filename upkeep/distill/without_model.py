@@ -41,7 +41,8 @@ _NEXT_STEP = re.compile(
 _CHANGE = re.compile(r"\b(?:switch\w* from|stop using)\b|改用|弃用")
 _STANDING = re.compile(
     any_of(r"""
-        \b(?:always|never|must|(?:^|before_|after_)every|default|stays?_on|(?:bill|price|charge|pay|cap)\w*_.*\bper)\b
+        \b(?:always|never|must|(?:^|before_|after_)every|default|stays?_on)\b
+        \b(?:bill|price|quote|charge|pay|cap)\w*_.*\bper\b
         \b(?:year|quarter|month|week)ly\W*$ 统一 一律 必须 默认 不再 不得 禁止 按.{1,8}(?:报价|计费|收费|结算)
     """)
 )
